@@ -1,0 +1,24 @@
+import type { Finding } from './finding.ts';
+import type { KubeObject, Resource } from './object.ts';
+import type { Schema } from './schema.ts';
+
+export interface PrinterColumn {
+  name: string;
+  type: 'string' | 'integer' | 'date';
+  jsonPath: string;
+  priority?: number;
+}
+
+/** A custom kind, and everything that can be said about one of its objects with no cluster at hand. */
+export interface Kind<T extends KubeObject = KubeObject> {
+  resource: Resource;
+  shortNames: string[];
+  /** The root object, with `spec` and `status`; `apiVersion`, `kind` and `metadata` are implied. */
+  schema: Schema;
+  columns: PrinterColumn[];
+  scale?: { specReplicasPath: string; statusReplicasPath: string; labelSelectorPath: string };
+  /** Support marks, and the rules that a schema cannot state. The object fits the schema, defaults filled. */
+  check(object: T): Finding[];
+  /** The objects of a first launch. The object has passed `check`. */
+  render(object: T): KubeObject[];
+}
