@@ -1,0 +1,83 @@
+import type { Kind } from './kind.ts';
+import type { KubeObject } from './object.ts';
+import type { Field, Schema, Support } from './schema.ts';
+
+export interface Crd extends KubeObject {
+  spec: {
+    group: string;
+    scope: 'Namespaced';
+    names: { kind: string; listKind: string; plural: string; singular: string; shortNames?: string[] };
+    versions: {
+      name: string;
+      served: boolean;
+      storage: boolean;
+      schema: { openAPIV3Schema: Schema };
+      subresources: { status: object; scale?: Kind['scale'] };
+      additionalPrinterColumns: Kind['columns'];
+    }[];
+  };
+}
+
+/** The API server refuses a CRD in these groups unless it states its standing with the Kubernetes project. */
+const PROTECTED_GROUP = /(^|\.)(k8s|kubernetes)\.io$/;
+const APPROVAL = {
+  'api-approved.kubernetes.io': 'unapproved, the group is kept so that existing manifests apply unchanged',
+};
+
+function explain({ level, note, except = [] }: Support): string {
+  const verdict = level === 'ignored' ? 'Ignored' : 'Refused';
+  const allowed = except.map((value) => JSON.stringify(value)).join(' or ');
+  return `${verdict} by Spillway${allowed && ` unless ${allowed}`}: ${note}${note.endsWith('.') ? '' : '.'}`;
+}
+
+function toOpenApi(field: Field<unknown, boolean>): Schema {
+  const { support, isRequired, properties, items, additionalProperties, ...schema } = field;
+  return {
+    ...schema,
+    ...(support && { description: `${schema.description ?? ''} ${explain(support)}`.trim() }),
+    ...(items && { items: toOpenApi(items) }),
+    ...(additionalProperties && { additionalProperties: toOpenApi(additionalProperties) }),
+    ...(properties && {
+      properties: Object.fromEntries(
+        Object.entries(properties).map(([name, member]) => [name, toOpenApi(member)]),
+      ),
+    }),
+  };
+}
+
+export function toCrd({ resource, shortNames, schema, columns, scale }: Kind): Crd {
+  const { apiVersion, kind, plural } = resource;
+  const [group = '', version = ''] = apiVersion.split('/');
+  const properties: Record<string, Schema> = {
+    apiVersion: { type: 'string' },
+    kind: { type: 'string' },
+    metadata: { type: 'object' },
+    ...schema.properties,
+  };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}`, ...(PROTECTED_GROUP.test(group) && { annotations: APPROVAL }) },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: {
+        kind,
+        listKind: `${kind}List`,
+        plural,
+        singular: kind.toLowerCase(),
+        ...(shortNames.length > 0 && { shortNames }),
+      },
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          subresources: { status: {}, ...(scale && { scale }) },
+          additionalPrinterColumns: columns,
+          schema: { openAPIV3Schema: toOpenApi({ ...schema, properties }) },
+        },
+      ],
+    },
+  };
+}
