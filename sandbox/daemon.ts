@@ -1,0 +1,45 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Hopeless } from './wait.ts';
+
+export interface Daemon {
+  /** Throws, with the end of the log, if the program has exited. */
+  assertRunning(): void;
+  kill(): Promise<void>;
+}
+
+// The program's stdin is a pipe from this process. However this process ends, the pipe closes, and a
+// watcher kills the program's process group, which holds only the two of them and their children.
+const tether = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@" 3<&- </dev/null';
+
+/** Starts a long-running program that cannot outlive this process. It logs to `<directory>/<name>.log`. */
+export function startDaemon(name: string, command: string[], directory: string): Daemon {
+  const logPath = join(directory, `${name}.log`);
+  const log = openSync(logPath, 'a');
+  const child = spawn('/bin/sh', ['-c', tether, name, ...command], {
+    cwd: directory,
+    // Without the caller's proxy settings and credentials.
+    env: { PATH: process.env.PATH, HOME: directory },
+    detached: true,
+    stdio: ['pipe', log, log],
+  });
+  closeSync(log);
+  let running = true;
+  const exited = new Promise<void>((resolve) => {
+    const ended = (): void => {
+      running = false;
+      resolve();
+    };
+    child.on('exit', ended).on('error', ended);
+  });
+  return {
+    assertRunning() {
+      if (!running) throw new Hopeless(`${name} exited:\n${readFileSync(logPath, 'utf8').slice(-3000)}`);
+    },
+    async kill() {
+      child.kill('SIGKILL');
+      await exited;
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { type CondaPackages, installConda } from './conda.ts';
+import { type Progress, silent } from './progress.ts';
+
+const kubernetesVersion = '1.34.3';
+
+const kubernetes: CondaPackages = {
+  name: 'kubernetes',
+  packages: [
+    ...['server', 'node', 'client'].map((part) => `kubernetes-${part}=${kubernetesVersion}`),
+    'etcd=3.4.16',
+  ],
+};
+const coredns: CondaPackages = { name: 'coredns', packages: ['coredns=1.8.4'] };
+const jdk: CondaPackages = { name: 'jdk', packages: ['openjdk=17.0.18'] };
+const nodejs: CondaPackages = { name: 'nodejs', packages: ['nodejs=24.16.0'] };
+
+const sources = {
+  etcd: kubernetes,
+  kubectl: kubernetes,
+  'kube-apiserver': kubernetes,
+  'kube-controller-manager': kubernetes,
+  'kube-scheduler': kubernetes,
+  kubelet: kubernetes,
+  'kube-proxy': kubernetes,
+  coredns,
+  javac: jdk,
+  jar: jdk,
+  node: nodejs,
+} satisfies Record<string, CondaPackages>;
+
+export type Tool = keyof typeof sources;
+
+/** The path of a pinned program, which is installed on first use. */
+export async function toolPath(name: Tool, progress: Progress = silent): Promise<string> {
+  return join(await installConda(sources[name], progress), 'bin', name);
+}
+
+/** The paths of several programs, by name. */
+export async function installTools<Name extends Tool>(
+  names: readonly Name[],
+  progress: Progress = silent,
+): Promise<Record<Name, string>> {
+  const paths = await Promise.all(names.map(async (name) => [name, await toolPath(name, progress)]));
+  return Object.fromEntries(paths) as Record<Name, string>;
+}
