@@ -1,0 +1,24 @@
+import { toJson } from '../api/json.ts';
+import { toYaml } from '../manifests/yaml-output.ts';
+
+export type OutputFormat = 'yaml' | 'json';
+
+function onWriteError(error: NodeJS.ErrnoException): void {
+  // A reader that has seen enough, such as `head`, is no failure. A full disk is.
+  if (error.code === 'EPIPE') return;
+  process.stderr.write(`error: cannot write the output: ${error.message}\n`);
+  process.exit(1);
+}
+
+/** A pipe takes large output in pieces, so callers set `process.exitCode` and never call `process.exit`. */
+export function print(stream: NodeJS.WriteStream, text: string): void {
+  if (!stream.listeners('error').includes(onWriteError)) stream.on('error', onWriteError);
+  stream.write(text);
+}
+
+/** As `kubectl apply -f -` takes them: YAML documents, or one JSON `List`. */
+export function printObjects(items: readonly object[], format: OutputFormat): void {
+  const text =
+    format === 'yaml' ? toYaml(items) : `${toJson({ apiVersion: 'v1', kind: 'List', items }, 2)}\n`;
+  print(process.stdout, text);
+}

@@ -1,0 +1,19 @@
+import { isNamespaceName, NAMESPACE_RULE } from '../manifests/metadata.ts';
+import { type OutputFormat, print, printObjects } from './output.ts';
+import { review } from './review.ts';
+
+/** Prints the objects that the manifests in `files` become, and returns the exit code. */
+export async function render(
+  files: string[],
+  { output, namespace }: { output: OutputFormat; namespace?: string },
+): Promise<number> {
+  if (namespace !== undefined && !isNamespaceName(namespace)) {
+    print(process.stderr, `error: --namespace ${NAMESPACE_RULE}\n`);
+    return 1;
+  }
+  const { errors, children } = await review(files, process.stderr, namespace);
+  // Part of the output could be applied, or diffed, as if it were the whole.
+  if (errors > 0) return 1;
+  printObjects(children, output);
+  return 0;
+}

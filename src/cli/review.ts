@@ -1,0 +1,94 @@
+// The pipeline that `validate` and `render` share, so that what one accepts the other can print.
+import { describeFinding, type Finding, isBlocking } from '../api/finding.ts';
+import { keyOf, type KubeObject } from '../api/object.ts';
+import { admit } from '../manifests/admit.ts';
+import { type Diagnostic, formatPlace, type Place } from '../manifests/diagnostic.ts';
+import { identify } from '../manifests/identify.ts';
+import { nameIn } from '../manifests/metadata.ts';
+import { type Manifest, readManifests } from '../manifests/read.ts';
+import { KINDS } from '../operator/kinds.ts';
+import { print } from './output.ts';
+
+export interface Review {
+  /** Objects of our kinds, sound or not. */
+  checked: number;
+  skipped: number;
+  errors: number;
+  warnings: number;
+  /** What the sound objects become. */
+  children: KubeObject[];
+}
+
+/** A name or key from a file must not start a line of its own, or steer the terminal. */
+function printable(line: string): string {
+  return line.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}
+
+function titleOf({ object }: Manifest): string {
+  const parts = [object.kind, nameIn(object.metadata)].filter((part) => typeof part === 'string');
+  return parts.join(' ') || 'object';
+}
+
+function diagnose(manifest: Manifest, findings: Finding[]): Diagnostic[] {
+  return findings
+    .map((finding): Diagnostic => {
+      const verdict = { invalid: '', warning: '', ignored: 'ignored: ', refused: 'not supported: ' };
+      const message = verdict[finding.severity] + finding.message;
+      return {
+        level: isBlocking(finding) ? 'error' : 'warning',
+        place: manifest.placeOf(finding.path),
+        message: `${titleOf(manifest)}: ${describeFinding({ ...finding, message })}`,
+      };
+    })
+    .sort((a, b) => (a.place.line ?? 0) - (b.place.line ?? 0));
+}
+
+/** Checks and renders every object in `files`, printing each problem to `stream` as it is found. */
+export async function review(
+  files: string[],
+  stream: NodeJS.WriteStream,
+  namespace?: string,
+): Promise<Review> {
+  const result: Review = { checked: 0, skipped: 0, errors: 0, warnings: 0, children: [] };
+  const firstPlaces = new Map<string, Place>();
+  const report = ({ level, place, message }: Diagnostic): void => {
+    if (level === 'error') result.errors++;
+    if (level === 'warning') result.warnings++;
+    print(stream, `${printable(`${formatPlace(place)}: ${level}: ${message}`)}\n`);
+  };
+
+  for await (const manifest of readManifests(files, report)) {
+    const identity = identify(manifest.object, KINDS);
+    const place = manifest.placeOf([]);
+    if (identity.outcome === 'foreign') {
+      result.skipped++;
+      report({ level: 'note', place, message: `${titleOf(manifest)}: skipped, not a Spillway kind` });
+      continue;
+    }
+    if (identity.outcome === 'mistaken') {
+      diagnose(manifest, identity.findings).forEach(report);
+      continue;
+    }
+
+    result.checked++;
+    const { findings, object } = admit(identity.kind, manifest.object, namespace);
+    diagnose(manifest, findings).forEach(report);
+    if (!object) continue;
+    result.children.push(...identity.kind.render(object));
+
+    const key = `${object.kind}/${keyOf(object.metadata)}`;
+    const first = firstPlaces.get(key);
+    if (!first) firstPlaces.set(key, place);
+    else {
+      const message = `also defined at ${formatPlace(first)}; applied together, the last one wins`;
+      report({ level: 'warning', place, message: `${titleOf(manifest)}: ${message}` });
+    }
+  }
+
+  // An empty pipe usually means that the command before it failed.
+  if (result.checked + result.skipped + result.errors === 0) {
+    const file = files.map((name) => (name === '-' ? '<stdin>' : name)).join(', ');
+    report({ level: 'error', place: { file }, message: 'no objects found; pass files that hold manifests' });
+  }
+  return result;
+}

@@ -1,0 +1,47 @@
+import type { Finding } from '../api/finding.ts';
+import type { Kind } from '../api/kind.ts';
+import { closest } from '../api/spelling.ts';
+
+export type Identity =
+  | { outcome: 'ours'; kind: Kind }
+  | { outcome: 'foreign' }
+  /** Skipping it would let a typo in `apiVersion` or `kind` pass as valid. */
+  | { outcome: 'mistaken'; findings: Finding[] };
+
+const groupOf = (apiVersion: string): string => apiVersion.split('/')[0] ?? '';
+const isName = (value: unknown): value is string => typeof value === 'string' && value !== '';
+
+function mistaken(field: string, message: string): Identity {
+  return { outcome: 'mistaken', findings: [{ severity: 'invalid', path: [field], message }] };
+}
+
+function explainAbsent(object: Record<string, unknown>, field: string): Finding {
+  const misspelt = Object.hasOwn(object, field) ? undefined : closest(field, Object.keys(object));
+  const message = misspelt
+    ? `unknown field ${misspelt}; did you mean ${field}?`
+    : `every Kubernetes object needs ${field}, as a string; add it`;
+  return { severity: 'invalid', path: [misspelt ?? field], message };
+}
+
+/** Which of `kinds` an object is, or was meant to be. */
+export function identify(object: Record<string, unknown>, kinds: readonly Kind[]): Identity {
+  const { apiVersion, kind: name } = object;
+  if (!isName(apiVersion) || !isName(name)) {
+    const absent = ['apiVersion', 'kind'].filter((field) => !isName(object[field]));
+    return { outcome: 'mistaken', findings: absent.map((field) => explainAbsent(object, field)) };
+  }
+
+  const namesakes = kinds.filter(({ resource }) => resource.kind === name);
+  const kind = namesakes.find(({ resource }) => resource.apiVersion === apiVersion);
+  if (kind) return { outcome: 'ours', kind };
+  if (namesakes.length > 0) {
+    const served = namesakes.map(({ resource }) => resource.apiVersion).join(' or ');
+    return mistaken('apiVersion', `Spillway does not serve this version of ${name}; use ${served}`);
+  }
+
+  const inGroup = kinds
+    .filter(({ resource }) => closest(groupOf(apiVersion), [groupOf(resource.apiVersion)], 2))
+    .map(({ resource }) => resource.kind);
+  const meant = closest(name, inGroup);
+  return meant ? mistaken('kind', `unknown kind ${name}; did you mean ${meant}?`) : { outcome: 'foreign' };
+}
