@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Hopeless } from './wait.ts';
 
 export interface Daemon {
+  pid: number;
   /** Throws, with the end of the log, if the program has exited. */
   assertRunning(): void;
   kill(): Promise<void>;
@@ -25,6 +26,7 @@ export function startDaemon(name: string, command: string[], directory: string):
     stdio: ['pipe', log, log],
   });
   closeSync(log);
+  const { pid } = child;
   let running = true;
   const exited = new Promise<void>((resolve) => {
     const ended = (): void => {
@@ -33,7 +35,9 @@ export function startDaemon(name: string, command: string[], directory: string):
     };
     child.on('exit', ended).on('error', ended);
   });
+  if (pid === undefined) throw new Error(`Could not start a process for ${name}`);
   return {
+    pid,
     assertRunning() {
       if (!running) throw new Hopeless(`${name} exited:\n${readFileSync(logPath, 'utf8').slice(-3000)}`);
     },

@@ -1,0 +1,116 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { installHostPackages, unpackedDebianFiles } from './host/debian.ts';
+import { type Keeper, startKeeper } from './host/keeper.ts';
+import { sandboxObstacle } from './host/obstacle.ts';
+import { recipeFor } from './images/catalog.ts';
+import { buildImage, importImage, type Recipe } from './images/image.ts';
+import { pauseImage } from './images/pause.ts';
+import { containerdSocket, hostKubeconfig, nodeTools, type Programs } from './inside/protocol.ts';
+import { type Progress, silent, step } from './progress.ts';
+import { installTools } from './tools.ts';
+
+export { sandboxObstacle };
+
+export interface Cluster {
+  name: string;
+  /** The path of an administrator's kubeconfig. */
+  kubeconfig: string;
+  loadImage(name: string): Promise<void>;
+}
+
+export interface Sandbox {
+  clusters: Cluster[];
+  stop(): Promise<void>;
+}
+
+export interface SandboxOptions {
+  clusters?: number;
+  images?: string[];
+  progress?: Progress;
+}
+
+const maxClusters = 9;
+
+/** Starts real single-node clusters. They end with `stop`, or with this process, however it ends. */
+export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  const { clusters: count = 1, images = [], progress = silent } = options;
+  if (!Number.isInteger(count) || count < 1 || count > maxClusters) {
+    throw new Error(`A sandbox holds from 1 to ${maxClusters} clusters.`);
+  }
+  const recipes = [pauseImage, ...images.map(recipeFor)];
+  const obstacle = sandboxObstacle();
+  if (obstacle) throw new Error(obstacle);
+
+  await installHostPackages(progress);
+  const [programs] = await Promise.all([
+    installPrograms(progress),
+    ...recipes.map((recipe) => buildImage(recipe, progress)),
+  ]);
+
+  const keeper = startKeeper();
+  try {
+    const clusters = await Promise.all(
+      Array.from({ length: count }, (_, index) =>
+        startCluster(keeper, index + 1, { programs, recipes, progress }),
+      ),
+    );
+    return { clusters, stop: () => keeper.stop() };
+  } catch (error) {
+    await keeper.stop();
+    throw error;
+  }
+}
+
+/** The cluster that `SPILLWAY_KUBECONFIG` names, which pulls its own images, or else a new sandbox. */
+export async function openCluster(
+  options: Omit<SandboxOptions, 'clusters'> = {},
+): Promise<{ kubeconfig: string; stop(): Promise<void> }> {
+  const existing = process.env.SPILLWAY_KUBECONFIG;
+  if (existing) {
+    // Not every shell expands a tilde in `make demo SPILLWAY_KUBECONFIG=~/…`.
+    const kubeconfig = resolve(existing.replace(/^~(?=\/)/, homedir()));
+    if (!existsSync(kubeconfig))
+      throw new Error(`SPILLWAY_KUBECONFIG names ${kubeconfig}, which does not exist.`);
+    options.progress?.(`Using the cluster in ${kubeconfig}`);
+    return { kubeconfig, stop: () => Promise.resolve() };
+  }
+  const sandbox = await startSandbox({ ...options, clusters: 1 });
+  const [{ kubeconfig }] = sandbox.clusters as [Cluster];
+  return { kubeconfig, stop: () => sandbox.stop() };
+}
+
+async function installPrograms(progress: Progress): Promise<Programs> {
+  const [tools, debian] = await Promise.all([
+    installTools(nodeTools, progress),
+    unpackedDebianFiles(progress),
+  ]);
+  return {
+    ...tools,
+    containerd: join(debian, 'usr/bin/containerd'),
+    ctr: join(debian, 'usr/bin/ctr'),
+    cniPlugins: join(debian, 'usr/lib/cni'),
+  };
+}
+
+async function startCluster(
+  keeper: Keeper,
+  number: number,
+  { programs, recipes, progress }: { programs: Programs; recipes: Recipe[]; progress: Progress },
+): Promise<Cluster> {
+  const { name, directory } = await step(progress, `Starting Kubernetes in cluster${number}`, () =>
+    keeper.startCluster(number, programs),
+  );
+  const loaded = new Set<string>();
+  const load = async (recipe: Recipe): Promise<void> => {
+    if (loaded.has(recipe.name)) return;
+    const image = await buildImage(recipe, progress);
+    await step(progress, `Loading ${recipe.name} into ${name}`, () =>
+      importImage(image, programs.ctr, containerdSocket(directory)),
+    );
+    loaded.add(recipe.name);
+  };
+  for (const recipe of recipes) await load(recipe);
+  return { name, kubeconfig: hostKubeconfig(directory), loadImage: async (image) => load(recipeFor(image)) };
+}

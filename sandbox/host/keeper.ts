@@ -1,0 +1,69 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { fileURLToPath } from 'node:url';
+import type { ClusterOrder, ClusterReport, Programs } from '../inside/protocol.ts';
+import { waitFor } from '../wait.ts';
+import { systemPath } from './debian.ts';
+
+/** The host's handle on the namespaces in which the clusters run. */
+export interface Keeper {
+  startCluster(number: number, programs: Programs): Promise<{ name: string; directory: string }>;
+  stop(): Promise<void>;
+}
+
+// Short, since it holds Unix sockets; and on disk, since it holds unpacked images.
+const runDirectoryPrefix = '/var/tmp/spillway-sandbox-';
+
+const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+/**
+ * The supervisor inside exits when its channel to this process closes, which the kernel sees to however
+ * this process ends. The keeper has a session of its own, so that Ctrl-C cannot interrupt its cleaning.
+ */
+export function startKeeper(): Keeper {
+  const runDirectory = runDirectoryPrefix + randomBytes(5).toString('hex');
+  const supervisor = [process.execPath, '--import', 'tsx', here('../inside/supervisor.ts')];
+  const keeper = spawn('/bin/sh', [here('keeper.sh'), runDirectory, ...supervisor], {
+    cwd: here('.'),
+    env: { PATH: systemPath },
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+  });
+  let complaints = '';
+  keeper.stderr?.setEncoding('utf8').on('data', (text: string) => (complaints += text));
+  keeper.on('error', (error) => (complaints += error.message));
+  const reports = new Map<string, ClusterReport>();
+  keeper.on('message', (report: ClusterReport) => reports.set(report.name, report));
+  const ended = (): boolean => keeper.exitCode !== null || keeper.signalCode !== null;
+
+  return {
+    async startCluster(number, programs) {
+      const name = `cluster${number}`;
+      const directory = `${runDirectory}/${name}`;
+      await sendWithListener(keeper, { name, number, directory, programs });
+      const { failure } = await waitFor<ClusterReport>(
+        `${name} to start`,
+        () => reports.get(name) ?? (ended() && { name, failure: `the sandbox ended: ${complaints}` }),
+        { timeoutMs: 10 * 60_000, intervalMs: 50 },
+      );
+      if (failure) throw new Error(`Could not start ${name}: ${failure}`);
+      return { name, directory };
+    },
+    async stop() {
+      if (keeper.connected) keeper.disconnect();
+      await waitFor('the sandbox to end', ended, { timeoutMs: 180_000, intervalMs: 50 });
+      if (keeper.exitCode !== 0) {
+        throw new Error(`${runDirectory} is left for the next sandbox to remove: ${complaints}`);
+      }
+    },
+  };
+}
+
+/** A socket stays in the network namespace where it was made, so this one is the only way in. */
+async function sendWithListener(keeper: ChildProcess, order: ClusterOrder): Promise<void> {
+  const listener = createServer().listen(0, '127.0.0.1').unref();
+  await once(listener, 'listening');
+  keeper.send(order, listener, () => listener.close());
+}

@@ -1,0 +1,12 @@
+import { flinkImage } from './flink.ts';
+import type { Recipe } from './image.ts';
+
+const recipes = [flinkImage('1.20.0'), flinkImage('2.1.0')];
+
+export const imageNames = recipes.map(({ name }) => name);
+
+export function recipeFor(name: string): Recipe {
+  const recipe = recipes.find((each) => each.name === name);
+  if (!recipe) throw new Error(`The sandbox has no image ${name}; it has ${imageNames.join(', ')}.`);
+  return recipe;
+}

@@ -1,0 +1,73 @@
+import { mkdir } from 'node:fs/promises';
+import type { AddressInfo, Server } from 'node:net';
+import { join } from 'node:path';
+import { apiServerCommand, etcdCommand } from '../control-plane.ts';
+import { writeCredentials, writeKubeconfig } from '../credentials.ts';
+import { createMachine, type Machine } from './machine.ts';
+import { addressesOf, joinHub } from './network.ts';
+import { type ClusterOrder, hostKubeconfig, type Programs } from './protocol.ts';
+import { relay } from './relay.ts';
+import { provideVolumes } from './volumes.ts';
+import { startContainerd, startDns, startKubelet, startKubeProxy } from './worker.ts';
+
+const apiPort = 6443;
+
+/** Starts a single-node cluster, and returns when a pod could be scheduled on it. */
+export async function bringUpCluster(order: ClusterOrder, listener: Server): Promise<void> {
+  const { name, directory, programs } = order;
+  const addresses = addressesOf(order.number);
+  const kubectl = [programs.kubectl, '--kubeconfig=node.kubeconfig'];
+  await mkdir(directory);
+  const machine = await createMachine(name, directory);
+  await joinHub(machine, addresses);
+
+  const credentials = await writeCredentials(directory, [addresses.node, addresses.apiService]);
+  const url = `https://${addresses.node}:${apiPort}`;
+  const hostUrl = `https://127.0.0.1:${(listener.address() as AddressInfo).port}`;
+  await writeKubeconfig(join(directory, 'node.kubeconfig'), { name, url, ...credentials });
+  await writeKubeconfig(hostKubeconfig(directory), { name, url: hostUrl, ...credentials });
+  relay(listener, { host: addresses.node, port: apiPort });
+
+  machine.start('etcd', etcdCommand(programs.etcd));
+  machine.start('kube-apiserver', [
+    ...apiServerCommand(programs['kube-apiserver'], {
+      address: addresses.node,
+      port: apiPort,
+      serviceRange: addresses.serviceRange,
+    }),
+    '--kubelet-preferred-address-types=InternalIP',
+    '--allow-privileged',
+  ]);
+  await startContainerd(machine, programs, addresses);
+  await machine.until('the API server', [...kubectl, 'get', '--raw', '/readyz']);
+
+  startControllers(machine, programs);
+  await startKubelet(machine, programs, addresses);
+  await startDns(machine, programs, addresses);
+  await provideVolumes({ url, ...credentials }, join(directory, 'volumes'));
+  await machine.until('the node to be ready', [...kubectl, 'wait', '--for=condition=Ready', `node/${name}`]);
+  // It looks for its node at start, and backs off for seconds if that is missing.
+  startKubeProxy(machine, programs, addresses);
+  await machine.until('the default service account', [...kubectl, 'get', 'serviceaccount', 'default']);
+  await machine.until('Service addresses', [
+    ...kubectl,
+    `--server=https://${addresses.apiService}`,
+    '--request-timeout=500ms',
+    'get',
+    '--raw',
+    '/readyz',
+  ]);
+}
+
+function startControllers(machine: Machine, programs: Programs): void {
+  const common = ['--kubeconfig=node.kubeconfig', '--leader-elect=false', '--secure-port=0'];
+  machine.start('kube-scheduler', [programs['kube-scheduler'], ...common]);
+  machine.start('kube-controller-manager', [
+    programs['kube-controller-manager'],
+    ...common,
+    '--service-account-private-key-file=service-accounts.key',
+    '--root-ca-file=tls.crt',
+    // The default is a directory on the host, which it would create.
+    '--flex-volume-plugin-dir=volume-plugins',
+  ]);
+}

@@ -1,0 +1,14 @@
+/** Relative to the cache directory, whose full path may be too long for a socket. */
+export const socketName = 'sandbox.sock';
+
+export type Request = { type: 'up'; clusters?: number; images: string[] } | { type: 'down' };
+
+export interface StandingCluster {
+  name: string;
+  kubeconfig: string;
+}
+
+export type Reply =
+  | { type: 'progress'; line: string }
+  | { type: 'done'; clusters: StandingCluster[] }
+  | { type: 'failed'; message: string };
