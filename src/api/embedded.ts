@@ -37,7 +37,7 @@ export type StoredSchema =
       additionalProperties?: StoredSchema;
     });
 
-const QUANTITY_PATTERN = String.raw`^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$`;
+const QUANTITY_PATTERN = String.raw`^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,3})?$`;
 
 // People write `cpu: 0.5`, which int-or-string rejects, and a CRD has no type for "number or string".
 // So a quantity is untyped, with bounds that no object, list or boolean can meet.

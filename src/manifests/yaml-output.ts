@@ -4,7 +4,7 @@ import { isRecord } from '../api/object.ts';
 import { readPlainScalar } from './scalars.ts';
 
 /** Starts with a letter, a slash or a flag's dashes, so no dialect sees a number, a date or an indicator. */
-const PLAIN = /^(--?)?[A-Za-z/][ -~]*$/;
+const PLAIN = /^(--?)?(?![eE][-+]?\d+$)[A-Za-z/][ -~]*$/;
 const ENDS_PLAIN = /: | #|[: ]$/;
 /** Characters that YAML forbids or takes for line breaks, and that JSON leaves unescaped. */
 const SPECIAL = /[\x7f-\x9f\u2028\u2029\uFEFF\uFFFE\uFFFF]/g;

@@ -40,7 +40,8 @@ function readScalar(node: Scalar.Parsed): unknown {
   if (!types && (tag !== undefined || node.type !== 'PLAIN')) return text;
 
   const value = readPlainScalar(text);
-  if (types && !types.includes(typeof value)) {
+  const isFraction = typeof value === 'number' && !Number.isInteger(value);
+  if (types && (!types.includes(typeof value) || (tag === 'int' && isFraction))) {
     throw new UnreadableInput(`the value is no !!${tag}; remove the tag`, node.range[0]);
   }
   if (typeof value === 'number' && !Number.isFinite(value)) {
