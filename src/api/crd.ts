@@ -24,6 +24,9 @@ const APPROVAL = {
   'api-approved.kubernetes.io': 'unapproved, the group is kept so that existing manifests apply unchanged',
 };
 
+/** The API server does not enforce the format, and a larger number would fail only later, in a child. */
+const INT32_BOUNDS = { minimum: -(2 ** 31), maximum: 2 ** 31 - 1 };
+
 function explain({ level, note, except = [] }: Support): string {
   const verdict = level === 'ignored' ? 'Ignored' : 'Refused';
   const allowed = except.map((value) => JSON.stringify(value)).join(' or ');
@@ -33,6 +36,7 @@ function explain({ level, note, except = [] }: Support): string {
 function toOpenApi(field: Field<unknown, boolean>): Schema {
   const { support, isRequired, properties, items, additionalProperties, ...schema } = field;
   return {
+    ...(schema.format === 'int32' && INT32_BOUNDS),
     ...schema,
     ...(support && { description: `${schema.description ?? ''} ${explain(support)}`.trim() }),
     ...(items && { items: toOpenApi(items) }),

@@ -100,9 +100,10 @@ export function* asKubectlLexes(text: string, lexer: Lexer): Generator<string> {
 
   for (const { source, type, offset, inBrackets } of refusingTabs(lexemesOf(text, lexer))) {
     if (type === 'plain') checkPlain(source, offset, inBrackets);
-    // In `[cat, -]` the dash is text.
-    if (type === 'seq-item-ind' && inBrackets && /\S/.test(text.charAt(offset + 1))) yield CST.SCALAR;
     if (type === 'double-quoted-scalar') yield* rewriteEscapes(source, offset);
-    else yield source;
+    else if (type === 'seq-item-ind' && inBrackets && /\S/.test(text.charAt(offset + 1))) {
+      // In `[cat, -]` the dash is text. Before a comma, the lexer adds an empty scalar for it to fill.
+      if (text[offset + 1] !== ',') yield* [CST.SCALAR, '-'];
+    } else yield source === '' && inBrackets && text[offset - 1] === '-' ? '-' : source;
   }
 }

@@ -70,6 +70,29 @@ function textEntries(map: unknown): [string, string][] {
   return entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string');
 }
 
+function invalid(path: FieldPath, message: string): Finding {
+  return { severity: 'invalid', path, message };
+}
+
+export function checkLabels(labels: unknown, path: FieldPath): Finding[] {
+  return textEntries(labels).flatMap(([key, value]) => {
+    if (!isQualifiedName(key)) return [invalid([...path, key], KEY_RULE)];
+    return value === '' || LABEL_WORD.test(value)
+      ? []
+      : [invalid([...path, key], `the value must be ${WORD_RULE}`)];
+  });
+}
+
+export function checkAnnotations(annotations: unknown, path: FieldPath): Finding[] {
+  const entries = textEntries(annotations);
+  const findings = entries
+    .filter(([key]) => !isQualifiedName(key.toLowerCase()))
+    .map(([key]) => invalid([...path, key], KEY_RULE));
+  const bytes = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key + value), 0);
+  if (bytes > MAX_ANNOTATION_BYTES) findings.push(invalid(path, 'must total at most 256 KiB'));
+  return findings;
+}
+
 /** The rules that `METADATA` cannot state. A value of the wrong type is left for that schema to report. */
 export function checkMetadata(metadata: unknown): Finding[] {
   const findings: Finding[] = [];
@@ -89,15 +112,9 @@ export function checkMetadata(metadata: unknown): Finding[] {
   if (namespace && typeof namespace === 'string' && !isNamespaceName(namespace)) {
     add(['namespace'], NAMESPACE_RULE);
   }
-  for (const [key, value] of textEntries(fields.labels)) {
-    if (!isQualifiedName(key)) add(['labels', key], KEY_RULE);
-    if (value !== '' && !LABEL_WORD.test(value)) add(['labels', key], `the value must be ${WORD_RULE}`);
-  }
-  let annotationBytes = 0;
-  for (const [key, value] of textEntries(fields.annotations)) {
-    if (!isQualifiedName(key.toLowerCase())) add(['annotations', key], KEY_RULE);
-    annotationBytes += Buffer.byteLength(key + value);
-  }
-  if (annotationBytes > MAX_ANNOTATION_BYTES) add(['annotations'], 'must total at most 256 KiB');
-  return findings;
+  return [
+    ...findings,
+    ...checkLabels(fields.labels, ['metadata', 'labels']),
+    ...checkAnnotations(fields.annotations, ['metadata', 'annotations']),
+  ];
 }

@@ -19,7 +19,7 @@ const WORDS = new Map<string, Scalar>([
 const INTEGER = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+|0|[1-9]\d*)$/i;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 /** After a leading point, an underscore counts only between two digits. */
-const FRACTION = /^\.\d+(_\d+)*(e[-+]?\d+(_\d+)*)?$/i;
+const STRAY_UNDERSCORE = /(?<!\d)_|_(?!\d)/;
 
 function readInteger(digits: string): number | bigint | undefined {
   const [, sign, magnitude] = INTEGER.exec(digits) ?? [];
@@ -34,7 +34,7 @@ function readInteger(digits: string): number | bigint | undefined {
 export function readPlainScalar(text: string): Scalar {
   const word = WORDS.get(text);
   if (word !== undefined) return word;
-  if (!/^[-+\d]/.test(text) && !FRACTION.test(text)) return text;
+  if (text.startsWith('.') ? STRAY_UNDERSCORE.test(text) : !/^[-+\d]/.test(text)) return text;
   const digits = text.replaceAll('_', '');
   const integer = readInteger(digits);
   if (integer !== undefined) return integer;
