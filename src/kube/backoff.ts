@@ -1,0 +1,11 @@
+import { setTimeout } from 'node:timers/promises';
+
+/** Doubles from `firstMs` up to `maxMs`, less a jitter that keeps retries from moving in step. */
+export function backoffMs(failures: number, firstMs: number, maxMs: number): number {
+  return Math.min(maxMs, firstMs * 2 ** (failures - 1)) * (0.75 + Math.random() / 4);
+}
+
+/** Ends early, and quietly, on abort. */
+export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
+  await setTimeout(ms, undefined, { signal }).catch(() => undefined);
+}

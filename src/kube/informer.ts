@@ -1,0 +1,166 @@
+import type { Logger } from 'pino';
+import { keyOf, type KubeObject, type Resource } from '../api/object.ts';
+import { backoffMs, pause } from './backoff.ts';
+import type { KubeClient } from './client.ts';
+import { ApiError, hasCode, messageOf } from './errors.ts';
+import { isNewer, type Store } from './store.ts';
+
+const PAGE_SIZE = 250;
+const MAX_BACKOFF_MS = 10_000;
+const ABSENT_KIND_RETRY_MS = 30_000;
+
+export interface InformerOptions<T> {
+  resource: Resource;
+  /** All of them if undefined. */
+  namespace: string | undefined;
+  labelSelector?: string;
+  /** The kind comes from an add-on: where it is missing or forbidden, there are simply none. */
+  optional?: boolean;
+  /** Cuts an object down to what is worth keeping. */
+  trim: (object: T) => T;
+  watchSeconds: number;
+  log: Logger;
+}
+
+/** Keeps a store current for one kind in one namespace, through any failure, until aborted. */
+export class Informer<T extends KubeObject> {
+  readonly #client: KubeClient;
+  readonly #store: Store<T>;
+  readonly #options: InformerOptions<T>;
+  /** How far the store has been brought. */
+  #resourceVersion: string | undefined;
+  #mustList = true;
+  #failures = 0;
+  #synced = false;
+  #problem: string | undefined;
+
+  constructor(client: KubeClient, store: Store<T>, options: InformerOptions<T>) {
+    this.#client = client;
+    this.#store = store;
+    this.#options = options;
+  }
+
+  /** Whether the first list has arrived. */
+  get synced(): boolean {
+    return this.#synced;
+  }
+
+  /** Why the store may be out of date, if it may be. */
+  get problem(): string | undefined {
+    return this.#problem ?? (this.#synced ? undefined : `${this.#options.resource.plural}: not listed yet`);
+  }
+
+  /** Records the answer to our own write, unless the watch is past it and may have seen it deleted. */
+  wrote(object: T): void {
+    if (!isNewer(object.metadata.resourceVersion, this.#resourceVersion)) return;
+    this.#store.put(this.#options.trim(object), { quietly: true });
+  }
+
+  async run(signal: AbortSignal, onSynced: () => void): Promise<void> {
+    while (!signal.aborted) {
+      const startedAt = performance.now();
+      try {
+        if (this.#mustList) await this.#list();
+        this.#markSynced(onSynced);
+        await this.#watch();
+        // A server that ends every watch at once must not be asked in a tight loop.
+        await pause(Math.max(0, startedAt + 250 - performance.now()), signal);
+        this.#failures = 0;
+      } catch (error) {
+        if (signal.aborted) return;
+        if (performance.now() - startedAt > MAX_BACKOFF_MS) this.#failures = 0;
+        await pause(this.#recover(error, onSynced), signal);
+      }
+    }
+  }
+
+  #markSynced(onSynced: () => void): void {
+    if (this.#synced) return;
+    this.#synced = true;
+    onSynced();
+  }
+
+  /** Returns how long to wait before the next try. */
+  #recover(error: unknown, onSynced: () => void): number {
+    const { resource, namespace, optional, log } = this.#options;
+    const expired =
+      hasCode(error, 410) || (hasCode(error, 504) && /too large resource version/i.test(error.message));
+    if (expired || hasCode(error, 404)) this.#mustList = true;
+    if (optional && hasCode(error, 403, 404)) {
+      this.#problem = undefined;
+      this.#markSynced(onSynced);
+      return ABSENT_KIND_RETRY_MS;
+    }
+    if (!expired) {
+      const cause = hasCode(error, 404)
+        ? 'the API server does not serve this kind; for our own kinds, run "spillway crds | kubectl apply -f -"'
+        : messageOf(error);
+      const problem = `${resource.plural}: ${cause}`;
+      if (problem !== this.#problem)
+        log.warn({ resource: resource.plural, namespace, error: cause }, 'cannot watch; retrying');
+      this.#problem = problem;
+    }
+    const asked = error instanceof ApiError ? Math.min(error.retryAfterMs, MAX_BACKOFF_MS) : 0;
+    return Math.max(asked, backoffMs(++this.#failures, 100, MAX_BACKOFF_MS));
+  }
+
+  async #list(): Promise<void> {
+    const { resource, namespace, labelSelector, trim } = this.#options;
+    const listed = new Map<string, T>();
+    let page: { resourceVersion?: string; continue?: string } = {};
+    do {
+      // No resourceVersion: the list is then consistent, so a new leader never starts from the past.
+      const { items, metadata } = await this.#client.list<T>(resource, namespace, {
+        labelSelector,
+        limit: PAGE_SIZE,
+        continue: page.continue,
+      });
+      for (const item of items) {
+        listed.set(
+          keyOf(item.metadata),
+          trim({ ...item, apiVersion: resource.apiVersion, kind: resource.kind }),
+        );
+      }
+      page = metadata;
+    } while (page.continue);
+
+    // A list that is older than what we have seen means that etcd was restored from a backup.
+    const rewound = isNewer(this.#resourceVersion, page.resourceVersion);
+    for (const { metadata } of this.#store.values()) {
+      const key = keyOf(metadata);
+      if (namespace !== undefined && metadata.namespace !== namespace) continue;
+      if (rewound) this.#store.remove(key, metadata.resourceVersion);
+      else if (!listed.has(key)) this.#store.remove(key, page.resourceVersion);
+    }
+    for (const object of listed.values()) this.#store.put(object);
+    this.#resourceVersion = page.resourceVersion;
+    this.#mustList = false;
+    this.#problem = undefined;
+  }
+
+  #watch(): Promise<void> {
+    const { resource, namespace, labelSelector, trim, watchSeconds } = this.#options;
+    const timeoutSeconds = Math.ceil(watchSeconds * (0.75 + Math.random() / 4));
+    return this.#client.watch<T>(
+      resource,
+      {
+        namespace,
+        query: {
+          labelSelector,
+          resourceVersion: this.#resourceVersion,
+          allowWatchBookmarks: true,
+          timeoutSeconds,
+        },
+        // The server ends every watch on time, so one that runs over has stalled silently.
+        timeoutMs: (watchSeconds + Math.min(watchSeconds, 10)) * 1000,
+        onOpen: () => (this.#problem = undefined),
+      },
+      ({ type, object }) => {
+        const { resourceVersion } = object.metadata;
+        if (type === 'DELETED') this.#store.remove(keyOf(object.metadata), resourceVersion);
+        else if (type !== 'BOOKMARK') this.#store.put(trim(object));
+        this.#resourceVersion = resourceVersion;
+      },
+    );
+  }
+}

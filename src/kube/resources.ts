@@ -1,0 +1,21 @@
+import type { Resource } from '../api/object.ts';
+
+const resource = (apiVersion: string, kind: string, plural = `${kind.toLowerCase()}s`): Resource => ({
+  apiVersion,
+  kind,
+  plural,
+});
+
+export const CONFIG_MAPS = resource('v1', 'ConfigMap');
+export const EVENTS = resource('v1', 'Event');
+export const PODS = resource('v1', 'Pod');
+export const SERVICES = resource('v1', 'Service');
+export const CONTROLLER_REVISIONS = resource('apps/v1', 'ControllerRevision');
+export const DEPLOYMENTS = resource('apps/v1', 'Deployment');
+export const STATEFUL_SETS = resource('apps/v1', 'StatefulSet');
+export const AUTOSCALERS = resource('autoscaling/v2', 'HorizontalPodAutoscaler');
+export const JOBS = resource('batch/v1', 'Job');
+export const LEASES = resource('coordination.k8s.io/v1', 'Lease');
+export const INGRESSES = resource('networking.k8s.io/v1', 'Ingress', 'ingresses');
+export const DISRUPTION_BUDGETS = resource('policy/v1', 'PodDisruptionBudget');
+export const POD_GROUPS = resource('scheduling.volcano.sh/v1beta1', 'PodGroup');

@@ -1,0 +1,68 @@
+import { keyOf, type KubeObject } from '../api/object.ts';
+
+/** Resource versions of one kind are decimal counters, which may pass 2^53. */
+export function isNewer(a: string | undefined = '', b: string | undefined = ''): boolean {
+  return a.length === b.length ? a > b : a.length > b.length;
+}
+
+/**
+ * The last known state of one kind. An object never goes back in time, so our own writes can be
+ * recorded as soon as they are answered: the next pass sees them, and their echo from the watch
+ * wakes nobody.
+ */
+export class Store<T extends KubeObject> {
+  readonly #objects = new Map<string, T>();
+  readonly #groups = new Map<string, Map<string, T>>();
+  readonly #groupOf: (object: T) => string | undefined;
+  readonly #onChange: (group: string) => void;
+
+  /** A group is the key of the resource whose pass reads the object. */
+  constructor(groupOf: (object: T) => string | undefined, onChange: (group: string) => void) {
+    this.#groupOf = groupOf;
+    this.#onChange = onChange;
+  }
+
+  get size(): number {
+    return this.#objects.size;
+  }
+
+  get(key: string): T | undefined {
+    return this.#objects.get(key);
+  }
+
+  inGroup(group: string): T[] {
+    return [...(this.#groups.get(group)?.values() ?? [])];
+  }
+
+  values(): T[] {
+    return [...this.#objects.values()];
+  }
+
+  put(object: T, { quietly = false } = {}): void {
+    const key = keyOf(object.metadata);
+    const old = this.#objects.get(key);
+    if (old && !isNewer(object.metadata.resourceVersion, old.metadata.resourceVersion)) return;
+    if (old) this.#drop(key, old, quietly);
+    this.#objects.set(key, object);
+    const group = this.#groupOf(object);
+    if (group === undefined) return;
+    this.#groups.set(group, (this.#groups.get(group) ?? new Map<string, T>()).set(key, object));
+    if (!quietly) this.#onChange(group);
+  }
+
+  /** Records that the object was absent at `resourceVersion`. One made since then stays. */
+  remove(key: string, resourceVersion: string | undefined): void {
+    const old = this.#objects.get(key);
+    if (old && !isNewer(old.metadata.resourceVersion, resourceVersion)) this.#drop(key, old, false);
+  }
+
+  #drop(key: string, old: T, quietly: boolean): void {
+    this.#objects.delete(key);
+    const group = this.#groupOf(old);
+    if (group === undefined) return;
+    const members = this.#groups.get(group);
+    members?.delete(key);
+    if (members?.size === 0) this.#groups.delete(group);
+    if (!quietly) this.#onChange(group);
+  }
+}
