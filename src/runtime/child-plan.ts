@@ -1,0 +1,43 @@
+import type { KubeObject } from '../api/object.ts';
+import { satisfies } from '../kube/drift.ts';
+import { asChildOf, identityOf, isOwnedBy } from './ownership.ts';
+
+export type ChildAction =
+  | { type: 'create'; wanted: KubeObject }
+  | { type: 'apply'; wanted: KubeObject; live: KubeObject }
+  | { type: 'delete'; live: KubeObject; graceSeconds?: number };
+
+export interface ChildWishes {
+  /** In the order in which they must come into being. */
+  wanted: KubeObject[];
+  /** A live child that is neither changed nor pruned. */
+  leaveAlone?: (live: KubeObject) => boolean;
+  /** A difference that no edit can close. */
+  mustReplace?: (live: KubeObject, wanted: KubeObject) => boolean;
+}
+
+/**
+ * The steps from the live children to the wanted ones. Deletions come first; a child that must be
+ * replaced is created by a later pass, once the old one has gone.
+ */
+export function planChildren(owner: KubeObject, children: KubeObject[], wishes: ChildWishes): ChildAction[] {
+  const unclaimed = new Map(children.map((live) => [identityOf(live), live]));
+  const doomed: KubeObject[] = [];
+  const writes: ChildAction[] = [];
+  // A child of an earlier owner of the same name is only waiting for the garbage collector.
+  const isLeftAlone = (live: KubeObject): boolean =>
+    isOwnedBy(live, owner) && (wishes.leaveAlone?.(live) ?? false);
+
+  for (const child of wishes.wanted) {
+    const live = unclaimed.get(identityOf(child));
+    unclaimed.delete(identityOf(child));
+    if (live && (live.metadata.deletionTimestamp || isLeftAlone(live))) continue;
+    const wanted = asChildOf(owner, child);
+    if (!live) writes.push({ type: 'create', wanted });
+    else if (!isOwnedBy(live, owner) || wishes.mustReplace?.(live, wanted)) doomed.push(live);
+    else if (!satisfies(live, wanted)) writes.push({ type: 'apply', wanted, live });
+  }
+  for (const live of unclaimed.values())
+    if (!live.metadata.deletionTimestamp && !isLeftAlone(live)) doomed.push(live);
+  return [...doomed.map((live): ChildAction => ({ type: 'delete', live })), ...writes];
+}

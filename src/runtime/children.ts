@@ -1,0 +1,164 @@
+import { reconciling, stalled } from '../api/conditions.ts';
+import { digest } from '../api/json.ts';
+import { controllerOf, keyOf, type KubeObject } from '../api/object.ts';
+import type { Cache } from '../kube/cache.ts';
+import { FIELD_MANAGER, type KubeClient } from '../kube/client.ts';
+import { satisfies } from '../kube/drift.ts';
+import { hasCode } from '../kube/errors.ts';
+import type { ChildAction } from './child-plan.ts';
+import { Obstacle } from './obstacle.ts';
+import { asChildOf, identityOf, isOwnedBy } from './ownership.ts';
+
+function fingerprint(wanted: KubeObject, live: KubeObject): string {
+  const { labels, annotations, ownerReferences, uid } = live.metadata;
+  return digest(
+    [wanted, { ...live, status: undefined, metadata: { labels, annotations, ownerReferences, uid } }],
+    16,
+  );
+}
+
+function explain(child: KubeObject, error: unknown): unknown {
+  const name = identityOf(child);
+  if (hasCode(error, 400, 413, 422)) {
+    return new Obstacle(
+      stalled('ChildRejected', `The API server rejects ${name}; correct the spec: ${error.message}`),
+      error,
+    );
+  }
+  if (hasCode(error, 404) && !error.message.includes('"')) {
+    const remedy = `install what provides ${child.apiVersion}, or remove the field that asks for it`;
+    return new Obstacle(stalled('KindMissing', `This cluster has no ${child.kind} kind; ${remedy}`), error);
+  }
+  if (hasCode(error, 403))
+    return new Obstacle(reconciling('Forbidden', `Cannot write ${name}: ${error.message}`), error);
+  return error;
+}
+
+/** Reads and writes the objects that one resource owns. It decides nothing. */
+export class Children {
+  readonly #client: KubeClient;
+  readonly #caches: Map<string, Cache>;
+  /**
+   * For each owner, the children that differ from our wishes even just after we wrote them, because a
+   * webhook or a person adds to them. Without this they would be applied again in every pass.
+   */
+  readonly #tolerated = new Map<string, Map<string, string>>();
+
+  constructor(client: KubeClient, caches: Cache[]) {
+    this.#client = client;
+    this.#caches = new Map(caches.map((cache) => [cache.resource.kind, cache]));
+  }
+
+  /** Every watched object that is grouped under this owner's name. */
+  of(owner: KubeObject): KubeObject[] {
+    const key = keyOf(owner.metadata);
+    return [...this.#caches.values()].flatMap((cache) => cache.store.inGroup(key));
+  }
+
+  async perform(owner: KubeObject, action: ChildAction): Promise<void> {
+    const child = action.type === 'delete' ? action.live : action.wanted;
+    try {
+      if (action.type === 'create') await this.#create(owner, child);
+      else if (action.type === 'apply') await this.#apply(owner, child, action.live);
+      else await this.#client.delete(this.#cacheOf(child).resource, child.metadata, action.graceSeconds);
+    } catch (error) {
+      throw explain(child, error);
+    }
+  }
+
+  /** Asks, by dry run, whether the API server would take these children. Returns the first objection. */
+  async rehearse(owner: KubeObject, children: KubeObject[]): Promise<Obstacle | undefined> {
+    const objections = await Promise.all(
+      children.map((child) => this.#rehearseOne(owner, asChildOf(owner, child))),
+    );
+    return objections.find(Boolean);
+  }
+
+  forget(ownerKey: string): void {
+    this.#tolerated.delete(ownerKey);
+  }
+
+  #cacheOf({ kind }: KubeObject): Cache {
+    const cache = this.#caches.get(kind);
+    if (!cache) throw new Error(`${kind} is not among the watched kinds`);
+    return cache;
+  }
+
+  async #rehearseOne(owner: KubeObject, child: KubeObject): Promise<Obstacle | undefined> {
+    const { resource, store } = this.#cacheOf(child);
+    const exists = store.get(keyOf(child.metadata)) !== undefined;
+    try {
+      await this.#client.create(resource, child, { dryRun: true });
+    } catch (error) {
+      // The name is checked last, so "already exists" means valid; and a quota counts the old copy too.
+      if (
+        exists &&
+        (hasCode(error, 409) || (hasCode(error, 403) && error.message.includes('exceeded quota')))
+      )
+        return undefined;
+      if (hasCode(error, 409)) return this.#claimTo(owner, await this.#client.get(resource, child.metadata));
+      const explained = explain(child, error);
+      if (explained instanceof Obstacle) return explained;
+      throw error;
+    }
+    return undefined;
+  }
+
+  #claimTo(owner: KubeObject, live: KubeObject | undefined): Obstacle | undefined {
+    if (!live || isOwnedBy(live, owner)) return undefined;
+    const controller = controllerOf(live);
+    const whose = controller
+      ? `belongs to another ${controller.kind}, ${controller.name}`
+      : 'was not made for it';
+    const message = `${identityOf(live)} exists and ${whose}; delete that, or rename this ${owner.kind}`;
+    return new Obstacle(stalled('NameTaken', message));
+  }
+
+  /** A plain create, since an apply would silently take over a stranger's object of the same name. */
+  async #create(owner: KubeObject, wanted: KubeObject): Promise<void> {
+    const { resource } = this.#cacheOf(wanted);
+    try {
+      this.#record(owner, wanted, await this.#client.create(resource, wanted));
+    } catch (error) {
+      const live = hasCode(error, 409) ? await this.#client.get(resource, wanted.metadata) : undefined;
+      if (!live) throw error;
+      const taken = this.#claimTo(owner, live);
+      if (taken) throw taken;
+      // Ours after all: the answer to an earlier create was lost, or our label was removed.
+      if (satisfies(live, wanted)) this.#record(owner, wanted, live);
+      else await this.#apply(owner, wanted, live);
+    }
+  }
+
+  async #apply(owner: KubeObject, wanted: KubeObject, live: KubeObject): Promise<void> {
+    const tolerated = this.#tolerated.get(keyOf(owner.metadata))?.get(identityOf(wanted));
+    if (tolerated && tolerated === fingerprint(wanted, live)) return;
+    await this.#convertOwnership(live);
+    // The uid keeps this from creating the object anew, or changing a successor.
+    const pinned = { ...wanted, metadata: { ...wanted.metadata, uid: live.metadata.uid } };
+    this.#record(owner, wanted, await this.#client.apply(this.#cacheOf(wanted).resource, pinned));
+  }
+
+  /** An apply prunes only what an earlier apply set, so the fields of our create are relabelled as applied. */
+  async #convertOwnership(live: KubeObject): Promise<void> {
+    const ours = (live.metadata.managedFields ?? []).map(({ manager, operation, subresource }) =>
+      manager === FIELD_MANAGER && !subresource ? operation : undefined,
+    );
+    if (!ours.includes('Update') || ours.includes('Apply')) return;
+    const cache = this.#cacheOf(live);
+    const patch = [
+      { op: 'replace', path: '/metadata/resourceVersion', value: live.metadata.resourceVersion },
+      { op: 'replace', path: `/metadata/managedFields/${ours.indexOf('Update')}/operation`, value: 'Apply' },
+    ];
+    cache.wrote(await this.#client.patch(cache.resource, live.metadata, patch));
+  }
+
+  #record(owner: KubeObject, wanted: KubeObject, live: KubeObject): void {
+    if (!satisfies(live, wanted)) {
+      const key = keyOf(owner.metadata);
+      const known = this.#tolerated.get(key) ?? new Map<string, string>();
+      this.#tolerated.set(key, known.set(identityOf(wanted), fingerprint(wanted, live)));
+    }
+    this.#cacheOf(live).wrote(live);
+  }
+}

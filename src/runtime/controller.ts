@@ -1,0 +1,202 @@
+import type { Logger } from 'pino';
+import { reconciling, type CommonStatus, type Verdict } from '../api/conditions.ts';
+import { keyOf, type Resource } from '../api/object.ts';
+import { backoffMs } from '../kube/backoff.ts';
+import { Cache, type Source } from '../kube/cache.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { hasCode, messageOf } from '../kube/errors.ts';
+import type { ServiceRoute } from '../kube/service-route.ts';
+import { Children } from './children.ts';
+import type { EventRecorder, Notice } from './events.ts';
+import type { Metrics } from './metrics.ts';
+import { Obstacle } from './obstacle.ts';
+import { WorkQueue, type Aside } from './queue.ts';
+import type { Settings } from './settings.ts';
+import {
+  noticesBetween,
+  pausedStatus,
+  reportedStatus,
+  writeStatus,
+  type Managed,
+  type Report,
+} from './status.ts';
+
+const PAUSED_ANNOTATION = 'spillway.dev/paused';
+const MAX_RETRY_MS = 60_000;
+
+/** What a pass may use. */
+export interface Pass {
+  children: Children;
+  /** A pass that waits on a Service gives up its place meanwhile, so a hung engine delays nobody else. */
+  reach: ServiceRoute;
+  settings: Settings;
+}
+
+export interface Outcome<S> extends Report<S> {
+  /** Recorded only if the status changes, and so only once. */
+  notices: Notice[];
+  /** When to look again if nothing changes before. */
+  againInMs?: number;
+  /** An action that failed. What was observed is still reported, and the pass is retried. */
+  failure?: unknown;
+}
+
+/** An engine's side of a controller. */
+export interface Reconciler<T extends Managed> {
+  resource: Resource;
+  /** The other kinds that a pass reads or writes. */
+  sources: Source[];
+  reconcile(object: T, pass: Pass): Promise<Outcome<CommonStatus>>;
+  /** Removes the object's secrets from text that came from elsewhere. */
+  redact(object: T, text: string): string;
+}
+
+export interface Environment {
+  client: KubeClient;
+  route: ServiceRoute;
+  events: EventRecorder;
+  metrics: Metrics;
+  settings: Settings;
+  log: Logger;
+}
+
+/** Runs one reconciler: a pass for each object whenever it, or anything grouped under it, changes. */
+export class Controller<T extends Managed> {
+  readonly #reconciler: Reconciler<T>;
+  readonly #env: Environment;
+  readonly #queue: WorkQueue;
+  readonly #primary: Cache<T>;
+  readonly #caches: Pick<Cache, 'run' | 'isSynced' | 'problems'>[];
+  readonly #children: Children;
+  readonly #failures = new Map<string, number>();
+
+  constructor(reconciler: Reconciler<T>, env: Environment) {
+    const { client, settings, log } = env;
+    const scope = { namespaces: settings.namespaces, watchSeconds: settings.watchSeconds, log };
+    const wake = (key: string): void => this.#queue.add(key);
+    const others = reconciler.sources.map((source) => new Cache(client, source, scope, wake));
+    this.#reconciler = reconciler;
+    this.#env = env;
+    this.#queue = new WorkQueue(settings.concurrency, (key, aside) => this.#work(key, aside));
+    this.#primary = new Cache<T>(
+      client,
+      { resource: reconciler.resource, groupOf: ({ metadata }) => keyOf(metadata) },
+      scope,
+      wake,
+    );
+    this.#caches = [this.#primary, ...others];
+    this.#children = new Children(client, others);
+    this.#publishMetrics();
+  }
+
+  get problems(): string[] {
+    return this.#caches.flatMap((cache) => cache.problems);
+  }
+
+  /** Watches until aborted. */
+  async run(signal: AbortSignal): Promise<void> {
+    const wakeAll = (): void => {
+      for (const { metadata } of this.#primary.store.values()) this.#queue.add(keyOf(metadata));
+    };
+    await Promise.all(this.#caches.map((cache) => cache.run(signal, wakeAll)));
+  }
+
+  /** Starts no more passes, and waits for those under way. */
+  drain(): Promise<void> {
+    return this.#queue.stop();
+  }
+
+  async #work(key: string, aside: Aside): Promise<void> {
+    const object = this.#primary.store.get(key);
+    if (!object || object.metadata.deletionTimestamp) {
+      this.#failures.delete(key);
+      this.#children.forget(key);
+      return;
+    }
+    // Until then, a child that is missing from a cache may well exist.
+    if (!this.#caches.every((cache) => cache.isSynced(object.metadata.namespace))) return;
+
+    const { metrics, log } = this.#env;
+    const { kind } = this.#reconciler.resource;
+    const stopTimer = metrics.passSeconds.startTimer({ kind });
+    const { againInMs = Infinity, failure } = await this.#pass(object, aside).catch((error: unknown) => ({
+      failure: error,
+      againInMs: undefined,
+    }));
+    stopTimer();
+    metrics.passes.inc({ kind, result: failure ? 'error' : 'ok' });
+
+    if (!failure) {
+      this.#failures.delete(key);
+      if (againInMs < Infinity) this.#queue.addAfter(key, againInMs);
+      return;
+    }
+    const failures = (this.#failures.get(key) ?? 0) + 1;
+    this.#failures.set(key, failures);
+    // A running job is still polled on time while one of its children keeps failing.
+    const ceilingMs = Math.min(MAX_RETRY_MS, Math.max(againInMs, this.#env.settings.pollSeconds * 1000));
+    this.#queue.addAfter(key, backoffMs(failures, 50, ceilingMs));
+    const { namespace, name } = object.metadata;
+    const error = this.#reconciler.redact(object, messageOf(failure));
+    log[hasCode(failure, 409) ? 'debug' : 'warn'](
+      { kind, namespace, name, failures, error },
+      'pass failed; retrying',
+    );
+  }
+
+  async #pass(object: T, aside: Aside): Promise<Pick<Outcome<unknown>, 'againInMs' | 'failure'>> {
+    if (object.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') {
+      await this.#publish(object, pausedStatus(object, PAUSED_ANNOTATION, Date.now()), []);
+      return {};
+    }
+    const { route, settings } = this.#env;
+    const pass: Pass = {
+      children: this.#children,
+      settings,
+      reach: (service, request) => aside(route(service, request)),
+    };
+    const outcome = await this.#reconciler
+      .reconcile(object, pass)
+      .catch((failure: unknown): Outcome<CommonStatus> => ({
+        status: object.status,
+        verdict: this.#explain(failure),
+        findings: [],
+        notices: [],
+        failure,
+      }));
+    // A conflict only means that a cache was behind; it is no news for the user.
+    if (hasCode(outcome.failure, 409)) return outcome;
+    const { type, reason, message } = outcome.failure ? this.#explain(outcome.failure) : outcome.verdict;
+    const verdict = { type, reason, message: this.#reconciler.redact(object, message) };
+    await this.#publish(object, reportedStatus(object, { ...outcome, verdict }, Date.now()), outcome.notices);
+    return outcome;
+  }
+
+  #explain(failure: unknown): Verdict {
+    return failure instanceof Obstacle
+      ? failure.verdict
+      : reconciling('Retrying', `The last pass failed: ${messageOf(failure)}`);
+  }
+
+  async #publish(object: T, status: CommonStatus, notices: Notice[]): Promise<void> {
+    const { client, events } = this.#env;
+    if (!(await writeStatus(client, this.#primary, object, status))) return;
+    for (const notice of [...notices, ...noticesBetween(object.status, status)])
+      events.record(object, notice);
+  }
+
+  #publishMetrics(): void {
+    const { metrics } = this.#env;
+    const { kind } = this.#reconciler.resource;
+    for (const result of ['ok', 'error']) metrics.passes.inc({ kind, result }, 0);
+    metrics.passSeconds.zero({ kind });
+    metrics.onScrape(() => {
+      metrics.queueDepth.set({ kind }, this.#queue.depth);
+      const conditions = this.#primary.store.values().flatMap(({ status }) => status?.conditions ?? []);
+      for (const condition of ['Ready', 'Reconciling', 'Stalled', 'Paused']) {
+        const holding = conditions.filter(({ type, status }) => type === condition && status === 'True');
+        metrics.objects.set({ kind, condition }, holding.length);
+      }
+    });
+  }
+}

@@ -1,0 +1,92 @@
+import type { Logger } from 'pino';
+import { timestamp } from '../api/conditions.ts';
+import { digest } from '../api/json.ts';
+import type { KubeObject } from '../api/object.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { hasCode, messageOf } from '../kube/errors.ts';
+import { EVENTS } from '../kube/resources.ts';
+import type { Metrics } from './metrics.ts';
+
+/** Something that happened to an object, for `kubectl describe`. */
+export interface Notice {
+  type: 'Normal' | 'Warning';
+  reason: string;
+  message: string;
+}
+
+interface EventObject extends KubeObject, Notice {
+  involvedObject: { apiVersion: string; kind: string; name: string; namespace?: string; uid?: string };
+  source: { component: string };
+  count: number;
+  firstTimestamp: string;
+  lastTimestamp: string;
+}
+
+const MAX_WAITING = 10_000;
+const MAX_MESSAGE_LENGTH = 1024;
+
+/** Writes Events one at a time, behind the passes: they inform, and must never hold up or fail real work. */
+export class EventRecorder {
+  readonly #client: KubeClient;
+  readonly #log: Logger;
+  readonly #metrics: Metrics;
+  readonly #waiting: EventObject[] = [];
+  #draining: Promise<void> | undefined;
+
+  constructor(client: KubeClient, log: Logger, metrics: Metrics) {
+    this.#client = client;
+    this.#log = log;
+    this.#metrics = metrics;
+  }
+
+  record(
+    { apiVersion, kind, metadata: { name, namespace, uid } }: KubeObject,
+    { type, reason, message }: Notice,
+  ): void {
+    this.#log[type === 'Warning' ? 'warn' : 'info']({ kind, namespace, name, reason }, message);
+    if (this.#waiting.length >= MAX_WAITING) return this.#metrics.droppedEvents.inc();
+    const now = timestamp(Date.now());
+    this.#waiting.push({
+      apiVersion: EVENTS.apiVersion,
+      kind: EVENTS.kind,
+      // The same news has the same name, so a repeat raises a count in place of adding an object.
+      metadata: { namespace, name: `${name.slice(0, 200)}.${digest([uid, reason, message], 16)}` },
+      involvedObject: { apiVersion, kind, name, namespace, uid },
+      source: { component: 'spillway' },
+      type,
+      reason,
+      message: message.slice(0, MAX_MESSAGE_LENGTH),
+      count: 1,
+      firstTimestamp: now,
+      lastTimestamp: now,
+    });
+    this.#draining ??= this.#drain();
+  }
+
+  async flush(): Promise<void> {
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    for (let event = this.#waiting.shift(); event; event = this.#waiting.shift()) {
+      try {
+        await this.#write(event);
+      } catch (error) {
+        this.#metrics.droppedEvents.inc();
+        this.#log.debug({ event: event.metadata.name, error: messageOf(error) }, 'cannot record an event');
+      }
+    }
+    this.#draining = undefined;
+  }
+
+  async #write(event: EventObject): Promise<void> {
+    try {
+      await this.#client.create(EVENTS, event);
+    } catch (error) {
+      if (!hasCode(error, 409)) throw error;
+      const earlier = await this.#client.get<EventObject>(EVENTS, event.metadata);
+      const { lastTimestamp } = event;
+      await this.#client.patch(EVENTS, event.metadata, { count: (earlier?.count ?? 0) + 1, lastTimestamp });
+    }
+  }
+}

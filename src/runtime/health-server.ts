@@ -1,0 +1,40 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import { messageOf } from '../kube/errors.ts';
+import type { Metrics } from './metrics.ts';
+
+interface Answer {
+  code: number;
+  body: string;
+  type?: string;
+}
+
+/** `problems` says why the operator is not ready. Liveness ignores them: a restart would cure none. */
+export async function serveHealth(
+  { host, port }: { host: string | undefined; port: number },
+  metrics: Metrics,
+  problems: () => string[],
+): Promise<Server> {
+  async function answer(path: string | undefined): Promise<Answer> {
+    if (path === '/metrics')
+      return { code: 200, body: await metrics.scrape(), type: metrics.registry.contentType };
+    if (path !== '/healthz' && path !== '/readyz')
+      return { code: 404, body: 'try /metrics, /healthz or /readyz\n' };
+    const found = path === '/readyz' ? problems() : [];
+    return found.length > 0 ? { code: 503, body: `${found.join('\n')}\n` } : { code: 200, body: 'ok\n' };
+  }
+
+  const server = createServer({ requestTimeout: 10_000 }, (request, response) => {
+    void answer(request.url?.split('?')[0])
+      .catch((error: unknown): Answer => ({ code: 500, body: messageOf(error) }))
+      .then(({ code, body, type = 'text/plain; charset=utf-8' }) =>
+        response.writeHead(code, { 'content-type': type }).end(body),
+      );
+  });
+  await once(server.listen(port, host), 'listening').catch((cause: unknown) => {
+    throw new Error(`cannot listen on port ${port} (${messageOf(cause)}); choose another with --http-port`, {
+      cause,
+    });
+  });
+  return server;
+}

@@ -1,0 +1,64 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+
+/** No series names an object, so none outlives one. */
+export class Metrics {
+  readonly registry = new Registry();
+  readonly #registers = [this.registry];
+  readonly #samplers: (() => void)[] = [];
+
+  readonly passes = new Counter({
+    name: 'spillway_reconcile_total',
+    help: 'Passes over an object, by result: ok or error',
+    labelNames: ['kind', 'result'],
+    registers: this.#registers,
+  });
+  readonly passSeconds = new Histogram({
+    name: 'spillway_reconcile_duration_seconds',
+    help: 'Time that a pass took',
+    labelNames: ['kind'],
+    buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10],
+    registers: this.#registers,
+  });
+  readonly queueDepth = new Gauge({
+    name: 'spillway_queue_depth',
+    help: 'Objects that are waiting for a pass, or in one',
+    labelNames: ['kind'],
+    registers: this.#registers,
+  });
+  readonly objects = new Gauge({
+    name: 'spillway_objects',
+    help: 'Managed objects, by the condition that holds: Ready, Reconciling, Stalled or Paused',
+    labelNames: ['kind', 'condition'],
+    registers: this.#registers,
+  });
+  readonly requests = new Counter({
+    name: 'spillway_api_requests_total',
+    help: 'Requests to the API server, by method and status code (0 for no answer)',
+    labelNames: ['method', 'code'],
+    registers: this.#registers,
+  });
+  readonly droppedEvents = new Counter({
+    name: 'spillway_events_dropped_total',
+    help: 'Events that could not be recorded',
+    registers: this.#registers,
+  });
+  readonly leader = new Gauge({
+    name: 'spillway_leader',
+    help: '1 if this process is the one that acts',
+    registers: this.#registers,
+  });
+
+  includeProcess(): void {
+    collectDefaultMetrics({ register: this.registry });
+  }
+
+  /** Runs `sample` before each scrape. */
+  onScrape(sample: () => void): void {
+    this.#samplers.push(sample);
+  }
+
+  scrape(): Promise<string> {
+    for (const sample of this.#samplers) sample();
+    return this.registry.metrics();
+  }
+}
