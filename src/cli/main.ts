@@ -1,0 +1,70 @@
+#!/usr/bin/env node
+import { Command, Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { resolveSettings, SETTINGS } from '../runtime/settings.ts';
+
+interface OutputOptions {
+  output: 'yaml' | 'json';
+}
+
+const FILES = 'YAML or JSON files, folders, or - for standard input';
+const outputOption = (): Option =>
+  new Option('-o, --output <FORMAT>', 'Output format').choices(['yaml', 'json']).default('yaml');
+
+const program = new Command('spillway')
+  .description(manifest.description)
+  .version(manifest.version)
+  .showHelpAfterError('(add --help for usage)');
+
+const runCommand = program
+  .command('run')
+  .description('Run the operator')
+  .action(async (flags: Record<string, string | boolean>) => {
+    const settings = resolveSettings(flags, process.env);
+    const stop = new AbortController();
+    // Only once: a second signal ends the process at once.
+    for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
+    const { run } = await import('./run.ts');
+    // A credential plugin or a half-open connection must not keep a stopped operator alive.
+    process.exit(await run(settings, stop.signal));
+  });
+for (const { flag, argument, description, variable, default: fallback } of SETTINGS) {
+  const shown = typeof fallback === 'string' || typeof fallback === 'number' ? `default ${fallback}; ` : '';
+  runCommand.option(argument ? `${flag} <${argument}>` : flag, `${description} (${shown}${variable})`);
+}
+
+program
+  .command('crds')
+  .description('Print the CustomResourceDefinitions, for kubectl apply')
+  .addOption(outputOption())
+  .action(async (options: OutputOptions) => {
+    const { printCrds } = await import('./crds.ts');
+    process.exitCode = printCrds(options);
+  });
+
+program
+  .command('render')
+  .description('Print the objects that manifests become, without a cluster')
+  .argument('<FILE...>', FILES)
+  .option('-n, --namespace <NAME>', 'Namespace for manifests that name none')
+  .addOption(outputOption())
+  .action(async (files: string[], options: OutputOptions & { namespace?: string }) => {
+    const { render } = await import('./render.ts');
+    process.exitCode = await render(files, options);
+  });
+
+program
+  .command('validate')
+  .description('Check manifests without a cluster; exit 1 if any would not run')
+  .argument('<FILE...>', FILES)
+  .action(async (files: string[]) => {
+    const { validate } = await import('./validate.ts');
+    process.exitCode = await validate(files);
+  });
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.stderr.write(`error: ${error instanceof Error ? error.message : String(error)}\n`);
+  process.exitCode = 1;
+}

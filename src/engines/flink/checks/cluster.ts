@@ -1,0 +1,120 @@
+// Every rule that the schema cannot state. `spillway validate` and the operator both run exactly these.
+import type { Finding } from '../../../api/finding.ts';
+import { findUnsupported } from '../../../api/support.ts';
+import { checkAnnotations, checkLabels } from '../../../manifests/metadata.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
+import { CONTROL_ANNOTATION, selectorLabels } from '../model/names.ts';
+import { isHighlyAvailable } from '../model/properties.ts';
+import { specSchema, type ClusterSpec } from '../model/spec.ts';
+import { versionOf } from '../model/version.ts';
+import { ingressHost, INTERNAL_LOAD_BALANCER } from '../render/network.ts';
+import { batchSchedulerOf } from '../render/pods.ts';
+import { checkMemory, checkProperties, checkVersion } from './configuration.ts';
+import { invalid, refusal, unused } from './findings.ts';
+import { checkJob } from './job.ts';
+import { checkPod, checkPorts } from './pods.ts';
+
+const HOST = /^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+
+function* checkIdentity({ metadata, spec }: FlinkCluster): Generator<Finding> {
+  // A StatefulSet labels its pods with its own name and a hash, and a label holds 63 characters.
+  const longest = spec.taskManager.deploymentType === 'StatefulSet' ? 40 : 41;
+  if (!/^[a-z][-a-z0-9]*$/.test(metadata.name) || metadata.name.length > longest) {
+    const rule = `start with a letter, and have at most ${longest} lower-case letters, digits and hyphens`;
+    yield {
+      severity: 'invalid',
+      path: ['metadata', 'name'],
+      message: `Services and pods are named after it, so it must ${rule}`,
+    };
+  }
+  if (metadata.annotations?.[CONTROL_ANNOTATION]) {
+    const message = "requests through this annotation are not acted on yet; call Flink's REST API";
+    yield { severity: 'ignored', path: ['metadata', 'annotations', CONTROL_ANNOTATION], message };
+  }
+}
+
+function* checkExposure({ metadata, spec: { jobManager } }: FlinkCluster): Generator<Finding> {
+  const { ServiceLabels, ServiceAnnotations, ingress, accessScope } = jobManager;
+  yield* checkLabels(ServiceLabels, ['spec', 'jobManager', 'ServiceLabels']);
+  yield* checkAnnotations(ServiceAnnotations, ['spec', 'jobManager', 'ServiceAnnotations']);
+  yield* checkAnnotations(ingress?.annotations, ['spec', 'jobManager', 'ingress', 'annotations']);
+  for (const [key, value] of Object.entries(selectorLabels(metadata.name, 'jobmanager'))) {
+    if ((ServiceLabels?.[key] ?? value) !== value)
+      yield unused(['jobManager', 'ServiceLabels', key], 'Spillway sets this label; use another key');
+  }
+  for (const [key, value] of Object.entries(accessScope === 'VPC' ? INTERNAL_LOAD_BALANCER : {})) {
+    if ((ServiceAnnotations?.[key] ?? value) === value) continue;
+    yield unused(
+      ['jobManager', 'ServiceAnnotations', key],
+      `accessScope VPC sets it to ${value}; use External to choose it yourself`,
+    );
+  }
+  const host = ingressHost(metadata.name, ingress?.hostFormat);
+  if (host && !HOST.test(host)) {
+    yield invalid(
+      ['jobManager', 'ingress', 'hostFormat'],
+      'it must give a lower-case host name, such as {{$clusterName}}.example.com',
+    );
+  }
+  if (ingress?.tlsSecretName && !ingress.useTls)
+    yield unused(['jobManager', 'ingress', 'tlsSecretName'], 'it applies only with useTls: true');
+}
+
+function* checkScheduling(spec: ClusterSpec): Generator<Finding> {
+  const scheduler = batchSchedulerOf(spec);
+  if (scheduler && scheduler.name !== 'volcano') {
+    yield refusal(
+      spec.batchSchedulerName ? ['batchSchedulerName'] : ['batchScheduler', 'name'],
+      'the only batch scheduler is volcano; use it, or remove the field',
+    );
+  }
+  if (spec.batchSchedulerName && spec.batchScheduler)
+    yield unused(['batchScheduler'], 'batchSchedulerName replaces it; remove batchSchedulerName');
+  const budget = spec.podDisruptionBudget;
+  if (budget?.minAvailable !== undefined && budget.maxUnavailable !== undefined) {
+    yield invalid(['podDisruptionBudget'], 'it has both minAvailable and maxUnavailable; keep one of them');
+  }
+  const { minReplicas = 1, maxReplicas = Infinity } = spec.taskManager.horizontalPodAutoscaler ?? {};
+  if (minReplicas > maxReplicas)
+    yield invalid(
+      ['taskManager', 'horizontalPodAutoscaler', 'minReplicas'],
+      'it is above maxReplicas; lower it',
+    );
+  if (spec.jobManager.replicas > 1 && !isHighlyAvailable(spec)) {
+    yield invalid(
+      ['jobManager', 'replicas'],
+      'more than one JobManager needs high-availability.type in spec.flinkProperties; set that, or use 1',
+    );
+  }
+}
+
+function* checkAll(cluster: FlinkCluster): Generator<Finding> {
+  const { spec } = cluster;
+  const version = versionOf(spec);
+  yield* findUnsupported(specSchema, spec, ['spec']);
+  yield* checkIdentity(cluster);
+  yield* checkVersion(spec, version);
+  yield* checkProperties(cluster, version);
+  yield* checkExposure(cluster);
+  yield* checkScheduling(spec);
+  for (const [component, manager] of [
+    ['jobmanager', spec.jobManager],
+    ['taskmanager', spec.taskManager],
+  ] as const) {
+    yield* checkPod(cluster, manager, component);
+    yield* checkPorts(manager, component);
+    yield* checkMemory(spec, version, component);
+  }
+  if (spec.job) yield* checkJob(cluster, spec.job, version);
+  const key = spec.gcpConfig?.serviceAccount;
+  if (key?.mountPath.endsWith(`/${key.keyFile}`)) {
+    yield invalid(
+      ['gcpConfig', 'serviceAccount', 'mountPath'],
+      'it names the key file; give only the directory',
+    );
+  }
+}
+
+export function checkCluster(cluster: FlinkCluster): Finding[] {
+  return [...checkAll(cluster)];
+}

@@ -1,0 +1,84 @@
+import { sameJson } from '../../../api/json.ts';
+import type { Finding } from '../../../api/finding.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
+import { propertyOf, savepointDirectoryOf } from '../model/properties.ts';
+import { POD_FIELD_NAMES, type JobSpec } from '../model/spec.ts';
+import { isDurable } from '../model/storage.ts';
+import { isAtLeast, type FlinkVersion } from '../model/version.ts';
+import { isRemote } from '../render/job-command.ts';
+import { invalid, refusal, unused, warning } from './findings.ts';
+import { checkPod } from './pods.ts';
+
+// Spotify's CRD fills these into every job, so exported manifests have them without anyone having asked.
+const STOCK_RESOURCES = [2, '2'].map((cpu) => ({
+  requests: { cpu: '200m', memory: '512Mi' },
+  limits: { cpu, memory: '2Gi' },
+}));
+
+function* checkApplication(job: JobSpec, version: FlinkVersion): Generator<Finding> {
+  if (!isAtLeast(version, 1, 11))
+    yield invalid(['job', 'mode'], 'Application mode needs Flink 1.11 or later; use Detached');
+  if (job.jarFile) {
+    yield unused(
+      ['job', 'jarFile'],
+      "Application mode loads the job from Flink's class path; put the jar in /opt/flink/usrlib of the JobManager and the TaskManagers",
+    );
+  }
+  for (const name of POD_FIELD_NAMES) {
+    if (job[name] === undefined || STOCK_RESOURCES.some((stock) => sameJson(stock, job[name]))) continue;
+    yield unused(['job', name], `Application mode has no submitter pod; use spec.jobManager.${name}`);
+  }
+}
+
+function* checkSubmitted(cluster: FlinkCluster, job: JobSpec): Generator<Finding> {
+  yield* checkPod(cluster, job, 'submitter');
+  if (!job.jarFile && !job.pyFile && !job.pyModule) {
+    yield invalid(
+      ['job'],
+      'there is nothing to run; set jarFile, pyFile or pyModule, or use mode Application',
+    );
+  }
+  if (job.jarFile?.startsWith('-'))
+    yield invalid(['job', 'jarFile'], 'Flink would read it as an option; start it with ./');
+  if (job.jarFile && isRemote(job.jarFile)) {
+    const remedy =
+      'the image must fetch FLINK_JOB_JAR_URI into /opt/flink/job, or else download it in an init container';
+    yield unused(['job', 'jarFile'], `Spillway does not download jars yet; ${remedy}`);
+  }
+}
+
+export function* checkJob(cluster: FlinkCluster, job: JobSpec, version: FlinkVersion): Generator<Finding> {
+  const { spec } = cluster;
+  yield* job.mode === 'Application' ? checkApplication(job, version) : checkSubmitted(cluster, job);
+
+  const { takeSavepointOnUpdate: newer, takeSavepointOnUpgrade: older } = job;
+  if (newer !== undefined && older !== undefined && newer !== older) {
+    yield invalid(
+      ['job', 'takeSavepointOnUpgrade'],
+      'it contradicts takeSavepointOnUpdate, its newer spelling; keep one of them',
+    );
+  }
+  if (job.noLoggingToStdout && (job.mode === 'Application' || isAtLeast(version, 1, 10))) {
+    yield unused(
+      ['job', 'noLoggingToStdout'],
+      'Flink 1.10 and later have no such switch; use spec.logConfig',
+    );
+  }
+  if (job.savepointFormatType && !isAtLeast(version, 1, 15)) {
+    yield unused(['job', 'savepointFormatType'], 'Flink before 1.15 writes only the canonical format');
+  }
+  const restSsl = ['security.ssl.rest.enabled', 'security.ssl.enabled'].find((key) => propertyOf(spec, key));
+  if (restSsl && propertyOf(spec, restSsl)?.toLowerCase() === 'true') {
+    const remedy = 'set security.ssl.rest.enabled to "false", and terminate TLS at spec.jobManager.ingress';
+    yield refusal(['flinkProperties', restSsl], `Spillway follows the job over plain HTTP; ${remedy}`);
+  }
+  const directory = savepointDirectoryOf(spec);
+  if (directory && !isDurable(spec, directory)) {
+    const remedy =
+      'mount one persistent volume there on the JobManager and the TaskManagers, or use an object store';
+    yield warning(
+      job.savepointsDir ? ['job', 'savepointsDir'] : ['flinkProperties'],
+      `savepoints would vanish with the pods, so upgrades will stall; ${remedy}`,
+    );
+  }
+}

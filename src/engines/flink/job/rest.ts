@@ -1,0 +1,210 @@
+// Flink's REST API, reduced to the facts that the job lifecycle needs.
+import { isRecord } from '../../../api/object.ts';
+import type { ServicePort, ServiceRoute } from '../../../kube/service-route.ts';
+import type { SavepointStatus } from '../model/status.ts';
+import { isAtLeast, type FlinkVersion } from '../model/version.ts';
+import { rootCause } from './root-cause.ts';
+
+const TIMEOUT_MS = 10_000;
+
+export interface FlinkJob {
+  id: string;
+  name: string;
+  state: string;
+  startMs: number;
+  /** Flink calls a job RUNNING before its tasks run, and savepoints fail until they do. */
+  tasksRunning: boolean;
+}
+
+export type TriggerResult =
+  | { type: 'unknown' }
+  | { type: 'running' }
+  | { type: 'done'; location: string }
+  | { type: 'failed'; cause: string };
+
+export interface Snapshot {
+  id: number;
+  /** Absent if the state never left the JobManager's memory, or has been deleted. */
+  path?: string;
+  timeMs: number;
+}
+
+export interface Snapshots {
+  checkpoint?: Snapshot;
+  savepoint?: Snapshot & { stoppedJob: boolean };
+  keptOnFailure: boolean;
+  keptOnCancel: boolean;
+}
+
+/** Flink understood the request, and declined it. */
+export class FlinkRefusal extends Error {
+  readonly code: number;
+
+  constructor(code: number, cause: string) {
+    super(cause);
+    this.code = code;
+  }
+}
+
+type Json = Record<string, unknown>;
+
+function at(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce((parent, key) => (isRecord(parent) ? parent[key] : undefined), value);
+}
+
+function malformed(what: string): Error {
+  return new Error(`its answer about ${what} is not what Flink sends`);
+}
+
+function readJob(entry: unknown): FlinkJob {
+  const { jid, name, state, 'start-time': startMs } = isRecord(entry) ? entry : {};
+  if (typeof jid !== 'string' || !/^[0-9a-f]{32}$/.test(jid) || typeof state !== 'string')
+    throw malformed('jobs');
+  const count = (key: string): number => Number(at(entry, 'tasks', key) ?? 0);
+  // A batch job's later stages stay "created" until their input is there.
+  const settled = count('running') + count('finished') + count('created') === count('total');
+  return {
+    id: jid,
+    name: typeof name === 'string' ? name.slice(0, 256) : '',
+    state,
+    startMs: Number(startMs) || 0,
+    tasksRunning: state === 'RUNNING' && count('running') > 0 && settled,
+  };
+}
+
+function readSnapshot(entry: unknown): Snapshot | undefined {
+  if (!isRecord(entry)) return undefined;
+  const { id, external_path: path, trigger_timestamp: timeMs, discarded } = entry;
+  if (typeof id !== 'number' || typeof timeMs !== 'number') throw malformed('checkpoints');
+  return {
+    id,
+    timeMs,
+    path: typeof path === 'string' && !path.startsWith('<') && discarded !== true ? path : undefined,
+  };
+}
+
+export class FlinkRest {
+  readonly #route: ServiceRoute;
+  readonly #service: ServicePort;
+  readonly #version: FlinkVersion;
+  readonly #causeIn: (trace: string) => string;
+
+  constructor(
+    route: ServiceRoute,
+    service: ServicePort,
+    version: FlinkVersion,
+    redact: (text: string) => string,
+  ) {
+    this.#causeIn = (trace) => rootCause(redact(trace));
+    this.#route = route;
+    this.#service = service;
+    this.#version = version;
+  }
+
+  /** Ended jobs included. */
+  async jobs(): Promise<FlinkJob[]> {
+    const { jobs } = await this.#call('GET', '/jobs/overview');
+    if (!Array.isArray(jobs)) throw malformed('jobs');
+    return jobs.map(readJob);
+  }
+
+  /** Returns the id to follow it by. From 1.15 that is the one given, and repeating the call is harmless. */
+  async stopWithSavepoint({ jobID, triggerID, directory, formatType }: SavepointStatus): Promise<string> {
+    const recent = isAtLeast(this.#version, 1, 15) && { triggerId: triggerID, formatType };
+    const reply = isAtLeast(this.#version, 1, 9)
+      ? // Draining would fire every timer, which a job that is to resume must not do.
+        await this.#call('POST', `/jobs/${jobID}/stop`, {
+          targetDirectory: directory,
+          drain: false,
+          ...recent,
+        })
+      : await this.#call('POST', `/jobs/${jobID}/savepoints`, {
+          'target-directory': directory,
+          'cancel-job': true,
+        });
+    const id = reply['request-id'];
+    if (typeof id !== 'string' || !/^[0-9a-f]{32}$/.test(id)) throw malformed('the savepoint');
+    return id;
+  }
+
+  async trigger({ jobID, triggerID }: SavepointStatus): Promise<TriggerResult> {
+    const reply = await this.#unless([404], this.#call('GET', `/jobs/${jobID}/savepoints/${triggerID}`));
+    if (!reply) return { type: 'unknown' };
+    if (at(reply, 'status', 'id') === 'IN_PROGRESS') return { type: 'running' };
+    const location = at(reply, 'operation', 'location');
+    if (typeof location === 'string') return { type: 'done', location };
+    const trace = at(reply, 'operation', 'failure-cause', 'stack-trace');
+    if (typeof trace !== 'string') throw malformed('the savepoint');
+    return { type: 'failed', cause: this.#causeIn(trace) };
+  }
+
+  async cancel(jobId: string): Promise<void> {
+    await this.#unless([404, 409], this.#call('PATCH', `/jobs/${jobId}?mode=cancel`));
+  }
+
+  async snapshots(jobId: string): Promise<Snapshots> {
+    // 404 is Flink's answer for a job that has no checkpointing, or that failed before it had any.
+    const statistics = await this.#unless([404], this.#call('GET', `/jobs/${jobId}/checkpoints`));
+    if (!statistics) return { keptOnFailure: false, keptOnCancel: false };
+    const { latest } = statistics;
+    if (!isRecord(latest)) throw malformed('checkpoints');
+    const config = await this.#unless([404], this.#call('GET', `/jobs/${jobId}/checkpoints/config`));
+    const keptOnFailure = at(config, 'externalization', 'enabled') === true;
+    const savepoint = readSnapshot(latest.savepoint);
+    return {
+      checkpoint: readSnapshot(latest.completed),
+      savepoint: savepoint && {
+        ...savepoint,
+        stoppedJob: at(latest.savepoint, 'checkpoint_type') === 'SYNC_SAVEPOINT',
+      },
+      keptOnFailure,
+      keptOnCancel: keptOnFailure && at(config, 'externalization', 'delete_on_cancellation') === false,
+    };
+  }
+
+  /** The newest failure, if Flink remembers one. */
+  async failure(jobId: string): Promise<string | undefined> {
+    const reply = await this.#unless([404], this.#call('GET', `/jobs/${jobId}/exceptions?maxExceptions=1`));
+    const trace =
+      at(reply, 'root-exception') ??
+      [at(reply, 'exceptionHistory', 'entries')].flat().map((entry) => at(entry, 'stacktrace'))[0];
+    return typeof trace === 'string' ? this.#causeIn(trace) : undefined;
+  }
+
+  async #unless(codes: number[], call: Promise<Json>): Promise<Json | undefined> {
+    try {
+      return await call;
+    } catch (error) {
+      if (error instanceof FlinkRefusal && codes.includes(error.code)) return undefined;
+      throw error;
+    }
+  }
+
+  async #call(method: 'GET' | 'POST' | 'PATCH', path: string, body?: Json): Promise<Json> {
+    const content = method !== 'GET' && {
+      body: JSON.stringify(body ?? {}),
+      headers: { 'content-type': 'application/json' },
+    };
+    const { statusCode, text } = await this.#route(this.#service, {
+      method,
+      path,
+      timeoutMs: TIMEOUT_MS,
+      ...content,
+    });
+    let reply: unknown;
+    try {
+      reply = JSON.parse(text);
+    } catch {
+      // Not Flink speaking; the code is all there is to say.
+    }
+    if (statusCode < 300 && isRecord(reply)) return reply;
+    // Only Flink's own 404 means "unknown". The API server's proxy has one too, for a missing Service.
+    const errors = at(reply, 'errors');
+    if (Array.isArray(errors)) throw new FlinkRefusal(statusCode, this.#causeIn(errors.join('\n')));
+    throw new Error(
+      statusCode === 403
+        ? 'Spillway may not use services/proxy; grant it that'
+        : `the answer was HTTP ${statusCode}, and not from Flink`,
+    );
+  }
+}

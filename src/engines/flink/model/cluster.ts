@@ -1,0 +1,20 @@
+import type { KubeObject, Resource } from '../../../api/object.ts';
+import { object, required } from '../../../api/schema.ts';
+import { specSchema, type ClusterSpec } from './spec.ts';
+import { statusSchema, type ClusterStatus } from './status.ts';
+
+export const FLINK_CLUSTERS: Resource = {
+  apiVersion: 'flinkoperator.k8s.io/v1beta1',
+  kind: 'FlinkCluster',
+  plural: 'flinkclusters',
+};
+
+export const clusterSchema = object(
+  'A standalone Flink cluster: a session cluster, or with spec.job a cluster for one job, whose state is kept through upgrades.',
+  { spec: required(specSchema), status: statusSchema },
+);
+
+export interface FlinkCluster extends KubeObject {
+  spec: ClusterSpec;
+  status?: ClusterStatus;
+}

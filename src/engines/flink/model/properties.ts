@@ -1,0 +1,40 @@
+// What a user's flinkProperties mean to the operator. Flink has renamed many keys; either name counts.
+import type { ClusterSpec } from './spec.ts';
+
+type Configured = Pick<ClusterSpec, 'flinkProperties'>;
+
+export const RETENTION_KEY = 'execution.checkpointing.externalized-checkpoint-retention';
+
+export function propertyOf({ flinkProperties }: Configured, ...keys: string[]): string | undefined {
+  return keys.map((key) => flinkProperties?.[key]?.trim()).find(Boolean);
+}
+
+export function checkpointDirectoryOf(spec: Configured): string | undefined {
+  return propertyOf(spec, 'execution.checkpointing.dir', 'state.checkpoints.dir');
+}
+
+export function savepointDirectoryOf(spec: ClusterSpec): string | undefined {
+  return (
+    spec.job?.savepointsDir ||
+    propertyOf(spec, 'execution.checkpointing.savepoint-dir', 'state.savepoints.dir')
+  );
+}
+
+export function isHighlyAvailable(spec: Configured): boolean {
+  return (propertyOf(spec, 'high-availability.type', 'high-availability') ?? 'none').toLowerCase() !== 'none';
+}
+
+const UNIT_MS: [RegExp, number][] = [
+  [/^(ms|milli(second)?s?)?$/, 1],
+  [/^(s|sec(ond)?s?)$/, 1000],
+  [/^(m|min(ute)?s?)$/, 60_000],
+  [/^(h|hours?)$/, 3_600_000],
+];
+
+/** For how long Flink's REST API may go on serving old checkpoint statistics. */
+export function statisticsCacheMs(spec: Configured): number {
+  const setting = propertyOf(spec, 'rest.cache.checkpoint-statistics.timeout', 'web.refresh-interval') ?? '';
+  const [, amount, unit = ''] = /^(\d+)\s*([a-z]*)$/.exec(setting.toLowerCase()) ?? [];
+  const unitMs = UNIT_MS.find(([pattern]) => pattern.test(unit))?.[1];
+  return amount && unitMs ? Number(amount) * unitMs : 3000;
+}

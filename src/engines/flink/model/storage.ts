@@ -1,0 +1,40 @@
+import { posix } from 'node:path';
+import type { ClusterSpec, ManagerSpec } from './spec.ts';
+
+const POD_LOCAL_SOURCES = new Set([
+  'name',
+  'emptyDir',
+  'ephemeral',
+  'configMap',
+  'secret',
+  'projected',
+  'downwardAPI',
+  'image',
+]);
+
+/** The path of a location in the pods' own file system, or undefined for an object store and the like. */
+function localPath(location: string): string | undefined {
+  const [, scheme = 'file', path = ''] = /^(?:([a-z][a-z0-9+.-]*):)?(.*)$/is.exec(location) ?? [];
+  return scheme.toLowerCase() === 'file' ? posix.resolve('/opt/flink', path) : undefined;
+}
+
+function isOnSharedVolume({ volumes, volumeMounts }: ManagerSpec, path: string): boolean {
+  const mount = (volumeMounts ?? [])
+    .filter(({ mountPath }) => `${path}/`.startsWith(posix.join(mountPath, '/')))
+    .sort((a, b) => b.mountPath.length - a.mountPath.length)[0];
+  const volume = volumes?.find(({ name }) => name === mount?.name);
+  return Object.keys(volume ?? {}).some((source) => !POD_LOCAL_SOURCES.has(source));
+}
+
+/**
+ * Whether state written there is seen by every pod of the cluster, and outlives them. Flink reports
+ * success for a savepoint in a container's own file system, which the upgrade would then delete.
+ */
+export function isDurable(spec: ClusterSpec, location: string): boolean {
+  const path =
+    spec.flinkProperties?.['fs.default-scheme'] && !location.includes(':') ? undefined : localPath(location);
+  return (
+    path === undefined ||
+    [spec.jobManager, spec.taskManager].every((manager) => isOnSharedVolume(manager, path))
+  );
+}

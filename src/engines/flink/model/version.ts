@@ -1,0 +1,36 @@
+import type { ClusterSpec } from './spec.ts';
+
+export interface FlinkVersion {
+  major: number;
+  minor: number;
+  /** `guessed` is a custom image's tag, which may be the application's version; `unknown` assumes 1.20. */
+  source: 'stated' | 'guessed' | 'unknown';
+}
+
+type Numbers = Pick<FlinkVersion, 'major' | 'minor'>;
+
+export function parseVersion(text: string): Numbers | undefined {
+  const match = /^v?([1-9])[._](\d{1,2})(?!\d)/.exec(text);
+  return match ? { major: Number(match[1]), minor: Number(match[2]) } : undefined;
+}
+
+function wasReleased({ major, minor }: Numbers): boolean {
+  return (major === 1 && minor >= 7 && minor <= 20) || major === 2;
+}
+
+export function versionOf({
+  flinkVersion,
+  image,
+}: Pick<ClusterSpec, 'flinkVersion' | 'image'>): FlinkVersion {
+  const stated = parseVersion(flinkVersion ?? '');
+  if (stated) return { ...stated, source: 'stated' };
+  const [repository, tag = ''] = (image.name.split('@')[0]?.split('/').at(-1) ?? '').split(':');
+  const named = /flink[-_]?(v?\d.*)/i.exec(tag)?.[1];
+  const found = parseVersion(named ?? tag);
+  if (!found || !wasReleased(found)) return { major: 1, minor: 20, source: 'unknown' };
+  return { ...found, source: named || repository === 'flink' ? 'stated' : 'guessed' };
+}
+
+export function isAtLeast(version: Numbers, major: number, minor: number): boolean {
+  return version.major === major ? version.minor >= minor : version.major > major;
+}

@@ -1,0 +1,38 @@
+import type { Labels } from '../../../api/object.ts';
+import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import { FLINK_CLUSTERS } from '../model/cluster.ts';
+import {
+  LAUNCH_LABEL,
+  REVISION_LABEL,
+  selectorLabels,
+  withoutNumber,
+  type Component,
+} from '../model/names.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import type { FlinkVersion } from '../model/version.ts';
+
+/** One start of a cluster's pods. */
+export interface Launch {
+  /** `<cluster>-<hash of the spec>-<number>`. */
+  revision: string;
+  /** 32 hex digits; also the Flink job id. */
+  id: string;
+  restoreFrom?: string;
+}
+
+/** All that the pods of a launch depend on. */
+export interface Blueprint {
+  name: string;
+  spec: ClusterSpec;
+  version: FlinkVersion;
+  launch: Launch;
+}
+
+export function launchLabels({ name, launch }: Blueprint, component?: Component): Labels {
+  return {
+    ...selectorLabels(name, component),
+    [REVISION_LABEL]: withoutNumber(launch.revision),
+    [LAUNCH_LABEL]: launch.id,
+    [OWNER_KIND_LABEL]: FLINK_CLUSTERS.kind,
+  };
+}

@@ -1,0 +1,42 @@
+import { isAtLeast, type FlinkVersion } from '../model/version.ts';
+import type { Properties } from './config.ts';
+
+export const FLAT_FILE = 'flink-conf.yaml';
+export const YAML_FILE = 'config.yaml';
+
+/** The older file only looks like YAML: it has no quoting, and `#` starts a comment anywhere. */
+export function fitsFlatFile(value: string): boolean {
+  return !/[#\r\n]/.test(value);
+}
+
+export function readsYamlFile(version: FlinkVersion): boolean {
+  return isAtLeast(version, 1, 19);
+}
+
+function yamlScalar(text: string): string {
+  // Bare only where a YAML parser gives back these very characters: not for 007, 1.10, null or a:
+  const isWord =
+    /^[A-Za-z/][\w./:@=+-]*$/.test(text) && !text.endsWith(':') && !/^(null|true|false)$/i.test(text);
+  if (isWord || /^(true|false|0|[1-9]\d{0,14}[kmgst]?)$/.test(text)) return text;
+  return JSON.stringify(text).replace(
+    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+function fileOf(properties: Properties, write: (text: string) => string): string {
+  return Object.keys(properties)
+    .sort()
+    .map((key) => `${write(key)}: ${write(properties[key] ?? '')}\n`)
+    .join('');
+}
+
+/** Where the version is not certain both files are written: 1.x prefers the older, and 2.x ignores it. */
+export function configFiles(properties: Properties, version: FlinkVersion): Record<string, string> {
+  const isCertain = version.source === 'stated';
+  const wantsFlat = !readsYamlFile(version) || (!isCertain && Object.values(properties).every(fitsFlatFile));
+  return {
+    ...(wantsFlat && { [FLAT_FILE]: fileOf(properties, (text) => text) }),
+    ...((readsYamlFile(version) || !isCertain) && { [YAML_FILE]: fileOf(properties, yamlScalar) }),
+  };
+}

@@ -1,0 +1,91 @@
+// The properties that Flink is started with: ours, then the user's, then the few that must be ours.
+import { componentName } from '../model/names.ts';
+import { checkpointDirectoryOf, RETENTION_KEY } from '../model/properties.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import { isAtLeast, type FlinkVersion } from '../model/version.ts';
+import { memoryProperties, slotsOf } from './sizing.ts';
+
+export type Properties = Record<string, string>;
+
+// The image's own config file opens these JDK packages to Flink, and our mount hides that file.
+const MODULE_OPTIONS = [
+  ...[
+    'java.base/sun.net.util',
+    'java.rmi/sun.rmi.registry',
+    'java.security.jgss/sun.security.krb5',
+    ...['api', 'file', 'parser', 'tree', 'util'].map((name) => `jdk.compiler/com.sun.tools.javac.${name}`),
+  ].map((name) => `--add-exports=${name}=ALL-UNNAMED`),
+  ...[
+    'sun.nio.ch',
+    ...['io', 'lang', 'lang.reflect', 'net', 'nio', 'text', 'time', 'util'].map((name) => `java.${name}`),
+    ...['', '.atomic', '.locks'].map((name) => `java.util.concurrent${name}`),
+  ].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
+].join(' ');
+
+/** The Service, the probes and the upgrade depend on these, so users cannot change them. */
+export function fixedProperties(name: string, spec: ClusterSpec, version: FlinkVersion): Properties {
+  const { rpc, blob, query, ui } = spec.jobManager.ports;
+  return {
+    'jobmanager.rpc.address': componentName(name, 'jobmanager'),
+    'jobmanager.rpc.port': String(rpc),
+    'blob.server.port': String(blob),
+    'query.server.port': String(query),
+    'rest.port': String(ui),
+    // A JobManager that left with its job would take the job's outcome with it.
+    ...(spec.job?.mode === 'Application' &&
+      isAtLeast(version, 1, 15) && {
+        'execution.shutdown-on-application-finish': 'false',
+        'execution.submit-failed-job-on-application-error': 'true',
+      }),
+  };
+}
+
+function defaultProperties(spec: ClusterSpec, version: FlinkVersion): Properties {
+  return {
+    'taskmanager.rpc.port': String(spec.taskManager.ports.rpc),
+    'taskmanager.data.port': String(spec.taskManager.ports.data),
+    'taskmanager.numberOfTaskSlots': String(slotsOf(spec)),
+    ...memoryProperties(spec, version, 'jobmanager'),
+    ...memoryProperties(spec, version, 'taskmanager'),
+    // TaskManagers often start before the JobManager, and would wait 10 s before they try again.
+    'cluster.registration.error-delay': '1000',
+    // A job that cannot take a savepoint is upgraded from its last checkpoint, which must survive a cancel.
+    ...(spec.job && checkpointDirectoryOf(spec) && { [RETENTION_KEY]: 'RETAIN_ON_CANCELLATION' }),
+  };
+}
+
+export function userProperties({ flinkProperties = {} }: ClusterSpec): Properties {
+  return Object.fromEntries(
+    Object.entries(flinkProperties).map(([key, value]) => {
+      // Flink's scripts read JVM options as one line, and strip quotes only from around the whole of it.
+      const isJvmOptions = key.startsWith('env.java.');
+      return [
+        key,
+        isJvmOptions
+          ? value
+              .trim()
+              .replace(/\s*\n\s*/g, ' ')
+              .replace(/^"([^"]*)"$/, '$1')
+          : value.trim(),
+      ];
+    }),
+  );
+}
+
+function moduleProperties(user: Properties, version: FlinkVersion): Properties {
+  if (!isAtLeast(version, 1, 18)) return {};
+  const hasDefaultOptions = isAtLeast(version, 1, 19);
+  const key = hasDefaultOptions ? 'env.java.default-opts.all' : 'env.java.opts.all';
+  const own = user[key] ?? (hasDefaultOptions ? undefined : user['env.java.opts']);
+  return { [key]: own ? `${MODULE_OPTIONS} ${own}` : MODULE_OPTIONS };
+}
+
+export function propertiesOf(name: string, spec: ClusterSpec, version: FlinkVersion): Properties {
+  const user = userProperties(spec);
+  return {
+    ...defaultProperties(spec, version),
+    ...user,
+    ...moduleProperties(user, version),
+    ...fixedProperties(name, spec, version),
+  };
+}

@@ -1,0 +1,93 @@
+import { randomBytes } from 'node:crypto';
+import { once, setMaxListeners } from 'node:events';
+import { hostname } from 'node:os';
+import type { Logger } from 'pino';
+import { flinkClusterReconciler } from '../engines/flink/reconciler.ts';
+import { findAccess, type Access } from '../kube/access.ts';
+import { pause } from '../kube/backoff.ts';
+import { KubeClient, type ClientOptions } from '../kube/client.ts';
+import { Lease } from '../kube/lease.ts';
+import { routeDirectly, routeThroughApiServer } from '../kube/service-route.ts';
+import { Controller } from '../runtime/controller.ts';
+import { EventRecorder } from '../runtime/events.ts';
+import { serveHealth } from '../runtime/health-server.ts';
+import { Metrics } from '../runtime/metrics.ts';
+import type { Settings } from '../runtime/settings.ts';
+
+/** How long passes and Events under way may take to finish at shutdown. Cutting them off is safe too. */
+const SHUTDOWN_GRACE_MS = 3000;
+
+function createLease(access: Access, settings: Settings, log: Logger): Lease {
+  const client = new KubeClient(access, { timeoutMs: (settings.leaseSeconds * 1000) / 3 });
+  return new Lease(client, {
+    namespace: settings.leaseNamespace ?? access.namespace,
+    name: settings.leaseName,
+    identity: `${hostname()}_${randomBytes(4).toString('hex')}`,
+    durationSeconds: settings.leaseSeconds,
+    log,
+  });
+}
+
+const aborted = async (signal: AbortSignal): Promise<unknown> => signal.aborted || once(signal, 'abort');
+
+/** Runs until `stop` is aborted. Throws if it cannot start, or if it loses the lease. */
+export async function runOperator(settings: Settings, log: Logger, stop: AbortSignal): Promise<void> {
+  const access = await findAccess(settings.kubeconfig, settings.context);
+  const metrics = new Metrics();
+  const lease = settings.leaderElect ? createLease(access, settings, log) : undefined;
+  const halt = new AbortController();
+  setMaxListeners(0, halt.signal);
+
+  const options: ClientOptions = {
+    timeoutMs: settings.requestSeconds * 1000,
+    signal: halt.signal,
+    beforeWrite: () => {
+      if (lease && !lease.held) throw new Error('this process no longer holds the lease');
+    },
+    onReply: (method, code) => metrics.requests.inc({ method, code }),
+  };
+  const client = new KubeClient(access, options);
+  const isDirect = settings.serviceRoute === 'auto' ? access.inCluster : settings.serviceRoute === 'direct';
+  const route = isDirect ? routeDirectly(settings.clusterDomain, options) : routeThroughApiServer(client);
+  const events = new EventRecorder(client, log, metrics);
+  const controllers = [
+    new Controller(flinkClusterReconciler, { client, route, events, metrics, settings, log }),
+  ];
+
+  const isActing = (): boolean => lease?.held ?? true;
+  // A standby that can read the lease is ready, or a rolling update would wait for ever.
+  const problems = (): string[] =>
+    isActing() ? controllers.flatMap((controller) => controller.problems) : [lease?.problem ?? []].flat();
+  metrics.onScrape(() => metrics.leader.set(Number(isActing())));
+  if (settings.httpPort !== undefined) {
+    metrics.includeProcess();
+    const host = settings.httpHost ?? (access.inCluster ? undefined : '127.0.0.1');
+    const server = await serveHealth({ host, port: settings.httpPort }, metrics, problems);
+    halt.signal.addEventListener('abort', () => server.close());
+    log.info({ address: server.address() }, 'listening');
+  }
+
+  try {
+    if (lease) log.info({ lease: settings.leaseName }, 'waiting for the lease');
+    await Promise.race([lease?.acquire(stop), aborted(stop)]);
+    if (stop.aborted) return;
+    // Caches start only now, so that they hold everything that the last leader wrote.
+    log.info({ server: new URL(access.server).origin, namespaces: settings.namespaces }, 'started');
+    const watching = Promise.all(controllers.map((controller) => controller.run(halt.signal)));
+    const renewing = lease?.keep(halt.signal);
+    await Promise.race([aborted(stop), watching, renewing ?? watching]);
+    if (!stop.aborted) throw new Error('lost the lease; exiting so that no two operators act at once');
+
+    log.info('stopping');
+    const finished = Promise.all(controllers.map((controller) => controller.drain())).then(() =>
+      events.flush(),
+    );
+    await Promise.race([finished, pause(SHUTDOWN_GRACE_MS, halt.signal)]);
+    halt.abort();
+    await renewing;
+    await lease?.release();
+  } finally {
+    halt.abort();
+    await client.close();
+  }
+}
