@@ -1,0 +1,37 @@
+export AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: build demo sandbox sandbox-down check test e2e bench generate
+
+build: node_modules/.package-lock.json
+	@npm run --silent build
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --ignore-scripts
+
+demo: build
+	@npx tsx sandbox/demo.ts
+
+sandbox: build
+	@npx tsx sandbox/main.ts up
+
+sandbox-down: node_modules/.package-lock.json
+	@npx tsx sandbox/main.ts down
+
+check: build
+	npx prettier --check --log-level warn .
+	npx oxlint --type-aware --deny-warnings
+	npx tsc
+	npx tsx scripts/reference-docs.ts --check
+
+test: check
+	@npx tsx scripts/test-tiers.ts unit api pods
+
+e2e: build
+	@npx tsx scripts/test-tiers.ts e2e
+
+bench: build
+	@npx tsx bench/main.ts $(ARGS)
+
+generate: build
+	npx tsx scripts/reference-docs.ts
+	npx tsx sandbox/counter/build.ts

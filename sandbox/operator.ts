@@ -1,0 +1,73 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { run } from './command.ts';
+import { kubectl } from './kubectl.ts';
+import { waitFor } from './wait.ts';
+
+/** The bundle that `make build` writes. */
+export const CLI = fileURLToPath(new URL('../dist/spillway.js', import.meta.url));
+
+export type LogLine = Record<string, unknown> & { level: string; msg: string };
+
+export interface Operator {
+  pid: number;
+  log: LogLine[];
+  /** The exit code, or null after a signal that it did not handle. */
+  exited: Promise<number | null>;
+  stop(signal?: NodeJS.Signals): Promise<number | null>;
+}
+
+export interface OperatorOptions {
+  flags?: string[];
+  /** Another Node.js than this one. */
+  node?: string;
+  onLog?: (line: LogLine) => void;
+}
+
+export async function installCrds(kubeconfig: string): Promise<void> {
+  await kubectl(kubeconfig, ['apply', '-f', '-'], { input: await run(process.execPath, [CLI, 'crds']) });
+  await waitFor('the CRDs to be served', () => kubectl(kubeconfig, ['get', 'flinkclusters']));
+}
+
+function readLine(text: string): LogLine {
+  try {
+    return JSON.parse(text) as LogLine;
+  } catch {
+    return { level: 'raw', msg: text };
+  }
+}
+
+/** Runs the built operator as a child process, outside the cluster. */
+export function startOperator(
+  kubeconfig: string,
+  { flags = [], node = process.execPath, onLog }: OperatorOptions = {},
+): Operator {
+  const child = spawn(node, [CLI, 'run', '--kubeconfig', kubeconfig, ...flags], {
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  const log: LogLine[] = [];
+  for (const input of [child.stdout, child.stderr]) {
+    createInterface({ input }).on('line', (text) => {
+      const line = readLine(text);
+      log.push(line);
+      onLog?.(line);
+    });
+  }
+  const kill = (): boolean => child.kill('SIGKILL');
+  process.once('exit', kill);
+  const exited = once(child, 'close').then(([code]) => {
+    process.off('exit', kill);
+    return code as number | null;
+  });
+  return {
+    pid: child.pid ?? 0,
+    log,
+    exited,
+    stop(signal = 'SIGTERM') {
+      child.kill(signal);
+      return exited;
+    },
+  };
+}
