@@ -1,6 +1,10 @@
 import { distance } from 'fastest-levenshtein';
 
-const fold = (word: string): string => word.toLowerCase().replace(/[-_\s]/g, '');
+const fold = (word: string): string =>
+  word
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[-_\s]/g, '');
 
 /** The candidate that `word` is most likely a slip for. Case, dashes and underscores cost nothing. */
 export function closest(word: string, candidates: readonly string[], maxEdits?: number): string | undefined {

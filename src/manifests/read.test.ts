@@ -70,6 +70,17 @@ test.each([
   ['a tab', 'a:\n\tb: hunter2', 'f:2:1: error: kubectl does not take a tab'],
   ['an open quote', 'a: "hunter2\nb: 1\nc: 2', 'f:1:4: error: not valid YAML: this quote is never closed'],
   ['a bad block header', 'a: |hunter2\n  x', 'f:1:5: error: not valid YAML'],
+  [
+    'a Markdown fence',
+    '```yaml\na: hunter2\n```',
+    'f:1:1: error: not valid YAML: this line is a Markdown fence',
+  ],
+  ['a // comment', '// hunter2\n{"a": 1}', 'comments start with #'],
+  [
+    'a no-break space',
+    'a:\u00a0hunter2\nb: 1',
+    'f:1:1: error: not valid YAML: this line has a no-break space',
+  ],
   ['a template', 'a: {{ hunter2 }}', 'f:1:5: error: a key must be text; if this is a {{ template }}'],
   ['an unknown alias', 'a: *hunter2', 'f:1:4: error: this alias has no anchor'],
   ['a cycle', 'a: &a [*a]', 'inside its own anchor'],

@@ -29,6 +29,16 @@ const EXPLANATIONS: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'a tab is used as indentation; use spaces',
 };
 
+/** What pasting from a web page or another language leaves behind. It explains an error on its line best. */
+const LEFTOVERS: [RegExp, string][] = [
+  [/^\s*```/, 'this line is a Markdown fence; remove it'],
+  [/^\s*\/[/*]/, 'comments start with #, and JSON has none; remove this one'],
+  [
+    /(^ *|[:-])[^\S \t\r\n\uFEFF]/,
+    'this line has a no-break space, which YAML takes for text; type a plain space',
+  ],
+];
+
 function* tokensOf(lexemes: Iterable<string>): Generator<CST.Token> {
   const parser = new Parser();
   let count = 0;
@@ -54,12 +64,12 @@ function compose(lexemes: Iterable<string>): Document.Parsed[] {
   return documents;
 }
 
-function explain(document: Document.Parsed, { code, message, pos: [offset] }: YAMLError): UnreadableInput {
-  if (!/^Missing closing .quote/.test(message)) {
-    return new UnreadableInput(
-      `not valid YAML: ${EXPLANATIONS[code] ?? `unexpected text; ${MISALIGNED}`}`,
-      offset,
-    );
+function explain(text: string, document: Document.Parsed, error: YAMLError): UnreadableInput {
+  const [offset] = error.pos;
+  if (!/^Missing closing .quote/.test(error.message)) {
+    const [line = ''] = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1);
+    const cause = LEFTOVERS.find(([pattern]) => pattern.test(line))?.[1] ?? EXPLANATIONS[error.code];
+    return new UnreadableInput(`not valid YAML: ${cause ?? `unexpected text; ${MISALIGNED}`}`, offset);
   }
   // The parser points to where it gave up, which may be the end of the file.
   let opening = offset;
@@ -78,7 +88,7 @@ export function parseSyntax(text: string, format: 'yaml' | 'json'): ParsedNode |
   if (strict?.errors[0]) {
     documents = compose(asKubectlLexes(text, lexerIgnoringInnerIndents()));
     // The strict pass is the better witness: the lenient one notices an open bracket only much later.
-    if (documents[0]?.errors.length !== 0) throw explain(strict, strict.errors[0]);
+    if (documents[0]?.errors.length !== 0) throw explain(text, strict, strict.errors[0]);
   }
   const [document, dropped] = documents;
   if (dropped) {
