@@ -1,0 +1,139 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { accessFromKubeconfig } from '../src/kube/kubeconfig.ts';
+import { readText, Transport, type HttpReply, type HttpRequest } from '../src/kube/transport.ts';
+import { writeKubeconfig } from './credentials.ts';
+import { WatchRelay, type WatchControls } from './watch-relay.ts';
+
+export interface ProxiedRequest {
+  method: string;
+  /** With its query. */
+  path: string;
+  isWatch: boolean;
+  body?: string;
+  /** The API server's code, or an injected one. Unset while neither has answered. */
+  status?: number;
+}
+
+export type Fault =
+  /** Not forwarded. The body is a Status object unless one is given. */
+  | { type: 'answer'; code: number; retryAfterSeconds?: number; body?: string }
+  /** Not forwarded; the connection is closed. */
+  | { type: 'drop' }
+  /** Not forwarded, and never answered. */
+  | { type: 'hang' }
+  /** Carried out, but the connection is closed in place of the reply. */
+  | { type: 'lose-reply' }
+  /** Carried out; the reply is relayed once `run` has finished. */
+  | { type: 'before-reply'; run: () => unknown };
+
+/** The request waits for an asynchronous rule. */
+export type FaultRule = (request: ProxiedRequest) => Fault | undefined | Promise<Fault | undefined>;
+
+export interface FaultProxy {
+  /** The path of a kubeconfig that leads through the proxy. */
+  kubeconfig: string;
+  /** In order of arrival. */
+  requests: ProxiedRequest[];
+  /** How many connections have been made to the proxy. */
+  readonly connections: number;
+  watches: WatchControls;
+  /** Replaces the rule. With none, everything is forwarded. */
+  intercept(rule?: FaultRule): void;
+  stop(): Promise<void>;
+}
+
+const UPSTREAM_TIMEOUT_MS = 3_600_000;
+
+function headersOf({ headers }: Pick<HttpReply, 'headers'>, names: string[]): Record<string, string> {
+  return Object.fromEntries(names.flatMap((name) => (headers[name] ? [[name, String(headers[name])]] : [])));
+}
+
+function answer(response: ServerResponse, fault: Extract<Fault, { type: 'answer' }>): void {
+  const { code, retryAfterSeconds, body } = fault;
+  const status = { kind: 'Status', apiVersion: 'v1', status: 'Failure', code, message: `injected ${code}` };
+  if (retryAfterSeconds !== undefined) response.setHeader('retry-after', retryAfterSeconds);
+  response.writeHead(code, { 'content-type': 'application/json' }).end(body ?? JSON.stringify(status));
+}
+
+/** Stands between a client and the API server of `upstreamKubeconfig`, on loopback, and misbehaves on request. */
+export async function startFaultProxy(upstreamKubeconfig: string): Promise<FaultProxy> {
+  const upstream = new Transport(await accessFromKubeconfig(upstreamKubeconfig, undefined));
+  // The proxy lends out the upstream's credentials, so it asks for a token of its own.
+  const token = randomBytes(24).toString('hex');
+  const requests: ProxiedRequest[] = [];
+  const watches = new WatchRelay();
+  let rule: FaultRule | undefined;
+  let connections = 0;
+
+  async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (incoming.headers.authorization !== `Bearer ${token}`)
+      return answer(response, { type: 'answer', code: 401 });
+    const gone = new AbortController();
+    response.once('close', () => gone.abort());
+    const { method = 'GET', url: path = '/' } = incoming;
+    const body = (await readText(incoming)) || undefined;
+    const request: ProxiedRequest = { method, path, body, isWatch: /[?&]watch=(true|1)\b/.test(path) };
+    requests.push(request);
+
+    const fault = await rule?.(request);
+    if (fault?.type === 'hang') return;
+    if (fault?.type === 'drop') return void response.destroy();
+    if (fault?.type === 'answer') {
+      request.status = fault.code;
+      return answer(response, fault);
+    }
+    const forwarded: HttpRequest = {
+      method: method as HttpRequest['method'],
+      path,
+      body,
+      headers: headersOf(incoming, ['accept', 'content-type', 'user-agent']),
+      timeoutMs: UPSTREAM_TIMEOUT_MS,
+      // A write that was sent is carried out even if its sender dies.
+      signal: method === 'GET' ? gone.signal : undefined,
+    };
+    await upstream.send(forwarded, async (reply) => {
+      request.status = reply.statusCode;
+      // Unread while a fault runs, and a stream's error must always have a listener.
+      reply.body.on('error', () => undefined);
+      if (fault?.type === 'before-reply') await fault.run();
+      if (fault?.type === 'lose-reply') response.destroy();
+      else response.writeHead(reply.statusCode, headersOf(reply, ['content-type', 'retry-after']));
+      if (response.destroyed) reply.body.destroy();
+      else if (request.isWatch && reply.statusCode === 200) await watches.relay(path, reply.body, response);
+      else await pipeline(reply.body, response);
+    });
+  }
+
+  const server = createServer({ keepAliveTimeout: 120_000 }, (incoming, response) => {
+    serve(incoming, response).catch(() => response.destroy());
+  }).on('connection', () => connections++);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const directory = await mkdtemp(join(tmpdir(), 'spillway-proxy-'));
+  const kubeconfig = join(directory, 'kubeconfig');
+  await writeKubeconfig(kubeconfig, { name: 'fault-proxy', url, token, ca: '' });
+
+  return {
+    kubeconfig,
+    requests,
+    watches,
+    get connections() {
+      return connections;
+    },
+    intercept(next) {
+      rule = next;
+    },
+    async stop() {
+      server.close().closeAllConnections();
+      await upstream.close();
+      await rm(directory, { recursive: true, force: true });
+    },
+  };
+}
