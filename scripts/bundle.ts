@@ -1,10 +1,13 @@
-import { rm } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 
-await rm('dist', { recursive: true, force: true });
-await build({
+const ENTRY = 'spillway.js';
+
+const { outputFiles } = await build({
   entryPoints: { spillway: 'src/cli/main.ts' },
   outdir: 'dist',
+  write: false,
   bundle: true,
   // Each command loads only its own chunks.
   splitting: true,
@@ -18,3 +21,18 @@ await build({
   },
   logLevel: 'warning',
 });
+
+// A test may be starting from dist just now, so each file appears whole, and the entry after its chunks.
+const files = outputFiles.map(({ path, contents }) => ({ name: basename(path), contents }));
+await mkdir('dist', { recursive: true });
+const earlier = (await readdir('dist')).filter((name) => name.endsWith('.js'));
+for (const { name, contents } of files.toSorted(
+  (a, b) => Number(a.name === ENTRY) - Number(b.name === ENTRY),
+)) {
+  const draft = join('dist', `${name}.${process.pid}`);
+  await writeFile(draft, contents, { mode: name === ENTRY ? 0o755 : 0o644 });
+  await rename(draft, join('dist', name));
+}
+for (const name of earlier) {
+  if (!files.some((file) => file.name === name)) await rm(join('dist', name), { force: true });
+}
