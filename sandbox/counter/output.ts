@@ -12,7 +12,7 @@ export interface OutputLocation {
   image?: string;
 }
 
-// FileSink commits a file by renaming it from `.part-…` to `part-…`, and never touches it again. Its
+// The sink commits a file by renaming it from `.part-…` to `part-…`, and never touches it again. Its
 // subtasks commit one checkpoint moments apart, so the listing is repeated until it holds still.
 const readCommitted = `
   [ -d "$0" ] || exit 0

@@ -1,19 +1,14 @@
 package dev.spillway.examples;
 
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
-import org.apache.flink.api.common.serialization.SimpleStringEncoder;
 import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.connector.file.sink.FileSink;
-import org.apache.flink.core.fs.Path;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.streaming.api.functions.sink.filesystem.bucketassigners.BasePathBucketAssigner;
-import org.apache.flink.streaming.api.functions.sink.filesystem.rollingpolicies.OnCheckpointRollingPolicy;
 
 /**
  * A job whose output shows whether its state survived. It counts from 1, keeps a running total for each
  * of eight keys, and writes {@code number,total,label}. Every line can be checked by arithmetic alone.
  *
- * <p>It uses only what Flink 1.20 and 2.x have in common, and keeps nothing but longs in state, so one
+ * <p>It uses only what Flink 1.20 and 2.x have in common, and keeps only longs and bytes in state, so one
  * jar runs on both and restores from one to the other.
  */
 public final class Counter {
@@ -33,11 +28,7 @@ public final class Counter {
                 new NumberSource(arguments.positive("--rate", 100), arguments.positive("--limit", Long.MAX_VALUE));
         RunningTotal totals =
                 new RunningTotal(arguments.text("--label", "v1"), arguments.positive("--fail-at", Long.MAX_VALUE));
-        FileSink<String> files =
-                FileSink.forRowFormat(new Path(arguments.text("--output", "/data/output")), new SimpleStringEncoder<String>())
-                        .withBucketAssigner(new BasePathBucketAssigner<>())
-                        .withRollingPolicy(OnCheckpointRollingPolicy.build())
-                        .build();
+        CommittingSink files = new CommittingSink(arguments.text("--output", "/data/output"));
 
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
         env.fromSource(numbers, WatermarkStrategy.noWatermarks(), "numbers", Types.LONG)
@@ -48,7 +39,7 @@ public final class Counter {
                 .map(totals, Types.STRING)
                 .name("totals")
                 .uid("totals")
-                .sinkTo(files)
+                .flatMap(files, Types.VOID)
                 .name("files")
                 .uid("files");
         env.execute("counter");
