@@ -98,20 +98,22 @@ function afterCleanup(
   );
 }
 
-function hastenOldPods({ stale }: Launched): ChildAction[] {
-  return (
-    stale
-      .filter(
-        (object) =>
-          object.kind === 'Pod' &&
-          (object.metadata.deletionGracePeriodSeconds ?? Infinity) > REPLACED_POD_GRACE_SECONDS,
-      )
-      // A ReplicaSet would only make another, so its pods are left until it lets go of them.
-      .filter(
-        (pod) => pod.metadata.deletionTimestamp !== undefined || controllerOf(pod)?.kind === 'StatefulSet',
-      )
-      .map((live) => ({ type: 'delete', live, graceSeconds: REPLACED_POD_GRACE_SECONDS }))
-  );
+/**
+ * The kubelet never shortens a preStop pause that has begun, so these deletions must come before the
+ * garbage collector's. A ReplicaSet would replace its pods at once, so those go just after their workload.
+ */
+function withOldPodsHastened(actions: ChildAction[], { stale }: Launched): ChildAction[] {
+  const doomed = stale.filter(({ kind, metadata }) => kind === 'Pod' && !metadata.deletionTimestamp);
+  const deletions = (ofStatefulSet: boolean): ChildAction[] =>
+    doomed
+      .filter((pod) => (controllerOf(pod)?.kind === 'StatefulSet') === ofStatefulSet)
+      .map((live) => ({ type: 'delete', live, graceSeconds: REPLACED_POD_GRACE_SECONDS }));
+  return [
+    ...deletions(true),
+    ...actions.filter(({ type }) => type === 'delete'),
+    ...deletions(false),
+    ...actions.filter(({ type }) => type !== 'delete'),
+  ];
 }
 
 export function planClusterChildren(
@@ -148,5 +150,5 @@ export function planClusterChildren(
       return isHeld && !isCleanedUp && !isPinnedKind(live);
     },
   });
-  return [...actions, ...hastenOldPods(launched)];
+  return withOldPodsHastened(actions, launched);
 }

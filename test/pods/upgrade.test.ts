@@ -1,0 +1,65 @@
+// The main promise, on real pods and real Flink.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { waitFor } from '../../sandbox/wait.ts';
+import { conditionOf } from '../support/conditions.ts';
+import { counterArgs, startCounter } from '../support/counter.ts';
+import { startStage, type Stage } from '../support/stage.ts';
+
+let stage: Stage;
+beforeAll(async () => {
+  stage = await startStage(['flink:1.20.0', 'flink:2.1.0']);
+});
+afterAll(() => stage?.stop());
+
+test('a running job outlives a bad spec, scaling and an operator restart, and is upgraded to 2.x exactly once', async () => {
+  const counter = await startCounter(stage.kubeconfig);
+  await counter.kubectl(['wait', '--for=condition=Ready', 'flinkcluster/counter', '--timeout=300s']);
+  await counter.expectExactlyOnce('v1');
+  const first = (await counter.reaches('JobRunning')).status;
+  const pods = await counter.podIdentities();
+
+  await counter.edit({ taskManager: { extraPorts: [{ containerPort: 6122 }] } });
+  expect(conditionOf(await counter.reaches('InvalidSpec'), 'Stalled').message).toContain('extraPorts[0]');
+  await counter.edit({ taskManager: { extraPorts: null, replicas: 2 } });
+  expect((await counter.reaches('JobRunning')).status.components.taskManager.ready).toBe('2/2');
+  expect(await counter.podIdentities()).toEqual(expect.arrayContaining(pods));
+
+  await counter.events('counter', 'Scaling');
+  await stage.restartOperator();
+  const since = stage.proxy.requests.length;
+  const polls = () => stage.proxy.requests.slice(since).filter(({ path }) => path.endsWith('/jobs/overview'));
+  await waitFor('five polls of the job', () => polls().length >= 5);
+  expect(stage.proxy.requests.slice(since).filter(({ method }) => method !== 'GET')).toEqual([]);
+  expect((await counter.flink('/jobs/overview')).jobs).toMatchObject([
+    { jid: first.components.job.id, state: 'RUNNING' },
+  ]);
+
+  await counter.edit({
+    image: { name: 'flink:2.1.0' },
+    taskManager: { replicas: 1 },
+    job: { args: counterArgs('v2') },
+  });
+  const { status } = await counter.reaches('JobRunning');
+  const { job } = status.components;
+  expect(job.fromSavepoint).toMatch(/^file:\/data\/savepoints\/savepoint-/);
+  expect((await counter.flink('/config'))['flink-version']).toBe('2.1.0');
+  expect((await counter.flink('/jobs/overview')).jobs).toMatchObject([{ jid: job.id, state: 'RUNNING' }]);
+  await counter.expectExactlyOnce('v2');
+  expect(await counter.onVolume('ls /data/savepoints | wc -l')).toBe('1');
+  const reasons = (await counter.events('counter', 'Updating')).map(({ reason }) => reason);
+  expect(reasons).toEqual(expect.arrayContaining(['SavepointTriggered', 'SavepointCreated', 'JobRunning']));
+});
+
+test('the checker fails when the restore is skipped', async () => {
+  const counter = await startCounter(stage.kubeconfig);
+  const before = await counter.expectExactlyOnce('v1');
+  const { apiVersion, kind, spec } = await counter.get('FlinkCluster', 'counter');
+  await counter.remove('FlinkCluster', 'counter');
+  await counter.create({
+    apiVersion,
+    kind,
+    metadata: { name: 'counter' },
+    spec: { ...spec, job: { ...spec.job, args: counterArgs('v2') } },
+  });
+  expect((await counter.verdictAfter('v2', before.records)).duplicated).toBeGreaterThan(0);
+});
