@@ -13,7 +13,8 @@ const kubernetes: CondaPackages = {
 };
 const coredns: CondaPackages = { name: 'coredns', packages: ['coredns=1.8.4'] };
 const jdk: CondaPackages = { name: 'jdk', packages: ['openjdk=17.0.18'] };
-const nodejs: CondaPackages = { name: 'nodejs', packages: ['nodejs=24.16.0'] };
+export const nodejs: CondaPackages = { name: 'nodejs', packages: ['nodejs=24.16.0'] };
+export const seaweedfs: CondaPackages = { name: 'seaweedfs', packages: ['seaweedfs=4.18'] };
 
 const sources = {
   etcd: kubernetes,
@@ -27,6 +28,7 @@ const sources = {
   javac: jdk,
   jar: jdk,
   node: nodejs,
+  weed: seaweedfs,
 } satisfies Record<string, CondaPackages>;
 
 export type Tool = keyof typeof sources;
