@@ -1,0 +1,76 @@
+import { withDeadline } from '../kube/transport.ts';
+import { receiveJar, type StoredJar, writeAtomically } from './download.ts';
+import { codeOf, notStored } from './failures.ts';
+import { GuardedHttp } from './http.ts';
+import { Artifact, type OciSource, ociSubject } from './oci-source.ts';
+import { JarProblem } from './problem.ts';
+import { isDigest } from './reference.ts';
+import { openUrl, type UrlSource, urlSubject } from './url-source.ts';
+
+export type JarSource = OciSource | UrlSource;
+
+export interface JarPolicy {
+  /** Entries as `parseHostRules` gives them. None allows any host. */
+  allowedHosts: string[];
+  plainHttpRegistries: string[];
+  maxBytes: number;
+  /** Covers everything from the first lookup to the last byte. */
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+/** The digest of the jar that a reference names now, without downloading it. Fails only with a JarProblem. */
+export async function resolveJar(source: JarSource & { type: 'oci' }, policy: JarPolicy): Promise<string> {
+  const layer = await online(ociSubject(source), policy, (http) =>
+    new Artifact(http, source, policy).resolve(),
+  );
+  return layer.digest;
+}
+
+/** Downloads and checks a jar. It fails only with a JarProblem, and then leaves `target.file` as it was. */
+export async function fetchJar(
+  source: JarSource,
+  policy: JarPolicy,
+  target: { file: string; digest?: string },
+): Promise<StoredJar> {
+  const subject = source.type === 'oci' ? ociSubject(source) : urlSubject(source);
+  const { digest } = target;
+  if (digest !== undefined && !isDigest(digest)) {
+    throw new JarProblem(
+      'JarInvalid',
+      `The digest recorded for ${subject} is not valid; it must be sha256: and 64 hexadecimal digits.`,
+    );
+  }
+  try {
+    // The file is outside the deadline, so that it is gone by the time a timeout is reported.
+    return await writeAtomically(target.file, (file) =>
+      online(subject, policy, async (http) => {
+        const download = await (source.type === 'oci'
+          ? new Artifact(http, source, policy).open(digest)
+          : openUrl(http, source, digest));
+        return receiveJar(download, file, { subject, maxBytes: policy.maxBytes });
+      }),
+    );
+  } catch (error) {
+    throw error instanceof JarProblem ? error : notStored(subject, error);
+  }
+}
+
+async function online<T>(
+  subject: string,
+  policy: JarPolicy,
+  work: (http: GuardedHttp) => Promise<T>,
+): Promise<T> {
+  const http = new GuardedHttp(subject, policy.allowedHosts);
+  try {
+    return await withDeadline(policy, () => work(http));
+  } catch (error) {
+    if (error instanceof JarProblem) throw error;
+    const what = policy.signal?.aborted
+      ? 'was cancelled; try again'
+      : `did not finish within ${policy.timeoutMs / 1000} s; check the server and the network to it`;
+    throw new JarProblem('JarUnreachable', `Fetching ${subject} ${what}.`, codeOf(error));
+  } finally {
+    http.close();
+  }
+}

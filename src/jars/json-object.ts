@@ -1,0 +1,11 @@
+import { isRecord } from '../api/object.ts';
+
+/** Gives no reason for a failure, as the parser's would quote the text, which may hold a secret. */
+export function parseJsonObject(text: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isRecord(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
