@@ -1,0 +1,34 @@
+/**
+ * A job's checkpoint store. A location is a full URI as Flink writes it, with or without a trailing slash.
+ * Absence can make a job start from older state, so only a definite "does not exist" reads as absent:
+ * anything else throws.
+ */
+export interface Storage {
+  /** Names directly under a directory, files and folders alike, with no slash. Empty if it does not exist. */
+  list(directory: string): Promise<string[]>;
+  /** Undefined if there is no such file. */
+  size(location: string): Promise<number | undefined>;
+  /** Undefined if there is no such file. `end` is exclusive. */
+  read(location: string, range?: { start: number; end: number }): Promise<Buffer | undefined>;
+  /** Whole or not at all, durable when it returns; makes parents; replaces. */
+  write(location: string, text: string): Promise<void>;
+  /** A no-op on S3. */
+  makeDirectory(directory: string): Promise<void>;
+  removeTree(directory: string): Promise<void>;
+}
+
+export interface ByteRange {
+  start: number;
+  end: number;
+}
+
+/** One volume or bucket. Paths are absolute and normalized, and a failure's message is only its reason. */
+export interface Backend {
+  list(path: string, signal: AbortSignal): Promise<string[]>;
+  size(path: string, signal: AbortSignal): Promise<number | undefined>;
+  /** The range is never empty. */
+  read(path: string, range: ByteRange | undefined, signal: AbortSignal): Promise<Buffer | undefined>;
+  write(path: string, text: string, signal: AbortSignal): Promise<void>;
+  makeDirectory(path: string): Promise<void>;
+  removeTree(path: string, signal: AbortSignal): Promise<void>;
+}
