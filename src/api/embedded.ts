@@ -95,3 +95,10 @@ export function embedded<Name extends keyof EmbeddedTypes>(
 ): Field<EmbeddedTypes[Name]> {
   return { description, ...definitionOf(name) };
 }
+
+/** The Kubernetes type that a field was made from. Fields are copies, but share the definition's members. */
+export function embeddedNameOf(schema: Schema): string | undefined {
+  if (isQuantitySchema(schema)) return 'Quantity';
+  if (!schema.properties) return undefined;
+  return [...expanded].find(([, { properties }]) => properties === schema.properties)?.[0];
+}

@@ -1,0 +1,30 @@
+import { Metrics } from '../../src/runtime/metrics.ts';
+import { code, prose, table } from './markdown.ts';
+
+export function metricsPage(): string[] {
+  const rows = new Metrics().registry.getMetricsAsArray().map((metric) => {
+    // The library's types leave the labels out.
+    const { labelNames = [] } = metric as { labelNames?: string[] };
+    return [code(metric.name), String(metric.type), labelNames.map(code).join(', '), prose(metric.help)];
+  });
+  return [
+    '# Metrics and health',
+    'Nothing listens unless `spillway run` is given `--http-port`; see [settings](settings.md).',
+    '## Endpoints',
+    table(
+      ['Path', 'Answer'],
+      [
+        ['`/metrics`', "The series below, in Prometheus' text format."],
+        ['`/healthz`', '200 while the process runs, even with no API server: a restart would cure nothing.'],
+        [
+          '`/readyz`',
+          '200 once every kind is listed and watched; otherwise 503, with one problem on each line. ' +
+            'A standby is ready once it can read the Lease.',
+        ],
+      ],
+    ),
+    '## Series',
+    table(['Name', 'Type', 'Labels', 'Meaning'], rows),
+    "No series names an object. Node's standard `process_*` and `nodejs_*` series are served too.",
+  ];
+}
