@@ -39,10 +39,15 @@ export async function installHostPackages(progress: Progress): Promise<void> {
 
 /** A directory that holds the files of containerd, the CNI plugins and busybox, laid out as under `/`. */
 export function unpackedDebianFiles(progress: Progress): Promise<string> {
-  return cached('container-runtime', unpackedPackages, (directory) =>
-    step(progress, `Fetching ${unpackedPackages.join(', ')} with apt-get`, async () => {
+  return unpackDebian('container-runtime', unpackedPackages, progress);
+}
+
+/** Unpacks packages into the cache, without what they depend on and without starting their services. */
+export function unpackDebian(name: string, packages: string[], progress: Progress): Promise<string> {
+  return cached(name, packages, (directory) =>
+    step(progress, `Fetching ${packages.join(', ')} with apt-get`, async () => {
       await refreshIndex();
-      await aptGet(['download', ...unpackedPackages], directory);
+      await aptGet(['download', ...packages], directory);
       for (const archive of await readdir(directory)) {
         await run('dpkg-deb', ['--extract', archive, '.'], { cwd: directory });
         await rm(join(directory, archive));

@@ -1,7 +1,8 @@
 import { flinkImage } from './flink.ts';
 import type { Recipe } from './image.ts';
+import { registryImage } from './registry.ts';
 
-const recipes = [flinkImage('1.20.0'), flinkImage('2.1.0')];
+const recipes = [flinkImage('1.20.0'), flinkImage('2.1.0'), registryImage];
 
 export const imageNames = recipes.map(({ name }) => name);
 
