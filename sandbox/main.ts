@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { Command } from 'commander';
 import { sandboxObstacle } from './host/obstacle.ts';
-import { imageNames } from './images/catalog.ts';
+import { defaultImageNames, imageNames } from './images/catalog.ts';
 import { ask, findOwner, startOwner } from './standing/client.ts';
 import { toolPath } from './tools.ts';
 
@@ -37,7 +37,11 @@ program
   .command('up')
   .description('start clusters and leave them running')
   .option('--clusters <count>', 'how many (default: 1)', Number)
-  .option('--images <names>', 'images to load, separated by commas', imageNames.join(','))
+  .option(
+    '--images <names>',
+    `images to load, separated by commas: ${imageNames.join(', ')}`,
+    defaultImageNames.join(','),
+  )
   .action(up);
 program.command('down').description('end them, and remove all they held').action(down);
 

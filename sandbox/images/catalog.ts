@@ -1,9 +1,15 @@
+import { flinkS3Image } from './flink-s3.ts';
 import { flinkImage } from './flink.ts';
 import type { Recipe } from './image.ts';
+import { pyflinkImage } from './pyflink.ts';
 import { registryImage } from './registry.ts';
+import { seaweedfsImage } from './seaweedfs.ts';
+import { spillwayImage } from './spillway.ts';
 
-const recipes = [flinkImage('1.20.0'), flinkImage('2.1.0'), registryImage];
+const defaults = [flinkImage('1.20.0'), flinkImage('2.1.0'), spillwayImage];
+const recipes = [...defaults, flinkS3Image('1.20.0'), pyflinkImage('1.20.0'), seaweedfsImage, registryImage];
 
+export const defaultImageNames = defaults.map(({ name }) => name);
 export const imageNames = recipes.map(({ name }) => name);
 
 export function recipeFor(name: string): Recipe {

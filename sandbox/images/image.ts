@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { readFile, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { cached } from '../cache.ts';
@@ -8,6 +8,7 @@ import { run } from '../command.ts';
 import { type CondaPackages, installConda } from '../conda.ts';
 import { systemPath } from '../host/debian.ts';
 import { type Progress, step } from '../progress.ts';
+import { retireOthers } from './retire.ts';
 
 export interface Layer {
   name: string;
@@ -17,6 +18,8 @@ export interface Layer {
   sources?: Record<string, Source>;
   /** Text that the script reads, by variable name. */
   texts?: Record<string, string>;
+  /** Files from the checkout, by name, in `$FILES`. They change often, so old builds leave the cache. */
+  files?: () => Promise<Record<string, string>>;
 }
 
 export interface Source {
@@ -33,6 +36,7 @@ export interface Recipe {
     Entrypoint: string[];
     Cmd?: string[];
     Env?: string[];
+    User?: string;
     WorkingDir?: string;
     ExposedPorts?: object;
   };
@@ -51,7 +55,7 @@ export function layerSource(layer: Layer): Source {
 export async function buildImage(recipe: Recipe, progress: Progress): Promise<string> {
   const layers = await Promise.all(recipe.layers.map((layer) => buildLayer(layer, progress)));
   const digests = await Promise.all(layers.map((layer) => readFile(join(layer, 'digest'), 'utf8')));
-  return cached(`image-${recipe.name}`, [recipe.config, layers, digests], async (directory) => {
+  const image = await cached(`image-${recipe.name}`, [recipe.config, layers, digests], async (directory) => {
     const files = layers.map((layer) => `${basename(layer)}.tar`);
     for (const layer of layers) {
       await symlink(join(layer, 'layer.tar'), join(directory, `${basename(layer)}.tar`));
@@ -66,6 +70,8 @@ export async function buildImage(recipe: Recipe, progress: Progress): Promise<st
     await writeFile(join(directory, 'config.json'), JSON.stringify(config));
     await writeFile(join(directory, 'manifest.json'), JSON.stringify(manifest));
   });
+  if (recipe.layers.some((layer) => layer.files)) await retireOthers(image);
+  return image;
 }
 
 /** Hands a built image to a containerd, which files a short name under the default registry. */
@@ -74,9 +80,13 @@ export async function importImage(image: string, ctr: string, socket: string): P
   await run('sh', ['-c', script, ctr, socket], { cwd: image, timeoutMs: 10 * 60_000 });
 }
 
-function buildLayer(layer: Layer, progress: Progress): Promise<string> {
-  return cached(`layer-${layer.name}`, layer, async (directory) => {
-    const env: Record<string, string> = { ...layer.texts, PATH: systemPath };
+async function buildLayer(layer: Layer, progress: Progress): Promise<string> {
+  const files = await layer.files?.();
+  const entry = await cached(`layer-${layer.name}`, { ...layer, files }, async (directory) => {
+    const copies = join(directory, 'files');
+    await mkdir(copies);
+    for (const [name, text] of Object.entries(files ?? {})) await writeFile(join(copies, name), text);
+    const env: Record<string, string> = { ...layer.texts, FILES: copies, PATH: systemPath };
     for (const [variable, source] of Object.entries(layer.sources ?? {})) {
       env[variable] = await source.fetch(progress);
     }
@@ -92,5 +102,8 @@ function buildLayer(layer: Layer, progress: Progress): Promise<string> {
     const hash = createHash('sha256');
     await pipeline(createReadStream(join(directory, 'layer.tar')), hash);
     await writeFile(join(directory, 'digest'), `sha256:${hash.digest('hex')}`);
+    await rm(copies, { recursive: true });
   });
+  if (files) await retireOthers(entry);
+  return entry;
 }

@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { readdir, readFile } from 'node:fs/promises';
+import manifest from '../../package.json' with { type: 'json' };
+import { nodejs } from '../tools.ts';
+import { Hopeless, waitFor } from '../wait.ts';
+import { condaSource, type Layer, type Recipe } from './image.ts';
+import { javaLayer } from './java.ts';
+
+const dist = new URL('../../dist/', import.meta.url);
+
+/** The program and the libraries that it loads from its prefix, without npm and the headers. */
+const nodeLayer: Layer = {
+  name: 'node',
+  sources: { NODE: condaSource(nodejs) },
+  script: `
+    install -D "$NODE/bin/node" opt/node/bin/node
+    ldd "$NODE/bin/node" | sed -n 's|.* => .*/prefix/bin/\\.\\./lib/\\(.*\\) (0x.*|\\1|p' | while read -r library; do
+      install -D "$NODE/lib/$library" "opt/node/lib/$library"
+    done
+    opt/node/bin/node --version
+  `,
+};
+
+const bundleLayer: Layer = {
+  name: 'spillway-bundle',
+  files: () => waitFor('dist/ to hold one whole build', readBundle, { timeoutMs: 10_000 }),
+  script: `
+    mkdir -p opt/spillway/dist usr/local/bin
+    install -m 755 "$FILES"/* opt/spillway/dist
+    echo '{ "type": "module" }' >opt/spillway/package.json
+    ln -s /opt/spillway/dist/spillway.js usr/local/bin/spillway
+  `,
+};
+
+/** Undefined if a build replaced the files meanwhile. It writes the entry last, so that tells. */
+async function readBundle(): Promise<Record<string, string> | undefined> {
+  const read = (name: string): Promise<string> => readFile(new URL(name, dist), 'utf8');
+  if (!existsSync(dist)) throw new Hopeless("Spillway's image needs dist/: run `make build`.");
+  const entry = await read('spillway.js');
+  const files: Record<string, string> = {};
+  for (const name of (await readdir(dist)).sort()) {
+    if (name.endsWith('.js')) files[name] = await read(name);
+  }
+  return files['spillway.js'] === entry ? files : undefined;
+}
+
+/** A stand-in for what the Dockerfile builds, holding this checkout's bundle. */
+export const spillwayImage: Recipe = {
+  name: `spillway:${manifest.version}`,
+  layers: [javaLayer, nodeLayer, bundleLayer],
+  config: {
+    Entrypoint: ['spillway'],
+    Cmd: ['--help'],
+    User: '9999:9999',
+    Env: ['PATH=/opt/node/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'],
+  },
+};
