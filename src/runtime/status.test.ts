@@ -1,0 +1,110 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { conditionOf, expectSoundStatus } from '../../test/support/conditions.ts';
+import { ready, reconciling, stalled, type Verdict } from '../api/conditions.ts';
+import type { Finding } from '../api/finding.ts';
+import { noticesBetween, pausedStatus, reportedStatus, type Managed } from './status.ts';
+
+fc.configureGlobal({ seed: 1, numRuns: 300 });
+
+const NEW: Managed = { apiVersion: 'test/v1', kind: 'Thing', metadata: { name: 'a', generation: 1 } };
+const RUNNING = ready('Running', 'It runs');
+const STARTING = reconciling('Starting', 'It starts');
+const BROKEN = stalled('Broken', 'Mend it');
+
+const finding = (severity: Finding['severity'], field: string): Finding => ({
+  severity,
+  path: ['spec', field],
+  message: 'why',
+});
+
+function after(object: Managed, verdict: Verdict, { findings = [] as Finding[], now = 0 } = {}): Managed {
+  return { ...object, status: reportedStatus(object, { status: object.status, verdict, findings }, now) };
+}
+const paused = (object: Managed, now = 0): Managed => ({
+  ...object,
+  status: pausedStatus(object, 'x/paused', now),
+});
+const edited = (object: Managed): Managed => ({
+  ...object,
+  metadata: { ...object.metadata, generation: object.metadata.generation! + 1 },
+});
+const typesOf = ({ status }: Managed) => status?.conditions?.map(({ type }) => type);
+
+describe('a report', () => {
+  it('is sound after any history, and repeating it later changes nothing', () => {
+    const step = fc.record({
+      verdict: fc.constantFrom(RUNNING, STARTING, BROKEN),
+      findings: fc.subarray([finding('ignored', 'a'), finding('warning', 'b'), finding('invalid', 'c')]),
+      before: fc.subarray<(object: Managed) => Managed>([paused, edited]),
+    });
+    const property = fc.property(fc.array(step, { minLength: 1 }), (steps) => {
+      let object = NEW;
+      for (const [i, { verdict, findings, before }] of steps.entries()) {
+        for (const change of before) object = change(object);
+        object = after(object, verdict, { findings, now: i * 1000 });
+        expectSoundStatus(object);
+        expect(conditionOf(object, verdict.type)).toMatchObject({ status: 'True', reason: verdict.reason });
+        expect(typesOf(object)).not.toContain('Paused');
+        const repeated = after(object, verdict, { findings, now: 1e9 });
+        expect(repeated).toEqual(object);
+        expect(noticesBetween(object.status, repeated.status!)).toEqual([]);
+      }
+    });
+    fc.assert(property);
+  });
+
+  it('moves lastTransitionTime only when a condition flips', () => {
+    const stuck = after(after(NEW, STARTING, { now: 1000 }), BROKEN, { now: 2000 });
+    expect(conditionOf(stuck, 'Ready').lastTransitionTime).toBe('1970-01-01T00:00:01Z');
+    expect(conditionOf(stuck, 'Stalled').lastTransitionTime).toBe('1970-01-01T00:00:02Z');
+    const mended = after(stuck, RUNNING, { now: 3000 });
+    expect(conditionOf(mended, 'Ready').lastTransitionTime).toBe('1970-01-01T00:00:03Z');
+  });
+
+  it('lists ignored fields and warnings apart', () => {
+    const findings = [finding('ignored', 'a'), finding('warning', 'b'), finding('ignored', 'c')];
+    const object = after(NEW, RUNNING, { findings });
+    expect(conditionOf(object, 'FieldsIgnored').message).toBe('spec.a: why\nspec.c: why');
+    expect(conditionOf(object, 'SpecWarnings').message).toBe('spec.b: why');
+  });
+
+  it('cuts a long message between characters', () => {
+    const { message } = conditionOf(after(NEW, stalled('Broken', `a${'🌊'.repeat(20_000)}`)), 'Stalled');
+    expect(message).toMatch(/^a🌊{8191}…$/u);
+  });
+});
+
+describe('a pause', () => {
+  it('keeps the last report at its own generation, but claims no work under way', () => {
+    const object = paused(edited(after(NEW, STARTING)));
+    expect(typesOf(object)).toEqual(['Ready', 'Paused']);
+    expect([object.status?.observedGeneration, conditionOf(object, 'Ready').observedGeneration]).toEqual([
+      1, 1,
+    ]);
+    expect(paused(object, 1e9)).toEqual(object);
+  });
+
+  it('gives a new object a Ready condition', () => {
+    expect(conditionOf(paused(NEW), 'Ready')).toMatchObject({ status: 'False', reason: 'Paused' });
+  });
+});
+
+it.each<[string, Managed, Managed, string[]]>([
+  ['work under way', NEW, after(NEW, STARTING), []],
+  ['becoming ready', after(NEW, STARTING), after(NEW, RUNNING), ['Normal Running']],
+  ['new words for being ready', after(NEW, RUNNING), after(NEW, ready('Running', 'Still')), []],
+  ['stalling', after(NEW, RUNNING), after(NEW, BROKEN), ['Warning Broken']],
+  ['another fault', after(NEW, BROKEN), after(NEW, stalled('Broken', 'And this')), ['Warning Broken']],
+  ['a pause', after(NEW, RUNNING), paused(after(NEW, RUNNING)), ['Normal Paused']],
+  [
+    'an ignored field',
+    NEW,
+    after(NEW, STARTING, { findings: [finding('ignored', 'a')] }),
+    ['Warning FieldsIgnored'],
+  ],
+])('the Events for %s', (_, before, { status }, expected) => {
+  expect(noticesBetween(before.status, status!).map(({ type, reason }) => `${type} ${reason}`)).toEqual(
+    expected,
+  );
+});
