@@ -26,7 +26,7 @@ export interface S3Server extends S3Access {
 
 const bucket = 'state';
 const podPort = 8333;
-// Proves that the volume server takes data, which it does later than the gateway answers.
+// Written twice to tell readiness: a new server takes one write, then holds the next for some 15 s.
 const probeKey = '.ready';
 
 function newAccess(endpoint: string): S3Access {
@@ -73,10 +73,8 @@ function serverArguments(directory: string): string[] {
 /** A real S3 server on loopback, with a bucket. It ends with `stop`, or with this process. */
 export async function startS3(): Promise<S3Server> {
   const weed = await toolPath('weed');
-  const flags = ['s3', 'master', 'volume', 'filer'].flatMap((part) => [
-    `-${part}.port`,
-    `-${part}.port.grpc`,
-  ]);
+  const parts = ['s3', 'master', 'volume', 'filer'];
+  const flags = parts.flatMap((part) => [`-${part}.port`, `-${part}.port.grpc`]);
   const ports = await freePorts(flags.length);
   const access = newAccess(`http://127.0.0.1:${ports[0]}`);
   const directory = await mkdtemp(join(tmpdir(), 'spillway-s3-'));
@@ -93,6 +91,10 @@ export async function startS3(): Promise<S3Server> {
     client.destroy();
     await daemon.kill();
     await rm(directory, { recursive: true, force: true });
+    // No flag moves these sockets.
+    for (const [at, part] of parts.entries()) {
+      await rm(`/tmp/seaweedfs-${part}-grpc-${ports[2 * at + 1]}.sock`, { force: true });
+    }
   };
   const accepts = (what: string, request: () => Promise<unknown>): Promise<unknown> =>
     waitFor(`SeaweedFS to accept ${what}`, () => {
@@ -101,9 +103,11 @@ export async function startS3(): Promise<S3Server> {
     });
   try {
     await accepts('a bucket', () => client.send(new CreateBucketCommand({ Bucket: bucket })));
-    await accepts('data', () =>
-      client.send(new PutObjectCommand({ Bucket: bucket, Key: probeKey, Body: 'yes' })),
-    );
+    for (const what of ['data', 'more data']) {
+      await accepts(what, () =>
+        client.send(new PutObjectCommand({ Bucket: bucket, Key: probeKey, Body: 'yes' })),
+      );
+    }
   } catch (error) {
     await stop();
     throw error;
@@ -117,6 +121,7 @@ export function s3Manifests(): S3Access & { image: string; manifests: object[] }
   const labels = { app: 's3' };
   const put = `curl -sS -m 5 -X PUT --aws-sigv4 aws:amz:us-east-1:s3 -u ${access.accessKey}:${access.secretKey} -H x-amz-content-sha256:UNSIGNED-PAYLOAD`;
   const url = `http://127.0.0.1:${podPort}/${bucket}`;
+  const write = `${put} --fail -d yes ${url}/${probeKey}`;
   const container = {
     name: 's3',
     image: seaweedfsImage.name,
@@ -126,9 +131,9 @@ export function s3Manifests(): S3Access & { image: string; manifests: object[] }
     ports: [{ containerPort: podPort }],
     volumeMounts: [{ name: 'data', mountPath: '/data' }],
     startupProbe: {
-      exec: { command: ['sh', '-c', `${put} ${url}; ${put} --fail -d yes ${url}/${probeKey}`] },
+      exec: { command: ['sh', '-c', `${put} ${url}; ${write} && ${write}`] },
       periodSeconds: 1,
-      timeoutSeconds: 12,
+      timeoutSeconds: 20,
       failureThreshold: 180,
     },
   };

@@ -5,7 +5,7 @@ import { condaSource, type Layer, type Recipe } from './image.ts';
 // Enough to build a job. Python UDFs would also need Beam, pandas and Arrow.
 const python: CondaPackages = {
   name: 'python',
-  packages: ['python=3.11', 'py4j=0.10.9.7', 'cloudpickle=3.1.2', 'ruamel.yaml=0.19.1', 'setuptools<81'],
+  packages: ['python=3.11', 'py4j=0.10.9.7', 'cloudpickle=3.1.2', 'ruamel.yaml=0.19.1'],
 };
 
 const assemble = `

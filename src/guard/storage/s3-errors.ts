@@ -24,13 +24,17 @@ const HINTS: Record<string, string> = {
   ExpiredToken: 'the session token has expired',
 };
 
+export function reasonForNoCredentials(error: unknown): string {
+  const { name, code } = error as NodeJS.ErrnoException;
+  return name === 'CredentialsProviderError'
+    ? "no S3 credentials were found in Flink's properties, the environment or the pod's identity"
+    : `S3 credentials could not be obtained for the pod's identity (${code ?? name})`;
+}
+
 /** Built from codes alone, because a server's own words may quote the request and its credentials. */
 export function reasonFor(error: unknown): string {
   if (error instanceof GarbledReply) return `the reply from S3 was garbled (${error.message})`;
   const { name = 'Error', code } = error as Partial<NodeJS.ErrnoException>;
-  if (name === 'CredentialsProviderError') {
-    return "no S3 credentials were found in Flink's properties, the environment or the pod's identity";
-  }
   const status = statusOf(error);
   if (typeof status !== 'number') return `the request to S3 failed (${code ?? name})`;
   if (status < 300) return `the reply from S3 was garbled (${code ?? 'it could not be parsed'})`;

@@ -5,7 +5,7 @@ import {
   PutObjectCommand,
   S3Client,
 } from '@aws-sdk/client-s3';
-import { GarbledReply, isMissingKey, isPastTheEnd, reasonFor } from './s3-errors.ts';
+import { GarbledReply, isMissingKey, isPastTheEnd, reasonFor, reasonForNoCredentials } from './s3-errors.ts';
 import type { S3Settings } from './s3-settings.ts';
 import type { Backend, ByteRange } from './storage.ts';
 
@@ -15,16 +15,22 @@ const DELETIONS_AT_ONCE = 16;
 
 export function openBucket(name: string, settings: S3Settings): Backend {
   const bucket = new Bucket(name, settings);
-  const explain = (error: unknown): never => {
-    throw new Error(reasonFor(error));
-  };
+  async function attempt<T>(work: () => Promise<T>): Promise<T> {
+    // First and apart, or a refusal by STS would read as one by S3. The SDK keeps them until they expire.
+    await bucket.findCredentials().catch((error) => {
+      throw new Error(reasonForNoCredentials(error));
+    });
+    return work().catch((error) => {
+      throw new Error(reasonFor(error));
+    });
+  }
   return {
-    list: (path, signal) => bucket.list(prefixOf(path), signal).catch(explain),
-    size: (path, signal) => bucket.size(path.slice(1), signal).catch(explain),
-    read: (path, range, signal) => bucket.read(path.slice(1), range, signal).catch(explain),
-    write: (path, text, signal) => bucket.write(path.slice(1), text, signal).catch(explain),
+    list: (path, signal) => attempt(() => bucket.list(prefixOf(path), signal)),
+    size: (path, signal) => attempt(() => bucket.size(path.slice(1), signal)),
+    read: (path, range, signal) => attempt(() => bucket.read(path.slice(1), range, signal)),
+    write: (path, text, signal) => attempt(() => bucket.write(path.slice(1), text, signal)),
     makeDirectory: () => Promise.resolve(),
-    removeTree: (path, signal) => bucket.removeTree(path.slice(1), signal).catch(explain),
+    removeTree: (path, signal) => attempt(() => bucket.removeTree(path.slice(1), signal)),
   };
 }
 
@@ -46,9 +52,13 @@ class Bucket {
       // Many S3-compatible stores reject the newer checksums.
       requestChecksumCalculation: 'WHEN_REQUIRED',
       responseChecksumValidation: 'WHEN_REQUIRED',
-      // Leaves time to try another address within a call's deadline.
-      requestHandler: { connectionTimeout: 5000 },
+      // These also bound a request to STS, which no call's signal reaches and every call waits for.
+      requestHandler: { connectionTimeout: 5000, socketTimeout: 20_000 },
     });
+  }
+
+  async findCredentials(): Promise<void> {
+    await this.#client.config.credentials();
   }
 
   async list(prefix: string, signal: AbortSignal): Promise<string[]> {
@@ -151,6 +161,8 @@ class Bucket {
     if (!reply) return undefined;
     const bytes = Buffer.from((await reply.Body?.transformToByteArray()) ?? []);
     if (!reply.ETag) throw new GarbledReply('it has no ETag');
+    // SeaweedFS serves a directory as an empty file with an empty ETag, unless it is asked for a range.
+    if (!range && reply.ETag === '""' && (await this.size(key, abortSignal)) === undefined) return undefined;
     if (reply.ContentRange === undefined) {
       // A server may ignore a range and send everything.
       return { bytes: bytes.subarray(range?.start, range?.end), size: bytes.length };
