@@ -137,7 +137,7 @@ export class Controller<T extends Managed> {
     const ceilingMs = Math.min(MAX_RETRY_MS, Math.max(againInMs, this.#env.settings.pollSeconds * 1000));
     this.#queue.addAfter(key, backoffMs(failures, 50, ceilingMs));
     const { namespace, name } = object.metadata;
-    const error = this.#reconciler.redact(object, messageOf(failure));
+    const error = this.#redact(object, messageOf(failure));
     log[hasCode(failure, 409) ? 'debug' : 'warn'](
       { kind, namespace, name, failures, error },
       'pass failed; retrying',
@@ -167,9 +167,18 @@ export class Controller<T extends Managed> {
     // A conflict only means that a cache was behind; it is no news for the user.
     if (hasCode(outcome.failure, 409)) return outcome;
     const { type, reason, message } = outcome.failure ? this.#explain(outcome.failure) : outcome.verdict;
-    const verdict = { type, reason, message: this.#reconciler.redact(object, message) };
+    const verdict = { type, reason, message: this.#redact(object, message) };
     await this.#publish(object, reportedStatus(object, { ...outcome, verdict }, Date.now()), outcome.notices);
     return outcome;
+  }
+
+  /** An object that was stored under another CRD may have any shape, and must not end the process. */
+  #redact(object: T, text: string): string {
+    try {
+      return this.#reconciler.redact(object, text);
+    } catch {
+      return 'The spec does not fit the schema; "spillway validate" shows where';
+    }
   }
 
   #explain(failure: unknown): Verdict {
@@ -194,7 +203,7 @@ export class Controller<T extends Managed> {
       metrics.queueDepth.set({ kind }, this.#queue.depth);
       const conditions = this.#primary.store.values().flatMap(({ status }) => status?.conditions ?? []);
       for (const condition of ['Ready', 'Reconciling', 'Stalled', 'Paused']) {
-        const holding = conditions.filter(({ type, status }) => type === condition && status === 'True');
+        const holding = conditions.filter((each) => each?.type === condition && each.status === 'True');
         metrics.objects.set({ kind, condition }, holding.length);
       }
     });
