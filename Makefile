@@ -12,7 +12,7 @@ demo: build
 	@npx tsx sandbox/demo.ts
 
 sandbox: build
-	@npx tsx sandbox/main.ts up
+	@npx tsx sandbox/main.ts up $(ARGS)
 
 sandbox-down: node_modules/.package-lock.json
 	@npx tsx sandbox/main.ts down

@@ -9,7 +9,7 @@ export function sandboxObstacle(): string | undefined {
     lack &&
     `The sandbox runs real Kubernetes nodes, so it needs ${lack}. ` +
       'To use an existing cluster instead, such as one from `kind create cluster`, name its kubeconfig: ' +
-      '`SPILLWAY_KUBECONFIG=~/.kube/config make demo`.'
+      '`SPILLWAY_KUBECONFIG=~/.kube/config make demo`, and likewise `make test`.'
   );
 }
 
