@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { mkdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { cached } from '../cache.ts';
 import { run } from '../command.ts';
 import { type CondaPackages, installConda } from '../conda.ts';
 import { systemPath } from '../host/debian.ts';
 import { type Progress, step } from '../progress.ts';
+import { writeLayout } from './layout.ts';
 import { retireOthers } from './retire.ts';
 
 export interface Layer {
@@ -51,33 +52,18 @@ export function layerSource(layer: Layer): Source {
   return { pin: layer, fetch: (progress) => buildLayer(layer, progress) };
 }
 
-/** Builds an image, and returns a directory laid out as a `docker save` archive, with links for layers. */
+/** Builds an image, and returns a directory that holds it as an OCI image layout. */
 export async function buildImage(recipe: Recipe, progress: Progress): Promise<string> {
-  const layers = await Promise.all(recipe.layers.map((layer) => buildLayer(layer, progress)));
-  const digests = await Promise.all(layers.map((layer) => readFile(join(layer, 'digest'), 'utf8')));
-  const image = await cached(`image-${recipe.name}`, [recipe.config, layers, digests], async (directory) => {
-    const files = layers.map((layer) => `${basename(layer)}.tar`);
-    for (const layer of layers) {
-      await symlink(join(layer, 'layer.tar'), join(directory, `${basename(layer)}.tar`));
-    }
-    const config = {
-      architecture: process.arch === 'x64' ? 'amd64' : process.arch,
-      os: 'linux',
-      config: recipe.config,
-      rootfs: { type: 'layers', diff_ids: digests },
-    };
-    const manifest = [{ Config: 'config.json', RepoTags: [recipe.name], Layers: files }];
-    await writeFile(join(directory, 'config.json'), JSON.stringify(config));
-    await writeFile(join(directory, 'manifest.json'), JSON.stringify(manifest));
-  });
+  const layers = await Promise.all(
+    recipe.layers.map(async (layer) => {
+      const directory = await buildLayer(layer, progress);
+      return { tar: join(directory, 'layer.tar'), digest: await readFile(join(directory, 'digest'), 'utf8') };
+    }),
+  );
+  const built = { name: recipe.name, config: recipe.config, layers };
+  const image = await cached(`image-${recipe.name}`, built, (directory) => writeLayout(directory, built));
   if (recipe.layers.some((layer) => layer.files)) await retireOthers(image);
   return image;
-}
-
-/** Hands a built image to a containerd, which files a short name under the default registry. */
-export async function importImage(image: string, ctr: string, socket: string): Promise<void> {
-  const script = 'tar --dereference -cf - -- * | "$0" --address "$1" --namespace k8s.io images import -';
-  await run('sh', ['-c', script, ctr, socket], { cwd: image, timeoutMs: 10 * 60_000 });
 }
 
 async function buildLayer(layer: Layer, progress: Progress): Promise<string> {

@@ -52,6 +52,10 @@ export const spillwayImage: Recipe = {
     Entrypoint: ['spillway'],
     Cmd: ['--help'],
     User: '9999:9999',
-    Env: ['PATH=/opt/node/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'],
+    Env: [
+      // Conda's OpenSSL looks under the path where it was installed, which the pod's user may not enter.
+      'OPENSSL_CONF=/dev/null',
+      'PATH=/opt/node/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
+    ],
   },
 };
