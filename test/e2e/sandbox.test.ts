@@ -172,10 +172,11 @@ describe('two clusters side by side', () => {
     ]);
     expect(await inside(hub, 'ip', '-6', 'route', 'show', 'default')).toBe('');
     expect(await inside(hub, 'cat', '/proc/sys/net/ipv4/ip_forward')).toBe('0\n');
-    const kubelets = footprint.pidsOf('bin/kubelet');
-    expect(kubelets).not.toEqual([]);
-    for (const kubelet of kubelets) {
-      expect((await inside(kubelet, 'ip', 'route', 'show', 'default')).trim()).toBe(
+    // By the program, since the shell that watches over a kubelet has its path as an argument.
+    const kubelets = footprint.processes.filter(({ command }) => /^\S+\/kubelet /.test(command));
+    expect(kubelets).toHaveLength(2);
+    for (const { pid } of kubelets) {
+      expect((await inside(pid, 'ip', 'route', 'show', 'default')).trim()).toBe(
         'default via 10.77.0.1 dev eth0',
       );
     }

@@ -52,7 +52,8 @@ spec:
   });
 
   it('lets a pod reach itself by the name of its Service', async () => {
-    const get = ['exec', 'web', '--', '/busybox', 'wget', '-qO-', 'http://web'];
+    // In full, since plain `web` is also the pod's host name.
+    const get = ['exec', 'web', '--', '/busybox', 'wget', '-qO-', 'http://web.default.svc.cluster.local'];
     expect(await waitFor('the Service', () => call(get))).toBe('hello\n');
   });
 
