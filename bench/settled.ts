@@ -33,8 +33,9 @@ export interface Settled {
 /** Resolves once the operator is ready and has no pass left to make. */
 export async function untilIdle({ log }: Operator): Promise<void> {
   const get = async (path: string): Promise<Response> => {
-    const { port } = log.find(({ msg }) => msg === 'listening')?.address as AddressInfo;
-    return fetch(`http://127.0.0.1:${port}${path}`, { signal: AbortSignal.timeout(10_000) });
+    const address = log.find(({ msg }) => msg === 'listening')?.address as AddressInfo | undefined;
+    if (!address) throw new Error('it is not listening yet');
+    return fetch(`http://127.0.0.1:${address.port}${path}`, { signal: AbortSignal.timeout(10_000) });
   };
   const isIdle = async (): Promise<boolean> =>
     (await (await get('/readyz')).text()) === 'ok\n' &&
