@@ -179,9 +179,9 @@ it('resumes from the last checkpoint of a job that was killed', async () => {
 it('commits on restore what a savepoint left uncommitted', async () => {
   const output = outputIn('/data/pending');
   // With no checkpoint to complete, only the restore can make the first run's lines visible.
-  const never = '-Dexecution.checkpointing.interval=0';
+  const never = '-Dexecution.checkpointing.interval=365d';
   await launch('pending', 'flink:1.20.0', [never, '--output', output.directory, '--label', 'old']);
-  const hidden = ['exec', 'counter-data-reader', '--', 'ls', '-A', output.directory];
+  const hidden = ['exec', 'pending-taskmanager', '--', 'ls', '-A', output.directory];
   await waitFor('an open file', async () => (await call(hidden)) !== '', slowly);
   const savepoint = await takeSavepoint('pending', ['savepoint', jobId, 'file:///data/savepoints']);
   expect(await readOutput(output)).toEqual([]);
