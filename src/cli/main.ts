@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import type { JarPolicy } from '../jars/fetch.ts';
 import { resolveSettings, SETTINGS } from '../runtime/settings.ts';
 
 interface OutputOptions {
@@ -10,6 +11,13 @@ interface OutputOptions {
 const FILES = 'YAML or JSON files, folders, or - for standard input';
 const outputOption = (): Option =>
   new Option('-o, --output <FORMAT>', 'Output format').choices(['yaml', 'json']).default('yaml');
+
+function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  // Only once: a second signal ends the process at once.
+  for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
+  return stop.signal;
+}
 
 const program = new Command('spillway')
   .description(manifest.description)
@@ -21,12 +29,10 @@ const runCommand = program
   .description('Run the operator')
   .action(async (flags: Record<string, string | boolean>) => {
     const settings = resolveSettings(flags, process.env);
-    const stop = new AbortController();
-    // Only once: a second signal ends the process at once.
-    for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
+    const stop = stopSignal();
     const { run } = await import('./run.ts');
     // A credential plugin or a half-open connection must not keep a stopped operator alive.
-    process.exit(await run(settings, stop.signal));
+    process.exit(await run(settings, stop));
   });
 for (const { flag, argument, description, variable, default: fallback } of SETTINGS) {
   const shown = typeof fallback === 'string' || typeof fallback === 'number' ? `default ${fallback}; ` : '';
@@ -61,6 +67,24 @@ program
     const { validate } = await import('./validate.ts');
     process.exitCode = await validate(files);
   });
+
+// The operator writes these into pods together with this release's image, so they are no public interface.
+const pod = program.command('pod', { hidden: true });
+const podCommands = (): Promise<typeof import('./pod-commands.ts')> => import('./pod-commands.ts');
+pod.command('guard <conf> <port>').action(async (conf: string, port: string) => {
+  const stop = stopSignal();
+  await (await podCommands()).guardJobManager(conf, Number(port), stop);
+  process.exit(0);
+});
+pod.command('begin <conf>').action(async (conf: string) => {
+  process.exit(await (await podCommands()).guardSubmission(conf));
+});
+pod.command('probe <conf> <store>').action(async (conf: string, store: string) => {
+  process.exit(await (await podCommands()).probeStore(conf, store));
+});
+pod.command('fetch <file> <policy> <secret>').action(async (file: string, policy: string, secret: string) => {
+  process.exit(await (await podCommands()).fetchJobJar(file, JSON.parse(policy) as JarPolicy, secret));
+});
 
 try {
   await program.parseAsync();

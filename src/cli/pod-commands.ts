@@ -1,0 +1,80 @@
+// What Spillway's image does inside a job's pods. Results go to the container's termination message.
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { begin, refusalFor } from '../guard/begin.ts';
+import { readFlinkProperties } from '../guard/flink-config.ts';
+import { under } from '../guard/location.ts';
+import { EXCHANGE_DIRECTORY, ORDER_VARIABLE, REFUSED_EXIT_CODE, type Order } from '../guard/protocol.ts';
+import { standGuard } from '../guard/sidecar.ts';
+import { openStorage } from '../guard/storage/open.ts';
+import type { Storage } from '../guard/storage/storage.ts';
+import type { JarPolicy, JarSource } from '../jars/fetch.ts';
+import { JarProblem } from '../jars/problem.ts';
+import { messageOf } from '../kube/errors.ts';
+
+const TERMINATION_LOG = '/dev/termination-log';
+
+function log(fields: object, msg: string): void {
+  console.log(JSON.stringify({ level: 'info', time: new Date().toISOString(), ...fields, msg }));
+}
+
+async function conclude(result: object): Promise<void> {
+  log(result, 'finished');
+  await writeFile(TERMINATION_LOG, JSON.stringify(result));
+}
+
+async function storageOf(confDirectory: string): Promise<Storage> {
+  return openStorage(await readFlinkProperties(confDirectory, process.env), process.env);
+}
+
+const readOrder = (): Order => JSON.parse(process.env[ORDER_VARIABLE] ?? '') as Order;
+
+export async function guardJobManager(conf: string, restPort: number, stop: AbortSignal): Promise<void> {
+  const post = { storage: await storageOf(conf), order: readOrder(), exchange: EXCHANGE_DIRECTORY };
+  await standGuard({ ...post, restPort, log }, stop);
+}
+
+/** Returns the exit code. A refusal fails, so that the kubelet asks again. */
+export async function guardSubmission(conf: string): Promise<number> {
+  const { answer, tidy } = await begin(await storageOf(conf), readOrder(), false);
+  await conclude(answer);
+  await tidy?.().catch((error: unknown) => log({ error: messageOf(error) }, 'cannot delete older runs'));
+  return answer.type === 'refused' ? REFUSED_EXIT_CODE : 0;
+}
+
+/** Returns the exit code. */
+export async function probeStore(conf: string, store: string): Promise<number> {
+  try {
+    const storage = await storageOf(conf);
+    await storage.write(under(store, 'probe'), '');
+    await storage.removeTree(under(store, 'probe'));
+    return 0;
+  } catch (error) {
+    await conclude(refusalFor(error));
+    return 1;
+  }
+}
+
+/** Returns the exit code. The address comes from the environment, since it may hold credentials. */
+export async function fetchJobJar(file: string, policy: JarPolicy, pullSecret: string): Promise<number> {
+  const { SPILLWAY_JAR: address = '', SPILLWAY_JAR_DIGEST: digest } = process.env;
+  try {
+    const { fetchJar } = await import('../jars/fetch.ts');
+    const read = (key: string): Promise<string> => readFile(join(pullSecret, key), 'utf8');
+    const dockerConfig = await Promise.any(['.dockerconfigjson', '.dockercfg'].map(read)).catch(
+      () => undefined,
+    );
+    const source: JarSource = address.startsWith('oci:')
+      ? { type: 'oci', reference: address, dockerConfig }
+      : { type: 'http', url: address };
+    await conclude({
+      digest: (await fetchJar(source, policy, { file, digest: digest || undefined })).digest,
+    });
+    return 0;
+  } catch (error) {
+    if (!(error instanceof JarProblem)) throw error;
+    log({ detail: error.detail }, 'cannot fetch the jar');
+    await conclude({ reason: error.reason, message: error.message });
+    return 1;
+  }
+}

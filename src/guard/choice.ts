@@ -1,0 +1,108 @@
+// Picks the state that a run starts from. Pure: `begin.ts` does the reading.
+//
+// If anything has run since the operator last knew the job's state, that run's newest state is taken:
+// its final savepoint, else its newest complete checkpoint, else what it was itself restored from. The
+// last is allowed only while nothing shows that it completed a checkpoint. Periodic savepoints never
+// count: they commit no output, and the job may have gone back behind them since.
+import type { End, Savepoint, Snapshot } from './evidence.ts';
+import { under } from './location.ts';
+import type { Ending, Order, Refusal } from './protocol.ts';
+import { checkpointsOf, type Run } from './runs.ts';
+
+/** Where to look for the state of the last thing that ran. */
+export interface Trail {
+  type: 'trail';
+  /** Absent if it ran with no guard. */
+  run?: Run;
+  jobId: string;
+  checkpoints: string;
+  hadCheckpoints: boolean;
+}
+
+export interface Evidence {
+  checkpoint?: Snapshot;
+  savepoint?: Savepoint;
+  end?: End;
+}
+
+export interface Choice {
+  type: 'chosen';
+  path: string | undefined;
+  /** The predecessor made this state, so nothing older is needed. */
+  supersedesOlderRuns: boolean;
+}
+
+const refuse = (reason: Refusal['reason'], message: string): Refusal => ({
+  type: 'refused',
+  reason,
+  message,
+});
+const chosen = (path: string | undefined, supersedesOlderRuns = false): Choice => ({
+  type: 'chosen',
+  path,
+  supersedesOlderRuns,
+});
+
+function trailOf(run: Run, seenIn?: string): Trail {
+  const known = run.checkpointsIn ?? seenIn;
+  const checkpoints = known ?? under(checkpointsOf(run.directory), run.jobId);
+  return { type: 'trail', run, jobId: run.jobId, checkpoints, hadCheckpoints: known !== undefined };
+}
+
+/** A request that the last run had used as well was left in the manifest, and is no decision about that run. */
+function isNewRequest({ used }: Order, last: Run): boolean {
+  return (['fromSavepoint', 'restartId'] as const).some((key) => used[key] && used[key] !== last.used[key]);
+}
+
+export function chooseSource(order: Order, last: Run | undefined): Trail | Choice | Refusal {
+  const { type, path, since, witness } = order.origin;
+  const own = last?.uid === order.uid ? last : undefined;
+  const ranSince = own && own.launch >= since && own.launch <= order.launch ? own : undefined;
+  if (ranSince && ranSince.launch >= (witness?.launch ?? 0)) {
+    // A watched launch may have had several runs, and the operator cannot tell them apart.
+    const isWitnessed = witness?.launch === ranSince.launch && !ranSince.isWatched;
+    return trailOf(ranSince, isWitnessed ? witness.directory : undefined);
+  }
+  if (witness) {
+    const jobId = witness.directory.split('/').at(-1) ?? '';
+    return { type: 'trail', jobId, checkpoints: witness.directory, hadCheckpoints: true };
+  }
+  if (!last || type === 'Requested') return chosen(path);
+  if (type === 'Latest') return trailOf(last);
+  if (own && own.launch > order.launch)
+    return refuse(
+      'EarlierState',
+      `A later launch than this resource's status knows of ran in ${own.directory}`,
+    );
+  if (type === 'Handover') return chosen(path, own !== undefined && path !== undefined);
+  return isNewRequest(order, last)
+    ? chosen(path)
+    : refuse('EarlierState', `An earlier resource of this name left state in ${last.directory}`);
+}
+
+function stoppedWith({ checkpoint, savepoint, end }: Evidence): string | Refusal | undefined {
+  if (end?.savepoint) return end.savepoint;
+  if (!savepoint || savepoint.id <= (checkpoint?.id ?? -1)) return undefined;
+  return savepoint.stoppedJob
+    ? savepoint.path
+    : refuse('StateMissing', `This Flink does not record whether the job stopped with ${savepoint.path}`);
+}
+
+export function choosePoint(order: Order, trail: Trail, evidence: Evidence): Choice | Ending | Refusal {
+  const { run } = trail;
+  const { checkpoint, end } = evidence;
+  const savepoint = stoppedWith(evidence);
+  if (typeof savepoint === 'object') return savepoint;
+
+  const isOwn = run?.uid === order.uid;
+  const staysEnded = isOwn && (order.isRecovery || run.launch === order.launch);
+  if (savepoint)
+    return staysEnded ? { type: 'ended', state: 'FINISHED', savepoint } : chosen(savepoint, true);
+  if (end && (staysEnded || end.state === 'FINISHED')) return { type: 'ended', state: end.state };
+  if (checkpoint) return chosen(checkpoint.path, run !== undefined);
+  // With no sidecar and no record of its end, only its own operator could vouch that a run made no state.
+  const isVouchedFor = isOwn || run?.isWatched || end !== undefined;
+  if (!run || trail.hadCheckpoints || end?.hadCheckpoints || !isVouchedFor)
+    return refuse('StateMissing', `The job has run, but ${trail.checkpoints} holds no complete checkpoint`);
+  return chosen(run.restoredFrom);
+}

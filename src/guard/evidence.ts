@@ -1,0 +1,98 @@
+// Reads what Flink has left in the store.
+import { METADATA, under } from './location.ts';
+import type { Ending } from './protocol.ts';
+import { UnreadableRecord } from './runs.ts';
+import { isReadable } from './storage/schemes.ts';
+import type { Storage } from './storage/storage.ts';
+
+export interface Snapshot {
+  id: number;
+  path: string;
+}
+
+export interface Savepoint extends Snapshot {
+  /** Undefined before Flink 1.16, whose metadata does not say. */
+  stoppedJob: boolean | undefined;
+}
+
+export interface End extends Omit<Ending, 'type'> {
+  hadCheckpoints: boolean;
+}
+
+const MAGIC = 0x4960672d;
+const HEADER_BYTES = 16;
+const TAIL_BYTES = 4096;
+
+/** A folder with no metadata file is a checkpoint that never completed. */
+export async function newestCheckpoint(storage: Storage, directory: string): Promise<Snapshot | undefined> {
+  if (!isReadable(directory)) return undefined;
+  const ids = (await storage.list(directory)).flatMap((name) => /^chk-(\d+)$/.exec(name)?.[1] ?? []);
+  for (const id of ids.map(Number).sort((a, b) => b - a)) {
+    const path = under(directory, `chk-${id}`);
+    if ((await storage.size(under(path, METADATA))) !== undefined) return { id, path };
+  }
+  return undefined;
+}
+
+/** The metadata starts with the checkpoint id, and from its version 4 ends with the kind of snapshot. */
+async function readSavepoint(storage: Storage, path: string): Promise<Savepoint | undefined> {
+  const file = under(path, METADATA);
+  const size = await storage.size(file);
+  if (size === undefined) return undefined;
+  const header = size < HEADER_BYTES ? undefined : await storage.read(file, { start: 0, end: HEADER_BYTES });
+  if (header?.readUInt32BE(0) !== MAGIC) throw new UnreadableRecord(`${file} is damaged`);
+  const tail = await storage.read(file, { start: Math.max(0, size - TAIL_BYTES), end: size });
+  const isStop = /(Suspend|Terminate) Savepoint/.test(tail?.toString('latin1') ?? '');
+  const id = Number(header.readBigInt64BE(8));
+  return { id, path, stoppedJob: header.readInt32BE(4) >= 4 ? isStop : undefined };
+}
+
+/** The newest savepoint of that job that is not known to be a periodic one. */
+export async function finalSavepoint(
+  storage: Storage,
+  directory: string,
+  jobId: string,
+): Promise<Savepoint | undefined> {
+  if (!isReadable(directory)) return undefined;
+  const prefix = `savepoint-${jobId.slice(0, 6)}-`;
+  let newest: Savepoint | undefined;
+  for (const name of (await storage.list(directory)).filter((each) => each.startsWith(prefix))) {
+    const savepoint = await readSavepoint(storage, under(directory, name));
+    if (savepoint && savepoint.stoppedJob !== false && savepoint.id > (newest?.id ?? -1)) newest = savepoint;
+  }
+  return newest;
+}
+
+interface Statistics {
+  latest?: {
+    completed?: unknown;
+    savepoint?: { checkpoint_type?: string; external_path?: string } | null;
+  };
+}
+
+function parseArchive(text: string, jobId: string): End {
+  const { archive } = JSON.parse(text) as { archive: { path: string; json: string }[] };
+  const page = (path: string): unknown =>
+    JSON.parse(archive.find((entry) => entry.path === path)?.json ?? '{}');
+  const { state } = page(`/jobs/${jobId}`) as { state: End['state'] };
+  if (!['FINISHED', 'CANCELED', 'FAILED'].includes(state)) throw new Error('the job has not ended');
+  const { completed, savepoint } = (page(`/jobs/${jobId}/checkpoints`) as Statistics).latest ?? {};
+  const isStopped = state === 'FINISHED' && savepoint?.checkpoint_type === 'SYNC_SAVEPOINT';
+  return {
+    state,
+    hadCheckpoints: Boolean(completed),
+    savepoint: isStopped ? savepoint.external_path : undefined,
+  };
+}
+
+/** Flink archives a job when it ends for good, and never one that was only cut off. */
+export async function readEnd(storage: Storage, directory: string, jobId: string): Promise<End | undefined> {
+  if (!isReadable(directory)) return undefined;
+  const file = under(directory, jobId);
+  const bytes = await storage.read(file);
+  try {
+    return bytes && parseArchive(bytes.toString(), jobId);
+  } catch {
+    throw new UnreadableRecord(`The job has ended, but Flink's record of that, ${file}, is damaged`);
+  }
+}

@@ -1,0 +1,23 @@
+export const METADATA = '_metadata';
+
+export function under(directory: string, ...names: string[]): string {
+  return [directory.replace(/\/+$/, ''), ...names].join('/');
+}
+
+/** The folder of a checkpoint or savepoint, which Flink names by the folder or by its metadata file. */
+export function folderOf(snapshot: string): string {
+  return snapshot.replace(/\/+(_metadata)?$/, '');
+}
+
+export function parentOf(snapshot: string): string {
+  return folderOf(snapshot).replace(/\/[^/]*$/, '');
+}
+
+/** Flink reports `file:///a` and `/a` as `file:/a`. */
+function canonical(location: string): string {
+  return folderOf(location.replace(/^file:\/+/, '/'));
+}
+
+export function isWithin(location: string, directory: string): boolean {
+  return `${canonical(location)}/`.startsWith(`${canonical(directory)}/`);
+}

@@ -1,0 +1,82 @@
+// What the operator and a guard say to each other. Both ends come from one release: a pod's order and
+// its guard's image are pinned together.
+
+export const ORDER_VARIABLE = 'SPILLWAY_ORDER';
+/** Where a sidecar and the JobManager's start script leave files for each other. */
+export const EXCHANGE_DIRECTORY = '/opt/spillway/exchange';
+/** Of a container that a guard would not let start. Its termination message is the answer. */
+export const REFUSED_EXIT_CODE = 78;
+
+/** The last thing that the operator knows for certain about a job's state. */
+export interface Origin {
+  /**
+   * `First`: a new resource, which knows of no state. `Handover`: the last launch ended with `path`.
+   * `Requested`: the user named `path`, or no state. `Latest`: the user wants whatever the store has.
+   */
+  type: 'First' | 'Handover' | 'Requested' | 'Latest';
+  path?: string;
+  /** The first launch that was given this origin. Whatever ran from then on has newer state. */
+  since: number;
+  /** Other stores that launches have used since then. */
+  stores?: string[];
+  /** The last of those launches that was seen to complete a checkpoint, and where that went. */
+  witness?: { launch: number; directory: string };
+  /** A launch was lost while it was being stopped with a savepoint in this directory. */
+  stoppingIn?: string;
+}
+
+/** The one-shot requests that a resource has used up. */
+export interface Used {
+  fromSavepoint?: string;
+  restartId?: string;
+}
+
+export interface Order {
+  store: string;
+  /** Of the resource. */
+  uid: string;
+  launch: number;
+  jobId: string;
+  origin: Origin;
+  used: Used;
+  /** Nobody asked for this launch, so a job that turns out to have ended stays ended. */
+  isRecovery: boolean;
+  /** Flink's high availability ties all JobManagers of a launch to one checkpoint directory. */
+  isHighlyAvailable: boolean;
+  archive?: string;
+  savepoints?: string;
+  /** Flink's `s3.entropy.key`, which it drops from the paths that it writes metadata to. */
+  entropyKey?: string;
+}
+
+export interface Refusal {
+  type: 'refused';
+  reason: 'EarlierState' | 'StateMissing' | 'StateUnreadable' | 'StoreUnreachable';
+  message: string;
+}
+
+export interface Ending {
+  type: 'ended';
+  state: 'FINISHED' | 'CANCELED' | 'FAILED';
+  /** The savepoint that it was stopped with. */
+  savepoint?: string;
+}
+
+export interface Clearance {
+  type: 'cleared';
+  restoreFrom?: string;
+  /** This run's own checkpoint directory. */
+  checkpoints: string;
+}
+
+export type Answer = Clearance | Ending | Refusal;
+
+/** Undefined for any other text, such as the log tail of a container that crashed. */
+export function readAnswer(text: string | undefined): Answer | undefined {
+  try {
+    const answer = JSON.parse(text ?? '') as Answer;
+    return ['cleared', 'ended', 'refused'].includes(answer.type) ? answer : undefined;
+  } catch {
+    return undefined;
+  }
+}

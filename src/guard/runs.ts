@@ -1,0 +1,96 @@
+// The guard's records, described in docs/state.md. Every later release must read format 1.
+//
+//   <store>/runs/<epoch>-<counter>-<suffix>/claim.json             who is starting
+//                                          /restore.json           from what; written before the launch
+//                                          /first-checkpoint.json  where its checkpoints go
+//                                          /checkpoints/           Flink's
+import { isRecord } from '../api/object.ts';
+import { under } from './location.ts';
+import type { Order } from './protocol.ts';
+import type { Storage } from './storage/storage.ts';
+
+const FORMAT = 1;
+const RUN_NAME = /^(\d{6})-(\d{9})-[0-9a-f]{8}$/;
+
+export interface Claim extends Pick<Order, 'uid' | 'launch' | 'jobId' | 'used' | 'archive' | 'savepoints'> {
+  /** A sidecar records this run's first checkpoint. */
+  isWatched: boolean;
+}
+
+/** One start of a JobManager, or one submission, that got as far as choosing its state. */
+export interface Run extends Claim {
+  directory: string;
+  restoredFrom?: string;
+  /** Set once it is known to have completed a checkpoint. */
+  checkpointsIn?: string;
+}
+
+export class UnreadableRecord extends Error {}
+
+async function readRecord<T>(storage: Storage, location: string): Promise<T | undefined> {
+  const bytes = await storage.read(location);
+  if (!bytes) return undefined;
+  let record: unknown;
+  try {
+    record = JSON.parse(bytes.toString());
+  } catch {
+    // Reported below.
+  }
+  if (!isRecord(record) || typeof record.format !== 'number')
+    throw new UnreadableRecord(`${location} is damaged`);
+  if (record.format !== FORMAT)
+    throw new UnreadableRecord(`${location} has format ${record.format}, which a later Spillway wrote`);
+  return record as T;
+}
+
+function writeRecord(storage: Storage, location: string, record: object): Promise<void> {
+  return storage.write(location, `${JSON.stringify({ format: FORMAT, ...record })}\n`);
+}
+
+export const checkpointsOf = (run: string): string => under(run, 'checkpoints');
+
+/** Their directories, newest first. */
+export async function listRuns(storage: Storage, store: string): Promise<string[]> {
+  const names = (await storage.list(under(store, 'runs'))).filter((name) => RUN_NAME.test(name));
+  return names
+    .sort()
+    .reverse()
+    .map((name) => under(store, 'runs', name));
+}
+
+export function nextRun(store: string, runs: string[], suffix: string): string {
+  const [, epoch = '000000', counter = '0'] = RUN_NAME.exec(runs[0]?.split('/').at(-1) ?? '') ?? [];
+  return under(store, 'runs', `${epoch}-${String(Number(counter) + 1).padStart(9, '0')}-${suffix}`);
+}
+
+export function readClaim(storage: Storage, run: string): Promise<Claim | undefined> {
+  return readRecord(storage, under(run, 'claim.json'));
+}
+
+/** The newest run that chose its state. A run that only claimed never launched. */
+export async function findPredecessor(storage: Storage, runs: string[]): Promise<Run | undefined> {
+  for (const directory of runs) {
+    const restore = await readRecord<{ from?: string }>(storage, under(directory, 'restore.json'));
+    if (!restore) {
+      if ((await storage.list(checkpointsOf(directory))).length === 0) continue;
+      throw new UnreadableRecord(`${directory} has checkpoints, but no restore.json`);
+    }
+    const claim = await readClaim(storage, directory);
+    if (!claim) throw new UnreadableRecord(`${directory} has no claim.json`);
+    const first = await readRecord<{ directory: string }>(storage, under(directory, 'first-checkpoint.json'));
+    return { ...claim, directory, restoredFrom: restore.from, checkpointsIn: first?.directory };
+  }
+  return undefined;
+}
+
+export function recordClaim(storage: Storage, run: string, claim: Claim): Promise<void> {
+  return writeRecord(storage, under(run, 'claim.json'), claim);
+}
+
+export function recordRestore(storage: Storage, run: string, from: string | undefined): Promise<void> {
+  return writeRecord(storage, under(run, 'restore.json'), { from });
+}
+
+export function recordFirstCheckpoint(storage: Storage, run: string, directory: string): Promise<void> {
+  return writeRecord(storage, under(run, 'first-checkpoint.json'), { directory });
+}
