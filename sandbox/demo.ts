@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { openCluster } from './cluster.ts';
 import { formatVerdict } from './counter/checker.ts';
 import { settledVerdict } from './counter/output.ts';
+import { spillwayImage } from './images/spillway.ts';
 import { kubectl } from './kubectl.ts';
 import { installCrds, startOperator } from './operator.ts';
 import { step } from './progress.ts';
@@ -28,7 +29,7 @@ function cleanUp(): Promise<void> {
 }
 
 async function demo(): Promise<boolean> {
-  const cluster = await openCluster({ images: ['flink:1.20.0'], progress });
+  const cluster = await openCluster({ images: ['flink:1.20.0', spillwayImage.name], progress });
   const { kubeconfig } = cluster;
   cleanups.push(() => cluster.stop());
 

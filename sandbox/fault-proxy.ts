@@ -78,7 +78,9 @@ export async function startFaultProxy(upstreamKubeconfig: string): Promise<Fault
     const gone = new AbortController();
     response.once('close', () => gone.abort());
     const { method = 'GET', url: path = '/' } = incoming;
-    const body = (await readText(incoming)) || undefined;
+    // A jar is not text, and is passed on unread.
+    const isUpload = incoming.headers['content-type']?.startsWith('multipart/');
+    const body = isUpload ? undefined : (await readText(incoming)) || undefined;
     const request: ProxiedRequest = { method, path, body, isWatch: /[?&]watch=(true|1)\b/.test(path) };
     requests.push(request);
 
@@ -92,7 +94,7 @@ export async function startFaultProxy(upstreamKubeconfig: string): Promise<Fault
     const forwarded: HttpRequest = {
       method: method as HttpRequest['method'],
       path,
-      body,
+      body: isUpload ? incoming : body,
       headers: headersOf(incoming, ['accept', 'content-type', 'user-agent']),
       timeoutMs: UPSTREAM_TIMEOUT_MS,
       // A write that was sent is carried out even if its sender dies.

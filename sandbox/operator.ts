@@ -28,7 +28,7 @@ export interface OperatorOptions {
 
 export async function installCrds(kubeconfig: string): Promise<void> {
   await kubectl(kubeconfig, ['apply', '-f', '-'], { input: await run(process.execPath, [CLI, 'crds']) });
-  await waitFor('the CRDs to be served', () => kubectl(kubeconfig, ['get', 'flinkclusters']));
+  await waitFor('the CRDs to be served', () => kubectl(kubeconfig, ['get', 'flinkclusters,flinkjobs']));
 }
 
 function readLine(text: string): LogLine {

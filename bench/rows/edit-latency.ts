@@ -1,6 +1,6 @@
 import { FLINK_CLUSTERS } from '../../src/engines/flink/model/cluster.ts';
 import { componentName } from '../../src/engines/flink/model/names.ts';
-import type { Workload } from '../../src/engines/flink/render/workloads.ts';
+import type { Workload } from '../../src/engines/flink/render/objects.ts';
 import { STATEFUL_SETS } from '../../src/kube/resources.ts';
 import { follow } from '../rig.ts';
 import { median, percentile, type Row } from '../row.ts';

@@ -18,6 +18,7 @@ export interface Metadata {
   creationTimestamp?: string;
   deletionTimestamp?: string;
   deletionGracePeriodSeconds?: number;
+  finalizers?: string[];
   labels?: Labels;
   annotations?: Labels;
   ownerReferences?: OwnerReference[];

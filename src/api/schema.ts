@@ -59,6 +59,11 @@ export function choice<const T extends string>(description: string, values: read
   return { type: 'string', description, enum: values };
 }
 
+/** For status. Not an enum in the CRD: other operators, and later releases, may have stored other values. */
+export function openChoice<const T extends string>(values: readonly T[]): Field<T> {
+  return { type: 'string', description: `One of ${values.join(', ')}.` };
+}
+
 export function integer(description: string, rules: Schema = {}): Field<number> {
   return { type: 'integer', format: 'int32', description, ...rules };
 }

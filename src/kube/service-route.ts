@@ -1,12 +1,14 @@
 import { Agent } from 'undici';
 import { pathOf, type ClientOptions, type KubeClient } from './client.ts';
-import { SERVICES } from './resources.ts';
+import { PODS, SERVICES } from './resources.ts';
 import { readText, withDeadline, type HttpReply, type HttpRequest } from './transport.ts';
 
 export interface ServicePort {
   namespace: string;
   name: string;
   port: number;
+  /** One pod behind it, for calls that must not be spread, or once the Service has gone. */
+  pod?: { name: string; address: string };
 }
 
 export interface ServiceReply {
@@ -29,19 +31,21 @@ async function readReply({ statusCode, body }: HttpReply): Promise<ServiceReply>
 
 /** For an operator outside the cluster. */
 export function routeThroughApiServer(client: KubeClient): ServiceRoute {
-  return ({ namespace, name, port }, request) => {
-    const proxy = pathOf(SERVICES, { namespace, name: `${name}:${port}`, subresource: 'proxy' });
+  return ({ namespace, name, port, pod }, request) => {
+    const target = { namespace, name: `${pod?.name ?? name}:${port}`, subresource: 'proxy' };
+    const proxy = pathOf(pod ? PODS : SERVICES, target);
     return client.exchange({ ...request, path: proxy + request.path }, readReply);
   };
 }
 
 /** For an operator on the pod network. */
 export function routeDirectly(clusterDomain: string, { beforeWrite, signal }: ClientOptions): ServiceRoute {
-  const agent = new Agent();
-  return ({ namespace, name, port }, { method, path, headers, body, timeoutMs }) =>
+  const agent = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  return ({ namespace, name, port, pod }, { method, path, headers, body, timeoutMs }) =>
     withDeadline({ timeoutMs, signal }, async (deadline) => {
       if (method !== 'GET') beforeWrite?.();
-      const origin = `http://${name}.${namespace}.svc.${clusterDomain}:${port}`;
+      const host = pod?.address ?? `${name}.${namespace}.svc.${clusterDomain}`;
+      const origin = `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
       return readReply(await agent.request({ origin, method, path, headers, body, signal: deadline }));
     });
 }

@@ -7,7 +7,7 @@ export interface HttpRequest {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
   headers?: Record<string, string>;
-  body?: string;
+  body?: string | Readable;
   /** Covers everything from credentials to the last byte of the reply. */
   timeoutMs: number;
   signal?: AbortSignal;

@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { once, setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
-import { flinkClusterReconciler } from '../engines/flink/reconciler.ts';
+import { flinkClusterReconciler } from '../engines/flink/cluster/reconciler.ts';
+import { flinkJobReconciler } from '../engines/flink/session-job/reconciler.ts';
 import { findAccess, type Access } from '../kube/access.ts';
 import { pause } from '../kube/backoff.ts';
 import { KubeClient, type ClientOptions } from '../kube/client.ts';
@@ -50,8 +51,10 @@ export async function runOperator(settings: Settings, log: Logger, stop: AbortSi
   const isDirect = settings.serviceRoute === 'auto' ? access.inCluster : settings.serviceRoute === 'direct';
   const route = isDirect ? routeDirectly(settings.clusterDomain, options) : routeThroughApiServer(client);
   const events = new EventRecorder(client, log, metrics);
+  const environment = { client, route, events, metrics, settings, log };
   const controllers = [
-    new Controller(flinkClusterReconciler, { client, route, events, metrics, settings, log }),
+    new Controller(flinkClusterReconciler, environment),
+    new Controller(flinkJobReconciler(), environment),
   ];
 
   const isActing = (): boolean => lease?.held ?? true;

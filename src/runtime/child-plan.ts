@@ -5,6 +5,8 @@ import { asChildOf, identityOf, isOwnedBy } from './ownership.ts';
 export type ChildAction =
   | { type: 'create'; wanted: KubeObject }
   | { type: 'apply'; wanted: KubeObject; live: KubeObject }
+  /** A merge patch, for a child that another operator made, whose other fields stay as they are. */
+  | { type: 'patch'; live: KubeObject; patch: { metadata?: object; spec?: object } }
   | { type: 'delete'; live: KubeObject; graceSeconds?: number };
 
 export interface ChildWishes {

@@ -37,29 +37,31 @@ function explain(child: KubeObject, error: unknown): unknown {
 /** Reads and writes the objects that one resource owns. It decides nothing. */
 export class Children {
   readonly #client: KubeClient;
-  readonly #caches: Map<string, Cache>;
+  readonly #caches: Cache[];
   /**
    * For each owner, the children that differ from our wishes even just after we wrote them, because a
    * webhook or a person adds to them. Without this they would be applied again in every pass.
    */
   readonly #tolerated = new Map<string, Map<string, string>>();
 
+  /** Where a kind has several caches, the first must be the one that holds our own objects. */
   constructor(client: KubeClient, caches: Cache[]) {
     this.#client = client;
-    this.#caches = new Map(caches.map((cache) => [cache.resource.kind, cache]));
+    this.#caches = caches;
   }
 
   /** Every watched object that is grouped under this owner's name. */
   of(owner: KubeObject): KubeObject[] {
     const key = keyOf(owner.metadata);
-    return [...this.#caches.values()].flatMap((cache) => cache.store.inGroup(key));
+    return this.#caches.flatMap((cache) => cache.store.inGroup(key));
   }
 
   async perform(owner: KubeObject, action: ChildAction): Promise<void> {
-    const child = action.type === 'delete' ? action.live : action.wanted;
+    const child = 'wanted' in action ? action.wanted : action.live;
     try {
       if (action.type === 'create') await this.#create(owner, child);
       else if (action.type === 'apply') await this.#apply(owner, child, action.live);
+      else if (action.type === 'patch') await this.#patch(child, action.patch);
       else await this.#client.delete(this.#cacheOf(child).resource, child.metadata, action.graceSeconds);
     } catch (error) {
       throw explain(child, error);
@@ -79,7 +81,7 @@ export class Children {
   }
 
   #cacheOf({ kind }: KubeObject): Cache {
-    const cache = this.#caches.get(kind);
+    const cache = this.#caches.find(({ resource }) => resource.kind === kind);
     if (!cache) throw new Error(`${kind} is not among the watched kinds`);
     return cache;
   }
@@ -137,6 +139,12 @@ export class Children {
     // The uid keeps this from creating the object anew, or changing a successor.
     const pinned = { ...wanted, metadata: { ...wanted.metadata, uid: live.metadata.uid } };
     this.#record(owner, wanted, await this.#client.apply(this.#cacheOf(wanted).resource, pinned));
+  }
+
+  async #patch(live: KubeObject, patch: { metadata?: object }): Promise<void> {
+    const cache = this.#cacheOf(live);
+    const metadata = { ...patch.metadata, uid: live.metadata.uid };
+    cache.wrote(await this.#client.patch(cache.resource, live.metadata, { ...patch, metadata }));
   }
 
   /** An apply prunes only what an earlier apply set, so the fields of our create are relabelled as applied. */

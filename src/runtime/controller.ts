@@ -22,6 +22,7 @@ import {
 } from './status.ts';
 
 const PAUSED_ANNOTATION = 'spillway.dev/paused';
+const FINALIZER = 'spillway.dev/orderly-stop';
 const MAX_RETRY_MS = 60_000;
 
 /** What a pass may use. */
@@ -29,6 +30,9 @@ export interface Pass {
   children: Children;
   /** A pass that waits on a Service gives up its place meanwhile, so a hung engine delays nobody else. */
   reach: ServiceRoute;
+  /** For what is too rarely needed to be worth a watch, or must not be stale. */
+  read: Pick<KubeClient, 'get' | 'list'>;
+  aside: Aside;
   settings: Settings;
 }
 
@@ -39,6 +43,10 @@ export interface Outcome<S> extends Report<S> {
   againInMs?: number;
   /** An action that failed. What was observed is still reported, and the pass is retried. */
   failure?: unknown;
+  /** An annotation whose request has been carried out, to be removed. */
+  spentAnnotation?: string;
+  /** The object is being deleted, and may now go. */
+  isReleased?: boolean;
 }
 
 /** An engine's side of a controller. */
@@ -47,6 +55,10 @@ export interface Reconciler<T extends Managed> {
   /** The other kinds that a pass reads or writes. */
   sources: Source[];
   reconcile(object: T, pass: Pass): Promise<Outcome<CommonStatus>>;
+  /** Whether the object gets passes after its deletion, until one releases it. It costs a write. */
+  needsFinalizer(object: T): boolean;
+  /** Drops whatever was kept in memory for an object that has gone. */
+  forget?(key: string): void;
   /** Removes the object's secrets from text that came from elsewhere. */
   redact(object: T, text: string): string;
 }
@@ -59,6 +71,8 @@ export interface Environment {
   settings: Settings;
   log: Logger;
 }
+
+const hasFinalizer = ({ metadata }: Managed): boolean => metadata.finalizers?.includes(FINALIZER) ?? false;
 
 /** Runs one reconciler: a pass for each object whenever it, or anything grouped under it, changes. */
 export class Controller<T extends Managed> {
@@ -80,7 +94,11 @@ export class Controller<T extends Managed> {
     this.#queue = new WorkQueue(settings.concurrency, (key, aside) => this.#work(key, aside));
     this.#primary = new Cache<T>(
       client,
-      { resource: reconciler.resource, groupOf: ({ metadata }) => keyOf(metadata) },
+      {
+        resource: reconciler.resource,
+        labelSelector: settings.selector,
+        groupOf: ({ metadata }) => keyOf(metadata),
+      },
       scope,
       wake,
     );
@@ -108,9 +126,10 @@ export class Controller<T extends Managed> {
 
   async #work(key: string, aside: Aside): Promise<void> {
     const object = this.#primary.store.get(key);
-    if (!object || object.metadata.deletionTimestamp) {
+    if (!object || (object.metadata.deletionTimestamp && !hasFinalizer(object))) {
       this.#failures.delete(key);
       this.#children.forget(key);
+      this.#reconciler.forget?.(key);
       return;
     }
     // Until then, a child that is missing from a cache may well exist.
@@ -145,31 +164,67 @@ export class Controller<T extends Managed> {
   }
 
   async #pass(object: T, aside: Aside): Promise<Pick<Outcome<unknown>, 'againInMs' | 'failure'>> {
-    if (object.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') {
+    const { annotations, deletionTimestamp, finalizers = [] } = object.metadata;
+    const release = (): Promise<void> =>
+      this.#editMetadata(object, { finalizers: finalizers.filter((name) => name !== FINALIZER) });
+    // Whoever orphans the children wants them left running.
+    if (deletionTimestamp && finalizers.includes('orphan')) return release().then(() => ({}));
+    // A pause does not hold up a deletion.
+    if (annotations?.[PAUSED_ANNOTATION] === 'true' && !deletionTimestamp) {
       await this.#publish(object, pausedStatus(object, PAUSED_ANNOTATION, Date.now()), []);
       return {};
     }
-    const { route, settings } = this.#env;
+    if (!hasFinalizer(object) && this.#reconciler.needsFinalizer(object)) {
+      await this.#editMetadata(object, { finalizers: [...finalizers, FINALIZER] });
+      return { againInMs: 0 };
+    }
+
+    const outcome = await this.#reconcile(object, aside);
+    // A conflict only means that a cache was behind; it is no news for the user.
+    if (hasCode(outcome.failure, 409)) return outcome;
+    const isOverdue =
+      Date.now() - Date.parse(deletionTimestamp ?? '') > this.#env.settings.deletionSeconds * 1000;
+    if (outcome.isReleased || (outcome.failure && isOverdue)) {
+      for (const notice of outcome.notices) this.#announce(object, notice);
+      await this.#env.events.flush();
+      return release().then(() => ({}));
+    }
+    const { type, reason, message } = outcome.failure ? this.#explain(outcome.failure) : outcome.verdict;
+    const verdict = { type, reason, message: this.#redact(object, message) };
+    const status = reportedStatus(object, { ...outcome, verdict }, Date.now());
+    const wrote = await this.#publish(object, status, outcome.notices);
+    if (!outcome.spentAnnotation) return outcome;
+    if (!wrote) await this.#editMetadata(object, { annotations: { [outcome.spentAnnotation]: null } });
+    return { ...outcome, againInMs: 0 };
+  }
+
+  #reconcile(object: T, aside: Aside): Promise<Outcome<CommonStatus>> {
+    const { client, route, settings } = this.#env;
     const pass: Pass = {
       children: this.#children,
+      read: client,
+      aside,
       settings,
       reach: (service, request) => aside(route(service, request)),
     };
-    const outcome = await this.#reconciler
-      .reconcile(object, pass)
-      .catch((failure: unknown): Outcome<CommonStatus> => ({
-        status: object.status,
-        verdict: this.#explain(failure),
-        findings: [],
-        notices: [],
-        failure,
-      }));
-    // A conflict only means that a cache was behind; it is no news for the user.
-    if (hasCode(outcome.failure, 409)) return outcome;
-    const { type, reason, message } = outcome.failure ? this.#explain(outcome.failure) : outcome.verdict;
-    const verdict = { type, reason, message: this.#redact(object, message) };
-    await this.#publish(object, reportedStatus(object, { ...outcome, verdict }, Date.now()), outcome.notices);
-    return outcome;
+    return this.#reconciler.reconcile(object, pass).catch((failure: unknown) => ({
+      status: object.status,
+      verdict: this.#explain(failure),
+      findings: [],
+      notices: [],
+      failure,
+    }));
+  }
+
+  /** Only over the version that the pass read. */
+  async #editMetadata({ metadata }: T, change: object): Promise<void> {
+    const patch = { metadata: { ...change, resourceVersion: metadata.resourceVersion } };
+    const edited = await this.#env.client.patch<T>(this.#reconciler.resource, metadata, patch);
+    if (!edited.metadata.deletionTimestamp) this.#primary.wrote(edited);
+  }
+
+  #announce(object: T, notice: Notice): void {
+    this.#env.events.record(object, { ...notice, message: this.#redact(object, notice.message) });
   }
 
   /** An object that was stored under another CRD may have any shape, and must not end the process. */
@@ -187,11 +242,11 @@ export class Controller<T extends Managed> {
       : reconciling('Retrying', `The last pass failed: ${messageOf(failure)}`);
   }
 
-  async #publish(object: T, status: CommonStatus, notices: Notice[]): Promise<void> {
-    const { client, events } = this.#env;
-    if (!(await writeStatus(client, this.#primary, object, status))) return;
+  async #publish(object: T, status: CommonStatus, notices: Notice[]): Promise<boolean> {
+    if (!(await writeStatus(this.#env.client, this.#primary, object, status))) return false;
     for (const notice of [...notices, ...noticesBetween(object.status, status)])
-      events.record(object, notice);
+      this.#announce(object, notice);
+    return true;
   }
 
   #publishMetrics(): void {

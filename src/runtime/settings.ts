@@ -1,3 +1,6 @@
+import manifest from '../../package.json' with { type: 'json' };
+import { parseHostRules } from '../jars/host-rules.ts';
+
 interface Setting<T> {
   description: string;
   /** The placeholder in help. A setting without one is a switch. */
@@ -69,6 +72,20 @@ function namespaceList(description: string): Setting<string[]> {
   return { description, argument: 'A,B', default: [], parse };
 }
 
+function hostList(description: string): Setting<string[]> {
+  return { description, argument: 'A,B', default: [], parse: parseHostRules };
+}
+
+const LABEL_KEY = String.raw`[\w./-]+`;
+const REQUIREMENT = String.raw`\s*(!\s*${LABEL_KEY}|${LABEL_KEY}(\s*(==?|!=)\s*[\w.-]*|\s+(in|notin)\s*\([\w.,\s-]*\))?)\s*`;
+
+function labelSelector(description: string): Setting<string | undefined> {
+  const pattern = new RegExp(`^${REQUIREMENT}(,${REQUIREMENT})*$`);
+  const parse = (value: string): string =>
+    expect(value, pattern.test(value), 'a label selector, such as team=a,tier!=test');
+  return { description, argument: 'SELECTOR', default: undefined, parse };
+}
+
 /** Every setting of the operator. Flags, environment variables, help and the docs page all come from here. */
 const TABLE = {
   kubeconfig: text(
@@ -78,6 +95,7 @@ const TABLE = {
   ),
   context: text('NAME', undefined, 'Kubeconfig context; otherwise the current one'),
   namespaces: namespaceList('Namespaces to manage; otherwise all'),
+  selector: labelSelector('Manage only the resources that have these labels; otherwise all'),
   leaderElect: toggle('Act only while holding a Lease, so that several replicas can run'),
   leaseName: text('NAME', 'spillway', 'Name of that Lease'),
   leaseNamespace: text(
@@ -111,6 +129,27 @@ const TABLE = {
     "How to reach Flink's REST API (auto is direct in a pod, and the API server's proxy outside)",
   ),
   clusterDomain: text('DOMAIN', 'cluster.local', "The cluster's DNS domain, for the direct route"),
+  guardImage: text(
+    'IMAGE',
+    `spillway:${manifest.version}`,
+    "This release's image, for the guard and jar downloads in jobs' pods; with none, a job that loses its JobManager stalls",
+  ),
+  deletionSeconds: whole(
+    [1, 86_400],
+    600,
+    'How long a deleted job may take to stop with its final savepoint',
+  ),
+  jarHosts: hostList(
+    'Hosts, *.domains and CIDRs that jars may come from; otherwise all but link-local addresses',
+  ),
+  jarPlainHttpRegistries: hostList('Registries, besides loopback ones, to reach without TLS'),
+  jarMaxMib: whole([1, 16_384], 1024, 'Largest jar, in MiB'),
+  jarSeconds: whole([1, 86_400], 600, 'Deadline for downloading a jar, and for uploading it'),
+  jarCheckSeconds: whole(
+    [0, 86_400],
+    300,
+    "How often to see whether a FlinkJob's tag has moved; 0 for never",
+  ),
 };
 
 export type Settings = { [K in keyof typeof TABLE]: (typeof TABLE)[K]['default'] };
@@ -124,6 +163,10 @@ export const SETTINGS = Object.entries<Setting<unknown>>(TABLE).map(([key, setti
     variable: `SPILLWAY_${words.replaceAll('-', '_').toUpperCase()}`,
   };
 });
+
+export const DEFAULT_SETTINGS = Object.fromEntries(
+  SETTINGS.map((each) => [each.key, each.default]),
+) as Settings;
 
 /** A flag beats the environment, which beats the default. An empty variable counts as unset. */
 export function resolveSettings(

@@ -1,5 +1,5 @@
-import { timestamp, type CommonStatus, type Condition, type Verdict } from '../api/conditions.ts';
-import { describeFinding, type Finding } from '../api/finding.ts';
+import { stalled, timestamp, type CommonStatus, type Condition, type Verdict } from '../api/conditions.ts';
+import { describeFinding, isBlocking, type Finding } from '../api/finding.ts';
 import { sameJson } from '../api/json.ts';
 import type { KubeObject } from '../api/object.ts';
 import type { Cache } from '../kube/cache.ts';
@@ -26,8 +26,15 @@ const ADVISORIES = [
   { severity: 'warning', type: 'SpecWarnings', reason: 'Risky' },
 ] as const;
 
-export function listFindings(findings: Finding[]): string {
+function listFindings(findings: Finding[]): string {
   return findings.map(describeFinding).join('\n');
+}
+
+/** Why a spec with these findings cannot be acted on, if it cannot. */
+export function objectionIn(findings: Finding[]): Verdict | undefined {
+  const blocking = findings.filter(isBlocking);
+  const reason = blocking.some(({ severity }) => severity === 'refused') ? 'Unsupported' : 'InvalidSpec';
+  return blocking.length > 0 ? stalled(reason, listFindings(blocking)) : undefined;
 }
 
 function stamp({ metadata, status }: Managed, statement: Statement, now: number): Condition {

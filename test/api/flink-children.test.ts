@@ -149,23 +149,6 @@ describe('creation', () => {
     await ns.reaches('taken', 'WaitingForPods');
   });
 
-  test("another operator's cluster is not touched, and its status is kept", async () => {
-    await operator.stop();
-    const status = {
-      state: 'Running',
-      currentRevision: 'old-abc-1',
-      components: {
-        jobManagerStatefulSet: { name: 'old-jobmanager', state: 'Ready' },
-        job: { id: 'a'.repeat(32), state: 'Running', lastSavepointTime: 'then' },
-      },
-    };
-    await ns.create(flinkCluster('old', { job: { jarFile: 'a.jar' } }));
-    await ns.patch('FlinkCluster', 'old', { status }, 'status');
-    operator = start();
-    expect((await ns.reaches('old', 'NotAdopted')).status).toMatchObject(status);
-    expect(await ns.list('StatefulSet')).toEqual([]);
-  });
-
   test('what an earlier resource of the same name left is replaced', async () => {
     await created('again');
     await ns.remove('FlinkCluster', 'again');
@@ -383,7 +366,7 @@ describe('edits', () => {
       'spec.taskManager.volumeMounts[0].name',
     ],
     ['InvalidSpec', { job: { jarFile: 'a.jar' } }, 'between a session cluster and a job cluster'],
-    ['Unsupported', { nativeSessionClusterJob: {} }, 'spec.nativeSessionClusterJob'],
+    ['Unsupported', { batchSchedulerName: 'yunikorn' }, 'spec.batchSchedulerName'],
     [
       'ChildRejected',
       { taskManager: { replicas: 1, tolerations: [{ key: 'k', operator: 'Exists', value: 'v' }] } },

@@ -5,7 +5,7 @@ import { kubectl } from '../../sandbox/kubectl.ts';
 import { installCrds } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { toCrd } from '../../src/api/crd.ts';
-import { flinkClusterKind } from '../../src/engines/flink/kind.ts';
+import { flinkClusterKind } from '../../src/engines/flink/cluster/kind.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import { createSettled, namespaceForTest, operatorForTest, settled } from '../support/operators.ts';
 

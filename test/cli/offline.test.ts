@@ -97,7 +97,7 @@ describe('validate', () => {
       GOOD.replace(/jarFile.*/, 'parallelism: 1'),
       'FlinkCluster counter: spec.job',
     ],
-    ['a refused field', GOOD.replace(/job:.*/s, 'nativeSessionClusterJob: {}'), ': not supported: '],
+    ['a refused field', GOOD.replace(/job:.*/s, 'batchSchedulerName: yunikorn'), ': not supported: '],
     ['empty input', '# nothing\n', '<stdin>: error: no objects found'],
     ['UTF-16 with no mark', Buffer.from(GOOD, 'utf16le'), 'save it as UTF-8'],
     ['a name with a line break', cluster('"a\\nb"'), 'FlinkCluster a\\x0ab: metadata.name'],

@@ -1,15 +1,11 @@
 // The main promise, on real pods and real Flink.
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { counterArgs, startCounter } from '../support/counter.ts';
-import { startStage, type Stage } from '../support/stage.ts';
+import { useStage } from '../support/stage.ts';
 
-let stage: Stage;
-beforeAll(async () => {
-  stage = await startStage(['flink:1.20.0', 'flink:2.1.0']);
-});
-afterAll(() => stage?.stop());
+const stage = useStage(['flink:1.20.0', 'flink:2.1.0']);
 
 test('a running job outlives a bad spec, scaling and an operator restart, and is upgraded to 2.x exactly once', async () => {
   const counter = await startCounter(stage.kubeconfig);
@@ -50,16 +46,27 @@ test('a running job outlives a bad spec, scaling and an operator restart, and is
   expect(reasons).toEqual(expect.arrayContaining(['SavepointTriggered', 'SavepointCreated', 'JobRunning']));
 });
 
-test('the checker fails when the restore is skipped', async () => {
+test('a job outlives its JobManager, and its resource; the checker fails when the restore is skipped', async () => {
   const counter = await startCounter(stage.kubeconfig);
-  const before = await counter.expectExactlyOnce('v1');
-  const { apiVersion, kind, spec } = await counter.get('FlinkCluster', 'counter');
-  await counter.remove('FlinkCluster', 'counter');
-  await counter.create({
-    apiVersion,
-    kind,
-    metadata: { name: 'counter' },
-    spec: { ...spec, job: { ...spec.job, args: counterArgs('v2') } },
+  const first = await counter.expectRunning('v1');
+  await counter.killJobManager();
+  await counter.restarted(first);
+  const { apiVersion, kind, spec, status } = await counter.expectRunning('v1');
+  expect(status.components.job).toMatchObject({
+    restartCount: 1,
+    fromSavepoint: expect.stringMatching(/chk-\d+$/),
   });
-  expect((await counter.verdictAfter('v2', before.records)).duplicated).toBeGreaterThan(0);
+
+  await counter.kubectl(['delete', 'flinkcluster/counter']);
+  const events = await counter.events('counter', 'FinalSavepoint');
+  expect(events.find(({ reason }) => reason === 'FinalSavepoint').message).toContain(
+    'file:/data/savepoints/savepoint-',
+  );
+  await counter.kubectl(['delete', 'pods', '-l', 'cluster=counter', '--grace-period=0', '--force']);
+  await counter.create({ apiVersion, kind, metadata: { name: 'counter' }, spec });
+  await counter.reaches('EarlierState');
+  await counter.expectExactlyOnce('v1');
+
+  await counter.edit({ job: { args: counterArgs('v2'), restart: { id: '1', from: 'Empty' } } });
+  expect((await counter.verdictAfter('v2')).duplicated).toBeGreaterThan(0);
 });

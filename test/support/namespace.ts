@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { FLINK_CLUSTERS } from '../../src/engines/flink/model/cluster.ts';
+import { FLINK_JOBS } from '../../src/engines/flink/model/flink-job.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient, pathOf } from '../../src/kube/client.ts';
 import * as builtIn from '../../src/kube/resources.ts';
@@ -9,7 +10,7 @@ import { readText } from '../../src/kube/transport.ts';
 import { parseJson, toJson } from '../../src/api/json.ts';
 import { expectSoundStatus } from './conditions.ts';
 
-const RESOURCES = [FLINK_CLUSTERS, ...Object.values(builtIn)];
+const RESOURCES = [FLINK_CLUSTERS, FLINK_JOBS, ...Object.values(builtIn)];
 
 export type Namespace = Awaited<ReturnType<typeof openNamespace>>;
 
@@ -80,14 +81,14 @@ export async function openNamespace(kubeconfig: string) {
         intervalMs: 100,
       }),
     /** Waits until Ready has one of these reasons for the present spec. */
-    async reaches(cluster: string, reason: string | string[], timeoutMs?: number) {
+    async reaches(object: string, reason: string | string[], timeoutMs?: number, kind = 'FlinkCluster') {
       const hasReason = ({ metadata, status }: any) =>
         status?.observedGeneration === metadata.generation &&
         status.conditions.some(
           (condition: any) => condition.type === 'Ready' && [reason].flat().includes(condition.reason),
         );
       hasReason.toString = () => `reason ${String(reason)}`;
-      const found = await until('FlinkCluster', cluster, hasReason, timeoutMs);
+      const found = await until(kind, object, hasReason, timeoutMs);
       expectSoundStatus(found);
       return found;
     },

@@ -1,23 +1,47 @@
+import { afterAll, afterEach, beforeAll } from 'vitest';
 import { openCluster } from '../../sandbox/cluster.ts';
 import { startFaultProxy } from '../../sandbox/fault-proxy.ts';
+import { spillwayImage } from '../../sandbox/images/spillway.ts';
 import { installCrds, startOperator } from '../../sandbox/operator.ts';
 
 export type Stage = Awaited<ReturnType<typeof startStage>>;
 
 /** A cluster with nodes, and the operator running against it through the fault proxy. */
-export async function startStage(images: string[]) {
-  const cluster = await openCluster({ images, progress: console.log });
+async function startStage(images: string[], always: string[] = []) {
+  const cluster = await openCluster({ images: [...images, spillwayImage.name], progress: console.log });
   await installCrds(cluster.kubeconfig);
   const proxy = await startFaultProxy(cluster.kubeconfig);
-  const start = (flags = ['--poll-seconds', '1']) => startOperator(proxy.kubeconfig, { flags });
+  const start = (flags = ['--poll-seconds', '1']) =>
+    startOperator(proxy.kubeconfig, { flags: [...always, ...flags] });
   let operator = start();
+  async function restartOperator(flags?: string[], signal?: NodeJS.Signals) {
+    await operator.stop(signal);
+    operator = start(flags);
+  }
   return {
     kubeconfig: cluster.kubeconfig,
     proxy,
+    restartOperator,
+    log: () => operator.log,
     stopOperator: (signal?: NodeJS.Signals) => operator.stop(signal),
-    async restartOperator(flags?: string[]) {
-      await operator.stop();
-      operator = start(flags);
+    /** Kills the operator after each write that it makes, before it hears the answer. Returns how often. */
+    async crashingAtEachWrite(work: () => Promise<unknown>) {
+      let kills = 0;
+      let restarting = Promise.resolve();
+      const crash = () =>
+        restartOperator(undefined, 'SIGKILL').then(() => {
+          kills++;
+        });
+      proxy.intercept(({ method, path }) => {
+        if (method === 'GET' || path.includes('dryRun') || path.includes('/events')) return undefined;
+        // Its answer is the only record of an upload, so with every one lost nothing could go on.
+        if (path.includes('/jars/') && proxy.requests.filter((each) => each.path === path).length > 2)
+          return undefined;
+        return { type: 'before-reply', run: () => (restarting = restarting.then(crash)) };
+      });
+      await work().finally(() => proxy.intercept());
+      await restarting;
+      return kills;
     },
     async stop() {
       await operator.stop();
@@ -25,4 +49,16 @@ export async function startStage(images: string[]) {
       await cluster.stop();
     },
   };
+}
+
+/** One stage for all tests of a file, with a fresh operator for each. */
+export function useStage(images: string[], flags?: string[]): Stage {
+  const stage = {} as Stage;
+  beforeAll(async () => void Object.assign(stage, await startStage(images, flags)));
+  afterEach(async () => {
+    stage.proxy.intercept();
+    await stage.restartOperator();
+  });
+  afterAll(() => stage.stop?.());
+  return stage;
 }

@@ -1,9 +1,12 @@
 import type { IContainerStatus, IPodStatus } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../api/object.ts';
+import type { ServicePort } from '../../kube/service-route.ts';
 import { rootCause } from './job/root-cause.ts';
+import { GUARD_CONTAINER } from './render/attendants.ts';
+import { NATIVE_CONTAINER } from './render/manager-pods.ts';
 
 export interface Pod extends KubeObject {
-  status?: Pick<IPodStatus, 'conditions' | 'containerStatuses' | 'initContainerStatuses'>;
+  status?: Pick<IPodStatus, 'podIP' | 'conditions' | 'containerStatuses' | 'initContainerStatuses'>;
 }
 
 /** Pods outnumber everything else that is cached, and only this much of them is read. */
@@ -24,6 +27,7 @@ export function projectPod({ apiVersion, kind, metadata, status }: Pod): Pod {
     kind,
     metadata: identity,
     status: {
+      podIP: status?.podIP,
       conditions: status?.conditions?.filter(({ type }) => type === 'PodScheduled'),
       containerStatuses: slim(status?.containerStatuses),
       initContainerStatuses: slim(status?.initContainerStatuses),
@@ -32,14 +36,52 @@ export function projectPod({ apiVersion, kind, metadata, status }: Pod): Pod {
 }
 
 export function containerOf(pod: Pod | undefined, name: string): IContainerStatus | undefined {
-  return pod?.status?.containerStatuses?.find((container) => container.name === name);
+  const { containerStatuses = [], initContainerStatuses = [] } = pod?.status ?? {};
+  return [...containerStatuses, ...initContainerStatuses].find((container) => container.name === name);
+}
+
+/** Of a JobManager's or a TaskManager's pod. */
+export function flinkContainerOf(pod: Pod | undefined): IContainerStatus | undefined {
+  return containerOf(pod, pod?.metadata.labels?.component ?? '') ?? containerOf(pod, NATIVE_CONTAINER);
+}
+
+/** When Flink's present process started, if one is running. */
+export function startOf(pod: Pod | undefined): string | undefined {
+  return flinkContainerOf(pod)?.state?.running?.startedAt;
+}
+
+/** What a container said as it last ended. A failed one is retried, so that may be an earlier life. */
+export function lastWordsOf(container: IContainerStatus | undefined): string | undefined {
+  return (container?.state?.terminated ?? container?.lastState?.terminated)?.message;
+}
+
+/** What Spillway's own containers leave as their termination message. */
+export function reportOf(container: IContainerStatus | undefined): {
+  digest?: string;
+  reason?: string;
+  message?: string;
+} {
+  try {
+    return { ...(JSON.parse(lastWordsOf(container) ?? '') as object) };
+  } catch {
+    return {};
+  }
+}
+
+/** Reaches one JobManager, whether or not its Service still does. */
+export function addressOf(pod: Pod | undefined): ServicePort['pod'] {
+  return pod?.status?.podIP ? { name: pod.metadata.name, address: pod.status.podIP } : undefined;
 }
 
 /** How a container last failed, if it has. */
-export function crashOf({ name, state, lastState }: IContainerStatus): string | undefined {
+export function crashOf(container: IContainerStatus): string | undefined {
+  const { name, state, lastState } = container;
   const exit = state?.terminated ?? lastState?.terminated;
   if (!exit || exit.exitCode === 0) return undefined;
-  const cause = exit.reason === 'OOMKilled' ? 'it ran out of memory' : rootCause(exit.message ?? '');
+  const cause =
+    exit.reason === 'OOMKilled'
+      ? 'it ran out of memory'
+      : (reportOf(container).message ?? rootCause(exit.message ?? ''));
   return `container ${name} exited with code ${exit.exitCode}: ${cause}`;
 }
 
@@ -47,7 +89,7 @@ function troubleOfContainer(container: IContainerStatus): string | undefined {
   const { reason = '', message } = container.state?.waiting ?? {};
   // The kubelet alternates between these reasons; one wording keeps status still.
   if (/ImagePull|ImageNeverPull|InvalidImageName/.test(reason))
-    return `the image of container ${container.name} cannot be pulled`;
+    return `the image of container ${container.name} cannot be pulled${container.name === GUARD_CONTAINER ? " (it is the operator's --guard-image)" : ''}`;
   if (/^(Create|Run)Container/.test(reason)) return `container ${container.name} cannot start: ${message}`;
   return container.ready ? undefined : crashOf(container);
 }
@@ -55,7 +97,9 @@ function troubleOfContainer(container: IContainerStatus): string | undefined {
 /** Why a pod is not becoming ready, if Kubernetes says. */
 export function troubleOf({ metadata, status = {} }: Pod): string | undefined {
   const unscheduled = status.conditions?.find((condition) => condition.status === 'False');
-  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
+  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])]
+    // The JobManager waits for its guard, so the guard's trouble is the cause of its own.
+    .sort((a, b) => Number(b.name === GUARD_CONTAINER) - Number(a.name === GUARD_CONTAINER));
   const trouble = unscheduled
     ? `it cannot be scheduled: ${unscheduled.message}`
     : containers.map(troubleOfContainer).find(Boolean);

@@ -3,7 +3,8 @@ import type { Finding } from '../../../api/finding.ts';
 import { findUnsupported } from '../../../api/support.ts';
 import { checkAnnotations, checkLabels } from '../../../manifests/metadata.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { CONTROL_ANNOTATION, selectorLabels } from '../model/names.ts';
+import { isNative, withOneMode } from '../model/mode.ts';
+import { launcherName, selectorLabels } from '../model/names.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import { specSchema, type ClusterSpec } from '../model/spec.ts';
 import { versionOf } from '../model/version.ts';
@@ -12,13 +13,15 @@ import { batchSchedulerOf } from '../render/pods.ts';
 import { checkMemory, checkProperties, checkVersion } from './configuration.ts';
 import { invalid, refusal, unused } from './findings.ts';
 import { checkJob } from './job.ts';
+import { checkNative } from './native.ts';
 import { checkPod, checkPorts } from './pods.ts';
 
 const HOST = /^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
 function* checkIdentity({ metadata, spec }: FlinkCluster): Generator<Finding> {
   // A StatefulSet labels its pods with its own name and a hash, and a label holds 63 characters.
-  const longest = spec.taskManager.deploymentType === 'StatefulSet' ? 40 : 41;
+  const standalone = spec.taskManager.deploymentType === 'StatefulSet' ? 40 : 41;
+  const longest = isNative(spec) ? 63 - launcherName('', true).length : standalone;
   if (!/^[a-z][-a-z0-9]*$/.test(metadata.name) || metadata.name.length > longest) {
     const rule = `start with a letter, and have at most ${longest} lower-case letters, digits and hyphens`;
     yield {
@@ -26,10 +29,6 @@ function* checkIdentity({ metadata, spec }: FlinkCluster): Generator<Finding> {
       path: ['metadata', 'name'],
       message: `Services and pods are named after it, so it must ${rule}`,
     };
-  }
-  if (metadata.annotations?.[CONTROL_ANNOTATION]) {
-    const message = "requests through this annotation are not acted on yet; call Flink's REST API";
-    yield { severity: 'ignored', path: ['metadata', 'annotations', CONTROL_ANNOTATION], message };
   }
 }
 
@@ -88,13 +87,15 @@ function* checkScheduling(spec: ClusterSpec): Generator<Finding> {
   }
 }
 
-function* checkAll(cluster: FlinkCluster): Generator<Finding> {
-  const { spec } = cluster;
+function* checkAll(written: FlinkCluster): Generator<Finding> {
+  const spec = withOneMode(written.spec);
+  const cluster = { ...written, spec };
   const version = versionOf(spec);
   yield* findUnsupported(specSchema, spec, ['spec']);
   yield* checkIdentity(cluster);
   yield* checkVersion(spec, version);
   yield* checkProperties(cluster, version);
+  if (isNative(spec)) yield* checkNative(written, version);
   yield* checkExposure(cluster);
   yield* checkScheduling(spec);
   for (const [component, manager] of [

@@ -1,18 +1,32 @@
 import type { Finding } from '../../../api/finding.ts';
 import { parseQuantity } from '../../../api/quantity.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { firstBlueprint } from '../cluster/first-launch.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { Component } from '../model/names.ts';
 import { propertyOf } from '../model/properties.ts';
+import { hasPassword } from '../model/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isAtLeast, parseVersion, type FlinkVersion } from '../model/version.ts';
 import { fitsFlatFile, FLAT_FILE, readsYamlFile, YAML_FILE } from '../render/config-files.ts';
 import { fixedProperties, userProperties } from '../render/config.ts';
-import { SUBMIT_SCRIPT_FILE } from '../render/job-command.ts';
+import { templateFile } from '../render/native.ts';
+import { SCRIPTS } from '../render/scripts.ts';
 import { managerOf, ownMemoryKey, processMib, resourcesOf, usesProcessMemory } from '../render/sizing.ts';
 import { invalid, unused, warning } from './findings.ts';
+import { PASSWORD_IN_LOCATION } from './lifecycle.ts';
 
 /** With Flink's default shares, the fixed parts of the process do not fit in less. */
 const LEAST_PROCESS_MIB = { jobmanager: 577, taskmanager: 982 };
+/** Spillway's values for these build on the user's. */
+const EXTENDED = /^(kubernetes\.(\w+\.labels|entry\.path)|high-availability\.cluster-id)$/;
+const OUR_FILES = [
+  FLAT_FILE,
+  YAML_FILE,
+  ...Object.keys(SCRIPTS),
+  templateFile('jobmanager'),
+  templateFile('taskmanager'),
+];
 const FIELD_OF = { jobmanager: 'jobManager', taskmanager: 'taskManager' };
 
 export function* checkVersion(spec: ClusterSpec, version: FlinkVersion): Generator<Finding> {
@@ -33,11 +47,9 @@ export function* checkVersion(spec: ClusterSpec, version: FlinkVersion): Generat
   }
 }
 
-export function* checkProperties(
-  { metadata, spec }: FlinkCluster,
-  version: FlinkVersion,
-): Generator<Finding> {
-  const fixed = fixedProperties(metadata.name, spec, version);
+export function* checkProperties(cluster: FlinkCluster, version: FlinkVersion): Generator<Finding> {
+  const { spec } = cluster;
+  const fixed = spec.flinkProperties ? fixedProperties(firstBlueprint(cluster, DEFAULT_SETTINGS)) : {};
   for (const [key, value] of Object.entries(userProperties(spec))) {
     const path = ['flinkProperties', key];
     if (!/^[^\s#:\p{Cc}]+$/u.test(key)) {
@@ -47,11 +59,13 @@ export function* checkProperties(
         path,
         `${FLAT_FILE} cannot hold "#" or a line break in a value; remove it, or use Flink 1.19 or later`,
       );
-    } else if (Object.hasOwn(fixed, key) && fixed[key] !== value) {
+    } else if (Object.hasOwn(fixed, key) && fixed[key] !== value && !EXTENDED.test(key)) {
       yield unused(
         path,
         `Spillway sets this to ${fixed[key]}${key.endsWith('.port') ? '; use spec.jobManager.ports' : ''}`,
       );
+    } else if (/^(execution\.checkpointing|state)\..*dir$/.test(key) && hasPassword(value)) {
+      yield invalid(path, PASSWORD_IN_LOCATION);
     } else if (key === 'taskmanager.numberOfTaskSlots' && !/^[1-9]\d{0,5}$/.test(value)) {
       yield invalid(path, 'it must be a whole number, at least 1');
     } else if (key === '$internal.pipeline.job-id' && spec.job) {
@@ -59,7 +73,7 @@ export function* checkProperties(
     }
   }
   for (const name of Object.keys(spec.logConfig ?? {})) {
-    if ([FLAT_FILE, YAML_FILE, SUBMIT_SCRIPT_FILE].includes(name)) {
+    if (OUR_FILES.includes(name)) {
       yield invalid(
         ['logConfig', name],
         "Spillway writes this file; put Flink's settings in spec.flinkProperties",
@@ -80,7 +94,12 @@ export function memoryShortage(
     key.startsWith(`${component}.memory.`),
   );
   const mib = processMib(managerOf(spec, component), component);
-  if (isTuned || !usesProcessMemory(version, component) || mib >= LEAST_PROCESS_MIB[component])
+  if (
+    isTuned ||
+    spec.nativeJobClusterJob ||
+    !usesProcessMemory(version, component) ||
+    mib >= LEAST_PROCESS_MIB[component]
+  )
     return undefined;
   const remedy = `raise the memory or memoryProcessRatio, or shrink the parts with ${component}.memory.* properties`;
   return warning(

@@ -1,12 +1,20 @@
 import { sameJson } from '../../../api/json.ts';
 import type { Finding } from '../../../api/finding.ts';
+import { parseReference } from '../../../jars/reference.ts';
+import { canBeGuarded } from '../job/order.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { propertyOf, savepointDirectoryOf } from '../model/properties.ts';
-import { POD_FIELD_NAMES, type JobSpec } from '../model/spec.ts';
+import { isRemote, jarFetcherOf } from '../model/jar.ts';
+import {
+  checkpointDirectoryOf,
+  isHighlyAvailable,
+  propertyOf,
+  savepointDirectoryOf,
+} from '../model/properties.ts';
+import { POD_FIELD_NAMES, type ClusterSpec, type JobSpec } from '../model/spec.ts';
 import { isDurable } from '../model/storage.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
-import { isRemote } from '../render/job-command.ts';
 import { invalid, refusal, unused, warning } from './findings.ts';
+import { checkLifecycle } from './lifecycle.ts';
 import { checkPod } from './pods.ts';
 
 // Spotify's CRD fills these into every job, so exported manifests have them without anyone having asked.
@@ -15,13 +23,13 @@ const STOCK_RESOURCES = [2, '2'].map((cpu) => ({
   limits: { cpu, memory: '2Gi' },
 }));
 
-function* checkApplication(job: JobSpec, version: FlinkVersion): Generator<Finding> {
-  if (!isAtLeast(version, 1, 11))
+function* checkApplication(spec: ClusterSpec, job: JobSpec, version: FlinkVersion): Generator<Finding> {
+  if (!isAtLeast(version, 1, 11) && !spec.nativeJobClusterJob)
     yield invalid(['job', 'mode'], 'Application mode needs Flink 1.11 or later; use Detached');
-  if (job.jarFile) {
+  if (job.jarFile && !spec.nativeJobClusterJob && !jarFetcherOf(spec)) {
     yield unused(
       ['job', 'jarFile'],
-      "Application mode loads the job from Flink's class path; put the jar in /opt/flink/usrlib of the JobManager and the TaskManagers",
+      "Application mode loads the job from Flink's class path; put the jar in /opt/flink/usrlib of the JobManager and the TaskManagers, or from Flink 1.19 give its address",
     );
   }
   for (const name of POD_FIELD_NAMES) {
@@ -40,16 +48,19 @@ function* checkSubmitted(cluster: FlinkCluster, job: JobSpec): Generator<Finding
   }
   if (job.jarFile?.startsWith('-'))
     yield invalid(['job', 'jarFile'], 'Flink would read it as an option; start it with ./');
-  if (job.jarFile && isRemote(job.jarFile)) {
+  if (job.jarFile && isRemote(job.jarFile) && !jarFetcherOf(cluster.spec)) {
     const remedy =
       'the image must fetch FLINK_JOB_JAR_URI into /opt/flink/job, or else download it in an init container';
-    yield unused(['job', 'jarFile'], `Spillway does not download jars yet; ${remedy}`);
+    yield unused(['job', 'jarFile'], `Flink downloads such jars from 1.19; before that, ${remedy}`);
   }
 }
 
 export function* checkJob(cluster: FlinkCluster, job: JobSpec, version: FlinkVersion): Generator<Finding> {
   const { spec } = cluster;
-  yield* job.mode === 'Application' ? checkApplication(job, version) : checkSubmitted(cluster, job);
+  yield* job.mode === 'Application' ? checkApplication(spec, job, version) : checkSubmitted(cluster, job);
+  yield* checkLifecycle(job, ['job']);
+  yield* checkJar(job);
+  yield* checkState(spec, job, version);
 
   const { takeSavepointOnUpdate: newer, takeSavepointOnUpgrade: older } = job;
   if (newer !== undefined && older !== undefined && newer !== older) {
@@ -72,7 +83,33 @@ export function* checkJob(cluster: FlinkCluster, job: JobSpec, version: FlinkVer
     const remedy = 'set security.ssl.rest.enabled to "false", and terminate TLS at spec.jobManager.ingress';
     yield refusal(['flinkProperties', restSsl], `Spillway follows the job over plain HTTP; ${remedy}`);
   }
+}
+
+function* checkJar({ jarFile = '', jarPullSecret }: JobSpec): Generator<Finding> {
+  const isOci = jarFile.startsWith('oci://');
+  if (isOci && !parseReference(jarFile))
+    yield invalid(
+      ['job', 'jarFile'],
+      'this is not an OCI reference; write it like oci://registry.example.com/jobs/counter:1.2',
+    );
+  if (jarPullSecret && !isOci) yield unused(['job', 'jarPullSecret'], 'it applies only to an oci:// jarFile');
+}
+
+function* checkState(spec: ClusterSpec, job: JobSpec, version: FlinkVersion): Generator<Finding> {
+  const takesCheckpoints =
+    checkpointDirectoryOf(spec) ?? propertyOf(spec, 'execution.checkpointing.interval');
+  if (takesCheckpoints && isAtLeast(version, 1, 15) && !canBeGuarded(spec) && !isHighlyAvailable(spec)) {
+    const remedy =
+      "put execution.checkpointing.dir on S3, or on a volume that all pods mount (file://), or turn on Flink's high availability";
+    yield warning(
+      ['flinkProperties'],
+      `no guard can read this job's checkpoints, so it stalls if its JobManager is lost; ${remedy}`,
+    );
+  }
   const directory = savepointDirectoryOf(spec);
+  for (const field of ['autoSavepointSeconds', 'savepointGeneration'] as const)
+    if (job[field] && !directory)
+      yield unused(['job', field], 'there is nowhere to put savepoints; set spec.job.savepointsDir');
   if (directory && !isDurable(spec, directory)) {
     const remedy =
       'mount one persistent volume there on the JobManager and the TaskManagers, or use an object store';

@@ -6,9 +6,10 @@ import type { FieldPath, Finding } from '../../../api/finding.ts';
 import { parseQuantity } from '../../../api/quantity.ts';
 import { checkAnnotations, checkLabels } from '../../../manifests/metadata.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { selectorLabels, type Component } from '../model/names.ts';
+import { configMapName, selectorLabels, type Component } from '../model/names.ts';
 import type { ManagerSpec, PodFields } from '../model/spec.ts';
-import { attachmentsOf, isSamePath, SUBMITTER_CONTAINER } from '../render/pods.ts';
+import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
+import { attachmentsOf, isSamePath } from '../render/pods.ts';
 import { invalid, repeated, unused } from './findings.ts';
 
 type Pod = PodFields & Partial<Pick<ManagerSpec, 'sidecars' | 'volumeClaimTemplates'>>;
@@ -22,7 +23,7 @@ function containersOf(pod: Pod, field: string): { container: IContainer; path: F
 }
 
 function* checkVolumes({ metadata, spec }: FlinkCluster, pod: Pod, field: string): Generator<Finding> {
-  const attachments = attachmentsOf(metadata.name, spec);
+  const attachments = attachmentsOf(configMapName(metadata.name), spec);
   const volumes = [
     ...attachments.map(({ volume }) => ({ name: volume.name, path: [] })),
     ...(pod.volumes ?? []).map(({ name }, i) => ({ name, path: [field, 'volumes', i, 'name'] })),

@@ -1,66 +1,80 @@
 // The changes to a job's record that announce an effect. Each is stored before the effect is caused.
 import { timestamp } from '../../../api/conditions.ts';
 import { digest } from '../../../api/json.ts';
-import type { SavepointStatus } from '../model/status.ts';
-import type { JobRecord } from './record.ts';
+import type { Origin } from '../../../guard/protocol.ts';
+import type { JobStatus, LifecycleSpec, SavepointStatus, StopReason } from '../model/job-fields.ts';
+import { hasFailed, ownSavepoint, type JobRecord } from './record.ts';
+import type { Candidate } from './situation.ts';
 
 export interface LaunchRequest {
   id: string;
-  restoreFrom: string | undefined;
-  /** The value of `fromSavepoint` that this launch uses up. */
-  requested: string | undefined;
-  /** Absent in Application mode, where to start the JobManager is to start the job. */
-  submitter: string | undefined;
+  number: number;
+  candidate: Candidate;
+  origin: Origin;
+  /** The spec whose one-shot requests this launch uses up. */
+  using: LifecycleSpec | undefined;
+  /** It only replaces a launch that failed or was lost. */
+  isRestart: boolean;
 }
 
-export function beginLaunch(
-  last: JobRecord | undefined,
-  { id, restoreFrom, requested, submitter }: LaunchRequest,
-  now: number,
-): JobRecord {
-  const { savepointGeneration, savepointLocation, savepointTime, finalSavepoint, usedFromSavepoint } =
-    last?.job ?? {};
+export function beginLaunch(last: JobRecord | undefined, request: LaunchRequest, now: number): JobRecord {
+  const { id, number, candidate, origin, using, isRestart } = request;
+  const before: JobStatus = last?.job ?? { savepointGeneration: using?.savepointGeneration };
+  const { savepointGeneration, savepointLocation, savepointTime, savepointHistory, finalSavepoint } = before;
+  const wasStopping = before.cancelledFor !== undefined || origin.stoppingIn !== undefined;
   return {
     savepoint: last?.savepoint,
     job: {
       id,
-      state: submitter ? 'Pending' : 'Deploying',
-      submitterName: submitter,
-      fromSavepoint: restoreFrom,
-      usedFromSavepoint: requested ?? usedFromSavepoint,
+      state: candidate.startsItself ? 'Deploying' : 'Pending',
+      submitterName: candidate.submitterName,
+      jarDigest: candidate.jarDigest,
+      guard: candidate.guard,
+      origin,
+      // Where the origin is older than this launch, only the guard can say.
+      fromSavepoint: origin.since === number ? origin.path : undefined,
+      usedFromSavepoint: using?.fromSavepoint || before.usedFromSavepoint,
+      restartId: using?.restart?.id ?? before.restartId,
+      isRecovery: (isRestart && !hasFailed(before) && !wasStopping) || undefined,
+      restartCount: isRestart ? (before.restartCount ?? 0) + 1 : before.restartCount,
+      failures: isRestart ? (before.failures ?? 0) + 1 : undefined,
       deployTime: timestamp(now),
       savepointGeneration,
       savepointLocation,
       savepointTime,
+      savepointHistory,
       finalSavepoint,
     },
   };
 }
 
 export function beginSavepoint(
-  { job }: JobRecord,
-  { directory, attempt, formatType }: Pick<SavepointStatus, 'directory' | 'attempt' | 'formatType'>,
+  record: JobRecord,
+  request: Pick<SavepointStatus, 'triggerReason' | 'directory'>,
+  spec: LifecycleSpec,
   now: number,
 ): JobRecord {
+  const { job } = record;
+  const last = ownSavepoint(record);
   const time = timestamp(now);
-  const request = {
-    jobID: job.id,
-    triggerID: digest([job.id, attempt], 32),
-    triggerReason: 'update',
-    directory,
-    formatType,
-    attempt,
+  const isRetry = last !== undefined && last.state !== 'Succeeded';
+  return {
+    job,
+    savepoint: {
+      ...request,
+      jobID: job.id,
+      triggerID: digest([job.id, last?.triggerID ?? ''], 32),
+      formatType: spec.savepointFormatType,
+      // Any savepoint from now on answers the spec's request, however far that was raised.
+      generation: Math.max((job.savepointGeneration ?? 0) + 1, spec.savepointGeneration ?? 0),
+      attempt: isRetry ? (last.attempt ?? 0) + 1 : 1,
+      state: 'InProgress',
+      triggerTime: time,
+      requestTime: time,
+    },
   };
-  return { job, savepoint: { ...request, state: 'InProgress', triggerTime: time, requestTime: time } };
 }
 
-export function beginCancel(record: JobRecord): JobRecord {
-  return { ...record, job: { ...record.job, cancelledForUpdate: true } };
-}
-
-/** Once `fromSavepoint` is removed from a lost job's spec, the same state may be named again. */
-export function forgetRequest(record: JobRecord): JobRecord {
-  return record.job.state === 'Lost'
-    ? { ...record, job: { ...record.job, usedFromSavepoint: undefined } }
-    : record;
+export function beginCancel(record: JobRecord, reason: StopReason): JobRecord {
+  return { ...record, job: { ...record.job, cancelledFor: reason } };
 }

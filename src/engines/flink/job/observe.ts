@@ -1,22 +1,55 @@
+import { timestamp } from '../../../api/conditions.ts';
 import { messageOf } from '../../../kube/errors.ts';
+import type { JobStatus } from '../model/job-fields.ts';
 import type { JobRecord } from './record.ts';
-import type { FlinkJob, FlinkRest, Snapshots, TriggerResult } from './rest.ts';
+import type { FlinkRest, ListedJob, Snapshots, TriggerResult } from './rest.ts';
+
+/** How long all tasks must run without a restart for a job to count as healthy. */
+export const STEADY_MS = 10_000;
 
 /** What the JobManager says about one job. */
 export type JobView =
   | { type: 'down' }
   | { type: 'unreachable'; cause: string }
-  | { type: 'answered'; job?: FlinkJob; trigger?: TriggerResult; snapshots?: Snapshots; failure?: string };
+  | {
+      type: 'answered';
+      job?: ListedJob;
+      /** Every other job that has not ended. */
+      others: ListedJob[];
+      isSteady: boolean;
+      trigger?: TriggerResult;
+      /** The savepoint that was being deleted has gone. */
+      isDisposed?: boolean;
+      /** Flink has lost track of that deletion, or failed at it. */
+      mustDisposeAgain?: boolean;
+      snapshots?: Snapshots;
+      failure?: string;
+    };
 
 export interface Questions {
-  /** Before Flink 1.15 a submitted job picks its own id; the cluster's only job is then ours. */
+  /** The number of the present revision. */
+  launch: number;
+  /** The job picked its own id, so the cluster's only job is ours. */
   anyJob: boolean;
   /** The job is about to be stopped, so its checkpoints matter. */
-  upgrading: boolean;
+  stopping: boolean;
 }
 
-export function hasEnded({ state }: FlinkJob): boolean {
+export function hasEnded({ state }: ListedJob): boolean {
   return state === 'FINISHED' || state === 'CANCELED' || state === 'FAILED';
+}
+
+function needsSnapshots(record: JobStatus, job: ListedJob, { launch, stopping }: Questions): boolean {
+  const awaitsFirstCheckpoint = record.checkpointing !== false && record.origin?.witness?.launch !== launch;
+  const isNew = !record.healthy || record.startTime !== timestamp(job.startMs);
+  // Statistics are cached for seconds, and before the tasks run they would say too little.
+  return hasEnded(job) || stopping || (job.state !== 'INITIALIZING' && (isNew || awaitsFirstCheckpoint));
+}
+
+export function unreachable(error: unknown): JobView {
+  // The message goes into status, where a socket's port number would make every pass a write.
+  const { code } = error as { code?: unknown };
+  return { type: 'unreachable', cause: typeof code === 'string' ? code : messageOf(error) };
 }
 
 export async function observeJob(
@@ -27,20 +60,29 @@ export async function observeJob(
   try {
     const trigger = savepoint?.state === 'InProgress' ? await rest.trigger(savepoint) : undefined;
     const jobs = await rest.jobs();
-    const job = jobs.find(({ id }) => id === record.id) ?? (questions.anyJob ? jobs[0] : undefined);
-    if (!job || trigger?.type === 'done' || trigger?.type === 'running')
-      return { type: 'answered', job, trigger };
-    const hasFailed = job.state === 'FAILED' || job.state === 'RESTARTING';
-    return {
+    const active = jobs.filter((each) => !hasEnded(each));
+    const job =
+      jobs.find(({ id }) => id === record.id) ?? (questions.anyJob ? (active[0] ?? jobs[0]) : undefined);
+    const isSteady = (job?.steadyMs ?? 0) >= STEADY_MS;
+    const view = {
       type: 'answered',
       job,
+      others: active.filter((each) => each !== job),
+      isSteady,
       trigger,
-      snapshots: hasEnded(job) || questions.upgrading ? await rest.snapshots(job.id) : undefined,
-      failure: hasFailed ? await rest.failure(job.id) : undefined,
+    } as const;
+    if (!job || trigger?.type === 'done' || trigger?.type === 'running') return view;
+
+    const disposalId = record.savepointHistory?.find((kept) => kept.disposalId)?.disposalId;
+    const disposal = disposalId && (await rest.disposal(disposalId));
+    return {
+      ...view,
+      isDisposed: disposal === 'done',
+      mustDisposeAgain: disposal === 'unknown',
+      snapshots: needsSnapshots(record, job, questions) ? await rest.snapshots(job.id) : undefined,
+      failure: job.state === 'FAILED' || job.state === 'RESTARTING' ? await rest.failure(job.id) : undefined,
     };
   } catch (error) {
-    // The message goes into status, where a socket's port number would make every pass a write.
-    const { code } = error as { code?: unknown };
-    return { type: 'unreachable', cause: typeof code === 'string' ? code : messageOf(error) };
+    return unreachable(error);
   }
 }

@@ -1,4 +1,4 @@
-import type { JobStatus, SavepointStatus } from '../model/status.ts';
+import type { JobStatus, SavepointStatus, StopReason } from '../model/job-fields.ts';
 
 /** All that is stored about a job, whichever way it is launched. */
 export interface JobRecord {
@@ -6,7 +6,7 @@ export interface JobRecord {
   savepoint?: SavepointStatus;
 }
 
-/** How the attempt to start the job is going. This is all that differs between the modes. */
+/** How the attempt to start the job is going. */
 export type Launcher =
   /** None of the job's code is running. */
   | { type: 'idle' }
@@ -19,17 +19,37 @@ export function isSettled({ restorePoint }: JobStatus): boolean {
   return restorePoint !== undefined;
 }
 
-/** The job has stopped for an upgrade, or has been told to. */
-export function isStoppingForUpdate({ job, savepoint }: JobRecord): boolean {
-  if (job.state !== 'Running') return job.state === 'Updating';
-  return job.cancelledForUpdate === true || savepoint?.state === 'InProgress';
+export function hasFailed({ state }: JobStatus): boolean {
+  return state === 'Failed' || state === 'DeployFailed';
 }
 
-export type Ending = 'afterJobSucceeds' | 'afterJobFails' | 'afterJobCancelled';
-
-/** The cleanup policy that applies, if any does. */
-export function endingOf({ state }: JobStatus): Ending | undefined {
-  if (state === 'Succeeded') return 'afterJobSucceeds';
-  if (state === 'Cancelled') return 'afterJobCancelled';
-  return state === 'Failed' || state === 'Lost' || state === 'DeployFailed' ? 'afterJobFails' : undefined;
+/** What a savepoint stops the job for. Undefined if the job runs on. */
+export function stopReasonOf(savepoint: SavepointStatus | undefined): StopReason | undefined {
+  const reason = savepoint?.triggerReason;
+  return reason === 'user requested' || reason === 'scheduled' ? undefined : reason;
 }
+
+export function ownSavepoint({ job, savepoint }: JobRecord): SavepointStatus | undefined {
+  return savepoint?.jobID === job.id ? savepoint : undefined;
+}
+
+/** What the job has been told to stop for, if that is still under way. */
+export function stoppingFor(record: JobRecord): StopReason | undefined {
+  const savepoint = ownSavepoint(record);
+  if (record.job.state !== 'Running') return undefined;
+  return record.job.cancelledFor ?? (savepoint?.state === 'InProgress' ? stopReasonOf(savepoint) : undefined);
+}
+
+export const STATE_AFTER = {
+  update: 'Updating',
+  suspend: 'Suspended',
+  'job cancel': 'Cancelled',
+  deletion: 'Cancelled',
+} as const satisfies Record<StopReason, JobStatus['state']>;
+
+/** A revision is named `<resource>-<hash of the spec>-<number>`. */
+export function numberOf(revision: string | undefined): number {
+  return Number(revision?.split('-').at(-1) ?? 0);
+}
+
+export const ageMs = (time: string | undefined, now: number): number => now - Date.parse(time ?? '');

@@ -1,17 +1,28 @@
 // Flink's REST API, reduced to the facts that the job lifecycle needs.
+import { randomBytes } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { Readable } from 'node:stream';
 import { isRecord } from '../../../api/object.ts';
 import type { ServicePort, ServiceRoute } from '../../../kube/service-route.ts';
-import type { SavepointStatus } from '../model/status.ts';
+import type { HttpRequest } from '../../../kube/transport.ts';
+import type { SavepointStatus } from '../model/job-fields.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
+import { stopReasonOf } from './record.ts';
 import { rootCause } from './root-cause.ts';
 
 const TIMEOUT_MS = 10_000;
+/** The call lasts as long as main(). Repeating it is harmless, as Flink takes each job id once. */
+const RUN_TIMEOUT_MS = 120_000;
+/** Flink reports the largest long as the interval of a job that takes no checkpoints. */
+const NO_INTERVAL_MS = 2 ** 62;
 
-export interface FlinkJob {
+export interface ListedJob {
   id: string;
   name: string;
   state: string;
   startMs: number;
+  /** For how long it has been in this state, by the JobManager's clock. */
+  steadyMs: number;
   /** Flink calls a job RUNNING before its tasks run, and savepoints fail until they do. */
   tasksRunning: boolean;
 }
@@ -32,6 +43,10 @@ export interface Snapshot {
 export interface Snapshots {
   checkpoint?: Snapshot;
   savepoint?: Snapshot & { stoppedJob: boolean };
+  /** What Flink last restored the job from. */
+  restored?: string;
+  /** Whether it takes checkpoints, if Flink says. */
+  isPeriodic?: boolean;
   keptOnFailure: boolean;
   keptOnCancel: boolean;
 }
@@ -56,7 +71,13 @@ function malformed(what: string): Error {
   return new Error(`its answer about ${what} is not what Flink sends`);
 }
 
-function readJob(entry: unknown): FlinkJob {
+function requestIdIn(reply: Json): string {
+  const id = reply['request-id'];
+  if (typeof id !== 'string' || !/^[0-9a-f]{32}$/.test(id)) throw malformed('the savepoint');
+  return id;
+}
+
+function readJob(entry: unknown): ListedJob {
   const { jid, name, state, 'start-time': startMs } = isRecord(entry) ? entry : {};
   if (typeof jid !== 'string' || !/^[0-9a-f]{32}$/.test(jid) || typeof state !== 'string')
     throw malformed('jobs');
@@ -68,6 +89,7 @@ function readJob(entry: unknown): FlinkJob {
     name: typeof name === 'string' ? name.slice(0, 256) : '',
     state,
     startMs: Number(startMs) || 0,
+    steadyMs: Number(startMs) + Number(at(entry, 'duration')) - Number(at(entry, 'last-modification')) || 0,
     tasksRunning: state === 'RUNNING' && count('running') > 0 && settled,
   };
 }
@@ -102,29 +124,70 @@ export class FlinkRest {
   }
 
   /** Ended jobs included. */
-  async jobs(): Promise<FlinkJob[]> {
+  async jobs(): Promise<ListedJob[]> {
     const { jobs } = await this.#call('GET', '/jobs/overview');
     if (!Array.isArray(jobs)) throw malformed('jobs');
     return jobs.map(readJob);
   }
 
   /** Returns the id to follow it by. From 1.15 that is the one given, and repeating the call is harmless. */
-  async stopWithSavepoint({ jobID, triggerID, directory, formatType }: SavepointStatus): Promise<string> {
+  async takeSavepoint(savepoint: SavepointStatus): Promise<string> {
+    const { jobID, triggerID, directory, formatType } = savepoint;
     const recent = isAtLeast(this.#version, 1, 15) && { triggerId: triggerID, formatType };
-    const reply = isAtLeast(this.#version, 1, 9)
-      ? // Draining would fire every timer, which a job that is to resume must not do.
-        await this.#call('POST', `/jobs/${jobID}/stop`, {
-          targetDirectory: directory,
-          drain: false,
-          ...recent,
-        })
-      : await this.#call('POST', `/jobs/${jobID}/savepoints`, {
-          'target-directory': directory,
-          'cancel-job': true,
-        });
-    const id = reply['request-id'];
-    if (typeof id !== 'string' || !/^[0-9a-f]{32}$/.test(id)) throw malformed('the savepoint');
-    return id;
+    const stops = stopReasonOf(savepoint) !== undefined;
+    // Draining would fire every timer, which a job that is to resume must not do.
+    const [verb, body] =
+      stops && isAtLeast(this.#version, 1, 9)
+        ? ['stop', { targetDirectory: directory, drain: false }]
+        : ['savepoints', { 'target-directory': directory, 'cancel-job': stops }];
+    return requestIdIn(await this.#call('POST', `/jobs/${jobID}/${verb}`, { ...body, ...recent }));
+  }
+
+  async dispose(location: string): Promise<string> {
+    return requestIdIn(await this.#call('POST', '/savepoint-disposal', { 'savepoint-path': location }));
+  }
+
+  /** A failure is left standing until Flink forgets it, which spaces the tries. */
+  async disposal(id: string): Promise<'done' | 'running' | 'unknown'> {
+    const reply = await this.#unless([404], this.#call('GET', `/savepoint-disposal/${id}`));
+    if (!reply) return 'unknown';
+    if (at(reply, 'status', 'id') !== 'COMPLETED') return 'running';
+    const trace = at(reply, 'operation', 'failure-cause', 'stack-trace');
+    return typeof trace !== 'string' || trace.includes('FileNotFoundException') ? 'done' : 'running';
+  }
+
+  /** Returns the jar's id. It is streamed, since a jar may be larger than the operator. */
+  async upload(file: string, name: string, timeoutMs: number): Promise<string> {
+    const boundary = randomBytes(16).toString('hex');
+    async function* parts(): AsyncGenerator<Buffer> {
+      const disposition = `Content-Disposition: form-data; name="jarfile"; filename="${name}"`;
+      yield Buffer.from(`--${boundary}\r\n${disposition}\r\nContent-Type: application/java-archive\r\n\r\n`);
+      yield* createReadStream(file);
+      yield Buffer.from(`\r\n--${boundary}--\r\n`);
+    }
+    const { filename } = await this.#send({
+      method: 'POST',
+      path: '/jars/upload',
+      headers: { 'content-type': `multipart/form-data; boundary=${boundary}` },
+      body: Readable.from(parts(), { objectMode: false }),
+      timeoutMs,
+    });
+    if (typeof filename !== 'string') throw malformed('the jar');
+    return filename.split('/').at(-1) ?? '';
+  }
+
+  async jars(): Promise<string[]> {
+    const { files } = await this.#call('GET', '/jars');
+    if (!Array.isArray(files)) throw malformed('jars');
+    return files.map((file) => String(at(file, 'id')));
+  }
+
+  async run(jarId: string, request: Json): Promise<void> {
+    await this.#call('POST', `/jars/${encodeURIComponent(jarId)}/run`, request, RUN_TIMEOUT_MS);
+  }
+
+  async removeJar(jarId: string): Promise<void> {
+    await this.#unless([400, 404], this.#call('DELETE', `/jars/${encodeURIComponent(jarId)}`));
   }
 
   async trigger({ jobID, triggerID }: SavepointStatus): Promise<TriggerResult> {
@@ -151,7 +214,10 @@ export class FlinkRest {
     const config = await this.#unless([404], this.#call('GET', `/jobs/${jobId}/checkpoints/config`));
     const keptOnFailure = at(config, 'externalization', 'enabled') === true;
     const savepoint = readSnapshot(latest.savepoint);
+    const restored = at(latest, 'restored', 'external_path');
     return {
+      restored: typeof restored === 'string' && !restored.startsWith('<') ? restored : undefined,
+      isPeriodic: config && Number(config.interval) < NO_INTERVAL_MS,
       checkpoint: readSnapshot(latest.completed),
       savepoint: savepoint && {
         ...savepoint,
@@ -180,17 +246,16 @@ export class FlinkRest {
     }
   }
 
-  async #call(method: 'GET' | 'POST' | 'PATCH', path: string, body?: Json): Promise<Json> {
-    const content = method !== 'GET' && {
+  #call(method: HttpRequest['method'], path: string, body?: Json, timeoutMs = TIMEOUT_MS): Promise<Json> {
+    const content = (method === 'POST' || method === 'PATCH') && {
       body: JSON.stringify(body ?? {}),
       headers: { 'content-type': 'application/json' },
     };
-    const { statusCode, text } = await this.#route(this.#service, {
-      method,
-      path,
-      timeoutMs: TIMEOUT_MS,
-      ...content,
-    });
+    return this.#send({ method, path, timeoutMs, ...content });
+  }
+
+  async #send(request: Omit<HttpRequest, 'signal'>): Promise<Json> {
+    const { statusCode, text } = await this.#route(this.#service, request);
     let reply: unknown;
     try {
       reply = JSON.parse(text);
@@ -203,7 +268,7 @@ export class FlinkRest {
     if (Array.isArray(errors)) throw new FlinkRefusal(statusCode, this.#causeIn(errors.join('\n')));
     throw new Error(
       statusCode === 403
-        ? 'Spillway may not use services/proxy; grant it that'
+        ? 'Spillway may not use services/proxy or pods/proxy; grant it that'
         : `the answer was HTTP ${statusCode}, and not from Flink`,
     );
   }

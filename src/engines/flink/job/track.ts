@@ -1,169 +1,169 @@
-// Brings a job's record up to date with what Flink says. It decides nothing.
+// Brings a job's record up to date with what Flink and the guard say. It decides nothing.
 //
-//   Pending → Deploying → Running → Updating | Succeeded | Failed | Cancelled    (with a restore point)
-//                 ↓          ↓
+//   Pending → Deploying → Running → Updating | Suspended | Succeeded | Failed | Cancelled
+//                 ↓          ↓                                       (each with a restore point)
 //           DeployFailed    Lost                         (both return to Running if the job turns up)
 import { timestamp } from '../../../api/conditions.ts';
-import type { JobStatus, RestorePoint, SavepointStatus } from '../model/status.ts';
-import { hasEnded, type JobView } from './observe.ts';
-import { isSettled, type JobRecord, type Launcher } from './record.ts';
-import type { FlinkJob, Snapshots } from './rest.ts';
+import { folderOf, parentOf } from '../../../guard/location.ts';
+import type { Answer } from '../../../guard/protocol.ts';
+import type { JobStatus } from '../model/job-fields.ts';
+import { hasEnded, STEADY_MS, type JobView } from './observe.ts';
+import { ageMs, isSettled, stopReasonOf, type JobRecord, type Launcher } from './record.ts';
+import type { ListedJob, Snapshots } from './rest.ts';
+import { failSavepoint, withSavepoint } from './savepoints.ts';
+import { settle, settleFromStore, stoppedWith, withoutPendingSavepoint } from './settle.ts';
 
 export interface Sighting {
   view: JobView;
   launcher: Launcher;
-  /** Every pod that the job needs is ready. */
+  /** The guard's last word on this launch. */
+  answer?: Answer;
+  /** The number of the present revision. */
+  launch: number;
+  /** Everything that a submission needs is ready. */
   canLaunch: boolean;
-  /** Flink brings the job back by itself after the loss of a JobManager. */
-  highlyAvailable: boolean;
+  /** The job comes back by itself after the loss of a JobManager, under the same id. */
+  heals: boolean;
+  /** Its JobManager runs main() itself, however long that takes. */
+  restartsItself: boolean;
+  /** No rollback depends on it, so one checkpoint is proof enough of its health. */
+  isTrusted: boolean;
   statisticsCacheMs: number;
   now: number;
 }
 
+type Answered = JobView & { type: 'answered' };
+
 /** Covers times that status rounds down to whole seconds, and a cache entry that was being filled. */
 const CACHE_MARGIN_MS = 2000;
+/** How long a JobManager that answers may take to bring back a job from its high-availability data. */
+const RETURN_MS = 30_000;
 
-export function failSavepoint(
-  savepoint: SavepointStatus,
-  state: 'Failed' | 'TriggerFailed',
-  message: string,
-  now: number,
-): SavepointStatus {
-  return { ...savepoint, state, message, requestTime: timestamp(now) };
-}
-
-function stoppedWith({ job, savepoint }: JobRecord, path: string, now: number): JobRecord {
-  const time = timestamp(now);
-  // Even one that Flink reported as failed: the savepoint can complete, and the stop after it fail.
-  const wasOurs = savepoint !== undefined && savepoint.jobID === job.id;
+function withSnapshots(job: JobStatus, snapshots: Snapshots | undefined, launch: number): JobStatus {
+  if (!snapshots) return job;
+  const { checkpoint, restored, isPeriodic } = snapshots;
+  const witness = checkpoint && { launch, directory: checkpoint.path ? parentOf(checkpoint.path) : '' };
+  const isNews = witness && job.origin?.witness?.launch !== launch;
   return {
-    job: {
-      ...job,
-      state: wasOurs ? 'Updating' : 'Succeeded',
-      completionTime: job.completionTime ?? time,
-      savepointLocation: path,
-      savepointTime: time,
-      savepointGeneration: (job.savepointGeneration ?? 0) + 1,
-      finalSavepoint: true,
-      restorePoint: { type: 'Savepoint', path, time },
-    },
-    savepoint: wasOurs
-      ? { ...savepoint, state: 'Succeeded', message: undefined, requestTime: time }
-      : savepoint,
+    ...job,
+    checkpointing: isPeriodic ?? job.checkpointing,
+    // Flink restores after a task's failure too, which is no news once the job is healthy.
+    fromSavepoint: restored && job.guard && !job.healthy ? folderOf(restored) : job.fromSavepoint,
+    origin: isNews && job.origin ? { ...job.origin, witness } : job.origin,
   };
 }
 
-/** Where a job that ends without a final savepoint carries on from. Periodic savepoints commit nothing, so never count. */
-export function lastCheckpoint(job: JobStatus, { checkpoint }: Snapshots, isKept: boolean): RestorePoint {
-  if (!checkpoint) {
-    const time =
-      job.fromSavepoint && job.fromSavepoint === job.savepointLocation ? job.savepointTime : undefined;
-    return { type: 'Unchanged', path: job.fromSavepoint, time };
-  }
-  return isKept && checkpoint.path
-    ? { type: 'Checkpoint', path: checkpoint.path, time: timestamp(checkpoint.timeMs) }
-    : { type: 'Unknown' };
+function withHealth(job: JobStatus, view: Answered, { isTrusted, now }: Sighting): JobStatus {
+  if (job.healthy) return job;
+  if (!view.job?.tasksRunning) return { ...job, runningSince: undefined };
+  const isProven =
+    (isTrusted && view.snapshots?.checkpoint !== undefined) ||
+    (view.isSteady && ageMs(job.runningSince, now) >= STEADY_MS);
+  return isProven
+    ? { ...job, healthy: true, runningSince: undefined, failures: undefined }
+    : { ...job, runningSince: job.runningSince ?? timestamp(now) };
 }
 
-function settle(record: JobRecord, { state }: FlinkJob, snapshots: Snapshots, now: number): JobRecord {
-  const { job } = record;
-  const { checkpoint, savepoint: newest } = snapshots;
-  const isStopping = record.savepoint?.state === 'InProgress';
-  // Older versions do not mark the savepoint that stopped the job.
-  const isFinal =
-    newest && newest.id > (checkpoint?.id ?? -1) && (newest.stoppedJob || (isStopping && state !== 'FAILED'));
-  if (isFinal && newest.path) return stoppedWith(record, newest.path, now);
-
-  const savepoint =
-    record.savepoint && isStopping
-      ? failSavepoint(record.savepoint, 'Failed', 'the job ended first', now)
-      : record.savepoint;
-  if (state === 'FINISHED')
-    return {
-      savepoint,
-      job: { ...job, state: 'Succeeded', restorePoint: { type: isFinal ? 'Unknown' : 'Finished' } },
-    };
-  const restorePoint = lastCheckpoint(
-    job,
-    snapshots,
-    state === 'FAILED' ? snapshots.keptOnFailure : snapshots.keptOnCancel,
-  );
-  const ended = job.cancelledForUpdate ? 'Updating' : 'Cancelled';
-  return { savepoint, job: { ...job, state: state === 'FAILED' ? 'Failed' : ended, restorePoint } };
-}
-
-function trackPresent(
-  record: JobRecord,
-  found: FlinkJob,
-  view: JobView & { type: 'answered' },
-  sighting: Sighting,
-): JobRecord {
-  const { launcher, statisticsCacheMs, now } = sighting;
-  const job: JobStatus = {
-    ...record.job,
+function trackPresent(record: JobRecord, found: ListedJob, view: Answered, sighting: Sighting): JobRecord {
+  const { launcher, launch, statisticsCacheMs, now } = sighting;
+  const before = record.job;
+  const startTime = found.startMs > 0 ? timestamp(found.startMs) : (before.startTime ?? timestamp(now));
+  const hasRestarted = before.startTime !== undefined && before.startTime !== startTime && !hasEnded(found);
+  const seen: JobStatus = {
+    ...before,
     id: found.id,
     name: found.name,
     state: 'Running',
-    startTime: record.job.startTime ?? timestamp(found.startMs > 0 ? found.startMs : now),
+    startTime,
+    guard: before.guard && { ...before.guard, refusal: undefined },
     finalSavepoint: undefined,
     completionTime: undefined,
+    missingSince: undefined,
     failureReasons: found.state === 'FAILED' ? [view.failure ?? 'no cause was given'] : undefined,
+    ...(hasRestarted && { healthy: undefined, restartCount: (before.restartCount ?? 0) + 1 }),
   };
+  const job = withHealth(withSnapshots(seen, view.snapshots, launch), view, sighting);
   if (!hasEnded(found)) return { ...record, job };
 
   // Flink caches checkpoint statistics. Read too early, they name the checkpoint before the last.
-  const ending = { ...record, job: { ...job, completionTime: record.job.completionTime ?? timestamp(now) } };
-  const areFresh = now - Date.parse(ending.job.completionTime) >= statisticsCacheMs + CACHE_MARGIN_MS;
+  const ending = { ...record, job: { ...job, completionTime: before.completionTime ?? timestamp(now) } };
+  const areFresh = ageMs(ending.job.completionTime, now) >= statisticsCacheMs + CACHE_MARGIN_MS;
   // In Blocking mode, main() may still be working on the job's result.
   const isAwaited =
     launcher.type === 'active' && found.state === 'FINISHED' && record.savepoint?.state !== 'InProgress';
   if (!view.snapshots || !areFresh || (isAwaited && job.submitterName)) return ending;
-  return settle(ending, found, view.snapshots, now);
+  return settle(ending, found.state, view.snapshots, now);
 }
 
-function trackAbsent(record: JobRecord, { launcher, canLaunch, highlyAvailable, now }: Sighting): JobRecord {
-  const { job, savepoint } = record;
-  if (job.state === 'Pending') return canLaunch ? { ...record, job: { ...job, state: 'Deploying' } } : record;
-  const isLost =
+function trackAbsent(record: JobRecord, sighting: Sighting): JobRecord {
+  const { view, launcher, canLaunch, heals, restartsItself, now } = sighting;
+  const { job } = record;
+  const become = (change: JobStatus): JobRecord => ({ ...record, job: { ...job, ...change } });
+  if (job.state === 'Pending')
+    return canLaunch && (!job.guard || job.guard.checkpoints) ? become({ state: 'Deploying' }) : record;
+  const isMissing =
     job.state === 'Running' ||
     (job.state === 'Deploying' && launcher.type === 'exited' && launcher.mayHaveRun);
-  if (isLost && highlyAvailable) return record;
-  if (isLost) {
-    return {
-      job: {
-        ...job,
-        state: 'Lost',
-        completionTime: undefined,
-        failureReasons: ['the JobManager was lost, and the job with it'],
-      },
-      savepoint:
-        savepoint?.state === 'InProgress'
-          ? failSavepoint(savepoint, 'Failed', 'the JobManager was lost', now)
-          : savepoint,
-    };
+  if (isMissing && heals) {
+    const isExpected = view.type === 'down' || restartsItself;
+    const missingSince = isExpected ? undefined : (job.missingSince ?? timestamp(now));
+    if (!missingSince || ageMs(missingSince, now) < RETURN_MS) return become({ missingSince });
+  }
+  if (isMissing) {
+    const failureReasons = ['the JobManager was lost, and the job with it'];
+    const lost = become({
+      state: 'Lost',
+      completionTime: undefined,
+      missingSince: undefined,
+      failureReasons,
+    });
+    return withoutPendingSavepoint(lost, 'the JobManager was lost', now);
   }
   if (job.state !== 'Deploying' || launcher.type !== 'exited') return record;
+  return become({
+    state: 'DeployFailed',
+    failureReasons: [launcher.cause ?? 'main() ended without submitting a job'],
+  });
+}
+
+function withAnswer(record: JobRecord, answer: Answer | undefined, now: number): JobRecord {
+  const { job } = record;
+  if (!answer || !job.guard) return record;
+  if (answer.type === 'ended') return settleFromStore(record, answer, now);
+  if (answer.type === 'refused') {
+    const refusal = { reason: answer.reason, message: answer.message };
+    return { ...record, job: { ...job, guard: { ...job.guard, refusal } } };
+  }
+  if (job.guard.checkpoints) return record;
+  const guard = { ...job.guard, checkpoints: answer.checkpoints, refusal: undefined };
   return {
     ...record,
-    job: {
-      ...job,
-      state: 'DeployFailed',
-      failureReasons: [launcher.cause ?? 'main() ended without submitting a job'],
-    },
+    job: { ...job, guard, fromSavepoint: answer.restoreFrom && folderOf(answer.restoreFrom) },
   };
 }
 
+function withOutcomes(record: JobRecord, { trigger, isDisposed }: Answered, now: number): JobRecord {
+  const { job, savepoint } = record;
+  const savepointHistory = job.savepointHistory?.filter(({ disposalId }) => !disposalId);
+  const tidied = isDisposed ? { ...record, job: { ...job, savepointHistory } } : record;
+  if (!savepoint) return tidied;
+  if (trigger?.type === 'failed')
+    return { ...tidied, savepoint: failSavepoint(savepoint, 'Failed', trigger.cause, now) };
+  if (trigger?.type !== 'done') return tidied;
+  return stopReasonOf(savepoint)
+    ? stoppedWith(tidied, trigger.location, now)
+    : withSavepoint(tidied, trigger.location, savepoint, now);
+}
+
 export function trackJob(stored: JobRecord, sighting: Sighting): JobRecord {
-  const { view, launcher, now } = sighting;
+  const { view, launcher, answer, now } = sighting;
   const exitCode = launcher.type === 'exited' && stored.job.submitterName ? launcher.exitCode : undefined;
   let record =
     exitCode === undefined ? stored : { ...stored, job: { ...stored.job, submitterExitCode: exitCode } };
+  if (!isSettled(record.job)) record = withAnswer(record, answer, now);
+  if (!isSettled(record.job) && view.type === 'answered') record = withOutcomes(record, view, now);
   if (isSettled(record.job) || view.type === 'unreachable') return record;
-  if (view.type === 'down') return trackAbsent(record, sighting);
-
-  if (view.trigger?.type === 'done') return stoppedWith(record, view.trigger.location, now);
-  if (view.trigger?.type === 'failed' && record.savepoint) {
-    record = { ...record, savepoint: failSavepoint(record.savepoint, 'Failed', view.trigger.cause, now) };
-  }
-  return view.job ? trackPresent(record, view.job, view, sighting) : trackAbsent(record, sighting);
+  return view.type === 'answered' && view.job
+    ? trackPresent(record, view.job, view, sighting)
+    : trackAbsent(record, sighting);
 }

@@ -10,7 +10,7 @@ export const FLINK_CLUSTERS: Resource = {
 };
 
 export const clusterSchema = object(
-  'A standalone Flink cluster: a session cluster, or with spec.job a cluster for one job, whose state is kept through upgrades.',
+  'A Flink cluster: a session cluster, or with spec.job a cluster for one job, whose state is kept through upgrades.',
   { spec: required(specSchema), status: statusSchema },
 );
 

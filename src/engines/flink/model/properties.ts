@@ -1,4 +1,6 @@
 // What a user's flinkProperties mean to the operator. Flink has renamed many keys; either name counts.
+import { under } from '../../../guard/location.ts';
+import { withoutEntropy } from '../../../guard/storage/schemes.ts';
 import type { ClusterSpec } from './spec.ts';
 
 type Configured = Pick<ClusterSpec, 'flinkProperties'>;
@@ -20,8 +22,25 @@ export function savepointDirectoryOf(spec: ClusterSpec): string | undefined {
   );
 }
 
+/** Where Flink records how a job ended: in the guard's store, unless a history server wants it elsewhere. */
+export function archiveDirectoryOf(spec: Configured, store?: string): string | undefined {
+  return (
+    propertyOf(spec, 'jobmanager.archive.fs.dir') ??
+    (store && withoutEntropy(under(store, 'ends'), spec.flinkProperties ?? {}))
+  );
+}
+
+function availabilityOf(spec: Configured): string {
+  return (propertyOf(spec, 'high-availability.type', 'high-availability') ?? 'none').toLowerCase();
+}
+
 export function isHighlyAvailable(spec: Configured): boolean {
-  return (propertyOf(spec, 'high-availability.type', 'high-availability') ?? 'none').toLowerCase() !== 'none';
+  return availabilityOf(spec) !== 'none';
+}
+
+/** Flink's high availability keeps its pointers in ConfigMaps. The key may name a factory class. */
+export function usesLeaderConfigMaps(spec: Configured): boolean {
+  return availabilityOf(spec).includes('kubernetes');
 }
 
 const UNIT_MS: [RegExp, number][] = [

@@ -1,5 +1,3 @@
-import type { ClusterSpec } from './spec.ts';
-
 const SENSITIVE =
   'password|passwd|secret|token|credential|jaas|api[-_.]?key|access[-_.]?key|account[-_.]?key|service[-_.]?key|signature';
 const SENSITIVE_NAME = new RegExp(SENSITIVE, 'i');
@@ -10,8 +8,18 @@ const SENSITIVE_ASSIGNMENT = new RegExp(
 const URL_USER = /(:\/\/)[^/\s@:]*:[^/\s@]*@/g;
 const HIDDEN = '***';
 
+export function hasPassword(url: string): boolean {
+  return url.search(URL_USER) >= 0;
+}
+
+export interface Secretive {
+  flinkProperties?: Record<string, string>;
+  envVars?: { name: string; value?: string }[];
+  job?: { args?: string[] };
+}
+
 /** Hides what the spec holds under a sensitive name, and anything that looks like a credential. */
-export function redact(spec: ClusterSpec, text: string): string {
+export function redact(spec: Secretive, text: string): string {
   const args = spec.job?.args ?? [];
   const named: [string, string | undefined][] = [
     ...Object.entries(spec.flinkProperties ?? {}),

@@ -5,11 +5,9 @@ import {
   choice,
   defaulted,
   flag,
-  ignored,
   integer,
   list,
   object,
-  refused,
   required,
   text,
   textList,
@@ -17,6 +15,7 @@ import {
   type Field,
   type Infer,
 } from '../../../api/schema.ts';
+import { lifecycleFields } from './job-fields.ts';
 
 const PORT_RANGE = { minimum: 1, maximum: 65535 };
 const PERCENT = { minimum: 0, maximum: 100 };
@@ -76,12 +75,9 @@ const managerFields = {
 
 const jobManager = object('The JobManager, which coordinates jobs and serves the REST API and web UI.', {
   ...managerFields,
-  replicas: ignored(
-    defaulted(
-      integer("Number of JobManagers. More than 1 needs Flink's high availability.", { minimum: 1 }),
-      1,
-    ),
-    'standby JobManagers are not started yet; one JobManager runs',
+  replicas: defaulted(
+    integer("Number of JobManagers. More than 1 needs Flink's high availability.", { minimum: 1 }),
+    1,
   ),
   accessScope: defaulted(
     choice(
@@ -142,13 +138,11 @@ const cleanup = (when: string, action: CleanupAction): Field<CleanupAction, true
     action,
   );
 
-const PYTHON =
-  'passed to Flink as written, but Spillway does not fetch or check Python code yet; it must be in the image, with PyFlink';
-
-const job = object(
+export const jobSchema = object(
   'The one job that this cluster exists for. Without it, this is a session cluster. Its pod fields are for the submitter.',
   {
     ...podFields,
+    ...lifecycleFields,
     mode: defaulted(
       choice(
         "Where main() runs: in a submitter pod that leaves once the job is submitted (Detached) or has ended (Blocking), or in the JobManager, from Flink's class path (Application).",
@@ -156,62 +150,35 @@ const job = object(
       ),
       'Detached',
     ),
-    jarFile: text('Path of the jar in the submitter pod. A relative one starts at /opt/flink.'),
+    jarFile: text(
+      "The jar: an http(s):// or oci:// address, one that Flink's file systems read (s3://, gs://, hdfs://), or a path in the submitter pod, which starts at /opt/flink if relative.",
+    ),
+    jarPullSecret: text('A Secret of type kubernetes.io/dockerconfigjson, for an oci:// jar.'),
     className: text("The main class. The jar's manifest names it if absent."),
     args: textList(
       'Arguments of main(), kept as written, except that $(NAME) expands a variable from envVars or envFrom.',
     ),
     classPath: textList("URLs to add to the job's class path, on every pod."),
-    pyFile: ignored(text('A Python program to run.'), PYTHON),
-    pyFiles: ignored(text('More Python files, separated by commas.'), PYTHON),
-    pyModule: ignored(text('A Python module to run, from pyFiles.'), PYTHON),
+    pyFile: text('A Python program to run. The image needs Python and PyFlink.'),
+    pyFiles: text('More Python files, separated by commas.'),
+    pyModule: text('A Python module to run, from pyFiles.'),
     parallelism: integer('Default parallelism. If absent, TaskManagers times slots at launch.', {
       minimum: 1,
     }),
     noLoggingToStdout: defaulted(flag("Before Flink 1.10: silences the submitter's progress output."), false),
-    fromSavepoint: text(
-      "A savepoint or checkpoint to start from. Each new value is used once: later upgrades carry on from the job's own state.",
-    ),
-    allowNonRestoredState: defaulted(
-      flag('Whether state that no operator claims may be dropped on restore.'),
-      false,
-    ),
-    savepointsDir: text(
-      "Where savepoints go. Flink's own savepoint directory if absent. It must outlive the pods.",
-    ),
-    savepointFormatType: choice("Format of savepoints, from Flink 1.15. Flink's default if absent.", [
-      'CANONICAL',
-      'NATIVE',
-    ]),
-    takeSavepointOnUpdate: flag(
-      'Whether an upgrade stops the job with a savepoint. True if absent. If false, the job is cancelled and resumes from its newest retained checkpoint.',
-    ),
     takeSavepointOnUpgrade: flag('The older spelling of takeSavepointOnUpdate.'),
     maxStateAgeToRestoreSeconds: integer(
       'Oldest state that an upgrade may resume from when it takes no savepoint. No limit if absent.',
       { minimum: 0 },
     ),
-    autoSavepointSeconds: ignored(
-      integer('Seconds between periodic savepoints.', { minimum: 0 }),
-      "periodic savepoints are not taken yet; rely on checkpoints, or call Flink's REST API",
-      [0],
+    autoSavepointSeconds: integer(
+      "Seconds from one savepoint, or the job's start, to the next. 0 for none.",
+      {
+        minimum: 0,
+      },
     ),
-    savepointGeneration: ignored(
-      integer('Raise it to ask for one savepoint.', { minimum: 0 }),
-      "savepoints on request are not taken yet; call Flink's REST API",
-      [0],
-    ),
-    restartPolicy: ignored(
-      defaulted(
-        choice('Whether a failed job is launched again.', ['Never', 'FromSavepointOnFailure']),
-        'Never',
-      ),
-      "a failed job is not launched again yet; Flink's own restart strategy still applies",
-    ),
-    cancelRequested: ignored(
-      flag('Stops the job for good.'),
-      "the job is not cancelled yet; call Flink's REST API, or delete this resource",
-      [false],
+    cancelRequested: flag(
+      'Stops the job, with a savepoint if there is a directory for one, and keeps it stopped.',
     ),
     cleanupPolicy: defaulted(
       object('What to delete once the job has ended. This resource always stays.', {
@@ -238,15 +205,20 @@ const nativeSession = object('A session cluster whose TaskManagers Flink starts 
   flinkServiceCreateTimeout: text('How long to wait for the Service.'),
 });
 
-const nativeJob = object('A job cluster whose TaskManagers Flink starts itself.', {
-  flinkClusterID: text('Unused: the cluster id is the name of this resource.'),
-  jarFile: required(text('Path of the jar in the image.')),
-  heapSize: integer('Heap of the JobManager, in MiB.'),
-  memoryProcessSize: integer('Process memory of each TaskManager, in MiB.'),
-  numberOfTaskSlots: integer('Slots of each TaskManager.'),
-  jobManagerServiceAccount: text('Service account of the JobManager.'),
-  restServiceAnnotations: text('Annotations of the REST Service, as key:value,key:value.'),
-});
+const nativeJob = object(
+  "A job cluster whose TaskManagers Flink starts itself, in Flink's application mode. spec.job may add its class, arguments and savepoints.",
+  {
+    flinkClusterID: text('Unused: the cluster id is the name of this resource.'),
+    jarFile: required(
+      text("Path of the jar in the JobManager's pod, or an address as for spec.job.jarFile."),
+    ),
+    heapSize: integer('Heap of the JobManager, in MiB.'),
+    memoryProcessSize: integer('Process memory of each TaskManager, in MiB.'),
+    numberOfTaskSlots: integer('Slots of each TaskManager.'),
+    jobManagerServiceAccount: text('Service account of the JobManager.'),
+    restServiceAnnotations: text('Annotations of the REST Service, as key:value,key:value.'),
+  },
+);
 
 export const specSchema = object('The Flink cluster that you want.', {
   flinkVersion: text(
@@ -261,15 +233,9 @@ export const specSchema = object('The Flink cluster that you want.', {
   ),
   jobManager: defaulted(jobManager, {}),
   taskManager: defaulted(taskManager, {}),
-  job,
-  nativeSessionClusterJob: refused(
-    nativeSession,
-    'only standalone clusters run so far; remove this field to run a standalone session cluster',
-  ),
-  nativeJobClusterJob: refused(
-    nativeJob,
-    'only standalone clusters run so far; use spec.job with mode Application',
-  ),
+  job: jobSchema,
+  nativeSessionClusterJob: nativeSession,
+  nativeJobClusterJob: nativeJob,
   serviceAccountName: text('Service account of every pod.'),
   envVars: list(
     'Environment of the Flink containers and init containers.',
@@ -318,7 +284,7 @@ export const specSchema = object('The Flink cluster that you want.', {
 });
 
 export type ClusterSpec = Infer<typeof specSchema>;
-export type JobSpec = Infer<typeof job>;
+export type JobSpec = Infer<typeof jobSchema>;
 export type ManagerSpec = Infer<typeof jobManager> | Infer<typeof taskManager>;
 export type PodFields = Pick<JobSpec, keyof typeof podFields>;
 

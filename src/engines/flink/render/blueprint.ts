@@ -1,5 +1,7 @@
 import type { Labels } from '../../../api/object.ts';
+import type { Order } from '../../../guard/protocol.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import type { Settings } from '../../../runtime/settings.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
 import {
   LAUNCH_LABEL,
@@ -17,12 +19,18 @@ export interface Launch {
   revision: string;
   /** 32 hex digits; also the Flink job id. */
   id: string;
+  /** Either this, or an order for the guard to choose. */
   restoreFrom?: string;
+  order?: Order;
+  jarDigest?: string;
 }
 
 /** All that the pods of a launch depend on. */
 export interface Blueprint {
   name: string;
+  namespace: string | undefined;
+  uid: string;
+  settings: Settings;
   spec: ClusterSpec;
   version: FlinkVersion;
   launch: Launch;

@@ -9,15 +9,16 @@ import type { PinnedObjects } from './workloads.ts';
  * they can do without comes after, so that a refused Ingress keeps no job from starting.
  */
 export function childrenOf(name: string, spec: ClusterSpec, pinned: Partial<PinnedObjects>): KubeObject[] {
-  const { configMap, permit, jobManager, taskManager, submitter } = pinned;
+  const { configMap, permit, jobManager, taskManager, guard, submitter } = pinned;
   return [
     configMap,
     permit,
     jobManagerService(name, spec),
     taskManagerService(name, spec),
     podGroup(name, spec),
-    jobManager,
+    jobManager && { ...jobManager, spec: { ...jobManager.spec, replicas: spec.jobManager.replicas } },
     taskManager && { ...taskManager, spec: { ...taskManager.spec, replicas: spec.taskManager.replicas } },
+    guard,
     submitter,
     jobManagerIngress(name, spec),
     disruptionBudget(name, spec),

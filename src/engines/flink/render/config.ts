@@ -1,8 +1,18 @@
 // The properties that Flink is started with: ours, then the user's, then the few that must be ours.
+import { isNative } from '../model/mode.ts';
 import { componentName } from '../model/names.ts';
-import { checkpointDirectoryOf, RETENTION_KEY } from '../model/properties.ts';
+import {
+  archiveDirectoryOf,
+  checkpointDirectoryOf,
+  isHighlyAvailable,
+  propertyOf,
+  RETENTION_KEY,
+  usesLeaderConfigMaps,
+} from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
+import type { Blueprint } from './blueprint.ts';
+import { nativeFieldProperties, nativeFixedProperties } from './native.ts';
 import { memoryProperties, slotsOf } from './sizing.ts';
 
 export type Properties = Record<string, string>;
@@ -22,15 +32,41 @@ const MODULE_OPTIONS = [
   ].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
 ].join(' ');
 
-/** The Service, the probes and the upgrade depend on these, so users cannot change them. */
-export function fixedProperties(name: string, spec: ClusterSpec, version: FlinkVersion): Properties {
+/** A guard must find a cancelled job's checkpoints, and be free to delete the runs before. */
+export function guardedProperties(version: FlinkVersion): Properties {
+  const claimMode = isAtLeast(version, 1, 20)
+    ? 'execution.state-recovery.claim-mode'
+    : 'execution.savepoint-restore-mode';
+  return { [RETENTION_KEY]: 'RETAIN_ON_CANCELLATION', [claimMode]: 'NO_CLAIM' };
+}
+
+function availabilityProperties({ namespace, spec, launch }: Blueprint): Properties {
+  const root = propertyOf(spec, 'high-availability.cluster-id') ?? '/default';
+  return {
+    'high-availability.jobmanager.port': String(spec.jobManager.ports.rpc),
+    ...(namespace && usesLeaderConfigMaps(spec) && { 'kubernetes.namespace': namespace }),
+    // A launch must not recover the job of the one before. Spillway clears ConfigMaps, but not ZooKeeper.
+    ...(spec.job &&
+      !usesLeaderConfigMaps(spec) && { 'high-availability.cluster-id': `${root}-${launch.id}` }),
+    // Otherwise a JobManager that restarts after its job has ended would run it again.
+    ...(spec.job?.mode === 'Application' && { 'job-result-store.delete-on-commit': 'false' }),
+  };
+}
+
+/** The Service, the probes and the lifecycle depend on these, so users cannot change them. */
+export function fixedProperties(blueprint: Blueprint): Properties {
+  const { name, spec, version, launch } = blueprint;
   const { rpc, blob, query, ui } = spec.jobManager.ports;
   return {
-    'jobmanager.rpc.address': componentName(name, 'jobmanager'),
+    ...(isNative(spec)
+      ? nativeFixedProperties(blueprint)
+      : { 'jobmanager.rpc.address': componentName(name, 'jobmanager') }),
     'jobmanager.rpc.port': String(rpc),
     'blob.server.port': String(blob),
     'query.server.port': String(query),
     'rest.port': String(ui),
+    ...(isHighlyAvailable(spec) && availabilityProperties(blueprint)),
+    ...(launch.order && guardedProperties(version)),
     // A JobManager that left with its job would take the job's outcome with it.
     ...(spec.job?.mode === 'Application' &&
       isAtLeast(version, 1, 15) && {
@@ -40,8 +76,11 @@ export function fixedProperties(name: string, spec: ClusterSpec, version: FlinkV
   };
 }
 
-function defaultProperties(spec: ClusterSpec, version: FlinkVersion): Properties {
+function defaultProperties({ name, spec, version, launch }: Blueprint): Properties {
+  const archive = archiveDirectoryOf(spec, launch.order?.store);
   return {
+    ...(archive && { 'jobmanager.archive.fs.dir': archive }),
+    ...(usesLeaderConfigMaps(spec) && { 'kubernetes.cluster-id': name }),
     'taskmanager.rpc.port': String(spec.taskManager.ports.rpc),
     'taskmanager.data.port': String(spec.taskManager.ports.data),
     'taskmanager.numberOfTaskSlots': String(slotsOf(spec)),
@@ -80,12 +119,14 @@ function moduleProperties(user: Properties, version: FlinkVersion): Properties {
   return { [key]: own ? `${MODULE_OPTIONS} ${own}` : MODULE_OPTIONS };
 }
 
-export function propertiesOf(name: string, spec: ClusterSpec, version: FlinkVersion): Properties {
+export function propertiesOf(blueprint: Blueprint): Properties {
+  const { spec, version } = blueprint;
   const user = userProperties(spec);
   return {
-    ...defaultProperties(spec, version),
+    ...defaultProperties(blueprint),
+    ...(isNative(spec) && nativeFieldProperties(spec, version)),
     ...user,
     ...moduleProperties(user, version),
-    ...fixedProperties(name, spec, version),
+    ...fixedProperties(blueprint),
   };
 }

@@ -1,21 +1,15 @@
 // The command lines that start a job. Every value is an argument of its own, and none passes through a shell.
+import { posix } from 'node:path';
+import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import { componentName } from '../model/names.ts';
+import { isHighlyAvailable } from '../model/properties.ts';
 import type { ClusterSpec, JobSpec } from '../model/spec.ts';
 import { isAtLeast } from '../model/version.ts';
 import type { Blueprint } from './blueprint.ts';
+import { CONFIG_DIRECTORY, FETCHED_JAR, GUARDED_START_FILE, SUBMIT_SCRIPT_FILE } from './scripts.ts';
 import { parallelismOf } from './sizing.ts';
 
-export const CONFIG_DIRECTORY = '/opt/flink/conf';
-export const SUBMIT_SCRIPT_FILE = 'submit-job.sh';
-
-export const SUBMIT_SCRIPT = `#!/usr/bin/env bash
-# Waits up to five minutes for the JobManager's port, then submits the job.
-for _ in $(seq 300); do
-  timeout 5 bash -c ': <"/dev/tcp/\${FLINK_JM_ADDR%:*}/\${FLINK_JM_ADDR##*:}"' 2>/dev/null && break
-  sleep 1
-done
-exec "\${FLINK_HOME:-/opt/flink}/bin/flink" run "$@"
-`;
+export const POD_ADDRESS = 'SPILLWAY_POD_ADDRESS';
 
 function option(name: string, value: string | undefined): string[] {
   return value ? [name, value] : [];
@@ -32,12 +26,9 @@ function escapeArguments({ envVars = [], envFrom = [] }: ClusterSpec, args: stri
   );
 }
 
-export function isRemote(jarFile: string): boolean {
-  return jarFile.includes('://') && !/^(file|local):/.test(jarFile);
-}
-
-/** For a remote jar, where an image that honours FLINK_JOB_JAR_URI puts it. */
-function localJar(jarFile: string): string {
+/** A remote jar that Spillway cannot fetch is where an image that honours FLINK_JOB_JAR_URI puts it. */
+function localJar(spec: ClusterSpec, jarFile: string): string {
+  if (jarFetcherOf(spec)) return FETCHED_JAR;
   if (!isRemote(jarFile)) return jarFile.replace(/^(file|local):\/\//, '');
   return `/opt/flink/job/${jarFile
     .replace(/[?#].*/s, '')
@@ -64,15 +55,10 @@ export function jobManagerAddress({ name, spec }: Blueprint): string {
   return `${componentName(name, 'jobmanager')}:${spec.jobManager.ports.ui}`;
 }
 
-export function submitterArguments(blueprint: Blueprint, job: JobSpec): string[] {
+/** What `flink run` takes, whichever cluster it submits to. */
+function runOptions(blueprint: Blueprint, job: JobSpec, jar: string | undefined): string[] {
   const { spec, version, launch } = blueprint;
-  const python = pythonOptions(job);
-  const isPython = Boolean(job.pyFile || job.pyModule);
-  const jar = job.jarFile && localJar(job.jarFile);
-  return escapeArguments(spec, [
-    'bash',
-    `${CONFIG_DIRECTORY}/${SUBMIT_SCRIPT_FILE}`,
-    ...option('--jobmanager', jobManagerAddress(blueprint)),
+  return [
     // With a fixed id, Flink itself turns away a second submission.
     ...(isAtLeast(version, 1, 15) ? [`-D$internal.pipeline.job-id=${launch.id}`] : []),
     ...option('--class', job.className),
@@ -81,9 +67,33 @@ export function submitterArguments(blueprint: Blueprint, job: JobSpec): string[]
     ...option('--parallelism', String(parallelismOf(spec))),
     ...(job.mode === 'Detached' ? ['--detached'] : []),
     ...(job.noLoggingToStdout && !isAtLeast(version, 1, 10) ? ['--sysoutLogging'] : []),
-    ...python,
-    ...(isPython ? option('--jarfile', jar) : [jar ?? '']),
+    ...pythonOptions(job),
+    ...(job.pyFile || job.pyModule ? option('--jarfile', jar) : [jar ?? '']),
     ...(job.args ?? []),
+  ];
+}
+
+export function submitterArguments(blueprint: Blueprint, job: JobSpec): string[] {
+  const { spec } = blueprint;
+  return escapeArguments(spec, [
+    'bash',
+    `${CONFIG_DIRECTORY}/${SUBMIT_SCRIPT_FILE}`,
+    ...option('--jobmanager', jobManagerAddress(blueprint)),
+    ...runOptions(blueprint, job, job.jarFile && localJar(spec, job.jarFile)),
+  ]);
+}
+
+export function launcherArguments(blueprint: Blueprint): string[] {
+  const { spec, version } = blueprint;
+  const { job } = spec;
+  if (!job) return ['/opt/flink/bin/kubernetes-session.sh'];
+  const jar = `local://${posix.resolve('/opt/flink', localJar(spec, job.jarFile ?? ''))}`;
+  return escapeArguments(spec, [
+    '/opt/flink/bin/flink',
+    version.major >= 2 ? 'run' : 'run-application',
+    '--target',
+    'kubernetes-application',
+    ...runOptions(blueprint, job, jar),
   ]);
 }
 
@@ -91,17 +101,22 @@ export function applicationArguments(blueprint: Blueprint, job: JobSpec): string
   const { spec, launch } = blueprint;
   const isPython = Boolean(job.pyFile || job.pyModule);
   const programArguments = [...pythonOptions(job), ...(job.args ?? [])];
-  return escapeArguments(spec, [
+  return [
+    ...(launch.order ? ['bash', `${CONFIG_DIRECTORY}/${GUARDED_START_FILE}`] : []),
     'standalone-job',
-    `-Dparallelism.default=${parallelismOf(spec)}`,
-    ...(job.classPath?.length ? [`-Dpipeline.classpaths=${job.classPath.join(';')}`] : []),
-    ...option('--job-id', launch.id),
-    ...option(
-      '--job-classname',
-      job.className || (isPython ? 'org.apache.flink.client.python.PythonDriver' : undefined),
-    ),
-    ...restoreOptions(blueprint, job),
-    // Without the separator, Flink takes a job's own --host or -s for itself.
-    ...(programArguments.length > 0 ? ['--', ...programArguments] : []),
-  ]);
+    ...(isHighlyAvailable(spec) ? ['--host', `$(${POD_ADDRESS})`] : []),
+    ...escapeArguments(spec, [
+      `-Dparallelism.default=${parallelismOf(spec)}`,
+      ...(job.classPath?.length ? [`-Dpipeline.classpaths=${job.classPath.join(';')}`] : []),
+      ...(jarFetcherOf(spec) ? ['--jars', `local://${FETCHED_JAR}`] : []),
+      ...option('--job-id', launch.id),
+      ...option(
+        '--job-classname',
+        job.className || (isPython ? 'org.apache.flink.client.python.PythonDriver' : undefined),
+      ),
+      ...restoreOptions(blueprint, job),
+      // Without the separator, Flink takes a job's own --host or -s for itself.
+      ...(programArguments.length > 0 ? ['--', ...programArguments] : []),
+    ]),
+  ];
 }

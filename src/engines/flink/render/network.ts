@@ -1,6 +1,7 @@
 import type { IServiceSpec, IServiceStatus } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../../api/object.ts';
-import { componentName, selectorLabels, type Component } from '../model/names.ts';
+import { isNative } from '../model/mode.ts';
+import { componentName, podSelector, selectorLabels, type Component } from '../model/names.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 
 export interface Service extends KubeObject {
@@ -42,8 +43,17 @@ function serviceSpec(name: string, component: Component, ports: Record<string, n
   };
 }
 
-export function jobManagerService(name: string, { jobManager }: ClusterSpec): Service {
-  const { accessScope, ServiceAnnotations, ServiceLabels, ports } = jobManager;
+/** Flink's pods find each other through its own Services, so this one is for the REST API alone. */
+function nativeServiceSpec(name: string, port: number): IServiceSpec {
+  return {
+    selector: podSelector(name, true, 'jobmanager'),
+    ports: [{ name: 'ui', port, protocol: 'TCP', targetPort: port }],
+  };
+}
+
+export function jobManagerService(name: string, spec: ClusterSpec): Service {
+  const { accessScope, ServiceAnnotations, ServiceLabels, ports } = spec.jobManager;
+  const target = isNative(spec) ? nativeServiceSpec(name, ports.ui) : serviceSpec(name, 'jobmanager', ports);
   const globalAccess = { 'networking.gke.io/internal-load-balancer-allow-global-access': 'true' };
   return {
     apiVersion: 'v1',
@@ -56,16 +66,17 @@ export function jobManagerService(name: string, { jobManager }: ClusterSpec): Se
           ? { ...globalAccess, ...ServiceAnnotations, ...INTERNAL_LOAD_BALANCER }
           : ServiceAnnotations,
     },
-    spec: { ...EXPOSURE[accessScope], ...serviceSpec(name, 'jobmanager', ports) },
+    spec: { ...EXPOSURE[accessScope], ...target },
   };
 }
 
-export function taskManagerService(name: string, { taskManager }: ClusterSpec): Service {
+export function taskManagerService(name: string, spec: ClusterSpec): Service | undefined {
+  if (isNative(spec)) return undefined;
   return {
     apiVersion: 'v1',
     kind: 'Service',
     metadata: { name: componentName(name, 'taskmanager'), labels: selectorLabels(name, 'taskmanager') },
-    spec: { ...EXPOSURE.Headless, ...serviceSpec(name, 'taskmanager', taskManager.ports) },
+    spec: { ...EXPOSURE.Headless, ...serviceSpec(name, 'taskmanager', spec.taskManager.ports) },
   };
 }
 

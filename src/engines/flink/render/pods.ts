@@ -1,40 +1,31 @@
+// What every kind of pod has in common.
 import { posix } from 'node:path';
 import type {
   IContainer,
   IEnvVar,
+  IPodSpec,
   IPodTemplateSpec,
-  IProbe,
   IVolume,
   IVolumeMount,
 } from 'kubernetes-models/v1';
-import { configMapName, groupName, JOB_ID_LABEL, permitName, type Component } from '../model/names.ts';
-import type { ClusterSpec, JobSpec, PodFields } from '../model/spec.ts';
-import { launchLabels, type Blueprint } from './blueprint.ts';
-import {
-  applicationArguments,
-  CONFIG_DIRECTORY,
-  isRemote,
-  jobManagerAddress,
-  submitterArguments,
-} from './job-command.ts';
-import { managerOf, resourcesOf } from './sizing.ts';
+import type { Labels } from '../../../api/object.ts';
+import { groupName } from '../model/names.ts';
+import type { ClusterSpec, PodFields } from '../model/spec.ts';
+import type { Attendant } from './attendants.ts';
+import type { Blueprint } from './blueprint.ts';
+import { CONFIG_DIRECTORY } from './scripts.ts';
 
-export const SUBMITTER_CONTAINER = 'main';
-
-/** A volume that every container of every pod gets. */
-interface Attachment {
+/** A volume that every container of a pod gets. */
+export interface Attachment {
   volume: IVolume;
   mountPath: string;
   variable?: IEnvVar;
 }
 
-export function attachmentsOf(name: string, { hadoopConfig, gcpConfig }: ClusterSpec): Attachment[] {
+export function attachmentsOf(configMap: string, { hadoopConfig, gcpConfig }: ClusterSpec): Attachment[] {
   const attachments: Attachment[] = [
     // Read-only, which also keeps the image's entrypoint from rewriting the JobManager's address.
-    {
-      volume: { name: 'flink-config-volume', configMap: { name: configMapName(name) } },
-      mountPath: CONFIG_DIRECTORY,
-    },
+    { volume: { name: 'flink-config-volume', configMap: { name: configMap } }, mountPath: CONFIG_DIRECTORY },
   ];
   if (hadoopConfig) {
     const { configMapName: source, mountPath } = hadoopConfig;
@@ -79,37 +70,66 @@ function extend(container: IContainer, variables: IEnvVar[], mounts: IVolumeMoun
   return { ...container, env: env.length > 0 ? env : undefined, volumeMounts };
 }
 
-interface PodParts {
-  labels: Record<string, string>;
-  /** The Flink container, less what all three kinds of pod share. */
+export function withAttachments(container: IContainer, attachments: Attachment[]): IContainer {
+  return extend(
+    container,
+    attachments.flatMap(({ variable }) => variable ?? []),
+    attachments.map(({ volume, mountPath }) => ({ name: volume.name, mountPath, readOnly: true })),
+  );
+}
+
+export function placementOf(spec: ClusterSpec, pod: PodFields): Partial<IPodSpec> {
+  const { securityContext, nodeSelector, tolerations, affinity, hostAliases } = pod;
+  return {
+    imagePullSecrets: spec.image.pullSecrets,
+    securityContext,
+    nodeSelector,
+    tolerations,
+    affinity,
+    hostAliases,
+  };
+}
+
+export interface PodParts {
+  labels: Labels;
+  attachments: Attachment[];
+  /** The Flink container, less what all pods share. */
   main: IContainer;
   sidecars?: IContainer[];
   /** Mounts that init containers inherit. */
   inherited?: IVolumeMount[];
-  /** Must come after the user's variables, so that none can replace it. */
-  permit?: IEnvVar;
+  /** They come after the user's variables, so that none can replace them. */
+  fixedVariables?: IEnvVar[];
+  fetcher?: Attendant;
+  guard?: Attendant;
 }
 
-function podTemplate({ name, spec }: Blueprint, pod: PodFields, parts: PodParts): Required<IPodTemplateSpec> {
-  const attachments = attachmentsOf(name, spec);
-  const mounts = attachments.map(({ volume, mountPath }) => ({
-    name: volume.name,
-    mountPath,
-    readOnly: true,
-  }));
-  const variables = attachments.flatMap(({ variable }) => variable ?? []);
+export function podTemplate(
+  { name, spec }: Blueprint,
+  pod: PodFields,
+  parts: PodParts,
+): Required<IPodTemplateSpec> {
+  const { attachments, fetcher, guard, inherited, sidecars = [], fixedVariables = [] } = parts;
+  const attendants = [fetcher, guard].filter((attendant) => attendant !== undefined);
   const scheduler = batchSchedulerOf(spec);
+  const { envVars = [] } = spec;
+  const ownVariables = parts.main.env ?? [];
   const main: IContainer = {
     ...parts.main,
     image: spec.image.name,
     imagePullPolicy: spec.image.pullPolicy,
-    resources: resourcesOf(pod),
-    env: [...(parts.main.env ?? []), ...(spec.envVars ?? []), ...(parts.permit ? [parts.permit] : [])],
+    env: [...ownVariables, ...envVars, ...fixedVariables],
     envFrom: spec.envFrom,
-    volumeMounts: pod.volumeMounts,
+    volumeMounts: [...(pod.volumeMounts ?? []), ...attendants.flatMap(({ shared }) => shared)],
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
-  const forInit = [...variables, ...(parts.inherited ? (parts.main.env ?? []) : []), ...(spec.envVars ?? [])];
+  const initContainers = [
+    ...(pod.initContainers ?? []).map((init) =>
+      extend(init, inherited ? [...ownVariables, ...envVars] : envVars, inherited ?? []),
+    ),
+    ...(fetcher ? [fetcher.container] : []),
+  ];
+  const attach = (container: IContainer): IContainer => withAttachments(container, attachments);
   return {
     metadata: {
       labels: { ...pod.podLabels, ...parts.labels },
@@ -118,91 +138,17 @@ function podTemplate({ name, spec }: Blueprint, pod: PodFields, parts: PodParts)
         : pod.podAnnotations,
     },
     spec: {
-      initContainers: pod.initContainers?.map((init) =>
-        extend(extend(init, [], parts.inherited ?? []), forInit, mounts),
-      ),
-      containers: [main, ...(parts.sidecars ?? [])].map((container) => extend(container, variables, mounts)),
-      volumes: [...(pod.volumes ?? []), ...attachments.map(({ volume }) => volume)],
+      ...placementOf(spec, pod),
+      initContainers: initContainers.length > 0 ? initContainers.map(attach) : undefined,
+      containers: [main, ...sidecars, ...(guard ? [guard.container] : [])].map(attach),
+      volumes: [
+        ...(pod.volumes ?? []),
+        ...attachments.map(({ volume }) => volume),
+        ...attendants.flatMap(({ volumes }) => volumes),
+      ],
       serviceAccountName: spec.serviceAccountName,
-      imagePullSecrets: spec.image.pullSecrets,
-      securityContext: pod.securityContext,
-      nodeSelector: pod.nodeSelector,
-      tolerations: pod.tolerations,
-      affinity: pod.affinity,
-      hostAliases: pod.hostAliases,
       schedulerName: scheduler?.name,
       priorityClassName: scheduler?.priorityClassName,
     },
   };
-}
-
-function probe(port: number, defaults: IProbe, own: IProbe = {}): IProbe {
-  const hasHandler = own.exec ?? own.httpGet ?? own.grpc ?? own.tcpSocket;
-  return {
-    ...(!hasHandler && { tcpSocket: { port } }),
-    initialDelaySeconds: 5,
-    timeoutSeconds: 10,
-    ...defaults,
-    ...own,
-  };
-}
-
-function limitVariables(component: Component): IEnvVar[] {
-  const prefix = component === 'jobmanager' ? 'JOB_MANAGER' : 'TASK_MANAGER';
-  const variable = (resource: string, divisor: string): IEnvVar => ({
-    name: `${prefix}_${resource.toUpperCase()}_LIMIT`,
-    valueFrom: { resourceFieldRef: { containerName: component, resource: `limits.${resource}`, divisor } },
-  });
-  return [variable('cpu', '1m'), variable('memory', '1Mi')];
-}
-
-export function managerPod(blueprint: Blueprint, component: Component): Required<IPodTemplateSpec> {
-  const { name, spec, launch } = blueprint;
-  const manager = managerOf(spec, component);
-  const application = component === 'jobmanager' && spec.job?.mode === 'Application' ? spec.job : undefined;
-  const ports = Object.entries(manager.ports).sort(([a], [b]) => (a < b ? -1 : 1));
-  const template = podTemplate(blueprint, manager, {
-    labels: { ...launchLabels(blueprint, component), ...(application && { [JOB_ID_LABEL]: launch.id }) },
-    sidecars: manager.sidecars,
-    main: {
-      name: component,
-      args: application ? applicationArguments(blueprint, application) : [component],
-      ports: [
-        ...ports.map(([portName, containerPort]) => ({ name: portName, containerPort })),
-        ...(manager.extraPorts ?? []),
-      ],
-      env: limitVariables(component),
-      livenessProbe: probe(
-        manager.ports.rpc,
-        { periodSeconds: 60, failureThreshold: 5 },
-        manager.livenessProbe,
-      ),
-      readinessProbe: probe(
-        manager.ports.rpc,
-        { periodSeconds: 5, failureThreshold: 60 },
-        manager.readinessProbe,
-      ),
-      lifecycle: { preStop: { exec: { command: ['sleep', '30'] } } },
-    },
-    // The kubelet starts this container only while the key exists: see `launchPermit`.
-    permit: application && {
-      name: 'SPILLWAY_LAUNCH_PERMIT',
-      valueFrom: { configMapKeyRef: { name: permitName(name), key: launch.id } },
-    },
-  });
-  return { ...template, spec: { ...template.spec, terminationGracePeriodSeconds: 60 } };
-}
-
-export function submitterPod(blueprint: Blueprint, job: JobSpec): IPodTemplateSpec {
-  const env = [{ name: 'FLINK_JM_ADDR', value: jobManagerAddress(blueprint) }];
-  if (job.jarFile && isRemote(job.jarFile)) env.push({ name: 'FLINK_JOB_JAR_URI', value: job.jarFile });
-  // A label that matched a Service's selector would send the JobManager's traffic to the submitter.
-  const { component, ...podLabels } = job.podLabels ?? {};
-  const isReserved = component === 'jobmanager' || component === 'taskmanager';
-  const template = podTemplate(blueprint, isReserved ? { ...job, podLabels } : job, {
-    labels: launchLabels(blueprint),
-    inherited: job.volumeMounts ?? [],
-    main: { name: SUBMITTER_CONTAINER, args: submitterArguments(blueprint, job), env },
-  });
-  return { ...template, spec: { ...template.spec, restartPolicy: 'Never' } };
 }

@@ -3,7 +3,8 @@ import type { KubeObject, Resource } from '../../../api/object.ts';
 import { parseQuantity } from '../../../api/quantity.ts';
 import { AUTOSCALERS, DISRUPTION_BUDGETS, POD_GROUPS } from '../../../kube/resources.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
-import { groupName, selectorLabels } from '../model/names.ts';
+import { isNative } from '../model/mode.ts';
+import { groupName, podSelector, selectorLabels } from '../model/names.ts';
 import type { ClusterSpec, ManagerSpec } from '../model/spec.ts';
 import { batchSchedulerOf } from './pods.ts';
 import { resourcesOf } from './sizing.ts';
@@ -14,22 +15,18 @@ function policy({ apiVersion, kind }: Resource, name: string, spec: object): Pol
   return { apiVersion, kind, metadata: { name: groupName(name), labels: selectorLabels(name) }, spec };
 }
 
-export function disruptionBudget(
-  name: string,
-  { podDisruptionBudget: budget }: ClusterSpec,
-): Policy | undefined {
+export function disruptionBudget(name: string, spec: ClusterSpec): Policy | undefined {
+  const budget = spec.podDisruptionBudget;
   if (!budget) return undefined;
   const selector = {
     ...budget.selector,
-    matchLabels: { ...budget.selector?.matchLabels, ...selectorLabels(name) },
+    matchLabels: { ...budget.selector?.matchLabels, ...podSelector(name, isNative(spec)) },
   };
   return policy(DISRUPTION_BUDGETS, name, { ...budget, selector });
 }
 
-export function autoscaler(
-  name: string,
-  { taskManager: { horizontalPodAutoscaler: own } }: ClusterSpec,
-): Policy | undefined {
+export function autoscaler(name: string, spec: ClusterSpec): Policy | undefined {
+  const own = isNative(spec) ? undefined : spec.taskManager.horizontalPodAutoscaler;
   const { apiVersion, kind } = FLINK_CLUSTERS;
   return own && policy(AUTOSCALERS, name, { ...own, scaleTargetRef: { apiVersion, kind, name } });
 }
@@ -48,7 +45,7 @@ export function podGroup(name: string, spec: ClusterSpec): Policy | undefined {
   const { jobManager, taskManager } = spec;
   const totals = new Map<string, number>();
   for (const [manager, pods] of [
-    [jobManager, 1],
+    [jobManager, jobManager.replicas],
     [taskManager, taskManager.replicas],
   ] as const) {
     for (const [resource, amount] of requestsOf(manager))
@@ -57,7 +54,7 @@ export function podGroup(name: string, spec: ClusterSpec): Policy | undefined {
   const quantity = (resource: string, total: number): string =>
     resource === 'cpu' ? `${Math.round(total * 1000)}m` : String(Math.ceil(total));
   return policy(POD_GROUPS, name, {
-    minMember: 1 + taskManager.replicas,
+    minMember: jobManager.replicas + taskManager.replicas,
     minResources: Object.fromEntries(
       [...totals].map(([resource, total]) => [resource, quantity(resource, total)]),
     ),

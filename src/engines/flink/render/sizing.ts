@@ -48,7 +48,7 @@ export function memoryProperties(
 ): Record<string, string> {
   const manager = managerOf(spec, component);
   if (usesProcessMemory(version, component)) {
-    return ownMemoryKey(spec, component)
+    return ownMemoryKey(spec, component) || (component === 'jobmanager' && spec.nativeJobClusterJob?.heapSize)
       ? {}
       : { [`${component}.memory.process.size`]: `${processMib(manager, component)}m` };
   }
@@ -63,9 +63,13 @@ export function memoryProperties(
 /** The user's figure, or else one slot for every two CPUs. */
 export function slotsOf(spec: ClusterSpec): number {
   const cpus = Math.ceil(amountOf(spec.taskManager, 'cpu') ?? 0);
-  return Number(propertyOf(spec, SLOTS_KEY)) || Math.max(1, Math.floor(cpus / 2));
+  return (
+    Number(propertyOf(spec, SLOTS_KEY)) ||
+    spec.nativeJobClusterJob?.numberOfTaskSlots ||
+    Math.max(1, Math.floor(cpus / 2))
+  );
 }
 
 export function parallelismOf(spec: ClusterSpec): number {
-  return spec.job?.parallelism ?? spec.taskManager.replicas * slotsOf(spec);
+  return spec.job?.parallelism ?? (spec.nativeJobClusterJob ? 1 : spec.taskManager.replicas) * slotsOf(spec);
 }

@@ -1,72 +1,92 @@
 // The objects that a revision pins: whatever would restart a pod if it changed.
 import type { IPodTemplateSpec, IVolume } from 'kubernetes-models/v1';
-import type { KubeObject } from '../../../api/object.ts';
+import { toJson } from '../../../api/json.ts';
+import { jarFetcherOf } from '../model/jar.ts';
+import { isNative } from '../model/mode.ts';
 import {
   componentName,
   configMapName,
+  guardName,
+  launcherName,
   permitName,
   selectorLabels,
   submitterName,
   type Component,
 } from '../model/names.ts';
-import type { JobSpec, ManagerSpec } from '../model/spec.ts';
+import { isHighlyAvailable } from '../model/properties.ts';
+import type { ManagerSpec } from '../model/spec.ts';
 import { launchLabels, type Blueprint } from './blueprint.ts';
+import { launcherPod, submitterPod } from './client-pods.ts';
 import { configFiles } from './config-files.ts';
 import { propertiesOf } from './config.ts';
-import { SUBMIT_SCRIPT, SUBMIT_SCRIPT_FILE } from './job-command.ts';
+import { guardErrand } from './errands.ts';
 import { defaultLogFiles } from './log-files.ts';
-import { managerPod, submitterPod } from './pods.ts';
+import { managerPod } from './manager-pods.ts';
+import { templateFile } from './native.ts';
+import type { ConfigMap, Workload } from './objects.ts';
+import { FETCH_SCRIPT_FILE, GUARDED_START_FILE, SCRIPTS, SUBMIT_SCRIPT_FILE } from './scripts.ts';
 import { managerOf } from './sizing.ts';
 
 type Claims = NonNullable<ManagerSpec['volumeClaimTemplates']>;
-
-export interface ConfigMap extends KubeObject {
-  data: Record<string, string>;
-}
-
-export interface Workload extends KubeObject {
-  spec: {
-    replicas?: number;
-    template: IPodTemplateSpec;
-    volumeClaimTemplates?: Claims;
-    [field: string]: unknown;
-  };
-  status?: {
-    observedGeneration?: number;
-    readyReplicas?: number;
-    updatedReplicas?: number;
-    conditions?: { type: string; status: string; message?: string }[];
-  };
-}
 
 /** The members' names are stored in ControllerRevisions. */
 export interface PinnedObjects {
   configMap: ConfigMap;
   permit?: ConfigMap;
-  jobManager: Workload;
-  taskManager: Workload;
+  /** In the native modes Flink makes these two. */
+  jobManager?: Workload;
+  taskManager?: Workload;
+  guard?: Workload;
+  /** Or the launcher of a native cluster. */
   submitter?: Workload;
 }
 
-function configMap(blueprint: Blueprint): ConfigMap {
+function scriptsOf({ spec, launch }: Blueprint): Record<string, string> {
+  const mode = spec.job?.mode;
+  const isNeeded: Record<string, unknown> = {
+    [SUBMIT_SCRIPT_FILE]: mode && mode !== 'Application',
+    [GUARDED_START_FILE]: mode === 'Application' && launch.order,
+    [FETCH_SCRIPT_FILE]: jarFetcherOf(spec) === 'flink',
+  };
+  return Object.fromEntries(Object.entries(SCRIPTS).filter(([file]) => isNeeded[file]));
+}
+
+function nativeFiles(blueprint: Blueprint, logFiles: Record<string, string>): Record<string, string> {
+  const templateOf = (component: Component): string => {
+    const { metadata, spec } = withEphemeralClaims(blueprint, component);
+    // Flink's keys name the service accounts.
+    return toJson(
+      { apiVersion: 'v1', kind: 'Pod', metadata, spec: { ...spec, serviceAccountName: undefined } },
+      2,
+    );
+  };
+  return {
+    'log4j-session.properties': logFiles['log4j-cli.properties'] ?? '',
+    [templateFile('jobmanager')]: templateOf('jobmanager'),
+    [templateFile('taskmanager')]: templateOf('taskmanager'),
+  };
+}
+
+export function configMap(blueprint: Blueprint): ConfigMap {
   const { name, spec, version } = blueprint;
+  const logFiles = defaultLogFiles(version);
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',
     metadata: { name: configMapName(name), labels: launchLabels(blueprint) },
     data: {
-      ...defaultLogFiles(version),
+      ...logFiles,
+      ...(isNative(spec) && nativeFiles(blueprint, logFiles)),
       ...spec.logConfig,
-      ...configFiles(propertiesOf(name, spec, version), version),
-      ...(spec.job && spec.job.mode !== 'Application' && { [SUBMIT_SCRIPT_FILE]: SUBMIT_SCRIPT }),
+      ...configFiles(propertiesOf(blueprint), version),
+      ...scriptsOf(blueprint),
     },
   };
 }
 
 /**
- * An Application-mode JobManager that restarts runs its job again from the state in its arguments, and
- * so doubles all output since. Its container needs this key to start, and the operator deletes the
- * ConfigMap once the job has been seen: a lost JobManager then stalls, with its checkpoints intact.
+ * An Application-mode JobManager needs this key to start. Where a restart could rewind the job, the
+ * operator deletes the ConfigMap: a lost JobManager then stays down, with its checkpoints intact.
  */
 function launchPermit(blueprint: Blueprint): ConfigMap {
   const metadata = { name: permitName(blueprint.name), labels: launchLabels(blueprint) };
@@ -78,49 +98,66 @@ function ephemeralVolume({ metadata = {}, spec = {} }: Claims[number]): IVolume 
   return { name, ephemeral: { volumeClaimTemplate: { metadata: { labels, annotations }, spec } } };
 }
 
+function withEphemeralClaims(blueprint: Blueprint, component: Component): Required<IPodTemplateSpec> {
+  const template = managerPod(blueprint, component);
+  const claims = managerOf(blueprint.spec, component).volumeClaimTemplates ?? [];
+  const volumes = [...(template.spec.volumes ?? []), ...claims.map(ephemeralVolume)];
+  return { ...template, spec: { ...template.spec, volumes } };
+}
+
 function managerWorkload(blueprint: Blueprint, component: Component): Workload {
   const { spec } = blueprint;
   const isTaskManager = component === 'taskmanager';
   const kind = isTaskManager ? spec.taskManager.deploymentType : 'StatefulSet';
   const name = componentName(blueprint.name, component);
   const claims = managerOf(spec, component).volumeClaimTemplates;
-  const template = managerPod(blueprint, component);
-  const volumes = [...(template.spec.volumes ?? []), ...(claims ?? []).map(ephemeralVolume)];
   return {
     apiVersion: 'apps/v1',
     kind,
     metadata: { name, labels: launchLabels(blueprint, component) },
     spec: {
-      replicas: isTaskManager ? spec.taskManager.replicas : 1,
+      replicas: managerOf(spec, component).replicas,
       selector: { matchLabels: selectorLabels(blueprint.name, component) },
       ...(kind === 'Deployment'
-        ? { strategy: { type: 'Recreate' }, template: { ...template, spec: { ...template.spec, volumes } } }
+        ? { strategy: { type: 'Recreate' }, template: withEphemeralClaims(blueprint, component) }
         : {
             serviceName: name,
-            podManagementPolicy: isTaskManager ? 'Parallel' : undefined,
-            template,
+            podManagementPolicy: isTaskManager || isHighlyAvailable(spec) ? 'Parallel' : undefined,
+            template: managerPod(blueprint, component),
             volumeClaimTemplates: claims?.map(({ metadata, spec: claim }) => ({ metadata, spec: claim })),
           }),
     },
   };
 }
 
-function submitter(blueprint: Blueprint, job: JobSpec): Workload {
-  return {
-    apiVersion: 'batch/v1',
-    kind: 'Job',
-    metadata: { name: submitterName(blueprint.name), labels: launchLabels(blueprint) },
-    spec: { backoffLimit: 0, template: submitterPod(blueprint, job) },
-  };
+function oneShot(blueprint: Blueprint, name: string, template: IPodTemplateSpec): Workload {
+  const metadata = { name, labels: launchLabels(blueprint) };
+  return { apiVersion: 'batch/v1', kind: 'Job', metadata, spec: { backoffLimit: 0, template } };
 }
 
 export function renderPinned(blueprint: Blueprint): PinnedObjects {
-  const { job } = blueprint.spec;
-  return {
+  const { name, spec, launch, settings } = blueprint;
+  const { job } = spec;
+  const isApplication = job?.mode === 'Application';
+  const common = {
     configMap: configMap(blueprint),
-    permit: job?.mode === 'Application' ? launchPermit(blueprint) : undefined,
+    permit: isApplication ? launchPermit(blueprint) : undefined,
+  };
+  if (isNative(spec))
+    return {
+      ...common,
+      submitter: oneShot(blueprint, launcherName(name, isApplication), launcherPod(blueprint)),
+    };
+  const managers = {
     jobManager: managerWorkload(blueprint, 'jobmanager'),
     taskManager: managerWorkload(blueprint, 'taskmanager'),
-    submitter: job && job.mode !== 'Application' ? submitter(blueprint, job) : undefined,
+  };
+  if (!job || isApplication) return { ...common, ...managers };
+  const errand = { name: guardName(name), labels: launchLabels(blueprint), configMap: configMapName(name) };
+  return {
+    ...common,
+    ...managers,
+    guard: launch.order && guardErrand(spec, errand, settings.guardImage, launch.order),
+    submitter: oneShot(blueprint, submitterName(name), submitterPod(blueprint, job)),
   };
 }

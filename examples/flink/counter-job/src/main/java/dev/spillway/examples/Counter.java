@@ -42,6 +42,6 @@ public final class Counter {
                 .flatMap(files, Types.VOID)
                 .name("files")
                 .uid("files");
-        env.execute("counter");
+        env.execute();
     }
 }

@@ -1,10 +1,13 @@
 // The descriptive half of status: what each child is doing.
-import type { KubeObject } from '../../api/object.ts';
-import { isReady, type Launched } from './inventory.ts';
-import { componentName, configMapName, selectorLabels } from './model/names.ts';
-import type { Components } from './model/status.ts';
-import type { Ingress, Service } from './render/network.ts';
-import type { Workload } from './render/workloads.ts';
+import type { KubeObject } from '../../../api/object.ts';
+import { isNative } from '../model/mode.ts';
+import { componentName, configMapName, podSelector } from '../model/names.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import type { Components } from '../model/status.ts';
+import { flinkContainerOf } from '../pod-state.ts';
+import type { Ingress, Service } from '../render/network.ts';
+import type { Workload } from '../render/objects.ts';
+import { isReady, podsOf, readyCount, type Inventory, type Launched } from './inventory.ts';
 
 type State = NonNullable<NonNullable<Components['configMap']>['state']>;
 
@@ -12,7 +15,8 @@ export interface Circumstances {
   /** What to say of a child that does not exist. */
   absent: State;
   isUpdating: boolean;
-  taskManagers: number;
+  /** The spec that the children follow. */
+  spec: ClusterSpec;
 }
 
 function workloadStatus(
@@ -21,7 +25,7 @@ function workloadStatus(
   replicas: number,
   { absent, isUpdating }: Circumstances,
 ): Components['jobManager'] {
-  const readyReplicas = workload?.status?.readyReplicas ?? 0;
+  const readyReplicas = readyCount(workload);
   const wanted = !workload && absent === 'Deleted' ? 0 : replicas;
   const unready = isUpdating ? 'Updating' : 'NotReady';
   const present = isReady(workload, replicas) ? 'Ready' : unready;
@@ -44,7 +48,7 @@ function serviceStatus(
   return {
     name,
     state: service.spec.type === 'LoadBalancer' && !addresses?.length ? 'NotReady' : 'Ready',
-    nodePort: service.spec.ports?.find((port) => port.name === 'ui')?.nodePort,
+    nodePort: service.spec.ports?.find((port) => port.name === 'ui' || port.name === 'rest')?.nodePort,
     loadBalancerIngress: addresses?.map(({ ip, hostname }) => ({ ip, hostname })),
   };
 }
@@ -58,9 +62,17 @@ function ingressStatus({ metadata, spec, status }: Ingress): Components['jobMana
   return { name: metadata.name, state: addresses.length > 0 ? 'Ready' : 'NotReady', urls };
 }
 
+/** Flink starts as many as its jobs need, so any number is the right one. */
+function nativeTaskManagers(name: string, launched: Launched, absent: State): Components['jobManager'] {
+  const pods = podsOf(launched, 'taskmanager').filter(({ metadata }) => !metadata.deletionTimestamp);
+  const readyReplicas = pods.filter((pod) => flinkContainerOf(pod)?.ready).length;
+  const state = !launched.jobManager || (absent === 'Deleted' && pods.length === 0) ? absent : 'Ready';
+  return { name, state, replicas: pods.length, readyReplicas, ready: `${readyReplicas}/${pods.length}` };
+}
+
 export function describeComponents(
   name: string,
-  children: KubeObject[],
+  { children, flinkServices }: Inventory,
   launched: Launched,
   circumstances: Circumstances,
 ): Components {
@@ -68,25 +80,32 @@ export function describeComponents(
     children.find((child) => child.kind === kind && child.metadata.name === wanted);
   const jobManager = componentName(name, 'jobmanager');
   const ingress = find('Ingress', jobManager) as Ingress | undefined;
-  const { absent, taskManagers } = circumstances;
+  const { absent, spec } = circumstances;
+  const native = isNative(spec);
+  const taskManager = componentName(name, 'taskmanager');
+  const restService = flinkServices.find(({ metadata }) => metadata.name === `${name}-rest`) as
+    Service | undefined;
   return {
     configMap: {
       name: configMapName(name),
       state: find('ConfigMap', configMapName(name)) ? 'Ready' : absent,
     },
-    jobManager: workloadStatus(jobManager, launched.jobManager, 1, circumstances),
+    jobManager: workloadStatus(
+      native ? name : jobManager,
+      launched.jobManager,
+      spec.jobManager.replicas,
+      circumstances,
+    ),
     taskManager: {
-      ...workloadStatus(
-        componentName(name, 'taskmanager'),
-        launched.taskManager,
-        taskManagers,
-        circumstances,
-      ),
-      selector: Object.entries(selectorLabels(name, 'taskmanager'))
+      ...(native
+        ? nativeTaskManagers(taskManager, launched, absent)
+        : workloadStatus(taskManager, launched.taskManager, spec.taskManager.replicas, circumstances)),
+      selector: Object.entries(podSelector(name, native, 'taskmanager'))
         .map((pair) => pair.join('='))
         .join(','),
     },
     jobManagerService: serviceStatus(jobManager, find('Service', jobManager) as Service | undefined, absent),
+    nativeRestService: native ? serviceStatus(`${name}-rest`, restService, absent) : undefined,
     jobManagerIngress: ingress && ingressStatus(ingress),
   };
 }

@@ -1,8 +1,9 @@
-import type { Kind } from '../../api/kind.ts';
-import { checkCluster } from './checks/cluster.ts';
-import { clusterSchema, FLINK_CLUSTERS, type FlinkCluster } from './model/cluster.ts';
-import { childrenOf } from './render/children.ts';
-import { launchOf, renderRevision } from './revision.ts';
+import type { Kind } from '../../../api/kind.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { checkCluster } from '../checks/cluster.ts';
+import { clusterSchema, FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
+import { withOneMode } from '../model/mode.ts';
+import { firstChildren } from './first-launch.ts';
 
 const zoneOf = (manager: string): string =>
   String.raw`.spec.${manager}.nodeSelector.topology\.kubernetes\.io/zone`;
@@ -36,13 +37,5 @@ export const flinkClusterKind: Kind<FlinkCluster> = {
     labelSelectorPath: '.status.components.taskManager.selector',
   },
   check: checkCluster,
-  render(cluster) {
-    const { metadata, spec } = cluster;
-    const launch = { ...launchOf(cluster, spec, 1), restoreFrom: spec.job?.fromSavepoint };
-    const children = childrenOf(metadata.name, spec, renderRevision(metadata.name, spec, launch).objects);
-    return children.map((child) => ({
-      ...child,
-      metadata: { ...child.metadata, namespace: metadata.namespace },
-    }));
-  },
+  render: (cluster) => firstChildren({ ...cluster, spec: withOneMode(cluster.spec) }, DEFAULT_SETTINGS),
 };

@@ -1,15 +1,18 @@
-import { stalled, type Verdict } from '../../api/conditions.ts';
-import { isBlocking, type Finding } from '../../api/finding.ts';
-import { identityOf, isOwnedBy } from '../../runtime/ownership.ts';
-import { listFindings } from '../../runtime/status.ts';
-import { checkCluster } from './checks/cluster.ts';
-import { memoryShortage } from './checks/configuration.ts';
-import { invalid } from './checks/findings.ts';
+import { stalled, type Verdict } from '../../../api/conditions.ts';
+import type { Finding } from '../../../api/finding.ts';
+import { identityOf, isOwnedBy } from '../../../runtime/ownership.ts';
+import { objectionIn } from '../../../runtime/status.ts';
+import { checkCluster } from '../checks/cluster.ts';
+import { memoryShortage } from '../checks/configuration.ts';
+import { invalid } from '../checks/findings.ts';
 import { isWorkload, type Inventory } from './inventory.ts';
-import type { FlinkCluster } from './model/cluster.ts';
-import type { ClusterSpec } from './model/spec.ts';
-import { versionOf } from './model/version.ts';
-import { launchOf, needsRestart, numberOf } from './revision.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
+import { withOneMode } from '../model/mode.ts';
+import { withoutNumber } from '../model/names.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import { versionOf } from '../model/version.ts';
+import { needsRestart, revisionNameOf } from './revision.ts';
+import { isForeign } from './takeover.ts';
 
 /** What the user wants, set against what is running. */
 export interface Intent {
@@ -23,9 +26,7 @@ export interface Intent {
   /** False if the revision's record is gone and the spec has moved on: `running` is then only the spec. */
   knowsRunning: boolean;
   /** The spec needs pods other than the running ones. */
-  wantsNewPods: boolean;
-  /** A value of `fromSavepoint` that has not been acted on yet. */
-  requested?: string;
+  isChanged: boolean;
 }
 
 function checkChange({ spec, status }: FlinkCluster, running: ClusterSpec, isChanged: boolean): Finding[] {
@@ -61,12 +62,12 @@ function strangeness(cluster: FlinkCluster, { children, orphans }: Inventory): V
       `${identityOf(orphan)} has no owner, and may be running a job; delete it, or rename this FlinkCluster`,
     );
   if (status?.revision?.launchId) return undefined;
-  if (status?.state) {
+  if (isForeign(cluster)) {
     const remedy =
       'stop its job with a savepoint, delete it, and create it again with spec.job.fromSavepoint';
     return stalled(
       'NotAdopted',
-      `Another operator has run this FlinkCluster, and Spillway cannot take it over yet; ${remedy}`,
+      `Another operator launched this native cluster, whose objects have no owner or status to take over; ${remedy}`,
     );
   }
   if (spec.job && children.some((child) => isWorkload(child) && isOwnedBy(child, cluster))) {
@@ -78,28 +79,23 @@ function strangeness(cluster: FlinkCluster, { children, orphans }: Inventory): V
   return undefined;
 }
 
-export function readIntent(cluster: FlinkCluster, inventory: Inventory): Intent {
-  const { spec, status } = cluster;
-  const name = status?.revision?.currentRevision;
+export function readIntent(written: FlinkCluster, inventory: Inventory): Intent {
+  const spec = withOneMode(written.spec);
+  const cluster = { ...written, spec };
   const running = inventory.currentSpec ?? spec;
   // The record is missing just after a launch is decided, and if somebody has deleted it.
   const isChanged = inventory.currentSpec
     ? needsRestart(running, spec)
-    : launchOf(cluster, spec, numberOf(name)).revision !== name;
-  const named = spec.job?.fromSavepoint;
-  const requested = named && named !== status?.components?.job?.usedFromSavepoint ? named : undefined;
+    : revisionNameOf(cluster, spec) !== withoutNumber(cluster.status?.revision?.currentRevision ?? '');
 
-  const findings = [...checkCluster(cluster), ...checkChange(cluster, running, isChanged)];
-  const blocking = findings.filter(isBlocking);
-  const reason = blocking.some(({ severity }) => severity === 'refused') ? 'Unsupported' : 'InvalidSpec';
+  const findings = [...checkCluster(written), ...checkChange(cluster, running, isChanged)];
   const strange = strangeness(cluster, inventory);
   return {
     findings,
-    objection: strange ?? (blocking.length > 0 ? stalled(reason, listFindings(blocking)) : undefined),
+    objection: strange ?? objectionIn(findings),
     handsOff: strange !== undefined,
     running,
     knowsRunning: inventory.currentSpec !== undefined || !isChanged,
-    wantsNewPods: isChanged || requested !== undefined,
-    requested,
+    isChanged,
   };
 }

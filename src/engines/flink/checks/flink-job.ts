@@ -1,0 +1,71 @@
+import type { Finding } from '../../../api/finding.ts';
+import { isRecord } from '../../../api/object.ts';
+import { parseReference } from '../../../jars/reference.ts';
+import { parseDuration } from '../model/duration.ts';
+import type { FlinkJob, FlinkJobSpec } from '../model/flink-job.ts';
+import { invalid, unused } from './findings.ts';
+import { checkLifecycle } from './lifecycle.ts';
+
+function* checkArguments({ args }: FlinkJobSpec): Generator<Finding> {
+  if (args === undefined) return;
+  if (!Array.isArray(args) && !isRecord(args))
+    return yield invalid(['args'], 'it must be a list or a map; write it like [--rate, "5"]');
+  const entries: [string | number, unknown][] = Array.isArray(args)
+    ? [...args.entries()]
+    : Object.entries(args);
+  for (const [key, value] of entries) {
+    if (typeof value === 'object')
+      yield invalid(['args', key], 'an argument is text, a number or a boolean; put it in quotes');
+  }
+}
+
+function* checkJar(spec: FlinkJobSpec): Generator<Finding> {
+  const { jarRef, jarUri } = spec;
+  const idle = jarRef
+    ? (['jarUri', 'jarURIBasicAuthUsername', 'jarURIBasicAuthPassword'] as const)
+    : (['jarPullSecret'] as const);
+  for (const field of idle)
+    if (spec[field])
+      yield unused(
+        [field],
+        jarRef ? 'jarRef is used in place of jarUri; remove it' : 'it applies only to jarRef',
+      );
+  if (jarRef) {
+    if (!parseReference(jarRef))
+      yield invalid(
+        ['jarRef'],
+        'this is not an OCI reference; write it like registry.example.com/jobs/counter:1.2',
+      );
+  } else if (!jarUri) {
+    yield invalid(['jarRef'], 'there is nothing to run; set jarRef');
+  } else if (!URL.canParse(jarUri) || !/^https?:\/\/[^/?#]*([/?#][^@]*)?$/i.test(jarUri)) {
+    yield invalid(
+      ['jarUri'],
+      'it must be an http:// or https:// URL, with any @ after the host written as %40',
+    );
+  }
+}
+
+function* checkAll({ metadata, spec }: FlinkJob): Generator<Finding> {
+  if (metadata.name.length > 63)
+    yield {
+      severity: 'invalid',
+      path: ['metadata', 'name'],
+      message: 'it labels pods, so it can have at most 63 characters',
+    };
+  if (!/^[a-z][-a-z0-9]{0,62}$/.test(spec.flinkCluster))
+    yield invalid(
+      ['flinkCluster'],
+      "it must be the name of a FlinkCluster in this job's namespace, with no namespace or address",
+    );
+  const intervalMs = spec.savepointInterval ? parseDuration(spec.savepointInterval) : 0;
+  if (intervalMs === undefined)
+    yield invalid(['savepointInterval'], 'this is not a duration; write it like 90s or 1h30m');
+  yield* checkArguments(spec);
+  yield* checkJar(spec);
+  yield* checkLifecycle(spec, []);
+}
+
+export function checkFlinkJob(job: FlinkJob): Finding[] {
+  return [...checkAll(job)];
+}

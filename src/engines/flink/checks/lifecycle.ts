@@ -1,0 +1,22 @@
+import type { FieldPath, Finding } from '../../../api/finding.ts';
+import type { LifecycleSpec } from '../model/job-fields.ts';
+import { hasPassword } from '../model/secrets.ts';
+import { invalid } from './findings.ts';
+
+export const PASSWORD_IN_LOCATION =
+  "locations are shown in status and Events, so they cannot hold a password; give it to Flink's file system through its properties";
+
+export function* checkLifecycle(
+  { restart, savepointsDir, fromSavepoint }: LifecycleSpec,
+  path: FieldPath,
+): Generator<Finding> {
+  if (restart && (restart.from === 'Savepoint') !== (restart.savepoint !== undefined))
+    yield invalid([...path, 'restart', 'savepoint'], 'it goes with from: Savepoint; set both, or neither');
+  const locations: [FieldPath, string | undefined][] = [
+    [['savepointsDir'], savepointsDir],
+    [['fromSavepoint'], fromSavepoint],
+    [['restart', 'savepoint'], restart?.savepoint],
+  ];
+  for (const [field, location = ''] of locations)
+    if (hasPassword(location)) yield invalid([...path, ...field], PASSWORD_IN_LOCATION);
+}

@@ -1,0 +1,64 @@
+import type { Finding } from '../../../api/finding.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
+import { isRemote, jarFetcherOf } from '../model/jar.ts';
+import { withOneMode } from '../model/mode.ts';
+import { propertyOf } from '../model/properties.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import { isAtLeast, type FlinkVersion } from '../model/version.ts';
+import { nativeFieldProperties } from '../render/native.ts';
+import { batchSchedulerOf } from '../render/pods.ts';
+import { invalid, refusal, unused, warning } from './findings.ts';
+
+const FLINK_DECIDES =
+  'in the native modes Flink starts the TaskManagers that its jobs need; remove the field';
+
+function* checkModes(spec: ClusterSpec): Generator<Finding> {
+  const { nativeJobClusterJob: application, nativeSessionClusterJob: session, job } = spec;
+  if (application && session)
+    yield unused(['nativeSessionClusterJob'], 'nativeJobClusterJob replaces it; keep one of them');
+  if (job && !application)
+    yield unused(['job'], 'a native session cluster has no job of its own; use a FlinkJob');
+  if (application && job?.jarFile)
+    yield unused(['job', 'jarFile'], 'nativeJobClusterJob.jarFile replaces it');
+  if (application && isRemote(application.jarFile) && !jarFetcherOf(withOneMode(spec)))
+    yield invalid(
+      ['nativeJobClusterJob', 'jarFile'],
+      'Flink downloads such jars from 1.19; put the jar in the image',
+    );
+  const type = session?.flinkRestServiceType;
+  if (type && !/^(ClusterIP|NodePort|LoadBalancer|Headless_ClusterIP)$/i.test(type)) {
+    yield invalid(
+      ['nativeSessionClusterJob', 'flinkRestServiceType'],
+      'it must be ClusterIP, NodePort, LoadBalancer or Headless_ClusterIP',
+    );
+  }
+}
+
+export function* checkNative({ metadata, spec }: FlinkCluster, version: FlinkVersion): Generator<Finding> {
+  const field = spec.nativeJobClusterJob ? 'nativeJobClusterJob' : 'nativeSessionClusterJob';
+  yield* checkModes(spec);
+  if ((spec[field]?.flinkClusterID || metadata.name) !== metadata.name)
+    yield unused([field, 'flinkClusterID'], 'the cluster id is always the name of this resource');
+  if (!isAtLeast(version, 1, 13))
+    yield warning(
+      [field],
+      'before Flink 1.13 its pods take no template and no owner, so Spillway cannot manage them; upgrade Flink',
+    );
+  const { replicas, horizontalPodAutoscaler, deploymentType } = spec.taskManager;
+  // 3 is the CRD's default.
+  if (replicas !== 3) yield unused(['taskManager', 'replicas'], FLINK_DECIDES);
+  if (horizontalPodAutoscaler) yield unused(['taskManager', 'horizontalPodAutoscaler'], FLINK_DECIDES);
+  if (deploymentType !== 'StatefulSet') yield unused(['taskManager', 'deploymentType'], FLINK_DECIDES);
+  if (batchSchedulerOf(spec))
+    yield refusal(
+      [field],
+      'pods that Flink starts one by one cannot be gang-scheduled; remove the batch scheduler',
+    );
+  for (const [key, value] of Object.entries(nativeFieldProperties(withOneMode(spec), version))) {
+    if ((propertyOf(spec, key) ?? value) !== value)
+      yield warning(
+        ['flinkProperties', key],
+        `it overrides the value ${value} that the rest of the spec gives; keep one of them`,
+      );
+  }
+}

@@ -1,0 +1,47 @@
+// What the cleanup policy takes away once a job has ended, and no launch is to follow.
+import type { KubeObject } from '../../../api/object.ts';
+import { identityOf } from '../../../runtime/ownership.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
+import type { ClusterStatus } from '../model/status.ts';
+import { errandOf, isWorkload } from './inventory.ts';
+
+type Ending = 'afterJobSucceeds' | 'afterJobFails' | 'afterJobCancelled';
+
+export function endingOf({ components, revision }: ClusterStatus): Ending | undefined {
+  if (revision?.nextRevision !== revision?.currentRevision) return undefined;
+  const state = components?.job?.state;
+  if (state === 'Succeeded') return 'afterJobSucceeds';
+  if (state === 'Cancelled') return 'afterJobCancelled';
+  return state === 'Failed' || state === 'Lost' || state === 'DeployFailed' ? 'afterJobFails' : undefined;
+}
+
+export function cleanupOf(
+  { spec }: FlinkCluster,
+  status: ClusterStatus,
+): 'KeepCluster' | 'DeleteCluster' | 'DeleteTaskManager' {
+  const ending = endingOf(status);
+  return (ending && spec.job?.cleanupPolicy[ending]) ?? 'KeepCluster';
+}
+
+export function isCleanedUp(child: KubeObject, cluster: FlinkCluster, status: ClusterStatus): boolean {
+  const cleanup = cleanupOf(cluster, status);
+  const isOfTaskManagers =
+    child.metadata.labels?.component === 'taskmanager' || child.kind === 'HorizontalPodAutoscaler';
+  return cleanup === 'DeleteCluster' ? !errandOf(child) : cleanup === 'DeleteTaskManager' && isOfTaskManagers;
+}
+
+export function afterCleanup(
+  wanted: KubeObject[],
+  cluster: FlinkCluster,
+  status: ClusterStatus,
+  live: KubeObject[],
+): KubeObject[] {
+  const { job } = status.components ?? {};
+  if (!endingOf(status) && !job?.restorePoint) return wanted;
+  const existing = new Set(live.map(identityOf));
+  // No pod is started for a job that has ended.
+  return wanted.filter(
+    (child) =>
+      !isCleanedUp(child, cluster, status) && (!isWorkload(child) || existing.has(identityOf(child))),
+  );
+}

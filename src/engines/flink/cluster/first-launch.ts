@@ -1,0 +1,26 @@
+// What a spec becomes when nothing has run before: for checks, rehearsals and `spillway render`.
+import type { KubeObject } from '../../../api/object.ts';
+import type { Settings } from '../../../runtime/settings.ts';
+import { guardFor } from '../job/order.ts';
+import { firstOrigin } from '../job/origin.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
+import type { Blueprint } from '../render/blueprint.ts';
+import { childrenOf } from '../render/children.ts';
+import { renderPinned } from '../render/workloads.ts';
+import { blueprintOf, launchIdOf, revisionNameOf } from './revision.ts';
+
+export function firstBlueprint(cluster: FlinkCluster, settings: Settings): Blueprint {
+  const { kind, metadata, spec } = cluster;
+  const revision = `${revisionNameOf(cluster, spec)}-1`;
+  const id = launchIdOf(cluster, revision);
+  const origin = spec.job && firstOrigin(spec.job);
+  const guard = guardFor(spec, { kind, namespace: metadata.namespace, identity: metadata.name }, settings);
+  const job = origin && { id, origin, guard, fromSavepoint: origin.path };
+  return blueprintOf(cluster, spec, { revision, id, job }, settings);
+}
+
+export function firstChildren(cluster: FlinkCluster, settings: Settings): KubeObject[] {
+  const { name, namespace } = cluster.metadata;
+  const children = childrenOf(name, cluster.spec, renderPinned(firstBlueprint(cluster, settings)));
+  return children.map((child) => ({ ...child, metadata: { ...child.metadata, namespace } }));
+}

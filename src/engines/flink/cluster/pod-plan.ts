@@ -1,0 +1,27 @@
+// Pods that must go sooner than their workloads would see to.
+import type { KubeObject } from '../../../api/object.ts';
+import type { ChildAction } from '../../../runtime/child-plan.ts';
+import { ageMs } from '../job/record.ts';
+import { flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
+import { liveJobManager, podsOf, type Launched } from './inventory.ts';
+
+/** These pods hold no job any more, so their preStop pause would only lengthen the outage. */
+const GRACE_SECONDS = 1;
+/** Any later, and the TaskManagers may have found the new JobManager by themselves. */
+const STRANDED_WINDOW_MS = 15_000;
+
+/** The kubelet never shortens a preStop pause that has begun, so these must come before their workloads' deletion. */
+export function planPodDeletions(doomed: KubeObject[]): ChildAction[] {
+  return doomed
+    .filter(({ kind, metadata }) => kind === 'Pod' && !metadata.deletionTimestamp)
+    .map((live) => ({ type: 'delete', live, graceSeconds: GRACE_SECONDS }));
+}
+
+/** With no high availability, TaskManagers run a dead JobManager's tasks until its heartbeat times out. */
+export function strandedTaskManagers(launched: Launched, now: number): Pod[] {
+  const jobManager = liveJobManager(launched);
+  if (!jobManager || ageMs(startOf(jobManager), now) > STRANDED_WINDOW_MS) return [];
+  const died = flinkContainerOf(jobManager)?.lastState?.terminated;
+  const lostAt = died?.finishedAt ?? jobManager.metadata.creationTimestamp ?? '';
+  return podsOf(launched, 'taskmanager').filter((pod) => (startOf(pod) ?? lostAt) < lostAt);
+}

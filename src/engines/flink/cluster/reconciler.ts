@@ -1,0 +1,185 @@
+// Observe, plan, act, report. Every decision is in `plan.ts` and below; only this file does I/O.
+import { reconciling } from '../../../api/conditions.ts';
+import { withDefaults } from '../../../api/defaults.ts';
+import type { KubeObject, Resource } from '../../../api/object.ts';
+import { hasCode } from '../../../kube/errors.ts';
+import { CONFIG_MAPS } from '../../../kube/resources.ts';
+import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Obstacle } from '../../../runtime/obstacle.ts';
+import { delayOf, performJobAction } from '../job/effects.ts';
+import { observeJob, type JobView } from '../job/observe.ts';
+import { isSettled, numberOf } from '../job/record.ts';
+import { FlinkRest } from '../job/rest.ts';
+import { farewell } from '../job/story.ts';
+import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
+import { isNative, withOneMode } from '../model/mode.ts';
+import { componentName, CONTROL_ANNOTATION } from '../model/names.ts';
+import { propertyOf, usesLeaderConfigMaps } from '../model/properties.ts';
+import { redact } from '../model/secrets.ts';
+import { specSchema } from '../model/spec.ts';
+import type { ClusterStatus } from '../model/status.ts';
+import { isAtLeast, versionOf } from '../model/version.ts';
+import { addressOf } from '../pod-state.ts';
+import { isFruitless } from './child-plan.ts';
+import { isSpent } from './control.ts';
+import { readIntent, type Intent } from './intent.ts';
+import { launchedAs, liveJobManager, takeInventory, type Launched } from './inventory.ts';
+import { firstChildren } from './first-launch.ts';
+import { noticesOf } from './notices.ts';
+import { planCluster, recordOf, withRecord, type Plan } from './plan.ts';
+import { reportCluster } from './report.ts';
+import { ADOPTABLE, CHILD_SOURCES } from './sources.ts';
+import { canTakeOver, planTakeover } from './takeover.ts';
+
+/** A refusal by the API server may be lifted with no change that we watch. */
+const REHEARSE_AGAIN_MS = 60_000;
+
+async function listAll(
+  pass: Pass,
+  resource: Resource,
+  { metadata }: FlinkCluster,
+  labelSelector: string,
+): Promise<KubeObject[]> {
+  const { items } = await pass.read.list(resource, metadata.namespace, { labelSelector });
+  return items.map((item) => ({ ...item, apiVersion: resource.apiVersion, kind: resource.kind }));
+}
+
+function restOf({ metadata }: FlinkCluster, { running }: Intent, launched: Launched, pass: Pass): FlinkRest {
+  const { name, namespace = '', deletionTimestamp } = metadata;
+  const service = {
+    namespace,
+    name: componentName(name, 'jobmanager'),
+    port: running.jobManager.ports.ui,
+    // A deletion may take the Service first.
+    pod: deletionTimestamp ? addressOf(liveJobManager(launched)) : undefined,
+  };
+  return new FlinkRest(pass.reach, service, versionOf(running), (text) => redact(running, text));
+}
+
+async function viewJob(
+  { status }: FlinkCluster,
+  intent: Intent,
+  launched: Launched,
+  rest: FlinkRest,
+): Promise<JobView> {
+  const record = recordOf(status);
+  if (!record || isSettled(record.job) || !liveJobManager(launched)) return { type: 'down' };
+  const { currentRevision, launchId, adopted, pendingSince } = status?.revision ?? {};
+  return observeJob(rest, record, {
+    launch: numberOf(currentRevision),
+    anyJob: adopted === launchId || !isAtLeast(versionOf(intent.running), 1, 15),
+    stopping: pendingSince !== undefined,
+  });
+}
+
+/** Their leaders renew them every few seconds, so they are read when needed and never watched. */
+async function readLeaderData(
+  cluster: FlinkCluster,
+  { running }: Intent,
+  launched: Launched,
+  pass: Pass,
+): Promise<KubeObject[]> {
+  const { metadata, status } = cluster;
+  const job = status?.components?.job;
+  const isUnborn =
+    running.job && !job?.startTime && !job?.restorePoint && !launched.jobManager && !launched.submitter;
+  if (!usesLeaderConfigMaps(running) || !(metadata.deletionTimestamp ? status?.revision : isUnborn))
+    return [];
+  const id = (!isNative(running) && propertyOf(running, 'kubernetes.cluster-id')) || metadata.name;
+  if (!/^[a-z0-9][-a-z0-9.]*$/.test(id)) return [];
+  const found = await listAll(pass, CONFIG_MAPS, cluster, `app=${id},configmap-type=high-availability`);
+  return found.filter((each) => !each.metadata.deletionTimestamp);
+}
+
+async function takeOver(cluster: FlinkCluster, pass: Pass): Promise<Outcome<ClusterStatus>> {
+  const selector = `cluster=${cluster.metadata.name}`;
+  const found = await Promise.all(ADOPTABLE.map((resource) => listAll(pass, resource, cluster, selector)));
+  const { status, actions } = planTakeover(cluster, found.flat(), Date.now());
+  for (const action of actions) {
+    await pass.children.perform(cluster, action).catch((error: unknown) => {
+      if (!hasCode(error, 404)) throw error;
+    });
+  }
+  const verdict = reconciling('Adopting', 'Taking over from another operator');
+  return { status, verdict, findings: [], notices: [...noticesOf({}, status)], againInMs: 0 };
+}
+
+/** Stops at the first failure, since later children depend on earlier ones. */
+async function act(
+  cluster: FlinkCluster,
+  plan: Plan,
+  rest: FlinkRest,
+  pass: Pass,
+): Promise<{ status: ClusterStatus; failure?: unknown }> {
+  let { status } = plan;
+  const record = recordOf(status);
+  try {
+    if (plan.jobAction && record)
+      status = withRecord(status, await performJobAction(rest, record, plan.jobAction));
+    for (const action of plan.childActions) await pass.children.perform(cluster, action);
+    return { status };
+  } catch (failure) {
+    return { status, failure };
+  }
+}
+
+async function reconcile(stored: FlinkCluster, pass: Pass): Promise<Outcome<ClusterStatus>> {
+  const { settings, children } = pass;
+  const written = { ...stored, spec: withDefaults(specSchema, stored.spec) };
+  const cluster = { ...written, spec: withOneMode(written.spec) };
+  if (canTakeOver(cluster)) return takeOver(cluster, pass);
+
+  const inventory = takeInventory(cluster, children.of(cluster));
+  const launched = launchedAs(inventory, cluster.status?.revision?.launchId);
+  let intent = readIntent(written, inventory);
+  const rest = restOf(cluster, intent, launched, pass);
+  const leaderData = await readLeaderData(cluster, intent, launched, pass);
+  const view = await viewJob(cluster, intent, launched, rest);
+  const observation = { inventory, view, leaderData, settings, now: Date.now() };
+
+  let plan = planCluster(cluster, intent, observation);
+  let refusal: Obstacle | undefined;
+  if (plan.progress.isDisruptive)
+    refusal = await children.rehearse(cluster, firstChildren(cluster, settings));
+  if (refusal) {
+    intent = { ...intent, objection: refusal.verdict };
+    plan = planCluster(cluster, intent, observation);
+  }
+
+  const { status: acted, failure } = await act(cluster, plan, rest, pass);
+  const after = plan.childActions.length > 0 ? takeInventory(cluster, children.of(cluster)) : inventory;
+  const { status, verdict } = reportCluster(
+    cluster,
+    intent,
+    { ...plan, status: acted },
+    { ...observation, inventory: after },
+  );
+  const isReleased = plan.isReleased && !failure;
+  // Neither Flink's ConfigMaps nor the time for a retry come with a change that we watch.
+  const unwatched = leaderData.length > 0 ? 'soon' : isFruitless(intent.running, launched) ? 'poll' : 'idle';
+  const pace =
+    plan.again === 'idle' || (plan.again === 'poll' && unwatched === 'soon') ? unwatched : plan.again;
+  const record = recordOf(status);
+  return {
+    status,
+    verdict,
+    findings: intent.findings,
+    notices: isReleased
+      ? farewell(record, record?.job.state !== 'Running' || view.type === 'down')
+      : [...noticesOf(cluster.status ?? {}, status)],
+    againInMs: delayOf(pace, settings.pollSeconds) ?? (refusal && REHEARSE_AGAIN_MS),
+    spentAnnotation: isSpent(status.control) ? CONTROL_ANNOTATION : undefined,
+    isReleased,
+    failure,
+  };
+}
+
+export const flinkClusterReconciler: Reconciler<FlinkCluster> = {
+  resource: FLINK_CLUSTERS,
+  sources: CHILD_SOURCES,
+  reconcile,
+  needsFinalizer: ({ spec }) =>
+    Boolean(spec.nativeJobClusterJob ?? (spec.job && !spec.nativeSessionClusterJob)) ||
+    usesLeaderConfigMaps(spec),
+  redact: ({ spec }, text) => redact(spec, text),
+};

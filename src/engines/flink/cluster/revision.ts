@@ -1,0 +1,117 @@
+// A revision is one launch: the user's spec, and the pod templates and configuration that it became.
+// Running pods are repaired from that record and never from a fresh rendering, so a Spillway that
+// renders differently restarts nothing.
+import { withDefaults, withoutDefaults } from '../../../api/defaults.ts';
+import { digest, sameJson } from '../../../api/json.ts';
+import type { KubeObject } from '../../../api/object.ts';
+import type { Settings } from '../../../runtime/settings.ts';
+import { orderFor } from '../job/order.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
+import { lifecycleFields, type JobStatus } from '../model/job-fields.ts';
+import { isNative } from '../model/mode.ts';
+import { selectorLabels } from '../model/names.ts';
+import { archiveDirectoryOf, isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';
+import { specSchema, type ClusterSpec } from '../model/spec.ts';
+import { versionOf } from '../model/version.ts';
+import type { Blueprint } from '../render/blueprint.ts';
+import type { PinnedObjects } from '../render/workloads.ts';
+import { findRevision, storeRevision } from '../revisions.ts';
+
+export interface Revision {
+  spec: ClusterSpec;
+  /** None for pods that another operator made. */
+  objects: Partial<PinnedObjects>;
+}
+
+const LIVE_JOB_FIELDS = [
+  ...Object.keys(lifecycleFields).filter((name) => name !== 'allowNonRestoredState'),
+  'cleanupPolicy',
+  'cancelRequested',
+  'autoSavepointSeconds',
+  'takeSavepointOnUpgrade',
+  'maxStateAgeToRestoreSeconds',
+];
+
+/** The part of a spec that only new pods can take up. Everything left out here applies to running ones. */
+function restartingPart(spec: ClusterSpec): unknown {
+  const { podDisruptionBudget, revisionHistoryLimit, recreateOnUpdate, batchScheduler, ...cluster } = spec;
+  const {
+    accessScope,
+    ServiceAnnotations,
+    ServiceLabels,
+    ingress,
+    replicas: standbys,
+    ...jobManager
+  } = spec.jobManager;
+  const { replicas, horizontalPodAutoscaler, ...taskManager } = spec.taskManager;
+  return withoutDefaults(specSchema, {
+    ...cluster,
+    batchScheduler: batchScheduler && { ...batchScheduler, queue: undefined },
+    jobManager: {
+      ...jobManager,
+      // A Service cannot gain or lose its address, and a new Service cuts the TaskManagers off.
+      accessScope: accessScope === 'Headless' ? accessScope : undefined,
+      replicas: isNative(spec) ? standbys : undefined,
+    },
+    taskManager,
+    job:
+      spec.job &&
+      Object.fromEntries(Object.entries(spec.job).filter(([key]) => !LIVE_JOB_FIELDS.includes(key))),
+  });
+}
+
+/** Compares the specs themselves: a hash from an earlier release might not be computed alike. */
+export function needsRestart(running: ClusterSpec, wanted: ClusterSpec): boolean {
+  return !sameJson(restartingPart(running), restartingPart(wanted));
+}
+
+/** The name of this spec's revisions, less their number. */
+export function revisionNameOf({ metadata }: FlinkCluster, spec: ClusterSpec): string {
+  return `${metadata.name}-${digest(restartingPart(spec), 10)}`;
+}
+
+/** Derived, not drawn, so that a pass that is repeated after a crash arrives at the same id. */
+export function launchIdOf({ metadata }: FlinkCluster, revision: string): string {
+  return digest([metadata.uid ?? '', revision], 32);
+}
+
+export function blueprintOf(
+  cluster: FlinkCluster,
+  spec: ClusterSpec,
+  { revision, id, job }: { revision: string; id: string; job: JobStatus | undefined },
+  settings: Settings,
+): Blueprint {
+  const { name, namespace, uid = '' } = cluster.metadata;
+  const order =
+    job &&
+    orderFor(job, spec, {
+      revision,
+      uid,
+      isHighlyAvailable: isHighlyAvailable(spec),
+      archive: job.guard && archiveDirectoryOf(spec, job.guard.store),
+      savepoints: savepointDirectoryOf(spec),
+    });
+  const launch = {
+    revision,
+    id,
+    order,
+    jarDigest: job?.jarDigest,
+    restoreFrom: order ? undefined : job?.fromSavepoint,
+  };
+  return { name, namespace, uid, spec, version: versionOf(spec), launch, settings };
+}
+
+export function recordRevision(cluster: string, name: string, { spec, objects }: Revision): KubeObject {
+  return storeRevision(name, selectorLabels(cluster), { spec: withoutDefaults(specSchema, spec), objects });
+}
+
+export function openRevision(
+  cluster: FlinkCluster,
+  children: KubeObject[],
+  name: string | undefined,
+): (Revision & { isExact: boolean }) | undefined {
+  const found = findRevision<Revision>(cluster, children, name);
+  return (
+    found && { ...found.content, spec: withDefaults(specSchema, found.content.spec), isExact: found.isExact }
+  );
+}

@@ -1,0 +1,124 @@
+// Reads a job's progress from its cluster's pods. This is where the modes differ.
+import { readAnswer, REFUSED_EXIT_CODE, type Answer } from '../../../guard/protocol.ts';
+import type { JobView } from '../job/observe.ts';
+import { isSettled, numberOf, stoppingFor, type JobRecord, type Launcher } from '../job/record.ts';
+import type { Situation } from '../job/situation.ts';
+import { trackJob } from '../job/track.ts';
+import type { RevisionStatus } from '../model/job-fields.ts';
+import { isNative } from '../model/mode.ts';
+import { withoutNumber } from '../model/names.ts';
+import { isHighlyAvailable, statisticsCacheMs } from '../model/properties.ts';
+import { redact } from '../model/secrets.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import {
+  containerOf,
+  crashOf,
+  flinkContainerOf,
+  lastWordsOf,
+  reportOf,
+  startOf,
+  troubleOf,
+} from '../pod-state.ts';
+import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/attendants.ts';
+import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
+import { isReady, liveJobManager, podOf, podsOf, readyCount, type Launched } from './inventory.ts';
+
+/** Crashes before the job is seen, after which an Application-mode launch counts as failed. */
+const MAX_EARLY_CRASHES = 2;
+
+/** Whether a JobManager that runs main() may start: it must be unable to rewind the job. */
+export function isPermitted(spec: ClusterSpec, record: JobRecord): boolean {
+  const { job } = record;
+  if (isSettled(job) || job.state === 'Lost') return false;
+  if (job.state !== 'Running' || isHighlyAvailable(spec)) return true;
+  // A Deployment starts a new JobManager while the old one still runs. And only the operator knows of a
+  // stop under way, or of the savepoints of a job that takes no checkpoints.
+  return job.guard !== undefined && !isNative(spec) && !stoppingFor(record) && job.checkpointing !== false;
+}
+
+function applicationLauncher(launched: Launched): Launcher {
+  if (liveJobManager(launched)) return { type: 'active' };
+  const [pod] = podsOf(launched, 'jobmanager');
+  const container = flinkContainerOf(pod);
+  // With no guard to answer it, it never got as far as the job.
+  if (
+    !container ||
+    containerOf(pod, GUARD_CONTAINER)?.state?.waiting ||
+    container.restartCount < MAX_EARLY_CRASHES ||
+    readAnswer(lastWordsOf(container))
+  )
+    return { type: 'idle' };
+  return { type: 'exited', cause: crashOf(container), mayHaveRun: false };
+}
+
+/** The submitter never reached the job's code, so it can simply be made again. */
+export function failedToFetch(launched: Launched): boolean {
+  const exit = containerOf(podOf(launched, launched.submitter), FETCH_CONTAINER)?.state?.terminated;
+  return exit !== undefined && exit.exitCode !== 0;
+}
+
+function submitterLauncher(launched: Launched): Launcher {
+  const { submitter } = launched;
+  const pod = podOf(launched, submitter);
+  const { running, terminated } = containerOf(pod, SUBMITTER_CONTAINER)?.state ?? {};
+  if (running) return { type: 'active' };
+  const outcome = submitter?.status?.conditions?.find(
+    ({ type, status }) => status === 'True' && /^(Complete|Failed)$/.test(type),
+  );
+  if ((!terminated && !outcome) || failedToFetch(launched)) return { type: 'idle' };
+  const cause =
+    (pod && troubleOf(pod)) ??
+    (outcome?.type === 'Failed' ? `the submitter failed: ${outcome.message}` : undefined);
+  const startedAt = startOf(liveJobManager(launched));
+  const mayHaveRun = !startedAt || startedAt > (submitter?.metadata.creationTimestamp ?? '');
+  return { type: 'exited', exitCode: terminated?.exitCode, cause, mayHaveRun };
+}
+
+function answerOf(launched: Launched, view: JobView): Answer | undefined {
+  if (launched.guard)
+    return readAnswer(lastWordsOf(containerOf(podOf(launched, launched.guard), GUARD_CONTAINER)));
+  // A refusal is the last word only until a JobManager gets past the guard.
+  const container = flinkContainerOf(podsOf(launched, 'jobmanager')[0]);
+  const exit = container?.state?.terminated ?? container?.lastState?.terminated;
+  return view.type === 'down' && exit?.exitCode === REFUSED_EXIT_CODE ? readAnswer(exit.message) : undefined;
+}
+
+export interface Scene {
+  running: ClusterSpec;
+  revision: RevisionStatus;
+  launched: Launched;
+  view: JobView;
+  now: number;
+}
+
+export function sightJob(stored: JobRecord, { running, revision, launched, view, now }: Scene): Situation {
+  const isApplication = running.job?.mode === 'Application';
+  const found = isApplication ? applicationLauncher(launched) : submitterLauncher(launched);
+  const launcher =
+    found.type === 'exited' ? { ...found, cause: found.cause && redact(running, found.cause) } : found;
+  const { jobManager, taskManager, stale, pods } = launched;
+  const { currentRevision = '', stableRevision = currentRevision } = revision;
+  const jarDigest =
+    stored.job.jarDigest ??
+    pods.map((pod) => reportOf(containerOf(pod, FETCH_CONTAINER)).digest).find(Boolean);
+  const record = trackJob(
+    { ...stored, job: { ...stored.job, jarDigest } },
+    {
+      view,
+      launcher,
+      answer: answerOf(launched, view),
+      launch: numberOf(currentRevision),
+      canLaunch:
+        stale.length === 0 &&
+        readyCount(jobManager) > 0 &&
+        isReady(taskManager, taskManager?.spec.replicas ?? 1) &&
+        view.type === 'answered',
+      heals: isApplication ? isPermitted(running, stored) : isHighlyAvailable(running),
+      restartsItself: isApplication,
+      isTrusted: withoutNumber(stableRevision) === withoutNumber(currentRevision),
+      statisticsCacheMs: statisticsCacheMs(running),
+      now,
+    },
+  );
+  return { revision, record, view, launcher, ownsJobManager: true, now };
+}

@@ -1,0 +1,110 @@
+// Takes over a cluster that the Google or Spotify operator, or the tkestack fork, has run. Its children
+// only gain labels, outside their pod templates, so nothing restarts.
+import { timestamp } from '../../../api/conditions.ts';
+import type { KubeObject } from '../../../api/object.ts';
+import type { ChildAction } from '../../../runtime/child-plan.ts';
+import { isOwnedBy, OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import type { JobRecord } from '../job/record.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
+import type { JobStatus, SavepointStatus } from '../model/job-fields.ts';
+import { isNative } from '../model/mode.ts';
+import { LAUNCH_LABEL, submitterName } from '../model/names.ts';
+import { savepointDirectoryOf } from '../model/properties.ts';
+import type { JobSpec } from '../model/spec.ts';
+import type { ClusterStatus } from '../model/status.ts';
+import { isWorkload } from './inventory.ts';
+import { launchIdOf, revisionNameOf } from './revision.ts';
+
+export function isForeign({ status }: FlinkCluster): boolean {
+  return status?.state !== undefined && !status.revision?.launchId;
+}
+
+/** The fork's native clusters have no owner, labels or status to go by. */
+export const canTakeOver = (cluster: FlinkCluster): boolean => isForeign(cluster) && !isNative(cluster.spec);
+
+function endingOf(
+  job: JobStatus,
+  savepoint: SavepointStatus | undefined,
+): Pick<JobStatus, 'state' | 'restorePoint'> {
+  // Google's operator has no finalSavepoint.
+  const isFinal =
+    job.finalSavepoint ??
+    (savepoint?.state === 'Succeeded' && /^(update|job cancel)$/.test(savepoint.triggerReason ?? ''));
+  const restorePoint: JobStatus['restorePoint'] =
+    isFinal && job.savepointLocation
+      ? { type: 'Savepoint', path: job.savepointLocation, time: job.savepointTime ?? job.lastSavepointTime }
+      : { type: 'Unknown' };
+  const state: string | undefined = job.state;
+  if (state === 'Cancelled' || state === 'Failed') return { state, restorePoint };
+  if (state === 'Succeeded') return { state, restorePoint: isFinal ? restorePoint : { type: 'Finished' } };
+  if ((state === 'Updating' || state === 'Suspended') && isFinal) return { state: 'Updating', restorePoint };
+  if (state === 'Lost' || state === 'DeployFailed') return { state };
+  // For the rest, Flink's own word settles it.
+  return { state: !state || state === 'Pending' || state === 'Deploying' ? 'Deploying' : 'Running' };
+}
+
+function adoptJob({ metadata, spec, status }: FlinkCluster, wanted: JobSpec, now: number): JobRecord {
+  const { lastSavepointTriggerID, lastSavepointTriggerTime, lastSavepointTime, ...job } =
+    status?.components?.job ?? {};
+  const savepoint = status?.savepoint?.triggerID ? status.savepoint : undefined;
+  const reason: string | undefined = savepoint?.triggerReason;
+  const ending = endingOf({ ...job, lastSavepointTime }, savepoint);
+  return {
+    savepoint: savepoint && {
+      ...savepoint,
+      directory: savepointDirectoryOf(spec),
+      triggerReason:
+        reason === 'update' || reason === 'job cancel' || reason === 'user requested' ? reason : 'scheduled',
+    },
+    job: {
+      ...job,
+      ...ending,
+      submitterName:
+        wanted.mode === 'Application' ? undefined : (job.submitterName ?? submitterName(metadata.name)),
+      savepointTime: job.savepointTime ?? lastSavepointTime,
+      savepointGeneration: Math.max(job.savepointGeneration ?? 0, wanted.savepointGeneration ?? 0),
+      finalSavepoint: ending.restorePoint?.type === 'Savepoint' || undefined,
+      usedFromSavepoint: wanted.fromSavepoint,
+      restartId: wanted.restart?.id,
+      origin: { type: 'Handover', path: job.fromSavepoint, since: 1 },
+      deployTime: job.deployTime ?? timestamp(now),
+      startTime: ending.restorePoint ? job.startTime : undefined,
+    },
+  };
+}
+
+/** `found` is everything that has the cluster's label. The labels are set first, so this can be repeated. */
+export function planTakeover(
+  cluster: FlinkCluster,
+  found: KubeObject[],
+  now: number,
+): { status: ClusterStatus; actions: ChildAction[] } {
+  const { spec, status: foreign = {} } = cluster;
+  const { currentRevision, nextRevision } = foreign.revision ?? foreign;
+  // Halfway through an update the pods are not the spec's, so the revision gets a name that no spec has.
+  const name =
+    currentRevision === nextRevision ? revisionNameOf(cluster, spec) : `${cluster.metadata.name}-adopted`;
+  const launchId = launchIdOf(cluster, `${name}-1`);
+  const record = spec.job && adoptJob(cluster, spec.job, now);
+  const control =
+    foreign.control?.state === 'Succeeded' || foreign.control?.state === 'Failed'
+      ? foreign.control
+      : undefined;
+  const status: ClusterStatus = {
+    state: foreign.state,
+    revision: { currentRevision: `${name}-1`, nextRevision: `${name}-1`, launchId, adopted: launchId },
+    components: { job: record?.job },
+    savepoint: record?.savepoint,
+    control,
+  };
+  const actions = found
+    .filter((live) => isOwnedBy(live, cluster))
+    .map((live): ChildAction => {
+      const labels = {
+        [OWNER_KIND_LABEL]: cluster.kind,
+        ...(isWorkload(live) && { [LAUNCH_LABEL]: launchId }),
+      };
+      return { type: 'patch', live, patch: { metadata: { labels } } };
+    });
+  return { status, actions };
+}

@@ -1,0 +1,101 @@
+// A FlinkCluster's spec, in the lifecycle's terms.
+import { stalled } from '../../../api/conditions.ts';
+import type { Settings } from '../../../runtime/settings.ts';
+import { guardFor, NO_IMAGE } from '../job/order.ts';
+import { requestIn } from '../job/origin.ts';
+import { numberOf } from '../job/record.ts';
+import type { Candidate, Wishes } from '../job/situation.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
+import { jarFetcherOf } from '../model/jar.ts';
+import { submitterName, withoutNumber } from '../model/names.ts';
+import { checkpointDirectoryOf, savepointDirectoryOf } from '../model/properties.ts';
+import type { ClusterSpec, JobSpec } from '../model/spec.ts';
+import { isDurable } from '../model/storage.ts';
+import type { Intent } from './intent.ts';
+import type { Inventory } from './inventory.ts';
+import { preflightOf, type Preflight } from './preflight.ts';
+import { blueprintOf, launchIdOf, revisionNameOf } from './revision.ts';
+
+export function candidateOf(cluster: FlinkCluster, spec: ClusterSpec, settings: Settings): Candidate {
+  const { name, namespace } = cluster.metadata;
+  const startsItself = spec.job?.mode === 'Application';
+  const lacksImage = jarFetcherOf(spec) === 'spillway' && settings.guardImage === NO_IMAGE;
+  return {
+    name: revisionNameOf(cluster, spec),
+    idOf: (revision) => launchIdOf(cluster, revision),
+    guard: spec.job && guardFor(spec, { kind: cluster.kind, namespace, identity: name }, settings),
+    startsItself,
+    submitterName: startsItself ? undefined : submitterName(name),
+    isDurable: (location) => isDurable(spec, location),
+    obstacle: lacksImage
+      ? stalled(
+          'Unsupported',
+          "spec.job.jarFile is downloaded by Spillway's image; run the operator with --guard-image",
+        )
+      : undefined,
+  };
+}
+
+function wantedOf(
+  cluster: FlinkCluster,
+  job: JobSpec,
+  { intent, inventory, settings }: Context,
+): { wanted?: Candidate; preflight?: Preflight } {
+  const { spec, status } = cluster;
+  if (intent.objection) return {};
+  const wanted = candidateOf(cluster, spec, settings);
+  const last = status?.components?.job;
+  const isRequested = requestIn(job, last) !== undefined;
+  const isNewJar = isRequested || job.jarFile !== intent.running.job?.jarFile;
+  const kept = { ...wanted, jarDigest: isNewJar ? undefined : last?.jarDigest };
+  const isGivenUp = wanted.name === withoutNumber(status?.revision?.rolledBack?.revision ?? '');
+  if (!last || wanted.obstacle || !(isRequested || (intent.isChanged && !isGivenUp))) return { wanted: kept };
+
+  const revision = `${wanted.name}-${numberOf(status?.revision?.currentRevision) + 1}`;
+  const next = blueprintOf(cluster, spec, { revision, id: wanted.idOf(revision), job: undefined }, settings);
+  const provenGuard = last.guard && { store: last.guard.store, image: last.guard.image };
+  const preflight = preflightOf(next, { isNewJar, guard: wanted.guard, provenGuard }, inventory);
+  return {
+    preflight,
+    wanted: { ...kept, obstacle: preflight?.obstacle, jarDigest: preflight?.jarDigest ?? kept.jarDigest },
+  };
+}
+
+interface Context {
+  intent: Intent;
+  inventory: Inventory;
+  settings: Settings;
+  /** What the user-control annotation asks for, while that is under way. */
+  control?: string;
+}
+
+export function wishesOf(cluster: FlinkCluster, context: Context): { wishes: Wishes; preflight?: Preflight } {
+  const { metadata, spec, status } = cluster;
+  const { intent, inventory, settings, control } = context;
+  // While the spec is bad, even its settings are those that the job was launched with.
+  const trusted = intent.objection && !metadata.deletionTimestamp ? intent.running : spec;
+  const job = (trusted.job ?? intent.running.job ?? {}) as JobSpec;
+  const { wanted, preflight } = wantedOf(cluster, job, context);
+  const { currentRevision = '', stableRevision = '', stableJarDigest } = status?.revision ?? {};
+  const recorded = (revision: string, of: ClusterSpec, jarDigest: string | undefined): Candidate => ({
+    ...candidateOf(cluster, of, settings),
+    name: withoutNumber(revision),
+    jarDigest,
+  });
+  const isCancelled = job.cancelRequested || control === 'job-cancel';
+  const wishes: Wishes = {
+    path: 'spec.job',
+    spec: { ...job, takeSavepointOnUpdate: job.takeSavepointOnUpdate ?? job.takeSavepointOnUpgrade },
+    halt: metadata.deletionTimestamp ? 'deletion' : isCancelled ? 'job cancel' : undefined,
+    wantsSavepoint: control === 'savepoint',
+    savepointEveryMs: (job.autoSavepointSeconds ?? 0) * 1000,
+    maxStateAgeMs: (job.maxStateAgeToRestoreSeconds ?? Infinity) * 1000,
+    savepointDirectories: [trusted, intent.running].flatMap((each) => savepointDirectoryOf(each) ?? []),
+    checkpointDirectory: checkpointDirectoryOf(intent.running),
+    wanted,
+    isChanged: intent.isChanged,
+    running: recorded(currentRevision, intent.running, status?.components?.job?.jarDigest),
+    stable: inventory.stableSpec && recorded(stableRevision, inventory.stableSpec, stableJarDigest),
+  };
+  return { wishes, preflight };
+}

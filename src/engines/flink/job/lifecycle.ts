@@ -1,0 +1,194 @@
+// The one lifecycle of a job, whichever way it is launched. It only changes the record in status: effects
+// follow in a later pass, once that record is stored, so a crash at any point resumes where it was.
+//
+// In order, a job is: halted if the user wants it so; launched anew for a request or a changed spec;
+// rolled back; launched again after a stop, a loss or a failure; or else left to run and take savepoints.
+import { reconciling, timestamp, type Verdict } from '../../../api/conditions.ts';
+import type { Origin } from '../../../guard/protocol.ts';
+import type { RevisionStatus, StopReason } from '../model/job-fields.ts';
+import { withoutNumber } from '../model/names.ts';
+import { beginLaunch } from './intents.ts';
+import { firstOrigin, nextOrigin, requestIn } from './origin.ts';
+import { ageMs, hasFailed, numberOf, STATE_AFTER, type JobRecord } from './record.ts';
+import { backoffAfter, planSavepoints } from './savepoints.ts';
+import type { Candidate, Situation, Wishes } from './situation.ts';
+import { planStop, type Purpose } from './stop.ts';
+
+const DEFAULT_ROLLBACK_SECONDS = 600;
+
+export interface Progress {
+  revision: RevisionStatus;
+  record?: JobRecord;
+  /** What a pending launch or stop is waiting for. */
+  waiting?: Verdict;
+  /** This pass commits to giving up what runs for the wanted spec. */
+  isDisruptive?: boolean;
+  /** The halt that the user wants is complete. */
+  isHalted?: boolean;
+}
+
+type Goal = Omit<Purpose, 'reason'> & { cause: 'change' | 'rollback' | 'resume' | 'restart' };
+
+function launchedRevision(candidate: Candidate, number: number): RevisionStatus & { launchId: string } {
+  const name = `${candidate.name}-${number}`;
+  return { currentRevision: name, nextRevision: name, launchId: candidate.idOf(name) };
+}
+
+export function planFirstLaunch({ wanted, spec, halt }: Wishes, now: number): Progress {
+  if (!wanted || halt) return { revision: {}, isHalted: halt !== undefined };
+  if (wanted.obstacle) return { revision: {}, waiting: wanted.obstacle };
+  const revision = launchedRevision(wanted, 1);
+  const request = { id: revision.launchId, number: 1, candidate: wanted, using: spec, isRestart: false };
+  return { revision, record: beginLaunch(undefined, { ...request, origin: firstOrigin(spec) }, now) };
+}
+
+/** Why the present revision must give way to the last good one, if it must. */
+function rollbackCause(
+  { revision, record: { job }, view, now }: Situation,
+  wishes: Wishes,
+): string | undefined {
+  const { rollbackAfterSeconds: seconds = DEFAULT_ROLLBACK_SECONDS } = wishes.spec;
+  if (!wishes.stable || seconds === 0 || wishes.stable.name === wishes.running.name) return undefined;
+  if (revision.rolledBack) return revision.rolledBack.cause;
+  if (hasFailed(job)) return job.failureReasons?.join('; ') ?? 'it failed';
+  const isAlive =
+    job.state === 'Pending' || job.state === 'Deploying' || job.state === 'Running' || job.state === 'Lost';
+  const seen = view.type === 'answered' ? view : undefined;
+  if (!isAlive || seen?.job?.tasksRunning || ageMs(revision.trialSince, now) < seconds * 1000)
+    return undefined;
+  return `it was not healthy after ${seconds} s${seen?.failure ? `: ${seen.failure}` : ''}`;
+}
+
+function goalOf(situation: Situation, wishes: Wishes): Goal | undefined {
+  const { revision, record } = situation;
+  const { wanted, running, stable, spec } = wishes;
+  const { job } = record;
+  const request = wanted && requestIn(spec, job);
+  const isGivenUp = wanted?.name === withoutNumber(revision.rolledBack?.revision ?? '');
+  if (wanted && (request || (wishes.isChanged && !isGivenUp)))
+    return { cause: 'change', next: wanted, state: request?.type === 'Requested' ? 'discarded' : undefined };
+  if (stable && rollbackCause(situation, wishes)) return { cause: 'rollback', next: stable, state: 'unfit' };
+
+  // A stop that has begun is seen through; if the spec has turned bad since, what ran returns.
+  const next = wanted && !wishes.isChanged ? wanted : running;
+  if (job.state === 'Updating' || job.state === 'Suspended') return { cause: 'resume', next };
+  const isRetried = hasFailed(job) && spec.restartPolicy === 'FromSavepointOnFailure';
+  return job.state === 'Lost' || isRetried ? { cause: 'restart', next } : undefined;
+}
+
+function halt(situation: Situation, wishes: Wishes, reason: StopReason): Progress {
+  const { record, now } = situation;
+  const { currentRevision, pendingSince = timestamp(now) } = situation.revision;
+  const revision = { ...situation.revision, nextRevision: currentRevision, pendingSince };
+  const step = planStop({ ...situation, revision }, wishes, { reason, next: wishes.running });
+  if (step.type === 'record') return { revision, record: step.record };
+  if (step.type === 'wait') return { revision, record, waiting: step.verdict };
+
+  const { job } = record;
+  const isUnborn = job.state === 'Pending' || job.state === 'Deploying';
+  const restorePoint = isUnborn
+    ? ({ type: 'Unchanged', path: job.fromSavepoint } as const)
+    : job.restorePoint;
+  const ended = { ...job, state: STATE_AFTER[reason], restorePoint };
+  return {
+    revision: { ...revision, pendingSince: undefined },
+    record:
+      isUnborn || job.state === 'Updating' || job.state === 'Suspended' ? { ...record, job: ended } : record,
+    isHalted: true,
+  };
+}
+
+function launch(situation: Situation, wishes: Wishes, { cause, next }: Goal, origin: Origin): Progress {
+  const { revision, record, now } = situation;
+  const number = numberOf(revision.currentRevision) + 1;
+  const launched = launchedRevision(next, number);
+  const using = cause === 'change' ? wishes.spec : undefined;
+  // Going back would undo the user's choice of state, or keep it for code that it was not chosen for.
+  const isChosen = using && requestIn(using, record.job)?.type === 'Requested';
+  const request = {
+    id: launched.launchId,
+    number,
+    candidate: next,
+    origin,
+    using,
+    isRestart: cause === 'restart',
+  };
+  return {
+    revision: {
+      ...launched,
+      adopted: revision.adopted,
+      stableRevision: isChosen ? undefined : revision.stableRevision,
+      stableJarDigest: revision.stableJarDigest,
+      rolledBack: cause === 'change' ? undefined : revision.rolledBack,
+      trialSince: cause === 'restart' ? revision.trialSince : timestamp(now),
+    },
+    record: beginLaunch(record, request, now),
+    isDisruptive: cause === 'change',
+  };
+}
+
+function pursue(before: Situation, wishes: Wishes, goal: Goal): Progress {
+  const { record, now } = before;
+  const { currentRevision, pendingSince = timestamp(now), rolledBack } = before.revision;
+  const revision: RevisionStatus = {
+    ...before.revision,
+    nextRevision: `${goal.next.name}-${numberOf(currentRevision) + 1}`,
+    pendingSince,
+    rolledBack:
+      goal.cause === 'rollback'
+        ? { revision: currentRevision, cause: rollbackCause(before, wishes) }
+        : rolledBack,
+  };
+  const situation = { ...before, revision };
+  const wait = (waiting: Verdict): Progress => ({ revision, record, waiting });
+  if (goal.next.obstacle) return { ...wait(goal.next.obstacle), record: planSavepoints(situation, wishes) };
+
+  const step = planStop(situation, wishes, { ...goal, reason: 'update' });
+  if (step.type === 'wait') return wait(step.verdict);
+  if (step.type === 'record') return { revision, record: step.record, isDisruptive: goal.cause === 'change' };
+  const origin = nextOrigin(situation, wishes, goal.next);
+  if ('message' in origin) return wait(origin);
+  // The first loss is made good at once; a failure would most likely recur.
+  const pauseMs = backoffAfter((record.job.failures ?? 0) + Number(hasFailed(record.job)));
+  if (goal.cause === 'restart' && ageMs(pendingSince, now) < pauseMs) {
+    const cause = record.job.failureReasons?.join('; ');
+    return wait(
+      reconciling('BackingOff', `The job is launched again after ${pauseMs / 1000} s. Cause: ${cause}`),
+    );
+  }
+  return launch(situation, wishes, goal, origin);
+}
+
+/** A revision is good once its job is healthy, unless a rollback from it has been decided. */
+function withVerdictOnTrial({ revision, record }: Situation, { isChanged, wanted }: Wishes): RevisionStatus {
+  const isCondemned = revision.rolledBack?.revision === revision.currentRevision;
+  if (isCondemned) return revision;
+  const rolledBack = wanted && !isChanged ? undefined : revision.rolledBack;
+  return record.job.healthy
+    ? {
+        ...revision,
+        rolledBack,
+        stableRevision: revision.currentRevision,
+        stableJarDigest: record.job.jarDigest,
+        trialSince: undefined,
+      }
+    : { ...revision, rolledBack };
+}
+
+export function planJob(seen: Situation, given: Wishes): Progress {
+  const revision = withVerdictOnTrial(seen, given);
+  const situation = { ...seen, revision };
+  const wishes =
+    revision.stableRevision === revision.currentRevision ? { ...given, stable: undefined } : given;
+  if (wishes.halt) return halt(situation, wishes, wishes.halt);
+
+  let goal = goalOf(situation, wishes);
+  // A job that is down is not kept waiting for a new spec that cannot be launched yet.
+  if (goal?.cause === 'change' && goal.next.obstacle?.type === 'Stalled')
+    goal = goalOf(situation, { ...wishes, wanted: undefined }) ?? goal;
+  if (goal) return pursue(situation, wishes, goal);
+  return {
+    revision: { ...revision, nextRevision: revision.currentRevision, pendingSince: undefined },
+    record: planSavepoints(situation, wishes),
+  };
+}

@@ -1,0 +1,66 @@
+// Which jobs get a guard, and what it is told.
+import { digest } from '../../../api/json.ts';
+import { under } from '../../../guard/location.ts';
+import type { Order } from '../../../guard/protocol.ts';
+import { isReadable } from '../../../guard/storage/schemes.ts';
+import type { Settings } from '../../../runtime/settings.ts';
+import type { JobStatus } from '../model/job-fields.ts';
+import { checkpointDirectoryOf, propertyOf } from '../model/properties.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import { isDurable } from '../model/storage.ts';
+import { isAtLeast, versionOf } from '../model/version.ts';
+import { numberOf } from './record.ts';
+import type { Candidate } from './situation.ts';
+
+export const NO_IMAGE = 'none';
+
+export function canBeGuarded(spec: ClusterSpec): boolean {
+  const directory = checkpointDirectoryOf(spec);
+  return (
+    directory !== undefined &&
+    directory.includes(':') &&
+    isReadable(directory) &&
+    isDurable(spec, directory) &&
+    isAtLeast(versionOf(spec), 1, 15)
+  );
+}
+
+function folderFor(identity: string): string {
+  const slug = identity.replace(/[^\w.-]+|^\./g, '_').slice(0, 100);
+  return slug === identity ? slug : `${slug}~${digest(identity, 10)}`;
+}
+
+/** `cluster` is where the job runs. The store follows its identity, so a resource made again finds it. */
+export function guardFor(
+  cluster: ClusterSpec,
+  { kind, namespace = 'default', identity }: { kind: string; namespace?: string; identity: string },
+  { guardImage: image }: Pick<Settings, 'guardImage'>,
+): Candidate['guard'] {
+  if (image === NO_IMAGE || !canBeGuarded(cluster)) return undefined;
+  const root = checkpointDirectoryOf(cluster) ?? '';
+  return { image, store: under(root, 'spillway', namespace, kind.toLowerCase(), folderFor(identity)) };
+}
+
+export function orderFor(
+  job: JobStatus,
+  cluster: ClusterSpec,
+  {
+    revision,
+    ...setting
+  }: Pick<Order, 'uid' | 'isHighlyAvailable' | 'archive' | 'savepoints'> & { revision: string },
+): Order | undefined {
+  const { guard, origin, id: jobId = '', isRecovery = false } = job;
+  if (!guard || !origin) return undefined;
+  const used = { fromSavepoint: job.usedFromSavepoint, restartId: job.restartId };
+  const entropyKey = propertyOf(cluster, 's3.entropy.key');
+  return {
+    ...setting,
+    store: guard.store,
+    launch: numberOf(revision),
+    jobId,
+    origin,
+    used,
+    isRecovery,
+    entropyKey,
+  };
+}

@@ -1,0 +1,145 @@
+// What the next launch starts from, once the last one is over. Where that is not known and no guard can
+// find out, the answer is a stall: never older or empty state that nobody asked for.
+import { stalled, type Verdict } from '../../../api/conditions.ts';
+import type { Origin } from '../../../guard/protocol.ts';
+import { isReadable } from '../../../guard/storage/schemes.ts';
+import type { JobStatus, LifecycleSpec, RestorePoint } from '../model/job-fields.ts';
+import { ageMs, numberOf, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
+import type { Candidate, Situation, Wishes } from './situation.ts';
+
+/** The user's choice of state, if it has not been acted on yet. `restart` beats `fromSavepoint`. */
+export function requestIn(
+  { restart, fromSavepoint }: LifecycleSpec,
+  job: JobStatus | undefined,
+): Pick<Origin, 'type' | 'path'> | undefined {
+  if (restart && restart.id !== job?.restartId) {
+    if (restart.from === 'Latest') return { type: 'Latest' };
+    return { type: 'Requested', path: restart.from === 'Savepoint' ? restart.savepoint : undefined };
+  }
+  return fromSavepoint && fromSavepoint !== job?.usedFromSavepoint
+    ? { type: 'Requested', path: fromSavepoint }
+    : undefined;
+}
+
+/** A request in a new resource may be left over from an earlier one, which only the guard can tell. */
+export function firstOrigin(spec: LifecycleSpec): Origin {
+  const request = requestIn(spec, undefined);
+  return request?.type === 'Latest'
+    ? { type: 'Latest', path: spec.fromSavepoint || undefined, since: 1 }
+    : { type: 'First', path: request?.path, since: 1 };
+}
+
+export function waysOut({ path }: Pick<Wishes, 'path'>, savepoint = '<path>'): string {
+  return `To go on, set ${path}.restart to {id: <anything new>, from: Savepoint, savepoint: ${savepoint}}, or to {id: <anything new>, from: Empty}`;
+}
+
+function unknownState({ job }: JobRecord, wishes: Wishes): Verdict {
+  const { checkpointDirectory } = wishes;
+  const seenIn = job.origin?.witness?.directory;
+  const folder = seenIn || (checkpointDirectory && `${checkpointDirectory.replace(/\/$/, '')}/${job.id}`);
+  const leads = [
+    folder && `the highest chk-N folder with a _metadata file in ${folder}`,
+    job.savepointLocation && `its last savepoint, ${job.savepointLocation}`,
+    job.origin?.path && `what it started from, ${job.origin.path}`,
+  ].filter(Boolean);
+  const where = leads.length > 0 ? ` Its newest state is ${leads.join('; failing that, ')}.` : '';
+  return job.state === 'Lost'
+    ? stalled(
+        'JobLost',
+        `The JobManager was lost, and no guard can find the job's state.${where} ${waysOut(wishes)}`,
+      )
+    : stalled(
+        'StateUnknown',
+        `The job's last checkpoint is not known to be retained.${where} ${waysOut(wishes)}`,
+      );
+}
+
+/** Why the next launch must not start from there, if it must not. */
+export function objectionTo(
+  point: RestorePoint,
+  { record, now }: Situation,
+  wishes: Wishes,
+  next: Candidate,
+): Verdict | undefined {
+  if (point.type === 'Unknown') return unknownState(record, wishes);
+  if (
+    point.path &&
+    point.type !== 'Unchanged' &&
+    !(wishes.running.isDurable(point.path) && next.isDurable(point.path))
+  ) {
+    return stalled(
+      'StateUnreachable',
+      `The new pods could not read the job's state at ${point.path}. Mount its volume on the JobManager and the TaskManagers. ${waysOut(wishes)}`,
+    );
+  }
+  const isFinal = point.type === 'Finished' || (point.type === 'Savepoint' && record.job.finalSavepoint);
+  if (!isFinal && ageMs(point.time ?? record.job.startTime, now) > (wishes.maxStateAgeMs ?? Infinity)) {
+    return stalled(
+      'StateTooOld',
+      `The job's newest state is older than ${wishes.path}.maxStateAgeToRestoreSeconds. Raise that. ${waysOut(wishes)}`,
+    );
+  }
+  return undefined;
+}
+
+/** Whether a guard beside the next launch could find what this one leaves. */
+export function isTraceable({ job }: JobRecord, next: Candidate): boolean {
+  const seenIn = job.origin?.witness?.directory;
+  return next.guard !== undefined && (job.guard !== undefined || (!!seenIn && isReadable(seenIn)));
+}
+
+function carriedOver(record: JobRecord, next: Candidate, number: number): Origin {
+  const { guard, origin = { type: 'Handover', since: number } } = record.job;
+  const savepoint = ownSavepoint(record);
+  const stores = [...new Set([...(origin.stores ?? []), ...(guard ? [guard.store] : [])])].filter(
+    (store) => store !== next.guard?.store,
+  );
+  return {
+    ...origin,
+    stores: stores.length > 0 ? stores : undefined,
+    stoppingIn: stopReasonOf(savepoint) ? savepoint?.directory : origin.stoppingIn,
+  };
+}
+
+/** For a job that ended without Flink telling how, or that was never seen. */
+function pointUnseen(record: JobRecord, { spec }: Wishes): RestorePoint {
+  const { job } = record;
+  const unchanged: RestorePoint = { type: 'Unchanged', path: job.fromSavepoint };
+  if (job.state !== 'Lost' && job.state !== 'Running') return unchanged;
+  if (job.checkpointing !== false || stopReasonOf(ownSavepoint(record))) return { type: 'Unknown' };
+  // With no checkpoints nothing has been committed since, so here even a periodic savepoint counts.
+  if (ageMs(job.startTime, Date.parse(job.savepointTime ?? '')) > 0)
+    return { type: 'Savepoint', path: job.savepointLocation, time: job.savepointTime };
+  return spec.restartPolicy === 'FromSavepointOnFailure' ? unchanged : { type: 'Unknown' };
+}
+
+/** For a launch that made no state. What a guard chose is unknown until it, or the running job, has said so. */
+function unguardedOrigin(job: JobStatus, since: number): Origin | undefined {
+  if (job.guard && !job.guard.checkpoints && !job.healthy) return undefined;
+  return {
+    type: job.origin?.type === 'First' && !job.startTime ? 'First' : 'Handover',
+    path: job.fromSavepoint,
+    since,
+  };
+}
+
+export function nextOrigin(situation: Situation, wishes: Wishes, next: Candidate): Origin | Verdict {
+  const { record, revision } = situation;
+  const { job } = record;
+  const launch = numberOf(revision.currentRevision);
+  const since = launch + 1;
+  const request = wishes.wanted && requestIn(wishes.spec, job);
+  if (request?.type === 'Requested') return { ...request, since };
+  if (request && next.guard && job.guard?.refusal?.reason === 'EarlierState') return { ...request, since };
+
+  const point = job.restorePoint ?? pointUnseen(record, wishes);
+  const isTraced = isTraceable(record, next) && job.checkpointing !== false;
+  if (point.type === 'Unknown' && isTraced) return carriedOver(record, next, launch);
+  const objection = objectionTo(point, situation, wishes, next);
+  if (objection) return objection;
+  if (point.type === 'Finished')
+    return { type: 'Requested', path: wishes.spec.fromSavepoint || undefined, since };
+  if (point.type !== 'Unchanged') return { type: 'Handover', path: point.path, since };
+  if (next.guard && job.guard) return carriedOver(record, next, launch);
+  return unguardedOrigin(job, since) ?? unknownState(record, wishes);
+}

@@ -1,0 +1,82 @@
+// Works out, for a job that has ended, where the next launch carries on from.
+import { timestamp } from '../../../api/conditions.ts';
+import type { Ending } from '../../../guard/protocol.ts';
+import type { JobStatus, RestorePoint } from '../model/job-fields.ts';
+import { ownSavepoint, STATE_AFTER, stopReasonOf, type JobRecord } from './record.ts';
+import type { Snapshots } from './rest.ts';
+import { failSavepoint, withSavepoint } from './savepoints.ts';
+
+export function stoppedWith(record: JobRecord, path: string, now: number): JobRecord {
+  // Even one that Flink reported as failed: the savepoint can complete, and the stop after it fail.
+  const own = ownSavepoint(record);
+  const reason = stopReasonOf(own);
+  const { job, savepoint } = withSavepoint(record, path, reason && own, now);
+  const time = timestamp(now);
+  return {
+    savepoint,
+    job: {
+      ...job,
+      state: reason ? STATE_AFTER[reason] : 'Succeeded',
+      completionTime: job.completionTime ?? time,
+      finalSavepoint: true,
+      restorePoint: { type: 'Savepoint', path, time },
+    },
+  };
+}
+
+export function withoutPendingSavepoint(record: JobRecord, cause: string, now: number): JobRecord {
+  const { savepoint } = record;
+  return savepoint?.state === 'InProgress'
+    ? { ...record, savepoint: failSavepoint(savepoint, 'Failed', cause, now) }
+    : record;
+}
+
+/** Periodic savepoints commit no output, so they count only for a job that takes no checkpoints. */
+export function lastCheckpoint(job: JobStatus, snapshots: Snapshots, isKept: boolean): RestorePoint {
+  const { checkpoint, savepoint, isPeriodic } = snapshots;
+  if (checkpoint) {
+    return isKept && checkpoint.path
+      ? { type: 'Checkpoint', path: checkpoint.path, time: timestamp(checkpoint.timeMs) }
+      : { type: 'Unknown' };
+  }
+  if (isPeriodic === false && savepoint?.path)
+    return { type: 'Savepoint', path: savepoint.path, time: timestamp(savepoint.timeMs) };
+  const time =
+    job.fromSavepoint && job.fromSavepoint === job.savepointLocation ? job.savepointTime : undefined;
+  return { type: 'Unchanged', path: job.fromSavepoint, time };
+}
+
+function endedAs(record: JobRecord, state: string, restorePoint: RestorePoint, now: number): JobRecord {
+  const { job, savepoint } = withoutPendingSavepoint(record, 'the job ended first', now);
+  const cancelled = STATE_AFTER[job.cancelledFor ?? 'job cancel'];
+  const ended = state === 'FINISHED' ? 'Succeeded' : state === 'FAILED' ? 'Failed' : cancelled;
+  return {
+    savepoint,
+    job: { ...job, state: ended, completionTime: job.completionTime ?? timestamp(now), restorePoint },
+  };
+}
+
+export function settle(before: JobRecord, state: string, snapshots: Snapshots, now: number): JobRecord {
+  const { checkpoint, savepoint: newest } = snapshots;
+  const pending = before.savepoint?.state === 'InProgress' ? before.savepoint : undefined;
+  const isStopping = stopReasonOf(pending) !== undefined;
+  // Older versions do not mark the savepoint that stopped the job.
+  const isFinal =
+    newest && newest.id > (checkpoint?.id ?? -1) && (newest.stoppedJob || (isStopping && state !== 'FAILED'));
+  if (isFinal && newest.path) return stoppedWith(before, newest.path, now);
+
+  // Flink may have forgotten the request, but its statistics still show the savepoint.
+  const isDone = pending && !isStopping && newest?.path && newest.path !== before.job.savepointLocation;
+  const record = isDone && newest.path ? withSavepoint(before, newest.path, pending, now) : before;
+  if (state === 'FINISHED') return endedAs(record, state, { type: isFinal ? 'Unknown' : 'Finished' }, now);
+  const isKept = state === 'FAILED' ? snapshots.keptOnFailure : snapshots.keptOnCancel;
+  return endedAs(record, state, lastCheckpoint(record.job, snapshots, isKept), now);
+}
+
+/** The JobManager that knew how the job ended has gone, and the guard has read it from the store. */
+export function settleFromStore(record: JobRecord, { state, savepoint }: Ending, now: number): JobRecord {
+  if (savepoint) return stoppedWith(record, savepoint, now);
+  const failureReasons = state === 'FAILED' ? ['it failed before its JobManager was lost'] : undefined;
+  const restorePoint = { type: state === 'FINISHED' ? 'Finished' : 'Unknown' } as const;
+  return endedAs({ ...record, job: { ...record.job, failureReasons } }, state, restorePoint, now);
+}

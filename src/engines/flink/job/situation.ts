@@ -1,0 +1,54 @@
+// What the lifecycle needs to know. Each way of running a job fills these in; nothing else differs.
+import type { Verdict } from '../../../api/conditions.ts';
+import type { JobStatus, LifecycleSpec, RevisionStatus, StopReason } from '../model/job-fields.ts';
+import type { JobView } from './observe.ts';
+import type { JobRecord, Launcher } from './record.ts';
+
+/** A spec that could be launched. */
+export interface Candidate {
+  /** Its revisions' name, less the number. */
+  name: string;
+  idOf(revision: string): string;
+  /** Absent if no guard can run beside it. */
+  guard?: Pick<NonNullable<JobStatus['guard']>, 'store' | 'image'>;
+  /** To start its pods is to start the job. */
+  startsItself: boolean;
+  submitterName?: string;
+  jarDigest?: string;
+  /** Whether state there is seen by all of its pods, and outlives them. */
+  isDurable(location: string): boolean;
+  /** Why the running job must not be given up for it yet. */
+  obstacle?: Verdict;
+}
+
+export interface Wishes {
+  /** Where these fields are in the resource, for messages. */
+  path: string;
+  spec: LifecycleSpec;
+  /** The job is not to run. */
+  halt?: Exclude<StopReason, 'update'>;
+  /** The user-control annotation asks for a savepoint. */
+  wantsSavepoint?: boolean;
+  savepointEveryMs?: number;
+  maxStateAgeMs?: number;
+  /** Where savepoints may go, best first. */
+  savepointDirectories: string[];
+  /** Where Flink would put checkpoints with no guard, for a person who must look. */
+  checkpointDirectory?: string;
+  /** Absent while the spec cannot be acted on. */
+  wanted?: Candidate;
+  /** The wanted spec differs from the running one. */
+  isChanged: boolean;
+  running: Candidate;
+  stable?: Candidate;
+}
+
+export interface Situation {
+  revision: RevisionStatus;
+  record: JobRecord;
+  view: JobView;
+  launcher: Launcher;
+  /** The next launch replaces the JobManager, which ends this job whatever state it is in. */
+  ownsJobManager: boolean;
+  now: number;
+}

@@ -1,0 +1,170 @@
+// A job's record in words: its verdict, and the Events between two records.
+import { ready, reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
+import type { Notice } from '../../../runtime/events.ts';
+import type { JobStatus, RevisionStatus } from '../model/job-fields.ts';
+import type { Progress } from './lifecycle.ts';
+import type { JobView } from './observe.ts';
+import { waysOut } from './origin.ts';
+import { numberOf, stoppingFor, stopReasonOf, type JobRecord } from './record.ts';
+import type { Wishes } from './situation.ts';
+
+export const normal = (reason: string, message: string): Notice => ({ type: 'Normal', reason, message });
+export const warning = (reason: string, message: string): Notice => ({ type: 'Warning', reason, message });
+
+function refusalVerdict({ reason, message }: { reason: string; message: string }, wishes: Wishes): Verdict {
+  if (reason === 'StoreUnreachable')
+    return stalled(reason, `The guard cannot use the checkpoint store, and keeps trying: ${message}`);
+  const remedy =
+    reason === 'EarlierState'
+      ? `If nothing else runs it, set ${wishes.path}.restart to {id: <anything new>, from: Latest} to resume, or with from: Empty to start over`
+      : waysOut(wishes);
+  return stalled(reason, `${message}. ${remedy}`);
+}
+
+function endedVerdict(job: JobStatus, wishes: Wishes): Verdict | undefined {
+  const cause = job.failureReasons?.join('; ');
+  const kept = job.restorePoint?.path ? `; its state is in ${job.restorePoint.path}` : '';
+  const again = `change the spec, or set ${wishes.path}.restart, to launch it again`;
+  if (wishes.halt === 'suspend' && job.state !== 'Succeeded')
+    return ready('JobSuspended', `The job is suspended${kept}`);
+  switch (job.state) {
+    case 'Succeeded':
+      return ready(
+        'JobSucceeded',
+        job.restorePoint?.path ? `The job was stopped${kept}` : 'The job has finished',
+      );
+    case 'Failed':
+      return stalled('JobFailed', `The job failed; ${again}. Cause: ${cause}`);
+    case 'DeployFailed':
+      return stalled('DeployFailed', `The job did not start; ${again} from the same state. Cause: ${cause}`);
+    case 'Lost':
+      return stalled('JobLost', 'The JobManager was lost, and the job with it');
+    case 'Cancelled':
+      // Only a cancellation that nobody asked Spillway for needs attention.
+      return job.cancelledFor || job.finalSavepoint || wishes.halt
+        ? ready('JobCancelled', `The job was cancelled${kept}`)
+        : stalled('JobCancelled', `The job was cancelled${kept}; ${again}`);
+    default:
+      return undefined;
+  }
+}
+
+/** What overrides the state of the pods: a step under way, a refusal, or an end. */
+export function courseVerdict(
+  { record, revision, waiting, isHalted }: Progress,
+  wishes: Wishes,
+): Verdict | undefined {
+  // The job may be recovering meanwhile, but what the user must mend comes first.
+  const { obstacle } = wishes.wanted ?? {};
+  if (obstacle?.type === 'Stalled' && wishes.isChanged && !wishes.halt) return obstacle;
+  if (waiting || !record) return waiting;
+  if (stoppingFor(record)) return reconciling('Stopping', 'Stopping the job');
+  if (revision.nextRevision !== revision.currentRevision) return reconciling('Stopping', 'Stopping the job');
+  const { refusal } = record.job.guard ?? {};
+  const ended = isHalted || record.job.state !== 'Running' ? endedVerdict(record.job, wishes) : undefined;
+  return ended ?? (refusal && refusalVerdict(refusal, wishes));
+}
+
+export function runningVerdict({ record, revision }: Progress, view: JobView): Verdict {
+  const job = record?.job;
+  if (job?.state !== 'Running') return reconciling('WaitingForJob', 'Waiting for the job to be submitted');
+  if (view.type === 'unreachable')
+    return reconciling('JobManagerUnreachable', `The JobManager does not answer: ${view.cause}`);
+  if (view.type === 'down' || !view.job) return reconciling('Recovering', 'Waiting for the job to come back');
+  if (job.completionTime) return reconciling('JobEnding', 'The job has ended; recording its last state');
+  if (!view.job.tasksRunning) {
+    const cause = view.failure ? `, after: ${view.failure}` : '';
+    return reconciling(
+      'TasksNotRunning',
+      `The job is ${view.job.state}, and not all of its tasks are running${cause}`,
+    );
+  }
+  if (!job.healthy)
+    return reconciling('Proving', `Job ${job.id} is running; waiting to see that it keeps running`);
+  if (!revision.rolledBack) return ready('JobRunning', `Job ${job.id} is running`);
+  return stalled(
+    'RolledBack',
+    `The last good revision runs in place of this spec, until the spec changes. Revision ${revision.rolledBack.revision} was given up: ${revision.rolledBack.cause}`,
+  );
+}
+
+const EMPTY = 'with empty state';
+const describeState = ({ fromSavepoint }: JobStatus): string =>
+  fromSavepoint ? `from ${fromSavepoint}` : EMPTY;
+
+export interface Chapter {
+  revision?: RevisionStatus;
+  record?: JobRecord;
+}
+
+function describeLaunch({ currentRevision = '' }: RevisionStatus, job: JobStatus | undefined): string {
+  if (!job) return `revision ${currentRevision}`;
+  const isKnown =
+    !job.guard || (job.origin?.type !== 'Latest' && job.origin?.since === numberOf(currentRevision));
+  return `revision ${currentRevision}: job ${job.id}, ${isKnown ? describeState(job) : 'from its newest state'}`;
+}
+
+function launchNotice(before: Chapter, { revision = {}, record }: Chapter): Notice {
+  const job = record?.job;
+  const what = describeLaunch(revision, job);
+  if (revision.adopted === revision.launchId)
+    return normal('Adopted', "Took over another operator's pods, as they run");
+  if (!before.revision?.launchId) return normal('Creating', `Creating ${what}`);
+  if (job?.failures)
+    return warning('Recovering', `The job ${job.isRecovery ? 'was lost' : 'failed'}; launching ${what}`);
+  if (revision.rolledBack?.revision === before.revision.currentRevision)
+    return warning('RollingBack', `Going back to ${what}`);
+  const dropsState = what.endsWith(EMPTY) && before.record?.job.cancelledFor;
+  return (dropsState ? warning : normal)('Updating', `Updating to ${what}`);
+}
+
+function* savepointNotices(before: JobRecord | undefined, { job, savepoint }: JobRecord): Generator<Notice> {
+  const last = before?.savepoint;
+  if (savepoint && (savepoint.state !== last?.state || savepoint.triggerTime !== last?.triggerTime)) {
+    const { state, jobID, directory, message } = savepoint;
+    const stops = stopReasonOf(savepoint) !== undefined;
+    if (state === 'InProgress')
+      yield normal(
+        'SavepointTriggered',
+        `${stops ? 'Stopping' : 'Saving'} job ${jobID} with a savepoint in ${directory}`,
+      );
+    else if (state === 'Succeeded')
+      yield normal(
+        'SavepointCreated',
+        `Job ${jobID} ${stops ? 'stopped with' : 'took'} savepoint ${job.savepointLocation}`,
+      );
+    else yield warning('SavepointFailed', `The savepoint of job ${jobID} failed: ${message}`);
+  }
+  for (const { location, disposalId } of before?.job.savepointHistory ?? []) {
+    if (disposalId && !job.savepointHistory?.some((kept) => kept.location === location))
+      yield normal('SavepointDeleted', `Deleted savepoint ${location}, which was over the history limit`);
+  }
+}
+
+export function* noticesBetween(before: Chapter, after: Chapter): Generator<Notice> {
+  const { record } = after;
+  if (record && before.revision?.launchId) yield* savepointNotices(before.record, record);
+  if (after.revision?.launchId !== before.revision?.launchId) return yield launchNotice(before, after);
+  const [was, job] = [before.record?.job, record?.job];
+  if (job?.cancelledFor && !was?.cancelledFor)
+    yield normal('Cancelling', `Cancelling job ${job.id} without a savepoint`);
+  if (job?.healthy && !was?.healthy && job.restartCount)
+    yield normal('Restored', `Job ${job.id} runs ${describeState(job)}`);
+}
+
+/** The last word on a job whose resource is going. */
+export function farewell(record: JobRecord | undefined, isHalted: boolean): Notice[] {
+  if (!record?.job.startTime) return [];
+  const { id, restorePoint } = record.job;
+  if (!isHalted) return [warning('Abandoned', `Job ${id} did not stop in time, and has no final savepoint`)];
+  if (restorePoint?.type === 'Savepoint')
+    return [normal('FinalSavepoint', `The job's final state is in ${restorePoint.path}`)];
+  const where = restorePoint?.path ?? record.job.origin?.witness?.directory;
+  if (restorePoint?.type === 'Finished') return [];
+  return [
+    warning(
+      'NoFinalSavepoint',
+      `Job ${id} has no final savepoint${where ? `; its last state is in ${where}` : ''}`,
+    ),
+  ];
+}

@@ -1,0 +1,182 @@
+// The part of spec and status that is the same wherever a job runs.
+import {
+  choice,
+  defaulted,
+  flag,
+  integer,
+  list,
+  object,
+  openChoice,
+  required,
+  text,
+  textList,
+  type Infer,
+} from '../../../api/schema.ts';
+
+export const FOREIGN = 'Written only by other operators.';
+
+export const lifecycleFields = {
+  fromSavepoint: text(
+    "A savepoint or checkpoint to start from. Each new value is used once: later upgrades carry on from the job's own state.",
+  ),
+  restart: object('Restarts the job once, from the state that you choose.', {
+    id: required(text('Any text. The request is acted on when this differs from status.', { minLength: 1 })),
+    from: required(
+      choice(
+        "Latest is the job's newest state, even what an earlier resource of this name left. Savepoint is the one named here. Empty is no state.",
+        ['Latest', 'Savepoint', 'Empty'],
+      ),
+    ),
+    savepoint: text('The savepoint or checkpoint, if from is Savepoint.', { minLength: 1 }),
+  }),
+  allowNonRestoredState: defaulted(
+    flag('Whether state that no operator claims may be dropped on restore.'),
+    false,
+  ),
+  savepointsDir: text(
+    "Where savepoints go. Flink's own savepoint directory if absent. It must outlive the pods.",
+  ),
+  savepointFormatType: choice("Format of savepoints, from Flink 1.15. Flink's default if absent.", [
+    'CANONICAL',
+    'NATIVE',
+  ]),
+  savepointGeneration: integer('Raise it above the one in status to ask for one savepoint.', { minimum: 0 }),
+  savepointHistoryLimit: integer(
+    "How many of the job's savepoints to keep; older ones are deleted, unless still needed. If absent, none is deleted.",
+    { minimum: 1, maximum: 100 },
+  ),
+  takeSavepointOnUpdate: flag(
+    'Whether an upgrade stops the job with a savepoint. True if absent. If false, the job is cancelled and resumes from its newest retained checkpoint.',
+  ),
+  restartPolicy: defaulted(
+    choice(
+      'Whether a job that Flink has given up on is launched again, from its newest state. One that lost its JobManager always is.',
+      ['Never', 'FromSavepointOnFailure'],
+    ),
+    'Never',
+  ),
+  rollbackAfterSeconds: integer(
+    'How long a new revision has to become healthy, before the last good one returns. 600 if absent; 0 never rolls back.',
+    { minimum: 0 },
+  ),
+};
+
+const lifecycleSpec = object('', lifecycleFields);
+export type LifecycleSpec = Infer<typeof lifecycleSpec>;
+
+export const revisionStatus = object('A launch is pending while the current and next revisions differ.', {
+  currentRevision: text('The ControllerRevision of the present launch.'),
+  nextRevision: text('The one that is to follow it.'),
+  stableRevision: text('The last one that became healthy, to which a rollback returns.'),
+  stableJarDigest: text('The digest of its jar, if that was downloaded.'),
+  launchId: text('Labels the pods of the present launch, and is the id of its job.'),
+  pendingSince: text('Since when the next launch, or a stop, has been pending.'),
+  trialSince: text('Since when the present spec has been on trial. Its rollback deadline counts from here.'),
+  rolledBack: object('The spec that was given up. It is not tried again until it changes.', {
+    revision: text('The revision that it was launched as.'),
+    cause: text('What went wrong.'),
+  }),
+  adopted: text('The launch id that stands for pods which another operator made.'),
+  collisionCount: integer(FOREIGN),
+});
+
+const restorePoint = object('Where the next launch carries on from. Set once the job has ended.', {
+  type: openChoice(['Savepoint', 'Checkpoint', 'Unchanged', 'Finished', 'Unknown']),
+  path: text('Its location. For Unchanged, the state that the job was launched from, if any.'),
+  time: text('When the state was taken.'),
+});
+
+const origin = object('The last state that is known for certain. A guard looks for anything newer.', {
+  type: required(openChoice(['First', 'Handover', 'Requested', 'Latest'])),
+  path: text('Its location, unless it is empty.'),
+  since: required(integer('The number of the first revision that was launched from it.')),
+  stores: textList('Other checkpoint stores that have been used since.'),
+  witness: object('The last launch since then that was seen to complete a checkpoint.', {
+    launch: required(integer('The number of its revision.')),
+    directory: required(text('Where its checkpoints go.')),
+  }),
+  stoppingIn: text('The savepoint directory of a stop whose outcome was not seen.'),
+});
+
+const keptSavepoint = object('A savepoint.', {
+  location: required(text('Where it is.')),
+  time: text('When it was taken.'),
+  reason: text('Why it was taken.'),
+  disposalId: text('The id under which Flink is deleting it.'),
+});
+
+export const jobStatus = object('The job.', {
+  id: text("Flink's job id. Every launch has a new one."),
+  name: text("Flink's name for it."),
+  state: openChoice([
+    'Pending',
+    'Deploying',
+    'Running',
+    'Updating',
+    'Suspended',
+    'Succeeded',
+    'Failed',
+    'Cancelled',
+    'Lost',
+    'DeployFailed',
+  ]),
+  submitterName: text('The Kubernetes Job that submits it.'),
+  submitterExitCode: integer("The submitter's exit code."),
+  jarDigest: text('The digest of a jar that was downloaded. Restores use exactly that jar.'),
+  fromSavepoint: text('The state that this launch started from.'),
+  usedFromSavepoint: text('The last value of fromSavepoint that was acted on. It is not acted on again.'),
+  restartId: text('The id of the last restart request that was acted on.'),
+  origin,
+  guard: object('Set if a guard picks the state that this launch starts from.', {
+    store: required(text("The folder that holds the guard's records and the job's checkpoints.")),
+    image: required(text("The guard's image.")),
+    checkpoints: text('The checkpoint directory that it gave this submission.'),
+    refusal: object('Why it will not let the job start.', {
+      reason: required(text('A stable code.')),
+      message: required(text('What it found.')),
+    }),
+  }),
+  isRecovery: flag('Whether this launch replaces one that was lost.'),
+  checkpointing: flag('Whether the job takes checkpoints.'),
+  healthy: flag('Whether all its tasks have run steadily since it last started.'),
+  savepointGeneration: integer('Savepoints taken so far.'),
+  savepointLocation: text('The last savepoint.'),
+  savepointTime: text('When it was taken.'),
+  savepointHistory: list('The newest savepoints, oldest first.', keptSavepoint),
+  finalSavepoint: flag('Whether the job stopped with the last savepoint, and has not run since.'),
+  cancelledFor: openChoice(['update', 'job cancel', 'suspend', 'deletion']),
+  restorePoint,
+  deployTime: text('When this launch was decided.'),
+  startTime: text('When the job last started.'),
+  runningSince: text('Since when all its tasks have been running, until it counts as healthy.'),
+  missingSince: text(
+    "Since when the JobManager has not known the job, while Flink's high availability may bring it back.",
+  ),
+  completionTime: text('When the job was seen to have ended.'),
+  restartCount: integer('Starts after a failure or the loss of a JobManager.'),
+  failures: integer('Launches in a row that failed or were lost before they were healthy.'),
+  failureReasons: textList('Why it failed.'),
+  lastSavepointTriggerID: text(FOREIGN),
+  lastSavepointTriggerTime: text(FOREIGN),
+  lastSavepointTime: text(FOREIGN),
+});
+
+export const savepointStatus = object('The last savepoint that was asked for.', {
+  jobID: text('The job.'),
+  triggerID: text('The id under which Flink knows the request.'),
+  triggerTime: text('When it was asked for.'),
+  triggerReason: openChoice(['user requested', 'scheduled', 'update', 'job cancel', 'suspend', 'deletion']),
+  requestTime: text('When its state last changed.'),
+  state: openChoice(['InProgress', 'TriggerFailed', 'Failed', 'Succeeded']),
+  directory: text('Where it goes.'),
+  formatType: text('Its format.'),
+  generation: integer("The job's savepointGeneration once it has succeeded."),
+  attempt: integer('Which try in a row this is, from 1.'),
+  message: text('Why it failed.'),
+});
+
+export type RevisionStatus = Infer<typeof revisionStatus>;
+export type JobStatus = Infer<typeof jobStatus>;
+export type RestorePoint = Infer<typeof restorePoint>;
+export type SavepointStatus = Infer<typeof savepointStatus>;
+export type StopReason = NonNullable<JobStatus['cancelledFor']>;

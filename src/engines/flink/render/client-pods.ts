@@ -1,0 +1,79 @@
+// The pods in which Flink's command line runs once.
+import type { IPodTemplateSpec } from 'kubernetes-models/v1';
+import { isRemote, jarFetcherOf } from '../model/jar.ts';
+import type { JobStatus } from '../model/job-fields.ts';
+import { serviceAccountOf } from '../model/mode.ts';
+import { configMapName } from '../model/names.ts';
+import type { JobSpec } from '../model/spec.ts';
+import { jarFetcher } from './attendants.ts';
+import { launchLabels, type Blueprint } from './blueprint.ts';
+import { jobManagerAddress, launcherArguments, submitterArguments } from './job-command.ts';
+import { attachmentsOf, podTemplate } from './pods.ts';
+import { CONFIG_DIRECTORY, literally } from './scripts.ts';
+import { resourcesOf } from './sizing.ts';
+import type { Workload } from './objects.ts';
+
+export const SUBMITTER_CONTAINER = 'main';
+
+const LAUNCHER_RESOURCES = {
+  requests: { cpu: '100m', memory: '256Mi' },
+  limits: { cpu: '2', memory: '1Gi' },
+};
+
+export function submitterPod(blueprint: Blueprint, job: JobSpec): IPodTemplateSpec {
+  const { name, spec } = blueprint;
+  const env = [{ name: 'FLINK_JM_ADDR', value: jobManagerAddress(blueprint) }];
+  if (job.jarFile && isRemote(job.jarFile) && !jarFetcherOf(spec))
+    env.push({ name: 'FLINK_JOB_JAR_URI', value: job.jarFile });
+  // A label that matched a Service's selector would send the JobManager's traffic to the submitter.
+  const { component, ...podLabels } = job.podLabels ?? {};
+  const isReserved = component === 'jobmanager' || component === 'taskmanager';
+  const template = podTemplate(blueprint, isReserved ? { ...job, podLabels } : job, {
+    labels: launchLabels(blueprint),
+    attachments: attachmentsOf(configMapName(name), spec),
+    inherited: job.volumeMounts ?? [],
+    fetcher: jarFetcher(blueprint, job, CONFIG_DIRECTORY),
+    main: {
+      name: SUBMITTER_CONTAINER,
+      args: submitterArguments(blueprint, job),
+      env,
+      resources: resourcesOf(job),
+    },
+  });
+  return { ...template, spec: { ...template.spec, restartPolicy: 'Never' } };
+}
+
+/** The guard answers after the submitter has been pinned. */
+export function clearedSubmitter(submitter: Workload, { guard, fromSavepoint }: JobStatus): Workload {
+  const { template } = submitter.spec;
+  const [main, ...others] = template.spec?.containers ?? [];
+  if (!guard?.checkpoints || !main) return submitter;
+  const env = [
+    ...(main.env ?? []),
+    { name: 'SPILLWAY_CHECKPOINTS', value: literally(guard.checkpoints) },
+    { name: 'SPILLWAY_RESTORE_FROM', value: fromSavepoint ? literally(`${fromSavepoint}/_metadata`) : '' },
+  ];
+  const containers = [{ ...main, env }, ...others];
+  return {
+    ...submitter,
+    spec: { ...submitter.spec, template: { ...template, spec: { ...template.spec, containers } } },
+  };
+}
+
+export function launcherPod(blueprint: Blueprint): IPodTemplateSpec {
+  const { name, spec } = blueprint;
+  const { nodeSelector, tolerations, securityContext, hostAliases } = spec.jobManager;
+  const template = podTemplate(
+    blueprint,
+    { nodeSelector, tolerations, securityContext, hostAliases },
+    {
+      labels: launchLabels(blueprint),
+      attachments: attachmentsOf(configMapName(name), { ...spec, hadoopConfig: undefined }),
+      main: { name: SUBMITTER_CONTAINER, args: launcherArguments(blueprint), resources: LAUNCHER_RESOURCES },
+    },
+  );
+  return {
+    ...template,
+    spec: { ...template.spec, serviceAccountName: serviceAccountOf(spec), restartPolicy: 'Never' },
+  };
+}

@@ -1,0 +1,67 @@
+// Short Jobs that run where the JobManager would, with its volumes and identity, and answer through their
+// containers' termination messages. The kubelet retries one that fails.
+import type { IContainer, IVolume } from 'kubernetes-models/v1';
+import type { Labels } from '../../../api/object.ts';
+import type { Order } from '../../../guard/protocol.ts';
+import { serviceAccountOf } from '../model/mode.ts';
+import { ERRAND_LABEL } from '../model/names.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import { guardContainer } from './attendants.ts';
+import { attachmentsOf, placementOf, withAttachments } from './pods.ts';
+import { CONFIG_DIRECTORY } from './scripts.ts';
+import type { Workload } from './objects.ts';
+
+export interface Errand {
+  name: string;
+  labels: Labels;
+  /** The ConfigMap with Flink's configuration. */
+  configMap: string;
+}
+
+export function errandJob(
+  spec: ClusterSpec,
+  { name, labels, configMap }: Errand,
+  containers: IContainer[],
+  volumes: IVolume[] = [],
+): Workload {
+  const { jobManager } = spec;
+  const attachments = attachmentsOf(configMap, spec);
+  const available = [...(jobManager.volumes ?? []), ...attachments.map(({ volume }) => volume), ...volumes];
+  const exists = ({ name: wanted }: { name: string }): boolean =>
+    available.some((each) => each.name === wanted);
+  const { component, ...podLabels } = jobManager.podLabels ?? {};
+  return {
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: { name, labels },
+    spec: {
+      backoffLimit: 2 ** 31 - 1,
+      template: {
+        metadata: { labels: { ...podLabels, ...labels }, annotations: jobManager.podAnnotations },
+        spec: {
+          ...placementOf(spec, jobManager),
+          // A rule that keeps JobManagers apart would keep this pod from the JobManager's volumes.
+          affinity: jobManager.affinity && { ...jobManager.affinity, podAntiAffinity: undefined },
+          serviceAccountName: serviceAccountOf(spec),
+          restartPolicy: 'OnFailure',
+          terminationGracePeriodSeconds: 1,
+          volumes: available,
+          containers: containers.map((container) =>
+            withAttachments(
+              { ...container, volumeMounts: container.volumeMounts?.filter(exists) },
+              attachments,
+            ),
+          ),
+        },
+      },
+    },
+  };
+}
+
+/** Begins a run for a job that is submitted to a JobManager. */
+export function guardErrand(spec: ClusterSpec, errand: Errand, image: string, order: Order): Workload {
+  const labels = { ...errand.labels, [ERRAND_LABEL]: 'guard' };
+  return errandJob(spec, { ...errand, labels }, [
+    guardContainer(spec, image, ['begin', CONFIG_DIRECTORY], order),
+  ]);
+}

@@ -1,0 +1,122 @@
+import type { IContainer, IEnvVar, IPodTemplateSpec, IProbe } from 'kubernetes-models/v1';
+import { isNative } from '../model/mode.ts';
+import { configMapName, JOB_ID_LABEL, permitName, type Component } from '../model/names.ts';
+import { isHighlyAvailable, propertyOf } from '../model/properties.ts';
+import type { ManagerSpec } from '../model/spec.ts';
+import { guardSidecar, jarFetcher } from './attendants.ts';
+import { launchLabels, type Blueprint } from './blueprint.ts';
+import { applicationArguments, POD_ADDRESS } from './job-command.ts';
+import { attachmentsOf, podTemplate, type Attachment, type PodParts } from './pods.ts';
+import { CONFIG_DIRECTORY, NATIVE_CONFIG_DIRECTORY } from './scripts.ts';
+import { managerOf, resourcesOf } from './sizing.ts';
+
+/** Flink looks for this name in a pod template. */
+export const NATIVE_CONTAINER = 'flink-main-container';
+
+function probe(port: number, defaults: IProbe, own: IProbe = {}): IProbe {
+  const hasHandler = own.exec ?? own.httpGet ?? own.grpc ?? own.tcpSocket;
+  return {
+    ...(!hasHandler && { tcpSocket: { port } }),
+    initialDelaySeconds: 5,
+    timeoutSeconds: 10,
+    ...defaults,
+    ...own,
+  };
+}
+
+function careOf({ ports, livenessProbe, readinessProbe }: ManagerSpec): Partial<IContainer> {
+  return {
+    livenessProbe: probe(ports.rpc, { periodSeconds: 60, failureThreshold: 5 }, livenessProbe),
+    readinessProbe: probe(ports.rpc, { periodSeconds: 5, failureThreshold: 60 }, readinessProbe),
+    // A deleted namespace takes the pods at once, and this is the time left for a final savepoint.
+    lifecycle: { preStop: { exec: { command: ['sleep', '30'] } } },
+  };
+}
+
+function limitVariables(component: Component): IEnvVar[] {
+  const prefix = component === 'jobmanager' ? 'JOB_MANAGER' : 'TASK_MANAGER';
+  const variable = (resource: string, divisor: string): IEnvVar => ({
+    name: `${prefix}_${resource.toUpperCase()}_LIMIT`,
+    valueFrom: { resourceFieldRef: { containerName: component, resource: `limits.${resource}`, divisor } },
+  });
+  return [variable('cpu', '1m'), variable('memory', '1Mi')];
+}
+
+/** What a JobManager needs to run main() itself. The kubelet starts it only while its permit exists. */
+function applicationParts(
+  blueprint: Blueprint,
+  conf: string,
+): Pick<PodParts, 'fetcher' | 'guard' | 'fixedVariables'> {
+  const { name, spec, launch } = blueprint;
+  const permit = { configMapKeyRef: { name: permitName(name), key: launch.id } };
+  return {
+    fetcher: jarFetcher(blueprint, spec.jobManager, conf),
+    guard: guardSidecar(blueprint, conf),
+    fixedVariables: [{ name: 'SPILLWAY_LAUNCH_PERMIT', valueFrom: permit }],
+  };
+}
+
+function standaloneParts(blueprint: Blueprint, component: Component): PodParts {
+  const { name, spec, launch } = blueprint;
+  const manager = managerOf(spec, component);
+  const application = component === 'jobmanager' && spec.job?.mode === 'Application' ? spec.job : undefined;
+  // With high availability each JobManager publishes its own address, not the Service's.
+  const ownsAddress = component === 'jobmanager' && isHighlyAvailable(spec);
+  const address = ownsAddress
+    ? [{ name: POD_ADDRESS, valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } }]
+    : [];
+  const ports = Object.entries(manager.ports).sort(([a], [b]) => (a < b ? -1 : 1));
+  return {
+    ...(application && applicationParts(blueprint, CONFIG_DIRECTORY)),
+    labels: { ...launchLabels(blueprint, component), ...(application && { [JOB_ID_LABEL]: launch.id }) },
+    attachments: attachmentsOf(configMapName(name), spec),
+    main: {
+      name: component,
+      args: application
+        ? applicationArguments(blueprint, application)
+        : [component, ...(ownsAddress ? [`$(${POD_ADDRESS})`] : [])],
+      ports: [
+        ...ports.map(([portName, containerPort]) => ({ name: portName, containerPort })),
+        ...(manager.extraPorts ?? []),
+      ],
+      env: [...limitVariables(component), ...address],
+      resources: resourcesOf(manager),
+    },
+  };
+}
+
+/** Flink adds volumes of its own under the usual names. */
+function renamed({ volume, ...attachment }: Attachment): Attachment {
+  const name = volume.name.replace(/-volume$/, '');
+  return attachment.mountPath === CONFIG_DIRECTORY
+    ? {
+        volume: { name, configMap: { ...volume.configMap, defaultMode: 0o755 } },
+        mountPath: NATIVE_CONFIG_DIRECTORY,
+      }
+    : { ...attachment, volume: { ...volume, name } };
+}
+
+function nativeParts(blueprint: Blueprint, component: Component): PodParts {
+  const { name, spec, launch } = blueprint;
+  const { extraPorts, resources } = managerOf(spec, component);
+  const entryPath = launch.order && propertyOf(spec, 'kubernetes.entry.path');
+  return {
+    ...(component === 'jobmanager' && spec.job && applicationParts(blueprint, NATIVE_CONFIG_DIRECTORY)),
+    labels: {},
+    attachments: attachmentsOf(configMapName(name), spec).map(renamed),
+    main: {
+      name: NATIVE_CONTAINER,
+      ports: extraPorts,
+      resources,
+      env: entryPath ? [{ name: 'SPILLWAY_ENTRY_PATH', value: entryPath }] : [],
+    },
+  };
+}
+
+export function managerPod(blueprint: Blueprint, component: Component): Required<IPodTemplateSpec> {
+  const manager = managerOf(blueprint.spec, component);
+  const parts = (isNative(blueprint.spec) ? nativeParts : standaloneParts)(blueprint, component);
+  const main = { ...parts.main, ...careOf(manager) };
+  const template = podTemplate(blueprint, manager, { ...parts, main, sidecars: manager.sidecars });
+  return { ...template, spec: { ...template.spec, terminationGracePeriodSeconds: 60 } };
+}

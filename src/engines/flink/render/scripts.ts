@@ -1,0 +1,82 @@
+// The shell that runs in Flink's image. No value is ever written into a script: each comes as an argument
+// or a variable.
+import { EXCHANGE_DIRECTORY, REFUSED_EXIT_CODE } from '../../../guard/protocol.ts';
+
+export const CONFIG_DIRECTORY = '/opt/flink/conf';
+/** Where our ConfigMap is in pods that Flink makes, which mount Flink's own at the usual place. */
+export const NATIVE_CONFIG_DIRECTORY = '/opt/spillway/conf';
+export const JAR_DIRECTORY = '/opt/spillway/jar';
+export const FETCHED_JAR = `${JAR_DIRECTORY}/job.jar`;
+
+export const SUBMIT_SCRIPT_FILE = 'submit-job.sh';
+export const GUARDED_START_FILE = 'guarded-start.sh';
+export const FETCH_SCRIPT_FILE = 'fetch-jar.sh';
+
+const SUBMIT = `#!/usr/bin/env bash
+# Waits up to five minutes for the JobManager's port, then submits the job with what its guard chose.
+for _ in $(seq 300); do
+  timeout 5 bash -c ': <"/dev/tcp/\${FLINK_JM_ADDR%:*}/\${FLINK_JM_ADDR##*:}"' 2>/dev/null && break
+  sleep 1
+done
+[[ -z $SPILLWAY_CHECKPOINTS ]] || set -- -D{execution.checkpointing,state.checkpoints}.dir="$SPILLWAY_CHECKPOINTS" "$@"
+[[ -z $SPILLWAY_RESTORE_FROM ]] || set -- --fromSavepoint "$SPILLWAY_RESTORE_FROM" "$@"
+exec "\${FLINK_HOME:-/opt/flink}/bin/flink" run "$@"
+`;
+
+const GUARDED_START = `#!/usr/bin/env bash
+# A JobManager that runs main() itself would start from the same state every time, and double its output.
+# So each start first asks the guard, in the container beside it.
+entry=\${SPILLWAY_ENTRY_PATH:-/docker-entrypoint.sh}
+[[ $1 == standalone-job || $3 == *kubernetes-application* ]] || exec "$entry" "$@"
+
+trap 'exit 143' TERM
+token=$(date +%s%N)
+rm -f ${EXCHANGE_DIRECTORY}/{ask,answer}-*
+: >${EXCHANGE_DIRECTORY}/ask-$token
+echo 'Waiting for the guard to choose the state to start from'
+until [[ -e ${EXCHANGE_DIRECTORY}/answer-$token ]]; do sleep 0.1; done
+{ IFS= read -rd '' verdict; IFS= read -rd '' detail; IFS= read -rd '' state; } <${EXCHANGE_DIRECTORY}/answer-$token
+if [[ $verdict != cleared ]]; then
+  printf '%s\\n' "$detail" | tee /dev/termination-log
+  exit ${REFUSED_EXIT_CODE}
+fi
+
+flags=(-D{execution.checkpointing,state.checkpoints}.dir="$detail")
+if [[ $1 == standalone-job ]]; then
+  [[ -z $state ]] || flags+=(--fromSavepoint "$state")
+  exec "\${FLINK_HOME:-/opt/flink}/bin/standalone-job.sh" start-foreground "\${flags[@]}" "\${@:2}"
+fi
+[[ -z $state ]] || flags+=(-Dexecution.{state-recovery,savepoint}.path="$state")
+exec "$entry" "$1" "$2" "$3"' "$@"' flink "\${flags[@]}"
+`;
+
+const FETCH = `#!/usr/bin/env bash
+# Flink has no command that only copies a file. Its application entry point downloads a jar, and then
+# gives up over a main class that is not there, before it starts anything.
+fail() {
+  printf '{"reason":"%s","message":"%s"}' "$1" "$2" >/dev/termination-log
+  exit 1
+}
+scratch=${JAR_DIRECTORY}/download
+rm -rf $scratch
+"\${FLINK_HOME:-/opt/flink}/bin/standalone-job.sh" start-foreground -Duser.artifacts.base-dir=$scratch \\
+  --jars "$SPILLWAY_JAR" --job-classname spillway.FetchOnly >${JAR_DIRECTORY}/log 2>&1
+if ! grep -q "spillway.FetchOnly' was not found" ${JAR_DIRECTORY}/log; then
+  cat ${JAR_DIRECTORY}/log
+  fail JarUnreachable "Flink cannot read a jar at that address; see the log of the fetch-jar container."
+fi
+find $scratch -type f -exec mv {} ${FETCHED_JAR} ';'
+digest=sha256:$(sha256sum <${FETCHED_JAR} | cut -d ' ' -f 1)
+[[ $digest == "\${SPILLWAY_JAR_DIGEST:-$digest}" ]] ||
+  fail JarCorrupt "The jar at that address has changed since the job was launched; put it back, or request a restart."
+printf '{"digest":"%s"}' "$digest" >/dev/termination-log
+`;
+
+export const SCRIPTS = {
+  [SUBMIT_SCRIPT_FILE]: SUBMIT,
+  [GUARDED_START_FILE]: GUARDED_START,
+  [FETCH_SCRIPT_FILE]: FETCH,
+};
+
+/** The kubelet expands `$(NAME)` and `$$` in arguments and variables. */
+export const literally = (text: string): string => text.replaceAll('$', '$$$$');

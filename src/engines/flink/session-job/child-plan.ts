@@ -1,0 +1,90 @@
+// A FlinkJob's children: the records of its launches, and the guard's errand before a submission.
+import { digest } from '../../../api/json.ts';
+import { keyOf, type KubeObject } from '../../../api/object.ts';
+import type { Source } from '../../../kube/cache.ts';
+import { CONTROLLER_REVISIONS, JOBS, PODS } from '../../../kube/resources.ts';
+import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
+import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import { orderFor } from '../job/order.ts';
+import { FLINK_JOB_LABEL, FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
+import { configMapName, LAUNCH_LABEL } from '../model/names.ts';
+import { archiveDirectoryOf, savepointDirectoryOf } from '../model/properties.ts';
+import { projectPod, type Pod } from '../pod-state.ts';
+import { guardErrand } from '../render/errands.ts';
+import { isRevisionKept, packRevision, storeRevision } from '../revisions.ts';
+import type { Program } from './program.ts';
+import type { Session } from './session.ts';
+
+const ours = {
+  labelSelector: `${OWNER_KIND_LABEL}=${FLINK_JOBS.kind}`,
+  groupOf: ({ metadata: { namespace, labels } }: KubeObject) =>
+    keyOf({ namespace, name: labels?.[FLINK_JOB_LABEL] ?? '' }),
+};
+
+export const JOB_SOURCES: Source[] = [
+  { ...ours, resource: CONTROLLER_REVISIONS, project: packRevision },
+  { ...ours, resource: PODS, project: projectPod },
+  { ...ours, resource: JOBS },
+];
+
+const launchOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.[LAUNCH_LABEL];
+
+export function guardPodOf(children: KubeObject[], launchId: string | undefined): Pod | undefined {
+  return children.find((child) => child.kind === 'Pod' && launchOf(child) === launchId);
+}
+
+function errandFor(
+  { metadata, spec, status }: FlinkJob,
+  session: Session | undefined,
+): KubeObject | undefined {
+  const { job, revision: { currentRevision: revision = '', launchId = '' } = {} } = status ?? {};
+  if (job?.state !== 'Pending' || !job.guard || !session?.spec) return undefined;
+  const order = orderFor(job, session.spec, {
+    revision,
+    uid: metadata.uid ?? '',
+    isHighlyAvailable: false,
+    archive: archiveDirectoryOf(session.spec),
+    savepoints: spec.savepointsDir || savepointDirectoryOf(session.spec),
+  });
+  const errand = {
+    name: `${metadata.name.slice(0, 40).replace(/[.-]+$/, '')}-${digest(metadata.name, 6)}-guard`,
+    labels: {
+      [FLINK_JOB_LABEL]: metadata.name,
+      [OWNER_KIND_LABEL]: FLINK_JOBS.kind,
+      [LAUNCH_LABEL]: launchId,
+    },
+    configMap: configMapName(session.name),
+  };
+  return order && guardErrand(session.spec, errand, job.guard.image, order);
+}
+
+/** `isQuiet`: Flink has said that no earlier job of this resource runs, so the store holds still. */
+export function planJobChildren(
+  job: FlinkJob,
+  program: Program | undefined,
+  { children, sessions }: { children: KubeObject[]; sessions: Map<string, Session> },
+  isQuiet: boolean,
+): ChildAction[] {
+  const { revision = {}, session } = job.status ?? {};
+  const { currentRevision, launchId } = revision;
+  if (!currentRevision || !program) return [];
+  const isStored = children.some(({ metadata }) => metadata.name === currentRevision);
+  const isUnderWay = children.some((child) => child.kind === 'Job' && launchOf(child) === launchId);
+  const isClear = children.every(
+    (child) => child.kind === 'ControllerRevision' || launchOf(child) === launchId,
+  );
+  const errand =
+    isUnderWay || (isClear && isQuiet) ? errandFor(job, sessions.get(session?.name ?? '')) : undefined;
+  const record = isStored
+    ? undefined
+    : storeRevision(currentRevision, { [FLINK_JOB_LABEL]: job.metadata.name }, { program });
+  return planChildren(
+    job,
+    children.filter(({ kind }) => kind !== 'Pod'),
+    {
+      wanted: [record, errand].filter((child) => child !== undefined),
+      leaveAlone: (live) =>
+        live.kind === 'Job' ? errand !== undefined : !isStored || isRevisionKept(live, revision),
+    },
+  );
+}

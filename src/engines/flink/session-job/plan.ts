@@ -1,0 +1,208 @@
+// One pass over a FlinkJob, as a pure function. As for a FlinkCluster, a pass either records or acts.
+import { stalled, type Verdict } from '../../../api/conditions.ts';
+import { sameJson } from '../../../api/json.ts';
+import type { KubeObject } from '../../../api/object.ts';
+import { readAnswer } from '../../../guard/protocol.ts';
+import type { ChildAction } from '../../../runtime/child-plan.ts';
+import type { Settings } from '../../../runtime/settings.ts';
+import { jobActionFor, paceFor, type JobAction, type Pace } from '../job/effects.ts';
+import { planFirstLaunch, planJob, type Progress } from '../job/lifecycle.ts';
+import type { JobView } from '../job/observe.ts';
+import { guardFor } from '../job/order.ts';
+import { ageMs, numberOf, type JobRecord, type Launcher } from '../job/record.ts';
+import type { Candidate, Situation, Wishes } from '../job/situation.ts';
+import { trackJob } from '../job/track.ts';
+import { parseDuration } from '../model/duration.ts';
+import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
+import { withoutNumber } from '../model/names.ts';
+import {
+  checkpointDirectoryOf,
+  isHighlyAvailable,
+  savepointDirectoryOf,
+  statisticsCacheMs,
+} from '../model/properties.ts';
+import { hasPassword } from '../model/secrets.ts';
+import { isDurable } from '../model/storage.ts';
+import { isAtLeast, versionOf } from '../model/version.ts';
+import { containerOf, lastWordsOf } from '../pod-state.ts';
+import { GUARD_CONTAINER } from '../render/attendants.ts';
+import { guardPodOf, planJobChildren } from './child-plan.ts';
+import type { NamedJar } from './jars.ts';
+import { jobIdOf, jobIdSuffix, programOf, revisionNameOf, type Program } from './program.ts';
+import type { Session } from './session.ts';
+
+export interface Observation {
+  objection?: Verdict;
+  jar: NamedJar;
+  /** The programs of the present and the last good revision, if their records are there. */
+  running?: Program;
+  stable?: Program;
+  /** By name: every cluster that one of the programs names. */
+  sessions: Map<string, Session>;
+  children: KubeObject[];
+  view: JobView;
+  jobManager?: string;
+  settings: Settings;
+  now: number;
+}
+
+export interface Plan {
+  progress: Progress;
+  wishes: Wishes;
+  /** The program of the revision in `progress`. */
+  program?: Program;
+  childActions: ChildAction[];
+  jobAction?: JobAction | 'upload' | 'run';
+  /** Jobs of earlier launches that have turned up after all. */
+  strays: string[];
+  again: Pace;
+  isReleased?: boolean;
+}
+
+export function recordOf(status: FlinkJobStatus | undefined): JobRecord | undefined {
+  return status?.job && { job: status.job, savepoint: status.savepoint };
+}
+
+function candidateOf(job: FlinkJob, program: Program, { sessions, settings }: Observation): Candidate {
+  const { spec, obstacle } = sessions.get(program.flinkCluster) ?? {};
+  const identity = { kind: job.kind, namespace: job.metadata.namespace, identity: program.key };
+  return {
+    name: revisionNameOf(job, program),
+    idOf: (revision) => jobIdOf(job, revision),
+    // Before 1.17 a submission cannot carry a checkpoint directory of its own.
+    guard: spec && isAtLeast(versionOf(spec), 1, 17) ? guardFor(spec, identity, settings) : undefined,
+    startsItself: false,
+    jarDigest: program.jarDigest,
+    isDurable: (location) => !spec || isDurable(spec, location),
+    obstacle,
+  };
+}
+
+function wantedOf(job: FlinkJob, observation: Observation): Candidate | undefined {
+  const { objection, jar } = observation;
+  if (objection) return undefined;
+  const wanted = candidateOf(job, programOf(job, jar.digest), observation);
+  const problem = jar.digest ? undefined : jar.problem;
+  return problem && wanted.obstacle?.type !== 'Stalled'
+    ? { ...wanted, obstacle: stalled(problem.reason, problem.message) }
+    : wanted;
+}
+
+function wishesOf(job: FlinkJob, observation: Observation): Wishes {
+  const { metadata, spec, status } = job;
+  const { running, stable, sessions } = observation;
+  const current = withoutNumber(status?.revision?.currentRevision ?? '');
+  const wanted = wantedOf(job, observation);
+  const home = sessions.get(status?.session?.name ?? spec.flinkCluster)?.spec;
+  const target = sessions.get(spec.flinkCluster)?.spec;
+  const unknown = stalled(
+    'RevisionMissing',
+    "The record of the job's revision is gone; correct the spec to launch it again",
+  );
+  return {
+    path: 'spec',
+    spec,
+    halt: metadata.deletionTimestamp ? 'deletion' : spec.suspend ? 'suspend' : undefined,
+    savepointEveryMs: parseDuration(spec.savepointInterval ?? ''),
+    savepointDirectories: [
+      hasPassword(spec.savepointsDir ?? '') ? undefined : spec.savepointsDir,
+      target && savepointDirectoryOf(target),
+      status?.session?.savepointsDir,
+    ].flatMap((directory) => directory || []),
+    checkpointDirectory: home && checkpointDirectoryOf(home),
+    wanted,
+    isChanged: wanted !== undefined && wanted.name !== current,
+    running: running
+      ? candidateOf(job, running, observation)
+      : { ...candidateOf(job, programOf(job, undefined), observation), name: current, obstacle: unknown },
+    stable: stable && candidateOf(job, stable, observation),
+  };
+}
+
+/** Once the jar is uploaded, main() may be running on that JobManager, or may have run on a lost one. */
+function launcherOf({ status }: FlinkJob, { view, jobManager }: Observation): Launcher {
+  if (status?.job?.state !== 'Deploying' || !status.jarId) return { type: 'idle' };
+  const isSame =
+    view.type !== 'down' && (jobManager ?? status.session?.jobManager) === status.session?.jobManager;
+  return isSame ? { type: 'active' } : { type: 'exited', mayHaveRun: true };
+}
+
+function sight(job: FlinkJob, stored: JobRecord, strays: string[], observation: Observation): Situation {
+  const { view, sessions, children, now } = observation;
+  const { revision = {}, session } = job.status ?? {};
+  const { currentRevision = '', stableRevision = currentRevision, launchId } = revision;
+  const home = sessions.get(session?.name ?? '')?.spec;
+  const launcher = launcherOf(job, observation);
+  const record = trackJob(stored, {
+    view,
+    launcher,
+    answer: readAnswer(lastWordsOf(containerOf(guardPodOf(children, launchId), GUARD_CONTAINER))),
+    launch: numberOf(currentRevision),
+    canLaunch: view.type === 'answered' && strays.length === 0,
+    heals: home !== undefined && isHighlyAvailable(home),
+    restartsItself: false,
+    isTrusted: withoutNumber(stableRevision) === withoutNumber(currentRevision),
+    statisticsCacheMs: statisticsCacheMs(home ?? {}),
+    now,
+  });
+  return { revision, record, view, launcher, ownsJobManager: false, now };
+}
+
+function submissionFor({ status }: FlinkJob, progress: Progress, { view }: Observation): Plan['jobAction'] {
+  const isDue = status?.job?.state === 'Deploying' && view.type === 'answered' && !view.job;
+  // A launch that is being given up is only watched, in case its main() is still under way.
+  if (!isDue || progress.revision.pendingSince) return undefined;
+  return status.jarId ? 'run' : 'upload';
+}
+
+function planDeletion(
+  { metadata, status }: FlinkJob,
+  plan: Plan,
+  { view, sessions, settings, now }: Observation,
+): Plan {
+  const { isHalted = false, record } = plan.progress;
+  const isOverdue = ageMs(metadata.deletionTimestamp, now) > settings.deletionSeconds * 1000;
+  const isHomeless = view.type === 'down' && !sessions.get(status?.session?.name ?? '')?.spec;
+  // A job whose savepoint is taking too long is still cancelled, if anything answers.
+  const left = isOverdue && !isHalted && view.type === 'answered' ? [record?.job.id ?? ''] : [];
+  const again = plan.again === 'closely' ? 'closely' : 'soon';
+  return {
+    ...plan,
+    strays: [...plan.strays, ...left],
+    again,
+    isReleased: isHalted || isHomeless || isOverdue,
+  };
+}
+
+export function planFlinkJob(job: FlinkJob, observation: Observation): Plan {
+  const { metadata, status } = job;
+  const { view, running, stable, jar, now } = observation;
+  const record = recordOf(status);
+  const wishes = wishesOf(job, observation);
+  const others = view.type === 'answered' ? view.others.map(({ id }) => id) : [];
+  const strays = others.filter((id) => id.endsWith(jobIdSuffix(job)));
+  const progress = record
+    ? planJob(sight(job, record, strays, observation), wishes)
+    : planFirstLaunch(wishes, now);
+
+  const name = withoutNumber(progress.revision.currentRevision ?? '');
+  const program = [programOf(job, jar.digest), running, stable].find(
+    (each) => each && revisionNameOf(job, each) === name,
+  );
+  const plan = { progress, wishes, program, childActions: [], strays: [] };
+  if (!sameJson([progress.revision, progress.record], [status?.revision ?? {}, record]))
+    return { ...plan, again: 'now' };
+
+  const pace = paceFor(progress, view, now);
+  const jobAction = record && jobActionFor(record, view);
+  if (metadata.deletionTimestamp)
+    return planDeletion(job, { ...plan, jobAction, strays, again: pace }, observation);
+  return {
+    ...plan,
+    strays,
+    jobAction: jobAction ?? (running && submissionFor(job, progress, observation)),
+    childActions: planJobChildren(job, program, observation, view.type === 'answered' && strays.length === 0),
+    // Neither the session cluster nor the registry is watched.
+    again: pace === 'idle' && !wishes.halt ? 'poll' : pace,
+  };
+}

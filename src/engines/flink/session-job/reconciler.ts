@@ -1,0 +1,174 @@
+// Observe, plan, act, report.
+import { withDefaults } from '../../../api/defaults.ts';
+import type { Finding } from '../../../api/finding.ts';
+import { keyOf } from '../../../api/object.ts';
+import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import { Obstacle } from '../../../runtime/obstacle.ts';
+import { objectionIn } from '../../../runtime/status.ts';
+import { checkFlinkJob } from '../checks/flink-job.ts';
+import { unused, warning } from '../checks/findings.ts';
+import { delayOf, performJobAction } from '../job/effects.ts';
+import { isSettled, numberOf, type JobRecord } from '../job/record.ts';
+import type { FlinkRest } from '../job/rest.ts';
+import { farewell, noticesBetween } from '../job/story.ts';
+import { FLINK_JOBS, flinkJobSpec, type FlinkJob, type FlinkJobStatus } from '../model/flink-job.ts';
+import { isHighlyAvailable } from '../model/properties.ts';
+import { findRevision } from '../revisions.ts';
+import { JOB_SOURCES } from './child-plan.ts';
+import { JarShelf } from './jar-shelf.ts';
+import { inspectJar } from './jars.ts';
+import { planFlinkJob, recordOf, type Observation, type Plan } from './plan.ts';
+import { redactFor, type Program } from './program.ts';
+import { reportFlinkJob } from './report.ts';
+import { findSession, viewSession, type Session } from './session.ts';
+import { removeJars, runJar, uploadJar } from './submission.ts';
+
+interface Means {
+  /** Absent while the job has no JobManager to ask. */
+  rest?: FlinkRest;
+  shelf: JarShelf;
+  pass: Pass;
+}
+
+interface Acted {
+  record: JobRecord | undefined;
+  jarId?: string;
+  failure?: unknown;
+}
+
+async function observe(
+  job: FlinkJob,
+  findings: Finding[],
+  { shelf, pass }: Means,
+): Promise<Observation & Pick<Means, 'rest'>> {
+  const { metadata, spec, status = {} } = job;
+  const { currentRevision, stableRevision, pendingSince } = status.revision ?? {};
+  const objection = objectionIn(findings);
+  const children = pass.children.of(job);
+  const [running, stable] = [currentRevision, stableRevision].map(
+    (name) => findRevision<{ program: Program }>(job, children, name)?.content.program,
+  );
+  const names = [objection ? undefined : spec.flinkCluster, status.session?.name, stable?.flinkCluster];
+  const sessions = new Map<string, Session>();
+  for (const name of new Set(names)) if (name) sessions.set(name, await findSession(job, name, pass));
+
+  const isIdle =
+    objection || spec.suspend || metadata.deletionTimestamp || !sessions.get(spec.flinkCluster)?.spec;
+  const jar = isIdle ? { digest: status.job?.jarDigest } : await inspectJar(job, shelf, pass);
+  const record = recordOf(status);
+  const address = status.session;
+  const session = sessions.get(address?.name ?? '');
+  const questions = {
+    launch: numberOf(currentRevision),
+    anyJob: false,
+    stopping: pendingSince !== undefined,
+  };
+  const seen =
+    record && address && session && (!isSettled(record.job) || metadata.deletionTimestamp)
+      ? await viewSession(job, { session, address, record, questions }, pass)
+      : { view: { type: 'down' } as const };
+  return {
+    objection,
+    jar,
+    running,
+    stable,
+    sessions,
+    children,
+    ...seen,
+    settings: pass.settings,
+    now: Date.now(),
+  };
+}
+
+async function act(job: FlinkJob, plan: Plan, { rest, shelf, pass }: Means): Promise<Acted> {
+  const {
+    jobAction,
+    program,
+    progress: { record },
+  } = plan;
+  try {
+    for (const action of plan.childActions) await pass.children.perform(job, action);
+    if (!rest || !record) return { record };
+    for (const id of plan.strays) await rest.cancel(id);
+    if (jobAction === 'upload')
+      return { record, jarId: program && (await uploadJar(job, program, { rest, shelf, pass })) };
+    if (jobAction === 'run') return { record: program ? await runJar(job, program, record, rest) : record };
+    return { record: jobAction ? await performJobAction(rest, record, jobAction) : record };
+  } catch (failure) {
+    return { record, failure };
+  }
+}
+
+/** What only the cluster and the registry can show about the spec. */
+function* advice({ spec }: FlinkJob, { wishes }: Plan, { jar, sessions }: Observation): Generator<Finding> {
+  const cluster = sessions.get(spec.flinkCluster)?.spec;
+  if (jar.digest && jar.problem)
+    yield warning(
+      [spec.jarRef ? 'jarRef' : 'jarUri'],
+      `the running jar could not be fetched again: ${jar.problem.message}`,
+    );
+  if (!cluster || !wishes.wanted) return;
+  if (!wishes.wanted.guard && !isHighlyAvailable(cluster)) {
+    const remedy =
+      'give it Flink 1.17 or later, and an execution.checkpointing.dir on S3 or on a shared volume';
+    yield warning(
+      ['flinkCluster'],
+      `no guard can read checkpoints there, so the job stalls if the JobManager is lost; ${remedy}`,
+    );
+  }
+  if (
+    wishes.savepointEveryMs &&
+    !wishes.savepointDirectories.some((directory) => wishes.running.isDurable(directory))
+  )
+    yield unused(['savepointInterval'], 'there is nowhere lasting to put savepoints; set spec.savepointsDir');
+}
+
+async function reconcile(stored: FlinkJob, shelf: JarShelf, pass: Pass): Promise<Outcome<FlinkJobStatus>> {
+  const job = { ...stored, spec: withDefaults(flinkJobSpec, stored.spec) };
+  const findings = checkFlinkJob(job);
+  const observation = await observe(job, findings, { shelf, pass });
+  const { rest, view, jobManager } = observation;
+  const plan = planFlinkJob(job, observation);
+  const { record, jarId, failure } = await act(job, plan, { rest, shelf, pass });
+  const obstacle = failure instanceof Obstacle ? failure.verdict : undefined;
+  const report = reportFlinkJob(job, plan, record, {
+    ...observation,
+    objection: observation.objection ?? obstacle,
+  });
+  const { session, error } = report.status;
+  const status = {
+    ...report.status,
+    ...(jarId && { jarId, session: session && { ...session, jobManager } }),
+    error: error && redactFor(job.spec, error),
+  };
+
+  if (record?.job.startTime && !plan.progress.revision.pendingSince) shelf.clear(keyOf(job.metadata));
+  if (plan.isReleased && rest && view.type === 'answered') await removeJars(job, rest).catch(() => undefined);
+  const before = { revision: job.status?.revision, record: recordOf(job.status) };
+  const isSubmitting =
+    plan.jobAction === 'upload' || (plan.jobAction === 'run' && record !== plan.progress.record);
+  return {
+    status,
+    verdict: report.verdict,
+    findings: [...findings, ...advice(job, plan, observation)],
+    notices: plan.isReleased
+      ? farewell(record, plan.progress.isHalted || view.type === 'down')
+      : [...noticesBetween(before, { revision: status.revision, record })],
+    againInMs: delayOf(isSubmitting ? 'now' : plan.again, pass.settings.pollSeconds),
+    isReleased: plan.isReleased,
+    failure,
+  };
+}
+
+export function flinkJobReconciler(): Reconciler<FlinkJob> {
+  const shelf = new JarShelf();
+  return {
+    resource: FLINK_JOBS,
+    sources: JOB_SOURCES,
+    reconcile: (job, pass) => reconcile(job, shelf, pass),
+    // One that has launched nothing has nothing to stop.
+    needsFinalizer: ({ status }) => status?.job !== undefined,
+    forget: (key) => shelf.forget(key),
+    redact: ({ spec }, text) => redactFor(spec, text),
+  };
+}

@@ -1,0 +1,142 @@
+// Says where a FlinkJob stands, and restates its record in the kind's older field names.
+import { ready, reconciling, timestamp, type Verdict } from '../../../api/conditions.ts';
+import type { Progress } from '../job/lifecycle.ts';
+import type { JobView } from '../job/observe.ts';
+import { hasFailed, ownSavepoint, stopReasonOf, type JobRecord } from '../job/record.ts';
+import { courseVerdict, runningVerdict } from '../job/story.ts';
+import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
+import { troubleOf } from '../pod-state.ts';
+import { guardPodOf } from './child-plan.ts';
+import type { Observation, Plan } from './plan.ts';
+import { publicUri } from './program.ts';
+import { addressOfSession } from './session.ts';
+
+function verdictOf(
+  progress: Progress,
+  { wishes }: Plan,
+  observation: Observation,
+  home: string | undefined,
+): Verdict {
+  const { objection, sessions, children, view } = observation;
+  if (objection) return objection;
+  const course = courseVerdict(progress, wishes);
+  if (course) return course;
+  if (!progress.record) return ready('JobSuspended', 'The job is suspended, and has never run');
+  const guardPod = guardPodOf(children, progress.revision.launchId);
+  const trouble = progress.record.job.state === 'Pending' && guardPod && troubleOf(guardPod);
+  if (trouble) return reconciling('PodTrouble', `Waiting for ${trouble}`);
+  return (
+    (view.type === 'answered' ? undefined : sessions.get(home ?? '')?.obstacle) ??
+    runningVerdict(progress, view)
+  );
+}
+
+const FLINK_STATES =
+  /^(INITIALIZING|RUNNING|RECONCILING|RESTARTING|FAILING|FAILED|CANCELLING|CANCELED|FINISHED|SUSPENDED)$/;
+
+function jobStatusOf(
+  record: JobRecord | undefined,
+  view: JobView,
+  verdict: Verdict,
+): FlinkJobStatus['jobStatus'] {
+  const state = record?.job.state;
+  const reported = view.type === 'answered' ? view.job?.state : undefined;
+  if (verdict.reason === 'JobSuspended') return 'SUSPENDED';
+  if (state === 'Running' && reported)
+    return FLINK_STATES.test(reported) ? (reported as FlinkJobStatus['jobStatus']) : 'CREATING';
+  if (state === 'Succeeded') return 'FINISHED';
+  if (state === 'Cancelled') return 'CANCELED';
+  if (state === 'Failed') return 'FAILED';
+  if (verdict.type === 'Stalled') return 'ERROR';
+  if (state === 'Deploying') return 'CREATING';
+  return !state || state === 'Pending' ? 'INITIALIZING' : 'RECONCILING';
+}
+
+function lifeCycleOf(
+  { record, revision }: Progress,
+  view: JobView,
+  verdict: Verdict,
+): FlinkJobStatus['lifeCycleStatus'] {
+  if (verdict.reason === 'JobSuspended') return 'GRACEFULLY_PAUSED';
+  if (!record) return verdict.type === 'Stalled' ? 'FAILED' : 'INITIALIZING';
+  const { job } = record;
+  if (verdict.reason === 'SavepointFailed' || verdict.reason === 'NoSavepointDirectory')
+    return 'GRACEFUL_STOP_FAILED';
+  const isUpgradeStuck = verdict.type === 'Stalled' && job.state === 'Running' && revision.pendingSince;
+  if (revision.rolledBack || isUpgradeStuck) return 'UPGRADE_FAILED';
+  if (job.state === 'Lost' || (job.state === 'Running' && view.type !== 'answered'))
+    return 'UNHEALTHY_JOB_MANAGER';
+  if (hasFailed(job) || job.guard?.refusal || job.state === 'Cancelled') return 'FAILED';
+  if (job.healthy || job.state === 'Succeeded') return 'HEALTHY';
+  return job.fromSavepoint || job.isRecovery ? 'RESTORING' : 'INITIALIZING';
+}
+
+function restoreFacts(before: FlinkJobStatus, { job }: JobRecord, now: number): FlinkJobStatus {
+  const isNewlyRestored =
+    job.startTime && job.fromSavepoint && !(before.job?.id === job.id && before.job?.startTime);
+  if (!isNewlyRestored) return {};
+  return {
+    restoredCount: (before.restoredCount ?? 0) + 1,
+    lastRestoredSavepointRestoredDate: timestamp(now),
+    lastRestoredSavepointDate: job.savepointHistory?.find(({ location }) => location === job.fromSavepoint)
+      ?.time,
+  };
+}
+
+function launchFacts(
+  before: FlinkJobStatus,
+  { revision }: Progress,
+  { program }: Plan,
+  { sessions }: Observation,
+): FlinkJobStatus {
+  const isNewLaunch = revision.launchId !== before.revision?.launchId;
+  const name = (isNewLaunch ? program?.flinkCluster : before.session?.name) ?? '';
+  const spec = sessions.get(name)?.spec;
+  const jobManager = isNewLaunch ? undefined : before.session?.jobManager;
+  return {
+    session: spec ? { ...addressOfSession(name, spec), jobManager } : before.session,
+    ...(isNewLaunch && {
+      jarId: undefined,
+      runningJarRef: program?.jarRef,
+      runningJarURI: publicUri(program?.jarUri),
+    }),
+  };
+}
+
+export function reportFlinkJob(
+  { status: before = {} }: FlinkJob,
+  plan: Plan,
+  record: JobRecord | undefined,
+  observation: Observation,
+): { status: FlinkJobStatus; verdict: Verdict } {
+  const { view, now } = observation;
+  const progress = { ...plan.progress, record };
+  const launch = record && launchFacts(before, progress, plan, observation);
+  const verdict = verdictOf(progress, plan, observation, launch?.session?.name);
+  const summary = {
+    ...before,
+    jobStatus: jobStatusOf(record, view, verdict),
+    lifeCycleStatus: lifeCycleOf(progress, view, verdict),
+    error: verdict.type === 'Stalled' ? verdict.message : undefined,
+  };
+  if (!record) return { status: summary, verdict };
+
+  const { job, savepoint } = record;
+  const trigger = ownSavepoint(record);
+  const status: FlinkJobStatus = {
+    ...summary,
+    ...launch,
+    ...restoreFacts(before, record, now),
+    ...(trigger && {
+      [stopReasonOf(trigger) ? 'pauseSavepointTriggerId' : 'savepointTriggerId']: trigger.triggerID,
+    }),
+    revision: progress.revision,
+    job,
+    savepoint,
+    jobId: job.id,
+    runningJarDigest: job.jarDigest,
+    lastSavepointPath: job.savepointLocation,
+    lastSavepointDate: job.savepointTime,
+  };
+  return { status, verdict };
+}

@@ -1,0 +1,119 @@
+// Looks at the session cluster that a FlinkJob runs on, or is to run on.
+import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
+import { withDefaults } from '../../../api/defaults.ts';
+import { PODS } from '../../../kube/resources.ts';
+import type { Pass } from '../../../runtime/controller.ts';
+import { observeJob, unreachable, type JobView, type Questions } from '../job/observe.ts';
+import type { JobRecord } from '../job/record.ts';
+import { FlinkRest } from '../job/rest.ts';
+import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
+import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
+import { withOneMode } from '../model/mode.ts';
+import { componentName } from '../model/names.ts';
+import { isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';
+import { redact } from '../model/secrets.ts';
+import { specSchema, type ClusterSpec } from '../model/spec.ts';
+import { isAtLeast, parseVersion, versionOf } from '../model/version.ts';
+import { addressOf, flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
+import { redactFor } from './program.ts';
+
+export type SessionAddress = NonNullable<FlinkJobStatus['session']>;
+
+export interface Session {
+  name: string;
+  /** Absent if there is no such session cluster. */
+  spec?: ClusterSpec;
+  /** Why no job can be submitted to it. */
+  obstacle?: Verdict;
+}
+
+export interface SessionView {
+  view: JobView;
+  rest: FlinkRest;
+  /** Changes with the process behind `rest`. Read only when a submission or a loss is in question. */
+  jobManager?: string;
+}
+
+function obstacleOf({ metadata, spec, status }: FlinkCluster): Verdict | undefined {
+  const name = `FlinkCluster ${metadata.name}`;
+  if (!isAtLeast(versionOf(spec), 1, 15))
+    return stalled(
+      'Unsupported',
+      `${name} runs a Flink before 1.15, which cannot take a job exactly once; upgrade it`,
+    );
+  const { currentRevision, nextRevision } = status?.revision ?? {};
+  const isUp = status?.state === 'Running' || Boolean(status?.components?.jobManager?.readyReplicas);
+  return isUp && currentRevision === nextRevision && !metadata.deletionTimestamp
+    ? undefined
+    : reconciling('WaitingForCluster', `Waiting for the JobManager of ${name}`);
+}
+
+export async function findSession(
+  { metadata: { namespace } }: FlinkJob,
+  name: string,
+  pass: Pass,
+): Promise<Session> {
+  const found = await pass.read.get<FlinkCluster>(FLINK_CLUSTERS, { namespace, name });
+  if (!found) {
+    const message = `FlinkCluster ${name} does not exist in namespace ${namespace}; create it, or correct spec.flinkCluster`;
+    return { name, obstacle: stalled('ClusterNotFound', message) };
+  }
+  const spec = withOneMode(withDefaults(specSchema, found.spec));
+  if (!spec.job) return { name, spec, obstacle: obstacleOf({ ...found, spec }) };
+  const message = `FlinkCluster ${name} runs a job of its own; name a session cluster in spec.flinkCluster`;
+  return { name, obstacle: stalled('NotSessionCluster', message) };
+}
+
+export function addressOfSession(name: string, spec: ClusterSpec): SessionAddress {
+  const { major, minor } = versionOf(spec);
+  return {
+    name,
+    port: spec.jobManager.ports.ui,
+    flinkVersion: `${major}.${minor}`,
+    savepointsDir: savepointDirectoryOf(spec),
+  };
+}
+
+export async function viewSession(
+  job: FlinkJob,
+  {
+    session,
+    address,
+    record,
+    questions,
+  }: { session: Session; address: SessionAddress; record: JobRecord; questions: Questions },
+  pass: Pass,
+): Promise<SessionView> {
+  const { namespace = '', deletionTimestamp } = job.metadata;
+  const version = { major: 1, minor: 20, ...parseVersion(address.flinkVersion), source: 'stated' } as const;
+  const restAt = (pod?: Pod): FlinkRest => {
+    const service = {
+      namespace,
+      name: componentName(address.name, 'jobmanager'),
+      port: address.port,
+      pod: addressOf(pod),
+    };
+    return new FlinkRest(pass.reach, service, version, (text) =>
+      redactFor(job.spec, redact(session.spec ?? {}, text)),
+    );
+  };
+  if (record.job.state === 'Running' && session.spec && !deletionTimestamp) {
+    const view = await observeJob(restAt(), record, questions);
+    if (view.type === 'answered' && view.job) return { view, rest: restAt() };
+  }
+
+  // Read fresh, since "the job is not there" is only true if no other JobManager still runs it.
+  const labelSelector = `app in (flink,${address.name}),cluster=${address.name},component=jobmanager`;
+  const live = (await pass.read.list<Pod>(PODS, namespace, { labelSelector })).items.filter(startOf);
+  const pod = live.find(({ metadata }) => !metadata.deletionTimestamp) ?? live[0];
+  // One pod, because a jar is on the disk of the JobManager that took it.
+  const rest = restAt(pod);
+  if (live.length > 1 && !(session.spec && isHighlyAvailable(session.spec)))
+    return { rest, view: unreachable(new Error('an old and a new JobManager are both running')) };
+  const view = await observeJob(rest, record, questions);
+  return {
+    rest,
+    view: !pod && view.type === 'unreachable' ? { type: 'down' } : view,
+    jobManager: pod && `${pod.metadata.uid}/${flinkContainerOf(pod)?.restartCount}`,
+  };
+}

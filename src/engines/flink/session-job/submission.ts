@@ -1,0 +1,82 @@
+// Hands a jar to a session cluster and runs it. The jar's id is stored between the two.
+import { stalled } from '../../../api/conditions.ts';
+import type { Pass } from '../../../runtime/controller.ts';
+import { Obstacle } from '../../../runtime/obstacle.ts';
+import type { JobRecord } from '../job/record.ts';
+import { FlinkRefusal, type FlinkRest } from '../job/rest.ts';
+import type { FlinkJob } from '../model/flink-job.ts';
+import type { JobStatus } from '../model/job-fields.ts';
+import { parseVersion } from '../model/version.ts';
+import { guardedProperties } from '../render/config.ts';
+import type { JarShelf } from './jar-shelf.ts';
+import { takeJar } from './jars.ts';
+import { jobIdSuffix, type Program } from './program.ts';
+
+export async function uploadJar(
+  job: FlinkJob,
+  program: Program,
+  { rest, shelf, pass }: { rest: FlinkRest; shelf: JarShelf; pass: Pass },
+): Promise<string> {
+  const file = await takeJar(program, job, shelf, pass);
+  if (typeof file !== 'string') throw new Obstacle(stalled(file.reason, file.message));
+  await removeJars(job, rest);
+  return rest.upload(file, `${jobIdSuffix(job)}.jar`, pass.settings.jarSeconds * 1000);
+}
+
+/** They fill the JobManager's disk, and a running job has its own copy. */
+export async function removeJars(job: FlinkJob, rest: FlinkRest): Promise<void> {
+  for (const id of await rest.jars()) if (id.endsWith(`_${jobIdSuffix(job)}.jar`)) await rest.removeJar(id);
+}
+
+export function runRequest(
+  { spec, status }: FlinkJob,
+  program: Program,
+  job: JobStatus,
+): Record<string, unknown> {
+  const { entryClass, args, parallelism, allowNonRestoredState } = program;
+  const version = {
+    major: 1,
+    minor: 20,
+    ...parseVersion(status?.session?.flinkVersion ?? ''),
+    source: 'stated',
+  } as const;
+  const checkpoints = job.guard?.checkpoints;
+  const flinkConfiguration = {
+    ...(spec.name && { 'pipeline.name': spec.name }),
+    ...(checkpoints && {
+      ...guardedProperties(version),
+      'execution.checkpointing.dir': checkpoints,
+      'state.checkpoints.dir': checkpoints,
+    }),
+  };
+  return {
+    jobId: job.id,
+    entryClass,
+    programArgsList: args,
+    parallelism,
+    allowNonRestoredState,
+    savepointPath: job.fromSavepoint && checkpoints ? `${job.fromSavepoint}/_metadata` : job.fromSavepoint,
+    ...(Object.keys(flinkConfiguration).length > 0 && { flinkConfiguration }),
+  };
+}
+
+/** Flink takes each job id once, so this may be repeated for as long as that JobManager lives. */
+export async function runJar(
+  job: FlinkJob,
+  program: Program,
+  record: JobRecord,
+  rest: FlinkRest,
+): Promise<JobRecord> {
+  try {
+    await rest.run(job.status?.jarId ?? '', runRequest(job, program, record.job));
+    return record;
+  } catch (error) {
+    if (!(error instanceof FlinkRefusal) || error.code >= 500) throw error;
+    // main() may have submitted its job before it threw, or an earlier call may have.
+    if ((await rest.jobs()).some(({ id }) => id === record.job.id)) return record;
+    if (error.message.includes('DuplicateJobSubmission')) return record;
+    const isLost = /Jar file .* does not exist/.test(error.message);
+    const failureReasons = [isLost ? 'the JobManager was lost, and the jar with it' : error.message];
+    return { ...record, job: { ...record.job, state: isLost ? 'Lost' : 'DeployFailed', failureReasons } };
+  }
+}
