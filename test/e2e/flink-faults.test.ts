@@ -1,52 +1,39 @@
-// Upgrades that go wrong. Each ends with every record exactly once.
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+// Upgrades that go wrong. Each ends with every record exactly once, and one running job.
+import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { conditionOf } from '../support/conditions.ts';
-import { counterArgs, startCounter, submitted, type Counter } from '../support/counter.ts';
-import { startStage, type Stage } from '../support/stage.ts';
+import { counterArgs, jobOf, setMode, startCounter } from '../support/counter.ts';
+import { useStage } from '../support/stage.ts';
 
-let stage: Stage;
-beforeAll(async () => {
-  stage = await startStage(['flink:1.20.0']);
-});
-afterEach(async () => {
-  stage.proxy.intercept();
-  await stage.restartOperator();
-});
-afterAll(() => stage?.stop());
+const stage = useStage(['flink:1.20.0']);
 
-const jobOf = (cluster: any) => cluster.status.components.job;
-
-async function running(edit?: (spec: any) => void): Promise<Counter> {
+async function running(edit?: (spec: any) => void) {
   const counter = await startCounter(stage.kubeconfig, edit);
-  await counter.reaches('JobRunning');
-  await counter.expectExactlyOnce('v1');
+  await counter.expectRunning('v1');
   return counter;
 }
 
-test('with the operator killed after each of its writes, an upgrade takes one savepoint and submits one job', async () => {
-  const counter = await running(({ job }) => Object.assign(job, submitted('Detached')));
-  let kills = 0;
-  let restarting = Promise.resolve();
-  const crash = async () => {
-    kills++;
-    await stage.stopOperator('SIGKILL');
-    await stage.restartOperator();
-  };
-  stage.proxy.intercept(({ method, path }) => {
-    if (method === 'GET' || path.includes('dryRun') || path.includes('/events')) return undefined;
-    return { type: 'before-reply', run: () => (restarting = restarting.then(crash)) };
-  });
-  await counter.edit({ job: { args: counterArgs('v2') } });
-  const job = jobOf(await counter.reaches('JobRunning'));
-  stage.proxy.intercept();
-  await restarting;
+const RESTART_FOR_EVER = {
+  'restart-strategy.type': 'fixed-delay',
+  'restart-strategy.fixed-delay.attempts': '9999',
+  'restart-strategy.fixed-delay.delay': '3 s',
+};
 
-  expect(kills).toBeGreaterThan(10);
-  await counter.expectExactlyOnce('v2');
-  expect(await counter.onVolume('ls /data/savepoints | wc -l')).toBe('1');
-  expect((await counter.flink('/jobs/overview')).jobs).toMatchObject([{ jid: job.id, state: 'RUNNING' }]);
-});
+test.each(['Detached', 'Application'] as const)(
+  '%s: with the operator killed after each of its writes, an upgrade takes one savepoint and submits one job',
+  async (mode) => {
+    const counter = await running((spec) => setMode(spec, mode));
+    const kills = await stage.crashingAtEachWrite(async () => {
+      await counter.edit({ job: { args: counterArgs('v2') } });
+      await counter.reaches('JobRunning');
+    });
+    expect(kills).toBeGreaterThan(10);
+    await counter.expectRunning('v2');
+    expect(await counter.onVolume('ls /data/savepoints | wc -l')).toBe('1');
+    expect((await counter.flink('/jobs/overview')).jobs).toHaveLength(1);
+    expect(await counter.onVolume('ls /data/checkpoints/spillway/*/*/*/runs | wc -l')).toBe('2');
+  },
+);
 
 test('a savepoint that is impossible or fails leaves the job running, until the directory is mended', async () => {
   const counter = await running(({ job }) => delete job.savepointsDir);
@@ -56,94 +43,87 @@ test('a savepoint that is impossible or fails leaves the job running, until the 
   await counter.edit({ job: { savepointsDir: '/tmp/savepoints' } });
   await counter.reaches('NoSavepointDirectory');
 
-  await counter.edit({ job: { savepointsDir: 'nosuch://user:hunter2@bucket/savepoints' } });
-  const failed = await counter.reaches('SavepointFailed');
-  expect(conditionOf(failed, 'Ready').message).toContain('nosuch');
-  expect(JSON.stringify([failed.status, await counter.events('counter', 'SavepointFailed')])).not.toContain(
-    'hunter2',
+  await counter.edit({ job: { savepointsDir: 'nosuch://bucket/savepoints' } });
+  expect(conditionOf(await counter.expectRunning('v1', 'SavepointFailed'), 'Ready').message).toContain(
+    'nosuch',
   );
-  await counter.expectExactlyOnce('v1', (await counter.verdictAfter('v1')).records + 100);
   expect(await counter.podIdentities()).toEqual(pods);
 
   await counter.edit({ job: { savepointsDir: 'file:///data/savepoints' } });
-  await counter.reaches('JobRunning');
-  await counter.expectExactlyOnce('v2');
+  await counter.expectRunning('v2');
 });
 
 test.each(['Application', 'Detached'] as const)(
-  '%s: after an image that is missing and a main() that throws, the job resumes from the same savepoint',
+  '%s: a main() that throws, and an image that is missing, are rolled back with the state',
   async (mode) => {
-    const counter = await running(({ job }) => Object.assign(job, mode !== 'Application' && submitted(mode)));
-    await counter.edit({ image: { name: 'flink:1.20.99', pullPolicy: 'Never' } });
-    const waiting = await counter.reaches('PodTrouble');
-    expect(conditionOf(waiting, 'Ready').message).toContain('cannot be pulled');
+    const counter = await running((spec) => setMode(spec, mode));
+    await counter.edit({ job: { args: counterArgs('v2', '--fail-in-main') } });
+    const first = await counter.expectRunning('v1', 'RolledBack');
+    expect(conditionOf(first, 'Stalled').message).toContain('fail-in-main');
 
     await counter.edit({
-      image: { name: 'flink:1.20.0' },
-      job: { args: counterArgs('v2', '--fail-in-main') },
+      image: { name: 'flink:1.20.99', pullPolicy: 'Never' },
+      job: { args: counterArgs('v3'), rollbackAfterSeconds: 10 },
     });
-    expect(conditionOf(await counter.reaches(['JobFailed', 'DeployFailed']), 'Stalled').message).toContain(
-      'fail-in-main',
+    await counter.restarted(first);
+    expect(conditionOf(await counter.expectRunning('v1', 'RolledBack'), 'Stalled').message).toContain(
+      'after 10 s',
     );
 
-    await counter.edit({ job: { args: counterArgs('v3') } });
-    expect(jobOf(await counter.reaches('JobRunning')).fromSavepoint).toBe(jobOf(waiting).fromSavepoint);
-    await counter.expectExactlyOnce('v3');
+    await counter.edit({ image: { name: 'flink:1.20.0' }, job: { rollbackAfterSeconds: null } });
+    await counter.expectRunning('v3');
   },
 );
 
-test('a job that keeps failing, and one whose owner wants no savepoint, resume from their last checkpoints', async () => {
+test('a rollback carries on from a checkpoint that the new revision completed', async () => {
+  const counter = await running((spec) => {
+    spec.job.args = counterArgs('v1', '--rate', '20');
+    Object.assign(spec.flinkProperties, {
+      'execution.checkpointing.interval': '500 ms',
+      'restart-strategy.type': 'none',
+    });
+  });
+  // Far beyond where the job is now, and a few seconds away at the new rate.
+  const failAt = (await counter.verdictAfter('v1')).records + 4000;
+  await counter.edit({ job: { args: counterArgs('v2', '--rate', '1000', '--fail-at', String(failAt)) } });
+  const rolledBack = await counter.expectRunning('v1', 'RolledBack');
+  expect(jobOf(rolledBack).fromSavepoint).toMatch(/chk-\d+$/);
+  await counter.expectExactlyOnce('v2');
+});
+
+test('a crash-looping job is upgraded to a fixed one; so is one that wants no savepoint; so are two quick edits', async () => {
   const counter = await startCounter(stage.kubeconfig, ({ job, flinkProperties }) => {
     job.args = counterArgs('v1', '--rate', '50', '--fail-at', '500');
-    Object.assign(flinkProperties, {
-      'restart-strategy.type': 'fixed-delay',
-      'restart-strategy.fixed-delay.attempts': '99',
-      'restart-strategy.fixed-delay.delay': '10 min',
-    });
+    Object.assign(flinkProperties, RESTART_FOR_EVER);
   });
   await counter.expectExactlyOnce('v1');
   await counter.until('FlinkCluster', 'counter', (found) =>
     conditionOf(found, 'Ready').message.includes('RESTARTING'),
   );
   await counter.edit({ job: { args: counterArgs('v2') } });
-  expect(jobOf(await counter.reaches('JobRunning')).fromSavepoint).toMatch(/chk-\d+/);
-  await counter.expectExactlyOnce('v2');
+  await counter.expectRunning('v2');
 
   await counter.edit({ job: { args: counterArgs('v3'), takeSavepointOnUpgrade: false } });
-  expect(jobOf(await counter.reaches('JobRunning')).fromSavepoint).toMatch(/chk-\d+/);
-  await counter.expectExactlyOnce('v3');
-  expect(await counter.onVolume('ls /data')).not.toContain('savepoints');
+  const third = await counter.expectRunning('v3');
+  expect(jobOf(third).fromSavepoint).toMatch(/chk-\d+/);
+
+  await counter.edit({ job: { args: counterArgs('v4'), takeSavepointOnUpgrade: null } });
+  await counter.until('FlinkCluster', 'counter', (found) => jobOf(found).id !== jobOf(third).id);
+  await counter.edit({ job: { args: counterArgs('v5') } });
+  await counter.expectRunning('v5');
 });
 
-test('a lost JobManager stalls instead of rewinding; the remedy works, and does not rewind later upgrades', async () => {
-  const counter = await running();
-  await counter.gone('ConfigMap', 'counter-launch-permit');
-  await counter.kubectl(['exec', 'counter-jobmanager-0', '--', 'sh', '-c', 'kill 1']).catch(() => undefined);
-  const lost = await counter.reaches('JobLost');
-  const folder = `/data/checkpoints/${jobOf(lost).id}`;
-  expect(conditionOf(lost, 'Stalled').message).toContain(folder);
-  await counter.until(
-    'Pod',
-    'counter-jobmanager-0',
-    ({ status }) => status.containerStatuses[0].state.waiting?.reason === 'CreateContainerConfigError',
-  );
-
-  const checkpoint = await counter.onVolume(`dirname $(ls -v ${folder}/chk-*/_metadata | tail -n 1)`);
-  await counter.edit({ job: { args: counterArgs('v2'), fromSavepoint: checkpoint } });
-  await counter.reaches('JobRunning');
-  await counter.expectExactlyOnce('v2');
-
-  // Two edits in quick succession, with the old fromSavepoint still there.
-  await counter.edit({ job: { args: counterArgs('v3') } });
-  await counter.until('FlinkCluster', 'counter', (found) => jobOf(found).fromSavepoint !== checkpoint);
-  await counter.edit({ job: { args: counterArgs('v4') } });
-  await counter.reaches('JobRunning');
-  await counter.expectExactlyOnce('v4');
+test('a failed job is launched again if its restart policy says so, after a pause', async () => {
+  const counter = await running(({ flinkProperties }) => (flinkProperties['restart-strategy.type'] = 'none'));
+  await counter.remove('Pod', 'counter-taskmanager-0', 1);
+  await counter.reaches('JobFailed');
+  await counter.edit({ job: { restartPolicy: 'FromSavepointOnFailure' } });
+  await counter.reaches('BackingOff');
+  expect(jobOf(await counter.expectRunning('v1'))).toMatchObject({ restartCount: 1 });
 });
 
 test('a running job causes no writes for a minute, before or after an operator restart', async () => {
   const counter = await running();
-  await counter.gone('ConfigMap', 'counter-launch-permit');
   await counter.events('counter', 'JobRunning');
   const since = stage.proxy.requests.length;
   const polls = () =>

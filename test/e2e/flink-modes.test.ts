@@ -1,14 +1,10 @@
 // Each way of running a job, on each Flink version.
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
-import { counterArgs, startCounter, submitted } from '../support/counter.ts';
-import { startStage, type Stage } from '../support/stage.ts';
+import { counterArgs, setMode, startCounter } from '../support/counter.ts';
+import { useStage } from '../support/stage.ts';
 
-let stage: Stage;
-beforeAll(async () => {
-  stage = await startStage(['flink:1.20.0', 'flink:2.1.0']);
-});
-afterAll(() => stage?.stop());
+const stage = useStage(['flink:1.20.0', 'flink:2.1.0']);
 
 const AWKWARD = ['--host', '-s', '-Dx=y', 'two words', '', '$(HOME)', '$$', '`id`; "q" \\', '*', '日本語'];
 
@@ -33,7 +29,8 @@ test.each([
     const counter = await startCounter(stage.kubeconfig, (spec) => {
       const { recreateOnUpdate, deploymentType, accessScope, savepointFormatType } = variation;
       Object.assign(spec, { recreateOnUpdate, envVars: [{ name: 'WHO', value: 'me' }] });
-      Object.assign(spec.job, mode !== 'Application' && submitted(mode), {
+      setMode(spec, mode);
+      Object.assign(spec.job, {
         savepointFormatType,
         args: [...AWKWARD, '$(WHO)', ...counterArgs('v1')],
       });
@@ -124,7 +121,8 @@ test.each([
   },
 ] as any[])('$mode: a job that finishes is cleaned up by $policy', async ({ mode, policy, state, left }) => {
   const counter = await startCounter(stage.kubeconfig, ({ job }) => {
-    Object.assign(job, mode !== 'Application' && submitted(mode), {
+    setMode({ job }, mode);
+    Object.assign(job, {
       args: counterArgs('v1', '--limit', '300'),
       cleanupPolicy: { afterJobSucceeds: policy },
     });

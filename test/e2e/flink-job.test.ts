@@ -1,0 +1,208 @@
+// FlinkJobs, from a real registry, on real session clusters.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { settledVerdict } from '../../sandbox/counter/output.ts';
+import { startRegistry, type Registry } from '../../sandbox/registry.ts';
+import { waitFor } from '../../sandbox/wait.ts';
+import { conditionOf } from '../support/conditions.ts';
+import {
+  COUNTER_JAR,
+  counterArgs,
+  jobOf,
+  makeSession,
+  setHighAvailability,
+  startCounter,
+} from '../support/counter.ts';
+import { serve } from '../support/jars.ts';
+import { flinkJob, logIn, rebuilt } from '../support/session-job.ts';
+import { useStage } from '../support/stage.ts';
+
+const stage = useStage(['flink:1.20.0', 'flink:2.1.0'], ['--jar-check-seconds', '2']);
+let registry: Registry;
+beforeAll(async () => void (registry = await startRegistry()));
+afterAll(() => registry?.stop());
+
+async function startJob(editCluster: (spec: any) => void = () => undefined, spec: object = {}) {
+  const counter = await startCounter(stage.kubeconfig, (cluster) => {
+    makeSession(cluster);
+    editCluster(cluster);
+  });
+  const digest = await registry.push(`${counter.name}:1`, COUNTER_JAR);
+  await logIn(counter, registry);
+  const jarRef = `${registry.host}/${counter.name}:1`;
+  const manifest = flinkJob('counter', { jarRef, jarPullSecret: 'login', args: counterArgs('v1'), ...spec });
+  await counter.create(manifest);
+  return {
+    ...counter,
+    digest,
+    jarRef,
+    manifest,
+    editJob: (change: object) => counter.patch('FlinkJob', 'counter', { spec: change }),
+    jobReaches: (reason: string) => counter.reachesAs('FlinkJob', 'counter', reason),
+    expectJob: (label: string, reason?: string) => counter.expectRunning(label, reason, 'FlinkJob'),
+  };
+}
+
+test('a job is upgraded, suspended and resumed, and outlives its JobManager with the jar that it had', async () => {
+  const counter = await startJob(undefined, {
+    name: 'Shown name',
+    parallelism: 2,
+    args: { output: '/data/output', label: 'v1', rate: 100 },
+  });
+  const first = await counter.expectJob('v1');
+  expect(first.status).toMatchObject({
+    jobStatus: 'RUNNING',
+    lifeCycleStatus: 'HEALTHY',
+    jobId: first.status.job.id,
+    jarId: expect.stringMatching(/\.jar$/),
+    runningJarRef: counter.jarRef,
+    runningJarDigest: counter.digest,
+  });
+  expect(await counter.activeJobs()).toMatchObject([{ name: 'Shown name' }]);
+
+  const digest = await registry.push(`${counter.name}:2`, rebuilt(COUNTER_JAR, 'two'));
+  await counter.editJob({
+    jarRef: counter.jarRef.replace(/1$/, '2'),
+    args: counterArgs('v2'),
+    parallelism: 1,
+  });
+  const second = await counter.expectJob('v2');
+  expect(second.status).toMatchObject({
+    runningJarDigest: digest,
+    restoredCount: 1,
+    lastSavepointPath: jobOf(second).fromSavepoint,
+  });
+  expect(second.status.lastRestoredSavepointDate).toBe(second.status.lastSavepointDate);
+  expect((await counter.flink('/jars')).files).toHaveLength(1);
+
+  await counter.editJob({ suspend: true });
+  const { status } = await counter.jobReaches('JobSuspended');
+  expect(status).toMatchObject({
+    jobStatus: 'SUSPENDED',
+    lifeCycleStatus: 'GRACEFULLY_PAUSED',
+    pauseSavepointTriggerId: status.savepoint.triggerID,
+  });
+  expect(await counter.activeJobs()).toEqual([]);
+  await counter.editJob({ suspend: false });
+  const resumed = await counter.expectJob('v2');
+
+  await stage.restartOperator(['--poll-seconds', '1', '--jar-check-seconds', '0']);
+  const moved = await registry.push(`${counter.name}:2`, rebuilt(COUNTER_JAR, 'moved'));
+  await counter.killJobManager();
+  await counter.restarted(resumed);
+  const recovered = await counter.expectJob('v2');
+  expect(recovered.status.runningJarDigest).toBe(digest);
+  expect(jobOf(recovered).fromSavepoint).toMatch(/flinkjob\/counter\/runs\/.*chk-\d+$/);
+
+  await stage.restartOperator();
+  await counter.until('FlinkJob', 'counter', (found) => found.status.runningJarDigest === moved);
+  await counter.expectJob('v2');
+});
+
+test('on 2.x: a bad jar never stops the job, a main() that throws is rolled back, and crashes submit once', async () => {
+  const counter = await startJob(({ image }) => (image.name = 'flink:2.1.0'));
+  const first = await counter.expectJob('v1');
+  await counter.editJob({ jarRef: counter.jarRef.replace(/1$/, 'missing') });
+  const stuck = await counter.expectJob('v1', 'JarNotFound');
+  expect(stuck.status).toMatchObject({ jobId: first.status.jobId, lifeCycleStatus: 'UPGRADE_FAILED' });
+
+  await counter.editJob({ jarRef: counter.jarRef, args: counterArgs('v2', '--fail-in-main') });
+  expect((await counter.expectJob('v1', 'RolledBack')).status.error).toContain('fail-in-main');
+
+  const count = async () => [
+    (await counter.flink('/jobs/overview')).jobs.length,
+    Number(await counter.onVolume('ls /data/savepoints | wc -l')),
+  ];
+  const [jobs, savepoints] = await count();
+  const kills = await stage.crashingAtEachWrite(async () => {
+    await counter.editJob({ args: counterArgs('v3') });
+    await counter.jobReaches('JobRunning');
+  });
+  expect(kills).toBeGreaterThan(8);
+  await counter.expectJob('v3');
+  expect(await count()).toEqual([jobs + 1, savepoints! + 1]);
+});
+
+test('two jobs share a cluster; periodic savepoints are pruned; a job made again stalls, then resumes', async () => {
+  const counter = await startJob(undefined, {
+    savepointInterval: '3s',
+    savepointHistoryLimit: 2,
+    savepointsDir: 'file:///data/own',
+  });
+  const expected = `Basic ${btoa('me:hunter22')}`;
+  const web = await serve(({ headers }, response) =>
+    headers.authorization === expected ? response.end(COUNTER_JAR) : response.writeHead(401).end(),
+  );
+  const login = { jarURIBasicAuthUsername: 'me', jarURIBasicAuthPassword: 'hunter22' };
+  await counter.create(
+    flinkJob('other', {
+      jarUri: `${web.origin}/job.jar?sig=hunter22`,
+      ...login,
+      args: ['--output', '/data/other'],
+    }),
+  );
+  const other = await counter.reachesAs('FlinkJob', 'other', 'JobRunning');
+  expect(other.status.runningJarURI).toBe(`${web.origin}/job.jar`);
+  const location = { kubeconfig: stage.kubeconfig, namespace: counter.name, directory: '/data/other' };
+  expect(await settledVerdict(location, ({ records }) => records > 100)).toMatchObject({
+    lost: 0,
+    duplicated: 0,
+  });
+  await counter.kubectl(['delete', 'flinkjob/other']);
+  const said = [other.status, await counter.events('other', 'FinalSavepoint'), stage.log()];
+  expect(JSON.stringify(said)).not.toContain('hunter22');
+
+  await counter.until('FlinkJob', 'counter', (found) => jobOf(found).savepointGeneration >= 5);
+  await counter.editJob({ savepointInterval: null });
+  const isTidy = (found: any) =>
+    found.status.savepoint.state === 'Succeeded' && jobOf(found).savepointHistory.length === 2;
+  await counter.jobReaches('JobRunning');
+  const { savepointHistory } = jobOf(await counter.until('FlinkJob', 'counter', isTidy));
+  const kept = savepointHistory.map(({ location }) => location.replace('file:', ''));
+  expect((await counter.onVolume('ls -d /data/own/*')).split('\n')).toEqual(
+    kept.sort((a, b) => (a < b ? -1 : 1)),
+  );
+
+  await counter.kubectl(['delete', 'flinkjob/counter', '--cascade=foreground']);
+  expect(await counter.activeJobs()).toEqual([]);
+  expect((await counter.flink('/jars')).files).toEqual([]);
+  await counter.create({ ...counter.manifest, spec: { ...counter.manifest.spec, args: counterArgs('v2') } });
+  expect(conditionOf(await counter.jobReaches('EarlierState'), 'Stalled').message).toContain('from: Latest');
+  await counter.editJob({ restart: { id: '1', from: 'Latest' } });
+  expect(jobOf(await counter.expectJob('v2')).fromSavepoint).toContain('/data/own/savepoint-');
+});
+
+test('with high availability Flink brings the job back, and it is not submitted again', async () => {
+  const counter = await startJob((spec) => {
+    setHighAvailability(spec);
+    spec.jobManager.replicas = 2;
+  });
+  const first = await counter.expectJob('v1');
+  await counter.kubectl(['delete', 'pods', '-l', 'component=jobmanager', '--grace-period=1']);
+  await counter.restarted(first);
+  expect((await counter.expectJob('v1')).status.jobId).toBe(first.status.jobId);
+  await counter.editJob({ args: counterArgs('v2') });
+  await counter.expectJob('v2');
+});
+
+test('a job runs on a native session, outlives an edit of it, and gets its final savepoint as the namespace goes', async () => {
+  const counter = await startJob((spec) => {
+    spec.nativeSessionClusterJob = { flinkClusterSA: 'flink' };
+    delete spec.taskManager.replicas;
+    for (const { resources } of [spec.jobManager, spec.taskManager]) resources.limits.cpu = 2;
+  });
+  const first = await counter.expectJob('v1');
+  await counter.edit({ flinkProperties: { 'x.edited': 'yes' } });
+  await counter.restarted(first);
+  await counter.expectJob('v1');
+  expect((await counter.reaches('ClusterReady')).status.components.taskManager.ready).toBe('1/1');
+
+  await counter.kubectl(['delete', 'namespace', counter.name, '--wait=false']);
+  await counter.gone('FlinkJob', 'counter');
+  const farewell = await waitFor('the last word', () =>
+    stage.log().find(({ reason }) => /FinalSavepoint|Abandoned/.test(String(reason))),
+  );
+  expect(farewell).toMatchObject({
+    reason: 'FinalSavepoint',
+    msg: expect.stringContaining('/data/savepoints/savepoint-'),
+  });
+});
