@@ -1,0 +1,94 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { jobIdOf, orderOf } from '../../test/support/flink-files.ts';
+import { choosePoint, chooseSource } from './choice.ts';
+
+fc.configureGlobal({ seed: 1, numRuns: 300 });
+
+const run = (change: object = {}) => ({
+  directory: 's3://b/run',
+  uid: 'uid-1',
+  launch: 1,
+  jobId: jobIdOf(1),
+  used: {},
+  isWatched: true,
+  restoredFrom: 'start',
+  ...change,
+});
+const order = (change: object = {}) => orderOf('s3://b', 2, change);
+const trail = (change: object = {}): any => ({ type: 'trail', run: run(), hadCheckpoints: false, ...change });
+const chosen = (path?: string) => ({ type: 'chosen', path });
+const refused = (reason: string) => ({ type: 'refused', reason });
+const origin = (type: string, path?: string, since = 2) => ({ origin: { type, path, since } });
+const witnessed = (launch: number) => ({
+  origin: { type: 'First', since: 1, witness: { launch, directory: 's3://b/seen/id' } },
+});
+const stranger = run({ uid: 'earlier', used: { restartId: 'a' } });
+const followsRun = { type: 'trail', checkpoints: `s3://b/run/checkpoints/${jobIdOf(1)}` };
+const followsWitness = { type: 'trail', checkpoints: 's3://b/seen/id', hadCheckpoints: true };
+
+test.each([
+  ['a first placement starts empty', {}, undefined, chosen()],
+  ['a first placement takes fromSavepoint', origin('First', 'sp'), undefined, chosen('sp')],
+  ['a handover is taken', origin('Handover', 'sp'), run(), chosen('sp')],
+  ['a run since the handover has newer state', origin('Handover', 'sp', 1), run(), followsRun],
+  ['a request beats earlier runs', origin('Requested'), run(), chosen()],
+  ['a request is not replayed', origin('Requested', 'sp', 1), run(), followsRun],
+  ["another resource's run stalls", {}, stranger, refused('EarlierState')],
+  ['so does a leftover request', { used: { restartId: 'a' } }, stranger, refused('EarlierState')],
+  ['a new request overrides it', { used: { restartId: 'b' } }, stranger, chosen()],
+  ['Latest resumes it', origin('Latest'), stranger, followsRun],
+  ['a status from a backup stalls', origin('Handover', 'sp'), run({ launch: 5 }), refused('EarlierState')],
+  ['an emptied store is no first placement', witnessed(1), undefined, followsWitness],
+  ['a later unguarded launch beats the last run', witnessed(2), run(), followsWitness],
+  ['the operator vouches for an unwatched run', witnessed(1), run({ isWatched: false }), followsWitness],
+])('source: %s', (_, change, last, expected) => {
+  expect(chooseSource(order(change), last)).toMatchObject(expected);
+});
+
+const checkpoint = { id: 5, path: 'chk' };
+const savepoint = (id: number, stoppedJob?: boolean) => ({ id, path: 'final', stoppedJob });
+const end = (state: string, more: object = {}) => ({ end: { state, hadCheckpoints: false, ...more } });
+const missing = refused('StateMissing');
+
+test.each<[string, object, any, object]>([
+  ['the final savepoint comes first', {}, { checkpoint, savepoint: savepoint(6, true) }, chosen('final')],
+  ['unless a checkpoint followed it', {}, { checkpoint, savepoint: savepoint(4, true) }, chosen('chk')],
+  ['a savepoint of unknown kind stalls', {}, { checkpoint, savepoint: savepoint(6) }, missing],
+  ["the end record's savepoint counts", {}, end('FINISHED', { savepoint: 'final' }), chosen('final')],
+  ['a run that made nothing hands on its start', {}, {}, chosen('start')],
+  ['so does one that failed while starting', {}, end('FAILED'), chosen('start')],
+  ['a recorded checkpoint forbids that', { hadCheckpoints: true }, {}, missing],
+  ['so does one in the end record', {}, end('FAILED', { hadCheckpoints: true }), missing],
+  ["nobody vouches for a stranger's run", { run: run({ uid: 'x', isWatched: false }) }, {}, missing],
+  ['a finished job stays ended', {}, end('FINISHED'), { type: 'ended', state: 'FINISHED' }],
+  ['a job cancelled for an upgrade goes on', {}, { checkpoint, ...end('CANCELED') }, chosen('chk')],
+])('point: %s', (_, change, evidence, expected) => {
+  expect(choosePoint(order(), trail(change), evidence)).toMatchObject(expected);
+});
+
+test.each(['FINISHED', 'CANCELED', 'FAILED'])(
+  'neither a recovery nor a restart revives a %s job',
+  (state) => {
+    const evidence: any = { checkpoint, ...end(state) };
+    for (const change of [{ isRecovery: true }, { launch: 1 }])
+      expect(choosePoint(order(change), trail(), evidence)).toEqual({ type: 'ended', state });
+  },
+);
+
+test('a run with any sign of a checkpoint never falls back to its start', () => {
+  const maybe = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { nil: undefined, freq: 2 });
+  const evidences = fc.record({
+    checkpoint: maybe(fc.constant(checkpoint)),
+    savepoint: maybe(fc.nat(9).map((id) => savepoint(id, true))),
+    end: maybe(fc.record({ state: fc.constantFrom('FAILED', 'CANCELED'), hadCheckpoints: fc.boolean() })),
+  });
+  fc.assert(
+    fc.property(evidences, fc.boolean(), (evidence: any, hadCheckpoints) => {
+      const choice = choosePoint(order(), trail({ hadCheckpoints }), evidence);
+      const madeState =
+        hadCheckpoints || evidence.checkpoint || evidence.savepoint || evidence.end?.hadCheckpoints;
+      expect(choice.type === 'chosen' && choice.path === 'start').toBe(!madeState);
+    }),
+  );
+});

@@ -1,0 +1,106 @@
+// The JobManager's start script, run by bash against the sidecar. Flink is a script that prints its arguments.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, mkdirSync, readFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { waitFor } from '../../sandbox/wait.ts';
+import { jobIdOf, orderOf } from '../../test/support/flink-files.ts';
+import { serve } from '../../test/support/jars.ts';
+import { storeForTest } from '../../test/support/store.ts';
+import { GUARDED_START_FILE, SCRIPTS } from '../engines/flink/render/scripts.ts';
+import { EXCHANGE_DIRECTORY, readAnswer, REFUSED_EXIT_CODE } from './protocol.ts';
+import { listRuns } from './runs.ts';
+import { standGuard } from './sidecar.ts';
+
+const AWKWARD = [
+  'plain',
+  'two  words',
+  `it's "quoted"`,
+  '$HOME $(echo x) `echo y`',
+  'a;b&c*{d,e}',
+  'naïve\nline',
+];
+
+async function pod(folder: string) {
+  const { root, store, storage, put } = storeForTest(folder);
+  const exchange = `${root}/exchange`;
+  mkdirSync(exchange);
+  const script = SCRIPTS[GUARDED_START_FILE].replaceAll(EXCHANGE_DIRECTORY, exchange).replaceAll(
+    '/dev/termination-log',
+    `${root}/last-words`,
+  );
+  put(`${root}/start.sh`, script);
+  chmodSync(put(`${root}/bin/standalone-job.sh`, `#!/bin/bash\nprintf '\\0%s' "$@"`), 0o755);
+  chmodSync(put(`${root}/entry.sh`, '#!/bin/bash\nexec "$@"'), 0o755);
+
+  const latest: { completed?: object } = {};
+  const flink = await serve((_, response) => response.end(JSON.stringify({ latest })));
+  const stop = new AbortController();
+  const order = orderOf(store, 1);
+  const guarding = standGuard({ storage, order, exchange, restPort: flink.port, log() {} }, stop.signal);
+  onTestFinished(() => (stop.abort(), guarding));
+
+  async function start(...args: string[]) {
+    const env = { PATH: process.env.PATH, FLINK_HOME: root, SPILLWAY_ENTRY_PATH: `${root}/entry.sh` };
+    const child = spawn('bash', [`${root}/start.sh`, ...args], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    const [output, [code]] = await Promise.all([text(child.stdout), once(child, 'exit')]);
+    const [run] = await listRuns(storage, store);
+    return { code, args: output.split('\0').slice(1), run };
+  }
+  const checkpoint = (run?: string) => put(`${run}/checkpoints/${jobIdOf(1)}/chk-1/_metadata`);
+  return { root, storage, latest, start, checkpoint };
+}
+
+const directoryFlags = (run?: string) =>
+  ['execution.checkpointing.dir', 'state.checkpoints.dir'].map((key) => `-D${key}=${run}/checkpoints`);
+
+test.each(AWKWARD)('a restarted JobManager gets its newest checkpoint, under %j', async (folder) => {
+  const { start, checkpoint } = await pod(folder);
+  const own = ['--', folder, ''];
+  const first = await start('standalone-job', ...own);
+  expect(first.args).toEqual(['start-foreground', ...directoryFlags(first.run), ...own]);
+  const state = checkpoint(first.run);
+  const second = await start('standalone-job', ...own);
+  expect(second.args).toEqual([
+    'start-foreground',
+    ...directoryFlags(second.run),
+    '--fromSavepoint',
+    state,
+    ...own,
+  ]);
+});
+
+test("in native mode the paths are not read again by Flink's own bash -c", async () => {
+  const { root, start, checkpoint } = await pod(AWKWARD.join());
+  const command = ['bash', '-c', `${root}/bin/standalone-job.sh kubernetes-application`];
+  const state = checkpoint((await start(...command)).run);
+  const { args, run } = await start(...command);
+  expect(args).toEqual([
+    'kubernetes-application',
+    ...directoryFlags(run),
+    `-Dexecution.state-recovery.path=${state}`,
+    `-Dexecution.savepoint.path=${state}`,
+  ]);
+});
+
+test('a native TaskManager starts without claiming a run', async () => {
+  const { root, start } = await pod('plain');
+  expect(await start('bash', '-c', `${root}/bin/standalone-job.sh worker`)).toEqual({
+    code: 0,
+    args: ['worker'],
+  });
+});
+
+test('once a checkpoint has been noted, its loss keeps Flink from starting, and the pod says why', async () => {
+  const { root, storage, latest, start } = await pod(AWKWARD.join());
+  const { run } = await start('standalone-job');
+  latest.completed = { external_path: `${run}/checkpoints/${jobIdOf(1)}/chk-1` };
+  await waitFor('the record', () => storage.size(`${run}/first-checkpoint.json`), { intervalMs: 50 });
+  expect(await start('standalone-job')).toEqual({ code: REFUSED_EXIT_CODE, args: [], run });
+  expect(readAnswer(readFileSync(`${root}/last-words`, 'utf8'))).toMatchObject({
+    reason: 'StateMissing',
+    message: expect.stringContaining(run!),
+  });
+});

@@ -1,0 +1,42 @@
+// What Flink leaves in a checkpoint store, and a guard's order to look there.
+import type { Order } from '../../src/guard/protocol.ts';
+
+export type SavepointKind = 'Savepoint' | 'Suspend Savepoint' | 'Terminate Savepoint';
+
+export const jobIdOf = (launch: number) => String(launch).padStart(2, '0').repeat(16);
+
+export function orderOf(store: string, launch: number, change: Partial<Order> = {}): Order {
+  return {
+    store,
+    uid: 'uid-1',
+    launch,
+    jobId: jobIdOf(launch),
+    origin: { type: 'First', since: 1 },
+    used: {},
+    isRecovery: false,
+    isHighlyAvailable: false,
+    ...change,
+  };
+}
+
+/** Magic number, version, checkpoint id; from version 4 (Flink 1.16) the kind comes last. */
+export function metadataOf(id: number, kind: SavepointKind, version = 4): Buffer {
+  const header = Buffer.alloc(16);
+  header.writeUInt32BE(0x4960672d);
+  header.writeInt32BE(version, 4);
+  header.writeBigInt64BE(BigInt(id), 8);
+  return Buffer.concat([header, Buffer.alloc(5000), Buffer.from(version >= 4 ? kind : '')]);
+}
+
+/** The file that Flink writes under `jobmanager.archive.fs.dir`. */
+export function archiveOf(jobId: string, state: string, latest: object = {}): string {
+  const archive = [
+    { path: `/jobs/${jobId}`, json: JSON.stringify({ state }) },
+    { path: `/jobs/${jobId}/checkpoints`, json: JSON.stringify({ latest }) },
+  ];
+  return JSON.stringify({ archive });
+}
+
+export const stoppedIn = (path: string) => ({
+  savepoint: { checkpoint_type: 'SYNC_SAVEPOINT', external_path: path },
+});
