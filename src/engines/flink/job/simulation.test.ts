@@ -1,0 +1,68 @@
+// The model throws if a job starts from anything but the newest committed state, or beside another job.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Simulation, type Mode } from '../../../../test/support/simulation.ts';
+
+async function rounds(simulation: Simulation, count: number) {
+  for (let i = 0; i < count; i++) {
+    await simulation.pass();
+    await simulation.pass();
+    await simulation.tick();
+  }
+}
+
+// The operator is absent for as long as no pass is drawn.
+const EVENTS = {
+  pass: (s) => s.pass(),
+  tick: (s) => s.tick(),
+  round: (s) => rounds(s, 1),
+  calm: (s) => rounds(s, 6),
+  absence: (s) => s.tick(120_000),
+  sidecar: (s) => s.noteCheckpoint(),
+  edit: (s, i) => (s.wanted = `v${i + 1}`),
+  revert: (s) => (s.wanted = 'v0'),
+  breakJar: (s, i) => (s.wanted = `broken${i}`),
+  optOut: (s) => (s.spec.takeSavepointOnUpdate = s.spec.takeSavepointOnUpdate === false),
+  restartEmpty: (s, i) => (s.spec.restart = { id: `r${i}`, from: 'Empty' }),
+  suspend: (s) => (s.isSuspended = true),
+  resume: (s) => (s.isSuspended = false),
+  loseJobManager: (s) => s.flink.crash(),
+  fail: (s) => s.flink.end('FAILED'),
+  failSavepoint: (s) => s.flink.answerSavepoint('failed'),
+  cutSavepoint: (s) => s.flink.answerSavepoint('cut'),
+} satisfies Record<string, (simulation: Simulation, index: number) => unknown>;
+type Event = keyof typeof EVENTS;
+
+async function play(mode: Mode, events: Event[]) {
+  const simulation = new Simulation(mode);
+  for (const [index, event] of events.entries()) await EVENTS[event](simulation, index);
+
+  Object.assign(simulation, { isSuspended: false, savepointEveryMs: 0 });
+  if (simulation.wanted.startsWith('broken')) simulation.wanted = 'mended';
+  await rounds(simulation, 90);
+  const { writes, starts } = simulation;
+  await rounds(simulation, 15);
+
+  const { record, revision, waiting } = simulation.status;
+  expect(waiting ?? record?.job.guard?.refusal).toBeUndefined();
+  expect(record?.job).toMatchObject({ state: 'Running', healthy: true, id: simulation.flink.job?.id });
+  expect(record?.job.restartId).toBe(simulation.spec.restart?.id);
+  expect(revision.rolledBack?.revision ?? revision.currentRevision).toMatch(`${simulation.wanted}-`);
+  expect([simulation.writes, simulation.starts]).toEqual([writes, starts]);
+}
+
+const event = fc.oneof(
+  { weight: 3, arbitrary: fc.constantFrom<Event>('pass', 'pass', 'tick', 'round', 'round', 'calm') },
+  { weight: 2, arbitrary: fc.constantFrom(...(Object.keys(EVENTS) as Event[])) },
+);
+
+test.each<Mode>(['application', 'submitted', 'session'])(
+  'a job in %s mode never rewinds unasked, and settles once faults stop',
+  async (mode) => {
+    const histories = fc.array(event, { maxLength: 80, size: 'max' });
+    await fc.assert(
+      fc.asyncProperty(histories, (events) => play(mode, events)),
+      { seed: 1, numRuns: 400 },
+    );
+  },
+);

@@ -1,0 +1,177 @@
+// The real lifecycle and the real guard, between a model of Flink and a user who edits the spec.
+import { digest, sameJson } from '../../src/api/json.ts';
+import { isPermitted } from '../../src/engines/flink/cluster/sighting.ts';
+import { jobActionFor, performJobAction } from '../../src/engines/flink/job/effects.ts';
+import { planFirstLaunch, planJob, type Progress } from '../../src/engines/flink/job/lifecycle.ts';
+import { observeJob, type JobView } from '../../src/engines/flink/job/observe.ts';
+import { orderFor } from '../../src/engines/flink/job/order.ts';
+import { isSettled, numberOf, type Launcher } from '../../src/engines/flink/job/record.ts';
+import type { Candidate, Wishes } from '../../src/engines/flink/job/situation.ts';
+import { trackJob } from '../../src/engines/flink/job/track.ts';
+import { withoutNumber } from '../../src/engines/flink/model/names.ts';
+import { begin } from '../../src/guard/begin.ts';
+import type { Answer, Order } from '../../src/guard/protocol.ts';
+import { recordFirstCheckpoint } from '../../src/guard/runs.ts';
+import { ModelFlink, type Submission } from './model-flink.ts';
+
+export type Mode = 'application' | 'submitted' | 'session';
+
+const STORE = 's3://state/job';
+const SAVEPOINTS = 's3://state/savepoints';
+const PLAIN_CLUSTER: any = {};
+
+/** What exists in Kubernetes for one launch. */
+interface Pods {
+  order: Order;
+  isBroken: boolean;
+  isPermitted?: boolean;
+  answer?: Answer;
+  run?: string;
+  submittedTo?: number;
+}
+
+export class Simulation {
+  readonly flink = new ModelFlink();
+  readonly mode: Mode;
+  spec: any = { restartPolicy: 'FromSavepointOnFailure', rollbackAfterSeconds: 60 };
+  /** A name that starts with `broken` is a jar that throws in main(). */
+  wanted = 'v0';
+  isSuspended = false;
+  savepointEveryMs = 20_000;
+  status: Progress;
+  writes = 0;
+  starts = 0;
+  #pods: Pods | undefined;
+  #honoured: string | undefined;
+
+  constructor(mode: Mode) {
+    this.mode = mode;
+    this.status = { revision: {} };
+    this.status = planFirstLaunch(this.#wishes(), this.flink.now);
+  }
+
+  /** Time passes for Flink and the kubelet, with no operator. */
+  async tick(ms = 5000) {
+    const { flink } = this;
+    const pods = this.#pods;
+    flink.now += ms;
+    if (flink.isRunning && flink.job.request) return flink.answerSavepoint('done');
+    if (flink.isRunning) return flink.checkpoint();
+    if (this.mode !== 'application') return flink.boot();
+    if (flink.process || !pods?.isPermitted) return;
+    const answer = await this.#askGuard(pods);
+    if (answer.type !== 'cleared') return;
+    pods.answer = undefined;
+    flink.boot();
+    this.#start(pods, answer);
+    if (pods.isBroken) flink.end('FAILED');
+  }
+
+  async noteCheckpoint() {
+    const { job, storage } = this.flink;
+    if (this.mode === 'application' && job?.checkpoint)
+      await recordFirstCheckpoint(storage, this.#pods!.run!, `${job.checkpoints}/${job.id}`);
+  }
+
+  /** Like the reconcilers, a pass either records or acts. */
+  async pass() {
+    const { revision, record: stored } = this.status as Required<Progress>;
+    const { now, rest, process } = this.flink;
+    const pods = this.#pods?.order.jobId === revision.launchId ? this.#pods : undefined;
+    const launch = numberOf(revision.currentRevision);
+    const isUp = process && (pods || this.mode === 'session') && !isSettled(stored.job);
+    const questions = { launch, anyJob: false, stopping: revision.pendingSince !== undefined };
+    const view: JobView = isUp ? await observeJob(rest, stored, questions) : { type: 'down' };
+    const launcher = this.#launcher(pods);
+    const restartsItself = this.mode === 'application';
+    const record = trackJob(stored, {
+      view,
+      launcher,
+      answer: pods?.answer,
+      launch,
+      canLaunch: view.type === 'answered' && view.others.length === 0,
+      heals: restartsItself && isPermitted(PLAIN_CLUSTER, stored),
+      restartsItself,
+      isTrusted: !this.#wishes().stable,
+      statisticsCacheMs: 3000,
+      now,
+    });
+    const ownsJobManager = this.mode !== 'session';
+    this.status = planJob({ revision, record, view, launcher, ownsJobManager, now }, this.#wishes());
+    if (sameJson([this.status.revision, this.status.record], [revision, stored])) await this.#act(pods, view);
+    else this.writes++;
+  }
+
+  async #act(present: Pods | undefined, view: JobView) {
+    const { flink, mode } = this;
+    const { revision, record } = this.status as Required<Progress>;
+    const { job } = record;
+    if (!present && mode !== 'session') flink.crash();
+    const pods = (this.#pods = present ?? this.#render());
+    pods.isPermitted = isPermitted(PLAIN_CLUSTER, record);
+    const action = jobActionFor(record, view);
+    if (action) this.status.record = await performJobAction(flink.rest, record, action);
+    if (mode === 'application') return;
+    if (view.type === 'answered' && view.others.length > 0) return flink.end('CANCELED');
+    if (job.state === 'Pending' && pods.answer?.type !== 'cleared') await this.#askGuard(pods);
+    const isHeld = mode === 'session' && revision.pendingSince;
+    if (job.state !== 'Deploying' || pods.submittedTo || !flink.process || isHeld) return;
+    pods.submittedTo = flink.process;
+    if (!pods.isBroken)
+      this.#start(pods, { checkpoints: job.guard!.checkpoints!, restoreFrom: job.fromSavepoint });
+  }
+
+  #render(): Pods {
+    const revision = this.status.revision.currentRevision!;
+    const archive = this.mode === 'session' ? undefined : `${STORE}/ends`;
+    const setting = { revision, uid: 'uid-1', isHighlyAvailable: false, archive, savepoints: SAVEPOINTS };
+    return {
+      order: orderFor(this.status.record!.job, PLAIN_CLUSTER, setting)!,
+      isBroken: revision.startsWith('broken'),
+    };
+  }
+
+  async #askGuard(pods: Pods) {
+    const { answer, run, tidy } = await begin(this.flink.storage, pods.order, this.mode === 'application');
+    await tidy?.();
+    Object.assign(pods, { answer, run });
+    return answer;
+  }
+
+  #start({ order }: Pods, state: Pick<Submission, 'checkpoints' | 'restoreFrom'>) {
+    // Each request to start empty gives up the committed state once.
+    if (order.used.restartId !== this.#honoured) this.flink.committed = undefined;
+    this.#honoured = order.used.restartId;
+    this.flink.submit({ ...state, id: order.jobId, archive: order.archive });
+    this.starts++;
+  }
+
+  #launcher(pods: Pods | undefined): Launcher {
+    const { process } = this.flink;
+    if (this.mode === 'application') return { type: pods && process ? 'active' : 'idle' };
+    if (!pods?.submittedTo) return { type: 'idle' };
+    return { type: 'exited', mayHaveRun: pods.submittedTo !== process, cause: 'main() threw' };
+  }
+
+  #wishes(): Wishes {
+    const candidate = (name: string): Candidate => ({
+      name,
+      idOf: (revision) => digest(revision, 32),
+      guard: { store: STORE, image: 'guard' },
+      startsItself: this.mode === 'application',
+      isDurable: () => true,
+    });
+    const { currentRevision = '', stableRevision = currentRevision } = this.status.revision;
+    return {
+      path: 'spec',
+      spec: this.spec,
+      halt: this.isSuspended ? 'suspend' : undefined,
+      savepointEveryMs: this.savepointEveryMs,
+      savepointDirectories: [SAVEPOINTS],
+      wanted: candidate(this.wanted),
+      isChanged: this.wanted !== withoutNumber(currentRevision),
+      running: candidate(withoutNumber(currentRevision)),
+      stable: stableRevision === currentRevision ? undefined : candidate(withoutNumber(stableRevision)),
+    };
+  }
+}
