@@ -1,0 +1,142 @@
+import { describe, expect, test } from 'vitest';
+import { ago, answered, candidate, NOW, situation, wishes } from '../../../../test/support/situations.ts';
+import { planFirstLaunch, planJob } from './lifecycle.ts';
+
+const plan = (seen: object, wanted: object = {}) => planJob(situation(seen), wishes(wanted));
+const edit = { wanted: candidate('new'), isChanged: true };
+const stopped = (state: string) => ({
+  state,
+  finalSavepoint: true,
+  restorePoint: { type: 'Savepoint', path: 's3://final' },
+});
+const failed = {
+  state: 'Failed',
+  healthy: undefined,
+  failureReasons: ['it threw'],
+  restorePoint: { type: 'Checkpoint', path: 's3://chk' },
+};
+const badJar = candidate('new', { obstacle: { type: 'Stalled', reason: 'JarNotFound', message: '' } });
+
+test('a first launch records its id and uses up fromSavepoint', () => {
+  expect(planFirstLaunch(wishes({ spec: { fromSavepoint: 's3://seed' } }), NOW).record?.job).toMatchObject({
+    id: 'id-old-1',
+    state: 'Pending',
+    fromSavepoint: 's3://seed',
+    usedFromSavepoint: 's3://seed',
+  });
+});
+
+test.each([{ halt: 'suspend' }, { wanted: undefined }, { wanted: badJar }])(
+  'nothing is launched with %j',
+  (change) => {
+    expect(planFirstLaunch(wishes(change), NOW).record).toBeUndefined();
+  },
+);
+
+describe('an upgrade', () => {
+  test('stops with a savepoint, then launches from it, whatever fromSavepoint still says', () => {
+    const wanted = { ...edit, spec: { fromSavepoint: 's3://seed' } };
+    const job = { usedFromSavepoint: 's3://seed' };
+    expect(plan({ job }, wanted)).toMatchObject({
+      revision: { currentRevision: 'old-1', nextRevision: 'new-2' },
+      record: { savepoint: { triggerReason: 'update', triggerID: expect.stringMatching(/^[0-9a-f]{32}$/) } },
+    });
+    expect(plan({ job: { ...job, ...stopped('Updating') } }, wanted).record?.job).toMatchObject({
+      id: 'id-new-2',
+      fromSavepoint: 's3://final',
+    });
+  });
+
+  test('leaves the job running until the new jar has been fetched', () => {
+    const { record, waiting } = plan({}, { ...edit, wanted: badJar });
+    expect([record, waiting?.reason]).toEqual([situation().record, 'JarNotFound']);
+  });
+
+  test.each([undefined, badJar])(
+    'brings back what ran if the spec turns bad after the stop (%#)',
+    (wanted) => {
+      expect(plan({ job: stopped('Updating') }, { ...edit, wanted }).record?.job).toMatchObject({
+        id: 'id-old-2',
+        fromSavepoint: 's3://final',
+      });
+    },
+  );
+});
+
+describe('a rollback', () => {
+  const trial = (seconds: number, more: object = {}) => ({
+    currentRevision: 'new-2',
+    stableRevision: 'old-1',
+    trialSince: ago(seconds),
+    ...more,
+  });
+  const onTrial = (spec: object = {}) => ({
+    wanted: candidate('new'),
+    running: candidate('new'),
+    stable: candidate('old'),
+    spec,
+  });
+  const unborn = { state: 'Pending', healthy: undefined, fromSavepoint: 's3://final' };
+
+  test.each([
+    [599, undefined, 'new-2'],
+    [600, undefined, 'old-3'],
+    [30, 30, 'old-3'],
+    [9999, 0, 'new-2'],
+  ])('after %i s with a deadline of %s leaves %s', (seconds, rollbackAfterSeconds, revision) => {
+    const progress = plan(
+      { job: unborn, revision: trial(seconds), view: { type: 'down' } },
+      onTrial({ rollbackAfterSeconds }),
+    );
+    expect([progress.revision.currentRevision, progress.record?.job.fromSavepoint]).toEqual([
+      revision,
+      's3://final',
+    ]);
+  });
+
+  test('keeps a checkpoint that the new revision completed', () => {
+    expect(plan({ job: { ...unborn, ...failed }, revision: trial(1) }, onTrial())).toMatchObject({
+      revision: { currentRevision: 'old-3', rolledBack: { revision: 'new-2', cause: 'it threw' } },
+      record: { job: { fromSavepoint: 's3://chk' } },
+    });
+  });
+
+  test('spares a job whose tasks have just come up', () => {
+    const seen = { job: { healthy: undefined }, revision: trial(9999), view: answered() };
+    expect(plan(seen, onTrial()).revision.rolledBack).toBeUndefined();
+  });
+
+  test('holds until the spec changes again', () => {
+    const rolledBack = { revision: 'new-2', cause: 'it threw' };
+    const revision = { currentRevision: 'old-3', rolledBack };
+    expect(plan({ revision }, edit).revision).toMatchObject({ nextRevision: 'old-3', rolledBack });
+    expect(plan({ revision }, { ...edit, wanted: candidate('fixed') }).revision.nextRevision).toBe('fixed-4');
+    expect(plan({ revision }).revision.rolledBack).toBeUndefined();
+  });
+});
+
+test.each([
+  ['Never', 0, 9999, 'id'],
+  ['FromSavepointOnFailure', 0, 9, 'id'],
+  ['FromSavepointOnFailure', 0, 10, 'id-old-2'],
+  ['FromSavepointOnFailure', 2, 39, 'id'],
+  ['FromSavepointOnFailure', 50, 300, 'id-old-2'],
+])(
+  'with policy %s and %i failures before, a job that failed %i s ago becomes %s',
+  (restartPolicy, failures, seconds, id) => {
+    const seen = { job: { ...failed, failures }, revision: { pendingSince: ago(seconds) } };
+    expect(plan(seen, { spec: { restartPolicy } }).record?.job.id).toBe(id);
+  },
+);
+
+test('a suspended job stays stopped through an edit, and resumes from its savepoint', () => {
+  expect(plan({}, { halt: 'suspend' }).record?.savepoint?.triggerReason).toBe('suspend');
+  const job = stopped('Suspended');
+  expect(plan({ job }, { ...edit, halt: 'suspend' })).toMatchObject({ isHalted: true, record: { job } });
+  expect(plan({ job }).record?.job).toMatchObject({ id: 'id-old-2', fromSavepoint: 's3://final' });
+});
+
+test.each(['Succeeded', 'Cancelled'])('a job that has %s is not restarted', (state) => {
+  const progress = plan({ job: stopped(state) }, { spec: { restartPolicy: 'FromSavepointOnFailure' } });
+  expect(progress.revision.nextRevision).toBe('old-1');
+});

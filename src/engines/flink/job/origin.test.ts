@@ -1,0 +1,76 @@
+import { expect, test } from 'vitest';
+import { ago, candidate, GUARD, request, situation, wishes } from '../../../../test/support/situations.ts';
+import { nextOrigin, requestIn } from './origin.ts';
+
+const empty = { restart: { id: 'a', from: 'Empty' } };
+
+test.each<[any, object, object | undefined]>([
+  [{ fromSavepoint: 'sp' }, {}, { type: 'Requested', path: 'sp' }],
+  [{ fromSavepoint: 'sp' }, { usedFromSavepoint: 'sp' }, undefined],
+  [{ fromSavepoint: '' }, { usedFromSavepoint: 'sp' }, undefined],
+  [{ ...empty, fromSavepoint: 'sp' }, {}, { type: 'Requested' }],
+  [empty, { restartId: 'a' }, undefined],
+  [
+    { restart: { id: 'b', from: 'Savepoint', savepoint: 'x' } },
+    { restartId: 'a' },
+    { type: 'Requested', path: 'x' },
+  ],
+  [{ restart: { id: 'a', from: 'Latest' } }, {}, { type: 'Latest' }],
+])('%j after %j requests %j', (spec, job, expected) => {
+  expect(requestIn(spec, job)).toEqual(expected);
+});
+
+const at = (type: string, path?: string, more: object = {}) => ({
+  restorePoint: { type, path, time: ago(100) },
+  ...more,
+});
+const handover = (path: string) => ({ type: 'Handover', path, since: 2 });
+const stall = (reason: string) => ({
+  type: 'Stalled',
+  reason,
+  message: expect.stringContaining('spec.restart'),
+});
+const lost = {
+  state: 'Lost',
+  fromSavepoint: 's3://start',
+  savepointLocation: 's3://periodic',
+  savepointTime: ago(5),
+};
+const young = { maxStateAgeMs: 50_000 };
+
+test.each([
+  [
+    'a final savepoint never ages',
+    at('Savepoint', 's3://a', { finalSavepoint: true }),
+    young,
+    handover('s3://a'),
+  ],
+  ['a checkpoint is handed over', at('Checkpoint', 's3://a'), {}, handover('s3://a')],
+  ['unless it is too old', at('Checkpoint', 's3://a'), young, stall('StateTooOld')],
+  ['or goes with the pods', at('Checkpoint', '/tmp/a'), {}, stall('StateUnreachable')],
+  ['unknown state stalls', at('Unknown'), {}, stall('StateUnknown')],
+  ['a lost job does not use a periodic savepoint', lost, {}, stall('JobLost')],
+  ['unless it takes no checkpoints', { ...lost, checkpointing: false }, {}, handover('s3://periodic')],
+  ['a request ends the stall', lost, { spec: empty }, { type: 'Requested', since: 2 }],
+  [
+    'a launch that never ran hands on its start',
+    { ...lost, state: 'DeployFailed' },
+    {},
+    handover('s3://start'),
+  ],
+])('with no guard, %s', (_, job, wanted, expected) => {
+  expect(nextOrigin(situation({ job }), wishes(wanted), candidate('new'))).toEqual(expected);
+});
+
+test("a lost job's next guard is told of the old store, and of a stop that was under way", () => {
+  const seen = situation({
+    job: { ...lost, guard: GUARD },
+    savepoint: request('update', { state: 'Failed' }),
+  });
+  expect(nextOrigin(seen, wishes(), candidate('new', { guard: { store: 's3://moved' } }))).toEqual({
+    type: 'First',
+    since: 1,
+    stores: [GUARD.store],
+    stoppingIn: 's3://saved',
+  });
+});

@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { storedCluster } from '../../../../test/support/manifests.ts';
+import { isDurable } from './storage.ts';
+
+const pod = {
+  volumes: [
+    { name: 'data', persistentVolumeClaim: { claimName: 'data' } },
+    { name: 'bare' },
+    { name: 'empty', emptyDir: {} },
+  ],
+  volumeMounts: Object.entries({ data: '/data', bare: '/bare', empty: '/data/tmp' }).map(
+    ([name, mountPath]) => ({ name, mountPath }),
+  ),
+};
+
+test.each(
+  Object.entries({
+    's3://bucket/a': true,
+    'hdfs:///a': true,
+    'file:///data/a': true,
+    'file:/data': true,
+    '/data/a': true,
+    '/database': false,
+    '/data/../etc': false,
+    '/data/tmp/a': false,
+    '/bare/a': false,
+    savepoints: false,
+  }),
+)('%s outlives the pods: %s', (location, expected) => {
+  expect(isDurable(storedCluster({ jobManager: pod, taskManager: pod }).spec, location)).toBe(expected);
+});
+
+test.each(['jobManager', 'taskManager'])('a volume on the %s alone is not enough', (component) => {
+  expect(isDurable(storedCluster({ [component]: pod }).spec, '/data/a')).toBe(false);
+});

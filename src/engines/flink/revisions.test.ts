@@ -1,0 +1,112 @@
+// Users' clusters hold these records. A change of hash would restart their jobs: never edit the fixtures.
+import { expect, test } from 'vitest';
+import { storedCluster } from '../../../test/support/manifests.ts';
+import { flinkJob } from '../../../test/support/session-job.ts';
+import { needsRestart, openRevision, recordRevision, revisionNameOf } from './cluster/revision.ts';
+import { findRevision, isRevisionKept, packRevision } from './revisions.ts';
+import { programOf, revisionNameOf as jobRevisionNameOf } from './session-job/program.ts';
+
+const CLUSTER_REVISION = `{
+  "apiVersion": "apps/v1", "kind": "ControllerRevision", "revision": 3,
+  "metadata": { "name": "wc-f0ce78ec27-3", "ownerReferences": [
+    { "apiVersion": "flinkoperator.k8s.io/v1beta1", "kind": "FlinkCluster", "name": "wc", "uid": "uid-1", "controller": true }
+  ] },
+  "data": {
+    "format": 1,
+    "spec": {
+      "image": { "name": "flink:1.20.0" },
+      "flinkProperties": { "state.backend.type": "rocksdb" },
+      "taskManager": { "replicas": 2 },
+      "job": { "jarFile": "a.jar", "args": ["--rate", "5"], "savepointsDir": "s3://saved" }
+    },
+    "objects": {
+      "configMap": { "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "name": "wc-configmap" }, "data": { "config.yaml": "as: then" } }
+    }
+  }
+}`;
+
+const JOB_REVISION = `{
+  "apiVersion": "apps/v1", "kind": "ControllerRevision", "revision": 3,
+  "metadata": { "name": "wc-855d8dfc36-3", "ownerReferences": [
+    { "apiVersion": "spillway.dev/v1", "kind": "FlinkJob", "name": "wc", "uid": "uid-1", "controller": true }
+  ] },
+  "data": {
+    "format": 1,
+    "program": {
+      "flinkCluster": "session", "key": "wc", "jarRef": "example.com/a:1", "jarPullSecret": "login", "jarDigest": "sha256:abc",
+      "entryClass": "Main", "args": ["--rate", "5"], "parallelism": 2, "allowNonRestoredState": false
+    }
+  }
+}`;
+
+const stored = JSON.parse(CLUSTER_REVISION);
+const { name } = stored.metadata;
+const cluster = storedCluster(stored.data.spec);
+
+test("a FlinkCluster's format-1 revision is read, written alike, and still has its spec's name", () => {
+  for (const form of [stored, packRevision(stored)])
+    expect(openRevision(cluster, [form], name)).toEqual({
+      spec: cluster.spec,
+      objects: stored.data.objects,
+      isExact: true,
+    });
+  expect(`${revisionNameOf(cluster, cluster.spec)}-3`).toBe(name);
+  expect(recordRevision('wc', name, { spec: cluster.spec, objects: stored.data.objects })).toMatchObject({
+    revision: 3,
+    data: stored.data,
+  });
+});
+
+test("a FlinkJob's format-1 revision is read, and still has its spec's name", () => {
+  const record = JSON.parse(JOB_REVISION);
+  const spec = {
+    flinkCluster: 'session',
+    jarRef: 'example.com/a:1',
+    jarPullSecret: 'login',
+    entryClass: 'Main',
+    args: { rate: 5 },
+    parallelism: 2,
+    allowNonRestoredState: false,
+  };
+  const job: any = flinkJob('wc', spec, { uid: 'uid-1' });
+  const program = programOf(job, 'sha256:abc');
+  expect(findRevision(job, [record], record.metadata.name)?.content).toEqual({ program });
+  expect(`${jobRevisionNameOf(job, program)}-3`).toBe(record.metadata.name);
+});
+
+test("a later format stalls, and an earlier resource's record is not read", () => {
+  expect(() => openRevision(cluster, [{ ...stored, data: { format: 2 } }], name)).toThrow('later Spillway');
+  expect(
+    openRevision({ ...cluster, metadata: { name: 'wc', uid: 'uid-2' } }, [stored], name),
+  ).toBeUndefined();
+});
+
+test('the last good revision outlives the history limit', () => {
+  expect(isRevisionKept(stored, { currentRevision: 'wc-x-9' }, 1)).toBe(false);
+  expect(isRevisionKept(stored, { currentRevision: 'wc-x-9', stableRevision: name }, 1)).toBe(true);
+});
+
+const job = (change: object) => ({ job: { ...stored.data.spec.job, ...change } });
+
+test.each([
+  [{ taskManager: { replicas: 9 } }, false],
+  [{ jobManager: { accessScope: 'NodePort', ingress: {} } }, false],
+  [
+    job({ restartPolicy: 'FromSavepointOnFailure', cleanupPolicy: { afterJobFails: 'DeleteCluster' } }),
+    false,
+  ],
+  [
+    job({
+      savepointGeneration: 2,
+      savepointFormatType: 'NATIVE',
+      savepointsDir: 's3://b',
+      cancelRequested: true,
+    }),
+    false,
+  ],
+  [job({ args: ['5', '--rate'] }), true],
+  [{ image: { name: 'flink:2.1.0' } }, true],
+  [{ flinkProperties: {} }, true],
+])('%j restarts the pods: %s', (change, expected) => {
+  expect(needsRestart(cluster.spec, storedCluster({ ...stored.data.spec, ...change }).spec)).toBe(expected);
+});
