@@ -1,57 +1,22 @@
 // What a FlinkCluster becomes, and how it is kept that way, on an API server with no nodes.
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
+import { describe, expect, test } from 'vitest';
 import { run } from '../../sandbox/command.ts';
-import { startFaultProxy } from '../../sandbox/fault-proxy.ts';
-import { kubectl } from '../../sandbox/kubectl.ts';
-import { CLI, installCrds, startOperator, type Operator } from '../../sandbox/operator.ts';
+import { CLI } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { conditionOf } from '../support/conditions.ts';
-import { EVERY_FIELD, flinkCluster, POD_GROUP_CRD } from '../support/manifests.ts';
-import { openNamespace, type Namespace } from '../support/namespace.ts';
+import { EVERY_FIELD, flinkCluster } from '../support/manifests.ts';
+import {
+  catchUp,
+  created,
+  imageOf,
+  ns,
+  operator,
+  start,
+  useOperatedNamespaces,
+  writesTo,
+} from '../support/operated.ts';
 
-let server: ApiServer;
-let proxy: Awaited<ReturnType<typeof startFaultProxy>>;
-let ns: Namespace;
-let operator: Operator;
-
-const start = () =>
-  startOperator(proxy.kubeconfig, { flags: ['--namespaces', ns.name, '--concurrency', '1'] });
-const writesTo = (name: string) =>
-  proxy.requests.filter(({ method, path, body }) => method !== 'GET' && `${path}${body}`.includes(name));
-const imageOf = (workload: any) => workload.spec.template.spec.containers[0].image;
-
-/** Keys run in order on one worker, so once a new cluster has its status, every earlier change has had its pass. */
-async function catchUp() {
-  const { metadata } = await ns.create(flinkCluster(`marker${Math.random().toString(36).slice(2, 8)}`));
-  await ns.reaches(metadata.name, 'WaitingForPods');
-  await ns.events(metadata.name, 'Creating');
-}
-
-async function created(name: string, spec?: object, metadata?: object) {
-  await ns.create(flinkCluster(name, spec, metadata));
-  await ns.until('StatefulSet', `${name}-jobmanager`, Boolean);
-  return ns.reaches(name, 'WaitingForPods');
-}
-
-beforeAll(async () => {
-  server = await startApiServer();
-  await kubectl(server.kubeconfig, ['apply', '-f', '-'], { input: JSON.stringify(POD_GROUP_CRD) });
-  await installCrds(server.kubeconfig);
-  proxy = await startFaultProxy(server.kubeconfig);
-});
-afterAll(async () => {
-  await proxy?.stop();
-  await server?.stop();
-});
-beforeEach(async () => {
-  ns = await openNamespace(server.kubeconfig);
-  operator = start();
-});
-afterEach(async () => {
-  await operator.stop();
-  await ns.close();
-});
+useOperatedNamespaces();
 
 describe('creation', () => {
   test('every field becomes children that the API server accepts, owned and free of GitOps labels', async () => {
@@ -116,6 +81,43 @@ describe('creation', () => {
       expect(said.trim().split('\n')).toHaveLength(items.length + (mode === 'Application' ? 2 : 3));
     },
   );
+
+  test.each([
+    { nativeSessionClusterJob: { flinkClusterSA: 'flink', taskManagerCPU: 2 }, job: undefined },
+    { nativeJobClusterJob: { jarFile: 'oci://registry.example.com/jobs/counter:1', heapSize: 512 } },
+  ])('the children and pod templates of a native cluster are accepted (%#)', async (mode) => {
+    const flinkProperties = { 'execution.checkpointing.dir': 's3://state/checkpoints' };
+    const spec = { ...EVERY_FIELD, batchScheduler: undefined, flinkProperties, ...mode };
+    const input = JSON.stringify(flinkCluster('native', spec));
+    const { items } = JSON.parse(
+      await run(process.execPath, [CLI, 'render', '-n', ns.name, '-o', 'json', '-'], { input }),
+    );
+    const { data } = items.find(({ metadata }) => metadata.name === 'native-configmap');
+    const pods = [
+      items.find(({ kind }) => kind === 'Job').spec.template,
+      JSON.parse(data['jobmanager-pod-template.yaml']),
+      JSON.parse(data['taskmanager-pod-template.yaml']),
+    ].map((pod, i) => ({
+      apiVersion: 'v1',
+      kind: 'Pod',
+      ...pod,
+      metadata: { ...pod.metadata, name: `pod-${i}` },
+    }));
+    const list = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [...items, ...pods] });
+    const said = await ns.kubectl(
+      ['apply', '--server-side', '--dry-run=server', '--validate=strict', '-f', '-'],
+      list,
+    );
+    expect(said.trim().split('\n')).toHaveLength(items.length + 3);
+  });
+
+  test('the examples pass validate, and the API server', async () => {
+    const said = await ns.kubectl(['apply', '--dry-run=server', '--validate=strict', '-f', 'examples/flink']);
+    expect(said).toMatch(/flinkcluster\S+\/counter created.*flinkjob\S+\/counter created/s);
+    await expect(run(process.execPath, [CLI, 'validate', 'examples/flink'])).resolves.toContain(
+      '0 errors, 0 warnings',
+    );
+  });
 
   test('an integer above 2^53 reaches the child, and survives status writes and an upgrade', async () => {
     const seconds = 9007199254740993n;
@@ -239,7 +241,7 @@ describe('drift', () => {
     await ns.kubectl(['label', 'flinkcluster/settled', 'poke=1']);
     await catchUp();
     await operator.stop();
-    operator = start();
+    start();
     await catchUp();
     await catchUp();
     expect(writesTo('settled').slice(count)).toEqual([]);
@@ -258,12 +260,12 @@ describe('drift', () => {
       ...record,
       metadata: { name, labels: metadata.labels, ownerReferences: metadata.ownerReferences },
     });
-    operator = start();
+    start();
     const grace = (found: any) => found.spec.template.spec.terminationGracePeriodSeconds;
     const old = await ns.until('StatefulSet', 'pinned-jobmanager', (found) => grace(found) === 45);
 
     await operator.stop();
-    operator = start();
+    start();
     await ns.patch('FlinkCluster', 'pinned', { spec: { taskManager: { replicas: 5 } } });
     await ns.until('StatefulSet', 'pinned-taskmanager', (found) => found.spec.replicas === 5);
     expect(await ns.get('StatefulSet', 'pinned-jobmanager')).toEqual(old);
@@ -271,146 +273,6 @@ describe('drift', () => {
 
     await ns.patch('FlinkCluster', 'pinned', { spec: { envVars: [{ name: 'A', value: 'b' }] } });
     await ns.until('StatefulSet', 'pinned-jobmanager', (found) => grace(found) === 60);
-  });
-});
-
-describe('edits', () => {
-  test('kubectl scale changes the TaskManager count and nothing else', async () => {
-    const { status } = await created('scale');
-    const [jobManager, taskManager] = await ns.list('StatefulSet');
-    await ns.kubectl(['scale', 'flinkcluster/scale', '--replicas=5']);
-    const scaled = await ns.until('StatefulSet', 'scale-taskmanager', (found) => found.spec.replicas === 5);
-
-    expect(scaled.spec).toEqual({ ...taskManager.spec, replicas: 5 });
-    expect(await ns.get('StatefulSet', 'scale-jobmanager')).toMatchObject(jobManager);
-    expect((await ns.reaches('scale', 'WaitingForPods')).status.revision).toEqual(status.revision);
-    const scale = JSON.parse(
-      await ns.kubectl(['get', 'flinkcluster/scale', '--subresource=scale', '-o', 'json']),
-    );
-    expect(scale.status).toEqual({ replicas: 5, selector: 'app=flink,cluster=scale,component=taskmanager' });
-  });
-
-  test.each([true, false])(
-    'an edit reaches a session cluster with recreateOnUpdate %s',
-    async (recreateOnUpdate) => {
-      await created('edit', { recreateOnUpdate, envVars: [{ name: 'OLD', value: '1' }] });
-      const [workload, service] = [
-        await ns.get('StatefulSet', 'edit-taskmanager'),
-        await ns.get('Service', 'edit-jobmanager'),
-      ];
-      await ns.patch('FlinkCluster', 'edit', { spec: { image: { name: 'flink:1.18.1' }, envVars: null } });
-      const after = await ns.until(
-        'StatefulSet',
-        'edit-taskmanager',
-        (found) => imageOf(found) === 'flink:1.18.1',
-      );
-
-      expect(after.metadata.uid === workload.metadata.uid).toBe(!recreateOnUpdate);
-      expect(JSON.stringify(after.spec)).not.toContain('OLD');
-      expect(await ns.get('Service', 'edit-jobmanager')).toEqual(service);
-      const { data } = await ns.get('ConfigMap', 'edit-configmap');
-      expect([Boolean(data['flink-conf.yaml']), Boolean(data['config.yaml'])]).toEqual([true, false]);
-    },
-  );
-
-  test('what cannot be edited in place is replaced', async () => {
-    await created('fixed', { recreateOnUpdate: false });
-    const jobManager = {
-      accessScope: 'Headless',
-      volumeClaimTemplates: EVERY_FIELD.jobManager.volumeClaimTemplates,
-    };
-    await ns.patch('FlinkCluster', 'fixed', {
-      spec: { jobManager, taskManager: { deploymentType: 'Deployment' } },
-    });
-    await ns.until('Service', 'fixed-jobmanager', (found) => found.spec.clusterIP === 'None');
-    await ns.until('StatefulSet', 'fixed-jobmanager', (found) => found.spec.volumeClaimTemplates);
-    await ns.until('Deployment', 'fixed-taskmanager', Boolean);
-    expect(await ns.get('StatefulSet', 'fixed-taskmanager')).toBeUndefined();
-  });
-
-  test('history is kept to revisionHistoryLimit', async () => {
-    await created('history', { revisionHistoryLimit: 1 });
-    for (const tag of ['1.20.1', '1.20.2', '1.20.0']) {
-      await ns.patch('FlinkCluster', 'history', { spec: { image: { name: `flink:${tag}` } } });
-      await ns.until('StatefulSet', 'history-taskmanager', (found) => imageOf(found) === `flink:${tag}`);
-    }
-    await waitFor('old revisions to go', async () => (await ns.list('ControllerRevision')).length === 2);
-    expect(
-      (await ns.list('ControllerRevision')).map(({ revision }) => revision).sort((a, b) => a - b),
-    ).toEqual([3, 4]);
-  });
-
-  test('a job that has not started is launched anew, from the same state', async () => {
-    const { status } = await created('early', {
-      job: { mode: 'Application', fromSavepoint: 's3://state/one' },
-    });
-    await ns.patch('FlinkCluster', 'early', {
-      spec: { image: { name: 'flink:2.1.0' }, job: { fromSavepoint: null } },
-    });
-    const workload = await ns.until(
-      'StatefulSet',
-      'early-jobmanager',
-      (found) => imageOf(found) === 'flink:2.1.0',
-    );
-    const { id } = (await ns.get('FlinkCluster', 'early')).status.components.job;
-    expect(id).not.toBe(status.components.job.id);
-    expect(workload.spec.template.spec.containers[0].args.join(' ')).toContain(
-      `--job-id ${id} --fromSavepoint s3://state/one`,
-    );
-  });
-
-  test.each([
-    [
-      'InvalidSpec',
-      { taskManager: { replicas: 1, volumeMounts: [{ name: 'nope', mountPath: '/x' }] } },
-      'spec.taskManager.volumeMounts[0].name',
-    ],
-    ['InvalidSpec', { job: { jarFile: 'a.jar' } }, 'between a session cluster and a job cluster'],
-    ['Unsupported', { batchSchedulerName: 'yunikorn' }, 'spec.batchSchedulerName'],
-    [
-      'ChildRejected',
-      { taskManager: { replicas: 1, tolerations: [{ key: 'k', operator: 'Exists', value: 'v' }] } },
-      'StatefulSet bad-taskmanager',
-    ],
-  ])('%s (%#) leaves the children alone, and goes when the spec is mended', async (reason, edit, said) => {
-    const { spec, status } = await created('bad', { jobManager: { ingress: {} } });
-    await ns.until('Ingress', 'bad-jobmanager', Boolean);
-    const children = () =>
-      ns.kubectl([
-        'get',
-        'statefulsets,services,ingresses,configmaps,controllerrevisions',
-        '-l',
-        'cluster=bad',
-        '-o',
-        'json',
-      ]);
-    const before = await children();
-    await ns.patch('FlinkCluster', 'bad', { spec: edit });
-
-    expect(conditionOf(await ns.reaches('bad', reason), 'Stalled').message).toContain(said);
-    expect((await ns.events('bad', reason)).find((event) => event.reason === reason).type).toBe('Warning');
-    await catchUp();
-    expect(await children()).toBe(before);
-
-    await ns.patch('FlinkCluster', 'bad', [{ op: 'replace', path: '/spec', value: spec }]);
-    expect((await ns.reaches('bad', 'WaitingForPods')).status.revision).toEqual(status.revision);
-    expect(await children()).toBe(before);
-  });
-
-  test('a paused cluster is neither changed nor repaired until it is resumed', async () => {
-    await created('paused');
-    await ns.kubectl(['annotate', 'flinkcluster/paused', 'spillway.dev/paused=true']);
-    await ns.until('FlinkCluster', 'paused', (found) => conditionOf(found, 'Paused'));
-    await ns.patch('FlinkCluster', 'paused', { spec: { taskManager: { replicas: 7 } } });
-    await ns.remove('Service', 'paused-taskmanager');
-    await catchUp();
-    expect((await ns.get('StatefulSet', 'paused-taskmanager')).spec.replicas).toBe(3);
-    expect(await ns.get('Service', 'paused-taskmanager')).toBeUndefined();
-
-    await ns.kubectl(['annotate', 'flinkcluster/paused', 'spillway.dev/paused-']);
-    await ns.until('StatefulSet', 'paused-taskmanager', (found) => found.spec.replicas === 7);
-    await ns.until('Service', 'paused-taskmanager', Boolean);
-    expect(conditionOf(await ns.reaches('paused', 'WaitingForPods'), 'Paused')).toBeUndefined();
   });
 });
 
