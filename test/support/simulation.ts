@@ -19,6 +19,8 @@ export type Mode = 'application' | 'submitted' | 'session';
 const STORE = 's3://state/job';
 const SAVEPOINTS = 's3://state/savepoints';
 const PLAIN_CLUSTER: any = {};
+const timeOut = () => Promise.reject(new Error('timed out'));
+const SILENT = { jobs: timeOut, trigger: timeOut };
 
 /** What exists in Kubernetes for one launch. */
 interface Pods {
@@ -42,7 +44,8 @@ export class Simulation {
   writes = 0;
   starts = 0;
   #pods: Pods | undefined;
-  #honoured: string | undefined;
+  /** The launch that used a request to start empty, until a job has started from it or a later one. */
+  #emptyFrom = Infinity;
 
   constructor(mode: Mode) {
     this.mode = mode;
@@ -74,14 +77,15 @@ export class Simulation {
   }
 
   /** Like the reconcilers, a pass either records or acts. */
-  async pass() {
+  async pass(isCutOff = false) {
     const { revision, record: stored } = this.status as Required<Progress>;
     const { now, rest, process } = this.flink;
     const pods = this.#pods?.order.jobId === revision.launchId ? this.#pods : undefined;
     const launch = numberOf(revision.currentRevision);
     const isUp = process && (pods || this.mode === 'session') && !isSettled(stored.job);
     const questions = { launch, anyJob: false, stopping: revision.pendingSince !== undefined };
-    const view: JobView = isUp ? await observeJob(rest, stored, questions) : { type: 'down' };
+    const reached = isCutOff ? SILENT : rest;
+    const view: JobView = isUp ? await observeJob(reached, stored, questions) : { type: 'down' };
     const launcher = this.#launcher(pods);
     const restartsItself = this.mode === 'application';
     const record = trackJob(stored, {
@@ -98,6 +102,8 @@ export class Simulation {
     });
     const ownsJobManager = this.mode !== 'session';
     this.status = planJob({ revision, record, view, launcher, ownsJobManager, now }, this.#wishes());
+    if (this.status.record?.job.restartId !== stored.job.restartId && this.spec.restart.from === 'Empty')
+      this.#emptyFrom = launch + 1;
     if (sameJson([this.status.revision, this.status.record], [revision, stored])) await this.#act(pods, view);
     else this.writes++;
   }
@@ -111,7 +117,7 @@ export class Simulation {
     pods.isPermitted = isPermitted(PLAIN_CLUSTER, record);
     const action = jobActionFor(record, view);
     if (action) this.status.record = await performJobAction(flink.rest, record, action);
-    if (mode === 'application') return;
+    if (mode === 'application' || view.type === 'unreachable') return;
     if (view.type === 'answered' && view.others.length > 0) return flink.end('CANCELED');
     if (job.state === 'Pending' && pods.answer?.type !== 'cleared') await this.#askGuard(pods);
     const isHeld = mode === 'session' && revision.pendingSince;
@@ -139,9 +145,7 @@ export class Simulation {
   }
 
   #start({ order }: Pods, state: Pick<Submission, 'checkpoints' | 'restoreFrom'>) {
-    // Each request to start empty gives up the committed state once.
-    if (order.used.restartId !== this.#honoured) this.flink.committed = undefined;
-    this.#honoured = order.used.restartId;
+    if (order.launch >= this.#emptyFrom) [this.flink.committed, this.#emptyFrom] = [undefined, Infinity];
     this.flink.submit({ ...state, id: order.jobId, archive: order.archive });
     this.starts++;
   }

@@ -14,6 +14,7 @@ async function rounds(simulation: Simulation, count: number) {
 // The operator is absent for as long as no pass is drawn.
 const EVENTS = {
   pass: (s) => s.pass(),
+  passCutOff: (s) => s.pass(true),
   tick: (s) => s.tick(),
   round: (s) => rounds(s, 1),
   calm: (s) => rounds(s, 6),
@@ -24,6 +25,7 @@ const EVENTS = {
   breakJar: (s, i) => (s.wanted = `broken${i}`),
   optOut: (s) => (s.spec.takeSavepointOnUpdate = s.spec.takeSavepointOnUpdate === false),
   restartEmpty: (s, i) => (s.spec.restart = { id: `r${i}`, from: 'Empty' }),
+  restartLatest: (s, i) => (s.spec.restart = { id: `r${i}`, from: 'Latest' }),
   suspend: (s) => (s.isSuspended = true),
   resume: (s) => (s.isSuspended = false),
   loseJobManager: (s) => s.flink.crash(),

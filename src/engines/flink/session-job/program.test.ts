@@ -7,7 +7,11 @@ fc.configureGlobal({ seed: 1, numRuns: 200 });
 
 test('a list of arguments is kept exactly', () => {
   const lists = fc.array(fc.oneof(fc.constantFrom('--in', '-x', ''), fc.string()));
-  fc.assert(fc.property(lists, (args) => void expect(argumentsOf({ args } as any)).toEqual(args)));
+  fc.assert(
+    fc.property(lists, (args) => {
+      expect(argumentsOf({ args } as any)).toEqual(args);
+    }),
+  );
 });
 
 test('a map becomes pairs in the order of its keys, and may hold numbers and booleans', () => {
