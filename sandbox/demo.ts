@@ -41,8 +41,10 @@ async function demo(): Promise<boolean> {
   cleanups.push(() => call(['delete', 'namespace', namespace, '--wait=false']));
 
   progress('Starting the operator');
+  // Only the sandbox is sure to have Spillway's image, and an upgrade needs no guard.
+  const lacksImage = process.env.SPILLWAY_KUBECONFIG && !process.env.SPILLWAY_GUARD_IMAGE;
   const operator = startOperator(kubeconfig, {
-    flags: ['--namespaces', namespace],
+    flags: ['--namespaces', namespace, ...(lacksImage ? ['--guard-image', 'none'] : [])],
     onLog: ({ level, reason, msg, error }) => {
       if (reason || level !== 'info')
         progress(`  operator: ${[reason, msg, error].filter(Boolean).map(String).join(': ')}`);

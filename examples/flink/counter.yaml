@@ -1,4 +1,4 @@
-# A stateful job that needs nothing but the official Flink image and a default StorageClass.
+# A stateful job that needs only the official Flink image, Spillway's own, and a default StorageClass.
 # To upgrade it, change `--label v1` and apply again: the count carries on where it stopped.
 apiVersion: flinkoperator.k8s.io/v1beta1
 kind: FlinkCluster
