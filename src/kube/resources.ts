@@ -8,6 +8,7 @@ const resource = (apiVersion: string, kind: string, plural = `${kind.toLowerCase
 
 export const CONFIG_MAPS = resource('v1', 'ConfigMap');
 export const EVENTS = resource('v1', 'Event');
+export const NAMESPACES = resource('v1', 'Namespace');
 export const PODS = resource('v1', 'Pod');
 export const SECRETS = resource('v1', 'Secret');
 export const SERVICES = resource('v1', 'Service');

@@ -8,6 +8,7 @@ import { hasCode, messageOf } from '../kube/errors.ts';
 import type { ServiceRoute } from '../kube/service-route.ts';
 import { Children } from './children.ts';
 import type { EventRecorder, Notice } from './events.ts';
+import { deletionTimeOf, FINALIZER, hasFinalizer } from './finalizer.ts';
 import type { Metrics } from './metrics.ts';
 import { Obstacle } from './obstacle.ts';
 import { WorkQueue, type Aside } from './queue.ts';
@@ -22,7 +23,6 @@ import {
 } from './status.ts';
 
 const PAUSED_ANNOTATION = 'spillway.dev/paused';
-const FINALIZER = 'spillway.dev/orderly-stop';
 const MAX_RETRY_MS = 60_000;
 
 /** What a pass may use. */
@@ -71,8 +71,6 @@ export interface Environment {
   settings: Settings;
   log: Logger;
 }
-
-const hasFinalizer = ({ metadata }: Managed): boolean => metadata.finalizers?.includes(FINALIZER) ?? false;
 
 /** Runs one reconciler: a pass for each object whenever it, or anything grouped under it, changes. */
 export class Controller<T extends Managed> {
@@ -164,7 +162,10 @@ export class Controller<T extends Managed> {
   }
 
   async #pass(object: T, aside: Aside): Promise<Pick<Outcome<unknown>, 'againInMs' | 'failure'>> {
-    const { annotations, deletionTimestamp, finalizers = [] } = object.metadata;
+    const { annotations, finalizers = [] } = object.metadata;
+    const isHeldBack = hasFinalizer(object) || this.#reconciler.needsFinalizer(object);
+    const deletionTimestamp = isHeldBack ? await deletionTimeOf(this.#env.client, object) : undefined;
+    if (deletionTimestamp && !hasFinalizer(object)) return {};
     const release = (): Promise<void> =>
       this.#editMetadata(object, { finalizers: finalizers.filter((name) => name !== FINALIZER) });
     // Whoever orphans the children wants them left running.
@@ -174,12 +175,15 @@ export class Controller<T extends Managed> {
       await this.#publish(object, pausedStatus(object, PAUSED_ANNOTATION, Date.now()), []);
       return {};
     }
-    if (!hasFinalizer(object) && this.#reconciler.needsFinalizer(object)) {
+    if (isHeldBack && !hasFinalizer(object)) {
       await this.#editMetadata(object, { finalizers: [...finalizers, FINALIZER] });
       return { againInMs: 0 };
     }
 
-    const outcome = await this.#reconcile(object, aside);
+    const outcome = await this.#reconcile(
+      { ...object, metadata: { ...object.metadata, deletionTimestamp } },
+      aside,
+    );
     // A conflict only means that a cache was behind; it is no news for the user.
     if (hasCode(outcome.failure, 409)) return outcome;
     const isOverdue =

@@ -55,7 +55,14 @@ async function startStage(images: string[], always: string[] = []) {
 export function useStage(images: string[], flags?: string[]): Stage {
   const stage = {} as Stage;
   beforeAll(async () => void Object.assign(stage, await startStage(images, flags)));
-  afterEach(async () => {
+  afterEach(async ({ task }) => {
+    if (task.result?.state === 'fail')
+      console.error(
+        stage
+          .log()
+          .map(({ time, reason, msg, error }) => [time, reason, msg, error].join(' '))
+          .join('\n'),
+      );
     stage.proxy.intercept();
     await stage.restartOperator();
   });
