@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { messageOf } from '../kube/errors.ts';
 import { choosePoint, chooseSource, type Choice, type Evidence, type Trail } from './choice.ts';
 import { finalSavepoint, newestCheckpoint, readEnd } from './evidence.ts';
-import { folderOf, isWithin, METADATA, under } from './location.ts';
+import { folderOf, isWithin, METADATA, parentOf, under } from './location.ts';
 import type { Answer, Ending, Order, Refusal } from './protocol.ts';
 import {
   checkpointsOf,
@@ -74,7 +74,8 @@ async function choose(
 async function removeRuns(storage: Storage, store: string, runs: string[], keptJobId: string): Promise<void> {
   for (const run of runs) {
     const { archive, jobId } = (await readClaim(storage, run)) ?? {};
-    if (archive && jobId && jobId !== keptJobId && isWithin(archive, store))
+    // A FlinkJob's archive is its session cluster's. One that a user chose is not ours to delete from.
+    if (archive && jobId && jobId !== keptJobId && isWithin(archive, parentOf(parentOf(store))))
       await storage.removeTree(under(archive, jobId));
     await storage.removeTree(run);
   }
@@ -91,7 +92,9 @@ async function beginRun(storage: Storage, order: Order, isWatched: boolean): Pro
     run,
     answer: { type: 'cleared', restoreFrom: choice.path, checkpoints: checkpointsOf(run) },
   });
-  if (order.isHighlyAvailable && last?.uid === uid && last.launch === launch) return cleared(last.directory);
+  // A launch is submitted once, however often its guard is retried; and standbys share their leader's run.
+  if ((order.isHighlyAvailable || !isWatched) && last?.uid === uid && last.launch === launch)
+    return cleared(last.directory);
 
   // Standbys that start together must arrive at one run.
   const suffix = order.isHighlyAvailable ? jobId.slice(0, 8) : randomBytes(4).toString('hex');

@@ -50,9 +50,12 @@ function trailOf(run: Run, seenIn?: string): Trail {
 }
 
 /** A request that the last run had used as well was left in the manifest, and is no decision about that run. */
-function isNewRequest({ used }: Order, last: Run): boolean {
-  return (['fromSavepoint', 'restartId'] as const).some((key) => used[key] && used[key] !== last.used[key]);
+function isNewRequest({ origin: { request } }: Order, last: Run): boolean {
+  return request !== undefined && !last.used.includes(request);
 }
+
+const leftBy = ({ directory }: Run): Refusal =>
+  refuse('EarlierState', `Another resource of this name or key has state in ${directory}`);
 
 export function chooseSource(order: Order, last: Run | undefined): Trail | Choice | Refusal {
   const { type, path, since, witness } = order.origin;
@@ -75,9 +78,7 @@ export function chooseSource(order: Order, last: Run | undefined): Trail | Choic
       `A later launch than this resource's status knows of ran in ${own.directory}`,
     );
   if (type === 'Handover') return chosen(path, own !== undefined && path !== undefined);
-  return isNewRequest(order, last)
-    ? chosen(path)
-    : refuse('EarlierState', `An earlier resource of this name left state in ${last.directory}`);
+  return isNewRequest(order, last) ? chosen(path) : leftBy(last);
 }
 
 function stoppedWith({ checkpoint, savepoint, end }: Evidence): string | Refusal | undefined {
@@ -99,6 +100,8 @@ export function choosePoint(order: Order, trail: Trail, evidence: Evidence): Cho
   if (savepoint)
     return staysEnded ? { type: 'ended', state: 'FINISHED', savepoint } : chosen(savepoint, true);
   if (end && (staysEnded || end.state === 'FINISHED')) return { type: 'ended', state: end.state };
+  // A request that was only left in the manifest resumes no job that may still be running.
+  if (run && !isOwn && !end && !isNewRequest(order, run)) return leftBy(run);
   if (checkpoint) return chosen(checkpoint.path, run !== undefined);
   // With no sidecar and no record of its end, only its own operator could vouch that a run made no state.
   const isVouchedFor = isOwn || run?.isWatched || end !== undefined;

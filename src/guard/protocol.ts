@@ -15,6 +15,8 @@ export interface Origin {
    */
   type: 'First' | 'Handover' | 'Requested' | 'Latest';
   path?: string;
+  /** Stands for the user's request that chose it, if one did. */
+  request?: string;
   /** The first launch that was given this origin. Whatever ran from then on has newer state. */
   since: number;
   /** Other stores that launches have used since then. */
@@ -25,12 +27,6 @@ export interface Origin {
   stoppingIn?: string;
 }
 
-/** The one-shot requests that a resource has used up. */
-export interface Used {
-  fromSavepoint?: string;
-  restartId?: string;
-}
-
 export interface Order {
   store: string;
   /** Of the resource. */
@@ -38,7 +34,8 @@ export interface Order {
   launch: number;
   jobId: string;
   origin: Origin;
-  used: Used;
+  /** The one-shot requests that the resource has acted on. */
+  used: string[];
   /** Nobody asked for this launch, so a job that turns out to have ended stays ended. */
   isRecovery: boolean;
   /** Flink's high availability ties all JobManagers of a launch to one checkpoint directory. */

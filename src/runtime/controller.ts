@@ -8,7 +8,7 @@ import { hasCode, messageOf } from '../kube/errors.ts';
 import type { ServiceRoute } from '../kube/service-route.ts';
 import { Children } from './children.ts';
 import type { EventRecorder, Notice } from './events.ts';
-import { deletionTimeOf, FINALIZER, hasFinalizer } from './finalizer.ts';
+import { deletionTimeOf, FINALIZER, hasFinalizer, releaseOf } from './finalizer.ts';
 import type { Metrics } from './metrics.ts';
 import { Obstacle } from './obstacle.ts';
 import { WorkQueue, type Aside } from './queue.ts';
@@ -80,6 +80,8 @@ export class Controller<T extends Managed> {
   readonly #primary: Cache<T>;
   readonly #caches: Pick<Cache, 'run' | 'isSynced' | 'problems'>[];
   readonly #children: Children;
+  /** The objects that had our finalizer when last seen, if a selector can take them out of sight. */
+  readonly #held = new Set<string>();
   readonly #failures = new Map<string, number>();
 
   constructor(reconciler: Reconciler<T>, env: Environment) {
@@ -128,8 +130,11 @@ export class Controller<T extends Managed> {
       this.#failures.delete(key);
       this.#children.forget(key);
       this.#reconciler.forget?.(key);
+      if (!object) await this.#letGo(key);
       return;
     }
+    if (this.#env.settings.selector && (hasFinalizer(object) || this.#reconciler.needsFinalizer(object)))
+      this.#held.add(key);
     // Until then, a child that is missing from a cache may well exist.
     if (!this.#caches.every((cache) => cache.isSynced(object.metadata.namespace))) return;
 
@@ -166,8 +171,7 @@ export class Controller<T extends Managed> {
     const isHeldBack = hasFinalizer(object) || this.#reconciler.needsFinalizer(object);
     const deletionTimestamp = isHeldBack ? await deletionTimeOf(this.#env.client, object) : undefined;
     if (deletionTimestamp && !hasFinalizer(object)) return {};
-    const release = (): Promise<void> =>
-      this.#editMetadata(object, { finalizers: finalizers.filter((name) => name !== FINALIZER) });
+    const release = (): Promise<void> => this.#editMetadata(object, releaseOf(object).metadata);
     // Whoever orphans the children wants them left running.
     if (deletionTimestamp && finalizers.includes('orphan')) return release().then(() => ({}));
     // A pause does not hold up a deletion.
@@ -218,6 +222,20 @@ export class Controller<T extends Managed> {
       notices: [],
       failure,
     }));
+  }
+
+  /** An object that has left the selector gets no more passes, so nothing would ever release it. */
+  async #letGo(key: string): Promise<void> {
+    const [namespace, name] = key.split('/');
+    if (!this.#held.delete(key)) return;
+    try {
+      const object = await this.#env.client.get<T>(this.#reconciler.resource, { namespace, name });
+      if (object && hasFinalizer(object))
+        await this.#env.client.patch(this.#reconciler.resource, object.metadata, releaseOf(object));
+    } catch {
+      this.#held.add(key);
+      this.#queue.addAfter(key, this.#env.settings.pollSeconds * 1000);
+    }
   }
 
   /** Only over the version that the pass read. */

@@ -9,6 +9,13 @@ export function hasFinalizer({ metadata }: KubeObject): boolean {
   return metadata.finalizers?.includes(FINALIZER) ?? false;
 }
 
+/** A merge patch that removes it, from that very version. */
+export function releaseOf({ metadata: { finalizers = [], resourceVersion } }: KubeObject): {
+  metadata: object;
+} {
+  return { metadata: { finalizers: finalizers.filter((name) => name !== FINALIZER), resourceVersion } };
+}
+
 /**
  * When the object, or its namespace, was deleted. A namespace's pods are deleted first and everything else
  * only once they have gone, which is too late for an orderly stop.

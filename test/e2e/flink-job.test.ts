@@ -105,7 +105,14 @@ test('on 2.x: a bad jar never stops the job, a main() that throws is rolled back
   const stuck = await counter.expectJob('v1', 'JarNotFound');
   expect(stuck.status).toMatchObject({ jobId: first.status.jobId, lifeCycleStatus: 'UPGRADE_FAILED' });
 
-  await counter.editJob({ jarRef: counter.jarRef, args: counterArgs('v2', '--fail-in-main') });
+  // The old jar is still recovered while the new one is missing.
+  await counter.killJobManager();
+  await counter.restarted(first);
+  await counter.expectJob('v1', 'JarNotFound');
+
+  await counter.editJob({ jarRef: counter.jarRef, entryClass: 'no.Such' });
+  expect((await counter.expectJob('v1', 'RolledBack')).status.error).toContain('no.Such');
+  await counter.editJob({ entryClass: null, args: counterArgs('v2', '--fail-in-main') });
   expect((await counter.expectJob('v1', 'RolledBack')).status.error).toContain('fail-in-main');
 
   const count = async () => [
@@ -171,6 +178,20 @@ test('two jobs share a cluster; periodic savepoints are pruned; a job made again
   expect(jobOf(await counter.expectJob('v2')).fromSavepoint).toContain('/data/own/savepoint-');
 });
 
+test('a job that finished, on a JobManager that was lost before the operator saw it, does not run again', async () => {
+  const counter = await startJob(undefined, { args: counterArgs('v1', '--limit', '1500') });
+  await counter.until('FlinkJob', 'counter', (found) => found.status?.job?.state === 'Running', 300_000);
+  await stage.stopOperator();
+  await counter.expectExactlyOnce('v1', 1500);
+  await waitFor('the archive', () =>
+    counter.onVolume('ls /data/checkpoints/spillway/*/flinkcluster/counter/ends/*'),
+  );
+  await counter.killJobManager();
+  await stage.restartOperator();
+  await counter.jobReaches('JobSucceeded');
+  expect((await counter.flink('/jobs/overview')).jobs).toEqual([]);
+});
+
 test('with high availability Flink brings the job back, and it is not submitted again', async () => {
   const counter = await startJob((spec) => {
     setHighAvailability(spec);
@@ -193,7 +214,7 @@ test('a job runs on a native session, outlives an edit of it, and gets its final
   const first = await counter.expectJob('v1');
   await counter.edit({ flinkProperties: { 'x.edited': 'yes' } });
   await counter.restarted(first);
-  await counter.expectJob('v1');
+  expect(jobOf(await counter.expectJob('v1')).fromSavepoint).toContain('/data/savepoints/savepoint-');
   expect((await counter.reaches('ClusterReady')).status.components.taskManager.ready).toBe('1/1');
 
   await counter.kubectl(['delete', 'namespace', counter.name, '--wait=false']);

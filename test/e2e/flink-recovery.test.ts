@@ -160,6 +160,13 @@ test('state that has gone missing stalls the job; naming it goes on, and does no
   await counter.expectRunning('v2');
   await counter.edit({ job: { args: counterArgs('v3') } });
   await counter.expectRunning('v3');
+
+  await counter.edit({
+    job: { restart: { id: 'typo', from: 'Savepoint', savepoint: 'file:///data/nowhere' } },
+  });
+  await counter.reaches('StateMissing');
+  await counter.edit({ job: { restart: { id: 'undo', from: 'Latest', savepoint: null } } });
+  await counter.expectRunning('v3');
 });
 
 test('with no guard, a lost JobManager stalls instead of rewinding, and the remedy works', async () => {

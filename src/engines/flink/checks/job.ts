@@ -98,13 +98,11 @@ function* checkJar({ jarFile = '', jarPullSecret }: JobSpec): Generator<Finding>
 function* checkState(spec: ClusterSpec, job: JobSpec, version: FlinkVersion): Generator<Finding> {
   const takesCheckpoints =
     checkpointDirectoryOf(spec) ?? propertyOf(spec, 'execution.checkpointing.interval');
-  if (takesCheckpoints && isAtLeast(version, 1, 15) && !canBeGuarded(spec) && !isHighlyAvailable(spec)) {
-    const remedy =
-      "put execution.checkpointing.dir on S3, or on a volume that all pods mount (file://), or turn on Flink's high availability";
-    yield warning(
-      ['flinkProperties'],
-      `no guard can read this job's checkpoints, so it stalls if its JobManager is lost; ${remedy}`,
-    );
+  if (takesCheckpoints && isAtLeast(version, 1, 15) && !canBeGuarded(spec)) {
+    const lost = isHighlyAvailable(spec) ? '' : 'it stalls if its JobManager is lost, and ';
+    const risk = `${lost}if it is deleted and created again, it does not find its state`;
+    const remedy = 'put execution.checkpointing.dir on S3, or on a volume that all pods mount (file://)';
+    yield warning(['flinkProperties'], `no guard can read this job's checkpoints, so ${risk}; ${remedy}`);
   }
   const directory = savepointDirectoryOf(spec);
   for (const field of ['autoSavepointSeconds', 'savepointGeneration'] as const)

@@ -11,9 +11,10 @@ import type { Settings } from '../../../runtime/settings.ts';
 import { jobActionFor, paceFor, type JobAction, type Pace } from '../job/effects.ts';
 import { planFirstLaunch, planJob, type Progress } from '../job/lifecycle.ts';
 import type { JobView } from '../job/observe.ts';
-import { ageMs, numberOf, type JobRecord } from '../job/record.ts';
+import { ageMs, type JobRecord } from '../job/record.ts';
 import type { Wishes } from '../job/situation.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
+import type { FlinkJob } from '../model/flink-job.ts';
 import { permitName } from '../model/names.ts';
 import type { ClusterStatus } from '../model/status.ts';
 import { planClusterChildren } from './child-plan.ts';
@@ -21,7 +22,7 @@ import { demandOf, planControl } from './control.ts';
 import type { Intent } from './intent.ts';
 import { isWorkload, launchedAs, type Inventory } from './inventory.ts';
 import { planPodDeletions } from './pod-plan.ts';
-import { launchIdOf, revisionNameOf } from './revision.ts';
+import { planSession } from './session-plan.ts';
 import { isPermitted, sightJob } from './sighting.ts';
 import { wishesOf } from './wishes.ts';
 
@@ -30,6 +31,8 @@ export interface Observation {
   view: JobView;
   /** Flink's high-availability ConfigMaps, read only when they may have to go. */
   leaderData: KubeObject[];
+  /** Read only when a session cluster's pods are to be replaced. */
+  flinkJobs: FlinkJob[];
   settings: Settings;
   now: number;
 }
@@ -57,21 +60,6 @@ export function withRecord(status: ClusterStatus, record: JobRecord | undefined)
     : status;
 }
 
-/** A session cluster has no state of its own to hand over. */
-function planSession(cluster: FlinkCluster, { isChanged, objection }: Intent): Progress {
-  const stored = cluster.status?.revision ?? {};
-  if (!isChanged || objection || cluster.metadata.deletionTimestamp)
-    return { revision: stored, isHalted: true };
-  const name = `${revisionNameOf(cluster, cluster.spec)}-${numberOf(stored.currentRevision) + 1}`;
-  const revision = {
-    currentRevision: name,
-    nextRevision: name,
-    launchId: launchIdOf(cluster, name),
-    adopted: stored.adopted,
-  };
-  return { revision, isDisruptive: stored.launchId !== undefined };
-}
-
 type Course = Pick<Plan, 'progress' | 'wishes' | 'status'> & { errands: KubeObject[] };
 
 function planCourse(cluster: FlinkCluster, intent: Intent, observation: Observation): Course {
@@ -86,7 +74,8 @@ function planCourse(cluster: FlinkCluster, intent: Intent, observation: Observat
     const status = { ...stored, control, ...(progress.revision.launchId && { revision: progress.revision }) };
     return { progress, wishes, errands, status: withRecord(status, progress.record) };
   };
-  if (revision.launchId ? !situation : !cluster.spec.job) return conclude(planSession(cluster, intent));
+  if (revision.launchId ? !situation : !cluster.spec.job)
+    return conclude(planSession(cluster, intent, observation.flinkJobs, now));
 
   const { wishes, preflight } = wishesOf(cluster, {
     intent,

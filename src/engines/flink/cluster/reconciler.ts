@@ -12,6 +12,7 @@ import { isSettled, numberOf } from '../job/record.ts';
 import { FlinkRest } from '../job/rest.ts';
 import { farewell } from '../job/story.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
+import { FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
 import { isNative, withOneMode } from '../model/mode.ts';
 import { componentName, CONTROL_ANNOTATION } from '../model/names.ts';
 import { propertyOf, usesLeaderConfigMaps } from '../model/properties.ts';
@@ -91,6 +92,21 @@ async function readLeaderData(
   return found.filter((each) => !each.metadata.deletionTimestamp);
 }
 
+async function readFlinkJobs(
+  { metadata }: FlinkCluster,
+  intent: Intent,
+  launched: Launched,
+  pass: Pass,
+): Promise<FlinkJob[]> {
+  if (intent.running.job || !intent.isChanged || !liveJobManager(launched)) return [];
+  try {
+    return (await pass.read.list<FlinkJob>(FLINK_JOBS, metadata.namespace, {})).items;
+  } catch (error) {
+    if (hasCode(error, 404)) return [];
+    throw error;
+  }
+}
+
 async function takeOver(cluster: FlinkCluster, pass: Pass): Promise<Outcome<ClusterStatus>> {
   const selector = `cluster=${cluster.metadata.name}`;
   const found = await Promise.all(ADOPTABLE.map((resource) => listAll(pass, resource, cluster, selector)));
@@ -135,7 +151,8 @@ async function reconcile(stored: FlinkCluster, pass: Pass): Promise<Outcome<Clus
   const rest = restOf(cluster, intent, launched, pass);
   const leaderData = await readLeaderData(cluster, intent, launched, pass);
   const view = await viewJob(cluster, intent, launched, rest);
-  const observation = { inventory, view, leaderData, settings, now: Date.now() };
+  const flinkJobs = await readFlinkJobs(cluster, intent, launched, pass);
+  const observation = { inventory, view, leaderData, flinkJobs, settings, now: Date.now() };
 
   let plan = planCluster(cluster, intent, observation);
   let refusal: Obstacle | undefined;

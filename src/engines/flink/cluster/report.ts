@@ -53,7 +53,8 @@ function jobVerdict(
   pods: Verdict | undefined,
 ): Verdict {
   const progress = { ...plan.progress, record: recordOf(plan.status) };
-  if (!plan.wishes) return pods ?? ready('ClusterReady', 'The session cluster is ready for jobs');
+  if (!plan.wishes)
+    return progress.waiting ?? pods ?? ready('ClusterReady', 'The session cluster is ready for jobs');
   const isUp = view.type === 'answered' && view.job?.tasksRunning;
   return (
     courseVerdict(progress, plan.wishes) ??

@@ -5,12 +5,12 @@ import { withDefaults, withoutDefaults } from '../../../api/defaults.ts';
 import { digest, sameJson } from '../../../api/json.ts';
 import type { KubeObject } from '../../../api/object.ts';
 import type { Settings } from '../../../runtime/settings.ts';
-import { orderFor } from '../job/order.ts';
+import { archiveDirectoryOf, orderFor } from '../job/order.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { lifecycleFields, type JobStatus } from '../model/job-fields.ts';
 import { isNative } from '../model/mode.ts';
 import { selectorLabels } from '../model/names.ts';
-import { archiveDirectoryOf, isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';
+import { isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';
 import { specSchema, type ClusterSpec } from '../model/spec.ts';
 import { versionOf } from '../model/version.ts';
 import type { Blueprint } from '../render/blueprint.ts';
@@ -88,7 +88,7 @@ export function blueprintOf(
       revision,
       uid,
       isHighlyAvailable: isHighlyAvailable(spec),
-      archive: job.guard && archiveDirectoryOf(spec, job.guard.store),
+      archive: archiveDirectoryOf(spec, cluster.metadata),
       savepoints: savepointDirectoryOf(spec),
     });
   const launch = {

@@ -114,7 +114,8 @@ export function sightJob(stored: JobRecord, { running, revision, launched, view,
         isReady(taskManager, taskManager?.spec.replicas ?? 1) &&
         view.type === 'answered',
       heals: isApplication ? isPermitted(running, stored) : isHighlyAvailable(running),
-      restartsItself: isApplication,
+      // A job that was being stopped may have ended, and then Flink does not run it again.
+      restartsItself: isApplication && !stoppingFor(stored),
       isTrusted: withoutNumber(stableRevision) === withoutNumber(currentRevision),
       statisticsCacheMs: statisticsCacheMs(running),
       now,

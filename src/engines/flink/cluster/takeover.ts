@@ -4,6 +4,7 @@ import { timestamp } from '../../../api/conditions.ts';
 import type { KubeObject } from '../../../api/object.ts';
 import type { ChildAction } from '../../../runtime/child-plan.ts';
 import { isOwnedBy, OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import { usedAfter } from '../job/origin.ts';
 import type { JobRecord } from '../job/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { JobStatus, SavepointStatus } from '../model/job-fields.ts';
@@ -12,6 +13,7 @@ import { LAUNCH_LABEL, submitterName } from '../model/names.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
 import type { JobSpec } from '../model/spec.ts';
 import type { ClusterStatus } from '../model/status.ts';
+import type { Workload } from '../render/objects.ts';
 import { isWorkload } from './inventory.ts';
 import { launchIdOf, revisionNameOf } from './revision.ts';
 
@@ -64,13 +66,29 @@ function adoptJob({ metadata, spec, status }: FlinkCluster, wanted: JobSpec, now
       savepointTime: job.savepointTime ?? lastSavepointTime,
       savepointGeneration: Math.max(job.savepointGeneration ?? 0, wanted.savepointGeneration ?? 0),
       finalSavepoint: ending.restorePoint?.type === 'Savepoint' || undefined,
-      usedFromSavepoint: wanted.fromSavepoint,
+      usedRequests: usedAfter([], wanted),
       restartId: wanted.restart?.id,
       origin: { type: 'Handover', path: job.fromSavepoint, since: 1 },
       deployTime: job.deployTime ?? timestamp(now),
       startTime: ending.restorePoint ? job.startTime : undefined,
     },
   };
+}
+
+/** False if the other operator was halfway through an update or a submission, or never saw the last edit. */
+function isAsSpecified(
+  { spec, status = {} }: FlinkCluster,
+  owned: KubeObject[],
+  record: JobRecord | undefined,
+): boolean {
+  const { currentRevision, nextRevision } = status.revision ?? status;
+  const workloads = owned.filter(isWorkload) as Workload[];
+  const images = workloads.flatMap((workload) =>
+    workload.spec.template.spec?.containers.map(({ image }) => image),
+  );
+  const isUnsubmitted = record?.job.state === 'Deploying' && !workloads.some(({ kind }) => kind === 'Job');
+  const hasImage = images.length === 0 || images.includes(spec.image.name);
+  return currentRevision === nextRevision && hasImage && !isUnsubmitted;
 }
 
 /** `found` is everything that has the cluster's label. The labels are set first, so this can be repeated. */
@@ -80,12 +98,13 @@ export function planTakeover(
   now: number,
 ): { status: ClusterStatus; actions: ChildAction[] } {
   const { spec, status: foreign = {} } = cluster;
-  const { currentRevision, nextRevision } = foreign.revision ?? foreign;
-  // Halfway through an update the pods are not the spec's, so the revision gets a name that no spec has.
-  const name =
-    currentRevision === nextRevision ? revisionNameOf(cluster, spec) : `${cluster.metadata.name}-adopted`;
-  const launchId = launchIdOf(cluster, `${name}-1`);
   const record = spec.job && adoptJob(cluster, spec.job, now);
+  const owned = found.filter((live) => isOwnedBy(live, cluster));
+  // A name that no spec has makes a launch of our own follow.
+  const name = isAsSpecified(cluster, owned, record)
+    ? revisionNameOf(cluster, spec)
+    : `${cluster.metadata.name}-adopted`;
+  const launchId = launchIdOf(cluster, `${name}-1`);
   const control =
     foreign.control?.state === 'Succeeded' || foreign.control?.state === 'Failed'
       ? foreign.control
@@ -97,14 +116,12 @@ export function planTakeover(
     savepoint: record?.savepoint,
     control,
   };
-  const actions = found
-    .filter((live) => isOwnedBy(live, cluster))
-    .map((live): ChildAction => {
-      const labels = {
-        [OWNER_KIND_LABEL]: cluster.kind,
-        ...(isWorkload(live) && { [LAUNCH_LABEL]: launchId }),
-      };
-      return { type: 'patch', live, patch: { metadata: { labels } } };
-    });
+  const actions = owned.map((live): ChildAction => {
+    const labels = {
+      [OWNER_KIND_LABEL]: cluster.kind,
+      ...(isWorkload(live) && { [LAUNCH_LABEL]: launchId }),
+    };
+    return { type: 'patch', live, patch: { metadata: { labels } } };
+  });
   return { status, actions };
 }

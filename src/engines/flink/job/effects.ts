@@ -30,7 +30,7 @@ function isInFlux(job: JobStatus, now: number): boolean {
 }
 
 export function paceFor({ record, revision, waiting }: Progress, view: JobView, now: number): Pace {
-  if (waiting?.reason === 'BackingOff') return 'soon';
+  if (waiting?.reason === 'BackingOff' || waiting?.reason === 'WaitingForJobs') return 'soon';
   if (!record || isSettled(record.job)) return waiting ? 'poll' : 'idle';
   const { job, savepoint } = record;
   if (view.type === 'down') return waiting || revision.trialSince || job.guard?.refusal ? 'poll' : 'idle';

@@ -3,6 +3,7 @@ import { timestamp } from '../../../api/conditions.ts';
 import { digest } from '../../../api/json.ts';
 import type { Origin } from '../../../guard/protocol.ts';
 import type { JobStatus, LifecycleSpec, SavepointStatus, StopReason } from '../model/job-fields.ts';
+import { usedAfter } from './origin.ts';
 import { hasFailed, ownSavepoint, type JobRecord } from './record.ts';
 import type { Candidate } from './situation.ts';
 
@@ -33,7 +34,7 @@ export function beginLaunch(last: JobRecord | undefined, request: LaunchRequest,
       origin,
       // Where the origin is older than this launch, only the guard can say.
       fromSavepoint: origin.since === number ? origin.path : undefined,
-      usedFromSavepoint: using?.fromSavepoint || before.usedFromSavepoint,
+      usedRequests: usedAfter(before.usedRequests, using),
       restartId: using?.restart?.id ?? before.restartId,
       isRecovery: (isRestart && !hasFailed(before) && !wasStopping) || undefined,
       restartCount: isRestart ? (before.restartCount ?? 0) + 1 : before.restartCount,

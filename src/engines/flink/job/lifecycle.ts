@@ -3,7 +3,7 @@
 //
 // In order, a job is: halted if the user wants it so; launched anew for a request or a changed spec;
 // rolled back; launched again after a stop, a loss or a failure; or else left to run and take savepoints.
-import { reconciling, timestamp, type Verdict } from '../../../api/conditions.ts';
+import { reconciling, stalled, timestamp, type Verdict } from '../../../api/conditions.ts';
 import type { Origin } from '../../../guard/protocol.ts';
 import type { RevisionStatus, StopReason } from '../model/job-fields.ts';
 import { withoutNumber } from '../model/names.ts';
@@ -34,9 +34,13 @@ function launchedRevision(candidate: Candidate, number: number): RevisionStatus 
   return { currentRevision: name, nextRevision: name, launchId: candidate.idOf(name) };
 }
 
-export function planFirstLaunch({ wanted, spec, halt }: Wishes, now: number): Progress {
+export function planFirstLaunch({ wanted, spec, halt, path }: Wishes, now: number): Progress {
   if (!wanted || halt) return { revision: {}, isHalted: halt !== undefined };
   if (wanted.obstacle) return { revision: {}, waiting: wanted.obstacle };
+  if (spec.restart?.from === 'Latest' && !wanted.guard && !spec.fromSavepoint) {
+    const message = `${path}.restart asks for the latest state, which only a guard could find; name a savepoint, or remove it`;
+    return { revision: {}, waiting: stalled('StateUnknown', message) };
+  }
   const revision = launchedRevision(wanted, 1);
   const request = { id: revision.launchId, number: 1, candidate: wanted, using: spec, isRestart: false };
   return { revision, record: beginLaunch(undefined, { ...request, origin: firstOrigin(spec) }, now) };
@@ -160,10 +164,13 @@ function pursue(before: Situation, wishes: Wishes, goal: Goal): Progress {
 }
 
 /** A revision is good once its job is healthy, unless a rollback from it has been decided. */
-function withVerdictOnTrial({ revision, record }: Situation, { isChanged, wanted }: Wishes): RevisionStatus {
+function withVerdictOnTrial(
+  { revision, record }: Situation,
+  { isChanged, isUncertain, wanted }: Wishes,
+): RevisionStatus {
   const isCondemned = revision.rolledBack?.revision === revision.currentRevision;
   if (isCondemned) return revision;
-  const rolledBack = wanted && !isChanged ? undefined : revision.rolledBack;
+  const rolledBack = wanted && !isChanged && !isUncertain ? undefined : revision.rolledBack;
   return record.job.healthy
     ? {
         ...revision,
@@ -182,10 +189,12 @@ export function planJob(seen: Situation, given: Wishes): Progress {
     revision.stableRevision === revision.currentRevision ? { ...given, stable: undefined } : given;
   if (wishes.halt) return halt(situation, wishes, wishes.halt);
 
-  let goal = goalOf(situation, wishes);
-  // A job that is down is not kept waiting for a new spec that cannot be launched yet.
-  if (goal?.cause === 'change' && goal.next.obstacle?.type === 'Stalled')
-    goal = goalOf(situation, { ...wishes, wanted: undefined }) ?? goal;
+  const goal = goalOf(situation, wishes);
+  // A job that is down is not kept waiting for a new spec that cannot be launched yet, and gets none of it.
+  const without = { ...wishes, wanted: undefined };
+  const meanwhile =
+    goal?.cause === 'change' && goal.next.obstacle?.type === 'Stalled' && goalOf(situation, without);
+  if (meanwhile) return pursue(situation, without, meanwhile);
   if (goal) return pursue(situation, wishes, goal);
   return {
     revision: { ...revision, nextRevision: revision.currentRevision, pendingSince: undefined },

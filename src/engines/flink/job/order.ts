@@ -2,8 +2,9 @@
 import { digest } from '../../../api/json.ts';
 import { under } from '../../../guard/location.ts';
 import type { Order } from '../../../guard/protocol.ts';
-import { isReadable } from '../../../guard/storage/schemes.ts';
+import { isReadable, withoutEntropy } from '../../../guard/storage/schemes.ts';
 import type { Settings } from '../../../runtime/settings.ts';
+import { FLINK_CLUSTERS } from '../model/cluster.ts';
 import type { JobStatus } from '../model/job-fields.ts';
 import { checkpointDirectoryOf, propertyOf } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -30,15 +31,40 @@ function folderFor(identity: string): string {
   return slug === identity ? slug : `${slug}~${digest(identity, 10)}`;
 }
 
+interface Holder {
+  kind: string;
+  namespace?: string;
+  identity: string;
+}
+
 /** `cluster` is where the job runs. The store follows its identity, so a resource made again finds it. */
+function storeOf(cluster: ClusterSpec, { kind, namespace = 'default', identity }: Holder): string {
+  return under(
+    checkpointDirectoryOf(cluster) ?? '',
+    'spillway',
+    namespace,
+    kind.toLowerCase(),
+    folderFor(identity),
+  );
+}
+
 export function guardFor(
   cluster: ClusterSpec,
-  { kind, namespace = 'default', identity }: { kind: string; namespace?: string; identity: string },
+  holder: Holder,
   { guardImage: image }: Pick<Settings, 'guardImage'>,
 ): Candidate['guard'] {
-  if (image === NO_IMAGE || !canBeGuarded(cluster)) return undefined;
-  const root = checkpointDirectoryOf(cluster) ?? '';
-  return { image, store: under(root, 'spillway', namespace, kind.toLowerCase(), folderFor(identity)) };
+  return image !== NO_IMAGE && canBeGuarded(cluster) ? { image, store: storeOf(cluster, holder) } : undefined;
+}
+
+/** Where Flink records how a job ended: beside the guard's records, unless a history server wants it elsewhere. */
+export function archiveDirectoryOf(
+  spec: ClusterSpec,
+  { name, namespace }: { name: string; namespace?: string },
+): string | undefined {
+  const own = propertyOf(spec, 'jobmanager.archive.fs.dir');
+  if (own || !canBeGuarded(spec)) return own;
+  const store = storeOf(spec, { kind: FLINK_CLUSTERS.kind, namespace, identity: name });
+  return withoutEntropy(under(store, 'ends'), spec.flinkProperties ?? {});
 }
 
 export function orderFor(
@@ -51,7 +77,7 @@ export function orderFor(
 ): Order | undefined {
   const { guard, origin, id: jobId = '', isRecovery = false } = job;
   if (!guard || !origin) return undefined;
-  const used = { fromSavepoint: job.usedFromSavepoint, restartId: job.restartId };
+  const used = job.usedRequests ?? [];
   const entropyKey = propertyOf(cluster, 's3.entropy.key');
   return {
     ...setting,

@@ -1,23 +1,47 @@
 // What the next launch starts from, once the last one is over. Where that is not known and no guard can
 // find out, the answer is a stall: never older or empty state that nobody asked for.
 import { stalled, type Verdict } from '../../../api/conditions.ts';
+import { digest } from '../../../api/json.ts';
 import type { Origin } from '../../../guard/protocol.ts';
 import { isReadable } from '../../../guard/storage/schemes.ts';
 import type { JobStatus, LifecycleSpec, RestorePoint } from '../model/job-fields.ts';
 import { ageMs, numberOf, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
 import type { Candidate, Situation, Wishes } from './situation.ts';
 
+const REMEMBERED_REQUESTS = 50;
+
+/** What stands for each of the spec's one-shot requests, once it has been acted on. */
+export function requestIdsOf({ restart, fromSavepoint }: LifecycleSpec): {
+  restart?: string;
+  fromSavepoint?: string;
+} {
+  return {
+    restart: restart && digest(['restart', restart.id], 12),
+    fromSavepoint: fromSavepoint ? digest(['fromSavepoint', fromSavepoint], 12) : undefined,
+  };
+}
+
+/** Earlier requests are remembered too, so that going back to an older manifest replays nothing. */
+export function usedAfter(used: string[] = [], spec: LifecycleSpec | undefined): string[] | undefined {
+  const ids = Object.values(spec ? requestIdsOf(spec) : {}).filter((id) => id !== undefined);
+  const all = [...used.filter((id) => !ids.includes(id)), ...ids];
+  return all.length > 0 ? all.slice(-REMEMBERED_REQUESTS) : undefined;
+}
+
 /** The user's choice of state, if it has not been acted on yet. `restart` beats `fromSavepoint`. */
 export function requestIn(
-  { restart, fromSavepoint }: LifecycleSpec,
+  spec: LifecycleSpec,
   job: JobStatus | undefined,
-): Pick<Origin, 'type' | 'path'> | undefined {
-  if (restart && restart.id !== job?.restartId) {
-    if (restart.from === 'Latest') return { type: 'Latest' };
-    return { type: 'Requested', path: restart.from === 'Savepoint' ? restart.savepoint : undefined };
+): Omit<Origin, 'since'> | undefined {
+  const { restart, fromSavepoint } = spec;
+  const ids = requestIdsOf(spec);
+  const isNew = (id: string | undefined): boolean => id !== undefined && !job?.usedRequests?.includes(id);
+  if (isNew(ids.restart)) {
+    const type = restart?.from === 'Latest' ? 'Latest' : 'Requested';
+    return { type, path: restart?.savepoint, request: ids.restart };
   }
-  return fromSavepoint && fromSavepoint !== job?.usedFromSavepoint
-    ? { type: 'Requested', path: fromSavepoint }
+  return isNew(ids.fromSavepoint)
+    ? { type: 'Requested', path: fromSavepoint, request: ids.fromSavepoint }
     : undefined;
 }
 
@@ -25,8 +49,8 @@ export function requestIn(
 export function firstOrigin(spec: LifecycleSpec): Origin {
   const request = requestIn(spec, undefined);
   return request?.type === 'Latest'
-    ? { type: 'Latest', path: spec.fromSavepoint || undefined, since: 1 }
-    : { type: 'First', path: request?.path, since: 1 };
+    ? { ...request, path: spec.fromSavepoint || undefined, since: 1 }
+    : { ...request, type: 'First', since: 1 };
 }
 
 export function waysOut({ path }: Pick<Wishes, 'path'>, savepoint = '<path>'): string {
@@ -85,7 +109,11 @@ export function objectionTo(
 /** Whether a guard beside the next launch could find what this one leaves. */
 export function isTraceable({ job }: JobRecord, next: Candidate): boolean {
   const seenIn = job.origin?.witness?.directory;
-  return next.guard !== undefined && (job.guard !== undefined || (!!seenIn && isReadable(seenIn)));
+  return (
+    next.guard !== undefined &&
+    job.checkpointing !== false &&
+    (job.guard !== undefined || (!!seenIn && isReadable(seenIn)))
+  );
 }
 
 function carriedOver(record: JobRecord, next: Candidate, number: number): Origin {
@@ -113,12 +141,22 @@ function pointUnseen(record: JobRecord, { spec }: Wishes): RestorePoint {
   return spec.restartPolicy === 'FromSavepointOnFailure' ? unchanged : { type: 'Unknown' };
 }
 
+/** The guard would not start from where it was told to, so only the store can say what is newest. */
+function isOriginRefused({ guard, origin, startTime }: JobStatus): boolean {
+  const reason = guard?.refusal?.reason;
+  return (
+    reason === 'EarlierState' ||
+    (reason !== undefined && origin?.request !== undefined && !origin.witness && !startTime)
+  );
+}
+
 /** For a launch that made no state. What a guard chose is unknown until it, or the running job, has said so. */
 function unguardedOrigin(job: JobStatus, since: number): Origin | undefined {
   if (job.guard && !job.guard.checkpoints && !job.healthy) return undefined;
   return {
     type: job.origin?.type === 'First' && !job.startTime ? 'First' : 'Handover',
     path: job.fromSavepoint,
+    request: job.origin?.request,
     since,
   };
 }
@@ -130,11 +168,10 @@ export function nextOrigin(situation: Situation, wishes: Wishes, next: Candidate
   const since = launch + 1;
   const request = wishes.wanted && requestIn(wishes.spec, job);
   if (request?.type === 'Requested') return { ...request, since };
-  if (request && next.guard && job.guard?.refusal?.reason === 'EarlierState') return { ...request, since };
+  if (request && next.guard && isOriginRefused(job)) return { ...request, since };
 
   const point = job.restorePoint ?? pointUnseen(record, wishes);
-  const isTraced = isTraceable(record, next) && job.checkpointing !== false;
-  if (point.type === 'Unknown' && isTraced) return carriedOver(record, next, launch);
+  if (point.type === 'Unknown' && isTraceable(record, next)) return carriedOver(record, next, launch);
   const objection = objectionTo(point, situation, wishes, next);
   if (objection) return objection;
   if (point.type === 'Finished')

@@ -54,10 +54,13 @@ export interface Snapshots {
 /** Flink understood the request, and declined it. */
 export class FlinkRefusal extends Error {
   readonly code: number;
+  /** The job's own code or class is at fault, whatever the code says. */
+  readonly blamesProgram: boolean;
 
-  constructor(code: number, cause: string) {
+  constructor(code: number, cause: string, blamesProgram: boolean) {
     super(cause);
     this.code = code;
+    this.blamesProgram = blamesProgram;
   }
 }
 
@@ -265,7 +268,10 @@ export class FlinkRest {
     if (statusCode < 300 && isRecord(reply)) return reply;
     // Only Flink's own 404 means "unknown". The API server's proxy has one too, for a missing Service.
     const errors = at(reply, 'errors');
-    if (Array.isArray(errors)) throw new FlinkRefusal(statusCode, this.#causeIn(errors.join('\n')));
+    if (Array.isArray(errors)) {
+      const trace = errors.join('\n');
+      throw new FlinkRefusal(statusCode, this.#causeIn(trace), trace.includes('ProgramInvocationException'));
+    }
     throw new Error(
       statusCode === 403
         ? 'Spillway may not use services/proxy or pods/proxy; grant it that'

@@ -1,5 +1,6 @@
 // Works out, for a job that has ended, where the next launch carries on from.
 import { timestamp } from '../../../api/conditions.ts';
+import { folderOf, isWithin } from '../../../guard/location.ts';
 import type { Ending } from '../../../guard/protocol.ts';
 import type { JobStatus, RestorePoint } from '../model/job-fields.ts';
 import { ownSavepoint, STATE_AFTER, stopReasonOf, type JobRecord } from './record.ts';
@@ -33,7 +34,7 @@ export function withoutPendingSavepoint(record: JobRecord, cause: string, now: n
 
 /** Periodic savepoints commit no output, so they count only for a job that takes no checkpoints. */
 export function lastCheckpoint(job: JobStatus, snapshots: Snapshots, isKept: boolean): RestorePoint {
-  const { checkpoint, savepoint, isPeriodic } = snapshots;
+  const { checkpoint, savepoint, restored, isPeriodic } = snapshots;
   if (checkpoint) {
     return isKept && checkpoint.path
       ? { type: 'Checkpoint', path: checkpoint.path, time: timestamp(checkpoint.timeMs) }
@@ -41,6 +42,10 @@ export function lastCheckpoint(job: JobStatus, snapshots: Snapshots, isKept: boo
   }
   if (isPeriodic === false && savepoint?.path)
     return { type: 'Savepoint', path: savepoint.path, time: timestamp(savepoint.timeMs) };
+  // After a failover, Flink's statistics start afresh from the checkpoint that it recovered.
+  if (restored && !(job.fromSavepoint && isWithin(restored, job.fromSavepoint)))
+    return isKept ? { type: 'Checkpoint', path: folderOf(restored) } : { type: 'Unknown' };
+  if (!job.guard && job.origin?.witness) return { type: 'Unknown' };
   const time =
     job.fromSavepoint && job.fromSavepoint === job.savepointLocation ? job.savepointTime : undefined;
   return { type: 'Unchanged', path: job.fromSavepoint, time };
@@ -59,11 +64,18 @@ function endedAs(record: JobRecord, state: string, restorePoint: RestorePoint, n
 export function settle(before: JobRecord, state: string, snapshots: Snapshots, now: number): JobRecord {
   const { checkpoint, savepoint: newest } = snapshots;
   const pending = before.savepoint?.state === 'InProgress' ? before.savepoint : undefined;
-  const isStopping = stopReasonOf(pending) !== undefined;
+  const reason = stopReasonOf(pending);
+  const isStopping = reason !== undefined;
   // Older versions do not mark the savepoint that stopped the job.
   const isFinal =
     newest && newest.id > (checkpoint?.id ?? -1) && (newest.stoppedJob || (isStopping && state !== 'FAILED'));
   if (isFinal && newest.path) return stoppedWith(before, newest.path, now);
+
+  // A JobManager that took over from the one that stopped the job knows only that it ended.
+  if (reason && state === 'FINISHED' && !checkpoint && !newest) {
+    const { job, savepoint } = endedAs(before, state, { type: 'Unknown' }, now);
+    return { savepoint, job: { ...job, state: STATE_AFTER[reason] } };
+  }
 
   // Flink may have forgotten the request, but its statistics still show the savepoint.
   const isDone = pending && !isStopping && newest?.path && newest.path !== before.job.savepointLocation;

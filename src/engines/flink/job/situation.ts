@@ -25,8 +25,8 @@ export interface Wishes {
   /** Where these fields are in the resource, for messages. */
   path: string;
   spec: LifecycleSpec;
-  /** The job is not to run. */
-  halt?: Exclude<StopReason, 'update'>;
+  /** The job is not to run. For `update`, it is its session cluster that is being replaced. */
+  halt?: StopReason;
   /** The user-control annotation asks for a savepoint. */
   wantsSavepoint?: boolean;
   savepointEveryMs?: number;
@@ -39,6 +39,8 @@ export interface Wishes {
   wanted?: Candidate;
   /** The wanted spec differs from the running one. */
   isChanged: boolean;
+  /** What the spec names could not be looked up, and `wanted` only stands in for it. */
+  isUncertain?: boolean;
   running: Candidate;
   stable?: Candidate;
 }

@@ -87,7 +87,10 @@ function stopRunning(situation: Situation, wishes: Wishes, purpose: Purpose): St
   const isImpatient = isOutOfPatience(situation, purpose);
   if (view.type !== 'answered' || !view.job) {
     const isSaving = record.savepoint?.state === 'InProgress';
-    if (mayCutOff(situation, purpose) && (view.type === 'down' || (isImpatient && !isSaving)))
+    if (
+      mayCutOff(situation, purpose) &&
+      (view.type === 'down' || purpose.state === 'discarded' || (isImpatient && !isSaving))
+    )
       return { type: 'over' };
     return wait('WaitingForJob', 'Waiting until the JobManager reports on the job');
   }
@@ -112,7 +115,9 @@ function stopRunning(situation: Situation, wishes: Wishes, purpose: Purpose): St
 export function planStop(situation: Situation, wishes: Wishes, purpose: Purpose): Step {
   const { record, view, launcher, revision, now } = situation;
   if (record.job.state === 'Running') return stopRunning(situation, wishes, purpose);
-  if (record.job.state !== 'Deploying' || launcher.type !== 'active' || mayCutOff(situation, purpose))
+  const mayBeRunning =
+    launcher.type === 'active' || (launcher.type === 'exited' && view.type === 'unreachable');
+  if (record.job.state !== 'Deploying' || !mayBeRunning || mayCutOff(situation, purpose))
     return { type: 'over' };
   // The job has not been seen, but it may be starting this moment.
   const isOverdue = view.type === 'answered' && ageMs(revision.pendingSince, now) >= PATIENCE_MS;

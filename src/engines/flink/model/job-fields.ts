@@ -20,7 +20,7 @@ export const lifecycleFields = {
     "A savepoint or checkpoint to start from. Each new value is used once: later upgrades carry on from the job's own state.",
   ),
   restart: object('Restarts the job once, from the state that you choose.', {
-    id: required(text('Any text. The request is acted on when this differs from status.', { minLength: 1 })),
+    id: required(text('Any text. Each new value is acted on once.', { minLength: 1 })),
     from: required(
       choice(
         "Latest is the job's newest state, even what an earlier resource of this name left. Savepoint is the one named here. Empty is no state.",
@@ -89,6 +89,7 @@ const restorePoint = object('Where the next launch carries on from. Set once the
 const origin = object('The last state that is known for certain. A guard looks for anything newer.', {
   type: required(openChoice(['First', 'Handover', 'Requested', 'Latest'])),
   path: text('Its location, unless it is empty.'),
+  request: text('The digest of the request that chose it.'),
   since: required(integer('The number of the first revision that was launched from it.')),
   stores: textList('Other checkpoint stores that have been used since.'),
   witness: object('The last launch since then that was seen to complete a checkpoint.', {
@@ -124,7 +125,7 @@ export const jobStatus = object('The job.', {
   submitterExitCode: integer("The submitter's exit code."),
   jarDigest: text('The digest of a jar that was downloaded. Restores use exactly that jar.'),
   fromSavepoint: text('The state that this launch started from.'),
-  usedFromSavepoint: text('The last value of fromSavepoint that was acted on. It is not acted on again.'),
+  usedRequests: textList('Digests of the last restart ids and fromSavepoint values. None is acted on again.'),
   restartId: text('The id of the last restart request that was acted on.'),
   origin,
   guard: object('Set if a guard picks the state that this launch starts from.', {

@@ -1,6 +1,4 @@
 // What a user's flinkProperties mean to the operator. Flink has renamed many keys; either name counts.
-import { under } from '../../../guard/location.ts';
-import { withoutEntropy } from '../../../guard/storage/schemes.ts';
 import type { ClusterSpec } from './spec.ts';
 
 type Configured = Pick<ClusterSpec, 'flinkProperties'>;
@@ -19,14 +17,6 @@ export function savepointDirectoryOf(spec: ClusterSpec): string | undefined {
   return (
     spec.job?.savepointsDir ||
     propertyOf(spec, 'execution.checkpointing.savepoint-dir', 'state.savepoints.dir')
-  );
-}
-
-/** Where Flink records how a job ended: in the guard's store, unless a history server wants it elsewhere. */
-export function archiveDirectoryOf(spec: Configured, store?: string): string | undefined {
-  return (
-    propertyOf(spec, 'jobmanager.archive.fs.dir') ??
-    (store && withoutEntropy(under(store, 'ends'), spec.flinkProperties ?? {}))
   );
 }
 

@@ -1,8 +1,8 @@
 // The properties that Flink is started with: ours, then the user's, then the few that must be ours.
+import { archiveDirectoryOf } from '../job/order.ts';
 import { isNative } from '../model/mode.ts';
 import { componentName } from '../model/names.ts';
 import {
-  archiveDirectoryOf,
   checkpointDirectoryOf,
   isHighlyAvailable,
   propertyOf,
@@ -76,8 +76,9 @@ export function fixedProperties(blueprint: Blueprint): Properties {
   };
 }
 
-function defaultProperties({ name, spec, version, launch }: Blueprint): Properties {
-  const archive = archiveDirectoryOf(spec, launch.order?.store);
+function defaultProperties({ name, namespace, spec, version, launch }: Blueprint): Properties {
+  // A session cluster keeps it for its FlinkJobs' guards.
+  const archive = (launch.order ?? !spec.job) && archiveDirectoryOf(spec, { name, namespace });
   return {
     ...(archive && { 'jobmanager.archive.fs.dir': archive }),
     ...(usesLeaderConfigMaps(spec) && { 'kubernetes.cluster-id': name }),

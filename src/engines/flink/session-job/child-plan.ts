@@ -5,10 +5,10 @@ import type { Source } from '../../../kube/cache.ts';
 import { CONTROLLER_REVISIONS, JOBS, PODS } from '../../../kube/resources.ts';
 import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
-import { orderFor } from '../job/order.ts';
+import { archiveDirectoryOf, orderFor } from '../job/order.ts';
 import { FLINK_JOB_LABEL, FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
 import { configMapName, LAUNCH_LABEL } from '../model/names.ts';
-import { archiveDirectoryOf, savepointDirectoryOf } from '../model/properties.ts';
+import { savepointDirectoryOf } from '../model/properties.ts';
 import { projectPod, type Pod } from '../pod-state.ts';
 import { guardErrand } from '../render/errands.ts';
 import { isRevisionKept, packRevision, storeRevision } from '../revisions.ts';
@@ -43,7 +43,7 @@ function errandFor(
     revision,
     uid: metadata.uid ?? '',
     isHighlyAvailable: false,
-    archive: archiveDirectoryOf(session.spec),
+    archive: archiveDirectoryOf(session.spec, { name: session.name, namespace: metadata.namespace }),
     savepoints: spec.savepointsDir || savepointDirectoryOf(session.spec),
   });
   const errand = {

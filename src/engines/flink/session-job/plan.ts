@@ -88,8 +88,14 @@ function wantedOf(job: FlinkJob, observation: Observation): Candidate | undefine
     : wanted;
 }
 
+function haltOf({ metadata, spec, status }: FlinkJob, { sessions }: Observation): Wishes['halt'] {
+  if (metadata.deletionTimestamp) return 'deletion';
+  if (spec.suspend) return 'suspend';
+  return sessions.get(status?.session?.name ?? '')?.isBeingReplaced ? 'update' : undefined;
+}
+
 function wishesOf(job: FlinkJob, observation: Observation): Wishes {
-  const { metadata, spec, status } = job;
+  const { spec, status } = job;
   const { running, stable, sessions } = observation;
   const current = withoutNumber(status?.revision?.currentRevision ?? '');
   const wanted = wantedOf(job, observation);
@@ -102,7 +108,7 @@ function wishesOf(job: FlinkJob, observation: Observation): Wishes {
   return {
     path: 'spec',
     spec,
-    halt: metadata.deletionTimestamp ? 'deletion' : spec.suspend ? 'suspend' : undefined,
+    halt: haltOf(job, observation),
     savepointEveryMs: parseDuration(spec.savepointInterval ?? ''),
     savepointDirectories: [
       hasPassword(spec.savepointsDir ?? '') ? undefined : spec.savepointsDir,
@@ -112,6 +118,7 @@ function wishesOf(job: FlinkJob, observation: Observation): Wishes {
     checkpointDirectory: home && checkpointDirectoryOf(home),
     wanted,
     isChanged: wanted !== undefined && wanted.name !== current,
+    isUncertain: observation.jar.problem !== undefined || spec.suspend,
     running: running
       ? candidateOf(job, running, observation)
       : { ...candidateOf(job, programOf(job, undefined), observation), name: current, obstacle: unknown },
@@ -148,10 +155,15 @@ function sight(job: FlinkJob, stored: JobRecord, strays: string[], observation: 
   return { revision, record, view, launcher, ownsJobManager: false, now };
 }
 
-function submissionFor({ status }: FlinkJob, progress: Progress, { view }: Observation): Plan['jobAction'] {
+function submissionFor(
+  { status }: FlinkJob,
+  { progress, wishes }: Pick<Plan, 'progress' | 'wishes'>,
+  { view }: Observation,
+): Plan['jobAction'] {
   const isDue = status?.job?.state === 'Deploying' && view.type === 'answered' && !view.job;
   // A launch that is being given up is only watched, in case its main() is still under way.
-  if (!isDue || progress.revision.pendingSince) return undefined;
+  const isGivenUp = progress.revision.pendingSince && (wishes.halt ?? !wishes.wanted?.obstacle);
+  if (!isDue || isGivenUp) return undefined;
   return status.jarId ? 'run' : 'upload';
 }
 
@@ -200,9 +212,9 @@ export function planFlinkJob(job: FlinkJob, observation: Observation): Plan {
   return {
     ...plan,
     strays,
-    jobAction: jobAction ?? (running && submissionFor(job, progress, observation)),
+    jobAction: jobAction ?? (running && submissionFor(job, plan, observation)),
     childActions: planJobChildren(job, program, observation, view.type === 'answered' && strays.length === 0),
     // Neither the session cluster nor the registry is watched.
-    again: pace === 'idle' && !wishes.halt ? 'poll' : pace,
+    again: pace === 'idle' && wishes.halt !== 'suspend' ? 'poll' : pace,
   };
 }

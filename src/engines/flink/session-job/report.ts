@@ -91,7 +91,8 @@ function launchFacts(
 ): FlinkJobStatus {
   const isNewLaunch = revision.launchId !== before.revision?.launchId;
   const name = (isNewLaunch ? program?.flinkCluster : before.session?.name) ?? '';
-  const spec = sessions.get(name)?.spec;
+  const session = sessions.get(name);
+  const spec = session?.isBeingReplaced ? undefined : session?.spec;
   const jobManager = isNewLaunch ? undefined : before.session?.jobManager;
   return {
     session: spec ? { ...addressOfSession(name, spec), jobManager } : before.session,

@@ -25,6 +25,8 @@ export interface Session {
   spec?: ClusterSpec;
   /** Why no job can be submitted to it. */
   obstacle?: Verdict;
+  /** It waits for its jobs to stop. `spec` is not yet what its pods have. */
+  isBeingReplaced?: boolean;
 }
 
 export interface SessionView {
@@ -59,7 +61,14 @@ export async function findSession(
     return { name, obstacle: stalled('ClusterNotFound', message) };
   }
   const spec = withOneMode(withDefaults(specSchema, found.spec));
-  if (!spec.job) return { name, spec, obstacle: obstacleOf({ ...found, spec }) };
+  const { currentRevision, nextRevision } = found.status?.revision ?? {};
+  if (!spec.job)
+    return {
+      name,
+      spec,
+      obstacle: obstacleOf({ ...found, spec }),
+      isBeingReplaced: currentRevision !== nextRevision,
+    };
   const message = `FlinkCluster ${name} runs a job of its own; name a session cluster in spec.flinkCluster`;
   return { name, obstacle: stalled('NotSessionCluster', message) };
 }

@@ -71,7 +71,7 @@ export async function runJar(
     await rest.run(job.status?.jarId ?? '', runRequest(job, program, record.job));
     return record;
   } catch (error) {
-    if (!(error instanceof FlinkRefusal) || error.code >= 500) throw error;
+    if (!(error instanceof FlinkRefusal) || (error.code >= 500 && !error.blamesProgram)) throw error;
     // main() may have submitted its job before it threw, or an earlier call may have.
     if ((await rest.jobs()).some(({ id }) => id === record.job.id)) return record;
     if (error.message.includes('DuplicateJobSubmission')) return record;
