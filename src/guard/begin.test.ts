@@ -155,11 +155,11 @@ test.each([
 });
 
 // With no jobId the guard looks in the wrong folder, finds nothing, and takes the run to have made no state.
-test.fails('a claim that has lost its job id stalls', async () => {
+test('a claim that has lost its job id stalls', async () => {
   const { start, put } = setUp();
   const { run, checkpoint } = await start();
   checkpoint(1);
-  put(`${run}/claim.json`, '{"format":1,"uid":"uid-1","launch":1,"used":{},"isWatched":true}');
+  put(`${run}/claim.json`, '{"format":1,"uid":"uid-1","launch":1,"used":[],"isWatched":true}');
   expect(await start()).toMatchObject({ type: 'refused', reason: 'StateUnreadable' });
 });
 
@@ -171,7 +171,7 @@ describe('format 1', () => {
     const run = `${store}/runs/000003-000000041-0a1b2c3d`;
     put(
       `${run}/claim.json`,
-      `{"format":1,"uid":"uid-1","launch":7,"jobId":"abcdef00abcdef00abcdef00abcdef00","used":{"fromSavepoint":"s3://b/seed","restartId":"r1"},"archive":"${store}/ends","savepoints":"${store}/saved","isWatched":true}\n`,
+      `{"format":1,"uid":"uid-1","launch":7,"jobId":"abcdef00abcdef00abcdef00abcdef00","used":["0123456789ab"],"archive":"${store}/ends","savepoints":"${store}/saved","isWatched":true}\n`,
     );
     put(`${run}/restore.json`, `{"format":1,"from":"${store}/before/_metadata"}\n`);
     put(`${store}/before/_metadata`);
@@ -207,8 +207,8 @@ describe('format 1', () => {
 
   test('tells which requests are used up, and where the end is recorded', async () => {
     const { start, store, put } = stored();
-    const used = { fromSavepoint: 's3://b/seed', restartId: 'r1' };
-    expect((await start(1, { uid: 'uid-2', used })).reason).toBe('EarlierState');
+    const origin = { type: 'First', since: 1, request: '0123456789ab' };
+    expect((await start(1, { uid: 'uid-2', origin })).reason).toBe('EarlierState');
     const jobId = 'abcdef00'.repeat(4);
     put(`${store}/ends/${jobId}`, archiveOf(jobId, 'CANCELED'));
     expect(await start(7)).toMatchObject({ type: 'ended', state: 'CANCELED' });

@@ -10,7 +10,7 @@ const run = (change: object = {}) => ({
   uid: 'uid-1',
   launch: 1,
   jobId: jobIdOf(1),
-  used: {},
+  used: [],
   isWatched: true,
   restoredFrom: 'start',
   ...change,
@@ -23,7 +23,8 @@ const origin = (type: string, path?: string, since = 2) => ({ origin: { type, pa
 const witnessed = (launch: number) => ({
   origin: { type: 'First', since: 1, witness: { launch, directory: 's3://b/seen/id' } },
 });
-const stranger = run({ uid: 'earlier', used: { restartId: 'a' } });
+const stranger = run({ uid: 'earlier', used: ['a'] });
+const asking = (request: string, type = 'First') => ({ origin: { type, since: 1, request } });
 const followsRun = { type: 'trail', checkpoints: `s3://b/run/checkpoints/${jobIdOf(1)}` };
 const followsWitness = { type: 'trail', checkpoints: 's3://b/seen/id', hadCheckpoints: true };
 
@@ -35,8 +36,8 @@ test.each([
   ['a request beats earlier runs', origin('Requested'), run(), chosen()],
   ['a request is not replayed', origin('Requested', 'sp', 1), run(), followsRun],
   ["another resource's run stalls", {}, stranger, refused('EarlierState')],
-  ['so does a leftover request', { used: { restartId: 'a' } }, stranger, refused('EarlierState')],
-  ['a new request overrides it', { used: { restartId: 'b' } }, stranger, chosen()],
+  ['so does a leftover request', asking('a'), stranger, refused('EarlierState')],
+  ['a new request overrides it', asking('b'), stranger, chosen()],
   ['Latest resumes it', origin('Latest'), stranger, followsRun],
   ['a status from a backup stalls', origin('Handover', 'sp'), run({ launch: 5 }), refused('EarlierState')],
   ['an emptied store is no first placement', witnessed(1), undefined, followsWitness],
@@ -60,11 +61,20 @@ test.each<[string, object, any, object]>([
   ['so does one that failed while starting', {}, end('FAILED'), chosen('start')],
   ['a recorded checkpoint forbids that', { hadCheckpoints: true }, {}, missing],
   ['so does one in the end record', {}, end('FAILED', { hadCheckpoints: true }), missing],
-  ["nobody vouches for a stranger's run", { run: run({ uid: 'x', isWatched: false }) }, {}, missing],
   ['a finished job stays ended', {}, end('FINISHED'), { type: 'ended', state: 'FINISHED' }],
   ['a job cancelled for an upgrade goes on', {}, { checkpoint, ...end('CANCELED') }, chosen('chk')],
 ])('point: %s', (_, change, evidence, expected) => {
   expect(choosePoint(order(), trail(change), evidence)).toMatchObject(expected);
+});
+
+test.each<[string, string, any, object]>([
+  ['a new request resumes its checkpoint', 'b', { checkpoint }, chosen('chk')],
+  ['a leftover one does not, as the job may still run', 'a', { checkpoint }, refused('EarlierState')],
+  ['unless it has stopped', 'a', { savepoint: savepoint(6, true) }, chosen('final')],
+  ['nobody vouches that it made no state', 'b', {}, missing],
+])("a stranger's run: %s", (_, request, evidence, expected) => {
+  const unwatched = trail({ run: { ...stranger, isWatched: false } });
+  expect(choosePoint(order(asking(request, 'Latest')), unwatched, evidence)).toMatchObject(expected);
 });
 
 test.each(['FINISHED', 'CANCELED', 'FAILED'])(

@@ -27,7 +27,12 @@ export interface Run extends Claim {
 
 export class UnreadableRecord extends Error {}
 
-async function readRecord<T>(storage: Storage, location: string): Promise<T | undefined> {
+/** `shape` has the `typeof` each field that the record must have. */
+async function readRecord<T>(
+  storage: Storage,
+  location: string,
+  shape: Record<string, string> = {},
+): Promise<T | undefined> {
   const bytes = await storage.read(location);
   if (!bytes) return undefined;
   let record: unknown;
@@ -40,6 +45,8 @@ async function readRecord<T>(storage: Storage, location: string): Promise<T | un
     throw new UnreadableRecord(`${location} is damaged`);
   if (record.format !== FORMAT)
     throw new UnreadableRecord(`${location} has format ${record.format}, which a later Spillway wrote`);
+  for (const [field, type] of Object.entries(shape))
+    if (typeof record[field] !== type) throw new UnreadableRecord(`${location} is damaged`);
   return record as T;
 }
 
@@ -64,7 +71,13 @@ export function nextRun(store: string, runs: string[], suffix: string): string {
 }
 
 export function readClaim(storage: Storage, run: string): Promise<Claim | undefined> {
-  return readRecord(storage, under(run, 'claim.json'));
+  return readRecord(storage, under(run, 'claim.json'), {
+    uid: 'string',
+    launch: 'number',
+    jobId: 'string',
+    used: 'object',
+    isWatched: 'boolean',
+  });
 }
 
 /** The newest run that chose its state. A run that only claimed never launched. */
@@ -77,7 +90,11 @@ export async function findPredecessor(storage: Storage, runs: string[]): Promise
     }
     const claim = await readClaim(storage, directory);
     if (!claim) throw new UnreadableRecord(`${directory} has no claim.json`);
-    const first = await readRecord<{ directory: string }>(storage, under(directory, 'first-checkpoint.json'));
+    const first = await readRecord<{ directory: string }>(
+      storage,
+      under(directory, 'first-checkpoint.json'),
+      { directory: 'string' },
+    );
     return { ...claim, directory, restoredFrom: restore.from, checkpointsIn: first?.directory };
   }
   return undefined;

@@ -125,7 +125,7 @@ test.each(DIALECTS)('the job in a status of %s is read, and not submitted again'
   expect(status.components.job).toMatchObject({
     ...facts,
     savepointTime: time,
-    usedFromSavepoint: JOB.fromSavepoint,
+    usedRequests: [expect.any(String)],
   });
   expect((await current(children)).map(lessLabels)).toEqual(children.map(lessLabels));
   expect(await ns.list('Job', `cluster=${name}`)).toEqual([]);

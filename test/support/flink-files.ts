@@ -12,7 +12,7 @@ export function orderOf(store: string, launch: number, change: Partial<Order> = 
     launch,
     jobId: jobIdOf(launch),
     origin: { type: 'First', since: 1 },
-    used: {},
+    used: [],
     isRecovery: false,
     isHighlyAvailable: false,
     ...change,

@@ -129,7 +129,7 @@ export class Simulation {
 
   #render(): Pods {
     const revision = this.status.revision.currentRevision!;
-    const archive = this.mode === 'session' ? undefined : `${STORE}/ends`;
+    const archive = `${STORE}/ends`;
     const setting = { revision, uid: 'uid-1', isHighlyAvailable: false, archive, savepoints: SAVEPOINTS };
     return {
       order: orderFor(this.status.record!.job, PLAIN_CLUSTER, setting)!,

@@ -85,7 +85,7 @@ test.each(['1st', 'a.b', 'a'.repeat(41)])('the name %s would not suit its Servic
 });
 
 // The pod would have two containers of one name, which validate does not notice.
-test.fails("a sidecar may not take the guard's name", () => {
+test("a sidecar may not take the guard's name", () => {
   const sidecars = [{ name: 'spillway-guard', image: 'x' }];
   const spec = {
     jobManager: { sidecars },

@@ -8,12 +8,15 @@ import { checkAnnotations, checkLabels } from '../../../manifests/metadata.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { configMapName, selectorLabels, type Component } from '../model/names.ts';
 import type { ManagerSpec, PodFields } from '../model/spec.ts';
+import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/attendants.ts';
+import { NATIVE_CONTAINER } from '../render/manager-pods.ts';
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
 import { attachmentsOf, isSamePath } from '../render/pods.ts';
 import { invalid, repeated, unused } from './findings.ts';
 
 type Pod = PodFields & Partial<Pick<ManagerSpec, 'sidecars' | 'volumeClaimTemplates'>>;
 
+const OUR_CONTAINERS = [GUARD_CONTAINER, FETCH_CONTAINER, NATIVE_CONTAINER];
 const FIELD_OF = { jobmanager: 'jobManager', taskmanager: 'taskManager', submitter: 'job' };
 
 function containersOf(pod: Pod, field: string): { container: IContainer; path: FieldPath }[] {
@@ -34,6 +37,9 @@ function* checkVolumes({ metadata, spec }: FlinkCluster, pod: Pod, field: string
   ];
   for (const { name, path } of volumes)
     if (!name) yield invalid(path, 'it has no name; give it one for volumeMounts to refer to');
+  for (const { name, path } of volumes)
+    if (name?.startsWith('spillway-'))
+      yield invalid(path, 'volumes named spillway-… are our own; choose another name');
   for (const { name, path } of repeated(volumes, (volume) => volume.name)) {
     yield invalid(path, `the pod already has a volume named ${name}; choose another name`);
   }
@@ -67,7 +73,7 @@ function* checkVolumes({ metadata, spec }: FlinkCluster, pod: Pod, field: string
 function* checkContainers(pod: Pod, field: string, mainName: string): Generator<Finding> {
   const others = containersOf(pod, field);
   for (const { container, path } of repeated(
-    [{ container: { name: mainName }, path: [] }, ...others],
+    [...[mainName, ...OUR_CONTAINERS].map((name) => ({ container: { name }, path: [] })), ...others],
     (entry) => entry.container.name,
   )) {
     yield invalid(

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ago, answered, candidate, NOW, situation, wishes } from '../../../../test/support/situations.ts';
 import { planFirstLaunch, planJob } from './lifecycle.ts';
+import { usedAfter } from './origin.ts';
 
 const plan = (seen: object, wanted: object = {}) => planJob(situation(seen), wishes(wanted));
 const edit = { wanted: candidate('new'), isChanged: true };
@@ -22,7 +23,7 @@ test('a first launch records its id and uses up fromSavepoint', () => {
     id: 'id-old-1',
     state: 'Pending',
     fromSavepoint: 's3://seed',
-    usedFromSavepoint: 's3://seed',
+    usedRequests: [expect.any(String)],
   });
 });
 
@@ -36,7 +37,7 @@ test.each([{ halt: 'suspend' }, { wanted: undefined }, { wanted: badJar }])(
 describe('an upgrade', () => {
   test('stops with a savepoint, then launches from it, whatever fromSavepoint still says', () => {
     const wanted = { ...edit, spec: { fromSavepoint: 's3://seed' } };
-    const job = { usedFromSavepoint: 's3://seed' };
+    const job = { usedRequests: usedAfter([], wanted.spec as any) };
     expect(plan({ job }, wanted)).toMatchObject({
       revision: { currentRevision: 'old-1', nextRevision: 'new-2' },
       record: { savepoint: { triggerReason: 'update', triggerID: expect.stringMatching(/^[0-9a-f]{32}$/) } },
@@ -44,6 +45,16 @@ describe('an upgrade', () => {
     expect(plan({ job: { ...job, ...stopped('Updating') } }, wanted).record?.job).toMatchObject({
       id: 'id-new-2',
       fromSavepoint: 's3://final',
+    });
+  });
+
+  test('that cannot be launched keeps its request from the recovery of the old job', () => {
+    const spec = { restart: { id: 'a', from: 'Empty' } };
+    const lost = { job: { state: 'Lost', restorePoint: { type: 'Checkpoint', path: 's3://chk' } } };
+    expect(plan(lost, { ...edit, wanted: badJar, spec }).record?.job).toMatchObject({
+      id: 'id-old-2',
+      fromSavepoint: 's3://chk',
+      usedRequests: undefined,
     });
   });
 

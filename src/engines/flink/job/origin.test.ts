@@ -1,23 +1,25 @@
 import { expect, test } from 'vitest';
 import { ago, candidate, GUARD, request, situation, wishes } from '../../../../test/support/situations.ts';
-import { nextOrigin, requestIn } from './origin.ts';
+import { nextOrigin, requestIn, usedAfter } from './origin.ts';
 
 const empty = { restart: { id: 'a', from: 'Empty' } };
 
 test.each<[any, object, object | undefined]>([
   [{ fromSavepoint: 'sp' }, {}, { type: 'Requested', path: 'sp' }],
-  [{ fromSavepoint: 'sp' }, { usedFromSavepoint: 'sp' }, undefined],
-  [{ fromSavepoint: '' }, { usedFromSavepoint: 'sp' }, undefined],
+  [{ fromSavepoint: 'sp' }, { fromSavepoint: 'sp' }, undefined],
+  [{ fromSavepoint: '' }, { fromSavepoint: 'sp' }, undefined],
   [{ ...empty, fromSavepoint: 'sp' }, {}, { type: 'Requested' }],
-  [empty, { restartId: 'a' }, undefined],
-  [
-    { restart: { id: 'b', from: 'Savepoint', savepoint: 'x' } },
-    { restartId: 'a' },
-    { type: 'Requested', path: 'x' },
-  ],
+  [empty, empty, undefined],
+  [{ restart: { id: 'b', from: 'Savepoint', savepoint: 'x' } }, empty, { type: 'Requested', path: 'x' }],
   [{ restart: { id: 'a', from: 'Latest' } }, {}, { type: 'Latest' }],
-])('%j after %j requests %j', (spec, job, expected) => {
-  expect(requestIn(spec, job)).toEqual(expected);
+])('%j after %j requests %j', (spec, earlier, expected) => {
+  const found = requestIn(spec, { usedRequests: usedAfter([], earlier as any) });
+  expect(found && { ...found, request: undefined }).toEqual(expected);
+});
+
+test('going back to an older manifest replays nothing', () => {
+  const [older, newer]: any[] = [empty, { restart: { id: 'b', from: 'Latest' } }];
+  expect(requestIn(older, { usedRequests: usedAfter(usedAfter([], older), newer) })).toBeUndefined();
 });
 
 const at = (type: string, path?: string, more: object = {}) => ({
@@ -51,7 +53,12 @@ test.each([
   ['unknown state stalls', at('Unknown'), {}, stall('StateUnknown')],
   ['a lost job does not use a periodic savepoint', lost, {}, stall('JobLost')],
   ['unless it takes no checkpoints', { ...lost, checkpointing: false }, {}, handover('s3://periodic')],
-  ['a request ends the stall', lost, { spec: empty }, { type: 'Requested', since: 2 }],
+  [
+    'a request ends the stall',
+    lost,
+    { spec: empty },
+    { type: 'Requested', since: 2, request: expect.any(String) },
+  ],
   [
     'a launch that never ran hands on its start',
     { ...lost, state: 'DeployFailed' },

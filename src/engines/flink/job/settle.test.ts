@@ -45,6 +45,22 @@ test.each([
     'Unchanged s3://a',
   ],
   ['CANCELED', 'for an update', { job: { cancelledFor: 'update' } }, {}, 'Updating', CHECKPOINT],
+  [
+    'CANCELED',
+    'just after a failover',
+    {},
+    { checkpoint: undefined, restored: 's3://chk-900' },
+    'Cancelled',
+    'Checkpoint s3://chk-900',
+  ],
+  [
+    'FINISHED',
+    'as a later JobManager tells a stop',
+    stopping('update'),
+    { checkpoint: undefined },
+    'Updating',
+    'Unknown',
+  ],
   ['CANCELED', 'by someone else', {}, { keptOnCancel: false }, 'Cancelled', 'Unknown'],
 ])('%s %s', (ending, _, seen, statistics, state, point) => {
   const { job, savepoint } = settle(situation(seen).record, ending, snapshots(statistics), NOW);

@@ -22,11 +22,11 @@ test.each([
 });
 
 // A URL's host starts after the last @, and the pattern stops at the first.
-test.fails('a password that holds an @ is hidden whole', () => {
+test('a password that holds an @ is hidden whole', () => {
   expect(redact({}, 'cannot reach https://me:p@ssword@host/a')).toBe('cannot reach https://***@host/a');
 });
 
 // About half of all AWS secret keys hold one.
-test.fails('a secret key that holds a slash is noticed in a location', () => {
+test('a secret key that holds a slash is noticed in a location', () => {
   expect(hasPassword('s3a://KEYID:abc/def@bucket/savepoints')).toBe(true);
 });

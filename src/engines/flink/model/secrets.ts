@@ -5,7 +5,8 @@ const SENSITIVE_ASSIGNMENT = new RegExp(
   `((?:${SENSITIVE}|\\bsig)[\\w.-]{0,40}=)("[^"]*"|'[^']*'|[^\\s&;,]+)`,
   'gi',
 );
-const URL_USER = /(:\/\/)[^/\s@:]*:[^/\s@]*@/g;
+// A secret key may hold a slash or an @, but digits before a slash are a port.
+const URL_USER = /(:\/\/)[^/\s@:]*:(?!\d*\/)[^\s@]*(?:@[^/\s@]*)*@/g;
 const HIDDEN = '***';
 
 export function hasPassword(url: string): boolean {

@@ -12,7 +12,7 @@ import { FETCH_SCRIPT_FILE, FETCHED_JAR, JAR_DIRECTORY, literally } from './scri
 import { resourcesOf } from './sizing.ts';
 
 export const GUARD_CONTAINER = 'spillway-guard';
-export const FETCH_CONTAINER = 'fetch-jar';
+export const FETCH_CONTAINER = 'spillway-fetch';
 export const JAR_DIGEST_KEY = 'jar-digest';
 const SMALL_HEAP = { name: 'NODE_OPTIONS', value: '--max-semi-space-size=1 --max-old-space-size=128' };
 const PULL_SECRET_DIRECTORY = '/opt/spillway/pull-secret';

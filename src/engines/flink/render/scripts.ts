@@ -63,7 +63,7 @@ rm -rf $scratch
   --jars "$SPILLWAY_JAR" --job-classname spillway.FetchOnly >${JAR_DIRECTORY}/log 2>&1
 if ! grep -q "spillway.FetchOnly' was not found" ${JAR_DIRECTORY}/log; then
   cat ${JAR_DIRECTORY}/log
-  fail JarUnreachable "Flink cannot read a jar at that address; see the log of the fetch-jar container."
+  fail JarUnreachable "Flink cannot read a jar at that address; see the log of the spillway-fetch container."
 fi
 find $scratch -type f -exec mv {} ${FETCHED_JAR} ';'
 digest=sha256:$(sha256sum <${FETCHED_JAR} | cut -d ' ' -f 1)
