@@ -24,7 +24,15 @@ export function beginLaunch(last: JobRecord | undefined, request: LaunchRequest,
   const { savepointGeneration, savepointLocation, savepointTime, savepointHistory, finalSavepoint } = before;
   const wasStopping = before.cancelledFor !== undefined || origin.stoppingIn !== undefined;
   return {
-    savepoint: last?.savepoint,
+    savepoint:
+      last?.savepoint?.state === 'InProgress'
+        ? {
+            ...last.savepoint,
+            state: 'Failed',
+            message: 'the job was replaced first',
+            requestTime: timestamp(now),
+          }
+        : last?.savepoint,
     job: {
       id,
       state: candidate.startsItself ? 'Deploying' : 'Pending',

@@ -64,7 +64,7 @@ test.each<Mode>(['application', 'submitted', 'session'])(
     const histories = fc.array(event, { maxLength: 80, size: 'max' });
     await fc.assert(
       fc.asyncProperty(histories, (events) => play(mode, events)),
-      { seed: 1, numRuns: 400 },
+      { seed: 77, numRuns: 400 },
     );
   },
 );
