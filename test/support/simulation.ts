@@ -44,8 +44,8 @@ export class Simulation {
   writes = 0;
   starts = 0;
   #pods: Pods | undefined;
-  /** The launch that used a request to start empty, until a job has started from it or a later one. */
-  #emptyFrom = Infinity;
+  /** The launches that used a request to start empty, until a job has started from them or a later one. */
+  #emptyFrom: number[] = [];
 
   constructor(mode: Mode) {
     this.mode = mode;
@@ -103,7 +103,7 @@ export class Simulation {
     const ownsJobManager = this.mode !== 'session';
     this.status = planJob({ revision, record, view, launcher, ownsJobManager, now }, this.#wishes());
     if (this.status.record?.job.restartId !== stored.job.restartId && this.spec.restart.from === 'Empty')
-      this.#emptyFrom = launch + 1;
+      this.#emptyFrom.push(launch + 1);
     if (sameJson([this.status.revision, this.status.record], [revision, stored])) await this.#act(pods, view);
     else this.writes++;
   }
@@ -145,7 +145,8 @@ export class Simulation {
   }
 
   #start({ order }: Pods, state: Pick<Submission, 'checkpoints' | 'restoreFrom'>) {
-    if (order.launch >= this.#emptyFrom) [this.flink.committed, this.#emptyFrom] = [undefined, Infinity];
+    if (this.#emptyFrom.some((launch) => launch <= order.launch)) this.flink.committed = undefined;
+    this.#emptyFrom = this.#emptyFrom.filter((launch) => launch > order.launch);
     this.flink.submit({ ...state, id: order.jobId, archive: order.archive });
     this.starts++;
   }
