@@ -104,7 +104,7 @@ function readerPod(name: string, claim: string, image: string): object {
           image,
           imagePullPolicy: 'IfNotPresent',
           command: ['sleep', 'infinity'],
-          volumeMounts: [{ name: 'data', mountPath: '/data', readOnly: true }],
+          volumeMounts: [{ name: 'data', mountPath: '/data' }],
         },
       ],
       volumes: [{ name: 'data', persistentVolumeClaim: { claimName: claim } }],
