@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { JarPolicy } from '../jars/fetch.ts';
@@ -30,6 +31,9 @@ const runCommand = program
   .action(async (flags: Record<string, string | boolean>) => {
     const settings = resolveSettings(flags, process.env);
     const stop = stopSignal();
+    // V8 sizes its heap for the machine. These halve resident memory, for about a fifth more CPU.
+    setFlagsFromString('--semi-space-growth-factor=1');
+    setFlagsFromString('--heap-growing-percent=25');
     const { run } = await import('./run.ts');
     // A credential plugin or a half-open connection must not keep a stopped operator alive.
     process.exit(await run(settings, stop));
