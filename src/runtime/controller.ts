@@ -133,8 +133,7 @@ export class Controller<T extends Managed> {
       if (!object) await this.#letGo(key);
       return;
     }
-    if (this.#env.settings.selector && (hasFinalizer(object) || this.#reconciler.needsFinalizer(object)))
-      this.#held.add(key);
+    if (this.#env.settings.selector && this.#isHeldBack(object)) this.#held.add(key);
     // Until then, a child that is missing from a cache may well exist.
     if (!this.#caches.every((cache) => cache.isSynced(object.metadata.namespace))) return;
 
@@ -168,7 +167,7 @@ export class Controller<T extends Managed> {
 
   async #pass(object: T, aside: Aside): Promise<Pick<Outcome<unknown>, 'againInMs' | 'failure'>> {
     const { annotations, finalizers = [] } = object.metadata;
-    const isHeldBack = hasFinalizer(object) || this.#reconciler.needsFinalizer(object);
+    const isHeldBack = this.#isHeldBack(object);
     const deletionTimestamp = isHeldBack ? await deletionTimeOf(this.#env.client, object) : undefined;
     if (deletionTimestamp && !hasFinalizer(object)) return {};
     const release = (): Promise<void> => this.#editMetadata(object, releaseOf(object).metadata);
@@ -247,6 +246,15 @@ export class Controller<T extends Managed> {
 
   #announce(object: T, notice: Notice): void {
     this.#env.events.record(object, { ...notice, message: this.#redact(object, notice.message) });
+  }
+
+  /** An object of the wrong shape needs none: its pass fails, and says so. */
+  #isHeldBack(object: T): boolean {
+    try {
+      return hasFinalizer(object) || this.#reconciler.needsFinalizer(object);
+    } catch {
+      return false;
+    }
   }
 
   /** An object that was stored under another CRD may have any shape, and must not end the process. */

@@ -7,6 +7,7 @@ blob.server.port: 6124
 jobmanager.memory.process.size: 800m
 taskmanager.memory.process.size: 1200m
 taskmanager.rpc.port: 6122
+env.java.default-opts.all: ${['util', 'lang', 'io', 'nio', 'net'].map((name) => `--add-opens=java.base/java.${name}=ALL-UNNAMED`).join(' ')}
 `;
 
 export function foreignChildren({ apiVersion, kind, metadata, spec }: any, dialect: Dialect): any[] {
