@@ -26,9 +26,11 @@ export interface OperatorOptions {
   onLog?: (line: LogLine) => void;
 }
 
-export async function installCrds(kubeconfig: string): Promise<void> {
-  await kubectl(kubeconfig, ['apply', '-f', '-'], { input: await run(process.execPath, [CLI, 'crds']) });
-  await waitFor('the CRDs to be served', () => kubectl(kubeconfig, ['get', 'flinkclusters,flinkjobs']));
+export async function installCrds(kubeconfig: string, role: 'member' | 'hub' = 'member'): Promise<void> {
+  const input = await run(process.execPath, [CLI, 'crds', '--role', role]);
+  await kubectl(kubeconfig, ['apply', '-f', '-'], { input });
+  const kinds = role === 'hub' ? 'flinkclusters,flinkjobs,karmada-io' : 'flinkclusters,flinkjobs';
+  await waitFor('the CRDs to be served', () => kubectl(kubeconfig, ['get', kinds]));
 }
 
 function readLine(text: string): LogLine {

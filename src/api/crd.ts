@@ -5,8 +5,15 @@ import type { Field, Schema, Support } from './schema.ts';
 export interface Crd extends KubeObject {
   spec: {
     group: string;
-    scope: 'Namespaced';
-    names: { kind: string; listKind: string; plural: string; singular: string; shortNames?: string[] };
+    scope: 'Namespaced' | 'Cluster';
+    names: {
+      kind: string;
+      listKind: string;
+      plural: string;
+      singular: string;
+      shortNames?: string[];
+      categories?: string[];
+    };
     versions: {
       name: string;
       served: boolean;
@@ -49,7 +56,7 @@ function toOpenApi(field: Field<unknown, boolean>): Schema {
   };
 }
 
-export function toCrd({ resource, shortNames, schema, columns, scale }: Kind): Crd {
+export function toCrd({ resource, shortNames, categories, schema, columns, scale }: Kind): Crd {
   const { apiVersion, kind, plural } = resource;
   const [group = '', version = ''] = apiVersion.split('/');
   const properties: Record<string, Schema> = {
@@ -64,13 +71,14 @@ export function toCrd({ resource, shortNames, schema, columns, scale }: Kind): C
     metadata: { name: `${plural}.${group}`, ...(PROTECTED_GROUP.test(group) && { annotations: APPROVAL }) },
     spec: {
       group,
-      scope: 'Namespaced',
+      scope: resource.isClusterScoped ? 'Cluster' : 'Namespaced',
       names: {
         kind,
         listKind: `${kind}List`,
         plural,
         singular: kind.toLowerCase(),
         ...(shortNames.length > 0 && { shortNames }),
+        ...(categories && { categories }),
       },
       versions: [
         {

@@ -13,6 +13,9 @@ export interface PrinterColumn {
 export interface Kind<T extends KubeObject = KubeObject> {
   resource: Resource;
   shortNames: string[];
+  categories?: string[];
+  /** Other projects use the name too, so a namesake in another group is no typo. */
+  hasCommonName?: boolean;
   /** The root object, with `spec` and `status`; `apiVersion`, `kind` and `metadata` are implied. */
   schema: Schema;
   columns: PrinterColumn[];

@@ -31,11 +31,12 @@ export interface KubeObject {
   metadata: Metadata;
 }
 
-/** Where the API server keeps a namespaced kind. */
+/** Where the API server keeps a kind. */
 export interface Resource {
   apiVersion: string;
   kind: string;
   plural: string;
+  isClusterScoped?: boolean;
 }
 
 /** `namespace/name`: how caches and queues refer to an object. */

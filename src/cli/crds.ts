@@ -1,9 +1,10 @@
 import { toCrd } from '../api/crd.ts';
-import { KINDS } from '../operator/kinds.ts';
+import { ENGINE_KINDS, KINDS } from '../operator/kinds.ts';
+import type { Settings } from '../runtime/settings.ts';
 import { type OutputFormat, printObjects } from './output.ts';
 
-/** Prints the CRD of every kind, and returns the exit code. */
-export function printCrds({ output }: { output: OutputFormat }): number {
-  printObjects(KINDS.map(toCrd), output);
+/** Prints the CRDs that a role needs, and returns the exit code. */
+export function printCrds({ output, role }: { output: OutputFormat; role: Settings['role'] }): number {
+  printObjects((role === 'hub' ? KINDS : ENGINE_KINDS).map(toCrd), output);
   return 0;
 }

@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { JarPolicy } from '../jars/fetch.ts';
-import { resolveSettings, SETTINGS } from '../runtime/settings.ts';
+import type { JoinFlags, UnjoinFlags } from './membership.ts';
+import { resolveSettings, SETTINGS, type Settings } from '../runtime/settings.ts';
 
 interface OutputOptions {
   output: 'yaml' | 'json';
@@ -46,8 +47,13 @@ for (const { flag, argument, description, variable, default: fallback } of SETTI
 program
   .command('crds')
   .description('Print the CustomResourceDefinitions, for kubectl apply')
+  .addOption(
+    new Option('--role <NAME>', "A hub needs them all, and a member only the engines'")
+      .choices(['hub', 'member'])
+      .default('hub'),
+  )
   .addOption(outputOption())
-  .action(async (options: OutputOptions) => {
+  .action(async (options: OutputOptions & Pick<Settings, 'role'>) => {
     const { printCrds } = await import('./crds.ts');
     process.exitCode = printCrds(options);
   });
@@ -71,6 +77,43 @@ program
     const { validate } = await import('./validate.ts');
     process.exitCode = await validate(files);
   });
+
+const secondsFrom =
+  (least: number) =>
+  (text: string): number => {
+    if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number of seconds, at least ${least}.`);
+  };
+
+const membershipCommand = (name: string, description: string): Command =>
+  program
+    .command(name)
+    .description(description)
+    .argument('<NAME>', "The member's name in the fleet")
+    .option('--kubeconfig <FILE>', "The hub's kubeconfig; otherwise as for run")
+    .option('--context <NAME>', 'Its context; otherwise the current one')
+    .option('--member-context <NAME>', "The context in the member's kubeconfig; otherwise the current one");
+
+membershipCommand('join', 'Make a cluster a member of a hub; safe to repeat')
+  .requiredOption('--member-kubeconfig <FILE>', "An administrator's kubeconfig for the member")
+  .option('--api-endpoint <URL>', "The member's address as the hub sees it; otherwise that in its kubeconfig")
+  .option(
+    '--token-seconds <N>',
+    "Lifetime of the hub's token, which it renews halfway",
+    secondsFrom(600),
+    30 * 86_400,
+  )
+  .action(async (name: string, flags: JoinFlags) =>
+    (await import('./membership.ts')).joinCommand(name, flags),
+  );
+
+membershipCommand('unjoin', 'Take a member out of a hub; safe to repeat')
+  .option('--member-kubeconfig <FILE>', "Also remove the hub's service account from the member")
+  .option('--force', 'Go on though the member is not ready, and may still be running its work')
+  .option('--wait-seconds <N>', 'How long to wait for the hub to let it go', secondsFrom(1), 600)
+  .action(async (name: string, flags: UnjoinFlags) =>
+    (await import('./membership.ts')).unjoinCommand(name, flags),
+  );
 
 // The operator writes these into pods together with this release's image, so they are no public interface.
 const pod = program.command('pod', { hidden: true });

@@ -54,6 +54,10 @@ export class Cache<T extends KubeObject = KubeObject> {
     return [...this.#informers.values()].flatMap((informer) => informer.problem ?? []);
   }
 
+  get failure(): string | undefined {
+    return [...this.#informers.values()].find((informer) => informer.failure)?.failure;
+  }
+
   /** Namespaces sync one by one, so that a forbidden one holds up no other. */
   isSynced(namespace: string | undefined): boolean {
     return this.#informerFor(namespace)?.synced ?? false;

@@ -91,6 +91,16 @@ export class KubeClient {
     return this.#call({ method: 'GET', path: pathOf(resource, { namespace }, query) });
   }
 
+  /** JSON that is no object of a kind, such as a discovery document. */
+  read<T>(path: string, accept = 'application/json'): Promise<T> {
+    return this.#call({ method: 'GET', path, headers: { accept } });
+  }
+
+  /** A request to a subresource, such as a service account's `token`. */
+  post<T>(resource: Resource, target: Target, body: object): Promise<T> {
+    return this.#write('POST', pathOf(resource, target), body);
+  }
+
   /** Resolves when the server ends the watch, and rejects if it fails or outlasts `timeoutMs`. */
   watch<T extends KubeObject>(
     resource: Resource,
@@ -120,7 +130,11 @@ export class KubeClient {
   }
 
   /** Fails with 409 unless the object's resourceVersion is still the stored one. */
-  replace<T extends KubeObject>(resource: Resource, object: T, subresource?: 'status'): Promise<T> {
+  replace<T extends KubeObject>(
+    resource: Resource,
+    object: T,
+    subresource?: 'status' | 'finalize',
+  ): Promise<T> {
     const path = pathOf(resource, { ...object.metadata, subresource }, { fieldManager: FIELD_MANAGER });
     return this.#write('PUT', path, object);
   }

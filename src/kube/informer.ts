@@ -45,6 +45,11 @@ export class Informer<T extends KubeObject> {
     return this.#synced;
   }
 
+  /** What went wrong last, until it is put right. */
+  get failure(): string | undefined {
+    return this.#problem;
+  }
+
   /** Why the store may be out of date, if it may be. */
   get problem(): string | undefined {
     return this.#problem ?? (this.#synced ? undefined : `${this.#options.resource.plural}: not listed yet`);

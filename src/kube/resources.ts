@@ -8,7 +8,9 @@ const resource = (apiVersion: string, kind: string, plural = `${kind.toLowerCase
 
 export const CONFIG_MAPS = resource('v1', 'ConfigMap');
 export const EVENTS = resource('v1', 'Event');
-export const NAMESPACES = resource('v1', 'Namespace');
+export const NAMESPACES: Resource = { ...resource('v1', 'Namespace'), isClusterScoped: true };
+export const NODES: Resource = { ...resource('v1', 'Node'), isClusterScoped: true };
+export const SERVICE_ACCOUNTS = resource('v1', 'ServiceAccount');
 export const PODS = resource('v1', 'Pod');
 export const SECRETS = resource('v1', 'Secret');
 export const SERVICES = resource('v1', 'Service');

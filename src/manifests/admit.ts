@@ -46,9 +46,11 @@ export function admit(
   const metadata = {
     ...filled.metadata,
     name: nameIn(filled.metadata) ?? '',
-    namespace: filled.metadata.namespace || (namespace ?? 'default'),
+    namespace: kind.resource.isClusterScoped
+      ? undefined
+      : filled.metadata.namespace || (namespace ?? 'default'),
   };
-  if (namespace !== undefined && metadata.namespace !== namespace) {
+  if (namespace !== undefined && metadata.namespace && metadata.namespace !== namespace) {
     const message = `is ${metadata.namespace}, but --namespace says ${namespace}; remove one of them`;
     findings.push({ severity: 'invalid', path: ['metadata', 'namespace'], message });
   }

@@ -34,7 +34,12 @@ export function identify(object: Record<string, unknown>, kinds: readonly Kind[]
   const namesakes = kinds.filter(({ resource }) => resource.kind === name);
   const kind = namesakes.find(({ resource }) => resource.apiVersion === apiVersion);
   if (kind) return { outcome: 'ours', kind };
-  if (namesakes.length > 0) {
+  // Cluster API, CloudNativePG and others have a kind called Cluster too.
+  const isAnothers = namesakes.every(
+    ({ resource, hasCommonName }) =>
+      hasCommonName && !closest(groupOf(apiVersion), [groupOf(resource.apiVersion)], 2),
+  );
+  if (!isAnothers) {
     const served = namesakes.map(({ resource }) => resource.apiVersion).join(' or ');
     return mistaken('apiVersion', `Spillway does not serve this version of ${name}; use ${served}`);
   }

@@ -53,7 +53,7 @@ function isSubdomain(name: string): boolean {
   return name.length <= 253 && name.split('.').every((part) => DNS_LABEL.test(part));
 }
 
-function isQualifiedName(key: string): boolean {
+export function isQualifiedName(key: string): boolean {
   const slash = key.indexOf('/');
   return (slash < 0 || isSubdomain(key.slice(0, slash))) && LABEL_WORD.test(key.slice(slash + 1));
 }

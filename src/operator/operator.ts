@@ -2,14 +2,16 @@ import { randomBytes } from 'node:crypto';
 import { once, setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
+import type { KubeObject } from '../api/object.ts';
 import { flinkClusterReconciler } from '../engines/flink/cluster/reconciler.ts';
+import { FLINK_INTERPRETERS } from '../engines/flink/interpreters.ts';
 import { flinkJobReconciler } from '../engines/flink/session-job/reconciler.ts';
 import { findAccess, type Access } from '../kube/access.ts';
 import { pause } from '../kube/backoff.ts';
 import { KubeClient, type ClientOptions } from '../kube/client.ts';
 import { Lease } from '../kube/lease.ts';
 import { routeDirectly, routeThroughApiServer } from '../kube/service-route.ts';
-import { Controller } from '../runtime/controller.ts';
+import { Controller, type Environment } from '../runtime/controller.ts';
 import { EventRecorder } from '../runtime/events.ts';
 import { serveHealth } from '../runtime/health-server.ts';
 import { Metrics } from '../runtime/metrics.ts';
@@ -27,6 +29,20 @@ function createLease(access: Access, settings: Settings, log: Logger): Lease {
     durationSeconds: settings.leaseSeconds,
     log,
   });
+}
+
+/** A hub runs no engine, so a template never starts there, even before it has a policy. */
+async function controllersFor(
+  environment: Environment,
+  options: ClientOptions,
+): Promise<Pick<Controller<KubeObject>, 'run' | 'drain' | 'problems'>[]> {
+  if (environment.settings.role === 'member')
+    return [
+      new Controller(flinkClusterReconciler, environment),
+      new Controller(flinkJobReconciler(), environment),
+    ];
+  const { Hub } = await import('../fleet/hub.ts');
+  return [new Hub(environment, options, FLINK_INTERPRETERS)];
 }
 
 const aborted = async (signal: AbortSignal): Promise<unknown> => signal.aborted || once(signal, 'abort');
@@ -52,10 +68,7 @@ export async function runOperator(settings: Settings, log: Logger, stop: AbortSi
   const route = isDirect ? routeDirectly(settings.clusterDomain, options) : routeThroughApiServer(client);
   const events = new EventRecorder(client, log, metrics);
   const environment = { client, route, events, metrics, settings, log };
-  const controllers = [
-    new Controller(flinkClusterReconciler, environment),
-    new Controller(flinkJobReconciler(), environment),
-  ];
+  const controllers = await controllersFor(environment, options);
 
   const isActing = (): boolean => lease?.held ?? true;
   // A standby that can read the lease is ready, or a rolling update would wait for ever.
@@ -75,7 +88,10 @@ export async function runOperator(settings: Settings, log: Logger, stop: AbortSi
     await Promise.race([lease?.acquire(stop), aborted(stop)]);
     if (stop.aborted) return;
     // Caches start only now, so that they hold everything that the last leader wrote.
-    log.info({ server: new URL(access.server).origin, namespaces: settings.namespaces }, 'started');
+    log.info(
+      { role: settings.role, server: new URL(access.server).origin, namespaces: settings.namespaces },
+      'started',
+    );
     const watching = Promise.all(controllers.map((controller) => controller.run(halt.signal)));
     const renewing = lease?.keep(halt.signal);
     await Promise.race([aborted(stop), watching, renewing ?? watching]);

@@ -22,7 +22,7 @@ import {
   type Report,
 } from './status.ts';
 
-const PAUSED_ANNOTATION = 'spillway.dev/paused';
+export const PAUSED_ANNOTATION = 'spillway.dev/paused';
 const MAX_RETRY_MS = 60_000;
 
 /** What a pass may use. */
@@ -278,11 +278,7 @@ export class Controller<T extends Managed> {
     metrics.passSeconds.zero({ kind });
     metrics.onScrape(() => {
       metrics.queueDepth.set({ kind }, this.#queue.depth);
-      const conditions = this.#primary.store.values().flatMap(({ status }) => status?.conditions ?? []);
-      for (const condition of ['Ready', 'Reconciling', 'Stalled', 'Paused']) {
-        const holding = conditions.filter((each) => each?.type === condition && each.status === 'True');
-        metrics.objects.set({ kind, condition }, holding.length);
-      }
+      metrics.countConditions(kind, this.#primary.store.values());
     });
   }
 }

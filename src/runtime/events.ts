@@ -50,7 +50,10 @@ export class EventRecorder {
       apiVersion: EVENTS.apiVersion,
       kind: EVENTS.kind,
       // The same news has the same name, so a repeat raises a count in place of adding an object.
-      metadata: { namespace, name: `${name.slice(0, 200)}.${digest([uid, reason, message], 16)}` },
+      metadata: {
+        namespace: namespace ?? 'default',
+        name: `${name.slice(0, 200)}.${digest([uid, reason, message], 16)}`,
+      },
       involvedObject: { apiVersion, kind, name, namespace, uid },
       source: { component: 'spillway' },
       type,

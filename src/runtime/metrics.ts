@@ -1,4 +1,5 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { CommonStatus } from '../api/conditions.ts';
 
 /** No series names an object, so none outlives one. */
 export class Metrics {
@@ -42,11 +43,31 @@ export class Metrics {
     help: 'Events that could not be recorded',
     registers: this.#registers,
   });
+  readonly members = new Gauge({
+    name: 'spillway_fleet_members',
+    help: "A hub's members, by whether they are ready: true or false",
+    labelNames: ['ready'],
+    registers: this.#registers,
+  });
+  readonly evictions = new Counter({
+    name: 'spillway_fleet_evictions_total',
+    help: 'Evictions from a member, by reason',
+    labelNames: ['reason'],
+    registers: this.#registers,
+  });
   readonly leader = new Gauge({
     name: 'spillway_leader',
     help: '1 if this process is the one that acts',
     registers: this.#registers,
   });
+
+  countConditions(kind: string, objects: { status?: CommonStatus }[]): void {
+    const conditions = objects.flatMap(({ status }) => status?.conditions ?? []);
+    for (const condition of ['Ready', 'Reconciling', 'Stalled', 'Paused']) {
+      const holding = conditions.filter((each) => each?.type === condition && each.status === 'True');
+      this.objects.set({ kind, condition }, holding.length);
+    }
+  }
 
   includeProcess(): void {
     collectDefaultMetrics({ register: this.registry });

@@ -27,6 +27,11 @@ export class WorkQueue {
     return this.#waiting.size + this.#running.size;
   }
 
+  /** Whether the key is waiting or running. */
+  has(key: string): boolean {
+    return this.#waiting.has(key) || this.#running.has(key);
+  }
+
   add(key: string): void {
     if (this.#onDrained) return;
     const running = this.#running.get(key);

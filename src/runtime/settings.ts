@@ -72,6 +72,12 @@ function namespaceList(description: string): Setting<string[]> {
   return { description, argument: 'A,B', default: [], parse };
 }
 
+function dnsLabel(description: string): Setting<string | undefined> {
+  const parse = (value: string): string =>
+    expect(value, DNS_LABEL.test(value), 'at most 63 lower-case letters, digits and "-"');
+  return { description, argument: 'NAME', default: undefined, parse };
+}
+
 function hostList(description: string): Setting<string[]> {
   return { description, argument: 'A,B', default: [], parse: parseHostRules };
 }
@@ -94,6 +100,11 @@ const TABLE = {
     "Kubeconfig to use; otherwise KUBECONFIG, the pod's service account, or ~/.kube/config",
   ),
   context: text('NAME', undefined, 'Kubeconfig context; otherwise the current one'),
+  role: oneOf(
+    ['member', 'hub'],
+    'member',
+    'Whether to run workloads in this cluster, or to send them to others',
+  ),
   namespaces: namespaceList('Namespaces to manage; otherwise all'),
   selector: labelSelector('Manage only the resources that have these labels; otherwise all'),
   leaderElect: toggle('Act only while holding a Lease, so that several replicas can run'),
@@ -149,6 +160,10 @@ const TABLE = {
     [0, 86_400],
     300,
     "How often to see whether a FlinkJob's tag has moved; 0 for never",
+  ),
+  probeSeconds: whole([1, 600], 2, 'How often a hub probes each member'),
+  hubId: dnsLabel(
+    'What a hub marks its objects in members with; otherwise the UID of its kube-system namespace',
   ),
 };
 

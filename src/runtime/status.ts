@@ -16,9 +16,11 @@ export interface Report<S> {
   status: S | undefined;
   verdict: Verdict;
   findings: Finding[];
+  /** Conditions of the kind's own, besides the common ones. */
+  aspects?: Statement[];
 }
 
-type Statement = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+export type Statement = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
 
 const MAX_MESSAGE_LENGTH = 8192;
 const ADVISORIES = [
@@ -54,7 +56,7 @@ function stamp({ metadata, status }: Managed, statement: Statement, now: number)
 
 export function reportedStatus(
   object: Managed,
-  { status, verdict, findings }: Report<CommonStatus>,
+  { status, verdict, findings, aspects = [] }: Report<CommonStatus>,
   now: number,
 ): CommonStatus {
   const statements: Statement[] = [
@@ -65,7 +67,7 @@ export function reportedStatus(
     const found = findings.filter((finding) => finding.severity === severity);
     if (found.length > 0) statements.push({ type, status: 'True', reason, message: listFindings(found) });
   }
-  const conditions = statements.map((statement) => stamp(object, statement, now));
+  const conditions = [...statements, ...aspects].map((statement) => stamp(object, statement, now));
   return { ...status, observedGeneration: object.metadata.generation, conditions };
 }
 

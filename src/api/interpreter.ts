@@ -1,0 +1,72 @@
+// All that the fleet knows about a kind. Every hook is optional and pure: a kind with none is copied
+// whole, and is healthy once it has been applied.
+import type { IPodSpec } from 'kubernetes-models/v1';
+import type { Finding } from './finding.ts';
+import type { KubeObject } from './object.ts';
+
+/** On a template whose copies share no state, so that it may run in several members at once. */
+export const INDEPENDENT_COPIES_ANNOTATION = 'spillway.dev/independent-copies';
+
+/** An object in the namespace of the one that refers to it. */
+export interface Reference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+}
+
+export type PodResources = Pick<Partial<IPodSpec>, 'containers' | 'initContainers' | 'overhead'>;
+
+/** Pods that are alike. */
+export interface PodSet {
+  name: string;
+  replicas: number;
+  pod: PodResources;
+}
+
+export type Health = 'Healthy' | 'Unhealthy' | 'Unknown';
+
+/** What one member reports of its copy. */
+export interface Copy<Status> {
+  cluster: string;
+  status: Status | undefined;
+  /** Whether that status describes the template as it is now. */
+  isCurrent: boolean;
+}
+
+export interface Interpreted extends KubeObject {
+  status?: object;
+}
+
+export interface Interpreter<T extends Interpreted = Interpreted> {
+  /** Empty for the core group. */
+  group: string;
+  kind: string;
+
+  /** The pods that it asks for. */
+  podSets?(template: T): PodSet[];
+  /** With this hook, the kind has one pod set, which may be divided between members. Edits `copy`. */
+  setReplicas?(copy: T, replicas: number): void;
+  /** Whether two copies at once would corrupt its state or double its output. */
+  isSingle?(template: T): boolean;
+  dependencies?(template: T): Reference[];
+  /** What the template asks for that a hub cannot pass on. */
+  review?(template: T): Finding[];
+
+  /** Removes from `copy` what belongs to the hub alone. */
+  prune?(copy: T): void;
+  /** Carries over to `copy` what the member has decided for itself. */
+  retain?(copy: T, live: T): void;
+  /** Removes the object's secrets from what a member said about it. */
+  redact?(copy: T, text: string): string;
+
+  health?(live: T): Health;
+  /** Whether it has run to its end, so that making it again would repeat its work. */
+  isFinished?(live: T): boolean;
+  /** Whether a new spec starts a finished object again. */
+  runsAgainOnEdit?: boolean;
+
+  /** The template's status, from its copies'. */
+  aggregate?(template: T, copies: Copy<T['status']>[]): T['status'];
+  /** In place of `aggregate`, for kinds with our common status: the template shows that of its worst copy. */
+  mirrorsStatus?: boolean;
+}

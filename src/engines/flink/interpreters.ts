@@ -1,0 +1,107 @@
+// What a hub needs to know about Flink's kinds.
+import type { CommonStatus } from '../../api/conditions.ts';
+import type { Health, Interpreter, PodSet, Reference } from '../../api/interpreter.ts';
+import type { KubeObject } from '../../api/object.ts';
+import { coreReferences, referencesOfPod } from '../../api/pod-references.ts';
+import { FLINK_CLUSTERS, type FlinkCluster } from './model/cluster.ts';
+import type { FlinkJob } from './model/flink-job.ts';
+import { serviceAccountOf, withOneMode } from './model/mode.ts';
+import { CONTROL_ANNOTATION, type Component } from './model/names.ts';
+import { redact } from './model/secrets.ts';
+import type { ClusterSpec } from './model/spec.ts';
+import { managerOf, resourcesOf } from './render/sizing.ts';
+
+type Reported = KubeObject & { status?: CommonStatus };
+
+const isObserved = ({ metadata, status }: Reported): boolean =>
+  status?.observedGeneration === metadata.generation;
+
+function healthOf(live: Reported, job: { state?: string; healthy?: boolean } | undefined): Health {
+  if (!isObserved(live)) return 'Unknown';
+  const isReady = live.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+  // A job that runs well, though its new spec was refused or rolled back, would do no better elsewhere.
+  return isReady || (job?.state === 'Running' && job.healthy) ? 'Healthy' : 'Unhealthy';
+}
+
+function podSetOf(spec: ClusterSpec, component: Component): PodSet {
+  const manager = managerOf(spec, component);
+  const { replicas, sidecars = [], initContainers } = manager;
+  return {
+    name: component,
+    replicas,
+    pod: { containers: [{ name: component, resources: resourcesOf(manager) }, ...sidecars], initContainers },
+  };
+}
+
+function dependenciesOf({ spec }: FlinkCluster): Reference[] {
+  const { jobManager, taskManager, job } = spec;
+  const pods = [jobManager, taskManager, ...(job ? [job] : [])];
+  return [
+    ...referencesOfPod({
+      serviceAccountName: serviceAccountOf(spec),
+      imagePullSecrets: spec.image.pullSecrets,
+      volumes: pods.flatMap(({ volumes = [] }) => volumes),
+      initContainers: pods.flatMap(({ initContainers = [] }) => initContainers),
+      containers: [
+        { env: spec.envVars, envFrom: spec.envFrom },
+        ...(jobManager.sidecars ?? []),
+        ...(taskManager.sidecars ?? []),
+      ],
+    }),
+    ...coreReferences('ConfigMap', [spec.hadoopConfig?.configMapName]),
+    ...coreReferences('Secret', [
+      spec.gcpConfig?.serviceAccount?.secretName,
+      jobManager.ingress?.tlsSecretName,
+      job?.jarPullSecret,
+    ]),
+  ];
+}
+
+const flinkCluster: Interpreter<FlinkCluster> = {
+  group: 'flinkoperator.k8s.io',
+  kind: 'FlinkCluster',
+  podSets: ({ spec }) => [podSetOf(spec, 'jobmanager'), podSetOf(spec, 'taskmanager')],
+  // A job can turn checkpoints on in its own code, so every job counts as stateful.
+  isSingle: ({ spec }) => withOneMode(spec).job !== undefined,
+  dependencies: dependenciesOf,
+  review: ({ metadata }) =>
+    metadata.annotations?.[CONTROL_ANNOTATION] === undefined
+      ? []
+      : [
+          {
+            severity: 'ignored',
+            path: ['metadata', 'annotations', CONTROL_ANNOTATION],
+            message:
+              'drift repair would repeat the request for ever; use spec.job.savepointGeneration or spec.job.cancelRequested',
+          },
+        ],
+  prune({ metadata }) {
+    delete metadata.annotations?.[CONTROL_ANNOTATION];
+  },
+  retain({ spec: { taskManager } }, live) {
+    if (taskManager.horizontalPodAutoscaler) taskManager.replicas = live.spec.taskManager.replicas;
+  },
+  redact: ({ spec }, text) => redact(spec, text),
+  health: (live) => healthOf(live, live.status?.components?.job),
+  isFinished: (live) => isObserved(live) && live.status?.components?.job?.state === 'Succeeded',
+  runsAgainOnEdit: true,
+  mirrorsStatus: true,
+};
+
+const flinkJob: Interpreter<FlinkJob> = {
+  group: 'spillway.dev',
+  kind: 'FlinkJob',
+  isSingle: () => true,
+  dependencies: ({ spec }) => [
+    { apiVersion: FLINK_CLUSTERS.apiVersion, kind: FLINK_CLUSTERS.kind, name: spec.flinkCluster },
+    ...coreReferences('Secret', [spec.jarPullSecret]),
+  ],
+  redact: ({ spec }, text) =>
+    redact({ flinkProperties: { password: spec.jarURIBasicAuthPassword ?? '' } }, text),
+  health: (live) => healthOf(live, live.status?.job),
+  isFinished: (live) => isObserved(live) && live.status?.job?.state === 'Succeeded',
+  runsAgainOnEdit: true,
+  mirrorsStatus: true,
+};
+
+export const FLINK_INTERPRETERS: Interpreter[] = [flinkCluster, flinkJob];

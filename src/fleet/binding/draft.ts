@@ -1,0 +1,268 @@
+// The binding that a template should have: its policy's fields, its size, its dependants and its schedule.
+import type { Interpreted, PodSet } from '../../api/interpreter.ts';
+import { digest, toJson } from '../../api/json.ts';
+import { controllerOf, type Labels } from '../../api/object.ts';
+import type { Binding, BindingSpec } from '../model/binding.ts';
+import { bindingKinds, kindForScope } from '../model/kinds.ts';
+import { bindingMarksOf, jsonIn, permanentIdOf, tagsClaimedBy, without } from '../model/marks.ts';
+import {
+  ANNOTATIONS,
+  bindingName,
+  compareText,
+  dependedByLabel,
+  FINALIZERS,
+  LABELS,
+  namedAs,
+} from '../model/names.ts';
+import { quantitiesOf, requestsOf } from '../scheduling/capacity.ts';
+import { decide, type Decision } from '../scheduling/decide.ts';
+import type { CopyFacts } from '../scheduling/eviction.ts';
+import { withFinalizers } from '../writes.ts';
+import { finishedClusters, hasEnded, healthIn, isApplied, reflectionOf, type Sighting } from './sighting.ts';
+
+export interface Draft {
+  binding: Binding;
+  /** Absent if nothing is scheduled: the clusters then follow from dependants, or were written by hand. */
+  decision?: Omit<Decision, 'situation'>;
+}
+
+type Annotations = Record<string, string | undefined>;
+
+const orNone = <T>(items: T[] | undefined): T[] | undefined => (items?.length ? items : undefined);
+const isDependedBy = (label: string): boolean => label.startsWith(LABELS.dependedByPrefix);
+
+function isCopiedEverywhere({ apiVersion, kind, metadata }: Interpreted): boolean {
+  return (
+    kind === 'Namespace' &&
+    apiVersion === 'v1' &&
+    metadata.name !== 'default' &&
+    metadata.labels?.[LABELS.skipNamespace] !== 'true'
+  );
+}
+
+/** Changes with any edit by the user, and with none of the hub's. */
+function revisionOf({ metadata, status, ...content }: Interpreted): string {
+  return digest([content, tagsClaimedBy(undefined, metadata)], 16);
+}
+
+function policyFields({
+  template,
+  binding,
+  policy,
+  obstacle,
+}: Sighting): { fields: Partial<BindingSpec>; notes: Annotations } | undefined {
+  if (!policy || obstacle) return undefined;
+  const {
+    placement = {},
+    failover,
+    propagateDeps,
+    conflictResolution,
+    preserveResourcesOnDeletion,
+    schedulerName,
+    activationPreference,
+  } = policy.spec;
+  const revision = activationPreference === 'Lazy' ? revisionOf(template) : undefined;
+  const notes = { [ANNOTATIONS.activatedFor]: revision };
+  const activatedFor = binding?.metadata.annotations?.[ANNOTATIONS.activatedFor] ?? revision;
+  if (revision && binding?.spec.placement && activatedFor === revision) return { fields: {}, notes };
+  const scheduling = binding?.spec.suspension?.scheduling;
+  const suspension =
+    scheduling === undefined ? policy.spec.suspension : { ...policy.spec.suspension, scheduling };
+  return {
+    fields: {
+      placement,
+      failover,
+      propagateDeps,
+      conflictResolution,
+      preserveResourcesOnDeletion,
+      schedulerName,
+      suspension,
+    },
+    notes,
+  };
+}
+
+/** What a binding with no policy of its own goes by. */
+function inheritedFields({ template, parents, members }: Sighting): Partial<BindingSpec> | undefined {
+  if (isCopiedEverywhere(template)) {
+    const clusters = members
+      .filter(({ cluster }) => !cluster.metadata.deletionTimestamp)
+      .map(({ name }) => ({ name }));
+    // Deleting a member's namespace would take along whatever else is in it.
+    return { clusters: orNone(clusters), preserveResourcesOnDeletion: true };
+  }
+  if (parents.length === 0) return undefined;
+  const specs = parents.map(({ binding }) => binding.spec);
+  return {
+    propagateDeps: true,
+    conflictResolution: specs.some((spec) => spec.conflictResolution === 'Overwrite') ? 'Overwrite' : 'Abort',
+    preserveResourcesOnDeletion: specs.some((spec) => spec.preserveResourcesOnDeletion) || undefined,
+  };
+}
+
+function sizeOf({
+  template,
+  interpreter,
+}: Sighting): Pick<BindingSpec, 'replicas' | 'replicaRequirements' | 'components'> {
+  const measure = ({ name, replicas, pod }: PodSet): NonNullable<BindingSpec['components']>[number] => {
+    const requests = requestsOf(pod);
+    return {
+      name,
+      replicas,
+      replicaRequirements: requests.size > 0 ? { resourceRequest: quantitiesOf(requests) } : undefined,
+    };
+  };
+  const components = interpreter.podSets?.(template).map(measure);
+  const whole = interpreter.setReplicas && components?.[0];
+  return {
+    replicas: whole?.replicas,
+    replicaRequirements: whole?.replicaRequirements,
+    components: whole ? undefined : components,
+  };
+}
+
+/** An entry with no label of ours beside it was written by hand, and stays. */
+function requiredByOf({ binding, parents }: Sighting): BindingSpec['requiredBy'] {
+  const isOurs = (entry: { name: string; namespace?: string }): boolean =>
+    binding?.metadata.labels?.[dependedByLabel(entry)] !== undefined ||
+    parents.some((parent) => parent.binding.metadata.name === entry.name);
+  return orNone([
+    ...(binding?.spec.requiredBy ?? []).filter((entry) => !isOurs(entry)),
+    ...parents.map(({ binding: { metadata }, clusters }) => ({
+      namespace: metadata.namespace,
+      name: metadata.name,
+      clusters: orNone(clusters.map((name) => ({ name }))),
+    })),
+  ]);
+}
+
+function dependenciesOf({ template, interpreter }: Sighting): string | undefined {
+  const { namespace } = template.metadata;
+  const references = (interpreter.dependencies?.(template) ?? []).map((reference) =>
+    toJson({ ...reference, namespace }),
+  );
+  return references.length > 0 ? `[${[...new Set(references)].sort(compareText).join(',')}]` : undefined;
+}
+
+function scheduled(
+  sighting: Sighting,
+  spec: BindingSpec,
+  unhealthySince: ReadonlyMap<string, number>,
+): { spec: BindingSpec; notes: Annotations; decision?: Draft['decision'] } {
+  if (!spec.placement || hasEnded(sighting)) return { spec, notes: {} };
+  const { binding, works, members, isSingle, now } = sighting;
+  const annotations = binding?.metadata.annotations ?? {};
+  const copies = new Map<string, CopyFacts>();
+  for (const [cluster, work] of works) {
+    if (work.metadata.deletionTimestamp) continue;
+    copies.set(cluster, {
+      isApplied: isApplied(work),
+      health: healthIn(sighting, cluster),
+      unhealthySince: unhealthySince.get(cluster),
+      status: reflectionOf(work)?.status,
+    });
+  }
+  const isFresh =
+    spec.rescheduleTriggeredAt !== undefined &&
+    spec.rescheduleTriggeredAt !== annotations[ANNOTATIONS.rescheduledFor];
+  const { situation, ...decision } = decide(
+    {
+      spec,
+      members,
+      copies,
+      isFresh,
+      isSingle,
+      now,
+      affinityName: annotations[ANNOTATIONS.affinity],
+      finished: finishedClusters(sighting),
+    },
+    binding && jsonIn(binding.metadata, ANNOTATIONS.appliedPlacement),
+  );
+  const isDone = !decision.refusal && !spec.suspension?.scheduling;
+  const { clusters, gracefulEvictionTasks } = situation.spec;
+  return {
+    spec: { ...spec, clusters: orNone(clusters), gracefulEvictionTasks: orNone(gracefulEvictionTasks) },
+    decision,
+    notes: {
+      [ANNOTATIONS.affinity]: situation.affinityName,
+      ...(isDone && {
+        [ANNOTATIONS.appliedPlacement]: toJson(spec.placement),
+        [ANNOTATIONS.rescheduledFor]: spec.rescheduleTriggeredAt,
+      }),
+    },
+  };
+}
+
+function metadataOf(
+  { template, binding, policy, parents }: Sighting,
+  spec: BindingSpec,
+  notes: Annotations,
+  newId: string,
+): Binding['metadata'] {
+  const { apiVersion, kind, metadata } = template;
+  const old = binding?.metadata ?? { name: bindingName(namedAs(template)), namespace: metadata.namespace };
+  const tags = tagsClaimedBy(policy, old);
+  const marks = bindingMarksOf(template);
+  const dependedBy = parents.map((parent) => [
+    dependedByLabel(parent.binding.metadata),
+    permanentIdOf(marks, parent.binding.metadata),
+  ]);
+  const annotations = Object.entries({ ...tags.annotations, ...notes }).filter(
+    ([, value]) => value !== undefined,
+  );
+  const owner = {
+    apiVersion,
+    kind,
+    name: metadata.name,
+    uid: metadata.uid ?? '',
+    controller: true,
+    blockOwnerDeletion: true,
+  };
+  return {
+    ...old,
+    labels: {
+      [marks.id]: newId,
+      ...without(tags.labels, isDependedBy),
+      ...(Object.fromEntries(dependedBy) as Labels),
+    },
+    annotations: annotations.length > 0 ? (Object.fromEntries(annotations) as Labels) : undefined,
+    ownerReferences:
+      binding && controllerOf(binding) ? old.ownerReferences : [...(old.ownerReferences ?? []), owner],
+    finalizers: withFinalizers(
+      old.finalizers,
+      metadata.namespace ? FINALIZERS.binding : FINALIZERS.clusterBinding,
+      ...(spec.propagateDeps ? [FINALIZERS.dependencies] : []),
+    ),
+  };
+}
+
+/** Undefined if the template should have no binding. One that has lost its policy keeps all that it had. */
+export function draftBinding(
+  sighting: Sighting,
+  unhealthySince: ReadonlyMap<string, number>,
+  newId: string,
+): Draft | undefined {
+  const { template, binding } = sighting;
+  const governed = policyFields(sighting);
+  const fields = governed?.fields ?? (binding?.spec.placement ? undefined : inheritedFields(sighting));
+  if (!binding && !fields) return undefined;
+  const unscheduled: BindingSpec = {
+    conflictResolution: 'Abort',
+    ...binding?.spec,
+    ...fields,
+    ...sizeOf(sighting),
+    resource: { apiVersion: template.apiVersion, ...namedAs(template), uid: template.metadata.uid },
+    requiredBy: requiredByOf(sighting),
+  };
+  const wasDependency = Object.keys(binding?.metadata.labels ?? {}).some(isDependedBy);
+  if (wasDependency && !unscheduled.placement && !unscheduled.requiredBy && !unscheduled.clusters)
+    return undefined;
+
+  const { spec, notes, decision } = scheduled(sighting, unscheduled, unhealthySince);
+  const dependencies = {
+    [ANNOTATIONS.dependencies]: spec.propagateDeps ? dependenciesOf(sighting) : undefined,
+  };
+  const { apiVersion, kind } = kindForScope(bindingKinds, template.metadata.namespace).resource;
+  const metadata = metadataOf(sighting, spec, { ...governed?.notes, ...notes, ...dependencies }, newId);
+  return { binding: { ...binding, apiVersion, kind, metadata, spec }, decision };
+}

@@ -1,0 +1,129 @@
+import { reconciling, stalled, type Verdict } from '../../api/conditions.ts';
+import type { Interpreted } from '../../api/interpreter.ts';
+import { keyOf } from '../../api/object.ts';
+import type { Cache } from '../../kube/cache.ts';
+import { isSettled } from '../../kube/kind-watches.ts';
+import { objectionIn } from '../../runtime/status.ts';
+import type { Context } from '../context.ts';
+import { mustRunOnce } from '../interpreters/registry.ts';
+import { targetsOf, type Binding } from '../model/binding.ts';
+import { kindForScope, propagationKinds } from '../model/kinds.ts';
+import { claimantOf } from '../model/marks.ts';
+import { clusterOfWork, namedAs, titleOf } from '../model/names.ts';
+import type { PropagationPolicy } from '../model/policies.ts';
+import type { Work } from '../model/work.ts';
+import { choosePolicy } from '../policy/claims.ts';
+import type { HubState } from '../state.ts';
+import type { Parent, Sighting } from './sighting.ts';
+
+export interface Found {
+  template: Interpreted;
+  cache: Cache<Interpreted>;
+  policy: PropagationPolicy | undefined;
+  /** Other objects that a policy selects, and whose binding would have the same name. */
+  rivals: Interpreted[];
+}
+
+export function worksOf(state: HubState, key: string): Map<string, Work> {
+  const works = state.works.store.inGroup(key).filter(({ metadata }) => keyOf(metadata) !== key);
+  return new Map(works.map((work) => [clusterOfWork(work), work]));
+}
+
+/** The template of a binding key. `unknown` while a kind that it could be of has not been listed. */
+export function findTemplate(
+  state: HubState,
+  key: string,
+  binding: Binding | undefined,
+): Found | 'unknown' | undefined {
+  if (binding) state.templates.want(binding.spec.resource);
+  const watches = state.templates.all.filter(({ kind }) => key.endsWith(`-${kind.toLowerCase()}`));
+  if (!watches.every(isSettled)) return 'unknown';
+  const found = watches.flatMap(
+    ({ cache }) => cache?.store.inGroup(key).map((template) => ({ template, cache })) ?? [],
+  );
+  if (found.length === 0) return undefined;
+  const policies = state.propagation.values();
+  const candidates = found.map((each) => ({
+    ...each,
+    policy: choosePolicy(
+      each.template,
+      policies,
+      claimantOf(each.template) ?? (binding && claimantOf(binding)),
+    ),
+  }));
+  const bound = candidates.find(
+    ({ template }) =>
+      template.apiVersion === binding?.spec.resource.apiVersion &&
+      template.metadata.name === binding.spec.resource.name,
+  );
+  // One object can be seen in several API versions.
+  const eligible = binding
+    ? candidates.filter(({ template }) => template.metadata.uid === bound?.template.metadata.uid)
+    : candidates;
+  const isNeeded = ({ template }: (typeof candidates)[number]): boolean =>
+    state.dependants.parentsOf(key, { ...template, name: template.metadata.name }).length > 0;
+  const chosen =
+    (bound?.policy && bound) ??
+    eligible.find(({ policy }) => policy) ??
+    bound ??
+    eligible.find(isNeeded) ??
+    eligible[0];
+  const rivals = candidates.filter(
+    ({ template, policy }) => policy && template.metadata.uid !== chosen?.template.metadata.uid,
+  );
+  return chosen && { ...chosen, rivals: rivals.map(({ template }) => template) };
+}
+
+/** Why a policy cannot take effect. */
+export function obstacleTo(policy: PropagationPolicy, state: HubState): Verdict | undefined {
+  const { namespace } = policy.metadata;
+  const missing =
+    policy.spec.dependentOverrides?.filter((name) => !state.overrides.get(keyOf({ namespace, name }))) ?? [];
+  return (
+    objectionIn(kindForScope(propagationKinds, namespace).check(policy)) ??
+    (missing.length > 0
+      ? reconciling(
+          'WaitingForOverrides',
+          `spec.dependentOverrides: there is no override policy ${missing.join(' or ')} yet; create it`,
+        )
+      : undefined)
+  );
+}
+
+function parentsOf(state: HubState, key: string, { apiVersion, kind, metadata }: Interpreted): Parent[] {
+  return state.dependants.parentsOf(key, { apiVersion, kind, name: metadata.name }).flatMap((parentKey) => {
+    const binding = state.bindings.get(parentKey);
+    if (!binding) return [];
+    const targets = binding.metadata.deletionTimestamp ? [] : targetsOf(binding.spec).map(({ name }) => name);
+    // A job that is stopping still needs its Secrets for the last savepoint.
+    return { binding, clusters: [...new Set([...targets, ...worksOf(state, parentKey).keys()])].sort() };
+  });
+}
+
+export function observe(
+  context: Context,
+  key: string,
+  { template, policy }: Pick<Found, 'template' | 'policy'>,
+): Sighting {
+  const { state } = context;
+  const interpreter = context.interpreterOf(template);
+  const obstacle = policy && obstacleTo(policy, state);
+  return {
+    template,
+    interpreter,
+    isSingle: mustRunOnce(template, interpreter),
+    binding: state.bindings.get(key),
+    policy,
+    obstacle:
+      obstacle &&
+      (obstacle.type === 'Stalled' ? stalled : reconciling)(
+        obstacle.reason,
+        `${titleOf(namedAs(policy))}: ${obstacle.message}`,
+      ),
+    overrides: state.overrides.values(),
+    parents: parentsOf(state, key, template),
+    works: worksOf(state, key),
+    members: context.members(),
+    now: Date.now(),
+  };
+}

@@ -1,0 +1,263 @@
+// One pass takes a template all the way: claim, binding, Works, status. With one writer for each of them
+// nothing is written twice, and the schedule is always stored before a Work follows it.
+import { randomUUID } from 'node:crypto';
+import { reconciling, stalled, timestamp, type Verdict } from '../../api/conditions.ts';
+import type { Finding } from '../../api/finding.ts';
+import { sameJson } from '../../api/json.ts';
+import { controllerOf } from '../../api/object.ts';
+import { satisfies } from '../../kube/drift.ts';
+import { hasCode, messageOf } from '../../kube/errors.ts';
+import { PAUSED_ANNOTATION } from '../../runtime/controller.ts';
+import { objectionIn, pausedStatus, writeStatus } from '../../runtime/status.ts';
+import type { Context } from '../context.ts';
+import type { Binding } from '../model/binding.ts';
+import { bindingKinds, kindForScope } from '../model/kinds.ts';
+import { tagsClaimedBy } from '../model/marks.ts';
+import { FINALIZERS, titleOf } from '../model/names.ts';
+import { appliedConditionOf, type Work } from '../model/work.ts';
+import { draftBinding, type Draft } from './draft.ts';
+import { findTemplate, observe, worksOf, type Found } from './observe.ts';
+import { reportBinding, type BindingReport } from './report.ts';
+import { healthIn, memberOf, type Sighting } from './sighting.ts';
+import { templateStatusOf } from './template-status.ts';
+import { planWorks } from './work-plan.ts';
+
+/** How long a status waits for members that are about to answer, so that it is written once and not for each. */
+const GATHER_MS = 2000;
+
+const findingsOn = (binding: Binding): Finding[] =>
+  kindForScope(bindingKinds, binding.metadata.namespace).check(binding);
+
+export class BindingReconciler {
+  readonly #context: Context;
+  /** By binding, then cluster. A restart forgets them, which only ever delays a failover. */
+  readonly #unhealthySince = new Map<string, Map<string, number>>();
+  readonly #gatheringSince = new Map<string, number>();
+  /** The bindings that more capacity could help. */
+  readonly waitingForRoom = new Set<string>();
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  async pass(key: string): Promise<number | undefined> {
+    try {
+      return await this.#reconcile(key);
+    } finally {
+      this.#context.state.noteBinding(key);
+    }
+  }
+
+  async #reconcile(key: string): Promise<number | undefined> {
+    const { state, writer, client } = this.#context;
+    const binding = state.bindings.get(key);
+    if (!binding || binding.metadata.deletionTimestamp) this.#forget(key);
+    if (binding?.metadata.deletionTimestamp) return this.#dismantle(key, binding);
+    const found = findTemplate(state, key, binding);
+    if (found === 'unknown') return undefined;
+    const owner = binding && controllerOf(binding);
+    if (
+      !found ||
+      found.template.metadata.deletionTimestamp ||
+      (owner && owner.uid !== found.template.metadata.uid)
+    )
+      return binding && this.#outlive(key, binding);
+
+    // Taken before any write, so that the plan rests on one moment.
+    const seen = observe(this.#context, key, found);
+    const template = await writer.retag(
+      found.cache,
+      found.template,
+      tagsClaimedBy(found.policy, found.template.metadata),
+    );
+    const sighting = { ...seen, template };
+    const cache = state.bindings.cacheOf(key);
+    if (binding?.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') {
+      await writeStatus(client, cache, binding, pausedStatus(binding, PAUSED_ANNOTATION, sighting.now));
+      return undefined;
+    }
+    const draft = draftBinding(sighting, this.#timeUnhealthy(key, sighting), randomUUID());
+    if (!draft) {
+      if (binding) await client.delete(cache.resource, binding.metadata);
+      return undefined;
+    }
+    const verdict = objectionIn(findingsOn(draft.binding));
+    if (binding && verdict) return this.#stall(key, binding, verdict);
+    const stored = await writer.save(cache, binding, draft.binding);
+    this.#announce(key, sighting, { ...draft, binding: stored });
+    return this.#carryOut(key, sighting, { ...draft, binding: stored }, found);
+  }
+
+  async #carryOut(key: string, sighting: Sighting, draft: Draft, found: Found): Promise<number> {
+    const { state, writer } = this.#context;
+    const { save, remove, problems } = planWorks(sighting, draft.binding);
+    const works = new Map(sighting.works);
+    const saving = [...save].map(async ([cluster, work]) => {
+      try {
+        const stored = await writer.save(state.works, works.get(cluster), work);
+        if (stored !== works.get(cluster)) this.#context.wakeWork(stored);
+        works.set(cluster, stored);
+      } catch (error) {
+        problems.set(cluster, reconciling('Retrying', `Its Work cannot be written: ${messageOf(error)}`));
+        throw error;
+      }
+    });
+    const results = await Promise.allSettled([
+      ...saving,
+      ...remove.map((work) => this.#withdraw(work, sighting)),
+    ]);
+    const failures = results.flatMap((result): unknown[] =>
+      result.status === 'rejected' ? [result.reason] : [],
+    );
+    if (failures.length > 0 && failures.every((failure) => hasCode(failure, 409))) throw failures[0];
+
+    const after = { ...sighting, works };
+    const gatherMs = this.#timeToGather(key, after);
+    if (gatherMs === undefined) {
+      const report = reportBinding(after, draft, problems);
+      const rivals = found.rivals.map(({ apiVersion, kind, metadata }): Finding => {
+        const message = `${apiVersion} ${kind} ${metadata.name} needs a binding of this name too, and is not propagated; rename it`;
+        return { severity: 'warning', path: ['metadata', 'name'], message };
+      });
+      const findings = [...findingsOn(draft.binding), ...report.findings, ...rivals];
+      await writer.report(state.bindings.cacheOf(key), draft.binding, { ...report, findings });
+      await this.#reflect(after, report, found);
+    }
+    if (failures.length > 0) throw failures[0];
+    return Math.min(gatherMs ?? Infinity, (draft.decision?.wakeAt ?? Infinity) - Date.now());
+  }
+
+  async #withdraw(work: Work, { isSingle }: Sighting): Promise<void> {
+    const { state, writer, client } = this.#context;
+    // A job that moves must stop where it was, whatever is to happen when its template is deleted.
+    if (isSingle)
+      await writer.save(state.works, work, {
+        ...work,
+        spec: { ...work.spec, preserveResourcesOnDeletion: false },
+      });
+    await client.delete(state.works.resource, work.metadata);
+  }
+
+  async #reflect(sighting: Sighting, report: BindingReport, { cache }: Found): Promise<void> {
+    const { template, interpreter, now } = sighting;
+    const status = templateStatusOf(sighting, report);
+    if (!status) return;
+    // The API server drops the zeros of a built-in kind, and adds others.
+    const isSame = interpreter.mirrorsStatus
+      ? sameJson({ ...status, lastUpdateTime: undefined }, { ...template.status, lastUpdateTime: undefined })
+      : satisfies(template.status ?? {}, status) && satisfies(status, template.status);
+    if (isSame) return;
+    const stamped = interpreter.mirrorsStatus ? { ...status, lastUpdateTime: timestamp(now) } : status;
+    cache.wrote(
+      await this.#context.client.replace(cache.resource, { ...template, status: stamped }, 'status'),
+    );
+  }
+
+  #announce(key: string, { template }: Sighting, { binding, decision }: Draft): void {
+    const { events, metrics } = this.#context;
+    for (const notice of decision?.notices ?? []) {
+      if (notice.type === 'Warning') metrics.evictions.inc({ reason: notice.reason });
+      for (const object of [binding, template]) events.record(object, notice);
+    }
+    if (decision?.refusal || decision?.holds.length) this.waitingForRoom.add(key);
+    else this.waitingForRoom.delete(key);
+  }
+
+  /** The template has gone, or never was. A hub may have no garbage collector, so this does its job. */
+  async #outlive(key: string, binding: Binding): Promise<undefined> {
+    const { state, client } = this.#context;
+    const { resource } = binding.spec;
+    const owner = controllerOf(binding);
+    const { cache } = state.templates.want(resource);
+    const objection = objectionIn(findingsOn(binding));
+    if (objection || !owner || !cache)
+      return this.#stall(
+        key,
+        binding,
+        objection ??
+          stalled(
+            'TemplateNotFound',
+            `There is no ${titleOf(resource)}; create it, or delete this binding and with it the copies`,
+          ),
+      );
+    // Copies are never deleted on the word of a cache.
+    const live = await client.get(cache.resource, {
+      namespace: binding.metadata.namespace,
+      name: resource.name,
+    });
+    const { uid, deletionTimestamp, finalizers } = live?.metadata ?? {};
+    if (uid === owner.uid && (!deletionTimestamp || finalizers?.includes('orphan'))) return undefined;
+    const { metadata } = (await client.get(state.bindings.cacheOf(key).resource, binding.metadata)) ?? {};
+    if (metadata?.ownerReferences?.some((each) => each.uid === owner.uid))
+      await client.delete(state.bindings.cacheOf(key).resource, metadata);
+    return undefined;
+  }
+
+  async #dismantle(key: string, binding: Binding): Promise<undefined> {
+    const { state, writer, client } = this.#context;
+    const works = worksOf(state, key);
+    const left = [...works.values()].filter(({ metadata }) => !metadata.deletionTimestamp);
+    await Promise.all(left.map(({ metadata }) => client.delete(state.works.resource, metadata)));
+    const silent = this.#context.members().filter(({ name, isReady }) => works.has(name) && !isReady);
+    if (silent.length > 0)
+      await this.#stall(
+        key,
+        binding,
+        reconciling(
+          'MemberNotReady',
+          `Its copy is removed once ${silent.map(({ name }) => name).join(' and ')} is back or unjoined`,
+        ),
+      );
+    if (works.size === 0)
+      await writer.release(
+        state.bindings.cacheOf(key),
+        binding,
+        FINALIZERS.binding,
+        FINALIZERS.clusterBinding,
+        FINALIZERS.dependencies,
+      );
+    return undefined;
+  }
+
+  async #stall(key: string, binding: Binding, verdict: Verdict): Promise<undefined> {
+    const { state, writer } = this.#context;
+    await writer.report(state.bindings.cacheOf(key), binding, {
+      status: binding.status,
+      verdict,
+      findings: [],
+    });
+    return undefined;
+  }
+
+  #timeUnhealthy(key: string, sighting: Sighting): Map<string, number> {
+    const before = this.#unhealthySince.get(key);
+    const clusters = sighting.binding?.spec.failover?.application ? [...sighting.works.keys()] : [];
+    const since = new Map(
+      clusters
+        .filter((name) => healthIn(sighting, name) === 'Unhealthy')
+        .map((name) => [name, before?.get(name) ?? sighting.now]),
+    );
+    if (since.size > 0) this.#unhealthySince.set(key, since);
+    else this.#unhealthySince.delete(key);
+    return since;
+  }
+
+  #timeToGather(key: string, sighting: Sighting): number | undefined {
+    const isAwaited = [...sighting.works].some(
+      ([cluster, work]) =>
+        memberOf(sighting, cluster)?.isReady && !work.metadata.deletionTimestamp && !appliedConditionOf(work),
+    );
+    // Just after a start, it is not yet known why a member is not ready. Its first probe wakes every binding.
+    if (sighting.members.some(({ isReady, isProbed }) => !isReady && !isProbed) && sighting.binding?.status)
+      return GATHER_MS;
+    if (!isAwaited) return void this.#gatheringSince.delete(key);
+    const since = this.#gatheringSince.get(key) ?? sighting.now;
+    this.#gatheringSince.set(key, since);
+    return sighting.now < since + GATHER_MS ? since + GATHER_MS - sighting.now : undefined;
+  }
+
+  #forget(key: string): void {
+    for (const memory of [this.#unhealthySince, this.#gatheringSince, this.waitingForRoom])
+      memory.delete(key);
+  }
+}

@@ -1,0 +1,185 @@
+import { ready, reconciling, stalled, timestamp, type Verdict } from '../../api/conditions.ts';
+import type { Finding } from '../../api/finding.ts';
+import type { Report, Statement } from '../../runtime/status.ts';
+import {
+  isSuspendedIn,
+  targetsOf,
+  type Binding,
+  type BindingStatus,
+  type CopyStatus,
+} from '../model/binding.ts';
+import { ANNOTATIONS, compareText, LABELS } from '../model/names.ts';
+import { appliedConditionOf } from '../model/work.ts';
+import type { Draft } from './draft.ts';
+import { finishedClusters, hasEnded, healthIn, memberOf, reflectionOf, type Sighting } from './sighting.ts';
+
+export interface BindingReport extends Report<BindingStatus> {
+  status: BindingStatus;
+  /** What keeps the template from its members, as opposed to how it fares there. */
+  hindrance: Verdict | undefined;
+}
+
+/** Why a cluster lacks the present template. */
+function shortfallIn(cluster: string, sighting: Sighting, { spec }: Binding): Verdict | undefined {
+  const work = sighting.works.get(cluster);
+  const applied = work && appliedConditionOf(work);
+  if (applied?.status === 'True') return undefined;
+  if (isSuspendedIn(spec, cluster)) return reconciling('Suspended', 'Dispatching is suspended');
+  if (!memberOf(sighting, cluster)?.isReady) return reconciling('MemberNotReady', 'The member is not ready');
+  const stall = applied && work.status?.conditions?.find(({ type }) => type === 'Stalled');
+  return stall
+    ? stalled(stall.reason, stall.message)
+    : reconciling('Applying', applied?.message ?? 'Not applied yet');
+}
+
+function copiesOf(
+  sighting: Sighting,
+  binding: Binding,
+  problems: Map<string, Verdict>,
+): { copy: CopyStatus; shortfall?: Verdict }[] {
+  const finished = finishedClusters(sighting);
+  const held = [...sighting.works]
+    .filter(([, work]) => !work.metadata.deletionTimestamp)
+    .map(([cluster]) => cluster);
+  const names = new Set([...targetsOf(binding.spec).map(({ name }) => name), ...held]);
+  return [...names].sort(compareText).map((clusterName) => {
+    const reflection = held.includes(clusterName) ? reflectionOf(sighting.works.get(clusterName)) : undefined;
+    const earlier = binding.status?.aggregatedStatus?.find((copy) => copy.clusterName === clusterName);
+    const { status, finishedGeneration } = reflection ?? {};
+    if (finished.has(clusterName)) {
+      const remembered = finishedGeneration === undefined && earlier;
+      return {
+        copy: remembered || { clusterName, applied: true, health: 'Healthy', status, finishedGeneration },
+      };
+    }
+    const shortfall = problems.get(clusterName) ?? shortfallIn(clusterName, sighting, binding);
+    return {
+      shortfall,
+      copy: {
+        clusterName,
+        applied: !shortfall,
+        appliedMessage: shortfall?.message,
+        health: healthIn(sighting, clusterName),
+        status,
+      },
+    };
+  });
+}
+
+function adviceOn({ template, interpreter }: Sighting, { spec }: Binding): Finding[] {
+  const { labels = {}, annotations = {} } = template.metadata;
+  const findings = [...(interpreter.review?.(template) ?? [])];
+  const note = (severity: Finding['severity'], path: string[], message: string): number =>
+    findings.push({ severity, path, message });
+  if (labels[LABELS.deletionProtected])
+    note(
+      'ignored',
+      ['metadata', 'labels', LABELS.deletionProtected],
+      'the hub has no webhook to refuse a deletion; use RBAC or a ValidatingAdmissionPolicy',
+    );
+  if (!['overwrite', 'abort', undefined].includes(annotations[ANNOTATIONS.conflictResolution]))
+    note(
+      'ignored',
+      ['metadata', 'annotations', ANNOTATIONS.conflictResolution],
+      'must be overwrite or abort, in lower case',
+    );
+  if (
+    spec.placement?.replicaScheduling?.replicaSchedulingType === 'Divided' &&
+    spec.replicas === undefined &&
+    spec.components
+  )
+    note(
+      'warning',
+      ['spec', 'placement', 'replicaScheduling'],
+      `a ${template.kind} cannot be divided, so each cluster gets a whole one`,
+    );
+  return findings;
+}
+
+function scheduledAspect({ binding, decision }: Draft): Statement[] {
+  const { refusal } = decision ?? {};
+  if (refusal) return [{ type: 'Scheduled', status: 'False', ...refusal }];
+  const { clusters } = binding.spec;
+  return binding.spec.placement && clusters
+    ? [
+        {
+          type: 'Scheduled',
+          status: 'True',
+          reason: 'Success',
+          message: `Scheduled to ${clusters.map(({ name }) => name).join(', ')}`,
+        },
+      ]
+    : [];
+}
+
+function outcomeOf(sighting: Sighting, { spec }: Binding, copies: CopyStatus[]): Verdict {
+  const names = (some: CopyStatus[]): string => some.map(({ clusterName }) => clusterName).join(', ');
+  const ailing = copies.filter(({ health }) => health !== 'Healthy');
+  const task = spec.gracefulEvictionTasks?.find(({ suppressDeletion }) => !suppressDeletion);
+  if (task) return reconciling('Evicting', `Leaving ${task.fromCluster}`);
+  if (ailing.length > 0) return reconciling('WaitingForHealth', `Not healthy in ${names(ailing)}`);
+  if (hasEnded(sighting)) return ready('Finished', 'It has run to its end, and is not run again');
+  if (copies.length > 0) return ready('Propagated', `Healthy in ${names(copies)}`);
+  return spec.suspension?.scheduling
+    ? reconciling('Suspended', 'Scheduling is suspended')
+    : ready('NoTargets', 'No cluster needs it');
+}
+
+export function reportBinding(
+  sighting: Sighting,
+  draft: Draft,
+  problems: Map<string, Verdict>,
+): BindingReport {
+  const { binding, decision } = draft;
+  const { metadata, status: old } = binding;
+  const { refusal, holds = [] } = decision ?? {};
+  const copies = copiesOf(sighting, binding, problems);
+  const shortfalls = copies.flatMap(({ copy, shortfall }) =>
+    shortfall ? [{ ...shortfall, message: `${copy.clusterName}: ${shortfall.message}` }] : [],
+  );
+  const held = holds[0] && {
+    reason: holds[0].reason,
+    message: holds.map(({ message }) => message).join('\n'),
+  };
+  const isSilent = copies.some(
+    ({ copy }) => copy.finishedGeneration === undefined && !memberOf(sighting, copy.clusterName)?.isReady,
+  );
+  const hindrance =
+    sighting.obstacle ??
+    (refusal && stalled(refusal.reason, refusal.message)) ??
+    shortfalls.find(({ type }) => type === 'Stalled') ??
+    (held && isSilent ? reconciling(held.reason, held.message) : shortfalls[0]);
+
+  const isFullyApplied = copies.length > 0 && shortfalls.length === 0;
+  const aspects: Statement[] = [
+    ...scheduledAspect(draft),
+    isFullyApplied
+      ? {
+          type: 'FullyApplied',
+          status: 'True',
+          reason: 'FullyAppliedSuccess',
+          message: 'Every member has it',
+        }
+      : {
+          type: 'FullyApplied',
+          status: 'False',
+          reason: 'FullyAppliedFailed',
+          message: shortfalls.map(({ message }) => message).join('\n') || 'It has no cluster',
+        },
+    ...(held ? [{ type: 'EvictionHeld', status: 'True' as const, ...held }] : []),
+  ];
+  const aggregatedStatus = copies.map(({ copy }) => copy);
+  const isNewlyScheduled = decision && !refusal && old?.schedulerObservedGeneration !== metadata.generation;
+  return {
+    verdict: hindrance ?? outcomeOf(sighting, binding, aggregatedStatus),
+    hindrance,
+    aspects,
+    findings: adviceOn(sighting, binding),
+    status: {
+      schedulerObservedGeneration: decision ? metadata.generation : old?.schedulerObservedGeneration,
+      schedulerObservingAffinityName: metadata.annotations?.[ANNOTATIONS.affinity],
+      lastScheduledTime: isNewlyScheduled ? timestamp(sighting.now) : old?.lastScheduledTime,
+      aggregatedStatus: aggregatedStatus.length > 0 ? aggregatedStatus : undefined,
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import type { Verdict } from '../../api/conditions.ts';
+import type { Health, Interpreted, Interpreter } from '../../api/interpreter.ts';
+import type { Binding } from '../model/binding.ts';
+import type { MemberView } from '../model/cluster.ts';
+import type { OverridePolicy, PropagationPolicy } from '../model/policies.ts';
+import { appliedConditionOf, staysFinished, type ManifestStatus, type Work } from '../model/work.ts';
+
+/** A binding that needs the template. */
+export interface Parent {
+  binding: Binding;
+  /** Where it is going, and where it has not left yet. */
+  clusters: string[];
+}
+
+/** All that one pass knows about a template. */
+export interface Sighting {
+  template: Interpreted;
+  interpreter: Interpreter;
+  /** Whether it must never run in two members at once. */
+  isSingle: boolean;
+  binding: Binding | undefined;
+  policy: PropagationPolicy | undefined;
+  /** Why the policy cannot take effect. */
+  obstacle: Verdict | undefined;
+  overrides: OverridePolicy[];
+  parents: Parent[];
+  /** By cluster, including those that are being deleted. */
+  works: ReadonlyMap<string, Work>;
+  members: MemberView[];
+  now: number;
+}
+
+export const reflectionOf = (work: Work | undefined): ManifestStatus | undefined =>
+  work?.status?.manifestStatuses?.[0];
+
+export const isApplied = (work: Work): boolean => appliedConditionOf(work)?.status === 'True';
+
+export const memberOf = ({ members }: Sighting, cluster: string): MemberView | undefined =>
+  members.find(({ name }) => name === cluster);
+
+/** What a member said before it fell silent is no evidence either way. */
+export function healthIn(sighting: Sighting, cluster: string): Health {
+  const work = sighting.works.get(cluster);
+  return (
+    (work && isApplied(work) && memberOf(sighting, cluster)?.isReady && reflectionOf(work)?.health) ||
+    'Unknown'
+  );
+}
+
+/** The clusters whose copy has run to its end. The binding's status remembers those whose Work has gone. */
+export function finishedClusters({ template, interpreter, binding, works }: Sighting): Set<string> {
+  const records = [
+    ...(binding?.status?.aggregatedStatus ?? []).map((copy) => [copy.clusterName, copy] as const),
+    ...[...works].map(([cluster, work]) => [cluster, reflectionOf(work)] as const),
+  ];
+  const generation = template.metadata.generation ?? 0;
+  return new Set(
+    records
+      .filter(([, record]) => staysFinished(record, generation, interpreter))
+      .map(([cluster]) => cluster),
+  );
+}
+
+/** The template's own status outlives even its binding. */
+export const hasEnded = ({ template, interpreter }: Sighting): boolean =>
+  interpreter.isFinished?.(template) ?? false;

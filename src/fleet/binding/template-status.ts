@@ -1,0 +1,71 @@
+import { ready, reconciling, stalled, type CommonStatus, type Verdict } from '../../api/conditions.ts';
+import type { Copy } from '../../api/interpreter.ts';
+import { reportedStatus } from '../../runtime/status.ts';
+import { manifestsOf, templateGenerationOf } from '../model/work.ts';
+import type { BindingReport } from './report.ts';
+import { hasEnded, reflectionOf, type Sighting } from './sighting.ts';
+
+const SEVERITY = ['Stalled', 'Reconciling', 'Ready'];
+
+function copiesOf(
+  { template, works }: Sighting,
+  { status }: BindingReport,
+): Copy<CommonStatus | undefined>[] {
+  return (status.aggregatedStatus ?? []).map(
+    ({ clusterName, applied = false, status: reported, finishedGeneration }) => {
+      const work = works.get(clusterName);
+      const [manifest] = work ? manifestsOf(work) : [];
+      const common = reported as CommonStatus | undefined;
+      const hasSeen =
+        manifest &&
+        templateGenerationOf(manifest) === template.metadata.generation &&
+        (common?.observedGeneration ?? 0) >= (reflectionOf(work)?.generation ?? Infinity);
+      return {
+        cluster: clusterName,
+        status: common,
+        isCurrent: finishedGeneration !== undefined || (applied && Boolean(hasSeen)),
+      };
+    },
+  );
+}
+
+function verdictOf({ cluster, status, isCurrent }: Copy<CommonStatus | undefined>): Verdict {
+  const holds = (type: string): boolean =>
+    status?.conditions?.some((each) => each.type === type && each.status === 'True') ?? false;
+  const summary = status?.conditions?.find(({ type }) => type === 'Ready');
+  if (!isCurrent || !summary)
+    return reconciling('WaitingForMember', `The operator in ${cluster} has not reported on this spec yet`);
+  const verdict = holds('Stalled') ? stalled : holds('Ready') ? ready : reconciling;
+  return verdict(summary.reason, `${cluster}: ${summary.message}`);
+}
+
+/** The status of the copy that most needs attention, in terms of the template's own generation. */
+function mirror(
+  { template, now }: Sighting,
+  copies: Copy<CommonStatus | undefined>[],
+  report: BindingReport,
+): CommonStatus {
+  const [worst] = copies
+    .map((copy) => ({ ...copy, verdict: verdictOf(copy) }))
+    .sort((a, b) => SEVERITY.indexOf(a.verdict.type) - SEVERITY.indexOf(b.verdict.type));
+  const isSilent =
+    report.status.aggregatedStatus?.some(({ health }) => health === 'Unknown') &&
+    worst?.verdict.type === 'Ready';
+  const verdict =
+    report.hindrance ??
+    (worst && !isSilent ? worst.verdict : reconciling(report.verdict.reason, report.verdict.message));
+  const aspects = worst?.status?.conditions?.filter(({ type }) => !SEVERITY.includes(type));
+  // An old status that says the job has finished must not pass for that of a new spec.
+  const status = worst?.isCurrent ? worst.status : undefined;
+  return reportedStatus(template, { status, verdict, aspects, findings: [] }, now);
+}
+
+/** What the template's status should be, or undefined to leave it. */
+export function templateStatusOf(sighting: Sighting, report: BindingReport): object | undefined {
+  const { template, interpreter } = sighting;
+  const copies = copiesOf(sighting, report);
+  if (hasEnded(sighting) && copies.length === 0) return undefined;
+  return interpreter.mirrorsStatus
+    ? mirror(sighting, copies, report)
+    : interpreter.aggregate?.(template, copies);
+}

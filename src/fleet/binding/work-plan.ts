@@ -1,0 +1,87 @@
+import { reconciling, stalled, type Verdict } from '../../api/conditions.ts';
+import { messageOf } from '../../kube/errors.ts';
+import { targetsOf, type Binding, type EvictionTask } from '../model/binding.ts';
+import { purgeOf } from '../model/placement.ts';
+import type { Work } from '../model/work.ts';
+import { graceEndOf } from '../scheduling/eviction.ts';
+import { wouldRunTwice } from '../scheduling/schedule.ts';
+import { dispatchOf, renderWork } from './render.ts';
+import { finishedClusters, hasEnded, memberOf, type Sighting } from './sighting.ts';
+
+export interface WorkPlan {
+  /** By cluster. */
+  save: Map<string, Work>;
+  remove: Work[];
+  /** By cluster: why it does not get the present template. */
+  problems: Map<string, Verdict>;
+}
+
+const isDirect = ({ purgeMode }: EvictionTask): boolean => purgeOf(purgeMode) === 'Directly';
+
+function renderTargets(sighting: Sighting, binding: Binding): WorkPlan {
+  const plan: WorkPlan = { save: new Map(), remove: [], problems: new Map() };
+  const finished = finishedClusters(sighting);
+  for (const target of targetsOf(binding.spec)) {
+    const { name } = target;
+    const old = sighting.works.get(name);
+    const cluster = memberOf(sighting, name)?.cluster;
+    if (finished.has(name) || (!old && hasEnded(sighting))) {
+      if (old && !old.metadata.deletionTimestamp)
+        plan.save.set(name, { ...old, spec: { ...old.spec, ...dispatchOf(binding.spec, name) } });
+    } else if (!cluster || cluster.metadata.deletionTimestamp) {
+      plan.problems.set(
+        name,
+        stalled('NotAMember', 'It is not in the fleet any more; join it again, or widen the placement'),
+      );
+    } else if (old?.metadata.deletionTimestamp) {
+      plan.problems.set(name, reconciling('RemovingOldCopy', 'An earlier Work is still being deleted'));
+    } else {
+      try {
+        plan.save.set(name, renderWork(sighting, binding, target, cluster));
+      } catch (error) {
+        plan.problems.set(name, stalled('OverrideFailed', messageOf(error)));
+      }
+    }
+  }
+  return plan;
+}
+
+/** Which Works to write and which to delete. Works that must not overlap with new ones go first, in a pass of their own. */
+export function planWorks(sighting: Sighting, binding: Binding): WorkPlan {
+  const { works, isSingle, now } = sighting;
+  const { spec } = binding;
+  const targets = targetsOf(spec).map(({ name }) => name);
+  if (isSingle && targets.length > 1) {
+    const { reason, message } = wouldRunTwice(spec, targets);
+    return {
+      save: new Map(),
+      remove: [],
+      problems: new Map(targets.map((name) => [name, stalled(reason, message)])),
+    };
+  }
+
+  const plan = renderTargets(sighting, binding);
+  const hasDestination =
+    targets.length === 0 ? !spec.placement : targets.some((name) => plan.save.has(name) || works.has(name));
+  const awaited: string[] = [];
+  for (const [name, work] of works) {
+    if (targets.includes(name)) continue;
+    const task = spec.gracefulEvictionTasks?.find(({ fromCluster }) => fromCluster === name);
+    const member = memberOf(sighting, name);
+    const isSilent = member !== undefined && !member.isReady && !member.cluster.metadata.deletionTimestamp;
+    const mustGoFirst = isSingle || (task !== undefined && isDirect(task) && now < graceEndOf(task));
+    if (mustGoFirst) awaited.push(isSilent ? `${name}, which is unreachable,` : name);
+    // A deletion cannot be taken back, so a silent member keeps its Work while the eviction may be called off.
+    const isKept = task !== undefined && (!isDirect(task) || (isSilent && mustGoFirst));
+    if (!isKept && hasDestination && !work.metadata.deletionTimestamp) plan.remove.push(work);
+  }
+  if (awaited.length === 0) return plan;
+
+  const remedy = isSingle ? '. If a member is lost for good, "spillway unjoin --force" says so' : '';
+  for (const name of plan.save.keys())
+    plan.problems.set(
+      name,
+      reconciling('RemovingOldCopy', `The copy in ${awaited.join(' and ')} must go first${remedy}`),
+    );
+  return { ...plan, save: new Map() };
+}

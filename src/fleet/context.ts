@@ -1,0 +1,18 @@
+import type { Environment } from '../runtime/controller.ts';
+import type { InterpreterOf } from './interpreters/registry.ts';
+import type { MemberView } from './model/cluster.ts';
+import type { Work } from './model/work.ts';
+import type { HubState } from './state.ts';
+import type { Writer } from './writes.ts';
+
+/** What the hub's loops share. A write of our own wakes nobody, so its author wakes whoever reads it. */
+export interface Context extends Pick<Environment, 'client' | 'events' | 'metrics' | 'settings' | 'log'> {
+  state: HubState;
+  writer: Writer;
+  interpreterOf: InterpreterOf;
+  members(): MemberView[];
+  wakeBinding(key: string): void;
+  wakeWork(work: Work): void;
+  /** Whether the binding has news that it has not acted on yet. */
+  isBindingPending(key: string): boolean;
+}

@@ -1,0 +1,183 @@
+// The hub role: three loops (members, policies, bindings) over one shared state, and a dispatcher for each member.
+import type { Interpreter } from '../api/interpreter.ts';
+import { keyOf, type KubeObject } from '../api/object.ts';
+import { backoffMs, pause } from '../kube/backoff.ts';
+import type { ClientOptions } from '../kube/client.ts';
+import { messageOf } from '../kube/errors.ts';
+import type { KindName } from '../kube/kind-watches.ts';
+import type { Environment } from '../runtime/controller.ts';
+import { Loop } from '../runtime/loop.ts';
+import { BindingReconciler } from './binding/reconciler.ts';
+import type { Context } from './context.ts';
+import { interpretersWith } from './interpreters/registry.ts';
+import { MemberReconciler } from './member/reconciler.ts';
+import { bindingKey, clusterOfWork, isReserved, namedAs } from './model/names.ts';
+import type { PropagationPolicy } from './model/policies.ts';
+import { policyKey, reconcilePolicy } from './policy/reconciler.ts';
+import { EVICTION_REASONS } from './scheduling/eviction.ts';
+import { sumOf } from './scheduling/spread.ts';
+import { HubState } from './state.ts';
+import { clusterIdOf, Writer } from './writes.ts';
+
+type LoopName = 'Cluster' | 'Policy' | 'ResourceBinding';
+
+const WATCH_REVIEW_MS = 5000;
+
+export class Hub {
+  readonly #context: Context;
+  readonly #state: HubState;
+  readonly #members: MemberReconciler;
+  readonly #loops: Record<LoopName, Loop>;
+  #hubId = '';
+  #problem: string | undefined;
+
+  /** `clientOptions` are for the members' clients, which must stop writing with the hub's. */
+  constructor(environment: Environment, clientOptions: ClientOptions, engines: Interpreter[]) {
+    const { client, events, settings, log } = environment;
+    if (settings.namespaces.length > 0 || settings.selector)
+      throw new Error(
+        '--namespaces and --selector do not go with --role hub, which serves the whole API server; remove them',
+      );
+
+    this.#state = new HubState(
+      client,
+      { namespaces: [], watchSeconds: settings.watchSeconds, log },
+      {
+        onCluster: (name) => this.#wake('Cluster', name),
+        onPolicy: (kind, key) => this.#onPolicy(kind, key),
+        onBinding: (key) => this.#wake('ResourceBinding', key),
+        onWork: (work) => this.#context.wakeWork(work),
+        onKindSettled: (watch) => this.#onKindSettled(watch),
+      },
+    );
+    this.#context = {
+      ...environment,
+      state: this.#state,
+      writer: new Writer(client, events),
+      interpreterOf: interpretersWith(engines),
+      members: () => this.#members.views(),
+      wakeBinding: (key) => this.#wake('ResourceBinding', key),
+      wakeWork: (work) => this.#members.dispatcherOf(clusterOfWork(work))?.wake(work),
+      isBindingPending: (key) => this.#loops.ResourceBinding.queue.has(key),
+    };
+    const bindings = new BindingReconciler(this.#context);
+    this.#members = new MemberReconciler(this.#context, {
+      onLink: (name) => this.#wake('Cluster', name),
+      onFleet: () => this.#wakeBindings(),
+      onCapacity: () => bindings.waitingForRoom.forEach((key) => this.#wake('ResourceBinding', key)),
+    });
+    const { concurrency } = settings;
+    this.#loops = {
+      Cluster: new Loop('Cluster', concurrency, environment, (name) =>
+        this.#members.pass(name, { clientOptions, hubId: this.#hubId }),
+      ),
+      Policy: new Loop('Policy', concurrency, environment, (key) => reconcilePolicy(this.#context, key)),
+      ResourceBinding: new Loop('ResourceBinding', concurrency, environment, (key) => bindings.pass(key)),
+    };
+    this.#publishMetrics();
+  }
+
+  /** A member that is away is no problem of the hub's. */
+  get problems(): string[] {
+    return this.#problem ? [this.#problem] : this.#state.problems;
+  }
+
+  /** Runs until aborted. */
+  async run(signal: AbortSignal): Promise<void> {
+    await this.#identify(signal);
+    const watching = this.#state.run(signal, () => this.#wakeAll());
+    while (!signal.aborted) {
+      await pause(WATCH_REVIEW_MS, signal);
+      if (this.#state.isSynced) this.#state.watchWantedKinds();
+    }
+    this.#members.close();
+    await watching;
+  }
+
+  /** Starts no more passes, and waits for those under way. */
+  async drain(): Promise<void> {
+    await Promise.all([
+      ...Object.values(this.#loops).map(({ queue }) => queue.stop()),
+      ...this.#members.dispatchers.map((each) => each.drain()),
+    ]);
+  }
+
+  async #identify(signal: AbortSignal): Promise<void> {
+    const { client, settings, log } = this.#context;
+    for (let tries = 1; !this.#hubId && !signal.aborted; tries++) {
+      try {
+        this.#hubId = settings.hubId ?? (await clusterIdOf(client));
+        this.#problem = undefined;
+      } catch (error) {
+        this.#problem = `cannot identify the hub: ${messageOf(error)}`;
+        log.warn({ error: messageOf(error) }, 'cannot identify the hub; retrying');
+        await pause(backoffMs(tries, 100, 10_000), signal);
+      }
+    }
+  }
+
+  #wake(loop: LoopName, key: string): void {
+    if (this.#state.isSynced) this.#loops[loop].queue.add(key);
+  }
+
+  #wakeAll(): void {
+    this.#wakeClusters();
+    for (const [kind, { cache }] of this.#state.policies)
+      for (const { metadata } of cache.store.values()) this.#wake('Policy', policyKey(kind, keyOf(metadata)));
+    this.#wakeBindings();
+    this.#wakeTemplates(this.#state.allTemplates());
+  }
+
+  #wakeClusters(): void {
+    for (const { metadata } of this.#state.clusters.store.values()) this.#wake('Cluster', metadata.name);
+  }
+
+  #wakeBindings(): void {
+    for (const { metadata } of this.#state.bindings.values()) this.#wake('ResourceBinding', keyOf(metadata));
+  }
+
+  #wakeTemplates(templates: KubeObject[]): void {
+    for (const template of templates)
+      if (!isReserved(template)) this.#wake('ResourceBinding', bindingKey(namedAs(template)));
+  }
+
+  #wakePropagation(isConcerned: (policy: PropagationPolicy) => boolean): void {
+    for (const policy of this.#state.propagation.values().filter(isConcerned))
+      this.#wake('Policy', policyKey(policy.kind, keyOf(policy.metadata)));
+  }
+
+  #onPolicy(kind: string, key: string): void {
+    if (!this.#state.isSynced) return;
+    this.#wake('Policy', policyKey(kind, key));
+    if (kind === 'ClusterTaintPolicy') this.#wakeClusters();
+    if (kind.endsWith('OverridePolicy'))
+      this.#wakePropagation(({ spec }) => spec.dependentOverrides !== undefined);
+  }
+
+  #onKindSettled({ kind }: KindName): void {
+    this.#wakePropagation(({ spec }) => spec.resourceSelectors.some((selector) => selector.kind === kind));
+    this.#wakeTemplates(this.#state.allTemplates().filter((template) => template.kind === kind));
+    for (const { metadata, spec } of this.#state.bindings.values())
+      if (spec.resource.kind === kind) this.#wake('ResourceBinding', keyOf(metadata));
+  }
+
+  #publishMetrics(): void {
+    const { metrics } = this.#context;
+    for (const reason of EVICTION_REASONS) metrics.evictions.inc({ reason }, 0);
+    metrics.onScrape(() => {
+      for (const [kind, { queue }] of Object.entries(this.#loops))
+        metrics.queueDepth.set({ kind }, queue.depth);
+      metrics.queueDepth.set(
+        { kind: 'Work' },
+        sumOf(this.#members.dispatchers, ({ depth }) => depth),
+      );
+      const members = this.#members.views();
+      for (const ready of [true, false])
+        metrics.members.set(
+          { ready: String(ready) },
+          members.filter(({ isReady }) => isReady === ready).length,
+        );
+      metrics.countConditions('ResourceBinding', this.#state.bindings.values());
+    });
+  }
+}

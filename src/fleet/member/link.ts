@@ -1,0 +1,221 @@
+// The hub's line to one member: probes, surveys, its token, and a dispatcher for as long as it answers.
+// Each member has its own connections, timers and queue, so a slow one holds up no other.
+import { setMaxListeners } from 'node:events';
+import { ready, reconciling, stalled, type Verdict } from '../../api/conditions.ts';
+import type { Access } from '../../kube/access.ts';
+import { pause } from '../../kube/backoff.ts';
+import { KubeClient, type ClientOptions } from '../../kube/client.ts';
+import { ApiError, messageOf } from '../../kube/errors.ts';
+import { SECRETS } from '../../kube/resources.ts';
+import { readText } from '../../kube/transport.ts';
+import type { Context } from '../context.ts';
+import { isReportedReady, readyConditionOf, type Cluster, type MemberView } from '../model/cluster.ts';
+import { accessTo, renewalDue, requestToken, tokenIn, withToken, type TokenSecret } from './credentials.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { survey, type Survey } from './survey.ts';
+
+const PROBE_TIMEOUT_MS = 3000;
+const PROBES_PER_SURVEY = 5;
+const PROBES_UNTIL_STEADY = 3;
+/** A large member is surveyed less often, so that listing its pods stays a small load. */
+const SURVEY_REST_FACTOR = 20;
+const MAX_PROBE_BYTES = 2 ** 16;
+
+export interface LinkOptions {
+  context: Context;
+  clientOptions: ClientOptions;
+  hubId: string;
+  /** The verdict or the survey is new. */
+  onChange(): void;
+}
+
+export class MemberLink {
+  /** Unset until the first probe has ended. */
+  verdict: Verdict | undefined;
+  survey: Survey | undefined;
+  /** Why the last survey, or renewal of the token, failed. */
+  surveyProblem: string | undefined;
+  tokenProblem: string | undefined;
+  dispatcher: Dispatcher | undefined;
+  readonly #cluster: Cluster;
+  readonly #options: LinkOptions;
+  readonly #access: Access;
+  readonly #stop = new AbortController();
+  #secret: TokenSecret | undefined;
+  #session: { client: KubeClient; stop: AbortController } | undefined;
+  #lastGoodAt: number;
+  #steadyAt: number | undefined;
+
+  constructor(cluster: Cluster, options: LinkOptions) {
+    const stored = readyConditionOf(cluster);
+    this.#cluster = cluster;
+    this.#options = options;
+    this.#access = accessTo(cluster, () => this.#secret);
+    // An outage that began before this process did is not counted afresh.
+    const wasDown = stored?.reason === 'ClusterNotReachable' || stored?.reason === 'ClusterNotReady';
+    this.#lastGoodAt = wasDown ? Date.parse(stored.lastTransitionTime) : Date.now();
+    void this.#probeForEver();
+  }
+
+  /** Until the first probe has ended, the stored status stands, and nothing is evicted. */
+  viewOf(cluster: Cluster): MemberView {
+    const { verdict } = this;
+    return {
+      name: cluster.metadata.name,
+      cluster,
+      isReady: verdict ? verdict.type === 'Ready' : isReportedReady(cluster),
+      isProbed: verdict !== undefined,
+      downSince: verdict?.type === 'Reconciling' ? this.#lastGoodAt : undefined,
+      steadyAt: this.#steadyAt,
+    };
+  }
+
+  close(): void {
+    this.#stop.abort();
+    this.#endSession();
+  }
+
+  get #probeMs(): number {
+    return this.#options.context.settings.probeSeconds * 1000;
+  }
+
+  /** Never rejects. */
+  async #probeForEver(): Promise<void> {
+    const { signal } = this.#stop;
+    const connect = (): KubeClient => new KubeClient(this.#access, { timeoutMs: PROBE_TIMEOUT_MS, signal });
+    let client = connect();
+    while (!signal.aborted) {
+      const startedAt = performance.now();
+      let verdict = this.#secret && (await this.#probe(client));
+      if (verdict?.type !== 'Ready') {
+        // Once more on a new connection, and with what the Secret holds now: the fault may have been ours.
+        await client.close();
+        client = connect();
+        const isKnown = await Promise.race([this.#readSecret(), pause(PROBE_TIMEOUT_MS, signal)]);
+        verdict = isKnown || this.#secret ? await this.#probe(client) : undefined;
+      }
+      if (verdict && !signal.aborted) this.#note(verdict);
+      await pause(startedAt + this.#probeMs - performance.now(), signal);
+    }
+    await client.close();
+  }
+
+  /** Returns whether the hub answered. If it did not, the last credentials stand. */
+  async #readSecret(): Promise<boolean> {
+    try {
+      this.#secret = await this.#options.context.client.get<TokenSecret>(
+        SECRETS,
+        this.#cluster.spec.secretRef ?? {},
+      );
+      return true;
+    } catch (error) {
+      this.#options.context.log.warn(
+        { cluster: this.#cluster.metadata.name, error: messageOf(error) },
+        "cannot read the member's Secret",
+      );
+      return false;
+    }
+  }
+
+  async #probe(client: KubeClient): Promise<Verdict> {
+    const { metadata, spec } = this.#cluster;
+    const remedy = `run "spillway join ${metadata.name}" again`;
+    if (!/^[!-~]+$/.test(tokenIn(this.#secret)))
+      return stalled(
+        'NoCredentials',
+        `spec.secretRef: there is no token in Secret ${spec.secretRef?.namespace}/${spec.secretRef?.name}; ${remedy}`,
+      );
+    const ask = (path: string): Promise<number> =>
+      client.exchange({ method: 'GET', path, timeoutMs: PROBE_TIMEOUT_MS }, ({ statusCode, body }) =>
+        readText(body, MAX_PROBE_BYTES).then(() => statusCode),
+      );
+    try {
+      const code = await ask('/readyz').then((first) => (first === 404 ? ask('/healthz') : first));
+      // A server that is only throttling us is alive.
+      if (code === 200 || code === 429) return ready('ClusterReady', 'The API server is ready');
+      if (code === 401 || code === 403)
+        return stalled('CredentialsRefused', `The member refuses the hub's token; ${remedy}`);
+      return reconciling('ClusterNotReady', `The API server answers ${code}`);
+    } catch (error) {
+      const { code = '' } = error as { code?: unknown };
+      return /CERT|UNABLE_TO_VERIFY/.test(String(code))
+        ? stalled(
+            'CertificateRefused',
+            `The member's certificate does not fit the Secret's caBundle (${String(code)}); ${remedy}`,
+          )
+        : reconciling('ClusterNotReachable', `The API server cannot be reached: ${messageOf(error)}`);
+    }
+  }
+
+  #note(verdict: Verdict): void {
+    const old = this.verdict;
+    const wasReady = old ? old.type === 'Ready' : !this.#cluster.status || isReportedReady(this.#cluster);
+    // A refusal is an answer too: an outage that follows one starts then.
+    if (verdict.type !== 'Reconciling') this.#lastGoodAt = Date.now();
+    // The same trouble in other words is no news.
+    if (old?.reason === verdict.reason) return;
+    this.verdict = verdict;
+    if (verdict.type === 'Ready' && !wasReady)
+      this.#steadyAt = Date.now() + PROBES_UNTIL_STEADY * this.#probeMs;
+    this.#endSession();
+    this.#options.onChange();
+    if (verdict.type === 'Ready') this.#startSession();
+  }
+
+  /** Connections and watches start afresh after an outage, so none of them can be stalled or behind. */
+  #startSession(): void {
+    const { context, clientOptions, hubId } = this.#options;
+    const stop = new AbortController();
+    setMaxListeners(0, stop.signal);
+    const client = new KubeClient(this.#access, { ...clientOptions, signal: stop.signal });
+    this.#session = { client, stop };
+    this.dispatcher = new Dispatcher(this.#cluster.metadata.name, context, {
+      client,
+      hubId,
+      signal: stop.signal,
+    });
+    void this.#surveyForEver(client, stop.signal);
+  }
+
+  #endSession(): void {
+    void this.dispatcher?.drain();
+    this.#session?.stop.abort();
+    this.#session?.client.close().catch(() => undefined);
+    this.#session = this.dispatcher = undefined;
+  }
+
+  /** Never rejects. */
+  async #surveyForEver(client: KubeClient, signal: AbortSignal): Promise<void> {
+    // A member that falls silent is the probe's news.
+    const problemOf = (old: string | undefined) => (error: unknown) =>
+      error instanceof ApiError && error.code !== 409 ? error.message : old;
+    while (!signal.aborted) {
+      const startedAt = performance.now();
+      this.surveyProblem = await survey(client).then(
+        (found) => void (this.survey = found),
+        problemOf(this.surveyProblem),
+      );
+      const restMs = this.survey
+        ? SURVEY_REST_FACTOR * Math.min(performance.now() - startedAt - 1000, 30_000)
+        : 0;
+      if (signal.aborted) return;
+      this.#options.onChange();
+      this.dispatcher?.dropUnusedWatches();
+      this.tokenProblem = await this.#renewToken(client).then(() => undefined, problemOf(this.tokenProblem));
+      await pause(Math.max(restMs, PROBES_PER_SURVEY * this.#probeMs), signal);
+    }
+  }
+
+  async #renewToken(member: KubeClient): Promise<void> {
+    await this.#readSecret();
+    const secret = this.#secret;
+    const due = secret && renewalDue(secret, Date.now());
+    if (!due) return;
+    const { client, log } = this.#options.context;
+    this.#secret = await client.replace(
+      SECRETS,
+      withToken(secret, await requestToken(member, due.account, due.seconds)),
+    );
+    log.info({ cluster: this.#cluster.metadata.name }, "renewed the member's token");
+  }
+}

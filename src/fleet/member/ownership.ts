@@ -1,0 +1,98 @@
+// What the hub sends to a member, and whose an object there is.
+import type { Interpreted, Interpreter } from '../../api/interpreter.ts';
+import { digest } from '../../api/json.ts';
+import { keyOf, type KubeObject, type Labels } from '../../api/object.ts';
+import { keyNamedBy, permanentIdOf, tagsNaming, tagsOf, without, type Tags } from '../model/marks.ts';
+import { ANNOTATIONS, BINDING_MARKS, CLUSTER_BINDING_MARKS, LABELS, WORK_MARKS } from '../model/names.ts';
+import type { Work } from '../model/work.ts';
+
+const MANAGEMENT_KEYS = new Set([
+  ...[BINDING_MARKS, CLUSTER_BINDING_MARKS, WORK_MARKS].flatMap((marks) => Object.values(marks)),
+  LABELS.managed,
+  LABELS.hub,
+  ANNOTATIONS.templateUid,
+  ANNOTATIONS.templateGeneration,
+  ANNOTATIONS.managedLabels,
+  ANNOTATIONS.managedAnnotations,
+  ANNOTATIONS.conflictResolution,
+]);
+
+/** The manifest with the marks that make it this Work's, and this hub's. */
+export function asSent({ status, ...manifest }: Interpreted, work: Work, hubId: string): Interpreted {
+  const { name, namespace } = manifest.metadata;
+  const owner = tagsNaming(WORK_MARKS, work.metadata);
+  const labels = {
+    ...manifest.metadata.labels,
+    ...owner.labels,
+    [LABELS.managed]: 'true',
+    [LABELS.hub]: hubId,
+  };
+  const annotations = { ...manifest.metadata.annotations, ...owner.annotations };
+  const keysOf = (map: Labels): string => Object.keys(map).sort().join(',');
+  const inventory = {
+    [ANNOTATIONS.managedLabels]: keysOf(labels),
+    [ANNOTATIONS.managedAnnotations]: keysOf(annotations),
+  };
+  return {
+    ...manifest,
+    metadata: { name, namespace, labels, annotations: { ...annotations, ...inventory } },
+  };
+}
+
+/** `karmada.io/managed` proves nothing: every hub sets it, and controllers copy it to what they make. */
+export function belongsTo(live: KubeObject, work: Work, hubId: string): boolean {
+  const { labels } = tagsOf(live.metadata);
+  const isThisHubs = labels[LABELS.hub] === hubId;
+  if (labels[WORK_MARKS.id] === permanentIdOf(WORK_MARKS, work.metadata)) return true;
+  return isThisHubs && keyNamedBy(live.metadata, WORK_MARKS) === keyOf(work.metadata);
+}
+
+export function mayOverwrite(manifest: KubeObject, work: Work): boolean {
+  const [mode] = [manifest, work].flatMap(
+    ({ metadata }) => metadata.annotations?.[ANNOTATIONS.conflictResolution] ?? [],
+  );
+  return mode === 'overwrite';
+}
+
+export function describeOwner(live: KubeObject, hubId: string): string {
+  const { labels } = tagsOf(live.metadata);
+  if (labels[LABELS.hub] === hubId) return 'belongs to another Work';
+  return labels[LABELS.managed] ? 'belongs to another hub' : 'was not made by this hub';
+}
+
+/** What replaces `live`: all that was sent, and what is the member's own. */
+export function withRetained(sent: Interpreted, live: Interpreted, interpreter: Interpreter): Interpreted {
+  const { labels, annotations } = tagsOf(live.metadata);
+  const theirs = (map: Labels, inventory: string): Labels =>
+    without(map, (key) => annotations[inventory]?.split(',').includes(key) ?? false);
+  const { uid, resourceVersion, finalizers, ownerReferences } = live.metadata;
+  const next = structuredClone(sent);
+  Object.assign(next.metadata, {
+    uid,
+    resourceVersion,
+    finalizers,
+    ownerReferences,
+    labels: { ...theirs(labels, ANNOTATIONS.managedLabels), ...sent.metadata.labels },
+    annotations: { ...theirs(annotations, ANNOTATIONS.managedAnnotations), ...sent.metadata.annotations },
+  });
+  interpreter.retain?.(next, live);
+  // A kind with no status subresource would lose its status.
+  return { ...next, status: live.status };
+}
+
+/**
+ * Equal to the one recorded at the last write, unless the manifest or the object has changed since. Unlike a
+ * comparison of the two, it sees a field that was added, and is not misled by the member's defaults.
+ */
+export function digestOf(sent: Interpreted, { metadata, status, ...content }: Interpreted): string {
+  const valuesIn = (field: keyof Tags): unknown[] =>
+    Object.keys(sent.metadata[field] ?? {})
+      .sort()
+      .map((key) => metadata[field]?.[key] ?? null);
+  return digest([sent, content, valuesIn('labels'), valuesIn('annotations')], 20);
+}
+
+export function unmanagedTags({ metadata }: KubeObject): Tags {
+  const isOurs = (key: string): boolean => MANAGEMENT_KEYS.has(key);
+  return { labels: without(metadata.labels, isOurs), annotations: without(metadata.annotations, isOurs) };
+}

@@ -1,0 +1,274 @@
+import { reconciling, type Verdict } from '../../api/conditions.ts';
+import type { Finding } from '../../api/finding.ts';
+import { digest } from '../../api/json.ts';
+import { keyOf, type KubeObject } from '../../api/object.ts';
+import { NAMESPACES } from '../../kube/resources.ts';
+import { objectionIn, type Statement } from '../../runtime/status.ts';
+import type { Context } from '../context.ts';
+import { isReportedReady, type Cluster, type MemberView } from '../model/cluster.ts';
+import { clusterKind } from '../model/kinds.ts';
+import { bindingOfWork } from '../model/marks.ts';
+import { clusterOfWork, compareText, FINALIZERS, workNamespace } from '../model/names.ts';
+import type { Work } from '../model/work.ts';
+import { ensureNamespace, withFinalizers } from '../writes.ts';
+import { isWanted, type Dispatcher } from './dispatcher.ts';
+import { MemberLink, type LinkOptions } from './link.ts';
+import { planTaints } from './taint-plan.ts';
+
+export interface MemberListeners {
+  /** The member has news for its own Cluster. */
+  onLink(name: string): void;
+  /** Which members there are, or what a schedule may ask of one, has changed. */
+  onFleet(): void;
+  onCapacity(): void;
+}
+
+const RECHECK_MS = 200;
+/** How long a namespace controller gets, before the hub concludes that it has none. */
+const NAMESPACE_PATIENCE_MS = 3000;
+const OWN_CONDITIONS = [
+  'Ready',
+  'Reconciling',
+  'Stalled',
+  'FieldsIgnored',
+  'SpecWarnings',
+  'CompleteAPIEnablements',
+];
+
+function routeOf({ metadata, spec }: Cluster): string {
+  return digest(
+    [
+      metadata.uid,
+      spec.apiEndpoint ?? '',
+      spec.secretRef ?? '',
+      spec.insecureSkipTLSVerification ?? false,
+      spec.tlsServerName ?? '',
+    ],
+    16,
+  );
+}
+
+/** Keeps a link to each Cluster, its status and taints true, and its namespace of Works in being. */
+export class MemberReconciler {
+  readonly #context: Context;
+  readonly #listeners: MemberListeners;
+  readonly #links = new Map<string, { link: MemberLink; route: string }>();
+  /** By name: digests of what the bindings were last told. */
+  readonly #told = new Map<string, { fleet: string; capacity: string }>();
+  /** The UIDs of the Clusters whose namespace is known to exist. */
+  readonly #housed = new Set<string | undefined>();
+  #isClosed = false;
+
+  constructor(context: Context, listeners: MemberListeners) {
+    this.#context = context;
+    this.#listeners = listeners;
+  }
+
+  get dispatchers(): Dispatcher[] {
+    return [...this.#links.values()].flatMap(({ link }) => link.dispatcher ?? []);
+  }
+
+  dispatcherOf(name: string): Dispatcher | undefined {
+    return this.#links.get(name)?.link.dispatcher;
+  }
+
+  /** A Cluster counts from its first status, by when it has a namespace for Works and its APIs are known. */
+  views(): MemberView[] {
+    return this.#context.state.clusters.store
+      .values()
+      .filter(({ status }) => status)
+      .map((cluster) => this.#viewOf(cluster))
+      .sort((a, b) => compareText(a.name, b.name));
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const { link } of this.#links.values()) link.close();
+  }
+
+  async pass(
+    name: string,
+    options: Pick<LinkOptions, 'clientOptions' | 'hubId'>,
+  ): Promise<number | undefined> {
+    const cluster = this.#context.state.clusters.store.get(keyOf({ name }));
+    const findings = cluster ? clusterKind.check(cluster) : [];
+    const link = this.#linkTo(name, objectionIn(findings) || this.#isClosed ? undefined : cluster, options);
+    this.tell(name);
+    if (!cluster) return undefined;
+    try {
+      return await (cluster.metadata.deletionTimestamp
+        ? this.#dismiss(cluster, link)
+        : this.#maintain(cluster, link, findings));
+    } finally {
+      this.tell(name);
+    }
+  }
+
+  /** Wakes the bindings if the member has changed in a way that matters to them. */
+  tell(name: string): void {
+    const cluster = this.#context.state.clusters.store.get(keyOf({ name }));
+    const old = this.#told.get(name);
+    if (!cluster) {
+      if (this.#told.delete(name)) this.#listeners.onFleet();
+      return;
+    }
+    const { metadata, spec, status } = cluster;
+    const facts = {
+      ...this.#viewOf(cluster),
+      cluster: spec,
+      labels: metadata.labels,
+      leaving: metadata.deletionTimestamp,
+    };
+    const news = {
+      fleet: digest({ ...facts, isKnown: Boolean(status), apis: status?.apiEnablements }, 16),
+      capacity: digest(status?.resourceSummary ?? {}, 16),
+    };
+    this.#told.set(name, news);
+    if (news.fleet !== old?.fleet) this.#listeners.onFleet();
+    else if (news.capacity !== old.capacity) this.#listeners.onCapacity();
+  }
+
+  #viewOf(cluster: Cluster): MemberView {
+    const { name } = cluster.metadata;
+    const link = this.#links.get(name)?.link;
+    if (link) return link.viewOf(cluster);
+    const isRefused = objectionIn(clusterKind.check(cluster)) !== undefined;
+    return { name, cluster, isReady: !isRefused && isReportedReady(cluster), isProbed: isRefused };
+  }
+
+  #linkTo(
+    name: string,
+    cluster: Cluster | undefined,
+    options: Pick<LinkOptions, 'clientOptions' | 'hubId'>,
+  ): MemberLink | undefined {
+    const old = this.#links.get(name);
+    if (old && cluster && old.route === routeOf(cluster)) return old.link;
+    old?.link.close();
+    this.#links.delete(name);
+    if (!cluster) return undefined;
+    const onChange = (): void => {
+      this.tell(name);
+      this.#listeners.onLink(name);
+    };
+    const link = new MemberLink(cluster, { ...options, context: this.#context, onChange });
+    this.#links.set(name, { link, route: routeOf(cluster) });
+    return link;
+  }
+
+  async #maintain(
+    seen: Cluster,
+    link: MemberLink | undefined,
+    findings: Finding[],
+  ): Promise<number | undefined> {
+    const { state, writer, client } = this.#context;
+    let cluster = seen;
+    let verdict = link ? link.verdict : objectionIn(findings);
+    if (link) {
+      cluster = await writer.retag(state.clusters, seen, {
+        finalizers: withFinalizers(seen.metadata.finalizers, FINALIZERS.cluster),
+      });
+      if (!this.#housed.has(cluster.metadata.uid)) {
+        if (!(await this.#finishOff(await ensureNamespace(client, workNamespace(cluster.metadata.name)))))
+          return RECHECK_MS;
+        this.#housed.add(cluster.metadata.uid);
+      }
+    }
+    if (link?.surveyProblem && !cluster.status?.apiEnablements && verdict?.type === 'Ready')
+      verdict = reconciling('StatusCollectionFailed', link.surveyProblem);
+    else if (
+      !verdict ||
+      (verdict.type === 'Ready' && !link?.survey && !link?.surveyProblem && !cluster.status?.apiEnablements)
+    )
+      return undefined;
+
+    await this.#report(cluster, link, verdict, findings);
+    const current = state.clusters.store.get(keyOf(cluster.metadata)) ?? cluster;
+    if (!link) return undefined;
+    const taints = planTaints(
+      current,
+      isReportedReady(current),
+      state.taintPolicies.store.values(),
+      Date.now(),
+    );
+    await writer.save(state.clusters, current, { ...current, spec: { ...current.spec, taints } });
+    return undefined;
+  }
+
+  async #report(
+    cluster: Cluster,
+    link: MemberLink | undefined,
+    verdict: Verdict,
+    findings: Finding[],
+  ): Promise<void> {
+    const { state, writer } = this.#context;
+    const { survey, surveyProblem, tokenProblem } = link ?? {};
+    const old = cluster.status?.conditions ?? [];
+    // Conditions that others add are there for taint policies.
+    const aspects: Statement[] = old.filter(({ type }) => !OWN_CONDITIONS.includes(type));
+    const type = 'CompleteAPIEnablements';
+    if (!survey) aspects.push(...old.filter((condition) => condition.type === type));
+    else if (survey.hasAllApis)
+      aspects.push({ type, status: 'True', reason: 'Complete', message: 'Every API group answered' });
+    else
+      aspects.push({
+        type,
+        status: 'False',
+        reason: 'Partial',
+        message: 'An extension API server in the member does not answer',
+      });
+    const warnings = [
+      surveyProblem && `its APIs and capacity cannot be read: ${surveyProblem}`,
+      tokenProblem && `its token cannot be renewed, and will expire: ${tokenProblem}`,
+    ].flatMap((message): Finding[] =>
+      message ? [{ severity: 'warning', path: ['spec', 'secretRef'], message }] : [],
+    );
+    await writer.report(state.clusters, cluster, {
+      status: survey?.status ?? cluster.status,
+      verdict,
+      aspects,
+      findings: [...findings, ...warnings],
+    });
+  }
+
+  /** Returns whether the namespace is in good standing. One that is being deleted is helped on its way. */
+  async #finishOff(namespace: KubeObject): Promise<boolean> {
+    const { deletionTimestamp } = namespace.metadata;
+    if (!deletionTimestamp) return true;
+    const isEmpty = !this.#context.state.works.store
+      .values()
+      .some(({ metadata }) => metadata.namespace === namespace.metadata.name);
+    if (isEmpty && Date.now() - Date.parse(deletionTimestamp) > NAMESPACE_PATIENCE_MS)
+      await this.#context.client.replace(NAMESPACES, { ...namespace, spec: { finalizers: [] } }, 'finalize');
+    return false;
+  }
+
+  /** The bindings move what they can. What has nowhere to go is left running. */
+  async #dismiss(cluster: Cluster, link: MemberLink | undefined): Promise<number | undefined> {
+    const { state, writer, client } = this.#context;
+    const { name, finalizers, uid } = cluster.metadata;
+    if (!finalizers?.includes(FINALIZERS.cluster)) return undefined;
+    const works = state.works.store.values().filter((work) => clusterOfWork(work) === name);
+    const going = works.filter(({ metadata }) => metadata.deletionTimestamp);
+    const { isProbed, isReady } = this.#viewOf(cluster);
+    if (!link || (isProbed && !isReady))
+      for (const work of going) await writer.release(state.works, work, FINALIZERS.work);
+    const isStranded = (work: Work): boolean => {
+      const key = bindingOfWork(work);
+      return (
+        !key || !state.bindings.get(key) || (isWanted(state, work) && !this.#context.isBindingPending(key))
+      );
+    };
+    if (going.length === 0 && works.every(isStranded))
+      for (const { metadata } of works) await client.delete(state.works.resource, metadata);
+    if (works.length > 0) return RECHECK_MS;
+
+    const namespace = await client.get(NAMESPACES, { name: workNamespace(name) });
+    if (namespace) {
+      if (await this.#finishOff(namespace)) await client.delete(NAMESPACES, namespace.metadata);
+      return RECHECK_MS;
+    }
+    this.#housed.delete(uid);
+    await writer.release(state.clusters, cluster, FINALIZERS.cluster);
+    return undefined;
+  }
+}

@@ -1,0 +1,78 @@
+import type { INodeSpec, INodeStatus, IPodSpec } from 'kubernetes-models/v1';
+import type { KubeObject, Resource } from '../../api/object.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { listServed } from '../../kube/discovery.ts';
+import { NODES, PODS } from '../../kube/resources.ts';
+import type { ClusterStatus } from '../model/cluster.ts';
+import { addTo, amountsOf, quantitiesOf, requestsOf, type Amounts } from '../scheduling/capacity.ts';
+
+export interface Survey {
+  status: Pick<ClusterStatus, 'kubernetesVersion' | 'apiEnablements' | 'nodeSummary' | 'resourceSummary'>;
+  hasAllApis: boolean;
+}
+
+const PAGE_SIZE = 250;
+
+/** A page at a time: a member's pods are never all in the hub's memory. */
+async function* itemsOf<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource,
+  fieldSelector?: string,
+): AsyncGenerator<T> {
+  let next: string | undefined;
+  do {
+    const { items, metadata } = await client.list<T>(resource, undefined, {
+      fieldSelector,
+      limit: PAGE_SIZE,
+      continue: next,
+    });
+    yield* items;
+    next = metadata.continue;
+  } while (next);
+}
+
+async function measure(client: KubeClient): Promise<Pick<ClusterStatus, 'nodeSummary' | 'resourceSummary'>> {
+  const nodeSummary = { totalNum: 0, readyNum: 0 };
+  const usable = new Set<string>();
+  const [allocatable, allocated, allocating]: [Amounts, Amounts, Amounts] = [new Map(), new Map(), new Map()];
+  for await (const { metadata, spec, status } of itemsOf<
+    KubeObject & { spec?: INodeSpec; status?: INodeStatus }
+  >(client, NODES)) {
+    nodeSummary.totalNum++;
+    if (!status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True'))
+      continue;
+    nodeSummary.readyNum++;
+    if (spec?.unschedulable) continue;
+    usable.add(metadata.name);
+    addTo(allocatable, amountsOf(status.allocatable));
+  }
+  if (usable.size === 0) return { nodeSummary };
+  for await (const { spec } of itemsOf<KubeObject & { spec: IPodSpec }>(
+    client,
+    PODS,
+    'status.phase!=Succeeded,status.phase!=Failed',
+  )) {
+    if (!spec.nodeName || usable.has(spec.nodeName))
+      addTo(spec.nodeName ? allocated : allocating, addTo(requestsOf(spec), amountsOf({ pods: 1 })));
+  }
+  return {
+    nodeSummary,
+    resourceSummary: {
+      allocatable: quantitiesOf(allocatable),
+      allocated: quantitiesOf(allocated),
+      allocating: quantitiesOf(allocating),
+    },
+  };
+}
+
+export async function survey(client: KubeClient): Promise<Survey> {
+  const [{ gitVersion }, { versions, isComplete }, capacity] = await Promise.all([
+    client.read<{ gitVersion: string }>('/version'),
+    listServed(client),
+    measure(client),
+  ]);
+  return {
+    status: { kubernetesVersion: gitVersion, apiEnablements: versions, ...capacity },
+    hasAllApis: isComplete,
+  };
+}

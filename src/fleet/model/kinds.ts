@@ -1,0 +1,195 @@
+import type { Finding } from '../../api/finding.ts';
+import type { Kind, PrinterColumn } from '../../api/kind.ts';
+import type { KubeObject } from '../../api/object.ts';
+import { object, refused, required, type Field } from '../../api/schema.ts';
+import { findUnsupported } from '../../api/support.ts';
+import { bindingSpec, bindingStatus, type Binding } from './binding.ts';
+import { checkBinding, checkCluster, checkOverride, checkPropagation, checkWork } from './checks.ts';
+import { clusterSpec, clusterStatus, type Cluster } from './cluster.ts';
+import { anyObject } from './placement.ts';
+import {
+  overrideSpec,
+  policyStatus,
+  propagationSpec,
+  taintPolicySpec,
+  type OverridePolicy,
+  type Policy,
+  type PropagationPolicy,
+  type TaintPolicy,
+} from './policies.ts';
+import { workSpec, workStatus, type Work } from './work.ts';
+
+interface Definition<T> {
+  apiVersion: string;
+  kind: string;
+  description: string;
+  shortName?: string;
+  isClusterScoped?: boolean;
+  spec: Field<unknown>;
+  status?: Field<unknown>;
+  columns?: PrinterColumn[];
+  rules?: (object: T) => Iterable<Finding>;
+}
+
+const column = (name: string, jsonPath: string): PrinterColumn => ({ name, type: 'string', jsonPath });
+const conditionPath = (type: string, field = 'status'): string =>
+  `.status.conditions[?(@.type=="${type}")].${field}`;
+
+function define<T extends KubeObject>(definition: Definition<T>): Kind<T> {
+  const {
+    apiVersion,
+    kind,
+    description,
+    shortName,
+    isClusterScoped,
+    spec,
+    status = policyStatus,
+    columns = [],
+    rules,
+  } = definition;
+  const schema = object(description, { spec: required(spec), status });
+  // Cached objects never change, and every binding asks about the same few policies.
+  const checked = new WeakMap<T, Finding[]>();
+  return {
+    resource: { apiVersion, kind, plural: `${kind.toLowerCase().replace(/y$/, 'ie')}s`, isClusterScoped },
+    shortNames: shortName ? [shortName] : [],
+    categories: ['karmada-io'],
+    hasCommonName: true,
+    schema,
+    columns: [
+      ...columns,
+      column('Ready', conditionPath('Ready')),
+      column('Reason', conditionPath('Ready', 'reason')),
+      { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+      { ...column('Message', conditionPath('Ready', 'message')), priority: 1 },
+    ],
+    check(each) {
+      const findings = checked.get(each) ?? [...findUnsupported(schema, each), ...(rules?.(each) ?? [])];
+      checked.set(each, findings);
+      return findings;
+    },
+    // What they become depends on the members.
+    render: () => [],
+  };
+}
+
+/** The namespaced kind, and the cluster-wide one with the same fields. */
+function inBothScopes<T extends KubeObject>(definition: Definition<T>): [Kind<T>, Kind<T>] {
+  const { kind, shortName } = definition;
+  return [
+    define(definition),
+    define({ ...definition, kind: `Cluster${kind}`, shortName: `c${shortName}`, isClusterScoped: true }),
+  ];
+}
+
+const POLICY_API = 'policy.karmada.io/v1alpha1';
+
+export const clusterKind = define<Cluster>({
+  apiVersion: 'cluster.karmada.io/v1alpha1',
+  kind: 'Cluster',
+  description: 'A member of the fleet.',
+  isClusterScoped: true,
+  spec: clusterSpec,
+  status: clusterStatus,
+  columns: [column('Version', '.status.kubernetesVersion'), column('Mode', '.spec.syncMode')],
+  rules: checkCluster,
+});
+
+export const propagationKinds = inBothScopes<PropagationPolicy>({
+  apiVersion: POLICY_API,
+  kind: 'PropagationPolicy',
+  description: "Sends the hub's objects to members.",
+  shortName: 'pp',
+  spec: propagationSpec,
+  columns: [
+    column('Conflict-Resolution', '.spec.conflictResolution'),
+    { name: 'Priority', type: 'integer', jsonPath: '.spec.priority' },
+  ],
+  rules: checkPropagation,
+});
+
+export const overrideKinds = inBothScopes<OverridePolicy>({
+  apiVersion: POLICY_API,
+  kind: 'OverridePolicy',
+  description: 'Changes objects on their way to some members.',
+  shortName: 'op',
+  spec: overrideSpec,
+  rules: checkOverride,
+});
+
+export const taintPolicyKind = define<TaintPolicy>({
+  apiVersion: POLICY_API,
+  kind: 'ClusterTaintPolicy',
+  description: 'Taints members while their conditions say so.',
+  isClusterScoped: true,
+  spec: taintPolicySpec,
+});
+
+export const bindingKinds = inBothScopes<Binding>({
+  apiVersion: 'work.karmada.io/v1alpha2',
+  kind: 'ResourceBinding',
+  description: 'Where one object goes, and how its copies are.',
+  shortName: 'rb',
+  spec: bindingSpec,
+  status: bindingStatus,
+  columns: [
+    column('Scheduled', conditionPath('Scheduled')),
+    column('FullyApplied', conditionPath('FullyApplied')),
+  ],
+  rules: checkBinding,
+});
+
+export const workKind = define<Work>({
+  apiVersion: 'work.karmada.io/v1alpha1',
+  kind: 'Work',
+  description: 'Objects as one member is to have them.',
+  shortName: 'wk',
+  spec: workSpec,
+  status: workStatus,
+  columns: [
+    column('Workload-Kind', '.spec.workload.manifests[*].kind'),
+    column('Applied', conditionPath('Applied')),
+  ],
+  rules: checkWork,
+});
+
+/** Served only so that whoever applies one is told that it has no effect. */
+export const refusedKinds = [
+  define<Policy>({
+    apiVersion: 'config.karmada.io/v1alpha1',
+    kind: 'ResourceInterpreterCustomization',
+    description:
+      'Refused: Lua interpreters are not run. A kind with no built-in interpreter is copied whole.',
+    isClusterScoped: true,
+    spec: refused(
+      anyObject('Lua scripts.'),
+      'Lua interpreters are not run; without one the kind is copied whole, and an OverridePolicy can set its replicas',
+    ),
+  }),
+  define<Policy>({
+    apiVersion: POLICY_API,
+    kind: 'FederatedResourceQuota',
+    description: 'Refused: quotas across members are not enforced. Propagate a ResourceQuota to each.',
+    spec: refused(
+      anyObject('The quota.'),
+      'quotas across members are not enforced; propagate a ResourceQuota to each',
+    ),
+  }),
+];
+
+export function kindForScope<T extends KubeObject>(
+  [namespaced, clusterWide]: [Kind<T>, Kind<T>],
+  namespace: string | undefined,
+): Kind<T> {
+  return namespace ? namespaced : clusterWide;
+}
+
+export const FLEET_KINDS: Kind[] = [
+  clusterKind,
+  ...propagationKinds,
+  ...overrideKinds,
+  taintPolicyKind,
+  ...bindingKinds,
+  workKind,
+  ...refusedKinds,
+];

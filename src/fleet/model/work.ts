@@ -1,0 +1,76 @@
+import { commonStatusFields, type Condition } from '../../api/conditions.ts';
+import type { Interpreted, Interpreter } from '../../api/interpreter.ts';
+import type { KubeObject } from '../../api/object.ts';
+import { flag, integer, list, object, openChoice, required, text, type Infer } from '../../api/schema.ts';
+import { ANNOTATIONS } from './names.ts';
+import { anyObject } from './placement.ts';
+
+const INT64 = { format: 'int64' };
+
+export const reflectionFields = {
+  status: anyObject<object>("The copy's own status."),
+  health: openChoice(['Healthy', 'Unhealthy', 'Unknown']),
+  finishedGeneration: integer(
+    'Set once the copy has run to its end, to the generation of the template that did.',
+    INT64,
+  ),
+};
+
+export const workSpec = object('What one member is to have.', {
+  workload: object('The objects.', {
+    manifests: list('Each of them whole.', anyObject<Interpreted>('An object.')),
+  }),
+  suspendDispatching: flag('Create, update and repair nothing. Deletion still goes through.'),
+  preserveResourcesOnDeletion: flag('Whether the objects stay in the member when this is deleted.'),
+});
+
+const manifestStatus = object('One object.', {
+  identifier: required(
+    object('Which one.', {
+      ordinal: required(integer('Its place in manifests.')),
+      group: text('Its API group.'),
+      version: required(text('Its API version.')),
+      kind: required(text('Its kind.')),
+      resource: required(text("Its kind's plural.")),
+      namespace: text('Its namespace.'),
+      name: required(text('Its name.')),
+    }),
+  ),
+  ...reflectionFields,
+  generation: integer("The copy's own generation.", INT64),
+  digest: text('Of the manifest and of what the member made of it. It reveals a change to either.'),
+});
+
+export const workStatus = object('What the member has. It also has the conditions Applied and Dispatching.', {
+  ...commonStatusFields,
+  manifestStatuses: list('One for each object that has been applied.', manifestStatus),
+});
+
+export type ManifestStatus = Infer<typeof manifestStatus>;
+
+export interface Work extends KubeObject {
+  spec: Infer<typeof workSpec>;
+  status?: Infer<typeof workStatus>;
+}
+
+export const manifestsOf = (work: Work): Interpreted[] => work.spec.workload?.manifests ?? [];
+
+/** The Applied condition, if it is about the Work as it is now. */
+export function appliedConditionOf({ metadata, status }: Work): Condition | undefined {
+  return status?.conditions?.find(
+    ({ type, observedGeneration }) => type === 'Applied' && observedGeneration === metadata.generation,
+  );
+}
+
+export const templateGenerationOf = ({ metadata }: KubeObject): number =>
+  Number(metadata.annotations?.[ANNOTATIONS.templateGeneration]) || 0;
+
+/** Whether a copy that finished would only repeat its work if it were made from this generation. */
+export function staysFinished(
+  record: { finishedGeneration?: number } | undefined,
+  generation: number,
+  interpreter: Interpreter,
+): boolean {
+  const finished = record?.finishedGeneration;
+  return finished !== undefined && (!interpreter.runsAgainOnEdit || finished === generation);
+}

@@ -1,0 +1,259 @@
+// Leaving a cluster. An eviction is decided together with its destination, in one write of the binding,
+// so there is no moment at which the work has none. Until it has taken effect, it can be called off.
+import { timestamp } from '../../api/conditions.ts';
+import type { Health } from '../../api/interpreter.ts';
+import type { Labels } from '../../api/object.ts';
+import { checkLabels } from '../../manifests/metadata.ts';
+import type { Notice } from '../../runtime/events.ts';
+import { isSuspendedIn, type BindingSpec, type EvictionTask, type Target } from '../model/binding.ts';
+import type { MemberView } from '../model/cluster.ts';
+import { purgeOf, type StatePreservation } from '../model/placement.ts';
+import { evaluateTemplate } from './json-path.ts';
+import { schedule, type Request } from './schedule.ts';
+import { outageDeadline, taintDeadline } from './taints.ts';
+
+/** What is known of the copy in one cluster. There is none once its Work is being deleted. */
+export interface CopyFacts {
+  isApplied: boolean;
+  health: Health;
+  unhealthySince?: number;
+  status?: object;
+}
+
+export interface Situation extends Request {
+  copies: ReadonlyMap<string, CopyFacts>;
+}
+
+/** Why work stays in a cluster that is in trouble. */
+export interface Hold {
+  reason: string;
+  message: string;
+}
+
+/** A step's result. `situation` has the new spec and affinity. */
+export interface Step {
+  situation: Situation;
+  notices: Notice[];
+  holds: Hold[];
+  /** When time alone will next change the outcome. */
+  wakeAt: number;
+}
+
+const TAINT = { reason: 'TaintUntolerated', producer: 'TaintManager' } as const;
+const APPLICATION = {
+  reason: 'ApplicationFailure',
+  producer: 'resource-binding-application-failover-controller',
+} as const;
+export const EVICTION_REASONS = [TAINT.reason, APPLICATION.reason];
+const DEFAULT_GRACE_SECONDS = 600;
+
+type Cause = (typeof TAINT | typeof APPLICATION) & { message: string; dueAt: number };
+
+const memberNamed = ({ members }: Situation, name: string): MemberView | undefined =>
+  members.find((member) => member.name === name);
+
+export function graceEndOf({
+  creationTimestamp,
+  gracePeriodSeconds = DEFAULT_GRACE_SECONDS,
+}: EvictionTask): number {
+  return creationTimestamp ? Date.parse(creationTimestamp) + gracePeriodSeconds * 1000 : Infinity;
+}
+
+function hasRecovered({ fromCluster, producer }: EvictionTask, situation: Situation): boolean {
+  const member = memberNamed(situation, fromCluster);
+  const copy = situation.copies.get(fromCluster);
+  if (!copy || !member?.isReady || taintDeadline(situation.spec, member, situation.now) <= situation.now)
+    return false;
+  return producer === TAINT.producer || (producer === APPLICATION.producer && copy.health === 'Healthy');
+}
+
+function isOver(task: EvictionTask, { spec, copies, now, isSingle }: Situation): boolean {
+  if (task.suppressDeletion !== undefined) return !task.suppressDeletion;
+  const successors = (spec.clusters ?? []).map(({ name }) => copies.get(name));
+  const isLate = now >= graceEndOf(task);
+  if (purgeOf(task.purgeMode) === 'Directly' && copies.has(task.fromCluster) && (isSingle || !isLate))
+    return false;
+  // However late it is, the old copy stays until there is a new one.
+  return (
+    successors.length > 0 &&
+    successors.every((copy) => copy?.health === 'Healthy' || (isLate && copy?.isApplied))
+  );
+}
+
+/** Ends the tasks that are done, and calls off those whose cause went before they took effect. */
+export function reviewTasks(before: Situation): Step {
+  const step: Step = { situation: before, notices: [], holds: [], wakeAt: Infinity };
+  for (const task of before.spec.gracefulEvictionTasks ?? []) {
+    const { situation } = step;
+    const { spec, copies, now } = situation;
+    const others = spec.gracefulEvictionTasks?.filter((other) => other !== task) ?? [];
+    const isReplaced =
+      purgeOf(task.purgeMode) !== 'Directly' &&
+      spec.clusters?.every(({ name }) => copies.get(name)?.health === 'Healthy');
+    if (isOver(task, situation)) {
+      step.situation = { ...situation, spec: { ...spec, gracefulEvictionTasks: others } };
+    } else if (task.previous && !isReplaced && hasRecovered(task, situation)) {
+      const clusters = task.previous.clusters.filter(
+        ({ name }) => copies.has(name) && !others.some(({ fromCluster }) => fromCluster === name),
+      );
+      step.situation = {
+        ...situation,
+        affinityName: task.previous.affinityName,
+        spec: { ...spec, clusters, gracefulEvictionTasks: others },
+      };
+      step.notices.push({
+        type: 'Normal',
+        reason: 'EvictionCalledOff',
+        message: `${task.fromCluster} recovered before it was replaced, so the work stays there`,
+      });
+    } else if (graceEndOf(task) > now) step.wakeAt = Math.min(step.wakeAt, graceEndOf(task));
+  }
+  return step;
+}
+
+/** The earliest reason to leave the member. It may never fall due. */
+function causeIn(member: MemberView, { spec, copies, now }: Situation): Cause {
+  const { name } = member;
+  const { unhealthySince = Infinity } = copies.get(name) ?? {};
+  const { tolerationSeconds = Infinity } = spec.failover?.application?.decisionConditions ?? {};
+  const causes: Cause[] = [
+    { ...TAINT, message: `${name} is unreachable`, dueAt: outageDeadline(spec, member) },
+    { ...TAINT, message: `${name} has a NoExecute taint`, dueAt: taintDeadline(spec, member, now) },
+    {
+      ...APPLICATION,
+      message: `The copy in ${name} is unhealthy`,
+      dueAt: unhealthySince + tolerationSeconds * 1000,
+    },
+  ];
+  return causes.reduce((first, cause) => (cause.dueAt < first.dueAt ? cause : first));
+}
+
+function whyNeverLeft({ name, downSince }: MemberView, { failover }: BindingSpec): Hold {
+  if (downSince === undefined)
+    return {
+      reason: 'MemberNotReady',
+      message: `The hub cannot use ${name}, which may be running well, so nothing moves; see the status of Cluster ${name}`,
+    };
+  return failover?.cluster
+    ? {
+        reason: 'Tolerated',
+        message: `${name} is unreachable, and clusterTolerations tolerate that for ever; give the toleration tolerationSeconds`,
+      }
+    : {
+        reason: 'FailoverNotConfigured',
+        message: `${name} is unreachable, and nothing moves because the policy has no failover.cluster; add it to leave such a member`,
+      };
+}
+
+function preserve({ rules }: StatePreservation, status: object | undefined): Labels | string {
+  const labels: Labels = {};
+  for (const { aliasLabelName, jsonPath } of rules) {
+    const result = evaluateTemplate(jsonPath, status);
+    if ('problem' in result) return `the rule for ${aliasLabelName} ${result.problem}`;
+    labels[aliasLabelName] = result.text;
+  }
+  const [finding] = checkLabels(labels, []);
+  return finding ? `for ${finding.path.join('')}, ${finding.message}` : labels;
+}
+
+function taskFor(
+  target: Target,
+  cause: Cause,
+  { spec, copies, affinityName, isSingle, now }: Situation,
+): EvictionTask | Hold {
+  const { clusters = [], failover } = spec;
+  const application = cause.reason === APPLICATION.reason ? failover?.application : undefined;
+  const { purgeMode, statePreservation } = application ?? failover?.cluster ?? {};
+  const isKept = purgeOf(purgeMode) === 'Never';
+  if (isSingle && isKept)
+    return {
+      reason: 'WouldRunTwice',
+      message: `${cause.message}, but with purgeMode Never it would run twice; use Directly`,
+    };
+  const preservedLabelState =
+    statePreservation && preserve(statePreservation, copies.get(target.name)?.status);
+  if (typeof preservedLabelState === 'string')
+    return {
+      reason: 'StateNotPreserved',
+      message: `${cause.message}, but ${preservedLabelState}; correct statePreservation`,
+    };
+  return {
+    fromCluster: target.name,
+    producer: cause.producer,
+    reason: cause.reason,
+    message: cause.message,
+    purgeMode: isSingle ? 'Directly' : purgeOf(purgeMode),
+    replicas: target.replicas,
+    gracePeriodSeconds: application?.gracePeriodSeconds,
+    suppressDeletion: isKept || undefined,
+    preservedLabelState,
+    clustersBeforeFailover: application && clusters.map(({ name }) => name),
+    creationTimestamp: timestamp(now),
+    previous: { clusters, affinityName },
+  };
+}
+
+function evict(target: Target, cause: Cause, situation: Situation): Situation | (Hold & { wakeAt?: number }) {
+  const task = taskFor(target, cause, situation);
+  if (!('fromCluster' in task)) return task;
+  const { clusters = [], gracefulEvictionTasks = [] } = situation.spec;
+  const spec = {
+    ...situation.spec,
+    clusters: clusters.filter(({ name }) => name !== target.name),
+    gracefulEvictionTasks: [...gracefulEvictionTasks, task],
+  };
+  const result = schedule({ ...situation, spec, isFresh: false });
+  const stays = (why: string): Hold => ({
+    reason: 'NoDestination',
+    message: `${cause.message}, but the work stays there. ${why}`,
+  });
+  if ('reason' in result) return stays(result.message);
+
+  const gains = ({ name, replicas = 0 }: Target): boolean =>
+    !clusters.some((old) => old.name === name && (old.replicas ?? 0) >= replicas);
+  // Dropping an unhealthy duplicate would cure nothing: the next schedule would bring it back.
+  const takers = (cause.reason === APPLICATION.reason ? result.clusters.filter(gains) : result.clusters)
+    .flatMap(({ name }) => memberNamed(situation, name) ?? [])
+    .filter(({ name, isReady }) => isReady && !isSuspendedIn(spec, name));
+  if (takers.length === 0) return stays('No other cluster is ready to take it');
+  const steadyAt = Math.min(...takers.map((member) => member.steadyAt ?? 0));
+  if (steadyAt > situation.now)
+    return { ...stays('The other clusters have only just come back'), wakeAt: steadyAt };
+  return { ...situation, affinityName: result.affinityName, spec: { ...spec, clusters: result.clusters } };
+}
+
+/** Leaves each cluster whose toleration has run out, if the work has somewhere to go. */
+export function startEvictions(before: Situation): Step {
+  const step: Step = { situation: before, notices: [], holds: [], wakeAt: Infinity };
+  for (const { name } of before.spec.clusters ?? []) {
+    const { situation } = step;
+    const member = memberNamed(situation, name);
+    const target = situation.spec.clusters?.find((each) => each.name === name);
+    if (!member || !target || situation.finished.has(name)) continue;
+    const cause = causeIn(member, situation);
+    if (cause.dueAt === Infinity) {
+      if (!member.isReady) step.holds.push(whyNeverLeft(member, situation.spec));
+    } else if (cause.dueAt > situation.now) {
+      step.wakeAt = Math.min(step.wakeAt, cause.dueAt);
+      step.holds.push({
+        reason: 'Tolerating',
+        message: `${cause.message}; it is left if that outlasts its toleration`,
+      });
+    } else {
+      const result = evict(target, cause, situation);
+      if ('reason' in result) {
+        step.holds.push({ reason: result.reason, message: result.message });
+        step.wakeAt = Math.min(step.wakeAt, result.wakeAt ?? Infinity);
+        continue;
+      }
+      step.situation = result;
+      const destination = result.spec.clusters?.map((each) => each.name).join(', ');
+      step.notices.push({
+        type: 'Warning',
+        reason: cause.reason,
+        message: `${cause.message}; leaving it for ${destination}`,
+      });
+    }
+  }
+  return step;
+}

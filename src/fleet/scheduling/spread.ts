@@ -1,0 +1,83 @@
+import { compareText } from '../model/names.ts';
+import type { Placement } from '../model/placement.ts';
+
+export interface Candidate {
+  name: string;
+  region: string;
+  /** Its share now, if it is a target already. */
+  current: number | undefined;
+  /** How many more replicas fit. */
+  free: number;
+}
+
+export const roomOf = ({ current = 0, free }: Candidate): number => current + free;
+export const sumOf = <T>(items: T[], amount: (item: T) => number): number =>
+  items.reduce((sum, item) => sum + amount(item), 0);
+const isCurrent = ({ current }: Candidate): number => Number(current !== undefined);
+
+/** Targets first, so that nothing moves without cause; then the roomiest. */
+const byPreference = (a: Candidate, b: Candidate): number =>
+  isCurrent(b) - isCurrent(a) || roomOf(b) - roomOf(a) || compareText(a.name, b.name);
+
+function boundsOf(
+  { spreadConstraints = [] }: Placement,
+  field: string,
+): { min: number; max: number } | undefined {
+  const found = spreadConstraints.find(({ spreadByField = 'cluster' }) => spreadByField === field);
+  return found && { min: found.minGroups || 1, max: found.maxGroups || Infinity };
+}
+
+/** The first `count`, with the last of them traded for roomier ones until `need` fits. */
+function takeWithRoom(ranked: Candidate[], count: number, need: number): Candidate[] {
+  const chosen = ranked.slice(0, count);
+  const spare = ranked.slice(count).sort((a, b) => roomOf(b) - roomOf(a));
+  for (const [index, candidate] of [...chosen.entries()].reverse()) {
+    const [roomiest] = spare;
+    if (!roomiest || sumOf(chosen, roomOf) >= need) break;
+    if (roomOf(roomiest) <= roomOf(candidate)) continue;
+    chosen[index] = roomiest;
+    spare[0] = candidate;
+    spare.sort((a, b) => roomOf(b) - roomOf(a));
+  }
+  return chosen;
+}
+
+/** Up to `count` regions, in order of preference, skipping any that would leave too few clusters. */
+function chooseRegions(ranked: Candidate[], count: number, minClusters: number, need: number): Candidate[][] {
+  const names = [...new Set(ranked.map(({ region }) => region))];
+  const left = names.map((name) => ranked.filter(({ region }) => region === name));
+  const isInUse = (region: Candidate[]): number => Math.min(1, sumOf(region, isCurrent));
+  left.sort((a, b) => isInUse(b) - isInUse(a) || sumOf(b, roomOf) - sumOf(a, roomOf));
+  const chosen: Candidate[][] = [];
+  const canReach = (region: Candidate[], goal: number, amount: (candidate: Candidate) => number): boolean => {
+    const others = left.filter((other) => other !== region).map((other) => sumOf(other, amount));
+    const best = others.sort((a, b) => b - a).slice(0, count - chosen.length - 1);
+    return sumOf([...chosen.flat(), ...region], amount) + sumOf(best, Number) >= goal;
+  };
+  while (chosen.length < count && left.length > 0) {
+    const index = left.findIndex(
+      (region) => canReach(region, minClusters, () => 1) && canReach(region, need, roomOf),
+    );
+    chosen.push(...left.splice(Math.max(0, index), 1));
+  }
+  return chosen;
+}
+
+/** The clusters to use, or why there are too few. `need` is the number of replicas that must fit. */
+export function spread(candidates: Candidate[], placement: Placement, need: number): Candidate[] | string {
+  const ranked = candidates.toSorted(byPreference);
+  const clusters = boundsOf(placement, 'cluster') ?? { min: 1, max: Infinity };
+  const regions = boundsOf(placement, 'region');
+  const tooFew = (what: string, min: number, found: number): string =>
+    `the spread needs ${min} ${what}, and finds ${found}`;
+  if (ranked.length < clusters.min) return tooFew('clusters', clusters.min, ranked.length);
+  if (!regions) return takeWithRoom(ranked, clusters.max, need);
+
+  const chosen = chooseRegions(ranked, Math.min(regions.max, clusters.max), clusters.min, need);
+  if (chosen.length < regions.min) return tooFew('regions', regions.min, chosen.length);
+  if (chosen.flat().length < clusters.min)
+    return tooFew(`clusters in ${chosen.length} regions`, clusters.min, chosen.flat().length);
+  const leaders = chosen.flatMap((region) => region.slice(0, 1));
+  const others = chosen.flatMap((region) => region.slice(1)).sort(byPreference);
+  return [...leaders, ...takeWithRoom(others, clusters.max - leaders.length, need - sumOf(leaders, roomOf))];
+}

@@ -1,0 +1,178 @@
+import type { Interpreted } from '../api/interpreter.ts';
+import type { Kind } from '../api/kind.ts';
+import { keyOf, type KubeObject } from '../api/object.ts';
+import { Cache, type WatchScope } from '../kube/cache.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { isSettled, KindWatches, type KindWatch } from '../kube/kind-watches.ts';
+import { NAMESPACES } from '../kube/resources.ts';
+import { Dependants } from './binding/dependants.ts';
+import type { Binding } from './model/binding.ts';
+import type { Cluster } from './model/cluster.ts';
+import {
+  bindingKinds,
+  clusterKind,
+  overrideKinds,
+  propagationKinds,
+  refusedKinds,
+  taintPolicyKind,
+  workKind,
+} from './model/kinds.ts';
+import { bindingOfWork } from './model/marks.ts';
+import { bindingKey, isReserved, namedAs } from './model/names.ts';
+import type { OverridePolicy, Policy, PropagationPolicy, TaintPolicy } from './model/policies.ts';
+import type { Work } from './model/work.ts';
+
+/** Who is told of a change that the hub did not make itself. */
+export interface Listeners {
+  onCluster(name: string): void;
+  onPolicy(kind: string, key: string): void;
+  /** The binding of this key, its template or one of its Works. */
+  onBinding(key: string): void;
+  onWork(work: Work): void;
+  onKindSettled(watch: KindWatch<Interpreted>): void;
+}
+
+/** The fleet never applies, so field ownership is dead weight; and a write without it leaves it alone. */
+export function withoutManagedFields<T extends KubeObject>(object: T): T {
+  object.metadata.managedFields = undefined;
+  return object;
+}
+
+/** A namespaced kind and its cluster-wide twin. Keys of the second start with a slash. */
+class Scoped<T extends KubeObject> {
+  readonly caches: [Cache<T>, Cache<T>];
+
+  constructor(kinds: [Kind<T>, Kind<T>], open: (kind: Kind<T>) => Cache<T>) {
+    this.caches = [open(kinds[0]), open(kinds[1])];
+  }
+
+  cacheOf(key: string): Cache<T> {
+    return this.caches[key.startsWith('/') ? 1 : 0];
+  }
+
+  get(key: string): T | undefined {
+    return this.cacheOf(key).store.get(key);
+  }
+
+  values(): T[] {
+    return this.caches.flatMap(({ store }) => store.values());
+  }
+}
+
+/** Everything that the hub's API server holds for the fleet, kept current. Its objects are read-only. */
+export class HubState {
+  readonly clusters: Cache<Cluster>;
+  readonly propagation: Scoped<PropagationPolicy>;
+  readonly overrides: Scoped<OverridePolicy>;
+  readonly taintPolicies: Cache<TaintPolicy>;
+  readonly bindings: Scoped<Binding>;
+  /** Grouped by the key of their binding. */
+  readonly works: Cache<Work>;
+  /** Grouped by the key of their binding. */
+  readonly templates: KindWatches<Interpreted>;
+  readonly dependants = new Dependants();
+  /** Every kind of policy, by name. */
+  readonly policies = new Map<string, { kind: Kind; cache: Cache<Policy> }>();
+  readonly #caches: Pick<Cache, 'run' | 'isSynced' | 'problems'>[] = [];
+  readonly #listeners: Listeners;
+  readonly #stop = new AbortController();
+  #isSynced = false;
+
+  constructor(client: KubeClient, scope: WatchScope, listeners: Listeners) {
+    const open = <T extends KubeObject>(
+      { resource }: Kind<T>,
+      onChange: (group: string) => void,
+      groupOf?: (object: T) => string | undefined,
+    ): Cache<T> => {
+      const source = {
+        resource,
+        project: withoutManagedFields,
+        groupOf: (object: T) => groupOf?.(object) ?? keyOf(object.metadata),
+      };
+      const cache = new Cache<T>(client, source, scope, onChange);
+      this.#caches.push(cache);
+      return cache;
+    };
+    const openPolicies = <T extends Policy>(kind: Kind<T>): Cache<T> => {
+      const cache = open(kind, (key) => listeners.onPolicy(kind.resource.kind, key));
+      this.policies.set(kind.resource.kind, { kind, cache: cache as unknown as Cache<Policy> });
+      return cache;
+    };
+    const onBinding = (key: string): void => {
+      this.noteBinding(key);
+      listeners.onBinding(key);
+    };
+    const onWorks = (group: string): void => {
+      listeners.onBinding(group);
+      for (const work of this.works.store.inGroup(group)) listeners.onWork(work);
+    };
+    this.#listeners = listeners;
+    this.clusters = open(clusterKind, (key) => listeners.onCluster(key.slice(1)));
+    this.propagation = new Scoped(propagationKinds, openPolicies);
+    this.overrides = new Scoped(overrideKinds, openPolicies);
+    this.taintPolicies = openPolicies(taintPolicyKind);
+    for (const kind of refusedKinds) openPolicies(kind);
+    this.bindings = new Scoped(bindingKinds, (kind) => open(kind, onBinding));
+    this.works = open(workKind, onWorks, bindingOfWork);
+    this.templates = new KindWatches({
+      client,
+      scope,
+      signal: this.#stop.signal,
+      source: {
+        project: withoutManagedFields,
+        groupOf: (object) => (isReserved(object) ? undefined : bindingKey(namedAs(object))),
+      },
+      onChange: (key) => listeners.onBinding(key),
+      onSettled: (watch) => listeners.onKindSettled(watch),
+    });
+  }
+
+  /** Until then, what is missing from a cache may well exist. */
+  get isSynced(): boolean {
+    return (this.#isSynced ||= this.#caches.every((cache) => cache.isSynced(undefined)));
+  }
+
+  get problems(): string[] {
+    return [
+      ...this.#caches.flatMap((cache) => cache.problems),
+      ...this.templates.all.flatMap(
+        (watch) => watch.failure() ?? (isSettled(watch) ? [] : `${watch.kind}: not listed yet`),
+      ),
+    ];
+  }
+
+  /** Watches until aborted. */
+  async run(signal: AbortSignal, onSynced: () => void): Promise<void> {
+    const check = (): void => {
+      if (!this.isSynced) return;
+      this.watchWantedKinds();
+      onSynced();
+    };
+    signal.addEventListener('abort', () => this.#stop.abort(), { once: true });
+    await Promise.all(this.#caches.map((cache) => cache.run(signal, check)));
+  }
+
+  /** Watches the kinds that a policy selects or a binding still holds or needs, and no others. */
+  watchWantedKinds(): void {
+    const kinds = [
+      NAMESPACES,
+      ...this.propagation.values().flatMap(({ spec }) => spec.resourceSelectors),
+      ...this.bindings.values().map(({ spec }) => spec.resource),
+      ...this.dependants.references(),
+    ];
+    for (const kind of kinds) this.templates.want(kind);
+    this.templates.keepOnly(kinds);
+  }
+
+  allTemplates(): Interpreted[] {
+    return this.templates.all.flatMap(({ cache }) => cache?.store.values() ?? []);
+  }
+
+  /** Tells the dependencies of this binding, old and new, that it may have changed. */
+  noteBinding(key: string): void {
+    for (const [dependency, reference] of this.dependants.update(key, this.bindings.get(key))) {
+      this.templates.want(reference);
+      this.#listeners.onBinding(dependency);
+    }
+  }
+}

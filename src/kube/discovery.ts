@@ -1,0 +1,71 @@
+import type { Resource } from '../api/object.ts';
+import type { KubeClient } from './client.ts';
+import { hasCode } from './errors.ts';
+
+export interface ServedVersion {
+  groupVersion: string;
+  resources: { name: string; kind: string }[];
+}
+
+interface AggregatedDiscovery {
+  items?: {
+    metadata: { name?: string };
+    versions?: {
+      version: string;
+      freshness?: string;
+      resources?: { resource: string; responseKind?: { kind: string } }[];
+    }[];
+  }[];
+}
+
+const AGGREGATED = ['v2', 'v2beta1']
+  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
+  .join(',');
+
+/** The shape of an `apiVersion`. It goes into a URL, so nothing else may be looked up. */
+export const API_VERSION_PATTERN = '^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$';
+
+/** Where the server keeps a kind, or undefined if it does not serve it. */
+export async function findResource(
+  client: KubeClient,
+  apiVersion: string,
+  kind: string,
+): Promise<Resource | undefined> {
+  if (!new RegExp(API_VERSION_PATTERN).test(apiVersion)) return undefined;
+  try {
+    const { resources } = await client.read<{
+      resources: { name: string; kind: string; namespaced: boolean }[];
+    }>(`${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`);
+    const found = resources.find((each) => each.kind === kind && !each.name.includes('/'));
+    return found && { apiVersion, kind, plural: found.name, isClusterScoped: !found.namespaced };
+  } catch (error) {
+    if (hasCode(error, 404)) return undefined;
+    throw error;
+  }
+}
+
+/** Every kind that the server serves, in a fixed order. Incomplete while an extension server is away. */
+export async function listServed(
+  client: KubeClient,
+): Promise<{ versions: ServedVersion[]; isComplete: boolean }> {
+  const documents = await Promise.all(
+    ['/api', '/apis'].map((path) => client.read<AggregatedDiscovery>(path, AGGREGATED)),
+  );
+  const found = documents
+    .flatMap(({ items = [] }) => items)
+    .flatMap(({ metadata, versions = [] }) =>
+      versions.map((version) => ({ group: metadata.name, ...version })),
+    );
+  const versions = found.map(({ group, version, resources = [] }) => ({
+    groupVersion: group ? `${group}/${version}` : version,
+    resources: resources
+      .flatMap(({ resource, responseKind }) =>
+        responseKind?.kind ? [{ name: resource, kind: responseKind.kind }] : [],
+      )
+      .sort((a, b) => (a.name < b.name ? -1 : 1)),
+  }));
+  return {
+    versions: versions.sort((a, b) => (a.groupVersion < b.groupVersion ? -1 : 1)),
+    isComplete: found.every(({ freshness }) => freshness !== 'Stale'),
+  };
+}
