@@ -2,13 +2,14 @@ import { availableParallelism, cpus, loadavg } from 'node:os';
 import { Command, InvalidArgumentError } from 'commander';
 import type { Row } from './row.ts';
 import { editLatency } from './rows/edit-latency.ts';
+import { hub } from './rows/hub.ts';
 import { memory } from './rows/memory.ts';
 import { restart } from './rows/restart.ts';
 import { startup } from './rows/startup.ts';
 import { settle, type Settled } from './settled.ts';
 import { formatTable } from './table.ts';
 
-const ROWS: Row[] = [startup, memory, editLatency, restart];
+const ROWS: Row[] = [startup, memory, editLatency, restart, hub];
 
 function count(text: string): number {
   if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError('It must be from 1 to 99999.');
@@ -16,14 +17,18 @@ function count(text: string): number {
 }
 
 const program = new Command('make bench ARGS=')
-  .option('--clusters <N>', 'Session clusters', count, 1000)
+  .option('--clusters <N>', 'Session clusters, and templates on the hub', count, 1000)
   .option('--runs <N>', 'Repetitions, each on fresh API servers', count, 3)
+  .option('--only <TEXT>', 'Only the rows whose name has this text')
   .parse();
-const { clusters, runs } = program.opts<{ clusters: number; runs: number }>();
+const { clusters, runs, only = '' } = program.opts<{ clusters: number; runs: number; only?: string }>();
 if (process.platform !== 'linux') program.error('The benchmark needs Linux: it reads /proc.');
 
 const machine = { cpu: cpus()[0]?.model, cores: availableParallelism(), loadAtStart: loadavg()[0] };
-const results = ROWS.map((row) => ({ row, samples: [] as unknown[] }));
+const chosen = ROWS.filter(({ name }) => name.toLowerCase().includes(only.toLowerCase()));
+if (chosen.length === 0)
+  program.error(`--only must be part of one of: ${ROWS.map(({ name }) => name).join(', ')}`);
+const results = chosen.map((row) => ({ row, samples: [] as unknown[] }));
 for (let run = 1; run <= runs; run++) {
   let settled: Settled | undefined;
   try {

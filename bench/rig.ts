@@ -98,7 +98,7 @@ export async function startRig(): Promise<Rig> {
 
 /** Reports every change from now on, until the returned function is called. A watch that ends is a failure. */
 export async function follow<T extends KubeObject>(
-  { server, client }: Rig,
+  { server, client }: Pick<Rig, 'server' | 'client'>,
   resource: Resource,
   onChange: (object: T) => void,
 ): Promise<{ failed: Promise<never>; close: () => Promise<void> }> {

@@ -44,7 +44,7 @@ export async function untilIdle({ log }: Operator): Promise<void> {
 }
 
 /** The API server's count of writes, once it has stopped rising. */
-export async function settledWrites({ client }: Rig): Promise<number> {
+export async function settledWrites({ client }: Pick<Rig, 'client'>): Promise<number> {
   for (let { writes } = await serverUsage(client); ;) {
     await sleep(QUIET_MS);
     const earlier = writes;

@@ -48,6 +48,8 @@ export interface Interpreter<T extends Interpreted = Interpreted> {
   setReplicas?(copy: T, replicas: number): void;
   /** Whether two copies at once would corrupt its state or double its output. */
   isSingle?(template: T): boolean;
+  /** Whether a copy holds data that its template cannot bring back. It then stays in a member that is left. */
+  holdsData?: boolean;
   dependencies?(template: T): Reference[];
   /** What the template asks for that a hub cannot pass on. */
   review?(template: T): Finding[];

@@ -86,7 +86,10 @@ function policyFields({
 function inheritedFields({ template, parents, members }: Sighting): Partial<BindingSpec> | undefined {
   if (isCopiedEverywhere(template)) {
     const clusters = members
-      .filter(({ cluster }) => !cluster.metadata.deletionTimestamp)
+      .filter(
+        ({ cluster: { metadata } }) =>
+          !metadata.deletionTimestamp && metadata.finalizers?.includes(FINALIZERS.cluster),
+      )
       .map(({ name }) => ({ name }));
     // Deleting a member's namespace would take along whatever else is in it.
     return { clusters: orNone(clusters), preserveResourcesOnDeletion: true };

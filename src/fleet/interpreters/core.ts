@@ -83,6 +83,7 @@ const secret: Interpreter<Interpreted & { type?: string; data?: object }> = {
 const claim: Interpreter<Having<core.IPersistentVolumeClaimSpec, Phased>> = {
   group: '',
   kind: 'PersistentVolumeClaim',
+  holdsData: true,
   prune({ metadata }) {
     delete metadata.annotations?.['volume.kubernetes.io/selected-node'];
   },

@@ -1,4 +1,4 @@
-import { ready, reconciling, stalled, type Verdict } from '../../api/conditions.ts';
+import { ready, stalled, type Verdict } from '../../api/conditions.ts';
 import type { Interpreted } from '../../api/interpreter.ts';
 import { keyOf, type Resource } from '../../api/object.ts';
 import { findResource } from '../../kube/discovery.ts';
@@ -11,7 +11,7 @@ import { mustRunOnce } from '../interpreters/registry.ts';
 import { targetsOf } from '../model/binding.ts';
 import { workKind } from '../model/kinds.ts';
 import { bindingOfWork, keyNamedBy } from '../model/marks.ts';
-import { clusterOfWork, FINALIZERS, groupOf, LABELS, WORK_MARKS } from '../model/names.ts';
+import { ANNOTATIONS, clusterOfWork, FINALIZERS, groupOf, LABELS, WORK_MARKS } from '../model/names.ts';
 import { manifestsOf, type ManifestStatus, type Work } from '../model/work.ts';
 import { withoutManagedFields, type HubState } from '../state.ts';
 import { withFinalizers } from '../writes.ts';
@@ -181,13 +181,10 @@ export class Dispatcher {
       this.#repairs.set(key, { count: (this.#repairs.get(key)?.count ?? 0) + 1, at: Date.now() });
 
     const { problem } = results.find((result) => result.problem) ?? {};
-    const suspension = work.spec.suspendDispatching
-      ? reconciling('Suspended', 'Dispatching is suspended')
-      : undefined;
     await this.#report(
       work,
       results.flatMap(({ status }) => status ?? []),
-      suspension ?? problem,
+      problem,
     );
     if (this.#finished.get(key) === finished) this.#finished.delete(key);
     if (failure) throw failure;
@@ -255,6 +252,19 @@ export class Dispatcher {
       : findResource(this.#member.client, manifest.apiVersion, manifest.kind);
   }
 
+  /** A job that moves leaves its volume behind, perhaps with its last savepoint. Only deleting the template gives that up. */
+  async #isDataStillOwned(resource: Resource, manifest: Interpreted): Promise<boolean> {
+    const { client, interpreterOf } = this.#context;
+    const template = interpreterOf(manifest).holdsData
+      ? await client.get(resource, manifest.metadata)
+      : undefined;
+    return (
+      template !== undefined &&
+      !template.metadata.deletionTimestamp &&
+      template.metadata.uid === manifest.metadata.annotations?.[ANNOTATIONS.templateUid]
+    );
+  }
+
   async #withdraw(work: Work): Promise<number | undefined> {
     const { state, writer, interpreterOf } = this.#context;
     if (!work.metadata.finalizers?.includes(FINALIZERS.work)) return undefined;
@@ -264,6 +274,7 @@ export class Dispatcher {
       await this.#removeDropped(work);
       for (const manifest of manifestsOf(work)) {
         const resource = await this.#resourceOf(manifest);
+        if (resource && (await this.#isDataStillOwned(resource, manifest))) continue;
         const wasThere =
           resource &&
           (await removeObject(this.#member, work, resource, {

@@ -5,7 +5,7 @@ import { ready, reconciling, stalled, type Verdict } from '../../api/conditions.
 import type { Access } from '../../kube/access.ts';
 import { pause } from '../../kube/backoff.ts';
 import { KubeClient, type ClientOptions } from '../../kube/client.ts';
-import { ApiError, messageOf } from '../../kube/errors.ts';
+import { ApiError, hasCode, messageOf } from '../../kube/errors.ts';
 import { SECRETS } from '../../kube/resources.ts';
 import { readText } from '../../kube/transport.ts';
 import type { Context } from '../context.ts';
@@ -43,6 +43,8 @@ export class MemberLink {
   readonly #stop = new AbortController();
   #secret: TokenSecret | undefined;
   #session: { client: KubeClient; stop: AbortController } | undefined;
+  /** Set if the hub's own API server keeps the Secret from us. */
+  #denial: Verdict | undefined;
   #lastGoodAt: number;
   #steadyAt: number | undefined;
 
@@ -94,6 +96,7 @@ export class MemberLink {
         const isKnown = await Promise.race([this.#readSecret(), pause(PROBE_TIMEOUT_MS, signal)]);
         verdict = isKnown || this.#secret ? await this.#probe(client) : undefined;
       }
+      verdict ??= this.#denial;
       if (verdict && !signal.aborted) this.#note(verdict);
       await pause(startedAt + this.#probeMs - performance.now(), signal);
     }
@@ -109,6 +112,8 @@ export class MemberLink {
       );
       return true;
     } catch (error) {
+      if (hasCode(error, 403))
+        this.#denial = stalled('NoCredentials', `spec.secretRef: ${error.message}; grant that`);
       this.#options.context.log.warn(
         { cluster: this.#cluster.metadata.name, error: messageOf(error) },
         "cannot read the member's Secret",

@@ -44,6 +44,8 @@ export interface Result {
   isForeign?: boolean;
 }
 
+const SUSPENDED = reconciling('Suspended', 'A change is held back, because dispatching is suspended');
+
 function identifierOf({ manifest, ordinal, cache }: Errand): ManifestStatus['identifier'] {
   const { apiVersion } = manifest;
   return {
@@ -95,7 +97,7 @@ export async function syncObject({ client, hubId }: Member, errand: Errand): Pro
     (work.status && (await client.get<Interpreted>(resource, sent.metadata)));
   if (!live) {
     if (staysFinished(recorded, templateGenerationOf(manifest), interpreter)) return { status: recorded };
-    if (work.spec.suspendDispatching) return { status: undefined };
+    if (work.spec.suspendDispatching) return { status: undefined, problem: SUSPENDED };
     try {
       return written(await client.create(resource, sent));
     } catch (error) {
@@ -112,7 +114,8 @@ export async function syncObject({ client, hubId }: Member, errand: Errand): Pro
       status,
       problem: reconciling('Terminating', `${titleOf(namedAs(live))} is being deleted in the member`),
     };
-  if (work.spec.suspendDispatching || digestOf(sent, live) === recorded?.digest) return { status };
+  if (digestOf(sent, live) === recorded?.digest) return { status };
+  if (work.spec.suspendDispatching) return { status, problem: SUSPENDED };
   try {
     return written(await client.replace(resource, withRetained(sent, live, interpreter)));
   } catch (error) {

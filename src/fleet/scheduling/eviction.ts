@@ -247,6 +247,8 @@ export function startEvictions(before: Situation): Step {
         continue;
       }
       step.situation = result;
+      // The task may be over at once, where the other copies are healthy already.
+      step.wakeAt = situation.now;
       const destination = result.spec.clusters?.map((each) => each.name).join(', ');
       step.notices.push({
         type: 'Warning',

@@ -1,0 +1,20 @@
+// One hub and three members serve every suite. Those that leave the members alone run side by side.
+import { describe } from 'vitest';
+import { useFleet } from '../support/fleet.ts';
+import { bindingToWork } from './fleet/binding-to-work.ts';
+import { flinkOnTheHub } from './fleet/flink.ts';
+import { inTheMember } from './fleet/in-the-member.ts';
+import { membership } from './fleet/membership.ts';
+import { outages } from './fleet/outages.ts';
+import { policies } from './fleet/policies.ts';
+import { restarts } from './fleet/restarts.ts';
+
+const fleet = useFleet();
+
+describe.concurrent('policies', () => policies(fleet));
+describe.concurrent('from binding to Work', () => bindingToWork(fleet));
+describe.concurrent('in the member', () => inTheMember(fleet));
+describe.concurrent('Flink', () => flinkOnTheHub(fleet));
+describe('outages', () => outages(fleet));
+describe('restarts', () => restarts(fleet));
+describe('membership', () => membership(fleet));

@@ -1,0 +1,215 @@
+import { randomBytes } from 'node:crypto';
+import type { AddressInfo } from 'node:net';
+import { afterAll, beforeAll } from 'vitest';
+import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
+import { run } from '../../sandbox/command.ts';
+import { startFaultProxy } from '../../sandbox/fault-proxy.ts';
+import { kubectl } from '../../sandbox/kubectl.ts';
+import { CLI, installCrds, startOperator } from '../../sandbox/operator.ts';
+import { waitFor } from '../../sandbox/wait.ts';
+import { toJson } from '../../src/api/json.ts';
+import { workName } from '../../src/fleet/model/names.ts';
+import { findAccess } from '../../src/kube/access.ts';
+import { KubeClient } from '../../src/kube/client.ts';
+import { findResource } from '../../src/kube/discovery.ts';
+import * as builtIn from '../../src/kube/resources.ts';
+import { KINDS } from '../../src/operator/kinds.ts';
+import { conditionOf } from './conditions.ts';
+import { startLink } from './link.ts';
+
+export const MEMBERS = ['m1', 'm2', 'm3'] as const;
+export type MemberName = (typeof MEMBERS)[number];
+export type Fleet = Awaited<ReturnType<typeof startFleet>>;
+export type View = ReturnType<typeof viewOf>;
+
+export const spillway = (...args: string[]) => run(process.execPath, [CLI, ...args]);
+export const holds = (type: string, reason?: string) => {
+  const test = (object: any) => {
+    const condition = conditionOf(object, type);
+    return (
+      condition?.observedGeneration === object.metadata.generation &&
+      (reason ? condition.reason === reason : condition.status === 'True')
+    );
+  };
+  return Object.assign(test, { toString: () => `${type} ${reason ?? ''}` });
+};
+export const sharesOf = (binding: any) =>
+  Object.fromEntries((binding.spec.clusters ?? []).map(({ name, replicas }: any) => [name, replicas]));
+export const clustersOf = (binding: any) => Object.keys(sharesOf(binding)).join();
+
+const resources = [...KINDS.map(({ resource }) => resource), ...Object.values(builtIn)];
+
+/** One namespace of one API server. */
+function viewOf(client: KubeClient, namespace: string) {
+  const resourceOf = (kind: string) => resources.find((resource) => resource.kind === kind)!;
+  const at = (kind: string, name: string) => ({
+    name,
+    namespace: resourceOf(kind).isClusterScoped ? undefined : namespace,
+  });
+  const get = (kind: string, name: string): Promise<any> => client.get(resourceOf(kind), at(kind, name));
+  const patch = (kind: string, name: string, change: object, subresource?: string): Promise<any> =>
+    client.patch(resourceOf(kind), { ...at(kind, name), subresource }, change);
+  const until = (kind: string, name: string, test: (found: any) => unknown = () => true): Promise<any> =>
+    waitFor(
+      `${kind} ${namespace}/${name}: ${test.toString()}`,
+      async () => {
+        const found = await get(kind, name);
+        if (found && test(found)) return found;
+        throw new Error(found ? toJson([found.spec?.clusters, found.status ?? found]) : 'it does not exist');
+      },
+      { intervalMs: 100, timeoutMs: 45_000 },
+    );
+  return {
+    get,
+    patch,
+    until,
+    async create(...objects: any[]) {
+      for (const object of objects) {
+        if (!resourceOf(object.kind))
+          resources.push(
+            await waitFor(object.kind, () => findResource(client, object.apiVersion, object.kind)),
+          );
+        await client.create(resourceOf(object.kind), {
+          ...object,
+          metadata: { ...object.metadata, ...at(object.kind, object.metadata.name) },
+        });
+      }
+    },
+    list: async (kind: string): Promise<any[]> =>
+      (await client.list(resourceOf(kind), at(kind, '').namespace, {})).items,
+    remove: async (kind: string, name: string) =>
+      client.delete(resourceOf(kind), (await get(kind, name)).metadata),
+    gone: (kind: string, name: string) =>
+      waitFor(`${kind} ${name} to go`, async () => !(await get(kind, name)), {
+        intervalMs: 100,
+        timeoutMs: 45_000,
+      }),
+    /** These servers run no controllers, so a test reports in their place. */
+    async report(kind: string, name: string, status: object) {
+      const { metadata } = await until(kind, name);
+      return patch(
+        kind,
+        name,
+        { status: { ...(kind !== 'Job' && { observedGeneration: metadata.generation }), ...status } },
+        'status',
+      );
+    },
+  };
+}
+
+async function startSite(role: 'hub' | 'member', stops: (() => unknown)[]) {
+  const server: ApiServer = await startApiServer();
+  const client = new KubeClient(await findAccess(server.kubeconfig, undefined), { timeoutMs: 30_000 });
+  const link = await startLink(server.url);
+  stops.push(
+    () => server.stop(),
+    () => client.close(),
+    () => link.stop(),
+  );
+  await installCrds(server.kubeconfig, role);
+  return { ...server, client, link, in: (namespace: string) => viewOf(client, namespace) };
+}
+
+/** A hub behind the fault proxy, and three bare API servers that have joined it over links that can be cut. */
+async function startFleet(stops: (() => unknown)[]) {
+  const [hub, m1, m2, m3] = await Promise.all([
+    startSite('hub', stops),
+    ...MEMBERS.map(() => startSite('member', stops)),
+  ]);
+  const members = { m1: m1!, m2: m2!, m3: m3! };
+  const proxy = await startFaultProxy(hub.kubeconfig);
+  const start = () =>
+    startOperator(proxy.kubeconfig, { flags: ['--role', 'hub', '--probe-seconds', '1', '--http-port', '0'] });
+  let operator = start();
+  stops.push(
+    () => proxy.stop(),
+    () => operator.stop(),
+  );
+  const top = hub.in('default');
+  const isReady = (wanted: boolean) => (cluster: any) =>
+    holds('Ready')(cluster) === wanted &&
+    (cluster.spec.taints ?? []).some(({ key }: any) => key.endsWith('/not-ready')) !== wanted;
+  const join = (name: MemberName, as: string = name) =>
+    spillway(
+      'join',
+      as,
+      '--kubeconfig',
+      hub.kubeconfig,
+      '--member-kubeconfig',
+      members[name].kubeconfig,
+      '--api-endpoint',
+      members[name].link.url,
+    );
+  for (const name of MEMBERS) await join(name);
+  for (const name of MEMBERS) await top.until('Cluster', name, isReady(true));
+
+  async function served(path: string) {
+    const { port } = operator.log.find(({ msg }) => msg === 'listening')!.address as AddressInfo;
+    return (await fetch(`http://127.0.0.1:${port}${path}`, { signal: AbortSignal.timeout(10_000) })).text();
+  }
+
+  return {
+    hub,
+    members,
+    top,
+    proxy,
+    join,
+    served,
+    log: () => operator.log,
+    async restart(meanwhile?: () => Promise<unknown>) {
+      await operator.stop('SIGKILL');
+      await meanwhile?.();
+      operator = start();
+    },
+    /** Waits until the hub has seen every member answer or not, and has no pass left to make. */
+    idle: () =>
+      waitFor(
+        'the hub to be idle',
+        async () =>
+          (await served('/readyz')) === 'ok\n' &&
+          !/^spillway_queue_depth\S* [1-9]/m.test(await served('/metrics')),
+      ),
+    async setLink(state: 'up' | 'cut' | 'silent', ...names: MemberName[]) {
+      for (const name of names) members[name].link.set(state);
+      for (const name of names) await top.until('Cluster', name, isReady(state === 'up'));
+    },
+    /** A new namespace, as the hub and each member see it. */
+    async namespace() {
+      const name = `test-${randomBytes(4).toString('hex')}`;
+      await top.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+      const view = hub.in(name);
+      const workOf = (template: any) =>
+        workName({ kind: template.kind, name: template.metadata.name, namespace: name });
+      return {
+        name,
+        hub: view,
+        m1: members.m1.in(name),
+        m2: members.m2.in(name),
+        m3: members.m3.in(name),
+        workOf,
+        works: (cluster: string) => hub.in(`karmada-es-${cluster}`),
+        binding: (template: any, test?: (found: any) => unknown) =>
+          view.until('ResourceBinding', `${template.metadata.name}-${template.kind.toLowerCase()}`, test),
+        kubectl: (...args: string[]) => kubectl(hub.kubeconfig, ['-n', name, ...args]),
+      };
+    },
+  };
+}
+
+export function useFleet(): Fleet {
+  const fleet = {} as Fleet;
+  const stops: (() => unknown)[] = [];
+  beforeAll(async () => void Object.assign(fleet, await startFleet(stops)));
+  afterAll(async () => {
+    if (process.env.DBG)
+      (await import('node:fs')).writeFileSync(
+        process.env.DBG,
+        fleet
+          .log()
+          .map((l) => JSON.stringify(l))
+          .join('\n'),
+      );
+    for (const stop of stops.reverse()) await stop();
+  });
+  return fleet;
+}
