@@ -57,15 +57,26 @@ function describeSection({ path, schema, marked }: Section): string[] {
   return [`### ${code(path)}`, table(['Field', 'Type', 'Default', 'Description', 'Support'], rows)];
 }
 
-function describeKind({ resource, schema }: Kind): string[] {
+/** `described` says where each set of fields already has its table, so that kinds which share one repeat nothing. */
+function describeKind({ resource, schema }: Kind, described: Map<unknown, string>): string[] {
+  const blocks: string[] = [];
+  let repeated: string | undefined;
+  for (const section of sectionsOf('spec', schema.properties?.spec ?? {})) {
+    if (repeated && section.path.startsWith(`${repeated}.`)) continue;
+    const earlier = described.get(section.schema.properties);
+    if (earlier) repeated = section.path;
+    else described.set(section.schema.properties, `${code(section.path)} of ${resource.kind}`);
+    blocks.push(...(earlier ? [`### ${code(section.path)}`, `As ${earlier}.`] : describeSection(section)));
+  }
   return [
     `## ${resource.kind}`,
     `${code(`apiVersion: ${resource.apiVersion}`)}. ${prose(schema.description ?? '')}`,
-    ...sectionsOf('spec', schema.properties?.spec ?? {}).flatMap(describeSection),
+    ...blocks,
   ];
 }
 
 export function compatibilityPage(kinds: Kind[]): string[] {
+  const described = new Map<unknown, string>();
   return [
     '# Compatibility',
     'Every field that a manifest may set, and what Spillway does with it. A type called "Kubernetes X" is ' +
@@ -79,6 +90,6 @@ export function compatibilityPage(kinds: Kind[]): string[] {
       ],
     ),
     'A marked field that is left at its default is not reported.',
-    ...kinds.flatMap(describeKind),
+    ...kinds.flatMap((kind) => describeKind(kind, described)),
   ];
 }
