@@ -7,5 +7,5 @@ export function backoffMs(failures: number, firstMs: number, maxMs: number): num
 
 /** Ends early, and quietly, on abort. */
 export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
-  await setTimeout(ms, undefined, { signal }).catch(() => undefined);
+  await setTimeout(Math.max(0, ms), undefined, { signal }).catch(() => undefined);
 }

@@ -28,7 +28,7 @@ export class Loop {
       try {
         const againInMs = (await pass(key, failures)) ?? Infinity;
         this.#failures.delete(key);
-        if (againInMs < Infinity) this.queue.addAfter(key, Math.min(againInMs, MAX_TIMER_MS));
+        if (againInMs < Infinity) this.queue.addAfter(key, Math.max(0, Math.min(againInMs, MAX_TIMER_MS)));
         metrics.passes.inc({ kind, result: 'ok' });
       } catch (error) {
         this.#failures.set(key, failures + 1);

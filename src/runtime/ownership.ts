@@ -1,5 +1,5 @@
 import { digest } from '../api/json.ts';
-import { controllerOf, keyOf, type KubeObject } from '../api/object.ts';
+import { controllerOf, keyOf, type KubeObject, type OwnerReference } from '../api/object.ts';
 
 /** On everything that we make, so that watches can leave out the rest of the cluster. */
 export const OWNER_KIND_LABEL = 'spillway.dev/owner-kind';
@@ -20,9 +20,13 @@ export function isOwnedBy(object: KubeObject, owner: KubeObject): boolean {
   return controllerOf(object)?.uid === owner.metadata.uid;
 }
 
+export function referenceTo({ apiVersion, kind, metadata: { name, uid = '' } }: KubeObject): OwnerReference {
+  return { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };
+}
+
 /** The child as it is sent. Nothing else of the owner's is copied, so GitOps tools never take it for theirs. */
 export function asChildOf<T extends KubeObject>(owner: KubeObject, child: T): T {
-  const { apiVersion, kind, metadata } = owner;
+  const { kind, metadata } = owner;
   return {
     ...child,
     metadata: {
@@ -30,16 +34,7 @@ export function asChildOf<T extends KubeObject>(owner: KubeObject, child: T): T 
       namespace: metadata.namespace,
       labels: { ...child.metadata.labels, [OWNER_KIND_LABEL]: kind },
       annotations: { ...child.metadata.annotations, [APPLIED_ANNOTATION]: digest(child, 16) },
-      ownerReferences: [
-        {
-          apiVersion,
-          kind,
-          name: metadata.name,
-          uid: metadata.uid ?? '',
-          controller: true,
-          blockOwnerDeletion: true,
-        },
-      ],
+      ownerReferences: [referenceTo(owner)],
     },
   };
 }

@@ -201,14 +201,6 @@ export function useFleet(): Fleet {
   const stops: (() => unknown)[] = [];
   beforeAll(async () => void Object.assign(fleet, await startFleet(stops)));
   afterAll(async () => {
-    if (process.env.DBG)
-      (await import('node:fs')).writeFileSync(
-        process.env.DBG,
-        fleet
-          .log()
-          .map((l) => JSON.stringify(l))
-          .join('\n'),
-      );
     for (const stop of stops.reverse()) await stop();
   });
   return fleet;

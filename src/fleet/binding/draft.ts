@@ -2,6 +2,7 @@
 import type { Interpreted, PodSet } from '../../api/interpreter.ts';
 import { digest, toJson } from '../../api/json.ts';
 import { controllerOf, type Labels } from '../../api/object.ts';
+import { referenceTo } from '../../runtime/ownership.ts';
 import type { Binding, BindingSpec } from '../model/binding.ts';
 import { bindingKinds, kindForScope } from '../model/kinds.ts';
 import { bindingMarksOf, jsonIn, permanentIdOf, tagsClaimedBy, without } from '../model/marks.ts';
@@ -202,7 +203,7 @@ function metadataOf(
   notes: Annotations,
   newId: string,
 ): Binding['metadata'] {
-  const { apiVersion, kind, metadata } = template;
+  const { metadata } = template;
   const old = binding?.metadata ?? { name: bindingName(namedAs(template)), namespace: metadata.namespace };
   const tags = tagsClaimedBy(policy, old);
   const marks = bindingMarksOf(template);
@@ -213,14 +214,6 @@ function metadataOf(
   const annotations = Object.entries({ ...tags.annotations, ...notes }).filter(
     ([, value]) => value !== undefined,
   );
-  const owner = {
-    apiVersion,
-    kind,
-    name: metadata.name,
-    uid: metadata.uid ?? '',
-    controller: true,
-    blockOwnerDeletion: true,
-  };
   return {
     ...old,
     labels: {
@@ -230,7 +223,9 @@ function metadataOf(
     },
     annotations: annotations.length > 0 ? (Object.fromEntries(annotations) as Labels) : undefined,
     ownerReferences:
-      binding && controllerOf(binding) ? old.ownerReferences : [...(old.ownerReferences ?? []), owner],
+      binding && controllerOf(binding)
+        ? old.ownerReferences
+        : [...(old.ownerReferences ?? []), referenceTo(template)],
     finalizers: withFinalizers(
       old.finalizers,
       metadata.namespace ? FINALIZERS.binding : FINALIZERS.clusterBinding,

@@ -11,6 +11,7 @@ import { PAUSED_ANNOTATION } from '../../runtime/controller.ts';
 import { objectionIn, pausedStatus, writeStatus } from '../../runtime/status.ts';
 import type { Context } from '../context.ts';
 import type { Binding } from '../model/binding.ts';
+import type { Cluster } from '../model/cluster.ts';
 import { bindingKinds, kindForScope } from '../model/kinds.ts';
 import { tagsClaimedBy } from '../model/marks.ts';
 import { FINALIZERS, titleOf } from '../model/names.ts';
@@ -24,12 +25,15 @@ import { planWorks } from './work-plan.ts';
 
 /** How long a status waits for members that are about to answer, so that it is written once and not for each. */
 const GATHER_MS = 2000;
+const NEW_MEMBER_MS = 5000;
+const NEW_MEMBER_RECHECK_MS = 250;
 
 const findingsOn = (binding: Binding): Finding[] =>
   kindForScope(bindingKinds, binding.metadata.namespace).check(binding);
 
 export class BindingReconciler {
   readonly #context: Context;
+  readonly #startedAt = Date.now();
   /** By binding, then cluster. A restart forgets them, which only ever delays a failover. */
   readonly #unhealthySince = new Map<string, Map<string, number>>();
   readonly #gatheringSince = new Map<string, number>();
@@ -65,6 +69,7 @@ export class BindingReconciler {
 
     // Taken before any write, so that the plan rests on one moment.
     const seen = observe(this.#context, key, found);
+    if (!binding && this.#isAnyMemberNew(seen)) return NEW_MEMBER_RECHECK_MS;
     const template = await writer.retag(
       found.cache,
       found.template,
@@ -227,6 +232,13 @@ export class BindingReconciler {
       findings: [],
     });
     return undefined;
+  }
+
+  /** A first schedule sticks, so it waits a moment for members that are about to report. */
+  #isAnyMemberNew({ members, now }: Sighting): boolean {
+    const knownSince = ({ metadata }: Cluster): number =>
+      Math.max(this.#startedAt, Date.parse(metadata.creationTimestamp ?? ''));
+    return members.some(({ cluster }) => !cluster.status && now < knownSince(cluster) + NEW_MEMBER_MS);
   }
 
   #timeUnhealthy(key: string, sighting: Sighting): Map<string, number> {

@@ -11,8 +11,8 @@ import { mustRunOnce } from '../interpreters/registry.ts';
 import { targetsOf } from '../model/binding.ts';
 import { workKind } from '../model/kinds.ts';
 import { bindingOfWork, keyNamedBy } from '../model/marks.ts';
-import { ANNOTATIONS, clusterOfWork, FINALIZERS, groupOf, LABELS, WORK_MARKS } from '../model/names.ts';
-import { manifestsOf, type ManifestStatus, type Work } from '../model/work.ts';
+import { clusterOfWork, FINALIZERS, groupOf, LABELS, WORK_MARKS } from '../model/names.ts';
+import { manifestsOf, templateUidOf, type ManifestStatus, type Work } from '../model/work.ts';
 import { withoutManagedFields, type HubState } from '../state.ts';
 import { withFinalizers } from '../writes.ts';
 import { refusalOf, removeObject, syncObject, type Errand, type Member, type Result } from './objects.ts';
@@ -261,7 +261,7 @@ export class Dispatcher {
     return (
       template !== undefined &&
       !template.metadata.deletionTimestamp &&
-      template.metadata.uid === manifest.metadata.annotations?.[ANNOTATIONS.templateUid]
+      template.metadata.uid === templateUidOf(manifest)
     );
   }
 

@@ -6,7 +6,13 @@ import type { Cache } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { groupOf, namedAs, titleOf } from '../model/names.ts';
-import { staysFinished, templateGenerationOf, type ManifestStatus, type Work } from '../model/work.ts';
+import {
+  staysFinished,
+  templateGenerationOf,
+  templateUidOf,
+  type ManifestStatus,
+  type Work,
+} from '../model/work.ts';
 import { metadataPatch } from '../writes.ts';
 import {
   asSent,
@@ -58,12 +64,14 @@ function identifierOf({ manifest, ordinal, cache }: Errand): ManifestStatus['ide
 }
 
 function reflect(errand: Errand, live: Interpreted, digest: string | undefined): ManifestStatus {
-  const { interpreter } = errand;
+  const { interpreter, manifest } = errand;
+  // What an earlier template of this name left behind says nothing about this one.
+  const hasFinished = templateUidOf(live) === templateUidOf(manifest) && interpreter.isFinished?.(live);
   return {
     identifier: identifierOf(errand),
     status: live.status && Object.keys(live.status).length > 0 ? live.status : undefined,
     health: interpreter.health?.(live) ?? 'Healthy',
-    finishedGeneration: interpreter.isFinished?.(live) ? templateGenerationOf(live) : undefined,
+    finishedGeneration: hasFinished ? templateGenerationOf(live) : undefined,
     generation: live.metadata.generation,
     digest,
   };

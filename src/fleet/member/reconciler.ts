@@ -72,11 +72,9 @@ export class MemberReconciler {
     return this.#links.get(name)?.link.dispatcher;
   }
 
-  /** A Cluster counts from its first status, by when it has a namespace for Works and its APIs are known. */
   views(): MemberView[] {
     return this.#context.state.clusters.store
       .values()
-      .filter(({ status }) => status)
       .map((cluster) => this.#viewOf(cluster))
       .sort((a, b) => compareText(a.name, b.name));
   }

@@ -65,6 +65,9 @@ export function appliedConditionOf({ metadata, status }: Work): Condition | unde
 export const templateGenerationOf = ({ metadata }: KubeObject): number =>
   Number(metadata.annotations?.[ANNOTATIONS.templateGeneration]) || 0;
 
+export const templateUidOf = ({ metadata }: KubeObject): string | undefined =>
+  metadata.annotations?.[ANNOTATIONS.templateUid];
+
 /** Whether a copy that finished would only repeat its work if it were made from this generation. */
 export function staysFinished(
   record: { finishedGeneration?: number } | undefined,

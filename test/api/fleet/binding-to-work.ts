@@ -292,14 +292,12 @@ export function bindingToWork(fleet: Fleet) {
     expect(JSON.stringify(binding.status)).not.toContain('hunter2');
     expect(await ns.works('m2').get('Work', ns.workOf(map))).toBeUndefined();
 
-    await ns
-      .works('m3')
-      .patch('Work', ns.workOf(map), {
-        metadata: {
-          labels: { mine: 'yes' },
-          finalizers: ['karmada.io/execution-controller', 'example.com/hold'],
-        },
-      });
+    await ns.works('m3').patch('Work', ns.workOf(map), {
+      metadata: {
+        labels: { mine: 'yes' },
+        finalizers: ['karmada.io/execution-controller', 'example.com/hold'],
+      },
+    });
     await ns.hub.remove('OverridePolicy', 'a');
     await ns.hub.patch('ConfigMap', 'a', { data: { key: 'edited' } });
     await Promise.all(

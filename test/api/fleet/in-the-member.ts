@@ -139,6 +139,11 @@ export function inTheMember(fleet: Fleet) {
       (found) => found.metadata.uid !== moved.metadata.uid && holds('Ready', 'Finished')(found),
     );
     expect([await ns.m1.list('Job'), await ns.m2.list('Job')]).toEqual([[], []]);
+
+    // A new Job of the same name is another Job.
+    await ns.hub.remove('Job', 'once');
+    await ns.hub.create(once);
+    await ns.m2.until('Job', 'once');
   });
 
   test('a claim stays in a member that its workload leaves, and goes with its own template', async () => {
@@ -169,14 +174,12 @@ export function inTheMember(fleet: Fleet) {
       ...configMap(name),
       metadata: { name, namespace: ns.name },
     }));
-    await ns
-      .works('m1')
-      .create({
-        apiVersion: 'work.karmada.io/v1alpha1',
-        kind: 'Work',
-        metadata: { name: ns.name },
-        spec: { workload: { manifests } },
-      });
+    await ns.works('m1').create({
+      apiVersion: 'work.karmada.io/v1alpha1',
+      kind: 'Work',
+      metadata: { name: ns.name },
+      spec: { workload: { manifests } },
+    });
     await ns.works('m1').until('Work', ns.name, holds('Applied'));
     await ns.works('m1').patch('Work', ns.name, { spec: { workload: { manifests: manifests.slice(1) } } });
     await ns.m1.gone('ConfigMap', 'a');

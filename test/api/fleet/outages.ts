@@ -128,7 +128,7 @@ export function outages(fleet: Fleet) {
     await ns.m3.gone('Deployment', 'graceful');
     await ns.hub.until('FlinkCluster', 'stateful', holds('Ready'));
     expect(await uids()).toEqual(before);
-    expect(await ns.kubectl('get', 'events')).toContain('EvictionCalledOff');
+    await waitFor('an Event', async () => (await ns.kubectl('get', 'events')).includes('EvictionCalledOff'));
     for (const { kind, metadata } of all) await ns.hub.remove(kind, metadata.name);
   });
 

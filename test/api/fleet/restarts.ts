@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { serverUsage } from '../../../bench/usage.ts';
 import { waitFor } from '../../../sandbox/wait.ts';
-import { configMap, deployment, on, policyFor } from '../../support/fleet-manifests.ts';
-import { holds, MEMBERS, type Fleet } from '../../support/fleet.ts';
+import { configMap, deployment, inOrder, on, policyFor } from '../../support/fleet-manifests.ts';
+import { clustersOf, holds, MEMBERS, type Fleet } from '../../support/fleet.ts';
 import { isWrite } from '../../support/operators.ts';
 
 export function restarts(fleet: Fleet) {
@@ -35,6 +35,19 @@ export function restarts(fleet: Fleet) {
     );
     expect(hubWrites(from)).toEqual([]);
     expect(await memberWrites()).toBe(before);
+  });
+
+  test('Clusters that come back from a backup with no status lose none of their work', async () => {
+    const ns = await fleet.namespace();
+    const map = configMap('a');
+    await ns.hub.create(map, policyFor(map, inOrder('m1', 'm2')));
+    await ns.binding(map, holds('Ready'));
+    const before = await ns.m1.get('ConfigMap', 'a');
+    await fleet.restart(() => ns.hub.patch('Cluster', 'm1', [{ op: 'remove', path: '/status' }], 'status'));
+    await ns.hub.until('Cluster', 'm1', holds('Ready'));
+    await fleet.idle();
+    expect(clustersOf(await ns.binding(map, holds('Ready')))).toBe('m1');
+    expect(await ns.m1.get('ConfigMap', 'a')).toEqual(before);
   });
 
   test('a template costs at most 15 writes on its way to three members', async () => {
