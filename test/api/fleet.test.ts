@@ -2,6 +2,7 @@
 import { describe } from 'vitest';
 import { useFleet } from '../support/fleet.ts';
 import { bindingToWork } from './fleet/binding-to-work.ts';
+import { builtInKinds } from './fleet/built-in-kinds.ts';
 import { flinkOnTheHub } from './fleet/flink.ts';
 import { inTheMember } from './fleet/in-the-member.ts';
 import { membership } from './fleet/membership.ts';
@@ -14,6 +15,7 @@ const fleet = useFleet();
 describe.concurrent('policies', () => policies(fleet));
 describe.concurrent('from binding to Work', () => bindingToWork(fleet));
 describe.concurrent('in the member', () => inTheMember(fleet));
+describe.concurrent('built-in kinds', () => builtInKinds(fleet));
 describe.concurrent('Flink', () => flinkOnTheHub(fleet));
 describe('outages', () => outages(fleet));
 describe('restarts', () => restarts(fleet));

@@ -16,10 +16,12 @@ const east = useStage(['flink:1.20.0']);
 
 test('a FlinkCluster applied on the hub runs on one member, with its overrides and its Secret, and is Ready on the hub', async () => {
   const [hub, west] = await Promise.all([startApiServer(), startApiServer()]);
-  onTestFinished(async () => void (await Promise.all([hub.stop(), west.stop()])));
+  for (const server of [hub, west]) onTestFinished(() => server.stop());
   await Promise.all([installCrds(hub.kubeconfig, 'hub'), installCrds(west.kubeconfig)]);
   const operator = startOperator(hub.kubeconfig, { flags: ['--role', 'hub'] });
-  onTestFinished(async () => void (await operator.stop()));
+  onTestFinished(async () => {
+    await operator.stop();
+  });
   for (const [name, { kubeconfig }] of Object.entries({ east, west }))
     await spillway('join', name, '--kubeconfig', hub.kubeconfig, '--member-kubeconfig', kubeconfig);
   await kubectl(hub.kubeconfig, ['wait', '--for=condition=Ready', 'clusters', '--all', '--timeout=120s']);

@@ -22,7 +22,7 @@ test.each([
 );
 
 test('any text gives a value or a problem', () => {
-  const pieces = fc.array(fc.constantFrom(...'{}.[]\\\'"?()@=-$ 0é\n', 'job', 'list'));
+  const pieces = fc.array(fc.constantFrom(...'{}.[]\\\'"?()@=-$ 0é\n'.split(''), 'job', 'list'));
   fc.assert(
     fc.property(pieces, (each) =>
       /^(text|problem)$/.test(Object.keys(evaluateTemplate(each.join(''), status)).join()),

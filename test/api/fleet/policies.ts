@@ -169,7 +169,9 @@ export function policies(fleet: Fleet) {
       'pumps.example.com-customresourcedefinition',
       holds('FullyApplied'),
     );
-    expect(fleet.proxy.requests.filter(({ path }) => /\/(pumps|pods|statefulsets)\?/.test(path))).toEqual([]);
+    expect(fleet.proxy.requests.filter(({ path }) => /\/(pumps|endpoints|limitranges)\?/.test(path))).toEqual(
+      [],
+    );
     await ns.hub.create(policyFor(pump, {}));
     expect((await ns.m3.until('Pump', 'p')).spec).toEqual(pump.spec);
     expect(clustersOf(await ns.binding(pump))).toBe('m3');
