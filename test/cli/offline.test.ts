@@ -24,13 +24,22 @@ const TYPO = `${GOOD}    autoSavePointSeconds: 60\n`;
 const SECRET = 'apiVersion: v1\nkind: Secret\nmetadata: {name: keys}\n';
 
 function spillway(args: string, input: string | Uint8Array = '') {
-  return spawnSync(process.execPath, [CLI, ...args.split(' ')], { cwd: folder, input, encoding: 'utf8' });
+  return spawnSync(process.execPath, [CLI, ...args.split(' ')], {
+    cwd: folder,
+    input,
+    encoding: 'utf8',
+    maxBuffer: 2 ** 24,
+  });
 }
 
 /** `spillway` is a shell function here, and a failure anywhere in a pipe is the exit code. */
 function shell(script: string, input = '') {
   const prelude = 'set -o pipefail; node=$0 cli=$1; spillway() { "$node" "$cli" "$@"; }; ';
-  return spawnSync('bash', ['-c', prelude + script, process.execPath, CLI], { input, encoding: 'utf8' });
+  return spawnSync('bash', ['-c', prelude + script, process.execPath, CLI], {
+    input,
+    encoding: 'utf8',
+    maxBuffer: 2 ** 24,
+  });
 }
 
 function write(files: Record<string, string>) {

@@ -1,4 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { kubectl } from '../../../sandbox/kubectl.ts';
+import { startOperator } from '../../../sandbox/operator.ts';
 import { conditionOf, expectSoundStatus } from '../../support/conditions.ts';
 import {
   configMap,
@@ -64,6 +67,36 @@ export function flinkOnTheHub(fleet: Fleet) {
     ]);
     await ns.hub.remove('FlinkJob', 'count');
     await Promise.all(needed.map(([kind, name]) => ns.m2.gone(kind, name)));
+  });
+
+  test("the member's own operator runs the example's copy, with its override, and the hub shows how far it is", async ({
+    onTestFinished,
+  }) => {
+    const ns = await fleet.namespace();
+    const operator = startOperator(fleet.members.m3.kubeconfig, { flags: ['--namespaces', ns.name] });
+    onTestFinished(async () => {
+      await operator.stop();
+    });
+    const input = readFileSync('examples/fleet/counter-policy.yaml', 'utf8').replaceAll('[east]', '[m3]');
+    await kubectl(
+      fleet.hub.kubeconfig,
+      ['-n', ns.name, 'apply', '-f', '-', '-f', 'examples/flink/counter.yaml'],
+      { input },
+    );
+    expect(JSON.stringify((await ns.m3.until('ConfigMap', 'counter-configmap')).data)).toContain(
+      'counter-east',
+    );
+    const isMirrored = (found: any) =>
+      found.status?.components && conditionOf(found, 'Ready').message.startsWith('m3: ');
+    expectSoundStatus(await ns.hub.until('FlinkCluster', 'counter', isMirrored));
+    await Promise.all([
+      ns.m3.until('ConfigMap', 'counter-job'),
+      ns.m3.until('PersistentVolumeClaim', 'counter-data'),
+    ]);
+    expect(await ns.hub.list('StatefulSet')).toEqual([]);
+    await ns.hub.remove('FlinkCluster', 'counter');
+    await ns.hub.gone('ResourceBinding', 'counter-flinkcluster');
+    expect(await ns.m3.list('FlinkCluster')).toEqual([]);
   });
 
   test.for([
