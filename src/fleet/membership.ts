@@ -9,9 +9,9 @@ import { findResource } from '../kube/discovery.ts';
 import { messageOf } from '../kube/errors.ts';
 import { SECRETS, SERVICE_ACCOUNTS } from '../kube/resources.ts';
 import { encode, requestToken, withToken, type TokenSecret } from './member/credentials.ts';
-import { isReportedReady, type Cluster } from './model/cluster.ts';
+import { isReportedReady, stallOf, type Cluster } from './model/cluster.ts';
 import { clusterKind } from './model/kinds.ts';
-import { CLUSTER_NAMESPACE } from './model/names.ts';
+import { ANNOTATIONS, CLUSTER_NAMESPACE } from './model/names.ts';
 import { clusterIdOf, ensureNamespace } from './writes.ts';
 
 export interface Site {
@@ -20,6 +20,8 @@ export interface Site {
 }
 
 const CLUSTERS = clusterKind.resource;
+/** A stall may be one that the hub is about to take back. */
+const STALL_PATIENCE_MS = 10_000;
 const RBAC = 'rbac.authorization.k8s.io';
 const ROLES: Resource = { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', plural: 'clusterroles' };
 const ROLE_BINDINGS: Resource = {
@@ -127,6 +129,23 @@ async function deleteIfThere(
   if (found) await client.delete(resource, found.metadata);
 }
 
+async function awaitDeparture(hub: KubeClient, name: string, waitSeconds: number): Promise<void> {
+  const deadline = performance.now() + waitSeconds * 1000;
+  for (let movingAt = performance.now(); ; await pause(200, undefined)) {
+    const cluster = await hub.get<Cluster>(CLUSTERS, { name });
+    if (!cluster) return;
+    const stall = stallOf(cluster);
+    const now = performance.now();
+    if (stall?.reason !== 'WouldRunTwice') movingAt = now;
+    else if (now > Math.min(deadline, movingAt + STALL_PATIENCE_MS))
+      throw new Error(`Cluster ${name} cannot leave yet: ${stall.message}`);
+    if (now > deadline)
+      throw new Error(
+        `Cluster ${name} is still there after ${waitSeconds} s; see that the hub's operator runs, and repeat this command`,
+      );
+  }
+}
+
 export async function unjoin(
   name: string,
   hub: Site,
@@ -143,18 +162,15 @@ export async function unjoin(
       throw new Error(
         `${name} is not ready, so its work cannot be stopped, and would start elsewhere too; once you know that it has stopped, add --force`,
       );
+    if (force)
+      await hub.client.patch(
+        CLUSTERS,
+        { name },
+        { metadata: { annotations: { [ANNOTATIONS.forcedUnjoin]: 'true' } } },
+      );
     await hub.client.delete(CLUSTERS, cluster.metadata);
   }
-  for (
-    const deadline = performance.now() + waitSeconds * 1000;
-    await hub.client.get(CLUSTERS, { name });
-    await pause(200, undefined)
-  ) {
-    if (performance.now() > deadline)
-      throw new Error(
-        `Cluster ${name} is still there after ${waitSeconds} s; see that the hub's operator runs, and repeat this command`,
-      );
-  }
+  await awaitDeparture(hub.client, name, waitSeconds);
   await deleteIfThere(hub.client, SECRETS, { namespace: CLUSTER_NAMESPACE, name });
   if (!member) return;
   const account = accountName(name, hubId);

@@ -23,6 +23,7 @@ const OPTIONAL_NOTES = [
   ANNOTATIONS.appliedOverrides,
   ANNOTATIONS.appliedClusterOverrides,
   ANNOTATIONS.preservedLabels,
+  ANNOTATIONS.abandoned,
 ];
 
 /** Everything but what one API server keeps for itself. Both maps are there, so that a patch can add to them. */

@@ -11,7 +11,7 @@ import { mustRunOnce } from '../interpreters/registry.ts';
 import { targetsOf } from '../model/binding.ts';
 import { workKind } from '../model/kinds.ts';
 import { bindingOfWork, keyNamedBy } from '../model/marks.ts';
-import { clusterOfWork, FINALIZERS, groupOf, LABELS, WORK_MARKS } from '../model/names.ts';
+import { ANNOTATIONS, clusterOfWork, FINALIZERS, groupOf, LABELS, WORK_MARKS } from '../model/names.ts';
 import { manifestsOf, templateUidOf, type ManifestStatus, type Work } from '../model/work.ts';
 import { withoutManagedFields, type HubState } from '../state.ts';
 import { withFinalizers } from '../writes.ts';
@@ -35,7 +35,7 @@ function describes({ identifier }: ManifestStatus, { apiVersion, kind, metadata 
 }
 
 /** Whether the Work's binding has a use for its cluster. */
-export function isWanted(state: HubState, work: Work): boolean {
+function isWanted(state: HubState, work: Work): boolean {
   const binding = state.bindings.get(bindingOfWork(work) ?? '');
   return (
     binding !== undefined &&
@@ -270,7 +270,8 @@ export class Dispatcher {
     if (!work.metadata.finalizers?.includes(FINALIZERS.work)) return undefined;
     // A member that is back may be chosen again, and then its copy need not be deleted and made anew.
     if (this.#context.isBindingPending(bindingOfWork(work) ?? '')) return BINDING_RECHECK_MS;
-    if (!isWanted(state, work) && !objectionIn(workKind.check(work))) {
+    const isAbandoned = work.metadata.annotations?.[ANNOTATIONS.abandoned] === 'true';
+    if (!isAbandoned && !isWanted(state, work) && !objectionIn(workKind.check(work))) {
       await this.#removeDropped(work);
       for (const manifest of manifestsOf(work)) {
         const resource = await this.#resourceOf(manifest);

@@ -1,17 +1,20 @@
 import { reconciling, type Verdict } from '../../api/conditions.ts';
 import type { Finding } from '../../api/finding.ts';
+import type { Interpreted } from '../../api/interpreter.ts';
 import { digest } from '../../api/json.ts';
 import { keyOf, type KubeObject } from '../../api/object.ts';
 import { NAMESPACES } from '../../kube/resources.ts';
 import { objectionIn, type Statement } from '../../runtime/status.ts';
 import type { Context } from '../context.ts';
-import { isReportedReady, type Cluster, type MemberView } from '../model/cluster.ts';
+import { mustRunOnce } from '../interpreters/registry.ts';
+import { isReportedReady, stallOf, type Cluster, type MemberView } from '../model/cluster.ts';
 import { clusterKind } from '../model/kinds.ts';
 import { bindingOfWork } from '../model/marks.ts';
-import { clusterOfWork, compareText, FINALIZERS, workNamespace } from '../model/names.ts';
-import type { Work } from '../model/work.ts';
+import { ANNOTATIONS, clusterOfWork, compareText, FINALIZERS, workNamespace } from '../model/names.ts';
+import { manifestsOf, staysFinished, templateGenerationOf, type Work } from '../model/work.ts';
 import { ensureNamespace, withFinalizers } from '../writes.ts';
-import { isWanted, type Dispatcher } from './dispatcher.ts';
+import { planDismissal, type Remnant } from './dismissal.ts';
+import type { Dispatcher } from './dispatcher.ts';
 import { MemberLink, type LinkOptions } from './link.ts';
 import { planTaints } from './taint-plan.ts';
 
@@ -24,6 +27,7 @@ export interface MemberListeners {
 }
 
 const RECHECK_MS = 200;
+const STALLED_RECHECK_MS = 1000;
 /** How long a namespace controller gets, before the hub concludes that it has none. */
 const NAMESPACE_PATIENCE_MS = 3000;
 const OWN_CONDITIONS = [
@@ -240,24 +244,46 @@ export class MemberReconciler {
     return false;
   }
 
-  /** The bindings move what they can. What has nowhere to go is left running. */
+  #remnantOf(work: Work): Remnant {
+    const { state, interpreterOf } = this.#context;
+    const key = bindingOfWork(work) ?? '';
+    const isRunning = (manifest: Interpreted, ordinal: number): boolean => {
+      const interpreter = interpreterOf(manifest);
+      const record = work.status?.manifestStatuses?.[ordinal];
+      return (
+        mustRunOnce(manifest, interpreter) &&
+        !staysFinished(record, templateGenerationOf(manifest), interpreter)
+      );
+    };
+    return {
+      work,
+      binding: state.bindings.get(key),
+      isPending: this.#context.isBindingPending(key),
+      isSingle: manifestsOf(work).some(isRunning),
+    };
+  }
+
   async #dismiss(cluster: Cluster, link: MemberLink | undefined): Promise<number | undefined> {
     const { state, writer, client } = this.#context;
     const { name, finalizers, uid } = cluster.metadata;
     if (!finalizers?.includes(FINALIZERS.cluster)) return undefined;
     const works = state.works.store.values().filter((work) => clusterOfWork(work) === name);
-    const going = works.filter(({ metadata }) => metadata.deletionTimestamp);
-    const { isProbed, isReady } = this.#viewOf(cluster);
-    if (!link || (isProbed && !isReady))
-      for (const work of going) await writer.release(state.works, work, FINALIZERS.work);
-    const isStranded = (work: Work): boolean => {
-      const key = bindingOfWork(work);
-      return (
-        !key || !state.bindings.get(key) || (isWanted(state, work) && !this.#context.isBindingPending(key))
-      );
-    };
-    if (going.length === 0 && works.every(isStranded))
-      for (const { metadata } of works) await client.delete(state.works.resource, metadata);
+    const view = this.#viewOf(cluster);
+    const { release, remove, abandon, obstacle } = planDismissal(
+      link ? view : { ...view, isProbed: true, isReady: false },
+      works.map((work) => this.#remnantOf(work)),
+    );
+    for (const work of release) await writer.release(state.works, work, FINALIZERS.work);
+    for (const work of abandon)
+      await writer.retag(state.works, work, {
+        annotations: { ...work.metadata.annotations, [ANNOTATIONS.abandoned]: 'true' },
+      });
+    for (const { metadata } of [...remove, ...abandon]) await client.delete(state.works.resource, metadata);
+    if (obstacle || stallOf(cluster)) {
+      const verdict = obstacle ?? reconciling('Leaving', 'Its work is being moved');
+      await this.#report(cluster, link, verdict, []);
+    }
+    if (obstacle) return STALLED_RECHECK_MS;
     if (works.length > 0) return RECHECK_MS;
 
     const namespace = await client.get(NAMESPACES, { name: workNamespace(name) });

@@ -113,4 +113,7 @@ export function zonesOf({ spec }: Cluster): string[] {
 export const readyConditionOf = ({ status }: Cluster): Condition | undefined =>
   status?.conditions?.find(({ type }) => type === 'Ready');
 
+export const stallOf = ({ status }: Cluster): Condition | undefined =>
+  status?.conditions?.find((condition) => condition.type === 'Stalled' && condition.status === 'True');
+
 export const isReportedReady = (cluster: Cluster): boolean => readyConditionOf(cluster)?.status === 'True';

@@ -59,6 +59,10 @@ export const ANNOTATIONS = {
   rescheduledFor: 'spillway.dev/rescheduled-for',
   activatedFor: 'spillway.dev/activated-for',
   preservedLabels: 'spillway.dev/preserved-labels',
+  /** On a Cluster: what it runs may be started elsewhere without being stopped. */
+  forcedUnjoin: 'spillway.dev/forced-unjoin',
+  /** On a Work: its objects are left as they are when it goes. */
+  abandoned: 'spillway.dev/abandoned',
   tokenSeconds: 'spillway.dev/token-seconds',
 };
 

@@ -1,0 +1,62 @@
+// What becomes of the Works of a member that is leaving. The bindings move what they can; the rest is left running.
+import { stalled, type Verdict } from '../../api/conditions.ts';
+import type { Binding } from '../model/binding.ts';
+import type { MemberView } from '../model/cluster.ts';
+import { ANNOTATIONS, namedAs, titleOf } from '../model/names.ts';
+import { manifestsOf, type Work } from '../model/work.ts';
+
+export interface Remnant {
+  work: Work;
+  binding: Binding | undefined;
+  /** Its binding has a pass to come, which may move it. */
+  isPending: boolean;
+  /** It holds an unfinished job that must never run in two members at once. */
+  isSingle: boolean;
+}
+
+export interface Dismissal {
+  /** Being deleted, in a member that cannot be told. */
+  release: Work[];
+  /** To be deleted with their objects, since no binding answers for them. */
+  remove: Work[];
+  /** To be deleted without their objects. */
+  abandon: Work[];
+  /** Why the member cannot go. */
+  obstacle: Verdict | undefined;
+}
+
+const MAX_NAMED = 10;
+
+function obstacleOf(member: string, jobs: Remnant[], isSilent: boolean): Verdict | undefined {
+  if (jobs.length === 0) return undefined;
+  const titles = jobs.flatMap(({ work }) => manifestsOf(work).map((each) => titleOf(namedAs(each))));
+  const remedy = isSilent
+    ? 'Make the member ready'
+    : 'Give it another member in spec.placement, unpause or resume its binding, or delete it';
+  return stalled(
+    'WouldRunTwice',
+    `${titles.slice(0, MAX_NAMED).join(', ')} may still run in ${member}, and would start elsewhere too. ` +
+      `${remedy}; or, once it has stopped, run "spillway unjoin ${member} --force"`,
+  );
+}
+
+export function planDismissal({ name, cluster, isProbed, isReady }: MemberView, all: Remnant[]): Dismissal {
+  const isForced = cluster.metadata.annotations?.[ANNOTATIONS.forcedUnjoin] === 'true';
+  const isSilent = isProbed && !isReady;
+  // Once its Work has gone, nothing keeps a successor from starting.
+  const isGuarded = ({ isSingle }: Remnant): boolean => isSingle && !isForced;
+  const going = all.filter(({ work }) => work.metadata.deletionTimestamp);
+  const unreachable = isSilent ? going : [];
+  const stranded = all.filter(
+    ({ work, binding, isPending }) =>
+      !work.metadata.deletionTimestamp && (!binding || !(isPending || binding.metadata.deletionTimestamp)),
+  );
+  const jobs = [...unreachable, ...stranded.filter(({ binding }) => binding)].filter(isGuarded);
+  const last = jobs.length === 0 && stranded.length === all.length ? stranded : [];
+  return {
+    release: unreachable.filter((each) => !isGuarded(each)).map(({ work }) => work),
+    remove: last.filter(({ binding }) => !binding).map(({ work }) => work),
+    abandon: last.filter(({ binding }) => binding).map(({ work }) => work),
+    obstacle: obstacleOf(name, jobs, isSilent),
+  };
+}
