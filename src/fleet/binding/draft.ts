@@ -189,6 +189,7 @@ function scheduled(
     decision,
     notes: {
       [ANNOTATIONS.affinity]: situation.affinityName,
+      ...(decision.isUnchecked && { [ANNOTATIONS.appliedPlacement]: undefined }),
       ...(isDone && {
         [ANNOTATIONS.appliedPlacement]: toJson(spec.placement),
         [ANNOTATIONS.rescheduledFor]: spec.rescheduleTriggeredAt,

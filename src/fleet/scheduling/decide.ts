@@ -6,6 +6,8 @@ import { sumOf } from './spread.ts';
 export interface Decision extends Step {
   /** Why the last result stands, though a new one is needed. */
   refusal?: Refusal;
+  /** The clusters are those from before an eviction, and the placement has not been applied to them. */
+  isUnchecked?: boolean;
 }
 
 /** Divided replicas stay put without a cause. Whole copies follow the members as they come and go. */
@@ -23,16 +25,34 @@ function needsSchedule({ spec, members, isFresh }: Situation, appliedPlacement: 
   );
 }
 
+/** A move is undone if the work finishes where it was before it has started anywhere else. */
+function returnToFinished(situation: Situation): Situation {
+  const { spec, copies, finished } = situation;
+  const { clusters = [], gracefulEvictionTasks = [], replicas } = spec;
+  const known = [
+    ...clusters.map(({ name }) => name),
+    ...gracefulEvictionTasks.map((task) => task.fromCluster),
+  ];
+  const left = [...copies.keys()].filter((name) => !known.includes(name)).sort();
+  const hasStarted = clusters.some(({ name }) => finished.has(name) || copies.get(name)?.isApplied);
+  if (isDivided(spec) || hasStarted || left.length === 0 || !left.every((name) => finished.has(name)))
+    return situation;
+  return { ...situation, spec: { ...spec, clusters: left.map((name) => ({ name, replicas })) } };
+}
+
 /** Where a binding with a placement belongs now. */
 export function decide(before: Situation, appliedPlacement: unknown): Decision {
   const reviewed = reviewTasks(before);
-  let { situation } = reviewed;
+  const isCalledOff = reviewed.situation.spec.clusters !== before.spec.clusters;
+  let situation = returnToFinished(reviewed.situation);
   const { clusters = [], suspension } = situation.spec;
   const hasEnded = clusters.length > 0 && clusters.every(({ name }) => situation.finished.has(name));
-  if (hasEnded || suspension?.scheduling) return reviewed;
+  if (hasEnded || suspension?.scheduling)
+    return { ...reviewed, situation, isUnchecked: isCalledOff && !hasEnded };
 
   let refusal: Refusal | undefined;
-  if (needsSchedule(situation, appliedPlacement)) {
+  // The placement may have changed since the eviction began.
+  if (isCalledOff || needsSchedule(situation, appliedPlacement)) {
     const result = schedule(situation);
     if ('reason' in result) refusal = result;
     else
@@ -46,6 +66,7 @@ export function decide(before: Situation, appliedPlacement: unknown): Decision {
   return {
     ...evicted,
     refusal: evicted.situation === situation ? refusal : undefined,
+    isUnchecked: isCalledOff && refusal !== undefined,
     notices: [...reviewed.notices, ...evicted.notices],
     wakeAt: Math.min(reviewed.wakeAt, evicted.wakeAt),
   };

@@ -85,14 +85,20 @@ export function reviewTasks(before: Situation): Step {
   const step: Step = { situation: before, notices: [], holds: [], wakeAt: Infinity };
   for (const task of before.spec.gracefulEvictionTasks ?? []) {
     const { situation } = step;
-    const { spec, copies, now } = situation;
+    const { spec, copies, finished, now } = situation;
     const others = spec.gracefulEvictionTasks?.filter((other) => other !== task) ?? [];
     const isReplaced =
       purgeOf(task.purgeMode) !== 'Directly' &&
       spec.clusters?.every(({ name }) => copies.get(name)?.health === 'Healthy');
-    if (isOver(task, situation)) {
+    // Its successor would only repeat the work.
+    const hasFinished =
+      task.previous !== undefined &&
+      finished.has(task.fromCluster) &&
+      copies.has(task.fromCluster) &&
+      !spec.clusters?.every(({ name }) => finished.has(name));
+    if (!hasFinished && isOver(task, situation)) {
       step.situation = { ...situation, spec: { ...spec, gracefulEvictionTasks: others } };
-    } else if (task.previous && !isReplaced && hasRecovered(task, situation)) {
+    } else if (task.previous && (hasFinished || (!isReplaced && hasRecovered(task, situation)))) {
       const clusters = task.previous.clusters.filter(
         ({ name }) => copies.has(name) && !others.some(({ fromCluster }) => fromCluster === name),
       );
@@ -104,8 +110,13 @@ export function reviewTasks(before: Situation): Step {
       step.notices.push({
         type: 'Normal',
         reason: 'EvictionCalledOff',
-        message: `${task.fromCluster} recovered before it was replaced, so the work stays there`,
+        message: `${task.fromCluster} ${hasFinished ? 'finished' : 'recovered'} before it was replaced, so the work stays there`,
       });
+    } else if (task.previous && isReplaced) {
+      // A task that keeps its old copy outlives the failover, which no later trouble may undo.
+      const { previous, ...done } = task;
+      const gracefulEvictionTasks = spec.gracefulEvictionTasks?.map((each) => (each === task ? done : each));
+      step.situation = { ...situation, spec: { ...spec, gracefulEvictionTasks } };
     } else if (graceEndOf(task) > now) step.wakeAt = Math.min(step.wakeAt, graceEndOf(task));
   }
   return step;
