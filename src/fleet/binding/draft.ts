@@ -19,6 +19,7 @@ import { quantitiesOf, requestsOf } from '../scheduling/capacity.ts';
 import { decide, type Decision } from '../scheduling/decide.ts';
 import type { CopyFacts } from '../scheduling/eviction.ts';
 import { withFinalizers } from '../writes.ts';
+import { completionsOf } from './completions.ts';
 import { finishedClusters, hasEnded, healthIn, isApplied, reflectionOf, type Sighting } from './sighting.ts';
 
 export interface Draft {
@@ -179,6 +180,7 @@ function scheduled(
       now,
       affinityName: annotations[ANNOTATIONS.affinity],
       finished: finishedClusters(sighting),
+      completions: completionsOf(sighting, spec),
     },
     binding && jsonIn(binding.metadata, ANNOTATIONS.appliedPlacement),
   );

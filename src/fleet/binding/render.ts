@@ -1,8 +1,7 @@
 // The Work that carries a template to one cluster.
-import type { Interpreted, Interpreter } from '../../api/interpreter.ts';
+import type { Interpreted } from '../../api/interpreter.ts';
 import { digest, toJson } from '../../api/json.ts';
 import { isRecord, type Labels } from '../../api/object.ts';
-import type { Job } from '../interpreters/jobs.ts';
 import { isSuspendedIn, targetsOf, type Binding, type BindingSpec, type Target } from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { workKind } from '../model/kinds.ts';
@@ -11,9 +10,9 @@ import { ANNOTATIONS, FINALIZERS, namedAs, WORK_MARKS, workName, workNamespace }
 import { purgeOf } from '../model/placement.ts';
 import type { Work } from '../model/work.ts';
 import { applyOverrides } from '../overrides/apply.ts';
-import { apportion } from '../scheduling/apportion.ts';
 import { isDivided } from '../scheduling/schedule.ts';
 import { withFinalizers } from '../writes.ts';
+import { completionsOf, jobSpecOf, shareOf } from './completions.ts';
 import type { Sighting } from './sighting.ts';
 
 /** A tool in the member would take the copy for its own, and prune it. kubectl's also holds what overrides replace. */
@@ -45,18 +44,11 @@ function portable({
   };
 }
 
-function revise(copy: Interpreted, target: Target, spec: BindingSpec, interpreter: Interpreter): void {
+function revise(copy: Interpreted, target: Target, spec: BindingSpec, sighting: Sighting): void {
   if (target.replicas === undefined || (spec.placement && !isDivided(spec))) return;
-  interpreter.setReplicas?.(copy, target.replicas);
-  const job = copy.apiVersion === 'batch/v1' && copy.kind === 'Job' ? (copy as Job).spec : undefined;
-  if (job?.completions === undefined || !isDivided(spec)) return;
-  const targets = targetsOf(spec);
-  // A Job that is held at no parallelism must not be given no completions, which would end it.
-  const parties = targets.map(({ name, replicas = 0 }) => ({
-    name,
-    weight: spec.replicas === 0 ? 1 : replicas,
-  }));
-  job.completions = apportion(job.completions, parties, spec.resource.uid).get(target.name) ?? 0;
+  sighting.interpreter.setReplicas?.(copy, target.replicas);
+  const [job, completions] = [jobSpecOf(copy), completionsOf(sighting, spec)];
+  if (job && completions) job.completions = shareOf(target.name, completions, spec);
 }
 
 /** The labels stay for the life of the Work, so that the end of the task does not edit a running copy. */
@@ -84,16 +76,12 @@ export function dispatchOf(spec: BindingSpec, cluster: string): Omit<Work['spec'
 }
 
 /** Throws if an override fails. */
-export function renderWork(
-  { template, interpreter, overrides, works }: Sighting,
-  binding: Binding,
-  target: Target,
-  cluster: Cluster,
-): Work {
+export function renderWork(sighting: Sighting, binding: Binding, target: Target, cluster: Cluster): Work {
+  const { template, interpreter, overrides, works } = sighting;
   const { spec } = binding;
   const old = works.get(target.name);
   const draft = structuredClone(portable(template));
-  revise(draft, target, spec, interpreter);
+  revise(draft, target, spec, sighting);
   const record = applyOverrides(draft, overrides, cluster);
   const manifest = portable(draft);
   interpreter.prune?.(manifest);

@@ -11,6 +11,14 @@ import { divideByCapacity } from './divide.ts';
 import { roomOf, spread, sumOf, type Candidate } from './spread.ts';
 import { repulsionOf } from './taints.ts';
 
+/** Those of a divided Job. */
+export interface Completions {
+  total: number;
+  isIndexed: boolean;
+  /** By cluster: the shares that have been given out, and cannot change. */
+  held: ReadonlyMap<string, number>;
+}
+
 export interface Request {
   /** `clusters` is the last result. */
   spec: BindingSpec;
@@ -21,6 +29,7 @@ export interface Request {
   isSingle: boolean;
   /** Clusters whose copy has run to its end. They keep their share, and take no more. */
   finished: ReadonlySet<string>;
+  completions?: Completions;
   now: number;
 }
 
@@ -130,12 +139,36 @@ function assign(members: MemberView[], { spec, isFresh, finished }: Request): Ta
   );
 }
 
+/** Why a Job would not run each of its completions once in these clusters. */
+function miscountIn(targets: Target[], { spec, completions }: Request): Refusal | undefined {
+  if (!completions) return undefined;
+  const { total, isIndexed, held } = completions;
+  const names = targets.map(({ name }) => name);
+  if (isIndexed && names.length > 1)
+    return {
+      reason: 'WouldRunTwice',
+      message:
+        `Job ${spec.resource.name} has spec.completionMode Indexed, so ${names.join(' and ')} would each start at index 0. ` +
+        'Add spreadConstraints: [{spreadByField: cluster, minGroups: 1, maxGroups: 1}] to the placement',
+    };
+  const dropped = [...held.keys()].filter((name) => !names.includes(name));
+  const hasTaker = names.some((name) => !held.has(name));
+  if (hasTaker || dropped.length === 0 || sumOf(names, (name) => held.get(name) ?? 0) >= total)
+    return undefined;
+  return {
+    reason: 'Unschedulable',
+    message:
+      `spec.completions of Job ${spec.resource.name} cannot change in ${names.join(' or ')}, so the share of ${dropped.join(' and ')} would be lost. ` +
+      'Keep its members and spec.parallelism, or add a member that has no share yet',
+  };
+}
+
 function scheduleWithin(affinity: Affinity | undefined, request: Request): Target[] | Refusal {
   const matching = request.members.filter(({ cluster }) => matchesCluster(affinity, cluster));
   const objections = matching.map((member) => objectionTo(member, request));
   const fit = matching.filter((_, index) => !objections[index]);
   const result = fit.length > 0 ? assign(fit, request) : undefined;
-  if (Array.isArray(result)) return result;
+  if (Array.isArray(result)) return miscountIn(result, request) ?? result;
   const causes = matching
     .flatMap(({ name }, index) => (objections[index] ? [`${name} ${objections[index]}`] : []))
     .sort();
@@ -158,6 +191,7 @@ export function schedule(request: Request): Schedule | Refusal {
   for (const term of [...terms.slice(start), ...terms.slice(0, start)]) {
     const { affinityName } = term;
     const result = scheduleWithin(term, request);
+    if (!Array.isArray(result) && result.reason === 'WouldRunTwice') return result;
     if (!Array.isArray(result))
       refusals.push({
         ...result,

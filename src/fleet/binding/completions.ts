@@ -1,0 +1,40 @@
+// A Job's completions cannot be changed once it exists, so a share stays with the member that was given it.
+import type { Interpreted } from '../../api/interpreter.ts';
+import type { Job } from '../interpreters/jobs.ts';
+import { targetsOf, type BindingSpec } from '../model/binding.ts';
+import { manifestsOf } from '../model/work.ts';
+import { apportion } from '../scheduling/apportion.ts';
+import { isDivided, type Completions } from '../scheduling/schedule.ts';
+import { sumOf } from '../scheduling/spread.ts';
+import type { Sighting } from './sighting.ts';
+
+export const jobSpecOf = (object: Interpreted | undefined): Job['spec'] | undefined =>
+  object?.apiVersion === 'batch/v1' && object.kind === 'Job' ? (object as Job).spec : undefined;
+
+/** Undefined unless the template is a divided Job that counts completions. */
+export function completionsOf(
+  { template, binding, works }: Sighting,
+  spec: BindingSpec,
+): Completions | undefined {
+  const job = jobSpecOf(template);
+  if (job?.completions === undefined || !isDivided(spec)) return undefined;
+  const held = new Map<string, number>();
+  for (const { clusterName, finishedGeneration, status } of binding?.status?.aggregatedStatus ?? [])
+    if (finishedGeneration !== undefined) held.set(clusterName, (status as Job['status'])?.succeeded ?? 0);
+  for (const [cluster, work] of works) {
+    const share = jobSpecOf(manifestsOf(work)[0])?.completions;
+    if (share !== undefined && !work.metadata.deletionTimestamp) held.set(cluster, share);
+  }
+  return { total: job.completions, isIndexed: job.completionMode === 'Indexed', held };
+}
+
+/** What no target holds yet goes to those that hold none. */
+export function shareOf(cluster: string, { total, held }: Completions, spec: BindingSpec): number {
+  const targets = targetsOf(spec);
+  const rest = Math.max(0, total - sumOf(targets, ({ name }) => held.get(name) ?? 0));
+  // A Job that is held at no parallelism must not be given no completions, which would end it.
+  const parties = targets
+    .filter(({ name }) => !held.has(name))
+    .map(({ name, replicas = 0 }) => ({ name, weight: spec.replicas === 0 ? 1 : replicas }));
+  return held.get(cluster) ?? apportion(rest, parties, spec.resource.uid).get(cluster) ?? 0;
+}
