@@ -1,12 +1,12 @@
 import { reconciling, stalled, type Verdict } from '../../api/conditions.ts';
 import { messageOf } from '../../kube/errors.ts';
-import { targetsOf, type Binding, type EvictionTask } from '../model/binding.ts';
+import { isSuspendedIn, targetsOf, type Binding, type EvictionTask } from '../model/binding.ts';
 import { purgeOf } from '../model/placement.ts';
-import type { Work } from '../model/work.ts';
+import { appliedConditionOf, type Work } from '../model/work.ts';
 import { graceEndOf } from '../scheduling/eviction.ts';
 import { wouldRunTwice } from '../scheduling/schedule.ts';
 import { dispatchOf, renderWork } from './render.ts';
-import { finishedClusters, hasEnded, memberOf, type Sighting } from './sighting.ts';
+import { finishedClusters, hasEnded, isApplied, memberOf, type Sighting } from './sighting.ts';
 
 export interface WorkPlan {
   /** By cluster. */
@@ -46,6 +46,13 @@ function renderTargets(sighting: Sighting, binding: Binding): WorkPlan {
   return plan;
 }
 
+/** Whether the target has a copy, or would get one if its Work were written now. */
+function isDestination(name: string, sighting: Sighting, { spec }: Binding, { save }: WorkPlan): boolean {
+  const work = sighting.works.get(name);
+  if (work && !work.metadata.deletionTimestamp && isApplied(work)) return true;
+  return save.has(name) && memberOf(sighting, name)?.isReady === true && !isSuspendedIn(spec, name);
+}
+
 /** Which Works to write and which to delete. Works that must not overlap with new ones go first, in a pass of their own. */
 export function planWorks(sighting: Sighting, binding: Binding): WorkPlan {
   const { works, isSingle, now } = sighting;
@@ -62,26 +69,38 @@ export function planWorks(sighting: Sighting, binding: Binding): WorkPlan {
 
   const plan = renderTargets(sighting, binding);
   const hasDestination =
-    targets.length === 0 ? !spec.placement : targets.some((name) => plan.save.has(name) || works.has(name));
+    targets.length === 0
+      ? !spec.placement
+      : targets.some((name) => isDestination(name, sighting, binding, plan));
   const awaited: string[] = [];
+  const frozen = new Map<string, Work>();
   for (const [name, work] of works) {
     if (targets.includes(name)) continue;
     const task = spec.gracefulEvictionTasks?.find(({ fromCluster }) => fromCluster === name);
     const member = memberOf(sighting, name);
-    const isSilent = member !== undefined && !member.isReady && !member.cluster.metadata.deletionTimestamp;
+    const isStaying = member !== undefined && !member.cluster.metadata.deletionTimestamp;
+    const isSilent = isStaying && !member.isReady;
     const mustGoFirst = isSingle || (task !== undefined && isDirect(task) && now < graceEndOf(task));
     if (mustGoFirst) awaited.push(isSilent ? `${name}, which is unreachable,` : name);
+    if (work.metadata.deletionTimestamp) continue;
+    // It may finish unseen. Suspending the Work gives it a generation that only a new report can be about.
+    const isUnheard = isSilent || (isStaying && work.spec.suspendDispatching && !appliedConditionOf(work));
+    if (mustGoFirst && isUnheard && sighting.interpreter.isFinished) {
+      frozen.set(name, { ...work, spec: { ...work.spec, suspendDispatching: true } });
+      continue;
+    }
     // A deletion cannot be taken back, so a silent member keeps its Work while the eviction may be called off.
-    const isKept = task !== undefined && (!isDirect(task) || (isSilent && mustGoFirst));
-    if (!isKept && hasDestination && !work.metadata.deletionTimestamp) plan.remove.push(work);
+    const isKept = task && (isDirect(task) ? isSilent && mustGoFirst : isStaying || task.suppressDeletion);
+    if (!isKept && hasDestination) plan.remove.push(work);
   }
   if (awaited.length === 0) return plan;
 
   const remedy = isSingle ? '. If a member is lost for good, "spillway unjoin --force" says so' : '';
-  for (const name of plan.save.keys())
+  // With no destination, the old copy is not what holds the move up.
+  for (const name of hasDestination ? [...plan.save.keys(), ...frozen.keys()] : [])
     plan.problems.set(
       name,
       reconciling('RemovingOldCopy', `The copy in ${awaited.join(' and ')} must go first${remedy}`),
     );
-  return { ...plan, save: new Map() };
+  return { ...plan, save: frozen };
 }
