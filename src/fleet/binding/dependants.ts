@@ -4,7 +4,7 @@ import type { Binding } from '../model/binding.ts';
 import { jsonIn } from '../model/marks.ts';
 import { ANNOTATIONS, bindingKey } from '../model/names.ts';
 
-const isReference = (value: unknown): value is Reference =>
+export const isReference = (value: unknown): value is Reference =>
   isRecord(value) && [value.apiVersion, value.kind, value.name].every((part) => typeof part === 'string');
 
 /** Which bindings need which objects. It is only an index of their annotations, so a restart loses nothing. */

@@ -15,11 +15,13 @@ import {
   LABELS,
   namedAs,
 } from '../model/names.ts';
+import { manifestsOf, templateGenerationOf } from '../model/work.ts';
 import { quantitiesOf, requestsOf } from '../scheduling/capacity.ts';
 import { decide, type Decision } from '../scheduling/decide.ts';
 import type { CopyFacts } from '../scheduling/eviction.ts';
 import { withFinalizers } from '../writes.ts';
 import { completionsOf } from './completions.ts';
+import { isReference } from './dependants.ts';
 import { finishedClusters, hasEnded, healthIn, isApplied, reflectionOf, type Sighting } from './sighting.ts';
 
 export interface Draft {
@@ -33,12 +35,13 @@ type Annotations = Record<string, string | undefined>;
 const orNone = <T>(items: T[] | undefined): T[] | undefined => (items?.length ? items : undefined);
 const isDependedBy = (label: string): boolean => label.startsWith(LABELS.dependedByPrefix);
 
-function isCopiedEverywhere({ apiVersion, kind, metadata }: Interpreted): boolean {
+const isNamespace = ({ apiVersion, kind }: Interpreted): boolean =>
+  kind === 'Namespace' && apiVersion === 'v1';
+
+function isCopiedEverywhere(template: Interpreted): boolean {
+  const { metadata } = template;
   return (
-    kind === 'Namespace' &&
-    apiVersion === 'v1' &&
-    metadata.name !== 'default' &&
-    metadata.labels?.[LABELS.skipNamespace] !== 'true'
+    isNamespace(template) && metadata.name !== 'default' && metadata.labels?.[LABELS.skipNamespace] !== 'true'
   );
 }
 
@@ -93,8 +96,7 @@ function inheritedFields({ template, parents, members }: Sighting): Partial<Bind
           !metadata.deletionTimestamp && metadata.finalizers?.includes(FINALIZERS.cluster),
       )
       .map(({ name }) => ({ name }));
-    // Deleting a member's namespace would take along whatever else is in it.
-    return { clusters: orNone(clusters), preserveResourcesOnDeletion: true };
+    return { clusters: orNone(clusters) };
   }
   if (parents.length === 0) return undefined;
   const specs = parents.map(({ binding }) => binding.spec);
@@ -141,10 +143,25 @@ function requiredByOf({ binding, parents }: Sighting): BindingSpec['requiredBy']
   ]);
 }
 
-function dependenciesOf({ template, interpreter }: Sighting): string | undefined {
+/** Whether every copy has taken up the present template, and so needs nothing that an earlier one named. */
+function isRolledOut(sighting: Sighting): boolean {
+  const generation = sighting.template.metadata.generation ?? 0;
+  const finished = finishedClusters(sighting);
+  return [...sighting.works].every(
+    ([cluster, work]) =>
+      finished.has(cluster) ||
+      (manifestsOf(work).every((manifest) => templateGenerationOf(manifest) === generation) &&
+        healthIn(sighting, cluster) === 'Healthy'),
+  );
+}
+
+function dependenciesOf(sighting: Sighting): string | undefined {
+  const { template, interpreter, binding } = sighting;
   const { namespace } = template.metadata;
-  const references = (interpreter.dependencies?.(template) ?? []).map((reference) =>
-    toJson({ ...reference, namespace }),
+  const listed = binding && jsonIn(binding.metadata, ANNOTATIONS.dependencies);
+  const earlier = Array.isArray(listed) && !isRolledOut(sighting) ? listed.filter(isReference) : [];
+  const references = [...earlier, ...(interpreter.dependencies?.(template) ?? [])].map(
+    ({ apiVersion, kind, name }) => toJson({ apiVersion, kind, name, namespace }),
   );
   return references.length > 0 ? `[${[...new Set(references)].sort(compareText).join(',')}]` : undefined;
 }
@@ -251,6 +268,8 @@ export function draftBinding(
     conflictResolution: 'Abort',
     ...binding?.spec,
     ...fields,
+    // Deleting a member's namespace would take along whatever else is in it.
+    ...(isNamespace(template) && { preserveResourcesOnDeletion: true }),
     ...sizeOf(sighting),
     resource: { apiVersion: template.apiVersion, ...namedAs(template), uid: template.metadata.uid },
     requiredBy: requiredByOf(sighting),

@@ -5,11 +5,13 @@ import { reconciling, stalled, timestamp, type Verdict } from '../../api/conditi
 import type { Finding } from '../../api/finding.ts';
 import { sameJson } from '../../api/json.ts';
 import { controllerOf } from '../../api/object.ts';
+import { findResource } from '../../kube/discovery.ts';
 import { satisfies } from '../../kube/drift.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { PAUSED_ANNOTATION } from '../../runtime/controller.ts';
 import { objectionIn, pausedStatus, writeStatus } from '../../runtime/status.ts';
 import type { Context } from '../context.ts';
+import { mustRunOnce } from '../interpreters/registry.ts';
 import type { Binding } from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { bindingKinds, kindForScope } from '../model/kinds.ts';
@@ -109,7 +111,7 @@ export class BindingReconciler {
     });
     const results = await Promise.allSettled([
       ...saving,
-      ...remove.map((work) => this.#withdraw(work, sighting)),
+      ...remove.map((work) => this.#withdraw(work, sighting.isSingle)),
     ]);
     const failures = results.flatMap((result): unknown[] =>
       result.status === 'rejected' ? [result.reason] : [],
@@ -132,7 +134,7 @@ export class BindingReconciler {
     return Math.min(gatherMs ?? Infinity, (draft.decision?.wakeAt ?? Infinity) - Date.now());
   }
 
-  async #withdraw(work: Work, { isSingle }: Sighting): Promise<void> {
+  async #withdraw(work: Work, isSingle: boolean): Promise<void> {
     const { state, writer, client } = this.#context;
     // A job that moves must stop where it was, whatever is to happen when its template is deleted.
     if (isSingle)
@@ -198,11 +200,24 @@ export class BindingReconciler {
     return undefined;
   }
 
+  /** Whether the template is a job that runs once, and outlives this binding to get another. */
+  async #wouldRunAgain({ metadata, spec }: Binding): Promise<boolean> {
+    const { client, interpreterOf } = this.#context;
+    const { apiVersion, kind, name, uid } = spec.resource;
+    const interpreter = interpreterOf(spec.resource);
+    const resource = interpreter.isSingle ? await findResource(client, apiVersion, kind) : undefined;
+    const live = resource && (await client.get(resource, { namespace: metadata.namespace, name }));
+    if (!live || live.metadata.deletionTimestamp) return false;
+    return live.metadata.uid === (uid ?? live.metadata.uid) && mustRunOnce(live, interpreter);
+  }
+
   async #dismantle(key: string, binding: Binding): Promise<undefined> {
-    const { state, writer, client } = this.#context;
+    const { state, writer } = this.#context;
     const works = worksOf(state, key);
     const left = [...works.values()].filter(({ metadata }) => !metadata.deletionTimestamp);
-    await Promise.all(left.map(({ metadata }) => client.delete(state.works.resource, metadata)));
+    const mustStop =
+      left.some(({ spec }) => spec.preserveResourcesOnDeletion) && (await this.#wouldRunAgain(binding));
+    await Promise.all(left.map((work) => this.#withdraw(work, mustStop)));
     const silent = this.#context.members().filter(({ name, isReady }) => works.has(name) && !isReady);
     if (silent.length > 0)
       await this.#stall(
