@@ -3,7 +3,7 @@ import type { Kind } from '../api/kind.ts';
 import { keyOf, type KubeObject } from '../api/object.ts';
 import { Cache, type WatchScope } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { isSettled, KindWatches, type KindWatch } from '../kube/kind-watches.ts';
+import { isListing, KindWatches, type KindWatch } from '../kube/kind-watches.ts';
 import { NAMESPACES } from '../kube/resources.ts';
 import { Dependants } from './binding/dependants.ts';
 import type { Binding } from './model/binding.ts';
@@ -135,9 +135,8 @@ export class HubState {
   get problems(): string[] {
     return [
       ...this.#caches.flatMap((cache) => cache.problems),
-      ...this.templates.all.flatMap(
-        (watch) => watch.failure() ?? (isSettled(watch) ? [] : `${watch.kind}: not listed yet`),
-      ),
+      // Any policy can name a kind that cannot be watched, and its own status says so.
+      ...this.templates.all.filter(isListing).map(({ kind }) => `${kind}: not listed yet`),
     ];
   }
 

@@ -33,6 +33,9 @@ const MAX_DISCOVERY_RETRY_MS = 5000;
 export const isSettled = ({ cache, isUnserved }: KindWatch<KubeObject>): boolean =>
   Boolean(cache ?? isUnserved);
 
+/** Its first list is on the way. One that has failed may never come. */
+export const isListing = (watch: KindWatch<KubeObject>): boolean => !isSettled(watch) && !watch.failure();
+
 const idOf = ({ apiVersion, kind }: KindName): string => `${apiVersion} ${kind}`;
 
 /** Watches of kinds that are only known at run time, each started when first wanted. */

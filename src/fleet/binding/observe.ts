@@ -2,7 +2,7 @@ import { reconciling, stalled, type Verdict } from '../../api/conditions.ts';
 import type { Interpreted } from '../../api/interpreter.ts';
 import { keyOf } from '../../api/object.ts';
 import type { Cache } from '../../kube/cache.ts';
-import { isSettled } from '../../kube/kind-watches.ts';
+import { isListing, isSettled } from '../../kube/kind-watches.ts';
 import { objectionIn } from '../../runtime/status.ts';
 import type { Context } from '../context.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
@@ -35,9 +35,10 @@ export function findTemplate(
   key: string,
   binding: Binding | undefined,
 ): Found | 'unknown' | undefined {
-  if (binding) state.templates.want(binding.spec.resource);
+  const own = binding && state.templates.want(binding.spec.resource);
   const watches = state.templates.all.filter(({ kind }) => key.endsWith(`-${kind.toLowerCase()}`));
-  if (!watches.every(isSettled)) return 'unknown';
+  // Kinds of other groups share the suffix, and one that cannot be listed must not hold up the rest.
+  if (own ? !isSettled(own) : watches.some(isListing)) return 'unknown';
   const found = watches.flatMap(
     ({ cache }) => cache?.store.inGroup(key).map((template) => ({ template, cache })) ?? [],
   );
@@ -56,10 +57,9 @@ export function findTemplate(
       template.apiVersion === binding?.spec.resource.apiVersion &&
       template.metadata.name === binding.spec.resource.name,
   );
-  // One object can be seen in several API versions.
-  const eligible = binding
-    ? candidates.filter(({ template }) => template.metadata.uid === bound?.template.metadata.uid)
-    : candidates;
+  // One object can be seen in several API versions, and the binding's may be served no longer.
+  const uid = bound?.template.metadata.uid ?? binding?.spec.resource.uid;
+  const eligible = binding ? candidates.filter(({ template }) => template.metadata.uid === uid) : candidates;
   const isNeeded = ({ template }: (typeof candidates)[number]): boolean =>
     state.dependants.parentsOf(key, { ...template, name: template.metadata.name }).length > 0;
   const chosen =

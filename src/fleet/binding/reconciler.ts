@@ -27,6 +27,7 @@ import { planWorks } from './work-plan.ts';
 
 /** How long a status waits for members that are about to answer, so that it is written once and not for each. */
 const GATHER_MS = 2000;
+const LISTING_RECHECK_MS = 1000;
 const NEW_MEMBER_MS = 5000;
 const NEW_MEMBER_RECHECK_MS = 250;
 
@@ -60,7 +61,8 @@ export class BindingReconciler {
     if (!binding || binding.metadata.deletionTimestamp) this.#forget(key);
     if (binding?.metadata.deletionTimestamp) return this.#dismantle(key, binding);
     const found = findTemplate(state, key, binding);
-    if (found === 'unknown') return undefined;
+    // A watch that settles wakes its keys, but one that fails does not.
+    if (found === 'unknown') return binding ? undefined : LISTING_RECHECK_MS;
     const owner = binding && controllerOf(binding);
     if (
       !found ||

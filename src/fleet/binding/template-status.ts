@@ -45,9 +45,16 @@ function mirror(
   copies: Copy<CommonStatus | undefined>[],
   report: BindingReport,
 ): CommonStatus {
+  // The template has ended once its status says so, which must wait for the last copy.
+  const finished = report.status.aggregatedStatus?.filter((copy) => copy.finishedGeneration !== undefined);
+  const rank = (cluster: string): number => Number(finished?.some((copy) => copy.clusterName === cluster));
   const [worst] = copies
     .map((copy) => ({ ...copy, verdict: verdictOf(copy) }))
-    .sort((a, b) => SEVERITY.indexOf(a.verdict.type) - SEVERITY.indexOf(b.verdict.type));
+    .sort(
+      (a, b) =>
+        SEVERITY.indexOf(a.verdict.type) - SEVERITY.indexOf(b.verdict.type) ||
+        rank(a.cluster) - rank(b.cluster),
+    );
   const isSilent =
     report.status.aggregatedStatus?.some(({ health }) => health === 'Unknown') &&
     worst?.verdict.type === 'Ready';
