@@ -48,6 +48,10 @@ export function bindingToWork(fleet: Fleet) {
     await ns.hub.patch('Deployment', 'app', [
       { op: 'remove', path: '/spec/template/spec/containers/0/envFrom' },
     ]);
+    for (const member of [ns.m2, ns.m3]) {
+      await member.until('Deployment', 'app', ({ spec }) => !spec.template.spec.containers[0].envFrom);
+      await member.report('Deployment', 'app', HEALTHY);
+    }
     await Promise.all([
       ns.m3.gone('Secret', 'late'),
       ns.m3.gone('ConfigMap', 'shared'),

@@ -155,4 +155,16 @@ export function flinkOnTheHub(fleet: Fleet) {
     await ns.m1.patch('FlinkCluster', 'app', { metadata: { finalizers: null } });
     await ns.m2.until('FlinkCluster', 'app');
   });
+
+  test('a preserved job stops with its binding, since another follows, and outlives only its template', async () => {
+    const ns = await fleet.namespace();
+    const app = flinkApplication('app');
+    await ns.hub.create(app, policyFor(app, on('m1'), { preserveResourcesOnDeletion: true }));
+    const { uid } = (await ns.m1.until('FlinkCluster', 'app')).metadata;
+    await ns.hub.remove('ResourceBinding', 'app-flinkcluster');
+    await ns.m1.until('FlinkCluster', 'app', ({ metadata }) => metadata.uid !== uid);
+    await ns.hub.remove('FlinkCluster', 'app');
+    await ns.hub.gone('ResourceBinding', 'app-flinkcluster');
+    expect((await ns.m1.get('FlinkCluster', 'app')).metadata.deletionTimestamp).toBeUndefined();
+  });
 }

@@ -1,8 +1,17 @@
 import { expect, test } from 'vitest';
 import { kubectl } from '../../../sandbox/kubectl.ts';
 import { conditionOf } from '../../support/conditions.ts';
-import { configMap, inOrder, leavingAfter, on, policyFor } from '../../support/fleet-manifests.ts';
+import {
+  configMap,
+  deployment,
+  flinkApplication,
+  inOrder,
+  leavingAfter,
+  on,
+  policyFor,
+} from '../../support/fleet-manifests.ts';
 import { clustersOf, holds, spillway, type Fleet } from '../../support/fleet.ts';
+import { HEALTHY } from './binding-to-work.ts';
 
 export function membership(fleet: Fleet) {
   const accounts = (name: 'm2' | 'm3') => fleet.members[name].in('karmada-cluster').list('ServiceAccount');
@@ -123,5 +132,38 @@ export function membership(fleet: Fleet) {
     await fleet.join('m3');
     await ns.binding(stays, holds('Ready'));
     expect((await ns.m3.get('ConfigMap', 'stays')).metadata.uid).toBe(before.metadata.uid);
+  });
+
+  test('only --force lets a member go with a Flink job, and a copy that was kept there stays', async () => {
+    const ns = await fleet.namespace();
+    const [app, kept] = [flinkApplication('app'), deployment('kept')];
+    const application = { decisionConditions: { tolerationSeconds: 0 }, purgeMode: 'Never' };
+    await ns.hub.create(
+      app,
+      kept,
+      policyFor(app, on('m3')),
+      policyFor(kept, inOrder('m3', 'm1'), { failover: { application } }),
+    );
+    await ns.m3.until('FlinkCluster', 'app');
+    await ns.m1.report('Deployment', 'kept', HEALTHY);
+    const unjoin = (...flags: string[]) =>
+      spillway('unjoin', 'm3', '--kubeconfig', fleet.hub.kubeconfig, ...flags);
+    await expect(unjoin('--wait-seconds', '60')).rejects.toThrow(
+      `FlinkCluster ${ns.name}/app may still run in m3`,
+    );
+    expect((await ns.works('m3').get('Work', ns.workOf(app))).metadata.deletionTimestamp).toBeUndefined();
+    await unjoin('--force', '--wait-seconds', '60');
+    expect(await ns.m3.get('Deployment', 'kept')).toBeDefined();
+    await fleet.join('m3');
+  });
+
+  test('a kind that cannot be listed leaves the hub ready', async () => {
+    const ns = await fleet.namespace();
+    await ns.hub.create(
+      policyFor({ apiVersion: 'v1', kind: 'Binding', metadata: { name: 'unlisted' } }, on('m1')),
+    );
+    await ns.hub.until('PropagationPolicy', 'unlisted', holds('Ready', 'CannotWatch'));
+    expect(await fleet.served('/readyz')).toBe('ok\n');
+    await ns.hub.remove('PropagationPolicy', 'unlisted');
   });
 }

@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { flinkJob, LEAVING, member } from '../../../test/support/fleet-planning.ts';
+import { planDismissal } from './dismissal.ts';
+
+const FORCED = { metadata: { annotations: { 'spillway.dev/forced-unjoin': 'true' } } };
+const remnant = ({ metadata = {}, ...facts }: any = {}) => ({
+  work: { metadata, spec: { workload: { manifests: [flinkJob()] } } },
+  binding: { metadata: {}, spec: { clusters: [{ name: 'b' }] } },
+  isPending: false,
+  isSingle: false,
+  ...facts,
+});
+
+test('a job with nowhere to go holds the member, and all that it may need, unless that is forced', () => {
+  const all = [remnant({ isSingle: true }), remnant()];
+  expect(planDismissal(member('a'), all)).toMatchObject({
+    abandon: [],
+    obstacle: { reason: 'WouldRunTwice', message: expect.stringContaining('FlinkJob count') },
+  });
+  expect(planDismissal(member('a', FORCED), all)).toMatchObject({
+    abandon: { length: 2 },
+    obstacle: undefined,
+  });
+});
+
+test('a silent member is relieved of a job only by force', () => {
+  const [job, other] = [remnant({ ...LEAVING, isSingle: true }), remnant(LEAVING)];
+  const plan = planDismissal(member('a', { isReady: false }), [job, other]);
+  expect([plan.release.length, plan.obstacle?.reason]).toEqual([1, 'WouldRunTwice']);
+  expect(plan.release[0]).toBe(other.work);
+  expect(planDismissal(member('a', { ...FORCED, isReady: false }), [job, other]).release).toHaveLength(2);
+});
+
+test('a Work that its binding keeps but does not want is abandoned, once every binding has had its pass', () => {
+  expect(planDismissal(member('a'), [remnant(), remnant({ isPending: true })]).abandon).toEqual([]);
+  expect(planDismissal(member('a'), [remnant(), remnant({ binding: undefined })])).toMatchObject({
+    abandon: { length: 1 },
+    remove: { length: 1 },
+  });
+});

@@ -1,0 +1,108 @@
+// The binding's planners, pass after pass, over Works that live in memory.
+import { FLINK_INTERPRETERS } from '../../src/engines/flink/interpreters.ts';
+import { draftBinding } from '../../src/fleet/binding/draft.ts';
+import { reportBinding } from '../../src/fleet/binding/report.ts';
+import { templateStatusOf } from '../../src/fleet/binding/template-status.ts';
+import { planWorks } from '../../src/fleet/binding/work-plan.ts';
+import { interpretersWith, mustRunOnce } from '../../src/fleet/interpreters/registry.ts';
+import { sameJson } from '../../src/api/json.ts';
+import { clusterOfWork, FINALIZERS } from '../../src/fleet/model/names.ts';
+
+const NOW = Date.parse('2026-01-01T00:00:00Z');
+const SERVED = { 'spillway.dev/v1': 'FlinkJob', 'batch/v1': 'Job', 'apps/v1': 'Deployment', v1: 'Namespace' };
+
+export const DOWN = { isReady: false, downSince: NOW - 60_000 };
+export const LEAVING = { metadata: { deletionTimestamp: '2026-01-01T00:00:00Z' } };
+export const TAINTED = { spec: { taints: [{ key: 'repairs', effect: 'NoExecute' }] } };
+
+export const flinkJob = (annotations?: object): any => ({
+  apiVersion: 'spillway.dev/v1',
+  kind: 'FlinkJob',
+  metadata: { name: 'count', annotations },
+  spec: { flinkCluster: 'first' },
+});
+
+export const member = (name: string, { metadata, spec = {}, ...view }: any = {}): any => ({
+  name,
+  isReady: true,
+  isProbed: true,
+  ...view,
+  cluster: {
+    metadata: { name, finalizers: [FINALIZERS.cluster], ...metadata },
+    spec,
+    status: {
+      apiEnablements: Object.entries(SERVED).map(([groupVersion, kind]) => ({
+        groupVersion,
+        resources: [{ kind }],
+      })),
+    },
+  },
+});
+
+/** A template that has had its first pass, and whose copies are healthy. */
+export function planning(template: any, policy: any, names = ['a', 'b']) {
+  Object.assign(template.metadata, {
+    namespace: template.kind === 'Namespace' ? undefined : 'ns',
+    uid: 'u',
+    generation: 1,
+  });
+  const interpreter = interpretersWith(FLINK_INTERPRETERS)(template);
+  const works = new Map<string, any>();
+  const members = new Map(names.map((name) => [name, member(name)]));
+  const unhealthySince = new Map<string, number>();
+  const overrides: any[] = [];
+  let binding: any;
+
+  function pass() {
+    const sighting = {
+      template,
+      interpreter,
+      isSingle: mustRunOnce(template, interpreter),
+      binding,
+      policy: {
+        kind: 'PropagationPolicy',
+        metadata: { name: 'p', uid: 'p' },
+        spec: { conflictResolution: 'Abort', ...policy },
+      } as any,
+      obstacle: undefined,
+      overrides,
+      parents: [],
+      works,
+      members: [...members.values()],
+      now: NOW,
+    };
+    const draft = draftBinding(sighting, unhealthySince, 'id')!;
+    const { save, remove, problems } = planWorks(sighting, draft.binding);
+    for (const [name, work] of save) {
+      const old = works.get(name);
+      const generation = (old?.metadata.generation ?? 0) + Number(!sameJson(old?.spec, work.spec));
+      works.set(name, { ...work, metadata: { ...work.metadata, generation } });
+    }
+    for (const work of remove) works.delete(clusterOfWork(work));
+    const report = reportBinding(sighting, draft, problems);
+    binding = { ...draft.binding, status: report.status };
+    template.status = templateStatusOf(sighting, report);
+    return {
+      ...draft.decision,
+      binding,
+      verdict: report.verdict,
+      clusters: binding.spec.clusters?.map(({ name }: any) => name).join(),
+      works: [...works.keys()].sort().join(),
+      removed: remove,
+    };
+  }
+
+  /** What the member says of the Work as it is now. */
+  function report(name: string, reflection: object = {}) {
+    const work = works.get(name);
+    work.status = {
+      conditions: [{ type: 'Applied', status: 'True', observedGeneration: work.metadata.generation }],
+      manifestStatuses: [{ health: 'Healthy', generation: 1, ...reflection }],
+    };
+  }
+
+  const first = pass();
+  for (const name of works.keys()) report(name);
+  const setMember = (name: string, state?: object) => members.set(name, member(name, state));
+  return { first, template, policy, works, overrides, unhealthySince, pass, report, setMember };
+}
