@@ -53,9 +53,29 @@ function isDestination(name: string, sighting: Sighting, { spec }: Binding, { sa
   return save.has(name) && memberOf(sighting, name)?.isReady === true && !isSuspendedIn(spec, name);
 }
 
+/** What becomes of the Work in a cluster that is no target, and whether its successor waits for it. */
+function departureOf(
+  name: string,
+  work: Work,
+  task: EvictionTask | undefined,
+  sighting: Sighting,
+): { fate: 'freeze' | 'keep' | 'remove'; mustGoFirst: boolean; isSilent: boolean } {
+  const { isSingle, interpreter, now } = sighting;
+  const member = memberOf(sighting, name);
+  const isStaying = member !== undefined && !member.cluster.metadata.deletionTimestamp;
+  const isSilent = isStaying && !member.isReady;
+  const mustGoFirst = isSingle || (task !== undefined && isDirect(task) && now < graceEndOf(task));
+  // It may finish unseen. Suspending the Work gives it a generation that only a new report can be about.
+  const isUnheard = isSilent || (isStaying && work.spec.suspendDispatching && !appliedConditionOf(work));
+  if (mustGoFirst && isUnheard && interpreter.isFinished) return { fate: 'freeze', mustGoFirst, isSilent };
+  // A deletion cannot be taken back, so a silent member keeps its Work while the eviction may be called off.
+  const isKept = task && (isDirect(task) ? isSilent && mustGoFirst : isStaying || task.suppressDeletion);
+  return { fate: isKept ? 'keep' : 'remove', mustGoFirst, isSilent };
+}
+
 /** Which Works to write and which to delete. Works that must not overlap with new ones go first, in a pass of their own. */
 export function planWorks(sighting: Sighting, binding: Binding): WorkPlan {
-  const { works, isSingle, now } = sighting;
+  const { works, isSingle } = sighting;
   const { spec } = binding;
   const targets = targetsOf(spec).map(({ name }) => name);
   if (isSingle && targets.length > 1) {
@@ -77,21 +97,11 @@ export function planWorks(sighting: Sighting, binding: Binding): WorkPlan {
   for (const [name, work] of works) {
     if (targets.includes(name)) continue;
     const task = spec.gracefulEvictionTasks?.find(({ fromCluster }) => fromCluster === name);
-    const member = memberOf(sighting, name);
-    const isStaying = member !== undefined && !member.cluster.metadata.deletionTimestamp;
-    const isSilent = isStaying && !member.isReady;
-    const mustGoFirst = isSingle || (task !== undefined && isDirect(task) && now < graceEndOf(task));
+    const { fate, mustGoFirst, isSilent } = departureOf(name, work, task, sighting);
     if (mustGoFirst) awaited.push(isSilent ? `${name}, which is unreachable,` : name);
     if (work.metadata.deletionTimestamp) continue;
-    // It may finish unseen. Suspending the Work gives it a generation that only a new report can be about.
-    const isUnheard = isSilent || (isStaying && work.spec.suspendDispatching && !appliedConditionOf(work));
-    if (mustGoFirst && isUnheard && sighting.interpreter.isFinished) {
-      frozen.set(name, { ...work, spec: { ...work.spec, suspendDispatching: true } });
-      continue;
-    }
-    // A deletion cannot be taken back, so a silent member keeps its Work while the eviction may be called off.
-    const isKept = task && (isDirect(task) ? isSilent && mustGoFirst : isStaying || task.suppressDeletion);
-    if (!isKept && hasDestination) plan.remove.push(work);
+    if (fate === 'freeze') frozen.set(name, { ...work, spec: { ...work.spec, suspendDispatching: true } });
+    if (fate === 'remove' && hasDestination) plan.remove.push(work);
   }
   if (awaited.length === 0) return plan;
 
