@@ -19,7 +19,7 @@ export function metricsPage(): string[] {
         [
           '`/readyz`',
           '200 once every kind is listed and watched; otherwise 503, with one problem on each line. ' +
-            'A standby is ready once it can read the Lease.',
+            'A standby is ready once it can read the Lease. A hub leaves out a propagated kind that it cannot watch.',
         ],
       ],
     ),
