@@ -31,7 +31,7 @@ test('a throttled write or watch is not repeated before Retry-After has passed',
   const times = { write: [] as number[], watch: [] as number[] };
   const { log } = await operatorForTest(server, ['--namespaces', ns.name], (request) => {
     const isThrottledWrite = request.method === 'POST' && request.path.includes('/configmaps');
-    const tries = isThrottledWrite ? times.write : isWatchOf('jobs')(request) ? times.watch : undefined;
+    const tries = isThrottledWrite ? times.write : isWatchOf('ingresses')(request) ? times.watch : undefined;
     return tries?.push(performance.now()) === 1
       ? { type: 'answer', code: 429, retryAfterSeconds: 2 }
       : undefined;

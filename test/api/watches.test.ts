@@ -89,17 +89,17 @@ test('after a 410, a new list reveals a deletion that no event told of', async (
   const ns = await namespaceForTest(server);
   const { proxy, log } = await operatorForTest(server, ['--namespaces', ns.name]);
   await createSettled(ns, 'a');
-  const { uid } = (await ns.get('Service', 'a-jobmanager')).metadata;
-  await waitFor('the watch', () => proxy.watches.open('/services').length > 0);
+  const { uid } = (await ns.get('StatefulSet', 'a-jobmanager')).metadata;
+  await waitFor('the watch', () => proxy.watches.open('/statefulsets').length > 0);
 
-  proxy.watches.silence('/services');
-  await ns.remove('Service', 'a-jobmanager');
+  proxy.watches.silence('/statefulsets');
+  await ns.remove('StatefulSet', 'a-jobmanager');
   proxy.watches.inject(
     { type: 'ERROR', object: { kind: 'Status', code: 410, reason: 'Expired' } },
-    '/services',
+    '/statefulsets',
   );
-  await ns.until('Service', 'a-jobmanager', ({ metadata }) => metadata.uid !== uid);
-  expect(proxy.requests.filter(isListOf('services'))).toHaveLength(2);
+  await ns.until('StatefulSet', 'a-jobmanager', ({ metadata }) => metadata.uid !== uid);
+  expect(proxy.requests.filter(isListOf('statefulsets'))).toHaveLength(2);
   expect(log.filter(({ level }) => level !== 'info')).toEqual([]);
 });
 
