@@ -8,7 +8,7 @@ import type { Settings } from '../../../runtime/settings.ts';
 import { ageMs } from '../job/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isNative } from '../model/mode.ts';
-import { LAUNCH_LABEL, withoutNumber } from '../model/names.ts';
+import { launchOf, withoutNumber } from '../model/names.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import type { ClusterStatus } from '../model/status.ts';
@@ -38,7 +38,6 @@ interface Site {
 
 const isPinnedKind = (object: KubeObject): boolean => isWorkload(object) || object.kind === 'ConfigMap';
 const isAsAdopted = ({ metadata }: KubeObject): boolean => !metadata.annotations?.[APPLIED_ANNOTATION];
-const launchOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.[LAUNCH_LABEL];
 
 function mustReplace(live: KubeObject, wanted: KubeObject): boolean {
   if (live.kind === 'Service')

@@ -1,7 +1,7 @@
 import { controllerOf, type KubeObject } from '../../../api/object.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { ERRAND_LABEL, LAUNCH_LABEL, type Component } from '../model/names.ts';
+import { ERRAND_LABEL, LAUNCH_LABEL, launchOf, type Component } from '../model/names.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { startOf, type Pod } from '../pod-state.ts';
 import type { Workload } from '../render/objects.ts';
@@ -77,7 +77,7 @@ export function takeInventory(cluster: FlinkCluster, objects: KubeObject[]): Inv
 }
 
 export function launchedAs({ children, pods }: Inventory, launchId: string | undefined): Launched {
-  const isCurrent = ({ metadata }: KubeObject): boolean => metadata.labels?.[LAUNCH_LABEL] === launchId;
+  const isCurrent = (object: KubeObject): boolean => launchOf(object) === launchId;
   const workloads = children.filter(
     (child) => isWorkload(child) && errandOf(child) !== 'preflight',
   ) as Workload[];

@@ -1,12 +1,11 @@
 // Reads a job's progress from its cluster's pods. This is where the modes differ.
 import { readAnswer, REFUSED_EXIT_CODE, type Answer } from '../../../guard/protocol.ts';
 import type { JobView } from '../job/observe.ts';
-import { isSettled, numberOf, stoppingFor, type JobRecord, type Launcher } from '../job/record.ts';
+import { isSettled, isTrusted, numberOf, stoppingFor, type JobRecord, type Launcher } from '../job/record.ts';
 import type { Situation } from '../job/situation.ts';
 import { trackJob } from '../job/track.ts';
 import type { RevisionStatus } from '../model/job-fields.ts';
 import { isNative } from '../model/mode.ts';
-import { withoutNumber } from '../model/names.ts';
 import { isHighlyAvailable, statisticsCacheMs } from '../model/properties.ts';
 import { redact } from '../model/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -97,7 +96,6 @@ export function sightJob(stored: JobRecord, { running, revision, launched, view,
   const launcher =
     found.type === 'exited' ? { ...found, cause: found.cause && redact(running, found.cause) } : found;
   const { jobManager, taskManager, stale, pods } = launched;
-  const { currentRevision = '', stableRevision = currentRevision } = revision;
   const jarDigest =
     stored.job.jarDigest ??
     pods.map((pod) => reportOf(containerOf(pod, FETCH_CONTAINER)).digest).find(Boolean);
@@ -107,7 +105,7 @@ export function sightJob(stored: JobRecord, { running, revision, launched, view,
       view,
       launcher,
       answer: answerOf(launched, view),
-      launch: numberOf(currentRevision),
+      launch: numberOf(revision.currentRevision),
       canLaunch:
         stale.length === 0 &&
         readyCount(jobManager) > 0 &&
@@ -116,7 +114,7 @@ export function sightJob(stored: JobRecord, { running, revision, launched, view,
       heals: isApplication ? isPermitted(running, stored) : isHighlyAvailable(running),
       // A job that was being stopped may have ended, and then Flink does not run it again.
       restartsItself: isApplication && !stoppingFor(stored),
-      isTrusted: withoutNumber(stableRevision) === withoutNumber(currentRevision),
+      isTrusted: isTrusted(revision),
       statisticsCacheMs: statisticsCacheMs(running),
       now,
     },

@@ -1,4 +1,5 @@
-import type { JobStatus, SavepointStatus, StopReason } from '../model/job-fields.ts';
+import type { JobStatus, RevisionStatus, SavepointStatus, StopReason } from '../model/job-fields.ts';
+import { withoutNumber } from '../model/names.ts';
 
 /** All that is stored about a job, whichever way it is launched. */
 export interface JobRecord {
@@ -50,6 +51,14 @@ export const STATE_AFTER = {
 /** A revision is named `<resource>-<hash of the spec>-<number>`. */
 export function numberOf(revision: string | undefined): number {
   return Number(revision?.split('-').at(-1) ?? 0);
+}
+
+/** There is no other spec for a rollback to return to. */
+export function isTrusted({
+  currentRevision = '',
+  stableRevision = currentRevision,
+}: RevisionStatus): boolean {
+  return withoutNumber(stableRevision) === withoutNumber(currentRevision);
 }
 
 export const ageMs = (time: string | undefined, now: number): number => now - Date.parse(time ?? '');

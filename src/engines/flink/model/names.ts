@@ -1,4 +1,4 @@
-import type { Labels } from '../../../api/object.ts';
+import type { KubeObject, Labels } from '../../../api/object.ts';
 
 export type Component = 'jobmanager' | 'taskmanager';
 
@@ -8,6 +8,8 @@ export const LAUNCH_LABEL = 'spillway.dev/launch';
 /** On a Job that only prepares a launch: `guard` or `preflight`. */
 export const ERRAND_LABEL = 'spillway.dev/errand';
 export const CONTROL_ANNOTATION = 'flinkclusters.flinkoperator.k8s.io/user-control';
+
+export const launchOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.[LAUNCH_LABEL];
 
 export const configMapName = (cluster: string): string => `${cluster}-configmap`;
 /** Of the workload and of its Service. */

@@ -7,7 +7,7 @@ import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
 import { archiveDirectoryOf, orderFor } from '../job/order.ts';
 import { FLINK_JOB_LABEL, FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
-import { configMapName, LAUNCH_LABEL } from '../model/names.ts';
+import { configMapName, LAUNCH_LABEL, launchOf } from '../model/names.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
 import { projectPod, type Pod } from '../pod-state.ts';
 import { guardErrand } from '../render/errands.ts';
@@ -26,8 +26,6 @@ export const JOB_SOURCES: Source[] = [
   { ...ours, resource: PODS, project: projectPod },
   { ...ours, resource: JOBS },
 ];
-
-const launchOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.[LAUNCH_LABEL];
 
 export function guardPodOf(children: KubeObject[], launchId: string | undefined): Pod | undefined {
   return children.find((child) => child.kind === 'Pod' && launchOf(child) === launchId);

@@ -9,7 +9,7 @@ import { jobActionFor, paceFor, type JobAction, type Pace } from '../job/effects
 import { planFirstLaunch, planJob, type Progress } from '../job/lifecycle.ts';
 import type { JobView } from '../job/observe.ts';
 import { guardFor } from '../job/order.ts';
-import { ageMs, numberOf, type JobRecord, type Launcher } from '../job/record.ts';
+import { ageMs, isTrusted, numberOf, type JobRecord, type Launcher } from '../job/record.ts';
 import type { Candidate, Situation, Wishes } from '../job/situation.ts';
 import { trackJob } from '../job/track.ts';
 import { parseDuration } from '../model/duration.ts';
@@ -137,7 +137,7 @@ function launcherOf({ status }: FlinkJob, { view, jobManager }: Observation): La
 function sight(job: FlinkJob, stored: JobRecord, strays: string[], observation: Observation): Situation {
   const { view, sessions, children, now } = observation;
   const { revision = {}, session } = job.status ?? {};
-  const { currentRevision = '', stableRevision = currentRevision, launchId } = revision;
+  const { currentRevision, launchId } = revision;
   const home = sessions.get(session?.name ?? '')?.spec;
   const launcher = launcherOf(job, observation);
   const record = trackJob(stored, {
@@ -148,7 +148,7 @@ function sight(job: FlinkJob, stored: JobRecord, strays: string[], observation: 
     canLaunch: view.type === 'answered' && strays.length === 0,
     heals: home !== undefined && isHighlyAvailable(home),
     restartsItself: false,
-    isTrusted: withoutNumber(stableRevision) === withoutNumber(currentRevision),
+    isTrusted: isTrusted(revision),
     statisticsCacheMs: statisticsCacheMs(home ?? {}),
     now,
   });

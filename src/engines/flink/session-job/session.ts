@@ -13,7 +13,7 @@ import { componentName } from '../model/names.ts';
 import { isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';
 import { redact } from '../model/secrets.ts';
 import { specSchema, type ClusterSpec } from '../model/spec.ts';
-import { isAtLeast, parseVersion, versionOf } from '../model/version.ts';
+import { isAtLeast, parseVersion, versionOf, type FlinkVersion } from '../model/version.ts';
 import { addressOf, flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
 import { redactFor } from './program.ts';
 
@@ -83,6 +83,10 @@ export function addressOfSession(name: string, spec: ClusterSpec): SessionAddres
   };
 }
 
+export function versionAt(address: SessionAddress | undefined): FlinkVersion {
+  return { major: 1, minor: 20, ...parseVersion(address?.flinkVersion ?? ''), source: 'stated' };
+}
+
 export async function viewSession(
   job: FlinkJob,
   {
@@ -94,7 +98,7 @@ export async function viewSession(
   pass: Pass,
 ): Promise<SessionView> {
   const { namespace = '', deletionTimestamp } = job.metadata;
-  const version = { major: 1, minor: 20, ...parseVersion(address.flinkVersion), source: 'stated' } as const;
+  const version = versionAt(address);
   const restAt = (pod?: Pod): FlinkRest => {
     const service = {
       namespace,

@@ -6,11 +6,11 @@ import type { JobRecord } from '../job/record.ts';
 import { FlinkRefusal, type FlinkRest } from '../job/rest.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
 import type { JobStatus } from '../model/job-fields.ts';
-import { parseVersion } from '../model/version.ts';
 import { guardedProperties } from '../render/config.ts';
 import type { JarShelf } from './jar-shelf.ts';
 import { takeJar } from './jars.ts';
 import { jobIdSuffix, type Program } from './program.ts';
+import { versionAt } from './session.ts';
 
 export async function uploadJar(
   job: FlinkJob,
@@ -34,12 +34,7 @@ export function runRequest(
   job: JobStatus,
 ): Record<string, unknown> {
   const { entryClass, args, parallelism, allowNonRestoredState } = program;
-  const version = {
-    major: 1,
-    minor: 20,
-    ...parseVersion(status?.session?.flinkVersion ?? ''),
-    source: 'stated',
-  } as const;
+  const version = versionAt(status?.session);
   const checkpoints = job.guard?.checkpoints;
   const flinkConfiguration = {
     ...(spec.name && { 'pipeline.name': spec.name }),
