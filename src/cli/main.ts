@@ -4,7 +4,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { JarPolicy } from '../jars/fetch.ts';
 import type { JoinFlags, UnjoinFlags } from './membership.ts';
-import type { HubFlags, JobFlags } from './moves.ts';
+import type { HubFlags } from './moves.ts';
 import { resolveSettings, SETTINGS } from '../runtime/settings.ts';
 
 interface OutputOptions {
@@ -134,7 +134,7 @@ const moveCommands = (): Promise<typeof import('./moves.ts')> => import('./moves
 
 jobCommand(program, 'move', 'Move a job to another member, with its state')
   .requiredOption('--to <CLUSTER>', 'A member that its placement allows')
-  .action(async (job: string, flags: JobFlags & { to: string }) =>
+  .action(async (job: string, flags: HubFlags & { to: string }) =>
     (await moveCommands()).moveCommand(job, flags),
   );
 
@@ -149,7 +149,7 @@ jobCommand(
   program.command('failover').description('Work with automatic failover'),
   'check',
   "Prove that each standby can pull the job's image and sees its store; exit 1 if one cannot",
-).action(async (job: string, flags: JobFlags) => (await moveCommands()).checkCommand(job, flags));
+).action(async (job: string, flags: HubFlags) => (await moveCommands()).checkCommand(job, flags));
 
 // The operator writes these into pods together with this release's image, so they are no public interface.
 const pod = program.command('pod', { hidden: true });

@@ -1,11 +1,8 @@
 import { join, unjoin, type Site } from '../fleet/membership.ts';
-import { findAccess, type Access } from '../kube/access.ts';
-import { KubeClient } from '../kube/client.ts';
+import { connected, type ClusterFlags } from './connection.ts';
 import { print } from './output.ts';
 
-interface AccessFlags {
-  kubeconfig?: string;
-  context?: string;
+interface AccessFlags extends ClusterFlags {
   memberKubeconfig?: string;
   memberContext?: string;
 }
@@ -21,19 +18,11 @@ export interface UnjoinFlags extends AccessFlags {
   waitSeconds: number;
 }
 
-const REQUEST_TIMEOUT_MS = 30_000;
-
-const siteAt = (access: Access): Site => ({
-  access,
-  client: new KubeClient(access, { timeoutMs: REQUEST_TIMEOUT_MS }),
-});
+const atMember = (flags: AccessFlags, work: (member: Site) => Promise<void>): Promise<void> =>
+  connected({ kubeconfig: flags.memberKubeconfig, context: flags.memberContext }, work);
 
 export async function joinCommand(name: string, flags: JoinFlags): Promise<void> {
-  const hub = siteAt(await findAccess(flags.kubeconfig, flags.context));
-  const member = siteAt(await findAccess(flags.memberKubeconfig, flags.memberContext));
-  await join(name, hub, member, flags).finally(() =>
-    Promise.all([hub.client.close(), member.client.close()]),
-  );
+  await connected(flags, (hub) => atMember(flags, (member) => join(name, hub, member, flags)));
   print(
     process.stdout,
     `${name} has joined; "kubectl get clusters.cluster.karmada.io" shows whether the hub reaches it\n`,
@@ -41,14 +30,11 @@ export async function joinCommand(name: string, flags: JoinFlags): Promise<void>
 }
 
 export async function unjoinCommand(name: string, flags: UnjoinFlags): Promise<void> {
-  const hub = siteAt(await findAccess(flags.kubeconfig, flags.context));
-  const member = flags.memberKubeconfig
-    ? siteAt(await findAccess(flags.memberKubeconfig, flags.memberContext))
-    : undefined;
-  await unjoin(name, hub, member, flags).finally(() =>
-    Promise.all([hub.client.close(), member?.client.close()]),
-  );
-  const rest = member
+  await connected(flags, (hub) => {
+    const leave = (member?: Site): Promise<void> => unjoin(name, hub, member, flags);
+    return flags.memberKubeconfig ? atMember(flags, leave) : leave();
+  });
+  const rest = flags.memberKubeconfig
     ? ''
     : "; repeat this with --member-kubeconfig to remove the hub's service account from it";
   print(process.stdout, `${name} is not a member${rest}\n`);
