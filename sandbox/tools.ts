@@ -17,6 +17,8 @@ export const nodejs: CondaPackages = { name: 'nodejs', packages: ['nodejs=24.16.
 export const seaweedfs: CondaPackages = { name: 'seaweedfs', packages: ['seaweedfs=4.18'] };
 const maven: CondaPackages = { name: 'maven', packages: ['maven=3.9.16', ...jdk.packages] };
 const oras: CondaPackages = { name: 'oras', packages: ['oras=1.2.3'] };
+const prometheus: CondaPackages = { name: 'prometheus', packages: ['prometheus=2.34.0'] };
+const lua: CondaPackages = { name: 'lua', packages: ['lua=5.1.5'] };
 
 const sources = {
   etcd: kubernetes,
@@ -34,6 +36,8 @@ const sources = {
   mvn: maven,
   oras,
   weed: seaweedfs,
+  promtool: prometheus,
+  lua,
 } satisfies Record<string, CondaPackages>;
 
 export type Tool = keyof typeof sources;
