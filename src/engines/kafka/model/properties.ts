@@ -1,12 +1,11 @@
-import { parseLines } from 'dot-properties';
+import { scanProperties } from '../../../api/java-properties.ts';
 import { hasPassword } from '../../../api/secrets.ts';
 
 export type Properties = Record<string, string>;
 
 /** As Java reads them. Kafka trims values. */
 export function readProperties(text = ''): Properties {
-  const pairs = parseLines(text).filter((line) => Array.isArray(line));
-  return Object.fromEntries(pairs.map(([key = '', value = '']) => [key, value.trim()]));
+  return Object.fromEntries(scanProperties(text).map(({ key, value }) => [key, value.trim()]));
 }
 
 const SENSITIVE_KEY =
@@ -27,8 +26,9 @@ export function without(
 export function isSameValue(live: string | undefined, wanted: string): boolean {
   const plain = (value: string): string =>
     value
-      .trim()
-      .replace(/\s*,\s*/g, ',')
+      .split(',')
+      .map((item) => item.trim())
+      .join()
       .toLowerCase();
   if (live === undefined) return false;
   if (plain(live) === plain(wanted)) return true;
