@@ -8,8 +8,9 @@ export function expandingOnly(
   { env = [], envFrom = [] }: Pick<IContainer, 'env' | 'envFrom'>,
   text: string,
 ): string {
+  let names: Set<string> | undefined;
   const isDeclared = (name: string): boolean =>
-    envFrom.length > 0 || env.some((variable) => variable.name === name);
+    envFrom.length > 0 || (names ??= new Set(env.map((variable) => variable.name))).has(name);
   return text.replace(/\$\$|\$\((?:([A-Za-z_][\w.-]*)\))?/g, (match, name?: string) =>
     name && isDeclared(name) ? match : literally(match),
   );

@@ -8,9 +8,15 @@ const LONG_NUMBER = /[:,[]\s*-?\d{16}/;
 export function parseJson(text: string): unknown {
   // The exact parser is several times slower, so it runs only where it could matter.
   if (!LONG_NUMBER.test(text)) return JSON.parse(text);
-  return parse(text, null, (digits) =>
-    isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
-  );
+  try {
+    return parse(text, null, (digits) =>
+      isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
+    );
+  } catch (error) {
+    // It recurses. One object that is nested thousands deep must not keep a whole list from being read.
+    if (error instanceof RangeError) return JSON.parse(text);
+    throw error;
+  }
 }
 
 /** Like `JSON.stringify`, but writes a bigint as a number. */

@@ -9,8 +9,16 @@ const SENSITIVE_ASSIGNMENT = new RegExp(
 const URL_USER = /(:\/\/)[^/\s@:]*:(?!\d*\/)[^\s@]*(?:@[^/\s@]*)*@/g;
 const HIDDEN = '***';
 
+/** Each word is searched only up to its last @, since every search that fails reads on to the end. */
+function hideUrlUsers(text: string, mask: string): string {
+  return text.replace(/\S+/g, (word) => {
+    const end = word.lastIndexOf('@') + 1;
+    return word.slice(0, end).replace(URL_USER, `$1${mask}@`) + word.slice(end);
+  });
+}
+
 export function hasPassword(url: string): boolean {
-  return url.search(URL_USER) >= 0;
+  return url.includes('@') && hideUrlUsers(url, '') !== url;
 }
 
 /** Where a spec may hold a secret under a name. */
@@ -36,5 +44,5 @@ export function hideSecrets({ properties = {}, env = [], args = [] }: NamedValue
     // Hiding every "true" or "1" would only garble the text.
     if (value.trim().length > 5 && SENSITIVE_NAME.test(name)) clean = clean.replaceAll(value.trim(), HIDDEN);
   }
-  return clean.replace(URL_USER, `$1${HIDDEN}@`).replace(SENSITIVE_ASSIGNMENT, `$1${HIDDEN}`);
+  return hideUrlUsers(clean, HIDDEN).replace(SENSITIVE_ASSIGNMENT, `$1${HIDDEN}`);
 }

@@ -1,12 +1,12 @@
 export const METADATA = '_metadata';
 
 export function under(directory: string, ...names: string[]): string {
-  return [directory.replace(/\/+$/, ''), ...names].join('/');
+  return [directory.replace(/(?<!\/)\/+$/, ''), ...names].join('/');
 }
 
 /** The folder of a checkpoint or savepoint, which Flink names by the folder or by its metadata file. */
 export function folderOf(snapshot: string): string {
-  return snapshot.replace(/\/+(_metadata)?$/, '');
+  return snapshot.replace(/(?<!\/)\/+(_metadata)?$/, '');
 }
 
 export function parentOf(snapshot: string): string {

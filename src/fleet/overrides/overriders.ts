@@ -1,9 +1,10 @@
 // The seven kinds of edit. Errors name the path, never a value: the object may be a Secret.
 import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
 import { applyPatch, Pointer, type Operation } from 'rfc6902';
-import { parseDocument, stringify } from 'yaml';
+import { isScalar, parseDocument, stringify, visit, type Document } from 'yaml';
 import { parseJson, toJson } from '../../api/json.ts';
 import type { KubeObject, Labels } from '../../api/object.ts';
+import { MIB } from '../../api/quantity.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { groupOf } from '../model/names.ts';
 import type { Overriders } from '../model/policies.ts';
@@ -12,6 +13,10 @@ import { editImage, type ImageEdit } from './image.ts';
 type Edit<Name extends keyof Overriders> = NonNullable<Overriders[Name]>[number];
 
 const TEMPLATED = ['apps/Deployment', 'apps/ReplicaSet', 'apps/DaemonSet', 'apps/StatefulSet', 'batch/Job'];
+
+const MAX_PARSED_MIB = 4;
+/** Over all the policies that edit a copy. Each field overrider parses its whole text anew. */
+const parsedLengths = new WeakMap<KubeObject, number>();
 
 function containersOf(
   object: KubeObject & { spec?: Partial<IPodSpec> & { template?: { spec?: IPodSpec } } },
@@ -65,12 +70,24 @@ function overrideMap(
   }
 }
 
+/** The library's own check compares each key with every earlier one. */
+function repeatsKey(document: Document): boolean {
+  let repeats = false;
+  visit(document, {
+    Map(_, { items }) {
+      const keys = items.map(({ key }) => (isScalar(key) ? key.value : key));
+      repeats ||= new Set(keys).size < keys.length;
+    },
+  });
+  return repeats;
+}
+
 function parseInner(text: string, format: 'JSON' | 'YAML'): unknown {
   try {
     if (format === 'JSON') return parseJson(text);
-    const document = parseDocument(text, { intAsBigInt: true, merge: true });
+    const document = parseDocument(text, { intAsBigInt: true, merge: true, uniqueKeys: false });
     // Through JSON, so that an edit of one alias leaves the others alone.
-    if (document.errors.length === 0) return parseJson(toJson(document.toJS()));
+    if (document.errors.length === 0 && !repeatsKey(document)) return parseJson(toJson(document.toJS()));
   } catch {
     // The parser's message would quote the text.
   }
@@ -82,6 +99,12 @@ function overrideField(
   { fieldPath, json = [], yaml = [] }: Edit<'fieldOverrider'>,
 ): void {
   editText(object, fieldPath, (text) => {
+    const parsed = (parsedLengths.get(object) ?? 0) + text.length;
+    if (parsed > MAX_PARSED_MIB * MIB)
+      throw new Error(
+        `the field overriders of one copy may read ${MAX_PARSED_MIB} MiB in all; join those that edit one field`,
+      );
+    parsedLengths.set(object, parsed);
     const document = parseInner(text, json.length > 0 ? 'JSON' : 'YAML');
     for (const { operator, subPath, value } of [...json, ...yaml]) patch(document, operator, subPath, value);
     return json.length > 0 ? toJson(document) : stringify(document, { compat: 'yaml-1.1', lineWidth: 0 });

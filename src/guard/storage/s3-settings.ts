@@ -38,7 +38,7 @@ export function s3Settings(
     endpoint: host === 's3.amazonaws.com' ? undefined : endpoint?.href,
     region:
       setting('endpoint.region', 'region') ??
-      /[.-]([a-z]{2}(?:-[a-z]+)+-\d+)\.(?:vpce\.)?amazonaws\.com(?:\.cn)?$/.exec(host)?.[1] ??
+      /[.-]([a-z]{2}(?:-[a-z]+){1,4}-\d+)\.(?:vpce\.)?amazonaws\.com(?:\.cn)?$/.exec(host)?.[1] ??
       (env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1'),
     forcePathStyle: setting('path.style.access', 'path-style-access')?.toLowerCase() === 'true',
     credentials:

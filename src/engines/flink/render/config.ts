@@ -104,7 +104,7 @@ export function userProperties({ flinkProperties = {} }: ClusterSpec): Propertie
         isJvmOptions
           ? value
               .trim()
-              .replace(/\s*\n\s*/g, ' ')
+              .replace(/\s+/g, (blank) => (blank.includes('\n') ? ' ' : blank))
               .replace(/^"([^"]*)"$/, '$1')
           : value.trim(),
       ];

@@ -67,7 +67,7 @@ function troubleOfContainer({
   // One crash is no pattern: the kubelet restarts it at once.
   if (ready || !exit || restartCount < (state?.running ? 2 : 1)) return undefined;
   const lastWords = exit.message
-    ?.match(/[\w.]*(Exception|Error): .*/g)
+    ?.match(/(?<![\w.])[\w.]*(Exception|Error): .*/g)
     ?.at(-1)
     ?.slice(0, 300);
   const cause = exit.reason === 'OOMKilled' ? 'it ran out of memory' : (lastWords ?? 'see its log');

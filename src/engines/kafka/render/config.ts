@@ -35,7 +35,7 @@ export const GENERATED_KEYS = [
   'zookeeper.connect',
 ];
 
-export const logDirOf = (mountPath: string): string => `${mountPath.replace(/\/+$/, '')}/kafka`;
+export const logDirOf = (mountPath: string): string => `${mountPath.replace(/(?<!\/)\/+$/, '')}/kafka`;
 
 /** What a node's files depend on, besides the spec. */
 export interface Surroundings {
