@@ -50,7 +50,7 @@ function withoutMembers({ type, items }: Schema): Schema {
 }
 
 function toOpenApi(field: Field<unknown, boolean>, abridged: string[]): Schema {
-  const { support, isRequired, properties, items, additionalProperties, ...schema } = field;
+  const { support, form, limit, isRequired, properties, items, additionalProperties, ...schema } = field;
   return {
     ...(schema.format === 'int32' && INT32_BOUNDS),
     ...schema,

@@ -10,6 +10,9 @@ export interface Support {
   except?: readonly unknown[];
 }
 
+/** What a text, or a map of them, must look like for what it becomes. */
+export type Form = 'name' | 'image' | 'domain' | 'operand' | 'labels' | 'annotations' | 'files';
+
 export interface Schema {
   type?: 'object' | 'array' | 'string' | 'integer' | 'number' | 'boolean';
   description?: string;
@@ -29,8 +32,11 @@ export interface Schema {
   'x-kubernetes-preserve-unknown-fields'?: boolean;
   'x-kubernetes-list-type'?: string;
   'x-kubernetes-list-map-keys'?: readonly string[];
-  /** Ours; left out of the CRD. */
+  /** This and the next two are ours, and left out of the CRD. */
   support?: Support;
+  form?: Form;
+  /** The highest value, or the most items, in place of the general limit. State it in docs/limits.md. */
+  limit?: number;
 }
 
 declare const valueType: unique symbol;
@@ -72,12 +78,12 @@ export function flag(description: string): Field<boolean> {
   return { type: 'boolean', description };
 }
 
-export function textMap(description: string): Field<Record<string, string>> {
-  return { type: 'object', description, additionalProperties: { type: 'string' } };
+export function textMap(description: string, rules: Schema = {}): Field<Record<string, string>> {
+  return { type: 'object', description, additionalProperties: { type: 'string' }, ...rules };
 }
 
-export function textList(description: string): Field<string[]> {
-  return { type: 'array', description, items: { type: 'string' } };
+export function textList(description: string, itemRules: Schema = {}): Field<string[]> {
+  return { type: 'array', description, items: { type: 'string', ...itemRules } };
 }
 
 export function list<T>(description: string, items: Field<T>, rules: Schema = {}): Field<T[]> {

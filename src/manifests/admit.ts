@@ -1,10 +1,12 @@
 // What a cluster would make of a manifest: first the API server's verdict, then the operator's.
 import { withDefaults } from '../api/defaults.ts';
 import { type Finding, isBlocking } from '../api/finding.ts';
+import { toJson } from '../api/json.ts';
 import type { Kind } from '../api/kind.ts';
 import type { KubeObject } from '../api/object.ts';
 import { type Schema, text } from '../api/schema.ts';
 import { checkStructure, findUnknownFields } from '../api/structure.ts';
+import { MAX_OBJECT_BYTES, MIB } from './limits.ts';
 import { checkMetadata, METADATA, nameIn } from './metadata.ts';
 
 const schemasByKind = new WeakMap<Kind, Schema>();
@@ -22,6 +24,10 @@ function wholeSchema(kind: Kind): Schema {
 /** What the API server would say, under strict field validation. */
 export function checkAsServer(kind: Kind, manifest: Record<string, unknown>): Finding[] {
   const { status, ...written } = manifest;
+  if (Buffer.byteLength(toJson(written)) > MAX_OBJECT_BYTES) {
+    const message = `the object is larger than the ${MAX_OBJECT_BYTES / MIB} MiB that the API server takes; move files into ConfigMaps of their own`;
+    return [{ severity: 'invalid', path: ['spec'], message }];
+  }
   return [
     ...checkMetadata(written.metadata),
     ...checkStructure(wholeSchema(kind), written),

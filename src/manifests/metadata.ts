@@ -41,7 +41,7 @@ const MAX_ANNOTATION_BYTES = 256 * 1024;
 
 const ENDS = 'with a letter or digit at each end';
 const WORD_RULE = `at most 63 letters, digits, "-", "_" and ".", ${ENDS}`;
-const NAME_RULE = `must be at most 253 lower-case letters, digits, "-" and ".", ${ENDS}`;
+export const NAME_RULE = `must be at most 253 lower-case letters, digits, "-" and ".", ${ENDS}`;
 const KEY_RULE = `the key must be ${WORD_RULE}, after an optional prefix such as example.com/`;
 export const NAMESPACE_RULE = `must be at most 63 lower-case letters, digits and "-", ${ENDS}`;
 
@@ -49,13 +49,26 @@ export function isNamespaceName(name: string): boolean {
   return name.length <= 63 && DNS_LABEL.test(name);
 }
 
-function isSubdomain(name: string): boolean {
+export function isSubdomain(name: string): boolean {
   return name.length <= 253 && name.split('.').every((part) => DNS_LABEL.test(part));
 }
 
 export function isQualifiedName(key: string): boolean {
   const slash = key.indexOf('/');
   return (slash < 0 || isSubdomain(key.slice(0, slash))) && LABEL_WORD.test(key.slice(slash + 1));
+}
+
+const isLabelValue = (value: string): boolean => value === '' || LABEL_WORD.test(value);
+
+const REQUIREMENT = /^(?:! *([^ ]+)|([^ !=]+)(?: *(?:==?|!=)(.*)| +(?:in|notin) *\((.*)\))?)$/;
+
+/** As `kubectl get -l` takes it, but for `<` and `>`. */
+export function isLabelSelector(selector: string): boolean {
+  const requirements = selector.replace(/[\t\r\n]/g, ' ').split(/,(?![^(]{0,4096}\))/);
+  return requirements.every((requirement) => {
+    const [, absent, key = absent ?? '', value = '', values] = REQUIREMENT.exec(requirement.trim()) ?? [];
+    return isQualifiedName(key) && (values?.split(',') ?? [value]).every((each) => isLabelValue(each.trim()));
+  });
 }
 
 /** The object's name; for `generateName`, one as long as the API server would make up. */
@@ -77,9 +90,7 @@ function invalid(path: FieldPath, message: string): Finding {
 export function checkLabels(labels: unknown, path: FieldPath): Finding[] {
   return textEntries(labels).flatMap(([key, value]) => {
     if (!isQualifiedName(key)) return [invalid([...path, key], KEY_RULE)];
-    return value === '' || LABEL_WORD.test(value)
-      ? []
-      : [invalid([...path, key], `the value must be ${WORD_RULE}`)];
+    return isLabelValue(value) ? [] : [invalid([...path, key], `the value must be ${WORD_RULE}`)];
   });
 }
 

@@ -1,5 +1,6 @@
 // The kinds of value that a setting can have, each with its parser.
 import { parseHostRules } from '../jars/host-rules.ts';
+import { isLabelSelector } from '../manifests/metadata.ts';
 
 export interface Setting<T> {
   description: string;
@@ -58,7 +59,7 @@ export function interval(fallback: number, description: string): Setting<number>
   const parse = (value: string): number =>
     expect(
       Number(value),
-      /^\d*\.?\d+$/.test(value) && Number(value) > 0 && Number(value) <= 86_400,
+      /^(\d*\.)?\d+$/.test(value) && Number(value) > 0 && Number(value) <= 86_400,
       'a positive number of seconds, at most 86400',
     );
   return { description, argument: 'SECONDS', default: fallback, parse, isLenient: true };
@@ -113,12 +114,8 @@ export function hostList(description: string): Setting<string[]> {
   return { description, argument: 'A,B', default: [], parse: parseHostRules };
 }
 
-const LABEL_KEY = String.raw`[\w./-]+`;
-const REQUIREMENT = String.raw`\s*(!\s*${LABEL_KEY}|${LABEL_KEY}(\s*(==?|!=)\s*[\w.-]*|\s+(in|notin)\s*\([\w.,\s-]*\))?)\s*`;
-
 export function labelSelector(description: string): Setting<string | undefined> {
-  const pattern = new RegExp(`^${REQUIREMENT}(,${REQUIREMENT})*$`);
   const parse = (value: string): string =>
-    expect(value, pattern.test(value), 'a label selector, such as team=a,tier!=test');
+    expect(value, isLabelSelector(value), 'a label selector, such as team=a,tier!=test');
   return { description, argument: 'SELECTOR', default: undefined, parse };
 }

@@ -1,11 +1,14 @@
 // What a hub needs to know about Kafka's kinds.
 import type { CommonStatus } from '../../api/conditions.ts';
+import { describeFinding } from '../../api/finding.ts';
 import type { Health, Interpreter, Reference } from '../../api/interpreter.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { coreReferences, referencesOfPod } from '../../api/pod-references.ts';
-import { GROUP, KAFKA_CLUSTERS, type KafkaCluster } from './model/cluster.ts';
+import { findExcess } from '../../manifests/screen.ts';
+import { GROUP, KAFKA_CLUSTERS, specSchema, type ClusterSpec, type KafkaCluster } from './model/cluster.ts';
 import { allListeners } from './model/listeners.ts';
-import { nodesOf } from './model/nodes.ts';
+import { findOverload } from './model/load.ts';
+import { nodesOf, type KafkaNode } from './model/nodes.ts';
 import { redact } from './model/secrets.ts';
 import { KAFKA_TOPICS } from './model/topic.ts';
 import { KAFKA_USERS } from './model/user.ts';
@@ -25,10 +28,17 @@ function isServing({ status }: KafkaCluster): boolean {
   return up > 0 && up >= wanted - (status?.state === 'ClusterRollingUpgrading' ? 1 : 0);
 }
 
+/** A hub does not check its templates, and must not unfold one that a member would refuse for its size. */
+function boundedNodes(spec: ClusterSpec): KafkaNode[] {
+  const excess = findExcess(specSchema, spec) ?? findOverload(spec);
+  if (excess) throw new Error(describeFinding(excess));
+  return nodesOf(spec);
+}
+
 function dependenciesOf({ spec }: KafkaCluster): Reference[] {
   const { sslSecrets } = spec.listenersConfig;
   return [
-    ...nodesOf(spec).flatMap(({ config }) =>
+    ...boundedNodes(spec).flatMap(({ config }) =>
       referencesOfPod({ ...config, containers: [{ env: config.envs }, ...(config.containers ?? [])] }),
     ),
     ...coreReferences('Secret', [
@@ -44,7 +54,7 @@ const kafkaCluster: Interpreter<KafkaCluster> = {
   group: GROUP,
   kind: KAFKA_CLUSTERS.kind,
   podSets: ({ spec }) =>
-    nodesOf(spec).map(
+    boundedNodes(spec).map(
       ({ id, config: { resourceRequirements = DEFAULT_RESOURCES, containers = [], initContainers } }) => ({
         name: `node-${id}`,
         replicas: 1,

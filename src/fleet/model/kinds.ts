@@ -3,6 +3,7 @@ import type { Kind, PrinterColumn } from '../../api/kind.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { object, refused, required, type Field } from '../../api/schema.ts';
 import { findUnsupported } from '../../api/support.ts';
+import { screen } from '../../manifests/screen.ts';
 import { bindingSpec, bindingStatus, type Binding } from './binding.ts';
 import { checkBinding, checkCluster, checkOverride, checkPropagation, checkWork } from './checks.ts';
 import { clusterSpec, clusterStatus, type Cluster } from './cluster.ts';
@@ -25,6 +26,8 @@ interface Definition<T> {
   description: string;
   shortName?: string;
   isClusterScoped?: boolean;
+  /** The hub writes it from what it was given, so it has no limits of its own. */
+  isDerived?: boolean;
   spec: Field<unknown>;
   status?: Field<unknown>;
   columns?: PrinterColumn[];
@@ -42,6 +45,7 @@ function define<T extends KubeObject>(definition: Definition<T>): Kind<T> {
     description,
     shortName,
     isClusterScoped,
+    isDerived,
     spec,
     status = policyStatus,
     columns = [],
@@ -64,7 +68,9 @@ function define<T extends KubeObject>(definition: Definition<T>): Kind<T> {
       { ...column('Message', conditionPath('Ready', 'message')), priority: 1 },
     ],
     check(each) {
-      const findings = checked.get(each) ?? [...findUnsupported(schema, each), ...(rules?.(each) ?? [])];
+      const judge = (): Finding[] => [...findUnsupported(schema, each), ...(rules?.(each) ?? [])];
+      const findings =
+        checked.get(each) ?? (isDerived ? judge() : screen(spec, (each as { spec?: unknown }).spec, judge));
       checked.set(each, findings);
       return findings;
     },
@@ -130,6 +136,7 @@ export const bindingKinds = inBothScopes<Binding>({
   kind: 'ResourceBinding',
   description: 'Where one object goes, and how its copies are.',
   shortName: 'rb',
+  isDerived: true,
   spec: bindingSpec,
   status: bindingStatus,
   columns: [
@@ -144,6 +151,7 @@ export const workKind = define<Work>({
   kind: 'Work',
   description: 'Objects as one member is to have them.',
   shortName: 'wk',
+  isDerived: true,
   spec: workSpec,
   status: workStatus,
   columns: [

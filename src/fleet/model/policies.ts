@@ -26,8 +26,10 @@ import {
 
 export const policyStatus = object('Whether the hub accepts it.', commonStatusFields);
 
+const SELECTORS = { limit: 5000 };
+
 export const propagationSpec = object('Which objects go where.', {
-  resourceSelectors: required(list('The objects. At least one selector.', resourceSelector)),
+  resourceSelectors: required(list('The objects. At least one selector.', resourceSelector, SELECTORS)),
   priority: defaulted(integer('The highest wins an object that several policies select.'), 0),
   preemption: defaulted(
     choice('Whether to take objects from policies of lower priority.', ['Always', 'Never']),
@@ -102,7 +104,7 @@ const overriders = object('The changes. They are made in the order of these fiel
 });
 
 export const overrideSpec = object('What to change on the way to which clusters.', {
-  resourceSelectors: list('The objects. All in scope if empty.', resourceSelector),
+  resourceSelectors: list('The objects. All in scope if empty.', resourceSelector, SELECTORS),
   overrideRules: list(
     'Applied in order.',
     object('A rule.', { targetCluster: affinity, overriders: required(overriders) }),

@@ -2,7 +2,7 @@
 import type { Finding } from '../../../api/finding.ts';
 import { findUnsupported } from '../../../api/support.ts';
 import { readableTenureOf } from '../../../api/tenure.ts';
-import { checkAnnotations, checkLabels } from '../../../manifests/metadata.ts';
+import { screen } from '../../../manifests/screen.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isNative, withOneMode } from '../model/mode.ts';
 import { launcherName, selectorLabels } from '../model/names.ts';
@@ -36,9 +36,6 @@ function* checkIdentity({ metadata, spec }: FlinkCluster): Generator<Finding> {
 
 function* checkExposure({ metadata, spec: { jobManager } }: FlinkCluster): Generator<Finding> {
   const { ServiceLabels, ServiceAnnotations, ingress, accessScope } = jobManager;
-  yield* checkLabels(ServiceLabels, ['spec', 'jobManager', 'ServiceLabels']);
-  yield* checkAnnotations(ServiceAnnotations, ['spec', 'jobManager', 'ServiceAnnotations']);
-  yield* checkAnnotations(ingress?.annotations, ['spec', 'jobManager', 'ingress', 'annotations']);
   for (const [key, value] of Object.entries(selectorLabels(metadata.name, 'jobmanager'))) {
     if ((ServiceLabels?.[key] ?? value) !== value)
       yield unused(['jobManager', 'ServiceLabels', key], 'Spillway sets this label; use another key');
@@ -51,7 +48,7 @@ function* checkExposure({ metadata, spec: { jobManager } }: FlinkCluster): Gener
     );
   }
   const host = ingressHost(metadata.name, ingress?.hostFormat);
-  if (host && !HOST.test(host)) {
+  if (host && (host.length > 253 || !HOST.test(host))) {
     yield invalid(
       ['jobManager', 'ingress', 'hostFormat'],
       'it must give a lower-case host name, such as {{$clusterName}}.example.com',
@@ -121,5 +118,5 @@ function* checkAll(written: FlinkCluster): Generator<Finding> {
 }
 
 export function checkCluster(cluster: FlinkCluster): Finding[] {
-  return [...checkAll(cluster)];
+  return screen(specSchema, cluster.spec, () => checkAll(cluster));
 }

@@ -8,7 +8,13 @@ import { propertyOf } from '../model/properties.ts';
 import { hasPassword } from '../model/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isAtLeast, parseVersion, type FlinkVersion } from '../model/version.ts';
-import { fitsFlatFile, FLAT_FILE, readsYamlFile, YAML_FILE } from '../render/config-files.ts';
+import {
+  fitsFlatFile,
+  FLAT_FILE,
+  readsYamlFile,
+  UNFIT_FOR_FLAT_FILE,
+  YAML_FILE,
+} from '../render/config-files.ts';
 import { fixedProperties, userProperties } from '../render/config.ts';
 import { templateFile } from '../render/native.ts';
 import { SCRIPTS } from '../render/scripts.ts';
@@ -55,10 +61,7 @@ export function* checkProperties(cluster: FlinkCluster, version: FlinkVersion): 
     if (!/^[^\s#:\p{Cc}]+$/u.test(key)) {
       yield invalid(path, 'a key cannot be empty, or hold spaces, line breaks, ":" or "#"');
     } else if (!readsYamlFile(version) && !fitsFlatFile(value)) {
-      yield invalid(
-        path,
-        `${FLAT_FILE} cannot hold "#" or a line break in a value; remove it, or use Flink 1.19 or later`,
-      );
+      yield invalid(path, UNFIT_FOR_FLAT_FILE);
     } else if (Object.hasOwn(fixed, key) && fixed[key] !== value && !EXTENDED.test(key)) {
       yield unused(
         path,
@@ -78,8 +81,6 @@ export function* checkProperties(cluster: FlinkCluster, version: FlinkVersion): 
         ['logConfig', name],
         "Spillway writes this file; put Flink's settings in spec.flinkProperties",
       );
-    } else if (!/^(?!\.\.|\.$)[\w.-]{1,253}$/.test(name)) {
-      yield invalid(['logConfig', name], 'a file name holds only letters, digits, "-", "_" and "."');
     }
   }
 }

@@ -1,8 +1,9 @@
 import type { Finding } from '../../../api/finding.ts';
 import { isRecord } from '../../../api/object.ts';
 import { parseReference } from '../../../jars/reference.ts';
+import { screen } from '../../../manifests/screen.ts';
 import { parseDuration } from '../model/duration.ts';
-import type { FlinkJob, FlinkJobSpec } from '../model/flink-job.ts';
+import { flinkJobSpec, type FlinkJob, type FlinkJobSpec } from '../model/flink-job.ts';
 import { invalid, unused } from '../../../api/spec-findings.ts';
 import { checkLifecycle } from './lifecycle.ts';
 
@@ -67,5 +68,5 @@ function* checkAll({ metadata, spec }: FlinkJob): Generator<Finding> {
 }
 
 export function checkFlinkJob(job: FlinkJob): Finding[] {
-  return [...checkAll(job)];
+  return screen(flinkJobSpec, job.spec, () => checkAll(job));
 }

@@ -46,7 +46,7 @@ function* checkSubmitted(cluster: FlinkCluster, job: JobSpec): Generator<Finding
       'there is nothing to run; set jarFile, pyFile or pyModule, or use mode Application',
     );
   }
-  if (job.jarFile?.startsWith('-'))
+  if (/^((file|local):\/\/)?-/.test(job.jarFile ?? ''))
     yield invalid(['job', 'jarFile'], 'Flink would read it as an option; start it with ./');
   if (job.jarFile && isRemote(job.jarFile) && !jarFetcherOf(cluster.spec)) {
     const remedy =

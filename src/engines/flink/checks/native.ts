@@ -1,10 +1,11 @@
-import type { Finding } from '../../../api/finding.ts';
+import type { FieldPath, Finding } from '../../../api/finding.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import { withOneMode } from '../model/mode.ts';
 import { propertyOf } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
+import { fitsFlatFile, readsYamlFile, UNFIT_FOR_FLAT_FILE } from '../render/config-files.ts';
 import { nativeFieldProperties } from '../render/native.ts';
 import { batchSchedulerOf } from '../render/pods.ts';
 import { invalid, refusal, unused, warning } from '../../../api/spec-findings.ts';
@@ -34,9 +35,32 @@ function* checkModes(spec: ClusterSpec): Generator<Finding> {
   }
 }
 
+/** These become properties, and in the older file a line break would start another. */
+function* checkFlatValues({
+  nativeSessionClusterJob,
+  nativeJobClusterJob,
+  image,
+}: ClusterSpec): Generator<Finding> {
+  const { flinkClusterID, ...session } = nativeSessionClusterJob ?? {};
+  const values: [FieldPath, unknown][] = [
+    ...Object.entries(session).map(([key, value]): [FieldPath, unknown] => [
+      ['nativeSessionClusterJob', key],
+      value,
+    ]),
+    [['nativeJobClusterJob', 'restServiceAnnotations'], nativeJobClusterJob?.restServiceAnnotations],
+    ...(image.pullSecrets ?? []).map(({ name }, i): [FieldPath, unknown] => [
+      ['image', 'pullSecrets', i, 'name'],
+      name,
+    ]),
+  ];
+  for (const [path, value] of values)
+    if (typeof value === 'string' && !fitsFlatFile(value.trimEnd())) yield invalid(path, UNFIT_FOR_FLAT_FILE);
+}
+
 export function* checkNative({ metadata, spec }: FlinkCluster, version: FlinkVersion): Generator<Finding> {
   const field = spec.nativeJobClusterJob ? 'nativeJobClusterJob' : 'nativeSessionClusterJob';
   yield* checkModes(spec);
+  if (!readsYamlFile(version)) yield* checkFlatValues(spec);
   if ((spec[field]?.flinkClusterID || metadata.name) !== metadata.name)
     yield unused([field, 'flinkClusterID'], 'the cluster id is always the name of this resource');
   if (!isAtLeast(version, 1, 13))

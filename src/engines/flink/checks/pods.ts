@@ -4,7 +4,6 @@ import { posix } from 'node:path';
 import type { IContainer } from 'kubernetes-models/v1';
 import type { FieldPath, Finding } from '../../../api/finding.ts';
 import { parseQuantity } from '../../../api/quantity.ts';
-import { checkAnnotations, checkLabels } from '../../../manifests/metadata.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { configMapName, selectorLabels, type Component } from '../model/names.ts';
 import type { ManagerSpec, PodFields } from '../model/spec.ts';
@@ -104,8 +103,6 @@ export function* checkPod(
   const field = FIELD_OF[role];
   yield* checkVolumes(cluster, pod, field);
   yield* checkContainers(pod, field, role === 'submitter' ? SUBMITTER_CONTAINER : role);
-  yield* checkLabels(pod.podLabels, ['spec', field, 'podLabels']);
-  yield* checkAnnotations(pod.podAnnotations, ['spec', field, 'podAnnotations']);
   for (const [key, value] of Object.entries(pod.podLabels ?? {})) {
     const ours = selectorLabels(cluster.metadata.name, role === 'submitter' ? undefined : role);
     const isReserved = Object.hasOwn(ours, key)

@@ -29,7 +29,7 @@ export const flinkJobSpec = object('The job that you want.', {
   key: text("The job's identity in the checkpoint store. The name of this resource if absent."),
   name: text('The name that Flink shows from the next launch on, unless main() passes its own to execute().'),
   jarRef: text('The jar, as an OCI reference. If its tag moves, the job is upgraded.'),
-  jarPullSecret: text('A Secret of type kubernetes.io/dockerconfigjson, for jarRef.'),
+  jarPullSecret: text('A Secret of type kubernetes.io/dockerconfigjson, for jarRef.', { form: 'name' }),
   jarUri: text('Deprecated: the jar, as an http(s) URL. jarRef replaces it if both are set.'),
   jarURIBasicAuthUsername: text('Deprecated: the user for jarUri.'),
   jarURIBasicAuthPassword: text(

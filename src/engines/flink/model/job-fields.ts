@@ -18,6 +18,7 @@ export const FOREIGN = 'Written only by other operators.';
 export const lifecycleFields = {
   fromSavepoint: text(
     "A savepoint or checkpoint to start from. Each new value is used once: later upgrades carry on from the job's own state.",
+    { form: 'operand' },
   ),
   restart: object('Restarts the job once, from the state that you choose.', {
     id: required(text('Any text. Each new value is acted on once.', { minLength: 1 })),
@@ -27,7 +28,7 @@ export const lifecycleFields = {
         ['Latest', 'Savepoint', 'Empty'],
       ),
     ),
-    savepoint: text('The savepoint or checkpoint, if from is Savepoint.', { minLength: 1 }),
+    savepoint: text('The savepoint or checkpoint, if from is Savepoint.', { minLength: 1, form: 'operand' }),
   }),
   allowNonRestoredState: defaulted(
     flag('Whether state that no operator claims may be dropped on restore.'),

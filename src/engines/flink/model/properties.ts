@@ -34,16 +34,29 @@ export function usesLeaderConfigMaps(spec: Configured): boolean {
 }
 
 const UNIT_MS: [RegExp, number][] = [
+  [/^(ns|nano(second)?s?)$/, 1e-6],
+  [/^(µs|micro(second)?s?)$/, 1e-3],
   [/^(ms|milli(second)?s?)?$/, 1],
   [/^(s|sec(ond)?s?)$/, 1000],
-  [/^(m|min(ute)?s?)$/, 60_000],
+  [/^(m|min|minutes?)$/, 60_000],
   [/^(h|hours?)$/, 3_600_000],
+  [/^(d|days?)$/, 86_400_000],
 ];
+const ISO_DURATION = /^p(?!$)(?:(\d+)d)?(?:t(?!$)(?:(\d+)h)?(?:(\d+)m)?(?:(\d+(?:\.\d{0,9})?)s)?)?$/;
+
+/** Flink's notation, such as `500`, `3 s` or, from Flink 2, `PT3S`, in milliseconds. */
+export function parseFlinkDuration(written: string): number | undefined {
+  const text = written.trim().toLowerCase();
+  const [isIso, days = 0, hours = 0, minutes = 0, seconds = 0] = ISO_DURATION.exec(text) ?? [];
+  if (isIso)
+    return (((Number(days) * 24 + Number(hours)) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
+  const [, amount, unit = ''] = /^(\d+)\s*([a-zµ]*)$/.exec(text) ?? [];
+  const unitMs = UNIT_MS.find(([pattern]) => pattern.test(unit))?.[1];
+  return amount && unitMs ? Number(amount) * unitMs : undefined;
+}
 
 /** For how long Flink's REST API may go on serving old checkpoint statistics. */
 export function statisticsCacheMs(spec: Configured): number {
-  const setting = propertyOf(spec, 'rest.cache.checkpoint-statistics.timeout', 'web.refresh-interval') ?? '';
-  const [, amount, unit = ''] = /^(\d+)\s*([a-z]*)$/.exec(setting.toLowerCase()) ?? [];
-  const unitMs = UNIT_MS.find(([pattern]) => pattern.test(unit))?.[1];
-  return amount && unitMs ? Number(amount) * unitMs : 3000;
+  const setting = propertyOf(spec, 'rest.cache.checkpoint-statistics.timeout', 'web.refresh-interval');
+  return parseFlinkDuration(setting ?? '') ?? 3000;
 }

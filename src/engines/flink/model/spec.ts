@@ -15,11 +15,13 @@ import {
   type Field,
   type Infer,
 } from '../../../api/schema.ts';
+import { MAX_REPLICAS } from '../../../manifests/limits.ts';
 import { lifecycleFields } from './job-fields.ts';
 
 const PORT_RANGE = { minimum: 1, maximum: 65535 };
 const PERCENT = { minimum: 0, maximum: 100 };
 const NOT_EMPTY = { minLength: 1 };
+const CONTAINERS = { limit: 50 };
 
 const port = (description: string, number: number): Field<number, true> =>
   defaulted(integer(description, PORT_RANGE), number);
@@ -32,9 +34,9 @@ const podFields = {
   ),
   volumes: list('Volumes of the pod.', embedded('Volume', 'A volume. One with only a name is an emptyDir.')),
   volumeMounts: list('Mounts of the Flink container.', embedded('VolumeMount', 'A mount.')),
-  initContainers: list('Containers that run first. They also get envVars.', container),
-  podAnnotations: textMap('Annotations of the pod.'),
-  podLabels: textMap('Labels of the pod, besides app, cluster and component.'),
+  initContainers: list('Containers that run first. They also get envVars.', container, CONTAINERS),
+  podAnnotations: textMap('Annotations of the pod.', { form: 'annotations' }),
+  podLabels: textMap('Labels of the pod, besides app, cluster and component.', { form: 'labels' }),
   securityContext: embedded('PodSecurityContext', 'Security context of the pod.'),
   nodeSelector: textMap('Labels that the node must have.'),
   tolerations: list('Taints that the pod tolerates.', embedded('Toleration', 'A toleration.')),
@@ -64,7 +66,7 @@ const managerFields = {
     'Quantity',
     'Before Flink 1.11: least memory to keep off the heap. 600M if absent.',
   ),
-  sidecars: list('Containers that run beside Flink.', container),
+  sidecars: list('Containers that run beside Flink.', container, CONTAINERS),
   volumeClaimTemplates: list(
     'A claim of each for every pod. In a Deployment they become ephemeral volumes.',
     embedded('PersistentVolumeClaim', 'A claim.'),
@@ -76,7 +78,10 @@ const managerFields = {
 const jobManager = object('The JobManager, which coordinates jobs and serves the REST API and web UI.', {
   ...managerFields,
   replicas: defaulted(
-    integer("Number of JobManagers. More than 1 needs Flink's high availability.", { minimum: 1 }),
+    integer("Number of JobManagers. More than 1 needs Flink's high availability.", {
+      minimum: 1,
+      limit: 100,
+    }),
     1,
   ),
   accessScope: defaulted(
@@ -86,15 +91,19 @@ const jobManager = object('The JobManager, which coordinates jobs and serves the
     ),
     'Cluster',
   ),
-  ServiceAnnotations: textMap('Annotations of the Service. The capital S is intended.'),
-  ServiceLabels: textMap('Labels of the Service. The capital S is intended.'),
+  ServiceAnnotations: textMap('Annotations of the Service. The capital S is intended.', {
+    form: 'annotations',
+  }),
+  ServiceLabels: textMap('Labels of the Service. The capital S is intended.', { form: 'labels' }),
   ingress: object('An Ingress for the web UI and REST API.', {
     hostFormat: text(
       'Its host, in which {{$clusterName}} stands for the name of this resource. Any host if absent.',
     ),
     annotations: textMap('Its annotations.'),
     useTls: defaulted(flag('Whether it terminates TLS.'), false),
-    tlsSecretName: text("The Secret with its certificate. The controller's default if absent."),
+    tlsSecretName: text("The Secret with its certificate. The controller's default if absent.", {
+      form: 'name',
+    }),
   }),
   ports: defaulted(
     object('Ports of the container and the Service.', {
@@ -110,7 +119,10 @@ const jobManager = object('The JobManager, which coordinates jobs and serves the
 const taskManager = object('The TaskManagers, which run the tasks.', {
   ...managerFields,
   // Defaulted in the CRD because the scale subresource fails where the field is absent.
-  replicas: defaulted(integer('Number of TaskManagers. Changing it restarts nothing.', { minimum: 1 }), 3),
+  replicas: defaulted(
+    integer('Number of TaskManagers. Changing it restarts nothing.', { minimum: 1, limit: MAX_REPLICAS }),
+    3,
+  ),
   deploymentType: defaulted(choice('The kind of workload.', ['StatefulSet', 'Deployment']), 'StatefulSet'),
   ports: defaulted(
     object('Ports of the container and the Service.', {
@@ -157,15 +169,17 @@ export const jobSchema = object(
       'For a job that a hub can fail over: how long it runs on without reaching its checkpoint store, and so how long a failover may wait for it. 30 if absent.',
       { minimum: 5, maximum: 120 },
     ),
-    jarPullSecret: text('A Secret of type kubernetes.io/dockerconfigjson, for an oci:// jar.'),
-    className: text("The main class. The jar's manifest names it if absent."),
+    jarPullSecret: text('A Secret of type kubernetes.io/dockerconfigjson, for an oci:// jar.', {
+      form: 'name',
+    }),
+    className: text("The main class. The jar's manifest names it if absent.", { form: 'operand' }),
     args: textList(
       'Arguments of main(), kept as written, except that $(NAME) expands a variable from envVars or envFrom.',
     ),
-    classPath: textList("URLs to add to the job's class path, on every pod."),
-    pyFile: text('A Python program to run. The image needs Python and PyFlink.'),
-    pyFiles: text('More Python files, separated by commas.'),
-    pyModule: text('A Python module to run, from pyFiles.'),
+    classPath: textList("URLs to add to the job's class path, on every pod.", { form: 'operand' }),
+    pyFile: text('A Python program to run. The image needs Python and PyFlink.', { form: 'operand' }),
+    pyFiles: text('More Python files, separated by commas.', { form: 'operand' }),
+    pyModule: text('A Python module to run, from pyFiles.', { form: 'operand' }),
     parallelism: integer('Default parallelism. If absent, TaskManagers times slots at launch.', {
       minimum: 1,
     }),
@@ -204,7 +218,7 @@ const nativeSession = object('A session cluster whose TaskManagers Flink starts 
   logDir: text("Flink's log directory."),
   CPUJobManager: integer('CPUs of the JobManager.'),
   taskManagerCPU: integer('CPUs of each TaskManager.'),
-  flinkClusterSA: text('Service account of the JobManager.'),
+  flinkClusterSA: text('Service account of the JobManager.', { form: 'name' }),
   flinkRestServiceType: text('Type of the REST Service.'),
   flinkServiceCreateTimeout: text('How long to wait for the Service.'),
 });
@@ -219,7 +233,7 @@ const nativeJob = object(
     heapSize: integer('Heap of the JobManager, in MiB.'),
     memoryProcessSize: integer('Process memory of each TaskManager, in MiB.'),
     numberOfTaskSlots: integer('Slots of each TaskManager.'),
-    jobManagerServiceAccount: text('Service account of the JobManager.'),
+    jobManagerServiceAccount: text('Service account of the JobManager.', { form: 'name' }),
     restServiceAnnotations: text('Annotations of the REST Service, as key:value,key:value.'),
   },
 );
@@ -230,7 +244,7 @@ export const specSchema = object('The Flink cluster that you want.', {
   ),
   image: required(
     object('The image of every Flink container.', {
-      name: required(text('Its name and tag.', NOT_EMPTY)),
+      name: required(text('Its name and tag.', { ...NOT_EMPTY, form: 'image' })),
       pullPolicy: defaulted(choice('When to pull it.', ['Always', 'IfNotPresent', 'Never']), 'Always'),
       pullSecrets: list('Secrets to pull it with.', embedded('LocalObjectReference', 'A Secret.')),
     }),
@@ -252,14 +266,15 @@ export const specSchema = object('The Flink cluster that you want.', {
   flinkProperties: textMap("Flink's configuration. Quote numbers and booleans."),
   logConfig: textMap(
     "Files for Flink's configuration directory, by name. They replace the default logging files of the same names.",
+    { form: 'files' },
   ),
   hadoopConfig: object('Hadoop configuration to mount, as HADOOP_CONF_DIR.', {
-    configMapName: required(text('The ConfigMap that holds it.', NOT_EMPTY)),
+    configMapName: required(text('The ConfigMap that holds it.', { ...NOT_EMPTY, form: 'name' })),
     mountPath: defaulted(text('Where to mount it.'), '/etc/hadoop/conf'),
   }),
   gcpConfig: object('Google Cloud settings.', {
     serviceAccount: object('A key to mount, as GOOGLE_APPLICATION_CREDENTIALS.', {
-      secretName: required(text('The Secret that holds it.', NOT_EMPTY)),
+      secretName: required(text('The Secret that holds it.', { ...NOT_EMPTY, form: 'name' })),
       keyFile: required(text('Its key in the Secret.', NOT_EMPTY)),
       mountPath: required(text('The directory to mount the Secret at.', NOT_EMPTY)),
     }),
@@ -269,7 +284,7 @@ export const specSchema = object('The Flink cluster that you want.', {
   ),
   batchScheduler: object('Gang scheduling, through a PodGroup.', {
     name: required(text('The scheduler. Only volcano is supported.')),
-    queue: text('Its queue.'),
+    queue: text('Its queue.', { form: 'name' }),
     priorityClassName: text('Priority class of the group and its pods.'),
   }),
   podDisruptionBudget: embedded(

@@ -1,5 +1,6 @@
 // The pods in which Flink's command line runs once.
 import type { IPodTemplateSpec } from 'kubernetes-models/v1';
+import { expandingOnly } from '../../../api/expansion.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import type { JobStatus } from '../model/job-fields.ts';
 import { serviceAccountOf } from '../model/mode.ts';
@@ -24,7 +25,7 @@ export function submitterPod(blueprint: Blueprint, job: JobSpec): IPodTemplateSp
   const { name, spec } = blueprint;
   const env = [{ name: 'FLINK_JM_ADDR', value: jobManagerAddress(blueprint) }];
   if (job.jarFile && isRemote(job.jarFile) && !jarFetcherOf(spec))
-    env.push({ name: 'FLINK_JOB_JAR_URI', value: job.jarFile });
+    env.push({ name: 'FLINK_JOB_JAR_URI', value: expandingOnly({ envFrom: spec.envFrom }, job.jarFile) });
   // A label that matched a Service's selector would send the JobManager's traffic to the submitter.
   const { component, ...podLabels } = job.podLabels ?? {};
   const isReserved = component === 'jobmanager' || component === 'taskmanager';

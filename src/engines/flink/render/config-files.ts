@@ -9,6 +9,8 @@ export function fitsFlatFile(value: string): boolean {
   return !/[#\r\n]/.test(value);
 }
 
+export const UNFIT_FOR_FLAT_FILE = `${FLAT_FILE} cannot hold "#" or a line break in a value; remove it, or use Flink 1.19 or later`;
+
 export function readsYamlFile(version: FlinkVersion): boolean {
   return isAtLeast(version, 1, 19);
 }

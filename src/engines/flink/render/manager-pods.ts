@@ -7,7 +7,7 @@ import { guardSidecar, jarFetcher } from './attendants.ts';
 import { launchLabels, type Blueprint } from './blueprint.ts';
 import { applicationArguments, POD_ADDRESS } from './job-command.ts';
 import { attachmentsOf, podTemplate, type Attachment, type PodParts } from './pods.ts';
-import { CONFIG_DIRECTORY, NATIVE_CONFIG_DIRECTORY } from './scripts.ts';
+import { CONFIG_DIRECTORY, literally, NATIVE_CONFIG_DIRECTORY } from './scripts.ts';
 import { managerOf, resourcesOf } from './sizing.ts';
 
 /** Flink looks for this name in a pod template. */
@@ -108,7 +108,7 @@ function nativeParts(blueprint: Blueprint, component: Component): PodParts {
       name: NATIVE_CONTAINER,
       ports: extraPorts,
       resources,
-      env: entryPath ? [{ name: 'SPILLWAY_ENTRY_PATH', value: entryPath }] : [],
+      env: entryPath ? [{ name: 'SPILLWAY_ENTRY_PATH', value: literally(entryPath) }] : [],
     },
   };
 }

@@ -13,7 +13,7 @@ import { groupName } from '../model/names.ts';
 import type { ClusterSpec, PodFields } from '../model/spec.ts';
 import type { Attendant } from './attendants.ts';
 import type { Blueprint } from './blueprint.ts';
-import { CONFIG_DIRECTORY } from './scripts.ts';
+import { CONFIG_DIRECTORY, literally } from './scripts.ts';
 
 /** A volume that every container of a pod gets. */
 export interface Attachment {
@@ -29,7 +29,7 @@ export function attachmentsOf(configMap: string, { hadoopConfig, gcpConfig }: Cl
   ];
   if (hadoopConfig) {
     const { configMapName: source, mountPath } = hadoopConfig;
-    const variable = { name: 'HADOOP_CONF_DIR', value: mountPath };
+    const variable = { name: 'HADOOP_CONF_DIR', value: literally(mountPath) };
     attachments.push({
       volume: { name: 'hadoop-config-volume', configMap: { name: source } },
       mountPath,
@@ -38,7 +38,10 @@ export function attachmentsOf(configMap: string, { hadoopConfig, gcpConfig }: Cl
   }
   if (gcpConfig?.serviceAccount) {
     const { secretName, keyFile, mountPath } = gcpConfig.serviceAccount;
-    const variable = { name: 'GOOGLE_APPLICATION_CREDENTIALS', value: posix.join(mountPath, keyFile) };
+    const variable = {
+      name: 'GOOGLE_APPLICATION_CREDENTIALS',
+      value: literally(posix.join(mountPath, keyFile)),
+    };
     attachments.push({
       volume: { name: 'gcp-service-account-volume', secret: { secretName } },
       mountPath,
@@ -52,21 +55,21 @@ export function batchSchedulerOf(spec: ClusterSpec): ClusterSpec['batchScheduler
   return spec.batchSchedulerName ? { name: spec.batchSchedulerName } : spec.batchScheduler;
 }
 
+const directoryOf = (path: string): string => posix.join(path, '/');
+
 export function isSamePath(a: string, b: string): boolean {
-  return posix.join(a, '/') === posix.join(b, '/');
+  return directoryOf(a) === directoryOf(b);
 }
 
 /** The container's own variables and mounts win, and its variables come last, so they can refer to these. */
 function extend(container: IContainer, variables: IEnvVar[], mounts: IVolumeMount[]): IContainer {
   // Server-side apply rejects a repeated name; Kubernetes would have used the last.
-  const env = [...variables, ...(container.env ?? [])].filter(
-    (variable, i, all) => all.findLastIndex(({ name }) => name === variable.name) === i,
-  );
+  const all = [...variables, ...(container.env ?? [])];
+  const lastIndex = new Map(all.map(({ name }, i) => [name, i]));
+  const env = all.filter(({ name }, i) => lastIndex.get(name) === i);
   const own = container.volumeMounts ?? [];
-  const volumeMounts = [
-    ...own,
-    ...mounts.filter((mount) => !own.some(({ mountPath }) => isSamePath(mountPath, mount.mountPath))),
-  ];
+  const taken = new Set(own.map(({ mountPath }) => directoryOf(mountPath)));
+  const volumeMounts = [...own, ...mounts.filter(({ mountPath }) => !taken.has(directoryOf(mountPath)))];
   return { ...container, env: env.length > 0 ? env : undefined, volumeMounts };
 }
 

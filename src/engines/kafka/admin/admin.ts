@@ -27,7 +27,11 @@ const sourceOf = (scope: kafka.ConfigScope): number =>
 
 function byTopic<T extends { topic: string }>(items: T[]): [string, T[]][] {
   const groups = new Map<string, T[]>();
-  for (const item of items) groups.set(item.topic, [...(groups.get(item.topic) ?? []), item]);
+  for (const item of items) {
+    const group = groups.get(item.topic);
+    if (group) group.push(item);
+    else groups.set(item.topic, [item]);
+  }
   return [...groups];
 }
 

@@ -1,10 +1,13 @@
 import type { FieldPath, Finding } from '../../../api/finding.ts';
+import { BROKEN_ESCAPE, scanProperties } from '../../../api/java-properties.ts';
 import { toJson } from '../../../api/json.ts';
 import { parseQuantity } from '../../../api/quantity.ts';
 import { invalid, refusal, repeated, unused, warning } from '../../../api/spec-findings.ts';
 import { findUnsupported } from '../../../api/support.ts';
+import { screen } from '../../../manifests/screen.ts';
 import type { BrokerConfig } from '../model/broker-fields.ts';
 import { specSchema, type ClusterSpec, type KafkaCluster } from '../model/cluster.ts';
+import { findOverload } from '../model/load.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import { nodesOf, type KafkaNode } from '../model/nodes.ts';
 import { readProperties } from '../model/properties.ts';
@@ -15,6 +18,11 @@ import { checkListeners } from './listeners.ts';
 /** `<name>-controller-headless` must be a Service's name. */
 const NAME = /^[a-z]([-a-z0-9]{0,41}[a-z0-9])?$/;
 const RESERVED_PATH = /^\/(config|opt\/kafka|var\/run\/spillway)?\/*$/;
+
+function checkEscapes(path: FieldPath, text = ''): Finding[] {
+  const broken = text.includes('\\u') && scanProperties(text).find(({ hasBrokenEscape }) => hasBrokenEscape);
+  return broken ? [warning(path, `in line ${broken.line}, ${BROKEN_ESCAPE}`)] : [];
+}
 
 function checkStatic(path: FieldPath, text: string | undefined): Finding[] {
   return Object.entries(readProperties(text)).flatMap(([key, value]) => {
@@ -64,7 +72,7 @@ function checkConfig(spec: ClusterSpec, path: FieldPath, config: BrokerConfig): 
     const at = [...path, 'storageConfigs', index];
     const { mountPath, pvcSpec, emptyDir } = disk;
     if (
-      !/^\/[\w./@+-]*$/.test(mountPath) ||
+      !/^\/[\w./@+-]{0,4000}$/.test(mountPath) ||
       /\/\/|\/\.\.?(\/|$)/.test(mountPath) ||
       RESERVED_PATH.test(mountPath)
     )
@@ -94,7 +102,7 @@ function checkConfig(spec: ClusterSpec, path: FieldPath, config: BrokerConfig): 
     );
   if (processRoles?.includes('controller') && !spec.kRaft)
     findings.push(unused([...path, 'processRoles'], 'roles matter only with kRaft'));
-  return [...findings, ...checkEnv(path, envs)];
+  return [...findings, ...checkEnv(path, envs), ...checkEscapes([...path, 'config'], config.config)];
 }
 
 /** Kafka creates its own topics on first use, so no partition stands in the way of such a removal yet. */
@@ -129,6 +137,7 @@ function checkNode(spec: ClusterSpec, { id, index, isBroker, isController, confi
     return [invalid([...path, 'brokerConfigGroup'], `brokerConfigGroups has no ${JSON.stringify(group)}`)];
   const findings = [
     ...checkStatic([...path, 'readOnlyConfig'], readOnlyConfig),
+    ...checkEscapes([...path, 'readOnlyConfig'], readOnlyConfig),
     ...checkConfig(spec, [...path, 'brokerConfig'], brokerConfig),
   ];
   if (!isBroker && !isController)
@@ -145,12 +154,17 @@ function checkNode(spec: ClusterSpec, { id, index, isBroker, isController, confi
   return findings;
 }
 
-export function checkCluster({ metadata, spec }: KafkaCluster): Finding[] {
+function checkRules({ metadata, spec }: KafkaCluster): Finding[] {
+  const overload = findOverload(spec);
+  if (overload) return [overload];
   const nodes = nodesOf(spec);
   const { failureThreshold = 1 } = spec.rollingUpgradeConfig ?? {};
   const findings = [
     ...findUnsupported(specSchema, spec, ['spec']),
     ...checkStatic(['readOnlyConfig'], spec.readOnlyConfig),
+    ...(['readOnlyConfig', 'clusterWideConfig'] as const).flatMap((field) =>
+      checkEscapes([field], spec[field]),
+    ),
     ...checkEnv([], spec.envs),
     ...checkMode(spec, nodes),
     ...checkFactors(spec, nodes),
@@ -175,4 +189,8 @@ export function checkCluster({ metadata, spec }: KafkaCluster): Finding[] {
       warning(['rollingUpgradeConfig', 'failureThreshold'], 'would block every roll, and is taken as 1'),
     );
   return findings;
+}
+
+export function checkCluster(cluster: KafkaCluster): Finding[] {
+  return screen(specSchema, cluster.spec, () => checkRules(cluster));
 }

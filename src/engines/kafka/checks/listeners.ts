@@ -1,12 +1,14 @@
 import { isIP } from 'node:net';
 import type { FieldPath, Finding } from '../../../api/finding.ts';
 import { invalid, refusal, repeated, unused, warning } from '../../../api/spec-findings.ts';
+import { checkAnnotations } from '../../../manifests/metadata.ts';
 import type { ClusterSpec } from '../model/cluster.ts';
 import type { ExternalListener, Listener } from '../model/listener-fields.ts';
 import {
   adminListener,
   allListeners,
   controllerListener,
+  externalIpOf,
   externalListeners,
   ingressOf,
   interBrokerListener,
@@ -21,7 +23,7 @@ import { findLogin } from '../model/sasl.ts';
 import { bootstrapPort, externalPort } from '../render/services.ts';
 
 const LABEL = /^[a-z0-9]([-a-z0-9]{0,57}[a-z0-9])?$/;
-const HOST = /^[\w.:-]*$/;
+const HOST = /^[\w.:-]{0,253}$/;
 const INTERNAL = ['listenersConfig', 'internalListeners'];
 
 function pathOf({ listenersConfig }: ClusterSpec, listener: Listener): FieldPath {
@@ -30,10 +32,10 @@ function pathOf({ listenersConfig }: ClusterSpec, listener: Listener): FieldPath
     : [...INTERNAL, listenersConfig.internalListeners.indexOf(listener)];
 }
 
-function checkAnnotations(path: FieldPath, { envoyConfig }: Pick<ClusterSpec, 'envoyConfig'>): Finding[] {
+function checkProxy(path: FieldPath, { envoyConfig }: Pick<ClusterSpec, 'envoyConfig'>): Finding[] {
   const { annotations = {} } = envoyConfig ?? {};
   return isTextMap(annotations)
-    ? []
+    ? checkAnnotations(annotations, ['spec', ...path, 'envoyConfig', 'annotations'])
     : [unused([...path, 'envoyConfig', 'annotations'], 'it is no map of strings')];
 }
 
@@ -44,8 +46,10 @@ function checkExposure(
 ): Finding[] {
   const path = pathOf(spec, listener);
   const { name, hostname } = ingressOf(spec, listener, config);
+  const variantPath = [...path, 'config', 'ingressConfig', name ?? ''];
+  const isOfVariant = name !== undefined && hostname !== listener.hostnameOverride;
   const port = externalPort(listener, id);
-  const address = config.nodePortExternalIP?.[listener.name];
+  const address = externalIpOf(config, listener);
   const findings: Finding[] = [];
   if (port > 65535)
     findings.push(
@@ -63,7 +67,9 @@ function checkExposure(
       ),
     );
   if (!HOST.test(hostname ?? ''))
-    findings.push(invalid([...path, 'hostnameOverride'], 'must be a host name'));
+    findings.push(
+      invalid([...(isOfVariant ? variantPath : path), 'hostnameOverride'], 'must be a host name'),
+    );
   if (address && !isIP(address))
     findings.push(
       warning(
@@ -107,7 +113,7 @@ function checkExternal(
               'its name must be lower-case letters, digits and "-"',
             ),
           ]),
-      ...checkAnnotations([...path, 'config', 'ingressConfig', name], variant),
+      ...checkProxy([...path, 'config', 'ingressConfig', name], variant),
     ]),
     ...brokers.flatMap((node) => checkExposure(spec, listener, node)),
   ];
@@ -116,8 +122,8 @@ function checkExternal(
   for (const field of listener.accessMethod === 'NodePort' ? (['anyCastPort', 'serviceType'] as const) : [])
     if (listener[field] !== undefined)
       findings.push(unused([...path, field], 'it matters only to a LoadBalancer listener'));
-  const again = repeated(findings, ({ path: at, message }) => `${at.join()} ${message}`);
-  return findings.filter((finding) => !again.includes(finding));
+  const again = new Set(repeated(findings, ({ path: at, message }) => `${at.join()} ${message}`));
+  return findings.filter((finding) => !again.has(finding));
 }
 
 function checkListener(spec: ClusterSpec, listener: Listener): Finding[] {
@@ -208,7 +214,9 @@ export function checkListeners(cluster: string, spec: ClusterSpec, nodes: KafkaN
       port: containerPort,
     })),
   ];
-  const variants = externalListeners(spec).flatMap(({ config }) => Object.keys(config?.ingressConfig ?? {}));
+  const variants = new Set(
+    externalListeners(spec).flatMap(({ config }) => Object.keys(config?.ingressConfig ?? {})),
+  );
   return [
     ...repeated(listeners, ({ name }) => name).map((listener) =>
       invalid([...pathOf(spec, listener), 'name'], 'is that of another listener too'),
@@ -218,10 +226,10 @@ export function checkListeners(cluster: string, spec: ClusterSpec, nodes: KafkaN
     ),
     ...listeners.flatMap((listener) => checkListener(spec, listener)),
     ...externalListeners(spec).flatMap((listener) => checkExternal(cluster, spec, listener, brokers)),
-    ...checkAnnotations([], spec),
+    ...checkProxy([], spec),
     ...checkRoles(spec, brokers),
     ...brokers
-      .filter(({ config }) => config.brokerIngressMapping?.some((name) => !variants.includes(name)))
+      .filter(({ config }) => config.brokerIngressMapping?.some((name) => !variants.has(name)))
       .map(({ index }) =>
         warning(['brokers', index], 'brokerIngressMapping names an ingress config that no listener has'),
       ),

@@ -40,10 +40,10 @@ const disk = object('A disk.', {
 
 export const brokerConfig = object('Settings of a node.', {
   processRoles: list('Its roles under KRaft.', choice('A role.', ['broker', 'controller'])),
-  image: text('In place of clusterImage.'),
+  image: text('In place of clusterImage.', { form: 'image' }),
   metricsReporterImage: ignored(text("The image of Cruise Control's reporter."), NO_CRUISE_CONTROL),
   config: text("This broker's dynamic settings, as properties. They apply with no restart."),
-  storageConfigs: list('Its disks.', disk),
+  storageConfigs: list('Its disks.', disk, { limit: 100 }),
   resourceRequirements: embedded(
     'ResourceRequirements',
     'Otherwise it requests 1 CPU and 2Gi, with limits of 1500m and 3Gi.',
@@ -51,8 +51,8 @@ export const brokerConfig = object('Settings of a node.', {
   kafkaHeapOpts: text('KAFKA_HEAP_OPTS; otherwise -Xmx2G -Xms2G.'),
   kafkaJvmPerfOpts: text('KAFKA_JVM_PERFORMANCE_OPTS.'),
   log4jConfig: text('A log4j.properties file.'),
-  brokerAnnotations: textMap("The pod's annotations."),
-  brokerLabels: textMap("The pod's labels, besides the operator's."),
+  brokerAnnotations: textMap("The pod's annotations.", { form: 'annotations' }),
+  brokerLabels: textMap("The pod's labels, besides the operator's.", { form: 'labels' }),
   serviceAccountName: text("The pod's service account."),
   terminationGracePeriodSeconds: integer('Time for a clean shutdown; otherwise 120.', {
     format: 'int64',

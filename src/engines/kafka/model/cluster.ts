@@ -74,7 +74,9 @@ export const specSchema = object('The cluster that is wanted.', {
     NO_CRUISE_CONTROL,
     [{}],
   ),
-  clusterImage: text("An image with Kafka in /opt/kafka, and bash; otherwise Koperator's, with Kafka 3.9."),
+  clusterImage: text("An image with Kafka in /opt/kafka, and bash; otherwise Koperator's, with Kafka 3.9.", {
+    form: 'image',
+  }),
   clusterMetricsReporterImage: ignored(text("The image of Cruise Control's reporter."), NO_CRUISE_CONTROL),
   readOnlyConfig: text('Static settings, as properties. A change rolls the cluster.'),
   clusterWideConfig: text('Dynamic defaults for all brokers, as properties. They apply with no restart.'),
@@ -93,7 +95,7 @@ export const specSchema = object('The cluster that is wanted.', {
     embedded('ContainerPort', 'A port.'),
   ),
   propagateLabels: flag("Copy the resource's labels to its children."),
-  kubernetesClusterDomain: text('The DNS domain; otherwise cluster.local.'),
+  kubernetesClusterDomain: text('The DNS domain; otherwise cluster.local.', { form: 'domain' }),
   clientSSLCertSecret: secretName("The operator's keystore.jks, truststore.jks and password."),
   ingressController: refused(
     choice('What serves LoadBalancer listeners.', ['envoy', 'contour', 'istioingress']),
@@ -116,8 +118,8 @@ export const specSchema = object('The cluster that is wanted.', {
     'it matters only with Istio, which is refused',
   ),
   monitoringConfig: object('Prometheus metrics, on port 9020.', {
-    jmxImage: text("An image with the JMX exporter's jar, and cp; otherwise Koperator's."),
-    pathToJar: text('The jar in that image; otherwise /jmx_prometheus_javaagent.jar.'),
+    jmxImage: text("An image with the JMX exporter's jar, and cp; otherwise Koperator's.", { form: 'image' }),
+    pathToJar: text('The jar in that image; otherwise /jmx_prometheus_javaagent.jar.', { form: 'operand' }),
     kafkaJMXExporterConfig: text("The exporter's configuration."),
     cCJMXExporterConfig: ignored(text("The configuration of Cruise Control's exporter."), NO_CRUISE_CONTROL),
   }),

@@ -16,6 +16,7 @@ import {
 import { anything, mapOf } from './broker-fields.ts';
 
 const PORT = { minimum: 1, maximum: 65535 };
+const LISTENERS = { limit: 20 };
 const NO_ENVOY = 'there is no Envoy: each broker gets a Service of its own';
 const ONLY_OUR_CA = 'only Spillway issues certificates: remove it, or put your own CA in sslSecrets';
 
@@ -38,7 +39,7 @@ export const POD_TUNING = [
 ];
 
 export const secretName = (description: string): Field<{ name?: string }> =>
-  object(description, { name: text("The Secret's name.") });
+  object(description, { name: text("The Secret's name.", { form: 'name' }) });
 
 export const issuerRef = refused(
   object('A cert-manager issuer.', {
@@ -80,7 +81,7 @@ export const proxyFields = {
 
 const serviceFields = {
   hostnameOverride: text('The advertised host; for NodePort, what follows <service>.<namespace> in it.'),
-  serviceAnnotations: textMap("The Services' annotations."),
+  serviceAnnotations: textMap("The Services' annotations.", { form: 'annotations' }),
   externalTrafficPolicy: choice("The Services' traffic policy.", ['Cluster', 'Local']),
   serviceType: choice("The type of a LoadBalancer listener's Services.", [
     'LoadBalancer',
@@ -146,9 +147,11 @@ const externalListener = object('A listener for clients outside.', {
 });
 
 export const listenersConfig = object('How Kafka is reached.', {
-  internalListeners: required(list('Listeners inside the Kubernetes cluster.', internalListener)),
-  externalListeners: list('Listeners for clients outside.', externalListener),
-  serviceAnnotations: textMap('Annotations of the internal Services and the disruption budgets.'),
+  internalListeners: required(list('Listeners inside the Kubernetes cluster.', internalListener, LISTENERS)),
+  externalListeners: list('Listeners for clients outside.', externalListener, LISTENERS),
+  serviceAnnotations: textMap('Annotations of the internal Services and the disruption budgets.', {
+    form: 'annotations',
+  }),
   sslSecrets: object('The CA that signs the certificates of brokers and KafkaUsers.', {
     tlsSecretName: required(text('Without create, the Secret that holds your CA, as caCert and caKey.')),
     create: flag('Spillway makes the CA, in the Secret <cluster>-ca-certificate.'),

@@ -51,6 +51,12 @@ export interface Ingress {
 export const isTextMap = (value: unknown): value is Labels =>
   isRecord(value) && Object.values(value).every((member) => typeof member === 'string');
 
+/** A listener may be called `constructor`. */
+export const externalIpOf = (
+  { nodePortExternalIP = {} }: BrokerConfig,
+  { name }: Listener,
+): string | undefined => (Object.hasOwn(nodePortExternalIP, name) ? nodePortExternalIP[name] : undefined);
+
 export function ingressOf(spec: ClusterSpec, listener: ExternalListener, config: BrokerConfig): Ingress {
   const { ingressConfig = {}, defaultIngressConfig = '' } = listener.config ?? {};
   const name = [...(config.brokerIngressMapping ?? []), defaultIngressConfig].find((each) =>

@@ -14,8 +14,8 @@ export const KEEP_ANNOTATION = 'spillway.dev/keep-topic';
 
 export const clusterRef = required(
   object('The KafkaCluster.', {
-    name: required(text('Its name.', { minLength: 1 })),
-    namespace: text("Its namespace; otherwise this resource's."),
+    name: required(text('Its name.', { minLength: 1, form: 'name' })),
+    namespace: text("Its namespace; otherwise this resource's.", { form: 'name' }),
   }),
 );
 
@@ -26,9 +26,11 @@ export function clusterKeyOf({
   return keyOf({ name: spec.clusterRef.name, namespace: spec.clusterRef.namespace || metadata.namespace });
 }
 
-const spec = object('The topic that is wanted.', {
+export const topicSpec = object('The topic that is wanted.', {
   name: required(text('Its name in Kafka. It cannot change.')),
-  partitions: required(integer("It can only grow. -1 is the brokers' default.", { minimum: -1 })),
+  partitions: required(
+    integer("It can only grow. -1 is the brokers' default.", { minimum: -1, limit: 100_000 }),
+  ),
   replicationFactor: required(
     integer("It cannot change. -1 is the brokers' default.", { minimum: -1, maximum: 32767 }),
   ),
@@ -48,11 +50,11 @@ const status = object('The topic as last seen.', {
   },
 });
 
-export const topicSchema = object('A topic of a KafkaCluster.', { spec: required(spec), status });
+export const topicSchema = object('A topic of a KafkaCluster.', { spec: required(topicSpec), status });
 
 export type TopicStatus = Infer<typeof status>;
 
 export interface KafkaTopic extends KubeObject {
-  spec: Infer<typeof spec>;
+  spec: Infer<typeof topicSpec>;
   status?: TopicStatus;
 }

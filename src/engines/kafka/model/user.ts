@@ -28,7 +28,7 @@ export const KAFKA_USERS: Resource = {
 const NO_SIGNER =
   "only the cluster's own CA signs certificates: remove pkiBackendSpec, or set createCert: false";
 
-const spec = object('The user that is wanted. Its principal is User:CN=<metadata.name>.', {
+export const userSpec = object('The user that is wanted. Its principal is User:CN=<metadata.name>.', {
   secretName: required(text('The Secret that gets tls.crt, tls.key and ca.crt.')),
   clusterRef,
   createCert: flag("Whether the cluster's CA issues it a certificate; otherwise true."),
@@ -57,6 +57,7 @@ const spec = object('The user that is wanted. Its principal is User:CN=<metadata
         'any',
       ]),
     }),
+    { limit: 5000 },
   ),
 });
 
@@ -68,11 +69,11 @@ const status = object('The user as last seen.', {
   certificateExpiry: text('When the present certificate expires.'),
 });
 
-export const userSchema = object('A client of a KafkaCluster.', { spec: required(spec), status });
+export const userSchema = object('A client of a KafkaCluster.', { spec: required(userSpec), status });
 
 export type UserStatus = Infer<typeof status>;
 
 export interface KafkaUser extends KubeObject {
-  spec: Infer<typeof spec>;
+  spec: Infer<typeof userSpec>;
   status?: UserStatus;
 }

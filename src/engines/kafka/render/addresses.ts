@@ -2,6 +2,7 @@ import type { KafkaCluster } from '../model/cluster.ts';
 import { NODE_ADDRESS } from '../model/launch.ts';
 import type { ExternalListener, Listener } from '../model/listener-fields.ts';
 import {
+  externalIpOf,
   externalListeners,
   ingressOf,
   listenersOf,
@@ -49,7 +50,7 @@ function externalAddress(
     if (usesOurCertificate(listener) && !bootstrap) return {};
     return { host: balancerHost(cluster, name, ingress, find), port: externalPort(listener, id) };
   }
-  const externalIP = config.nodePortExternalIP?.[listener.name];
+  const externalIP = externalIpOf(config, listener);
   const nodePort =
     listener.externalStartingPort > 0 ? externalPort(listener, id) : find(name)?.spec.ports?.[0]?.nodePort;
   return {

@@ -3,7 +3,13 @@ import type { KubeObject } from '../../../api/object.ts';
 import { SERVICES } from '../../../kube/resources.ts';
 import type { ClusterSpec, KafkaCluster } from '../model/cluster.ts';
 import type { ExternalListener } from '../model/listener-fields.ts';
-import { allListeners, externalListeners, ingressOf, type Ingress } from '../model/listeners.ts';
+import {
+  allListeners,
+  externalIpOf,
+  externalListeners,
+  ingressOf,
+  type Ingress,
+} from '../model/listeners.ts';
 import { allBrokerName, headlessName, METRICS_PORT, nodeName, selectorOf } from '../model/names.ts';
 import type { KafkaNode } from '../model/nodes.ts';
 import { childOf, inheritedLabels } from './metadata.ts';
@@ -104,7 +110,7 @@ function brokerService(
 ): Service {
   const ingress = ingressOf(cluster.spec, listener, config);
   const isNodePort = listener.accessMethod === 'NodePort';
-  const externalIP = isNodePort ? config.nodePortExternalIP?.[listener.name] : undefined;
+  const externalIP = isNodePort ? externalIpOf(config, listener) : undefined;
   const port = {
     ...tcp(
       `broker-${id}`,

@@ -1,10 +1,11 @@
 import type { Finding } from '../../../api/finding.ts';
 import type { Kind } from '../../../api/kind.ts';
 import { invalid } from '../../../api/spec-findings.ts';
+import { screen } from '../../../manifests/screen.ts';
 import { columnsWith } from '../model/columns.ts';
-import { KAFKA_TOPICS, KEEP_ANNOTATION, topicSchema, type KafkaTopic } from '../model/topic.ts';
+import { KAFKA_TOPICS, KEEP_ANNOTATION, topicSchema, topicSpec, type KafkaTopic } from '../model/topic.ts';
 
-export function checkTopic({ metadata, spec }: KafkaTopic): Finding[] {
+function checkRules({ metadata, spec }: KafkaTopic): Finding[] {
   const findings = (['partitions', 'replicationFactor'] as const)
     .filter((field) => spec[field] === 0)
     .map((field) => invalid([field], "must be positive, or -1 for the brokers' default"));
@@ -18,6 +19,9 @@ export function checkTopic({ metadata, spec }: KafkaTopic): Finding[] {
     });
   return findings;
 }
+
+export const checkTopic = (topic: KafkaTopic): Finding[] =>
+  screen(topicSpec, topic.spec, () => checkRules(topic));
 
 export const kafkaTopicKind: Kind<KafkaTopic> = {
   resource: KAFKA_TOPICS,

@@ -2,12 +2,14 @@ import type { Finding } from '../../../api/finding.ts';
 import type { Kind } from '../../../api/kind.ts';
 import { invalid, unused } from '../../../api/spec-findings.ts';
 import { findUnsupported } from '../../../api/support.ts';
+import { isSubdomain } from '../../../manifests/metadata.ts';
+import { screen } from '../../../manifests/screen.ts';
 import { columnsWith } from '../model/columns.ts';
-import { KAFKA_USERS, userSchema, type KafkaUser } from '../model/user.ts';
+import { KAFKA_USERS, userSchema, userSpec, type KafkaUser } from '../model/user.ts';
 
 const DNS_NAME = /^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/i;
 
-export function checkUser({ spec }: KafkaUser): Finding[] {
+function checkRules({ spec }: KafkaUser): Finding[] {
   const findings = findUnsupported(userSchema, { spec });
   for (const [index, { topicName, patternType }] of (spec.topicGrants ?? []).entries()) {
     if (patternType === 'match' || patternType === 'any')
@@ -29,12 +31,14 @@ export function checkUser({ spec }: KafkaUser): Finding[] {
     const unread = (['includeJKS', 'dnsNames', 'expirationSeconds'] as const).filter((field) => spec[field]);
     return [...findings, ...unread.map((field) => unused([field], 'createCert is false'))];
   }
-  if (!DNS_NAME.test(spec.secretName) || /[A-Z*]/.test(spec.secretName))
-    findings.push(invalid(['secretName'], 'must be the name of a Secret'));
+  if (!isSubdomain(spec.secretName)) findings.push(invalid(['secretName'], 'must be the name of a Secret'));
   for (const [index, name] of (spec.dnsNames ?? []).entries())
-    if (!DNS_NAME.test(name)) findings.push(invalid(['dnsNames', index], 'must be a host name'));
+    if (name.length > 253 || !DNS_NAME.test(name))
+      findings.push(invalid(['dnsNames', index], 'must be a host name'));
   return findings;
 }
+
+export const checkUser = (user: KafkaUser): Finding[] => screen(userSpec, user.spec, () => checkRules(user));
 
 export const kafkaUserKind: Kind<KafkaUser> = {
   resource: KAFKA_USERS,

@@ -38,7 +38,8 @@ const isManaging = ({ status }: KafkaUser): boolean =>
 /** Returns false if the cluster has no authorizer. */
 async function applyAcls(admin: Admin, user: KafkaUser, wanted: string[]): Promise<boolean> {
   try {
-    await admin.revoke(aclsIn((user.status?.acls ?? []).filter((entry) => !wanted.includes(entry))));
+    const kept = new Set(wanted);
+    await admin.revoke(aclsIn((user.status?.acls ?? []).filter((entry) => !kept.has(entry))));
     if (wanted.length > 0) await admin.grant(await admin.missingAcls(principalOf(user), aclsIn(wanted)));
     return true;
   } catch (error) {
@@ -96,8 +97,9 @@ async function manage(
 
   const wanted = grantsOf(user);
   const recorded = user.status?.acls ?? [];
-  if (!user.status?.cluster || wanted.some((entry) => !recorded.includes(entry))) {
-    const status = { ...user.status, cluster, acls: [...new Set([...recorded, ...wanted])].sort() };
+  const all = new Set([...recorded, ...wanted]);
+  if (!user.status?.cluster || all.size > new Set(recorded).size) {
+    const status = { ...user.status, cluster, acls: [...all].sort() };
     return { verdict: reconciling('Granting', 'Granting its ACLs'), status, againInMs: 0 };
   }
   // Neither waits for the other: a grant is revoked though the certificate is in trouble, and the reverse.

@@ -2,6 +2,7 @@ import { isBlocking, type FieldPath, type Finding } from '../../../api/finding.t
 import { invalid, refusal, repeated, unused, warning } from '../../../api/spec-findings.ts';
 import { checkStructure } from '../../../api/structure.ts';
 import { findUnsupported } from '../../../api/support.ts';
+import { screen } from '../../../manifests/screen.ts';
 import { identityOf } from '../../../runtime/ownership.ts';
 import { blueprintOf, type Blueprint } from '../driver/blueprint.ts';
 import { NO_RESOURCE } from '../driver/program.ts';
@@ -128,7 +129,7 @@ function checkClashes(application: SparkApplication): Finding[] {
   return clash ? [invalid([], `${clash} is defined twice; rename or remove one`)] : [];
 }
 
-export function checkApplication(application: SparkApplication): Finding[] {
+function checkRules(application: SparkApplication): Finding[] {
   const { spec, metadata } = application;
   const misfits = checkStructure(applicationSpecSchema, spec, ['spec']);
   if (misfits.length > 0) return misfits;
@@ -149,4 +150,8 @@ export function checkApplication(application: SparkApplication): Finding[] {
       message: 'it becomes a label, so use at most 63 characters',
     });
   return findings.some(isBlocking) ? findings : [...findings, ...checkClashes(application)];
+}
+
+export function checkApplication(application: SparkApplication): Finding[] {
+  return screen(applicationSpecSchema, application.spec, () => checkRules(application));
 }

@@ -2,6 +2,7 @@
 import type { Finding } from '../../../api/finding.ts';
 import { parseQuantity } from '../../../api/quantity.ts';
 import { invalid, refusal, unused, warning } from '../../../api/spec-findings.ts';
+import { NO_NUL, TEXT_FORMS } from '../../../manifests/forms.ts';
 import { checkAnnotations, checkLabels } from '../../../manifests/metadata.ts';
 import { marksUnder, type Blueprint } from '../driver/blueprint.ts';
 import { EXCLUDED_FEATURES, isFeature } from '../driver/features.ts';
@@ -9,7 +10,15 @@ import { PORTS } from '../driver/network.ts';
 import { imageOf } from '../driver/render.ts';
 import { devicesOf } from '../driver/sizing.ts';
 import { ON_DEMAND, volumeKeysOf, type VolumeKeys } from '../driver/volumes.ts';
-import { atKey, checkConf, choiceRule, portRule, type ValueRule } from '../model/conf-rules.ts';
+import {
+  atKey,
+  checkConf,
+  choiceRule,
+  formRule,
+  listRule,
+  portRule,
+  type ValueRule,
+} from '../model/conf-rules.ts';
 import { itemsOf, K8S, mapUnder, mibOf, under, type Conf } from '../model/conf.ts';
 import {
   APP_ID_LABEL,
@@ -30,7 +39,7 @@ const RULES: ValueRule[] = [
   },
   {
     keys: [...ofBoth('spark', ['memoryOverheadFactor']), `${K8S}.memoryOverheadFactor`],
-    accepts: (value) => /^(\d+\.?\d*|\.\d+)$/.test(value),
+    accepts: (value) => /^(\d{1,6}(\.\d*)?|\.\d+)$/.test(value),
     must: 'a number such as 0.2',
   },
   {
@@ -54,6 +63,18 @@ const RULES: ValueRule[] = [
   ),
   choiceRule(`${K8S}.driver.service.ipFamilyPolicy`, ['SingleStack', 'PreferDualStack', 'RequireDualStack']),
   choiceRule(`${K8S}.driver.service.ipFamilies`, ['IPv4', 'IPv6', 'IPv4,IPv6', 'IPv6,IPv4']),
+  formRule(TEXT_FORMS.image, ofBoth(K8S, ['container.image'])),
+  formRule(
+    TEXT_FORMS.name,
+    [
+      'driver.pod.name',
+      'authenticate.driver.serviceAccountName',
+      'hadoop.configMapName',
+      'kerberos.krb5.configMapName',
+      'kerberos.tokenSecret.name',
+    ].map((key) => `${K8S}.${key}`),
+  ),
+  listRule('spark.local.dir'),
 ];
 
 const NO_DISK = "the operator cannot read a submitter's files";
@@ -202,10 +223,27 @@ function checkRole(conf: Conf, role: 'driver' | 'executor'): Finding[] {
   ];
 }
 
+/** What goes into the driver's pod, and not just into its properties, which hold anything. */
+function checkPodText(conf: Conf): Finding[] {
+  const selectors = [`${K8S}.node.selector`, `${K8S}.driver.node.selector`, `${K8S}.executor.node.selector`];
+  return [
+    ...Object.entries(conf)
+      .filter(
+        ([key, value]) =>
+          /^spark\.(kubernetes\.|pyspark\.|local\.dir$)/.test(key) && !NO_NUL.accepts(key + value),
+      )
+      .map(([key]) => invalid(atKey(key), NO_NUL.message)),
+    ...selectors
+      .flatMap((prefix) => checkLabels(mapUnder(conf, prefix), [prefix]))
+      .map(({ path, message }) => invalid(atKey(path.join('.')), message)),
+  ];
+}
+
 export function checkApplicationConf(blueprint: Blueprint): Finding[] {
   const { conf } = blueprint;
   const findings = [
     ...checkConf(conf, RULES),
+    ...checkPodText(conf),
     ...checkUnsupported(blueprint),
     ...checkRole(conf, 'driver'),
     ...checkRole(conf, 'executor'),

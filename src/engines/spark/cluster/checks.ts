@@ -2,6 +2,7 @@ import type { FieldPath, Finding } from '../../../api/finding.ts';
 import { invalid, unused, warning } from '../../../api/spec-findings.ts';
 import { checkStructure } from '../../../api/structure.ts';
 import { findUnsupported } from '../../../api/support.ts';
+import { screen } from '../../../manifests/screen.ts';
 import {
   clusterSpecSchema,
   isAutoscaled,
@@ -104,7 +105,7 @@ function checkSize(spec: ClusterSpec): Finding[] {
   return findings;
 }
 
-export function checkCluster(cluster: SparkCluster): Finding[] {
+function checkRules(cluster: SparkCluster): Finding[] {
   const { metadata, spec } = cluster;
   const misfits = checkStructure(clusterSpecSchema, spec, ['spec']);
   if (misfits.length > 0) return misfits;
@@ -121,4 +122,8 @@ export function checkCluster(cluster: SparkCluster): Finding[] {
     findings.push({ severity: 'invalid', path: ['metadata', 'name'], message });
   }
   return findings;
+}
+
+export function checkCluster(cluster: SparkCluster): Finding[] {
+  return screen(clusterSpecSchema, cluster.spec, () => checkRules(cluster));
 }

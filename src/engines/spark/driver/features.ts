@@ -1,5 +1,6 @@
 // The optional parts of a driver, under the names by which `excludedFeatureSteps` leaves them out.
 import type { PodTemplate } from '../../../api/embedded.ts';
+import { literally } from '../../../api/expansion.ts';
 import { toJson } from '../../../api/json.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
 import { itemsOf, K8S, under } from '../model/conf.ts';
@@ -51,7 +52,7 @@ function kerberos({ conf }: Blueprint): Contribution {
   const mountPath = '/mnt/secrets/hadoop-credentials';
   const tokens = `${mountPath}/${conf[`${K8S}.kerberos.tokenSecret.itemKey`]}`;
   return {
-    env: secretName ? [{ name: 'HADOOP_TOKEN_FILE_LOCATION', value: tokens }] : [],
+    env: secretName ? [{ name: 'HADOOP_TOKEN_FILE_LOCATION', value: literally(tokens) }] : [],
     volumes: [
       ...(name
         ? [

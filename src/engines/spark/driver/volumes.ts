@@ -21,11 +21,21 @@ export interface VolumeKeys {
 
 export function volumeKeysOf(conf: Conf, role: 'driver' | 'executor'): VolumeKeys[] {
   const root = `${K8S}.${role}.volumes`;
-  const volumes = new Set(under(conf, root).map(([key]) => key.split('.', 2).join('.')));
-  return [...volumes].sort().map((volume) => {
+  const volumes = new Map<string, [string, string][]>();
+  for (const [key, value] of under(conf, root)) {
+    const volume = key.split('.', 2).join('.');
+    const settings = volumes.get(volume) ?? [];
+    if (key !== volume) settings.push([key.slice(volume.length + 1), value]);
+    volumes.set(volume, settings);
+  }
+  return [...volumes.keys()].sort().map((volume) => {
     const [type = '', name = ''] = volume.split('.');
-    const prefix = `${root}.${volume}`;
-    return { type, name, prefix, settings: mapUnder(conf, prefix) };
+    return {
+      type,
+      name,
+      prefix: `${root}.${volume}`,
+      settings: Object.fromEntries(volumes.get(volume) ?? []),
+    };
   });
 }
 

@@ -46,7 +46,7 @@ const podsOf = (who: string): Field<{ podTemplateSpec?: PodTemplate }> =>
 const named = required(
   object('The name, labels and annotations.', {
     ...childMetadataFields,
-    name: required(text('Its name.', { minLength: 1 })),
+    name: required(text('Its name.', { minLength: 1, form: 'name' })),
   }),
 );
 
@@ -71,6 +71,8 @@ const routeSpec = object("The route's spec.", {
   rules: list("With none, everything goes to the Service's first port.", opaque('Passed on as it is.')),
 });
 
+const CHILDREN = { limit: 100 };
+
 export const applicationSpecSchema = object('What to run.', {
   ...commonSpecFields,
   mainClass: text("The class to run. Without it, the jar's Main-Class."),
@@ -89,11 +91,12 @@ export const applicationSpecSchema = object('What to run.', {
   configMapSpecs: list(
     'ConfigMaps that are made for each attempt. Mount them through a pod template.',
     object('A ConfigMap.', {
-      name: required(text('Its name.', { minLength: 1 })),
+      name: required(text('Its name.', { minLength: 1, form: 'name' })),
       labels: textMap('Its labels.'),
       annotations: textMap('Its annotations.'),
-      data: textMap('Its files.'),
+      data: textMap('Its files.', { form: 'files' }),
     }),
+    CHILDREN,
   ),
   driverServiceIngressList: list(
     'Ways to the driver through an Ingress.',
@@ -102,14 +105,17 @@ export const applicationSpecSchema = object('What to run.', {
       ingressMetadata: named,
       ingressSpec: embedded('IngressSpec', "With no rules, every path goes to the Service's first port."),
     }),
+    CHILDREN,
   ),
   driverHttpRouteList: list(
     'Ways to the driver through an HTTPRoute of the Gateway API.',
     object('A Service and a route.', { ...service, httpRouteMetadata: named, httpRouteSpec: routeSpec }),
+    CHILDREN,
   ),
   driverGrpcRouteList: list(
     'Ways to the driver through a GRPCRoute of the Gateway API.',
     object('A Service and a route.', { ...service, grpcRouteMetadata: named, grpcRouteSpec: routeSpec }),
+    CHILDREN,
   ),
   applicationTolerations: defaulted(tolerationsSchema, {}),
 });

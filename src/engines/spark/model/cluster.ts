@@ -3,6 +3,7 @@ import { embedded } from '../../../api/embedded.ts';
 import type { KubeObject, Resource } from '../../../api/object.ts';
 import { ignored, integer, object, required, text, type Field, type Infer } from '../../../api/schema.ts';
 import { hideSecrets } from '../../../api/secrets.ts';
+import { MAX_REPLICAS } from '../../../manifests/limits.ts';
 import { childMetadataFields, commonSpecFields, historyFields } from './fields.ts';
 import type { History } from './history.ts';
 import { GROUP } from './names.ts';
@@ -34,7 +35,8 @@ const roleFields = {
   serviceSpec: embedded('ServiceSpec', 'The Service to start from. With no type, it is headless.'),
 };
 
-const workers = (description: string): Field<number, true> => required(integer(description, { minimum: 0 }));
+const workers = (description: string, limit?: number): Field<number, true> =>
+  required(integer(description, { minimum: 0, limit }));
 
 export const clusterSpecSchema = object('The cluster to run.', {
   ...commonSpecFields,
@@ -42,8 +44,14 @@ export const clusterSpecSchema = object('The cluster to run.', {
     object('The size of the cluster.', {
       instanceConfig: required(
         object('If minWorkers is below maxWorkers, an autoscaler chooses between them.', {
-          initWorkers: workers('How many workers there are; with an autoscaler, only at first.'),
-          minWorkers: workers('The fewest. From 1, a disruption budget keeps one worker running.'),
+          initWorkers: workers(
+            'How many workers there are; with an autoscaler, only at first.',
+            MAX_REPLICAS,
+          ),
+          minWorkers: workers(
+            'The fewest. From 1, a disruption budget keeps one worker running.',
+            MAX_REPLICAS,
+          ),
           maxWorkers: workers('The most.'),
         }),
       ),

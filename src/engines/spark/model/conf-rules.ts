@@ -2,8 +2,10 @@
 import type { FieldPath, Finding } from '../../../api/finding.ts';
 import type { KubeObject } from '../../../api/object.ts';
 import { invalid, unused } from '../../../api/spec-findings.ts';
+import { TEXT_FORMS, type TextRule } from '../../../manifests/forms.ts';
+import { inFigures, MAX_LIST_OF_MAPS } from '../../../manifests/limits.ts';
 import { checkLabels } from '../../../manifests/metadata.ts';
-import { K8S, type Conf, type Configured } from './conf.ts';
+import { itemsOf, K8S, type Conf, type Configured } from './conf.ts';
 import { SENTINEL_LABEL, VERSION_LABEL } from './names.ts';
 
 export const atKey = (key: string): FieldPath => ['sparkConf', key];
@@ -27,14 +29,32 @@ export const choiceRule = (key: string, values: string[]): ValueRule => ({
   must: `one of ${values.map((value) => `"${value}"`).join(', ')}`,
 });
 
-const PULL_POLICY = choiceRule(`${K8S}.container.image.pullPolicy`, ['Always', 'IfNotPresent', 'Never']);
+/** An empty value counts as absent. */
+export const formRule = ({ accepts, message }: TextRule, keys: string[]): ValueRule => ({
+  keys,
+  accepts: (value) => value === '' || accepts(value),
+  must: message.replace(/^must be /, ''),
+});
+
+/** Each item becomes a part of a pod. */
+export const listRule = (key: string): ValueRule => ({
+  keys: [key],
+  accepts: (value) => itemsOf(value).length <= MAX_LIST_OF_MAPS,
+  must: `a list of at most ${inFigures(MAX_LIST_OF_MAPS)} items`,
+});
+
+const COMMON_RULES = [
+  choiceRule(`${K8S}.container.image.pullPolicy`, ['Always', 'IfNotPresent', 'Never']),
+  formRule(TEXT_FORMS.image, [`${K8S}.container.image`]),
+  listRule(`${K8S}.container.image.pullSecrets`),
+];
 
 export function checkConf(conf: Conf, rules: ValueRule[]): Finding[] {
   return [
     ...Object.keys(conf)
       .filter((key) => !key.startsWith('spark.'))
       .map((key) => unused(atKey(key), 'Spark reads only the keys that start with "spark."')),
-    ...[PULL_POLICY, ...rules].flatMap(({ keys, accepts, must }) =>
+    ...[...COMMON_RULES, ...rules].flatMap(({ keys, accepts, must }) =>
       keys
         .filter((key) => conf[key] !== undefined && !accepts(conf[key]))
         .map((key) => invalid(atKey(key), `must be ${must}`)),

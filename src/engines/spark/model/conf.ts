@@ -49,7 +49,8 @@ export const isOn = (value: string | undefined): boolean => value?.toLowerCase()
 /** In MiB, which is also the unit of a bare number. Undefined if Spark would not take the text. */
 export function mibOf(size: string | undefined): number | undefined {
   const [, digits, unit = 'm'] = /^(\d{1,15})(b|[kmgtp]b?)?$/.exec(size?.toLowerCase() ?? '') ?? [];
-  return digits ? Math.floor(Number(digits) * 1024 ** ('bkmgtp'.indexOf(unit.charAt(0)) - 2)) : undefined;
+  const mib = Math.floor(Number(digits) * 1024 ** ('bkmgtp'.indexOf(unit.charAt(0)) - 2));
+  return mib < 2 ** 63 ? mib : undefined;
 }
 
 export function pullSecretsOf(conf: Conf): { name: string }[] {

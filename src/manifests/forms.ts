@@ -1,0 +1,75 @@
+// Text that would mean something else, or nothing, in the place that it reaches. The API server lets much of
+// it into a pod template, so it would otherwise fail only after the pods that it replaces have gone.
+import type { FieldPath, Finding } from '../api/finding.ts';
+import type { Form, Schema } from '../api/schema.ts';
+import { MAX_ARGUMENT_BYTES } from './limits.ts';
+import { checkAnnotations, checkLabels, isSubdomain, NAME_RULE } from './metadata.ts';
+
+export interface TextRule {
+  accepts: (text: string) => boolean;
+  message: string;
+}
+
+export const TEXT_FORMS = {
+  name: { accepts: isSubdomain, message: NAME_RULE },
+  image: {
+    accepts: (text) => /^[\w[][\w.:/@+[\]-]*$/.test(text),
+    message: 'must be an image reference, such as registry.example.com/team/job:1.2',
+  },
+  domain: {
+    accepts: (text) => /^[\w.-]{1,253}$/.test(text),
+    message: 'must be a DNS domain, such as cluster.local',
+  },
+  operand: {
+    accepts: (text) => !text.startsWith('-'),
+    message: 'must not start with "-", which a command reads as an option; start a path with ./',
+  },
+} satisfies Partial<Record<Form, TextRule>>;
+
+export const FILE_NAME: TextRule = {
+  accepts: (name) => /^(?!\.\.|\.$)[\w.-]{1,253}$/.test(name),
+  message: 'a file name holds only letters, digits, "-", "_" and "."',
+};
+
+export const NO_NUL: TextRule = {
+  accepts: (text) => !text.includes('\0'),
+  message: 'holds a NUL character, which no argument, variable, path or name can; remove it',
+};
+
+const FITS_PROCESS: TextRule = {
+  accepts: (text) => Buffer.byteLength(text) <= MAX_ARGUMENT_BYTES,
+  message:
+    'is 128 KiB or more, and Linux starts no process with such an argument or variable; put it in a file',
+};
+
+function isForProcess(path: FieldPath): boolean {
+  return path.at(-1) === 'value'
+    ? ['env', 'envs', 'envVars'].includes(path.at(-3) as string)
+    : ['args', 'command', 'driverArgs'].includes(path.at(-2) as string);
+}
+
+/** These mean the same wherever they are, in Kubernetes' own types too. */
+const FORM_OF_FIELD = new Map<unknown, Form>([
+  ['labels', 'labels'],
+  ['nodeSelector', 'labels'],
+  ['annotations', 'annotations'],
+  ['serviceAccountName', 'name'],
+  ['priorityClassName', 'name'],
+]);
+
+const invalid = (path: FieldPath, message: string): Finding => ({ severity: 'invalid', path, message });
+
+/** What is wrong with the form of one field. An empty text counts as absent. */
+export function checkForm(schema: Schema, value: string | object, path: FieldPath): Finding[] {
+  const form = schema.form ?? FORM_OF_FIELD.get(path.at(-1));
+  if (form === 'labels') return checkLabels(value, path);
+  if (form === 'annotations') return checkAnnotations(value, path);
+  if (form === 'files')
+    return Object.keys(value).flatMap((name) =>
+      FILE_NAME.accepts(name) ? [] : invalid([...path, name], FILE_NAME.message),
+    );
+  if (typeof value !== 'string' || value === '') return [];
+  const rules = [NO_NUL, form && TEXT_FORMS[form], isForProcess(path) ? FITS_PROCESS : undefined];
+  const broken = rules.find((rule) => rule && !rule.accepts(value));
+  return broken ? [invalid(path, broken.message)] : [];
+}
