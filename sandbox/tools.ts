@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CondaPackages, installConda } from './conda.ts';
+import { unpackDebian } from './host/debian.ts';
 import { type Progress, silent } from './progress.ts';
 
 const kubernetesVersion = '1.34.3';
@@ -17,7 +19,6 @@ export const nodejs: CondaPackages = { name: 'nodejs', packages: ['nodejs=24.16.
 export const seaweedfs: CondaPackages = { name: 'seaweedfs', packages: ['seaweedfs=4.18'] };
 const maven: CondaPackages = { name: 'maven', packages: ['maven=3.9.16', ...jdk.packages] };
 const oras: CondaPackages = { name: 'oras', packages: ['oras=1.2.3'] };
-const prometheus: CondaPackages = { name: 'prometheus', packages: ['prometheus=2.34.0'] };
 const lua: CondaPackages = { name: 'lua', packages: ['lua=5.1.5'] };
 
 const sources = {
@@ -36,7 +37,6 @@ const sources = {
   mvn: maven,
   oras,
   weed: seaweedfs,
-  promtool: prometheus,
   lua,
 } satisfies Record<string, CondaPackages>;
 
@@ -45,6 +45,14 @@ export type Tool = keyof typeof sources;
 /** The path of a pinned program, which is installed on first use. */
 export async function toolPath(name: Tool, progress: Progress = silent): Promise<string> {
   return join(await installConda(sources[name], progress), 'bin', name);
+}
+
+/** From Debian, since conda-forge's Prometheus comes without it. Later releases give it a package of its own. */
+export async function promtoolPath(progress: Progress = silent): Promise<string> {
+  const pathIn = async (name: string): Promise<string> =>
+    join(await unpackDebian(`debian-${name}`, [name], progress), 'usr/bin/promtool');
+  const bundled = await pathIn('prometheus');
+  return existsSync(bundled) ? bundled : pathIn('promtool');
 }
 
 /** The paths of several programs, by name. */
