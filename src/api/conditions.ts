@@ -1,3 +1,4 @@
+import type { Reason } from './reasons.ts';
 import { choice, integer, list, object, required, text, type Infer } from './schema.ts';
 
 const condition = object('One aspect of the present state.', {
@@ -31,17 +32,17 @@ export interface CommonStatus {
 /** Where an object stands. It is exactly one of the three, so conditions cannot contradict each other. */
 export interface Verdict {
   type: 'Ready' | 'Reconciling' | 'Stalled';
-  reason: string;
+  reason: Reason;
   message: string;
 }
 
-export const ready = (reason: string, message: string): Verdict => ({ type: 'Ready', reason, message });
-export const reconciling = (reason: string, message: string): Verdict => ({
+export const ready = (reason: Reason, message: string): Verdict => ({ type: 'Ready', reason, message });
+export const reconciling = (reason: Reason, message: string): Verdict => ({
   type: 'Reconciling',
   reason,
   message,
 });
-export const stalled = (reason: string, message: string): Verdict => ({ type: 'Stalled', reason, message });
+export const stalled = (reason: Reason, message: string): Verdict => ({ type: 'Stalled', reason, message });
 
 /** RFC 3339 in whole seconds, as Kubernetes writes times. */
 export function timestamp(ms: number): string {

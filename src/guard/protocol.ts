@@ -1,5 +1,6 @@
 // What the operator and a guard say to each other. Both ends come from one release: a pod's order and
 // its guard's image are pinned together.
+import type { Reason } from '../api/reasons.ts';
 
 export const ORDER_VARIABLE = 'SPILLWAY_ORDER';
 /** Where a sidecar and the JobManager's start script leave files for each other. */
@@ -60,8 +61,10 @@ export interface Order {
 
 export interface Refusal {
   type: 'refused';
-  reason:
-    'EarlierState' | 'StateMissing' | 'StateUnreadable' | 'StoreDiffers' | 'StoreUnreachable' | 'Superseded';
+  reason: Extract<
+    Reason,
+    'EarlierState' | 'StateMissing' | 'StateUnreadable' | 'StoreDiffers' | 'StoreUnreachable' | 'Superseded'
+  >;
   message: string;
   /** For `Superseded`: the highest epoch in the store, and whether this very resource made that claim. */
   epoch?: number;

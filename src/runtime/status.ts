@@ -2,6 +2,7 @@ import { stalled, timestamp, type CommonStatus, type Condition, type Verdict } f
 import { describeFinding, isBlocking, type Finding } from '../api/finding.ts';
 import { sameJson } from '../api/json.ts';
 import type { KubeObject } from '../api/object.ts';
+import type { Reason } from '../api/reasons.ts';
 import type { Cache } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Notice } from './events.ts';
@@ -20,7 +21,7 @@ export interface Report<S> {
   aspects?: Statement[];
 }
 
-export type Statement = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+export type Statement = Pick<Condition, 'type' | 'status' | 'message'> & { reason: Reason };
 
 const MAX_MESSAGE_LENGTH = 8192;
 const ADVISORIES = [
@@ -75,7 +76,10 @@ export function reportedStatus(
 export function pausedStatus(object: Managed, annotation: string, now: number): CommonStatus {
   const old = object.status?.conditions ?? [];
   if (old.some(({ type }) => type === 'Paused')) return object.status ?? {};
-  const cause = { reason: 'Paused', message: `Left as it is until the ${annotation} annotation is removed` };
+  const cause = {
+    reason: 'Paused',
+    message: `Left as it is until the ${annotation} annotation is removed`,
+  } as const;
   const kept = old.filter(({ type }) => type !== 'Reconciling');
   if (kept.length === 0) kept.push(stamp(object, { type: 'Ready', status: 'False', ...cause }, now));
   return {

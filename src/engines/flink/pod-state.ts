@@ -1,6 +1,7 @@
 import type { IContainerStatus, IPodStatus } from 'kubernetes-models/v1';
 import { stalled, type Verdict } from '../../api/conditions.ts';
 import type { KubeObject } from '../../api/object.ts';
+import { relayed } from '../../api/reasons.ts';
 import type { ServicePort } from '../../kube/service-route.ts';
 import { rootCause } from './job/root-cause.ts';
 import { GUARD_CONTAINER } from './render/attendants.ts';
@@ -118,7 +119,7 @@ export function errandOutcome(
     .filter((each) => each?.state?.terminated?.exitCode !== 0);
   if (unfinished.length === 0) return 'passed';
   const { reason, message } = unfinished.map(reportOf).find((report) => report.reason) ?? {};
-  if (reason) return stalled(reason, `${failing}: ${message}`);
+  if (reason) return stalled(relayed(reason), `${failing}: ${message}`);
   const trouble = pod && troubleOf(pod);
   return trouble ? stalled('PreflightFailed', `${failing}, because of ${trouble}`) : undefined;
 }

@@ -1,5 +1,6 @@
 import { ready, reconciling, stalled, timestamp, type Verdict } from '../../api/conditions.ts';
 import type { Finding } from '../../api/finding.ts';
+import { relayed } from '../../api/reasons.ts';
 import type { Report, Statement } from '../../runtime/status.ts';
 import { governingLedgerOf, ledgerOf } from '../handover/ledger.ts';
 import { checkStatusOf } from '../handover/standbys.ts';
@@ -40,7 +41,7 @@ function shortfallIn(cluster: string, sighting: Sighting, { spec }: Binding): Ve
   if (!memberOf(sighting, cluster)?.isReady) return reconciling('MemberNotReady', 'The member is not ready');
   const stall = applied && work.status?.conditions?.find(({ type }) => type === 'Stalled');
   return stall
-    ? stalled(stall.reason, stall.message)
+    ? stalled(relayed(stall.reason), stall.message)
     : reconciling('Applying', applied?.message ?? 'Not applied yet');
 }
 

@@ -1,6 +1,7 @@
 import { ready, reconciling, stalled, type CommonStatus, type Verdict } from '../../api/conditions.ts';
 import type { Copy } from '../../api/interpreter.ts';
-import { reportedStatus } from '../../runtime/status.ts';
+import { relayed } from '../../api/reasons.ts';
+import { reportedStatus, type Statement } from '../../runtime/status.ts';
 import { manifestsOf, templateGenerationOf } from '../model/work.ts';
 import type { BindingReport } from './report.ts';
 import { hasEnded, reflectionOf, type Sighting } from './sighting.ts';
@@ -36,7 +37,7 @@ function verdictOf({ cluster, status, isCurrent }: Copy<CommonStatus | undefined
   if (!isCurrent || !summary)
     return reconciling('WaitingForMember', `The operator in ${cluster} has not reported on this spec yet`);
   const verdict = holds('Stalled') ? stalled : holds('Ready') ? ready : reconciling;
-  return verdict(summary.reason, `${cluster}: ${summary.message}`);
+  return verdict(relayed(summary.reason), `${cluster}: ${summary.message}`);
 }
 
 /** The status of the copy that most needs attention, in terms of the template's own generation. */
@@ -62,7 +63,7 @@ function mirror(
     report.hindrance ??
     (worst && !isSilent ? worst.verdict : reconciling(report.verdict.reason, report.verdict.message));
   const aspects = [
-    ...(worst?.status?.conditions?.filter(({ type }) => !SEVERITY.includes(type)) ?? []),
+    ...((worst?.status?.conditions?.filter(({ type }) => !SEVERITY.includes(type)) ?? []) as Statement[]),
     ...(report.aspects?.filter(({ type }) => type === 'FailoverReady') ?? []),
   ];
   // An old status that says the job has finished must not pass for that of a new spec.

@@ -1,5 +1,6 @@
 // What status and Events say about a hand-over.
 import { reconciling, stalled, type Verdict } from '../../api/conditions.ts';
+import { relayed, type Reason } from '../../api/reasons.ts';
 import type { MoveStatus } from '../../api/tenure.ts';
 import type { Statement } from '../../runtime/status.ts';
 import { memberOf, type Sighting } from '../binding/sighting.ts';
@@ -59,7 +60,7 @@ export function moveVerdict(
     work?.status?.conditions?.find(({ type }) => type === 'Stalled') ??
     (said?.isStalled ? said : undefined);
   const meanwhile = isChecking ? `. The job stays in ${holder} meanwhile` : '';
-  if (stall) return stalled(stall.reason, `${cluster}: ${stall.message}${meanwhile}`);
+  if (stall) return stalled(relayed(stall.reason), `${cluster}: ${stall.message}${meanwhile}`);
   const detail = said ? ` (${cluster}: ${said.message})` : '';
   return reconciling(
     move.type === 'Failover' ? 'FailingOver' : 'Moving',
@@ -71,7 +72,7 @@ export function moveVerdict(
 export function failoverAspect(ledger: Ledger, sighting: Sighting, { spec }: Binding): Statement | undefined {
   const work = sighting.works.get(ledger.holder);
   if (!wantsFailover(spec) || !work) return undefined;
-  const no = (reason: string, message: string): Statement => ({
+  const no = (reason: Reason, message: string): Statement => ({
     type: 'FailoverReady',
     status: 'False',
     reason,

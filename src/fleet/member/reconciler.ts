@@ -204,7 +204,7 @@ export class MemberReconciler {
   ): Promise<void> {
     const { state, writer } = this.#context;
     const { survey, surveyProblem, tokenProblem } = link ?? {};
-    const old = cluster.status?.conditions ?? [];
+    const old = (cluster.status?.conditions ?? []) as Statement[];
     // Conditions that others add are there for taint policies.
     const aspects: Statement[] = old.filter(({ type }) => !OWN_CONDITIONS.includes(type));
     const type = 'CompleteAPIEnablements';

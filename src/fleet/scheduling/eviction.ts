@@ -3,6 +3,7 @@
 import { timestamp } from '../../api/conditions.ts';
 import type { Health } from '../../api/interpreter.ts';
 import type { Labels } from '../../api/object.ts';
+import type { Reason } from '../../api/reasons.ts';
 import { checkLabels } from '../../manifests/metadata.ts';
 import type { Notice } from '../../runtime/events.ts';
 import { isSuspendedIn, type BindingSpec, type EvictionTask, type Target } from '../model/binding.ts';
@@ -26,7 +27,7 @@ export interface Situation extends Request {
 
 /** Why work stays in a cluster that is in trouble. */
 export interface Hold {
-  reason: string;
+  reason: Reason;
   message: string;
 }
 

@@ -3,6 +3,7 @@
 // It stops with a savepoint. One that cannot, or whose owner opts out, is cancelled if its newest
 // checkpoint will be retained. Otherwise it runs on.
 import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
+import type { Reason } from '../../../api/reasons.ts';
 import type { StopReason } from '../model/job-fields.ts';
 import { beginCancel, beginSavepoint } from './intents.ts';
 import { hasEnded } from './observe.ts';
@@ -29,7 +30,7 @@ export type Step =
   /** Nothing runs any more, or what does may be cut off. */
   | { type: 'over' };
 
-const wait = (reason: string, message: string): Step => ({
+const wait = (reason: Reason, message: string): Step => ({
   type: 'wait',
   verdict: reconciling(reason, message),
 });

@@ -1,5 +1,6 @@
 // A job's record in words: its verdict, and the Events between two records.
 import { ready, reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
+import { relayed } from '../../../api/reasons.ts';
 import type { Notice } from '../../../runtime/events.ts';
 import type { JobStatus, RevisionStatus } from '../model/job-fields.ts';
 import type { Progress } from './lifecycle.ts';
@@ -23,7 +24,7 @@ function refusalVerdict({ reason, message }: { reason: string; message: string }
     reason === 'EarlierState'
       ? `If nothing else runs it, set ${wishes.path}.restart to {id: <anything new>, from: Latest} to resume, or with from: Empty to start over`
       : waysOut(wishes);
-  return stalled(reason, `${message}. ${remedy}`);
+  return stalled(relayed(reason), `${message}. ${remedy}`);
 }
 
 function endedVerdict(job: JobStatus, wishes: Wishes): Verdict | undefined {

@@ -3,7 +3,7 @@ import { ready, reconciling, stalled, type Verdict } from '../../../api/conditio
 import type { Notice } from '../../../runtime/events.ts';
 import type { Statement } from '../../../runtime/status.ts';
 import { specDigestOf, type ApplicationStatus } from '../model/application.ts';
-import { endIn, stageOf } from '../model/states.ts';
+import { endIn, stageOf, type AttemptState } from '../model/states.ts';
 import { troubleOf } from '../pod-state.ts';
 import type { Plan, Situation } from './lifecycle.ts';
 
@@ -11,7 +11,7 @@ function outcomeOf({ stateTransitionHistory, currentState }: ApplicationStatus):
   const end = endIn(stateTransitionHistory);
   if (end?.currentStateSummary === 'Succeeded') return ready('Succeeded', end.message);
   return stalled(
-    end?.currentStateSummary ?? 'Failed',
+    (end?.currentStateSummary ?? 'Failed') as AttemptState,
     [end?.message ?? [], currentState?.message ?? []].flat().join('. '),
   );
 }
@@ -24,7 +24,7 @@ export function verdictOf({ objection, driver, executors }: Situation, { status,
   if (objection) return objection;
   if (state === 'RunningHealthy' || state === 'RunningWithPartialCapacity') return ready(state, message);
   const trouble = stage === 'live' && driver && [driver, ...executors].map(troubleOf).find(Boolean);
-  return trouble ? reconciling(trouble.reason, trouble.message) : reconciling(state, message);
+  return trouble ? reconciling(trouble.reason, trouble.message) : reconciling(state as AttemptState, message);
 }
 
 /** Says so if the spec is no longer the one that the driver was made from. */
@@ -33,7 +33,7 @@ export function aspectsOf(
   { driver, currentState }: ApplicationStatus,
 ): Statement[] {
   if (!driver?.specDigest || driver.specDigest === specDigestOf(application.spec)) return [];
-  const [reason, message] =
+  const [reason, message]: [Statement['reason'], string] =
     stageOf(currentState) === 'over'
       ? [
           'Finished',

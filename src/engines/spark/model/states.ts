@@ -23,6 +23,8 @@ const STAGES = {
 } as const;
 
 export type State = keyof typeof STAGES;
+/** A state that is not of the stage `over`. */
+export type AttemptState = Exclude<State, 'TerminatedWithoutReleaseResources' | 'ResourceReleased'>;
 export const STATES = Object.keys(STAGES) as State[];
 
 /** Undefined for a state that another operator stored, and that we do not know. */
