@@ -62,7 +62,9 @@ export async function review(
     const place = manifest.placeOf([]);
     if (identity.outcome === 'foreign') {
       result.skipped++;
-      report({ level: 'note', place, message: `${titleOf(manifest)}: skipped, not a Spillway kind` });
+      const { advice } = identity;
+      const message = `${titleOf(manifest)}: skipped${advice ? `. ${advice}` : ', not a Spillway kind'}`;
+      report({ level: advice ? 'warning' : 'note', place, message });
       continue;
     }
     if (identity.outcome === 'mistaken') {

@@ -1,10 +1,12 @@
 import type { Finding } from '../api/finding.ts';
 import { apiVersionsOf, type Kind } from '../api/kind.ts';
 import { closest } from '../api/spelling.ts';
+import { adviceOnGroup } from './other-operators.ts';
 
 export type Identity =
   | { outcome: 'ours'; kind: Kind }
-  | { outcome: 'foreign' }
+  /** `advice` is for a kind that could be taken for one of ours. */
+  | { outcome: 'foreign'; advice?: string }
   /** Skipping it would let a typo in `apiVersion` or `kind` pass as valid. */
   | { outcome: 'mistaken'; findings: Finding[] };
 
@@ -34,6 +36,8 @@ export function identify(object: Record<string, unknown>, kinds: readonly Kind[]
   const namesakes = kinds.filter(({ resource }) => resource.kind === name);
   const kind = namesakes.find((each) => apiVersionsOf(each).includes(apiVersion));
   if (kind) return { outcome: 'ours', kind };
+  const advice = adviceOnGroup(groupOf(apiVersion));
+  if (advice) return { outcome: 'foreign', advice };
   // Cluster API, CloudNativePG and others have a kind called Cluster too.
   const isAnothers = namesakes.every(
     ({ resource, hasCommonName }) =>

@@ -129,6 +129,20 @@ describe('validate', () => {
       stdout: expect.stringContaining(message),
     });
   });
+
+  test.each([
+    ['flink.apache.org/v1beta1', 'FlinkDeployment', 'the Apache Flink Kubernetes Operator'],
+    ['kafka.strimzi.io/v1beta2', 'KafkaTopic', 'Strimzi'],
+    ['sparkoperator.k8s.io/v1beta2', 'SparkApplication', "Kubeflow's Spark operator"],
+  ])("says that %s %s is another operator's, and suggests no other apiVersion", (apiVersion, kind, owner) => {
+    const input = `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata: {name: a}\n`;
+    const { status, stdout } = spillway('validate -', input);
+    expect(status).toBe(0);
+    expect(stdout).toContain(
+      `warning: ${kind} a: skipped. Spillway does not take the manifests of ${owner};`,
+    );
+    expect(stdout).toContain('0 objects checked, 1 skipped: 0 errors, 1 warning');
+  });
 });
 
 describe('render', () => {
