@@ -25,7 +25,7 @@ export function settingsPage(): string[] {
       'explains the files, and how live settings change.',
     table(['Flag', 'Variable', 'Default', 'Live', 'Meaning'], rows),
     "## The Spark operator's keys",
-    `After ${code(SPARK_PREFIX)}, these work in files and ConfigMaps too; see [the differences](configuration.md#coming-from-the-spark-operator).`,
+    `After ${code(SPARK_PREFIX)}, these work in files and ConfigMaps too; see [the differences](migration.md#its-settings).`,
     table(
       ['Key', 'Setting'],
       SETTINGS.flatMap(({ alias, name }) => (alias ? [[code(alias), code(name)]] : [])),
