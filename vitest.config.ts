@@ -11,7 +11,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           env,
-          include: ['{src,sandbox,bench}/**/*.test.ts', 'test/cli/*.test.ts'],
+          include: ['{src,sandbox,bench,scripts}/**/*.test.ts', 'test/cli/*.test.ts'],
           testTimeout: 60_000,
         },
       },
