@@ -26,11 +26,14 @@ export interface InformerOptions<T> {
   /** All of them if undefined. */
   namespace: string | undefined;
   labelSelector?: string;
+  fieldSelector?: string;
   /** The kind comes from an add-on: where it is missing or forbidden, there are simply none. */
   optional?: boolean;
   /** Cuts an object down to what is worth keeping. */
   trim: (object: T) => T;
   scope: WatchScope;
+  /** Hears of each list or watch that is answered, and with its error of each that fails. */
+  onOutcome?: (error?: unknown) => void;
 }
 
 /** Keeps a store current for one kind in one namespace, through any failure, until aborted. */
@@ -150,19 +153,21 @@ export class Informer<T extends KubeObject> {
       if (problem !== this.#problem)
         scope.log.warn({ resource: resource.plural, namespace, error: cause }, 'cannot watch; retrying');
       this.#problem = problem;
+      this.#options.onOutcome?.(error);
     }
     const asked = error instanceof ApiError ? Math.min(error.retryAfterMs, MAX_BACKOFF_MS) : 0;
     return Math.max(asked, backoffMs(++this.#failures, 100, MAX_BACKOFF_MS));
   }
 
   async #list(signal: AbortSignal): Promise<void> {
-    const { resource, namespace, labelSelector, trim } = this.#options;
+    const { resource, namespace, labelSelector, fieldSelector, trim } = this.#options;
     const listed = new Map<string, T>();
     let page: { resourceVersion?: string; continue?: string } = {};
     do {
       // No resourceVersion: the list is then consistent, so a new leader never starts from the past.
       const { items, metadata } = await this.#client.list<T>(resource, namespace, {
         labelSelector,
+        fieldSelector,
         limit: PAGE_SIZE,
         continue: page.continue,
       });
@@ -190,10 +195,11 @@ export class Informer<T extends KubeObject> {
     this.#resourceVersion = page.resourceVersion;
     this.#mustList = false;
     this.#problem = undefined;
+    this.#options.onOutcome?.();
   }
 
   #watch(signal: AbortSignal): Promise<void> {
-    const { resource, namespace, labelSelector, trim, scope } = this.#options;
+    const { resource, namespace, labelSelector, fieldSelector, trim, scope } = this.#options;
     const { watchSeconds } = scope;
     const timeoutSeconds = Math.ceil(watchSeconds * (0.75 + Math.random() / 4));
     return this.#client.watch<T>(
@@ -203,6 +209,7 @@ export class Informer<T extends KubeObject> {
         signal,
         query: {
           labelSelector,
+          fieldSelector,
           resourceVersion: this.#resourceVersion,
           allowWatchBookmarks: true,
           timeoutSeconds,
@@ -211,6 +218,7 @@ export class Informer<T extends KubeObject> {
         timeoutMs: (watchSeconds + Math.min(watchSeconds, 10)) * 1000,
         onOpen: () => {
           this.#problem = undefined;
+          this.#options.onOutcome?.();
           this.#expectAnswer(timeoutSeconds * 1000);
         },
       },
