@@ -30,10 +30,13 @@ export async function installHostPackages(progress: Progress): Promise<void> {
   const missing = Object.entries(hostPackages)
     .filter(([, sign]) => !(sign.startsWith('/') ? existsSync(sign) : findProgram(sign, systemPath)))
     .map(([name]) => name);
-  if (missing.length === 0) return;
-  await step(progress, `Installing ${missing.join(', ')} with apt-get`, async () => {
+  if (missing.length > 0) await installDebian(missing, progress);
+}
+
+export function installDebian(packages: string[], progress: Progress): Promise<void> {
+  return step(progress, `Installing ${packages.join(', ')} with apt-get`, async () => {
     await refreshIndex();
-    await aptGet(['install', '--no-install-recommends', '--no-remove', ...missing]);
+    await aptGet(['install', '--no-install-recommends', '--no-remove', ...packages]);
   });
 }
 
