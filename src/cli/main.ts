@@ -5,6 +5,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import type { JarPolicy } from '../jars/fetch.ts';
 import type { JoinFlags, UnjoinFlags } from './membership.ts';
 import type { HubFlags } from './moves.ts';
+import type { StatusFlags } from './status.ts';
 import { resolveSettings, SETTINGS } from '../runtime/settings.ts';
 
 interface OutputOptions {
@@ -150,6 +151,30 @@ jobCommand(
   'check',
   "Prove that each standby can pull the job's image and sees its store; exit 1 if one cannot",
 ).action(async (job: string, flags: HubFlags) => (await moveCommands()).checkCommand(job, flags));
+
+const viewCommand = (name: string, description: string, scope: string): Command =>
+  program
+    .command(name)
+    .description(description)
+    .option('-n, --namespace <NAME>', `Only this namespace; otherwise ${scope}`)
+    .option('-A, --all-namespaces', 'All namespaces')
+    .option('--kubeconfig <FILE>', 'The kubeconfig; otherwise as for run')
+    .option('--context <NAME>', 'Its context; otherwise the current one')
+    .option(
+      '--member-context <MEMBER=CONTEXT>',
+      "On a hub: your context for a member, to read its jobs' checkpoints; repeat it for each",
+      (pair: string, earlier?: string[]) => [...(earlier ?? []), pair],
+    );
+
+viewCommand('status', 'Show what runs where, and for anything not ready, why and what to do', "the context's")
+  .argument('[KIND[/NAME]]', 'Only this kind, or this workload in full, such as flinkcluster/orders')
+  .addOption(new Option('-o, --output <FORMAT>', 'Output format; otherwise text').choices(['yaml', 'json']))
+  .option('-w, --watch', 'Go on, and show each change')
+  .addOption(new Option('--exit-code', 'Exit 2 unless everything that is shown is Ready').conflicts('watch'))
+  .action(async (reference: string | undefined, flags: StatusFlags) => {
+    const { statusCommand } = await import('./status.ts');
+    process.exitCode = await statusCommand(reference, flags, stopSignal);
+  });
 
 // The operator writes these into pods together with this release's image, so they are no public interface.
 const pod = program.command('pod', { hidden: true });

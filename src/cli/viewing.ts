@@ -1,0 +1,35 @@
+// What `status` and `dashboard` have in common.
+import { findAccess } from '../kube/access.ts';
+import { KubeClient } from '../kube/client.ts';
+import type { Source } from '../view/live/source.ts';
+import { connected, type ClusterFlags, type Connection } from './connection.ts';
+
+export interface ViewFlags extends ClusterFlags {
+  allNamespaces?: boolean;
+  memberContext?: string[];
+}
+
+const MEMBER_TIMEOUT_MS = 10_000;
+
+async function memberClient(pair: string, { kubeconfig }: ViewFlags): Promise<[string, KubeClient]> {
+  const [, member, context] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
+  if (!member || !context)
+    throw new Error(`--member-context takes MEMBER=CONTEXT, such as east=prod-east, and not "${pair}"`);
+  return [member, new KubeClient(await findAccess(kubeconfig, context), { timeoutMs: MEMBER_TIMEOUT_MS })];
+}
+
+export async function viewing<T>(
+  flags: ViewFlags,
+  work: (clients: Pick<Source, 'client' | 'members'>, connection: Connection) => Promise<T>,
+): Promise<T> {
+  // To the API server an empty one means all of them, and kubectl takes it for none.
+  const namespace = flags.namespace || undefined;
+  if (namespace && !/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(namespace))
+    throw new Error(`"${namespace}" is not the name of a namespace`);
+  const members = new Map(
+    await Promise.all((flags.memberContext ?? []).map((pair) => memberClient(pair, flags))),
+  );
+  return connected({ ...flags, namespace }, (connection) =>
+    work({ client: connection.client, members }, connection),
+  ).finally(() => Promise.all([...members.values()].map((client) => client.close())));
+}

@@ -1,0 +1,78 @@
+import type { KubeObject } from '../../api/object.ts';
+import { KAFKA_CLUSTERS, type KafkaCluster } from '../../engines/kafka/model/cluster.ts';
+import { nodeIdOf, selectorOf } from '../../engines/kafka/model/names.ts';
+import { nodesOf } from '../../engines/kafka/model/nodes.ts';
+import { isReady, type Pod } from '../../engines/kafka/model/pod.ts';
+import { redact } from '../../engines/kafka/model/secrets.ts';
+import { KAFKA_TOPICS, type KafkaTopic } from '../../engines/kafka/model/topic.ts';
+import { KAFKA_USERS, type KafkaUser } from '../../engines/kafka/model/user.ts';
+import type { Lens } from '../lens.ts';
+import type { KafkaNode } from '../model.ts';
+
+/** The spec's nodes, and those that are still being drained, which have no roles. */
+function kafkaNodesOf({ spec, status }: KafkaCluster, pods: KubeObject[] | undefined): KafkaNode[] {
+  const { brokersState = {}, quorum } = status ?? {};
+  const roles = new Map(
+    nodesOf(spec, quorum).map(({ id, isBroker, isController }) => [
+      id,
+      [...(isBroker ? ['broker'] : []), ...(isController ? ['controller'] : [])],
+    ]),
+  );
+  const ids = new Set([...roles.keys(), ...Object.keys(brokersState).map(Number)]);
+  return [...ids]
+    .sort((a, b) => a - b)
+    .map((id) => {
+      const { version, configurationState } = brokersState[id] ?? {};
+      return {
+        id,
+        roles: roles.get(id) ?? [],
+        version,
+        upToDate: configurationState && configurationState === 'ConfigInSync',
+        ready: pods && isReady(pods.find((pod) => nodeIdOf(pod) === id) as Pod | undefined),
+      };
+    });
+}
+
+const kafkaCluster: Lens<KafkaCluster> = {
+  kind: KAFKA_CLUSTERS.kind,
+  particulars(cluster, pods) {
+    const { state, readyNodes } = cluster.status ?? {};
+    const nodes = kafkaNodesOf(cluster, pods);
+    const staying = nodes.filter(({ roles }) => roles.length > 0);
+    const [ready = 0, wanted] = readyNodes?.split('/').map(Number) ?? [];
+    const done = staying.filter(({ upToDate }) => upToDate).length;
+    return {
+      replicas: wanted === undefined ? undefined : { ready, wanted },
+      nodes,
+      roll: state === 'ClusterRollingUpgrading' ? { done, total: staying.length } : undefined,
+    };
+  },
+  memories({ status }) {
+    const ended = status?.rollingUpgradeStatus?.lastSuccess;
+    if (!ended) return [];
+    const message = 'Every node has restarted with the new spec';
+    return [{ time: `${ended.replace(' ', 'T')}Z`, type: 'Normal', reason: 'Rolled', message }];
+  },
+  redact: ({ spec }, text) => redact(spec, text),
+  podSelector: (cluster) => selectorOf(cluster),
+};
+
+function clusterOf({ metadata, spec: { clusterRef } }: KafkaTopic | KafkaUser): string {
+  const { name, namespace } = clusterRef;
+  return namespace && namespace !== metadata.namespace ? `${namespace}/${name}` : name;
+}
+
+const kafkaTopic: Lens<KafkaTopic> = {
+  kind: KAFKA_TOPICS.kind,
+  particulars(topic) {
+    const { name, partitions, replicationFactor } = topic.spec;
+    return { cluster: clusterOf(topic), topic: { name, partitions, replicationFactor } };
+  },
+};
+
+const kafkaUser: Lens<KafkaUser> = {
+  kind: KAFKA_USERS.kind,
+  particulars: (user) => ({ cluster: clusterOf(user) }),
+};
+
+export const KAFKA_LENSES: Lens[] = [kafkaCluster, kafkaTopic, kafkaUser];

@@ -1,0 +1,26 @@
+import type { KubeObject, Labels } from '../api/object.ts';
+import type { Happening, Particulars } from './model.ts';
+
+/** Something that status remembers for longer than the API server keeps its Event. */
+export interface Memory extends Happening {
+  /** Whether this Event tells of the same thing. */
+  isToldBy?(event: Happening): boolean;
+}
+
+/** Where a running Flink job answers. */
+export interface JobAddress {
+  service: string;
+  port: number;
+  jobId: string;
+}
+
+/** How one kind is shown. Every hook is pure, and picks the facts that it shows: no spec is passed on whole. */
+export interface Lens<T extends KubeObject = KubeObject> {
+  kind: string;
+  particulars(object: T, pods?: KubeObject[]): Particulars;
+  memories?(object: T): Memory[];
+  redact?(object: T, text: string): string;
+  jobAddress?(object: T): JobAddress | undefined;
+  /** The pods that say more than its status does. */
+  podSelector?(object: T): Labels;
+}

@@ -1,0 +1,83 @@
+import { sameJson } from '../../api/json.ts';
+import { KubeClient } from '../../kube/client.ts';
+import type { Checkpoint } from '../model.ts';
+import type { JobSite } from '../workload.ts';
+import { CheckpointReader, CONCURRENCY } from './checkpoint-reader.ts';
+import type { Source } from './source.ts';
+
+export const TICK_MS = 250;
+/** Of each cluster, which makes 20 a second however many jobs there are. */
+const READS_PER_TICK = 5;
+const REST_MS = 3000;
+
+interface Entry {
+  site: JobSite;
+  route: KubeClient | Checkpoint;
+  /** Undefined until it has been read. */
+  checkpoint: Checkpoint | undefined;
+  /** Infinite while it is being read. */
+  dueAt: number;
+}
+
+/** Reads every running job's checkpoints in turn, at a bounded rate. Jobs go by their workload's id. */
+export class CheckpointPoller {
+  readonly #reader: CheckpointReader;
+  readonly #onChange: () => void;
+  readonly #inFlight = new Map<KubeClient, number>();
+  #entries = new Map<string, Entry>();
+
+  constructor(source: Source, onChange: () => void) {
+    this.#reader = new CheckpointReader(source);
+    this.#onChange = onChange;
+  }
+
+  /** The same value until it changes. */
+  get(id: string): Checkpoint | undefined {
+    return this.#entries.get(id)?.checkpoint;
+  }
+
+  /** Any other job is forgotten. */
+  track(sites: [id: string, site: JobSite][]): void {
+    const entryFor = (id: string, site: JobSite): Entry => {
+      const old = this.#entries.get(id);
+      if (old && sameJson(old.site, site)) return old;
+      const route = this.#reader.routeTo(site);
+      return { site, route, checkpoint: route instanceof KubeClient ? undefined : route, dueAt: 0 };
+    };
+    this.#entries = new Map(sites.map(([id, site]) => [id, entryFor(id, site)]));
+    this.#reader.keepOnly(new Set(sites.map(([, { jobId }]) => jobId)));
+  }
+
+  /** Starts the reads that are due: the favoured first, then those that have waited longest. */
+  tick(favoured: ReadonlySet<string>): void {
+    const now = performance.now();
+    const due = [...this.#entries]
+      .filter(([, { dueAt }]) => dueAt <= now)
+      .sort(
+        ([a, one], [b, other]) =>
+          Number(favoured.has(b)) - Number(favoured.has(a)) || one.dueAt - other.dueAt,
+      );
+    const started = new Map<KubeClient, number>();
+    for (const [, entry] of due) {
+      const { route } = entry;
+      if (!(route instanceof KubeClient)) continue;
+      const count = started.get(route) ?? 0;
+      if (count === READS_PER_TICK || this.#inFlight.get(route) === CONCURRENCY) continue;
+      started.set(route, count + 1);
+      void this.#read(entry, route);
+    }
+  }
+
+  async #read(entry: Entry, client: KubeClient): Promise<void> {
+    const count = (change: number): unknown =>
+      this.#inFlight.set(client, (this.#inFlight.get(client) ?? 0) + change);
+    entry.dueAt = Infinity;
+    count(1);
+    const checkpoint = await this.#reader.read(entry.site, client);
+    count(-1);
+    entry.dueAt = performance.now() + REST_MS;
+    if (sameJson(checkpoint, entry.checkpoint)) return;
+    entry.checkpoint = checkpoint;
+    this.#onChange();
+  }
+}

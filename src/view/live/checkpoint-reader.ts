@@ -1,0 +1,79 @@
+// Asks Flink about checkpoints, through the API server's proxy.
+import type { KubeClient } from '../../kube/client.ts';
+import { messageOf } from '../../kube/errors.ts';
+import { routeThroughApiServer, type ServiceReply } from '../../kube/service-route.ts';
+import { checkpointIn, unknownCheckpoint } from '../checkpoint.ts';
+import type { Checkpoint } from '../model.ts';
+import type { JobSite } from '../workload.ts';
+import type { Source } from './source.ts';
+
+const TIMEOUT_MS = 4000;
+/** For each cluster, so that one that hangs delays no other. */
+export const CONCURRENCY = 8;
+
+function refusalIn({ statusCode, text }: ServiceReply, { namespace, member }: JobSite): Checkpoint {
+  const where = member ? ` of ${member}` : '';
+  if (statusCode === 403)
+    return unknownCheckpoint(
+      `To ask Flink, you need "get" on services/proxy in namespace ${namespace}${where}`,
+    );
+  if (statusCode === 404 && /Checkpointing (is not|has not been) enabled/.test(text))
+    return { state: 'Disabled' };
+  if (statusCode === 404)
+    return unknownCheckpoint(
+      `The job or its JobManager's Service is not in namespace ${namespace}${where} just now`,
+    );
+  return unknownCheckpoint(`The JobManager does not answer: the API server${where} gave HTTP ${statusCode}`);
+}
+
+export class CheckpointReader {
+  readonly #source: Source;
+  /** By job id, as a job's settings never change. */
+  readonly #configs = new Map<string, unknown>();
+
+  constructor(source: Source) {
+    this.#source = source;
+  }
+
+  /** A hub has no proxy to its members, and their tokens on it are not ours to use. */
+  routeTo({ isOnHub, member, jobId }: JobSite): KubeClient | Checkpoint {
+    // It goes into a URL, and whoever may write a status chose it.
+    if (!/^[0-9a-f]{32}$/.test(jobId)) return unknownCheckpoint('Its status has no valid job id');
+    if (!isOnHub) return this.#source.client;
+    if (!member) return unknownCheckpoint('It runs in a member, and only its binding says in which');
+    return (
+      this.#source.members.get(member) ??
+      unknownCheckpoint(
+        `A hub cannot ask Flink in ${member}; name your context for it with --member-context ${member}=CONTEXT`,
+      )
+    );
+  }
+
+  /** Never fails: an answer that cannot be had is `Unknown`, with the cause. */
+  async read(site: JobSite, client: KubeClient): Promise<Checkpoint> {
+    const { namespace, service: name, port, jobId } = site;
+    const ask = (path: string): Promise<ServiceReply> =>
+      routeThroughApiServer(client)(
+        { namespace, name, port },
+        { method: 'GET', path: `/jobs/${jobId}/${path}`, timeoutMs: TIMEOUT_MS },
+      );
+    try {
+      if (!this.#configs.has(jobId)) {
+        const config = await ask('checkpoints/config');
+        if (config.statusCode !== 200) return refusalIn(config, site);
+        this.#configs.set(jobId, JSON.parse(config.text));
+      }
+      const statistics = await ask('checkpoints');
+      if (statistics.statusCode !== 200) return refusalIn(statistics, site);
+      return checkpointIn(JSON.parse(statistics.text), this.#configs.get(jobId), Date.now());
+    } catch (error) {
+      // The parser's message quotes the answer.
+      const cause = error instanceof SyntaxError ? 'its answer is not JSON' : messageOf(error);
+      return unknownCheckpoint(`Cannot ask the JobManager: ${cause}`);
+    }
+  }
+
+  keepOnly(jobIds: ReadonlySet<string>): void {
+    for (const jobId of this.#configs.keys()) if (!jobIds.has(jobId)) this.#configs.delete(jobId);
+  }
+}

@@ -1,0 +1,63 @@
+// What is to be shown, and the requests that it takes.
+import type { Resource } from '../../api/object.ts';
+import { bindingKinds, clusterKind } from '../../fleet/model/kinds.ts';
+import { bindingName } from '../../fleet/model/names.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { EVENTS, PODS } from '../../kube/resources.ts';
+import type { Listing } from '../listing.ts';
+import type { KubeEvent } from '../timeline.ts';
+import { podSelectorOf, type Subject, type Surroundings } from '../workload.ts';
+
+export interface Source {
+  client: KubeClient;
+  /** The user's own access to a hub's members, by name. */
+  members: ReadonlyMap<string, KubeClient>;
+  kinds: Resource[];
+  /** All of them if undefined. */
+  namespace?: string;
+  /** Where to look if all namespaces are forbidden. */
+  fallbackNamespace?: string;
+  /** Of one object of the only kind. */
+  name?: string;
+}
+
+export interface Query {
+  resource: Resource;
+  namespace: string | undefined;
+  fallbackNamespace?: string;
+  name?: string;
+  fieldSelector?: string;
+  labelSelector?: string;
+}
+
+export function queriesOf({ kinds, namespace, fallbackNamespace, name }: Source): {
+  workloads: Query[];
+  bindings: Query;
+  clusters: Query;
+} {
+  const scope = { namespace, fallbackNamespace };
+  return {
+    workloads: kinds.map((resource) => ({ resource, ...scope, name })),
+    bindings: {
+      resource: bindingKinds[0].resource,
+      ...scope,
+      name: name && bindingName({ kind: kinds[0]?.kind ?? '', name }),
+    },
+    clusters: { resource: clusterKind.resource, namespace: undefined },
+  };
+}
+
+export function queriesAround(subject: Subject): { events: Query; pods?: Query } {
+  const { namespace, uid } = subject.object.metadata;
+  const labels = podSelectorOf(subject);
+  const labelSelector = Object.entries(labels ?? {}).map((pair) => pair.join('='));
+  return {
+    events: { resource: EVENTS, namespace, fieldSelector: `involvedObject.uid=${uid}` },
+    pods: labels && { resource: PODS, namespace, labelSelector: labelSelector.join() },
+  };
+}
+
+/** Pods that could not be read are unknown, which is not the same as absent. */
+export function surroundingsIn(events: Listing<KubeEvent>, pods: Listing | undefined): Surroundings {
+  return { events: events.objects, pods: pods?.gap ? undefined : pods?.objects };
+}

@@ -1,0 +1,151 @@
+// What `spillway status -o json` prints, and what the dashboard shows. It is a public format: members may be
+// added, and none may change. The browser shares this file, so it imports nothing.
+
+export type Health = 'Ready' | 'Reconciling' | 'Stalled' | 'Paused' | 'Unknown';
+
+/** Where something stands, and what to do if that is not where it should. */
+export interface Standing {
+  health: Health;
+  reason: string;
+  message: string;
+  since?: string;
+  advice?: string;
+}
+
+export interface Count {
+  ready: number;
+  wanted: number;
+}
+
+export interface Member extends Standing {
+  name: string;
+  region?: string;
+  kubernetesVersion?: string;
+  nodes?: Count;
+  taints?: string[];
+}
+
+/** A condition besides the summary that is worth a look, such as `SpecWarnings` or a false `FailoverReady`. */
+export interface Note {
+  type: string;
+  reason: string;
+  message: string;
+}
+
+export interface Placement {
+  member: string;
+  state: 'Healthy' | 'Unhealthy' | 'Unknown' | 'Leaving';
+}
+
+export interface Move {
+  type: string;
+  from: string;
+  to: string;
+  message: string;
+  startTime: string;
+  stage: string;
+  waitingFor?: string;
+  restorePoint?: string;
+  stages: { name: string; seconds: number }[];
+}
+
+export interface Checkpoint {
+  state: 'Completed' | 'Overdue' | 'None' | 'Disabled' | 'Unknown';
+  /** Why it is unknown, or why the last try failed. */
+  message?: string;
+  id?: number;
+  /** When it was triggered, which is the moment that its state describes. */
+  time?: string;
+  /** When Flink was asked. */
+  ageSeconds?: number;
+  intervalSeconds?: number;
+  path?: string;
+}
+
+export interface Savepoint {
+  path: string;
+  time?: string;
+  reason?: string;
+}
+
+export interface Job {
+  id?: string;
+  state: string;
+  startTime?: string;
+  restarts: number;
+  restoredFrom?: string;
+  /** Only while the job runs. */
+  checkpoint?: Checkpoint;
+  /** Newest first. */
+  savepoints: Savepoint[];
+}
+
+export interface KafkaNode {
+  id: number;
+  roles: string[];
+  version?: string;
+  /** False until a roll has restarted it with the present spec. */
+  upToDate?: boolean;
+  /** Only where its pod has been looked at. */
+  ready?: boolean;
+}
+
+export interface Attempt {
+  /** As in the name of its driver's pod. */
+  id: number;
+  state: string;
+  message: string;
+  startTime?: string;
+  endTime?: string;
+}
+
+export interface Happening {
+  time: string;
+  type: 'Normal' | 'Warning';
+  reason: string;
+  message: string;
+  /** Only if it happened more than once. `time` is then that of the last. */
+  count?: number;
+}
+
+/** The parts that only some kinds have. */
+export interface Particulars {
+  /** The FlinkCluster or KafkaCluster that it lives in. */
+  cluster?: string;
+  image?: string;
+  /** TaskManagers, Kafka's nodes or Spark's workers. */
+  replicas?: Count;
+  job?: Job;
+  nodes?: KafkaNode[];
+  roll?: { done: number; total: number };
+  topic?: { name: string; partitions: number; replicationFactor: number };
+  /** The present one, then the one before. */
+  attempts?: Attempt[];
+}
+
+export interface Identity {
+  kind: string;
+  namespace: string;
+  name: string;
+}
+
+export interface Workload extends Identity, Standing, Particulars {
+  creationTime?: string;
+  notes?: Note[];
+  /** Only on a hub. */
+  placement?: Placement[];
+  move?: Move;
+  /** Newest first. Only for a workload that was asked for by name. */
+  timeline?: Happening[];
+}
+
+export interface Report {
+  /** Empty unless the cluster is a hub. */
+  members: Member[];
+  workloads: Workload[];
+  /** What could not be read, and so is missing or out of date. */
+  warnings: string[];
+}
+
+export const idOf = ({ kind, namespace, name }: Identity): string =>
+  `${kind.toLowerCase()}/${namespace}/${name}`;

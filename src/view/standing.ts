@@ -1,0 +1,46 @@
+import type { CommonStatus, Condition } from '../api/conditions.ts';
+import type { KubeObject } from '../api/object.ts';
+import { adviceFor } from './advice.ts';
+import type { Health, Note, Standing } from './model.ts';
+
+export type Reported = KubeObject & { status?: CommonStatus };
+
+/** Their being false is what is worth saying. Any other appears only while it is true. */
+const ASSURANCES = ['FailoverReady'];
+const SUMMARIES = ['Ready', 'Reconciling', 'Stalled', 'Paused'];
+
+export function standing(health: Health, reason: string, message: string, since?: string): Standing {
+  return { health, reason, message, since, advice: adviceFor(health, reason) };
+}
+
+export function standingOf({ metadata, status }: Reported): Standing {
+  const { generation = 0, deletionTimestamp } = metadata;
+  const conditions = status?.conditions ?? [];
+  const holding = (type: string): Condition | undefined =>
+    conditions.find((each) => each.type === type && each.status === 'True');
+  const from = (health: Health, { reason, message, lastTransitionTime }: Condition): Standing =>
+    standing(health, reason, message, lastTransitionTime);
+
+  const summary = conditions.find(({ type }) => type === 'Ready');
+  const [paused, stall] = [holding('Paused'), holding('Stalled')];
+  if (deletionTimestamp && summary?.status !== 'False')
+    return standing('Reconciling', 'Deleting', 'It is being deleted', deletionTimestamp);
+  if (paused) return from('Paused', paused);
+  if (!summary) return standing('Unknown', 'NoStatus', 'No operator has reported on it');
+  // An old verdict must not pass for that of a new spec.
+  if (!deletionTimestamp && (status?.observedGeneration ?? generation) < generation)
+    return standing(
+      'Reconciling',
+      'SpecNotObserved',
+      `The spec has changed since the operator last reported, which was: ${summary.message}`,
+    );
+  if (stall) return from('Stalled', stall);
+  return from(summary.status === 'True' ? 'Ready' : 'Reconciling', summary);
+}
+
+export function notesIn(conditions: Condition[] = []): Note[] {
+  return conditions
+    .filter(({ type }) => !SUMMARIES.includes(type))
+    .filter(({ type, status }) => status === (ASSURANCES.includes(type) ? 'False' : 'True'))
+    .map(({ type, reason, message }) => ({ type, reason, message }));
+}

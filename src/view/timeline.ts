@@ -1,0 +1,48 @@
+import { timestamp } from '../api/conditions.ts';
+import type { KubeObject } from '../api/object.ts';
+import type { Memory } from './lens.ts';
+import type { Happening } from './model.ts';
+
+export interface KubeEvent extends KubeObject {
+  type?: string;
+  reason?: string;
+  message?: string;
+  count?: number;
+  lastTimestamp?: string | null;
+}
+
+const MAX_ENTRIES = 50;
+
+const versionOf = ({ metadata }: KubeObject): number => Number(metadata.resourceVersion);
+
+function happeningOf({
+  metadata,
+  type,
+  reason = '',
+  message = '',
+  count = 1,
+  lastTimestamp,
+}: KubeEvent): Happening {
+  return {
+    time: lastTimestamp ?? metadata.creationTimestamp ?? '',
+    type: type === 'Warning' ? 'Warning' : 'Normal',
+    reason,
+    message,
+    count: count > 1 ? count : undefined,
+  };
+}
+
+/** Events, and what status remembers of those that have expired or are in another cluster. Newest first. */
+export function timelineOf(events: KubeEvent[], memories: Memory[]): Happening[] {
+  // Times are in whole seconds, so the order of writing breaks ties.
+  const told = events.toSorted((a, b) => versionOf(a) - versionOf(b)).map(happeningOf);
+  const untold = memories
+    .filter((memory) => !told.some((event) => memory.isToldBy?.(event)))
+    .map(({ time, type, reason, message }) => ({ time, type, reason, message }));
+  return [...untold, ...told]
+    .filter(({ time }) => !Number.isNaN(Date.parse(time)))
+    .map((each) => ({ ...each, time: timestamp(Date.parse(each.time)) }))
+    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
+    .reverse()
+    .slice(0, MAX_ENTRIES);
+}

@@ -1,0 +1,88 @@
+// Two API servers with no nodes: a standalone cluster, and a hub that has it as the member `east`.
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { startApiServer, type ApiServer } from '../../../sandbox/api-server.ts';
+import { startFaultProxy, type Fault, type ProxiedRequest } from '../../../sandbox/fault-proxy.ts';
+import { startLink, type Link } from '../../../sandbox/link.ts';
+import { installCrds, startOperator } from '../../../sandbox/operator.ts';
+import { spillway } from '../../support/fleet.ts';
+import type { Namespace } from '../../support/namespace.ts';
+import { mergedKubeconfig } from '../../support/viewing.ts';
+
+export interface Stage {
+  east: ApiServer;
+  hub: ApiServer;
+  /** From the hub to its member. */
+  link: Link;
+}
+
+export function useStage(): Stage {
+  const stage = {} as Stage;
+  const stops: (() => unknown)[] = [];
+  beforeAll(async () => {
+    const start = async (name: 'east' | 'hub') => {
+      const server = (stage[name] = await startApiServer());
+      stops.push(() => server.stop());
+      await installCrds(server.kubeconfig, 'hub');
+    };
+    await Promise.all([start('east'), start('hub')]);
+    stage.link = await startLink(stage.east.url);
+    const operator = startOperator(stage.hub.kubeconfig, {
+      flags: ['--role', 'hub', '--probe-seconds', '1'],
+    });
+    stops.push(
+      () => stage.link.stop(),
+      () => operator.stop(),
+    );
+    const member = ['--member-kubeconfig', stage.east.kubeconfig, '--api-endpoint', stage.link.url];
+    await spillway('join', 'east', '--kubeconfig', stage.hub.kubeconfig, ...member);
+  });
+  afterAll(async () => {
+    for (const stop of stops.reverse()) await stop();
+  });
+  return stage;
+}
+
+/** Creates each, and reports its status in place of an operator with pods. */
+export async function plant(ns: Namespace, ...objects: any[]) {
+  for (const { status, ...object } of objects) {
+    await ns.create(object);
+    if (status) await ns.patch(object.kind, object.metadata.name, { status }, 'status');
+  }
+}
+
+export async function proxyForTest({ kubeconfig }: ApiServer) {
+  const proxy = await startFaultProxy(kubeconfig);
+  onTestFinished(() => proxy.stop());
+  return proxy;
+}
+
+export const isForFlink = ({ path }: ProxiedRequest) => path.includes('/proxy/');
+
+/** A JobManager whose checkpoints, which are due every 10 s, have stopped completing. */
+export function stuckFlink(
+  request: ProxiedRequest,
+  failure = 'Checkpoint expired before completing.',
+): Fault | undefined {
+  if (!isForFlink(request)) return undefined;
+  const latest = {
+    completed: { id: 41, trigger_timestamp: Date.now() - 1_230_000 },
+    failed: { id: 43, failure_message: failure },
+  };
+  const body = JSON.stringify(request.path.endsWith('/config') ? { interval: 10_000 } : { latest });
+  return { type: 'answer', code: 200, body };
+}
+
+/** The kubeconfig of a user who may read only these resources, in this namespace alone. */
+export async function readerOf(ns: Namespace, resources: string, verbs = 'get,list,watch') {
+  await ns.kubectl(['create', 'serviceaccount', 'reader']);
+  await ns.kubectl(['create', 'role', 'reader', `--verb=${verbs}`, `--resource=${resources}`]);
+  await ns.kubectl([
+    'create',
+    'rolebinding',
+    'reader',
+    '--role=reader',
+    `--serviceaccount=${ns.name}:reader`,
+  ]);
+  const token = (await ns.kubectl(['create', 'token', 'reader'])).trim();
+  return mergedKubeconfig({ reader: { kubeconfig: ns.kubeconfig, token, namespace: ns.name } });
+}
