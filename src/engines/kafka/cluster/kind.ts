@@ -1,8 +1,8 @@
+import { columnsWith } from '../../../api/columns.ts';
 import type { Kind } from '../../../api/kind.ts';
 import type { KubeObject } from '../../../api/object.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { clusterSchema, KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
-import { columnsWith } from '../model/columns.ts';
 import { firstQuorum, nodesOf } from '../model/nodes.ts';
 import { addressesOf } from '../render/addresses.ts';
 import { budgetsOf } from '../render/budgets.ts';

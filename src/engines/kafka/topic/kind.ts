@@ -1,8 +1,8 @@
+import { columnsWith } from '../../../api/columns.ts';
 import type { Finding } from '../../../api/finding.ts';
 import type { Kind } from '../../../api/kind.ts';
 import { invalid } from '../../../api/spec-findings.ts';
 import { screen } from '../../../manifests/screen.ts';
-import { columnsWith } from '../model/columns.ts';
 import { KAFKA_TOPICS, KEEP_ANNOTATION, topicSchema, topicSpec, type KafkaTopic } from '../model/topic.ts';
 
 function checkRules({ metadata, spec }: KafkaTopic): Finding[] {

@@ -1,10 +1,10 @@
+import { columnsWith } from '../../../api/columns.ts';
 import type { Finding } from '../../../api/finding.ts';
 import type { Kind } from '../../../api/kind.ts';
 import { invalid, unused } from '../../../api/spec-findings.ts';
 import { findUnsupported } from '../../../api/support.ts';
 import { isSubdomain } from '../../../manifests/metadata.ts';
 import { screen } from '../../../manifests/screen.ts';
-import { columnsWith } from '../model/columns.ts';
 import { KAFKA_USERS, userSchema, userSpec, type KafkaUser } from '../model/user.ts';
 
 const DNS_NAME = /^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/i;
