@@ -1,6 +1,7 @@
 import type { IContainerStatus, IPodStatus } from 'kubernetes-models/v1';
 import { stalled, type Verdict } from '../../api/conditions.ts';
 import type { KubeObject } from '../../api/object.ts';
+import { lastExitOf, podTroubleOf, startProblemOf } from '../../api/pod-trouble.ts';
 import { relayed } from '../../api/reasons.ts';
 import type { ServicePort } from '../../kube/service-route.ts';
 import { rootCause } from './job/root-cause.ts';
@@ -52,9 +53,9 @@ export function startOf(pod: Pod | undefined): string | undefined {
   return flinkContainerOf(pod)?.state?.running?.startedAt;
 }
 
-/** What a container said as it last ended. A failed one is retried, so that may be an earlier life. */
+/** What a container said as it last ended. */
 export function lastWordsOf(container: IContainerStatus | undefined): string | undefined {
-  return (container?.state?.terminated ?? container?.lastState?.terminated)?.message;
+  return lastExitOf(container)?.message;
 }
 
 /** What Spillway's own containers leave as their termination message. */
@@ -77,35 +78,27 @@ export function addressOf(pod: Pod | undefined): ServicePort['pod'] {
 
 /** How a container last failed, if it has. */
 export function crashOf(container: IContainerStatus): string | undefined {
-  const { name, state, lastState } = container;
-  const exit = state?.terminated ?? lastState?.terminated;
+  const exit = lastExitOf(container);
   if (!exit || exit.exitCode === 0) return undefined;
   const cause =
     exit.reason === 'OOMKilled'
       ? 'it ran out of memory'
       : (reportOf(container).message ?? rootCause(exit.message ?? ''));
-  return `container ${name} exited with code ${exit.exitCode}: ${cause}`;
+  return `container ${container.name} exited with code ${exit.exitCode}: ${cause}`;
 }
 
 function troubleOfContainer(container: IContainerStatus): string | undefined {
-  const { reason = '', message } = container.state?.waiting ?? {};
-  // The kubelet alternates between these reasons; one wording keeps status still.
-  if (/ImagePull|ImageNeverPull|InvalidImageName/.test(reason))
-    return `the image of container ${container.name} cannot be pulled${container.name === GUARD_CONTAINER ? " (it is the operator's --guard-image)" : ''}`;
-  if (/^(Create|Run)Container/.test(reason)) return `container ${container.name} cannot start: ${message}`;
-  return container.ready ? undefined : crashOf(container);
+  const imageNote = container.name === GUARD_CONTAINER ? " (it is the operator's --guard-image)" : '';
+  return startProblemOf(container, imageNote) ?? (container.ready ? undefined : crashOf(container));
 }
 
 /** Why a pod is not becoming ready, if Kubernetes says. */
-export function troubleOf({ metadata, status = {} }: Pod): string | undefined {
-  const unscheduled = status.conditions?.find((condition) => condition.status === 'False');
-  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])]
+export function troubleOf(pod: Pod): string | undefined {
+  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  const containers = [...initContainerStatuses, ...containerStatuses]
     // The JobManager waits for its guard, so the guard's trouble is the cause of its own.
     .sort((a, b) => Number(b.name === GUARD_CONTAINER) - Number(a.name === GUARD_CONTAINER));
-  const trouble = unscheduled
-    ? `it cannot be scheduled: ${unscheduled.message}`
-    : containers.map(troubleOfContainer).find(Boolean);
-  return trouble && `pod ${metadata.name}: ${trouble}`;
+  return podTroubleOf(pod, containers.map(troubleOfContainer));
 }
 
 /** `passed` once all these containers have succeeded, and undefined while there is no telling. */

@@ -1,5 +1,6 @@
 import type { IContainerStatus, IPodStatus } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../../api/object.ts';
+import { lastExitOf, podTroubleOf, startProblemOf } from '../../../api/pod-trouble.ts';
 import { ANNOTATIONS, CONTAINER } from './names.ts';
 
 export interface Pod extends KubeObject {
@@ -52,18 +53,9 @@ export function hasEnded(pod: Pod): boolean {
   return pod.spec?.restartPolicy === 'Never' && Boolean(kafkaIn(pod)?.state?.terminated);
 }
 
-function troubleOfContainer({
-  name,
-  ready,
-  restartCount,
-  state,
-  lastState,
-}: IContainerStatus): string | undefined {
-  const { reason = '', message } = state?.waiting ?? {};
-  if (/ImagePull|ImageNeverPull|InvalidImageName/.test(reason))
-    return `the image of container ${name} cannot be pulled`;
-  if (/^(Create|Run)Container/.test(reason)) return `container ${name} cannot start: ${message}`;
-  const exit = state?.terminated ?? lastState?.terminated;
+function crashOf(container: IContainerStatus): string | undefined {
+  const { name, ready, restartCount, state } = container;
+  const exit = lastExitOf(container);
   // One crash is no pattern: the kubelet restarts it at once.
   if (ready || !exit || restartCount < (state?.running ? 2 : 1)) return undefined;
   const lastWords = exit.message
@@ -77,10 +69,10 @@ function troubleOfContainer({
 /** Why the pod is not becoming ready, if Kubernetes says. */
 export function troubleOf(pod: Pod | undefined): string | undefined {
   if (!pod || isReady(pod) || pod.metadata.deletionTimestamp) return undefined;
-  const { conditions = [], initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  const unscheduled = conditions.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
-  const trouble = unscheduled
-    ? `it cannot be scheduled: ${unscheduled.message}`
-    : [...initContainerStatuses, ...containerStatuses].map(troubleOfContainer).find(Boolean);
-  return trouble && `pod ${pod.metadata.name}: ${trouble}`;
+  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  const containers = [...initContainerStatuses, ...containerStatuses];
+  return podTroubleOf(
+    pod,
+    containers.map((container) => startProblemOf(container) ?? crashOf(container)),
+  );
 }

@@ -1,0 +1,31 @@
+// Why a pod is not becoming ready, as far as Kubernetes itself says. What a crash means is the engine's to say.
+import type { IContainerStatus, IPodStatus } from 'kubernetes-models/v1';
+import type { KubeObject } from './object.ts';
+
+/** How the container last ended. A failed one is restarted, so that may be an earlier life. */
+export function lastExitOf(
+  container: IContainerStatus | undefined,
+): NonNullable<IContainerStatus['state']>['terminated'] {
+  return container?.state?.terminated ?? container?.lastState?.terminated;
+}
+
+/** Why the kubelet cannot start the container. `imageNote` follows the news that its image cannot be pulled. */
+export function startProblemOf({ name, state }: IContainerStatus, imageNote = ''): string | undefined {
+  const { reason = '', message } = state?.waiting ?? {};
+  // The kubelet alternates between these reasons; one wording keeps status still.
+  if (/ImagePull|ImageNeverPull|InvalidImageName/.test(reason))
+    return `the image of container ${name} cannot be pulled${imageNote}`;
+  return /^(Create|Run)Container/.test(reason) ? `container ${name} cannot start: ${message}` : undefined;
+}
+
+/** That the pod cannot be scheduled, or else the first of its containers' problems. */
+export function podTroubleOf(
+  { metadata, status }: KubeObject & { status?: Pick<IPodStatus, 'conditions'> },
+  problems: (string | undefined)[],
+): string | undefined {
+  const unscheduled = status?.conditions?.find(
+    (each) => each.type === 'PodScheduled' && each.status === 'False',
+  );
+  const trouble = unscheduled ? `it cannot be scheduled: ${unscheduled.message}` : problems.find(Boolean);
+  return trouble && `pod ${metadata.name}: ${trouble}`;
+}
