@@ -50,6 +50,13 @@ function mustReplace(live: KubeObject, wanted: KubeObject): boolean {
   return !satisfies(was?.volumeClaimTemplates ?? [], is?.volumeClaimTemplates ?? []);
 }
 
+/** A Job's pod cannot be edited, so one of the right launch has no drift to repair. */
+function isWantedJob(live: KubeObject, wanted: KubeObject[]): boolean {
+  const isSame = (child: KubeObject): boolean =>
+    identityOf(child) === identityOf(live) && launchOf(child) === launchOf(live);
+  return live.kind === 'Job' && wanted.some(isSame);
+}
+
 function hasEnded({ status }: Workload): boolean {
   return status?.conditions?.some(({ type }) => type === 'Complete' || type === 'Failed') ?? false;
 }
@@ -208,17 +215,10 @@ export function planClusterChildren(
           !inventory.current || isRevisionKept(live, status.revision ?? {}, cluster.spec.revisionHistoryLimit)
         );
       if (isCleanedUp(live, cluster, status)) return false;
-      // A Job's pod cannot be edited, so there is no drift to repair.
-      const isWantedJob =
-        live.kind === 'Job' &&
-        wanted.some(
-          (child) =>
-            child.kind === 'Job' &&
-            child.metadata.name === live.metadata.name &&
-            launchOf(child) === launchOf(live),
-        );
       const isFlinksOwn = live === launched.jobManager && isNative(spec);
-      return isWantedJob || isFlinksOwn || (isAsIs?.(live) ?? false) || (held && !isPinnedKind(live));
+      return (
+        isWantedJob(live, wanted) || isFlinksOwn || (isAsIs?.(live) ?? false) || (held && !isPinnedKind(live))
+      );
     },
   });
 
