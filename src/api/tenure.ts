@@ -21,7 +21,7 @@ const legacy = object("What the job's next copy must know.", {
 
 const ROLES = ['Run', 'Standby', 'Leave', 'Retire'] as const;
 
-export const tenureStatus = object('How a copy answers the hub that placed it.', {
+const tenureStatus = object('How a copy answers the hub that placed it.', {
   role: required(openChoice(ROLES)),
   epoch: required(integer('The epoch that it was given with that role.')),
   check: text('The id of the check that a standby was asked for.'),

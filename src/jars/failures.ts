@@ -1,10 +1,9 @@
 // The sentences for what can go wrong with any source. They use none of the words of a server or of an
 // error, which can change between tries and can echo a credential.
 import { isRecord } from '../api/object.ts';
+import { MIB } from '../api/quantity.ts';
 import type { Refusal } from './host-rules.ts';
 import { JarProblem } from './problem.ts';
-
-const MIB = 1024 * 1024;
 
 export function codeOf(error: unknown): string | undefined {
   return isRecord(error) && typeof error.code === 'string' ? error.code : undefined;

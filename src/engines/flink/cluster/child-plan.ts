@@ -27,7 +27,7 @@ import { blueprintOf, recordRevision, revisionNameOf, type Revision } from './re
 import { failedToFetch, isPermitted } from './sighting.ts';
 
 /** How long a client's Job that achieved nothing stays for a person to see, before it is made again. */
-export const RETRY_CLIENT_MS = 30_000;
+const RETRY_CLIENT_MS = 30_000;
 
 interface Site {
   inventory: Inventory;

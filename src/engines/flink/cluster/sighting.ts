@@ -1,4 +1,5 @@
 // Reads a job's progress from its cluster's pods. This is where the modes differ.
+import { lastExitOf } from '../../../api/pod-trouble.ts';
 import { readAnswer, REFUSED_EXIT_CODE, type Answer } from '../../../guard/protocol.ts';
 import type { JobView } from '../job/observe.ts';
 import { isSettled, isTrusted, numberOf, stoppingFor, type JobRecord, type Launcher } from '../job/record.ts';
@@ -78,7 +79,7 @@ function answerOf(launched: Launched, view: JobView): Answer | undefined {
     return readAnswer(lastWordsOf(containerOf(podOf(launched, launched.guard), GUARD_CONTAINER)));
   // A refusal is the last word only until a JobManager gets past the guard.
   const container = flinkContainerOf(podsOf(launched, 'jobmanager')[0]);
-  const exit = container?.state?.terminated ?? container?.lastState?.terminated;
+  const exit = lastExitOf(container);
   return view.type === 'down' && exit?.exitCode === REFUSED_EXIT_CODE ? readAnswer(exit.message) : undefined;
 }
 

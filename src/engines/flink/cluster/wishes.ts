@@ -22,7 +22,7 @@ import { blueprintOf, launchIdOf, revisionNameOf } from './revision.ts';
 
 const DEFAULT_LEASE_SECONDS = 30;
 
-export function candidateOf(cluster: FlinkCluster, spec: ClusterSpec, settings: Settings): Candidate {
+function candidateOf(cluster: FlinkCluster, spec: ClusterSpec, settings: Settings): Candidate {
   const { name, namespace } = cluster.metadata;
   const startsItself = spec.job?.mode === 'Application';
   const isFenced = readableTenureOf(cluster)?.isFenced && [...checkFencing(spec)].length === 0;

@@ -28,11 +28,7 @@ export async function removeJars(job: FlinkJob, rest: FlinkRest): Promise<void> 
   for (const id of await rest.jars()) if (id.endsWith(`_${jobIdSuffix(job)}.jar`)) await rest.removeJar(id);
 }
 
-export function runRequest(
-  { spec, status }: FlinkJob,
-  program: Program,
-  job: JobStatus,
-): Record<string, unknown> {
+function runRequest({ spec, status }: FlinkJob, program: Program, job: JobStatus): Record<string, unknown> {
   const { entryClass, args, parallelism, allowNonRestoredState } = program;
   const version = versionAt(status?.session);
   const checkpoints = job.guard?.checkpoints;

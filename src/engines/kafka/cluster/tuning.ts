@@ -10,8 +10,8 @@ import { isSameValue, readProperties, type Properties } from '../model/propertie
 import type { Member } from './members.ts';
 import type { Move } from './moves.ts';
 import type { Scaling } from './scaling.ts';
+import { MIN_ISR } from './view.ts';
 
-const MIN_ISR = 'min.insync.replicas';
 const DEFAULT_BYTES_PER_SECOND = 50 * 2 ** 20;
 
 /** By scope and key, digests of values that Kafka will not read back. After a restart they are set once more. */
@@ -26,7 +26,7 @@ export interface Tuned {
 const listOf = (keys: string[]): string[] | undefined =>
   keys.length > 0 ? [...new Set(keys)].sort() : undefined;
 
-export function planSettings(
+function planSettings(
   wanted: Properties,
   recorded: string[],
   isSet: (key: string, value: string) => boolean,

@@ -1,7 +1,7 @@
 import type { Admin } from '../admin/admin.ts';
 import type { LogDir, Partition } from '../admin/types.ts';
 
-const MIN_ISR = 'min.insync.replicas';
+export const MIN_ISR = 'min.insync.replicas';
 const TOPICS_AT_ONCE = 500;
 
 export interface PartitionView extends Partition {

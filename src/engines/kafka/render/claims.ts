@@ -19,13 +19,13 @@ export interface Identity {
   quorum: string;
 }
 
-export const mountPathOf = ({ metadata }: Claim): string | undefined =>
+const mountPathOf = ({ metadata }: Claim): string | undefined =>
   metadata.annotations?.[ANNOTATIONS.mountPath];
 
 export const findClaim = (claims: Claim[], id: number, mountPath: string): Claim | undefined =>
   claims.find((claim) => nodeIdOf(claim) === id && mountPathOf(claim) === mountPath);
 
-export const identityMarks = ({ clusterId, quorum }: Identity): Labels => ({
+const identityMarks = ({ clusterId, quorum }: Identity): Labels => ({
   [ANNOTATIONS.quorum]: quorum,
   ...(clusterId && { [ANNOTATIONS.clusterId]: clusterId }),
 });
