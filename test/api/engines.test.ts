@@ -1,8 +1,7 @@
 // Which engines run, and what the runtime promises any of them. The made-up engine only reports that it ran.
 import { setMaxListeners } from 'node:events';
 import { pino } from 'pino';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
+import { expect, onTestFinished, test } from 'vitest';
 import { run } from '../../sandbox/command.ts';
 import { startFaultProxy, type FaultRule } from '../../sandbox/fault-proxy.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
@@ -20,14 +19,12 @@ import { Controller, type Reconciler } from '../../src/runtime/controller.ts';
 import { EventRecorder } from '../../src/runtime/events.ts';
 import { Metrics } from '../../src/runtime/metrics.ts';
 import { DEFAULT_SETTINGS } from '../../src/runtime/settings.ts';
+import { useApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import { namespaceForTest, operatorForTest } from '../support/operators.ts';
 import { application, inState } from '../support/spark.ts';
 
-let server: ApiServer;
-
-beforeAll(async () => void (server = await startApiServer()));
-afterAll(() => server?.stop());
+const server = useApiServer('none');
 
 const apply = (object: object) =>
   waitFor('an apply', () =>

@@ -1,21 +1,16 @@
 // The CRD is the cluster's, not ours: it may be missing, or another operator's that checked less.
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
+import { beforeEach, expect, test } from 'vitest';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { installCrds } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { toCrd } from '../../src/api/crd.ts';
 import { flinkClusterKind } from '../../src/engines/flink/cluster/kind.ts';
+import { useApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import { createSettled, namespaceForTest, operatorForTest, settled } from '../support/operators.ts';
 
 const ANYTHING = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } as const;
-let server: ApiServer;
-
-beforeAll(async () => {
-  server = await startApiServer();
-});
-afterAll(() => server?.stop());
+const server = useApiServer('none');
 beforeEach(async () => {
   await kubectl(server.kubeconfig, ['delete', 'crd', '--all']);
 });

@@ -1,19 +1,12 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
+import { expect, test } from 'vitest';
 import type { ProxiedRequest } from '../../sandbox/fault-proxy.ts';
-import { installCrds } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
+import { useApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import type { Namespace } from '../support/namespace.ts';
 import { createSettled, isWrite, namespaceForTest, operatorForTest, settled } from '../support/operators.ts';
 
-let server: ApiServer;
-
-beforeAll(async () => {
-  server = await startApiServer();
-  await installCrds(server.kubeconfig);
-});
-afterAll(() => server?.stop());
+const server = useApiServer();
 
 const isForLease = ({ path }: ProxiedRequest) => path.includes('/leases');
 const holderIn = async (ns: Namespace) => (await ns.get('Lease', 'spillway')).spec;

@@ -1,11 +1,10 @@
 // The operator is reconfigured while it runs, as a service account that has only what each test grants it.
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
+import { expect, test } from 'vitest';
 import type { FaultRule } from '../../sandbox/fault-proxy.ts';
-import { installCrds } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { FINALIZER } from '../../src/runtime/finalizer.ts';
 import { openAccount } from '../support/account.ts';
+import { useApiServer } from '../support/api-server.ts';
 import { mountForTest, reloadsOf } from '../support/live.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import type { Namespace } from '../support/namespace.ts';
@@ -18,13 +17,7 @@ import {
   settled,
 } from '../support/operators.ts';
 
-let server: ApiServer;
-
-beforeAll(async () => {
-  server = await startApiServer();
-  await installCrds(server.kubeconfig, 'hub');
-});
-afterAll(() => server?.stop());
+const server = useApiServer('hub');
 
 const JOB = { job: { jarFile: '/job.jar' } };
 

@@ -1,11 +1,11 @@
 // The operator as whatever supervises it sees it: ports, probes, logs, signals and exit codes.
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
+import { expect, onTestFinished, test } from 'vitest';
 import { startFaultProxy } from '../../sandbox/fault-proxy.ts';
-import { installCrds, startOperator } from '../../sandbox/operator.ts';
+import { startOperator } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
+import { useApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import {
   createSettled,
@@ -16,13 +16,7 @@ import {
   settled,
 } from '../support/operators.ts';
 
-let server: ApiServer;
-
-beforeAll(async () => {
-  server = await startApiServer();
-  await installCrds(server.kubeconfig);
-});
-afterAll(() => server?.stop());
+const server = useApiServer();
 
 /** The addresses on which a process listens, in the kernel's notation. */
 function listenersOf(pid: number): string[] {

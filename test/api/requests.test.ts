@@ -1,9 +1,8 @@
 // What the operator does when its requests are throttled, refused, left hanging or answered in vain.
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
+import { expect, test } from 'vitest';
 import type { ProxiedRequest } from '../../sandbox/fault-proxy.ts';
-import { installCrds } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
+import { useApiServer } from '../support/api-server.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import {
@@ -15,13 +14,7 @@ import {
   settled,
 } from '../support/operators.ts';
 
-let server: ApiServer;
-
-beforeAll(async () => {
-  server = await startApiServer();
-  await installCrds(server.kubeconfig);
-});
-afterAll(() => server?.stop());
+const server = useApiServer();
 
 const createsChildOf = (name: string, { method, path, body }: ProxiedRequest) =>
   method === 'POST' && !path.includes('/events') && JSON.parse(body!).metadata.name.startsWith(`${name}-`);

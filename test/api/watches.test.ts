@@ -1,8 +1,7 @@
 // How the operator's view of the cluster stays current when lists and watches go wrong.
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
-import { installCrds } from '../../sandbox/operator.ts';
+import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
+import { useApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import {
   createSettled,
@@ -14,13 +13,7 @@ import {
   settled,
 } from '../support/operators.ts';
 
-let server: ApiServer;
-
-beforeAll(async () => {
-  server = await startApiServer();
-  await installCrds(server.kubeconfig);
-});
-afterAll(() => server?.stop());
+const server = useApiServer();
 
 const versionIn = (path: string) => Number(/resourceVersion=(\d+)/.exec(path)?.[1]);
 
