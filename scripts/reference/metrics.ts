@@ -1,12 +1,18 @@
+import { ENGINES } from '../../src/operator/kinds.ts';
 import { Metrics } from '../../src/runtime/metrics.ts';
 import { code, prose, table } from './markdown.ts';
 
+function seriesTable(series: { name: string; type: unknown; labelNames?: string[]; help: string }[]): string {
+  const rows = series.map(({ name, type, labelNames = [], help }) => [
+    code(name),
+    String(type),
+    labelNames.map(code).join(', '),
+    prose(help),
+  ]);
+  return table(['Name', 'Type', 'Labels', 'Meaning'], rows);
+}
+
 export function metricsPage(): string[] {
-  const rows = new Metrics().registry.getMetricsAsArray().map((metric) => {
-    // The library's types leave the labels out.
-    const { labelNames = [] } = metric as { labelNames?: string[] };
-    return [code(metric.name), String(metric.type), labelNames.map(code).join(', '), prose(metric.help)];
-  });
   return [
     '# Metrics and health',
     'Nothing listens unless `spillway run` is given `--http-port`; see [settings](settings.md).',
@@ -30,7 +36,15 @@ export function metricsPage(): string[] {
       ],
     ),
     '## Series',
-    table(['Name', 'Type', 'Labels', 'Meaning'], rows),
-    "No series names an object. Node's standard `process_*` and `nodejs_*` series are served too.",
+    seriesTable(new Metrics().registry.getMetricsAsArray()),
+    "Node's standard `process_*` and `nodejs_*` series are served too. [Alerts](alerts.md) has rules over all of these.",
+    '## Workloads',
+    seriesTable(ENGINES.flatMap(({ series }) => series)),
+    [
+      "- They come from the leader in the cluster where the workload runs, not from a hub. Scrape with `honor_labels: true`, which keeps the workload's `namespace`.",
+      '- An object has none once it is deleted or paused, or its namespace is no longer managed. A session cluster has none; its FlinkJobs do.',
+      '- What comes from Flink or Kafka is as old as the last poll. If that could not read it, or was over three times `--poll-seconds` and 15 s ago, the series is left out.',
+      '- They cost no write, and a scrape makes no request. A job that takes checkpoints costs one more request to Flink in each poll, for 10 minutes after a scrape. So the very first scrape may lack its checkpoints and restores.',
+    ].join('\n'),
   ];
 }

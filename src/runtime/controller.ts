@@ -277,6 +277,17 @@ export class Controller<T extends Managed> {
     return true;
   }
 
+  /** Nothing is known of an object that gets no passes. One of the wrong shape must not spoil the scrape. */
+  #measure(object: T): void {
+    if (object.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') return;
+    if (object.metadata.deletionTimestamp && !hasFinalizer(object)) return;
+    try {
+      for (const sample of this.#reconciler.measure?.(object) ?? []) this.#env.metrics.record(sample);
+    } catch {
+      // Its pass fails too, and says why.
+    }
+  }
+
   #publishMetrics(): () => void {
     const { metrics } = this.#env;
     const { kind } = this.#reconciler.resource;
@@ -284,7 +295,11 @@ export class Controller<T extends Managed> {
     metrics.passSeconds.zero({ kind });
     const end = metrics.onScrape(() => {
       metrics.queueDepth.set({ kind }, this.#queue.depth);
-      metrics.countConditions(kind, this.#primary.store.values());
+      const objects = this.#primary.store
+        .values()
+        .filter(({ metadata }) => this.#primary.covers(metadata.namespace));
+      metrics.countConditions(kind, objects);
+      for (const object of objects) this.#measure(object);
     });
     return () => {
       end();

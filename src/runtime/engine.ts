@@ -1,5 +1,6 @@
 import type { Interpreter } from '../api/interpreter.ts';
 import type { Kind } from '../api/kind.ts';
+import type { Series } from '../api/series.ts';
 import type { Environment } from './controller.ts';
 
 /** A controller, or anything else that the operator runs while it leads. */
@@ -23,6 +24,8 @@ export interface Engine {
   name: string;
   kinds: Kind[];
   interpreters: Interpreter[];
+  /** The metrics that its reconcilers measure. */
+  series: Series[];
   /** Loads their code only now, so that a hub or an offline command does not pay for it. */
   controllers(environment: Environment): Promise<Running[]>;
 }

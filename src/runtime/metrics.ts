@@ -1,13 +1,19 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { CommonStatus } from '../api/conditions.ts';
+import type { KubeObject } from '../api/object.ts';
+import type { Sample, Series } from '../api/series.ts';
 
 const MOVE_BUCKETS = [1, 5, 15, 30, 60, 120, 300, 900];
+/** Longer than any sensible scrape interval. */
+const SCRAPED_FOR_MS = 600_000;
 
-/** No series names an object, so none outlives one. */
+/** Series that name an object are emptied before each scrape, so none outlives its object. */
 export class Metrics {
   readonly registry = new Registry();
   readonly #registers = [this.registry];
   readonly #samplers = new Set<() => void>();
+  readonly #workloads = new Map<Series, Counter | Gauge>();
+  #scrapedAt = -Infinity;
 
   readonly passes = new Counter({
     name: 'spillway_reconcile_total',
@@ -32,6 +38,12 @@ export class Metrics {
     name: 'spillway_objects',
     help: 'Managed objects, by the condition that holds: Ready, Reconciling, Stalled or Paused',
     labelNames: ['kind', 'condition'],
+    registers: this.#registers,
+  });
+  readonly #stalled = new Gauge({
+    name: 'spillway_object_stalled',
+    help: '1 for each object that is Stalled, with its reason',
+    labelNames: ['kind', 'namespace', 'name', 'reason'],
     registers: this.#registers,
   });
   readonly requests = new Counter({
@@ -100,11 +112,32 @@ export class Metrics {
     registers: this.#registers,
   });
 
-  countConditions(kind: string, objects: { status?: CommonStatus }[]): void {
+  /** Whether anyone reads these, and so whether a request is worth making for their sake. */
+  get isScraped(): boolean {
+    return performance.now() - this.#scrapedAt < SCRAPED_FOR_MS;
+  }
+
+  /** For a sampler to call. It holds for that one scrape. */
+  record([series, labels, value]: Sample): void {
+    let metric = this.#workloads.get(series);
+    if (!metric) {
+      const options = { ...series, registers: this.#registers };
+      metric = series.type === 'counter' ? new Counter(options) : new Gauge(options);
+      this.#workloads.set(series, metric);
+    }
+    metric.inc(labels, value);
+  }
+
+  countConditions(kind: string, objects: (KubeObject & { status?: CommonStatus })[]): void {
     const conditions = objects.flatMap(({ status }) => status?.conditions ?? []);
     for (const condition of ['Ready', 'Reconciling', 'Stalled', 'Paused']) {
       const holding = conditions.filter((each) => each?.type === condition && each.status === 'True');
       this.objects.set({ kind, condition }, holding.length);
+    }
+    for (const { metadata, status } of objects) {
+      const stall = status?.conditions?.find((each) => each?.type === 'Stalled' && each.status === 'True');
+      const { namespace = '', name } = metadata;
+      if (stall) this.#stalled.set({ kind, namespace, name, reason: stall.reason }, 1);
     }
   }
 
@@ -119,6 +152,8 @@ export class Metrics {
   }
 
   scrape(): Promise<string> {
+    this.#scrapedAt = performance.now();
+    for (const metric of [this.#stalled, ...this.#workloads.values()]) metric.reset();
     for (const sample of this.#samplers) sample();
     return this.registry.metrics();
   }

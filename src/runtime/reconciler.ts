@@ -2,6 +2,7 @@
 import type { Logger } from 'pino';
 import type { CommonStatus } from '../api/conditions.ts';
 import type { Resource } from '../api/object.ts';
+import type { Sample } from '../api/series.ts';
 import type { Source } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { ServiceRoute } from '../kube/service-route.ts';
@@ -53,6 +54,8 @@ export interface Reconciler<T extends Managed> {
   letGo?(object: T): Promise<void>;
   /** Drops whatever was kept in memory for an object that has gone. */
   forget?(key: string): void;
+  /** The object's metrics, from what is in memory. It is called at every scrape. */
+  measure?(object: T): Sample[];
   /** Removes the object's secrets from text that came from elsewhere. */
   redact(object: T, text: string): string;
 }

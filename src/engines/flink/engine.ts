@@ -1,19 +1,21 @@
 import type { Engine } from '../../runtime/engine.ts';
 import { flinkClusterKind } from './cluster/kind.ts';
 import { FLINK_INTERPRETERS } from './interpreters.ts';
+import { SERIES } from './model/series.ts';
 import { flinkJobKind } from './session-job/kind.ts';
 
 export const flink: Engine = {
   name: 'flink',
   kinds: [flinkClusterKind, flinkJobKind],
   interpreters: FLINK_INTERPRETERS,
+  series: Object.values(SERIES),
   async controllers(environment) {
     const { Controller } = await import('../../runtime/controller.ts');
     const { flinkClusterReconciler } = await import('./cluster/reconciler.ts');
     const { flinkJobReconciler } = await import('./session-job/reconciler.ts');
     return [
-      new Controller(flinkClusterReconciler, environment),
-      new Controller(flinkJobReconciler(), environment),
+      new Controller(flinkClusterReconciler(environment), environment),
+      new Controller(flinkJobReconciler(environment), environment),
     ];
   },
 };

@@ -1,5 +1,6 @@
 import type { Engine } from '../../runtime/engine.ts';
 import { sparkApplicationKind } from './application/kind.ts';
+import { APPLICATIONS } from './application/series.ts';
 import { sparkClusterKind } from './cluster/kind.ts';
 import { SPARK_INTERPRETERS } from './interpreters.ts';
 
@@ -7,6 +8,7 @@ export const spark: Engine = {
   name: 'spark',
   kinds: [sparkApplicationKind, sparkClusterKind],
   interpreters: SPARK_INTERPRETERS,
+  series: [APPLICATIONS],
   async controllers(environment) {
     const { Controller } = await import('../../runtime/controller.ts');
     const { sparkApplicationReconciler } = await import('./application/reconciler.ts');

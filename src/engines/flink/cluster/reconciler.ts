@@ -4,9 +4,10 @@ import { withDefaults } from '../../../api/defaults.ts';
 import type { KubeObject, Resource } from '../../../api/object.ts';
 import { hasCode } from '../../../kube/errors.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
 import type { Obstacle } from '../../../runtime/obstacle.ts';
 import { delayOf, performJobAction } from '../job/effects.ts';
+import { JobMeter } from '../job/meter.ts';
 import { observeJob, type JobView } from '../job/observe.ts';
 import { isSettled, numberOf } from '../job/record.ts';
 import { FlinkRest } from '../job/rest.ts';
@@ -139,7 +140,7 @@ async function act(
   }
 }
 
-async function reconcile(stored: FlinkCluster, pass: Pass): Promise<Outcome<ClusterStatus>> {
+async function reconcile(stored: FlinkCluster, meter: JobMeter, pass: Pass): Promise<Outcome<ClusterStatus>> {
   const { settings, children } = pass;
   const written = { ...stored, spec: withDefaults(specSchema, stored.spec) };
   const cluster = { ...written, spec: withOneMode(written.spec) };
@@ -172,6 +173,7 @@ async function reconcile(stored: FlinkCluster, pass: Pass): Promise<Outcome<Clus
   }
 
   const { status: acted, failure } = await act(cluster, plan, rest, pass);
+  await meter.read(cluster, view, rest);
   const after = plan.childActions.length > 0 ? takeInventory(cluster, children.of(cluster)) : inventory;
   const { status, verdict } = reportCluster(
     cluster,
@@ -199,12 +201,17 @@ async function reconcile(stored: FlinkCluster, pass: Pass): Promise<Outcome<Clus
   };
 }
 
-export const flinkClusterReconciler: Reconciler<FlinkCluster> = {
-  resource: FLINK_CLUSTERS,
-  sources: CHILD_SOURCES,
-  reconcile,
-  needsFinalizer: ({ spec }) =>
-    Boolean(spec.nativeJobClusterJob ?? (spec.job && !spec.nativeSessionClusterJob)) ||
-    usesLeaderConfigMaps(spec),
-  redact: ({ spec }, text) => redact(spec, text),
-};
+export function flinkClusterReconciler(environment: Environment): Reconciler<FlinkCluster> {
+  const meter = new JobMeter(environment);
+  return {
+    resource: FLINK_CLUSTERS,
+    sources: CHILD_SOURCES,
+    reconcile: (cluster, pass) => reconcile(cluster, meter, pass),
+    needsFinalizer: ({ spec }) =>
+      Boolean(spec.nativeJobClusterJob ?? (spec.job && !spec.nativeSessionClusterJob)) ||
+      usesLeaderConfigMaps(spec),
+    forget: (key) => meter.forget(key),
+    measure: (cluster) => meter.measure(cluster, cluster.status?.components?.job),
+    redact: ({ spec }, text) => redact(spec, text),
+  };
+}

@@ -13,6 +13,8 @@ import { rootCause } from './root-cause.ts';
 
 const CONFIG_PATH = '/jobmanager/config';
 const TIMEOUT_MS = 10_000;
+/** For what only metrics need, which must not hold up a pass. */
+const BRIEF_TIMEOUT_MS = 3000;
 /** The call lasts as long as main(). Repeating it is harmless, as Flink takes each job id once. */
 const RUN_TIMEOUT_MS = 120_000;
 /** Flink reports the largest long as the interval of a job that takes no checkpoints. */
@@ -44,7 +46,16 @@ export interface Snapshot {
   discardedPath?: string;
 }
 
+export interface CheckpointTally {
+  /** When the newest completed one was triggered. */
+  newestMs?: number;
+  restores: number;
+}
+
 export interface Snapshots {
+  tally?: CheckpointTally;
+  /** Infinity if it takes no checkpoints. */
+  intervalMs?: number;
   checkpoint?: Snapshot;
   savepoint?: Snapshot & { stoppedJob: boolean };
   /** What Flink last restored the job from. */
@@ -108,6 +119,17 @@ function readSnapshot(entry: unknown): Snapshot | undefined {
   const location = typeof path === 'string' && !path.startsWith('<') ? path : undefined;
   return discarded === true ? { id, timeMs, discardedPath: location } : { id, timeMs, path: location };
 }
+
+function readTally(statistics: Json): CheckpointTally {
+  const restores = at(statistics, 'counts', 'restored');
+  return {
+    newestMs: readSnapshot(at(statistics, 'latest', 'completed'))?.timeMs,
+    restores: typeof restores === 'number' ? restores : 0,
+  };
+}
+
+const readInterval = ({ interval }: Json): number =>
+  Number(interval) < NO_INTERVAL_MS ? Number(interval) : Infinity;
 
 export class FlinkRest {
   readonly #route: ServiceRoute;
@@ -221,7 +243,9 @@ export class FlinkRest {
     const restored = at(latest, 'restored', 'external_path');
     return {
       restored: typeof restored === 'string' && !restored.startsWith('<') ? restored : undefined,
-      isPeriodic: config && Number(config.interval) < NO_INTERVAL_MS,
+      isPeriodic: config && readInterval(config) < Infinity,
+      intervalMs: config && readInterval(config),
+      tally: readTally(statistics),
       checkpoint: readSnapshot(latest.completed),
       savepoint: savepoint && {
         ...savepoint,
@@ -230,6 +254,15 @@ export class FlinkRest {
       keptOnFailure,
       keptOnCancel: keptOnFailure && at(config, 'externalization', 'delete_on_cancellation') === false,
     };
+  }
+
+  async checkpointTally(jobId: string): Promise<CheckpointTally> {
+    return readTally(await this.#call('GET', `/jobs/${jobId}/checkpoints`, undefined, BRIEF_TIMEOUT_MS));
+  }
+
+  async checkpointIntervalMs(jobId: string): Promise<number> {
+    const call = this.#call('GET', `/jobs/${jobId}/checkpoints/config`, undefined, BRIEF_TIMEOUT_MS);
+    return readInterval((await this.#unless([404], call)) ?? {});
   }
 
   /** What the guard passed to this JobManager as it started. */

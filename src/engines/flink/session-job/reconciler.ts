@@ -3,13 +3,14 @@ import { withDefaults } from '../../../api/defaults.ts';
 import type { Finding } from '../../../api/finding.ts';
 import { keyOf } from '../../../api/object.ts';
 import { readableTenureOf } from '../../../api/tenure.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
 import { Obstacle } from '../../../runtime/obstacle.ts';
 import { objectionIn } from '../../../runtime/status.ts';
 import { checkTenure } from '../checks/failover.ts';
 import { checkFlinkJob } from '../checks/flink-job.ts';
 import { unused, warning } from '../../../api/spec-findings.ts';
 import { delayOf, performJobAction } from '../job/effects.ts';
+import { JobMeter } from '../job/meter.ts';
 import { isSettled, numberOf, type JobRecord } from '../job/record.ts';
 import type { FlinkRest } from '../job/rest.ts';
 import { farewell, noticesBetween } from '../job/story.ts';
@@ -127,13 +128,19 @@ function* advice({ spec }: FlinkJob, { wishes }: Plan, { jar, sessions }: Observ
     yield unused(['savepointInterval'], 'there is nowhere lasting to put savepoints; set spec.savepointsDir');
 }
 
-async function reconcile(stored: FlinkJob, shelf: JarShelf, pass: Pass): Promise<Outcome<FlinkJobStatus>> {
+async function reconcile(
+  stored: FlinkJob,
+  shelf: JarShelf,
+  meter: JobMeter,
+  pass: Pass,
+): Promise<Outcome<FlinkJobStatus>> {
   const job = { ...stored, spec: withDefaults(flinkJobSpec, stored.spec) };
   const findings = [...checkFlinkJob(job), ...checkTenure(job)];
   const observation = await observe(job, findings, { shelf, pass });
   const { rest, view, jobManager } = observation;
   const plan = planFlinkJob(job, observation);
   const { record, jarId, failure } = await act(job, plan, { rest, shelf, pass });
+  await meter.read(job, view, rest);
   const obstacle = failure instanceof Obstacle ? failure.verdict : undefined;
   const report = reportFlinkJob(job, plan, record, {
     ...observation,
@@ -164,15 +171,20 @@ async function reconcile(stored: FlinkJob, shelf: JarShelf, pass: Pass): Promise
   };
 }
 
-export function flinkJobReconciler(): Reconciler<FlinkJob> {
+export function flinkJobReconciler(environment: Environment): Reconciler<FlinkJob> {
   const shelf = new JarShelf();
+  const meter = new JobMeter(environment);
   return {
     resource: FLINK_JOBS,
     sources: JOB_SOURCES,
-    reconcile: (job, pass) => reconcile(job, shelf, pass),
+    reconcile: (job, pass) => reconcile(job, shelf, meter, pass),
     // One that has launched nothing has nothing to stop.
     needsFinalizer: ({ status }) => status?.job !== undefined,
-    forget: (key) => shelf.forget(key),
+    forget(key) {
+      shelf.forget(key);
+      meter.forget(key);
+    },
+    measure: (job) => meter.measure(job, job.status?.job),
     redact: ({ spec }, text) => redactFor(spec, text),
   };
 }

@@ -6,7 +6,8 @@ import type { Finding } from '../../../api/finding.ts';
 import { keyOf } from '../../../api/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import { Readings } from '../../../runtime/readings.ts';
 import { objectionIn } from '../../../runtime/status.ts';
 import type { Admin } from '../admin/admin.ts';
 import type { Directory } from '../admin/directory.ts';
@@ -21,6 +22,7 @@ import { addressesOf } from '../render/addresses.ts';
 import { launchOf } from '../render/launch.ts';
 import { dropOldFinalizers } from '../takeover.ts';
 import { laggards } from './availability.ts';
+import { measureCluster, takeCensus, type Census } from './census.ts';
 import { Effects } from './effects.ts';
 import { finderOf, layGroundwork, type Groundwork, type Workplace } from './groundwork.ts';
 import { findIdentity, lateControllers, recordedIdentity, refuseChange, refuseFormat } from './identity.ts';
@@ -58,6 +60,7 @@ interface Tools {
   client: KubeClient;
   directory: Directory;
   hidden: Map<string, Hidden>;
+  censuses: Readings<Census>;
 }
 
 async function findPlacements(
@@ -138,6 +141,7 @@ async function steer(
   const groundwork = await layGroundwork(place, before, [...placements.values()]);
   const inventory = takeInventory(cluster, pass.children.of(cluster));
   const { admin, view, silence } = await observe(place, inventory, tools.directory);
+  tools.censuses.note(cluster, takeCensus(view, nodes));
   const members = membersOf(
     cluster,
     inventory,
@@ -239,6 +243,7 @@ async function reconcile(stored: KafkaCluster, pass: Pass, tools: Tools): Promis
     findIdentity(cluster, inventory, randomBytes(16).toString('base64url'));
   const objection = 'type' in identity ? identity : refuseChange(cluster, identity, inventory);
   if (objection || 'type' in identity) {
+    tools.censuses.note(cluster, undefined);
     const readyNodes = `${inventory.pods.filter(isReady).length}/${inventory.launches.size}`;
     return {
       ...only(objection as Verdict, { ...cluster.status, readyNodes }),
@@ -264,8 +269,16 @@ async function reconcile(stored: KafkaCluster, pass: Pass, tools: Tools): Promis
   );
 }
 
-export function kafkaClusterReconciler(client: KubeClient, directory: Directory): Reconciler<KafkaCluster> {
-  const tools = { client, directory, hidden: new Map<string, Hidden>() };
+export function kafkaClusterReconciler(
+  { client, settings }: Environment,
+  directory: Directory,
+): Reconciler<KafkaCluster> {
+  const tools = {
+    client,
+    directory,
+    hidden: new Map<string, Hidden>(),
+    censuses: new Readings<Census>(settings),
+  };
   return {
     resource: KAFKA_CLUSTERS,
     sources: CHILD_SOURCES,
@@ -275,7 +288,9 @@ export function kafkaClusterReconciler(client: KubeClient, directory: Directory)
     forget(key) {
       directory.forget(key);
       tools.hidden.delete(key);
+      tools.censuses.forget(key);
     },
+    measure: (cluster) => measureCluster(cluster, tools.censuses.of(cluster)),
     redact: ({ spec }, text) => redact(spec, text),
   };
 }

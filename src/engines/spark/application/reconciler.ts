@@ -28,6 +28,7 @@ import { checkApplication } from './checks.ts';
 import { planApplication, withDriver, withEntry, type Plan, type Situation } from './lifecycle.ts';
 import { hasRunOutOfTime } from './progress.ts';
 import { aspectsOf, noticesOf, verdictOf } from './report.ts';
+import { measureApplication } from './series.ts';
 import { dueTimeOf } from './restart.ts';
 import { sight, type Sighting } from './sighting.ts';
 import { Turnstile } from './turnstile.ts';
@@ -200,6 +201,7 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
     needsFinalizer: isFleetCopy,
     forget: (key) => void judged.delete(key),
     letGo: (application) => dropApacheFinalizer(client, SPARK_APPLICATIONS, application),
+    measure: measureApplication,
     redact: redactApplication,
   };
 }

@@ -1,0 +1,138 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import type { JobStatus } from '../model/job-fields.ts';
+import { JobMeter } from './meter.ts';
+import type { JobView } from './observe.ts';
+import { FlinkRest, type ListedJob } from './rest.ts';
+
+const POLL_MS = 10_000;
+const object = { apiVersion: 'v1', kind: 'FlinkJob', metadata: { namespace: 'jobs', name: 'wc', uid: '1' } };
+const RUNNING: JobStatus = { state: 'Running', restartCount: 2 };
+const STORED = { state: 'Running', job_restarts_total: 2 };
+
+beforeEach(() => void vi.useFakeTimers({ now: 1_000_000 }));
+afterEach(() => void vi.useRealTimers());
+
+function viewOf(job: Partial<ListedJob> = {}): JobView & { type: 'answered' } {
+  const listed = { id: 'a', name: '', state: 'RUNNING', startMs: 400_000, steadyMs: 0, tasksRunning: true };
+  return { type: 'answered', job: { ...listed, ...job }, others: [], isSteady: true };
+}
+
+function scene() {
+  const metrics = { isScraped: true };
+  const meter = new JobMeter({ metrics, settings: { pollSeconds: POLL_MS / 1000 } });
+  const flink = {
+    interval: 5000,
+    completed: { id: 7, trigger_timestamp: 996_000 } as object | null,
+    isHung: false,
+  };
+  const asked: string[] = [];
+  const rest = new FlinkRest(
+    (_, { path }) => {
+      asked.push(path.split('/').at(-1)!);
+      const { interval, completed, isHung } = flink;
+      const reply = path.endsWith('/config')
+        ? { interval }
+        : { counts: { restored: 3 }, latest: { completed } };
+      return isHung
+        ? Promise.reject(new Error('timed out'))
+        : Promise.resolve({ statusCode: 200, text: JSON.stringify(reply) });
+    },
+    { namespace: 'jobs', name: 'wc', port: 8081 },
+    { major: 1, minor: 20, source: 'stated' },
+    String,
+  );
+  const served = (status = RUNNING, of = object) =>
+    Object.fromEntries(
+      meter
+        .measure(of, status)
+        .map(([{ name }, { state }, value]) =>
+          state ? ['state', state] : [name.replace('spillway_flink_', ''), value],
+        ),
+    );
+  const pass = (view: JobView = viewOf()) => meter.read(object, view, rest);
+  return { meter, metrics, flink, asked, rest, served, pass };
+}
+
+test('a running job costs one request in each poll, however many passes there are', async () => {
+  const { asked, served, pass } = scene();
+  await pass();
+  await pass();
+  expect(served()).toEqual({
+    ...STORED,
+    job_restores_total: 3,
+    checkpoint_age_seconds: 4,
+    checkpoint_interval_seconds: 5,
+  });
+  vi.advanceTimersByTime(POLL_MS - 1);
+  await pass();
+  expect(served().checkpoint_age_seconds).toBe(13.999);
+  expect(asked).toEqual(['config', 'checkpoints', 'checkpoints']);
+});
+
+test('it costs none while nobody scrapes, or when the pass has read the checkpoints itself', async () => {
+  const { metrics, asked, rest, served, pass } = scene();
+  metrics.isScraped = false;
+  await pass();
+  expect([asked, served()]).toEqual([[], STORED]);
+
+  metrics.isScraped = true;
+  const snapshots = await rest.snapshots('a');
+  asked.length = 0;
+  await pass({ ...viewOf(), snapshots });
+  await pass();
+  expect([asked, served().checkpoint_age_seconds]).toEqual([[], 4]);
+});
+
+test('a job that takes no checkpoints has no age, and is asked once in each run', async () => {
+  const { flink, asked, served, pass } = scene();
+  flink.interval = 2 ** 63;
+  await pass(viewOf({ state: 'INITIALIZING' }));
+  expect(asked).toEqual([]);
+  await pass();
+  vi.advanceTimersByTime(POLL_MS);
+  await pass();
+  expect([asked, served()]).toEqual([['config'], STORED]);
+  flink.interval = 1000;
+  await pass(viewOf({ startMs: 900_000 }));
+  expect(served().checkpoint_interval_seconds).toBe(1);
+});
+
+test('a job that has never completed a checkpoint ages from its start', async () => {
+  const { flink, served, pass } = scene();
+  flink.completed = null;
+  await pass(viewOf({ state: 'RUNNING', tasksRunning: false }));
+  expect(served()).toMatchObject({ state: 'Recovering', checkpoint_age_seconds: 600 });
+});
+
+test('what could not be read is not served', async () => {
+  const { flink, asked, served, pass } = scene();
+  await pass();
+  flink.isHung = true;
+  vi.advanceTimersByTime(POLL_MS);
+  await pass();
+  await pass();
+  expect([served(), asked.length]).toEqual([STORED, 3]);
+  await pass({ type: 'unreachable', cause: 'ECONNREFUSED' });
+  expect(served()).toEqual({ ...STORED, state: 'Unknown' });
+});
+
+test('a reading ends with time, with its object, and with its job', async () => {
+  const { meter, served, pass } = scene();
+  const unknown = { ...STORED, state: 'Unknown' };
+  await pass();
+  expect(served({ state: 'Failed' })).toEqual({ state: 'Failed', job_restarts_total: 0 });
+  expect(served(RUNNING, { ...object, metadata: { ...object.metadata, uid: '2' } })).toEqual(unknown);
+  vi.advanceTimersByTime(4 * POLL_MS);
+  expect(served().state).toBe('Running');
+  vi.advanceTimersByTime(POLL_MS);
+  expect(served()).toEqual(unknown);
+  await pass();
+  meter.forget('jobs/wc');
+  expect(served()).toEqual(unknown);
+});
+
+test('a session cluster has no series, and makes no request', async () => {
+  const { meter, asked, pass } = scene();
+  await pass({ type: 'down' });
+  expect([meter.measure(object, undefined), asked]).toEqual([[], []]);
+});
