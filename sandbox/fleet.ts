@@ -14,9 +14,9 @@ export interface Member extends Cluster {
   link: Link;
 }
 
-export interface RealFleet {
+export interface RealFleet<Name extends string = MemberName> {
   hub: ApiServer;
-  members: Record<MemberName, Member>;
+  members: Record<Name, Member>;
   stop(): Promise<void>;
 }
 
@@ -39,10 +39,18 @@ async function enlist(name: string, cluster: Cluster, hub: ApiServer): Promise<M
 }
 
 /** No operator runs yet. The hub is an API server with no nodes. */
-export async function startRealFleet(images: string[], progress: Progress = silent): Promise<RealFleet> {
-  const sandbox = await startSandbox({ clusters: MEMBER_NAMES.length, images, progress });
+export function startRealFleet(images: string[], progress: Progress = silent): Promise<RealFleet> {
+  return startFleetOf(MEMBER_NAMES, images, progress);
+}
+
+export async function startFleetOf<Name extends string>(
+  names: readonly Name[],
+  images: string[],
+  progress: Progress = silent,
+): Promise<RealFleet<Name>> {
+  const sandbox = await startSandbox({ clusters: names.length, images, progress });
   let hub: ApiServer | undefined;
-  const members: Partial<RealFleet['members']> = {};
+  const members: Record<string, Member> = {};
   const stop = async (): Promise<void> => {
     for (const member of Object.values(members)) member.link.stop();
     await Promise.all([hub?.stop(), sandbox.stop()]);
@@ -52,15 +60,15 @@ export async function startRealFleet(images: string[], progress: Progress = sile
       startApiServer({ canBackUp: true }),
     ));
     await installCrds(hub.kubeconfig, 'hub');
-    await step(progress, `Joining ${MEMBER_NAMES.join(' and ')}`, () =>
+    await step(progress, `Joining ${names.join(' and ')}`, () =>
       Promise.all(
-        MEMBER_NAMES.map(
+        names.map(
           async (name, index) =>
             (members[name] = await enlist(name, sandbox.clusters[index] as Cluster, server)),
         ),
       ),
     );
-    return { hub, members: members as RealFleet['members'], stop };
+    return { hub, members: members as Record<Name, Member>, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -7,19 +7,27 @@ import type { Source } from './image.ts';
 
 const PLUGIN = 'org.apache.maven.plugins:maven-dependency-plugin:3.6.1';
 
-/** Runs a goal of the dependency plugin, with the user's Maven if there is one. */
-export async function fetchWithMaven(
+/** With the user's Maven if there is one. */
+export async function runMaven(args: string[], cwd: string, progress: Progress): Promise<void> {
+  const own = findProgram('mvn');
+  const maven = own ?? (await toolPath('mvn', progress));
+  const env = own ? undefined : { JAVA_HOME: join(maven, '../../lib/jvm') };
+  await run(maven, ['--batch-mode', '--quiet', '--strict-checksums', ...args], {
+    cwd,
+    env,
+    timeoutMs: 20 * 60_000,
+  });
+}
+
+/** Runs a goal of the dependency plugin. */
+export function fetchWithMaven(
   what: string,
   [goal, ...flags]: string[],
   cwd: string,
   progress: Progress,
 ): Promise<void> {
-  const own = findProgram('mvn');
-  const maven = own ?? (await toolPath('mvn', progress));
-  const env = own ? undefined : { JAVA_HOME: join(maven, '../../lib/jvm') };
-  const args = ['--batch-mode', '--quiet', '--strict-checksums', `${PLUGIN}:${goal}`, ...flags];
-  await step(progress, `Fetching ${what} with Maven`, () =>
-    run(maven, args, { cwd, env, timeoutMs: 20 * 60_000 }),
+  return step(progress, `Fetching ${what} with Maven`, () =>
+    runMaven([`${PLUGIN}:${goal}`, ...flags], cwd, progress),
   );
 }
 

@@ -53,6 +53,11 @@ export async function unpackKcat(): Promise<string[]> {
   return ['env', `LD_LIBRARY_PATH=${join(root, 'usr/lib', libraries!)}`, join(root, 'usr/bin/kcat')];
 }
 
+/** Has `kcat` run on the network of the sandbox that this cluster is in. */
+export async function attachKcat(kubeconfig: string) {
+  kcatCommand = [`--target=${await findNetwork(kubeconfig)}`, '--net', ...(await unpackKcat())];
+}
+
 export const kcat = (args: string[], input?: string) =>
   run('nsenter', [...kcatCommand, ...args], { input, timeoutMs: 60_000 });
 
@@ -174,13 +179,12 @@ async function describeFailure() {
 /** One sandbox for a file, and a namespace for each test. */
 export function useKafkaStage(versions: string[]) {
   beforeAll(async () => {
-    const program = await unpackKcat();
     scratch = await mkdtemp(join(tmpdir(), 'spillway-kafka-'));
     sandbox = await startSandbox({
       images: [...versions.map((version) => `apache/kafka:${version}`), jmxExporterImage.name],
     });
     const { kubeconfig } = sandbox.clusters[0]!;
-    kcatCommand = [`--target=${await findNetwork(kubeconfig)}`, '--net', ...program];
+    await attachKcat(kubeconfig);
     await installCrds(kubeconfig);
   });
   beforeEach(async () => {
