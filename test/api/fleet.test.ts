@@ -1,6 +1,7 @@
 // One hub and three members serve every suite. Those that leave the members alone run side by side.
 import { describe } from 'vitest';
 import { useFleet } from '../support/fleet.ts';
+import { argoHealth } from './fleet/argo-cd.ts';
 import { bindingToWork } from './fleet/binding-to-work.ts';
 import { builtInKinds } from './fleet/built-in-kinds.ts';
 import { flinkOnTheHub } from './fleet/flink.ts';
@@ -21,6 +22,7 @@ describe.concurrent('built-in kinds', () => builtInKinds(fleet));
 describe.concurrent('Flink', () => flinkOnTheHub(fleet));
 describe.concurrent('Kafka', () => kafkaOnTheHub(fleet));
 describe.concurrent('Spark', () => sparkOnTheHub(fleet));
+describe('Argo CD', () => argoHealth(fleet));
 describe('outages', () => outages(fleet));
 describe('restarts', () => restarts(fleet));
 describe('membership', () => membership(fleet));
