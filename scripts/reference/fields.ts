@@ -48,6 +48,7 @@ function sectionsOf(path: string, schema: Schema, around?: Section['marked']): S
   return [{ path, schema, marked }, ...inner];
 }
 
+const depthOf = ({ path }: Section): number => path.split('.').length;
 const pageOf = ({ resource }: Kind): string => `${resource.kind.toLowerCase()}.md`;
 
 function describeSection(
@@ -70,15 +71,14 @@ function describeSection(
 function describeKind(kind: Kind, described: Map<unknown, { kind: Kind; path: string }>): string[] {
   const { resource, schema } = kind;
   const sections = sectionsOf('spec', schema.properties?.spec ?? {});
-  const own: Section[] = [];
   const links = new Map<string, string>();
-  for (const section of sections) {
-    const { path, schema: inner } = section;
+  // Fields that stand in several places have their table at the shallowest.
+  for (const { path, schema: inner } of sections.toSorted((a, b) => depthOf(a) - depthOf(b))) {
     const home = described.get(inner.properties) ?? { kind, path };
     described.set(inner.properties, home);
     links.set(path, `${home.kind === kind ? '' : pageOf(home.kind)}#${anchorOf(home.path)}`);
-    if (home.kind === kind && home.path === path) own.push(section);
   }
+  const own = sections.filter(({ path }) => links.get(path) === `#${anchorOf(path)}`);
   const twin = sections[0] && own.length === 0 && described.get(sections[0].schema.properties)?.kind;
   const versions = apiVersionsOf(kind).map((version) => code(`apiVersion: ${version}`));
   return [
