@@ -67,8 +67,12 @@ const assemble = `
   tool kafka-server-start kafka.Kafka "$logging"
   tool kafka-storage kafka.tools.StorageTool
   tool kafka-verifiable-producer org.apache.kafka.tools.VerifiableProducer
+  tool kafka-console-consumer org.apache.kafka.tools.consumer.ConsoleConsumer
   if ls opt/kafka/libs/zookeeper-* >/dev/null 2>&1; then
     tool zookeeper-server-start org.apache.zookeeper.server.quorum.QuorumPeerMain "$logging"
+    tool kafka-console-producer kafka.tools.ConsoleProducer
+  else
+    tool kafka-console-producer org.apache.kafka.tools.ConsoleProducer
   fi
   chmod 755 opt/kafka/bin/*
   chown -R 1000:1000 opt/kafka home/appuser var/lib/kafka

@@ -1,46 +1,41 @@
-// The example pipeline loses the cluster that its job runs in. The tests are the steps of one story.
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
+// The example pipeline, in a fleet as docs/pipeline.md has it, loses the cluster that its job runs in.
+import { expect, onTestFinished, test } from 'vitest';
 import { formatVerdict } from '../../sandbox/counter/checker.ts';
+import { startFleetOf } from '../../sandbox/fleet.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { argoHealthOf } from '../support/argo-cd.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { jobOf } from '../support/counter.ts';
 import { PATIENCE } from '../support/failover.ts';
-import { kafkaTopic } from '../support/kafka-manifests.ts';
-import { kcat } from '../support/kafka-stage.ts';
-import {
-  describeSites,
-  JOB,
-  judgeTotals,
-  placeOrders,
-  startOrdering,
-  startPipeline,
-  type Pipeline,
-} from '../support/pipeline.ts';
-import { scrape } from '../support/scrape.ts';
+import { attachKcat, outside } from '../support/kafka-stage.ts';
+import { judgeTotals, placeOrders, startOrdering } from '../support/orders.ts';
+import { FLINK_IMAGES, JOB, KAFKA_IMAGES, POLL, usePipeline } from '../support/pipeline.ts';
 
-const cleanups: (() => unknown)[] = [];
-const sites = {};
-const POLL = { timeout: PATIENCE.timeoutMs, interval: 500 };
-let pipeline: Pipeline;
-let hasFailed = false;
+const pipeline = usePipeline(async ({ atEnd, operate, connect, job, credentials }) => {
+  const fleet = await startFleetOf(['east', 'west', 'central'], []);
+  atEnd(() => fleet.stop());
+  const { members } = fleet;
+  await attachKcat(members.central.kubeconfig);
+  const hub = await operate('hub', fleet.hub.kubeconfig);
+  const east = await operate('east', members.east.kubeconfig);
+  const west = await operate('west', members.west.kubeconfig);
+  const central = await operate('central', members.central.kubeconfig);
 
-beforeAll(async () => {
-  pipeline = await startPipeline((cleanup) => cleanups.unshift(cleanup), sites).catch(
-    async (error: unknown) => {
-      await describeSites(sites);
-      throw error;
-    },
+  for (const image of KAFKA_IMAGES) await members.central.loadImage(image);
+  await hub.kubectl(['apply', '-f', 'examples/pipeline/policies.yaml', '-f', 'examples/pipeline/kafka.yaml']);
+  for (const member of [members.east, members.west]) {
+    for (const image of FLINK_IMAGES) await member.loadImage(image);
+    await connect(member);
+  }
+  for (const topic of ['pipeline-orders', 'pipeline-totals'])
+    await hub.reaches(topic, 'TopicReady', PATIENCE.timeoutMs, 'KafkaTopic');
+  const client = outside(
+    await hub.reaches('pipeline', 'ClusterRunning', PATIENCE.timeoutMs, 'KafkaCluster'),
+    'fleet',
   );
-});
-beforeEach(({ skip }) => skip(hasFailed, 'an earlier step failed'));
-afterEach(async ({ task }) => {
-  if (task.result?.state !== 'fail') return;
-  hasFailed = true;
-  await describeSites(sites);
-});
-afterAll(async () => {
-  for (const cleanup of cleanups) await cleanup();
+  await hub.kubectl(['create', 'secret', 'generic', 'pipeline-s3', ...credentials]);
+  await hub.kubectl(['apply', '-f', '-'], job.replace('pipeline-headless:29092', client[1]!));
+  return { hub, east, west, central, members, client };
 });
 
 const runsIn = (member: string) =>
@@ -64,26 +59,15 @@ const committed = (atLeast: number) =>
     { ...PATIENCE, intervalMs: 1000 },
   );
 
-/** Without the prefix and the labels that name the object, but with the job's state as `state`. */
-async function metricsIn(member: 'east' | 'west' | 'central'): Promise<Record<string, any>> {
-  const found = await scrape(pipeline.operators[member], /^spillway_(flink|kafka)_.*namespace="pipeline"/);
-  return Object.fromEntries(
-    Object.entries(found).map(([series, value]) => {
-      const state = /state="(\w+)"/.exec(series)?.[1];
-      return state ? ['state', state] : [series.replaceAll(/^spillway_[a-z]+_|\{.*/g, ''), value];
-    }),
-  );
-}
-
 async function expectCheckpointing(member: 'east' | 'west', restores: number) {
   await expect
-    .poll(() => metricsIn(member), POLL)
+    .poll(() => pipeline[member].metrics(), POLL)
     .toEqual({
-      state: 'Running',
-      job_restarts_total: 0,
-      job_restores_total: restores,
-      checkpoint_interval_seconds: 5,
-      checkpoint_age_seconds: expect.toSatisfy((age) => age > 0 && age < 10),
+      flink_job_state: 'Running',
+      flink_job_restarts_total: 0,
+      flink_job_restores_total: restores,
+      flink_checkpoint_interval_seconds: 5,
+      flink_checkpoint_age_seconds: expect.toSatisfy((age) => age > 0 && age < 10),
     });
 }
 
@@ -93,7 +77,7 @@ test('the job fails over while orders come in, and a read_committed consumer see
   const { client, hub, members } = pipeline;
   await placeOrders(client, ['c0:no order', 'c0:', 'c0:1,c0,lots']);
   const ordering = startOrdering(client);
-  cleanups.unshift(() => ordering.stop().catch(() => undefined));
+  onTestFinished(() => ordering.stop().then(() => undefined));
   expect(conditionOf(await runsIn('east'), 'FailoverReady').status).toBe('True');
   await committed(100);
   await expectCheckpointing('east', 0);
@@ -126,12 +110,12 @@ test('control: a read_uncommitted consumer also sees what the old copy wrote aft
 
 test("the job's metrics follow it to its new member, and leave the old one with its copy", async () => {
   await expectCheckpointing('west', 1);
-  expect(await metricsIn('east')).toEqual({
-    state: expect.not.stringMatching(/^Running$/),
-    job_restarts_total: expect.any(Number),
+  expect(await pipeline.east.metrics()).toEqual({
+    flink_job_state: expect.not.stringMatching(/^Running$/),
+    flink_job_restarts_total: expect.any(Number),
   });
   pipeline.members.east.link.set('up');
-  await expect.poll(() => metricsIn('east'), POLL).toEqual({});
+  await expect.poll(() => pipeline.east.metrics(), POLL).toEqual({});
 });
 
 test('Argo CD would call all of it healthy, on the hub and in the members', async () => {
@@ -151,18 +135,18 @@ test('a lost TaskManager shows as a recovery, an old checkpoint and one more res
   await west.kubectl(['cordon', '-l', 'kubernetes.io/hostname']);
   await west.remove('Pod', `${JOB}-taskmanager-0`, 1);
   await expect
-    .poll(() => metricsIn('west'), POLL)
+    .poll(() => pipeline.west.metrics(), POLL)
     .toMatchObject({
-      state: 'Recovering',
-      checkpoint_age_seconds: expect.toSatisfy((age) => age > 15),
+      flink_job_state: 'Recovering',
+      flink_checkpoint_age_seconds: expect.toSatisfy((age) => age > 15),
     });
   await west.kubectl(['uncordon', '-l', 'kubernetes.io/hostname']);
   await expect
-    .poll(() => metricsIn('west'), POLL)
+    .poll(() => pipeline.west.metrics(), POLL)
     .toMatchObject({
-      state: 'Running',
-      job_restores_total: expect.toSatisfy((restores) => restores > 1),
-      checkpoint_age_seconds: expect.toSatisfy((age) => age < 10),
+      flink_job_state: 'Running',
+      flink_job_restores_total: expect.toSatisfy((restores) => restores > 1),
+      flink_checkpoint_age_seconds: expect.toSatisfy((age) => age < 10),
     });
   expect(await committed(orders)).toMatchObject({ records: orders, duplicated: 0 });
 });
@@ -172,43 +156,4 @@ test('control: a restart from empty state doubles what a read_committed consumer
   await pipeline.hub.patch('FlinkCluster', JOB, { spec: { job: { restart: { id: '1', from: 'Empty' } } } });
   expect(await committed(2 * orders)).toMatchObject({ records: 2 * orders, duplicated: orders });
   expect(jobOf(await runsIn('west')).id).not.toBe(before);
-});
-
-test("Kafka's metrics count what a lost broker leaves behind, and say nothing once the quorum has gone", async () => {
-  const { central, client } = pipeline;
-  const clusterRef = { name: 'pipeline' };
-  const topics = {
-    lone: { clusterRef, partitions: 3 },
-    strict: { clusterRef, partitions: 2, replicationFactor: 3, config: { 'min.insync.replicas': '3' } },
-  };
-  for (const [name, spec] of Object.entries(topics)) {
-    await central.create(kafkaTopic(name, spec));
-    await central.reaches(name, 'TopicReady', PATIENCE.timeoutMs, 'KafkaTopic');
-  }
-  const whole = {
-    up: 1,
-    wanted_brokers: 3,
-    live_brokers: 3,
-    under_replicated_partitions: 0,
-    under_min_isr_partitions: 0,
-    offline_partitions: 0,
-  };
-  await expect.poll(() => metricsIn('central'), POLL).toEqual(whole);
-  const listed = JSON.parse(await kcat([...client, '-L', '-J'])).topics.flatMap(
-    (each: any) => each.partitions,
-  );
-
-  await central.kubectl(['cordon', '-l', 'kubernetes.io/hostname']);
-  await central.remove('Pod', 'pipeline-2');
-  await expect
-    .poll(() => metricsIn('central'), POLL)
-    .toEqual({
-      ...whole,
-      live_brokers: 2,
-      under_replicated_partitions: listed.filter(({ replicas }: any) => replicas.length === 3).length,
-      under_min_isr_partitions: 2,
-      offline_partitions: 1,
-    });
-  await central.remove('Pod', 'pipeline-1', 1);
-  await expect.poll(() => metricsIn('central'), POLL).toEqual({ up: 0 });
 });

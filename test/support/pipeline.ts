@@ -1,143 +1,60 @@
-// examples/pipeline on a hub and three real members, set up as docs/pipeline.md says.
+// What both tests of examples/pipeline need.
 import { readFileSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { PutObjectCommand } from '@aws-sdk/client-s3';
-import { checkOutput } from '../../sandbox/counter/checker.ts';
-import { startFleetOf } from '../../sandbox/fleet.ts';
+import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
+import type { Cluster } from '../../sandbox/cluster.ts';
 import { jmxExporterImage } from '../../sandbox/images/kafka.ts';
 import { spillwayImage } from '../../sandbox/images/spillway.ts';
 import { outlet } from '../../sandbox/inside/protocol.ts';
 import { startOperator, type Operator } from '../../sandbox/operator.ts';
 import { buildPipelineJar } from '../../sandbox/pipeline-jar.ts';
-import { startS3, type S3Access } from '../../sandbox/s3.ts';
+import { startS3, type S3Server } from '../../sandbox/s3.ts';
 import { PATIENCE } from './failover.ts';
-import { attachKcat, consume, kcat, outside } from './kafka-stage.ts';
 import { openNamespace, type Namespace } from './namespace.ts';
+import { scrape } from './scrape.ts';
 import { startStoreGate } from './store-gate.ts';
 
 export const JOB = 'order-totals';
+export const POLL = { timeout: PATIENCE.timeoutMs, interval: 500 };
 /** The sandbox's `flink:1.20.0` lacks the S3 plugins that the official image has. */
 const FLINK = 'flink-s3:1.20.0';
-const IMAGES = {
-  east: [FLINK, spillwayImage.name],
-  west: [FLINK, spillwayImage.name],
-  central: ['apache/kafka:4.1.1', jmxExporterImage.name],
-};
-const MEMBERS = ['east', 'west', 'central'] as const;
-type Site = (typeof MEMBERS)[number] | 'hub';
-/** As many as the checker has keys. */
-const CUSTOMERS = 8;
+export const FLINK_IMAGES = [FLINK, spillwayImage.name];
+export const KAFKA_IMAGES = ['apache/kafka:4.1.1', jmxExporterImage.name];
 
-/** The example, with no edits but those that its reader makes, and the image's name. */
-function jobFor({ bucket }: S3Access, brokers: string): string {
+type Site = Namespace & { metrics(): Promise<Record<string, any>> };
+
+interface Props {
+  atEnd: (cleanup: () => unknown) => void;
+  /** Starts an operator for it, and opens a namespace. */
+  operate: (name: string, kubeconfig: string, namespace?: string) => Promise<Site>;
+  /** Lets its pods reach the bucket, which has the jar. */
+  connect: (cluster: Cluster) => Promise<void>;
+  /** The example, with no edits but those that its reader makes, and the image's name. */
+  job: string;
+  /** The entries of the Secret, as flags for kubectl. */
+  credentials: string[];
+}
+
+function jobFor({ bucket }: S3Server): string {
   return readFileSync('examples/pipeline/job.yaml', 'utf8')
     .replaceAll('my-bucket', bucket)
-    .replace('pipeline-headless:29092', brokers)
     .replaceAll('# s3.', 's3.')
     .replace('my-store:9000', `${outlet.host}:${outlet.port}`)
     .replace('name: flink:1.20.0', `name: ${FLINK}`);
 }
 
-export type Pipeline = Awaited<ReturnType<typeof startPipeline>>;
-
-/** Returns once Kafka and its topics are ready, and the job has been applied. */
-export async function startPipeline(
-  atEnd: (cleanup: () => unknown) => void,
-  sites: Partial<Record<Site, Namespace>>,
-) {
-  const [jar, s3] = await Promise.all([buildPipelineJar(), startS3()]);
-  atEnd(() => s3.stop());
-  const fleet = await startFleetOf(MEMBERS, []);
-  atEnd(() => fleet.stop());
-  await s3.client.send(
-    new PutObjectCommand({ Bucket: s3.bucket, Key: `${JOB}.jar`, Body: readFileSync(jar) }),
+/** By name, less `spillway_` and the labels. The job's state stands in for the value of its series. */
+async function workloadMetricsOf(operator: Operator): Promise<Record<string, any>> {
+  const found = Object.entries(await scrape(operator, /^spillway_(flink|kafka)_/));
+  return Object.fromEntries(
+    found.map(([series, value]) => [
+      series.replaceAll(/^spillway_|\{.*/g, ''),
+      /state="(\w+)"/.exec(series)?.[1] ?? value,
+    ]),
   );
-  await attachKcat(fleet.members.central.kubeconfig);
-
-  const operators = {} as Record<Site, Operator>;
-  for (const site of ['hub', ...MEMBERS] as const) {
-    const { kubeconfig } = site === 'hub' ? fleet.hub : fleet.members[site];
-    const flags = site === 'hub' ? ['--role', 'hub'] : ['--poll-seconds', '2'];
-    const onLog = ({ time, reason, msg, error }: any) =>
-      process.env.VERBOSE && console.log([time, site, reason, msg, error].join(' '));
-    const operator = (operators[site] = startOperator(kubeconfig, {
-      flags: [...flags, '--http-port=0'],
-      onLog,
-    }));
-    const namespace = (sites[site] = await openNamespace(kubeconfig, 'pipeline'));
-    atEnd(() => Promise.all([operator.stop('SIGKILL'), namespace.close()]));
-  }
-  const { hub } = sites as Record<Site, Namespace>;
-
-  const load = async (name: (typeof MEMBERS)[number]) => {
-    for (const image of IMAGES[name]) await fleet.members[name].loadImage(image);
-  };
-  await load('central');
-  await hub.kubectl(['apply', '-f', 'examples/pipeline/policies.yaml', '-f', 'examples/pipeline/kafka.yaml']);
-  for (const name of ['east', 'west'] as const) {
-    await load(name);
-    const gate = await startStoreGate(fleet.members[name].outletSocket, s3.endpoint);
-    atEnd(() => gate.stop());
-  }
-  for (const topic of ['pipeline-orders', 'pipeline-totals'])
-    await hub.reaches(topic, 'TopicReady', PATIENCE.timeoutMs, 'KafkaTopic');
-  const client = outside(
-    await hub.reaches('pipeline', 'ClusterRunning', PATIENCE.timeoutMs, 'KafkaCluster'),
-    'fleet',
-  );
-
-  const secret = {
-    AWS_ACCESS_KEY_ID: s3.accessKey,
-    AWS_SECRET_ACCESS_KEY: s3.secretKey,
-    AWS_EC2_METADATA_DISABLED: 'true',
-  };
-  const literals = Object.entries(secret).map(([key, value]) => `--from-literal=${key}=${value}`);
-  await hub.kubectl(['create', 'secret', 'generic', 'pipeline-s3', ...literals]);
-  await hub.kubectl(['apply', '-f', '-'], jobFor(s3, client[1]!));
-  return { ...(sites as Record<Site, Namespace>), members: fleet.members, operators, client };
 }
 
-/** Keyed, so that each customer's orders stay in order. An empty value is a tombstone. */
-export const placeOrders = (client: string[], lines: string[]) =>
-  kcat(
-    [...client, '-P', '-t', 'orders', '-K:', '-Z', '-X', 'enable.idempotence=true'],
-    `${lines.join('\n')}\n`,
-  );
-
-/** Places orders until it is stopped. Order N is for N cents, so the counter job's checker can judge the totals. */
-export function startOrdering(client: string[]) {
-  let placed = 0;
-  const stopping = new AbortController();
-  const finished = (async () => {
-    while (!stopping.signal.aborted) {
-      const numbers = Array.from({ length: 25 }, (_, index) => placed + index + 1);
-      await placeOrders(
-        client,
-        numbers.map((n) => `c${n % CUSTOMERS}:${n},c${n % CUSTOMERS},${n}`),
-      );
-      placed += numbers.length;
-      await sleep(250);
-    }
-  })();
-  // A failure is reported by `stop`.
-  finished.catch(() => undefined);
-  return {
-    /** Returns how many there were. */
-    async stop() {
-      stopping.abort();
-      await finished;
-      return placed;
-    },
-  };
-}
-
-/** What a consumer with this isolation level makes of the whole output. */
-export async function judgeTotals(client: string[], level: 'read_committed' | 'read_uncommitted') {
-  const lines = await consume([...client, '-X', `isolation.level=${level}`], 'totals');
-  return checkOutput(lines.map((line) => line.replace(/^(\d+),(c\d),\1,(\d+)$/, '$1,$3,$2')));
-}
-
-export async function describeSites(sites: Partial<Record<Site, Namespace>>) {
+async function describeSites(sites: Record<string, Site>) {
   for (const [name, site] of Object.entries(sites)) {
     console.error(`--- ${name}`);
     for (const args of [
@@ -155,4 +72,54 @@ export async function describeSites(sites: Partial<Record<Site, Namespace>>) {
     ])
       console.error(await site.kubectl(args).catch(String));
   }
+}
+
+/** The file's tests are the steps of one story, which ends at the first that fails. */
+export function usePipeline<T extends object>(setUp: (props: Props) => Promise<T>): T {
+  const cleanups: (() => unknown)[] = [];
+  const atEnd = (cleanup: () => unknown) => void cleanups.unshift(cleanup);
+  const sites: Record<string, Site> = {};
+  const scene = {} as T;
+  let hasFailed = false;
+
+  async function operate(name: string, kubeconfig: string, space = 'pipeline') {
+    const flags = ['--http-port=0', name === 'hub' ? '--role=hub' : '--poll-seconds=2'];
+    const onLog = ({ time, reason, msg, error }: any) =>
+      process.env.VERBOSE && console.log([time, name, reason, msg, error].join(' '));
+    const operator = startOperator(kubeconfig, { flags, onLog });
+    const namespace = await openNamespace(kubeconfig, space);
+    atEnd(() => Promise.all([operator.stop('SIGKILL'), namespace.close()]));
+    return (sites[name] = { ...namespace, metrics: () => workloadMetricsOf(operator) });
+  }
+
+  beforeAll(async () => {
+    const [jar, s3] = await Promise.all([buildPipelineJar(), startS3()]);
+    atEnd(() => s3.stop());
+    await s3.client.send(
+      new PutObjectCommand({ Bucket: s3.bucket, Key: `${JOB}.jar`, Body: readFileSync(jar) }),
+    );
+    const connect = async ({ outletSocket }: Cluster) =>
+      atEnd((await startStoreGate(outletSocket, s3.endpoint)).stop);
+    const credentials = [
+      `AWS_ACCESS_KEY_ID=${s3.accessKey}`,
+      `AWS_SECRET_ACCESS_KEY=${s3.secretKey}`,
+      'AWS_EC2_METADATA_DISABLED=true',
+    ].map((entry) => `--from-literal=${entry}`);
+    try {
+      Object.assign(scene, await setUp({ atEnd, operate, connect, job: jobFor(s3), credentials }));
+    } catch (error) {
+      await describeSites(sites);
+      throw error;
+    }
+  });
+  beforeEach(({ skip }) => skip(hasFailed, 'an earlier step failed'));
+  afterEach(async ({ task }) => {
+    if (task.result?.state !== 'fail') return;
+    hasFailed = true;
+    await describeSites(sites);
+  });
+  afterAll(async () => {
+    for (const cleanup of cleanups) await cleanup();
+  });
+  return scene;
 }
