@@ -11,7 +11,8 @@ export function memberOf(cluster: Cluster): Member {
   const { readyNum = 0, totalNum } = status?.nodeSummary ?? {};
   return {
     name: metadata.name,
-    ...standingOf(cluster),
+    // Every taint makes a new generation, which says nothing of whether the member answers.
+    ...standingOf({ ...cluster, metadata: { ...metadata, generation: undefined } }),
     region: spec.region,
     kubernetesVersion: status?.kubernetesVersion,
     nodes: totalNum === undefined ? undefined : { ready: readyNum, wanted: totalNum },

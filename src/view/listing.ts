@@ -66,7 +66,7 @@ function complaintOf({ gap, namespace, resource, objects, isNarrowed }: Listing)
     return objects.length > 0
       ? ['You may not watch', `${where}, so they may be out of date`]
       : ['You may not read', where];
-  return isNarrowed && !gap ? [`Only namespace ${namespace} is shown of`, ': you may not read them all'] : [];
+  return isNarrowed && !gap ? ['You may not read', ` in all namespaces, so only ${namespace} is shown`] : [];
 }
 
 /** One line for each thing that is wrong, naming the kinds that it affects. A kind that is not installed has no objects. */
@@ -85,6 +85,14 @@ export function warningsAbout(listings: Listing[]): string[] {
 export function outageIn({ workloads }: Listings): string | undefined {
   const gaps = workloads.map(({ gap }) => gap);
   return gaps.includes(undefined) ? undefined : gaps.find((gap) => gap?.type === 'failed')?.cause;
+}
+
+/** A context for a member that the hub does not have is most likely a typo. */
+export function strangersIn({ clusters }: Listings, named: Iterable<string>): string[] {
+  if (clusters.gap && clusters.gap.type !== 'missing') return [];
+  return [...named]
+    .filter((name) => !clusters.objects.some(({ metadata }) => metadata.name === name))
+    .map((name) => `--member-context names ${name}, which is no member of this cluster`);
 }
 
 export function warningsIn({ workloads, bindings, clusters }: Listings, subjects: Subject[]): string[] {

@@ -1,6 +1,6 @@
 // One workload in full, laid out once for the terminal and the browser.
 import type { Attempt, Job, KafkaNode, Move, Placement, Workload } from './model.ts';
-import { ago, checkpointPhrase, duration, fraction, replicaNoun, type Phrase, type Tone } from './words.ts';
+import { ago, checkpointPhrase, duration, fraction, replicaNoun, type Phrase } from './words.ts';
 
 export interface Section {
   title: string;
@@ -26,6 +26,11 @@ function table(columns: string[], rows: Given[][]): Section['table'] {
   return { columns: columns.filter(isUsed), rows: rows.map((row) => row.map(phrase).filter(isUsed)) };
 }
 
+/** A hub keeps a member's last word after it has lost touch, and that must not pass for the present. */
+function asReported(text: string, { placement = [] }: Workload): string {
+  return placement.some(({ state }) => state === 'Unknown') ? `${text}, when last heard of` : text;
+}
+
 function overview(workload: Workload): Section {
   const { cluster, image, replicas, topic, placement } = workload;
   const size = (count: number | undefined): Given =>
@@ -34,29 +39,24 @@ function overview(workload: Workload): Section {
   return {
     title: 'Overview',
     facts: facts({
-      Runs: placement?.length === 0 ? 'nowhere' : undefined,
+      [placement?.length === 1 ? 'Member' : 'Members']: placement && placementPhrase(placement),
       Cluster: cluster,
       Image: code(image),
-      [noun.charAt(0).toUpperCase() + noun.slice(1)]: replicas && `${fraction(replicas)} ready`,
+      [noun.charAt(0).toUpperCase() + noun.slice(1)]:
+        replicas && asReported(`${fraction(replicas)} ready`, workload),
       Topic: code(topic?.name),
       Partitions: size(topic?.partitions),
-      Replicas: size(topic?.replicationFactor),
+      Replication: size(topic?.replicationFactor),
     }),
   };
 }
 
-const PLACEMENT_TONES: Record<Placement['state'], Tone> = {
-  Healthy: 'good',
-  Unhealthy: 'bad',
-  Unknown: 'quiet',
-  Leaving: 'busy',
-};
-
-function placementSection(placement: Placement[]): Section {
-  return {
-    title: 'Members',
-    facts: placement.map(({ member, state }) => [member, { text: state, tone: PLACEMENT_TONES[state] }]),
-  };
+/** A healthy copy needs no more words than its member's name. */
+function placementPhrase(placement: Placement[]): Phrase {
+  const text = placement.map(({ member, state }) =>
+    state === 'Healthy' ? member : `${member} (${state.toLowerCase()})`,
+  );
+  return { text: text.join(', ') || 'none' };
 }
 
 function moveSection(move: Move, now: number): Section {
@@ -76,14 +76,14 @@ function moveSection(move: Move, now: number): Section {
   };
 }
 
-function jobSections(job: Job, now: number): Section[] {
+function jobSections(job: Job, workload: Workload, now: number): Section[] {
   const { checkpoint, savepoints } = job;
   const interval = checkpoint?.intervalSeconds;
   return [
     {
       title: 'Job',
       facts: facts({
-        State: job.state,
+        State: asReported(job.state, workload),
         Id: code(job.id),
         Started: ago(job.startTime, now),
         Restarts: job.restarts > 0 ? String(job.restarts) : undefined,
@@ -146,7 +146,7 @@ function attemptSection(attempts: Attempt[], now: number): Section {
 }
 
 export function sectionsOf(workload: Workload, now: number): Section[] {
-  const { notes = [], placement = [], move, job, nodes = [], roll, attempts = [] } = workload;
+  const { notes = [], move, job, nodes = [], roll, attempts = [] } = workload;
   const sections: Section[] = [
     {
       title: 'Notes',
@@ -156,8 +156,7 @@ export function sectionsOf(workload: Workload, now: number): Section[] {
       ]),
     },
     overview(workload),
-    placementSection(placement),
-    ...(job ? jobSections(job, now) : []),
+    ...(job ? jobSections(job, workload, now) : []),
     ...(move ? [moveSection(move, now)] : []),
     nodeSection(nodes, roll),
     attemptSection(attempts, now),

@@ -9,6 +9,7 @@ import {
   verdict,
 } from '../../test/support/view-manifests.ts';
 import { ENGINE_KINDS } from '../operator/kinds.ts';
+import { memberOf } from './fleet.ts';
 import { duration, whereabouts } from './words.ts';
 import { jobSiteOf, workloadOf } from './workload.ts';
 
@@ -161,6 +162,18 @@ test('a failover and an eviction show where the work is going', () => {
     ['east → west', 'FailoverStarted'],
     ['east → west', 'Evicting'],
   ]);
+});
+
+test('a member that has just been tainted is still ready', () => {
+  const cluster = {
+    metadata: { name: 'east' },
+    spec: { taints: [{ key: 'drained' }] },
+    status: verdict('Ready', 'ClusterReady', ''),
+  };
+  expect(memberOf(stored(cluster, { generation: 2 }))).toMatchObject({
+    health: 'Ready',
+    taints: ['drained'],
+  });
 });
 
 test('ages are written as kubectl writes them', () => {

@@ -104,11 +104,16 @@ function describe(subject: Subject, checkpoint?: Checkpoint, surroundings?: Surr
   const particulars = lensOf(object)?.particulars(object, surroundings?.pods);
   const isUnclaimed = needsBinding && !isTemplate(subject) && !status?.conditions;
   const held = binding?.status?.conditions?.filter(({ type }) => type === 'EvictionHeld') ?? [];
-  const notes = notesIn([...(status?.conditions ?? []), ...held]);
+  const where = isUnclaimed
+    ? standing('Unknown', 'NoPolicy', 'The hub has placed it nowhere')
+    : standingOf(object);
+  const notes = notesIn([...(status?.conditions ?? []), ...held]).filter(
+    ({ reason }) => reason !== where.reason,
+  );
   return {
     ...identityOf(object),
     creationTime: metadata.creationTimestamp,
-    ...(isUnclaimed ? standing('Unknown', 'NoPolicy', 'The hub has placed it nowhere') : standingOf(object)),
+    ...where,
     notes: notes.length > 0 ? notes : undefined,
     placement: binding && placementOf(binding),
     move: status?.move && moveOf(status.move),

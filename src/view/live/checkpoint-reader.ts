@@ -44,7 +44,7 @@ export class CheckpointReader {
     return (
       this.#source.members.get(member) ??
       unknownCheckpoint(
-        `A hub cannot ask Flink in ${member}; name your context for it with --member-context ${member}=CONTEXT`,
+        `Add --member-context ${member}=CONTEXT with your own context for it: a hub cannot ask Flink in ${member}`,
       )
     );
   }

@@ -8,6 +8,7 @@ import { unknownCheckpoint } from '../checkpoint.ts';
 import {
   gapOf,
   membersIn,
+  strangersIn,
   subjectsIn,
   warningsAbout,
   warningsIn,
@@ -100,7 +101,11 @@ export async function glance(source: Source): Promise<{ report: Report; listings
   const report = {
     members: membersIn(listings),
     workloads: subjects.map((subject) => workloadOf(subject, checkpoints.get(subject), surroundings)),
-    warnings: [...warningsIn(listings, subjects), ...warningsAbout([events ?? [], pods ?? []].flat())],
+    warnings: [
+      ...warningsIn(listings, subjects),
+      ...strangersIn(listings, source.members.keys()),
+      ...warningsAbout([events ?? [], pods ?? []].flat()),
+    ],
   };
   return { report, listings };
 }

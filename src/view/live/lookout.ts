@@ -2,7 +2,15 @@
 import type { Binding } from '../../fleet/model/binding.ts';
 import type { Cluster } from '../../fleet/model/cluster.ts';
 import { childStop, pause } from '../../kube/backoff.ts';
-import { membersIn, outageIn, subjectsIn, warningsAbout, warningsIn, type Listings } from '../listing.ts';
+import {
+  membersIn,
+  outageIn,
+  strangersIn,
+  subjectsIn,
+  warningsAbout,
+  warningsIn,
+  type Listings,
+} from '../listing.ts';
 import { idOf, type Checkpoint, type Report, type Workload } from '../model.ts';
 import type { KubeEvent } from '../timeline.ts';
 import { identityOf, jobSiteOf, workloadOf, type JobSite, type Subject } from '../workload.ts';
@@ -95,7 +103,10 @@ export class Lookout {
     const whole: Report = {
       members: membersIn(listings),
       workloads: [...this.#made.values()].map(({ workload }) => workload),
-      warnings: outage === undefined ? warningsIn(listings, subjects) : [],
+      warnings:
+        outage === undefined
+          ? [...warningsIn(listings, subjects), ...strangersIn(listings, this.#source.members.keys())]
+          : [],
     };
     for (const listener of this.#listeners) {
       const report = listener.id === undefined ? whole : this.#inFull(listener, whole, outage);

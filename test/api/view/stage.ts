@@ -4,8 +4,12 @@ import { startApiServer, type ApiServer } from '../../../sandbox/api-server.ts';
 import { startFaultProxy, type Fault, type ProxiedRequest } from '../../../sandbox/fault-proxy.ts';
 import { startLink, type Link } from '../../../sandbox/link.ts';
 import { installCrds, startOperator } from '../../../sandbox/operator.ts';
+import { on, policyFor } from '../../support/fleet-manifests.ts';
 import { spillway } from '../../support/fleet.ts';
-import type { Namespace } from '../../support/namespace.ts';
+import { flinkCluster } from '../../support/manifests.ts';
+import { openNamespace, type Namespace } from '../../support/namespace.ts';
+import { namespaceForTest } from '../../support/operators.ts';
+import { runningJob } from '../../support/view-manifests.ts';
 import { mergedKubeconfig } from '../../support/viewing.ts';
 
 export interface Stage {
@@ -85,4 +89,23 @@ export async function readerOf(ns: Namespace, resources: string, verbs = 'get,li
   ]);
   const token = (await ns.kubectl(['create', 'token', 'reader'])).trim();
   return mergedKubeconfig({ reader: { kubeconfig: ns.kubeconfig, token, namespace: ns.name } });
+}
+
+/** A job that the hub has placed in east, which reports it as running. */
+export async function placeRunningJob(stage: Stage) {
+  stage.link.set('up');
+  const hub = await namespaceForTest(stage.hub);
+  const east = await openNamespace(stage.east.kubeconfig, hub.name);
+  onTestFinished(() => east.close());
+  const { status: reported, ...template } = runningJob('orders');
+  await plant(hub, template, policyFor(template, on('east')), flinkCluster('stray'));
+  const { metadata } = await east.until('FlinkCluster', 'orders', Boolean);
+  await east.patch(
+    'FlinkCluster',
+    'orders',
+    { status: { ...reported, observedGeneration: metadata.generation } },
+    'status',
+  );
+  await hub.reaches('orders', 'JobRunning');
+  return hub;
 }

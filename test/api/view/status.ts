@@ -3,10 +3,8 @@ import { parse } from 'yaml';
 import { findProgram } from '../../../sandbox/command.ts';
 import { CLI, startOperator } from '../../../sandbox/operator.ts';
 import { waitFor } from '../../../sandbox/wait.ts';
-import { on, policyFor } from '../../support/fleet-manifests.ts';
 import { kafkaTopic } from '../../support/kafka-manifests.ts';
 import { flinkCluster } from '../../support/manifests.ts';
-import { openNamespace } from '../../support/namespace.ts';
 import { namespaceForTest } from '../../support/operators.ts';
 import {
   PASSWORD,
@@ -16,7 +14,15 @@ import {
   verdict,
 } from '../../support/view-manifests.ts';
 import { mergedKubeconfig, report, startCli, startProgram, status } from '../../support/viewing.ts';
-import { isForFlink, plant, proxyForTest, readerOf, stuckFlink, type Stage } from './stage.ts';
+import {
+  isForFlink,
+  placeRunningJob,
+  plant,
+  proxyForTest,
+  readerOf,
+  stuckFlink,
+  type Stage,
+} from './stage.ts';
 
 export function statusOfACluster(stage: Stage) {
   test('shows what the operator reports, with why and what to do, and exits as documented', async () => {
@@ -231,24 +237,6 @@ export function statusOfACluster(stage: Stage) {
   );
 }
 
-/** A job that the hub has placed in east, which reports it as running. */
-export async function placeRunningJob(stage: Stage) {
-  const hub = await namespaceForTest(stage.hub);
-  const east = await openNamespace(stage.east.kubeconfig, hub.name);
-  onTestFinished(() => east.close());
-  const { status: reported, ...template } = runningJob('orders');
-  await plant(hub, template, policyFor(template, on('east')), flinkCluster('stray'));
-  const { metadata } = await east.until('FlinkCluster', 'orders', Boolean);
-  await east.patch(
-    'FlinkCluster',
-    'orders',
-    { status: { ...reported, observedGeneration: metadata.generation } },
-    'status',
-  );
-  await hub.reaches('orders', 'JobRunning');
-  return hub;
-}
-
 export function statusOfAHub(stage: Stage) {
   test("shows members and what runs on each, and asks Flink only through the user's own context", async () => {
     const hub = await placeRunningJob(stage);
@@ -272,6 +260,10 @@ export function statusOfAHub(stage: Stage) {
       toHub.requests.filter(({ method, path }) => method !== 'GET' || /secrets|works|proxy/.test(path)),
     ).toEqual([]);
 
+    expect((await report(both, '-n', hub.name, '--member-context', 'eats=mine')).warnings).toEqual([
+      '--member-context names eats, which is no member of this cluster',
+    ]);
+
     const reader = await readerOf(hub, 'flinkclusters');
     const partial = await waitFor('the role to take effect', () => report(reader, 'fc'));
     expect(partial.workloads[0].job.checkpoint.message).toContain('only its binding says');
@@ -281,7 +273,6 @@ export function statusOfAHub(stage: Stage) {
     ]);
 
     stage.link.set('cut');
-    onTestFinished(() => stage.link.set('up'));
     await hub.until('FlinkCluster', 'orders', ({ status }) => status.conditions[0].status === 'False');
     const lost = await waitFor('the member to be lost', async () => {
       const run = await status(hub.kubeconfig, '-n', hub.name);
