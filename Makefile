@@ -21,6 +21,7 @@ check: build
 	npx prettier --check --log-level warn .
 	npx oxlint --type-aware --deny-warnings
 	npx tsc
+	npx tsc -p src/dashboard/page
 	npx tsx scripts/reference-docs.ts --check
 
 test: check

@@ -24,8 +24,27 @@ const { outputFiles } = await build({
   logLevel: 'warning',
 });
 
+// The dashboard's page. Its server reads these files when it starts, and no other command touches them.
+const page = await build({
+  entryPoints: ['main.tsx', 'page.css', 'page.html', 'page.svg'].map((file) => ({
+    in: `src/dashboard/page/${file}`,
+    out: 'page',
+  })),
+  outdir: 'dist',
+  write: false,
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: ['chrome123', 'firefox128', 'safari17.5'],
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  logLevel: 'warning',
+});
+
 // A test may be starting from dist just now, so each file appears whole, and the entry after its chunks.
-const files = outputFiles.map(({ path, contents }) => ({ name: basename(path), contents }));
+const files = [...outputFiles, ...page.outputFiles].map(({ path, contents }) => ({
+  name: basename(path),
+  contents,
+}));
 await mkdir('dist', { recursive: true });
 const earlier = (await readdir('dist')).filter((name) => name.endsWith('.js'));
 for (const { name, contents } of files.toSorted(

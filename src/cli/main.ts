@@ -3,6 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { JarPolicy } from '../jars/fetch.ts';
+import type { DashboardFlags } from './dashboard.ts';
 import type { JoinFlags, UnjoinFlags } from './membership.ts';
 import type { HubFlags } from './moves.ts';
 import type { StatusFlags } from './status.ts';
@@ -152,6 +153,11 @@ jobCommand(
   "Prove that each standby can pull the job's image and sees its store; exit 1 if one cannot",
 ).action(async (job: string, flags: HubFlags) => (await moveCommands()).checkCommand(job, flags));
 
+function portNumber(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('It must be a number from 0 to 65535.');
+}
+
 const viewCommand = (name: string, description: string, scope: string): Command =>
   program
     .command(name)
@@ -174,6 +180,13 @@ viewCommand('status', 'Show what runs where, and for anything not ready, why and
   .action(async (reference: string | undefined, flags: StatusFlags) => {
     const { statusCommand } = await import('./status.ts');
     process.exitCode = await statusCommand(reference, flags, stopSignal);
+  });
+
+viewCommand('dashboard', 'Serve a live, read-only page on this machine', 'all that you may read')
+  .option('-p, --port <N>', 'The port on 127.0.0.1; 0 takes any that is free', portNumber, 8377)
+  .action(async (flags: DashboardFlags) => {
+    const stop = stopSignal();
+    await (await import('./dashboard.ts')).dashboardCommand(flags, stop);
   });
 
 // The operator writes these into pods together with this release's image, so they are no public interface.

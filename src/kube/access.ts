@@ -9,6 +9,8 @@ export interface Credentials {
 /** How to reach one API server. */
 export interface Access {
   server: string;
+  /** The name of the kubeconfig's context, if there is one. */
+  context?: string;
   /** The namespace of the service account or of the kubeconfig's context. */
   namespace: string;
   /** Whether this process shares the cluster's pod network. */

@@ -134,6 +134,7 @@ export async function accessFromKubeconfig(
   }
   return {
     server,
+    context: name,
     namespace: textOf(context, 'namespace') ?? 'default',
     inCluster: false,
     credentials:

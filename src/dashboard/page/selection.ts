@@ -1,0 +1,58 @@
+// Which workloads are listed, and in what order.
+import { idOf, type Health, type Workload } from '../../view/model.ts';
+import { isBehindOnCheckpoints, isOn, referenceTo, whereabouts } from '../../view/words.ts';
+import type { Route } from './route.ts';
+
+/** The most urgent first. */
+export const HEALTHS: Health[] = ['Stalled', 'Reconciling', 'Unknown', 'Paused', 'Ready'];
+
+const urgency = (workload: Workload): number =>
+  Math.min(HEALTHS.indexOf(workload.health), isBehindOnCheckpoints(workload) ? 0.5 : Infinity);
+
+const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
+const { compare: compareNames } = new Intl.Collator('en', { numeric: true });
+
+const ORDERS = new Map<string, (a: Workload, b: Workload) => number>([
+  ['name', () => 0],
+  ['checkpoint', (a, b) => (b.job?.checkpoint?.ageSeconds ?? -1) - (a.job?.checkpoint?.ageSeconds ?? -1)],
+  ['age', (a, b) => compare(b.creationTime ?? '', a.creationTime ?? '')],
+]);
+
+export function sorted(workloads: Iterable<Workload>, sort = ''): Workload[] {
+  const order = ORDERS.get(sort) ?? ((a, b) => urgency(a) - urgency(b));
+  return [...workloads].sort(
+    (a, b) => order(a, b) || compareNames(a.name, b.name) || compare(idOf(a), idOf(b)),
+  );
+}
+
+function textOf(workload: Workload): string {
+  const { namespace, health, reason, cluster, job } = workload;
+  return [
+    referenceTo(workload),
+    namespace,
+    health,
+    reason,
+    cluster,
+    whereabouts(workload),
+    job?.id,
+    job?.checkpoint?.state,
+  ]
+    .join(' ')
+    .toLowerCase();
+}
+
+/** By every filter but health, whose buttons count what the others leave. */
+export function matching(workloads: Workload[], { q = '', kind, namespace, member }: Route): Workload[] {
+  const words = q.toLowerCase().split(/\s+/).filter(Boolean);
+  return workloads.filter(
+    (workload) =>
+      (!kind || workload.kind === kind) &&
+      (!namespace || workload.namespace === namespace) &&
+      (!member || isOn(workload, member)) &&
+      words.every((word) => textOf(workload).includes(word)),
+  );
+}
+
+export function countsOf(workloads: Workload[]): [Health, number][] {
+  return HEALTHS.map((health) => [health, workloads.filter((each) => each.health === health).length]);
+}

@@ -1,0 +1,27 @@
+// What the server tells the page. The two come from one build, so this is no public format.
+import type { Member, Workload } from '../view/model.ts';
+
+export const STREAM_PATH = '/events';
+/** In the stream's query: the id of the one workload to follow in full. */
+export const FOCUS_PARAMETER = 'workload';
+export const HEARTBEAT_MS = 10_000;
+
+export interface Origin {
+  /** The context's name, or the API server's address. */
+  cluster: string;
+  /** All of them if undefined. */
+  namespace?: string;
+}
+
+export interface Update {
+  type: 'update';
+  members: Member[];
+  warnings: string[];
+  outage?: string;
+  /** Since the last update of this stream. */
+  changed: Workload[];
+  removed: string[];
+}
+
+/** A stream starts with a heartbeat, and has its first update once the cluster has answered. */
+export type Message = Update | { type: 'heartbeat'; origin: Origin };

@@ -1,0 +1,78 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Lookout } from '../view/live/lookout.ts';
+import { FOCUS_PARAMETER, STREAM_PATH, type Origin } from './protocol.ts';
+import { streamTo } from './stream.ts';
+
+export interface Dashboard {
+  url: string;
+  close(): void;
+}
+
+const ADDRESS = '127.0.0.1';
+/** A site that points its own name at this address must get nothing. Any port will do, as with `ssh -L`. */
+const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
+
+/** The bundler puts them beside this module's chunk. */
+const ASSETS = [
+  { path: '/', file: 'page.html', type: 'text/html' },
+  { path: '/page.js', file: 'page.js', type: 'text/javascript' },
+  { path: '/page.css', file: 'page.css', type: 'text/css' },
+  { path: '/page.svg', file: 'page.svg', type: 'image/svg+xml' },
+];
+
+const HEADERS = new Map([
+  [
+    'content-security-policy',
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+      "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'",
+  ],
+  ['cross-origin-opener-policy', 'same-origin'],
+  ['cross-origin-resource-policy', 'same-origin'],
+  ['x-content-type-options', 'nosniff'],
+  ['referrer-policy', 'no-referrer'],
+  ['cache-control', 'no-store'],
+]);
+
+function refuse(response: ServerResponse, code: number, text: string): void {
+  response.writeHead(code, { 'content-type': 'text/plain; charset=utf-8' }).end(`${text}\n`);
+}
+
+/** Another site could not read the stream, but opening it would set watches going. */
+function isFromAnotherSite({ headers }: IncomingMessage): boolean {
+  return !['same-origin', 'none', undefined].includes(headers['sec-fetch-site']);
+}
+
+export async function serveDashboard(lookout: Lookout, origin: Origin, port: number): Promise<Dashboard> {
+  const assets = await Promise.all(
+    ASSETS.map(async (asset) => ({ ...asset, body: await readFile(new URL(asset.file, import.meta.url)) })),
+  );
+  const server = createServer((request, response) => {
+    response.setHeaders(HEADERS);
+    if (!LOOPBACK_HOST.test(request.headers.host ?? ''))
+      return refuse(response, 403, 'The dashboard answers only to localhost and 127.0.0.1');
+    if (request.method !== 'GET')
+      return refuse(response.setHeader('allow', 'GET'), 405, 'The dashboard is read-only');
+    const [path, query] = (request.url ?? '').split('?');
+    const asset = assets.find((each) => each.path === path);
+    if (asset)
+      return void response.writeHead(200, { 'content-type': `${asset.type}; charset=utf-8` }).end(asset.body);
+    if (path !== STREAM_PATH) return refuse(response, 404, 'There is no such page');
+    if (isFromAnotherSite(request)) return refuse(response, 403, 'Only the dashboard itself may open this');
+    streamTo(response, {
+      lookout,
+      origin,
+      focus: new URLSearchParams(query).get(FOCUS_PARAMETER) ?? undefined,
+    });
+  });
+  await once(server.listen(port, ADDRESS), 'listening').catch((cause: NodeJS.ErrnoException) => {
+    const why = cause.code === 'EADDRINUSE' ? 'it is in use' : cause.message;
+    throw new Error(`cannot listen on port ${port}: ${why}; choose another with --port`, { cause });
+  });
+  return {
+    url: `http://${ADDRESS}:${(server.address() as AddressInfo).port}/`,
+    close: () => server.close().closeAllConnections(),
+  };
+}
