@@ -5,7 +5,7 @@ import type { Access } from './access.ts';
 import { pause } from './backoff.ts';
 import { ApiError, hasCode } from './errors.ts';
 import { forEachLine } from './lines.ts';
-import { readText, Transport, type HttpReply, type HttpRequest } from './transport.ts';
+import { readText, Transport, type HttpReply, type HttpRequest, type WholeReply } from './transport.ts';
 
 export const FIELD_MANAGER = 'spillway';
 
@@ -54,8 +54,7 @@ export function pathOf(
   return pairs.length > 0 ? `${path}?${pairs.join('&')}` : path;
 }
 
-async function refusalOf({ statusCode, headers, body }: HttpReply): Promise<ApiError> {
-  const text = await readText(body, MAX_EVENT_BYTES);
+function refusalOf({ statusCode, headers, text }: WholeReply): ApiError {
   let status: unknown;
   try {
     status = JSON.parse(text);
@@ -116,7 +115,8 @@ export class KubeClient {
   ): Promise<void> {
     const path = pathOf(resource, { namespace }, { ...query, watch: true });
     return this.exchange({ method: 'GET', path, timeoutMs, signal }, async (reply) => {
-      if (reply.statusCode !== 200) throw await refusalOf(reply);
+      if (reply.statusCode !== 200)
+        throw refusalOf({ ...reply, text: await readText(reply.body, MAX_EVENT_BYTES) });
       onOpen();
       await forEachLine(reply.body, MAX_EVENT_BYTES, (line) => {
         const event = parseJson(line) as WatchEvent<T> | { type: 'ERROR'; object: { code: number } };
@@ -202,18 +202,20 @@ export class KubeClient {
   }
 
   async #call<T>(call: Call): Promise<T> {
-    const { timeoutMs, signal } = this.#options;
+    const { timeoutMs, signal, beforeWrite, onReply } = this.#options;
     for (let tries = 1; ; tries++) {
+      if (call.method !== 'GET') beforeWrite?.();
+      let reply: WholeReply | undefined;
       try {
-        return await this.exchange({ ...call, timeoutMs }, async (reply) => {
-          if (reply.statusCode >= 300) throw await refusalOf(reply);
-          return parseJson(await readText(reply.body)) as T;
-        });
-      } catch (error) {
-        // A throttled request was not carried out, so repeating it is always safe.
-        if (!hasCode(error, 429) || tries === MAX_THROTTLED_TRIES) throw error;
-        await pause(Math.min(error.retryAfterMs || 1000, MAX_RETRY_AFTER_MS), signal);
+        reply = await this.#transport.call({ ...call, timeoutMs, signal });
+      } finally {
+        onReply?.(call.method, reply?.statusCode ?? 0);
       }
+      if (reply.statusCode < 300) return parseJson(reply.text) as T;
+      const refusal = refusalOf(reply);
+      // A throttled request was not carried out, so repeating it is always safe.
+      if (reply.statusCode !== 429 || tries === MAX_THROTTLED_TRIES) throw refusal;
+      await pause(Math.min(refusal.retryAfterMs || 1000, MAX_RETRY_AFTER_MS), signal);
     }
   }
 }

@@ -15,35 +15,55 @@ export interface HttpRequest {
 
 export type HttpReply = Pick<Dispatcher.ResponseData, 'statusCode' | 'headers'> & { body: Readable };
 
-const CREDENTIALS_MAX_AGE_MS = 60_000;
+export type WholeReply = Omit<HttpReply, 'body'> & { text: string };
 
-/** Runs one exchange under the request's deadline. A plain timer, as `AbortSignal.any` leaks on Node 20. */
-export async function withDeadline<T>(
-  { timeoutMs, signal }: Pick<HttpRequest, 'timeoutMs' | 'signal'>,
-  exchange: (signal: AbortSignal) => Promise<T>,
+type Deadline = Pick<HttpRequest, 'timeoutMs' | 'signal'>;
+
+const CREDENTIALS_MAX_AGE_MS = 60_000;
+/** Above a full page of the largest objects, and below the longest string that V8 can make. */
+const MAX_REPLY_BYTES = 500 * 2 ** 20;
+
+const tooLong = (maxBytes: number): Error => new Error(`the answer is longer than ${maxBytes} bytes`);
+
+/** Gives up when the time is over or the signal aborts. A plain timer, as `AbortSignal.any` leaks on Node 20. */
+function untilDeadline<T>(
+  { timeoutMs, signal }: Deadline,
+  exchange: () => Promise<T>,
+  abort: (reason: Error) => void,
 ): Promise<T> {
-  signal?.throwIfAborted();
-  const controller = new AbortController();
-  let abort!: (reason: unknown) => void;
-  // An abort alone does not interrupt a TLS handshake or a credential plugin.
-  const aborted = new Promise<never>((_, reject) => {
-    abort = (reason) => {
-      controller.abort(reason);
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    // An abort alone does not interrupt a TLS handshake or a credential plugin.
+    const giveUp = (reason: Error): void => {
+      end();
+      abort(reason);
       reject(reason);
     };
+    const timer = setTimeout(
+      () => giveUp(new Error(`no complete answer within ${timeoutMs / 1000} s`)),
+      timeoutMs,
+    );
+    const cancel = (): void => giveUp(signal?.reason as Error);
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', cancel);
+    };
+    signal?.addEventListener('abort', cancel);
+    exchange().finally(end).then(resolve, reject);
   });
-  const timer = setTimeout(
-    () => abort(new Error(`no complete answer within ${timeoutMs / 1000} s`)),
-    timeoutMs,
+}
+
+/** Runs one exchange under the request's deadline. */
+export function withDeadline<T>(
+  deadline: Deadline,
+  exchange: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController();
+  return untilDeadline(
+    deadline,
+    async () => exchange(controller.signal),
+    (reason) => controller.abort(reason),
   );
-  const cancel = (): void => abort(signal?.reason);
-  signal?.addEventListener('abort', cancel);
-  try {
-    return await Promise.race([exchange(controller.signal), aborted]);
-  } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener('abort', cancel);
-  }
 }
 
 export async function readText(body: Readable, maxBytes = Infinity): Promise<string> {
@@ -51,7 +71,7 @@ export async function readText(body: Readable, maxBytes = Infinity): Promise<str
   let size = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size > maxBytes) throw new Error(`the answer is longer than ${maxBytes} bytes`);
+    if (size > maxBytes) throw tooLong(maxBytes);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();
@@ -76,16 +96,48 @@ export class Transport {
   /** `read` must consume the body. */
   send<T>(request: HttpRequest, read: (reply: HttpReply) => Promise<T>): Promise<T> {
     return withDeadline(request, async (signal) => {
-      const { headers, tls } = await this.#currentCredentials();
-      const reply = await this.#pool(tls).request({
-        method: request.method,
-        path: this.#prefix + request.path,
-        headers: { 'user-agent': 'spillway', accept: 'application/json', ...headers, ...request.headers },
-        body: request.body,
+      const credentials = await this.#currentCredentials();
+      const reply = await this.#pool(credentials.tls).request({
+        ...this.#optionsFor(request, credentials),
         signal,
       });
       if (reply.statusCode === 401) this.#credentialsExpireAt = 0;
       return read(reply);
+    });
+  }
+
+  /** For a reply that is wanted whole. With no stream and no signal of its own, it costs much less than `send`. */
+  call(request: HttpRequest): Promise<WholeReply> {
+    let started: Dispatcher.DispatchController | undefined;
+    let abandoned: Error | undefined;
+    const exchange = async (): Promise<WholeReply> => {
+      const credentials = await this.#currentCredentials();
+      const reply: WholeReply = { statusCode: 0, headers: {}, text: '' };
+      const chunks: Buffer[] = [];
+      let size = 0;
+      await new Promise((resolve, reject) => {
+        this.#pool(credentials.tls).dispatch(this.#optionsFor(request, credentials), {
+          onRequestStart(controller) {
+            started = controller;
+            // A write that was given up while it waited for a connection must never be sent.
+            if (abandoned) controller.abort(abandoned);
+          },
+          onResponseStart: (_, statusCode, headers) => void Object.assign(reply, { statusCode, headers }),
+          onResponseData(controller, chunk) {
+            chunks.push(chunk);
+            if ((size += chunk.length) > MAX_REPLY_BYTES) controller.abort(tooLong(MAX_REPLY_BYTES));
+          },
+          onResponseEnd: resolve,
+          onResponseError: (_, error) => reject(error),
+        });
+      });
+      if (reply.statusCode === 401) this.#credentialsExpireAt = 0;
+      reply.text = (chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks)).toString();
+      return reply;
+    };
+    return untilDeadline(request, exchange, (reason) => {
+      abandoned = reason;
+      started?.abort(reason);
     });
   }
 
@@ -98,6 +150,18 @@ export class Transport {
 
   async close(): Promise<void> {
     await this.#connection?.pool.destroy();
+  }
+
+  #optionsFor(
+    { method, path, headers, body }: HttpRequest,
+    credentials: Credentials,
+  ): Dispatcher.DispatchOptions {
+    return {
+      method,
+      path: this.#prefix + path,
+      headers: { 'user-agent': 'spillway', accept: 'application/json', ...credentials.headers, ...headers },
+      body,
+    };
   }
 
   #currentCredentials(): Promise<Credentials> {
