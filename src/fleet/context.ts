@@ -15,4 +15,6 @@ export interface Context extends Pick<Environment, 'client' | 'events' | 'metric
   wakeWork(work: Work): void;
   /** Whether the binding has news that it has not acted on yet. */
   isBindingPending(key: string): boolean;
+  /** Whether more bindings have news than can have a pass at once. */
+  isBacklogged(): boolean;
 }

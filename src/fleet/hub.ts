@@ -51,6 +51,7 @@ export class Hub {
       wakeBinding: (key) => this.#wake('ResourceBinding', key),
       wakeWork: (work) => this.#members.dispatcherOf(clusterOfWork(work))?.wake(work),
       isBindingPending: (key) => this.#loops.ResourceBinding.queue.has(key),
+      isBacklogged: () => this.#loops.ResourceBinding.queue.isBacklogged,
     };
     const bindings = new BindingReconciler(this.#context);
     this.#members = new MemberReconciler(this.#context, {

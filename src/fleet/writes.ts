@@ -46,11 +46,10 @@ export class Writer {
   /** Creates `next`, or replaces `old` with it. */
   async save<T extends KubeObject>(cache: Cache<T>, old: T | undefined, next: T): Promise<T> {
     if (old && sameJson(old, next)) return old;
-    const stored = await (old
+    const request = old
       ? this.#client.replace(cache.resource, next)
-      : this.#client.create(cache.resource, next));
-    cache.wrote(stored);
-    return stored;
+      : this.#client.create(cache.resource, next);
+    return cache.write(next.metadata, request);
   }
 
   async retag<T extends KubeObject>(
@@ -60,9 +59,7 @@ export class Writer {
   ): Promise<T> {
     const patch = metadataPatch(object, next);
     if (!patch) return object;
-    const stored = await this.#client.patch<T>(cache.resource, object.metadata, patch);
-    if (!stored.metadata.deletionTimestamp) cache.wrote(stored);
-    return stored;
+    return cache.edit(object.metadata, this.#client.patch<T>(cache.resource, object.metadata, patch));
   }
 
   async release<T extends KubeObject>(cache: Cache<T>, object: T, ...ours: string[]): Promise<void> {

@@ -1,4 +1,4 @@
-import { keyOf, type KubeObject, type Resource } from '../api/object.ts';
+import { keyOf, type KubeObject, type Metadata, type Resource } from '../api/object.ts';
 import { aborted, childStop } from './backoff.ts';
 import { FIELD_MANAGER, type KubeClient } from './client.ts';
 import { Informer, type WatchScope } from './informer.ts';
@@ -66,8 +66,20 @@ export class Cache<T extends KubeObject = KubeObject> {
     return this.#informerFor(namespace)?.synced ?? false;
   }
 
-  wrote(object: T): void {
-    this.#informerFor(object.metadata.namespace)?.wrote(object);
+  /** Records the answer to a write of ours. The next pass sees it, and it wakes nobody. */
+  write(target: Metadata, request: Promise<T>): Promise<T> {
+    return this.store.awaiting(
+      keyOf(target),
+      request.then((stored) => {
+        this.#informerFor(target.namespace)?.wrote(stored);
+        return stored;
+      }),
+    );
+  }
+
+  /** For a change of metadata. It may be the end of an object that is being deleted, which only the watch can tell. */
+  edit(target: Metadata, request: Promise<T>): Promise<T> {
+    return target.deletionTimestamp ? request : this.write(target, request);
   }
 
   /** Watches until aborted. */

@@ -70,3 +70,25 @@ it('holds the newest version of each object, in its group, whatever the order of
   });
   fc.assert(property);
 });
+
+it("wakes nobody for an echo that comes before the answer, but does for another's change", async () => {
+  const { store, woken } = openStore();
+  const alone = store.awaiting('ns/a', Promise.resolve(pod('a', 2, 'x')));
+  store.put(pod('a', 2, 'x'));
+  await alone;
+  expect([store.inGroup('x'), [...woken]]).toEqual([[pod('a', 2, 'x')], []]);
+
+  const overtaken = store.awaiting('ns/a', Promise.resolve(pod('a', 3, 'x')));
+  store.put(pod('a', 3, 'x'));
+  store.put(pod('a', 4, 'x'));
+  await overtaken;
+  expect([...woken]).toEqual(['x']);
+});
+
+it('tells of a change that came during a write whose answer was lost', async () => {
+  const { store, woken } = openStore();
+  const lost = store.awaiting('ns/a', Promise.reject(new Error('lost')));
+  store.put(pod('a', 2, 'x'));
+  await expect(lost).rejects.toThrow('lost');
+  expect([...woken]).toEqual(['x']);
+});

@@ -13,6 +13,8 @@ export function isNewer(a: string | undefined = '', b: string | undefined = ''):
 export class Store<T extends KubeObject> {
   readonly #objects = new Map<string, T>();
   readonly #groups = new Map<string, Map<string, T>>();
+  /** By key, the changes that were heard of while a write of ours was under way. */
+  readonly #held = new Map<string, { group: string; version?: string }[]>();
   readonly #groupOf: (object: T) => string | undefined;
   readonly #onChange: (group: string) => void;
 
@@ -42,27 +44,48 @@ export class Store<T extends KubeObject> {
     const key = keyOf(object.metadata);
     const old = this.#objects.get(key);
     if (old && !isNewer(object.metadata.resourceVersion, old.metadata.resourceVersion)) return;
-    if (old) this.#drop(key, old, quietly);
+    const tell = (group: string): void => {
+      if (quietly) return;
+      const held = this.#held.get(key);
+      if (held) held.push({ group, version: object.metadata.resourceVersion });
+      else this.#onChange(group);
+    };
+    if (old) this.#drop(key, old, tell);
     this.#objects.set(key, object);
     const group = this.#groupOf(object);
     if (group === undefined) return;
     this.#groups.set(group, (this.#groups.get(group) ?? new Map<string, T>()).set(key, object));
-    if (!quietly) this.#onChange(group);
+    tell(group);
+  }
+
+  /** An echo often comes before the answer, so news of this key waits until the two can be told apart. */
+  async awaiting(key: string, write: Promise<T>): Promise<T> {
+    if (this.#held.has(key)) return write;
+    const held: { group: string; version?: string }[] = [];
+    let stored: T | undefined;
+    this.#held.set(key, held);
+    try {
+      return (stored = await write);
+    } finally {
+      this.#held.delete(key);
+      for (const { group, version } of held)
+        if (version !== stored?.metadata.resourceVersion) this.#onChange(group);
+    }
   }
 
   /** Records that the object was absent at `resourceVersion`. One made since then stays. */
   remove(key: string, resourceVersion: string | undefined): void {
     const old = this.#objects.get(key);
-    if (old && !isNewer(old.metadata.resourceVersion, resourceVersion)) this.#drop(key, old, false);
+    if (old && !isNewer(old.metadata.resourceVersion, resourceVersion)) this.#drop(key, old, this.#onChange);
   }
 
-  #drop(key: string, old: T, quietly: boolean): void {
+  #drop(key: string, old: T, tell: (group: string) => void): void {
     this.#objects.delete(key);
     const group = this.#groupOf(old);
     if (group === undefined) return;
     const members = this.#groups.get(group);
     members?.delete(key);
     if (members?.size === 0) this.#groups.delete(group);
-    if (!quietly) this.#onChange(group);
+    tell(group);
   }
 }

@@ -120,14 +120,14 @@ export class Children {
   async #create(owner: KubeObject, wanted: KubeObject): Promise<void> {
     const { resource } = this.#cacheOf(wanted);
     try {
-      this.#record(owner, wanted, await this.#client.create(resource, wanted));
+      await this.#record(owner, wanted, this.#client.create(resource, wanted));
     } catch (error) {
       const live = hasCode(error, 409) ? await this.#client.get(resource, wanted.metadata) : undefined;
       if (!live) throw error;
       const taken = this.#claimTo(owner, live);
       if (taken) throw taken;
       // Ours after all: the answer to an earlier create was lost, or our label was removed.
-      if (satisfies(live, wanted)) this.#record(owner, wanted, live);
+      if (satisfies(live, wanted)) await this.#record(owner, wanted, Promise.resolve(live));
       else await this.#apply(owner, wanted, live);
     }
   }
@@ -138,13 +138,16 @@ export class Children {
     await this.#convertOwnership(live);
     // The uid keeps this from creating the object anew, or changing a successor.
     const pinned = { ...wanted, metadata: { ...wanted.metadata, uid: live.metadata.uid } };
-    this.#record(owner, wanted, await this.#client.apply(this.#cacheOf(wanted).resource, pinned));
+    await this.#record(owner, wanted, this.#client.apply(this.#cacheOf(wanted).resource, pinned));
   }
 
   async #patch(live: KubeObject, patch: { metadata?: object }): Promise<void> {
     const cache = this.#cacheOf(live);
     const metadata = { ...patch.metadata, uid: live.metadata.uid };
-    cache.wrote(await this.#client.patch(cache.resource, live.metadata, { ...patch, metadata }));
+    await cache.write(
+      live.metadata,
+      this.#client.patch(cache.resource, live.metadata, { ...patch, metadata }),
+    );
   }
 
   /** An apply prunes only what an earlier apply set, so the fields of our create are relabelled as applied. */
@@ -158,15 +161,14 @@ export class Children {
       { op: 'replace', path: '/metadata/resourceVersion', value: live.metadata.resourceVersion },
       { op: 'replace', path: `/metadata/managedFields/${ours.indexOf('Update')}/operation`, value: 'Apply' },
     ];
-    cache.wrote(await this.#client.patch(cache.resource, live.metadata, patch));
+    await cache.write(live.metadata, this.#client.patch(cache.resource, live.metadata, patch));
   }
 
-  #record(owner: KubeObject, wanted: KubeObject, live: KubeObject): void {
-    if (!satisfies(live, wanted)) {
-      const key = keyOf(owner.metadata);
-      const known = this.#tolerated.get(key) ?? new Map<string, string>();
-      this.#tolerated.set(key, known.set(identityOf(wanted), fingerprint(wanted, live)));
-    }
-    this.#cacheOf(live).wrote(live);
+  async #record(owner: KubeObject, wanted: KubeObject, request: Promise<KubeObject>): Promise<void> {
+    const live = await this.#cacheOf(wanted).write(wanted.metadata, request);
+    if (satisfies(live, wanted)) return;
+    const key = keyOf(owner.metadata);
+    const known = this.#tolerated.get(key) ?? new Map<string, string>();
+    this.#tolerated.set(key, known.set(identityOf(wanted), fingerprint(wanted, live)));
   }
 }

@@ -25,7 +25,7 @@ export class Controller<T extends Managed> {
   readonly #env: Environment;
   readonly #queue: WorkQueue;
   readonly #primary: Cache<T>;
-  readonly #caches: Omit<Cache, 'store' | 'wrote'>[];
+  readonly #caches: Omit<Cache, 'store' | 'write' | 'edit'>[];
   readonly #children: Children;
   readonly #departures: Departures;
   readonly #failures = new Map<string, number>();
@@ -68,7 +68,9 @@ export class Controller<T extends Managed> {
   /** Watches until aborted. */
   async run(signal: AbortSignal): Promise<void> {
     this.reconfigure();
+    const stopYielding = this.#env.events.yieldTo(this.#queue);
     await Promise.all(this.#caches.map((cache) => cache.run(signal, () => this.#wakeAll())));
+    stopYielding();
     this.#endMetrics();
   }
 
@@ -227,8 +229,7 @@ export class Controller<T extends Managed> {
   /** Only over the version that the pass read. */
   async #editMetadata({ metadata }: T, change: object): Promise<void> {
     const patch = { metadata: { ...change, resourceVersion: metadata.resourceVersion } };
-    const edited = await this.#env.client.patch<T>(this.#reconciler.resource, metadata, patch);
-    if (!edited.metadata.deletionTimestamp) this.#primary.wrote(edited);
+    await this.#primary.edit(metadata, this.#env.client.patch<T>(this.#reconciler.resource, metadata, patch));
   }
 
   #announce(object: T, notice: Notice): void {

@@ -5,7 +5,9 @@ import type { KubeObject } from '../api/object.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';
 import { EVENTS } from '../kube/resources.ts';
+import { Lull } from './lull.ts';
 import type { Metrics } from './metrics.ts';
+import type { WorkQueue } from './queue.ts';
 
 /** Something that happened to an object, for `kubectl describe`. */
 export interface Notice {
@@ -30,7 +32,10 @@ export class EventRecorder {
   readonly #client: KubeClient;
   readonly #log: Logger;
   readonly #metrics: Metrics;
-  readonly #waiting: EventObject[] = [];
+  readonly #waiting: { event: EventObject; since: number }[] = [];
+  readonly #queues = new Set<WorkQueue>();
+  readonly #lull = new Lull(() => !this.#isFlushing && [...this.#queues].some((queue) => queue.isBacklogged));
+  #isFlushing = false;
   #draining: Promise<void> | undefined;
 
   constructor(client: KubeClient, log: Logger, metrics: Metrics) {
@@ -46,7 +51,7 @@ export class EventRecorder {
     this.#log[type === 'Warning' ? 'warn' : 'info']({ kind, namespace, name, reason }, message);
     if (this.#waiting.length >= MAX_WAITING) return this.#metrics.droppedEvents.inc();
     const now = timestamp(Date.now());
-    this.#waiting.push({
+    const event = {
       apiVersion: EVENTS.apiVersion,
       kind: EVENTS.kind,
       // The same news has the same name, so a repeat raises a count in place of adding an object.
@@ -62,16 +67,26 @@ export class EventRecorder {
       count: 1,
       firstTimestamp: now,
       lastTimestamp: now,
-    });
+    };
+    this.#waiting.push({ event, since: performance.now() });
     this.#draining ??= this.#drain();
   }
 
+  /** Events wait while this queue has a backlog, until the returned function is called. */
+  yieldTo(queue: WorkQueue): () => void {
+    this.#queues.add(queue);
+    return () => this.#queues.delete(queue);
+  }
+
   async flush(): Promise<void> {
+    this.#isFlushing = this.#draining !== undefined;
     await this.#draining;
   }
 
   async #drain(): Promise<void> {
-    for (let event = this.#waiting.shift(); event; event = this.#waiting.shift()) {
+    for (let next = this.#waiting.shift(); next; next = this.#waiting.shift()) {
+      const { event, since } = next;
+      await this.#lull.wait(since);
       try {
         await this.#write(event);
       } catch (error) {
@@ -80,6 +95,7 @@ export class EventRecorder {
       }
     }
     this.#draining = undefined;
+    this.#isFlushing = false;
   }
 
   async #write(event: EventObject): Promise<void> {

@@ -2,10 +2,10 @@ import type { Logger } from 'pino';
 import { backoffMs } from '../kube/backoff.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';
 import type { Metrics } from './metrics.ts';
-import { WorkQueue } from './queue.ts';
+import { WorkQueue, type Aside } from './queue.ts';
 
 /** Resolves to the milliseconds after which to look again, if nothing changes before. */
-export type KeyedPass = (key: string, failures: number) => Promise<number | undefined>;
+export type KeyedPass = (key: string, failures: number, aside: Aside) => Promise<number | undefined>;
 
 const MAX_RETRY_MS = 10_000;
 const MAX_TIMER_MS = 3_600_000;
@@ -22,11 +22,11 @@ export class Loop {
     pass: KeyedPass,
   ) {
     for (const result of ['ok', 'error']) metrics.passes.inc({ kind, result }, 0);
-    this.queue = new WorkQueue(concurrency, async (key) => {
+    this.queue = new WorkQueue(concurrency, async (key, aside) => {
       const failures = this.#failures.get(key) ?? 0;
       const stopTimer = metrics.passSeconds.startTimer({ kind });
       try {
-        const againInMs = (await pass(key, failures)) ?? Infinity;
+        const againInMs = (await pass(key, failures, aside)) ?? Infinity;
         this.#failures.delete(key);
         if (againInMs < Infinity) this.queue.addAfter(key, Math.max(0, Math.min(againInMs, MAX_TIMER_MS)));
         metrics.passes.inc({ kind, result: 'ok' });

@@ -27,6 +27,11 @@ export class WorkQueue {
     return this.#waiting.size + this.#running.size;
   }
 
+  /** Whether there is more to do than there are slots for. */
+  get isBacklogged(): boolean {
+    return this.#returning.length + this.#waiting.size + this.#busy > this.#concurrency;
+  }
+
   /** Keys that are running beyond a lower limit finish undisturbed. */
   resize(concurrency: number): void {
     this.#concurrency = concurrency;

@@ -121,8 +121,10 @@ export async function writeStatus<T extends Managed>(
   if (sameJson({ ...next, lastUpdateTime: object.status?.lastUpdateTime }, object.status)) return false;
   const status = { ...next, lastUpdateTime: timestamp(Date.now()) };
   const metadata = { ...object.metadata, managedFields: undefined };
-  const stored = await client.replace(cache.resource, { ...object, metadata, status }, 'status');
-  cache.wrote(stored);
+  const stored = await cache.write(
+    metadata,
+    client.replace(cache.resource, { ...object, metadata, status }, 'status'),
+  );
   if (
     stored.status?.lastUpdateTime === undefined ||
     !sameJson({ ...stored.status, conditions: [] }, { ...status, conditions: [] })

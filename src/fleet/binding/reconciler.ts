@@ -9,6 +9,7 @@ import { findResource } from '../../kube/discovery.ts';
 import { satisfies } from '../../kube/drift.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { PAUSED_ANNOTATION } from '../../runtime/controller.ts';
+import { LULL_PATIENCE_MS } from '../../runtime/lull.ts';
 import { objectionIn, pausedStatus, writeStatus } from '../../runtime/status.ts';
 import type { Context } from '../context.ts';
 import { announceMove } from '../handover/announce.ts';
@@ -41,7 +42,7 @@ export class BindingReconciler {
   readonly #startedAt = Date.now();
   /** By binding, then cluster. A restart forgets them, which only ever delays a failover. */
   readonly #unhealthySince = new Map<string, Map<string, number>>();
-  readonly #gatheringSince = new Map<string, number>();
+  readonly #gatheringUntil = new Map<string, number>();
   /** The bindings that more capacity could help. */
   readonly waitingForRoom = new Set<string>();
 
@@ -164,8 +165,9 @@ export class BindingReconciler {
       : satisfies(template.status ?? {}, status) && satisfies(status, template.status);
     if (isSame) return;
     const stamped = interpreter.mirrorsStatus ? { ...status, lastUpdateTime: timestamp(now) } : status;
-    cache.wrote(
-      await this.#context.client.replace(cache.resource, { ...template, status: stamped }, 'status'),
+    await cache.write(
+      template.metadata,
+      this.#context.client.replace(cache.resource, { ...template, status: stamped }, 'status'),
     );
   }
 
@@ -291,14 +293,16 @@ export class BindingReconciler {
     // Just after a start, it is not yet known why a member is not ready. Its first probe wakes every binding.
     if (sighting.members.some(({ isReady, isProbed }) => !isReady && !isProbed) && sighting.binding?.status)
       return GATHER_MS;
-    if (!isAwaited) return void this.#gatheringSince.delete(key);
-    const since = this.#gatheringSince.get(key) ?? sighting.now;
-    this.#gatheringSince.set(key, since);
-    return sighting.now < since + GATHER_MS ? since + GATHER_MS - sighting.now : undefined;
+    if (!isAwaited) return void this.#gatheringUntil.delete(key);
+    // In a burst, members' first answers wait for a lull.
+    const isLate = !sighting.binding && !sighting.isSingle && this.#context.isBacklogged();
+    const until = this.#gatheringUntil.get(key) ?? sighting.now + GATHER_MS + (isLate ? LULL_PATIENCE_MS : 0);
+    this.#gatheringUntil.set(key, until);
+    return sighting.now < until ? until - sighting.now : undefined;
   }
 
   #forget(key: string): void {
-    for (const memory of [this.#unhealthySince, this.#gatheringSince, this.waitingForRoom])
+    for (const memory of [this.#unhealthySince, this.#gatheringUntil, this.waitingForRoom])
       memory.delete(key);
   }
 }

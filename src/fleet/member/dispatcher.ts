@@ -5,6 +5,8 @@ import { findResource } from '../../kube/discovery.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { isListing, KindWatches } from '../../kube/kind-watches.ts';
 import { Loop } from '../../runtime/loop.ts';
+import { Lull } from '../../runtime/lull.ts';
+import type { Aside } from '../../runtime/queue.ts';
 import { watchScopeOf } from '../../runtime/watch-scope.ts';
 import { objectionIn, type Statement } from '../../runtime/status.ts';
 import type { Context } from '../context.ts';
@@ -88,6 +90,7 @@ export class Dispatcher {
   readonly #member: Member;
   readonly #signal: AbortSignal;
   readonly #loop: Loop;
+  readonly #lull = new Lull(() => this.#context.isBacklogged() || this.#loop.queue.isBacklogged);
   readonly #watches: KindWatches<Interpreted>;
   /** By Work, until its status has it: an object may be deleted before a pass has seen it finish. */
   readonly #finished = new Map<string, Interpreted>();
@@ -100,8 +103,8 @@ export class Dispatcher {
     this.#context = context;
     this.#member = member;
     this.#signal = signal;
-    this.#loop = new Loop(workKind.resource.kind, settings.concurrency, { metrics, log }, (key, failures) =>
-      this.#pass(key, failures),
+    this.#loop = new Loop(workKind.resource.kind, settings.concurrency, { metrics, log }, (...args) =>
+      this.#pass(...args),
     );
     this.#watches = new KindWatches({
       client: member.client,
@@ -138,6 +141,7 @@ export class Dispatcher {
   }
 
   drain(): Promise<void> {
+    this.#lull.release();
     return this.#loop.queue.stop();
   }
 
@@ -149,7 +153,7 @@ export class Dispatcher {
     return this.#context.state.works.store.values().filter((work) => clusterOfWork(work) === this.#cluster);
   }
 
-  async #pass(key: string, failures: number): Promise<number | undefined> {
+  async #pass(key: string, failures: number, aside: Aside): Promise<number | undefined> {
     const work = this.#context.state.works.store.get(key);
     // The key may come from an annotation in the member, which must not reach another member's Work.
     const isMine = work !== undefined && clusterOfWork(work) === this.#cluster;
@@ -164,10 +168,10 @@ export class Dispatcher {
     if (restMs <= 0) this.#repairs.delete(key);
     else if (count > EAGER_REPAIRS && work.status?.observedGeneration === work.metadata.generation)
       return restMs;
-    return this.#dispatch(key, work, failures);
+    return this.#dispatch(key, work, failures, aside);
   }
 
-  async #dispatch(key: string, seen: Work, failures: number): Promise<number | undefined> {
+  async #dispatch(key: string, seen: Work, failures: number, aside: Aside): Promise<number | undefined> {
     const { state, writer } = this.#context;
     const findings = workKind.check(seen);
     const objection = objectionIn(findings);
@@ -198,6 +202,7 @@ export class Dispatcher {
       this.#repairs.set(key, { count: (this.#repairs.get(key)?.count ?? 0) + 1, at: Date.now() });
 
     const { problem } = results.find((result) => result.problem) ?? {};
+    if (!problem && this.#mayReportLate(work)) await aside(this.#lull.wait());
     await this.#report(
       work,
       results.flatMap(({ status }) => status ?? []),
@@ -206,6 +211,17 @@ export class Dispatcher {
     if (this.#finished.get(key) === finished) this.#finished.delete(key);
     if (failure) throw failure;
     return problem || results.some(({ isForeign }) => isForeign) ? RECHECK_MS : undefined;
+  }
+
+  /** That a new copy has arrived can be told after the others have been sent. A job's record is needed to run it once. */
+  #mayReportLate(work: Work): boolean {
+    const { interpreterOf } = this.#context;
+    return (
+      !work.status &&
+      !manifestsOf(work).some(
+        (each) => mustRunOnce(each, interpreterOf(each)) || interpreterOf(each).isFinished,
+      )
+    );
   }
 
   /** Undefined until the kind has been listed. */

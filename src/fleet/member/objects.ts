@@ -92,8 +92,8 @@ export async function syncObject({ client, hubId }: Member, errand: Errand): Pro
     : errand.recorded;
   const { resource } = cache;
   const sent = asSent(manifest, work, hubId);
-  const written = (stored: Interpreted): Result => {
-    cache.wrote(stored);
+  const written = async (request: Promise<Interpreted>): Promise<Result> => {
+    const stored = await cache.write(sent.metadata, request);
     return {
       status: reflect(errand, stored, digestOf(sent, stored)),
       hasRepaired: work.status?.observedGeneration === work.metadata.generation,
@@ -107,7 +107,7 @@ export async function syncObject({ client, hubId }: Member, errand: Errand): Pro
     if (staysFinished(recorded, templateGenerationOf(manifest), interpreter)) return { status: recorded };
     if (work.spec.suspendDispatching) return { status: undefined, problem: SUSPENDED };
     try {
-      return written(await client.create(resource, sent));
+      return await written(client.create(resource, sent));
     } catch (error) {
       live = hasCode(error, 409) ? await client.get<Interpreted>(resource, sent.metadata) : undefined;
       if (!live) throw error;
@@ -125,7 +125,7 @@ export async function syncObject({ client, hubId }: Member, errand: Errand): Pro
   if (digestOf(sent, live) === recorded?.digest) return { status };
   if (work.spec.suspendDispatching) return { status, problem: SUSPENDED };
   try {
-    return written(await client.replace(resource, withRetained(sent, live, interpreter)));
+    return await written(client.replace(resource, withRetained(sent, live, interpreter)));
   } catch (error) {
     // The copy that runs is still worth reporting on.
     if (hasCode(error, 400, 403, 422)) return { status, problem: refusalOf(error, errand) };
