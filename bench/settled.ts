@@ -43,6 +43,10 @@ export async function untilIdle({ log }: Operator): Promise<void> {
   await waitFor('the operator to be idle', isIdle, { intervalMs: 100, timeoutMs: 600_000 });
 }
 
+export async function untilExit({ exited, log }: Operator): Promise<never> {
+  throw new Error(`The operator exited with ${await exited}: ${log.at(-1)?.msg}`);
+}
+
 /** The API server's count of writes, once it has stopped rising. */
 export async function settledWrites({ client }: Pick<Rig, 'client'>): Promise<number> {
   for (let { writes } = await serverUsage(client); ;) {
@@ -79,10 +83,7 @@ export async function settle(count: number): Promise<Settled> {
 
     const clusters = await createClusters(rig.client, count);
     const before = await serverUsage(rig.client);
-    const { seconds, verify } = await timeUntilWritten(rig, count, async () => {
-      const { exited, log } = launch();
-      throw new Error(`The operator exited with ${await exited}: ${log.at(-1)?.msg}`);
-    });
+    const { seconds, verify } = await timeUntilWritten(rig, count, () => untilExit(launch()));
     const pid = current?.pid ?? 0;
     const { cpuSeconds } = processUsage(pid);
     const serverCpuSeconds = (await serverUsage(rig.client)).cpuSeconds - before.cpuSeconds;

@@ -8,11 +8,18 @@ import { DEPLOYMENTS } from '../../src/kube/resources.ts';
 import { timeUntilCopied, withFleet, type Fleet } from '../fleet-rig.ts';
 import { follow, inParallel, NAMESPACE } from '../rig.ts';
 import { median, percentile, type Row } from '../row.ts';
-import { settledWrites, untilIdle } from '../settled.ts';
+import { settledWrites, untilExit, untilIdle } from '../settled.ts';
 import { processUsage, serverUsage } from '../usage.ts';
 
 type Sample = Record<
-  'seconds' | 'floorSeconds' | 'writes' | 'loadedMib' | 'editP99' | 'restartSeconds' | 'restartWrites',
+  | 'seconds'
+  | 'settledSeconds'
+  | 'floorSeconds'
+  | 'writes'
+  | 'loadedMib'
+  | 'editP99'
+  | 'restartSeconds'
+  | 'restartWrites',
   number
 >;
 type Deployment = KubeObject & { spec: { replicas: number } };
@@ -115,7 +122,14 @@ async function measureHub(
     await operator.stop();
     await createTemplates(fleet, names);
     const before = await allWrites();
-    const seconds = await timeUntilCopied(fleet, names.length, () => untilIdle((operator = launch())));
+    let launchedAt = 0;
+    // Nothing is asked of the hub while the clock runs: answering would cost it a tenth of its time.
+    const seconds = await timeUntilCopied(fleet, names.length, () => {
+      launchedAt = performance.now();
+      return untilExit((operator = launch()));
+    });
+    await untilIdle(operator);
+    const settledSeconds = (performance.now() - launchedAt) / 1000;
     const writes = ((await allWrites()) - before) / names.length;
     const loadedMib = processUsage(operator.pid).residentMib;
     const made = await listMade(fleet);
@@ -129,6 +143,7 @@ async function measureHub(
     return {
       sample: {
         seconds,
+        settledSeconds,
         writes,
         loadedMib,
         editP99,
@@ -163,7 +178,9 @@ export const hub: Row<Sample> = {
     const floor = Math.min(...samples.map(({ floorSeconds }) => floorSeconds));
     return [
       { name: 'until all members have them', value: of('seconds'), unit: 's' },
+      { name: 'floor', value: floor, unit: 's' },
       { name: 'over the floor', value: of('seconds') / floor, unit: '×', atMost: 2 },
+      { name: 'until every status is written', value: of('settledSeconds'), unit: 's' },
       { name: 'writes for each template', value: of('writes'), unit: '', atMost: 15 },
       { name: 'memory', value: of('loadedMib'), unit: 'MiB', atMost: 200 },
       { name: 'one edit, p99', value: of('editP99'), unit: 'ms', atMost: 200 },
