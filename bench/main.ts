@@ -1,6 +1,7 @@
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { Command, InvalidArgumentError } from 'commander';
 import type { Row } from './row.ts';
+import { bystanders } from './rows/bystanders.ts';
 import { editLatency } from './rows/edit-latency.ts';
 import { failover } from './rows/failover.ts';
 import { hub } from './rows/hub.ts';
@@ -9,10 +10,24 @@ import { memory } from './rows/memory.ts';
 import { restart } from './rows/restart.ts';
 import { spark } from './rows/spark.ts';
 import { startup } from './rows/startup.ts';
+import { tenfold } from './rows/tenfold.ts';
+import { upgrade } from './rows/upgrade.ts';
 import { settle, type Settled } from './settled.ts';
 import { formatTable } from './table.ts';
 
-const ROWS: Row[] = [startup, memory, editLatency, restart, hub, kafkaTopics, spark, failover];
+const ROWS: Row[] = [
+  startup,
+  memory,
+  editLatency,
+  restart,
+  tenfold,
+  bystanders,
+  hub,
+  kafkaTopics,
+  spark,
+  upgrade,
+  failover,
+];
 
 function count(text: string): number {
   if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError('It must be from 1 to 99999.');
@@ -22,13 +37,18 @@ function count(text: string): number {
 const program = new Command('make bench ARGS=')
   .option('--clusters <N>', 'Session clusters, and templates on the hub', count, 1000)
   .option('--runs <N>', 'Repetitions, each on fresh API servers', count, 3)
-  .option('--only <TEXT>', 'Only the rows whose name has this text')
+  .option('--only <A,B>', 'Only the rows whose name has one of these texts')
   .parse();
 const { clusters, runs, only = '' } = program.opts<{ clusters: number; runs: number; only?: string }>();
 if (process.platform !== 'linux') program.error('The benchmark needs Linux: it reads /proc.');
 
 const machine = { cpu: cpus()[0]?.model, cores: availableParallelism(), loadAtStart: loadavg()[0] };
-const chosen = ROWS.filter(({ name }) => name.toLowerCase().includes(only.toLowerCase()));
+const chosen = ROWS.filter(({ name }) =>
+  only
+    .toLowerCase()
+    .split(',')
+    .some((text) => name.toLowerCase().includes(text)),
+);
 if (chosen.length === 0)
   program.error(`--only must be part of one of: ${ROWS.map(({ name }) => name).join(', ')}`);
 const results = chosen.map((row) => ({ row, samples: [] as unknown[] }));

@@ -58,13 +58,13 @@ export async function settledWrites({ client }: Pick<Rig, 'client'>): Promise<nu
 }
 
 /** Starts the bundled operator over that many new session clusters, and measures it on the way. */
-export async function settle(count: number): Promise<Settled> {
+export async function settle(count: number, flags: string[] = []): Promise<Settled> {
   const node = await toolPath('node');
   const rig = await startRig();
   let current: Operator | undefined;
   // With the listener on, as in a pod.
   const launch = (): Operator =>
-    (current = startOperator(rig.server.kubeconfig, { node, flags: ['--http-port', '0'] }));
+    (current = startOperator(rig.server.kubeconfig, { node, flags: ['--http-port', '0', ...flags] }));
   const relaunch: Settled['relaunch'] = async () => {
     await current?.stop();
     return { startedAt: performance.now(), operator: launch() };
