@@ -7,6 +7,7 @@ import { waitFor } from '../sandbox/wait.ts';
 import type { KubeObject, Metadata, Resource } from '../src/api/object.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../src/engines/flink/model/cluster.ts';
 import { KubeClient } from '../src/kube/client.ts';
+import { hasCode } from '../src/kube/errors.ts';
 import { accessFromKubeconfig } from '../src/kube/kubeconfig.ts';
 import { OWNER_KIND_LABEL } from '../src/runtime/ownership.ts';
 
@@ -96,21 +97,36 @@ export async function startRig(): Promise<Rig> {
   }
 }
 
-/** Reports every change from now on, until the returned function is called. A watch that ends is a failure. */
+/** Reports every change from now on. It resumes: the server ends watches on a new CRD, and any that falls behind. */
 export async function follow<T extends KubeObject>(
   { server, client }: Pick<Rig, 'server' | 'client'>,
   resource: Resource,
   onChange: (object: T) => void,
 ): Promise<{ failed: Promise<never>; close: () => Promise<void> }> {
-  const { resourceVersion } = (await client.list(resource, NAMESPACE, { limit: 1 })).metadata;
+  let { resourceVersion } = (await client.list(resource, NAMESPACE, { limit: 1 })).metadata;
   const access = await accessFromKubeconfig(server.kubeconfig, undefined);
   const watcher = new KubeClient(access, { timeoutMs: WATCH_TIMEOUT_MS });
+  // Closing the client makes the watch fail, and so ends this.
+  async function watch(onOpen: () => void): Promise<never> {
+    for (;;) {
+      const options = {
+        namespace: NAMESPACE,
+        query: { resourceVersion },
+        timeoutMs: WATCH_TIMEOUT_MS,
+        onOpen,
+      };
+      await watcher
+        .watch<T>(resource, options, ({ object }) => {
+          resourceVersion = object.metadata.resourceVersion ?? resourceVersion;
+          onChange(object);
+        })
+        .catch((error: unknown) => {
+          if (!hasCode(error, 429)) throw error;
+        });
+    }
+  }
   return new Promise((resolve, reject) => {
-    const onOpen = (): void => resolve({ failed, close: () => watcher.close() });
-    const options = { namespace: NAMESPACE, query: { resourceVersion }, timeoutMs: WATCH_TIMEOUT_MS, onOpen };
-    const failed = watcher
-      .watch<T>(resource, options, ({ object }) => onChange(object))
-      .then(() => Promise.reject(new Error(`The watch on ${resource.plural} ended`)));
+    const failed = watch(() => resolve({ failed, close: () => watcher.close() }));
     failed.catch(reject);
   });
 }

@@ -5,15 +5,14 @@ import { startFaultProxy, type ProxiedRequest } from '../../sandbox/fault-proxy.
 import { installCrds, startOperator } from '../../sandbox/operator.ts';
 import { toolPath } from '../../sandbox/tools.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import type { KubeObject, Metadata, Resource } from '../../src/api/object.ts';
+import type { KubeObject, Metadata } from '../../src/api/object.ts';
 import { SPARK_APPLICATIONS, type SparkApplication } from '../../src/engines/spark/model/application.ts';
 import { APPLICATION_LABEL } from '../../src/engines/spark/model/names.ts';
 import type { Pod } from '../../src/engines/spark/pod-state.ts';
 import { KubeClient } from '../../src/kube/client.ts';
-import { hasCode } from '../../src/kube/errors.ts';
 import { accessFromKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { PODS } from '../../src/kube/resources.ts';
-import { IN_FLIGHT, inParallel, NAMESPACE, type Rig } from '../rig.ts';
+import { follow, IN_FLIGHT, inParallel, NAMESPACE, type Rig } from '../rig.ts';
 import { median, type Row } from '../row.ts';
 import { untilIdle } from '../settled.ts';
 import { processUsage } from '../usage.ts';
@@ -58,44 +57,6 @@ async function createApplication(client: KubeClient, name: string): Promise<Meta
   };
   const application = { apiVersion, kind, metadata: { namespace: NAMESPACE, name }, spec };
   return (await client.create<KubeObject>(SPARK_APPLICATIONS, application)).metadata;
-}
-
-/** Unlike the rig's `follow`, it resumes: the server ends watches on a new CRD, and any that falls behind. */
-async function follow<T extends KubeObject>(
-  { server, client }: Site,
-  resource: Resource,
-  onChange: (object: T) => void,
-): Promise<{ close: () => Promise<void> }> {
-  let { resourceVersion } = (await client.list(resource, NAMESPACE, { limit: 1 })).metadata;
-  const stop = new AbortController();
-  const { timeoutMs } = DEADLINE;
-  const access = await accessFromKubeconfig(server.kubeconfig, undefined);
-  const watcher = new KubeClient(access, { timeoutMs, signal: stop.signal });
-  const watching = (async () => {
-    while (!stop.signal.aborted) {
-      const options = {
-        namespace: NAMESPACE,
-        query: { resourceVersion },
-        timeoutMs,
-        onOpen: () => undefined,
-      };
-      await watcher
-        .watch<T>(resource, options, ({ object }) => {
-          resourceVersion = object.metadata.resourceVersion ?? resourceVersion;
-          onChange(object);
-        })
-        .catch((error: unknown) => {
-          if (!stop.signal.aborted && !hasCode(error, 429)) throw error;
-        });
-    }
-  })();
-  return {
-    async close() {
-      stop.abort();
-      await watching;
-      await watcher.close();
-    },
-  };
 }
 
 /** When each thing was first seen of each application, by watches that are the same for both sides. */
