@@ -1,87 +1,30 @@
-import { ready, stalled, type Verdict } from '../../api/conditions.ts';
+import { stalled } from '../../api/conditions.ts';
 import type { Interpreted } from '../../api/interpreter.ts';
-import { keyOf, type Resource } from '../../api/object.ts';
-import { findResource } from '../../kube/discovery.ts';
+import { keyOf } from '../../api/object.ts';
 import { hasCode } from '../../kube/errors.ts';
-import { isListing, KindWatches } from '../../kube/kind-watches.ts';
+import { KindWatches } from '../../kube/kind-watches.ts';
 import { Loop } from '../../runtime/loop.ts';
 import { Lull } from '../../runtime/lull.ts';
 import type { Aside } from '../../runtime/queue.ts';
+import { objectionIn } from '../../runtime/status.ts';
 import { watchScopeOf } from '../../runtime/watch-scope.ts';
-import { objectionIn, type Statement } from '../../runtime/status.ts';
 import type { Context } from '../context.ts';
-import { tenureIn } from '../handover/ledger.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
-import { targetsOf } from '../model/binding.ts';
 import { workKind } from '../model/kinds.ts';
-import { bindingOfWork, keyNamedBy } from '../model/marks.ts';
-import { ANNOTATIONS, clusterOfWork, FINALIZERS, groupOf, LABELS, WORK_MARKS } from '../model/names.ts';
-import {
-  manifestsOf,
-  templateGenerationOf,
-  templateUidOf,
-  type ManifestStatus,
-  type Work,
-} from '../model/work.ts';
-import { withoutManagedFields, type HubState } from '../state.ts';
+import { keyNamedBy } from '../model/marks.ts';
+import { clusterOfWork, FINALIZERS, LABELS, WORK_MARKS } from '../model/names.ts';
+import { manifestsOf, type Work } from '../model/work.ts';
+import { withoutManagedFields } from '../state.ts';
 import { withFinalizers } from '../writes.ts';
-import { refusalOf, removeObject, syncObject, type Errand, type Member, type Result } from './objects.ts';
-import { belongsTo } from './ownership.ts';
+import { refusalOf, syncObject, type Errand, type Member, type Result } from './objects.ts';
+import { removeDropped, withdraw, type Post } from './withdrawal.ts';
+import { describes, reportWork } from './work-status.ts';
 
 /** Failures that pass without a word, such as a namespace that is a moment behind its contents. */
 const QUIET_FAILURES = 4;
 const RECHECK_MS = 5000;
-const BINDING_RECHECK_MS = 100;
 /** More repairs than this in a row mean that something in the member is undoing them. */
 const EAGER_REPAIRS = 5;
-
-function describes({ identifier }: ManifestStatus, { apiVersion, kind, metadata }: Interpreted): boolean {
-  const { group = '', namespace = '' } = identifier;
-  return (
-    group === groupOf(apiVersion) &&
-    identifier.kind === kind &&
-    identifier.name === metadata.name &&
-    namespace === (metadata.namespace ?? '')
-  );
-}
-
-/** Whether the Work's binding has a use for its cluster. */
-function isWanted(state: HubState, work: Work): boolean {
-  const binding = state.bindings.get(bindingOfWork(work) ?? '');
-  const { role } = tenureIn(work) ?? {};
-  return (
-    role !== 'Standby' &&
-    role !== 'Retire' &&
-    binding !== undefined &&
-    !binding.metadata.deletionTimestamp &&
-    targetsOf(binding.spec).some(({ name }) => name === clusterOfWork(work))
-  );
-}
-
-function aspectsOf({ spec }: Work, problem: Verdict | undefined): Statement[] {
-  const dispatching: Statement = spec.suspendDispatching
-    ? {
-        type: 'Dispatching',
-        status: 'False',
-        reason: 'SuspendDispatching',
-        message: 'Nothing is created, updated or repaired',
-      }
-    : {
-        type: 'Dispatching',
-        status: 'True',
-        reason: 'Dispatching',
-        message: 'Changes are sent to the member',
-      };
-  const applied: Statement = problem
-    ? { type: 'Applied', status: 'False', reason: 'AppliedFailed', message: problem.message }
-    : {
-        type: 'Applied',
-        status: 'True',
-        reason: 'AppliedSuccessful',
-        message: 'The member has every manifest',
-      };
-  return [applied, dispatching];
-}
 
 /** Carries one member's Works out, for as long as it answers. */
 export class Dispatcher {
@@ -149,6 +92,10 @@ export class Dispatcher {
     this.#watches.keepOnly(this.#works().flatMap(manifestsOf));
   }
 
+  get #post(): Post {
+    return { context: this.#context, member: this.#member, watches: this.#watches, finished: this.#finished };
+  }
+
   #works(): Work[] {
     return this.#context.state.works.store.values().filter((work) => clusterOfWork(work) === this.#cluster);
   }
@@ -159,7 +106,7 @@ export class Dispatcher {
     const isMine = work !== undefined && clusterOfWork(work) === this.#cluster;
     if (!isMine || work.metadata.deletionTimestamp) {
       this.#repairs.delete(key);
-      const againInMs = isMine ? await this.#withdraw(work) : undefined;
+      const againInMs = isMine ? await withdraw(this.#post, work) : undefined;
       if (againInMs === undefined) this.#finished.delete(key);
       return againInMs;
     }
@@ -176,7 +123,9 @@ export class Dispatcher {
     const findings = workKind.check(seen);
     const objection = objectionIn(findings);
     if (objection)
-      return this.#report(seen, seen.status?.manifestStatuses ?? [], objection).then(() => undefined);
+      return reportWork(this.#context, seen, seen.status?.manifestStatuses ?? [], objection).then(
+        () => undefined,
+      );
     const work = await writer.retag(state.works, seen, {
       finalizers: withFinalizers(seen.metadata.finalizers, FINALIZERS.work),
     });
@@ -197,13 +146,14 @@ export class Dispatcher {
       }
     }
     if (failure && (failures < QUIET_FAILURES || this.#signal.aborted)) throw failure;
-    await this.#removeDropped(work);
+    await removeDropped(this.#post, work);
     if (results.some(({ hasRepaired }) => hasRepaired))
       this.#repairs.set(key, { count: (this.#repairs.get(key)?.count ?? 0) + 1, at: Date.now() });
 
     const { problem } = results.find((result) => result.problem) ?? {};
     if (!problem && this.#mayReportLate(work)) await aside(this.#lull.wait());
-    await this.#report(
+    await reportWork(
+      this.#context,
       work,
       results.flatMap(({ status }) => status ?? []),
       problem,
@@ -219,7 +169,7 @@ export class Dispatcher {
     return (
       !work.status &&
       !manifestsOf(work).some(
-        (each) => mustRunOnce(each, interpreterOf(each)) || interpreterOf(each).isFinished,
+        (each) => mustRunOnce(each, interpreterOf(each)) || interpreterOf(each).isFinished !== undefined,
       )
     );
   }
@@ -248,110 +198,6 @@ export class Dispatcher {
       };
     const failure = watch.failure();
     if (failure) throw new Error(`cannot watch ${failure}`);
-    return undefined;
-  }
-
-  async #report(work: Work, manifestStatuses: ManifestStatus[], problem: Verdict | undefined): Promise<void> {
-    const { state, writer } = this.#context;
-    const verdict = problem ?? ready('Applied', 'The member has every manifest');
-    const wrote = await writer.report(state.works, work, {
-      status: { manifestStatuses },
-      verdict,
-      findings: [],
-      aspects: aspectsOf(work, problem),
-    });
-    const binding = bindingOfWork(work);
-    if (wrote && binding) this.#context.wakeBinding(binding);
-  }
-
-  /** Removes what the Work once held, and holds no more. */
-  async #removeDropped(work: Work): Promise<void> {
-    for (const status of work.status?.manifestStatuses ?? []) {
-      if (manifestsOf(work).some((manifest) => describes(status, manifest))) continue;
-      const { group, version, kind, resource: plural, name, namespace } = status.identifier;
-      await removeObject(
-        this.#member,
-        work,
-        { apiVersion: group ? `${group}/${version}` : version, kind, plural },
-        { name, namespace },
-      );
-    }
-  }
-
-  #resourceOf(manifest: Interpreted): Promise<Resource | undefined> {
-    const { cache } = this.#watches.want(manifest);
-    return cache
-      ? Promise.resolve(cache.resource)
-      : findResource(this.#member.client, manifest.apiVersion, manifest.kind);
-  }
-
-  /** A job that moves leaves its volume behind, perhaps with its last savepoint. Only deleting the template gives that up. */
-  async #isDataStillOwned(resource: Resource, manifest: Interpreted): Promise<boolean> {
-    const { client, interpreterOf } = this.#context;
-    const template = interpreterOf(manifest).holdsData
-      ? await client.get(resource, manifest.metadata)
-      : undefined;
-    return (
-      template !== undefined &&
-      !template.metadata.deletionTimestamp &&
-      template.metadata.uid === templateUidOf(manifest)
-    );
-  }
-
-  /** A job can finish just as it is taken away, and its successor would then repeat it. Returns whether that was news. */
-  async #reportEnd(work: Work): Promise<boolean> {
-    const finished = this.#finished.get(keyOf(work.metadata));
-    const statuses = work.status?.manifestStatuses ?? [];
-    const old = finished && statuses.find((status) => describes(status, finished));
-    const isOfThisTemplate =
-      finished && manifestsOf(work).some((each) => templateUidOf(each) === templateUidOf(finished));
-    if (!finished || !old || old.finishedGeneration !== undefined || !isOfThisTemplate) return false;
-    const { status, metadata } = finished;
-    const ended = {
-      ...old,
-      status,
-      generation: metadata.generation,
-      finishedGeneration: templateGenerationOf(finished),
-    };
-    await this.#report(
-      work,
-      statuses.map((each) => (each === old ? ended : each)),
-      undefined,
-    );
-    return true;
-  }
-
-  /** Whether the watch has yet to tell all that became of an object which has gone. */
-  #isBehindOn(manifest: Interpreted, work: Work): boolean {
-    const watch = this.#watches.want(manifest);
-    const seen = watch.cache?.store.get(keyOf(manifest.metadata));
-    return isListing(watch) || (seen !== undefined && belongsTo(seen, work, this.#member.hubId));
-  }
-
-  async #withdraw(work: Work): Promise<number | undefined> {
-    const { state, writer, interpreterOf } = this.#context;
-    if (!work.metadata.finalizers?.includes(FINALIZERS.work)) return undefined;
-    // A member that is back may be chosen again, and then its copy need not be deleted and made anew.
-    if (this.#context.isBindingPending(bindingOfWork(work) ?? '')) return BINDING_RECHECK_MS;
-    if (await this.#reportEnd(work)) return BINDING_RECHECK_MS;
-    const isAbandoned = work.metadata.annotations?.[ANNOTATIONS.abandoned] === 'true';
-    if (!isAbandoned && !isWanted(state, work) && !objectionIn(workKind.check(work))) {
-      await this.#removeDropped(work);
-      for (const manifest of manifestsOf(work)) {
-        const resource = await this.#resourceOf(manifest);
-        if (resource && (await this.#isDataStillOwned(resource, manifest))) continue;
-        const wasThere =
-          resource &&
-          (await removeObject(this.#member, work, resource, {
-            namespace: manifest.metadata.namespace,
-            name: manifest.metadata.name,
-          }));
-        // Its successor starts when this Work has gone, so that must mean that the job has stopped.
-        if ((wasThere || this.#isBehindOn(manifest, work)) && mustRunOnce(manifest, interpreterOf(manifest)))
-          return 1000;
-      }
-    }
-    await writer.release(state.works, work, FINALIZERS.work);
     return undefined;
   }
 }

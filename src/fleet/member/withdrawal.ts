@@ -1,0 +1,135 @@
+// Taking a Work's copies out of a member.
+import type { Interpreted } from '../../api/interpreter.ts';
+import { keyOf, type Resource } from '../../api/object.ts';
+import { findResource } from '../../kube/discovery.ts';
+import { isListing, type KindWatches } from '../../kube/kind-watches.ts';
+import { objectionIn } from '../../runtime/status.ts';
+import type { Context } from '../context.ts';
+import { tenureIn } from '../handover/ledger.ts';
+import { mustRunOnce } from '../interpreters/registry.ts';
+import { targetsOf } from '../model/binding.ts';
+import { workKind } from '../model/kinds.ts';
+import { bindingOfWork } from '../model/marks.ts';
+import { ANNOTATIONS, clusterOfWork, FINALIZERS } from '../model/names.ts';
+import { manifestsOf, templateGenerationOf, templateUidOf, type Work } from '../model/work.ts';
+import type { HubState } from '../state.ts';
+import { removeObject, type Member } from './objects.ts';
+import { belongsTo } from './ownership.ts';
+import { describes, reportWork } from './work-status.ts';
+
+/** What a dispatcher knows of its member. */
+export interface Post {
+  context: Context;
+  member: Member;
+  watches: KindWatches<Interpreted>;
+  /** By Work, the copies that were seen to finish. */
+  finished: ReadonlyMap<string, Interpreted>;
+}
+
+const BINDING_RECHECK_MS = 100;
+
+/** Whether the Work's binding has a use for its cluster. */
+function isWanted(state: HubState, work: Work): boolean {
+  const binding = state.bindings.get(bindingOfWork(work) ?? '');
+  const { role } = tenureIn(work) ?? {};
+  return (
+    role !== 'Standby' &&
+    role !== 'Retire' &&
+    binding !== undefined &&
+    !binding.metadata.deletionTimestamp &&
+    targetsOf(binding.spec).some(({ name }) => name === clusterOfWork(work))
+  );
+}
+
+/** Removes what the Work once held, and holds no more. */
+export async function removeDropped(post: Post, work: Work): Promise<void> {
+  for (const status of work.status?.manifestStatuses ?? []) {
+    if (manifestsOf(work).some((manifest) => describes(status, manifest))) continue;
+    const { group, version, kind, resource: plural, name, namespace } = status.identifier;
+    await removeObject(
+      post.member,
+      work,
+      { apiVersion: group ? `${group}/${version}` : version, kind, plural },
+      { name, namespace },
+    );
+  }
+}
+
+function resourceOf(post: Post, manifest: Interpreted): Promise<Resource | undefined> {
+  const { cache } = post.watches.want(manifest);
+  return cache
+    ? Promise.resolve(cache.resource)
+    : findResource(post.member.client, manifest.apiVersion, manifest.kind);
+}
+
+/** A job that moves leaves its volume behind, perhaps with its last savepoint. Only deleting the template gives that up. */
+async function isDataStillOwned(post: Post, resource: Resource, manifest: Interpreted): Promise<boolean> {
+  const { client, interpreterOf } = post.context;
+  const template = interpreterOf(manifest).holdsData
+    ? await client.get(resource, manifest.metadata)
+    : undefined;
+  return (
+    template !== undefined &&
+    !template.metadata.deletionTimestamp &&
+    template.metadata.uid === templateUidOf(manifest)
+  );
+}
+
+/** A job can finish just as it is taken away, and its successor would then repeat it. Returns whether that was news. */
+async function reportEnd(post: Post, work: Work): Promise<boolean> {
+  const finished = post.finished.get(keyOf(work.metadata));
+  const statuses = work.status?.manifestStatuses ?? [];
+  const old = finished && statuses.find((status) => describes(status, finished));
+  const isOfThisTemplate =
+    finished && manifestsOf(work).some((each) => templateUidOf(each) === templateUidOf(finished));
+  if (!finished || !old || old.finishedGeneration !== undefined || !isOfThisTemplate) return false;
+  const { status, metadata } = finished;
+  const ended = {
+    ...old,
+    status,
+    generation: metadata.generation,
+    finishedGeneration: templateGenerationOf(finished),
+  };
+  await reportWork(
+    post.context,
+    work,
+    statuses.map((each) => (each === old ? ended : each)),
+    undefined,
+  );
+  return true;
+}
+
+/** Whether the watch has yet to tell all that became of an object which has gone. */
+function isBehindOn(post: Post, manifest: Interpreted, work: Work): boolean {
+  const watch = post.watches.want(manifest);
+  const seen = watch.cache?.store.get(keyOf(manifest.metadata));
+  return isListing(watch) || (seen !== undefined && belongsTo(seen, work, post.member.hubId));
+}
+
+/** Takes a deleted Work's copies away. Resolves to when to look again, until the Work has gone. */
+export async function withdraw(post: Post, work: Work): Promise<number | undefined> {
+  const { state, writer, interpreterOf } = post.context;
+  if (!work.metadata.finalizers?.includes(FINALIZERS.work)) return undefined;
+  // A member that is back may be chosen again, and then its copy need not be deleted and made anew.
+  if (post.context.isBindingPending(bindingOfWork(work) ?? '')) return BINDING_RECHECK_MS;
+  if (await reportEnd(post, work)) return BINDING_RECHECK_MS;
+  const isAbandoned = work.metadata.annotations?.[ANNOTATIONS.abandoned] === 'true';
+  if (!isAbandoned && !isWanted(state, work) && !objectionIn(workKind.check(work))) {
+    await removeDropped(post, work);
+    for (const manifest of manifestsOf(work)) {
+      const resource = await resourceOf(post, manifest);
+      if (resource && (await isDataStillOwned(post, resource, manifest))) continue;
+      const wasThere =
+        resource &&
+        (await removeObject(post.member, work, resource, {
+          namespace: manifest.metadata.namespace,
+          name: manifest.metadata.name,
+        }));
+      // Its successor starts when this Work has gone, so that must mean that the job has stopped.
+      if ((wasThere || isBehindOn(post, manifest, work)) && mustRunOnce(manifest, interpreterOf(manifest)))
+        return 1000;
+    }
+  }
+  await writer.release(state.works, work, FINALIZERS.work);
+  return undefined;
+}
