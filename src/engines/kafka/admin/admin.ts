@@ -89,6 +89,15 @@ export class Admin {
     };
   }
 
+  /** Those of these topics that the operator may not describe. */
+  async forbiddenTopics(names: string[]): Promise<string[]> {
+    if (names.length === 0) return [];
+    const { topics } = await this.#links.toAny((c) => api.metadataV12.api.async(c, names, false, false));
+    return topics.flatMap(
+      (topic) => (errorIn(topic)?.code === 'TOPIC_AUTHORIZATION_FAILED' && topic.name) || [],
+    );
+  }
+
   async quorum(): Promise<kafka.Quorum> {
     const reply = await this.#links.toAny((c) => describeQuorumV1.async(c));
     throwIfFailed([reply, ...reply.partitions]);

@@ -20,6 +20,7 @@ import {
 import { METRICS_PORT } from '../model/names.ts';
 import type { KafkaNode } from '../model/nodes.ts';
 import { findLogin } from '../model/sasl.ts';
+import { isOperatorRestricted } from '../model/standing.ts';
 import { bootstrapPort, externalPort } from '../render/services.ts';
 
 const LABEL = /^[a-z0-9]([-a-z0-9]{0,57}[a-z0-9])?$/;
@@ -186,11 +187,11 @@ function checkRoles(spec: ClusterSpec, brokers: KafkaNode[]): Finding[] {
     .map(({ properties }) => properties)
     .filter((each) => each['authorizer.class.name'] && !each['super.users']?.includes('User:ANONYMOUS'));
   const isShutOut = guarded.some((each) => each['allow.everyone.if.no.acl.found'] !== 'true');
-  if (admin.type === 'plaintext' && guarded.length > 0 && !isShutOut)
+  if (isOperatorRestricted(spec, brokers) && !(anonymous && isShutOut))
     return [
       warning(
         pathOf(spec, admin),
-        'the operator is User:ANONYMOUS here, and cannot see a topic that has ACLs, so a roll may take it below min ISR; use the type ssl',
+        'the operator is no super user here, and cannot see a topic that has ACLs, so no roll restarts a broker that holds one; add it to super.users, or use the type ssl',
       ),
     ];
   return anonymous && isShutOut

@@ -12,7 +12,7 @@ const votersNeeded = (count: number): number => Math.min(Math.floor(count / 2) +
 
 /** What would break if `targets` stopped. Kafka may not yet have noticed that those in `down` have. */
 export function hazardOf(
-  { partitions, voters }: View,
+  { partitions, voters, unseen }: View,
   targets: number[],
   down: number[],
 ): string | undefined {
@@ -23,6 +23,9 @@ export function hazardOf(
     if (left < needed)
       return `the quorum would have ${left} of the ${needed} caught-up controllers that it needs`;
   }
+  const [hidden] = targets.flatMap((id) => unseen?.get(id) ?? []);
+  if (hidden)
+    return `Kafka does not let the operator see whether topic ${hidden} can spare it; add the operator to super.users, or give its listener the type ssl`;
   for (const partition of partitions) {
     const { topic, index, isr } = partition;
     const left = isr.filter((id) => !gone.has(id)).length;

@@ -18,6 +18,7 @@ import { nodeIdOf } from '../model/names.ts';
 import { nodesOf } from '../model/nodes.ts';
 import { isReady } from '../model/pod.ts';
 import { redact } from '../model/secrets.ts';
+import { isOperatorRestricted } from '../model/standing.ts';
 import { addressesOf } from '../render/addresses.ts';
 import { launchOf } from '../render/launch.ts';
 import { dropOldFinalizers } from '../takeover.ts';
@@ -93,12 +94,18 @@ async function observe(
     Number(
       nodes.find(({ isController }) => isController)?.properties['controller.quorum.fetch.timeout.ms'],
     ) || 2000;
+  // A lone broker has no replica to wait for, and the roll that lifts the restriction must be able to start.
+  const isDoubted =
+    nodes.filter(({ isBroker }) => isBroker).length > 1 && isOperatorRestricted(cluster.spec, nodes);
+  const doubted = isDoubted ? pods.filter(isReady).map(nodeIdOf) : [];
   try {
     const admin = await directory.adminOf(cluster, pods);
     if (!admin) return { silence: 'no broker is ready' };
     return {
       admin,
-      view: await pass.aside(viewKafka(admin, { isKRaft: cluster.spec.kRaft, fetchTimeoutMs, draining })),
+      view: await pass.aside(
+        viewKafka(admin, { isKRaft: cluster.spec.kRaft, fetchTimeoutMs, draining, doubted }),
+      ),
     };
   } catch (error) {
     return { silence: messageOf(error) };

@@ -21,6 +21,8 @@ export interface View {
   voters: { id: number; isCaughtUp: boolean }[];
   /** Of the live brokers that are leaving, or losing a disk. */
   logDirs: Map<number, LogDir[]>;
+  /** By broker, one of its topics that is missing from `partitions` because the operator may not see it. */
+  unseen?: Map<number, string>;
 }
 
 async function readMinIsr(admin: Admin, topics: string[]): Promise<Map<string, number>> {
@@ -36,10 +38,44 @@ async function readMinIsr(admin: Admin, topics: string[]): Promise<Map<string, n
   return found;
 }
 
+/** A broker lists all that its disks hold, whatever the topics' ACLs. A log may also be left from a deleted topic. */
+async function findUnseen(
+  admin: Admin,
+  brokers: number[],
+  seen: Map<string, unknown>,
+): Promise<Map<number, string>> {
+  const held = new Map<number, string[]>();
+  for (const id of brokers) {
+    const replicas = (await admin.logDirs(id)).flatMap((each) => each.replicas);
+    held.set(
+      id,
+      replicas
+        .map(({ topic }) => topic)
+        .filter((topic) => !seen.has(topic))
+        .sort(),
+    );
+  }
+  const forbidden = new Set(await admin.forbiddenTopics([...new Set([...held.values()].flat())]));
+  return new Map(
+    [...held].flatMap(([id, topics]): [number, string][] => {
+      const topic = topics.find((each) => forbidden.has(each));
+      return topic === undefined ? [] : [[id, topic]];
+    }),
+  );
+}
+
+interface Questions {
+  isKRaft: boolean;
+  fetchTimeoutMs: number;
+  draining: number[];
+  /** The brokers that may hold topics which the operator cannot see. */
+  doubted: number[];
+}
+
 /** All or nothing, since a decision on part of it could be unsafe. */
 export async function viewKafka(
   admin: Admin,
-  { isKRaft, fetchTimeoutMs, draining }: { isKRaft: boolean; fetchTimeoutMs: number; draining: number[] },
+  { isKRaft, fetchTimeoutMs, draining, doubted }: Questions,
 ): Promise<View> {
   // Both go to the controller, so a broker that is cut off, and whose picture is old, fails here.
   const quorum = isKRaft ? await admin.quorum() : undefined;
@@ -61,5 +97,10 @@ export async function viewKafka(
     activeController: quorum?.leader ?? controllerId,
     voters: quorum?.voters.map(({ id, lagMs }) => ({ id, isCaughtUp: lagMs < fetchTimeoutMs })) ?? [],
     logDirs,
+    unseen: await findUnseen(
+      admin,
+      doubted.filter((id) => racks.has(id)),
+      topics,
+    ),
   };
 }
