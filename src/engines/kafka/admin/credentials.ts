@@ -6,12 +6,12 @@ import { findLogin, SASL_MECHANISMS } from '../model/sasl.ts';
 export type SecretReader = (name: string) => Promise<Secret>;
 
 async function tlsOf({ serverName }: Door, secret: Secret): Promise<ConnectionOptions> {
-  const pem = secret.data?.['keystore.jks']
+  const { cert, key, ca } = secret.data?.['keystore.jks']
     ? (await import('../pki/keystores.ts')).readKeystores(secret)
     : { cert: textIn(secret, 'tls.crt'), key: textIn(secret, 'tls.key'), ca: textIn(secret, 'ca.crt') };
   // The address that is dialled is a pod's or a tunnel's, so the name is checked only if one is known.
   const naming = serverName ? { servername: serverName } : { checkServerIdentity: () => undefined };
-  return { tls: { ...pem, ...naming, allowPartialTrustChain: true } };
+  return { tls: { cert, key, ca, ...naming, allowPartialTrustChain: true } };
 }
 
 function saslOf({ listener }: Door, secret: Secret): ConnectionOptions {

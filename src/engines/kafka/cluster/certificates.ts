@@ -147,6 +147,7 @@ async function readUsersKeystores(
   const privileged = [...namesOf([interBrokerListener(spec), controllerListener(spec)]), ...operator];
   const keystores: Credentials['keystores'] = {};
   const superUsers = new Set<string>();
+  const principals = new Set<string>();
   for (const name of new Set([...privileged, ...namesOf(allListeners(spec))])) {
     const secret = await client.get<Secret>(SECRETS, { namespace: metadata.namespace, name });
     if (!secret)
@@ -155,14 +156,17 @@ async function readUsersKeystores(
       );
     const { readKeystores } = await import('../pki/keystores.ts');
     try {
-      const { cert } = readKeystores(secret);
-      if (privileged.includes(name)) superUsers.add(principalOf(cert));
+      const { cert, principal } = readKeystores(secret);
+      if (privileged.includes(name)) {
+        superUsers.add(principalOf(cert));
+        principals.add(principal);
+      }
     } catch (error) {
       throw unusableSecret(messageOf(error));
     }
     keystores[name] = digest(secret.data, 12);
   }
-  return { keystores, superUsers: [...superUsers] };
+  return { keystores, superUsers: [...superUsers], principals: [...principals] };
 }
 
 /** Issues what is due. `advertised` are the hosts under which clients reach brokers. */

@@ -6,7 +6,7 @@ import { Obstacle } from '../../../runtime/obstacle.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import type { Secret } from '../model/launch.ts';
 import { caSecretName } from '../model/names.ts';
-import { expiryOf, pairIn, type KeyPair } from './pem.ts';
+import { canSign, expiryOf, pairIn, type KeyPair } from './pem.ts';
 
 export const unusableSecret = (message: string): Obstacle => new Obstacle(stalled('SecretUnusable', message));
 
@@ -27,6 +27,10 @@ export async function readAuthority(
   if (!ca || !new X509Certificate(ca.cert).ca)
     throw unusableSecret(
       `Secret ${name} must hold a CA's certificate and its key in PEM, as caCert and caKey, or tls.crt and tls.key`,
+    );
+  if (!canSign(ca.key))
+    throw unusableSecret(
+      `The CA in Secret ${name} must have an RSA key, or an EC key on P-256, P-384 or P-521`,
     );
   if (!cluster.spec.listenersConfig.sslSecrets?.create && expiryOf(ca.cert) < Date.now())
     throw unusableSecret(`The CA in Secret ${name} has expired; put a new one there`);

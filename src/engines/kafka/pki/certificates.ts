@@ -3,7 +3,7 @@ import 'reflect-metadata';
 import * as x509 from '@peculiar/x509';
 import { createPrivateKey, KeyObject, randomBytes, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
-import type { KeyPair } from './pem.ts';
+import { CURVES, type KeyPair } from './pem.ts';
 
 const RSA = {
   name: 'RSASSA-PKCS1-v1_5',
@@ -11,7 +11,6 @@ const RSA = {
   modulusLength: 2048,
   publicExponent: Uint8Array.of(1, 0, 1),
 };
-const CURVES: Record<string, string> = { prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' };
 /** So that a clock that is a little behind accepts it. */
 const BACKDATING_MS = 5 * 60_000;
 const { subtle } = webcrypto;

@@ -3,7 +3,9 @@ import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
 import { toPem } from 'jks-js';
 import forge from 'node-forge';
 import { digest } from '../../../api/json.ts';
+import { inFigures } from '../../../manifests/limits.ts';
 import { textIn, type Secret } from '../model/launch.ts';
+import { bytesOf, javaPrincipalOf, partsOf } from './java-name.ts';
 import { splitBundle, type KeyPair } from './pem.ts';
 
 const { asn1, pki, pkcs12 } = forge;
@@ -12,13 +14,33 @@ const TRUSTED_KEY_USAGE = '2.16.840.1.113894.746875.1.1';
 const ANY_USAGE = '2.5.29.37.0';
 const JKS_MAGIC = 0xfeedfeed;
 const MOST_REMEMBERED = 64;
+/** Java's default is 10,000 for each of three parts. */
+const MAX_ITERATIONS = 2_000_000;
 
-type Contents = KeyPair & { ca: string };
+type Contents = KeyPair & { ca: string; principal: string };
 
-/** Deriving a keystore's key takes long enough to hold up other passes. */
-const remembered = new Map<string, Contents>();
+class CostlyKeystore extends Error {}
 
-const bytesOf = (value: forge.asn1.Asn1): Buffer => Buffer.from(asn1.toDer(value).getBytes(), 'binary');
+/** Deriving a keystore's key takes long enough to hold up other passes, so a failure is kept too: as what is lacking. */
+const remembered = new Map<string, Contents | string>();
+
+/** How often a key is to be hashed: a number that follows a salt. Parts of the file lie inside octet strings. */
+function iterationsIn(node: forge.asn1.Asn1): number {
+  if (node.type === asn1.Type.OCTETSTRING && typeof node.value === 'string') {
+    try {
+      return iterationsIn(asn1.fromDer(node.value));
+    } catch {
+      return 0;
+    }
+  }
+  if (!node.constructed) return 0;
+  return partsOf(node).reduce((sum, part, i, parts) => {
+    const isCount = part.type === asn1.Type.INTEGER && parts[i - 1]?.type === asn1.Type.OCTETSTRING;
+    return (
+      sum + (isCount ? Number.parseInt(forge.util.bytesToHex(part.value as string), 16) : iterationsIn(part))
+    );
+  }, 0);
+}
 
 /** Since Java 9, keytool writes PKCS #12 whatever the file is called. */
 function entriesIn(store: Buffer, password: string): { certs: string[]; key?: string } {
@@ -29,7 +51,9 @@ function entriesIn(store: Buffer, password: string): { certs: string[]; key?: st
       key: entries.find(({ key }) => key)?.key,
     };
   }
-  const { safeContents } = pkcs12.pkcs12FromAsn1(asn1.fromDer(store.toString('binary')), password);
+  const file = asn1.fromDer(store.toString('binary'));
+  if (iterationsIn(file) > MAX_ITERATIONS) throw new CostlyKeystore();
+  const { safeContents } = pkcs12.pkcs12FromAsn1(file, password);
   const bags = safeContents.flatMap(({ safeBags }) => safeBags);
   const certs = bags
     .filter(({ type }) => type === pki.oids.certBag)
@@ -42,30 +66,44 @@ function entriesIn(store: Buffer, password: string): { certs: string[]; key?: st
   };
 }
 
+/** Kafka trims it, so a broker is not troubled by the line break that `echo` leaves. */
+const passwordIn = (secret: Secret): string => textIn(secret, 'password').trim();
+
 function open(secret: Secret): Contents {
   const read = (file: string): ReturnType<typeof entriesIn> =>
-    entriesIn(Buffer.from(secret.data?.[file] ?? '', 'base64'), textIn(secret, 'password'));
+    entriesIn(Buffer.from(secret.data?.[file] ?? '', 'base64'), passwordIn(secret));
   const { certs, key = '' } = read('keystore.jks');
   const leaf = certs.find((cert) => new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)));
   if (!leaf) throw new Error('no certificate goes with the key');
-  return { cert: [...new Set([leaf, ...certs])].join(''), key, ca: read('truststore.jks').certs.join('') };
+  return {
+    cert: [...new Set([leaf, ...certs])].join(''),
+    key,
+    ca: read('truststore.jks').certs.join(''),
+    principal: javaPrincipalOf(leaf),
+  };
+}
+
+function attempt(secret: Secret): Contents | string {
+  try {
+    return open(secret);
+  } catch (error) {
+    return error instanceof CostlyKeystore
+      ? `keystores that take at most ${inFigures(MAX_ITERATIONS)} iterations to open`
+      : 'keystore.jks with a key, truststore.jks, and the password that opens both';
+  }
 }
 
 export function readKeystores(secret: Secret): Contents {
   const key = digest(secret.data ?? {}, 32);
-  try {
-    const contents = remembered.get(key) ?? open(secret);
-    if (remembered.size >= MOST_REMEMBERED) remembered.clear();
-    remembered.set(key, contents);
-    return contents;
-  } catch {
-    throw new Error(
-      `Secret ${secret.metadata.name} needs keystore.jks with a key, truststore.jks, and the password that opens both`,
-    );
-  }
+  const contents = remembered.get(key) ?? attempt(secret);
+  // The one that was used longest ago goes first.
+  remembered.delete(key);
+  remembered.set(key, contents);
+  for (const old of [...remembered.keys()].slice(0, -MOST_REMEMBERED)) remembered.delete(old);
+  if (typeof contents === 'string') throw new Error(`Secret ${secret.metadata.name} needs ${contents}`);
+  return contents;
 }
 
-const partsOf = (value: forge.asn1.Asn1): forge.asn1.Asn1[] => value.value as forge.asn1.Asn1[];
 const partAt = (value: forge.asn1.Asn1, path: number[]): forge.asn1.Asn1 =>
   path.reduce((outer, index) => partsOf(outer)[index] as forge.asn1.Asn1, value);
 

@@ -3,6 +3,7 @@ import { isIP } from 'node:net';
 import { textIn, type Secret } from '../model/launch.ts';
 
 export const DAY_MS = 86_400_000;
+export const CURVES: Record<string, string> = { prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' };
 
 export interface KeyPair {
   cert: string;
@@ -29,6 +30,11 @@ export function pairIn(
   }
 }
 
+export function canSign(key: string): boolean {
+  const { asymmetricKeyType, asymmetricKeyDetails } = createPrivateKey(key);
+  return asymmetricKeyType === 'rsa' || (asymmetricKeyDetails?.namedCurve ?? '') in CURVES;
+}
+
 export function isSignedBy(cert: string, ca: string): boolean {
   const [leaf, issuer] = [new X509Certificate(cert), new X509Certificate(ca)];
   return leaf.issuer === issuer.subject && leaf.verify(issuer.publicKey);
@@ -49,7 +55,7 @@ export function namesHost(cert: string, host: string): boolean {
     : (parsed.subjectAltName ?? '').split(', ').includes(`DNS:${host}`);
 }
 
-/** As Kafka names whoever shows this certificate. */
+/** As Kafka names whoever shows a certificate of ours. Revisions hash it, so it stays as it is for any other. */
 export function principalOf(cert: string): string {
   return `User:${new X509Certificate(cert).subject.split('\n').reverse().join(',')}`;
 }

@@ -26,6 +26,7 @@ import {
   ANNOTATIONS,
   configName,
   nodeHost,
+  nodeIdOf,
   nodeName,
   operatorSecretName,
   selectorOf,
@@ -42,6 +43,8 @@ import { EXPORTER_FILE, podSpecOf, type MountedDisk } from './pod.ts';
 /** What the cluster's certificates and keystores mean for its nodes. */
 export interface Credentials {
   superUsers: string[];
+  /** Java's spellings of those from users' keystores. They join `super.users`, but are no part of a revision. */
+  principals?: string[];
   /** Changes when brokers must restart to load our certificate. */
   generation?: string;
   /** By name, a digest of each Secret with the user's keystores. */
@@ -59,8 +62,9 @@ export interface LaunchFacts {
 }
 
 function disksOf({ id, config }: KafkaNode, { claims, draining }: LaunchFacts): MountedDisk[] {
+  const own = claims.filter((claim) => nodeIdOf(claim) === id);
   const wanted = (config.storageConfigs ?? []).map(({ mountPath, pvcSpec, emptyDir }): MountedDisk => {
-    const claimName = findClaim(claims, id, mountPath)?.metadata.name ?? '';
+    const claimName = findClaim(own, id, mountPath)?.metadata.name ?? '';
     return { mountPath, source: pvcSpec ? { persistentVolumeClaim: { claimName } } : { emptyDir } };
   });
   const disks = [...wanted, ...draining];
@@ -154,13 +158,13 @@ export function launchOf(cluster: KafkaCluster, node: KafkaNode, facts: LaunchFa
     .map((voter) => `${voter.id}@${formatAddress({ host: nodeHost(cluster, voter), port })}`);
   const disks = disksOf(node, facts);
   const mountPaths = disks.map(({ mountPath }) => mountPath);
-  const { superUsers } = credentials;
+  const { superUsers, principals = [] } = credentials;
   const generated = generatedProperties(cluster, node, {
     clusterId,
     voters,
     addresses,
     mountPaths,
-    superUsers,
+    superUsers: [...superUsers, ...principals],
   });
   const given = userProperties(node, generated);
   const advertised = advertisedLines(spec, node, addresses);
