@@ -89,3 +89,8 @@ it('gives equal digests exactly to the values that it calls the same', () => {
 it('keeps its digests from one release to the next', () => {
   expect(digest({ b: [1, 'x'], a: BIG }, 16)).toBe('70bcadb2f11f99eb');
 });
+
+it('reads a list though one of its items is nested too deep for the exact parser', () => {
+  const items = parseJson(`[${BIG},${'['.repeat(9000)}${']'.repeat(9000)},"last"]`) as unknown[];
+  expect(items[2]).toBe('last');
+});

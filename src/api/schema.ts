@@ -35,7 +35,7 @@ export interface Schema {
   /** This and the next two are ours, and left out of the CRD. */
   support?: Support;
   form?: Form;
-  /** The highest value, or the most items, in place of the general limit. State it in docs/limits.md. */
+  /** The highest value, or the most items or lines, in place of the general limit. State it in docs/limits.md. */
   limit?: number;
 }
 

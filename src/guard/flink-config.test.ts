@@ -1,8 +1,9 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { configFiles } from '../engines/flink/render/config-files.ts';
+import { configFiles, fitsFlatFile } from '../engines/flink/render/config-files.ts';
 import { readFlinkProperties } from './flink-config.ts';
 
 async function read(files: Record<string, string>, env = {}) {
@@ -45,4 +46,15 @@ test('broken YAML is refused without being quoted', async () => {
   await expect(read({ 'config.yaml': 'a: 1\ns3.secret-key: hush: x\n' })).rejects.toThrow(
     /^\S+ is not valid YAML, at line 2\.$/,
   );
+});
+
+test.each([18, 20])('reads back any value that can be written for Flink 1.%i', async (minor) => {
+  const text = fc
+    .oneof(fc.string({ size: 'medium' }), fc.string({ unit: 'binary' }))
+    .map((each) => each.trim());
+  const values = fc
+    .sample(text, { seed: 1, numRuns: 500 })
+    .filter((each) => minor > 18 || (each && fitsFlatFile(each)));
+  const properties = Object.fromEntries(values.map((value, i) => [`k${i}`, value]));
+  expect(await read(configFiles(properties, { major: 1, minor, source: 'stated' }))).toEqual(properties);
 });

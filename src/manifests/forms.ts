@@ -59,7 +59,7 @@ const FORM_OF_FIELD = new Map<unknown, Form>([
 
 const invalid = (path: FieldPath, message: string): Finding => ({ severity: 'invalid', path, message });
 
-/** What is wrong with the form of one field. An empty text counts as absent. */
+/** What is wrong with the form of a text that is not empty, or of a map. */
 export function checkForm(schema: Schema, value: string | object, path: FieldPath): Finding[] {
   const form = schema.form ?? FORM_OF_FIELD.get(path.at(-1));
   if (form === 'labels') return checkLabels(value, path);
@@ -68,7 +68,10 @@ export function checkForm(schema: Schema, value: string | object, path: FieldPat
     return Object.keys(value).flatMap((name) =>
       FILE_NAME.accepts(name) ? [] : invalid([...path, name], FILE_NAME.message),
     );
-  if (typeof value !== 'string' || value === '') return [];
+  if (typeof value !== 'string') {
+    const names = schema.additionalProperties?.type === 'string' ? [] : Object.keys(value);
+    return names.flatMap((name) => (NO_NUL.accepts(name) ? [] : invalid([...path, name], NO_NUL.message)));
+  }
   const rules = [NO_NUL, form && TEXT_FORMS[form], isForProcess(path) ? FITS_PROCESS : undefined];
   const broken = rules.find((rule) => rule && !rule.accepts(value));
   return broken ? [invalid(path, broken.message)] : [];

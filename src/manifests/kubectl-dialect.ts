@@ -95,6 +95,13 @@ function* refusingTabs(lexemes: Iterable<Lexeme>): Generator<Lexeme> {
 /** The lexemes of `text`, changed so that the library takes what kubectl takes. Throws for what it refuses. */
 export function* asKubectlLexes(text: string, lexer: Lexer): Generator<string> {
   refuse(text, UNPRINTABLE, 0, 'a control character is not allowed in YAML; remove it');
+  // The file was cut at every other such line.
+  refuse(
+    text,
+    /(?<=^|\n)---[ \t]*[#\n]/,
+    0,
+    'kubectl sees no separator in a line that ends in CR alone; end lines with LF or CRLF',
+  );
   refuse(text, /(?<=^|\n)---/, 0, 'only a comment may follow ---; move the rest to the next line');
   refuse(text, /^%/, 0, 'kubectl does not read directives; remove this line');
 

@@ -1,4 +1,6 @@
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { textsOf } from '../../test/support/samples.ts';
 import { type Diagnostic, formatPlace } from './diagnostic.ts';
 import { parseManifests } from './read.ts';
 
@@ -107,4 +109,29 @@ test('a broken JSON value hides no other', () => {
     objects: [{ a: 1 }, { d: 4 }],
     lines: [expect.stringContaining('f:2:8: error: not valid JSON')],
   });
+});
+
+test('any text gives objects, or messages that have a place in it', () => {
+  const pieces = [
+    ...':-?[]{},"\'\\#|>\t\r%é'.split(''),
+    'a',
+    'a: ',
+    '- ',
+    '\n',
+    '\n  ',
+    '&a ',
+    '*a',
+    '<<: ',
+    '!!int ',
+    '---\n',
+    'kind: List\nitems:',
+  ];
+  const property = fc.property(textsOf(pieces, 12), (text) => {
+    for (const line of read(text).lines) expect(line).toMatch(/^f:[1-9]\d*:[1-9]\d*: (error|warning): \S/);
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test('documents whose lines end in CR alone are refused for that', () => {
+  expect(read('a: 1\r---\rb: 2\r').lines).toEqual([expect.stringMatching(/^f:2:1: error: .* CR alone/)]);
 });

@@ -31,9 +31,12 @@ function excessOf(schema: Schema, value: unknown): string | undefined {
   if (isRecord(value)) return excessOfMap(Object.keys(value));
   if (isQuantitySchema(schema) && Math.abs(parseQuantity(value) ?? 0) > limits.MAX_QUANTITY)
     return 'is above 8Ei, the most that Kubernetes can count; lower it';
-  return schema.limit !== undefined && Number(value) > schema.limit
-    ? `is above the limit of ${inFigures(schema.limit)}; lower it`
-    : undefined;
+  const { limit } = schema;
+  if (limit === undefined) return undefined;
+  if (typeof value !== 'string')
+    return Number(value) > limit ? `is above the limit of ${inFigures(limit)}; lower it` : undefined;
+  const { length } = value.trim().split(/[\r\n]+/);
+  return length > limit ? tooMany(length, 'lines', limit) : undefined;
 }
 
 /** One walk, which ends at the first limit that is passed. */
@@ -53,7 +56,7 @@ class Screening {
     if (problem) return excess([...path], problem);
 
     const isRead = hasForm && !schema.support;
-    if (isRead && (schema.type === 'string' || schema.additionalProperties) && value)
+    if (isRead && value && (typeof value === 'string' ? schema !== UNTYPED : schema.additionalProperties))
       for (const finding of checkForm(schema, value, path))
         this.malformed.push({ ...finding, path: [...finding.path] });
     if (typeof value !== 'object' || value === null) return undefined;

@@ -4,13 +4,14 @@ import { describeFinding } from '../../api/finding.ts';
 import type { Health, Interpreter, Reference } from '../../api/interpreter.ts';
 import type { KubeObject } from '../../api/object.ts';
 import { coreReferences, referencesOfPod } from '../../api/pod-references.ts';
+import { hideSecrets } from '../../api/secrets.ts';
 import { findExcess } from '../../manifests/screen.ts';
-import { GROUP, KAFKA_CLUSTERS, specSchema, type ClusterSpec, type KafkaCluster } from './model/cluster.ts';
+import { GROUP, KAFKA_CLUSTERS, specSchema, type KafkaCluster } from './model/cluster.ts';
 import { allListeners } from './model/listeners.ts';
 import { findOverload } from './model/load.ts';
 import { nodesOf, type KafkaNode } from './model/nodes.ts';
 import { redact } from './model/secrets.ts';
-import { KAFKA_TOPICS } from './model/topic.ts';
+import { KAFKA_TOPICS, type KafkaTopic } from './model/topic.ts';
 import { KAFKA_USERS } from './model/user.ts';
 import { DEFAULT_RESOURCES } from './render/pod.ts';
 
@@ -29,16 +30,17 @@ function isServing({ status }: KafkaCluster): boolean {
 }
 
 /** A hub does not check its templates, and must not unfold one that a member would refuse for its size. */
-function boundedNodes(spec: ClusterSpec): KafkaNode[] {
-  const excess = findExcess(specSchema, spec) ?? findOverload(spec);
+function boundedNodes(cluster: KafkaCluster): KafkaNode[] {
+  const excess = findExcess(specSchema, cluster.spec) ?? findOverload(cluster);
   if (excess) throw new Error(describeFinding(excess));
-  return nodesOf(spec);
+  return nodesOf(cluster.spec);
 }
 
-function dependenciesOf({ spec }: KafkaCluster): Reference[] {
+function dependenciesOf(cluster: KafkaCluster): Reference[] {
+  const { spec } = cluster;
   const { sslSecrets } = spec.listenersConfig;
   return [
-    ...boundedNodes(spec).flatMap(({ config }) =>
+    ...boundedNodes(cluster).flatMap(({ config }) =>
       referencesOfPod({ ...config, containers: [{ env: config.envs }, ...(config.containers ?? [])] }),
     ),
     ...coreReferences('Secret', [
@@ -53,8 +55,8 @@ function dependenciesOf({ spec }: KafkaCluster): Reference[] {
 const kafkaCluster: Interpreter<KafkaCluster> = {
   group: GROUP,
   kind: KAFKA_CLUSTERS.kind,
-  podSets: ({ spec }) =>
-    boundedNodes(spec).map(
+  podSets: (cluster) =>
+    boundedNodes(cluster).map(
       ({ id, config: { resourceRequirements = DEFAULT_RESOURCES, containers = [], initContainers } }) => ({
         name: `node-${id}`,
         replicas: 1,
@@ -71,9 +73,18 @@ const kafkaCluster: Interpreter<KafkaCluster> = {
   mirrorsStatus: true,
 };
 
-// Neither depends on its cluster: a hub would then copy a whole Kafka to wherever one topic goes.
+const kafkaTopic: Interpreter<KafkaTopic> = {
+  group: GROUP,
+  kind: KAFKA_TOPICS.kind,
+  holdsData: true,
+  redact: ({ spec }, text) => hideSecrets({ properties: spec.config }, text),
+  health: healthOf,
+  mirrorsStatus: true,
+};
+
+// Neither a topic nor a user depends on its cluster: a hub would then copy a whole Kafka to wherever one topic goes.
 export const KAFKA_INTERPRETERS: Interpreter[] = [
   kafkaCluster,
-  { group: GROUP, kind: KAFKA_TOPICS.kind, holdsData: true, health: healthOf, mirrorsStatus: true },
+  kafkaTopic,
   { group: GROUP, kind: KAFKA_USERS.kind, health: healthOf, mirrorsStatus: true },
 ];

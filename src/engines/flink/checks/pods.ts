@@ -3,7 +3,9 @@
 import { posix } from 'node:path';
 import type { IContainer } from 'kubernetes-models/v1';
 import type { FieldPath, Finding } from '../../../api/finding.ts';
+import { toJson } from '../../../api/json.ts';
 import { parseQuantity } from '../../../api/quantity.ts';
+import { MAX_OBJECT_BYTES, MIB } from '../../../manifests/limits.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { configMapName, selectorLabels, type Component } from '../model/names.ts';
 import type { ManagerSpec, PodFields } from '../model/spec.ts';
@@ -101,6 +103,13 @@ export function* checkPod(
   role: Component | 'submitter',
 ): Generator<Finding> {
   const field = FIELD_OF[role];
+  const copies = pod.initContainers?.length ?? 0;
+  const inherited = [cluster.spec.envVars, role === 'submitter' && pod.volumeMounts];
+  if (copies > 1 && copies * toJson(inherited).length > MAX_OBJECT_BYTES)
+    yield invalid(
+      [field, 'initContainers'],
+      `each gets envVars, which makes a pod larger than the ${MAX_OBJECT_BYTES / MIB} MiB that the API server takes; use envFrom`,
+    );
   yield* checkVolumes(cluster, pod, field);
   yield* checkContainers(pod, field, role === 'submitter' ? SUBMITTER_CONTAINER : role);
   for (const [key, value] of Object.entries(pod.podLabels ?? {})) {

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isAtLeast, versionOf } from './version.ts';
 
@@ -21,4 +22,27 @@ test.each([
   [2, 0, true],
 ])('%i.%i is at least 1.15: %s', (major, minor, expected) => {
   expect(isAtLeast({ major, minor }, 1, 15)).toBe(expected);
+});
+
+test("a release is found in the official image's tag, whatever surrounds it", () => {
+  const release = fc.oneof(
+    fc.tuple(fc.constant(1), fc.integer({ min: 7, max: 20 })),
+    fc.tuple(fc.constant(2), fc.nat(30)),
+  );
+  const registry = fc.constantFrom('', 'apache/', 'registry:5000/v1.9/', '10.0.0.1/');
+  const suffix = fc.constantFrom(
+    '',
+    '.0',
+    '.12-scala_2.12-java11',
+    '-SNAPSHOT',
+    `@sha256:${'12'.repeat(32)}`,
+  );
+  const property = fc.property(registry, release, suffix, (start, [major, minor], end) => {
+    expect(versionOf({ image: { name: `${start}flink:${major}.${minor}${end}` } } as any)).toEqual({
+      major,
+      minor,
+      source: 'stated',
+    });
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
 });

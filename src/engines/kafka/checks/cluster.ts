@@ -154,8 +154,9 @@ function checkNode(spec: ClusterSpec, { id, index, isBroker, isController, confi
   return findings;
 }
 
-function checkRules({ metadata, spec }: KafkaCluster): Finding[] {
-  const overload = findOverload(spec);
+function checkRules(cluster: KafkaCluster): Finding[] {
+  const { metadata, spec } = cluster;
+  const overload = findOverload(cluster);
   if (overload) return [overload];
   const nodes = nodesOf(spec);
   const { failureThreshold = 1 } = spec.rollingUpgradeConfig ?? {};

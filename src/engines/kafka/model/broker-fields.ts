@@ -24,6 +24,9 @@ export function mapOf<T>(description: string, values: Field<T>): Field<Record<st
   return { type: 'object', description, additionalProperties: values };
 }
 
+/** A text in Java's .properties syntax. */
+export const settings = (description: string): Field<string> => text(description, { limit: 10_000 });
+
 export const envs = list(
   'Variables of the Kafka container. The name +X prepends to X, and X+ appends.',
   embedded('EnvVar', 'A variable.'),
@@ -42,7 +45,7 @@ export const brokerConfig = object('Settings of a node.', {
   processRoles: list('Its roles under KRaft.', choice('A role.', ['broker', 'controller'])),
   image: text('In place of clusterImage.', { form: 'image' }),
   metricsReporterImage: ignored(text("The image of Cruise Control's reporter."), NO_CRUISE_CONTROL),
-  config: text("This broker's dynamic settings, as properties. They apply with no restart."),
+  config: settings("This broker's dynamic settings, as properties. They apply with no restart."),
   storageConfigs: list('Its disks.', disk, { limit: 100 }),
   resourceRequirements: embedded(
     'ResourceRequirements',
@@ -91,7 +94,9 @@ const misplaced = (name: string): Field<unknown> =>
 export const broker = object('A broker or a controller.', {
   id: required(integer('Its node id.', { minimum: 0, maximum: 65534 })),
   brokerConfigGroup: text('The group that fills what brokerConfig leaves out.'),
-  readOnlyConfig: text("Static settings, as properties, over the cluster's. A change restarts this node."),
+  readOnlyConfig: settings(
+    "Static settings, as properties, over the cluster's. A change restarts this node.",
+  ),
   brokerConfig,
   image: misplaced('image'),
   config: misplaced('config'),

@@ -17,7 +17,7 @@ import {
   textList,
   type Infer,
 } from '../../../api/schema.ts';
-import { anything, broker, brokerConfig, envs, mapOf, NO_CRUISE_CONTROL } from './broker-fields.ts';
+import { anything, broker, brokerConfig, envs, mapOf, NO_CRUISE_CONTROL, settings } from './broker-fields.ts';
 import { inert, listenersConfig, POD_TUNING, proxyFields, secretName } from './listener-fields.ts';
 
 export const GROUP = 'kafka.banzaicloud.io';
@@ -78,8 +78,8 @@ export const specSchema = object('The cluster that is wanted.', {
     form: 'image',
   }),
   clusterMetricsReporterImage: ignored(text("The image of Cruise Control's reporter."), NO_CRUISE_CONTROL),
-  readOnlyConfig: text('Static settings, as properties. A change rolls the cluster.'),
-  clusterWideConfig: text('Dynamic defaults for all brokers, as properties. They apply with no restart.'),
+  readOnlyConfig: settings('Static settings, as properties. A change rolls the cluster.'),
+  clusterWideConfig: settings('Dynamic defaults for all brokers, as properties. They apply with no restart.'),
   rackAwareness: object("Takes broker.rack from the labels of each pod's node.", {
     labels: required(textList('The labels whose values, sorted and joined by commas, make the rack.')),
   }),

@@ -2,9 +2,10 @@
 import type { Finding } from '../../../api/finding.ts';
 import { invalid } from '../../../api/spec-findings.ts';
 import { inFigures } from '../../../manifests/limits.ts';
-import type { ClusterSpec } from './cluster.ts';
+import type { KafkaCluster } from './cluster.ts';
 
 const MAX_LOAD = 500_000;
+const MAX_DISKS = 5000;
 const CHARACTERS_PER_VALUE = 100;
 
 /** In values. A text counts once for each line, since a line may be a setting, and also by its length. */
@@ -15,18 +16,26 @@ function weightOf(value: unknown): number {
   return Object.values(value).reduce((sum: number, member) => sum + weightOf(member), 1);
 }
 
-export function findOverload(spec: ClusterSpec): Finding | undefined {
-  const { brokers, brokerConfigGroups = {}, cruiseControlConfig, ...shared } = spec;
-  const groups = new Map(Object.entries(brokerConfigGroups).map(([name, group]) => [name, weightOf(group)]));
-  const load = brokers.reduce(
-    (sum, broker) => sum + weightOf(broker) + (groups.get(broker.brokerConfigGroup ?? '') ?? 0),
-    brokers.length * weightOf(shared),
-  );
-  const size = `with the settings that they share written out, the nodes have ${inFigures(load)} values and lines`;
-  return load > MAX_LOAD
-    ? invalid(
-        ['brokers'],
-        `${size}, and the limit is ${inFigures(MAX_LOAD)}; shorten those, or split the cluster`,
-      )
+function beyond(count: number, what: string, limit: number): Finding | undefined {
+  const size = `with what they share written out, the nodes have ${inFigures(count)} ${what}`;
+  return count > limit
+    ? invalid(['brokers'], `${size}, and the limit is ${inFigures(limit)}; use fewer, or split the cluster`)
     : undefined;
+}
+
+export function findOverload({ metadata, spec }: KafkaCluster): Finding | undefined {
+  const { brokers, brokerConfigGroups = {}, cruiseControlConfig, ...shared } = spec;
+  const groups = new Map(
+    Object.entries(brokerConfigGroups).map(([name, group]) => [name, { ...group, weight: weightOf(group) }]),
+  );
+  let [load, disks] = [brokers.length * weightOf([shared, spec.propagateLabels && metadata.labels]), 0];
+  for (const broker of brokers) {
+    const group = groups.get(broker.brokerConfigGroup ?? '');
+    const configs = [broker.brokerConfig, group];
+    load += weightOf(broker) + (group?.weight ?? 0);
+    // Every node's file names each controller.
+    if (configs.some((config) => config?.processRoles?.includes('controller'))) load += brokers.length;
+    for (const config of configs) disks += config?.storageConfigs?.length ?? 0;
+  }
+  return beyond(load, 'values and lines', MAX_LOAD) ?? beyond(disks, 'disks', MAX_DISKS);
 }

@@ -53,10 +53,9 @@ test('a password may end in a line break, and an e-mail address is spelt as Java
 test('a keystore that is cut short is refused, and so is one that would take long to open', () => {
   const read = (bytes: Buffer) => () => readKeystores(secretOf({ ...stores, 'keystore.jks': bytes }));
   fc.assert(
-    fc.property(
-      fc.nat(keystore.length - 1),
-      (end) => void expect(read(keystore.subarray(0, end))).toThrow('needs keystore.jks'),
-    ),
+    fc.property(fc.nat(keystore.length - 1), (end) => {
+      expect(read(keystore.subarray(0, end))).toThrow('needs keystore.jks');
+    }),
   );
 
   // The file ends with its salt of 8 bytes and its count of 2; two bytes move from the one to the other.

@@ -44,9 +44,11 @@ export function claimsOf(
   identity: Identity,
   live: Claim[],
 ): Claim[] {
-  const taken = new Set(live.map(({ metadata }) => metadata.name));
+  const own = live.filter((claim) => nodeIdOf(claim) === id);
+  const prefix = `${nodeName(cluster, id)}-storage-`;
+  const taken = new Set(live.map(({ metadata }) => metadata.name).filter((name) => name.startsWith(prefix)));
   const freeName = (index = 0): string => {
-    const name = `${nodeName(cluster, id)}-storage-${index}`;
+    const name = prefix + index;
     if (taken.has(name)) return freeName(index + 1);
     taken.add(name);
     return name;
@@ -54,7 +56,7 @@ export function claimsOf(
   return (config.storageConfigs ?? [])
     .filter(({ pvcSpec }) => pvcSpec)
     .map((disk) => {
-      const name = findClaim(live, id, disk.mountPath)?.metadata.name ?? freeName();
+      const name = findClaim(own, id, disk.mountPath)?.metadata.name ?? freeName();
       const annotations = { [ANNOTATIONS.mountPath]: disk.mountPath, ...identityMarks(identity) };
       return { ...childOf(cluster, VOLUME_CLAIMS, { name, id, annotations }), spec: claimSpecOf(disk, id) };
     });

@@ -2,7 +2,6 @@
 import type { Finding } from '../../../api/finding.ts';
 import { parseQuantity } from '../../../api/quantity.ts';
 import { invalid, refusal, unused, warning } from '../../../api/spec-findings.ts';
-import { NO_NUL, TEXT_FORMS } from '../../../manifests/forms.ts';
 import { checkAnnotations, checkLabels } from '../../../manifests/metadata.ts';
 import { marksUnder, type Blueprint } from '../driver/blueprint.ts';
 import { EXCLUDED_FEATURES, isFeature } from '../driver/features.ts';
@@ -10,16 +9,8 @@ import { PORTS } from '../driver/network.ts';
 import { imageOf } from '../driver/render.ts';
 import { devicesOf } from '../driver/sizing.ts';
 import { ON_DEMAND, volumeKeysOf, type VolumeKeys } from '../driver/volumes.ts';
-import {
-  atKey,
-  checkConf,
-  choiceRule,
-  formRule,
-  listRule,
-  portRule,
-  type ValueRule,
-} from '../model/conf-rules.ts';
-import { itemsOf, K8S, mapUnder, mibOf, under, type Conf } from '../model/conf.ts';
+import { atKey, checkConf, choiceRule, listRule, portRule, type ValueRule } from '../model/conf-rules.ts';
+import { itemsOf, K8S, mapUnder, mibOf, type Conf } from '../model/conf.ts';
 import {
   APP_ID_LABEL,
   APP_NAME_LABEL,
@@ -27,6 +18,7 @@ import {
   ROLE_LABEL,
   VERSION_LABEL,
 } from '../model/names.ts';
+import { checkPodText } from './pod-text-checks.ts';
 
 const ofBoth = (prefix: string, keys: string[]): string[] =>
   ['driver', 'executor'].flatMap((role) => keys.map((key) => `${prefix}.${role}.${key}`));
@@ -63,17 +55,6 @@ const RULES: ValueRule[] = [
   ),
   choiceRule(`${K8S}.driver.service.ipFamilyPolicy`, ['SingleStack', 'PreferDualStack', 'RequireDualStack']),
   choiceRule(`${K8S}.driver.service.ipFamilies`, ['IPv4', 'IPv6', 'IPv4,IPv6', 'IPv6,IPv4']),
-  formRule(TEXT_FORMS.image, ofBoth(K8S, ['container.image'])),
-  formRule(
-    TEXT_FORMS.name,
-    [
-      'driver.pod.name',
-      'authenticate.driver.serviceAccountName',
-      'hadoop.configMapName',
-      'kerberos.krb5.configMapName',
-      'kerberos.tokenSecret.name',
-    ].map((key) => `${K8S}.${key}`),
-  ),
   listRule('spark.local.dir'),
 ];
 
@@ -206,12 +187,8 @@ function checkMarks({ conf, id }: Blueprint, whose: string): Finding[] {
 }
 
 function checkRole(conf: Conf, role: 'driver' | 'executor'): Finding[] {
-  const references = `${K8S}.${role}.secretKeyRef`;
   return [
     ...volumeKeysOf(conf, role).flatMap((keys) => checkVolume(keys, role)),
-    ...under(conf, references)
-      .filter(([, value]) => !/^[^:]+:[^:]+$/.test(value))
-      .map(([name]) => invalid(atKey(`${references}.${name}`), 'must be SECRET:KEY')),
     ...devicesOf(conf, role)
       .filter(({ vendor }) => !vendor && role === 'driver')
       .map(({ name }) =>
@@ -220,22 +197,6 @@ function checkRole(conf: Conf, role: 'driver' | 'executor'): Finding[] {
           'Kubernetes needs it; add one such as nvidia.com',
         ),
       ),
-  ];
-}
-
-/** What goes into the driver's pod, and not just into its properties, which hold anything. */
-function checkPodText(conf: Conf): Finding[] {
-  const selectors = [`${K8S}.node.selector`, `${K8S}.driver.node.selector`, `${K8S}.executor.node.selector`];
-  return [
-    ...Object.entries(conf)
-      .filter(
-        ([key, value]) =>
-          /^spark\.(kubernetes\.|pyspark\.|local\.dir$)/.test(key) && !NO_NUL.accepts(key + value),
-      )
-      .map(([key]) => invalid(atKey(key), NO_NUL.message)),
-    ...selectors
-      .flatMap((prefix) => checkLabels(mapUnder(conf, prefix), [prefix]))
-      .map(({ path, message }) => invalid(atKey(path.join('.')), message)),
   ];
 }
 

@@ -29,7 +29,7 @@ export const imageOf = (conf: Conf): string | undefined =>
 
 function configuration(blueprint: Blueprint, features: Contribution[]): Contribution {
   const { id, labels } = blueprint;
-  const all = Object.assign({}, propertiesOf(blueprint), ...features.map((each) => each.properties)) as Conf;
+  const all = features.reduce((merged, each) => ({ ...merged, ...each.properties }), propertiesOf(blueprint));
   const properties = Object.entries(all).filter((each): each is [string, string] => each[1] !== undefined);
   const isTemplated = features.some((each) => each.properties?.[EXECUTOR_TEMPLATE_FILE]);
   if (!isTemplated) properties.push([EXECUTOR_TEMPLATE_FILE, `${CONF_DIRECTORY}/${DEFAULT_EXECUTOR_FILE}`]);

@@ -30,7 +30,7 @@ export const choiceRule = (key: string, values: string[]): ValueRule => ({
 });
 
 /** An empty value counts as absent. */
-export const formRule = ({ accepts, message }: TextRule, keys: string[]): ValueRule => ({
+const formRule = ({ accepts, message }: TextRule, keys: string[]): ValueRule => ({
   keys,
   accepts: (value) => value === '' || accepts(value),
   must: message.replace(/^must be /, ''),

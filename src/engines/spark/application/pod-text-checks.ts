@@ -1,0 +1,80 @@
+// The keys and values of `sparkConf` that become names in Kubernetes, and not just properties, which hold anything.
+import type { Finding } from '../../../api/finding.ts';
+import { parseQuantity } from '../../../api/quantity.ts';
+import { invalid } from '../../../api/spec-findings.ts';
+import { FILE_NAME, NO_NUL, TEXT_FORMS, type TextRule } from '../../../manifests/forms.ts';
+import { checkAnnotations, checkLabels, isNamespaceName, isSubdomain } from '../../../manifests/metadata.ts';
+import { ON_DEMAND } from '../driver/volumes.ts';
+import { atKey } from '../model/conf-rules.ts';
+import type { Conf } from '../model/conf.ts';
+
+/** Says what is wrong, if anything. `name` is the part of the key that the user chooses. */
+type Judge = (value: string, name: string) => string | undefined;
+
+const valueIs =
+  ({ accepts, message }: TextRule): Judge =>
+  (value) =>
+    value === '' || accepts(value) ? undefined : message;
+const nameIs =
+  (accepts: (name: string) => boolean, rule: string): Judge =>
+  (_, name) =>
+    accepts(name) ? undefined : rule;
+
+const isName = valueIs(TEXT_FORMS.name);
+const isLabel: Judge = (value, name) => checkLabels({ [name]: value }, [])[0]?.message;
+const isAnnotation: Judge = (value, name) => checkAnnotations({ [name]: value }, [])[0]?.message;
+const isKeyOfSecret: Judge = (value) => {
+  const [secret = '', key = '', ...more] = value.split(':');
+  return isSubdomain(secret) && FILE_NAME.accepts(key) && more.length === 0
+    ? undefined
+    : 'must be SECRET:KEY';
+};
+
+/** By the key after `spark.`. Executors' pods are made by the Spark in the image, which has the last word. */
+const JUDGES: [RegExp, Judge][] = [
+  [/^(?:kubernetes\.|pyspark\.|local\.dir$)(.*)/s, (value, name) => valueIs(NO_NUL)(name + value, name)],
+  [/^kubernetes\.(?:driver|executor)\.container\.image$/, valueIs(TEXT_FORMS.image)],
+  [/^kubernetes\.(?:driver\.pod\.name|authenticate\.driver\.serviceAccountName)$/, isName],
+  [/^kubernetes\.(?:(?:hadoop|kerberos\.krb5)\.configMapName|kerberos\.tokenSecret\.name)$/, isName],
+  [/^kubernetes\.(?:driver\.)?node\.selector\.(.*)/s, isLabel],
+  [
+    /^kubernetes\.(?:driverEnv|driver\.secretKeyRef)\.(.*)/s,
+    nameIs((name) => /^[ -<>-~]+$/.test(name), 'a variable\'s name is printable ASCII, with no "="'),
+  ],
+  [/^kubernetes\.(?:driver|executor)\.secretKeyRef\./, isKeyOfSecret],
+  [
+    /^kubernetes\.driver\.secrets\.(.*)/s,
+    nameIs(
+      (name) => isSubdomain(name) && name.length <= 56,
+      'it must end in the name of a Secret, of at most 56 characters',
+    ),
+  ],
+  [
+    /^kubernetes\.driver\.volumes\.\w+\.([^.]+)\./,
+    nameIs(isNamespaceName, 'a volume\'s name is at most 63 lower-case letters, digits and "-"'),
+  ],
+  [
+    /^kubernetes\.driver\.volumes\.\w+\.[^.]+\.options\.claimName$/,
+    (value) => isName(value.replaceAll(ON_DEMAND, 'x'), ''),
+  ],
+  [/^kubernetes\.driver\.volumes\.\w+\.[^.]+\.options\.storageClass$/, isName],
+  [/^kubernetes\.driver\.volumes\.persistentVolumeClaim\.[^.]+\.label\.(.*)/s, isLabel],
+  [/^kubernetes\.driver\.volumes\.persistentVolumeClaim\.[^.]+\.annotation\.(.*)/s, isAnnotation],
+  [/^driver\.resource\.[^.]+\.vendor$/, isName],
+  [
+    /^driver\.resource\.[^.]+\.amount$/,
+    (value) => (parseQuantity(value) === undefined ? 'must be a number, such as 1' : undefined),
+  ],
+];
+
+export function checkPodText(conf: Conf): Finding[] {
+  return Object.entries(conf).flatMap(([key, value = '']) => {
+    const rest = key.startsWith('spark.') ? key.slice('spark.'.length) : '';
+    for (const [pattern, judge] of JUDGES) {
+      const match = pattern.exec(rest);
+      const problem = match && judge(value, match[1] ?? '');
+      if (problem) return invalid(atKey(key), problem);
+    }
+    return [];
+  });
+}

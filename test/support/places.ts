@@ -1,0 +1,85 @@
+// Every place in a manifest where a user can write text, read from the schema so that none is forgotten.
+import { memberSchema } from '../../src/api/defaults.ts';
+import { embeddedNameOf, isQuantitySchema } from '../../src/api/embedded.ts';
+import type { FieldPath } from '../../src/api/finding.ts';
+import type { Schema } from '../../src/api/schema.ts';
+
+export interface Place {
+  path: FieldPath;
+  /** The path, with `*` for indexes and keys. */
+  field: string;
+  /** The last step of the path is the text, and not its value. */
+  isKey: boolean;
+  /** Inside one of Kubernetes' own types. */
+  isEmbedded: boolean;
+  /** What the manifest has there. */
+  written: string;
+}
+
+export const NEW_KEY = 'k';
+
+/** The least that fits a schema. */
+export function sampleOf(schema: Schema): any {
+  if (schema.enum) return schema.enum.find(Boolean);
+  if (schema.type === 'array') return [];
+  if (schema.type === 'boolean') return false;
+  if (schema.type === 'string')
+    return ['x', '/x', 'v1'].find((each) => RegExp(schema.pattern ?? '').test(each));
+  if (schema.type !== 'object') return Math.max(1, schema.minimum ?? 1);
+  const needed = [
+    ...(schema.required ?? []),
+    ...(embeddedNameOf(schema) === 'Container' ? ['name', 'image'] : []),
+  ];
+  return Object.fromEntries(needed.map((key) => [key, sampleOf(schema.properties![key]!)]));
+}
+
+/** Those that `spec` fills, and one more for each list and map. A Kubernetes type is entered once for each `seen`. */
+export function placesIn(specSchema: Schema, spec: object, seen = new Set<unknown>()): Place[] {
+  const places: Place[] = [];
+  function walk(schema: Schema, value: any, at: Omit<Place, 'isKey' | 'written'>) {
+    const { items, properties, additionalProperties: values } = schema;
+    if (properties && embeddedNameOf(schema) && seen.size === seen.add(properties).size) return;
+    const isEmbedded = at.isEmbedded || embeddedNameOf(schema) !== undefined;
+    const below = (step: string | number, name = '*') => ({
+      path: [...at.path, step],
+      field: `${at.field}.${name}`,
+      isEmbedded,
+    });
+    if (items) for (let i = 0; i <= (value?.length ?? 0); i++) walk(items, value?.[i], below(i));
+    else if (properties)
+      for (const [key, member] of Object.entries(properties)) walk(member, value?.[key], below(key, key));
+    else if (values)
+      for (const key of [...Object.keys(value ?? {}), NEW_KEY]) {
+        places.push({ ...below(key, '<key>'), isKey: true, written: key });
+        walk(values, value?.[key], below(key));
+      }
+    else if ((schema.type ?? 'string') === 'string' && !schema.enum && !isQuantitySchema(schema))
+      places.push({ ...at, isKey: false, written: typeof value === 'string' ? value : '' });
+  }
+  walk(specSchema, spec, { path: ['spec'], field: 'spec', isEmbedded: false });
+  return places;
+}
+
+/** A copy of `value` in which what is at `path` has been through `change`. What leads there is made up if need be. */
+export function changed(
+  schema: Schema,
+  value: any,
+  [step, ...rest]: FieldPath,
+  change: (old: any, schema: Schema) => unknown,
+): any {
+  const present = value ?? sampleOf(schema);
+  if (step === undefined) return change(present, schema);
+  const inner = typeof step === 'number' ? schema.items : memberSchema(schema, step);
+  const member = changed(inner!, present[step], rest, change);
+  return typeof step === 'number'
+    ? Object.assign([...present], { [step]: member })
+    : { ...present, [step]: member };
+}
+
+export function withText(schema: Schema, manifest: object, { path, isKey }: Place, text: string): any {
+  if (!isKey) return changed(schema, manifest, path, () => text);
+  return changed(schema, manifest, path.slice(0, -1), (map, { additionalProperties }) => {
+    const { [path.at(-1)!]: value = sampleOf(additionalProperties!), ...others } = map;
+    return { ...others, [text]: value };
+  });
+}
