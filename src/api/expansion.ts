@@ -3,15 +3,18 @@ import type { IContainer } from 'kubernetes-models/v1';
 
 export const literally = (text: string): string => text.replaceAll('$', '$$$$');
 
-/** Text in which only the user's own variables expand. */
-export function expandingOnly(
-  { env = [], envFrom = [] }: Pick<IContainer, 'env' | 'envFrom'>,
-  text: string,
-): string {
-  let names: Set<string> | undefined;
-  const isDeclared = (name: string): boolean =>
-    envFrom.length > 0 || (names ??= new Set(env.map((variable) => variable.name))).has(name);
-  return text.replace(/\$\$|\$\((?:([A-Za-z_][\w.-]*)\))?/g, (match, name?: string) =>
-    name && isDeclared(name) ? match : literally(match),
-  );
+/** Makes texts in which only the user's own variables expand, including any that are added to `env` later. */
+export function expandingOnly({
+  env = [],
+  envFrom = [],
+}: Pick<IContainer, 'env' | 'envFrom'>): (text: string) => string {
+  const names = new Set<string>();
+  let count = 0;
+  return (text) => {
+    for (const { name } of env.slice(count)) names.add(name);
+    count = env.length;
+    return text.replace(/\$\$|\$\((?:([A-Za-z_][\w.-]*)\))?/g, (match, name?: string) =>
+      name && (envFrom.length > 0 || names.has(name)) ? match : literally(match),
+    );
+  };
 }

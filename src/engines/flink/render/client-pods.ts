@@ -25,7 +25,7 @@ export function submitterPod(blueprint: Blueprint, job: JobSpec): IPodTemplateSp
   const { name, spec } = blueprint;
   const env = [{ name: 'FLINK_JM_ADDR', value: jobManagerAddress(blueprint) }];
   if (job.jarFile && isRemote(job.jarFile) && !jarFetcherOf(spec))
-    env.push({ name: 'FLINK_JOB_JAR_URI', value: expandingOnly({ envFrom: spec.envFrom }, job.jarFile) });
+    env.push({ name: 'FLINK_JOB_JAR_URI', value: expandingOnly({ envFrom: spec.envFrom })(job.jarFile) });
   // A label that matched a Service's selector would send the JobManager's traffic to the submitter.
   const { component, ...podLabels } = job.podLabels ?? {};
   const isReserved = component === 'jobmanager' || component === 'taskmanager';

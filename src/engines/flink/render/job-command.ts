@@ -17,7 +17,7 @@ function option(name: string, value: string | undefined): string[] {
 }
 
 function escapeArguments({ envVars, envFrom }: ClusterSpec, args: string[]): string[] {
-  return args.map((arg) => expandingOnly({ env: envVars, envFrom }, arg));
+  return args.map(expandingOnly({ env: envVars, envFrom }));
 }
 
 /** A remote jar that Spillway cannot fetch is where an image that honours FLINK_JOB_JAR_URI puts it. */

@@ -67,9 +67,10 @@ function variablesOf({ spec, conf, id, program, container }: Blueprint, features
       value ? [{ name, value: literally(value) }] : [],
     ),
   ];
+  const escape = expandingOnly({ ...container, env });
   // Last, so that they can refer to the others.
   for (const [name, value] of under(verbatimIn(spec), `${K8S}.driverEnv`))
-    env.push({ name, value: expandingOnly({ ...container, env }, value) });
+    env.push({ name, value: escape(value) });
   // A template that sets SPARK_USER means it.
   const hasUser = env.filter(({ name }) => name === 'SPARK_USER').length > 1;
   return hasUser ? env.toSpliced(container.env?.length ?? 0, 1) : env;
@@ -103,7 +104,7 @@ function containerOf(blueprint: Blueprint, features: Contribution[]): IContainer
       (conf[`${K8S}.container.image.pullPolicy`] as 'Always' | undefined) ??
       container.imagePullPolicy ??
       'IfNotPresent',
-    args: [...(container.args ?? []), ...args.map((arg) => expandingOnly({ ...container, env }, arg))],
+    args: [...(container.args ?? []), ...args.map(expandingOnly({ ...container, env }))],
     env,
     ports: [
       ...(container.ports ?? []),
