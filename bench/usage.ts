@@ -5,6 +5,8 @@ import { readText } from '../src/kube/transport.ts';
 const TICKS_PER_SECOND = 100;
 // The API server writes these by itself: its own Lease, and one IPAddress for each Service address.
 const OWN_WRITES = /resource="(leases|ipaddresses)"/;
+// Reviews of permissions are POSTs that store nothing.
+const REVIEWS = /group="authorization\.k8s\.io"/;
 const WRITE = /^apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)"/;
 
 export interface ProcessUsage {
@@ -40,7 +42,7 @@ export async function serverUsage(client: KubeClient): Promise<{ writes: number;
       .filter(matches)
       .reduce((total, line) => total + Number(line.slice(line.lastIndexOf(' '))), 0);
   return {
-    writes: sum((line) => WRITE.test(line) && !OWN_WRITES.test(line)),
+    writes: sum((line) => WRITE.test(line) && !OWN_WRITES.test(line) && !REVIEWS.test(line)),
     cpuSeconds: sum((line) => line.startsWith('process_cpu_seconds_total ')),
   };
 }

@@ -55,6 +55,17 @@ function headersOf({ headers }: Pick<HttpReply, 'headers'>, names: string[]): Re
   return Object.fromEntries(names.flatMap((name) => (headers[name] ? [[name, String(headers[name])]] : [])));
 }
 
+/** A review of permissions is a POST that stores nothing, so it is neither recorded nor disturbed. */
+const REVIEWS = '/apis/authorization.k8s.io/';
+
+function passReview(upstream: Transport, incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+  const headers = headersOf(incoming, ['content-type']);
+  return upstream.send(
+    { method: 'POST', path: incoming.url ?? '', headers, body: incoming, timeoutMs: UPSTREAM_TIMEOUT_MS },
+    ({ statusCode, body }) => pipeline(body, response.writeHead(statusCode)),
+  );
+}
+
 function answer(response: ServerResponse, fault: Extract<Fault, { type: 'answer' }>): void {
   const { code, retryAfterSeconds, body } = fault;
   const status = { kind: 'Status', apiVersion: 'v1', status: 'Failure', code, message: `injected ${code}` };
@@ -75,6 +86,7 @@ export async function startFaultProxy(upstreamKubeconfig: string): Promise<Fault
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     if (incoming.headers.authorization !== `Bearer ${token}`)
       return answer(response, { type: 'answer', code: 401 });
+    if (incoming.url?.startsWith(REVIEWS)) return passReview(upstream, incoming, response);
     const gone = new AbortController();
     response.once('close', () => gone.abort());
     const { method = 'GET', url: path = '/' } = incoming;

@@ -4,6 +4,7 @@ import { kafka } from '../engines/kafka/engine.ts';
 import { spark } from '../engines/spark/engine.ts';
 import { FLEET_KINDS } from '../fleet/model/kinds.ts';
 import type { Engine } from '../runtime/engine.ts';
+import type { Settings } from '../runtime/settings.ts';
 
 export const ENGINES: Engine[] = [flink, kafka, spark];
 
@@ -21,3 +22,7 @@ export function enginesNamed(names: string[]): Engine[] {
     throw new Error(`--engines names "${unknown}", but the engines are ${known.join(', ')}`);
   return ENGINES.filter(({ name }) => names.length === 0 || names.includes(name));
 }
+
+/** Whether a member runs this engine only while its CRDs are Spillway's. */
+export const isDetected = (engine: Engine, { engines }: Settings): boolean =>
+  engines.length === 0 && engine !== flink;

@@ -15,11 +15,14 @@ import { serveHealth } from '../runtime/health-server.ts';
 import { Metrics } from '../runtime/metrics.ts';
 import type { Settings } from '../runtime/settings.ts';
 import { DetectedEngine } from './detected-engine.ts';
-import { enginesNamed } from './kinds.ts';
+import { enginesNamed, isDetected } from './kinds.ts';
 import { checkRole, createReloader } from './live-configuration.ts';
+import { preflight } from './preflight.ts';
 
 /** How long passes and Events under way may take to finish at shutdown. Cutting them off is safe too. */
 const SHUTDOWN_GRACE_MS = 3000;
+/** A missing permission can be why live ConfigMaps never load, so the check waits only this long for them. */
+const LIVE_CONFIG_PATIENCE_MS = 5000;
 
 function createLease(access: Access, settings: Settings, log: Logger): Lease {
   const client = new KubeClient(access, { timeoutMs: (settings.leaseSeconds * 1000) / 3 });
@@ -38,15 +41,29 @@ async function controllersFor(environment: Environment, options: ClientOptions):
   const engines = enginesNamed(named);
   if (role === 'member') {
     const started = engines.map(async (engine) =>
-      named.length > 0 || engine.name === 'flink'
-        ? engine.controllers(environment)
-        : [new DetectedEngine(engine, environment)],
+      isDetected(engine, environment.settings)
+        ? [new DetectedEngine(engine, environment)]
+        : engine.controllers(environment),
     );
     return (await Promise.all(started)).flat();
   }
   const { Hub } = await import('../fleet/hub.ts');
   const interpreters = engines.flatMap((engine) => engine.interpreters);
   return [new Hub(environment, options, interpreters)];
+}
+
+/** With a client of its own, since a standby may ask too, and its reviews are no writes. */
+async function checkSetup(
+  access: Access,
+  { settings, isDirect, log }: Environment,
+  firstLoad: Promise<void> | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  const patience = settings.dynamicConfigSelector ? [pause(LIVE_CONFIG_PATIENCE_MS, signal)] : [];
+  await Promise.race([firstLoad, ...patience]);
+  const client = new KubeClient(access, { timeoutMs: settings.requestSeconds * 1000, signal });
+  await preflight(client, { settings, isDirect, ownNamespace: access.namespace }, log, signal);
+  await client.close();
 }
 
 /** Runs until `stop` is aborted. Throws if it cannot start, or if it loses the lease. */
@@ -98,6 +115,7 @@ export async function runOperator(atStart: Settings, log: Logger, stop: AbortSig
 
   try {
     void reloader?.run(halt.signal);
+    void checkSetup(access, environment, reloader?.firstLoad, halt.signal);
     // Not even briefly may a start-up value stand in for its override, least of all "every namespace".
     await Promise.race([reloader?.firstLoad, aborted(stop)]);
     if (stop.aborted) return;

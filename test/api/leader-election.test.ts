@@ -4,7 +4,14 @@ import { waitFor } from '../../sandbox/wait.ts';
 import { useApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import type { Namespace } from '../support/namespace.ts';
-import { createSettled, isWrite, namespaceForTest, operatorForTest, settled } from '../support/operators.ts';
+import {
+  createSettled,
+  isDiscovery,
+  isWrite,
+  namespaceForTest,
+  operatorForTest,
+  settled,
+} from '../support/operators.ts';
 
 const server = useApiServer();
 
@@ -38,7 +45,11 @@ test('a standby only reads the Lease, and takes over when the leader gives it up
   await createSettled(ns, 'first');
   const before = await holderIn(ns);
   expect([await leader.metric('spillway_leader'), await standby.metric('spillway_leader')]).toEqual([1, 0]);
-  expect(standby.proxy.requests.filter((request) => isWrite(request) || !isForLease(request))).toEqual([]);
+  expect(
+    standby.proxy.requests.filter(
+      (request) => isWrite(request) || !(isForLease(request) || isDiscovery(request)),
+    ),
+  ).toEqual([]);
 
   expect(await leader.stop()).toBe(0);
   await createSettled(ns, 'second');

@@ -10,6 +10,7 @@ import { flinkCluster } from '../support/manifests.ts';
 import type { Namespace } from '../support/namespace.ts';
 import {
   createSettled,
+  isDiscovery,
   isListOf,
   isWrite,
   namespaceForTest,
@@ -143,7 +144,7 @@ test('nothing starts, and it is not ready, until the first load is good', async 
 
   await mount.swap(`namespaces=${a.name}`);
   await readiness(200);
-  expect(proxy.requests.filter(({ path }) => !path.includes(a.name))).toEqual([]);
+  expect(proxy.requests.filter((each) => !isDiscovery(each) && !each.path.includes(a.name))).toEqual([]);
 });
 
 test('a pass under way when its namespace goes finishes on what it saw, and a deletion keeps its finalizer', async () => {

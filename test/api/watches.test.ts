@@ -5,6 +5,7 @@ import { useApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import {
   createSettled,
+  isDiscovery,
   isListOf,
   isWatchOf,
   isWrite,
@@ -120,7 +121,11 @@ test('--namespaces confines every request, and a forbidden namespace holds up no
   expect(await readiness(503)).toContain('flinkclusters: injected 403');
   proxy.intercept();
   await settled(forbidden, 'a');
-  const reached = new Set(proxy.requests.map(({ path }) => /\/namespaces\/([^/]+)\//.exec(path)?.[1]));
+  const reached = new Set(
+    proxy.requests
+      .filter((each) => !isDiscovery(each))
+      .map(({ path }) => /\/namespaces\/([^/]+)\//.exec(path)?.[1]),
+  );
   expect(reached).toEqual(new Set([managed.name, forbidden.name]));
   expect((await foreign.get('FlinkCluster', 'a')).status).toBeUndefined();
 });

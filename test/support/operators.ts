@@ -10,6 +10,7 @@ import { openNamespace, type Namespace } from './namespace.ts';
 export const isWrite = ({ method }: ProxiedRequest) => method !== 'GET';
 export const isListOf = (plural: string) => (request: ProxiedRequest) =>
   request.method === 'GET' && !request.isWatch && request.path.includes(`/${plural}?`);
+export const isDiscovery = ({ path }: ProxiedRequest) => /^\/apis\/[^/]+\/[^/]+$/.test(path);
 export const isWatchOf = (plural: string) => (request: ProxiedRequest) =>
   request.isWatch && request.path.includes(`/${plural}?`);
 

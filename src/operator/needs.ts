@@ -1,0 +1,49 @@
+// From settings to the permissions that they call for.
+import { CLUSTER_NAMESPACE } from '../fleet/model/names.ts';
+import { apiGroupOf, type Action } from '../kube/rbac.ts';
+import type { Settings } from '../runtime/settings.ts';
+import { PERMISSIONS, type Permission, type PermissionSet } from './permissions.ts';
+
+export interface Need extends Action {
+  /** Across the cluster if undefined. */
+  namespace: string | undefined;
+  permission: Permission;
+}
+
+export interface Setup {
+  settings: Settings;
+  /** The names of those that run or, on a hub, are propagated. */
+  engines: string[];
+  ownNamespace: string;
+  isDirect: boolean;
+}
+
+/** An engine that needs nothing of some sort has no such set. */
+const setsOf = (engines: string[], suffix: string): PermissionSet[] =>
+  engines.map((engine) => engine + suffix).filter((name): name is PermissionSet => name in PERMISSIONS);
+
+export function needsOf({ settings, engines, ownNamespace, isDirect }: Setup): Need[] {
+  const needs: Need[] = [];
+  const add = (namespace: string | undefined, ...sets: PermissionSet[]): void => {
+    for (const permission of sets.flatMap((set): Permission[] => PERMISSIONS[set])) {
+      const { resources, subresource, verbs, isForOneObject } = permission;
+      const name = isForOneObject ? settings.leaseName : undefined;
+      for (const resource of resources) {
+        const target = { namespace, group: apiGroupOf(resource), resource: resource.plural, subresource };
+        needs.push(...verbs.map((verb) => ({ ...target, verb, name, permission })));
+      }
+    }
+  };
+
+  if (settings.role === 'hub') {
+    add(undefined, 'hub', ...setsOf(engines, 'Templates'));
+    add(CLUSTER_NAMESPACE, 'memberTokens');
+  } else {
+    for (const namespace of settings.namespaces.length > 0 ? settings.namespaces : [undefined])
+      add(namespace, 'member', ...setsOf(engines, ''), ...(isDirect ? [] : setsOf(engines, 'Proxy')));
+    add(undefined, ...setsOf(engines, 'Nodes'));
+  }
+  if (settings.leaderElect) add(settings.leaseNamespace ?? ownNamespace, 'lease');
+  if (settings.dynamicConfigSelector) add(settings.dynamicConfigNamespace ?? ownNamespace, 'liveConfig');
+  return needs;
+}

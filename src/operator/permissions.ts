@@ -1,0 +1,163 @@
+// Everything that Spillway and its jobs' pods ask of an API server. The chart's roles, the check at start-up
+// and docs/permissions.md all come from this table.
+import type { Kind } from '../api/kind.ts';
+import type { Resource } from '../api/object.ts';
+import { flink } from '../engines/flink/engine.ts';
+import { kafka } from '../engines/kafka/engine.ts';
+import { spark } from '../engines/spark/engine.ts';
+import { GRPC_ROUTES, HTTP_ROUTES, SPARK_APPLICATIONS } from '../engines/spark/model/application.ts';
+import { bindingKinds, clusterKind, FLEET_KINDS, propagationKinds, workKind } from '../fleet/model/kinds.ts';
+import * as builtIn from '../kube/resources.ts';
+
+type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | 'deletecollection';
+
+export interface Permission {
+  resources: Resource[];
+  subresource?: string;
+  verbs: Verb[];
+  purpose: string;
+  /** Only some users need it, so it is no fault if it is missing. */
+  isOptional?: boolean;
+  /** It may be limited to one object, whose name is a setting. */
+  isForOneObject?: boolean;
+}
+
+const allow = (
+  verbs: Verb[],
+  resources: Resource[],
+  purpose: string,
+  more: Partial<Permission> = {},
+): Permission => ({ verbs, resources, purpose, ...more });
+
+const READ: Verb[] = ['get', 'list', 'watch'];
+const MANAGE: Verb[] = [...READ, 'create', 'patch', 'delete'];
+const OPTIONAL = { isOptional: true };
+
+const resourcesOf = (kinds: Pick<Kind, 'resource'>[]): Resource[] => kinds.map(({ resource }) => resource);
+
+/** For kinds whose objects users write, be they run here or propagated by a hub. */
+export const usersObjects = (resources: Resource[]): Permission[] => [
+  allow([...READ, 'patch'], resources, "Users' objects; patches change only their metadata"),
+  allow(['update'], resources, 'Their status', { subresource: 'status' }),
+  allow(['update'], resources, 'Owner references to them, where admission checks those', {
+    subresource: 'finalizers',
+  }),
+];
+
+const events = allow(['get', 'create', 'patch'], [builtIn.EVENTS], 'Events');
+const fleetRecords = resourcesOf([...bindingKinds, workKind]);
+
+export const PERMISSIONS = {
+  member: [
+    events,
+    allow(['get'], [builtIn.NAMESPACES], 'To see that a namespace is being deleted while its pods still run'),
+  ],
+  flink: [
+    ...usersObjects(resourcesOf(flink.kinds)),
+    allow(
+      MANAGE,
+      [
+        builtIn.CONFIG_MAPS,
+        builtIn.SERVICES,
+        builtIn.CONTROLLER_REVISIONS,
+        builtIn.DEPLOYMENTS,
+        builtIn.STATEFUL_SETS,
+        builtIn.AUTOSCALERS,
+        builtIn.JOBS,
+        builtIn.INGRESSES,
+        builtIn.DISRUPTION_BUDGETS,
+      ],
+      'Children',
+    ),
+    allow(['list', 'watch', 'delete'], [builtIn.PODS], 'To follow pods, and to replace them'),
+    allow(MANAGE, [builtIn.POD_GROUPS], 'Gang scheduling with Volcano', OPTIONAL),
+    allow(['get'], [builtIn.SECRETS], "A FlinkJob's jarPullSecret", OPTIONAL),
+  ],
+  kafka: [
+    ...usersObjects(resourcesOf(kafka.kinds)),
+    allow(
+      MANAGE,
+      [
+        builtIn.CONFIG_MAPS,
+        builtIn.VOLUME_CLAIMS,
+        builtIn.PODS,
+        builtIn.SECRETS,
+        builtIn.SERVICES,
+        builtIn.DISRUPTION_BUDGETS,
+      ],
+      'Children',
+    ),
+  ],
+  kafkaNodes: [allow(['get'], [builtIn.NODES], "Racks, and NodePort listeners' addresses", OPTIONAL)],
+  spark: [
+    ...usersObjects(resourcesOf(spark.kinds)),
+    allow(['delete'], [SPARK_APPLICATIONS], 'ttlAfterStopMillis'),
+    allow(
+      MANAGE,
+      [
+        builtIn.CONFIG_MAPS,
+        builtIn.VOLUME_CLAIMS,
+        builtIn.PODS,
+        builtIn.SERVICES,
+        builtIn.STATEFUL_SETS,
+        builtIn.AUTOSCALERS,
+        builtIn.INGRESSES,
+        builtIn.NETWORK_POLICIES,
+        builtIn.DISRUPTION_BUDGETS,
+      ],
+      'Children',
+    ),
+    allow(MANAGE, [HTTP_ROUTES, GRPC_ROUTES], 'Routes of the Gateway API', OPTIONAL),
+  ],
+
+  flinkProxy: [
+    allow(['get', 'create', 'patch', 'delete'], [builtIn.PODS, builtIn.SERVICES], "Flink's REST API", {
+      subresource: 'proxy',
+    }),
+  ],
+  kafkaProxy: [allow(['get', 'create'], [builtIn.PODS], "Kafka's brokers", { subresource: 'portforward' })],
+  sparkProxy: [allow(['get'], [builtIn.PODS], "The Spark master's page", { subresource: 'proxy' })],
+
+  hub: [
+    events,
+    allow(['list', 'watch'], resourcesOf(FLEET_KINDS), "The fleet's kinds"),
+    allow(['update'], resourcesOf(FLEET_KINDS), 'Their status', { subresource: 'status' }),
+    allow(['patch'], resourcesOf(propagationKinds), 'Their ids and finalizers'),
+    allow(['update', 'patch'], [clusterKind.resource], 'Taints and finalizers'),
+    allow(['get', 'create', 'update', 'patch', 'delete'], fleetRecords, 'What the hub decides'),
+    allow(MANAGE, [builtIn.NAMESPACES], "To propagate them, and for each member's Works"),
+    allow(['update'], [builtIn.NAMESPACES], 'Bindings that they own', { subresource: 'finalizers' }),
+    allow(['update'], [builtIn.NAMESPACES], 'To remove one where no controller does', {
+      subresource: 'finalize',
+    }),
+  ],
+  memberTokens: [allow(['get', 'update'], [builtIn.SECRETS], "To use and renew the members' tokens")],
+  flinkTemplates: usersObjects(resourcesOf(flink.kinds)),
+  kafkaTemplates: usersObjects(resourcesOf(kafka.kinds)),
+  sparkTemplates: usersObjects(resourcesOf(spark.kinds)),
+
+  lease: [
+    allow(['create'], [builtIn.LEASES], 'Leader election'),
+    allow(['get', 'update'], [builtIn.LEASES], 'Leader election', { isForOneObject: true }),
+  ],
+  liveConfig: [allow(['list', 'watch'], [builtIn.CONFIG_MAPS], 'Live overrides')],
+
+  flinkPods: [
+    allow([...MANAGE, 'update'], [builtIn.CONFIG_MAPS], 'High availability, and the native modes'),
+    allow([...MANAGE, 'update'], [builtIn.PODS, builtIn.SERVICES, builtIn.DEPLOYMENTS], 'The native modes'),
+  ],
+  sparkPods: [
+    allow(
+      [...MANAGE, 'update', 'deletecollection'],
+      [builtIn.CONFIG_MAPS, builtIn.VOLUME_CLAIMS, builtIn.PODS, builtIn.SERVICES],
+      'Executors, and clearing up after them',
+    ),
+    allow(
+      [...MANAGE, 'update', 'deletecollection'],
+      [builtIn.DEPLOYMENTS, builtIn.STATEFUL_SETS],
+      'spark.kubernetes.allocation.pods.allocator',
+    ),
+  ],
+} satisfies Record<string, Permission[]>;
+
+export type PermissionSet = keyof typeof PERMISSIONS;
