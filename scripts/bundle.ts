@@ -1,10 +1,11 @@
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
+import { licensesOf } from './licenses.ts';
 
 const ENTRY = 'spillway.js';
 
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   entryPoints: { spillway: 'src/cli/main.ts' },
   outdir: 'dist',
   write: false,
@@ -14,8 +15,7 @@ const { outputFiles } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  // Large, and only needed for kubeconfigs with exec or OIDC credentials.
-  external: ['@kubernetes/client-node'],
+  metafile: true,
   // Its default entry reads a WebAssembly file from its own folder.
   alias: { '@platformatic/wasm-utils': '@platformatic/wasm-utils/bundled' },
   banner: {
@@ -57,3 +57,4 @@ for (const { name, contents } of files.toSorted(
 for (const name of earlier) {
   if (!files.some((file) => file.name === name)) await rm(join('dist', name), { force: true });
 }
+await writeFile(join('dist', 'LICENSES.txt'), await licensesOf(Object.keys(metafile.inputs)));

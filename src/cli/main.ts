@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { basename } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
@@ -24,7 +25,10 @@ function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-const program = new Command('spillway')
+// kubectl runs a plugin under that name.
+const isPlugin = basename(process.argv[1] ?? '') === 'kubectl-spillway';
+
+const program = new Command(isPlugin ? 'kubectl spillway' : 'spillway')
   .description(manifest.description)
   .version(manifest.version)
   .showHelpAfterError('(add --help for usage)');

@@ -83,7 +83,8 @@ async function staticCredentials(cluster: Entry, user: Entry | undefined): Promi
 
 /** Exec and OIDC plugins need the official client, which is too heavy to load for a plain token. */
 async function pluginCredentials(cluster: Entry, user: Entry): Promise<Access['credentials']> {
-  const { KubeConfig } = await import('@kubernetes/client-node');
+  // Its main entry would bring every generated API class into the bundle.
+  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const config = new KubeConfig();
   const { exec } = user.fields;
   const command = isRecord(exec) && typeof exec.command === 'string' ? exec.command : '';
