@@ -23,6 +23,7 @@ check: build
 	npx tsc
 	npx tsc -p src/dashboard/page
 	npx tsx scripts/reference-docs.ts --check
+	npx tsx scripts/chart.ts --check
 
 test: check
 	@npx tsx scripts/test-tiers.ts unit api pods
@@ -35,4 +36,5 @@ bench: build
 
 generate: build
 	npx tsx scripts/reference-docs.ts
+	npx tsx scripts/chart.ts
 	npx tsx sandbox/counter/build.ts

@@ -20,6 +20,8 @@ export const seaweedfs: CondaPackages = { name: 'seaweedfs', packages: ['seaweed
 const maven: CondaPackages = { name: 'maven', packages: ['maven=3.9.16', ...jdk.packages] };
 const oras: CondaPackages = { name: 'oras', packages: ['oras=1.2.3'] };
 const lua: CondaPackages = { name: 'lua', packages: ['lua=5.1.5'] };
+const helm: CondaPackages = { name: 'helm', packages: ['kubernetes-helm=4.2.0'] };
+export const helm3: CondaPackages = { name: 'helm3', packages: ['kubernetes-helm=3.19.0'] };
 
 const sources = {
   etcd: kubernetes,
@@ -36,6 +38,7 @@ const sources = {
   node: nodejs,
   mvn: maven,
   oras,
+  helm,
   weed: seaweedfs,
   lua,
 } satisfies Record<string, CondaPackages>;

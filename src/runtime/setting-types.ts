@@ -15,6 +15,9 @@ export interface Setting<T> {
   alias?: string;
   /** A bad value gives a warning and the default, in place of an error. */
   isLenient?: boolean;
+  /** What `parse` accepts, for the chart's schema. */
+  range?: [number, number];
+  choices?: readonly string[];
 }
 
 export const live = <T>(setting: Setting<T>): Setting<T> => ({ ...setting, isLive: true });
@@ -51,7 +54,7 @@ export function whole<D extends number | undefined>(
       /^\d+$/.test(value) && Number(value) >= min && Number(value) <= max,
       `a whole number from ${min} to ${max}`,
     );
-  return { description, argument: 'N', default: fallback, parse };
+  return { description, argument: 'N', default: fallback, parse, range: [min, max] };
 }
 
 /** A bad one must not keep the operator from starting. */
@@ -74,7 +77,8 @@ export function oneOf<const T extends string>(
     const chosen = value.toLowerCase() as T;
     return expect(chosen, values.includes(chosen), `one of ${values.join(', ')}`);
   };
-  return { description: `${description}: ${values.join(', ')}`, argument: 'NAME', default: fallback, parse };
+  const described = `${description}: ${values.join(', ')}`;
+  return { description: described, argument: 'NAME', default: fallback, parse, choices: values };
 }
 
 export function toggle(description: string): Setting<boolean> {

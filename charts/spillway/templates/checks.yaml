@@ -1,0 +1,28 @@
+{{- /* Rules between values, which a schema could state but not explain. */ -}}
+{{- with .Values }}
+{{- if not (include "spillway.engines" $) }}
+{{- fail "Every engine is off. Set engines.flink, engines.kafka or engines.spark to true." }}
+{{- end }}
+{{- if eq .role "hub" }}
+{{- if or .namespaces .liveConfig.settings.namespaces .settings.selector }}
+{{- fail "A hub serves its whole API server. Remove namespaces, liveConfig.settings.namespaces and settings.selector." }}
+{{- end }}
+{{- if .jobAccounts.namespaces }}
+{{- fail "A hub runs no jobs. Set jobAccounts.namespaces in each member's release." }}
+{{- end }}
+{{- else if or .hub.apiOnly .hub.kubeconfigSecret }}
+{{- fail "hub.apiOnly and hub.kubeconfigSecret need role=hub." }}
+{{- end }}
+{{- if and .hub.apiOnly .hub.kubeconfigSecret }}
+{{- fail "hub.apiOnly is for the hub's API server, and hub.kubeconfigSecret for the cluster that runs its pods. Set one in each release." }}
+{{- end }}
+{{- if and .crds.takeOver (not .crds.install) }}
+{{- fail "crds.takeOver needs crds.install." }}
+{{- end }}
+{{- if and (not .serviceAccount.create) (not .serviceAccount.name) }}
+{{- fail "With serviceAccount.create=false, name the account in serviceAccount.name." }}
+{{- end }}
+{{- if and .engines.flink .engines.spark .jobAccounts.flink.create .jobAccounts.spark.create (eq .jobAccounts.flink.name .jobAccounts.spark.name) }}
+{{- fail "jobAccounts.flink.name and jobAccounts.spark.name must differ." }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,21 @@
+{{- /* Kept on uninstall: a running JobManager or driver would lose its token with its account. */ -}}
+{{- if eq .Values.role "member" }}
+{{- $sets := (.Files.Get "files/permissions.yaml" | fromYaml).sets }}
+{{- range $engine, $account := omit .Values.jobAccounts "namespaces" }}
+{{- if and (get $.Values.engines $engine) $account.create }}
+{{- range $.Values.jobAccounts.namespaces | default $.Values.namespaces }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ toJson $account.name }}
+  namespace: {{ toJson . }}
+  labels: {{ include "spillway.labels" $ }}
+  annotations: {{ include "spillway.kept" $account.annotations }}
+{{- $subject := dict "kind" "ServiceAccount" "name" $account.name "namespace" . }}
+{{- $kept := include "spillway.kept" dict | fromJson }}
+{{- include "spillway.role" (dict "root" $ "name" $account.name "namespace" . "annotations" $kept "rules" (get $sets (print $engine "Pods")) "subjects" (list $subject)) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,43 @@
+// Writes the parts of the chart that come from the code, and the page on permissions.
+import { stringify } from 'yaml';
+import manifest from '../package.json' with { type: 'json' };
+import { toCrd } from '../src/api/crd.ts';
+import { FLEET_KINDS } from '../src/fleet/model/kinds.ts';
+import { ENGINES } from '../src/operator/kinds.ts';
+import { permissionsPage } from './chart/permissions-page.ts';
+import { chartPermissions } from './chart/rules.ts';
+import { valuesSchema } from './chart/values-schema.ts';
+import { removeStrays, writeGenerated } from './generated.ts';
+
+const CHART = 'charts/spillway';
+const CRDS = `${CHART}/files/crds`;
+const NOTICE = 'Written by `make generate`. Change the source, not this file.';
+
+const asYaml = (value: object): string =>
+  `# ${NOTICE}\n${stringify(value, { aliasDuplicateObjects: false })}`;
+
+await writeGenerated(
+  `${CHART}/Chart.yaml`,
+  asYaml({
+    apiVersion: 'v2',
+    name: manifest.name,
+    description: manifest.description,
+    version: manifest.version,
+    appVersion: manifest.version,
+    // For scheduling gates. The suffix admits versions such as 1.30.2-gke.1.
+    kubeVersion: '>=1.27.0-0',
+  }),
+);
+await writeGenerated(`${CHART}/values.schema.json`, JSON.stringify({ $comment: NOTICE, ...valuesSchema() }));
+await writeGenerated(`${CHART}/files/permissions.yaml`, asYaml(chartPermissions()));
+await writeGenerated('docs/permissions.md', [`<!-- ${NOTICE} -->`, ...permissionsPage()].join('\n\n'));
+
+const crds = new Map(
+  [...ENGINES, { name: 'fleet', kinds: FLEET_KINDS }].flatMap(({ name, kinds }) =>
+    kinds.map(toCrd).map((crd) => [`${CRDS}/${name}/${crd.metadata.name}.json`, crd] as const),
+  ),
+);
+// Without white space: a release holds each CRD twice, and must fit in a Secret of 1 MiB.
+for (const [name, crd] of crds)
+  await writeGenerated(name, `${JSON.stringify(crd)}\n`, { isFormatted: false });
+await removeStrays(CRDS, [...crds.keys()]);

@@ -1,0 +1,95 @@
+import { CLUSTER_NAMESPACE } from '../../src/fleet/model/names.ts';
+import { apiGroupOf } from '../../src/kube/rbac.ts';
+import { PERMISSIONS, usersObjects, type Permission } from '../../src/operator/permissions.ts';
+import { code, prose, table } from '../reference/markdown.ts';
+import { suffixOf } from './rules.ts';
+
+function resourcesOf(permission: Permission): string {
+  const names = permission.resources.map((resource) =>
+    code([resource.plural, apiGroupOf(resource)].filter(Boolean).join('.') + suffixOf(permission)),
+  );
+  const listed = names.length > 0 ? names.join(', ') : code(`RESOURCE${suffixOf(permission)}`);
+  return permission.isForOneObject ? `${listed}, only its own` : listed;
+}
+
+function tableOf(...sets: Permission[][]): string {
+  const rows = sets.flatMap((set) =>
+    set.map((permission, index) => {
+      const { resources, subresource, verbs, purpose, isOptional } = permission;
+      const isRepeat = subresource && resources.length > 1 && isSame(resources, set[index - 1]?.resources);
+      return [
+        isRepeat ? `Their ${code(suffixOf(permission))}` : resourcesOf(permission),
+        verbs.join(', '),
+        `${isOptional ? 'Optional: ' : ''}${prose(purpose)}`,
+      ];
+    }),
+  );
+  return table(['Resources', 'Verbs', 'For'], rows);
+}
+
+const isSame = (a: unknown[], b: unknown[] = []): boolean =>
+  a.length === b.length && a.every((each, index) => each === b[index]);
+
+export function permissionsPage(): string[] {
+  const sets = PERMISSIONS;
+  return [
+    '# Permissions',
+    '[The chart](install.md) grants what is on this page, for the role and engines that you choose. To use ' +
+      'the roles without Helm, print them with `helm template spillway charts/spillway -s templates/rbac.yaml`.',
+
+    '## The check at start-up',
+    'Each replica compares its rights and the installed CRDs with what its settings call for. It logs all ' +
+      'that is missing in one line, `missing CRDs or permissions`, with the fields `crds`, `permissions` and ' +
+      '`remedy`. It goes on running, and takes up what you add with no restart. It looks again at growing intervals, ' +
+      'of 5 minutes at most, until it can log `CRDs and permissions are in place`. Optional permissions that it ' +
+      'lacks get a line of their own, at level `info`.',
+    'The check runs in the background, and needs only what Kubernetes grants to every account: discovery, and ' +
+      'one SelfSubjectRulesReview for each namespace. Where an authorizer cannot list its rules, as with some ' +
+      "clouds' IAM, each permission in doubt gets a SelfSubjectAccessReview.",
+
+    '## A member',
+    'In each namespace that it manages, or across the cluster if it manages all:',
+    tableOf(sets.member),
+    '### Flink',
+    tableOf(sets.flink),
+    "In a pod, the operator connects to each JobManager's REST port directly, so network policies must allow that.",
+    'Whoever can write a FlinkCluster can run pods under any service account of its namespace. Whoever can ' +
+      "write a FlinkJob can run code on that namespace's session clusters, and use its pull Secrets.",
+    '### Kafka',
+    tableOf(sets.kafka, sets.kafkaNodes),
+    "Nodes are in no namespace, so that row needs a ClusterRole. In a pod, the operator connects to each broker's " +
+      'inter-broker port, or to the listener marked `usedForKafkaAdminCommunication`.',
+    '`clusterRef` may name another namespace. So whoever can write a KafkaUser or a KafkaTopic in any managed ' +
+      'namespace can reach the data of every cluster.',
+    '### Spark',
+    tableOf(sets.spark),
+    "In a pod, the operator connects to the web port of each SparkCluster's master. Whoever can write either " +
+      'kind can run pods under any service account of its namespace.',
+    '### From outside the cluster',
+    'An operator that is not in a pod, or has `--service-route proxy`, reaches engines through the API server.',
+    tableOf(sets.flinkProxy, sets.kafkaProxy, sets.sparkProxy),
+
+    '## A hub',
+    'Across its API server:',
+    tableOf(sets.hub),
+    "For each kind that it propagates, which means its engines' kinds and those in the chart's `hub.propagate`:",
+    tableOf(usersObjects([])),
+    `In the namespace ${code(CLUSTER_NAMESPACE)}, and in any other that a Cluster's \`secretRef\` names:`,
+    tableOf(sets.memberTokens),
+    '[The fleet](fleet.md#permissions) says what the hub may do in each member.',
+
+    '## Either role',
+    'With `--leader-elect` and `--dynamic-config-selector`, in the namespace of the Lease and of those ConfigMaps:',
+    tableOf(sets.lease, sets.liveConfig),
+
+    "## Jobs' pods",
+    "The chart's `jobAccounts` makes these accounts, as do `examples/flink/flink-account.yaml` and " +
+      "`examples/spark/spark-account.yaml`. Kafka's brokers and a job's guard need no permissions.",
+    '### The account `flink`',
+    'Name it in `spec.serviceAccountName`. Other jobs need no account.',
+    tableOf(sets.flinkPods),
+    '### The account `spark`',
+    'Name it in `spark.kubernetes.authenticate.driver.serviceAccountName`.',
+    tableOf(sets.sparkPods),
+  ];
+}
