@@ -3,6 +3,7 @@ import { formatVerdict } from '../../sandbox/counter/checker.ts';
 import { readExample } from '../../sandbox/counter/manifests.ts';
 import { settledVerdict } from '../../sandbox/counter/output.ts';
 import { waitFor } from '../../sandbox/wait.ts';
+import { killContainer } from './kill.ts';
 import { openNamespace, type Namespace } from './namespace.ts';
 
 const PATIENCE_MS = 300_000;
@@ -155,17 +156,7 @@ export async function startCounter(
       const pods = await ns.list('Pod', 'cluster=counter,component=jobmanager');
       const { status } = pods.find(({ metadata }) => metadata.name === pod) ?? pods[0];
       const { containerID } = status.containerStatuses.find(({ name }) => name !== 'spillway-guard');
-      const script = 'kill -9 $(grep -ls "$0" /proc/[0-9]*/cgroup | cut -d/ -f3)';
-      const container = {
-        name: 'kill',
-        image: 'flink:1.20.0',
-        command: ['sh', '-c', script, containerID.split('//')[1]],
-        securityContext: { privileged: true },
-      };
-      const name = `kill-${containerID.slice(-8)}`;
-      const spec = { hostPID: true, restartPolicy: 'Never', containers: [container] };
-      await ns.create({ apiVersion: 'v1', kind: 'Pod', metadata: { name }, spec });
-      await ns.until('Pod', name, (found) => found.status.phase === 'Succeeded');
+      await killContainer(ns, containerID, 'flink:1.20.0');
     },
     /** Waits until the job has started again since `before`. */
     restarted: (before: any) =>
