@@ -177,7 +177,7 @@ describe('a hub', () => {
 
   test('has its pod elsewhere, and needs no more than its roles to send a job to a member and let it go', async () => {
     const elsewhere = { ...values, hub: { kubeconfigSecret: 'hub' } };
-    expect((await render(elsewhere)).map(({ kind }) => kind).sort()).toEqual([
+    expect((await render(elsewhere)).map(({ kind }): string => kind).sort()).toEqual([
       'ConfigMap',
       'Deployment',
       'PodDisruptionBudget',

@@ -19,7 +19,7 @@ test('it elects its leader there, and sends a job to the cluster that runs its p
     openNamespace(api, 'jobs'),
     openNamespace(host, 'jobs'),
   ]);
-  onTestFinished(async () => void (await Promise.all(opened.map((each) => each.close()))));
+  for (const each of opened) onTestFinished(() => each.close());
   const [home, leases, templates, copies] = opened;
 
   await installChart(api, { role: 'hub', hub: { apiOnly: true } });

@@ -14,7 +14,7 @@ export interface HelmOptions {
   major?: 3 | 4;
 }
 
-/** Runs the pinned Helm. With no kubeconfig it can reach no cluster. */
+/** Runs the pinned Helm. Leave out the kubeconfig only for `lint` and `template`, which connect to nothing. */
 export async function helm(kubeconfig: string | undefined, args: string[], options: HelmOptions = {}) {
   const { values, major = 4 } = options;
   const program = major === 4 ? await toolPath('helm') : join(await installConda(helm3, silent), 'bin/helm');
