@@ -34,6 +34,7 @@ const page = await build({
   write: false,
   bundle: true,
   minify: true,
+  metafile: true,
   format: 'esm',
   target: ['chrome123', 'firefox128', 'safari17.5'],
   loader: { '.html': 'copy', '.svg': 'copy' },
@@ -57,4 +58,5 @@ for (const { name, contents } of files.toSorted(
 for (const name of earlier) {
   if (!files.some((file) => file.name === name)) await rm(join('dist', name), { force: true });
 }
-await writeFile(join('dist', 'LICENSES.txt'), await licensesOf(Object.keys(metafile.inputs)));
+const inputs = Object.keys({ ...metafile.inputs, ...page.metafile.inputs });
+await writeFile(join('dist', 'LICENSES.txt'), await licensesOf(inputs));
