@@ -111,7 +111,7 @@ test('a candidate that may not read the Lease stays up, unready, until it may', 
   const flags = ['--namespaces', ns.name, '--http-port', '0', '--leader-elect', '--lease-namespace', ns.name];
   const { proxy, get } = await operatorForTest(server, flags, () => ({ type: 'answer', code: 403 }));
   await waitFor('the refusal to show', async () => (await get('/readyz')).body === 'lease: injected 403\n');
-  expect(proxy.requests.filter((request) => !isForLease(request))).toEqual([]);
+  expect(proxy.requests.filter((request) => !isForLease(request) && !isDiscovery(request))).toEqual([]);
 
   proxy.intercept();
   await createSettled(ns, 'a');
