@@ -21,6 +21,8 @@ export function hasPassword(url: string): boolean {
   return url.includes('@') && hideUrlUsers(url, '') !== url;
 }
 
+export const isSensitiveName = (name: string): boolean => SENSITIVE_NAME.test(name);
+
 /** Where a spec may hold a secret under a name. */
 export interface NamedValues {
   properties?: Record<string, string>;

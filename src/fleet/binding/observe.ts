@@ -101,7 +101,7 @@ function parentsOf(state: HubState, key: string, { apiVersion, kind, metadata }:
 }
 
 export function observe(
-  context: Context,
+  context: Pick<Context, 'state' | 'interpreterOf' | 'members'>,
   key: string,
   { template, policy }: Pick<Found, 'template' | 'policy'>,
 ): Sighting {

@@ -28,7 +28,7 @@ import { readIntent, type Intent } from './intent.ts';
 import { launchedAs, liveJobManager, takeInventory, type Launched } from './inventory.ts';
 import { firstChildren } from './first-launch.ts';
 import { noticesOf } from './notices.ts';
-import { planCluster, recordOf, withRecord, type Plan } from './plan.ts';
+import { planCluster, recordOf, withRecord, type Observation, type Plan } from './plan.ts';
 import { reportCluster } from './report.ts';
 import { ADOPTABLE, CHILD_SOURCES } from './sources.ts';
 import { canTakeOver, planTakeover } from './takeover.ts';
@@ -62,15 +62,15 @@ async function viewJob(
   { status }: FlinkCluster,
   intent: Intent,
   launched: Launched,
-  rest: FlinkRest,
+  { rest, isStopping }: { rest: FlinkRest; isStopping: boolean },
 ): Promise<JobView> {
   const record = recordOf(status);
   if (!record || isSettled(record.job) || !liveJobManager(launched)) return { type: 'down' };
-  const { currentRevision, launchId, adopted, pendingSince } = status?.revision ?? {};
+  const { currentRevision, launchId, adopted } = status?.revision ?? {};
   return observeJob(rest, record, {
     launch: numberOf(currentRevision),
     anyJob: adopted === launchId || !isAtLeast(versionOf(intent.running), 1, 15),
-    stopping: pendingSince !== undefined,
+    stopping: isStopping,
   });
 }
 
@@ -140,28 +140,35 @@ async function act(
   }
 }
 
+/** `written` has its defaults. The checkpoints of a job that `isStopping` are read too. */
+export async function observeCluster(
+  written: FlinkCluster,
+  pass: Pass,
+  { isStopping }: { isStopping: boolean },
+): Promise<{ intent: Intent; launched: Launched; rest: FlinkRest; observation: Observation }> {
+  const { settings, children, isOverdue } = pass;
+  const cluster = { ...written, spec: withOneMode(written.spec) };
+  const inventory = takeInventory(cluster, children.of(cluster));
+  const launched = launchedAs(inventory, cluster.status?.revision?.launchId);
+  const intent = readIntent(written, inventory);
+  const rest = restOf(cluster, intent, launched, pass);
+  const leaderData = await readLeaderData(cluster, intent, launched, pass);
+  const view = await viewJob(cluster, intent, launched, { rest, isStopping });
+  const flinkJobs = await readFlinkJobs(cluster, intent, launched, pass);
+  const observation = { inventory, view, leaderData, flinkJobs, settings, isOverdue, now: Date.now() };
+  return { intent, launched, rest, observation };
+}
+
 async function reconcile(stored: FlinkCluster, meter: JobMeter, pass: Pass): Promise<Outcome<ClusterStatus>> {
   const { settings, children } = pass;
   const written = { ...stored, spec: withDefaults(specSchema, stored.spec) };
   const cluster = { ...written, spec: withOneMode(written.spec) };
   if (canTakeOver(cluster)) return takeOver(cluster, pass);
 
-  const inventory = takeInventory(cluster, children.of(cluster));
-  const launched = launchedAs(inventory, cluster.status?.revision?.launchId);
-  let intent = readIntent(written, inventory);
-  const rest = restOf(cluster, intent, launched, pass);
-  const leaderData = await readLeaderData(cluster, intent, launched, pass);
-  const view = await viewJob(cluster, intent, launched, rest);
-  const flinkJobs = await readFlinkJobs(cluster, intent, launched, pass);
-  const observation = {
-    inventory,
-    view,
-    leaderData,
-    flinkJobs,
-    settings,
-    isOverdue: pass.isOverdue,
-    now: Date.now(),
-  };
+  const isStopping = cluster.status?.revision?.pendingSince !== undefined;
+  const { launched, rest, observation, ...seen } = await observeCluster(written, pass, { isStopping });
+  const { inventory, view, leaderData } = observation;
+  let { intent } = seen;
 
   let plan = planCluster(cluster, intent, observation);
   let refusal: Obstacle | undefined;

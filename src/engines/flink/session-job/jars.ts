@@ -60,12 +60,17 @@ function requestFor(program: Program, job: FlinkJob, pass: Pass): JarRequest {
   };
 }
 
-export async function inspectJar(job: FlinkJob, shelf: JarShelf, pass: Pass): Promise<NamedJar> {
-  const { metadata, spec, status = {} } = job;
+/** The digest of the running jar, if the spec still names that address. */
+export function knownDigestOf({ spec, status = {} }: FlinkJob): string | undefined {
   const isSameAddress = spec.jarRef
     ? spec.jarRef === status.runningJarRef
     : publicUri(spec.jarUri) === status.runningJarURI;
-  const known = isSameAddress ? status.job?.jarDigest : undefined;
+  return isSameAddress ? status.job?.jarDigest : undefined;
+}
+
+export async function inspectJar(job: FlinkJob, shelf: JarShelf, pass: Pass): Promise<NamedJar> {
+  const { metadata, spec, status = {} } = job;
+  const known = knownDigestOf(job);
   const maxAgeMs = pass.settings.jarCheckSeconds * 1000 || Infinity;
   // Only a tag can be looked up without a download.
   const isFixed = !spec.jarRef || spec.jarRef.includes('@') || maxAgeMs === Infinity;

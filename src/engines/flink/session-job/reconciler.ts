@@ -39,7 +39,7 @@ interface Acted {
   failure?: unknown;
 }
 
-async function observe(
+export async function observe(
   job: FlinkJob,
   findings: Finding[],
   { shelf, pass }: Means,

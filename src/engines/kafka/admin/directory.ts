@@ -49,16 +49,20 @@ export function verdictWithout(key: string, located: Located | undefined): Verdi
 /** The admin clients that the three kinds share. The library loads with the first of them. */
 export class Directory implements Running {
   readonly problems = [];
-  readonly #environment: Environment;
+  readonly #environment: Pick<Environment, 'client' | 'isDirect'>;
   readonly #admins = new Map<string, Admin>();
   readonly #located = new Map<string, Promise<Located | undefined>>();
 
-  constructor(environment: Environment) {
+  constructor(environment: Pick<Environment, 'client' | 'isDirect'>) {
     this.#environment = environment;
   }
 
   async run(signal: AbortSignal): Promise<void> {
     await aborted(signal);
+    this.close();
+  }
+
+  close(): void {
     for (const key of this.#admins.keys()) this.forget(key);
   }
 

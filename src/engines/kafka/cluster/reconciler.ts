@@ -20,6 +20,7 @@ import { isReady } from '../model/pod.ts';
 import { redact } from '../model/secrets.ts';
 import { isOperatorRestricted } from '../model/standing.ts';
 import { addressesOf } from '../render/addresses.ts';
+import type { Identity } from '../render/claims.ts';
 import { launchOf } from '../render/launch.ts';
 import { dropOldFinalizers } from '../takeover.ts';
 import { laggards } from './availability.ts';
@@ -28,7 +29,7 @@ import { Effects } from './effects.ts';
 import { finderOf, layGroundwork, type Groundwork, type Workplace } from './groundwork.ts';
 import { findIdentity, lateControllers, recordedIdentity, refuseChange, refuseFormat } from './identity.ts';
 import { CHILD_SOURCES, takeInventory, type Inventory } from './inventory.ts';
-import { membersOf } from './members.ts';
+import { membersOf, type Member } from './members.ts';
 import { findPlacement } from './placement.ts';
 import {
   catchingUp,
@@ -136,6 +137,33 @@ function wantedLaunches(
   return wanted;
 }
 
+export interface Survey {
+  placements: Map<number, string | undefined>;
+  groundwork: Groundwork;
+  inventory: Inventory;
+  members: Member[];
+  admin?: Admin;
+  view?: View;
+  /** Why there is no view. */
+  silence?: string;
+}
+
+/** Lays the groundwork, and sets what each node is against what it should be. */
+export async function survey(place: Workplace, before: Inventory, directory: Directory): Promise<Survey> {
+  const { cluster, nodes, pass, effects } = place;
+  const placements = await findPlacements(before, pass, effects);
+  const groundwork = await layGroundwork(place, before, [...placements.values()]);
+  const inventory = takeInventory(cluster, pass.children.of(cluster));
+  const { admin, view, silence } = await observe(place, inventory, directory);
+  const members = membersOf(
+    cluster,
+    inventory,
+    { nodes, wanted: wantedLaunches(place, inventory, groundwork, view) },
+    view,
+  );
+  return { placements, groundwork, inventory, members, admin, view, silence };
+}
+
 async function steer(
   place: Workplace,
   before: Inventory,
@@ -144,17 +172,12 @@ async function steer(
 ): Promise<Outcome<ClusterStatus>> {
   const { cluster, identity, nodes, pass, effects } = place;
   const { spec, status: old } = cluster;
-  const placements = await findPlacements(before, pass, effects);
-  const groundwork = await layGroundwork(place, before, [...placements.values()]);
-  const inventory = takeInventory(cluster, pass.children.of(cluster));
-  const { admin, view, silence } = await observe(place, inventory, tools.directory);
-  tools.censuses.note(cluster, takeCensus(view, nodes));
-  const members = membersOf(
-    cluster,
-    inventory,
-    { nodes, wanted: wantedLaunches(place, inventory, groundwork, view) },
-    view,
+  const { placements, groundwork, inventory, admin, view, silence, members } = await survey(
+    place,
+    before,
+    tools.directory,
   );
+  tools.censuses.note(cluster, takeCensus(view, nodes));
 
   let roll = planRoll(spec, members, view, Date.now());
   if (!(await mayRestart(place, inventory, roll.restart)))
@@ -230,6 +253,19 @@ async function hold(cluster: KafkaCluster, inventory: Inventory, pass: Pass): Pr
   return effects.failure;
 }
 
+/** The cluster's identity, or why its spec cannot be acted on. */
+export function identityFor(
+  cluster: KafkaCluster,
+  inventory: Inventory,
+  findings: Finding[],
+): Identity | Verdict {
+  const identity =
+    objectionIn(findings) ??
+    recordedIdentity(cluster) ??
+    findIdentity(cluster, inventory, randomBytes(16).toString('base64url'));
+  return 'type' in identity ? identity : (refuseChange(cluster, identity, inventory) ?? identity);
+}
+
 async function reconcile(stored: KafkaCluster, pass: Pass, tools: Tools): Promise<Outcome<ClusterStatus>> {
   const cluster = { ...stored, spec: withDefaults(specSchema, stored.spec) };
   const inventory = takeInventory(cluster, pass.children.of(cluster));
@@ -243,21 +279,16 @@ async function reconcile(stored: KafkaCluster, pass: Pass, tools: Tools): Promis
   const unreadable = refuseFormat(inventory);
   if (unreadable) return only(unreadable);
 
-  const recorded = recordedIdentity(cluster);
-  const identity =
-    objectionIn(findings) ??
-    recorded ??
-    findIdentity(cluster, inventory, randomBytes(16).toString('base64url'));
-  const objection = 'type' in identity ? identity : refuseChange(cluster, identity, inventory);
-  if (objection || 'type' in identity) {
+  const identity = identityFor(cluster, inventory, findings);
+  if ('type' in identity) {
     tools.censuses.note(cluster, undefined);
     const readyNodes = `${inventory.pods.filter(isReady).length}/${inventory.launches.size}`;
     return {
-      ...only(objection as Verdict, { ...cluster.status, readyNodes }),
+      ...only(identity, { ...cluster.status, readyNodes }),
       failure: await hold(cluster, inventory, pass),
     };
   }
-  if (!recorded) {
+  if (!recordedIdentity(cluster)) {
     // Stored before any volume is formatted with it.
     const status = {
       ...cluster.status,

@@ -26,7 +26,7 @@ export interface Tuned {
 const listOf = (keys: string[]): string[] | undefined =>
   keys.length > 0 ? [...new Set(keys)].sort() : undefined;
 
-function planSettings(
+export function planSettings(
   wanted: Properties,
   recorded: string[],
   isSet: (key: string, value: string) => boolean,
