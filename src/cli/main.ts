@@ -5,8 +5,10 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { JarPolicy } from '../jars/fetch.ts';
 import type { DashboardFlags } from './dashboard.ts';
+import type { RequestFlags, RestoreFlags } from './job-commands.ts';
 import type { JoinFlags, UnjoinFlags } from './membership.ts';
 import type { HubFlags } from './moves.ts';
+import type { PlanFlags } from './plan.ts';
 import type { StatusFlags } from './status.ts';
 import { resolveSettings, SETTINGS } from '../runtime/settings.ts';
 
@@ -191,6 +193,70 @@ viewCommand('dashboard', 'Serve a live, read-only page on this machine', 'all th
   .action(async (flags: DashboardFlags) => {
     const stop = stopSignal();
     await (await import('./dashboard.ts')).dashboardCommand(flags, stop);
+  });
+
+const clusterCommand = (name: string, description: string): Command =>
+  program
+    .command(name)
+    .description(description)
+    .option('--kubeconfig <FILE>', 'The kubeconfig; otherwise as for run')
+    .option('--context <NAME>', 'Its context; otherwise the current one')
+    .addOption(
+      new Option('-o, --output <FORMAT>', 'Output format; otherwise text').choices(['yaml', 'json']),
+    );
+
+clusterCommand('plan', 'Show what applying manifests would do, and change nothing; exit 1 if any is refused')
+  .argument('[FILE...]', 'The same as -f')
+  .option('-f, --filename <FILE>', `${FILES}; repeat it for more`, (file: string, earlier?: string[]) => [
+    ...(earlier ?? []),
+    file,
+  ])
+  .option('-n, --namespace <NAME>', "Namespace for manifests that name none; otherwise the context's")
+  .option('--server-side', 'Plan a server-side apply')
+  .option('--field-manager <NAME>', 'Who would make that', 'kubectl')
+  .option('--force-conflicts', "Plan as if it took over others' fields")
+  .option('--exit-code', 'Exit 2 if anything would change')
+  .addOption(
+    new Option('--service-route <HOW>', 'How to reach Flink and Kafka, as for run')
+      .choices(['auto', 'direct', 'proxy'])
+      .default('auto'),
+  )
+  .action(async (files: string[], flags: PlanFlags) => {
+    process.exitCode = await (await import('./plan.ts')).planCommand(files, flags);
+  });
+
+const requestCommand = (name: string, description: string): Command =>
+  clusterCommand(name, description)
+    .argument('<KIND/NAME>', 'A FlinkCluster with a job, or a FlinkJob, such as flinkcluster/orders')
+    .option('-n, --namespace <NAME>', "Its namespace; otherwise the context's")
+    .option('--wait-seconds <N>', 'How long to wait for the outcome', secondsFrom(1), 900)
+    .option(
+      '--answer-seconds <N>',
+      'How long an operator may take to notice the request',
+      secondsFrom(1),
+      20,
+    );
+const jobCommands = (): Promise<typeof import('./job-commands.ts')> => import('./job-commands.ts');
+
+for (const [verb, description] of [
+  ['savepoint', 'Take a savepoint of a job, which runs on'],
+  ['suspend', 'Stop a job with a savepoint, until it is resumed'],
+  ['resume', 'Start a suspended job from where it stopped'],
+] as const)
+  requestCommand(verb, description).action(async (job: string, flags: RequestFlags) => {
+    process.exitCode = await (await jobCommands()).requestCommand(verb, job, flags, stopSignal());
+  });
+
+requestCommand('restore', 'Start a job anew from the state that you choose; this can repeat its output')
+  .addOption(new Option('--from <PATH>', 'A savepoint or checkpoint').conflicts(['latest', 'empty']))
+  .addOption(new Option('--latest', "The job's newest state").conflicts('empty'))
+  .option('--empty', 'No state')
+  .option('--no-savepoint', 'Do not first stop a running job with a savepoint, as a way back')
+  .option('--again', 'Go on though its last restore was the same')
+  .option('--dry-run', 'Only say what would be done')
+  .option('-y, --yes', 'Do not ask; needed where there is no terminal')
+  .action(async (job: string, flags: RestoreFlags) => {
+    process.exitCode = await (await jobCommands()).restoreCommand(job, flags, stopSignal());
   });
 
 // The operator writes these into pods together with this release's image, so they are no public interface.

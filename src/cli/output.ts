@@ -1,5 +1,6 @@
 import { toJson } from '../api/json.ts';
 import { toYaml } from '../manifests/yaml-output.ts';
+import { harmlessLines } from './terminal.ts';
 
 export type OutputFormat = 'yaml' | 'json';
 
@@ -21,4 +22,9 @@ export function printObjects(items: readonly object[], format: OutputFormat): vo
   const text =
     format === 'yaml' ? toYaml(items) : `${toJson({ apiVersion: 'v1', kind: 'List', items }, 2)}\n`;
   print(process.stdout, text);
+}
+
+/** A command's own result, as one document. */
+export function printResult(result: object, format: OutputFormat): void {
+  print(process.stdout, harmlessLines(format === 'yaml' ? toYaml([result]) : `${toJson(result, 2)}\n`));
 }

@@ -7,6 +7,7 @@ import { identify } from '../manifests/identify.ts';
 import { nameIn } from '../manifests/metadata.ts';
 import { type Manifest, readManifests } from '../manifests/read.ts';
 import { KINDS } from '../operator/kinds.ts';
+import type { Written } from '../plan/plan.ts';
 import { print } from './output.ts';
 
 export interface Review {
@@ -17,6 +18,8 @@ export interface Review {
   warnings: number;
   /** What the sound objects become. */
   children: KubeObject[];
+  /** Every object whose kind is clear. */
+  written: Written[];
 }
 
 /** A name or key from a file must not start a line of its own, or steer the terminal. */
@@ -49,7 +52,7 @@ export async function review(
   stream: NodeJS.WriteStream,
   namespace?: string,
 ): Promise<Review> {
-  const result: Review = { checked: 0, skipped: 0, errors: 0, warnings: 0, children: [] };
+  const result: Review = { checked: 0, skipped: 0, errors: 0, warnings: 0, children: [], written: [] };
   const firstPlaces = new Map<string, Place>();
   const report = ({ level, place, message }: Diagnostic): void => {
     if (level === 'error') result.errors++;
@@ -62,6 +65,7 @@ export async function review(
     const place = manifest.placeOf([]);
     if (identity.outcome === 'foreign') {
       result.skipped++;
+      result.written.push({ object: manifest.object, findings: [] });
       const { advice } = identity;
       const message = `${titleOf(manifest)}: skipped${advice ? `. ${advice}` : ', not a Spillway kind'}`;
       report({ level: advice ? 'warning' : 'note', place, message });
@@ -75,6 +79,7 @@ export async function review(
     result.checked++;
     const { findings, object } = admit(identity.kind, manifest.object, namespace);
     diagnose(manifest, findings).forEach(report);
+    result.written.push({ kind: identity.kind, object: manifest.object, findings, admitted: object });
     if (!object) continue;
     result.children.push(...identity.kind.render(object));
 

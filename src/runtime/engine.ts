@@ -2,6 +2,7 @@ import type { Interpreter } from '../api/interpreter.ts';
 import type { Kind } from '../api/kind.ts';
 import type { Series } from '../api/series.ts';
 import type { Environment } from './controller.ts';
+import type { Forecaster, Vantage } from './forecast.ts';
 
 /** A controller, or anything else that the operator runs while it leads. */
 export interface Running {
@@ -28,4 +29,6 @@ export interface Engine {
   series: Series[];
   /** Loads their code only now, so that a hub or an offline command does not pay for it. */
   controllers(environment: Environment): Promise<Running[]>;
+  /** One for each kind, for `spillway plan`. They load on demand too. */
+  forecasters(vantage: Vantage): Promise<Forecaster[]>;
 }

@@ -10,6 +10,7 @@ import { deskOf } from '../../src/engines/kafka/topic/desk.ts';
 import { aclsIn } from '../../src/engines/kafka/user/acls.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient } from '../../src/kube/client.ts';
+import { asInput, commandIn } from '../support/command-line.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { kafkaTopic, kafkaUser } from '../support/kafka-manifests.ts';
 import { openNamespace, type Namespace } from '../support/namespace.ts';
@@ -211,4 +212,47 @@ test('settled topics cause no writes, and the operator still stops cleanly', asy
   await waitFor('more looks at the cluster', () => looks() >= before + 6);
   expect(proxy.requests.slice(from).filter(({ method }) => method !== 'GET')).toEqual([]);
   expect(await operator.stop()).toBe(0);
+});
+
+describe('a plan', () => {
+  /** Plans, sees that Kafka is as it was, and applies. */
+  async function planned(manifest: any, look: () => Promise<unknown>) {
+    const [input, before] = [asInput([manifest]), await look()];
+    const flags = ['-f', '-', '-o', 'json', '--service-route', 'direct'];
+    const { stdout } = await commandIn(ns, ['plan', ...flags], { input });
+    expect(await look()).toEqual(before);
+    await ns.kubectl(['apply', '-f', '-'], input);
+    return JSON.parse(stdout).items[0];
+  }
+
+  test('says what becomes of a topic', async () => {
+    const plan = (spec: object) => planned(kafkaTopic('foreseen', spec), () => inKafka('foreseen'));
+    expect(await plan({ config: { 'retention.ms': '1000' } })).toMatchObject({
+      summary: 'create',
+      steps: ['Create topic foreseen'],
+    });
+    await reaches('foreseen', 'TopicReady');
+    expect((await plan({ partitions: 3 })).summary).toBe(
+      'change 1 setting, then grow to 3 partitions; no restart',
+    );
+    await becomes('foreseen', shape(3));
+    const { reason, summary } = await plan({ partitions: 2 });
+    expect(summary).toBe(`refused: ${await messageAt('foreseen', reason)}`);
+  });
+
+  test("says what becomes of a user's ACLs", async () => {
+    const granted = (topicName: string) =>
+      kafkaUser('foreseen', { createCert: false, topicGrants: [{ topicName, accessType: 'write' }] });
+    const acls = (topic: string) => aclsIn([`User:CN=foreseen,Topic,LITERAL,${topic},Write,Allow,*`]);
+    const missing = () => admin.missingAcls('User:CN=foreseen', [...acls('a'), ...acls('b')]);
+    expect((await planned(granted('a'), missing)).steps).toEqual([
+      expect.stringContaining('Write on Topic a'),
+    ]);
+    await reaches('foreseen', 'UserReady', 'KafkaUser');
+    expect((await planned(granted('b'), missing)).summary).toBe(
+      'revoke 4 ACLs, then grant 4 ACLs; no restart',
+    );
+    await reaches('foreseen', 'UserReady', 'KafkaUser');
+    expect(await missing()).toEqual(acls('a'));
+  });
 });

@@ -18,4 +18,8 @@ export const flink: Engine = {
       new Controller(flinkJobReconciler(environment), environment),
     ];
   },
+  forecasters: async () => [
+    (await import('./cluster/forecast.ts')).flinkClusterForecaster,
+    (await import('./session-job/forecast.ts')).flinkJobForecaster,
+  ],
 };

@@ -25,4 +25,5 @@ export const kafka: Engine = {
       new Controller(kafkaUserReconciler(client, directory), environment),
     ];
   },
+  forecasters: async (vantage) => (await import('./forecast.ts')).kafkaForecasters(vantage),
 };

@@ -18,4 +18,5 @@ export const spark: Engine = {
       new Controller(sparkClusterReconciler(environment.client), environment),
     ];
   },
+  forecasters: async (vantage) => (await import('./forecast.ts')).sparkForecasters(vantage),
 };

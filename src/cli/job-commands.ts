@@ -1,0 +1,168 @@
+// savepoint, suspend, resume and restore.
+import { randomBytes } from 'node:crypto';
+import { createInterface } from 'node:readline/promises';
+import { hasPassword, hideSecrets } from '../api/secrets.ts';
+import { PASSWORD_IN_LOCATION } from '../engines/flink/checks/lifecycle.ts';
+import { flink } from '../engines/flink/engine.ts';
+import { consequencesOf } from '../engines/flink/requests/consequences.ts';
+import { openRestore, openResume, standingRestore, type Choice } from '../engines/flink/requests/launch.ts';
+import { isFit } from '../engines/flink/requests/request.ts';
+import { openSavepoint } from '../engines/flink/requests/savepoint.ts';
+import { openSuspend } from '../engines/flink/requests/suspend.ts';
+import { messageOf } from '../kube/errors.ts';
+import { KINDS } from '../operator/kinds.ts';
+import { connected, parseReference, type ClusterFlags } from './connection.ts';
+import { JobDesk, Unfinished, type Reply } from './job-desk.ts';
+import { print, printResult, type OutputFormat } from './output.ts';
+import { harmless, harmlessLines } from './terminal.ts';
+
+export interface RequestFlags extends ClusterFlags {
+  output?: OutputFormat;
+  waitSeconds: number;
+  answerSeconds: number;
+}
+
+export interface RestoreFlags extends RequestFlags {
+  from?: string;
+  latest?: boolean;
+  empty?: boolean;
+  savepoint: boolean;
+  again?: boolean;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+type Verb = 'savepoint' | 'suspend' | 'resume' | 'restore';
+
+interface Errand {
+  verb: Verb;
+  text: string;
+  flags: RequestFlags;
+  interrupted: AbortSignal;
+}
+
+type Result = Reply | { outcome: 'DryRun'; message: string; steps: string[] };
+
+const EXIT_CODES = { Done: 0, AlreadyDone: 0, DryRun: 0, Failed: 1, Pending: 2 };
+const INTERRUPTED = 130;
+
+const progress = (line: string): void => print(process.stderr, `${harmlessLines(line)}\n`);
+const nonce = (): string => randomBytes(4).toString('hex');
+
+/** Returns the exit code. */
+async function carryOut(
+  { verb, text, flags, interrupted }: Errand,
+  work: (desk: JobDesk) => Promise<Result>,
+): Promise<number> {
+  const { kind, name } = parseReference(text, KINDS) ?? {};
+  if (!kind || !name)
+    throw new Error(`"${harmless(text)}" names no job; write it like flinkcluster/orders or flinkjob/orders`);
+  const { resource } = kind;
+  if (!flink.kinds.includes(kind))
+    throw new Error(`A ${resource.kind} has no savepoints; ${verb} is for a FlinkCluster or a FlinkJob`);
+
+  return connected(flags, async ({ client, namespace }) => {
+    const target = { namespace, name };
+    const result = await work(
+      new JobDesk({ ...flags, client, resource, target, interrupted, progress }),
+    ).catch((error: unknown): Reply => ({
+      outcome: error instanceof Unfinished ? 'Pending' : 'Failed',
+      message: hideSecrets({}, messageOf(error)),
+    }));
+    const { outcome, message } = result;
+    const reference = `${resource.kind.toLowerCase()}/${name}`;
+    const code = EXIT_CODES[outcome];
+    if (code > 0) progress(`error: ${reference}: ${message}`);
+    if (flags.output) printResult({ kind: resource.kind, ...target, request: verb, ...result }, flags.output);
+    else if (code === 0) {
+      const credit = outcome === 'AlreadyDone' ? ' (this command changed nothing)' : '';
+      print(process.stdout, `${harmless(`${reference} ${message}${credit}`)}\n`);
+    }
+    return code > 0 && interrupted.aborted ? INTERRUPTED : code;
+  });
+}
+
+export function requestCommand(
+  verb: Exclude<Verb, 'restore'>,
+  text: string,
+  flags: RequestFlags,
+  interrupted: AbortSignal,
+): Promise<number> {
+  const open = { savepoint: openSavepoint, suspend: openSuspend, resume: openResume }[verb];
+  return carryOut({ verb, text, flags, interrupted }, (desk) =>
+    desk.ask((subject) => open(subject, nonce())),
+  );
+}
+
+function choiceIn({ from, latest, empty }: RestoreFlags): Choice {
+  if (latest) return { from: 'Latest' };
+  if (empty) return { from: 'Empty' };
+  if (from === undefined) throw new Error('say what to restore: --from PATH, --latest or --empty');
+  if (hasPassword(from)) throw new Error(`--from: ${PASSWORD_IN_LOCATION}`);
+  // An unset shell variable, or a path on this machine, must not cost the running job.
+  if (!/^([a-z][a-z\d+.-]*:)?\/[^\p{Cc}]*\S$/iu.test(from))
+    throw new Error(
+      "--from must be a location as the job's pods see it, such as s3://bucket/savepoint-1a2b3c",
+    );
+  return { from: 'Savepoint', savepoint: from };
+}
+
+async function confirm(name: string, interrupted: AbortSignal): Promise<void> {
+  if (!process.stdin.isTTY) throw new Error('Nothing was changed; with no terminal to ask at, add --yes');
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
+  const asked = terminal.question(`Type "${name}" to go on: `, { signal: interrupted }).catch(() => '');
+  const typed = await Promise.race([asked, closed]);
+  terminal.close();
+  if (typed.trim() !== name) throw new Error('Nothing was changed');
+}
+
+async function restore(
+  desk: JobDesk,
+  choice: Choice,
+  flags: RestoreFlags,
+  interrupted: AbortSignal,
+): Promise<Result> {
+  const subject = await desk.look();
+  const { reference } = subject;
+  const options = { nonce: nonce(), isAgain: flags.again ?? false };
+  const opening = openRestore(subject, choice, options);
+  if (opening.type === 'refused') throw new Error(opening.message);
+  const isStanding = standingRestore(subject, choice) !== undefined;
+  const savesFirst = flags.savepoint && choice.from !== 'Latest' && isFit(subject) && !isStanding;
+  const steps = isStanding
+    ? ['wait for the same restore, which is under way']
+    : consequencesOf(subject, choice, savesFirst);
+  progress([`Restoring ${reference} will:`, ...steps.map((step) => `  - ${harmless(step)}`)].join('\n'));
+  if (flags.dryRun) return { outcome: 'DryRun', message: 'is unchanged (dry run)', steps };
+  if (!flags.yes && !isStanding) await confirm(reference.replace(/^.*\//, ''), interrupted);
+  desk.startClock();
+
+  if (savesFirst) {
+    const { message } = await desk.ask(openSuspend).catch((error: Error) => {
+      error.message += '\nNothing was restored; --no-savepoint restores without this savepoint';
+      throw error;
+    });
+    progress(`${reference} ${message}`);
+  }
+  const { restorePoint } = (await desk.look()).job;
+  return desk
+    .ask((now) =>
+      now.job.id === subject.job.id || isStanding
+        ? openRestore(now, choice, options)
+        : { type: 'refused', message: 'Another job has been launched meanwhile; nothing was restored' },
+    )
+    .catch((error: Error) => {
+      if (restorePoint?.path && restorePoint.type !== 'Unchanged' && choice.from !== 'Latest')
+        error.message += `\nThe job's state before this restore is in ${restorePoint.path}`;
+      if (savesFirst) error.message += '; if it is still suspended, "spillway resume" starts it from there';
+      throw error;
+    });
+}
+
+export function restoreCommand(text: string, flags: RestoreFlags, interrupted: AbortSignal): Promise<number> {
+  const choice = choiceIn(flags);
+  return carryOut({ verb: 'restore', text, flags, interrupted }, (desk) =>
+    restore(desk, choice, flags, interrupted),
+  );
+}

@@ -1,0 +1,161 @@
+import { reconciling } from '../../../api/conditions.ts';
+import { withDefaults } from '../../../api/defaults.ts';
+import type { Pass } from '../../../runtime/controller.ts';
+import {
+  counted,
+  type Change,
+  type Forecast,
+  type Forecaster,
+  type Step,
+} from '../../../runtime/forecast.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../../../runtime/settings.ts';
+import { foreseeJob, notesOnSilence, viewFromStatus } from '../job/forecast.ts';
+import { canBeGuarded, NO_IMAGE } from '../job/order.ts';
+import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
+import { withOneMode } from '../model/mode.ts';
+import { withoutNumber } from '../model/names.ts';
+import { redact } from '../model/secrets.ts';
+import { specSchema } from '../model/spec.ts';
+import type { ClusterStatus } from '../model/status.ts';
+import { isHeld, planClusterChildren } from './child-plan.ts';
+import { readIntent, type Intent } from './intent.ts';
+import { takeInventory } from './inventory.ts';
+import { planCluster, recordOf, withRecord, type Observation } from './plan.ts';
+import { observeCluster } from './reconciler.ts';
+import { revisionNameOf } from './revision.ts';
+import { planSession } from './session-plan.ts';
+import { CHILD_SOURCES } from './sources.ts';
+import { canTakeOver } from './takeover.ts';
+
+/** Old workloads go, then their pods, and only then do the new ones come. */
+const CHILD_PASSES = 3;
+
+type Course = Forecast & { status: ClusterStatus };
+
+const filled = (cluster: FlinkCluster): FlinkCluster => ({
+  ...cluster,
+  spec: withDefaults(specSchema, cluster.spec),
+});
+const inOneMode = (cluster: FlinkCluster): FlinkCluster => ({ ...cluster, spec: withOneMode(cluster.spec) });
+
+/** The operator's --guard-image shows in what it last launched. */
+function settingsBehind(before: FlinkCluster | undefined): Settings {
+  const job = before?.status?.components?.job;
+  const isUnguarded =
+    job && !before.status?.revision?.adopted && canBeGuarded(inOneMode(filled(before)).spec);
+  return {
+    ...DEFAULT_SETTINGS,
+    guardImage: job?.guard?.image ?? (isUnguarded ? NO_IMAGE : DEFAULT_SETTINGS.guardImage),
+  };
+}
+
+function sessionCourse(cluster: FlinkCluster, intent: Intent, { flinkJobs, now }: Observation): Course {
+  const { waiting } = planSession(cluster, intent, flinkJobs, now);
+  const { revision, isDisruptive } = planSession(cluster, intent, [], now);
+  const steps: Step[] = [];
+  if (waiting) steps.push({ brief: 'savepoint its FlinkJobs', detail: waiting.message, isDisruptive });
+  if (isDisruptive)
+    steps.push({ brief: 'restart', detail: 'Replace the JobManager and the TaskManagers', isDisruptive });
+  const notes = isDisruptive
+    ? ['Its FlinkJobs resume on the new pods. A job that was submitted in another way is not saved first']
+    : [];
+  return { steps, notes, status: { ...cluster.status, revision } };
+}
+
+function scalingSteps(before: FlinkCluster | undefined, { spec }: FlinkCluster): Step[] {
+  const [from, to] = [before?.spec.taskManager?.replicas, spec.taskManager.replicas];
+  if (from === undefined || from === to) return [];
+  const loss = to < from ? '. Flink restarts any tasks that ran on those that go' : '';
+  return [
+    {
+      brief: `scale to ${counted(to, 'TaskManager')}`,
+      detail: `Go from ${from} to ${counted(to, 'TaskManager')}${loss}`,
+    },
+  ];
+}
+
+function courseOf({ before, after }: Change<FlinkCluster>, intent: Intent, seen: Observation): Course {
+  const cluster = inOneMode(filled(after));
+  const { status: stored = {} } = cluster;
+  if (intent.objection) return { steps: [], hindrance: intent.objection, status: stored };
+  const record = recordOf(stored);
+  const view = seen.view.type === 'unreachable' ? viewFromStatus(record?.job, stored, seen.now) : seen.view;
+  const { wishes, progress: first } = planCluster(cluster, intent, { ...seen, view });
+  if (!record && first.waiting?.reason === 'EarlierState')
+    return { steps: [], hindrance: first.waiting, status: stored };
+
+  const outset = { revision: stored.revision ?? {}, record, view, ownsJobManager: true, now: seen.now };
+  const job = wishes && foreseeJob(outset, wishes);
+  const course = job
+    ? { ...job, status: withRecord({ ...stored, revision: job.progress.revision }, job.progress.record) }
+    : sessionCourse(cluster, intent, seen);
+  const isLive = !course.steps.some(({ isDisruptive }) => isDisruptive) && !isHeld(course.status, intent);
+  const givenUp = course.status.revision?.rolledBack && intent.isChanged;
+  return {
+    ...course,
+    steps: [...course.steps, ...(isLive && stored.state !== 'Stopped' ? scalingSteps(before, cluster) : [])],
+    notes: [
+      ...(course.notes ?? []),
+      ...(givenUp ? ['This spec was rolled back, and is not tried again until its pods or job change'] : []),
+      ...notesOnSilence(seen.view),
+    ],
+  };
+}
+
+async function bringAbout(written: FlinkCluster, status: ClusterStatus, pass: Pass): Promise<void> {
+  const cluster = { ...inOneMode(written), status };
+  for (let passes = 0; passes < CHILD_PASSES; passes++) {
+    const inventory = takeInventory(cluster, pass.children.of(cluster));
+    const site = { inventory, leaderData: [], settings: pass.settings, now: Date.now() };
+    const intent = readIntent({ ...written, status }, inventory);
+    for (const action of planClusterChildren(cluster, { status, errands: [] }, intent, site))
+      await pass.children.perform(cluster, action);
+  }
+}
+
+async function foresee(change: Change<FlinkCluster>, given: Pass): Promise<Forecast> {
+  const pass = { ...given, settings: settingsBehind(change.before) };
+  const written = filled(change.after);
+  if (canTakeOver(inOneMode(written)))
+    return {
+      steps: [],
+      hindrance: reconciling(
+        'Adopting',
+        'Spillway has not taken it over from its last operator; plan again once it has',
+      ),
+    };
+  const { intent, observation } = await observeCluster(written, pass, { isStopping: true });
+  const course = courseOf(change, intent, observation);
+  if (course.hindrance) return course;
+  const record = recordOf(course.status);
+  await bringAbout(written, course.status, pass);
+  // Its submitter comes once the pods are ready.
+  if (record?.job.state === 'Pending')
+    await bringAbout(
+      written,
+      withRecord(course.status, { ...record, job: { ...record.job, state: 'Deploying' } }),
+      pass,
+    );
+  return course;
+}
+
+function estimate(change: Required<Change<FlinkCluster>>): Forecast {
+  const before = inOneMode(filled(change.before));
+  const isRunning =
+    revisionNameOf(before, before.spec) === withoutNumber(before.status?.revision?.currentRevision ?? '');
+  const inventory = { ...takeInventory(before, []), currentSpec: isRunning ? before.spec : undefined };
+  const view = { type: 'unreachable', cause: '' } as const;
+  const seen = { inventory, view, leaderData: [], flinkJobs: [], isOverdue: false, now: Date.now() };
+  return courseOf(change, readIntent(filled(change.after), inventory), {
+    ...seen,
+    settings: settingsBehind(before),
+  });
+}
+
+export const flinkClusterForecaster: Forecaster<FlinkCluster> = {
+  resource: FLINK_CLUSTERS,
+  sources: CHILD_SOURCES,
+  foresee,
+  estimate,
+  redact: ({ spec }, text) => redact(spec, text),
+};

@@ -1,0 +1,163 @@
+// Runs the lifecycle forward, supposing that Flink does what it is asked.
+import type { CommonStatus } from '../../../api/conditions.ts';
+import type { Forecast, Step } from '../../../runtime/forecast.ts';
+import type { JobStatus, RevisionStatus, StopReason } from '../model/job-fields.ts';
+import { planFirstLaunch, planJob, type Progress } from './lifecycle.ts';
+import type { JobView } from './observe.ts';
+import { numberOf, stopReasonOf, type JobRecord } from './record.ts';
+import type { Snapshots } from './rest.ts';
+import { withSavepoint } from './savepoints.ts';
+import { settle, stoppedWith } from './settle.ts';
+import type { Situation, Wishes } from './situation.ts';
+
+const MOST_PASSES = 8;
+const NEW_SAVEPOINT = '(the new savepoint)';
+/** The waits that time alone ends, and the longest that each takes. */
+const WAITS_MS: Record<string, number> = {
+  WaitingForJob: 61_000,
+  BackingOff: 301_000,
+  SavepointFailed: 301_000,
+};
+const HALTS: Partial<Record<StopReason, Step>> = {
+  suspend: { brief: 'suspend', detail: 'Leave the job suspended', isDisruptive: true },
+  'job cancel': { brief: 'stop', detail: 'Leave the job cancelled', isDisruptive: true },
+};
+
+type Foreseen = Forecast & { progress: Progress };
+
+interface Outset {
+  revision: RevisionStatus;
+  record: JobRecord | undefined;
+  view: JobView;
+  ownsJobManager: boolean;
+  now: number;
+}
+
+function snapshotsOf({ origin, checkpointing }: JobStatus, now: number): Snapshots {
+  const checkpoint = origin?.witness && { id: 0, path: `${origin.witness.directory}/chk-N`, timeMs: now };
+  return { checkpoint, isPeriodic: checkpointing, keptOnCancel: true, keptOnFailure: true };
+}
+
+/** What Flink would say, going by status, where it cannot be asked. */
+export function viewFromStatus(
+  job: JobStatus | undefined,
+  status: CommonStatus | undefined,
+  now: number,
+): JobView {
+  if (job?.state !== 'Running') return { type: 'down' };
+  const { reason = '' } = status?.conditions?.find(({ type }) => type === 'Ready') ?? {};
+  const tasksRunning = reason !== 'TasksNotRunning' && reason !== 'Recovering';
+  const listed = { id: job.id ?? '', name: '', state: 'RUNNING', startMs: 0, steadyMs: 0, tasksRunning };
+  return { type: 'answered', job: listed, others: [], isSteady: true, snapshots: snapshotsOf(job, now) };
+}
+
+function describeOrigin({ origin, fromSavepoint }: JobStatus, launch: number): string {
+  if (origin?.since !== launch || origin.type === 'Latest' || (origin.inherited && !fromSavepoint))
+    return 'from its newest state, which its guard finds';
+  if (fromSavepoint?.endsWith(NEW_SAVEPOINT)) return 'from that savepoint';
+  return fromSavepoint ? `from ${fromSavepoint}` : 'with empty state';
+}
+
+function launchStep({ revision, record }: Progress, was: JobStatus | undefined): Step {
+  const job = record?.job ?? {};
+  const whence = describeOrigin(job, numberOf(revision.currentRevision));
+  if (!was) return { brief: 'start', detail: `Start the job ${whence}` };
+  const isChosen =
+    job.origin?.type === 'Requested' && job.origin.since === numberOf(revision.currentRevision);
+  const verb = was.state === 'Suspended' && !isChosen ? 'resume' : 'restart';
+  return {
+    brief: isChosen ? `${verb} ${whence}` : verb,
+    detail: `Start a new job ${whence}${isChosen ? ', which can repeat output' : ''}`,
+    isDisruptive: true,
+  };
+}
+
+/** The record once Flink has done what it announces, if it announces anything. */
+function carriedOut(
+  record: JobRecord,
+  { view, now }: Situation,
+): { record: JobRecord; step: Step } | undefined {
+  const { job, savepoint } = record;
+  if (job.state !== 'Running') return undefined;
+  if (savepoint?.state === 'InProgress') {
+    const path = `${savepoint.directory}/${NEW_SAVEPOINT}`;
+    const where = `a savepoint in ${savepoint.directory}`;
+    return stopReasonOf(savepoint)
+      ? {
+          record: stoppedWith(record, path, now),
+          step: { brief: 'savepoint', detail: `Stop job ${job.id} with ${where}`, isDisruptive: true },
+        }
+      : {
+          record: withSavepoint(record, path, savepoint, now),
+          step: { brief: 'savepoint', detail: `Take ${where}` },
+        };
+  }
+  if (!job.cancelledFor) return undefined;
+  const snapshots = (view.type === 'answered' && view.snapshots) || snapshotsOf(job, now);
+  const detail = `Cancel job ${job.id} without a savepoint`;
+  return {
+    record: settle(record, 'CANCELED', snapshots, now),
+    step: { brief: 'cancel', detail, isDisruptive: true },
+  };
+}
+
+/** A check that has not run yet is supposed to pass, and a periodic savepoint is none of the change's doing. */
+function hopeful(given: Wishes): { wishes: Wishes; steps: Step[] } {
+  const wishes = { ...given, savepointEveryMs: undefined };
+  if (given.wanted?.obstacle?.reason !== 'Preflight' || given.halt) return { wishes, steps: [] };
+  return {
+    wishes: { ...wishes, wanted: { ...given.wanted, obstacle: undefined } },
+    steps: [{ detail: 'Try the new jar or checkpoint store in a short Job, and go on only if that passes' }],
+  };
+}
+
+function course(outset: Situation, given: Wishes): Foreseen {
+  const was = outset.record.job;
+  let { wishes, steps } = hopeful(given);
+  let situation = outset;
+  let hasWaited = false;
+  for (let passes = 1; ; passes++) {
+    const progress = planJob(situation, wishes);
+    const { revision, record = situation.record, waiting } = progress;
+    if (revision.launchId !== outset.revision.launchId)
+      return { progress, steps: [...steps, launchStep(progress, was)] };
+    const done = passes < MOST_PASSES ? carriedOut(record, situation) : undefined;
+    const waitMs = (!done && !hasWaited && waiting && WAITS_MS[waiting.reason]) || 0;
+    if (!done && !waitMs) {
+      const halt = wishes.halt && record.job.state !== was.state && HALTS[wishes.halt];
+      return { progress, hindrance: waiting, steps: halt ? [...steps, halt] : steps };
+    }
+    const { step, record: next } = done ?? { step: { detail: `Wait: ${waiting?.message}` }, record };
+    // A savepoint that leaves the job running, and was under way already, is only waited for.
+    const isOld = passes === 1 && outset.record.savepoint?.state === 'InProgress' && !step.isDisruptive;
+    if (!isOld) steps = [...steps, step];
+    hasWaited ||= !done;
+    wishes = { ...wishes, wantsSavepoint: false };
+    situation = { ...situation, revision, record: next, now: situation.now + waitMs };
+  }
+}
+
+export function foreseeJob({ record, ...outset }: Outset, wishes: Wishes): Foreseen {
+  if (!record) {
+    const progress = planFirstLaunch(wishes, outset.now);
+    return {
+      progress,
+      hindrance: progress.waiting,
+      steps: progress.record ? [launchStep(progress, undefined)] : [],
+    };
+  }
+  const foreseen = course({ ...outset, record, launcher: { type: 'idle' } }, wishes);
+  const isRacing = record.job.state === 'Deploying' && foreseen.steps.some((step) => step.isDisruptive);
+  return isRacing
+    ? {
+        ...foreseen,
+        notes: ['Its job is starting; if that runs by then, it is first stopped as any running job is'],
+      }
+    : foreseen;
+}
+
+/** An estimate asks nothing, and so has no cause to give. */
+export const notesOnSilence = (view: JobView): string[] =>
+  view.type === 'unreachable' && view.cause
+    ? [`Flink could not be asked, so the job is taken to be as its status says: ${view.cause}`]
+    : [];

@@ -1,0 +1,57 @@
+import { savepointDirectoryOf } from '../model/properties.ts';
+import { isDurable } from '../model/storage.ts';
+import {
+  describeVerdict,
+  failed,
+  isFit,
+  isStuck,
+  progressOf,
+  refused,
+  stopFailure,
+  type Answer,
+  type Opening,
+  type Sign,
+  type Subject,
+} from './request.ts';
+
+export const isSuspended = ({ verdict }: Subject): boolean =>
+  verdict.type === 'Ready' && (verdict.reason === 'JobSuspended' || verdict.reason === 'JobCancelled');
+
+function answerOf({ job: { restorePoint } }: Subject): Answer {
+  const { type, path: location } = restorePoint ?? {};
+  if (!location) return { message: 'is suspended, with no savepoint' };
+  const state = type === 'Savepoint' ? 'savepoint' : 'no new savepoint; its state is in';
+  return { message: `is suspended, with ${state} ${location}`, location };
+}
+
+/** A FlinkCluster's job is cancelled even if its state is lost by that. A FlinkJob's runs on, and stalls. */
+export function hazardOfSuspending(subject: Subject): string | undefined {
+  const { cluster, job } = subject;
+  if (!cluster) return undefined;
+  const directory = savepointDirectoryOf(cluster);
+  if (!directory || !isDurable(cluster, directory))
+    return "It would be cancelled with no savepoint; set spec.job.savepointsDir to S3, or to a volume that all the job's pods mount";
+  return isFit(subject) || job.guard
+    ? undefined
+    : `It might be cancelled with no savepoint, and has no guard to find its checkpoints. ${describeVerdict(subject)}`;
+}
+
+function follow(before: Subject, now: Subject): Sign {
+  if (isSuspended(now)) return { type: 'done', ...answerOf(now) };
+  if (!now.spec[now.haltField])
+    return failed(`Another writer, such as a GitOps tool, has undone ${now.path}.${now.haltField}`);
+  if (isStuck(now) || now.job.state === 'Succeeded') return failed(describeVerdict(now));
+  const failure = stopFailure(before, now);
+  return failure ? failed(failure) : progressOf(now);
+}
+
+export function openSuspend(subject: Subject): Opening {
+  const { spec, haltField, job, verdict } = subject;
+  if (isSuspended(subject)) return { type: 'done', ...answerOf(subject) };
+  if (isStuck(subject) || job.state === 'Succeeded' || ['Moving', 'FailingOver'].includes(verdict.reason))
+    return refused(describeVerdict(subject));
+  const request = { type: 'request', follow: (now: Subject) => follow(subject, now) } as const;
+  if (spec[haltField]) return request;
+  const hazard = hazardOfSuspending(subject);
+  return hazard ? refused(hazard) : { ...request, edit: { [haltField]: true } };
+}

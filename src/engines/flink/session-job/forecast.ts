@@ -1,0 +1,78 @@
+import { withDefaults } from '../../../api/defaults.ts';
+import type { Pass } from '../../../runtime/controller.ts';
+import type { Change, Forecast, Forecaster } from '../../../runtime/forecast.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { checkFlinkJob } from '../checks/flink-job.ts';
+import { foreseeJob, notesOnSilence, viewFromStatus } from '../job/forecast.ts';
+import { NO_IMAGE } from '../job/order.ts';
+import { FLINK_JOBS, flinkJobSpec, type FlinkJob } from '../model/flink-job.ts';
+import { JOB_SOURCES } from './child-plan.ts';
+import { JarShelf } from './jar-shelf.ts';
+import { knownDigestOf } from './jars.ts';
+import { planFlinkJob, recordOf, type Observation } from './plan.ts';
+import { programOf, redactFor } from './program.ts';
+import { observe } from './reconciler.ts';
+
+const UNFETCHED = 'sha256:unfetched';
+
+/** A registry may be within the operator's reach alone, and its credentials are not the user's to use. */
+class BareShelf extends JarShelf {
+  override inspect(...[, , { known }]: Parameters<JarShelf['inspect']>): Promise<string> {
+    return Promise.resolve(known ?? UNFETCHED);
+  }
+}
+
+const filled = (job: FlinkJob): FlinkJob => ({ ...job, spec: withDefaults(flinkJobSpec, job.spec) });
+
+function courseOf(job: FlinkJob, seen: Observation): Forecast {
+  if (seen.objection) return { steps: [], hindrance: seen.objection };
+  const { status } = job;
+  const record = recordOf(status);
+  const isUnasked = seen.view.type === 'unreachable';
+  const view = isUnasked ? viewFromStatus(record?.job, status, seen.now) : seen.view;
+  const { wishes } = planFlinkJob(job, { ...seen, view });
+  const outset = { revision: status?.revision ?? {}, record, view, ownsJobManager: false, now: seen.now };
+  const { steps, hindrance, notes = [] } = foreseeJob(outset, wishes);
+  const isFetched = seen.jar.digest === UNFETCHED && !job.spec.suspend && !hindrance;
+  return {
+    steps: isFetched ? [{ detail: 'Fetch the jar, and go on only if it is sound' }, ...steps] : steps,
+    hindrance,
+    notes: [...notes, ...notesOnSilence(seen.view)],
+  };
+}
+
+async function foresee({ after }: Change<FlinkJob>, given: Pass): Promise<Forecast> {
+  const job = filled(after);
+  const { status } = job;
+  // The operator's --guard-image shows in what it last launched.
+  const guardImage = status?.job ? (status.job.guard?.image ?? NO_IMAGE) : given.settings.guardImage;
+  const pass = { ...given, settings: { ...given.settings, guardImage } };
+  // Its checkpoints are asked about only if a stop is pending.
+  const stopping = {
+    ...job,
+    status: status && { ...status, revision: { ...status.revision, pendingSince: '' } },
+  };
+  return courseOf(job, await observe(stopping, checkFlinkJob(job), { shelf: new BareShelf(), pass }));
+}
+
+function estimate({ before, after }: Required<Change<FlinkJob>>): Forecast {
+  const job = filled(after);
+  return courseOf(job, {
+    jar: { digest: knownDigestOf(job) ?? UNFETCHED },
+    running: programOf(filled(before), before.status?.job?.jarDigest),
+    sessions: new Map(),
+    children: [],
+    view: { type: 'unreachable', cause: '' },
+    settings: DEFAULT_SETTINGS,
+    isOverdue: false,
+    now: Date.now(),
+  });
+}
+
+export const flinkJobForecaster: Forecaster<FlinkJob> = {
+  resource: FLINK_JOBS,
+  sources: JOB_SOURCES,
+  foresee,
+  estimate,
+  redact: ({ spec }, text) => redactFor(spec, text),
+};

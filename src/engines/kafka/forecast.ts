@@ -1,0 +1,143 @@
+// Topics and users are foreseen by their own reconcilers, with an admin client that only notes its writes.
+import type { CommonStatus } from '../../api/conditions.ts';
+import { hasCode } from '../../kube/errors.ts';
+import type { Outcome, Pass, Reconciler } from '../../runtime/controller.ts';
+import { counted, type Forecast, type Forecaster, type Step, type Vantage } from '../../runtime/forecast.ts';
+import type { Managed } from '../../runtime/status.ts';
+import type { Admin } from './admin/admin.ts';
+import { Directory, type Located } from './admin/directory.ts';
+import type { Acl, ConfigChanges } from './admin/types.ts';
+import { kafkaClusterForecaster } from './cluster/forecast.ts';
+import type { KafkaTopic } from './model/topic.ts';
+import type { KafkaUser } from './model/user.ts';
+import { isHandsOff, isManaging, planTopic, refuseRename } from './topic/plan.ts';
+import { kafkaTopicReconciler } from './topic/reconciler.ts';
+import { aclsIn, grantsOf } from './user/acls.ts';
+import { kafkaUserReconciler } from './user/reconciler.ts';
+
+const growth = (partitions: number | undefined): Step[] =>
+  partitions
+    ? [
+        {
+          brief: `grow to ${partitions} partitions`,
+          detail: `Grow the topic to ${partitions} partitions, for good; keys then map to other partitions`,
+        },
+      ]
+    : [];
+
+function configuration(changes: ConfigChanges = {}): Step[] {
+  const edits = Object.entries(changes).map(([key, value]) => `${value === null ? 'reset' : 'set'} ${key}`);
+  return edits.length > 0
+    ? [{ brief: `change ${counted(edits.length, 'setting')}`, detail: `In the topic, ${edits.join(', ')}` }]
+    : [];
+}
+
+function permissions(verb: 'Grant' | 'Revoke', acls: Acl[]): Step[] {
+  const each = acls.map(
+    ({ operation, resource, name, pattern }) =>
+      `${operation} on ${resource} ${name}${pattern === 'PREFIXED' ? '*' : ''}`,
+  );
+  return acls.length > 0
+    ? [
+        {
+          brief: `${verb.toLowerCase()} ${counted(acls.length, 'ACL')}`,
+          detail: `${verb} ${each.join(', ')}`,
+        },
+      ]
+    : [];
+}
+
+/** Its admin clients have the reads that are named here, and no way to write. */
+class NotingDirectory extends Directory {
+  steps: Step[] = [];
+
+  override async locate(key: string): Promise<Located | undefined> {
+    const located = await super.locate(key);
+    const real = located?.admin;
+    if (!real) return located;
+    const note = async (steps: Step[]): Promise<void> => void this.steps.push(...steps);
+    const admin: Partial<Admin> = {
+      topology: (names) => real.topology(names),
+      settings: (...question) => real.settings(...question),
+      missingAcls: (principal, acls) => real.missingAcls(principal, acls),
+      createTopics: (topics) =>
+        note(topics.map(({ name }) => ({ brief: 'create the topic', detail: `Create topic ${name}` }))).then(
+          () => [],
+        ),
+      configure: (edits) => note(edits.flatMap(([, changes]) => configuration(changes))),
+      growTopic: (_, partitions) => note(growth(partitions)),
+      grant: (acls) => note(permissions('Grant', acls)),
+      revoke: (acls) => note(permissions('Revoke', acls)),
+    };
+    return { ...located, admin: admin as Admin };
+  }
+}
+
+function estimateTopic(before: KafkaTopic, after: KafkaTopic): Forecast {
+  if (isHandsOff(after) || !isManaging(before)) return { steps: [] };
+  const live = { ...before.spec, config: before.spec.config ?? {} };
+  const { partitions, config, refusal } = planTopic(after, live, true);
+  const hindrance = refuseRename(after) ?? (before.spec.replicationFactor > 0 ? refusal : undefined);
+  return { steps: hindrance ? [] : [...configuration(config), ...growth(partitions)], hindrance };
+}
+
+function estimateUser(before: KafkaUser, after: KafkaUser): Forecast {
+  const [was, is] = [grantsOf(before), grantsOf(after)];
+  const onlyIn = (these: string[], others: string[]): Acl[] =>
+    aclsIn(these.filter((entry) => !others.includes(entry)));
+  return { steps: [...permissions('Revoke', onlyIn(was, is)), ...permissions('Grant', onlyIn(is, was))] };
+}
+
+/** A pass that only records what the next will do is followed by that one. */
+async function passesOver<T extends Managed>(
+  object: T,
+  reconciler: Reconciler<T>,
+  pass: Pass,
+): Promise<Outcome<CommonStatus>> {
+  const bare = { ...object, metadata: { ...object.metadata, finalizers: undefined } };
+  const first = await reconciler.reconcile(bare, pass);
+  return first.againInMs === 0 ? reconciler.reconcile({ ...bare, status: first.status }, pass) : first;
+}
+
+function forecasterOf<T extends Managed>(
+  reconciler: Reconciler<T>,
+  directory: NotingDirectory,
+  estimate: (before: T, after: T) => Forecast,
+): Forecaster<T> {
+  return {
+    resource: reconciler.resource,
+    sources: reconciler.sources,
+    redact: (object, text) => reconciler.redact(object, text),
+    estimate: ({ before, after }) => estimate(before, after),
+    close: () => directory.close(),
+    async foresee({ before, after }, pass) {
+      const within = (namespaces: string[]): Promise<Outcome<CommonStatus>> => {
+        directory.steps = [];
+        return passesOver(after, reconciler, { ...pass, settings: { ...pass.settings, namespaces } });
+      };
+      // A rival may be in any namespace, and the user may be able to list only this one.
+      const { verdict } = await within([]).catch((error: unknown) => {
+        if (!hasCode(error, 403)) throw error;
+        return within([after.metadata.namespace ?? '']);
+      });
+      if (verdict.type === 'Ready')
+        return { steps: directory.steps, notes: verdict.reason === 'NotManaged' ? [verdict.message] : [] };
+      if (verdict.type === 'Stalled' || !before) return { steps: [], hindrance: verdict };
+      const estimated = estimate(before, after);
+      return {
+        ...estimated,
+        notes: [`${verdict.message}, so this is judged from its spec alone, and waits until then`],
+      };
+    },
+  };
+}
+
+export function kafkaForecasters(vantage: Vantage): Forecaster[] {
+  const { client } = vantage;
+  const directory = new NotingDirectory(vantage);
+  return [
+    kafkaClusterForecaster(client, new Directory(vantage)),
+    forecasterOf(kafkaTopicReconciler(client, directory), directory, estimateTopic),
+    forecasterOf(kafkaUserReconciler(client, directory), directory, estimateUser),
+  ];
+}

@@ -1,0 +1,282 @@
+// What a hub would do about some changes, from its own planners and one look at its API server.
+import { stalled, type Verdict } from '../api/conditions.ts';
+import type { Interpreted, Interpreter } from '../api/interpreter.ts';
+import { sameJson } from '../api/json.ts';
+import { keyOf, type KubeObject, type Resource } from '../api/object.ts';
+import type { Cache, WatchScope } from '../kube/cache.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { findResource } from '../kube/discovery.ts';
+import { hasCode } from '../kube/errors.ts';
+import { PAUSED_ANNOTATION } from '../runtime/controller.ts';
+import { counted, summarize, type Change, type Forecast, type Step } from '../runtime/forecast.ts';
+import { draftBinding } from './binding/draft.ts';
+import { observe } from './binding/observe.ts';
+import { reflectionOf, type Sighting } from './binding/sighting.ts';
+import { planWorks } from './binding/work-plan.ts';
+import { interpretersWith } from './interpreters/registry.ts';
+import { isSuspendedIn, targetsOf, type BindingSpec } from './model/binding.ts';
+import { isReportedReady, type MemberView } from './model/cluster.ts';
+import { clusterKind, FLEET_KINDS, propagationKinds } from './model/kinds.ts';
+import { claimantOf, without } from './model/marks.ts';
+import {
+  ANNOTATIONS,
+  bindingKey,
+  compareText,
+  isReserved,
+  namedAs,
+  titleOf,
+  workNamespace,
+} from './model/names.ts';
+import type { ResourceSelector } from './model/placement.ts';
+import { manifestsOf, type Work } from './model/work.ts';
+import { choosePolicy } from './policy/claims.ts';
+import { specificity } from './policy/selectors.ts';
+import { HubState } from './state.ts';
+
+type Selecting = KubeObject & { spec: { resourceSelectors?: ResourceSelector[] } };
+
+interface Options {
+  client: KubeClient;
+  scope: WatchScope;
+  planned: Change<KubeObject>[];
+  interpreters: Interpreter[];
+  /** What a member's operator would make of an edit of its copy, if the kind is an engine's. */
+  estimate(change: Required<Change<KubeObject>>): Forecast | undefined;
+}
+
+const ignore = (): void => undefined;
+const idOf = ({ kind, metadata }: KubeObject): string => `${kind} ${keyOf(metadata)}`;
+
+/** Every cluster may have the fleet's kinds, so it is the members that tell; or else the policies. */
+export async function isHub(client: KubeClient, objects: KubeObject[]): Promise<boolean> {
+  const hasAny = (resource: Resource, namespace?: string): Promise<boolean | undefined> =>
+    client.list(resource, namespace, { limit: 1 }).then(
+      ({ items }) => items.length > 0,
+      (error: unknown) => {
+        if (!hasCode(error, 403, 404)) throw error;
+        return error.code === 404 ? false : undefined;
+      },
+    );
+  if (objects.length === 0) return false;
+  return (
+    (await hasAny(clusterKind.resource)) ??
+    (objects.some(claimantOf) ||
+      Boolean(await hasAny(propagationKinds[0].resource, objects[0]?.metadata.namespace)))
+  );
+}
+
+/** Without the template's generation, which changes with any edit, even one that this member is spared. */
+function substanceOf({ metadata, ...content }: Interpreted): unknown {
+  return [
+    content,
+    metadata.labels,
+    without(metadata.annotations, (key) => key === ANNOTATIONS.templateGeneration),
+  ];
+}
+
+function placementSteps({ binding, isSingle, interpreter }: Sighting, spec: BindingSpec): Step[] {
+  const [was = [], is = []] = [binding?.spec, spec].map(
+    (each) => each && targetsOf(each).map(({ name }) => name),
+  );
+  const [left, joined] = [was.filter((name) => !is.includes(name)), is.filter((name) => !was.includes(name))];
+  const [from, to] = [left.join(', '), joined.join(', ')];
+  if (isSingle && interpreter.handover && from && to) {
+    const detail = `Check ${to}, stop the job in ${from} with a savepoint, and restore that in ${to}`;
+    return [{ brief: `move from ${from} to ${to}`, detail, isDisruptive: true }];
+  }
+  const leaving = interpreter.holdsData
+    ? `Leave its copy in ${from}, since that holds data`
+    : `Remove its copy from ${from}`;
+  return [
+    ...(to ? [{ brief: `place in ${to}`, detail: `Create a copy in ${to}` }] : []),
+    ...(from ? [{ brief: `leave ${from}`, detail: leaving, isDisruptive: !interpreter.holdsData }] : []),
+  ];
+}
+
+export class HubForecast {
+  readonly #options: Options;
+  readonly #state: HubState;
+  readonly #lists = new Map<string, Promise<KubeObject[]>>();
+
+  constructor(options: Options) {
+    const deaf = {
+      onCluster: ignore,
+      onPolicy: ignore,
+      onBinding: ignore,
+      onWork: ignore,
+      onKindSettled: ignore,
+    };
+    this.#options = options;
+    this.#state = new HubState(options.client, options.scope, deaf);
+  }
+
+  async foresee(change: Change<KubeObject>): Promise<Forecast> {
+    const { after } = change;
+    await this.#load(after.metadata.namespace);
+    if (!FLEET_KINDS.some(({ resource }) => resource.kind === after.kind)) return this.#forTemplate(after);
+    if (!/^(Cluster|(Cluster)?(Propagation|Override)Policy)$/.test(after.kind))
+      throw new Error(`what follows from a ${after.kind} is not planned`);
+
+    const steps: Step[] = [];
+    let hindrance: Verdict | undefined;
+    for (const template of await this.#concernedBy(change)) {
+      const forecast = this.#forTemplate(template);
+      const title = titleOf(namedAs(template));
+      if (forecast.hindrance?.type === 'Stalled')
+        hindrance ??= { ...forecast.hindrance, message: `${title}: ${forecast.hindrance.message}` };
+      else if (forecast.steps.length > 0) {
+        const isDisruptive = forecast.steps.some((step) => step.isDisruptive);
+        steps.push({ detail: `${title}: ${summarize(forecast)}`, isDisruptive });
+      }
+    }
+    const [first] = steps;
+    if (!first) return { steps, hindrance, notes: hindrance ? [] : ['No copy in any member changes'] };
+    const disrupted = steps.filter((step) => step.isDisruptive).length;
+    const many = `change ${counted(steps.length, 'object')}${disrupted ? `, and restart or move ${disrupted}` : ''}`;
+    first.brief = steps.length === 1 && disrupted ? first.detail : many;
+    return { steps, hindrance };
+  }
+
+  /** As they would be once the changes are applied. */
+  async #list(resource: Resource, namespace: string | undefined): Promise<KubeObject[]> {
+    const { apiVersion, kind, isClusterScoped } = resource;
+    const scope = isClusterScoped ? undefined : namespace;
+    const id = `${apiVersion} ${kind} ${scope}`;
+    const listing =
+      this.#lists.get(id) ?? this.#options.client.list(resource, scope, {}).then(({ items }) => items);
+    this.#lists.set(id, listing);
+    const planned = this.#options.planned
+      .map(({ after }) => after)
+      .filter((each) => each.kind === kind && (!scope || each.metadata.namespace === scope));
+    const all = [...(await listing).map((item) => ({ ...item, apiVersion, kind })), ...planned];
+    return [...new Map(all.map((each) => [idOf(each), each])).values()];
+  }
+
+  async #load(namespace: string | undefined): Promise<void> {
+    const { clusters, propagation, overrides, bindings, works, dependants } = this.#state;
+    const fill = async <T extends KubeObject>(cache: Cache<T>, scope = namespace): Promise<void> => {
+      for (const object of await this.#list(cache.resource, scope)) cache.store.put(object as T);
+    };
+    const caches = [
+      clusters,
+      ...propagation.caches,
+      ...overrides.caches,
+      ...bindings.caches,
+    ] as unknown as Cache[];
+    await Promise.all(caches.map((cache) => fill(cache)));
+    await Promise.all(
+      clusters.store.values().map(({ metadata }) => fill(works, workNamespace(metadata.name))),
+    );
+    for (const binding of bindings.values()) dependants.update(keyOf(binding.metadata), binding);
+  }
+
+  /** The templates that a policy selects or selected. A member, or an override with no selectors, concerns all. */
+  async #concernedBy({ before, after }: Change<KubeObject>): Promise<KubeObject[]> {
+    const versions = (before ? [before, after] : [after]) as Selecting[];
+    const isGeneral = versions.some(({ spec }) => !spec.resourceSelectors?.length);
+    const named = [
+      ...versions.flatMap(({ spec }) => spec.resourceSelectors ?? []),
+      ...(isGeneral ? this.#state.bindings.values().map(({ spec }) => spec.resource) : []),
+    ];
+    const { namespace } = after.metadata;
+    const found: KubeObject[] = [];
+    for (const { apiVersion, kind } of new Map(
+      named.map((each) => [`${each.apiVersion} ${each.kind}`, each]),
+    ).values()) {
+      const resource = await findResource(this.#options.client, apiVersion, kind);
+      if (resource && !(namespace && resource.isClusterScoped))
+        found.push(...(await this.#list(resource, namespace)));
+    }
+    return found.filter(
+      (template) =>
+        !isReserved(template) && (isGeneral || versions.some((policy) => specificity(policy, template) > 0)),
+    );
+  }
+
+  #members(): MemberView[] {
+    return this.#state.clusters.store
+      .values()
+      .map((cluster) => ({
+        name: cluster.metadata.name,
+        cluster,
+        isReady: isReportedReady(cluster),
+        isProbed: true,
+      }))
+      .sort((a, b) => compareText(a.name, b.name));
+  }
+
+  #forTemplate(template: KubeObject): Forecast {
+    const state = this.#state;
+    const key = bindingKey(namedAs(template));
+    const stored = state.bindings.get(key);
+    if (stored?.metadata.annotations?.[PAUSED_ANNOTATION] === 'true')
+      return { steps: [], notes: ['Its binding is paused, so no member gets the change'] };
+    const policy = choosePolicy(
+      template,
+      state.propagation.values(),
+      claimantOf(template) ?? (stored && claimantOf(stored)),
+    );
+    const context = {
+      state,
+      interpreterOf: interpretersWith(this.#options.interpreters),
+      members: () => this.#members(),
+    };
+    const sighting = observe(context, key, { template, policy });
+    const draft = draftBinding(sighting, new Map(), 'planned');
+    if (!draft)
+      return {
+        steps: [],
+        hindrance: sighting.obstacle,
+        notes: policy
+          ? []
+          : ['No policy selects it, so it stays on the hub unless another object takes it along'],
+      };
+
+    const { spec } = draft.binding;
+    const { save, problems } = planWorks(sighting, draft.binding);
+    const updates = targetsOf(spec).map(({ name }) =>
+      this.#inMember(name, sighting.works.get(name), save.get(name), spec),
+    );
+    const { refusal } = draft.decision ?? {};
+    const stalls = [...problems].map(([name, verdict]) => ({
+      ...verdict,
+      message: `${name}: ${verdict.message}`,
+    }));
+    const hindrance =
+      sighting.obstacle ??
+      (refusal && stalled(refusal.reason, refusal.message)) ??
+      [...stalls, ...updates.map((update) => update.hindrance)].find(
+        (verdict) => verdict?.type === 'Stalled',
+      );
+    return {
+      steps: [...updates.flatMap(({ steps }) => steps), ...placementSteps(sighting, spec)],
+      hindrance,
+      notes: [...new Set(updates.flatMap(({ notes = [] }) => notes))],
+    };
+  }
+
+  #inMember(name: string, old: Work | undefined, next: Work | undefined, spec: BindingSpec): Forecast {
+    const [[was], [is]] = [old ? manifestsOf(old) : [], next ? manifestsOf(next) : []];
+    if (!was || !is || sameJson(substanceOf(was), substanceOf(is))) return { steps: [] };
+    if (isSuspendedIn(spec, name))
+      return { steps: [], notes: [`Dispatching to ${name} is suspended, so it gets the change later`] };
+    const { status } = reflectionOf(old) ?? {};
+    const [before, after] = [was, is].map((copy) => ({ ...copy, status })) as [Interpreted, Interpreted];
+    const forecast = this.#options.estimate({ before, after });
+    if (!forecast) return { steps: [{ brief: `${name}: update`, detail: `${name}: Update its copy` }] };
+    const { steps, hindrance, notes = [] } = forecast;
+    const isDisruptive = steps.some((step) => step.isDisruptive);
+    const briefs = steps.flatMap(({ brief }) => brief ?? []).join(', then ');
+    return {
+      steps: [
+        { brief: `${name}: ${briefs || 'update'}`, detail: `${name}: Update its copy`, isDisruptive },
+        ...steps.map(({ detail }) => ({ detail: `${name}: ${detail}` })),
+      ],
+      hindrance: hindrance && { ...hindrance, message: `${name}: ${hindrance.message}` },
+      notes: [
+        ...notes,
+        "What a member does is judged from its copy's spec and status, as a hub sees nothing else",
+      ],
+    };
+  }
+}

@@ -1,0 +1,98 @@
+// What is said of one object. This is the one way from a spec to the output, and so where secrets are hidden.
+import { isRecord, type KubeObject } from '../api/object.ts';
+import { hideSecrets } from '../api/secrets.ts';
+import { summarize, type Forecast } from '../runtime/forecast.ts';
+import { differences, type Difference } from './difference.ts';
+import { LAST_APPLIED } from './dry-apply.ts';
+import { HIDDEN, masked } from './masking.ts';
+import type { ChildChange } from './sketch.ts';
+
+export interface PlanItem {
+  kind: string;
+  namespace?: string;
+  name: string;
+  /** `Unknown`: the cluster could not be asked. */
+  action: 'Create' | 'Update' | 'None' | 'Refused' | 'Unknown';
+  summary: string;
+  /** Whether something that runs is stopped or replaced. */
+  isDisruptive: boolean;
+  /** That of the condition which the operator would report, if it would refuse or wait. */
+  reason?: string;
+  steps: string[];
+  diff: Difference[];
+  children: ChildChange[];
+  notes: string[];
+}
+
+export interface Outlook {
+  before?: KubeObject;
+  after: KubeObject;
+  forecast?: Forecast;
+  children?: ChildChange[];
+  /** It gets no further than the file, or the API server. */
+  failure?: { action: 'Refused' | 'Unknown'; message: string };
+  notes?: string[];
+}
+
+export type Redactor = (object: KubeObject, text: string) => string;
+
+/** What a user writes of an object. */
+export function contentOf(object: KubeObject): object {
+  const labels = object.metadata.labels ?? {};
+  const { [LAST_APPLIED]: last, ...annotations } = object.metadata.annotations ?? {};
+  return { metadata: { labels, annotations }, spec: (object as { spec?: unknown }).spec };
+}
+
+function mapTexts<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === 'string') return change(value) as T;
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change)) as T;
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, member]) => [key, mapTexts(member, change)]),
+  ) as T;
+}
+
+function headlineOf({ before, forecast, failure }: Outlook): Pick<PlanItem, 'action' | 'summary'> {
+  if (failure)
+    return { action: failure.action, summary: `${failure.action.toLowerCase()}: ${failure.message}` };
+  if (!forecast) return { action: 'None', summary: 'no change' };
+  if (forecast.hindrance?.type === 'Stalled') return { action: 'Refused', summary: summarize(forecast) };
+  if (before) return { action: 'Update', summary: summarize(forecast) };
+  // A new policy can restart what it selects.
+  const isDisruptive = forecast.steps.some((step) => step.isDisruptive);
+  return { action: 'Create', summary: isDisruptive ? `create, then ${summarize(forecast)}` : 'create' };
+}
+
+export function itemOf(outlook: Outlook, redact: Redactor | undefined): PlanItem {
+  const { before, after, forecast, failure, children = [], notes = [] } = outlook;
+  const secrets = new Set<string>();
+  const objects = before ? [before, after] : [after];
+  const [was, is] = objects.map(contentOf).map((real) => ({ real, shown: masked(real, secrets) }));
+  // Hiding every "true" or "1" would only garble the text.
+  const quotable = [...secrets]
+    .filter((secret) => secret.trim().length > 5)
+    .sort((a, b) => b.length - a.length);
+  const clean = (text: string): string => {
+    let result = quotable.reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text);
+    // A spec that was turned down may have any shape.
+    for (const object of failure ? [] : objects) result = redact?.(object, result) ?? result;
+    return hideSecrets({}, result);
+  };
+  const { action, summary } = headlineOf(outlook);
+  const { steps = [], hindrance, notes: remarks = [] } = forecast ?? {};
+  const waits = hindrance?.type === 'Reconciling' ? [`Wait: ${hindrance.message}`] : [];
+  const diff = was && is && !failure ? differences(was, is) : [];
+  return {
+    kind: after.kind,
+    namespace: after.metadata.namespace,
+    name: after.metadata.name,
+    action,
+    summary: clean(summary),
+    isDisruptive: steps.some((step) => step.isDisruptive),
+    reason: hindrance?.reason,
+    steps: [...steps.map(({ detail }) => detail), ...waits].map(clean),
+    diff: diff.map(({ path, ...values }) => ({ path, ...mapTexts(values, clean) })),
+    children,
+    notes: [...remarks, ...notes].map(clean),
+  };
+}

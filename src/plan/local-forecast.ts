@@ -1,0 +1,77 @@
+// Asks an engine what its operator would do with one object of this cluster.
+import { isFleetCopy } from '../api/interpreter.ts';
+import type { KubeObject } from '../api/object.ts';
+import { hasCode, messageOf } from '../kube/errors.ts';
+import { PAUSED_ANNOTATION } from '../runtime/controller.ts';
+import type { Change, Forecast, Forecaster } from '../runtime/forecast.ts';
+import { Obstacle } from '../runtime/obstacle.ts';
+import type { Pass } from '../runtime/reconciler.ts';
+import { DEFAULT_SETTINGS } from '../runtime/settings.ts';
+import type { Outlook } from './item.ts';
+import type { Sketch, Survey } from './sketch.ts';
+
+export interface Means extends Pick<Pass, 'read' | 'reach'> {
+  survey: Survey;
+}
+
+type Seen = Pick<Outlook, 'forecast' | 'children' | 'notes'>;
+
+/** The operator has rights that the user may lack, and a service account may be among the same files. */
+const IS_BESIDE_THE_POINT =
+  /cannot create resource|cannot set blockOwnerDeletion|error looking up service account/;
+
+async function rehearsed(forecast: Forecast, sketch: Sketch): Promise<Seen> {
+  if (forecast.hindrance?.type === 'Stalled' && forecast.steps.length === 0) return { forecast };
+  const { verdict } = (await sketch.objection()) ?? {};
+  const children = sketch.changes();
+  if (!verdict) return { forecast, children };
+  if (!IS_BESIDE_THE_POINT.test(verdict.message)) return { forecast: { steps: [], hindrance: verdict } };
+  return { forecast, children, notes: [`Its children could not be tried by a dry run. ${verdict.message}`] };
+}
+
+async function look(change: Change<KubeObject>, forecaster: Forecaster, means: Means): Promise<Seen> {
+  const { survey, read, reach } = means;
+  try {
+    const children = await survey.sketch(change.after, forecaster.sources);
+    const pass: Pass = {
+      children,
+      read,
+      reach,
+      aside: (work) => work,
+      settings: DEFAULT_SETTINGS,
+      isOverdue: false,
+    };
+    return await rehearsed(await forecaster.foresee(change, pass), children);
+  } catch (error) {
+    if (error instanceof Obstacle) return { forecast: { steps: [], hindrance: error.verdict } };
+    const { before, after } = change;
+    const lack = hasCode(error, 403) ? 'you may not look further' : 'looking further failed';
+    return {
+      forecast: before ? forecaster.estimate({ before, after }) : { steps: [] },
+      notes: [`This is judged from its spec and status alone, since ${lack}: ${messageOf(error)}`],
+    };
+  }
+}
+
+/** Why no operator would act on the object, if none would. */
+export function idlenessOf({ metadata }: KubeObject): Forecast | undefined {
+  if (metadata.deletionTimestamp)
+    return { steps: [], notes: ['It is being deleted, and its deletion goes on'] };
+  if (metadata.annotations?.[PAUSED_ANNOTATION] !== 'true') return undefined;
+  return {
+    steps: [{ brief: 'stay paused', detail: `Act on none of it until ${PAUSED_ANNOTATION} is removed` }],
+  };
+}
+
+export async function forecastLocally(
+  change: Change<KubeObject>,
+  forecaster: Forecaster,
+  means: Means,
+): Promise<Seen> {
+  const idleness = idlenessOf(change.after);
+  const seen = idleness ? { forecast: idleness } : await look(change, forecaster, means);
+  const undone = isFleetCopy(change.after)
+    ? ["It is a hub's copy, and the hub undoes the edit; apply it to the hub"]
+    : [];
+  return { ...seen, notes: [...(seen.notes ?? []), ...undone] };
+}
