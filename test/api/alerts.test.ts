@@ -103,6 +103,21 @@ const CASES: [string, Record<string, string>, Record<number, string[]>][] = [
     },
     { 13: [], 15: ['FlinkCheckpointsStale'] },
   ],
+  [
+    'a missed poll starts no wait again',
+    {
+      [`flink_checkpoint_age_seconds{${JOB}}`]: '900x2 stale 900x60',
+      [`flink_checkpoint_interval_seconds{${JOB}}`]: '60x2 stale 60x60',
+      [`kafka_under_replicated_partitions{${KAFKA}}`]: '8x9 stale 8x60',
+      [`kafka_wanted_brokers{${KAFKA}}`]: '3x9 stale 3x60',
+      [`kafka_live_brokers{${KAFKA}}`]: '2x9 stale 2x60',
+    },
+    {
+      6: ['FlinkCheckpointsStale'],
+      16: ['FlinkCheckpointsStale', 'KafkaBrokersMissing'],
+      31: ['FlinkCheckpointsStale', 'KafkaBrokersMissing', 'KafkaPartitionsUnderReplicated'],
+    },
+  ],
   ['Kafka does not answer', { [`kafka_up{${KAFKA}}`]: '0x60' }, { 4: [], 6: ['KafkaUnreadable'] }],
   [
     'partitions are offline',

@@ -1,6 +1,7 @@
 # A plain Prometheus rule file. docs/alerts.md has a runbook entry under each alert's name.
 # Scrape with honor_labels, so that "namespace" is the workload's. Rules drop "instance" and "pod", so that
 # an alert stays the same one under a new leader, and keep whatever other labels you add.
+# A series is left out while it cannot be read; last_over_time keeps one missed poll from restarting a long wait.
 groups:
   - name: spillway
     rules:
@@ -69,7 +70,8 @@ groups:
       - alert: FlinkCheckpointsStale
         expr: |
           max without (instance, pod) (
-            spillway_flink_checkpoint_age_seconds > 3 * spillway_flink_checkpoint_interval_seconds + 300
+            last_over_time(spillway_flink_checkpoint_age_seconds[2m])
+              > 3 * last_over_time(spillway_flink_checkpoint_interval_seconds[2m]) + 300
           )
         for: 5m
         labels: { severity: critical }
@@ -104,7 +106,7 @@ groups:
           description: 'KafkaCluster {{ $labels.namespace }}/{{ $labels.name }} has {{ $value }} partitions with fewer in-sync replicas than min.insync.replicas.'
           runbook: docs/alerts.md#kafkapartitionsunderminisr
       - alert: KafkaPartitionsUnderReplicated
-        expr: max without (instance, pod) (spillway_kafka_under_replicated_partitions) > 0
+        expr: max without (instance, pod) (last_over_time(spillway_kafka_under_replicated_partitions[2m])) > 0
         for: 30m
         labels: { severity: warning }
         annotations:
@@ -112,7 +114,10 @@ groups:
           description: 'KafkaCluster {{ $labels.namespace }}/{{ $labels.name }} has {{ $value }} partitions with a replica that is out of sync.'
           runbook: docs/alerts.md#kafkapartitionsunderreplicated
       - alert: KafkaBrokersMissing
-        expr: max without (instance, pod) (spillway_kafka_wanted_brokers - spillway_kafka_live_brokers) > 0
+        expr: |
+          max without (instance, pod) (
+            last_over_time(spillway_kafka_wanted_brokers[2m]) - last_over_time(spillway_kafka_live_brokers[2m])
+          ) > 0
         for: 15m
         labels: { severity: warning }
         annotations:
