@@ -24,7 +24,7 @@ import { appliedConditionOf, type Work } from '../model/work.ts';
 import { draftBinding, type Draft } from './draft.ts';
 import { findTemplate, observe, worksOf, type Found } from './observe.ts';
 import { reportBinding, type BindingReport } from './report.ts';
-import { healthIn, memberOf, type Sighting } from './sighting.ts';
+import { hasEnded, healthIn, memberOf, type Sighting } from './sighting.ts';
 import { templateStatusOf } from './template-status.ts';
 import { planWorks } from './work-plan.ts';
 
@@ -97,7 +97,10 @@ export class BindingReconciler {
     if (binding && verdict) return this.#stall(key, binding, verdict);
     const stored = await writer.save(cache, binding, draft.binding);
     this.#announce(key, sighting, { ...draft, binding: stored });
-    return this.#carryOut(key, sighting, { ...draft, binding: stored }, found);
+    const againInMs = await this.#carryOut(key, sighting, { ...draft, binding: stored }, found);
+    // The clock of a copy that is unhealthy already starts in the next pass.
+    const beginsToTime = binding && !binding.spec.failover?.application && stored.spec.failover?.application;
+    return beginsToTime ? 0 : againInMs;
   }
 
   async #carryOut(key: string, sighting: Sighting, draft: Draft, found: Found): Promise<number> {
@@ -123,6 +126,7 @@ export class BindingReconciler {
 
     const after = { ...sighting, works };
     const gatherMs = this.#timeToGather(key, after);
+    let { template } = sighting;
     if (gatherMs === undefined) {
       const report = reportBinding(after, draft, problems);
       const rivals = found.rivals.map(({ apiVersion, kind, metadata }): Finding => {
@@ -131,9 +135,11 @@ export class BindingReconciler {
       });
       const findings = [...findingsOn(draft.binding), ...report.findings, ...rivals];
       await writer.report(state.bindings.cacheOf(key), draft.binding, { ...report, findings });
-      await this.#reflect(after, report, found);
+      template = await this.#reflect(after, report, found);
     }
     if (failures.length > 0) throw failures[0];
+    // The binding reads the end from the template's status, which was written after its own.
+    if (hasEnded({ ...sighting, template }) && !hasEnded(sighting)) return 0;
     const wakeAt = Math.min(draft.decision?.wakeAt ?? Infinity, handoverWakeAt(draft.binding, sighting.now));
     return Math.min(gatherMs ?? Infinity, wakeAt - Date.now());
   }
@@ -155,17 +161,17 @@ export class BindingReconciler {
     await client.delete(state.works.resource, work.metadata);
   }
 
-  async #reflect(sighting: Sighting, report: BindingReport, { cache }: Found): Promise<void> {
+  async #reflect(sighting: Sighting, report: BindingReport, { cache }: Found): Promise<Sighting['template']> {
     const { template, interpreter, now } = sighting;
     const status = templateStatusOf(sighting, report);
-    if (!status) return;
+    if (!status) return template;
     // The API server drops the zeros of a built-in kind, and adds others.
     const isSame = interpreter.mirrorsStatus
       ? sameJson({ ...status, lastUpdateTime: undefined }, { ...template.status, lastUpdateTime: undefined })
       : satisfies(template.status ?? {}, status) && satisfies(status, template.status);
-    if (isSame) return;
+    if (isSame) return template;
     const stamped = interpreter.mirrorsStatus ? { ...status, lastUpdateTime: timestamp(now) } : status;
-    await cache.write(
+    return cache.write(
       template.metadata,
       this.#context.client.replace(cache.resource, { ...template, status: stamped }, 'status'),
     );

@@ -37,6 +37,8 @@ export class Dispatcher {
   readonly #watches: KindWatches<Interpreted>;
   /** By Work, until its status has it: an object may be deleted before a pass has seen it finish. */
   readonly #finished = new Map<string, Interpreted>();
+  /** The Works whose first status waits for a lull, and how to end that wait. */
+  readonly #resting = new Map<string, { version?: string; rouse: () => void }>();
   readonly #repairs = new Map<string, { count: number; at: number }>();
 
   constructor(cluster: string, context: Context, { signal, ...member }: Member & { signal: AbortSignal }) {
@@ -76,6 +78,8 @@ export class Dispatcher {
   }
 
   wake({ metadata }: Work): void {
+    const resting = this.#resting.get(keyOf(metadata));
+    if (resting?.version !== metadata.resourceVersion) resting?.rouse();
     this.#loop.queue.add(keyOf(metadata));
   }
 
@@ -151,7 +155,7 @@ export class Dispatcher {
       this.#repairs.set(key, { count: (this.#repairs.get(key)?.count ?? 0) + 1, at: Date.now() });
 
     const { problem } = results.find((result) => result.problem) ?? {};
-    if (!problem && this.#mayReportLate(work)) await aside(this.#lull.wait());
+    if (!problem && this.#mayReportLate(work) && !(await this.#rest(key, work, aside))) return 0;
     await reportWork(
       this.#context,
       work,
@@ -172,6 +176,17 @@ export class Dispatcher {
         (each) => mustRunOnce(each, interpreterOf(each)) || interpreterOf(each).isFinished !== undefined,
       )
     );
+  }
+
+  /** Waits for a lull, unless the Work changes. Returns whether it is still as it was. */
+  async #rest(key: string, { metadata: { resourceVersion: version } }: Work, aside: Aside): Promise<boolean> {
+    const isSame = (): boolean =>
+      this.#context.state.works.store.get(key)?.metadata.resourceVersion === version;
+    if (!isSame()) return false;
+    const roused = new Promise<void>((rouse) => this.#resting.set(key, { version, rouse }));
+    await aside(Promise.race([this.#lull.wait(), roused]));
+    this.#resting.delete(key);
+    return isSame();
   }
 
   /** Undefined until the kind has been listed. */

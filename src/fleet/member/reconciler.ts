@@ -192,8 +192,12 @@ export class MemberReconciler {
       state.taintPolicies.store.values(),
       Date.now(),
     );
-    await writer.save(state.clusters, current, { ...current, spec: { ...current.spec, taints } });
-    return undefined;
+    const saved = await writer.save(state.clusters, current, {
+      ...current,
+      spec: { ...current.spec, taints },
+    });
+    // A taint is a new generation, which status has yet to observe.
+    return saved === current ? undefined : 0;
   }
 
   async #report(
