@@ -174,7 +174,7 @@ export class Controller<T extends Managed> {
     if (hasCode(outcome.failure, 409)) return outcome;
     if (outcome.isReleased || (outcome.failure && isOverdue)) {
       for (const notice of outcome.notices) this.#announce(object, notice);
-      await this.#env.events.flush();
+      await this.#env.events.flushFor(object);
       return release().then(() => ({}));
     }
     const { type, reason, message } = outcome.failure ? this.#explain(outcome.failure) : outcome.verdict;

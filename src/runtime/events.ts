@@ -32,10 +32,11 @@ export class EventRecorder {
   readonly #client: KubeClient;
   readonly #log: Logger;
   readonly #metrics: Metrics;
-  readonly #waiting: { event: EventObject; since: number }[] = [];
+  #waiting: { event: EventObject; since: number }[] = [];
   readonly #queues = new Set<WorkQueue>();
   readonly #lull = new Lull(() => !this.#isFlushing && [...this.#queues].some((queue) => queue.isBacklogged));
   #isFlushing = false;
+  #writing: { uid?: string; done: Promise<void> } | undefined;
   #draining: Promise<void> | undefined;
 
   constructor(client: KubeClient, log: Logger, metrics: Metrics) {
@@ -83,19 +84,30 @@ export class EventRecorder {
     await this.#draining;
   }
 
+  /** Writes this object's Events now, ahead of the others. */
+  async flushFor({ metadata: { uid } }: KubeObject): Promise<void> {
+    const own = this.#waiting.filter(({ event }) => event.involvedObject.uid === uid);
+    this.#waiting = this.#waiting.filter(({ event }) => event.involvedObject.uid !== uid);
+    for (const { event } of own) await this.#attempt(event);
+    if (this.#writing?.uid === uid) await this.#writing?.done;
+  }
+
   async #drain(): Promise<void> {
-    for (let next = this.#waiting.shift(); next; next = this.#waiting.shift()) {
-      const { event, since } = next;
-      await this.#lull.wait(since);
-      try {
-        await this.#write(event);
-      } catch (error) {
-        this.#metrics.droppedEvents.inc();
-        this.#log.debug({ event: event.metadata.name, error: messageOf(error) }, 'cannot record an event');
-      }
+    while (this.#waiting[0]) {
+      await this.#lull.wait(this.#waiting[0].since);
+      const event = this.#waiting.shift()?.event;
+      this.#writing = event && { uid: event.involvedObject.uid, done: this.#attempt(event) };
+      await this.#writing?.done;
     }
     this.#draining = undefined;
     this.#isFlushing = false;
+  }
+
+  #attempt(event: EventObject): Promise<void> {
+    return this.#write(event).catch((error: unknown) => {
+      this.#metrics.droppedEvents.inc();
+      this.#log.debug({ event: event.metadata.name, error: messageOf(error) }, 'cannot record an event');
+    });
   }
 
   async #write(event: EventObject): Promise<void> {
