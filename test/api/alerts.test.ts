@@ -30,6 +30,7 @@ const CASES: [string, Record<string, string>, Record<number, string[]>][] = [
       [`flink_job_restarts_total{${JOB}}`]: '9x200',
       [`flink_checkpoint_age_seconds{${JOB}}`]: '3500x200',
       [`flink_checkpoint_interval_seconds{${JOB}}`]: '3600x200',
+      [`flink_checkpoint_duration_seconds{${JOB}}`]: '1x200',
       ...Object.fromEntries(
         ['Succeeded', 'Suspended', 'Cancelled'].map((name) => [state(name, `,a="${name}"`), '1x200']),
       ),
@@ -99,7 +100,8 @@ const CASES: [string, Record<string, string>, Record<number, string[]>][] = [
     'checkpoints stop',
     {
       [`flink_checkpoint_age_seconds{${JOB}}`]: '0+60x60',
-      [`flink_checkpoint_interval_seconds{${JOB}}`]: '60x60',
+      [`flink_checkpoint_interval_seconds{${JOB}}`]: '59x60',
+      [`flink_checkpoint_duration_seconds{${JOB}}`]: '1x60',
     },
     { 13: [], 15: ['FlinkCheckpointsStale'] },
   ],
@@ -108,6 +110,7 @@ const CASES: [string, Record<string, string>, Record<number, string[]>][] = [
     {
       [`flink_checkpoint_age_seconds{${JOB}}`]: '900x2 stale 900x60',
       [`flink_checkpoint_interval_seconds{${JOB}}`]: '60x2 stale 60x60',
+      [`flink_checkpoint_duration_seconds{${JOB}}`]: '1x2 stale 1x60',
       [`kafka_under_replicated_partitions{${KAFKA}}`]: '8x9 stale 8x60',
       [`kafka_wanted_brokers{${KAFKA}}`]: '3x9 stale 3x60',
       [`kafka_live_brokers{${KAFKA}}`]: '2x9 stale 2x60',
@@ -117,6 +120,15 @@ const CASES: [string, Record<string, string>, Record<number, string[]>][] = [
       16: ['FlinkCheckpointsStale', 'KafkaBrokersMissing'],
       31: ['FlinkCheckpointsStale', 'KafkaBrokersMissing', 'KafkaPartitionsUnderReplicated'],
     },
+  ],
+  [
+    'checkpoints are slow, but complete',
+    {
+      [`flink_checkpoint_age_seconds{${JOB}}`]: '960x60',
+      [`flink_checkpoint_interval_seconds{${JOB}}`]: '60x60',
+      [`flink_checkpoint_duration_seconds{${JOB}}`]: '480x60',
+    },
+    { 30: [] },
   ],
   ['Kafka does not answer', { [`kafka_up{${KAFKA}}`]: '0x60' }, { 4: [], 6: ['KafkaUnreadable'] }],
   [
@@ -199,6 +211,7 @@ test("an alert names its workload, and keeps the scraper's labels but for the re
   const series = {
     [`flink_checkpoint_age_seconds${labels}`]: '900x9',
     [`flink_checkpoint_interval_seconds${labels}`]: '5x9',
+    [`flink_checkpoint_duration_seconds${labels}`]: '1x9',
   };
   const alert = {
     exp_labels: {

@@ -67,6 +67,7 @@ async function expectCheckpointing(member: 'east' | 'west', restores: number) {
       flink_job_restarts_total: 0,
       flink_job_restores_total: restores,
       flink_checkpoint_interval_seconds: 5,
+      flink_checkpoint_duration_seconds: expect.toSatisfy((seconds) => seconds > 0),
       flink_checkpoint_age_seconds: expect.toSatisfy((age) => age > 0 && age < 10),
     });
 }

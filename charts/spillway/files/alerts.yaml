@@ -71,7 +71,10 @@ groups:
         expr: |
           max without (instance, pod) (
             last_over_time(spillway_flink_checkpoint_age_seconds[2m])
-              > 3 * last_over_time(spillway_flink_checkpoint_interval_seconds[2m]) + 300
+              > 300 + 3 * (
+                last_over_time(spillway_flink_checkpoint_interval_seconds[2m])
+                  + last_over_time(spillway_flink_checkpoint_duration_seconds[2m])
+              )
           )
         for: 5m
         labels: { severity: critical }

@@ -22,7 +22,7 @@ function scene() {
   const meter = new JobMeter({ metrics, settings: { pollSeconds: POLL_MS / 1000 } });
   const flink = {
     interval: 5000,
-    completed: { id: 7, trigger_timestamp: 996_000 } as object | null,
+    completed: { id: 7, trigger_timestamp: 996_000, end_to_end_duration: 1500 } as object | null,
     isHung: false,
   };
   const asked: string[] = [];
@@ -61,6 +61,7 @@ test('a running job costs one request in each poll, however many passes there ar
     ...STORED,
     job_restores_total: 3,
     checkpoint_age_seconds: 4,
+    checkpoint_duration_seconds: 1.5,
     checkpoint_interval_seconds: 5,
   });
   vi.advanceTimersByTime(POLL_MS - 1);

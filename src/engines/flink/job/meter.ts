@@ -18,7 +18,7 @@ interface Checkpoints {
   /** Infinity if it takes none. */
   intervalMs?: number;
   /** Absent if Flink did not say. */
-  tally?: { ageMs: number; restores: number };
+  tally?: { ageMs: number; durationMs: number; restores: number };
 }
 
 interface Reading {
@@ -37,9 +37,9 @@ function stateOf({ state = 'Pending' }: JobStatus, reading: Reading | undefined)
 
 function tallyOf(
   job: ListedJob,
-  { newestMs = job.startMs, restores }: CheckpointTally,
+  { newestMs = job.startMs, durationMs = 0, restores }: CheckpointTally,
 ): Checkpoints['tally'] {
-  return { ageMs: Math.max(0, Date.now() - newestMs), restores };
+  return { ageMs: Math.max(0, Date.now() - newestMs), durationMs, restores };
 }
 
 export class JobMeter {
@@ -76,6 +76,7 @@ export class JobMeter {
       ...samples,
       [SERIES.restores, labels, tally.restores],
       [SERIES.checkpointAge, labels, tally.ageMs / 1000],
+      [SERIES.checkpointDuration, labels, tally.durationMs / 1000],
       [SERIES.checkpointInterval, labels, intervalMs / 1000],
     ];
   }

@@ -49,6 +49,8 @@ export interface Snapshot {
 export interface CheckpointTally {
   /** When the newest completed one was triggered. */
   newestMs?: number;
+  /** How long that one took. */
+  durationMs?: number;
   restores: number;
 }
 
@@ -124,12 +126,13 @@ function readTally(statistics: Json): CheckpointTally {
   const restores = at(statistics, 'counts', 'restored');
   return {
     newestMs: readSnapshot(at(statistics, 'latest', 'completed'))?.timeMs,
+    durationMs: Number(at(statistics, 'latest', 'completed', 'end_to_end_duration')) || undefined,
     restores: typeof restores === 'number' ? restores : 0,
   };
 }
 
-const readInterval = ({ interval }: Json): number =>
-  Number(interval) < NO_INTERVAL_MS ? Number(interval) : Infinity;
+const readInterval = ({ interval, min_pause: pause }: Json): number =>
+  Number(interval) < NO_INTERVAL_MS ? Math.max(Number(interval), Number(pause) || 0) : Infinity;
 
 export class FlinkRest {
   readonly #route: ServiceRoute;

@@ -31,6 +31,12 @@ export const SERIES = {
     name: 'spillway_flink_checkpoint_interval_seconds',
     type: 'gauge',
     labelNames,
-    help: 'How often the job is set to take a checkpoint',
+    help: 'How often the job is set to take a checkpoint: its interval, or its minimum pause if that is longer',
+  },
+  checkpointDuration: {
+    name: 'spillway_flink_checkpoint_duration_seconds',
+    type: 'gauge',
+    labelNames,
+    help: 'Time that the newest completed checkpoint took; 0 before the first',
   },
 } satisfies Record<string, Series>;
