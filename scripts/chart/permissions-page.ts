@@ -37,6 +37,7 @@ export function permissionsPage(): string[] {
     '[The chart](install.md) grants what is on this page, for the role and engines that you choose. To use ' +
       'the roles without Helm, print them with `helm template spillway charts/spillway -s templates/rbac.yaml`.',
 
+    '[Security](security.md) says what each kind lets its author do, and which connections the operator makes.',
     '## The check at start-up',
     'Each replica compares its rights and the installed CRDs with what its settings call for. It logs all ' +
       'that is missing in one line, `missing CRDs or permissions`, with the fields `crds`, `permissions` and ' +
@@ -52,19 +53,11 @@ export function permissionsPage(): string[] {
     tableOf(sets.member),
     '### Flink',
     tableOf(sets.flink),
-    "In a pod, the operator connects to each JobManager's REST port directly, so network policies must allow that.",
-    'Whoever can write a FlinkCluster can run pods under any service account of its namespace. Whoever can ' +
-      "write a FlinkJob can run code on that namespace's session clusters, and use its pull Secrets.",
     '### Kafka',
     tableOf(sets.kafka, sets.kafkaNodes),
-    "Nodes are in no namespace, so that row needs a ClusterRole. In a pod, the operator connects to each broker's " +
-      'inter-broker port, or to the listener marked `usedForKafkaAdminCommunication`.',
-    '`clusterRef` may name another namespace. So whoever can write a KafkaUser or a KafkaTopic in any managed ' +
-      'namespace can reach the data of every cluster.',
+    'Nodes are in no namespace, so that row needs a ClusterRole.',
     '### Spark',
     tableOf(sets.spark),
-    "In a pod, the operator connects to the web port of each SparkCluster's master. Whoever can write either " +
-      'kind can run pods under any service account of its namespace.',
     '### From outside the cluster',
     'An operator that is not in a pod, or has `--service-route proxy`, reaches engines through the API server.',
     tableOf(sets.flinkProxy, sets.kafkaProxy, sets.sparkProxy),
