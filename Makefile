@@ -24,6 +24,7 @@ check: build
 	npx tsc -p src/dashboard/page
 	npx tsx scripts/reference-docs.ts --check
 	npx tsx scripts/chart.ts --check
+	npx tsx scripts/check-docs.ts
 
 test: check
 	@npx tsx scripts/test-tiers.ts unit api pods
