@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { conditionOf, expectSoundStatus } from '../../test/support/conditions.ts';
 import { ready, reconciling, stalled, type Verdict } from '../api/conditions.ts';
 import type { Finding } from '../api/finding.ts';
-import { noticesBetween, pausedStatus, reportedStatus, type Managed } from './status.ts';
+import { noticesBetween, pausedStatus, reportedStatus, writeStatus, type Managed } from './status.ts';
 
 fc.configureGlobal({ seed: 1, numRuns: 300 });
 
@@ -107,4 +107,21 @@ it.each<[string, Managed, Managed, string[]]>([
   expect(noticesBetween(before.status, status!).map(({ type, reason }) => `${type} ${reason}`)).toEqual(
     expected,
   );
+});
+
+describe('a status write with no reply', () => {
+  function write(isCarriedOut: boolean) {
+    let stored = NEW;
+    const client: any = {
+      get: async () => stored,
+      async replace(_: unknown, object: Managed) {
+        if (isCarriedOut) stored = object;
+        throw new Error('other side closed');
+      },
+    };
+    return writeStatus(client, { write: (_: unknown, reply: unknown) => reply } as any, NEW, { observedGeneration: 1 });
+  }
+
+  it('counts as written if it was, so that its Events follow', () => expect(write(true)).resolves.toBe(true));
+  it('fails if it was not', () => expect(write(false)).rejects.toThrow('other side closed'));
 });

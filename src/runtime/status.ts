@@ -1,10 +1,11 @@
 import { stalled, timestamp, type CommonStatus, type Condition, type Verdict } from '../api/conditions.ts';
 import { describeFinding, isBlocking, type Finding } from '../api/finding.ts';
 import { sameJson } from '../api/json.ts';
-import type { KubeObject } from '../api/object.ts';
+import type { KubeObject, Resource } from '../api/object.ts';
 import type { Reason } from '../api/reasons.ts';
 import type { Cache } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { ApiError } from '../kube/errors.ts';
 import type { Notice } from './events.ts';
 
 export interface Managed extends KubeObject {
@@ -107,6 +108,23 @@ export function noticesBetween(before: CommonStatus | undefined, after: CommonSt
   });
 }
 
+/** If only the reply was lost, no later pass would see a change, and its Events would never be recorded. */
+async function replaceStatus<T extends Managed>(
+  client: KubeClient,
+  resource: Resource,
+  object: T,
+): Promise<T> {
+  try {
+    return await client.replace(resource, object, 'status');
+  } catch (error) {
+    if (error instanceof ApiError && error.code < 500) throw error;
+    const found = await client.get<T>(resource, object.metadata).catch(() => undefined);
+    if (!found || found.metadata.uid !== object.metadata.uid || !sameJson(found.status, object.status))
+      throw error;
+    return found;
+  }
+}
+
 /**
  * The one place where a status is written. It writes only a change, and only over the very version
  * that the pass read, so whatever a later pass finds in status was decided on fresh facts.
@@ -123,7 +141,7 @@ export async function writeStatus<T extends Managed>(
   const metadata = { ...object.metadata, managedFields: undefined };
   const stored = await cache.write(
     metadata,
-    client.replace(cache.resource, { ...object, metadata, status }, 'status'),
+    replaceStatus(client, cache.resource, { ...object, metadata, status }),
   );
   if (
     stored.status?.lastUpdateTime === undefined ||
