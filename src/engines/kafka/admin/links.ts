@@ -8,6 +8,7 @@ import type { Door, Secret } from '../model/launch.ts';
 import { ANNOTATIONS, nodeIdOf } from '../model/names.ts';
 import { isReady, type Pod } from '../model/pod.ts';
 import { credentialsFor } from './credentials.ts';
+import { screenReplies } from './frames.ts';
 import { KafkaError } from './types.ts';
 
 const CONNECT_MS = 5000;
@@ -122,7 +123,9 @@ export class Links {
     });
     // Each request learns of a failure for itself.
     connection.on('error', () => undefined);
-    await connection.connect(host, port);
+    const connecting = connection.connect(host, port);
+    screenReplies(connection.socket, credentials.tls ? 'secureConnect' : 'connect');
+    await connecting;
     // As when the broker finds it idle. The next call then connects afresh.
     const opened = this.#open.get(linkKeyOf(pod));
     connection.on('close', () => this.#open.get(linkKeyOf(pod)) === opened && this.#drop(linkKeyOf(pod)));
