@@ -172,11 +172,20 @@ export class Controller<T extends Managed> {
       outcome.againInMs = Math.min(outcome.againInMs ?? MAX_RETRY_MS, Math.max(0, deadline - Date.now()));
     // A conflict only means that a cache was behind; it is no news for the user.
     if (hasCode(outcome.failure, 409)) return outcome;
+    if (outcome.intent) {
+      const held = [...new Set([...finalizers, FINALIZER])];
+      await this.#editMetadata(object, { annotations: outcome.intent, finalizers: held });
+      return { againInMs: 0 };
+    }
     if (outcome.isReleased || (outcome.failure && isOverdue)) {
       for (const notice of outcome.notices) this.#announce(object, notice);
       await this.#env.events.flushFor(object);
       return release().then(() => ({}));
     }
+    return this.#report(object, outcome);
+  }
+
+  async #report(object: T, outcome: Outcome<CommonStatus>): Promise<Outcome<CommonStatus>> {
     const { type, reason, message } = outcome.failure ? this.#explain(outcome.failure) : outcome.verdict;
     const verdict = { type, reason, message: this.#redact(object, message) };
     const status = reportedStatus(object, { ...outcome, verdict }, Date.now());

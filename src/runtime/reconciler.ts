@@ -34,6 +34,8 @@ export interface Outcome<S> extends Report<S> {
   againInMs?: number;
   /** An action that failed. What was observed is still reported, and the pass is retried. */
   failure?: unknown;
+  /** Annotations that must be stored before the next step. They go in one write with the finalizer, and no status. */
+  intent?: Record<string, string>;
   /** An annotation whose request has been carried out, to be removed. */
   spentAnnotation?: string;
   /** The object is being deleted, and may now go. */

@@ -153,7 +153,7 @@ describe.concurrent('a topic', () => {
   });
 });
 
-test('a topic whose status was never written is found again after a crash', async () => {
+test('a topic whose status was never written is still its own after a crash', async () => {
   proxy.intercept(({ method, path }) =>
     method === 'PUT' && path.includes('/crashed/') ? { type: 'hang' } : undefined,
   );
@@ -162,7 +162,7 @@ test('a topic whose status was never written is found again after a crash', asyn
   await operator.stop('SIGKILL');
   proxy.intercept();
   start();
-  expect((await reaches('crashed', 'TopicReady')).status.origin).toBe('Found');
+  expect((await reaches('crashed', 'TopicReady')).status.origin).toBe('Created');
 });
 
 test("a user's ACLs follow its grants, and leave alone those that others gave", async () => {

@@ -3,7 +3,7 @@ import { keyOf } from '../../../api/object.ts';
 import { hideSecrets } from '../../../api/secrets.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
-import type { Notice } from '../../../runtime/events.ts';
+import { hasFinalizer } from '../../../runtime/finalizer.ts';
 import { objectionIn } from '../../../runtime/status.ts';
 import type { Admin } from '../admin/admin.ts';
 import { verdictWithout, type Directory } from '../admin/directory.ts';
@@ -26,9 +26,16 @@ import {
   targetOf,
 } from './plan.ts';
 
-type Result = { verdict: Verdict; status?: TopicStatus; notices?: Notice[]; isReleased?: boolean };
+type Result = Partial<Outcome<TopicStatus>> & { verdict: Verdict };
 
 const subjectOf = (topic: KafkaTopic): string => Object.values(targetOf(topic)).join('/');
+
+/** Says that the topic was absent, so that one which is found after a crash is not taken for a stranger's. */
+const CREATING_ANNOTATION = 'spillway.dev/creating';
+const intentOf = (topic: KafkaTopic): string => `${subjectOf(topic)}/${topic.metadata.uid}`;
+const isNew = ({ status }: KafkaTopic): boolean => status?.managedBy === undefined;
+const meantToCreate = (topic: KafkaTopic): boolean =>
+  isNew(topic) && topic.metadata.annotations?.[CREATING_ANNOTATION] === intentOf(topic);
 
 class Topics {
   readonly #directory: Directory;
@@ -118,11 +125,17 @@ class Topics {
           `KafkaTopic ${keyOf(senior.metadata)} manages topic ${name}; delete either resource, and the topic stays`,
         ),
       };
+    if (!live && isNew(topic) && !meantToCreate(topic))
+      return {
+        verdict: reconciling('WaitingForCluster', `Topic ${name} is being created`),
+        intent: { [CREATING_ANNOTATION]: intentOf(topic) },
+      };
     if (!live) return this.#create(topic, admin, pass);
     if (refusal) return { verdict: refusal };
     if (config) await pass.aside(admin.configure([[{ topic: name }, config]]));
     if (partitions) await pass.aside(admin.growTopic(name, partitions));
-    return this.#report(topic, topic.status?.origin ?? (isOurs(topic) ? 'Created' : 'Found'));
+    const origin = isOurs(topic) || meantToCreate(topic) ? 'Created' : 'Found';
+    return this.#report(topic, topic.status?.origin ?? origin);
   }
 
   async #create(topic: KafkaTopic, admin: Admin, pass: Pass): Promise<Result> {
@@ -167,6 +180,7 @@ export function kafkaTopicReconciler(client: KubeClient, directory: Directory): 
       notices: [],
       findings: checkTopic(topic),
       againInMs: delayAfter(result.verdict, pass),
+      intent: hasFinalizer(topic) || isHandsOff(topic) ? undefined : {},
       ...result,
     };
   }
@@ -176,7 +190,8 @@ export function kafkaTopicReconciler(client: KubeClient, directory: Directory): 
     sources: [],
     reconcile: async (topic, pass) =>
       (await dropOldFinalizers(client, KAFKA_TOPICS, topic)) ?? reconcile(topic, pass),
-    needsFinalizer: (topic) => !isHandsOff(topic),
+    // A new one gets it after its first look at Kafka, in one write with any intent.
+    needsFinalizer: (topic) => topic.status !== undefined && !isHandsOff(topic),
     forget: (key) => topics.forget(key),
     redact: ({ spec }, text) => hideSecrets({ properties: spec.config }, text),
   };
