@@ -1,6 +1,6 @@
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build demo sandbox sandbox-down check test e2e bench generate
+.PHONY: build demo sandbox sandbox-down check test e2e bench churn generate
 
 build: node_modules/.package-lock.json
 	@npm run --silent build
@@ -34,6 +34,9 @@ e2e: build
 
 bench: build
 	@npx tsx bench/main.ts $(ARGS)
+
+churn: build
+	@npx tsx bench/churn.ts $(ARGS)
 
 generate: build
 	npx tsx scripts/reference-docs.ts

@@ -1,14 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Readable, type Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { accessFromKubeconfig } from '../src/kube/kubeconfig.ts';
 import { readText, Transport, type HttpReply, type HttpRequest } from '../src/kube/transport.ts';
-import { writeKubeconfig } from './credentials.ts';
+import { writeCredentials, writeKubeconfig } from './credentials.ts';
 import { WatchRelay, type WatchControls } from './watch-relay.ts';
 
 export interface ProxiedRequest {
@@ -21,9 +23,13 @@ export interface ProxiedRequest {
   status?: number;
 }
 
+export const isWrite = ({ method }: ProxiedRequest): boolean => method !== 'GET';
+
 export type Fault =
   /** Not forwarded. The body is a Status object unless one is given. */
   | { type: 'answer'; code: number; retryAfterSeconds?: number; body?: string }
+  /** Not forwarded; `write` answers as it likes, or for ever. */
+  | { type: 'improvise'; write: (response: ServerResponse) => unknown }
   /** Not forwarded; the connection is closed. */
   | { type: 'drop' }
   /** Not forwarded, and never answered. */
@@ -33,12 +39,28 @@ export type Fault =
   /** Carried out; the reply is relayed once `run` has finished. */
   | { type: 'before-reply'; run: () => unknown };
 
-/** The request waits for an asynchronous rule. */
+/** The request waits for an asynchronous rule. A rule may change its body. */
 export type FaultRule = (request: ProxiedRequest) => Fault | undefined | Promise<Fault | undefined>;
+
+/** What answers for pods, on an API server that has no nodes. Faults apply to it as to the server. */
+export interface PodStandIns {
+  /** For a request to the proxy of a pod or a Service. */
+  answer(request: ProxiedRequest, upload: Readable): Promise<{ code: number; body: unknown }>;
+  /** For a port-forward. Each request within it is to be put to `judge`. */
+  tunnel(incoming: IncomingMessage, socket: Duplex, head: Buffer, judge: FaultRule): void;
+}
+
+export interface FaultProxyOptions {
+  pods?: PodStandIns;
+  /** A hub speaks to its members only over TLS. */
+  isSecure?: boolean;
+}
 
 export interface FaultProxy {
   /** The path of a kubeconfig that leads through the proxy. */
   kubeconfig: string;
+  /** What that file holds. */
+  access: { url: string; token: string; ca: string };
   /** In order of arrival. */
   requests: ProxiedRequest[];
   /** How many connections have been made to the proxy. */
@@ -46,10 +68,13 @@ export interface FaultProxy {
   watches: WatchControls;
   /** Replaces the rule. With none, everything is forwarded. */
   intercept(rule?: FaultRule): void;
+  /** Closes every HTTP connection to it, as a server's death does. */
+  disconnect(): void;
   stop(): Promise<void>;
 }
 
 const UPSTREAM_TIMEOUT_MS = 3_600_000;
+const POD_PROXY = /^\/api\/v1\/namespaces\/[^/]+\/(pods|services)\/[^/]+\/proxy\//;
 
 function headersOf({ headers }: Pick<HttpReply, 'headers'>, names: string[]): Record<string, string> {
   return Object.fromEntries(names.flatMap((name) => (headers[name] ? [[name, String(headers[name])]] : [])));
@@ -74,7 +99,10 @@ function answer(response: ServerResponse, fault: Extract<Fault, { type: 'answer'
 }
 
 /** Stands between a client and the API server of `upstreamKubeconfig`, on loopback, and misbehaves on request. */
-export async function startFaultProxy(upstreamKubeconfig: string): Promise<FaultProxy> {
+export async function startFaultProxy(
+  upstreamKubeconfig: string,
+  { pods, isSecure = false }: FaultProxyOptions = {},
+): Promise<FaultProxy> {
   const upstream = new Transport(await accessFromKubeconfig(upstreamKubeconfig, undefined));
   // The proxy lends out the upstream's credentials, so it asks for a token of its own.
   const token = randomBytes(24).toString('hex');
@@ -82,6 +110,11 @@ export async function startFaultProxy(upstreamKubeconfig: string): Promise<Fault
   const watches = new WatchRelay();
   let rule: FaultRule | undefined;
   let connections = 0;
+
+  const judge: FaultRule = (request) => {
+    requests.push(request);
+    return rule?.(request);
+  };
 
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     if (incoming.headers.authorization !== `Bearer ${token}`)
@@ -94,9 +127,9 @@ export async function startFaultProxy(upstreamKubeconfig: string): Promise<Fault
     const isUpload = incoming.headers['content-type']?.startsWith('multipart/');
     const body = isUpload ? undefined : (await readText(incoming)) || undefined;
     const request: ProxiedRequest = { method, path, body, isWatch: /[?&]watch=(true|1)\b/.test(path) };
-    requests.push(request);
 
-    const fault = await rule?.(request);
+    const fault = await judge(request);
+    if (fault?.type === 'improvise') return void fault.write(response);
     if (fault?.type === 'hang') return;
     if (fault?.type === 'drop') return void response.destroy();
     if (fault?.type === 'answer') {
@@ -106,13 +139,13 @@ export async function startFaultProxy(upstreamKubeconfig: string): Promise<Fault
     const forwarded: HttpRequest = {
       method: method as HttpRequest['method'],
       path,
-      body: isUpload ? incoming : body,
+      body: isUpload ? incoming : request.body,
       headers: headersOf(incoming, ['accept', 'content-type', 'user-agent']),
       timeoutMs: UPSTREAM_TIMEOUT_MS,
       // A write that was sent is carried out even if its sender dies.
       signal: method === 'GET' ? gone.signal : undefined,
     };
-    await upstream.send(forwarded, async (reply) => {
+    const relay = async (reply: HttpReply): Promise<void> => {
       request.status = reply.statusCode;
       // Unread while a fault runs, and a stream's error must always have a listener.
       reply.body.on('error', () => undefined);
@@ -122,20 +155,35 @@ export async function startFaultProxy(upstreamKubeconfig: string): Promise<Fault
       if (response.destroyed) reply.body.destroy();
       else if (request.isWatch && reply.statusCode === 200) await watches.relay(path, reply.body, response);
       else await pipeline(reply.body, response);
-    });
+    };
+    if (!pods || !POD_PROXY.test(path)) return upstream.send(forwarded, relay);
+    const { code: statusCode, body: answered } = await pods.answer(request, incoming);
+    await relay({ statusCode, headers: {}, body: Readable.from([JSON.stringify(answered)]) });
   }
 
-  const server = createServer({ keepAliveTimeout: 120_000 }, (incoming, response) => {
-    serve(incoming, response).catch(() => response.destroy());
-  }).on('connection', () => connections++);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const directory = await mkdtemp(join(tmpdir(), 'spillway-proxy-'));
+  const ca = isSecure ? (await writeCredentials(directory, [])).ca : '';
+  const options = { keepAliveTimeout: 120_000, requestTimeout: 0 };
+  const server = isSecure
+    ? createTlsServer({ ...options, cert: ca, key: await readFile(join(directory, 'tls.key')) })
+    : createServer(options);
+  server.on('connection', () => connections++);
+  server.on('request', (incoming: IncomingMessage, response: ServerResponse) => {
+    serve(incoming, response).catch(() => response.destroy());
+  });
+  if (pods)
+    server.on('upgrade', (incoming: IncomingMessage, socket: Duplex, head: Buffer) => {
+      if (incoming.headers.authorization === `Bearer ${token}`) pods.tunnel(incoming, socket, head, judge);
+      else socket.destroy();
+    });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `${isSecure ? 'https' : 'http'}://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const kubeconfig = join(directory, 'kubeconfig');
-  await writeKubeconfig(kubeconfig, { name: 'fault-proxy', url, token, ca: '' });
+  await writeKubeconfig(kubeconfig, { name: 'fault-proxy', url, token, ca });
 
   return {
     kubeconfig,
+    access: { url, token, ca },
     requests,
     watches,
     get connections() {
@@ -144,6 +192,7 @@ export async function startFaultProxy(upstreamKubeconfig: string): Promise<Fault
     intercept(next) {
       rule = next;
     },
+    disconnect: () => server.closeAllConnections(),
     async stop() {
       server.close().closeAllConnections();
       await upstream.close();

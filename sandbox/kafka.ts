@@ -66,15 +66,8 @@ export async function startKafka(settings: string[] = []): Promise<LocalKafka> {
   return { port, stop };
 }
 
-/**
- * Presents it as the KafkaCluster `kafka`, paused, with one ready pod, on an API server that has no nodes.
- * An operator with `--service-route direct` then manages its topics and users.
- */
-export async function presentAsCluster(
-  client: KubeClient,
-  namespace: string,
-  { port }: LocalKafka,
-): Promise<Pod> {
+/** The KafkaCluster `kafka`, paused, and its one pod, which leads to a broker on that port. */
+export function presentedCluster(port: number, namespace?: string): [KubeObject, Pod] {
   const { apiVersion, kind } = KAFKA_CLUSTERS;
   const spec = {
     kRaft: true,
@@ -89,19 +82,28 @@ export async function presentAsCluster(
     metadata: { namespace, name: 'kafka', annotations: { [PAUSED_ANNOTATION]: 'true' } },
     spec,
   };
-  await client.create<KubeObject>(KAFKA_CLUSTERS, cluster);
   const metadata = {
     namespace,
     name: 'kafka-0',
     labels: { app: 'kafka', kafka_cr: 'kafka', brokerId: '0' },
     annotations: { [ANNOTATIONS.admin]: JSON.stringify({ listener: 'plaintext', type: 'plaintext', port }) },
   };
-  await client.create<Pod>(PODS, {
-    apiVersion: 'v1',
-    kind: 'Pod',
-    metadata,
-    spec: { containers: [{ name: 'kafka', image: 'none' }] },
-  });
+  const containers = [{ name: 'kafka', image: 'none' }];
+  return [cluster, { apiVersion: 'v1', kind: 'Pod', metadata, spec: { containers } }];
+}
+
+/**
+ * Presents it as that cluster, with its pod ready, on an API server that has no nodes.
+ * An operator with `--service-route direct` then manages its topics and users.
+ */
+export async function presentAsCluster(
+  client: KubeClient,
+  namespace: string,
+  { port }: LocalKafka,
+): Promise<Pod> {
+  const [cluster, pod] = presentedCluster(port, namespace);
+  await client.create(KAFKA_CLUSTERS, cluster);
+  await client.create(PODS, pod);
   const status = { podIP: '127.0.0.1', conditions: [{ type: 'Ready', status: 'True' }] };
-  return client.patch<Pod>(PODS, { ...metadata, subresource: 'status' }, { status });
+  return client.patch<Pod>(PODS, { ...pod.metadata, subresource: 'status' }, { status });
 }

@@ -23,6 +23,7 @@ export interface OperatorOptions {
   flags?: string[];
   /** Another Node.js than this one. */
   node?: string;
+  nodeFlags?: string[];
   onLog?: (line: LogLine) => void;
 }
 
@@ -44,9 +45,9 @@ function readLine(text: string): LogLine {
 /** Runs the built operator as a child process, outside the cluster. */
 export function startOperator(
   kubeconfig: string,
-  { flags = [], node = process.execPath, onLog }: OperatorOptions = {},
+  { flags = [], node = process.execPath, nodeFlags = [], onLog }: OperatorOptions = {},
 ): Operator {
-  const child = spawn(node, [CLI, 'run', '--kubeconfig', kubeconfig, ...flags], {
+  const child = spawn(node, [...nodeFlags, CLI, 'run', '--kubeconfig', kubeconfig, ...flags], {
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   const log: LogLine[] = [];

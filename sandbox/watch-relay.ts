@@ -13,7 +13,7 @@ export interface WatchControls {
   cut(part?: string): void;
   /** Sends an event of our own down those open now. */
   inject(event: object, part?: string): void;
-  /** From now on events arrive this much late, in order. Zero ends that. */
+  /** From now on events arrive this much late, in order. Zero, for the same part, ends that. */
   delay(ms: number, part?: string): void;
   /** Keeps events back, on new watches too, until the returned function is called. */
   hold(part?: string): () => void;
@@ -29,7 +29,7 @@ interface Watch {
 export class WatchRelay implements WatchControls {
   readonly #watches = new Set<Watch>();
   readonly #holds = new Set<{ part: string; released: Promise<void> }>();
-  #lag = { ms: 0, part: '' };
+  readonly #lags = new Map<string, number>();
 
   open(part = ''): string[] {
     return this.#matching(part).map(({ path }) => path);
@@ -48,7 +48,7 @@ export class WatchRelay implements WatchControls {
   }
 
   delay(ms: number, part = ''): void {
-    this.#lag = { ms, part };
+    this.#lags.set(part, ms);
   }
 
   hold(part = ''): () => void {
@@ -69,7 +69,7 @@ export class WatchRelay implements WatchControls {
     let delivered = Promise.resolve();
     const deliver = (step: () => void): void => {
       const due = [...this.#holds].filter(({ part }) => path.includes(part)).map(({ released }) => released);
-      if (this.#lag.ms > 0 && path.includes(this.#lag.part)) due.push(sleep(this.#lag.ms));
+      for (const [part, ms] of this.#lags) if (ms > 0 && path.includes(part)) due.push(sleep(ms));
       delivered = Promise.all([delivered, ...due]).then(() => {
         if (!watch.isSilent && !response.destroyed) step();
       });

@@ -119,7 +119,9 @@ describe('a status write with no reply', () => {
         throw new Error('other side closed');
       },
     };
-    return writeStatus(client, { write: (_: unknown, reply: unknown) => reply } as any, NEW, { observedGeneration: 1 });
+    return writeStatus(client, { write: (_: unknown, reply: unknown) => reply } as any, NEW, {
+      observedGeneration: 1,
+    });
   }
 
   it('counts as written if it was, so that its Events follow', () => expect(write(true)).resolves.toBe(true));

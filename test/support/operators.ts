@@ -7,7 +7,7 @@ import { Hopeless, waitFor } from '../../sandbox/wait.ts';
 import { flinkCluster } from './manifests.ts';
 import { openNamespace, type Namespace } from './namespace.ts';
 
-export const isWrite = ({ method }: ProxiedRequest) => method !== 'GET';
+export { isWrite } from '../../sandbox/fault-proxy.ts';
 export const isListOf = (plural: string) => (request: ProxiedRequest) =>
   request.method === 'GET' && !request.isWatch && request.path.includes(`/${plural}?`);
 export const isDiscovery = ({ path }: ProxiedRequest) => /^\/apis\/[^/]+\/[^/]+$/.test(path);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
-import { isRecord } from '../../src/api/object.ts';
+import { merged } from '../../sandbox/merged.ts';
 import type { Namespace } from './namespace.ts';
 
 export const APP = 'SparkApplication';
@@ -8,15 +8,7 @@ export const CLUSTER = 'SparkCluster';
 
 const pathOf = (file: string) => new URL(`../../examples/spark/${file}.yaml`, import.meta.url).pathname;
 
-/** As a merge patch would. */
-export function merged(base: any, patch: any): any {
-  if (!isRecord(base) || !isRecord(patch)) return patch;
-  const entries = Object.keys({ ...base, ...patch }).map((key) => [
-    key,
-    key in patch ? merged(base[key], patch[key]) : base[key],
-  ]);
-  return Object.fromEntries(entries.filter(([, value]) => value !== null));
-}
+export { merged };
 
 export function example(file: string, name: string, spec: object = {}, index = 0) {
   const manifest = parseAllDocuments(readFileSync(pathOf(file), 'utf8'))[index]!.toJS();

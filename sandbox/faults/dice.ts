@@ -1,0 +1,32 @@
+import { createHash } from 'node:crypto';
+
+export const SEED_VARIABLE = 'SPILLWAY_FAULT_SEED';
+
+/** Seeded choices. Each purpose has dice of its own, so that timing never changes what another one rolls. */
+export class Dice {
+  readonly #seed: string;
+  #rolls = 0;
+
+  constructor(seed: string) {
+    this.#seed = seed;
+  }
+
+  for(purpose: string): Dice {
+    return new Dice(`${this.#seed}/${purpose}`);
+  }
+
+  /** From 0 up to, but not including, `count`. */
+  below(count: number): number {
+    return createHash('sha256').update(`${this.#seed}#${this.#rolls++}`).digest().readUInt32BE() % count;
+  }
+
+  pick<T>(choices: readonly T[]): T {
+    return choices[this.below(choices.length)] as T;
+  }
+
+  /** Up to `count` of them, with no repeats. */
+  some<T>(choices: readonly T[], count: number): T[] {
+    const left = [...choices];
+    return choices.slice(0, count).flatMap(() => left.splice(this.below(left.length), 1));
+  }
+}

@@ -1,0 +1,101 @@
+// What a trial has come to, in a form that two runs can share: all of every object, with only what differs by
+// nature blanked (names of the trial, ids, digests, times, addresses and keys).
+import { isDeepStrictEqual } from 'node:util';
+import type { CommonStatus } from '../../src/api/conditions.ts';
+import { toJson } from '../../src/api/json.ts';
+import { controllerOf, isRecord, type KubeObject } from '../../src/api/object.ts';
+
+/** By `Kind name`, after the member's name if it is not at home. */
+export type Picture = Record<string, unknown>;
+
+interface Anything extends KubeObject {
+  data?: object;
+  spec?: { replicas?: number };
+  status?: CommonStatus & { clusterID?: string; readyReplicas?: number; updatedReplicas?: number };
+}
+
+const BLANKS: [RegExp, string][] = [
+  [/\d{4}-\d\d-\d\d[T ][\d:.]+Z?/g, 'TIME'],
+  [/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, 'UID'],
+  [/(?<![0-9a-z])[0-9a-f]{8,}(?![0-9a-z])/g, 'HEX'],
+  [/\b10\.96\.\d+\.\d+/g, 'ADDRESS'],
+  [/(?<="(nodePort|healthCheckNodePort)":)\d+/g, '0'],
+];
+
+/** Kubernetes' controllers made it. */
+const isIncidental = (object: KubeObject): boolean =>
+  ['StatefulSet', 'Job'].includes(controllerOf(object)?.kind ?? '');
+
+function essenceOf(object: Anything): object {
+  const { resourceVersion, managedFields, uid, ...metadata } = object.metadata;
+  const isOurs = /\.(io|dev|org)\//.test(object.apiVersion) && !object.apiVersion.startsWith('networking');
+  const data = object.kind === 'Secret' ? Object.keys(object.data ?? {}) : object.data;
+  return { ...object, metadata, data, status: isOurs ? object.status : undefined };
+}
+
+/** `facts` are what is known from outside Kubernetes. */
+export function pictureOf(id: string, sites: Record<string, Anything[]>, facts: Picture): Picture {
+  const entries = Object.entries(sites).flatMap(([site, objects]) =>
+    objects
+      .filter((object) => !isIncidental(object))
+      .map((object) => {
+        const { namespace = '', name } = object.metadata;
+        const member = site || /^karmada-es-(.*)/.exec(namespace)?.[1];
+        return [[member ?? [], object.kind, name].flat().join(' '), essenceOf(object)];
+      }),
+  );
+  let text = toJson([...entries, ...Object.entries(facts)]).replaceAll(id, 'ID');
+  for (const { status } of Object.values(sites).flat())
+    if (status?.clusterID) text = text.replaceAll(status.clusterID, 'CLUSTER');
+  for (const [pattern, blank] of BLANKS) text = text.replace(pattern, blank);
+  // Names that differed only in a digest must not hide each other.
+  const picture: Picture = {};
+  const sorted = (JSON.parse(text) as [string, unknown][]).sort((a, b) => (toJson(a) < toJson(b) ? -1 : 1));
+  for (const [name, value] of sorted) {
+    let key = name;
+    while (key in picture) key += "'";
+    picture[key] = value;
+  }
+  return picture;
+}
+
+/** Whether Kubernetes' own controllers have nothing left to do. */
+export function isAtRest(objects: Anything[]): boolean {
+  const uids = new Set(objects.map(({ metadata }) => metadata.uid));
+  return objects.every((object) => {
+    const { kind, metadata, spec, status = {} } = object;
+    const owner = controllerOf(object);
+    if (metadata.deletionTimestamp || (owner && !uids.has(owner.uid))) return false;
+    const { observedGeneration, readyReplicas = 0, updatedReplicas = 0 } = status;
+    return (
+      kind !== 'StatefulSet' ||
+      (observedGeneration === metadata.generation &&
+        [readyReplicas, updatedReplicas].every((count) => count === spec?.replicas))
+    );
+  });
+}
+
+/** Whether a condition of that type or reason is true of the object's present spec. */
+export function holds(pictured: unknown, word: string): boolean {
+  const { metadata, status } = (pictured ?? {}) as Partial<Anything>;
+  return (status?.conditions ?? []).some(
+    (each) =>
+      each.status === 'True' &&
+      each.observedGeneration === metadata?.generation &&
+      (each.reason === word || each.type === word),
+  );
+}
+
+/** One line for each value that differs. */
+export function differences(expected: unknown, found: unknown, path = ''): string[] {
+  if (isDeepStrictEqual(expected, found)) return [];
+  const areLists = Array.isArray(expected) && Array.isArray(found) && expected.length === found.length;
+  if (areLists || (isRecord(expected) && isRecord(found))) {
+    const [left, right] = [expected, found] as [Picture, Picture];
+    return Object.keys({ ...left, ...right }).flatMap((key) =>
+      differences(left[key], right[key], path ? `${path}.${key}` : key),
+    );
+  }
+  const brief = (value: unknown): string => JSON.stringify(value)?.slice(0, 400) ?? 'nothing';
+  return [`${path}: expected ${brief(expected)}, found ${brief(found)}`];
+}

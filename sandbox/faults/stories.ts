@@ -1,0 +1,271 @@
+// What a user does with each kind, from its creation to its deletion.
+import { deskOf } from '../../src/engines/kafka/topic/desk.ts';
+import { aclsIn } from '../../src/engines/kafka/user/acls.ts';
+import { CONTROL_ANNOTATION } from '../../src/engines/flink/model/names.ts';
+import { presentedCluster } from '../kafka.ts';
+import { podStatus } from './kubelet.ts';
+import * as make from './manifests.ts';
+import type { Picture } from './picture.ts';
+import type { Step, Story, Trial } from './trial.ts';
+
+type Until = Step['until'];
+
+/** `target` is a picture's key, where ID stands for the trial's id. */
+const at = (target: string, { id }: Trial): [string, string] =>
+  target.replace('ID', id).split(' ') as [string, string];
+
+const editing = (title: string, target: string, spec: object, until: Until | string): Step => ({
+  title,
+  act: (trial) => trial.patch(...at(target, trial), { spec }),
+  until: typeof until === 'string' ? { [target]: until } : until,
+});
+
+const deleting = (target: string, until?: Until): Step => ({
+  title: `delete ${target}`,
+  act: (trial) => trial.remove(...at(target, trial)),
+  until: { [target]: false, ...until },
+});
+
+/**
+ * With no finalizer, the operator may hear that a child has been collected before it hears that its owner has
+ * gone. It then makes the child again, which is collected in turn.
+ */
+const collecting = (target: string): Step => ({ ...deleting(target), unsteady: ['creations', 'journal'] });
+
+const creating = (manifests: (trial: Trial) => Parameters<Trial['create']>, until: Until): Step => ({
+  title: `create ${Object.keys(until ?? {})[0]}`,
+  act: (trial) => trial.create(...manifests(trial)),
+  until,
+});
+
+const FLINK = 'FlinkCluster flink';
+
+export const sessionUp = creating(() => [make.flinkCluster()], { [FLINK]: 'ClusterReady' });
+
+const flinkSession: Story = {
+  name: 'FlinkCluster, session',
+  steps: [
+    sessionUp,
+    editing(
+      'scale and expose',
+      FLINK,
+      { taskManager: { replicas: 2 }, jobManager: { ingress: { hostFormat: 'flink.example.com' } } },
+      'ClusterReady',
+    ),
+    editing(
+      'upgrade',
+      FLINK,
+      { image: { name: 'flink:2.1.0' }, jobManager: { ingress: null } },
+      'ClusterReady',
+    ),
+    collecting(FLINK),
+  ],
+};
+
+const flinkJobCluster = (mode: 'Application' | 'Detached'): Story => ({
+  name: `FlinkCluster, ${mode}`,
+  steps: [
+    creating(() => [make.flinkWithJob(mode)], { [FLINK]: 'JobRunning' }),
+    editing('upgrade', FLINK, { job: { args: ['v2'] } }, 'JobRunning'),
+    mode === 'Application'
+      ? {
+          title: 'ask for a savepoint',
+          act: (trial) =>
+            trial.patch('FlinkCluster', 'flink', {
+              metadata: { annotations: { [CONTROL_ANNOTATION]: 'savepoint' } },
+            }),
+          until: {
+            [FLINK]: /^(?!.*(user-control":|"spent")).*"control":.*?"state":"Succeeded"/,
+            journal: /job took/,
+          },
+        }
+      : editing(
+          'cancel',
+          FLINK,
+          { job: { cancelRequested: true } },
+          { [FLINK]: /JobCancelled.*"state":"Stopped"/ },
+        ),
+    deleting(FLINK),
+  ],
+});
+
+const JOB = 'FlinkJob job';
+
+const flinkJob: Story = {
+  name: 'FlinkJob',
+  steps: [
+    sessionUp,
+    creating(({ stage }) => [make.flinkJob(stage.engines?.jarUri)], { [JOB]: 'JobRunning' }),
+    editing('upgrade', JOB, { args: ['v2'] }, 'JobRunning'),
+    deleting(JOB),
+    collecting(FLINK),
+  ],
+};
+
+const KAFKA = 'KafkaCluster kafka';
+const USER = 'KafkaUser ID';
+const TOPIC = 'KafkaTopic ID';
+
+const kafkaCluster: Story = {
+  name: 'KafkaCluster',
+  steps: [
+    creating(() => [make.kafkaCluster()], { [KAFKA]: 'Ready' }),
+    editing(
+      'add a CA',
+      KAFKA,
+      { listenersConfig: { sslSecrets: { tlsSecretName: 'ca', create: true } } },
+      'Ready',
+    ),
+    creating(({ id }) => [make.kafkaUser(id, { createCert: true })], { [USER]: 'UserReady' }),
+    editing('roll', KAFKA, { readOnlyConfig: 'num.io.threads=4\n' }, 'Ready'),
+    deleting(USER),
+    collecting(KAFKA),
+  ],
+};
+
+/** A paused cluster, whose one pod leads to the stage's broker. */
+export const brokerUp = creating(({ stage }) => presentedCluster(stage.engines?.kafkaPort ?? 0), {
+  [KAFKA]: 'Paused',
+});
+
+export async function observeTopic({ stage: { engines }, id }: Trial): Promise<Picture> {
+  return { topic: engines && (await deskOf(engines.kafka).describe(id)) };
+}
+
+const kafkaTopic: Story = {
+  name: 'KafkaTopic',
+  observe: observeTopic,
+  steps: [
+    brokerUp,
+    creating(({ id }) => [make.kafkaTopic(id)], { [TOPIC]: 'TopicReady', topic: true }),
+    editing(
+      'grow and configure',
+      TOPIC,
+      { partitions: 2, config: { 'retention.ms': '60000' } },
+      'TopicReady',
+    ),
+    deleting(TOPIC, { topic: false }),
+  ],
+};
+
+export const grants = (...accessTypes: string[]): object => ({
+  topicGrants: accessTypes.map((accessType) => ({ topicName: 'orders', accessType })),
+});
+
+export async function observeAcls({ stage: { engines }, id }: Trial): Promise<Picture> {
+  const principal = `User:CN=${id}`;
+  const rights = ['Read', 'Write', 'Create', 'Describe', 'DescribeConfigs'].map(
+    (right) => `Topic,LITERAL,orders,${right}`,
+  );
+  const all = aclsIn([...rights, 'Group,LITERAL,*,Read'].map((right) => `${principal},${right},Allow,*`));
+  const missing = await engines?.kafka.missingAcls(principal, all);
+  const held = all.filter((acl) => !missing?.includes(acl));
+  return { acls: held.map(({ resource, operation }) => `${resource} ${operation}`).join() };
+}
+
+const kafkaUser: Story = {
+  name: 'KafkaUser',
+  observe: observeAcls,
+  steps: [
+    brokerUp,
+    creating(({ id }) => [make.kafkaUser(id, grants('read'))], { [USER]: 'UserReady', acls: true }),
+    editing('change its grants', USER, grants('write'), 'UserReady'),
+    deleting(USER, { acls: false }),
+  ],
+};
+
+const APPLICATION = 'SparkApplication pi';
+
+const driverExits = (attempt: number, exitCode: number, until: Until): Step => ({
+  title: `the driver exits with ${exitCode}`,
+  act(trial) {
+    const status = podStatus({ containers: [{ name: 'spark-kubernetes-driver' }] }, exitCode);
+    return trial.patch('Pod', `pi-${attempt}-driver`, { status }, 'status');
+  },
+  until,
+});
+
+const restartConfig = { restartPolicy: 'OnFailure', restartBackoffMillis: 500 };
+
+const sparkApplication: Story = {
+  name: 'SparkApplication',
+  steps: [
+    creating(() => [make.sparkApplication({ applicationTolerations: { restartConfig } })], {
+      [APPLICATION]: 'RunningHealthy',
+    }),
+    driverExits(0, 1, { [APPLICATION]: 'RunningHealthy', 'Pod pi-1-driver': true }),
+    driverExits(1, 0, { [APPLICATION]: /ResourceReleased/, 'Pod pi-1-driver': false }),
+    deleting(APPLICATION),
+  ],
+};
+
+const SPARK = 'SparkCluster spark';
+
+const sparkCluster: Story = {
+  name: 'SparkCluster',
+  steps: [
+    creating(() => [make.sparkCluster()], { [SPARK]: 'Ready' }),
+    editing('autoscale', SPARK, { clusterTolerations: { instanceConfig: { maxWorkers: 3 } } }, 'Ready'),
+    editing('configure', SPARK, { sparkConf: { 'spark.worker.timeout': '90' } }, 'Ready'),
+    collecting(SPARK),
+  ],
+};
+
+export const MEMBER_STORIES = [
+  flinkSession,
+  flinkJobCluster('Application'),
+  flinkJobCluster('Detached'),
+  flinkJob,
+  kafkaCluster,
+  kafkaTopic,
+  kafkaUser,
+  sparkApplication,
+  sparkCluster,
+];
+
+export function copiedTo(...members: string[]): Until {
+  const copies = ['east', 'west'].flatMap((member) =>
+    ['Deployment', 'ConfigMap'].map((kind) => [`${member} ${kind} ID`, members.includes(member)] as const),
+  );
+  const bindings = ['deployment', 'configmap'].map(
+    (kind) => [`ResourceBinding ID-${kind}`, members.length > 0 && 'FullyApplied'] as const,
+  );
+  return Object.fromEntries([...bindings, ...copies]);
+}
+
+const propagation: Story = {
+  name: 'the hub',
+  steps: [
+    creating(
+      ({ id }) => [
+        make.configMap(id),
+        make.overridePolicy(id),
+        make.propagationPolicy(id, 'east'),
+        make.deployment(id),
+      ],
+      copiedTo('east'),
+    ),
+    editing(
+      'edit the template',
+      'Deployment ID',
+      { replicas: 3 },
+      { ...copiedTo('east'), 'east Deployment ID': /"replicas":3/ },
+    ),
+    editing('move it', 'PropagationPolicy ID', make.placedOn('west'), copiedTo('west')),
+    editing('edit the override', 'OverridePolicy ID', make.taggedIn('west', '3'), {
+      ...copiedTo('west'),
+      'west Deployment ID': /web:3/,
+    }),
+    deleting('Deployment ID', copiedTo()),
+    {
+      title: 'delete the rest',
+      act: (trial) =>
+        Promise.all(
+          ['PropagationPolicy', 'OverridePolicy', 'ConfigMap'].map((kind) => trial.remove(kind, trial.id)),
+        ),
+      until: { 'PropagationPolicy ID': false, 'OverridePolicy ID': false },
+    },
+  ],
+};
+
+export const HUB_STORIES = [propagation];

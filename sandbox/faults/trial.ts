@@ -1,0 +1,231 @@
+// One story, played once, in a namespace of its own.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeObject, Metadata, Resource } from '../../src/api/object.ts';
+import { ApiError, hasCode } from '../../src/kube/errors.ts';
+import * as builtIn from '../../src/kube/resources.ts';
+import { isNewer } from '../../src/kube/store.ts';
+import { KINDS } from '../../src/operator/kinds.ts';
+import type { FaultRule, ProxiedRequest } from '../fault-proxy.ts';
+import { differences, holds, isAtRest, pictureOf, type Picture } from './picture.ts';
+import { newTrialId } from './site.ts';
+import { ROUND_LABEL, type Stage } from './stage.ts';
+
+export interface Step {
+  title: string;
+  act(trial: Trial): Promise<unknown>;
+  /**
+   * By a picture's key: a condition's type or reason, whether the object is there at all, or a pattern for its
+   * JSON. Without it, the next step follows at once.
+   */
+  until?: Record<string, string | boolean | RegExp>;
+  /** Keys of the picture that may rightly differ from run to run. */
+  unsteady?: string[];
+}
+
+export interface Story {
+  name: string;
+  steps: Step[];
+  /** What Kafka holds for it. */
+  observe?(trial: Trial): Promise<Picture>;
+}
+
+export interface Script {
+  story: Story;
+  /** What sets this trial apart, for its failure's message. */
+  variation?: string;
+  /** An undisturbed run's picture after each step. */
+  expected?: (Picture | undefined)[];
+  /** Leaves out what may rightly differ from `expected`. */
+  lens?: (picture: Picture) => Picture;
+  /** For the trial's requests, other than Events. A write is in `trial.writes` already. */
+  rule?: (request: ProxiedRequest, trial: Trial) => ReturnType<FaultRule>;
+  /** Returns true if it has stirred things up, so that the step must settle again. */
+  afterStep?: (trial: Trial) => boolean;
+  /** An existing one, to use in place of its own. */
+  namespace?: string;
+  /** How long a picture may stay wrong, with nothing moving, once the step's conditions hold. */
+  patienceMs?: number;
+}
+
+/** The round that a trial is part of. */
+interface Host {
+  name: string;
+  /** How often its operator has answered a probe. */
+  beats: number;
+}
+
+const RESOURCES: Resource[] = [...KINDS.map(({ resource }) => resource), ...Object.values(builtIn)];
+const LOOK_MS = 500;
+/** More than two of the operator's polls. */
+const QUIET_MS = 2500;
+/** On a busy machine, silence may only mean that the operator has had no turn. */
+const QUIET_BEATS = 5;
+const STANDSTILL_MS = 120_000;
+/** Several times what any step needs. */
+const MOST_WRITES = 200;
+
+function resourceOf(kind: string): Resource {
+  const resource = RESOURCES.find((each) => each.kind === kind);
+  if (!resource) throw new Error(`${kind} is not a known kind`);
+  return resource;
+}
+
+/** A user tries again while the API server restarts. The lost try may have been carried out. */
+async function insist(write: () => Promise<unknown>): Promise<void> {
+  for (let tries = 0; ; tries++) {
+    try {
+      await write();
+      return;
+    } catch (error) {
+      if (tries > 0 && hasCode(error, 409)) return;
+      // For a moment, a server that is starting knows neither roles nor custom kinds.
+      const isPassing = !(error instanceof ApiError) || error.code >= 500 || hasCode(error, 403, 404, 429);
+      if (!isPassing || tries === 240) throw error;
+      await sleep(500);
+    }
+  }
+}
+
+export const describeRequest = ({ method, path, status }: ProxiedRequest): string =>
+  `${method} ${path.replace(/\?fieldManager=\w+/, '').replace(/.*namespaces\/[^/]+\//, '')} ${status ?? '-'}`;
+
+export class Trial {
+  readonly id = newTrialId();
+  readonly stage: Stage;
+  readonly script: Script;
+  /** The operator's, without Events. */
+  readonly writes: ProxiedRequest[] = [];
+  readonly pictures: (Picture | undefined)[] = [];
+  /** While a fault keeps the operator from it, no clock runs. */
+  isHeld = false;
+  isOver = false;
+  readonly #round: Host;
+  #edited: Metadata | undefined;
+  #drawn: { version: string; picture: Picture } | undefined;
+
+  constructor(stage: Stage, script: Script, round: Host) {
+    this.stage = stage;
+    this.script = script;
+    this.#round = round;
+  }
+
+  get namespace(): string {
+    return this.script.namespace ?? this.id;
+  }
+
+  get objects(): KubeObject[] {
+    return this.stage.home.objectsOf(this.id);
+  }
+
+  async create(...manifests: KubeObject[]): Promise<void> {
+    for (const manifest of manifests) {
+      const labels = { ...manifest.metadata.labels, [ROUND_LABEL]: this.#round.name };
+      const metadata = { ...manifest.metadata, namespace: this.namespace, labels };
+      await insist(() => this.stage.home.client.create(resourceOf(manifest.kind), { ...manifest, metadata }));
+    }
+  }
+
+  patch(kind: string, name: string, patch: object, subresource?: string): Promise<void> {
+    const target = { namespace: this.namespace, name, subresource };
+    return insist(async () => {
+      this.#edited = (await this.stage.home.client.patch(resourceOf(kind), target, patch)).metadata;
+    });
+  }
+
+  remove(kind: string, name: string): Promise<void> {
+    return insist(() => this.stage.home.client.delete(resourceOf(kind), { namespace: this.namespace, name }));
+  }
+
+  /** Throws if a step does not come to what it should. */
+  async play(): Promise<void> {
+    const { story, variation = 'undisturbed', namespace, afterStep } = this.script;
+    let title = 'start';
+    try {
+      const own = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: this.id } };
+      if (!namespace) await insist(() => this.stage.home.client.create(builtIn.NAMESPACES, own));
+      for (const [index, step] of story.steps.entries()) {
+        title = step.title;
+        await step.act(this);
+        if (!step.until) continue;
+        do this.pictures[index] = await this.#settle(step, index);
+        while (afterStep?.(this));
+      }
+    } catch (cause) {
+      const writes = this.writes.slice(-30).map(describeRequest).join('\n  ');
+      const where = `${story.name} (${variation}), in ${this.id}, at "${title}"`;
+      throw new Error(`${where}: ${(cause as Error).message}\nIts last writes:\n  ${writes}`);
+    } finally {
+      this.isOver = true;
+    }
+  }
+
+  /** How often the operator made each object: a second time means that it deleted the first. */
+  #creations(): Record<string, number> {
+    const counts: Record<string, number> = {};
+    for (const { path, status } of this.writes) {
+      if (status !== 201 || path.includes('dryRun')) continue;
+      const plural = /(\w+)\?/.exec(path)?.[1] ?? path;
+      counts[plural] = (counts[plural] ?? 0) + 1;
+    }
+    return counts;
+  }
+
+  /** The same picture is returned for as long as nothing has changed, since drawing one is costly. */
+  async #look(): Promise<Picture> {
+    const { home, members, engines } = this.stage;
+    const sites = Object.entries({ '': home, ...members }).map(
+      ([name, site]) => [name, site.objectsOf(this.id)] as const,
+    );
+    const facts = {
+      journal: engines?.kubelet.journalOf(this.id),
+      creations: this.#creations(),
+      ...(await this.script.story.observe?.(this).catch((error: Error) => ({ unseen: error.message }))),
+    };
+    const versions = sites.map(([, objects]) => objects.map(({ metadata }) => metadata.resourceVersion));
+    const version = JSON.stringify([versions, facts]);
+    if (this.#drawn?.version !== version)
+      this.#drawn = { version, picture: pictureOf(this.id, Object.fromEntries(sites), facts) };
+    return this.#drawn.picture;
+  }
+
+  #unmet({ until = {} }: Step, picture: Picture): string[] {
+    const isMet = (key: string, want: string | boolean | RegExp): boolean => {
+      if (want instanceof RegExp) return want.test(JSON.stringify(picture[key]));
+      return typeof want === 'string' ? holds(picture[key], want) : Boolean(picture[key]) === want;
+    };
+    const unmet = Object.entries(until)
+      .filter(([key, want]) => !isMet(key, want))
+      .map(([key, want]) => `${key} is not ${want}: ${JSON.stringify((picture[key] as Picture)?.status)}`);
+    const { uid, resourceVersion } = this.#edited ?? {};
+    const isBehind = this.objects.some(
+      ({ metadata }) => metadata.uid === uid && isNewer(resourceVersion, metadata.resourceVersion),
+    );
+    return isAtRest(this.objects) && !isBehind ? unmet : [...unmet, 'Kubernetes is still at work'];
+  }
+
+  /** Waits until the picture is right, and then neither it changes nor the operator writes. */
+  async #settle(step: Step, index: number): Promise<Picture> {
+    const { expected, lens = (picture: Picture) => picture, patienceMs = 30_000 } = this.script;
+    const wanted = expected?.[index];
+    const seen = (picture: Picture): Picture =>
+      Object.fromEntries(Object.entries(lens(picture)).filter(([key]) => !step.unsteady?.includes(key)));
+    const firstWrite = this.writes.length;
+    let last = { picture: {}, writes: -1, since: 0, beats: 0 };
+    for (; ; await sleep(LOOK_MS)) {
+      const picture = await this.#look();
+      if (this.isHeld || last.writes !== this.writes.length || last.picture !== picture)
+        last = { picture, writes: this.writes.length, since: performance.now(), beats: this.#round.beats };
+      const stillMs = performance.now() - last.since;
+      const isEndless = this.writes.length - firstWrite > MOST_WRITES;
+      if (stillMs < QUIET_MS && !isEndless) continue;
+      const unmet = this.#unmet(step, picture);
+      if (this.#round.beats < last.beats + QUIET_BEATS) unmet.push('the operator does not answer');
+      const faults = [...unmet, ...(wanted ? differences(seen(wanted), seen(picture)) : [])];
+      const details = faults.slice(0, 12).join('\n  ');
+      if (isEndless) throw new Error(`writes do not stop\n  ${details}`);
+      if (faults.length === 0) return picture;
+      if (stillMs > (unmet.length > 0 ? STANDSTILL_MS : patienceMs))
+        throw new Error(`it has come to something else\n  ${details}`);
+    }
+  }
+}

@@ -1,0 +1,43 @@
+// The comparison must be able to fail.
+import { test } from 'vitest';
+import { isWrite } from '../../sandbox/fault-proxy.ts';
+import { inRound } from '../../sandbox/faults/round.ts';
+import type { Stage } from '../../sandbox/faults/stage.ts';
+import { MEMBER_STORIES } from '../../sandbox/faults/stories.ts';
+import type { Script } from '../../sandbox/faults/trial.ts';
+
+export function controls(stage: () => Stage) {
+  test('control: a changed field, a second savepoint and endless writes are each caught', ({ expect }) =>
+    inRound(stage(), {}, async (round) => {
+      const { name, steps } = MEMBER_STORIES.find((each) => each.name === 'FlinkCluster, Application')!;
+      const story = { name, steps: steps.filter(({ title }) => /create|savepoint/.test(title)) };
+      const [undisturbed] = await round.play([{ story }]);
+      const failureWith = (rule: Script['rule']) =>
+        round
+          .play([{ story, expected: undisturbed!.pictures, rule, patienceMs: 5000 }])
+          .then(() => '', String);
+
+      const [changed, doubled, endless] = await Promise.all([
+        failureWith((request) => {
+          if (request.method === 'POST' && request.path.includes('/services?'))
+            request.body = request.body!.replace('"labels":{', '"labels":{"extra":"label",');
+          return undefined;
+        }),
+        failureWith(async (request, trial) => {
+          const body = request.body?.replace(/("triggerId":")\w+/, '$1another');
+          if (request.path.endsWith('/savepoints'))
+            await trial.stage.engines!.kubelet.answer({ ...request, body }, undefined as never);
+          return undefined;
+        }),
+        failureWith((request, trial) => {
+          if (!isWrite(request) || !/\/services(\?|\/flink-jobmanager\?)/.test(request.path))
+            return undefined;
+          const run = () => trial.remove('Service', 'flink-jobmanager');
+          return { type: 'before-reply', run };
+        }),
+      ]);
+      expect(changed).toContain('Service flink-jobmanager.metadata.labels.extra: expected nothing');
+      expect(doubled).toMatch(/journal: expected .*, found .*savepoint-1.*savepoint-2/);
+      expect(endless).toContain('writes do not stop');
+    }));
+}
