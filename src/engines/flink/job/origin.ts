@@ -10,6 +10,9 @@ import { ageMs, numberOf, ownSavepoint, stopReasonOf, type JobRecord } from './r
 import type { Candidate, Situation, Wishes } from './situation.ts';
 
 const REMEMBERED_REQUESTS = 50;
+/** How the ids of the command line's restarts begin, and their digests too. */
+export const COMMAND_PREFIX = 'cli-';
+const COMMAND_ID = /^cli-[0-9a-f]{8}-/;
 
 /** What stands for each of the spec's one-shot requests, once it has been acted on. */
 export function requestIdsOf({ restart, fromSavepoint }: LifecycleSpec): {
@@ -17,7 +20,8 @@ export function requestIdsOf({ restart, fromSavepoint }: LifecycleSpec): {
   fromSavepoint?: string;
 } {
   return {
-    restart: restart && digest(['restart', restart.id], 12),
+    restart:
+      restart && (COMMAND_ID.test(restart.id) ? COMMAND_PREFIX : '') + digest(['restart', restart.id], 12),
     fromSavepoint: fromSavepoint ? digest(['fromSavepoint', fromSavepoint], 12) : undefined,
   };
 }
@@ -26,7 +30,11 @@ export function requestIdsOf({ restart, fromSavepoint }: LifecycleSpec): {
 export function usedAfter(used: string[] = [], spec: LifecycleSpec | undefined): string[] | undefined {
   const ids = Object.values(spec ? requestIdsOf(spec) : {}).filter((id) => id !== undefined);
   const all = [...used.filter((id) => !ids.includes(id)), ...ids];
-  return all.length > 0 ? all.slice(-REMEMBERED_REQUESTS) : undefined;
+  // Counted apart, or nightly resumes would push out a request that still stands in Git.
+  const newest = (isCommands: boolean): string[] =>
+    all.filter((id) => id.startsWith(COMMAND_PREFIX) === isCommands).slice(-REMEMBERED_REQUESTS);
+  const kept = new Set([...newest(true), ...newest(false)]);
+  return all.length > 0 ? all.filter((id) => kept.has(id)) : undefined;
 }
 
 /** The user's choice of state, if it has not been acted on yet. `restart` beats `fromSavepoint`. */
