@@ -145,7 +145,9 @@ async function restore(
     });
     progress(`${reference} ${message}`);
   }
-  const { restorePoint } = (await desk.look()).job;
+  const { restorePoint, origin } = (await desk.look()).job;
+  const wayBack = restorePoint?.type === 'Unchanged' ? undefined : restorePoint?.path;
+  const checkpoints = origin?.witness?.directory;
   return desk
     .ask((now) =>
       now.job.id === subject.job.id || isStanding
@@ -153,8 +155,8 @@ async function restore(
         : { type: 'refused', message: 'Another job has been launched meanwhile; nothing was restored' },
     )
     .catch((error: Error) => {
-      if (restorePoint?.path && restorePoint.type !== 'Unchanged' && choice.from !== 'Latest')
-        error.message += `\nThe job's state before this restore is in ${restorePoint.path}`;
+      if ((wayBack ?? checkpoints) && choice.from !== 'Latest')
+        error.message += `\nThe job's state before this restore is in ${wayBack ?? `the newest checkpoint under ${checkpoints}`}`;
       if (savesFirst) error.message += '; if it is still suspended, "spillway resume" starts it from there';
       throw error;
     });

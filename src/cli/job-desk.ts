@@ -229,8 +229,11 @@ export class JobDesk {
     const { edit } = request;
     if (!edit) return '';
     const undoing = Object.fromEntries(Object.keys(edit).map((key) => [key, before.spec[key as keyof Edit]]));
+    const caveat = before.job.tenure
+      ? '. A member that had heard of it may have acted on it; see "spillway status"'
+      : '';
     return this.#revise(edit, undoing, (now) => request.isTakenUp?.(now) ?? false).then(
-      (isWithdrawn) => (isWithdrawn ? '\nThe request has been withdrawn' : ''),
+      (isWithdrawn) => (isWithdrawn ? `\nThe request has been withdrawn${caveat}` : ''),
       (error: unknown) => `\nThe request could not be withdrawn: ${messageOf(error)}`,
     );
   }

@@ -31,6 +31,7 @@ function clusterSteps(was: KubeObject[], is: KubeObject[], { spec }: SparkCluste
       steps.push({
         brief: `scale to ${counted(replicas, 'worker')}`,
         detail: `Go from ${old.spec.replicas} to ${counted(replicas, 'worker')}`,
+        ...(replicas < (old.spec.replicas ?? 1) && { isDisruptive: true }),
       });
     return steps;
   });

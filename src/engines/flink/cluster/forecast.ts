@@ -70,6 +70,7 @@ function scalingSteps(before: FlinkCluster | undefined, { spec }: FlinkCluster):
     {
       brief: `scale to ${counted(to, 'TaskManager')}`,
       detail: `Go from ${from} to ${counted(to, 'TaskManager')}${loss}`,
+      ...(to < from && { isDisruptive: true }),
     },
   ];
 }

@@ -1,6 +1,6 @@
 // Resuming and restoring: both end in a new launch, which is followed until its job is healthy.
 import { digest } from '../../../api/json.ts';
-import { requestIn } from '../job/origin.ts';
+import { COMMAND_PREFIX, requestIn } from '../job/origin.ts';
 import { hasFailed, stoppingFor } from '../job/record.ts';
 import type { LifecycleSpec } from '../model/job-fields.ts';
 import {
@@ -24,10 +24,8 @@ import { isSuspended } from './suspend.ts';
 type Restart = NonNullable<LifecycleSpec['restart']>;
 export type Choice = Omit<Restart, 'id'>;
 
-const ID_PREFIX = 'cli-';
-
 /** How the id of every request for this state starts, so that status tells a repeat. */
-const stemOf = (choice: Choice): string => `${ID_PREFIX}${digest(choice, 8)}-`;
+const stemOf = (choice: Choice): string => `${COMMAND_PREFIX}${digest(choice, 8)}-`;
 const isPending = ({ job }: Subject, restart: Restart): boolean =>
   requestIn({ restart } as LifecycleSpec, job) !== undefined;
 
@@ -65,7 +63,7 @@ function followRestart(before: Subject, restart: Restart, now: Subject): Sign {
 /** Left in the spec, our request would be merged into the owner's next one. Theirs is spent, and can return. */
 function tidyingFor(subject: Subject): Edit {
   const { restart } = subject.spec;
-  const isOwners = restart && !restart.id.startsWith(ID_PREFIX) && !isPending(subject, restart);
+  const isOwners = restart && !restart.id.startsWith(COMMAND_PREFIX) && !isPending(subject, restart);
   return { restart: isOwners ? restart : undefined };
 }
 
@@ -79,6 +77,15 @@ function restartRequest(subject: Subject, restart: Restart): Request {
     isTakenUp: (now) => !isPending(now, restart),
     tidying: tidyingFor(subject),
   };
+}
+
+function resumeByRestart(subject: Subject, nonce: string): Opening {
+  // A restart launches the spec as it stands, even one that was given up.
+  return subject.revision.rolledBack
+    ? refused(
+        `Its spec was rolled back, and would be launched again; revert that edit, or run "spillway restore ${subject.reference} --latest" to try it`,
+      )
+    : restartRequest(subject, { id: stemOf({ from: 'Latest' }) + nonce, from: 'Latest' });
 }
 
 /** `nonce` makes the id of a restart, if one is needed. */
@@ -98,15 +105,15 @@ export function openResume(subject: Subject, nonce: string): Opening {
     );
   // A cancelled job stays so until a restart is asked for.
   const isStopping = job.state !== 'Running' || stoppingFor(recordIn(subject)) !== undefined;
-  if (isHalted && isStopping && (cluster || job.state === 'Cancelled'))
-    return restartRequest(subject, { id: stemOf({ from: 'Latest' }) + nonce, from: 'Latest' });
+  if (isHalted && isStopping && (cluster || job.state === 'Cancelled') && job.id)
+    return resumeByRestart(subject, nonce);
   return {
     type: 'request',
     edit: isHalted ? { [haltField]: undefined } : undefined,
     follow: (now) =>
       isSuspended(now) && !now.spec[haltField] ? { type: 'overtaken' } : followLaunch(subject, now),
     isTakenUp: (now) => now.job.id !== job.id,
-    tidying: !isHalted && spec.restart?.id.startsWith(ID_PREFIX) ? { restart: undefined } : undefined,
+    tidying: !isHalted && spec.restart?.id.startsWith(COMMAND_PREFIX) ? { restart: undefined } : undefined,
   };
 }
 

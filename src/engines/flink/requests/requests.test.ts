@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { request } from '../../../../test/support/situations.ts';
 import { ready, reconciling, stalled } from '../../../api/conditions.ts';
-import { usedAfter } from '../job/origin.ts';
+import { requestIn, usedAfter } from '../job/origin.ts';
 import { openRestore, openResume } from './launch.ts';
 import type { Request } from './request.ts';
 import { openSavepoint } from './savepoint.ts';
@@ -92,4 +92,38 @@ test.each([
     type: 'refused',
     message: expect.stringMatching(message),
   });
+});
+
+test("any number of resumes leaves the owner's request spent", () => {
+  const owners = { restart: { id: 'a', from: 'Empty' } } as any;
+  let usedRequests = usedAfter([], owners);
+  for (let night = 0; night < 200; night++) {
+    const halted = subject({
+      cluster: {},
+      spec: { ...owners, suspend: true },
+      job: { state: 'Cancelled', usedRequests },
+      verdict: ready('JobCancelled', ''),
+    });
+    usedRequests = usedAfter(usedRequests, (openResume(halted, `${night}`) as Request).edit as any);
+  }
+  expect(requestIn(owners, { usedRequests })).toBeUndefined();
+  expect(usedRequests).toHaveLength(51);
+});
+
+test('a resume launches no spec that was rolled back, and asks for no state of a job that never ran', () => {
+  const halted = { cluster: {}, spec: { suspend: true }, verdict: ready('JobCancelled', '') };
+  const rolledBack = subject({ ...halted, job: { state: 'Cancelled' }, revision: { rolledBack: {} } });
+  expect(openResume(rolledBack, 'n')).toMatchObject({
+    type: 'refused',
+    message: expect.stringContaining('rolled back'),
+  });
+  const unborn = subject({ ...halted, job: { id: undefined, state: undefined } });
+  expect((openResume(unborn, 'n') as Request).edit).toStrictEqual({ suspend: undefined });
+});
+
+test('a suspension is not taken back once the job is stopping', () => {
+  const { isTakenUp } = openSuspend(subject()) as Request;
+  const stop = (state: string) => subject({ savepoint: request('suspend', { state }) });
+  const stages = [subject(), stop('Failed'), stop('InProgress'), subject({ job: { state: 'Suspended' } })];
+  expect(stages.map((now) => isTakenUp?.(now))).toEqual([false, false, true, true]);
 });

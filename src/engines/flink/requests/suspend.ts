@@ -1,3 +1,4 @@
+import { stoppingFor } from '../job/record.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
 import { isDurable } from '../model/storage.ts';
 import {
@@ -6,6 +7,7 @@ import {
   isFit,
   isStuck,
   progressOf,
+  recordIn,
   refused,
   stopFailure,
   type Answer,
@@ -53,5 +55,8 @@ export function openSuspend(subject: Subject): Opening {
   const request = { type: 'request', follow: (now: Subject) => follow(subject, now) } as const;
   if (spec[haltField]) return request;
   const hazard = hazardOfSuspending(subject);
-  return hazard ? refused(hazard) : { ...request, edit: { [haltField]: true } };
+  const isTakenUp = (now: Subject): boolean =>
+    stoppingFor(recordIn(now)) !== undefined ||
+    (job.state === 'Running' && ['Suspended', 'Cancelled'].includes(now.job.state ?? ''));
+  return hazard ? refused(hazard) : { ...request, edit: { [haltField]: true }, isTakenUp };
 }
