@@ -80,6 +80,11 @@ describe('a member', () => {
     await expect(installChart(member.kubeconfig, { engines: ALL_ENGINES })).rejects.toThrow(
       /Another operator's CRDs are here: kafkatopics.kafka.banzaicloud.io\. To run beside it/,
     );
+    await a.kubectl(['create', 'role', 'flink', '--verb=get', '--resource=secrets']);
+    await expect(installChart(member.kubeconfig, values, { flags: TAKE_OVER })).rejects.toThrow(
+      /Role a\/flink is there already.*jobAccounts.flink.create=false/,
+    );
+    await a.kubectl(['delete', 'role', 'flink']);
 
     await installChart(member.kubeconfig, values, { major: 3 });
     expect((await getJson(member, 'crds')).items.map(({ spec }: any) => spec.names.kind).sort()).toEqual([
