@@ -52,12 +52,10 @@ test('a lost JobManager counts as a restart', async () => {
   await expect
     .poll(metrics, POLL)
     .toSatisfy((now) => now.flink_job_state !== 'Running' && !('flink_checkpoint_age_seconds' in now));
-  await expect
-    .poll(metrics, POLL)
-    .toMatchObject({
-      flink_job_restarts_total: 1,
-      flink_job_restores_total: expect.toSatisfy((restores) => restores > 0),
-    });
+  await expect.poll(metrics, POLL).toMatchObject({
+    flink_job_restarts_total: 1,
+    flink_job_restores_total: expect.toSatisfy((restores) => restores > 0),
+  });
 });
 
 test("Kafka's metrics count what a lost broker leaves behind, and say nothing once the quorum has gone", async () => {
