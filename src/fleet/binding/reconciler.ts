@@ -37,6 +37,12 @@ const NEW_MEMBER_RECHECK_MS = 250;
 const findingsOn = (binding: Binding): Finding[] =>
   kindForScope(bindingKinds, binding.metadata.namespace).check(binding);
 
+const timesHealth = (binding: Binding | undefined): boolean => Boolean(binding?.spec.failover?.application);
+
+/** The clock of a copy that is unhealthy already then starts in the next pass. */
+const beginsToTime = (old: Binding | undefined, next: Binding): boolean =>
+  old !== undefined && !timesHealth(old) && timesHealth(next);
+
 export class BindingReconciler {
   readonly #context: Context;
   readonly #startedAt = Date.now();
@@ -98,9 +104,7 @@ export class BindingReconciler {
     const stored = await writer.save(cache, binding, draft.binding);
     this.#announce(key, sighting, { ...draft, binding: stored });
     const againInMs = await this.#carryOut(key, sighting, { ...draft, binding: stored }, found);
-    // The clock of a copy that is unhealthy already starts in the next pass.
-    const beginsToTime = binding && !binding.spec.failover?.application && stored.spec.failover?.application;
-    return beginsToTime ? 0 : againInMs;
+    return beginsToTime(binding, stored) ? 0 : againInMs;
   }
 
   async #carryOut(key: string, sighting: Sighting, draft: Draft, found: Found): Promise<number> {
@@ -280,7 +284,7 @@ export class BindingReconciler {
 
   #timeUnhealthy(key: string, sighting: Sighting): Map<string, number> {
     const before = this.#unhealthySince.get(key);
-    const clusters = sighting.binding?.spec.failover?.application ? [...sighting.works.keys()] : [];
+    const clusters = timesHealth(sighting.binding) ? [...sighting.works.keys()] : [];
     const since = new Map(
       clusters
         .filter((name) => healthIn(sighting, name) === 'Unhealthy')

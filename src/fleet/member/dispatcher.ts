@@ -155,7 +155,7 @@ export class Dispatcher {
       this.#repairs.set(key, { count: (this.#repairs.get(key)?.count ?? 0) + 1, at: Date.now() });
 
     const { problem } = results.find((result) => result.problem) ?? {};
-    if (!problem && this.#mayReportLate(work) && !(await this.#rest(key, work, aside))) return 0;
+    if (!problem && !(await this.#rest(key, work, aside))) return 0;
     await reportWork(
       this.#context,
       work,
@@ -178,8 +178,10 @@ export class Dispatcher {
     );
   }
 
-  /** Waits for a lull, unless the Work changes. Returns whether it is still as it was. */
-  async #rest(key: string, { metadata: { resourceVersion: version } }: Work, aside: Aside): Promise<boolean> {
+  /** Waits for a lull if its report can, unless the Work changes. Returns whether it is still as it was. */
+  async #rest(key: string, work: Work, aside: Aside): Promise<boolean> {
+    if (!this.#mayReportLate(work)) return true;
+    const version = work.metadata.resourceVersion;
     const isSame = (): boolean =>
       this.#context.state.works.store.get(key)?.metadata.resourceVersion === version;
     if (!isSame()) return false;

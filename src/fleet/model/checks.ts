@@ -1,6 +1,7 @@
 // The rules that a schema cannot state.
 import type { FieldPath, Finding } from '../../api/finding.ts';
 import type { KubeObject } from '../../api/object.ts';
+import { invalid, warning } from '../../api/spec-findings.ts';
 import { checkAnnotations, checkLabels, isNamespaceName, isQualifiedName } from '../../manifests/metadata.ts';
 import { parseTemplate } from '../scheduling/json-path.ts';
 import type { Binding } from './binding.ts';
@@ -11,16 +12,6 @@ import type { OverridePolicy, Overriders, PropagationPolicy } from './policies.t
 import { manifestsOf, type Work } from './work.ts';
 
 const MAX_CLUSTER_NAME = 48;
-
-const invalid = (path: FieldPath, message: string): Finding => ({
-  severity: 'invalid',
-  path: ['spec', ...path],
-  message,
-});
-const warning = (path: FieldPath, message: string): Finding => ({
-  ...invalid(path, message),
-  severity: 'warning',
-});
 
 function* checkSelectors({ metadata }: KubeObject, selectors: ResourceSelector[] = []): Generator<Finding> {
   for (const [index, { namespace, name, labelSelector }] of selectors.entries()) {

@@ -122,8 +122,8 @@ test('a resume launches no spec that was rolled back, and asks for no state of a
 });
 
 test('a suspension is not taken back once the job is stopping', () => {
-  const { isTakenUp } = openSuspend(subject()) as Request;
+  const asked = openSuspend(subject()) as Request;
   const stop = (state: string) => subject({ savepoint: request('suspend', { state }) });
   const stages = [subject(), stop('Failed'), stop('InProgress'), subject({ job: { state: 'Suspended' } })];
-  expect(stages.map((now) => isTakenUp?.(now))).toEqual([false, false, true, true]);
+  expect(stages.map((now) => asked.isTakenUp?.(now))).toEqual([false, false, true, true]);
 });
