@@ -204,16 +204,6 @@ test("a user's ACLs follow its grants, and leave alone those that others gave", 
   await lacks(read, write);
 });
 
-test('settled topics cause no writes, and the operator still stops cleanly', async () => {
-  const looks = () => proxy.requests.filter(({ path }) => path.endsWith('/kafkaclusters/kafka')).length;
-  await created('still');
-  await ns.events('still', 'TopicReady');
-  const [from, before] = [proxy.requests.length, looks()];
-  await waitFor('more looks at the cluster', () => looks() >= before + 6);
-  expect(proxy.requests.slice(from).filter(({ method }) => method !== 'GET')).toEqual([]);
-  expect(await operator.stop()).toBe(0);
-});
-
 describe('a plan', () => {
   /** Plans, sees that Kafka is as it was, and applies. */
   async function planned(manifest: any, look: () => Promise<unknown>) {
@@ -255,4 +245,14 @@ describe('a plan', () => {
     await reaches('foreseen', 'UserReady', 'KafkaUser');
     expect(await missing()).toEqual(acls('a'));
   });
+});
+
+test('settled topics cause no writes, and the operator still stops cleanly', async () => {
+  const looks = () => proxy.requests.filter(({ path }) => path.endsWith('/kafkaclusters/kafka')).length;
+  await created('still');
+  await ns.events('still', 'TopicReady');
+  const [from, before] = [proxy.requests.length, looks()];
+  await waitFor('more looks at the cluster', () => looks() >= before + 6);
+  expect(proxy.requests.slice(from).filter(({ method }) => method !== 'GET')).toEqual([]);
+  expect(await operator.stop()).toBe(0);
 });

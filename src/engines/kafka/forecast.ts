@@ -96,7 +96,9 @@ async function passesOver<T extends Managed>(
 ): Promise<Outcome<CommonStatus>> {
   const bare = { ...object, metadata: { ...object.metadata, finalizers: undefined } };
   const first = await reconciler.reconcile(bare, pass);
-  return first.againInMs === 0 ? reconciler.reconcile({ ...bare, status: first.status }, pass) : first;
+  if (first.againInMs !== 0 && Object.keys(first.intent ?? {}).length === 0) return first;
+  const metadata = { ...bare.metadata, annotations: { ...bare.metadata.annotations, ...first.intent } };
+  return reconciler.reconcile({ ...bare, metadata, status: first.status }, pass);
 }
 
 function forecasterOf<T extends Managed>(
