@@ -46,6 +46,11 @@ test('a cluster gets its children, and a restarted operator writes none of them 
     status.clusterID,
   ]);
 
+  await ns.until(
+    'KafkaCluster',
+    'kafka',
+    (found) => found.status.brokersState[2].configurationState === 'ConfigInSync',
+  );
   await operator.stop();
   const writes = () =>
     writesTo(ns.name).filter(

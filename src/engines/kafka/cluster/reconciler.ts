@@ -229,12 +229,14 @@ async function steer(
   };
   const pollMs = pass.settings.pollSeconds * 1000;
   const isBusy = progress.type === 'Reconciling' || !isInSync;
+  // Status tells of the pods as they were found, so it is behind on any that this pass has made.
+  const isBehind = takeInventory(cluster, pass.children.of(cluster)).pods.length > inventory.pods.length;
   return {
     status,
     verdict: refusals.find((verdict) => verdict?.type === 'Stalled') ?? progress,
     findings: [...findings, ...lateControllers(cluster, identity), ...rackWarnings(members)],
     notices: noticesOf(roll, scaling),
-    againInMs: isBusy ? Math.min(pollMs, BUSY_POLL_MS) : pollMs,
+    againInMs: isBehind ? 0 : isBusy ? Math.min(pollMs, BUSY_POLL_MS) : pollMs,
     failure: effects.failure,
   };
 }
