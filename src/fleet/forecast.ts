@@ -108,6 +108,8 @@ export class HubForecast {
     };
     this.#options = options;
     this.#state = new HubState(options.client, options.scope, deaf);
+    // A binding's dependencies would otherwise start watches, which keep the command from ending.
+    this.#state.watchNoKinds();
   }
 
   async foresee(change: Change<KubeObject>): Promise<Forecast> {

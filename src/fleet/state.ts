@@ -147,7 +147,7 @@ export class HubState {
       this.watchWantedKinds();
       onSynced();
     };
-    signal.addEventListener('abort', () => this.#stop.abort(), { once: true });
+    signal.addEventListener('abort', () => this.watchNoKinds(), { once: true });
     await Promise.all(this.#caches.map((cache) => cache.run(signal, check)));
   }
 
@@ -161,6 +161,11 @@ export class HubState {
     ];
     for (const kind of kinds) this.templates.want(kind);
     this.templates.keepOnly(kinds);
+  }
+
+  /** Ends the templates' watches, and starts no more. */
+  watchNoKinds(): void {
+    this.#stop.abort();
   }
 
   allTemplates(): Interpreted[] {

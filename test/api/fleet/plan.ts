@@ -39,6 +39,14 @@ export function planOnTheHub(fleet: Fleet) {
     expect(refused.summary).toBe(`refused: FlinkCluster ${ns.name}/session: ${message}`);
   });
 
+  test('it ends, though a binding takes other objects along', async () => {
+    const { planThenApply, ...ns } = await open();
+    const needing = (name: string) => flinkSession('session', { envFrom: [{ configMapRef: { name } }] });
+    await planThenApply(needing('a'), policyFor(needing('a'), on('m1'), { propagateDeps: true }));
+    await ns.m1.until('FlinkCluster', 'session');
+    expect((await planThenApply(needing('b')))[0].summary).toMatch(/^m1: /);
+  });
+
   test("it says what each member's copy would do, after overrides", async () => {
     const { planThenApply, ...ns } = await open();
     const kafka = kafkaCluster();
