@@ -9,6 +9,7 @@ import { spillwayImage } from '../../sandbox/images/spillway.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { installCrds, startOperator, type Operator } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
+import { digest } from '../../src/api/json.ts';
 import type { KubeObject } from '../../src/api/object.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { accessFromKubeconfig } from '../../src/kube/kubeconfig.ts';
@@ -39,6 +40,9 @@ function barePod(
 ): KubeObject {
   const [main] = template.spec.containers;
   const job = [
+    // The cluster's configuration demands a fixed one.
+    '--job-id',
+    digest(label, 32),
     '--job-classname',
     'dev.spillway.examples.Counter',
     '--',
