@@ -164,13 +164,20 @@ export async function survey(place: Workplace, before: Inventory, directory: Dir
   return { placements, groundwork, inventory, members, admin, view, silence };
 }
 
+function delayAfterSteering({ cluster, pass }: Workplace, found: Inventory, isBusy: boolean): number {
+  // Status tells of the pods as they were found, so it is behind on any that this pass has made.
+  if (takeInventory(cluster, pass.children.of(cluster)).pods.length > found.pods.length) return 0;
+  const pollMs = pass.settings.pollSeconds * 1000;
+  return isBusy ? Math.min(pollMs, BUSY_POLL_MS) : pollMs;
+}
+
 async function steer(
   place: Workplace,
   before: Inventory,
   tools: Tools,
   findings: Finding[],
 ): Promise<Outcome<ClusterStatus>> {
-  const { cluster, identity, nodes, pass, effects } = place;
+  const { cluster, identity, nodes, effects } = place;
   const { spec, status: old } = cluster;
   const { placements, groundwork, inventory, admin, view, silence, members } = await survey(
     place,
@@ -227,16 +234,12 @@ async function steer(
       ]),
     ),
   };
-  const pollMs = pass.settings.pollSeconds * 1000;
-  const isBusy = progress.type === 'Reconciling' || !isInSync;
-  // Status tells of the pods as they were found, so it is behind on any that this pass has made.
-  const isBehind = takeInventory(cluster, pass.children.of(cluster)).pods.length > inventory.pods.length;
   return {
     status,
     verdict: refusals.find((verdict) => verdict?.type === 'Stalled') ?? progress,
     findings: [...findings, ...lateControllers(cluster, identity), ...rackWarnings(members)],
     notices: noticesOf(roll, scaling),
-    againInMs: isBehind ? 0 : isBusy ? Math.min(pollMs, BUSY_POLL_MS) : pollMs,
+    againInMs: delayAfterSteering(place, inventory, progress.type === 'Reconciling' || !isInSync),
     failure: effects.failure,
   };
 }
