@@ -24,11 +24,12 @@ import { CHILD_SOURCES, takeInventory } from './inventory.ts';
 import { kafkaClusterKind } from './kind.ts';
 import { membersOf, type Member } from './members.ts';
 import { filesOf } from './pod-plan.ts';
-import { identityFor, survey, type Survey } from './reconciler.ts';
+import { identityFor } from './reconciler.ts';
 import { planRoll } from './roll.ts';
 import { planScaling } from './scaling.ts';
 import { prune, steerBudgets, steerPods } from './steering.ts';
 import { refuseClaimChange, unwantedDisks } from './storage.ts';
+import { survey, type Survey } from './survey.ts';
 import { planSettings } from './tuning.ts';
 
 type Role = Pick<Member, 'id' | 'isBroker'>;

@@ -5,32 +5,24 @@ import { withDefaults } from '../../../api/defaults.ts';
 import type { Finding } from '../../../api/finding.ts';
 import { keyOf } from '../../../api/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import { messageOf } from '../../../kube/errors.ts';
 import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
 import { Readings } from '../../../runtime/readings.ts';
 import { objectionIn } from '../../../runtime/status.ts';
-import type { Admin } from '../admin/admin.ts';
 import type { Directory } from '../admin/directory.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { KAFKA_CLUSTERS, specSchema, type ClusterStatus, type KafkaCluster } from '../model/cluster.ts';
-import type { Launch } from '../model/launch.ts';
-import { nodeIdOf } from '../model/names.ts';
 import { nodesOf } from '../model/nodes.ts';
 import { isReady } from '../model/pod.ts';
 import { redact } from '../model/secrets.ts';
-import { isOperatorRestricted } from '../model/standing.ts';
-import { addressesOf } from '../render/addresses.ts';
 import type { Identity } from '../render/claims.ts';
-import { launchOf } from '../render/launch.ts';
 import { dropOldFinalizers } from '../takeover.ts';
 import { laggards } from './availability.ts';
 import { measureCluster, takeCensus, type Census } from './census.ts';
 import { Effects } from './effects.ts';
-import { finderOf, layGroundwork, type Groundwork, type Workplace } from './groundwork.ts';
+import { finderOf, type Workplace } from './groundwork.ts';
 import { findIdentity, lateControllers, recordedIdentity, refuseChange, refuseFormat } from './identity.ts';
 import { CHILD_SOURCES, takeInventory, type Inventory } from './inventory.ts';
-import { membersOf, type Member } from './members.ts';
-import { findPlacement } from './placement.ts';
+import { membersOf } from './members.ts';
 import {
   catchingUp,
   listenerStatuses,
@@ -51,9 +43,9 @@ import {
   steerPods,
   steerVersion,
 } from './steering.ts';
-import { planClaimOwners, refuseClaimChange, stillNeeded, unwantedDisks } from './storage.ts';
+import { planClaimOwners, refuseClaimChange } from './storage.ts';
+import { findPlacements, survey } from './survey.ts';
 import type { Hidden } from './tuning.ts';
-import { viewKafka, type View } from './view.ts';
 
 /** While work is under way. Kafka's own progress comes with no change that we watch. */
 const BUSY_POLL_MS = 2000;
@@ -63,105 +55,6 @@ interface Tools {
   directory: Directory;
   hidden: Map<string, Hidden>;
   censuses: Readings<Census>;
-}
-
-async function findPlacements(
-  { pods, launches }: Inventory,
-  pass: Pass,
-  effects: Effects,
-): Promise<Map<number, string | undefined>> {
-  const placements = new Map<number, string | undefined>();
-  for (const pod of pods)
-    placements.set(
-      nodeIdOf(pod),
-      await effects.attempt(() => findPlacement(pod, launches.get(nodeIdOf(pod)), pass)),
-    );
-  return placements;
-}
-
-async function observe(
-  { cluster, nodes, pass }: Workplace,
-  { pods, launches }: Inventory,
-  directory: Directory,
-): Promise<{ admin?: Admin; view?: View; silence?: string }> {
-  const draining = pods
-    .filter(isReady)
-    .map(nodeIdOf)
-    .filter((id) => {
-      const node = nodes.find((each) => each.id === id);
-      return !node || unwantedDisks(node, launches.get(id)).length > 0;
-    });
-  const fetchTimeoutMs =
-    Number(
-      nodes.find(({ isController }) => isController)?.properties['controller.quorum.fetch.timeout.ms'],
-    ) || 2000;
-  // A lone broker has no replica to wait for, and the roll that lifts the restriction must be able to start.
-  const isDoubted =
-    nodes.filter(({ isBroker }) => isBroker).length > 1 && isOperatorRestricted(cluster.spec, nodes);
-  const doubted = isDoubted ? pods.filter(isReady).map(nodeIdOf) : [];
-  try {
-    const admin = await directory.adminOf(cluster, pods);
-    if (!admin) return { silence: 'no broker is ready' };
-    return {
-      admin,
-      view: await pass.aside(
-        viewKafka(admin, { isKRaft: cluster.spec.kRaft, fetchTimeoutMs, draining, doubted }),
-      ),
-    };
-  } catch (error) {
-    return { silence: messageOf(error) };
-  }
-}
-
-function wantedLaunches(
-  { cluster, identity, nodes }: Workplace,
-  inventory: Inventory,
-  { claims, credentials }: Groundwork,
-  view: View | undefined,
-): Map<number, Launch> {
-  const wanted = new Map<number, Launch>();
-  for (const node of nodes) {
-    const addresses = addressesOf(cluster, node, finderOf(inventory));
-    const draining = stillNeeded(
-      node.id,
-      unwantedDisks(node, inventory.launches.get(node.id)),
-      view,
-      inventory.claims,
-    );
-    if (addresses && credentials)
-      wanted.set(
-        node.id,
-        launchOf(cluster, node, { identity, nodes, credentials, addresses, claims, draining }),
-      );
-  }
-  return wanted;
-}
-
-export interface Survey {
-  placements: Map<number, string | undefined>;
-  groundwork: Groundwork;
-  inventory: Inventory;
-  members: Member[];
-  admin?: Admin;
-  view?: View;
-  /** Why there is no view. */
-  silence?: string;
-}
-
-/** Lays the groundwork, and sets what each node is against what it should be. */
-export async function survey(place: Workplace, before: Inventory, directory: Directory): Promise<Survey> {
-  const { cluster, nodes, pass, effects } = place;
-  const placements = await findPlacements(before, pass, effects);
-  const groundwork = await layGroundwork(place, before, [...placements.values()]);
-  const inventory = takeInventory(cluster, pass.children.of(cluster));
-  const { admin, view, silence } = await observe(place, inventory, directory);
-  const members = membersOf(
-    cluster,
-    inventory,
-    { nodes, wanted: wantedLaunches(place, inventory, groundwork, view) },
-    view,
-  );
-  return { placements, groundwork, inventory, members, admin, view, silence };
 }
 
 function delayAfterSteering({ cluster, pass }: Workplace, found: Inventory, isBusy: boolean): number {
