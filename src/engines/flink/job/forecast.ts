@@ -2,10 +2,10 @@
 import type { CommonStatus } from '../../../api/conditions.ts';
 import type { Forecast, Step } from '../../../runtime/forecast.ts';
 import type { JobStatus, RevisionStatus, StopReason } from '../model/job-fields.ts';
+import type { Snapshots } from './answers.ts';
 import { planFirstLaunch, planJob, type Progress } from './lifecycle.ts';
 import type { JobView } from './observe.ts';
 import { numberOf, stopReasonOf, type JobRecord } from './record.ts';
-import type { Snapshots } from './rest.ts';
 import { withSavepoint } from './savepoints.ts';
 import { settle, stoppedWith } from './settle.ts';
 import type { Situation, Wishes } from './situation.ts';

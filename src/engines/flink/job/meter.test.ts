@@ -1,8 +1,9 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import type { JobStatus } from '../model/job-fields.ts';
+import type { ListedJob } from './answers.ts';
 import { JobMeter } from './meter.ts';
 import type { JobView } from './observe.ts';
-import { FlinkRest, type ListedJob } from './rest.ts';
+import { FlinkRest } from './rest.ts';
 
 const POLL_MS = 10_000;
 const object = { apiVersion: 'v1', kind: 'FlinkJob', metadata: { namespace: 'jobs', name: 'wc', uid: '1' } };

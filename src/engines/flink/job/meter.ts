@@ -6,8 +6,9 @@ import { Readings } from '../../../runtime/readings.ts';
 import type { Settings } from '../../../runtime/settings.ts';
 import type { JobStatus } from '../model/job-fields.ts';
 import { SERIES } from '../model/series.ts';
+import type { CheckpointTally, ListedJob } from './answers.ts';
 import { hasEnded, type JobView } from './observe.ts';
-import type { CheckpointTally, FlinkRest, ListedJob } from './rest.ts';
+import type { FlinkRest } from './rest.ts';
 
 type Flink = Pick<FlinkRest, 'checkpointTally' | 'checkpointIntervalMs'>;
 

@@ -2,8 +2,9 @@ import { timestamp } from '../../../api/conditions.ts';
 import type { RunFacts } from '../../../guard/protocol.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import type { JobStatus } from '../model/job-fields.ts';
+import type { ListedJob, Snapshots, TriggerResult } from './answers.ts';
 import type { JobRecord } from './record.ts';
-import type { FlinkRest, ListedJob, Snapshots, TriggerResult } from './rest.ts';
+import type { FlinkRest } from './rest.ts';
 
 /** How long all tasks must run without a restart for a job to count as healthy. */
 export const STEADY_MS = 10_000;

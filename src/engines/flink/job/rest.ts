@@ -1,4 +1,4 @@
-// Flink's REST API, reduced to the facts that the job lifecycle needs.
+// The calls that Spillway makes to Flink's REST API.
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
@@ -8,6 +8,20 @@ import type { ServicePort, ServiceRoute } from '../../../kube/service-route.ts';
 import type { HttpRequest } from '../../../kube/transport.ts';
 import type { SavepointStatus } from '../model/job-fields.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
+import {
+  at,
+  malformed,
+  readInterval,
+  readJob,
+  readSnapshot,
+  readTally,
+  requestIdIn,
+  type CheckpointTally,
+  type Json,
+  type ListedJob,
+  type Snapshots,
+  type TriggerResult,
+} from './answers.ts';
 import { stopReasonOf } from './record.ts';
 import { rootCause } from './root-cause.ts';
 
@@ -17,56 +31,6 @@ const TIMEOUT_MS = 10_000;
 const BRIEF_TIMEOUT_MS = 3000;
 /** The call lasts as long as main(). Repeating it is harmless, as Flink takes each job id once. */
 const RUN_TIMEOUT_MS = 120_000;
-/** Flink reports the largest long as the interval of a job that takes no checkpoints. */
-const NO_INTERVAL_MS = 2 ** 62;
-
-export interface ListedJob {
-  id: string;
-  name: string;
-  state: string;
-  startMs: number;
-  /** For how long it has been in this state, by the JobManager's clock. */
-  steadyMs: number;
-  /** Flink calls a job RUNNING before its tasks run, and savepoints fail until they do. */
-  tasksRunning: boolean;
-}
-
-export type TriggerResult =
-  | { type: 'unknown' }
-  | { type: 'running' }
-  | { type: 'done'; location: string }
-  | { type: 'failed'; cause: string };
-
-export interface Snapshot {
-  id: number;
-  /** Absent if the state never left the JobManager's memory, or has been deleted. */
-  path?: string;
-  timeMs: number;
-  /** In place of `path` once a later one has replaced it, which cached statistics may not show yet. */
-  discardedPath?: string;
-}
-
-export interface CheckpointTally {
-  /** When the newest completed one was triggered. */
-  newestMs?: number;
-  /** How long that one took. */
-  durationMs?: number;
-  restores: number;
-}
-
-export interface Snapshots {
-  tally?: CheckpointTally;
-  /** Infinity if it takes no checkpoints. */
-  intervalMs?: number;
-  checkpoint?: Snapshot;
-  savepoint?: Snapshot & { stoppedJob: boolean };
-  /** What Flink last restored the job from. */
-  restored?: string;
-  /** Whether it takes checkpoints, if Flink says. */
-  isPeriodic?: boolean;
-  keptOnFailure: boolean;
-  keptOnCancel: boolean;
-}
 
 /** Flink understood the request, and declined it. */
 export class FlinkRefusal extends Error {
@@ -80,59 +44,6 @@ export class FlinkRefusal extends Error {
     this.blamesProgram = blamesProgram;
   }
 }
-
-type Json = Record<string, unknown>;
-
-function at(value: unknown, ...keys: string[]): unknown {
-  return keys.reduce((parent, key) => (isRecord(parent) ? parent[key] : undefined), value);
-}
-
-function malformed(what: string): Error {
-  return new Error(`its answer about ${what} is not what Flink sends`);
-}
-
-function requestIdIn(reply: Json): string {
-  const id = reply['request-id'];
-  if (typeof id !== 'string' || !/^[0-9a-f]{32}$/.test(id)) throw malformed('the savepoint');
-  return id;
-}
-
-function readJob(entry: unknown): ListedJob {
-  const { jid, name, state, 'start-time': startMs } = isRecord(entry) ? entry : {};
-  if (typeof jid !== 'string' || !/^[0-9a-f]{32}$/.test(jid) || typeof state !== 'string')
-    throw malformed('jobs');
-  const count = (key: string): number => Number(at(entry, 'tasks', key) ?? 0);
-  // A batch job's later stages stay "created" until their input is there.
-  const settled = count('running') + count('finished') + count('created') === count('total');
-  return {
-    id: jid,
-    name: typeof name === 'string' ? name.slice(0, 256) : '',
-    state,
-    startMs: Number(startMs) || 0,
-    steadyMs: Number(startMs) + Number(at(entry, 'duration')) - Number(at(entry, 'last-modification')) || 0,
-    tasksRunning: state === 'RUNNING' && count('running') > 0 && settled,
-  };
-}
-
-function readSnapshot(entry: unknown): Snapshot | undefined {
-  if (!isRecord(entry)) return undefined;
-  const { id, external_path: path, trigger_timestamp: timeMs, discarded } = entry;
-  if (typeof id !== 'number' || typeof timeMs !== 'number') throw malformed('checkpoints');
-  const location = typeof path === 'string' && !path.startsWith('<') ? path : undefined;
-  return discarded === true ? { id, timeMs, discardedPath: location } : { id, timeMs, path: location };
-}
-
-function readTally(statistics: Json): CheckpointTally {
-  const restores = at(statistics, 'counts', 'restored');
-  return {
-    newestMs: readSnapshot(at(statistics, 'latest', 'completed'))?.timeMs,
-    durationMs: Number(at(statistics, 'latest', 'completed', 'end_to_end_duration')) || undefined,
-    restores: typeof restores === 'number' ? restores : 0,
-  };
-}
-
-const readInterval = ({ interval, min_pause: pause }: Json): number =>
-  Number(interval) < NO_INTERVAL_MS ? Math.max(Number(interval), Number(pause) || 0) : Infinity;
 
 export class FlinkRest {
   readonly #route: ServiceRoute;

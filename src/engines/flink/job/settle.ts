@@ -3,8 +3,8 @@ import { timestamp } from '../../../api/conditions.ts';
 import { folderOf, isWithin } from '../../../guard/location.ts';
 import type { Ending } from '../../../guard/protocol.ts';
 import type { JobStatus, RestorePoint } from '../model/job-fields.ts';
+import type { Snapshots } from './answers.ts';
 import { ownSavepoint, STATE_AFTER, stopReasonOf, type JobRecord } from './record.ts';
-import type { Snapshots } from './rest.ts';
 import { failSavepoint, withSavepoint } from './savepoints.ts';
 
 export function stoppedWith(record: JobRecord, path: string, now: number): JobRecord {
