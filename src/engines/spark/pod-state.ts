@@ -1,6 +1,7 @@
 // What is kept of Spark's pods, and what it says of them.
 import type { IContainerStatus, IPodSpec, IPodStatus } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../api/object.ts';
+import { lastExitOf, stuckStepOf } from '../../api/pod-trouble.ts';
 import { BIND_ADDRESS } from './model/names.ts';
 
 /** Spark's driver puts the stack trace of the exception that ended it here. */
@@ -73,7 +74,7 @@ export function isReady({ metadata, status }: Pod): boolean {
 
 /** How a container last failed, if it has. */
 export function crashOf({ name, state, lastState }: ContainerState): string | undefined {
-  const exit = state?.terminated ?? lastState?.terminated;
+  const exit = lastExitOf({ state, lastState });
   if (!exit || exit.exitCode === 0) return undefined;
   const cause = exit.reason === 'OOMKilled' ? 'it ran out of memory (OOMKilled)' : gistOf(exit.message);
   return `container ${name} exited with code ${exit.exitCode}${cause ? `: ${cause}` : ''}`;
@@ -85,13 +86,14 @@ export interface Trouble {
 }
 
 function troubleOfContainer(container: ContainerState): Trouble | undefined {
-  const { reason = '', message = 'no cause is given' } = container.state?.waiting ?? {};
-  if (/ImagePull|ImageNeverPull|InvalidImageName/.test(reason))
+  const { reason, message = 'no cause is given' } = container.state?.waiting ?? {};
+  const step = stuckStepOf(container);
+  if (step === 'pull')
     return {
       reason: 'ImagePullFailed',
       message: `the image of container ${container.name} cannot be pulled (${reason}): ${message}`,
     };
-  if (/^(Create|Run)Container/.test(reason))
+  if (step === 'start')
     return { reason: 'ContainerFailing', message: `container ${container.name} cannot start: ${message}` };
   const crash = container.ready ? undefined : crashOf(container);
   return crash ? { reason: 'ContainerFailing', message: crash } : undefined;
