@@ -11,7 +11,7 @@ import { PAUSED_ANNOTATION } from '../runtime/controller.ts';
 import { counted, summarize, type Change, type Forecast, type Step } from '../runtime/forecast.ts';
 import { draftBinding } from './binding/draft.ts';
 import { observe } from './binding/observe.ts';
-import { reflectionOf, type Sighting } from './binding/sighting.ts';
+import type { Sighting } from './binding/sighting.ts';
 import { planWorks } from './binding/work-plan.ts';
 import { interpretersWith } from './interpreters/registry.ts';
 import { isSuspendedIn, targetsOf, type BindingSpec } from './model/binding.ts';
@@ -28,7 +28,7 @@ import {
   workNamespace,
 } from './model/names.ts';
 import type { ResourceSelector } from './model/placement.ts';
-import { manifestsOf, type Work } from './model/work.ts';
+import { manifestsOf, reflectionOf, type Work } from './model/work.ts';
 import { choosePolicy } from './policy/claims.ts';
 import { specificity } from './policy/selectors.ts';
 import { HubState } from './state.ts';

@@ -14,17 +14,9 @@ import {
   type CopyStatus,
 } from '../model/binding.ts';
 import { ANNOTATIONS, compareText, LABELS } from '../model/names.ts';
-import { appliedConditionOf } from '../model/work.ts';
+import { appliedConditionOf, reflectionOf } from '../model/work.ts';
 import type { Draft } from './draft.ts';
-import {
-  finishedClusters,
-  hasEnded,
-  healthIn,
-  isStanding,
-  memberOf,
-  reflectionOf,
-  type Sighting,
-} from './sighting.ts';
+import { finishedClusters, hasEnded, healthIn, isStanding, memberOf, type Sighting } from './sighting.ts';
 
 export interface BindingReport extends Report<BindingStatus> {
   status: BindingStatus;

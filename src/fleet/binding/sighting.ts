@@ -3,7 +3,7 @@ import type { Health, Interpreted, Interpreter } from '../../api/interpreter.ts'
 import type { Binding } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
 import type { OverridePolicy, PropagationPolicy } from '../model/policies.ts';
-import { appliedConditionOf, staysFinished, type ManifestStatus, type Work } from '../model/work.ts';
+import { appliedConditionOf, reflectionOf, staysFinished, type Work } from '../model/work.ts';
 
 /** A binding that needs the template. */
 export interface Parent {
@@ -29,9 +29,6 @@ export interface Sighting {
   members: MemberView[];
   now: number;
 }
-
-export const reflectionOf = (work: Work | undefined): ManifestStatus | undefined =>
-  work?.status?.manifestStatuses?.[0];
 
 export const isApplied = (work: Work): boolean => appliedConditionOf(work)?.status === 'True';
 

@@ -2,9 +2,9 @@ import { ready, reconciling, stalled, type CommonStatus, type Verdict } from '..
 import type { Copy } from '../../api/interpreter.ts';
 import { relayed } from '../../api/reasons.ts';
 import { reportedStatus, type Statement } from '../../runtime/status.ts';
-import { manifestsOf, templateGenerationOf } from '../model/work.ts';
+import { manifestsOf, reflectionOf, templateGenerationOf } from '../model/work.ts';
 import type { BindingReport } from './report.ts';
-import { hasEnded, reflectionOf, type Sighting } from './sighting.ts';
+import { hasEnded, type Sighting } from './sighting.ts';
 
 const SEVERITY = ['Stalled', 'Reconciling', 'Ready'];
 

@@ -6,18 +6,11 @@ import { steered } from '../handover/steering.ts';
 import { targetsOf, type BindingSpec } from '../model/binding.ts';
 import { jsonIn } from '../model/marks.ts';
 import { ANNOTATIONS } from '../model/names.ts';
+import { reflectionOf } from '../model/work.ts';
 import { decide, type Decision } from '../scheduling/decide.ts';
 import type { CopyFacts, Situation } from '../scheduling/eviction.ts';
 import { completionsOf } from './completions.ts';
-import {
-  finishedClusters,
-  hasEnded,
-  healthIn,
-  isApplied,
-  isStanding,
-  reflectionOf,
-  type Sighting,
-} from './sighting.ts';
+import { finishedClusters, hasEnded, healthIn, isApplied, isStanding, type Sighting } from './sighting.ts';
 
 export type Annotations = Record<string, string | undefined>;
 

@@ -12,7 +12,7 @@ import {
 import { targetsOf, type Binding } from '../model/binding.ts';
 import { jsonIn } from '../model/marks.ts';
 import { ANNOTATIONS } from '../model/names.ts';
-import { manifestsOf, type Work } from '../model/work.ts';
+import { manifestsOf, reflectionOf, type Work } from '../model/work.ts';
 
 export interface Move extends Omit<MoveStatus, 'epoch' | 'waitingFor'> {
   /** When the present stage began, in milliseconds. */
@@ -82,8 +82,7 @@ interface Reported {
   conditions?: Condition[];
 }
 
-export const reportIn = (work: Work | undefined): Reported | undefined =>
-  work?.status?.manifestStatuses?.[0]?.status;
+export const reportIn = (work: Work | undefined): Reported | undefined => reflectionOf(work)?.status;
 
 /** What the copy says, if it is about this very order. */
 export function answerTo(

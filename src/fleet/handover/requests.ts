@@ -10,7 +10,7 @@ import type { Cluster } from '../model/cluster.ts';
 import { bindingKinds, clusterKind, kindForScope, workKind } from '../model/kinds.ts';
 import { bindingOfWork } from '../model/marks.ts';
 import { ANNOTATIONS, bindingName, DRAIN_TAINT, titleOf, workNamespace, type Named } from '../model/names.ts';
-import type { Work } from '../model/work.ts';
+import { reflectionOf, type Work } from '../model/work.ts';
 import { ledgerOf, type Ledger } from './ledger.ts';
 
 const POLL_MS = 500;
@@ -146,9 +146,7 @@ export function awaitDrained(desk: Desk, name: string): Promise<void> {
   return until(desk, async () => {
     const works = (await client.list<Work>(workKind.resource, workNamespace(name), {})).items;
     const keys = new Set(
-      works
-        .filter(({ status }) => status?.manifestStatuses?.[0]?.finishedGeneration === undefined)
-        .map(bindingOfWork),
+      works.filter((work) => reflectionOf(work)?.finishedGeneration === undefined).map(bindingOfWork),
     );
     const bindings = await Promise.all(
       bindingKinds.map(({ resource }) => client.list<Binding>(resource, undefined, {})),

@@ -1,6 +1,7 @@
 // The members that are asked whether they could take a job over.
 import type { Binding, BindingStatus } from '../model/binding.ts';
 import { ANNOTATIONS } from '../model/names.ts';
+import { affinitiesOf } from '../model/placement.ts';
 import type { Sighting } from '../binding/sighting.ts';
 import { matchesCluster } from '../policy/selectors.ts';
 import { answerTo, holdersAnswer, summaryIn, type Ledger } from './ledger.ts';
@@ -28,8 +29,7 @@ export function standbysOf(sighting: Sighting, binding: Binding, ledger: Ledger)
   const isAtRest =
     (ledger.move?.stage ?? 'Done') === 'Done' && holdersAnswer(ledger, works)?.phase === 'Running';
   if (!check || !(now < checkEndOf(binding)) || !isAtRest) return undefined;
-  const { clusterAffinity = {}, clusterAffinities = [] } = spec.placement ?? {};
-  const affinities = clusterAffinities.length > 0 ? clusterAffinities : [clusterAffinity];
+  const affinities = affinitiesOf(spec.placement);
   const situation = {
     spec,
     members,

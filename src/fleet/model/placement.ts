@@ -196,6 +196,12 @@ export type Placement = Infer<typeof placement>;
 export type Failover = Infer<typeof failover>;
 export type StatePreservation = Infer<typeof statePreservation>;
 
+/** The groups of clusters that a placement allows, in order. One that names none allows every cluster. */
+export function affinitiesOf(rules: Placement | undefined): (Affinity & { affinityName?: string })[] {
+  const { clusterAffinity, clusterAffinities = [] } = rules ?? {};
+  return clusterAffinities.length > 0 ? clusterAffinities : [clusterAffinity ?? {}];
+}
+
 export function purgeOf(mode: Infer<typeof purgeMode> | undefined): 'Directly' | 'Gracefully' | 'Never' {
   if (mode === 'Immediately') return 'Directly';
   return mode === undefined || mode === 'Graciously' ? 'Gracefully' : mode;

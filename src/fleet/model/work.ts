@@ -55,6 +55,10 @@ export interface Work extends KubeObject {
 
 export const manifestsOf = (work: Work): Interpreted[] => work.spec.workload?.manifests ?? [];
 
+/** What the member reports of the template's copy. The hub puts one manifest in each Work. */
+export const reflectionOf = (work: Work | undefined): ManifestStatus | undefined =>
+  work?.status?.manifestStatuses?.[0];
+
 /** The Applied condition, if it is about the Work as it is now. */
 export function appliedConditionOf({ metadata, status }: Work): Condition | undefined {
   return status?.conditions?.find(

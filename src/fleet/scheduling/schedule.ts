@@ -3,7 +3,7 @@ import { INDEPENDENT_COPIES_ANNOTATION } from '../../api/interpreter.ts';
 import type { BindingSpec, Target } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
 import { compareText } from '../model/names.ts';
-import type { Affinity, Placement } from '../model/placement.ts';
+import { affinitiesOf, type Affinity, type Placement } from '../model/placement.ts';
 import { matchesCluster, topologyOf } from '../policy/selectors.ts';
 import { apportion } from './apportion.ts';
 import { freeReplicas } from './capacity.ts';
@@ -177,9 +177,7 @@ function scheduleWithin(affinity: Affinity | undefined, request: Request): Targe
 }
 
 export function schedule(request: Request): Schedule | Refusal {
-  const { clusterAffinity, clusterAffinities = [] } = request.spec.placement ?? {};
-  const terms: (Affinity & { affinityName?: string })[] =
-    clusterAffinities.length > 0 ? clusterAffinities : [clusterAffinity ?? {}];
+  const terms = affinitiesOf(request.spec.placement);
   const start = request.isFresh
     ? 0
     : Math.max(
