@@ -12,6 +12,13 @@ export interface Finding {
   message: string;
 }
 
+/** `path` starts at the top of the manifest. */
+export const invalidAt = (path: FieldPath, message: string): Finding => ({
+  severity: 'invalid',
+  path,
+  message,
+});
+
 export function isBlocking({ severity }: Finding): boolean {
   return severity === 'invalid' || severity === 'refused';
 }

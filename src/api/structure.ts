@@ -2,7 +2,7 @@
 // type but never quote it, since any string in a manifest may be a secret.
 import { memberSchema } from './defaults.ts';
 import { isQuantitySchema } from './embedded.ts';
-import type { FieldPath, Finding } from './finding.ts';
+import { invalidAt, type FieldPath, type Finding } from './finding.ts';
 import { toJson } from './json.ts';
 import { isRecord } from './object.ts';
 import type { Schema } from './schema.ts';
@@ -115,18 +115,14 @@ function* findRepeats(schema: Schema, items: unknown[], path: FieldPath): Genera
     const first = firstIndex.get(identity);
     const repeated = keys ? `the ${keys.join(' and ')} of item` : 'item';
     if (first === undefined) firstIndex.set(identity, index);
-    else yield invalid([...path, index], `repeats ${repeated} ${first}; remove one of them`);
+    else yield invalidAt([...path, index], `repeats ${repeated} ${first}; remove one of them`);
   }
-}
-
-function invalid(path: FieldPath, message: string): Finding {
-  return { severity: 'invalid', path, message };
 }
 
 function* findMissing({ schema, path }: Level, value: Record<string, unknown>): Generator<Finding> {
   for (const key of schema.required ?? []) {
     const member = value[key] ?? memberSchema(schema, key)?.default;
-    if (member === undefined) yield invalid([...path, key], `required field ${key} is missing; add it`);
+    if (member === undefined) yield invalidAt([...path, key], `required field ${key} is missing; add it`);
   }
 }
 
@@ -134,7 +130,7 @@ function* walk(level: Level, value: unknown, namesOnly: boolean): Generator<Find
   const { schema, path } = level;
   const problem = checkValue(schema, value);
   if (problem) {
-    if (!namesOnly) yield invalid(path, problem);
+    if (!namesOnly) yield invalidAt(path, problem);
   } else if (Array.isArray(value) && schema.items) {
     for (const [index, item] of value.entries()) {
       yield* walk({ ...level, schema: schema.items, path: [...path, index] }, item, namesOnly);
@@ -147,7 +143,7 @@ function* walk(level: Level, value: unknown, namesOnly: boolean): Generator<Find
       if (field && member !== null && member !== undefined) {
         yield* walk({ schema: field, path: [...path, key], parent: level }, member, namesOnly);
       } else if (!field && !schema['x-kubernetes-preserve-unknown-fields']) {
-        yield invalid([...path, key], explainUnknownField(key, level));
+        yield invalidAt([...path, key], explainUnknownField(key, level));
       }
     }
     if (!namesOnly) yield* findMissing(level, value);

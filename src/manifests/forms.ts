@@ -1,6 +1,6 @@
 // Text that would mean something else, or nothing, in the place that it reaches. The API server lets much of
 // it into a pod template, so it would otherwise fail only after the pods that it replaces have gone.
-import type { FieldPath, Finding } from '../api/finding.ts';
+import { invalidAt, type FieldPath, type Finding } from '../api/finding.ts';
 import type { Form, Schema } from '../api/schema.ts';
 import { MAX_ARGUMENT_BYTES } from './limits.ts';
 import { checkAnnotations, checkLabels, isSubdomain, NAME_RULE } from './metadata.ts';
@@ -57,8 +57,6 @@ const FORM_OF_FIELD = new Map<unknown, Form>([
   ['priorityClassName', 'name'],
 ]);
 
-const invalid = (path: FieldPath, message: string): Finding => ({ severity: 'invalid', path, message });
-
 /** What is wrong with the form of a text that is not empty, or of a map. */
 export function checkForm(schema: Schema, value: string | object, path: FieldPath): Finding[] {
   const form = schema.form ?? FORM_OF_FIELD.get(path.at(-1));
@@ -66,13 +64,13 @@ export function checkForm(schema: Schema, value: string | object, path: FieldPat
   if (form === 'annotations') return checkAnnotations(value, path);
   if (form === 'files')
     return Object.keys(value).flatMap((name) =>
-      FILE_NAME.accepts(name) ? [] : invalid([...path, name], FILE_NAME.message),
+      FILE_NAME.accepts(name) ? [] : invalidAt([...path, name], FILE_NAME.message),
     );
   if (typeof value !== 'string') {
     const names = schema.additionalProperties?.type === 'string' ? [] : Object.keys(value);
-    return names.flatMap((name) => (NO_NUL.accepts(name) ? [] : invalid([...path, name], NO_NUL.message)));
+    return names.flatMap((name) => (NO_NUL.accepts(name) ? [] : invalidAt([...path, name], NO_NUL.message)));
   }
   const rules = [NO_NUL, form && TEXT_FORMS[form], isForProcess(path) ? FITS_PROCESS : undefined];
   const broken = rules.find((rule) => rule && !rule.accepts(value));
-  return broken ? [invalid(path, broken.message)] : [];
+  return broken ? [invalidAt(path, broken.message)] : [];
 }

@@ -1,5 +1,5 @@
 // A CRD says nothing about metadata, but the API server checks it for every kind.
-import type { FieldPath, Finding } from '../api/finding.ts';
+import { invalidAt, type FieldPath, type Finding } from '../api/finding.ts';
 import { isRecord } from '../api/object.ts';
 import { flag, integer, list, object, required, text, textList, textMap } from '../api/schema.ts';
 
@@ -83,14 +83,10 @@ function textEntries(map: unknown): [string, string][] {
   return entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string');
 }
 
-function invalid(path: FieldPath, message: string): Finding {
-  return { severity: 'invalid', path, message };
-}
-
 export function checkLabels(labels: unknown, path: FieldPath): Finding[] {
   return textEntries(labels).flatMap(([key, value]) => {
-    if (!isQualifiedName(key)) return [invalid([...path, key], KEY_RULE)];
-    return isLabelValue(value) ? [] : [invalid([...path, key], `the value must be ${WORD_RULE}`)];
+    if (!isQualifiedName(key)) return [invalidAt([...path, key], KEY_RULE)];
+    return isLabelValue(value) ? [] : [invalidAt([...path, key], `the value must be ${WORD_RULE}`)];
   });
 }
 
@@ -98,9 +94,9 @@ export function checkAnnotations(annotations: unknown, path: FieldPath): Finding
   const entries = textEntries(annotations);
   const findings = entries
     .filter(([key]) => !isQualifiedName(key.toLowerCase()))
-    .map(([key]) => invalid([...path, key], KEY_RULE));
+    .map(([key]) => invalidAt([...path, key], KEY_RULE));
   const bytes = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key + value), 0);
-  if (bytes > MAX_ANNOTATION_BYTES) findings.push(invalid(path, 'must total at most 256 KiB'));
+  if (bytes > MAX_ANNOTATION_BYTES) findings.push(invalidAt(path, 'must total at most 256 KiB'));
   return findings;
 }
 

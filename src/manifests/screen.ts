@@ -1,7 +1,7 @@
 // What every spec goes through before its kind's own rules, offline and in the operator alike.
 import { memberSchema } from '../api/defaults.ts';
 import { isQuantitySchema } from '../api/embedded.ts';
-import type { FieldPath, Finding } from '../api/finding.ts';
+import { invalidAt, type Finding } from '../api/finding.ts';
 import { isRecord } from '../api/object.ts';
 import { parseQuantity } from '../api/quantity.ts';
 import type { Schema } from '../api/schema.ts';
@@ -49,11 +49,11 @@ class Screening {
   visit(schema: Schema, value: unknown, hasForm: boolean): Finding | undefined {
     const path = this.#path;
     if (++this.#values > limits.MAX_SPEC_VALUES)
-      return excess(['spec'], `has more than ${inFigures(limits.MAX_SPEC_VALUES)} values; split it up`);
+      return invalidAt(['spec'], `has more than ${inFigures(limits.MAX_SPEC_VALUES)} values; split it up`);
     if (path.length > limits.MAX_DEPTH)
-      return excess(path.slice(0, 8), `is nested more than ${limits.MAX_DEPTH} levels deep; flatten it`);
+      return invalidAt(path.slice(0, 8), `is nested more than ${limits.MAX_DEPTH} levels deep; flatten it`);
     const problem = excessOf(schema, value);
-    if (problem) return excess([...path], problem);
+    if (problem) return invalidAt([...path], problem);
 
     const isRead = hasForm && !schema.support;
     if (isRead && value && (typeof value === 'string' ? schema !== UNTYPED : schema.additionalProperties))
@@ -71,10 +71,6 @@ class Screening {
     }
     return undefined;
   }
-}
-
-function excess(path: FieldPath, message: string): Finding {
-  return { severity: 'invalid', path, message };
 }
 
 /** The first limit that a spec is beyond. */
