@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import type { FaultRule } from '../../sandbox/fault-proxy.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { FINALIZER } from '../../src/runtime/finalizer.ts';
-import { openAccount } from '../support/account.ts';
+import { accountForTest } from '../support/account.ts';
 import { useApiServer } from '../support/api-server.ts';
 import { mountForTest, reloadsOf } from '../support/live.ts';
 import { flinkCluster } from '../support/manifests.ts';
@@ -22,15 +22,8 @@ const server = useApiServer('hub');
 
 const JOB = { job: { jarFile: '/job.jar' } };
 
-/** Two namespaces, of which the account may use the first. */
 async function scene() {
-  const [a, b, mount] = await Promise.all([
-    namespaceForTest(server),
-    namespaceForTest(server),
-    mountForTest(),
-  ]);
-  const account = await openAccount(a, mount.at('kubeconfig'));
-  await account.grant(a);
+  const { a, b, mount, account } = await accountForTest(server);
   async function start(flags: string[], rule?: FaultRule) {
     const asAccount = { ...server, kubeconfig: account.kubeconfig };
     const operator = await operatorForTest(asAccount, ['--engines', 'flink', ...flags], rule);

@@ -7,24 +7,16 @@ import { waitFor } from '../../sandbox/wait.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { forbiddenAmong } from '../../src/kube/rbac.ts';
-import { openAccount } from '../support/account.ts';
+import { accountForTest } from '../support/account.ts';
 import { useApiServer } from '../support/api-server.ts';
-import { mountForTest } from '../support/live.ts';
-import { namespaceForTest, operatorForTest } from '../support/operators.ts';
+import { operatorForTest } from '../support/operators.ts';
 
 const MISSING = { level: 'error', msg: 'missing CRDs or permissions' };
 
 const server = useApiServer('none');
 
-/** An account that may run Flink in the first namespace. */
 async function scene() {
-  const [a, b, mount] = await Promise.all([
-    namespaceForTest(server),
-    namespaceForTest(server),
-    mountForTest(),
-  ]);
-  const account = await openAccount(a, mount.at('kubeconfig'));
-  await account.grant(a);
+  const { a, b, account } = await accountForTest(server);
   const start = (...flags: string[]) => operatorForTest({ ...server, kubeconfig: account.kubeconfig }, flags);
   return { a, b, account, start };
 }

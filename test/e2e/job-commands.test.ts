@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { counterWithLabel } from '../../sandbox/counter/manifests.ts';
 import { commandIn, planIn, type Site } from '../support/command-line.ts';
 import { COUNTER_JAR, counterArgs, jobOf, makeSession, startCounter } from '../support/counter.ts';
-import { placeCounter, useTheatre } from '../support/failover.ts';
+import { placeCounter, placeSessionJob, useTheatre } from '../support/failover.ts';
 import { serve } from '../support/jars.ts';
 import type { Namespace } from '../support/namespace.ts';
 import { flinkJob } from '../support/session-job.ts';
@@ -90,19 +90,7 @@ test('a FlinkCluster in a cluster of its own', async () => {
 
 test('a FlinkJob through a hub', async () => {
   const manifest = await sessionJob();
-  const counter = await placeCounter(
-    theatre,
-    (spec, items) => {
-      makeSession(spec);
-      items[3].spec = {
-        resourceSelectors: [{ apiVersion: 'spillway.dev/v1', kind: 'FlinkJob' }],
-        propagateDeps: true,
-        placement: { clusterAffinity: { clusterNames: ['east'] } },
-      };
-      items.push(manifest);
-    },
-    'FlinkJob',
-  );
+  const counter = await placeSessionJob(theatre, manifest);
   await expectEveryCommandToWork({ site: counter.hub, kind: 'FlinkJob', verdict: counter.verdictAfter });
   expect(await commandIn(counter.east, ['suspend', 'fj/counter'])).toMatchObject({
     code: 1,

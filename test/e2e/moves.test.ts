@@ -1,8 +1,8 @@
 // Jobs that change cluster while both clusters are well.
 import { expect, test } from 'vitest';
 import { conditionOf } from '../support/conditions.ts';
-import { COUNTER_JAR, counterArgs, jobOf, makeSession } from '../support/counter.ts';
-import { overrideIn, placeCounter, useTheatre } from '../support/failover.ts';
+import { COUNTER_JAR, counterArgs, jobOf } from '../support/counter.ts';
+import { overrideIn, placeCounter, placeSessionJob, useTheatre } from '../support/failover.ts';
 import { serve } from '../support/jars.ts';
 import { flinkJob } from '../support/session-job.ts';
 
@@ -47,20 +47,9 @@ test('a job moves on request and by a drain, with a savepoint, and comes back fr
 
 test('a FlinkJob follows an edit of its placement, with its session cluster and its state', async () => {
   const jar = await serve((_, response) => response.end(COUNTER_JAR));
-  const counter = await placeCounter(
+  const counter = await placeSessionJob(
     theatre,
-    (spec, items) => {
-      makeSession(spec);
-      items[3].spec = {
-        resourceSelectors: [{ apiVersion: 'spillway.dev/v1', kind: 'FlinkJob' }],
-        propagateDeps: true,
-        placement: { clusterAffinity: { clusterNames: ['east'] } },
-      };
-      items.push(
-        flinkJob('counter', { jarUri: `http://127.0.0.1:${jar.port}/counter.jar`, args: counterArgs('v1') }),
-      );
-    },
-    'FlinkJob',
+    flinkJob('counter', { jarUri: `http://127.0.0.1:${jar.port}/counter.jar`, args: counterArgs('v1') }),
   );
   await counter.expectExactlyOnce();
   await counter.hub.patch('PropagationPolicy', 'counter', {

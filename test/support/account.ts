@@ -1,8 +1,11 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { parse, stringify } from 'yaml';
+import type { ApiServer } from '../../sandbox/api-server.ts';
 import { rulesOf } from '../../scripts/chart/rules.ts';
 import { PERMISSIONS } from '../../src/operator/permissions.ts';
+import { mountForTest } from './live.ts';
 import type { Namespace } from './namespace.ts';
+import { namespaceForTest } from './operators.ts';
 
 const RULES = [PERMISSIONS.member, PERMISSIONS.flink, PERMISSIONS.flinkProxy].flat().flatMap(rulesOf);
 
@@ -32,4 +35,16 @@ export async function openAccount(home: Namespace, kubeconfig: string) {
     revoke: (ns: Namespace) => ns.kubectl(['delete', 'rolebinding', name]),
     grantEverywhere: () => home.kubectl(['create', 'clusterrolebinding', ...binding]),
   };
+}
+
+/** Two namespaces, and an account that may run Flink in the first. */
+export async function accountForTest(server: ApiServer) {
+  const [a, b, mount] = await Promise.all([
+    namespaceForTest(server),
+    namespaceForTest(server),
+    mountForTest(),
+  ]);
+  const account = await openAccount(a, mount.at('kubeconfig'));
+  await account.grant(a);
+  return { a, b, mount, account };
 }

@@ -10,7 +10,7 @@ import { spillwayImage } from '../../sandbox/images/spillway.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { startOperator, type Operator } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { jobOf } from './counter.ts';
+import { jobOf, makeSession } from './counter.ts';
 import { spillway } from './fleet.ts';
 import { openNamespace } from './namespace.ts';
 
@@ -264,3 +264,17 @@ export const filesIn = (directory: string, pattern: RegExp) =>
   readdirSync(directory, { recursive: true, encoding: 'utf8' })
     .filter((file) => pattern.test(file))
     .map((file) => `${directory}/${file}`);
+
+/** Like `placeCounter`, with the counter as this FlinkJob. Its session cluster goes with it as a dependency. */
+export function placeSessionJob(theatre: Theatre, flinkJob: object) {
+  const edit = (spec: any, items: any[]) => {
+    makeSession(spec);
+    items[3].spec = {
+      resourceSelectors: [{ apiVersion: 'spillway.dev/v1', kind: 'FlinkJob' }],
+      propagateDeps: true,
+      placement: { clusterAffinity: { clusterNames: ['east'] } },
+    };
+    items.push(flinkJob);
+  };
+  return placeCounter(theatre, edit, 'FlinkJob');
+}
