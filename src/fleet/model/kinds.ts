@@ -1,3 +1,4 @@
+import { conditionPath } from '../../api/columns.ts';
 import type { Finding } from '../../api/finding.ts';
 import type { Kind, PrinterColumn } from '../../api/kind.ts';
 import type { KubeObject } from '../../api/object.ts';
@@ -35,8 +36,6 @@ interface Definition<T> {
 }
 
 const column = (name: string, jsonPath: string): PrinterColumn => ({ name, type: 'string', jsonPath });
-const conditionPath = (type: string, field = 'status'): string =>
-  `.status.conditions[?(@.type=="${type}")].${field}`;
 
 function define<T extends KubeObject>(definition: Definition<T>): Kind<T> {
   const {

@@ -1,7 +1,7 @@
 import type { Kind } from '../../../api/kind.ts';
 import { renderDriver } from '../driver/render.ts';
 import { applicationSchema, SPARK_APPLICATIONS, type SparkApplication } from '../model/application.ts';
-import { ABRIDGED, columnsWith } from '../model/fields.ts';
+import { ABRIDGED, sparkColumnsWith } from '../model/fields.ts';
 import { placed } from '../model/objects.ts';
 import { checkApplication } from './checks.ts';
 
@@ -13,7 +13,7 @@ export const sparkApplicationKind: Kind<SparkApplication> = {
   hasCommonName: true,
   schema: applicationSchema,
   abridged: ABRIDGED,
-  columns: columnsWith({
+  columns: sparkColumnsWith({
     name: 'Attempt',
     type: 'integer',
     jsonPath: '.status.currentAttemptSummary.attemptInfo.id',

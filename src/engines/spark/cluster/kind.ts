@@ -1,6 +1,6 @@
 import type { Kind } from '../../../api/kind.ts';
 import { clusterSchema, SPARK_CLUSTERS, type SparkCluster } from '../model/cluster.ts';
-import { ABRIDGED, columnsWith } from '../model/fields.ts';
+import { ABRIDGED, sparkColumnsWith } from '../model/fields.ts';
 import { placed } from '../model/objects.ts';
 import { checkCluster } from './checks.ts';
 import { renderCluster } from './render.ts';
@@ -11,7 +11,7 @@ export const sparkClusterKind: Kind<SparkCluster> = {
   shortNames: ['sparkcluster'],
   schema: clusterSchema,
   abridged: ABRIDGED,
-  columns: columnsWith({ name: 'Workers', type: 'integer', jsonPath: '.status.workers.registered' }),
+  columns: sparkColumnsWith({ name: 'Workers', type: 'integer', jsonPath: '.status.workers.registered' }),
   check: checkCluster,
   render: (cluster) => placed(cluster, renderCluster(cluster)),
 };

@@ -1,4 +1,5 @@
 // The parts of a schema that both kinds have.
+import { columnsWith } from '../../../api/columns.ts';
 import { commonStatusFields } from '../../../api/conditions.ts';
 import type { PrinterColumn } from '../../../api/kind.ts';
 import {
@@ -79,18 +80,10 @@ export function historyFields(states: readonly string[]): Record<string, Schema>
   return { ...commonStatusFields, ...own };
 }
 
-const READY = '.status.conditions[?(@.type=="Ready")]';
-
-export function columnsWith(own: PrinterColumn): PrinterColumn[] {
-  return [
-    { name: 'Current State', type: 'string', jsonPath: '.status.currentState.currentStateSummary' },
-    { name: 'Ready', type: 'string', jsonPath: `${READY}.status` },
-    { name: 'Reason', type: 'string', jsonPath: `${READY}.reason` },
-    own,
-    { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
-    { name: 'Message', type: 'string', priority: 1, jsonPath: `${READY}.message` },
-  ];
-}
+export const sparkColumnsWith = (own: PrinterColumn): PrinterColumn[] => [
+  { name: 'Current State', type: 'string', jsonPath: '.status.currentState.currentStateSummary' },
+  ...columnsWith([own]),
+];
 
 /** Two pod templates in two versions would otherwise fill a CRD. */
 export const ABRIDGED = ['affinity', 'initContainers'];
