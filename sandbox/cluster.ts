@@ -39,7 +39,7 @@ export interface Sandbox {
   stop(): Promise<void>;
 }
 
-export interface SandboxOptions {
+interface SandboxOptions {
   clusters?: number;
   images?: string[];
   progress?: Progress;

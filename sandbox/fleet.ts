@@ -10,7 +10,7 @@ import { silent, step, type Progress } from './progress.ts';
 export const MEMBER_NAMES = ['east', 'west'] as const;
 export type MemberName = (typeof MEMBER_NAMES)[number];
 
-export interface Member extends Cluster {
+interface Member extends Cluster {
   link: Link;
 }
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 
-export type LinkState = 'up' | 'cut' | 'silent';
+type LinkState = 'up' | 'cut' | 'silent';
 
 export interface Link {
   url: string;

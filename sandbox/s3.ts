@@ -10,7 +10,7 @@ import { seaweedfsImage } from './images/seaweedfs.ts';
 import { toolPath } from './tools.ts';
 import { waitFor } from './wait.ts';
 
-export interface S3Access {
+interface S3Access {
   endpoint: string;
   bucket: string;
   accessKey: string;

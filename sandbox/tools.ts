@@ -43,7 +43,7 @@ const sources = {
   lua,
 } satisfies Record<string, CondaPackages>;
 
-export type Tool = keyof typeof sources;
+type Tool = keyof typeof sources;
 
 /** The path of a pinned program, which is installed on first use. */
 export async function toolPath(name: Tool, progress: Progress = silent): Promise<string> {

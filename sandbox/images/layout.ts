@@ -6,7 +6,7 @@ import { run } from '../command.ts';
 const BLOBS = 'blobs/sha256';
 const OCI = 'application/vnd.oci.image';
 
-export interface BuiltImage {
+interface BuiltImage {
   name: string;
   config: object;
   layers: { tar: string; digest: string }[];

@@ -1,6 +1,6 @@
 // Java's .properties syntax, as `Properties.load` reads it.
 
-export interface Property {
+interface Property {
   key: string;
   value: string;
   /** Where it starts, from 1. */

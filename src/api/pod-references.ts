@@ -2,7 +2,7 @@ import type { IContainer, IPodSpec, IVolume } from 'kubernetes-models/v1';
 import type { Reference } from './interpreter.ts';
 
 /** As much of a pod's spec as can name another object. */
-export interface Referrer extends Pick<IPodSpec, 'volumes' | 'imagePullSecrets' | 'serviceAccountName'> {
+interface Referrer extends Pick<IPodSpec, 'volumes' | 'imagePullSecrets' | 'serviceAccountName'> {
   containers?: Pick<IContainer, 'env' | 'envFrom'>[];
   initContainers?: Pick<IContainer, 'env' | 'envFrom'>[];
 }

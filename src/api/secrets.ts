@@ -24,7 +24,7 @@ export function hasPassword(url: string): boolean {
 export const isSensitiveName = (name: string): boolean => SENSITIVE_NAME.test(name);
 
 /** Where a spec may hold a secret under a name. */
-export interface NamedValues {
+interface NamedValues {
   properties?: Record<string, string>;
   env?: { name: string; value?: string }[];
   args?: string[];

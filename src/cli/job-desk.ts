@@ -32,7 +32,7 @@ export interface Reply extends Answer {
   jobId?: string;
 }
 
-export interface DeskOptions {
+interface DeskOptions {
   client: KubeClient;
   resource: Resource;
   target: { namespace: string; name: string };

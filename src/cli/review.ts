@@ -10,7 +10,7 @@ import { KINDS } from '../operator/kinds.ts';
 import type { Written } from '../plan/plan.ts';
 import { print } from './output.ts';
 
-export interface Review {
+interface Review {
   /** Objects of our kinds, sound or not. */
   checked: number;
   skipped: number;

@@ -8,7 +8,7 @@ export interface Span extends Phrase {
 /** Text that is not yet escaped or coloured, so that it can still be measured and cut. */
 export type Line = Span[];
 
-export interface Screen {
+interface Screen {
   hasColour: boolean;
   /** Longer lines are cut. */
   columns?: number;

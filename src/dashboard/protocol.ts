@@ -13,7 +13,7 @@ export interface Origin {
   namespace?: string;
 }
 
-export interface Update {
+interface Update {
   type: 'update';
   members: Member[];
   warnings: string[];

@@ -6,7 +6,7 @@ import type { Lookout } from '../view/live/lookout.ts';
 import { FOCUS_PARAMETER, STREAM_PATH, type Origin } from './protocol.ts';
 import { streamTo } from './stream.ts';
 
-export interface Dashboard {
+interface Dashboard {
   url: string;
   close(): void;
 }

@@ -23,7 +23,7 @@ import type { OverridePolicy, Policy, PropagationPolicy, TaintPolicy } from './m
 import type { Work } from './model/work.ts';
 
 /** Who is told of a change that the hub did not make itself. */
-export interface Listeners {
+interface Listeners {
   onCluster(name: string): void;
   onPolicy(kind: string, key: string): void;
   /** The binding of this key, its template or one of its Works. */

@@ -10,7 +10,7 @@ const MARGIN_MS = 2000;
 const DRIFT = 1.05;
 const POLL_MS = 250;
 
-export interface LiveRun {
+interface LiveRun {
   directory: string;
   leaseMs: number;
 }

@@ -19,7 +19,7 @@ export const uptime: Clock = {
   sleep: pause,
 };
 
-export interface Terms {
+interface Terms {
   store: string;
   run: string;
   leaseMs: number;

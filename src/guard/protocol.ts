@@ -78,7 +78,7 @@ export interface Ending {
   savepoint?: string;
 }
 
-export interface Clearance {
+interface Clearance {
   type: 'cleared';
   restoreFrom?: string;
   /** This run's own checkpoint directory. */

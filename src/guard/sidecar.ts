@@ -25,7 +25,7 @@ const WATCHED_FILE = 'watched';
 const CLAIMED_FILE = 'claimed';
 const EXITED_FILE = 'exited';
 
-export interface Post {
+interface Post {
   storage: Storage;
   order: Order;
   exchange: string;

@@ -1,7 +1,7 @@
 import { isIP, isIPv6 } from 'node:net';
 import { restrictedRange, subnet, type Subnet } from './subnet.ts';
 
-export interface Endpoint {
+interface Endpoint {
   /** A name in lower case, or an address without brackets. */
   host: string;
   port: number;

@@ -1,4 +1,4 @@
-export type JarReason =
+type JarReason =
   | 'JarUnauthorized'
   | 'JarNotFound'
   | 'JarCorrupt'

@@ -3,7 +3,7 @@ import { type Get, type GuardedHttp, parseHttpUrl, readBytes } from './http.ts';
 import { parseJsonObject } from './json-object.ts';
 import { JarProblem } from './problem.ts';
 
-export interface TokenNeed {
+interface TokenNeed {
   /** The parameters of the registry's Bearer challenge. */
   challenge: Map<string, string>;
   registry: URL;

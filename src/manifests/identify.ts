@@ -3,7 +3,7 @@ import { apiVersionsOf, type Kind } from '../api/kind.ts';
 import { closest } from '../api/spelling.ts';
 import { adviceOnGroup } from './other-operators.ts';
 
-export type Identity =
+type Identity =
   | { outcome: 'ours'; kind: Kind }
   /** `advice` is for a kind that could be taken for one of ours. */
   | { outcome: 'foreign'; advice?: string }

@@ -1,7 +1,7 @@
 // Unquoted YAML as kubectl reads it, which is neither YAML 1.1 nor 1.2: `yes` is a boolean and both `0644`
 // and `0o644` are octal, but dates and `1:30` stay text.
 
-export type Scalar = string | number | bigint | boolean | null;
+type Scalar = string | number | bigint | boolean | null;
 
 const spellings = (words: string, value: Scalar): [string, Scalar][] =>
   words.split(' ').map((word) => [word, value]);

@@ -12,7 +12,7 @@ export interface Difference {
 }
 
 /** A value, and the same with its secrets hidden. */
-export interface Side {
+interface Side {
   real: unknown;
   shown: unknown;
 }

@@ -34,7 +34,7 @@ export interface Outlook {
   notes?: string[];
 }
 
-export type Redactor = (object: KubeObject, text: string) => string;
+type Redactor = (object: KubeObject, text: string) => string;
 
 /** What a user writes of an object. */
 export function contentOf(object: KubeObject): object {

@@ -10,7 +10,7 @@ import { DEFAULT_SETTINGS } from '../runtime/settings.ts';
 import type { Outlook } from './item.ts';
 import type { Sketch, Survey } from './sketch.ts';
 
-export interface Means extends Pick<Pass, 'read' | 'reach'> {
+interface Means extends Pick<Pass, 'read' | 'reach'> {
   survey: Survey;
 }
 

@@ -30,7 +30,7 @@ export interface Written {
   admitted?: KubeObject;
 }
 
-export interface PlanOptions extends ApplyMode {
+interface PlanOptions extends ApplyMode {
   access: Access;
   client: KubeClient;
   engines: Engine[];

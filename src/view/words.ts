@@ -79,7 +79,7 @@ export const isBehindOnCheckpoints = ({ job }: Workload): boolean =>
 export const CHECKPOINT_ADVICE =
   "A failure now would repeat all work since the last one. Check the store, and look for back pressure in Flink's web UI.";
 
-export const isMoving = ({ move }: Workload): boolean => move !== undefined && move.stage !== 'Done';
+const isMoving = ({ move }: Workload): boolean => move !== undefined && move.stage !== 'Done';
 
 export function whereabouts(workload: Workload): string {
   const { move, placement = [] } = workload;

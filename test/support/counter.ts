@@ -23,7 +23,7 @@ export const counterArgs = (label: string, ...more: string[]) => [
   ...more,
 ];
 
-export type Mode = 'Application' | 'Detached' | 'Blocking';
+type Mode = 'Application' | 'Detached' | 'Blocking';
 
 export function setMode({ job }: any, mode: Mode) {
   if (mode === 'Application') return;

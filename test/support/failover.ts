@@ -16,7 +16,7 @@ import { openNamespace } from './namespace.ts';
 
 export const PATIENCE = { timeoutMs: Number(process.env.SPILLWAY_TEST_PATIENCE_MS ?? 300_000) };
 type Site = MemberName | 'hub';
-export type Theatre = Awaited<ReturnType<typeof startTheatre>>;
+type Theatre = Awaited<ReturnType<typeof startTheatre>>;
 
 async function startTheatre(images: string[]) {
   const fleet = await startRealFleet([...images, spillwayImage.name]);

@@ -18,7 +18,7 @@ import { conditionOf } from './conditions.ts';
 import { startLink } from '../../sandbox/link.ts';
 
 export const MEMBERS = ['m1', 'm2', 'm3'] as const;
-export type MemberName = (typeof MEMBERS)[number];
+type MemberName = (typeof MEMBERS)[number];
 export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 export type View = ReturnType<typeof viewOf>;
 

@@ -3,7 +3,7 @@ import type { Watch } from '../../src/guard/begin.ts';
 import { uptime } from '../../src/guard/lease.ts';
 import type { Order } from '../../src/guard/protocol.ts';
 
-export type SavepointKind = 'Checkpoint' | 'Savepoint' | 'Suspend Savepoint' | 'Terminate Savepoint';
+type SavepointKind = 'Checkpoint' | 'Savepoint' | 'Suspend Savepoint' | 'Terminate Savepoint';
 
 export const jobIdOf = (launch: number) => String(launch).padStart(2, '0').repeat(16);
 

@@ -9,7 +9,7 @@ import { helm3, toolPath } from '../../sandbox/tools.ts';
 export const CHART = fileURLToPath(new URL('../../charts/spillway', import.meta.url));
 export const ALL_ENGINES = { flink: true, kafka: true, spark: true };
 
-export interface HelmOptions {
+interface HelmOptions {
   values?: object;
   major?: 3 | 4;
 }

@@ -47,7 +47,7 @@ async function findNetwork(kubeconfig: string): Promise<string> {
   throw new Error("The sandbox's keeper is no child of this process");
 }
 
-export async function unpackKcat(): Promise<string[]> {
+async function unpackKcat(): Promise<string[]> {
   const root = await unpackDebian('kcat', ['kcat', 'librdkafka1', 'libyajl2'], silent);
   const [libraries] = (await readdir(join(root, 'usr/lib'))).filter((name) => name.includes('linux'));
   return ['env', `LD_LIBRARY_PATH=${join(root, 'usr/lib', libraries!)}`, join(root, 'usr/bin/kcat')];

@@ -61,7 +61,7 @@ export function placesIn(specSchema: Schema, spec: object, seen = new Set<unknow
 }
 
 /** A copy of `value` in which what is at `path` has been through `change`. What leads there is made up if need be. */
-export function changed(
+function changed(
   schema: Schema,
   value: any,
   [step, ...rest]: FieldPath,

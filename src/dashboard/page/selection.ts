@@ -4,7 +4,7 @@ import { isBehindOnCheckpoints, isOn, referenceTo, whereabouts } from '../../vie
 import type { Route } from './route.ts';
 
 /** The most urgent first. */
-export const HEALTHS: Health[] = ['Stalled', 'Reconciling', 'Unknown', 'Paused', 'Ready'];
+const HEALTHS: Health[] = ['Stalled', 'Reconciling', 'Unknown', 'Paused', 'Ready'];
 
 const urgency = (workload: Workload): number =>
   Math.min(HEALTHS.indexOf(workload.health), isBehindOnCheckpoints(workload) ? 0.5 : Infinity);

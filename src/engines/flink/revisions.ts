@@ -11,7 +11,7 @@ import { withoutNumber } from './model/names.ts';
 const FORMAT = 1;
 const DEFAULT_HISTORY = 10;
 
-export interface ControllerRevision extends KubeObject {
+interface ControllerRevision extends KubeObject {
   revision: number;
   /** A string in the cache, where the parsed form would take several times the memory. */
   data: unknown;

@@ -80,7 +80,7 @@ export function crashOf({ name, state, lastState }: ContainerState): string | un
   return `container ${name} exited with code ${exit.exitCode}${cause ? `: ${cause}` : ''}`;
 }
 
-export interface Trouble {
+interface Trouble {
   reason: 'ImagePullFailed' | 'Unschedulable' | 'ContainerFailing';
   message: string;
 }

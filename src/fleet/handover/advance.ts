@@ -29,7 +29,7 @@ import {
 /** How long a planned move waits for a source that has fallen silent, before it fails the job over. */
 const SILENCE_MS = 30_000;
 
-export interface Scene {
+interface Scene {
   target: string;
   spec: BindingSpec;
   works: ReadonlyMap<string, Work>;

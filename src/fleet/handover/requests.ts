@@ -90,7 +90,7 @@ export async function moveJob(desk: Desk, job: Named, to: string): Promise<Ledge
   });
 }
 
-export type Standbys = NonNullable<BindingStatus['check']>['standbys'];
+type Standbys = NonNullable<BindingStatus['check']>['standbys'];
 
 /** Throws if the job itself could not be failed over. */
 export async function checkStandbys(desk: Desk, job: Named): Promise<Standbys> {

@@ -14,7 +14,7 @@ export function checkEndOf({ metadata }: Binding): number {
   return Date.parse(metadata.annotations?.[ANNOTATIONS.check] ?? '') + CHECK_MS;
 }
 
-export interface Standby {
+interface Standby {
   cluster: string;
   check: string;
   /** Why it cannot even be asked. */

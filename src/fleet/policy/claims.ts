@@ -7,7 +7,7 @@ import { specificity } from './selectors.ts';
 
 const isNamespaced = ({ metadata }: PropagationPolicy): number => Number(Boolean(metadata.namespace));
 
-export function isSound(policy: PropagationPolicy): boolean {
+function isSound(policy: PropagationPolicy): boolean {
   return !kindForScope(propagationKinds, policy.metadata.namespace).check(policy).some(isBlocking);
 }
 

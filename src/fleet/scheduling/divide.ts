@@ -2,7 +2,7 @@ import { compareText } from '../model/names.ts';
 import { apportion, type Party } from './apportion.ts';
 import { roomOf, sumOf, type Candidate } from './spread.ts';
 
-export interface Division {
+interface Division {
   replicas: number;
   /** Into as few clusters as possible. */
   isAggregated: boolean;

@@ -26,7 +26,7 @@ export interface Situation extends Request {
 }
 
 /** Why work stays in a cluster that is in trouble. */
-export interface Hold {
+interface Hold {
   reason: Reason;
   message: string;
 }

@@ -33,7 +33,7 @@ export interface Request {
   now: number;
 }
 
-export interface Schedule {
+interface Schedule {
   clusters: Target[];
   affinityName: string | undefined;
 }

@@ -11,7 +11,7 @@ import { isReady, podsOf, readyCount, type Inventory, type Launched } from './in
 
 type State = NonNullable<NonNullable<Components['configMap']>['state']>;
 
-export interface Circumstances {
+interface Circumstances {
   /** What to say of a child that does not exist. */
   absent: State;
   isUpdating: boolean;

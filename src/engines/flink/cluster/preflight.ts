@@ -23,7 +23,7 @@ export interface Preflight {
   jarDigest?: string;
 }
 
-export interface Novelties {
+interface Novelties {
   isNewJar: boolean;
   guard: Candidate['guard'];
   provenGuard: Candidate['guard'];

@@ -83,7 +83,7 @@ function answerOf(launched: Launched, view: JobView): Answer | undefined {
   return view.type === 'down' && exit?.exitCode === REFUSED_EXIT_CODE ? readAnswer(exit.message) : undefined;
 }
 
-export interface Scene {
+interface Scene {
   running: ClusterSpec;
   revision: RevisionStatus;
   launched: Launched;

@@ -21,7 +21,7 @@ export type TriggerResult =
   | { type: 'done'; location: string }
   | { type: 'failed'; cause: string };
 
-export interface Snapshot {
+interface Snapshot {
   id: number;
   /** Absent if the state never left the JobManager's memory, or has been deleted. */
   path?: string;

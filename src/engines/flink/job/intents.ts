@@ -8,7 +8,7 @@ import { heirloomOf, requestIn, usedAfter } from './origin.ts';
 import { hasFailed, ownSavepoint, type JobRecord } from './record.ts';
 import type { Candidate } from './situation.ts';
 
-export interface LaunchRequest {
+interface LaunchRequest {
   id: string;
   number: number;
   candidate: Candidate;

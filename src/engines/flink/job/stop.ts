@@ -24,7 +24,7 @@ export interface Purpose {
   state?: 'discarded' | 'unfit';
 }
 
-export type Step =
+type Step =
   | { type: 'record'; record: JobRecord }
   | { type: 'wait'; verdict: Verdict }
   /** Nothing runs any more, or what does may be cut off. */

@@ -98,7 +98,7 @@ const EMPTY = 'with empty state';
 const describeState = ({ fromSavepoint }: JobStatus): string =>
   fromSavepoint ? `from ${fromSavepoint}` : EMPTY;
 
-export interface Chapter {
+interface Chapter {
   revision?: RevisionStatus;
   record?: JobRecord;
 }

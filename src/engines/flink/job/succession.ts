@@ -19,7 +19,7 @@ import type { Situation, Wishes } from './situation.ts';
 const REMEMBERED_EPOCHS = 10;
 
 /** What only a kind knows about its copy. */
-export interface Presence {
+interface Presence {
   uid: string;
   /** What it last told the hub. */
   before: TenureStatus | undefined;

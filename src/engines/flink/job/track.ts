@@ -14,7 +14,7 @@ import { failSavepoint, withSavepoint } from './savepoints.ts';
 import { relinquished } from './succession.ts';
 import { settle, settleFromStore, stoppedWith, withoutPendingSavepoint } from './settle.ts';
 
-export interface Sighting {
+interface Sighting {
   view: JobView;
   launcher: Launcher;
   /** The guard's last word on this launch. */

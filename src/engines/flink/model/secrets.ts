@@ -2,7 +2,7 @@ import { hideSecrets } from '../../../api/secrets.ts';
 
 export { hasPassword } from '../../../api/secrets.ts';
 
-export interface Secretive {
+interface Secretive {
   flinkProperties?: Record<string, string>;
   envVars?: { name: string; value?: string }[];
   job?: { args?: string[] };

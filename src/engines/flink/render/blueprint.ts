@@ -14,7 +14,7 @@ import type { ClusterSpec } from '../model/spec.ts';
 import type { FlinkVersion } from '../model/version.ts';
 
 /** One start of a cluster's pods. */
-export interface Launch {
+interface Launch {
   /** `<cluster>-<hash of the spec>-<number>`. */
   revision: string;
   /** 32 hex digits; also the Flink job id. */

@@ -27,7 +27,7 @@ function answerOf({ job: { restorePoint } }: Subject): Answer {
 }
 
 /** A FlinkCluster's job is cancelled even if its state is lost by that. A FlinkJob's runs on, and stalls. */
-export function hazardOfSuspending(subject: Subject): string | undefined {
+function hazardOfSuspending(subject: Subject): string | undefined {
   const { cluster, job } = subject;
   if (!cluster) return undefined;
   const directory = savepointDirectoryOf(cluster);

@@ -17,7 +17,7 @@ import { isAtLeast, parseVersion, versionOf, type FlinkVersion } from '../model/
 import { addressOf, flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
 import { redactFor } from './program.ts';
 
-export type SessionAddress = NonNullable<FlinkJobStatus['session']>;
+type SessionAddress = NonNullable<FlinkJobStatus['session']>;
 
 export interface Session {
   name: string;
@@ -29,7 +29,7 @@ export interface Session {
   isBeingReplaced?: boolean;
 }
 
-export interface SessionView {
+interface SessionView {
   view: JobView;
   rest: FlinkRest;
   /** Changes with the process behind `rest`. Read only when a submission or a loss is in question. */

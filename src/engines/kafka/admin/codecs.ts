@@ -1,7 +1,7 @@
 // Two calls that the library lacks: its DescribeQuorum needs Kafka 3.9, and its ApiVersions drops features.
 import { createAPI, Writer, type Reader } from '@platformatic/kafka';
 
-export interface QuorumResponse {
+interface QuorumResponse {
   errorCode: number;
   partitions: { errorCode: number; leaderId: number; voters: { id: number; caughtUpAt: number }[] }[];
 }
@@ -42,7 +42,7 @@ export const describeQuorumV1 = createAPI<[], QuorumResponse>(
   }),
 );
 
-export interface FeaturesResponse {
+interface FeaturesResponse {
   errorCode: number;
   /** The highest level of each feature that this broker knows. */
   supported: Map<string, number>;

@@ -3,7 +3,7 @@ import { textIn, type Door, type Secret, unpackLaunch } from '../model/launch.ts
 import { readProperties } from '../model/properties.ts';
 import { findLogin, SASL_MECHANISMS } from '../model/sasl.ts';
 
-export type SecretReader = (name: string) => Promise<Secret>;
+type SecretReader = (name: string) => Promise<Secret>;
 
 async function tlsOf({ serverName }: Door, secret: Secret): Promise<ConnectionOptions> {
   const { cert, key, ca } = secret.data?.['keystore.jks']

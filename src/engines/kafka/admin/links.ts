@@ -18,7 +18,7 @@ const MOST_TRIES = 3;
 
 export type Request<T> = (connection: Connection) => Promise<T>;
 
-export interface Reply {
+interface Reply {
   errorCode: number;
   errorMessage?: string | null;
 }

@@ -114,7 +114,7 @@ export function rackWarnings(members: Member[]): Finding[] {
     : [];
 }
 
-export interface Situation {
+interface Situation {
   members: Member[];
   inventory: Inventory;
   /** The Services, claims and certificates are in place. */

@@ -10,7 +10,7 @@ import type { PartitionView, View } from './view.ts';
 
 const PARTITIONS_AT_ONCE = 50;
 
-export type Phase = NonNullable<NonNullable<NodeStatus['gracefulActionState']>['cruiseControlState']>;
+type Phase = NonNullable<NonNullable<NodeStatus['gracefulActionState']>['cruiseControlState']>;
 
 export interface Scaling {
   phases: Map<number, Phase>;

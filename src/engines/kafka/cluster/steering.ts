@@ -95,7 +95,7 @@ export async function steerDepartures(
   return gone;
 }
 
-export interface Tuning {
+interface Tuning {
   status: Pick<ClusterStatus, 'dynamicKeys' | 'throttledTopics'>;
   brokers: Map<number, Tuned>;
   /** A refusal, or else work that is left. */

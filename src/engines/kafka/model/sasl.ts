@@ -2,7 +2,7 @@ import type { Properties } from './properties.ts';
 
 export const SASL_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const;
 
-export interface Login {
+interface Login {
   mechanism: (typeof SASL_MECHANISMS)[number];
   username: string;
   password: string;

@@ -15,7 +15,7 @@ const RSA = {
 const BACKDATING_MS = 5 * 60_000;
 const { subtle } = webcrypto;
 
-export interface Order {
+interface Order {
   /** From the most general part to the most specific. */
   subject: Record<string, string>;
   lifetimeMs: number;

@@ -3,7 +3,7 @@
 // the Secret itself, so an interrupted rotation resumes.
 import { isDue, isSignedBy, namesHost } from './pem.ts';
 
-export interface Standing {
+interface Standing {
   /** The brokers' present certificate, if there is one. */
   cert: string | undefined;
   trusted: string[];
@@ -13,7 +13,7 @@ export interface Standing {
   hasOperatorMoved: boolean;
 }
 
-export interface Rotation {
+interface Rotation {
   trusted: string[];
   reissue: boolean;
   /** Running brokers must restart. A certificate that only gains a host name matters to no running broker. */

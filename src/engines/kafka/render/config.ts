@@ -38,7 +38,7 @@ export const GENERATED_KEYS = [
 export const logDirOf = (mountPath: string): string => `${mountPath.replace(/(?<!\/)\/+$/, '')}/kafka`;
 
 /** What a node's files depend on, besides the spec. */
-export interface Surroundings {
+interface Surroundings {
   clusterId: string;
   /** As `id@host:port`. */
   voters: string[];

@@ -51,7 +51,7 @@ export interface Credentials {
   keystores: Record<string, string>;
 }
 
-export interface LaunchFacts {
+interface LaunchFacts {
   identity: Identity;
   nodes: KafkaNode[];
   credentials: Credentials;

@@ -62,7 +62,7 @@ function mustReplace(live: KubeObject, wanted: KubeObject): boolean {
   return isAdopted(live, wanted) || !satisfies(was, is) || !satisfies(is, was);
 }
 
-export interface Plan {
+interface Plan {
   actions: ChildAction[];
   /** If something is deleted in order to be made anew: all that the API server should first agree to. */
   rehearsal: KubeObject[];

@@ -24,7 +24,7 @@ export function portsOf(conf: Conf): { name: string; port: number }[] {
   })).filter(({ port }) => port !== 0);
 }
 
-export function serviceNameOf(id: string): string {
+function serviceNameOf(id: string): string {
   const plain = `${id}-driver-svc`;
   return isServiceName(plain) ? plain : `spark-${digest(id, 16)}-driver-svc`;
 }

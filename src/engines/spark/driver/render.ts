@@ -18,7 +18,7 @@ const CONF_DIRECTORY = '/opt/spark/conf';
 const PROPERTIES_FILE = 'spark.properties';
 const DEFAULT_EXECUTOR_FILE = 'executor-pod.json';
 
-export interface Driver {
+interface Driver {
   pod: KubeObject & { spec: IPodSpec };
   /** What the pod mounts, and what leads to it. */
   companions: KubeObject[];
