@@ -18,6 +18,7 @@ const TERMINATION_LOG = '/dev/termination-log';
 const STORE_TIMEOUT_MS = 30_000;
 const STORE_PATIENCE_MS = 60_000;
 
+/** Not the operator's logger: every job has a guard, and each would load pino for a few lines. */
 function log(fields: object, msg: string): void {
   console.log(JSON.stringify({ level: 'info', time: new Date().toISOString(), ...fields, msg }));
 }
