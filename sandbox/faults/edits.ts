@@ -248,6 +248,19 @@ function sequenceOf(editable: Editable, dice: Dice): { edited: Story; direct: St
 const RECORDS = /^(creations|journal|ControllerRevision |PersistentVolumeClaim state-)/;
 const COUNTERS = ['generation', 'observedGeneration', 'schedulerObservedGeneration', 'resourceVersion'];
 
+/**
+ * Starts from anything but the newest state. Jobs here have no guard, so one that is replaced before the operator
+ * could ask its JobManager about it starts again from where it began.
+ */
+function rewindsIn(journal: string[]): string[] {
+  let newest: string | undefined = 'nothing';
+  return journal.filter((line) => {
+    if (line === 'job seen') newest = undefined;
+    newest = /stopped with (.*)/.exec(line)?.[1] ?? newest;
+    return line.includes(' started from ') && !line.endsWith(` started from ${newest}`);
+  });
+}
+
 /** Leaves out what tells how it got there: counters, records of revisions, and the state that a job resumed from. */
 function withoutHistory(picture: Picture): Picture {
   const entries = Object.entries(picture).filter(([key]) => !RECORDS.test(key));
@@ -260,8 +273,7 @@ function withoutHistory(picture: Picture): Picture {
   return {
     ...(JSON.parse(text.replace(/HEX-\d+/g, 'HEX').replace(/"--fromSavepoint","[^"]*",/g, '')) as Picture),
     lastJob: starts.at(-1)?.replace(/ started from .*/, ''),
-    // A launch that is replaced before its job has been seen leaves no state to lose.
-    lostItsState: /stopped with .* started from nothing/.test(journal.join()),
+    rewinds: rewindsIn(journal),
   };
 }
 

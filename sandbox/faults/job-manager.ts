@@ -24,6 +24,7 @@ interface Job {
   startMs: number;
   restoredFrom?: string;
   savepoint?: object;
+  isSeen?: boolean;
 }
 
 const ok = (body: unknown = {}): Answer => ({ code: 200, body });
@@ -60,7 +61,7 @@ export class JobManager {
       if (!this.#jars.has(id)) return refusal(400, `Jar file ${id} does not exist`);
       return method === 'DELETE' ? (this.#jars.delete(id), ok()) : this.submit(call);
     }
-    if (id === 'overview') return ok({ jobs: [...this.#jobs].map(([jid, job]) => overviewOf(jid, job)) });
+    if (id === 'overview') return this.#listJobs();
     const job = this.#jobs.get(id);
     if (!job) return refusal(404, `Job ${id} not found`);
     if (method === 'PATCH') return this.#cancel(job);
@@ -70,6 +71,14 @@ export class JobManager {
     return location
       ? ok({ status: { id: 'COMPLETED' }, operation: { location } })
       : refusal(404, `There is no operation ${detail}`);
+  }
+
+  #listJobs(): Answer {
+    for (const job of this.#jobs.values()) {
+      if (!job.isSeen) this.#journal.push('job seen');
+      job.isSeen = true;
+    }
+    return ok({ jobs: [...this.#jobs].map(([jid, job]) => overviewOf(jid, job)) });
   }
 
   #cancel(job: Job): Answer {

@@ -37,7 +37,7 @@ export function controls(stage: () => Stage) {
         }),
       ]);
       expect(changed).toContain('Service flink-jobmanager.metadata.labels.extra: expected nothing');
-      expect(doubled).toMatch(/journal: expected .*, found .*savepoint-1.*savepoint-2/);
+      expect(doubled).toMatch(/journal: expected .*, found .*savepoint-2.*savepoint-3/);
       expect(endless).toContain('writes do not stop');
     }));
 }

@@ -173,7 +173,7 @@ export function hostileEndpoints(stage: () => Stage) {
         Object.keys(JOB_MANAGERS).map((variation) => flinkVictim(variation, witness, recovery)),
       );
       for (const { pictures, script } of victims)
-        expect(pictures[2]!.journal, script.variation).toEqual(['job v1 started from nothing']);
+        expect(pictures[2]!.journal, script.variation).toEqual(['job v1 started from nothing', 'job seen']);
       expect(witness.mostWaiting).toBeGreaterThan(1);
       expect(witness.mostBytes).toBeLessThan(MOST_BYTES);
     }));

@@ -4,6 +4,7 @@ import { hideSecrets } from '../../../api/secrets.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
 import { hasFinalizer } from '../../../runtime/finalizer.ts';
+import { Obstacle } from '../../../runtime/obstacle.ts';
 import { objectionIn } from '../../../runtime/status.ts';
 import type { Admin } from '../admin/admin.ts';
 import { verdictWithout, type Directory } from '../admin/directory.ts';
@@ -61,9 +62,9 @@ class Topics {
       return await this.#bringAbout(topic, located.admin, pass);
     } catch (error) {
       if (!isRejection(error)) throw error;
-      return {
-        verdict: stalled('TopicRejected', `Kafka rejects the topic; correct the spec: ${error.message}`),
-      };
+      const verdict = stalled('TopicRejected', `Kafka rejects the topic; correct the spec: ${error.message}`);
+      // More brokers may lift it, so it is sent again, but ever more rarely.
+      return { verdict, failure: new Obstacle(verdict, error), againInMs: Infinity };
     }
   }
 
