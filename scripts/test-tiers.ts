@@ -1,11 +1,12 @@
 // Runs the named tiers of tests in order. A tier that cannot run here is skipped by name, except under CI.
 import { spawnSync } from 'node:child_process';
 import { sandboxObstacle } from '../sandbox/cluster.ts';
-import { installTools } from '../sandbox/tools.ts';
+import { installTools, promtoolPath } from '../sandbox/tools.ts';
 
 async function toolsObstacle(): Promise<string | undefined> {
   try {
     await installTools(['etcd', 'kube-apiserver', 'kubectl'], console.log);
+    await promtoolPath(console.log);
     return undefined;
   } catch (error) {
     return (error as Error).message;
