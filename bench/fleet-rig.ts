@@ -8,7 +8,7 @@ import { accessFromKubeconfig } from '../src/kube/kubeconfig.ts';
 import { DEPLOYMENTS } from '../src/kube/resources.ts';
 import { follow } from './rig.ts';
 
-export interface Site {
+interface Site {
   name: string;
   server: ApiServer;
   client: KubeClient;

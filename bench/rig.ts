@@ -72,7 +72,7 @@ async function record(server: ApiServer, client: KubeClient): Promise<Recording>
 }
 
 /** One entry for each child of a cluster. */
-export function childResources({ writes }: Recording): Resource[] {
+function childResources({ writes }: Recording): Resource[] {
   return writes.slice(0, -1).map(({ path, body = '' }) => {
     const { apiVersion, kind } = JSON.parse(body) as KubeObject;
     return { apiVersion, kind, plural: /([^/?]+)\?/.exec(path)?.[1] ?? '' };

@@ -9,7 +9,7 @@ export interface Figure {
 }
 
 /** One repetition of the whole benchmark. */
-export interface Run {
+interface Run {
   clusters: number;
   /** An operator that has settled that many clusters. Rows share it, so each leaves it settled. */
   settled(): Promise<Settled>;

@@ -8,7 +8,7 @@ import { createClusters, startRig, timeUntilWritten, type Rig } from './rig.ts';
 import { processUsage, serverUsage } from './usage.ts';
 
 /** How long nothing must be written for things to count as settled. */
-export const QUIET_MS = 3000;
+const QUIET_MS = 3000;
 
 export interface Startup {
   seconds: number;

@@ -9,7 +9,7 @@ const OWN_WRITES = /resource="(leases|ipaddresses)"/;
 const REVIEWS = /group="authorization\.k8s\.io"/;
 const WRITE = /^apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)"/;
 
-export interface ProcessUsage {
+interface ProcessUsage {
   residentMib: number;
   peakMib: number;
   cpuSeconds: number;

@@ -43,14 +43,14 @@ export type Fault =
 export type FaultRule = (request: ProxiedRequest) => Fault | undefined | Promise<Fault | undefined>;
 
 /** What answers for pods, on an API server that has no nodes. Faults apply to it as to the server. */
-export interface PodStandIns {
+interface PodStandIns {
   /** For a request to the proxy of a pod or a Service. */
   answer(request: ProxiedRequest, upload: Readable): Promise<{ code: number; body: unknown }>;
   /** For a port-forward. Each request within it is to be put to `judge`. */
   tunnel(incoming: IncomingMessage, socket: Duplex, head: Buffer, judge: FaultRule): void;
 }
 
-export interface FaultProxyOptions {
+interface FaultProxyOptions {
   pods?: PodStandIns;
   /** A hub speaks to its members only over TLS. */
   isSecure?: boolean;

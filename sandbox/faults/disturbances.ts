@@ -12,7 +12,7 @@ import { inRound, type Round } from './round.ts';
 import type { Stage } from './stage.ts';
 import type { Script, Story, Trial } from './trial.ts';
 
-export interface Occasion {
+interface Occasion {
   stage: Stage;
   undisturbed: Trial[];
   dice: Dice;
@@ -23,7 +23,7 @@ export interface Occasion {
 }
 
 /** Resolves to the number of trials. */
-export type Disturbance = (occasion: Occasion) => Promise<number>;
+type Disturbance = (occasion: Occasion) => Promise<number>;
 
 const TRIALS_AT_ONCE = 60;
 const LEASE_SECONDS = 20;
@@ -219,14 +219,19 @@ const REFUSALS: Fault[] = [
   { type: 'drop' },
 ];
 
-/** A quarter of the writes, and of the reads that follow one. Polls are spared, or nothing could settle. */
+/** Requests at risk meet storms and calms by turns. With no calm, retries would back off to a minute each. */
+const [STORM, CALM] = [18, 12];
+
+/** In a storm, a third of the writes, and of the reads that follow one. Polls are spared, or nothing could settle. */
 function refusing(dice: Dice, faults = REFUSALS): Partial<Script> {
   let followsWrite = false;
+  let turn = dice.below(STORM + CALM);
   return {
     rule(request) {
       const isAtRisk = isWrite(request) || followsWrite;
       followsWrite = isWrite(request);
-      return isAtRisk && dice.below(4) === 0 ? dice.pick(faults) : undefined;
+      const isStormy = isAtRisk && turn++ % (STORM + CALM) < STORM;
+      return isStormy && dice.below(3) === 0 ? dice.pick(faults) : undefined;
     },
   };
 }

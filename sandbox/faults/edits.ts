@@ -9,7 +9,7 @@ import type { Stage } from './stage.ts';
 import { brokerUp, copiedTo, grants, observeAcls, observeTopic, sessionUp } from './stories.ts';
 import type { Step, Story, Trial } from './trial.ts';
 
-export interface Editable extends Pick<Story, 'name' | 'observe'> {
+interface Editable extends Pick<Story, 'name' | 'observe'> {
   /** A picture's key. */
   target: string;
   before?: Step[];

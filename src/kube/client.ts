@@ -23,12 +23,12 @@ export interface ClientOptions {
   onReply?: (method: string, code: number) => void;
 }
 
-export interface Page<T> {
+interface Page<T> {
   items: T[];
   metadata: { resourceVersion: string; continue?: string };
 }
 
-export interface WatchEvent<T> {
+interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
   object: T;
 }
@@ -164,7 +164,9 @@ export class KubeClient {
     try {
       await this.#write('DELETE', pathOf(resource, metadata), options);
     } catch (error) {
-      if (!hasCode(error, 404, 409)) throw error;
+      // Any other conflict, such as a webhook's, has left the object where it was.
+      const hasSuccessor = hasCode(error, 409) && /precondition/i.test(error.message);
+      if (!hasSuccessor && !hasCode(error, 404)) throw error;
     }
   }
 

@@ -2,7 +2,7 @@ import type { Resource } from '../api/object.ts';
 import type { KubeClient } from './client.ts';
 import { hasCode } from './errors.ts';
 
-export interface ServedVersion {
+interface ServedVersion {
   groupVersion: string;
   resources: { name: string; kind: string }[];
 }

@@ -21,7 +21,7 @@ export interface WatchScope {
   watchdog?: Watchdog;
 }
 
-export interface InformerOptions<T> {
+interface InformerOptions<T> {
   resource: Resource;
   /** All of them if undefined. */
   namespace: string | undefined;

@@ -17,7 +17,7 @@ export interface KindWatch<T extends KubeObject> extends KindName {
   failure(): string | undefined;
 }
 
-export interface KindWatchOptions<T extends KubeObject> {
+interface KindWatchOptions<T extends KubeObject> {
   client: KubeClient;
   source: Omit<Source<T>, 'resource'>;
   scope: WatchScope;

@@ -20,7 +20,7 @@ interface LeaseObject extends KubeObject {
   };
 }
 
-export interface LeaseOptions {
+interface LeaseOptions {
   namespace: string;
   name: string;
   identity: string;

@@ -23,7 +23,7 @@ const NO_NAMESPACE = '*';
 
 export const apiGroupOf = ({ apiVersion }: Resource): string => apiVersion.replace(/\/?[^/]*$/, '');
 
-export function allows(rule: Rule, { verb, group, resource, subresource, name }: Action): boolean {
+function allows(rule: Rule, { verb, group, resource, subresource, name }: Action): boolean {
   const { verbs, apiGroups = [], resources = [], resourceNames = [] } = rule;
   const hasAny = (list: string[], ...wanted: string[]): boolean =>
     list.some((each) => each === '*' || wanted.includes(each));

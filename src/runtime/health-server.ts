@@ -10,7 +10,7 @@ interface Answer {
 }
 
 /** For each probe, why it fails. Liveness names only what a restart might cure. */
-export type Probes = Record<'/healthz' | '/readyz', () => string[]>;
+type Probes = Record<'/healthz' | '/readyz', () => string[]>;
 
 export async function serveHealth(
   { host, port }: { host: string | undefined; port: number },

@@ -5,7 +5,7 @@ import type { Metrics } from './metrics.ts';
 import { WorkQueue, type Aside } from './queue.ts';
 
 /** Resolves to the milliseconds after which to look again, if nothing changes before. */
-export type KeyedPass = (key: string, failures: number, aside: Aside) => Promise<number | undefined>;
+type KeyedPass = (key: string, failures: number, aside: Aside) => Promise<number | undefined>;
 
 const MAX_RETRY_MS = 10_000;
 const MAX_TIMER_MS = 3_600_000;

@@ -4,7 +4,7 @@ import type { Entry } from './properties.ts';
 import { parseSetting, SETTINGS, type Settings } from './settings.ts';
 import { SPARK_PREFIX, valueOf, withChosenSource } from './spark-keys.ts';
 
-export interface Reading {
+interface Reading {
   values: Partial<Settings>;
   /** One for each entry that has no effect. */
   warnings: string[];

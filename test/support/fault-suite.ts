@@ -8,7 +8,7 @@ import type { Trial } from '../../sandbox/faults/trial.ts';
 import { controls } from './fault-controls.ts';
 import { hostileEndpoints } from './hostile-endpoints.ts';
 
-export interface Depth {
+interface Depth {
   /** Used unless the environment names one. */
   seed: string;
   points: number;

@@ -9,7 +9,7 @@ export interface TokenSecret extends KubeObject {
   data?: { token?: string; caBundle?: string };
 }
 
-export interface Account {
+interface Account {
   namespace: string;
   name: string;
 }

@@ -14,7 +14,7 @@ export interface Remnant {
   isSingle: boolean;
 }
 
-export interface Dismissal {
+interface Dismissal {
   /** Being deleted, in a member that cannot be told. */
   release: Work[];
   /** To be deleted with their objects, since no binding answers for them. */

@@ -18,7 +18,7 @@ import type { Dispatcher } from './dispatcher.ts';
 import { MemberLink, type LinkOptions } from './link.ts';
 import { planTaints } from './taint-plan.ts';
 
-export interface MemberListeners {
+interface MemberListeners {
   /** The member has news for its own Cluster. */
   onLink(name: string): void;
   /** Which members there are, or what a schedule may ask of one, has changed. */

@@ -8,7 +8,7 @@ const TOPICS_AT_ONCE = 200;
 const MOST_PARTITIONS = 10_000;
 
 /** One cluster's topic calls. Passes ask about one topic each, and Kafka gets batches. */
-export interface Desk {
+interface Desk {
   describe(name: string): Promise<LiveTopic | undefined>;
   create(topic: NewTopic): Promise<KafkaError | undefined>;
 }

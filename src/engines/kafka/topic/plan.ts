@@ -19,7 +19,7 @@ export interface LiveTopic {
   config: Properties;
 }
 
-export interface TopicChanges {
+interface TopicChanges {
   partitions?: number;
   config?: ConfigChanges;
   refusal?: Verdict;
