@@ -72,7 +72,7 @@ export async function layGroundwork(
     withPortsOf(leaving, service, finderOf(before)(service.metadata.name)),
   );
   await effects.perform(planClaimOwners(cluster, before.claims, claims));
-  const hasClaims = await effects.perform(planClaims(before.claims, claims));
+  const hasClaims = await effects.perform(planClaims(cluster, before.claims, claims));
   const hasServices = await effects.provide(before.all(SERVICES), services);
   // A class that cannot grow holds up nothing else.
   await effects.perform(planGrowth(before.claims, claims));

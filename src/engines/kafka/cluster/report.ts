@@ -191,7 +191,7 @@ export function summaryOf(
   const wasRolling = status?.state === 'ClusterRollingUpgrading';
   const isRolling =
     members.some(({ isOutdated }) => isOutdated) ||
-    (wasRolling && ['Rolling', 'WaitingForPods', 'PodTrouble'].includes(verdict.reason));
+    (wasRolling && ['Rolling', 'WaitingForPods', 'PodTrouble', 'KafkaUnreachable'].includes(verdict.reason));
   const wanted = members.filter(({ node }) => node);
   const lastSuccess =
     wasRolling && !isRolling

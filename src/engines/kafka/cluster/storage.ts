@@ -33,10 +33,12 @@ export function planClaimOwners(cluster: KafkaCluster, live: Claim[], wanted: Cl
   });
 }
 
-export function planClaims(live: Claim[], wanted: Claim[]): ChildAction[] {
+export function planClaims(cluster: KafkaCluster, live: Claim[], wanted: Claim[]): ChildAction[] {
+  const ownerReferences = cluster.spec.deleteClaims ? [referenceTo(cluster)] : undefined;
   return wanted.flatMap((claim): ChildAction[] => {
     const found = liveOf(live, claim);
-    if (!found) return [{ type: 'create', wanted: claim }];
+    if (!found)
+      return [{ type: 'create', wanted: { ...claim, metadata: { ...claim.metadata, ownerReferences } } }];
     const { annotations = {} } = claim.metadata;
     const isMarked = Object.entries(annotations).every(
       ([key, value]) => found.metadata.annotations?.[key] === value,
