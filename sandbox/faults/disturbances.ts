@@ -70,6 +70,7 @@ async function inBatches(
   play: (round: Round, batch: Script[]) => Promise<unknown>,
 ): Promise<number> {
   const count = Math.ceil(scripts.length / TRIALS_AT_ONCE);
+  const failures: string[] = [];
   for (let batch = 0; batch < count; batch++) {
     await inRound(stage, { flags }, async (round) => {
       await play(
@@ -77,8 +78,9 @@ async function inBatches(
         scripts.filter((_, index) => index % count === batch),
       );
       await round.expectNothingLeft();
-    });
+    }).catch((error: Error) => failures.push(error.message));
   }
+  if (failures.length > 0) throw new Error(failures.join('\n\n'));
   return scripts.length;
 }
 

@@ -26,12 +26,6 @@ const deleting = (target: string, until?: Until): Step => ({
   until: { [target]: false, ...until },
 });
 
-/**
- * With no finalizer, the operator may hear that a child has been collected before it hears that its owner has
- * gone. It then makes the child again, which is collected in turn.
- */
-const collecting = (target: string): Step => ({ ...deleting(target), unsteady: ['creations', 'journal'] });
-
 const creating = (manifests: (trial: Trial) => Parameters<Trial['create']>, until: Until): Step => ({
   title: `create ${Object.keys(until ?? {})[0]}`,
   act: (trial) => trial.create(...manifests(trial)),
@@ -58,7 +52,7 @@ const flinkSession: Story = {
       { image: { name: 'flink:2.1.0' }, jobManager: { ingress: null } },
       'ClusterReady',
     ),
-    collecting(FLINK),
+    deleting(FLINK),
   ],
 };
 
@@ -98,7 +92,7 @@ const flinkJob: Story = {
     creating(({ stage }) => [make.flinkJob(stage.engines?.jarUri)], { [JOB]: 'JobRunning' }),
     editing('upgrade', JOB, { args: ['v2'] }, 'JobRunning'),
     deleting(JOB),
-    collecting(FLINK),
+    deleting(FLINK),
   ],
 };
 
@@ -119,7 +113,7 @@ const kafkaCluster: Story = {
     creating(({ id }) => [make.kafkaUser(id, { createCert: true })], { [USER]: 'UserReady' }),
     editing('roll', KAFKA, { readOnlyConfig: 'num.io.threads=4\n' }, 'Ready'),
     deleting(USER),
-    collecting(KAFKA),
+    deleting(KAFKA),
   ],
 };
 
@@ -207,7 +201,7 @@ const sparkCluster: Story = {
     creating(() => [make.sparkCluster()], { [SPARK]: 'Ready' }),
     editing('autoscale', SPARK, { clusterTolerations: { instanceConfig: { maxWorkers: 3 } } }, 'Ready'),
     editing('configure', SPARK, { sparkConf: { 'spark.worker.timeout': '90' } }, 'Ready'),
-    collecting(SPARK),
+    deleting(SPARK),
   ],
 };
 

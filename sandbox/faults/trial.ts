@@ -18,8 +18,6 @@ export interface Step {
    * JSON. Without it, the next step follows at once.
    */
   until?: Record<string, string | boolean | RegExp>;
-  /** Keys of the picture that may rightly differ from run to run. */
-  unsteady?: string[];
 }
 
 export interface Story {
@@ -207,8 +205,6 @@ export class Trial {
   async #settle(step: Step, index: number): Promise<Picture> {
     const { expected, lens = (picture: Picture) => picture, patienceMs = 30_000 } = this.script;
     const wanted = expected?.[index];
-    const seen = (picture: Picture): Picture =>
-      Object.fromEntries(Object.entries(lens(picture)).filter(([key]) => !step.unsteady?.includes(key)));
     const firstWrite = this.writes.length;
     let last = { picture: {}, writes: -1, since: 0, beats: 0 };
     for (; ; await sleep(LOOK_MS)) {
@@ -220,7 +216,7 @@ export class Trial {
       if (stillMs < QUIET_MS && !isEndless) continue;
       const unmet = this.#unmet(step, picture);
       if (this.#round.beats < last.beats + QUIET_BEATS) unmet.push('the operator does not answer');
-      const faults = [...unmet, ...(wanted ? differences(seen(wanted), seen(picture)) : [])];
+      const faults = [...unmet, ...(wanted ? differences(lens(wanted), lens(picture)) : [])];
       const details = faults.slice(0, 12).join('\n  ');
       if (isEndless) throw new Error(`writes do not stop\n  ${details}`);
       if (faults.length === 0) return picture;

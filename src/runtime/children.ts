@@ -1,11 +1,12 @@
 import { reconciling, stalled } from '../api/conditions.ts';
 import { digest } from '../api/json.ts';
-import { controllerOf, keyOf, type KubeObject } from '../api/object.ts';
+import { controllerOf, keyOf, type KubeObject, type Metadata, type Resource } from '../api/object.ts';
 import type { Cache } from '../kube/cache.ts';
 import { FIELD_MANAGER, type KubeClient } from '../kube/client.ts';
 import { satisfies } from '../kube/drift.ts';
-import { hasCode } from '../kube/errors.ts';
+import { ApiError, hasCode } from '../kube/errors.ts';
 import type { ChildAction } from './child-plan.ts';
+import { hasFinalizer } from './finalizer.ts';
 import { Obstacle } from './obstacle.ts';
 import { asChildOf, identityOf, isOwnedBy } from './ownership.ts';
 
@@ -43,10 +44,14 @@ export class Children {
    * webhook or a person adds to them. Without this they would be applied again in every pass.
    */
   readonly #tolerated = new Map<string, Map<string, string>>();
+  readonly #owners: Resource | undefined;
+  /** By the owner's metadata, of which each pass has its own copy. */
+  readonly #confirmations = new WeakMap<Metadata, Promise<KubeObject | undefined>>();
 
   /** Where a kind has several caches, the first must be the one that holds our own objects. */
-  constructor(client: KubeClient, caches: Cache[]) {
+  constructor(client: KubeClient, caches: Cache[], owners?: Resource) {
     this.#client = client;
+    this.#owners = owners;
     this.#caches = caches;
   }
 
@@ -116,9 +121,24 @@ export class Children {
     return new Obstacle(stalled('NameTaken', message));
   }
 
+  /**
+   * A child may be missing because its owner was deleted, which the cache has yet to hear. Making it again
+   * would start a pod for nothing. A new owner has had no children to lose, and a finalizer keeps them.
+   */
+  async #confirm(owner: KubeObject & { status?: unknown }): Promise<void> {
+    const { metadata, status } = owner;
+    if (!this.#owners || !status || hasFinalizer(owner)) return;
+    const reading = this.#confirmations.get(metadata) ?? this.#client.get(this.#owners, metadata);
+    this.#confirmations.set(metadata, reading);
+    const live = (await reading)?.metadata;
+    if (live?.uid !== metadata.uid || live?.deletionTimestamp)
+      throw new ApiError(409, { message: `${identityOf(owner)} has been deleted` });
+  }
+
   /** A plain create, since an apply would silently take over a stranger's object of the same name. */
   async #create(owner: KubeObject, wanted: KubeObject): Promise<void> {
     const { resource } = this.#cacheOf(wanted);
+    await this.#confirm(owner);
     try {
       await this.#record(owner, wanted, this.#client.create(resource, wanted));
     } catch (error) {

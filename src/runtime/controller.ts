@@ -52,7 +52,7 @@ export class Controller<T extends Managed> {
       wake,
     );
     this.#caches = [this.#primary, ...others];
-    this.#children = new Children(client, others);
+    this.#children = new Children(client, others, reconciler.resource);
     this.#departures = new Departures(reconciler.resource, env);
     this.#endMetrics = this.#publishMetrics();
   }
