@@ -9,6 +9,7 @@ import type { ChildAction } from './child-plan.ts';
 import { hasFinalizer } from './finalizer.ts';
 import { Obstacle } from './obstacle.ts';
 import { asChildOf, identityOf, isOwnedBy } from './ownership.ts';
+import { isRejection, Rejections } from './rejections.ts';
 
 function fingerprint(wanted: KubeObject, live: KubeObject): string {
   const { labels, annotations, ownerReferences, uid } = live.metadata;
@@ -20,7 +21,7 @@ function fingerprint(wanted: KubeObject, live: KubeObject): string {
 
 function explain(child: KubeObject, error: unknown): unknown {
   const name = identityOf(child);
-  if (hasCode(error, 400, 413, 422)) {
+  if (isRejection(error)) {
     return new Obstacle(
       stalled('ChildRejected', `The API server rejects ${name}; correct the spec: ${error.message}`),
       error,
@@ -44,6 +45,7 @@ export class Children {
    * webhook or a person adds to them. Without this they would be applied again in every pass.
    */
   readonly #tolerated = new Map<string, Map<string, string>>();
+  readonly #rejections = new Rejections();
   readonly #owners: Resource | undefined;
   /** By the owner's metadata, of which each pass has its own copy. */
   readonly #confirmations = new WeakMap<Metadata, Promise<KubeObject | undefined>>();
@@ -64,10 +66,9 @@ export class Children {
   async perform(owner: KubeObject, action: ChildAction): Promise<void> {
     const child = 'wanted' in action ? action.wanted : action.live;
     try {
-      if (action.type === 'create') await this.#create(owner, child);
-      else if (action.type === 'apply') await this.#apply(owner, child, action.live);
-      else if (action.type === 'patch') await this.#patch(child, action.patch);
-      else await this.#client.delete(this.#cacheOf(child).resource, child.metadata, action.graceSeconds);
+      await this.#rejections.send(keyOf(owner.metadata), identityOf(child), action, () =>
+        this.#send(owner, child, action),
+      );
     } catch (error) {
       throw explain(child, error);
     }
@@ -83,6 +84,14 @@ export class Children {
 
   forget(ownerKey: string): void {
     this.#tolerated.delete(ownerKey);
+    this.#rejections.forget(ownerKey);
+  }
+
+  #send(owner: KubeObject, child: KubeObject, action: ChildAction): Promise<void> {
+    if (action.type === 'create') return this.#create(owner, child);
+    if (action.type === 'apply') return this.#apply(owner, child, action.live);
+    if (action.type === 'patch') return this.#patch(child, action.patch);
+    return this.#client.delete(this.#cacheOf(child).resource, child.metadata, action.graceSeconds);
   }
 
   #cacheOf({ kind }: KubeObject): Cache {
@@ -95,7 +104,9 @@ export class Children {
     const { resource, store } = this.#cacheOf(child);
     const exists = store.get(keyOf(child.metadata)) !== undefined;
     try {
-      await this.#client.create(resource, child, { dryRun: true });
+      await this.#rejections.send(keyOf(owner.metadata), `dry run of ${identityOf(child)}`, child, () =>
+        this.#client.create(resource, child, { dryRun: true }),
+      );
     } catch (error) {
       // The name is checked last, so "already exists" means valid; and a quota counts the old copy too.
       if (
