@@ -196,6 +196,14 @@ async function expectSameEvents(trial: Trial, undisturbed: Trial[]): Promise<voi
   });
 }
 
+const [STORM, CALM] = [18, 12];
+
+/** Whether the next request is hit, as one in `odds` is in a storm. With no calms, retries would back off for good. */
+function inStorms(dice: Dice, odds: number): () => boolean {
+  let turn = dice.below(STORM + CALM);
+  return () => turn++ % (STORM + CALM) < STORM && dice.below(odds) === 0;
+}
+
 const losing = (isLost: (write: number) => boolean): Partial<Script> => ({
   rule: (request, { writes }) =>
     isWrite(request) && isLost(writes.length) ? { type: 'lose-reply' } : undefined,
@@ -206,7 +214,7 @@ const lostReplies: Disturbance = (occasion) =>
     occasion,
     [
       ...atEachWrite(occasion, 'no reply to', (write) => losing((each) => each === write)),
-      ...repeatedly(occasion, 'no reply to half the writes', (dice) => losing(() => dice.below(2) === 0)),
+      ...repeatedly(occasion, 'storms of lost replies', (dice) => losing(inStorms(dice, 2))),
     ],
     [],
     async (round, batch) => {
@@ -221,19 +229,15 @@ const REFUSALS: Fault[] = [
   { type: 'drop' },
 ];
 
-/** Requests at risk meet storms and calms by turns. With no calm, retries would back off to a minute each. */
-const [STORM, CALM] = [18, 12];
-
 /** In a storm, a third of the writes, and of the reads that follow one. Polls are spared, or nothing could settle. */
 function refusing(dice: Dice, faults = REFUSALS): Partial<Script> {
   let followsWrite = false;
-  let turn = dice.below(STORM + CALM);
+  const isHit = inStorms(dice, 3);
   return {
     rule(request) {
       const isAtRisk = isWrite(request) || followsWrite;
       followsWrite = isWrite(request);
-      const isStormy = isAtRisk && turn++ % (STORM + CALM) < STORM;
-      return isStormy && dice.below(3) === 0 ? dice.pick(faults) : undefined;
+      return isAtRisk && isHit() ? dice.pick(faults) : undefined;
     },
   };
 }
