@@ -202,7 +202,7 @@ export const HUB_EDITABLES: Editable[] = [
     manifest: ({ id }) => make.overridePolicy(id),
     options: [[make.taggedIn('east', '3'), make.taggedIn('west', '4')]],
     mistakes: [
-      { overrideRules: [{ overriders: { plaintext: [{ path: 'no slash', operator: 'remove' }] } }] },
+      { overrideRules: [{ overriders: { plaintext: [{ path: '/metadata/name', operator: 'remove' }] } }] },
     ],
     ready: 'Ready',
     last: {
