@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { isInteger, parse, stringify } from 'lossless-json';
 import { isRecord } from './object.ts';
 
@@ -51,5 +51,5 @@ export function sameJson(a: unknown, b: unknown): boolean {
 
 /** Hex digits that are equal for values that `sameJson` calls equal. */
 export function digest(value: unknown, length: number): string {
-  return createHash('sha256').update(canonical(value)).digest('hex').slice(0, length);
+  return hash('sha256', canonical(value)).slice(0, length);
 }

@@ -6,12 +6,12 @@ beforeEach(() => void vi.useFakeTimers({ toFake: ['performance'] }));
 afterEach(() => void vi.useRealTimers());
 
 /** The seconds at which it was sent, of one try in each. */
-async function sendings(seconds: number, code: number, requestAt = (_: number): unknown => 'same') {
+async function sendings(seconds: number, code: number, changesAt = Infinity) {
   const rejections = new Rejections();
   const sent: number[] = [];
   for (let second = 0; second < seconds; second++, vi.advanceTimersByTime(1000)) {
     const send = () => (sent.push(second), Promise.reject(new ApiError(code, {})));
-    await expect(rejections.send('owner', 'Pod a', requestAt(second), send)).rejects.toMatchObject({ code });
+    await expect(rejections.send('owner', 'Pod a', second < changesAt, send)).rejects.toMatchObject({ code });
   }
   return sent;
 }
@@ -21,7 +21,7 @@ test('a rejected request is sent ever more rarely, and at least once a minute', 
 });
 
 test('a changed request goes at once', async () => {
-  expect(await sendings(21, 422, (second) => second < 20)).toEqual([0, 1, 2, 3, 5, 8, 12, 18, 20]);
+  expect(await sendings(21, 422, 20)).toEqual([0, 1, 2, 3, 5, 8, 12, 18, 20]);
 });
 
 test('other failures hold nothing back', async () => {

@@ -35,7 +35,7 @@ import {
 import { planRoll } from './roll.ts';
 import { planScaling } from './scaling.ts';
 import {
-  mayRestart,
+  clearedRoll,
   prune,
   steerBudgets,
   steerDepartures,
@@ -79,13 +79,7 @@ async function steer(
   );
   tools.censuses.note(cluster, takeCensus(view, nodes));
 
-  let roll = planRoll(spec, members, view, Date.now());
-  // Stored first, so that after a crash the last node is still waited for.
-  const isUnannounced =
-    old?.state !== 'ClusterRollingUpgrading' && members.some(({ isOutdated }) => isOutdated);
-  if (isUnannounced && roll.restart.length > 0) roll = { restart: [], waitingFor: 'A roll is beginning' };
-  if (!(await mayRestart(place, inventory, roll.restart)))
-    roll = { restart: [], waitingFor: 'A pod has just changed' };
+  const roll = await clearedRoll(place, inventory, members, planRoll(spec, members, view, Date.now()));
   await steerBudgets(place, inventory, members, roll.restart.length > 0 ? undefined : view);
   await steerPods(place, inventory, members, { restart: roll.restart, placements });
 

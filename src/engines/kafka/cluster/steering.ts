@@ -16,6 +16,7 @@ import type { Groundwork, Workplace } from './groundwork.ts';
 import type { Inventory } from './inventory.ts';
 import type { Member } from './members.ts';
 import { filesOf, planPod } from './pod-plan.ts';
+import type { Roll } from './roll.ts';
 import type { Scaling } from './scaling.ts';
 import { planDiskMoves, unwantedDisks } from './storage.ts';
 import {
@@ -33,12 +34,11 @@ import type { View } from './view.ts';
 const EMPTY_BROKER_GRACE_SECONDS = 5;
 
 /** The last checks before a restart: the cache has missed nothing, and the API server would take the new pods. */
-export async function mayRestart(
+async function mayRestart(
   { cluster, pass, effects }: Workplace,
   inventory: Inventory,
   targets: Member[],
 ): Promise<boolean> {
-  if (targets.length === 0) return true;
   const versions = (pods: Pod[]): string[] =>
     pods
       .filter((pod) => Number.isInteger(nodeIdOf(pod)))
@@ -56,6 +56,25 @@ export async function mayRestart(
     );
   });
   return isSafe ?? false;
+}
+
+/** The planned roll, or a wait if its restarts cannot be made in this pass. */
+export async function clearedRoll(
+  place: Workplace,
+  inventory: Inventory,
+  members: Member[],
+  roll: Roll,
+): Promise<Roll> {
+  if (roll.restart.length === 0) return roll;
+  // Status says so first, so that after a crash the last node is still waited for.
+  if (
+    place.cluster.status?.state !== 'ClusterRollingUpgrading' &&
+    members.some(({ isOutdated }) => isOutdated)
+  )
+    return { restart: [], waitingFor: 'A roll is beginning' };
+  return (await mayRestart(place, inventory, roll.restart))
+    ? roll
+    : { restart: [], waitingFor: 'A pod has just changed' };
 }
 
 export async function steerPods(
