@@ -236,5 +236,10 @@ export function planClusterChildren(
   const outlivesJobManager = !isHighlyAvailable(spec) && !isNative(spec) && (!spec.job || objects.permit);
   const stranded = outlivesJobManager ? strandedTaskManagers(launched, now) : [];
   const spent = isHandedOver(cluster, status) ? launched.pods : stranded;
-  return [...planPodDeletions([...launched.stale, ...spent]), ...actions];
+  const deletions = planPodDeletions([...launched.stale, ...spent]);
+  // Until its workload has been edited, a deleted pod only comes back as it was.
+  const editsInPlace = actions.some(
+    (action) => action.type === 'apply' && isWorkload(action.live) && launched.stale.includes(action.live),
+  );
+  return editsInPlace ? [...actions, ...deletions] : [...deletions, ...actions];
 }
