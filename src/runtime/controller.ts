@@ -17,6 +17,8 @@ export type { Environment, Outcome, Pass, Reconciler };
 
 export const PAUSED_ANNOTATION = 'spillway.dev/paused';
 const MAX_RETRY_MS = 60_000;
+/** So many in a row, over some ten seconds, are no longer a cache that is behind. */
+const QUIET_CONFLICTS = 8;
 const RELEASE_RETRY_MS = 5000;
 
 /** Runs one reconciler: a pass for each object whenever it, or anything grouped under it, changes. */
@@ -32,6 +34,7 @@ export class Controller<T extends Managed> {
   readonly #passing = new Set<T>();
   readonly #endMetrics: () => void;
   #mustSweep = false;
+  #drained: Promise<void> | undefined;
 
   constructor(reconciler: Reconciler<T>, env: Environment) {
     const { client, settings } = env;
@@ -72,6 +75,9 @@ export class Controller<T extends Managed> {
     await Promise.all(this.#caches.map((cache) => cache.run(signal, () => this.#wakeAll())));
     stopYielding();
     this.#endMetrics();
+    // An engine can be stopped while the process goes on. No sooner: other kinds' passes may share what this frees.
+    await this.#drained;
+    for (const { metadata } of this.#primary.store.values()) this.#reconciler.forget?.(keyOf(metadata));
   }
 
   async probe(namespaces: readonly string[]): Promise<string[]> {
@@ -88,10 +94,8 @@ export class Controller<T extends Managed> {
   }
 
   /** Starts no more passes, and waits for those under way. */
-  async drain(): Promise<void> {
-    await this.#queue.stop();
-    // An engine can be stopped while the process goes on.
-    for (const { metadata } of this.#primary.store.values()) this.#reconciler.forget?.(keyOf(metadata));
+  drain(): Promise<void> {
+    return (this.#drained ??= this.#queue.stop());
   }
 
   async #work(key: string, aside: Aside): Promise<void> {
@@ -138,10 +142,15 @@ export class Controller<T extends Managed> {
     this.#queue.addAfter(key, backoffMs(failures, 50, ceilingMs));
     const { namespace, name } = object.metadata;
     const error = this.#redact(object, messageOf(failure));
-    log[hasCode(failure, 409) ? 'debug' : 'warn'](
+    log[this.#isPassingConflict(key, failure) ? 'debug' : 'warn'](
       { kind, namespace, name, failures, error },
       'pass failed; retrying',
     );
+  }
+
+  /** It only means that a cache was behind, which is no news for the user. */
+  #isPassingConflict(key: string, failure: unknown): boolean {
+    return hasCode(failure, 409) && (this.#failures.get(key) ?? 0) < QUIET_CONFLICTS;
   }
 
   async #pass(object: T, aside: Aside): Promise<Pick<Outcome<unknown>, 'againInMs' | 'failure'>> {
@@ -170,8 +179,7 @@ export class Controller<T extends Managed> {
     );
     if (!isOverdue && deadline < Infinity)
       outcome.againInMs = Math.min(outcome.againInMs ?? MAX_RETRY_MS, Math.max(0, deadline - Date.now()));
-    // A conflict only means that a cache was behind; it is no news for the user.
-    if (hasCode(outcome.failure, 409)) return outcome;
+    if (this.#isPassingConflict(keyOf(object.metadata), outcome.failure)) return outcome;
     if (outcome.intent) {
       const held = [...new Set([...finalizers, FINALIZER])];
       await this.#editMetadata(object, { annotations: outcome.intent, finalizers: held });
