@@ -134,7 +134,8 @@ export class Children {
 
   /**
    * A child may be missing because its owner was deleted, which the cache has yet to hear. Making it again
-   * would start a pod for nothing. A new owner has had no children to lose, and a finalizer keeps them.
+   * would start a pod for nothing. A new owner has had no children to lose, and one with our finalizer is
+   * still there to have them collected.
    */
   async #confirm(owner: KubeObject & { status?: unknown }): Promise<void> {
     const { metadata, status } = owner;

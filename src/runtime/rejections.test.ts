@@ -17,7 +17,7 @@ async function sendings(seconds: number, code: number, changesAt = Infinity) {
 }
 
 test('a rejected request is sent ever more rarely, and at least once a minute', async () => {
-  expect(await sendings(270, 422)).toEqual([0, 1, 2, 3, 5, 8, 12, 18, 27, 41, 62, 93, 140, 200, 260]);
+  expect(await sendings(200, 422)).toEqual([0, 1, 2, 3, 5, 8, 12, 18, 27, 41, 62, 93, 133, 173]);
 });
 
 test('a changed request goes at once', async () => {

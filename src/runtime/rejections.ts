@@ -1,7 +1,8 @@
 import { digest } from '../api/json.ts';
 import { hasCode } from '../kube/errors.ts';
 
-const LONGEST_PAUSE_MS = 60_000;
+/** Less than a failing pass comes to wait by itself, so that the two do not add up. */
+const LONGEST_PAUSE_MS = 40_000;
 
 interface Rejection {
   /** Of the request. */

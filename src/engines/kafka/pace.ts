@@ -1,4 +1,4 @@
-import type { Verdict } from '../../api/conditions.ts';
+import type { CommonStatus, Verdict } from '../../api/conditions.ts';
 import type { Pass } from '../../runtime/controller.ts';
 
 const POLLS_BETWEEN_DRIFT_CHECKS = 6;
@@ -8,4 +8,15 @@ export function delayAfter({ type }: Verdict, { settings }: Pass): number {
   return (
     settings.pollSeconds * 1000 * { Ready: POLLS_BETWEEN_DRIFT_CHECKS, Stalled: 1, Reconciling: 0.5 }[type]
   );
+}
+
+/** More brokers may lift it, so the request is sent again: after as long as it has stood, up to a drift check. */
+export function delayAfterRejection(
+  status: CommonStatus | undefined,
+  { settings }: Pass,
+  now: number,
+): number {
+  const since = status?.conditions?.find(({ type }) => type === 'Stalled')?.lastTransitionTime;
+  const pollMs = settings.pollSeconds * 1000;
+  return Math.min(POLLS_BETWEEN_DRIFT_CHECKS * pollMs, Math.max(pollMs, since ? now - Date.parse(since) : 0));
 }

@@ -4,13 +4,12 @@ import { hideSecrets } from '../../../api/secrets.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
 import { hasFinalizer } from '../../../runtime/finalizer.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
 import { objectionIn } from '../../../runtime/status.ts';
 import type { Admin } from '../admin/admin.ts';
 import { verdictWithout, type Directory } from '../admin/directory.ts';
 import { isKafkaError, isRejection } from '../admin/types.ts';
 import { KAFKA_TOPICS, type KafkaTopic, type TopicStatus } from '../model/topic.ts';
-import { delayAfter } from '../pace.ts';
+import { delayAfter, delayAfterRejection } from '../pace.ts';
 import { findSenior, rivalFinder } from '../rivals.ts';
 import { dropOldFinalizers } from '../takeover.ts';
 import { deskOf } from './desk.ts';
@@ -63,8 +62,7 @@ class Topics {
     } catch (error) {
       if (!isRejection(error)) throw error;
       const verdict = stalled('TopicRejected', `Kafka rejects the topic; correct the spec: ${error.message}`);
-      // More brokers may lift it, so it is sent again, but ever more rarely.
-      return { verdict, failure: new Obstacle(verdict, error), againInMs: Infinity };
+      return { verdict, againInMs: delayAfterRejection(topic.status, pass, Date.now()) };
     }
   }
 
