@@ -5,6 +5,7 @@ import { bystanders } from './rows/bystanders.ts';
 import { editLatency } from './rows/edit-latency.ts';
 import { failover } from './rows/failover.ts';
 import { hub } from './rows/hub.ts';
+import { hubTenfold } from './rows/hub-tenfold.ts';
 import { kafkaTopics } from './rows/kafka-topics.ts';
 import { memory } from './rows/memory.ts';
 import { restart } from './rows/restart.ts';
@@ -23,6 +24,7 @@ const ROWS: Row[] = [
   tenfold,
   bystanders,
   hub,
+  hubTenfold,
   kafkaTopics,
   spark,
   upgrade,

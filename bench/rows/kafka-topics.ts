@@ -1,6 +1,7 @@
 import { startApiServer } from '../../sandbox/api-server.ts';
 import { presentAsCluster, startKafka } from '../../sandbox/kafka.ts';
 import { installCrds, startOperator } from '../../sandbox/operator.ts';
+import { toolPath } from '../../sandbox/tools.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { ready } from '../../src/api/conditions.ts';
 import { Admin } from '../../src/engines/kafka/admin/admin.ts';
@@ -14,6 +15,7 @@ import { median, type Row } from '../row.ts';
 
 interface Bench {
   kubeconfig: string;
+  node: string;
   client: KubeClient;
   admin: Admin;
   topics: KafkaTopic[];
@@ -50,7 +52,7 @@ async function createResources(client: KubeClient, count: number): Promise<Kafka
 
 /** Seconds until one watch has seen every resource Ready, on a fresh API server and a fresh Kafka. */
 async function time(count: number, side: Side): Promise<number> {
-  const [server, kafka] = await Promise.all([startApiServer(), startKafka()]);
+  const [server, kafka, node] = await Promise.all([startApiServer(), startKafka(), toolPath('node')]);
   const client = new KubeClient(await accessFromKubeconfig(server.kubeconfig, undefined), {
     timeoutMs: 60_000,
   });
@@ -67,7 +69,7 @@ async function time(count: number, side: Side): Promise<number> {
       if (done.size === count) finish();
     });
     const startedAt = performance.now();
-    const work = side({ kubeconfig: server.kubeconfig, client, admin, topics });
+    const work = side({ kubeconfig: server.kubeconfig, node, client, admin, topics });
     try {
       await Promise.race([finished, watch.failed, work.working.then(() => finished)]);
       const seconds = (performance.now() - startedAt) / 1000;
@@ -115,8 +117,9 @@ const directly: Side = ({ client, admin, topics }) => {
   return { working, stop: () => Promise.resolve() };
 };
 
-const byOperator: Side = ({ kubeconfig }) => {
-  const operator = startOperator(kubeconfig, { flags: ['--service-route', 'direct', '--engines', 'kafka'] });
+const byOperator: Side = ({ kubeconfig, node }) => {
+  const flags = ['--service-route', 'direct', '--engines', 'kafka'];
+  const operator = startOperator(kubeconfig, { node, flags });
   const working = operator.exited.then((code) => {
     if (code !== 0) throw new Error(`The operator ended: ${JSON.stringify(operator.log.slice(-5))}`);
   });

@@ -1,11 +1,12 @@
 import { median, type Row } from '../row.ts';
 import { settle, type Startup } from '../settled.ts';
 
-const addedMib = ({ loadedMib, idleMib }: Startup): number => loadedMib - idleMib;
+export const addedMib = ({ loadedMib, idleMib }: Pick<Startup, 'loadedMib' | 'idleMib'>): number =>
+  loadedMib - idleMib;
 
 /** Start-up again, with ten times the clusters and a Lease. An operator that loses it exits, and fails the row. */
 export const tenfold: Row<Record<'few' | 'many', Startup>> = {
-  name: 'Tenfold',
+  name: 'Tenfold clusters',
   async measure(run) {
     const few = (await run.settled()).startup;
     const settled = await settle(10 * run.clusters, ['--leader-elect']);

@@ -43,6 +43,8 @@ const runCommand = program
     // V8 sizes its heap for the machine. These halve resident memory, for about a fifth more CPU.
     setFlagsFromString('--semi-space-growth-factor=1');
     setFlagsFromString('--heap-growing-percent=25');
+    // A young generation this small is not worth waking other threads for.
+    setFlagsFromString('--no-parallel-scavenge');
     const { run } = await import('./run.ts');
     // A credential plugin or a half-open connection must not keep a stopped operator alive.
     process.exit(await run(flags, stop));
