@@ -1,14 +1,12 @@
 // The faults. Each plays stories again, and requires of every step the picture of their undisturbed run.
-//
-// A fault at each write in turn takes one trial for each write. They all run under one operator: a trial that
-// has come to its write is held there, and once all are held, a single kill is the crash of every one of them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../src/api/object.ts';
 import { EVENTS } from '../../src/kube/resources.ts';
 import { isWrite, type Fault, type FaultProxy } from '../fault-proxy.ts';
 import { waitFor } from '../wait.ts';
+import { Gate, inBatches } from './batches.ts';
 import type { Dice } from './dice.ts';
-import { inRound, type Round } from './round.ts';
+import { inRound } from './round.ts';
 import type { Stage } from './stage.ts';
 import type { Script, Story, Trial } from './trial.ts';
 
@@ -22,10 +20,9 @@ interface Occasion {
   repeats: number;
 }
 
-/** Resolves to the number of trials. */
+/** Resolves to the number of trials that met their fault. */
 type Disturbance = (occasion: Occasion) => Promise<number>;
 
-const TRIALS_AT_ONCE = 60;
 const LEASE_SECONDS = 20;
 
 export function playUndisturbed(stage: Stage, stories: Story[]): Promise<Trial[]> {
@@ -45,8 +42,14 @@ function atEachWrite(
 ): Script[] {
   return undisturbed.flatMap((trial) => {
     const writes = trial.writes.map((_, index) => index + 1);
-    const chosen = dice.for(trial.script.story.name).some(writes, points);
-    return chosen.map((write) => ({ ...again(trial, `${fault} write ${write}`), ...vary(write) }));
+    // A sample keeps to writes that every run comes to.
+    const candidates = points < Infinity ? writes.slice(0, Math.ceil((2 * writes.length) / 3)) : writes;
+    const chosen = dice.for(trial.script.story.name).some(candidates, points);
+    return chosen.map((atWrite) => ({
+      ...again(trial, `${fault} write ${atWrite}`),
+      atWrite,
+      ...vary(atWrite),
+    }));
   });
 }
 
@@ -63,72 +66,10 @@ function repeatedly(
   );
 }
 
-async function inBatches(
-  { stage }: Occasion,
-  scripts: Script[],
-  flags: string[],
-  play: (round: Round, batch: Script[]) => Promise<unknown>,
-): Promise<number> {
-  const count = Math.ceil(scripts.length / TRIALS_AT_ONCE);
-  const failures: string[] = [];
-  for (let batch = 0; batch < count; batch++) {
-    await inRound(stage, { flags }, async (round) => {
-      await play(
-        round,
-        scripts.filter((_, index) => index % count === batch),
-      );
-      await round.expectNothingLeft();
-    }).catch((error: Error) => failures.push(error.message));
-  }
-  if (failures.length > 0) throw new Error(failures.join('\n\n'));
-  return scripts.length;
-}
-
-/** Holds trials at a write each. Until they are let go, none of their later writes is carried out. */
-class Gate {
-  readonly #released = new WeakSet<Trial>();
-  readonly #replies: (() => void)[] = [];
-
-  holdingAt(write: number, fault: () => Fault | Promise<undefined>): Partial<Script> {
-    const rule: Script['rule'] = (request, trial) => {
-      if (this.#released.has(trial) || !isWrite(request) || trial.writes.length < write) return undefined;
-      if (trial.isHeld) return { type: 'hang' };
-      trial.isHeld = true;
-      return fault();
-    };
-    return { rule };
-  }
-
-  /** The write is carried out, but the operator does not hear of it. */
-  holdingReplyTo(write: number): Partial<Script> {
-    return this.holdingAt(write, () => {
-      const released = new Promise<void>((resolve) => this.#replies.push(resolve));
-      return { type: 'before-reply', run: () => released };
-    });
-  }
-
-  /** `meanwhile` runs once every trial is held or over. */
-  play(round: Round, batch: Script[], meanwhile: () => Promise<void>): Promise<Trial[]> {
-    return round.play(batch, async (trials) => {
-      try {
-        while (!trials.every(({ isHeld, isOver }) => isHeld || isOver)) await sleep(100);
-        if (!trials.some(({ isHeld }) => isHeld)) throw new Error('No trial came to its write');
-        await meanwhile();
-      } finally {
-        for (const trial of trials) {
-          this.#released.add(trial);
-          trial.isHeld = false;
-        }
-        for (const reply of this.#replies.splice(0)) reply();
-      }
-    });
-  }
-}
-
 const crashes: Disturbance = (occasion) => {
   const gate = new Gate();
   const scripts = atEachWrite(occasion, 'killed after', (write) => gate.holdingReplyTo(write));
-  return inBatches(occasion, scripts, [], (round, batch) =>
+  return inBatches(occasion.stage, scripts, [], (round, batch) =>
     gate.play(round, batch, async () => {
       await round.operator.stop('SIGKILL');
       round.operator = round.startOperator();
@@ -147,8 +88,9 @@ function arrivingLate(gate: Gate, write: number): Partial<Script> {
       late?.();
       return late !== undefined;
     },
-    // It may make something that is no longer wanted, which the successor then removes.
-    lens: ({ creations, ...rest }) => rest,
+    // A create may make something that is no longer wanted, which the successor then removes.
+    lens: ({ creations, ...rest }, { writes }) =>
+      writes[write - 1]?.method === 'POST' ? rest : { creations, ...rest },
   };
 }
 
@@ -161,7 +103,7 @@ const frozenLeader: Disturbance = (occasion) => {
     ),
   ];
   const flags = ['--leader-elect', '--lease-namespace', 'default', '--lease-seconds', String(LEASE_SECONDS)];
-  return inBatches(occasion, scripts, flags, async (round, batch) => {
+  return inBatches(occasion.stage, scripts, flags, async (round, batch) => {
     const leader = round.operator;
     const trials = await gate.play(round, batch, async () => {
       process.kill(leader.pid, 'SIGSTOP');
@@ -211,7 +153,7 @@ const losing = (isLost: (write: number) => boolean): Partial<Script> => ({
 
 const lostReplies: Disturbance = (occasion) =>
   inBatches(
-    occasion,
+    occasion.stage,
     [
       ...atEachWrite(occasion, 'no reply to', (write) => losing((each) => each === write)),
       ...repeatedly(occasion, 'storms of lost replies', (dice) => losing(inStorms(dice, 2))),
@@ -243,7 +185,9 @@ function refusing(dice: Dice, faults = REFUSALS): Partial<Script> {
 }
 
 const refusals: Disturbance = (occasion) =>
-  inBatches(occasion, repeatedly(occasion, 'refusals', refusing), [], (round, batch) => round.play(batch));
+  inBatches(occasion.stage, repeatedly(occasion, 'refusals', refusing), [], (round, batch) =>
+    round.play(batch),
+  );
 
 const watchedKinds = ({ watches }: FaultProxy): string[] =>
   [...new Set(watches.open().flatMap((path) => /\/\w+\?/.exec(path) ?? []))].sort();
@@ -256,7 +200,7 @@ function meddling(
   vary?: (dice: Dice) => Partial<Script>,
 ): Disturbance {
   return (occasion) =>
-    inBatches(occasion, repeatedly(occasion, fault, vary), flags, (round, batch) =>
+    inBatches(occasion.stage, repeatedly(occasion, fault, vary), flags, (round, batch) =>
       round.play(batch, async (trials) => {
         for (; trials.some(({ isOver }) => !isOver); await sleep(1000))
           for (const proxy of round.proxies) meddle(proxy, occasion.dice);
@@ -301,7 +245,7 @@ const serverRestart: Disturbance = (occasion) => {
   const scripts = atEachWrite({ ...occasion, points: occasion.repeats }, 'a restart at', (write) =>
     gate.holdingReplyTo(write),
   );
-  return inBatches(occasion, scripts, [], (round, batch) =>
+  return inBatches(occasion.stage, scripts, [], (round, batch) =>
     gate.play(round, batch, async () => {
       const { home, members } = round.stage;
       for (const { server } of [home, ...Object.values(members)]) await server.restart();

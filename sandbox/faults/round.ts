@@ -119,13 +119,16 @@ export class Round {
   /** A new process looks at every object afresh, and must find nothing to write. */
   async expectNothingLeft(): Promise<void> {
     await this.operator.stop();
-    const before = this.trials.map(({ writes }) => writes.length);
+    const before = new Map(this.trials.map((trial) => [trial, trial.writes.length]));
     // With no second poll, its queue is empty as soon as every object has had a pass.
     this.operator = this.startOperator(['--poll-seconds', '3600']);
     await this.idle();
-    const late = this.trials.flatMap(({ writes, script }, index) =>
-      writes.slice(before[index]).map((write) => `${script.story.name}: ${describeRequest(write)}`),
-    );
+    const late = [...before].flatMap(([{ writes, script }, count]) => {
+      if (writes.length === count) return [];
+      const lastStatus = writes[count - 1]?.body?.replace(/.*"status":\{/s, '').slice(0, 600);
+      const requests = writes.slice(count).map(describeRequest).join(', ');
+      return `${script.story.name} (${script.variation}): ${requests}. Before that: ${lastStatus}`;
+    });
     if (late.length > 0) throw new Error(`A restart over settled trials wrote:\n  ${late.join('\n  ')}`);
   }
 

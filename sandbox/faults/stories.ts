@@ -22,6 +22,7 @@ const editing = (title: string, target: string, spec: object, until: Until | str
 
 const deleting = (target: string, until?: Until): Step => ({
   title: `delete ${target}`,
+  isDeletion: true,
   act: (trial) => trial.remove(...at(target, trial)),
   until: { [target]: false, ...until },
 });

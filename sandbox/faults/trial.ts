@@ -13,6 +13,7 @@ import { ROUND_LABEL, type Stage } from './stage.ts';
 export interface Step {
   title: string;
   act(trial: Trial): Promise<unknown>;
+  isDeletion?: boolean;
   /**
    * By a picture's key: a condition's type or reason, whether the object is there at all, or a pattern for its
    * JSON. Without it, the next step follows at once.
@@ -31,10 +32,14 @@ export interface Script {
   story: Story;
   /** What sets this trial apart, for its failure's message. */
   variation?: string;
+  /** The write that its fault waits for. A run may make a few less than the undisturbed one. */
+  atWrite?: number;
+  /** Called once, with everything settled and nothing deleted yet. */
+  beforeDeletion?: (trial: Trial) => Promise<void>;
   /** An undisturbed run's picture after each step. */
   expected?: (Picture | undefined)[];
   /** Leaves out what may rightly differ from `expected`. */
-  lens?: (picture: Picture) => Picture;
+  lens?: (picture: Picture, trial: Trial) => Picture;
   /** For the trial's requests, other than Events. A write is in `trial.writes` already. */
   rule?: (request: ProxiedRequest, trial: Trial) => ReturnType<FaultRule>;
   /** Returns true if it has stirred things up, so that the step must settle again. */
@@ -111,6 +116,10 @@ export class Trial {
     return this.script.namespace ?? this.id;
   }
 
+  get hasMetItsFault(): boolean {
+    return this.writes.length >= (this.script.atWrite ?? 0);
+  }
+
   get objects(): KubeObject[] {
     return this.stage.home.objectsOf(this.id);
   }
@@ -136,13 +145,15 @@ export class Trial {
 
   /** Throws if a step does not come to what it should. */
   async play(): Promise<void> {
-    const { story, variation = 'undisturbed', namespace, afterStep } = this.script;
+    const { story, variation = 'undisturbed', namespace, afterStep, beforeDeletion } = this.script;
+    const firstDeletion = story.steps.find(({ isDeletion }) => isDeletion);
     let title = 'start';
     try {
       const own = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: this.id } };
       if (!namespace) await insist(() => this.stage.home.client.create(builtIn.NAMESPACES, own));
       for (const [index, step] of story.steps.entries()) {
         title = step.title;
+        if (step === firstDeletion) await beforeDeletion?.(this);
         await step.act(this);
         if (!step.until) continue;
         do this.pictures[index] = await this.#settle(step, index);
@@ -216,7 +227,7 @@ export class Trial {
       if (stillMs < QUIET_MS && !isEndless) continue;
       const unmet = this.#unmet(step, picture);
       if (this.#round.beats < last.beats + QUIET_BEATS) unmet.push('the operator does not answer');
-      const faults = [...unmet, ...(wanted ? differences(lens(wanted), lens(picture)) : [])];
+      const faults = [...unmet, ...(wanted ? differences(lens(wanted, this), lens(picture, this)) : [])];
       const details = faults.slice(0, 12).join('\n  ');
       if (isEndless) throw new Error(`writes do not stop\n  ${details}`);
       if (faults.length === 0) return picture;

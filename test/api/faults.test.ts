@@ -1,4 +1,4 @@
-// A slice of test/e2e/faults.test.ts, the same in every run.
+// A slice of test/e2e/faults.test.ts, with a fixed seed.
 import { faultSuite } from '../support/fault-suite.ts';
 
 faultSuite({
