@@ -5,6 +5,7 @@ import { installCrds } from '../../sandbox/operator.ts';
 import { javaParsers } from './bad-input/java-parsers.ts';
 import { kubernetesParsers } from './bad-input/kubernetes-parsers.ts';
 import { oversized } from './bad-input/oversized.ts';
+import { requests } from './bad-input/requests.ts';
 import { text } from './bad-input/text.ts';
 
 const server = {} as ApiServer;
@@ -17,4 +18,5 @@ afterAll(() => server.stop?.());
 describe('as Java reads it', () => javaParsers());
 describe('as Kubernetes reads it', () => kubernetesParsers(server));
 describe('text stays text', () => text(server));
+describe('text in requests', () => requests());
 describe('beyond a limit', () => oversized(server));

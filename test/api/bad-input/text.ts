@@ -1,5 +1,6 @@
 // Awkward text goes into every field and key. It must be refused by name, or else the children must be just
 // those of a plain word, with the text where the word was, once their files and arguments have been read.
+// For a kind with no children, this shows only that refusals name the field; `requests.ts` has the rest.
 import { isDeepStrictEqual } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
@@ -32,6 +33,7 @@ const PIECES = [
   '\t\x1b\x7f\x85\u2028\uFEFF',
 ];
 const inWord = (piece: string) => `qz${piece}zq`;
+export const AWKWARD = inWord(PIECES.join(''));
 
 /** These are variables, in which Kubernetes' rules hold. */
 const VARIABLES = /\.kafka(Heap|JvmPerf)Opts$/;
@@ -107,7 +109,7 @@ class Trials {
     const { written, isEmbedded, field } = place;
     this.reached.set(field, this.reached.get(field) ?? false);
     const atEnd = this.#comparer(specimen, place, (word) => written + word);
-    if (!atEnd(inWord(PIECES.join(''))) && !isEmbedded) for (const piece of PIECES) atEnd(inWord(piece));
+    if (!atEnd(AWKWARD) && !isEmbedded) for (const piece of PIECES) atEnd(inWord(piece));
     atEnd(inWord('\0'));
     if (isEmbedded) return;
     this.#comparer(specimen, place, (word) => word + written)(`-${WORD}`);
