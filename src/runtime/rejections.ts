@@ -20,6 +20,12 @@ export const isRejection = (error: unknown): error is Error => hasCode(error, 40
  */
 export class Rejections {
   readonly #byOwner = new Map<string, Map<string, Rejection>>();
+  readonly #isRejection: (error: unknown) => boolean;
+
+  /** By default, those of the API server. */
+  constructor(recognize: (error: unknown) => boolean = isRejection) {
+    this.#isRejection = recognize;
+  }
 
   /** Sends the request, or else throws what it met last time. Of each subject, the last request is remembered. */
   async send<T>(ownerKey: string, subject: string, request: unknown, send: () => Promise<T>): Promise<T> {
@@ -30,7 +36,7 @@ export class Rejections {
     try {
       return await send();
     } catch (error) {
-      if (!isRejection(error)) throw error;
+      if (!this.#isRejection(error)) throw error;
       const now = performance.now();
       const since = same?.since ?? now;
       const until = now + Math.min(LONGEST_PAUSE_MS, (now - since) / 2);

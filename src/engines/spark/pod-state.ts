@@ -7,6 +7,8 @@ import { BIND_ADDRESS } from './model/names.ts';
 /** Spark's driver puts the stack trace of the exception that ended it here. */
 const EXIT_EXCEPTION = 'spark.exit-exception';
 const MAX_CAUSE_LENGTH = 2000;
+/** Between pulls the kubelet puts this before the same cause. Without it, status keeps still. */
+const BACK_OFF = /^Back-off pulling image "[^"]*": \w+: /;
 
 export type ContainerState = Pick<
   IContainerStatus,
@@ -86,12 +88,12 @@ interface Trouble {
 }
 
 function troubleOfContainer(container: ContainerState): Trouble | undefined {
-  const { reason, message = 'no cause is given' } = container.state?.waiting ?? {};
+  const { message = 'no cause is given' } = container.state?.waiting ?? {};
   const step = stuckStepOf(container);
   if (step === 'pull')
     return {
       reason: 'ImagePullFailed',
-      message: `the image of container ${container.name} cannot be pulled (${reason}): ${message}`,
+      message: `the image of container ${container.name} cannot be pulled: ${message.replace(BACK_OFF, '')}`,
     };
   if (step === 'start')
     return { reason: 'ContainerFailing', message: `container ${container.name} cannot start: ${message}` };

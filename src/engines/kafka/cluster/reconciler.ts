@@ -45,7 +45,7 @@ import {
 } from './steering.ts';
 import { planClaimOwners, refuseClaimChange } from './storage.ts';
 import { findPlacements, survey } from './survey.ts';
-import type { Hidden } from './tuning.ts';
+import { Recollection } from './tuning.ts';
 
 /** While work is under way. Kafka's own progress comes with no change that we watch. */
 const BUSY_POLL_MS = 2000;
@@ -53,7 +53,7 @@ const BUSY_POLL_MS = 2000;
 interface Tools {
   client: KubeClient;
   directory: Directory;
-  hidden: Map<string, Hidden>;
+  recollections: Map<string, Recollection>;
   censuses: Readings<Census>;
 }
 
@@ -86,10 +86,10 @@ async function steer(
   // A restart has just made the view out of date.
   const current = roll.restart.length > 0 ? undefined : view;
   const scaling = planScaling(members, current);
-  const hidden = tools.hidden.get(keyOf(cluster.metadata)) ?? new Map<string, string>();
-  tools.hidden.set(keyOf(cluster.metadata), hidden);
+  const recollection = tools.recollections.get(keyOf(cluster.metadata)) ?? new Recollection();
+  tools.recollections.set(keyOf(cluster.metadata), recollection);
   const tuning =
-    admin && current && (await steerKafka(place, { admin, view: current, hidden }, members, scaling));
+    admin && current && (await steerKafka(place, { admin, view: current, recollection }, members, scaling));
   // After that, since an unregistered broker's throttle can no longer be removed.
   const gone = await steerDepartures(place, inventory, scaling, admin);
 
@@ -210,7 +210,7 @@ export function kafkaClusterReconciler(
   const tools = {
     client,
     directory,
-    hidden: new Map<string, Hidden>(),
+    recollections: new Map<string, Recollection>(),
     censuses: new Readings<Census>(settings),
   };
   return {
@@ -221,7 +221,7 @@ export function kafkaClusterReconciler(
     needsFinalizer: () => false,
     forget(key) {
       directory.forget(key);
-      tools.hidden.delete(key);
+      tools.recollections.delete(key);
       tools.censuses.forget(key);
     },
     measure: (cluster) => measureCluster(cluster, tools.censuses.of(cluster)),

@@ -25,7 +25,7 @@ import {
   throttleOf,
   tuneBroker,
   tuneCluster,
-  type Hidden,
+  type Recollection,
   type Tuned,
 } from './tuning.ts';
 import type { View } from './view.ts';
@@ -123,13 +123,13 @@ interface Tuning {
 
 export async function steerKafka(
   { cluster, effects }: Workplace,
-  { admin, view, hidden }: { admin: Admin; view: View; hidden: Hidden },
+  { admin, view, recollection }: { admin: Admin; view: View; recollection: Recollection },
   members: Member[],
   scaling: Scaling,
 ): Promise<Tuning> {
   const { spec, status: { dynamicKeys, throttledTopics } = {} } = cluster;
   const live = members.filter(({ isBroker, isUp }) => isBroker && isUp);
-  const common = (await effects.ask(() => tuneCluster(admin, hidden, spec, dynamicKeys))) ?? {
+  const common = (await effects.ask(() => tuneCluster(admin, recollection, spec, dynamicKeys))) ?? {
     keys: dynamicKeys,
     isInSync: false,
   };
@@ -137,7 +137,7 @@ export async function steerKafka(
   let chore: Verdict | undefined;
   for (const member of live) {
     const { id, node, launch, status } = member;
-    const tuned = await effects.ask(() => tuneBroker(admin, hidden, member, throttleOf(spec, scaling)));
+    const tuned = await effects.ask(() => tuneBroker(admin, recollection, member, throttleOf(spec, scaling)));
     brokers.set(id, tuned ?? { keys: status.dynamicKeys, isInSync: false });
     const disks = node ? unwantedDisks(node, launch) : [];
     if (disks.length > 0)

@@ -2,6 +2,7 @@
 // Whatever is set is first listed in status, so that it can be taken back after any crash.
 import { stalled, type Verdict } from '../../../api/conditions.ts';
 import { digest } from '../../../api/json.ts';
+import { Rejections } from '../../../runtime/rejections.ts';
 import type { Admin } from '../admin/admin.ts';
 import { isRejection, THROTTLED_REPLICAS, type ConfigChanges, type Setting } from '../admin/types.ts';
 import type { ClusterSpec } from '../model/cluster.ts';
@@ -14,8 +15,12 @@ import { MIN_ISR } from './view.ts';
 
 const DEFAULT_BYTES_PER_SECOND = 50 * 2 ** 20;
 
-/** By scope and key, digests of values that Kafka will not read back. After a restart they are set once more. */
-export type Hidden = Map<string, string>;
+/** What passes remember of one cluster's settings. After a restart, each is sent once more. */
+export class Recollection {
+  /** By scope and key, digests of values that Kafka will not read back. */
+  readonly hidden = new Map<string, string>();
+  readonly rejections = new Rejections(isRejection);
+}
 
 export interface Tuned {
   keys: string[] | undefined;
@@ -39,7 +44,7 @@ export function planSettings(
 
 async function tune(
   admin: Admin,
-  hidden: Hidden,
+  { hidden, rejections }: Recollection,
   { broker, wanted, recorded = [] }: { broker?: number; wanted: Properties; recorded?: string[] },
   known?: Map<string, Setting>,
 ): Promise<Tuned> {
@@ -54,7 +59,8 @@ async function tune(
     return found === null ? hidden.get(`${broker}/${key}`) === digest(value, 32) : isSameValue(found, value);
   });
   try {
-    if (Object.keys(changes).length > 0) await admin.configure([[{ broker }, changes]]);
+    if (Object.keys(changes).length > 0)
+      await rejections.send(`${broker}`, 'settings', changes, () => admin.configure([[{ broker }, changes]]));
   } catch (error) {
     if (!isRejection(error)) throw error;
     const field = broker === undefined ? 'spec.clusterWideConfig' : `the config of broker ${broker}`;
@@ -74,19 +80,19 @@ async function tune(
 /** Since 4.1 Kafka copies its static min ISR to a cluster-wide one, which cannot be removed and hides later edits. */
 export async function tuneCluster(
   admin: Admin,
-  hidden: Hidden,
+  recollection: Recollection,
   spec: ClusterSpec,
   recorded: string[] | undefined,
 ): Promise<Tuned> {
   const wanted = readProperties(spec.clusterWideConfig);
   const [live] = await admin.settings([{ broker: undefined }]);
   if (Object.hasOwn(wanted, MIN_ISR) || !live?.get(MIN_ISR)?.isOwn)
-    return tune(admin, hidden, { wanted, recorded }, live);
+    return tune(admin, recollection, { wanted, recorded }, live);
   const given = Math.max(...nodesOf(spec).map(({ properties }) => Number(properties[MIN_ISR]) || 0));
   const fallback = given > 0 || recorded?.includes(MIN_ISR) ? String(given || 1) : undefined;
   return tune(
     admin,
-    hidden,
+    recollection,
     { wanted: { ...wanted, ...(fallback && { [MIN_ISR]: fallback }) }, recorded },
     live,
   );
@@ -94,7 +100,7 @@ export async function tuneCluster(
 
 export function tuneBroker(
   admin: Admin,
-  hidden: Hidden,
+  recollection: Recollection,
   { id, node, status }: Member,
   throttle: Properties,
 ): Promise<Tuned> {
@@ -102,12 +108,14 @@ export function tuneBroker(
   // One that is leaving has no spec any more, and keeps what it has.
   const kept = (key: string): boolean => !node && !key.endsWith('.replication.throttled.rate');
   const wanted = { ...throttle, ...readProperties(node?.config.config) };
-  return tune(admin, hidden, { broker: id, wanted, recorded: recorded?.filter((key) => !kept(key)) }).then(
-    (tuned) => ({
-      ...tuned,
-      keys: listOf([...(tuned.keys ?? []), ...(recorded?.filter(kept) ?? [])]),
-    }),
-  );
+  return tune(admin, recollection, {
+    broker: id,
+    wanted,
+    recorded: recorded?.filter((key) => !kept(key)),
+  }).then((tuned) => ({
+    ...tuned,
+    keys: listOf([...(tuned.keys ?? []), ...(recorded?.filter(kept) ?? [])]),
+  }));
 }
 
 export function throttleOf(

@@ -1,0 +1,21 @@
+import { afterEach, expect, test, vi } from 'vitest';
+import { KafkaError } from '../admin/types.ts';
+import { Recollection, tuneCluster } from './tuning.ts';
+
+afterEach(() => void vi.useRealTimers());
+
+test('a rejected setting is reported at every poll but sent ever more rarely, and its correction at once', async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  const configure = vi.fn().mockRejectedValue(new KafkaError('INVALID_CONFIG', 'not a number'));
+  const admin = { settings: async () => [new Map()], configure };
+  const recollection = new Recollection();
+  const poll = (value) =>
+    tuneCluster(admin, recollection, { clusterWideConfig: `num.io.threads=${value}` }, ['num.io.threads']);
+
+  for (let polls = 0; polls < 30; polls++, vi.advanceTimersByTime(10_000))
+    expect((await poll('many')).refusal.reason).toBe('ConfigRejected');
+  expect(configure).toHaveBeenCalledTimes(11);
+
+  configure.mockResolvedValue(undefined);
+  expect(await poll('4')).toEqual({ keys: ['num.io.threads'], isInSync: true });
+});
