@@ -10,7 +10,7 @@ import type { Pod } from '../src/engines/kafka/model/pod.ts';
 import type { KubeObject } from '../src/api/object.ts';
 import type { KubeClient } from '../src/kube/client.ts';
 import { PODS } from '../src/kube/resources.ts';
-import { PAUSED_ANNOTATION } from '../src/runtime/controller.ts';
+import { PAUSED_ANNOTATION } from '../src/runtime/paused.ts';
 import { freePort } from './api-server.ts';
 import { run } from './command.ts';
 import { startDaemon } from './daemon.ts';

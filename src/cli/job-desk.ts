@@ -21,7 +21,7 @@ import { claimantOf } from '../fleet/model/marks.ts';
 import { pause } from '../kube/backoff.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode, messageOf } from '../kube/errors.ts';
-import { PAUSED_ANNOTATION } from '../runtime/controller.ts';
+import { isPaused, PAUSED_ANNOTATION } from '../runtime/paused.ts';
 
 const POLL_MS = 400;
 const MAX_EDIT_TRIES = 20;
@@ -65,8 +65,7 @@ const isTemplate = (object: JobResource): boolean =>
 function obstacleIn(object: JobResource): string | undefined {
   const { annotations = {}, deletionTimestamp } = object.metadata;
   if (deletionTimestamp) return 'It is being deleted';
-  if (annotations[PAUSED_ANNOTATION] === 'true')
-    return `It is paused; remove the annotation ${PAUSED_ANNOTATION} first`;
+  if (isPaused(object)) return `It is paused; remove the annotation ${PAUSED_ANNOTATION} first`;
   if (isFleetCopy(object)) return "It is a hub's copy, whose edits the hub undoes; run this against the hub";
   return isTemplate(object) && annotations[INDEPENDENT_COPIES_ANNOTATION] === 'true'
     ? "It has independent copies, and the hub's status speaks for only one; edit its spec, and follow its binding"

@@ -7,7 +7,7 @@ import type { Cache, WatchScope } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { findResource } from '../kube/discovery.ts';
 import { hasCode } from '../kube/errors.ts';
-import { PAUSED_ANNOTATION } from '../runtime/controller.ts';
+import { isPaused } from '../runtime/paused.ts';
 import { counted, summarize, type Change, type Forecast, type Step } from '../runtime/forecast.ts';
 import { draftBinding } from './binding/draft.ts';
 import { observe } from './binding/observe.ts';
@@ -211,7 +211,7 @@ export class HubForecast {
     const state = this.#state;
     const key = bindingKey(namedAs(template));
     const stored = state.bindings.get(key);
-    if (stored?.metadata.annotations?.[PAUSED_ANNOTATION] === 'true')
+    if (stored && isPaused(stored))
       return { steps: [], notes: ['Its binding is paused, so no member gets the change'] };
     const policy = choosePolicy(
       template,

@@ -5,7 +5,7 @@ import { backoffMs, pause } from '../kube/backoff.ts';
 import type { ClientOptions } from '../kube/client.ts';
 import { messageOf } from '../kube/errors.ts';
 import type { KindName } from '../kube/kind-watches.ts';
-import type { Environment } from '../runtime/controller.ts';
+import type { Environment } from '../runtime/reconciler.ts';
 import { Loop } from '../runtime/loop.ts';
 import { watchScopeOf } from '../runtime/watch-scope.ts';
 import { BindingReconciler } from './binding/reconciler.ts';

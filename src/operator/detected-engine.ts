@@ -4,7 +4,7 @@ import { CATEGORY } from '../api/crd.ts';
 import { aborted, childStop, pause } from '../kube/backoff.ts';
 import { categoriesOf } from '../kube/discovery.ts';
 import { messageOf } from '../kube/errors.ts';
-import type { Environment } from '../runtime/controller.ts';
+import type { Environment } from '../runtime/reconciler.ts';
 import type { Engine, Running } from '../runtime/engine.ts';
 
 /** Runs an engine while its CRDs are Spillway's. Its troubles are logged, and hold up nothing else. */

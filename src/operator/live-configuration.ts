@@ -1,4 +1,4 @@
-import type { Environment } from '../runtime/controller.ts';
+import type { Environment } from '../runtime/reconciler.ts';
 import type { Running } from '../runtime/engine.ts';
 import { configMapSource, fileSource, type LiveSource } from '../runtime/live-sources.ts';
 import { Reloader } from '../runtime/reloader.ts';

@@ -8,7 +8,7 @@ import { KubeClient, type ClientOptions } from '../kube/client.ts';
 import { Lease } from '../kube/lease.ts';
 import { routeDirectly, routeThroughApiServer } from '../kube/service-route.ts';
 import { Watchdog } from '../kube/watchdog.ts';
-import type { Environment } from '../runtime/controller.ts';
+import type { Environment } from '../runtime/reconciler.ts';
 import type { Running } from '../runtime/engine.ts';
 import { EventRecorder } from '../runtime/events.ts';
 import { serveHealth } from '../runtime/health-server.ts';

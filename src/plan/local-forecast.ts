@@ -2,7 +2,7 @@
 import { isFleetCopy } from '../api/interpreter.ts';
 import type { KubeObject } from '../api/object.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';
-import { PAUSED_ANNOTATION } from '../runtime/controller.ts';
+import { isPaused, PAUSED_ANNOTATION } from '../runtime/paused.ts';
 import type { Change, Forecast, Forecaster } from '../runtime/forecast.ts';
 import { Obstacle } from '../runtime/obstacle.ts';
 import type { Pass } from '../runtime/reconciler.ts';
@@ -54,10 +54,10 @@ async function look(change: Change<KubeObject>, forecaster: Forecaster, means: M
 }
 
 /** Why no operator would act on the object, if none would. */
-export function idlenessOf({ metadata }: KubeObject): Forecast | undefined {
-  if (metadata.deletionTimestamp)
+export function idlenessOf(object: KubeObject): Forecast | undefined {
+  if (object.metadata.deletionTimestamp)
     return { steps: [], notes: ['It is being deleted, and its deletion goes on'] };
-  if (metadata.annotations?.[PAUSED_ANNOTATION] !== 'true') return undefined;
+  if (!isPaused(object)) return undefined;
   return {
     steps: [{ brief: 'stay paused', detail: `Act on none of it until ${PAUSED_ANNOTATION} is removed` }],
   };

@@ -1,7 +1,7 @@
 import type { Interpreter } from '../api/interpreter.ts';
 import type { Kind } from '../api/kind.ts';
 import type { Series } from '../api/series.ts';
-import type { Environment } from './controller.ts';
+import type { Environment } from './reconciler.ts';
 import type { Forecaster, Vantage } from './forecast.ts';
 
 /** A controller, or anything else that the operator runs while it leads. */

@@ -23,7 +23,7 @@ function after(object: Managed, verdict: Verdict, { findings = [] as Finding[], 
 }
 const paused = (object: Managed, now = 0): Managed => ({
   ...object,
-  status: pausedStatus(object, 'x/paused', now),
+  status: pausedStatus(object, now),
 });
 const edited = (object: Managed): Managed => ({
   ...object,

@@ -7,6 +7,7 @@ import type { Cache } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { Notice } from './events.ts';
+import { PAUSED_ANNOTATION } from './paused.ts';
 
 export interface Managed extends KubeObject {
   status?: CommonStatus;
@@ -74,12 +75,12 @@ export function reportedStatus(
 }
 
 /** The last report stands, at its own generation: nothing has been looked at since. */
-export function pausedStatus(object: Managed, annotation: string, now: number): CommonStatus {
+export function pausedStatus(object: Managed, now: number): CommonStatus {
   const old = object.status?.conditions ?? [];
   if (old.some(({ type }) => type === 'Paused')) return object.status ?? {};
   const cause = {
     reason: 'Paused',
-    message: `Left as it is until the ${annotation} annotation is removed`,
+    message: `Left as it is until the ${PAUSED_ANNOTATION} annotation is removed`,
   } as const;
   const kept = old.filter(({ type }) => type !== 'Reconciling');
   if (kept.length === 0) kept.push(stamp(object, { type: 'Ready', status: 'False', ...cause }, now));

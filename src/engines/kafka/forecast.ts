@@ -1,7 +1,7 @@
 // Topics and users are foreseen by their own reconcilers, with an admin client that only notes its writes.
 import type { CommonStatus } from '../../api/conditions.ts';
 import { hasCode } from '../../kube/errors.ts';
-import type { Outcome, Pass, Reconciler } from '../../runtime/controller.ts';
+import type { Outcome, Pass, Reconciler } from '../../runtime/reconciler.ts';
 import { counted, type Forecast, type Forecaster, type Step, type Vantage } from '../../runtime/forecast.ts';
 import type { Managed } from '../../runtime/status.ts';
 import type { Admin } from './admin/admin.ts';

@@ -1,5 +1,5 @@
 import type { CommonStatus, Verdict } from '../../api/conditions.ts';
-import type { Pass } from '../../runtime/controller.ts';
+import type { Pass } from '../../runtime/reconciler.ts';
 
 const POLLS_BETWEEN_DRIFT_CHECKS = 6;
 

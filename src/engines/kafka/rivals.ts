@@ -1,7 +1,7 @@
 import type { KubeObject, Resource } from '../../api/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { batched } from '../../runtime/batch.ts';
-import type { Pass } from '../../runtime/controller.ts';
+import type { Pass } from '../../runtime/reconciler.ts';
 import { listEverywhere } from './admin/directory.ts';
 
 /**

@@ -1,7 +1,7 @@
 import { reconciling, type CommonStatus } from '../../api/conditions.ts';
 import type { Resource } from '../../api/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import type { Outcome } from '../../runtime/controller.ts';
+import type { Outcome } from '../../runtime/reconciler.ts';
 import type { Managed } from '../../runtime/status.ts';
 import { GROUP } from './model/cluster.ts';
 

@@ -1,6 +1,6 @@
 import { withDefaults } from '../../api/defaults.ts';
 import type { KubeObject } from '../../api/object.ts';
-import type { Pass } from '../../runtime/controller.ts';
+import type { Pass } from '../../runtime/reconciler.ts';
 import { counted, type Forecast, type Forecaster, type Step, type Vantage } from '../../runtime/forecast.ts';
 import { planApplication, type Situation } from './application/lifecycle.ts';
 import { sparkApplicationReconciler } from './application/reconciler.ts';

@@ -8,7 +8,7 @@ import { controllerOf } from '../../api/object.ts';
 import { findResource } from '../../kube/discovery.ts';
 import { satisfies } from '../../kube/drift.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
-import { PAUSED_ANNOTATION } from '../../runtime/controller.ts';
+import { isPaused } from '../../runtime/paused.ts';
 import { LULL_PATIENCE_MS } from '../../runtime/lull.ts';
 import { objectionIn, pausedStatus, writeStatus } from '../../runtime/status.ts';
 import type { Context } from '../context.ts';
@@ -90,8 +90,8 @@ export class BindingReconciler {
     );
     const sighting = { ...seen, template };
     const cache = state.bindings.cacheOf(key);
-    if (binding?.metadata.annotations?.[PAUSED_ANNOTATION] === 'true') {
-      await writeStatus(client, cache, binding, pausedStatus(binding, PAUSED_ANNOTATION, sighting.now));
+    if (binding && isPaused(binding)) {
+      await writeStatus(client, cache, binding, pausedStatus(binding, sighting.now));
       return undefined;
     }
     const draft = draftBinding(sighting, this.#timeUnhealthy(key, sighting), randomUUID());

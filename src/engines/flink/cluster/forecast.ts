@@ -1,6 +1,6 @@
 import { reconciling } from '../../../api/conditions.ts';
 import { withDefaults } from '../../../api/defaults.ts';
-import type { Pass } from '../../../runtime/controller.ts';
+import type { Pass } from '../../../runtime/reconciler.ts';
 import {
   counted,
   type Change,

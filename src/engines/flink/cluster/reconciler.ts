@@ -4,7 +4,7 @@ import { withDefaults } from '../../../api/defaults.ts';
 import type { KubeObject, Resource } from '../../../api/object.ts';
 import { hasCode } from '../../../kube/errors.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
-import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
 import type { Obstacle } from '../../../runtime/obstacle.ts';
 import { delayOf, performJobAction } from '../job/effects.ts';
 import { JobMeter } from '../job/meter.ts';

@@ -1,5 +1,5 @@
 import { withDefaults } from '../../../api/defaults.ts';
-import type { Pass } from '../../../runtime/controller.ts';
+import type { Pass } from '../../../runtime/reconciler.ts';
 import type { Change, Forecast, Forecaster } from '../../../runtime/forecast.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
 import { checkFlinkJob } from '../checks/flink-job.ts';

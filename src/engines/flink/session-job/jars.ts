@@ -3,7 +3,7 @@ import { keyOf, type KubeObject } from '../../../api/object.ts';
 import type { JarSource } from '../../../jars/fetch.ts';
 import { JarProblem } from '../../../jars/problem.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import type { Pass } from '../../../runtime/controller.ts';
+import type { Pass } from '../../../runtime/reconciler.ts';
 import { requestIn } from '../job/origin.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
 import { jarPolicyOf } from '../render/attendants.ts';

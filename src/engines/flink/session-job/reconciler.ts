@@ -3,7 +3,7 @@ import { withDefaults } from '../../../api/defaults.ts';
 import type { Finding } from '../../../api/finding.ts';
 import { keyOf } from '../../../api/object.ts';
 import { readableTenureOf } from '../../../api/tenure.ts';
-import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
 import { Obstacle } from '../../../runtime/obstacle.ts';
 import { objectionIn } from '../../../runtime/status.ts';
 import { checkTenure } from '../checks/failover.ts';

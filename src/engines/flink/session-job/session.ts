@@ -2,7 +2,7 @@
 import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
 import { withDefaults } from '../../../api/defaults.ts';
 import { PODS } from '../../../kube/resources.ts';
-import type { Pass } from '../../../runtime/controller.ts';
+import type { Pass } from '../../../runtime/reconciler.ts';
 import { observeJob, unreachable, type JobView, type Questions } from '../job/observe.ts';
 import type { JobRecord } from '../job/record.ts';
 import { FlinkRest } from '../job/rest.ts';

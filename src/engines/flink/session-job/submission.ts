@@ -1,6 +1,6 @@
 // Hands a jar to a session cluster and runs it. The jar's id is stored between the two.
 import { stalled } from '../../../api/conditions.ts';
-import type { Pass } from '../../../runtime/controller.ts';
+import type { Pass } from '../../../runtime/reconciler.ts';
 import { Obstacle } from '../../../runtime/obstacle.ts';
 import type { JobRecord } from '../job/record.ts';
 import { FlinkRefusal, type FlinkRest } from '../job/rest.ts';

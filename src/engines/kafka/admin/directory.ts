@@ -3,7 +3,7 @@ import { keyOf, type KubeObject, type Resource } from '../../../api/object.ts';
 import { aborted } from '../../../kube/backoff.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { PODS } from '../../../kube/resources.ts';
-import type { Environment } from '../../../runtime/controller.ts';
+import type { Environment } from '../../../runtime/reconciler.ts';
 import type { Running } from '../../../runtime/engine.ts';
 import { deletionTimeOf } from '../../../runtime/finalizer.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';

@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../../api/object.ts';
 import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
-import type { Pass } from '../../../runtime/controller.ts';
+import type { Pass } from '../../../runtime/reconciler.ts';
 import { isOwnedBy } from '../../../runtime/ownership.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 

@@ -1,7 +1,7 @@
 import { reconciling } from '../../../api/conditions.ts';
 import { withDefaults } from '../../../api/defaults.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import type { Pass } from '../../../runtime/controller.ts';
+import type { Pass } from '../../../runtime/reconciler.ts';
 import {
   counted,
   type Change,

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../../api/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { SECRETS, SERVICES } from '../../../kube/resources.ts';
-import type { Pass } from '../../../runtime/controller.ts';
+import type { Pass } from '../../../runtime/reconciler.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { NODE_ADDRESS } from '../model/launch.ts';
 import { externalListeners } from '../model/listeners.ts';

@@ -4,7 +4,7 @@ import { formatProperties } from '../../../api/java-properties.ts';
 import { stalled } from '../../../api/conditions.ts';
 import type { KubeObject } from '../../../api/object.ts';
 import { NODES } from '../../../kube/resources.ts';
-import type { Pass } from '../../../runtime/controller.ts';
+import type { Pass } from '../../../runtime/reconciler.ts';
 import { Obstacle } from '../../../runtime/obstacle.ts';
 import { NODE_ADDRESS, type Launch } from '../model/launch.ts';
 import { ANNOTATIONS } from '../model/names.ts';

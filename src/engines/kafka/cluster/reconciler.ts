@@ -5,7 +5,7 @@ import { withDefaults } from '../../../api/defaults.ts';
 import type { Finding } from '../../../api/finding.ts';
 import { keyOf } from '../../../api/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
 import { Readings } from '../../../runtime/readings.ts';
 import { objectionIn } from '../../../runtime/status.ts';
 import type { Directory } from '../admin/directory.ts';

@@ -1,6 +1,6 @@
 // The first half of a cluster's pass, which `spillway plan` shares: what is there, and what should be.
 import { messageOf } from '../../../kube/errors.ts';
-import type { Pass } from '../../../runtime/controller.ts';
+import type { Pass } from '../../../runtime/reconciler.ts';
 import type { Admin } from '../admin/admin.ts';
 import type { Directory } from '../admin/directory.ts';
 import type { Launch } from '../model/launch.ts';

@@ -2,7 +2,7 @@ import { ready, reconciling, stalled, type Verdict } from '../../../api/conditio
 import { keyOf } from '../../../api/object.ts';
 import { hideSecrets } from '../../../api/secrets.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
 import { hasFinalizer } from '../../../runtime/finalizer.ts';
 import { objectionIn } from '../../../runtime/status.ts';
 import type { Admin } from '../admin/admin.ts';

@@ -6,7 +6,7 @@ import { warning } from '../../../api/spec-findings.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { planChildren } from '../../../runtime/child-plan.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
 import { isOwnedBy, OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/ownership.ts';
 import { objectionIn } from '../../../runtime/status.ts';
 import type { Admin } from '../admin/admin.ts';

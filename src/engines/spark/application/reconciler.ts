@@ -6,7 +6,7 @@ import { keyOf, type KubeObject } from '../../../api/object.ts';
 import type { Source } from '../../../kube/cache.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import * as kinds from '../../../kube/resources.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
 import { Obstacle } from '../../../runtime/obstacle.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
 import { objectionIn } from '../../../runtime/status.ts';

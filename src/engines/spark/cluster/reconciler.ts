@@ -5,7 +5,7 @@ import type { Source } from '../../../kube/cache.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import * as kinds from '../../../kube/resources.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/controller.ts';
+import type { Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
 import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/ownership.ts';
 import { objectionIn } from '../../../runtime/status.ts';
 import {
