@@ -53,7 +53,7 @@ export interface Interpreter<T extends Interpreted = Interpreted> {
   setReplicas?(copy: T, replicas: number): void;
   /** Whether two copies at once would corrupt its state or double its output. */
   isSingle?(template: T): boolean;
-  /** Whether a copy holds data that its template cannot bring back. It then stays in a member that is left. */
+  /** Whether a copy holds data that its template cannot bring back. It then stays in a member that is left, with its dependencies. */
   holdsData?: boolean;
   /** For a single kind whose copies follow their tenure annotation, and answer in `status.tenure`. */
   handover?: {
@@ -63,6 +63,8 @@ export interface Interpreter<T extends Interpreted = Interpreted> {
     holdBack(copy: T): void;
   };
   dependencies?(template: T): Reference[];
+  /** The object that it is part of. It is placed beside that where its policy allows, and does not bring it along. */
+  home?(template: T): { kind: string; name: string; namespace: string | undefined };
   /** What the template asks for that a hub cannot pass on. */
   review?(template: T): Finding[];
 

@@ -12,7 +12,7 @@ import { findOverload } from './model/load.ts';
 import { nodesOf, type KafkaNode } from './model/nodes.ts';
 import { redact } from './model/secrets.ts';
 import { KAFKA_TOPICS, type KafkaTopic } from './model/topic.ts';
-import { KAFKA_USERS } from './model/user.ts';
+import { KAFKA_USERS, type KafkaUser } from './model/user.ts';
 import { DEFAULT_RESOURCES } from './render/pod.ts';
 
 function healthOf({ metadata, status }: KubeObject & { status?: CommonStatus }, isServing = false): Health {
@@ -23,10 +23,10 @@ function healthOf({ metadata, status }: KubeObject & { status?: CommonStatus }, 
   return isReady || isServing ? 'Healthy' : 'Unhealthy';
 }
 
-/** A roll, a drain or a refused edit takes at most one node away, and is no reason to start elsewhere with no data. */
+/** A roll, a lost node or a refused edit leaves most nodes up, and is no reason to start elsewhere with no data. */
 function isServing({ status }: KafkaCluster): boolean {
   const [up = 0, wanted = 0] = (status?.readyNodes ?? '').split('/').map(Number);
-  return up > 0 && up >= wanted - (status?.state === 'ClusterRollingUpgrading' ? 1 : 0);
+  return up * 2 > wanted || (up > 0 && up === wanted - 1 && status?.state === 'ClusterRollingUpgrading');
 }
 
 /** A hub does not check its templates, and must not unfold one that a member would refuse for its size. */
@@ -73,18 +73,29 @@ const kafkaCluster: Interpreter<KafkaCluster> = {
   mirrorsStatus: true,
 };
 
+// No dependency: a hub would then copy a whole Kafka to wherever one topic goes.
+const homeOf: Interpreter<KafkaTopic | KafkaUser>['home'] = ({ metadata, spec: { clusterRef } }) => ({
+  kind: KAFKA_CLUSTERS.kind,
+  name: clusterRef.name,
+  namespace: clusterRef.namespace || metadata.namespace,
+});
+
 const kafkaTopic: Interpreter<KafkaTopic> = {
   group: GROUP,
   kind: KAFKA_TOPICS.kind,
   holdsData: true,
+  home: homeOf,
   redact: ({ spec }, text) => hideSecrets({ properties: spec.config }, text),
   health: healthOf,
   mirrorsStatus: true,
 };
 
-// Neither a topic nor a user depends on its cluster: a hub would then copy a whole Kafka to wherever one topic goes.
-export const KAFKA_INTERPRETERS: Interpreter[] = [
-  kafkaCluster,
-  kafkaTopic,
-  { group: GROUP, kind: KAFKA_USERS.kind, health: healthOf, mirrorsStatus: true },
-];
+const kafkaUser: Interpreter<KafkaUser> = {
+  group: GROUP,
+  kind: KAFKA_USERS.kind,
+  home: homeOf,
+  health: healthOf,
+  mirrorsStatus: true,
+};
+
+export const KAFKA_INTERPRETERS: Interpreter[] = [kafkaCluster, kafkaTopic, kafkaUser];

@@ -9,11 +9,12 @@ import { mustRunOnce } from '../interpreters/registry.ts';
 import { targetsOf, type Binding } from '../model/binding.ts';
 import { kindForScope, propagationKinds } from '../model/kinds.ts';
 import { claimantOf } from '../model/marks.ts';
-import { clusterOfWork, namedAs, titleOf } from '../model/names.ts';
+import { bindingKey, clusterOfWork, namedAs, titleOf } from '../model/names.ts';
 import type { PropagationPolicy } from '../model/policies.ts';
 import type { Work } from '../model/work.ts';
 import { choosePolicy } from '../policy/claims.ts';
 import type { HubState } from '../state.ts';
+import { whereIs } from './homes.ts';
 import type { Parent, Sighting } from './sighting.ts';
 
 export interface Found {
@@ -107,6 +108,7 @@ export function observe(
 ): Sighting {
   const { state } = context;
   const interpreter = context.interpreterOf(template);
+  const home = interpreter.home && bindingKey(interpreter.home(template));
   const obstacle = policy && obstacleTo(policy, state);
   return {
     template,
@@ -122,6 +124,7 @@ export function observe(
       ),
     overrides: state.overrides.values(),
     parents: parentsOf(state, key, template),
+    home: home ? { key: home, clusters: whereIs(state.bindings.get(home)) } : undefined,
     works: worksOf(state, key),
     members: context.members(),
     now: Date.now(),

@@ -22,6 +22,7 @@ import { tagsClaimedBy } from '../model/marks.ts';
 import { clusterOfWork, FINALIZERS, titleOf } from '../model/names.ts';
 import { appliedConditionOf, type Work } from '../model/work.ts';
 import { draftBinding, type Draft } from './draft.ts';
+import { Homes } from './homes.ts';
 import { findTemplate, observe, worksOf, type Found } from './observe.ts';
 import { reportBinding, type BindingReport } from './report.ts';
 import { hasEnded, healthIn, memberOf, type Sighting } from './sighting.ts';
@@ -32,7 +33,7 @@ import { planWorks } from './work-plan.ts';
 const GATHER_MS = 2000;
 const LISTING_RECHECK_MS = 1000;
 const NEW_MEMBER_MS = 5000;
-const NEW_MEMBER_RECHECK_MS = 250;
+const RECHECK_MS = 250;
 
 const findingsOn = (binding: Binding): Finding[] =>
   kindForScope(bindingKinds, binding.metadata.namespace).check(binding);
@@ -49,6 +50,7 @@ export class BindingReconciler {
   /** By binding, then cluster. A restart forgets them, which only ever delays a failover. */
   readonly #unhealthySince = new Map<string, Map<string, number>>();
   readonly #gatheringUntil = new Map<string, number>();
+  readonly #homes = new Homes();
   /** The bindings that more capacity could help. */
   readonly waitingForRoom = new Set<string>();
 
@@ -60,7 +62,9 @@ export class BindingReconciler {
     try {
       return await this.#reconcile(key);
     } finally {
-      this.#context.state.noteBinding(key);
+      const { state } = this.#context;
+      state.noteBinding(key);
+      for (const part of this.#homes.behindOn(key, state.bindings.get(key))) this.#context.wakeBinding(part);
     }
   }
 
@@ -82,7 +86,8 @@ export class BindingReconciler {
 
     // Taken before any write, so that the plan rests on one moment.
     const seen = observe(this.#context, key, found);
-    if (!binding && this.#isAnyMemberNew(seen)) return NEW_MEMBER_RECHECK_MS;
+    this.#homes.note(key, seen.home);
+    if ((!binding && this.#isAnyMemberNew(seen)) || this.#isHomeUndecided(seen)) return RECHECK_MS;
     const template = await writer.retag(
       found.cache,
       found.template,
@@ -282,9 +287,19 @@ export class BindingReconciler {
     return members.some(({ cluster }) => !cluster.status && now < knownSince(cluster) + NEW_MEMBER_MS);
   }
 
+  /** A part that went first could go elsewhere, and leave a copy there. */
+  #isHomeUndecided({ home, policy }: Sighting): boolean {
+    if (!home || !policy) return false;
+    const { state } = this.#context;
+    const isListing = !state.bindings.get(home.key) && findTemplate(state, home.key, undefined) === 'unknown';
+    return isListing || this.#context.isBindingPending(home.key);
+  }
+
   #timeUnhealthy(key: string, sighting: Sighting): Map<string, number> {
     const before = this.#unhealthySince.get(key);
-    const clusters = timesHealth(sighting.binding) ? [...sighting.works.keys()] : [];
+    // Away from its home, a part would be no healthier.
+    const isTimed = timesHealth(sighting.binding) && !sighting.home?.clusters.length;
+    const clusters = isTimed ? [...sighting.works.keys()] : [];
     const since = new Map(
       clusters
         .filter((name) => healthIn(sighting, name) === 'Unhealthy')
@@ -314,5 +329,6 @@ export class BindingReconciler {
   #forget(key: string): void {
     for (const memory of [this.#unhealthySince, this.#gatheringUntil, this.waitingForRoom])
       memory.delete(key);
+    this.#homes.note(key, undefined);
   }
 }

@@ -4,6 +4,7 @@ import type { Binding } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
 import type { OverridePolicy, PropagationPolicy } from '../model/policies.ts';
 import { appliedConditionOf, reflectionOf, staysFinished, type Work } from '../model/work.ts';
+import type { Home } from './homes.ts';
 
 /** A binding that needs the template. */
 export interface Parent {
@@ -24,6 +25,7 @@ export interface Sighting {
   obstacle: Verdict | undefined;
   overrides: OverridePolicy[];
   parents: Parent[];
+  home?: Home;
   /** By cluster, including those that are being deleted. */
   works: ReadonlyMap<string, Work>;
   members: MemberView[];

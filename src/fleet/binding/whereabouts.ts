@@ -55,6 +55,7 @@ export function scheduled(
     affinityName: annotations[ANNOTATIONS.affinity],
     finished: finishedClusters(sighting),
     completions: completionsOf(sighting, spec),
+    beside: sighting.home?.clusters,
   };
   const ledger = isHandedOver(sighting) ? ledgerOf(binding) : undefined;
   const { situation: before = seen, request } = ledger

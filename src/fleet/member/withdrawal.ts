@@ -62,12 +62,34 @@ function resourceOf(post: Post, manifest: Interpreted): Promise<Resource | undef
     : findResource(post.member.client, manifest.apiVersion, manifest.kind);
 }
 
+/** Whether the member keeps a copy that holds data, and that needs this object to serve it. */
+async function isNeededForData(
+  { context, member }: Post,
+  work: Work,
+  manifest: Interpreted,
+): Promise<boolean> {
+  const { state, interpreterOf } = context;
+  const reference = { ...manifest, name: manifest.metadata.name };
+  for (const key of state.dependants.parentsOf(bindingOfWork(work) ?? '', reference)) {
+    const parent = state.bindings.get(key)?.spec.resource;
+    if (!parent || !interpreterOf(parent).holdsData) continue;
+    const resource = await findResource(member.client, parent.apiVersion, parent.kind);
+    const copy = resource && (await member.client.get(resource, parent));
+    if (copy && !copy.metadata.deletionTimestamp && templateUidOf(copy) === parent.uid) return true;
+  }
+  return false;
+}
+
 /** A job that moves leaves its volume behind, perhaps with its last savepoint. Only deleting the template gives that up. */
-async function isDataStillOwned(post: Post, resource: Resource, manifest: Interpreted): Promise<boolean> {
+async function isDataStillOwned(
+  post: Post,
+  work: Work,
+  resource: Resource,
+  manifest: Interpreted,
+): Promise<boolean> {
   const { client, interpreterOf } = post.context;
-  const template = interpreterOf(manifest).holdsData
-    ? await client.get(resource, manifest.metadata)
-    : undefined;
+  const isKept = interpreterOf(manifest).holdsData || (await isNeededForData(post, work, manifest));
+  const template = isKept ? await client.get(resource, manifest.metadata) : undefined;
   return (
     template !== undefined &&
     !template.metadata.deletionTimestamp &&
@@ -118,7 +140,7 @@ export async function withdraw(post: Post, work: Work): Promise<number | undefin
     await removeDropped(post, work);
     for (const manifest of manifestsOf(work)) {
       const resource = await resourceOf(post, manifest);
-      if (resource && (await isDataStillOwned(post, resource, manifest))) continue;
+      if (resource && (await isDataStillOwned(post, work, resource, manifest))) continue;
       const wasThere =
         resource &&
         (await removeObject(post.member, work, resource, {

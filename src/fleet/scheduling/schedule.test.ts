@@ -321,3 +321,13 @@ describe('eviction', () => {
     expect(at(0, onBackup, trio, {}, { affinityName: 'b', isFresh: true }).where).toBe('a');
   });
 });
+
+test.each([
+  ['one member of any', { spreadConstraints: [by('cluster', 1, 1)] }, 'b'],
+  ['two members of any', { spreadConstraints: [by('cluster', 2, 2)] }, 'b,c'],
+  ['every member', {}, 'a,b,c'],
+  ['another member', { clusterAffinity: { clusterNames: ['a'] } }, 'a'],
+])('a part whose home is in b and c, and whose policy asks for %s', (_, placement, expected) => {
+  const members = [member('a', 300), member('b', 200), member('c', 100)];
+  expect(Object.keys(place({ placement }, members, { beside: ['b', 'c'] })).join()).toBe(expected);
+});

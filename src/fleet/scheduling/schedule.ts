@@ -30,6 +30,8 @@ export interface Request {
   /** Clusters whose copy has run to its end. They keep their share, and take no more. */
   finished: ReadonlySet<string>;
   completions?: Completions;
+  /** The members that have the object which this is part of. */
+  beside?: readonly string[];
   now: number;
 }
 
@@ -176,7 +178,7 @@ function scheduleWithin(affinity: Affinity | undefined, request: Request): Targe
   return { reason: result?.reason ?? 'NoClusterFit', message: message || 'no cluster matches the affinity' };
 }
 
-export function schedule(request: Request): Schedule | Refusal {
+function scheduleByAffinity(request: Request): Schedule | Refusal {
   const terms = affinitiesOf(request.spec.placement);
   const start = request.isFresh
     ? 0
@@ -206,4 +208,18 @@ export function schedule(request: Request): Schedule | Refusal {
     reason: refusals.some(({ reason }) => reason === 'Unschedulable') ? 'Unschedulable' : 'NoClusterFit',
     message: `No placement fits: ${refusals.map(({ message }) => message).join('; ')}`,
   };
+}
+
+export function schedule(request: Request): Schedule | Refusal {
+  const { beside = [], members } = request;
+  const anywhere = scheduleByAffinity(request);
+  if (beside.length === 0) return anywhere;
+  const atHome = scheduleByAffinity({
+    ...request,
+    members: members.filter(({ name }) => beside.includes(name)),
+  });
+  const sharedBy = (result: Schedule | Refusal): number =>
+    'reason' in result ? 0 : result.clusters.filter(({ name }) => beside.includes(name)).length;
+  // Only a choice is swayed: a placement that asks for more members keeps them.
+  return sharedBy(atHome) > sharedBy(anywhere) ? atHome : anywhere;
 }

@@ -1,0 +1,43 @@
+// A template that is part of another, as a topic is of its Kafka, goes where that goes.
+import { sameJson } from '../../api/json.ts';
+import { targetsOf, type Binding } from '../model/binding.ts';
+
+export interface Home {
+  /** Of its binding. */
+  key: string;
+  /** None if the hub does not place it. */
+  clusters: string[];
+}
+
+/** Its targets, and the members whose eviction may yet be called off: its parts leave those no sooner than it does. */
+export function whereIs(binding: Binding | undefined): string[] {
+  if (!binding) return [];
+  const undecided = binding.spec.gracefulEvictionTasks?.filter(({ previous }) => previous) ?? [];
+  return [...targetsOf(binding.spec).map(({ name }) => name), ...undecided.map((task) => task.fromCluster)];
+}
+
+/** Where each binding last saw its home. A restart loses nothing, since every binding then gets a pass. */
+export class Homes {
+  readonly #homeOf = new Map<string, string>();
+  readonly #seen = new Map<string, Map<string, string[]>>();
+
+  note(key: string, home: Home | undefined): void {
+    const earlier = this.#homeOf.get(key) ?? '';
+    const parts = this.#seen.get(earlier);
+    if (parts?.delete(key) && parts.size === 0) this.#seen.delete(earlier);
+    this.#homeOf.delete(key);
+    if (!home) return;
+    this.#homeOf.set(key, home.key);
+    this.#seen.set(
+      home.key,
+      (this.#seen.get(home.key) ?? new Map<string, string[]>()).set(key, home.clusters),
+    );
+  }
+
+  /** The keys of the parts that saw this binding elsewhere. */
+  behindOn(key: string, binding: Binding | undefined): string[] {
+    return [...(this.#seen.get(key) ?? [])]
+      .filter(([, clusters]) => !sameJson(clusters, whereIs(binding)))
+      .map(([part]) => part);
+  }
+}
