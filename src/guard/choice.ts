@@ -79,6 +79,13 @@ export function chooseSource(order: Order, last: Run | undefined): Trail | Choic
   return (last && order.lineage && chooseAmongCopies(order, last)) || chooseFromOwnHistory(order, last);
 }
 
+/** Only a job's first launch, here or anywhere, may take "no run" for "no state yet". */
+function chooseWithNoRun({ store, origin: { type, path, since, inherited } }: Order): Choice | Refusal {
+  return type === 'Latest' && !path && since > 1 && !inherited
+    ? refuse('StateMissing', `The latest state was asked for, but ${store} holds no run of the job`)
+    : chosen(path);
+}
+
 function chooseFromOwnHistory(order: Order, last: Run | undefined): Trail | Choice | Refusal {
   const { type, path, since, witness } = order.origin;
   const own = last?.uid === order.uid ? last : undefined;
@@ -92,7 +99,8 @@ function chooseFromOwnHistory(order: Order, last: Run | undefined): Trail | Choi
     const jobId = witness.directory.split('/').at(-1) ?? '';
     return { type: 'trail', jobId, checkpoints: witness.directory, hadCheckpoints: true };
   }
-  if (!last || type === 'Requested') return chosen(path);
+  if (!last) return chooseWithNoRun(order);
+  if (type === 'Requested') return chosen(path);
   if (type === 'Latest') return trailOf(last);
   if (own && own.launch > order.launch)
     return refuse(

@@ -12,7 +12,7 @@ export const REFUSED_EXIT_CODE = 78;
 export interface Origin {
   /**
    * `First`: a new resource, which knows of no state. `Handover`: the last launch ended with `path`.
-   * `Requested`: the user named `path`, or no state. `Latest`: the user wants whatever the store has.
+   * `Requested`: the user named `path`, or no state. `Latest`: the user wants whatever the store has, or else `path`.
    */
   type: 'First' | 'Handover' | 'Requested' | 'Latest';
   path?: string;

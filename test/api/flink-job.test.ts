@@ -152,6 +152,37 @@ test('args reach the revision as written, and a launch that was never submitted 
   }
 });
 
+test("a session's new volume does not vouch for the savepoints of its old pods", async () => {
+  const { ns } = await setUp();
+  const mounting = (volume: object) => {
+    const pod = {
+      volumes: [{ name: 'data', ...volume }],
+      volumeMounts: [{ name: 'data', mountPath: '/data' }],
+    };
+    return { jobManager: pod, taskManager: pod };
+  };
+  await logIn(ns, registry);
+  await ns.create(flinkCluster('counter', mounting({ emptyDir: {} })));
+  await ns.reaches('counter', 'WaitingForPods');
+  // Paused, so that the pods are still to be replaced, as when jobs hold them up.
+  await ns.patch('FlinkCluster', 'counter', {
+    metadata: { annotations: { 'spillway.dev/paused': 'true' } },
+    spec: mounting({ persistentVolumeClaim: { claimName: 'data' } }),
+  });
+  await ns.create(
+    flinkJob('saver', {
+      ...fromRegistry('good:1'),
+      savepointsDir: 'file:///data/saved',
+      savepointInterval: '1h',
+    }),
+  );
+  const warned = await ns.until('FlinkJob', 'saver', (found) => conditionOf(found, 'FieldsIgnored'));
+  expect(conditionOf(warned, 'FieldsIgnored').message).toContain('nowhere lasting');
+
+  await ns.patch('FlinkCluster', 'counter', { metadata: { annotations: null } });
+  await ns.until('FlinkJob', 'saver', (found) => !conditionOf(found, 'FieldsIgnored'));
+});
+
 test('a stalled or waiting job causes no writes, and goes at once when deleted', async () => {
   const { ns, operator, reaches } = await setUp();
   const jobs = [

@@ -19,7 +19,7 @@ import type { Service } from '../render/network.ts';
 import type { Workload } from '../render/objects.ts';
 import { renderPinned, type PinnedObjects } from '../render/workloads.ts';
 import { isRevisionKept } from '../revisions.ts';
-import { afterCleanup, isCleanedUp, isHandedOver } from './cleanup.ts';
+import { afterCleanup, isCleanedUp, isHurriedOut } from './cleanup.ts';
 import type { Intent } from './intent.ts';
 import { errandOf, isWorkload, launchedAs, type Inventory, type Launched } from './inventory.ts';
 import { planPodDeletions, strandedTaskManagers } from './pod-plan.ts';
@@ -235,7 +235,7 @@ export function planClusterChildren(
     actions.push(...leaderData.map((live): ChildAction => ({ type: 'delete', live })));
   const outlivesJobManager = !isHighlyAvailable(spec) && !isNative(spec) && (!spec.job || objects.permit);
   const stranded = outlivesJobManager ? strandedTaskManagers(launched, now) : [];
-  const spent = isHandedOver(cluster, status) ? launched.pods : stranded;
+  const spent = isHurriedOut(cluster, status) ? launched.pods : stranded;
   const deletions = planPodDeletions([...launched.stale, ...spent]);
   // Until its workload has been edited, a deleted pod only comes back as it was.
   const editsInPlace = actions.some(

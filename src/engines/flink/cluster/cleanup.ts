@@ -24,14 +24,28 @@ export function isHandedOver(cluster: FlinkCluster, { components }: ClusterStatu
   return isDown && (imposedHalt(cluster) === 'move' || isSuperseded(job));
 }
 
+/** Its submitter, or its main(), may be about to start it, and nobody would watch it then. */
+function isCancelledUnseen({ components, revision }: ClusterStatus): boolean {
+  const { state, startTime, restorePoint } = components?.job ?? {};
+  const isOurs = revision?.adopted !== revision?.launchId;
+  return isOurs && state === 'Cancelled' && !startTime && restorePoint?.type === 'Unchanged';
+}
+
 export function cleanupOf(
   cluster: FlinkCluster,
   status: ClusterStatus,
 ): 'KeepCluster' | 'DeleteCluster' | 'DeleteTaskManager' {
   const { spec } = cluster;
-  if (isHandedOver(cluster, status)) return 'DeleteCluster';
   const ending = endingOf(status);
+  if (isHandedOver(cluster, status) || (ending && isCancelledUnseen(status))) return 'DeleteCluster';
   return (ending && spec.job?.cleanupPolicy[ending]) ?? 'KeepCluster';
+}
+
+/** Whether the pods go with no pause, since a launch may follow at once and would wait for them. */
+export function isHurriedOut(cluster: FlinkCluster, status: ClusterStatus): boolean {
+  const isCancelled =
+    endingOf(status) === 'afterJobCancelled' && cleanupOf(cluster, status) === 'DeleteCluster';
+  return isCancelled || isHandedOver(cluster, status);
 }
 
 export function isCleanedUp(child: KubeObject, cluster: FlinkCluster, status: ClusterStatus): boolean {

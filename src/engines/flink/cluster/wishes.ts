@@ -13,7 +13,7 @@ import { jarFetcherOf } from '../model/jar.ts';
 import { submitterName, withoutNumber } from '../model/names.ts';
 import { checkpointDirectoryOf, savepointDirectoryOf } from '../model/properties.ts';
 import type { ClusterSpec, JobSpec } from '../model/spec.ts';
-import { isDurable } from '../model/storage.ts';
+import { isDurable, placeOnClaim } from '../model/storage.ts';
 import type { Intent } from './intent.ts';
 import type { Inventory } from './inventory.ts';
 import { firstBlueprint } from './first-launch.ts';
@@ -36,6 +36,7 @@ function candidateOf(cluster: FlinkCluster, spec: ClusterSpec, settings: Setting
     startsItself,
     submitterName: startsItself ? undefined : submitterName(name),
     isDurable: (location) => isDurable(spec, location),
+    placeOf: (location) => placeOnClaim(spec, location),
     leaseSeconds: isFenced ? (spec.job?.failoverLeaseSeconds ?? DEFAULT_LEASE_SECONDS) : undefined,
     obstacle:
       needsImage && settings.guardImage === NO_IMAGE

@@ -81,3 +81,25 @@ test("a lost job's next guard is told of the old store, and of a stop that was u
     stoppingIn: 's3://saved',
   });
 });
+
+test.each([
+  [
+    'the final savepoint',
+    'Requested',
+    { finalSavepoint: true, savepointLocation: 's3://final' },
+    's3://final',
+  ],
+  ['no periodic savepoint', 'Requested', { savepointLocation: 's3://periodic' }, undefined],
+  ["a first launch's start", 'First', {}, 's3://named'],
+])('the latest state after a refused launch falls back on %s', (_, type, known, path) => {
+  const job = {
+    ...known,
+    state: 'Deploying',
+    startTime: undefined,
+    origin: { type, path: 's3://named', request: 'earlier', since: 1 },
+    guard: { ...GUARD, refusal: { reason: 'StateMissing' } },
+  };
+  const wanted = wishes({ spec: { restart: { id: 'a', from: 'Latest' } } });
+  const origin = nextOrigin(situation({ job }), wanted, candidate('old', { guard: GUARD }));
+  expect(origin).toEqual({ type: 'Latest', path, since: 2, request: expect.any(String) });
+});

@@ -189,6 +189,12 @@ function isOriginRefused({ guard, origin, startTime }: JobStatus): boolean {
   );
 }
 
+/** The newest state that was known before a refused launch, for a store that turns out to have no run. */
+function beforeRefusal({ finalSavepoint, savepointLocation, origin }: JobStatus): string | undefined {
+  if (finalSavepoint) return savepointLocation;
+  return origin?.type === 'Requested' ? undefined : origin?.path;
+}
+
 /** For a launch that made no state. What a guard chose is unknown until it, or the running job, has said so. */
 function unguardedOrigin(job: JobStatus, since: number): Origin | undefined {
   if (job.guard && !job.guard.checkpoints && !job.healthy) return undefined;
@@ -209,7 +215,7 @@ export function nextOrigin(situation: Situation, wishes: Wishes, next: Candidate
   if (heirloom) return inheritedOrigin(heirloom, wishes, next, since);
   const request = wishes.wanted && requestIn(wishes.spec, job);
   if (request?.type === 'Requested') return { ...request, since };
-  if (request && next.guard && isOriginRefused(job)) return { ...request, since };
+  if (request && next.guard && isOriginRefused(job)) return { ...request, path: beforeRefusal(job), since };
 
   const point = job.restorePoint ?? pointUnseen(record, wishes);
   if (point.type === 'Unknown' && isTraceable(record, next)) return carriedOver(record, next, launch);

@@ -2,6 +2,7 @@
 import { timestamp } from '../../../api/conditions.ts';
 import { isWithin } from '../../../guard/location.ts';
 import type { JobStatus, SavepointStatus } from '../model/job-fields.ts';
+import { mayCoincide } from '../model/storage.ts';
 import { beginSavepoint } from './intents.ts';
 import { ageMs, ownSavepoint, type JobRecord } from './record.ts';
 import type { Candidate, Situation, Wishes } from './situation.ts';
@@ -19,7 +20,12 @@ export function savepointDirectoryFor(
   { savepointDirectories, running }: Wishes,
   next: Candidate,
 ): string | undefined {
-  return savepointDirectories.find((directory) => running.isDurable(directory) && next.isDurable(directory));
+  return savepointDirectories.find(
+    (directory) =>
+      running.isDurable(directory) &&
+      next.isDurable(directory) &&
+      mayCoincide(running.placeOf?.(directory), next.placeOf?.(directory)),
+  );
 }
 
 /** A failed savepoint is tried again at once only in another directory. */

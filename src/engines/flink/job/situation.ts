@@ -20,6 +20,8 @@ export interface Candidate {
   jarDigest?: string;
   /** Whether state there is seen by all of its pods, and outlives them. */
   isDurable(location: string): boolean;
+  /** Where that is on a claim, if it is on one. */
+  placeOf?(location: string): string | undefined;
   /** Why the running job must not be given up for it yet. */
   obstacle?: Verdict;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { isDurable } from './storage.ts';
+import { isDurable, placeOnClaim } from './storage.ts';
 
 const pod = {
   volumes: [
@@ -32,4 +32,14 @@ test.each(
 
 test.each(['jobManager', 'taskManager'])('a volume on the %s alone is not enough', (component) => {
   expect(isDurable(storedCluster({ [component]: pod }).spec, '/data/a')).toBe(false);
+});
+
+test.each([
+  ['file:///data/a', {}, 'data/a'],
+  ['/data/a', { subPath: 'jobs' }, 'data/jobs/a'],
+  ['/data/a', { subPathExpr: '$(POD)' }, undefined],
+  ['s3://data/a', {}, undefined],
+])('%s under a mount with %j is at %s on a claim', (location, mount, expected) => {
+  const jobManager = { ...pod, volumeMounts: [{ name: 'data', mountPath: '/data', ...mount }] };
+  expect(placeOnClaim(storedCluster({ jobManager }).spec, location)).toBe(expected);
 });

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { IVolumeMount } from 'kubernetes-models/v1';
 import type { ClusterSpec, ManagerSpec } from './spec.ts';
 
 const POD_LOCAL_SOURCES = new Set([
@@ -18,32 +19,46 @@ function localPath(location: string): string | undefined {
   return scheme.toLowerCase() === 'file' ? posix.resolve('/opt/flink', path) : undefined;
 }
 
-function mountAt({ volumeMounts = [] }: ManagerSpec, path: string): string | undefined {
+function mountAt({ volumeMounts = [] }: ManagerSpec, path: string): IVolumeMount | undefined {
   return volumeMounts
     .filter(({ mountPath }) => `${path}/`.startsWith(posix.join(mountPath, '/')))
-    .sort((a, b) => b.mountPath.length - a.mountPath.length)[0]?.name;
+    .sort((a, b) => b.mountPath.length - a.mountPath.length)[0];
 }
 
 /** The name of the volume that holds a location. Empty for the container itself, and undefined for an object store. */
 export function volumeOf(manager: ManagerSpec, location: string): string | undefined {
   const path = localPath(location);
-  return path && (mountAt(manager, path) ?? '');
+  return path && (mountAt(manager, path)?.name ?? '');
 }
 
 function isOnSharedVolume(manager: ManagerSpec, path: string): boolean {
-  const volume = manager.volumes?.find(({ name }) => name === mountAt(manager, path));
+  const volume = manager.volumes?.find(({ name }) => name === mountAt(manager, path)?.name);
   return Object.keys(volume ?? {}).some((source) => !POD_LOCAL_SOURCES.has(source));
 }
+
+const pathInPods = (spec: ClusterSpec, location: string): string | undefined =>
+  spec.flinkProperties?.['fs.default-scheme'] && !location.includes(':') ? undefined : localPath(location);
 
 /**
  * Whether state written there is seen by every pod of the cluster, and outlives them. Flink reports
  * success for a savepoint in a container's own file system, which the upgrade would then delete.
  */
 export function isDurable(spec: ClusterSpec, location: string): boolean {
-  const path =
-    spec.flinkProperties?.['fs.default-scheme'] && !location.includes(':') ? undefined : localPath(location);
+  const path = pathInPods(spec, location);
   return (
     path === undefined ||
     [spec.jobManager, spec.taskManager].every((manager) => isOnSharedVolume(manager, path))
   );
 }
+
+/** The claim that a location is on, and where on it. Other volumes may be one store under two descriptions. */
+export function placeOnClaim(spec: ClusterSpec, location: string): string | undefined {
+  const path = pathInPods(spec, location);
+  const mount = path === undefined ? undefined : mountAt(spec.jobManager, path);
+  const claim = spec.jobManager.volumes?.find(({ name }) => name === mount?.name)?.persistentVolumeClaim;
+  if (!path || !mount || !claim || mount.subPathExpr) return undefined;
+  return posix.join(claim.claimName, mount.subPath ?? '', posix.relative(mount.mountPath, path));
+}
+
+/** Whether two places may be one. */
+export const mayCoincide = (a: string | undefined, b: string | undefined): boolean => !a || !b || a === b;

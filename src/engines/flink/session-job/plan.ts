@@ -10,7 +10,7 @@ import { jobActionFor, paceFor, type JobAction, type Pace } from '../job/effects
 import { planFirstLaunch, planJob, type Progress } from '../job/lifecycle.ts';
 import type { JobView } from '../job/observe.ts';
 import { guardFor } from '../job/order.ts';
-import { isTrusted, numberOf, type JobRecord, type Launcher } from '../job/record.ts';
+import { ageMs, isTrusted, numberOf, type JobRecord, type Launcher } from '../job/record.ts';
 import type { Candidate, Situation, Wishes } from '../job/situation.ts';
 import { imposedHalt } from '../job/succession.ts';
 import { trackJob } from '../job/track.ts';
@@ -24,7 +24,7 @@ import {
   statisticsCacheMs,
 } from '../model/properties.ts';
 import { hasPassword } from '../model/secrets.ts';
-import { isDurable } from '../model/storage.ts';
+import { isDurable, mayCoincide, placeOnClaim } from '../model/storage.ts';
 import { isAtLeast, versionOf } from '../model/version.ts';
 import { containerOf, lastWordsOf } from '../pod-state.ts';
 import { GUARD_CONTAINER } from '../render/attendants.ts';
@@ -32,6 +32,8 @@ import { guardPodOf, planJobChildren, planStandby } from './child-plan.ts';
 import type { NamedJar } from './jars.ts';
 import { jobIdOf, jobIdSuffix, programOf, revisionNameOf, type Program } from './program.ts';
 import type { Session } from './session.ts';
+
+const EAGER_MS = 300_000;
 
 export interface Observation {
   objection?: Verdict;
@@ -70,7 +72,7 @@ export function recordOf(status: FlinkJobStatus | undefined): JobRecord | undefi
 }
 
 function candidateOf(job: FlinkJob, program: Program, { sessions, settings }: Observation): Candidate {
-  const { spec, obstacle } = sessions.get(program.flinkCluster) ?? {};
+  const { spec, outgoing = spec, obstacle } = sessions.get(program.flinkCluster) ?? {};
   const identity = { kind: job.kind, namespace: job.metadata.namespace, identity: program.key };
   return {
     name: revisionNameOf(job, program),
@@ -79,7 +81,14 @@ function candidateOf(job: FlinkJob, program: Program, { sessions, settings }: Ob
     guard: spec && isAtLeast(versionOf(spec), 1, 17) ? guardFor(spec, identity, settings) : undefined,
     startsItself: false,
     jarDigest: program.jarDigest,
-    isDurable: (location) => !spec || isDurable(spec, location),
+    // The session's present pods write the state, and those that replace them must read it.
+    isDurable: (location) =>
+      !spec ||
+      !outgoing ||
+      (isDurable(spec, location) &&
+        isDurable(outgoing, location) &&
+        mayCoincide(placeOnClaim(spec, location), placeOnClaim(outgoing, location))),
+    placeOf: (location) => spec && placeOnClaim(spec, location),
     obstacle,
   };
 }
@@ -189,6 +198,18 @@ function planDeletion({ status }: FlinkJob, plan: Plan, { view, sessions, isOver
   };
 }
 
+/** Neither the session cluster nor the registry is watched. */
+function unwatchedPace(
+  pace: Pace,
+  { progress, wishes }: Pick<Plan, 'progress' | 'wishes'>,
+  now: number,
+): Pace {
+  const { state, restorePoint } = progress.record?.job ?? {};
+  // Output is paused until the session is back.
+  if (state === 'Updating' && ageMs(restorePoint?.time, now) < EAGER_MS) return 'soon';
+  return pace === 'idle' && wishes.halt !== 'suspend' ? 'poll' : pace;
+}
+
 export function planFlinkJob(job: FlinkJob, observation: Observation): Plan {
   const { metadata, status } = job;
   const { view, running, stable, jar, now } = observation;
@@ -214,12 +235,20 @@ export function planFlinkJob(job: FlinkJob, observation: Observation): Plan {
     return planDeletion(job, { ...plan, jobAction, strays, again: pace }, observation);
   if (wishes.tenure?.role === 'Standby' && progress.isHalted)
     return { ...plan, ...planStandby(job, wishes, observation), again: 'soon' };
+  const childActions = planJobChildren(
+    job,
+    program,
+    observation,
+    view.type === 'answered' && strays.length === 0,
+  );
+  const isRecording = childActions.some(
+    (each) => each.type === 'create' && each.wanted.kind === 'ControllerRevision',
+  );
   return {
     ...plan,
     strays,
     jobAction: jobAction ?? (running && submissionFor(job, plan, observation)),
-    childActions: planJobChildren(job, program, observation, view.type === 'answered' && strays.length === 0),
-    // Neither the session cluster nor the registry is watched.
-    again: pace === 'idle' && wishes.halt !== 'suspend' ? 'poll' : pace,
+    childActions,
+    again: isRecording ? 'now' : unwatchedPace(pace, plan, now),
   };
 }

@@ -1,15 +1,16 @@
 // Looks at the session cluster that a FlinkJob runs on, or is to run on.
 import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
 import { withDefaults } from '../../../api/defaults.ts';
-import { PODS } from '../../../kube/resources.ts';
+import { CONTROLLER_REVISIONS, PODS } from '../../../kube/resources.ts';
 import type { Pass } from '../../../runtime/reconciler.ts';
+import { openRevision, revisionNameOf } from '../cluster/revision.ts';
 import { observeJob, unreachable, type JobView, type Questions } from '../job/observe.ts';
 import type { JobRecord } from '../job/record.ts';
 import { FlinkRest } from '../job/rest.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { withOneMode } from '../model/mode.ts';
-import { componentName } from '../model/names.ts';
+import { componentName, withoutNumber } from '../model/names.ts';
 import { isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';
 import { redact } from '../model/secrets.ts';
 import { specSchema, type ClusterSpec } from '../model/spec.ts';
@@ -23,9 +24,11 @@ export interface Session {
   name: string;
   /** Absent if there is no such session cluster. */
   spec?: ClusterSpec;
+  /** What its pods have, while that is not `spec`. */
+  outgoing?: ClusterSpec;
   /** Why no job can be submitted to it. */
   obstacle?: Verdict;
-  /** It waits for its jobs to stop. `spec` is not yet what its pods have. */
+  /** It waits for its jobs to stop. */
   isBeingReplaced?: boolean;
 }
 
@@ -50,6 +53,14 @@ function obstacleOf({ metadata, spec, status }: FlinkCluster): Verdict | undefin
     : reconciling('WaitingForCluster', `Waiting for the JobManager of ${name}`);
 }
 
+async function readOutgoing(cluster: FlinkCluster, pass: Pass): Promise<ClusterSpec | undefined> {
+  const { metadata, spec, status } = cluster;
+  const name = status?.revision?.currentRevision;
+  if (!name || withoutNumber(name) === revisionNameOf(cluster, spec)) return undefined;
+  const record = await pass.read.get(CONTROLLER_REVISIONS, { namespace: metadata.namespace, name });
+  return record && openRevision(cluster, [record], name)?.spec;
+}
+
 export async function findSession(
   { metadata: { namespace } }: FlinkJob,
   name: string,
@@ -66,6 +77,7 @@ export async function findSession(
     return {
       name,
       spec,
+      outgoing: await readOutgoing({ ...found, spec }, pass),
       obstacle: obstacleOf({ ...found, spec }),
       isBeingReplaced: currentRevision !== nextRevision,
     };

@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest';
+import { storedCluster } from '../../../../test/support/manifests.ts';
+import { ago, answered, NOW } from '../../../../test/support/situations.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { readIntent } from './intent.ts';
+import { takeInventory } from './inventory.ts';
+import { planCluster } from './plan.ts';
+
+const settings = { ...DEFAULT_SETTINGS, guardImage: 'none' };
+const IDLE = { type: 'answered', others: [] };
+
+function onClaim(claimName: string) {
+  const pod = {
+    volumes: [{ name: 'data', persistentVolumeClaim: { claimName } }],
+    volumeMounts: [{ name: 'data', mountPath: '/data' }],
+  };
+  return { jobManager: pod, taskManager: pod };
+}
+
+/** A job cluster whose pods are up. Passes are played until one acts, and what it creates is kept. */
+function launch(fields: object) {
+  const job = { jarFile: '/job.jar', className: 'Job', savepointsDir: '/data/saved', ...fields };
+  const objects: any[] = [];
+  let status;
+  function play(view: object, jobChange = {}, change = {}) {
+    for (;;) {
+      const cluster = storedCluster({ ...onClaim('old'), job: { ...job, ...jobChange }, ...change }, status);
+      const inventory = takeInventory(cluster, objects);
+      const seen = { inventory, view, leaderData: [], flinkJobs: [], settings, now: NOW };
+      const plan = planCluster(cluster, readIntent(cluster, inventory), seen);
+      status = plan.status;
+      for (const { type, wanted } of plan.childActions)
+        if (type === 'create') objects.push({ ...wanted, status: { readyReplicas: wanted.spec?.replicas } });
+      if (plan.again !== 'now') return plan;
+    }
+  }
+  play({ type: 'down' });
+  for (const { metadata, spec } of objects.filter(({ kind }) => kind === 'StatefulSet')) {
+    const labels = { ...metadata.labels, ...spec.template.metadata.labels };
+    const containerStatuses = [{ name: labels.component, state: { running: { startedAt: ago(100) } } }];
+    objects.push({ kind: 'Pod', metadata: { name: metadata.name, labels }, status: { containerStatuses } });
+  }
+  return {
+    play,
+    sees: (state = 'RUNNING', more = {}) => answered({ id: status.components.job.id, state }, more),
+  };
+}
+
+const deletedBy = ({ childActions }) =>
+  childActions
+    .filter(({ type }) => type === 'delete')
+    .map(({ live, graceSeconds }) => `${live.kind} ${graceSeconds ?? ''}`.trim());
+
+test('a job that is cancelled as its submitter starts loses its cluster, whatever the policy', () => {
+  const { play } = launch({ mode: 'Detached', cleanupPolicy: { afterJobCancelled: 'KeepCluster' } });
+  expect(play(IDLE).childActions.map(({ wanted }) => wanted.kind)).toEqual(['Job']);
+  expect(deletedBy(play(IDLE, { cancelRequested: true }))).toEqual(
+    expect.arrayContaining(['Pod 1', 'StatefulSet', 'Job']),
+  );
+});
+
+test.each([
+  ['DeleteCluster', ['Pod 1', 'Pod 1']],
+  ['KeepCluster', []],
+])('under %s, the pods of a cancelled job go as %j', (afterJobCancelled, expected) => {
+  const { play, sees } = launch({ mode: 'Application', cleanupPolicy: { afterJobCancelled } });
+  play(sees());
+  play(sees(), { cancelRequested: true });
+  const stopped = play(sees('FINISHED', { trigger: { type: 'done', location: '/data/saved/1' } }), {
+    cancelRequested: true,
+  });
+  expect(stopped.status.components.job.state).toBe('Cancelled');
+  expect(deletedBy(stopped).filter((each) => each.startsWith('Pod'))).toEqual(expected);
+});
+
+test.each([
+  ['old', 'Stopping'],
+  ['new', 'NoSavepointDirectory'],
+])('an upgrade whose savepoints are on the %s claim is %s', (claim, reason) => {
+  const { play, sees } = launch({ mode: 'Application' });
+  play(sees());
+  expect(play(sees(), { args: ['new'] }, onClaim(claim)).progress.waiting.reason).toBe(reason);
+});
