@@ -7,11 +7,9 @@ import { inFigures } from '../../../manifests/limits.ts';
 import { textIn, type Secret } from '../model/launch.ts';
 import { bytesOf, javaPrincipalOf, partsOf } from './java-name.ts';
 import { splitBundle, type KeyPair } from './pem.ts';
+import { keystoreOf, truststoreOf } from './pkcs12.ts';
 
 const { asn1, pki, pkcs12 } = forge;
-/** Java trusts a certificate in a PKCS #12 file only if it has this attribute. */
-const TRUSTED_KEY_USAGE = '2.16.840.1.113894.746875.1.1';
-const ANY_USAGE = '2.5.29.37.0';
 const JKS_MAGIC = 0xfeedfeed;
 const MOST_REMEMBERED = 64;
 /** Java's default is 10,000 for each of three parts. */
@@ -104,49 +102,11 @@ export function readKeystores(secret: Secret): Contents {
   return contents;
 }
 
-const partAt = (value: forge.asn1.Asn1, path: number[]): forge.asn1.Asn1 =>
-  path.reduce((outer, index) => partsOf(outer)[index] as forge.asn1.Asn1, value);
-
-/** Edits what is encoded in the octet string at that path. */
-function editInside(outer: forge.asn1.Asn1, path: number[], edit: (inner: forge.asn1.Asn1) => void): void {
-  const octets = partAt(outer, path);
-  const inner = asn1.fromDer(octets.value as string);
-  edit(inner);
-  octets.value = asn1.toDer(inner).getBytes();
-}
-
-/** The library writes the file; it has no option for the attribute, which is added to each certificate's bag. */
-function truststoreOf(bundle: string): Buffer {
-  const { UNIVERSAL } = asn1.Class;
-  const oid = (id: string): forge.asn1.Asn1 =>
-    asn1.create(UNIVERSAL, asn1.Type.OID, false, asn1.oidToDer(id).getBytes());
-  const set = (member: forge.asn1.Asn1): forge.asn1.Asn1 =>
-    asn1.create(UNIVERSAL, asn1.Type.SET, true, [member]);
-  const trusted = set(
-    asn1.create(UNIVERSAL, asn1.Type.SEQUENCE, true, [oid(TRUSTED_KEY_USAGE), set(oid(ANY_USAGE))]),
-  );
-  const certificates = splitBundle(bundle).map((pem) => pki.certificateFromPem(pem));
-  const store = pkcs12.toPkcs12Asn1(null, certificates, null, { useMac: false, generateLocalKeyId: false });
-  editInside(store, [1, 1, 0], (safes) =>
-    editInside(safes, [0, 1, 0], (bags) => {
-      for (const bag of partsOf(bags)) partsOf(bag)[2] = trusted;
-    }),
-  );
-  return bytesOf(store);
-}
-
 /** In PKCS #12, which Java also opens under the type JKS. */
 export function writeKeystores(
-  { cert, key }: KeyPair,
+  pair: KeyPair,
   bundle: string,
   password = randomBytes(18).toString('hex'),
 ): Record<string, string | Buffer> {
-  const options = { algorithm: '3des' as const, friendlyName: 'certificate' };
-  const keystore = pkcs12.toPkcs12Asn1(
-    pki.privateKeyFromPem(key),
-    pki.certificateFromPem(cert),
-    password,
-    options,
-  );
-  return { 'keystore.jks': bytesOf(keystore), 'truststore.jks': truststoreOf(bundle), password };
+  return { 'keystore.jks': keystoreOf(pair, password), 'truststore.jks': truststoreOf(bundle), password };
 }

@@ -9,7 +9,7 @@ import type { KafkaCluster } from '../model/cluster.ts';
 import { secretData, textIn, type Secret } from '../model/launch.ts';
 import { serverSecretName } from '../model/names.ts';
 import type { KafkaUser } from '../model/user.ts';
-import { readAuthority, unusableSecret } from '../pki/authority.ts';
+import { readAuthority } from '../pki/authority.ts';
 import { DAY_MS, isDue, isSignedBy, pairIn, type KeyPair } from '../pki/pem.ts';
 
 /** A digest of what the certificate was issued for. */
@@ -66,13 +66,7 @@ async function keystoresOf(
     KEYSTORE_KEYS.every((key) => live?.data?.[key]);
   if (isCurrent) return Object.fromEntries(KEYSTORE_KEYS.map((key) => [key, live?.data?.[key] ?? '']));
   const { writeKeystores } = await import('../pki/keystores.ts');
-  try {
-    return secretData(writeKeystores(pair, bundle, textIn(live, 'password') || undefined));
-  } catch {
-    throw unusableSecret(
-      "spec.includeJKS: keystores can be written only for a CA with an RSA key; remove it, and use the Secret's PEM files",
-    );
-  }
+  return secretData(writeKeystores(pair, bundle, textIn(live, 'password') || undefined));
 }
 
 /** The user's Secret as it should be now. Issues a certificate if one is due. */
