@@ -22,7 +22,8 @@ import {
   serviceHost,
 } from '../model/names.ts';
 import { revisionOf } from '../model/pod.ts';
-import { authoritySecretName, readAuthority, unusableSecret } from '../pki/authority.ts';
+import { authoritySecretName, readAuthority, unusableSecret, type Authority } from '../pki/authority.ts';
+import { ISSUERS_KEY, issuersOfAll, withChain } from '../pki/chain.ts';
 import { DAY_MS, isDue, isSignedBy, pairIn, principalOf, splitBundle, type KeyPair } from '../pki/pem.ts';
 import { planRotation } from '../pki/rotation.ts';
 import type { Credentials } from '../render/launch.ts';
@@ -45,7 +46,7 @@ async function ensureAuthority(
   cluster: KafkaCluster,
   { pods }: Inventory,
   client: KubeClient,
-): Promise<KeyPair> {
+): Promise<Authority> {
   const name = authoritySecretName(cluster);
   const found = await readAuthority(cluster, client);
   if (!cluster.spec.listenersConfig.sslSecrets?.create) {
@@ -73,7 +74,7 @@ async function ensureAuthority(
   if (found)
     await client.patch(SECRETS, secret.metadata, { data: { ...secret.data, caCert: null, caKey: null } });
   else await client.create(SECRETS, secret);
-  return { ...ca, cert: splitBundle(ca.cert).join('') };
+  return { ...ca, cert: splitBundle(ca.cert).join(''), issuers: [] };
 }
 
 function serviceHosts(cluster: KafkaCluster): string[] {
@@ -93,7 +94,7 @@ function serviceHosts(cluster: KafkaCluster): string[] {
 /** The Secrets of the brokers and of the operator, as they should be now. */
 async function ownCertificates(
   cluster: KafkaCluster,
-  ca: KeyPair,
+  ca: Authority,
   inventory: Inventory,
   advertised: string[],
 ): Promise<[Secret, Secret]> {
@@ -125,12 +126,19 @@ async function ownCertificates(
     (isSignedBy(server.cert, ca.cert) && (!standing.hasOperatorMoved || isDue(operator.cert, now)))
   )
     operator = await order('operator');
-  const generation = restart || !loaded ? digest([server.cert, trusted], 12) : loaded;
-  const secretOf = (name: string, { cert, key }: KeyPair): Secret => ({
+  const shown = withChain(server.cert, ca);
+  const chainIn = (cert = ''): string => splitBundle(cert).slice(1).join('');
+  const mustLoad = restart || !loaded || chainIn(shown) !== chainIn(standing.cert);
+  const generation = mustLoad ? digest([shown, trusted], 12) : loaded;
+  const issuers = issuersOfAll(trusted, ca, textIn(live, ISSUERS_KEY));
+  const secretOf = (name: string, { cert, key }: KeyPair, more = {}): Secret => ({
     ...childOf(cluster, SECRETS, { name, annotations: { [ANNOTATIONS.certificates]: generation } }),
-    data: secretData({ 'tls.crt': cert, 'tls.key': key, 'ca.crt': trusted.join('') }),
+    data: secretData({ 'tls.crt': cert, 'tls.key': key, 'ca.crt': trusted.join(''), ...more }),
   });
-  return [secretOf(serverName, server), secretOf(operatorName, operator)];
+  return [
+    secretOf(serverName, { ...server, cert: shown }, issuers ? { [ISSUERS_KEY]: issuers } : {}),
+    secretOf(operatorName, operator),
+  ];
 }
 
 async function readUsersKeystores(

@@ -6,7 +6,10 @@ import { Obstacle } from '../../../runtime/obstacle.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import type { Secret } from '../model/launch.ts';
 import { caSecretName } from '../model/names.ts';
-import { canSign, expiryOf, pairIn, type KeyPair } from './pem.ts';
+import { issuersOf, type Chained } from './chain.ts';
+import { canSign, expiryOf, pairIn, splitBundle, type KeyPair } from './pem.ts';
+
+export type Authority = KeyPair & Chained;
 
 export const unusableSecret = (message: string): Obstacle => new Obstacle(stalled('SecretUnusable', message));
 
@@ -15,11 +18,20 @@ export function authoritySecretName(cluster: KafkaCluster): string {
   return create ? caSecretName(cluster) : tlsSecretName;
 }
 
+/** A damaged certificate after the CA's own must not stop a cluster that runs without it. */
+function certificatesIn(pem: string): string[] {
+  try {
+    return splitBundle(pem);
+  } catch {
+    return [];
+  }
+}
+
 /** The cluster's CA, or undefined if its Secret does not exist. */
 export async function readAuthority(
   cluster: KafkaCluster,
   client: Pick<KubeClient, 'get'>,
-): Promise<KeyPair | undefined> {
+): Promise<Authority | undefined> {
   const name = authoritySecretName(cluster);
   const secret = await client.get<Secret>(SECRETS, { namespace: cluster.metadata.namespace, name });
   if (!secret) return undefined;
@@ -34,5 +46,6 @@ export async function readAuthority(
     );
   if (!cluster.spec.listenersConfig.sslSecrets?.create && expiryOf(ca.cert) < Date.now())
     throw unusableSecret(`The CA in Secret ${name} has expired; put a new one there`);
-  return { cert: new X509Certificate(ca.cert).toString(), key: ca.key };
+  const cert = new X509Certificate(ca.cert).toString();
+  return { cert, key: ca.key, issuers: issuersOf(cert, certificatesIn(ca.cert)) };
 }

@@ -10,6 +10,7 @@ import { secretData, textIn, type Secret } from '../model/launch.ts';
 import { serverSecretName } from '../model/names.ts';
 import type { KafkaUser } from '../model/user.ts';
 import { readAuthority } from '../pki/authority.ts';
+import { ISSUERS_KEY } from '../pki/chain.ts';
 import { DAY_MS, isDue, isSignedBy, pairIn, type KeyPair } from '../pki/pem.ts';
 
 /** A digest of what the certificate was issued for. */
@@ -37,7 +38,9 @@ async function readIssuer(
   const server = pairIn(secret)?.cert;
   if (!server)
     throw new Obstacle(reconciling('WaitingForCluster', `KafkaCluster ${key} has no certificate yet`));
-  return { ca: ca && isSignedBy(server, ca.cert) ? ca : undefined, bundle: textIn(secret, 'ca.crt'), server };
+  // OpenSSL accepts only a chain that ends in a root.
+  const bundle = textIn(secret, 'ca.crt') + textIn(secret, ISSUERS_KEY);
+  return { ca: ca && isSignedBy(server, ca.cert) ? ca : undefined, bundle, server };
 }
 
 /** Clients trust the same CA for brokers, so a user with a broker's name could pass for one. */

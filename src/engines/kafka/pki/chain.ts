@@ -1,0 +1,37 @@
+// What lies above an intermediate CA. Clients need it; brokers must not trust it, since a company's root would
+// let in every certificate of that company.
+import { expiryOf, isSignedBy, splitBundle } from './pem.ts';
+
+/** In the brokers' Secret, so that users still get an old CA's root once the CA's own Secret holds the next. */
+export const ISSUERS_KEY = 'issuers.crt';
+
+export interface Chained {
+  cert: string;
+  /** Its issuer, that one's issuer, and so on, as far as they are known. */
+  issuers: string[];
+}
+
+const isRoot = (cert: string): boolean => isSignedBy(cert, cert);
+
+/** The candidates may be in any order, and those that have nothing to do with it are left out. */
+export function issuersOf(cert: string, candidates: string[]): string[] {
+  if (isRoot(cert)) return [];
+  const others = candidates.filter((each) => each !== cert);
+  const [issuer] = others.filter((each) => isSignedBy(cert, each)).sort((a, b) => expiryOf(b) - expiryOf(a));
+  return issuer ? [issuer, ...issuersOf(issuer, others)] : [];
+}
+
+/** What a broker shows. That of another CA stays as it is, and a CA that came alone has no chain to show. */
+export function withChain(cert: string, ca: Chained): string {
+  if (!isSignedBy(cert, ca.cert)) return cert;
+  const chain = ca.issuers.length > 0 ? [ca.cert, ...ca.issuers].filter((each) => !isRoot(each)) : [];
+  return [splitBundle(cert)[0], ...chain].join('');
+}
+
+/** The issuers of all the trusted CAs. `stored` is the last answer. */
+export function issuersOfAll(trusted: string[], ca: Chained, stored: string): string {
+  const all = trusted.flatMap((each) =>
+    each === ca.cert ? ca.issuers : issuersOf(each, splitBundle(stored)),
+  );
+  return [...new Set(all)].filter((each) => !trusted.includes(each)).join('');
+}
