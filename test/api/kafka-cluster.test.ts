@@ -2,7 +2,12 @@
 import { X509Certificate } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
+import { secretData } from '../../src/engines/kafka/model/launch.ts';
+import { issue } from '../../src/engines/kafka/pki/certificates.ts';
+import { DAY_MS, type KeyPair } from '../../src/engines/kafka/pki/pem.ts';
 import { conditionOf } from '../support/conditions.ts';
+import { authority } from '../support/kafka-authorities.ts';
+import { clusterWithGivenCa } from '../support/kafka-certificates.ts';
 import {
   brokers,
   disk,
@@ -235,4 +240,34 @@ test("a user gets a certificate of the cluster's CA, but never a broker's name",
     spec: { dnsNames: [`secure-0.secure-headless.${ns.name}.svc.cluster.local`] },
   });
   await ns.reaches('app', 'InvalidSpec', 60_000, 'KafkaUser');
+});
+
+const caData = ({ cert, key }: KeyPair) => secretData({ caCert: cert, caKey: key });
+
+async function createdWithCa(ca: KeyPair) {
+  await ns.create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'secure-ca' }, data: caData(ca) });
+  return created(clusterWithGivenCa());
+}
+
+test('a CA that is due is warned of, and once it has expired one forced restart loads the next', async () => {
+  const cluster = await createdWithCa(await authority('due', { days: [-70, 30] }));
+  expect(conditionOf(cluster, 'SpecWarnings').message).toMatch(/secure-ca is valid only until \d{4}-/);
+
+  // Ready but with no address, so that Kafka cannot be asked.
+  const status = { conditions: [{ type: 'Ready', status: 'True' }] };
+  const { metadata } = await ns.until('Pod', 'secure-0', Boolean);
+  await ns.patch('Pod', 'secure-0', { status }, 'status');
+  await operator.stop();
+  const [expired, next] = [await authority('expired', { days: [-70, -1] }), await authority('next')];
+  const { cert, key } = await issue(expired, { subject: { CN: 'secure-broker' }, lifetimeMs: DAY_MS });
+  const data = secretData({ 'tls.crt': cert, 'tls.key': key, 'ca.crt': expired.cert });
+  await ns.patch('Secret', 'secure-server-certificate', { data });
+  await ns.patch('Secret', 'secure-ca', { data: caData(next) });
+  start();
+  expect(conditionOf(await reaches('Rolling', 'secure'), 'SpecWarnings')?.message).toBeUndefined();
+  await ns.kubectl(['annotate', 'pods', '-l', 'kafka_cr=secure', 'spillway.dev/force-restart=true']);
+  const pod = await ns.until('Pod', 'secure-0', (found) => found.metadata.uid !== metadata.uid);
+  const markOf = (object: any) => object.metadata.annotations['spillway.dev/certificates'];
+  const secret = await ns.get('Secret', 'secure-server-certificate');
+  expect([markOf(pod), atob(secret.data['ca.crt'])]).toEqual([markOf(secret), next.cert]);
 });

@@ -10,6 +10,7 @@ import { isReady, type Pod } from '../model/pod.ts';
 import { credentialsFor } from './credentials.ts';
 import { screenReplies } from './frames.ts';
 import { KafkaError } from './types.ts';
+import { validUntil } from './validity.ts';
 
 const CONNECT_MS = 5000;
 const REQUEST_MS = 20_000;
@@ -48,6 +49,7 @@ export class Links {
   readonly #client: KubeClient;
   readonly #isDirect: boolean;
   readonly #open = new Map<string, Promise<Connection>>();
+  readonly #expiries = new WeakMap<Promise<Connection>, number>();
   #pods: Pod[] = [];
   /** One broker answers for as long as it can, so that its answers never go back in time. */
   #favourite: number | undefined;
@@ -68,6 +70,7 @@ export class Links {
     const pod = this.#pods.find((each) => nodeIdOf(each) === id);
     if (!pod) throw new Error(`broker ${id} is not ready`);
     const key = linkKeyOf(pod);
+    this.#dropIfExpired(key);
     const opening = this.#open.get(key) ?? this.#connect(pod);
     this.#open.set(key, opening);
     try {
@@ -93,6 +96,12 @@ export class Links {
       }
     }
     throw failure ?? new Error('no broker is ready');
+  }
+
+  /** A connection outlives its certificate. It would let a roll restart a node that could never join the rest. */
+  #dropIfExpired(key: string): void {
+    const opened = this.#open.get(key);
+    if (opened && Date.now() > (this.#expiries.get(opened) ?? Infinity)) this.#drop(key);
   }
 
   #drop(key: string): void {
@@ -126,8 +135,9 @@ export class Links {
     const connecting = connection.connect(host, port);
     screenReplies(connection.socket, credentials.tls ? 'secureConnect' : 'connect');
     await connecting;
-    // As when the broker finds it idle. The next call then connects afresh.
     const opened = this.#open.get(linkKeyOf(pod));
+    if (opened) this.#expiries.set(opened, validUntil(connection.socket, Date.now()));
+    // As when the broker finds it idle. The next call then connects afresh.
     connection.on('close', () => this.#open.get(linkKeyOf(pod)) === opened && this.#drop(linkKeyOf(pod)));
     return connection;
   }

@@ -1,8 +1,12 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { authority } from '../../../../test/support/kafka-authorities.ts';
 import { CertificateBench, OPERATOR, SERVER } from '../../../../test/support/kafka-certificates.ts';
+import { describeFinding } from '../../../api/finding.ts';
+import { timestamp } from '../../../api/conditions.ts';
 import { digest } from '../../../api/json.ts';
-import { splitBundle, type KeyPair } from '../pki/pem.ts';
+import { issue } from '../pki/certificates.ts';
+import { writeKeystores } from '../pki/keystores.ts';
+import { DAY_MS, expiryOf, isSignedBy, splitBundle, type KeyPair } from '../pki/pem.ts';
 
 const root = await authority('root');
 const middle = await authority('middle', { parent: root });
@@ -60,4 +64,65 @@ test.each([
   );
   expect([splitBundle(cert).length, bench.text('app-tls', 'ca.crt')]).toEqual([1, ca.cert]);
   expect(credentials.generation).toBe(digest([cert, [ca.cert]], 12));
+});
+
+describe('expiry', () => {
+  const warningsOf = async (bench: CertificateBench) => (await bench.pass()).findings.map(describeFinding);
+  const endOf = ({ cert }: KeyPair) => timestamp(expiryOf(cert));
+
+  async function settledLongAgo(ca: KeyPair, days: number) {
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() - days * DAY_MS });
+    onTestFinished(() => void vi.useRealTimers());
+    const bench = await settled(ca);
+    vi.useRealTimers();
+    return bench;
+  }
+
+  test('a CA that has expired is replaced in one roll, with no wait for any pod', async () => {
+    const bench = await settledLongAgo(await authority('old', { days: [-99, -1] }), 50);
+    await expect(bench.pass()).rejects.toThrow('has expired; put a new one there');
+    bench.giveCa(other);
+    await bench.pass();
+    await bench.user();
+    for (const name of [OPERATOR, 'app-tls']) {
+      expect(await bench.handshake(bench.filesOf(name))).toBe('ok');
+      expect(isSignedBy(bench.text(name, 'tls.crt'), other.cert)).toBe(true);
+    }
+    expect([await bench.settle(), bench.text(SERVER, 'ca.crt')]).toEqual([1, other.cert]);
+  });
+
+  test("brokers' certificate that has expired is replaced at once, and their sound CA dropped later", async () => {
+    const old = await authority('old', { days: [-500, 500] });
+    const bench = await settledLongAgo(old, 400);
+    bench.giveCa(other);
+    await bench.pass();
+    expect(await bench.handshake(bench.filesOf(OPERATOR))).toBe('ok');
+    expect(bench.text(SERVER, 'ca.crt')).toBe(bundleOf(old, other));
+    expect([await bench.settle(), bench.text(SERVER, 'ca.crt')]).toEqual([2, other.cert]);
+  });
+
+  test("the user's CA is warned of once it, or its root, is due", async () => {
+    const due = await authority('due', { days: [-70, 30] });
+    const warning = `spec.listenersConfig.sslSecrets.tlsSecretName: the CA in Secret secure-ca is valid only until ${endOf(due)}; put a new one there`;
+    expect(await warningsOf(await settled(other))).toEqual([]);
+    expect(await warningsOf(await settled(due))).toEqual([warning]);
+    expect(await warningsOf(await settled(await authority('young', { parent: due }), due))).toEqual([
+      warning,
+    ]);
+  });
+
+  test("the user's keystore is warned of once it, or its CA, is due", async () => {
+    const bench = await settled(other);
+    bench.cluster.spec.listenersConfig.externalListeners[0].serverSSLCertSecret = { name: 'stores' };
+    const warningsWith = async (pair: KeyPair, ca: KeyPair) => {
+      bench.put('stores', writeKeystores(pair, ca.cert));
+      return warningsOf(bench);
+    };
+    const due = await authority('due', { parent: root, days: [-70, 30] });
+    const order = { subject: { CN: 'broker' }, lifetimeMs: 90 * DAY_MS };
+    const warning = `spec.listenersConfig.externalListeners[0].serverSSLCertSecret: the keystore in Secret stores is valid only until ${endOf(due)}; put a new one there`;
+    expect(await warningsWith(await issue(root, order), root)).toEqual([]);
+    expect(await warningsWith(due, root)).toEqual([warning]);
+    expect(await warningsWith(await issue(due, order), due)).toEqual([warning]);
+  });
 });

@@ -1,4 +1,5 @@
 import { stalled } from '../../../api/conditions.ts';
+import type { Finding } from '../../../api/finding.ts';
 import { digest } from '../../../api/json.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
@@ -28,6 +29,7 @@ import { DAY_MS, isDue, isSignedBy, pairIn, principalOf, splitBundle, type KeyPa
 import { planRotation } from '../pki/rotation.ts';
 import type { Credentials } from '../render/launch.ts';
 import { childOf } from '../render/metadata.ts';
+import { authorityWarnings, keystoreWarnings } from './expiry.ts';
 import type { Inventory } from './inventory.ts';
 
 const CA_LIFETIME_MS = 3650 * DAY_MS;
@@ -144,7 +146,7 @@ async function ownCertificates(
 async function readUsersKeystores(
   { metadata, spec }: KafkaCluster,
   client: KubeClient,
-): Promise<Omit<Credentials, 'generation'>> {
+): Promise<Omit<Credentials, 'generation'> & { findings: Finding[] }> {
   const namesOf = (listeners: ReturnType<typeof adminListener>[]): string[] =>
     listeners.flatMap(
       (listener) => (listener && usesTls(listener) && listener.serverSSLCertSecret?.name) || [],
@@ -156,6 +158,7 @@ async function readUsersKeystores(
   const keystores: Credentials['keystores'] = {};
   const superUsers = new Set<string>();
   const principals = new Set<string>();
+  const findings: Finding[] = [];
   for (const name of new Set([...privileged, ...namesOf(allListeners(spec))])) {
     const secret = await client.get<Secret>(SECRETS, { namespace: metadata.namespace, name });
     if (!secret)
@@ -164,7 +167,8 @@ async function readUsersKeystores(
       );
     const { readKeystores } = await import('../pki/keystores.ts');
     try {
-      const { cert, principal } = readKeystores(secret);
+      const { cert, ca, principal } = readKeystores(secret);
+      findings.push(...keystoreWarnings(spec, name, { cert, ca }));
       if (privileged.includes(name)) {
         superUsers.add(principalOf(cert));
         principals.add(principal);
@@ -174,7 +178,7 @@ async function readUsersKeystores(
     }
     keystores[name] = digest(secret.data, 12);
   }
-  return { keystores, superUsers: [...superUsers], principals: [...principals] };
+  return { keystores, superUsers: [...superUsers], principals: [...principals], findings };
 }
 
 /** Issues what is due. `advertised` are the hosts under which clients reach brokers. */
@@ -183,19 +187,19 @@ export async function prepareCredentials(
   inventory: Inventory,
   advertised: string[],
   client: KubeClient,
-): Promise<{ credentials: Credentials; secrets: Secret[] }> {
-  const given = await readUsersKeystores(cluster, client);
-  if (!cluster.spec.listenersConfig.sslSecrets) return { credentials: given, secrets: [] };
-  const secrets = await ownCertificates(
-    cluster,
-    await ensureAuthority(cluster, inventory, client),
-    inventory,
-    advertised,
-  );
+): Promise<{ credentials: Credentials; secrets: Secret[]; findings: Finding[] }> {
+  const { findings, ...given } = await readUsersKeystores(cluster, client);
+  if (!cluster.spec.listenersConfig.sslSecrets) return { credentials: given, secrets: [], findings };
+  const ca = await ensureAuthority(cluster, inventory, client);
+  const secrets = await ownCertificates(cluster, ca, inventory, advertised);
   const superUsers = [
     ...given.superUsers,
     ...secrets.map((secret) => principalOf(textIn(secret, 'tls.crt'))),
   ];
   const generation = secrets[0].metadata.annotations?.[ANNOTATIONS.certificates];
-  return { credentials: { ...given, superUsers, generation }, secrets };
+  return {
+    credentials: { ...given, superUsers, generation },
+    secrets,
+    findings: [...findings, ...authorityWarnings(cluster.spec, ca)],
+  };
 }

@@ -1,3 +1,4 @@
+import type { Finding } from '../../../api/finding.ts';
 import type { KubeObject } from '../../../api/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { SECRETS, SERVICES } from '../../../kube/resources.ts';
@@ -33,6 +34,8 @@ export interface Groundwork {
   shared: KubeObject[];
   /** Undefined if some of it is missing. No node is then given a new launch. */
   credentials: Credentials | undefined;
+  /** The user's certificates that are due. */
+  findings: Finding[];
 }
 
 export const finderOf =
@@ -79,12 +82,16 @@ export async function layGroundwork(
 
   const inventory = takeInventory(cluster, pass.children.of(cluster));
   const hosts = advertisedHosts(place, inventory, placements);
-  const { credentials, secrets = [] } =
-    (await effects.attempt(() => prepareCredentials(cluster, inventory, hosts, client))) ?? {};
+  const {
+    credentials,
+    secrets = [],
+    findings = [],
+  } = (await effects.attempt(() => prepareCredentials(cluster, inventory, hosts, client))) ?? {};
   const hasSecrets = await effects.provide(inventory.all(SECRETS), secrets);
   return {
     claims,
     shared: [...services, ...secrets],
     credentials: hasClaims && hasServices && hasSecrets ? credentials : undefined,
+    findings,
   };
 }

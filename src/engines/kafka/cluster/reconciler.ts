@@ -128,7 +128,12 @@ async function steer(
   return {
     status,
     verdict: refusals.find((verdict) => verdict?.type === 'Stalled') ?? progress,
-    findings: [...findings, ...lateControllers(cluster, identity), ...rackWarnings(members)],
+    findings: [
+      ...findings,
+      ...groundwork.findings,
+      ...lateControllers(cluster, identity),
+      ...rackWarnings(members),
+    ],
     notices: noticesOf(roll, scaling),
     againInMs: delayAfterSteering(place, inventory, progress.type === 'Reconciling' || !isInSync),
     failure: effects.failure,

@@ -9,6 +9,7 @@ import { allBrokerName, headlessName, nodeIdOf, serviceHost } from '../model/nam
 import { imageOf, troubleOf } from '../model/pod.ts';
 import { addressesOf, bootstrapAddresses, formatAddress, type ServiceFinder } from '../render/addresses.ts';
 import { laggards } from './availability.ts';
+import { wayOutOf } from './expiry.ts';
 import type { Inventory } from './inventory.ts';
 import type { Member } from './members.ts';
 import { addressIn, hasRack, placementIn } from './placement.ts';
@@ -159,7 +160,10 @@ export function verdictOf(situation: Situation): Verdict {
       `Restarting node ${roll.restart.map(({ id }) => id).join(', ')}; ${left} to go`,
     );
   if (roll.waitingFor)
-    return reconciling('Rolling', `${roll.waitingFor}${silence ? ` (${silence})` : ''}; ${left} to go`);
+    return reconciling(
+      'Rolling',
+      `${roll.waitingFor}${silence ? ` (${silence})` : ''}; ${left} to go${wayOutOf(silence)}`,
+    );
   const waiting = waitingForPods(situation);
   if (waiting) return waiting;
   if (!view) return reconciling('KafkaUnreachable', `The admin API does not answer: ${silence}`);

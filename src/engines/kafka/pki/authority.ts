@@ -7,7 +7,7 @@ import type { KafkaCluster } from '../model/cluster.ts';
 import type { Secret } from '../model/launch.ts';
 import { caSecretName } from '../model/names.ts';
 import { issuersOf, type Chained } from './chain.ts';
-import { canSign, expiryOf, pairIn, splitBundle, type KeyPair } from './pem.ts';
+import { canSign, hasExpired, pairIn, splitBundle, type KeyPair } from './pem.ts';
 
 export type Authority = KeyPair & Chained;
 
@@ -44,7 +44,7 @@ export async function readAuthority(
     throw unusableSecret(
       `The CA in Secret ${name} must have an RSA key, or an EC key on P-256, P-384 or P-521`,
     );
-  if (!cluster.spec.listenersConfig.sslSecrets?.create && expiryOf(ca.cert) < Date.now())
+  if (!cluster.spec.listenersConfig.sslSecrets?.create && hasExpired(ca.cert, Date.now()))
     throw unusableSecret(`The CA in Secret ${name} has expired; put a new one there`);
   const cert = new X509Certificate(ca.cert).toString();
   return { cert, key: ca.key, issuers: issuersOf(cert, certificatesIn(ca.cert)) };

@@ -42,6 +42,8 @@ export function isSignedBy(cert: string, ca: string): boolean {
 
 export const expiryOf = (cert: string): number => Date.parse(new X509Certificate(cert).validTo);
 
+export const hasExpired = (cert: string, now: number): boolean => expiryOf(cert) < now;
+
 /** Two thirds of the way through its life. */
 export function isDue(cert: string, now: number): boolean {
   const start = Date.parse(new X509Certificate(cert).validFrom);

@@ -1,7 +1,7 @@
 // When the brokers' certificate changes. A new CA takes three rolls, so that no two nodes ever distrust each
 // other: all trust both CAs; all show certificates of the new one; all drop the old. Each step is read from
 // the Secret itself, so an interrupted rotation resumes.
-import { isDue, isSignedBy, namesHost } from './pem.ts';
+import { hasExpired, isDue, isSignedBy, namesHost } from './pem.ts';
 
 interface Standing {
   /** The brokers' present certificate, if there is one. */
@@ -20,9 +20,19 @@ interface Rotation {
   restart: boolean;
 }
 
+/** Nobody can verify it any more, so there is nothing for three rolls to protect. */
+function hasLapsed(cert: string, cas: string[], now: number): boolean {
+  const signers = cas.filter((each) => isSignedBy(cert, each));
+  return hasExpired(cert, now) || (signers.length > 0 && signers.every((each) => hasExpired(each, now)));
+}
+
 export function planRotation(ca: string, hosts: string[], standing: Standing, now: number): Rotation {
   const { cert, trusted, isLoaded } = standing;
   if (!cert) return { trusted: [...new Set([...trusted, ca])], reissue: true, restart: true };
+  if (hasLapsed(cert, [...trusted, ca], now)) {
+    const sound = trusted.filter((each) => !hasExpired(each, now));
+    return { trusted: [...new Set([...sound, ca])], reissue: true, restart: true };
+  }
   if (!trusted.includes(ca)) return { trusted: [...trusted, ca], reissue: false, restart: true };
   if (!isSignedBy(cert, ca)) return { trusted, reissue: isLoaded, restart: isLoaded };
   if (isDue(cert, now)) return { trusted, reissue: true, restart: true };
