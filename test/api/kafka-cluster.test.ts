@@ -271,3 +271,34 @@ test('a CA that is due is warned of, and once it has expired one forced restart 
   const secret = await ns.get('Secret', 'secure-server-certificate');
   expect([markOf(pod), atob(secret.data['ca.crt'])]).toEqual([markOf(secret), next.cert]);
 });
+
+const userReaches = (reason: string) => ns.reaches('app', reason, 60_000, 'KafkaUser');
+const OF_SECURE = { clusterRef: { name: 'secure' } };
+
+test('a user whose certificate cannot be issued yet gets the new ca.crt, and is not ready', async () => {
+  const [old, next] = [await authority('old'), await authority('next')];
+  await createdWithCa(old);
+  await ns.create(kafkaUser('app', { ...OF_SECURE, includeJKS: true }));
+  await userReaches('UserReady');
+  // A ready pod that cannot be asked holds the rotation at its first step.
+  await ns.patch(
+    'Pod',
+    'secure-0',
+    { status: { conditions: [{ type: 'Ready', status: 'True' }] } },
+    'status',
+  );
+  await ns.patch('Secret', 'secure-ca', { data: caData(next) });
+  await reaches('Rolling', 'secure');
+  await ns.patch('KafkaUser', 'app', { spec: { dnsNames: ['app.example'] } });
+  expect(conditionOf(await userReaches('WaitingForCluster'), 'Ready').message).toContain('its new CA');
+  expect(atob((await ns.get('Secret', 'app-tls')).data['ca.crt'])).toBe(old.cert + next.cert);
+
+  await ns.patch('KafkaUser', 'app', { spec: { dnsNames: null } });
+  await userReaches('UserReady');
+  await ns.remove('Secret', 'secure-ca');
+  const { cert, key } = await issue(old, { subject: { CN: 'app' }, lifetimeMs: -60_000 });
+  await ns.patch('Secret', 'app-tls', { data: secretData({ 'tls.crt': cert, 'tls.key': key }) });
+  expect(conditionOf(await userReaches('WaitingForCluster'), 'Ready').message).toMatch(
+    /has expired.*no Secret secure-ca/,
+  );
+});

@@ -61,7 +61,7 @@ export class CertificateBench {
 
   async user(spec: object = {}) {
     const user = { ...kafkaUser('app', spec), metadata: { name: 'app', namespace: 'n' } };
-    const secret = await secretFor(user, this.cluster, this.secrets.get('app-tls'), this.#client);
+    const { secret } = await secretFor(user, this.cluster, this.secrets.get('app-tls'), this.#client);
     this.secrets.set('app-tls', secret);
   }
 

@@ -1,5 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { reconciling, stalled } from '../../../api/conditions.ts';
+import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
 import { digest } from '../../../api/json.ts';
 import { keyOf } from '../../../api/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
@@ -9,19 +9,27 @@ import type { KafkaCluster } from '../model/cluster.ts';
 import { secretData, textIn, type Secret } from '../model/launch.ts';
 import { serverSecretName } from '../model/names.ts';
 import type { KafkaUser } from '../model/user.ts';
-import { readAuthority } from '../pki/authority.ts';
+import { authoritySecretName, readAuthority } from '../pki/authority.ts';
 import { ISSUERS_KEY } from '../pki/chain.ts';
-import { DAY_MS, isDue, isSignedBy, pairIn, type KeyPair } from '../pki/pem.ts';
+import { DAY_MS, hasExpired, isDue, isSignedBy, pairIn, splitBundle, type KeyPair } from '../pki/pem.ts';
 
 /** A digest of what the certificate was issued for. */
 const ORDER_ANNOTATION = 'spillway.dev/issued-for';
 const KEYSTORE_KEYS = ['keystore.jks', 'truststore.jks', 'password'];
 
-/** The CA, once brokers trust it. While they are still learning to, the present certificate must do. */
-async function readIssuer(
-  cluster: KafkaCluster,
-  client: Pick<KubeClient, 'get'>,
-): Promise<{ ca?: KeyPair; bundle: string; server: string }> {
+interface Issuer {
+  /** The CA, once brokers use it. Until then, the present certificate must do. */
+  ca?: KeyPair;
+  /** Why there is none, if there is none. */
+  lack: string;
+  /** The CAs that brokers trust. */
+  trusted: string[];
+  /** What users are to trust. */
+  bundle: string;
+  server: string;
+}
+
+async function readIssuer(cluster: KafkaCluster, client: Pick<KubeClient, 'get'>): Promise<Issuer> {
   const key = keyOf(cluster.metadata);
   if (!cluster.spec.listenersConfig.sslSecrets)
     throw new Obstacle(
@@ -38,9 +46,23 @@ async function readIssuer(
   const server = pairIn(secret)?.cert;
   if (!server)
     throw new Obstacle(reconciling('WaitingForCluster', `KafkaCluster ${key} has no certificate yet`));
-  // OpenSSL accepts only a chain that ends in a root.
-  const bundle = textIn(secret, 'ca.crt') + textIn(secret, ISSUERS_KEY);
-  return { ca: ca && isSignedBy(server, ca.cert) ? ca : undefined, bundle, server };
+  return {
+    ca: ca && isSignedBy(server, ca.cert) ? ca : undefined,
+    lack: ca
+      ? `the brokers of KafkaCluster ${key} do not use its new CA yet`
+      : `KafkaCluster ${key} has no Secret ${authoritySecretName(cluster)} with its CA`,
+    trusted: splitBundle(textIn(secret, 'ca.crt')),
+    // OpenSSL accepts only a chain that ends in a root.
+    bundle: textIn(secret, 'ca.crt') + textIn(secret, ISSUERS_KEY),
+    server,
+  };
+}
+
+/** Why a certificate will not do, even until the next can be issued. */
+function flawIn(cert: string, isAsOrdered: boolean, trusted: string[]): string | undefined {
+  if (hasExpired(cert, Date.now())) return 'Its certificate has expired';
+  if (!trusted.some((ca) => isSignedBy(cert, ca))) return "Brokers do not trust its certificate's CA";
+  return isAsOrdered ? undefined : 'Its certificate is not yet as the spec says';
 }
 
 /** Clients trust the same CA for brokers, so a user with a broker's name could pass for one. */
@@ -72,18 +94,18 @@ async function keystoresOf(
   return secretData(writeKeystores(pair, bundle, textIn(live, 'password') || undefined));
 }
 
-/** The user's Secret as it should be now. Issues a certificate if one is due. */
+/** The user's Secret as it should be now. Issues a certificate if one is due, or says what that waits for. */
 export async function secretFor(
   user: KafkaUser,
   cluster: KafkaCluster,
   live: Secret | undefined,
   client: Pick<KubeClient, 'get'>,
-): Promise<Secret> {
+): Promise<{ secret: Secret; waiting?: Verdict }> {
   const {
     metadata: { name, namespace },
     spec,
   } = user;
-  const { ca, bundle, server } = await readIssuer(cluster, client);
+  const { ca, lack, trusted, bundle, server } = await readIssuer(cluster, client);
   refuseBrokerNames(user, server);
   const order = digest([spec.dnsNames ?? [], spec.expirationSeconds ?? 0], 12);
   let issuedFor = live?.metadata.annotations?.[ORDER_ANNOTATION] ?? '';
@@ -101,14 +123,10 @@ export async function secretFor(
     });
     issuedFor = order;
   }
-  if (!pair)
-    throw new Obstacle(
-      reconciling(
-        'WaitingForCluster',
-        `The brokers of ${keyOf(cluster.metadata)} do not trust its new CA yet`,
-      ),
-    );
-  return {
+  const waitWith = (flaw: string): Verdict => reconciling('WaitingForCluster', `${flaw}, and ${lack}`);
+  if (!pair) throw new Obstacle(waitWith('It has no certificate'));
+  const flaw = ca ? undefined : flawIn(pair.cert, issuedFor === order, trusted);
+  const secret = {
     apiVersion: SECRETS.apiVersion,
     kind: SECRETS.kind,
     metadata: { name: spec.secretName, namespace, annotations: { [ORDER_ANNOTATION]: issuedFor } },
@@ -117,4 +135,5 @@ export async function secretFor(
       ...(spec.includeJKS && (await keystoresOf(pair, bundle, live))),
     },
   };
+  return { secret, waiting: flaw ? waitWith(flaw) : undefined };
 }

@@ -48,19 +48,19 @@ async function applyAcls(admin: Admin, user: KafkaUser, wanted: string[]): Promi
   }
 }
 
-/** Returns when the certificate expires. */
+/** It is written even if its certificate must wait, since the brokers' next CA must reach clients. */
 async function provideSecret(
   user: KafkaUser,
   cluster: KafkaCluster,
   pass: Pass,
-): Promise<string | undefined> {
+): Promise<{ expiry?: string; waiting?: Verdict }> {
   const secrets: Secret[] = pass.children.of(user);
-  const live = secrets.find(
-    (secret) => secret.metadata.name === user.spec.secretName && isOwnedBy(secret, user),
-  );
-  const wanted = user.spec.createCert === false ? [] : [await secretFor(user, cluster, live, pass.read)];
+  const live = secrets.find((each) => each.metadata.name === user.spec.secretName && isOwnedBy(each, user));
+  const { secret, waiting } =
+    user.spec.createCert === false ? {} : await secretFor(user, cluster, live, pass.read);
+  const wanted = secret ? [secret] : [];
   for (const action of planChildren(user, secrets, { wanted })) await pass.children.perform(user, action);
-  return wanted[0] && timestamp(expiryOf(textIn(wanted[0], 'tls.crt')));
+  return { expiry: secret && timestamp(expiryOf(textIn(secret, 'tls.crt'))), waiting };
 }
 
 async function remove(user: KafkaUser, pass: Pass, { directory }: Tools): Promise<Result> {
@@ -110,7 +110,7 @@ async function manage(
   ]);
   if (acls.status === 'rejected') throw acls.reason;
   if (secret.status === 'rejected') throw secret.reason;
-  const status = { ...user.status, certificateExpiry: secret.value };
+  const status = { ...user.status, certificateExpiry: secret.value.expiry };
   if (!admin && recorded.length > 0) return { verdict: verdictWithout(cluster, located), status };
   const unenforced =
     acls.value === false && wanted.length > 0
@@ -122,7 +122,7 @@ async function manage(
         ]
       : [];
   return {
-    verdict: ready('UserReady', `Kafka knows it as ${principalOf(user)}`),
+    verdict: secret.value.waiting ?? ready('UserReady', `Kafka knows it as ${principalOf(user)}`),
     status: { ...status, state: 'created', acls: wanted },
     findings: [...findings, ...unenforced],
   };
