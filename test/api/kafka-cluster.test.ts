@@ -302,3 +302,42 @@ test('a user whose certificate cannot be issued yet gets the new ca.crt, and is 
     /has expired.*no Secret secure-ca/,
   );
 });
+
+test("Koperator's users keep their passwords, and their keys where those will do", async () => {
+  const ca = await authority('theirs');
+  await createdWithCa(ca);
+  await operator.stop();
+  const pairOf = (CN: string, { signer = ca, hosts = ['a.example'] } = {}) =>
+    issue(signer, { subject: { CN }, lifetimeMs: DAY_MS, hosts });
+  const pairs = {
+    sound: await pairOf('sound'),
+    foreign: await pairOf('foreign', { signer: await authority('other') }),
+    misnamed: await pairOf('somebody'),
+    edited: await pairOf('edited', { hosts: ['a.example', 'b.example'] }),
+    unowned: await pairOf('unowned'),
+  };
+  for (const [name, { cert, key }] of Object.entries(pairs)) {
+    const { apiVersion, kind, metadata } = await ns.create(
+      kafkaUser(name, { ...OF_SECURE, includeJKS: true, dnsNames: ['a.example'] }),
+    );
+    const owner = { apiVersion, kind, name, uid: metadata.uid, controller: true };
+    await ns.create({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      type: 'kubernetes.io/tls',
+      metadata: { name: `${name}-tls`, ownerReferences: name === 'unowned' ? [] : [owner] },
+      data: secretData({ 'tls.crt': cert, 'tls.key': key, 'ca.crt': ca.cert, password: 'their-password' }),
+    });
+  }
+  start();
+  const kept = [];
+  for (const [name, { key }] of Object.entries(pairs)) {
+    await ns.reaches(name, name === 'unowned' ? 'NameTaken' : 'UserReady', 60_000, 'KafkaUser');
+    const { data } = await ns.get('Secret', `${name}-tls`);
+    expect(atob(data.password)).toBe('their-password');
+    if (atob(data['tls.key']) === key) kept.push(name);
+  }
+  expect(kept).toEqual(['sound', 'unowned']);
+  const { metadata } = await ns.get('Secret', 'sound-tls');
+  expect(metadata.labels).toEqual({ 'spillway.dev/owner-kind': 'KafkaUser' });
+});

@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
-import { digest } from '../../../api/json.ts';
+import { digest, sameJson } from '../../../api/json.ts';
 import { keyOf } from '../../../api/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { SECRETS } from '../../../kube/resources.ts';
@@ -80,6 +80,14 @@ function refuseBrokerNames({ spec: { dnsNames = [] } }: KafkaUser, server: strin
   if (taken) throw new Obstacle(stalled('InvalidSpec', `spec.dnsNames: ${taken} covers a broker; remove it`));
 }
 
+/** Another operator's Secret does not say what its certificate was issued for, so the certificate is asked. */
+function suits({ metadata, spec: { dnsNames = [] } }: KafkaUser, cert: string): boolean {
+  const { subject, subjectAltName = '' } = new X509Certificate(cert);
+  const hosts = subjectAltName.split(', ').flatMap((entry) => /^DNS:(.*)/.exec(entry)?.[1] ?? []);
+  const sorted = (names: string[]): string[] => [...new Set(names)].sort();
+  return subject === `CN=${metadata.name}` && sameJson(sorted(hosts), sorted(dnsNames));
+}
+
 async function keystoresOf(
   pair: KeyPair,
   bundle: string,
@@ -108,8 +116,9 @@ export async function secretFor(
   const { ca, lack, trusted, bundle, server } = await readIssuer(cluster, client);
   refuseBrokerNames(user, server);
   const order = digest([spec.dnsNames ?? [], spec.expirationSeconds ?? 0], 12);
-  let issuedFor = live?.metadata.annotations?.[ORDER_ANNOTATION] ?? '';
   let pair = pairIn(live);
+  let issuedFor =
+    live?.metadata.annotations?.[ORDER_ANNOTATION] || (pair && suits(user, pair.cert) ? order : '');
   if (
     ca &&
     (!pair || issuedFor !== order || !isSignedBy(pair.cert, ca.cert) || isDue(pair.cert, Date.now()))

@@ -48,13 +48,22 @@ async function applyAcls(admin: Admin, user: KafkaUser, wanted: string[]): Promi
   }
 }
 
+/** Koperator's Secret belongs to the user, but lacks the label that would bring it into the cache. */
+async function secretsOf(user: KafkaUser, pass: Pass): Promise<Secret[]> {
+  const { secretName: name, createCert } = user.spec;
+  const cached = pass.children.of(user);
+  if (createCert === false || cached.some(({ metadata }) => metadata.name === name)) return cached;
+  const found = await pass.read.get<Secret>(SECRETS, { namespace: user.metadata.namespace, name });
+  return found && isOwnedBy(found, user) ? [...cached, found] : cached;
+}
+
 /** It is written even if its certificate must wait, since the brokers' next CA must reach clients. */
 async function provideSecret(
   user: KafkaUser,
   cluster: KafkaCluster,
   pass: Pass,
 ): Promise<{ expiry?: string; waiting?: Verdict }> {
-  const secrets: Secret[] = pass.children.of(user);
+  const secrets = await secretsOf(user, pass);
   const live = secrets.find((each) => each.metadata.name === user.spec.secretName && isOwnedBy(each, user));
   const { secret, waiting } =
     user.spec.createCert === false ? {} : await secretFor(user, cluster, live, pass.read);
