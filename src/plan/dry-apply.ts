@@ -23,6 +23,8 @@ function parsed(text: string | undefined): unknown {
   }
 }
 
+export const lastAppliedTo = (live: KubeObject): unknown => parsed(live.metadata.annotations?.[LAST_APPLIED]);
+
 /** The merge patch of a client-side apply: the manifest, and a null for whatever only the last one had. */
 export function mergePatchOf(last: unknown, next: unknown): unknown {
   if (!isRecord(last) || !isRecord(next)) return next;
@@ -34,8 +36,7 @@ export function mergePatchOf(last: unknown, next: unknown): unknown {
 /** kubectl's own annotation is always among a manifest's, so others' annotations survive the loss of all of ours. */
 function clientSidePatch(live: KubeObject, manifest: KubeObject): unknown {
   const metadata = { ...manifest.metadata, annotations: manifest.metadata.annotations ?? {} };
-  const last = parsed(live.metadata.annotations?.[LAST_APPLIED]);
-  return mergePatchOf(last, { ...manifest, metadata });
+  return mergePatchOf(lastAppliedTo(live), { ...manifest, metadata });
 }
 
 /** kubectl first makes the fields of its client-side applies its own, which a dry run cannot do. */

@@ -3,7 +3,7 @@
 import { describeFinding, isBlocking, type Finding } from '../api/finding.ts';
 import { sameJson } from '../api/json.ts';
 import type { Kind } from '../api/kind.ts';
-import { isRecord, keyOf, type KubeObject, type Labels } from '../api/object.ts';
+import { isRecord, keyOf, type KubeObject } from '../api/object.ts';
 import { HubForecast, isHub } from '../fleet/forecast.ts';
 import type { Access } from '../kube/access.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -14,6 +14,7 @@ import type { Engine } from '../runtime/engine.ts';
 import type { Forecaster } from '../runtime/forecast.ts';
 import { DEFAULT_SETTINGS } from '../runtime/settings.ts';
 import type { Managed } from '../runtime/status.ts';
+import { changedSecretsOf } from './dependents.ts';
 import { caveatOn, dryApply, type ApplyMode } from './dry-apply.ts';
 import { contentOf, itemOf, type Outlook, type PlanItem } from './item.ts';
 import { forecastLocally, idlenessOf } from './local-forecast.ts';
@@ -58,16 +59,6 @@ function manifestOf({ kind, object: { status, ...object } }: Written, fallback: 
     apiVersion,
     metadata: { ...metadata, name: nameIn(metadata) ?? '', namespace },
   } as KubeObject;
-}
-
-/** As it would be read back. */
-function stored(object: KubeObject & { data?: Labels; stringData?: Labels }): KubeObject {
-  if (object.kind !== 'Secret' || !isRecord(object.stringData)) return object;
-  const encoded = Object.entries(object.stringData).map(([key, text]) => [
-    key,
-    Buffer.from(String(text)).toString('base64'),
-  ]);
-  return { ...object, data: { ...object.data, ...Object.fromEntries(encoded) } } as KubeObject;
 }
 
 function explain(error: unknown, { resource }: Kind): Outlook['failure'] {
@@ -126,15 +117,21 @@ async function forecastAll(
   const forecasterOf = (kind: string): Forecaster | undefined =>
     forecasters.find(({ resource }) => resource.kind === kind);
   const changed = entries.filter(isChanged);
+  const interpreters = options.engines.flatMap((engine) => engine.interpreters);
+  const dependents = new Map<Entry, string[]>();
+  for (const entry of entries.filter((each) => !each.failure && !changed.includes(each))) {
+    const secrets = await changedSecretsOf(entry.after, interpreters, onlooker);
+    if (secrets.length > 0) dependents.set(entry, secrets);
+  }
   const hub = (await isHub(
     onlooker,
-    changed.map(({ after }) => after),
+    [...changed, ...dependents.keys()].map(({ after }) => after),
   ))
     ? new HubForecast({
         client: onlooker,
         scope: UNWATCHED,
         planned: changed,
-        interpreters: options.engines.flatMap(({ interpreters }) => interpreters),
+        interpreters,
         estimate: (change) => idlenessOf(change.after) ?? forecasterOf(change.after.kind)?.estimate(change),
       })
     : undefined;
@@ -162,11 +159,19 @@ async function forecastAll(
     };
   }
 
-  for (const entry of changed) {
-    const seen = await forecast(entry).catch((error: unknown): Partial<Outlook> => ({
+  const attempt = (entry: Entry): Promise<Partial<Outlook>> =>
+    forecast(entry).catch((error: unknown) => ({
       failure: { action: 'Unknown', message: messageOf(error) },
     }));
-    Object.assign(entry, seen, { notes: [...(seen.notes ?? []), ...(entry.notes ?? [])] });
+  const record = (entry: Entry, seen: Partial<Outlook>, ...notes: string[]): void =>
+    void Object.assign(entry, seen, { notes: [...notes, ...(seen.notes ?? []), ...(entry.notes ?? [])] });
+
+  for (const entry of changed) record(entry, await attempt(entry));
+  // A hub only passes a Secret on, and cannot tell what a member makes of it.
+  for (const [entry, secrets] of hub ? [] : dependents) {
+    const seen = await attempt(entry);
+    if (seen.forecast?.steps.length || seen.forecast?.hindrance)
+      record(entry, seen, ...secrets.map((name) => `It reads Secret ${name}, which changes`));
   }
 }
 
@@ -177,7 +182,7 @@ export async function planAll(files: Written[], options: PlanOptions): Promise<P
     const { kind } = written;
     const manifest = manifestOf(written, options.namespace);
     if (kind) ours.set(`${manifest.kind} ${keyOf(manifest.metadata)}`, { ...written, kind });
-    else if (manifest.apiVersion === 'v1') onlooker.suppose(stored(manifest));
+    else if (manifest.apiVersion === 'v1') onlooker.suppose(manifest);
   }
   // A policy may concern any engine's objects.
   const owners = [...ours.values()].map(({ kind }) =>

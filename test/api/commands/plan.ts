@@ -3,6 +3,10 @@ import { tmpdir } from 'node:os';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startFaultProxy } from '../../../sandbox/fault-proxy.ts';
 import { digest } from '../../../src/api/json.ts';
+import { secretData } from '../../../src/engines/kafka/model/launch.ts';
+import { issue, issueCa } from '../../../src/engines/kafka/pki/certificates.ts';
+import { writeKeystores } from '../../../src/engines/kafka/pki/keystores.ts';
+import { DAY_MS } from '../../../src/engines/kafka/pki/pem.ts';
 import { openAccount } from '../../support/account.ts';
 import { asInput, commandIn, planIn } from '../../support/command-line.ts';
 import { conditionOf } from '../../support/conditions.ts';
@@ -139,6 +143,51 @@ export function plans() {
     const small = { storageConfigs: [disk('/kafka-logs', '500Mi')] };
     await expectRefusalAsPlanned(merged(kafka, { spec: { brokerConfigGroups: { small } } }), 'ChangeRefused');
     await expectRefusalAsPlanned(edited({ brokers: brokers(0, 1, 3) }), 'RemovalRefused');
+  });
+
+  test('a renewed keystore rolls a KafkaCluster whose own manifest is as it was', async () => {
+    const ca = await issueCa({ subject: { CN: 'ca' }, lifetimeMs: DAY_MS });
+    const stores = async () => {
+      const pair = await issue(ca, { subject: { CN: 'broker' }, lifetimeMs: DAY_MS });
+      const { password, ...files } = writeKeystores(pair, ca.cert, 'password');
+      return { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'stores' }, data: secretData(files) };
+    };
+    const [first, renewed] = [await stores(), await stores()];
+    const kafka = kafkaCluster(
+      listeners({ ...NODE_PORT, type: 'ssl', serverSSLCertSecret: { name: 'stores' } }),
+    );
+    await apply([first]);
+    // The password is in no file, and an apply leaves it.
+    await ns.patch('Secret', 'stores', { stringData: { password: 'password' } });
+    await apply([kafka]);
+    await ns.until('Pod', 'kafka-2', Boolean);
+    const outcomeOf = async (...objects: object[]) => {
+      const { code, stdout } = await planAsText(objects, '--exit-code', '-o', 'json');
+      return [code, JSON.parse(stdout).items[0].summary];
+    };
+    expect(await outcomeOf(kafka, renewed)).toEqual([2, 'roll 3 brokers']);
+    expect(await outcomeOf(kafka, first)).toEqual([0, 'no change']);
+    expect(await outcomeOf(kafka, { ...first, stringData: { password: 'mistaken' } })).toEqual([
+      1,
+      expect.stringContaining('refused: Secret stores needs'),
+    ]);
+    expect(await outcomeOf(kafka, { ...first, data: {} })).toEqual([1, expect.stringContaining('refused')]);
+
+    await ns.kubectl(['annotate', 'kafkacluster', 'kafka', 'spillway.dev/paused=true']);
+    expect(await outcomeOf(kafka, renewed)).toEqual([0, 'no change']);
+  });
+
+  test('a changed Secret that restarts nothing is no change', async () => {
+    const secret = (password: string) => ({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'login' },
+      stringData: { password },
+    });
+    const kafka = kafkaCluster({ clientSASLSecret: { name: 'login' } });
+    await apply([secret('old'), kafka]);
+    await ns.until('Pod', 'kafka-2', Boolean);
+    expect(await planIn(ns, kafka, secret('new'))).toMatchObject([{ action: 'None', notes: [] }]);
   });
 
   test("Spark's kinds change as planned", async () => {

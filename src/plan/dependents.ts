@@ -1,0 +1,31 @@
+// An object whose own manifest is as it was may still be acted on, because a Secret that it reads changes.
+import type { Interpreter, Reference } from '../api/interpreter.ts';
+import type { KubeObject } from '../api/object.ts';
+import { idlenessOf } from './local-forecast.ts';
+import type { Onlooker } from './onlooker.ts';
+
+function dependenciesOf(object: KubeObject, interpreters: Interpreter[]): Reference[] {
+  const interpreter = interpreters.find(
+    ({ group, kind }) => kind === object.kind && object.apiVersion.startsWith(`${group}/`),
+  );
+  try {
+    return interpreter?.dependencies?.(object) ?? [];
+  } catch {
+    // It is too large to unfold, and its operator refuses it whatever its Secrets hold.
+    return [];
+  }
+}
+
+/** The names of those that it reads, and that the files would change. None if no operator would act on it. */
+export async function changedSecretsOf(
+  object: KubeObject,
+  interpreters: Interpreter[],
+  onlooker: Onlooker,
+): Promise<string[]> {
+  if (idlenessOf(object)) return [];
+  const { namespace } = object.metadata;
+  const changed = new Set<string>();
+  for (const { kind, name } of dependenciesOf(object, interpreters))
+    if (kind === 'Secret' && (await onlooker.changesSecret({ namespace, name }))) changed.add(name);
+  return [...changed];
+}

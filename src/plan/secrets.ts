@@ -1,0 +1,22 @@
+// The Secrets among the files. Whoever plans may have no right to write them, so they are merged here.
+import { isRecord, type KubeObject, type Labels } from '../api/object.ts';
+import { lastAppliedTo } from './dry-apply.ts';
+
+export interface Secret extends KubeObject {
+  data?: Labels;
+  stringData?: Labels;
+}
+
+/** As it would be read back. An apply leaves the keys that others wrote, and removes those that the last one had. */
+export function appliedSecret(manifest: Secret, live: Secret | undefined): Secret {
+  const last = live && lastAppliedTo(live);
+  const earlier = isRecord(last) && isRecord(last.data) ? last.data : {};
+  const kept = Object.entries(live?.data ?? {}).filter(([key]) => !Object.hasOwn(earlier, key));
+  const encoded = Object.entries(isRecord(manifest.stringData) ? manifest.stringData : {}).map(
+    ([key, text]) => [key, Buffer.from(String(text)).toString('base64')] as const,
+  );
+  return {
+    ...manifest,
+    data: { ...Object.fromEntries(kept), ...manifest.data, ...Object.fromEntries(encoded) },
+  };
+}
