@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { issue, issueCa } from '../../src/engines/kafka/pki/certificates.ts';
 import { secretData } from '../../src/engines/kafka/model/launch.ts';
+import { conditionOf } from '../support/conditions.ts';
 import {
   brokers,
   example,
@@ -10,6 +11,7 @@ import {
   listeners,
   NODE_PORT,
 } from '../support/kafka-manifests.ts';
+import { authority } from '../support/kafka-authorities.ts';
 import { javaKeystores } from '../support/kafka-keystores.ts';
 import * as stage from '../support/kafka-stage.ts';
 import {
@@ -69,6 +71,42 @@ test('a TLS user can do what was granted and no more, through a new CA, until th
   await ns.remove('KafkaUser', 'billing');
   await ns.gone('KafkaUser', 'billing');
   await expect(consume(client, 'payments')).rejects.toThrow(DENIED);
+});
+
+test('an expired CA is replaced by an intermediate as the manual says, and the records are still there', async () => {
+  const minutes = 4;
+  const brief = await authority('brief', { days: [-1, minutes / 1440] });
+  const data = secretData({ caCert: brief.cert, caKey: brief.key });
+  await ns.create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'secure-ca' }, data });
+  const [cluster, ...parts] = example('tls');
+  cluster.spec.listenersConfig.sslSecrets.create = false;
+  for (const object of [cluster, ...parts]) await ns.create(object);
+  const started = await running('secure');
+  expect(conditionOf(started, 'SpecWarnings').message).toContain('expires');
+  await Promise.all([topicReady('payments'), userReady()]);
+  const client = async () => [...outside(started), ...(await identityIn('billing-tls'))];
+  await produce(await client(), 'payments', ['one']);
+  await ns.reaches('secure', 'SecretUnusable', (minutes + 1) * 60_000, 'KafkaCluster');
+
+  const root = await authority('root');
+  const intermediate = await authority('intermediate', { parent: root });
+  await ns.patch('Secret', 'secure-ca', {
+    data: secretData({ caCert: intermediate.cert + root.cert, caKey: intermediate.key }),
+  });
+  expect(stage.messageOf(await stage.reaches('Rolling', 'secure'))).toContain('force-restart');
+  await ns.kubectl([
+    'annotate',
+    'pods',
+    '-l',
+    'app=kafka,kafka_cr=secure',
+    'spillway.dev/force-restart=true',
+  ]);
+  await running('secure');
+  await ns.until('Secret', 'billing-tls', (found) =>
+    atob(found.data['ca.crt']).includes(root.cert.slice(28, 90)),
+  );
+  await userReady();
+  expect(await consume(await client(), 'payments')).toEqual(['one']);
 });
 
 test("SASL works over the user's own keystores, and no ConfigMap holds a password", async () => {
