@@ -82,7 +82,7 @@ test('an expired CA is replaced by an intermediate as the manual says, and the r
   cluster.spec.listenersConfig.sslSecrets.create = false;
   for (const object of [cluster, ...parts]) await ns.create(object);
   const started = await running('secure');
-  expect(conditionOf(started, 'SpecWarnings').message).toContain('expires');
+  expect(conditionOf(started, 'SpecWarnings').message).toContain('is valid only until');
   await Promise.all([topicReady('payments'), userReady()]);
   const client = async () => [...outside(started), ...(await identityIn('billing-tls'))];
   await produce(await client(), 'payments', ['one']);
