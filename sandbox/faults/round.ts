@@ -125,9 +125,11 @@ export class Round {
     await this.idle();
     const late = [...before].flatMap(([{ writes, script }, count]) => {
       if (writes.length === count) return [];
-      const lastStatus = writes[count - 1]?.body?.replace(/.*"status":\{/s, '').slice(0, 600);
-      const requests = writes.slice(count).map(describeRequest).join(', ');
-      return `${script.story.name} (${script.variation}): ${requests}. Before that: ${lastStatus}`;
+      const statusIn = (body = ''): string => /"conditions":.{0,400}/s.exec(body)?.[0] ?? '';
+      const requests = writes
+        .slice(count - 1)
+        .map((each) => `${describeRequest(each)} ${statusIn(each.body)}`);
+      return `${script.story.name} (${script.variation}), from its last write before:\n    ${requests.join('\n    ')}`;
     });
     if (late.length > 0) throw new Error(`A restart over settled trials wrote:\n  ${late.join('\n  ')}`);
   }

@@ -216,6 +216,7 @@ export function plans() {
     async ({ first, second }) => {
       await apply([flinkCluster('a', { flinkProperties: { kept: '1', dropped: '2' } })], ...first);
       await ns.patch('FlinkCluster', 'a', { spec: { flinkProperties: { others: '3' } } });
+      await ns.reaches('a', 'WaitingForPods');
       const next = flinkCluster('a', { flinkProperties: { kept: '1' } });
       const [{ diff, notes }] = JSON.parse((await planAsText([next], '-o', 'json', ...second)).stdout).items;
       await apply([next], ...second);
@@ -223,7 +224,9 @@ export function plans() {
       const isOthers = first.length > 1;
       expect(flinkProperties).toEqual({ kept: '1', others: '3', ...(isOthers && { dropped: '2' }) });
       expect(diff).toEqual(isOthers ? [] : [{ path: 'spec.flinkProperties.dropped', before: '2' }]);
-      expect(notes).toEqual(isOthers ? [expect.stringContaining('--server-side --field-manager flux')] : []);
+      expect(notes).toEqual([
+        expect.stringContaining(isOthers ? '--server-side --field-manager flux' : 'resume on the new pods'),
+      ]);
     },
   );
 
