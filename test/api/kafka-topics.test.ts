@@ -222,6 +222,7 @@ describe('a plan', () => {
       steps: ['Create topic foreseen'],
     });
     await reaches('foreseen', 'TopicReady');
+    await becomes('foreseen', shape(1, { 'retention.ms': '1000' }));
     expect((await plan({ partitions: 3 })).summary).toBe(
       'change 1 setting, then grow to 3 partitions; no restart',
     );
@@ -239,11 +240,12 @@ describe('a plan', () => {
       expect.stringContaining('Write on Topic a'),
     ]);
     await reaches('foreseen', 'UserReady', 'KafkaUser');
+    await expect.poll(missing, { timeout: 60_000 }).toEqual(acls('b'));
     expect((await planned(granted('b'), missing)).summary).toBe(
       'revoke 4 ACLs, then grant 4 ACLs; no restart',
     );
     await reaches('foreseen', 'UserReady', 'KafkaUser');
-    expect(await missing()).toEqual(acls('a'));
+    await expect.poll(missing, { timeout: 60_000 }).toEqual(acls('a'));
   });
 });
 

@@ -36,7 +36,7 @@ async function scene() {
 
 async function createJob(ns: Namespace, name: string) {
   await ns.create(flinkCluster(name, JOB));
-  await ns.until('StatefulSet', `${name}-jobmanager`, Boolean);
+  await ns.until('StatefulSet', `${name}-taskmanager`, Boolean);
   expect((await settled(ns, name)).metadata.finalizers).toEqual([FINALIZER]);
 }
 

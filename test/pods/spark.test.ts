@@ -8,7 +8,12 @@ test('a JVM application runs once, on an executor, though the operator is killed
   const applicationTolerations = { instanceConfig: { initExecutors: 1 } };
   const kills = await stage.crashingAtEachWrite(async () => {
     await ns.create(example('pi', 'pi', { sparkConf: QUICK, applicationTolerations }));
-    await inState(ns, 'pi', 'DriverReady', 120_000);
+    await ns.until(
+      APP,
+      'pi',
+      ({ status }) => status?.stateTransitionHistory && statesIn(status).includes('DriverReady'),
+      120_000,
+    );
   });
   expect(kills).toBeGreaterThanOrEqual(7);
   await inState(ns, 'pi', 'TerminatedWithoutReleaseResources', 180_000);

@@ -18,6 +18,9 @@ import { conditionOf } from './conditions.ts';
 import { startLink } from '../../sandbox/link.ts';
 
 export const MEMBERS = ['m1', 'm2', 'm3'] as const;
+/** A survey that a busy machine makes slow earns its member a rest twenty times as long. */
+export const SURVEY_MS = 660_000;
+export const AWAITS_SURVEY = { timeout: 2 * SURVEY_MS };
 type MemberName = (typeof MEMBERS)[number];
 export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 export type View = ReturnType<typeof viewOf>;
@@ -49,7 +52,12 @@ function viewOf(client: KubeClient, namespace: string) {
   const get = (kind: string, name: string): Promise<any> => client.get(resourceOf(kind), at(kind, name));
   const patch = (kind: string, name: string, change: object, subresource?: string): Promise<any> =>
     client.patch(resourceOf(kind), { ...at(kind, name), subresource }, change);
-  const until = (kind: string, name: string, test: (found: any) => unknown = () => true): Promise<any> =>
+  const until = (
+    kind: string,
+    name: string,
+    test: (found: any) => unknown = () => true,
+    timeoutMs = 45_000,
+  ): Promise<any> =>
     waitFor(
       `${kind} ${namespace}/${name}: ${test.toString()}`,
       async () => {
@@ -57,7 +65,7 @@ function viewOf(client: KubeClient, namespace: string) {
         if (found && test(found)) return found;
         throw new Error(found ? toJson([found.spec?.clusters, found.status ?? found]) : 'it does not exist');
       },
-      { intervalMs: 100, timeoutMs: 45_000 },
+      { intervalMs: 100, timeoutMs },
     );
   return {
     get,

@@ -88,6 +88,7 @@ export class MemberLink {
     let client = connect();
     while (!signal.aborted) {
       const startedAt = performance.now();
+      const isFirst = !this.#secret;
       let verdict = this.#secret && (await this.#probe(client));
       if (verdict?.type !== 'Ready') {
         // Once more on a new connection, and with what the Secret holds now: the fault may have been ours.
@@ -96,6 +97,8 @@ export class MemberLink {
         const isKnown = await Promise.race([this.#readSecret(), pause(PROBE_TIMEOUT_MS, signal)]);
         verdict = isKnown || this.#secret ? await this.#probe(client) : undefined;
       }
+      // A hub that has just started is at its busiest, and its members get their second try too.
+      if (isFirst && verdict?.type === 'Reconciling') verdict = await this.#probe(client);
       verdict ??= this.#denial;
       if (verdict && !signal.aborted) this.#note(verdict);
       await pause(startedAt + this.#probeMs - performance.now(), signal);

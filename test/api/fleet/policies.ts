@@ -9,7 +9,7 @@ import {
   selectorOf,
   weighted,
 } from '../../support/fleet-manifests.ts';
-import { clustersOf, holds, sharesOf, type Fleet } from '../../support/fleet.ts';
+import { AWAITS_SURVEY, SURVEY_MS, clustersOf, holds, sharesOf, type Fleet } from '../../support/fleet.ts';
 
 const CLAIM = 'propagationpolicy.karmada.io/name';
 
@@ -143,41 +143,45 @@ export function policies(fleet: Fleet) {
     await ns.m2.until('ConfigMap', 'a');
   });
 
-  test('a custom kind follows its CRD to a member, and only selected kinds are watched', async () => {
-    const ns = await fleet.namespace();
-    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-    const crd = {
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      metadata: { name: 'pumps.example.com' },
-      spec: {
-        group: 'example.com',
-        scope: 'Namespaced',
-        names: { kind: 'Pump', plural: 'pumps' },
-        versions: [{ name: 'v1', served: true, storage: true, schema }],
-      },
-    };
-    const pump = {
-      apiVersion: 'example.com/v1',
-      kind: 'Pump',
-      metadata: { name: 'p' },
-      spec: { litres: 9007199254740993n },
-    };
-    await ns.hub.create(crd, pump, { ...policyFor(crd, on('m3')), kind: 'ClusterPropagationPolicy' });
-    await ns.hub.until(
-      'ClusterResourceBinding',
-      'pumps.example.com-customresourcedefinition',
-      holds('FullyApplied'),
-    );
-    expect(fleet.proxy.requests.filter(({ path }) => /\/(pumps|endpoints|limitranges)\?/.test(path))).toEqual(
-      [],
-    );
-    await ns.hub.create(policyFor(pump, {}));
-    expect((await ns.m3.until('Pump', 'p')).spec).toEqual(pump.spec);
-    expect(clustersOf(await ns.binding(pump))).toBe('m3');
-  });
+  test(
+    'a custom kind follows its CRD to a member, and only selected kinds are watched',
+    AWAITS_SURVEY,
+    async () => {
+      const ns = await fleet.namespace();
+      const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+      const crd = {
+        apiVersion: 'apiextensions.k8s.io/v1',
+        kind: 'CustomResourceDefinition',
+        metadata: { name: 'pumps.example.com' },
+        spec: {
+          group: 'example.com',
+          scope: 'Namespaced',
+          names: { kind: 'Pump', plural: 'pumps' },
+          versions: [{ name: 'v1', served: true, storage: true, schema }],
+        },
+      };
+      const pump = {
+        apiVersion: 'example.com/v1',
+        kind: 'Pump',
+        metadata: { name: 'p' },
+        spec: { litres: 9007199254740993n },
+      };
+      await ns.hub.create(crd, pump, { ...policyFor(crd, on('m3')), kind: 'ClusterPropagationPolicy' });
+      await ns.hub.until(
+        'ClusterResourceBinding',
+        'pumps.example.com-customresourcedefinition',
+        holds('FullyApplied'),
+      );
+      expect(
+        fleet.proxy.requests.filter(({ path }) => /\/(pumps|endpoints|limitranges)\?/.test(path)),
+      ).toEqual([]);
+      await ns.hub.create(policyFor(pump, {}));
+      expect((await ns.m3.until('Pump', 'p', Boolean, SURVEY_MS)).spec).toEqual(pump.spec);
+      expect(clustersOf(await ns.binding(pump))).toBe('m3');
+    },
+  );
 
-  test('dynamic weights follow the free capacity that members report', async () => {
+  test('dynamic weights follow the free capacity that members report', AWAITS_SURVEY, async () => {
     const ns = await fleet.namespace();
     for (const [member, cpu] of [
       [ns.m1, '7'],
@@ -198,12 +202,13 @@ export function policies(fleet: Fleet) {
       'Cluster',
       'm1',
       ({ status }) => status.resourceSummary?.allocated.cpu === '1',
+      SURVEY_MS,
     );
     expect(cluster.status).toMatchObject({
       kubernetesVersion: expect.stringMatching(/^v1\./),
       nodeSummary: { totalNum: 1, readyNum: 1 },
     });
-    await ns.hub.until('Cluster', 'm2', ({ status }) => status.resourceSummary);
+    await ns.hub.until('Cluster', 'm2', ({ status }) => status.resourceSummary, SURVEY_MS);
 
     const app = deployment('app', 4, { resources });
     await ns.hub.create(

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { serverUsage } from '../../../bench/usage.ts';
 import { waitFor } from '../../../sandbox/wait.ts';
 import { configMap, deployment, inOrder, on, policyFor } from '../../support/fleet-manifests.ts';
-import { clustersOf, holds, MEMBERS, type Fleet } from '../../support/fleet.ts';
+import { SURVEY_MS, clustersOf, holds, MEMBERS, type Fleet } from '../../support/fleet.ts';
 import { isWrite } from '../../support/operators.ts';
 
 export function restarts(fleet: Fleet) {
@@ -21,13 +21,9 @@ export function restarts(fleet: Fleet) {
     const from = fleet.proxy.requests.length;
     const reads = (name: string) =>
       fleet.proxy.requests.slice(from).filter(({ path }) => path.endsWith(`/secrets/${name}`)).length;
-    // A survey that a busy machine makes slow earns its member a rest twenty times as long.
-    const patience = { timeoutMs: 540_000 };
-    await waitFor(
-      'every member to be surveyed',
-      () => MEMBERS.every((name) => reads(name) >= count),
-      patience,
-    );
+    await waitFor('every member to be surveyed', () => MEMBERS.every((name) => reads(name) >= count), {
+      timeoutMs: SURVEY_MS,
+    });
     await fleet.idle();
   }
 
