@@ -32,7 +32,7 @@ export function clusters(server: ApiServer) {
       4,
       first.metadata.uid,
     ]);
-    expect((await ns.get('ConfigMap', 'c-cluster-conf-map')).data['spark.properties']).toContain(
+    expect((await ns.get('ConfigMap', 'c-cluster-properties')).data['spark.properties']).toContain(
       'mine:4.1.2',
     );
 

@@ -7,6 +7,7 @@ import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
 import { identityOf, isOwnedBy, OWNER_KIND_LABEL, referenceTo } from '../../../runtime/ownership.ts';
 import { isAutoscaled, type SparkCluster } from '../model/cluster.ts';
 import { ROLE_LABEL, SPEC_ANNOTATION } from '../model/names.ts';
+import { formerConfFor, isFormerConfInUse } from './former-conf.ts';
 import { renderCluster, type Service, type StatefulSet } from './render.ts';
 
 /** The pod template as it was first rendered from this spec. Drift is repaired from it. */
@@ -55,8 +56,7 @@ function fixedPartOf({ spec: { podManagementPolicy, volumeClaimTemplates = [] } 
 function mustReplace(live: KubeObject, wanted: KubeObject): boolean {
   if (isService(live) && isService(wanted))
     return (live.spec.clusterIP === 'None') !== (wanted.spec.clusterIP === 'None');
-  if (isOfSameSpec(live, wanted)) return false;
-  if (!isStatefulSet(live) || !isStatefulSet(wanted)) return live.kind === 'ConfigMap';
+  if (!isStatefulSet(live) || !isStatefulSet(wanted) || isOfSameSpec(live, wanted)) return false;
   // Both ways, since a field can no more be removed than changed.
   const [was, is] = [fixedPartOf(live), fixedPartOf(wanted)];
   return isAdopted(live, wanted) || !satisfies(was, is) || !satisfies(is, was);
@@ -64,7 +64,7 @@ function mustReplace(live: KubeObject, wanted: KubeObject): boolean {
 
 interface Plan {
   actions: ChildAction[];
-  /** If something is deleted in order to be made anew: all that the API server should first agree to. */
+  /** Before a step that is hard to take back: all that the API server should first agree to. */
   rehearsal: KubeObject[];
 }
 
@@ -73,14 +73,16 @@ export function planCluster(cluster: SparkCluster, children: KubeObject[]): Plan
     children.find((live) => identityOf(live) === identityOf(each));
   const isScaled = (each: KubeObject): each is StatefulSet =>
     isStatefulSet(each) && each.metadata.labels?.[ROLE_LABEL] === 'worker' && isAutoscaled(cluster.spec);
-  const wanted = renderCluster(cluster).map((each) => {
+  const rendered = renderCluster(cluster).map((each) => {
     if (!isStatefulSet(each)) return each;
     const set = pinned(each, liveOf(each) as StatefulSet | undefined);
     return isScaled(each) ? { ...set, spec: { ...set.spec, replicas: undefined } } : set;
   });
-  const isKeptConfig = (live: KubeObject): boolean =>
-    live.kind === 'ConfigMap' && wanted.some((each) => liveOf(each) === live && isOfSameSpec(live, each));
-  const planned = planChildren(cluster, children, { wanted, mustReplace, leaveAlone: isKeptConfig });
+  const sets = rendered.filter(isStatefulSet);
+  const wanted = [...formerConfFor(cluster, sets), ...rendered];
+  const leaveAlone = (live: KubeObject): boolean =>
+    isFormerConfInUse(cluster, live, children.filter(isStatefulSet));
+  const planned = planChildren(cluster, children, { wanted, mustReplace, leaveAlone });
 
   // The autoscaler's choice is no drift, but a write that left it out would reset it to 1.
   const { initWorkers } = cluster.spec.clusterTolerations.instanceConfig;
@@ -93,9 +95,11 @@ export function planCluster(cluster: SparkCluster, children: KubeObject[]): Plan
   const replaced = wanted.filter((each) =>
     deletions.some(({ live }) => live === liveOf(each) && isOwnedBy(live, cluster)),
   );
-  if (!replaced.some(({ kind }) => kind === 'ConfigMap')) return { actions, rehearsal: replaced };
-  // Pods must not roll before their new configuration is there.
-  return { actions: deletions, rehearsal: [...new Set([...replaced, ...wanted.filter(isStatefulSet)])] };
+  // The file must not change under pods whose own change would be refused.
+  const isReconfigured = actions.some(
+    (action) => action.type === 'apply' && action.live.kind === 'ConfigMap',
+  );
+  return { actions, rehearsal: [...new Set([...replaced, ...(isReconfigured ? sets : [])])] };
 }
 
 /** Makes the Apache operator's children ours. Their pods stay as they are until the spec is edited. */

@@ -23,6 +23,7 @@ import {
 import { child, confined, unlessEmpty } from '../model/objects.ts';
 
 const CONF_DIRECTORY = '/opt/spark/cluster-conf';
+export const CONF_VOLUME = 'spark-cluster-conf';
 const PROPERTIES_FILE = 'spark.properties';
 const MASTER_PORT = 7077;
 
@@ -43,7 +44,7 @@ export interface Service extends KubeObject {
 export const serviceNameOf = ({ metadata }: SparkCluster, role: Role): string =>
   `${metadata.name}-${role}-svc`;
 
-export const configMapNameOf = ({ metadata }: SparkCluster): string => `${metadata.name}-cluster-conf-map`;
+export const configMapNameOf = ({ metadata }: SparkCluster): string => `${metadata.name}-cluster-properties`;
 
 export function webPortOf(spec: ClusterSpec, role: Role): number {
   return Number(confOf(spec)[`spark.${role}.ui.port`] ?? (role === 'master' ? 8080 : 8081));
@@ -72,8 +73,11 @@ function labelsOf({ metadata, spec }: SparkCluster, role?: Role): Labels {
 
 const fileConfOf = (spec: ClusterSpec): Record<string, string> => ({ ...confOf(spec), ...verbatimIn(spec) });
 
-/** A file, since options in a variable would be split as a shell splits them, and shown by `ps`. */
-function configMapOf(cluster: SparkCluster): KubeObject {
+/**
+ * A file, since options in a variable would be split as a shell splits them, and shown by `ps`. It is mutable,
+ * since a kubelet serves its first copy of an immutable one for as long as any of its pods names it.
+ */
+export function configMapOf(cluster: SparkCluster, mapName = configMapNameOf(cluster)): KubeObject {
   const { name, namespace = 'default' } = cluster.metadata;
   const conf = fileConfOf(cluster.spec);
   // After its first few tries a worker waits a minute between them, which a restarted master would outlast.
@@ -89,14 +93,8 @@ function configMapOf(cluster: SparkCluster): KubeObject {
     ...conf,
     [`${K8S}.namespace`]: namespace,
   };
-  const metadata = { name: configMapNameOf(cluster), annotations: { [SPEC_ANNOTATION]: digest(conf, 16) } };
   const data = { [PROPERTIES_FILE]: formatProperties(properties) };
-  return child(
-    CONFIG_MAPS,
-    metadata,
-    { ...OPERATOR_LABELS, [CLUSTER_LABEL]: name },
-    { immutable: true, data },
-  );
+  return child(CONFIG_MAPS, { name: mapName }, { ...OPERATOR_LABELS, [CLUSTER_LABEL]: name }, { data });
 }
 
 function containerOf(cluster: SparkCluster, role: Role, template: Partial<IContainer> = {}): IContainer {
@@ -125,10 +123,7 @@ function containerOf(cluster: SparkCluster, role: Role, template: Partial<IConta
       ...ports,
       ...(template.ports ?? []).filter((own) => !ports.some(({ name }) => name === own.name)),
     ],
-    volumeMounts: [
-      ...(template.volumeMounts ?? []),
-      { name: 'spark-cluster-conf', mountPath: CONF_DIRECTORY },
-    ],
+    volumeMounts: [...(template.volumeMounts ?? []), { name: CONF_VOLUME, mountPath: CONF_DIRECTORY }],
   };
 }
 
@@ -152,7 +147,7 @@ function podOf(cluster: SparkCluster, role: Role, revision: string): PodTemplate
       containers: [containerOf(cluster, role, own), ...containers.filter((each) => each !== own)].map(
         confined,
       ),
-      volumes: [...volumes, { name: 'spark-cluster-conf', configMap: { name: configMapNameOf(cluster) } }],
+      volumes: [...volumes, { name: CONF_VOLUME, configMap: { name: configMapNameOf(cluster) } }],
     },
   };
 }
