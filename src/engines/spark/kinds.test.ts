@@ -190,3 +190,14 @@ test("every selector of a cluster's children names that cluster", () => {
     Array(6).fill('c'),
   );
 });
+
+test('an autoscaler is slowed down only if the user does not describe it', () => {
+  const metrics = [
+    { type: 'Resource', resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 60 } } },
+  ];
+  const scalerOf = (workerSpec: object) =>
+    childOf(sparkCluster('c', { ...workers(1, 1, 50), workerSpec }), 'HorizontalPodAutoscaler').spec;
+  expect(scalerOf({}).behavior.scaleUp.policies).toEqual([{ type: 'Pods', value: 1, periodSeconds: 60 }]);
+  const own = scalerOf({ horizontalPodAutoscalerSpec: { metrics } });
+  expect([own.metrics, own.behavior]).toEqual([metrics, undefined]);
+});

@@ -23,6 +23,11 @@ export function clusters(server: ApiServer) {
     });
     expect((await ns.get('StatefulSet', 'c-worker')).spec).toEqual(first.spec);
 
+    const target = { type: 'Utilization', averageUtilization: 60 };
+    const metrics = [{ type: 'Resource', resource: { name: 'cpu', target } }];
+    await edit({ workerSpec: { horizontalPodAutoscalerSpec: { metrics } } });
+    expect((await ns.get('HorizontalPodAutoscaler', 'c-worker-hpa')).spec.behavior).toBeUndefined();
+
     await ns.patch('StatefulSet', 'c-worker', { spec: { replicas: 4 } });
     await ns.until(CLUSTER, 'c', ({ status }) => status.workers.wanted === 4);
     await edit({ sparkConf: { 'spark.kubernetes.container.image': 'mine:{{SPARK_VERSION}}' } });

@@ -230,8 +230,9 @@ function autoscalerOf(cluster: SparkCluster): KubeObject {
       metrics: [
         { type: 'ContainerResource', containerResource: { name: 'cpu', container: 'worker', target } },
       ],
-      behavior: { scaleUp: onePodEvery(60), scaleDown: onePodEvery(600) },
-      ...spec.workerSpec?.horizontalPodAutoscalerSpec,
+      ...(spec.workerSpec?.horizontalPodAutoscalerSpec ?? {
+        behavior: { scaleUp: onePodEvery(60), scaleDown: onePodEvery(600) },
+      }),
       scaleTargetRef: {
         apiVersion: STATEFUL_SETS.apiVersion,
         kind: STATEFUL_SETS.kind,
