@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { application, sparkCluster, workers } from '../../../test/support/spark.ts';
+import { application, merged, sparkCluster, workers } from '../../../test/support/spark.ts';
 import { SPARK_INTERPRETERS } from './interpreters.ts';
 
 const [app, cluster] = [SPARK_INTERPRETERS[0]!, SPARK_INTERPRETERS[1]!];
@@ -53,6 +53,32 @@ test.each([
   expect(found?.filter(({ kind }) => kind === 'PersistentVolumeClaim').map(({ name }) => name)).toEqual(
     claims,
   );
+});
+
+const namesOf = (wanted: string, spec: object) =>
+  app
+    .dependencies?.(merged(application('pi', spec), { metadata: { namespace: 'etl' } }))
+    .flatMap(({ kind, name }) => (kind === wanted ? name : []));
+
+test.each([
+  ['prod-master-svc', ['prod']],
+  ['prod-master-svc.etl', ['prod']],
+  ['prod-master-svc.etl.svc', ['prod']],
+  ['prod-master-svc.etl.svc.cluster.local', ['prod']],
+  ['prod-master-svc.other.svc', []],
+  ['prod-master-svc.etl.example.com', []],
+])('an application whose master is at %s depends on the clusters %j', (host, names) => {
+  expect(namesOf('SparkCluster', { sparkConf: { 'spark.master': `spark://${host}:7077` } })).toEqual(names);
+});
+
+test("an application depends on its Ingresses' certificates", () => {
+  const exposed = {
+    serviceMetadata: { name: 'ui' },
+    serviceSpec: { ports: [{ port: 80 }] },
+    ingressMetadata: { name: 'ui' },
+    ingressSpec: { tls: [{ secretName: 'ui-tls' }, { hosts: ['ui.example.com'] }] },
+  };
+  expect(namesOf('Secret', { driverServiceIngressList: [exposed] })).toEqual(['ui-tls']);
 });
 
 test('a cluster asks for a master and its first workers', () => {

@@ -62,9 +62,16 @@ function podSetsOf(template: SparkApplication): PodSet[] {
   ];
 }
 
+/** The SparkCluster that a master's URL leads to, if that is in this namespace. */
+function clusterAt(master: string, namespace: string): string | undefined {
+  const [, name, where = namespace] =
+    /^spark:\/\/([a-z\d-]+)-master-svc(?:\.([a-z\d-]+)(?:\.svc(?:\.[a-z\d.-]+)?)?)?:\d+$/.exec(master) ?? [];
+  return where === namespace ? name : undefined;
+}
+
 function dependenciesOf(template: SparkApplication): Reference[] {
   const application = filled(template);
-  const { conf, spec } = blueprintOf(application);
+  const { conf, spec, namespace } = blueprintOf(application);
   const { pod, companions } = renderDriver(application);
   // Those that Spark does not make.
   const claims = volumeKeysOf(conf, 'executor')
@@ -73,13 +80,15 @@ function dependenciesOf(template: SparkApplication): Reference[] {
       ({ claimName, storageClass, sizeLimit }) =>
         !claimName?.includes(ON_DEMAND) && !(storageClass && sizeLimit),
     );
-  const cluster = /^spark:\/\/([a-z\d-]+)-master-svc:\d+$/.exec(conf['spark.master'] ?? '')?.[1];
+  const cluster = clusterAt(conf['spark.master'] ?? '', namespace);
+  const tls = (spec.driverServiceIngressList ?? []).flatMap(({ ingressSpec }) => ingressSpec?.tls ?? []);
   return [
     ...referencesOfPod(pod.spec),
     ...referencesOfPod(spec.executorSpec?.podTemplateSpec?.spec ?? {}),
     ...coreReferences('Secret', [
       ...under(conf, `${K8S}.executor.secrets`).map(([name]) => name),
       ...under(conf, `${K8S}.executor.secretKeyRef`).map(([, reference]) => reference.split(':')[0]),
+      ...tls.map(({ secretName }) => secretName),
     ]),
     ...coreReferences('ServiceAccount', [conf[`${K8S}.authenticate.executor.serviceAccountName`]]),
     ...coreReferences(
