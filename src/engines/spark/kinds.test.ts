@@ -201,3 +201,28 @@ test('an autoscaler is slowed down only if the user does not describe it', () =>
   const own = scalerOf({ horizontalPodAutoscalerSpec: { metrics } });
   expect([own.metrics, own.behavior]).toEqual([metrics, undefined]);
 });
+
+test.each([
+  ['3.5.6', 1],
+  ['4.1.2', 1],
+  ['4.2.0', 0],
+  ['4.10.0-java21', 0],
+  ['5.0.0', 0],
+  ['latest', 0],
+])('with Spark %s, a size in MiB has %i findings', (sparkVersion, count) => {
+  const sparkConf = { 'spark.executor.memory': '512MiB' };
+  expect(findingsOf(application('pi', { sparkConf, runtimeVersions: { sparkVersion } }))).toHaveLength(count);
+});
+
+test.each([
+  ['2Gi', '2048m'],
+  ['2048MiB', '2048m'],
+  ['2gb', '2048m'],
+  ['2048', '2048m'],
+  ['2G', '2G'],
+])("a driver's heap of %s reaches the JVM as %s", (size, heap) => {
+  const sparkConf = { 'spark.driver.memory': size, 'spark.driver.memoryOverhead': '1Gi' };
+  const manifest = application('pi', { sparkConf, runtimeVersions: { sparkVersion: '4.2.0' } });
+  expect(propertiesOf(manifest)['spark.driver.memory']).toBe(heap);
+  expect(childOf(manifest, 'Pod').spec.containers[0].resources.limits.memory).toBe('3072Mi');
+});

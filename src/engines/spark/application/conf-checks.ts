@@ -23,12 +23,18 @@ import { checkPodText } from './pod-text-checks.ts';
 const ofBoth = (prefix: string, keys: string[]): string[] =>
   ['driver', 'executor'].flatMap((role) => keys.map((key) => `${prefix}.${role}.${key}`));
 
-const RULES: ValueRule[] = [
-  {
+/** Spark reads units such as Gi and MiB from 4.2. A version that is no number, such as "latest", may be that. */
+function sizeRule(sparkVersion: string): ValueRule {
+  const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(sparkVersion) ?? [];
+  const isOlder = Number(major) < 4 || (Number(major) === 4 && Number(minor) < 2);
+  return {
     keys: ofBoth('spark', ['memory', 'memoryOverhead', 'minMemoryOverhead']),
-    accepts: (value) => mibOf(value) !== undefined,
-    must: 'a size as Spark writes it, such as 512m or 2g, with no fraction and no "i"',
-  },
+    accepts: (value) => mibOf(value) !== undefined && !(isOlder && /i/i.test(value)),
+    must: `a size such as 512m or 2g, with no fraction${isOlder ? ' and, before Spark 4.2, no "i"' : ''}`,
+  };
+}
+
+const RULES: ValueRule[] = [
   {
     keys: [...ofBoth('spark', ['memoryOverheadFactor']), `${K8S}.memoryOverheadFactor`],
     accepts: (value) => /^(\d{1,6}(\.\d*)?|\.\d+)$/.test(value),
@@ -201,9 +207,9 @@ function checkRole(conf: Conf, role: 'driver' | 'executor'): Finding[] {
 }
 
 export function checkApplicationConf(blueprint: Blueprint): Finding[] {
-  const { conf } = blueprint;
+  const { conf, spec } = blueprint;
   const findings = [
-    ...checkConf(conf, RULES),
+    ...checkConf(conf, [sizeRule(spec.runtimeVersions.sparkVersion), ...RULES]),
     ...checkPodText(conf),
     ...checkUnsupported(blueprint),
     ...checkRole(conf, 'driver'),

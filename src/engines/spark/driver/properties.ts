@@ -1,7 +1,7 @@
 import { isOn, itemsOf, K8S, verbatimIn, type Conf } from '../model/conf.ts';
 import { APPLICATION_LABEL, OPERATOR_LABELS } from '../model/names.ts';
 import type { Blueprint } from './blueprint.ts';
-import { overheadFactorOf } from './sizing.ts';
+import { driverHeapOf, overheadFactorOf } from './sizing.ts';
 
 export const podNameOf = ({ conf, id }: Blueprint): string =>
   conf[`${K8S}.driver.pod.name`] || `${id}-driver`;
@@ -51,6 +51,7 @@ export function propertiesOf(blueprint: Blueprint): Conf {
     ...Object.fromEntries(labels),
     'spark.master': masterOf(conf),
     'spark.app.id': id,
+    'spark.driver.memory': driverHeapOf(conf),
     [`${K8S}.namespace`]: namespace,
     [`${K8S}.driver.pod.name`]: podNameOf(blueprint),
     [`${K8S}.submitInDriver`]: 'true',

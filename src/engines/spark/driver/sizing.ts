@@ -7,6 +7,13 @@ export function overheadFactorOf(conf: Conf, { type }: Program): string {
   return conf[`${K8S}.memoryOverheadFactor`] ?? (type === 'java' ? '0.1' : '0.4');
 }
 
+/** Spark's launcher puts the driver's size after -Xmx unchanged, and the JVM knows fewer units than Spark. */
+export function driverHeapOf(conf: Conf): string | undefined {
+  const size = conf['spark.driver.memory'];
+  const mib = mibOf(size);
+  return mib === undefined || /^\d+[kmgt]$/i.test(size ?? '') ? size : `${mib}m`;
+}
+
 function memoryMibOf(conf: Conf, role: 'driver' | 'executor', program: Program): number {
   const size = (key: string): number | undefined => mibOf(conf[`spark.${key}`]);
   const heap = size(`${role}.memory`) ?? 1024;

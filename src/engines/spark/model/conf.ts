@@ -46,9 +46,9 @@ export function itemsOf(list: string | undefined): string[] {
 
 export const isOn = (value: string | undefined): boolean => value?.toLowerCase() === 'true';
 
-/** In MiB, which is also the unit of a bare number. Undefined if Spark would not take the text. */
+/** In MiB, which is also the unit of a bare number. Undefined if no Spark would take the text. */
 export function mibOf(size: string | undefined): number | undefined {
-  const [, digits, unit = 'm'] = /^(\d{1,15})(b|[kmgtp]b?)?$/.exec(size?.toLowerCase() ?? '') ?? [];
+  const [, digits, unit = 'm'] = /^(\d{1,15})(b|[kmgtp]i?b?)?$/.exec(size?.toLowerCase() ?? '') ?? [];
   const mib = Math.floor(Number(digits) * 1024 ** ('bkmgtp'.indexOf(unit.charAt(0)) - 2));
   return mib < 2 ** 63 ? mib : undefined;
 }
