@@ -21,8 +21,8 @@ export interface Pod extends KubeObject {
     containerStatuses?: ContainerState[];
     initContainerStatuses?: ContainerState[];
   };
-  /** Not Kubernetes': the name of a driver's own container, and the exception that ended it. */
-  driver?: { container?: string; exception?: string };
+  /** Not Kubernetes': the name of a driver's own container, whether a hook may stop it, and the exception that ended it. */
+  driver?: { container?: string; hasStopHook?: boolean; exception?: string };
 }
 
 export const isPod = (object: KubeObject): object is Pod => object.kind === 'Pod';
@@ -49,6 +49,8 @@ export function projectPod({ apiVersion, kind, metadata, spec = {}, status = {} 
   const { containers = [], schedulingGates, activeDeadlineSeconds } = spec;
   const own =
     containers.findLast(({ env }) => env?.some(({ name }) => name === BIND_ADDRESS)) ?? containers.at(-1);
+  // A hook that only sleeps stops nothing.
+  const { exec, httpGet } = own?.lifecycle?.preStop ?? {};
   return {
     apiVersion,
     kind,
@@ -65,7 +67,11 @@ export function projectPod({ apiVersion, kind, metadata, spec = {}, status = {} 
       containerStatuses: slim(status.containerStatuses),
       initContainerStatuses: slim(status.initContainerStatuses),
     },
-    driver: { container: own?.name, exception: gistOf(annotations[EXIT_EXCEPTION]) },
+    driver: {
+      container: own?.name,
+      hasStopHook: Boolean(exec ?? httpGet),
+      exception: gistOf(annotations[EXIT_EXCEPTION]),
+    },
   };
 }
 

@@ -18,6 +18,23 @@ function evictionOf({ status = {} }: Pod): { cause: string; time: number } | und
   };
 }
 
+/**
+ * Whether the exit may be the work of a preStop hook, which runs when the pod is deleted. Without one, a JVM that
+ * is stopped exits with 143, so a 0 means that the work was done.
+ */
+function isStoppedByHook(
+  { metadata, driver }: Pod,
+  finishedAt: number,
+  askedAt: string | undefined,
+): boolean {
+  const { deletionTimestamp, deletionGracePeriodSeconds: grace = 0 } = metadata;
+  if (!deletionTimestamp || !driver?.hasStopHook) return false;
+  // The kubelet's last deletion has no grace, and may move the timestamp past the exit.
+  const began =
+    grace > 0 ? Date.parse(deletionTimestamp) - grace * 1000 : Date.parse(askedAt ?? deletionTimestamp);
+  return !(finishedAt < began);
+}
+
 function failureOf(pod: Pod): string {
   const { metadata, status = {}, driver } = pod;
   const own = sparkContainerIn(pod);
@@ -32,7 +49,7 @@ function failureOf(pod: Pod): string {
   return causes.filter(Boolean).join('; ') || 'its pod failed, and Kubernetes gives no cause';
 }
 
-function judge(pod: Pod): [State, string] | undefined {
+function judge(pod: Pod, askedAt: string | undefined): [State, string] | undefined {
   const { phase } = pod.status ?? {};
   const own = sparkContainerIn(pod);
   const exit = own?.state?.terminated ?? (own?.restartCount ? own.lastState?.terminated : undefined);
@@ -42,7 +59,8 @@ function judge(pod: Pod): [State, string] | undefined {
   if (!exit && !isLeaving && phase !== 'Failed' && phase !== 'Succeeded') return undefined;
   const isClean = exit ? exit.exitCode === 0 : phase === 'Succeeded';
   // A driver that is told to stop may exit with 0, its work undone.
-  if (isClean && (!eviction || Date.parse(exit?.finishedAt ?? '') < eviction.time))
+  const finishedAt = Date.parse(exit?.finishedAt ?? '');
+  if (isClean && (!eviction || finishedAt < eviction.time) && !isStoppedByHook(pod, finishedAt, askedAt))
     return ['Succeeded', 'The driver finished'];
   if (eviction) return ['DriverEvicted', `The driver was evicted: ${eviction.cause}`];
   return ['Failed', `The driver failed: ${failureOf(pod)}`];
@@ -78,7 +96,8 @@ export function endingOf(pod: Pod, state: State, message: string, now: number): 
   return { ...entry(state, message, now), lastObservedDriverStatus: lastLookAt(pod) };
 }
 
-export function endOf(pod: Pod, now: number): Entry<State> | undefined {
-  const verdict = judge(pod);
+/** `askedAt` is when the application was deleted, if it was. */
+export function endOf(pod: Pod, now: number, askedAt?: string): Entry<State> | undefined {
+  const verdict = judge(pod, askedAt);
   return verdict && endingOf(pod, ...verdict, now);
 }

@@ -1,5 +1,12 @@
 import { expect, test } from 'vitest';
-import { application, containerState, exited, RUNNING, statesIn } from '../../../../test/support/spark.ts';
+import {
+  application,
+  containerState,
+  exited,
+  merged,
+  RUNNING,
+  statesIn,
+} from '../../../../test/support/spark.ts';
 import { withDefaults } from '../../../api/defaults.ts';
 import { asChildOf } from '../../../runtime/ownership.ts';
 import { renderDriver } from '../driver/render.ts';
@@ -14,8 +21,14 @@ const START = Date.parse('2026-01-01T00:00:00Z');
 const at = (ms: number) => new Date(START + ms).toISOString();
 
 /** An application in a state, whose passes the test runs by hand. */
-function attempt(state: State, applicationTolerations: object = {}, sparkConf: object = {}) {
-  const app = withDefaults(applicationSchema, application('pi', { applicationTolerations, sparkConf }));
+function attempt(
+  state: State,
+  applicationTolerations: object = {},
+  sparkConf: object = {},
+  more: object = {},
+) {
+  const manifest = merged(application('pi', { applicationTolerations, sparkConf }), more);
+  const app = withDefaults(applicationSchema, manifest);
   app.metadata.uid = 'app';
   app.status = { ...entering({}, entry(state, '', START)), driver: { podName: 'pi-0-driver', uid: 'pod' } };
   const { pod } = renderDriver(app);
@@ -145,6 +158,46 @@ test.each<[string, object, State]>([
 test('an eviction is recorded once the pod is being deleted, since its last status may never be seen', () => {
   const metadata = { deletionTimestamp: at(35_000) };
   expect(attempt('RunningHealthy')({ ...RUNNING, ...disrupted }, { metadata }).state).toBe('DriverEvicted');
+});
+
+const STOP = { lifecycle: { preStop: { exec: { command: ['/stop'] } } } };
+const withContainers = (containers: object[]) => ({
+  driverSpec: { podTemplateSpec: { spec: { containers } } },
+});
+const DELETED = { deletionTimestamp: at(35_000), deletionGracePeriodSeconds: 30 };
+
+test.each<[string, object[], number, object, State]>([
+  ['through its hook', [STOP], 6000, DELETED, 'RunningHealthy'],
+  [
+    'through its hook, and the kubelet has let it go',
+    [STOP],
+    6000,
+    { deletionTimestamp: at(7000), deletionGracePeriodSeconds: 0 },
+    'RunningHealthy',
+  ],
+  ['before its hook could run', [STOP], 4000, DELETED, 'Succeeded'],
+  ['before its pod is deleted', [STOP], 6000, {}, 'Succeeded'],
+  ['in its grace period, with no hook', [{}], 6000, DELETED, 'Succeeded'],
+  [
+    'while its hook sleeps',
+    [{ lifecycle: { preStop: { sleep: { seconds: 9 } } } }],
+    6000,
+    DELETED,
+    'Succeeded',
+  ],
+  ["during a sidecar's hook", [{}, { name: 'proxy', ...STOP }], 6000, DELETED, 'Succeeded'],
+])('a driver that a hub is moving exits with 0 %s', (_, containers, finishedAt, metadata, state) => {
+  const moved = { metadata: { deletionTimestamp: at(3000) }, spec: withContainers(containers) };
+  const pass = attempt('RunningHealthy', {}, {}, moved);
+  expect(pass(exited(0, { finishedAt: at(finishedAt) }), { metadata }).state).toBe(state);
+});
+
+test('a driver that its hook stops when its pod is deleted has not succeeded', () => {
+  const pass = attempt('RunningHealthy', {}, {}, { spec: withContainers([STOP]) });
+  expect(pass(exited(0, { finishedAt: at(6000) }), { metadata: DELETED }).status.currentState).toMatchObject({
+    currentStateSummary: 'Failed',
+    message: 'The driver failed: its pod was deleted',
+  });
 });
 
 test('a driver is deleted gracefully however late, and by force only once it has outstayed the limit', () => {

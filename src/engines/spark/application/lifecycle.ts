@@ -250,10 +250,13 @@ function planOver(situation: Situation, current: Entry<State>): Plan {
 }
 
 function planDeletion(situation: Situation): Plan {
-  const { status, children, driver, now } = situation;
+  const { application, status, children, driver, now } = situation;
   const pods = children.filter(isPod);
-  // A hub that is moving the application must hear if it has finished, but not of a failure that the move caused.
-  const end = driver && stageOf(status.currentState) === 'live' && endOf(driver, now);
+  // A hub that is moving the application must hear if it has finished, but not of an end that the move caused.
+  const end =
+    driver &&
+    stageOf(status.currentState) === 'live' &&
+    endOf(driver, now, application.metadata.deletionTimestamp);
   if (end && (end.currentStateSummary === 'Succeeded' || !driver.metadata.deletionTimestamp))
     return { status: withEntry(situation, status, end), actions: [] };
   const hindrance = reconciling('Deleting', "Waiting for the driver's pod to go");
