@@ -104,6 +104,29 @@ export function crashes(server: ApiServer) {
     await ns.gone(APP, 'pi');
   });
 
+  test("the next attempt waits for the last one's executors, though nothing collects them", async () => {
+    const { ns } = await operated(server);
+    const restartConfig = { restartPolicy: 'OnFailure', restartBackoffMillis: 0 };
+    await ns.create(application('pi', { applicationTolerations: { restartConfig } }));
+    await report(ns, 'pi-0-driver', RUNNING);
+    const { labels } = (await ns.get('Pod', 'pi-0-driver')).metadata;
+    await ns.create({
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name: 'fixed-exec-1', labels: { ...labels, 'spark-role': 'executor' } },
+      spec: { nodeName: 'cut-off', containers: [{ name: 'executor', image: 'spark' }] },
+    });
+    await report(ns, 'pi-0-driver', exited(1));
+    await ns.until('Pod', 'fixed-exec-1', ({ metadata }) => metadata.deletionTimestamp);
+    await ns.reaches('pi', 'Clearing', undefined, APP);
+    expect(await ns.get('Pod', 'pi-1-driver')).toBeUndefined();
+
+    const applicationTimeoutConfig = { forceTerminationGracePeriodMillis: 1000 };
+    await ns.patch(APP, 'pi', { spec: { applicationTolerations: { applicationTimeoutConfig } } });
+    await ns.until('Pod', 'pi-1-driver', Boolean);
+    expect(await ns.get('Pod', 'fixed-exec-1')).toBeUndefined();
+  });
+
   test("the next attempt, and the deletion of a hub's copy, wait until the driver has gone", async () => {
     const { ns } = await operated(server);
     const restartConfig = { restartPolicy: 'OnFailure', restartBackoffMillis: 0 };

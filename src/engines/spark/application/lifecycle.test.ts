@@ -227,3 +227,38 @@ test('a kept driver that still runs is halted, and is deleted when its time is u
   expect(pass(exited(143), { afterMs: 999 })).toMatchObject({ actions: [], dueAt: START + 1000 });
   expect(pass(exited(143), { afterMs: 1000 }).actions).toMatchObject([{ type: 'delete' }]);
 });
+
+/** A pass over an application whose next attempt is due, beside these pods. */
+function relaunch(pods: any[], afterMs = 0, forceTerminationGracePeriodMillis = 300_000) {
+  const applicationTolerations = {
+    restartConfig: { restartBackoffMillis: 0 },
+    applicationTimeoutConfig: { forceTerminationGracePeriodMillis },
+  };
+  const app = withDefaults(applicationSchema, application('pi', { applicationTolerations }));
+  app.status = entering({}, entry('ScheduledToRestart', '', START));
+  return planApplication({ ...sight(app, pods), application: app, status: app.status, now: START + afterMs });
+}
+
+const earlier = (role: string, metadata: object = {}, status: object = RUNNING) => ({
+  kind: 'Pod',
+  metadata: { name: role, labels: { 'spark-role': role, 'spark-app-selector': 'earlier' }, ...metadata },
+  status,
+});
+
+test("the next attempt waits for the last one's executors, which are deleted, and in the end by force", () => {
+  const hindrance = { reason: 'Clearing' };
+  expect(relaunch([earlier('executor')])).toMatchObject({ hindrance, actions: [{ type: 'delete' }] });
+  const going = [earlier('executor', DELETED)];
+  expect(relaunch(going, 304_999)).toMatchObject({ hindrance, actions: [], dueAt: START + 305_000 });
+  expect(relaunch(going, 305_000)).toMatchObject({ hindrance, actions: [{ graceSeconds: 0 }] });
+  expect(relaunch(going, 10 ** 9, -1)).toMatchObject({ hindrance, actions: [] });
+});
+
+test.each<[string, object[], number]>([
+  ['has finished', [earlier('executor', {}, exited(1))], 0],
+  ['outlasts force', [earlier('executor', { ...DELETED, deletionGracePeriodSeconds: 0 })], 0],
+  ['could not be deleted in time', [earlier('executor')], 300_000],
+  ['serves an orphaned driver', [earlier('executor'), earlier('driver')], 0],
+])('an executor that %s holds up no attempt', (_, pods, afterMs) => {
+  expect(relaunch(pods, afterMs).isLaunch).toBe(true);
+});

@@ -5,7 +5,7 @@
 // 2. Status records the pod's UID, under an optimistic lock. From then on no driver is created for the attempt.
 // 3. A later pass, which reads that record, lifts the gate.
 // 4. The attempt's end is recorded before its driver is deleted, and the next attempt is scheduled only
-//    once that driver has gone.
+//    once that driver has gone. It starts once that driver's executors have stopped.
 import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
 import type { KubeObject } from '../../../api/object.ts';
 import type { ChildAction } from '../../../runtime/child-plan.ts';
@@ -84,11 +84,30 @@ function removing({ application, status, now }: Situation, children: KubeObject[
   return plan;
 }
 
+function clearing(situation: Situation, obstacles: KubeObject[], what: string): Plan {
+  return {
+    ...removing(situation, obstacles),
+    hindrance: reconciling('Clearing', `Waiting for ${what} to go`),
+  };
+}
+
 function creating({ application, children }: Situation, wanted: KubeObject[]): ChildAction[] {
   const present = new Set(children.map(identityOf));
   return wanted
     .filter((each) => !present.has(identityOf(each)))
     .map((each) => ({ type: 'create', wanted: asChildOf(application, each) }));
+}
+
+/**
+ * Earlier attempts' executors, whose names and claims the next driver may need. They are deleted here, since
+ * there may be no garbage collector. One that even force does not remove, or that resists deletion, is passed over.
+ */
+function stragglersOf({ application, unfinished, now }: Situation, dueAt: number): Pod[] {
+  const limit =
+    application.spec.applicationTolerations.applicationTimeoutConfig.forceTerminationGracePeriodMillis;
+  return unfinished.filter(({ metadata: { deletionTimestamp, deletionGracePeriodSeconds: grace = 0 } }) =>
+    deletionTimestamp ? grace > 0 : limit < 0 || now < dueAt + Number(limit),
+  );
 }
 
 function planLaunch(situation: Situation): Plan {
@@ -126,9 +145,11 @@ function planLaunch(situation: Situation): Plan {
       annotations?.[APPLIED_ANNOTATION] !== (marks.get(identityOf(live)) ?? '')
     );
   });
-  if (stale.length === 0) return { status, actions: creating(situation, wanted), isLaunch: true };
-  const waiting = reconciling('Clearing', `Waiting for ${stale.map(identityOf).join(', ')} to go`);
-  return { ...removing(situation, stale), hindrance: waiting };
+  if (stale.length > 0) return clearing(situation, stale, stale.map(identityOf).join(', '));
+  // They are not named, or status would change with each one that goes.
+  const stragglers = stragglersOf(situation, dueAt);
+  if (stragglers.length > 0) return clearing(situation, stragglers, "an earlier attempt's executors");
+  return { status, actions: creating(situation, wanted), isLaunch: true };
 }
 
 /** After an edit, only what the driver cannot do without is put back: nothing new may appear beside it. */

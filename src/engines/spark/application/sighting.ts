@@ -11,6 +11,8 @@ export interface Sighting {
   /** The present attempt's, which is among the children. */
   driver?: Pod;
   executors: Pod[];
+  /** Executors that have not finished, except those of a driver that is not among the children. */
+  unfinished: Pod[];
 }
 
 export function isGated({ spec }: Pod): boolean {
@@ -32,24 +34,28 @@ function isDriverOf(pod: Pod, application: SparkApplication): boolean {
   return attempt === undefined ? !deletionTimestamp : attempt === String(attemptOf(application.status).id);
 }
 
+const idOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[APP_ID_LABEL];
+const hasFinished = ({ status }: Pod): boolean => status?.phase === 'Succeeded' || status?.phase === 'Failed';
+
 export function sight(application: SparkApplication, objects: KubeObject[]): Sighting {
   const { name } = application.metadata;
   const hasRole = ({ metadata }: KubeObject, role: string): boolean => metadata.labels?.[ROLE_LABEL] === role;
-  const driver = objects
-    .filter(isPod)
-    .find((pod) => !hasRole(pod, 'executor') && isDriverOf(pod, application));
-  const id = driver?.metadata.labels?.[APP_ID_LABEL];
+  const pods = objects.filter(isPod);
+  const driver = pods.find((pod) => !hasRole(pod, 'executor') && isDriverOf(pod, application));
+  const children = objects.filter(
+    (each) =>
+      each === driver ||
+      each.metadata.ownerReferences?.some(
+        (owner) => owner.kind === SPARK_APPLICATIONS.kind && owner.name === name,
+      ),
+  );
+  const executors = pods.filter((pod) => hasRole(pod, 'executor'));
+  // Whoever orphaned a driver wants it left running.
+  const orphaned = new Set(pods.filter((pod) => hasRole(pod, 'driver') && !children.includes(pod)).map(idOf));
   return {
     driver,
-    children: objects.filter(
-      (each) =>
-        each === driver ||
-        each.metadata.ownerReferences?.some(
-          (owner) => owner.kind === SPARK_APPLICATIONS.kind && owner.name === name,
-        ),
-    ),
-    executors: objects
-      .filter(isPod)
-      .filter((pod) => hasRole(pod, 'executor') && pod.metadata.labels?.[APP_ID_LABEL] === id),
+    children,
+    executors: executors.filter((pod) => idOf(pod) === (driver && idOf(driver))),
+    unfinished: executors.filter((pod) => !hasFinished(pod) && !orphaned.has(idOf(pod))),
   };
 }

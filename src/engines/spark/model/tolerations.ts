@@ -33,7 +33,7 @@ const applicationTimeoutConfig = object('Limits on starting and stopping.', {
   executorStartTimeoutMillis: timeout('from then for the first executor, and again for initExecutors'),
   forceTerminationGracePeriodMillis: defaulted(
     long(
-      'How long a deleted driver may take to go, before it is deleted by force. If negative, it never is.',
+      'How long a deleted driver, or an executor that it left, may take to go before it is deleted by force. If negative, it never is.',
     ),
     300_000,
   ),
