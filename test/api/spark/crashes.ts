@@ -2,11 +2,13 @@ import { expect, test } from 'vitest';
 import type { ApiServer } from '../../../sandbox/api-server.ts';
 import type { ProxiedRequest } from '../../../sandbox/fault-proxy.ts';
 import { waitFor } from '../../../sandbox/wait.ts';
+import { conditionOf } from '../../support/conditions.ts';
 import type { Namespace } from '../../support/namespace.ts';
 import { isWrite, namespaceForTest } from '../../support/operators.ts';
 import { APP, application, exited, inState, report, RUNNING, statesIn } from '../../support/spark.ts';
 import { operate, operated } from './operated.ts';
 
+const patchesPod = ({ method, path }: ProxiedRequest) => method === 'PATCH' && path.includes('/pods/');
 const createsPod = ({ method, path }: ProxiedRequest) => method === 'POST' && path.includes('/pods?');
 
 export function crashes(server: ApiServer) {
@@ -72,6 +74,47 @@ export function crashes(server: ApiServer) {
     for (const attempt of [0, 1, 2]) await report(ns, `pi-${attempt}-driver`, exited(attempt % 2));
     await inState(ns, 'pi', 'ResourceReleased');
     expect(proxy.requests.filter((request) => createsPod(request) && request.status !== 409)).toHaveLength(3);
+  });
+
+  test('a driver whose gate cannot be lifted times out, with the cause', async () => {
+    const ns = await namespaceForTest(server);
+    const body = JSON.stringify({ kind: 'Status', code: 403, message: 'a webhook says no' });
+    await operate(server, ns, (request) =>
+      patchesPod(request) ? { type: 'answer', code: 403, body } : undefined,
+    );
+    const applicationTolerations = {
+      resourceRetainPolicy: 'OnFailure',
+      applicationTimeoutConfig: { driverStartTimeoutMillis: 2000 },
+    };
+    await ns.create(application('pi', { applicationTolerations }));
+    const ended = await inState(ns, 'pi', 'TerminatedWithoutReleaseResources', 30_000);
+    expect(conditionOf(ended, 'Stalled')).toMatchObject({
+      reason: 'DriverStartTimedOut',
+      message: expect.stringMatching(/gate could not be lifted.*a webhook says no/),
+    });
+  });
+
+  test('a late lift whose answer is lost still gives the driver its time', async () => {
+    const ns = await namespaceForTest(server);
+    await ns.create(application('pi'));
+    const { uid } = (await crashOnCreating(ns)).metadata;
+    const currentState = {
+      currentStateSummary: 'DriverRequested',
+      lastTransitionTime: '2020-01-01T00:00:00Z',
+    };
+    await ns.patch(
+      APP,
+      'pi',
+      { status: { currentState, driver: { podName: 'pi-0-driver', uid } } },
+      'status',
+    );
+    await operate(server, ns, (request) => (patchesPod(request) ? { type: 'lose-reply' } : undefined));
+    const { status } = await ns.until(
+      APP,
+      'pi',
+      (found) => found.status.currentState.lastTransitionTime !== currentState.lastTransitionTime,
+    );
+    expect(status.currentState.currentStateSummary).toBe('DriverRequested');
   });
 
   test('a driver that finished unseen, behind a stalled watch, does not time out and run again', async () => {

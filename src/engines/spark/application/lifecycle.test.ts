@@ -30,7 +30,10 @@ function attempt(
   const manifest = merged(application('pi', { applicationTolerations, sparkConf }), more);
   const app = withDefaults(applicationSchema, manifest);
   app.metadata.uid = 'app';
-  app.status = { ...entering({}, entry(state, '', START)), driver: { podName: 'pi-0-driver', uid: 'pod' } };
+  app.status = {
+    ...entering({}, entry(state, '', START)),
+    driver: { ...manifest.status?.driver, podName: 'pi-0-driver', uid: 'pod' },
+  };
   const { pod } = renderDriver(app);
   return (status: object, { executors = 0, afterMs = 0, metadata = {}, isGated = false } = {}) => {
     const made = asChildOf(app, pod);
@@ -213,6 +216,20 @@ test('a driver is deleted gracefully however late, and by force only once it has
     state: 'Failed',
     actions: [{ graceSeconds: 0 }],
   });
+});
+
+test('a kept driver is not patched behind its gate, and is halted if the gate is lifted after all', () => {
+  const pass = attempt(
+    'DriverStartTimedOut',
+    { resourceRetainPolicy: 'Always' },
+    {},
+    { status: { driver: { specDigest: 'ours' } } },
+  );
+  expect(pass({}, { isGated: true })).toMatchObject({
+    state: 'TerminatedWithoutReleaseResources',
+    actions: [],
+  });
+  expect(pass({}).actions).toMatchObject([{ patch: { spec: { activeDeadlineSeconds: 1 } } }]);
 });
 
 test('a kept driver that still runs is halted, and is deleted when its time is up', () => {

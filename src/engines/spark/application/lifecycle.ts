@@ -39,6 +39,8 @@ export interface Plan {
   actions: ChildAction[];
   /** The actions create a driver, which is then to be recorded. */
   isLaunch?: boolean;
+  /** The actions lift the driver's gate. If they fail, `statusBehindGate` takes the place of this status. */
+  isStart?: boolean;
   /** What holds the application up, where its state does not say. */
   hindrance?: Verdict;
   /** When something is due that no watch will announce. */
@@ -173,11 +175,21 @@ function planStart(situation: Situation, driver: Pod, current: Entry<State>): Pl
   const timeoutMs =
     timeoutOf(current.currentStateSummary, application.spec.applicationTolerations)?.ms ?? Infinity;
   const dueAt = timeOf(current) + timeoutMs;
-  if (dueAt - now > timeoutMs / 2 || dueAt === Infinity) return { status, actions, dueAt };
+  if (dueAt - now > timeoutMs / 2 || dueAt === Infinity) return { status, actions, dueAt, isStart: true };
   const currentState = { ...current, lastTransitionTime: new Date(now).toISOString() };
   const last = Object.keys(status.stateTransitionHistory ?? {}).at(-1) ?? '0';
   const stateTransitionHistory = { ...status.stateTransitionHistory, [last]: currentState };
-  return { status: { ...status, currentState, stateTransitionHistory }, actions };
+  return { status: { ...status, currentState, stateTransitionHistory }, actions, isStart: true };
+}
+
+/** While the gate cannot be lifted the driver's time runs on, so that the attempt ends. */
+export function statusBehindGate(situation: Situation, driver: Pod, cause: string): ApplicationStatus {
+  const { application, status, now } = situation;
+  const current = status.currentState;
+  const timeout = current && timeoutOf(current.currentStateSummary, application.spec.applicationTolerations);
+  if (!timeout || now < timeOf(current) + timeout.ms) return status;
+  const message = `${timeout.message}: its scheduling gate could not be lifted: ${cause}`;
+  return withEntry(situation, status, endingOf(driver, timeout.end, message, now));
 }
 
 function planLive(situation: Situation, current: Entry<State>): Plan {
@@ -208,10 +220,14 @@ function planLive(situation: Situation, current: Entry<State>): Plan {
   return { status, actions: supplies(situation, driver), dueAt };
 }
 
-/** A driver that is kept after a timeout keeps its pod and logs, but must not go on to do the work. */
+/**
+ * A driver that is kept after a timeout keeps its pod and logs, but must not go on to do the work.
+ * One behind our gate cannot, and may be there because it takes no patch.
+ */
 function halting(driver: Pod | undefined, now: number): ChildAction[] {
   if (
     !driver ||
+    isGated(driver) ||
     driver.metadata.deletionTimestamp ||
     endOf(driver, now) ||
     driver.spec?.activeDeadlineSeconds === 1
@@ -251,14 +267,16 @@ function planEnded(situation: Situation, end: Entry<State>): Plan {
 }
 
 function planOver(situation: Situation, current: Entry<State>): Plan {
-  const { application, status, children, now } = situation;
+  const { application, status, children, driver, now } = situation;
   const { resourceRetainDurationMillis, ttlAfterStopMillis } = application.spec.applicationTolerations;
   const endedAt = timeOf(endIn(status.stateTransitionHistory) ?? current);
   const after = (ms: number | bigint): number => (ms < 0 ? Infinity : endedAt + Number(ms));
   const expiresAt = after(ttlAfterStopMillis);
   const isKept = current.currentStateSummary === 'TerminatedWithoutReleaseResources';
   const keptUntil = Math.min(after(resourceRetainDurationMillis), expiresAt);
-  if (isKept && now < keptUntil) return { status, actions: [], dueAt: keptUntil };
+  // A lift that was given up may still have arrived. Another operator's driver is left as that kept it.
+  if (isKept && now < keptUntil)
+    return { status, actions: status.driver?.specDigest ? halting(driver, now) : [], dueAt: keptUntil };
   const plan = removing(situation, children);
   if (children.some(isPod)) return plan;
   // A status that is out of date is written first, since afterwards there is nothing to write it to.

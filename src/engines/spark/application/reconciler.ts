@@ -5,6 +5,7 @@ import { isFleetCopy } from '../../../api/interpreter.ts';
 import { keyOf, type KubeObject } from '../../../api/object.ts';
 import type { Source } from '../../../kube/cache.ts';
 import type { KubeClient } from '../../../kube/client.ts';
+import { messageOf } from '../../../kube/errors.ts';
 import * as kinds from '../../../kube/resources.ts';
 import type { Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
 import { Obstacle } from '../../../runtime/obstacle.ts';
@@ -25,12 +26,19 @@ import { stageOf } from '../model/states.ts';
 import { isPod, projectPod, type Pod } from '../pod-state.ts';
 import { dropApacheFinalizer } from '../takeover.ts';
 import { checkApplication } from './checks.ts';
-import { planApplication, withDriver, withEntry, type Plan, type Situation } from './lifecycle.ts';
+import {
+  planApplication,
+  statusBehindGate,
+  withDriver,
+  withEntry,
+  type Plan,
+  type Situation,
+} from './lifecycle.ts';
 import { hasRunOutOfTime } from './progress.ts';
 import { aspectsOf, noticesOf, verdictOf } from './report.ts';
 import { measureApplication } from './series.ts';
 import { dueTimeOf } from './restart.ts';
-import { sight, type Sighting } from './sighting.ts';
+import { isGated, sight, type Sighting } from './sighting.ts';
 import { Turnstile } from './turnstile.ts';
 
 /** Timers overflow after 24 days. */
@@ -106,9 +114,24 @@ interface Result {
   failure?: unknown;
 }
 
+/** A lift whose answer was lost has worked, so the API server is asked. */
+async function afterFailedStart(
+  situation: Situation,
+  plan: Plan,
+  failure: unknown,
+  pass: Pass,
+): Promise<Result> {
+  const { driver } = situation;
+  const live = driver && (await pass.read.get<Pod>(kinds.PODS, driver.metadata));
+  if (!live || !isGated(live)) return { status: plan.status, failure };
+  const status = statusBehindGate(situation, live, messageOf(failure));
+  return { status, failure: status === situation.status ? failure : undefined };
+}
+
 /** A live attempt's states are observations. Any other new state says that the actions were taken. */
 async function carryOut(situation: Situation, plan: Plan, pass: Pass): Promise<Result> {
   const failure = await act(situation, plan, pass);
+  if (failure && plan.isStart) return afterFailedStart(situation, plan, failure, pass);
   const holds = !failure || stageOf(situation.status.currentState) === 'live';
   return { status: holds ? plan.status : situation.status, failure };
 }
