@@ -2,6 +2,7 @@
 import { describe } from 'vitest';
 import { useApiServer } from '../support/api-server.ts';
 import { applications } from './spark/applications.ts';
+import { borrowing } from './spark/borrowing.ts';
 import { clusters } from './spark/clusters.ts';
 import { crashes } from './spark/crashes.ts';
 
@@ -9,4 +10,5 @@ const server = useApiServer();
 
 describe('SparkApplication', () => applications(server));
 describe('an attempt runs once', () => crashes(server));
+describe('objects that are there already', () => borrowing(server));
 describe('SparkCluster', () => clusters(server));

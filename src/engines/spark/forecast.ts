@@ -2,6 +2,7 @@ import { withDefaults } from '../../api/defaults.ts';
 import type { KubeObject } from '../../api/object.ts';
 import type { Pass } from '../../runtime/reconciler.ts';
 import { counted, type Forecast, type Forecaster, type Step, type Vantage } from '../../runtime/forecast.ts';
+import { performOrBorrow } from './application/borrowing.ts';
 import { planApplication, type Situation } from './application/lifecycle.ts';
 import { sparkApplicationReconciler } from './application/reconciler.ts';
 import { aspectsOf } from './application/report.ts';
@@ -76,7 +77,7 @@ async function foreseeApplication(application: SparkApplication, pass: Pass): Pr
     const { status, actions, isLaunch, isExpired, hindrance } = planApplication(situation);
     // What becomes of a driver that runs is no edit's doing.
     if (stageOf(situation.status.currentState) === 'live') break;
-    for (const action of actions) await pass.children.perform(application, action);
+    for (const action of actions) await performOrBorrow(application, action, pass);
     if (isLaunch) return { steps: [{ brief: 'start a driver', detail: 'Start a driver, from this spec' }] };
     if (isExpired)
       return {

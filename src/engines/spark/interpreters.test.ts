@@ -81,6 +81,19 @@ test("an application depends on its Ingresses' certificates", () => {
   expect(namesOf('Secret', { driverServiceIngressList: [exposed] })).toEqual(['ui-tls']);
 });
 
+test.each([
+  ['checkpoints', ['checkpoints']],
+  ['OnDemand', []],
+])('a driver with the sized claim %s depends on %j', (claimName, claims) => {
+  const options = 'spark.kubernetes.driver.volumes.persistentVolumeClaim.data.options';
+  const sparkConf = {
+    [`${options}.claimName`]: claimName,
+    [`${options}.storageClass`]: 'fast',
+    [`${options}.sizeLimit`]: '1Gi',
+  };
+  expect(namesOf('PersistentVolumeClaim', { sparkConf })).toEqual(claims);
+});
+
 test('a cluster asks for a master and its first workers', () => {
   const template = sparkCluster('c', workers(2, 1, 5));
   expect(cluster.podSets?.(template).map(({ replicas }) => replicas)).toEqual([1, 2]);

@@ -161,7 +161,7 @@ export function applications(server: ApiServer) {
       'did you mean image?',
     );
 
-    await ns.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'theirs' } });
+    await ns.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'theirs' }, data: { a: 'b' } });
     await ns.create(application('held', { suspend: true, configMapSpecs: [{ name: 'theirs' }] }));
     await ns.reaches('held', 'Suspended', undefined, APP);
     await ns.patch(APP, 'held', { spec: { suspend: false } });

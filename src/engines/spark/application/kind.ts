@@ -20,7 +20,7 @@ export const sparkApplicationKind: Kind<SparkApplication> = {
   }),
   check: checkApplication,
   render(application) {
-    const { pod, companions } = renderDriver(application);
-    return placed(application, [...companions, pod]);
+    const { pod, companions, namedClaims } = renderDriver(application);
+    return placed(application, [...namedClaims, ...companions, pod]);
   },
 };

@@ -93,6 +93,12 @@ function clearing(situation: Situation, obstacles: KubeObject[], what: string): 
   };
 }
 
+/** It keeps our label, since the cache that a write goes into must hear of its deletion. */
+function unowned(application: SparkApplication, object: KubeObject): KubeObject {
+  const { metadata } = asChildOf(application, object);
+  return { ...object, metadata: { ...metadata, ownerReferences: undefined } };
+}
+
 function creating({ application, children }: Situation, wanted: KubeObject[]): ChildAction[] {
   const present = new Set(children.map(identityOf));
   return wanted
@@ -128,7 +134,7 @@ function planLaunch(situation: Situation): Plan {
   if (status.currentState?.currentStateSummary === 'ScheduledToRestart' && now < dueAt)
     return { status, actions: [], dueAt };
 
-  const { pod, companions } = renderDriver(application);
+  const { pod, companions, namedClaims } = renderDriver(application);
   const wanted = [...companions, pod];
   const marks = new Map(
     children.length === 0
@@ -151,7 +157,11 @@ function planLaunch(situation: Situation): Plan {
   // They are not named, or status would change with each one that goes.
   const stragglers = stragglersOf(situation, dueAt);
   if (stragglers.length > 0) return clearing(situation, stragglers, "an earlier attempt's executors");
-  return { status, actions: creating(situation, wanted), isLaunch: true };
+  const claims = namedClaims.map((claim): ChildAction => ({
+    type: 'create',
+    wanted: unowned(application, claim),
+  }));
+  return { status, actions: [...claims, ...creating(situation, wanted)], isLaunch: true };
 }
 
 /** After an edit, only what the driver cannot do without is put back: nothing new may appear beside it. */

@@ -25,6 +25,7 @@ import { APPLICATION_LABEL, SENTINEL_LABEL, SPEC_ANNOTATION } from '../model/nam
 import { stageOf } from '../model/states.ts';
 import { isPod, projectPod, type Pod } from '../pod-state.ts';
 import { dropApacheFinalizer } from '../takeover.ts';
+import { isNameTaken, performOrBorrow } from './borrowing.ts';
 import { checkApplication } from './checks.ts';
 import {
   planApplication,
@@ -95,23 +96,30 @@ async function observe(
   return { ...confirmed, isUnwatched: isMissing && confirmed.driver !== undefined };
 }
 
-/** Stops at the first failure, since the driver comes last and needs the rest. */
-async function act({ application, driver }: Situation, plan: Plan, pass: Pass): Promise<unknown> {
-  for (const action of plan.actions) {
-    try {
-      await pass.children.perform(application, action);
-    } catch (failure) {
-      // Another operator's driver owns its companions itself.
-      const isThere = failure instanceof Obstacle && failure.verdict.reason === 'NameTaken';
-      if (!(isThere && driver && !driver.metadata.annotations?.[SPEC_ANNOTATION])) return failure;
-    }
-  }
-  return undefined;
-}
-
 interface Result {
   status: ApplicationStatus;
   failure?: unknown;
+  /** It uses another's object, whose deletion no watch of its own will announce. */
+  isBorrowing?: boolean;
+}
+
+/** Stops at the first failure, since the driver comes last and needs the rest. */
+async function act(
+  { application, driver }: Situation,
+  plan: Plan,
+  pass: Pass,
+): Promise<Omit<Result, 'status'>> {
+  let isBorrowing = false;
+  for (const action of plan.actions) {
+    try {
+      if (await performOrBorrow(application, action, pass)) isBorrowing = true;
+    } catch (failure) {
+      // Another operator's driver owns its companions itself.
+      if (!(isNameTaken(failure) && driver && !driver.metadata.annotations?.[SPEC_ANNOTATION]))
+        return { failure };
+    }
+  }
+  return { isBorrowing };
 }
 
 /** A lift whose answer was lost has worked, so the API server is asked. */
@@ -130,22 +138,23 @@ async function afterFailedStart(
 
 /** A live attempt's states are observations. Any other new state says that the actions were taken. */
 async function carryOut(situation: Situation, plan: Plan, pass: Pass): Promise<Result> {
-  const failure = await act(situation, plan, pass);
+  const { failure, isBorrowing } = await act(situation, plan, pass);
   if (failure && plan.isStart) return afterFailedStart(situation, plan, failure, pass);
   const holds = !failure || stageOf(situation.status.currentState) === 'live';
-  return { status: holds ? plan.status : situation.status, failure };
+  return { status: holds ? plan.status : situation.status, failure, isBorrowing };
 }
 
 /** Whether the API server has refused the attempt, as against failing to answer. */
 function isRefusal(failure: unknown, { application, status, now }: Situation): failure is Obstacle {
-  if (!(failure instanceof Obstacle) || failure.verdict.reason === 'NameTaken') return false;
+  if (!(failure instanceof Obstacle) || ['NameTaken', 'Clearing'].includes(failure.verdict.reason))
+    return false;
   const waitedMs = now - dueTimeOf(status, application.spec.applicationTolerations.restartConfig);
   return waitedMs > ACCOUNT_WAIT_MS || !failure.message.includes('error looking up service account');
 }
 
 async function launch(situation: Situation, plan: Plan, pass: Pass): Promise<Result> {
   const { application, status } = situation;
-  const failure = await act(situation, plan, pass);
+  const { failure } = await act(situation, plan, pass);
   const { driver } = sight(application, pass.children.of(application));
   if (!failure && driver) return { status: withDriver(status, driver, Date.now()) };
   if (!isRefusal(failure, situation))
@@ -185,7 +194,7 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
     const plan = planApplication(situation);
 
     await dropApacheFinalizer(client, SPARK_APPLICATIONS, stored);
-    const { status, failure } = plan.isLaunch
+    const { status, failure, isBorrowing } = plan.isLaunch
       ? await pass.aside(
           launches.pass(
             () => Math.ceil(pass.settings.concurrency / 2),
@@ -198,7 +207,7 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
     const hasMoved = status.currentState !== before.currentState;
     const waitMs = Math.min(
       (plan.dueAt ?? Infinity) - Date.now(),
-      isUnwatched ? pass.settings.pollSeconds * 1000 : Infinity,
+      isUnwatched || isBorrowing ? pass.settings.pollSeconds * 1000 : Infinity,
     );
     return {
       status,

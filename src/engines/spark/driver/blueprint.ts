@@ -39,6 +39,8 @@ export interface Contribution {
   volumes?: { volume: IVolume; mount: Omit<IVolumeMount, 'name'> }[];
   properties?: Conf;
   objects?: KubeObject[];
+  /** Claims that the user has named, which are no attempt's own. */
+  namedClaims?: KubeObject[];
   serviceAccountName?: string;
 }
 

@@ -22,6 +22,8 @@ interface Driver {
   pod: KubeObject & { spec: IPodSpec };
   /** What the pod mounts, and what leads to it. */
   companions: KubeObject[];
+  /** Made if they are missing, but never owned. */
+  namedClaims: KubeObject[];
 }
 
 export const imageOf = (conf: Conf): string | undefined =>
@@ -166,5 +168,6 @@ export function renderDriver(application: SparkApplication): Driver {
   return {
     pod: podOf(blueprint, features),
     companions: [...own, ...features.flatMap(({ objects = [] }) => objects), ...exposureOf(blueprint)],
+    namedClaims: features.flatMap(({ namedClaims = [] }) => namedClaims),
   };
 }

@@ -51,12 +51,17 @@ export function configuredVolumes({ conf, id, labels }: Blueprint): Contribution
   const accessMode = isOn(conf[`${K8S}.legacy.useReadWriteOnceAccessMode`])
     ? 'ReadWriteOnce'
     : 'ReadWriteOncePod';
-  const result: Required<Pick<Contribution, 'volumes' | 'objects'>> = { volumes: [], objects: [] };
+  const result: Required<Pick<Contribution, 'volumes' | 'objects' | 'namedClaims'>> = {
+    volumes: [],
+    objects: [],
+    namedClaims: [],
+  };
   for (const keys of volumeKeysOf(conf, 'driver')) {
     const { name, type, settings } = keys;
     const { path = '', subPath, subPathExpr, readOnly } = mapUnder(settings, 'mount');
     const { claimName = '', storageClass, sizeLimit } = mapUnder(settings, 'options');
-    const claim = claimName.replaceAll(ON_DEMAND, `${id}-driver-pvc-${result.objects.length}`);
+    const index = result.objects.length + result.namedClaims.length;
+    const claim = claimName.replaceAll(ON_DEMAND, `${id}-driver-pvc-${index}`);
     result.volumes.push({
       volume: { name, ...sourceOf(keys, claim) },
       mount: { mountPath: path, subPath, subPathExpr, readOnly: isOn(readOnly) },
@@ -68,11 +73,10 @@ export function configuredVolumes({ conf, id, labels }: Blueprint): Contribution
       annotations: unlessEmpty(mapUnder(settings, 'annotation')),
     };
     const resources = { requests: { storage: sizeLimit } };
-    result.objects.push(
-      child(VOLUME_CLAIMS, metadata, labels, {
-        spec: { storageClassName: storageClass, accessModes: [accessMode], resources },
-      }),
-    );
+    const body = { spec: { storageClassName: storageClass, accessModes: [accessMode], resources } };
+    if (claimName.includes(ON_DEMAND)) result.objects.push(child(VOLUME_CLAIMS, metadata, labels, body));
+    // Without the attempt's labels, by which a driver that stops finds claims to delete.
+    else result.namedClaims.push(child(VOLUME_CLAIMS, metadata, {}, body));
   }
   return result;
 }
