@@ -156,11 +156,16 @@ test('two clusters share a namespace, an application runs on one, and an edit ro
   expect(await ns.kubectl(['logs', 'pi-0-driver'])).toContain('Pi is roughly 3.14159');
   expect((await masterPage('shared')).completedapps).toMatchObject([{ name: 'Spark Pi' }]);
 
+  // With two on a node, one always holds the kubelet's cached copy of the configuration.
+  await ns.patch(CLUSTER, 'shared', { spec: workers(2) });
+  await ns.reaches('shared', 'WorkersRegistered', SLOW, CLUSTER);
   const [before, untouched] = [await podsOf('shared'), await podsOf('other')];
-  await ns.patch(CLUSTER, 'shared', { spec: { sparkConf: { 'spark.master.ui.port': '8090' } } });
+  await ns.patch(CLUSTER, 'shared', {
+    spec: { sparkConf: { 'spark.master.ui.port': '8090', 'spark.worker.ui.port': '8091' } },
+  });
   await ns.reaches('shared', 'WorkersRegistered', SLOW, CLUSTER);
   const after = await podsOf('shared');
-  expect(after.filter((uid) => !before.includes(uid))).toHaveLength(2);
+  expect(after.filter((uid) => !before.includes(uid))).toHaveLength(3);
   expect(await podsOf('other')).toEqual(untouched);
 
   await ns.remove('Pod', 'shared-master-0');

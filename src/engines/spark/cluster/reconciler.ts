@@ -122,7 +122,10 @@ export function sparkClusterReconciler(client: KubeClient): Reconciler<SparkClus
     }
 
     const pods = pass.children.of(cluster).filter(isPod);
-    const census = await askMaster(cluster, pods, pass);
+    let census = await askMaster(cluster, pods, pass);
+    // One slow answer, as in a long garbage collection, is no news of a cluster that had its workers.
+    if (census && 'problem' in census && stored.status?.workers?.registered)
+      census = await askMaster(cluster, pods, pass);
     const { status, verdict } = reportCluster(cluster, { children: children(), pods, census }, Date.now());
     const pollMs = pass.settings.pollSeconds * 1000;
     return {
