@@ -47,6 +47,8 @@ rbac:
   create: true
   # With Kafka, a ClusterRole to get Nodes, even with a list of namespaces. For racks and NodePort listeners.
   readNodes: true
+  # Add the engines' kinds to Kubernetes' view, edit and admin roles.
+  aggregate: false
   # Who else gets the operator's roles, such as `{ kind: User, name: spillway }`.
   extraSubjects: []
 

@@ -20,6 +20,9 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     verbs: *all
+  - apiGroups: [apps]
+    resources: [deployments/finalizers]
+    verbs: [update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -44,15 +44,21 @@ const allOfThese = (properties: Record<string, JsonSchema>): JsonSchema => ({
 const namespaces = listOf(matching(LABEL));
 const jobAccount = allOfThese({ create: toggle, name: matching(NAME), annotations: textMap });
 
-function schemaOf({ key, range, choices, default: fallback }: (typeof SETTINGS)[number]): JsonSchema {
+function schemaOf({
+  key,
+  range,
+  choices,
+  pattern,
+  default: fallback,
+}: (typeof SETTINGS)[number]): JsonSchema {
   if (range) return { type: 'integer', minimum: range[0], maximum: range[1] };
   if (choices) return { enum: choices };
   if (key === 'namespaces') return { ...namespaces, minItems: 1 };
-  if (Array.isArray(fallback)) return { ...listOf(matching('[^,]+')), minItems: 1 };
+  if (Array.isArray(fallback)) return { ...listOf(matching(pattern ?? '[^,]+')), minItems: 1 };
   if (typeof fallback === 'number') return { type: 'number', exclusiveMinimum: 0 };
   // One with no argument is a switch, which the Deployment has no way to pass.
   if (typeof fallback === 'boolean') throw new Error(`The chart cannot pass the switch ${key}.`);
-  return { type: 'string', minLength: 1 };
+  return pattern ? matching(pattern) : { type: 'string', minLength: 1 };
 }
 
 const settingsAmong = (settings: typeof SETTINGS): JsonSchema =>
@@ -78,12 +84,13 @@ export function valuesSchema(): JsonSchema {
     settings: settingsAmong(SETTINGS.filter(({ key }) => !SET_BY_CHART.includes(key))),
     liveConfig: allOfThese({
       settings: settingsAmong(SETTINGS.filter(({ isLive }) => isLive)),
-      selector: text,
+      selector: matching(`|${SETTINGS.find(({ key }) => key === 'dynamicConfigSelector')?.pattern}`),
     }),
     crds: allOfThese({ install: toggle, takeOver: toggle }),
     rbac: allOfThese({
       create: toggle,
       readNodes: toggle,
+      aggregate: toggle,
       extraSubjects: listOf({
         ...anyOfThese({ kind: { enum: ['User', 'Group', 'ServiceAccount'] }, name: text, namespace: text }),
         required: ['kind', 'name'],

@@ -145,6 +145,12 @@ export const PERMISSIONS = {
   flinkPods: [
     allow([...MANAGE, 'update'], [builtIn.CONFIG_MAPS], 'High availability, and the native modes'),
     allow([...MANAGE, 'update'], [builtIn.PODS, builtIn.SERVICES, builtIn.DEPLOYMENTS], 'The native modes'),
+    allow(
+      ['update'],
+      [builtIn.DEPLOYMENTS],
+      'Owner references in the native modes, where admission checks those',
+      { subresource: 'finalizers' },
+    ),
   ],
   sparkPods: [
     allow(

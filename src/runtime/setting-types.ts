@@ -18,6 +18,8 @@ export interface Setting<T> {
   /** What `parse` accepts, for the chart's schema. */
   range?: [number, number];
   choices?: readonly string[];
+  /** Of the text, or of each item of a list. It may let through some of what `parse` refuses. */
+  pattern?: string;
 }
 
 export const live = <T>(setting: Setting<T>): Setting<T> => ({ ...setting, isLive: true });
@@ -28,7 +30,8 @@ function expect<T>(value: T, holds: boolean, expected: string): T {
   return value;
 }
 
-const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+const DNS_LABEL_PATTERN = '[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?';
+const DNS_LABEL = new RegExp(`^${DNS_LABEL_PATTERN}$`);
 
 export function text<D extends string | undefined>(
   argument: string,
@@ -111,15 +114,21 @@ export function engineList(description: string): Setting<string[]> {
 export function dnsLabel(description: string): Setting<string | undefined> {
   const parse = (value: string): string =>
     expect(value, DNS_LABEL.test(value), 'at most 63 lower-case letters, digits and "-"');
-  return { description, argument: 'NAME', default: undefined, parse };
+  return { description, argument: 'NAME', default: undefined, parse, pattern: DNS_LABEL_PATTERN };
 }
 
 export function hostList(description: string): Setting<string[]> {
-  return { description, argument: 'A,B', default: [], parse: parseHostRules };
+  return {
+    description,
+    argument: 'A,B',
+    default: [],
+    parse: parseHostRules,
+    pattern: '[-\\w.*:\\[\\]]+(/\\d+)?(:\\d+)?|\\[[\\w:./]+\\](:\\d+)?',
+  };
 }
 
 export function labelSelector(description: string): Setting<string | undefined> {
   const parse = (value: string): string =>
     expect(value, isLabelSelector(value), 'a label selector, such as team=a,tier!=test');
-  return { description, argument: 'SELECTOR', default: undefined, parse };
+  return { description, argument: 'SELECTOR', default: undefined, parse, pattern: '[-\\w./=!<>(), ]+' };
 }

@@ -33,6 +33,9 @@ test.each([
   [{ settings: { 'http-port': 1 } }, /settings.*'http-port' not allowed/],
   [{ settings: { concurrency: 0 } }, /concurrency.*minimum/],
   [{ liveConfig: { settings: { 'jar-hosts': ['a'] } } }, /liveConfig.*'jar-hosts' not allowed/],
+  [{ settings: { 'jar-hosts': ['https://registry.example.com'] } }, /jar-hosts.*does not match/],
+  [{ settings: { 'hub-id': 'Prod_Hub' } }, /hub-id.*does not match/],
+  [{ liveConfig: { selector: 'spillway.dev/config: live' } }, /selector.*does not match/],
   [{ namespaces: ['a,b'] }, /namespaces.*does not match/],
   [{ image: { repository: 'spillway:1' } }, /repository.*does not match/],
   [{ engines: { flink: false } }, /Every engine is off/],
@@ -41,6 +44,28 @@ test.each([
   [{ serviceAccount: { create: false } }, /name the account/],
 ])('%j is refused', async (values, message) => {
   await expect(render(values)).rejects.toThrow(message);
+});
+
+test("Kubernetes' own roles gain the kinds on request, but no write that reaches across namespaces", async () => {
+  expect(JSON.stringify(await render({}))).not.toContain('aggregate-to');
+  const objects = await render({ engines: ALL_ENGINES, rbac: { aggregate: true } });
+  const [view, edit] = ['view', 'edit'].map((role) =>
+    objects
+      .filter(
+        ({ metadata }) => metadata.labels?.[`rbac.authorization.k8s.io/aggregate-to-${role}`] === 'true',
+      )
+      .flatMap(grantsOf),
+  );
+  expect(view).toContain('list kafka.banzaicloud.io/kafkausers');
+  expect(view.filter((grant) => !/^(get|list|watch) /.test(grant))).toEqual([]);
+  expect(edit).toEqual(
+    expect.arrayContaining([
+      'create flinkoperator.k8s.io/flinkclusters',
+      'patch flinkoperator.k8s.io/flinkclusters/scale',
+      'delete spark.apache.org/sparkapplications',
+    ]),
+  );
+  expect(edit.filter((grant) => /kafka(user|topic)s|status/.test(grant))).toEqual([]);
 });
 
 test("users' values stay text", async () => {

@@ -111,6 +111,50 @@ describe('creation', () => {
     expect(said.trim().split('\n')).toHaveLength(items.length + 3);
   });
 
+  test.each([
+    ['Detached', 's3://jars/job.jar'],
+    ['Application', 'https://example.com/job.jar'],
+  ])('in mode %s, pods that ask for it pass the restricted standard', async (mode, jarFile) => {
+    await ns.kubectl(['label', 'namespace', ns.name, 'pod-security.kubernetes.io/enforce=restricted']);
+    const securityContext = {
+      runAsNonRoot: true,
+      runAsUser: 9999,
+      seccompProfile: { type: 'RuntimeDefault' },
+    };
+    const admit = async (pod: object) => {
+      const flinkProperties = { 'execution.checkpointing.dir': 's3://state/checkpoints' };
+      const spec = {
+        flinkProperties,
+        jobManager: pod,
+        taskManager: pod,
+        job: { mode, jarFile, className: 'a.B', ...(mode === 'Detached' && pod) },
+      };
+      const input = JSON.stringify(flinkCluster('confined', spec));
+      const { items } = JSON.parse(
+        await run(process.execPath, [CLI, 'render', '-o', 'json', '-'], { input }),
+      );
+      const pods = items
+        .filter((item) => item.spec?.template)
+        .map(({ metadata: { name }, spec: { template } }) => ({
+          apiVersion: 'v1',
+          kind: 'Pod',
+          metadata: { name },
+          spec: template.spec,
+        }));
+      return ns.kubectl(
+        ['create', '--dry-run=server', '-f', '-'],
+        JSON.stringify({ apiVersion: 'v1', kind: 'List', items: pods }),
+      );
+    };
+    await waitFor('the label to be enforced', () =>
+      admit({}).then(
+        () => false,
+        ({ message }) => message.includes('violates PodSecurity'),
+      ),
+    );
+    expect(await admit({ securityContext })).toContain('confined-jobmanager created');
+  });
+
   test('the examples pass validate, and the API server', async () => {
     const said = await ns.kubectl(['apply', '--dry-run=server', '--validate=strict', '-f', 'examples/flink']);
     expect(said).toMatch(/flinkcluster\S+\/counter created.*flinkjob\S+\/counter created/s);

@@ -645,6 +645,12 @@ sets:
         - patch
         - delete
         - update
+    - apiGroups:
+        - apps
+      resources:
+        - deployments/finalizers
+      verbs:
+        - update
   sparkPods:
     - apiGroups:
         - ''

@@ -1,8 +1,27 @@
 import type { KubeObject, Resource } from '../../api/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { hasCode } from '../../kube/errors.ts';
 import { batched } from '../../runtime/batch.ts';
 import type { Pass } from '../../runtime/reconciler.ts';
-import { listEverywhere } from './admin/directory.ts';
+
+/** Every object of a kind in these namespaces, or in all if there are none; and the refusal, if one cannot be listed. */
+async function listEverywhere<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource,
+  namespaces: readonly string[],
+): Promise<{ all: T[]; refusal?: Error }> {
+  let refusal: Error | undefined;
+  const lists = (namespaces.length > 0 ? namespaces : [undefined]).map(async (namespace) => {
+    try {
+      return (await client.list<T>(resource, namespace, {})).items;
+    } catch (error) {
+      if (!namespace || !hasCode(error, 403)) throw error;
+      refusal = error;
+      return [];
+    }
+  });
+  return { all: (await Promise.all(lists)).flat(), refusal };
+}
 
 /**
  * Finds the other resources that name the same thing in Kafka. It asks the API server, since a cache may be
@@ -15,17 +34,25 @@ export function rivalFinder<T extends KubeObject>(
 ): (object: T, pass: Pass) => Promise<T[]> {
   const find = batched(Infinity, async (questions: { object: T; pass: Pass }[]) => {
     const bySubject = new Map<string, T[]>();
-    for (const each of await listEverywhere<T>(
+    const { all, refusal } = await listEverywhere<T>(
       client,
       resource,
       questions[0]?.pass.settings.namespaces ?? [],
-    ))
-      bySubject.set(subjectOf(each), [...(bySubject.get(subjectOf(each)) ?? []), each]);
-    return questions.map(({ object }) =>
-      (bySubject.get(subjectOf(object)) ?? []).filter(({ metadata }) => metadata.uid !== object.metadata.uid),
     );
+    for (const each of all) bySubject.set(subjectOf(each), [...(bySubject.get(subjectOf(each)) ?? []), each]);
+    return questions.map(({ object }) => ({
+      refusal,
+      rivals: (bySubject.get(subjectOf(object)) ?? []).filter(
+        ({ metadata }) => metadata.uid !== object.metadata.uid,
+      ),
+    }));
   });
-  return (object, pass) => pass.aside(find({ object, pass }));
+  return async (object, pass) => {
+    const { rivals, refusal } = await pass.aside(find({ object, pass }));
+    // A forbidden namespace holds up no other, except where a resource in it may be protecting data.
+    if (refusal && object.metadata.deletionTimestamp) throw refusal;
+    return rivals;
+  };
 }
 
 /** Of two resources for one thing, the one that manages it already comes first, and then the older. */

@@ -7,7 +7,7 @@ import { serviceAccountOf } from '../model/mode.ts';
 import { ERRAND_LABEL } from '../model/names.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { guardContainer } from './attendants.ts';
-import { attachmentsOf, placementOf, withAttachments } from './pods.ts';
+import { attachmentsOf, confined, placementOf, withAttachments } from './pods.ts';
 import { CONFIG_DIRECTORY } from './scripts.ts';
 import type { Workload } from './objects.ts';
 
@@ -48,7 +48,7 @@ export function errandJob(
           volumes: available,
           containers: containers.map((container) =>
             withAttachments(
-              { ...container, volumeMounts: container.volumeMounts?.filter(exists) },
+              { ...confined(container, jobManager), volumeMounts: container.volumeMounts?.filter(exists) },
               attachments,
             ),
           ),

@@ -93,6 +93,15 @@ export function placementOf(spec: ClusterSpec, pod: PodFields): Partial<IPodSpec
   };
 }
 
+/**
+ * A FlinkCluster has no field for a container's security context, so a pod that asks for the rest of the
+ * `restricted` standard gets this too. Not any other: Flink's image starts as root, and needs its capabilities.
+ */
+export function confined(container: IContainer, { securityContext: asked }: PodFields): IContainer {
+  const securityContext = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
+  return asked?.runAsNonRoot && asked.seccompProfile ? { securityContext, ...container } : container;
+}
+
 export interface PodParts {
   labels: Labels;
   attachments: Attachment[];
@@ -118,7 +127,7 @@ export function podTemplate(
   const { envVars = [] } = spec;
   const ownVariables = parts.main.env ?? [];
   const main: IContainer = {
-    ...parts.main,
+    ...confined(parts.main, pod),
     image: spec.image.name,
     imagePullPolicy: spec.image.pullPolicy,
     env: [...ownVariables, ...envVars, ...fixedVariables],
@@ -130,7 +139,7 @@ export function podTemplate(
     ...(pod.initContainers ?? []).map((init) =>
       extend(init, inherited ? [...ownVariables, ...envVars] : envVars, inherited ?? []),
     ),
-    ...(fetcher ? [fetcher.container] : []),
+    ...(fetcher ? [confined(fetcher.container, pod)] : []),
   ];
   const attach = (container: IContainer): IContainer => withAttachments(container, attachments);
   return {

@@ -1,5 +1,5 @@
 import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
-import { keyOf, type KubeObject, type Resource } from '../../../api/object.ts';
+import { keyOf, type KubeObject } from '../../../api/object.ts';
 import { aborted } from '../../../kube/backoff.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { PODS } from '../../../kube/resources.ts';
@@ -18,17 +18,6 @@ export interface Located {
   cluster: KafkaCluster;
   /** Undefined while no broker is ready. */
   admin: Admin | undefined;
-}
-
-/** Every object of a kind in these namespaces, or in all if there are none. */
-export async function listEverywhere<T extends KubeObject>(
-  client: KubeClient,
-  resource: Resource,
-  namespaces: readonly string[],
-): Promise<T[]> {
-  const scopes = namespaces.length > 0 ? namespaces : [undefined];
-  const pages = await Promise.all(scopes.map((namespace) => client.list<T>(resource, namespace, {})));
-  return pages.flatMap(({ items }) => items);
 }
 
 export async function listPods(client: Pick<KubeClient, 'list'>, { metadata }: KubeObject): Promise<Pod[]> {
