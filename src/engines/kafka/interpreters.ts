@@ -23,10 +23,12 @@ function healthOf({ metadata, status }: KubeObject & { status?: CommonStatus }, 
   return isReady || isServing ? 'Healthy' : 'Unhealthy';
 }
 
-/** A roll, a lost node or a refused edit leaves most nodes up, and is no reason to start elsewhere with no data. */
+/** A roll, a lost node or a refused edit is no reason to start elsewhere with no data. */
 function isServing({ status }: KafkaCluster): boolean {
   const [up = 0, wanted = 0] = (status?.readyNodes ?? '').split('/').map(Number);
-  return up * 2 > wanted || (up > 0 && up === wanted - 1 && status?.state === 'ClusterRollingUpgrading');
+  // The count is for a roll of few nodes, and for members whose operator does not say.
+  const spared = status?.state === 'ClusterRollingUpgrading' ? 1 : 0;
+  return status?.serving === true || (up > 0 && up >= wanted - spared);
 }
 
 /** A hub does not check its templates, and must not unfold one that a member would refuse for its size. */

@@ -325,9 +325,21 @@ describe('eviction', () => {
 test.each([
   ['one member of any', { spreadConstraints: [by('cluster', 1, 1)] }, 'b'],
   ['two members of any', { spreadConstraints: [by('cluster', 2, 2)] }, 'b,c'],
+  ['up to three', { spreadConstraints: [by('cluster', 1, 3)] }, 'a,b,c'],
   ['every member', {}, 'a,b,c'],
   ['another member', { clusterAffinity: { clusterNames: ['a'] } }, 'a'],
 ])('a part whose home is in b and c, and whose policy asks for %s', (_, placement, expected) => {
   const members = [member('a', 300), member('b', 200), member('c', 100)];
   expect(Object.keys(place({ placement }, members, { beside: ['b', 'c'] })).join()).toBe(expected);
+});
+
+test('a part that is in two members gives up one of them for its home', () => {
+  const spec = {
+    clusters: targets({ a: undefined, b: undefined }),
+    placement: { spreadConstraints: [by('cluster', 1, 2)] },
+  };
+  expect(Object.keys(place(spec, [member('a'), member('b'), member('c')], { beside: ['c'] }))).toEqual([
+    'a',
+    'c',
+  ]);
 });

@@ -97,17 +97,19 @@ function staticWeights(
   return new Map(weights.length > 0 ? weights : members.map(({ name }) => [name, 1]));
 }
 
-function candidateOf({ name, cluster, isReady }: MemberView, spec: BindingSpec): Candidate {
+function candidateOf({ name, cluster, isReady }: MemberView, { spec, beside = [] }: Request): Candidate {
   const target = spec.clusters?.find((each) => each.name === name);
   return {
     name,
     region: cluster.spec.region ?? '',
+    isHome: beside.includes(name),
     current: target && (target.replicas ?? 0),
     free: isReady ? freeReplicas(cluster, spec) : 0,
   };
 }
 
-function assign(members: MemberView[], { spec, isFresh, finished }: Request): Target[] | Refusal {
+function assign(members: MemberView[], request: Request): Target[] | Refusal {
+  const { spec, isFresh, finished } = request;
   const { placement = {}, resource } = spec;
   const divides = isDivided(spec) && spec.replicas !== 0;
   const done = spec.clusters?.filter(({ name }) => finished.has(name)) ?? [];
@@ -116,7 +118,7 @@ function assign(members: MemberView[], { spec, isFresh, finished }: Request): Ta
   const weights = divides ? staticWeights(placement, open) : undefined;
   const candidates = open
     .filter(({ name }) => weights?.has(name) ?? true)
-    .map((member) => candidateOf(member, spec));
+    .map((member) => candidateOf(member, request));
   const chosen = spread(candidates, placement, divides && !weights ? replicas : 0);
   if (typeof chosen === 'string') return { reason: 'NoClusterFit', message: chosen };
 
@@ -178,7 +180,15 @@ function scheduleWithin(affinity: Affinity | undefined, request: Request): Targe
   return { reason: result?.reason ?? 'NoClusterFit', message: message || 'no cluster matches the affinity' };
 }
 
-function scheduleByAffinity(request: Request): Schedule | Refusal {
+function homeFirst<T extends Affinity>(terms: T[], request: Request): T[] {
+  const homes = request.members.filter(
+    (member) => request.beside?.includes(member.name) && !objectionTo(member, request),
+  );
+  const hasHome = (term: T): number => Number(homes.some(({ cluster }) => matchesCluster(term, cluster)));
+  return terms.toSorted((a, b) => hasHome(b) - hasHome(a));
+}
+
+export function schedule(request: Request): Schedule | Refusal {
   const terms = affinitiesOf(request.spec.placement);
   const start = request.isFresh
     ? 0
@@ -188,7 +198,7 @@ function scheduleByAffinity(request: Request): Schedule | Refusal {
       );
   const refusals: Refusal[] = [];
   // Earlier groups come last: work does not go back by itself, but may when its present group fails.
-  for (const term of [...terms.slice(start), ...terms.slice(0, start)]) {
+  for (const term of homeFirst([...terms.slice(start), ...terms.slice(0, start)], request)) {
     const { affinityName } = term;
     const result = scheduleWithin(term, request);
     if (!Array.isArray(result) && result.reason === 'WouldRunTwice') return result;
@@ -208,18 +218,4 @@ function scheduleByAffinity(request: Request): Schedule | Refusal {
     reason: refusals.some(({ reason }) => reason === 'Unschedulable') ? 'Unschedulable' : 'NoClusterFit',
     message: `No placement fits: ${refusals.map(({ message }) => message).join('; ')}`,
   };
-}
-
-export function schedule(request: Request): Schedule | Refusal {
-  const { beside = [], members } = request;
-  const anywhere = scheduleByAffinity(request);
-  if (beside.length === 0) return anywhere;
-  const atHome = scheduleByAffinity({
-    ...request,
-    members: members.filter(({ name }) => beside.includes(name)),
-  });
-  const sharedBy = (result: Schedule | Refusal): number =>
-    'reason' in result ? 0 : result.clusters.filter(({ name }) => beside.includes(name)).length;
-  // Only a choice is swayed: a placement that asks for more members keeps them.
-  return sharedBy(atHome) > sharedBy(anywhere) ? atHome : anywhere;
 }

@@ -4,6 +4,8 @@ import type { Placement } from '../model/placement.ts';
 export interface Candidate {
   name: string;
   region: string;
+  /** It has the object that this is part of. */
+  isHome?: boolean;
   /** Its share now, if it is a target already. */
   current: number | undefined;
   /** How many more replicas fit. */
@@ -15,9 +17,14 @@ export const sumOf = <T>(items: T[], amount: (item: T) => number): number =>
   items.reduce((sum, item) => sum + amount(item), 0);
 const isCurrent = ({ current }: Candidate): number => Number(current !== undefined);
 
-/** Targets first, so that nothing moves without cause; then the roomiest. */
+const isHome = (candidate: Candidate): number => Number(candidate.isHome ?? false);
+
+/** Homes first; then targets, so that nothing moves without cause; then the roomiest. */
 const byPreference = (a: Candidate, b: Candidate): number =>
-  isCurrent(b) - isCurrent(a) || roomOf(b) - roomOf(a) || compareText(a.name, b.name);
+  isHome(b) - isHome(a) ||
+  isCurrent(b) - isCurrent(a) ||
+  roomOf(b) - roomOf(a) ||
+  compareText(a.name, b.name);
 
 function boundsOf(
   { spreadConstraints = [] }: Placement,
@@ -47,7 +54,10 @@ function chooseRegions(ranked: Candidate[], count: number, minClusters: number, 
   const names = [...new Set(ranked.map(({ region }) => region))];
   const left = names.map((name) => ranked.filter(({ region }) => region === name));
   const isInUse = (region: Candidate[]): number => Math.min(1, sumOf(region, isCurrent));
-  left.sort((a, b) => isInUse(b) - isInUse(a) || sumOf(b, roomOf) - sumOf(a, roomOf));
+  left.sort(
+    (a, b) =>
+      sumOf(b, isHome) - sumOf(a, isHome) || isInUse(b) - isInUse(a) || sumOf(b, roomOf) - sumOf(a, roomOf),
+  );
   const chosen: Candidate[][] = [];
   const canReach = (region: Candidate[], goal: number, amount: (candidate: Candidate) => number): boolean => {
     const others = left.filter((other) => other !== region).map((other) => sumOf(other, amount));

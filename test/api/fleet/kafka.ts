@@ -66,14 +66,14 @@ export function kafkaOnTheHub(fleet: Fleet) {
       user,
       policyFor(cluster, inOrder('m1', 'm2'), { failover, resourceSelectors }),
     );
-    await ns.m1.report('KafkaCluster', 'kafka', { readyNodes: '2/3' });
+    await ns.m1.report('KafkaCluster', 'kafka', { readyNodes: '2/3', serving: true });
     await ns.m1.report('KafkaUser', 'reader', {});
     const isJudged = (health) => (binding) => binding.status?.aggregatedStatus?.[0]?.health === health;
     expect(clustersOf(await ns.binding(cluster, isJudged('Healthy')))).toBe('m1');
     const { spec } = await ns.binding(user, isJudged('Unhealthy'));
     expect([spec.clusters, spec.gracefulEvictionTasks]).toEqual([[{ name: 'm1' }], undefined]);
 
-    await ns.m1.report('KafkaCluster', 'kafka', { readyNodes: '1/3' });
+    await ns.m1.report('KafkaCluster', 'kafka', { readyNodes: '1/3', serving: false });
     await ns.m2.report('KafkaCluster', 'kafka', { readyNodes: '3/3' });
     await ns.m2.until('KafkaUser', 'reader');
   });

@@ -94,28 +94,34 @@ export function crashes(server: ApiServer) {
     });
   });
 
-  test('a late lift whose answer is lost still gives the driver its time', async () => {
-    const ns = await namespaceForTest(server);
-    await ns.create(application('pi'));
-    const { uid } = (await crashOnCreating(ns)).metadata;
-    const currentState = {
-      currentStateSummary: 'DriverRequested',
-      lastTransitionTime: '2020-01-01T00:00:00Z',
-    };
-    await ns.patch(
-      APP,
-      'pi',
-      { status: { currentState, driver: { podName: 'pi-0-driver', uid } } },
-      'status',
-    );
-    await operate(server, ns, (request) => (patchesPod(request) ? { type: 'lose-reply' } : undefined));
-    const { status } = await ns.until(
-      APP,
-      'pi',
-      (found) => found.status.currentState.lastTransitionTime !== currentState.lastTransitionTime,
-    );
-    expect(status.currentState.currentStateSummary).toBe('DriverRequested');
-  });
+  test.each(['lose-reply', 'answer'] as const)(
+    'a late lift that meets the fault %s still gives the driver its time',
+    async (type) => {
+      const ns = await namespaceForTest(server);
+      await ns.create(application('pi'));
+      const { uid } = (await crashOnCreating(ns)).metadata;
+      const currentState = {
+        currentStateSummary: 'DriverRequested',
+        lastTransitionTime: '2020-01-01T00:00:00Z',
+      };
+      await ns.patch(
+        APP,
+        'pi',
+        { status: { currentState, driver: { podName: 'pi-0-driver', uid } } },
+        'status',
+      );
+      let tries = 0;
+      await operate(server, ns, (request) =>
+        patchesPod(request) && tries++ === 0 ? { type, code: 503 } : undefined,
+      );
+      const { status } = await ns.until(
+        APP,
+        'pi',
+        (found) => found.status.currentState.lastTransitionTime !== currentState.lastTransitionTime,
+      );
+      expect(status.currentState.currentStateSummary).toBe('DriverRequested');
+    },
+  );
 
   test('a driver that finished unseen, behind a stalled watch, does not time out and run again', async () => {
     const { ns, operator } = await operated(server);

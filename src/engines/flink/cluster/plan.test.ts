@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { ago, answered, NOW } from '../../../../test/support/situations.ts';
+import { ago, answered, NOW, snapshots } from '../../../../test/support/situations.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
 import { readIntent } from './intent.ts';
 import { takeInventory } from './inventory.ts';
 import { planCluster } from './plan.ts';
+import { planSession } from './session-plan.ts';
 
 const settings = { ...DEFAULT_SETTINGS, guardImage: 'none' };
 const IDLE = { type: 'answered', others: [] };
@@ -81,3 +82,30 @@ test.each([
   play(sees());
   expect(play(sees(), { args: ['new'] }, onClaim(claim)).progress.waiting.reason).toBe(reason);
 });
+
+test('nor is a job cancelled at a checkpoint that the new claim lacks', () => {
+  const { play, sees } = launch({ mode: 'Application', takeSavepointOnUpdate: false });
+  const view = sees('RUNNING', {
+    snapshots: snapshots({ checkpoint: { id: 5, path: 'file:/data/chk-5', timeMs: NOW } }),
+  });
+  play(view);
+  expect(play(view, {}, onClaim('new')).progress.waiting.reason).toBe('StateUnreachable');
+  expect(play(view, { args: ['new'] }).progress.record.job.cancelledFor).toBe('update');
+});
+
+test.each([
+  ['s3://state', undefined],
+  ['file:///data/state', 'WaitingForJobs'],
+])(
+  'a session that changes its claim, and has long waited for a job with its state in %s, is %s',
+  (store, reason) => {
+    const cluster = storedCluster(onClaim('new'), {
+      revision: { currentRevision: 'old-1', pendingSince: ago(3600) },
+    });
+    const intent = { isChanged: true, running: storedCluster(onClaim('old')).spec };
+    const status = { session: { name: cluster.metadata.name }, job: { state: 'Running', guard: { store } } };
+    expect(planSession(cluster, intent, [{ metadata: { name: 'job' }, status }], NOW).waiting?.reason).toBe(
+      reason,
+    );
+  },
+);

@@ -5,6 +5,7 @@ import type { Progress } from '../job/lifecycle.ts';
 import { ageMs, numberOf } from '../job/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
+import { mayCoincide, placeOnClaim } from '../model/storage.ts';
 import type { Intent } from './intent.ts';
 import { launchIdOf, revisionNameOf } from './revision.ts';
 
@@ -14,7 +15,7 @@ const PATIENCE_MS = 600_000;
 /** `jobs` are the namespace's FlinkJobs, or none if no JobManager runs that they could be on. */
 export function planSession(
   cluster: FlinkCluster,
-  { isChanged, objection }: Intent,
+  { isChanged, objection, running }: Intent,
   jobs: FlinkJob[],
   now: number,
 ): Progress {
@@ -26,10 +27,14 @@ export function planSession(
   const name = `${revisionNameOf(cluster, spec)}-${numberOf(stored.currentRevision) + 1}`;
   const { pendingSince = timestamp(now), launchId, adopted } = stored;
   const isPatient = ageMs(pendingSince, now) < PATIENCE_MS;
+  const staysInSight = (store = ''): boolean =>
+    mayCoincide(placeOnClaim(running, store), placeOnClaim(spec, store));
   const holders = jobs.filter(({ status: { session, job } = {} }) => {
     const isActive =
       session?.name === metadata.name && (job?.state === 'Running' || job?.state === 'Deploying');
-    return isActive && (isPatient || !job.guard || job.checkpointing === false);
+    return (
+      isActive && (isPatient || !job.guard || job.checkpointing === false || !staysInSight(job.guard.store))
+    );
   });
   if (holders.length === 0) {
     const revision = {

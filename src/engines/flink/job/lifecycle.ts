@@ -104,7 +104,8 @@ function halt(situation: Situation, wishes: Wishes, reason: StopReason): Progres
   const { record, now } = situation;
   const { currentRevision, pendingSince = timestamp(now) } = situation.revision;
   const revision = { ...situation.revision, nextRevision: currentRevision, pendingSince };
-  const step = planStop({ ...situation, revision }, wishes, { reason, next: wishes.running });
+  const next = (reason === 'update' && wishes.resumed) || wishes.running;
+  const step = planStop({ ...situation, revision }, wishes, { reason, next });
   if (step.type === 'record') return { revision, record: step.record };
   if (step.type === 'wait') return { revision, record, waiting: step.verdict };
 

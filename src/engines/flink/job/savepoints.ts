@@ -16,15 +16,16 @@ export function backoffAfter(failures: number): number {
   return failures < 1 ? 0 : Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** (failures - 1));
 }
 
+export const isSeenAlike = (location: string, a: Candidate, b: Candidate): boolean =>
+  mayCoincide(a.placeOf?.(location), b.placeOf?.(location));
+
 export function savepointDirectoryFor(
   { savepointDirectories, running }: Wishes,
   next: Candidate,
 ): string | undefined {
   return savepointDirectories.find(
     (directory) =>
-      running.isDurable(directory) &&
-      next.isDurable(directory) &&
-      mayCoincide(running.placeOf?.(directory), next.placeOf?.(directory)),
+      running.isDurable(directory) && next.isDurable(directory) && isSeenAlike(directory, running, next),
   );
 }
 

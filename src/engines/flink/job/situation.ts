@@ -49,6 +49,8 @@ export interface Wishes {
   /** What the spec names could not be looked up, and `wanted` only stands in for it. */
   isUncertain?: boolean;
   running: Candidate;
+  /** The same, as it will be once its session cluster has been replaced. */
+  resumed?: Candidate;
   stable?: Candidate;
 }
 

@@ -9,12 +9,14 @@ import { beginCancel, beginSavepoint } from './intents.ts';
 import { hasEnded } from './observe.ts';
 import { isTraceable, objectionTo } from './origin.ts';
 import { ageMs, ownSavepoint, type JobRecord } from './record.ts';
-import { retryWaitMs, savepointDirectoryFor } from './savepoints.ts';
+import { isSeenAlike, retryWaitMs, savepointDirectoryFor } from './savepoints.ts';
 import { lastCheckpoint } from './settle.ts';
 import type { Candidate, Situation, Wishes } from './situation.ts';
 
 /** How long to wait for a job to start, or to become fit for a savepoint. */
 const PATIENCE_MS = 60_000;
+
+const CHANGING_CLAIMS = 'To change the claim, suspend the job, copy its files, and resume';
 
 export interface Purpose {
   reason: StopReason;
@@ -51,7 +53,10 @@ function bySavepoint(
       wishes.savepointDirectories.length > 0
         ? 'is not on a volume that all old and new pods mount'
         : 'is not set';
-    const remedy = `Set it, or set ${wishes.path}.takeSavepointOnUpdate to false to resume from the last checkpoint`;
+    const isMoved = wishes.savepointDirectories.some((each) => !isSeenAlike(each, wishes.running, next));
+    const remedy = isMoved
+      ? CHANGING_CLAIMS
+      : `Set it, or set ${wishes.path}.takeSavepointOnUpdate to false to resume from the last checkpoint`;
     const message = `The job runs on unchanged, because ${wishes.path}.savepointsDir ${problem}. ${remedy}`;
     return { type: 'wait', verdict: stalled('NoSavepointDirectory', message) };
   }
@@ -73,7 +78,13 @@ function byCancelling(situation: Situation, wishes: Wishes, { reason, next }: Pu
   if (view.type !== 'answered' || !view.snapshots)
     return wait('WaitingForJob', "Reading the job's checkpoints");
   const point = lastCheckpoint(record.job, view.snapshots, view.snapshots.keptOnCancel);
-  const objection = objectionTo(point, situation, wishes, next);
+  const objection =
+    point.path && !isSeenAlike(point.path, wishes.running, next)
+      ? stalled(
+          'StateUnreachable',
+          `The job runs on unchanged, because the new pods mount another claim at ${point.path}. ${CHANGING_CLAIMS}`,
+        )
+      : objectionTo(point, situation, wishes, next);
   return objection ? { type: 'wait', verdict: objection } : cancel;
 }
 

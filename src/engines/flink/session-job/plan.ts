@@ -24,7 +24,8 @@ import {
   statisticsCacheMs,
 } from '../model/properties.ts';
 import { hasPassword } from '../model/secrets.ts';
-import { isDurable, mayCoincide, placeOnClaim } from '../model/storage.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import { isDurable, placeOnClaim } from '../model/storage.ts';
 import { isAtLeast, versionOf } from '../model/version.ts';
 import { containerOf, lastWordsOf } from '../pod-state.ts';
 import { GUARD_CONTAINER } from '../render/attendants.ts';
@@ -71,8 +72,15 @@ export function recordOf(status: FlinkJobStatus | undefined): JobRecord | undefi
   return status?.job && { job: status.job, savepoint: status.savepoint };
 }
 
+function storageOf(spec: ClusterSpec | undefined): Pick<Candidate, 'isDurable' | 'placeOf'> {
+  return {
+    isDurable: (location) => !spec || isDurable(spec, location),
+    placeOf: (location) => spec && placeOnClaim(spec, location),
+  };
+}
+
 function candidateOf(job: FlinkJob, program: Program, { sessions, settings }: Observation): Candidate {
-  const { spec, outgoing = spec, obstacle } = sessions.get(program.flinkCluster) ?? {};
+  const { spec, obstacle } = sessions.get(program.flinkCluster) ?? {};
   const identity = { kind: job.kind, namespace: job.metadata.namespace, identity: program.key };
   return {
     name: revisionNameOf(job, program),
@@ -81,14 +89,7 @@ function candidateOf(job: FlinkJob, program: Program, { sessions, settings }: Ob
     guard: spec && isAtLeast(versionOf(spec), 1, 17) ? guardFor(spec, identity, settings) : undefined,
     startsItself: false,
     jarDigest: program.jarDigest,
-    // The session's present pods write the state, and those that replace them must read it.
-    isDurable: (location) =>
-      !spec ||
-      !outgoing ||
-      (isDurable(spec, location) &&
-        isDurable(outgoing, location) &&
-        mayCoincide(placeOnClaim(spec, location), placeOnClaim(outgoing, location))),
-    placeOf: (location) => spec && placeOnClaim(spec, location),
+    ...storageOf(spec),
     obstacle,
   };
 }
@@ -121,6 +122,13 @@ function wishesOf(job: FlinkJob, observation: Observation): Wishes {
     'RevisionMissing',
     "The record of the job's revision is gone; correct the spec to launch it again",
   );
+  const program = running ?? programOf(job, undefined);
+  const resumed = {
+    ...candidateOf(job, program, observation),
+    ...(!running && { name: current, obstacle: unknown }),
+  };
+  // It is the session's present pods that write the state.
+  const { outgoing } = sessions.get(program.flinkCluster) ?? {};
   return {
     path: 'spec',
     spec,
@@ -136,9 +144,8 @@ function wishesOf(job: FlinkJob, observation: Observation): Wishes {
     wanted,
     isChanged: wanted !== undefined && wanted.name !== current,
     isUncertain: observation.jar.problem !== undefined || spec.suspend,
-    running: running
-      ? candidateOf(job, running, observation)
-      : { ...candidateOf(job, programOf(job, undefined), observation), name: current, obstacle: unknown },
+    running: { ...resumed, ...(outgoing && storageOf(outgoing)) },
+    resumed,
     stable: stable && candidateOf(job, stable, observation),
   };
 }

@@ -25,6 +25,7 @@ import { CHILD_SOURCES, takeInventory, type Inventory } from './inventory.ts';
 import { membersOf } from './members.ts';
 import {
   catchingUp,
+  isServing,
   listenerStatuses,
   nodeStatusOf,
   noticesOf,
@@ -184,8 +185,9 @@ async function reconcile(stored: KafkaCluster, pass: Pass, tools: Tools): Promis
   if ('type' in identity) {
     tools.censuses.note(cluster, undefined);
     const readyNodes = `${inventory.pods.filter(isReady).length}/${inventory.launches.size}`;
+    const serving = isServing(membersOf(cluster, inventory, { nodes: [], wanted: new Map() }, undefined));
     return {
-      ...only(identity, { ...cluster.status, readyNodes }),
+      ...only(identity, { ...cluster.status, readyNodes, serving }),
       failure: await hold(cluster, inventory, pass),
     };
   }

@@ -186,6 +186,15 @@ export function catchingUp(
   return member && reconciling('Rolling', `Node ${member.id} is catching up`);
 }
 
+export function isServing(members: Pick<Member, 'isBroker' | 'isController' | 'isUp'>[]): boolean {
+  const shareUp = (some: typeof members): number => some.filter(({ isUp }) => isUp).length / some.length;
+  const controllers = members.filter(({ isController }) => isController);
+  return (
+    shareUp(members.filter(({ isBroker }) => isBroker)) >= 0.5 &&
+    (controllers.length === 0 || shareUp(controllers) > 0.5)
+  );
+}
+
 export function summaryOf(
   { status }: KafkaCluster,
   members: Member[],
@@ -210,6 +219,7 @@ export function summaryOf(
     alertCount: 0,
     rollingUpgradeStatus: { lastSuccess: lastSuccess ?? '', errorCount: 0 },
     readyNodes: `${wanted.filter(({ isUp }) => isUp).length}/${wanted.length}`,
+    serving: isServing(wanted),
   };
 }
 

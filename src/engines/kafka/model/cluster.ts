@@ -197,6 +197,7 @@ const statusSchema = object('The cluster as last seen.', {
   }),
   brokersState: mapOf('By node id.', nodeStatus),
   readyNodes: text('Ready pods, of those that are wanted.'),
+  serving: flag('Whether most controllers, and at least half of the brokers, are ready. A hub goes by it.'),
   dynamicKeys: textList('The cluster-wide dynamic settings that Spillway has set.'),
   throttledTopics: textList('The topics whose replicas Spillway has throttled while they move.'),
 });

@@ -271,11 +271,14 @@ test("the next attempt waits for the last one's executors, which are deleted, an
   expect(relaunch(going, 10 ** 9, -1)).toMatchObject({ hindrance, actions: [] });
 });
 
-test.each<[string, object[], number]>([
-  ['has finished', [earlier('executor', {}, exited(1))], 0],
-  ['outlasts force', [earlier('executor', { ...DELETED, deletionGracePeriodSeconds: 0 })], 0],
-  ['could not be deleted in time', [earlier('executor')], 300_000],
-  ['serves an orphaned driver', [earlier('executor'), earlier('driver')], 0],
-])('an executor that %s holds up no attempt', (_, pods, afterMs) => {
-  expect(relaunch(pods, afterMs).isLaunch).toBe(true);
+test('an executor is deleted however late the operator comes', () => {
+  expect(relaunch([earlier('executor')], 3_600_000).actions).toMatchObject([{ type: 'delete' }]);
+});
+
+test.each<[string, object[]]>([
+  ['has finished', [earlier('executor', {}, exited(1))]],
+  ['outlasts force', [earlier('executor', { ...DELETED, deletionGracePeriodSeconds: 0 })]],
+  ['serves an orphaned driver', [earlier('executor'), earlier('driver')]],
+])('an executor that %s holds up no attempt', (_, pods) => {
+  expect(relaunch(pods, 0).isLaunch).toBe(true);
 });

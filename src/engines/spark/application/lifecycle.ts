@@ -108,13 +108,11 @@ function creating({ application, children }: Situation, wanted: KubeObject[]): C
 
 /**
  * Earlier attempts' executors, whose names and claims the next driver may need. They are deleted here, since
- * there may be no garbage collector. One that even force does not remove, or that resists deletion, is passed over.
+ * there may be no garbage collector. One that even force does not remove is passed over.
  */
-function stragglersOf({ application, unfinished, now }: Situation, dueAt: number): Pod[] {
-  const limit =
-    application.spec.applicationTolerations.applicationTimeoutConfig.forceTerminationGracePeriodMillis;
-  return unfinished.filter(({ metadata: { deletionTimestamp, deletionGracePeriodSeconds: grace = 0 } }) =>
-    deletionTimestamp ? grace > 0 : limit < 0 || now < dueAt + Number(limit),
+function stragglersOf({ unfinished }: Situation): Pod[] {
+  return unfinished.filter(
+    ({ metadata }) => !metadata.deletionTimestamp || Boolean(metadata.deletionGracePeriodSeconds),
   );
 }
 
@@ -155,7 +153,7 @@ function planLaunch(situation: Situation): Plan {
   });
   if (stale.length > 0) return clearing(situation, stale, stale.map(identityOf).join(', '));
   // They are not named, or status would change with each one that goes.
-  const stragglers = stragglersOf(situation, dueAt);
+  const stragglers = stragglersOf(situation);
   if (stragglers.length > 0) return clearing(situation, stragglers, "an earlier attempt's executors");
   const claims = namedClaims.map((claim): ChildAction => ({
     type: 'create',

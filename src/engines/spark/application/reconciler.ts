@@ -132,6 +132,8 @@ async function afterFailedStart(
   const { driver } = situation;
   const live = driver && (await pass.read.get<Pod>(kinds.PODS, driver.metadata));
   if (!live || !isGated(live)) return { status: plan.status, failure };
+  // Only a refusal ends the attempt. After an outage, its time may be up before the first try.
+  if (!(failure instanceof Obstacle)) return { status: situation.status, failure };
   const status = statusBehindGate(situation, live, messageOf(failure));
   return { status, failure: status === situation.status ? failure : undefined };
 }

@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { isServing } from './report.ts';
+
+// A capital is a node that is up: B a broker, C a controller, X both.
+test.each([
+  ['XXx', true],
+  ['Xxx', false],
+  ['CCcBb', true],
+  ['CCCbb', false],
+  ['CccBBBBB', false],
+  ['BBb', true],
+  ['', false],
+])('nodes %j are serving: %s', (nodes, expected) => {
+  const members = nodes.split('').map((node) => ({
+    isBroker: /[bx]/i.test(node),
+    isController: /[cx]/i.test(node),
+    isUp: /[A-Z]/.test(node),
+  }));
+  expect(isServing(members)).toBe(expected);
+});
