@@ -99,8 +99,10 @@ export function javaParsers() {
     )
       .map((parts) => parts.join('').trim())
       .filter((text) => !/\d{16}/.test(text));
-    for (const { text, answer } of await answersTo('spark-size', texts))
-      expect(mibOf(text), text).toBe(answer && Number(answer[0]));
+    // This Spark is older than 4.2, which reads Gi as g.
+    const asBefore = texts.map((text) => text.replace(/(?<=\d[kmgtp])i/i, ''));
+    for (const [i, { answer }] of (await answersTo('spark-size', asBefore)).entries())
+      expect(mibOf(texts[i]), texts[i]).toBe(answer && Number(answer[0]));
   });
 
   test("the login in Kafka's JAAS settings", async () => {
