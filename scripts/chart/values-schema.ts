@@ -1,5 +1,6 @@
 // The chart's values.schema.json. What each value means is said in values.yaml.
 import { ENGINES } from '../../src/operator/kinds.ts';
+import { DNS_LABEL_PATTERN as LABEL } from '../../src/runtime/setting-types.ts';
 import { SETTINGS, type Settings } from '../../src/runtime/settings.ts';
 
 type JsonSchema = Record<string, unknown>;
@@ -21,7 +22,6 @@ const SET_BY_CHART: (keyof Settings)[] = [
   'dynamicConfigNamespace',
 ];
 
-const LABEL = '[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?';
 const NAME = `${LABEL}(\\.${LABEL})*`;
 
 const text = { type: 'string' };

@@ -30,7 +30,7 @@ function expect<T>(value: T, holds: boolean, expected: string): T {
   return value;
 }
 
-const DNS_LABEL_PATTERN = '[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?';
+export const DNS_LABEL_PATTERN = '[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?';
 const DNS_LABEL = new RegExp(`^${DNS_LABEL_PATTERN}$`);
 
 export function text<D extends string | undefined>(

@@ -11,7 +11,7 @@ import { allListeners } from './model/listeners.ts';
 import { findOverload } from './model/load.ts';
 import { nodesOf, type KafkaNode } from './model/nodes.ts';
 import { redact } from './model/secrets.ts';
-import { KAFKA_TOPICS, type KafkaTopic } from './model/topic.ts';
+import { clusterOf, KAFKA_TOPICS, type KafkaTopic } from './model/topic.ts';
 import { KAFKA_USERS, type KafkaUser } from './model/user.ts';
 import { DEFAULT_RESOURCES } from './render/pod.ts';
 
@@ -76,10 +76,9 @@ const kafkaCluster: Interpreter<KafkaCluster> = {
 };
 
 // No dependency: a hub would then copy a whole Kafka to wherever one topic goes.
-const homeOf: Interpreter<KafkaTopic | KafkaUser>['home'] = ({ metadata, spec: { clusterRef } }) => ({
+const homeOf: Interpreter<KafkaTopic | KafkaUser>['home'] = (part) => ({
   kind: KAFKA_CLUSTERS.kind,
-  name: clusterRef.name,
-  namespace: clusterRef.namespace || metadata.namespace,
+  ...clusterOf(part),
 });
 
 const kafkaTopic: Interpreter<KafkaTopic> = {

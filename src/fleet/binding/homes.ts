@@ -36,8 +36,9 @@ export class Homes {
 
   /** The keys of the parts that saw this binding elsewhere. */
   behindOn(key: string, binding: Binding | undefined): string[] {
-    return [...(this.#seen.get(key) ?? [])]
-      .filter(([, clusters]) => !sameJson(clusters, whereIs(binding)))
-      .map(([part]) => part);
+    const parts = this.#seen.get(key);
+    if (!parts) return [];
+    const present = whereIs(binding);
+    return [...parts].filter(([, clusters]) => !sameJson(clusters, present)).map(([part]) => part);
   }
 }

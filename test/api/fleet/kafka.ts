@@ -4,12 +4,17 @@ import { clustersOf, holds, type Fleet } from '../../support/fleet.ts';
 import { example, kafkaCluster, kafkaTopic, kafkaUser } from '../../support/kafka-manifests.ts';
 
 export function kafkaOnTheHub(fleet: Fleet) {
-  test("a cluster takes its CA along, and shows its copy's status", async () => {
+  async function placedWithItsCa() {
     const ns = await fleet.namespace();
     const [cluster] = example('tls');
     cluster.spec.listenersConfig.sslSecrets.create = false;
     await ns.hub.create(secret('secure-ca'), cluster, policyFor(cluster, on('m2'), { propagateDeps: true }));
     await Promise.all([ns.m2.until('KafkaCluster', 'secure'), ns.m2.until('Secret', 'secure-ca')]);
+    return ns;
+  }
+
+  test("a cluster takes its CA along, and shows its copy's status", async () => {
+    const ns = await placedWithItsCa();
     await ns.m2.patch(
       'KafkaCluster',
       'secure',
@@ -21,11 +26,7 @@ export function kafkaOnTheHub(fleet: Fleet) {
   });
 
   test('a cluster that is left behind keeps the Secrets that it runs on', async () => {
-    const ns = await fleet.namespace();
-    const [cluster] = example('tls');
-    cluster.spec.listenersConfig.sslSecrets.create = false;
-    await ns.hub.create(secret('secure-ca'), cluster, policyFor(cluster, on('m2'), { propagateDeps: true }));
-    await Promise.all([ns.m2.until('KafkaCluster', 'secure'), ns.m2.until('Secret', 'secure-ca')]);
+    const ns = await placedWithItsCa();
 
     await ns.hub.patch('PropagationPolicy', 'secure', { spec: { placement: on('m3') } });
     await ns.m3.until('Secret', 'secure-ca');

@@ -3,9 +3,9 @@
 import { reconciling, timestamp } from '../../../api/conditions.ts';
 import type { Progress } from '../job/lifecycle.ts';
 import { ageMs, numberOf } from '../job/record.ts';
+import { isSeenAlike, storageOf } from '../job/savepoints.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
-import { mayCoincide, placeOnClaim } from '../model/storage.ts';
 import type { Intent } from './intent.ts';
 import { launchIdOf, revisionNameOf } from './revision.ts';
 
@@ -27,8 +27,7 @@ export function planSession(
   const name = `${revisionNameOf(cluster, spec)}-${numberOf(stored.currentRevision) + 1}`;
   const { pendingSince = timestamp(now), launchId, adopted } = stored;
   const isPatient = ageMs(pendingSince, now) < PATIENCE_MS;
-  const staysInSight = (store = ''): boolean =>
-    mayCoincide(placeOnClaim(running, store), placeOnClaim(spec, store));
+  const staysInSight = (store = ''): boolean => isSeenAlike(store, storageOf(running), storageOf(spec));
   const holders = jobs.filter(({ status: { session, job } = {} }) => {
     const isActive =
       session?.name === metadata.name && (job?.state === 'Running' || job?.state === 'Deploying');

@@ -7,13 +7,13 @@ import { guardFor, NO_IMAGE } from '../job/order.ts';
 import { requestIn } from '../job/origin.ts';
 import { imposedHalt } from '../job/succession.ts';
 import { numberOf } from '../job/record.ts';
+import { storageOf } from '../job/savepoints.ts';
 import type { Candidate, Wishes } from '../job/situation.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { jarFetcherOf } from '../model/jar.ts';
 import { submitterName, withoutNumber } from '../model/names.ts';
 import { checkpointDirectoryOf, savepointDirectoryOf } from '../model/properties.ts';
 import type { ClusterSpec, JobSpec } from '../model/spec.ts';
-import { isDurable, placeOnClaim } from '../model/storage.ts';
 import type { Intent } from './intent.ts';
 import type { Inventory } from './inventory.ts';
 import { firstBlueprint } from './first-launch.ts';
@@ -35,8 +35,7 @@ function candidateOf(cluster: FlinkCluster, spec: ClusterSpec, settings: Setting
     guard: spec.job && guardFor(spec, { kind: cluster.kind, namespace, identity: name }, settings),
     startsItself,
     submitterName: startsItself ? undefined : submitterName(name),
-    isDurable: (location) => isDurable(spec, location),
-    placeOf: (location) => placeOnClaim(spec, location),
+    ...storageOf(spec),
     leaseSeconds: isFenced ? (spec.job?.failoverLeaseSeconds ?? DEFAULT_LEASE_SECONDS) : undefined,
     obstacle:
       needsImage && settings.guardImage === NO_IMAGE

@@ -2,7 +2,8 @@
 import { timestamp } from '../../../api/conditions.ts';
 import { isWithin } from '../../../guard/location.ts';
 import type { JobStatus, SavepointStatus } from '../model/job-fields.ts';
-import { mayCoincide } from '../model/storage.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import { isDurable, placeOnClaim } from '../model/storage.ts';
 import { beginSavepoint } from './intents.ts';
 import { ageMs, ownSavepoint, type JobRecord } from './record.ts';
 import type { Candidate, Situation, Wishes } from './situation.ts';
@@ -16,8 +17,21 @@ export function backoffAfter(failures: number): number {
   return failures < 1 ? 0 : Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** (failures - 1));
 }
 
-export const isSeenAlike = (location: string, a: Candidate, b: Candidate): boolean =>
-  mayCoincide(a.placeOf?.(location), b.placeOf?.(location));
+type Storage = Pick<Candidate, 'isDurable' | 'placeOf'>;
+
+/** What pods of that spec see. With no spec, nothing is known against a location. */
+export function storageOf(spec: ClusterSpec | undefined): Storage {
+  return {
+    isDurable: (location) => !spec || isDurable(spec, location),
+    placeOf: (location) => spec && placeOnClaim(spec, location),
+  };
+}
+
+/** False only if both have it on claims, and at different places. */
+export function isSeenAlike(location: string, a: Storage, b: Storage): boolean {
+  const [here, there] = [a, b].map((each) => each.placeOf?.(location));
+  return !here || !there || here === there;
+}
 
 export function savepointDirectoryFor(
   { savepointDirectories, running }: Wishes,

@@ -59,6 +59,3 @@ export function placeOnClaim(spec: ClusterSpec, location: string): string | unde
   if (!path || !mount || !claim || mount.subPathExpr) return undefined;
   return posix.join(claim.claimName, mount.subPath ?? '', posix.relative(mount.mountPath, path));
 }
-
-/** Whether two places may be one. */
-export const mayCoincide = (a: string | undefined, b: string | undefined): boolean => !a || !b || a === b;

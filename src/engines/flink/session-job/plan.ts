@@ -12,6 +12,7 @@ import type { JobView } from '../job/observe.ts';
 import { guardFor } from '../job/order.ts';
 import { ageMs, isTrusted, numberOf, type JobRecord, type Launcher } from '../job/record.ts';
 import type { Candidate, Situation, Wishes } from '../job/situation.ts';
+import { storageOf } from '../job/savepoints.ts';
 import { imposedHalt } from '../job/succession.ts';
 import { trackJob } from '../job/track.ts';
 import { parseDuration } from '../model/duration.ts';
@@ -24,8 +25,6 @@ import {
   statisticsCacheMs,
 } from '../model/properties.ts';
 import { hasPassword } from '../model/secrets.ts';
-import type { ClusterSpec } from '../model/spec.ts';
-import { isDurable, placeOnClaim } from '../model/storage.ts';
 import { isAtLeast, versionOf } from '../model/version.ts';
 import { containerOf, lastWordsOf } from '../pod-state.ts';
 import { GUARD_CONTAINER } from '../render/attendants.ts';
@@ -70,13 +69,6 @@ export interface Plan {
 
 export function recordOf(status: FlinkJobStatus | undefined): JobRecord | undefined {
   return status?.job && { job: status.job, savepoint: status.savepoint };
-}
-
-function storageOf(spec: ClusterSpec | undefined): Pick<Candidate, 'isDurable' | 'placeOf'> {
-  return {
-    isDurable: (location) => !spec || isDurable(spec, location),
-    placeOf: (location) => spec && placeOnClaim(spec, location),
-  };
 }
 
 function candidateOf(job: FlinkJob, program: Program, { sessions, settings }: Observation): Candidate {

@@ -22,7 +22,7 @@ import { Effects } from './effects.ts';
 import { finderOf, type Workplace } from './groundwork.ts';
 import { findIdentity, lateControllers, recordedIdentity, refuseChange, refuseFormat } from './identity.ts';
 import { CHILD_SOURCES, takeInventory, type Inventory } from './inventory.ts';
-import { membersOf } from './members.ts';
+import { membersOf, type Member } from './members.ts';
 import {
   catchingUp,
   isServing,
@@ -142,16 +142,16 @@ async function steer(
 }
 
 /** While the spec cannot be acted on, pods that are lost still come back as they were. */
-async function hold(cluster: KafkaCluster, inventory: Inventory, pass: Pass): Promise<unknown> {
+async function hold(
+  cluster: KafkaCluster,
+  inventory: Inventory,
+  members: Member[],
+  pass: Pass,
+): Promise<unknown> {
   const effects = new Effects(cluster, pass);
   const placements = await findPlacements(inventory, pass, effects);
   await effects.perform(planClaimOwners(cluster, inventory.claims, []));
-  await steerPods(
-    { cluster, effects },
-    inventory,
-    membersOf(cluster, inventory, { nodes: [], wanted: new Map() }, undefined),
-    { placements },
-  );
+  await steerPods({ cluster, effects }, inventory, members, { placements });
   return effects.failure;
 }
 
@@ -185,10 +185,10 @@ async function reconcile(stored: KafkaCluster, pass: Pass, tools: Tools): Promis
   if ('type' in identity) {
     tools.censuses.note(cluster, undefined);
     const readyNodes = `${inventory.pods.filter(isReady).length}/${inventory.launches.size}`;
-    const serving = isServing(membersOf(cluster, inventory, { nodes: [], wanted: new Map() }, undefined));
+    const members = membersOf(cluster, inventory, { nodes: [], wanted: new Map() }, undefined);
     return {
-      ...only(identity, { ...cluster.status, readyNodes, serving }),
-      failure: await hold(cluster, inventory, pass),
+      ...only(identity, { ...cluster.status, readyNodes, serving: isServing(members) }),
+      failure: await hold(cluster, inventory, members, pass),
     };
   }
   if (!recordedIdentity(cluster)) {

@@ -19,12 +19,13 @@ export const clusterRef = required(
   }),
 );
 
-export function clusterKeyOf({
-  metadata,
-  spec,
-}: KubeObject & { spec: { clusterRef: Infer<typeof clusterRef> } }): string {
-  return keyOf({ name: spec.clusterRef.name, namespace: spec.clusterRef.namespace || metadata.namespace });
+type Part = KubeObject & { spec: { clusterRef: Infer<typeof clusterRef> } };
+
+export function clusterOf({ metadata, spec }: Part): { name: string; namespace: string | undefined } {
+  return { name: spec.clusterRef.name, namespace: spec.clusterRef.namespace || metadata.namespace };
 }
+
+export const clusterKeyOf = (part: Part): string => keyOf(clusterOf(part));
 
 export const topicSpec = object('The topic that is wanted.', {
   name: required(text('Its name in Kafka. It cannot change.')),
