@@ -20,8 +20,12 @@ test.each([
   ['is bound', { metadata: {}, status: { phase: 'Bound' } }, /^$/],
   ['waits for its first consumer', pending({}, 'zonal'), /^$/],
   ['has just got one', pending(annotated('storage-provisioner', 'selected-node'), 'zonal'), /^$/],
-  ['waits for its provisioner', pending(annotated('storage-provisioner'), 'nfs'), /no volume yet/],
-  ['has no class and no volume', pending({}), /no volume yet/],
+  [
+    'lost its first consumer when provisioning failed',
+    pending(annotated('storage-provisioner'), 'zonal'),
+    /^$/,
+  ],
+  ['has no class and no volume', pending({}), /no volume and no storage class/],
   ['is being deleted', { metadata: { deletionTimestamp: 'now' } }, /being deleted/],
   ['is missing', undefined, /^spec.x: PersistentVolumeClaim data does not exist/],
 ])('a claim that %s', async (_, claim, problem) => {

@@ -55,10 +55,10 @@ function problemOfClaim({ metadata, spec, status }: Claim): string | undefined {
   if (metadata.deletionTimestamp)
     return 'is being deleted, and goes with the last pod that mounts it; name another';
   if (status?.phase === 'Lost') return 'has lost its volume; name another';
-  const has = (name: string): boolean => metadata.annotations?.[`volume.kubernetes.io/${name}`] !== undefined;
-  // A class that waits for the first consumer asks for no volume until a node has been selected.
-  const awaitsVolume = !spec?.storageClassName || (has('storage-provisioner') && !has('selected-node'));
-  return status?.phase === 'Pending' && awaitsVolume ? 'has no volume yet; its Events say why' : undefined;
+  // A claim with a class may be waiting for its first consumer, which only the launch itself can be.
+  return status?.phase === 'Pending' && !spec?.storageClassName
+    ? 'has no volume and no storage class; its Events say why'
+    : undefined;
 }
 
 async function lookUp(

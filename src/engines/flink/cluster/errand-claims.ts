@@ -1,12 +1,26 @@
 // An errand runs beside the old pods, and a claim that only one node can mount would hold it up for ever on
 // any other. So it does without such a claim, or else goes to the JobManager's node.
 import type { IVolume } from 'kubernetes-models/v1';
-import { podNeedsOf } from '../model/pod-needs.ts';
+import { errandReferencesOf, podNeedsOf, type Reference } from '../model/pod-needs.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { volumeOf } from '../model/storage.ts';
 import { startOf } from '../pod-state.ts';
-import { referentOf } from '../references.ts';
+import { referentOf, type Referents } from '../references.ts';
 import type { Inventory } from './inventory.ts';
+
+export const errandClaimsOf = (spec: ClusterSpec): Reference[] =>
+  errandReferencesOf(spec).filter(({ kind }) => kind === 'PersistentVolumeClaim');
+
+function onJobManagerNode(cluster: string, spec: ClusterSpec, running: ClusterSpec): ClusterSpec {
+  const matchLabels = { cluster, component: 'jobmanager' };
+  const term = { labelSelector: { matchLabels }, topologyKey: 'kubernetes.io/hostname' };
+  const placement = {
+    nodeSelector: undefined,
+    tolerations: running.jobManager.tolerations,
+    affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
+  };
+  return { ...spec, jobManager: { ...spec.jobManager, ...placement } };
+}
 
 /** The spec to render an errand from. `locations` are what it reads or writes. */
 export function besideRunningPods(
@@ -24,15 +38,13 @@ export function besideRunningPods(
     held.some(({ name }) => name === claim?.claimName);
   const needed = locations.map((location) => volumeOf(jobManager, location));
   const volumes = jobManager.volumes?.filter((volume) => !isHeld(volume) || needed.includes(volume.name));
-  const matchLabels = { cluster, component: 'jobmanager' };
   const isUp = pods.some((pod) => pod.metadata.labels?.component === 'jobmanager' && startOf(pod));
-  if (!isUp || !volumes?.some(isHeld)) return { ...spec, jobManager: { ...jobManager, volumes } };
+  const kept = { ...spec, jobManager: { ...jobManager, volumes } };
+  return isUp && volumes?.some(isHeld) ? onJobManagerNode(cluster, kept, running) : kept;
+}
 
-  const term = { labelSelector: { matchLabels }, topologyKey: 'kubernetes.io/hostname' };
-  const placement = {
-    nodeSelector: undefined,
-    tolerations: running.jobManager.tolerations,
-    affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
-  };
-  return { ...spec, jobManager: { ...jobManager, ...placement, volumes } };
+/** The same for a FlinkJob's errand, whose session's JobManager is up and mounts the very same claims. */
+export function besideSession(cluster: string, spec: ClusterSpec, referents?: Referents): ClusterSpec {
+  const isHeld = errandClaimsOf(spec).some((claim) => !referentOf(referents, claim)?.isShared);
+  return isHeld ? onJobManagerNode(cluster, spec, spec) : spec;
 }

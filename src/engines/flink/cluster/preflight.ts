@@ -14,6 +14,7 @@ import { ERRAND_LABEL, LAUNCH_LABEL, preflightName } from '../model/names.ts';
 import { secretOf } from '../model/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { containerOf, errandOutcome, reportOf } from '../pod-state.ts';
+import { podlessJob } from '../podless-job.ts';
 import { FETCH_CONTAINER, jarFetcher, storeProbe, type Attendant } from '../render/attendants.ts';
 import { NOT_LAUNCHED } from '../references.ts';
 import { launchLabels, type Blueprint } from '../render/blueprint.ts';
@@ -34,6 +35,11 @@ export interface Preflight {
   jarDigest?: string;
   /** As in a `StartOutlook`. */
   checked?: string;
+}
+
+interface Site {
+  inventory: Inventory;
+  now: number;
 }
 
 interface Novelties {
@@ -82,7 +88,7 @@ interface Trial {
 function tryOut(
   next: Blueprint,
   { key, fetcher, others, site = next.spec, failing, pending }: Trial,
-  inventory: Inventory,
+  { inventory, now }: Site,
 ): Preflight {
   const containers = [...(fetcher ? [fetcher.container] : []), ...others];
   const name = preflightName(next.name);
@@ -109,10 +115,11 @@ function tryOut(
   );
   if (outcome === 'passed')
     return { children, jarDigest: reportOf(containerOf(pod, FETCH_CONTAINER)).digest };
-  return { children, obstacle: outcome ?? pending };
+  const refused = pod ? undefined : podlessJob(inventory.children, id, failing, now);
+  return { children, obstacle: outcome ?? refused ?? pending };
 }
 
-export function preflightOf(next: Blueprint, news: Novelties, inventory: Inventory): Preflight | undefined {
+export function preflightOf(next: Blueprint, news: Novelties, site: Site): Preflight | undefined {
   const { probe, state } = news;
   const prober = probe && probeContainer(next.spec, probe);
   const provider = prober && probeWithJar(next, prober, probe.store, news.jarDigest);
@@ -123,11 +130,11 @@ export function preflightOf(next: Blueprint, news: Novelties, inventory: Invento
     key: next.launch.id,
     fetcher,
     others: prober && !provider ? [prober] : [],
-    site: besideRunningPods(next.name, next.spec, locations, inventory),
+    site: besideRunningPods(next.name, next.spec, locations, site.inventory),
     failing: NOT_LAUNCHED,
     pending: reconciling('Preflight', "Checking the new spec's jar, savepoint and checkpoint store"),
   };
-  const { obstacle, ...preflight } = tryOut(next, trial, inventory);
+  const { obstacle, ...preflight } = tryOut(next, trial, site);
   return { ...preflight, obstacle: obstacle && withRemedy(obstacle, state) };
 }
 
@@ -136,7 +143,7 @@ export function standbyCheckOf(
   next: Blueprint,
   { guard, keptJar }: { guard: Candidate['guard']; keptJar?: string },
   { check = '', legacy }: Tenure,
-  inventory: Inventory,
+  site: Site,
 ): Preflight {
   const { image, jobManager } = next.spec;
   const flink: IContainer = {
@@ -154,5 +161,5 @@ export function standbyCheckOf(
   const provider = probe && probeWithJar(next, probe, guard.store, keptJar);
   const others = [flink, ...(probe && !provider ? [probe] : [])];
   const key = `${next.launch.id}/${check}`;
-  return tryOut(next, { key, fetcher: provider ?? freshFetcher(next), others, ...STANDBY_WORDS }, inventory);
+  return tryOut(next, { key, fetcher: provider ?? freshFetcher(next), others, ...STANDBY_WORDS }, site);
 }

@@ -47,7 +47,7 @@ interface Replacement {
 function storeCheckOf(
   cluster: FlinkCluster,
   intent: Intent,
-  { inventory, settings }: Site,
+  { inventory, settings, now }: Site,
 ): Preflight | undefined {
   const { kind, metadata, spec, status } = cluster;
   const guardOf = (of: ClusterSpec): Candidate['guard'] =>
@@ -67,7 +67,7 @@ function storeCheckOf(
     { revision, id: launchIdOf(cluster, revision), job: undefined },
     settings,
   );
-  return preflightOf(next, { isNewJar: false, probe, state: undefined }, inventory);
+  return preflightOf(next, { isNewJar: false, probe, state: undefined }, { inventory, now });
 }
 
 export function sessionOutlookOf(cluster: FlinkCluster, intent: Intent, site: Site): StartOutlook {

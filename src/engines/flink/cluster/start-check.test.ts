@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { PlayedCluster, RUNNING, waitingWith } from '../../../../test/support/played-cluster.ts';
+import { ago, NOW } from '../../../../test/support/situations.ts';
 import { referencesOf } from '../model/pod-needs.ts';
+import { takeInventory } from './inventory.ts';
+import { referencesInQuestion } from './upgrade-references.ts';
 
 const STORE = { 'execution.checkpointing.dir': 's3://state/checkpoints' };
 const JOB = { mode: 'Application', className: 'Job' };
@@ -118,6 +121,25 @@ describe('before a job is stopped', () => {
     expect(cluster.play().message).toContain('Job wc-preflight-jm gets no pod');
     cluster.annotations = { 'spillway.dev/skip-preflight': 'true' };
     expect(cluster.play().reason).toBe('Stopping');
+  });
+
+  test('so does a check of the store', () => {
+    const cluster = running();
+    cluster.play({ flinkProperties: { ...STORE, 's3.endpoint': 'https://other.example' } });
+    cluster.now += 60_000;
+    expect(cluster.play().message).toContain('Job wc-preflight gets no pod');
+  });
+
+  test("a check's pod has the annotations of the pod that it stands for", () => {
+    const cluster = running();
+    const podAnnotations = { 'iam.example/role': 'flink' };
+    const flinkProperties = { ...STORE, 's3.endpoint': 'https://other.example' };
+    cluster.play({ ...NEW_IMAGE, flinkProperties, jobManager: { podAnnotations } });
+    const jobs = cluster.objects.filter(({ kind }) => kind === 'Job');
+    expect(jobs.map(({ spec }) => spec.template.metadata.annotations)).toEqual([
+      podAnnotations,
+      podAnnotations,
+    ]);
   });
 
   test('a job that waits takes its periodic savepoints, and is recovered as it was', () => {
@@ -244,6 +266,19 @@ describe('a new revision', () => {
     expect(cluster.play({ image: { name: 'flink:1.20.0' } }).reason).toBe('ClusterReady');
     expect(cluster.status.revision.currentRevision).toMatch(/-3$/);
   });
+});
+
+test('with skip-preflight, no reference is looked up, and so none can cause a rollback', () => {
+  const cluster = storedCluster(
+    { hadoopConfig: { configMapName: 'hadoop' } },
+    { revision: { trialSince: ago(30) } },
+  );
+  const inventory = { ...takeInventory(cluster, []), stableSpec: storedCluster({}).spec };
+  const names = () =>
+    referencesInQuestion(cluster, { running: cluster.spec } as any, inventory, NOW).map(({ name }) => name);
+  expect(names()).toContain('hadoop');
+  cluster.metadata.annotations = { 'spillway.dev/skip-preflight': 'true' };
+  expect(names()).toEqual([]);
 });
 
 test("a session cluster's FlinkJobs hear of no new revision, and keep their TaskManagers, until it has been checked", () => {

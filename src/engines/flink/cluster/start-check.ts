@@ -5,12 +5,12 @@ import { digest, sameJson, toJson } from '../../../api/json.ts';
 import type { KubeObject } from '../../../api/object.ts';
 import { podTroubleOf, stuckStepOf } from '../../../api/pod-trouble.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
-import { ageMs } from '../job/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { ERRAND_LABEL, LAUNCH_LABEL, launchOf, preflightName, selectorLabels } from '../model/names.ts';
 import { podNeedsOf, pullSecretsOf, referencesOf, type Image, type PodRole } from '../model/pod-needs.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { containerOf, type Pod } from '../pod-state.ts';
+import { podlessJob } from '../podless-job.ts';
 import { isKeyInDoubt, missingReferences, NOT_LAUNCHED, referenceProblems } from '../references.ts';
 import {
   CHECK_PASSED,
@@ -22,8 +22,6 @@ import {
 import type { Intent } from './intent.ts';
 import type { Inventory } from './inventory.ts';
 
-/** A Job that has no pod by now is being refused one. */
-const POD_PATIENCE_MS = 60_000;
 const JOB_SUFFIXES: Record<PodRole, string> = { jobManager: 'jm', taskManager: 'tm', job: 'job' };
 
 export interface StartOutlook {
@@ -111,14 +109,6 @@ function outcomeOf(check: StartCheck, pod: Pod, secretProblems: string[]): Verdi
   return failure ?? (outcomes.every((outcome) => outcome === 'passed') ? 'passed' : undefined);
 }
 
-function podless(job: KubeObject | undefined, now: number): Verdict | undefined {
-  if (!job || !(ageMs(job.metadata.creationTimestamp, now) >= POD_PATIENCE_MS)) return undefined;
-  return stalled(
-    'PreflightFailed',
-    `${NOT_LAUNCHED}, because Job ${job.metadata.name} gets no pod. Its Events say why: often a quota, an admission policy or a missing service account`,
-  );
-}
-
 export function startOutlookOf(cluster: FlinkCluster, site: Site): StartOutlook {
   const { metadata, spec, status } = cluster;
   const { intent, inventory, now } = site;
@@ -142,11 +132,14 @@ export function startOutlookOf(cluster: FlinkCluster, site: Site): StartOutlook 
       [ERRAND_LABEL]: 'preflight',
     };
     const name = `${preflightName(metadata.name)}-${JOB_SUFFIXES[check.pod.role]}`;
-    const isOurs = (object: KubeObject): boolean => launchOf(object) === id;
-    const pod = inventory.preflightPods.find((each) => isOurs(each) && !each.metadata.deletionTimestamp);
+    const pod = inventory.preflightPods.find(
+      (each) => launchOf(each) === id && !each.metadata.deletionTimestamp,
+    );
     return {
       job: startCheckJob(name, labels, check),
-      outcome: pod ? outcomeOf(check, pod, secretProblems) : podless(inventory.children.find(isOurs), now),
+      outcome: pod
+        ? outcomeOf(check, pod, secretProblems)
+        : podlessJob(inventory.children, id, NOT_LAUNCHED, now),
     };
   });
   if (trials.every(({ outcome }) => outcome === 'passed')) return { children: [], checked };

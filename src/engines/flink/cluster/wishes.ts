@@ -61,7 +61,7 @@ function candidateOf(
 function wantedAsStandby(
   cluster: FlinkCluster,
   tenure: Tenure,
-  { intent, inventory, settings }: Context,
+  { intent, inventory, settings, now }: Context,
 ): Wanted {
   if (intent.objection) return {};
   const wanted = candidateOf(cluster, intent.name, cluster.spec, settings);
@@ -72,7 +72,7 @@ function wantedAsStandby(
       firstBlueprint(cluster, settings),
       { guard: wanted.guard, keptJar: inheritedJarOf(cluster) },
       tenure,
-      inventory,
+      { inventory, now },
     ),
   };
 }
@@ -103,7 +103,11 @@ function wantedOf(
     : undefined;
   const proven = isChecked && !hasSameStoreAccess(intent.running, spec) ? undefined : last.guard;
   const probe = probeFor(wanted.guard, proven, state, settings);
-  const errand = preflightOf(next, { isNewJar: jar.isNew, jarDigest: jar.digest, probe, state }, inventory);
+  const errand = preflightOf(
+    next,
+    { isNewJar: jar.isNew, jarDigest: jar.digest, probe, state },
+    { inventory, now },
+  );
   const tried = afterPreflight(jar, errand);
   const obstacles = [start?.obstacle, tried.obstacle];
   const obstacle = obstacles.find((each) => each?.type === 'Stalled') ?? obstacles.find(Boolean);

@@ -23,6 +23,7 @@ import {
 } from './record.ts';
 import { backoffAfter, planSavepoints } from './savepoints.ts';
 import type { Candidate, Situation, Wishes } from './situation.ts';
+import { silenceBeganAt } from './stop-deadline.ts';
 import { planStop, type Purpose } from './stop.ts';
 import { outranking, relinquished } from './succession.ts';
 import { withStart } from './waiting.ts';
@@ -236,7 +237,7 @@ function withVerdictOnTrial(
 }
 
 export function planJob(seen: Situation, given: Wishes): Progress {
-  const revision = withVerdictOnTrial(seen, given);
+  const revision = { ...withVerdictOnTrial(seen, given), silentSince: silenceBeganAt(seen) };
   const situation = { ...seen, revision };
   const wishes =
     revision.stableRevision === revision.currentRevision ? { ...given, stable: undefined } : given;

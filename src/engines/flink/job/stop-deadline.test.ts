@@ -103,7 +103,8 @@ describe('a savepoint that is under way', () => {
     [299, /^WaitingForJob/],
     [300, /^cut off/],
   ])('for %i s, on a JobManager that has gone silent', (seconds, expected) => {
-    const seen = { ...stuck(seconds), job: { guard: GUARD }, view: { type: 'unreachable' } };
+    const revision = { ...stuck(seconds).revision, silentSince: ago(60) };
+    const seen = { ...stuck(seconds), revision, job: { guard: GUARD }, view: { type: 'unreachable' } };
     expect(outcome(seen, editTo())).toMatch(expected);
   });
 
@@ -204,6 +205,23 @@ test.each([
   const seen = { ...before, job: { guard: GUARD }, view: { type: 'unreachable' } };
   expect(outcome(seen, wanted)).toMatch(/^WaitingForJob: .*takeSavepointOnUpdate to false/);
   expect(outcome(seen, { ...wanted, spec: { takeSavepointOnUpdate: false } })).toMatch(/^cut off/);
+});
+
+test('past the deadline, pods are replaced only after a minute in which every poll has failed', () => {
+  const wanted = wishes(editTo());
+  const pass = (revision: object, seconds: number, view: object) =>
+    planJob(
+      { ...situation({ ...stuck(400), job: { guard: GUARD }, revision, view }), now: NOW + seconds * 1000 },
+      wanted,
+    ).revision;
+  const silent = { type: 'unreachable' };
+  const first = pass(stuck(400).revision, 0, silent);
+  expect(first).toMatchObject({ launchId: 'id', silentSince: ago(0) });
+  expect(pass(first, 59, silent).launchId).toBe('id');
+  expect(pass(first, 60, silent).launchId).not.toBe('id');
+
+  const heard = pass(first, 30, stuck(400, { isAtLeastOnce: true }).view);
+  expect(pass(heard, 60, silent).launchId).toBe('id');
 });
 
 test('with no deadline, a job that is slow to restore after a failed stop is not cancelled', () => {

@@ -1,4 +1,5 @@
 // How long an upgrade waits for the savepoint that stops its job.
+import { timestamp } from '../../../api/conditions.ts';
 import type { SavepointStatus } from '../model/job-fields.ts';
 import { ownSavepoint, stopReasonOf } from './record.ts';
 import type { Situation, Wishes } from './situation.ts';
@@ -17,6 +18,12 @@ export function savepointDeadlineMs({
 /** The time that checks of the new spec took does not count against the job. */
 export function stopBeganAt({ revision }: Situation): number {
   return Date.parse(revision.stoppingSince ?? revision.pendingSince ?? '');
+}
+
+/** Since when no poll has found a running job that is due to stop. Any answer about the job ends the silence. */
+export function silenceBeganAt({ revision, record, view, now }: Situation): string | undefined {
+  const isSilent = record.job.state === 'Running' && !(view.type === 'answered' && view.job);
+  return isSilent && revision.stoppingSince ? (revision.silentSince ?? timestamp(now)) : undefined;
 }
 
 /** The last try at this stop, if it failed. */

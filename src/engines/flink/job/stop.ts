@@ -194,10 +194,15 @@ function stopSilent(situation: Situation, wishes: Wishes, purpose: Purpose): Ste
     savepoint?.state === 'InProgress' &&
     wishes.spec.takeSavepointOnUpdate !== false &&
     !(now >= deadlinesOf(situation, savepoint, wishes).givenUpAt);
+  // A stop may have been refused for hours, and one failed poll must not then get round that.
+  const isLasting =
+    purpose.state !== undefined ||
+    wishes.spec.takeSavepointOnUpdate === false ||
+    ageMs(situation.revision.silentSince ?? timestamp(now), now) >= PATIENCE_MS;
   const isDue =
     view.type === 'down' ||
     purpose.state === 'discarded' ||
-    (isOutOfPatience(situation, purpose) && !isSaving);
+    (isOutOfPatience(situation, purpose) && !isSaving && isLasting);
   return isDue && mayCutOff(situation, purpose)
     ? { type: 'over' }
     : wait('WaitingForJob', 'Waiting until the JobManager reports on the job');

@@ -77,6 +77,7 @@ export const revisionStatus = object('A launch is pending while the current and 
   launchId: text('Labels the pods of the present launch, and is the id of its job.'),
   pendingSince: text('Since when the next launch, or a stop, has been pending.'),
   stoppingSince: text('Since when the job has been due to stop. Its savepoint deadline counts from here.'),
+  silentSince: text('Since when the JobManager has not reported on a job that is due to stop.'),
   checked: text('Stands for the images and keys that a pod has found to be there for the next launch.'),
   trialSince: text('Since when the present spec has been on trial. Its rollback deadline counts from here.'),
   rolledBack: object('The spec that was given up. It is not tried again until it changes.', {

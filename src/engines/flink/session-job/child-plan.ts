@@ -6,6 +6,7 @@ import type { Source } from '../../../kube/cache.ts';
 import { CONTROLLER_REVISIONS, JOBS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import { besideSession } from '../cluster/errand-claims.ts';
 import { archiveDirectoryOf, orderFor } from '../job/order.ts';
 import { defaultSavepointDirectory } from '../job/savepoint-directory.ts';
 import type { Wishes } from '../job/situation.ts';
@@ -14,6 +15,8 @@ import { FLINK_JOB_LABEL, FLINK_JOBS, type FlinkJob } from '../model/flink-job.t
 import { configMapName, ERRAND_LABEL, LAUNCH_LABEL, launchOf } from '../model/names.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
 import { errandOutcome, projectPod, type Pod } from '../pod-state.ts';
+import { podlessJob } from '../podless-job.ts';
+import type { Referents } from '../references.ts';
 import { storeProbe } from '../render/attendants.ts';
 import { errandJob, guardErrand, type Errand } from '../render/errands.ts';
 import { withSecretsMoved } from '../../../api/secret-variables.ts';
@@ -42,6 +45,13 @@ const isErrandPart = (child: KubeObject): boolean => child.kind !== 'Pod' && !is
 
 const isCheck = ({ metadata }: KubeObject): boolean => metadata.labels?.[ERRAND_LABEL] === 'preflight';
 
+interface Site {
+  children: KubeObject[];
+  sessions: Map<string, Session>;
+  referents?: Referents;
+  now: number;
+}
+
 export function guardPodOf(children: KubeObject[], launchId: string | undefined): Pod | undefined {
   return children.find((child) => child.kind === 'Pod' && launchOf(child) === launchId);
 }
@@ -58,7 +68,7 @@ export function errandOf(job: string, id: string, session: string, role = 'guard
 export function planStandby(
   job: FlinkJob,
   { wanted, tenure }: Wishes,
-  { children, sessions }: { children: KubeObject[]; sessions: Map<string, Session> },
+  { children, sessions, referents, now }: Site,
 ): { check: Verdict; childActions: ChildAction[] } {
   const session = sessions.get(job.spec.flinkCluster);
   if (!wanted?.guard || wanted.obstacle || !session?.spec)
@@ -70,11 +80,16 @@ export function planStandby(
     [tenure?.check ?? '', withSecretsMoved(probe, { secretName: '', prefix: '', values: {} })],
     32,
   );
-  const outcome = errandOutcome(guardPodOf(children, id), [probe.name], STANDBY_WORDS.failing);
+  const pod = guardPodOf(children, id);
+  const { failing } = STANDBY_WORDS;
+  const outcome = pod ? errandOutcome(pod, [probe.name], failing) : podlessJob(children, id, failing, now);
   return {
     check: standbyVerdict(outcome === 'passed' ? undefined : (outcome ?? STANDBY_WORDS.pending)),
     childActions: planChildren(job, children.filter(isErrandPart), {
-      wanted: withSessionSecrets(errandJob(spec, errandOf(job.metadata.name, id, name), [probe]), session),
+      wanted: withSessionSecrets(
+        errandJob(besideSession(name, spec, referents), errandOf(job.metadata.name, id, name), [probe]),
+        session,
+      ),
       leaveAlone: (live) => live.kind === 'Job' && launchOf(live) === id,
       mustReplace: ({ kind }) => kind === 'Job',
     }),
@@ -85,6 +100,7 @@ function errandFor(
   { kind, metadata, spec, status }: FlinkJob,
   { key }: Program,
   session: Session | undefined,
+  referents: Referents | undefined,
 ): KubeObject[] {
   const { job, revision: { currentRevision: revision = '', launchId = '' } = {} } = status ?? {};
   if (job?.state !== 'Pending' || !job.guard || !session?.spec) return [];
@@ -107,14 +123,15 @@ function errandFor(
         defaultSavepointDirectory(session.spec, { kind, namespace: metadata.namespace, identity: key })),
   });
   const errand = errandOf(metadata.name, launchId, session.name);
-  return order ? withSessionSecrets(guardErrand(session.spec, errand, job.guard.image, order), session) : [];
+  const placed = besideSession(session.name, session.spec, referents);
+  return order ? withSessionSecrets(guardErrand(placed, errand, job.guard.image, order), session) : [];
 }
 
 /** `isQuiet`: Flink has said that no earlier job of this resource runs, so the store holds still. */
 export function planJobChildren(
   job: FlinkJob,
   program: Program | undefined,
-  { children, sessions }: { children: KubeObject[]; sessions: Map<string, Session> },
+  { children, sessions, referents }: Site,
   { isQuiet, preflight }: { isQuiet: boolean; preflight: KubeObject[] },
 ): ChildAction[] {
   const { revision = {}, session } = job.status ?? {};
@@ -126,7 +143,9 @@ export function planJobChildren(
     (child) => isRevision(child) || isCheck(child) || launchOf(child) === launchId,
   );
   const errand =
-    isUnderWay || (isClear && isQuiet) ? errandFor(job, program, sessions.get(session?.name ?? '')) : [];
+    isUnderWay || (isClear && isQuiet)
+      ? errandFor(job, program, sessions.get(session?.name ?? ''), referents)
+      : [];
   const labels = { [FLINK_JOB_LABEL]: job.metadata.name };
   const record = isStored
     ? []

@@ -1,9 +1,9 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { ago, answered, NOW } from '../../../../test/support/situations.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
 import { planFlinkJob } from './plan.ts';
-import { programOf } from './program.ts';
+import { programOf, revisionNameOf } from './program.ts';
 
 function sessionOn(volume: object) {
   const pod = {
@@ -46,4 +46,57 @@ test.each([
     now: NOW,
   });
   expect(progress.waiting?.reason ?? progress.record.savepoint.triggerReason).toBe(expected);
+});
+
+describe.each([
+  ['check', { fromSavepoint: '/data/saved' }, { state: 'Running', healthy: true, startTime: ago(600) }],
+  [
+    'guard',
+    {},
+    { state: 'Pending', origin: {}, guard: { store: 'file:///data/spillway', image: 'spillway' } },
+  ],
+])('the %s Job', (role, change, state) => {
+  const spec = { flinkCluster: 'session', jarRef: 'registry.example/job:1', savepointsDir: '/data/saved' };
+  const flinkProperties = { 'execution.checkpointing.dir': 'file:///data' };
+  const before = { kind: 'FlinkJob', metadata: { name: 'job', uid: 'uid' }, spec };
+  const running = programOf(before, 'sha256:1');
+  const revision = { currentRevision: `${revisionNameOf(before, running, {})}-1`, launchId: 'id' };
+  const status = { session: { name: 'session' }, revision, job: { id: 'id', ...state } };
+  const pass = (status: any, isShared: boolean, children: any[]) =>
+    planFlinkJob({ ...before, spec: { ...spec, ...change }, status } as any, {
+      jar: { digest: 'sha256:1' },
+      running,
+      sessions: new Map([
+        ['session', { name: 'session', spec: { ...sessionOn(claim('data')), flinkProperties } }],
+      ]),
+      referents: new Map([['PersistentVolumeClaim data', { isShared }]]),
+      children,
+      view: role === 'check' ? answered() : { ...answered(), job: undefined },
+      settings: DEFAULT_SETTINGS,
+      now: NOW,
+    });
+  // A pass that records anything does not act.
+  function plan(isShared: boolean, children: any[] = []) {
+    const { revision, record } = pass(status, isShared, children).progress;
+    return pass({ ...status, revision, ...record }, isShared, children);
+  }
+  const jobOf = (isShared: boolean): any =>
+    plan(isShared)
+      .childActions.map(({ wanted }: any) => wanted)
+      .find(({ kind }) => kind === 'Job');
+
+  test("goes to the JobManager's node, if only one node can mount a claim", () => {
+    const affinityOf = (isShared: boolean) => jobOf(isShared).spec.template.spec.affinity?.podAffinity;
+    expect(affinityOf(true)).toBeUndefined();
+    expect(affinityOf(false).requiredDuringSchedulingIgnoredDuringExecution).toMatchObject([
+      { labelSelector: { matchLabels: { cluster: 'session', component: 'jobmanager' } } },
+    ]);
+  });
+
+  if (role === 'check')
+    test('says so if it gets no pod', () => {
+      const job = jobOf(true);
+      job.metadata.creationTimestamp = ago(60);
+      expect(plan(true, [job]).progress.waiting.message).toContain('gets no pod');
+    });
 });

@@ -4,7 +4,9 @@ import { reconciling, type Verdict } from '../../../api/conditions.ts';
 import { digest } from '../../../api/json.ts';
 import type { KubeObject } from '../../../api/object.ts';
 import { withSecretsMoved } from '../../../api/secret-variables.ts';
+import { readableTenureOf } from '../../../api/tenure.ts';
 import type { Settings } from '../../../runtime/settings.ts';
+import { besideSession, errandClaimsOf } from '../cluster/errand-claims.ts';
 import { namedStateOf, probeFor, withRemedy } from '../job/named-state.ts';
 import { requestIn } from '../job/origin.ts';
 import type { Candidate } from '../job/situation.ts';
@@ -12,6 +14,7 @@ import type { FlinkJob } from '../model/flink-job.ts';
 import { ERRAND_LABEL, skipsPreflight, withoutNumber } from '../model/names.ts';
 import { errandReferencesOf, type Reference } from '../model/pod-needs.ts';
 import { errandOutcome } from '../pod-state.ts';
+import { podlessJob } from '../podless-job.ts';
 import { missingReferences, NOT_LAUNCHED, referenceProblems, type Referents } from '../references.ts';
 import { errandJob } from '../render/errands.ts';
 import { probeContainer } from '../render/probe.ts';
@@ -29,6 +32,7 @@ interface Site {
   children: KubeObject[];
   referents?: Referents;
   settings: Settings;
+  now: number;
 }
 
 /** A launch of the revisions with this name is wanted, in place of a job that runs or has run well. */
@@ -43,9 +47,14 @@ function isChecked(job: FlinkJob, name: string): boolean {
   );
 }
 
+const isStandby = (job: FlinkJob): boolean => readableTenureOf(job)?.role === 'Standby';
+
 /** The guard's pod has the variables and volumes of the session's JobManager, which may have outlived them. */
 export function referencesInQuestion(job: FlinkJob, name: string, session: Session | undefined): Reference[] {
-  if (!session?.spec || !isChecked(job, name)) return [];
+  if (!session?.spec) return [];
+  // A job that is not running may need an errand, and its claims say where that can run.
+  if (!isChecked(job, name))
+    return job.status?.job?.state === 'Pending' || isStandby(job) ? errandClaimsOf(session.spec) : [];
   return errandReferencesOf(session.spec).map((reference) => ({
     ...reference,
     field: `${reference.field} of FlinkCluster ${session.name}`,
@@ -69,10 +78,15 @@ export function jobPreflightOf(job: FlinkJob, wanted: Candidate, site: Site): Jo
   const hidden = withSecretsMoved(container, { secretName: '', prefix: '', values: {} });
   const id = digest([status.revision?.launchId ?? '', hidden], 32);
   const { labels, ...errand } = errandOf(metadata.name, id, session.name, 'check');
-  const check = errandJob(session.spec, { ...errand, labels: { ...labels, [ERRAND_LABEL]: 'preflight' } }, [
-    container,
-  ]);
-  const outcome = errandOutcome(guardPodOf(site.children, id), [container.name], NOT_LAUNCHED);
+  const check = errandJob(
+    besideSession(session.name, session.spec, site.referents),
+    { ...errand, labels: { ...labels, [ERRAND_LABEL]: 'preflight' } },
+    [container],
+  );
+  const pod = guardPodOf(site.children, id);
+  const outcome = pod
+    ? errandOutcome(pod, [container.name], NOT_LAUNCHED)
+    : podlessJob(site.children, id, NOT_LAUNCHED, site.now);
   const pending = reconciling('Preflight', "Checking the new spec's savepoint and checkpoint store");
   return {
     children: withSessionSecrets(check, session),

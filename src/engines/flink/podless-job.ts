@@ -1,0 +1,22 @@
+// A check's Job that is refused its pod says nothing in its status, so the wait for it would never end.
+import { stalled, type Verdict } from '../../api/conditions.ts';
+import type { KubeObject } from '../../api/object.ts';
+import { ageMs } from './job/record.ts';
+import { launchOf } from './model/names.ts';
+
+const POD_PATIENCE_MS = 60_000;
+
+/** For the Job with this launch id, when it has no pod. `failing` is how the message starts. */
+export function podlessJob(
+  children: KubeObject[],
+  id: string,
+  failing: string,
+  now: number,
+): Verdict | undefined {
+  const job = children.find((child) => child.kind === 'Job' && launchOf(child) === id);
+  if (!job || !(ageMs(job.metadata.creationTimestamp, now) >= POD_PATIENCE_MS)) return undefined;
+  return stalled(
+    'PreflightFailed',
+    `${failing}, because Job ${job.metadata.name} gets no pod. Its Events say why: often a quota, a LimitRange, an admission policy or a missing service account`,
+  );
+}
