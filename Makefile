@@ -1,7 +1,7 @@
 export AWS_EC2_METADATA_DISABLED := true
 export NO_GCE_CHECK := true
 
-.PHONY: build demo sandbox sandbox-down check test e2e bench churn generate
+.PHONY: build demo sandbox sandbox-down check unit test e2e bench churn generate
 
 build: node_modules/.package-lock.json
 	@npm run --silent build
@@ -27,8 +27,11 @@ check: build
 	npx tsx scripts/chart.ts --check
 	npx tsx scripts/check-docs.ts
 
-test: check
-	@npx tsx scripts/test-tiers.ts unit api pods
+unit: build
+	@npx tsx scripts/test-tiers.ts unit
+
+test: check unit
+	@npx tsx scripts/test-tiers.ts cli api pods
 
 e2e: build
 	@npx tsx scripts/test-tiers.ts e2e

@@ -1,18 +1,44 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { SlowFirstSequencer } from './test/support/slow-first.ts';
 
 const env = { AWS_EC2_METADATA_DISABLED: 'true', NO_GCE_CHECK: 'true' };
+
+/** One more than the cores, since some files mostly wait. Each api file can hold a gigabyte, hence the limit. */
+const workers = Math.min(availableParallelism() + 1, 6);
+
+/** A machine has room for one sandbox. */
+const onPods = { env, fileParallelism: false, testTimeout: 900_000, hookTimeout: 1_800_000 };
+
+/** The unit tier runs their first seeds, and the e2e tier all of them. */
+const SIMULATIONS = ['src/guard/fencing.test.ts', 'src/engines/flink/job/simulation.test.ts'];
 
 // Timeouts only bound a hang: tests wait for conditions, never for a length of time.
 export default defineConfig({
   test: {
-    fileParallelism: false,
+    reporters: ['default', './test/support/file-times.ts'],
+    sequence: { sequencer: SlowFirstSequencer },
     projects: [
       {
         test: {
           name: 'unit',
-          env,
-          include: ['{src,sandbox,bench,scripts}/**/*.test.ts', 'test/cli/*.test.ts'],
+          env: { ...env, SPILLWAY_TEST_SEEDS: process.env.SPILLWAY_TEST_SEEDS ?? '80' },
+          include: ['{src,sandbox,bench,scripts}/**/*.test.ts', 'test/golden/**/*.test.ts'],
+          // A worker loads each module once, so a test must undo its fake timers, spies and variables.
+          isolate: false,
+          maxWorkers: workers,
+          sequence: { groupOrder: 1 },
           testTimeout: 60_000,
+        },
+      },
+      {
+        test: {
+          name: 'cli',
+          env,
+          include: ['test/cli/*.test.ts'],
+          fileParallelism: false,
+          sequence: { groupOrder: 2 },
+          testTimeout: 180_000,
         },
       },
       {
@@ -20,26 +46,20 @@ export default defineConfig({
           name: 'api',
           env,
           include: ['test/api/*.test.ts'],
+          globalSetup: 'test/support/shared-api-server.ts',
+          maxWorkers: workers,
+          sequence: { groupOrder: 3 },
           testTimeout: 180_000,
           hookTimeout: 600_000,
         },
       },
-      {
-        test: {
-          name: 'pods',
-          env,
-          include: ['test/pods/*.test.ts'],
-          testTimeout: 900_000,
-          hookTimeout: 1_800_000,
-        },
-      },
+      { test: { name: 'pods', include: ['test/pods/*.test.ts'], sequence: { groupOrder: 4 }, ...onPods } },
       {
         test: {
           name: 'e2e',
-          env,
-          include: ['test/e2e/*.test.ts'],
-          testTimeout: 900_000,
-          hookTimeout: 1_800_000,
+          include: ['test/e2e/*.test.ts', ...SIMULATIONS],
+          sequence: { groupOrder: 5 },
+          ...onPods,
         },
       },
     ],

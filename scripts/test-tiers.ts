@@ -1,5 +1,6 @@
-// Runs the named tiers of tests in order. A tier that cannot run here is skipped by name, except under CI.
-import { spawnSync } from 'node:child_process';
+// Runs the named tiers of tests side by side. A tier that cannot run here is skipped by name, except under CI.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { sandboxObstacle } from '../sandbox/cluster.ts';
 import { installTools, promtoolPath } from '../sandbox/tools.ts';
 
@@ -15,26 +16,37 @@ async function toolsObstacle(): Promise<string | undefined> {
 
 const OBSTACLES: Record<string, () => Promise<string | undefined>> = {
   unit: () => Promise.resolve(undefined),
+  cli: () => Promise.resolve(undefined),
   api: toolsObstacle,
   pods: async () => (process.env.SPILLWAY_KUBECONFIG ? undefined : (sandboxObstacle() ?? toolsObstacle())),
   e2e: async () => sandboxObstacle() ?? toolsObstacle(),
 };
 
 const skipped: string[] = [];
+const runnable: string[] = [];
 for (const tier of process.argv.slice(2)) {
   const obstacle = await OBSTACLES[tier]?.();
   if (obstacle) {
     console.log(`\nCannot run the ${tier} tests. ${obstacle}`);
     if (process.env.CI) process.exit(1);
-    skipped.push(tier);
-    continue;
   }
-  console.log(`\nRunning the ${tier} tests`);
-  const { status } = spawnSync(
-    'npx',
-    ['vitest', 'run', '--project', tier, ...(tier === 'unit' ? [] : ['--reporter=verbose'])],
-    { stdio: 'inherit' },
-  );
-  if (status !== 0) process.exit(1);
+  (obstacle ? skipped : runnable).push(tier);
 }
-if (skipped.length > 0) console.log(`\nSkipped tiers: ${skipped.join(', ')}`);
+
+async function runTier(tier: string): Promise<string> {
+  console.log(`\nRunning the ${tier} tests`);
+  const startedAt = performance.now();
+  const reporters = [['unit', 'cli'].includes(tier) ? 'default' : 'verbose', './test/support/file-times.ts'];
+  const args = ['vitest', 'run', '--project', tier, ...reporters.map((name) => `--reporter=${name}`)];
+  // Through pipes, since two runs that each redraw the terminal would overwrite each other.
+  const vitest = spawn('npx', args, { stdio: ['ignore', 'pipe', 'pipe'] });
+  vitest.stdout.pipe(process.stdout);
+  vitest.stderr.pipe(process.stderr);
+  const [code] = (await once(vitest, 'close')) as [number | null];
+  if (code !== 0) process.exitCode = 1;
+  const seconds = Math.round((performance.now() - startedAt) / 1000);
+  return `The ${tier} tests ${code === 0 ? 'passed' : 'FAILED'} in ${seconds} s`;
+}
+
+console.log((await Promise.all(runnable.map(runTier))).join('\n'));
+if (skipped.length > 0) console.log(`Skipped tiers: ${skipped.join(', ')}`);

@@ -1,19 +1,13 @@
 // What users may write, against the programs that read it in the end.
-import { afterAll, beforeAll, describe } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
-import { installCrds } from '../../sandbox/operator.ts';
+import { describe } from 'vitest';
+import { useApiServer } from '../support/api-server.ts';
 import { javaParsers } from './bad-input/java-parsers.ts';
 import { kubernetesParsers } from './bad-input/kubernetes-parsers.ts';
 import { oversized } from './bad-input/oversized.ts';
 import { requests } from './bad-input/requests.ts';
 import { text } from './bad-input/text.ts';
 
-const server = {} as ApiServer;
-beforeAll(async () => {
-  Object.assign(server, await startApiServer());
-  await installCrds(server.kubeconfig);
-});
-afterAll(() => server.stop?.());
+const server = useApiServer();
 
 describe('as Java reads it', () => javaParsers());
 describe('as Kubernetes reads it', () => kubernetesParsers(server));

@@ -3,9 +3,9 @@ import { startFaultProxy } from '../../sandbox/fault-proxy.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { accessFromKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { CONFIG_MAPS } from '../../src/kube/resources.ts';
-import { useApiServer } from '../support/api-server.ts';
+import { sharedApiServer } from '../support/api-server.ts';
 
-const server = useApiServer();
+const server = sharedApiServer();
 
 test('a deletion spares a successor in silence, and reports any other conflict', async () => {
   const proxy = await startFaultProxy(server.kubeconfig);

@@ -2,14 +2,13 @@
 import { randomBytes } from 'node:crypto';
 import { request } from 'node:http';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
-import { installCrds } from '../../sandbox/operator.ts';
 import { startRegistry, type Registry } from '../../sandbox/registry.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { toJson } from '../../src/api/json.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { readClusterRanges } from '../../src/kube/cluster-ranges.ts';
+import { sharedApiServer } from '../support/api-server.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { jarOf, serve } from '../support/jars.ts';
 import { flinkCluster } from '../support/manifests.ts';
@@ -17,16 +16,14 @@ import type { Namespace } from '../support/namespace.ts';
 import { isWrite, namespaceForTest, operatorForTest } from '../support/operators.ts';
 import { flinkJob, logIn } from '../support/session-job.ts';
 
-let server: ApiServer;
+const server = sharedApiServer();
 let registry: Registry;
 
 beforeAll(async () => {
-  await Promise.all([
-    startApiServer().then((started) => installCrds((server = started).kubeconfig)),
-    startRegistry().then((started) => (registry = started).push('jobs/good:1', jarOf('good'))),
-  ]);
+  registry = await startRegistry();
+  await registry.push('jobs/good:1', jarOf('good'));
 });
-afterAll(() => Promise.all([server?.stop(), registry?.stop()]));
+afterAll(() => registry?.stop());
 
 const fromRegistry = (name: string) => ({ jarRef: `${registry.host}/jobs/${name}`, jarPullSecret: 'login' });
 const base64 = (text: string) => Buffer.from(text).toString('base64');

@@ -7,6 +7,7 @@ import { secretData } from '../../src/engines/kafka/model/launch.ts';
 import { issue } from '../../src/engines/kafka/pki/certificates.ts';
 import { DAY_MS, type KeyPair } from '../../src/engines/kafka/pki/pem.ts';
 import { planIn } from '../support/command-line.ts';
+import { useApiServer } from '../support/api-server.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { authority } from '../support/kafka-authorities.ts';
 import { clusterWithGivenCa } from '../support/kafka-certificates.ts';
@@ -23,7 +24,8 @@ import {
 import { openNamespace } from '../support/namespace.ts';
 import { ns, operator, start, useOperatedNamespaces, writesTo } from '../support/operated.ts';
 
-useOperatedNamespaces();
+// One test deletes a CRD.
+useOperatedNamespaces(useApiServer());
 
 const reaches = (reason: string, name = 'kafka') => ns.reaches(name, reason, 60_000, 'KafkaCluster');
 const messageAt = async (reason: string) => conditionOf(await reaches(reason), 'Ready').message;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { ProxiedRequest } from '../../sandbox/fault-proxy.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { useApiServer } from '../support/api-server.ts';
+import { sharedApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import type { Namespace } from '../support/namespace.ts';
 import {
@@ -13,7 +13,7 @@ import {
   settled,
 } from '../support/operators.ts';
 
-const server = useApiServer();
+const server = sharedApiServer();
 
 const isForLease = ({ path }: ProxiedRequest) => path.includes('/leases');
 const holderIn = async (ns: Namespace) => (await ns.get('Lease', 'spillway')).spec;

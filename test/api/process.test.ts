@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startFaultProxy } from '../../sandbox/fault-proxy.ts';
 import { startOperator } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { useApiServer } from '../support/api-server.ts';
+import { sharedApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import {
   createSettled,
@@ -16,7 +16,7 @@ import {
   settled,
 } from '../support/operators.ts';
 
-const server = useApiServer();
+const server = sharedApiServer();
 
 /** The addresses on which a process listens, in the kernel's notation. */
 function listenersOf(pid: number): string[] {

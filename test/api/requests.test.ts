@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import type { ProxiedRequest } from '../../sandbox/fault-proxy.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { useApiServer } from '../support/api-server.ts';
+import { sharedApiServer } from '../support/api-server.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import {
@@ -14,7 +14,7 @@ import {
   settled,
 } from '../support/operators.ts';
 
-const server = useApiServer();
+const server = sharedApiServer();
 
 const createsChildOf = (name: string, { method, path, body }: ProxiedRequest) =>
   method === 'POST' && !path.includes('/events') && JSON.parse(body!).metadata.name.startsWith(`${name}-`);

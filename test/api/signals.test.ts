@@ -2,11 +2,10 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
-import { installCrds } from '../../sandbox/operator.ts';
 import { KINDS } from '../../src/operator/kinds.ts';
+import { sharedApiServer } from '../support/api-server.ts';
 import {
   argoHealthOf,
   HEALTH_CHECKS,
@@ -31,13 +30,7 @@ import {
   sparkCluster,
 } from '../support/spark.ts';
 
-let server: ApiServer;
-
-beforeAll(async () => {
-  server = await startApiServer();
-  await installCrds(server.kubeconfig);
-});
-afterAll(() => server?.stop());
+const server = sharedApiServer();
 
 const POLL = { timeout: 60_000 };
 const WORKLOADS = /^spillway_(flink|kafka|spark|object)_/;

@@ -2,15 +2,14 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
 import { run } from '../../sandbox/command.ts';
 import { installConda } from '../../sandbox/conda.ts';
 import { sparkPackages } from '../../sandbox/images/spark.ts';
-import { installCrds } from '../../sandbox/operator.ts';
 import { toolPath } from '../../sandbox/tools.ts';
 import { parseProperties } from '../../src/runtime/properties.ts';
+import { sharedApiServer } from '../support/api-server.ts';
 import type { Namespace } from '../support/namespace.ts';
 import { namespaceForTest, operatorForTest } from '../support/operators.ts';
 import { APP, merged } from '../support/spark.ts';
@@ -33,16 +32,13 @@ const ONE_SIDED = [
   `${K}.driver.podTemplateFile`,
 ];
 
-let server: ApiServer;
+const server = sharedApiServer();
 let home: string;
 let javaHome: string;
 beforeAll(async () => {
   home = join(await installConda(sparkPackages, console.log), 'pyspark');
   javaHome = dirname(dirname(await toolPath('javac', console.log)));
-  server = await startApiServer();
-  await installCrds(server.kubeconfig);
 });
-afterAll(() => server?.stop());
 
 async function submit(ns: Namespace, spec: any) {
   const directory = await mkdtemp(join(tmpdir(), 'spillway-submit-'));

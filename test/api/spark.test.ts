@@ -1,6 +1,6 @@
 // Both of Spark's kinds on a real API server. With no nodes, the tests report for the kubelet.
 import { describe } from 'vitest';
-import { useApiServer } from '../support/api-server.ts';
+import { sharedApiServer } from '../support/api-server.ts';
 import { applications } from './spark/applications.ts';
 import { borrowing } from './spark/borrowing.ts';
 import { clusters } from './spark/clusters.ts';
@@ -8,7 +8,7 @@ import { crashes } from './spark/crashes.ts';
 import { secrets } from './spark/secrets.ts';
 import { termination } from './spark/termination.ts';
 
-const server = useApiServer();
+const server = sharedApiServer();
 
 describe('SparkApplication', () => applications(server));
 describe('an attempt runs once', () => crashes(server));

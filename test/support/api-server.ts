@@ -1,8 +1,15 @@
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, inject } from 'vitest';
 import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
 import { installCrds } from '../../sandbox/operator.ts';
+import type { ApiServerAccess } from './shared-api-server.ts';
 
-/** One API server for a file of tests, with the CRDs of that role. It is empty until the tests start. */
+/**
+ * The API server that other files use at the same time, with a member's CRDs. A test must confine its operator
+ * to its own namespace. To change a CRD, watch every namespace or restart the server, take `useApiServer`.
+ */
+export const sharedApiServer = (): ApiServerAccess => inject('apiServer');
+
+/** An API server for this file alone, with the CRDs of that role. It is empty until the tests start. */
 export function useApiServer(crds: 'member' | 'hub' | 'none' = 'member'): ApiServer {
   const server = {} as ApiServer;
   beforeAll(async () => {

@@ -1,16 +1,14 @@
 // For a file of tests that each get a namespace and an operator, on an API server with no nodes.
 import { randomBytes } from 'node:crypto';
 import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
-import { startApiServer, type ApiServer } from '../../sandbox/api-server.ts';
 import { startFaultProxy } from '../../sandbox/fault-proxy.ts';
-import { kubectl } from '../../sandbox/kubectl.ts';
-import { installCrds, startOperator, type Operator } from '../../sandbox/operator.ts';
-import { flinkCluster, POD_GROUP_CRD } from './manifests.ts';
+import { startOperator, type Operator } from '../../sandbox/operator.ts';
+import { sharedApiServer } from './api-server.ts';
+import { flinkCluster } from './manifests.ts';
 import { openNamespace, type Namespace } from './namespace.ts';
 
 export let ns: Namespace;
 export let operator: Operator;
-let server: ApiServer;
 let proxy: Awaited<ReturnType<typeof startFaultProxy>>;
 
 export function start() {
@@ -34,17 +32,11 @@ export async function created(name: string, spec?: object, metadata?: object) {
   return ns.reaches(name, 'WaitingForPods');
 }
 
-export function useOperatedNamespaces() {
+export function useOperatedNamespaces(server = sharedApiServer()) {
   beforeAll(async () => {
-    server = await startApiServer();
-    await kubectl(server.kubeconfig, ['apply', '-f', '-'], { input: JSON.stringify(POD_GROUP_CRD) });
-    await installCrds(server.kubeconfig);
     proxy = await startFaultProxy(server.kubeconfig);
   });
-  afterAll(async () => {
-    await proxy?.stop();
-    await server?.stop();
-  });
+  afterAll(() => proxy?.stop());
   beforeEach(async () => {
     ns = await openNamespace(server.kubeconfig);
     start();

@@ -1,11 +1,11 @@
 import type { AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
-import type { ApiServer } from '../../sandbox/api-server.ts';
 import { startFaultProxy, type FaultRule, type ProxiedRequest } from '../../sandbox/fault-proxy.ts';
 import { startOperator } from '../../sandbox/operator.ts';
 import { Hopeless, waitFor } from '../../sandbox/wait.ts';
 import { flinkCluster } from './manifests.ts';
 import { openNamespace, type Namespace } from './namespace.ts';
+import type { ApiServerAccess } from './shared-api-server.ts';
 
 export { isWrite } from '../../sandbox/fault-proxy.ts';
 export const isListOf = (plural: string) => (request: ProxiedRequest) =>
@@ -15,7 +15,7 @@ export const isWatchOf = (plural: string) => (request: ProxiedRequest) =>
   request.isWatch && request.path.includes(`/${plural}?`);
 
 /** A namespace that is closed when the test ends. */
-export async function namespaceForTest(server: ApiServer): Promise<Namespace> {
+export async function namespaceForTest(server: ApiServerAccess): Promise<Namespace> {
   const ns = await openNamespace(server.kubeconfig);
   onTestFinished(() => ns.close());
   return ns;
@@ -30,7 +30,7 @@ export async function createSettled(ns: Namespace, name: string) {
 }
 
 /** The built operator behind a proxy of its own. Both end with the test. */
-export async function operatorForTest(server: ApiServer, flags: string[], rule?: FaultRule) {
+export async function operatorForTest(server: ApiServerAccess, flags: string[], rule?: FaultRule) {
   const proxy = await startFaultProxy(server.kubeconfig);
   proxy.intercept(rule);
   const operator = startOperator(proxy.kubeconfig, { flags });

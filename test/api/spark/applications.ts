@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import type { ApiServer } from '../../../sandbox/api-server.ts';
 import { toJson } from '../../../src/api/json.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { namespaceForTest } from '../../support/operators.ts';
@@ -15,10 +14,11 @@ import {
   statesIn,
 } from '../../support/spark.ts';
 import { operate, operated, writesOfRestart } from './operated.ts';
+import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const COMPANIONS = ['ConfigMap', 'Service', 'NetworkPolicy', 'Ingress'];
 
-export function applications(server: ApiServer) {
+export function applications(server: ApiServerAccess) {
   test('goes through the usual states as v1beta1, settles, is released, and expires', async () => {
     const { ns, operator } = await operated(server);
     const exposed = {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import type { ApiServer } from '../../../sandbox/api-server.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { APP, application, exited, inState, report, RUNNING } from '../../support/spark.ts';
 import { operate, operated, writesOfRestart } from './operated.ts';
+import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const CLAIM = 'PersistentVolumeClaim';
 
@@ -19,7 +19,7 @@ function volume(name: string, claimName: string) {
 const withScript = (name: string, script: string) =>
   application(name, { configMapSpecs: [{ name: 'job', data: { 'main.py': script } }] });
 
-export function borrowing(server: ApiServer) {
+export function borrowing(server: ApiServerAccess) {
   test('a named claim is used as it is, or made, and only one on demand goes with the attempt', async () => {
     const { ns } = await operated(server);
     const spec = { accessModes: ['ReadWriteMany'], resources: { requests: { storage: '5Gi' } } };

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
-import type { ApiServer } from '../../../sandbox/api-server.ts';
 import { renderCluster } from '../../../src/engines/spark/cluster/render.ts';
 import { namespaceForTest } from '../../support/operators.ts';
 import { CLUSTER, merged, sparkCluster, workers } from '../../support/spark.ts';
 import { operate, operated, writesOfRestart } from './operated.ts';
+import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const imageOf = ({ spec }: any) => spec.template.spec.containers[0].image;
 const withTemplate = (spec: object) => ({ workerSpec: { statefulSetSpec: { template: { spec } } } });
 
-export function clusters(server: ApiServer) {
+export function clusters(server: ApiServerAccess) {
   test("scales without a restart, keeps an autoscaler's choice through an edit, and repairs drift", async () => {
     const { ns, operator } = await operated(server);
     const edit = (spec: object, reason = 'WaitingForPods') =>

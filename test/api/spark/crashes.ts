@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import type { ApiServer } from '../../../sandbox/api-server.ts';
 import type { ProxiedRequest } from '../../../sandbox/fault-proxy.ts';
 import { waitFor } from '../../../sandbox/wait.ts';
 import { conditionOf } from '../../support/conditions.ts';
@@ -7,11 +6,12 @@ import type { Namespace } from '../../support/namespace.ts';
 import { isWrite, namespaceForTest } from '../../support/operators.ts';
 import { APP, application, exited, inState, report, RUNNING, statesIn } from '../../support/spark.ts';
 import { operate, operated } from './operated.ts';
+import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const patchesPod = ({ method, path }: ProxiedRequest) => method === 'PATCH' && path.includes('/pods/');
 const createsPod = ({ method, path }: ProxiedRequest) => method === 'POST' && path.includes('/pods?');
 
-export function crashes(server: ApiServer) {
+export function crashes(server: ApiServerAccess) {
   /** Runs an operator until it has created a driver, and kills it before it hears so. */
   async function crashOnCreating(ns: Namespace) {
     const operator = await operate(server, ns, (request) =>

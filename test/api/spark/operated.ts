@@ -1,23 +1,23 @@
-import type { ApiServer } from '../../../sandbox/api-server.ts';
 import type { FaultRule } from '../../../sandbox/fault-proxy.ts';
 import { waitFor } from '../../../sandbox/wait.ts';
 import type { Namespace } from '../../support/namespace.ts';
 import { isWrite, namespaceForTest, operatorForTest } from '../../support/operators.ts';
+import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
-export const operate = (server: ApiServer, ns: Namespace, rule?: FaultRule, flags: string[] = []) =>
+export const operate = (server: ApiServerAccess, ns: Namespace, rule?: FaultRule, flags: string[] = []) =>
   operatorForTest(
     server,
     ['--engines', 'spark', '--namespaces', ns.name, '--http-port', '0', ...flags],
     rule,
   );
 
-export async function operated(server: ApiServer) {
+export async function operated(server: ApiServerAccess) {
   const ns = await namespaceForTest(server);
   return { ns, operator: await operate(server, ns) };
 }
 
 /** What a fresh operator writes before it has had a pass over everything. */
-export async function writesOfRestart(server: ApiServer, ns: Namespace, kind: string) {
+export async function writesOfRestart(server: ApiServerAccess, ns: Namespace, kind: string) {
   const operator = await operate(server, ns);
   await operator.readiness(200);
   const passes = `spillway_reconcile_total{kind="${kind}",result="ok"}`;

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import type { ApiServer } from '../../../sandbox/api-server.ts';
 import { configMapOf, statefulSetOf } from '../../../src/engines/spark/cluster/render.ts';
 import { renderFormerDriver } from '../../../src/engines/spark/driver/render.ts';
 import { asChildOf } from '../../../src/runtime/ownership.ts';
@@ -23,6 +22,7 @@ import {
   workers,
 } from '../../support/spark.ts';
 import { operate, writesOfRestart } from './operated.ts';
+import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const KEY = 'spark.hadoop.fs.s3a.secret.key';
 const inline = (value: string) => ({ sparkConf: { [KEY]: value } });
@@ -48,7 +48,7 @@ async function editCluster(ns: Namespace, spec: object) {
   return ns.reaches('c', 'WaitingForPods', undefined, CLUSTER);
 }
 
-export function secrets(server: ApiServer) {
+export function secrets(server: ApiServerAccess) {
   test("an application waits for its Secret, and no value shows outside the attempt's own", async () => {
     const ns = await namespaceForTest(server);
     const operator = await operate(server, ns, undefined, POLL);

@@ -1,10 +1,10 @@
 // With no kubelet to confirm a deletion, a pod that is bound to a node is as one on a node that is cut off.
 import { expect, test } from 'vitest';
-import type { ApiServer } from '../../../sandbox/api-server.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import type { Namespace } from '../../support/namespace.ts';
 import { APP, application, inState, merged, report, RUNNING } from '../../support/spark.ts';
 import { operated } from './operated.ts';
+import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const driverSpec = { podTemplateSpec: { spec: { nodeName: 'cut-off', terminationGracePeriodSeconds: 0 } } };
 const EVICTED = {
@@ -17,7 +17,7 @@ async function run(ns: Namespace, manifest: any) {
   await inState(ns, manifest.metadata.name, 'RunningHealthy');
 }
 
-export function termination(server: ApiServer) {
+export function termination(server: ApiServerAccess) {
   test('neither a restart nor a new application of the name starts beside a driver that may still run', async () => {
     const { ns } = await operated(server);
     const restartConfig = { restartPolicy: 'OnFailure', restartBackoffMillis: 0 };

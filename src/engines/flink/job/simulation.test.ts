@@ -62,11 +62,12 @@ const event = fc.oneof(
 
 test.each<Mode>(['application', 'submitted', 'session'])(
   'a job in %s mode never rewinds unasked, and settles once faults stop',
+  { timeout: 600_000 },
   async (mode) => {
     const histories = fc.array(event, { maxLength: 80, size: 'max' });
     await fc.assert(
       fc.asyncProperty(histories, (events) => play(mode, events)),
-      { seed: 77, numRuns: 400 },
+      { seed: 77, numRuns: Number(process.env.SPILLWAY_TEST_SEEDS ?? 400) },
     );
   },
 );
