@@ -2,7 +2,7 @@
 import { startApiServer, type ApiServer } from '../sandbox/api-server.ts';
 import { run } from '../sandbox/command.ts';
 import { CLI, installCrds } from '../sandbox/operator.ts';
-import type { KubeObject } from '../src/api/object.ts';
+import type { KubeObject } from '../src/schema/object.ts';
 import { KubeClient } from '../src/kube/client.ts';
 import { accessFromKubeconfig } from '../src/kube/kubeconfig.ts';
 import { DEPLOYMENTS } from '../src/kube/resources.ts';

@@ -1,5 +1,5 @@
 import { Pool } from 'undici';
-import type { Metadata } from '../src/api/object.ts';
+import type { Metadata } from '../src/schema/object.ts';
 import { createClusters, IN_FLIGHT, inParallel, startRig, timeUntilWritten, type Recording } from './rig.ts';
 import { serverUsage } from './usage.ts';
 

@@ -4,12 +4,12 @@ import { startFaultProxy, type ProxiedRequest } from '../sandbox/fault-proxy.ts'
 import { kubectl } from '../sandbox/kubectl.ts';
 import { installCrds, startOperator } from '../sandbox/operator.ts';
 import { waitFor } from '../sandbox/wait.ts';
-import type { KubeObject, Metadata, Resource } from '../src/api/object.ts';
+import type { KubeObject, Metadata, Resource } from '../src/schema/object.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../src/engines/flink/model/cluster.ts';
 import { KubeClient } from '../src/kube/client.ts';
 import { hasCode } from '../src/kube/errors.ts';
 import { accessFromKubeconfig } from '../src/kube/kubeconfig.ts';
-import { OWNER_KIND_LABEL } from '../src/runtime/ownership.ts';
+import { OWNER_KIND_LABEL } from '../src/runtime/children/ownership.ts';
 
 export const NAMESPACE = 'default';
 export const IN_FLIGHT = 16;

@@ -1,6 +1,6 @@
 import { startOperator, type Operator } from '../sandbox/operator.ts';
 import { toolPath } from '../sandbox/tools.ts';
-import type { Resource } from '../src/api/object.ts';
+import type { Resource } from '../src/schema/object.ts';
 import { propagationKinds } from '../src/fleet/model/kinds.ts';
 import { DEPLOYMENTS } from '../src/kube/resources.ts';
 import { timeUntilCopied, type Fleet } from './fleet-rig.ts';

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startOperator, type Operator } from '../sandbox/operator.ts';
 import { toolPath } from '../sandbox/tools.ts';
 import { waitFor } from '../sandbox/wait.ts';
-import type { Metadata } from '../src/api/object.ts';
+import type { Metadata } from '../src/schema/object.ts';
 import { createClusters, startRig, timeUntilWritten, type Rig } from './rig.ts';
 import { processUsage, serverUsage } from './usage.ts';
 

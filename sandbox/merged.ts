@@ -1,4 +1,4 @@
-import { isRecord } from '../src/api/object.ts';
+import { isRecord } from '../src/schema/object.ts';
 
 /** As a merge patch would. */
 export function merged<T>(base: T, patch: unknown): T {

@@ -1,7 +1,7 @@
 // Writes the parts of the chart that come from the code, and the page on permissions.
 import { stringify } from 'yaml';
 import manifest from '../package.json' with { type: 'json' };
-import { toCrd } from '../src/api/crd.ts';
+import { toCrd } from '../src/schema/crd.ts';
 import { deletionProtectionObjects } from '../src/fleet/deletion-protection.ts';
 import { FLEET_KINDS } from '../src/fleet/model/kinds.ts';
 import { ENGINES } from '../src/operator/kinds.ts';

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { REASONS } from '../src/api/reasons.ts';
+import { REASONS } from '../src/schema/reasons.ts';
 import { brokenLinks } from './docs/links.ts';
 import { reasonProblems } from './docs/reasons.ts';
 import { parseMarkdown, type MarkdownNode } from './docs/syntax.ts';
@@ -23,7 +23,7 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const pages = new Map<string, MarkdownNode>();
 for (const path of filesIn('.')) if (path.endsWith('.md')) pages.set(path, await parseMarkdown(read(path)));
 const source = filesIn('src')
-  .filter((path) => !path.endsWith('.test.ts') && path !== 'src/api/reasons.ts')
+  .filter((path) => !path.endsWith('.test.ts') && path !== 'src/schema/reasons.ts')
   .map(read)
   .join('\n');
 

@@ -1,10 +1,10 @@
-// Rewrites src/api/kubernetes-schemas.json from the OpenAPI documents of the sandbox's API server.
+// Rewrites src/schema/kubernetes-schemas.json from the OpenAPI documents of the sandbox's API server.
 // Run it after a change of Kubernetes version: `npx tsx scripts/kubernetes-schemas.ts`.
 import { writeFile } from 'node:fs/promises';
 import { startApiServer } from '../sandbox/api-server.ts';
 import { kubectl } from '../sandbox/kubectl.ts';
-import type { EmbeddedTypes, StoredSchema } from '../src/api/embedded.ts';
-import type { Schema } from '../src/api/schema.ts';
+import type { EmbeddedTypes, StoredSchema } from '../src/schema/embedded.ts';
+import type { Schema } from '../src/schema/builders.ts';
 
 interface Published extends Pick<Schema, 'type' | 'format' | 'enum' | 'required'> {
   $ref?: string;
@@ -120,7 +120,7 @@ try {
   // One definition a line keeps the file small and its diffs readable.
   const lines = [...definitions].map(([name, { schema }]) => `"${name}":${JSON.stringify(schema)}`).sort();
   await writeFile(
-    new URL('../src/api/kubernetes-schemas.json', import.meta.url),
+    new URL('../src/schema/kubernetes-schemas.json', import.meta.url),
     `{"kubernetes":"${gitVersion}","definitions":{\n${lines.join(',\n')}\n}}\n`,
   );
   console.log(`Wrote ${lines.length} definitions from Kubernetes ${gitVersion}.`);

@@ -1,4 +1,4 @@
-import type { KubeObject, Resource } from '../../src/api/object.ts';
+import type { KubeObject, Resource } from '../../src/schema/object.ts';
 import { CONFIG_MAPS, PODS, SECRETS } from '../../src/kube/resources.ts';
 import { inParallel, NAMESPACE } from '../rig.ts';
 import { median, type Row } from '../row.ts';

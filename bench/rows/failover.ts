@@ -7,7 +7,7 @@ import { spillwayImage } from '../../sandbox/images/spillway.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { startOperator } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import type { MoveStatus } from '../../src/api/tenure.ts';
+import type { MoveStatus } from '../../src/contracts/handover.ts';
 import { median, type Figure, type Row } from '../row.ts';
 
 const NAMESPACE = 'bench';

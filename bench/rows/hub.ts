@@ -1,4 +1,4 @@
-import type { KubeObject, Resource } from '../../src/api/object.ts';
+import type { KubeObject, Resource } from '../../src/schema/object.ts';
 import { bindingKinds, workKind } from '../../src/fleet/model/kinds.ts';
 import { workNamespace } from '../../src/fleet/model/names.ts';
 import { ensureNamespace } from '../../src/fleet/writes.ts';

@@ -3,13 +3,13 @@ import { presentAsCluster, startKafka } from '../../sandbox/kafka.ts';
 import { installCrds, startOperator } from '../../sandbox/operator.ts';
 import { toolPath } from '../../sandbox/tools.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { ready } from '../../src/api/conditions.ts';
+import { ready } from '../../src/schema/conditions.ts';
 import { Admin } from '../../src/engines/kafka/admin/admin.ts';
 import { KAFKA_TOPICS, type KafkaTopic, type TopicStatus } from '../../src/engines/kafka/model/topic.ts';
 import { deskOf } from '../../src/engines/kafka/topic/desk.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { accessFromKubeconfig } from '../../src/kube/kubeconfig.ts';
-import { reportedStatus } from '../../src/runtime/status.ts';
+import { reportedStatus } from '../../src/runtime/status/status.ts';
 import { follow, inParallel, NAMESPACE } from '../rig.ts';
 import { median, type Row } from '../row.ts';
 
@@ -107,8 +107,8 @@ const directly: Side = ({ client, admin, topics }) => {
       origin: 'Created',
       topicId: id,
     };
-    const verdict = ready('TopicReady', `Topic ${name} is as the spec says`);
-    const status = reportedStatus(topic, { status: own, verdict, findings: [] }, Date.now());
+    const readiness = ready('TopicReady', `Topic ${name} is as the spec says`);
+    const status = reportedStatus(topic, { status: own, readiness, findings: [] }, Date.now());
     await client.replace(
       KAFKA_TOPICS,
       { ...topic, metadata: { ...topic.metadata, managedFields: undefined }, status },

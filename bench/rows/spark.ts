@@ -5,7 +5,7 @@ import { startFaultProxy, type ProxiedRequest } from '../../sandbox/fault-proxy.
 import { installCrds, startOperator } from '../../sandbox/operator.ts';
 import { toolPath } from '../../sandbox/tools.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import type { KubeObject, Metadata } from '../../src/api/object.ts';
+import type { KubeObject, Metadata } from '../../src/schema/object.ts';
 import { SPARK_APPLICATIONS, type SparkApplication } from '../../src/engines/spark/model/application.ts';
 import { APPLICATION_LABEL } from '../../src/engines/spark/model/names.ts';
 import type { Pod } from '../../src/engines/spark/pod-state.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
-import type { KubeObject } from '../../src/api/object.ts';
+import type { KubeObject } from '../../src/schema/object.ts';
 
 interface Example extends KubeObject {
   spec: Record<string, object>;

@@ -1,6 +1,6 @@
 // The faults. Each plays stories again, and requires of every step the picture of their undisturbed run.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../../src/api/object.ts';
+import type { KubeObject } from '../../src/schema/object.ts';
 import { EVENTS } from '../../src/kube/resources.ts';
 import { isWrite, type Fault, type FaultProxy } from '../fault-proxy.ts';
 import { waitFor } from '../wait.ts';

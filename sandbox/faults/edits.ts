@@ -1,5 +1,5 @@
 // Seeded sequences of edits, good and bad, some awaited and some not. Each must end as its last spec does alone.
-import { isRecord } from '../../src/api/object.ts';
+import { isRecord } from '../../src/schema/object.ts';
 import { merged } from '../merged.ts';
 import type { Dice } from './dice.ts';
 import * as make from './manifests.ts';

@@ -1,7 +1,7 @@
 // Plays the node that an API server lacks: it reports pods as running, and answers for what would run in them.
 import type { Readable } from 'node:stream';
 import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
-import { controllerOf, type KubeObject } from '../../src/api/object.ts';
+import { controllerOf, type KubeObject } from '../../src/schema/object.ts';
 import { CHECK_PASSED } from '../../src/engines/flink/render/start-check.ts';
 import { hasCode } from '../../src/kube/errors.ts';
 import { PODS } from '../../src/kube/resources.ts';

@@ -1,5 +1,5 @@
 // The resources that stories start from.
-import type { KubeObject } from '../../src/api/object.ts';
+import type { KubeObject } from '../../src/schema/object.ts';
 import { readExample } from '../counter/manifests.ts';
 
 export type Manifest = KubeObject & { spec: object };

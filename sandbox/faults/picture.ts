@@ -1,9 +1,9 @@
 // What a trial has come to, in a form that two runs can share: all of every object, with only what differs by
 // nature blanked (names of the trial, ids, digests, times, addresses and keys).
 import { isDeepStrictEqual } from 'node:util';
-import type { CommonStatus } from '../../src/api/conditions.ts';
-import { toJson } from '../../src/api/json.ts';
-import { controllerOf, isRecord, type KubeObject } from '../../src/api/object.ts';
+import type { CommonStatus } from '../../src/schema/conditions.ts';
+import { toJson } from '../../src/schema/json.ts';
+import { controllerOf, isRecord, type KubeObject } from '../../src/schema/object.ts';
 
 /** By `Kind name`, after the member's name if it is not at home. */
 export type Picture = Record<string, unknown>;

@@ -2,7 +2,7 @@
 import { randomInt } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { pino } from 'pino';
-import type { KubeObject, Resource } from '../../src/api/object.ts';
+import type { KubeObject, Resource } from '../../src/schema/object.ts';
 import { Cache } from '../../src/kube/cache.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { accessFromKubeconfig } from '../../src/kube/kubeconfig.ts';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname } from 'node:path';
-import type { KubeObject } from '../../src/api/object.ts';
+import type { KubeObject } from '../../src/schema/object.ts';
 import { Admin } from '../../src/engines/kafka/admin/admin.ts';
 import { encode } from '../../src/fleet/member/credentials.ts';
 import {

@@ -1,6 +1,6 @@
 // One story, played once, in a namespace of its own.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject, Metadata, Resource } from '../../src/api/object.ts';
+import type { KubeObject, Metadata, Resource } from '../../src/schema/object.ts';
 import { ApiError, hasCode } from '../../src/kube/errors.ts';
 import * as builtIn from '../../src/kube/resources.ts';
 import { isNewer } from '../../src/kube/store.ts';

@@ -1,7 +1,7 @@
 // The chart's values.schema.json. What each value means is said in values.yaml.
 import { ENGINES } from '../../src/operator/kinds.ts';
-import { DNS_LABEL_PATTERN as LABEL } from '../../src/runtime/setting-types.ts';
-import { SETTINGS, type Settings } from '../../src/runtime/settings.ts';
+import { DNS_LABEL_PATTERN as LABEL } from '../../src/runtime/settings/setting-types.ts';
+import { SETTINGS, type Settings } from '../../src/runtime/settings/settings.ts';
 
 type JsonSchema = Record<string, unknown>;
 

@@ -43,7 +43,7 @@ describe('reasons', () => {
   test.each([
     [['Up', 'Down'], SOURCE, []],
     [['Up', 'Down', 'Lost'], SOURCE, ['Lost has no row']],
-    [['Up'], SOURCE, ['Down is not in src/api/reasons.ts']],
+    [['Up'], SOURCE, ['Down is not in src/schema/reasons.ts']],
     [['Up', 'Down'], "ready('Up'); // Down", ['no code gives Down']],
   ])('%j', async (listed, source, problems) => {
     expect(reasonProblems(listed, await parseMarkdown(PAGE), source)).toEqual(

@@ -1,4 +1,4 @@
-// The compiler keeps the code from giving a reason that is not in src/api/reasons.ts. This holds that
+// The compiler keeps the code from giving a reason that is not in src/schema/reasons.ts. This holds that
 // list to the page, and to the code.
 import { nodesIn, textOf, type MarkdownNode } from './syntax.ts';
 
@@ -20,9 +20,9 @@ export function reasonProblems(listed: readonly string[], page: MarkdownNode, so
     ...listed.filter((reason) => !explained.has(reason)).map((reason) => `${reason} has no row; add one`),
     ...[...explained]
       .filter((reason) => !listed.includes(reason))
-      .map((reason) => `${reason} is not in src/api/reasons.ts; remove its row`),
+      .map((reason) => `${reason} is not in src/schema/reasons.ts; remove its row`),
     ...listed
       .filter((reason) => !isGiven(reason))
-      .map((reason) => `no code gives ${reason}; remove its row, and take it out of src/api/reasons.ts`),
+      .map((reason) => `no code gives ${reason}; remove its row, and take it out of src/schema/reasons.ts`),
   ];
 }

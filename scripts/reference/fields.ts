@@ -1,7 +1,7 @@
-import { embeddedNameOf } from '../../src/api/embedded.ts';
-import { toJson } from '../../src/api/json.ts';
-import { apiVersionsOf, type Kind } from '../../src/api/kind.ts';
-import type { Schema, Support } from '../../src/api/schema.ts';
+import { embeddedNameOf } from '../../src/schema/embedded.ts';
+import { toJson } from '../../src/schema/json.ts';
+import { apiVersionsOf, type ResourceDefinition } from '../../src/schema/resource-definition.ts';
+import type { Schema, Support } from '../../src/schema/builders.ts';
 import { NEWEST_TESTED } from '../../src/engines/flink/model/version.ts';
 import { anchorOf, code, prose, table } from './markdown.ts';
 
@@ -50,7 +50,7 @@ function sectionsOf(path: string, schema: Schema, around?: Section['marked']): S
 }
 
 const depthOf = ({ path }: Section): number => path.split('.').length;
-const pageOf = ({ resource }: Kind): string => `${resource.kind.toLowerCase()}.md`;
+const pageOf = ({ resource }: ResourceDefinition): string => `${resource.kind.toLowerCase()}.md`;
 
 function describeSection(
   { path, schema, marked }: Section,
@@ -69,7 +69,10 @@ function describeSection(
 }
 
 /** `described` says where each set of fields already has its table, so that those which share one repeat nothing. */
-function describeKind(kind: Kind, described: Map<unknown, { kind: Kind; path: string }>): string[] {
+function describeKind(
+  kind: ResourceDefinition,
+  described: Map<unknown, { kind: ResourceDefinition; path: string }>,
+): string[] {
   const { resource, schema } = kind;
   const sections = sectionsOf('spec', schema.properties?.spec ?? {});
   const links = new Map<string, string>();
@@ -97,15 +100,16 @@ function describeKind(kind: Kind, described: Map<unknown, { kind: Kind; path: st
 }
 
 /** A kind with no fields of its own is refused whole, and needs no page. */
-const hasFields = ({ schema }: Kind): boolean => schema.properties?.spec?.properties !== undefined;
+const hasFields = ({ schema }: ResourceDefinition): boolean =>
+  schema.properties?.spec?.properties !== undefined;
 
 /** By file name. */
-export function fieldPages(kinds: Kind[]): [string, string[]][] {
-  const described = new Map<unknown, { kind: Kind; path: string }>();
+export function fieldPages(kinds: ResourceDefinition[]): [string, string[]][] {
+  const described = new Map<unknown, { kind: ResourceDefinition; path: string }>();
   return kinds.filter(hasFields).map((kind) => [pageOf(kind), describeKind(kind, described)]);
 }
 
-export function compatibilityPage(kinds: Kind[]): string[] {
+export function compatibilityPage(kinds: ResourceDefinition[]): string[] {
   const newestFlink = `${NEWEST_TESTED.major}.${NEWEST_TESTED.minor}`;
   return [
     '# Compatibility',

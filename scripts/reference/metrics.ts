@@ -1,5 +1,5 @@
 import { ENGINES } from '../../src/operator/kinds.ts';
-import { Metrics } from '../../src/runtime/metrics.ts';
+import { Metrics } from '../../src/runtime/telemetry/metrics.ts';
 import { code, prose, table } from './markdown.ts';
 
 function seriesTable(series: { name: string; type: unknown; labelNames?: string[]; help: string }[]): string {

@@ -1,5 +1,5 @@
-import { SETTINGS } from '../../src/runtime/settings.ts';
-import { SPARK_PREFIX } from '../../src/runtime/spark-keys.ts';
+import { SETTINGS } from '../../src/runtime/settings/settings.ts';
+import { SPARK_PREFIX } from '../../src/runtime/settings/spark-keys.ts';
 import { code, prose, table } from './markdown.ts';
 
 function defaultOf(value: unknown): string {

@@ -1,5 +1,5 @@
 // How a command finds its cluster and its object, with kubectl's habits.
-import type { Kind } from '../api/kind.ts';
+import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import { findAccess, type Access } from '../kube/access.ts';
 import { KubeClient } from '../kube/client.ts';
 
@@ -31,7 +31,10 @@ export async function connected<T>(
 }
 
 /** Reads `KIND` or `KIND/NAME`, with the kind written in any way that kubectl takes. */
-export function parseReference(text: string, kinds: Kind[]): { kind: Kind; name?: string } | undefined {
+export function parseReference(
+  text: string,
+  kinds: ResourceDefinition[],
+): { kind: ResourceDefinition; name?: string } | undefined {
   const [, written = '', name] = /^([^/.]+)[^/]*(?:\/([^/]+))?$/.exec(text) ?? [];
   const kind = kinds.find(({ resource, shortNames }) =>
     [resource.kind.toLowerCase(), resource.plural, ...shortNames].includes(written.toLowerCase()),

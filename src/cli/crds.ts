@@ -1,7 +1,7 @@
-import { toCrd, type Crd } from '../api/crd.ts';
+import { toCrd, type Crd } from '../schema/crd.ts';
 import { FLEET_KINDS } from '../fleet/model/kinds.ts';
 import { enginesNamed } from '../operator/kinds.ts';
-import type { Settings } from '../runtime/settings.ts';
+import type { Settings } from '../runtime/settings/settings.ts';
 import { type OutputFormat, printObjects } from './output.ts';
 
 /** The CRDs that a role needs for these engines. */

@@ -1,8 +1,8 @@
 // Installs Spillway's CRDs. Other operators have CRDs of the same names, and replacing one of those cuts
 // that operator off from its objects, so it is done only on request.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CATEGORY, type Crd } from '../api/crd.ts';
-import { ADOPT_ANNOTATION } from '../api/foreign.ts';
+import { CATEGORY, type Crd } from '../schema/crd.ts';
+import { ADOPT_ANNOTATION } from '../schema/foreign.ts';
 import { canProtectFromDeletion, deletionProtectionObjects } from '../fleet/deletion-protection.ts';
 import { FLEET_KINDS } from '../fleet/model/kinds.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -10,7 +10,7 @@ import { hasCode, messageOf } from '../kube/errors.ts';
 import { apiGroupOf } from '../kube/rbac.ts';
 import { CRDS } from '../kube/resources.ts';
 import { ENGINES } from '../operator/kinds.ts';
-import type { Settings } from '../runtime/settings.ts';
+import type { Settings } from '../runtime/settings/settings.ts';
 import { connected, type ClusterFlags } from './connection.ts';
 import { crdsFor } from './crds.ts';
 import { print } from './output.ts';

@@ -1,8 +1,8 @@
 // savepoint, suspend, resume and restore.
 import { randomBytes } from 'node:crypto';
 import { createInterface } from 'node:readline/promises';
-import { hasPassword } from '../api/secrets.ts';
-import { redact } from '../api/redact.ts';
+import { hasPassword } from '../schema/secrets/secrets.ts';
+import { redact } from '../schema/secrets/redact.ts';
 import { PASSWORD_IN_LOCATION } from '../engines/flink/checks/lifecycle.ts';
 import { flink } from '../engines/flink/engine.ts';
 import { consequencesOf } from '../engines/flink/requests/consequences.ts';

@@ -2,10 +2,10 @@
 //
 // The edit is made only over the version that it was worked out from. A request that fails, or that no
 // operator hears, is taken back: it would otherwise be carried out at whatever hour the trouble ends.
-import { isBlocking, describeFinding } from '../api/finding.ts';
-import { INDEPENDENT_COPIES_ANNOTATION, isFleetCopy } from '../api/interpreter.ts';
-import { sameJson } from '../api/json.ts';
-import type { Resource } from '../api/object.ts';
+import { isBlocking, describeFinding } from '../schema/finding.ts';
+import { INDEPENDENT_COPIES_ANNOTATION, isFleetCopy } from '../contracts/interpreter.ts';
+import { sameJson } from '../schema/json.ts';
+import type { Resource } from '../schema/object.ts';
 import { checkLifecycle } from '../engines/flink/checks/lifecycle.ts';
 import {
   specPatchOf,
@@ -21,7 +21,7 @@ import { claimantOf } from '../fleet/model/marks.ts';
 import { pause } from '../kube/backoff.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode, messageOf } from '../kube/errors.ts';
-import { isPaused, PAUSED_ANNOTATION } from '../runtime/paused.ts';
+import { isPaused, PAUSED_ANNOTATION } from '../runtime/status/paused.ts';
 
 const POLL_MS = 400;
 const MAX_EDIT_TRIES = 20;
@@ -62,7 +62,7 @@ function replyOf(outcome: Reply['outcome'], { job }: Subject, { message, locatio
 const isTemplate = (object: JobResource): boolean =>
   !isFleetCopy(object) && (claimantOf(object) !== undefined || object.status?.tenure !== undefined);
 
-function obstacleIn(object: JobResource): string | undefined {
+function whyBlocked(object: JobResource): string | undefined {
   const { annotations = {}, deletionTimestamp } = object.metadata;
   if (deletionTimestamp) return 'It is being deleted';
   if (isPaused(object)) return `It is paused; remove the annotation ${PAUSED_ANNOTATION} first`;
@@ -72,16 +72,16 @@ function obstacleIn(object: JobResource): string | undefined {
     : undefined;
 }
 
-function isCurrent(object: JobResource, { verdict }: Subject): boolean {
+function isCurrent(object: JobResource, { readiness }: Subject): boolean {
   const { metadata, status } = object;
   // A hub reports at once, but shows a copy's own fields only when the member has seen the spec too.
-  const isRelayed = verdict.type !== 'Reconciling' || Boolean(status?.tenure ?? status?.revision);
+  const isRelayed = readiness.type !== 'Reconciling' || Boolean(status?.tenure ?? status?.revision);
   return status?.observedGeneration === metadata.generation && (isRelayed || !isTemplate(object));
 }
 
 /** What a hub says of a member that has not reported. */
 const hubsWordOn = ({ object: { metadata, status }, subject }: Reading): string | undefined =>
-  status?.observedGeneration === metadata.generation ? subject.verdict.message : undefined;
+  status?.observedGeneration === metadata.generation ? subject.readiness.message : undefined;
 
 export class JobDesk {
   readonly #options: DeskOptions;
@@ -162,8 +162,8 @@ export class JobDesk {
     const limit = performance.now() + seconds * 1000;
     for (;;) {
       const reading = await this.#readPatiently();
-      const obstacle = obstacleIn(reading.object);
-      if (obstacle) throw new Error(obstacle);
+      const blockedBy = whyBlocked(reading.object);
+      if (blockedBy) throw new Error(blockedBy);
       if (reading.isCurrent) return reading;
       const word = hubsWordOn(reading);
       if (performance.now() > limit) {

@@ -11,7 +11,7 @@ import type { JoinFlags, UnjoinFlags } from './membership.ts';
 import type { HubFlags } from './moves.ts';
 import type { PlanFlags } from './plan.ts';
 import type { StatusFlags } from './status.ts';
-import { resolveSettings, SETTINGS } from '../runtime/settings.ts';
+import { resolveSettings, SETTINGS } from '../runtime/settings/settings.ts';
 
 interface OutputOptions {
   output: 'yaml' | 'json';

@@ -1,4 +1,4 @@
-import { MAY_START_EMPTY_ANNOTATION } from '../api/interpreter.ts';
+import { MAY_START_EMPTY_ANNOTATION } from '../contracts/interpreter.ts';
 import { bindingsIn } from '../fleet/handover/drain.ts';
 import { join, unjoin, type Site } from '../fleet/membership.ts';
 import { hasDataIn } from '../fleet/model/data-record.ts';

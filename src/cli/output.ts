@@ -1,4 +1,4 @@
-import { toJson } from '../api/json.ts';
+import { toJson } from '../schema/json.ts';
 import { toYaml } from '../manifests/yaml-output.ts';
 import { harmlessLines } from './terminal.ts';
 

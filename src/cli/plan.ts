@@ -1,4 +1,4 @@
-import { toJson } from '../api/json.ts';
+import { toJson } from '../schema/json.ts';
 import { isNamespaceName, NAMESPACE_RULE } from '../manifests/metadata.ts';
 import { ENGINES } from '../operator/kinds.ts';
 import type { Difference } from '../plan/difference.ts';

@@ -1,6 +1,6 @@
 // What `validate` says of each job's state: the condition that an operator, or a hub, would give it.
-import type { KubeObject } from '../api/object.ts';
-import { protectionCondition, protectionLines, type Protection } from '../api/protection.ts';
+import type { KubeObject } from '../schema/object.ts';
+import { protectionCondition, protectionLines, type Protection } from '../schema/protection.ts';
 import { underPolicy } from '../fleet/handover/protection.ts';
 import { interpretersWith, isHandedOver } from '../fleet/interpreters/registry.ts';
 import { propagationKinds } from '../fleet/model/kinds.ts';
@@ -23,7 +23,10 @@ function protectionAmong({ kind, admitted }: Written, others: KubeObject[]): Pro
   const isInPolicy = policy?.spec.failover?.cluster !== undefined;
   const own = kind.protectionOf(admitted, { others, hasFailover: isInPolicy });
   if (!own || !policy) return own;
-  return underPolicy(own, { isInPolicy, obstacles: interpreter.handover?.fencingObstacles(admitted) ?? [] });
+  return underPolicy(own, {
+    isInPolicy,
+    fencingFindings: interpreter.handover?.checkFencing(admitted) ?? [],
+  });
 }
 
 /** A heading and the lines below it, or nothing for an object that has no job. `others` are the sound objects. */

@@ -1,7 +1,7 @@
 // The pipeline that `validate` and `render` share, so that what one accepts the other can print.
-import { describeFinding, type Finding, formatPath, isBlocking } from '../api/finding.ts';
-import type { Kind } from '../api/kind.ts';
-import { keyOf, type KubeObject } from '../api/object.ts';
+import { describeFinding, type Finding, formatPath, isBlocking } from '../schema/finding.ts';
+import type { ResourceDefinition } from '../schema/resource-definition.ts';
+import { keyOf, type KubeObject } from '../schema/object.ts';
 import { admit, wholeSchema } from '../manifests/admit.ts';
 import { type Diagnostic, formatPlace, type Place } from '../manifests/diagnostic.ts';
 import { identify } from '../manifests/identify.ts';
@@ -37,8 +37,8 @@ function titleOf({ object }: Manifest): string {
 function diagnose(manifest: Manifest, findings: Finding[]): Diagnostic[] {
   return findings
     .map((finding): Diagnostic => {
-      const verdict = { invalid: '', warning: '', ignored: 'ignored: ', refused: 'not supported: ' };
-      const message = verdict[finding.severity] + finding.message;
+      const prefixes = { invalid: '', warning: '', ignored: 'ignored: ', refused: 'not supported: ' };
+      const message = prefixes[finding.severity] + finding.message;
       return {
         level: isBlocking(finding) ? 'error' : 'warning',
         place: manifest.placeOf(finding.path),
@@ -49,7 +49,11 @@ function diagnose(manifest: Manifest, findings: Finding[]): Diagnostic[] {
 }
 
 /** As `admit`, and with the values that kubectl would change, which no cluster can notice. */
-function admitAsTyped(kind: Kind, manifest: Manifest, namespace?: string): ReturnType<typeof admit> {
+function admitAsTyped(
+  kind: ResourceDefinition,
+  manifest: Manifest,
+  namespace?: string,
+): ReturnType<typeof admit> {
   const { findings, object } = admit(kind, manifest.object, namespace);
   const refused = new Set(findings.filter(isBlocking).map(({ path }) => formatPath(path)));
   const retyped = findRetyped(manifest, wholeSchema(kind)).filter(

@@ -1,7 +1,7 @@
 import { messageOf } from '../kube/errors.ts';
 import { runOperator } from '../operator/operator.ts';
-import { createLog } from '../runtime/log.ts';
-import { readStartupSettings } from '../runtime/startup-settings.ts';
+import { createLog } from '../runtime/telemetry/log.ts';
+import { readStartupSettings } from '../runtime/settings/startup-settings.ts';
 
 /** Returns the exit code. Throws if a setting is bad. */
 export async function run(flags: Record<string, string | boolean>, stop: AbortSignal): Promise<number> {

@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import { sameJson } from '../api/json.ts';
+import { sameJson } from '../schema/json.ts';
 import type { Lookout, Sighting } from '../view/live/lookout.ts';
 import { idOf, type Workload } from '../view/model.ts';
 import { HEARTBEAT_MS, type Message, type Origin } from './protocol.ts';

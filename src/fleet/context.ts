@@ -1,4 +1,4 @@
-import type { Environment } from '../runtime/reconciler.ts';
+import type { Environment } from '../runtime/controller/reconciler.ts';
 import type { InterpreterOf } from './interpreters/registry.ts';
 import type { MemberView } from './model/cluster.ts';
 import type { Work } from './model/work.ts';

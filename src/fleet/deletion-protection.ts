@@ -1,7 +1,7 @@
 // The label resourcetemplate.karmada.io/deletion-protected. The API server enforces it, through admission policies.
 import type { Logger } from 'pino';
-import type { Finding } from '../api/finding.ts';
-import type { KubeObject, Labels, Resource } from '../api/object.ts';
+import type { Finding } from '../schema/finding.ts';
+import type { KubeObject, Labels, Resource } from '../schema/object.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { findResource } from '../kube/discovery.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';

@@ -1,13 +1,13 @@
 // What a hub would do about some changes, from its own planners and one look at its API server.
-import { reconciling, stalled, type Verdict } from '../api/conditions.ts';
-import type { Interpreted, Interpreter } from '../api/interpreter.ts';
-import { sameJson } from '../api/json.ts';
-import { keyOf, type KubeObject, type Resource } from '../api/object.ts';
+import { reconciling, stalled, type Readiness } from '../schema/conditions.ts';
+import type { Interpreted, Interpreter } from '../contracts/interpreter.ts';
+import { sameJson } from '../schema/json.ts';
+import { keyOf, type KubeObject, type Resource } from '../schema/object.ts';
 import type { Cache, WatchScope } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { findResource } from '../kube/discovery.ts';
 import { hasCode } from '../kube/errors.ts';
-import { isPaused } from '../runtime/paused.ts';
+import { isPaused } from '../runtime/status/paused.ts';
 import { counted, summarize, type Change, type Forecast, type Step } from '../runtime/forecast.ts';
 import { draftBinding, type Draft } from './binding/draft.ts';
 import { observe } from './binding/observe.ts';
@@ -140,7 +140,7 @@ export class HubForecast {
     await this.#load(after.metadata.namespace);
     if (!FLEET_KINDS.some(({ resource }) => resource.kind === after.kind)) {
       const { hold, notes = [], ...forecast } = await this.#forTemplate(after);
-      return { ...forecast, notes: hold && !forecast.hindrance ? [...notes, hold.message] : notes };
+      return { ...forecast, notes: hold && !forecast.blockedBy ? [...notes, hold.message] : notes };
     }
     if (!/^(Cluster|(Cluster)?(Propagation|Override)Policy)$/.test(after.kind))
       throw new Error(`what follows from a ${after.kind} is not planned`);
@@ -148,32 +148,32 @@ export class HubForecast {
     const steps: Step[] = [];
     const holds: string[] = [];
     const caveats = new Set<string>();
-    let hindrance: Verdict | undefined;
+    let blockedBy: Readiness | undefined;
     for (const template of await this.#concernedBy(change)) {
       const forecast = await this.#forTemplate(template);
       const title = titleOf(namedAs(template));
       if (forecast.notes?.includes(SECRETS_NOT_COMPARED)) caveats.add(SECRETS_NOT_COMPARED);
       if (forecast.hold?.isNew) holds.push(`${title}: ${forecast.hold.message}`);
-      if (forecast.hindrance?.type === 'Stalled')
-        hindrance ??= { ...forecast.hindrance, message: `${title}: ${forecast.hindrance.message}` };
+      if (forecast.blockedBy?.type === 'Stalled')
+        blockedBy ??= { ...forecast.blockedBy, message: `${title}: ${forecast.blockedBy.message}` };
       else if (forecast.steps.length > 0) {
         const isDisruptive = forecast.steps.some((step) => step.isDisruptive);
         steps.push({ detail: `${title}: ${summarize(forecast)}`, isDisruptive });
       }
     }
-    if (holds[0]) hindrance ??= reconciling('WouldLoseData', holds[0]);
-    const notes = [...holds.filter((hold) => hold !== hindrance?.message), ...caveats];
+    if (holds[0]) blockedBy ??= reconciling('WouldLoseData', holds[0]);
+    const notes = [...holds.filter((hold) => hold !== blockedBy?.message), ...caveats];
     const [first] = steps;
     if (!first)
       return {
         steps,
-        hindrance,
-        notes: hindrance || caveats.size > 0 ? notes : ['No copy in any member changes'],
+        blockedBy,
+        notes: blockedBy || caveats.size > 0 ? notes : ['No copy in any member changes'],
       };
     const disrupted = steps.filter((step) => step.isDisruptive).length;
     const many = `change ${counted(steps.length, 'object')}${disrupted ? `, and restart or move ${disrupted}` : ''}`;
     first.brief = steps.length === 1 && disrupted ? first.detail : many;
-    return { steps, hindrance, notes };
+    return { steps, blockedBy, notes };
   }
 
   /** As they would be once the changes are applied. */
@@ -289,7 +289,7 @@ export class HubForecast {
     if (!draft)
       return {
         steps: [],
-        hindrance: sighting.obstacle,
+        blockedBy: sighting.blockedBy,
         notes: sighting.policy
           ? []
           : ['No policy selects it, so it stays on the hub unless another object takes it along'],
@@ -301,21 +301,21 @@ export class HubForecast {
       this.#inMember(name, sighting.works.get(name), save.get(name), spec),
     );
     const { refusal } = draft.decision ?? {};
-    const stalls = [...problems].map(([name, verdict]) => ({
-      ...verdict,
-      message: `${name}: ${verdict.message}`,
+    const stalls = [...problems].map(([name, readiness]) => ({
+      ...readiness,
+      message: `${name}: ${readiness.message}`,
     }));
-    const hindrance =
-      sighting.obstacle ??
+    const blockedBy =
+      sighting.blockedBy ??
       (refusal && stalled(refusal.reason, refusal.message)) ??
-      [...stalls, ...updates.map((update) => update.hindrance)].find(
-        (verdict) => verdict?.type === 'Stalled',
+      [...stalls, ...updates.map((update) => update.blockedBy)].find(
+        (readiness) => readiness?.type === 'Stalled',
       );
     const held = holdOf(draft.decision);
     const wasHeld = stored?.status?.conditions?.some(({ message }) => message === held?.message);
     return {
       steps: [...updates.flatMap(({ steps }) => steps), ...placementSteps(sighting, spec)],
-      hindrance,
+      blockedBy,
       hold: held && isDataHold(held) ? { message: held.message, isNew: !wasHeld } : undefined,
       notes: [...new Set(updates.flatMap(({ notes = [] }) => notes))],
     };
@@ -335,7 +335,7 @@ export class HubForecast {
     const [before, after] = [was, is].map((copy) => ({ ...copy, status })) as [Interpreted, Interpreted];
     const forecast = this.#options.estimate({ before, after });
     if (!forecast) return { steps: [{ brief: `${name}: update`, detail: `${name}: Update its copy` }] };
-    const { steps, hindrance, notes = [] } = forecast;
+    const { steps, blockedBy, notes = [] } = forecast;
     const isDisruptive = steps.some((step) => step.isDisruptive);
     const briefs = steps.flatMap(({ brief }) => brief ?? []).join(', then ');
     return {
@@ -343,7 +343,7 @@ export class HubForecast {
         { brief: `${name}: ${briefs || 'update'}`, detail: `${name}: Update its copy`, isDisruptive },
         ...steps.map(({ detail }) => ({ detail: `${name}: ${detail}` })),
       ],
-      hindrance: hindrance && { ...hindrance, message: `${name}: ${hindrance.message}` },
+      blockedBy: blockedBy && { ...blockedBy, message: `${name}: ${blockedBy.message}` },
       notes: [
         ...notes,
         "What a member does is judged from its copy's spec and status, as a hub sees nothing else",

@@ -1,13 +1,13 @@
 // The hub role: three loops (members, policies, bindings) over one shared state, and a dispatcher for each member.
-import type { Interpreter } from '../api/interpreter.ts';
-import { keyOf, type KubeObject } from '../api/object.ts';
+import type { Interpreter } from '../contracts/interpreter.ts';
+import { keyOf, type KubeObject } from '../schema/object.ts';
 import { backoffMs, pause } from '../kube/backoff.ts';
 import type { ClientOptions } from '../kube/client.ts';
 import { messageOf } from '../kube/errors.ts';
 import type { KindName } from '../kube/kind-watches.ts';
-import type { Environment } from '../runtime/reconciler.ts';
-import { Loop } from '../runtime/loop.ts';
-import { watchScopeOf } from '../runtime/watch-scope.ts';
+import type { Environment } from '../runtime/controller/reconciler.ts';
+import { KeyedController } from '../runtime/controller/keyed-controller.ts';
+import { watchScopeOf } from '../runtime/controller/watch-scope.ts';
 import { BindingReconciler } from './binding/reconciler.ts';
 import type { Context } from './context.ts';
 import { ensureDeletionProtection, isProtected } from './deletion-protection.ts';
@@ -31,7 +31,7 @@ export class Hub {
   readonly #context: Context;
   readonly #state: HubState;
   readonly #members: MemberReconciler;
-  readonly #loops: Record<LoopName, Loop>;
+  readonly #loops: Record<LoopName, KeyedController>;
   #hubId = '';
   #problem: string | undefined;
   /** Unset until the API server has answered the check. */
@@ -68,14 +68,16 @@ export class Hub {
     });
     const { concurrency } = settings;
     this.#loops = {
-      Cluster: new Loop('Cluster', concurrency, environment, (name) =>
+      Cluster: new KeyedController('Cluster', concurrency, environment, (name) =>
         this.#members.pass(name, { clientOptions, hubId: this.#hubId }),
       ),
-      Policy: new Loop('Policy', concurrency, environment, (key) => reconcilePolicy(this.#context, key)),
-      ResourceBinding: new Loop('ResourceBinding', concurrency, environment, async (key) => {
+      Policy: new KeyedController('Policy', concurrency, environment, (key) =>
+        reconcilePolicy(this.#context, key),
+      ),
+      ResourceBinding: new KeyedController('ResourceBinding', concurrency, environment, async (key) => {
         await this.#prepareForLazyPolicies();
-        const againInMs = await bindings.pass(key);
-        return Math.min(againInMs ?? Infinity, (await migration.pass(key)) ?? Infinity);
+        const requeueAfterMs = await bindings.pass(key);
+        return Math.min(requeueAfterMs ?? Infinity, (await migration.pass(key)) ?? Infinity);
       }),
     };
     this.#publishMetrics();

@@ -1,7 +1,7 @@
 // Joining and leaving. Every step can be repeated, so a command that was cut short is simply run again.
-import { describeFinding, isBlocking } from '../api/finding.ts';
-import { digest } from '../api/json.ts';
-import type { KubeObject, Resource } from '../api/object.ts';
+import { describeFinding, isBlocking } from '../schema/finding.ts';
+import { digest } from '../schema/json.ts';
+import type { KubeObject, Resource } from '../schema/object.ts';
 import type { Access } from '../kube/access.ts';
 import { pause } from '../kube/backoff.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -107,8 +107,8 @@ export async function join(
     tlsServerName: tls.servername,
   };
   const cluster = objectOf(CLUSTERS, { name }, { spec });
-  const objection = clusterKind.check(cluster).find(isBlocking);
-  if (objection) throw new Error(`Cluster ${name}: ${describeFinding(objection)}`);
+  const specError = clusterKind.check(cluster).find(isBlocking);
+  if (specError) throw new Error(`Cluster ${name}: ${describeFinding(specError)}`);
   await refuseClash(hub.client, name, id);
 
   const account = { namespace: CLUSTER_NAMESPACE, name: accountName(name, hubId) };

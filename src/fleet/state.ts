@@ -1,6 +1,6 @@
-import type { Interpreted } from '../api/interpreter.ts';
-import type { Kind } from '../api/kind.ts';
-import { keyOf, type KubeObject } from '../api/object.ts';
+import type { Interpreted } from '../contracts/interpreter.ts';
+import type { ResourceDefinition } from '../schema/resource-definition.ts';
+import { keyOf, type KubeObject } from '../schema/object.ts';
 import { Cache, type WatchScope } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { isListing, KindWatches, type KindWatch } from '../kube/kind-watches.ts';
@@ -44,7 +44,10 @@ export function withoutManagedFields<T extends KubeObject>(object: T): T {
 class Scoped<T extends KubeObject> {
   readonly caches: [Cache<T>, Cache<T>];
 
-  constructor(kinds: [Kind<T>, Kind<T>], open: (kind: Kind<T>) => Cache<T>) {
+  constructor(
+    kinds: [ResourceDefinition<T>, ResourceDefinition<T>],
+    open: (kind: ResourceDefinition<T>) => Cache<T>,
+  ) {
     this.caches = [open(kinds[0]), open(kinds[1])];
   }
 
@@ -75,7 +78,7 @@ export class HubState {
   readonly templates: KindWatches<Interpreted>;
   readonly dependants = new Dependants();
   /** Every kind of policy, by name. */
-  readonly policies = new Map<string, { kind: Kind; cache: Cache<Policy> }>();
+  readonly policies = new Map<string, { kind: ResourceDefinition; cache: Cache<Policy> }>();
   readonly #caches: Pick<Cache, 'run' | 'isSynced' | 'problems'>[] = [];
   readonly #listeners: Listeners;
   readonly #stop = new AbortController();
@@ -83,7 +86,7 @@ export class HubState {
 
   constructor(client: KubeClient, scope: WatchScope, listeners: Listeners) {
     const open = <T extends KubeObject>(
-      { resource }: Kind<T>,
+      { resource }: ResourceDefinition<T>,
       onChange: (group: string) => void,
       groupOf?: (object: T) => string | undefined,
       project: (object: T) => T = withoutManagedFields,
@@ -97,7 +100,7 @@ export class HubState {
       this.#caches.push(cache);
       return cache;
     };
-    const openPolicies = <T extends Policy>(kind: Kind<T>): Cache<T> => {
+    const openPolicies = <T extends Policy>(kind: ResourceDefinition<T>): Cache<T> => {
       const cache = open(kind, (key) => listeners.onPolicy(kind.resource.kind, key));
       this.policies.set(kind.resource.kind, { kind, cache: cache as unknown as Cache<Policy> });
       return cache;

@@ -1,13 +1,19 @@
 // The few ways in which the fleet changes an object. Each is a no-op unless something differs, and
 // succeeds only over the version that the pass read.
-import { sameJson } from '../api/json.ts';
-import type { KubeObject, Labels } from '../api/object.ts';
+import { sameJson } from '../schema/json.ts';
+import type { KubeObject, Labels } from '../schema/object.ts';
 import type { Cache } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
 import { NAMESPACES } from '../kube/resources.ts';
-import type { EventRecorder } from '../runtime/events.ts';
-import { noticesBetween, reportedStatus, writeStatus, type Managed, type Report } from '../runtime/status.ts';
+import type { EventRecorder } from '../runtime/status/events.ts';
+import {
+  eventsBetween,
+  reportedStatus,
+  writeStatus,
+  type ManagedObject,
+  type StatusInput,
+} from '../runtime/status/status.ts';
 import type { Tags } from './model/marks.ts';
 
 function changesBetween(old: Labels = {}, next: Labels = old): Record<string, string | null> | undefined {
@@ -70,15 +76,15 @@ export class Writer {
   }
 
   /** Only trouble becomes an Event: good news would cost a write for every object. Returns whether it wrote. */
-  async report<T extends Managed>(
+  async report<T extends ManagedObject>(
     cache: Cache<T>,
     object: T,
-    report: Report<NonNullable<T['status']>>,
+    report: StatusInput<NonNullable<T['status']>>,
   ): Promise<boolean> {
     const status = reportedStatus(object, report, Date.now());
     if (!(await writeStatus(this.#client, cache, object, status))) return false;
     const stalls = { conditions: status.conditions?.filter(({ type }) => type === 'Stalled') };
-    for (const notice of noticesBetween(object.status, stalls)) this.#events.record(object, notice);
+    for (const event of eventsBetween(object.status, stalls)) this.#events.record(object, event);
     return true;
   }
 }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { parseDocument } from 'yaml';
-import { isRecord } from '../api/object.ts';
+import { isRecord } from '../schema/object.ts';
 import { variableEntries } from './property-variables.ts';
 import { ADDITIONS_DIRECTORY } from './protocol.ts';
 import { openStorage } from './storage/open.ts';

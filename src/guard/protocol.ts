@@ -1,6 +1,6 @@
 // What the operator and a guard say to each other. Both ends come from one release: a pod's order and
 // its guard's image are pinned together.
-import type { Reason } from '../api/reasons.ts';
+import type { Reason } from '../schema/reasons.ts';
 
 export const ORDER_VARIABLE = 'SPILLWAY_ORDER';
 /** Where a sidecar and the JobManager's start script leave files for each other. */

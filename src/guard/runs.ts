@@ -5,7 +5,7 @@
 //                                          /first-checkpoint.json  where its checkpoints go
 //                                          /stopped.json           it can complete no more
 //                                          /checkpoints/           Flink's
-import { isRecord } from '../api/object.ts';
+import { isRecord } from '../schema/object.ts';
 import { parentOf, under } from './location.ts';
 import type { Order } from './protocol.ts';
 import type { Storage } from './storage/storage.ts';

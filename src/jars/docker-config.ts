@@ -1,4 +1,4 @@
-import { isRecord } from '../api/object.ts';
+import { isRecord } from '../schema/object.ts';
 import { basicAuthorization } from './http.ts';
 import { parseJsonObject } from './json-object.ts';
 import { JarProblem } from './problem.ts';

@@ -1,7 +1,7 @@
 // The sentences for what can go wrong with any source. They use none of the words of a server or of an
 // error, which can change between tries and can echo a credential.
-import { isRecord } from '../api/object.ts';
-import { MIB } from '../api/quantity.ts';
+import { isRecord } from '../schema/object.ts';
+import { MIB } from '../schema/quantity.ts';
 import { ANY_PUBLIC_HOST, endpointOf, type Refusal } from './host-rules.ts';
 import { JarProblem } from './problem.ts';
 

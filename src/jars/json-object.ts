@@ -1,4 +1,4 @@
-import { isRecord } from '../api/object.ts';
+import { isRecord } from '../schema/object.ts';
 
 /** Gives no reason for a failure, as the parser's would quote the text, which may hold a secret. */
 export function parseJsonObject(text: string): Record<string, unknown> | undefined {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isRecord } from '../api/object.ts';
+import { isRecord } from '../schema/object.ts';
 import { readBytes, type Reply } from './http.ts';
 import { parseJsonObject } from './json-object.ts';
 import { JarProblem } from './problem.ts';

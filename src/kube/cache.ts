@@ -1,4 +1,4 @@
-import { keyOf, type KubeObject, type Metadata, type Resource } from '../api/object.ts';
+import { keyOf, type KubeObject, type Metadata, type Resource } from '../schema/object.ts';
 import { aborted, childStop } from './backoff.ts';
 import { FIELD_MANAGER, type KubeClient } from './client.ts';
 import { Informer, type WatchScope } from './informer.ts';

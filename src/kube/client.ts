@@ -1,6 +1,6 @@
 import type { WebSocket } from 'undici';
-import { parseJson, toJson } from '../api/json.ts';
-import type { KubeObject, Metadata, Resource } from '../api/object.ts';
+import { parseJson, toJson } from '../schema/json.ts';
+import type { KubeObject, Metadata, Resource } from '../schema/object.ts';
 import type { Access } from './access.ts';
 import { pause } from './backoff.ts';
 import { ApiError, hasCode } from './errors.ts';
@@ -56,7 +56,7 @@ export function pathOf(
   return pairs.length > 0 ? `${path}?${pairs.join('&')}` : path;
 }
 
-function refusalOf({ statusCode, headers, text }: WholeReply): ApiError {
+function toApiError({ statusCode, headers, text }: WholeReply): ApiError {
   let status: unknown;
   try {
     status = JSON.parse(text);
@@ -124,7 +124,7 @@ export class KubeClient {
     const path = pathOf(resource, { namespace }, { ...query, watch: true });
     return this.exchange({ method: 'GET', path, timeoutMs, signal }, async (reply) => {
       if (reply.statusCode !== 200)
-        throw refusalOf({ ...reply, text: await readText(reply.body, MAX_EVENT_BYTES) });
+        throw toApiError({ ...reply, text: await readText(reply.body, MAX_EVENT_BYTES) });
       onOpen();
       await forEachLine(reply.body, MAX_EVENT_BYTES, (line) => {
         const event = parseJson(line) as WatchEvent<T> | { type: 'ERROR'; object: { code: number } };
@@ -222,10 +222,10 @@ export class KubeClient {
         onReply?.(call.method, reply?.statusCode ?? 0);
       }
       if (reply.statusCode < 300) return parseJson(reply.text) as T;
-      const refusal = refusalOf(reply);
+      const error = toApiError(reply);
       // A throttled request was not carried out, so repeating it is always safe.
-      if (reply.statusCode !== 429 || tries === MAX_THROTTLED_TRIES) throw refusal;
-      await pause(Math.min(refusal.retryAfterMs || 1000, MAX_RETRY_AFTER_MS), signal);
+      if (reply.statusCode !== 429 || tries === MAX_THROTTLED_TRIES) throw error;
+      await pause(Math.min(error.retryAfterMs || 1000, MAX_RETRY_AFTER_MS), signal);
     }
   }
 }

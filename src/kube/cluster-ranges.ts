@@ -2,7 +2,7 @@
 // all, so this adds what the process's own network shows to what it is allowed to read.
 import { isIPv4, isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import type { KubeObject, Resource } from '../api/object.ts';
+import type { KubeObject, Resource } from '../schema/object.ts';
 import type { KubeClient } from './client.ts';
 import { hasCode } from './errors.ts';
 import { NODES } from './resources.ts';

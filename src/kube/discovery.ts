@@ -1,4 +1,4 @@
-import type { Resource } from '../api/object.ts';
+import type { Resource } from '../schema/object.ts';
 import type { KubeClient } from './client.ts';
 import { hasCode } from './errors.ts';
 
@@ -56,7 +56,7 @@ export async function findResource(
 }
 
 /** Undefined if the kind is not served. Unlike reading its CRD, this needs no permission. */
-export async function categoriesOf(
+export async function discoverCategories(
   client: KubeClient,
   { apiVersion, kind }: Resource,
 ): Promise<string[] | undefined> {

@@ -1,5 +1,5 @@
-import { isRecord } from '../api/object.ts';
-import { parseQuantity } from '../api/quantity.ts';
+import { isRecord } from '../schema/object.ts';
+import { parseQuantity } from '../schema/quantity.ts';
 
 /** The API server leaves zero values out of what it returns. */
 function isZero(value: unknown): boolean {

@@ -1,4 +1,4 @@
-import { isRecord } from '../api/object.ts';
+import { isRecord } from '../schema/object.ts';
 
 /** The API server's refusal of a request. */
 export class ApiError extends Error {

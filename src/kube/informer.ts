@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { keyOf, type KubeObject, type Resource } from '../api/object.ts';
+import { keyOf, type KubeObject, type Resource } from '../schema/object.ts';
 import { backoffMs, pause } from './backoff.ts';
 import type { KubeClient } from './client.ts';
 import { ApiError, hasCode, messageOf } from './errors.ts';

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { KubeObject } from '../api/object.ts';
+import type { KubeObject } from '../schema/object.ts';
 import { backoffMs, pause } from './backoff.ts';
 import { Cache, type Source, type WatchScope } from './cache.ts';
 import type { KubeClient } from './client.ts';
@@ -30,11 +30,11 @@ interface KindWatchOptions<T extends KubeObject> {
 
 const MAX_DISCOVERY_RETRY_MS = 5000;
 
-export const isSettled = ({ cache, isUnserved }: KindWatch<KubeObject>): boolean =>
+export const hasBeenListed = ({ cache, isUnserved }: KindWatch<KubeObject>): boolean =>
   Boolean(cache ?? isUnserved);
 
 /** Its first list is on the way. One that has failed may never come. */
-export const isListing = (watch: KindWatch<KubeObject>): boolean => !isSettled(watch) && !watch.failure();
+export const isListing = (watch: KindWatch<KubeObject>): boolean => !hasBeenListed(watch) && !watch.failure();
 
 const idOf = ({ apiVersion, kind }: KindName): string => `${apiVersion} ${kind}`;
 

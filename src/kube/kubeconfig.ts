@@ -4,7 +4,7 @@ import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parseDocument } from 'yaml';
-import { isRecord } from '../api/object.ts';
+import { isRecord } from '../schema/object.ts';
 import type { Access, Credentials } from './access.ts';
 
 interface ConfigFile {

@@ -4,7 +4,7 @@
 // after two thirds of the lease. A rival counts the whole lease from the moment it *saw* the record
 // change. Only monotonic clocks are compared, so skew between machines does not matter.
 import type { Logger } from 'pino';
-import type { KubeObject } from '../api/object.ts';
+import type { KubeObject } from '../schema/object.ts';
 import { pause } from './backoff.ts';
 import type { KubeClient } from './client.ts';
 import { hasCode, messageOf } from './errors.ts';

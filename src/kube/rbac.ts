@@ -1,5 +1,5 @@
 // What the API server lets this process do. Reviews are POSTs, but store nothing.
-import type { Resource } from '../api/object.ts';
+import type { Resource } from '../schema/object.ts';
 import type { KubeClient } from './client.ts';
 
 export interface Rule {

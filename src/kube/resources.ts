@@ -1,4 +1,4 @@
-import type { Resource } from '../api/object.ts';
+import type { Resource } from '../schema/object.ts';
 
 const resource = (apiVersion: string, kind: string, plural = `${kind.toLowerCase()}s`): Resource => ({
   apiVersion,

@@ -1,7 +1,7 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
 import { Agent } from 'undici';
-import { keyOf, type KubeObject, type Labels } from '../api/object.ts';
+import { keyOf, type KubeObject, type Labels } from '../schema/object.ts';
 import { pathOf, type ClientOptions, type KubeClient } from './client.ts';
 import { openTunnel } from './port-forward.ts';
 import { PODS, SERVICES } from './resources.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import type { KubeObject } from '../api/object.ts';
+import type { KubeObject } from '../schema/object.ts';
 import { isNewer, Store } from './store.ts';
 
 fc.configureGlobal({ seed: 1, numRuns: 300 });

@@ -1,4 +1,4 @@
-import { keyOf, type KubeObject } from '../api/object.ts';
+import { keyOf, type KubeObject } from '../schema/object.ts';
 
 /** Resource versions of one kind are decimal counters, which may pass 2^53. */
 export function isNewer(a: string | undefined = '', b: string | undefined = ''): boolean {

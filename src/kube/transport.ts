@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { Pool, WebSocket, type Dispatcher } from 'undici';
-import { sameJson } from '../api/json.ts';
+import { sameJson } from '../schema/json.ts';
 import type { Access, Credentials } from './access.ts';
 
 export interface HttpRequest {

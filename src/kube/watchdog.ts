@@ -1,10 +1,10 @@
 /** Knows when each loop that must go on for ever is next due to show that it does. */
 export class Watchdog {
-  readonly #due = new Map<object, { at: number; complaint: string }>();
+  readonly #due = new Map<object, { at: number; problem: string }>();
 
   /** Replaces what this loop promised before. */
-  expect(loop: object, withinMs: number, complaint: string): void {
-    this.#due.set(loop, { at: performance.now() + withinMs, complaint });
+  expect(loop: object, withinMs: number, problem: string): void {
+    this.#due.set(loop, { at: performance.now() + withinMs, problem });
   }
 
   /** The loop was told to stop. */
@@ -12,8 +12,8 @@ export class Watchdog {
     this.#due.delete(loop);
   }
 
-  get complaints(): string[] {
+  get problems(): string[] {
     const now = performance.now();
-    return [...this.#due.values()].filter(({ at }) => at < now).map(({ complaint }) => complaint);
+    return [...this.#due.values()].filter(({ at }) => at < now).map(({ problem }) => problem);
   }
 }

@@ -1,17 +1,17 @@
 // What a cluster would make of a manifest: first the API server's verdict, then the operator's.
-import { withDefaults } from '../api/defaults.ts';
-import { type Finding, isBlocking } from '../api/finding.ts';
-import { toJson } from '../api/json.ts';
-import type { Kind } from '../api/kind.ts';
-import type { KubeObject } from '../api/object.ts';
-import { type Schema, text } from '../api/schema.ts';
-import { checkStructure, findUnknownFields } from '../api/structure.ts';
+import { withDefaults } from '../schema/defaults.ts';
+import { type Finding, isBlocking } from '../schema/finding.ts';
+import { toJson } from '../schema/json.ts';
+import type { ResourceDefinition } from '../schema/resource-definition.ts';
+import type { KubeObject } from '../schema/object.ts';
+import { type Schema, text } from '../schema/builders.ts';
+import { checkStructure, findUnknownFields } from '../schema/structure.ts';
 import { MAX_OBJECT_BYTES, MIB } from './limits.ts';
 import { checkMetadata, METADATA, nameIn } from './metadata.ts';
 
-const schemasByKind = new WeakMap<Kind, Schema>();
+const schemasByKind = new WeakMap<ResourceDefinition, Schema>();
 
-export function wholeSchema(kind: Kind): Schema {
+export function wholeSchema(kind: ResourceDefinition): Schema {
   let schema = schemasByKind.get(kind);
   if (!schema) {
     const implied = { apiVersion: text(''), kind: text(''), metadata: METADATA };
@@ -22,7 +22,7 @@ export function wholeSchema(kind: Kind): Schema {
 }
 
 /** What the API server would say, under strict field validation. */
-export function checkAsServer(kind: Kind, manifest: Record<string, unknown>): Finding[] {
+export function checkAsServer(kind: ResourceDefinition, manifest: Record<string, unknown>): Finding[] {
   const { status, ...written } = manifest;
   if (Buffer.byteLength(toJson(written)) > MAX_OBJECT_BYTES) {
     const message = `the object is larger than the ${MAX_OBJECT_BYTES / MIB} MiB that the API server takes; move files into ConfigMaps of their own`;
@@ -40,7 +40,7 @@ export function checkAsServer(kind: Kind, manifest: Record<string, unknown>): Fi
  * status. `namespace` is for a manifest that names none; as with kubectl, naming another is an error.
  */
 export function admit(
-  kind: Kind,
+  kind: ResourceDefinition,
   manifest: Record<string, unknown>,
   namespace?: string,
 ): { findings: Finding[]; object?: KubeObject } {

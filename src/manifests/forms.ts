@@ -1,7 +1,7 @@
 // Text that would mean something else, or nothing, in the place that it reaches. The API server lets much of
 // it into a pod template, so it would otherwise fail only after the pods that it replaces have gone.
-import { invalidAt, type FieldPath, type Finding } from '../api/finding.ts';
-import type { Form, Schema } from '../api/schema.ts';
+import { invalidAt, type FieldPath, type Finding } from '../schema/finding.ts';
+import type { StringFormat, Schema } from '../schema/builders.ts';
 import { MAX_ARGUMENT_BYTES } from './limits.ts';
 import { checkAnnotations, checkLabels, isSubdomain, NAME_RULE } from './metadata.ts';
 
@@ -24,7 +24,7 @@ export const TEXT_FORMS = {
     accepts: (text) => !text.startsWith('-'),
     message: 'must not start with "-", which a command reads as an option; start a path with ./',
   },
-} satisfies Partial<Record<Form, TextRule>>;
+} satisfies Partial<Record<StringFormat, TextRule>>;
 
 export const FILE_NAME: TextRule = {
   accepts: (name) => /^(?!\.\.|\.$)[\w.-]{1,253}$/.test(name),
@@ -49,7 +49,7 @@ function isForProcess(path: FieldPath): boolean {
 }
 
 /** These mean the same wherever they are, in Kubernetes' own types too. */
-const FORM_OF_FIELD = new Map<unknown, Form>([
+const FORM_OF_FIELD = new Map<unknown, StringFormat>([
   ['labels', 'labels'],
   ['nodeSelector', 'labels'],
   ['annotations', 'annotations'],

@@ -1,10 +1,10 @@
-import type { Finding } from '../api/finding.ts';
-import { apiVersionsOf, type Kind } from '../api/kind.ts';
-import { closest } from '../api/spelling.ts';
+import type { Finding } from '../schema/finding.ts';
+import { apiVersionsOf, type ResourceDefinition } from '../schema/resource-definition.ts';
+import { closest } from '../schema/spelling.ts';
 import { adviceOnGroup } from './other-operators.ts';
 
 type Identity =
-  | { outcome: 'ours'; kind: Kind }
+  | { outcome: 'ours'; kind: ResourceDefinition }
   /** `advice` is for a kind that could be taken for one of ours. */
   | { outcome: 'foreign'; advice?: string }
   /** Skipping it would let a typo in `apiVersion` or `kind` pass as valid. */
@@ -26,7 +26,7 @@ function explainAbsent(object: Record<string, unknown>, field: string): Finding 
 }
 
 /** Which of `kinds` an object is, or was meant to be. */
-export function identify(object: Record<string, unknown>, kinds: readonly Kind[]): Identity {
+export function identify(object: Record<string, unknown>, kinds: readonly ResourceDefinition[]): Identity {
   const { apiVersion, kind: name } = object;
   if (!isName(apiVersion) || !isName(name)) {
     const absent = ['apiVersion', 'kind'].filter((field) => !isName(object[field]));

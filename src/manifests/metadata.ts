@@ -1,8 +1,8 @@
 // A CRD says nothing about metadata, but the API server checks it for every kind.
-import { invalidAt, type FieldPath, type Finding } from '../api/finding.ts';
-import type { LabelSelector } from '../api/labels.ts';
-import { isRecord } from '../api/object.ts';
-import { flag, integer, list, object, required, text, textList, textMap } from '../api/schema.ts';
+import { invalidAt, type FieldPath, type Finding } from '../schema/finding.ts';
+import type { LabelSelector } from '../schema/labels.ts';
+import { isRecord } from '../schema/object.ts';
+import { flag, integer, list, object, required, text, textList, textMap } from '../schema/builders.ts';
 
 const int64 = integer('', { format: 'int64' });
 const time = text('', { format: 'date-time' });

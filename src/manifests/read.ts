@@ -1,5 +1,5 @@
-import type { FieldPath } from '../api/finding.ts';
-import { isRecord } from '../api/object.ts';
+import type { FieldPath } from '../schema/finding.ts';
+import { isRecord } from '../schema/object.ts';
 import { type Place, placesIn, type Report, UnreadableInput } from './diagnostic.ts';
 import { type DocumentText, findJsonError, splitDocuments, startsLikeJson } from './documents.ts';
 import { readSources, type Source } from './sources.ts';

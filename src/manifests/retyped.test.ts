@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { formatPath } from '../api/finding.ts';
+import { formatPath } from '../schema/finding.ts';
 import { KINDS } from '../operator/kinds.ts';
 import { wholeSchema } from './admit.ts';
 import { parseManifests } from './read.ts';

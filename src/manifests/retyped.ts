@@ -1,10 +1,10 @@
 // Text that kubectl changes before it sends it, as it sends 01234 as 668. Only the file shows that, so the
 // operator cannot check it. Messages never quote a value, which may be a secret.
-import { memberSchema } from '../api/defaults.ts';
-import { isQuantitySchema } from '../api/embedded.ts';
-import { type FieldPath, type Finding, invalidAt } from '../api/finding.ts';
-import { isRecord } from '../api/object.ts';
-import type { Schema } from '../api/schema.ts';
+import { memberSchema } from '../schema/defaults.ts';
+import { isQuantitySchema } from '../schema/embedded.ts';
+import { type FieldPath, type Finding, invalidAt } from '../schema/finding.ts';
+import { isRecord } from '../schema/object.ts';
+import type { Schema } from '../schema/builders.ts';
 import type { Manifest } from './read.ts';
 import { abridge } from './screen.ts';
 

@@ -1,10 +1,10 @@
 // What every spec goes through before its kind's own rules, offline and in the operator alike.
-import { memberSchema } from '../api/defaults.ts';
-import { isQuantitySchema } from '../api/embedded.ts';
-import { invalidAt, type Finding } from '../api/finding.ts';
-import { isRecord } from '../api/object.ts';
-import { parseQuantity } from '../api/quantity.ts';
-import type { Schema } from '../api/schema.ts';
+import { memberSchema } from '../schema/defaults.ts';
+import { isQuantitySchema } from '../schema/embedded.ts';
+import { invalidAt, type Finding } from '../schema/finding.ts';
+import { isRecord } from '../schema/object.ts';
+import { parseQuantity } from '../schema/quantity.ts';
+import type { Schema } from '../schema/builders.ts';
 import { checkForm } from './forms.ts';
 import * as limits from './limits.ts';
 import { inFigures } from './limits.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { sameJson } from '../api/json.ts';
+import { sameJson } from '../schema/json.ts';
 import { parseManifests } from './read.ts';
 import { toYaml } from './yaml-output.ts';
 

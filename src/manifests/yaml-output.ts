@@ -1,6 +1,6 @@
 // YAML that every reader takes the same way, kubectl included: no anchors, no tags, no folded lines, and
 // quotes around any string that some dialect could read as something else.
-import { isRecord } from '../api/object.ts';
+import { isRecord } from '../schema/object.ts';
 import { readPlainScalar } from './scalars.ts';
 
 /** Starts with a letter, a slash or a flag's dashes, so no dialect sees a number, a date or an indicator. */

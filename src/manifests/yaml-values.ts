@@ -1,7 +1,7 @@
 // A syntax tree to the JSON value that kubectl would send, remembering where each member was written.
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
-import type { FieldPath } from '../api/finding.ts';
-import { isRecord } from '../api/object.ts';
+import type { FieldPath } from '../schema/finding.ts';
+import { isRecord } from '../schema/object.ts';
 import { UnreadableInput } from './diagnostic.ts';
 import { MAX_ALIAS_BYTES, MAX_DEPTH, MIB } from './limits.ts';
 import { readPlainScalar } from './scalars.ts';

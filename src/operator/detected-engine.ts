@@ -1,21 +1,21 @@
 // Which engines a member runs. Kafka's and Spark's kinds have the names that other operators use too, so
 // an engine that nobody named runs only while those kinds come from Spillway's own CRDs.
-import { CATEGORY } from '../api/crd.ts';
+import { CATEGORY } from '../schema/crd.ts';
 import { aborted, childStop, pause } from '../kube/backoff.ts';
-import { categoriesOf } from '../kube/discovery.ts';
+import { discoverCategories } from '../kube/discovery.ts';
 import { messageOf } from '../kube/errors.ts';
-import type { Environment } from '../runtime/reconciler.ts';
-import type { Engine, Running } from '../runtime/engine.ts';
+import type { Environment } from '../runtime/controller/reconciler.ts';
+import type { Engine, Runnable } from '../runtime/controller/runnable.ts';
 
 /** Runs an engine while its CRDs are Spillway's. Its troubles are logged, and hold up nothing else. */
-export class DetectedEngine implements Running {
+export class DetectedEngine implements Runnable {
   readonly #engine: Engine;
   readonly #env: Environment;
-  #active: { controllers: Running[]; stop: AbortController } | undefined;
+  #active: { controllers: Runnable[]; stop: AbortController } | undefined;
   #hasLooked = false;
   #hasSettled = false;
   #isDraining = false;
-  #lastNews: string | undefined;
+  #lastLogged: string | undefined;
 
   constructor(engine: Engine, environment: Environment) {
     this.#engine = engine;
@@ -41,12 +41,12 @@ export class DetectedEngine implements Running {
         const absence = await this.#whyOff();
         if (absence) await this.#stop();
         else if (!this.#active) await this.#start(signal);
-        this.#tell(absence ? 'engine is off' : 'engine is on', absence);
+        this.#logChange(absence ? 'engine is off' : 'engine is on', absence);
       } catch (error) {
         // No answer is no reason to start or stop anything.
-        if (!signal.aborted && this.#lastNews !== messageOf(error))
+        if (!signal.aborted && this.#lastLogged !== messageOf(error))
           log.warn({ engine: this.#engine.name, error: messageOf(error) }, 'cannot look for CRDs; retrying');
-        this.#lastNews = messageOf(error);
+        this.#lastLogged = messageOf(error);
       }
       this.#hasLooked = true;
       await pause(Math.min(settings.pollSeconds, 10) * 1000, signal);
@@ -63,14 +63,14 @@ export class DetectedEngine implements Running {
     await Promise.all(this.#controllers.map((controller) => controller.drain()));
   }
 
-  get #controllers(): Running[] {
+  get #controllers(): Runnable[] {
     return this.#active?.controllers ?? [];
   }
 
   async #whyOff(): Promise<string | undefined> {
     const { name, kinds } = this.#engine;
     for (const { resource } of kinds) {
-      const categories = await categoriesOf(this.#env.client, resource);
+      const categories = await discoverCategories(this.#env.client, resource);
       if (!categories)
         return `${resource.kind} has no CRD; "spillway install-crds --role member --engines ${name}" installs it`;
       if (!categories.includes(CATEGORY))
@@ -95,8 +95,9 @@ export class DetectedEngine implements Running {
     this.#active = undefined;
   }
 
-  #tell(message: string, why: string | undefined): void {
-    if (this.#lastNews !== (why ?? message)) this.#env.log.info({ engine: this.#engine.name, why }, message);
-    this.#lastNews = why ?? message;
+  #logChange(message: string, why: string | undefined): void {
+    if (this.#lastLogged !== (why ?? message))
+      this.#env.log.info({ engine: this.#engine.name, why }, message);
+    this.#lastLogged = why ?? message;
   }
 }

@@ -1,9 +1,9 @@
-import type { Environment } from '../runtime/reconciler.ts';
-import type { Running } from '../runtime/engine.ts';
-import { configMapSource, fileSource, type LiveSource } from '../runtime/live-sources.ts';
-import { Reloader } from '../runtime/reloader.ts';
-import { isUnconfinedByDefault } from '../runtime/scope-settings.ts';
-import type { Settings } from '../runtime/settings.ts';
+import type { Environment } from '../runtime/controller/reconciler.ts';
+import type { Runnable } from '../runtime/controller/runnable.ts';
+import { configMapSource, fileSource, type LiveSource } from '../runtime/settings/live-sources.ts';
+import { Reloader } from '../runtime/settings/reloader.ts';
+import { isUnconfinedByDefault } from '../runtime/settings/scope-settings.ts';
+import type { Settings } from '../runtime/settings/settings.ts';
 
 export function checkRole({ role, namespaces, selector }: Settings): void {
   if (role === 'hub' && (namespaces.length > 0 || selector))
@@ -40,7 +40,7 @@ function sourcesOf({ client, settings, log, watchdog }: Environment, ownNamespac
 /** Keeps `environment.settings` and the controllers in step with the live sources, if there are any. */
 export function createReloader(
   environment: Environment,
-  controllers: Running[],
+  controllers: Runnable[],
   ownNamespace: string,
 ): Reloader | undefined {
   const { settings, log } = environment;

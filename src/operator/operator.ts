@@ -8,16 +8,16 @@ import { KubeClient, type ClientOptions } from '../kube/client.ts';
 import { Lease } from '../kube/lease.ts';
 import { routeDirectly, routeThroughApiServer } from '../kube/service-route.ts';
 import { Watchdog } from '../kube/watchdog.ts';
-import type { Environment } from '../runtime/reconciler.ts';
-import type { Running } from '../runtime/engine.ts';
-import { EventRecorder } from '../runtime/events.ts';
-import { serveHealth } from '../runtime/health-server.ts';
-import { Metrics } from '../runtime/metrics.ts';
-import type { Settings } from '../runtime/settings.ts';
+import type { Environment } from '../runtime/controller/reconciler.ts';
+import type { Runnable } from '../runtime/controller/runnable.ts';
+import { EventRecorder } from '../runtime/status/events.ts';
+import { serveHealth } from '../runtime/telemetry/health-server.ts';
+import { Metrics } from '../runtime/telemetry/metrics.ts';
+import type { Settings } from '../runtime/settings/settings.ts';
 import { DetectedEngine } from './detected-engine.ts';
 import { enginesNamed, isDetected } from './kinds.ts';
 import { checkRole, createReloader } from './live-configuration.ts';
-import { preflight } from './preflight.ts';
+import { checkAtStartup } from './startup-check.ts';
 
 /** How long passes and Events under way may take to finish at shutdown. Cutting them off is safe too. */
 const SHUTDOWN_GRACE_MS = 3000;
@@ -36,7 +36,7 @@ function createLease(access: Access, settings: Settings, log: Logger): Lease {
 }
 
 /** A hub runs no engine, so a template never starts there, even before it has a policy. */
-async function controllersFor(environment: Environment, options: ClientOptions): Promise<Running[]> {
+async function controllersFor(environment: Environment, options: ClientOptions): Promise<Runnable[]> {
   const { role, engines: named } = environment.settings;
   const engines = enginesNamed(named);
   if (role === 'member') {
@@ -62,7 +62,7 @@ async function checkSetup(
   const patience = settings.dynamicConfigSelector ? [pause(LIVE_CONFIG_PATIENCE_MS, signal)] : [];
   await Promise.race([firstLoad, ...patience]);
   const client = new KubeClient(access, { timeoutMs: settings.requestSeconds * 1000, signal });
-  await preflight(client, { settings, isDirect, ownNamespace: access.namespace }, log, signal);
+  await checkAtStartup(client, { settings, isDirect, ownNamespace: access.namespace }, log, signal);
   await client.close();
 }
 
@@ -107,7 +107,7 @@ export async function runOperator(atStart: Settings, log: Logger, stop: AbortSig
     metrics.includeProcess();
     const host = settings.httpHost ?? (access.inCluster ? undefined : '127.0.0.1');
     const server = await serveHealth({ host, port: settings.httpPort }, metrics, {
-      '/healthz': () => watchdog.complaints,
+      '/healthz': () => watchdog.problems,
       '/readyz': problems,
     });
     halt.signal.addEventListener('abort', () => server.close());

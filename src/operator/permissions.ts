@@ -1,7 +1,7 @@
 // Everything that Spillway and its jobs' pods ask of an API server. The chart's roles, the check at start-up
 // and docs/permissions.md all come from this table.
-import type { Kind } from '../api/kind.ts';
-import type { Resource } from '../api/object.ts';
+import type { ResourceDefinition } from '../schema/resource-definition.ts';
+import type { Resource } from '../schema/object.ts';
 import { flink } from '../engines/flink/engine.ts';
 import { kafka } from '../engines/kafka/engine.ts';
 import { spark } from '../engines/spark/engine.ts';
@@ -35,7 +35,8 @@ const READ: Verb[] = ['get', 'list', 'watch'];
 const MANAGE: Verb[] = [...READ, 'create', 'patch', 'delete'];
 const OPTIONAL = { isOptional: true };
 
-const resourcesOf = (kinds: Pick<Kind, 'resource'>[]): Resource[] => kinds.map(({ resource }) => resource);
+const resourcesOf = (kinds: Pick<ResourceDefinition, 'resource'>[]): Resource[] =>
+  kinds.map(({ resource }) => resource);
 
 /** For kinds whose objects users write, be they run here or propagated by a hub. */
 export const usersObjects = (resources: Resource[]): Permission[] => [

@@ -1,10 +1,10 @@
 // An object whose own manifest is as it was may still be acted on, because a Secret that it reads changes.
-import type { Interpreter, Reference } from '../api/interpreter.ts';
-import type { KubeObject } from '../api/object.ts';
+import type { Interpreter, ObjectReference } from '../contracts/interpreter.ts';
+import type { KubeObject } from '../schema/object.ts';
 import { idlenessOf } from './local-forecast.ts';
 import type { Onlooker } from './onlooker.ts';
 
-function dependenciesOf(object: KubeObject, interpreters: Interpreter[]): Reference[] {
+function dependenciesOf(object: KubeObject, interpreters: Interpreter[]): ObjectReference[] {
   const interpreter = interpreters.find(
     ({ group, kind }) => kind === object.kind && object.apiVersion.startsWith(`${group}/`),
   );

@@ -1,7 +1,7 @@
 // Field by field. Real values are compared and masked ones shown, so a changed secret is listed but never seen.
-import { formatPath, type FieldPath } from '../api/finding.ts';
-import { sameJson } from '../api/json.ts';
-import { isRecord } from '../api/object.ts';
+import { formatPath, type FieldPath } from '../schema/finding.ts';
+import { sameJson } from '../schema/json.ts';
+import { isRecord } from '../schema/object.ts';
 
 export interface Difference {
   path: string;

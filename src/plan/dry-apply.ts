@@ -1,6 +1,6 @@
 // What `kubectl apply` would store, by a dry run of the request that it would send.
-import { parseJson, toJson } from '../api/json.ts';
-import { isRecord, type KubeObject, type Resource } from '../api/object.ts';
+import { parseJson, toJson } from '../schema/json.ts';
+import { isRecord, type KubeObject, type Resource } from '../schema/object.ts';
 import { pathOf, type KubeClient } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
 import { readText } from '../kube/transport.ts';

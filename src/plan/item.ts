@@ -1,6 +1,6 @@
 // What is said of one object. This is the one way from a spec to the output, and so where secrets are hidden.
-import { mapTexts, type KubeObject } from '../api/object.ts';
-import { redact } from '../api/redact.ts';
+import { mapTexts, type KubeObject } from '../schema/object.ts';
+import { redact } from '../schema/secrets/redact.ts';
 import { summarize, type Forecast } from '../runtime/forecast.ts';
 import { differences, type Difference } from './difference.ts';
 import { LAST_APPLIED } from './dry-apply.ts';
@@ -45,7 +45,7 @@ function headlineOf({ before, forecast, failure }: Outlook): Pick<PlanItem, 'act
   if (failure)
     return { action: failure.action, summary: `${failure.action.toLowerCase()}: ${failure.message}` };
   if (!forecast) return { action: 'None', summary: 'no change' };
-  if (forecast.hindrance?.type === 'Stalled') return { action: 'Refused', summary: summarize(forecast) };
+  if (forecast.blockedBy?.type === 'Stalled') return { action: 'Refused', summary: summarize(forecast) };
   if (before) return { action: 'Update', summary: summarize(forecast) };
   // A new policy can restart what it selects.
   const isDisruptive = forecast.steps.some((step) => step.isDisruptive);
@@ -59,8 +59,8 @@ export function itemOf(outlook: Outlook): PlanItem {
   const [was, is] = contents.map((real) => ({ real, shown: masked(real) }));
   const clean = (text: string): string => redact([...objects, ...contents], text);
   const { action, summary } = headlineOf(outlook);
-  const { steps = [], hindrance, notes: remarks = [] } = forecast ?? {};
-  const waits = hindrance?.type === 'Reconciling' ? [`Wait: ${hindrance.message}`] : [];
+  const { steps = [], blockedBy, notes: remarks = [] } = forecast ?? {};
+  const waits = blockedBy?.type === 'Reconciling' ? [`Wait: ${blockedBy.message}`] : [];
   const diff = was && is && !failure ? differences(was, is) : [];
   return {
     kind: after.kind,
@@ -69,7 +69,7 @@ export function itemOf(outlook: Outlook): PlanItem {
     action,
     summary: clean(summary),
     isDisruptive: steps.some((step) => step.isDisruptive),
-    reason: hindrance?.reason,
+    reason: blockedBy?.reason,
     steps: [...steps.map(({ detail }) => detail), ...waits].map(clean),
     diff: diff.map(({ path, ...values }) => ({ path, ...mapTexts(values, clean) })),
     children,

@@ -1,17 +1,17 @@
 // Asks an engine what its operator would do with one object of this cluster.
-import { ADOPT_REMEDY, asksForAdoption, hasForeignStatus } from '../api/foreign.ts';
-import { isFleetCopy } from '../api/interpreter.ts';
-import type { KubeObject } from '../api/object.ts';
+import { ADOPT_REMEDY, asksForAdoption, hasForeignStatus } from '../schema/foreign.ts';
+import { isFleetCopy } from '../contracts/interpreter.ts';
+import type { KubeObject } from '../schema/object.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';
-import { isPaused, PAUSED_ANNOTATION } from '../runtime/paused.ts';
+import { isPaused, PAUSED_ANNOTATION } from '../runtime/status/paused.ts';
 import type { Change, Forecast, Forecaster } from '../runtime/forecast.ts';
-import { Obstacle } from '../runtime/obstacle.ts';
-import type { Pass } from '../runtime/reconciler.ts';
-import { DEFAULT_SETTINGS } from '../runtime/settings.ts';
+import { ConditionError } from '../runtime/status/condition-error.ts';
+import type { ReconcileContext } from '../runtime/controller/reconciler.ts';
+import { DEFAULT_SETTINGS } from '../runtime/settings/settings.ts';
 import type { Outlook } from './item.ts';
 import type { Sketch, Survey } from './sketch.ts';
 
-interface Means extends Pick<Pass, 'read' | 'reach'> {
+interface Means extends Pick<ReconcileContext, 'read' | 'callService'> {
   survey: Survey;
 }
 
@@ -22,29 +22,33 @@ const IS_BESIDE_THE_POINT =
   /cannot create resource|cannot set blockOwnerDeletion|error looking up service account/;
 
 async function rehearsed(forecast: Forecast, sketch: Sketch): Promise<Seen> {
-  if (forecast.hindrance?.type === 'Stalled' && forecast.steps.length === 0) return { forecast };
-  const { verdict } = (await sketch.objection()) ?? {};
+  if (forecast.blockedBy?.type === 'Stalled' && forecast.steps.length === 0) return { forecast };
+  const { readiness } = (await sketch.firstRejection()) ?? {};
   const children = sketch.changes();
-  if (!verdict) return { forecast, children };
-  if (!IS_BESIDE_THE_POINT.test(verdict.message)) return { forecast: { steps: [], hindrance: verdict } };
-  return { forecast, children, notes: [`Its children could not be tried by a dry run. ${verdict.message}`] };
+  if (!readiness) return { forecast, children };
+  if (!IS_BESIDE_THE_POINT.test(readiness.message)) return { forecast: { steps: [], blockedBy: readiness } };
+  return {
+    forecast,
+    children,
+    notes: [`Its children could not be tried by a dry run. ${readiness.message}`],
+  };
 }
 
 async function look(change: Change<KubeObject>, forecaster: Forecaster, means: Means): Promise<Seen> {
-  const { survey, read, reach } = means;
+  const { survey, read, callService } = means;
   try {
     const children = await survey.sketch(change.after, forecaster.sources);
-    const pass: Pass = {
+    const context: ReconcileContext = {
       children,
       read,
-      reach,
-      aside: (work) => work,
+      callService,
+      yieldWorker: (work) => work,
       settings: DEFAULT_SETTINGS,
       isOverdue: false,
     };
-    return await rehearsed(await forecaster.foresee(change, pass), children);
+    return await rehearsed(await forecaster.foresee(change, context), children);
   } catch (error) {
-    if (error instanceof Obstacle) return { forecast: { steps: [], hindrance: error.verdict } };
+    if (error instanceof ConditionError) return { forecast: { steps: [], blockedBy: error.readiness } };
     const { before, after } = change;
     const lack = hasCode(error, 403) ? 'you may not look further' : 'looking further failed';
     return {

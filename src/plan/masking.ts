@@ -1,9 +1,9 @@
 // A spec with its secrets hidden, and its shape kept down to the lines of each text. It knows no kind, and
 // hides too much sooner than too little: a plan ends up in logs and pull requests.
-import { isRecord } from '../api/object.ts';
-import { HIDDEN, redact } from '../api/redact.ts';
-import { isSecretName } from '../api/secret-names.ts';
-import { followsSecretFlag, isSecretMember } from '../api/secrets.ts';
+import { isRecord } from '../schema/object.ts';
+import { HIDDEN, redact } from '../schema/secrets/redact.ts';
+import { isSecretName } from '../schema/secrets/secret-names.ts';
+import { followsSecretFlag, isSecretMember } from '../schema/secrets/secrets.ts';
 
 /** Hides the rest of a line after a sensitive name, with the lines that continue it, and private keys. */
 function maskText(text: string): string {

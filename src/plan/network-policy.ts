@@ -1,13 +1,17 @@
 // What an edit does to the NetworkPolicy that closes a workload's private ports.
-import { sameJson } from '../api/json.ts';
-import type { Kind } from '../api/kind.ts';
-import type { KubeObject } from '../api/object.ts';
+import { sameJson } from '../schema/json.ts';
+import type { ResourceDefinition } from '../schema/resource-definition.ts';
+import type { KubeObject } from '../schema/object.ts';
 import type { Change } from '../runtime/forecast.ts';
 import type { Outlook } from './item.ts';
 
 type Seen = Partial<Outlook>;
 
-export function withPolicyChange(seen: Seen, kind: Kind, { before, after }: Change<KubeObject>): Seen {
+export function withPolicyChange(
+  seen: Seen,
+  kind: ResourceDefinition,
+  { before, after }: Change<KubeObject>,
+): Seen {
   const { forecast, children } = seen;
   if (!forecast || !children || !kind.networkPolicyOf) return seen;
   const [was, is] = [before && kind.networkPolicyOf(before), kind.networkPolicyOf(after)];

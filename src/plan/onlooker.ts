@@ -1,5 +1,5 @@
-import { sameJson } from '../api/json.ts';
-import { keyOf, type KubeObject, type Metadata, type Resource } from '../api/object.ts';
+import { sameJson } from '../schema/json.ts';
+import { keyOf, type KubeObject, type Metadata, type Resource } from '../schema/object.ts';
 import type { Access } from '../kube/access.ts';
 import { KubeClient, type ClientOptions } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';

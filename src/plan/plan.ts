@@ -1,19 +1,19 @@
 // What applying some manifests would do. The API server says what it would store, by dry runs; then the engines'
 // planners, or a hub's, say what would follow, with a client that cannot write.
-import { describeFinding, isBlocking, type Finding } from '../api/finding.ts';
-import { sameJson } from '../api/json.ts';
-import type { Kind } from '../api/kind.ts';
-import { isRecord, keyOf, type KubeObject } from '../api/object.ts';
+import { describeFinding, isBlocking, type Finding } from '../schema/finding.ts';
+import { sameJson } from '../schema/json.ts';
+import type { ResourceDefinition } from '../schema/resource-definition.ts';
+import { isRecord, keyOf, type KubeObject } from '../schema/object.ts';
 import { HubForecast, isHub } from '../fleet/forecast.ts';
 import type { Access } from '../kube/access.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode, messageOf } from '../kube/errors.ts';
 import { routeDirectly, routeThroughApiServer } from '../kube/service-route.ts';
 import { nameIn } from '../manifests/metadata.ts';
-import type { Engine } from '../runtime/engine.ts';
+import type { Engine } from '../runtime/controller/runnable.ts';
 import type { Forecaster } from '../runtime/forecast.ts';
-import { DEFAULT_SETTINGS } from '../runtime/settings.ts';
-import type { Managed } from '../runtime/status.ts';
+import { DEFAULT_SETTINGS } from '../runtime/settings/settings.ts';
+import type { ManagedObject } from '../runtime/status/status.ts';
 import { changedSecretsOf } from './dependents.ts';
 import { caveatOn, dryApply, type ApplyMode } from './dry-apply.ts';
 import { contentOf, itemOf, type Outlook, type PlanItem } from './item.ts';
@@ -25,7 +25,7 @@ import { Survey, UNWATCHED } from './sketch.ts';
 /** One object of the files. */
 export interface Written {
   /** Absent if it is not of Spillway's kinds. */
-  kind?: Kind;
+  kind?: ResourceDefinition;
   object: Record<string, unknown>;
   findings: Finding[];
   /** With its defaults, if it is sound. */
@@ -42,7 +42,7 @@ interface PlanOptions extends ApplyMode {
 }
 
 interface Entry extends Outlook {
-  kind: Kind;
+  kind: ResourceDefinition;
   /** Its namespace is among the files, so nothing of it can be looked at or tried yet. */
   isUnhoused?: boolean;
 }
@@ -62,7 +62,7 @@ function manifestOf({ kind, object: { status, ...object } }: Written, fallback: 
   } as KubeObject;
 }
 
-function explain(error: unknown, { resource }: Kind): Outlook['failure'] {
+function explain(error: unknown, { resource }: ResourceDefinition): Outlook['failure'] {
   // Whatever else is wrong is wrong for every object.
   if (!(error instanceof ApiError) || error.code === 401) throw error;
   if (error.code >= 500 || error.code === 429) return { action: 'Unknown', message: error.message };
@@ -71,8 +71,8 @@ function explain(error: unknown, { resource }: Kind): Outlook['failure'] {
   return { action: 'Refused', message: isUnserved ? remedy : error.message };
 }
 
-async function rehearse(
-  written: Written & { kind: Kind },
+async function dryRun(
+  written: Written & { kind: ResourceDefinition },
   onlooker: Onlooker,
   options: PlanOptions,
 ): Promise<Entry> {
@@ -105,7 +105,9 @@ const isChanged = ({ before, after, failure }: Entry): boolean =>
 
 /** An apply that changes nothing mends nothing. */
 function remindersOn({ before }: Entry): string[] {
-  const stall = (before as Managed | undefined)?.status?.conditions?.find(({ type }) => type === 'Stalled');
+  const stall = (before as ManagedObject | undefined)?.status?.conditions?.find(
+    ({ type }) => type === 'Stalled',
+  );
   return stall ? [`It is stalled now, with ${stall.reason}: ${stall.message}`] : [];
 }
 
@@ -136,10 +138,10 @@ async function forecastAll(
         estimate: (change) => idlenessOf(change.after) ?? forecasterOf(change.after.kind)?.estimate(change),
       })
     : undefined;
-  const reach = options.isDirect
+  const callService = options.isDirect
     ? routeDirectly(DEFAULT_SETTINGS.clusterDomain, READ_ONLY)
     : routeThroughApiServer(onlooker);
-  const means = { survey: new Survey(options.client), read: onlooker, reach };
+  const means = { survey: new Survey(options.client), read: onlooker, callService };
 
   async function forecast(entry: Entry): Promise<Partial<Outlook>> {
     const { kind, after, isUnhoused } = entry;
@@ -171,14 +173,14 @@ async function forecastAll(
   // A hub only passes a Secret on, and cannot tell what a member makes of it.
   for (const [entry, secrets] of hub ? [] : dependents) {
     const seen = await attempt(entry);
-    if (seen.forecast?.steps.length || seen.forecast?.hindrance)
+    if (seen.forecast?.steps.length || seen.forecast?.blockedBy)
       record(entry, seen, ...secrets.map((name) => `It reads Secret ${name}, which changes`));
   }
 }
 
 export async function planAll(files: Written[], options: PlanOptions): Promise<PlanItem[]> {
   const onlooker = new Onlooker(options.access);
-  const ours = new Map<string, Written & { kind: Kind }>();
+  const ours = new Map<string, Written & { kind: ResourceDefinition }>();
   for (const written of files) {
     const { kind } = written;
     const manifest = manifestOf(written, options.namespace);
@@ -194,7 +196,7 @@ export async function planAll(files: Written[], options: PlanOptions): Promise<P
   const forecasters = (await Promise.all(engines.map((engine) => engine.forecasters(vantage)))).flat();
   try {
     const entries: Entry[] = [];
-    for (const written of ours.values()) entries.push(await rehearse(written, onlooker, options));
+    for (const written of ours.values()) entries.push(await dryRun(written, onlooker, options));
     for (const { after } of entries.filter(isChanged)) onlooker.suppose(after);
     await forecastAll(entries, onlooker, forecasters, options);
     return entries.map((entry) => {

@@ -1,5 +1,5 @@
 // The Secrets among the files. Whoever plans may have no right to write them, so they are merged here.
-import { isRecord, type KubeObject, type Labels } from '../api/object.ts';
+import { isRecord, type KubeObject, type Labels } from '../schema/object.ts';
 import { lastAppliedTo } from './dry-apply.ts';
 
 export interface Secret extends KubeObject {

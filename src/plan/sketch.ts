@@ -1,16 +1,16 @@
 // One object's children, in memory. Planners act on these as the operator does on the real ones.
 import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
-import { formatPath, type FieldPath } from '../api/finding.ts';
-import { controllerOf, isRecord, keyOf, type KubeObject } from '../api/object.ts';
+import { formatPath, type FieldPath } from '../schema/finding.ts';
+import { controllerOf, isRecord, keyOf, type KubeObject } from '../schema/object.ts';
 import { Cache, type Source, type WatchScope } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { satisfies } from '../kube/drift.ts';
 import { hasCode } from '../kube/errors.ts';
-import type { ChildAction } from '../runtime/child-plan.ts';
-import { Children } from '../runtime/children.ts';
-import type { Obstacle } from '../runtime/obstacle.ts';
-import { identityOf } from '../runtime/ownership.ts';
+import type { ChildAction } from '../runtime/children/child-plan.ts';
+import { Children } from '../runtime/children/children.ts';
+import type { ConditionError } from '../runtime/status/condition-error.ts';
+import { kindAndName } from '../runtime/children/ownership.ts';
 
 export interface ChildChange {
   action: 'create' | 'update' | 'replace' | 'delete';
@@ -92,7 +92,7 @@ export class Sketch extends Children {
     super(client, caches);
     this.#owner = owner;
     const found = caches.flatMap(({ store }) => store.inGroup(keyOf(owner.metadata)));
-    this.#before = new Map(found.map((child) => [identityOf(child), child]));
+    this.#before = new Map(found.map((child) => [kindAndName(child), child]));
     this.#now = new Map(this.#before);
   }
 
@@ -101,7 +101,7 @@ export class Sketch extends Children {
   }
 
   override perform(_: KubeObject, action: ChildAction): Promise<void> {
-    const identity = identityOf('wanted' in action ? action.wanted : action.live);
+    const identity = kindAndName('wanted' in action ? action.wanted : action.live);
     if ('wanted' in action) this.#sent.set(identity, action.wanted);
     if (action.type === 'delete') this.#now.delete(identity);
     else if (action.type === 'create')
@@ -117,19 +117,19 @@ export class Sketch extends Children {
     return Promise.resolve();
   }
 
-  /** Left until the planners are done: see `objection`. */
-  override rehearse(): Promise<undefined> {
+  /** Left until the planners are done: see `firstRejection`. */
+  override dryRun(): Promise<undefined> {
     return Promise.resolve(undefined);
   }
 
   /** Asks the API server, by dry run, whether it would take the children that were sent. */
-  objection(): Promise<Obstacle | undefined> {
+  firstRejection(): Promise<ConditionError | undefined> {
     // A dry run can only create, and a second Service cannot have the first one's ports.
     const sent = [...this.#sent].filter(
       ([identity, { kind }]) =>
         this.#now.has(identity) && !(kind === 'Service' && this.#before.has(identity)),
     );
-    return super.rehearse(
+    return super.dryRun(
       this.#owner,
       sent.map(([, child]) => child),
     );

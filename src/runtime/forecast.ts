@@ -1,10 +1,10 @@
 // What an engine and `spillway plan` promise each other. An engine answers with its own planners, run against
 // a pass that can change nothing.
-import type { Verdict } from '../api/conditions.ts';
-import type { KubeObject, Resource } from '../api/object.ts';
+import type { Readiness } from '../schema/conditions.ts';
+import type { KubeObject, Resource } from '../schema/object.ts';
 import type { Source } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
-import type { Pass } from './reconciler.ts';
+import type { ReconcileContext } from './controller/reconciler.ts';
 
 export interface Step {
   /** For the one-line summary, such as "roll 3 brokers". A step without one is left out of that. */
@@ -17,7 +17,7 @@ export interface Step {
 export interface Forecast {
   steps: Step[];
   /** Stalled if the operator would refuse to go on after the steps, and Reconciling if it would wait. */
-  hindrance?: Verdict;
+  blockedBy?: Readiness;
   notes?: string[];
 }
 
@@ -32,7 +32,7 @@ export interface Forecaster<T extends KubeObject = KubeObject> {
   resource: Resource;
   sources: Source[];
   /** What `pass.children` is told to perform is only noted, and shows in its later answers. */
-  foresee(change: Change<T>, pass: Pass): Promise<Forecast>;
+  foresee(change: Change<T>, context: ReconcileContext): Promise<Forecast>;
   /** From the two specs and the status alone: for a copy in a member, or where the user may not look further. */
   estimate(change: Required<Change<T>>): Forecast;
   /** Closes its connections. */
@@ -47,10 +47,10 @@ export interface Vantage {
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export function summarize({ steps, hindrance }: Forecast): string {
-  if (hindrance?.type === 'Stalled') return `refused: ${hindrance.message}`;
+export function summarize({ steps, blockedBy }: Forecast): string {
+  if (blockedBy?.type === 'Stalled') return `refused: ${blockedBy.message}`;
   const briefs = steps.flatMap(({ brief }) => brief ?? []).join(', then ');
-  if (hindrance) return `${briefs && `${briefs}, then `}wait: ${hindrance.message}`;
+  if (blockedBy) return `${briefs && `${briefs}, then `}wait: ${blockedBy.message}`;
   if (steps.some(({ isDisruptive }) => isDisruptive)) return briefs;
   return briefs ? `${briefs}; no restart` : 'no restart';
 }

@@ -1,6 +1,6 @@
 // What to do about each reason. A condition's message says what is wrong in this case; this adds the general remedy.
-import { ADOPT_REMEDY } from '../api/foreign.ts';
-import type { Reason } from '../api/reasons.ts';
+import { ADOPT_REMEDY } from '../schema/foreign.ts';
+import type { Reason } from '../schema/reasons.ts';
 import type { Health } from './model.ts';
 import { CHECKPOINT_ADVICE } from './words.ts';
 

@@ -1,6 +1,6 @@
 // Flink's checkpoint statistics, judged. Users run what they like behind a Service, so any answer may come.
-import { timestamp } from '../api/conditions.ts';
-import { isRecord } from '../api/object.ts';
+import { timestamp } from '../schema/conditions.ts';
+import { isRecord } from '../schema/object.ts';
 import type { Checkpoint } from './model.ts';
 
 /** Flink reports the largest long as the interval of a job that takes no checkpoints. */

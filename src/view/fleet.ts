@@ -1,5 +1,5 @@
 // What a hub knows: its members, and where each workload is or is going.
-import type { MoveStatus } from '../api/tenure.ts';
+import type { MoveStatus } from '../contracts/handover.ts';
 import { targetsOf, type Binding } from '../fleet/model/binding.ts';
 import type { Cluster } from '../fleet/model/cluster.ts';
 import type { Memory } from './lens.ts';

@@ -1,4 +1,4 @@
-import type { KubeObject, Labels } from '../api/object.ts';
+import type { KubeObject, Labels } from '../schema/object.ts';
 import type { Happening, Particulars } from './model.ts';
 
 /** Something that status remembers for longer than the API server keeps its Event. */

@@ -1,5 +1,5 @@
 // What has been read of a cluster, kind by kind, and what is missing from it.
-import { keyOf, type KubeObject, type Resource } from '../api/object.ts';
+import { keyOf, type KubeObject, type Resource } from '../schema/object.ts';
 import type { Binding } from '../fleet/model/binding.ts';
 import type { Cluster } from '../fleet/model/cluster.ts';
 import { bindingKey, compareText, namedAs } from '../fleet/model/names.ts';

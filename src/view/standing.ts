@@ -1,7 +1,7 @@
-import type { CommonStatus, Condition } from '../api/conditions.ts';
-import { hasForeignStatus } from '../api/foreign.ts';
-import type { KubeObject } from '../api/object.ts';
-import { PROTECTION_CONDITION } from '../api/protection.ts';
+import type { CommonStatus, Condition } from '../schema/conditions.ts';
+import { hasForeignStatus } from '../schema/foreign.ts';
+import type { KubeObject } from '../schema/object.ts';
+import { PROTECTION_CONDITION } from '../schema/protection.ts';
 import { adviceFor } from './advice.ts';
 import type { Health, Note, Standing } from './model.ts';
 

@@ -1,5 +1,5 @@
-import { timestamp } from '../api/conditions.ts';
-import type { KubeObject } from '../api/object.ts';
+import { timestamp } from '../schema/conditions.ts';
+import type { KubeObject } from '../schema/object.ts';
 import type { Memory } from './lens.ts';
 import type { Happening } from './model.ts';
 

@@ -6,7 +6,7 @@ import {
   retriedApplication,
   rollingKafka,
   runningJob,
-  verdict,
+  readiness,
 } from '../../test/support/view-manifests.ts';
 import { ENGINE_KINDS } from '../operator/kinds.ts';
 import { memberOf } from './fleet.ts';
@@ -38,14 +38,14 @@ const paused = { type: 'Paused', status: 'True', reason: 'Paused', message: '' }
 
 test.each([
   ['Ready', 'JobRunning', {}, {}],
-  ['Stalled', 'JobFailed', verdict('Stalled', 'JobFailed', ''), {}],
-  ['Stalled', 'ReasonOfALaterRelease', verdict('Stalled', 'ReasonOfALaterRelease', ''), {}],
-  ['Reconciling', 'SpecNotObserved', verdict('Stalled', 'InvalidSpec', ''), { generation: 2 }],
+  ['Stalled', 'JobFailed', readiness('Stalled', 'JobFailed', ''), {}],
+  ['Stalled', 'ReasonOfALaterRelease', readiness('Stalled', 'ReasonOfALaterRelease', ''), {}],
+  ['Reconciling', 'SpecNotObserved', readiness('Stalled', 'InvalidSpec', ''), { generation: 2 }],
   ['Reconciling', 'Deleting', {}, { generation: 2, deletionTimestamp: minutesAgo(1) }],
   [
     'Paused',
     'Paused',
-    { conditions: [...verdict('Ready', 'JobRunning', '').conditions, paused] },
+    { conditions: [...readiness('Ready', 'JobRunning', '').conditions, paused] },
     { generation: 2 },
   ],
   ['Unknown', 'AnotherOperator', { conditions: undefined }, {}],
@@ -103,7 +103,7 @@ test("a spec's secret is hidden wherever another has quoted it", () => {
   for (const each of [job, flinkJob, kafka, spark]) {
     const object = stored({
       ...each,
-      status: { ...each.status, ...verdict('Stalled', 'Failed', `bad ${PASSWORD}`) },
+      status: { ...each.status, ...readiness('Stalled', 'Failed', `bad ${PASSWORD}`) },
     });
     const workload = workloadOf(
       { object },
@@ -173,7 +173,7 @@ test('a member that has just been tainted is still ready', () => {
   const cluster = {
     metadata: { name: 'east' },
     spec: { taints: [{ key: 'drained' }] },
-    status: verdict('Ready', 'ClusterReady', ''),
+    status: readiness('Ready', 'ClusterReady', ''),
   };
   expect(memberOf(stored(cluster, { generation: 2 }))).toMatchObject({
     health: 'Ready',

@@ -1,10 +1,10 @@
 // One resource, as it is shown.
-import type { Condition } from '../api/conditions.ts';
-import { isFleetCopy } from '../api/interpreter.ts';
-import { isRecord, type KubeObject, type Labels } from '../api/object.ts';
-import { protectionCondition, protectionIn } from '../api/protection.ts';
-import { redact } from '../api/redact.ts';
-import type { MoveStatus } from '../api/tenure.ts';
+import type { Condition } from '../schema/conditions.ts';
+import { isFleetCopy } from '../contracts/interpreter.ts';
+import { isRecord, type KubeObject, type Labels } from '../schema/object.ts';
+import { protectionCondition, protectionIn } from '../schema/protection.ts';
+import { redact } from '../schema/secrets/redact.ts';
+import type { MoveStatus } from '../contracts/handover.ts';
 import type { Binding } from '../fleet/model/binding.ts';
 import { claimantOf } from '../fleet/model/marks.ts';
 import { FLINK_LENSES } from './engines/flink.ts';

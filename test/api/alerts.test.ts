@@ -8,7 +8,7 @@ import { parse } from 'yaml';
 import { run } from '../../sandbox/command.ts';
 import { promtoolPath } from '../../sandbox/tools.ts';
 import { ENGINES } from '../../src/operator/kinds.ts';
-import { Metrics } from '../../src/runtime/metrics.ts';
+import { Metrics } from '../../src/runtime/telemetry/metrics.ts';
 
 const RULES_FILE = resolve('charts/spillway/files/alerts.yaml');
 const rules: any[] = parse(readFileSync(RULES_FILE, 'utf8')).groups.flatMap((group: any) => group.rules);

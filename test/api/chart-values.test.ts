@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { readExample } from '../../sandbox/counter/manifests.ts';
-import { parseProperties } from '../../src/runtime/properties.ts';
-import { readEntries } from '../../src/runtime/setting-entries.ts';
+import { parseProperties } from '../../src/runtime/settings/properties.ts';
+import { readEntries } from '../../src/runtime/settings/setting-entries.ts';
 import { ALL_ENGINES, argumentsOf, CHART, helm, podOf, render } from '../support/helm.ts';
 
 const find = (objects: any[], kind: string, name = 'spillway') =>

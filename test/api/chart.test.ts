@@ -8,7 +8,7 @@ import { asList, readExample } from '../../sandbox/counter/manifests.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { installCrds } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { toCrd } from '../../src/api/crd.ts';
+import { toCrd } from '../../src/schema/crd.ts';
 import { KINDS } from '../../src/operator/kinds.ts';
 import { writeAccountKubeconfig } from '../support/account.ts';
 import { allowHub, spillway } from '../support/fleet.ts';

@@ -7,19 +7,19 @@ import { startFaultProxy, type FaultRule } from '../../sandbox/fault-proxy.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { CLI } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { reconciling } from '../../src/api/conditions.ts';
-import { toCrd } from '../../src/api/crd.ts';
-import type { Kind } from '../../src/api/kind.ts';
+import { reconciling } from '../../src/schema/conditions.ts';
+import { toCrd } from '../../src/schema/crd.ts';
+import type { ResourceDefinition } from '../../src/schema/resource-definition.ts';
 import { flinkClusterKind } from '../../src/engines/flink/cluster/kind.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { routeThroughApiServer } from '../../src/kube/service-route.ts';
 import { DetectedEngine } from '../../src/operator/detected-engine.ts';
-import { Controller } from '../../src/runtime/controller.ts';
-import type { Reconciler } from '../../src/runtime/reconciler.ts';
-import { EventRecorder } from '../../src/runtime/events.ts';
-import { Metrics } from '../../src/runtime/metrics.ts';
-import { DEFAULT_SETTINGS } from '../../src/runtime/settings.ts';
+import { Controller } from '../../src/runtime/controller/controller.ts';
+import type { Reconciler } from '../../src/runtime/controller/reconciler.ts';
+import { EventRecorder } from '../../src/runtime/status/events.ts';
+import { Metrics } from '../../src/runtime/telemetry/metrics.ts';
+import { DEFAULT_SETTINGS } from '../../src/runtime/settings/settings.ts';
 import { useApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import { namespaceForTest, operatorForTest } from '../support/operators.ts';
@@ -34,7 +34,7 @@ const apply = (object: object) =>
 
 async function engineForTest(group: string, overrides: Partial<Reconciler<any>> = {}, rule?: FaultRule) {
   const resource = { apiVersion: `${group}.example.com/v1`, kind: 'Widget', plural: 'widgets' };
-  const kind = { ...flinkClusterKind, resource, shortNames: [] } as Kind;
+  const kind = { ...flinkClusterKind, resource, shortNames: [] } as ResourceDefinition;
   const passes: { isOverdue: boolean; at: number; deletedAt?: string }[] = [];
   const reconciler: Reconciler<any> = {
     resource,
@@ -42,8 +42,8 @@ async function engineForTest(group: string, overrides: Partial<Reconciler<any>> 
     needsFinalizer: () => false,
     reconcile: async ({ metadata }, { isOverdue }) => {
       passes.push({ isOverdue, at: Date.now(), deletedAt: metadata.deletionTimestamp });
-      const verdict = reconciling('Seen', 'It was seen');
-      return { status: {}, verdict, findings: [], notices: [], isReleased: isOverdue };
+      const readiness = reconciling('Seen', 'It was seen');
+      return { status: {}, readiness, findings: [], events: [], removeFinalizer: isOverdue };
     },
     ...overrides,
   };

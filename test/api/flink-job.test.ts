@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startRegistry, type Registry } from '../../sandbox/registry.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { toJson } from '../../src/api/json.ts';
+import { toJson } from '../../src/schema/json.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { readClusterRanges } from '../../src/kube/cluster-ranges.ts';

@@ -3,7 +3,7 @@ import { beforeEach, expect, test } from 'vitest';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { installCrds } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { toCrd } from '../../src/api/crd.ts';
+import { toCrd } from '../../src/schema/crd.ts';
 import { flinkClusterKind } from '../../src/engines/flink/cluster/kind.ts';
 import { useApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';

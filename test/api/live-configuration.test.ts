@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import type { FaultRule } from '../../sandbox/fault-proxy.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { FINALIZER } from '../../src/runtime/finalizer.ts';
+import { FINALIZER } from '../../src/runtime/controller/finalizer.ts';
 import { accountForTest } from '../support/account.ts';
 import { useApiServer } from '../support/api-server.ts';
 import { mountForTest, reloadsOf } from '../support/live.ts';

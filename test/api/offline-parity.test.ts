@@ -3,11 +3,11 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { type ApiServer, startApiServer } from '../../sandbox/api-server.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { toCrd } from '../../src/api/crd.ts';
-import { withDefaults } from '../../src/api/defaults.ts';
-import { isBlocking } from '../../src/api/finding.ts';
-import { parseJson } from '../../src/api/json.ts';
-import type { Kind } from '../../src/api/kind.ts';
+import { toCrd } from '../../src/schema/crd.ts';
+import { withDefaults } from '../../src/schema/defaults.ts';
+import { isBlocking } from '../../src/schema/finding.ts';
+import { parseJson } from '../../src/schema/json.ts';
+import type { ResourceDefinition } from '../../src/schema/resource-definition.ts';
 import { admit, checkAsServer } from '../../src/manifests/admit.ts';
 import { parseManifests } from '../../src/manifests/read.ts';
 import { toYaml } from '../../src/manifests/yaml-output.ts';
@@ -16,7 +16,7 @@ import { startCli } from '../support/viewing.ts';
 
 const flink = KINDS.find(({ resource }) => resource.kind === 'FlinkCluster')!;
 /** Stores any value, so that the server shows what kubectl read. */
-const echo: Kind = {
+const echo: ResourceDefinition = {
   resource: { apiVersion: 'example.com/v1', kind: 'Echo', plural: 'echoes' },
   shortNames: [],
   columns: [],

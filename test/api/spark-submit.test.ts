@@ -8,7 +8,7 @@ import { run } from '../../sandbox/command.ts';
 import { installConda } from '../../sandbox/conda.ts';
 import { sparkPackages } from '../../sandbox/images/spark.ts';
 import { toolPath } from '../../sandbox/tools.ts';
-import { parseProperties } from '../../src/runtime/properties.ts';
+import { parseProperties } from '../../src/runtime/settings/properties.ts';
 import { sharedApiServer } from '../support/api-server.ts';
 import type { Namespace } from '../support/namespace.ts';
 import { namespaceForTest, operatorForTest } from '../support/operators.ts';

@@ -1,6 +1,6 @@
 // All that the offline golden tests know of the source. Only this file follows when the source moves.
-import { toCrd } from '../../src/api/crd.ts';
-import { formatPath } from '../../src/api/finding.ts';
+import { toCrd } from '../../src/schema/crd.ts';
+import { formatPath } from '../../src/schema/finding.ts';
 import { admit } from '../../src/manifests/admit.ts';
 import { KINDS } from '../../src/operator/kinds.ts';
 

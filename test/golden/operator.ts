@@ -10,7 +10,7 @@ import { Admin } from '../../src/engines/kafka/admin/admin.ts';
 import * as jars from '../../src/jars/fetch.ts';
 import { Transport } from '../../src/kube/transport.ts';
 import { runOperator } from '../../src/operator/operator.ts';
-import { DEFAULT_SETTINGS } from '../../src/runtime/settings.ts';
+import { DEFAULT_SETTINGS } from '../../src/runtime/settings/settings.ts';
 import type { Answer, ApiServer } from './api-server.ts';
 import { JAR_DIGEST, type Workloads } from './workloads.ts';
 

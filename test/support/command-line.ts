@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { CLI } from '../../sandbox/operator.ts';
-import { toJson } from '../../src/api/json.ts';
+import { toJson } from '../../src/schema/json.ts';
 
 export interface Site {
   name: string;

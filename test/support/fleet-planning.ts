@@ -5,7 +5,7 @@ import { reportBinding } from '../../src/fleet/binding/report.ts';
 import { templateStatusOf } from '../../src/fleet/binding/template-status.ts';
 import { planWorks } from '../../src/fleet/binding/work-plan.ts';
 import { interpretersWith, mustRunOnce } from '../../src/fleet/interpreters/registry.ts';
-import { sameJson } from '../../src/api/json.ts';
+import { sameJson } from '../../src/schema/json.ts';
 import { clusterOfWork, FINALIZERS } from '../../src/fleet/model/names.ts';
 
 const NOW = Date.parse('2026-01-01T00:00:00Z');
@@ -72,7 +72,7 @@ export function planning(template: any, policy: any, names = ['a', 'b']) {
         metadata: { name: 'p', uid: 'p' },
         spec: { conflictResolution: 'Abort', ...policy },
       } as any,
-      obstacle: undefined,
+      blockedBy: undefined,
       overrides,
       parents: [],
       works,
@@ -93,7 +93,7 @@ export function planning(template: any, policy: any, names = ['a', 'b']) {
     return {
       ...draft.decision,
       binding,
-      verdict: report.verdict,
+      readiness: report.readiness,
       clusters: binding.spec.clusters?.map(({ name }: any) => name).join(),
       works: [...works.keys()].sort().join(),
       removed: remove,

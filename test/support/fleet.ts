@@ -8,7 +8,7 @@ import { startFaultProxy } from '../../sandbox/fault-proxy.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { CLI, installCrds, startOperator } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { toJson } from '../../src/api/json.ts';
+import { toJson } from '../../src/schema/json.ts';
 import { allowLabelOf, workName } from '../../src/fleet/model/names.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient } from '../../src/kube/client.ts';

@@ -1,4 +1,4 @@
-import { toJson } from '../../src/api/json.ts';
+import { toJson } from '../../src/schema/json.ts';
 import type { Namespace } from './namespace.ts';
 
 /** Every character that a configuration file, a shell or the kubelet could mistake. */

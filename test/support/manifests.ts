@@ -1,4 +1,4 @@
-import { withDefaults } from '../../src/api/defaults.ts';
+import { withDefaults } from '../../src/schema/defaults.ts';
 import { specSchema } from '../../src/engines/flink/model/spec.ts';
 
 export function flinkCluster(name: string, spec: object = {}, metadata: object = {}): any {

@@ -6,7 +6,7 @@ import { KubeClient, pathOf } from '../../src/kube/client.ts';
 import * as builtIn from '../../src/kube/resources.ts';
 import { readText } from '../../src/kube/transport.ts';
 import { KINDS } from '../../src/operator/kinds.ts';
-import { parseJson, toJson } from '../../src/api/json.ts';
+import { parseJson, toJson } from '../../src/schema/json.ts';
 import { expectSoundStatus } from './conditions.ts';
 
 const RESOURCES = [...KINDS.map(({ resource }) => resource), ...Object.values(builtIn)];

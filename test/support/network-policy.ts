@@ -1,5 +1,5 @@
 // Reads NetworkPolicies as a network plugin does, for tests that have none.
-import { matchesLabels } from '../../src/api/labels.ts';
+import { matchesLabels } from '../../src/schema/labels.ts';
 
 export interface Client {
   namespace?: string;

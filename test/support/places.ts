@@ -1,8 +1,8 @@
 // Every place in a manifest where a user can write text, read from the schema so that none is forgotten.
-import { memberSchema } from '../../src/api/defaults.ts';
-import { embeddedNameOf, isQuantitySchema } from '../../src/api/embedded.ts';
-import type { FieldPath } from '../../src/api/finding.ts';
-import type { Schema } from '../../src/api/schema.ts';
+import { memberSchema } from '../../src/schema/defaults.ts';
+import { embeddedNameOf, isQuantitySchema } from '../../src/schema/embedded.ts';
+import type { FieldPath } from '../../src/schema/finding.ts';
+import type { Schema } from '../../src/schema/builders.ts';
 
 export interface Place {
   path: FieldPath;

@@ -3,7 +3,7 @@ import { readIntent } from '../../src/engines/flink/cluster/intent.ts';
 import { takeInventory } from '../../src/engines/flink/cluster/inventory.ts';
 import { planCluster } from '../../src/engines/flink/cluster/plan.ts';
 import { reportCluster } from '../../src/engines/flink/cluster/report.ts';
-import { DEFAULT_SETTINGS } from '../../src/runtime/settings.ts';
+import { DEFAULT_SETTINGS } from '../../src/runtime/settings/settings.ts';
 import { storedCluster } from './manifests.ts';
 import { ago, answered, NOW } from './situations.ts';
 
@@ -50,10 +50,10 @@ export class PlayedCluster {
       };
       const intent = readIntent(cluster, inventory);
       const plan = planCluster(cluster, intent, seen);
-      const { status, verdict } = reportCluster(cluster, intent, plan, seen);
+      const { status, readiness } = reportCluster(cluster, intent, plan, seen);
       this.status = status;
       plan.childActions.forEach((action) => this.#perform(action));
-      if (plan.again !== 'now' && plan.childActions.length === 0) return verdict;
+      if (plan.again !== 'now' && plan.childActions.length === 0) return readiness;
     }
     throw new Error('it does not settle');
   }

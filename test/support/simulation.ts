@@ -1,5 +1,5 @@
 // The real lifecycle and the real guard, between a model of Flink and a user who edits the spec.
-import { digest, sameJson } from '../../src/api/json.ts';
+import { digest, sameJson } from '../../src/schema/json.ts';
 import { isPermitted } from '../../src/engines/flink/cluster/sighting.ts';
 import { jobActionFor, performJobAction } from '../../src/engines/flink/job/effects.ts';
 import { planFirstLaunch, planJob, type Progress } from '../../src/engines/flink/job/lifecycle.ts';

@@ -1,5 +1,5 @@
 // A healthy job in its first launch, as the lifecycle sees it, for tests to vary.
-import { timestamp } from '../../src/api/conditions.ts';
+import { timestamp } from '../../src/schema/conditions.ts';
 
 export const NOW = Date.UTC(2030, 0);
 export const ago = (seconds: number) => timestamp(NOW - seconds * 1000);

@@ -1,5 +1,5 @@
 // Sound manifests that between them take every way through the renderers.
-import { apiVersionsOf, type Kind } from '../../src/api/kind.ts';
+import { apiVersionsOf, type ResourceDefinition } from '../../src/schema/resource-definition.ts';
 import { example, kafkaCluster, kafkaTopic, kafkaUser, NODE_PORT } from './kafka-manifests.ts';
 import { EVERY_FIELD, flinkCluster } from './manifests.ts';
 import { sampleOf } from './places.ts';
@@ -157,7 +157,7 @@ const SPECIMENS: Record<string, object[]> = {
   Work: [{ metadata: { name: 'a', namespace: 'karmada-es-east' } }],
 };
 
-export function specimensOf(kind: Kind): any[] {
+export function specimensOf(kind: ResourceDefinition): any[] {
   const { kind: name } = kind.resource;
   const own = SPECIMENS[name] ?? SPECIMENS[name.replace(/^Cluster/, '')] ?? [{}];
   const least = {

@@ -9,7 +9,7 @@ export const PASSWORD = 'hunter2-hunter2';
 export const minutesAgo = (minutes: number) =>
   `${new Date(Date.now() - minutes * 60_000).toISOString().slice(0, 19)}Z`;
 
-export function verdict(type: 'Ready' | 'Reconciling' | 'Stalled', reason: string, message: string) {
+export function readiness(type: 'Ready' | 'Reconciling' | 'Stalled', reason: string, message: string) {
   const common = { reason, message, lastTransitionTime: minutesAgo(3) };
   const summary = { type: 'Ready', status: type === 'Ready' ? 'True' : 'False', ...common };
   return {
@@ -34,7 +34,7 @@ export function runningJob(name: string, id = JOB_ID, more: object = {}) {
     ],
   };
   const status = {
-    ...verdict('Ready', 'JobRunning', `Job ${id} is running`),
+    ...readiness('Ready', 'JobRunning', `Job ${id} is running`),
     revision: { currentRevision: `${name}-abc-2` },
     components: { job, taskManager: { replicas: 2, readyReplicas: 2 } },
     ...more,
@@ -45,7 +45,7 @@ export function runningJob(name: string, id = JOB_ID, more: object = {}) {
 export function rollingKafka(name: string) {
   const node = (configurationState: string, version: string) => ({ configurationState, version });
   const status = {
-    ...verdict('Reconciling', 'Rolling', 'Restarting node 1; 2 to go'),
+    ...readiness('Reconciling', 'Rolling', 'Restarting node 1; 2 to go'),
     state: 'ClusterRollingUpgrading',
     readyNodes: '2/3',
     brokersState: {
@@ -65,7 +65,7 @@ export function retriedApplication(name: string) {
   });
   const currentState = entry('RunningHealthy', 2, 'The application is running');
   const status = {
-    ...verdict('Ready', 'RunningHealthy', currentState.message),
+    ...readiness('Ready', 'RunningHealthy', currentState.message),
     currentState,
     currentAttemptSummary: { attemptInfo: { id: 1, restartCounter: 1 } },
     stateTransitionHistory: { 3: entry('DriverRequested', 3, 'The driver was requested'), 4: currentState },

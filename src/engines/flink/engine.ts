@@ -1,5 +1,5 @@
-import type { Engine } from '../../runtime/engine.ts';
-import { withPrivatePorts } from '../../runtime/private-ports-kind.ts';
+import type { Engine } from '../../runtime/controller/runnable.ts';
+import { withPrivatePorts } from '../../runtime/children/private-ports-kind.ts';
 import { flinkClusterKind } from './cluster/kind.ts';
 import { flinkPrivatePorts } from './cluster/private-ports.ts';
 import { FLINK_INTERPRETERS } from './interpreters.ts';
@@ -12,7 +12,7 @@ export const flink: Engine = {
   interpreters: FLINK_INTERPRETERS,
   series: Object.values(SERIES),
   async controllers(environment) {
-    const { Controller } = await import('../../runtime/controller.ts');
+    const { Controller } = await import('../../runtime/controller/controller.ts');
     const { flinkClusterReconciler } = await import('./cluster/reconciler.ts');
     const { flinkJobReconciler } = await import('./session-job/reconciler.ts');
     return [

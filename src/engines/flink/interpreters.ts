@@ -1,11 +1,11 @@
 // What a hub needs to know about Flink's kinds.
-import type { CommonStatus } from '../../api/conditions.ts';
-import { withDefaults } from '../../api/defaults.ts';
-import type { Health, Interpreter, PodSet, Reference } from '../../api/interpreter.ts';
-import type { KubeObject } from '../../api/object.ts';
-import { coreReferences, referencesOfPod } from '../../api/pod-references.ts';
+import type { CommonStatus } from '../../schema/conditions.ts';
+import { withDefaults } from '../../schema/defaults.ts';
+import type { CopyHealth, Interpreter, PodSet, ObjectReference } from '../../contracts/interpreter.ts';
+import type { KubeObject } from '../../schema/object.ts';
+import { coreReferences, referencesOfPod } from '../../contracts/pod-references.ts';
 import { checkFencing } from './checks/failover.ts';
-import { refusal } from '../../api/spec-findings.ts';
+import { refusal } from '../../schema/spec-findings.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from './model/cluster.ts';
 import type { FlinkJob } from './model/flink-job.ts';
 import type { JobStatus } from './model/job-fields.ts';
@@ -21,7 +21,7 @@ const isObserved = ({ metadata, status }: Reported): boolean =>
 
 const AILMENTS = ['WaitingForPods', 'PodTrouble', 'Recovering', 'TasksNotRunning', 'JobManagerUnreachable'];
 
-function healthOf(live: Reported, job: JobStatus | undefined): Health {
+function healthOf(live: Reported, job: JobStatus | undefined): CopyHealth {
   if (!isObserved(live)) return 'Unknown';
   const { status, reason = '' } = live.status?.conditions?.find(({ type }) => type === 'Ready') ?? {};
   // A job that runs well, though its new spec was refused or rolled back, would do no better elsewhere.
@@ -44,7 +44,7 @@ function podSetOf(spec: ClusterSpec, component: Component): PodSet {
   };
 }
 
-function dependenciesOf({ spec }: FlinkCluster): Reference[] {
+function dependenciesOf({ spec }: FlinkCluster): ObjectReference[] {
   const { jobManager, taskManager, job } = spec;
   const pods = [jobManager, taskManager, ...(job ? [job] : [])];
   return [
@@ -100,7 +100,7 @@ const flinkCluster: Interpreter<FlinkCluster> = {
   runsAgainOnEdit: true,
   mirrorsStatus: true,
   handover: {
-    fencingObstacles: ({ spec }) => [...checkFencing(withOneMode(withDefaults(specSchema, spec)))],
+    checkFencing: ({ spec }) => [...checkFencing(withOneMode(withDefaults(specSchema, spec)))],
     holdBack({ spec }) {
       if (spec.job) spec.job.cancelRequested = true;
     },
@@ -120,7 +120,7 @@ const flinkJob: Interpreter<FlinkJob> = {
   runsAgainOnEdit: true,
   mirrorsStatus: true,
   handover: {
-    fencingObstacles: () => [
+    checkFencing: () => [
       refusal(
         ['flinkCluster'],
         "a job on a session cluster cannot fail over, since its lease is the whole cluster's; use a FlinkCluster with spec.job",

@@ -1,8 +1,8 @@
 import type { IContainerState, IContainerStatus, IPodStatus } from 'kubernetes-models/v1';
-import { stalled, type Verdict } from '../../api/conditions.ts';
-import { isRecord, type KubeObject } from '../../api/object.ts';
-import { lastExitOf, podTroubleOf, startProblemOf } from '../../api/pod-trouble.ts';
-import { relayed } from '../../api/reasons.ts';
+import { stalled, type Readiness } from '../../schema/conditions.ts';
+import { isRecord, type KubeObject } from '../../schema/object.ts';
+import { lastExitOf, describePodProblem, startProblemOf } from '../../kube/pods.ts';
+import { relayed } from '../../schema/reasons.ts';
 import { BRIDGE_CONTAINER } from '../../guard/bridge/launch.ts';
 import { readAnswer, REFUSED_EXIT_CODE } from '../../guard/protocol.ts';
 import type { ServicePort } from '../../kube/service-route.ts';
@@ -84,7 +84,7 @@ export function startOf(pod: Pod | undefined): string | undefined {
 }
 
 /** What a container said as it last ended. */
-export function lastWordsOf(container: IContainerStatus | undefined): string | undefined {
+export function terminationMessage(container: IContainerStatus | undefined): string | undefined {
   return lastExitOf(container)?.message;
 }
 
@@ -105,12 +105,12 @@ function parseReport(words: string | undefined): Report | undefined {
 
 /** What Spillway's own containers leave as their termination message. */
 export function reportOf(container: IContainerStatus | undefined): Report {
-  return parseReport(lastWordsOf(container)) ?? {};
+  return parseReport(terminationMessage(container)) ?? {};
 }
 
 /** Its last words are such a report, and not the end of its log. */
 export const hasReport = (container: IContainerStatus): boolean =>
-  parseReport(lastWordsOf(container)) !== undefined;
+  parseReport(terminationMessage(container)) !== undefined;
 
 /** Reaches one JobManager, whether or not its Service still does. */
 export function addressOf(pod: Pod | undefined): ServicePort['pod'] {
@@ -128,7 +128,7 @@ export function crashOf(container: IContainerStatus): string | undefined {
   return `container ${container.name} exited with code ${exit.exitCode}: ${cause}`;
 }
 
-function troubleOfContainer(container: IContainerStatus): string | undefined {
+function containerProblem(container: IContainerStatus): string | undefined {
   const imageNote = container.name === GUARD_CONTAINER ? " (it is the operator's --guard-image)" : '';
   return startProblemOf(container, imageNote) ?? (container.ready ? undefined : crashOf(container));
 }
@@ -144,12 +144,12 @@ export function withoutPastRefusal(pod: Pod): Pod {
 }
 
 /** Why a pod is not becoming ready, if Kubernetes says. */
-export function troubleOf(pod: Pod): string | undefined {
+export function podProblem(pod: Pod): string | undefined {
   const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
   const containers = [...initContainerStatuses, ...containerStatuses]
     // The JobManager waits for its guard, and that for its bridge, so their trouble is the cause of its own.
     .sort((a, b) => AWAITED.indexOf(b.name) - AWAITED.indexOf(a.name));
-  return podTroubleOf(pod, containers.map(troubleOfContainer));
+  return describePodProblem(pod, containers.map(containerProblem));
 }
 
 /** `passed` once all these containers have succeeded, and undefined while there is no telling. */
@@ -157,7 +157,7 @@ export function errandOutcome(
   pod: Pod | undefined,
   names: string[],
   failing: string,
-): Verdict | 'passed' | undefined {
+): Readiness | 'passed' | undefined {
   const unfinished = names
     .map((name) => containerOf(pod, name))
     .filter((each) => each?.state?.terminated?.exitCode !== 0);
@@ -165,8 +165,8 @@ export function errandOutcome(
   const { reason, message } = unfinished.map(reportOf).find((report) => report.reason) ?? {};
   // A guard can tell only that its bridge is silent. Kubernetes knows why.
   const bridge = containerOf(pod, BRIDGE_CONTAINER);
-  if (reason && !(bridge && troubleOfContainer(bridge)))
+  if (reason && !(bridge && containerProblem(bridge)))
     return stalled(relayed(reason), `${failing}: ${message}`);
-  const trouble = pod && troubleOf(pod);
-  return trouble ? stalled('PreflightFailed', `${failing}, because of ${trouble}`) : undefined;
+  const problem = pod && podProblem(pod);
+  return problem ? stalled('PreflightFailed', `${failing}, because of ${problem}`) : undefined;
 }

@@ -1,6 +1,6 @@
 // A check's Job that is refused its pod says nothing in its status, so the wait for it would never end.
-import { stalled, type Verdict } from '../../api/conditions.ts';
-import type { KubeObject } from '../../api/object.ts';
+import { stalled, type Readiness } from '../../schema/conditions.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import { ageMs } from './job/record.ts';
 import { launchOf } from './model/names.ts';
 
@@ -12,7 +12,7 @@ export function podlessJob(
   id: string,
   failing: string,
   now: number,
-): Verdict | undefined {
+): Readiness | undefined {
   const job = children.find((child) => child.kind === 'Job' && launchOf(child) === id);
   if (!job || !(ageMs(job.metadata.creationTimestamp, now) >= POD_PATIENCE_MS)) return undefined;
   return stalled(

@@ -1,10 +1,10 @@
 // Looks up the objects that pods refer to, and says which of them would keep a pod from starting. Of a Secret
 // or a ConfigMap only the metadata is asked for.
-import { stalled, type Verdict } from '../../api/conditions.ts';
-import { isRecord, type KubeObject } from '../../api/object.ts';
+import { stalled, type Readiness } from '../../schema/conditions.ts';
+import { isRecord, type KubeObject } from '../../schema/object.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS, VOLUME_CLAIMS } from '../../kube/resources.ts';
-import type { Pass } from '../../runtime/reconciler.ts';
+import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
 import type { Reference } from './model/pod-needs.ts';
 
 interface Referent {
@@ -64,7 +64,7 @@ function problemOfClaim({ metadata, spec, status }: Claim): string | undefined {
 async function lookUp(
   { kind, name }: Named,
   namespace: string | undefined,
-  read: Pass['read'],
+  read: ReconcileContext['read'],
 ): Promise<Referent> {
   const isClaim = kind === 'PersistentVolumeClaim';
   const found =
@@ -79,7 +79,7 @@ async function lookUp(
 export async function lookUpReferences(
   references: Reference[],
   namespace: string | undefined,
-  read: Pass['read'],
+  read: ReconcileContext['read'],
 ): Promise<Referents> {
   const referents: Referents = new Map();
   const distinct = new Map(references.map((reference) => [labelOf(reference), reference]));
@@ -105,7 +105,7 @@ export function referenceProblems(references: Reference[], referents: Referents 
   return [...problems.values()];
 }
 
-export function missingReferences(problems: string[]): Verdict | undefined {
+export function missingReferences(problems: string[]): Readiness | undefined {
   return problems.length > 0
     ? stalled('ReferenceMissing', `${NOT_LAUNCHED}. ${problems.join('. ')}`)
     : undefined;

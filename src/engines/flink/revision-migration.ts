@@ -1,10 +1,10 @@
 // Moves format-1 records that hold secrets into Secrets. A ControllerRevision cannot be edited, so it is
 // deleted once the Secret exists, and made again by a later pass. The record opens at every step.
-import type { KubeObject } from '../../api/object.ts';
-import { MIB } from '../../api/quantity.ts';
-import { toJson } from '../../api/json.ts';
-import { planChildren, type ChildAction } from '../../runtime/child-plan.ts';
-import { isOwnedBy } from '../../runtime/ownership.ts';
+import type { KubeObject } from '../../schema/object.ts';
+import { MIB } from '../../schema/quantity.ts';
+import { toJson } from '../../schema/json.ts';
+import { planChildren, type ChildAction } from '../../runtime/children/child-plan.ts';
+import { isOwnedBy } from '../../runtime/children/ownership.ts';
 import {
   isRevision,
   PLAIN_FORMAT,

@@ -3,11 +3,11 @@
 //   1. The record is the data of a ControllerRevision.
 //   2. The record holds secrets, so it is in a Secret of the same name. The ControllerRevision has what
 //      is needed to make that Secret again with no restart.
-import { stalled, type CommonStatus } from '../../api/conditions.ts';
-import { digest, parseJson, toJson } from '../../api/json.ts';
-import { isRecord, type KubeObject, type Labels } from '../../api/object.ts';
-import { Obstacle } from '../../runtime/obstacle.ts';
-import { isOwnedBy } from '../../runtime/ownership.ts';
+import { stalled, type CommonStatus } from '../../schema/conditions.ts';
+import { digest, parseJson, toJson } from '../../schema/json.ts';
+import { isRecord, type KubeObject, type Labels } from '../../schema/object.ts';
+import { ConditionError } from '../../runtime/status/condition-error.ts';
+import { isOwnedBy } from '../../runtime/children/ownership.ts';
 import { numberOf } from './job/record.ts';
 import type { RevisionStatus } from './model/job-fields.ts';
 import { withoutNumber } from './model/names.ts';
@@ -109,7 +109,7 @@ function wholeRecordIn(stored: KubeObject): object | undefined {
   if (format === PLAIN_FORMAT) return content;
   if (format === SECRET_FORMAT) return undefined;
   const message = `ControllerRevision ${stored.metadata.name} has format ${String(format)}, which a later Spillway wrote; run that version again`;
-  throw new Obstacle(stalled('UnknownFormat', message));
+  throw new ConditionError(stalled('UnknownFormat', message));
 }
 
 /** The record of that launch, or else of another launch of the same spec. */

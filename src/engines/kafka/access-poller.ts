@@ -1,6 +1,6 @@
 import { pause } from '../../kube/backoff.ts';
-import type { Running } from '../../runtime/engine.ts';
-import type { Environment } from '../../runtime/reconciler.ts';
+import type { Runnable } from '../../runtime/controller/runnable.ts';
+import type { Environment } from '../../runtime/controller/reconciler.ts';
 import { AccessReader, fingerprintOf, type Access } from './access.ts';
 import { isTenant } from './model/allowed-namespaces.ts';
 import { driftCheckMs } from './pace.ts';
@@ -16,7 +16,7 @@ interface Answer {
  * Notices when an answer that it gave no longer holds. It polls, since the operator may read namespaces
  * but not watch them, and a cluster may be in a namespace that it does not manage.
  */
-export class AccessPoller extends AccessReader implements Running {
+export class AccessPoller extends AccessReader implements Runnable {
   readonly problems = [];
   readonly #settings: Environment['settings'];
   readonly #answers = new Map<string, Answer>();

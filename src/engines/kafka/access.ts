@@ -1,8 +1,8 @@
 // Whether a cluster serves a namespace now. Topics and users ask this before they touch the cluster.
-import { stalled, type Verdict } from '../../api/conditions.ts';
-import { isBlocking } from '../../api/finding.ts';
-import { toJson } from '../../api/json.ts';
-import type { KubeObject, Resource } from '../../api/object.ts';
+import { stalled, type Readiness } from '../../schema/conditions.ts';
+import { isBlocking } from '../../schema/finding.ts';
+import { toJson } from '../../schema/json.ts';
+import type { KubeObject, Resource } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { NAMESPACES } from '../../kube/resources.ts';
@@ -32,7 +32,7 @@ export const describePrefixes = (prefixes: string[]): string => prefixes.map(toJ
 export function refuseAccess(
   { prefixes }: Access,
   { cluster, namespace, field, name }: { cluster: string; namespace?: string; field: string; name: string },
-): Verdict | undefined {
+): Readiness | undefined {
   if (hasPrefix(name, prefixes)) return undefined;
   return stalled(
     'NotAllowed',

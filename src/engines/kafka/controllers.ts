@@ -1,7 +1,7 @@
-import type { KubeObject } from '../../api/object.ts';
-import { Controller } from '../../runtime/controller.ts';
-import type { Running } from '../../runtime/engine.ts';
-import type { Environment } from '../../runtime/reconciler.ts';
+import type { KubeObject } from '../../schema/object.ts';
+import { Controller } from '../../runtime/controller/controller.ts';
+import type { Runnable } from '../../runtime/controller/runnable.ts';
+import type { Environment } from '../../runtime/controller/reconciler.ts';
 import { AccessPoller } from './access-poller.ts';
 import { Directory } from './admin/directory.ts';
 import { kafkaPrivatePorts } from './cluster/private-ports.ts';
@@ -11,7 +11,7 @@ import { kafkaUserReconciler } from './user/reconciler.ts';
 import { UserRecords } from './user/records.ts';
 import { Revoker } from './user/revoker.ts';
 
-export function kafkaControllers(environment: Environment): Running[] {
+export function kafkaControllers(environment: Environment): Runnable[] {
   const { client } = environment;
   const directory = new Directory(environment);
   const access = new AccessPoller(environment);

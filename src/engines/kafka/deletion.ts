@@ -1,10 +1,10 @@
 // Tells a resource that was deleted on purpose from one that went along with its namespace, its CRD or its owner.
-import { keyOf, type KubeObject, type OwnerReference, type Resource } from '../../api/object.ts';
+import { keyOf, type KubeObject, type OwnerReference, type Resource } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { API_VERSION_PATTERN } from '../../kube/discovery.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { NAMESPACES } from '../../kube/resources.ts';
-import { batched } from '../../runtime/batch.ts';
+import { batched } from '../../runtime/controller/batch.ts';
 
 /** Discovery follows a CRD's deletion by a moment, and one command deletes its objects one after another. */
 const SETTLE_MS = 2000;

@@ -1,5 +1,5 @@
-import type { Engine } from '../../runtime/engine.ts';
-import { withPrivatePorts } from '../../runtime/private-ports-kind.ts';
+import type { Engine } from '../../runtime/controller/runnable.ts';
+import { withPrivatePorts } from '../../runtime/children/private-ports-kind.ts';
 import { kafkaClusterKind } from './cluster/kind.ts';
 import { kafkaPrivatePorts } from './cluster/private-ports.ts';
 import { KAFKA_INTERPRETERS } from './interpreters.ts';

@@ -1,9 +1,9 @@
 // Topics and users are foreseen by their own reconcilers, with an admin client that only notes its writes.
-import type { CommonStatus } from '../../api/conditions.ts';
+import type { CommonStatus } from '../../schema/conditions.ts';
 import { hasCode } from '../../kube/errors.ts';
-import type { Outcome, Pass, Reconciler } from '../../runtime/reconciler.ts';
+import type { ReconcileResult, ReconcileContext, Reconciler } from '../../runtime/controller/reconciler.ts';
 import { counted, type Forecast, type Forecaster, type Step, type Vantage } from '../../runtime/forecast.ts';
-import type { Managed } from '../../runtime/status.ts';
+import type { ManagedObject } from '../../runtime/status/status.ts';
 import { AccessReader, type Access } from './access.ts';
 import type { Admin } from './admin/admin.ts';
 import { Directory, type Located } from './admin/directory.ts';
@@ -89,9 +89,9 @@ class UsersAccessReader extends AccessReader {
 function estimateTopic(before: KafkaTopic, after: KafkaTopic): Forecast {
   if (isHandsOff(after) || !isManaging(before)) return { steps: [] };
   const live = { ...before.spec, config: before.spec.config ?? {} };
-  const { partitions, config, refusal } = planTopic(after, live, { isOurs: true });
-  const hindrance = refuseRename(after) ?? (before.spec.replicationFactor > 0 ? refusal : undefined);
-  return { steps: hindrance ? [] : [...configuration(config), ...growth(partitions)], hindrance };
+  const { partitions, config, blockedBy } = planTopic(after, live, { isOurs: true });
+  const refused = refuseRename(after) ?? (before.spec.replicationFactor > 0 ? blockedBy : undefined);
+  return { steps: refused ? [] : [...configuration(config), ...growth(partitions)], blockedBy: refused };
 }
 
 function estimateUser(before: KafkaUser, after: KafkaUser): Forecast {
@@ -100,19 +100,19 @@ function estimateUser(before: KafkaUser, after: KafkaUser): Forecast {
 }
 
 /** A pass that only records what the next will do is followed by that one. */
-async function passesOver<T extends Managed>(
+async function passesOver<T extends ManagedObject>(
   object: T,
   reconciler: Reconciler<T>,
-  pass: Pass,
-): Promise<Outcome<CommonStatus>> {
+  context: ReconcileContext,
+): Promise<ReconcileResult<CommonStatus>> {
   const bare = { ...object, metadata: { ...object.metadata, finalizers: undefined } };
-  const first = await reconciler.reconcile(bare, pass);
-  if (first.againInMs !== 0 && Object.keys(first.intent ?? {}).length === 0) return first;
-  const metadata = { ...bare.metadata, annotations: { ...bare.metadata.annotations, ...first.intent } };
-  return reconciler.reconcile({ ...bare, metadata, status: first.status }, pass);
+  const first = await reconciler.reconcile(bare, context);
+  if (first.requeueAfterMs !== 0 && Object.keys(first.annotate ?? {}).length === 0) return first;
+  const metadata = { ...bare.metadata, annotations: { ...bare.metadata.annotations, ...first.annotate } };
+  return reconciler.reconcile({ ...bare, metadata, status: first.status }, context);
 }
 
-function forecasterOf<T extends Managed>(
+function forecasterOf<T extends ManagedObject>(
   reconciler: Reconciler<T>,
   directory: NotingDirectory,
   estimate: (before: T, after: T) => Forecast,
@@ -122,31 +122,31 @@ function forecasterOf<T extends Managed>(
     sources: reconciler.sources,
     estimate: ({ before, after }) => estimate(before, after),
     close: () => directory.close(),
-    async foresee({ before, after }, pass) {
-      const within = (namespaces: string[]): Promise<Outcome<CommonStatus>> => {
+    async foresee({ before, after }, context) {
+      const within = (namespaces: string[]): Promise<ReconcileResult<CommonStatus>> => {
         directory.steps = [];
-        return passesOver(after, reconciler, { ...pass, settings: { ...pass.settings, namespaces } });
+        return passesOver(after, reconciler, { ...context, settings: { ...context.settings, namespaces } });
       };
       // A rival may be in any namespace, and the user may be able to list only this one.
       const {
-        verdict,
-        aspects = [],
+        readiness,
+        extraConditions = [],
         failure,
       } = await within([]).catch((error: unknown) => {
         if (!hasCode(error, 403)) throw error;
         return within([after.metadata.namespace ?? '']);
       });
       if (failure) throw failure;
-      if (verdict.type === 'Ready') {
-        const remarks = verdict.reason === 'NotManaged' ? [verdict] : aspects;
+      if (readiness.type === 'Ready') {
+        const remarks = readiness.reason === 'NotManaged' ? [readiness] : extraConditions;
         return { steps: directory.steps, notes: remarks.map(({ message }) => message) };
       }
-      if (verdict.type === 'Stalled') return { steps: directory.steps, hindrance: verdict };
-      if (!before) return { steps: [], hindrance: verdict };
+      if (readiness.type === 'Stalled') return { steps: directory.steps, blockedBy: readiness };
+      if (!before) return { steps: [], blockedBy: readiness };
       const estimated = estimate(before, after);
       return {
         ...estimated,
-        notes: [`${verdict.message}, so this is judged from its spec alone, and waits until then`],
+        notes: [`${readiness.message}, so this is judged from its spec alone, and waits until then`],
       };
     },
   };

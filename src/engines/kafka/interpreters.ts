@@ -1,9 +1,9 @@
 // What a hub needs to know about Kafka's kinds.
-import type { CommonStatus } from '../../api/conditions.ts';
-import { describeFinding } from '../../api/finding.ts';
-import type { Health, Interpreter, Reference } from '../../api/interpreter.ts';
-import type { KubeObject } from '../../api/object.ts';
-import { coreReferences, referencesOfPod } from '../../api/pod-references.ts';
+import type { CommonStatus } from '../../schema/conditions.ts';
+import { describeFinding } from '../../schema/finding.ts';
+import type { CopyHealth, Interpreter, ObjectReference } from '../../contracts/interpreter.ts';
+import type { KubeObject } from '../../schema/object.ts';
+import { coreReferences, referencesOfPod } from '../../contracts/pod-references.ts';
 import { findExcess } from '../../manifests/screen.ts';
 import { GROUP, KAFKA_CLUSTERS, specSchema, type KafkaCluster } from './model/cluster.ts';
 import { allListeners } from './model/listeners.ts';
@@ -13,7 +13,10 @@ import { clusterOf, KAFKA_TOPICS, KEEP_ANNOTATION, type KafkaTopic } from './mod
 import { KAFKA_USERS, type KafkaUser } from './model/user.ts';
 import { DEFAULT_RESOURCES } from './render/pod.ts';
 
-function healthOf({ metadata, status }: KubeObject & { status?: CommonStatus }, isServing = false): Health {
+function healthOf(
+  { metadata, status }: KubeObject & { status?: CommonStatus },
+  isServing = false,
+): CopyHealth {
   if (status?.observedGeneration !== metadata.generation) return 'Unknown';
   const isReady = status?.conditions?.some(
     (condition) => condition.type === 'Ready' && condition.status === 'True',
@@ -36,7 +39,7 @@ function boundedNodes(cluster: KafkaCluster): KafkaNode[] {
   return nodesOf(cluster.spec);
 }
 
-function dependenciesOf(cluster: KafkaCluster): Reference[] {
+function dependenciesOf(cluster: KafkaCluster): ObjectReference[] {
   const { spec } = cluster;
   const { sslSecrets } = spec.listenersConfig;
   return [

@@ -1,13 +1,13 @@
-import type { CommonStatus, Verdict } from '../../api/conditions.ts';
-import type { Pass } from '../../runtime/reconciler.ts';
+import type { CommonStatus, Readiness } from '../../schema/conditions.ts';
+import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
 
 const POLLS_BETWEEN_DRIFT_CHECKS = 6;
 
-export const driftCheckMs = ({ pollSeconds }: Pass['settings']): number =>
+export const driftCheckMs = ({ pollSeconds }: ReconcileContext['settings']): number =>
   POLLS_BETWEEN_DRIFT_CHECKS * pollSeconds * 1000;
 
 /** When a topic or a user is looked at again. No change in Kafka wakes it. */
-export function delayAfter({ type }: Verdict, { settings }: Pass): number {
+export function delayAfter({ type }: Readiness, { settings }: ReconcileContext): number {
   return (
     settings.pollSeconds * 1000 * { Ready: POLLS_BETWEEN_DRIFT_CHECKS, Stalled: 1, Reconciling: 0.5 }[type]
   );
@@ -16,7 +16,7 @@ export function delayAfter({ type }: Verdict, { settings }: Pass): number {
 /** More brokers may lift it, so the request is sent again: after as long as it has stood, up to a drift check. */
 export function delayAfterRejection(
   status: CommonStatus | undefined,
-  { settings }: Pass,
+  { settings }: ReconcileContext,
   now: number,
 ): number {
   const since = status?.conditions?.find(({ type }) => type === 'Stalled')?.lastTransitionTime;

@@ -3,7 +3,7 @@ import { ApiError } from '../../kube/errors.ts';
 import { rivalFinder } from './rivals.ts';
 
 const rival = { metadata: { uid: 'rival' } };
-const pass = { settings: { namespaces: ['open', 'shut'] }, aside: (slow) => slow };
+const context = { settings: { namespaces: ['open', 'shut'] }, yieldWorker: (slow) => slow };
 
 function finderMeeting(code: number) {
   const list = (_, namespace) =>
@@ -13,12 +13,14 @@ function finderMeeting(code: number) {
 
 test('a forbidden namespace holds up a deletion, and nothing else', async () => {
   const find = finderMeeting(403);
-  expect(await find({ metadata: { uid: 'own' } }, pass)).toEqual([rival]);
-  await expect(find({ metadata: { uid: 'own', deletionTimestamp: 'now' } }, pass)).rejects.toMatchObject({
+  expect(await find({ metadata: { uid: 'own' } }, context)).toEqual([rival]);
+  await expect(find({ metadata: { uid: 'own', deletionTimestamp: 'now' } }, context)).rejects.toMatchObject({
     code: 403,
   });
 });
 
 test('a list that fails otherwise is no answer', async () => {
-  await expect(finderMeeting(500)({ metadata: { uid: 'own' } }, pass)).rejects.toMatchObject({ code: 500 });
+  await expect(finderMeeting(500)({ metadata: { uid: 'own' } }, context)).rejects.toMatchObject({
+    code: 500,
+  });
 });

@@ -1,8 +1,8 @@
-import type { KubeObject, Resource } from '../../api/object.ts';
+import type { KubeObject, Resource } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
-import { batched } from '../../runtime/batch.ts';
-import type { Pass } from '../../runtime/reconciler.ts';
+import { batched } from '../../runtime/controller/batch.ts';
+import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
 
 /** Every object of a kind in these namespaces, or in all if there are none; and the refusal, if one cannot be listed. */
 async function listEverywhere<T extends KubeObject>(
@@ -31,13 +31,13 @@ export function rivalFinder<T extends KubeObject>(
   client: KubeClient,
   resource: Resource,
   subjectOf: (object: T) => string,
-): (object: T, pass: Pass) => Promise<T[]> {
-  const find = batched(Infinity, async (questions: { object: T; pass: Pass }[]) => {
+): (object: T, context: ReconcileContext) => Promise<T[]> {
+  const find = batched(Infinity, async (questions: { object: T; context: ReconcileContext }[]) => {
     const bySubject = new Map<string, T[]>();
     const { all, refusal } = await listEverywhere<T>(
       client,
       resource,
-      questions[0]?.pass.settings.namespaces ?? [],
+      questions[0]?.context.settings.namespaces ?? [],
     );
     for (const each of all) bySubject.set(subjectOf(each), [...(bySubject.get(subjectOf(each)) ?? []), each]);
     return questions.map(({ object }) => ({
@@ -47,8 +47,8 @@ export function rivalFinder<T extends KubeObject>(
       ),
     }));
   });
-  return async (object, pass) => {
-    const { rivals, refusal } = await pass.aside(find({ object, pass }));
+  return async (object, context) => {
+    const { rivals, refusal } = await context.yieldWorker(find({ object, context }));
     // A forbidden namespace holds up no other, except where a resource in it may be protecting data.
     if (refusal && object.metadata.deletionTimestamp) throw refusal;
     return rivals;

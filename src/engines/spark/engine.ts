@@ -1,5 +1,5 @@
-import type { Engine } from '../../runtime/engine.ts';
-import { withPrivatePorts } from '../../runtime/private-ports-kind.ts';
+import type { Engine } from '../../runtime/controller/runnable.ts';
+import { withPrivatePorts } from '../../runtime/children/private-ports-kind.ts';
 import { sparkApplicationKind } from './application/kind.ts';
 import { APPLICATIONS } from './application/series.ts';
 import { sparkClusterKind } from './cluster/kind.ts';
@@ -15,7 +15,7 @@ export const spark: Engine = {
   interpreters: SPARK_INTERPRETERS,
   series: [APPLICATIONS],
   async controllers(environment) {
-    const { Controller } = await import('../../runtime/controller.ts');
+    const { Controller } = await import('../../runtime/controller/controller.ts');
     const { sparkApplicationReconciler } = await import('./application/reconciler.ts');
     const { sparkClusterReconciler } = await import('./cluster/reconciler.ts');
     return [

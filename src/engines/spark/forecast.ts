@@ -1,14 +1,14 @@
-import { withDefaults } from '../../api/defaults.ts';
-import type { KubeObject } from '../../api/object.ts';
+import { withDefaults } from '../../schema/defaults.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import type { Source } from '../../kube/cache.ts';
 import { SECRETS } from '../../kube/resources.ts';
-import { asChildOf, OWNER_KIND_LABEL } from '../../runtime/ownership.ts';
-import type { Pass } from '../../runtime/reconciler.ts';
+import { asChildOf, OWNER_KIND_LABEL } from '../../runtime/children/ownership.ts';
+import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
 import { counted, type Forecast, type Forecaster, type Step, type Vantage } from '../../runtime/forecast.ts';
 import { performOrBorrow } from './application/borrowing.ts';
 import { needsSecretValues, planApplication, type Situation } from './application/lifecycle.ts';
 import { sparkApplicationReconciler } from './application/reconciler.ts';
-import { aspectsOf } from './application/report.ts';
+import { extraConditionsOf } from './application/report.ts';
 import { isSecret } from './application/secrets.ts';
 import { sight } from './application/sighting.ts';
 import { needsSecret } from './cluster/conf-version.ts';
@@ -31,8 +31,8 @@ const withOptionalSecrets = (sources: Source[]): Source[] =>
   sources.map((source) => (source.resource === SECRETS ? { ...source, optional: true } : source));
 
 /** Throws if the user may not list Secrets, so that one that is hidden is not taken for one that is missing. */
-async function requireSecrets({ kind, metadata }: KubeObject, pass: Pass): Promise<void> {
-  await pass.read.list(SECRETS, metadata.namespace, {
+async function requireSecrets({ kind, metadata }: KubeObject, context: ReconcileContext): Promise<void> {
+  await context.read.list(SECRETS, metadata.namespace, {
     labelSelector: `${OWNER_KIND_LABEL}=${kind}`,
     limit: 1,
   });
@@ -69,16 +69,16 @@ function clusterForecaster({ client }: Vantage): Forecaster<SparkCluster> {
       const was = render(before).map((each) => asChildOf(after, each));
       return { steps: clusterSteps(was, render(after, was), after) };
     },
-    async foresee({ after }, pass) {
-      if (needsSecret(after.spec)) await requireSecrets(after, pass);
-      const was = pass.children.of(after);
+    async foresee({ after }, context) {
+      if (needsSecret(after.spec)) await requireSecrets(after, context);
+      const was = context.children.of(after);
       for (let passes = 0; passes < PASSES; passes++) {
-        const { verdict, failure } = await reconciler.reconcile(after, pass);
+        const { readiness, failure } = await reconciler.reconcile(after, context);
         if (failure) throw failure;
-        if (['InvalidSpec', 'Unsupported', 'Suspended', 'SecretUnusable'].includes(verdict.reason))
-          return { steps: [], hindrance: verdict };
+        if (['InvalidSpec', 'Unsupported', 'Suspended', 'SecretUnusable'].includes(readiness.reason))
+          return { steps: [], blockedBy: readiness };
       }
-      return { steps: clusterSteps(was, pass.children.of(after), after) };
+      return { steps: clusterSteps(was, context.children.of(after), after) };
     },
   };
 }
@@ -91,18 +91,21 @@ function situationOf(stored: SparkApplication, objects: KubeObject[]): Situation
 }
 
 const unappliedEdit = (situation: Situation): string[] =>
-  aspectsOf(situation, situation.status).map(({ message }) => message);
+  extraConditionsOf(situation, situation.status).map(({ message }) => message);
 
-async function foreseeApplication(application: SparkApplication, pass: Pass): Promise<Forecast> {
-  if (hasSecrets(application.spec)) await requireSecrets(application, pass);
-  let situation = situationOf(application, pass.children.of(application));
+async function foreseeApplication(
+  application: SparkApplication,
+  context: ReconcileContext,
+): Promise<Forecast> {
+  if (hasSecrets(application.spec)) await requireSecrets(application, context);
+  let situation = situationOf(application, context.children.of(application));
   const notes = unappliedEdit(situation);
   for (let passes = 0; passes < PASSES; passes++) {
-    if (needsSecretValues(situation)) situation.secrets = await readSecretValues(application, pass);
-    const { status, actions, isLaunch, isExpired, hindrance } = planApplication(situation);
+    if (needsSecretValues(situation)) situation.secrets = await readSecretValues(application, context);
+    const { status, actions, isLaunch, isExpired, blockedBy } = planApplication(situation);
     // What becomes of a driver that runs is no edit's doing.
     if (stageOf(situation.status.currentState) === 'live') break;
-    for (const action of actions) await performOrBorrow(application, action, pass);
+    for (const action of actions) await performOrBorrow(application, action, context);
     if (isLaunch) return { steps: [{ brief: 'start a driver', detail: 'Start a driver, from this spec' }] };
     if (isExpired)
       return {
@@ -114,8 +117,8 @@ async function foreseeApplication(application: SparkApplication, pass: Pass): Pr
           },
         ],
       };
-    if (hindrance && hindrance.reason !== 'Clearing') return { steps: [], hindrance, notes };
-    situation = situationOf({ ...application, status }, pass.children.of(application));
+    if (blockedBy && blockedBy.reason !== 'Clearing') return { steps: [], blockedBy, notes };
+    situation = situationOf({ ...application, status }, context.children.of(application));
   }
   return { steps: [], notes };
 }
@@ -131,7 +134,7 @@ function applicationForecaster({ client }: Vantage): Forecaster<SparkApplication
       const secrets = companions.filter(isSecret).map((each) => asChildOf(after, each));
       return { steps: [], notes: unappliedEdit(situationOf(after, secrets)) };
     },
-    foresee: ({ after }, pass) => foreseeApplication(after, pass),
+    foresee: ({ after }, context) => foreseeApplication(after, context),
   };
 }
 

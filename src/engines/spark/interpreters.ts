@@ -1,8 +1,8 @@
 // What a hub needs to know about Spark's kinds.
-import { withDefaults } from '../../api/defaults.ts';
-import type { Health, Interpreter, PodSet, Reference } from '../../api/interpreter.ts';
-import { coreReferences, referencesOfPod } from '../../api/pod-references.ts';
-import type { SecretSetting } from '../../api/secret-settings.ts';
+import { withDefaults } from '../../schema/defaults.ts';
+import type { CopyHealth, Interpreter, PodSet, ObjectReference } from '../../contracts/interpreter.ts';
+import { coreReferences, referencesOfPod } from '../../contracts/pod-references.ts';
+import type { SecretSetting } from '../../schema/secrets/secret-settings.ts';
 import { nextAttempt } from './application/restart.ts';
 import { isStatefulSet } from './cluster/plan.ts';
 import { configMapNameOf, renderCluster } from './cluster/render.ts';
@@ -22,7 +22,7 @@ const filled = (application: SparkApplication): SparkApplication => ({
   spec: withDefaults(applicationSpecSchema, application.spec),
 });
 
-function healthOf({ metadata, status }: SparkApplication | SparkCluster, isWell: boolean): Health {
+function healthOf({ metadata, status }: SparkApplication | SparkCluster, isWell: boolean): CopyHealth {
   if (status?.observedGeneration !== metadata.generation) return 'Unknown';
   const summary = status?.conditions?.find(({ type }) => type === 'Ready');
   // Neither a suspended workload nor one that runs with a refused edit would do better elsewhere.
@@ -68,7 +68,7 @@ function clusterAt(master: string, namespace: string): string | undefined {
 const secretsOfSettings = (settings: SecretSetting[] = []): string[] =>
   settings.map(({ secretKeyRef }) => secretKeyRef.name);
 
-function dependenciesOf(template: SparkApplication): Reference[] {
+function dependenciesOf(template: SparkApplication): ObjectReference[] {
   const application = filled(template);
   const { conf, spec, namespace } = blueprintOf(application);
   const { pod, companions } = renderDriver(application);

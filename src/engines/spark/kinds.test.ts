@@ -3,9 +3,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { application, merged, sparkCluster, workers } from '../../../test/support/spark.ts';
-import { formatPath } from '../../api/finding.ts';
+import { formatPath } from '../../schema/finding.ts';
 import { admit } from '../../manifests/admit.ts';
-import { parseProperties } from '../../runtime/properties.ts';
+import { parseProperties } from '../../runtime/settings/properties.ts';
 import { spark } from './engine.ts';
 
 const K = 'spark.kubernetes';

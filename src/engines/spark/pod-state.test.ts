@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { troubleOf } from './pod-state.ts';
+import { podProblem } from './pod-state.ts';
 
 const CAUSE = 'failed to pull and unpack image "spark:0": not found';
 
@@ -8,7 +8,7 @@ test.each([
   ['ImagePullBackOff', `Back-off pulling image "spark:0": ErrImagePull: ${CAUSE}`],
 ])('a failed pull reads the same while the kubelet says %s', (reason, message) => {
   const containerStatuses = [{ name: 'main', state: { waiting: { reason, message } } }];
-  expect(troubleOf({ metadata: { name: 'driver' }, status: { containerStatuses } })).toEqual({
+  expect(podProblem({ metadata: { name: 'driver' }, status: { containerStatuses } })).toEqual({
     reason: 'ImagePullFailed',
     message: `pod driver: the image of container main cannot be pulled: ${CAUSE}`,
   });

@@ -1,7 +1,7 @@
 // What is kept of Spark's pods, and what it says of them.
 import type { IContainerStatus, IPodSpec, IPodStatus } from 'kubernetes-models/v1';
-import type { KubeObject } from '../../api/object.ts';
-import { lastExitOf, stuckStepOf } from '../../api/pod-trouble.ts';
+import type { KubeObject } from '../../schema/object.ts';
+import { lastExitOf, stuckStepOf } from '../../kube/pods.ts';
 import { BIND_ADDRESS, CONF_SECRET_ANNOTATION, ROLE_LABEL } from './model/names.ts';
 import { secretsShownBy } from './model/secret-templates.ts';
 
@@ -106,12 +106,12 @@ export function crashOf({ name, state, lastState }: ContainerState): string | un
   return `container ${name} exited with code ${exit.exitCode}${cause ? `: ${cause}` : ''}`;
 }
 
-interface Trouble {
+interface PodProblem {
   reason: 'ImagePullFailed' | 'Unschedulable' | 'ContainerFailing';
   message: string;
 }
 
-function troubleOfContainer(container: ContainerState): Trouble | undefined {
+function containerProblem(container: ContainerState): PodProblem | undefined {
   const { message = 'no cause is given' } = container.state?.waiting ?? {};
   const step = stuckStepOf(container);
   if (step === 'pull')
@@ -126,11 +126,11 @@ function troubleOfContainer(container: ContainerState): Trouble | undefined {
 }
 
 /** Why a pod is not becoming ready, if Kubernetes says. */
-export function troubleOf({ metadata, status = {} }: Pod): Trouble | undefined {
+export function podProblem({ metadata, status = {} }: Pod): PodProblem | undefined {
   const unscheduled = status.conditions?.find(({ reason }) => reason === 'Unschedulable');
   const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
-  const trouble: Trouble | undefined = unscheduled
+  const problem: PodProblem | undefined = unscheduled
     ? { reason: 'Unschedulable', message: `it cannot be scheduled: ${unscheduled.message}` }
-    : containers.map(troubleOfContainer).find(Boolean);
-  return trouble && { ...trouble, message: `pod ${metadata.name}: ${trouble.message}` };
+    : containers.map(containerProblem).find(Boolean);
+  return problem && { ...problem, message: `pod ${metadata.name}: ${problem.message}` };
 }

@@ -1,7 +1,7 @@
 // The ports of a Spark master and of a driver. Whoever reaches one can kill applications or run code.
 // Workers and executors have policies of their own, which close every port.
 import type { IServicePort } from 'kubernetes-models/v1';
-import type { PrivatePorts } from '../../api/private-ports.ts';
+import type { PrivatePorts } from '../../schema/private-ports.ts';
 import { portsOf as clusterPortsOf } from './cluster/render.ts';
 import { portsOf } from './driver/network.ts';
 import type { SparkApplication } from './model/application.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { application, merged, sparkCluster, textIn } from '../../../test/support/spark.ts';
-import { withDefaults } from '../../api/defaults.ts';
-import { asChildOf, identityOf } from '../../runtime/ownership.ts';
+import { withDefaults } from '../../schema/defaults.ts';
+import { asChildOf, kindAndName } from '../../runtime/children/ownership.ts';
 import { isEdited } from './application/secrets.ts';
 import { exposuresIn } from './cluster/conf-files.ts';
 import { isStatefulSet, planCluster } from './cluster/plan.ts';
@@ -104,7 +104,7 @@ const made = (cluster: any) => planCluster(cluster, []).actions.map(({ wanted }:
 const writesOf = (cluster: any, children: any[]): Record<string, any> =>
   Object.fromEntries(
     planCluster(cluster, children).actions.map(({ wanted, live }: any) => [
-      identityOf(wanted ?? live),
+      kindAndName(wanted ?? live),
       wanted,
     ]),
   );
@@ -129,7 +129,7 @@ test("an edit of a template's secret restarts only its role, and a lost Secret n
   const writes = writesOf(edited, children);
   expect(Object.keys(writes)).toEqual([SECRET, WORKERS]);
   expect(writes[WORKERS].spec.template).not.toEqual(children.findLast(isStatefulSet)!.spec.template);
-  const rest = children.filter((each) => !isSecret(each)).map((each) => writes[identityOf(each)] ?? each);
+  const rest = children.filter((each) => !isSecret(each)).map((each) => writes[kindAndName(each)] ?? each);
   expect(Object.keys(writesOf(edited, rest))).toEqual([SECRET]);
 });
 
@@ -143,7 +143,7 @@ test.each([
   const after = (children: any[], updatedReplicas: number) => {
     const writes = writesOf(edited, children);
     return children
-      .flatMap((each) => (identityOf(each) in writes ? (writes[identityOf(each)] ?? []) : each))
+      .flatMap((each) => (kindAndName(each) in writes ? (writes[kindAndName(each)] ?? []) : each))
       .map((each) => (isStatefulSet(each) ? { ...each, status: { replicas: 1, updatedReplicas } } : each));
   };
   const rolled = after(after(before, 0), 1);

@@ -1,9 +1,9 @@
 // Reads the values that `sparkConfFrom` names. Users' Secrets are not watched, so each read asks the API server.
 import { isUtf8 } from 'node:buffer';
-import { stalled, type Verdict } from '../../api/conditions.ts';
-import type { KubeObject } from '../../api/object.ts';
+import { stalled, type Readiness } from '../../schema/conditions.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import { SECRETS } from '../../kube/resources.ts';
-import type { Pass } from '../../runtime/reconciler.ts';
+import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
 import type { SecretConfigured, SecretValues } from './model/secret-conf.ts';
 
 interface Secret extends KubeObject {
@@ -13,7 +13,7 @@ interface Secret extends KubeObject {
 export interface SecretReading {
   values: SecretValues;
   /** Why some are missing from `values`. */
-  problem?: Verdict;
+  problem?: Readiness;
 }
 
 function valueIn(secret: Secret | undefined, name: string, key: string): string | { problem: string } {
@@ -29,7 +29,7 @@ function valueIn(secret: Secret | undefined, name: string, key: string): string 
 
 export async function readSecretValues(
   { metadata: { namespace }, spec: { sparkConfFrom = [] } }: KubeObject & { spec: SecretConfigured },
-  { read }: Pick<Pass, 'read'>,
+  { read }: Pick<ReconcileContext, 'read'>,
 ): Promise<SecretReading> {
   const secrets = new Map<string, Secret | undefined>();
   const values: Record<string, string> = {};

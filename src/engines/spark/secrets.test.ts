@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { application, fromVault, merged, sparkCluster, textIn } from '../../../test/support/spark.ts';
-import { withDefaults } from '../../api/defaults.ts';
-import { describeFinding, formatPath } from '../../api/finding.ts';
-import { scanProperties } from '../../api/java-properties.ts';
+import { withDefaults } from '../../schema/defaults.ts';
+import { describeFinding, formatPath } from '../../schema/finding.ts';
+import { scanProperties } from '../../schema/java-properties.ts';
 import { admit } from '../../manifests/admit.ts';
 import { renderCluster } from './cluster/render.ts';
 import { renderDriver } from './driver/render.ts';

@@ -1,4 +1,4 @@
-import type { KubeObject, Resource } from '../../api/object.ts';
+import type { KubeObject, Resource } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { GROUP } from './model/names.ts';
 

@@ -1,5 +1,5 @@
 // A Job's completions cannot be changed once it exists, so a share stays with the member that was given it.
-import type { Interpreted } from '../../api/interpreter.ts';
+import type { Interpreted } from '../../contracts/interpreter.ts';
 import type { Job } from '../interpreters/jobs.ts';
 import { targetsOf, type BindingSpec } from '../model/binding.ts';
 import { manifestsOf } from '../model/work.ts';

@@ -1,8 +1,8 @@
 // The binding that a template should have: its policy's fields, its size, its dependants and its schedule.
-import type { Interpreted, PodSet } from '../../api/interpreter.ts';
-import { digest, toJson } from '../../api/json.ts';
-import { controllerOf, type Labels } from '../../api/object.ts';
-import { referenceTo } from '../../runtime/ownership.ts';
+import type { Interpreted, PodSet } from '../../contracts/interpreter.ts';
+import { digest, toJson } from '../../schema/json.ts';
+import { controllerOf, type Labels } from '../../schema/object.ts';
+import { referenceTo } from '../../runtime/children/ownership.ts';
 import { withProtectionOf } from '../deletion-protection.ts';
 import { holdsSecrets } from '../encryption/secret-paths.ts';
 import { tenureIn } from '../handover/ledger.ts';
@@ -56,10 +56,10 @@ function policyFields({
   template,
   binding,
   policy,
-  obstacle,
+  blockedBy,
   keyedDigest,
 }: Sighting): { fields: Partial<BindingSpec>; notes: Annotations } | undefined {
-  if (!policy || obstacle) return undefined;
+  if (!policy || blockedBy) return undefined;
   const {
     placement = {},
     failover,

@@ -1,5 +1,5 @@
 // A template that is part of another, as a topic is of its Kafka, goes where that goes.
-import { sameJson } from '../../api/json.ts';
+import { sameJson } from '../../schema/json.ts';
 import { targetsOf, type Binding } from '../model/binding.ts';
 
 export interface Home {

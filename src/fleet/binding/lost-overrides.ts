@@ -1,6 +1,6 @@
 // An override that goes with its namespace or its CRD was not withdrawn on purpose. Undoing it in the members
 // could shorten a topic's retention or remove brokers, just before the copies are left there for good.
-import type { Resource } from '../../api/object.ts';
+import type { Resource } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { CRDS, NAMESPACES } from '../../kube/resources.ts';

@@ -1,5 +1,5 @@
 // The other templates that bear on where one may go: the one that it is part of, and those that use it.
-import type { Interpreted, Interpreter } from '../../api/interpreter.ts';
+import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import { referencesOf } from '../interpreters/storage.ts';
 import type { Binding } from '../model/binding.ts';
 import type { Placement } from '../model/placement.ts';

@@ -1,9 +1,9 @@
-import { reconciling, stalled, type Verdict } from '../../api/conditions.ts';
-import type { Interpreted } from '../../api/interpreter.ts';
-import { keyOf } from '../../api/object.ts';
+import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
+import type { Interpreted } from '../../contracts/interpreter.ts';
+import { keyOf } from '../../schema/object.ts';
 import type { Cache } from '../../kube/cache.ts';
-import { isListing, isSettled } from '../../kube/kind-watches.ts';
-import { objectionIn } from '../../runtime/status.ts';
+import { isListing, hasBeenListed } from '../../kube/kind-watches.ts';
+import { specErrorIn } from '../../runtime/status/status.ts';
 import type { Context } from '../context.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
 import { targetsOf, type Binding } from '../model/binding.ts';
@@ -40,7 +40,7 @@ export function findTemplate(
   const own = binding && state.templates.want(binding.spec.resource);
   const watches = state.templates.all.filter(({ kind }) => key.endsWith(`-${kind.toLowerCase()}`));
   // Kinds of other groups share the suffix, and one that cannot be listed must not hold up the rest.
-  if (own ? !isSettled(own) : watches.some(isListing)) return 'unknown';
+  if (own ? !hasBeenListed(own) : watches.some(isListing)) return 'unknown';
   const found = watches.flatMap(
     ({ cache }) => cache?.store.inGroup(key).map((template) => ({ template, cache })) ?? [],
   );
@@ -77,12 +77,12 @@ export function findTemplate(
 }
 
 /** Why a policy cannot take effect. */
-export function obstacleTo(policy: PropagationPolicy, state: HubState): Verdict | undefined {
+export function whyPolicyBlocked(policy: PropagationPolicy, state: HubState): Readiness | undefined {
   const { namespace } = policy.metadata;
   const missing =
     policy.spec.dependentOverrides?.filter((name) => !state.overrides.get(keyOf({ namespace, name }))) ?? [];
   return (
-    objectionIn(kindForScope(propagationKinds, namespace).check(policy)) ??
+    specErrorIn(kindForScope(propagationKinds, namespace).check(policy)) ??
     (missing.length > 0
       ? reconciling(
           'WaitingForOverrides',
@@ -153,18 +153,18 @@ export function observe(
   const { namespace } = template.metadata;
   const interpreter = context.interpreterOf(template);
   const home = interpreter.home && bindingKey(interpreter.home(template));
-  const obstacle = policy && obstacleTo(policy, state);
+  const blockedBy = policy && whyPolicyBlocked(policy, state);
   return {
     template,
     interpreter,
     isSingle: mustRunOnce(template, interpreter),
     binding: state.bindings.get(key),
     policy,
-    obstacle:
-      obstacle &&
-      (obstacle.type === 'Stalled' ? stalled : reconciling)(
-        obstacle.reason,
-        `${titleOf(namedAs(policy))}: ${obstacle.message}`,
+    blockedBy:
+      blockedBy &&
+      (blockedBy.type === 'Stalled' ? stalled : reconciling)(
+        blockedBy.reason,
+        `${titleOf(namedAs(policy))}: ${blockedBy.message}`,
       ),
     overrides: state.overrides.values(),
     parents: parentsOf(state, key, template),

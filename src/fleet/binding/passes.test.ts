@@ -45,7 +45,7 @@ describe('an eviction', () => {
     expect(hub.pass().clusters).toBe('b');
     hub.report('a', COMPLETE);
     hub.overrides.pop();
-    expect(hub.pass()).toMatchObject({ clusters: 'a', works: 'a', verdict: { type: 'Ready' } });
+    expect(hub.pass()).toMatchObject({ clusters: 'a', works: 'a', readiness: { type: 'Ready' } });
   });
 
   test.each([
@@ -110,13 +110,16 @@ describe('a divided Job', () => {
     expect(hub.pass().binding.spec.clusters).toMatchObject([{ replicas: 1 }, { replicas: 5 }]);
     expect(sharesIn(hub)).toEqual(before);
     hub.policy.placement = weighted({ b: 1 });
-    expect(hub.pass()).toMatchObject({ works: 'a,b', verdict: { type: 'Stalled', reason: 'Unschedulable' } });
+    expect(hub.pass()).toMatchObject({
+      works: 'a,b',
+      readiness: { type: 'Stalled', reason: 'Unschedulable' },
+    });
   });
 
   test('is refused if it is Indexed, unless it goes to one member', () => {
     const indexed = job('batch', { parallelism: 2, completions: 10, completionMode: 'Indexed' });
     const hub = planning(indexed, { placement: DIVIDED });
-    expect(hub.first).toMatchObject({ works: '', verdict: { type: 'Stalled', reason: 'WouldRunTwice' } });
+    expect(hub.first).toMatchObject({ works: '', readiness: { type: 'Stalled', reason: 'WouldRunTwice' } });
     hub.policy.placement = { ...DIVIDED, spreadConstraints: ONE_CLUSTER };
     hub.pass();
     expect(sharesIn(hub)).toEqual({ a: 10 });
@@ -131,7 +134,7 @@ describe('a new placement', () => {
     const hub = planning(flinkJob(), { placement: on('a') });
     hub.setMember('a', DOWN);
     hub.policy.placement = on('b');
-    expect(hub.pass()).toMatchObject({ clusters: 'b', works: 'a', verdict: { reason: 'RemovingOldCopy' } });
+    expect(hub.pass()).toMatchObject({ clusters: 'b', works: 'a', readiness: { reason: 'RemovingOldCopy' } });
     hub.setMember('a');
     expect(hub.pass().works).toBe('a');
     hub.report('a', reflection);
@@ -141,7 +144,7 @@ describe('a new placement', () => {
   test('that is suspended leaves the only copy until it is resumed', () => {
     const hub = planning(flinkJob(), { placement: on('a') });
     Object.assign(hub.policy, { placement: on('b'), suspension: { dispatching: true } });
-    expect(hub.pass()).toMatchObject({ works: 'a', verdict: { reason: 'Suspended' } });
+    expect(hub.pass()).toMatchObject({ works: 'a', readiness: { reason: 'Suspended' } });
     delete hub.policy.suspension;
     expect(hub.pass().removed).toHaveLength(1);
   });
@@ -192,8 +195,8 @@ test('independent copies end with the last of them', () => {
   hub.report('a', succeeded);
   hub.report('b', { status: statusOf('Running') });
   hub.pass();
-  expect(hub.pass().verdict.reason).toBe('Propagated');
+  expect(hub.pass().readiness.reason).toBe('Propagated');
   hub.report('b', succeeded);
   hub.pass();
-  expect(hub.pass().verdict.reason).toBe('Finished');
+  expect(hub.pass().readiness.reason).toBe('Finished');
 });

@@ -87,7 +87,7 @@ test.for<[string, (hub: ReturnType<typeof planning>) => unknown]>([
   hub.setMember('b', gold);
   hub.setMember('a', gold);
   hub.policy.placement.clusterAffinity = { labelSelector: { matchLabels: { tier: 'gold' } } };
-  expect(hub.pass().verdict.type).toBe('Ready');
+  expect(hub.pass().readiness.type).toBe('Ready');
   trouble(hub);
   for (const { clusters, removed, ...rest } of [hub.pass(), hub.pass()])
     expect([clusters, removed, holdIn(rest), hub.works.has('b')]).toEqual(['a', [], 'WouldLoseData', false]);
@@ -100,9 +100,9 @@ test('a request to reschedule is held, and so is nothing once it is withdrawn', 
   const { spec } = hub.pass().binding;
   spec.rescheduleTriggeredAt = '2026-01-01T00:00:00Z';
   const held = hub.pass();
-  expect([held.clusters, held.verdict.reason]).toEqual(['b', 'WouldLoseData']);
+  expect([held.clusters, held.readiness.reason]).toEqual(['b', 'WouldLoseData']);
   delete held.binding.spec.rescheduleTriggeredAt;
-  expect(hub.pass().verdict.type).toBe('Ready');
+  expect(hub.pass().readiness.type).toBe('Ready');
   expect(hub.template.status.conditions).toBeUndefined();
 });
 

@@ -1,5 +1,5 @@
 // Which members a template must not leave, because it has data there that no other member would get.
-import type { Interpreted, Interpreter } from '../../api/interpreter.ts';
+import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import { isHandedOver } from '../interpreters/registry.ts';
 import { describeData, isDeclaredToHoldData, mayLeaveData, referencesOf } from '../interpreters/storage.ts';
 import { isSuspendedIn, targetsOf, type BindingSpec, type Target } from '../model/binding.ts';

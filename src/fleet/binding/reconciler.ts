@@ -1,17 +1,17 @@
 // One pass takes a template all the way: claim, binding, Works, status. With one writer for each of them
 // nothing is written twice, and the schedule is always stored before a Work follows it.
 import { randomUUID } from 'node:crypto';
-import { reconciling, stalled, timestamp, type Verdict } from '../../api/conditions.ts';
-import type { Finding } from '../../api/finding.ts';
-import { sameJson } from '../../api/json.ts';
-import { controllerOf, keyOf } from '../../api/object.ts';
+import { reconciling, stalled, timestamp, type Readiness } from '../../schema/conditions.ts';
+import type { Finding } from '../../schema/finding.ts';
+import { sameJson } from '../../schema/json.ts';
+import { controllerOf, keyOf } from '../../schema/object.ts';
 import { isListing } from '../../kube/kind-watches.ts';
 import { findResource } from '../../kube/discovery.ts';
 import { satisfies } from '../../kube/drift.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
-import { isPaused } from '../../runtime/paused.ts';
-import { LULL_PATIENCE_MS } from '../../runtime/lull.ts';
-import { objectionIn, pausedStatus, writeStatus } from '../../runtime/status.ts';
+import { isPaused } from '../../runtime/status/paused.ts';
+import { GATE_MAX_WAIT_MS } from '../../runtime/controller/low-priority-gate.ts';
+import { specErrorIn, pausedStatus, writeStatus } from '../../runtime/status/status.ts';
 import type { Context } from '../context.ts';
 import { protectionFindings, unprotectAndDelete } from '../deletion-protection.ts';
 import { announceMove } from '../handover/announce.ts';
@@ -117,13 +117,15 @@ export class BindingReconciler {
       if (binding) await unprotectAndDelete(client, cache.resource, binding);
       return undefined;
     }
-    const verdict = objectionIn(findingsOn(draft.binding));
-    if (binding && verdict) return this.#stall(key, binding, verdict);
+    const readiness = specErrorIn(findingsOn(draft.binding));
+    if (binding && readiness) return this.#stall(key, binding, readiness);
     const stored = await writer.save(cache, binding, draft.binding);
     this.#announce(key, sighting, { ...draft, binding: stored });
-    const againInMs = await this.#carryOut(key, sighting, { ...draft, binding: stored }, found);
+    const requeueAfterMs = await this.#carryOut(key, sighting, { ...draft, binding: stored }, found);
     if (beginsToTime(binding, stored)) return 0;
-    return awaitsNeighbours(sighting, draft) ? Math.min(againInMs, NEIGHBOURS_RECHECK_MS) : againInMs;
+    return awaitsNeighbours(sighting, draft)
+      ? Math.min(requeueAfterMs, NEIGHBOURS_RECHECK_MS)
+      : requeueAfterMs;
   }
 
   async #carryOut(key: string, sighting: Sighting, draft: Draft, found: Found): Promise<number> {
@@ -173,7 +175,7 @@ export class BindingReconciler {
       const protection = protectionFindings(template, this.#context.protectionProblem());
       const findings = [...findingsOn(draft.binding), ...report.findings, ...protection, ...rivals];
       await writer.report(state.bindings.cacheOf(key), draft.binding, { ...report, findings });
-      const hold = report.aspects?.find(isDataHold);
+      const hold = report.extraConditions?.find(isDataHold);
       if (hold && !draft.binding.status?.conditions?.some(isDataHold))
         this.#context.events.record(template, {
           type: 'Warning',
@@ -224,9 +226,9 @@ export class BindingReconciler {
 
   #announce(key: string, { template, binding: old }: Sighting, { binding, decision }: Draft): void {
     const { events, metrics } = this.#context;
-    for (const notice of decision?.notices ?? []) {
-      if (notice.type === 'Warning') metrics.evictions.inc({ reason: notice.reason });
-      for (const object of [binding, template]) events.record(object, notice);
+    for (const event of decision?.events ?? []) {
+      if (event.type === 'Warning') metrics.evictions.inc({ reason: event.reason });
+      for (const object of [binding, template]) events.record(object, event);
     }
     announceMove(this.#context, template, old, binding);
     if (decision?.refusal || decision?.holds.length) this.waitingForRoom.add(key);
@@ -239,12 +241,12 @@ export class BindingReconciler {
     const { resource } = binding.spec;
     const owner = controllerOf(binding);
     const { cache } = state.templates.want(resource);
-    const objection = objectionIn(findingsOn(binding));
-    if (objection || !owner || !cache)
+    const specError = specErrorIn(findingsOn(binding));
+    if (specError || !owner || !cache)
       return this.#stall(
         key,
         binding,
-        objection ??
+        specError ??
           stalled(
             'TemplateNotFound',
             `There is no ${titleOf(resource)}; create it, or delete this binding and with it the copies`,
@@ -325,11 +327,11 @@ export class BindingReconciler {
     return undefined;
   }
 
-  async #stall(key: string, binding: Binding, verdict: Verdict): Promise<undefined> {
+  async #stall(key: string, binding: Binding, readiness: Readiness): Promise<undefined> {
     const { state, writer } = this.#context;
     await writer.report(state.bindings.cacheOf(key), binding, {
       status: binding.status,
-      verdict,
+      readiness,
       findings: [],
     });
     return undefined;
@@ -376,7 +378,7 @@ export class BindingReconciler {
     if (!isAwaited) return void this.#gatheringUntil.delete(key);
     // In a burst, members' first answers wait for a lull.
     const isLate = !sighting.binding && !sighting.isSingle && this.#context.isBacklogged();
-    const until = this.#gatheringUntil.get(key) ?? sighting.now + GATHER_MS + (isLate ? LULL_PATIENCE_MS : 0);
+    const until = this.#gatheringUntil.get(key) ?? sighting.now + GATHER_MS + (isLate ? GATE_MAX_WAIT_MS : 0);
     this.#gatheringUntil.set(key, until);
     return sighting.now < until ? until - sighting.now : undefined;
   }

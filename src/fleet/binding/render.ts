@@ -1,9 +1,9 @@
 // The Work that carries a template to one cluster.
-import type { Interpreted } from '../../api/interpreter.ts';
-import { digest, toJson } from '../../api/json.ts';
-import { isTracking } from '../../api/labels.ts';
-import { isRecord, type Labels } from '../../api/object.ts';
-import { TENURE_ANNOTATION } from '../../api/tenure.ts';
+import type { Interpreted } from '../../contracts/interpreter.ts';
+import { digest, toJson } from '../../schema/json.ts';
+import { isTracking } from '../../schema/labels.ts';
+import { isRecord, type Labels } from '../../schema/object.ts';
+import { TENURE_ANNOTATION } from '../../contracts/handover.ts';
 import { isSuspendedIn, targetsOf, type Binding, type BindingSpec, type Target } from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { workKind } from '../model/kinds.ts';

@@ -1,12 +1,12 @@
-import { ready, reconciling, stalled, timestamp, type Verdict } from '../../api/conditions.ts';
-import type { Finding } from '../../api/finding.ts';
-import { MAY_START_EMPTY_ANNOTATION } from '../../api/interpreter.ts';
-import { relayed } from '../../api/reasons.ts';
-import type { Report, Statement } from '../../runtime/status.ts';
+import { ready, reconciling, stalled, timestamp, type Readiness } from '../../schema/conditions.ts';
+import type { Finding } from '../../schema/finding.ts';
+import { MAY_START_EMPTY_ANNOTATION } from '../../contracts/interpreter.ts';
+import { relayed } from '../../schema/reasons.ts';
+import type { StatusInput, ConditionInput } from '../../runtime/status/status.ts';
 import { governingLedgerOf, ledgerOf } from '../handover/ledger.ts';
 import { checkStatusOf } from '../handover/standbys.ts';
-import { failoverAspect, moveStatusOf, moveVerdict } from '../handover/story.ts';
-import { fencingVerdict } from '../handover/work-plan.ts';
+import { failoverCondition, moveStatusOf, moveReadiness } from '../handover/story.ts';
+import { whyNotFenceable } from '../handover/work-plan.ts';
 import { isHandedOver } from '../interpreters/registry.ts';
 import { membersNamedBy } from '../interpreters/storage.ts';
 import {
@@ -21,17 +21,17 @@ import { appliedConditionOf, reflectionOf } from '../model/work.ts';
 import type { Draft } from './draft.ts';
 import { finishedClusters, hasEnded, healthIn, isStanding, memberOf, type Sighting } from './sighting.ts';
 
-export interface BindingReport extends Report<BindingStatus> {
+export interface BindingReport extends StatusInput<BindingStatus> {
   status: BindingStatus;
   /** What keeps the template from its members, as opposed to how it fares there. */
-  hindrance: Verdict | undefined;
+  blockedBy: Readiness | undefined;
 }
 
 export const isDataHold = ({ type, reason }: { type: string; reason?: string }): boolean =>
   type === 'EvictionHeld' && reason === 'WouldLoseData';
 
 /** Why a cluster lacks the present template. */
-function shortfallIn(cluster: string, sighting: Sighting, { spec }: Binding): Verdict | undefined {
+function shortfallIn(cluster: string, sighting: Sighting, { spec }: Binding): Readiness | undefined {
   const work = sighting.works.get(cluster);
   const applied = work && appliedConditionOf(work);
   if (applied?.status === 'True') return undefined;
@@ -46,8 +46,8 @@ function shortfallIn(cluster: string, sighting: Sighting, { spec }: Binding): Ve
 function copiesOf(
   sighting: Sighting,
   binding: Binding,
-  problems: Map<string, Verdict>,
-): { copy: CopyStatus; shortfall?: Verdict }[] {
+  problems: Map<string, Readiness>,
+): { copy: CopyStatus; shortfall?: Readiness }[] {
   const finished = finishedClusters(sighting);
   const held = [...sighting.works].filter(([, work]) => isStanding(work)).map(([cluster]) => cluster);
   const ledger = governingLedgerOf(binding);
@@ -95,7 +95,7 @@ function adviceOnData({ template, interpreter, members }: Sighting): Finding[] {
 }
 
 /** Why the work stays where it is. Data comes first, since only a person can end that wait. */
-export function holdOf(decision: Draft['decision']): Statement | undefined {
+export function holdOf(decision: Draft['decision']): ConditionInput | undefined {
   const { refusal, holds = [] } = decision ?? {};
   const all = refusal?.reason === 'WouldLoseData' ? [refusal, ...holds] : holds;
   const first = all.find(({ reason }) => reason === 'WouldLoseData') ?? all[0];
@@ -133,7 +133,7 @@ function adviceOn({ template, interpreter }: Sighting, { spec }: Binding): Findi
   return findings;
 }
 
-function scheduledAspect({ binding, decision }: Draft): Statement[] {
+function scheduledCondition({ binding, decision }: Draft): ConditionInput[] {
   const { refusal } = decision ?? {};
   if (refusal) return [{ type: 'Scheduled', status: 'False', ...refusal }];
   const { clusters } = binding.spec;
@@ -149,7 +149,7 @@ function scheduledAspect({ binding, decision }: Draft): Statement[] {
     : [];
 }
 
-function appliedAspect(copies: number, shortfalls: Verdict[]): Statement {
+function appliedCondition(copies: number, shortfalls: Readiness[]): ConditionInput {
   const type = 'FullyApplied';
   if (copies > 0 && shortfalls.length === 0)
     return { type, status: 'True', reason: 'FullyAppliedSuccess', message: 'Every member has it' };
@@ -157,7 +157,7 @@ function appliedAspect(copies: number, shortfalls: Verdict[]): Statement {
   return { type, status: 'False', reason: 'FullyAppliedFailed', message };
 }
 
-function outcomeOf(sighting: Sighting, { spec }: Binding, copies: CopyStatus[]): Verdict {
+function outcomeOf(sighting: Sighting, { spec }: Binding, copies: CopyStatus[]): Readiness {
   const names = (some: CopyStatus[]): string => some.map(({ clusterName }) => clusterName).join(', ');
   const ailing = copies.filter(({ health }) => health !== 'Healthy');
   const task = spec.gracefulEvictionTasks?.find(({ suppressDeletion }) => !suppressDeletion);
@@ -173,14 +173,15 @@ function outcomeOf(sighting: Sighting, { spec }: Binding, copies: CopyStatus[]):
 function reportHandover(
   sighting: Sighting,
   binding: Binding,
-  problems: Map<string, Verdict>,
-): { verdict?: Verdict; aspect?: Statement; status?: Pick<BindingStatus, 'move' | 'check'> } {
+  problems: Map<string, Readiness>,
+): { readiness?: Readiness; aspect?: ConditionInput; status?: Pick<BindingStatus, 'move' | 'check'> } {
   const ledger = ledgerOf(binding);
   if (!ledger) return {};
-  const moving = governingLedgerOf(binding) && moveVerdict(ledger, sighting, problems);
+  const moving = governingLedgerOf(binding) && moveReadiness(ledger, sighting, problems);
   return {
-    verdict: moving ?? fencingVerdict(sighting.works.get(ledger.holder), binding.spec, sighting.interpreter),
-    aspect: failoverAspect(ledger, sighting, binding),
+    readiness:
+      moving ?? whyNotFenceable(sighting.works.get(ledger.holder), binding.spec, sighting.interpreter),
+    aspect: failoverCondition(ledger, sighting, binding),
     status: {
       move: moveStatusOf(ledger, sighting),
       check: checkStatusOf(sighting, binding, ledger, problems),
@@ -191,7 +192,7 @@ function reportHandover(
 export function reportBinding(
   sighting: Sighting,
   draft: Draft,
-  problems: Map<string, Verdict>,
+  problems: Map<string, Readiness>,
 ): BindingReport {
   const { binding, decision } = draft;
   const { metadata, status: old } = binding;
@@ -205,25 +206,25 @@ export function reportBinding(
     ({ copy }) => copy.finishedGeneration === undefined && !memberOf(sighting, copy.clusterName)?.isReady,
   );
   const handover = reportHandover(sighting, binding, problems);
-  const hindrance =
-    sighting.obstacle ??
+  const blockedBy =
+    sighting.blockedBy ??
     (refusal && stalled(refusal.reason, refusal.message)) ??
     shortfalls.find(({ type }) => type === 'Stalled') ??
-    handover.verdict ??
+    handover.readiness ??
     (held && isSilent ? reconciling(held.reason, held.message) : shortfalls[0]);
 
-  const aspects: Statement[] = [
-    ...scheduledAspect(draft),
-    appliedAspect(copies.length, shortfalls),
+  const extraConditions: ConditionInput[] = [
+    ...scheduledCondition(draft),
+    appliedCondition(copies.length, shortfalls),
     ...(held ? [held] : []),
     ...(handover.aspect ? [handover.aspect] : []),
   ];
   const aggregatedStatus = copies.map(({ copy }) => copy);
   const isNewlyScheduled = decision && !refusal && old?.schedulerObservedGeneration !== metadata.generation;
   return {
-    verdict: hindrance ?? outcomeOf(sighting, binding, aggregatedStatus),
-    hindrance,
-    aspects,
+    readiness: blockedBy ?? outcomeOf(sighting, binding, aggregatedStatus),
+    blockedBy,
+    extraConditions,
     findings: [...adviceOn(sighting, binding), ...adviceOnData(sighting)],
     status: {
       ...handover.status,

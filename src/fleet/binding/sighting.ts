@@ -1,5 +1,5 @@
-import type { Verdict } from '../../api/conditions.ts';
-import type { Health, Interpreted, Interpreter } from '../../api/interpreter.ts';
+import type { Readiness } from '../../schema/conditions.ts';
+import type { CopyHealth, Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import type { Binding } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
 import type { OverridePolicy, PropagationPolicy } from '../model/policies.ts';
@@ -23,7 +23,7 @@ export interface Sighting {
   binding: Binding | undefined;
   policy: PropagationPolicy | undefined;
   /** Why the policy cannot take effect. */
-  obstacle: Verdict | undefined;
+  blockedBy: Readiness | undefined;
   overrides: OverridePolicy[];
   parents: Parent[];
   home?: Home;
@@ -48,7 +48,7 @@ export const memberOf = ({ members }: Sighting, cluster: string): MemberView | u
   members.find(({ name }) => name === cluster);
 
 /** What a member said before it fell silent is no evidence either way. */
-export function healthIn(sighting: Sighting, cluster: string): Health {
+export function healthIn(sighting: Sighting, cluster: string): CopyHealth {
   const work = sighting.works.get(cluster);
   return (
     (work && isApplied(work) && memberOf(sighting, cluster)?.isReady && reflectionOf(work)?.health) ||

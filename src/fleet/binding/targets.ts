@@ -1,5 +1,5 @@
-import { reconciling, stalled, type Verdict } from '../../api/conditions.ts';
-import { toJson } from '../../api/json.ts';
+import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
+import { toJson } from '../../schema/json.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Binding, Target } from '../model/binding.ts';
 import { OWNERS_ANNOTATION, without } from '../model/marks.ts';
@@ -12,7 +12,7 @@ export interface WorkPlan {
   save: Map<string, Work>;
   remove: Work[];
   /** By cluster: why it does not get the present template. */
-  problems: Map<string, Verdict>;
+  problems: Map<string, Readiness>;
 }
 
 function withOwnersOf({ template }: Sighting, work: Work): Work {
@@ -33,7 +33,7 @@ export function renderFor(
   binding: Binding,
   target: Target,
   mayBeLeaving = false,
-): Work | Verdict | undefined {
+): Work | Readiness | undefined {
   const { name } = target;
   const old = sighting.works.get(name);
   const cluster = memberOf(sighting, name)?.cluster;

@@ -1,8 +1,8 @@
-import { ready, reconciling, stalled, type CommonStatus, type Verdict } from '../../api/conditions.ts';
-import type { Copy } from '../../api/interpreter.ts';
-import { PROTECTION_CONDITION, protectionCondition, protectionIn } from '../../api/protection.ts';
-import { relayed } from '../../api/reasons.ts';
-import { reportedStatus, type Statement } from '../../runtime/status.ts';
+import { ready, reconciling, stalled, type CommonStatus, type Readiness } from '../../schema/conditions.ts';
+import type { CopyReport } from '../../contracts/interpreter.ts';
+import { PROTECTION_CONDITION, protectionCondition, protectionIn } from '../../schema/protection.ts';
+import { relayed } from '../../schema/reasons.ts';
+import { reportedStatus, type ConditionInput } from '../../runtime/status/status.ts';
 import { underPolicy } from '../handover/protection.ts';
 import { isHandedOver } from '../interpreters/registry.ts';
 import { manifestsOf, reflectionOf, templateGenerationOf } from '../model/work.ts';
@@ -15,7 +15,7 @@ const SEVERITY = ['Stalled', 'Reconciling', 'Ready'];
 function copiesOf(
   { template, works }: Sighting,
   { status }: BindingReport,
-): Copy<CommonStatus | undefined>[] {
+): CopyReport<CommonStatus | undefined>[] {
   return (status.aggregatedStatus ?? []).map(
     ({ clusterName, applied = false, status: reported, finishedGeneration }) => {
       const work = works.get(clusterName);
@@ -34,23 +34,23 @@ function copiesOf(
   );
 }
 
-function verdictOf({ cluster, status, isCurrent }: Copy<CommonStatus | undefined>): Verdict {
+function readinessOf({ cluster, status, isCurrent }: CopyReport<CommonStatus | undefined>): Readiness {
   const holds = (type: string): boolean =>
     status?.conditions?.some((each) => each.type === type && each.status === 'True') ?? false;
   const summary = status?.conditions?.find(({ type }) => type === 'Ready');
   if (!isCurrent || !summary)
     return reconciling('WaitingForMember', `The operator in ${cluster} has not reported on this spec yet`);
-  const verdict = holds('Stalled') ? stalled : holds('Ready') ? ready : reconciling;
-  return verdict(relayed(summary.reason), `${cluster}: ${summary.message}`);
+  const readiness = holds('Stalled') ? stalled : holds('Ready') ? ready : reconciling;
+  return readiness(relayed(summary.reason), `${cluster}: ${summary.message}`);
 }
 
 /** A copy's condition as the template has it: what becomes of a job whose cluster is lost is the policy's to say. */
 function onTemplate(
-  condition: Statement,
+  condition: ConditionInput,
   cluster: string,
   sighting: Sighting,
   report: BindingReport,
-): Statement {
+): ConditionInput {
   const { template, interpreter, policy, works } = sighting;
   const own = condition.type === PROTECTION_CONDITION ? protectionIn([condition]) : undefined;
   if (!own || !isHandedOver(template, interpreter)) return condition;
@@ -59,8 +59,8 @@ function onTemplate(
   return protectionCondition(
     underPolicy(own, {
       isInPolicy: (sighting.binding ?? policy)?.spec.failover?.cluster !== undefined,
-      obstacles: interpreter.handover?.fencingObstacles(copy) ?? [],
-      readiness: report.aspects?.find(({ type }) => type === 'FailoverReady')?.status,
+      fencingFindings: interpreter.handover?.checkFencing(copy) ?? [],
+      failoverReady: report.extraConditions?.find(({ type }) => type === 'FailoverReady')?.status,
     }),
   );
 }
@@ -68,7 +68,7 @@ function onTemplate(
 /** The status of the copy that most needs attention, in terms of the template's own generation. */
 function mirror(
   sighting: Sighting,
-  copies: Copy<CommonStatus | undefined>[],
+  copies: CopyReport<CommonStatus | undefined>[],
   report: BindingReport,
 ): CommonStatus {
   const { template, now } = sighting;
@@ -76,33 +76,34 @@ function mirror(
   const finished = report.status.aggregatedStatus?.filter((copy) => copy.finishedGeneration !== undefined);
   const rank = (cluster: string): number => Number(finished?.some((copy) => copy.clusterName === cluster));
   const [worst] = copies
-    .map((copy) => ({ ...copy, verdict: verdictOf(copy) }))
+    .map((copy) => ({ ...copy, readiness: readinessOf(copy) }))
     .sort(
       (a, b) =>
-        SEVERITY.indexOf(a.verdict.type) - SEVERITY.indexOf(b.verdict.type) ||
+        SEVERITY.indexOf(a.readiness.type) - SEVERITY.indexOf(b.readiness.type) ||
         rank(a.cluster) - rank(b.cluster),
     );
   const isSilent =
     report.status.aggregatedStatus?.some(({ health }) => health === 'Unknown') &&
-    worst?.verdict.type === 'Ready';
-  const verdict =
-    report.hindrance ??
-    (worst && !isSilent ? worst.verdict : reconciling(report.verdict.reason, report.verdict.message));
-  const aspects = [
-    ...((worst?.status?.conditions?.filter(({ type }) => !SEVERITY.includes(type)) ?? []) as Statement[]).map(
-      (condition) => onTemplate(condition, worst?.cluster ?? '', sighting, report),
-    ),
-    ...(report.aspects?.filter((aspect) => aspect.type === 'FailoverReady' || isDataHold(aspect)) ?? []),
+    worst?.readiness.type === 'Ready';
+  const readiness =
+    report.blockedBy ??
+    (worst && !isSilent ? worst.readiness : reconciling(report.readiness.reason, report.readiness.message));
+  const extraConditions = [
+    ...(
+      (worst?.status?.conditions?.filter(({ type }) => !SEVERITY.includes(type)) ?? []) as ConditionInput[]
+    ).map((condition) => onTemplate(condition, worst?.cluster ?? '', sighting, report)),
+    ...(report.extraConditions?.filter((aspect) => aspect.type === 'FailoverReady' || isDataHold(aspect)) ??
+      []),
   ];
   // An old status that says the job has finished must not pass for that of a new spec.
   const status = { ...(worst?.isCurrent && worst.status), move: report.status.move };
-  return reportedStatus(template, { status, verdict, aspects, findings: [] }, now);
+  return reportedStatus(template, { status, readiness, extraConditions, findings: [] }, now);
 }
 
 /** The status of a built-in kind. `kubectl describe` on the template is where its owner looks for a hold. */
 function aggregate(
   { template, interpreter }: Sighting,
-  copies: Copy<CommonStatus | undefined>[],
+  copies: CopyReport<CommonStatus | undefined>[],
   report: BindingReport,
 ): object | undefined {
   if (!interpreter.takesConditions) return interpreter.aggregate?.(template, copies);
@@ -114,7 +115,7 @@ function aggregate(
     status?.conditions?.filter((condition) => !isDataHold(condition)) ?? [];
   const before = { ...template, status: withConditions(template.status, ownOf(template.status)) };
   const status = interpreter.aggregate?.(before, copies);
-  return withConditions(status, [...ownOf(status), ...(report.aspects?.filter(isDataHold) ?? [])]);
+  return withConditions(status, [...ownOf(status), ...(report.extraConditions?.filter(isDataHold) ?? [])]);
 }
 
 /** What the template's status should be, or undefined to leave it. */

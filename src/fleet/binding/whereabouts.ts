@@ -1,5 +1,5 @@
 // Where a template belongs now, and for a job that changes hands, who has it meanwhile.
-import { digest, toJson } from '../../api/json.ts';
+import { digest, toJson } from '../../schema/json.ts';
 import { advance, openLedger } from '../handover/advance.ts';
 import { ledgerOf, moveRequestOf, type Ledger } from '../handover/ledger.ts';
 import { steered } from '../handover/steering.ts';

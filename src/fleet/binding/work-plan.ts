@@ -1,4 +1,4 @@
-import { reconciling, stalled } from '../../api/conditions.ts';
+import { reconciling, stalled } from '../../schema/conditions.ts';
 import { governingLedgerOf } from '../handover/ledger.ts';
 import { planHandover } from '../handover/work-plan.ts';
 import { isSuspendedIn, targetsOf, type Binding, type EvictionTask } from '../model/binding.ts';

@@ -1,9 +1,9 @@
-import { sameJson } from '../../api/json.ts';
-import type { KubeObject } from '../../api/object.ts';
+import { sameJson } from '../../schema/json.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import type { Cache } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import type { EventRecorder } from '../../runtime/events.ts';
-import type { Managed, Report } from '../../runtime/status.ts';
+import type { EventRecorder } from '../../runtime/status/events.ts';
+import type { ManagedObject, StatusInput } from '../../runtime/status/status.ts';
 import { workKind } from '../model/kinds.ts';
 import { manifestsOf, type Work } from '../model/work.ts';
 import { Writer } from '../writes.ts';
@@ -44,10 +44,10 @@ export class EncryptingWriter extends Writer {
     return stored === object ? object : this.#decrypted(stored);
   }
 
-  override report<T extends Managed>(
+  override report<T extends ManagedObject>(
     cache: Cache<T>,
     object: T,
-    report: Report<NonNullable<T['status']>>,
+    report: StatusInput<NonNullable<T['status']>>,
   ): Promise<boolean> {
     const hasSecrets = isWork(object) && manifestsOf(object).some(wasDecrypted);
     return super.report(cache, hasSecrets ? withoutSpec(object) : object, report);

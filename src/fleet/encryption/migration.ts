@@ -1,9 +1,9 @@
 // Encrypts the Works that were stored with their secret values in the clear, and keys the digests of those values.
 // A binding's own pass would not: a decrypted Work looks the same to it, and it leaves alone those that are
 // paused, finished or blocked.
-import { keyOf } from '../../api/object.ts';
+import { keyOf } from '../../schema/object.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
-import { writeStatus } from '../../runtime/status.ts';
+import { writeStatus } from '../../runtime/status/status.ts';
 import type { Context } from '../context.ts';
 import { bindingOfWork } from '../model/marks.ts';
 import { ANNOTATIONS } from '../model/names.ts';

@@ -1,8 +1,8 @@
 // Finds the values of a manifest that readers of its Work must not see.
-import type { FieldPath } from '../../api/finding.ts';
-import { isRecord, type KubeObject } from '../../api/object.ts';
-import { credentialsIn } from '../../api/secret-patterns.ts';
-import { followsSecretFlag, isSecretMember } from '../../api/secrets.ts';
+import type { FieldPath } from '../../schema/finding.ts';
+import { isRecord, type KubeObject } from '../../schema/object.ts';
+import { credentialsIn } from '../../schema/secrets/secret-patterns.ts';
+import { followsSecretFlag, isSecretMember } from '../../schema/secrets/secrets.ts';
 
 interface Node {
   value: unknown;

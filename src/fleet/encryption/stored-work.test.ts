@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseJson, toJson } from '../../api/json.ts';
+import { parseJson, toJson } from '../../schema/json.ts';
 import { manifestsOf } from '../model/work.ts';
 import { decryptWork, encryptWork, isEncrypted, withoutOverrideValues } from './stored-work.ts';
 import { WorkKey } from './work-key.ts';

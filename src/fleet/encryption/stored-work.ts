@@ -1,11 +1,11 @@
 // A Work as the API server stores it: each secret value of a manifest is "***", and a label of the manifest has
 // them all, encrypted. That is far too long for a label, so no API server accepts the manifest with its
 // placeholders. In the hub's memory Works are decrypted, and planners know nothing of this.
-import type { FieldPath } from '../../api/finding.ts';
-import type { Interpreted } from '../../api/interpreter.ts';
-import { parseJson, toJson } from '../../api/json.ts';
-import { keyOf, type KubeObject } from '../../api/object.ts';
-import { HIDDEN } from '../../api/redact.ts';
+import type { FieldPath } from '../../schema/finding.ts';
+import type { Interpreted } from '../../contracts/interpreter.ts';
+import { parseJson, toJson } from '../../schema/json.ts';
+import { keyOf, type KubeObject } from '../../schema/object.ts';
+import { HIDDEN } from '../../schema/secrets/redact.ts';
 import { ANNOTATIONS, LABELS } from '../model/names.ts';
 import { manifestsOf, type Work } from '../model/work.ts';
 import { secretPathsIn } from './secret-paths.ts';

@@ -1,6 +1,6 @@
 // The hub's key for the secret values in Works. It is kept in a Secret, beside the members' tokens.
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
-import type { KubeObject } from '../../api/object.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { SECRETS } from '../../kube/resources.ts';

@@ -5,8 +5,8 @@
 //   Return               Stopping → Placing → Starting → Restoring → Done
 //
 // None of this keeps two copies from running: a failover starts one on purpose. The guards see to that.
-import { timestamp } from '../../api/conditions.ts';
-import type { Legacy, TenureStatus } from '../../api/tenure.ts';
+import { timestamp } from '../../schema/conditions.ts';
+import type { HandoverState, TenureStatus } from '../../contracts/handover.ts';
 import type { BindingSpec } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
 import { ANNOTATIONS } from '../model/names.ts';
@@ -94,7 +94,7 @@ function newMove(ledger: Ledger, scene: Scene, type: Move['type'], stage: Move['
   };
 }
 
-function handOver(ledger: Ledger, move: Move, legacy: Legacy | undefined): Ledger {
+function handOver(ledger: Ledger, move: Move, legacy: HandoverState | undefined): Ledger {
   const { isByRemoval, ...placing } = move;
   return {
     ...ledger,
@@ -107,7 +107,7 @@ function handOver(ledger: Ledger, move: Move, legacy: Legacy | undefined): Ledge
 }
 
 /** What is known of a copy that has been deleted, or that the user has declared lost. */
-function legacyOfRemoved({ known, handed, epoch, isFenced }: Ledger): Legacy | undefined {
+function legacyOfRemoved({ known, handed, epoch, isFenced }: Ledger): HandoverState | undefined {
   if (!known) return undefined;
   const own = (known.epoch ?? 0) > (handed?.epoch ?? -1) ? [known.epoch ?? 0] : [];
   // A lease is waited for all the same, in case the user is wrong.

@@ -1,6 +1,6 @@
 // The Events and metrics of a hand-over.
-import type { KubeObject } from '../../api/object.ts';
-import type { Notice } from '../../runtime/events.ts';
+import type { KubeObject } from '../../schema/object.ts';
+import type { EventInput } from '../../runtime/status/events.ts';
 import type { Context } from '../context.ts';
 import type { Binding } from '../model/binding.ts';
 import { ledgerOf, type Ledger, type Move } from './ledger.ts';
@@ -14,7 +14,7 @@ function completedBetween(before: Ledger | undefined, { move }: Ledger): Move | 
   return move?.stage === 'Done' && !wasDone ? move : undefined;
 }
 
-function* noticesBetween(before: Ledger | undefined, after: Ledger): Generator<Notice> {
+function* eventsBetween(before: Ledger | undefined, after: Ledger): Generator<EventInput> {
   const { move, epoch, holder, request } = after;
   if (request?.refusal && request.id !== before?.request?.id)
     yield { type: 'Warning', reason: 'MoveRefused', message: request.refusal };
@@ -53,8 +53,8 @@ export function announceMove(
 ): void {
   const [before, after] = [ledgerOf(old), ledgerOf(binding)];
   if (!after) return;
-  for (const notice of noticesBetween(before, after))
-    for (const object of [binding, template]) events.record(object, notice);
+  for (const event of eventsBetween(before, after))
+    for (const object of [binding, template]) events.record(object, event);
   const { type, stages = [], restorePointAgeSeconds } = completedBetween(before, after) ?? {};
   if (!type) return;
   metrics.moves.inc({ type });

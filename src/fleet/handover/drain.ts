@@ -1,5 +1,5 @@
 // What `spillway drain` asks of the hub's operator, and how it tells that the member is empty.
-import { keyOf } from '../../api/object.ts';
+import { keyOf } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import type { InterpreterOf } from '../interpreters/registry.ts';

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { conditionOf } from '../../../test/support/conditions.ts';
 import { flinkApplication, on, ONE_CLUSTER } from '../../../test/support/fleet-manifests.ts';
 import { DOWN, flinkJob, LEAVING, planning, TAINTED } from '../../../test/support/fleet-planning.ts';
-import { withDefaults } from '../../api/defaults.ts';
+import { withDefaults } from '../../schema/defaults.ts';
 import { specSchema } from '../../engines/flink/model/spec.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import { tenureIn } from './ledger.ts';
@@ -65,7 +65,7 @@ describe('a failover', () => {
     'under %s places the new copy at once, and retires the old once that has started',
     (purgeMode) => {
       const job = placed({ failover: { cluster: { purgeMode } } });
-      expect(job.lose('a').verdict.reason).toBe('FailingOver');
+      expect(job.lose('a').readiness.reason).toBe('FailingOver');
       expect(job.roles()).toBe('a:Run1 b:Run2');
       expect(job.told('b')).toMatchObject({
         isFenced: true,
@@ -86,7 +86,7 @@ describe('a failover', () => {
         restorePointAgeSeconds: 30,
         stages: [60, 0, 12, 8, 0].map((seconds) => ({ seconds })),
       });
-      expect(job.pass().verdict.type).toBe('Ready');
+      expect(job.pass().readiness.type).toBe('Ready');
 
       job.setMember('a');
       expect(job.pass().works).toBe('a,b');
@@ -105,7 +105,7 @@ describe('a failover', () => {
   test('that stalls leaves the old copy alone, and gives it the job back in a new epoch', () => {
     const job = placed();
     job.lose('a');
-    expect(job.says('b', 'Failed').verdict).toMatchObject({ type: 'Stalled', message: 'b: It is Failed' });
+    expect(job.says('b', 'Failed').readiness).toMatchObject({ type: 'Stalled', message: 'b: It is Failed' });
     expect(job.roles()).toBe('a:Run1 b:Run2');
     job.setMember('a');
     expect(job.pass().binding.status.move).toMatchObject({ type: 'Return', to: 'a' });
@@ -130,7 +130,7 @@ describe('a failover', () => {
     });
     expect(job.told('a').lineage).toBe('its-own');
     job.lose('a');
-    expect(job.says('b', 'Checked').verdict.message).toContain('not fenced');
+    expect(job.says('b', 'Checked').readiness.message).toContain('not fenced');
     expect(job.roles()).toBe('a:Run1 b:Standby1');
   });
 
@@ -191,7 +191,7 @@ describe('a failover', () => {
     const { first } = placed(FAILOVER, template);
     expect(first).toMatchObject({
       works: '',
-      verdict: { type: 'Stalled', reason: 'FailoverUnsupported', message: expect.stringContaining(field) },
+      readiness: { type: 'Stalled', reason: 'FailoverUnsupported', message: expect.stringContaining(field) },
     });
   });
 });
@@ -207,7 +207,7 @@ describe('a planned move', () => {
     job.request('b');
     expect(job.roles()).toBe('a:Run1 b:Standby1');
     expect(job.works.get('b').spec.workload.manifests[0].spec.job.cancelRequested).toBe(true);
-    expect(job.says('b', 'Blocked').verdict.type).toBe('Stalled');
+    expect(job.says('b', 'Blocked').readiness.type).toBe('Stalled');
     job.says('b', 'Checked');
     expect(job.roles()).toBe('a:Leave1 b:Standby1');
     job.says('a', 'Stopped', { legacy: SAVED });
@@ -235,7 +235,7 @@ describe('a planned move', () => {
       expect(job.told('a')).toMatchObject({ role: 'Run', epoch: 3, legacy: { epoch: 2, ...SAVED } });
       job.says('a', 'Running');
       job.says('b', 'Stopped');
-      expect(job.says('a', 'Running')).toMatchObject({ works: 'a', verdict: { type: outcome } });
+      expect(job.says('a', 'Running')).toMatchObject({ works: 'a', readiness: { type: outcome } });
     },
   );
 
@@ -307,12 +307,12 @@ test('a check asks every other member, and leaves nothing behind', () => {
   job.annotate(ANNOTATIONS.check, '2026-01-01T00:00:00Z');
   job.pass();
   expect(job.told('b')).toMatchObject({ role: 'Standby', legacy: { run: 'first' } });
-  const { binding, verdict } = job.says('b', 'Checked');
+  const { binding, readiness } = job.says('b', 'Checked');
   expect(binding.status.check.standbys).toMatchObject([
     { cluster: 'b', result: 'Passed' },
     { cluster: 'c', result: 'Failed' },
   ]);
-  expect(verdict.type).toBe('Ready');
+  expect(readiness.type).toBe('Ready');
   job.clock.elapsedMs += 3_600_000;
   expect(job.pass().works).toBe('a');
 });

@@ -1,14 +1,14 @@
 // Who has a job that runs in one member at a time, and how it is changing hands. The ledger is an annotation
 // of the binding, so that it is written together with the schedule, and before any Work follows it.
-import type { Condition } from '../../api/conditions.ts';
-import { isRecord } from '../../api/object.ts';
+import type { Condition } from '../../schema/conditions.ts';
+import { isRecord } from '../../schema/object.ts';
 import {
   readableTenureOf,
-  type Legacy,
+  type HandoverState,
   type MoveStatus,
   type Tenure,
   type TenureStatus,
-} from '../../api/tenure.ts';
+} from '../../contracts/handover.ts';
 import { targetsOf, type Binding } from '../model/binding.ts';
 import { jsonIn } from '../model/marks.ts';
 import { ANNOTATIONS } from '../model/names.ts';
@@ -26,9 +26,9 @@ export interface Ledger {
   epoch: number;
   lineage: string;
   /** What the holder was given. */
-  handed?: Legacy;
+  handed?: HandoverState;
   /** What it last reported. */
-  known?: Legacy;
+  known?: HandoverState;
   isFenced?: boolean;
   /** The last one, even once it is done. */
   move?: Move;

@@ -1,23 +1,24 @@
 // What a policy makes of a job's protection. A member knows whether the state outlives its cluster, and only
 // the hub knows whether the job would then be started elsewhere.
-import { describeFinding, type Finding } from '../../api/finding.ts';
-import type { Protection } from '../../api/protection.ts';
+import { describeFinding, type Finding } from '../../schema/finding.ts';
+import type { Protection } from '../../schema/protection.ts';
 
 interface Failover {
   /** The policy has `failover.cluster`. */
   isInPolicy: boolean;
   /** What in the spec rules failover out. */
-  obstacles: Finding[];
+  fencingFindings: Finding[];
   /** The status of the FailoverReady condition, where there is one. It has its own words for what is amiss. */
-  readiness?: string;
+  failoverReady?: string;
 }
 
-function remedyFor({ isInPolicy, obstacles, readiness }: Failover): string | undefined {
-  const mends = readiness === 'False' ? [] : obstacles.map(describeFinding);
+function remedyFor({ isInPolicy, fencingFindings, failoverReady }: Failover): string | undefined {
+  const mends = failoverReady === 'False' ? [] : fencingFindings.map(describeFinding);
   const steps = [...(isInPolicy ? [] : ['add failover.cluster to the policy']), ...mends];
   const own = steps.length > 0 ? [`For failover: ${steps.join('. Also ')}.`] : [];
   return (
-    [...own, ...(readiness === 'False' ? ['See the FailoverReady condition.'] : [])].join(' ') || undefined
+    [...own, ...(failoverReady === 'False' ? ['See the FailoverReady condition.'] : [])].join(' ') ||
+    undefined
   );
 }
 

@@ -1,7 +1,7 @@
 // What a person asks of the hub's operator, by way of its API server. Each waits for the outcome.
 import { randomBytes } from 'node:crypto';
-import type { CommonStatus, Condition } from '../../api/conditions.ts';
-import { MAY_START_EMPTY_ANNOTATION } from '../../api/interpreter.ts';
+import type { CommonStatus, Condition } from '../../schema/conditions.ts';
+import { MAY_START_EMPTY_ANNOTATION } from '../../contracts/interpreter.ts';
 import { pause } from '../../kube/backoff.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Binding, BindingStatus } from '../model/binding.ts';
@@ -98,9 +98,9 @@ type Standbys = NonNullable<BindingStatus['check']>['standbys'];
 /** Throws if the job itself could not be failed over. */
 export async function checkStandbys(desk: Desk, job: Named): Promise<Standbys> {
   const { binding } = await readJob(desk, job);
-  const readiness = conditionOf(binding, 'FailoverReady');
-  if (!readiness) desk.progress('The policy has no failover, so the job moves only when it is told to');
-  else if (readiness.status !== 'True') throw new Error(readiness.message);
+  const failoverReady = conditionOf(binding, 'FailoverReady');
+  if (!failoverReady) desk.progress('The policy has no failover, so the job moves only when it is told to');
+  else if (failoverReady.status !== 'True') throw new Error(failoverReady.message);
   const id = new Date().toISOString();
   await annotate(desk, binding, ANNOTATIONS.check, id);
   try {

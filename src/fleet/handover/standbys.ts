@@ -18,7 +18,7 @@ interface Standby {
   cluster: string;
   check: string;
   /** Why it cannot even be asked. */
-  objection?: string;
+  unfitBecause?: string;
 }
 
 /** There is a run to look for only once the job runs. */
@@ -47,7 +47,7 @@ export function standbysOf(sighting: Sighting, binding: Binding, ledger: Ledger)
     )
     .map(({ name, isReady }) => {
       const result = isReady ? steer(situation, name) : `${name} is not ready`;
-      return { cluster: name, check, objection: typeof result === 'string' ? result : undefined };
+      return { cluster: name, check, unfitBecause: typeof result === 'string' ? result : undefined };
     });
 }
 
@@ -57,11 +57,11 @@ export function checkStatusOf(
   ledger: Ledger,
   problems: ReadonlyMap<string, { type: string; message: string }>,
 ): BindingStatus['check'] {
-  const standbys = standbysOf(sighting, binding, ledger)?.map(({ cluster, check, objection }) => {
+  const standbys = standbysOf(sighting, binding, ledger)?.map(({ cluster, check, unfitBecause }) => {
     const work = sighting.works.get(cluster);
     const problem = problems.get(cluster);
     const stall = work?.status?.conditions?.find(({ type }) => type === 'Stalled');
-    const failure = objection ?? (problem?.type === 'Stalled' ? problem : stall)?.message;
+    const failure = unfitBecause ?? (problem?.type === 'Stalled' ? problem : stall)?.message;
     if (failure) return { cluster, result: 'Failed' as const, message: failure };
     const { phase } = answerTo(work, { role: 'Standby', epoch: ledger.epoch, check }) ?? {};
     const result = phase === 'Checked' ? 'Passed' : phase === 'Blocked' ? 'Failed' : 'Pending';

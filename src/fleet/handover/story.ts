@@ -1,12 +1,12 @@
 // What status and Events say about a hand-over.
-import { reconciling, stalled, type Verdict } from '../../api/conditions.ts';
-import { relayed, type Reason } from '../../api/reasons.ts';
-import type { MoveStatus } from '../../api/tenure.ts';
-import type { Statement } from '../../runtime/status.ts';
+import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
+import { relayed, type Reason } from '../../schema/reasons.ts';
+import type { MoveStatus } from '../../contracts/handover.ts';
+import type { ConditionInput } from '../../runtime/status/status.ts';
 import { memberOf, type Sighting } from '../binding/sighting.ts';
 import type { Binding } from '../model/binding.ts';
 import { answerTo, checkOf, holdersAnswer, reportIn, summaryIn, type Ledger, type Move } from './ledger.ts';
-import { fencingVerdict, wantsFailover } from './work-plan.ts';
+import { whyNotFenceable, wantsFailover } from './work-plan.ts';
 
 function waitingFor(move: Move, ledger: Ledger, sighting: Sighting): string {
   const { from, to, stage } = move;
@@ -36,11 +36,11 @@ export function moveStatusOf(ledger: Ledger, sighting: Sighting): MoveStatus | u
 }
 
 /** What a move that is under way, or that failed, makes of the job's Ready condition. */
-export function moveVerdict(
+export function moveReadiness(
   ledger: Ledger,
   sighting: Sighting,
-  problems: ReadonlyMap<string, Verdict>,
-): Verdict | undefined {
+  problems: ReadonlyMap<string, Readiness>,
+): Readiness | undefined {
   const { move, shunned, holder, epoch } = ledger;
   const { works } = sighting;
   if (!move || move.stage === 'Done') {
@@ -69,17 +69,21 @@ export function moveVerdict(
 }
 
 /** Whether the job would be failed over if its cluster were lost now. */
-export function failoverAspect(ledger: Ledger, sighting: Sighting, { spec }: Binding): Statement | undefined {
+export function failoverCondition(
+  ledger: Ledger,
+  sighting: Sighting,
+  { spec }: Binding,
+): ConditionInput | undefined {
   const work = sighting.works.get(ledger.holder);
   if (!wantsFailover(spec) || !work) return undefined;
-  const no = (reason: Reason, message: string): Statement => ({
+  const no = (reason: Reason, message: string): ConditionInput => ({
     type: 'FailoverReady',
     status: 'False',
     reason,
     message,
   });
-  const objection = fencingVerdict(work, spec, sighting.interpreter);
-  if (objection) return no(objection.reason, objection.message);
+  const blockedBy = whyNotFenceable(work, spec, sighting.interpreter);
+  if (blockedBy) return no(blockedBy.reason, blockedBy.message);
   const { tenure } = reportIn(work) ?? {};
   if (!tenure)
     return no(

@@ -1,9 +1,9 @@
 // The Works of a job that changes hands: the holder's, the standbys', and those of earlier holders.
-import { reconciling, stalled, type Verdict } from '../../api/conditions.ts';
-import { describeFinding } from '../../api/finding.ts';
-import type { Interpreted, Interpreter } from '../../api/interpreter.ts';
-import { toJson } from '../../api/json.ts';
-import { TENURE_ANNOTATION, type Tenure } from '../../api/tenure.ts';
+import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
+import { describeFinding } from '../../schema/finding.ts';
+import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
+import { toJson } from '../../schema/json.ts';
+import { TENURE_ANNOTATION, type Tenure } from '../../contracts/handover.ts';
 import { isApplied, type Sighting } from '../binding/sighting.ts';
 import { renderFor, type WorkPlan } from '../binding/targets.ts';
 import type { Binding, BindingSpec } from '../model/binding.ts';
@@ -17,17 +17,17 @@ export const wantsFailover = ({ failover }: BindingSpec): boolean =>
   Boolean(failover?.cluster ?? failover?.application);
 
 /** Why the policy's failover cannot be had for this copy. */
-export function fencingVerdict(
+export function whyNotFenceable(
   work: Work | undefined,
   spec: BindingSpec,
   { handover }: Interpreter,
-): Verdict | undefined {
+): Readiness | undefined {
   const [manifest] = work && wantsFailover(spec) ? manifestsOf(work) : [];
-  const obstacles = (manifest && handover?.fencingObstacles(manifest)) ?? [];
-  if (obstacles.length === 0) return undefined;
+  const fencingFindings = (manifest && handover?.checkFencing(manifest)) ?? [];
+  if (fencingFindings.length === 0) return undefined;
   const lead =
     'The policy has failover, which this job cannot have. Remove that, and move it with "spillway move"; or else:';
-  return stalled('FailoverUnsupported', [lead, ...obstacles.map(describeFinding)].join('\n'));
+  return stalled('FailoverUnsupported', [lead, ...fencingFindings.map(describeFinding)].join('\n'));
 }
 
 function withTenure(work: Work, tenure: Tenure, edit?: (copy: Interpreted) => void): Work {
@@ -55,12 +55,12 @@ function planHolder(plan: WorkPlan, sighting: Sighting, binding: Binding, ledger
   );
   if (!work) return;
   if (!('metadata' in work)) return void plan.problems.set(holder, work);
-  const objection = fencingVerdict(work, binding.spec, sighting.interpreter);
+  const blockedBy = whyNotFenceable(work, binding.spec, sighting.interpreter);
   // A job that has been placed before goes on following its template.
-  if (objection && !sighting.works.has(holder) && !known) return void plan.problems.set(holder, objection);
+  if (blockedBy && !sighting.works.has(holder) && !known) return void plan.problems.set(holder, blockedBy);
   // A copy that is made again must not take itself for the first. To one that exists, epoch 0 is no news.
   const legacy = known?.hasRun ? { epoch: 0, ...handed, hasRun: true, used: known.used } : handed;
-  const isFenced = (wantsFailover(binding.spec) && !objection) || undefined;
+  const isFenced = (wantsFailover(binding.spec) && !blockedBy) || undefined;
   plan.save.set(holder, withTenure(work, { role: roleOfHolder(ledger), epoch, lineage, isFenced, legacy }));
 }
 
@@ -74,7 +74,7 @@ function isFallback(name: string, { move }: Ledger): boolean {
 function planStandbys(plan: WorkPlan, sighting: Sighting, binding: Binding, ledger: Ledger): string[] {
   const { works, interpreter } = sighting;
   const { epoch, lineage, move, known, isFenced } = ledger;
-  const asked = standbysOf(sighting, binding, ledger)?.filter(({ objection }) => !objection) ?? [];
+  const asked = standbysOf(sighting, binding, ledger)?.filter(({ unfitBecause }) => !unfitBecause) ?? [];
   const checks = new Map(asked.map(({ cluster, check }) => [cluster, check]));
   if (move?.stage === 'Checking') checks.set(move.to, checkOf(move));
   for (const [name, check] of checks) {

@@ -1,9 +1,9 @@
 // Built-in kinds that have no replicas.
 import type { IIngressSpec } from 'kubernetes-models/networking.k8s.io/v1';
 import type * as core from 'kubernetes-models/v1';
-import type { Copy, Interpreted, Interpreter } from '../../api/interpreter.ts';
-import { toJson } from '../../api/json.ts';
-import { coreReferences, referencesOfPod } from '../../api/pod-references.ts';
+import type { CopyReport, Interpreted, Interpreter } from '../../contracts/interpreter.ts';
+import { toJson } from '../../schema/json.ts';
+import { coreReferences, referencesOfPod } from '../../contracts/pod-references.ts';
 import { healthyIf, sumCounts, trueCondition, type WorkloadCondition } from './workloads.ts';
 
 type Having<Spec, Status = object> = Interpreted & { spec: Spec; status?: Status };
@@ -14,12 +14,12 @@ type Named = { name?: string }[];
 const unique = <T>(items: T[]): T[] => [...new Map(items.map((item) => [toJson(item), item])).values()];
 const addressesOf = (status: Balanced | undefined): object[] => status?.loadBalancer?.ingress ?? [];
 
-function mergeAddresses(copies: Copy<Balanced | undefined>[]): Balanced {
+function mergeAddresses(copies: CopyReport<Balanced | undefined>[]): Balanced {
   return { loadBalancer: { ingress: unique(copies.flatMap(({ status }) => addressesOf(status))) } };
 }
 
 /** The first of `phases` that any copy is in. A copy that has not reported is Pending. */
-function worstPhase(copies: Copy<Phased | undefined>[], phases: string[]): string {
+function worstPhase(copies: CopyReport<Phased | undefined>[], phases: string[]): string {
   return (
     phases.find((phase) => copies.some(({ status }) => (status?.phase ?? 'Pending') === phase)) ?? 'Pending'
   );

@@ -1,6 +1,6 @@
 import type { ICronJobStatus, IJobSpec } from 'kubernetes-models/batch/v1';
-import type { Copy, Interpreted, Interpreter } from '../../api/interpreter.ts';
-import { referencesOfPod } from '../../api/pod-references.ts';
+import type { CopyReport, Interpreted, Interpreter } from '../../contracts/interpreter.ts';
+import { referencesOfPod } from '../../contracts/pod-references.ts';
 import { sumCounts, trueCondition, type WorkloadCondition } from './workloads.ts';
 
 interface JobStatus {
@@ -27,12 +27,18 @@ const GENERATED_LABELS = ['controller-uid', 'job-name'].flatMap((key) => [key, `
 const hasEnded = (status: JobStatus | undefined): boolean =>
   Boolean(trueCondition(status, 'Complete') ?? trueCondition(status, 'Failed'));
 
-function sortedTimes<S>(copies: Copy<S | undefined>[], read: (status: S) => string | undefined): string[] {
+function sortedTimes<S>(
+  copies: CopyReport<S | undefined>[],
+  read: (status: S) => string | undefined,
+): string[] {
   return copies.flatMap(({ status }) => (status && read(status)) ?? []).sort();
 }
 
 /** The API server lets no count fall and no ending be undone, and wants each ending announced by another condition. */
-function aggregateJob({ status: old }: Job, copies: Copy<JobStatus | undefined>[]): JobStatus | undefined {
+function aggregateJob(
+  { status: old }: Job,
+  copies: CopyReport<JobStatus | undefined>[],
+): JobStatus | undefined {
   if (hasEnded(old)) return old;
   const { active, succeeded = 0, failed = 0 } = sumCounts(copies, ['active', 'succeeded', 'failed']);
   const counts = {

@@ -1,4 +1,8 @@
-import { INDEPENDENT_COPIES_ANNOTATION, type Interpreted, type Interpreter } from '../../api/interpreter.ts';
+import {
+  INDEPENDENT_COPIES_ANNOTATION,
+  type Interpreted,
+  type Interpreter,
+} from '../../contracts/interpreter.ts';
 import type { KindName } from '../../kube/kind-watches.ts';
 import { groupOf } from '../model/names.ts';
 import { CORE_INTERPRETERS } from './core.ts';

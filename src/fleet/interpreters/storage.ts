@@ -3,9 +3,9 @@ import {
   MAY_START_EMPTY_ANNOTATION,
   type Interpreted,
   type Interpreter,
-  type Reference,
-} from '../../api/interpreter.ts';
-import { isRecord } from '../../api/object.ts';
+  type ObjectReference,
+} from '../../contracts/interpreter.ts';
+import { isRecord } from '../../schema/object.ts';
 
 interface Storage {
   /** The names of the claims that it mounts. */
@@ -19,7 +19,7 @@ interface Storage {
 const MAX_DEPTH = 12;
 
 /** A hub does not check its templates, and one that is malformed must not hold up its neighbours. */
-export function referencesOf(object: Interpreted, interpreter: Interpreter): Reference[] {
+export function referencesOf(object: Interpreted, interpreter: Interpreter): ObjectReference[] {
   try {
     return interpreter.dependencies?.(object) ?? [];
   } catch {

@@ -1,6 +1,6 @@
 import type { IPodSpec, IPodTemplateSpec, IServiceSpec } from 'kubernetes-models/v1';
-import type { Copy, Health, Interpreted, Interpreter } from '../../api/interpreter.ts';
-import { referencesOfPod } from '../../api/pod-references.ts';
+import type { CopyReport, CopyHealth, Interpreted, Interpreter } from '../../contracts/interpreter.ts';
+import { referencesOfPod } from '../../contracts/pod-references.ts';
 import { LABELS } from '../model/names.ts';
 import { sumOf } from '../scheduling/spread.ts';
 
@@ -44,7 +44,7 @@ const DAEMON_COUNTS = [
   'numberReady',
 ] as const;
 
-export const healthyIf = (holds: boolean): Health => (holds ? 'Healthy' : 'Unhealthy');
+export const healthyIf = (holds: boolean): CopyHealth => (holds ? 'Healthy' : 'Unhealthy');
 
 export function trueCondition(
   status: { conditions?: WorkloadCondition[] } | undefined,
@@ -54,7 +54,7 @@ export function trueCondition(
 }
 
 export function sumCounts<Name extends string>(
-  copies: Copy<Partial<Record<NoInfer<Name>, number>> | undefined>[],
+  copies: CopyReport<Partial<Record<NoInfer<Name>, number>> | undefined>[],
   names: readonly Name[],
 ): Partial<Record<Name, number>> {
   const sums = names.map((name) => [name, sumOf(copies, ({ status }) => status?.[name] ?? 0)]);
@@ -62,7 +62,10 @@ export function sumCounts<Name extends string>(
 }
 
 /** It advances only once every member has seen the newest template, as `kubectl rollout status` expects. */
-function observedGenerationOf({ metadata, status }: Workload, copies: Copy<unknown>[]): number | undefined {
+function observedGenerationOf(
+  { metadata, status }: Workload,
+  copies: CopyReport<unknown>[],
+): number | undefined {
   return copies.length > 0 && copies.every(({ isCurrent }) => isCurrent)
     ? metadata.generation
     : status?.observedGeneration;

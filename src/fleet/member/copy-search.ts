@@ -1,5 +1,5 @@
 // Whether a member's namespace already holds a copy that this hub made.
-import { keyOf, type KubeObject, type Resource } from '../../api/object.ts';
+import { keyOf, type KubeObject, type Resource } from '../../schema/object.ts';
 import { findResource, listServed } from '../../kube/discovery.ts';
 import type { KindName } from '../../kube/kind-watches.ts';
 import type { Context } from '../context.ts';

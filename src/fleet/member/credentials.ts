@@ -1,4 +1,4 @@
-import { isRecord, type KubeObject } from '../../api/object.ts';
+import { isRecord, type KubeObject } from '../../schema/object.ts';
 import type { Access } from '../../kube/access.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { SERVICE_ACCOUNTS } from '../../kube/resources.ts';

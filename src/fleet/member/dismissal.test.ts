@@ -15,18 +15,18 @@ test('a job with nowhere to go holds the member, and all that it may need, unles
   const all = [remnant({ isSingle: true }), remnant()];
   expect(planDismissal(member('a'), all)).toMatchObject({
     abandon: [],
-    obstacle: { reason: 'WouldRunTwice', message: expect.stringContaining('FlinkJob count') },
+    blockedBy: { reason: 'WouldRunTwice', message: expect.stringContaining('FlinkJob count') },
   });
   expect(planDismissal(member('a', FORCED), all)).toMatchObject({
     abandon: { length: 2 },
-    obstacle: undefined,
+    blockedBy: undefined,
   });
 });
 
 test('a silent member is relieved of a job only by force', () => {
   const [job, other] = [remnant({ ...LEAVING, isSingle: true }), remnant(LEAVING)];
   const plan = planDismissal(member('a', { isReady: false }), [job, other]);
-  expect([plan.release.length, plan.obstacle?.reason]).toEqual([1, 'WouldRunTwice']);
+  expect([plan.release.length, plan.blockedBy?.reason]).toEqual([1, 'WouldRunTwice']);
   expect(plan.release[0]).toBe(other.work);
   expect(planDismissal(member('a', { ...FORCED, isReady: false }), [job, other]).release).toHaveLength(2);
 });

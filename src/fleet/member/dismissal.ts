@@ -1,6 +1,6 @@
 // What becomes of the Works of a member that is leaving. The bindings move what they can; the rest is left running.
-import { stalled, type Verdict } from '../../api/conditions.ts';
-import { MAY_START_EMPTY_ANNOTATION } from '../../api/interpreter.ts';
+import { stalled, type Readiness } from '../../schema/conditions.ts';
+import { MAY_START_EMPTY_ANNOTATION } from '../../contracts/interpreter.ts';
 import type { Binding } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
 import { DATA_ANNOTATION } from '../model/marks.ts';
@@ -24,12 +24,12 @@ interface Dismissal {
   /** To be deleted without their objects. */
   abandon: Work[];
   /** Why the member cannot go. */
-  obstacle: Verdict | undefined;
+  blockedBy: Readiness | undefined;
 }
 
 const MAX_NAMED = 10;
 
-function obstacleOf(member: string, jobs: Remnant[], isSilent: boolean): Verdict | undefined {
+function whyBlocked(member: string, jobs: Remnant[], isSilent: boolean): Readiness | undefined {
   if (jobs.length === 0) return undefined;
   const titles = jobs.flatMap(({ work }) => manifestsOf(work).map((each) => titleOf(namedAs(each))));
   const hasData = jobs.some(({ binding }) => binding?.metadata.annotations?.[DATA_ANNOTATION]);
@@ -63,6 +63,6 @@ export function planDismissal({ name, cluster, isProbed, isReady }: MemberView, 
     release: unreachable.filter((each) => !isGuarded(each)).map(({ work }) => work),
     remove: last.filter(({ binding }) => !binding).map(({ work }) => work),
     abandon: last.filter(({ binding }) => binding).map(({ work }) => work),
-    obstacle: obstacleOf(name, jobs, isSilent),
+    blockedBy: whyBlocked(name, jobs, isSilent),
   };
 }

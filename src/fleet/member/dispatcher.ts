@@ -1,14 +1,14 @@
-import { stalled } from '../../api/conditions.ts';
-import type { Interpreted } from '../../api/interpreter.ts';
-import { keyOf, type KubeObject } from '../../api/object.ts';
-import { redact } from '../../api/redact.ts';
+import { stalled } from '../../schema/conditions.ts';
+import type { Interpreted } from '../../contracts/interpreter.ts';
+import { keyOf, type KubeObject } from '../../schema/object.ts';
+import { redact } from '../../schema/secrets/redact.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { KindWatches } from '../../kube/kind-watches.ts';
-import { Loop } from '../../runtime/loop.ts';
-import { Lull } from '../../runtime/lull.ts';
-import type { Aside } from '../../runtime/queue.ts';
-import { objectionIn } from '../../runtime/status.ts';
-import { watchScopeOf } from '../../runtime/watch-scope.ts';
+import { KeyedController } from '../../runtime/controller/keyed-controller.ts';
+import { LowPriorityGate } from '../../runtime/controller/low-priority-gate.ts';
+import type { YieldWorker } from '../../runtime/controller/queue.ts';
+import { specErrorIn } from '../../runtime/status/status.ts';
+import { watchScopeOf } from '../../runtime/controller/watch-scope.ts';
 import type { Context } from '../context.ts';
 import { isEncrypted, wasDecrypted } from '../encryption/stored-work.ts';
 import { WORK_KEY_SECRET } from '../encryption/work-key.ts';
@@ -50,8 +50,10 @@ export class Dispatcher {
   readonly #context: Context;
   readonly #member: Member;
   readonly #signal: AbortSignal;
-  readonly #loop: Loop;
-  readonly #lull = new Lull(() => this.#context.isBacklogged() || this.#loop.queue.isBacklogged);
+  readonly #controller: KeyedController;
+  readonly #gate = new LowPriorityGate(
+    () => this.#context.isBacklogged() || this.#controller.queue.isBacklogged,
+  );
   readonly #watches: KindWatches<Interpreted>;
   /** By Work, until its status has it: an object may be deleted before a pass has seen it finish. */
   readonly #finished = new Map<string, Interpreted>();
@@ -70,8 +72,11 @@ export class Dispatcher {
     this.#context = context;
     this.#member = { ...member, namespaces: new MemberNamespaces(cluster, context, member) };
     this.#signal = signal;
-    this.#loop = new Loop(workKind.resource.kind, settings.concurrency, { metrics, log }, (...args) =>
-      this.#pass(...args),
+    this.#controller = new KeyedController(
+      workKind.resource.kind,
+      settings.concurrency,
+      { metrics, log },
+      (...args) => this.#pass(...args),
     );
     this.#watches = new KindWatches({
       client: member.client,
@@ -86,7 +91,7 @@ export class Dispatcher {
           return withoutManagedFields(object);
         },
       },
-      onChange: (key) => this.#loop.queue.add(key),
+      onChange: (key) => this.#controller.queue.add(key),
       onSettled: ({ kind }) => {
         for (const work of this.#works())
           if (manifestsOf(work).some((manifest) => manifest.kind === kind)) this.wake(work);
@@ -96,22 +101,22 @@ export class Dispatcher {
   }
 
   get depth(): number {
-    return this.#loop.queue.depth;
+    return this.#controller.queue.depth;
   }
 
   wake({ metadata }: Work): void {
     const resting = this.#resting.get(keyOf(metadata));
     if (resting?.version !== metadata.resourceVersion) resting?.rouse();
-    this.#loop.queue.add(keyOf(metadata));
+    this.#controller.queue.add(keyOf(metadata));
   }
 
   resize(concurrency: number): void {
-    this.#loop.queue.resize(concurrency);
+    this.#controller.queue.resize(concurrency);
   }
 
   drain(): Promise<void> {
-    this.#lull.release();
-    return this.#loop.queue.stop();
+    this.#gate.release();
+    return this.#controller.queue.stop();
   }
 
   dropUnusedWatches(): void {
@@ -126,22 +131,22 @@ export class Dispatcher {
     return this.#context.state.works.store.values().filter((work) => clusterOfWork(work) === this.#cluster);
   }
 
-  async #pass(key: string, failures: number, aside: Aside): Promise<number | undefined> {
+  async #pass(key: string, failures: number, yieldWorker: YieldWorker): Promise<number | undefined> {
     const work = this.#context.state.works.store.get(key);
     // The key may come from an annotation in the member, which must not reach another member's Work.
     const isMine = work !== undefined && clusterOfWork(work) === this.#cluster;
     if (!isMine || work.metadata.deletionTimestamp) {
       this.#repairs.delete(key);
-      const againInMs = isMine ? await this.#withdraw(work) : undefined;
-      if (againInMs === undefined) this.#finished.delete(key);
-      return againInMs;
+      const requeueAfterMs = isMine ? await this.#withdraw(work) : undefined;
+      if (requeueAfterMs === undefined) this.#finished.delete(key);
+      return requeueAfterMs;
     }
     const { count = 0, at = 0 } = this.#repairs.get(key) ?? {};
     const restMs = at + RECHECK_MS - Date.now();
     if (restMs <= 0) this.#repairs.delete(key);
     else if (count > EAGER_REPAIRS && work.status?.observedGeneration === work.metadata.generation)
       return restMs;
-    return this.#dispatch(key, work, failures, aside);
+    return this.#dispatch(key, work, failures, yieldWorker);
   }
 
   /** A copy that the member's owner keeps from the hub holds its Work, which then says why. */
@@ -159,12 +164,17 @@ export class Dispatcher {
     }
   }
 
-  async #dispatch(key: string, seen: Work, failures: number, aside: Aside): Promise<number | undefined> {
+  async #dispatch(
+    key: string,
+    seen: Work,
+    failures: number,
+    yieldWorker: YieldWorker,
+  ): Promise<number | undefined> {
     const { state, writer } = this.#context;
     const findings = workKind.check(seen);
-    const objection = objectionIn(findings);
-    if (objection)
-      return reportWork(this.#context, seen, seen.status?.manifestStatuses ?? [], objection).then(
+    const specError = specErrorIn(findings);
+    if (specError)
+      return reportWork(this.#context, seen, seen.status?.manifestStatuses ?? [], specError).then(
         () => undefined,
       );
     const work = await writer.retag(state.works, seen, {
@@ -191,7 +201,7 @@ export class Dispatcher {
     if (results.some(({ hasRepaired }) => hasRepaired))
       this.#repairs.set(key, { count: (this.#repairs.get(key)?.count ?? 0) + 1, at: Date.now() });
 
-    if (!(await this.#report(key, work, results, aside))) return 0;
+    if (!(await this.#report(key, work, results, yieldWorker))) return 0;
     if (this.#finished.get(key) === finished) this.#finished.delete(key);
     if (failure) throw failure;
     return results.some(({ problem, isForeign }) => problem ?? isForeign) ? RECHECK_MS : undefined;
@@ -209,10 +219,10 @@ export class Dispatcher {
   }
 
   /** Resolves to false if the Work changed while its report waited. */
-  async #report(key: string, work: Work, results: Result[], aside: Aside): Promise<boolean> {
+  async #report(key: string, work: Work, results: Result[], yieldWorker: YieldWorker): Promise<boolean> {
     const { problem } = results.find((result) => result.problem) ?? {};
     const { namespaceConflict } = results.find((result) => result.namespaceConflict) ?? {};
-    if (!problem && !namespaceConflict && !(await this.#rest(key, work, aside))) return false;
+    if (!problem && !namespaceConflict && !(await this.#rest(key, work, yieldWorker))) return false;
     const manifestStatuses = results.flatMap(({ status }) => status ?? []);
     await reportOutcome(this.#context, work, { manifestStatuses, problem, namespaceConflict });
     if (namespaceConflict !== namespaceConflictOf(work)) this.#wakeContentsOf(work);
@@ -258,14 +268,14 @@ export class Dispatcher {
   }
 
   /** Waits for a lull if its report can, unless the Work changes. Returns whether it is still as it was. */
-  async #rest(key: string, work: Work, aside: Aside): Promise<boolean> {
+  async #rest(key: string, work: Work, yieldWorker: YieldWorker): Promise<boolean> {
     if (!this.#mayReportLate(work)) return true;
     const version = work.metadata.resourceVersion;
     const isSame = (): boolean =>
       this.#context.state.works.store.get(key)?.metadata.resourceVersion === version;
     if (!isSame()) return false;
     const roused = new Promise<void>((rouse) => this.#resting.set(key, { version, rouse }));
-    await aside(Promise.race([this.#lull.wait(), roused]));
+    await yieldWorker(Promise.race([this.#gate.wait(), roused]));
     this.#resting.delete(key);
     return isSame();
   }

@@ -1,7 +1,7 @@
 // The data that the hub has left in a member: copies and claims that carry its label, and that no Work manages.
-import type { Interpreted } from '../../api/interpreter.ts';
-import { sameJson } from '../../api/json.ts';
-import { keyOf, type Resource } from '../../api/object.ts';
+import type { Interpreted } from '../../contracts/interpreter.ts';
+import { sameJson } from '../../schema/json.ts';
+import { keyOf, type Resource } from '../../schema/object.ts';
 import { pause } from '../../kube/backoff.ts';
 import { listServed } from '../../kube/discovery.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';

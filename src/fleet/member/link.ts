@@ -1,7 +1,7 @@
 // The hub's line to one member: probes, surveys, its token, and a dispatcher for as long as it answers.
 // Each member has its own connections, timers and queue, so a slow one holds up no other.
 import { setMaxListeners } from 'node:events';
-import { ready, reconciling, stalled, type Verdict } from '../../api/conditions.ts';
+import { ready, reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
 import type { Access } from '../../kube/access.ts';
 import { pause } from '../../kube/backoff.ts';
 import { KubeClient, type ClientOptions } from '../../kube/client.ts';
@@ -32,7 +32,7 @@ export interface LinkOptions {
 
 export class MemberLink {
   /** Unset until the first probe has ended. */
-  verdict: Verdict | undefined;
+  readiness: Readiness | undefined;
   survey: Survey | undefined;
   leftovers: Leftovers | undefined;
   /** Why the last survey, or renewal of the token, failed. */
@@ -46,7 +46,7 @@ export class MemberLink {
   #secret: TokenSecret | undefined;
   #session: { client: KubeClient; stop: AbortController } | undefined;
   /** Set if the hub's own API server keeps the Secret from us. */
-  #denial: Verdict | undefined;
+  #denial: Readiness | undefined;
   #lastGoodAt: number;
   #steadyAt: number | undefined;
 
@@ -63,13 +63,13 @@ export class MemberLink {
 
   /** Until the first probe has ended, the stored status stands, and nothing is evicted. */
   viewOf(cluster: Cluster): MemberView {
-    const { verdict } = this;
+    const { readiness } = this;
     return {
       name: cluster.metadata.name,
       cluster,
-      isReady: verdict ? verdict.type === 'Ready' : isReportedReady(cluster),
-      isProbed: verdict !== undefined,
-      downSince: verdict?.type === 'Reconciling' ? this.#lastGoodAt : undefined,
+      isReady: readiness ? readiness.type === 'Ready' : isReportedReady(cluster),
+      isProbed: readiness !== undefined,
+      downSince: readiness?.type === 'Reconciling' ? this.#lastGoodAt : undefined,
       steadyAt: this.#steadyAt,
     };
   }
@@ -91,18 +91,18 @@ export class MemberLink {
     while (!signal.aborted) {
       const startedAt = performance.now();
       const isFirst = !this.#secret;
-      let verdict = this.#secret && (await this.#probe(client));
-      if (verdict?.type !== 'Ready') {
+      let readiness = this.#secret && (await this.#probe(client));
+      if (readiness?.type !== 'Ready') {
         // Once more on a new connection, and with what the Secret holds now: the fault may have been ours.
         await client.close();
         client = connect();
         const isKnown = await Promise.race([this.#readSecret(), pause(PROBE_TIMEOUT_MS, signal)]);
-        verdict = isKnown || this.#secret ? await this.#probe(client) : undefined;
+        readiness = isKnown || this.#secret ? await this.#probe(client) : undefined;
       }
       // A hub that has just started is at its busiest, and its members get their second try too.
-      if (isFirst && verdict?.type === 'Reconciling') verdict = await this.#probe(client);
-      verdict ??= this.#denial;
-      if (verdict && !signal.aborted) this.#note(verdict);
+      if (isFirst && readiness?.type === 'Reconciling') readiness = await this.#probe(client);
+      readiness ??= this.#denial;
+      if (readiness && !signal.aborted) this.#note(readiness);
       await pause(startedAt + this.#probeMs - performance.now(), signal);
     }
     await client.close();
@@ -129,7 +129,7 @@ export class MemberLink {
     }
   }
 
-  async #probe(client: KubeClient): Promise<Verdict> {
+  async #probe(client: KubeClient): Promise<Readiness> {
     const { metadata, spec } = this.#cluster;
     const remedy = `run "spillway join ${metadata.name}" again`;
     if (!/^[!-~]+$/.test(tokenIn(this.#secret)))
@@ -159,19 +159,19 @@ export class MemberLink {
     }
   }
 
-  #note(verdict: Verdict): void {
-    const old = this.verdict;
+  #note(readiness: Readiness): void {
+    const old = this.readiness;
     const wasReady = old ? old.type === 'Ready' : !this.#cluster.status || isReportedReady(this.#cluster);
     // A refusal is an answer too: an outage that follows one starts then.
-    if (verdict.type !== 'Reconciling') this.#lastGoodAt = Date.now();
+    if (readiness.type !== 'Reconciling') this.#lastGoodAt = Date.now();
     // The same trouble in other words is no news.
-    if (old?.reason === verdict.reason) return;
-    this.verdict = verdict;
-    if (verdict.type === 'Ready' && !wasReady)
+    if (old?.reason === readiness.reason) return;
+    this.readiness = readiness;
+    if (readiness.type === 'Ready' && !wasReady)
       this.#steadyAt = Date.now() + PROBES_UNTIL_STEADY * this.#probeMs;
     this.#endSession();
     this.#options.onChange();
-    if (verdict.type === 'Ready') this.#startSession();
+    if (readiness.type === 'Ready') this.#startSession();
   }
 
   /** Connections and watches start afresh after an outage, so none of them can be stalled or behind. */

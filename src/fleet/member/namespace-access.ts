@@ -1,6 +1,6 @@
 // Which of a member's namespaces this hub may use: those that it made, and those that their owner has allowed.
 import type { Logger } from 'pino';
-import type { KubeObject } from '../../api/object.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { NAMESPACES } from '../../kube/resources.ts';
 import type { Context } from '../context.ts';

@@ -1,8 +1,8 @@
 // One manifest in one member: making it so, and taking it away.
-import { reconciling, stalled, type Verdict } from '../../api/conditions.ts';
-import type { Interpreted, Interpreter } from '../../api/interpreter.ts';
-import { keyOf, type KubeObject, type Resource } from '../../api/object.ts';
-import { redact } from '../../api/redact.ts';
+import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
+import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
+import { keyOf, type KubeObject, type Resource } from '../../schema/object.ts';
+import { redact } from '../../schema/secrets/redact.ts';
 import type { Cache } from '../../kube/cache.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { unprotectAndDelete } from '../deletion-protection.ts';
@@ -56,7 +56,7 @@ export interface Errand {
 
 export interface Result {
   status: ManifestStatus | undefined;
-  problem?: Verdict;
+  problem?: Readiness;
   /** It undid a change that was made in the member. */
   hasRepaired?: boolean;
   /** Its changes are not watched, because it is not ours. */
@@ -189,7 +189,7 @@ export async function syncObject(member: Member, errand: Errand): Promise<Result
 export function refusalOf(
   error: unknown,
   { manifest, interpreter }: Pick<Errand, 'manifest' | 'interpreter'>,
-): Verdict {
+): Readiness {
   const text = messageOf(error).replace(/Invalid value: [\w.*[\]]*\{.*\}/s, 'Invalid value');
   const message =
     `${titleOf(namedAs(manifest))}: ${redact([manifest], interpreter.redact?.(manifest, text) ?? text)}`.slice(
@@ -199,7 +199,7 @@ export function refusalOf(
   return hasCode(error, 400, 403, 422) ? stalled('Refused', message) : reconciling('Retrying', message);
 }
 
-async function letGo({ client, hubId }: Member, resource: Resource, live: KubeObject): Promise<void> {
+async function onDeleted({ client, hubId }: Member, resource: Resource, live: KubeObject): Promise<void> {
   const { labels, annotations } = unmanagedTags(live);
   // A namespace that the hub made stays open to it without its marks.
   const allowed = isNamespaceKind(live) && { [allowLabelOf(hubId)]: 'true' };
@@ -222,7 +222,7 @@ export async function removeObject(
   if (!live || !belongsTo(live, work, hubId)) return false;
   const access = await namespaces.accessTo(namespaceOf(live));
   if (work.spec.preserveResourcesOnDeletion) {
-    if (access.type === 'Allowed') await letGo(member, resource, live);
+    if (access.type === 'Allowed') await onDeleted(member, resource, live);
     return false;
   }
   if (live.metadata.deletionTimestamp) return true;

@@ -1,7 +1,7 @@
 // What the hub sends to a member, and whose an object there is.
-import type { Interpreted, Interpreter } from '../../api/interpreter.ts';
-import { digest } from '../../api/json.ts';
-import { keyOf, type KubeObject, type Labels } from '../../api/object.ts';
+import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
+import { digest } from '../../schema/json.ts';
+import { keyOf, type KubeObject, type Labels } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyNamedBy, permanentIdOf, tagsNaming, tagsOf, without, type Tags } from '../model/marks.ts';
 import {

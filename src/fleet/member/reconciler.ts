@@ -1,10 +1,10 @@
-import { reconciling, type Verdict } from '../../api/conditions.ts';
-import type { Finding } from '../../api/finding.ts';
-import type { Interpreted } from '../../api/interpreter.ts';
-import { digest } from '../../api/json.ts';
-import { keyOf, type KubeObject } from '../../api/object.ts';
+import { reconciling, type Readiness } from '../../schema/conditions.ts';
+import type { Finding } from '../../schema/finding.ts';
+import type { Interpreted } from '../../contracts/interpreter.ts';
+import { digest } from '../../schema/json.ts';
+import { keyOf, type KubeObject } from '../../schema/object.ts';
 import { NAMESPACES } from '../../kube/resources.ts';
-import { objectionIn, type Statement } from '../../runtime/status.ts';
+import { specErrorIn, type ConditionInput } from '../../runtime/status/status.ts';
 import type { Context } from '../context.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
 import { isReportedReady, stallOf, type Cluster, type MemberView } from '../model/cluster.ts';
@@ -94,7 +94,7 @@ export class MemberReconciler {
   ): Promise<number | undefined> {
     const cluster = this.#context.state.clusters.store.get(keyOf({ name }));
     const findings = cluster ? clusterKind.check(cluster) : [];
-    const link = this.#linkTo(name, objectionIn(findings) || this.#isClosed ? undefined : cluster, options);
+    const link = this.#linkTo(name, specErrorIn(findings) || this.#isClosed ? undefined : cluster, options);
     this.tell(name);
     if (!cluster) return undefined;
     try {
@@ -134,7 +134,7 @@ export class MemberReconciler {
     const { name } = cluster.metadata;
     const link = this.#links.get(name)?.link;
     if (link) return link.viewOf(cluster);
-    const isRefused = objectionIn(clusterKind.check(cluster)) !== undefined;
+    const isRefused = specErrorIn(clusterKind.check(cluster)) !== undefined;
     return { name, cluster, isReady: !isRefused && isReportedReady(cluster), isProbed: isRefused };
   }
 
@@ -164,7 +164,7 @@ export class MemberReconciler {
   ): Promise<number | undefined> {
     const { state, writer, client } = this.#context;
     let cluster = seen;
-    let verdict = link ? link.verdict : objectionIn(findings);
+    let readiness = link ? link.readiness : specErrorIn(findings);
     if (link) {
       cluster = await writer.retag(state.clusters, seen, {
         finalizers: withFinalizers(seen.metadata.finalizers, FINALIZERS.cluster),
@@ -175,15 +175,15 @@ export class MemberReconciler {
         this.#housed.add(cluster.metadata.uid);
       }
     }
-    if (link?.surveyProblem && !cluster.status?.apiEnablements && verdict?.type === 'Ready')
-      verdict = reconciling('StatusCollectionFailed', link.surveyProblem);
+    if (link?.surveyProblem && !cluster.status?.apiEnablements && readiness?.type === 'Ready')
+      readiness = reconciling('StatusCollectionFailed', link.surveyProblem);
     else if (
-      !verdict ||
-      (verdict.type === 'Ready' && !link?.survey && !link?.surveyProblem && !cluster.status?.apiEnablements)
+      !readiness ||
+      (readiness.type === 'Ready' && !link?.survey && !link?.surveyProblem && !cluster.status?.apiEnablements)
     )
       return undefined;
 
-    await this.#report(cluster, link, verdict, findings);
+    await this.#report(cluster, link, readiness, findings);
     const current = state.clusters.store.get(keyOf(cluster.metadata)) ?? cluster;
     if (!link) return undefined;
     const taints = planTaints(
@@ -203,20 +203,20 @@ export class MemberReconciler {
   async #report(
     cluster: Cluster,
     link: MemberLink | undefined,
-    verdict: Verdict,
+    readiness: Readiness,
     findings: Finding[],
   ): Promise<void> {
     const { state, writer } = this.#context;
     const { survey, surveyProblem, tokenProblem } = link ?? {};
-    const old = (cluster.status?.conditions ?? []) as Statement[];
+    const old = (cluster.status?.conditions ?? []) as ConditionInput[];
     // Conditions that others add are there for taint policies.
-    const aspects: Statement[] = old.filter(({ type }) => !OWN_CONDITIONS.includes(type));
+    const extraConditions: ConditionInput[] = old.filter(({ type }) => !OWN_CONDITIONS.includes(type));
     const type = 'CompleteAPIEnablements';
-    if (!survey) aspects.push(...old.filter((condition) => condition.type === type));
+    if (!survey) extraConditions.push(...old.filter((condition) => condition.type === type));
     else if (survey.hasAllApis)
-      aspects.push({ type, status: 'True', reason: 'Complete', message: 'Every API group answered' });
+      extraConditions.push({ type, status: 'True', reason: 'Complete', message: 'Every API group answered' });
     else
-      aspects.push({
+      extraConditions.push({
         type,
         status: 'False',
         reason: 'Partial',
@@ -231,8 +231,8 @@ export class MemberReconciler {
     const leftovers = link?.leftovers ?? cluster.status?.leftovers;
     await writer.report(state.clusters, cluster, {
       status: { ...(survey?.status ?? cluster.status), leftovers: leftovers?.count ? leftovers : undefined },
-      verdict,
-      aspects,
+      readiness,
+      extraConditions,
       findings: [...findings, ...warnings],
     });
   }
@@ -274,7 +274,7 @@ export class MemberReconciler {
     if (!finalizers?.includes(FINALIZERS.cluster)) return undefined;
     const works = state.works.store.values().filter((work) => clusterOfWork(work) === name);
     const view = this.#viewOf(cluster);
-    const { release, remove, abandon, obstacle } = planDismissal(
+    const { release, remove, abandon, blockedBy } = planDismissal(
       link ? view : { ...view, isProbed: true, isReady: false },
       works.map((work) => this.#remnantOf(work)),
     );
@@ -284,11 +284,11 @@ export class MemberReconciler {
         annotations: { ...work.metadata.annotations, [ANNOTATIONS.abandoned]: 'true' },
       });
     for (const { metadata } of [...remove, ...abandon]) await client.delete(state.works.resource, metadata);
-    if (obstacle || stallOf(cluster)) {
-      const verdict = obstacle ?? reconciling('Leaving', 'Its work is being moved');
-      await this.#report(cluster, link, verdict, []);
+    if (blockedBy || stallOf(cluster)) {
+      const readiness = blockedBy ?? reconciling('Leaving', 'Its work is being moved');
+      await this.#report(cluster, link, readiness, []);
     }
-    if (obstacle) return STALLED_RECHECK_MS;
+    if (blockedBy) return STALLED_RECHECK_MS;
     if (works.length > 0) return RECHECK_MS;
 
     const namespace = await client.get(NAMESPACES, { name: workNamespace(name) });

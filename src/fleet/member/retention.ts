@@ -1,7 +1,7 @@
 // Which copies stay in a member when their Work goes. Data is deleted only with its own template, and only
 // when it is certain that somebody deleted that very template: a namespace, a CRD or an owner takes objects along.
-import type { Interpreted } from '../../api/interpreter.ts';
-import type { KubeObject, OwnerReference, Resource } from '../../api/object.ts';
+import type { Interpreted } from '../../contracts/interpreter.ts';
+import type { KubeObject, OwnerReference, Resource } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { findResource, listServed } from '../../kube/discovery.ts';
 import { hasCode } from '../../kube/errors.ts';

@@ -1,5 +1,5 @@
 import type { INodeSpec, INodeStatus, IPodSpec } from 'kubernetes-models/v1';
-import type { KubeObject, Resource } from '../../api/object.ts';
+import type { KubeObject, Resource } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { listServed } from '../../kube/discovery.ts';
 import { NODES, PODS } from '../../kube/resources.ts';

@@ -1,4 +1,4 @@
-import { timestamp } from '../../api/conditions.ts';
+import { timestamp } from '../../schema/conditions.ts';
 import type { Cluster, Taint } from '../model/cluster.ts';
 import { compareText, NOT_READY_TAINT } from '../model/names.ts';
 import type { TaintPolicy } from '../model/policies.ts';

@@ -1,11 +1,11 @@
 // Taking a Work's copies out of a member.
-import type { Interpreted } from '../../api/interpreter.ts';
-import { keyOf, type Resource } from '../../api/object.ts';
+import type { Interpreted } from '../../contracts/interpreter.ts';
+import { keyOf, type Resource } from '../../schema/object.ts';
 import { findResource } from '../../kube/discovery.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { isListing, type KindWatches } from '../../kube/kind-watches.ts';
 import { VOLUME_CLAIMS } from '../../kube/resources.ts';
-import { objectionIn } from '../../runtime/status.ts';
+import { specErrorIn } from '../../runtime/status/status.ts';
 import type { Context } from '../context.ts';
 import { tenureIn } from '../handover/ledger.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
@@ -131,7 +131,7 @@ export async function withdraw(post: Post, work: Work): Promise<number | undefin
   if (post.context.isBindingPending(bindingOfWork(work) ?? '')) return BINDING_RECHECK_MS;
   if (await reportEnd(post, work)) return BINDING_RECHECK_MS;
   const isAbandoned = work.metadata.annotations?.[ANNOTATIONS.abandoned] === 'true';
-  if (!isAbandoned && !isWanted(state, work) && !objectionIn(workKind.check(work))) {
+  if (!isAbandoned && !isWanted(state, work) && !specErrorIn(workKind.check(work))) {
     await removeDropped(post, work);
     for (const manifest of manifestsOf(work)) {
       const resource = await resourceOf(post, manifest);

@@ -1,7 +1,7 @@
 // What a Work says of its copies in the member.
-import { ready, type Verdict } from '../../api/conditions.ts';
-import type { Interpreted } from '../../api/interpreter.ts';
-import type { Statement } from '../../runtime/status.ts';
+import { ready, type Readiness } from '../../schema/conditions.ts';
+import type { Interpreted } from '../../contracts/interpreter.ts';
+import type { ConditionInput } from '../../runtime/status/status.ts';
 import type { Context } from '../context.ts';
 import { bindingOfWork } from '../model/marks.ts';
 import { groupOf } from '../model/names.ts';
@@ -20,8 +20,8 @@ export function describes(
   );
 }
 
-function aspectsOf({ spec }: Work, problem: Verdict | undefined): Statement[] {
-  const dispatching: Statement = spec.suspendDispatching
+function extraConditionsOf({ spec }: Work, problem: Readiness | undefined): ConditionInput[] {
+  const dispatching: ConditionInput = spec.suspendDispatching
     ? {
         type: 'Dispatching',
         status: 'False',
@@ -34,7 +34,7 @@ function aspectsOf({ spec }: Work, problem: Verdict | undefined): Statement[] {
         reason: 'Dispatching',
         message: 'Changes are sent to the member',
       };
-  const applied: Statement = problem
+  const applied: ConditionInput = problem
     ? { type: 'Applied', status: 'False', reason: 'AppliedFailed', message: problem.message }
     : {
         type: 'Applied',
@@ -49,14 +49,14 @@ export function reportWork(
   context: Context,
   work: Work,
   manifestStatuses: ManifestStatus[],
-  problem: Verdict | undefined,
+  problem: Readiness | undefined,
 ): Promise<void> {
   return reportOutcome(context, work, { manifestStatuses, problem });
 }
 
 export interface Outcome {
   manifestStatuses: ManifestStatus[];
-  problem: Verdict | undefined;
+  problem: Readiness | undefined;
   /** Why the hub may not use the Namespace that the Work holds. */
   namespaceConflict?: string;
 }
@@ -67,15 +67,15 @@ export async function reportOutcome(
   { manifestStatuses, problem, namespaceConflict }: Outcome,
 ): Promise<void> {
   const { state, writer } = context;
-  const verdict = problem ?? ready('Applied', 'The member has every manifest');
-  const conflicts: Statement[] = namespaceConflict
+  const readiness = problem ?? ready('Applied', 'The member has every manifest');
+  const conflicts: ConditionInput[] = namespaceConflict
     ? [{ type: NAMESPACE_ALLOWED, status: 'False', reason: 'Conflict', message: namespaceConflict }]
     : [];
   const wrote = await writer.report(state.works, work, {
     status: { manifestStatuses },
-    verdict,
+    readiness,
     findings: [],
-    aspects: [...aspectsOf(work, problem), ...conflicts],
+    extraConditions: [...extraConditionsOf(work, problem), ...conflicts],
   });
   const binding = bindingOfWork(work);
   if (wrote && binding) context.wakeBinding(binding);

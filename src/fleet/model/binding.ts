@@ -1,5 +1,5 @@
-import { commonStatusFields } from '../../api/conditions.ts';
-import type { KubeObject } from '../../api/object.ts';
+import { commonStatusFields } from '../../schema/conditions.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import {
   flag,
   integer,
@@ -12,8 +12,8 @@ import {
   textList,
   textMap,
   type Infer,
-} from '../../api/schema.ts';
-import { moveStatus } from '../../api/tenure.ts';
+} from '../../schema/builders.ts';
+import { moveStatus } from '../../contracts/handover.ts';
 import { quantities } from './cluster.ts';
 import {
   anyObject,

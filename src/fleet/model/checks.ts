@@ -1,7 +1,7 @@
 // The rules that a schema cannot state.
-import type { FieldPath, Finding } from '../../api/finding.ts';
-import type { KubeObject } from '../../api/object.ts';
-import { invalid, warning } from '../../api/spec-findings.ts';
+import type { FieldPath, Finding } from '../../schema/finding.ts';
+import type { KubeObject } from '../../schema/object.ts';
+import { invalid, warning } from '../../schema/spec-findings.ts';
 import { checkAnnotations, checkLabels, isNamespaceName, isQualifiedName } from '../../manifests/metadata.ts';
 import { parseTemplate } from '../scheduling/json-path.ts';
 import type { Binding } from './binding.ts';

@@ -1,5 +1,5 @@
-import { commonStatusFields, type Condition } from '../../api/conditions.ts';
-import type { KubeObject } from '../../api/object.ts';
+import { commonStatusFields, type Condition } from '../../schema/conditions.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import {
   choice,
   flag,
@@ -14,7 +14,7 @@ import {
   textMap,
   type Field,
   type Infer,
-} from '../../api/schema.ts';
+} from '../../schema/builders.ts';
 import { anyObject, NOT_EMPTY, time } from './placement.ts';
 import { taintFields } from './policies.ts';
 

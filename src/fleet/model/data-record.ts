@@ -1,6 +1,6 @@
 // Where a template has data that ties it to a member. It is stored, since it must outlast the Work and the Cluster.
-import { toJson } from '../../api/json.ts';
-import { isRecord, type KubeObject } from '../../api/object.ts';
+import { toJson } from '../../schema/json.ts';
+import { isRecord, type KubeObject } from '../../schema/object.ts';
 import type { Binding, Target } from './binding.ts';
 import { DATA_ANNOTATION, jsonIn } from './marks.ts';
 

@@ -1,7 +1,7 @@
 // The parts of an RBAC object that a namespaced override may not change. The hub's API server checked that the
 // object's author holds what it grants; nothing checks an override's author, and the hub can grant anything.
-import { sameJson } from '../../api/json.ts';
-import type { KubeObject } from '../../api/object.ts';
+import { sameJson } from '../../schema/json.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import { without } from './marks.ts';
 import { groupOf } from './names.ts';
 

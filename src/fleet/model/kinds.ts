@@ -1,9 +1,9 @@
-import { conditionPath } from '../../api/columns.ts';
-import type { Finding } from '../../api/finding.ts';
-import type { Kind, PrinterColumn } from '../../api/kind.ts';
-import type { KubeObject } from '../../api/object.ts';
-import { object, refused, required, type Field } from '../../api/schema.ts';
-import { findUnsupported } from '../../api/support.ts';
+import { conditionPath } from '../../schema/columns.ts';
+import type { Finding } from '../../schema/finding.ts';
+import type { ResourceDefinition, PrinterColumn } from '../../schema/resource-definition.ts';
+import type { KubeObject } from '../../schema/object.ts';
+import { object, refused, required, type Field } from '../../schema/builders.ts';
+import { findUnsupported } from '../../schema/support.ts';
 import { screen } from '../../manifests/screen.ts';
 import { bindingSpec, bindingStatus, type Binding } from './binding.ts';
 import { checkBinding, checkCluster, checkOverride, checkPropagation, checkWork } from './checks.ts';
@@ -37,7 +37,7 @@ interface Definition<T> {
 
 const column = (name: string, jsonPath: string): PrinterColumn => ({ name, type: 'string', jsonPath });
 
-function define<T extends KubeObject>(definition: Definition<T>): Kind<T> {
+function define<T extends KubeObject>(definition: Definition<T>): ResourceDefinition<T> {
   const {
     apiVersion,
     kind,
@@ -79,7 +79,9 @@ function define<T extends KubeObject>(definition: Definition<T>): Kind<T> {
 }
 
 /** The namespaced kind, and the cluster-wide one with the same fields. */
-function inBothScopes<T extends KubeObject>(definition: Definition<T>): [Kind<T>, Kind<T>] {
+function inBothScopes<T extends KubeObject>(
+  definition: Definition<T>,
+): [ResourceDefinition<T>, ResourceDefinition<T>] {
   const { kind, shortName } = definition;
   return [
     define(definition),
@@ -185,13 +187,13 @@ export const refusedKinds = [
 ];
 
 export function kindForScope<T extends KubeObject>(
-  [namespaced, clusterWide]: [Kind<T>, Kind<T>],
+  [namespaced, clusterWide]: [ResourceDefinition<T>, ResourceDefinition<T>],
   namespace: string | undefined,
-): Kind<T> {
+): ResourceDefinition<T> {
   return namespace ? namespaced : clusterWide;
 }
 
-export const FLEET_KINDS: Kind[] = [
+export const FLEET_KINDS: ResourceDefinition[] = [
   clusterKind,
   ...propagationKinds,
   ...overrideKinds,

@@ -1,5 +1,5 @@
 // Reading and writing the labels and annotations by which one object names another.
-import { keyOf, type KubeObject, type Labels, type Metadata } from '../../api/object.ts';
+import { keyOf, type KubeObject, type Labels, type Metadata } from '../../schema/object.ts';
 import {
   BINDING_MARKS,
   CLUSTER_BINDING_MARKS,

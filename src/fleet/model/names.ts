@@ -1,6 +1,6 @@
 // Karmada's names, so that its dashboards, scripts and stored objects keep working.
-import { MANAGED_LABEL } from '../../api/interpreter.ts';
-import { keyOf, type KubeObject } from '../../api/object.ts';
+import { MANAGED_LABEL } from '../../contracts/interpreter.ts';
+import { keyOf, type KubeObject } from '../../schema/object.ts';
 
 export const CLUSTER_NAMESPACE = 'karmada-cluster';
 const WORK_NAMESPACE_PREFIX = 'karmada-es-';

@@ -1,6 +1,6 @@
 // The fields that a policy states and a binding copies.
-import { embedded } from '../../api/embedded.ts';
-import { labelSelector } from '../../api/labels.ts';
+import { embedded } from '../../schema/embedded.ts';
+import { labelSelector } from '../../schema/labels.ts';
 import {
   choice,
   defaulted,
@@ -15,7 +15,7 @@ import {
   textList,
   type Field,
   type Infer,
-} from '../../api/schema.ts';
+} from '../../schema/builders.ts';
 import { API_VERSION_PATTERN } from '../../kube/discovery.ts';
 
 export const NOT_EMPTY = { minLength: 1 };

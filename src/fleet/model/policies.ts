@@ -1,5 +1,5 @@
-import { commonStatusFields, type CommonStatus } from '../../api/conditions.ts';
-import type { KubeObject } from '../../api/object.ts';
+import { commonStatusFields, type CommonStatus } from '../../schema/conditions.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import {
   choice,
   defaulted,
@@ -14,7 +14,7 @@ import {
   textMap,
   type Field,
   type Infer,
-} from '../../api/schema.ts';
+} from '../../schema/builders.ts';
 import {
   affinity,
   dispatchFields,

@@ -1,7 +1,16 @@
-import { commonStatusFields, type Condition } from '../../api/conditions.ts';
-import type { Interpreted, Interpreter } from '../../api/interpreter.ts';
-import { keyOf, type KubeObject } from '../../api/object.ts';
-import { flag, integer, list, object, openChoice, required, text, type Infer } from '../../api/schema.ts';
+import { commonStatusFields, type Condition } from '../../schema/conditions.ts';
+import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
+import { keyOf, type KubeObject } from '../../schema/object.ts';
+import {
+  flag,
+  integer,
+  list,
+  object,
+  openChoice,
+  required,
+  text,
+  type Infer,
+} from '../../schema/builders.ts';
 import { ANNOTATIONS, workName, workNamespace } from './names.ts';
 import { anyObject } from './placement.ts';
 

@@ -1,6 +1,6 @@
-import { describeFinding, isBlocking } from '../../api/finding.ts';
-import { toJson } from '../../api/json.ts';
-import { isRecord, type KubeObject, type Labels } from '../../api/object.ts';
+import { describeFinding, isBlocking } from '../../schema/finding.ts';
+import { toJson } from '../../schema/json.ts';
+import { isRecord, type KubeObject, type Labels } from '../../schema/object.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { changedGrants, GRANT_REMEDY, isRbac } from '../model/grants.ts';
@@ -29,8 +29,8 @@ function applyPolicy(object: KubeObject, policy: OverridePolicy, cluster: Cluste
   const rules = [...overrideRules, ...(overriders ? [{ targetCluster, overriders }] : [])].filter((rule) =>
     matchesCluster(rule.targetCluster, cluster),
   );
-  const objection = kindForScope(overrideKinds, policy.metadata.namespace).check(policy).find(isBlocking);
-  if (objection && rules.length > 0) throw new Error(describeFinding(objection));
+  const specError = kindForScope(overrideKinds, policy.metadata.namespace).check(policy).find(isBlocking);
+  if (specError && rules.length > 0) throw new Error(describeFinding(specError));
   const identity = identityOf(object);
   const before = policy.metadata.namespace && isRbac(object) ? structuredClone(object) : undefined;
   const applied = rules.map((rule) => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { describeFinding } from '../../api/finding.ts';
+import { describeFinding } from '../../schema/finding.ts';
 import { overrideKinds } from '../model/kinds.ts';
 import { applyOverrides } from './apply.ts';
 

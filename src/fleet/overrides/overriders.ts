@@ -2,9 +2,9 @@
 import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
 import { applyPatch, Pointer, type Operation } from 'rfc6902';
 import { isScalar, parseDocument, stringify, visit, type Document } from 'yaml';
-import { parseJson, toJson } from '../../api/json.ts';
-import type { KubeObject, Labels } from '../../api/object.ts';
-import { MIB } from '../../api/quantity.ts';
+import { parseJson, toJson } from '../../schema/json.ts';
+import type { KubeObject, Labels } from '../../schema/object.ts';
+import { MIB } from '../../schema/quantity.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { groupOf } from '../model/names.ts';
 import type { Overriders } from '../model/policies.ts';

@@ -1,5 +1,5 @@
-import { isBlocking } from '../../api/finding.ts';
-import { keyOf, type KubeObject } from '../../api/object.ts';
+import { isBlocking } from '../../schema/finding.ts';
+import { keyOf, type KubeObject } from '../../schema/object.ts';
 import { kindForScope, propagationKinds } from '../model/kinds.ts';
 import { compareText } from '../model/names.ts';
 import type { PropagationPolicy } from '../model/policies.ts';

@@ -1,10 +1,10 @@
-import { ready, reconciling, type Verdict } from '../../api/conditions.ts';
-import type { Finding } from '../../api/finding.ts';
-import { keyOf, type KubeObject } from '../../api/object.ts';
+import { ready, reconciling, type Readiness } from '../../schema/conditions.ts';
+import type { Finding } from '../../schema/finding.ts';
+import { keyOf, type KubeObject } from '../../schema/object.ts';
 import type { Cache } from '../../kube/cache.ts';
-import { isSettled } from '../../kube/kind-watches.ts';
-import { objectionIn } from '../../runtime/status.ts';
-import { obstacleTo } from '../binding/observe.ts';
+import { hasBeenListed } from '../../kube/kind-watches.ts';
+import { specErrorIn } from '../../runtime/status/status.ts';
+import { whyPolicyBlocked } from '../binding/observe.ts';
 import type { Context } from '../context.ts';
 import { claimantOf, permanentIdOf, policyMarksOf } from '../model/marks.ts';
 import { bindingKey, FINALIZERS, isReserved, namedAs } from '../model/names.ts';
@@ -19,12 +19,12 @@ function report(
   { writer }: Context,
   cache: Cache<Policy>,
   policy: Policy,
-  { findings, verdict }: { findings: Finding[]; verdict?: Verdict },
+  { findings, readiness }: { findings: Finding[]; readiness?: Readiness },
 ): Promise<boolean> {
   return writer.report(cache, policy, {
     status: {},
     findings,
-    verdict: verdict ?? objectionIn(findings) ?? ACCEPTED,
+    readiness: readiness ?? specErrorIn(findings) ?? ACCEPTED,
   });
 }
 
@@ -77,8 +77,8 @@ async function reconcilePropagation(
   const { metadata } = policy;
   const cache = state.propagation.cacheOf(key);
   const finalizer = metadata.namespace ? FINALIZERS.policy : FINALIZERS.clusterPolicy;
-  const failure = watches.map((watch) => (isSettled(watch) ? undefined : watch.failure())).find(Boolean);
-  if (!failure && !watches.every(isSettled)) return RECHECK_MS;
+  const failure = watches.map((watch) => (hasBeenListed(watch) ? undefined : watch.failure())).find(Boolean);
+  if (!failure && !watches.every(hasBeenListed)) return RECHECK_MS;
   if (metadata.deletionTimestamp)
     return hasClaims ? RECHECK_MS : writer.release(cache, policy, finalizer).then(() => undefined);
 
@@ -88,12 +88,12 @@ async function reconcilePropagation(
     labels,
     finalizers: withFinalizers(metadata.finalizers, finalizer),
   });
-  const verdict = failure
+  const readiness = failure
     ? reconciling('CannotWatch', `The hub cannot watch ${failure}`)
-    : obstacleTo(marked, state);
+    : whyPolicyBlocked(marked, state);
   await report(context, cache as unknown as Cache<Policy>, marked, {
     findings: [...findings, ...(failure ? [] : adviceOn(context, marked))],
-    verdict,
+    readiness,
   });
   return undefined;
 }

@@ -1,5 +1,5 @@
-import { matchesLabels } from '../../api/labels.ts';
-import type { KubeObject } from '../../api/object.ts';
+import { matchesLabels } from '../../schema/labels.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import { zonesOf, type Cluster } from '../model/cluster.ts';
 import type { Affinity, ResourceSelector } from '../model/placement.ts';
 

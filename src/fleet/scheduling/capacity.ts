@@ -1,6 +1,6 @@
 import type { IContainer } from 'kubernetes-models/v1';
-import type { PodResources } from '../../api/interpreter.ts';
-import { parseQuantity } from '../../api/quantity.ts';
+import type { PodResources } from '../../contracts/interpreter.ts';
+import { parseQuantity } from '../../schema/quantity.ts';
 import type { BindingSpec } from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
 

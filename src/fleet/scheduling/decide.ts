@@ -1,4 +1,4 @@
-import { sameJson } from '../../api/json.ts';
+import { sameJson } from '../../schema/json.ts';
 import type { BindingSpec } from '../model/binding.ts';
 import type { Placement } from '../model/placement.ts';
 import { reviewTasks, startEvictions, type Situation, type Step } from './eviction.ts';
@@ -94,7 +94,7 @@ export function decide(before: Situation, appliedPlacement: unknown): Decision {
     ...evicted,
     refusal: evicted.situation === situation || refusal?.reason === 'WouldLoseData' ? refusal : undefined,
     isUnchecked: isCalledOff && refusal !== undefined,
-    notices: [...reviewed.notices, ...evicted.notices],
+    events: [...reviewed.events, ...evicted.events],
     wakeAt: Math.min(reviewed.wakeAt, evicted.wakeAt),
   };
 }

@@ -1,11 +1,11 @@
 // Leaving a cluster. An eviction is decided together with its destination, in one write of the binding,
 // so there is no moment at which the work has none. Until it has taken effect, it can be called off.
-import { timestamp } from '../../api/conditions.ts';
-import type { Health } from '../../api/interpreter.ts';
-import type { Labels } from '../../api/object.ts';
-import type { Reason } from '../../api/reasons.ts';
+import { timestamp } from '../../schema/conditions.ts';
+import type { CopyHealth } from '../../contracts/interpreter.ts';
+import type { Labels } from '../../schema/object.ts';
+import type { Reason } from '../../schema/reasons.ts';
 import { checkLabels } from '../../manifests/metadata.ts';
-import type { Notice } from '../../runtime/events.ts';
+import type { EventInput } from '../../runtime/status/events.ts';
 import { isSuspendedIn, type BindingSpec, type EvictionTask, type Target } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
 import { purgeOf, type StatePreservation } from '../model/placement.ts';
@@ -16,7 +16,7 @@ import { outageDeadline, taintDeadline } from './taints.ts';
 /** What is known of the copy in one cluster. There is none once its Work is being deleted. */
 export interface CopyFacts {
   isApplied: boolean;
-  health: Health;
+  health: CopyHealth;
   unhealthySince?: number;
   status?: object;
 }
@@ -36,7 +36,7 @@ interface Hold {
 /** A step's result. `situation` has the new spec and affinity. */
 export interface Step {
   situation: Situation;
-  notices: Notice[];
+  events: EventInput[];
   holds: Hold[];
   /** When time alone will next change the outcome. */
   wakeAt: number;
@@ -86,7 +86,7 @@ function isOver(task: EvictionTask, { spec, copies, now, isSingle }: Situation):
 
 /** Ends the tasks that are done, and calls off those whose cause went before they took effect. */
 export function reviewTasks(before: Situation): Step {
-  const step: Step = { situation: before, notices: [], holds: [], wakeAt: Infinity };
+  const step: Step = { situation: before, events: [], holds: [], wakeAt: Infinity };
   for (const task of before.spec.gracefulEvictionTasks ?? []) {
     const { situation } = step;
     const { spec, copies, finished, now } = situation;
@@ -111,7 +111,7 @@ export function reviewTasks(before: Situation): Step {
         affinityName: task.previous.affinityName,
         spec: { ...spec, clusters, gracefulEvictionTasks: others },
       };
-      step.notices.push({
+      step.events.push({
         type: 'Normal',
         reason: 'EvictionCalledOff',
         message: `${task.fromCluster} ${hasFinished ? 'finished' : 'recovered'} before it was replaced, so the work stays there`,
@@ -245,7 +245,7 @@ function evict(target: Target, cause: Cause, situation: Situation): Situation | 
 
 /** Leaves each cluster whose toleration has run out, if the work has somewhere to go. */
 export function startEvictions(before: Situation): Step {
-  const step: Step = { situation: before, notices: [], holds: [], wakeAt: Infinity };
+  const step: Step = { situation: before, events: [], holds: [], wakeAt: Infinity };
   for (const { name } of before.spec.clusters ?? []) {
     const { situation } = step;
     const member = memberNamed(situation, name);
@@ -271,7 +271,7 @@ export function startEvictions(before: Situation): Step {
       // The task may be over at once, where the other copies are healthy already.
       step.wakeAt = situation.now;
       const destination = result.spec.clusters?.map((each) => each.name).join(', ');
-      step.notices.push({
+      step.events.push({
         type: 'Warning',
         reason: cause.reason,
         message: `${cause.message}; leaving it for ${destination}`,

@@ -1,6 +1,6 @@
 // The part of kubectl's JSONPath templates that picks single values: fields, indexes and equality filters.
-import { toJson } from '../../api/json.ts';
-import { isRecord } from '../../api/object.ts';
+import { toJson } from '../../schema/json.ts';
+import { isRecord } from '../../schema/object.ts';
 
 type Step = { key: string } | { index: number } | { where: string[]; equals: string };
 type Part = string | { source: string; steps: Step[] };

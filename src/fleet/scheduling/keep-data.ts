@@ -1,5 +1,5 @@
 // Corrects a schedule, so that it replaces no copy that holds data with an empty one.
-import { MAY_START_EMPTY_ANNOTATION } from '../../api/interpreter.ts';
+import { MAY_START_EMPTY_ANNOTATION } from '../../contracts/interpreter.ts';
 import type { BindingSpec, Target } from '../model/binding.ts';
 import { compareText } from '../model/names.ts';
 import { apportion } from './apportion.ts';

@@ -1,5 +1,5 @@
 // Filter, spread, divide. A failure has no result, so the caller can only keep what runs.
-import { INDEPENDENT_COPIES_ANNOTATION } from '../../api/interpreter.ts';
+import { INDEPENDENT_COPIES_ANNOTATION } from '../../contracts/interpreter.ts';
 import type { BindingSpec, Target } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
 import { compareText } from '../model/names.ts';
@@ -61,7 +61,7 @@ export function wouldRunTwice({ resource }: BindingSpec, clusters: string[]): Re
   };
 }
 
-function objectionTo(member: MemberView, { spec, now }: Request): string | undefined {
+function whyUnfit(member: MemberView, { spec, now }: Request): string | undefined {
   const { name, cluster } = member;
   const { apiVersion, kind } = spec.resource;
   if (cluster.metadata.deletionTimestamp) return 'is leaving the fleet';
@@ -169,12 +169,12 @@ function miscountIn(targets: Target[], { spec, completions }: Request): Refusal 
 
 function scheduleWithin(affinity: Affinity | undefined, request: Request): Target[] | Refusal {
   const matching = request.members.filter(({ cluster }) => matchesCluster(affinity, cluster));
-  const objections = matching.map((member) => objectionTo(member, request));
-  const fit = matching.filter((_, index) => !objections[index]);
+  const whyEachUnfit = matching.map((member) => whyUnfit(member, request));
+  const fit = matching.filter((_, index) => !whyEachUnfit[index]);
   const result = fit.length > 0 ? assign(fit, request) : undefined;
   if (Array.isArray(result)) return miscountIn(result, request) ?? result;
   const causes = matching
-    .flatMap(({ name }, index) => (objections[index] ? [`${name} ${objections[index]}`] : []))
+    .flatMap(({ name }, index) => (whyEachUnfit[index] ? [`${name} ${whyEachUnfit[index]}`] : []))
     .sort();
   const message = [result?.message ?? [], causes.slice(0, MAX_EXPLAINED)].flat().join('; ');
   return { reason: result?.reason ?? 'NoClusterFit', message: message || 'no cluster matches the affinity' };
@@ -182,7 +182,7 @@ function scheduleWithin(affinity: Affinity | undefined, request: Request): Targe
 
 function homeFirst<T extends Affinity>(terms: T[], request: Request): T[] {
   const homes = request.members.filter(
-    (member) => request.beside?.includes(member.name) && !objectionTo(member, request),
+    (member) => request.beside?.includes(member.name) && !whyUnfit(member, request),
   );
   const hasHome = (term: T): number => Number(homes.some(({ cluster }) => matchesCluster(term, cluster)));
   return terms.toSorted((a, b) => hasHome(b) - hasHome(a));

@@ -1,6 +1,6 @@
 // Puts the bridge's failures into words that are fit for a status. A plugin's or a server's own words may quote
 // a request, with its credentials.
-import { HIDDEN, redact } from '../../api/redact.ts';
+import { HIDDEN, redact } from '../../schema/secrets/redact.ts';
 
 const MAX_REASON_LENGTH = 300;
 

@@ -1,4 +1,4 @@
-import { isRecord } from '../../api/object.ts';
+import { isRecord } from '../../schema/object.ts';
 
 /** A reply that cannot be trusted, though its status says success. */
 export class GarbledReply extends Error {}

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../api/object.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../../engines/kafka/model/cluster.ts';
 import { nodeIdOf, selectorOf } from '../../engines/kafka/model/names.ts';
 import { nodesOf } from '../../engines/kafka/model/nodes.ts';

@@ -1,4 +1,4 @@
-import { sameJson } from '../../api/json.ts';
+import { sameJson } from '../../schema/json.ts';
 import { KubeClient } from '../../kube/client.ts';
 import type { Checkpoint } from '../model.ts';
 import type { JobSite } from '../workload.ts';

@@ -1,5 +1,5 @@
 // Asks Flink about checkpoints, through the API server's proxy.
-import { redact } from '../../api/redact.ts';
+import { redact } from '../../schema/secrets/redact.ts';
 import { FLINK_CLUSTERS } from '../../engines/flink/model/cluster.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';

@@ -1,5 +1,5 @@
 import { pino } from 'pino';
-import type { KubeObject } from '../../api/object.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import { childStop } from '../../kube/backoff.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { Informer } from '../../kube/informer.ts';

@@ -1,5 +1,5 @@
 // One look at a cluster.
-import type { KubeObject } from '../../api/object.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import type { Binding } from '../../fleet/model/binding.ts';
 import type { Cluster } from '../../fleet/model/cluster.ts';
 import { KubeClient, pathOf } from '../../kube/client.ts';

@@ -1,5 +1,5 @@
 // What is to be shown, and the requests that it takes.
-import type { Resource } from '../../api/object.ts';
+import type { Resource } from '../../schema/object.ts';
 import { bindingKinds, clusterKind } from '../../fleet/model/kinds.ts';
 import { bindingName } from '../../fleet/model/names.ts';
 import type { KubeClient } from '../../kube/client.ts';

@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import forge from 'node-forge';
 import { expect, test } from 'vitest';
-import { formatProperties, scanProperties } from '../../../src/api/java-properties.ts';
+import { formatProperties, scanProperties } from '../../../src/schema/java-properties.ts';
 import { parseFlinkDuration } from '../../../src/engines/flink/model/properties.ts';
 import { configFiles, fitsFlatFile } from '../../../src/engines/flink/render/config-files.ts';
 import { findLogin } from '../../../src/engines/kafka/model/sasl.ts';

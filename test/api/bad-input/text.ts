@@ -5,10 +5,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import type { ApiServer } from '../../../sandbox/api-server.ts';
-import { formatPath, isBlocking, type FieldPath } from '../../../src/api/finding.ts';
-import { formatProperties, scanProperties } from '../../../src/api/java-properties.ts';
-import type { Kind } from '../../../src/api/kind.ts';
-import { isRecord } from '../../../src/api/object.ts';
+import { formatPath, isBlocking, type FieldPath } from '../../../src/schema/finding.ts';
+import { formatProperties, scanProperties } from '../../../src/schema/java-properties.ts';
+import type { ResourceDefinition } from '../../../src/schema/resource-definition.ts';
+import { isRecord } from '../../../src/schema/object.ts';
 import { findAccess } from '../../../src/kube/access.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { hasCode, messageOf } from '../../../src/kube/errors.ts';
@@ -102,9 +102,9 @@ class Trials {
   readonly reached = new Map<string, boolean>();
   /** Those that hold awkward text, as JSON, and where it came from. */
   readonly children = new Map<string, Place>();
-  readonly #kind: Kind;
+  readonly #kind: ResourceDefinition;
 
-  constructor(kind: Kind) {
+  constructor(kind: ResourceDefinition) {
     this.#kind = kind;
   }
 

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startFaultProxy } from '../../../sandbox/fault-proxy.ts';
-import { digest } from '../../../src/api/json.ts';
+import { digest } from '../../../src/schema/json.ts';
 import { secretData } from '../../../src/engines/kafka/model/launch.ts';
 import { issue, issueCa } from '../../../src/engines/kafka/pki/certificates.ts';
 import { writeKeystores } from '../../../src/engines/kafka/pki/keystores.ts';

@@ -1,14 +1,14 @@
 // Resources whose secrets release 0.1 stored in ControllerRevisions. The revisions' names are that release's.
 import { expect, test } from 'vitest';
 import { waitFor } from '../../../sandbox/wait.ts';
-import { withDefaults } from '../../../src/api/defaults.ts';
+import { withDefaults } from '../../../src/schema/defaults.ts';
 import { blueprintOf } from '../../../src/engines/flink/cluster/revision.ts';
 import { specSchema } from '../../../src/engines/flink/model/spec.ts';
 import { childrenOf } from '../../../src/engines/flink/render/children.ts';
 import { renderPinned } from '../../../src/engines/flink/render/workloads.ts';
 import { storeRevision } from '../../../src/engines/flink/revisions.ts';
-import { asChildOf } from '../../../src/runtime/ownership.ts';
-import { DEFAULT_SETTINGS } from '../../../src/runtime/settings.ts';
+import { asChildOf } from '../../../src/runtime/children/ownership.ts';
+import { DEFAULT_SETTINGS } from '../../../src/runtime/settings/settings.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { leaksOf, textIn } from '../../support/flink-secrets.ts';
 import { flinkCluster } from '../../support/manifests.ts';

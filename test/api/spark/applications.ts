@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { toJson } from '../../../src/api/json.ts';
+import { toJson } from '../../../src/schema/json.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { namespaceForTest } from '../../support/operators.ts';
 import {

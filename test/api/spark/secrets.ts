@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { configMapOf, statefulSetOf } from '../../../src/engines/spark/cluster/render.ts';
 import { renderFormerDriver } from '../../../src/engines/spark/driver/render.ts';
-import { asChildOf } from '../../../src/runtime/ownership.ts';
+import { asChildOf } from '../../../src/runtime/children/ownership.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import type { Namespace } from '../../support/namespace.ts';
 import { namespaceForTest } from '../../support/operators.ts';

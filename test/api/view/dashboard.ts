@@ -13,7 +13,7 @@ import {
   retriedApplication,
   rollingKafka,
   runningJob,
-  verdict,
+  readiness,
 } from '../../support/view-manifests.ts';
 import { mergedKubeconfig, report, startCli } from '../../support/viewing.ts';
 import {
@@ -131,7 +131,7 @@ export function dashboard(stage: Stage) {
     await picture('empty');
 
     const broken = runningJob('enrich', undefined, {
-      ...verdict('Stalled', 'JobFailed', `The job failed. Cause: ${MARKUP} ${PASSWORD}`),
+      ...readiness('Stalled', 'JobFailed', `The job failed. Cause: ${MARKUP} ${PASSWORD}`),
       components: { job: { state: 'Failed' } },
     });
     await plant(
@@ -324,7 +324,7 @@ export function dashboard(stage: Stage) {
     await ns.patch(
       'KafkaTopic',
       'topic-995',
-      { status: verdict('Stalled', 'TopicExists', 'It differs') },
+      { status: readiness('Stalled', 'TopicExists', 'It differs') },
       'status',
     );
     await rows.first().getByText('TopicExists').waitFor();

@@ -11,7 +11,7 @@ import {
   retriedApplication,
   rollingKafka,
   runningJob,
-  verdict,
+  readiness,
 } from '../../support/view-manifests.ts';
 import { mergedKubeconfig, report, startCli, startProgram, status } from '../../support/viewing.ts';
 import {
@@ -86,7 +86,7 @@ export function statusOfACluster(stage: Stage) {
       ns,
       rollingKafka('kafka'),
       retriedApplication('report'),
-      runningJob('orders', undefined, verdict('Stalled', 'JobFailed', nasty)),
+      runningJob('orders', undefined, readiness('Stalled', 'JobFailed', nasty)),
     );
     const text = async (...args: string[]) => (await status(ns.kubeconfig, '-n', ns.name, ...args)).stdout;
 
@@ -143,7 +143,7 @@ export function statusOfACluster(stage: Stage) {
       metadata: { name: `on-${session}` },
       spec: { flinkCluster: session, jarRef: 'registry.example.com/job:1' },
       status: {
-        ...verdict('Ready', 'JobRunning', 'It runs'),
+        ...readiness('Ready', 'JobRunning', 'It runs'),
         job: { id: id.repeat(32), state: 'Running' },
         session: sessionOf(session),
       },

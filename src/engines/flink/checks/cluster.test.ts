@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { EVERY_FIELD, storedCluster } from '../../../../test/support/manifests.ts';
-import { formatPath } from '../../../api/finding.ts';
+import { formatPath } from '../../../schema/finding.ts';
 import { checkCluster } from './cluster.ts';
 
 const check = (cluster: any) =>

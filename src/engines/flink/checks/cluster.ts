@@ -1,7 +1,7 @@
 // Every rule that the schema cannot state. `spillway validate` and the operator both run exactly these.
-import type { Finding } from '../../../api/finding.ts';
-import { findUnsupported } from '../../../api/support.ts';
-import { readableTenureOf } from '../../../api/tenure.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { findUnsupported } from '../../../schema/support.ts';
+import { readableTenureOf } from '../../../contracts/handover.ts';
 import { screen } from '../../../manifests/screen.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isNative, withOneMode } from '../model/mode.ts';
@@ -12,7 +12,7 @@ import { versionOf } from '../model/version.ts';
 import { ingressHost, INTERNAL_LOAD_BALANCER } from '../render/network.ts';
 import { batchSchedulerOf } from '../render/pods.ts';
 import { checkProperties, checkVersion } from './configuration.ts';
-import { invalid, refusal, unused } from '../../../api/spec-findings.ts';
+import { invalid, refusal, unused } from '../../../schema/spec-findings.ts';
 import { checkFencing, checkTenure } from './failover.ts';
 import { checkJob } from './job.ts';
 import { checkNative } from './native.ts';

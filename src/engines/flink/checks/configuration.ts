@@ -1,5 +1,5 @@
-import type { Finding } from '../../../api/finding.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { firstBlueprint } from '../cluster/first-launch.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { savepointFormatOf } from '../model/properties.ts';
@@ -14,7 +14,7 @@ import {
   TRANSLATED_KEYS,
 } from '../model/property-names.ts';
 import { EXPANSION_FILE } from '../render/config-expansion.ts';
-import { hasPassword } from '../../../api/secrets.ts';
+import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isAtLeast, NEWEST_TESTED, parseVersion, type FlinkVersion } from '../model/version.ts';
 import {
@@ -27,7 +27,7 @@ import {
 import { fixedProperties, userProperties } from '../render/config.ts';
 import { templateFile } from '../render/native.ts';
 import { SCRIPTS } from '../render/scripts.ts';
-import { invalid, unused, warning } from '../../../api/spec-findings.ts';
+import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
 import { PASSWORD_IN_LOCATION } from './lifecycle.ts';
 
 /** Spillway's values for these build on the user's. */

@@ -1,7 +1,7 @@
 // What a job needs before a hub may start it elsewhere while it is out of reach.
-import type { Finding } from '../../../api/finding.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import { TENURE_ANNOTATION, tenureOf } from '../../../api/tenure.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { TENURE_ANNOTATION, tenureOf } from '../../../contracts/handover.ts';
 import { hasConsistentListings, qualified } from '../../../guard/storage/schemes.ts';
 import { canBeGuarded } from '../job/order.ts';
 import { isNative } from '../model/mode.ts';
@@ -15,7 +15,7 @@ import {
 import type { ClusterSpec } from '../model/spec.ts';
 import { volumeOf } from '../model/storage.ts';
 import { isAtLeast, versionOf } from '../model/version.ts';
-import { refusal } from '../../../api/spec-findings.ts';
+import { refusal } from '../../../schema/spec-findings.ts';
 
 const SHARED_STORES = 's3://, gs://, abfs[s]://, wasb[s]:// or hdfs://<name>';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { flinkJob } from '../../../../test/support/session-job.ts';
-import { formatPath } from '../../../api/finding.ts';
+import { formatPath } from '../../../schema/finding.ts';
 import { checkFlinkJob } from './flink-job.ts';
 
 test.each([

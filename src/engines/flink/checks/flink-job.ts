@@ -1,10 +1,10 @@
-import type { Finding } from '../../../api/finding.ts';
-import { isRecord } from '../../../api/object.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { isRecord } from '../../../schema/object.ts';
 import { parseReference } from '../../../jars/reference.ts';
 import { screen } from '../../../manifests/screen.ts';
 import { parseDuration } from '../model/duration.ts';
 import { flinkJobSpec, type FlinkJob, type FlinkJobSpec } from '../model/flink-job.ts';
-import { invalid, unused } from '../../../api/spec-findings.ts';
+import { invalid, unused } from '../../../schema/spec-findings.ts';
 import { argumentsOf } from '../session-job/program.ts';
 import { checkLifecycle } from './lifecycle.ts';
 import { checkSessionJobArguments } from './secrets.ts';

@@ -1,5 +1,5 @@
-import { sameJson } from '../../../api/json.ts';
-import type { Finding } from '../../../api/finding.ts';
+import { sameJson } from '../../../schema/json.ts';
+import type { Finding } from '../../../schema/finding.ts';
 import { parseReference } from '../../../jars/reference.ts';
 import { canBeGuarded } from '../job/order.ts';
 import { hasSavepointDirectory } from '../job/savepoint-directory.ts';
@@ -14,7 +14,7 @@ import {
 import { POD_FIELD_NAMES, type ClusterSpec, type JobSpec } from '../model/spec.ts';
 import { isDurable } from '../model/storage.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
-import { invalid, refusal, unused, warning } from '../../../api/spec-findings.ts';
+import { invalid, refusal, unused, warning } from '../../../schema/spec-findings.ts';
 import { checkLifecycle } from './lifecycle.ts';
 import { checkPod } from './pods.ts';
 

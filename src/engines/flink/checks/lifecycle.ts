@@ -1,7 +1,7 @@
-import type { FieldPath, Finding } from '../../../api/finding.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
 import type { LifecycleSpec } from '../model/job-fields.ts';
-import { hasPassword } from '../../../api/secrets.ts';
-import { invalid } from '../../../api/spec-findings.ts';
+import { hasPassword } from '../../../schema/secrets/secrets.ts';
+import { invalid } from '../../../schema/spec-findings.ts';
 
 export const PASSWORD_IN_LOCATION =
   "locations are shown in status and Events, so they cannot hold a password; give it to Flink's file system through its properties";

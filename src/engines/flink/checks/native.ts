@@ -1,4 +1,4 @@
-import type { FieldPath, Finding } from '../../../api/finding.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import { withOneMode } from '../model/mode.ts';
@@ -8,7 +8,7 @@ import { isAtLeast, type FlinkVersion } from '../model/version.ts';
 import { fitsFlatFile, readsYamlFile, UNFIT_FOR_FLAT_FILE } from '../render/config-files.ts';
 import { nativeFieldProperties } from '../render/native.ts';
 import { batchSchedulerOf } from '../render/pods.ts';
-import { invalid, refusal, unused, warning } from '../../../api/spec-findings.ts';
+import { invalid, refusal, unused, warning } from '../../../schema/spec-findings.ts';
 
 const FLINK_DECIDES =
   'in the native modes Flink starts the TaskManagers that its jobs need; remove the field';

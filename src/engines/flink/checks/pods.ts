@@ -2,9 +2,9 @@
 // an upgrade has stopped the job.
 import { posix } from 'node:path';
 import type { IContainer } from 'kubernetes-models/v1';
-import type { FieldPath, Finding } from '../../../api/finding.ts';
-import { toJson } from '../../../api/json.ts';
-import { parseQuantity } from '../../../api/quantity.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
+import { toJson } from '../../../schema/json.ts';
+import { parseQuantity } from '../../../schema/quantity.ts';
 import { BRIDGE_CONTAINER } from '../../../guard/bridge/launch.ts';
 import { MAX_OBJECT_BYTES, MIB } from '../../../manifests/limits.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
@@ -16,7 +16,7 @@ import { MERGE_CONTAINER } from '../render/native-secrets.ts';
 import { holdsSecrets } from '../model/secrets.ts';
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
 import { attachmentsOf, isSamePath } from '../render/pods.ts';
-import { invalid, repeated, unused, warning } from '../../../api/spec-findings.ts';
+import { invalid, repeated, unused, warning } from '../../../schema/spec-findings.ts';
 
 type Pod = PodFields & Partial<Pick<ManagerSpec, 'sidecars' | 'volumeClaimTemplates'>>;
 

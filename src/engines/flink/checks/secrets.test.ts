@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { secretKey } from '../../../../test/support/flink-secrets.ts';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { flinkJob } from '../../../../test/support/session-job.ts';
-import { formatPath, type Finding } from '../../../api/finding.ts';
+import { formatPath, type Finding } from '../../../schema/finding.ts';
 import { checkCluster } from './cluster.ts';
 import { checkFlinkJob } from './flink-job.ts';
 

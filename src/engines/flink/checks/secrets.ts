@@ -1,8 +1,8 @@
-import type { FieldPath, Finding } from '../../../api/finding.ts';
-import { secretArgumentsIn } from '../../../api/secrets.ts';
-import { invalid, repeated, warning } from '../../../api/spec-findings.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
+import { secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
+import { invalid, repeated, warning } from '../../../schema/spec-findings.ts';
 import { isOperatorKey } from '../../../guard/property-variables.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { firstBlueprint } from '../cluster/first-launch.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isNative } from '../model/mode.ts';
@@ -15,7 +15,7 @@ import { isPropertyKey, UNFIT_KEY } from './configuration.ts';
 const CHECKPOINT_KEYS =
   /^(\$internal\.|execution\.(checkpointing|savepoint|state-recovery)|state\.(checkpoint|savepoints))/;
 
-function objectionTo(key: string, { spec }: FlinkCluster, ours: object): string | undefined {
+function whyNotFromSecret(key: string, { spec }: FlinkCluster, ours: object): string | undefined {
   if (!isPropertyKey(key)) return UNFIT_KEY;
   if (Object.hasOwn(spec.flinkProperties ?? {}, key))
     return `spec.flinkProperties sets ${key} too; keep one of them`;
@@ -35,8 +35,8 @@ export function* checkPropertiesFrom(cluster: FlinkCluster): Generator<Finding> 
   if (settings.length === 0) return;
   const ours = propertiesOf(firstBlueprint(cluster, DEFAULT_SETTINGS));
   for (const { name, path } of settings) {
-    const objection = objectionTo(name, cluster, ours);
-    if (objection) yield invalid(path, objection);
+    const problem = whyNotFromSecret(name, cluster, ours);
+    if (problem) yield invalid(path, problem);
   }
   for (const { name, path } of repeated(settings, (setting) => setting.name))
     yield invalid(path, `${name} is listed twice; keep one of them`);

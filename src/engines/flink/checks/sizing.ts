@@ -1,7 +1,7 @@
 // Memory and slots.
-import type { Finding } from '../../../api/finding.ts';
-import { MIB, parseQuantity } from '../../../api/quantity.ts';
-import { invalid, unused, warning } from '../../../api/spec-findings.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { MIB, parseQuantity } from '../../../schema/quantity.ts';
+import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
 import type { Component } from '../model/names.ts';
 import { ownPropertiesOf } from '../model/own-properties.ts';
 import { propertyOf } from '../model/properties.ts';

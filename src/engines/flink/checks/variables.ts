@@ -1,6 +1,6 @@
 // What FLINK_PROPERTIES, TASK_MANAGER_NUMBER_OF_TASK_SLOTS and `${NAME}` cannot do.
-import type { Finding } from '../../../api/finding.ts';
-import { invalid, unused, warning } from '../../../api/spec-findings.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
 import { isShellKey, PROPERTIES_VARIABLE, SLOTS_VARIABLE } from '../../../guard/property-variables.ts';
 import {
   isFromVariable,

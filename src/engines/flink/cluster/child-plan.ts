@@ -1,10 +1,10 @@
 // Which children the stored status calls for, and the steps that get there.
-import { sameJson } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import { sameJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { satisfies } from '../../../kube/drift.ts';
-import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
-import { APPLIED_ANNOTATION, identityOf } from '../../../runtime/ownership.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
+import { APPLIED_ANNOTATION, kindAndName } from '../../../runtime/children/ownership.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { ageMs } from '../job/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isNative } from '../model/mode.ts';
@@ -18,7 +18,7 @@ import { clearedSubmitter } from '../render/client-pods.ts';
 import { withGuardAddress } from '../render/kept-jars.ts';
 import type { Service } from '../render/network.ts';
 import type { Workload } from '../render/objects.ts';
-import { showsSecrets } from '../../../api/secret-variables.ts';
+import { showsSecrets } from '../../../schema/secrets/secret-variables.ts';
 import type { PinnedObjects } from '../render/workloads.ts';
 import { isRevision } from '../revisions.ts';
 import { afterCleanup, isCleanedUp, isHurriedOut } from './cleanup.ts';
@@ -68,7 +68,7 @@ function mustReplace(live: KubeObject, wanted: KubeObject): boolean {
 /** A Job's pod cannot be edited, so one of the right launch has no drift to repair. */
 function isWantedJob(live: KubeObject, wanted: KubeObject[]): boolean {
   const isSame = (child: KubeObject): boolean =>
-    identityOf(child) === identityOf(live) && launchOf(child) === launchOf(live);
+    kindAndName(child) === kindAndName(live) && launchOf(child) === launchOf(live);
   return live.kind === 'Job' && wanted.some(isSame);
 }
 
@@ -166,13 +166,13 @@ export function heldSpec(running: ClusterSpec, { components, revision }: Cluster
 }
 
 /** While the spec is bad, pending or given up, none of it applies: fewer TaskManagers would fail a savepoint. */
-export function isHeld({ revision = {}, components }: ClusterStatus, { objection }: Intent): boolean {
+export function isHeld({ revision = {}, components }: ClusterStatus, { specError }: Intent): boolean {
   const { currentRevision = '', nextRevision = '', pendingSince, rolledBack } = revision;
   // A session cluster announces no next revision while its new spec is being checked.
   const isBeingChecked = pendingSince !== undefined && !components?.job;
   return (
     isBeingChecked ||
-    objection !== undefined ||
+    specError !== undefined ||
     rolledBack !== undefined ||
     withoutNumber(nextRevision) !== withoutNumber(currentRevision)
   );
@@ -187,7 +187,7 @@ function revisionFor(
   const { currentRevision: revision, launchId: id, adopted, lease } = status.revision ?? {};
   if (site.inventory.current || !revision || !id) return site.inventory.current;
   // The spec itself is preferred, for its present replicas and settings.
-  const isWanted = !intent.objection && withoutNumber(revision) === intent.name;
+  const isWanted = !intent.specError && withoutNumber(revision) === intent.name;
   const spec = isWanted ? cluster.spec : site.inventory.currentSpec;
   if (!spec || adopted === id) return spec && { spec, objects: {} };
   const job = status.components?.job;
@@ -202,7 +202,7 @@ function adoptedAsIs(name: string, then: ClusterSpec, now: ClusterSpec): (live: 
   const renderings = [then, now].map((spec) => childrenOf(name, spec, {}));
   return (live) => {
     const [before, after] = renderings.map((children) =>
-      children.find((child) => identityOf(child) === identityOf(live)),
+      children.find((child) => kindAndName(child) === kindAndName(live)),
     );
     return isAsAdopted(live) && (isPinnedKind(live) || sameJson(before, after));
   };

@@ -1,6 +1,6 @@
 // What the cleanup policy takes away once a job has ended, and no launch is to follow.
-import type { KubeObject } from '../../../api/object.ts';
-import { identityOf } from '../../../runtime/ownership.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { kindAndName } from '../../../runtime/children/ownership.ts';
 import { isSuperseded } from '../job/record.ts';
 import { imposedHalt } from '../job/succession.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
@@ -63,10 +63,10 @@ export function afterCleanup(
 ): KubeObject[] {
   const { job } = status.components ?? {};
   if (!endingOf(status) && !job?.restorePoint) return wanted;
-  const existing = new Set(live.map(identityOf));
+  const existing = new Set(live.map(kindAndName));
   // No pod is started for a job that has ended.
   return wanted.filter(
     (child) =>
-      !isCleanedUp(child, cluster, status) && (!isWorkload(child) || existing.has(identityOf(child))),
+      !isCleanedUp(child, cluster, status) && (!isWorkload(child) || existing.has(kindAndName(child))),
   );
 }

@@ -1,5 +1,5 @@
 // The descriptive half of status: what each child is doing.
-import type { KubeObject } from '../../../api/object.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { isNative } from '../model/mode.ts';
 import { componentName, configMapName, podSelector } from '../model/names.ts';
 import type { ClusterSpec } from '../model/spec.ts';

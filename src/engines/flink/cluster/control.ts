@@ -1,7 +1,7 @@
 // Requests through the user-control annotation. The outcome reaches status before the annotation is
 // removed, and status notes that it is still to be removed, so one annotation is one request.
-import { timestamp } from '../../../api/conditions.ts';
-import type { Notice } from '../../../runtime/events.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import type { EventInput } from '../../../runtime/status/events.ts';
 import type { JobRecord } from '../job/record.ts';
 import { hasSavepointDirectory } from '../job/savepoint-directory.ts';
 import { normal, warning } from '../job/story.ts';
@@ -67,10 +67,10 @@ export function demandOf(control: ControlStatus | undefined): string | undefined
   return control?.state === 'InProgress' ? control.name : undefined;
 }
 
-export function controlNotices(
+export function controlEvents(
   before: ControlStatus | undefined,
   after: ControlStatus | undefined,
-): Notice[] {
+): EventInput[] {
   if (!after || (after.state === before?.state && after.updateTime === before?.updateTime)) return [];
   if (after.state === 'InProgress') return [normal('ControlRequested', `Requested: ${after.name}`)];
   return after.state === 'Succeeded'

@@ -1,12 +1,12 @@
 // Reads the logs of containers that have crashed. A pod's status has only their last 2 KB, which is less than
 // one of Flink's stack traces.
 import type { IContainerStatus } from 'kubernetes-models/v1';
-import { keyOf, type KubeObject } from '../../../api/object.ts';
-import { lastExitOf } from '../../../api/pod-trouble.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
+import { lastExitOf } from '../../../kube/pods.ts';
 import { pathOf, type KubeClient } from '../../../kube/client.ts';
 import { PODS } from '../../../kube/resources.ts';
 import { readText } from '../../../kube/transport.ts';
-import type { Aside } from '../../../runtime/queue.ts';
+import type { YieldWorker } from '../../../runtime/controller/queue.ts';
 import { fatalErrorIn } from '../job/crash-cause.ts';
 import { containerOf, flinkContainerOf, hasReport, type Pod } from '../pod-state.ts';
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
@@ -43,7 +43,7 @@ export class CrashLogs {
   async read(
     { metadata }: KubeObject,
     pods: Pod[],
-    { aside, redactor }: { aside: Aside; redactor: (text: string) => string },
+    { yieldWorker, redactor }: { yieldWorker: YieldWorker; redactor: (text: string) => string },
   ): Promise<void> {
     const known = this.#causes.get(keyOf(metadata));
     const crashes = pods.flatMap((pod) => crashIn(pod) ?? []);
@@ -51,7 +51,7 @@ export class CrashLogs {
     for (const crash of crashes) {
       const isFirst = crashes.find(({ container }) => container.name === crash.container.name) === crash;
       if (known?.has(crash.id)) causes.set(crash.id, known.get(crash.id));
-      else if (isFirst) causes.set(crash.id, fatalErrorIn(redactor(await aside(this.#logOf(crash)))));
+      else if (isFirst) causes.set(crash.id, fatalErrorIn(redactor(await yieldWorker(this.#logOf(crash)))));
     }
     if (causes.size > 0) this.#causes.set(keyOf(metadata), causes);
     else this.forget(keyOf(metadata));

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import { stateFormatOf } from '../model/state-format.ts';
 import { launchLabels } from '../render/blueprint.ts';

@@ -1,5 +1,5 @@
 // Pods keep the configuration that they were launched with, which may not be what their spec gives today.
-import type { KubeObject } from '../../../api/object.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { configMapName, REVISION_LABEL, withoutNumber } from '../model/names.ts';
 import { isFromVariable, ownPropertiesOf, SLOTS_KEY } from '../model/own-properties.ts';
 import { isHighlyAvailable, LAUNCHED_WITH, propertyOf, type LaunchedSpec } from '../model/properties.ts';

@@ -1,6 +1,6 @@
 // What a spec becomes when nothing has run before: for checks, rehearsals and `spillway render`.
-import type { KubeObject } from '../../../api/object.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { guardStatusOf } from '../job/intents.ts';
 import { guardFor, sessionLeaseFor } from '../job/order.ts';
 import { firstOrigin } from '../job/origin.ts';

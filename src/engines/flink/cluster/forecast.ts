@@ -1,6 +1,6 @@
-import { reconciling } from '../../../api/conditions.ts';
-import { withDefaults } from '../../../api/defaults.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import { reconciling } from '../../../schema/conditions.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import {
   counted,
   type Change,
@@ -8,7 +8,7 @@ import {
   type Forecaster,
   type Step,
 } from '../../../runtime/forecast.ts';
-import { DEFAULT_SETTINGS, type Settings } from '../../../runtime/settings.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../../../runtime/settings/settings.ts';
 import {
   foreseeJob,
   notesOnSilence,
@@ -65,12 +65,12 @@ function settingsBehind(before: FlinkCluster | undefined): Settings {
 }
 
 function sessionCourse(cluster: FlinkCluster, intent: Intent, observation: Observation): Course {
-  const { obstacle } = sessionOutlookOf(cluster, intent, observation);
-  if (obstacle?.type === 'Stalled') return { steps: [], hindrance: obstacle, status: cluster.status ?? {} };
-  const { waiting } = planSession(cluster, intent, observation.flinkJobs, observation);
+  const { blockedBy: cause } = sessionOutlookOf(cluster, intent, observation);
+  if (cause?.type === 'Stalled') return { steps: [], blockedBy: cause, status: cluster.status ?? {} };
+  const { blockedBy } = planSession(cluster, intent, observation.flinkJobs, observation);
   const { revision, isDisruptive } = planSession(cluster, intent, [], observation);
-  const steps: Step[] = obstacle ? [PREFLIGHT_STEP] : [];
-  if (waiting) steps.push({ brief: 'savepoint its FlinkJobs', detail: waiting.message, isDisruptive });
+  const steps: Step[] = cause ? [PREFLIGHT_STEP] : [];
+  if (blockedBy) steps.push({ brief: 'savepoint its FlinkJobs', detail: blockedBy.message, isDisruptive });
   if (isDisruptive)
     steps.push({ brief: 'restart', detail: 'Replace the JobManager and the TaskManagers', isDisruptive });
   const notes = isDisruptive
@@ -95,12 +95,12 @@ function scalingSteps(before: FlinkCluster | undefined, { spec }: FlinkCluster):
 function courseOf({ before, after }: Change<FlinkCluster>, intent: Intent, seen: Observation): Course {
   const cluster = inOneMode(filled(after));
   const { status: stored = {} } = cluster;
-  if (intent.objection) return { steps: [], hindrance: intent.objection, status: stored };
+  if (intent.specError) return { steps: [], blockedBy: intent.specError, status: stored };
   const record = recordOf(stored);
   const view = seen.view.type === 'unreachable' ? viewFromStatus(record?.job, stored, seen.now) : seen.view;
   const { wishes, progress: first } = planCluster(cluster, intent, { ...seen, view });
-  if (!record && first.waiting?.reason === 'EarlierState')
-    return { steps: [], hindrance: first.waiting, status: stored };
+  if (!record && first.blockedBy?.reason === 'EarlierState')
+    return { steps: [], blockedBy: first.blockedBy, status: stored };
 
   const outset = { revision: stored.revision ?? {}, record, view, ownsJobManager: true, now: seen.now };
   const job = wishes && foreseeJob(outset, wishes);
@@ -124,42 +124,42 @@ async function bringAbout(
   written: FlinkCluster,
   status: ClusterStatus,
   { referenced }: Inventory,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<void> {
   const cluster = { ...inOneMode(written), status };
   for (let passes = 0; passes < CHILD_PASSES; passes++) {
-    const inventory = { ...takeInventory(cluster, pass.children.of(cluster)), referenced };
-    const site = { inventory, leaderData: [], settings: pass.settings, now: Date.now() };
+    const inventory = { ...takeInventory(cluster, context.children.of(cluster)), referenced };
+    const site = { inventory, leaderData: [], settings: context.settings, now: Date.now() };
     const intent = readIntent({ ...written, status }, inventory);
     for (const action of planClusterChildren(cluster, { status, errands: [] }, intent, site))
-      await pass.children.perform(cluster, action);
+      await context.children.perform(cluster, action);
   }
 }
 
-async function foresee(change: Change<FlinkCluster>, given: Pass): Promise<Forecast> {
-  const pass = { ...given, settings: settingsBehind(change.before) };
+async function foresee(change: Change<FlinkCluster>, given: ReconcileContext): Promise<Forecast> {
+  const context = { ...given, settings: settingsBehind(change.before) };
   const written = filled(change.after);
   if (canTakeOver(inOneMode(written)))
     return {
       steps: [],
-      hindrance: reconciling(
+      blockedBy: reconciling(
         'Adopting',
         'Spillway has not taken it over from its last operator; plan again once it has',
       ),
     };
-  const { intent, observation } = await observeCluster(written, pass, { isStopping: true });
-  await requireRecord(written, observation.inventory.children, pass);
+  const { intent, observation } = await observeCluster(written, context, { isStopping: true });
+  await requireRecord(written, observation.inventory.children, context);
   const course = courseOf(change, intent, observation);
-  if (course.hindrance) return course;
+  if (course.blockedBy) return course;
   const record = recordOf(course.status);
-  await bringAbout(written, course.status, observation.inventory, pass);
+  await bringAbout(written, course.status, observation.inventory, context);
   // Its submitter comes once the pods are ready.
   if (record?.job.state === 'Pending')
     await bringAbout(
       written,
       withRecord(course.status, { ...record, job: { ...record.job, state: 'Deploying' } }),
       observation.inventory,
-      pass,
+      context,
     );
   return course;
 }

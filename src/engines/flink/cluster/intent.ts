@@ -1,12 +1,12 @@
-import { stalled, type Verdict } from '../../../api/conditions.ts';
-import type { Finding } from '../../../api/finding.ts';
-import { readableTenureOf } from '../../../api/tenure.ts';
-import { identityOf, isOwnedBy } from '../../../runtime/ownership.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
-import { objectionIn } from '../../../runtime/status.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { readableTenureOf } from '../../../contracts/handover.ts';
+import { kindAndName, isOwnedBy } from '../../../runtime/children/ownership.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
+import { specErrorIn } from '../../../runtime/status/status.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { memoryShortage, slotShortage } from '../checks/sizing.ts';
-import { invalid, warning } from '../../../api/spec-findings.ts';
+import { invalid, warning } from '../../../schema/spec-findings.ts';
 import { errandOf, isWorkload, type Inventory } from './inventory.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { withOneMode } from '../model/mode.ts';
@@ -23,7 +23,7 @@ import { isForeign } from './takeover.ts';
 export interface Intent {
   findings: Finding[];
   /** Why the spec cannot be acted on. Whatever runs is then left as it is. */
-  objection?: Verdict;
+  specError?: Readiness;
   /** Nothing here may be touched: it is not known to be ours. */
   handsOff: boolean;
   /** The spec of the pods that are there now. */
@@ -86,13 +86,13 @@ function checkExposure(cluster: FlinkCluster, { current, children }: Inventory):
   ];
 }
 
-function strangeness(cluster: FlinkCluster, { children, orphans }: Inventory): Verdict | undefined {
+function strangeness(cluster: FlinkCluster, { children, orphans }: Inventory): Readiness | undefined {
   const { spec, status } = cluster;
   const [orphan] = orphans;
   if (orphan)
     return stalled(
       'NameTaken',
-      `${identityOf(orphan)} has no owner, and may be running a job; delete it, or rename this FlinkCluster`,
+      `${kindAndName(orphan)} has no owner, and may be running a job; delete it, or rename this FlinkCluster`,
     );
   if (status?.revision?.launchId) return undefined;
   if (isForeign(cluster)) {
@@ -140,7 +140,7 @@ export function readIntent(written: FlinkCluster, inventory: Inventory): Intent 
   const strange = strangeness(cluster, inventory);
   return {
     findings,
-    objection: strange ?? objectionIn(findings),
+    specError: strange ?? specErrorIn(findings),
     handsOff: strange !== undefined,
     running,
     knowsRunning: inventory.currentSpec !== undefined || !isChanged,

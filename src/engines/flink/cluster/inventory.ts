@@ -1,5 +1,5 @@
-import { controllerOf, type KubeObject } from '../../../api/object.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import { controllerOf, type KubeObject } from '../../../schema/object.ts';
+import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { ERRAND_LABEL, LAUNCH_LABEL, launchOf, type Component } from '../model/names.ts';
 import type { Secret } from '../model/secrets.ts';

@@ -1,6 +1,6 @@
-import { columnsWith } from '../../../api/columns.ts';
-import type { Kind } from '../../../api/kind.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { columnsWith } from '../../../schema/columns.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { clusterSchema, FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import { withOneMode } from '../model/mode.ts';
@@ -10,7 +10,7 @@ import { clusterProtection } from './protection.ts';
 const zoneOf = (manager: string): string =>
   String.raw`.spec.${manager}.nodeSelector.topology\.kubernetes\.io/zone`;
 
-export const flinkClusterKind: Kind<FlinkCluster> = {
+export const flinkClusterKind: ResourceDefinition<FlinkCluster> = {
   resource: FLINK_CLUSTERS,
   shortNames: ['fc', 'fcs'],
   schema: clusterSchema,

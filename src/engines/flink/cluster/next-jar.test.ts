@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { stalled } from '../../../api/conditions.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { stalled } from '../../../schema/conditions.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { firstBlueprint } from './first-launch.ts';
 import { takeInventory } from './inventory.ts';
 import { afterPreflight, nextJarOf } from './next-jar.ts';
@@ -14,27 +14,27 @@ const refused = stalled('JarUnauthorized', 'refused');
 
 test.each([
   ['a cancelled job resumes with its kept jar', 'Cancelled', { restart }, guard, { jarDigest: 'kept' }],
-  ['a running job waits for its source', 'Running', { restart }, guard, { obstacle: refused }],
+  ['a running job waits for its source', 'Running', { restart }, guard, { blockedBy: refused }],
   [
     'another jar has no stand-in',
     'Cancelled',
     { restart, jarFile: 'oci://registry/job:2' },
     guard,
-    { obstacle: refused },
+    { blockedBy: refused },
   ],
   [
     'another store has no copy',
     'Cancelled',
     { restart },
     { ...guard, store: 's3://other' },
-    { obstacle: refused },
+    { blockedBy: refused },
   ],
 ])('while the source refuses, %s', (_, state, change, nextGuard, expected) => {
   const status = { components: { job: { state, guard, jarDigest: 'kept' } } };
   const cluster = storedCluster({ job: { jarFile, ...change } }, status);
   const next: any = { guard: nextGuard, jarSource: 'source' };
   const jar = nextJarOf(cluster, storedCluster({ job: { jarFile } }).spec, next);
-  expect(afterPreflight(jar, { obstacle: refused })).toEqual(expected);
+  expect(afterPreflight(jar, { blockedBy: refused })).toEqual(expected);
   expect(afterPreflight(jar, { jarDigest: 'moved' })).toEqual({ jarDigest: 'moved' });
 });
 
@@ -43,8 +43,12 @@ test('the probe of a new store, and that of a standby, get the very jar that the
   const [next, inventory] = [firstBlueprint(cluster, DEFAULT_SETTINGS), takeInventory(cluster, [])];
   const tenure = { role: 'Standby', epoch: 1, lineage: 'a' } as const;
   for (const preflight of [
-    preflightOf(next, { isNewJar: false, jarDigest: 'kept', probe: guard, state: undefined }, inventory),
-    standbyCheckOf(next, { guard, keptJar: 'kept' }, tenure, inventory),
+    preflightOf(
+      next,
+      { isNewJar: false, jarDigest: 'kept', probe: guard, state: undefined },
+      { inventory, now: Date.now() },
+    ),
+    standbyCheckOf(next, { guard, keptJar: 'kept' }, tenure, { inventory, now: Date.now() }),
   ]) {
     const { containers, volumes } = (preflight!.children.at(-1) as any).spec.template.spec;
     const ours = containers.filter(({ name }: any) => name.startsWith('spillway-'));

@@ -1,6 +1,6 @@
 // Which jar a FlinkCluster's next launch runs: one whose digest is known, or whatever its address gives now.
-import type { Verdict } from '../../../api/conditions.ts';
-import { readableTenureOf } from '../../../api/tenure.ts';
+import type { Readiness } from '../../../schema/conditions.ts';
+import { readableTenureOf } from '../../../contracts/handover.ts';
 import { inheritedJar } from '../job/inherited-jar.ts';
 import { requestIn } from '../job/origin.ts';
 import type { Candidate } from '../job/situation.ts';
@@ -42,9 +42,9 @@ export function nextJarOf(
 /** What a preflight comes to, given what may stand in for a jar that it could not get. */
 export function afterPreflight(
   { digest, standIn }: NextJar,
-  { obstacle, jarDigest }: { obstacle?: Verdict; jarDigest?: string } = {},
-): { obstacle?: Verdict; jarDigest?: string } {
-  return standIn && obstacle?.reason.startsWith('Jar')
+  { blockedBy, jarDigest }: { blockedBy?: Readiness; jarDigest?: string } = {},
+): { blockedBy?: Readiness; jarDigest?: string } {
+  return standIn && blockedBy?.reason.startsWith('Jar')
     ? { jarDigest: standIn }
-    : { obstacle, jarDigest: jarDigest ?? digest };
+    : { blockedBy, jarDigest: jarDigest ?? digest };
 }

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { ago, NOW } from '../../../../test/support/situations.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { EARLY_EXIT_CODE } from '../render/single-start.ts';
 import { readIntent } from './intent.ts';
 import { takeInventory } from './inventory.ts';
@@ -33,7 +33,7 @@ function launch() {
       status = plan.status;
       for (const { live, wanted } of plan.childActions as any[])
         objects = [...objects.filter((each) => each !== live), ...(wanted ? [wanted] : [])];
-      if (passes >= 8) return { ...status.components.job, waiting: plan.progress.waiting };
+      if (passes >= 8) return { ...status.components.job, blockedBy: plan.progress.blockedBy };
     }
   }
   function setPod(uid: string, container: object) {
@@ -68,7 +68,7 @@ test.each([
     const stalled = {
       id,
       state: 'Lost',
-      waiting: { reason: 'JobLost', message: expect.stringContaining(cause) },
+      blockedBy: { reason: 'JobLost', message: expect.stringContaining(cause) },
     };
     expect(play()).toMatchObject(stalled);
     expect(permit()).toBeUndefined();
@@ -90,11 +90,11 @@ test('one that failed before it opened its port is reported with its cause, and 
 
 test('an edit just as the pod starts waits for the job, and stalls if none shows', () => {
   const { id, play, setPod, permit } = launch();
-  expect(play(EDIT)).toMatchObject({ id, waiting: { reason: 'WaitingForJob' } });
+  expect(play(EDIT)).toMatchObject({ id, blockedBy: { reason: 'WaitingForJob' } });
   expect(permit()).toBeUndefined();
   setPod('first', RUNNING);
-  expect(play(EDIT, 10)).toMatchObject({ id, waiting: { reason: 'WaitingForJob' } });
-  expect(play(EDIT, 60)).toMatchObject({ id, waiting: { reason: 'StateUnknown' } });
+  expect(play(EDIT, 10)).toMatchObject({ id, blockedBy: { reason: 'WaitingForJob' } });
+  expect(play(EDIT, 60)).toMatchObject({ id, blockedBy: { reason: 'StateUnknown' } });
 });
 
 test('an edit that is undone gives the permit back', () => {

@@ -1,8 +1,8 @@
 // The launch permit of a JobManager that may start only once (render/single-start.ts). It goes to one pod,
 // which is recorded first. Until the job is seen, it is taken to have run unless that pod shows otherwise.
-import { timestamp } from '../../../api/conditions.ts';
-import { lastExitOf } from '../../../api/pod-trouble.ts';
-import { redact } from '../../../api/redact.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import { lastExitOf } from '../../../kube/pods.ts';
+import { redact } from '../../../schema/secrets/redact.ts';
 import { ageMs, isSettled, type JobRecord } from '../job/record.ts';
 import type { JobStatus } from '../model/job-fields.ts';
 import { isHighlyAvailable } from '../model/properties.ts';

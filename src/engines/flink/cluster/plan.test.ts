@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { ago, answered, NOW, snapshots } from '../../../../test/support/situations.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { readIntent } from './intent.ts';
 import { takeInventory } from './inventory.ts';
 import { planCluster } from './plan.ts';
@@ -80,7 +80,7 @@ test.each([
 ])('an upgrade whose savepoints are on the %s claim is %s', (claim, reason) => {
   const { play, sees } = launch({ mode: 'Application' });
   play(sees());
-  expect(play(sees(), { args: ['new'] }, onClaim(claim)).progress.waiting.reason).toBe(reason);
+  expect(play(sees(), { args: ['new'] }, onClaim(claim)).progress.blockedBy.reason).toBe(reason);
 });
 
 test('nor is a job cancelled at a checkpoint that the new claim lacks', () => {
@@ -89,7 +89,7 @@ test('nor is a job cancelled at a checkpoint that the new claim lacks', () => {
     snapshots: snapshots({ checkpoint: { id: 5, path: 'file:/data/chk-5', timeMs: NOW } }),
   });
   play(view);
-  expect(play(view, {}, onClaim('new')).progress.waiting.reason).toBe('StateUnreachable');
+  expect(play(view, {}, onClaim('new')).progress.blockedBy.reason).toBe('StateUnreachable');
   expect(play(view, { args: ['new'] }).progress.record.job.cancelledFor).toBe('update');
 });
 
@@ -109,7 +109,7 @@ test.each([
         inventory: takeInventory(cluster, []),
         settings: DEFAULT_SETTINGS,
         now: NOW,
-      }).waiting?.reason,
+      }).blockedBy?.reason,
     ).toBe(reason);
   },
 );

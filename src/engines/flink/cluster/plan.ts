@@ -3,17 +3,17 @@
 // A pass either records or acts. If it learns or decides anything about the job or the revision, it only
 // stores that; effects come in the next pass, from what is stored. So every id is in status before the
 // call that uses it, and nothing is deleted before its outcome has been written down.
-import { stalled, type Verdict } from '../../../api/conditions.ts';
-import { sameJson } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import type { ChildAction } from '../../../runtime/child-plan.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { sameJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { ChildAction } from '../../../runtime/children/child-plan.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { jobActionFor, paceFor, type JobAction, type Pace } from '../job/effects.ts';
 import { planFirstLaunch, planJob, type Progress } from '../job/lifecycle.ts';
 import type { JobView } from '../job/observe.ts';
 import type { JobRecord } from '../job/record.ts';
 import type { Wishes } from '../job/situation.ts';
-import { standbyVerdict } from '../job/succession.ts';
+import { standbyCheckReadiness } from '../job/succession.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
 import { permitName } from '../model/names.ts';
@@ -49,11 +49,11 @@ export interface Plan {
   /** Absent for a session cluster. */
   wishes?: Wishes;
   /** How a standby's check stands. */
-  check?: Verdict;
+  check?: Readiness;
   childActions: ChildAction[];
   jobAction?: JobAction;
   again: Pace;
-  isReleased?: boolean;
+  removeFinalizer?: boolean;
 }
 
 export function recordOf(status: ClusterStatus | undefined): JobRecord | undefined {
@@ -101,7 +101,7 @@ function planCourse(cluster: FlinkCluster, intent: Intent, observation: Observat
   };
   if (revision.launchId ? !situation : !cluster.spec.job) {
     const outlook = sessionOutlookOf(cluster, intent, observation);
-    const site = { ...observation, obstacle: outlook.obstacle };
+    const site = { ...observation, blockedBy: outlook.blockedBy };
     return conclude(planSession(cluster, intent, observation.flinkJobs, site), undefined, outlook);
   }
 
@@ -116,7 +116,7 @@ function planCourse(cluster: FlinkCluster, intent: Intent, observation: Observat
     const progress = situation ? planJob(situation, wishes) : planFirstLaunch(wishes, now);
     return {
       ...conclude(progress, wishes, preflight),
-      check: standbyVerdict(wishes.wanted?.obstacle ?? preflight?.obstacle),
+      check: standbyCheckReadiness(wishes.wanted?.blockedBy ?? preflight?.blockedBy),
     };
   }
   if (situation) return conclude(planJob(situation, wishes), wishes, preflight);
@@ -125,7 +125,7 @@ function planCourse(cluster: FlinkCluster, intent: Intent, observation: Observat
   const remedy =
     "delete the cluster's high-availability ConfigMaps, and name any state to keep in spec.job.fromSavepoint";
   const message = `ConfigMap ${left.metadata.name} may point to an earlier job's state; ${remedy}`;
-  return conclude({ revision, waiting: stalled('EarlierState', message) }, wishes);
+  return conclude({ revision, blockedBy: stalled('EarlierState', message) }, wishes);
 }
 
 /** Flink would make its ConfigMaps again, so they go only after its pods. Nothing else owns them. */
@@ -135,7 +135,7 @@ function planTeardown(course: Course, observation: Observation): Partial<Plan> {
   if (hasStarted && view.type !== 'down' && !isOverdue) return {};
   const pods = leaderData.length > 0 && !isOverdue ? inventory.pods : [];
   if (pods.length === 0)
-    return { isReleased: true, childActions: leaderData.map((live) => ({ type: 'delete', live })) };
+    return { removeFinalizer: true, childActions: leaderData.map((live) => ({ type: 'delete', live })) };
   const workloads = inventory.children.filter(
     (child) => isWorkload(child) && !child.metadata.deletionTimestamp,
   );
@@ -147,8 +147,8 @@ export function planCluster(cluster: FlinkCluster, intent: Intent, observation: 
   const { metadata, spec, status: stored = {} } = cluster;
   const { inventory, view, now } = observation;
   if (intent.handsOff) {
-    const isReleased = metadata.deletionTimestamp !== undefined;
-    return { status: stored, progress: { revision: {} }, childActions: [], again: 'idle', isReleased };
+    const removeFinalizer = metadata.deletionTimestamp !== undefined;
+    return { status: stored, progress: { revision: {} }, childActions: [], again: 'idle', removeFinalizer };
   }
 
   const course = planCourse(cluster, intent, observation);

@@ -1,6 +1,6 @@
 // Pods that must go sooner than their workloads would see to.
-import type { KubeObject } from '../../../api/object.ts';
-import type { ChildAction } from '../../../runtime/child-plan.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { ageMs } from '../job/record.ts';
 import { flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
 import { liveJobManager, podsOf, type Launched } from './inventory.ts';

@@ -1,12 +1,12 @@
 // Before a running job is given up, a short Job tries what the next launch newly depends on: its jar, its
 // guard's image and store, and a savepoint that the spec names. A standby in another cluster runs the same Job.
 import type { IContainer } from 'kubernetes-models/v1';
-import type { Tenure } from '../../../api/tenure.ts';
+import type { Tenure } from '../../../contracts/handover.ts';
 import { STANDBY_WORDS } from '../job/succession.ts';
 import { resourcesOf } from '../render/sizing.ts';
-import { reconciling, type Verdict } from '../../../api/conditions.ts';
-import { digest } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import { reconciling, type Readiness } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { withRemedy, type NamedState } from '../job/named-state.ts';
 import type { Candidate } from '../job/situation.ts';
 import { jarFetcherOf } from '../model/jar.ts';
@@ -22,7 +22,7 @@ import { errandJob } from '../render/errands.ts';
 import { providingJar, withOptionalSecret } from '../render/kept-jars.ts';
 import { probeContainer, type Probe } from '../render/probe.ts';
 import { CONFIG_DIRECTORY } from '../render/scripts.ts';
-import { withSecretsMoved } from '../../../api/secret-variables.ts';
+import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { podDataOf, separateSecrets } from '../render/secrets.ts';
 import { configMap } from '../render/workloads.ts';
 import { besideRunningPods } from './errand-claims.ts';
@@ -31,7 +31,7 @@ import { referencedProperties } from './properties-from.ts';
 
 export interface Preflight {
   children: KubeObject[];
-  obstacle?: Verdict;
+  blockedBy?: Readiness;
   jarDigest?: string;
   /** As in a `StartOutlook`. */
   checked?: string;
@@ -82,7 +82,7 @@ interface Trial {
   site?: ClusterSpec;
   /** How a failure's message starts, and what is said until there is an outcome. */
   failing: string;
-  pending: Verdict;
+  pending: Readiness;
 }
 
 function tryOut(
@@ -116,7 +116,7 @@ function tryOut(
   if (outcome === 'passed')
     return { children, jarDigest: reportOf(containerOf(pod, FETCH_CONTAINER)).digest };
   const refused = pod ? undefined : podlessJob(inventory.children, id, failing, now);
-  return { children, obstacle: outcome ?? refused ?? pending };
+  return { children, blockedBy: outcome ?? refused ?? pending };
 }
 
 export function preflightOf(next: Blueprint, news: Novelties, site: Site): Preflight | undefined {
@@ -134,8 +134,8 @@ export function preflightOf(next: Blueprint, news: Novelties, site: Site): Prefl
     failing: NOT_LAUNCHED,
     pending: reconciling('Preflight', "Checking the new spec's jar, savepoint and checkpoint store"),
   };
-  const { obstacle, ...preflight } = tryOut(next, trial, site);
-  return { ...preflight, obstacle: obstacle && withRemedy(obstacle, state) };
+  const { blockedBy, ...preflight } = tryOut(next, trial, site);
+  return { ...preflight, blockedBy: blockedBy && withRemedy(blockedBy, state) };
 }
 
 /** Whether this cluster could take the job over: its image, its jar, and the store that it runs with now. */

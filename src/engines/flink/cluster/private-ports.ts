@@ -1,6 +1,6 @@
 // Flink's REST, RPC, blob and data ports. Whoever reaches one can cancel a job, read its data or run code.
-import { withDefaults } from '../../../api/defaults.ts';
-import type { PrivatePorts } from '../../../api/private-ports.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import type { PrivatePorts } from '../../../schema/private-ports.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { JAR_PORT, servesJars } from '../model/jar.ts';
 import { isNative } from '../model/mode.ts';

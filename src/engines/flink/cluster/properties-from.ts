@@ -1,12 +1,12 @@
 // Finds the values of `flinkPropertiesFrom`. A revision's Secret keeps the last good ones, so a Secret that
 // is deleted or spoiled later stops no pod from starting again.
 import { isUtf8 } from 'node:buffer';
-import { stalled } from '../../../api/conditions.ts';
-import { describeFinding, type Finding } from '../../../api/finding.ts';
-import { toJson } from '../../../api/json.ts';
-import { isRecord } from '../../../api/object.ts';
-import type { SecretSetting } from '../../../api/secret-settings.ts';
-import { warning } from '../../../api/spec-findings.ts';
+import { stalled } from '../../../schema/conditions.ts';
+import { describeFinding, type Finding } from '../../../schema/finding.ts';
+import { toJson } from '../../../schema/json.ts';
+import { isRecord } from '../../../schema/object.ts';
+import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
+import { warning } from '../../../schema/spec-findings.ts';
 import { numberOf } from '../job/record.ts';
 import { bytesIn, type Secret } from '../model/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -90,11 +90,11 @@ export function referencedProperties(spec: ClusterSpec, inventory: Inventory): R
 
 /** A spec whose Secrets cannot be used is not launched. One that already runs goes on with the last values. */
 export function withSecretProblems(intent: Intent, spec: ClusterSpec, inventory: Inventory): Intent {
-  if (intent.objection || !inventory.referenced) return intent;
+  if (intent.specError || !inventory.referenced) return intent;
   const { properties, problems } = referencedProperties(spec, inventory);
   if (problems.length === 0) return intent;
   if (intent.isChanged || !properties)
-    return { ...intent, objection: stalled('SecretUnusable', problems.map(describeFinding).join('\n')) };
+    return { ...intent, specError: stalled('SecretUnusable', problems.map(describeFinding).join('\n')) };
   const warnings = problems.map((each) => ({
     ...each,
     message: `${each.message}. Until then the pods keep the last value`,

@@ -1,8 +1,8 @@
 // What a FlinkCluster's job is protected against: by its manifest alone, or as it runs.
-import { protectionCondition, type Protection } from '../../../api/protection.ts';
-import { readableTenureOf } from '../../../api/tenure.ts';
-import type { Settings } from '../../../runtime/settings.ts';
-import type { Statement } from '../../../runtime/status.ts';
+import { protectionCondition, type Protection } from '../../../schema/protection.ts';
+import { readableTenureOf } from '../../../contracts/handover.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
+import type { ConditionInput } from '../../../runtime/status/status.ts';
 import { protectionOf, type Circumstances } from '../job/protection.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { withoutNumber } from '../model/names.ts';
@@ -22,19 +22,19 @@ export function clusterProtection(
 }
 
 /** The condition that goes with this status, if the cluster has a job that is ours to speak of. */
-export function protectionAspects(
+export function protectionConditions(
   cluster: FlinkCluster,
   { revision, components: { job } = {} }: ClusterStatus,
-  { running, isChanged, name, objection, handsOff }: Intent,
+  { running, isChanged, name, specError, handsOff }: Intent,
   { guardImage }: Settings,
-): Statement[] {
+): ConditionInput[] {
   // The intent was read before this pass, which may have launched the spec.
   const isOutdated = isChanged && name !== withoutNumber(revision?.currentRevision ?? '');
   const launched = isChanged && !isOutdated ? cluster.spec : running;
-  const protection = clusterProtection(objection ? running : cluster.spec, {
+  const protection = clusterProtection(specError ? running : cluster.spec, {
     guardImage,
     hasFailover: readableTenureOf(cluster)?.isFenced,
-    launch: job && { job, revision, cluster: launched, isOutdated: isOutdated && !objection },
+    launch: job && { job, revision, cluster: launched, isOutdated: isOutdated && !specError },
   });
   return protection && !handsOff ? [protectionCondition(protection)] : [];
 }

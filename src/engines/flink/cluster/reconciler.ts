@@ -1,12 +1,17 @@
 // Observe, plan, act, report. Every decision is in `plan.ts` and below; only this file does I/O.
-import { reconciling } from '../../../api/conditions.ts';
-import { withDefaults } from '../../../api/defaults.ts';
-import type { KubeObject, Resource } from '../../../api/object.ts';
-import { redact } from '../../../api/redact.ts';
+import { reconciling } from '../../../schema/conditions.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
+import { redact } from '../../../schema/secrets/redact.ts';
 import { hasCode } from '../../../kube/errors.ts';
 import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
-import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
-import type { Obstacle } from '../../../runtime/obstacle.ts';
+import type {
+  Environment,
+  ReconcileResult,
+  ReconcileContext,
+  Reconciler,
+} from '../../../runtime/controller/reconciler.ts';
+import type { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { delayOf, performJobAction } from '../job/effects.ts';
 import { withEndpointFault } from '../job/endpoint.ts';
 import { JobMeter } from '../job/meter.ts';
@@ -30,10 +35,10 @@ import { readIntent, type Intent } from './intent.ts';
 import { launchedAs, liveJobManager, takeInventory, type Inventory, type Launched } from './inventory.ts';
 import { firstChildren } from './first-launch.ts';
 import { viewJob } from './job-view.ts';
-import { noticesOf } from './notices.ts';
+import { eventsFor } from './notices.ts';
 import { planCluster, recordOf, withRecord, type Observation, type Plan } from './plan.ts';
 import { referencedValues, secretNamesIn, withSecretProblems } from './properties-from.ts';
-import { protectionAspects } from './protection.ts';
+import { protectionConditions } from './protection.ts';
 import { reportCluster } from './report.ts';
 import { ADOPTABLE, CHILD_SOURCES } from './sources.ts';
 import { canTakeOver, planTakeover } from './takeover.ts';
@@ -55,12 +60,12 @@ interface Memory {
 }
 
 async function listAll(
-  pass: Pass,
+  context: ReconcileContext,
   resource: Resource,
   { metadata }: FlinkCluster,
   labelSelector: string,
 ): Promise<KubeObject[]> {
-  const { items } = await pass.read.list(resource, metadata.namespace, { labelSelector });
+  const { items } = await context.read.list(resource, metadata.namespace, { labelSelector });
   return items.map((item) => ({ ...item, apiVersion: resource.apiVersion, kind: resource.kind }));
 }
 
@@ -68,7 +73,7 @@ function restOf(
   { metadata }: FlinkCluster,
   { running }: Intent,
   launched: Launched,
-  { reach, redactor }: Pick<Pass, 'reach'> & { redactor: Redactor },
+  { callService, redactor }: Pick<ReconcileContext, 'callService'> & { redactor: Redactor },
 ): FlinkRest {
   const { name, namespace = '', deletionTimestamp } = metadata;
   const service = {
@@ -78,7 +83,7 @@ function restOf(
     // A deletion may take the Service first.
     pod: deletionTimestamp ? addressOf(liveJobManager(launched)) : undefined,
   };
-  return new FlinkRest(reach, service, versionOf(running), redactor);
+  return new FlinkRest(callService, service, versionOf(running), redactor);
 }
 
 /** Their leaders renew them every few seconds, so they are read when needed and never watched. */
@@ -86,7 +91,7 @@ async function readLeaderData(
   cluster: FlinkCluster,
   { running }: Intent,
   launched: Launched,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<KubeObject[]> {
   const { metadata, status } = cluster;
   const job = status?.components?.job;
@@ -96,7 +101,7 @@ async function readLeaderData(
     return [];
   const id = (!isNative(running) && propertyOf(running, 'kubernetes.cluster-id')) || metadata.name;
   if (!/^[a-z0-9][-a-z0-9.]*$/.test(id)) return [];
-  const found = await listAll(pass, CONFIG_MAPS, cluster, `app=${id},configmap-type=high-availability`);
+  const found = await listAll(context, CONFIG_MAPS, cluster, `app=${id},configmap-type=high-availability`);
   return found.filter((each) => !each.metadata.deletionTimestamp);
 }
 
@@ -104,12 +109,12 @@ async function readFlinkJobs(
   { metadata, status }: FlinkCluster,
   intent: Intent,
   launched: Launched,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<FlinkJob[]> {
   const mayBeReplaced = intent.isChanged || status?.revision?.trialSince;
   if (intent.running.job || !mayBeReplaced || !liveJobManager(launched)) return [];
   try {
-    return (await pass.read.list<FlinkJob>(FLINK_JOBS, metadata.namespace, {})).items;
+    return (await context.read.list<FlinkJob>(FLINK_JOBS, metadata.namespace, {})).items;
   } catch (error) {
     if (hasCode(error, 404)) return [];
     throw error;
@@ -119,11 +124,11 @@ async function readFlinkJobs(
 async function readSecrets(
   { metadata: { namespace } }: FlinkCluster,
   specs: ClusterSpec[],
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<Inventory['referenced']> {
   const read = async (name: string): Promise<[string, Secret | undefined]> => [
     name,
-    await pass.read.get<Secret>(SECRETS, { namespace, name }),
+    await context.read.get<Secret>(SECRETS, { namespace, name }),
   ];
   return new Map(await Promise.all(secretNamesIn(specs).map(read)));
 }
@@ -132,17 +137,20 @@ function withPods(inventory: Inventory, edit: (pod: Pod) => Pod): Inventory {
   return { ...inventory, pods: inventory.pods.map(edit), preflightPods: inventory.preflightPods.map(edit) };
 }
 
-async function takeOver(cluster: FlinkCluster, pass: Pass): Promise<Outcome<ClusterStatus>> {
+async function takeOver(
+  cluster: FlinkCluster,
+  context: ReconcileContext,
+): Promise<ReconcileResult<ClusterStatus>> {
   const selector = `cluster=${cluster.metadata.name}`;
-  const found = await Promise.all(ADOPTABLE.map((resource) => listAll(pass, resource, cluster, selector)));
+  const found = await Promise.all(ADOPTABLE.map((resource) => listAll(context, resource, cluster, selector)));
   const { status, actions } = planTakeover(cluster, found.flat(), Date.now());
   for (const action of actions) {
-    await pass.children.perform(cluster, action).catch((error: unknown) => {
+    await context.children.perform(cluster, action).catch((error: unknown) => {
       if (!hasCode(error, 404)) throw error;
     });
   }
-  const verdict = reconciling('Adopting', 'Taking over from another operator');
-  return { status, verdict, findings: [], notices: [...noticesOf({}, status)], againInMs: 0 };
+  const readiness = reconciling('Adopting', 'Taking over from another operator');
+  return { status, readiness, findings: [], events: [...eventsFor({}, status)], requeueAfterMs: 0 };
 }
 
 /** Stops at the first failure, since later children depend on earlier ones. */
@@ -150,14 +158,14 @@ async function act(
   cluster: FlinkCluster,
   plan: Plan,
   rest: FlinkRest,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<{ status: ClusterStatus; failure?: unknown }> {
   let { status } = plan;
   const record = recordOf(status);
   try {
     if (plan.jobAction && record)
       status = withRecord(status, await performJobAction(rest, record, plan.jobAction));
-    for (const action of plan.childActions) await pass.children.perform(cluster, action);
+    for (const action of plan.childActions) await context.children.perform(cluster, action);
     return { status };
   } catch (failure) {
     return { status, failure };
@@ -167,7 +175,7 @@ async function act(
 /** `written` has its defaults. The checkpoints of a job that `isStopping` are read too. */
 export async function observeCluster(
   written: FlinkCluster,
-  pass: Pass,
+  context: ReconcileContext,
   { isStopping, meter, crashLogs }: { isStopping: boolean } & Partial<Memory>,
 ): Promise<{
   intent: Intent;
@@ -177,34 +185,36 @@ export async function observeCluster(
   /** Makes what a pod's containers said as they ended fit for status. */
   withCauses: (pod: Pod) => Pod;
 }> {
-  const { settings, children, isOverdue } = pass;
+  const { settings, children, isOverdue } = context;
   const cluster = { ...written, spec: withOneMode(written.spec) };
   const cached = takeInventory(cluster, children.of(cluster));
   const asWritten = readIntent(written, cached);
-  const specs = [cached.currentSpec, asWritten.objection ? undefined : cluster.spec].flatMap(
+  const specs = [cached.currentSpec, asWritten.specError ? undefined : cluster.spec].flatMap(
     (spec) => spec ?? [],
   );
-  const referenced = cluster.metadata.deletionTimestamp ? undefined : await readSecrets(cluster, specs, pass);
+  const referenced = cluster.metadata.deletionTimestamp
+    ? undefined
+    : await readSecrets(cluster, specs, context);
   const sources = [written, cached.currentSpec, referencedValues(specs, { ...cached, referenced })];
   const redactor: Redactor = (text) => redact(sources, text);
   const { pods } = launchedAs(cached, cluster.status?.revision?.launchId);
-  await crashLogs?.read(cluster, pods, { aside: pass.aside, redactor });
+  await crashLogs?.read(cluster, pods, { yieldWorker: context.yieldWorker, redactor });
   const withCauses = (pod: Pod): Pod =>
     withRedactedExits(crashLogs?.explained(cluster, pod) ?? pod, redactor);
   const inventory = withPods({ ...cached, referenced }, withCauses);
   const launched = launchedAs(inventory, cluster.status?.revision?.launchId);
   const intent = withSecretProblems(asWritten, cluster.spec, inventory);
-  const rest = restOf(cluster, intent, launched, { reach: pass.reach, redactor });
-  const leaderData = await readLeaderData(cluster, intent, launched, pass);
+  const rest = restOf(cluster, intent, launched, { callService: context.callService, redactor });
+  const leaderData = await readLeaderData(cluster, intent, launched, context);
   const seen = await viewJob(cluster, intent, launched, { rest, isStopping });
-  const context = {
+  const meterInput = {
     cluster: intent.running,
     isLagging: Boolean(recordOf(cluster.status)?.job.checkpointLag),
   };
-  const view = (await meter?.read(cluster, seen, rest, context)) ?? seen;
-  const flinkJobs = await readFlinkJobs(cluster, intent, launched, pass);
+  const view = (await meter?.read(cluster, seen, rest, meterInput)) ?? seen;
+  const flinkJobs = await readFlinkJobs(cluster, intent, launched, context);
   const references = referencesInQuestion(cluster, intent, inventory, Date.now());
-  const referents = await lookUpReferences(references, cluster.metadata.namespace, pass.read);
+  const referents = await lookUpReferences(references, cluster.metadata.namespace, context.read);
   const observation = {
     inventory: { ...inventory, referents },
     view,
@@ -217,24 +227,31 @@ export async function observeCluster(
   return { intent, launched, rest, observation, withCauses };
 }
 
-const isRetried = ({ running, objection }: Intent, launched: Launched): boolean =>
-  isFruitless(running, launched) || objection?.reason === 'SecretUnusable';
+const isRetried = ({ running, specError }: Intent, launched: Launched): boolean =>
+  isFruitless(running, launched) || specError?.reason === 'SecretUnusable';
 
 const withoutPastRefusals = (inventory: Inventory, { type }: Observation['view']): Inventory =>
   type === 'answered' ? withPods(inventory, withoutPastRefusal) : inventory;
 
-function probeDelayOf({ type }: Observation['view'], { pollSeconds }: Pass['settings']): number | undefined {
+function probeDelayOf(
+  { type }: Observation['view'],
+  { pollSeconds }: ReconcileContext['settings'],
+): number | undefined {
   return { down: undefined, unreachable: pollSeconds * 1000, answered: PROBE_AGAIN_MS }[type];
 }
 
-async function reconcile(stored: FlinkCluster, memory: Memory, pass: Pass): Promise<Outcome<ClusterStatus>> {
-  const { settings, children } = pass;
+async function reconcile(
+  stored: FlinkCluster,
+  memory: Memory,
+  context: ReconcileContext,
+): Promise<ReconcileResult<ClusterStatus>> {
+  const { settings, children } = context;
   const written = { ...stored, spec: withDefaults(specSchema, stored.spec) };
   const cluster = { ...written, spec: withOneMode(written.spec) };
-  if (canTakeOver(cluster)) return takeOver(cluster, pass);
+  if (canTakeOver(cluster)) return takeOver(cluster, context);
 
   const isStopping = cluster.status?.revision?.pendingSince !== undefined;
-  const { launched, rest, observation, withCauses, ...seen } = await observeCluster(written, pass, {
+  const { launched, rest, observation, withCauses, ...seen } = await observeCluster(written, context, {
     isStopping,
     ...memory,
   });
@@ -242,26 +259,25 @@ async function reconcile(stored: FlinkCluster, memory: Memory, pass: Pass): Prom
   let { intent } = seen;
 
   let plan = planCluster(cluster, intent, observation);
-  let refusal: Obstacle | undefined;
-  if (plan.progress.isDisruptive)
-    refusal = await children.rehearse(cluster, firstChildren(cluster, settings));
+  let refusal: ConditionError | undefined;
+  if (plan.progress.isDisruptive) refusal = await children.dryRun(cluster, firstChildren(cluster, settings));
   if (refusal) {
-    intent = { ...intent, objection: refusal.verdict };
+    intent = { ...intent, specError: refusal.readiness };
     plan = planCluster(cluster, intent, observation);
   }
 
-  const { status: acted, failure } = await act(cluster, plan, rest, pass);
+  const { status: acted, failure } = await act(cluster, plan, rest, context);
   const after =
     plan.childActions.length > 0
       ? withPods(takeInventory(cluster, children.of(cluster)), withCauses)
       : inventory;
-  const { status, verdict } = reportCluster(
+  const { status, readiness } = reportCluster(
     cluster,
     intent,
     { ...plan, status: acted },
     { ...observation, inventory: withoutPastRefusals(after, view) },
   );
-  const isReleased = plan.isReleased && !failure;
+  const removeFinalizer = plan.removeFinalizer && !failure;
   // Flink's ConfigMaps, a missing Secret and the time for a retry do not come with a change that we watch.
   const unwatched = leaderData.length > 0 ? 'soon' : isRetried(intent, launched) ? 'poll' : 'idle';
   const pace =
@@ -269,19 +285,19 @@ async function reconcile(stored: FlinkCluster, memory: Memory, pass: Pass): Prom
   const record = recordOf(status);
   return {
     status,
-    verdict: withEndpointFault(verdict, view),
-    aspects: protectionAspects(cluster, status, intent, settings),
+    readiness: withEndpointFault(readiness, view),
+    extraConditions: protectionConditions(cluster, status, intent, settings),
     findings: intent.findings,
-    notices: isReleased
+    events: removeFinalizer
       ? farewell(record, record?.job.state !== 'Running' || view.type === 'down')
-      : [...noticesOf(cluster.status ?? {}, status)],
-    againInMs:
+      : [...eventsFor(cluster.status ?? {}, status)],
+    requeueAfterMs:
       delayOf(pace, settings.pollSeconds) ??
       probeDelayOf(view, settings) ??
       (refusal && REHEARSE_AGAIN_MS) ??
       (inventory.referenced?.size ? REREAD_SECRETS_MS : undefined),
-    spentAnnotation: isSpent(status.control) ? CONTROL_ANNOTATION : undefined,
-    isReleased,
+    removeAnnotation: isSpent(status.control) ? CONTROL_ANNOTATION : undefined,
+    removeFinalizer,
     failure,
   };
 }
@@ -292,7 +308,7 @@ export function flinkClusterReconciler(environment: Environment): Reconciler<Fli
   return {
     resource: FLINK_CLUSTERS,
     sources: CHILD_SOURCES,
-    reconcile: (cluster, pass) => reconcile(cluster, { meter, crashLogs }, pass),
+    reconcile: (cluster, context) => reconcile(cluster, { meter, crashLogs }, context),
     needsFinalizer: ({ spec }) =>
       Boolean(spec.nativeJobClusterJob ?? (spec.job && !spec.nativeSessionClusterJob)) ||
       usesLeaderConfigMaps(spec),

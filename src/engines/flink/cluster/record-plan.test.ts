@@ -2,9 +2,9 @@
 import { expect, test } from 'vitest';
 import { textIn } from '../../../../test/support/flink-secrets.ts';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { digest } from '../../../api/json.ts';
-import { asChildOf, identityOf } from '../../../runtime/ownership.ts';
-import { DEFAULT_SETTINGS as settings } from '../../../runtime/settings.ts';
+import { digest } from '../../../schema/json.ts';
+import { asChildOf, kindAndName } from '../../../runtime/children/ownership.ts';
+import { DEFAULT_SETTINGS as settings } from '../../../runtime/settings/settings.ts';
 import { childrenOf } from '../render/children.ts';
 import { renderPinned } from '../render/workloads.ts';
 import { storeRevision } from '../revisions.ts';
@@ -29,8 +29,8 @@ function stage(spec: object) {
       const plan = planCluster(cluster, readIntent(cluster, inventory), seen as any);
       cluster.status = plan.status;
       for (const { wanted, live } of plan.childActions as any[]) {
-        if (wanted) children.set(identityOf(wanted), wanted);
-        else children.delete(identityOf(live));
+        if (wanted) children.set(kindAndName(wanted), wanted);
+        else children.delete(kindAndName(live));
       }
     }
   }
@@ -59,7 +59,7 @@ test.each([
   children.clear();
   const record = storeRevision(revision, {}, { spec: cluster.spec, objects });
   for (const child of [record, ...childrenOf('wc', cluster.spec, objects)])
-    children.set(identityOf(child), asChildOf(cluster, child));
+    children.set(kindAndName(child), asChildOf(cluster, child));
   const before = pods();
   settle();
 

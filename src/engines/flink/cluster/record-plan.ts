@@ -1,9 +1,9 @@
 // The records that a cluster's revisions call for: ControllerRevisions, and the Secrets of those with secrets.
-import { toJson } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import { toJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { satisfies } from '../../../kube/drift.ts';
-import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
-import { identityOf } from '../../../runtime/ownership.ts';
+import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
+import { kindAndName } from '../../../runtime/children/ownership.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { RevisionStatus } from '../model/job-fields.ts';
 import { launchOf } from '../model/names.ts';
@@ -34,7 +34,7 @@ function runningObjects(
   const entries = (['configMap', 'jobManager', 'taskManager'] as const).flatMap((role) => {
     const wanted = rendered[role];
     const live: (KubeObject & { spec?: unknown; data?: unknown }) | undefined = children.find(
-      (child) => wanted && identityOf(child) === identityOf(wanted) && launchOf(child) === launchId,
+      (child) => wanted && kindAndName(child) === kindAndName(wanted) && launchOf(child) === launchId,
     );
     return live ? [[role, { ...wanted, spec: live.spec, data: live.data }]] : [];
   });

@@ -1,12 +1,12 @@
 // Says where a cluster stands, once the pass's actions are done.
-import { ready, reconciling, type Verdict } from '../../../api/conditions.ts';
+import { ready, reconciling, type Readiness } from '../../../schema/conditions.ts';
 import { numberOf } from '../job/record.ts';
-import { courseVerdict, rolledBackVerdict, runningVerdict } from '../job/story.ts';
+import { courseReadiness, rolledBackReadiness, runningReadiness } from '../job/story.ts';
 import { bystanderVerdict, reportTenure } from '../job/succession.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { withoutNumber } from '../model/names.ts';
 import type { ClusterStatus, Components } from '../model/status.ts';
-import { flinkContainerOf, troubleOf } from '../pod-state.ts';
+import { flinkContainerOf, podProblem } from '../pod-state.ts';
 import { heldSpec, isHeld } from './child-plan.ts';
 import { cleanupOf, endingOf } from './cleanup.ts';
 import { describeComponents } from './components.ts';
@@ -14,18 +14,18 @@ import type { Intent } from './intent.ts';
 import { errandOf, isWorkload, launchedAs, type Launched } from './inventory.ts';
 import { recordOf, type Observation, type Plan } from './plan.ts';
 
-function troubleVerdict({ pods }: Launched): Verdict | undefined {
-  const trouble = pods.map(troubleOf).find(Boolean);
-  return trouble ? reconciling('PodTrouble', `Waiting for ${trouble}`) : undefined;
+function podProblemReadiness({ pods }: Launched): Readiness | undefined {
+  const problem = pods.map(podProblem).find(Boolean);
+  return problem ? reconciling('PodTrouble', `Waiting for ${problem}`) : undefined;
 }
 
 /** Undefined once all pods are ready. */
-function podsVerdict(launched: Launched, { jobManager, taskManager }: Components): Verdict | undefined {
+function podsReadiness(launched: Launched, { jobManager, taskManager }: Components): Readiness | undefined {
   if (launched.stale.length > 0)
     return reconciling('Replacing', 'Waiting for the pods of the last revision to go');
   if (jobManager?.state === 'Ready' && taskManager?.state === 'Ready') return undefined;
   const counts = `JobManager ${jobManager?.ready}, TaskManagers ${taskManager?.ready} ready`;
-  return troubleVerdict(launched) ?? reconciling('WaitingForPods', `Waiting for pods: ${counts}`);
+  return podProblemReadiness(launched) ?? reconciling('WaitingForPods', `Waiting for pods: ${counts}`);
 }
 
 function stateOf(
@@ -47,28 +47,28 @@ function stateOf(
   return before === 'Creating' || before === 'Updating' ? before : 'Reconciling';
 }
 
-function jobVerdict(
+function jobReadiness(
   plan: Plan,
   { view }: Observation,
   launched: Launched,
-  pods: Verdict | undefined,
-): Verdict {
+  pods: Readiness | undefined,
+): Readiness {
   const progress = { ...plan.progress, record: recordOf(plan.status) };
   const { rolledBack } = progress.revision;
   if (!plan.wishes)
     return (
-      progress.waiting ??
+      progress.blockedBy ??
       pods ??
-      (rolledBack && rolledBackVerdict(rolledBack)) ??
+      (rolledBack && rolledBackReadiness(rolledBack)) ??
       ready('ClusterReady', 'The session cluster is ready for jobs')
     );
   const isUp = view.type === 'answered' && view.job?.tasksRunning;
   return (
     bystanderVerdict(progress, plan.wishes, plan.check) ??
-    courseVerdict(progress, plan.wishes) ??
+    courseReadiness(progress, plan.wishes) ??
     pods ??
-    (isUp ? undefined : troubleVerdict(launched)) ??
-    runningVerdict(progress, view)
+    (isUp ? undefined : podProblemReadiness(launched)) ??
+    runningReadiness(progress, view)
   );
 }
 
@@ -77,19 +77,19 @@ function describeCluster(
   intent: Intent,
   plan: Plan,
   observation: Observation,
-): { status: ClusterStatus; verdict: Verdict } {
+): { status: ClusterStatus; readiness: Readiness } {
   const { inventory } = observation;
   const { launchId } = plan.status.revision ?? {};
   if (intent.handsOff || !launchId) {
     const isCancelled = plan.wishes?.halt === 'job cancel' && plan.wishes.tenure;
-    const verdict =
-      intent.objection ??
+    const readiness =
+      intent.specError ??
       (plan.wishes && bystanderVerdict(plan.progress, plan.wishes, plan.check)) ??
-      plan.progress.waiting ??
+      plan.progress.blockedBy ??
       (isCancelled
         ? ready('JobCancelled', 'The job was cancelled in another cluster')
         : reconciling('Stopping', 'Nothing has been launched'));
-    return { status: plan.status, verdict };
+    return { status: plan.status, readiness };
   }
 
   const launched = launchedAs(inventory, launchId);
@@ -100,7 +100,7 @@ function describeCluster(
     serviceIP: plan.status.components?.jobManagerService?.clusterIP,
     spec: isHeld(plan.status, intent) ? heldSpec(intent.running, plan.status) : cluster.spec,
   });
-  const pods = podsVerdict(launched, components);
+  const pods = podsReadiness(launched, components);
   const status: ClusterStatus = {
     ...plan.status,
     components: { ...components, job: plan.status.components?.job },
@@ -109,7 +109,7 @@ function describeCluster(
     workloads: inventory.children.filter(isWorkload).length,
     isUp: !pods,
   });
-  return { status, verdict: intent.objection ?? jobVerdict(plan, observation, launched, pods) };
+  return { status, readiness: intent.specError ?? jobReadiness(plan, observation, launched, pods) };
 }
 
 export function reportCluster(
@@ -117,8 +117,8 @@ export function reportCluster(
   intent: Intent,
   plan: Plan,
   observation: Observation,
-): { status: ClusterStatus; verdict: Verdict } {
-  const { status, verdict } = describeCluster(cluster, intent, plan, observation);
+): { status: ClusterStatus; readiness: Readiness } {
+  const { status, readiness } = describeCluster(cluster, intent, plan, observation);
   const { pods, children } = observation.inventory;
   const jobManagers = pods.filter(({ metadata }) => metadata.labels?.component === 'jobmanager');
   const tenure =
@@ -131,8 +131,8 @@ export function reportCluster(
         .some((flink) => flink?.restartCount || (flink && !flink.state?.waiting)),
       isVacant:
         pods.length === 0 && !children.some((child) => isWorkload(child) && errandOf(child) !== 'preflight'),
-      verdict,
+      readiness,
       now: observation.now,
     });
-  return { status: { ...status, tenure }, verdict };
+  return { status: { ...status, tenure }, readiness };
 }

@@ -1,11 +1,11 @@
 // A revision is one launch: the user's spec, and the pod templates and configuration that it became.
 // Running pods are repaired from that record and never from a fresh rendering, so a Spillway that
 // renders differently restarts nothing.
-import { withDefaults, withoutDefaults } from '../../../api/defaults.ts';
-import { digest, sameJson } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import { textsOf } from '../../../api/secrets.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import { withDefaults, withoutDefaults } from '../../../schema/defaults.ts';
+import { digest, sameJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { findSpecTexts } from '../../../schema/secrets/secrets.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { archiveDirectoryOf, orderFor, sessionOrderFor } from '../job/order.ts';
 import { clusterSavepointDirectory } from '../job/savepoint-directory.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
@@ -145,8 +145,8 @@ export const CLUSTER_REVISIONS: RevisionRules<Revision> = {
     const publicHash = publicHashOf(restartingPart(withDefaults(specSchema, spec)));
     if (!secrets) return { publicHash };
     // An annotation, a hook or a probe cannot take its value from a Secret.
-    const copied = new Set(textsOf(objects).secrets);
-    return textsOf(spec).secrets.some((secret) => copied.has(secret))
+    const copied = new Set(findSpecTexts(objects).secrets);
+    return findSpecTexts(spec).secrets.some((secret) => copied.has(secret))
       ? { publicHash }
       : { publicHash, objects };
   },

@@ -1,8 +1,8 @@
 // A session cluster has no state of its own. Its pods are replaced once the new ones have been checked, and its
 // FlinkJobs, which see that a new revision is pending, have stopped with savepoints.
-import { reconciling, timestamp, type Verdict } from '../../../api/conditions.ts';
-import { toJson } from '../../../api/json.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import { reconciling, timestamp, type Readiness } from '../../../schema/conditions.ts';
+import { toJson } from '../../../schema/json.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { Progress } from '../job/lifecycle.ts';
 import { probeFor } from '../job/named-state.ts';
 import { canGuardFlinkJobs, guardFor, sessionLeaseFor } from '../job/order.ts';
@@ -32,7 +32,7 @@ interface Site {
   inventory: Inventory;
   settings: Settings;
   /** Why the spec's pods could not start, or that this is still being found out. */
-  obstacle?: Verdict;
+  blockedBy?: Readiness;
   now: number;
 }
 
@@ -74,11 +74,11 @@ export function sessionOutlookOf(cluster: FlinkCluster, intent: Intent, site: Si
   if (!isLaunchWanted(cluster, intent) || !isCheckedFirst(cluster, site.inventory)) return { children: [] };
   const start = startOutlookOf(cluster, { ...site, intent });
   // The errand needs what the JobManager does.
-  const store = start.obstacle?.type === 'Stalled' ? undefined : storeCheckOf(cluster, intent, site);
+  const store = start.blockedBy?.type === 'Stalled' ? undefined : storeCheckOf(cluster, intent, site);
   return {
     ...start,
     children: [...start.children, ...(store?.children ?? [])],
-    obstacle: start.obstacle ?? store?.obstacle,
+    blockedBy: start.blockedBy ?? store?.blockedBy,
   };
 }
 
@@ -114,7 +114,7 @@ function replace(
     const message = `The pods are replaced once these FlinkJobs have stopped: ${names}`;
     return {
       revision,
-      waiting: withStart(reconciling('WaitingForJobs', message), revision),
+      blockedBy: withStart(reconciling('WaitingForJobs', message), revision),
       isDisruptive: !next.isRollback && stored.nextRevision !== name,
     };
   }
@@ -136,7 +136,7 @@ function replace(
 /** `jobs` are the namespace's FlinkJobs, or none if no JobManager runs that they could be on. */
 export function planSession(cluster: FlinkCluster, intent: Intent, jobs: FlinkJob[], site: Site): Progress {
   const { metadata, spec, status } = cluster;
-  const { inventory, obstacle, now } = site;
+  const { inventory, blockedBy, now } = site;
   const stored = withTrialJudged(status?.revision ?? {}, intent, inventory);
   const { currentRevision, stableRevision = '' } = stored;
   const idle = {
@@ -147,8 +147,8 @@ export function planSession(cluster: FlinkCluster, intent: Intent, jobs: FlinkJo
   };
   if (metadata.deletionTimestamp) return { revision: idle };
 
-  const isWanted = stored.launchId ? isLaunchWanted(cluster, intent) : !intent.objection;
-  if (isWanted && !obstacle) {
+  const isWanted = stored.launchId ? isLaunchWanted(cluster, intent) : !intent.specError;
+  if (isWanted && !blockedBy) {
     const next = { name: intent.name, spec, isRollback: false };
     return replace(cluster, intent, { stored, next, jobs }, site);
   }
@@ -160,8 +160,8 @@ export function planSession(cluster: FlinkCluster, intent: Intent, jobs: FlinkJo
   }
   // Rollback has been turned off since it was decided.
   const kept = isCondemned(stored) ? { ...idle, rolledBack: undefined } : idle;
-  if (!obstacle) return { revision: kept };
+  if (!blockedBy) return { revision: kept };
   // The next revision is not announced, so the FlinkJobs run on.
   const revision = { ...kept, pendingSince: stored.pendingSince ?? timestamp(now) };
-  return { revision, waiting: withStart(obstacle, revision) };
+  return { revision, blockedBy: withStart(blockedBy, revision) };
 }

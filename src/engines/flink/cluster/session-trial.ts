@@ -29,7 +29,7 @@ export function withTrialJudged(
   inventory: Inventory,
 ): RevisionStatus {
   if (isCondemned(revision)) return revision;
-  const rolledBack = intent.isChanged || intent.objection ? revision.rolledBack : undefined;
+  const rolledBack = intent.isChanged || intent.specError ? revision.rolledBack : undefined;
   return isSessionUp(intent.running, revision, inventory)
     ? { ...revision, rolledBack, stableRevision: undefined, trialSince: undefined }
     : { ...revision, rolledBack };

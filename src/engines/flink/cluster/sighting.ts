@@ -1,6 +1,6 @@
 // Reads a job's progress from its cluster's pods. This is where the modes differ.
-import { lastExitOf } from '../../../api/pod-trouble.ts';
-import { redact } from '../../../api/redact.ts';
+import { lastExitOf } from '../../../kube/pods.ts';
+import { redact } from '../../../schema/secrets/redact.ts';
 import { readAnswer, REFUSED_EXIT_CODE, type Answer } from '../../../guard/protocol.ts';
 import type { JobView } from '../job/observe.ts';
 import { isSettled, isTrusted, numberOf, stoppingFor, type JobRecord, type Launcher } from '../job/record.ts';
@@ -14,10 +14,10 @@ import {
   containerOf,
   crashOf,
   flinkContainerOf,
-  lastWordsOf,
+  terminationMessage,
   reportOf,
   startOf,
-  troubleOf,
+  podProblem,
   type Pod,
 } from '../pod-state.ts';
 import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/attendants.ts';
@@ -48,7 +48,7 @@ function applicationLauncher(launched: Launched): Launcher {
     !container ||
     containerOf(pod, GUARD_CONTAINER)?.state?.waiting ||
     container.restartCount < MAX_EARLY_CRASHES ||
-    readAnswer(lastWordsOf(container))
+    readAnswer(terminationMessage(container))
   )
     return { type: 'idle' };
   return { type: 'exited', cause: crashOf(container), mayHaveRun: false };
@@ -70,7 +70,7 @@ function submitterLauncher(launched: Launched): Launcher {
   );
   if ((!terminated && !outcome) || failedToFetch(launched)) return { type: 'idle' };
   const cause =
-    (pod && troubleOf(pod)) ??
+    (pod && podProblem(pod)) ??
     (outcome?.type === 'Failed' ? `the submitter failed: ${outcome.message}` : undefined);
   const startedAt = startOf(liveJobManager(launched));
   const mayHaveRun = !startedAt || startedAt > (submitter?.metadata.creationTimestamp ?? '');
@@ -85,7 +85,7 @@ export function refusalIn(pod: Pod | undefined): Answer | undefined {
 
 function answerOf(launched: Launched, view: JobView, jobId: string | undefined): Answer | undefined {
   if (launched.guard)
-    return readAnswer(lastWordsOf(containerOf(podOf(launched, launched.guard), GUARD_CONTAINER)));
+    return readAnswer(terminationMessage(containerOf(podOf(launched, launched.guard), GUARD_CONTAINER)));
   const facts = view.type === 'answered' ? view.facts : undefined;
   if (facts?.submission && facts.submission.jobId === jobId)
     return { type: 'cleared', ...facts.submission, facts };

@@ -1,7 +1,7 @@
-import { keyOf, type KubeObject } from '../../../api/object.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import type { Source } from '../../../kube/cache.ts';
 import * as kinds from '../../../kube/resources.ts';
-import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/ownership.ts';
+import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/children/ownership.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
 import { projectPod } from '../pod-state.ts';
 import { packRevision } from '../revisions.ts';

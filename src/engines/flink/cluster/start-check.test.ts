@@ -85,11 +85,11 @@ describe('before a job is stopped', () => {
       return cluster.play();
     };
     expect(pulling('ContainerCreating').reason).toBe('Preflight');
-    const verdict = pulling('ErrImagePull');
-    expect(verdict.message).toMatch(
+    const readiness = pulling('ErrImagePull');
+    expect(readiness.message).toMatch(
       /spec.taskManager.sidecars\[0\].image: image agent:1 cannot be pulled.*since/,
     );
-    expect(pulling('ImagePullBackOff')).toEqual(verdict);
+    expect(pulling('ImagePullBackOff')).toEqual(readiness);
     expect(cluster.status.savepoint).toBeUndefined();
 
     cluster.runPods(() => PASSED);

@@ -1,10 +1,10 @@
 // Whether the pods of a new spec could start, found out while the old ones run. The API server says which
 // objects exist. Only what it cannot say costs a pod: whether a new image pulls, and whether a key is there.
-import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
-import { digest, sameJson, toJson } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import { podTroubleOf, stuckStepOf } from '../../../api/pod-trouble.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import { digest, sameJson, toJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { describePodProblem, stuckStepOf } from '../../../kube/pods.ts';
+import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { ERRAND_LABEL, LAUNCH_LABEL, launchOf, preflightName, selectorLabels } from '../model/names.ts';
 import { podNeedsOf, pullSecretsOf, referencesOf, type Image, type PodRole } from '../model/pod-needs.ts';
@@ -26,7 +26,7 @@ const JOB_SUFFIXES: Record<PodRole, string> = { jobManager: 'jm', taskManager: '
 
 export interface StartOutlook {
   children: KubeObject[];
-  obstacle?: Verdict;
+  blockedBy?: Readiness;
   /** Stands for what pods have proved. With that in status they can go, and pull nothing again. */
   checked?: string;
 }
@@ -72,7 +72,12 @@ function checksFor(spec: ClusterSpec, { intent, inventory }: Site): StartCheck[]
 }
 
 /** The kubelet alternates between words for a failed pull, so the message has none of them. */
-function imageVerdict({ name, field }: Image, reason: string, pod: Pod, secretProblems: string[]): Verdict {
+function imageReadiness(
+  { name, field }: Image,
+  reason: string,
+  pod: Pod,
+  secretProblems: string[],
+): Readiness {
   const problem =
     {
       InvalidImageName: 'is not a valid name; correct it',
@@ -86,8 +91,8 @@ function imageVerdict({ name, field }: Image, reason: string, pod: Pod, secretPr
   );
 }
 
-function outcomeOf(check: StartCheck, pod: Pod, secretProblems: string[]): Verdict | 'passed' | undefined {
-  const unplaced = podTroubleOf(pod, []);
+function outcomeOf(check: StartCheck, pod: Pod, secretProblems: string[]): Readiness | 'passed' | undefined {
+  const unplaced = describePodProblem(pod, []);
   if (unplaced)
     return stalled(
       'PreflightFailed',
@@ -96,7 +101,7 @@ function outcomeOf(check: StartCheck, pod: Pod, secretProblems: string[]): Verdi
   const outcomes = check.images.map((image, i) => {
     const { state = {} } = containerOf(pod, checkContainerName(i)) ?? {};
     const { reason = '', message = '' } = state.waiting ?? {};
-    if (stuckStepOf({ state }) === 'pull') return imageVerdict(image, reason, pod, secretProblems);
+    if (stuckStepOf({ state }) === 'pull') return imageReadiness(image, reason, pod, secretProblems);
     const lacking = check.keys.find(({ kind, name, key }) => {
       const [, missing, holder] = /find key (\S+) in (\w+ \S+)/.exec(message) ?? [];
       return missing === key && holder === `${kind} ${pod.metadata.namespace}/${name}`;
@@ -113,7 +118,7 @@ export function startOutlookOf(cluster: FlinkCluster, site: Site): StartOutlook 
   const { metadata, spec, status } = cluster;
   const { intent, inventory, now } = site;
   const missing = missingReferences(referenceProblems(referencesOf(spec), inventory.referents));
-  if (missing) return { children: [], obstacle: missing };
+  if (missing) return { children: [], blockedBy: missing };
   const checks = checksFor(spec, site);
   if (checks.length === 0) return { children: [] };
 
@@ -146,7 +151,7 @@ export function startOutlookOf(cluster: FlinkCluster, site: Site): StartOutlook 
   const images = [...new Set(checks.flatMap((check) => check.images.map(({ name }) => name)))].join(', ');
   return {
     children: trials.map(({ job }) => job),
-    obstacle:
+    blockedBy:
       trials.map(({ outcome }) => outcome).find((outcome) => typeof outcome === 'object') ??
       reconciling('Preflight', `Checking that the new pods can start, with ${images}`),
   };

@@ -1,7 +1,7 @@
 // Tells a launch that can plainly never start from one that is slow. A registry that is down, a node that is
 // still to come and a store that does not answer all pass by themselves, and are left to the rollback deadline.
 import type { IContainerStatus } from 'kubernetes-models/v1';
-import { lastExitOf, stuckStepOf } from '../../../api/pod-trouble.ts';
+import { lastExitOf, stuckStepOf } from '../../../kube/pods.ts';
 import { readAnswer } from '../../../guard/protocol.ts';
 import { ageMs } from '../job/record.ts';
 import type { RevisionStatus } from '../model/job-fields.ts';

@@ -1,9 +1,9 @@
 // Takes over a cluster that the Google or Spotify operator, or the tkestack fork, has run. Its children
 // only gain labels, outside their pod templates, so nothing restarts.
-import { timestamp } from '../../../api/conditions.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import type { ChildAction } from '../../../runtime/child-plan.ts';
-import { isOwnedBy, OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { ChildAction } from '../../../runtime/children/child-plan.ts';
+import { isOwnedBy, OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import { usedAfter } from '../job/origin.ts';
 import type { JobRecord } from '../job/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';

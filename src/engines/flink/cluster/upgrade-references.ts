@@ -10,7 +10,7 @@ import { suspectReferences } from './start-failure.ts';
 /** The spec asks for another launch, and has not been tried and given up. */
 export function isLaunchWanted({ spec, status }: FlinkCluster, intent: Intent): boolean {
   const { launchId, rolledBack } = status?.revision ?? {};
-  if (!launchId || intent.objection) return false;
+  if (!launchId || intent.specError) return false;
   const isGivenUp = intent.name === withoutNumber(rolledBack?.revision ?? '');
   const isRequested = spec.job !== undefined && requestIn(spec.job, status?.components?.job) !== undefined;
   return isRequested || (intent.isChanged && !isGivenUp);

@@ -1,7 +1,7 @@
 // A FlinkCluster's spec, in the lifecycle's terms.
-import { stalled } from '../../../api/conditions.ts';
-import { readableTenureOf, type Tenure } from '../../../api/tenure.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import { stalled } from '../../../schema/conditions.ts';
+import { readableTenureOf, type Tenure } from '../../../contracts/handover.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { checkFencing } from '../checks/failover.ts';
 import { jarSourceOf } from '../job/inherited-jar.ts';
 import { namedStateOf, probeFor } from '../job/named-state.ts';
@@ -51,7 +51,7 @@ function candidateOf(
     stateFormat: stateFormatOf(spec),
     lease: leaseOf(spec, canFailOver),
     canFailOver,
-    obstacle:
+    blockedBy:
       needsImage && settings.guardImage === NO_IMAGE
         ? stalled('Unsupported', `${needsImage} Spillway's image; run the operator with --guard-image`)
         : undefined,
@@ -63,9 +63,9 @@ function wantedAsStandby(
   tenure: Tenure,
   { intent, inventory, settings, now }: Context,
 ): Wanted {
-  if (intent.objection) return {};
+  if (intent.specError) return {};
   const wanted = candidateOf(cluster, intent.name, cluster.spec, settings);
-  if (wanted.obstacle) return { wanted };
+  if (wanted.blockedBy) return { wanted };
   return {
     wanted,
     preflight: standbyCheckOf(
@@ -83,18 +83,18 @@ function wantedOf(
   { intent, inventory, settings, now }: Context,
 ): Wanted {
   const { spec, status } = cluster;
-  if (intent.objection) return {};
+  if (intent.specError) return {};
   const wanted = candidateOf(cluster, intent.name, spec, settings);
   const last = status?.components?.job;
   const jar = nextJarOf(cluster, intent.running, wanted);
   const kept = { ...wanted, jarDigest: jar.digest };
-  if (!last || wanted.obstacle || !isLaunchWanted(cluster, intent)) return { wanted: kept };
+  if (!last || wanted.blockedBy || !isLaunchWanted(cluster, intent)) return { wanted: kept };
 
   const isChecked = isCheckedFirst(cluster, inventory);
   const start = isChecked ? startOutlookOf(cluster, { intent, inventory, now }) : undefined;
   // An errand needs what the JobManager does.
-  if (start?.obstacle?.reason === 'ReferenceMissing')
-    return { preflight: start, wanted: { ...kept, obstacle: start.obstacle } };
+  if (start?.blockedBy?.reason === 'ReferenceMissing')
+    return { preflight: start, wanted: { ...kept, blockedBy: start.blockedBy } };
 
   const revision = `${wanted.name}-${numberOf(status?.revision?.currentRevision) + 1}`;
   const next = blueprintOf(cluster, spec, { revision, id: wanted.idOf(revision), job: undefined }, settings);
@@ -109,11 +109,11 @@ function wantedOf(
     { inventory, now },
   );
   const tried = afterPreflight(jar, errand);
-  const obstacles = [start?.obstacle, tried.obstacle];
-  const obstacle = obstacles.find((each) => each?.type === 'Stalled') ?? obstacles.find(Boolean);
+  const blockers = [start?.blockedBy, tried.blockedBy];
+  const blockedBy = blockers.find((each) => each?.type === 'Stalled') ?? blockers.find(Boolean);
   return {
     preflight: { children: [start, errand].flatMap((each) => each?.children ?? []), checked: start?.checked },
-    wanted: { ...kept, obstacle, jarDigest: tried.jarDigest },
+    wanted: { ...kept, blockedBy, jarDigest: tried.jarDigest },
   };
 }
 
@@ -135,7 +135,7 @@ export function wishesOf(cluster: FlinkCluster, context: Context): { wishes: Wis
   const { metadata, spec, status } = cluster;
   const { intent, inventory, settings, control } = context;
   // While the spec is bad, even its settings are those that the job was launched with.
-  const trusted = intent.objection && !metadata.deletionTimestamp ? intent.running : spec;
+  const trusted = intent.specError && !metadata.deletionTimestamp ? intent.running : spec;
   const job = (trusted.job ?? intent.running.job ?? {}) as JobSpec;
   const tenure = readableTenureOf(cluster);
   const { wanted, preflight } =

@@ -1,5 +1,5 @@
 // What Flink's REST API answers, reduced to the facts that the job lifecycle needs.
-import { isRecord } from '../../../api/object.ts';
+import { isRecord } from '../../../schema/object.ts';
 import { NO_INTERVAL_MS } from '../../../guard/job-manager.ts';
 
 export interface ListedJob {

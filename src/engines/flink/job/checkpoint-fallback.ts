@@ -4,7 +4,7 @@
 // under way, and what completed before it is read from Flink's statistics once the job has ended. So the next
 // launch starts from exactly what was committed, even if the savepoint wins the race. What is left to judge is
 // whether the next launch can read a checkpoint, and how much work it would do again.
-import { sameJson } from '../../../api/json.ts';
+import { sameJson } from '../../../schema/json.ts';
 import type { Snapshots } from './answers.ts';
 import { ageMs } from './record.ts';
 import { lastCheckpoint } from './settle.ts';

@@ -1,5 +1,5 @@
 // Decides whether a job that runs has stopped completing checkpoints, or never began to.
-import { timestamp } from '../../../api/conditions.ts';
+import { timestamp } from '../../../schema/conditions.ts';
 import type { JobStatus } from '../model/job-fields.ts';
 import type { CheckpointTally, ListedJob } from './answers.ts';
 import { ageMs } from './record.ts';

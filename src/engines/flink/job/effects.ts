@@ -29,14 +29,14 @@ function isInFlux(job: JobStatus, now: number): boolean {
   return isStarting || isDisposing || Boolean(job.completionTime ?? job.cancelledFor ?? job.missingSince);
 }
 
-export function paceFor({ record, revision, waiting }: Progress, view: JobView, now: number): Pace {
-  if (waiting?.reason === 'BackingOff' || waiting?.reason === 'WaitingForJobs') return 'soon';
-  if (!record) return waiting || revision.trialSince ? 'poll' : 'idle';
-  if (isSettled(record.job)) return waiting ? 'poll' : 'idle';
+export function paceFor({ record, revision, blockedBy }: Progress, view: JobView, now: number): Pace {
+  if (blockedBy?.reason === 'BackingOff' || blockedBy?.reason === 'WaitingForJobs') return 'soon';
+  if (!record) return blockedBy || revision.trialSince ? 'poll' : 'idle';
+  if (isSettled(record.job)) return blockedBy ? 'poll' : 'idle';
   const { job, savepoint } = record;
   const isAwaitedByHub = job.tenure !== undefined && !job.healthy;
   if (view.type === 'down')
-    return waiting || isAwaitedByHub || revision.trialSince || job.guard?.refusal ? 'poll' : 'idle';
+    return blockedBy || isAwaitedByHub || revision.trialSince || job.guard?.refusal ? 'poll' : 'idle';
   // Output is paused from a stop's savepoint on, so its end is worth noticing quickly.
   if (savepoint?.state === 'InProgress')
     return ageMs(savepoint.triggerTime, now) < 30_000 ? 'closely' : 'soon';

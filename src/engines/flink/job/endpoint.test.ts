@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ago, NOW } from '../../../../test/support/situations.ts';
-import { ready, reconciling, stalled } from '../../../api/conditions.ts';
+import { ready, reconciling, stalled } from '../../../schema/conditions.ts';
 import { judgedByAge, withEndpointFault } from './endpoint.ts';
 import { observeJob } from './observe.ts';
 import { FlinkRest } from './rest.ts';
@@ -54,7 +54,7 @@ test.each([
   [reconciling('WaitingForPods', 'Waiting'), 'JobManagerUnreachable', true],
   [reconciling('PodTrouble', 'Waiting'), 'PodTrouble', true],
   [stalled('InvalidSpec', 'Bad'), 'InvalidSpec', false],
-])('beside %j', (verdict, reason, isNamed) => {
-  const told = withEndpointFault(verdict, { type: 'unreachable', cause: 'garbage', isFaulty: true });
+])('beside %j', (readiness, reason, isNamed) => {
+  const told = withEndpointFault(readiness, { type: 'unreachable', cause: 'garbage', isFaulty: true });
   expect([told.reason, told.message.includes('garbage')]).toEqual([reason, isNamed]);
 });

@@ -1,5 +1,5 @@
 // Says when a JobManager's REST endpoint is itself the trouble, and not just slow to open.
-import { reconciling, type Verdict } from '../../../api/conditions.ts';
+import { reconciling, type Readiness } from '../../../schema/conditions.ts';
 import type { JobView } from './observe.ts';
 import { ageMs } from './record.ts';
 
@@ -20,11 +20,13 @@ export function judgedByAge(view: JobView, startedAt: string | undefined, now: n
 
 export const silenceOf = ({ cause }: { cause: string }): string => `The JobManager does not answer: ${cause}`;
 
-export function withEndpointFault(verdict: Verdict, view: JobView): Verdict {
-  if (view.type !== 'unreachable' || !view.isFaulty) return verdict;
-  const { reason, message } = verdict;
+export function withEndpointFault(readiness: Readiness, view: JobView): Readiness {
+  if (view.type !== 'unreachable' || !view.isFaulty) return readiness;
+  const { reason, message } = readiness;
   if (reason === 'ClusterReady') return reconciling('JobManagerUnreachable', silenceOf(view));
   if (EXPLAINED.includes(reason))
     return reconciling('JobManagerUnreachable', `${silenceOf(view)}. ${message}`);
-  return ACCOMPANIED.includes(reason) ? { ...verdict, message: `${message}. ${silenceOf(view)}` } : verdict;
+  return ACCOMPANIED.includes(reason)
+    ? { ...readiness, message: `${message}. ${silenceOf(view)}` }
+    : readiness;
 }

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { answered, candidate, situation, wishes } from '../../../../test/support/situations.ts';
-import { reconciling } from '../../../api/conditions.ts';
+import { reconciling } from '../../../schema/conditions.ts';
 import { summarize } from '../../../runtime/forecast.ts';
 import { foreseeJob } from './forecast.ts';
 
 const upgrade = { wanted: candidate('new'), isChanged: true };
-const checked = candidate('new', { obstacle: reconciling('Preflight', 'Checking') });
+const checked = candidate('new', { blockedBy: reconciling('Preflight', 'Checking') });
 
 test.each<[string, object, object?]>([
   ['no restart', { savepointEveryMs: 1 }],
@@ -31,6 +31,6 @@ test.each<[string, object, object?]>([
 test('an upgrade that would lose state is refused, and stops nothing', () => {
   expect(foreseeJob(situation(), wishes({ ...upgrade, savepointDirectories: [] }))).toMatchObject({
     steps: [],
-    hindrance: { type: 'Stalled', reason: 'NoSavepointDirectory' },
+    blockedBy: { type: 'Stalled', reason: 'NoSavepointDirectory' },
   });
 });

@@ -1,9 +1,9 @@
 // Runs the lifecycle forward, supposing that Flink does what it is asked.
-import type { CommonStatus } from '../../../api/conditions.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import type { CommonStatus } from '../../../schema/conditions.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import type { Forecast, Step } from '../../../runtime/forecast.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { JobStatus, RevisionStatus, StopReason } from '../model/job-fields.ts';
 import { findRevision, isRevision } from '../revisions.ts';
 import type { Snapshots } from './answers.ts';
@@ -112,9 +112,9 @@ function carriedOut(
 /** A check that has not run yet is supposed to pass, and a periodic savepoint is none of the change's doing. */
 function hopeful(given: Wishes): { wishes: Wishes; steps: Step[] } {
   const wishes = { ...given, savepointEveryMs: undefined };
-  if (given.wanted?.obstacle?.reason !== 'Preflight' || given.halt) return { wishes, steps: [] };
+  if (given.wanted?.blockedBy?.reason !== 'Preflight' || given.halt) return { wishes, steps: [] };
   return {
-    wishes: { ...wishes, wanted: { ...given.wanted, obstacle: undefined } },
+    wishes: { ...wishes, wanted: { ...given.wanted, blockedBy: undefined } },
     steps: [PREFLIGHT_STEP],
   };
 }
@@ -126,16 +126,16 @@ function course(outset: Situation, given: Wishes): Foreseen {
   let hasWaited = false;
   for (let passes = 1; ; passes++) {
     const progress = planJob(situation, wishes);
-    const { revision, record = situation.record, waiting } = progress;
+    const { revision, record = situation.record, blockedBy } = progress;
     if (revision.launchId !== outset.revision.launchId)
       return { progress, steps: [...steps, launchStep(progress, was)] };
     const done = passes < MOST_PASSES ? carriedOut(record, situation) : undefined;
-    const waitMs = (!done && !hasWaited && waiting && WAITS_MS[waiting.reason]) || 0;
+    const waitMs = (!done && !hasWaited && blockedBy && WAITS_MS[blockedBy.reason]) || 0;
     if (!done && !waitMs) {
       const halt = wishes.halt && record.job.state !== was.state && HALTS[wishes.halt];
-      return { progress, hindrance: waiting, steps: halt ? [...steps, halt] : steps };
+      return { progress, blockedBy, steps: halt ? [...steps, halt] : steps };
     }
-    const { step, record: next } = done ?? { step: { detail: `Wait: ${waiting?.message}` }, record };
+    const { step, record: next } = done ?? { step: { detail: `Wait: ${blockedBy?.message}` }, record };
     // A savepoint that leaves the job running, and was under way already, is only waited for.
     const isOld = passes === 1 && outset.record.savepoint?.state === 'InProgress' && !step.isDisruptive;
     if (!isOld) steps = [...steps, step];
@@ -150,7 +150,7 @@ export function foreseeJob({ record, ...outset }: Outset, wishes: Wishes): Fores
     const progress = planFirstLaunch(wishes, outset.now);
     return {
       progress,
-      hindrance: progress.waiting,
+      blockedBy: progress.blockedBy,
       steps: progress.record ? [launchStep(progress, undefined)] : [],
     };
   }
@@ -174,10 +174,10 @@ export const notesOnSilence = (view: JobView): string[] =>
 export async function requireRecord(
   owner: KubeObject & { status?: { revision?: RevisionStatus } },
   children: KubeObject[],
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<void> {
   const name = owner.status?.revision?.currentRevision;
   const isListed = children.some((child) => isRevision(child) && child.metadata.name === name);
   if (isListed && !findRevision(owner, children, name))
-    await pass.read.list(SECRETS, owner.metadata.namespace, { limit: 1 });
+    await context.read.list(SECRETS, owner.metadata.namespace, { limit: 1 });
 }

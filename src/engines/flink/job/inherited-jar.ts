@@ -1,6 +1,6 @@
 // A job that changes cluster takes its jar along, as the digest of the copy that is kept in its store.
-import { digest } from '../../../api/json.ts';
-import type { Tenure } from '../../../api/tenure.ts';
+import { digest } from '../../../schema/json.ts';
+import type { Tenure } from '../../../contracts/handover.ts';
 import type { JobStatus, LifecycleSpec } from '../model/job-fields.ts';
 import { heirloomOf, requestIn } from './origin.ts';
 

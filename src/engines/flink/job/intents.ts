@@ -1,7 +1,7 @@
 // The changes to a job's record that announce an effect. Each is stored before the effect is caused.
-import { timestamp } from '../../../api/conditions.ts';
-import { digest } from '../../../api/json.ts';
-import type { Legacy, Tenure } from '../../../api/tenure.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
+import type { HandoverState, Tenure } from '../../../contracts/handover.ts';
 import type { Origin } from '../../../guard/protocol.ts';
 import type { JobStatus, LifecycleSpec, SavepointStatus, StopReason } from '../model/job-fields.ts';
 import { heirloomOf, requestIn, usedAfter } from './origin.ts';
@@ -43,14 +43,14 @@ export function guardStatusOf(
 function replacesLoss(
   before: JobStatus,
   { origin, isRestart }: LaunchRequest,
-  heirloom: Legacy | undefined,
+  heirloom: HandoverState | undefined,
 ): boolean {
   const wasStopping = before.cancelledFor !== undefined || origin.stoppingIn !== undefined;
   return heirloom ? !heirloom.isHandedOver : isRestart && !hasFailed(before) && !wasStopping;
 }
 
 /** A job that was cancelled in another cluster arrives cancelled, and keeps its origin for the next launch. */
-function cancelledBefore({ origin, using }: LaunchRequest, heirloom: Legacy | undefined): JobStatus {
+function cancelledBefore({ origin, using }: LaunchRequest, heirloom: HandoverState | undefined): JobStatus {
   if (!heirloom?.isCancelled || (using && requestIn(using, { usedRequests: heirloom.used }))) return {};
   const path = origin.type === 'Handover' ? origin.path : undefined;
   return { state: 'Cancelled', cancelledFor: 'job cancel', restorePoint: { type: 'Unchanged', path } };

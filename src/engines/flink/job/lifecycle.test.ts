@@ -16,7 +16,7 @@ const failed = {
   failureReasons: ['it threw'],
   restorePoint: { type: 'Checkpoint', path: 's3://chk' },
 };
-const badJar = candidate('new', { obstacle: { type: 'Stalled', reason: 'JarNotFound', message: '' } });
+const badJar = candidate('new', { blockedBy: { type: 'Stalled', reason: 'JarNotFound', message: '' } });
 
 test('a first launch records its id and uses up fromSavepoint', () => {
   expect(planFirstLaunch(wishes({ spec: { fromSavepoint: 's3://seed' } }), NOW).record?.job).toMatchObject({
@@ -59,8 +59,8 @@ describe('an upgrade', () => {
   });
 
   test('leaves the job running until the new jar has been fetched', () => {
-    const { record, waiting } = plan({}, { ...edit, wanted: badJar });
-    expect([record, waiting?.reason]).toEqual([situation().record, 'JarNotFound']);
+    const { record, blockedBy } = plan({}, { ...edit, wanted: badJar });
+    expect([record, blockedBy?.reason]).toEqual([situation().record, 'JarNotFound']);
   });
 
   test.each([undefined, badJar])(

@@ -3,7 +3,7 @@
 //
 // In order, a job is: halted if the user wants it so; launched anew for a request or a changed spec;
 // rolled back; launched again after a stop, a loss or a failure; or else left to run and take savepoints.
-import { reconciling, stalled, timestamp, type Verdict } from '../../../api/conditions.ts';
+import { reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import type { Origin } from '../../../guard/protocol.ts';
 import type { JobStatus, RevisionStatus, StopReason } from '../model/job-fields.ts';
 import { withoutNumber } from '../model/names.ts';
@@ -37,7 +37,7 @@ export interface Progress {
   revision: RevisionStatus;
   record?: JobRecord;
   /** What a pending launch or stop is waiting for. */
-  waiting?: Verdict;
+  blockedBy?: Readiness;
   /** This pass commits to giving up what runs for the wanted spec. */
   isDisruptive?: boolean;
   /** The halt that the user wants is complete. */
@@ -54,13 +54,13 @@ function launchedRevision(candidate: Candidate, number: number): RevisionStatus 
 export function planFirstLaunch(wishes: Wishes, now: number): Progress {
   const { wanted, spec, halt, path, tenure } = wishes;
   if (!wanted || halt) return { revision: {}, isHalted: halt !== undefined };
-  if (wanted.obstacle) return { revision: {}, waiting: wanted.obstacle };
+  if (wanted.blockedBy) return { revision: {}, blockedBy: wanted.blockedBy };
   if (spec.restart?.from === 'Latest' && !tenure?.legacy && !wanted.guard && !spec.fromSavepoint) {
     const message = `${path}.restart asks for the latest state, which only a guard could find; name a savepoint, or remove it`;
-    return { revision: {}, waiting: stalled('StateUnknown', message) };
+    return { revision: {}, blockedBy: stalled('StateUnknown', message) };
   }
   const origin = tenure?.legacy ? inheritedOrigin(tenure.legacy, wishes, wanted, 1) : firstOrigin(spec);
-  if ('message' in origin) return { revision: {}, waiting: origin };
+  if ('message' in origin) return { revision: {}, blockedBy: origin };
   const revision = launchedRevision(wanted, 1);
   const request = { id: revision.launchId, number: 1, candidate: wanted, using: spec, isRestart: false };
   return { revision, record: beginLaunch(undefined, { ...request, origin, tenure }, now) };
@@ -129,7 +129,7 @@ function halt(situation: Situation, wishes: Wishes, reason: StopReason): Progres
   const next = (reason === 'update' && wishes.resumed) || wishes.running;
   const step = planStop({ ...situation, revision }, wishes, { reason, next });
   if (step.type === 'record') return { revision, record: step.record };
-  if (step.type === 'wait') return { revision, record, waiting: withStart(step.verdict, revision) };
+  if (step.type === 'wait') return { revision, record, blockedBy: withStart(step.readiness, revision) };
 
   const { job } = record;
   const isUnborn =
@@ -185,23 +185,27 @@ function launch(situation: Situation, wishes: Wishes, { cause, next }: Goal, ori
 function pursue(before: Situation, wishes: Wishes, goal: Goal): Progress {
   const { record, now } = before;
   const { currentRevision, pendingSince = timestamp(now), stoppingSince, rolledBack } = before.revision;
-  const { obstacle } = goal.next;
+  const { blockedBy } = goal.next;
   const revision: RevisionStatus = {
     ...before.revision,
     nextRevision: `${goal.next.name}-${numberOf(currentRevision) + 1}`,
     pendingSince,
-    stoppingSince: obstacle && !stoppingFor(record) ? undefined : (stoppingSince ?? timestamp(now)),
+    stoppingSince: blockedBy && !stoppingFor(record) ? undefined : (stoppingSince ?? timestamp(now)),
     rolledBack:
       goal.cause === 'rollback'
         ? { revision: currentRevision, cause: rollbackCause(before, wishes) }
         : rolledBack,
   };
   const situation = { ...before, revision };
-  const wait = (waiting: Verdict): Progress => ({ revision, record, waiting: withStart(waiting, revision) });
-  if (obstacle) return { ...wait(obstacle), record: planSavepoints(situation, wishes) };
+  const wait = (blockedBy: Readiness): Progress => ({
+    revision,
+    record,
+    blockedBy: withStart(blockedBy, revision),
+  });
+  if (blockedBy) return { ...wait(blockedBy), record: planSavepoints(situation, wishes) };
 
   const step = planStop(situation, wishes, { ...goal, reason: 'update' });
-  if (step.type === 'wait') return wait(step.verdict);
+  if (step.type === 'wait') return wait(step.readiness);
   if (step.type === 'record') return { revision, record: step.record, isDisruptive: goal.cause === 'change' };
   const origin = nextOrigin(situation, wishes, goal.next);
   if ('message' in origin) return wait(origin);
@@ -245,16 +249,16 @@ export function planJob(seen: Situation, given: Wishes): Progress {
   if (wishes.tenure?.role === 'Retire' && record.job.tenure?.leaseSeconds && !isSettled(record.job))
     return { revision, record: relinquished(record) };
   if (wishes.halt) return halt(situation, wishes, wishes.halt);
-  const waiting = outranking(record, wishes);
-  if (waiting) return { revision, record, waiting };
+  const superseded = outranking(record, wishes);
+  if (superseded) return { revision, record, blockedBy: superseded };
 
   const goal = goalOf(situation, wishes);
   // A job that is down is not kept waiting for a new spec that cannot be launched yet, and gets none of it.
   const without = { ...wishes, wanted: undefined };
-  const obstacle = goal?.cause === 'change' ? goal.next.obstacle : undefined;
+  const blockedBy = goal?.cause === 'change' ? goal.next.blockedBy : undefined;
   const isSlowCheck =
-    obstacle?.reason === 'Preflight' && ageMs(revision.pendingSince, situation.now) >= CHECK_PATIENCE_MS;
-  const meanwhile = (obstacle?.type === 'Stalled' || isSlowCheck) && goalOf(situation, without);
+    blockedBy?.reason === 'Preflight' && ageMs(revision.pendingSince, situation.now) >= CHECK_PATIENCE_MS;
+  const meanwhile = (blockedBy?.type === 'Stalled' || isSlowCheck) && goalOf(situation, without);
   if (meanwhile) return pursue(situation, without, meanwhile);
   if (goal) return pursue(situation, wishes, goal);
   return {

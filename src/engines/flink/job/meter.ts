@@ -1,10 +1,10 @@
 // Follows a job's checkpoints, for its health and its metrics. That costs one request in each poll while metrics
 // are scraped or checkpoints are overdue, and otherwise one whenever they could have become so.
-import type { KubeObject } from '../../../api/object.ts';
-import type { Sample } from '../../../api/series.ts';
-import type { Metrics } from '../../../runtime/metrics.ts';
-import { Readings } from '../../../runtime/readings.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { Sample } from '../../../runtime/telemetry/series.ts';
+import type { Metrics } from '../../../runtime/telemetry/metrics.ts';
+import { SampleCache } from '../../../runtime/telemetry/sample-cache.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { JobStatus } from '../model/job-fields.ts';
 import { parseFlinkDuration, propertyOf } from '../model/properties.ts';
 import { SERIES } from '../model/series.ts';
@@ -85,12 +85,12 @@ async function readingOf(
 }
 
 export class JobMeter {
-  readonly #readings: Readings<Reading>;
+  readonly #readings: SampleCache<Reading>;
   readonly #metrics: Pick<Metrics, 'isScraped'>;
   readonly #settings: Pick<Settings, 'pollSeconds'>;
 
   constructor(env: { metrics: Pick<Metrics, 'isScraped'>; settings: Pick<Settings, 'pollSeconds'> }) {
-    this.#readings = new Readings(env.settings);
+    this.#readings = new SampleCache(env.settings);
     this.#metrics = env.metrics;
     this.#settings = env.settings;
   }

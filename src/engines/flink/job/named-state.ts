@@ -1,8 +1,8 @@
 // The savepoint that `restart` or `fromSavepoint` names. A running job is cancelled for it, so a guard first
 // looks whether it is there.
-import { stalled, type Verdict } from '../../../api/conditions.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { isReadable } from '../../../guard/storage/schemes.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { JobStatus, LifecycleSpec } from '../model/job-fields.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isDurable, volumeOf } from '../model/storage.ts';
@@ -34,7 +34,7 @@ export function namedStateOf(
 }
 
 /** A guard knows only the path. */
-export function withRemedy(outcome: Verdict, state: NamedState | undefined): Verdict {
+export function withRemedy(outcome: Readiness, state: NamedState | undefined): Readiness {
   if (!state || outcome.reason !== 'StateMissing') return outcome;
   return stalled(
     'StateMissing',

@@ -1,4 +1,4 @@
-import { timestamp } from '../../../api/conditions.ts';
+import { timestamp } from '../../../schema/conditions.ts';
 import type { RunFacts } from '../../../guard/protocol.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import type { JobStatus } from '../model/job-fields.ts';

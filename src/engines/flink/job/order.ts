@@ -1,9 +1,9 @@
 // Which jobs get a guard, and what it is told.
-import { digest } from '../../../api/json.ts';
+import { digest } from '../../../schema/json.ts';
 import { under } from '../../../guard/location.ts';
 import type { Order, SessionOrder } from '../../../guard/protocol.ts';
 import { isReadable, withoutEntropy } from '../../../guard/storage/schemes.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import { leaseOf, leaseSecondsIn } from '../model/fence.ts';
 import type { JobStatus, RevisionStatus } from '../model/job-fields.ts';

@@ -1,8 +1,8 @@
 // What the next launch starts from, once the last one is over. Where that is not known and no guard can
 // find out, the answer is a stall: never older or empty state that nobody asked for.
-import { stalled, type Verdict } from '../../../api/conditions.ts';
-import { digest } from '../../../api/json.ts';
-import type { Legacy, Tenure } from '../../../api/tenure.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
+import type { HandoverState, Tenure } from '../../../contracts/handover.ts';
 import type { Origin } from '../../../guard/protocol.ts';
 import { isReadable } from '../../../guard/storage/schemes.ts';
 import type { JobStatus, LifecycleSpec, RestorePoint } from '../model/job-fields.ts';
@@ -62,18 +62,21 @@ export function firstOrigin(spec: LifecycleSpec, request = requestIn(spec, undef
 }
 
 /** What another copy has left, if that had the job after this one's last launch. */
-export function heirloomOf(tenure: Tenure | undefined, job: JobStatus | undefined): Legacy | undefined {
+export function heirloomOf(
+  tenure: Tenure | undefined,
+  job: JobStatus | undefined,
+): HandoverState | undefined {
   const { legacy } = tenure ?? {};
   const isNewer = !job || (job.state !== 'Running' && (legacy?.epoch ?? 0) > (job.tenure?.epoch ?? 0));
   return isNewer ? legacy : undefined;
 }
 
 export function inheritedOrigin(
-  legacy: Legacy,
+  legacy: HandoverState,
   wishes: Wishes,
   next: Candidate,
   since: number,
-): Origin | Verdict {
+): Origin | Readiness {
   const { epoch = 0, hasRun, store, run, used, state } = legacy;
   const { spec } = wishes;
   const request = requestIn(spec, { usedRequests: used });
@@ -94,7 +97,7 @@ export function waysOut({ path }: Pick<Wishes, 'path'>, savepoint = '<path>'): s
   return `To go on, set ${path}.restart to {id: <anything new>, from: Savepoint, savepoint: ${savepoint}}, or to {id: <anything new>, from: Empty}`;
 }
 
-function unknownState({ job }: JobRecord, wishes: Wishes): Verdict {
+function unknownState({ job }: JobRecord, wishes: Wishes): Readiness {
   const { checkpointDirectory } = wishes;
   const seenIn = job.origin?.witness?.directory;
   const folder = seenIn || (checkpointDirectory && `${checkpointDirectory.replace(/\/$/, '')}/${job.id}`);
@@ -118,12 +121,12 @@ function unknownState({ job }: JobRecord, wishes: Wishes): Verdict {
 }
 
 /** Why the next launch must not start from there, if it must not. */
-export function objectionTo(
+export function whyNotRestorable(
   point: RestorePoint,
   { record, now }: Situation,
   wishes: Wishes,
   next: Candidate,
-): Verdict | undefined {
+): Readiness | undefined {
   if (point.type === 'Unknown') return unknownState(record, wishes);
   if (
     point.path &&
@@ -209,7 +212,7 @@ function unguardedOrigin(job: JobStatus, since: number): Origin | undefined {
   };
 }
 
-export function nextOrigin(situation: Situation, wishes: Wishes, next: Candidate): Origin | Verdict {
+export function nextOrigin(situation: Situation, wishes: Wishes, next: Candidate): Origin | Readiness {
   const { record, revision } = situation;
   const { job } = record;
   const launch = numberOf(revision.currentRevision);
@@ -222,8 +225,8 @@ export function nextOrigin(situation: Situation, wishes: Wishes, next: Candidate
 
   const point = job.restorePoint ?? pointUnseen(record, wishes);
   if (point.type === 'Unknown' && isTraceable(record, next)) return carriedOver(record, next, launch);
-  const objection = objectionTo(point, situation, wishes, next);
-  if (objection) return objection;
+  const blockedBy = whyNotRestorable(point, situation, wishes, next);
+  if (blockedBy) return blockedBy;
   const sinceEpoch = job.tenure?.epoch;
   if (point.type === 'Finished')
     return { type: 'Requested', path: wishes.spec.fromSavepoint || undefined, since, sinceEpoch };

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { GUARD } from '../../../../test/support/situations.ts';
-import { HAZARDS, protectionCondition, protectionIn } from '../../../api/protection.ts';
+import { HAZARDS, protectionCondition, protectionIn } from '../../../schema/protection.ts';
 import { withOneMode } from '../model/mode.ts';
 import { protectionOf } from './protection.ts';
 

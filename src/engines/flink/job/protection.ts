@@ -1,6 +1,6 @@
 // Whether a job's state survives an upgrade, a crash and a lost cluster, and which edits would make it so.
 // The words never quote the spec, whose locations may hold anything.
-import { ANSWERS, HAZARDS, type Outlook, type Protection } from '../../../api/protection.ts';
+import { ANSWERS, HAZARDS, type HazardAnswer, type Protection } from '../../../schema/protection.ts';
 import { hasConsistentListings } from '../../../guard/storage/schemes.ts';
 import { isFenced, isFencedByFlink, leaseSecondsIn } from '../model/fence.ts';
 import type { JobStatus, LifecycleSpec, RevisionStatus } from '../model/job-fields.ts';
@@ -51,9 +51,9 @@ interface Means {
   isFenced: boolean;
 }
 
-type Finding = Outlook & { edits: string[] };
+type Finding = HazardAnswer & { edits: string[] };
 
-const finding = (answer: Outlook['answer'], message: string, ...edits: string[]): Finding => ({
+const finding = (answer: HazardAnswer['answer'], message: string, ...edits: string[]): Finding => ({
   answer,
   message,
   edits,
@@ -307,7 +307,7 @@ function relaunchAdvice(given: Circumstances): string {
 
 const JUDGES = { upgrade: afterUpgrade, crash: afterCrash, lostCluster: afterLostCluster };
 
-const BATCH: Outlook = { answer: 'no', message: 'A batch job keeps no state, and can only run again.' };
+const BATCH: HazardAnswer = { answer: 'no', message: 'A batch job keeps no state, and can only run again.' };
 
 /** The answers are about the launch that runs, if there is one. The advice starts from the spec as it is now. */
 export function protectionOf(given: Circumstances): Protection {
@@ -320,7 +320,7 @@ export function protectionOf(given: Circumstances): Protection {
   if (isBatch && given.launch?.job.checkpointing !== true)
     return { upgrade: BATCH, crash: BATCH, lostCluster: BATCH };
 
-  const outlook = (hazard: keyof typeof JUDGES): Outlook => {
+  const outlook = (hazard: keyof typeof JUDGES): HazardAnswer => {
     const { answer, message } = JUDGES[hazard](actual, given);
     return { answer, message };
   };

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
-import { isRecord } from '../../../api/object.ts';
+import { isRecord } from '../../../schema/object.ts';
 import { FACTS_PROPERTY, type RunFacts } from '../../../guard/protocol.ts';
 import type { ServicePort, ServiceRoute } from '../../../kube/service-route.ts';
 import type { HttpRequest } from '../../../kube/transport.ts';

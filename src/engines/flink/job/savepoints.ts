@@ -1,5 +1,5 @@
 // Savepoints that leave the job running, and the history of all of them.
-import { timestamp } from '../../../api/conditions.ts';
+import { timestamp } from '../../../schema/conditions.ts';
 import { isWithin } from '../../../guard/location.ts';
 import type { JobStatus, SavepointStatus } from '../model/job-fields.ts';
 import type { ClusterSpec } from '../model/spec.ts';

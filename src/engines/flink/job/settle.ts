@@ -1,5 +1,5 @@
 // Works out, for a job that has ended, where the next launch carries on from.
-import { timestamp } from '../../../api/conditions.ts';
+import { timestamp } from '../../../schema/conditions.ts';
 import { folderOf, isWithin } from '../../../guard/location.ts';
 import type { Ending } from '../../../guard/protocol.ts';
 import type { JobStatus, RestorePoint } from '../model/job-fields.ts';

@@ -47,8 +47,8 @@ async function play(mode: Mode, events: Event[]) {
   const { writes, starts } = simulation;
   await rounds(simulation, 15);
 
-  const { record, revision, waiting } = simulation.status;
-  expect(waiting ?? record?.job.guard?.refusal).toBeUndefined();
+  const { record, revision, blockedBy } = simulation.status;
+  expect(blockedBy ?? record?.job.guard?.refusal).toBeUndefined();
   expect(record?.job).toMatchObject({ state: 'Running', healthy: true, id: simulation.flink.job?.id });
   expect(record?.job.restartId).toBe(simulation.spec.restart?.id);
   expect(revision.rolledBack?.revision ?? revision.currentRevision).toMatch(`${simulation.wanted}-`);

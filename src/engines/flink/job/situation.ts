@@ -1,6 +1,6 @@
 // What the lifecycle needs to know. Each way of running a job fills these in; nothing else differs.
-import type { Verdict } from '../../../api/conditions.ts';
-import type { Tenure } from '../../../api/tenure.ts';
+import type { Readiness } from '../../../schema/conditions.ts';
+import type { Tenure } from '../../../contracts/handover.ts';
 import type { JobStatus, LifecycleSpec, RevisionStatus, StopReason } from '../model/job-fields.ts';
 import type { StateFormat } from '../model/state-format.ts';
 import type { JobView } from './observe.ts';
@@ -29,7 +29,7 @@ export interface Candidate {
   /** What decides whether it can read another's checkpoints. */
   stateFormat?: StateFormat;
   /** Why the running job must not be given up for it yet. */
-  obstacle?: Verdict;
+  blockedBy?: Readiness;
 }
 
 export interface Wishes {

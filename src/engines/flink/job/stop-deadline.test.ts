@@ -49,11 +49,11 @@ const failed = (seconds: number, failedAgo: number, checkpoints: object = {}, la
 
 function outcome(seen: object, wanted: object) {
   const before = situation(seen);
-  const { record, waiting, revision } = planJob(before, wishes(wanted));
+  const { record, blockedBy, revision } = planJob(before, wishes(wanted));
   if (revision.launchId !== 'id') return 'cut off';
   if (record?.job.cancelledFor) return 'cancel';
   if (record?.savepoint?.triggerID !== before.record.savepoint?.triggerID) return 'savepoint';
-  return waiting ? `${waiting.reason}: ${waiting.message}` : 'runs on';
+  return blockedBy ? `${blockedBy.reason}: ${blockedBy.message}` : 'runs on';
 }
 
 const OPTED_OUT = { spec: { takeSavepointOnUpdate: false } };

@@ -1,5 +1,5 @@
 // How long an upgrade waits for the savepoint that stops its job.
-import { timestamp } from '../../../api/conditions.ts';
+import { timestamp } from '../../../schema/conditions.ts';
 import type { SavepointStatus } from '../model/job-fields.ts';
 import { ownSavepoint, stopReasonOf } from './record.ts';
 import type { Situation, Wishes } from './situation.ts';

@@ -17,7 +17,7 @@ function outcome(seen: object, wanted: object, purpose: object) {
     next: candidate('new'),
     ...purpose,
   });
-  if (step.type !== 'record') return step.type === 'wait' ? step.verdict.reason : 'over';
+  if (step.type !== 'record') return step.type === 'wait' ? step.readiness.reason : 'over';
   return step.record.job.cancelledFor ? 'cancel' : `savepoint in ${step.record.savepoint?.directory}`;
 }
 

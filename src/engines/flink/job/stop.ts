@@ -2,13 +2,13 @@
 //
 // It stops with a savepoint. One that cannot, or whose owner opts out, is cancelled if its newest
 // checkpoint will be retained. So is one whose savepoint is overdue, where that is safe. Otherwise it runs on.
-import { reconciling, stalled, timestamp, type Verdict } from '../../../api/conditions.ts';
-import type { Reason } from '../../../api/reasons.ts';
+import { reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
+import type { Reason } from '../../../schema/reasons.ts';
 import type { SavepointStatus, StopReason } from '../model/job-fields.ts';
 import { incompatibilityOf, stalenessOf } from './checkpoint-fallback.ts';
 import { beginCancel, beginSavepoint } from './intents.ts';
 import { hasEnded } from './observe.ts';
-import { isTraceable, objectionTo } from './origin.ts';
+import { isTraceable, whyNotRestorable } from './origin.ts';
 import { ageMs, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
 import { awaitsCheckpoint, isSeenAlike, retryWaitMs, savepointDirectoryFor } from './savepoints.ts';
 import { lastCheckpoint } from './settle.ts';
@@ -35,13 +35,13 @@ export interface Purpose {
 
 type Step =
   | { type: 'record'; record: JobRecord }
-  | { type: 'wait'; verdict: Verdict }
+  | { type: 'wait'; readiness: Readiness }
   /** Nothing runs any more, or what does may be cut off. */
   | { type: 'over' };
 
 const wait = (reason: Reason, message: string): Step => ({
   type: 'wait',
-  verdict: reconciling(reason, message),
+  readiness: reconciling(reason, message),
 });
 
 /** Another launch follows, here or in another cluster. */
@@ -59,7 +59,7 @@ function withoutDirectory(wishes: Wishes, next: Candidate): Step {
     ? CHANGING_CLAIMS
     : `Set ${path}.savepointsDir to an object store or a shared volume, or set ${optOutOf(wishes)} to resume from the last checkpoint`;
   const message = `The job runs on unchanged, because ${problem}. ${remedy}`;
-  return { type: 'wait', verdict: stalled('NoSavepointDirectory', message) };
+  return { type: 'wait', readiness: stalled('NoSavepointDirectory', message) };
 }
 
 function bySavepoint(situation: Situation, wishes: Wishes, purpose: Purpose): Step | undefined {
@@ -100,14 +100,14 @@ function byCancelling(situation: Situation, wishes: Wishes, { reason, next }: Pu
   if (view.type !== 'answered' || !view.snapshots)
     return wait('WaitingForJob', "Reading the job's checkpoints");
   const point = lastCheckpoint(record.job, view.snapshots, view.snapshots.keptOnCancel);
-  const objection =
+  const blockedBy =
     point.path && !isSeenAlike(point.path, wishes.running, next)
       ? stalled(
           'StateUnreachable',
           `The job runs on unchanged, because the new pods mount another claim at ${point.path}. ${CHANGING_CLAIMS}`,
         )
-      : objectionTo(point, situation, wishes, next);
-  return objection ? { type: 'wait', verdict: objection } : cancel;
+      : whyNotRestorable(point, situation, wishes, next);
+  return blockedBy ? { type: 'wait', readiness: blockedBy } : cancel;
 }
 
 /** Replacing the pods is a crash like any other, if a guard can pick up after it. */
@@ -135,7 +135,7 @@ function byCheckpoint(situation: Situation, wishes: Wishes, purpose: Purpose, is
     cancel.type === 'record' && `To cancel it all the same, set ${optOutOf(wishes)}`,
     failure && `The last try failed with: ${failure}`,
   ];
-  return { type: 'wait', verdict: stalled('SavepointOverdue', message.filter(Boolean).join('. ')) };
+  return { type: 'wait', readiness: stalled('SavepointOverdue', message.filter(Boolean).join('. ')) };
 }
 
 /** Flink cannot abort a savepoint, but a cancel ends that with the job. */

@@ -1,7 +1,7 @@
 // A job's record in words: its verdict, and the Events between two records.
-import { ready, reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
-import { relayed } from '../../../api/reasons.ts';
-import type { Notice } from '../../../runtime/events.ts';
+import { ready, reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import { relayed } from '../../../schema/reasons.ts';
+import type { EventInput } from '../../../runtime/status/events.ts';
 import type { JobStatus, RevisionStatus } from '../model/job-fields.ts';
 import { awaitsCheckpoint, describeLag, READY_WAIT_SECONDS } from './checkpoint-lag.ts';
 import { silenceOf } from './endpoint.ts';
@@ -12,10 +12,17 @@ import { numberOf, stoppingFor, stopReasonOf, type JobRecord } from './record.ts
 import type { Wishes } from './situation.ts';
 import { withStart } from './waiting.ts';
 
-export const normal = (reason: string, message: string): Notice => ({ type: 'Normal', reason, message });
-export const warning = (reason: string, message: string): Notice => ({ type: 'Warning', reason, message });
+export const normal = (reason: string, message: string): EventInput => ({ type: 'Normal', reason, message });
+export const warning = (reason: string, message: string): EventInput => ({
+  type: 'Warning',
+  reason,
+  message,
+});
 
-function refusalVerdict({ reason, message }: { reason: string; message: string }, wishes: Wishes): Verdict {
+function refusalReadiness(
+  { reason, message }: { reason: string; message: string },
+  wishes: Wishes,
+): Readiness {
   if (reason === 'StoreUnreachable')
     return stalled(reason, `The guard cannot use the checkpoint store, and keeps trying: ${message}`);
   if (reason.startsWith('Jar'))
@@ -35,7 +42,7 @@ function refusalVerdict({ reason, message }: { reason: string; message: string }
   return stalled(relayed(reason), `${message}. ${remedy}`);
 }
 
-function endedVerdict(job: JobStatus, wishes: Wishes): Verdict | undefined {
+function endedReadiness(job: JobStatus, wishes: Wishes): Readiness | undefined {
   const cause = job.failureReasons?.join('; ');
   const kept = job.restorePoint?.path ? `; its state is in ${job.restorePoint.path}` : '';
   const again = `change the spec, or set ${wishes.path}.restart, to launch it again`;
@@ -64,22 +71,23 @@ function endedVerdict(job: JobStatus, wishes: Wishes): Verdict | undefined {
 }
 
 /** What overrides the state of the pods: a step under way, a refusal, or an end. */
-export function courseVerdict(
-  { record, revision, waiting, isHalted }: Progress,
+export function courseReadiness(
+  { record, revision, blockedBy, isHalted }: Progress,
   wishes: Wishes,
-): Verdict | undefined {
+): Readiness | undefined {
   // The job may be recovering meanwhile, but what the user must mend comes first.
-  const { obstacle } = wishes.wanted ?? {};
-  if (obstacle?.type === 'Stalled' && wishes.isChanged && !wishes.halt) return withStart(obstacle, revision);
-  if (waiting || !record) return waiting;
+  const { blockedBy: targetBlockedBy } = wishes.wanted ?? {};
+  if (targetBlockedBy?.type === 'Stalled' && wishes.isChanged && !wishes.halt)
+    return withStart(targetBlockedBy, revision);
+  if (blockedBy || !record) return blockedBy;
   if (stoppingFor(record)) return reconciling('Stopping', 'Stopping the job');
   if (revision.nextRevision !== revision.currentRevision) return reconciling('Stopping', 'Stopping the job');
   const { refusal } = record.job.guard ?? {};
-  const ended = isHalted || record.job.state !== 'Running' ? endedVerdict(record.job, wishes) : undefined;
-  return ended ?? (refusal && refusalVerdict(refusal, wishes));
+  const ended = isHalted || record.job.state !== 'Running' ? endedReadiness(record.job, wishes) : undefined;
+  return ended ?? (refusal && refusalReadiness(refusal, wishes));
 }
 
-export function runningVerdict({ record, revision }: Progress, view: JobView): Verdict {
+export function runningReadiness({ record, revision }: Progress, view: JobView): Readiness {
   const job = record?.job;
   if (job?.state !== 'Running') return reconciling('WaitingForJob', 'Waiting for the job to be submitted');
   if (view.type === 'unreachable') return reconciling('JobManagerUnreachable', silenceOf(view));
@@ -101,13 +109,13 @@ export function runningVerdict({ record, revision }: Progress, view: JobView): V
     return awaitsCheckpoint(job, numberOf(revision.currentRevision), READY_WAIT_SECONDS)
       ? reconciling('Proving', `Job ${job.id} is running; waiting for its first checkpoint`)
       : ready('JobRunning', `Job ${job.id} is running`);
-  return rolledBackVerdict(revision.rolledBack, lag);
+  return rolledBackReadiness(revision.rolledBack, lag);
 }
 
-export function rolledBackVerdict(
+export function rolledBackReadiness(
   { revision, cause }: NonNullable<RevisionStatus['rolledBack']>,
   lag?: string,
-): Verdict {
+): Readiness {
   return stalled(
     'RolledBack',
     `The last good revision runs in place of this spec, until the spec changes. Revision ${revision} was given up: ${cause}${lag ? `. Now, ${lag}` : ''}`,
@@ -133,7 +141,7 @@ function describeLaunch({ currentRevision = '' }: RevisionStatus, job: JobStatus
   return `revision ${currentRevision}: job ${job.id}, ${isKnown ? describeState(job) : 'from its newest state'}`;
 }
 
-function launchNotice(before: Chapter, { revision = {}, record }: Chapter): Notice {
+function launchEvent(before: Chapter, { revision = {}, record }: Chapter): EventInput {
   const job = record?.job;
   const what = describeLaunch(revision, job);
   if (revision.adopted === revision.launchId)
@@ -147,7 +155,10 @@ function launchNotice(before: Chapter, { revision = {}, record }: Chapter): Noti
   return (dropsState ? warning : normal)('Updating', `Updating to ${what}`);
 }
 
-function* savepointNotices(before: JobRecord | undefined, { job, savepoint }: JobRecord): Generator<Notice> {
+function* savepointEvents(
+  before: JobRecord | undefined,
+  { job, savepoint }: JobRecord,
+): Generator<EventInput> {
   const last = before?.savepoint;
   if (savepoint && (savepoint.state !== last?.state || savepoint.triggerTime !== last?.triggerTime)) {
     const { state, jobID, directory, message } = savepoint;
@@ -170,10 +181,10 @@ function* savepointNotices(before: JobRecord | undefined, { job, savepoint }: Jo
   }
 }
 
-export function* noticesBetween(before: Chapter, after: Chapter): Generator<Notice> {
+export function* eventsBetween(before: Chapter, after: Chapter): Generator<EventInput> {
   const { record } = after;
-  if (record && before.revision?.launchId) yield* savepointNotices(before.record, record);
-  if (after.revision?.launchId !== before.revision?.launchId) return yield launchNotice(before, after);
+  if (record && before.revision?.launchId) yield* savepointEvents(before.record, record);
+  if (after.revision?.launchId !== before.revision?.launchId) return yield launchEvent(before, after);
   const [was, job] = [before.record?.job, record?.job];
   if (job?.cancelledFor && !was?.cancelledFor)
     yield normal('Cancelling', `Cancelling job ${job.id} without a savepoint`);
@@ -182,7 +193,7 @@ export function* noticesBetween(before: Chapter, after: Chapter): Generator<Noti
 }
 
 /** The last word on a job whose resource is going. */
-export function farewell(record: JobRecord | undefined, isHalted: boolean): Notice[] {
+export function farewell(record: JobRecord | undefined, isHalted: boolean): EventInput[] {
   if (!record?.job.startTime) return [];
   const { id, restorePoint } = record.job;
   if (!isHalted) return [warning('Abandoned', `Job ${id} did not stop in time, and has no final savepoint`)];

@@ -38,7 +38,7 @@ test('a copy starts from what was handed over, and not from a request that anoth
     path: 's3://long-ago',
   });
   expect(inherit({ used }, { spec, wanted: candidate('old') })).toMatchObject({
-    waiting: { reason: 'StateUnknown' },
+    blockedBy: { reason: 'StateUnknown' },
   });
 });
 
@@ -76,7 +76,7 @@ test('a superseded copy stays down until its epoch is the highest', () => {
   };
   const at = (epoch: number) =>
     planJob(situation({ job, view: { type: 'down' } }), placed({ tenure: tenure(undefined, { epoch }) }));
-  expect(at(2).waiting?.reason).toBe('Superseded');
+  expect(at(2).blockedBy?.reason).toBe('Superseded');
   expect(at(3).record?.job).toMatchObject({ state: 'Deploying', tenure: { epoch: 3 } });
 });
 
@@ -84,11 +84,11 @@ test('with no hub, a superseded job stays down through edits, until a restart is
   const guard = { ...GUARD, refusal: { reason: 'Superseded', message: 'No', epoch: 0 } };
   const job = { guard, state: 'Suspended', restorePoint: { type: 'Unknown' } };
   const given = (change: object) => planJob(situation({ job, view: { type: 'down' } }), placed(change));
-  expect(given({}).waiting).toMatchObject({
+  expect(given({}).blockedBy).toMatchObject({
     reason: 'Superseded',
     message: expect.stringContaining('spec.restart'),
   });
-  expect(given({ isChanged: true }).waiting?.reason).toBe('Superseded');
+  expect(given({ isChanged: true }).blockedBy?.reason).toBe('Superseded');
   const { record } = given({ spec: { restart: { id: 'a', from: 'Latest' } } });
   expect(record?.job).toMatchObject({ state: 'Deploying', origin: { type: 'Latest', since: 2 } });
 });
@@ -114,7 +114,7 @@ test.each([
   };
   const { revision, record } = situation({ job });
   const given = placed({ tenure: tenure(undefined, { role: 'Leave', epoch: 1 }) });
-  const presence: any = { isVacant: true, verdict: {}, now: NOW };
+  const presence: any = { isVacant: true, readiness: {}, now: NOW };
   const report = reportTenure({ revision, record, isHalted: true }, given, presence);
   expect([report?.phase, report?.legacy?.stopped]).toEqual(['Stopped', stopped]);
 });

@@ -1,7 +1,7 @@
 // A job that a hub places: what it takes over from the copy before it, and what it tells the hub.
-import { ready, reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import { tenureOf, type Legacy, type TenureStatus } from '../../../api/tenure.ts';
+import { ready, reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { tenureOf, type HandoverState, type TenureStatus } from '../../../contracts/handover.ts';
 import { leaseSecondsIn } from '../model/fence.ts';
 import type { JobStatus, StopReason } from '../model/job-fields.ts';
 import type { Progress } from './lifecycle.ts';
@@ -28,7 +28,7 @@ interface Presence {
   hasStarted: boolean;
   /** None is left. */
   isVacant: boolean;
-  verdict: Verdict;
+  readiness: Readiness;
   now: number;
 }
 
@@ -45,7 +45,7 @@ export function relinquished(record: JobRecord): JobRecord {
 }
 
 /** Why this copy must not launch. Two that each took the store back would stop each other for ever. */
-export function outranking({ job }: JobRecord, wishes: Wishes): Verdict | undefined {
+export function outranking({ job }: JobRecord, wishes: Wishes): Readiness | undefined {
   const { tenure, wanted, spec, path } = wishes;
   const { epoch = 0, message } = job.guard?.refusal ?? {};
   const mayTakeBack = tenure ? tenure.epoch > epoch : wanted && requestIn(spec, job);
@@ -61,15 +61,15 @@ export const STANDBY_WORDS = {
   pending: reconciling('Checking', 'Checking that the job could start here'),
 };
 
-export const standbyVerdict = (obstacle: Verdict | undefined): Verdict =>
-  obstacle ?? ready('StandbyChecked', 'The job could start here');
+export const standbyCheckReadiness = (blockedBy: Readiness | undefined): Readiness =>
+  blockedBy ?? ready('StandbyChecked', 'The job could start here');
 
 /** What a copy that is not to run says of itself. */
 export function bystanderVerdict(
   { isHalted, record }: Progress,
   { tenure }: Wishes,
-  check: Verdict | undefined,
-): Verdict | undefined {
+  check: Readiness | undefined,
+): Readiness | undefined {
   if (!tenure || tenure.role === 'Run' || !isHalted) return undefined;
   if (tenure.role === 'Standby') return check;
   const path = record?.job.restorePoint?.path;
@@ -80,7 +80,7 @@ export function bystanderVerdict(
 }
 
 /** The state that the next launch would start from, if it is known with no look at the store. */
-function finalState({ revision, record }: Progress, wishes: Wishes, now: number): Legacy['state'] {
+function finalState({ revision, record }: Progress, wishes: Wishes, now: number): HandoverState['state'] {
   if (!record || record.job.restorePoint?.type === 'Finished') return undefined;
   const situation: Situation = {
     revision,
@@ -104,13 +104,13 @@ function isBetweenLaunches({ cancelledFor, startTime, isRecovery }: JobStatus): 
   return cancelledFor === 'update' || cancelledFor === 'move' || (!startTime && !isRecovery);
 }
 
-function whereaboutsOf({ guard, origin }: JobStatus): Pick<Legacy, 'store' | 'run'> {
+function whereaboutsOf({ guard, origin }: JobStatus): Pick<HandoverState, 'store' | 'run'> {
   if (!guard) return {};
   const { store = guard.store, run } = guard.run ? guard : (origin?.inherited ?? {});
   return { store, run };
 }
 
-function keptJarOf({ guard, jarDigest: digest }: JobStatus, { running }: Wishes): Legacy['jar'] {
+function keptJarOf({ guard, jarDigest: digest }: JobStatus, { running }: Wishes): HandoverState['jar'] {
   return guard && digest && running.jarSource ? { source: running.jarSource, digest } : undefined;
 }
 
@@ -126,7 +126,7 @@ function legacyOf(
   wishes: Wishes,
   presence: Presence,
   hasStopped: boolean,
-): Legacy | undefined {
+): HandoverState | undefined {
   const job = progress.record?.job;
   const given = wishes.tenure?.legacy;
   if (!job || heirloomOf(wishes.tenure, job)) return given;
@@ -152,26 +152,26 @@ function legacyOf(
 function runningPhase(
   { record, isHalted }: Progress,
   wishes: Wishes,
-  { verdict, now }: Presence,
+  { readiness, now }: Presence,
 ): TenureStatus['phase'] {
   const job = record?.job;
   if (record && outranking(record, wishes)) return 'Superseded';
   // What the user has stopped, or what has come to its end, has arrived all the same.
   if (isHalted || job?.state === 'Succeeded' || job?.state === 'Cancelled') return 'Running';
-  if (!job || heirloomOf(wishes.tenure, job)) return verdict.type === 'Stalled' ? 'Failed' : 'Pending';
+  if (!job || heirloomOf(wishes.tenure, job)) return readiness.type === 'Stalled' ? 'Failed' : 'Pending';
   if (job.healthy && job.state === 'Running') return 'Running';
   const isOverdue = ageMs(job.deployTime, now) > (rollbackSecondsOf(wishes.spec) || Infinity) * 1000;
-  if (hasFailed(job) || job.failures || isOverdue || verdict.type === 'Stalled') return 'Failed';
+  if (hasFailed(job) || job.failures || isOverdue || readiness.type === 'Stalled') return 'Failed';
   if (job.state === 'Running') return 'Started';
-  return verdict.reason === 'PodTrouble' ? 'Blocked' : 'Pending';
+  return readiness.reason === 'PodTrouble' ? 'Blocked' : 'Pending';
 }
 
 function phaseOf(progress: Progress, wishes: Wishes, presence: Presence): TenureStatus['phase'] {
   const { role } = wishes.tenure ?? {};
   const { isHalted, record } = progress;
   if (role === 'Run') return runningPhase(progress, wishes, presence);
-  const otherwise = presence.verdict.type === 'Stalled' ? 'Blocked' : 'Pending';
-  if (role === 'Standby') return presence.verdict.reason === 'StandbyChecked' ? 'Checked' : otherwise;
+  const otherwise = presence.readiness.type === 'Stalled' ? 'Blocked' : 'Pending';
+  if (role === 'Standby') return presence.readiness.reason === 'StandbyChecked' ? 'Checked' : otherwise;
   // Unless Flink has told of the job's end, a JobManager may be starting it at this moment.
   const isTold = record && isEndReported(record.job);
   return isHalted && (isTold || presence.isVacant) ? 'Stopped' : otherwise;

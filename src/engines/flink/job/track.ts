@@ -3,7 +3,7 @@
 //   Pending → Deploying → Running → Updating | Suspended | Succeeded | Failed | Cancelled
 //                 ↓          ↓                                       (each with a restore point)
 //           DeployFailed    Lost                         (both return to Running if the job turns up)
-import { timestamp } from '../../../api/conditions.ts';
+import { timestamp } from '../../../schema/conditions.ts';
 import { folderOf, parentOf } from '../../../guard/location.ts';
 import type { Answer, RunFacts } from '../../../guard/protocol.ts';
 import type { JobStatus } from '../model/job-fields.ts';

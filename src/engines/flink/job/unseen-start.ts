@@ -1,6 +1,6 @@
 // Ends a launch whose JobManager may start once, and whose job has not been seen. With no guard, nothing
 // could tell afterwards whether it ran, so its permit is withdrawn and its pod must show that it did not.
-import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
+import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import type { StopReason } from '../model/job-fields.ts';
 import { waysOut } from './origin.ts';
 import { ageMs, STATE_AFTER, type JobRecord } from './record.ts';
@@ -13,7 +13,7 @@ export function awaitUnseenStart(
   { record, now }: Situation,
   wishes: Wishes,
   { reason, state }: { reason: StopReason; state?: string },
-): { type: 'record'; record: JobRecord } | { type: 'wait'; verdict: Verdict } | undefined {
+): { type: 'record'; record: JobRecord } | { type: 'wait'; readiness: Readiness } | undefined {
   const { job } = record;
   const { permit } = job;
   if (!permit || permit.isUnused || state === 'discarded' || reason === 'deletion') return undefined;
@@ -25,7 +25,7 @@ export function awaitUnseenStart(
   if (!(ageMs(permit.goneSince, now) >= PATIENCE_MS))
     return {
       type: 'wait',
-      verdict: reconciling('WaitingForJob', 'Waiting to see whether the job has started'),
+      readiness: reconciling('WaitingForJob', 'Waiting to see whether the job has started'),
     };
   if (reason !== 'update') {
     const ended = {
@@ -37,5 +37,5 @@ export function awaitUnseenStart(
     return { type: 'record', record: { ...record, job: ended } };
   }
   const message = `The JobManager runs but shows no job, and with no guard nothing could tell afterwards whether it had started one. ${waysOut(wishes, job.fromSavepoint)}`;
-  return { type: 'wait', verdict: stalled('StateUnknown', message) };
+  return { type: 'wait', readiness: stalled('StateUnknown', message) };
 }

@@ -1,9 +1,9 @@
-import type { Verdict } from '../../../api/conditions.ts';
+import type { Readiness } from '../../../schema/conditions.ts';
 import type { RevisionStatus } from '../model/job-fields.ts';
 
 /** Adds since when it has waited. That is a time and not an age, which would make every pass a write. */
-export function withStart(verdict: Verdict, { pendingSince }: RevisionStatus): Verdict {
+export function withStart(readiness: Readiness, { pendingSince }: RevisionStatus): Readiness {
   return pendingSince
-    ? { ...verdict, message: `${verdict.message} (waiting since ${pendingSince})` }
-    : verdict;
+    ? { ...readiness, message: `${readiness.message} (waiting since ${pendingSince})` }
+    : readiness;
 }

@@ -1,5 +1,5 @@
-import type { KubeObject, Resource } from '../../../api/object.ts';
-import { object, required } from '../../../api/schema.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
+import { object, required } from '../../../schema/builders.ts';
 import { specSchema, type ClusterSpec } from './spec.ts';
 import { statusSchema, type ClusterStatus } from './status.ts';
 

@@ -1,5 +1,5 @@
-import { commonStatusFields } from '../../../api/conditions.ts';
-import type { KubeObject, Resource } from '../../../api/object.ts';
+import { commonStatusFields } from '../../../schema/conditions.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
 import {
   flag,
   integer,
@@ -9,8 +9,8 @@ import {
   text,
   type Field,
   type Infer,
-} from '../../../api/schema.ts';
-import { tenureFields } from '../../../api/tenure.ts';
+} from '../../../schema/builders.ts';
+import { tenureFields } from '../../../contracts/handover.ts';
 import { jobStatus, lifecycleFields, revisionStatus, savepointStatus } from './job-fields.ts';
 
 export const FLINK_JOBS: Resource = { apiVersion: 'spillway.dev/v1', kind: 'FlinkJob', plural: 'flinkjobs' };

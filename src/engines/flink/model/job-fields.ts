@@ -11,7 +11,7 @@ import {
   text,
   textList,
   type Infer,
-} from '../../../api/schema.ts';
+} from '../../../schema/builders.ts';
 
 export const FOREIGN = 'Written only by other operators.';
 

@@ -1,4 +1,4 @@
-import { withDefaults } from '../../../api/defaults.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
 import { jobSchema, type ClusterSpec, type JobSpec } from './spec.ts';
 
 /** Flink makes the JobManager and the TaskManagers itself. */

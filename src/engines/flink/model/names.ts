@@ -1,4 +1,4 @@
-import type { KubeObject, Labels } from '../../../api/object.ts';
+import type { KubeObject, Labels } from '../../../schema/object.ts';
 
 export type Component = 'jobmanager' | 'taskmanager';
 

@@ -1,7 +1,7 @@
 // The properties that a user has set: in flinkProperties, or through the variables of Flink's official images.
 // Variables whose values the spec shows are filled in here, so that the operator sees what Flink will.
-import type { FieldPath } from '../../../api/finding.ts';
-import { isSecretSetting } from '../../../api/secrets.ts';
+import type { FieldPath } from '../../../schema/finding.ts';
+import { isSecretSetting } from '../../../schema/secrets/secrets.ts';
 import {
   ANY_REFERENCE,
   BRACED_REFERENCE,

@@ -1,7 +1,12 @@
 // Which parts of a spec belong in a Secret, and the Secret objects that hold them.
-import { isRecord, type KubeObject, type Labels } from '../../../api/object.ts';
-import { isSecretName } from '../../../api/secret-names.ts';
-import { isSecretMember, isSecretSetting, secretArgumentsIn, textsOf } from '../../../api/secrets.ts';
+import { isRecord, type KubeObject, type Labels } from '../../../schema/object.ts';
+import { isSecretName } from '../../../schema/secrets/secret-names.ts';
+import {
+  isSecretMember,
+  isSecretSetting,
+  secretArgumentsIn,
+  findSpecTexts,
+} from '../../../schema/secrets/secrets.ts';
 import type { ClusterSpec } from './spec.ts';
 
 export interface Secret extends KubeObject {
@@ -10,7 +15,7 @@ export interface Secret extends KubeObject {
   data?: Record<string, string>;
 }
 
-export const holdsSecrets = (spec: unknown): boolean => textsOf(spec).secrets.length > 0;
+export const holdsSecrets = (spec: unknown): boolean => findSpecTexts(spec).secrets.length > 0;
 
 /** With every text that is or holds a secret left empty. */
 export function withoutSecrets(value: unknown): unknown {

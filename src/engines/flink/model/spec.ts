@@ -1,7 +1,7 @@
 // The union of the Google, Spotify and tkestack specs. Only defaults that all of them agree on are here;
 // the disputed ones belong to rendering.
-import { embedded } from '../../../api/embedded.ts';
-import { networkPolicyField } from '../../../api/network-policy.ts';
+import { embedded } from '../../../schema/embedded.ts';
+import { networkPolicyField } from '../../../schema/network-policy.ts';
 import {
   choice,
   defaulted,
@@ -15,8 +15,8 @@ import {
   textMap,
   type Field,
   type Infer,
-} from '../../../api/schema.ts';
-import { secretSettings } from '../../../api/secret-settings.ts';
+} from '../../../schema/builders.ts';
+import { secretSettings } from '../../../schema/secrets/secret-settings.ts';
 import { MAX_REPLICAS } from '../../../manifests/limits.ts';
 import { lifecycleFields } from './job-fields.ts';
 

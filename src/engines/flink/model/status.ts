@@ -1,7 +1,7 @@
 // Spotify's status names are written. Google's and the fork's are kept in the schema, so that what
 // those operators stored is never pruned.
-import { commonStatusFields } from '../../../api/conditions.ts';
-import { embedded } from '../../../api/embedded.ts';
+import { commonStatusFields } from '../../../schema/conditions.ts';
+import { embedded } from '../../../schema/embedded.ts';
 import {
   integer,
   list,
@@ -11,8 +11,8 @@ import {
   textList,
   textMap,
   type Infer,
-} from '../../../api/schema.ts';
-import { tenureFields } from '../../../api/tenure.ts';
+} from '../../../schema/builders.ts';
+import { tenureFields } from '../../../contracts/handover.ts';
 import { FOREIGN, jobStatus, revisionStatus, savepointStatus } from './job-fields.ts';
 
 const component = {

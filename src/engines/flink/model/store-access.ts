@@ -1,4 +1,4 @@
-import { sameJson } from '../../../api/json.ts';
+import { sameJson } from '../../../schema/json.ts';
 import { needsBridge } from '../../../guard/bridge/need.ts';
 import { placeOf, qualified } from '../../../guard/storage/schemes.ts';
 import { serviceAccountOf } from './mode.ts';

@@ -1,9 +1,9 @@
 // The containers that attend a job: its guard, and the download of its jar.
 import type { IContainer, IEnvVar, IVolume, IVolumeMount } from 'kubernetes-models/v1';
-import { MIB } from '../../../api/quantity.ts';
+import { MIB } from '../../../schema/quantity.ts';
 import { EXCHANGE_DIRECTORY, ORDER_VARIABLE, type SidecarOrder } from '../../../guard/protocol.ts';
 import type { JarPolicy } from '../../../jars/fetch.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { jarFetcherOf } from '../model/jar.ts';
 import { permitName } from '../model/names.ts';
 import type { ClusterSpec, PodFields } from '../model/spec.ts';

@@ -1,7 +1,7 @@
-import type { Labels } from '../../../api/object.ts';
+import type { Labels } from '../../../schema/object.ts';
 import type { Order, SessionOrder, SidecarOrder } from '../../../guard/protocol.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
 import {
   LAUNCH_LABEL,

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../../api/object.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { jobManagerIngress, jobManagerService, taskManagerService } from './network.ts';
 import { autoscaler, disruptionBudget, podGroup } from './scheduling.ts';

@@ -1,6 +1,6 @@
 // The pods in which Flink's command line runs once.
 import type { IPodTemplateSpec } from 'kubernetes-models/v1';
-import { expandingOnly } from '../../../api/expansion.ts';
+import { expandingOnly } from '../../../schema/expansion.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import type { JobStatus } from '../model/job-fields.ts';
 import { serviceAccountOf } from '../model/mode.ts';

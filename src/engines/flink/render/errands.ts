@@ -1,7 +1,7 @@
 // Short Jobs that run where the JobManager would, with its volumes and identity, and answer through their
 // containers' termination messages. The kubelet retries one that fails.
 import type { IContainer, IVolume } from 'kubernetes-models/v1';
-import type { Labels } from '../../../api/object.ts';
+import type { Labels } from '../../../schema/object.ts';
 import type { Order } from '../../../guard/protocol.ts';
 import { serviceAccountOf } from '../model/mode.ts';
 import { ERRAND_LABEL } from '../model/names.ts';

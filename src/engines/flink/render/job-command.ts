@@ -1,5 +1,5 @@
 // The command lines that start a job. Every value is an argument of its own, and none passes through a shell.
-import { expandingOnly } from '../../../api/expansion.ts';
+import { expandingOnly } from '../../../schema/expansion.ts';
 import { posix } from 'node:path';
 import { DEFAULT_CLUSTER_ID } from '../../../guard/protocol.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';

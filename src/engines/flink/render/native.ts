@@ -1,7 +1,7 @@
 // Native modes: a launcher runs Flink's own client, which makes the JobManager's Deployment. What the spec
 // says about pods reaches them through Flink's keys and pod templates.
-import { parseQuantity } from '../../../api/quantity.ts';
-import type { Labels } from '../../../api/object.ts';
+import { parseQuantity } from '../../../schema/quantity.ts';
+import type { Labels } from '../../../schema/object.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
 import { serviceAccountOf } from '../model/mode.ts';
 import type { Component } from '../model/names.ts';

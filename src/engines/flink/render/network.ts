@@ -1,5 +1,5 @@
 import type { IServiceSpec, IServiceStatus } from 'kubernetes-models/v1';
-import type { KubeObject } from '../../../api/object.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { isNative } from '../model/mode.ts';
 import { componentName, podSelector, selectorLabels, type Component } from '../model/names.ts';
 import type { ClusterSpec } from '../model/spec.ts';

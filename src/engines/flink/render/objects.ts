@@ -1,5 +1,5 @@
 import type { IPersistentVolumeClaim, IPodTemplateSpec } from 'kubernetes-models/v1';
-import type { KubeObject } from '../../../api/object.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 
 export interface ConfigMap extends KubeObject {
   data: Record<string, string>;

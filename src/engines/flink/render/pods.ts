@@ -8,7 +8,7 @@ import type {
   IVolume,
   IVolumeMount,
 } from 'kubernetes-models/v1';
-import type { Labels } from '../../../api/object.ts';
+import type { Labels } from '../../../schema/object.ts';
 import { groupName } from '../model/names.ts';
 import type { ClusterSpec, PodFields } from '../model/spec.ts';
 import type { Attendant } from './attendants.ts';

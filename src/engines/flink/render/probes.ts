@@ -1,6 +1,6 @@
 // The probes of a JobManager's or a TaskManager's container.
 import type { IContainer, IProbe } from 'kubernetes-models/v1';
-import type { Settings } from '../../../runtime/settings.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { ManagerSpec } from '../model/spec.ts';
 
 /** For a slow node, and a guard that waits for its store or for an earlier JobManager. */

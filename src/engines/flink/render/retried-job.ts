@@ -1,5 +1,5 @@
 import type { IPodSpec } from 'kubernetes-models/v1';
-import type { Labels } from '../../../api/object.ts';
+import type { Labels } from '../../../schema/object.ts';
 import type { PodFields } from '../model/spec.ts';
 import type { Workload } from './objects.ts';
 

@@ -1,6 +1,6 @@
 // The objects that tell other controllers how to treat the pods.
-import type { KubeObject, Resource } from '../../../api/object.ts';
-import { parseQuantity } from '../../../api/quantity.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
+import { parseQuantity } from '../../../schema/quantity.ts';
 import { AUTOSCALERS, DISRUPTION_BUDGETS, POD_GROUPS } from '../../../kube/resources.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
 import { isNative } from '../model/mode.ts';

@@ -140,4 +140,4 @@ export const SCRIPTS = {
   [MERGE_SCRIPT_FILE]: MERGE,
 };
 
-export { literally } from '../../../api/expansion.ts';
+export { literally } from '../../../schema/expansion.ts';

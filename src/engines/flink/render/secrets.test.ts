@@ -3,11 +3,11 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { AWKWARD_PASSWORD, secretKey } from '../../../../test/support/flink-secrets.ts';
 import { EVERY_FIELD, storedCluster } from '../../../../test/support/manifests.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { firstBlueprint } from '../cluster/first-launch.ts';
 import { flinkClusterKind } from '../cluster/kind.ts';
 import { withOneMode } from '../model/mode.ts';
-import { withSecretsMoved } from '../../../api/secret-variables.ts';
+import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { podDataOf, renderLaunch } from './secrets.ts';
 import { renderPinned } from './workloads.ts';
 

@@ -4,8 +4,8 @@
 // and pods mount that in its place. In the native modes the launcher gets only the ConfigMap, since Flink
 // copies whatever it is given into a ConfigMap of its own.
 import type { IKeyToPath, IPodSpec, IVolume } from 'kubernetes-models/v1';
-import { parseJson, toJson } from '../../../api/json.ts';
-import { isSecretSetting, secretArgumentsIn } from '../../../api/secrets.ts';
+import { parseJson, toJson } from '../../../schema/json.ts';
+import { isSecretSetting, secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
 import { ADDITIONS_DIRECTORY } from '../../../guard/protocol.ts';
 import { isNative } from '../model/mode.ts';
 import type { Component } from '../model/names.ts';
@@ -19,7 +19,7 @@ import { variableOfProperty, withMergedConfig, withPropertyVariables } from './n
 import { templateFile } from './native.ts';
 import type { ConfigMap, Workload } from './objects.ts';
 import { configVolumeOf } from './pods.ts';
-import { podWithSecretsMoved } from '../../../api/secret-variables.ts';
+import { podWithSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { SCRIPTS, MERGE_SCRIPT_FILE } from './scripts.ts';
 import { nativeLogFiles, renderPinned, type PinnedObjects } from './workloads.ts';
 

@@ -1,5 +1,5 @@
 import type { IResourceRequirements } from 'kubernetes-models/v1';
-import { MIB, parseQuantity } from '../../../api/quantity.ts';
+import { MIB, parseQuantity } from '../../../schema/quantity.ts';
 import { isNative } from '../model/mode.ts';
 import type { Component } from '../model/names.ts';
 import { SLOTS_KEY } from '../model/own-properties.ts';

@@ -4,7 +4,7 @@
 // last variable comes from a ConfigMap that does not exist. So the container waits with that ConfigMap's name in
 // its status once all the rest is there: no code of the image runs, and no value leaves the kubelet.
 import type { IContainer, IEnvVar, IPodSpec } from 'kubernetes-models/v1';
-import type { Labels } from '../../../api/object.ts';
+import type { Labels } from '../../../schema/object.ts';
 import type { Image, PodNeeds, Reference } from '../model/pod-needs.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import type { Workload } from './objects.ts';

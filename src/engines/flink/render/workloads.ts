@@ -1,6 +1,6 @@
 // The objects that a revision pins: whatever would restart a pod if it changed.
 import type { IPodTemplateSpec, IVolume } from 'kubernetes-models/v1';
-import { toJson } from '../../../api/json.ts';
+import { toJson } from '../../../schema/json.ts';
 import { jarFetcherOf } from '../model/jar.ts';
 import { isNative } from '../model/mode.ts';
 import {

@@ -1,10 +1,10 @@
 // Resuming and restoring: both end in a new launch, which is followed until its job is healthy.
-import { digest } from '../../../api/json.ts';
+import { digest } from '../../../schema/json.ts';
 import { COMMAND_PREFIX, requestIn } from '../job/origin.ts';
 import { hasFailed, stoppingFor } from '../job/record.ts';
 import type { LifecycleSpec } from '../model/job-fields.ts';
 import {
-  describeVerdict,
+  describeReadiness,
   failed,
   isFit,
   isStuck,
@@ -36,11 +36,11 @@ function answerOf({ job }: Subject): Answer {
 }
 
 function followLaunch(before: Subject, now: Subject): Sign {
-  const { verdict, job, spec, haltField, path } = now;
+  const { readiness, job, spec, haltField, path } = now;
   if (spec[haltField]) return failed(`Another writer, such as a GitOps tool, has set ${path}.${haltField}`);
-  if (verdict.reason === 'JobRunning' || verdict.reason === 'JobSucceeded')
+  if (readiness.reason === 'JobRunning' || readiness.reason === 'JobSucceeded')
     return { type: 'done', ...answerOf(now) };
-  if (verdict.type !== 'Reconciling') return failed(describeVerdict(now));
+  if (readiness.type !== 'Reconciling') return failed(describeReadiness(now));
   if (job.id !== before.job.id && hasFailed(job))
     return failed(`The job failed, and its restartPolicy tries again: ${job.failureReasons?.join('; ')}`);
   const failure = stopFailure(before, now);
@@ -90,13 +90,13 @@ function resumeByRestart(subject: Subject, nonce: string): Opening {
 
 /** `nonce` makes the id of a restart, if one is needed. */
 export function openResume(subject: Subject, nonce: string): Opening {
-  const { spec, haltField, job, cluster, reference, verdict } = subject;
+  const { spec, haltField, job, cluster, reference, readiness } = subject;
   const isHalted = spec[haltField] || isSuspended(subject);
-  if (!isHalted && isFit(subject) && verdict.type !== 'Reconciling')
+  if (!isHalted && isFit(subject) && readiness.type !== 'Reconciling')
     return { type: 'done', message: 'is running, and was not suspended' };
   if (isStuck(subject) || job.state === 'Succeeded' || hasFailed(job))
     return refused(
-      `${describeVerdict(subject)}\nOnly a suspended job resumes; "spillway restore ${reference}" starts any other`,
+      `${describeReadiness(subject)}\nOnly a suspended job resumes; "spillway restore ${reference}" starts any other`,
     );
   const pending = requestIn(spec, job);
   if (isHalted && pending?.type === 'Requested' && job.id)
@@ -119,10 +119,10 @@ export function openResume(subject: Subject, nonce: string): Opening {
 
 /** The same request, made by a command that did not see it through. */
 export function standingRestore(subject: Subject, choice: Choice): Restart | undefined {
-  const { spec, job, verdict, haltField } = subject;
+  const { spec, job, readiness, haltField } = subject;
   const { restart } = spec;
   if (!restart?.id.startsWith(stemOf(choice)) || spec[haltField]) return undefined;
-  return verdict.type === 'Reconciling' && (isPending(subject, restart) || !job.healthy)
+  return readiness.type === 'Reconciling' && (isPending(subject, restart) || !job.healthy)
     ? restart
     : undefined;
 }
@@ -132,9 +132,9 @@ export function openRestore(
   choice: Choice,
   { nonce, isAgain }: { nonce: string; isAgain: boolean },
 ): Opening {
-  const { job, verdict } = subject;
-  if (verdict.reason === 'InvalidSpec' || verdict.reason === 'Unsupported')
-    return refused(describeVerdict(subject));
+  const { job, readiness } = subject;
+  if (readiness.reason === 'InvalidSpec' || readiness.reason === 'Unsupported')
+    return refused(describeReadiness(subject));
   const standing = standingRestore(subject, choice);
   if (standing) return restartRequest(subject, standing);
   const isRepeat = choice.from !== 'Latest' && job.restartId?.startsWith(stemOf(choice));

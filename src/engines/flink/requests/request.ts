@@ -1,7 +1,7 @@
 // What a person may ask of a job, as an edit of its spec and a way to read the answer from its status.
 // Nothing here does I/O.
-import type { Verdict } from '../../../api/conditions.ts';
-import { withDefaults } from '../../../api/defaults.ts';
+import type { Readiness } from '../../../schema/conditions.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
 import { recordOf as clusterRecordOf } from '../cluster/plan.ts';
 import { ownSavepoint, stopReasonOf, type JobRecord } from '../job/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
@@ -32,7 +32,7 @@ export interface Subject {
   job: JobStatus;
   savepoint?: SavepointStatus;
   revision: RevisionStatus;
-  verdict: Verdict;
+  readiness: Readiness;
 }
 
 export interface Answer {
@@ -66,12 +66,12 @@ export const failed = (message: string): Sign => ({ type: 'failed', message });
 
 const isCluster = (resource: JobResource): resource is FlinkCluster => resource.kind === 'FlinkCluster';
 
-function verdictOf({ status }: JobResource): Verdict {
+function readinessOf({ status }: JobResource): Readiness {
   const holds = (type: string): boolean =>
     status?.conditions?.some((each) => each.type === type && each.status === 'True') ?? false;
   const { reason = '', message = '' } = status?.conditions?.find(({ type }) => type === 'Ready') ?? {};
   const type = holds('Stalled') ? 'Stalled' : holds('Ready') ? 'Ready' : 'Reconciling';
-  return { type, reason: reason as Verdict['reason'], message };
+  return { type, reason: reason as Readiness['reason'], message };
 }
 
 /** Undefined for a session cluster. */
@@ -80,7 +80,7 @@ export function subjectOf(resource: JobResource): Subject | undefined {
     reference: `${resource.kind.toLowerCase()}/${resource.metadata.name}`,
     revision: resource.status?.revision ?? {},
     savepoint: resource.status?.savepoint,
-    verdict: verdictOf(resource),
+    readiness: readinessOf(resource),
   };
   if (!isCluster(resource)) {
     const { spec, status } = resource;
@@ -114,14 +114,14 @@ export function specPatchOf({ path }: Subject, edit: Edit): object {
 export const recordIn = ({ job, savepoint }: Subject): JobRecord => ({ job, savepoint });
 
 /** All its tasks run, and no other launch is pending. */
-export const isFit = ({ verdict }: Subject): boolean =>
-  ['JobRunning', 'Proving', 'RolledBack'].includes(verdict.reason);
+export const isFit = ({ readiness }: Subject): boolean =>
+  ['JobRunning', 'Proving', 'RolledBack'].includes(readiness.reason);
 
-export const describeVerdict = ({ verdict: { type, reason, message } }: Subject): string =>
+export const describeReadiness = ({ readiness: { type, reason, message } }: Subject): string =>
   `${type === 'Stalled' ? 'It is stalled with' : 'It reports'} ${reason}: ${message}`;
 
 /** A job that was rolled back is stalled, but runs as well as any other. */
-export const isStuck = (subject: Subject): boolean => subject.verdict.type === 'Stalled' && !isFit(subject);
+export const isStuck = (subject: Subject): boolean => subject.readiness.type === 'Stalled' && !isFit(subject);
 
 /** Why the savepoint that was to stop the job failed, unless that was already known at `before`. */
 export function stopFailure(before: Subject, now: Subject): string | undefined {
@@ -129,15 +129,15 @@ export function stopFailure(before: Subject, now: Subject): string | undefined {
   const hasFailed = savepoint?.state === 'Failed' || savepoint?.state === 'TriggerFailed';
   const isNews =
     savepoint?.triggerID !== before.savepoint?.triggerID || before.savepoint?.state === 'InProgress';
-  return hasFailed && isNews && stopReasonOf(savepoint) && now.verdict.reason === 'SavepointFailed'
+  return hasFailed && isNews && stopReasonOf(savepoint) && now.readiness.reason === 'SavepointFailed'
     ? `The savepoint failed, and the job runs on: ${savepoint.message}`
     : undefined;
 }
 
-export function progressOf({ savepoint, verdict }: Subject): Sign {
+export function progressOf({ savepoint, readiness }: Subject): Sign {
   return waiting(
     savepoint?.state === 'InProgress'
       ? `${stopReasonOf(savepoint) ? 'Stopping the job with' : 'Taking'} a savepoint in ${savepoint.directory}`
-      : verdict.message,
+      : readiness.message,
   );
 }

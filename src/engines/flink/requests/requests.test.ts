@@ -1,7 +1,7 @@
 // The races that real pods will not show on demand.
 import { expect, test } from 'vitest';
 import { request } from '../../../../test/support/situations.ts';
-import { ready, reconciling, stalled } from '../../../api/conditions.ts';
+import { ready, reconciling, stalled } from '../../../schema/conditions.ts';
 import { requestIn, usedAfter } from '../job/origin.ts';
 import { openRestore, openResume } from './launch.ts';
 import type { Request } from './request.ts';
@@ -14,7 +14,7 @@ const subject = ({ job, ...change }: any = {}): any => ({
   haltField: 'suspend',
   spec: {},
   revision: {},
-  verdict: ready('JobRunning', ''),
+  readiness: ready('JobRunning', ''),
   job: { id: 'id', state: 'Running', healthy: true, startTime: 'then', ...job },
   ...change,
 });
@@ -60,7 +60,7 @@ test('a suspension fails with its own savepoint, and not with the one before', (
   const failure = (triggerID: string) => ({
     savepoint: request('suspend', { state: 'Failed', triggerID }),
     spec: { suspend: true },
-    verdict: reconciling('SavepointFailed', ''),
+    readiness: reconciling('SavepointFailed', ''),
   });
   const asked = openSuspend(subject({ savepoint: failure('old').savepoint })) as Request;
   expect(['old', 'new'].map((id) => asked.follow(subject(failure(id))).type)).toEqual(['waiting', 'failed']);
@@ -69,7 +69,7 @@ test('a suspension fails with its own savepoint, and not with the one before', (
 test("a restore is done only by its own launch, and gives the owner's request back", () => {
   const owners = { id: '1', from: 'Latest' };
   const used = (restart: any) => ({ usedRequests: usedAfter([], { restart } as any), restartId: restart.id });
-  const before = subject({ spec: { restart: owners }, job: used(owners), verdict: stalled('JobLost', '') });
+  const before = subject({ spec: { restart: owners }, job: used(owners), readiness: stalled('JobLost', '') });
   const asked = openRestore(before, { from: 'Empty' }, { nonce: 'n', isAgain: false }) as Request;
   const spec = asked.edit!;
   expect(asked.tidying).toEqual({ restart: owners });
@@ -83,10 +83,10 @@ test("a restore is done only by its own launch, and gives the owner's request ba
 
 test.each([
   [
-    { spec: { suspend: true, fromSavepoint: 's3://old' }, verdict: ready('JobSuspended', '') },
+    { spec: { suspend: true, fromSavepoint: 's3://old' }, readiness: ready('JobSuspended', '') },
     /asks for s3:\/\/old/,
   ],
-  [{ job: { state: 'Succeeded' }, verdict: ready('JobSucceeded', '') }, /Only a suspended job/],
+  [{ job: { state: 'Succeeded' }, readiness: ready('JobSucceeded', '') }, /Only a suspended job/],
 ])('resuming never rewinds (%#)', (change, message) => {
   expect(openResume(subject(change), 'n')).toEqual({
     type: 'refused',
@@ -102,7 +102,7 @@ test("any number of resumes leaves the owner's request spent", () => {
       cluster: {},
       spec: { ...owners, suspend: true },
       job: { state: 'Cancelled', usedRequests },
-      verdict: ready('JobCancelled', ''),
+      readiness: ready('JobCancelled', ''),
     });
     usedRequests = usedAfter(usedRequests, (openResume(halted, `${night}`) as Request).edit as any);
   }
@@ -111,7 +111,7 @@ test("any number of resumes leaves the owner's request spent", () => {
 });
 
 test('a resume launches no spec that was rolled back, and asks for no state of a job that never ran', () => {
-  const halted = { cluster: {}, spec: { suspend: true }, verdict: ready('JobCancelled', '') };
+  const halted = { cluster: {}, spec: { suspend: true }, readiness: ready('JobCancelled', '') };
   const rolledBack = subject({ ...halted, job: { state: 'Cancelled' }, revision: { rolledBack: {} } });
   expect(openResume(rolledBack, 'n')).toMatchObject({
     type: 'refused',

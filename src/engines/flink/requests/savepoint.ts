@@ -2,7 +2,7 @@
 // pass for its answer.
 import { ownSavepoint } from '../job/record.ts';
 import {
-  describeVerdict,
+  describeReadiness,
   failed,
   isFit,
   isStuck,
@@ -41,7 +41,7 @@ function follow(before: Subject, generation: number, now: Subject): Sign {
     return failed(`Another writer, such as a GitOps tool, has undone ${path}.savepointGeneration`);
   // A copy in another member starts out with the spec's generation, and has taken nothing.
   if ((job.savepointGeneration ?? 0) >= generation) return { type: 'overtaken' };
-  if (isStuck(now) || (now.verdict.type === 'Ready' && !isFit(now))) return failed(describeVerdict(now));
+  if (isStuck(now) || (now.readiness.type === 'Ready' && !isFit(now))) return failed(describeReadiness(now));
   if (!isFit(now)) return progressOf(now);
   const last = ownSavepoint(recordIn(now));
   if (last && last.state !== 'Succeeded')
@@ -54,7 +54,7 @@ function follow(before: Subject, generation: number, now: Subject): Sign {
 
 export function openSavepoint(subject: Subject): Opening {
   const { spec, job, savepoint } = subject;
-  if (!isFit(subject)) return refused(`Only a running job takes savepoints. ${describeVerdict(subject)}`);
+  if (!isFit(subject)) return refused(`Only a running job takes savepoints. ${describeReadiness(subject)}`);
   const generation =
     Math.max(spec.savepointGeneration ?? 0, job.savepointGeneration ?? 0, savepoint?.generation ?? 0) + 1;
   return {

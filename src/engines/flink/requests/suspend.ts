@@ -1,7 +1,7 @@
 import { stoppingFor } from '../job/record.ts';
 import { hasSavepointDirectory } from '../job/savepoint-directory.ts';
 import {
-  describeVerdict,
+  describeReadiness,
   failed,
   isFit,
   isStuck,
@@ -15,8 +15,8 @@ import {
   type Subject,
 } from './request.ts';
 
-export const isSuspended = ({ verdict }: Subject): boolean =>
-  verdict.type === 'Ready' && (verdict.reason === 'JobSuspended' || verdict.reason === 'JobCancelled');
+export const isSuspended = ({ readiness }: Subject): boolean =>
+  readiness.type === 'Ready' && (readiness.reason === 'JobSuspended' || readiness.reason === 'JobCancelled');
 
 function answerOf({ job: { restorePoint } }: Subject): Answer {
   const { type, path: location } = restorePoint ?? {};
@@ -33,23 +33,23 @@ function hazardOfSuspending(subject: Subject): string | undefined {
     return "It would be cancelled with no savepoint; set spec.job.savepointsDir to an object store, or to a volume that all the job's pods mount";
   return isFit(subject) || job.guard
     ? undefined
-    : `It might be cancelled with no savepoint, and has no guard to find its checkpoints. ${describeVerdict(subject)}`;
+    : `It might be cancelled with no savepoint, and has no guard to find its checkpoints. ${describeReadiness(subject)}`;
 }
 
 function follow(before: Subject, now: Subject): Sign {
   if (isSuspended(now)) return { type: 'done', ...answerOf(now) };
   if (!now.spec[now.haltField])
     return failed(`Another writer, such as a GitOps tool, has undone ${now.path}.${now.haltField}`);
-  if (isStuck(now) || now.job.state === 'Succeeded') return failed(describeVerdict(now));
+  if (isStuck(now) || now.job.state === 'Succeeded') return failed(describeReadiness(now));
   const failure = stopFailure(before, now);
   return failure ? failed(failure) : progressOf(now);
 }
 
 export function openSuspend(subject: Subject): Opening {
-  const { spec, haltField, job, verdict } = subject;
+  const { spec, haltField, job, readiness } = subject;
   if (isSuspended(subject)) return { type: 'done', ...answerOf(subject) };
-  if (isStuck(subject) || job.state === 'Succeeded' || ['Moving', 'FailingOver'].includes(verdict.reason))
-    return refused(describeVerdict(subject));
+  if (isStuck(subject) || job.state === 'Succeeded' || ['Moving', 'FailingOver'].includes(readiness.reason))
+    return refused(describeReadiness(subject));
   const request = { type: 'request', follow: (now: Subject) => follow(subject, now) } as const;
   if (spec[haltField]) return request;
   const hazard = hazardOfSuspending(subject);

@@ -1,16 +1,16 @@
 // A FlinkJob's children: the records of its launches, and the guard's errand before a submission.
-import type { Verdict } from '../../../api/conditions.ts';
-import { digest } from '../../../api/json.ts';
-import { keyOf, type KubeObject } from '../../../api/object.ts';
+import type { Readiness } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import type { Source } from '../../../kube/cache.ts';
 import { CONTROLLER_REVISIONS, JOBS, PODS, SECRETS } from '../../../kube/resources.ts';
-import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
+import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import { besideSession } from '../cluster/errand-claims.ts';
 import { archiveDirectoryOf, orderFor } from '../job/order.ts';
 import { defaultSavepointDirectory } from '../job/savepoint-directory.ts';
 import type { Wishes } from '../job/situation.ts';
-import { STANDBY_WORDS, standbyVerdict } from '../job/succession.ts';
+import { STANDBY_WORDS, standbyCheckReadiness } from '../job/succession.ts';
 import { FLINK_JOB_LABEL, FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
 import { configMapName, ERRAND_LABEL, LAUNCH_LABEL, launchOf } from '../model/names.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
@@ -19,7 +19,7 @@ import { podlessJob } from '../podless-job.ts';
 import type { Referents } from '../references.ts';
 import { storeProbe } from '../render/attendants.ts';
 import { errandJob, guardErrand, type Errand } from '../render/errands.ts';
-import { withSecretsMoved } from '../../../api/secret-variables.ts';
+import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { planRevisionMigration } from '../revision-migration.ts';
 import { findRevision, isRevision, isRevisionKept, packRevision, storeRecord } from '../revisions.ts';
 import { withSessionSecrets } from './errand-secrets.ts';
@@ -69,10 +69,10 @@ export function planStandby(
   job: FlinkJob,
   { wanted, tenure }: Wishes,
   { children, sessions, referents, now }: Site,
-): { check: Verdict; childActions: ChildAction[] } {
+): { check: Readiness; childActions: ChildAction[] } {
   const session = sessions.get(job.spec.flinkCluster);
-  if (!wanted?.guard || wanted.obstacle || !session?.spec)
-    return { check: standbyVerdict(wanted?.obstacle), childActions: [] };
+  if (!wanted?.guard || wanted.blockedBy || !session?.spec)
+    return { check: standbyCheckReadiness(wanted?.blockedBy), childActions: [] };
   const { name, spec } = session;
   const probe = storeProbe(spec, wanted.guard, tenure?.legacy?.run);
   // The id is a label, so it must not be a hash of any password.
@@ -84,7 +84,7 @@ export function planStandby(
   const { failing } = STANDBY_WORDS;
   const outcome = pod ? errandOutcome(pod, [probe.name], failing) : podlessJob(children, id, failing, now);
   return {
-    check: standbyVerdict(outcome === 'passed' ? undefined : (outcome ?? STANDBY_WORDS.pending)),
+    check: standbyCheckReadiness(outcome === 'passed' ? undefined : (outcome ?? STANDBY_WORDS.pending)),
     childActions: planChildren(job, children.filter(isErrandPart), {
       wanted: withSessionSecrets(
         errandJob(besideSession(name, spec, referents), errandOf(job.metadata.name, id, name), [probe]),

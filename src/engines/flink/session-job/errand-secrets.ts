@@ -1,11 +1,11 @@
 // A FlinkJob's guard runs with its session cluster's configuration and variables, and so with its secrets.
 import type { IPodSpec } from 'kubernetes-models/v1';
-import type { KubeObject } from '../../../api/object.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { holdsSecrets, secretOf } from '../model/secrets.ts';
 import { CONFIG_FILES } from '../render/config-files.ts';
 import type { Workload } from '../render/objects.ts';
 import { configVolumeOf } from '../render/pods.ts';
-import { podWithSecretsMoved } from '../../../api/secret-variables.ts';
+import { podWithSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { additionsOf, withPod } from '../render/secrets.ts';
 import type { Session } from './session.ts';
 

@@ -1,7 +1,7 @@
-import { withDefaults } from '../../../api/defaults.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { Change, Forecast, Forecaster } from '../../../runtime/forecast.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { checkFlinkJob } from '../checks/flink-job.ts';
 import { foreseeJob, notesOnSilence, requireRecord, viewFromStatus } from '../job/forecast.ts';
 import { NO_IMAGE } from '../job/order.ts';
@@ -25,35 +25,35 @@ class BareShelf extends JarShelf {
 const filled = (job: FlinkJob): FlinkJob => ({ ...job, spec: withDefaults(flinkJobSpec, job.spec) });
 
 function courseOf(job: FlinkJob, seen: Observation): Forecast {
-  if (seen.objection) return { steps: [], hindrance: seen.objection };
+  if (seen.specError) return { steps: [], blockedBy: seen.specError };
   const { status } = job;
   const record = recordOf(status);
   const isUnasked = seen.view.type === 'unreachable';
   const view = isUnasked ? viewFromStatus(record?.job, status, seen.now) : seen.view;
   const { wishes } = planFlinkJob(job, { ...seen, view });
   const outset = { revision: status?.revision ?? {}, record, view, ownsJobManager: false, now: seen.now };
-  const { steps, hindrance, notes = [] } = foreseeJob(outset, wishes);
-  const isFetched = seen.jar.digest === UNFETCHED && !job.spec.suspend && !hindrance;
+  const { steps, blockedBy, notes = [] } = foreseeJob(outset, wishes);
+  const isFetched = seen.jar.digest === UNFETCHED && !job.spec.suspend && !blockedBy;
   return {
     steps: isFetched ? [{ detail: 'Fetch the jar, and go on only if it is sound' }, ...steps] : steps,
-    hindrance,
+    blockedBy,
     notes: [...notes, ...notesOnSilence(seen.view)],
   };
 }
 
-async function foresee({ after }: Change<FlinkJob>, given: Pass): Promise<Forecast> {
+async function foresee({ after }: Change<FlinkJob>, given: ReconcileContext): Promise<Forecast> {
   const job = filled(after);
   const { status } = job;
   // The operator's --guard-image shows in what it last launched.
   const guardImage = status?.job ? (status.job.guard?.image ?? NO_IMAGE) : given.settings.guardImage;
-  const pass = { ...given, settings: { ...given.settings, guardImage } };
+  const context = { ...given, settings: { ...given.settings, guardImage } };
   // Its checkpoints are asked about only if a stop is pending.
   const stopping = {
     ...job,
     status: status && { ...status, revision: { ...status.revision, pendingSince: '' } },
   };
-  const seen = await observe(stopping, checkFlinkJob(job), { shelf: new BareShelf(), pass });
-  await requireRecord(job, seen.children, pass);
+  const seen = await observe(stopping, checkFlinkJob(job), { shelf: new BareShelf(), context });
+  await requireRecord(job, seen.children, context);
   return courseOf(job, seen);
 }
 

@@ -1,12 +1,12 @@
 // Which jar a FlinkJob's spec names now, and how to get the one that a launch was given.
-import { keyOf, type KubeObject } from '../../../api/object.ts';
-import { readableTenureOf } from '../../../api/tenure.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
+import { readableTenureOf } from '../../../contracts/handover.ts';
 import type { JarSource } from '../../../jars/fetch.ts';
 import type { ClusterNetwork } from '../../../jars/host-check.ts';
 import { JarProblem } from '../../../jars/problem.ts';
 import { clusterRanges } from '../../../kube/cluster-ranges.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { inheritedJar } from '../job/inherited-jar.ts';
 import { requestIn } from '../job/origin.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
@@ -27,8 +27,12 @@ export interface NamedJar {
 const HOST_CHECK_MS = 5000;
 const HOST_CHECK_AGE_MS = 300_000;
 
-async function dockerConfigIn(name: string, { metadata }: FlinkJob, pass: Pass): Promise<string> {
-  const secret = await pass.read.get<KubeObject & { data?: Record<string, string> }>(SECRETS, {
+async function dockerConfigIn(
+  name: string,
+  { metadata }: FlinkJob,
+  context: ReconcileContext,
+): Promise<string> {
+  const secret = await context.read.get<KubeObject & { data?: Record<string, string> }>(SECRETS, {
     namespace: metadata.namespace,
     name,
   });
@@ -42,7 +46,7 @@ async function dockerConfigIn(name: string, { metadata }: FlinkJob, pass: Pass):
 }
 
 /** Credentials are the spec's present ones, and go only to the server that they were written for. */
-async function sourceOf(program: Program, job: FlinkJob, pass: Pass): Promise<JarSource> {
+async function sourceOf(program: Program, job: FlinkJob, context: ReconcileContext): Promise<JarSource> {
   const { jarRef, jarUri = '' } = program;
   const { spec } = job;
   if (jarRef) {
@@ -50,7 +54,7 @@ async function sourceOf(program: Program, job: FlinkJob, pass: Pass): Promise<Ja
     return {
       type: 'oci',
       reference: jarRef,
-      dockerConfig: secret ? await dockerConfigIn(secret, job, pass) : undefined,
+      dockerConfig: secret ? await dockerConfigIn(secret, job, context) : undefined,
     };
   }
   const [then, now] = [jarUri, spec.jarUri].map(publicUri);
@@ -62,22 +66,26 @@ async function sourceOf(program: Program, job: FlinkJob, pass: Pass): Promise<Ja
   };
 }
 
-function clusterNetworkOf({ settings, read }: Pass): ClusterNetwork {
+function clusterNetworkOf({ settings, read }: ReconcileContext): ClusterNetwork {
   return { domain: settings.clusterDomain, ranges: () => clusterRanges(read) };
 }
 
-function requestFor(program: Program, job: FlinkJob, pass: Pass): JarRequest {
+function requestFor(program: Program, job: FlinkJob, context: ReconcileContext): JarRequest {
   const { uid, generation } = job.metadata;
   return {
     token: `${uid}/${generation}/`,
-    source: () => sourceOf(program, job, pass),
-    policy: { ...jarPolicyOf(pass.settings), cluster: clusterNetworkOf(pass) },
+    source: () => sourceOf(program, job, context),
+    policy: { ...jarPolicyOf(context.settings), cluster: clusterNetworkOf(context) },
   };
 }
 
-function launchRequestFor(program: Program, job: FlinkJob, pass: Pass): JarRequest {
-  const request = requestFor(program, job, pass);
-  return { ...request, token: `${request.token}${job.status?.job?.id}/`, kept: () => keptJarsOf(job, pass) };
+function launchRequestFor(program: Program, job: FlinkJob, context: ReconcileContext): JarRequest {
+  const request = requestFor(program, job, context);
+  return {
+    ...request,
+    token: `${request.token}${job.status?.job?.id}/`,
+    kept: () => keptJarsOf(job, context),
+  };
 }
 
 /** The digest of the running jar, if the spec still names that address. */
@@ -93,10 +101,10 @@ async function refusalOf(
   job: FlinkJob,
   known: string,
   shelf: JarShelf,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<JarProblem | undefined> {
   const { jarRef, jarUri = '' } = job.spec;
-  const { token, policy } = requestFor(programOf(job, known), job, pass);
+  const { token, policy } = requestFor(programOf(job, known), job, context);
   const source: JarSource = jarRef ? { type: 'oci', reference: jarRef } : { type: 'http', url: jarUri };
   const request = {
     token: `${token}host`,
@@ -104,15 +112,15 @@ async function refusalOf(
     policy: { ...policy, timeoutMs: HOST_CHECK_MS },
   };
   const options = { known, maxAgeMs: HOST_CHECK_AGE_MS, isHostOnly: true };
-  const found = await pass.aside(shelf.inspect(keyOf(job.metadata), request, options));
+  const found = await context.yieldWorker(shelf.inspect(keyOf(job.metadata), request, options));
   return typeof found !== 'string' && found.reason === 'JarHostRefused' ? found : undefined;
 }
 
 /** Whether the spec wants the running job stopped and launched again with this jar. */
-function asksForLaunch(job: FlinkJob, digest: string, pass: Pass): boolean {
+function asksForLaunch(job: FlinkJob, digest: string, context: ReconcileContext): boolean {
   const { spec, status = {} } = job;
   const current = status.revision?.currentRevision ?? '';
-  const running = findRevision<{ program: Program }>(job, pass.children.of(job), current)?.content.program;
+  const running = findRevision<{ program: Program }>(job, context.children.of(job), current)?.content.program;
   const wanted = revisionNameOf(job, programOf(job, digest), { running });
   return requestIn(spec, status.job) !== undefined || wanted !== withoutNumber(current);
 }
@@ -148,23 +156,23 @@ function standInFor(job: FlinkJob, session: Session | undefined): string | undef
 export async function inspectJar(
   job: FlinkJob,
   shelf: JarShelf,
-  pass: Pass,
+  context: ReconcileContext,
   session?: Session,
 ): Promise<NamedJar> {
   const { metadata, spec, status = {} } = job;
   const known = knownDigestOf(job);
   prepareMemo(job, known, shelf);
-  const maxAgeMs = pass.settings.jarCheckSeconds * 1000 || Infinity;
+  const maxAgeMs = context.settings.jarCheckSeconds * 1000 || Infinity;
   // Only a tag can be looked up without a download.
   const isFixed = !spec.jarRef || spec.jarRef.includes('@') || maxAgeMs === Infinity;
-  const request = requestFor(programOf(job, undefined), job, pass);
+  const request = requestFor(programOf(job, undefined), job, context);
   const found =
     known && isFixed && !requestIn(spec, status.job)
-      ? ((await refusalOf(job, known, shelf, pass)) ?? known)
-      : await pass.aside(shelf.inspect(keyOf(metadata), request, { known, maxAgeMs }));
+      ? ((await refusalOf(job, known, shelf, context)) ?? known)
+      : await context.yieldWorker(shelf.inspect(keyOf(metadata), request, { known, maxAgeMs }));
   if (typeof found === 'string') return { digest: found };
   // Without a digest the spec stalls, and the job is not stopped for a launch that could not get its jar.
-  const isHeld = known && found.reason === 'JarHostRefused' && asksForLaunch(job, known, pass);
+  const isHeld = known && found.reason === 'JarHostRefused' && asksForLaunch(job, known, context);
   return { digest: isHeld ? undefined : (known ?? standInFor(job, session)), problem: found };
 }
 
@@ -172,10 +180,10 @@ export function takeJar(
   program: Program,
   job: FlinkJob,
   shelf: JarShelf,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<string | JarProblem> {
-  return pass.aside(
-    shelf.take(keyOf(job.metadata), launchRequestFor(program, job, pass), program.jarDigest ?? ''),
+  return context.yieldWorker(
+    shelf.take(keyOf(job.metadata), launchRequestFor(program, job, context), program.jarDigest ?? ''),
   );
 }
 
@@ -187,7 +195,7 @@ export async function keepRunningJar(
   job: FlinkJob,
   program: Program | undefined,
   shelf: JarShelf,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<string | JarProblem | undefined> {
   const { job: launch, revision, keptJarDigest } = job.status ?? {};
   if (!launch?.startTime || revision?.pendingSince) return keptJarDigest;
@@ -196,8 +204,8 @@ export async function keepRunningJar(
   const isDue = program && jarDigest && guard && state === 'Running' && !keptJarDigest;
   const outcome =
     isDue &&
-    (await pass.aside(
-      shelf.keep(key, launchRequestFor(program, job, pass), jarDigest, revision?.stableJarDigest),
+    (await context.yieldWorker(
+      shelf.keep(key, launchRequestFor(program, job, context), jarDigest, revision?.stableJarDigest),
     ));
   shelf.clear(key);
   return outcome === true ? jarDigest : outcome || keptJarDigest;

@@ -4,19 +4,22 @@ import { nameOf } from '../../../guard/runs.ts';
 import type { JarFolder } from '../../../jars/kept.ts';
 import { remoteFolder } from '../../../jars/remote-folder.ts';
 import { PODS } from '../../../kube/resources.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
 import { JAR_PORT_NAME } from '../model/jar.ts';
 import { componentName } from '../model/names.ts';
 import { addressOf, startOf, type Pod } from '../pod-state.ts';
 
 /** Undefined if the job has no guard, or no JobManager runs with one beside it. */
-export async function keptJarsOf({ metadata, status }: FlinkJob, pass: Pass): Promise<JarFolder | undefined> {
+export async function keptJarsOf(
+  { metadata, status }: FlinkJob,
+  context: ReconcileContext,
+): Promise<JarFolder | undefined> {
   const { namespace = '' } = metadata;
   const [store, session] = [status?.job?.guard?.store, status?.session?.name];
   if (!store || !session) return undefined;
   const labelSelector = `app in (flink,${session}),cluster=${session},component=jobmanager`;
-  const { items } = await pass.read.list<Pod & { spec?: IPodSpec }>(PODS, namespace, { labelSelector });
+  const { items } = await context.read.list<Pod & { spec?: IPodSpec }>(PODS, namespace, { labelSelector });
   const pod = items.find((each) => startOf(each) && !each.metadata.deletionTimestamp);
   const port = pod?.spec?.containers
     .flatMap(({ ports = [] }) => ports)
@@ -28,5 +31,5 @@ export async function keptJarsOf({ metadata, status }: FlinkJob, pass: Pass): Pr
     port: port.containerPort,
     pod: addressOf(pod),
   };
-  return remoteFolder(nameOf(store), (request) => pass.reach(guard, request));
+  return remoteFolder(nameOf(store), (request) => context.callService(guard, request));
 }

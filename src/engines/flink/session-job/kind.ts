@@ -1,10 +1,10 @@
-import { columnsWith } from '../../../api/columns.ts';
-import type { Kind } from '../../../api/kind.ts';
+import { columnsWith } from '../../../schema/columns.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import { checkFlinkJob } from '../checks/flink-job.ts';
 import { FLINK_JOBS, flinkJobSchema, type FlinkJob } from '../model/flink-job.ts';
 import { protectionAmong } from './protection.ts';
 
-export const flinkJobKind: Kind<FlinkJob> = {
+export const flinkJobKind: ResourceDefinition<FlinkJob> = {
   resource: FLINK_JOBS,
   shortNames: ['fj'],
   schema: flinkJobSchema,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { ago, answered, NOW } from '../../../../test/support/situations.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { planFlinkJob } from './plan.ts';
 import { programOf, revisionNameOf } from './program.ts';
 
@@ -20,7 +20,7 @@ test.each([
   ['changes its claim', claim('old'), {}, 'NoSavepointDirectory'],
   ['changes its claim, and the job is suspended', claim('old'), { suspend: true }, 'suspend'],
 ])('a stop as the session %s', (_, before, change, expected) => {
-  const job = {
+  const job: any = {
     kind: 'FlinkJob',
     metadata: { name: 'job', uid: 'uid' },
     spec: {
@@ -35,7 +35,12 @@ test.each([
       job: { id: 'id', state: 'Running', healthy: true, startTime: ago(600) },
     },
   };
-  const session = { spec: sessionOn(claim('new')), outgoing: sessionOn(before), isBeingReplaced: true };
+  const session = {
+    name: 'session',
+    spec: sessionOn(claim('new')),
+    outgoing: sessionOn(before),
+    isBeingReplaced: true,
+  };
   const { progress } = planFlinkJob(job, {
     jar: { digest: 'sha256:1' },
     running: programOf(job, 'sha256:1'),
@@ -45,7 +50,7 @@ test.each([
     settings: DEFAULT_SETTINGS,
     now: NOW,
   });
-  expect(progress.waiting?.reason ?? progress.record.savepoint.triggerReason).toBe(expected);
+  expect(progress.blockedBy?.reason ?? progress.record.savepoint.triggerReason).toBe(expected);
 });
 
 describe.each([
@@ -58,7 +63,7 @@ describe.each([
 ])('the %s Job', (role, change, state) => {
   const spec = { flinkCluster: 'session', jarRef: 'registry.example/job:1', savepointsDir: '/data/saved' };
   const flinkProperties = { 'execution.checkpointing.dir': 'file:///data' };
-  const before = { kind: 'FlinkJob', metadata: { name: 'job', uid: 'uid' }, spec };
+  const before: any = { kind: 'FlinkJob', metadata: { name: 'job', uid: 'uid' }, spec };
   const running = programOf(before, 'sha256:1');
   const revision = { currentRevision: `${revisionNameOf(before, running, {})}-1`, launchId: 'id' };
   const status = { session: { name: 'session' }, revision, job: { id: 'id', ...state } };
@@ -97,6 +102,6 @@ describe.each([
     test('says so if it gets no pod', () => {
       const job = jobOf(true);
       job.metadata.creationTimestamp = ago(60);
-      expect(plan(true, [job]).progress.waiting.message).toContain('gets no pod');
+      expect(plan(true, [job]).progress.blockedBy?.message).toContain('gets no pod');
     });
 });

@@ -1,11 +1,11 @@
 // One pass over a FlinkJob, as a pure function. As for a FlinkCluster, a pass either records or acts.
-import { stalled, type Verdict } from '../../../api/conditions.ts';
-import { sameJson } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import { readableTenureOf } from '../../../api/tenure.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { sameJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { readableTenureOf } from '../../../contracts/handover.ts';
 import { readAnswer } from '../../../guard/protocol.ts';
-import type { ChildAction } from '../../../runtime/child-plan.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import type { ChildAction } from '../../../runtime/children/child-plan.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { jobActionFor, paceFor, type JobAction, type Pace } from '../job/effects.ts';
 import { jarSourceOf } from '../job/inherited-jar.ts';
 import { planFirstLaunch, planJob, type Progress } from '../job/lifecycle.ts';
@@ -27,10 +27,10 @@ import {
   savepointFormatOf,
   statisticsCacheMs,
 } from '../model/properties.ts';
-import { hasPassword } from '../../../api/secrets.ts';
+import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { stateFormatOf } from '../model/state-format.ts';
-import { containerOf, lastWordsOf } from '../pod-state.ts';
+import { containerOf, terminationMessage } from '../pod-state.ts';
 import { GUARD_CONTAINER } from '../render/attendants.ts';
 import type { Referents } from '../references.ts';
 import { isRevision } from '../revisions.ts';
@@ -50,7 +50,7 @@ import type { Session } from './session.ts';
 const EAGER_MS = 300_000;
 
 export interface Observation extends RecordedPrograms {
-  objection?: Verdict;
+  specError?: Readiness;
   jar: NamedJar;
   /** By name: every cluster that one of the programs names. */
   sessions: Map<string, Session>;
@@ -71,13 +71,13 @@ export interface Plan {
   /** The program of the revision in `progress`. */
   program?: Program;
   /** How a standby's check stands. */
-  check?: Verdict;
+  check?: Readiness;
   childActions: ChildAction[];
   jobAction?: JobAction | 'upload' | 'run';
   /** Jobs of earlier launches that have turned up after all. */
   strays: string[];
   again: Pace;
-  isReleased?: boolean;
+  removeFinalizer?: boolean;
 }
 
 export function recordOf(status: FlinkJobStatus | undefined): JobRecord | undefined {
@@ -90,7 +90,7 @@ function formatOf(session: ClusterSpec | undefined, { entryClass, args }: Progra
 
 function candidateOf(job: FlinkJob, program: Program, observation: Observation): Candidate {
   const { sessions, settings } = observation;
-  const { spec, obstacle, lease } = sessions.get(program.flinkCluster) ?? {};
+  const { spec, blockedBy, lease } = sessions.get(program.flinkCluster) ?? {};
   const identity = { kind: job.kind, namespace: job.metadata.namespace, identity: program.key };
   return {
     name: revisionNameOf(job, program, observation),
@@ -102,17 +102,17 @@ function candidateOf(job: FlinkJob, program: Program, observation: Observation):
     jarSource: job.status?.keptJarDigest && jarSourceOf(program.jarRef ?? program.jarUri ?? ''),
     ...storageOf(spec),
     stateFormat: formatOf(spec, program),
-    obstacle,
+    blockedBy,
   };
 }
 
 function wantedOf(job: FlinkJob, observation: Observation): Candidate | undefined {
-  const { objection, jar } = observation;
-  if (objection) return undefined;
+  const { specError, jar } = observation;
+  if (specError) return undefined;
   const wanted = candidateOf(job, programOf(job, jar.digest), observation);
   const problem = jar.digest ? undefined : jar.problem;
-  return problem && wanted.obstacle?.type !== 'Stalled'
-    ? { ...wanted, obstacle: stalled(problem.reason, problem.message) }
+  return problem && wanted.blockedBy?.type !== 'Stalled'
+    ? { ...wanted, blockedBy: stalled(problem.reason, problem.message) }
     : wanted;
 }
 
@@ -152,7 +152,7 @@ function wishesOf(job: FlinkJob, wanted: Candidate | undefined, observation: Obs
   const program = running ?? programOf(job, undefined);
   const resumed = {
     ...candidateOf(job, program, observation),
-    ...(!running && { name: current, obstacle: unknown }),
+    ...(!running && { name: current, blockedBy: unknown }),
   };
   // It is the session's present pods that write the state.
   const { outgoing } = sessions.get(program.flinkCluster) ?? {};
@@ -193,7 +193,7 @@ function sight(job: FlinkJob, stored: JobRecord, strays: string[], observation: 
   const record = trackJob(stored, {
     view,
     launcher,
-    answer: readAnswer(lastWordsOf(containerOf(guardPodOf(children, launchId), GUARD_CONTAINER))),
+    answer: readAnswer(terminationMessage(containerOf(guardPodOf(children, launchId), GUARD_CONTAINER))),
     launch: numberOf(currentRevision),
     canLaunch: view.type === 'answered' && strays.length === 0,
     heals: home !== undefined && isHighlyAvailable(home),
@@ -212,7 +212,7 @@ function submissionFor(
 ): Plan['jobAction'] {
   const isDue = status?.job?.state === 'Deploying' && view.type === 'answered' && !view.job;
   // A launch that is being given up is only watched, in case its main() is still under way.
-  const isGivenUp = progress.revision.pendingSince && (wishes.halt ?? !wishes.wanted?.obstacle);
+  const isGivenUp = progress.revision.pendingSince && (wishes.halt ?? !wishes.wanted?.blockedBy);
   if (!isDue || isGivenUp) return undefined;
   return status.jarId ? 'run' : 'upload';
 }
@@ -227,7 +227,7 @@ function planDeletion({ status }: FlinkJob, plan: Plan, { view, sessions, isOver
     ...plan,
     strays: [...plan.strays, ...left],
     again,
-    isReleased: isHalted || isHomeless || isOverdue,
+    removeFinalizer: isHalted || isHomeless || isOverdue,
   };
 }
 
@@ -250,7 +250,7 @@ export function planFlinkJob(job: FlinkJob, observation: Observation): Plan {
   const unchecked = wantedOf(job, observation);
   const preflight =
     unchecked && !haltOf(job, observation) ? jobPreflightOf(job, unchecked, observation) : undefined;
-  const wanted = unchecked && { ...unchecked, obstacle: unchecked.obstacle ?? preflight?.obstacle };
+  const wanted = unchecked && { ...unchecked, blockedBy: unchecked.blockedBy ?? preflight?.blockedBy };
   const wishes = wishesOf(job, wanted, observation);
   const others = view.type === 'answered' ? view.others.map(({ id }) => id) : [];
   const strays = others.filter((id) => id.endsWith(jobIdSuffix(job)));

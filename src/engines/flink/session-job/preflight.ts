@@ -1,11 +1,11 @@
 // Before a running FlinkJob is given up, a short Job tries what its next launch newly depends on: a savepoint
 // that the spec names, and its guard's image and store. The operator has fetched the jar itself.
-import { reconciling, type Verdict } from '../../../api/conditions.ts';
-import { digest } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import { withSecretsMoved } from '../../../api/secret-variables.ts';
-import { readableTenureOf } from '../../../api/tenure.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import { reconciling, type Readiness } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
+import { readableTenureOf } from '../../../contracts/handover.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { besideSession, errandClaimsOf } from '../cluster/errand-claims.ts';
 import { namedStateOf, probeFor, withRemedy } from '../job/named-state.ts';
 import { requestIn } from '../job/origin.ts';
@@ -24,7 +24,7 @@ import type { Session } from './session.ts';
 
 export interface JobPreflight {
   children: KubeObject[];
-  obstacle?: Verdict;
+  blockedBy?: Readiness;
 }
 
 interface Site {
@@ -64,11 +64,11 @@ export function referencesInQuestion(job: FlinkJob, name: string, session: Sessi
 export function jobPreflightOf(job: FlinkJob, wanted: Candidate, site: Site): JobPreflight {
   const { metadata, spec, status } = job;
   const session = site.sessions.get(spec.flinkCluster);
-  if (!session?.spec || !status?.job || wanted.obstacle || !isChecked(job, wanted.name))
+  if (!session?.spec || !status?.job || wanted.blockedBy || !isChecked(job, wanted.name))
     return { children: [] };
   const references = wanted.guard ? referencesInQuestion(job, wanted.name, session) : [];
   const missing = missingReferences(referenceProblems(references, site.referents));
-  if (missing) return { children: [], obstacle: missing };
+  if (missing) return { children: [], blockedBy: missing };
 
   const state = namedStateOf({ spec, path: 'spec' }, status.job, session.spec, wanted.guard !== undefined);
   const probe = probeFor(wanted.guard, status.job.guard, state, site.settings);
@@ -90,6 +90,6 @@ export function jobPreflightOf(job: FlinkJob, wanted: Candidate, site: Site): Jo
   const pending = reconciling('Preflight', "Checking the new spec's savepoint and checkpoint store");
   return {
     children: withSessionSecrets(check, session),
-    obstacle: outcome === 'passed' ? undefined : withRemedy(outcome ?? pending, state),
+    blockedBy: outcome === 'passed' ? undefined : withRemedy(outcome ?? pending, state),
   };
 }

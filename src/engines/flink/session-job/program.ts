@@ -1,6 +1,6 @@
 // What a FlinkJob runs: the part of its spec that only a new launch can take up. A revision stores it.
-import { digest, sameJson } from '../../../api/json.ts';
-import { isRecord } from '../../../api/object.ts';
+import { digest, sameJson } from '../../../schema/json.ts';
+import { isRecord } from '../../../schema/object.ts';
 import type { FlinkJob, FlinkJobSpec } from '../model/flink-job.ts';
 import { holdsSecrets } from '../model/secrets.ts';
 import { nameRevision, publicHashOf, type RevisionRules } from '../revisions.ts';

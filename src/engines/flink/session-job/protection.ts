@@ -1,7 +1,7 @@
 // What a FlinkJob is protected against, which is mostly up to its session cluster.
-import type { KubeObject } from '../../../api/object.ts';
-import type { Outlook, Protection } from '../../../api/protection.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { HazardAnswer, Protection } from '../../../schema/protection.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { protectionOf } from '../job/protection.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
@@ -10,7 +10,7 @@ import { withoutNumber } from '../model/names.ts';
 import type { Observation, Plan } from './plan.ts';
 
 function unknownProtection(message: string, advice?: string): Protection {
-  const outlook: Outlook = { answer: 'unknown', message };
+  const outlook: HazardAnswer = { answer: 'unknown', message };
   return { upgrade: outlook, crash: outlook, lostCluster: outlook, advice };
 }
 

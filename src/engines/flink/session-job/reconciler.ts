@@ -1,22 +1,27 @@
 // Observe, plan, act, report.
-import { withDefaults } from '../../../api/defaults.ts';
-import type { Finding } from '../../../api/finding.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import { protectionCondition } from '../../../api/protection.ts';
-import { redact } from '../../../api/redact.ts';
-import { readableTenureOf } from '../../../api/tenure.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { protectionCondition } from '../../../schema/protection.ts';
+import { redact } from '../../../schema/secrets/redact.ts';
+import { readableTenureOf } from '../../../contracts/handover.ts';
 import { messageOf } from '../../../kube/errors.ts';
-import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
-import { objectionIn } from '../../../runtime/status.ts';
+import type {
+  Environment,
+  ReconcileResult,
+  ReconcileContext,
+  Reconciler,
+} from '../../../runtime/controller/reconciler.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
+import { specErrorIn } from '../../../runtime/status/status.ts';
 import { checkTenure } from '../checks/failover.ts';
 import { checkFlinkJob } from '../checks/flink-job.ts';
-import { unused, warning } from '../../../api/spec-findings.ts';
+import { unused, warning } from '../../../schema/spec-findings.ts';
 import { delayOf, performJobAction } from '../job/effects.ts';
 import { JobMeter } from '../job/meter.ts';
 import { isSettled, numberOf, type JobRecord } from '../job/record.ts';
 import type { FlinkRest } from '../job/rest.ts';
-import { farewell, noticesBetween } from '../job/story.ts';
+import { farewell, eventsBetween } from '../job/story.ts';
 import { FLINK_JOBS, flinkJobSpec, type FlinkJob, type FlinkJobStatus } from '../model/flink-job.ts';
 import { withRedactedExits } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
@@ -36,7 +41,7 @@ interface Means {
   /** Absent while the job has no JobManager to ask. */
   rest?: FlinkRest;
   shelf: JarShelf;
-  pass: Pass;
+  context: ReconcileContext;
 }
 
 interface Acted {
@@ -57,17 +62,17 @@ function recordedPrograms(job: FlinkJob, children: KubeObject[]): RecordedProgra
 export async function observe(
   job: FlinkJob,
   findings: Finding[],
-  { shelf, pass }: Means,
+  { shelf, context }: Means,
 ): Promise<Observation & Pick<Means, 'rest'> & { redactor: (text: string) => string }> {
   const { metadata, spec, status = {} } = job;
   const { currentRevision, pendingSince } = status.revision ?? {};
-  const objection = objectionIn(findings);
-  const cached = pass.children.of(job);
+  const specError = specErrorIn(findings);
+  const cached = context.children.of(job);
   const recorded = recordedPrograms(job, cached);
   const { running, stable, rolledBack } = recorded;
-  const names = [objection ? undefined : spec.flinkCluster, status.session?.name, stable?.flinkCluster];
+  const names = [specError ? undefined : spec.flinkCluster, status.session?.name, stable?.flinkCluster];
   const sessions = new Map<string, Session>();
-  for (const name of new Set(names)) if (name) sessions.set(name, await findSession(job, name, pass));
+  for (const name of new Set(names)) if (name) sessions.set(name, await findSession(job, name, context));
   // The job's code runs with its session's configuration, and may quote that as well as its own arguments.
   const specs = [...sessions.values()].flatMap((each) => [each.spec, each.outgoing]);
   const redactor = (text: string): string => redact([job, running, stable, rolledBack, ...specs], text);
@@ -75,10 +80,10 @@ export async function observe(
 
   const isSuspended = spec.suspend && readableTenureOf(job)?.role !== 'Standby';
   const isIdle =
-    objection || isSuspended || metadata.deletionTimestamp || !sessions.get(spec.flinkCluster)?.spec;
+    specError || isSuspended || metadata.deletionTimestamp || !sessions.get(spec.flinkCluster)?.spec;
   const jar = isIdle
     ? { digest: status.job?.jarDigest }
-    : await inspectJar(job, shelf, pass, sessions.get(spec.flinkCluster));
+    : await inspectJar(job, shelf, context, sessions.get(spec.flinkCluster));
   const references = isIdle
     ? []
     : referencesInQuestion(
@@ -86,7 +91,7 @@ export async function observe(
         revisionNameOf(job, programOf(job, jar.digest), recorded),
         sessions.get(spec.flinkCluster),
       );
-  const referents = await lookUpReferences(references, metadata.namespace, pass.read);
+  const referents = await lookUpReferences(references, metadata.namespace, context.read);
   const record = recordOf(status);
   const address = status.session;
   const session = sessions.get(address?.name ?? '');
@@ -97,10 +102,10 @@ export async function observe(
   };
   const seen =
     record && address && session && (!isSettled(record.job) || metadata.deletionTimestamp)
-      ? await viewSession(job, { session, address, record, questions, redactor }, pass)
+      ? await viewSession(job, { session, address, record, questions, redactor }, context)
       : { view: { type: 'down' } as const };
   return {
-    objection,
+    specError,
     jar,
     ...recorded,
     redactor,
@@ -108,8 +113,8 @@ export async function observe(
     children,
     referents,
     ...seen,
-    settings: pass.settings,
-    isOverdue: pass.isOverdue,
+    settings: context.settings,
+    isOverdue: context.isOverdue,
     now: Date.now(),
   };
 }
@@ -120,25 +125,25 @@ async function withCheckpoints<T extends Observation & Pick<Means, 'rest'>>(
   meter: JobMeter,
 ): Promise<T> {
   const home = seen.sessions.get(job.status?.session?.name ?? '');
-  const context = {
+  const meterInput = {
     cluster: home?.outgoing ?? home?.spec,
     isLagging: Boolean(job.status?.job?.checkpointLag),
   };
-  return { ...seen, view: await meter.read(job, seen.view, seen.rest, context) };
+  return { ...seen, view: await meter.read(job, seen.view, seen.rest, meterInput) };
 }
 
-async function act(job: FlinkJob, plan: Plan, { rest, shelf, pass }: Means): Promise<Acted> {
+async function act(job: FlinkJob, plan: Plan, { rest, shelf, context }: Means): Promise<Acted> {
   const {
     jobAction,
     program,
     progress: { record },
   } = plan;
   try {
-    for (const action of plan.childActions) await pass.children.perform(job, action);
+    for (const action of plan.childActions) await context.children.perform(job, action);
     if (!rest || !record) return { record };
     for (const id of plan.strays) await rest.cancel(id);
     if (jobAction === 'upload')
-      return { record, jarId: program && (await uploadJar(job, program, { rest, shelf, pass })) };
+      return { record, jarId: program && (await uploadJar(job, program, { rest, shelf, context })) };
     if (jobAction === 'run') return { record: program ? await runJar(job, program, record, rest) : record };
     return { record: jobAction ? await performJobAction(rest, record, jobAction) : record };
   } catch (failure) {
@@ -167,8 +172,8 @@ function redactedFailure(failure: unknown, redactor: (text: string) => string): 
   if (failure === undefined) return undefined;
   const message = redactor(messageOf(failure));
   if (message === messageOf(failure)) return failure;
-  return failure instanceof Obstacle
-    ? new Obstacle({ ...failure.verdict, message: redactor(failure.verdict.message) })
+  return failure instanceof ConditionError
+    ? new ConditionError({ ...failure.readiness, message: redactor(failure.readiness.message) })
     : new Error(message);
 }
 
@@ -176,24 +181,24 @@ async function reconcile(
   stored: FlinkJob,
   shelf: JarShelf,
   meter: JobMeter,
-  pass: Pass,
-): Promise<Outcome<FlinkJobStatus>> {
+  context: ReconcileContext,
+): Promise<ReconcileResult<FlinkJobStatus>> {
   const job = { ...stored, spec: withDefaults(flinkJobSpec, stored.spec) };
   const findings = [...checkFlinkJob(job), ...checkTenure(job)];
-  const observation = await withCheckpoints(job, await observe(job, findings, { shelf, pass }), meter);
+  const observation = await withCheckpoints(job, await observe(job, findings, { shelf, context }), meter);
   const { rest, view, jobManager, redactor } = observation;
   const plan = planFlinkJob(job, observation);
-  const { record, jarId, failure } = await act(job, plan, { rest, shelf, pass });
-  const obstacle = failure instanceof Obstacle ? failure.verdict : undefined;
+  const { record, jarId, failure } = await act(job, plan, { rest, shelf, context });
+  const blockedBy = failure instanceof ConditionError ? failure.readiness : undefined;
   const report = reportFlinkJob(job, plan, record, {
     ...observation,
-    objection: observation.objection ?? obstacle,
+    specError: observation.specError ?? blockedBy,
   });
   const { launchId, pendingSince } = plan.progress.revision;
   const isSameLaunch = launchId === job.status?.revision?.launchId;
   const keptBefore = isSameLaunch ? job.status?.keptJarDigest : undefined;
   const kept =
-    isSameLaunch && !pendingSince ? await keepRunningJar(job, plan.program, shelf, pass) : keptBefore;
+    isSameLaunch && !pendingSince ? await keepRunningJar(job, plan.program, shelf, context) : keptBefore;
   const { session } = report.status;
   const status = {
     ...report.status,
@@ -202,14 +207,15 @@ async function reconcile(
     ...(jarId && { jarId, session: session && { ...session, jobManager } }),
   };
 
-  if (plan.isReleased && rest && view.type === 'answered') await removeJars(job, rest).catch(() => undefined);
+  if (plan.removeFinalizer && rest && view.type === 'answered')
+    await removeJars(job, rest).catch(() => undefined);
   const before = { revision: job.status?.revision, record: recordOf(job.status) };
   const isSubmitting =
     plan.jobAction === 'upload' || (plan.jobAction === 'run' && record !== plan.progress.record);
   return {
     status,
-    verdict: report.verdict,
-    aspects: [protectionCondition(flinkJobProtection(job, status, plan, observation))],
+    readiness: report.readiness,
+    extraConditions: [protectionCondition(flinkJobProtection(job, status, plan, observation))],
     findings: [
       ...findings,
       ...advice(job, plan, observation),
@@ -222,11 +228,11 @@ async function reconcile(
           ]
         : []),
     ],
-    notices: plan.isReleased
+    events: plan.removeFinalizer
       ? farewell(record, plan.progress.isHalted || view.type === 'down')
-      : [...noticesBetween(before, { revision: status.revision, record })],
-    againInMs: delayOf(isSubmitting ? 'now' : plan.again, pass.settings.pollSeconds),
-    isReleased: plan.isReleased,
+      : [...eventsBetween(before, { revision: status.revision, record })],
+    requeueAfterMs: delayOf(isSubmitting ? 'now' : plan.again, context.settings.pollSeconds),
+    removeFinalizer: plan.removeFinalizer,
     failure: redactedFailure(failure, redactor),
   };
 }
@@ -237,7 +243,7 @@ export function flinkJobReconciler(environment: Environment): Reconciler<FlinkJo
   return {
     resource: FLINK_JOBS,
     sources: JOB_SOURCES,
-    reconcile: (job, pass) => reconcile(job, shelf, meter, pass),
+    reconcile: (job, context) => reconcile(job, shelf, meter, context),
     // One that has launched nothing has nothing to stop.
     needsFinalizer: ({ status }) => status?.job !== undefined,
     forget(key) {

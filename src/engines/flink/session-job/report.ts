@@ -1,39 +1,39 @@
 // Says where a FlinkJob stands, and restates its record in the kind's older field names.
-import { ready, reconciling, timestamp, type Verdict } from '../../../api/conditions.ts';
+import { ready, reconciling, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import { withEndpointFault } from '../job/endpoint.ts';
 import type { Progress } from '../job/lifecycle.ts';
 import type { JobView } from '../job/observe.ts';
 import { hasFailed, ownSavepoint, stopReasonOf, type JobRecord } from '../job/record.ts';
-import { courseVerdict, runningVerdict } from '../job/story.ts';
+import { courseReadiness, runningReadiness } from '../job/story.ts';
 import { bystanderVerdict, reportTenure } from '../job/succession.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
-import { troubleOf } from '../pod-state.ts';
+import { podProblem } from '../pod-state.ts';
 import { guardPodOf } from './child-plan.ts';
 import type { Observation, Plan } from './plan.ts';
 import { publicUri } from './program.ts';
 import { addressOfSession } from './session.ts';
 
-function verdictOf(
+function readinessOf(
   progress: Progress,
   { wishes, check }: Plan,
   observation: Observation,
   home: string | undefined,
-): Verdict {
-  const { objection, sessions, children, view } = observation;
-  if (objection) return objection;
-  const course = bystanderVerdict(progress, wishes, check) ?? courseVerdict(progress, wishes);
+): Readiness {
+  const { specError, sessions, children, view } = observation;
+  if (specError) return specError;
+  const course = bystanderVerdict(progress, wishes, check) ?? courseReadiness(progress, wishes);
   if (course) return course;
   if (!progress.record) return ready('JobSuspended', 'The job is suspended, and has never run');
   const guardPod = guardPodOf(children, progress.revision.launchId);
-  const trouble = progress.record.job.state === 'Pending' && guardPod && troubleOf(guardPod);
-  if (trouble) return reconciling('PodTrouble', `Waiting for ${trouble}`);
+  const problem = progress.record.job.state === 'Pending' && guardPod && podProblem(guardPod);
+  if (problem) return reconciling('PodTrouble', `Waiting for ${problem}`);
   return (
-    (view.type === 'answered' ? undefined : sessions.get(home ?? '')?.obstacle) ??
-    runningVerdict(progress, view)
+    (view.type === 'answered' ? undefined : sessions.get(home ?? '')?.blockedBy) ??
+    runningReadiness(progress, view)
   );
 }
 
-const isPaused = ({ reason }: Verdict): boolean => reason === 'JobSuspended' || reason === 'JobHandedOver';
+const isPaused = ({ reason }: Readiness): boolean => reason === 'JobSuspended' || reason === 'JobHandedOver';
 
 const FLINK_STATES =
   /^(INITIALIZING|RUNNING|RECONCILING|RESTARTING|FAILING|FAILED|CANCELLING|CANCELED|FINISHED|SUSPENDED)$/;
@@ -41,17 +41,17 @@ const FLINK_STATES =
 function jobStatusOf(
   record: JobRecord | undefined,
   view: JobView,
-  verdict: Verdict,
+  readiness: Readiness,
 ): FlinkJobStatus['jobStatus'] {
   const state = record?.job.state;
   const reported = view.type === 'answered' ? view.job?.state : undefined;
-  if (isPaused(verdict)) return 'SUSPENDED';
+  if (isPaused(readiness)) return 'SUSPENDED';
   if (state === 'Running' && reported)
     return FLINK_STATES.test(reported) ? (reported as FlinkJobStatus['jobStatus']) : 'CREATING';
   if (state === 'Succeeded') return 'FINISHED';
   if (state === 'Cancelled') return 'CANCELED';
   if (state === 'Failed') return 'FAILED';
-  if (verdict.type === 'Stalled') return 'ERROR';
+  if (readiness.type === 'Stalled') return 'ERROR';
   if (state === 'Deploying') return 'CREATING';
   return !state || state === 'Pending' ? 'INITIALIZING' : 'RECONCILING';
 }
@@ -59,14 +59,14 @@ function jobStatusOf(
 function lifeCycleOf(
   { record, revision }: Progress,
   view: JobView,
-  verdict: Verdict,
+  readiness: Readiness,
 ): FlinkJobStatus['lifeCycleStatus'] {
-  if (isPaused(verdict)) return 'GRACEFULLY_PAUSED';
-  if (!record) return verdict.type === 'Stalled' ? 'FAILED' : 'INITIALIZING';
+  if (isPaused(readiness)) return 'GRACEFULLY_PAUSED';
+  if (!record) return readiness.type === 'Stalled' ? 'FAILED' : 'INITIALIZING';
   const { job } = record;
-  if (['SavepointFailed', 'SavepointOverdue', 'NoSavepointDirectory'].includes(verdict.reason))
+  if (['SavepointFailed', 'SavepointOverdue', 'NoSavepointDirectory'].includes(readiness.reason))
     return 'GRACEFUL_STOP_FAILED';
-  const isUpgradeStuck = verdict.type === 'Stalled' && job.state === 'Running' && revision.pendingSince;
+  const isUpgradeStuck = readiness.type === 'Stalled' && job.state === 'Running' && revision.pendingSince;
   if (revision.rolledBack || isUpgradeStuck) return 'UPGRADE_FAILED';
   if (job.state === 'Lost' || (job.state === 'Running' && view.type !== 'answered'))
     return 'UNHEALTHY_JOB_MANAGER';
@@ -114,12 +114,12 @@ export function reportFlinkJob(
   plan: Plan,
   record: JobRecord | undefined,
   observation: Observation & { redactor: (text: string) => string },
-): { status: FlinkJobStatus; verdict: Verdict } {
+): { status: FlinkJobStatus; readiness: Readiness } {
   const { view, redactor, now } = observation;
   const progress = { ...plan.progress, record };
   const launch = record && launchFacts(before, progress, plan, observation);
-  const found = withEndpointFault(verdictOf(progress, plan, observation, launch?.session?.name), view);
-  const verdict = { ...found, message: redactor(found.message) };
+  const found = withEndpointFault(readinessOf(progress, plan, observation, launch?.session?.name), view);
+  const readiness = { ...found, message: redactor(found.message) };
   const summary = {
     ...before,
     tenure: reportTenure(progress, plan.wishes, {
@@ -128,14 +128,14 @@ export function reportFlinkJob(
       hasStarted: before.jarId !== undefined,
       // It is halted only once the session cluster has said that it does not run.
       isVacant: plan.strays.length === 0 && plan.again !== 'now',
-      verdict,
+      readiness,
       now,
     }),
-    jobStatus: jobStatusOf(record, view, verdict),
-    lifeCycleStatus: lifeCycleOf(progress, view, verdict),
-    error: verdict.type === 'Stalled' ? verdict.message : undefined,
+    jobStatus: jobStatusOf(record, view, readiness),
+    lifeCycleStatus: lifeCycleOf(progress, view, readiness),
+    error: readiness.type === 'Stalled' ? readiness.message : undefined,
   };
-  if (!record) return { status: summary, verdict };
+  if (!record) return { status: summary, readiness };
 
   const { job, savepoint } = record;
   const trigger = ownSavepoint(record);
@@ -154,5 +154,5 @@ export function reportFlinkJob(
     lastSavepointPath: job.savepointLocation,
     lastSavepointDate: job.savepointTime,
   };
-  return { status, verdict };
+  return { status, readiness };
 }

@@ -1,8 +1,8 @@
 // Looks at the session cluster that a FlinkJob runs on, or is to run on.
-import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
-import { withDefaults } from '../../../api/defaults.ts';
+import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
 import { CONTROLLER_REVISIONS, PODS, SECRETS } from '../../../kube/resources.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { lacksAvailability } from '../cluster/earlier-config.ts';
 import { openRevision, revisionNameOf } from '../cluster/revision.ts';
 import { judgedByAge } from '../job/endpoint.ts';
@@ -32,7 +32,7 @@ export interface Session {
   /** That of its JobManager. */
   lease?: RevisionStatus['lease'];
   /** Why no job can be submitted to it. */
-  obstacle?: Verdict;
+  blockedBy?: Readiness;
   /** It waits for its jobs to stop. */
   isBeingReplaced?: boolean;
 }
@@ -44,7 +44,7 @@ interface SessionView {
   jobManager?: string;
 }
 
-function obstacleOf({ metadata, spec, status }: FlinkCluster): Verdict | undefined {
+function whyBlocked({ metadata, spec, status }: FlinkCluster): Readiness | undefined {
   const name = `FlinkCluster ${metadata.name}`;
   if (!isAtLeast(versionOf(spec), 1, 15))
     return stalled(
@@ -58,14 +58,17 @@ function obstacleOf({ metadata, spec, status }: FlinkCluster): Verdict | undefin
     : reconciling('WaitingForCluster', `Waiting for the JobManager of ${name}`);
 }
 
-async function readOutgoing(cluster: FlinkCluster, pass: Pass): Promise<ClusterSpec | undefined> {
+async function readOutgoing(
+  cluster: FlinkCluster,
+  context: ReconcileContext,
+): Promise<ClusterSpec | undefined> {
   const { metadata, spec, status } = cluster;
   const name = status?.revision?.currentRevision;
   // Only the record tells whether pods of this very spec ever learnt of high availability from a variable.
   if (!name || (withoutNumber(name) === revisionNameOf(cluster, spec) && !lacksAvailability(spec)))
     return undefined;
   for (const resource of [CONTROLLER_REVISIONS, SECRETS]) {
-    const record = await pass.read.get(resource, { namespace: metadata.namespace, name });
+    const record = await context.read.get(resource, { namespace: metadata.namespace, name });
     const recorded = record && openRevision(cluster, [record], name)?.spec;
     if (recorded) return recorded;
   }
@@ -75,17 +78,17 @@ async function readOutgoing(cluster: FlinkCluster, pass: Pass): Promise<ClusterS
 export async function findSession(
   { metadata: { namespace } }: FlinkJob,
   name: string,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<Session> {
-  const found = await pass.read.get<FlinkCluster>(FLINK_CLUSTERS, { namespace, name });
+  const found = await context.read.get<FlinkCluster>(FLINK_CLUSTERS, { namespace, name });
   if (!found) {
     const message = `FlinkCluster ${name} does not exist in namespace ${namespace}; create it, or correct spec.flinkCluster`;
-    return { name, obstacle: stalled('ClusterNotFound', message) };
+    return { name, blockedBy: stalled('ClusterNotFound', message) };
   }
   const spec = withOneMode(withDefaults(specSchema, found.spec));
   const { currentRevision, nextRevision, lease } = found.status?.revision ?? {};
   if (!spec.job) {
-    const outgoing = await readOutgoing({ ...found, spec }, pass);
+    const outgoing = await readOutgoing({ ...found, spec }, context);
     // A spec that is being checked, or was refused or given up, has no pods and is getting none.
     const present = currentRevision === nextRevision ? (outgoing ?? spec) : spec;
     return {
@@ -94,12 +97,12 @@ export async function findSession(
       outgoing,
       revision: currentRevision,
       lease,
-      obstacle: obstacleOf({ ...found, spec: present }),
+      blockedBy: whyBlocked({ ...found, spec: present }),
       isBeingReplaced: currentRevision !== nextRevision,
     };
   }
   const message = `FlinkCluster ${name} runs a job of its own; name a session cluster in spec.flinkCluster`;
-  return { name, obstacle: stalled('NotSessionCluster', message) };
+  return { name, blockedBy: stalled('NotSessionCluster', message) };
 }
 
 export function addressOfSession(name: string, spec: ClusterSpec): SessionAddress {
@@ -131,7 +134,7 @@ export async function viewSession(
     questions: Questions;
     redactor: (text: string) => string;
   },
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<SessionView> {
   const { namespace = '', deletionTimestamp } = job.metadata;
   const version = versionAt(address);
@@ -142,7 +145,7 @@ export async function viewSession(
       port: address.port,
       pod: addressOf(pod),
     };
-    return new FlinkRest(pass.reach, service, version, redactor);
+    return new FlinkRest(context.callService, service, version, redactor);
   };
   if (record.job.state === 'Running' && session.spec && !deletionTimestamp) {
     const view = await observeJob(restAt(), record, questions);
@@ -151,7 +154,7 @@ export async function viewSession(
 
   // Read fresh, since "the job is not there" is only true if no other JobManager still runs it.
   const labelSelector = `app in (flink,${address.name}),cluster=${address.name},component=jobmanager`;
-  const live = (await pass.read.list<Pod>(PODS, namespace, { labelSelector })).items.filter(startOf);
+  const live = (await context.read.list<Pod>(PODS, namespace, { labelSelector })).items.filter(startOf);
   const pod = live.find(({ metadata }) => !metadata.deletionTimestamp) ?? live[0];
   // One pod, because a jar is on the disk of the JobManager that took it.
   const rest = restAt(pod);

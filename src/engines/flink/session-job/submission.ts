@@ -1,7 +1,7 @@
 // Hands a jar to a session cluster and runs it. The jar's id is stored between the two.
-import { stalled } from '../../../api/conditions.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
+import { stalled } from '../../../schema/conditions.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import type { JobRecord } from '../job/record.ts';
 import { FlinkRefusal, type FlinkRest } from '../job/rest.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
@@ -16,12 +16,12 @@ import { versionAt } from './session.ts';
 export async function uploadJar(
   job: FlinkJob,
   program: Program,
-  { rest, shelf, pass }: { rest: FlinkRest; shelf: JarShelf; pass: Pass },
+  { rest, shelf, context }: { rest: FlinkRest; shelf: JarShelf; context: ReconcileContext },
 ): Promise<string> {
-  const file = await takeJar(program, job, shelf, pass);
-  if (typeof file !== 'string') throw new Obstacle(stalled(file.reason, file.message));
+  const file = await takeJar(program, job, shelf, context);
+  if (typeof file !== 'string') throw new ConditionError(stalled(file.reason, file.message));
   await removeJars(job, rest);
-  return rest.upload(file, `${jobIdSuffix(job)}.jar`, pass.settings.jarSeconds * 1000);
+  return rest.upload(file, `${jobIdSuffix(job)}.jar`, context.settings.jarSeconds * 1000);
 }
 
 /** They fill the JobManager's disk, and a running job has its own copy. */

@@ -1,11 +1,11 @@
-import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
-import { keyOf, type KubeObject } from '../../../api/object.ts';
+import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import { aborted } from '../../../kube/backoff.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { PODS } from '../../../kube/resources.ts';
-import type { Environment } from '../../../runtime/reconciler.ts';
-import type { Running } from '../../../runtime/engine.ts';
-import { deletionTimeOf } from '../../../runtime/finalizer.ts';
+import type { Environment } from '../../../runtime/controller/reconciler.ts';
+import type { Runnable } from '../../../runtime/controller/runnable.ts';
+import { readDeletionTime } from '../../../runtime/controller/finalizer.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
 import { ZOOKEEPER } from '../model/nodes.ts';
 import { isReady, projectPod, type Pod } from '../model/pod.ts';
@@ -26,7 +26,7 @@ export async function listPods(client: Pick<KubeClient, 'list'>, { metadata }: K
 }
 
 /** Where a topic or a user stands whose cluster cannot be asked. */
-export function verdictWithout(key: string, located: Located | undefined): Verdict {
+export function readinessWithout(key: string, located: Located | undefined): Readiness {
   return located
     ? reconciling('WaitingForCluster', `No broker of KafkaCluster ${key} is ready`)
     : stalled(
@@ -36,7 +36,7 @@ export function verdictWithout(key: string, located: Located | undefined): Verdi
 }
 
 /** The admin clients that the three kinds share. The library loads with the first of them. */
-export class Directory implements Running {
+export class Directory implements Runnable {
   readonly problems = [];
   readonly #environment: Pick<Environment, 'client' | 'isDirect'>;
   readonly #admins = new Map<string, Admin>();
@@ -99,7 +99,7 @@ export class Directory implements Running {
     const [namespace, name] = key.split('/');
     const cluster = await client.get<KafkaCluster>(KAFKA_CLUSTERS, { namespace, name });
     // A namespace that is being deleted takes its topics' resources first, and must not take their data.
-    return cluster && !(await deletionTimeOf(client, cluster)) ? cluster : undefined;
+    return cluster && !(await readDeletionTime(client, cluster)) ? cluster : undefined;
   }
 
   async #lookUp(key: string): Promise<Located | undefined> {

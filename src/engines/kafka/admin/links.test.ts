@@ -4,7 +4,7 @@ import { createServer } from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { authority } from '../../../../test/support/kafka-authorities.ts';
 import { member } from '../../../../test/support/kafka-planning.ts';
-import { verdictOf } from '../cluster/report.ts';
+import { readinessOf } from '../cluster/report.ts';
 import { planRoll } from '../cluster/roll.ts';
 import { secretData } from '../model/launch.ts';
 import { ANNOTATIONS } from '../model/names.ts';
@@ -37,7 +37,7 @@ async function brokerOf(ca: KeyPair, days: number, trusted = ca) {
 
 function messageOfRoll(silence: string) {
   const members = [member(0), member(1)];
-  return verdictOf({ members, silence, roll: planRoll({} as any, members, undefined, 0) } as any).message;
+  return readinessOf({ members, silence, roll: planRoll({} as any, members, undefined, 0) } as any).message;
 }
 
 test.each([

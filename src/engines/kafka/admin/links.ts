@@ -1,5 +1,5 @@
 import { Connection, protocolErrors, protocolErrorsCodesById, ResponseError } from '@platformatic/kafka';
-import { keyOf } from '../../../api/object.ts';
+import { keyOf } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import { forwardOnce } from '../../../kube/port-forward.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { example, kafkaTopic } from '../../../../test/support/kafka-manifests.ts';
-import { formatPath } from '../../../api/finding.ts';
+import { formatPath } from '../../../schema/finding.ts';
 import { checkTopic } from '../topic/kind.ts';
 import { checkCluster } from './cluster.ts';
 

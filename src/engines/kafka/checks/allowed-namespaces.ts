@@ -1,5 +1,5 @@
-import type { FieldPath, Finding } from '../../../api/finding.ts';
-import { invalid, warning } from '../../../api/spec-findings.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
+import { invalid, warning } from '../../../schema/spec-findings.ts';
 import { checkLabelSelector, isNamespaceName, NAMESPACE_RULE } from '../../../manifests/metadata.ts';
 import { NAMESPACE_PLACEHOLDER, type NamespaceEntry } from '../model/allowed-namespaces.ts';
 import type { ClusterSpec } from '../model/cluster.ts';

@@ -6,7 +6,7 @@ import {
   listeners,
   NODE_PORT,
 } from '../../../../test/support/kafka-manifests.ts';
-import { describeFinding } from '../../../api/finding.ts';
+import { describeFinding } from '../../../schema/finding.ts';
 import { checkCluster } from './cluster.ts';
 
 const findingsOf = (spec: object) =>

@@ -1,9 +1,9 @@
-import type { FieldPath, Finding } from '../../../api/finding.ts';
-import { BROKEN_ESCAPE, scanProperties } from '../../../api/java-properties.ts';
-import { toJson } from '../../../api/json.ts';
-import { parseQuantity } from '../../../api/quantity.ts';
-import { invalid, refusal, repeated, unused, warning } from '../../../api/spec-findings.ts';
-import { findUnsupported } from '../../../api/support.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
+import { BROKEN_ESCAPE, scanProperties } from '../../../schema/java-properties.ts';
+import { toJson } from '../../../schema/json.ts';
+import { parseQuantity } from '../../../schema/quantity.ts';
+import { invalid, refusal, repeated, unused, warning } from '../../../schema/spec-findings.ts';
+import { findUnsupported } from '../../../schema/support.ts';
 import { screen } from '../../../manifests/screen.ts';
 import type { BrokerConfig } from '../model/broker-fields.ts';
 import { specSchema, type ClusterSpec, type KafkaCluster } from '../model/cluster.ts';

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
-import type { FieldPath, Finding } from '../../../api/finding.ts';
-import { invalid, refusal, repeated, unused, warning } from '../../../api/spec-findings.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
+import { invalid, refusal, repeated, unused, warning } from '../../../schema/spec-findings.ts';
 import { checkAnnotations } from '../../../manifests/metadata.ts';
 import type { ClusterSpec } from '../model/cluster.ts';
 import type { ExternalListener, Listener } from '../model/listener-fields.ts';

@@ -1,5 +1,5 @@
 // A cluster's metrics, counted from the view that every pass takes anyway.
-import type { Sample } from '../../../api/series.ts';
+import type { Sample } from '../../../runtime/telemetry/series.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { SERIES } from '../model/series.ts';
 import { factorOf } from './availability.ts';

@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { authority } from '../../../../test/support/kafka-authorities.ts';
 import { CertificateBench, OPERATOR, SERVER } from '../../../../test/support/kafka-certificates.ts';
-import { describeFinding } from '../../../api/finding.ts';
-import { timestamp } from '../../../api/conditions.ts';
-import { digest } from '../../../api/json.ts';
+import { describeFinding } from '../../../schema/finding.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
 import { issue } from '../pki/certificates.ts';
 import { writeKeystores } from '../pki/keystores.ts';
 import { DAY_MS, expiryOf, isSignedBy, splitBundle, type KeyPair } from '../pki/pem.ts';

@@ -1,10 +1,10 @@
-import { stalled } from '../../../api/conditions.ts';
-import type { Finding } from '../../../api/finding.ts';
-import { digest } from '../../../api/json.ts';
+import { stalled } from '../../../schema/conditions.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { digest } from '../../../schema/json.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { secretData, textIn, type Secret } from '../model/launch.ts';
 import {
@@ -60,7 +60,7 @@ async function ensureAuthority(
   }
   if (found && !isDue(found.cert, Date.now())) return found;
   if (!found && pods.some((pod) => !revisionOf(pod)))
-    throw new Obstacle(
+    throw new ConditionError(
       stalled(
         'NotAdopted',
         `The running brokers trust another operator's CA; copy its Secret into this namespace as ${name}`,

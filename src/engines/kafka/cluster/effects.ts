@@ -1,7 +1,7 @@
-import type { KubeObject } from '../../../api/object.ts';
-import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
-import { isOwnedBy } from '../../../runtime/ownership.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
+import { isOwnedBy } from '../../../runtime/children/ownership.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 
 /** The steps of one pass. One that fails stops no other, so that a rejected Service never keeps a pod from coming back. */
@@ -9,11 +9,11 @@ export class Effects {
   /** The first. */
   failure: unknown;
   readonly #cluster: KafkaCluster;
-  readonly #pass: Pass;
+  readonly #context: ReconcileContext;
 
-  constructor(cluster: KafkaCluster, pass: Pass) {
+  constructor(cluster: KafkaCluster, context: ReconcileContext) {
     this.#cluster = cluster;
-    this.#pass = pass;
+    this.#context = context;
   }
 
   /** Undefined if it fails. */
@@ -28,13 +28,13 @@ export class Effects {
 
   /** A step that waits on Kafka, and gives up its place in the queue meanwhile. */
   ask<T>(step: () => Promise<T>): Promise<T | undefined> {
-    return this.#pass.aside(this.attempt(step));
+    return this.#context.yieldWorker(this.attempt(step));
   }
 
   /** In order, as far as the first failure. Returns whether all went well. */
   async perform(actions: ChildAction[]): Promise<boolean> {
     const done = await this.attempt(async () => {
-      for (const action of actions) await this.#pass.children.perform(this.#cluster, action);
+      for (const action of actions) await this.#context.children.perform(this.#cluster, action);
       return true;
     });
     return done ?? false;

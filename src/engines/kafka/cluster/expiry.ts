@@ -1,7 +1,7 @@
 // What users are told of the certificates that only they can renew.
-import { timestamp } from '../../../api/conditions.ts';
-import type { FieldPath, Finding } from '../../../api/finding.ts';
-import { warning } from '../../../api/spec-findings.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
+import { warning } from '../../../schema/spec-findings.ts';
 import type { ClusterSpec } from '../model/cluster.ts';
 import { usesTls } from '../model/listeners.ts';
 import { ANNOTATIONS } from '../model/names.ts';

@@ -1,8 +1,8 @@
-import { reconciling } from '../../../api/conditions.ts';
-import { withDefaults } from '../../../api/defaults.ts';
-import { toJson } from '../../../api/json.ts';
+import { reconciling } from '../../../schema/conditions.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import { toJson } from '../../../schema/json.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import {
   counted,
   type Change,
@@ -130,8 +130,8 @@ async function bringAbout(
   { members, placements, groundwork }: Survey,
   rolled: Member[],
 ): Promise<void> {
-  const { cluster, nodes, pass, effects } = place;
-  const look = (): ReturnType<typeof takeInventory> => takeInventory(cluster, pass.children.of(cluster));
+  const { cluster, nodes, context, effects } = place;
+  const look = (): ReturnType<typeof takeInventory> => takeInventory(cluster, context.children.of(cluster));
   const staying = members.filter(({ node }) => node);
   await steerPods(place, look(), staying, { restart: rolled, placements });
   for (const { id, pod } of members.filter(({ node }) => !node))
@@ -150,22 +150,22 @@ async function bringAbout(
 
 async function foresee(
   change: Change<KafkaCluster>,
-  pass: Pass,
+  context: ReconcileContext,
   tools: { client: KubeClient; directory: Directory },
 ): Promise<Forecast> {
   const cluster = filled(change.after);
-  const before = takeInventory(cluster, pass.children.of(cluster));
+  const before = takeInventory(cluster, context.children.of(cluster));
   const identity = refuseFormat(before) ?? identityFor(cluster, before, checkCluster(cluster));
-  if ('type' in identity) return { steps: [], hindrance: identity };
+  if ('type' in identity) return { steps: [], blockedBy: identity };
   const nodes = nodesOf(cluster.spec, identity.quorum);
-  const effects = new Effects(cluster, pass);
-  const place = { cluster, identity, nodes, pass, effects, client: tools.client };
+  const effects = new Effects(cluster, context);
+  const place = { cluster, identity, nodes, context, effects, client: tools.client };
   const seen = await survey(place, before, tools.directory);
   if (effects.failure) throw effects.failure;
 
   const { members, view, silence, groundwork } = seen;
-  const { verdict } = planScaling(members, view);
-  const isBlocked = verdict?.type === 'Stalled';
+  const { readiness } = planScaling(members, view);
+  const isBlocked = readiness?.type === 'Stalled';
   // One that has no launch yet awaits the address of a new Service, which it will have to advertise.
   const isAwaiting = ({ node, pod, wanted }: Member): boolean =>
     Boolean(node && pod && !wanted && groundwork.credentials);
@@ -194,8 +194,8 @@ async function foresee(
       ...nodeSteps({ added, rolled, removed }),
       ...(emptied.length > 0 ? [drain] : []),
     ],
-    hindrance:
-      (isBlocked ? verdict : undefined) ?? refuseClaimChange(before.claims, groundwork.claims) ?? unready,
+    blockedBy:
+      (isBlocked ? readiness : undefined) ?? refuseClaimChange(before.claims, groundwork.claims) ?? unready,
     notes: [
       ...(waitingFor && view ? [`The roll would have to wait at present. ${waitingFor}`] : []),
       ...(silence && removed.length > 0
@@ -208,8 +208,8 @@ async function foresee(
 function estimate(change: Required<Change<KafkaCluster>>): Forecast {
   const [before, after] = [filled(change.before), filled(change.after)];
   const identity = recordedIdentity(after);
-  const hindrance = identity && refuseChange(after, identity, takeInventory(after, []));
-  if (hindrance) return { steps: [], hindrance };
+  const blockedBy = identity && refuseChange(after, identity, takeInventory(after, []));
+  if (blockedBy) return { steps: [], blockedBy };
   const revisionsOf = (cluster: KafkaCluster): Map<number, string | undefined> =>
     new Map(
       kafkaClusterKind
@@ -235,7 +235,7 @@ export function kafkaClusterForecaster(client: KubeClient, directory: Directory)
   return {
     resource: KAFKA_CLUSTERS,
     sources: CHILD_SOURCES,
-    foresee: (change, pass) => foresee(change, pass, { client, directory }),
+    foresee: (change, context) => foresee(change, context, { client, directory }),
     estimate,
     close: () => directory.close(),
   };

@@ -12,13 +12,13 @@ const BALANCED = { ...NODE_PORT, accessMethod: 'LoadBalancer', externalStartingP
 test('under a shared host name, a broker keeps its port until it has gone', async () => {
   const cluster = kafkaCluster(listeners({ ...BALANCED, hostnameOverride: 'kafka.example' }));
   const services = servicesOf(cluster, nodesOf({ ...cluster.spec, brokers: brokers(0, 1, 2, 3) }));
-  const pass: any = { children: { of: () => [], perform: async () => {} } };
+  const context: any = { children: { of: () => [], perform: async () => {} } };
   const place: any = {
     cluster,
     identity: {},
     nodes: nodesOf(cluster.spec),
-    pass,
-    effects: new Effects(cluster, pass),
+    context,
+    effects: new Effects(cluster, context),
   };
   const portsWith = async (...launched: number[]) => {
     const launches = new Map(launched.map((id): [number, any] => [id, {}]));

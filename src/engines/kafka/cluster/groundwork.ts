@@ -1,8 +1,8 @@
-import type { Finding } from '../../../api/finding.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { SECRETS, SERVICES } from '../../../kube/resources.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { NODE_ADDRESS } from '../model/launch.ts';
 import { externalListeners } from '../model/listeners.ts';
@@ -22,7 +22,7 @@ export interface Workplace {
   cluster: KafkaCluster;
   identity: Identity;
   nodes: KafkaNode[];
-  pass: Pass;
+  context: ReconcileContext;
   effects: Effects;
   client: KubeClient;
 }
@@ -68,7 +68,7 @@ export async function layGroundwork(
   before: Inventory,
   placements: (string | undefined)[],
 ): Promise<Groundwork> {
-  const { cluster, identity, nodes, pass, effects, client } = place;
+  const { cluster, identity, nodes, context, effects, client } = place;
   const claims = nodes.flatMap((node) => claimsOf(cluster, node, identity, before.claims));
   const leaving = [...before.launches.keys()].filter((id) => !nodes.some((node) => node.id === id));
   const services = servicesOf(cluster, nodes).map((service) =>
@@ -80,7 +80,7 @@ export async function layGroundwork(
   // A class that cannot grow holds up nothing else.
   await effects.perform(planGrowth(before.claims, claims));
 
-  const inventory = takeInventory(cluster, pass.children.of(cluster));
+  const inventory = takeInventory(cluster, context.children.of(cluster));
   const hosts = advertisedHosts(place, inventory, placements);
   const {
     credentials,

@@ -1,7 +1,7 @@
 // What can never change about a cluster, and the edits that would try to.
-import { stalled, type Verdict } from '../../../api/conditions.ts';
-import type { Finding } from '../../../api/finding.ts';
-import { warning } from '../../../api/spec-findings.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { warning } from '../../../schema/spec-findings.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { LAUNCH_FORMAT } from '../model/launch.ts';
 import { ANNOTATIONS } from '../model/names.ts';
@@ -30,7 +30,7 @@ export function findIdentity(
   cluster: KafkaCluster,
   inventory: Inventory,
   freshId: string,
-): Identity | Verdict {
+): Identity | Readiness {
   const marks = (key: string): string[] => [
     ...new Set(inventory.claims.flatMap(({ metadata }) => metadata.annotations?.[key] ?? [])),
   ];
@@ -77,7 +77,7 @@ export function refuseChange(
   cluster: KafkaCluster,
   { quorum, clusterId }: Identity,
   inventory: Inventory,
-): Verdict | undefined {
+): Readiness | undefined {
   const { kRaft } = cluster.spec;
   if (kRaft === (quorum === ZOOKEEPER))
     return stalled(
@@ -100,7 +100,7 @@ export function refuseChange(
   return refusal ? stalled('ChangeRefused', refusal) : undefined;
 }
 
-export function refuseFormat({ launches }: Inventory): Verdict | undefined {
+export function refuseFormat({ launches }: Inventory): Readiness | undefined {
   const later = [...launches.values()].find(({ format }) => format !== LAUNCH_FORMAT);
   return later && stalled('UnknownFormat', `A later Spillway launched node ${later.id}; run that version`);
 }

@@ -1,7 +1,7 @@
-import { controllerOf, keyOf, type KubeObject } from '../../../api/object.ts';
+import { controllerOf, keyOf, type KubeObject } from '../../../schema/object.ts';
 import type { Source } from '../../../kube/cache.ts';
 import * as kinds from '../../../kube/resources.ts';
-import { isOwnedBy, OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/ownership.ts';
+import { isOwnedBy, OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/children/ownership.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
 import { unpackLaunch, type Launch, type Secret } from '../model/launch.ts';
 import { nodeIdOf } from '../model/names.ts';

@@ -1,6 +1,6 @@
-import { columnsWith } from '../../../api/columns.ts';
-import type { Kind } from '../../../api/kind.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import { columnsWith } from '../../../schema/columns.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { clusterSchema, KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
 import { firstQuorum, nodesOf } from '../model/nodes.ts';
@@ -43,7 +43,7 @@ function firstChildren(cluster: KafkaCluster): KubeObject[] {
   ];
 }
 
-export const kafkaClusterKind: Kind<KafkaCluster> = {
+export const kafkaClusterKind: ResourceDefinition<KafkaCluster> = {
   resource: KAFKA_CLUSTERS,
   shortNames: [],
   categories: ['spillway'],

@@ -1,5 +1,5 @@
-import { matchesLabels } from '../../../api/labels.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
+import { matchesLabels } from '../../../schema/labels.ts';
+import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster, type NodeStatus } from '../model/cluster.ts';
 import type { Launch } from '../model/launch.ts';
 import { nodeIdOf } from '../model/names.ts';

@@ -1,11 +1,11 @@
 // The settings that depend on a pod's node. They reach the pod as an annotation, which it waits for.
 import type { INodeAddress } from 'kubernetes-models/v1';
-import { formatProperties } from '../../../api/java-properties.ts';
-import { stalled } from '../../../api/conditions.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import { formatProperties } from '../../../schema/java-properties.ts';
+import { stalled } from '../../../schema/conditions.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { NODES } from '../../../kube/resources.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { NODE_ADDRESS, type Launch } from '../model/launch.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import type { Pod } from '../model/pod.ts';
@@ -35,7 +35,7 @@ export function placeOn({ metadata, status }: Node, { id, placement = {} }: Laun
     .map((each) => each.address);
   if (!address) {
     const remedy = 'set nodePortNodeAddressType, nodePortExternalIP or hostnameOverride';
-    throw new Obstacle(
+    throw new ConditionError(
       stalled(
         'NoNodeAddress',
         `Broker ${id} is on node ${metadata.name}, which has no ${addressTypes.join(' or ')} address; ${remedy}`,
@@ -49,7 +49,7 @@ export function placeOn({ metadata, status }: Node, { id, placement = {} }: Laun
 export async function findPlacement(
   pod: Pod,
   launch: Launch | undefined,
-  { read }: Pass,
+  { read }: ReconcileContext,
 ): Promise<string | undefined> {
   const name = pod.spec?.nodeName;
   if (placementIn(pod) || !name || !launch?.placement) return placementIn(pod);

@@ -1,8 +1,8 @@
-import { sameJson } from '../../../api/json.ts';
-import { controllerOf, type KubeObject, type Labels } from '../../../api/object.ts';
+import { sameJson } from '../../../schema/json.ts';
+import { controllerOf, type KubeObject, type Labels } from '../../../schema/object.ts';
 import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
-import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
-import { asChildOf, referenceTo } from '../../../runtime/ownership.ts';
+import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
+import { asChildOf, referenceTo } from '../../../runtime/children/ownership.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import type { Door, Launch } from '../model/launch.ts';
 import { ANNOTATIONS, configName, nodeIdOf } from '../model/names.ts';

@@ -1,5 +1,5 @@
 // Kafka's controller listener. Whoever reaches it can change the cluster's metadata.
-import type { PrivatePorts } from '../../../api/private-ports.ts';
+import type { PrivatePorts } from '../../../schema/private-ports.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { controllerListener } from '../model/listeners.ts';
 import { selectorOf } from '../model/names.ts';

@@ -1,13 +1,18 @@
 // The order of a cluster's pass. It never waits: each step does what is safe now, and the next pass looks again.
 import { randomBytes } from 'node:crypto';
-import { reconciling, type Verdict } from '../../../api/conditions.ts';
-import { withDefaults } from '../../../api/defaults.ts';
-import type { Finding } from '../../../api/finding.ts';
-import { keyOf } from '../../../api/object.ts';
+import { reconciling, type Readiness } from '../../../schema/conditions.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { keyOf } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import type { Environment, Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
-import { Readings } from '../../../runtime/readings.ts';
-import { objectionIn } from '../../../runtime/status.ts';
+import type {
+  Environment,
+  ReconcileResult,
+  ReconcileContext,
+  Reconciler,
+} from '../../../runtime/controller/reconciler.ts';
+import { SampleCache } from '../../../runtime/telemetry/sample-cache.ts';
+import { specErrorIn } from '../../../runtime/status/status.ts';
 import type { Directory } from '../admin/directory.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { DeletionJudge } from '../deletion.ts';
@@ -29,10 +34,10 @@ import {
   isServing,
   listenerStatuses,
   nodeStatusOf,
-  noticesOf,
+  eventsFor,
   rackWarnings,
   summaryOf,
-  verdictOf,
+  readinessOf,
 } from './report.ts';
 import { planRoll } from './roll.ts';
 import { planScaling } from './scaling.ts';
@@ -56,13 +61,13 @@ interface Tools {
   client: KubeClient;
   directory: Directory;
   recollections: Map<string, Recollection>;
-  censuses: Readings<Census>;
+  censuses: SampleCache<Census>;
 }
 
-function delayAfterSteering({ cluster, pass }: Workplace, found: Inventory, isBusy: boolean): number {
+function delayAfterSteering({ cluster, context }: Workplace, found: Inventory, isBusy: boolean): number {
   // Status tells of the pods as they were found, so it is behind on any that this pass has made.
-  if (takeInventory(cluster, pass.children.of(cluster)).pods.length > found.pods.length) return 0;
-  const pollMs = pass.settings.pollSeconds * 1000;
+  if (takeInventory(cluster, context.children.of(cluster)).pods.length > found.pods.length) return 0;
+  const pollMs = context.settings.pollSeconds * 1000;
   return isBusy ? Math.min(pollMs, BUSY_POLL_MS) : pollMs;
 }
 
@@ -71,7 +76,7 @@ async function steer(
   before: Inventory,
   tools: Tools,
   findings: Finding[],
-): Promise<Outcome<ClusterStatus>> {
+): Promise<ReconcileResult<ClusterStatus>> {
   const { cluster, identity, nodes, effects } = place;
   const { spec, status: old } = cluster;
   const { placements, groundwork, inventory, admin, view, silence, members } = await survey(
@@ -101,7 +106,7 @@ async function steer(
   if (isSettled) await prune(place, inventory, groundwork);
   const level = isSettled ? await steerVersion(place, admin, members) : undefined;
 
-  const progress = verdictOf({
+  const progress = readinessOf({
     members,
     inventory,
     isGrounded: groundwork.credentials !== undefined,
@@ -109,9 +114,13 @@ async function steer(
     silence,
     roll,
     scaling,
-    chore: catchingUp(cluster, members, view) ?? tuning?.verdict,
+    chore: catchingUp(cluster, members, view) ?? tuning?.readiness,
   });
-  const refusals = [scaling.verdict, tuning?.verdict, refuseClaimChange(inventory.claims, groundwork.claims)];
+  const refusals = [
+    scaling.readiness,
+    tuning?.readiness,
+    refuseClaimChange(inventory.claims, groundwork.claims),
+  ];
   const left = members.filter(({ id }) => !gone.includes(id));
   const status: ClusterStatus = {
     ...old,
@@ -129,15 +138,15 @@ async function steer(
   };
   return {
     status,
-    verdict: refusals.find((verdict) => verdict?.type === 'Stalled') ?? progress,
+    readiness: refusals.find((readiness) => readiness?.type === 'Stalled') ?? progress,
     findings: [
       ...findings,
       ...groundwork.findings,
       ...lateControllers(cluster, identity),
       ...rackWarnings(members),
     ],
-    notices: noticesOf(roll, scaling),
-    againInMs: delayAfterSteering(place, inventory, progress.type === 'Reconciling' || !isInSync),
+    events: eventsFor(roll, scaling),
+    requeueAfterMs: delayAfterSteering(place, inventory, progress.type === 'Reconciling' || !isInSync),
     failure: effects.failure,
   };
 }
@@ -147,10 +156,10 @@ async function hold(
   cluster: KafkaCluster,
   inventory: Inventory,
   members: Member[],
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<unknown> {
-  const effects = new Effects(cluster, pass);
-  const placements = await findPlacements(inventory, pass, effects);
+  const effects = new Effects(cluster, context);
+  const placements = await findPlacements(inventory, context, effects);
   await effects.perform(planClaimOwners(cluster, inventory.claims, []));
   await steerPods({ cluster, effects }, inventory, members, { placements });
   return effects.failure;
@@ -161,23 +170,27 @@ export function identityFor(
   cluster: KafkaCluster,
   inventory: Inventory,
   findings: Finding[],
-): Identity | Verdict {
+): Identity | Readiness {
   const identity =
-    objectionIn(findings) ??
+    specErrorIn(findings) ??
     recordedIdentity(cluster) ??
     findIdentity(cluster, inventory, randomBytes(16).toString('base64url'));
   return 'type' in identity ? identity : (refuseChange(cluster, identity, inventory) ?? identity);
 }
 
-async function reconcile(stored: KafkaCluster, pass: Pass, tools: Tools): Promise<Outcome<ClusterStatus>> {
+async function reconcile(
+  stored: KafkaCluster,
+  context: ReconcileContext,
+  tools: Tools,
+): Promise<ReconcileResult<ClusterStatus>> {
   const cluster = { ...stored, spec: withDefaults(specSchema, stored.spec) };
-  const inventory = takeInventory(cluster, pass.children.of(cluster));
+  const inventory = takeInventory(cluster, context.children.of(cluster));
   const findings = checkCluster(cluster);
-  const only = (verdict: Verdict, status = cluster.status): Outcome<ClusterStatus> => ({
+  const only = (readiness: Readiness, status = cluster.status): ReconcileResult<ClusterStatus> => ({
     status,
-    verdict,
+    readiness,
     findings,
-    notices: [],
+    events: [],
   });
   const unreadable = refuseFormat(inventory);
   if (unreadable) return only(unreadable);
@@ -189,7 +202,7 @@ async function reconcile(stored: KafkaCluster, pass: Pass, tools: Tools): Promis
     const members = membersOf(cluster, inventory, { nodes: [], wanted: new Map() }, undefined);
     return {
       ...only(identity, { ...cluster.status, readyNodes, serving: isServing(members) }),
-      failure: await hold(cluster, inventory, members, pass),
+      failure: await hold(cluster, inventory, members, context),
     };
   }
   if (!recordedIdentity(cluster)) {
@@ -200,11 +213,11 @@ async function reconcile(stored: KafkaCluster, pass: Pass, tools: Tools): Promis
       quorum: identity.quorum,
       clusterID: identity.clusterId || undefined,
     };
-    return { ...only(reconciling('WaitingForPods', 'Creating the cluster'), status), againInMs: 0 };
+    return { ...only(reconciling('WaitingForPods', 'Creating the cluster'), status), requeueAfterMs: 0 };
   }
   const nodes = nodesOf(cluster.spec, identity.quorum);
   return steer(
-    { cluster, identity, nodes, pass, effects: new Effects(cluster, pass), client: tools.client },
+    { cluster, identity, nodes, context, effects: new Effects(cluster, context), client: tools.client },
     inventory,
     tools,
     findings,
@@ -222,17 +235,17 @@ export function kafkaClusterReconciler(
     client,
     directory,
     recollections: new Map<string, Recollection>(),
-    censuses: new Readings<Census>(settings),
+    censuses: new SampleCache<Census>(settings),
   };
   return {
     resource: KAFKA_CLUSTERS,
     sources: CHILD_SOURCES,
-    async reconcile(cluster, pass) {
+    async reconcile(cluster, context) {
       const { generation, deletionTimestamp } = cluster.metadata;
       if (generation !== cluster.status?.observedGeneration) onEdit();
       return (
         (await dropOldFinalizers(client, KAFKA_CLUSTERS, cluster)) ??
-        (deletionTimestamp ? removeCluster(cluster, pass, deletions) : reconcile(cluster, pass, tools))
+        (deletionTimestamp ? removeCluster(cluster, context, deletions) : reconcile(cluster, context, tools))
       );
     },
     needsFinalizer: ({ spec }) => spec.deleteClaims === true,

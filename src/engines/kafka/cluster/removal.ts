@@ -1,6 +1,6 @@
 // With `deleteClaims`, a cluster owns its claims. They must not go with it unless it was deleted on purpose.
-import { reconciling } from '../../../api/conditions.ts';
-import type { Outcome, Pass } from '../../../runtime/reconciler.ts';
+import { reconciling } from '../../../schema/conditions.ts';
+import type { ReconcileResult, ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { DeletionJudge } from '../deletion.ts';
 import { KAFKA_CLUSTERS, type ClusterStatus, type KafkaCluster } from '../model/cluster.ts';
 import { takeInventory } from './inventory.ts';
@@ -8,35 +8,35 @@ import { planClaimOwners } from './storage.ts';
 
 export async function removeCluster(
   cluster: KafkaCluster,
-  pass: Pass,
+  context: ReconcileContext,
   deletions: DeletionJudge,
-): Promise<Outcome<ClusterStatus>> {
-  const { claims } = takeInventory(cluster, pass.children.of(cluster));
+): Promise<ReconcileResult<ClusterStatus>> {
+  const { claims } = takeInventory(cluster, context.children.of(cluster));
   const keeping = { ...cluster, spec: { ...cluster.spec, deleteClaims: false } };
   const disowning = planClaimOwners(keeping, claims, []);
   const outcome = {
     status: cluster.status,
-    verdict: reconciling('Deleting', 'The cluster is being deleted'),
+    readiness: reconciling('Deleting', 'The cluster is being deleted'),
     findings: [],
-    notices: [],
+    events: [],
   };
-  if (disowning.length === 0) return { ...outcome, isReleased: true };
+  if (disowning.length === 0) return { ...outcome, removeFinalizer: true };
 
   const { cause, waitMs } = cluster.spec.deleteClaims
-    ? await pass.aside(deletions.judge(cluster, KAFKA_CLUSTERS, true)).catch((error: unknown) => {
-        if (!pass.isOverdue) throw error;
+    ? await context.yieldWorker(deletions.judge(cluster, KAFKA_CLUSTERS, true)).catch((error: unknown) => {
+        if (!context.isOverdue) throw error;
         return { cause: 'the operator could not tell why the cluster was deleted', waitMs: undefined };
       })
     : { cause: 'deleteClaims is no longer set', waitMs: undefined };
-  if (waitMs) return { ...outcome, againInMs: waitMs };
-  if (!cause) return { ...outcome, isReleased: true };
+  if (waitMs) return { ...outcome, requeueAfterMs: waitMs };
+  if (!cause) return { ...outcome, removeFinalizer: true };
   try {
-    for (const action of disowning) await pass.children.perform(cluster, action);
+    for (const action of disowning) await context.children.perform(cluster, action);
   } catch (error) {
-    if (!pass.isOverdue) throw error;
+    if (!context.isOverdue) throw error;
     // A pass that fails now would release the cluster, and its claims with it.
-    return { ...outcome, againInMs: pass.settings.pollSeconds * 1000 };
+    return { ...outcome, requeueAfterMs: context.settings.pollSeconds * 1000 };
   }
   const message = `Its volume claims are not deleted with it because ${cause}`;
-  return { ...outcome, notices: [{ type: 'Normal', reason: 'ClaimsKept', message }], isReleased: true };
+  return { ...outcome, events: [{ type: 'Normal', reason: 'ClaimsKept', message }], removeFinalizer: true };
 }

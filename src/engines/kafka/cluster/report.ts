@@ -1,12 +1,12 @@
-import { ready, reconciling, timestamp, type Verdict } from '../../../api/conditions.ts';
-import type { Finding } from '../../../api/finding.ts';
-import { warning } from '../../../api/spec-findings.ts';
-import type { Notice } from '../../../runtime/events.ts';
+import { ready, reconciling, timestamp, type Readiness } from '../../../schema/conditions.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { warning } from '../../../schema/spec-findings.ts';
+import type { EventInput } from '../../../runtime/status/events.ts';
 import type { ClusterStatus, KafkaCluster, NodeStatus } from '../model/cluster.ts';
 import { NODE_ADDRESS } from '../model/launch.ts';
 import { controllerListener, externalListeners, ingressOf } from '../model/listeners.ts';
 import { allBrokerName, headlessName, nodeIdOf, serviceHost } from '../model/names.ts';
-import { imageOf, troubleOf } from '../model/pod.ts';
+import { imageOf, podProblem } from '../model/pod.ts';
 import { addressesOf, bootstrapAddresses, formatAddress, type ServiceFinder } from '../render/addresses.ts';
 import { laggards } from './availability.ts';
 import { wayOutOf } from './expiry.ts';
@@ -126,10 +126,10 @@ interface Situation {
   roll: Roll;
   scaling: Scaling;
   /** Any other work under way. */
-  chore: Verdict | undefined;
+  chore: Readiness | undefined;
 }
 
-function waitingForPods({ members, inventory, isGrounded }: Situation): Verdict | undefined {
+function waitingForPods({ members, inventory, isGrounded }: Situation): Readiness | undefined {
   const down = members.filter(({ node, isUp }) => node && !isUp);
   const stranger = inventory.strangers.find((pod) => down.some(({ id }) => id === nodeIdOf(pod)));
   if (stranger)
@@ -149,11 +149,11 @@ function waitingForPods({ members, inventory, isGrounded }: Situation): Verdict 
     : undefined;
 }
 
-export function verdictOf(situation: Situation): Verdict {
+export function readinessOf(situation: Situation): Readiness {
   const { members, view, silence, roll, scaling, chore } = situation;
   const left = members.filter(({ isOutdated }) => isOutdated).length;
-  const trouble = members.map(({ node, pod }) => node && troubleOf(pod)).find(Boolean);
-  if (trouble) return reconciling('PodTrouble', left > 0 ? `The roll is halted by ${trouble}` : trouble);
+  const problem = members.map(({ node, pod }) => node && podProblem(pod)).find(Boolean);
+  if (problem) return reconciling('PodTrouble', left > 0 ? `The roll is halted by ${problem}` : problem);
   if (roll.restart.length > 0)
     return reconciling(
       'Rolling',
@@ -169,7 +169,7 @@ export function verdictOf(situation: Situation): Verdict {
   if (!view) return reconciling('KafkaUnreachable', `The admin API does not answer: ${silence}`);
   const brokers = members.filter(({ isBroker }) => isBroker).length;
   return (
-    scaling.verdict ??
+    scaling.readiness ??
     chore ??
     ready('ClusterRunning', `Kafka is serving with ${brokers} broker${brokers === 1 ? '' : 's'}`)
   );
@@ -180,7 +180,7 @@ export function catchingUp(
   { status }: KafkaCluster,
   members: Member[],
   view: View | undefined,
-): Verdict | undefined {
+): Readiness | undefined {
   const behind = view && status?.state === 'ClusterRollingUpgrading' ? laggards(view) : undefined;
   const member = members.find(({ id, node }) => node && behind?.has(id));
   return member && reconciling('Rolling', `Node ${member.id} is catching up`);
@@ -198,13 +198,14 @@ export function isServing(members: Pick<Member, 'isBroker' | 'isController' | 'i
 export function summaryOf(
   { status }: KafkaCluster,
   members: Member[],
-  verdict: Verdict,
+  readiness: Readiness,
   now: number,
 ): ClusterStatus {
   const wasRolling = status?.state === 'ClusterRollingUpgrading';
   const isRolling =
     members.some(({ isOutdated }) => isOutdated) ||
-    (wasRolling && ['Rolling', 'WaitingForPods', 'PodTrouble', 'KafkaUnreachable'].includes(verdict.reason));
+    (wasRolling &&
+      ['Rolling', 'WaitingForPods', 'PodTrouble', 'KafkaUnreachable'].includes(readiness.reason));
   const wanted = members.filter(({ node }) => node);
   const lastSuccess =
     wasRolling && !isRolling
@@ -213,7 +214,7 @@ export function summaryOf(
   return {
     state: isRolling
       ? 'ClusterRollingUpgrading'
-      : verdict.type === 'Ready'
+      : readiness.type === 'Ready'
         ? 'ClusterRunning'
         : 'ClusterReconciling',
     alertCount: 0,
@@ -223,14 +224,14 @@ export function summaryOf(
   };
 }
 
-export function noticesOf({ restart }: Roll, { unregister }: Scaling): Notice[] {
+export function eventsFor({ restart }: Roll, { unregister }: Scaling): EventInput[] {
   return [
-    ...restart.map(({ id }): Notice => ({
+    ...restart.map(({ id }): EventInput => ({
       type: 'Normal',
       reason: 'Restarting',
       message: `Restarting node ${id}`,
     })),
-    ...unregister.map((id): Notice => ({
+    ...unregister.map((id): EventInput => ({
       type: 'Normal',
       reason: 'Drained',
       message: `Broker ${id} holds no replicas, and is being removed`,

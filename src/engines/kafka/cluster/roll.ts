@@ -7,7 +7,7 @@
 // 3. Controllers go before brokers, and the active one after its peers.
 import type { ClusterSpec } from '../model/cluster.ts';
 import { ANNOTATIONS } from '../model/names.ts';
-import { isHalfReady, isReady, runningSince, troubleOf } from '../model/pod.ts';
+import { isHalfReady, isReady, runningSince, podProblem } from '../model/pod.ts';
 import { hazardOf, laggards } from './availability.ts';
 import type { Member } from './members.ts';
 import type { View } from './view.ts';
@@ -30,10 +30,10 @@ interface Scene {
 
 function mayReplaceDown({ id, pod, isProven }: Member, { members, view, down, now }: Scene): boolean {
   const isFailing = members.some(
-    (other) => other.node && !other.isOutdated && !other.isProven && troubleOf(other.pod),
+    (other) => other.node && !other.isOutdated && !other.isProven && podProblem(other.pod),
   );
   if (isProven && isFailing) return false;
-  if (troubleOf(pod)) return true;
+  if (podProblem(pod)) return true;
   const since = runningSince(pod);
   if (isProven && now - (since ?? (Date.parse(pod?.metadata.creationTimestamp ?? '') || now)) < RECOVERY_MS)
     return false;
@@ -66,7 +66,7 @@ function inOrder(outdated: Member[], { activeController, voters }: View): Member
     .sort((a, b) => Number(b.isController) - Number(a.isController));
 }
 
-function obstacleTo(
+function whyNotRestartable(
   targets: Member[],
   threshold: number,
   { members, down }: Scene,
@@ -74,11 +74,11 @@ function obstacleTo(
 ): string | undefined {
   const ids = targets.map(({ id }) => id);
   const behind = laggards(view);
-  const troubled = members.filter(
+  const unhealthy = members.filter(
     ({ id, node, isUp }) => node && !ids.includes(id) && (!isUp || behind.has(id)),
   );
   // One that has never served with the new revision may be its first victim, whatever the threshold.
-  const blocker = troubled.find(({ isProven, isUp }) => !isProven && !isUp) ?? troubled[threshold - 1];
+  const blocker = unhealthy.find(({ isProven, isUp }) => !isProven && !isUp) ?? unhealthy[threshold - 1];
   if (blocker) return `node ${blocker.id} is ${blocker.isUp ? 'catching up' : 'not ready'}`;
   return hazardOf(view, ids, down);
 }
@@ -86,16 +86,16 @@ function obstacleTo(
 function restartHealthy(spec: ClusterSpec, outdated: Member[], scene: Scene, view: View): Roll {
   const { failureThreshold = 1, concurrentBrokerRestartCountPerRack: most = 1 } =
     spec.rollingUpgradeConfig ?? {};
-  const obstacle = (targets: Member[]): string | undefined =>
-    obstacleTo(targets, Math.max(1, failureThreshold), scene, view);
+  const whyNotYet = (targets: Member[]): string | undefined =>
+    whyNotRestartable(targets, Math.max(1, failureThreshold), scene, view);
   const candidates = inOrder(outdated, view).filter(({ isUp }) => isUp);
-  const first = candidates.find((member) => !obstacle([member]));
+  const first = candidates.find((member) => !whyNotYet([member]));
   if (!first) {
     const [next] = candidates;
     return {
       restart: [],
       waitingFor: next
-        ? `Node ${next.id} is next, but ${obstacle([next])}`
+        ? `Node ${next.id} is next, but ${whyNotYet([next])}`
         : `Node ${scene.down[0]} is not ready`,
     };
   }
@@ -107,7 +107,7 @@ function restartHealthy(spec: ClusterSpec, outdated: Member[], scene: Scene, vie
   );
   for (const other of rack && isTried && !first.isController ? candidates : []) {
     const isPeer = other !== first && !other.isController && view.racks.get(other.id) === rack;
-    if (isPeer && restart.length < most && !obstacle([...restart, other])) restart.push(other);
+    if (isPeer && restart.length < most && !whyNotYet([...restart, other])) restart.push(other);
   }
   return { restart };
 }

@@ -56,14 +56,14 @@ test('a removal that would break a replication factor moves nothing', () => {
   );
   expect(plan).toMatchObject({
     moves: [],
-    verdict: { reason: 'RemovalRefused', message: expect.stringContaining('wide has 4') },
+    readiness: { reason: 'RemovalRefused', message: expect.stringContaining('wide has 4') },
   });
 });
 
 test('nothing is planned from a picture of a move that has ended', () => {
   const stale = view([partition([2, 0, 1, 3], { isr: [0, 1, 3] })]);
   expect(planScaling([...staying, member(4), leaving()], stale).moves).toEqual([]);
-  expect(planScaling([...staying, leaving()], stale).verdict?.reason).toBe('Draining');
+  expect(planScaling([...staying, leaving()], stale).readiness?.reason).toBe('Draining');
 });
 
 test('a move on to a broker that is now leaving is cancelled', () => {

@@ -1,6 +1,6 @@
 // A broker that has left the spec is drained, then unregistered, and only then deleted. A new one is given a
 // share of the partitions. Each step is worked out afresh from what Kafka says.
-import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
+import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import type { Replicas } from '../admin/types.ts';
 import type { NodeStatus } from '../model/cluster.ts';
 import { factorOf } from './availability.ts';
@@ -24,7 +24,7 @@ export interface Scaling {
   remove: number[];
   /** Unregistered, but needed after all. A broker registers only as it starts. */
   revive: number[];
-  verdict?: Verdict;
+  readiness?: Readiness;
 }
 
 const phaseOf = ({ status }: Member): Phase | undefined => status.gracefulActionState?.cruiseControlState;
@@ -47,7 +47,7 @@ function isSteady({ replicas, isr }: PartitionView, leaving: number[]): boolean 
   return replicas.every((id) => isr.includes(id) || leaving.includes(id));
 }
 
-function refuseRemoval({ partitions }: View, leaving: number[], staying: number): Verdict | undefined {
+function refuseRemoval({ partitions }: View, leaving: number[], staying: number): Readiness | undefined {
   const widest = partitions.find(
     (partition) =>
       isSteady(partition, leaving) &&
@@ -71,7 +71,7 @@ function planDeparture(plan: Scaling, member: Member, view: View): void {
   plan.phases.set(id, left > 0 ? 'GracefulDownscaleRunning' : 'GracefulDownscaleSucceeded');
   if (left === 0) (wasUnregistered ? plan.remove : plan.unregister).push(id);
   else if (wasUnregistered && !isUp) plan.revive.push(id);
-  plan.verdict ??= reconciling(
+  plan.readiness ??= reconciling(
     'Draining',
     left > 0
       ? `Broker ${id} has ${left} replicas left to move`
@@ -104,11 +104,11 @@ function planMoves(plan: Scaling, view: View, brokers: Member[], leaving: number
   const offline = view.partitions.find(
     ({ leader, replicas }) => leader < 0 && replicas.some((id) => leaving.includes(id)),
   );
-  if (offline && !plan.isMoving && plan.verdict)
-    plan.verdict.message += `; partition ${offline.topic}-${offline.index} is offline, and cannot be copied`;
+  if (offline && !plan.isMoving && plan.readiness)
+    plan.readiness.message += `; partition ${offline.topic}-${offline.index} is offline, and cannot be copied`;
   const owed = newcomers.filter((id) => plan.phases.get(id) === 'GracefulUpscaleRunning').join(', ');
   if (owed)
-    plan.verdict ??= reconciling(
+    plan.readiness ??= reconciling(
       'Rebalancing',
       plan.isMoving
         ? `Moving replicas to broker ${owed}`
@@ -140,8 +140,8 @@ export function planScaling(members: Member[], view: View | undefined): Scaling 
   if (!view) return plan;
   const brokers = staying.filter(({ isBroker }) => isBroker);
   const ids = leaving.map(({ id }) => id);
-  plan.verdict = refuseRemoval(view, ids, brokers.length);
-  if (plan.verdict) return plan;
+  plan.readiness = refuseRemoval(view, ids, brokers.length);
+  if (plan.readiness) return plan;
   for (const member of leaving) planDeparture(plan, member, view);
   planMoves(plan, view, brokers, ids);
   return plan;

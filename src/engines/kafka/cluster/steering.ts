@@ -1,9 +1,9 @@
 // The steps of a pass that change nodes or Kafka. What to do is decided in `roll.ts`, `scaling.ts` and `pod-plan.ts`.
-import { reconciling, type Verdict } from '../../../api/conditions.ts';
-import { sameJson } from '../../../api/json.ts';
+import { reconciling, type Readiness } from '../../../schema/conditions.ts';
+import { sameJson } from '../../../schema/json.ts';
 import { DISRUPTION_BUDGETS } from '../../../kube/resources.ts';
-import { planChildren } from '../../../runtime/child-plan.ts';
-import { identityOf, isOwnedBy } from '../../../runtime/ownership.ts';
+import { planChildren } from '../../../runtime/children/child-plan.ts';
+import { kindAndName, isOwnedBy } from '../../../runtime/children/ownership.ts';
 import type { Admin } from '../admin/admin.ts';
 import { listPods } from '../admin/directory.ts';
 import type { ClusterStatus } from '../model/cluster.ts';
@@ -35,7 +35,7 @@ const EMPTY_BROKER_GRACE_SECONDS = 5;
 
 /** The last checks before a restart: the cache has missed nothing, and the API server would take the new pods. */
 async function mayRestart(
-  { cluster, pass, effects }: Workplace,
+  { cluster, context, effects }: Workplace,
   inventory: Inventory,
   targets: Member[],
 ): Promise<boolean> {
@@ -45,13 +45,13 @@ async function mayRestart(
       .map(({ metadata }) => `${metadata.uid}/${metadata.resourceVersion}`)
       .sort();
   const isSafe = await effects.attempt(async () => {
-    const refusal = await pass.children.rehearse(
+    const refusal = await context.children.dryRun(
       cluster,
       targets.flatMap(({ wanted }) => (wanted ? [launchPod(cluster, wanted)] : [])),
     );
     if (refusal) throw refusal;
     return sameJson(
-      versions(await listPods(pass.read, cluster)),
+      versions(await listPods(context.read, cluster)),
       versions([...inventory.pods, ...inventory.strangers]),
     );
   });
@@ -118,7 +118,7 @@ interface Tuning {
   status: Pick<ClusterStatus, 'dynamicKeys' | 'throttledTopics'>;
   brokers: Map<number, Tuned>;
   /** A refusal, or else work that is left. */
-  verdict?: Verdict;
+  readiness?: Readiness;
 }
 
 export async function steerKafka(
@@ -134,7 +134,7 @@ export async function steerKafka(
     isInSync: false,
   };
   const brokers = new Map<number, Tuned>();
-  let chore: Verdict | undefined;
+  let chore: Readiness | undefined;
   for (const member of live) {
     const { id, node, launch, status } = member;
     const tuned = await effects.ask(() => tuneBroker(admin, recollection, member, throttleOf(spec, scaling)));
@@ -159,7 +159,7 @@ export async function steerKafka(
   return {
     status: { dynamicKeys: common.keys, throttledTopics: moved ? moved.topics : throttledTopics },
     brokers,
-    verdict: all.find(({ refusal }) => refusal)?.refusal ?? chore,
+    readiness: all.find(({ refusal }) => refusal)?.refusal ?? chore,
   };
 }
 
@@ -190,7 +190,7 @@ export function prune(
   inventory: Inventory,
   { claims, shared }: Groundwork,
 ): Promise<boolean> {
-  const wanted = new Set([...shared, ...claims].map(identityOf));
+  const wanted = new Set([...shared, ...claims].map(kindAndName));
   const mounted = [...inventory.launches.values()]
     .flatMap(({ pod }) => pod.spec.volumes ?? [])
     .map((volume) => volume.persistentVolumeClaim?.claimName);
@@ -199,6 +199,6 @@ export function prune(
     : [];
   const certificates = inventory.secrets.filter((secret) => Number.isNaN(nodeIdOf(secret)));
   return effects.remove(
-    [...inventory.services, ...certificates, ...owned].filter((child) => !wanted.has(identityOf(child))),
+    [...inventory.services, ...certificates, ...owned].filter((child) => !wanted.has(kindAndName(child))),
   );
 }

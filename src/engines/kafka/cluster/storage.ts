@@ -1,7 +1,7 @@
-import { stalled, type Verdict } from '../../../api/conditions.ts';
-import { parseQuantity } from '../../../api/quantity.ts';
-import type { ChildAction } from '../../../runtime/child-plan.ts';
-import { isOwnedBy, referenceTo } from '../../../runtime/ownership.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { parseQuantity } from '../../../schema/quantity.ts';
+import type { ChildAction } from '../../../runtime/children/child-plan.ts';
+import { isOwnedBy, referenceTo } from '../../../runtime/children/ownership.ts';
 import type { LogDir } from '../admin/types.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
 import type { Launch } from '../model/launch.ts';
@@ -56,7 +56,7 @@ export function planGrowth(live: Claim[], wanted: Claim[]): ChildAction[] {
 }
 
 /** What Kubernetes cannot do to a claim. The rest of the spec is applied all the same. */
-export function refuseClaimChange(live: Claim[], wanted: Claim[]): Verdict | undefined {
+export function refuseClaimChange(live: Claim[], wanted: Claim[]): Readiness | undefined {
   for (const claim of wanted) {
     const found = liveOf(live, claim);
     if (!found) continue;

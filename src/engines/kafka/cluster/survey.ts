@@ -1,6 +1,6 @@
 // The first half of a cluster's pass, which `spillway plan` shares: what is there, and what should be.
 import { messageOf } from '../../../kube/errors.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { Admin } from '../admin/admin.ts';
 import type { Directory } from '../admin/directory.ts';
 import type { Launch } from '../model/launch.ts';
@@ -19,20 +19,20 @@ import { viewKafka, type View } from './view.ts';
 
 export async function findPlacements(
   { pods, launches }: Inventory,
-  pass: Pass,
+  context: ReconcileContext,
   effects: Effects,
 ): Promise<Map<number, string | undefined>> {
   const placements = new Map<number, string | undefined>();
   for (const pod of pods)
     placements.set(
       nodeIdOf(pod),
-      await effects.attempt(() => findPlacement(pod, launches.get(nodeIdOf(pod)), pass)),
+      await effects.attempt(() => findPlacement(pod, launches.get(nodeIdOf(pod)), context)),
     );
   return placements;
 }
 
 async function observe(
-  { cluster, nodes, pass }: Workplace,
+  { cluster, nodes, context }: Workplace,
   { pods, launches }: Inventory,
   directory: Directory,
 ): Promise<{ admin?: Admin; view?: View; silence?: string }> {
@@ -56,7 +56,7 @@ async function observe(
     if (!admin) return { silence: 'no broker is ready' };
     return {
       admin,
-      view: await pass.aside(
+      view: await context.yieldWorker(
         viewKafka(admin, { isKRaft: cluster.spec.kRaft, fetchTimeoutMs, draining, doubted }),
       ),
     };
@@ -102,10 +102,10 @@ export interface Survey {
 
 /** Lays the groundwork, and sets what each node is against what it should be. */
 export async function survey(place: Workplace, before: Inventory, directory: Directory): Promise<Survey> {
-  const { cluster, nodes, pass, effects } = place;
-  const placements = await findPlacements(before, pass, effects);
+  const { cluster, nodes, context, effects } = place;
+  const placements = await findPlacements(before, context, effects);
   const groundwork = await layGroundwork(place, before, [...placements.values()]);
-  const inventory = takeInventory(cluster, pass.children.of(cluster));
+  const inventory = takeInventory(cluster, context.children.of(cluster));
   const { admin, view, silence } = await observe(place, inventory, directory);
   const members = membersOf(
     cluster,

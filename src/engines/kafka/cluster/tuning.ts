@@ -1,8 +1,8 @@
 // What is changed through Kafka's admin API: dynamic settings, throttles and moves.
 // Whatever is set is first listed in status, so that it can be taken back after any crash.
-import { stalled, type Verdict } from '../../../api/conditions.ts';
-import { digest } from '../../../api/json.ts';
-import { Rejections } from '../../../runtime/rejections.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
+import { RejectedWriteBackoff } from '../../../runtime/children/rejected-write-backoff.ts';
 import type { Admin } from '../admin/admin.ts';
 import { isRejection, THROTTLED_REPLICAS, type ConfigChanges, type Setting } from '../admin/types.ts';
 import type { ClusterSpec } from '../model/cluster.ts';
@@ -19,13 +19,13 @@ const DEFAULT_BYTES_PER_SECOND = 50 * 2 ** 20;
 export class Recollection {
   /** By scope and key, digests of values that Kafka will not read back. */
   readonly hidden = new Map<string, string>();
-  readonly rejections = new Rejections(isRejection);
+  readonly rejections = new RejectedWriteBackoff(isRejection);
 }
 
 export interface Tuned {
   keys: string[] | undefined;
   isInSync: boolean;
-  refusal?: Verdict;
+  refusal?: Readiness;
 }
 
 const listOf = (keys: string[]): string[] | undefined =>

@@ -1,7 +1,7 @@
 // Which other namespaces a KafkaCluster serves, and which names they may use.
-import { labelSelector, matchesLabels } from '../../../api/labels.ts';
-import type { Labels } from '../../../api/object.ts';
-import { list, object, text, textList, type Infer } from '../../../api/schema.ts';
+import { labelSelector, matchesLabels } from '../../../schema/labels.ts';
+import type { Labels } from '../../../schema/object.ts';
+import { list, object, text, textList, type Infer } from '../../../schema/builders.ts';
 
 export const NAMESPACE_PLACEHOLDER = '{namespace}';
 

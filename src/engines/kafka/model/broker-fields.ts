@@ -1,4 +1,4 @@
-import { embedded } from '../../../api/embedded.ts';
+import { embedded } from '../../../schema/embedded.ts';
 import {
   choice,
   ignored,
@@ -11,7 +11,7 @@ import {
   textMap,
   type Field,
   type Infer,
-} from '../../../api/schema.ts';
+} from '../../../schema/builders.ts';
 
 export const NO_CRUISE_CONTROL = 'Spillway moves partitions itself, and runs no Cruise Control';
 

@@ -1,8 +1,8 @@
-import { commonStatusFields } from '../../../api/conditions.ts';
-import { embedded } from '../../../api/embedded.ts';
-import { labelSelector } from '../../../api/labels.ts';
-import type { KubeObject, Resource } from '../../../api/object.ts';
-import { networkPolicyField } from '../../../api/network-policy.ts';
+import { commonStatusFields } from '../../../schema/conditions.ts';
+import { embedded } from '../../../schema/embedded.ts';
+import { labelSelector } from '../../../schema/labels.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
+import { networkPolicyField } from '../../../schema/network-policy.ts';
 import {
   choice,
   defaulted,
@@ -17,7 +17,7 @@ import {
   text,
   textList,
   type Infer,
-} from '../../../api/schema.ts';
+} from '../../../schema/builders.ts';
 import { allowedNamespaces } from './allowed-namespaces.ts';
 import { anything, broker, brokerConfig, envs, mapOf, NO_CRUISE_CONTROL, settings } from './broker-fields.ts';
 import { inert, listenersConfig, POD_TUNING, proxyFields, secretName } from './listener-fields.ts';

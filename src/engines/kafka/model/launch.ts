@@ -2,8 +2,8 @@
 // when a roll reaches that node. So a pod that is lost comes back as it was, whatever the spec says by then,
 // and a release that renders differently restarts nothing.
 import type { IPodSpec } from 'kubernetes-models/v1';
-import { toJson } from '../../../api/json.ts';
-import type { KubeObject, Labels } from '../../../api/object.ts';
+import { toJson } from '../../../schema/json.ts';
+import type { KubeObject, Labels } from '../../../schema/object.ts';
 import type { Listener } from './listener-fields.ts';
 
 export const LAUNCH_FORMAT = 1;

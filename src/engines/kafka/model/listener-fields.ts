@@ -12,7 +12,7 @@ import {
   textMap,
   type Field,
   type Infer,
-} from '../../../api/schema.ts';
+} from '../../../schema/builders.ts';
 import { anything, mapOf } from './broker-fields.ts';
 
 const PORT = { minimum: 1, maximum: 65535 };

@@ -1,4 +1,4 @@
-import { isRecord, type Labels } from '../../../api/object.ts';
+import { isRecord, type Labels } from '../../../schema/object.ts';
 import type { BrokerConfig } from './broker-fields.ts';
 import type { ClusterSpec } from './cluster.ts';
 import type { ExternalListener, InternalListener, Listener } from './listener-fields.ts';

@@ -1,6 +1,6 @@
 // Each node gets its own copy of what the cluster and its group say, so a small spec can be a great deal of work.
-import type { Finding } from '../../../api/finding.ts';
-import { invalid } from '../../../api/spec-findings.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { invalid } from '../../../schema/spec-findings.ts';
 import { inFigures } from '../../../manifests/limits.ts';
 import type { KafkaCluster } from './cluster.ts';
 

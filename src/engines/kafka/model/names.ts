@@ -1,4 +1,4 @@
-import type { KubeObject, Labels } from '../../../api/object.ts';
+import type { KubeObject, Labels } from '../../../schema/object.ts';
 import type { KafkaCluster } from './cluster.ts';
 
 export const METRICS_PORT = 9020;

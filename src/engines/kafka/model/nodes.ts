@@ -1,5 +1,5 @@
 import type { IEnvVar } from 'kubernetes-models/v1';
-import { isRecord } from '../../../api/object.ts';
+import { isRecord } from '../../../schema/object.ts';
 import type { BrokerConfig } from './broker-fields.ts';
 import type { ClusterSpec } from './cluster.ts';
 import { readProperties, type Properties } from './properties.ts';

@@ -1,6 +1,6 @@
 import type { IContainerStatus, IPodStatus } from 'kubernetes-models/v1';
-import type { KubeObject } from '../../../api/object.ts';
-import { lastExitOf, podTroubleOf, startProblemOf } from '../../../api/pod-trouble.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { lastExitOf, describePodProblem, startProblemOf } from '../../../kube/pods.ts';
 import { ANNOTATIONS, CONTAINER } from './names.ts';
 
 export interface Pod extends KubeObject {
@@ -67,11 +67,11 @@ function crashOf(container: IContainerStatus): string | undefined {
 }
 
 /** Why the pod is not becoming ready, if Kubernetes says. */
-export function troubleOf(pod: Pod | undefined): string | undefined {
+export function podProblem(pod: Pod | undefined): string | undefined {
   if (!pod || isReady(pod) || pod.metadata.deletionTimestamp) return undefined;
   const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
   const containers = [...initContainerStatuses, ...containerStatuses];
-  return podTroubleOf(
+  return describePodProblem(
     pod,
     containers.map((container) => startProblemOf(container) ?? crashOf(container)),
   );

@@ -1,5 +1,5 @@
-import { scanProperties } from '../../../api/java-properties.ts';
-import { hasPassword } from '../../../api/secrets.ts';
+import { scanProperties } from '../../../schema/java-properties.ts';
+import { hasPassword } from '../../../schema/secrets/secrets.ts';
 
 export type Properties = Record<string, string>;
 

@@ -1,4 +1,4 @@
-import type { Series } from '../../../api/series.ts';
+import type { Series } from '../../../runtime/telemetry/series.ts';
 
 const gauge = (name: string, help: string): Series => ({
   name: `spillway_kafka_${name}`,

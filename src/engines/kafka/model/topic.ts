@@ -1,5 +1,5 @@
-import { commonStatusFields } from '../../../api/conditions.ts';
-import { keyOf, type KubeObject, type Resource } from '../../../api/object.ts';
+import { commonStatusFields } from '../../../schema/conditions.ts';
+import { keyOf, type KubeObject, type Resource } from '../../../schema/object.ts';
 import {
   flag,
   integer,
@@ -9,7 +9,7 @@ import {
   text,
   textMap,
   type Infer,
-} from '../../../api/schema.ts';
+} from '../../../schema/builders.ts';
 import { GROUP } from './cluster.ts';
 
 export const KAFKA_TOPICS: Resource = {

@@ -1,5 +1,5 @@
-import { commonStatusFields } from '../../../api/conditions.ts';
-import type { KubeObject, Resource } from '../../../api/object.ts';
+import { commonStatusFields } from '../../../schema/conditions.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
 import {
   choice,
   flag,
@@ -14,7 +14,7 @@ import {
   textList,
   textMap,
   type Infer,
-} from '../../../api/schema.ts';
+} from '../../../schema/builders.ts';
 import { GROUP } from './cluster.ts';
 import { issuerRef } from './listener-fields.ts';
 import { clusterKeyOf, clusterRef } from './topic.ts';

@@ -1,8 +1,8 @@
 import { X509Certificate } from 'node:crypto';
-import { stalled } from '../../../api/conditions.ts';
+import { stalled } from '../../../schema/conditions.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import type { Secret } from '../model/launch.ts';
 import { caSecretName } from '../model/names.ts';
@@ -11,7 +11,8 @@ import { canSign, hasExpired, pairIn, splitBundle, type KeyPair } from './pem.ts
 
 export type Authority = KeyPair & Chained;
 
-export const unusableSecret = (message: string): Obstacle => new Obstacle(stalled('SecretUnusable', message));
+export const unusableSecret = (message: string): ConditionError =>
+  new ConditionError(stalled('SecretUnusable', message));
 
 export function authoritySecretName(cluster: KafkaCluster): string {
   const { create, tlsSecretName = '' } = cluster.spec.listenersConfig.sslSecrets ?? {};

@@ -2,7 +2,7 @@
 import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
 import { toPem } from 'jks-js';
 import forge from 'node-forge';
-import { digest } from '../../../api/json.ts';
+import { digest } from '../../../schema/json.ts';
 import { inFigures } from '../../../manifests/limits.ts';
 import { textIn, type Secret } from '../model/launch.ts';
 import { bytesOf, javaPrincipalOf, partsOf } from './java-name.ts';

@@ -1,4 +1,4 @@
-import type { KubeObject, Labels } from '../../../api/object.ts';
+import type { KubeObject, Labels } from '../../../schema/object.ts';
 import { DISRUPTION_BUDGETS } from '../../../kube/resources.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { selectorOf } from '../model/names.ts';

@@ -1,6 +1,6 @@
 import type { IPersistentVolumeClaimSpec } from 'kubernetes-models/v1';
-import { toJson } from '../../../api/json.ts';
-import type { KubeObject, Labels } from '../../../api/object.ts';
+import { toJson } from '../../../schema/json.ts';
+import type { KubeObject, Labels } from '../../../schema/object.ts';
 import { VOLUME_CLAIMS } from '../../../kube/resources.ts';
 import type { Disk } from '../model/broker-fields.ts';
 import type { KafkaCluster } from '../model/cluster.ts';

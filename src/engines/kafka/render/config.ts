@@ -1,4 +1,4 @@
-import { formatProperties } from '../../../api/java-properties.ts';
+import { formatProperties } from '../../../schema/java-properties.ts';
 import type { ClusterSpec, KafkaCluster } from '../model/cluster.ts';
 import type { Listener } from '../model/listener-fields.ts';
 import {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { formatProperties } from '../../../api/java-properties.ts';
+import { formatProperties } from '../../../schema/java-properties.ts';
 import {
   brokers,
   disk,

@@ -1,7 +1,7 @@
-import { formatProperties } from '../../../api/java-properties.ts';
-import { withoutDefaults } from '../../../api/defaults.ts';
-import { digest, toJson } from '../../../api/json.ts';
-import type { KubeObject, Labels } from '../../../api/object.ts';
+import { formatProperties } from '../../../schema/java-properties.ts';
+import { withoutDefaults } from '../../../schema/defaults.ts';
+import { digest, toJson } from '../../../schema/json.ts';
+import type { KubeObject, Labels } from '../../../schema/object.ts';
 import { CONFIG_MAPS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { brokerConfig } from '../model/broker-fields.ts';
 import type { KafkaCluster } from '../model/cluster.ts';

@@ -1,5 +1,5 @@
-import { isTracking } from '../../../api/labels.ts';
-import type { KubeObject, Labels, Resource } from '../../../api/object.ts';
+import { isTracking } from '../../../schema/labels.ts';
+import type { KubeObject, Labels, Resource } from '../../../schema/object.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { selectorOf } from '../model/names.ts';
 

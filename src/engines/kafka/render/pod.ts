@@ -1,5 +1,5 @@
 import type { IAffinity, IContainer, IContainerPort, IEnvVar, IPodSpec, IVolume } from 'kubernetes-models/v1';
-import { literally } from '../../../api/expansion.ts';
+import { literally } from '../../../schema/expansion.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { SECRET_CONFIG_KEY, type Launch } from '../model/launch.ts';
 import { controllerListener, interBrokerListener, listenersOf } from '../model/listeners.ts';

@@ -1,5 +1,5 @@
 import type { IServicePort, IServiceSpec, IServiceStatus } from 'kubernetes-models/v1';
-import type { KubeObject } from '../../../api/object.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { SERVICES } from '../../../kube/resources.ts';
 import type { ClusterSpec, KafkaCluster } from '../model/cluster.ts';
 import type { ExternalListener } from '../model/listener-fields.ts';

@@ -1,8 +1,8 @@
 // The other KafkaTopics that name the same topic, and which of them have a say in it.
-import { stalled, type Verdict } from '../../../api/conditions.ts';
-import { keyOf } from '../../../api/object.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { keyOf } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { AccessReader } from '../access.ts';
 import { hasPrefix, isTenant } from '../model/allowed-namespaces.ts';
 import { KAFKA_TOPICS, type KafkaTopic } from '../model/topic.ts';
@@ -18,7 +18,7 @@ export function describeClaimant(claimant: KafkaTopic, to: KafkaTopic): string {
 
 export class Claimants {
   readonly #access: AccessReader;
-  readonly #rivalsOf: (topic: KafkaTopic, pass: Pass) => Promise<KafkaTopic[]>;
+  readonly #rivalsOf: (topic: KafkaTopic, context: ReconcileContext) => Promise<KafkaTopic[]>;
 
   constructor(client: KubeClient, access: AccessReader) {
     this.#access = access;
@@ -26,8 +26,8 @@ export class Claimants {
   }
 
   /** One for whose sake the topic outlives this resource. */
-  async findKeeper(topic: KafkaTopic, pass: Pass): Promise<KafkaTopic | undefined> {
-    return (await this.#of(topic, pass, true)).find(
+  async findKeeper(topic: KafkaTopic, context: ReconcileContext): Promise<KafkaTopic | undefined> {
+    return (await this.#of(topic, context, true)).find(
       (each) => !each.metadata.deletionTimestamp || isProtected(each) || isHandsOff(each),
     );
   }
@@ -38,13 +38,13 @@ export class Claimants {
    */
   async refuseDuplicate(
     topic: KafkaTopic,
-    pass: Pass,
+    context: ReconcileContext,
     isManager: (each: KafkaTopic) => boolean,
-  ): Promise<Verdict | undefined> {
+  ): Promise<Readiness | undefined> {
     const rankOf = (each: KafkaTopic): string =>
       [!isManager(each), isTenantTopic(each), each.metadata.creationTimestamp, each.metadata.uid].join();
     // The cluster's owner may take over from a namespace that it no longer serves, and no tenant may.
-    const senior = (await this.#of(topic, pass, isTenantTopic(topic))).find((each) =>
+    const senior = (await this.#of(topic, context, isTenantTopic(topic))).find((each) =>
       isHandsOff(each) ? !isManager(topic) : rankOf(each) < rankOf(topic),
     );
     if (!senior) return undefined;
@@ -56,12 +56,17 @@ export class Claimants {
   }
 
   /** Anyone can write a resource that names a topic, so it counts only if the cluster lets it use that name. */
-  async #of(topic: KafkaTopic, pass: Pass, withFormerManagers: boolean): Promise<KafkaTopic[]> {
+  async #of(
+    topic: KafkaTopic,
+    context: ReconcileContext,
+    withFormerManagers: boolean,
+  ): Promise<KafkaTopic[]> {
     const { cluster, name } = targetOf(topic);
     const counted: KafkaTopic[] = [];
-    for (const rival of await this.#rivalsOf(topic, pass)) {
+    for (const rival of await this.#rivalsOf(topic, context)) {
       const { namespace } = rival.metadata;
-      const access = isTenant(cluster, namespace) && (await pass.aside(this.#access.of(cluster, namespace)));
+      const access =
+        isTenant(cluster, namespace) && (await context.yieldWorker(this.#access.of(cluster, namespace)));
       const counts =
         !access ||
         hasPrefix(name, access.prefixes) ||

@@ -1,4 +1,4 @@
-import { batched } from '../../../runtime/batch.ts';
+import { batched } from '../../../runtime/controller/batch.ts';
 import type { Admin } from '../admin/admin.ts';
 import type { Creation, NewTopic } from '../admin/types.ts';
 import type { LiveTopic } from './plan.ts';

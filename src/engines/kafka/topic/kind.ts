@@ -1,7 +1,7 @@
-import { columnsWith } from '../../../api/columns.ts';
-import type { Finding } from '../../../api/finding.ts';
-import type { Kind } from '../../../api/kind.ts';
-import { invalid } from '../../../api/spec-findings.ts';
+import { columnsWith } from '../../../schema/columns.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
+import { invalid } from '../../../schema/spec-findings.ts';
 import { screen } from '../../../manifests/screen.ts';
 import {
   isInternalTopic,
@@ -39,7 +39,7 @@ function checkRules(topic: KafkaTopic): Finding[] {
 export const checkTopic = (topic: KafkaTopic): Finding[] =>
   screen(topicSpec, topic.spec, () => checkRules(topic));
 
-export const kafkaTopicKind: Kind<KafkaTopic> = {
+export const kafkaTopicKind: ResourceDefinition<KafkaTopic> = {
   resource: KAFKA_TOPICS,
   shortNames: [],
   categories: ['spillway'],

@@ -1,6 +1,6 @@
 // A managed topic that was deleted in Kafka. Status keeps the time, so the condition outlasts the topic's return.
-import { timestamp } from '../../../api/conditions.ts';
-import type { Statement } from '../../../runtime/status.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import type { ConditionInput } from '../../../runtime/status/status.ts';
 import { LOSS_ANNOTATION, type KafkaTopic, type TopicStatus } from '../model/topic.ts';
 import type { LiveTopic } from './plan.ts';
 
@@ -21,7 +21,7 @@ export function statusAfterLoss(
     : { ...status, lostAt, missing: true, topicId: undefined };
 }
 
-export function lossConditions({ metadata }: KafkaTopic, status: TopicStatus | undefined): Statement[] {
+export function lossConditions({ metadata }: KafkaTopic, status: TopicStatus | undefined): ConditionInput[] {
   const { lostAt, topicName } = status ?? {};
   if (!lostAt || metadata.annotations?.[LOSS_ANNOTATION] === lostAt) return [];
   const message = `At ${lostAt}, topic ${topicName} was found to have been deleted in Kafka. Its records are lost, though a new topic takes its name. To clear this, annotate the resource ${LOSS_ANNOTATION}=${lostAt}`;

@@ -1,4 +1,4 @@
-import { stalled, type Verdict } from '../../../api/conditions.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { THROTTLED_REPLICAS, type ConfigChanges } from '../admin/types.ts';
 import { isTenant } from '../model/allowed-namespaces.ts';
 import { isSameValue, type Properties } from '../model/properties.ts';
@@ -25,7 +25,7 @@ export interface LiveTopic {
 interface TopicChanges {
   partitions?: number;
   config?: ConfigChanges;
-  refusal?: Verdict;
+  blockedBy?: Readiness;
 }
 
 export const managerOf = ({ metadata }: KafkaTopic): string | undefined =>
@@ -49,7 +49,7 @@ export const subjectOf = (topic: KafkaTopic): string => Object.values(targetOf(t
 export const isTenantTopic = (topic: KafkaTopic): boolean =>
   isTenant(targetOf(topic).cluster, topic.metadata.namespace);
 
-export function refuseRename(topic: KafkaTopic): Verdict | undefined {
+export function refuseRename(topic: KafkaTopic): Readiness | undefined {
   const { cluster, name } = targetOf(topic);
   if (name === topic.spec.name && cluster === clusterKeyOf(topic)) return undefined;
   const field = name === topic.spec.name ? 'clusterRef' : 'name';
@@ -76,7 +76,7 @@ function configChanges(wanted: Properties, live: Properties): ConfigChanges | un
 function refuseShape(
   { spec }: KafkaTopic,
   { partitions, replicationFactor = spec.replicationFactor }: LiveTopic,
-): Verdict | undefined {
+): Readiness | undefined {
   if (spec.partitions > 0 && spec.partitions < partitions)
     return stalled(
       'ChangeRefused',
@@ -99,12 +99,12 @@ export function planTopic(
   const { spec } = topic;
   const partitions = spec.partitions > live.partitions ? spec.partitions : undefined;
   const config = configChanges(spec.config ?? {}, live.config);
-  const refusal = refuseShape(topic, live);
-  if (isOurs) return refusal ? { refusal } : { partitions, config };
-  if (!partitions && !config && !refusal) return {};
+  const blockedBy = refuseShape(topic, live);
+  if (isOurs) return blockedBy ? { blockedBy } : { partitions, config };
+  if (!partitions && !config && !blockedBy) return {};
   if (!maySeeSettings)
     return {
-      refusal: stalled(
+      blockedBy: stalled(
         'TopicExists',
         `Topic ${spec.name} exists, and is not as the spec says. Choose another name, or ask the cluster's owner for its settings`,
       ),
@@ -116,7 +116,7 @@ export function planTopic(
       .join(', ') || 'none';
   const shape = `${live.partitions} partitions, ${live.replicationFactor ?? 'some'} replicas and these settings: ${settings}`;
   return {
-    refusal: stalled(
+    blockedBy: stalled(
       'TopicExists',
       `Topic ${spec.name} exists, with ${shape}. To adopt it, make the spec say the same`,
     ),

@@ -1,12 +1,16 @@
-import { ready, reconciling, stalled } from '../../../api/conditions.ts';
-import { keyOf } from '../../../api/object.ts';
+import { ready, reconciling, stalled } from '../../../schema/conditions.ts';
+import { keyOf } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
-import { hasFinalizer } from '../../../runtime/finalizer.ts';
-import { objectionIn } from '../../../runtime/status.ts';
+import type {
+  ReconcileResult,
+  ReconcileContext,
+  Reconciler,
+} from '../../../runtime/controller/reconciler.ts';
+import { hasFinalizer } from '../../../runtime/controller/finalizer.ts';
+import { specErrorIn } from '../../../runtime/status/status.ts';
 import { refuseAccess, type AccessReader } from '../access.ts';
 import type { Admin } from '../admin/admin.ts';
-import { verdictWithout, type Directory } from '../admin/directory.ts';
+import { readinessWithout, type Directory } from '../admin/directory.ts';
 import { isKafkaError, isRejection } from '../admin/types.ts';
 import { DeletionJudge } from '../deletion.ts';
 import { KAFKA_TOPICS, type KafkaTopic, type TopicStatus } from '../model/topic.ts';
@@ -55,19 +59,19 @@ function managingStatus(topic: KafkaTopic, origin: TopicStatus['origin'], topicI
 }
 
 const report = (topic: KafkaTopic, origin: TopicStatus['origin'], topicId?: string): Result => ({
-  verdict: ready('TopicReady', `Topic ${topic.spec.name} is as the spec says`),
+  readiness: ready('TopicReady', `Topic ${topic.spec.name} is as the spec says`),
   status: managingStatus(topic, origin, topicId),
 });
 
 const inTransit = ({ spec }: KafkaTopic): Result => ({
-  verdict: reconciling('WaitingForCluster', `Topic ${spec.name} is being created or deleted`),
+  readiness: reconciling('WaitingForCluster', `Topic ${spec.name} is being created or deleted`),
 });
 
 /** The pass ends here, so that the loss is stored before anything hides it. */
 const recordLoss = (topic: KafkaTopic, successor: LiveTopic | undefined): Result => ({
-  verdict: reconciling('WaitingForCluster', `Topic ${topic.spec.name} was deleted in Kafka`),
+  readiness: reconciling('WaitingForCluster', `Topic ${topic.spec.name} was deleted in Kafka`),
   status: statusAfterLoss({ ...topic, status: withTarget(topic) }, successor, Date.now()),
-  againInMs: 0,
+  requeueAfterMs: 0,
 });
 
 class Topics {
@@ -84,46 +88,49 @@ class Topics {
     for (const [subject, creator] of this.#creators) if (creator.key === key) this.#creators.delete(subject);
   }
 
-  async decide(stored: KafkaTopic, pass: Pass): Promise<Result> {
+  async decide(stored: KafkaTopic, context: ReconcileContext): Promise<Result> {
     if (isManaging(stored) && !stored.status?.missing && this.#isCreator(stored))
       this.#creators.delete(subjectOf(stored));
     if (stored.metadata.deletionTimestamp) {
       const status = this.#isCreator(stored) ? managingStatus(stored, 'Created') : stored.status;
-      return removeTopic({ ...stored, status }, pass, this.#tools);
+      return removeTopic({ ...stored, status }, context, this.#tools);
     }
-    const objection = isHandsOff(stored) ? undefined : objectionIn(checkTopic(stored));
-    if (objection) return { verdict: objection };
+    const specError = isHandsOff(stored) ? undefined : specErrorIn(checkTopic(stored));
+    if (specError) return { readiness: specError };
 
     const { cluster, name } = targetOf(stored);
     const { namespace } = stored.metadata;
-    const access = await pass.aside(this.#tools.access.of(cluster, namespace));
+    const access = await context.yieldWorker(this.#tools.access.of(cluster, namespace));
     if (access.forbidden && isManaging(stored)) throw access.forbidden;
-    const refusal = refuseAccess(access, { cluster, namespace, field: 'spec.name', name });
-    if (refusal) return { verdict: refusal };
+    const blockedBy = refuseAccess(access, { cluster, namespace, field: 'spec.name', name });
+    if (blockedBy) return { readiness: blockedBy };
     const managedBy = managerOf(stored);
     // Its record goes, so that taking it back is an adoption.
     if (isHandsOff(stored))
-      return { verdict: ready('NotManaged', `The topic is left to ${managedBy}`), status: { managedBy } };
+      return { readiness: ready('NotManaged', `The topic is left to ${managedBy}`), status: { managedBy } };
     const renamed = refuseRename(stored);
-    if (renamed) return { verdict: renamed };
+    if (renamed) return { readiness: renamed };
     // With no prefix, nothing says that a topic which a tenant names is its own.
-    return this.#manage(stored, pass, !isTenantTopic(stored) || !access.prefixes.includes(''));
+    return this.#manage(stored, context, !isTenantTopic(stored) || !access.prefixes.includes(''));
   }
 
-  async #manage(topic: KafkaTopic, pass: Pass, maySeeSettings: boolean): Promise<Result> {
+  async #manage(topic: KafkaTopic, context: ReconcileContext, maySeeSettings: boolean): Promise<Result> {
     const { cluster, name } = targetOf(topic);
-    const located = await pass.aside(this.#tools.directory.locate(cluster));
-    if (!located?.admin) return { verdict: verdictWithout(cluster, located) };
+    const located = await context.yieldWorker(this.#tools.directory.locate(cluster));
+    if (!located?.admin) return { readiness: readinessWithout(cluster, located) };
     const { admin } = located;
     try {
-      const live = await pass.aside(deskOf(admin).describe(name));
+      const live = await context.yieldWorker(deskOf(admin).describe(name));
       return await (live
-        ? this.#update(topic, pass, { admin, live, maySeeSettings })
-        : this.#create(topic, pass, admin));
+        ? this.#update(topic, context, { admin, live, maySeeSettings })
+        : this.#create(topic, context, admin));
     } catch (error) {
       if (!isRejection(error)) throw error;
-      const verdict = stalled('TopicRejected', `Kafka rejects the topic; correct the spec: ${error.message}`);
-      return { verdict, againInMs: delayAfterRejection(topic.status, pass, Date.now()) };
+      const readiness = stalled(
+        'TopicRejected',
+        `Kafka rejects the topic; correct the spec: ${error.message}`,
+      );
+      return { readiness, requeueAfterMs: delayAfterRejection(topic.status, context, Date.now()) };
     }
   }
 
@@ -137,50 +144,52 @@ class Topics {
 
   async #update(
     topic: KafkaTopic,
-    pass: Pass,
+    context: ReconcileContext,
     { admin, live, maySeeSettings }: { admin: Admin; live: LiveTopic; maySeeSettings: boolean },
   ): Promise<Result> {
     const { name } = topic.spec;
     const isOurs = this.#isManager(topic);
     const managesLive = (each: KafkaTopic): boolean =>
       this.#isCreator(each) || (isManaging(each) && !isReplaced(each, live));
-    const { partitions, config, refusal } = planTopic(topic, live, { isOurs, maySeeSettings });
+    const { partitions, config, blockedBy } = planTopic(topic, live, { isOurs, maySeeSettings });
     // Only before a change, or on meeting a topic: a settled one costs no list.
     if (!managesLive(topic) || partitions || config) {
-      const duplicate = await this.#tools.claimants.refuseDuplicate(topic, pass, managesLive);
-      if (duplicate) return { verdict: duplicate };
+      const duplicate = await this.#tools.claimants.refuseDuplicate(topic, context, managesLive);
+      if (duplicate) return { readiness: duplicate };
     }
     if (isOurs && !managesLive(topic)) return recordLoss(topic, live);
-    if (refusal) return { verdict: refusal };
-    if (config) await pass.aside(admin.configure([[{ topic: name }, config]]));
-    if (partitions) await pass.aside(admin.growTopic(name, partitions));
+    if (blockedBy) return { readiness: blockedBy };
+    if (config) await context.yieldWorker(admin.configure([[{ topic: name }, config]]));
+    if (partitions) await context.yieldWorker(admin.growTopic(name, partitions));
     return report(topic, isOurs || meantToCreate(topic) ? 'Created' : 'Found', live.id);
   }
 
-  async #create(topic: KafkaTopic, pass: Pass, admin: Admin): Promise<Result> {
+  async #create(topic: KafkaTopic, context: ReconcileContext, admin: Admin): Promise<Result> {
     const { metadata, spec, status } = topic;
     const subject = subjectOf(topic);
     // A new topic in the cluster's own namespace comes before any tenant's, so it costs no list.
     if (isManaging(topic) || isTenantTopic(topic) || this.#creators.has(subject)) {
-      const duplicate = await this.#tools.claimants.refuseDuplicate(topic, pass, (each) =>
+      const duplicate = await this.#tools.claimants.refuseDuplicate(topic, context, (each) =>
         this.#isManager(each),
       );
-      if (duplicate) return { verdict: duplicate };
+      if (duplicate) return { readiness: duplicate };
     }
     if (isManaging(topic) && !status?.missing)
       // A broker can be behind, so only the controller's word proves a loss.
-      return (await pass.aside(admin.controllerHasTopic(spec.name)))
+      return (await context.yieldWorker(admin.controllerHasTopic(spec.name)))
         ? inTransit(topic)
         : recordLoss(topic, undefined);
     if (isNew(topic) && !meantToCreate(topic))
       return {
-        verdict: reconciling('WaitingForCluster', `Topic ${spec.name} is being created`),
-        intent: { [CREATING_ANNOTATION]: intentOf(topic) },
+        readiness: reconciling('WaitingForCluster', `Topic ${spec.name} is being created`),
+        annotate: { [CREATING_ANNOTATION]: intentOf(topic) },
       };
 
     const wasCreating = this.#isCreator(topic);
     this.#creators.set(subject, { key: keyOf(metadata), uid: metadata.uid });
-    const { id, error } = await pass.aside(deskOf(admin).create({ ...spec, config: spec.config ?? {} }));
+    const { id, error } = await context.yieldWorker(
+      deskOf(admin).create({ ...spec, config: spec.config ?? {} }),
+    );
     if (!error) return report(topic, 'Created', id);
     if (!wasCreating && !isKafkaError(error, 'REQUEST_TIMED_OUT')) this.#creators.delete(subject);
     // The broker that was asked has not heard of it yet.
@@ -197,19 +206,22 @@ export function kafkaTopicReconciler(
   const claimants = new Claimants(client, access);
   const topics = new Topics({ access, claimants, deletions: new DeletionJudge(client), directory });
 
-  async function reconcile(topic: KafkaTopic, pass: Pass): Promise<Outcome<TopicStatus>> {
-    const result = await topics.decide(topic, pass).catch((failure: unknown): Result => {
+  async function reconcile(
+    topic: KafkaTopic,
+    context: ReconcileContext,
+  ): Promise<ReconcileResult<TopicStatus>> {
+    const result = await topics.decide(topic, context).catch((failure: unknown): Result => {
       if (!topic.status?.lostAt) throw failure;
       // The runtime's own report of a failure would drop the condition.
-      return { verdict: reconciling('Retrying', 'The last pass failed'), failure };
+      return { readiness: reconciling('Retrying', 'The last pass failed'), failure };
     });
     const status = result.status ?? (isManaging(topic) ? withTarget(topic) : topic.status);
     return {
-      notices: [],
+      events: [],
       findings: checkTopic(topic),
-      aspects: lossConditions(topic, status),
-      againInMs: delayAfter(result.verdict, pass),
-      intent: hasFinalizer(topic) || isHandsOff(topic) ? undefined : {},
+      extraConditions: lossConditions(topic, status),
+      requeueAfterMs: delayAfter(result.readiness, context),
+      annotate: hasFinalizer(topic) || isHandsOff(topic) ? undefined : {},
       ...result,
       status,
     };
@@ -218,8 +230,8 @@ export function kafkaTopicReconciler(
   return {
     resource: KAFKA_TOPICS,
     sources: [],
-    reconcile: async (topic, pass) =>
-      (await dropOldFinalizers(client, KAFKA_TOPICS, topic)) ?? reconcile(topic, pass),
+    reconcile: async (topic, context) =>
+      (await dropOldFinalizers(client, KAFKA_TOPICS, topic)) ?? reconcile(topic, context),
     // A new one gets it after its first look at Kafka, in one write with any intent.
     needsFinalizer: (topic) => topic.status !== undefined && !isHandsOff(topic),
     forget: (key) => topics.forget(key),

@@ -41,10 +41,10 @@ test.concurrent.for([
   const deletionTimestamp = '2026-01-01T00:00:00Z';
   Object.assign(topic.metadata, { namespace: 'a', uid: '1', deletionTimestamp, ownerReferences });
   const settings = { namespaces: [], pollSeconds: 1 };
-  const pass: any = { aside: (work: unknown) => work, settings, isOverdue: true };
+  const context: any = { yieldWorker: (work: unknown) => work, settings, isOverdue: true };
   const reconciler = kafkaTopicReconciler(client, directory, new AccessReader(client));
   await expect
-    .poll(async () => (await reconciler.reconcile(topic, pass)).notices, { timeout: 30_000 })
+    .poll(async () => (await reconciler.reconcile(topic, context)).events, { timeout: 30_000 })
     .toMatchObject([{ reason }]);
   expect(deleteTopic).toHaveBeenCalledTimes(reason === 'TopicKept' ? 0 : 1);
 });

@@ -1,10 +1,10 @@
 import { X509Certificate } from 'node:crypto';
-import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
-import { digest, sameJson } from '../../../api/json.ts';
-import { keyOf } from '../../../api/object.ts';
+import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import { digest, sameJson } from '../../../schema/json.ts';
+import { keyOf } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { secretData, textIn, type Secret } from '../model/launch.ts';
 import { serverSecretName } from '../model/names.ts';
@@ -42,7 +42,7 @@ interface Issuer {
 async function readIssuer(cluster: KafkaCluster, client: Pick<KubeClient, 'get'>): Promise<Issuer> {
   const key = keyOf(cluster.metadata);
   if (!cluster.spec.listenersConfig.sslSecrets)
-    throw new Obstacle(
+    throw new ConditionError(
       stalled(
         'InvalidSpec',
         `spec.createCert: KafkaCluster ${key} has no sslSecrets to sign with; add them, or set createCert: false`,
@@ -55,7 +55,7 @@ async function readIssuer(cluster: KafkaCluster, client: Pick<KubeClient, 'get'>
   });
   const server = pairIn(secret)?.cert;
   if (!server)
-    throw new Obstacle(reconciling('WaitingForCluster', `KafkaCluster ${key} has no certificate yet`));
+    throw new ConditionError(reconciling('WaitingForCluster', `KafkaCluster ${key} has no certificate yet`));
   return {
     ca: ca && isSignedBy(server, ca.cert) ? ca : undefined,
     lack: ca
@@ -107,7 +107,7 @@ export async function secretFor(
   cluster: KafkaCluster,
   live: Secret | undefined,
   client: Pick<KubeClient, 'get'>,
-): Promise<{ secret: Secret; waiting?: Verdict }> {
+): Promise<{ secret: Secret; blockedBy?: Readiness }> {
   const {
     metadata: { name, namespace },
     spec,
@@ -133,8 +133,8 @@ export async function secretFor(
     });
     issuedFor = order;
   }
-  const waitWith = (flaw: string): Verdict => reconciling('WaitingForCluster', `${flaw}, and ${lack}`);
-  if (!pair) throw new Obstacle(waitWith('It has no certificate'));
+  const waitWith = (flaw: string): Readiness => reconciling('WaitingForCluster', `${flaw}, and ${lack}`);
+  if (!pair) throw new ConditionError(waitWith('It has no certificate'));
   const flaw = ca ? undefined : flawIn(pair.cert, issuedFor === order, trusted);
   const secret = {
     apiVersion: SECRETS.apiVersion,
@@ -145,5 +145,5 @@ export async function secretFor(
       ...(spec.includeJKS && (await keystoresOf(pair, bundle, live))),
     },
   };
-  return { secret, waiting: flaw ? waitWith(flaw) : undefined };
+  return { secret, blockedBy: flaw ? waitWith(flaw) : undefined };
 }

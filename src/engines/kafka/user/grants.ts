@@ -1,7 +1,7 @@
 // Brings Kafka's ACLs, and the record of them, to what a user may have.
-import type { Verdict } from '../../../api/conditions.ts';
+import type { Readiness } from '../../../schema/conditions.ts';
 import type { Access, AccessReader } from '../access.ts';
-import { verdictWithout, type Directory, type Located } from '../admin/directory.ts';
+import { readinessWithout, type Directory, type Located } from '../admin/directory.ts';
 import { isKafkaError, type Acl } from '../admin/types.ts';
 import { hasPrefix, isTenant } from '../model/allowed-namespaces.ts';
 import { distinct, principalOf, subtract, withinPrefixes } from './acls.ts';
@@ -16,7 +16,7 @@ export interface Tools {
 export interface Applied {
   record: UserRecord;
   /** No broker could be asked. */
-  waiting?: Verdict;
+  blockedBy?: Readiness;
   lacksAuthorizer?: boolean;
 }
 
@@ -29,7 +29,7 @@ export async function applyAcls(
 ): Promise<Applied> {
   let record = given;
   if (wanted.length === 0 && record.acls.length === 0) return { record };
-  if (!located?.admin) return { record, waiting: verdictWithout(record.cluster, located) };
+  if (!located?.admin) return { record, blockedBy: readinessWithout(record.cluster, located) };
   const { admin, cluster } = located;
   try {
     const missing = wanted.length > 0 ? await admin.missingAcls(principalOf(record.name), wanted) : [];

@@ -1,6 +1,6 @@
 // Which KafkaUser holds a principal.
-import { stalled, timestamp, type Verdict } from '../../../api/conditions.ts';
-import { keyOf } from '../../../api/object.ts';
+import { stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
+import { keyOf } from '../../../schema/object.ts';
 import { isTenant } from '../model/allowed-namespaces.ts';
 import { DEFAULT_CERTIFICATE_SECONDS, homeOf, type KafkaUser } from '../model/user.ts';
 import { aclsIn, distinct, principalOf } from './acls.ts';
@@ -35,7 +35,7 @@ function recordFrom(user: KafkaUser): UserRecord {
   };
 }
 
-function duplicate(user: KafkaUser, namespace: string | undefined): Verdict {
+function duplicate(user: KafkaUser, namespace: string | undefined): Readiness {
   const { name } = user.metadata;
   const cluster = homeOf(user);
   // A tenant is not told of other namespaces.
@@ -50,7 +50,7 @@ export async function recordOf(
   user: KafkaUser,
   stored: UserRecord | undefined,
   findRivals: () => Promise<KafkaUser[]>,
-): Promise<UserRecord | Verdict> {
+): Promise<UserRecord | Readiness> {
   if (!stored) {
     // One that was served before it had a record holds the principal all the same.
     const holder = (user.status?.cluster ? [] : await findRivals()).find(

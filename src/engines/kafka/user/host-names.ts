@@ -1,9 +1,9 @@
 // Clients trust one CA for brokers and users, so a user's certificate with a broker's host name could pass for one.
 import { X509Certificate } from 'node:crypto';
-import { stalled } from '../../../api/conditions.ts';
-import type { Finding } from '../../../api/finding.ts';
-import { warning } from '../../../api/spec-findings.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
+import { stalled } from '../../../schema/conditions.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { warning } from '../../../schema/spec-findings.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import type { KafkaUser } from '../model/user.ts';
 
@@ -56,5 +56,6 @@ export function refuseBrokerNames(
     return service.replace(/-\d+$/, '-N') === `${cluster.metadata.name}-N`;
   };
   const taken = spec.dnsNames?.find((name) => isPresent(name) || isFuture(name));
-  if (taken) throw new Obstacle(stalled('InvalidSpec', `spec.dnsNames: ${taken} covers a broker; remove it`));
+  if (taken)
+    throw new ConditionError(stalled('InvalidSpec', `spec.dnsNames: ${taken} covers a broker; remove it`));
 }

@@ -1,8 +1,8 @@
-import { columnsWith } from '../../../api/columns.ts';
-import type { Finding } from '../../../api/finding.ts';
-import type { Kind } from '../../../api/kind.ts';
-import { invalid, unused, warning } from '../../../api/spec-findings.ts';
-import { findUnsupported } from '../../../api/support.ts';
+import { columnsWith } from '../../../schema/columns.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
+import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
+import { findUnsupported } from '../../../schema/support.ts';
 import { isSubdomain } from '../../../manifests/metadata.ts';
 import { screen } from '../../../manifests/screen.ts';
 import { KAFKA_USERS, MAX_CERTIFICATE_SECONDS, userSchema, userSpec, type KafkaUser } from '../model/user.ts';
@@ -47,7 +47,7 @@ function checkRules({ spec }: KafkaUser): Finding[] {
 
 export const checkUser = (user: KafkaUser): Finding[] => screen(userSpec, user.spec, () => checkRules(user));
 
-export const kafkaUserKind: Kind<KafkaUser> = {
+export const kafkaUserKind: ResourceDefinition<KafkaUser> = {
   resource: KAFKA_USERS,
   shortNames: [],
   categories: ['spillway'],

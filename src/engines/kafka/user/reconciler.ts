@@ -1,16 +1,20 @@
 // The order of a user's pass: whether its cluster serves it, whether the principal is its own, and then its
 // certificate and its ACLs.
-import { ready, reconciling, timestamp, type Verdict } from '../../../api/conditions.ts';
-import type { Finding } from '../../../api/finding.ts';
-import { warning } from '../../../api/spec-findings.ts';
+import { ready, reconciling, timestamp, type Readiness } from '../../../schema/conditions.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { warning } from '../../../schema/spec-findings.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { hasCode } from '../../../kube/errors.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
-import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/ownership.ts';
-import { objectionIn } from '../../../runtime/status.ts';
+import type {
+  ReconcileResult,
+  ReconcileContext,
+  Reconciler,
+} from '../../../runtime/controller/reconciler.ts';
+import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/children/ownership.ts';
+import { specErrorIn } from '../../../runtime/status/status.ts';
 import { refuseAccess, type Access } from '../access.ts';
-import { verdictWithout, type Located } from '../admin/directory.ts';
+import { readinessWithout, type Located } from '../admin/directory.ts';
 import { isKafkaError } from '../admin/types.ts';
 import { isTenant, namespaceOf } from '../model/allowed-namespaces.ts';
 import { homeOf, KAFKA_USERS, type KafkaUser, type UserStatus } from '../model/user.ts';
@@ -28,12 +32,12 @@ import { provideSecret, removeSecret } from './secret.ts';
 
 const HOUR_MS = 3_600_000;
 
-type Result = Partial<Outcome<UserStatus>> & { verdict: Verdict };
+type Result = Partial<ReconcileResult<UserStatus>> & { readiness: Readiness };
 
 /** One pass over one user, which holds the lock on its principal. */
 interface Context extends Tools {
   user: KafkaUser;
-  pass: Pass;
+  context: ReconcileContext;
   allowed: Access;
 }
 
@@ -49,66 +53,66 @@ const isNamespaceGone = (error: unknown): boolean =>
   hasCode(error, 404) || (hasCode(error, 403) && error.message.includes('being terminated'));
 
 /** The revoker sees only the records of managed namespaces, so for any other cluster there is no deadline. */
-function isPastDeadline({ user, pass: { settings } }: Context): boolean {
+function isPastDeadline({ user, context: { settings } }: Context): boolean {
   const { namespaces, deletionSeconds } = settings;
   if (namespaces.length > 0 && !namespaces.includes(namespaceOf(homeOf(user)))) return false;
   return Date.now() >= Date.parse(user.metadata.deletionTimestamp ?? '') + deletionSeconds * 1000;
 }
 
 /** Most likely an earlier pass has revoked them and removed the record. Returns false if Kafka cannot be asked. */
-async function revokeUnrecorded(context: Context, { cluster, acls }: UserRecord): Promise<boolean> {
+async function revokeUnrecorded(serving: Context, { cluster, acls }: UserRecord): Promise<boolean> {
   if (acls.length === 0) return true;
   try {
-    const located = await context.directory.locate(cluster);
+    const located = await serving.directory.locate(cluster);
     await located?.admin?.revoke(acls);
     return located?.admin !== undefined;
   } catch (error) {
-    if (isKafkaError(error, 'SECURITY_DISABLED') || isPastDeadline(context)) return false;
+    if (isKafkaError(error, 'SECURITY_DISABLED') || isPastDeadline(serving)) return false;
     throw error;
   }
 }
 
 /** The record is marked first. From then on the revoker finishes the work, so the deletion need not wait for ever. */
-async function remove(context: Context, given: UserRecord): Promise<Result> {
-  const { user, pass, allowed, records } = context;
-  const released = { verdict: reconciling('Deleting', 'Its ACLs are revoked'), isReleased: true };
+async function remove(serving: Context, given: UserRecord): Promise<Result> {
+  const { user, context, allowed, records } = serving;
+  const released = { readiness: reconciling('Deleting', 'Its ACLs are revoked'), removeFinalizer: true };
   const hasLostRecord = !given.stored && user.status?.record;
-  if (hasLostRecord && (await pass.aside(revokeUnrecorded(context, given)))) return released;
+  if (hasLostRecord && (await context.yieldWorker(revokeUnrecorded(serving, given)))) return released;
   const marked = await records.save({ ...given, isDeleted: true }).catch((error: unknown) => {
     // The cluster's volume claims go with that namespace too.
     if (isNamespaceGone(error)) return undefined;
     throw error;
   });
   if (!marked) return released;
-  const isOverdue = isPastDeadline(context);
-  const { record, waiting } = await pass
-    .aside(revokeExcess(marked, allowed, context))
+  const isOverdue = isPastDeadline(serving);
+  const { record, blockedBy } = await context
+    .yieldWorker(revokeExcess(marked, allowed, serving))
     .catch((error: unknown) => {
       if (!isOverdue) throw error;
-      return { record: marked, waiting: undefined };
+      return { record: marked, blockedBy: undefined };
     });
-  if (waiting?.reason === 'WaitingForCluster' && !isOverdue) return { verdict: waiting };
+  if (blockedBy?.reason === 'WaitingForCluster' && !isOverdue) return { readiness: blockedBy };
   if (isSpent(record, Date.now())) await records.remove(record);
   if (record.acls.length === 0) return released;
   const message = `Its ACLs will be revoked once KafkaCluster ${record.cluster} runs with an authorizer`;
-  return { ...released, notices: [{ type: 'Normal', reason: 'RevocationDeferred', message }] };
+  return { ...released, events: [{ type: 'Normal', reason: 'RevocationDeferred', message }] };
 }
 
 /** For a user that was served, and that its cluster does not allow now. */
-async function withdraw(context: Context, given: UserRecord, verdict: Verdict): Promise<Result> {
-  const { user, pass, allowed } = context;
+async function withdraw(serving: Context, given: UserRecord, readiness: Readiness): Promise<Result> {
+  const { user, context, allowed } = serving;
   const needsRecord = given.stored || given.acls.length > 0 || !user.status?.record;
   const { record } = needsRecord
-    ? await pass.aside(revokeExcess(given, allowed, context))
+    ? await context.yieldWorker(revokeExcess(given, allowed, serving))
     : { record: given };
   const status = statusWith(user, record);
-  if (!isWithdrawn(record, allowed)) return { verdict, status };
-  await removeSecret(user, pass);
-  return { verdict, status: { ...status, state: undefined, certificateExpiry: undefined } };
+  if (!isWithdrawn(record, allowed)) return { readiness, status };
+  await removeSecret(user, context);
+  return { readiness, status: { ...status, state: undefined, certificateExpiry: undefined } };
 }
 
-async function provide(context: Context, given: UserRecord, located: Located): Promise<Result> {
-  const { user, pass, allowed, records } = context;
+async function provide(serving: Context, given: UserRecord, located: Located): Promise<Result> {
+  const { user, context, allowed, records } = serving;
   let record = given;
   const noteExpiry = async (expiryMs: number): Promise<void> => {
     if (!isTenant(record.cluster, record.namespace)) return;
@@ -118,15 +122,15 @@ async function provide(context: Context, given: UserRecord, located: Located): P
     record = await records.save({ ...record, certificateExpiry });
   };
   // A grant is revoked though the certificate is in trouble, and the reverse.
-  const [secret] = await Promise.allSettled([provideSecret(user, located.cluster, pass, noteExpiry)]);
+  const [secret] = await Promise.allSettled([provideSecret(user, located.cluster, context, noteExpiry)]);
   const wanted = isTenant(record.cluster, record.namespace)
     ? withinPrefixes(aclsFor(user), allowed.prefixes)
     : aclsFor(user);
-  const applied = await pass.aside(applyAcls(record, wanted, located, records));
+  const applied = await context.yieldWorker(applyAcls(record, wanted, located, records));
   if (secret.status === 'rejected') throw secret.reason;
 
   const status = { ...statusWith(user, applied.record), certificateExpiry: secret.value.expiry };
-  if (applied.waiting) return { verdict: applied.waiting, status };
+  if (applied.blockedBy) return { readiness: applied.blockedBy, status };
   const findings: Finding[] = [...checkUser(user), ...hostNameWarnings(user, located.cluster)];
   if (applied.lacksAuthorizer && wanted.length > 0)
     findings.push(
@@ -136,9 +140,9 @@ async function provide(context: Context, given: UserRecord, located: Located): P
       ),
     );
   return {
-    verdict:
+    readiness:
       refuseGrants(user, allowed) ??
-      secret.value.waiting ??
+      secret.value.blockedBy ??
       ready('UserReady', `Kafka knows it as ${principalOf(record.name)}`),
     status: { ...status, state: 'created' },
     findings,
@@ -146,26 +150,26 @@ async function provide(context: Context, given: UserRecord, located: Located): P
 }
 
 /** For a user whose name its cluster allows. */
-async function serve(context: Context, given: UserRecord, objection: Verdict | undefined): Promise<Result> {
-  const { user, pass, allowed, records, directory } = context;
+async function serve(serving: Context, given: UserRecord, specError: Readiness | undefined): Promise<Result> {
+  const { user, context, allowed, records, directory } = serving;
   // One that has ACLs gets its record whatever else is wrong, since revoking them depends on it.
   let record = { ...given, isUnlisted: false };
   if (wasServed(user)) record = await records.save(record);
-  const held = (verdict: Verdict): Result => ({
-    verdict,
+  const held = (readiness: Readiness): Result => ({
+    readiness,
     status: wasServed(user) ? statusWith(user, record) : user.status,
   });
   const mistake =
-    objection ?? refuseMove(user) ?? (wasServed(user) ? undefined : refuseGrants(user, allowed));
+    specError ?? refuseMove(user) ?? (wasServed(user) ? undefined : refuseGrants(user, allowed));
   if (mistake) return held(mistake);
-  const located = await pass.aside(directory.locate(record.cluster));
-  if (!located) return held(verdictWithout(record.cluster, located));
-  const refusal = await refusePrincipal(context, record, located);
+  const located = await context.yieldWorker(directory.locate(record.cluster));
+  if (!located) return held(readinessWithout(record.cluster, located));
+  const refusal = await refusePrincipal(serving, record, located);
   if (refusal) return held(refusal);
-  if (wasServed(user)) return provide(context, record, located);
+  if (wasServed(user)) return provide(serving, record, located);
   // Status ties it to this cluster before it is given anything.
   const status = statusWith(user, await records.save(record));
-  return { verdict: reconciling('Granting', 'Granting its ACLs'), status, againInMs: 0 };
+  return { readiness: reconciling('Granting', 'Granting its ACLs'), status, requeueAfterMs: 0 };
 }
 
 /** `onGone` is told of each user that has left the controller's sight. */
@@ -180,42 +184,49 @@ export function kafkaUserReconciler(
     (user) => `${homeOf(user)}/${user.metadata.name}`,
   );
 
-  async function decide(user: KafkaUser, pass: Pass, objection: Verdict | undefined): Promise<Result> {
+  async function decide(
+    user: KafkaUser,
+    context: ReconcileContext,
+    specError: Readiness | undefined,
+  ): Promise<Result> {
     const { name, namespace, deletionTimestamp } = user.metadata;
     const cluster = homeOf(user);
-    const untouched = { verdict: reconciling('Deleting', 'It has no ACLs of its own'), isReleased: true };
+    const untouched = {
+      readiness: reconciling('Deleting', 'It has no ACLs of its own'),
+      removeFinalizer: true,
+    };
     if (!wasServed(user) && deletionTimestamp) return untouched;
-    if (!wasServed(user) && objection) return { verdict: objection };
-    const allowed = await pass.aside(tools.access.of(cluster, namespace));
+    if (!wasServed(user) && specError) return { readiness: specError };
+    const allowed = await context.yieldWorker(tools.access.of(cluster, namespace));
     const refusal = refuseAccess(allowed, { cluster, namespace, field: 'metadata.name', name });
-    if (!wasServed(user) && refusal) return { verdict: refusal };
+    if (!wasServed(user) && refusal) return { readiness: refusal };
     if (allowed.forbidden && !deletionTimestamp) throw allowed.forbidden;
 
-    const unlock = await pass.aside(tools.records.lock({ cluster, name }));
+    const unlock = await context.yieldWorker(tools.records.lock({ cluster, name }));
     try {
       const record = await recordOf(user, await tools.records.read({ cluster, name }), () =>
-        rivalsOf(user, pass),
+        rivalsOf(user, context),
       );
       if ('reason' in record)
         return deletionTimestamp
           ? untouched
-          : { verdict: refusal ?? record, status: user.status && { ...user.status, acls: undefined } };
-      const context = { ...tools, user, pass, allowed };
-      if (deletionTimestamp) return await remove(context, record);
-      return await (refusal ? withdraw(context, record, refusal) : serve(context, record, objection));
+          : { readiness: refusal ?? record, status: user.status && { ...user.status, acls: undefined } };
+      const serving = { ...tools, user, context, allowed };
+      if (deletionTimestamp) return await remove(serving, record);
+      return await (refusal ? withdraw(serving, record, refusal) : serve(serving, record, specError));
     } finally {
       unlock();
     }
   }
 
-  async function reconcile(user: KafkaUser, pass: Pass): Promise<Outcome<UserStatus>> {
+  async function reconcile(user: KafkaUser, context: ReconcileContext): Promise<ReconcileResult<UserStatus>> {
     const findings = checkUser(user);
-    const result = await decide(user, pass, objectionIn(findings));
+    const result = await decide(user, context, specErrorIn(findings));
     return {
       status: user.status,
       findings,
-      notices: [],
-      againInMs: delayAfter(result.verdict, pass),
+      events: [],
+      requeueAfterMs: delayAfter(result.readiness, context),
       ...result,
     };
   }
@@ -229,8 +240,8 @@ export function kafkaUserReconciler(
         groupOf: (secret) => ownerKeyOf(secret, KAFKA_USERS.kind),
       },
     ],
-    reconcile: async (user, pass) =>
-      (await dropOldFinalizers(client, KAFKA_USERS, user)) ?? reconcile(user, pass),
+    reconcile: async (user, context) =>
+      (await dropOldFinalizers(client, KAFKA_USERS, user)) ?? reconcile(user, context),
     needsFinalizer: () => true,
     // A pass that fails must never release it: its ACLs may be on no record yet. `remove` keeps the deadline.
     deletionSeconds: () => Number.MAX_SAFE_INTEGER / 1e6,

@@ -1,8 +1,8 @@
 // Each KafkaUser has a record: a ConfigMap in its cluster's namespace, with the ACLs that Spillway granted it.
 // A tenant can pause its resource or strip the finalizer, but cannot touch the record. Like the volumes that
 // hold the ACLs, the record has no owner, and so outlives both the user and the cluster.
-import { digest, sameJson } from '../../../api/json.ts';
-import type { KubeObject, Labels, Metadata } from '../../../api/object.ts';
+import { digest, sameJson } from '../../../schema/json.ts';
+import type { KubeObject, Labels, Metadata } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
 import type { Acl } from '../admin/types.ts';

@@ -1,9 +1,9 @@
 // Why a user stalls though its cluster serves its namespace.
-import { stalled, type Verdict } from '../../../api/conditions.ts';
-import { keyOf } from '../../../api/object.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { keyOf } from '../../../schema/object.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { describePrefixes, type Access, type AccessReader } from '../access.ts';
-import { verdictWithout, type Located } from '../admin/directory.ts';
+import { readinessWithout, type Located } from '../admin/directory.ts';
 import { isKafkaError } from '../admin/types.ts';
 import { hasPrefix, isTenant } from '../model/allowed-namespaces.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
@@ -16,11 +16,11 @@ import { namesOf, readPrivileges, refuseName, refuseSecretName, reserved } from 
 
 interface Context {
   user: KafkaUser;
-  pass: Pass;
+  context: ReconcileContext;
   access: AccessReader;
 }
 
-export function refuseMove(user: KafkaUser): Verdict | undefined {
+export function refuseMove(user: KafkaUser): Readiness | undefined {
   if (homeOf(user) === clusterKeyOf(user)) return undefined;
   return stalled(
     'ChangeRefused',
@@ -28,7 +28,7 @@ export function refuseMove(user: KafkaUser): Verdict | undefined {
   );
 }
 
-export function refuseGrants(user: KafkaUser, { prefixes }: Access): Verdict | undefined {
+export function refuseGrants(user: KafkaUser, { prefixes }: Access): Readiness | undefined {
   if (!isTenant(homeOf(user), user.metadata.namespace)) return undefined;
   const index = (user.spec.topicGrants ?? []).findIndex(
     ({ topicName, patternType }) => !mayGrant(topicName, patternType === 'prefixed', prefixes),
@@ -45,10 +45,10 @@ export function refuseGrants(user: KafkaUser, { prefixes }: Access): Verdict | u
 
 /** Clusters that share a CA accept each other's certificates, so each of them must allow the name. */
 async function refuseSharedAuthority(
-  { user, pass, access }: Context,
+  { user, context, access }: Context,
   cluster: KafkaCluster,
-): Promise<Verdict | undefined> {
-  const { items } = await pass.read.list<KafkaCluster>(KAFKA_CLUSTERS, cluster.metadata.namespace, {});
+): Promise<Readiness | undefined> {
+  const { items } = await context.read.list<KafkaCluster>(KAFKA_CLUSTERS, cluster.metadata.namespace, {});
   const secretName = authoritySecretName(cluster);
   for (const other of items) {
     if (
@@ -60,7 +60,7 @@ async function refuseSharedAuthority(
     const { prefixes } = await access.of(keyOf(other.metadata), user.metadata.namespace);
     if (
       !hasPrefix(user.metadata.name, prefixes) ||
-      refuseName(user, other, await readPrivileges(other, pass.read))
+      refuseName(user, other, await readPrivileges(other, context.read))
     )
       return reserved(
         `KafkaCluster ${keyOf(cluster.metadata)} shares its CA with a cluster that does not allow this namespace that name; choose another, or ask their owner to list the namespace in both`,
@@ -71,23 +71,25 @@ async function refuseSharedAuthority(
 
 /** A certificate has every right of its principal, so a tenant gets none for one that others gave ACLs. */
 export async function refusePrincipal(
-  context: Context,
+  serving: Context,
   record: UserRecord,
   located: Located,
-): Promise<Verdict | undefined> {
-  const { user, pass } = context;
+): Promise<Readiness | undefined> {
+  const { user, context } = serving;
   const { cluster, admin } = located;
-  const privileges = await readPrivileges(cluster, pass.read);
+  const privileges = await readPrivileges(cluster, context.read);
   const refusal = refuseName(user, cluster, privileges) ?? refuseSecretName(user, cluster);
   const isFirstCertificate = user.spec.createCert !== false && !record.certificateExpiry;
   if (refusal || !isFirstCertificate || !isTenant(record.cluster, record.namespace)) return refusal;
-  const shared = await refuseSharedAuthority(context, cluster);
+  const shared = await refuseSharedAuthority(serving, cluster);
   if (shared) return shared;
-  if (!admin) return verdictWithout(record.cluster, located);
+  if (!admin) return readinessWithout(record.cluster, located);
   try {
     for (const name of namesOf(record.name, privileges))
       if (
-        await pass.aside(admin.hasOtherAcls(`User:${name}`, name === `CN=${record.name}` ? record.acls : []))
+        await context.yieldWorker(
+          admin.hasOtherAcls(`User:${name}`, name === `CN=${record.name}` ? record.acls : []),
+        )
       )
         return reserved(
           `User:${name} has ACLs in ${record.cluster} that no KafkaUser gave it; choose another name, or have the cluster's owner remove them until this user is ready`,

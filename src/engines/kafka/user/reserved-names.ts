@@ -1,9 +1,9 @@
 // The principals that a KafkaUser may not become, since they have rights that no grant gave them.
-import { stalled, type Verdict } from '../../../api/conditions.ts';
-import { keyOf, type KubeObject, type Labels } from '../../../api/object.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { keyOf, type KubeObject, type Labels } from '../../../schema/object.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { readUsersKeystores } from '../cluster/certificates.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { caSecretName, configName, operatorSecretName, serverSecretName } from '../model/names.ts';
@@ -33,14 +33,14 @@ export function privilegesIn(
 }
 
 /** Both what the spec asks for and what nodes run with, since they differ until a roll ends. */
-async function lookUp(cluster: KafkaCluster, read: Pass['read']): Promise<Privileges> {
+async function lookUp(cluster: KafkaCluster, read: ReconcileContext['read']): Promise<Privileges> {
   const { metadata, spec } = cluster;
   const labelSelector = `app=kafka,kafka_cr=${metadata.name},brokerId`;
   const [running, keystores] = await Promise.all([
     read.list<KubeObject & { data?: Labels }>(CONFIG_MAPS, metadata.namespace, { labelSelector }),
     readUsersKeystores(cluster, read).catch((error: unknown) => {
       // No node can start with keystores that are unusable.
-      if (error instanceof Obstacle) return undefined;
+      if (error instanceof ConditionError) return undefined;
       throw error;
     }),
   ]);
@@ -57,7 +57,7 @@ async function lookUp(cluster: KafkaCluster, read: Pass['read']): Promise<Privil
 const lookUps = new WeakMap<KafkaCluster, Promise<Privileges>>();
 
 /** Users that share one read of their cluster share this too. */
-export function readPrivileges(cluster: KafkaCluster, read: Pass['read']): Promise<Privileges> {
+export function readPrivileges(cluster: KafkaCluster, read: ReconcileContext['read']): Promise<Privileges> {
   const looking = lookUps.get(cluster) ?? lookUp(cluster, read);
   lookUps.set(cluster, looking);
   return looking;
@@ -71,7 +71,7 @@ export function namesOf(name: string, { mappings }: Privileges): (string | undef
   return [...new Set(names)];
 }
 
-export const reserved = (problem: string): Verdict =>
+export const reserved = (problem: string): Readiness =>
   stalled('PrincipalReserved', `metadata.name: ${problem}`);
 
 const plain = (principal: string): string =>
@@ -88,7 +88,7 @@ export function refuseName(
   user: KafkaUser,
   cluster: KafkaCluster,
   privileges: Privileges,
-): Verdict | undefined {
+): Readiness | undefined {
   const { name, namespace } = user.metadata;
   const key = keyOf(cluster.metadata);
   if (['broker', 'operator'].some((role) => name === `${cluster.metadata.name}-${role}`))
@@ -120,7 +120,10 @@ export function refuseName(
 }
 
 /** A user's Secret with one of these names would keep the cluster from writing its own. */
-export function refuseSecretName({ metadata, spec }: KafkaUser, cluster: KafkaCluster): Verdict | undefined {
+export function refuseSecretName(
+  { metadata, spec }: KafkaUser,
+  cluster: KafkaCluster,
+): Readiness | undefined {
   if (spec.createCert === false || metadata.namespace !== cluster.metadata.namespace) return undefined;
   const id = Number(/\d+$/.exec(spec.secretName)?.[0]);
   const names = [caSecretName, serverSecretName, operatorSecretName].map((nameOf) => nameOf(cluster));

@@ -1,12 +1,12 @@
-import { keyOf } from '../../../api/object.ts';
+import { keyOf } from '../../../schema/object.ts';
 import { Cache } from '../../../kube/cache.ts';
 import { hasCode } from '../../../kube/errors.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
-import type { Running } from '../../../runtime/engine.ts';
-import { Loop } from '../../../runtime/loop.ts';
-import type { Aside } from '../../../runtime/queue.ts';
-import type { Environment } from '../../../runtime/reconciler.ts';
-import { watchScopeOf } from '../../../runtime/watch-scope.ts';
+import type { Runnable } from '../../../runtime/controller/runnable.ts';
+import { KeyedController } from '../../../runtime/controller/keyed-controller.ts';
+import type { YieldWorker } from '../../../runtime/controller/queue.ts';
+import type { Environment } from '../../../runtime/controller/reconciler.ts';
+import { watchScopeOf } from '../../../runtime/controller/watch-scope.ts';
 import { hasPrefix } from '../model/allowed-namespaces.ts';
 import { homeOf, KAFKA_USERS, type KafkaUser } from '../model/user.ts';
 import { driftCheckMs } from '../pace.ts';
@@ -21,11 +21,11 @@ const userKeyOf = ({ metadata, data }: RecordMap): string =>
  * Revokes the ACLs of users that have gone or are no longer allowed. It works from their records, so it also
  * reaches a user that is paused, that lost its finalizer, or that was deleted while its cluster was away.
  */
-export class Revoker implements Running {
+export class Revoker implements Runnable {
   readonly #environment: Environment;
   readonly #tools: Tools;
   readonly #cache: Cache<RecordMap>;
-  readonly #loop: Loop;
+  readonly #controller: KeyedController;
   /** The UIDs of the records whose cluster has had its Warning. */
   readonly #warned = new Set<string | undefined>();
 
@@ -33,8 +33,11 @@ export class Revoker implements Running {
     const { client, settings } = environment;
     this.#environment = environment;
     this.#tools = tools;
-    this.#loop = new Loop('KafkaUserRecord', settings.concurrency, environment, (key, _, aside) =>
-      this.#pass(key, aside),
+    this.#controller = new KeyedController(
+      'KafkaUserRecord',
+      settings.concurrency,
+      environment,
+      (key, _, yieldWorker) => this.#context(key, yieldWorker),
     );
     const source = {
       resource: CONFIG_MAPS,
@@ -65,15 +68,15 @@ export class Revoker implements Running {
   reconfigure(): void {
     this.#cache.followScope();
     this.#cache.prune();
-    this.#loop.queue.resize(this.#environment.settings.concurrency);
+    this.#controller.queue.resize(this.#environment.settings.concurrency);
   }
 
   drain(): Promise<void> {
-    return this.#loop.queue.stop();
+    return this.#controller.queue.stop();
   }
 
   wakeUser(key: string): void {
-    this.#loop.queue.add(key);
+    this.#controller.queue.add(key);
   }
 
   wakeNamespace(namespace: string): void {
@@ -82,11 +85,11 @@ export class Revoker implements Running {
   }
 
   /** Users of one name may have had several clusters in turn, and so have several records. */
-  async #pass(key: string, aside: Aside): Promise<number | undefined> {
+  async #context(key: string, yieldWorker: YieldWorker): Promise<number | undefined> {
     const { settings } = this.#environment;
     const results = [];
     for (const map of this.#cache.store.inGroup(key))
-      results.push(...(await Promise.allSettled([this.#settle(parseRecord(map), aside)])));
+      results.push(...(await Promise.allSettled([this.#settle(parseRecord(map), yieldWorker)])));
     if (results.length === 0) return undefined;
     for (const result of results) if (result.status === 'rejected') throw result.reason;
     const isSettled = results.every((result) => result.status === 'fulfilled' && result.value);
@@ -94,15 +97,15 @@ export class Revoker implements Running {
   }
 
   /** Returns false while there are ACLs that could not be revoked. */
-  async #settle(cached: UserRecord, aside: Aside): Promise<boolean> {
+  async #settle(cached: UserRecord, yieldWorker: YieldWorker): Promise<boolean> {
     const { records, access: reader } = this.#tools;
-    const unlock = await aside(records.lock(cached));
+    const unlock = await yieldWorker(records.lock(cached));
     try {
       const stored = await records.read(cached);
       if (!stored?.namespace) return true;
       const isDeleted = stored.isDeleted || (await this.#hasGone(stored));
       const access = await reader.of(stored.cluster, stored.namespace);
-      const { record } = await aside(revokeExcess({ ...stored, isDeleted }, access, this.#tools));
+      const { record } = await yieldWorker(revokeExcess({ ...stored, isDeleted }, access, this.#tools));
       if ((isDeleted || isWithdrawn(record, access)) && isSpent(record, Date.now()))
         await records.remove(record);
       if (isDeleted || !hasPrefix(record.name, access.prefixes)) await this.#warnOfSuperUser(record);

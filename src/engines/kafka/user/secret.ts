@@ -1,9 +1,9 @@
 // Writes and removes the Secret with a user's certificate.
-import { timestamp, type Verdict } from '../../../api/conditions.ts';
+import { timestamp, type Readiness } from '../../../schema/conditions.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import { planChildren } from '../../../runtime/child-plan.ts';
-import { isOwnedBy } from '../../../runtime/ownership.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import { planChildren } from '../../../runtime/children/child-plan.ts';
+import { isOwnedBy } from '../../../runtime/children/ownership.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { textIn, type Secret } from '../model/launch.ts';
 import type { KafkaUser } from '../model/user.ts';
@@ -11,11 +11,11 @@ import { expiryOf } from '../pki/pem.ts';
 import { secretFor } from './certificate.ts';
 
 /** Koperator's Secret belongs to the user, but lacks the label that would bring it into the cache. */
-async function secretsOf(user: KafkaUser, pass: Pass): Promise<Secret[]> {
+async function secretsOf(user: KafkaUser, context: ReconcileContext): Promise<Secret[]> {
   const { secretName: name, createCert } = user.spec;
-  const cached = pass.children.of(user);
+  const cached = context.children.of(user);
   if (createCert === false || cached.some(({ metadata }) => metadata.name === name)) return cached;
-  const found = await pass.read.get<Secret>(SECRETS, { namespace: user.metadata.namespace, name });
+  const found = await context.read.get<Secret>(SECRETS, { namespace: user.metadata.namespace, name });
   return found && isOwnedBy(found, user) ? [...cached, found] : cached;
 }
 
@@ -26,21 +26,21 @@ async function secretsOf(user: KafkaUser, pass: Pass): Promise<Secret[]> {
 export async function provideSecret(
   user: KafkaUser,
   cluster: KafkaCluster,
-  pass: Pass,
+  context: ReconcileContext,
   beforeHandingOut: (expiryMs: number) => Promise<void>,
-): Promise<{ expiry?: string; waiting?: Verdict }> {
-  const secrets = await secretsOf(user, pass);
+): Promise<{ expiry?: string; blockedBy?: Readiness }> {
+  const secrets = await secretsOf(user, context);
   const live = secrets.find((each) => each.metadata.name === user.spec.secretName && isOwnedBy(each, user));
-  const { secret, waiting } =
-    user.spec.createCert === false ? {} : await secretFor(user, cluster, live, pass.read);
+  const { secret, blockedBy } =
+    user.spec.createCert === false ? {} : await secretFor(user, cluster, live, context.read);
   const expiryMs = secret && expiryOf(textIn(secret, 'tls.crt'));
-  if (expiryMs && !waiting) await beforeHandingOut(expiryMs);
+  if (expiryMs && !blockedBy) await beforeHandingOut(expiryMs);
   const wanted = secret ? [secret] : [];
-  for (const action of planChildren(user, secrets, { wanted })) await pass.children.perform(user, action);
-  return { expiry: expiryMs ? timestamp(expiryMs) : undefined, waiting };
+  for (const action of planChildren(user, secrets, { wanted })) await context.children.perform(user, action);
+  return { expiry: expiryMs ? timestamp(expiryMs) : undefined, blockedBy };
 }
 
-export async function removeSecret(user: KafkaUser, pass: Pass): Promise<void> {
-  for (const action of planChildren(user, pass.children.of(user), { wanted: [] }))
-    await pass.children.perform(user, action);
+export async function removeSecret(user: KafkaUser, context: ReconcileContext): Promise<void> {
+  for (const action of planChildren(user, context.children.of(user), { wanted: [] }))
+    await context.children.perform(user, action);
 }

@@ -1,12 +1,12 @@
 // A claim or a ConfigMap whose name the user chose may be there already. It is then used, and stays its owner's.
-import { reconciling, stalled } from '../../../api/conditions.ts';
-import { sameJson } from '../../../api/json.ts';
-import { controllerOf, type KubeObject } from '../../../api/object.ts';
+import { reconciling, stalled } from '../../../schema/conditions.ts';
+import { sameJson } from '../../../schema/json.ts';
+import { controllerOf, type KubeObject } from '../../../schema/object.ts';
 import { CONFIG_MAPS, VOLUME_CLAIMS } from '../../../kube/resources.ts';
-import type { ChildAction } from '../../../runtime/child-plan.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
-import { identityOf, isOwnedBy } from '../../../runtime/ownership.ts';
-import type { Pass } from '../../../runtime/reconciler.ts';
+import type { ChildAction } from '../../../runtime/children/child-plan.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
+import { kindAndName, isOwnedBy } from '../../../runtime/children/ownership.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { SparkApplication } from '../model/application.ts';
 
 interface Borrowed extends KubeObject {
@@ -15,7 +15,7 @@ interface Borrowed extends KubeObject {
 }
 
 export const isNameTaken = (failure: unknown): boolean =>
-  failure instanceof Obstacle && failure.verdict.reason === 'NameTaken';
+  failure instanceof ConditionError && failure.readiness.reason === 'NameTaken';
 
 function mayBorrow({ spec }: SparkApplication, { kind, metadata }: KubeObject): boolean {
   if (kind === VOLUME_CLAIMS.kind) return !metadata.ownerReferences;
@@ -23,32 +23,38 @@ function mayBorrow({ spec }: SparkApplication, { kind, metadata }: KubeObject): 
 }
 
 /** Whether another's object stands in for this one. Throws if one has its name and cannot. */
-async function isLent(application: SparkApplication, wanted: Borrowed, pass: Pass): Promise<boolean> {
+async function isLent(
+  application: SparkApplication,
+  wanted: Borrowed,
+  context: ReconcileContext,
+): Promise<boolean> {
   const isClaim = wanted.kind === VOLUME_CLAIMS.kind;
-  const live = await pass.read.get<Borrowed>(isClaim ? VOLUME_CLAIMS : CONFIG_MAPS, wanted.metadata);
+  const live = await context.read.get<Borrowed>(isClaim ? VOLUME_CLAIMS : CONFIG_MAPS, wanted.metadata);
   if (!live || (!isClaim && isOwnedBy(live, application))) return false;
   if (live.metadata.deletionTimestamp)
-    throw new Obstacle(reconciling('Clearing', `Waiting for ${identityOf(wanted)} to go`));
+    throw new ConditionError(reconciling('Clearing', `Waiting for ${kindAndName(wanted)} to go`));
   if (isClaim || sameJson({ ...live.data, ...live.binaryData }, wanted.data ?? {})) return true;
   const owner = controllerOf(live);
   const whose = owner ? `, for ${owner.kind} ${owner.name}` : '';
   const remedy = 'rename it in spec.configMapSpecs and in the pod templates that use it';
-  throw new Obstacle(stalled('NameTaken', `${identityOf(wanted)} exists with other data${whose}; ${remedy}`));
+  throw new ConditionError(
+    stalled('NameTaken', `${kindAndName(wanted)} exists with other data${whose}; ${remedy}`),
+  );
 }
 
 /** Returns whether it left the action out, because what that would create is there. */
 export async function performOrBorrow(
   application: SparkApplication,
   action: ChildAction,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<boolean> {
   const isThere = async (): Promise<boolean> =>
     action.type === 'create' &&
     mayBorrow(application, action.wanted) &&
-    isLent(application, action.wanted, pass);
+    isLent(application, action.wanted, context);
   if (await isThere()) return true;
   try {
-    await pass.children.perform(application, action);
+    await context.children.perform(application, action);
     return false;
   } catch (failure) {
     // Applications that are applied together race to create it.

@@ -1,9 +1,9 @@
-import { isBlocking, type FieldPath, type Finding } from '../../../api/finding.ts';
-import { invalid, refusal, repeated, unused, warning } from '../../../api/spec-findings.ts';
-import { checkStructure } from '../../../api/structure.ts';
-import { findUnsupported } from '../../../api/support.ts';
+import { isBlocking, type FieldPath, type Finding } from '../../../schema/finding.ts';
+import { invalid, refusal, repeated, unused, warning } from '../../../schema/spec-findings.ts';
+import { checkStructure } from '../../../schema/structure.ts';
+import { findUnsupported } from '../../../schema/support.ts';
 import { screen } from '../../../manifests/screen.ts';
-import { identityOf } from '../../../runtime/ownership.ts';
+import { kindAndName } from '../../../runtime/children/ownership.ts';
 import { blueprintOf, type Blueprint } from '../driver/blueprint.ts';
 import { NO_RESOURCE } from '../driver/program.ts';
 import { hasExecutorPods } from '../driver/properties.ts';
@@ -131,7 +131,7 @@ function checkForce({ metadata, spec }: SparkApplication): Finding[] {
 function checkClashes(application: SparkApplication): Finding[] {
   const { pod, companions } = renderDriver(application);
   const clashes = [
-    ...companions.map(identityOf),
+    ...companions.map(kindAndName),
     ...(pod.spec.volumes ?? []).map(({ name }) => `the driver's volume ${name}`),
     ...(pod.spec.containers.at(-1)?.volumeMounts ?? []).map(
       ({ mountPath }) => `the driver's mount at ${mountPath}`,

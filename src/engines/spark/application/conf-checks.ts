@@ -1,7 +1,7 @@
 // The keys of `sparkConf` that the operator reads in place of spark-submit. The driver judges the rest.
-import type { Finding } from '../../../api/finding.ts';
-import { parseQuantity } from '../../../api/quantity.ts';
-import { invalid, refusal, unused, warning } from '../../../api/spec-findings.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { parseQuantity } from '../../../schema/quantity.ts';
+import { invalid, refusal, unused, warning } from '../../../schema/spec-findings.ts';
 import { checkAnnotations, checkLabels } from '../../../manifests/metadata.ts';
 import { marksUnder, type Blueprint } from '../driver/blueprint.ts';
 import { EXCLUDED_FEATURES, isFeature } from '../driver/features.ts';

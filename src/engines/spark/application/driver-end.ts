@@ -98,6 +98,6 @@ export function endingOf(pod: Pod, state: State, message: string, now: number): 
 
 /** `askedAt` is when the application was deleted, if it was. */
 export function endOf(pod: Pod, now: number, askedAt?: string): Entry<State> | undefined {
-  const verdict = judge(pod, askedAt);
-  return verdict && endingOf(pod, ...verdict, now);
+  const readiness = judge(pod, askedAt);
+  return readiness && endingOf(pod, ...readiness, now);
 }

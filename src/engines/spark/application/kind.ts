@@ -1,11 +1,11 @@
-import type { Kind } from '../../../api/kind.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import { renderDriver } from '../driver/render.ts';
 import { applicationSchema, SPARK_APPLICATIONS, type SparkApplication } from '../model/application.ts';
 import { ABRIDGED, sparkColumnsWith } from '../model/fields.ts';
 import { placed } from '../model/objects.ts';
 import { checkApplication } from './checks.ts';
 
-export const sparkApplicationKind: Kind<SparkApplication> = {
+export const sparkApplicationKind: ResourceDefinition<SparkApplication> = {
   resource: SPARK_APPLICATIONS,
   olderVersions: ['v1beta1'],
   shortNames: ['sparkapp'],

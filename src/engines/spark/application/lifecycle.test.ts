@@ -7,8 +7,8 @@ import {
   RUNNING,
   statesIn,
 } from '../../../../test/support/spark.ts';
-import { withDefaults } from '../../../api/defaults.ts';
-import { asChildOf } from '../../../runtime/ownership.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import { asChildOf } from '../../../runtime/children/ownership.ts';
 import { renderDriver } from '../driver/render.ts';
 import { applicationSchema } from '../model/application.ts';
 import { entering, entry } from '../model/history.ts';
@@ -265,19 +265,19 @@ const earlier = (role: string, metadata: object = {}, status: object = RUNNING) 
 test("the next attempt waits for the last one's executors, which are deleted, and by force only if asked", () => {
   const [clearing, stuck] = [{ reason: 'Clearing' }, { reason: 'StuckTerminating' }];
   expect(relaunch([earlier('executor')])).toMatchObject({
-    hindrance: clearing,
+    blockedBy: clearing,
     actions: [{ type: 'delete' }],
   });
   const going = [earlier('executor', DELETED)];
-  expect(relaunch(going)).toMatchObject({ hindrance: clearing, actions: [], dueAt: START + 45_000 });
-  expect(relaunch(going, 10 ** 9)).toMatchObject({ hindrance: stuck, actions: [], dueAt: undefined });
+  expect(relaunch(going)).toMatchObject({ blockedBy: clearing, actions: [], dueAt: START + 45_000 });
+  expect(relaunch(going, 10 ** 9)).toMatchObject({ blockedBy: stuck, actions: [], dueAt: undefined });
   expect(relaunch(going, 64_999, 60_000)).toMatchObject({
-    hindrance: stuck,
+    blockedBy: stuck,
     actions: [],
     dueAt: START + 65_000,
   });
   expect(relaunch(going, 65_000, 60_000)).toMatchObject({
-    hindrance: clearing,
+    blockedBy: clearing,
     actions: [{ graceSeconds: 0 }],
   });
 });
@@ -308,9 +308,9 @@ describe.each<[string, State, object]>([
 
   test.each([undefined, -1, 300_000])('is waited for, with a limit of %s', (limit) => {
     const plan = after(limit);
-    expect(plan).toMatchObject({ state, actions: [], hindrance: { reason: 'StuckTerminating' } });
-    expect(plan.hindrance?.message).toMatch(/pi-0-driver.*--force.*forceTerminationGracePeriodMillis/);
-    expect(plan.isReleased || plan.isExpired).toBeFalsy();
+    expect(plan).toMatchObject({ state, actions: [], blockedBy: { reason: 'StuckTerminating' } });
+    expect(plan.blockedBy?.message).toMatch(/pi-0-driver.*--force.*forceTerminationGracePeriodMillis/);
+    expect(plan.removeFinalizer || plan.isExpired).toBeFalsy();
   });
 
   test.each([0, 300_001])('is deleted by force, with a limit of %i', (limit) => {

@@ -6,17 +6,17 @@
 // 3. A later pass, which reads that record, lifts the gate.
 // 4. The attempt's end is recorded before its driver is deleted, and the next attempt is scheduled only
 //    once that driver has gone. It starts once that driver's executors have stopped.
-import { reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import type { ChildAction } from '../../../runtime/child-plan.ts';
-import { APPLIED_ANNOTATION, asChildOf, identityOf } from '../../../runtime/ownership.ts';
+import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { ChildAction } from '../../../runtime/children/child-plan.ts';
+import { APPLIED_ANNOTATION, asChildOf, kindAndName } from '../../../runtime/children/ownership.ts';
 import { renderDriver, renderFormerDriver } from '../driver/render.ts';
 import type { ApplicationStatus, SparkApplication } from '../model/application.ts';
 import { attemptOf, beginningAttempt, entering, entry, timeOf, type Entry } from '../model/history.ts';
 import { APP_ID_LABEL, RECORD_GATE, SPEC_ANNOTATION } from '../model/names.ts';
 import { isFormerDigest } from '../model/spec-digest.ts';
 import { endIn, stageOf, type State } from '../model/states.ts';
-import { isPod, isReady, troubleOf, type Pod } from '../pod-state.ts';
+import { isPod, isReady, podProblem, type Pod } from '../pod-state.ts';
 import type { SecretReading } from '../secret-values.ts';
 import { endingOf, endOf } from './driver-end.ts';
 import { stepsFrom, timeoutOf } from './progress.ts';
@@ -29,7 +29,7 @@ export interface Situation extends Sighting {
   application: SparkApplication;
   status: ApplicationStatus;
   /** Why nothing may be made from the spec as it is. */
-  objection?: Verdict;
+  specError?: Readiness;
   /** The values of `sparkConfFrom`. They are read only where `needsSecretValues`. */
   secrets?: SecretReading;
   now: number;
@@ -43,13 +43,13 @@ export interface Plan {
   /** The actions lift the driver's gate. If they fail, `statusBehindGate` takes the place of this status. */
   isStart?: boolean;
   /** What holds the application up, where its state does not say. */
-  hindrance?: Verdict;
+  blockedBy?: Readiness;
   /** When something is due that no watch will announce. */
   dueAt?: number;
   /** Its time to live is over. */
   isExpired?: boolean;
   /** It is being deleted, and its driver has gone. */
-  isReleased?: boolean;
+  removeFinalizer?: boolean;
 }
 
 /** Messages quote pods and the API server, so they are redacted on their one way into status. */
@@ -74,9 +74,9 @@ function removing({ application, status, now }: Situation, children: KubeObject[
   return { status, ...planRemoval(application, children, now) };
 }
 
-function clearing(situation: Situation, obstacles: KubeObject[], what: string): Plan {
-  const plan = removing(situation, obstacles);
-  return { ...plan, hindrance: plan.hindrance ?? reconciling('Clearing', `Waiting for ${what} to go`) };
+function clearing(situation: Situation, leftovers: KubeObject[], what: string): Plan {
+  const plan = removing(situation, leftovers);
+  return { ...plan, blockedBy: plan.blockedBy ?? reconciling('Clearing', `Waiting for ${what} to go`) };
 }
 
 /** It keeps our label, since the cache that a write goes into must hear of its deletion. */
@@ -86,9 +86,9 @@ function unowned(application: SparkApplication, object: KubeObject): KubeObject 
 }
 
 function creating({ application, children }: Situation, wanted: KubeObject[]): ChildAction[] {
-  const present = new Set(children.map(identityOf));
+  const present = new Set(children.map(kindAndName));
   return wanted
-    .filter((each) => !present.has(identityOf(each)))
+    .filter((each) => !present.has(kindAndName(each)))
     .map((each) => ({ type: 'create', wanted: asChildOf(application, each) }));
 }
 
@@ -102,9 +102,9 @@ function stragglersOf({ unfinished }: Situation): Pod[] {
 
 /** Whether the plan may make a Secret. */
 export function needsSecretValues(situation: Situation): boolean {
-  const { application, status, objection } = situation;
+  const { application, status, specError } = situation;
   const { spec, metadata } = application;
-  if (!spec.sparkConfFrom?.length || objection || metadata.deletionTimestamp) return false;
+  if (!spec.sparkConfFrom?.length || specError || metadata.deletionTimestamp) return false;
   const stage = stageOf(status.currentState);
   return (stage === 'waiting' && !spec.suspend) || (stage === 'live' && hasLostSecret(situation));
 }
@@ -121,20 +121,20 @@ function missingBeside(situation: Situation, companions: KubeObject[]): ChildAct
 }
 
 function planLaunch(situation: Situation): Plan {
-  const { application, status, children, driver, objection, secrets, now } = situation;
+  const { application, status, children, driver, specError, secrets, now } = situation;
   const { suspend, applicationTolerations } = application.spec;
   if (driver && !isGated(driver)) {
     // It may have run: it names its node, or another operator made it.
-    const actions = objection
+    const actions = specError
       ? []
       : missingBeside(situation, renderDriver(application, secrets?.values).companions);
     return { status: withDriver(status, driver, now), actions };
   }
   const dueAt = dueTimeOf(status, applicationTolerations.restartConfig);
-  const hindrance =
-    objection ??
+  const blockedBy =
+    specError ??
     (suspend ? reconciling('Suspended', 'No driver starts while spec.suspend is true') : secrets?.problem);
-  if (hindrance) return { ...removing(situation, children), hindrance };
+  if (blockedBy) return { ...removing(situation, children), blockedBy };
   if (status.currentState?.currentStateSummary === 'ScheduledToRestart' && now < dueAt)
     return { status, actions: [], dueAt };
 
@@ -144,20 +144,20 @@ function planLaunch(situation: Situation): Plan {
     children.length === 0
       ? []
       : wanted.map((each) => [
-          identityOf(each),
+          kindAndName(each),
           asChildOf(application, each).metadata.annotations?.[APPLIED_ANNOTATION],
         ]),
   );
   const stale = children.filter((live) => {
     const { deletionTimestamp, annotations } = live.metadata;
     // An earlier attempt's claim may take a while to go, and is in the way only if its name is needed.
-    if (deletionTimestamp) return isPod(live) || marks.has(identityOf(live));
+    if (deletionTimestamp) return isPod(live) || marks.has(kindAndName(live));
     return (
       !belongsTo(live, application) ||
-      annotations?.[APPLIED_ANNOTATION] !== (marks.get(identityOf(live)) ?? '')
+      annotations?.[APPLIED_ANNOTATION] !== (marks.get(kindAndName(live)) ?? '')
     );
   });
-  if (stale.length > 0) return clearing(situation, stale, stale.map(identityOf).join(', '));
+  if (stale.length > 0) return clearing(situation, stale, stale.map(kindAndName).join(', '));
   // They are not named, or status would change with each one that goes.
   const stragglers = stragglersOf(situation);
   if (stragglers.length > 0) return clearing(situation, stragglers, "an earlier attempt's executors");
@@ -170,9 +170,9 @@ function planLaunch(situation: Situation): Plan {
 
 /** After an edit, only what the driver cannot do without is put back: nothing new may appear beside it. */
 function supplies(situation: Situation, driver: Pod): ChildAction[] {
-  const { application, status, objection, secrets } = situation;
+  const { application, status, specError, secrets } = situation;
   const launchedFrom = status.driver?.specDigest;
-  if (!launchedFrom || objection) return [];
+  if (!launchedFrom || specError) return [];
   const { pod, companions } = isFormerDigest(application.spec, launchedFrom)
     ? renderFormerDriver(application)
     : renderDriver(application, secrets?.values);
@@ -230,13 +230,13 @@ function planLive(situation: Situation, current: Entry<State>): Plan {
   const reached = status.currentState ?? current;
   const timeout = timeoutOf(reached.currentStateSummary, application.spec.applicationTolerations);
   const dueAt = timeout && timeOf(reached) + timeout.ms;
-  const trouble = timeout && [driver, ...executors].map(troubleOf).find(Boolean);
+  const problem = timeout && [driver, ...executors].map(podProblem).find(Boolean);
   if (timeout && timeOf(reached) + timeout.ms <= now)
     return ending(
-      endingOf(driver, timeout.end, [timeout.message, trouble?.message ?? []].flat().join(': '), now),
+      endingOf(driver, timeout.end, [timeout.message, problem?.message ?? []].flat().join(': '), now),
     );
   if (!driver.metadata.deletionTimestamp)
-    return { status, actions: supplies(situation, driver), dueAt, hindrance: situation.secrets?.problem };
+    return { status, actions: supplies(situation, driver), dueAt, blockedBy: situation.secrets?.problem };
   const plan = removing(situation, [driver]);
   return { ...plan, status, dueAt: Math.min(plan.dueAt ?? Infinity, dueAt ?? Infinity) };
 }
@@ -323,8 +323,8 @@ function planDeletion(situation: Situation): Plan {
   const awaited = pods.length > 0 ? pods : stragglersOf(situation);
   const plan = removing(situation, awaited);
   const what = pods.length > 0 ? "the driver's pod" : 'the executors';
-  const hindrance = plan.hindrance ?? reconciling('Deleting', `Waiting for ${what} to go`);
-  return { ...plan, hindrance, isReleased: awaited.length === 0 };
+  const blockedBy = plan.blockedBy ?? reconciling('Deleting', `Waiting for ${what} to go`);
+  return { ...plan, blockedBy, removeFinalizer: awaited.length === 0 };
 }
 
 export function planApplication(situation: Situation): Plan {
@@ -346,7 +346,7 @@ export function planApplication(situation: Situation): Plan {
       return planOver(situation, currentState);
     case undefined: {
       const message = `Another operator left it in ${currentState.currentStateSummary}; create it anew to run it`;
-      return { status, actions: [], hindrance: stalled('UnknownState', message) };
+      return { status, actions: [], blockedBy: stalled('UnknownState', message) };
     }
   }
 }

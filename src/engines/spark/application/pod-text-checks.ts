@@ -1,7 +1,7 @@
 // The keys and values of `sparkConf` that become names in Kubernetes, and not just properties, which hold anything.
-import type { Finding } from '../../../api/finding.ts';
-import { parseQuantity } from '../../../api/quantity.ts';
-import { invalid } from '../../../api/spec-findings.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { parseQuantity } from '../../../schema/quantity.ts';
+import { invalid } from '../../../schema/spec-findings.ts';
 import { FILE_NAME, NO_NUL, TEXT_FORMS, type TextRule } from '../../../manifests/forms.ts';
 import { checkAnnotations, checkLabels, isNamespaceName, isSubdomain } from '../../../manifests/metadata.ts';
 import { ON_DEMAND } from '../driver/volumes.ts';

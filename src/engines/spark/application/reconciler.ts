@@ -1,17 +1,21 @@
 // Observe, plan, act, report. Every decision is in `lifecycle.ts` and below; only this file does I/O.
-import { withDefaults } from '../../../api/defaults.ts';
-import type { Finding } from '../../../api/finding.ts';
-import { isFleetCopy } from '../../../api/interpreter.ts';
-import { PRIVATE_PORTS_LABEL } from '../../../api/network-policy.ts';
-import { keyOf, type KubeObject } from '../../../api/object.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { isFleetCopy } from '../../../contracts/interpreter.ts';
+import { PRIVATE_PORTS_LABEL } from '../../../schema/network-policy.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import type { Source } from '../../../kube/cache.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import * as kinds from '../../../kube/resources.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
-import { Obstacle } from '../../../runtime/obstacle.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/ownership.ts';
-import { objectionIn } from '../../../runtime/status.ts';
+import type {
+  ReconcileResult,
+  ReconcileContext,
+  Reconciler,
+} from '../../../runtime/controller/reconciler.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
+import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
+import { specErrorIn } from '../../../runtime/status/status.ts';
 import {
   applicationSpecSchema,
   GRPC_ROUTES,
@@ -38,12 +42,12 @@ import {
   type Situation,
 } from './lifecycle.ts';
 import { hasRunOutOfTime } from './progress.ts';
-import { aspectsOf, noticesOf, verdictOf } from './report.ts';
+import { extraConditionsOf, eventsFor, readinessOf } from './report.ts';
 import { measureApplication } from './series.ts';
 import { dueTimeOf } from './restart.ts';
 import { exposuresIn, projectCompanion } from './secrets.ts';
 import { isGated, sight, type Sighting } from './sighting.ts';
-import { Turnstile } from './turnstile.ts';
+import { Semaphore } from '../../../runtime/controller/semaphore.ts';
 
 /** Timers overflow after 24 days. */
 const LONGEST_WAIT_MS = 86_400_000;
@@ -81,11 +85,11 @@ const SOURCES: Source[] = [
  */
 async function observe(
   application: SparkApplication,
-  pass: Pass,
+  context: ReconcileContext,
   now: number,
 ): Promise<Sighting & { isUnwatched?: boolean }> {
   const { metadata, status } = application;
-  const cached = pass.children.of(application);
+  const cached = context.children.of(application);
   const sighting = sight(application, cached);
   const stage = stageOf(status?.currentState);
   const name = status?.driver?.podName;
@@ -95,8 +99,8 @@ async function observe(
   const labelSelector = `${APPLICATION_LABEL}=${metadata.name}`;
   const pods =
     isMissing && name
-      ? [await pass.read.get<Pod>(kinds.PODS, { namespace: metadata.namespace, name })]
-      : (await pass.read.list<Pod>(kinds.PODS, metadata.namespace, { labelSelector })).items;
+      ? [await context.read.get<Pod>(kinds.PODS, { namespace: metadata.namespace, name })]
+      : (await context.read.list<Pod>(kinds.PODS, metadata.namespace, { labelSelector })).items;
   const found = pods.flatMap((pod) => (pod ? projectPod({ ...pod, apiVersion: 'v1', kind: 'Pod' }) : []));
   const others = isMissing && name ? cached : cached.filter((each) => !isPod(each));
   const confirmed = sight(application, [...others, ...found]);
@@ -114,12 +118,12 @@ interface Result {
 async function act(
   { application, driver }: Situation,
   plan: Plan,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<Omit<Result, 'status'>> {
   let isBorrowing = false;
   for (const action of plan.actions) {
     try {
-      if (await performOrBorrow(application, action, pass)) isBorrowing = true;
+      if (await performOrBorrow(application, action, context)) isBorrowing = true;
     } catch (failure) {
       // Another operator's driver owns its companions itself.
       if (!(isNameTaken(failure) && driver && !driver.metadata.annotations?.[SPEC_ANNOTATION]))
@@ -134,37 +138,37 @@ async function afterFailedStart(
   situation: Situation,
   plan: Plan,
   failure: unknown,
-  pass: Pass,
+  context: ReconcileContext,
 ): Promise<Result> {
   const { driver } = situation;
-  const live = driver && (await pass.read.get<Pod>(kinds.PODS, driver.metadata));
+  const live = driver && (await context.read.get<Pod>(kinds.PODS, driver.metadata));
   if (!live || !isGated(live)) return { status: plan.status, failure };
   // Only a refusal ends the attempt. After an outage, its time may be up before the first try.
-  if (!(failure instanceof Obstacle)) return { status: situation.status, failure };
+  if (!(failure instanceof ConditionError)) return { status: situation.status, failure };
   const status = statusBehindGate(situation, live, messageOf(failure));
   return { status, failure: status === situation.status ? failure : undefined };
 }
 
 /** A live attempt's states are observations. Any other new state says that the actions were taken. */
-async function carryOut(situation: Situation, plan: Plan, pass: Pass): Promise<Result> {
-  const { failure, isBorrowing } = await act(situation, plan, pass);
-  if (failure && plan.isStart) return afterFailedStart(situation, plan, failure, pass);
+async function carryOut(situation: Situation, plan: Plan, context: ReconcileContext): Promise<Result> {
+  const { failure, isBorrowing } = await act(situation, plan, context);
+  if (failure && plan.isStart) return afterFailedStart(situation, plan, failure, context);
   const holds = !failure || stageOf(situation.status.currentState) === 'live';
   return { status: holds ? plan.status : situation.status, failure, isBorrowing };
 }
 
 /** Whether the API server has refused the attempt, as against failing to answer. */
-function isRefusal(failure: unknown, { application, status, now }: Situation): failure is Obstacle {
-  if (!(failure instanceof Obstacle) || ['NameTaken', 'Clearing'].includes(failure.verdict.reason))
+function isRefusal(failure: unknown, { application, status, now }: Situation): failure is ConditionError {
+  if (!(failure instanceof ConditionError) || ['NameTaken', 'Clearing'].includes(failure.readiness.reason))
     return false;
   const waitedMs = now - dueTimeOf(status, application.spec.applicationTolerations.restartConfig);
   return waitedMs > ACCOUNT_WAIT_MS || !failure.message.includes('error looking up service account');
 }
 
-async function launch(situation: Situation, plan: Plan, pass: Pass): Promise<Result> {
+async function launch(situation: Situation, plan: Plan, context: ReconcileContext): Promise<Result> {
   const { application, status } = situation;
-  const { failure } = await act(situation, plan, pass);
-  const { driver } = sight(application, pass.children.of(application));
+  const { failure } = await act(situation, plan, context);
+  const { driver } = sight(application, context.children.of(application));
   if (!failure && driver) return { status: withDriver(status, driver, Date.now()) };
   if (!isRefusal(failure, situation))
     return { status, failure: failure ?? new Error('the driver went as soon as it was created') };
@@ -173,7 +177,7 @@ async function launch(situation: Situation, plan: Plan, pass: Pass): Promise<Res
 
 export function sparkApplicationReconciler(client: KubeClient): Reconciler<SparkApplication> {
   // Launches wait here, out of the queue and fewer at a time, so that a burst of them delays no status.
-  const launches = new Turnstile();
+  const launches = new Semaphore();
 
   // A spec is judged once, though an application has a pass for every change of every executor.
   const judged = new Map<string, { version: string; findings: Finding[] }>();
@@ -187,50 +191,55 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
     return findings;
   }
 
-  async function reconcile(stored: SparkApplication, pass: Pass): Promise<Outcome<ApplicationStatus>> {
+  async function reconcile(
+    stored: SparkApplication,
+    context: ReconcileContext,
+  ): Promise<ReconcileResult<ApplicationStatus>> {
     const application = { ...stored, spec: withDefaults(applicationSpecSchema, stored.spec) };
     const findings = findingsOf(application);
     const now = Date.now();
-    const { isUnwatched, ...sighting } = await observe(application, pass, now);
+    const { isUnwatched, ...sighting } = await observe(application, context, now);
     const before = stored.status ?? {};
     const situation: Situation = {
       ...sighting,
       application,
       status: before,
-      objection: objectionIn(findings),
+      specError: specErrorIn(findings),
       now,
     };
-    if (needsSecretValues(situation)) situation.secrets = await readSecretValues(application, pass);
+    if (needsSecretValues(situation)) situation.secrets = await readSecretValues(application, context);
     const plan = planApplication(situation);
 
     await dropApacheFinalizer(client, SPARK_APPLICATIONS, stored);
     const { status, failure, isBorrowing } = plan.isLaunch
-      ? await pass.aside(
-          launches.pass(
-            () => Math.ceil(pass.settings.concurrency / 2),
-            () => launch(situation, plan, pass),
+      ? await context.yieldWorker(
+          launches.run(
+            () => Math.ceil(context.settings.concurrency / 2),
+            () => launch(situation, plan, context),
           ),
         )
-      : await carryOut(situation, plan, pass);
+      : await carryOut(situation, plan, context);
     if (plan.isExpired && !failure) await client.delete(SPARK_APPLICATIONS, stored.metadata);
 
     const hasMoved = status.currentState !== before.currentState;
     const waitMs = Math.min(
       (plan.dueAt ?? Infinity) - Date.now(),
-      isUnwatched || isBorrowing || situation.secrets?.problem ? pass.settings.pollSeconds * 1000 : Infinity,
+      isUnwatched || isBorrowing || situation.secrets?.problem
+        ? context.settings.pollSeconds * 1000
+        : Infinity,
     );
     return {
       status,
-      verdict: verdictOf(situation, { ...plan, status }),
+      readiness: readinessOf(situation, { ...plan, status }),
       findings: [...findings, ...exposuresIn(situation)],
-      aspects: aspectsOf(situation, status),
-      notices: noticesOf(before, status, plan.hindrance),
-      againInMs: hasMoved
+      extraConditions: extraConditionsOf(situation, status),
+      events: eventsFor(before, status, plan.blockedBy),
+      requeueAfterMs: hasMoved
         ? 0
         : waitMs === Infinity
           ? undefined
           : Math.min(Math.max(waitMs, 0), LONGEST_WAIT_MS),
-      isReleased: plan.isReleased,
+      removeFinalizer: plan.removeFinalizer,
       failure,
     };
   }
@@ -244,7 +253,7 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
     // After a deadline, one failed pass would release a copy whose driver may still run.
     deletionSeconds: () => Number.MAX_SAFE_INTEGER / 1e6,
     forget: (key) => void judged.delete(key),
-    letGo: (application) => dropApacheFinalizer(client, SPARK_APPLICATIONS, application),
+    onDeleted: (application) => dropApacheFinalizer(client, SPARK_APPLICATIONS, application),
     measure: measureApplication,
   };
 }

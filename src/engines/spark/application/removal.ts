@@ -1,8 +1,8 @@
 // Deletes an attempt's children. A pod on a node that is cut off may still run, so it is deleted by force
 // only if the spec asks: the next attempt starts once the pod object has gone.
-import { reconciling, type Verdict } from '../../../api/conditions.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import type { ChildAction } from '../../../runtime/child-plan.ts';
+import { reconciling, type Readiness } from '../../../schema/conditions.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import type { SparkApplication } from '../model/application.ts';
 import { FORCE_FIELD, forceDelayOf, FORMER_FORCE_DEFAULT } from '../model/tolerations.ts';
 import { isPod, type Pod } from '../pod-state.ts';
@@ -13,7 +13,7 @@ const REPORT_MS = 10_000;
 export interface Removal {
   actions: ChildAction[];
   /** Set if a pod is still there well after its grace period. */
-  hindrance?: Verdict;
+  blockedBy?: Readiness;
   dueAt?: number;
 }
 
@@ -27,7 +27,7 @@ function deletionOf(live: KubeObject): ChildAction {
   return { type: 'delete', live, ...(hasNoGrace && { graceSeconds: 1 }) };
 }
 
-function stuckVerdict({ spec }: SparkApplication, stuck: Pod[]): Verdict | undefined {
+function stuckReadiness({ spec }: SparkApplication, stuck: Pod[]): Readiness | undefined {
   const [pod] = stuck.toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name));
   if (!pod) return undefined;
   const { name, namespace } = pod.metadata;
@@ -64,7 +64,7 @@ export function planRemoval(application: SparkApplication, children: KubeObject[
   }
   return {
     actions,
-    hindrance: stuckVerdict(application, stuck),
+    blockedBy: stuckReadiness(application, stuck),
     dueAt: dueAt === Infinity ? undefined : dueAt,
   };
 }

@@ -1,14 +1,14 @@
 // An application's state, in the conditions and Events that every kind has.
-import { ready, reconciling, stalled, type Verdict } from '../../../api/conditions.ts';
-import type { Notice } from '../../../runtime/events.ts';
-import type { Statement } from '../../../runtime/status.ts';
+import { ready, reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import type { EventInput } from '../../../runtime/status/events.ts';
+import type { ConditionInput } from '../../../runtime/status/status.ts';
 import type { ApplicationStatus } from '../model/application.ts';
 import { endIn, stageOf, type AttemptState } from '../model/states.ts';
-import { troubleOf } from '../pod-state.ts';
+import { podProblem } from '../pod-state.ts';
 import type { Plan, Situation } from './lifecycle.ts';
 import { isEdited, redactFor } from './secrets.ts';
 
-function outcomeOf({ stateTransitionHistory, currentState }: ApplicationStatus): Verdict {
+function outcomeOf({ stateTransitionHistory, currentState }: ApplicationStatus): Readiness {
   const end = endIn(stateTransitionHistory);
   if (end?.currentStateSummary === 'Succeeded') return ready('Succeeded', end.message);
   return stalled(
@@ -17,24 +17,27 @@ function outcomeOf({ stateTransitionHistory, currentState }: ApplicationStatus):
   );
 }
 
-export function verdictOf(situation: Situation, { status, hindrance }: Plan): Verdict {
-  const { objection, driver, executors } = situation;
+export function readinessOf(situation: Situation, { status, blockedBy }: Plan): Readiness {
+  const { specError, driver, executors } = situation;
   const stage = stageOf(status.currentState);
   const { currentStateSummary: state = 'Submitted', message = state } = status.currentState ?? {};
-  if (hindrance) return hindrance;
+  if (blockedBy) return blockedBy;
   if (stage === 'over') return outcomeOf(status);
-  if (objection) return objection;
+  if (specError) return specError;
   if (state === 'RunningHealthy' || state === 'RunningWithPartialCapacity') return ready(state, message);
-  const trouble = stage === 'live' && driver && [driver, ...executors].map(troubleOf).find(Boolean);
-  return trouble
-    ? reconciling(trouble.reason, redactFor(situation, trouble.message))
+  const problem = stage === 'live' && driver && [driver, ...executors].map(podProblem).find(Boolean);
+  return problem
+    ? reconciling(problem.reason, redactFor(situation, problem.message))
     : reconciling(state as AttemptState, message);
 }
 
 /** Says so if the spec is no longer the one that the driver was made from. */
-export function aspectsOf(situation: Situation, { driver, currentState }: ApplicationStatus): Statement[] {
+export function extraConditionsOf(
+  situation: Situation,
+  { driver, currentState }: ApplicationStatus,
+): ConditionInput[] {
   if (!driver?.specDigest || !isEdited(situation, driver.specDigest)) return [];
-  const [reason, message]: [Statement['reason'], string] =
+  const [reason, message]: [ConditionInput['reason'], string] =
     stageOf(currentState) === 'over'
       ? [
           'Finished',
@@ -48,14 +51,14 @@ export function aspectsOf(situation: Situation, { driver, currentState }: Applic
 }
 
 /** The steps that conditions leave out. Ready and Stalled have Events of their own, and so has a new pod. */
-export function noticesOf(
+export function eventsFor(
   before: ApplicationStatus,
   { currentState }: ApplicationStatus,
-  hindrance: Verdict | undefined,
-): Notice[] {
-  const isReported = before.conditions?.some(({ reason }) => reason === hindrance?.reason);
-  if (hindrance?.reason === 'StuckTerminating' && !isReported)
-    return [{ type: 'Warning', reason: hindrance.reason, message: hindrance.message }];
+  blockedBy: Readiness | undefined,
+): EventInput[] {
+  const isReported = before.conditions?.some(({ reason }) => reason === blockedBy?.reason);
+  if (blockedBy?.reason === 'StuckTerminating' && !isReported)
+    return [{ type: 'Warning', reason: blockedBy.reason, message: blockedBy.message }];
   if (!currentState || currentState.currentStateSummary === before.currentState?.currentStateSummary)
     return [];
   const { currentStateSummary: reason, message } = currentState;

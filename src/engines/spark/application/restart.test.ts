@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withDefaults } from '../../../api/defaults.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
 import type { ApplicationStatus } from '../model/application.ts';
 import { beginningAttempt, entering, entry } from '../model/history.ts';
 import type { State } from '../model/states.ts';

@@ -1,10 +1,10 @@
 // What is kept of an attempt's ConfigMap and Secret, and what they say about its secrets.
-import type { PodTemplate } from '../../../api/embedded.ts';
-import type { Finding } from '../../../api/finding.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import { redact } from '../../../api/redact.ts';
+import type { PodTemplate } from '../../../schema/embedded.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { redact } from '../../../schema/secrets/redact.ts';
 import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
-import { identityOf } from '../../../runtime/ownership.ts';
+import { kindAndName } from '../../../runtime/children/ownership.ts';
 import { CONFIG_MAP_SUFFIX } from '../driver/configuration.ts';
 import { EXECUTOR_TEMPLATE_KEY, EXECUTOR_TEMPLATE_SUFFIX } from '../driver/features.ts';
 import { COPIED_KEY_PREFIX } from '../driver/secret.ts';
@@ -80,6 +80,6 @@ export function exposuresIn({ children }: Attempt): Finding[] {
   const remedy =
     'it goes with this attempt, and the next keeps them in a Secret; if the application has ended, delete it or this object';
   return children.flatMap((each: Companion) =>
-    exposureWarning(identityOf(each), each.exposedKeys ?? [], remedy, fieldShownBy(each)),
+    exposureWarning(kindAndName(each), each.exposedKeys ?? [], remedy, fieldShownBy(each)),
   );
 }

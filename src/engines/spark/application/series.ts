@@ -1,4 +1,4 @@
-import type { Sample, Series } from '../../../api/series.ts';
+import type { Sample, Series } from '../../../runtime/telemetry/series.ts';
 import type { SparkApplication } from '../model/application.ts';
 import { endIn, stageOf } from '../model/states.ts';
 

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../../api/object.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { SPARK_APPLICATIONS, type SparkApplication } from '../model/application.ts';
 import { attemptOf } from '../model/history.ts';
 import { APP_ID_LABEL, ATTEMPT_ANNOTATION, RECORD_GATE, ROLE_LABEL } from '../model/names.ts';

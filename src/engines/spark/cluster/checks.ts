@@ -1,7 +1,7 @@
-import type { FieldPath, Finding } from '../../../api/finding.ts';
-import { invalid, unused, warning } from '../../../api/spec-findings.ts';
-import { checkStructure } from '../../../api/structure.ts';
-import { findUnsupported } from '../../../api/support.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
+import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
+import { checkStructure } from '../../../schema/structure.ts';
+import { findUnsupported } from '../../../schema/support.ts';
 import { screen } from '../../../manifests/screen.ts';
 import {
   clusterSpecSchema,
@@ -36,7 +36,7 @@ function checkKubernetesKeys(spec: ClusterSpec): Finding[] {
     );
 }
 
-function objectionToSecret(key: string): string | undefined {
+function whyNotFromSecret(key: string): string | undefined {
   if (key.startsWith(`${K8S}.`)) return 'a standalone Spark does not read this key; remove it';
   const isOurs = PORTS.keys.includes(key) || /^spark\.worker\.(initial|max)RegistrationRetries$/.test(key);
   return isOurs ? READ_BY_OPERATOR : undefined;
@@ -121,7 +121,7 @@ function checkRules(cluster: SparkCluster): Finding[] {
     ...checkIdentity(cluster),
     ...checkConf(confOf(spec), [PORTS]),
     ...checkKubernetesKeys(spec),
-    ...checkConfFrom(spec, objectionToSecret),
+    ...checkConfFrom(spec, whyNotFromSecret),
     ...ROLES.flatMap((role) => checkRole(spec, role)),
     ...checkSize(spec),
   ];

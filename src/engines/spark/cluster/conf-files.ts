@@ -1,11 +1,11 @@
 // Pods read `sparkConf` from one of three objects: the ConfigMap, the Secret if the spec has secrets, or the
 // immutable ConfigMap of an earlier release. They move to another only when they restart for an edit, and the
 // one that they leave stays as it is until they all have.
-import type { Finding } from '../../../api/finding.ts';
-import { toJson } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { toJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
-import { identityOf } from '../../../runtime/ownership.ts';
+import { kindAndName } from '../../../runtime/children/ownership.ts';
 import type { SparkCluster } from '../model/cluster.ts';
 import { CONF_SECRET_ANNOTATION, ROLE_LABEL } from '../model/names.ts';
 import { exposureWarning } from '../model/secret-checks.ts';
@@ -101,11 +101,11 @@ export function exposuresIn({ spec }: SparkCluster, children: KubeObject[], sets
     );
     const file = child.kind === CONFIG_MAPS.kind ? child.data?.[PROPERTIES_FILE] : undefined;
     const keys = isAdopted ? secretKeysOf(spec.sparkConf) : secretKeysInFile(file);
-    return exposureWarning(identityOf(child), keys, remedy);
+    return exposureWarning(kindAndName(child), keys, remedy);
   });
   const inTemplates = sets.flatMap((set) =>
     exposureWarning(
-      identityOf(set),
+      kindAndName(set),
       secretsShownBy(set.spec.template?.spec),
       'change them, since its ControllerRevisions keep the old values; that edit restarts its pods, and the new values go into a Secret',
       `${set.metadata.labels?.[ROLE_LABEL]}Spec`,

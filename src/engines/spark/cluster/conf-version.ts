@@ -2,11 +2,11 @@
 // against it. So a cluster with secrets has a version instead: a count of the edits to its properties, and a
 // digest of those that are not secret. Only the cluster's Secret has a digest of them all.
 // A pod template with secrets has a version of its own, so that an edit of it restarts only its role.
-import type { PodTemplate } from '../../../api/embedded.ts';
-import { digest } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import type { PodTemplate } from '../../../schema/embedded.ts';
+import { digest } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import { isOwnedBy } from '../../../runtime/ownership.ts';
+import { isOwnedBy } from '../../../runtime/children/ownership.ts';
 import { ROLES, type ClusterSpec, type Role, type SparkCluster } from '../model/cluster.ts';
 import { confOf, verbatimIn } from '../model/conf.ts';
 import { SPEC_ANNOTATION } from '../model/names.ts';

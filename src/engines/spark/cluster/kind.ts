@@ -1,11 +1,11 @@
-import type { Kind } from '../../../api/kind.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import { clusterSchema, SPARK_CLUSTERS, type SparkCluster } from '../model/cluster.ts';
 import { ABRIDGED, sparkColumnsWith } from '../model/fields.ts';
 import { placed } from '../model/objects.ts';
 import { checkCluster } from './checks.ts';
 import { renderCluster } from './render.ts';
 
-export const sparkClusterKind: Kind<SparkCluster> = {
+export const sparkClusterKind: ResourceDefinition<SparkCluster> = {
   resource: SPARK_CLUSTERS,
   olderVersions: ['v1beta1'],
   shortNames: ['sparkcluster'],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { merged, sparkCluster } from '../../../../test/support/spark.ts';
-import { identityOf } from '../../../runtime/ownership.ts';
+import { kindAndName } from '../../../runtime/children/ownership.ts';
 import { planCluster } from './plan.ts';
 
 const CLAIM = {
@@ -26,7 +26,7 @@ test.each([
   ['stays as it is', {}, 'apply'],
 ])('with a new pod template, and a claim template that %s', (_, edit, type) => {
   const children = planCluster(clusterWith(CLAIM), []).actions.map(({ wanted }: any) =>
-    identityOf(wanted) === 'StatefulSet c-worker'
+    kindAndName(wanted) === 'StatefulSet c-worker'
       ? merged(wanted, { spec: { volumeClaimTemplates: [merged(CLAIM, STORED)] } })
       : wanted,
   );
@@ -41,7 +41,7 @@ const configured = (value: string) =>
 const made = (cluster: any) => planCluster(cluster, []).actions.map(({ wanted }: any) => wanted);
 const stepsOf = (cluster: any, children: any[]) =>
   planCluster(cluster, children).actions.map(
-    (action: any) => `${action.type} ${identityOf(action.wanted ?? action.live)}`,
+    (action: any) => `${action.type} ${kindAndName(action.wanted ?? action.live)}`,
   );
 const ROLL = ['apply StatefulSet c-master', 'apply StatefulSet c-worker'];
 

@@ -1,10 +1,15 @@
 // The steps from a cluster's live children to the ones that its spec asks for.
-import type { PodTemplate } from '../../../api/embedded.ts';
-import { parseJson, toJson } from '../../../api/json.ts';
-import { controllerOf, isRecord, type KubeObject } from '../../../api/object.ts';
+import type { PodTemplate } from '../../../schema/embedded.ts';
+import { parseJson, toJson } from '../../../schema/json.ts';
+import { controllerOf, isRecord, type KubeObject } from '../../../schema/object.ts';
 import { satisfies } from '../../../kube/drift.ts';
-import { planChildren, type ChildAction } from '../../../runtime/child-plan.ts';
-import { identityOf, isOwnedBy, OWNER_KIND_LABEL, referenceTo } from '../../../runtime/ownership.ts';
+import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
+import {
+  kindAndName,
+  isOwnedBy,
+  OWNER_KIND_LABEL,
+  referenceTo,
+} from '../../../runtime/children/ownership.ts';
 import { isAutoscaled, type Role, type SparkCluster } from '../model/cluster.ts';
 import { ROLE_LABEL, SPEC_ANNOTATION } from '../model/names.ts';
 import type { SecretValues } from '../model/secret-conf.ts';
@@ -87,7 +92,7 @@ export function planCluster(
   { pods = [], values }: { pods?: KubeObject[]; values?: SecretValues } = {},
 ): Plan {
   const liveOf = (each: KubeObject): KubeObject | undefined =>
-    children.find((live) => identityOf(live) === identityOf(each));
+    children.find((live) => kindAndName(live) === kindAndName(each));
   const isScaled = (each: KubeObject): each is StatefulSet =>
     isStatefulSet(each) && each.metadata.labels?.[ROLE_LABEL] === 'worker' && isAutoscaled(cluster.spec);
   const rendered = renderCluster(cluster, children, values).map((each) => {
@@ -102,7 +107,7 @@ export function planCluster(
   const files = configMapsReadBy(cluster, sets);
   const wanted = [
     ...files,
-    ...rendered.filter((each) => !files.some((file) => identityOf(file) === identityOf(each))),
+    ...rendered.filter((each) => !files.some((file) => kindAndName(file) === kindAndName(each))),
   ];
   const readers = { wanted: sets, live: children.filter(isStatefulSet), pods };
   const leaveAlone = (live: KubeObject): boolean => isStillRead(cluster, live, readers);
@@ -128,12 +133,12 @@ export function planCluster(
 
 /** Makes the Apache operator's children ours. Their pods stay as they are until the spec is edited. */
 export function planAdoption(cluster: SparkCluster, found: KubeObject[]): ChildAction[] {
-  const wanted = new Map(renderCluster(cluster).map((each) => [identityOf(each), each]));
+  const wanted = new Map(renderCluster(cluster).map((each) => [kindAndName(each), each]));
   return found
     .filter((live) => !controllerOf(live) || !live.metadata.labels?.[OWNER_KIND_LABEL])
     .filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === cluster.metadata.uid))
     .map((live) => {
-      const revision = wanted.get(identityOf(live))?.metadata.annotations?.[SPEC_ANNOTATION];
+      const revision = wanted.get(kindAndName(live))?.metadata.annotations?.[SPEC_ANNOTATION];
       const metadata = {
         labels: { [OWNER_KIND_LABEL]: cluster.kind },
         annotations: { [SPEC_ANNOTATION]: revision },

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { sparkCluster } from '../../../../test/support/spark.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings.ts';
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { ROLE_LABEL } from '../model/names.ts';
 import { sparkClusterReconciler } from './reconciler.ts';
 
@@ -16,13 +16,15 @@ test.each([
 ])(
   'after %i calls to its master have timed out, a cluster counts %i workers',
   async (failures, registered) => {
-    const reach = vi.fn().mockResolvedValue({ statusCode: 200, text: '{"workers":[{"state":"ALIVE"}]}' });
-    for (let i = 0; i < failures; i++) reach.mockRejectedValueOnce(new Error('no complete answer'));
-    const children = { of: () => [master], rehearse: vi.fn(), perform: vi.fn() };
+    const callService = vi
+      .fn()
+      .mockResolvedValue({ statusCode: 200, text: '{"workers":[{"state":"ALIVE"}]}' });
+    for (let i = 0; i < failures; i++) callService.mockRejectedValueOnce(new Error('no complete answer'));
+    const children = { of: () => [master], dryRun: vi.fn(), perform: vi.fn() };
     const cluster = { ...sparkCluster('c'), status: { workers: { wanted: 1, registered: 1 } } };
     const { status } = await sparkClusterReconciler({}).reconcile(cluster, {
       children,
-      reach,
+      callService,
       settings: DEFAULT_SETTINGS,
     });
     expect(status.workers.registered).toBe(registered);

@@ -1,15 +1,19 @@
-import { reconciling, type Verdict } from '../../../api/conditions.ts';
-import { withDefaults } from '../../../api/defaults.ts';
-import { PRIVATE_PORTS_LABEL } from '../../../api/network-policy.ts';
-import { isRecord, keyOf, type KubeObject } from '../../../api/object.ts';
-import { redact } from '../../../api/redact.ts';
+import { reconciling, type Readiness } from '../../../schema/conditions.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import { PRIVATE_PORTS_LABEL } from '../../../schema/network-policy.ts';
+import { isRecord, keyOf, type KubeObject } from '../../../schema/object.ts';
+import { redact } from '../../../schema/secrets/redact.ts';
 import type { Source } from '../../../kube/cache.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import * as kinds from '../../../kube/resources.ts';
-import type { Outcome, Pass, Reconciler } from '../../../runtime/reconciler.ts';
-import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/ownership.ts';
-import { objectionIn } from '../../../runtime/status.ts';
+import type {
+  ReconcileResult,
+  ReconcileContext,
+  Reconciler,
+} from '../../../runtime/controller/reconciler.ts';
+import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/children/ownership.ts';
+import { specErrorIn } from '../../../runtime/status/status.ts';
 import {
   clusterSpecSchema,
   SPARK_CLUSTERS,
@@ -62,7 +66,11 @@ function censusIn(page: string): Census {
   }
 }
 
-async function askMaster(cluster: SparkCluster, pods: Pod[], pass: Pass): Promise<Census | undefined> {
+async function askMaster(
+  cluster: SparkCluster,
+  pods: Pod[],
+  context: ReconcileContext,
+): Promise<Census | undefined> {
   const master = pods.find((pod) => pod.metadata.labels?.[ROLE_LABEL] === 'master' && isReady(pod));
   const address = master?.status?.podIP;
   if (!master || !address) return undefined;
@@ -73,7 +81,7 @@ async function askMaster(cluster: SparkCluster, pods: Pod[], pass: Pass): Promis
     pod: { name: master.metadata.name, address },
   };
   try {
-    const { statusCode, text } = await pass.reach(service, {
+    const { statusCode, text } = await context.callService(service, {
       method: 'GET',
       path: '/json/',
       timeoutMs: MASTER_TIMEOUT_MS,
@@ -84,39 +92,39 @@ async function askMaster(cluster: SparkCluster, pods: Pod[], pass: Pass): Promis
   }
 }
 
-async function adopt(cluster: SparkCluster, pass: Pass): Promise<void> {
+async function adopt(cluster: SparkCluster, context: ReconcileContext): Promise<void> {
   const { name, namespace } = cluster.metadata;
   for (const resource of ADOPTABLE) {
-    const { items } = await pass.read.list(resource, namespace, {
+    const { items } = await context.read.list(resource, namespace, {
       labelSelector: `${CLUSTER_LABEL}=${name}`,
     });
     const found = items.map((item) => ({ ...item, apiVersion: resource.apiVersion, kind: resource.kind }));
-    for (const action of planAdoption(cluster, found)) await pass.children.perform(cluster, action);
+    for (const action of planAdoption(cluster, found)) await context.children.perform(cluster, action);
   }
 }
 
 interface Convergence {
   values?: SecretValues;
   /** What it waits for, where the pods do not say. */
-  hindrance?: Verdict;
+  blockedBy?: Readiness;
   failure?: unknown;
 }
 
-async function converge(cluster: SparkCluster, pass: Pass): Promise<Convergence> {
+async function converge(cluster: SparkCluster, context: ReconcileContext): Promise<Convergence> {
   let values: SecretValues | undefined;
   try {
-    const secrets = await readSecretValues(cluster, pass);
+    const secrets = await readSecretValues(cluster, context);
     values = secrets.values;
-    if (secrets.problem) return { values, hindrance: secrets.problem };
-    const all = pass.children.of(cluster);
+    if (secrets.problem) return { values, blockedBy: secrets.problem };
+    const all = context.children.of(cluster);
     const children = all.filter((each) => !isPod(each));
     const { actions, rehearsal } = planCluster(cluster, children, { pods: all.filter(isPod), values });
-    const refusal = await pass.children.rehearse(cluster, rehearsal);
+    const refusal = await context.children.dryRun(cluster, rehearsal);
     if (refusal) throw refusal;
-    for (const action of actions) await pass.children.perform(cluster, action);
+    for (const action of actions) await context.children.perform(cluster, action);
     // A later pass may have to make anew what was deleted.
     return actions.some(({ type }) => type === 'delete')
-      ? { values, hindrance: reconciling('Updating', 'Removing what the new spec replaces') }
+      ? { values, blockedBy: reconciling('Updating', 'Removing what the new spec replaces') }
       : { values };
   } catch (failure) {
     return { values, failure };
@@ -124,41 +132,44 @@ async function converge(cluster: SparkCluster, pass: Pass): Promise<Convergence>
 }
 
 export function sparkClusterReconciler(client: KubeClient): Reconciler<SparkCluster> {
-  async function reconcile(stored: SparkCluster, pass: Pass): Promise<Outcome<ClusterStatus>> {
+  async function reconcile(
+    stored: SparkCluster,
+    context: ReconcileContext,
+  ): Promise<ReconcileResult<ClusterStatus>> {
     const cluster = { ...stored, spec: withDefaults(clusterSpecSchema, stored.spec) };
     const findings = checkCluster(cluster);
     await dropApacheFinalizer(client, SPARK_CLUSTERS, stored);
     // Only the Apache operator writes a state without a count of workers.
-    if (stored.status?.currentState && !stored.status.workers) await adopt(cluster, pass);
+    if (stored.status?.currentState && !stored.status.workers) await adopt(cluster, context);
 
-    const children = (): KubeObject[] => pass.children.of(cluster).filter((each) => !isPod(each));
+    const children = (): KubeObject[] => context.children.of(cluster).filter((each) => !isPod(each));
     const isHeld = cluster.spec.suspend && children().length === 0;
-    const objection =
-      objectionIn(findings) ??
+    const specError =
+      specErrorIn(findings) ??
       (isHeld ? reconciling('Suspended', 'Nothing is created while spec.suspend is true') : undefined);
-    const { values, hindrance, failure }: Convergence = objection
-      ? { hindrance: objection }
-      : await converge(cluster, pass);
+    const { values, blockedBy, failure }: Convergence = specError
+      ? { blockedBy: specError }
+      : await converge(cluster, context);
 
-    const pods = pass.children.of(cluster).filter(isPod);
-    let census = await askMaster(cluster, pods, pass);
+    const pods = context.children.of(cluster).filter(isPod);
+    let census = await askMaster(cluster, pods, context);
     // One slow answer, as in a long garbage collection, is no news of a cluster that had its workers.
     if (census && 'problem' in census && stored.status?.workers?.registered)
-      census = await askMaster(cluster, pods, pass);
-    const { status, verdict } = reportCluster(cluster, { children: children(), pods, census }, Date.now());
-    const pollMs = pass.settings.pollSeconds * 1000;
-    const message = redact([{ kind: kinds.SECRETS.kind, stringData: values }], verdict.message);
+      census = await askMaster(cluster, pods, context);
+    const { status, readiness } = reportCluster(cluster, { children: children(), pods, census }, Date.now());
+    const pollMs = context.settings.pollSeconds * 1000;
+    const message = redact([{ kind: kinds.SECRETS.kind, stringData: values }], readiness.message);
     const exposures = exposuresIn(cluster, children(), children().filter(isStatefulSet));
     // Neither a worker's registration nor a change to a user's Secret comes with a change that we watch.
     const isPolled =
       census !== undefined || Boolean(values && cluster.spec.sparkConfFrom?.length) || exposures.length > 0;
-    const waitMs = verdict.reason === 'WaitingForWorkers' ? Math.min(pollMs, REGISTRATION_POLL_MS) : pollMs;
+    const waitMs = readiness.reason === 'WaitingForWorkers' ? Math.min(pollMs, REGISTRATION_POLL_MS) : pollMs;
     return {
       status,
-      verdict: hindrance ?? { ...verdict, message },
+      readiness: blockedBy ?? { ...readiness, message },
       findings: [...findings, ...exposures],
-      notices: [],
-      againInMs: isPolled ? waitMs : undefined,
+      events: [],
+      requeueAfterMs: isPolled ? waitMs : undefined,
       failure,
     };
   }
@@ -168,6 +179,6 @@ export function sparkClusterReconciler(client: KubeClient): Reconciler<SparkClus
     sources: SOURCES,
     reconcile,
     needsFinalizer: () => false,
-    letGo: (cluster) => dropApacheFinalizer(client, SPARK_CLUSTERS, cluster),
+    onDeleted: (cluster) => dropApacheFinalizer(client, SPARK_CLUSTERS, cluster),
   };
 }

@@ -1,8 +1,8 @@
 import type { IContainer, IServicePort, IServiceSpec } from 'kubernetes-models/v1';
-import type { EmbeddedTypes, PodTemplate } from '../../../api/embedded.ts';
-import { formatProperties } from '../../../api/java-properties.ts';
-import { digest } from '../../../api/json.ts';
-import type { KubeObject, Labels } from '../../../api/object.ts';
+import type { EmbeddedTypes, PodTemplate } from '../../../schema/embedded.ts';
+import { formatProperties } from '../../../schema/java-properties.ts';
+import { digest } from '../../../schema/json.ts';
+import type { KubeObject, Labels } from '../../../schema/object.ts';
 import {
   AUTOSCALERS,
   CONFIG_MAPS,

@@ -1,8 +1,8 @@
-import { ready, reconciling, type Verdict } from '../../../api/conditions.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import { ready, reconciling, type Readiness } from '../../../schema/conditions.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { ROLES, type ClusterStatus, type SparkCluster } from '../model/cluster.ts';
 import { entering, entry } from '../model/history.ts';
-import { troubleOf, type Pod } from '../pod-state.ts';
+import { podProblem, type Pod } from '../pod-state.ts';
 import { isStatefulSet } from './plan.ts';
 import type { StatefulSet } from './render.ts';
 
@@ -23,16 +23,16 @@ function isRolledOut(set: StatefulSet | undefined): boolean {
   );
 }
 
-function verdictOf(
+function readinessOf(
   sets: (StatefulSet | undefined)[],
   pods: Pod[],
   wanted: number,
   census: Census | undefined,
-): Verdict {
+): Readiness {
   if (!census || !sets.every(isRolledOut)) {
-    const trouble = pods.map(troubleOf).find(Boolean);
-    return trouble
-      ? reconciling(trouble.reason, trouble.message)
+    const problem = pods.map(podProblem).find(Boolean);
+    return problem
+      ? reconciling(problem.reason, problem.message)
       : reconciling('WaitingForPods', 'Waiting for the master and the workers to be ready and up to date');
   }
   if ('problem' in census)
@@ -47,21 +47,21 @@ export function reportCluster(
   cluster: SparkCluster,
   { children, pods, census }: { children: KubeObject[]; pods: Pod[]; census?: Census },
   now: number,
-): { status: ClusterStatus; verdict: Verdict } {
+): { status: ClusterStatus; readiness: Readiness } {
   const sets = ROLES.map((role) =>
     children
       .filter(isStatefulSet)
       .find(({ metadata }) => metadata.name === `${cluster.metadata.name}-${role}`),
   );
   const wanted = sets[1]?.spec.replicas ?? cluster.spec.clusterTolerations.instanceConfig.initWorkers;
-  const verdict = verdictOf(sets, pods, wanted, census);
+  const readiness = readinessOf(sets, pods, wanted, census);
   const registered = census && 'registered' in census ? census.registered : 0;
   let status: ClusterStatus = { ...cluster.status, workers: { wanted, registered } };
   if (!status.currentState) {
     status.currentAttemptSummary = { attemptInfo: { id: 0, restartCounter: 0 } };
     status = entering(status, entry('Submitted', 'The cluster is accepted', now));
   }
-  if (verdict.type === 'Ready' && status.currentState?.currentStateSummary !== 'RunningHealthy')
+  if (readiness.type === 'Ready' && status.currentState?.currentStateSummary !== 'RunningHealthy')
     status = entering(status, entry('RunningHealthy', 'The workers have registered', now));
-  return { status, verdict };
+  return { status, readiness };
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { IContainer, IEnvVar, IVolume, IVolumeMount } from 'kubernetes-models/v1';
-import type { PodTemplate } from '../../../api/embedded.ts';
-import type { KubeObject, Labels } from '../../../api/object.ts';
+import type { PodTemplate } from '../../../schema/embedded.ts';
+import type { KubeObject, Labels } from '../../../schema/object.ts';
 import type { ApplicationSpec, SparkApplication } from '../model/application.ts';
 import { confOf, K8S, under, type Conf } from '../model/conf.ts';
 import { attemptOf } from '../model/history.ts';

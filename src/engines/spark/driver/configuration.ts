@@ -1,7 +1,7 @@
 // The driver's conf directory: from a ConfigMap, and from a Secret too if the spec has secrets.
 import type { IVolume } from 'kubernetes-models/v1';
-import { formatProperties } from '../../../api/java-properties.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import { formatProperties } from '../../../schema/java-properties.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
 import type { Conf } from '../model/conf.ts';
 import { SPEC_ANNOTATION } from '../model/names.ts';

@@ -2,8 +2,8 @@
 // become variables of the executors' template instead. Executors get all other properties from the driver, by RPC.
 import { createHmac } from 'node:crypto';
 import type { IContainer, IEnvVar } from 'kubernetes-models/v1';
-import type { PodTemplate } from '../../../api/embedded.ts';
-import { toJson } from '../../../api/json.ts';
+import type { PodTemplate } from '../../../schema/embedded.ts';
+import { toJson } from '../../../schema/json.ts';
 import { isOn, K8S, type Conf } from '../model/conf.ts';
 import { EXECUTOR_ENV, secretKeysOf } from '../model/secret-conf.ts';
 import { sparkContainerOf, type Blueprint, type ExecutorSecrets } from './blueprint.ts';

@@ -1,7 +1,7 @@
 // The optional parts of a driver, under the names by which `excludedFeatureSteps` leaves them out.
-import type { PodTemplate } from '../../../api/embedded.ts';
-import { literally } from '../../../api/expansion.ts';
-import { toJson } from '../../../api/json.ts';
+import type { PodTemplate } from '../../../schema/embedded.ts';
+import { literally } from '../../../schema/expansion.ts';
+import { toJson } from '../../../schema/json.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
 import { itemsOf, K8S, under } from '../model/conf.ts';
 import { child, gracePeriodOf } from '../model/objects.ts';

@@ -1,6 +1,6 @@
 import type { IServiceSpec } from 'kubernetes-models/v1';
-import { digest } from '../../../api/json.ts';
-import type { KubeObject } from '../../../api/object.ts';
+import { digest } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { INGRESSES, NETWORK_POLICIES, SERVICES } from '../../../kube/resources.ts';
 import { GRPC_ROUTES, HTTP_ROUTES, type RouteSpec } from '../model/application.ts';
 import { isOn, itemsOf, K8S, mapUnder, type Conf } from '../model/conf.ts';

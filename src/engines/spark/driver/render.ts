@@ -1,8 +1,8 @@
 // What `spark-submit` makes in cluster mode. The driver makes the executors itself.
 import type { IContainer, IEnvVar, IPodSpec } from 'kubernetes-models/v1';
-import { expandingOnly, literally } from '../../../api/expansion.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import { hasPassword } from '../../../api/secrets.ts';
+import { expandingOnly, literally } from '../../../schema/expansion.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import { CONFIG_MAPS, PODS } from '../../../kube/resources.ts';
 import type { SparkApplication } from '../model/application.ts';
 import { K8S, mapUnder, pullSecretsOf, under, verbatimIn, type Conf } from '../model/conf.ts';

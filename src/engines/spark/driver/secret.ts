@@ -1,6 +1,6 @@
 // The Secret of one attempt. Pods' specs get only references to it, which the kubelet resolves.
 import type { IEnvVar } from 'kubernetes-models/v1';
-import type { SecretSetting } from '../../../api/secret-settings.ts';
+import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
 import type { SecretValues } from '../model/secret-conf.ts';
 
 /** The keys that hold the values of `sparkConfFrom` start with this. */

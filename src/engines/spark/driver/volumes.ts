@@ -1,7 +1,7 @@
 // The volumes that `spark.kubernetes.{driver,executor}.volumes.*` describe, and scratch space.
 import type { IVolume } from 'kubernetes-models/v1';
-import { literally } from '../../../api/expansion.ts';
-import { digest } from '../../../api/json.ts';
+import { literally } from '../../../schema/expansion.ts';
+import { digest } from '../../../schema/json.ts';
 import { VOLUME_CLAIMS } from '../../../kube/resources.ts';
 import { isOn, itemsOf, K8S, mapUnder, under, type Conf } from '../model/conf.ts';
 import { child, unlessEmpty } from '../model/objects.ts';

@@ -1,6 +1,6 @@
-import type { CommonStatus } from '../../../api/conditions.ts';
-import { embedded, type PodTemplate } from '../../../api/embedded.ts';
-import type { KubeObject, Resource } from '../../../api/object.ts';
+import type { CommonStatus } from '../../../schema/conditions.ts';
+import { embedded, type PodTemplate } from '../../../schema/embedded.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
 import {
   choice,
   defaulted,
@@ -14,7 +14,7 @@ import {
   textMap,
   type Field,
   type Infer,
-} from '../../../api/schema.ts';
+} from '../../../schema/builders.ts';
 import { childMetadataFields, commonSpecFields, historyFields, opaque } from './fields.ts';
 import type { History } from './history.ts';
 import { GROUP } from './names.ts';

@@ -1,7 +1,15 @@
-import type { CommonStatus } from '../../../api/conditions.ts';
-import { embedded } from '../../../api/embedded.ts';
-import type { KubeObject, Resource } from '../../../api/object.ts';
-import { ignored, integer, object, required, text, type Field, type Infer } from '../../../api/schema.ts';
+import type { CommonStatus } from '../../../schema/conditions.ts';
+import { embedded } from '../../../schema/embedded.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
+import {
+  ignored,
+  integer,
+  object,
+  required,
+  text,
+  type Field,
+  type Infer,
+} from '../../../schema/builders.ts';
 import { MAX_REPLICAS } from '../../../manifests/limits.ts';
 import { childMetadataFields, commonSpecFields, historyFields } from './fields.ts';
 import type { History } from './history.ts';

@@ -1,7 +1,7 @@
 // Checks on `sparkConf` that both kinds need. No message quotes a value, since any may be a secret.
-import type { FieldPath, Finding } from '../../../api/finding.ts';
-import type { KubeObject } from '../../../api/object.ts';
-import { invalid, unused } from '../../../api/spec-findings.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { invalid, unused } from '../../../schema/spec-findings.ts';
 import { TEXT_FORMS, type TextRule } from '../../../manifests/forms.ts';
 import { inFigures, MAX_LIST_OF_MAPS } from '../../../manifests/limits.ts';
 import { checkLabels } from '../../../manifests/metadata.ts';

@@ -1,8 +1,8 @@
 // The parts of a schema that both kinds have.
-import { columnsWith } from '../../../api/columns.ts';
-import { commonStatusFields } from '../../../api/conditions.ts';
-import type { PrinterColumn } from '../../../api/kind.ts';
-import { networkPolicyField } from '../../../api/network-policy.ts';
+import { columnsWith } from '../../../schema/columns.ts';
+import { commonStatusFields } from '../../../schema/conditions.ts';
+import type { PrinterColumn } from '../../../schema/resource-definition.ts';
+import { networkPolicyField } from '../../../schema/network-policy.ts';
 import {
   defaulted,
   flag,
@@ -15,8 +15,8 @@ import {
   textMap,
   type Field,
   type Schema,
-} from '../../../api/schema.ts';
-import { secretSettings } from '../../../api/secret-settings.ts';
+} from '../../../schema/builders.ts';
+import { secretSettings } from '../../../schema/secrets/secret-settings.ts';
 import type { History } from './history.ts';
 
 /** Values beyond 2^53 arrive as bigints: people write Java's largest long for "no limit". */

@@ -1,5 +1,5 @@
 // The Apache operator's and Spark's own names, which users' selectors and dashboards rely on.
-import type { Labels } from '../../../api/object.ts';
+import type { Labels } from '../../../schema/object.ts';
 
 export const GROUP = 'spark.apache.org';
 

@@ -1,5 +1,5 @@
 import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
-import type { KubeObject, Labels, Resource } from '../../../api/object.ts';
+import type { KubeObject, Labels, Resource } from '../../../schema/object.ts';
 
 export interface ChildMetadata {
   name: string;

@@ -1,15 +1,15 @@
 // Findings about secrets that both kinds have. No message quotes a value.
-import type { Finding } from '../../../api/finding.ts';
-import { invalid, refusal, warning } from '../../../api/spec-findings.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { invalid, refusal, warning } from '../../../schema/spec-findings.ts';
 import { isPodKey, REDACTION_REGEX, type SecretConfigured } from './secret-conf.ts';
 
 export const READ_BY_OPERATOR =
   'the operator reads or sets this key itself, so it cannot come from a Secret; set it in sparkConf';
 
-/** `objectionTo` says why a key cannot come from a Secret, for this kind. */
+/** `whyNotFromSecret` says why a key cannot come from a Secret, for this kind. */
 export function checkConfFrom(
   { sparkConf = {}, sparkConfFrom = [] }: SecretConfigured,
-  objectionTo: (key: string) => string | undefined,
+  whyNotFromSecret: (key: string) => string | undefined,
 ): Finding[] {
   const seen = new Set<string>();
   return sparkConfFrom.flatMap(({ name }, index) => {
@@ -19,8 +19,8 @@ export function checkConfFrom(
     if (Object.hasOwn(sparkConf, name)) return invalid(path, 'sparkConf has this key too; remove one');
     if (seen.has(name)) return invalid(path, 'an earlier entry has this key too; remove one');
     seen.add(name);
-    const objection = isPodKey(name) || name === REDACTION_REGEX ? READ_BY_OPERATOR : objectionTo(name);
-    return objection ? refusal(path, objection) : [];
+    const problem = isPodKey(name) || name === REDACTION_REGEX ? READ_BY_OPERATOR : whyNotFromSecret(name);
+    return problem ? refusal(path, problem) : [];
   });
 }
 

@@ -1,7 +1,7 @@
 // Which of Spark's properties are secret, and the files of the Secret that holds them.
-import { formatProperties, scanProperties } from '../../../api/java-properties.ts';
-import type { SecretSetting } from '../../../api/secret-settings.ts';
-import { isSecretSetting } from '../../../api/secrets.ts';
+import { formatProperties, scanProperties } from '../../../schema/java-properties.ts';
+import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
+import { isSecretSetting } from '../../../schema/secrets/secrets.ts';
 import { K8S } from './conf.ts';
 
 export const PROPERTIES_FILE = 'spark.properties';

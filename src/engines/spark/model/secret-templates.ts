@@ -1,8 +1,8 @@
 // The secrets in the variables and commands of a pod template's containers.
 import type { IContainer } from 'kubernetes-models/v1';
-import type { PodTemplate } from '../../../api/embedded.ts';
-import { isRecord } from '../../../api/object.ts';
-import { withSecretsMoved } from '../../../api/secret-variables.ts';
+import type { PodTemplate } from '../../../schema/embedded.ts';
+import { isRecord } from '../../../schema/object.ts';
+import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 
 export interface MovedTemplate {
   /** It refers to the Secret. If there was nothing to move, it is the template that was given. */

@@ -1,7 +1,7 @@
 // Digests that tell whether a driver was made from an application's present spec.
-import { withoutDefaults } from '../../../api/defaults.ts';
-import { digest } from '../../../api/json.ts';
-import { hasPassword } from '../../../api/secrets.ts';
+import { withoutDefaults } from '../../../schema/defaults.ts';
+import { digest } from '../../../schema/json.ts';
+import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import { applicationSpecSchema, type ApplicationSpec } from './application.ts';
 import { hasSecretConf, secretKeysOf } from './secret-conf.ts';
 import { moveSecrets } from './secret-templates.ts';

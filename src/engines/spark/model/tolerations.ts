@@ -1,4 +1,4 @@
-import { choice, defaulted, ignored, object, type Field, type Infer } from '../../../api/schema.ts';
+import { choice, defaulted, ignored, object, type Field, type Infer } from '../../../schema/builders.ts';
 import { long } from './fields.ts';
 
 export const FORCE_FIELD =

@@ -1,0 +1,76 @@
+import type { Logger } from 'pino';
+import type { Resource } from '../../schema/object.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { hasCode, messageOf } from '../../kube/errors.ts';
+import { FINALIZER, hasFinalizer, finalizerRemovalPatch } from './finalizer.ts';
+
+/** What takes an object out of a controller's sight, short of its deletion. */
+type ScopeExit = 'selector' | 'namespace';
+
+const REMEDY = `manage its namespace again, or remove the finalizer ${FINALIZER} by hand`;
+
+/** Takes our finalizer off objects that get no more passes, as nothing else would ever release them. */
+export class FinalizerSweeper {
+  readonly #client: KubeClient;
+  readonly #resource: Resource;
+  readonly #log: Logger;
+  readonly #exits = new Map<string, ScopeExit>();
+
+  constructor(resource: Resource, { client, log }: { client: KubeClient; log: Logger }) {
+    this.#client = client;
+    this.#resource = resource;
+    this.#log = log;
+  }
+
+  /** The object may have our finalizer, and may go out of sight in this way. With no way, it stays. */
+  expect(key: string, exit: ScopeExit | undefined): void {
+    if (exit) this.#exits.set(key, exit);
+    else this.#exits.delete(key);
+  }
+
+  /** For an object that is out of sight. Resolves to false if it must be tried again. */
+  async release(key: string, isNamespaceManaged: boolean): Promise<boolean> {
+    const exit = this.#exits.get(key);
+    const about = this.#about(key);
+    const { namespace, name } = about;
+    try {
+      const isDue = exit === 'selector' || (exit === 'namespace' && !isNamespaceManaged);
+      const object = isDue ? await this.#client.get(this.#resource, { namespace, name }) : undefined;
+      if (object && hasFinalizer(object)) {
+        // Releasing it now would end its job with no final savepoint.
+        if (exit === 'namespace' && object.metadata.deletionTimestamp)
+          this.#log.warn(about, `left in the middle of its deletion; ${REMEDY}`);
+        else await this.#client.patch(this.#resource, object.metadata, finalizerRemovalPatch(object));
+      }
+    } catch (error) {
+      if (exit !== 'namespace' || !hasCode(error, 403)) return this.#failed(key, error);
+      this.#log.warn(
+        { ...about, error: messageOf(error) },
+        `cannot release it; before deleting it, ${REMEDY}`,
+      );
+    }
+    this.#exits.delete(key);
+    return true;
+  }
+
+  /** Runs an engine's own way of releasing an object. Resolves to false if it must be tried again. */
+  attempt(key: string, release: () => Promise<void>): Promise<boolean> {
+    return release().then(
+      () => true,
+      (error: unknown) => hasCode(error, 404) || this.#failed(key, error),
+    );
+  }
+
+  #about(key: string): { kind: string; namespace?: string; name?: string } {
+    const [namespace, name] = key.split('/');
+    return { kind: this.#resource.kind, namespace, name };
+  }
+
+  #failed(key: string, error: unknown): false {
+    this.#log[hasCode(error, 409) ? 'debug' : 'warn'](
+      { ...this.#about(key), error: messageOf(error) },
+      'cannot release it; retrying',
+    );
+    return false;
+  }
+}

@@ -1,0 +1,52 @@
+import type { KubeObject } from '../../schema/object.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { hasCode } from '../../kube/errors.ts';
+import { NAMESPACES } from '../../kube/resources.ts';
+import { batched } from './batch.ts';
+
+export const FINALIZER = 'spillway.dev/orderly-stop';
+
+export function hasFinalizer({ metadata }: KubeObject): boolean {
+  return metadata.finalizers?.includes(FINALIZER) ?? false;
+}
+
+/** A merge patch that removes it, from that very version. */
+export function finalizerRemovalPatch({ metadata: { finalizers = [], resourceVersion } }: KubeObject): {
+  metadata: object;
+} {
+  return { metadata: { finalizers: finalizers.filter((name) => name !== FINALIZER), resourceVersion } };
+}
+
+type Reader = (question: undefined) => Promise<KubeObject | undefined>;
+
+const readers = new WeakMap<KubeClient, Map<string, Reader>>();
+
+/** Passes that ask at the same time share a request, which is older than none of them. */
+function readNamespace(client: KubeClient, name: string): Promise<KubeObject | undefined> {
+  const byName = readers.get(client) ?? new Map<string, Reader>();
+  const read =
+    byName.get(name) ??
+    batched(Infinity, async (questions: undefined[]) => {
+      const namespace = await client.get(NAMESPACES, { name });
+      return questions.map(() => namespace);
+    });
+  readers.set(client, byName.set(name, read));
+  return read(undefined).finally(() => byName.get(name) === read && byName.delete(name));
+}
+
+/**
+ * When the object, or its namespace, was deleted. A namespace's pods are deleted first and everything else
+ * only once they have gone, which is too late for an orderly stop.
+ */
+export async function readDeletionTime(
+  client: KubeClient,
+  { metadata }: KubeObject,
+): Promise<string | undefined> {
+  if (metadata.deletionTimestamp || !metadata.namespace) return metadata.deletionTimestamp;
+  try {
+    return (await readNamespace(client, metadata.namespace))?.metadata.deletionTimestamp;
+  } catch (error) {
+    if (hasCode(error, 403)) return undefined;
+    throw error;
+  }
+}

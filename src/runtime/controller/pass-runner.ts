@@ -1,0 +1,148 @@
+import { reconciling, type CommonStatus, type Readiness } from '../../schema/conditions.ts';
+import { redact, redactMessages } from '../../schema/secrets/redact.ts';
+import type { Cache } from '../../kube/cache.ts';
+import { messageOf } from '../../kube/errors.ts';
+import type { Children } from '../children/children.ts';
+import type { EventInput } from '../status/events.ts';
+import { readDeletionTime, FINALIZER, hasFinalizer, finalizerRemovalPatch } from './finalizer.ts';
+import { ConditionError } from '../status/condition-error.ts';
+import { isPaused } from '../status/paused.ts';
+import type { YieldWorker } from './queue.ts';
+import type { Environment, ReconcileResult, ReconcileContext, Reconciler } from './reconciler.ts';
+import { safeHooks, type SafeHooks } from './safe-hooks.ts';
+import {
+  eventsBetween,
+  pausedStatus,
+  reportedStatus,
+  writeStatus,
+  type ManagedObject,
+} from '../status/status.ts';
+
+export const MAX_RETRY_MS = 60_000;
+
+function explain(failure: unknown): Readiness {
+  return failure instanceof ConditionError
+    ? failure.readiness
+    : reconciling('Retrying', `The last pass failed: ${messageOf(failure)}`);
+}
+
+/** What every kind's pass has around its reconciler: the pause, the finalizer, a deletion's deadline and the report. */
+export class PassRunner<T extends ManagedObject> {
+  readonly #reconciler: Reconciler<T>;
+  readonly #hooks: SafeHooks<T>;
+  readonly #env: Environment;
+  readonly #primary: Cache<T>;
+  readonly #children: Children;
+
+  constructor(reconciler: Reconciler<T>, env: Environment, primary: Cache<T>, children: Children) {
+    this.#reconciler = reconciler;
+    this.#hooks = safeHooks(reconciler);
+    this.#env = env;
+    this.#primary = primary;
+    this.#children = children;
+  }
+
+  /** A failure that `isLag` is kept out of status. */
+  async run(
+    object: T,
+    yieldWorker: YieldWorker,
+    isLag: (failure: unknown) => boolean,
+  ): Promise<Pick<ReconcileResult<unknown>, 'requeueAfterMs' | 'failure'>> {
+    const { finalizers = [] } = object.metadata;
+    const needsFinalizer = this.#hooks.needsFinalizer(object);
+    const deletionTimestamp = needsFinalizer ? await readDeletionTime(this.#env.client, object) : undefined;
+    if (deletionTimestamp && !hasFinalizer(object)) return {};
+    const release = (): Promise<void> => this.#editMetadata(object, finalizerRemovalPatch(object).metadata);
+    // Whoever orphans the children wants them left running.
+    if (deletionTimestamp && finalizers.includes('orphan')) return release().then(() => ({}));
+    // A pause does not hold up a deletion.
+    if (isPaused(object) && !deletionTimestamp) {
+      await this.#publish(object, pausedStatus(object, Date.now()), []);
+      return {};
+    }
+    if (needsFinalizer && !hasFinalizer(object)) {
+      await this.#editMetadata(object, { finalizers: [...finalizers, FINALIZER] });
+      return { requeueAfterMs: 0 };
+    }
+
+    const deadline = deletionTimestamp
+      ? Date.parse(deletionTimestamp) + this.#hooks.deletionSeconds(object, this.#env.settings) * 1000
+      : Infinity;
+    const isOverdue = Date.now() >= deadline;
+    const result = await this.#reconcile(
+      { ...object, metadata: { ...object.metadata, deletionTimestamp } },
+      { yieldWorker, isOverdue },
+    );
+    if (!isOverdue && deadline < Infinity)
+      result.requeueAfterMs = Math.min(
+        result.requeueAfterMs ?? MAX_RETRY_MS,
+        Math.max(0, deadline - Date.now()),
+      );
+    if (isLag(result.failure)) return result;
+    if (result.annotate) {
+      const held = [...new Set([...finalizers, FINALIZER])];
+      await this.#editMetadata(object, { annotations: result.annotate, finalizers: held });
+      return { requeueAfterMs: 0 };
+    }
+    if (result.removeFinalizer || (result.failure && isOverdue)) {
+      for (const event of result.events) this.#recordEvent(object, event);
+      await this.#env.events.flushFor(object);
+      return release().then(() => ({}));
+    }
+    return this.#report(object, result);
+  }
+
+  async #report(object: T, result: ReconcileResult<CommonStatus>): Promise<ReconcileResult<CommonStatus>> {
+    const readiness = result.failure ? explain(result.failure) : result.readiness;
+    // Before a long message is cut, which could leave half of a secret.
+    const report = redactMessages([object], {
+      status: result.status,
+      extraConditions: result.extraConditions,
+      readiness,
+    });
+    const status = reportedStatus(object, { ...result, ...report }, Date.now());
+    const wrote = await this.#publish(object, status, result.events);
+    if (!result.removeAnnotation) return result;
+    if (!wrote) await this.#editMetadata(object, { annotations: { [result.removeAnnotation]: null } });
+    return { ...result, requeueAfterMs: 0 };
+  }
+
+  #reconcile(
+    object: T,
+    { yieldWorker, isOverdue }: Pick<ReconcileContext, 'yieldWorker' | 'isOverdue'>,
+  ): Promise<ReconcileResult<CommonStatus>> {
+    const { client, route, settings } = this.#env;
+    const context: ReconcileContext = {
+      children: this.#children,
+      read: client,
+      yieldWorker,
+      settings,
+      isOverdue,
+      callService: (service, request) => yieldWorker(route(service, request)),
+    };
+    return this.#reconciler.reconcile(object, context).catch((failure: unknown) => ({
+      status: object.status,
+      readiness: explain(failure),
+      findings: [],
+      events: [],
+      failure,
+    }));
+  }
+
+  /** Only over the version that the pass read. */
+  async #editMetadata({ metadata }: T, change: object): Promise<void> {
+    const patch = { metadata: { ...change, resourceVersion: metadata.resourceVersion } };
+    await this.#primary.edit(metadata, this.#env.client.patch<T>(this.#reconciler.resource, metadata, patch));
+  }
+
+  #recordEvent(object: T, event: EventInput): void {
+    this.#env.events.record(object, { ...event, message: redact([object], event.message) });
+  }
+
+  async #publish(object: T, status: CommonStatus, events: EventInput[]): Promise<boolean> {
+    if (!(await writeStatus(this.#env.client, this.#primary, object, status))) return false;
+    for (const event of [...events, ...eventsBetween(object.status, status)])
+      this.#recordEvent(object, event);
+    return true;
+  }
+}

@@ -1,0 +1,34 @@
+import type { Cache } from '../../kube/cache.ts';
+import { hasFinalizer } from '../controller/finalizer.ts';
+import type { Metrics } from './metrics.ts';
+import { isPaused } from '../status/paused.ts';
+import type { WorkQueue } from '../controller/queue.ts';
+import type { SafeHooks } from '../controller/safe-hooks.ts';
+import type { ManagedObject } from '../status/status.ts';
+
+/** Nothing is known of one that gets none. */
+const getsPasses = (object: ManagedObject): boolean =>
+  !isPaused(object) && (!object.metadata.deletionTimestamp || hasFinalizer(object));
+
+/** Adds a kind's queue and objects to every scrape, until the returned function is called. */
+export function publishMetrics<T extends ManagedObject>(
+  metrics: Metrics,
+  cache: Cache<T>,
+  queue: WorkQueue,
+  { measure }: SafeHooks<T>,
+): () => void {
+  const { kind } = cache.resource;
+  for (const result of ['ok', 'error']) metrics.passes.inc({ kind, result }, 0);
+  metrics.passSeconds.zero({ kind });
+  const end = metrics.onScrape(() => {
+    metrics.queueDepth.set({ kind }, queue.depth);
+    const objects = cache.store.values().filter(({ metadata }) => cache.covers(metadata.namespace));
+    metrics.countConditions(kind, objects);
+    for (const object of objects.filter(getsPasses)) measure(object, (sample) => metrics.record(sample));
+  });
+  return () => {
+    end();
+    metrics.queueDepth.set({ kind }, 0);
+    metrics.countConditions(kind, []);
+  };
+}

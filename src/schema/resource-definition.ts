@@ -1,0 +1,47 @@
+import type { Finding } from './finding.ts';
+import type { KubeObject, Resource } from './object.ts';
+import type { Protection } from './protection.ts';
+import type { Schema } from './builders.ts';
+
+export interface PrinterColumn {
+  name: string;
+  type: 'string' | 'integer' | 'date';
+  jsonPath: string;
+  priority?: number;
+}
+
+/** A custom kind, and everything that can be said about one of its objects with no cluster at hand. */
+export interface ResourceDefinition<T extends KubeObject = KubeObject> {
+  resource: Resource;
+  /** Versions that are served besides the stored one, with the same schema. */
+  olderVersions?: string[];
+  shortNames: string[];
+  categories?: string[];
+  /** Other projects use the name too, so a namesake in another group is no typo. */
+  hasCommonName?: boolean;
+  /** The root object, with `spec` and `status`; `apiVersion`, `kind` and `metadata` are implied. */
+  schema: Schema;
+  /**
+   * Fields, by name, whose members the CRD leaves out to stay small enough for `kubectl apply`. The API server
+   * then keeps whatever they hold, so `check` must look for typos.
+   */
+  abridged?: string[];
+  columns: PrinterColumn[];
+  scale?: { specReplicasPath: string; statusReplicasPath: string; labelSelectorPath: string };
+  /** Support marks, and the rules that a schema cannot state. The object fits the schema, defaults filled. */
+  check(object: T): Finding[];
+  /** The objects of a first launch. The object has passed `check`. */
+  render(object: T): KubeObject[];
+  /** The one among them that closes its private ports, if it has any. */
+  networkPolicyOf?(object: T): KubeObject | undefined;
+  /** What its state would survive, if it runs a job. `others` are applied with it, and all have passed `check`. */
+  protectionOf?(object: T, context: { others: KubeObject[]; hasFailover: boolean }): Protection | undefined;
+}
+
+/** Every `apiVersion` under which a kind is served, the stored one first. */
+export function apiVersionsOf({
+  resource: { apiVersion },
+  olderVersions = [],
+}: ResourceDefinition): string[] {
+  return [apiVersion, ...olderVersions.map((version) => apiVersion.replace(/[^/]*$/, version))];
+}

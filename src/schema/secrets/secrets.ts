@@ -1,0 +1,78 @@
+// Finds the secrets that a spec holds. It knows no kind, so a field that is added later is covered too.
+import { isRecord } from '../object.ts';
+import { isNamedSecret, isSecretName } from './secret-names.ts';
+import { credentialsIn, credentialSpansIn } from './secret-patterns.ts';
+
+export { hasPassword } from './secret-patterns.ts';
+
+/** An override does not show the name of what it sets under these paths. */
+const UNNAMED_TARGET = /\/(data|stringData|env\w*|\w*args|command)(\/|$)/i;
+
+/** Whether a setting's value is or contains a secret, and so belongs in a Secret. */
+export const isSecretSetting = (key: string, value: string): boolean =>
+  isNamedSecret(key, value) || credentialsIn(value).length > 0;
+
+/** Whether an item of a list is the value of a flag such as `--password`. */
+export function followsSecretFlag(items: readonly unknown[], index: number): boolean {
+  const [flag, item] = [items[index - 1], items[index]];
+  if (typeof flag !== 'string' || (typeof item !== 'string' && typeof item !== 'number')) return false;
+  const value = String(item);
+  return /^-[\w.-]+$/.test(flag) && !value.startsWith('--') && isNamedSecret(flag, value);
+}
+
+/** The indexes of the arguments that are or contain a secret. */
+export function secretArgumentsIn(args: readonly string[]): number[] {
+  // A command's words mean more together than apart: `mysql -pSECRET`.
+  const command = args.join(' ');
+  const isCovered = new Uint8Array(command.length);
+  for (const { start, end } of credentialSpansIn(command)) isCovered.fill(1, start, end);
+  let offset = 0;
+  return args.flatMap((arg, index) => {
+    const isInCommand = isCovered.subarray(offset, offset + arg.length).includes(1);
+    offset += arg.length + 1;
+    return isInCommand || followsSecretFlag(args, index) || credentialsIn(arg).length > 0 ? index : [];
+  });
+}
+
+/** Whether all that a member of a map holds is secret, by its key or by the `name` or `path` beside it. */
+export function isSecretMember(holder: Record<string, unknown>, key: string): boolean {
+  const member = holder[key];
+  if (holder.kind === 'Secret' && (key === 'data' || key === 'stringData')) return true;
+  if (key === 'value') {
+    const paths = [holder.path, holder.subPath, holder.fieldPath].filter((path) => typeof path === 'string');
+    if (paths.some((path) => isSecretName(path) || UNNAMED_TARGET.test(path))) return true;
+  }
+  const name = key === 'value' ? holder.name : key;
+  const isScalar = typeof member === 'string' || typeof member === 'number';
+  return isScalar && typeof name === 'string' && isNamedSecret(name, String(member));
+}
+
+export interface SpecTexts {
+  secrets: string[];
+  /** The absolute paths that it names openly. */
+  paths: string[];
+}
+
+/** It walks with a list of its own, since a stored object may be nested deeper than the stack allows. */
+export function findSpecTexts(spec: unknown): SpecTexts {
+  const secrets = new Set<string>();
+  const paths = new Set<string>();
+  const pending: [value: unknown, isSecret: boolean][] = [[spec, false]];
+  for (const [value, isSecret] of pending) {
+    if (Array.isArray(value)) {
+      value.forEach((item, index) => pending.push([item, isSecret || followsSecretFlag(value, index)]));
+      // A command's words mean more together than apart: `mysql -pSECRET`.
+      if (value.length > 1 && value.every((item) => typeof item === 'string'))
+        for (const found of credentialsIn(value.join(' '))) secrets.add(found);
+    } else if (isRecord(value)) {
+      for (const key of Object.keys(value))
+        pending.push([value[key], isSecret || isSecretMember(value, key)]);
+    } else if (typeof value === 'string' || typeof value === 'number') {
+      const text = String(value);
+      for (const found of credentialsIn(text)) secrets.add(found);
+      if (isSecret) secrets.add(text.trim());
+      else if (/^\/[^\s/]\S*$/.test(text)) paths.add(text);
+    }
+  }
+  return { secrets: [...secrets], paths: [...paths] };
+}
