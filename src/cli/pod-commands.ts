@@ -1,16 +1,16 @@
 // What Spillway's image does inside a job's pods. Results go to the container's termination message.
 import { writeFile } from 'node:fs/promises';
-import { begin, refusalFor } from '../guard/begin.ts';
-import { attendJars } from '../guard/jar-keeper.ts';
-import { openPodStore, runErrand } from '../guard/pod-store.ts';
-import { probe, type Needs } from '../guard/probe.ts';
+import { startRun, refusalFor } from '../guard/start-run.ts';
+import { setUpKeptJars } from '../guard/jar-keeper.ts';
+import { openPodStore, runInHelperJob } from '../guard/pod-store.ts';
+import { probe, type ProbeRequest } from '../guard/probe.ts';
 import {
   EXCHANGE_DIRECTORY,
-  ORDER_VARIABLE,
+  GUARD_REQUEST_VARIABLE,
   REFUSED_EXIT_CODE,
-  type SidecarOrder,
+  type SidecarRequest,
 } from '../guard/protocol.ts';
-import { standGuard } from '../guard/sidecar.ts';
+import { runSidecar } from '../guard/sidecar.ts';
 import type { JarPolicy } from '../jars/fetch.ts';
 import { JarProblem } from '../jars/problem.ts';
 import { messageOf } from '../kube/errors.ts';
@@ -28,36 +28,39 @@ async function conclude(result: object): Promise<void> {
   await writeFile(TERMINATION_LOG, JSON.stringify(result));
 }
 
-const readOrder = (): SidecarOrder => JSON.parse(process.env[ORDER_VARIABLE] ?? '') as SidecarOrder;
+const readRequest = (): SidecarRequest =>
+  JSON.parse(process.env[GUARD_REQUEST_VARIABLE] ?? '') as SidecarRequest;
 
 export async function guardJobManager(conf: string, restPort: number, stop: AbortSignal): Promise<void> {
-  const order = readOrder();
-  const { store, leaseMs } = order;
+  const request = readRequest();
+  const { store, leaseMs } = request;
   const { storage, bridge } = await openPodStore({ conf, store, leaseMs, log, stop });
-  const patienceMs = order.leaseMs ? STORE_PATIENCE_MS : 0;
-  const jar = await attendJars(storage, process.env, log);
-  await standGuard({ storage, order, exchange: EXCHANGE_DIRECTORY, restPort, patienceMs, jar, log }, stop);
+  const patienceMs = request.leaseMs ? STORE_PATIENCE_MS : 0;
+  const jar = await setUpKeptJars(storage, process.env, log);
+  await runSidecar({ storage, request, exchange: EXCHANGE_DIRECTORY, restPort, patienceMs, jar, log }, stop);
   bridge?.close();
 }
 
 /** Returns the exit code. A refusal fails, so that the kubelet asks again. */
 export async function guardSubmission(conf: string): Promise<number> {
-  const order = readOrder();
-  const { isDone, report } = await runErrand({ conf, store: order.store, log }, async (storage) => {
-    const { answer, tidy } = await begin(storage, order);
-    await tidy?.().catch((error: unknown) => log({ error: messageOf(error) }, 'cannot delete older runs'));
-    return { isDone: answer.type !== 'refused', report: answer };
+  const request = readRequest();
+  const { isDone, report } = await runInHelperJob({ conf, store: request.store, log }, async (storage) => {
+    const { result, deleteOldRuns } = await startRun(storage, request);
+    await deleteOldRuns?.().catch((error: unknown) =>
+      log({ error: messageOf(error) }, 'cannot delete older runs'),
+    );
+    return { isDone: result.type !== 'refused', report: result };
   });
   if (report) await conclude(report);
   return isDone ? 0 : REFUSED_EXIT_CODE;
 }
 
 /** Returns the exit code. */
-export async function probeStore(conf: string, needs: Needs): Promise<number> {
-  const store = needs.store ?? needs.state ?? '';
-  const { isDone, report } = await runErrand({ conf, store, log }, async (storage) => {
-    const jar = await attendJars(storage, process.env, log);
-    const refusal = (await probe(storage, needs)) ?? (await jar?.provide());
+export async function probeStore(conf: string, request: ProbeRequest): Promise<number> {
+  const store = request.store ?? request.state ?? '';
+  const { isDone, report } = await runInHelperJob({ conf, store, log }, async (storage) => {
+    const jar = await setUpKeptJars(storage, process.env, log);
+    const refusal = (await probe(storage, request)) ?? (await jar?.provide());
     return { isDone: !refusal, report: refusal };
   }).catch((error: unknown) => ({ isDone: false, report: refusalFor(error) }));
   if (report) await conclude(report);

@@ -3,11 +3,11 @@ import { describeFinding, type Finding, formatPath, isBlocking } from '../schema
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import { keyOf, type KubeObject } from '../schema/object.ts';
 import { admit, wholeSchema } from '../manifests/admit.ts';
-import { type Diagnostic, formatPlace, type Place } from '../manifests/diagnostic.ts';
+import { type Diagnostic, formatPosition, type FilePosition } from '../manifests/diagnostic.ts';
 import { identify } from '../manifests/identify.ts';
 import { nameIn } from '../manifests/metadata.ts';
 import { type Manifest, readManifests } from '../manifests/read.ts';
-import { findRetyped } from '../manifests/retyped.ts';
+import { findCoercedScalars } from '../manifests/coerced-scalars.ts';
 import { KINDS } from '../operator/kinds.ts';
 import type { Written } from '../plan/plan.ts';
 import { print } from './output.ts';
@@ -21,7 +21,7 @@ interface Review {
   /** What the sound objects become. */
   children: KubeObject[];
   /** Every object whose kind is clear. */
-  written: (Written & { place: Place })[];
+  written: (Written & { place: FilePosition })[];
 }
 
 /** A name or key from a file must not start a line of its own, or steer the terminal. */
@@ -41,7 +41,7 @@ function diagnose(manifest: Manifest, findings: Finding[]): Diagnostic[] {
       const message = prefixes[finding.severity] + finding.message;
       return {
         level: isBlocking(finding) ? 'error' : 'warning',
-        place: manifest.placeOf(finding.path),
+        place: manifest.positionOf(finding.path),
         message: `${titleOf(manifest)}: ${describeFinding({ ...finding, message })}`,
       };
     })
@@ -56,7 +56,7 @@ function admitAsTyped(
 ): ReturnType<typeof admit> {
   const { findings, object } = admit(kind, manifest.object, namespace);
   const refused = new Set(findings.filter(isBlocking).map(({ path }) => formatPath(path)));
-  const retyped = findRetyped(manifest, wholeSchema(kind)).filter(
+  const retyped = findCoercedScalars(manifest, wholeSchema(kind)).filter(
     ({ path }) => !refused.has(formatPath(path)),
   );
   return { findings: [...findings, ...retyped], object: retyped.some(isBlocking) ? undefined : object };
@@ -69,23 +69,23 @@ export async function review(
   namespace?: string,
 ): Promise<Review> {
   const result: Review = { checked: 0, skipped: 0, errors: 0, warnings: 0, children: [], written: [] };
-  const firstPlaces = new Map<string, Place>();
+  const firstPlaces = new Map<string, FilePosition>();
   const report = ({ level, place, message }: Diagnostic): void => {
     if (level === 'error') result.errors++;
     if (level === 'warning') result.warnings++;
-    print(stream, `${printable(`${formatPlace(place)}: ${level}: ${message}`)}\n`);
+    print(stream, `${printable(`${formatPosition(place)}: ${level}: ${message}`)}\n`);
   };
 
   for await (const manifest of readManifests(files, report)) {
     const identity = identify(manifest.object, KINDS);
-    const place = manifest.placeOf([]);
+    const place = manifest.positionOf([]);
     if (identity.outcome === 'foreign') {
       result.skipped++;
       result.written.push({ object: manifest.object, findings: [], place });
       const { advice } = identity;
       const message = `${titleOf(manifest)}: skipped${advice ? `. ${advice}` : ', not a Spillway kind'}`;
       report({ level: advice ? 'warning' : 'note', place, message });
-      diagnose(manifest, findRetyped(manifest)).forEach(report);
+      diagnose(manifest, findCoercedScalars(manifest)).forEach(report);
       continue;
     }
     if (identity.outcome === 'mistaken') {
@@ -104,7 +104,7 @@ export async function review(
     const first = firstPlaces.get(key);
     if (!first) firstPlaces.set(key, place);
     else {
-      const message = `also defined at ${formatPlace(first)}; applied together, the last one wins`;
+      const message = `also defined at ${formatPosition(first)}; applied together, the last one wins`;
       report({ level: 'warning', place, message: `${titleOf(manifest)}: ${message}` });
     }
   }

@@ -1,4 +1,4 @@
-import { formatPlace } from '../manifests/diagnostic.ts';
+import { formatPosition } from '../manifests/diagnostic.ts';
 import { print } from './output.ts';
 import { protectionNote } from './protection-notes.ts';
 import { printable, review } from './review.ts';
@@ -12,7 +12,7 @@ export async function validate(files: string[]): Promise<number> {
   for (const each of written) {
     const [heading, ...lines] = protectionNote(each, sound);
     if (!heading) continue;
-    const subject = `${formatPlace(each.place)}: note: ${each.admitted?.kind} ${each.admitted?.metadata.name}`;
+    const subject = `${formatPosition(each.place)}: note: ${each.admitted?.kind} ${each.admitted?.metadata.name}`;
     print(process.stdout, `${[`${subject}: ${heading}`, ...lines].map(printable).join('\n  ')}\n`);
   }
   const objects = `${count(checked, 'object')} checked${skipped > 0 ? `, ${skipped} skipped` : ''}`;

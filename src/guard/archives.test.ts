@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { archiveOf, jobIdOf, orderOf, WATCH } from '../../test/support/flink-files.ts';
+import { archiveOf, jobIdOf, guardRequestOf, SIDECAR_HOOKS } from '../../test/support/flink-files.ts';
 import { storeForTest } from '../../test/support/store.ts';
-import { begin } from './begin.ts';
-import type { Order } from './protocol.ts';
+import { startRun } from './start-run.ts';
+import type { GuardRequest } from './protocol.ts';
 
 const ZEROS = '0'.repeat(32);
 const CHOSEN = 'c'.repeat(32);
@@ -10,14 +10,14 @@ const RANDOM = 'fd72014d4c864993a2e5a9287b4a9c5d';
 const nested = (cluster: string, application: string, job: string) =>
   `${cluster}/applications/${application}/jobs/${job}`;
 
-function setUp(folder: string, change: Partial<Order> = {}) {
+function setUp(folder: string, change: Partial<GuardRequest> = {}) {
   const { root, store, storage, put } = storeForTest('spillway/ns/flinkcluster/job');
   const archive = `file://${root}/${folder}`;
   async function start(launch: number) {
-    const order = orderOf(store, launch, { archive, ...change });
-    const { answer, run, tidy } = await begin(storage, order, WATCH);
-    await tidy?.();
-    return { answer, checkpoint: () => put(`${run}/checkpoints/${jobIdOf(launch)}/chk-1/_metadata`) };
+    const request = guardRequestOf(store, launch, { archive, ...change });
+    const { result, run, deleteOldRuns } = await startRun(storage, request, SIDECAR_HOOKS);
+    await deleteOldRuns?.();
+    return { result, checkpoint: () => put(`${run}/checkpoints/${jobIdOf(launch)}/chk-1/_metadata`) };
   }
   const end = (file: string, state: string) => put(`${archive}/${file}`, archiveOf(file.slice(-32), state));
   return { start, end, put, archive, storage };
@@ -40,9 +40,9 @@ describe('a finished job stays finished', () => {
     await start(1);
     end(second, 'FINISHED');
     end(nested(ZEROS, second, second), 'FINISHED');
-    expect((await start(1)).answer).toMatchObject({ type: 'cleared' });
+    expect((await start(1)).result).toMatchObject({ type: 'cleared' });
     end(file, 'FINISHED');
-    expect((await start(1)).answer).toEqual({ type: 'ended', state: 'FINISHED' });
+    expect((await start(1)).result).toEqual({ type: 'ended', state: 'FINISHED' });
   });
 });
 

@@ -7,10 +7,10 @@
 // make up both ids, so Spillway sets them. The image's tag is not trusted to tell the layouts apart.
 import { isWithin, parentOf, under } from './location.ts';
 import { DEFAULT_CLUSTER_ID } from './protocol.ts';
-import type { Claim } from './runs.ts';
+import type { RunClaim } from './runs.ts';
 import type { Storage } from './storage/storage.ts';
 
-type Job = Pick<Claim, 'archive' | 'jobId' | 'clusterId'>;
+type Job = Pick<RunClaim, 'archive' | 'jobId' | 'clusterId'>;
 
 const ID = /^[0-9a-f]{32}$/;
 

@@ -1,9 +1,9 @@
 // How one JobManager takes over from another that is still alive, with no hub.
 import { expect, onTestFinished, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
-import { jobIdOf, orderOf, WATCH } from '../../test/support/flink-files.ts';
+import { jobIdOf, guardRequestOf, SIDECAR_HOOKS } from '../../test/support/flink-files.ts';
 import { storeForTest } from '../../test/support/store.ts';
-import { begin } from './begin.ts';
+import { startRun } from './start-run.ts';
 import { holdLease } from './lease.ts';
 import { listRuns, recordStop } from './runs.ts';
 
@@ -14,23 +14,23 @@ function setUp() {
   const { store, storage, put } = place;
   /** A JobManager that runs until its guard gives up the lease, and completes a checkpoint even then. */
   async function start(launch: number, change: any = {}) {
-    const order = orderOf(store, launch, { leaseMs: LEASE_MS, ...change });
+    const request = guardRequestOf(store, launch, { leaseMs: LEASE_MS, ...change });
     const lease = new AbortController();
     onTestFinished(() => lease.abort());
     const pod = { claimed: '', isKilled: false, last: undefined as string | undefined };
-    const { answer, run, tidy } = await begin(storage, order, {
-      ...WATCH,
+    const { result, run, deleteOldRuns } = await startRun(storage, request, {
+      ...SIDECAR_HOOKS,
       stop: lease.signal,
       onClaiming: (claimed) => (pod.claimed = claimed),
       setDeadline(deadline) {
         if (deadline > 0) return;
         pod.isKilled = true;
-        pod.last = run && put(`${run}/checkpoints/${order.jobId}/chk-127/_metadata`);
-        if (!order.isHighlyAvailable) void recordStop(storage, pod.claimed);
+        pod.last = run && put(`${run}/checkpoints/${request.jobId}/chk-127/_metadata`);
+        if (!request.isHighlyAvailable) void recordStop(storage, pod.claimed);
       },
     });
-    await tidy?.();
-    return Object.assign(pod, { answer: answer as any, run });
+    await deleteOldRuns?.();
+    return Object.assign(pod, { result: result as any, run });
   }
   return { ...place, start, runs: () => listRuns(storage, store) };
 }
@@ -40,9 +40,9 @@ test.each([{}, { isSubmitted: true }, { isHighlyAvailable: true }])(
   async (mode) => {
     const { start } = setUp();
     const old = await start(1, mode);
-    const { answer } = await start(2, mode);
-    expect(answer.restoreFrom).toMatch(/chk-127/);
-    expect(answer.restoreFrom).toBe(old.last);
+    const { result } = await start(2, mode);
+    expect(result.restoreFrom).toMatch(/chk-127/);
+    expect(result.restoreFrom).toBe(old.last);
   },
 );
 
@@ -51,9 +51,9 @@ test("a submitted job's JobManagers of one launch stop each other, and leave one
   const mode = { isSubmitted: true };
   const pods = [await start(1, mode), await start(1, mode), await start(1, mode)];
   expect(pods.map(({ isKilled }) => isKilled)).toEqual([true, true, false]);
-  expect(pods.map(({ answer }) => answer.restoreFrom)).toEqual([undefined, undefined, undefined]);
+  expect(pods.map(({ result }) => result.restoreFrom)).toEqual([undefined, undefined, undefined]);
   expect(await runs()).toEqual([pods[2]!.claimed, pods[0]!.run]);
-  expect((await start(2, mode)).answer.restoreFrom).toBe(pods[0]!.last);
+  expect((await start(2, mode)).result.restoreFrom).toBe(pods[0]!.last);
 });
 
 test('a standby holds the lease on the run that it shares', async () => {
@@ -69,7 +69,7 @@ test("a session's JobManager outlasts the one before, and deletes its claim", as
   const { start, runs } = setUp();
   const old = await start(1, { isSession: true });
   const next = await start(1, { isSession: true });
-  expect([old.isKilled, next.answer.type]).toEqual([true, 'cleared']);
+  expect([old.isKilled, next.result.type]).toEqual([true, 'cleared']);
   expect(await runs()).toEqual([next.claimed]);
 });
 
@@ -77,16 +77,19 @@ test('a job that has changed its checkpoint directory stops the JobManager in th
   const { root, store, start } = setUp();
   const old = await start(1);
   const origin = { type: 'First', since: 1, stores: [store] };
-  const { answer } = await start(2, { store: `${root}/other`, origin, formerLeaseStores: [store] });
-  expect(answer.restoreFrom).toMatch(/chk-127/);
-  expect(answer.restoreFrom).toBe(old.last);
+  const { result } = await start(2, { store: `${root}/other`, origin, formerLeaseStores: [store] });
+  expect(result.restoreFrom).toMatch(/chk-127/);
+  expect(result.restoreFrom).toBe(old.last);
 });
 
 test("a FlinkJob that has left a silent session cluster stops that cluster's JobManager", async () => {
   const { root, store, storage, start } = setUp();
   const session = await start(1, { isSession: true, uid: 'session', store: `${root}/session` });
-  const { answer } = await begin(storage, orderOf(store, 2, { formerLeaseStores: [`${root}/session`] }));
-  expect([answer.type, session.isKilled]).toEqual(['cleared', true]);
+  const { result } = await startRun(
+    storage,
+    guardRequestOf(store, 2, { formerLeaseStores: [`${root}/session`] }),
+  );
+  expect([result.type, session.isKilled]).toEqual(['cleared', true]);
 });
 
 test('a job that leaves a store does not stop another resource that has taken it', async () => {
@@ -104,11 +107,11 @@ test('a job does not take its store back from another resource, unless it is ask
   const { run } = await start(1, { isSubmitted: true });
   const other = await start(1, { uid: 'other', origin: { type: 'Latest', since: 1, request: 'a' } });
   const witness = { launch: 1, directory: `${run}/checkpoints/${jobIdOf(1)}` };
-  const { answer } = await start(2, { isSubmitted: true, origin: { type: 'First', since: 1, witness } });
-  expect(answer).toMatchObject({ reason: 'Superseded', isOwn: false });
+  const { result } = await start(2, { isSubmitted: true, origin: { type: 'First', since: 1, witness } });
+  expect(result).toMatchObject({ reason: 'Superseded', isOwn: false });
   expect(await runs()).toHaveLength(2);
   const asked = await start(3, { origin: { type: 'Latest', since: 3, request: 'b' } });
-  expect([asked.answer.type, asked.answer.restoreFrom]).toEqual(['cleared', other.last]);
+  expect([asked.result.type, asked.result.restoreFrom]).toEqual(['cleared', other.last]);
 });
 
 test('a job that was stopped does not resume over another resource that has taken its store since', async () => {
@@ -116,8 +119,8 @@ test('a job that was stopped does not resume over another resource that has take
   const { run } = await start(1);
   const other = await start(1, { uid: 'other', origin: { type: 'Latest', since: 1, request: 'a' } });
   remove(run!);
-  const { answer } = await start(2, { origin: { type: 'Handover', since: 2, store } });
-  expect([answer.reason, other.isKilled]).toEqual(['Superseded', false]);
+  const { result } = await start(2, { origin: { type: 'Handover', since: 2, store } });
+  expect([result.reason, other.isKilled]).toEqual(['Superseded', false]);
 });
 
 test('a standby whose state has gone is refused, and does not start empty', async () => {
@@ -126,18 +129,19 @@ test('a standby whose state has gone is refused, and does not start empty', asyn
   const mode = { isHighlyAvailable: true, origin: { type: 'Requested', since: 1, path } };
   await start(1, mode);
   remove(path);
-  expect((await start(1, mode)).answer.reason).toBe('StateMissing');
+  expect((await start(1, mode)).result.reason).toBe('StateMissing');
 });
 
 test('a checkpoint that an unfenced JobManager has since replaced gives way to its successor', async () => {
   const { store, storage, put, remove } = setUp();
-  const { run } = await begin(storage, orderOf(store, 1));
+  const { run } = await startRun(storage, guardRequestOf(store, 1));
   const folder = `${run}/checkpoints/${jobIdOf(1)}`;
   const chosen = put(`${folder}/chk-92/_metadata`);
-  expect((await begin(storage, orderOf(store, 2))).answer).toMatchObject({ restoreFrom: chosen });
+  expect((await startRun(storage, guardRequestOf(store, 2))).result).toMatchObject({ restoreFrom: chosen });
   remove(`${folder}/chk-92`);
   const successor = put(`${folder}/chk-127/_metadata`);
-  const from = async (origin: any) => (await begin(storage, orderOf(store, origin.since, { origin }))).answer;
+  const from = async (origin: any) =>
+    (await startRun(storage, guardRequestOf(store, origin.since, { origin }))).result;
   expect(await from({ type: 'Requested', path: chosen, since: 3 })).toMatchObject({ reason: 'StateMissing' });
   expect(await from({ type: 'Latest', request: 'a', since: 4 })).toMatchObject({ restoreFrom: successor });
 });

@@ -1,18 +1,24 @@
 // What one copy of a job makes of the runs that other copies have left.
 import { expect, test } from 'vitest';
-import { archiveOf, jobIdOf, metadataOf, orderOf, WATCH } from '../../test/support/flink-files.ts';
+import {
+  archiveOf,
+  jobIdOf,
+  metadataOf,
+  guardRequestOf,
+  SIDECAR_HOOKS,
+} from '../../test/support/flink-files.ts';
 import { storeForTest } from '../../test/support/store.ts';
-import { begin } from './begin.ts';
-import type { Order } from './protocol.ts';
+import { startRun } from './start-run.ts';
+import type { GuardRequest } from './protocol.ts';
 import { listRuns, nameOf, recordStop } from './runs.ts';
 
 function setUp() {
   const place = storeForTest();
   const { store, storage, put } = place;
   /** A run of the copy that has this epoch, which has stopped again by the time that it returns. */
-  async function start(epoch: number, change: Partial<Order> = {}): Promise<any> {
+  async function start(epoch: number, change: Partial<GuardRequest> = {}): Promise<any> {
     const jobId = jobIdOf(epoch);
-    const order = orderOf(store, 1, {
+    const request = guardRequestOf(store, 1, {
       uid: `copy-${epoch}`,
       jobId,
       epoch,
@@ -23,11 +29,11 @@ function setUp() {
       ...change,
     });
     const lease = new AbortController();
-    const { answer, run } = await begin(storage, order, { ...WATCH, stop: lease.signal });
+    const { result, run } = await startRun(storage, request, { ...SIDECAR_HOOKS, stop: lease.signal });
     lease.abort();
     if (run) await recordStop(storage, run);
     return {
-      ...answer,
+      ...result,
       run,
       checkpoint: (id: number) => put(`${run}/checkpoints/${jobId}/chk-${id}/_metadata`),
     };

@@ -1,6 +1,6 @@
 // Keeps a run from starting while an earlier one may still complete a checkpoint.
 import type { Clock } from './lease.ts';
-import type { Order, Refusal, SidecarOrder } from './protocol.ts';
+import type { GuardRequest, Refused, SidecarRequest } from './protocol.ts';
 import {
   epochOf,
   hasRecord,
@@ -9,7 +9,7 @@ import {
   readClaim,
   recordClaim,
   recordStop,
-  type Claim,
+  type RunClaim,
 } from './runs.ts';
 import type { Storage } from './storage/storage.ts';
 
@@ -21,28 +21,32 @@ const POLL_MS = 250;
 /** Outranks any claim that is made at the same moment. */
 const HIGHEST_SUFFIX = 'ffffffff';
 
-interface LiveRun extends Claim {
+interface LeasedRun extends RunClaim {
   directory: string;
   leaseMs: number;
 }
 
 /** An operator saw its job end. */
-function isKnownToHaveEnded(order: SidecarOrder, directory: string, claim: Claim): boolean {
-  if ('isSession' in order) return false;
-  const { uid, origin, stopped } = order;
+function isKnownToHaveEnded(request: SidecarRequest, directory: string, claim: RunClaim): boolean {
+  if ('isSession' in request) return false;
+  const { uid, origin, stopped } = request;
   const isHandedOver = origin.type === 'Handover' && claim.uid === uid && claim.launch < origin.since;
   return (isHandedOver && !origin.inherited) || (stopped?.includes(epochOf(directory)) ?? false);
 }
 
 /** Those of these runs, newest first, that may hold a lease. A run that chose its state outlasted all before it. */
-export async function liveAmong(storage: Storage, order: SidecarOrder, runs: string[]): Promise<LiveRun[]> {
-  const live: LiveRun[] = [];
+export async function findLeasedRuns(
+  storage: Storage,
+  request: SidecarRequest,
+  runs: string[],
+): Promise<LeasedRun[]> {
+  const live: LeasedRun[] = [];
   for (const directory of runs) {
     // A claim that lands after this read is followed by a listing that shows ours.
     const claim = await readClaim(storage, directory);
     if (!claim) continue;
     const { leaseMs } = claim;
-    const isOver = isKnownToHaveEnded(order, directory, claim);
+    const isOver = isKnownToHaveEnded(request, directory, claim);
     if (leaseMs && !isOver && !(await hasRecord(storage, directory, 'stopped')))
       live.push({ ...claim, directory, leaseMs });
     if (await hasRecord(storage, directory, 'restore')) break;
@@ -51,9 +55,9 @@ export async function liveAmong(storage: Storage, order: SidecarOrder, runs: str
 }
 
 /** Waits until these runs have stopped, or can have no lease left. `claimedAt` is when a later claim was acknowledged. */
-export async function outlast(
+export async function awaitEarlierLeases(
   storage: Storage,
-  live: LiveRun[],
+  live: LeasedRun[],
   { claimedAt, clock, stop }: { claimedAt: number; clock: Clock; stop: AbortSignal },
 ): Promise<void> {
   for (const { directory, leaseMs } of live) {
@@ -71,14 +75,14 @@ export async function outlast(
 /** A claim stops only the runs of its own store, so a job that has left one behind makes a claim there too. */
 export async function fenceFormerStore(
   storage: Storage,
-  order: Order,
+  request: GuardRequest,
   store: string,
   { clock, stop }: { clock: Clock; stop: AbortSignal },
 ): Promise<void> {
-  const { uid, launch, jobId } = order;
+  const { uid, launch, jobId } = request;
   const runs = await listRuns(storage, store);
   const [highest] = runs;
-  const live = await liveAmong(storage, { ...order, stopped: undefined }, runs);
+  const live = await findLeasedRuns(storage, { ...request, stopped: undefined }, runs);
   if (!highest || live.length === 0) return;
   // Where another resource has claimed the store since, that claim has stopped our run already.
   const holder = await readClaim(storage, highest);
@@ -86,16 +90,16 @@ export async function fenceFormerStore(
   const barrier = { uid, launch, jobId, used: [], isWatched: false };
   if (isOurs) await recordClaim(storage, nextRun({ store }, runs, HIGHEST_SUFFIX), barrier);
   const ours = live.filter((run) => run.uid === uid || run.isSession);
-  await outlast(storage, ours, { claimedAt: clock.now(), clock, stop });
+  await awaitEarlierLeases(storage, ours, { claimedAt: clock.now(), clock, stop });
 }
 
-export async function supersededBy(storage: Storage, order: SidecarOrder, run: string): Promise<Refusal> {
+export async function supersededBy(storage: Storage, request: SidecarRequest, run: string): Promise<Refused> {
   const claim = await readClaim(storage, run);
   return {
     type: 'refused',
     reason: 'Superseded',
     message: `A later run has claimed the job's state, in ${run}`,
     epoch: epochOf(run),
-    isOwn: claim?.uid === order.uid,
+    isOwn: claim?.uid === request.uid,
   };
 }

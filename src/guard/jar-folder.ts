@@ -1,5 +1,5 @@
 // Where a job's jars are kept: <store>/jars/<digest's hex digits>/<part>.
-import type { JarFolder } from '../jars/kept.ts';
+import type { JarFolder } from '../jars/kept-jars.ts';
 import { isDigest } from '../jars/reference.ts';
 import { under } from './location.ts';
 import type { Storage } from './storage/storage.ts';

@@ -5,9 +5,9 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { digestOf, jarOf, policy as small, problemOf, scratchFile, serve } from '../../test/support/jars.ts';
-import { PART_BYTES } from '../jars/kept.ts';
+import { PART_BYTES } from '../jars/kept-jars.ts';
 import { fetchForPod } from './jar-fetcher.ts';
-import { attendJars } from './jar-keeper.ts';
+import { setUpKeptJars } from './jar-keeper.ts';
 import { serveJars } from './jar-server.ts';
 import { openStorage } from './storage/open.ts';
 
@@ -35,18 +35,18 @@ async function world(mode: 'Application' | 'Detached') {
   async function start(jar?: Buffer, stableJar?: Buffer): Promise<string> {
     const place = { file: scratchFile().file, policy, pullSecret: '/nowhere' };
     const stable = stableJar && digestOf(stableJar);
-    const envOf = (order: object) => ({
+    const envOf = (request: object) => ({
       SPILLWAY_JAR: web.origin,
       SPILLWAY_JAR_DIGEST: jar && digestOf(jar),
-      SPILLWAY_JAR_ORDER: JSON.stringify(order),
+      SPILLWAY_JAR_ORDER: JSON.stringify(request),
       SPILLWAY_GUARD_ADDRESS: '127.0.0.1',
     });
-    const order = mode === 'Detached' ? { type: 'remote', port, job: 'job', stable } : { type: 'defer' };
-    const fetching = fetchForPod(place, envOf(order), log);
+    const request = mode === 'Detached' ? { type: 'remote', port, job: 'job', stable } : { type: 'defer' };
+    const fetching = fetchForPod(place, envOf(request), log);
     if (!(await fetching.catch(() => false))) return (await problemOf(fetching)).reason;
     if (mode === 'Application') {
       const own = { type: 'own', store: `file://${directory}/job`, ...place, stable };
-      const keeper = (await attendJars(storage, envOf(own), log))!;
+      const keeper = (await setUpKeptJars(storage, envOf(own), log))!;
       const refusal = await keeper.provide();
       if (refusal) return existsSync(place.file) ? 'a jar was left' : refusal.reason;
       await keeper.keep(new AbortController().signal);

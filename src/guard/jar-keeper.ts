@@ -2,14 +2,14 @@
 // a container that starts only with the guard.
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { keepJar, removeOtherJars } from '../jars/kept.ts';
+import { keepJar, removeOtherJars } from '../jars/kept-jars.ts';
 import { JarProblem } from '../jars/problem.ts';
 import { pause } from '../kube/backoff.ts';
 import { messageOf } from '../kube/errors.ts';
 import { jarFolderIn } from './jar-folder.ts';
-import { digestFileOf, readJarOrder, type OwnJar } from './jar-order.ts';
+import { digestFileOf, readJarInstruction, type OwnJar } from './jar-instruction.ts';
 import { serveJars } from './jar-server.ts';
-import type { Refusal } from './protocol.ts';
+import type { Refused } from './protocol.ts';
 import type { Storage } from './storage/storage.ts';
 
 const RETRY_MS = 60_000;
@@ -19,22 +19,22 @@ type Log = (fields: object, message: string) => void;
 /** For a pod that runs the jar itself. */
 export class JarKeeper {
   readonly #storage: Storage;
-  readonly #order: OwnJar;
+  readonly #instruction: OwnJar;
   readonly #address: string;
   readonly #log: Log;
   #isKept = false;
   #hasBegun = false;
 
-  constructor(storage: Storage, order: OwnJar, address: string, log: Log) {
+  constructor(storage: Storage, instruction: OwnJar, address: string, log: Log) {
     this.#storage = storage;
-    this.#order = order;
+    this.#instruction = instruction;
     this.#address = address;
     this.#log = log;
   }
 
   /** Puts the jar in place, or says why the job cannot start. */
-  async provide(signal?: AbortSignal): Promise<Refusal | undefined> {
-    const { store, file, pullSecret, policy } = this.#order;
+  async provide(signal?: AbortSignal): Promise<Refused | undefined> {
+    const { store, file, pullSecret, policy } = this.#instruction;
     if (existsSync(file)) return undefined;
     const { obtainJar } = await import('../jars/pod-jar.ts');
     const jar = {
@@ -58,39 +58,39 @@ export class JarKeeper {
   async keep(stop: AbortSignal): Promise<void> {
     if (this.#hasBegun) return;
     this.#hasBegun = true;
-    const { store, file, stable } = this.#order;
+    const { store, file, stable } = this.#instruction;
     const folder = jarFolderIn(this.#storage, store);
-    const complain = (what: string) => (error: unknown) => this.#log({ error: messageOf(error) }, what);
+    const logFailure = (what: string) => (error: unknown) => this.#log({ error: messageOf(error) }, what);
     const digest = await this.#digest();
     // Not tried again, as a later launch may have kept its own jar by then.
-    await removeOtherJars(folder, [digest, stable]).catch(complain('cannot delete older jars'));
+    await removeOtherJars(folder, [digest, stable]).catch(logFailure('cannot delete older jars'));
     while (!this.#isKept && !stop.aborted) {
       try {
         await keepJar(folder, digest, file);
         this.#isKept = true;
         this.#log({ digest }, 'kept the jar');
       } catch (error) {
-        complain('cannot keep the jar')(error);
+        logFailure('cannot keep the jar')(error);
         await pause(RETRY_MS, stop);
       }
     }
   }
 
   async #digest(): Promise<string> {
-    return this.#order.digest ?? readFile(digestFileOf(this.#order.file), 'utf8');
+    return this.#instruction.digest ?? readFile(digestFileOf(this.#instruction.file), 'utf8');
   }
 }
 
 /** Does what this container's variables ask. No job depends on the server, so its failure is only logged. */
-export async function attendJars(
+export async function setUpKeptJars(
   storage: Storage,
   env: NodeJS.ProcessEnv,
   log: Log,
 ): Promise<JarKeeper | undefined> {
-  const order = readJarOrder(env);
-  if (order?.type === 'own') return new JarKeeper(storage, order, env.SPILLWAY_JAR ?? '', log);
-  if (order?.type === 'serve')
-    await serveJars(storage, order, log).catch((error: unknown) =>
+  const instruction = readJarInstruction(env);
+  if (instruction?.type === 'own') return new JarKeeper(storage, instruction, env.SPILLWAY_JAR ?? '', log);
+  if (instruction?.type === 'serve')
+    await serveJars(storage, instruction, log).catch((error: unknown) =>
       log({ error: messageOf(error) }, 'cannot serve kept jars'),
     );
   return undefined;

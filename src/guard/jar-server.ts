@@ -5,10 +5,10 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { PART_BYTES } from '../jars/kept.ts';
+import { PART_BYTES } from '../jars/kept-jars.ts';
 import { messageOf } from '../kube/errors.ts';
 import { jarFolderIn } from './jar-folder.ts';
-import type { JarService } from './jar-order.ts';
+import type { JarService } from './jar-instruction.ts';
 import { under } from './location.ts';
 
 import type { Storage } from './storage/storage.ts';
@@ -19,7 +19,7 @@ const MAX_BODY_BYTES = Math.ceil(PART_BYTES / 3) * 4;
 const PARTS_AT_ONCE = 2;
 
 /** Undefined for a request that is none of the four. */
-async function answer(
+async function handleRequest(
   storage: Storage,
   service: JarService,
   request: IncomingMessage,
@@ -47,7 +47,7 @@ export async function serveJars(
     const reply = async (): Promise<void> => {
       if (response.destroyed) return;
       try {
-        const body = await answer(storage, service, request);
+        const body = await handleRequest(storage, service, request);
         response.writeHead(body === undefined ? 400 : 200).end(body);
       } catch (error) {
         log({ error: messageOf(error) }, 'cannot serve a kept jar');

@@ -19,7 +19,7 @@ export const uptime: Clock = {
   sleep: pause,
 };
 
-interface Terms {
+interface LeaseOptions {
   store: string;
   run: string;
   leaseMs: number;
@@ -29,7 +29,7 @@ interface Terms {
   setDeadline(deadline: number): void;
 }
 
-export interface Lease {
+export interface StoreLease {
   deadline: number;
   /** The later run that has claimed the store. */
   supersededBy?: string;
@@ -38,9 +38,9 @@ export interface Lease {
 }
 
 /** Renews the lease of a run whose claim has been acknowledged, until it is stopped or superseded. */
-export function holdLease(storage: Storage, terms: Terms, stop: AbortSignal): Lease {
+export function holdLease(storage: Storage, terms: LeaseOptions, stop: AbortSignal): StoreLease {
   const { store, run, leaseMs, canFailOver, clock } = terms;
-  const lease: Lease = { deadline: 0 };
+  const lease: StoreLease = { deadline: 0 };
   const isHeld = (): boolean => !stop.aborted && !lease.supersededBy;
 
   async function renew(): Promise<void> {

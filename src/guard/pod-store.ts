@@ -8,7 +8,7 @@ import type { Storage } from './storage/storage.ts';
 
 const STORE_TIMEOUT_MS = 30_000;
 
-interface Access {
+interface PodStoreOptions {
   /** Flink's configuration directory. */
   conf: string;
   store: string;
@@ -18,8 +18,8 @@ interface Access {
 }
 
 /** Returns once the bridge is up, or has failed, so that its start is no part of any lease or deadline. */
-export async function openPodStore(access: Access): Promise<{ storage: Storage; bridge?: Bridge }> {
-  const { conf, store, leaseMs = 0, log, stop = new AbortController().signal } = access;
+export async function openPodStore(options: PodStoreOptions): Promise<{ storage: Storage; bridge?: Bridge }> {
+  const { conf, store, leaseMs = 0, log, stop = new AbortController().signal } = options;
   const { env } = process;
   const properties = await readFlinkProperties(conf, env);
   const timeoutMs = Math.max(STORE_TIMEOUT_MS, leaseMs);
@@ -31,7 +31,7 @@ export async function openPodStore(access: Access): Promise<{ storage: Storage; 
   return { storage: openStorage(properties, env, { timeoutMs, bridge }), bridge };
 }
 
-interface Outcome {
+interface TaskResult {
   isDone: boolean;
   /** For the container's termination message. */
   report?: object;
@@ -41,18 +41,18 @@ interface Outcome {
  * An errand that fails is run again by the kubelet, and keeps its bridge. One that is done sends the bridge away,
  * and so must not need it again if it is restarted after all.
  */
-export async function runErrand(
-  access: Access,
-  errand: (storage: Storage) => Promise<Outcome>,
-): Promise<Outcome> {
+export async function runInHelperJob(
+  options: PodStoreOptions,
+  task: (storage: Storage) => Promise<TaskResult>,
+): Promise<TaskResult> {
   const directory = process.env[BRIDGE_VARIABLE];
   const earlier = directory && (await (await import('./bridge/bridge.ts')).resultBeforeDismissal(directory));
-  if (earlier) return JSON.parse(earlier) as Outcome;
-  const { storage, bridge } = await openPodStore(access);
+  if (earlier) return JSON.parse(earlier) as TaskResult;
+  const { storage, bridge } = await openPodStore(options);
   try {
-    const outcome = await errand(storage);
-    if (outcome.isDone) bridge?.dismiss(JSON.stringify(outcome));
-    return outcome;
+    const result = await task(storage);
+    if (result.isDone) bridge?.dismiss(JSON.stringify(result));
+    return result;
   } finally {
     bridge?.close();
   }

@@ -1,12 +1,12 @@
 // Tries what a launch will need of its stores, before anything is stopped for it. It claims nothing.
-import { refusalFor } from './begin.ts';
+import { refusalFor } from './start-run.ts';
 import { folderOf, METADATA, under } from './location.ts';
-import type { Refusal } from './protocol.ts';
+import type { Refused } from './protocol.ts';
 import { listRuns } from './runs.ts';
 import type { Storage } from './storage/storage.ts';
-import { checkStore } from './survey.ts';
+import { checkStore } from './find-restore-point.ts';
 
-export interface Needs {
+export interface ProbeRequest {
   /** It must be writable. Absent if the launch has no guard. */
   store?: string;
   /** The store must be the one that holds this run. */
@@ -19,22 +19,25 @@ async function tryStore(
   storage: Storage,
   store: string,
   run: string | undefined,
-): Promise<Refusal | undefined> {
-  const stranger = run && checkStore(store, await listRuns(storage, store), { run, store: '' });
-  if (stranger) return stranger;
+): Promise<Refused | undefined> {
+  const wrongStore = run && checkStore(store, await listRuns(storage, store), { run, store: '' });
+  if (wrongStore) return wrongStore;
   await storage.write(under(store, 'probe'), '');
   await storage.removeTree(under(store, 'probe'));
   return undefined;
 }
 
-async function findState(storage: Storage, state: string): Promise<Refusal | undefined> {
+async function findState(storage: Storage, state: string): Promise<Refused | undefined> {
   const file = under(folderOf(state), METADATA);
   if (!storage.reaches(file) || (await storage.size(file)) !== undefined) return undefined;
   return { type: 'refused', reason: 'StateMissing', message: `${file} does not exist` };
 }
 
 /** Undefined if all is well. */
-export async function probe(storage: Storage, { store, run, state }: Needs): Promise<Refusal | undefined> {
+export async function probe(
+  storage: Storage,
+  { store, run, state }: ProbeRequest,
+): Promise<Refused | undefined> {
   try {
     const refusal = store ? await tryStore(storage, store, run) : undefined;
     return refusal ?? (state ? await findState(storage, state) : undefined);

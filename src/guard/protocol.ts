@@ -2,7 +2,7 @@
 // its guard's image are pinned together.
 import type { Reason } from '../schema/reasons.ts';
 
-export const ORDER_VARIABLE = 'SPILLWAY_ORDER';
+export const GUARD_REQUEST_VARIABLE = 'SPILLWAY_ORDER';
 /** Where a sidecar and the JobManager's start script leave files for each other. */
 export const EXCHANGE_DIRECTORY = '/opt/spillway/exchange';
 /** A folder in Flink's configuration directory, with a file of the same format that adds the secret properties. */
@@ -11,7 +11,7 @@ export const ADDITIONS_DIRECTORY = 'additions';
 export const REFUSED_EXIT_CODE = 78;
 
 /** The last thing that the operator knows for certain about a job's state. */
-export interface Origin {
+export interface RestoreBaseline {
   /**
    * `First`: a new resource, which knows of no state. `Handover`: the last launch ended with `path`.
    * `Requested`: the user named `path`, or no state. `Latest`: the user wants whatever the store has, or else `path`.
@@ -39,13 +39,13 @@ export interface Origin {
 /** What Flink's `cluster.id` is, unless it is set or derived from that of high availability. */
 export const DEFAULT_CLUSTER_ID = '0'.repeat(32);
 
-export interface Order {
+export interface GuardRequest {
   store: string;
   /** Of the resource. */
   uid: string;
   launch: number;
   jobId: string;
-  origin: Origin;
+  origin: RestoreBaseline;
   /** The one-shot requests that the resource has acted on. */
   used: string[];
   /** Nobody asked for this launch, so a job that turns out to have ended stays ended. */
@@ -75,14 +75,14 @@ export interface Order {
 }
 
 /** For a session cluster's JobManager, which has no state to choose. Its one lease fences all of its jobs. */
-export interface SessionOrder extends Pick<Order, 'store' | 'uid' | 'launch'> {
+export interface SessionGuardRequest extends Pick<GuardRequest, 'store' | 'uid' | 'launch'> {
   isSession: true;
   leaseMs: number;
 }
 
-export type SidecarOrder = Order | SessionOrder;
+export type SidecarRequest = GuardRequest | SessionGuardRequest;
 
-export interface Refusal {
+export interface Refused {
   type: 'refused';
   reason: Extract<
     Reason,
@@ -100,14 +100,14 @@ export interface Refusal {
   isOwn?: boolean;
 }
 
-export interface Ending {
+export interface JobEnded {
   type: 'ended';
   state: 'FINISHED' | 'CANCELED' | 'FAILED';
   /** The savepoint that it was stopped with. */
   savepoint?: string;
 }
 
-export interface Clearance {
+export interface Cleared {
   type: 'cleared';
   restoreFrom?: string;
   /** This run's own checkpoint directory. Empty for a session cluster. */
@@ -130,13 +130,13 @@ export interface RunFacts {
 /** The Flink property in which a JobManager shows its run's facts, as base64url of their JSON. */
 export const FACTS_PROPERTY = 'spillway.run';
 
-export type Answer = Clearance | Ending | Refusal;
+export type GuardResult = Cleared | JobEnded | Refused;
 
 /** Undefined for any other text, such as the log tail of a container that crashed. */
-export function readAnswer(text: string | undefined): Answer | undefined {
+export function parseGuardResult(text: string | undefined): GuardResult | undefined {
   try {
-    const answer = JSON.parse(text ?? '') as Answer;
-    return ['cleared', 'ended', 'refused'].includes(answer.type) ? answer : undefined;
+    const result = JSON.parse(text ?? '') as GuardResult;
+    return ['cleared', 'ended', 'refused'].includes(result.type) ? result : undefined;
   } catch {
     return undefined;
   }

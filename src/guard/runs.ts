@@ -7,14 +7,14 @@
 //                                          /checkpoints/           Flink's
 import { isRecord } from '../schema/object.ts';
 import { parentOf, under } from './location.ts';
-import type { Order } from './protocol.ts';
+import type { GuardRequest } from './protocol.ts';
 import type { Storage } from './storage/storage.ts';
 
 const FORMAT = 1;
 const RUN_NAME = /^(\d{6})-(\d{9})-[0-9a-f]{8}$/;
 
-export interface Claim extends Pick<
-  Order,
+export interface RunClaim extends Pick<
+  GuardRequest,
   'uid' | 'launch' | 'jobId' | 'used' | 'archive' | 'clusterId' | 'savepoints' | 'lineage' | 'leaseMs'
 > {
   /** Its launch may have other runs, so only the sidecar's record tells whether this one made a checkpoint. */
@@ -23,7 +23,7 @@ export interface Claim extends Pick<
 }
 
 /** One start of a JobManager, or one submission, that got as far as choosing its state. */
-export interface Run extends Claim {
+export interface Run extends RunClaim {
   directory: string;
   restoredFrom?: string;
   /** Set once it is known to have completed a checkpoint. */
@@ -78,7 +78,7 @@ export const epochOf = (run: string): number => Number(RUN_NAME.exec(nameOf(run)
 
 /** It comes after all of `runs`, unless the order's epoch is lower than theirs. */
 export function nextRun(
-  { store, epoch }: Pick<Order, 'store' | 'epoch'>,
+  { store, epoch }: Pick<GuardRequest, 'store' | 'epoch'>,
   [highest = '']: string[],
   suffix: string,
 ): string {
@@ -95,7 +95,7 @@ export async function hasRecord(
   return (await storage.size(under(run, `${record}.json`))) !== undefined;
 }
 
-export function readClaim(storage: Storage, run: string): Promise<Claim | undefined> {
+export function readClaim(storage: Storage, run: string): Promise<RunClaim | undefined> {
   return readRecord(storage, under(run, 'claim.json'), {
     uid: 'string',
     launch: 'number',
@@ -125,7 +125,7 @@ export async function findPredecessor(storage: Storage, runs: string[]): Promise
   return undefined;
 }
 
-export function recordClaim(storage: Storage, run: string, claim: Claim): Promise<void> {
+export function recordClaim(storage: Storage, run: string, claim: RunClaim): Promise<void> {
   return writeRecord(storage, under(run, 'claim.json'), claim);
 }
 

@@ -5,20 +5,20 @@ import { chmodSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
-import { jobIdOf, orderOf } from '../../test/support/flink-files.ts';
+import { jobIdOf, guardRequestOf } from '../../test/support/flink-files.ts';
 import { serve } from '../../test/support/jars.ts';
 import { storeForTest } from '../../test/support/store.ts';
 import { GUARDED_START_FILE, SCRIPTS } from '../engines/flink/render/scripts.ts';
 import {
   EXCHANGE_DIRECTORY,
   FACTS_PROPERTY,
-  readAnswer,
+  parseGuardResult,
   REFUSED_EXIT_CODE,
-  type SidecarOrder,
+  type SidecarRequest,
 } from './protocol.ts';
 import { uptime } from './lease.ts';
 import { listRuns } from './runs.ts';
-import { standGuard } from './sidecar.ts';
+import { runSidecar } from './sidecar.ts';
 
 const AWKWARD = [
   'plain',
@@ -29,7 +29,11 @@ const AWKWARD = [
   'naïve\nline',
 ];
 
-async function pod(folder: string, change: Partial<SidecarOrder> = {}, flinkScript = `printf '\\0%s' "$@"`) {
+async function pod(
+  folder: string,
+  change: Partial<SidecarRequest> = {},
+  flinkScript = `printf '\\0%s' "$@"`,
+) {
   const { root, store, storage, put, remove } = storeForTest(folder);
   const exchange = `${root}/exchange`;
   mkdirSync(exchange);
@@ -46,9 +50,9 @@ async function pod(folder: string, change: Partial<SidecarOrder> = {}, flinkScri
   const job = { state: 'RUNNING', interval: 1000, latest };
   const flink = await serve((_, response) => response.end(JSON.stringify(job)));
   const stop = new AbortController();
-  const order = orderOf(store, 1, change);
-  const guarding = standGuard(
-    { storage, order, exchange, restPort: flink.port, patienceMs: 0, log() {} },
+  const request = guardRequestOf(store, 1, change);
+  const guarding = runSidecar(
+    { storage, request, exchange, restPort: flink.port, patienceMs: 0, log() {} },
     stop.signal,
   );
   onTestFinished(() => (stop.abort(), guarding));
@@ -120,7 +124,7 @@ test('once a checkpoint has been noted, its loss keeps Flink from starting, and 
   latest.completed = { external_path: `${run}/checkpoints/${jobIdOf(1)}/chk-1` };
   await waitFor('the record', () => storage.size(`${run}/first-checkpoint.json`), { intervalMs: 50 });
   expect(await start('standalone-job')).toEqual({ code: REFUSED_EXIT_CODE, args: [], run });
-  expect(readAnswer(readFileSync(`${root}/last-words`, 'utf8'))).toMatchObject({
+  expect(parseGuardResult(readFileSync(`${root}/last-words`, 'utf8'))).toMatchObject({
     reason: 'StateMissing',
     message: expect.stringContaining(run!),
   });
@@ -162,7 +166,7 @@ describe('a JobManager with a lease', () => {
     await waitFor('the record', () => storage.size(`${own}/stopped.json`));
 
     expect((await start('standalone-job')).code).toBe(REFUSED_EXIT_CODE);
-    expect(readAnswer(readFileSync(`${root}/last-words`, 'utf8'))).toMatchObject({
+    expect(parseGuardResult(readFileSync(`${root}/last-words`, 'utf8'))).toMatchObject({
       reason: 'Superseded',
       epoch: 1,
       isOwn: false,

@@ -10,13 +10,13 @@ import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { childStop, pause } from '../kube/backoff.ts';
 import { messageOf } from '../kube/errors.ts';
-import { begin, refusalFor, type Beginning } from './begin.ts';
+import { startRun, refusalFor, type StartResult } from './start-run.ts';
 import type { JarKeeper } from './jar-keeper.ts';
 import { completedCheckpoint, takesCheckpoints } from './job-manager.ts';
 import { uptime } from './lease.ts';
-import { watchLifeline } from './lifeline.ts';
+import { watchLivenessPipe } from './liveness-pipe.ts';
 import { parentOf, under } from './location.ts';
-import type { Answer, SidecarOrder } from './protocol.ts';
+import type { GuardResult, SidecarRequest } from './protocol.ts';
 import { checkpointsOf, recordFirstCheckpoint, recordStop } from './runs.ts';
 import type { Storage } from './storage/storage.ts';
 
@@ -30,9 +30,9 @@ const CLAIMED_FILE = 'claimed';
 const EXITED_FILE = 'exited';
 const NO_DEADLINE = Number.MAX_SAFE_INTEGER;
 
-interface Post {
+interface SidecarContext {
   storage: Storage;
-  order: SidecarOrder;
+  request: SidecarRequest;
   exchange: string;
   restPort: number;
   /** How long to keep an ask waiting for a store that is away. */
@@ -48,25 +48,25 @@ function publish(file: string, text: string): void {
   renameSync(`${file}.draft`, file);
 }
 
-function fieldsOf(answer: Answer): string[] {
-  if (answer.type !== 'cleared') return ['refused', JSON.stringify(answer)];
-  const facts = Buffer.from(JSON.stringify(answer.facts ?? {})).toString('base64url');
-  return ['cleared', answer.checkpoints, answer.restoreFrom ?? '', facts];
+function fieldsOf(result: GuardResult): string[] {
+  if (result.type !== 'cleared') return ['refused', JSON.stringify(result)];
+  const facts = Buffer.from(JSON.stringify(result.facts ?? {})).toString('base64url');
+  return ['cleared', result.checkpoints, result.restoreFrom ?? '', facts];
 }
 
 class Sidecar {
-  readonly #post: Post;
+  readonly #context: SidecarContext;
   readonly #stop = new AbortController();
   /** Of the present run. A sidecar that restarts holds none, so its JobManager is killed and starts a new run. */
   #lease: AbortController | undefined;
   #run: { token: string; hasDied(): boolean; isSuperseded?: boolean; takesCheckpoints?: boolean } | undefined;
 
-  constructor(post: Post) {
-    this.#post = post;
+  constructor(context: SidecarContext) {
+    this.#context = context;
   }
 
   get holdsLease(): boolean {
-    return this.#post.order.leaseMs !== undefined && this.#lease !== undefined;
+    return this.#context.request.leaseMs !== undefined && this.#lease !== undefined;
   }
 
   get hasFlinkDied(): boolean {
@@ -79,58 +79,61 @@ class Sidecar {
 
   /** Returns the run that has ended, if this pod had one. */
   async endRun(): Promise<string | undefined> {
-    const { storage, order } = this.#post;
+    const { storage, request } = this.#context;
     this.#lease?.abort();
     this.#lease = undefined;
     this.#run = undefined;
     await Promise.all([WATCHED_FILE, EXITED_FILE].map((name) => rm(this.#path(name), { force: true })));
     const run = await readFile(this.#path(CLAIMED_FILE), 'utf8').catch(() => undefined);
     // Standbys share a run, so no one of them can say that it has stopped.
-    const isShared = 'isHighlyAvailable' in order && order.isHighlyAvailable;
-    if (run && order.leaseMs && !isShared) await recordStop(storage, run);
+    const isShared = 'isHighlyAvailable' in request && request.isHighlyAvailable;
+    if (run && request.leaseMs && !isShared) await recordStop(storage, run);
     return run;
   }
 
-  async answer(token: string, stop: AbortSignal): Promise<void> {
-    const { order, patienceMs, jar, log } = this.#post;
+  async answerAsk(token: string, stop: AbortSignal): Promise<void> {
+    const { request, patienceMs, jar, log } = this.#context;
     // A refusal shows in status, but the kubelet backs off. A first start is the likeliest to have bad settings.
-    const isPatient = existsSync(this.#path(CLAIMED_FILE)) || ('canFailOver' in order && order.canFailOver);
+    const isPatient =
+      existsSync(this.#path(CLAIMED_FILE)) || ('canFailOver' in request && request.canFailOver);
     // Before the claim, which stops whatever runs and starts the lease.
-    const jarless = await jar?.provide(stop);
+    const jarRefusal = await jar?.provide(stop);
     const giveUpAt = performance.now() + (isPatient ? patienceMs : 0);
-    let beginning: Beginning = jarless ? { answer: jarless } : await this.#begin(token, stop);
-    while (isStoreAway(beginning.answer) && performance.now() < giveUpAt && !stop.aborted) {
-      log({ ...beginning.answer }, 'waiting for the store');
+    let started: StartResult = jarRefusal ? { result: jarRefusal } : await this.#startRun(token, stop);
+    while (isStoreAway(started.result) && performance.now() < giveUpAt && !stop.aborted) {
+      log({ ...started.result }, 'waiting for the store');
       await pause(STORE_RETRY_MS, stop);
-      beginning = await this.#begin(token, stop);
+      started = await this.#startRun(token, stop);
     }
-    const { answer, run, tidy } = beginning;
-    log({ ...answer, run }, 'answered the JobManager');
+    const { result, run, deleteOldRuns } = started;
+    log({ ...result, run }, 'answered the JobManager');
     if (run) publish(this.#path(WATCHED_FILE), run);
-    if (answer.type !== 'cleared') await this.endRun().catch(() => undefined);
-    publish(this.#path(`answer-${token}`), fieldsOf(answer).join('\0') + '\0');
+    if (result.type !== 'cleared') await this.endRun().catch(() => undefined);
+    publish(this.#path(`answer-${token}`), fieldsOf(result).join('\0') + '\0');
     await rm(this.#path(`ask-${token}`), { force: true });
-    if (answer.type === 'cleared')
+    if (result.type === 'cleared')
       void jar
         ?.keep(this.#stop.signal)
         .catch((error: unknown) => log({ error: messageOf(error) }, 'cannot keep the jar'));
-    void tidy?.().catch((error: unknown) => log({ error: messageOf(error) }, 'cannot delete older runs'));
+    void deleteOldRuns?.().catch((error: unknown) =>
+      log({ error: messageOf(error) }, 'cannot delete older runs'),
+    );
   }
 
   async noteFirstCheckpoint(): Promise<void> {
-    const { storage, order, restPort } = this.#post;
-    if ('isSession' in order) return;
+    const { storage, request, restPort } = this.#context;
+    if ('isSession' in request) return;
     const run = await readFile(this.#path(WATCHED_FILE), 'utf8');
-    const job = { restPort, jobId: order.jobId };
+    const job = { restPort, jobId: request.jobId };
     const completed = await completedCheckpoint(job);
     if (!completed) {
-      if (this.#run && order.leaseMs) this.#run.takesCheckpoints ??= await takesCheckpoints(job);
+      if (this.#run && request.leaseMs) this.#run.takesCheckpoints ??= await takesCheckpoints(job);
       if (this.#run?.takesCheckpoints === false) this.#setDeadline(NO_DEADLINE);
       return;
     }
     // A job may choose its own checkpoint storage. Where that is only memory, nothing will be found.
     const path = completed.external_path ?? '<';
-    const directory = path.startsWith('<') ? under(checkpointsOf(run), order.jobId) : parentOf(path);
+    const directory = path.startsWith('<') ? under(checkpointsOf(run), request.jobId) : parentOf(path);
     await recordFirstCheckpoint(storage, run, directory);
     await rm(this.#path(WATCHED_FILE));
   }
@@ -140,25 +143,25 @@ class Sidecar {
     const run = this.#run;
     if (!run || run.isSuperseded) return;
     run.isSuperseded = deadline === 0;
-    if (run.isSuperseded) this.#post.log({}, 'a later run has claimed the store');
+    if (run.isSuperseded) this.#context.log({}, 'a later run has claimed the store');
     const due = run.takesCheckpoints === false && !run.isSuperseded ? NO_DEADLINE : deadline;
     publish(this.#path(`deadline-${run.token}`), `${Math.floor(due / 10)}\n`);
   }
 
   #path(name: string): string {
-    return join(this.#post.exchange, name);
+    return join(this.#context.exchange, name);
   }
 
-  async #begin(token: string, stop: AbortSignal): Promise<Beginning> {
-    const { storage, order } = this.#post;
+  async #startRun(token: string, stop: AbortSignal): Promise<StartResult> {
+    const { storage, request } = this.#context;
     // A pod that is deleted while it waits for an earlier run must not leave a claim for the next to wait for.
     const giveUp = (): void => this.#lease?.abort();
     stop.addEventListener('abort', giveUp);
     try {
       const previous = await this.endRun();
       this.#lease = childStop(this.#stop.signal);
-      this.#run = { token, hasDied: watchLifeline(this.#path(`alive-${token}`)) };
-      return await begin(storage, order, {
+      this.#run = { token, hasDied: watchLivenessPipe(this.#path(`alive-${token}`)) };
+      return await startRun(storage, request, {
         clock: uptime,
         stop: this.#lease.signal,
         previous,
@@ -166,28 +169,28 @@ class Sidecar {
         setDeadline: (deadline) => this.#setDeadline(deadline),
       });
     } catch (error) {
-      return { answer: refusalFor(error) };
+      return { result: refusalFor(error) };
     } finally {
       stop.removeEventListener('abort', giveUp);
     }
   }
 }
 
-const isStoreAway = (answer: Answer): boolean =>
-  answer.type === 'refused' && answer.reason === 'StoreUnreachable';
+const isStoreAway = (result: GuardResult): boolean =>
+  result.type === 'refused' && result.reason === 'StoreUnreachable';
 
 /** Once stopped, it stays for as long as its JobManager needs the lease, as for a final savepoint. */
-export async function standGuard(post: Post, stop: AbortSignal): Promise<void> {
-  const sidecar = new Sidecar(post);
+export async function runSidecar(context: SidecarContext, stop: AbortSignal): Promise<void> {
+  const sidecar = new Sidecar(context);
   for (let notedAt = 0; !stop.aborted || sidecar.holdsLease; await pause(ASK_POLL_MS, undefined)) {
-    const names = await readdir(post.exchange);
+    const names = await readdir(context.exchange);
     const ask = names.find((name) => name.startsWith('ask-'));
     if (names.includes(EXITED_FILE) || sidecar.hasFlinkDied || (ask && stop.aborted)) {
-      post.log({}, 'the JobManager has exited');
+      context.log({}, 'the JobManager has exited');
       // Without the record, the next run waits for the lease to run out.
       await sidecar.endRun().catch(() => undefined);
     } else if (ask) {
-      await sidecar.answer(ask.slice('ask-'.length), stop);
+      await sidecar.answerAsk(ask.slice('ask-'.length), stop);
     } else if (names.includes(WATCHED_FILE) && performance.now() - notedAt >= CHECKPOINT_POLL_MS) {
       // Flink is silent while it starts, and the next try is a second away.
       await sidecar.noteFirstCheckpoint().catch(() => undefined);

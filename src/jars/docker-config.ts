@@ -2,7 +2,7 @@ import { isRecord } from '../schema/object.ts';
 import { basicAuthorization } from './http.ts';
 import { parseJsonObject } from './json-object.ts';
 import { JarProblem } from './problem.ts';
-import { canonicalHost, type Reference } from './reference.ts';
+import { canonicalHost, type OciReference } from './reference.ts';
 
 export interface Login {
   /** An Authorization header. */
@@ -15,7 +15,7 @@ const textOf = (value: unknown): string => (typeof value === 'string' ? value : 
 const withoutDefaultPort = (host: string): string => host.replace(/:443$/, '');
 
 /** The login that a `.dockerconfigjson` or `.dockercfg` holds for a repository: the most specific one. */
-export function loginFor(dockerConfig: string, reference: Reference): Login | undefined {
+export function loginFor(dockerConfig: string, reference: OciReference): Login | undefined {
   const config = parseJsonObject(dockerConfig);
   if (!config) {
     throw new JarProblem(
@@ -30,7 +30,7 @@ export function loginFor(dockerConfig: string, reference: Reference): Login | un
 }
 
 /** Negative if the key is for something else. As for the kubelet, `*` stands for one label of a host. */
-function specificity(key: string, { host, repository }: Reference): number {
+function specificity(key: string, { host, repository }: OciReference): number {
   const [keyHost = '', ...segments] = key.replace(/^https?:\/\//i, '').split('/');
   const labels = withoutDefaultPort(canonicalHost(keyHost)).split(/\.|(?=:)/);
   const wanted = withoutDefaultPort(host).split(/\.|(?=:)/);

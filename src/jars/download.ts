@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { type FileHandle, open, rename, rm } from 'node:fs/promises';
 import { notStored, tooLarge } from './failures.ts';
-import type { Reply } from './http.ts';
+import type { JarReply } from './http.ts';
 import { JarProblem } from './problem.ts';
 import { inspectZip } from './zip.ts';
 
@@ -11,7 +11,7 @@ export interface StoredJar {
 }
 
 export interface Download {
-  reply: Reply;
+  reply: JarReply;
   digest?: string;
   size?: number;
   /** What to say if the content has another digest or size. */

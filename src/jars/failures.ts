@@ -2,7 +2,7 @@
 // error, which can change between tries and can echo a credential.
 import { isRecord } from '../schema/object.ts';
 import { MIB } from '../schema/quantity.ts';
-import { ANY_PUBLIC_HOST, endpointOf, type Refusal } from './host-rules.ts';
+import { ANY_PUBLIC_HOST, endpointOf, type HostRefusal } from './host-rules.ts';
 import { JarProblem } from './problem.ts';
 
 export function codeOf(error: unknown): string | undefined {
@@ -35,7 +35,7 @@ export const UNNAMED_URL = 'the given URL';
 
 export function hostRefused(
   server: string,
-  refusal: Refusal,
+  refusal: HostRefusal,
   { url, isHostSecret, allowedHosts }: { url: URL; isHostSecret: boolean; allowedHosts: string[] },
 ): JarProblem {
   // The host is named even if a redirect chose it, since nobody could list it otherwise.

@@ -3,7 +3,7 @@ import { receiveJar, type StoredJar, writeAtomically } from './download.ts';
 import { codeOf, notStored } from './failures.ts';
 import type { HostPolicy } from './host-check.ts';
 import { GuardedHttp } from './http.ts';
-import type { ManifestMemo } from './manifest.ts';
+import type { CachedManifest } from './manifest.ts';
 import { Artifact, type OciSource, ociSubject, referenceOf } from './oci-source.ts';
 import { JarProblem } from './problem.ts';
 import { isDigest } from './reference.ts';
@@ -30,16 +30,16 @@ export async function checkJarHost(source: JarSource, policy: JarPolicy): Promis
     source.type === 'oci'
       ? registryOrigins(referenceOf(source).host, policy.plainHttpRegistries)
       : [urlOf(source)];
-  await online(subjectOf(source), policy, (http) => http.check(url));
+  await withHttp(subjectOf(source), policy, (http) => http.check(url));
 }
 
 /** The digest of the jar that a reference names now, without downloading it. Fails only with a JarProblem. */
 export async function resolveJar(
   source: JarSource & { type: 'oci' },
   policy: JarPolicy,
-  memo: ManifestMemo = {},
+  memo: CachedManifest = {},
 ): Promise<string> {
-  const layer = await online(ociSubject(source), policy, (http) =>
+  const layer = await withHttp(ociSubject(source), policy, (http) =>
     new Artifact(http, source, policy).resolve(memo),
   );
   return layer.digest;
@@ -62,7 +62,7 @@ export async function fetchJar(
   try {
     // The file is outside the deadline, so that it is gone by the time a timeout is reported.
     return await writeAtomically(target.file, (file) =>
-      online(subject, policy, async (http) => {
+      withHttp(subject, policy, async (http) => {
         const download = await (source.type === 'oci'
           ? new Artifact(http, source, policy).open(digest)
           : openUrl(http, source, digest));
@@ -74,7 +74,7 @@ export async function fetchJar(
   }
 }
 
-async function online<T>(
+async function withHttp<T>(
   subject: string,
   policy: JarPolicy,
   work: (http: GuardedHttp) => Promise<T>,

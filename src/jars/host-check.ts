@@ -10,7 +10,7 @@ import {
   listsAddress,
   listsHost,
   listsRanges,
-  type Refusal,
+  type HostRefusal,
 } from './host-rules.ts';
 import { JarProblem } from './problem.ts';
 import { isInRanges, isPrivate } from './subnet.ts';
@@ -34,7 +34,7 @@ export interface HostPolicy {
 
 export type Resolver = (name: string) => Promise<LookupAddress[]>;
 
-interface Answer {
+interface Resolution {
   addresses: LookupAddress[];
   /** The name means something only inside this cluster or on this machine. */
   isLocal: boolean;
@@ -48,7 +48,7 @@ function isLocalName(host: string, { domain }: ClusterNetwork): boolean {
 }
 
 /** In a pod, search domains turn `service.namespace` into a Service. A final dot rules them out. */
-async function resolveUnlisted(host: string, resolve: Resolver): Promise<Answer> {
+async function resolveUnlisted(host: string, resolve: Resolver): Promise<Resolution> {
   try {
     return { addresses: await resolve(`${host}.`), isLocal: false };
   } catch (error) {
@@ -63,7 +63,7 @@ async function resolveHost(
   policy: HostPolicy,
   endpoint: Endpoint,
   resolve: Resolver,
-): Promise<Answer | Refusal> {
+): Promise<Resolution | HostRefusal> {
   const { allowedHosts, cluster } = policy;
   const { host } = endpoint;
   if (isIP(host)) return { addresses: [{ address: host, family: isIP(host) }], isLocal: false };
@@ -89,12 +89,12 @@ export async function allowedAddresses(
   policy: HostPolicy,
   endpoint: Endpoint,
   resolve = systemResolver,
-): Promise<LookupAddress[] | Refusal> {
+): Promise<LookupAddress[] | HostRefusal> {
   const { allowedHosts, cluster } = policy;
   const answer = hostRefusal(allowedHosts, endpoint) ?? (await resolveHost(policy, endpoint, resolve));
   if (typeof answer === 'string') return answer;
 
-  const refusalAt = async (address: string): Promise<Refusal | undefined> => {
+  const refusalAt = async (address: string): Promise<HostRefusal | undefined> => {
     const refusal = addressRefusal(allowedHosts, endpoint, address);
     if (refusal || !cluster || listsAddress(allowedHosts, endpoint, address)) return refusal;
     return answer.isLocal || isPrivate(address) || (await isInCluster(cluster, address))

@@ -8,7 +8,7 @@ export interface Endpoint {
 }
 
 /** `restricted` is a link-local or metadata address, and `internal` a loopback, private or cluster one. */
-export type Refusal = 'unlisted' | 'restricted' | 'internal';
+export type HostRefusal = 'unlisted' | 'restricted' | 'internal';
 
 /** The entry that keeps every public host allowed, as it is with no entries. */
 export const ANY_PUBLIC_HOST = '*';
@@ -92,7 +92,11 @@ export function listsRanges(allowed: string[], { port }: Endpoint): boolean {
 }
 
 /** Why neither the operator nor a pod may reach a host at one of its addresses, if they may not. */
-export function addressRefusal(allowed: string[], endpoint: Endpoint, address: string): Refusal | undefined {
+export function addressRefusal(
+  allowed: string[],
+  endpoint: Endpoint,
+  address: string,
+): HostRefusal | undefined {
   const restricted = restrictedRange(address);
   if (!restricted)
     return allowsPublicHosts(allowed) || listsAddress(allowed, endpoint, address) ? undefined : 'unlisted';
@@ -102,7 +106,7 @@ export function addressRefusal(allowed: string[], endpoint: Endpoint, address: s
 }
 
 /** What can be refused before asking DNS. A name that passes still needs `addressRefusal` for each address. */
-export function hostRefusal(allowed: string[], endpoint: Endpoint): Refusal | undefined {
+export function hostRefusal(allowed: string[], endpoint: Endpoint): HostRefusal | undefined {
   if (isIP(endpoint.host)) return addressRefusal(allowed, endpoint, endpoint.host);
   const mayPass =
     allowsPublicHosts(allowed) || listsRanges(allowed, endpoint) || listsHost(allowed, endpoint);

@@ -7,7 +7,7 @@ import { allowedAddresses, type HostPolicy } from './host-check.ts';
 import { endpointOf } from './host-rules.ts';
 import { JarProblem } from './problem.ts';
 
-export interface Reply {
+export interface JarReply {
   status: number;
   header(name: string): string | undefined;
   /** Reading it fails only with a JarProblem. */
@@ -41,7 +41,7 @@ export function parseHttpUrl(text: string, base?: URL): URL | undefined {
 }
 
 /** The whole body, or undefined if it is longer than `maxBytes`. */
-export async function readBytes({ body }: Reply, maxBytes: number): Promise<Buffer | undefined> {
+export async function readBytes({ body }: JarReply, maxBytes: number): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body) {
@@ -66,7 +66,7 @@ export class GuardedHttp {
   }
 
   /** Follows redirects. A reply can be read only until the next request. */
-  async get(request: Get): Promise<Reply> {
+  async get(request: Get): Promise<JarReply> {
     const server = request.server ?? `the server of ${this.subject}`;
     let hop = { ...request, server };
     let foreign = false;
@@ -116,7 +116,7 @@ export class GuardedHttp {
     this.#open.clear();
   }
 
-  async #send(hop: Get & { server: string }): Promise<Omit<Reply, 'foreign'>> {
+  async #send(hop: Get & { server: string }): Promise<Omit<JarReply, 'foreign'>> {
     const { url, accept = '*/*', authorization, isHead, form, server } = hop;
     if (this.#closed) throw connectionFailed(server, undefined);
     this.#hangUp();

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { isRecord } from '../schema/object.ts';
-import { readBytes, type Reply } from './http.ts';
+import { readBytes, type JarReply } from './http.ts';
 import { parseJsonObject } from './json-object.ts';
 import { JarProblem } from './problem.ts';
 import { isDigest } from './reference.ts';
@@ -14,7 +14,7 @@ export interface Descriptor {
 }
 
 /** What a reference last led to. Docker Hub counts each GET of a manifest as a pull, and no HEAD. */
-export interface ManifestMemo {
+export interface CachedManifest {
   /** The manifest's digest, or its ETag at a registry that gives none. */
   version?: string;
   outcome?: Layer | JarProblem;
@@ -41,7 +41,7 @@ function invalid({ subject }: Repository, flaw: string): JarProblem {
   );
 }
 
-const versionOf = (reply: Reply | undefined): string | undefined =>
+const versionOf = (reply: JarReply | undefined): string | undefined =>
   [reply?.header('docker-content-digest'), reply?.header('etag')].find((text) =>
     /^[!-~]{1,200}$/.test(text ?? ''),
   );
@@ -50,7 +50,7 @@ const versionOf = (reply: Reply | undefined): string | undefined =>
 export async function lookUpJarLayer(
   repository: Repository,
   name: string,
-  memo: ManifestMemo,
+  memo: CachedManifest,
 ): Promise<Layer> {
   const head = await repository.head(`manifests/${name}`, MEDIA_TYPES);
   const version = head && isDigest(name) ? name : versionOf(head);
@@ -58,7 +58,7 @@ export async function lookUpJarLayer(
   if (!outcome) {
     let isSameManifest = isDigest(name);
     // The tag may move between the two requests.
-    const compare = (reply: Reply): void => {
+    const compare = (reply: JarReply): void => {
       isSameManifest ||= [reply.header('docker-content-digest'), reply.header('etag')].includes(version);
     };
     outcome = await findJarLayer(repository, name, compare).catch((error: unknown) => {
@@ -75,7 +75,7 @@ export async function lookUpJarLayer(
 export async function findJarLayer(
   repository: Repository,
   tagOrDigest: string,
-  onFirst?: (reply: Reply) => void,
+  onFirst?: (reply: JarReply) => void,
 ): Promise<Descriptor> {
   let fetched = 0;
   const layersOf = async (name: string, depth: number): Promise<Descriptor[]> => {
@@ -104,7 +104,7 @@ export async function findJarLayer(
 async function fetchManifest(
   repository: Repository,
   name: string,
-  onReply?: (reply: Reply) => void,
+  onReply?: (reply: JarReply) => void,
 ): Promise<Record<string, unknown>> {
   const reply = await repository.get(`manifests/${name}`, MEDIA_TYPES);
   if (!reply) {

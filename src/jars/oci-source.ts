@@ -1,9 +1,9 @@
 import type { Download } from './download.ts';
 import { tooLarge } from './failures.ts';
 import type { GuardedHttp } from './http.ts';
-import { findJarLayer, type Layer, lookUpJarLayer, type ManifestMemo } from './manifest.ts';
+import { findJarLayer, type Layer, lookUpJarLayer, type CachedManifest } from './manifest.ts';
 import { JarProblem } from './problem.ts';
-import { parseReference, type Reference } from './reference.ts';
+import { parseReference, type OciReference } from './reference.ts';
 import { Repository } from './registry.ts';
 
 export interface OciSource {
@@ -13,7 +13,7 @@ export interface OciSource {
   dockerConfig?: string;
 }
 
-export function referenceOf(source: OciSource): Reference {
+export function referenceOf(source: OciSource): OciReference {
   const reference = parseReference(source.reference);
   if (reference) return reference;
   throw new JarProblem(
@@ -29,7 +29,7 @@ export function ociSubject(source: OciSource): string {
 
 /** A jar in a registry. */
 export class Artifact {
-  readonly #reference: Reference;
+  readonly #reference: OciReference;
   readonly #repository: Repository;
   readonly #maxBytes: number;
 
@@ -45,7 +45,7 @@ export class Artifact {
     this.#maxBytes = maxBytes;
   }
 
-  async resolve(memo?: ManifestMemo): Promise<Layer> {
+  async resolve(memo?: CachedManifest): Promise<Layer> {
     const { digest, tag = 'latest' } = this.#reference;
     const name = digest ?? tag;
     const layer = await (memo

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../kube/errors.ts';
 import { fetchJar, type JarPolicy, type JarSource } from './fetch.ts';
-import { restoreJar, type JarFolder } from './kept.ts';
+import { restoreJar, type JarFolder } from './kept-jars.ts';
 
 export interface PodJar {
   /** From the environment, since it may hold credentials. */

@@ -1,4 +1,4 @@
-export interface Reference {
+export interface OciReference {
   /** With its port, if it has one. */
   host: string;
   repository: string;
@@ -25,7 +25,7 @@ export function canonicalHost(host: string): string {
 }
 
 /** Reads `[oci://][host[:port]/]repository[:tag][@sha256:…]`. */
-export function parseReference(text: string): Reference | undefined {
+export function parseReference(text: string): OciReference | undefined {
   if (text.length > MAX_LENGTH) return undefined;
   const { name, tag, digest } = PARTS.exec(text.replace(/^oci:\/\//, ''))?.groups ?? {};
   if (name === undefined || (digest !== undefined && !isDigest(digest))) return undefined;

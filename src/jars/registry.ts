@@ -2,13 +2,13 @@ import { parseChallenges } from './challenge.ts';
 import { type Login, loginFor } from './docker-config.ts';
 import { isCertificateError, unexpectedStatus } from './failures.ts';
 import { endpointOf, listsHost } from './host-rules.ts';
-import type { Get, GuardedHttp, Reply } from './http.ts';
+import type { Get, GuardedHttp, JarReply } from './http.ts';
 import { JarProblem } from './problem.ts';
-import type { Reference } from './reference.ts';
+import type { OciReference } from './reference.ts';
 import { isLoopback } from './subnet.ts';
 import { fetchToken } from './token.ts';
 
-type Manner = Pick<Get, 'accept' | 'isHead'>;
+type RequestOptions = Pick<Get, 'accept' | 'isHead'>;
 
 /** The origins at which to try a registry, in order. */
 export function registryOrigins(host: string, plainHttpRegistries: string[]): [URL] | [URL, URL] {
@@ -21,7 +21,7 @@ export function registryOrigins(host: string, plainHttpRegistries: string[]): [U
 /** Reads from one repository, logging in when the registry asks. */
 export class Repository {
   readonly #http: GuardedHttp;
-  readonly #reference: Reference;
+  readonly #reference: OciReference;
   readonly #hasSecret: boolean;
   readonly #login: Login | undefined;
   #origin: URL;
@@ -30,7 +30,7 @@ export class Repository {
 
   constructor(
     http: GuardedHttp,
-    reference: Reference,
+    reference: OciReference,
     options: { dockerConfig?: string; plainHttpRegistries: string[] },
   ) {
     const { dockerConfig, plainHttpRegistries } = options;
@@ -46,7 +46,7 @@ export class Repository {
   }
 
   /** The successful reply for `manifests/…` or `blobs/…`, or undefined if the registry has no such thing. */
-  async get(path: string, accept?: string): Promise<Reply | undefined> {
+  async get(path: string, accept?: string): Promise<JarReply | undefined> {
     const reply = await this.#ask(path, { accept });
     if (reply.status === 200) return reply;
     if (reply.status === 404) return undefined;
@@ -55,33 +55,33 @@ export class Repository {
   }
 
   /** The headers of that reply, or undefined if only a GET can tell: some proxies refuse every HEAD. */
-  async head(path: string, accept: string): Promise<Reply | undefined> {
+  async head(path: string, accept: string): Promise<JarReply | undefined> {
     const reply = await this.#ask(path, { accept, isHead: true });
     if (reply.status === 401 && reply.header('www-authenticate')) throw this.#unauthorized(reply);
     if (reply.status === 429) throw unexpectedStatus(this.subject, reply.status);
     return reply.status === 200 ? reply : undefined;
   }
 
-  async #ask(path: string, manner: Manner): Promise<Reply> {
-    const reply = await this.#send(path, manner);
+  async #ask(path: string, options: RequestOptions): Promise<JarReply> {
+    const reply = await this.#send(path, options);
     if (reply.status !== 401 || reply.foreign) return reply;
     this.#authorization = await this.#answer(reply.header('www-authenticate') ?? '');
-    return this.#authorization ? this.#send(path, manner) : reply;
+    return this.#authorization ? this.#send(path, options) : reply;
   }
 
-  async #send(path: string, manner: Manner): Promise<Reply> {
+  async #send(path: string, options: RequestOptions): Promise<JarReply> {
     // Only the first request, which carries no credentials, may fall back.
     const fallback = this.#fallback;
     this.#fallback = undefined;
     const url = new URL(`/v2/${this.#reference.repository}/${path}`, this.#origin);
     try {
-      return await this.#http.get({ url, ...manner, authorization: this.#authorization });
+      return await this.#http.get({ url, ...options, authorization: this.#authorization });
     } catch (error) {
       const lacksTls =
         error instanceof JarProblem && error.reason === 'JarUnreachable' && !isCertificateError(error.detail);
       if (!fallback || !lacksTls) throw error;
       this.#origin = fallback;
-      return this.#send(path, manner);
+      return this.#send(path, options);
     }
   }
 
@@ -95,7 +95,7 @@ export class Repository {
     return token && `Bearer ${token}`;
   }
 
-  #unauthorized({ foreign }: Reply): JarProblem {
+  #unauthorized({ foreign }: JarReply): JarProblem {
     const { host } = this.#reference;
     let why = 'without credentials; check the name, and give a pull secret that may read it';
     if (foreign) why = "at the host to which it redirects; check the registry's storage settings";

@@ -1,6 +1,6 @@
 // A job's kept jars, for those who cannot reach its store: the operator, and a submitter's pod. They ask the
 // guard beside the JobManager (guard/jar-server.ts). Parts travel as base64, since the operator's routes carry text.
-import type { JarFolder } from './kept.ts';
+import type { JarFolder } from './kept-jars.ts';
 import { isDigest } from './reference.ts';
 
 export interface FolderRequest {

@@ -3,7 +3,7 @@ import { type Get, type GuardedHttp, parseHttpUrl, readBytes } from './http.ts';
 import { parseJsonObject } from './json-object.ts';
 import { JarProblem } from './problem.ts';
 
-interface TokenNeed {
+interface TokenOptions {
   /** The parameters of the registry's Bearer challenge. */
   challenge: Map<string, string>;
   registry: URL;
@@ -13,7 +13,7 @@ interface TokenNeed {
 
 const MAX_REPLY_BYTES = 1024 * 1024;
 
-export function tokenRequest(subject: string, { challenge, registry, repository, login }: TokenNeed): Get {
+export function tokenRequest(subject: string, { challenge, registry, repository, login }: TokenOptions): Get {
   const url = parseHttpUrl(challenge.get('realm') ?? '');
   if (!url || (registry.protocol === 'https:' && url.protocol !== 'https:')) {
     throw new JarProblem(
@@ -33,8 +33,8 @@ export function tokenRequest(subject: string, { challenge, registry, repository,
 }
 
 /** A token to pull with, or undefined if the token service refuses the login. */
-export async function fetchToken(http: GuardedHttp, need: TokenNeed): Promise<string | undefined> {
-  const reply = await http.get(tokenRequest(http.subject, need));
+export async function fetchToken(http: GuardedHttp, options: TokenOptions): Promise<string | undefined> {
+  const reply = await http.get(tokenRequest(http.subject, options));
   // OAuth refuses a grant with 400.
   if ([400, 401, 403].includes(reply.status)) return undefined;
   const bytes = reply.status === 200 ? await readBytes(reply, MAX_REPLY_BYTES) : undefined;

@@ -1,5 +1,5 @@
 /** A file, or a line and column in it, both counted from 1. */
-export interface Place {
+export interface FilePosition {
   file: string;
   line?: number;
   column?: number;
@@ -8,11 +8,11 @@ export interface Place {
 /** One line of a report on manifests. Only an error fails the command. */
 export interface Diagnostic {
   level: 'error' | 'warning' | 'note';
-  place: Place;
+  place: FilePosition;
   message: string;
 }
 
-export type Report = (diagnostic: Diagnostic) => void;
+export type DiagnosticSink = (diagnostic: Diagnostic) => void;
 
 /** Ends the reading of one file or document; the others are still read. The message includes the remedy. */
 export class UnreadableInput extends Error {
@@ -25,12 +25,12 @@ export class UnreadableInput extends Error {
   }
 }
 
-export function formatPlace({ file, line, column }: Place): string {
+export function formatPosition({ file, line, column }: FilePosition): string {
   return line === undefined ? file : `${file}:${line}:${column}`;
 }
 
 /** Finds the line and column of an offset in `text`. */
-export function placesIn(file: string, text: string): (offset: number) => Place {
+export function positionFinder(file: string, text: string): (offset: number) => FilePosition {
   const lineStarts = [0];
   for (const { index } of text.matchAll(/\n|\r(?!\n)/g)) lineStarts.push(index + 1);
   return (offset) => {

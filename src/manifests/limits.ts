@@ -24,4 +24,4 @@ export const MAX_REPLICAS = 20_000;
 /** Of each severity, for one object. */
 export const MAX_FINDINGS = 200;
 
-export const inFigures = (count: number | bigint): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+export const formatCount = (count: number | bigint): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { textsOf } from '../../test/support/samples.ts';
-import { type Diagnostic, formatPlace } from './diagnostic.ts';
+import { type Diagnostic, formatPosition } from './diagnostic.ts';
 import { parseManifests } from './read.ts';
 
 function read(text: string) {
@@ -10,7 +10,7 @@ function read(text: string) {
   return {
     manifests,
     objects: manifests.map(({ object }) => object),
-    lines: found.map(({ place, level, message }) => `${formatPlace(place)}: ${level}: ${message}`),
+    lines: found.map(({ place, level, message }) => `${formatPosition(place)}: ${level}: ${message}`),
   };
 }
 
@@ -45,11 +45,11 @@ describe('places', () => {
     [['list', 1, 'x'], 'f:4:3'],
     [['list', 0, 'missing', 'too'], 'f:8:5'],
   ])('%j is at %s', (path, place) => {
-    expect(formatPlace(read(text).manifests[1]!.placeOf(path))).toBe(place);
+    expect(formatPosition(read(text).manifests[1]!.positionOf(path))).toBe(place);
   });
 
   test('in JSON', () => {
-    expect(formatPlace(read('{}\n {"a":\n {"b": 1}}').manifests[1]!.placeOf(['a', 'b']))).toBe('f:3:3');
+    expect(formatPosition(read('{}\n {"a":\n {"b": 1}}').manifests[1]!.positionOf(['a', 'b']))).toBe('f:3:3');
   });
 });
 

@@ -1,8 +1,8 @@
 import type { FieldPath } from '../schema/finding.ts';
 import { isRecord } from '../schema/object.ts';
-import { type Place, placesIn, type Report, UnreadableInput } from './diagnostic.ts';
+import { type FilePosition, positionFinder, type DiagnosticSink, UnreadableInput } from './diagnostic.ts';
 import { type DocumentText, findJsonError, splitDocuments, startsLikeJson } from './documents.ts';
-import { readSources, type Source } from './sources.ts';
+import { readSources, type SourceFile } from './sources.ts';
 import { parseSyntax } from './yaml-syntax.ts';
 import { type DocumentValue, readValue } from './yaml-values.ts';
 
@@ -10,7 +10,7 @@ import { type DocumentValue, readValue } from './yaml-values.ts';
 export interface Manifest {
   object: Record<string, unknown>;
   /** Where a field was written; for a missing one, the nearest field around it. */
-  placeOf: (path: FieldPath) => Place;
+  positionOf: (path: FieldPath) => FilePosition;
   typedIn: DocumentValue['typedIn'];
 }
 
@@ -30,18 +30,18 @@ function parseDocument(
 /** The object itself, or the items of a list, however deep. */
 function* unpack(
   value: unknown,
-  { placeOf, typedIn }: Omit<Manifest, 'object'>,
-  report: Report,
+  { positionOf, typedIn }: Omit<Manifest, 'object'>,
+  report: DiagnosticSink,
 ): Generator<Manifest> {
   const fail = (path: FieldPath, message: string): void =>
-    report({ level: 'error', place: placeOf(path), message });
+    report({ level: 'error', place: positionOf(path), message });
   if (!isRecord(value)) {
     const remedy = Array.isArray(value) ? '; separate objects with ---, or put them in a List' : '';
     return fail([], `not a Kubernetes object, which is a map with apiVersion, kind and metadata${remedy}`);
   }
   const { apiVersion, kind, items } = value;
   if (typeof kind !== 'string' || !kind.endsWith('List') || (items === undefined && kind !== 'List')) {
-    return yield { object: value, placeOf, typedIn };
+    return yield { object: value, positionOf, typedIn };
   }
   if (items === null) return;
   if (!Array.isArray(items)) return fail(['items'], `${kind}: items: must be a list of objects`);
@@ -50,35 +50,38 @@ function* unpack(
     // The API server leaves the type off the items of a `<Kind>List`.
     const isUntyped = kind !== 'List' && isRecord(item) && !item.kind && !item.apiVersion;
     const typed: unknown = isUntyped ? { ...item, apiVersion, kind: kind.slice(0, -'List'.length) } : item;
-    yield* unpack(typed, { placeOf: (path) => placeOf(['items', index, ...path]), typedIn }, report);
+    yield* unpack(typed, { positionOf: (path) => positionOf(['items', index, ...path]), typedIn }, report);
   }
 }
 
 /** The objects in one file's text. A document that cannot be read is reported and left out. */
-export function* parseManifests({ file, text }: Source, report: Report): Generator<Manifest> {
-  const placeAt = placesIn(file, text);
+export function* parseManifests({ file, text }: SourceFile, report: DiagnosticSink): Generator<Manifest> {
+  const positionAt = positionFinder(file, text);
   for (const document of splitDocuments(text)) {
-    const placeIn = (offset: number): Place => placeAt(document.offset + offset);
+    const positionIn = (offset: number): FilePosition => positionAt(document.offset + offset);
     const warn = (offset: number, message: string): void =>
-      report({ level: 'warning', place: placeIn(offset), message });
+      report({ level: 'warning', place: positionIn(offset), message });
     let parsed: DocumentValue;
     try {
       parsed = parseDocument(document, warn);
     } catch (error) {
       if (!(error instanceof UnreadableInput)) throw error;
-      report({ level: 'error', place: placeIn(error.offset), message: error.message });
+      report({ level: 'error', place: positionIn(error.offset), message: error.message });
       continue;
     }
     if (document.offset === 0 && document.format === 'yaml' && startsLikeJson(text)) {
       const message = 'starts like JSON but is YAML, which older kubectl refuses; make --- the first line';
       warn(findJsonError(document.text) ?? 0, message);
     }
-    const placeOf = (path: FieldPath): Place => placeIn(parsed.offsetOf(path));
-    if (parsed.value !== null) yield* unpack(parsed.value, { placeOf, typedIn: parsed.typedIn }, report);
+    const positionOf = (path: FieldPath): FilePosition => positionIn(parsed.offsetOf(path));
+    if (parsed.value !== null) yield* unpack(parsed.value, { positionOf, typedIn: parsed.typedIn }, report);
   }
 }
 
 /** The objects in files, folders or `-`, in the order that `kubectl apply -f` takes them. */
-export async function* readManifests(paths: readonly string[], report: Report): AsyncGenerator<Manifest> {
+export async function* readManifests(
+  paths: readonly string[],
+  report: DiagnosticSink,
+): AsyncGenerator<Manifest> {
   for await (const source of readSources(paths, report)) yield* parseManifests(source, report);
 }

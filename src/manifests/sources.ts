@@ -2,10 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { placesIn, type Report, UnreadableInput } from './diagnostic.ts';
+import { positionFinder, type DiagnosticSink, UnreadableInput } from './diagnostic.ts';
 import { MAX_FILE_BYTES, MIB } from './limits.ts';
 
-export interface Source {
+export interface SourceFile {
   file: string;
   text: string;
 }
@@ -46,7 +46,7 @@ async function readBytes(stream: AsyncIterable<Buffer>): Promise<Buffer> {
 }
 
 /** UTF-8, or UTF-16 if a byte order mark says so. The mark itself is dropped. */
-function decode(file: string, bytes: Buffer, report: Report): Source {
+function decode(file: string, bytes: Buffer, report: DiagnosticSink): SourceFile {
   const mark = bytes.toString('hex', 0, 2);
   const isUtf16 = mark === 'fffe' || mark === 'feff';
   if (mark === 'feff') bytes.subarray(0, bytes.length - (bytes.length % 2)).swap16();
@@ -57,14 +57,18 @@ function decode(file: string, bytes: Buffer, report: Report): Source {
   if (!isUtf16 && !isUtf8(bytes)) {
     report({
       level: 'warning',
-      place: placesIn(file, text)(text.indexOf('\uFFFD')),
+      place: positionFinder(file, text)(text.indexOf('\uFFFD')),
       message: 'not valid UTF-8, so kubectl replaces this character with U+FFFD; save the file as UTF-8',
     });
   }
   return { file, text };
 }
 
-async function attempt<T>(file: string, report: Report, read: () => Promise<T>): Promise<T | undefined> {
+async function attempt<T>(
+  file: string,
+  report: DiagnosticSink,
+  read: () => Promise<T>,
+): Promise<T | undefined> {
   try {
     return await read();
   } catch (error) {
@@ -76,7 +80,10 @@ async function attempt<T>(file: string, report: Report, read: () => Promise<T>):
 }
 
 /** The text of each file, folder or `-`. What cannot be read is reported and left out. */
-export async function* readSources(paths: readonly string[], report: Report): AsyncGenerator<Source> {
+export async function* readSources(
+  paths: readonly string[],
+  report: DiagnosticSink,
+): AsyncGenerator<SourceFile> {
   for (const path of new Set(paths)) {
     const files = path === '-' ? [STDIN] : await attempt(path, report, () => filesAt(path));
     for (const file of files ?? []) {

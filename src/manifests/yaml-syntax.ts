@@ -30,7 +30,7 @@ const EXPLANATIONS: Partial<Record<ErrorCode, string>> = {
 };
 
 /** What pasting from a web page or another language leaves behind. It explains an error on its line best. */
-const LEFTOVERS: [RegExp, string][] = [
+const PASTE_MISTAKES: [RegExp, string][] = [
   [/^\s*```/, 'this line is a Markdown fence; remove it'],
   [/^\s*\/[/*]/, 'comments start with #, and JSON has none; remove this one'],
   [
@@ -68,7 +68,7 @@ function explain(text: string, document: Document.Parsed, error: YAMLError): Unr
   const [offset] = error.pos;
   if (!/^Missing closing .quote/.test(error.message)) {
     const [line = ''] = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1);
-    const cause = LEFTOVERS.find(([pattern]) => pattern.test(line))?.[1] ?? EXPLANATIONS[error.code];
+    const cause = PASTE_MISTAKES.find(([pattern]) => pattern.test(line))?.[1] ?? EXPLANATIONS[error.code];
     return new UnreadableInput(`not valid YAML: ${cause ?? `unexpected text; ${MISALIGNED}`}`, offset);
   }
   // The parser points to where it gave up, which may be the end of the file.

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { HeadObjectCommand, PutObjectCommand } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { type S3Server, startS3 } from '../../sandbox/s3.ts';
-import { begin } from '../../src/guard/begin.ts';
+import { startRun } from '../../src/guard/start-run.ts';
 import { openStorage } from '../../src/guard/storage/open.ts';
 import type { Storage } from '../../src/guard/storage/storage.ts';
-import { metadataOf, orderOf } from '../support/flink-files.ts';
+import { metadataOf, guardRequestOf } from '../support/flink-files.ts';
 import { storageContract } from '../support/storage-contract.ts';
 
 let s3: S3Server;
@@ -76,8 +76,8 @@ describe('on S3', () => {
       await storage.write(at('savepoint-1/data'), 'state');
       expect(await typeOf('savepoint-1')).not.toBe('application/x-directory');
       const origin = { type: 'Requested', since: 1, path: at('savepoint-1') } as const;
-      const { answer } = await begin(storage, orderOf(at('store'), 1, { origin, isSubmitted }));
-      expect(answer).toMatchObject({ type: 'cleared', restoreFrom: at('savepoint-1/_metadata') });
+      const { result } = await startRun(storage, guardRequestOf(at('store'), 1, { origin, isSubmitted }));
+      expect(result).toMatchObject({ type: 'cleared', restoreFrom: at('savepoint-1/_metadata') });
       expect(await typeOf('savepoint-1')).toBe('application/x-directory');
       expect(await storage.list(at('savepoint-1'))).toEqual(['_metadata', 'data']);
     },

@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { oras, type Registry, startRegistry } from '../../sandbox/registry.ts';
 import { fetchJar, resolveJar } from '../../src/jars/fetch.ts';
-import type { ManifestMemo } from '../../src/jars/manifest.ts';
+import type { CachedManifest } from '../../src/jars/manifest.ts';
 import { digestOf, jarOf, policy, problemOf, scratchFile, serve } from '../support/jars.ts';
 
 let registry: Registry;
@@ -114,7 +114,7 @@ async function counted(
   });
   const { username, password } = registry;
   const dockerConfig = JSON.stringify({ auths: { [host]: { username, password } } });
-  const memo: ManifestMemo = {};
+  const memo: CachedManifest = {};
   const poll = () => resolveJar({ type: 'oci', reference: `${host}/${name}`, dockerConfig }, policy, memo);
   return { poll, pulls: () => pulls };
 }

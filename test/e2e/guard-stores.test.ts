@@ -4,7 +4,7 @@ import { startAzurite } from '../../sandbox/emulators/azurite.ts';
 import type { Emulator } from '../../sandbox/emulators/emulator.ts';
 import { startGcs } from '../../sandbox/emulators/gcs.ts';
 import { startHdfs } from '../../sandbox/emulators/hdfs.ts';
-import { finalSavepoint, newestCheckpoint, requireWhole } from '../../src/guard/evidence.ts';
+import { finalSavepoint, newestCheckpoint, requireWhole } from '../../src/guard/read-checkpoints.ts';
 import type { Storage } from '../../src/guard/storage/storage.ts';
 import { type BridgeContainer, startBridgeFor } from '../support/bridge.ts';
 import { metadataOf } from '../support/flink-files.ts';

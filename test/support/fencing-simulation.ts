@@ -1,12 +1,12 @@
-// Pods that each run the guard's real `begin`, on virtual time, against a store that they reach unreliably.
+// Pods that each run the guard's real `startRun`, on virtual time, against a store that they reach unreliably.
 // Only the start script and Flink are modelled. A checkpoint's id counts on from the one that was restored.
-import type * as Begin from '../../src/guard/begin.ts';
+import type * as StartRun from '../../src/guard/start-run.ts';
 import type * as Runs from '../../src/guard/runs.ts';
 import type { Storage } from '../../src/guard/storage/storage.ts';
-import { jobIdOf, metadataOf, orderOf } from './flink-files.ts';
+import { jobIdOf, metadataOf, guardRequestOf } from './flink-files.ts';
 import { memoryStorage } from './model-flink.ts';
 
-export type Guard = typeof Begin &
+export type Guard = typeof StartRun &
   Pick<typeof Runs, 'recordStop'> & { useRandom(source: () => number): void };
 
 const STORE = 's3://state/job';
@@ -93,7 +93,7 @@ class Pod {
   readonly #world: World;
   readonly #rate: number;
   readonly #killMs: number;
-  readonly #order;
+  readonly #request;
   #claimed: string | undefined;
 
   constructor(world: World, epoch: number, leaseMs: number) {
@@ -102,7 +102,7 @@ class Pod {
     this.#killMs = world.pick(KILL_MS);
     this.leaseMs = leaseMs;
     const origin = { type: 'First', since: 1 } as const;
-    this.#order = orderOf(STORE, 1, {
+    this.#request = guardRequestOf(STORE, 1, {
       uid: `copy-${epoch}`,
       jobId: jobIdOf(epoch),
       origin,
@@ -164,15 +164,15 @@ class Pod {
       const lease = new AbortController();
       // With no deadline, the start script takes the job for one that needs no lease.
       const script = { deadline: Infinity };
-      const { answer, run, tidy } = await world.guard.begin(storage, this.#order, {
+      const { result, run, deleteOldRuns } = await world.guard.startRun(storage, this.#request, {
         clock,
         stop: lease.signal,
         previous: this.#claimed,
         onClaiming: (claimed) => (this.#claimed = claimed),
         setDeadline: (deadline) => (script.deadline = deadline),
       });
-      void tidy?.().catch(() => undefined);
-      if (run && answer.type === 'cleared') await this.#runFlink(run, answer.restoreFrom, script);
+      void deleteOldRuns?.().catch(() => undefined);
+      if (run && result.type === 'cleared') await this.#runFlink(run, result.restoreFrom, script);
       lease.abort();
       await recordStop().catch(() => undefined);
     }
@@ -180,7 +180,7 @@ class Pod {
 
   async #runFlink(run: string, restored: string | undefined, script: { deadline: number }) {
     const world = this.#world;
-    const metadata = (id: number) => `${run}/checkpoints/${this.#order.jobId}/chk-${id}/_metadata`;
+    const metadata = (id: number) => `${run}/checkpoints/${this.#request.jobId}/chk-${id}/_metadata`;
     const isFenced = script.deadline < Infinity;
     let diesAt = this.#now() < script.deadline ? Infinity : 0;
     for (let id = Number(/chk-(\d+)/.exec(restored ?? '')?.[1] ?? 0); ;) {

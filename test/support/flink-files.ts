@@ -1,13 +1,17 @@
 // What Flink leaves in a checkpoint store, and a guard's order to look there.
-import type { Watch } from '../../src/guard/claim.ts';
+import type { SidecarHooks } from '../../src/guard/claim.ts';
 import { uptime } from '../../src/guard/lease.ts';
-import type { Order } from '../../src/guard/protocol.ts';
+import type { GuardRequest } from '../../src/guard/protocol.ts';
 
 type SavepointKind = 'Checkpoint' | 'Savepoint' | 'Suspend Savepoint' | 'Terminate Savepoint';
 
 export const jobIdOf = (launch: number) => String(launch).padStart(2, '0').repeat(16);
 
-export function orderOf(store: string, launch: number, change: Partial<Order> = {}): Order {
+export function guardRequestOf(
+  store: string,
+  launch: number,
+  change: Partial<GuardRequest> = {},
+): GuardRequest {
   return {
     store,
     uid: 'uid-1',
@@ -22,7 +26,7 @@ export function orderOf(store: string, launch: number, change: Partial<Order> = 
 }
 
 /** A guard that stays beside its JobManager, and has no lease to keep. */
-export const WATCH: Watch = {
+export const SIDECAR_HOOKS: SidecarHooks = {
   clock: uptime,
   stop: new AbortController().signal,
   onClaiming() {},

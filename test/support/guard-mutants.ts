@@ -23,7 +23,7 @@ export async function bundleGuard(edit?: Edit): Promise<Guard> {
   const { outputFiles } = await build({
     stdin: {
       contents:
-        "export * from './begin.ts'; export * from './runs.ts'; export { useRandom } from 'node:crypto';",
+        "export * from './start-run.ts'; export * from './runs.ts'; export { useRandom } from 'node:crypto';",
       resolveDir: GUARD_DIRECTORY,
     },
     bundle: true,
@@ -80,8 +80,8 @@ export const MUTANTS: [rule: string, symptom: RegExp, ...Edit][] = [
   [
     'a run launches only under a lease',
     UNSAFE,
-    'begin.ts',
-    'await awaitLease(storage, order, lease, watch)',
+    'start-run.ts',
+    'await awaitLease(storage, request, lease, sidecar)',
     'undefined',
   ],
   ['a run waits for those before it', UNSAFE, 'fence.ts', 'clock.now() < safeAt', 'false'],
@@ -92,7 +92,7 @@ export const MUTANTS: [rule: string, symptom: RegExp, ...Edit][] = [
     UNSAFE,
     'fence.ts',
     'const { leaseMs } = claim',
-    'const { leaseMs } = order',
+    'const { leaseMs } = request',
   ],
   [
     "the wait counts from the claim's acknowledgement",
@@ -118,16 +118,16 @@ export const MUTANTS: [rule: string, symptom: RegExp, ...Edit][] = [
   [
     'the restore point is chosen after the wait',
     UNSAFE,
-    'begin.ts',
+    'start-run.ts',
     /(const \{ earlier, fencingMs, lease \} = .*?)const \{ choice, last \} = .*?;/s,
-    'const { choice, last } = await find(storage, order, await listRuns(storage, store)); $1',
+    'const { choice, last } = await planRestore(storage, request, await listRuns(storage, store)); $1',
   ],
   [
     'the choice is recorded before the launch',
     STUCK,
-    'begin.ts',
+    'start-run.ts',
     'await recordRestore(storage, run, choice.path)',
     '',
   ],
-  ['a superseded pod never claims again', STUCK, 'begin.ts', 'previous && highest > previous', 'false'],
+  ['a superseded pod never claims again', STUCK, 'start-run.ts', 'previous && highest > previous', 'false'],
 ];

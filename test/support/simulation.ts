@@ -9,10 +9,10 @@ import { isSettled, numberOf, type Launcher } from '../../src/engines/flink/job/
 import type { Candidate, Wishes } from '../../src/engines/flink/job/situation.ts';
 import { trackJob } from '../../src/engines/flink/job/track.ts';
 import { withoutNumber } from '../../src/engines/flink/model/names.ts';
-import { begin } from '../../src/guard/begin.ts';
-import type { Answer, Order } from '../../src/guard/protocol.ts';
+import { startRun } from '../../src/guard/start-run.ts';
+import type { GuardResult, GuardRequest } from '../../src/guard/protocol.ts';
 import { recordFirstCheckpoint } from '../../src/guard/runs.ts';
-import { WATCH } from './flink-files.ts';
+import { SIDECAR_HOOKS } from './flink-files.ts';
 import { ModelFlink, type Submission } from './model-flink.ts';
 
 export type Mode = 'application' | 'submitted' | 'session';
@@ -25,10 +25,10 @@ const SILENT = { jobs: timeOut, trigger: timeOut };
 
 /** What exists in Kubernetes for one launch. */
 interface Pods {
-  order: Order;
+  order: GuardRequest;
   isBroken: boolean;
   isPermitted?: boolean;
-  answer?: Answer;
+  answer?: GuardResult;
   run?: string;
   submittedTo?: number;
 }
@@ -163,12 +163,16 @@ export class Simulation {
   }
 
   async #askGuard(pods: Pods) {
-    const { answer, run, tidy } = await begin(
+    const {
+      result: answer,
+      run,
+      deleteOldRuns,
+    } = await startRun(
       this.flink.storage,
       pods.order,
-      this.mode === 'application' ? WATCH : undefined,
+      this.mode === 'application' ? SIDECAR_HOOKS : undefined,
     );
-    await tidy?.();
+    await deleteOldRuns?.();
     Object.assign(pods, { answer, run });
     return answer;
   }

@@ -4,7 +4,7 @@ import { isRecord, type KubeObject } from '../../schema/object.ts';
 import { lastExitOf, describePodProblem, startProblemOf } from '../../kube/pods.ts';
 import { relayed } from '../../schema/reasons.ts';
 import { BRIDGE_CONTAINER } from '../../guard/bridge/launch.ts';
-import { readAnswer, REFUSED_EXIT_CODE } from '../../guard/protocol.ts';
+import { parseGuardResult, REFUSED_EXIT_CODE } from '../../guard/protocol.ts';
 import type { ServicePort } from '../../kube/service-route.ts';
 import { crashCauseIn } from './job/crash-cause.ts';
 import { GUARD_CONTAINER } from './render/attendants.ts';
@@ -46,7 +46,7 @@ export function projectPod({ apiVersion, kind, metadata, status }: Pod): Pod {
 function redactedWords(words: string, redact: (text: string) => string): string {
   const { message, ...report } = parseReport(words) ?? { message: undefined };
   if (typeof message === 'string') return JSON.stringify({ ...report, message: redact(message) });
-  return readAnswer(words) ? words : redact(words);
+  return parseGuardResult(words) ? words : redact(words);
 }
 
 /** Before anything shortens a container's last words, and so cuts a secret out of the redactor's sight. */

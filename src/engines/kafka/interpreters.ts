@@ -4,7 +4,7 @@ import { describeFinding } from '../../schema/finding.ts';
 import type { CopyHealth, Interpreter, ObjectReference } from '../../contracts/interpreter.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import { coreReferences, referencesOfPod } from '../../contracts/pod-references.ts';
-import { findExcess } from '../../manifests/screen.ts';
+import { findExceededLimit } from '../../manifests/validate-common.ts';
 import { GROUP, KAFKA_CLUSTERS, specSchema, type KafkaCluster } from './model/cluster.ts';
 import { allListeners } from './model/listeners.ts';
 import { findOverload } from './model/load.ts';
@@ -34,7 +34,7 @@ function isServing({ status }: KafkaCluster): boolean {
 
 /** A hub does not check its templates, and must not unfold one that a member would refuse for its size. */
 function boundedNodes(cluster: KafkaCluster): KafkaNode[] {
-  const excess = findExcess(specSchema, cluster.spec) ?? findOverload(cluster);
+  const excess = findExceededLimit(specSchema, cluster.spec) ?? findOverload(cluster);
   if (excess) throw new Error(describeFinding(excess));
   return nodesOf(cluster.spec);
 }

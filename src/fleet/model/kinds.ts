@@ -4,7 +4,7 @@ import type { ResourceDefinition, PrinterColumn } from '../../schema/resource-de
 import type { KubeObject } from '../../schema/object.ts';
 import { object, refused, required, type Field } from '../../schema/builders.ts';
 import { findUnsupported } from '../../schema/support.ts';
-import { screen } from '../../manifests/screen.ts';
+import { validateCommon } from '../../manifests/validate-common.ts';
 import { bindingSpec, bindingStatus, type Binding } from './binding.ts';
 import { checkBinding, checkCluster, checkOverride, checkPropagation, checkWork } from './checks.ts';
 import { clusterSpec, clusterStatus, type Cluster } from './cluster.ts';
@@ -69,7 +69,8 @@ function define<T extends KubeObject>(definition: Definition<T>): ResourceDefini
     check(each) {
       const judge = (): Finding[] => [...findUnsupported(schema, each), ...(rules?.(each) ?? [])];
       const findings =
-        checked.get(each) ?? (isDerived ? judge() : screen(spec, (each as { spec?: unknown }).spec, judge));
+        checked.get(each) ??
+        (isDerived ? judge() : validateCommon(spec, (each as { spec?: unknown }).spec, judge));
       checked.set(each, findings);
       return findings;
     },

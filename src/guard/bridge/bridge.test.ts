@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openStorage } from '../storage/open.ts';
 import { CLASS_FILE, SOURCE_SHA256 } from './class-file.ts';
 import { reasonOf } from './failures.ts';
-import { needsBridge } from './need.ts';
+import { needsBridge } from './needs-bridge.ts';
 import { bridgeProperties } from './settings.ts';
 
 test('the committed class is of the present source, and Java 8 can load it', () => {

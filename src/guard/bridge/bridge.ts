@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { childStop, pause } from '../../kube/backoff.ts';
 import { CLASS_FILE } from './class-file.ts';
-import { Connection, type Field } from './connection.ts';
+import { BridgeConnection, type BridgeField } from './connection.ts';
 import { printable, reasonOf } from './failures.ts';
 import { BRIDGE_CONTAINER, launchSettings, NO_CALL, RUN_SCRIPT } from './launch.ts';
 import { bridgeProperties } from './settings.ts';
@@ -34,7 +34,7 @@ export interface BridgeOptions {
 
 /** One JVM. `ready` fails if it cannot start. */
 interface Attempt {
-  connection: Connection;
+  connection: BridgeConnection;
   ready: Promise<void>;
   failingSince?: number;
 }
@@ -63,7 +63,7 @@ export class Bridge {
   }
 
   /** The reply's fields, or undefined if the file system says "not found". */
-  async call(verb: string, fields: Field[], signal: AbortSignal): Promise<Buffer[] | undefined> {
+  async call(verb: string, fields: BridgeField[], signal: AbortSignal): Promise<Buffer[] | undefined> {
     const attempt = this.#attempt;
     const { connection } = attempt;
     await attempt.ready;
@@ -109,7 +109,7 @@ export class Bridge {
   }
 
   #summon(): Attempt {
-    const connection = new Connection();
+    const connection = new BridgeConnection();
     const ready = this.#start(connection);
     void (async () => {
       let hasStarted = true;
@@ -126,7 +126,7 @@ export class Bridge {
     return { connection, ready };
   }
 
-  async #start(connection: Connection): Promise<void> {
+  async #start(connection: BridgeConnection): Promise<void> {
     const { properties, store } = this.#options;
     const port = await connection.listen();
     this.#stop.signal.throwIfAborted();
@@ -142,7 +142,7 @@ export class Bridge {
       );
   }
 
-  async #watchStart(connection: Connection, started: AbortSignal): Promise<void> {
+  async #watchStart(connection: BridgeConnection, started: AbortSignal): Promise<void> {
     const giveUpAt = performance.now() + this.#patience.startMs;
     for (; !started.aborted; await pause(EXIT_POLL_MS, started)) {
       const exit = await readFile(join(this.#options.directory, 'exit'), 'utf8').catch(() => '');

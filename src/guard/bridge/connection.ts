@@ -4,14 +4,14 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 
-export type Field = string | Uint8Array;
+export type BridgeField = string | Uint8Array;
 
-export interface Reply {
+export interface BridgeReply {
   outcome: 'ok' | 'absent' | 'failed';
   fields: Buffer[];
 }
 
-export class Connection {
+export class BridgeConnection {
   readonly token = randomBytes(16).toString('hex');
   /** Why it has ended. */
   readonly ended: Promise<Error>;
@@ -20,7 +20,7 @@ export class Connection {
   #end!: (reason: Error) => void;
   readonly #server = createServer({ noDelay: true });
   readonly #sockets = new Set<Socket>();
-  readonly #waiting = new Map<string, { resolve(reply: Reply): void; reject(reason: Error): void }>();
+  readonly #waiting = new Map<string, { resolve(reply: BridgeReply): void; reject(reason: Error): void }>();
   #reason: Error | undefined;
   #count = 0;
 
@@ -40,7 +40,7 @@ export class Connection {
     return (this.#server.address() as AddressInfo).port;
   }
 
-  async send(verb: string, fields: Field[]): Promise<Reply> {
+  async send(verb: string, fields: BridgeField[]): Promise<BridgeReply> {
     const socket = await this.opened;
     if (this.#reason) throw this.#reason;
     const id = String(++this.#count);
@@ -84,7 +84,7 @@ export class Connection {
   #receive(line: string): void {
     const [id = '', outcome, ...fields] = line.split(' ');
     const reply = { outcome, fields: fields.map((field) => Buffer.from(field, 'base64')) };
-    this.#waiting.get(id)?.resolve(reply as Reply);
+    this.#waiting.get(id)?.resolve(reply as BridgeReply);
     this.#waiting.delete(id);
   }
 }

@@ -1,5 +1,5 @@
 // What the bridge's file systems are configured with: Flink's properties, but for these.
-import { placeOf } from '../storage/schemes.ts';
+import { tryParseLocation } from '../storage/schemes.ts';
 
 const BUFFER_BYTES = String(256 * 1024);
 const RETRIES = '2';
@@ -41,7 +41,7 @@ const shortSpelling = (key: string): string => key.replace(/^(fs|presto)\./, '')
 
 /** An observer NameNode may lag behind another client's writes, unless it is made to catch up for each read. */
 function freshReads(location: string): Record<string, string> {
-  const place = placeOf(location);
+  const place = tryParseLocation(location);
   if (place?.scheme !== 'hdfs' || !place.authority) return {};
   const [nameservice] = place.authority.split(':');
   return { [`flink.hadoop.dfs.client.failover.observer.auto-msync-period.${nameservice}`]: '0' };

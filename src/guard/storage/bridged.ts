@@ -3,9 +3,9 @@ import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import { messageOf } from '../../kube/errors.ts';
 import type { Bridge } from '../bridge/bridge.ts';
-import type { Field } from '../bridge/connection.ts';
+import type { BridgeField } from '../bridge/connection.ts';
 import { METADATA } from '../location.ts';
-import { isS3, traitsOf, type Place, type Traits } from './schemes.ts';
+import { isS3, traitsOf, type StoreLocation, type StoreTraits } from './schemes.ts';
 import { DRAFT_PREFIX, type Backend, type ByteRange } from './storage.ts';
 
 /** A rename cannot replace, so a file is moved to this name while its successor is put in place. */
@@ -24,7 +24,7 @@ interface Status {
 const asideOf = (path: string): string =>
   posix.join(posix.dirname(path), ASIDE_PREFIX + posix.basename(path));
 
-export function openBridged(bridge: Pick<Bridge, 'call'>, place: Place): Backend {
+export function openBridged(bridge: Pick<Bridge, 'call'>, place: StoreLocation): Backend {
   const store = (signal: AbortSignal): BridgedStore => new BridgedStore(bridge, place, signal);
   return {
     list: (path, signal) => store(signal).list(path),
@@ -41,11 +41,11 @@ export function openBridged(bridge: Pick<Bridge, 'call'>, place: Place): Backend
 /** For one operation, which `signal` gives up on. */
 class BridgedStore {
   readonly #bridge: Pick<Bridge, 'call'>;
-  readonly #place: Place;
-  readonly #traits: Traits;
+  readonly #place: StoreLocation;
+  readonly #traits: StoreTraits;
   readonly #signal: AbortSignal;
 
-  constructor(bridge: Pick<Bridge, 'call'>, place: Place, signal: AbortSignal) {
+  constructor(bridge: Pick<Bridge, 'call'>, place: StoreLocation, signal: AbortSignal) {
     this.#bridge = bridge;
     this.#place = place;
     this.#traits = traitsOf(place.scheme);
@@ -93,7 +93,7 @@ class BridgedStore {
     return `${this.#place.scheme}://${this.#place.authority}${path}`;
   }
 
-  #ask(verb: string, path: string, ...fields: Field[]): Promise<Buffer[] | undefined> {
+  #ask(verb: string, path: string, ...fields: BridgeField[]): Promise<Buffer[] | undefined> {
     return this.#bridge.call(verb, [this.#location(path), ...fields], this.#signal);
   }
 

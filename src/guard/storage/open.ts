@@ -1,6 +1,6 @@
 import { messageOf } from '../../kube/errors.ts';
 import type { Bridge } from '../bridge/bridge.ts';
-import { needsBridge } from '../bridge/need.ts';
+import { needsBridge } from '../bridge/needs-bridge.ts';
 import { openBridged } from './bridged.ts';
 import { withDeadline } from './deadline.ts';
 import { files } from './files.ts';
@@ -8,8 +8,8 @@ import { s3Settings } from './s3-settings.ts';
 import {
   isS3,
   parseLocation,
-  type Place,
-  placeOf,
+  type StoreLocation,
+  tryParseLocation,
   qualified,
   type S3Scheme,
   withoutEntropy,
@@ -42,7 +42,7 @@ export function openStorage(
 ): Storage {
   const buckets = new Map<string, Backend>();
 
-  async function backendFor(place: Place): Promise<Backend> {
+  async function backendFor(place: StoreLocation): Promise<Backend> {
     const { scheme, authority: name } = place;
     if (bridge && isBridged(scheme))
       return { ...openBridged(bridge, place), makeDirectory: (_, signal) => markPastBridge(place, signal) };
@@ -52,7 +52,10 @@ export function openStorage(
   }
 
   /** No plugin can mark a folder on S3, so Node tries, if Flink's properties alone tell it how to get there. */
-  async function markPastBridge({ scheme, authority, path }: Place, signal: AbortSignal): Promise<void> {
+  async function markPastBridge(
+    { scheme, authority, path }: StoreLocation,
+    signal: AbortSignal,
+  ): Promise<void> {
     if (!isS3(scheme)) return;
     try {
       const { endpoint, credentials } = s3Settings({ scheme, bucket: authority }, properties, env);
@@ -81,7 +84,7 @@ export function openStorage(
 
   return {
     reaches(location) {
-      const scheme = placeOf(qualified(location, properties))?.scheme;
+      const scheme = tryParseLocation(qualified(location, properties))?.scheme;
       return scheme !== undefined && (bridge !== undefined || scheme === 'file' || isS3(scheme));
     },
     list: (directory) =>

@@ -4,7 +4,7 @@ export type S3Scheme = (typeof S3_SCHEMES)[number];
 
 export const isS3 = (scheme: string): scheme is S3Scheme => S3_SCHEMES.some((known) => known === scheme);
 
-export interface Place {
+export interface StoreLocation {
   scheme: string;
   /** A bucket, `container@host` or `host:port`. Empty for a file, and for Hadoop's default file system. */
   authority: string;
@@ -12,7 +12,7 @@ export interface Place {
 }
 
 /** How a store behaves under Flink's plugin for it. */
-export interface Traits {
+export interface StoreTraits {
   /** A new file is hidden, and a replaced one keeps its old text, until the write is complete. */
   hasWholeWrites?: boolean;
   /** Its maker says that a listing shows every write that has returned. */
@@ -23,7 +23,7 @@ export interface Traits {
   root?: 'bucket' | 'container';
 }
 
-const TRAITS: [scheme: RegExp, traits: Traits][] = [
+const TRAITS: [scheme: RegExp, traits: StoreTraits][] = [
   [/^(file|hdfs)$/, { hasConsistentListings: true }],
   [/^s3[ap]?$/, { hasWholeWrites: true, hasConsistentListings: true }],
   [/^gs$/, { hasWholeWrites: true, hasConsistentListings: true, root: 'bucket' }],
@@ -31,12 +31,12 @@ const TRAITS: [scheme: RegExp, traits: Traits][] = [
   [/^oss$/, { hasWholeWrites: true, root: 'bucket' }],
 ];
 
-export function traitsOf(scheme: string): Traits {
+export function traitsOf(scheme: string): StoreTraits {
   return TRAITS.find(([pattern]) => pattern.test(scheme))?.[1] ?? { showsEmptyMetadata: true };
 }
 
 /** Undefined if it is not a location that a guard can work with. */
-export function placeOf(location: string): Place | undefined {
+export function tryParseLocation(location: string): StoreLocation | undefined {
   try {
     return parseLocation(location);
   } catch {
@@ -46,7 +46,7 @@ export function placeOf(location: string): Place | undefined {
 
 /** Whether a guard can work with the location, given a bridge where that takes one. */
 export function isReadable(location: string): boolean {
-  return placeOf(location) !== undefined;
+  return tryParseLocation(location) !== undefined;
 }
 
 /**
@@ -54,7 +54,7 @@ export function isReadable(location: string): boolean {
  * on. The bridge rules out HDFS's stale reads only for a nameservice that the location names.
  */
 export function hasConsistentListings(location: string): boolean {
-  const { scheme = '', authority } = placeOf(location) ?? {};
+  const { scheme = '', authority } = tryParseLocation(location) ?? {};
   return traitsOf(scheme).hasConsistentListings === true && !(scheme === 'hdfs' && !authority);
 }
 
@@ -62,7 +62,7 @@ export function hasConsistentListings(location: string): boolean {
  * Reads a location as Flink's `Path` does: nothing is unescaped, so a space, `%20`, `?` and `#` all stand
  * for themselves. Errors do not repeat the location, which may have keys in it.
  */
-export function parseLocation(location: string): Place {
+export function parseLocation(location: string): StoreLocation {
   const [, scheme = 'file', authority = '', rest = ''] =
     /^(?:([^:/]*):)?(?:\/\/([^/]*))?(.*)$/s.exec(location) ?? [];
   const place = { scheme, authority, path: normalizePath(rest) };

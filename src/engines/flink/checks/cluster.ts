@@ -2,7 +2,7 @@
 import type { Finding } from '../../../schema/finding.ts';
 import { findUnsupported } from '../../../schema/support.ts';
 import { readableTenureOf } from '../../../contracts/handover.ts';
-import { screen } from '../../../manifests/screen.ts';
+import { validateCommon } from '../../../manifests/validate-common.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isNative, withOneMode } from '../model/mode.ts';
 import { launcherName, selectorLabels } from '../model/names.ts';
@@ -125,5 +125,5 @@ function* checkAll(written: FlinkCluster): Generator<Finding> {
 }
 
 export function checkCluster(cluster: FlinkCluster): Finding[] {
-  return screen(specSchema, cluster.spec, () => checkAll(cluster));
+  return validateCommon(specSchema, cluster.spec, () => checkAll(cluster));
 }

@@ -1,7 +1,7 @@
 import type { Finding } from '../../../schema/finding.ts';
 import { isRecord } from '../../../schema/object.ts';
 import { parseReference } from '../../../jars/reference.ts';
-import { screen } from '../../../manifests/screen.ts';
+import { validateCommon } from '../../../manifests/validate-common.ts';
 import { parseDuration } from '../model/duration.ts';
 import { flinkJobSpec, type FlinkJob, type FlinkJobSpec } from '../model/flink-job.ts';
 import { invalid, unused } from '../../../schema/spec-findings.ts';
@@ -78,5 +78,5 @@ function* checkAll({ metadata, spec }: FlinkJob): Generator<Finding> {
 }
 
 export function checkFlinkJob(job: FlinkJob): Finding[] {
-  return screen(flinkJobSpec, job.spec, () => checkAll(job));
+  return validateCommon(flinkJobSpec, job.spec, () => checkAll(job));
 }

@@ -1,7 +1,7 @@
 // Reads a job's progress from its cluster's pods. This is where the modes differ.
 import { lastExitOf } from '../../../kube/pods.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
-import { readAnswer, REFUSED_EXIT_CODE, type Answer } from '../../../guard/protocol.ts';
+import { parseGuardResult, REFUSED_EXIT_CODE, type GuardResult } from '../../../guard/protocol.ts';
 import type { JobView } from '../job/observe.ts';
 import { isSettled, isTrusted, numberOf, stoppingFor, type JobRecord, type Launcher } from '../job/record.ts';
 import type { Situation } from '../job/situation.ts';
@@ -48,7 +48,7 @@ function applicationLauncher(launched: Launched): Launcher {
     !container ||
     containerOf(pod, GUARD_CONTAINER)?.state?.waiting ||
     container.restartCount < MAX_EARLY_CRASHES ||
-    readAnswer(terminationMessage(container))
+    parseGuardResult(terminationMessage(container))
   )
     return { type: 'idle' };
   return { type: 'exited', cause: crashOf(container), mayHaveRun: false };
@@ -78,14 +78,16 @@ function submitterLauncher(launched: Launched): Launcher {
 }
 
 /** What the guard said, if it kept this JobManager from starting the last time. */
-export function refusalIn(pod: Pod | undefined): Answer | undefined {
+export function refusalIn(pod: Pod | undefined): GuardResult | undefined {
   const exit = lastExitOf(flinkContainerOf(pod));
-  return exit?.exitCode === REFUSED_EXIT_CODE ? readAnswer(exit.message) : undefined;
+  return exit?.exitCode === REFUSED_EXIT_CODE ? parseGuardResult(exit.message) : undefined;
 }
 
-function answerOf(launched: Launched, view: JobView, jobId: string | undefined): Answer | undefined {
+function answerOf(launched: Launched, view: JobView, jobId: string | undefined): GuardResult | undefined {
   if (launched.guard)
-    return readAnswer(terminationMessage(containerOf(podOf(launched, launched.guard), GUARD_CONTAINER)));
+    return parseGuardResult(
+      terminationMessage(containerOf(podOf(launched, launched.guard), GUARD_CONTAINER)),
+    );
   const facts = view.type === 'answered' ? view.facts : undefined;
   if (facts?.submission && facts.submission.jobId === jobId)
     return { type: 'cleared', ...facts.submission, facts };

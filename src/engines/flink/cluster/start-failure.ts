@@ -2,7 +2,7 @@
 // still to come and a store that does not answer all pass by themselves, and are left to the rollback deadline.
 import type { IContainerStatus } from 'kubernetes-models/v1';
 import { lastExitOf, stuckStepOf } from '../../../kube/pods.ts';
-import { readAnswer } from '../../../guard/protocol.ts';
+import { parseGuardResult } from '../../../guard/protocol.ts';
 import { ageMs } from '../job/record.ts';
 import type { RevisionStatus } from '../model/job-fields.ts';
 import { permitName } from '../model/names.ts';
@@ -37,7 +37,7 @@ function pullFailure(reason: string, message: string, podAgeMs: number): string 
 /** A guard's answers and a jar's server that is away have remedies of their own. */
 function crashLoopOf(container: IContainerStatus): string | undefined {
   const isExcused =
-    readAnswer(lastExitOf(container)?.message) !== undefined ||
+    parseGuardResult(lastExitOf(container)?.message) !== undefined ||
     reportOf(container).reason === 'JarUnreachable';
   const crash = container.restartCount >= MAX_CRASHES && !container.state?.running && crashOf(container);
   return crash && !isExcused ? `it keeps crashing: ${crash}` : undefined;

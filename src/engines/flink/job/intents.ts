@@ -2,7 +2,7 @@
 import { timestamp } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
 import type { HandoverState, Tenure } from '../../../contracts/handover.ts';
-import type { Origin } from '../../../guard/protocol.ts';
+import type { RestoreBaseline } from '../../../guard/protocol.ts';
 import type { JobStatus, LifecycleSpec, SavepointStatus, StopReason } from '../model/job-fields.ts';
 import { heirloomOf, requestIn, usedAfter } from './origin.ts';
 import { hasFailed, ownSavepoint, type JobRecord } from './record.ts';
@@ -12,7 +12,7 @@ interface LaunchRequest {
   id: string;
   number: number;
   candidate: Candidate;
-  origin: Origin;
+  origin: RestoreBaseline;
   /** The spec whose one-shot requests this launch uses up. */
   using: LifecycleSpec | undefined;
   /** It only replaces a launch that failed or was lost. */

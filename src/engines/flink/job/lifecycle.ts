@@ -4,7 +4,7 @@
 // In order, a job is: halted if the user wants it so; launched anew for a request or a changed spec;
 // rolled back; launched again after a stop, a loss or a failure; or else left to run and take savepoints.
 import { reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
-import type { Origin } from '../../../guard/protocol.ts';
+import type { RestoreBaseline } from '../../../guard/protocol.ts';
 import type { JobStatus, RevisionStatus, StopReason } from '../model/job-fields.ts';
 import { withoutNumber } from '../model/names.ts';
 import { awaitsCheckpoint, describeLag, TRIAL_WAIT_SECONDS } from './checkpoint-lag.ts';
@@ -151,7 +151,12 @@ function halt(situation: Situation, wishes: Wishes, reason: StopReason): Progres
   };
 }
 
-function launch(situation: Situation, wishes: Wishes, { cause, next }: Goal, origin: Origin): Progress {
+function launch(
+  situation: Situation,
+  wishes: Wishes,
+  { cause, next }: Goal,
+  origin: RestoreBaseline,
+): Progress {
   const { revision, record, now } = situation;
   const number = numberOf(revision.currentRevision) + 1;
   const launched = launchedRevision(next, number);

@@ -1,7 +1,7 @@
 // Which jobs get a guard, and what it is told.
 import { digest } from '../../../schema/json.ts';
 import { under } from '../../../guard/location.ts';
-import type { Order, SessionOrder } from '../../../guard/protocol.ts';
+import type { GuardRequest, SessionGuardRequest } from '../../../guard/protocol.ts';
 import { isReadable, withoutEntropy } from '../../../guard/storage/schemes.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
@@ -73,7 +73,7 @@ export function sessionLeaseFor(
 export function sessionOrderFor(
   { store, seconds }: NonNullable<RevisionStatus['lease']>,
   { uid, revision }: { uid: string; revision: string },
-): SessionOrder {
+): SessionGuardRequest {
   return { isSession: true, store, uid, launch: numberOf(revision), leaseMs: seconds * 1000 };
 }
 
@@ -94,10 +94,10 @@ export function orderFor(
   {
     revision,
     ...setting
-  }: Pick<Order, 'uid' | 'isHighlyAvailable' | 'isSubmitted' | 'archive' | 'savepoints'> & {
+  }: Pick<GuardRequest, 'uid' | 'isHighlyAvailable' | 'isSubmitted' | 'archive' | 'savepoints'> & {
     revision: string;
   },
-): Order | undefined {
+): GuardRequest | undefined {
   const { guard, origin, tenure, id: jobId = '', isRecovery = false } = job;
   if (!guard || !origin) return undefined;
   const used = job.usedRequests ?? [];

@@ -3,7 +3,7 @@
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
 import type { HandoverState, Tenure } from '../../../contracts/handover.ts';
-import type { Origin } from '../../../guard/protocol.ts';
+import type { RestoreBaseline } from '../../../guard/protocol.ts';
 import { isReadable } from '../../../guard/storage/schemes.ts';
 import type { JobStatus, LifecycleSpec, RestorePoint } from '../model/job-fields.ts';
 import { ageMs, numberOf, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
@@ -41,7 +41,7 @@ export function usedAfter(used: string[] = [], spec: LifecycleSpec | undefined):
 export function requestIn(
   spec: LifecycleSpec,
   job: JobStatus | undefined,
-): Omit<Origin, 'since'> | undefined {
+): Omit<RestoreBaseline, 'since'> | undefined {
   const { restart, fromSavepoint } = spec;
   const ids = requestIdsOf(spec);
   const isNew = (id: string | undefined): boolean => id !== undefined && !job?.usedRequests?.includes(id);
@@ -55,7 +55,7 @@ export function requestIn(
 }
 
 /** A request in a new resource may be left over from an earlier one, which only the guard can tell. */
-export function firstOrigin(spec: LifecycleSpec, request = requestIn(spec, undefined)): Origin {
+export function firstOrigin(spec: LifecycleSpec, request = requestIn(spec, undefined)): RestoreBaseline {
   return request?.type === 'Latest'
     ? { ...request, path: spec.fromSavepoint || undefined, since: 1 }
     : { ...request, type: 'First', since: 1 };
@@ -76,7 +76,7 @@ export function inheritedOrigin(
   wishes: Wishes,
   next: Candidate,
   since: number,
-): Origin | Readiness {
+): RestoreBaseline | Readiness {
   const { epoch = 0, hasRun, store, run, used, state } = legacy;
   const { spec } = wishes;
   const request = requestIn(spec, { usedRequests: used });
@@ -158,7 +158,7 @@ export function isTraceable({ job }: JobRecord, next: Candidate): boolean {
   );
 }
 
-function carriedOver(record: JobRecord, next: Candidate, number: number): Origin {
+function carriedOver(record: JobRecord, next: Candidate, number: number): RestoreBaseline {
   const { guard, origin = { type: 'Handover', since: number } } = record.job;
   const savepoint = ownSavepoint(record);
   const stores = [...new Set([...(origin.stores ?? []), ...(guard ? [guard.store] : [])])].filter(
@@ -202,7 +202,7 @@ function beforeRefusal({ finalSavepoint, savepointLocation, origin }: JobStatus)
 }
 
 /** For a launch that made no state. What a guard chose is unknown until it, or the running job, has said so. */
-function unguardedOrigin(job: JobStatus, since: number): Origin | undefined {
+function unguardedOrigin(job: JobStatus, since: number): RestoreBaseline | undefined {
   if (job.guard && !job.guard.checkpoints && !job.healthy) return undefined;
   return {
     type: job.origin?.type === 'First' && !job.startTime ? 'First' : 'Handover',
@@ -212,7 +212,11 @@ function unguardedOrigin(job: JobStatus, since: number): Origin | undefined {
   };
 }
 
-export function nextOrigin(situation: Situation, wishes: Wishes, next: Candidate): Origin | Readiness {
+export function nextOrigin(
+  situation: Situation,
+  wishes: Wishes,
+  next: Candidate,
+): RestoreBaseline | Readiness {
   const { record, revision } = situation;
   const { job } = record;
   const launch = numberOf(revision.currentRevision);

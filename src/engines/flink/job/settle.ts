@@ -1,7 +1,7 @@
 // Works out, for a job that has ended, where the next launch carries on from.
 import { timestamp } from '../../../schema/conditions.ts';
 import { folderOf, isWithin } from '../../../guard/location.ts';
-import type { Ending } from '../../../guard/protocol.ts';
+import type { JobEnded } from '../../../guard/protocol.ts';
 import type { JobStatus, RestorePoint } from '../model/job-fields.ts';
 import type { Snapshots } from './answers.ts';
 import { ownSavepoint, STATE_AFTER, stopReasonOf, type JobRecord } from './record.ts';
@@ -103,7 +103,7 @@ export function settle(before: JobRecord, state: string, snapshots: Snapshots, n
 }
 
 /** The JobManager that knew how the job ended has gone, and the guard has read it from the store. */
-export function settleFromStore(record: JobRecord, { state, savepoint }: Ending, now: number): JobRecord {
+export function settleFromStore(record: JobRecord, { state, savepoint }: JobEnded, now: number): JobRecord {
   if (savepoint) return stoppedWith(record, savepoint, now);
   const failureReasons = state === 'FAILED' ? ['it failed before its JobManager was lost'] : undefined;
   const restorePoint = { type: state === 'FINISHED' ? 'Finished' : 'Unknown' } as const;

@@ -5,7 +5,7 @@
 //           DeployFailed    Lost                         (both return to Running if the job turns up)
 import { timestamp } from '../../../schema/conditions.ts';
 import { folderOf, parentOf } from '../../../guard/location.ts';
-import type { Answer, RunFacts } from '../../../guard/protocol.ts';
+import type { GuardResult, RunFacts } from '../../../guard/protocol.ts';
 import type { JobStatus } from '../model/job-fields.ts';
 import type { ListedJob, Snapshots } from './answers.ts';
 import { hasCheckpointed, lagOf } from './checkpoint-lag.ts';
@@ -19,7 +19,7 @@ interface Sighting {
   view: JobView;
   launcher: Launcher;
   /** The guard's last word on this launch. */
-  answer?: Answer;
+  answer?: GuardResult;
   /** A JobManager has got past the guard since it last refused one. */
   isPastGuard?: boolean;
   /** The number of the present revision. */
@@ -166,7 +166,7 @@ function withoutRefusal(record: JobRecord): JobRecord {
     : record;
 }
 
-function withAnswer(record: JobRecord, answer: Answer | undefined, now: number): JobRecord {
+function withAnswer(record: JobRecord, answer: GuardResult | undefined, now: number): JobRecord {
   const { job } = record;
   if (!answer || !job.guard) return record;
   if (answer.type === 'ended') return settleFromStore(record, answer, now);

@@ -1,6 +1,6 @@
 import { sameJson } from '../../../schema/json.ts';
-import { needsBridge } from '../../../guard/bridge/need.ts';
-import { placeOf, qualified } from '../../../guard/storage/schemes.ts';
+import { needsBridge } from '../../../guard/bridge/needs-bridge.ts';
+import { tryParseLocation, qualified } from '../../../guard/storage/schemes.ts';
 import { serviceAccountOf } from './mode.ts';
 import { checkpointDirectoryOf, writtenProperties } from './properties.ts';
 import type { ClusterSpec } from './spec.ts';
@@ -21,7 +21,7 @@ function settingNamesOf(spec: ClusterSpec): string[] {
 export function takesBridge(spec: ClusterSpec, locations: (string | undefined)[]): boolean {
   const [names, properties] = [settingNamesOf(spec), writtenProperties(spec)];
   return locations.some((location = '') => {
-    const place = placeOf(qualified(location, properties));
+    const place = tryParseLocation(qualified(location, properties));
     return place !== undefined && needsBridge(place.scheme, names);
   });
 }

@@ -1,7 +1,7 @@
 // The containers that attend a job: its guard, and the download of its jar.
 import type { IContainer, IEnvVar, IVolume, IVolumeMount } from 'kubernetes-models/v1';
 import { MIB } from '../../../schema/quantity.ts';
-import { EXCHANGE_DIRECTORY, ORDER_VARIABLE, type SidecarOrder } from '../../../guard/protocol.ts';
+import { EXCHANGE_DIRECTORY, GUARD_REQUEST_VARIABLE, type SidecarRequest } from '../../../guard/protocol.ts';
 import type { JarPolicy } from '../../../jars/fetch.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { jarFetcherOf } from '../model/jar.ts';
@@ -61,10 +61,10 @@ export function guardContainer(
   spec: ClusterSpec,
   image: string,
   args: string[],
-  order?: SidecarOrder,
+  order?: SidecarRequest,
 ): IContainer {
   const { volumeMounts = [], volumes = [] } = spec.jobManager;
-  const orders = order ? [{ name: ORDER_VARIABLE, value: literally(JSON.stringify(order)) }] : [];
+  const orders = order ? [{ name: GUARD_REQUEST_VARIABLE, value: literally(JSON.stringify(order)) }] : [];
   const guard = {
     ...spillwayContainer(GUARD_CONTAINER, image, args),
     env: [

@@ -1,5 +1,5 @@
 import type { Labels } from '../../../schema/object.ts';
-import type { Order, SessionOrder, SidecarOrder } from '../../../guard/protocol.ts';
+import type { GuardRequest, SessionGuardRequest, SidecarRequest } from '../../../guard/protocol.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
@@ -21,8 +21,8 @@ interface Launch {
   id: string;
   /** Either this, or an order for the guard to choose. */
   restoreFrom?: string;
-  order?: Order;
-  sessionOrder?: SessionOrder;
+  order?: GuardRequest;
+  sessionOrder?: SessionGuardRequest;
   jarDigest?: string;
   /** Of the revision that a rollback would return to. */
   stableJarDigest?: string;
@@ -40,7 +40,7 @@ export interface Blueprint {
 }
 
 /** Set if the JobManager has a guard beside it. */
-export const sidecarOrderOf = ({ order, sessionOrder }: Launch): SidecarOrder | undefined =>
+export const sidecarOrderOf = ({ order, sessionOrder }: Launch): SidecarRequest | undefined =>
   order ?? sessionOrder;
 
 export function launchLabels({ name, launch }: Blueprint, component?: Component): Labels {

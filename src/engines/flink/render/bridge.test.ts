@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { rendered } from '../../../../test/support/rendering.ts';
-import type { Order } from '../../../guard/protocol.ts';
+import type { GuardRequest } from '../../../guard/protocol.ts';
 import { checkFencing } from '../checks/failover.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
 import { errandOutcome } from '../pod-state.ts';
@@ -76,7 +76,7 @@ test.each([
   { formerLeaseStores: ['gs://old'] },
 ])('a guard that must look in a store that the job has left has a bridge: %j', (part) => {
   const { spec } = storedCluster(on('s3://bucket/cp'));
-  const order = { store: 's3://bucket/cp', ...part } as Order;
+  const order = { store: 's3://bucket/cp', ...part } as GuardRequest;
   expect(bridgeOf(guardErrand(spec, errand, 'spillway', order).spec.template.spec)).toBeDefined();
 });
 

@@ -2,7 +2,7 @@
 import type { IContainer, IEnvVar, IVolume, IVolumeMount } from 'kubernetes-models/v1';
 import { BRIDGE_CONTAINER, BRIDGE_VARIABLE, bridgeArguments } from '../../../guard/bridge/launch.ts';
 import { PROPERTIES_VARIABLE } from '../../../guard/property-variables.ts';
-import type { Order } from '../../../guard/protocol.ts';
+import type { GuardRequest } from '../../../guard/protocol.ts';
 import { isNative } from '../model/mode.ts';
 import { propertyOf, writtenProperties } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -16,7 +16,7 @@ const NATIVE_VARIABLE = 'containerized.master.env.';
 type Locations = (string | undefined)[];
 
 /** Every location that a guard with this order is known to read. */
-export function locationsOf(order: Pick<Order, 'store'> & Partial<Order>): Locations {
+export function locationsOf(order: Pick<GuardRequest, 'store'> & Partial<GuardRequest>): Locations {
   const { store, archive, savepoints, origin, formerLeaseStores = [] } = order;
   const { path, stoppingIn, witness, stores = [] } = origin ?? {};
   return [store, archive, savepoints, path, stoppingIn, witness?.directory, ...stores, ...formerLeaseStores];

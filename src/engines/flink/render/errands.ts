@@ -2,7 +2,7 @@
 // containers' termination messages. The kubelet retries one that fails.
 import type { IContainer, IVolume } from 'kubernetes-models/v1';
 import type { Labels } from '../../../schema/object.ts';
-import type { Order } from '../../../guard/protocol.ts';
+import type { GuardRequest } from '../../../guard/protocol.ts';
 import { serviceAccountOf } from '../model/mode.ts';
 import { ERRAND_LABEL } from '../model/names.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -55,7 +55,7 @@ export function errandJob(
 }
 
 /** Begins a run for a job that is submitted to a JobManager. */
-export function guardErrand(spec: ClusterSpec, errand: Errand, image: string, order: Order): Workload {
+export function guardErrand(spec: ClusterSpec, errand: Errand, image: string, order: GuardRequest): Workload {
   const labels = { ...errand.labels, [ERRAND_LABEL]: 'guard' };
   return errandJob(spec, { ...errand, labels }, [
     guardContainer(spec, image, ['begin', CONFIG_DIRECTORY], order),

@@ -2,10 +2,10 @@
 import type { IContainer, IEnvVar } from 'kubernetes-models/v1';
 import {
   GUARD_ADDRESS_VARIABLE,
-  JAR_ORDER_VARIABLE,
-  type JarOrder,
+  JAR_INSTRUCTION_VARIABLE,
+  type JarInstruction,
   type OwnJar,
-} from '../../../guard/jar-order.ts';
+} from '../../../guard/jar-instruction.ts';
 import { parentOf, under } from '../../../guard/location.ts';
 import { nameOf } from '../../../guard/runs.ts';
 import { JAR_PORT, JAR_PORT_NAME, jarFetcherOf, servesJars } from '../model/jar.ts';
@@ -15,8 +15,8 @@ import type { Workload } from './objects.ts';
 import type { PodParts } from './pods.ts';
 import { FETCHED_JAR, literally } from './scripts.ts';
 
-function withOrder(container: IContainer, order: JarOrder, more: IEnvVar[] = []): IContainer {
-  const variable = { name: JAR_ORDER_VARIABLE, value: literally(JSON.stringify(order)) };
+function withOrder(container: IContainer, order: JarInstruction, more: IEnvVar[] = []): IContainer {
+  const variable = { name: JAR_INSTRUCTION_VARIABLE, value: literally(JSON.stringify(order)) };
   return { ...container, env: [...(container.env ?? []), ...more, variable] };
 }
 
@@ -95,7 +95,7 @@ export function askingGuard(
 export function withGuardAddress(submitter: Workload, address: string | undefined): Workload {
   const { template } = submitter.spec;
   const asks = ({ name, env }: IContainer): boolean =>
-    name === FETCH_CONTAINER && Boolean(env?.some((each) => each.name === JAR_ORDER_VARIABLE));
+    name === FETCH_CONTAINER && Boolean(env?.some((each) => each.name === JAR_INSTRUCTION_VARIABLE));
   if (!address || !template.spec?.initContainers?.some(asks)) return submitter;
   const initContainers = template.spec.initContainers.map((each) =>
     asks(each)

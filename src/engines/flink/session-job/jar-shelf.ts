@@ -6,8 +6,8 @@ import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { JarPolicy, JarSource } from '../../../jars/fetch.ts';
-import { keepJar, removeOtherJars, restoreJar, type JarFolder } from '../../../jars/kept.ts';
-import type { ManifestMemo } from '../../../jars/manifest.ts';
+import { keepJar, removeOtherJars, restoreJar, type JarFolder } from '../../../jars/kept-jars.ts';
+import type { CachedManifest } from '../../../jars/manifest.ts';
 import { JarProblem } from '../../../jars/problem.ts';
 import { backoffMs } from '../../../kube/backoff.ts';
 import { messageOf } from '../../../kube/errors.ts';
@@ -32,7 +32,7 @@ interface Attempt {
 interface Slot {
   attempts: Map<string, Attempt>;
   reference?: string;
-  memo: ManifestMemo;
+  memo: CachedManifest;
   jar?: { digest: string; file: string; isKept?: boolean };
 }
 
@@ -67,12 +67,12 @@ export class JarShelf {
   }
 
   /** What that resource's `jarRef` last led to. */
-  memoOf(key: string): ManifestMemo {
+  memoOf(key: string): CachedManifest {
     return this.#slotOf(key).memo;
   }
 
   /** Does nothing if the memo is already of that reference. */
-  startMemo(key: string, reference: string | undefined, memo: ManifestMemo): void {
+  startMemo(key: string, reference: string | undefined, memo: CachedManifest): void {
     const slot = this.#slotOf(key);
     if (slot.reference !== reference) Object.assign(slot, { reference, memo });
   }

@@ -1,7 +1,7 @@
 // A FlinkJob's jars in its store, which the operator reaches through the guard of its session cluster.
 import type { IPodSpec } from 'kubernetes-models/v1';
 import { nameOf } from '../../../guard/runs.ts';
-import type { JarFolder } from '../../../jars/kept.ts';
+import type { JarFolder } from '../../../jars/kept-jars.ts';
 import { remoteFolder } from '../../../jars/remote-folder.ts';
 import { PODS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';

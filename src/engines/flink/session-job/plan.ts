@@ -3,7 +3,7 @@ import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { sameJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { readableTenureOf } from '../../../contracts/handover.ts';
-import { readAnswer } from '../../../guard/protocol.ts';
+import { parseGuardResult } from '../../../guard/protocol.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { jobActionFor, paceFor, type JobAction, type Pace } from '../job/effects.ts';
@@ -193,7 +193,9 @@ function sight(job: FlinkJob, stored: JobRecord, strays: string[], observation: 
   const record = trackJob(stored, {
     view,
     launcher,
-    answer: readAnswer(terminationMessage(containerOf(guardPodOf(children, launchId), GUARD_CONTAINER))),
+    answer: parseGuardResult(
+      terminationMessage(containerOf(guardPodOf(children, launchId), GUARD_CONTAINER)),
+    ),
     launch: numberOf(currentRevision),
     canLaunch: view.type === 'answered' && strays.length === 0,
     heals: home !== undefined && isHighlyAvailable(home),

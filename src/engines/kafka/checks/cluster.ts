@@ -4,7 +4,7 @@ import { toJson } from '../../../schema/json.ts';
 import { parseQuantity } from '../../../schema/quantity.ts';
 import { invalid, refusal, repeated, unused, warning } from '../../../schema/spec-findings.ts';
 import { findUnsupported } from '../../../schema/support.ts';
-import { screen } from '../../../manifests/screen.ts';
+import { validateCommon } from '../../../manifests/validate-common.ts';
 import type { BrokerConfig } from '../model/broker-fields.ts';
 import { specSchema, type ClusterSpec, type KafkaCluster } from '../model/cluster.ts';
 import { findOverload } from '../model/load.ts';
@@ -195,5 +195,5 @@ function checkRules(cluster: KafkaCluster): Finding[] {
 }
 
 export function checkCluster(cluster: KafkaCluster): Finding[] {
-  return screen(specSchema, cluster.spec, () => checkRules(cluster));
+  return validateCommon(specSchema, cluster.spec, () => checkRules(cluster));
 }

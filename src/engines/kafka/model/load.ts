@@ -1,7 +1,7 @@
 // Each node gets its own copy of what the cluster and its group say, so a small spec can be a great deal of work.
 import type { Finding } from '../../../schema/finding.ts';
 import { invalid } from '../../../schema/spec-findings.ts';
-import { inFigures } from '../../../manifests/limits.ts';
+import { formatCount } from '../../../manifests/limits.ts';
 import type { KafkaCluster } from './cluster.ts';
 
 const MAX_LOAD = 500_000;
@@ -17,9 +17,9 @@ function weightOf(value: unknown): number {
 }
 
 function beyond(count: number, what: string, limit: number): Finding | undefined {
-  const size = `with what they share written out, the nodes have ${inFigures(count)} ${what}`;
+  const size = `with what they share written out, the nodes have ${formatCount(count)} ${what}`;
   return count > limit
-    ? invalid(['brokers'], `${size}, and the limit is ${inFigures(limit)}; use fewer, or split the cluster`)
+    ? invalid(['brokers'], `${size}, and the limit is ${formatCount(limit)}; use fewer, or split the cluster`)
     : undefined;
 }
 

@@ -3,7 +3,7 @@ import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
 import { toPem } from 'jks-js';
 import forge from 'node-forge';
 import { digest } from '../../../schema/json.ts';
-import { inFigures } from '../../../manifests/limits.ts';
+import { formatCount } from '../../../manifests/limits.ts';
 import { textIn, type Secret } from '../model/launch.ts';
 import { bytesOf, javaPrincipalOf, partsOf } from './java-name.ts';
 import { splitBundle, type KeyPair } from './pem.ts';
@@ -86,7 +86,7 @@ function attempt(secret: Secret): Contents | string {
     return open(secret);
   } catch (error) {
     return error instanceof CostlyKeystore
-      ? `keystores that take at most ${inFigures(MAX_ITERATIONS)} iterations to open`
+      ? `keystores that take at most ${formatCount(MAX_ITERATIONS)} iterations to open`
       : 'keystore.jks with a key, truststore.jks, and the password that opens both';
   }
 }

@@ -2,7 +2,7 @@ import { columnsWith } from '../../../schema/columns.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import { invalid } from '../../../schema/spec-findings.ts';
-import { screen } from '../../../manifests/screen.ts';
+import { validateCommon } from '../../../manifests/validate-common.ts';
 import {
   isInternalTopic,
   KAFKA_TOPICS,
@@ -37,7 +37,7 @@ function checkRules(topic: KafkaTopic): Finding[] {
 }
 
 export const checkTopic = (topic: KafkaTopic): Finding[] =>
-  screen(topicSpec, topic.spec, () => checkRules(topic));
+  validateCommon(topicSpec, topic.spec, () => checkRules(topic));
 
 export const kafkaTopicKind: ResourceDefinition<KafkaTopic> = {
   resource: KAFKA_TOPICS,

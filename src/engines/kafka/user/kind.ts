@@ -4,7 +4,7 @@ import type { ResourceDefinition } from '../../../schema/resource-definition.ts'
 import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
 import { findUnsupported } from '../../../schema/support.ts';
 import { isSubdomain } from '../../../manifests/metadata.ts';
-import { screen } from '../../../manifests/screen.ts';
+import { validateCommon } from '../../../manifests/validate-common.ts';
 import { KAFKA_USERS, MAX_CERTIFICATE_SECONDS, userSchema, userSpec, type KafkaUser } from '../model/user.ts';
 
 const DNS_NAME = /^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/i;
@@ -45,7 +45,8 @@ function checkRules({ spec }: KafkaUser): Finding[] {
   return findings;
 }
 
-export const checkUser = (user: KafkaUser): Finding[] => screen(userSpec, user.spec, () => checkRules(user));
+export const checkUser = (user: KafkaUser): Finding[] =>
+  validateCommon(userSpec, user.spec, () => checkRules(user));
 
 export const kafkaUserKind: ResourceDefinition<KafkaUser> = {
   resource: KAFKA_USERS,

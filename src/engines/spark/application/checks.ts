@@ -2,7 +2,7 @@ import { isBlocking, type FieldPath, type Finding } from '../../../schema/findin
 import { invalid, refusal, repeated, unused, warning } from '../../../schema/spec-findings.ts';
 import { checkStructure } from '../../../schema/structure.ts';
 import { findUnsupported } from '../../../schema/support.ts';
-import { screen } from '../../../manifests/screen.ts';
+import { validateCommon } from '../../../manifests/validate-common.ts';
 import { kindAndName } from '../../../runtime/children/ownership.ts';
 import { blueprintOf, type Blueprint } from '../driver/blueprint.ts';
 import { NO_RESOURCE } from '../driver/program.ts';
@@ -167,5 +167,5 @@ function checkRules(application: SparkApplication): Finding[] {
 }
 
 export function checkApplication(application: SparkApplication): Finding[] {
-  return screen(applicationSpecSchema, application.spec, () => checkRules(application));
+  return validateCommon(applicationSpecSchema, application.spec, () => checkRules(application));
 }

@@ -2,7 +2,7 @@
 import type { Finding } from '../../../schema/finding.ts';
 import { parseQuantity } from '../../../schema/quantity.ts';
 import { invalid } from '../../../schema/spec-findings.ts';
-import { FILE_NAME, NO_NUL, TEXT_FORMS, type TextRule } from '../../../manifests/forms.ts';
+import { FILE_NAME, NO_NUL, STRING_FORMATS, type TextRule } from '../../../manifests/string-formats.ts';
 import { checkAnnotations, checkLabels, isNamespaceName, isSubdomain } from '../../../manifests/metadata.ts';
 import { ON_DEMAND } from '../driver/volumes.ts';
 import { atKey } from '../model/conf-rules.ts';
@@ -20,7 +20,7 @@ const nameIs =
   (_, name) =>
     accepts(name) ? undefined : rule;
 
-const isName = valueIs(TEXT_FORMS.name);
+const isName = valueIs(STRING_FORMATS.name);
 const isLabel: Judge = (value, name) => checkLabels({ [name]: value }, [])[0]?.message;
 const isAnnotation: Judge = (value, name) => checkAnnotations({ [name]: value }, [])[0]?.message;
 const isKeyOfSecret: Judge = (value) => {
@@ -33,7 +33,7 @@ const isKeyOfSecret: Judge = (value) => {
 /** By the key after `spark.`. Executors' pods are made by the Spark in the image, which has the last word. */
 const JUDGES: [RegExp, Judge][] = [
   [/^(?:kubernetes\.|pyspark\.|local\.dir$)(.*)/s, (value, name) => valueIs(NO_NUL)(name + value, name)],
-  [/^kubernetes\.(?:driver|executor)\.container\.image$/, valueIs(TEXT_FORMS.image)],
+  [/^kubernetes\.(?:driver|executor)\.container\.image$/, valueIs(STRING_FORMATS.image)],
   [/^kubernetes\.(?:driver\.pod\.name|authenticate\.driver\.serviceAccountName)$/, isName],
   [/^kubernetes\.(?:(?:hadoop|kerberos\.krb5)\.configMapName|kerberos\.tokenSecret\.name)$/, isName],
   [/^kubernetes\.(?:driver\.)?node\.selector\.(.*)/s, isLabel],

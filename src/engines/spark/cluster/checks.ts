@@ -2,7 +2,7 @@ import type { FieldPath, Finding } from '../../../schema/finding.ts';
 import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
 import { checkStructure } from '../../../schema/structure.ts';
 import { findUnsupported } from '../../../schema/support.ts';
-import { screen } from '../../../manifests/screen.ts';
+import { validateCommon } from '../../../manifests/validate-common.ts';
 import {
   clusterSpecSchema,
   isAutoscaled,
@@ -133,5 +133,5 @@ function checkRules(cluster: SparkCluster): Finding[] {
 }
 
 export function checkCluster(cluster: SparkCluster): Finding[] {
-  return screen(clusterSpecSchema, cluster.spec, () => checkRules(cluster));
+  return validateCommon(clusterSpecSchema, cluster.spec, () => checkRules(cluster));
 }

@@ -2,8 +2,8 @@
 import type { FieldPath, Finding } from '../../../schema/finding.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { invalid, unused } from '../../../schema/spec-findings.ts';
-import { TEXT_FORMS, type TextRule } from '../../../manifests/forms.ts';
-import { inFigures, MAX_LIST_OF_MAPS } from '../../../manifests/limits.ts';
+import { STRING_FORMATS, type TextRule } from '../../../manifests/string-formats.ts';
+import { formatCount, MAX_LIST_OF_MAPS } from '../../../manifests/limits.ts';
 import { checkLabels } from '../../../manifests/metadata.ts';
 import { itemsOf, K8S, type Conf, type Configured } from './conf.ts';
 import { SENTINEL_LABEL, VERSION_LABEL } from './names.ts';
@@ -40,12 +40,12 @@ const formRule = ({ accepts, message }: TextRule, keys: string[]): ValueRule => 
 export const listRule = (key: string): ValueRule => ({
   keys: [key],
   accepts: (value) => itemsOf(value).length <= MAX_LIST_OF_MAPS,
-  must: `a list of at most ${inFigures(MAX_LIST_OF_MAPS)} items`,
+  must: `a list of at most ${formatCount(MAX_LIST_OF_MAPS)} items`,
 });
 
 const COMMON_RULES = [
   choiceRule(`${K8S}.container.image.pullPolicy`, ['Always', 'IfNotPresent', 'Never']),
-  formRule(TEXT_FORMS.image, [`${K8S}.container.image`]),
+  formRule(STRING_FORMATS.image, [`${K8S}.container.image`]),
   listRule(`${K8S}.container.image.pullSecrets`),
 ];
 

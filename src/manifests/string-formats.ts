@@ -10,7 +10,7 @@ export interface TextRule {
   message: string;
 }
 
-export const TEXT_FORMS = {
+export const STRING_FORMATS = {
   name: { accepts: isSubdomain, message: NAME_RULE },
   image: {
     accepts: (text) => /^[\w[][\w.:/@+[\]-]*$/.test(text),
@@ -49,7 +49,7 @@ function isForProcess(path: FieldPath): boolean {
 }
 
 /** These mean the same wherever they are, in Kubernetes' own types too. */
-const FORM_OF_FIELD = new Map<unknown, StringFormat>([
+const FORMAT_OF_FIELD = new Map<unknown, StringFormat>([
   ['labels', 'labels'],
   ['nodeSelector', 'labels'],
   ['annotations', 'annotations'],
@@ -58,8 +58,8 @@ const FORM_OF_FIELD = new Map<unknown, StringFormat>([
 ]);
 
 /** What is wrong with the form of a text that is not empty, or of a map. */
-export function checkForm(schema: Schema, value: string | object, path: FieldPath): Finding[] {
-  const form = schema.form ?? FORM_OF_FIELD.get(path.at(-1));
+export function checkFormat(schema: Schema, value: string | object, path: FieldPath): Finding[] {
+  const form = schema.form ?? FORMAT_OF_FIELD.get(path.at(-1));
   if (form === 'labels') return checkLabels(value, path);
   if (form === 'annotations') return checkAnnotations(value, path);
   if (form === 'files')
@@ -70,7 +70,7 @@ export function checkForm(schema: Schema, value: string | object, path: FieldPat
     const names = schema.additionalProperties?.type === 'string' ? [] : Object.keys(value);
     return names.flatMap((name) => (NO_NUL.accepts(name) ? [] : invalidAt([...path, name], NO_NUL.message)));
   }
-  const rules = [NO_NUL, form && TEXT_FORMS[form], isForProcess(path) ? FITS_PROCESS : undefined];
+  const rules = [NO_NUL, form && STRING_FORMATS[form], isForProcess(path) ? FITS_PROCESS : undefined];
   const broken = rules.find((rule) => rule && !rule.accepts(value));
   return broken ? [invalidAt(path, broken.message)] : [];
 }

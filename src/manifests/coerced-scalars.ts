@@ -6,7 +6,7 @@ import { type FieldPath, type Finding, invalidAt } from '../schema/finding.ts';
 import { isRecord } from '../schema/object.ts';
 import type { Schema } from '../schema/builders.ts';
 import type { Manifest } from './read.ts';
-import { abridge } from './screen.ts';
+import { limitFindings } from './validate-common.ts';
 
 /**
  * What a member is for. The API server takes only a string for `string`. It may take a number or a boolean
@@ -15,7 +15,7 @@ import { abridge } from './screen.ts';
  */
 type Use = 'string' | 'text' | 'free' | 'unknown' | 'other';
 
-interface Position {
+interface MemberContext {
   path: FieldPath;
   schema?: Schema;
   use: Use;
@@ -38,7 +38,11 @@ function useByName(path: FieldPath, { apiVersion, kind }: Manifest['object']): U
   return isVariable || holders.has(path.at(-2)) ? 'text' : undefined;
 }
 
-function positionOf(parent: Position, step: string | number, object: Manifest['object']): Position {
+function memberContextOf(
+  parent: MemberContext,
+  step: string | number,
+  object: Manifest['object'],
+): MemberContext {
   const path = [...parent.path, step];
   const outer = parent.schema ?? {};
   const schema = typeof step === 'number' ? outer.items : memberSchema(outer, step);
@@ -85,15 +89,15 @@ function problemWithValue(use: Use, value: unknown, typed: string | undefined): 
   return `${reading}, so it does not arrive as typed; put it in quotes${plain}`;
 }
 
-function* walk(manifest: Manifest, parent: object, position: Position): Generator<Finding> {
+function* walk(manifest: Manifest, parent: object, context: MemberContext): Generator<Finding> {
   const typed = manifest.typedIn(parent);
   const members: Iterable<[string | number, unknown]> = Array.isArray(parent)
     ? parent.entries()
     : Object.entries(parent);
   for (const [step, value] of members) {
     // The API server discards the status of a manifest.
-    if (step === 'status' && position.path.length === 0) continue;
-    const member = positionOf(position, step, manifest.object);
+    if (step === 'status' && context.path.length === 0) continue;
+    const member = memberContextOf(context, step, manifest.object);
     const { path, use } = member;
     const how = typed?.get(step);
     if (how?.key !== undefined) {
@@ -108,8 +112,8 @@ function* walk(manifest: Manifest, parent: object, position: Position): Generato
 }
 
 /** Every key and value that is meant as text and would not arrive as typed. Another's kind has no `schema`. */
-export function findRetyped(manifest: Manifest, schema?: Schema): Finding[] {
-  return abridge([
+export function findCoercedScalars(manifest: Manifest, schema?: Schema): Finding[] {
+  return limitFindings([
     ...walk(manifest, manifest.object, { path: [], schema, use: schema ? 'other' : 'unknown' }),
   ]);
 }

@@ -1,20 +1,20 @@
 // Reads what Flink has left in the store.
 import { METADATA, under } from './location.ts';
-import type { Ending } from './protocol.ts';
+import type { JobEnded } from './protocol.ts';
 import { UnreadableRecord } from './runs.ts';
 import type { Storage } from './storage/storage.ts';
 
-export interface Snapshot {
+export interface StoredSnapshot {
   id: number;
   path: string;
 }
 
-export interface Savepoint extends Snapshot {
+export interface StoredSavepoint extends StoredSnapshot {
   /** Undefined before Flink 1.16, whose metadata does not say. */
   stoppedJob: boolean | undefined;
 }
 
-export interface End extends Omit<Ending, 'type'> {
+export interface ArchivedJob extends Omit<JobEnded, 'type'> {
   hadCheckpoints: boolean;
 }
 
@@ -27,7 +27,10 @@ const VERSIONS_WITH_KIND = [4, 5, 6];
 const CHECKPOINT_KIND = /CheckpointProperties.*(FORWARD_BACKWARD|FORWARD|NO_SHARING)$/s;
 
 /** A folder with no metadata file is a checkpoint that never completed. */
-export async function newestCheckpoint(storage: Storage, directory: string): Promise<Snapshot | undefined> {
+export async function newestCheckpoint(
+  storage: Storage,
+  directory: string,
+): Promise<StoredSnapshot | undefined> {
   if (!storage.reaches(directory)) return undefined;
   const ids = (await storage.list(directory)).flatMap((name) => /^chk-(\d+)$/.exec(name)?.[1] ?? []);
   for (const id of ids.map(Number).sort((a, b) => b - a)) {
@@ -70,7 +73,7 @@ export async function requireWhole(storage: Storage, checkpoint: string): Promis
     );
 }
 
-async function readSavepoint(storage: Storage, path: string): Promise<Savepoint | undefined> {
+async function readSavepoint(storage: Storage, path: string): Promise<StoredSavepoint | undefined> {
   const metadata = await readMetadata(storage, path);
   if (!metadata) return undefined;
   const isStop = /(Suspend|Terminate) Savepoint/.test(metadata.tail);
@@ -82,10 +85,10 @@ export async function finalSavepoint(
   storage: Storage,
   directory: string,
   jobId: string,
-): Promise<Savepoint | undefined> {
+): Promise<StoredSavepoint | undefined> {
   if (!storage.reaches(directory)) return undefined;
   const prefix = `savepoint-${jobId.slice(0, 6)}-`;
-  let newest: Savepoint | undefined;
+  let newest: StoredSavepoint | undefined;
   const names = (await storage.list(directory)).filter((each) => each.startsWith(prefix));
   while (names.length > 0) {
     const batch = names
@@ -105,11 +108,11 @@ interface Statistics {
   };
 }
 
-function parseArchive(text: string, jobId: string): End {
+function parseArchive(text: string, jobId: string): ArchivedJob {
   const { archive } = JSON.parse(text) as { archive: { path: string; json: string }[] };
   const page = (path: string): unknown =>
     JSON.parse(archive.find((entry) => entry.path === path)?.json ?? '{}');
-  const { state } = page(`/jobs/${jobId}`) as { state: End['state'] };
+  const { state } = page(`/jobs/${jobId}`) as { state: ArchivedJob['state'] };
   if (!['FINISHED', 'CANCELED', 'FAILED'].includes(state)) throw new Error('the job has not ended');
   const { completed, savepoint } = (page(`/jobs/${jobId}/checkpoints`) as Statistics).latest ?? {};
   const isStopped = state === 'FINISHED' && savepoint?.checkpoint_type === 'SYNC_SAVEPOINT';
@@ -121,7 +124,11 @@ function parseArchive(text: string, jobId: string): End {
 }
 
 /** Flink archives a job when it ends for good, and never one that was only cut off. */
-export async function readEnd(storage: Storage, directory: string, jobId: string): Promise<End | undefined> {
+export async function readArchivedJob(
+  storage: Storage,
+  directory: string,
+  jobId: string,
+): Promise<ArchivedJob | undefined> {
   if (!storage.reaches(directory)) return undefined;
   const file = under(directory, jobId);
   const bytes = await storage.read(file);

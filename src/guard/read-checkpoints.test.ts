@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { archiveOf, jobIdOf, metadataOf, stoppedIn } from '../../test/support/flink-files.ts';
 import { storeForTest } from '../../test/support/store.ts';
-import { finalSavepoint, newestCheckpoint, readEnd } from './evidence.ts';
+import { finalSavepoint, newestCheckpoint, readArchivedJob } from './read-checkpoints.ts';
 import { UnreadableRecord } from './runs.ts';
 
 const id = jobIdOf(1);
@@ -55,9 +55,9 @@ test.each([
   ],
 ])('reads the end of a %s job with %j', async (state, latest, expected) => {
   const { store, storage, put } = storeForTest();
-  expect(await readEnd(storage, store, id)).toBeUndefined();
+  expect(await readArchivedJob(storage, store, id)).toBeUndefined();
   put(`${store}/${id}`, archiveOf(id, state, latest));
-  expect(await readEnd(storage, store, id)).toEqual({ state, ...expected });
+  expect(await readArchivedJob(storage, store, id)).toEqual({ state, ...expected });
 });
 
 test.each(['', '{"archive":[', '{}', archiveOf(jobIdOf(2), 'FAILED')])(
@@ -65,6 +65,6 @@ test.each(['', '{"archive":[', '{}', archiveOf(jobIdOf(2), 'FAILED')])(
   async (text) => {
     const { store, storage, put } = storeForTest();
     put(`${store}/${id}`, text);
-    await expect(readEnd(storage, store, id)).rejects.toThrow(UnreadableRecord);
+    await expect(readArchivedJob(storage, store, id)).rejects.toThrow(UnreadableRecord);
   },
 );

@@ -1,7 +1,7 @@
 // What Spillway's containers in a job's pods are told about its kept jars (jars/kept.ts).
 import type { JarPolicy } from '../jars/fetch.ts';
 
-export const JAR_ORDER_VARIABLE = 'SPILLWAY_JAR_ORDER';
+export const JAR_INSTRUCTION_VARIABLE = 'SPILLWAY_JAR_ORDER';
 
 /** For a guard whose own pod runs the jar. */
 export interface OwnJar {
@@ -27,7 +27,7 @@ export interface JarService {
 }
 
 /** For an init container: the guard in its pod gets any jar whose digest is known. */
-interface Deferral {
+interface DeferredJar {
   type: 'defer';
 }
 
@@ -41,9 +41,9 @@ interface RemoteJar {
 
 export const GUARD_ADDRESS_VARIABLE = 'SPILLWAY_GUARD_ADDRESS';
 
-export type JarOrder = OwnJar | JarService | Deferral | RemoteJar;
+export type JarInstruction = OwnJar | JarService | DeferredJar | RemoteJar;
 
-export const readJarOrder = (env: NodeJS.ProcessEnv): JarOrder | undefined =>
-  env[JAR_ORDER_VARIABLE] ? (JSON.parse(env[JAR_ORDER_VARIABLE]) as JarOrder) : undefined;
+export const readJarInstruction = (env: NodeJS.ProcessEnv): JarInstruction | undefined =>
+  env[JAR_INSTRUCTION_VARIABLE] ? (JSON.parse(env[JAR_INSTRUCTION_VARIABLE]) as JarInstruction) : undefined;
 
 export const digestFileOf = (jar: string): string => `${jar}.digest`;

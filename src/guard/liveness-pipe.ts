@@ -15,7 +15,7 @@ function isHeldOpen(pipe: string): boolean | undefined {
 }
 
 /** Returns a test for their death. Some runtimes share no pipes between containers, and there it is never true. */
-export function watchLifeline(pipe: string): () => boolean {
+export function watchLivenessPipe(pipe: string): () => boolean {
   const isShared = isHeldOpen(pipe);
   return () => isShared === true && isHeldOpen(pipe) === false;
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { jobIdOf, orderOf } from '../../test/support/flink-files.ts';
-import { choosePoint, chooseSource } from './choice.ts';
+import { jobIdOf, guardRequestOf } from '../../test/support/flink-files.ts';
+import { chooseFromStoredState, chooseSource } from './choose-restore-point.ts';
 
 fc.configureGlobal({ seed: 1, numRuns: 300 });
 
@@ -15,18 +15,25 @@ const run = (change: object = {}) => ({
   restoredFrom: 'start',
   ...change,
 });
-const order = (change: object = {}) => orderOf('s3://b', 2, change);
-const trail = (change: object = {}): any => ({ type: 'trail', run: run(), hadCheckpoints: false, ...change });
+const request = (change: object = {}) => guardRequestOf('s3://b', 2, change);
+const trail = (change: object = {}): any => ({
+  type: 'source',
+  run: run(),
+  hadCheckpoints: false,
+  ...change,
+});
 const chosen = (path?: string) => ({ type: 'chosen', path });
 const refused = (reason: string) => ({ type: 'refused', reason });
 const origin = (type: string, path?: string, since = 2) => ({ origin: { type, path, since } });
 const witnessed = (launch: number) => ({
   origin: { type: 'First', since: 1, witness: { launch, directory: 's3://b/seen/id' } },
 });
-const stranger = run({ uid: 'earlier', used: ['a'] });
-const asking = (request: string, type = 'First') => ({ origin: { type, since: 1, request } });
-const followsRun = { type: 'trail', checkpoints: `s3://b/run/checkpoints/${jobIdOf(1)}` };
-const followsWitness = { type: 'trail', checkpoints: 's3://b/seen/id', hadCheckpoints: true };
+const wrongStore = run({ uid: 'earlier', used: ['a'] });
+const asking = (userRequest: string, type = 'First') => ({
+  origin: { type, since: 1, request: userRequest },
+});
+const followsRun = { type: 'source', checkpoints: `s3://b/run/checkpoints/${jobIdOf(1)}` };
+const followsWitness = { type: 'source', checkpoints: 's3://b/seen/id', hadCheckpoints: true };
 
 test.each([
   ['a first placement starts empty', {}, undefined, chosen()],
@@ -35,10 +42,10 @@ test.each([
   ['a run since the handover has newer state', origin('Handover', 'sp', 1), run(), followsRun],
   ['a request beats earlier runs', origin('Requested'), run(), chosen()],
   ['a request is not replayed', origin('Requested', 'sp', 1), run(), followsRun],
-  ["another resource's run stalls", {}, stranger, refused('EarlierState')],
-  ['so does a leftover request', asking('a'), stranger, refused('EarlierState')],
-  ['a new request overrides it', asking('b'), stranger, chosen()],
-  ['Latest resumes it', origin('Latest'), stranger, followsRun],
+  ["another resource's run stalls", {}, wrongStore, refused('EarlierState')],
+  ['so does a leftover request', asking('a'), wrongStore, refused('EarlierState')],
+  ['a new request overrides it', asking('b'), wrongStore, chosen()],
+  ['Latest resumes it', origin('Latest'), wrongStore, followsRun],
   ['Latest starts a new resource empty', origin('Latest', undefined, 1), undefined, chosen()],
   ['but no later launch', origin('Latest'), undefined, refused('StateMissing')],
   ['which falls back on what was known', origin('Latest', 'sp'), undefined, chosen('sp')],
@@ -47,7 +54,7 @@ test.each([
   ['a later unguarded launch beats the last run', witnessed(2), run(), followsWitness],
   ['the operator vouches for an unwatched run', witnessed(1), run({ isWatched: false }), followsWitness],
 ])('source: %s', (_, change, last, expected) => {
-  expect(chooseSource(order(change), last)).toMatchObject(expected);
+  expect(chooseSource(request(change), last)).toMatchObject(expected);
 });
 
 const checkpoint = { id: 5, path: 'chk' };
@@ -66,8 +73,8 @@ test.each<[string, object, any, object]>([
   ['so does one in the end record', {}, end('FAILED', { hadCheckpoints: true }), missing],
   ['a finished job stays ended', {}, end('FINISHED'), { type: 'ended', state: 'FINISHED' }],
   ['a job cancelled for an upgrade goes on', {}, { checkpoint, ...end('CANCELED') }, chosen('chk')],
-])('point: %s', (_, change, evidence, expected) => {
-  expect(choosePoint(order(), trail(change), evidence)).toMatchObject(expected);
+])('point: %s', (_, change, stored, expected) => {
+  expect(chooseFromStoredState(request(), trail(change), stored)).toMatchObject(expected);
 });
 
 test.each<[string, string, any, object]>([
@@ -75,17 +82,19 @@ test.each<[string, string, any, object]>([
   ['a leftover one does not, as the job may still run', 'a', { checkpoint }, refused('EarlierState')],
   ['unless it has stopped', 'a', { savepoint: savepoint(6, true) }, chosen('final')],
   ['nobody vouches that it made no state', 'b', {}, missing],
-])("a stranger's run: %s", (_, request, evidence, expected) => {
-  const unwatched = trail({ run: { ...stranger, isWatched: false } });
-  expect(choosePoint(order(asking(request, 'Latest')), unwatched, evidence)).toMatchObject(expected);
+])("a stranger's run: %s", (_, userRequest, stored, expected) => {
+  const unwatched = trail({ run: { ...wrongStore, isWatched: false } });
+  expect(chooseFromStoredState(request(asking(userRequest, 'Latest')), unwatched, stored)).toMatchObject(
+    expected,
+  );
 });
 
 test.each(['FINISHED', 'CANCELED', 'FAILED'])(
   'neither a recovery nor a restart revives a %s job',
   (state) => {
-    const evidence: any = { checkpoint, ...end(state) };
+    const stored: any = { checkpoint, ...end(state) };
     for (const change of [{ isRecovery: true }, { launch: 1 }])
-      expect(choosePoint(order(change), trail(), evidence)).toEqual({ type: 'ended', state });
+      expect(chooseFromStoredState(request(change), trail(), stored)).toEqual({ type: 'ended', state });
   },
 );
 
@@ -97,10 +106,9 @@ test('a run with any sign of a checkpoint never falls back to its start', () => 
     end: maybe(fc.record({ state: fc.constantFrom('FAILED', 'CANCELED'), hadCheckpoints: fc.boolean() })),
   });
   fc.assert(
-    fc.property(evidences, fc.boolean(), (evidence: any, hadCheckpoints) => {
-      const choice = choosePoint(order(), trail({ hadCheckpoints }), evidence);
-      const madeState =
-        hadCheckpoints || evidence.checkpoint || evidence.savepoint || evidence.end?.hadCheckpoints;
+    fc.property(evidences, fc.boolean(), (stored: any, hadCheckpoints) => {
+      const choice = chooseFromStoredState(request(), trail({ hadCheckpoints }), stored);
+      const madeState = hadCheckpoints || stored.checkpoint || stored.savepoint || stored.end?.hadCheckpoints;
       expect(choice.type === 'chosen' && choice.path === 'start').toBe(!madeState);
     }),
   );

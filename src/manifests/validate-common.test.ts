@@ -153,7 +153,7 @@ test('the manual states each limit that a field has of its own', () => {
   function walk({ limit, items, additionalProperties, properties = {} }: Schema, name: string) {
     if (limit !== undefined)
       expect(
-        rows.filter((row) => row.includes(`${name}\``) && row.includes(` ${limits.inFigures(limit)} `)),
+        rows.filter((row) => row.includes(`${name}\``) && row.includes(` ${limits.formatCount(limit)} `)),
         name,
       ).not.toEqual([]);
     for (const inner of [items, additionalProperties]) if (inner) walk(inner, name);

@@ -1,28 +1,39 @@
 // Reads from the store what `choice.ts` decides on.
 import { findArchive } from './archives.ts';
-import { choosePoint, chooseSource, isKin, type Choice, type Evidence, type Trail } from './choice.ts';
-import { finalSavepoint, newestCheckpoint, readEnd, requireWhole } from './evidence.ts';
+import {
+  chooseFromStoredState,
+  chooseSource,
+  sharesLineage,
+  type ChosenRestorePoint,
+  type StoredState,
+  type RestoreSource,
+} from './choose-restore-point.ts';
+import { finalSavepoint, newestCheckpoint, readArchivedJob, requireWhole } from './read-checkpoints.ts';
 import { folderOf, METADATA, parentOf, under } from './location.ts';
-import type { Ending, Order, Origin, Refusal } from './protocol.ts';
+import type { JobEnded, GuardRequest, RestoreBaseline, Refused } from './protocol.ts';
 import { checkpointsOf, epochOf, findPredecessor, listRuns, nameOf, storeOf, type Run } from './runs.ts';
 import { withoutEntropy } from './storage/schemes.ts';
 import type { Storage } from './storage/storage.ts';
 
-async function gather(storage: Storage, order: Order, trail: Trail): Promise<Evidence> {
-  const { run, jobId } = trail;
+async function readStoredState(
+  storage: Storage,
+  request: GuardRequest,
+  source: RestoreSource,
+): Promise<StoredState> {
+  const { run, jobId } = source;
   // With create-subdir off, which a session cluster may impose, Flink makes no folder for the job.
   const checkpoint =
-    (await newestCheckpoint(storage, trail.checkpoints)) ??
-    (run && !trail.hadCheckpoints
+    (await newestCheckpoint(storage, source.checkpoints)) ??
+    (run && !source.hadCheckpoints
       ? await newestCheckpoint(storage, checkpointsOf(run.directory))
       : undefined);
   const archive = run && (await findArchive(storage, storeOf(run.directory), run));
-  const end = archive ? await readEnd(storage, archive, jobId) : undefined;
+  const end = archive ? await readArchivedJob(storage, archive, jobId) : undefined;
   // Flink deletes a stopped job's checkpoints, so otherwise only a stop under way can have left a savepoint.
   // Of a stop in another cluster we hear nothing.
-  const { stoppingIn } = order.origin;
-  const directories = order.lineage
-    ? [stoppingIn, run?.savepoints, order.savepoints]
+  const { stoppingIn } = request.origin;
+  const directories = request.lineage
+    ? [stoppingIn, run?.savepoints, request.savepoints]
     : [stoppingIn ?? (checkpoint ? undefined : run?.savepoints)];
   for (const directory of new Set(directories)) {
     const savepoint = directory ? await finalSavepoint(storage, directory, jobId) : undefined;
@@ -32,15 +43,20 @@ async function gather(storage: Storage, order: Order, trail: Trail): Promise<Evi
 }
 
 /** The checkpoint directory may have changed while the job was lost. */
-export async function lastRun(storage: Storage, order: Order, runs: string[]): Promise<Run | undefined> {
+export async function findLastRun(
+  storage: Storage,
+  request: GuardRequest,
+  runs: string[],
+): Promise<Run | undefined> {
   let last = await findPredecessor(storage, runs);
-  for (const store of order.origin.stores ?? []) {
+  for (const store of request.origin.stores ?? []) {
     const other = await findPredecessor(storage, await listRuns(storage, store));
-    if (!other || !isKin(order, other)) continue;
-    const epochs = last && isKin(order, last) ? epochOf(other.directory) - epochOf(last.directory) : 1;
+    if (!other || !sharesLineage(request, other)) continue;
+    const epochs =
+      last && sharesLineage(request, last) ? epochOf(other.directory) - epochOf(last.directory) : 1;
     if (
       epochs > 0 ||
-      (epochs === 0 && other.uid === order.uid && (last?.uid !== order.uid || other.launch > last.launch))
+      (epochs === 0 && other.uid === request.uid && (last?.uid !== request.uid || other.launch > last.launch))
     )
       last = other;
   }
@@ -51,8 +67,8 @@ export async function lastRun(storage: Storage, order: Order, runs: string[]): P
 export function checkStore(
   store: string,
   runs: string[],
-  last: NonNullable<Origin['inherited']>,
-): Refusal | undefined {
+  last: NonNullable<RestoreBaseline['inherited']>,
+): Refused | undefined {
   const { run, hasRun, store: usedStore = store } = last;
   const names = runs.map(nameOf);
   // A run is deleted once later ones have made state. Under another address, later names prove nothing.
@@ -76,22 +92,22 @@ async function checkpointAfter(storage: Storage, missing: string): Promise<strin
   return newest.path;
 }
 
-export async function choose(
+export async function findRestorePoint(
   storage: Storage,
-  order: Order,
+  request: GuardRequest,
   last: Run | undefined,
-): Promise<Choice | Ending | Refusal> {
-  const source = chooseSource(order, last);
-  const evidence = source.type === 'trail' ? await gather(storage, order, source) : {};
-  const choice = source.type === 'trail' ? choosePoint(order, source, evidence) : source;
+): Promise<ChosenRestorePoint | JobEnded | Refused> {
+  const source = chooseSource(request, last);
+  const stored = source.type === 'source' ? await readStoredState(storage, request, source) : {};
+  const choice = source.type === 'source' ? chooseFromStoredState(request, source, stored) : source;
   if (choice.type !== 'chosen' || !choice.path || !storage.reaches(choice.path)) return choice;
-  if (choice.path === evidence.checkpoint?.path) await requireWhole(storage, choice.path);
+  if (choice.path === stored.checkpoint?.path) await requireWhole(storage, choice.path);
   // The Presto S3 plugin can take a folder for a file, so Flink is given the metadata file itself.
   const path = withoutEntropy(under(folderOf(choice.path), METADATA), {
-    's3.entropy.key': order.entropyKey ?? '',
+    's3.entropy.key': request.entropyKey ?? '',
   });
   if ((await storage.size(path)) !== undefined) return { ...choice, path };
-  const isNamed = source.type !== 'trail' && order.origin.type !== 'Handover';
+  const isNamed = source.type !== 'source' && request.origin.type !== 'Handover';
   const successor = isNamed ? undefined : await checkpointAfter(storage, path);
   if (successor) return { ...choice, path: under(successor, METADATA) };
   return {

@@ -3,12 +3,12 @@ import { formatPath } from '../schema/finding.ts';
 import { KINDS } from '../operator/kinds.ts';
 import { wholeSchema } from './admit.ts';
 import { parseManifests } from './read.ts';
-import { findRetyped } from './retyped.ts';
+import { findCoercedScalars } from './coerced-scalars.ts';
 
 function findingsIn(text: string) {
   return [...parseManifests({ file: 'f', text }, () => {})].flatMap((manifest) => {
     const kind = KINDS.find(({ resource }) => resource.kind === manifest.object.kind);
-    return findRetyped(manifest, kind && wholeSchema(kind));
+    return findCoercedScalars(manifest, kind && wholeSchema(kind));
   });
 }
 const check = (kind: string, fields: string) =>

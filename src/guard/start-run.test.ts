@@ -1,23 +1,29 @@
 import { describe, expect, test } from 'vitest';
-import { archiveOf, jobIdOf, metadataOf, orderOf, WATCH } from '../../test/support/flink-files.ts';
+import {
+  archiveOf,
+  jobIdOf,
+  metadataOf,
+  guardRequestOf,
+  SIDECAR_HOOKS,
+} from '../../test/support/flink-files.ts';
 import { storeForTest } from '../../test/support/store.ts';
-import { begin } from './begin.ts';
-import type { Order } from './protocol.ts';
+import { startRun } from './start-run.ts';
+import type { GuardRequest } from './protocol.ts';
 import { listRuns, recordFirstCheckpoint } from './runs.ts';
 
 function setUp() {
   const place = storeForTest();
   const { store, storage, put } = place;
-  async function start(launch = 1, change: Partial<Order> = {}): Promise<any> {
+  async function start(launch = 1, change: Partial<GuardRequest> = {}): Promise<any> {
     const where = { archive: `${store}/ends`, savepoints: `${store}/savepoints` };
-    const { answer, run, tidy } = await begin(
+    const { result, run, deleteOldRuns } = await startRun(
       storage,
-      orderOf(store, launch, { ...where, ...change }),
-      WATCH,
+      guardRequestOf(store, launch, { ...where, ...change }),
+      SIDECAR_HOOKS,
     );
-    await tidy?.();
+    await deleteOldRuns?.();
     const checkpoint = (id: number) => put(`${run}/checkpoints/${jobIdOf(launch)}/chk-${id}/_metadata`);
-    return { ...answer, run, checkpoint };
+    return { ...result, run, checkpoint };
   }
   return { ...place, start, runs: () => listRuns(storage, store) };
 }
@@ -64,8 +70,8 @@ describe('the restore point', () => {
 
   test('must exist, or nothing is claimed', async () => {
     const { start, store, runs } = setUp();
-    const answer = await start(1, { origin: { type: 'First', path: `${store}/typo`, since: 1 } });
-    expect(answer).toMatchObject({ reason: 'StateMissing', message: expect.stringContaining('/typo') });
+    const result = await start(1, { origin: { type: 'First', path: `${store}/typo`, since: 1 } });
+    expect(result).toMatchObject({ reason: 'StateMissing', message: expect.stringContaining('/typo') });
     expect(await runs()).toEqual([]);
   });
 
@@ -88,8 +94,8 @@ describe('the restore point', () => {
   test('is not guessed when the store cannot be listed', async () => {
     const { store, storage } = setUp();
     const broken = { ...storage, list: () => Promise.reject(new Error('timed out')) };
-    expect(await begin(broken, orderOf(store, 1), WATCH)).toEqual({
-      answer: { type: 'refused', reason: 'StoreUnreachable', message: 'timed out' },
+    expect(await startRun(broken, guardRequestOf(store, 1), SIDECAR_HOOKS)).toEqual({
+      result: { type: 'refused', reason: 'StoreUnreachable', message: 'timed out' },
     });
   });
 });
