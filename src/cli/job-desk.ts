@@ -17,7 +17,7 @@ import {
   type Request,
   type Subject,
 } from '../engines/flink/requests/request.ts';
-import { claimantOf } from '../fleet/model/marks.ts';
+import { claimantOf } from '../fleet/model/metadata.ts';
 import { pause } from '../kube/backoff.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode, messageOf } from '../kube/errors.ts';

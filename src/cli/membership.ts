@@ -1,6 +1,6 @@
 import { MAY_START_EMPTY_ANNOTATION } from '../contracts/interpreter.ts';
 import { bindingsIn } from '../fleet/handover/drain.ts';
-import { join, unjoin, type Site } from '../fleet/membership.ts';
+import { join, unjoin, type ClusterConnection } from '../fleet/membership.ts';
 import { hasDataIn } from '../fleet/model/data-record.ts';
 import { titleOf } from '../fleet/model/names.ts';
 import { connected, type ClusterFlags } from './connection.ts';
@@ -22,7 +22,7 @@ export interface UnjoinFlags extends AccessFlags {
   waitSeconds: number;
 }
 
-const atMember = (flags: AccessFlags, work: (member: Site) => Promise<void>): Promise<void> =>
+const atMember = (flags: AccessFlags, work: (member: ClusterConnection) => Promise<void>): Promise<void> =>
   connected({ kubeconfig: flags.memberKubeconfig, context: flags.memberContext }, work);
 
 export async function joinCommand(name: string, flags: JoinFlags): Promise<void> {
@@ -33,7 +33,7 @@ export async function joinCommand(name: string, flags: JoinFlags): Promise<void>
   );
 }
 
-async function workloadsTiedTo(name: string, { client }: Site): Promise<string[]> {
+async function workloadsTiedTo(name: string, { client }: ClusterConnection): Promise<string[]> {
   const bindings = await bindingsIn(client, name);
   return bindings.filter((binding) => hasDataIn(binding, name)).map(({ spec }) => titleOf(spec.resource));
 }
@@ -43,7 +43,7 @@ export async function unjoinCommand(name: string, flags: UnjoinFlags): Promise<v
   await connected(flags, async (hub) => {
     // This only informs: unjoining needs no permission to list bindings, and explains an unreachable hub itself.
     tied = await workloadsTiedTo(name, hub).catch(() => []);
-    const leave = (member?: Site): Promise<void> => unjoin(name, hub, member, flags);
+    const leave = (member?: ClusterConnection): Promise<void> => unjoin(name, hub, member, flags);
     return flags.memberKubeconfig ? atMember(flags, leave) : leave();
   });
   const rest = flags.memberKubeconfig

@@ -1,5 +1,5 @@
 import { awaitDrained, dataIn, setDrained } from '../fleet/handover/drain.ts';
-import { checkStandbys, moveJob, type Desk } from '../fleet/handover/requests.ts';
+import { checkStandbys, moveJob, type HubCommandContext } from '../fleet/handover/requests.ts';
 import { interpretersWith } from '../fleet/interpreters/registry.ts';
 import type { Named } from '../fleet/model/names.ts';
 import { ENGINE_KINDS, ENGINES } from '../operator/kinds.ts';
@@ -12,7 +12,10 @@ export interface HubFlags extends ClusterFlags {
 
 const say = (line: string): void => print(process.stdout, `${line}\n`);
 
-function atHub(flags: HubFlags, work: (desk: Desk, namespace: string) => Promise<void>): Promise<void> {
+function atHub(
+  flags: HubFlags,
+  work: (desk: HubCommandContext, namespace: string) => Promise<void>,
+): Promise<void> {
   const progress = (line: string): void => print(process.stderr, `${line}\n`);
   return connected(flags, ({ client, namespace }) =>
     work({ client, waitSeconds: flags.waitSeconds, progress }, namespace),

@@ -66,10 +66,10 @@ export interface Interpreter<T extends Interpreted = Interpreted> {
   holdsData?: boolean;
   /** Whether a copy stands for storage outside the member. It may be moved, but deleting it may destroy that. */
   isStorage?: boolean;
-  /** For a kind with a `home`: whether a copy's status says that it has data in the member. */
+  /** For a kind with a `colocateWith`: whether a copy's status says that it has data in the member. */
   reportsData?(status: T['status']): boolean;
-  /** For a kind with a `home`: whether a copy's status says that it has never found one that it may use. */
-  reportsNoHome?(status: T['status']): boolean;
+  /** For a kind with a `colocateWith`: whether a copy's status says that it has never found one that it may use. */
+  reportsNoColocation?(status: T['status']): boolean;
   /** Whether it asks for its data to be deleted even when the garbage collector deletes its template. */
   goesWithOwner?(copy: T): boolean;
   /** Whether its data is that of the workloads that use it, so that it may go wherever one of those may. */
@@ -85,7 +85,7 @@ export interface Interpreter<T extends Interpreted = Interpreted> {
   };
   dependencies?(template: T): ObjectReference[];
   /** The object that it is part of. It is placed beside that where its policy allows, and does not bring it along. */
-  home?(template: T): { kind: string; name: string; namespace: string | undefined };
+  colocateWith?(template: T): { kind: string; name: string; namespace: string | undefined };
   /** What the template asks for that a hub cannot pass on. */
   review?(template: T): Finding[];
 

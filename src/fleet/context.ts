@@ -6,7 +6,7 @@ import type { HubState } from './state.ts';
 import type { Writer } from './writes.ts';
 
 /** What the hub's loops share. A write of our own wakes nobody, so its author wakes whoever reads it. */
-export interface Context extends Pick<Environment, 'client' | 'events' | 'metrics' | 'settings' | 'log'> {
+export interface HubContext extends Pick<Environment, 'client' | 'events' | 'metrics' | 'settings' | 'log'> {
   state: HubState;
   writer: Writer;
   interpreterOf: InterpreterOf;

@@ -9,10 +9,10 @@ import { findResource } from '../kube/discovery.ts';
 import { hasCode } from '../kube/errors.ts';
 import { isPaused } from '../runtime/status/paused.ts';
 import { counted, summarize, type Change, type Forecast, type Step } from '../runtime/forecast.ts';
-import { draftBinding, type Draft } from './binding/draft.ts';
+import { buildBinding, type DesiredBinding } from './binding/desired-binding.ts';
 import { observe } from './binding/observe.ts';
-import { holdOf, isDataHold } from './binding/report.ts';
-import type { Sighting } from './binding/sighting.ts';
+import { evictionHeldCondition, isDataHold } from './binding/report.ts';
+import type { BindingObservation } from './binding/observation.ts';
 import { planWorks } from './binding/work-plan.ts';
 import { decryptWork, isEncrypted, withSecretValuesOf } from './encryption/stored-work.ts';
 import { interpretersWith, isHandedOver } from './interpreters/registry.ts';
@@ -20,7 +20,7 @@ import { describeData } from './interpreters/storage.ts';
 import { isSuspendedIn, targetsOf, type Binding, type BindingSpec } from './model/binding.ts';
 import { isReportedReady, type MemberView } from './model/cluster.ts';
 import { clusterKind, FLEET_KINDS, propagationKinds } from './model/kinds.ts';
-import { claimantOf, without } from './model/marks.ts';
+import { claimantOf, without } from './model/metadata.ts';
 import {
   ANNOTATIONS,
   bindingKey,
@@ -31,7 +31,7 @@ import {
   workNamespace,
 } from './model/names.ts';
 import type { ResourceSelector } from './model/placement.ts';
-import { manifestsOf, reflectionOf, type Work } from './model/work.ts';
+import { manifestsOf, copyStatusIn, type Work } from './model/work.ts';
 import { choosePolicy } from './policy/claims.ts';
 import { specificity } from './policy/selectors.ts';
 import { HubState } from './state.ts';
@@ -85,7 +85,7 @@ function substanceOf({ metadata, ...content }: Interpreted): unknown {
   ];
 }
 
-function placementSteps({ template, binding, interpreter }: Sighting, spec: BindingSpec): Step[] {
+function placementSteps({ template, binding, interpreter }: BindingObservation, spec: BindingSpec): Step[] {
   const [was = [], is = []] = [binding?.spec, spec].map(
     (each) => each && targetsOf(each).map(({ name }) => name),
   );
@@ -120,7 +120,7 @@ export class HubForecast {
   #keyLoaded: Promise<void> | undefined;
 
   constructor(options: Options) {
-    const deaf = {
+    const noListeners = {
       onCluster: ignore,
       onPolicy: ignore,
       onBinding: ignore,
@@ -128,7 +128,7 @@ export class HubForecast {
       onKindSettled: ignore,
     };
     this.#options = options;
-    this.#state = new HubState(options.client, options.scope, deaf);
+    this.#state = new HubState(options.client, options.scope, noListeners);
     // A binding's dependencies would otherwise start watches, which keep the command from ending.
     this.#state.watchNoKinds();
     for (const { after } of options.planned)
@@ -248,7 +248,7 @@ export class HubForecast {
       .sort((a, b) => compareText(a.name, b.name));
   }
 
-  #draft(template: KubeObject): { sighting: Sighting; draft: Draft | undefined } {
+  #desired(template: KubeObject): { observation: BindingObservation; desired: DesiredBinding | undefined } {
     const state = this.#state;
     const key = bindingKey(namedAs(template));
     const stored = state.bindings.get(key);
@@ -257,64 +257,64 @@ export class HubForecast {
       state.propagation.values(),
       claimantOf(template) ?? (stored && claimantOf(stored)),
     );
-    const viewpoint = {
+    const context = {
       state,
       interpreterOf: interpretersWith(this.#options.interpreters),
       members: () => this.#members(),
       planned: this.#planned,
     };
-    const sighting = observe(viewpoint, key, { template, policy });
-    return { sighting, draft: draftBinding(sighting, new Map(), 'planned') };
+    const observation = observe(context, key, { template, policy });
+    return { observation, desired: buildBinding(observation, new Map(), 'planned') };
   }
 
   /** A topic follows its Kafka, so the changes' effect on that comes first. */
-  async #planHomeOf(part: KubeObject): Promise<void> {
-    const home = interpretersWith(this.#options.interpreters)(part).home?.(part);
-    const key = home && bindingKey(home);
+  async #planColocation(part: KubeObject): Promise<void> {
+    const colocation = interpretersWith(this.#options.interpreters)(part).colocateWith?.(part);
+    const key = colocation && bindingKey(colocation);
     const stored = key ? this.#state.bindings.get(key) : undefined;
     if (!key || !stored || isPaused(stored) || this.#planned.get(key)?.binding) return;
     const { apiVersion, kind, name } = stored.spec.resource;
     const resource = await findResource(this.#options.client, apiVersion, kind);
     const all = resource ? await this.#list(resource, stored.metadata.namespace) : [];
     const template = all.find(({ metadata }) => metadata.name === name);
-    if (template) this.#planned.set(key, { template, binding: this.#draft(template).draft?.binding });
+    if (template) this.#planned.set(key, { template, binding: this.#desired(template).desired?.binding });
   }
 
   async #forTemplate(template: KubeObject): Promise<TemplateForecast> {
     const stored = this.#state.bindings.get(bindingKey(namedAs(template)));
     if (stored && isPaused(stored))
       return { steps: [], notes: ['Its binding is paused, so no member gets the change'] };
-    await this.#planHomeOf(template);
-    const { sighting, draft } = this.#draft(template);
-    if (!draft)
+    await this.#planColocation(template);
+    const { observation, desired } = this.#desired(template);
+    if (!desired)
       return {
         steps: [],
-        blockedBy: sighting.blockedBy,
-        notes: sighting.policy
+        blockedBy: observation.blockedBy,
+        notes: observation.policy
           ? []
           : ['No policy selects it, so it stays on the hub unless another object takes it along'],
       };
 
-    const { spec } = draft.binding;
-    const { save, problems } = planWorks(sighting, draft.binding);
+    const { spec } = desired.binding;
+    const { save, problems } = planWorks(observation, desired.binding);
     const updates = targetsOf(spec).map(({ name }) =>
-      this.#inMember(name, sighting.works.get(name), save.get(name), spec),
+      this.#inMember(name, observation.works.get(name), save.get(name), spec),
     );
-    const { refusal } = draft.decision ?? {};
+    const { scheduleError } = desired.decision ?? {};
     const stalls = [...problems].map(([name, readiness]) => ({
       ...readiness,
       message: `${name}: ${readiness.message}`,
     }));
     const blockedBy =
-      sighting.blockedBy ??
-      (refusal && stalled(refusal.reason, refusal.message)) ??
+      observation.blockedBy ??
+      (scheduleError && stalled(scheduleError.reason, scheduleError.message)) ??
       [...stalls, ...updates.map((update) => update.blockedBy)].find(
         (readiness) => readiness?.type === 'Stalled',
       );
-    const held = holdOf(draft.decision);
+    const held = evictionHeldCondition(desired.decision);
     const wasHeld = stored?.status?.conditions?.some(({ message }) => message === held?.message);
     return {
-      steps: [...updates.flatMap(({ steps }) => steps), ...placementSteps(sighting, spec)],
+      steps: [...updates.flatMap(({ steps }) => steps), ...placementSteps(observation, spec)],
       blockedBy,
       hold: held && isDataHold(held) ? { message: held.message, isNew: !wasHeld } : undefined,
       notes: [...new Set(updates.flatMap(({ notes = [] }) => notes))],
@@ -331,7 +331,7 @@ export class HubForecast {
     if (!was || !is || sameJson(substanceOf(was), substanceOf(is))) return { steps: [] };
     if (isSuspendedIn(spec, name))
       return { steps: [], notes: [`Dispatching to ${name} is suspended, so it gets the change later`] };
-    const { status } = reflectionOf(old) ?? {};
+    const { status } = copyStatusIn(old) ?? {};
     const [before, after] = [was, is].map((copy) => ({ ...copy, status })) as [Interpreted, Interpreted];
     const forecast = this.#options.estimate({ before, after });
     if (!forecast) return { steps: [{ brief: `${name}: update`, detail: `${name}: Update its copy` }] };

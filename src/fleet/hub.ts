@@ -9,7 +9,7 @@ import type { Environment } from '../runtime/controller/reconciler.ts';
 import { KeyedController } from '../runtime/controller/keyed-controller.ts';
 import { watchScopeOf } from '../runtime/controller/watch-scope.ts';
 import { BindingReconciler } from './binding/reconciler.ts';
-import type { Context } from './context.ts';
+import type { HubContext } from './context.ts';
 import { ensureDeletionProtection, isProtected } from './deletion-protection.ts';
 import { EncryptingWriter } from './encryption/encrypting-writer.ts';
 import { EncryptionMigration } from './encryption/migration.ts';
@@ -23,15 +23,15 @@ import { sumOf } from './scheduling/spread.ts';
 import { HubState } from './state.ts';
 import { clusterIdOf } from './writes.ts';
 
-type LoopName = 'Cluster' | 'Policy' | 'ResourceBinding';
+type ControllerName = 'Cluster' | 'Policy' | 'ResourceBinding';
 
 const WATCH_REVIEW_MS = 5000;
 
 export class Hub {
-  readonly #context: Context;
+  readonly #context: HubContext;
   readonly #state: HubState;
   readonly #members: MemberReconciler;
-  readonly #loops: Record<LoopName, KeyedController>;
+  readonly #controllers: Record<ControllerName, KeyedController>;
   #hubId = '';
   #problem: string | undefined;
   /** Unset until the API server has answered the check. */
@@ -56,18 +56,18 @@ export class Hub {
       protectionProblem: () => this.#protection?.problem,
       wakeBinding: (key) => this.#wake('ResourceBinding', key),
       wakeWork: (work) => this.#members.dispatcherOf(clusterOfWork(work))?.wake(work),
-      isBindingPending: (key) => this.#loops.ResourceBinding.queue.has(key),
-      isBacklogged: () => this.#loops.ResourceBinding.queue.isBacklogged,
+      isBindingPending: (key) => this.#controllers.ResourceBinding.queue.has(key),
+      isBacklogged: () => this.#controllers.ResourceBinding.queue.isBacklogged,
     };
     const bindings = new BindingReconciler(this.#context);
     const migration = new EncryptionMigration(this.#context);
     this.#members = new MemberReconciler(this.#context, {
-      onLink: (name) => this.#wake('Cluster', name),
+      onMember: (name) => this.#wake('Cluster', name),
       onFleet: () => this.#wakeBindings(),
       onCapacity: () => bindings.waitingForRoom.forEach((key) => this.#wake('ResourceBinding', key)),
     });
     const { concurrency } = settings;
-    this.#loops = {
+    this.#controllers = {
       Cluster: new KeyedController('Cluster', concurrency, environment, (name) =>
         this.#members.pass(name, { clientOptions, hubId: this.#hubId }),
       ),
@@ -104,14 +104,14 @@ export class Hub {
 
   reconfigure(): void {
     const { concurrency } = this.#context.settings;
-    for (const { queue } of Object.values(this.#loops)) queue.resize(concurrency);
+    for (const { queue } of Object.values(this.#controllers)) queue.resize(concurrency);
     for (const dispatcher of this.#members.dispatchers) dispatcher.resize(concurrency);
   }
 
   /** Starts no more passes, and waits for those under way. */
   async drain(): Promise<void> {
     await Promise.all([
-      ...Object.values(this.#loops).map(({ queue }) => queue.stop()),
+      ...Object.values(this.#controllers).map(({ queue }) => queue.stop()),
       ...this.#members.dispatchers.map((each) => each.drain()),
     ]);
   }
@@ -158,8 +158,8 @@ export class Hub {
     await workKey.ensure().catch(() => undefined);
   }
 
-  #wake(loop: LoopName, key: string): void {
-    if (this.#state.isSynced) this.#loops[loop].queue.add(key);
+  #wake(controller: ControllerName, key: string): void {
+    if (this.#state.isSynced) this.#controllers[controller].queue.add(key);
   }
 
   #wakeAll(): void {
@@ -208,7 +208,7 @@ export class Hub {
     for (const reason of EVICTION_REASONS) metrics.evictions.inc({ reason }, 0);
     for (const type of ['Failover', 'Planned', 'Return']) metrics.moves.inc({ type }, 0);
     metrics.onScrape(() => {
-      for (const [kind, { queue }] of Object.entries(this.#loops))
+      for (const [kind, { queue }] of Object.entries(this.#controllers))
         metrics.queueDepth.set({ kind }, queue.depth);
       metrics.queueDepth.set(
         { kind: 'Work' },

@@ -14,7 +14,7 @@ import { clusterKind } from './model/kinds.ts';
 import { ANNOTATIONS, CLUSTER_NAMESPACE } from './model/names.ts';
 import { clusterIdOf, ensureNamespace } from './writes.ts';
 
-export interface Site {
+export interface ClusterConnection {
   access: Access;
   client: KubeClient;
 }
@@ -41,7 +41,7 @@ const objectOf = <T extends object>(
   ...fields,
 });
 
-function idOf(role: string, { access, client }: Site): Promise<string> {
+function idOf(role: string, { access, client }: ClusterConnection): Promise<string> {
   return clusterIdOf(client).catch((cause: unknown) => {
     throw new Error(
       `cannot use the ${role} at ${new URL(access.server).origin}: ${messageOf(cause)}; check its kubeconfig`,
@@ -90,8 +90,8 @@ async function refuseClash(hub: KubeClient, name: string, id: string): Promise<v
 
 export async function join(
   name: string,
-  hub: Site,
-  member: Site,
+  hub: ClusterConnection,
+  member: ClusterConnection,
   { apiEndpoint, tokenSeconds }: { apiEndpoint?: string; tokenSeconds: number },
 ): Promise<void> {
   const [hubId, id] = [await idOf('hub', hub), await idOf('member', member)];
@@ -148,8 +148,8 @@ async function awaitDeparture(hub: KubeClient, name: string, waitSeconds: number
 
 export async function unjoin(
   name: string,
-  hub: Site,
-  member: Site | undefined,
+  hub: ClusterConnection,
+  member: ClusterConnection | undefined,
   { force, waitSeconds }: { force?: boolean; waitSeconds: number },
 ): Promise<void> {
   const hubId = await idOf('hub', hub);

@@ -19,7 +19,7 @@ import {
   taintPolicyKind,
   workKind,
 } from './model/kinds.ts';
-import { bindingOfWork } from './model/marks.ts';
+import { bindingOfWork } from './model/metadata.ts';
 import { bindingKey, isReserved, namedAs } from './model/names.ts';
 import type { OverridePolicy, Policy, PropagationPolicy, TaintPolicy } from './model/policies.ts';
 import type { Work } from './model/work.ts';
@@ -106,7 +106,7 @@ export class HubState {
       return cache;
     };
     const onBinding = (key: string): void => {
-      this.noteBinding(key);
+      this.wakeDependencies(key);
       listeners.onBinding(key);
     };
     const onWorks = (group: string): void => {
@@ -183,7 +183,7 @@ export class HubState {
   }
 
   /** Tells the dependencies of this binding, old and new, that it may have changed. */
-  noteBinding(key: string): void {
+  wakeDependencies(key: string): void {
     for (const [dependency, reference] of this.dependants.update(key, this.bindings.get(key))) {
       this.templates.want(reference);
       this.#listeners.onBinding(dependency);

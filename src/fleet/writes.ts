@@ -14,7 +14,7 @@ import {
   type ManagedObject,
   type StatusInput,
 } from '../runtime/status/status.ts';
-import type { Tags } from './model/marks.ts';
+import type { LabelsAndAnnotations } from './model/metadata.ts';
 
 function changesBetween(old: Labels = {}, next: Labels = old): Record<string, string | null> | undefined {
   const keys = Object.keys({ ...old, ...next }).filter((key) => old[key] !== next[key]);
@@ -24,7 +24,7 @@ function changesBetween(old: Labels = {}, next: Labels = old): Record<string, st
 /** A merge patch that gives the object these tags and finalizers, or undefined if it has them. */
 export function metadataPatch(
   { metadata }: KubeObject,
-  next: Partial<Tags> & { finalizers?: string[] },
+  next: Partial<LabelsAndAnnotations> & { finalizers?: string[] },
 ): object | undefined {
   const changes = {
     labels: changesBetween(metadata.labels, next.labels),
@@ -58,7 +58,7 @@ export class Writer {
     return cache.write(next.metadata, request);
   }
 
-  async retag<T extends KubeObject>(
+  async patchMetadata<T extends KubeObject>(
     cache: Cache<T>,
     object: T,
     next: Parameters<typeof metadataPatch>[1],
@@ -68,9 +68,9 @@ export class Writer {
     return cache.edit(object.metadata, this.#client.patch<T>(cache.resource, object.metadata, patch));
   }
 
-  async release<T extends KubeObject>(cache: Cache<T>, object: T, ...ours: string[]): Promise<void> {
+  async removeFinalizers<T extends KubeObject>(cache: Cache<T>, object: T, ...ours: string[]): Promise<void> {
     const finalizers = (object.metadata.finalizers ?? []).filter((name) => !ours.includes(name));
-    await this.retag(cache, object, { finalizers }).catch((error: unknown) => {
+    await this.patchMetadata(cache, object, { finalizers }).catch((error: unknown) => {
       if (!hasCode(error, 404)) throw error;
     });
   }

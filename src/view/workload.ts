@@ -6,7 +6,7 @@ import { protectionCondition, protectionIn } from '../schema/protection.ts';
 import { redact } from '../schema/secrets/redact.ts';
 import type { MoveStatus } from '../contracts/handover.ts';
 import type { Binding } from '../fleet/model/binding.ts';
-import { claimantOf } from '../fleet/model/marks.ts';
+import { claimantOf } from '../fleet/model/metadata.ts';
 import { FLINK_LENSES } from './engines/flink.ts';
 import { KAFKA_LENSES } from './engines/kafka.ts';
 import { SPARK_LENSES } from './engines/spark.ts';

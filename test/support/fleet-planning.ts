@@ -1,8 +1,8 @@
 // The binding's planners, pass after pass, over Works that live in memory.
 import { FLINK_INTERPRETERS } from '../../src/engines/flink/interpreters.ts';
-import { draftBinding } from '../../src/fleet/binding/draft.ts';
+import { buildBinding } from '../../src/fleet/binding/desired-binding.ts';
 import { reportBinding } from '../../src/fleet/binding/report.ts';
-import { templateStatusOf } from '../../src/fleet/binding/template-status.ts';
+import { buildTemplateStatus } from '../../src/fleet/binding/template-status.ts';
 import { planWorks } from '../../src/fleet/binding/work-plan.ts';
 import { interpretersWith, mustRunOnce } from '../../src/fleet/interpreters/registry.ts';
 import { sameJson } from '../../src/schema/json.ts';
@@ -62,7 +62,7 @@ export function planning(template: any, policy: any, names = ['a', 'b']) {
   let binding: any;
 
   function pass() {
-    const sighting = {
+    const observation = {
       template,
       interpreter,
       isSingle: mustRunOnce(template, interpreter),
@@ -79,19 +79,19 @@ export function planning(template: any, policy: any, names = ['a', 'b']) {
       members: [...members.values()],
       now: NOW + clock.elapsedMs,
     };
-    const draft = draftBinding(sighting, unhealthySince, 'id')!;
-    const { save, remove, problems } = planWorks(sighting, draft.binding);
+    const desired = buildBinding(observation, unhealthySince, 'id')!;
+    const { save, remove, problems } = planWorks(observation, desired.binding);
     for (const [name, work] of save) {
       const old = works.get(name);
       const generation = (old?.metadata.generation ?? 0) + Number(!sameJson(old?.spec, work.spec));
       works.set(name, { ...work, metadata: { ...work.metadata, generation } });
     }
     for (const work of remove) works.delete(clusterOfWork(work));
-    const report = reportBinding(sighting, draft, problems);
-    binding = { ...draft.binding, status: report.status };
-    template.status = templateStatusOf(sighting, report);
+    const report = reportBinding(observation, desired, problems);
+    binding = { ...desired.binding, status: report.status };
+    template.status = buildTemplateStatus(observation, report);
     return {
-      ...draft.decision,
+      ...desired.decision,
       binding,
       readiness: report.readiness,
       clusters: binding.spec.clusters?.map(({ name }: any) => name).join(),
@@ -101,11 +101,11 @@ export function planning(template: any, policy: any, names = ['a', 'b']) {
   }
 
   /** What the member says of the Work as it is now. */
-  function report(name: string, reflection: object = {}) {
+  function report(name: string, copyStatus: object = {}) {
     const work = works.get(name);
     work.status = {
       conditions: [{ type: 'Applied', status: 'True', observedGeneration: work.metadata.generation }],
-      manifestStatuses: [{ health: 'Healthy', generation: 1, ...reflection }],
+      manifestStatuses: [{ health: 'Healthy', generation: 1, ...copyStatus }],
     };
   }
 

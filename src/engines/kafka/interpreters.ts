@@ -76,12 +76,14 @@ const kafkaCluster: Interpreter<KafkaCluster> = {
 };
 
 // No dependency: a hub would then copy a whole Kafka to wherever one topic goes.
-const homeOf: Interpreter<KafkaTopic | KafkaUser>['home'] = (part) => ({
+const colocateWith: Interpreter<KafkaTopic | KafkaUser>['colocateWith'] = (part) => ({
   kind: KAFKA_CLUSTERS.kind,
   ...clusterOf(part),
 });
 
-function reportsNoHome(status: (CommonStatus & { state?: string; cluster?: string }) | undefined): boolean {
+function reportsNoColocation(
+  status: (CommonStatus & { state?: string; cluster?: string }) | undefined,
+): boolean {
   const { reason = '' } = status?.conditions?.find(({ type }) => type === 'Ready') ?? {};
   return ['ClusterNotFound', 'NotAllowed'].includes(reason) && !status?.state && !status?.cluster;
 }
@@ -91,9 +93,9 @@ const kafkaTopic: Interpreter<KafkaTopic> = {
   kind: KAFKA_TOPICS.kind,
   holdsData: true,
   reportsData: (status) => status?.state === 'created',
-  reportsNoHome,
+  reportsNoColocation,
   goesWithOwner: ({ metadata }) => metadata.annotations?.[KEEP_ANNOTATION] === 'false',
-  home: homeOf,
+  colocateWith,
   health: healthOf,
   mirrorsStatus: true,
 };
@@ -101,8 +103,8 @@ const kafkaTopic: Interpreter<KafkaTopic> = {
 const kafkaUser: Interpreter<KafkaUser> = {
   group: GROUP,
   kind: KAFKA_USERS.kind,
-  reportsNoHome,
-  home: homeOf,
+  reportsNoColocation,
+  colocateWith,
   health: healthOf,
   mirrorsStatus: true,
 };

@@ -6,14 +6,14 @@ import { manifestsOf } from '../model/work.ts';
 import { apportion } from '../scheduling/apportion.ts';
 import { isDivided, type Completions } from '../scheduling/schedule.ts';
 import { sumOf } from '../scheduling/spread.ts';
-import type { Sighting } from './sighting.ts';
+import type { BindingObservation } from './observation.ts';
 
 export const jobSpecOf = (object: Interpreted | undefined): Job['spec'] | undefined =>
   object?.apiVersion === 'batch/v1' && object.kind === 'Job' ? (object as Job).spec : undefined;
 
 /** Undefined unless the template is a divided Job that counts completions. */
 export function completionsOf(
-  { template, binding, works }: Sighting,
+  { template, binding, works }: BindingObservation,
   spec: BindingSpec,
 ): Completions | undefined {
   const job = jobSpecOf(template);
@@ -33,8 +33,8 @@ export function shareOf(cluster: string, { total, held }: Completions, spec: Bin
   const targets = targetsOf(spec);
   const rest = Math.max(0, total - sumOf(targets, ({ name }) => held.get(name) ?? 0));
   // A Job that is held at no parallelism must not be given no completions, which would end it.
-  const parties = targets
+  const weighted = targets
     .filter(({ name }) => !held.has(name))
     .map(({ name, replicas = 0 }) => ({ name, weight: spec.replicas === 0 ? 1 : replicas }));
-  return held.get(cluster) ?? apportion(rest, parties, spec.resource.uid).get(cluster) ?? 0;
+  return held.get(cluster) ?? apportion(rest, weighted, spec.resource.uid).get(cluster) ?? 0;
 }

@@ -1,7 +1,7 @@
 import type { ObjectReference } from '../../contracts/interpreter.ts';
 import { isRecord } from '../../schema/object.ts';
 import type { Binding } from '../model/binding.ts';
-import { jsonIn } from '../model/marks.ts';
+import { jsonIn } from '../model/metadata.ts';
 import { ANNOTATIONS, bindingKey } from '../model/names.ts';
 
 export const isReference = (value: unknown): value is ObjectReference =>

@@ -13,7 +13,7 @@ export interface Neighbour {
 /** It looks them up on demand, since few passes need any. */
 export interface Neighbours {
   /** With the placement that its policy has now, which its binding may not have taken up yet. */
-  home(): (Neighbour & { placement: Placement | undefined }) | undefined;
+  colocation(): (Neighbour & { placement: Placement | undefined }) | undefined;
   /** Those in the template's namespace whose binding passes the test. */
   inNamespace(isRelevant: (binding: Binding) => boolean): Neighbour[];
 }

@@ -4,26 +4,26 @@ import { keyOf } from '../../schema/object.ts';
 import type { Cache } from '../../kube/cache.ts';
 import { isListing, hasBeenListed } from '../../kube/kind-watches.ts';
 import { specErrorIn } from '../../runtime/status/status.ts';
-import type { Context } from '../context.ts';
+import type { HubContext } from '../context.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
 import { targetsOf, type Binding } from '../model/binding.ts';
 import { kindForScope, propagationKinds } from '../model/kinds.ts';
-import { claimantOf } from '../model/marks.ts';
+import { claimantOf } from '../model/metadata.ts';
 import { bindingKey, clusterOfWork, namedAs, titleOf } from '../model/names.ts';
 import type { PropagationPolicy } from '../model/policies.ts';
 import { manifestsOf, namespaceConflictOf, namespaceWorkKey, type Work } from '../model/work.ts';
 import { choosePolicy } from '../policy/claims.ts';
 import type { HubState } from '../state.ts';
-import { whereIs } from './homes.ts';
+import { clustersHolding } from './colocation.ts';
 import type { Neighbour, Neighbours } from './neighbours.ts';
-import type { Parent, Sighting } from './sighting.ts';
+import type { Parent, BindingObservation } from './observation.ts';
 
-export interface Found {
+export interface TemplateMatch {
   template: Interpreted;
   cache: Cache<Interpreted>;
   policy: PropagationPolicy | undefined;
   /** Other objects that a policy selects, and whose binding would have the same name. */
-  rivals: Interpreted[];
+  nameClashes: Interpreted[];
 }
 
 export function worksOf(state: HubState, key: string): Map<string, Work> {
@@ -36,7 +36,7 @@ export function findTemplate(
   state: HubState,
   key: string,
   binding: Binding | undefined,
-): Found | 'unknown' | undefined {
+): TemplateMatch | 'unknown' | undefined {
   const own = binding && state.templates.want(binding.spec.resource);
   const watches = state.templates.all.filter(({ kind }) => key.endsWith(`-${kind.toLowerCase()}`));
   // Kinds of other groups share the suffix, and one that cannot be listed must not hold up the rest.
@@ -70,10 +70,10 @@ export function findTemplate(
     bound ??
     eligible.find(isNeeded) ??
     eligible[0];
-  const rivals = candidates.filter(
+  const nameClashes = candidates.filter(
     ({ template, policy }) => policy && template.metadata.uid !== chosen?.template.metadata.uid,
   );
-  return chosen && { ...chosen, rivals: rivals.map(({ template }) => template) };
+  return chosen && { ...chosen, nameClashes: nameClashes.map(({ template }) => template) };
 }
 
 /** Why a policy cannot take effect. */
@@ -102,17 +102,17 @@ function parentsOf(state: HubState, key: string, { apiVersion, kind, metadata }:
   });
 }
 
-interface Viewpoint extends Pick<Context, 'state' | 'interpreterOf' | 'members'> {
+interface ObserveContext extends Pick<HubContext, 'state' | 'interpreterOf' | 'members'> {
   /** By key: templates and bindings as a plan would leave them, in place of the stored ones. */
   planned?: ReadonlyMap<string, { template: Interpreted; binding?: Binding }>;
 }
 
-const bindingAt = ({ state, planned }: Viewpoint, key: string): Binding | undefined =>
+const bindingAt = ({ state, planned }: ObserveContext, key: string): Binding | undefined =>
   planned?.get(key)?.binding ?? state.bindings.get(key);
 
-function neighbourAt(viewpoint: Viewpoint, key: string): Neighbour | undefined {
-  const { state, planned, interpreterOf } = viewpoint;
-  const binding = bindingAt(viewpoint, key);
+function neighbourAt(context: ObserveContext, key: string): Neighbour | undefined {
+  const { state, planned, interpreterOf } = context;
+  const binding = bindingAt(context, key);
   if (!binding) return undefined;
   // A Work's copy stands in for a template whose kind has not been listed.
   const template =
@@ -123,36 +123,37 @@ function neighbourAt(viewpoint: Viewpoint, key: string): Neighbour | undefined {
 }
 
 function neighboursOf(
-  viewpoint: Viewpoint,
+  context: ObserveContext,
   { metadata }: Interpreted,
-  homeKey: string | undefined,
+  colocationKey: string | undefined,
 ): Neighbours {
-  const { state, interpreterOf } = viewpoint;
+  const { state, interpreterOf } = context;
   return {
-    home() {
-      const home = homeKey === undefined ? undefined : neighbourAt(viewpoint, homeKey);
+    colocation() {
+      const colocation = colocationKey === undefined ? undefined : neighbourAt(context, colocationKey);
       const policy =
-        home && choosePolicy(home.template, state.propagation.values(), claimantOf(home.binding));
-      return home && { ...home, placement: (policy ?? home.binding).spec.placement };
+        colocation &&
+        choosePolicy(colocation.template, state.propagation.values(), claimantOf(colocation.binding));
+      return colocation && { ...colocation, placement: (policy ?? colocation.binding).spec.placement };
     },
     inNamespace: (isRelevant) =>
       state.bindings
         .values()
         .filter((binding) => metadata.namespace && binding.metadata.namespace === metadata.namespace)
         .filter((binding) => interpreterOf(binding.spec.resource).dependencies && isRelevant(binding))
-        .flatMap((binding) => neighbourAt(viewpoint, keyOf(binding.metadata)) ?? []),
+        .flatMap((binding) => neighbourAt(context, keyOf(binding.metadata)) ?? []),
   };
 }
 
 export function observe(
-  context: Viewpoint,
+  context: ObserveContext,
   key: string,
-  { template, policy }: Pick<Found, 'template' | 'policy'>,
-): Sighting {
+  { template, policy }: Pick<TemplateMatch, 'template' | 'policy'>,
+): BindingObservation {
   const { state } = context;
   const { namespace } = template.metadata;
   const interpreter = context.interpreterOf(template);
-  const home = interpreter.home && bindingKey(interpreter.home(template));
+  const colocation = interpreter.colocateWith && bindingKey(interpreter.colocateWith(template));
   const blockedBy = policy && whyPolicyBlocked(policy, state);
   return {
     template,
@@ -168,8 +169,10 @@ export function observe(
       ),
     overrides: state.overrides.values(),
     parents: parentsOf(state, key, template),
-    home: home ? { key: home, clusters: whereIs(bindingAt(context, home)) } : undefined,
-    neighbours: neighboursOf(context, template, home),
+    colocation: colocation
+      ? { key: colocation, clusters: clustersHolding(bindingAt(context, colocation)) }
+      : undefined,
+    neighbours: neighboursOf(context, template, colocation),
     namespaceConflictIn: (cluster) =>
       namespace && namespaceConflictOf(state.works.store.get(namespaceWorkKey(namespace, cluster))),
     keyedDigest: (digest) => state.workKey.keyedDigest(digest),

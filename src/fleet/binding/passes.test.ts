@@ -130,14 +130,14 @@ describe('a new placement', () => {
   test.each([
     ['stays if it has succeeded', { finishedGeneration: 1 }, { clusters: 'a', works: 'a' }],
     ['moves if it still runs', {}, { clusters: 'b', works: '' }],
-  ])("waits for a silent member's report on its Flink job, which %s", (_, reflection, outcome) => {
+  ])("waits for a silent member's report on its Flink job, which %s", (_, copyStatus, outcome) => {
     const hub = planning(flinkJob(), { placement: on('a') });
     hub.setMember('a', DOWN);
     hub.policy.placement = on('b');
     expect(hub.pass()).toMatchObject({ clusters: 'b', works: 'a', readiness: { reason: 'RemovingOldCopy' } });
     hub.setMember('a');
     expect(hub.pass().works).toBe('a');
-    hub.report('a', reflection);
+    hub.report('a', copyStatus);
     expect(hub.pass()).toMatchObject(outcome);
   });
 

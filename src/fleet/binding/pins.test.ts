@@ -28,7 +28,7 @@ const annotated = (template: any, value: string) => {
 };
 const sharesIn = ({ binding }: any) =>
   binding.spec.clusters.map(({ name, replicas }: any) => `${name}:${replicas}`).join(' ');
-const holdIn = ({ holds, refusal }: any) => refusal?.reason ?? holds[0]?.reason;
+const holdIn = ({ holds, scheduleError }: any) => scheduleError?.reason ?? holds[0]?.reason;
 
 test.for([
   ['a StatefulSet with claim templates', statefulSet('db')],
@@ -135,7 +135,7 @@ test('whole copies are added to, and one in a cluster that has left is forgotten
   expect(hub.pass().clusters).toBe('a,b,c');
   hub.dropMember('a');
   const after = hub.pass();
-  expect([after.clusters, after.refusal]).toEqual(['b,c', undefined]);
+  expect([after.clusters, after.scheduleError]).toEqual(['b,c', undefined]);
 });
 
 test('divided replicas stay with their volumes, and still scale', () => {
@@ -143,7 +143,7 @@ test('divided replicas stay with their volumes, and still scale', () => {
   const scaled = (replicas: number) => {
     hub.template.spec.replicas = replicas;
     const result = hub.pass();
-    return [sharesIn(result), result.refusal?.reason];
+    return [sharesIn(result), result.scheduleError?.reason];
   };
   hub.policy.placement = weighted({ a: 3, b: 1 });
   expect(scaled(4)).toEqual(['a:2 b:2', 'WouldLoseData']);

@@ -12,28 +12,28 @@ import { hasCode, messageOf } from '../../kube/errors.ts';
 import { isPaused } from '../../runtime/status/paused.ts';
 import { GATE_MAX_WAIT_MS } from '../../runtime/controller/low-priority-gate.ts';
 import { specErrorIn, pausedStatus, writeStatus } from '../../runtime/status/status.ts';
-import type { Context } from '../context.ts';
+import type { HubContext } from '../context.ts';
 import { protectionFindings, unprotectAndDelete } from '../deletion-protection.ts';
-import { announceMove } from '../handover/announce.ts';
-import { handoverWakeAt, recalled } from '../handover/work-plan.ts';
+import { recordMoveEvents } from '../handover/events.ts';
+import { handoverWakeAt, resumedWork } from '../handover/work-plan.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
 import type { Binding } from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { bindingKinds, kindForScope } from '../model/kinds.ts';
-import { DATA_ANNOTATION, tagsClaimedBy, type Tags } from '../model/marks.ts';
+import { DATA_ANNOTATION, metadataClaimedBy, type LabelsAndAnnotations } from '../model/metadata.ts';
 import { clusterOfWork, FINALIZERS, titleOf } from '../model/names.ts';
 import { appliedConditionOf, type Work } from '../model/work.ts';
-import { draftBinding, type Draft } from './draft.ts';
-import { Homes } from './homes.ts';
+import { buildBinding, type DesiredBinding } from './desired-binding.ts';
+import { ColocationIndex } from './colocation.ts';
 import { changesOverrides, findCauseOfLostOverrides } from './lost-overrides.ts';
-import { findTemplate, observe, worksOf, type Found } from './observe.ts';
-import { holdOf, isDataHold, reportBinding, type BindingReport } from './report.ts';
-import { hasEnded, healthIn, memberOf, type Sighting } from './sighting.ts';
-import { templateStatusOf } from './template-status.ts';
+import { findTemplate, observe, worksOf, type TemplateMatch } from './observe.ts';
+import { evictionHeldCondition, isDataHold, reportBinding, type BindingReport } from './report.ts';
+import { hasEnded, healthIn, memberOf, type BindingObservation } from './observation.ts';
+import { buildTemplateStatus } from './template-status.ts';
 import { planWorks } from './work-plan.ts';
 
 /** How long a status waits for members that are about to answer, so that it is written once and not for each. */
-const GATHER_MS = 2000;
+const STATUS_DELAY_MS = 2000;
 const LISTING_RECHECK_MS = 1000;
 const NEW_MEMBER_MS = 5000;
 const RECHECK_MS = 250;
@@ -43,35 +43,44 @@ const NEIGHBOURS_RECHECK_MS = 2000;
 const findingsOn = (binding: Binding): Finding[] =>
   kindForScope(bindingKinds, binding.metadata.namespace).check(binding);
 
-const timesHealth = (binding: Binding | undefined): boolean => Boolean(binding?.spec.failover?.application);
+const hasApplicationFailover = (binding: Binding | undefined): boolean =>
+  Boolean(binding?.spec.failover?.application);
 
 /** The clock of a copy that is unhealthy already then starts in the next pass. */
-const beginsToTime = (old: Binding | undefined, next: Binding): boolean =>
-  old !== undefined && !timesHealth(old) && timesHealth(next);
+const gainsApplicationFailover = (old: Binding | undefined, next: Binding): boolean =>
+  old !== undefined && !hasApplicationFailover(old) && hasApplicationFailover(next);
 
 /** The record of data that a deleted binding has left on the template stays until the next binding has it. */
-function tagsFor({ template, policy }: Found, binding: Binding | undefined): Tags {
-  const tags = tagsClaimedBy(policy, template.metadata);
+function templateMetadata(
+  { template, policy }: TemplateMatch,
+  binding: Binding | undefined,
+): LabelsAndAnnotations {
+  const ownMetadata = metadataClaimedBy(policy, template.metadata);
   const record = binding ? undefined : template.metadata.annotations?.[DATA_ANNOTATION];
-  return record ? { ...tags, annotations: { ...tags.annotations, [DATA_ANNOTATION]: record } } : tags;
+  return record
+    ? { ...ownMetadata, annotations: { ...ownMetadata.annotations, [DATA_ANNOTATION]: record } }
+    : ownMetadata;
 }
 
-function awaitsNeighbours({ interpreter }: Sighting, { decision, isKept }: Draft): boolean {
-  const hold = holdOf(decision);
+function awaitsNeighbours(
+  { interpreter }: BindingObservation,
+  { decision, isKept }: DesiredBinding,
+): boolean {
+  const hold = evictionHeldCondition(decision);
   return Boolean(isKept || (interpreter.followsUsers && hold && isDataHold(hold)));
 }
 
 export class BindingReconciler {
-  readonly #context: Context;
+  readonly #context: HubContext;
   readonly #startedAt = Date.now();
   /** By binding, then cluster. A restart forgets them, which only ever delays a failover. */
   readonly #unhealthySince = new Map<string, Map<string, number>>();
-  readonly #gatheringUntil = new Map<string, number>();
-  readonly #homes = new Homes();
+  readonly #statusDelayedUntil = new Map<string, number>();
+  readonly #colocations = new ColocationIndex();
   /** The bindings that more capacity could help. */
   readonly waitingForRoom = new Set<string>();
 
-  constructor(context: Context) {
+  constructor(context: HubContext) {
     this.#context = context;
   }
 
@@ -80,8 +89,9 @@ export class BindingReconciler {
       return await this.#reconcile(key);
     } finally {
       const { state } = this.#context;
-      state.noteBinding(key);
-      for (const part of this.#homes.behindOn(key, state.bindings.get(key))) this.#context.wakeBinding(part);
+      state.wakeDependencies(key);
+      for (const part of this.#colocations.staleKeys(key, state.bindings.get(key)))
+        this.#context.wakeBinding(part);
     }
   }
 
@@ -89,7 +99,7 @@ export class BindingReconciler {
     const { state, writer, client } = this.#context;
     const binding = state.bindings.get(key);
     if (!binding || binding.metadata.deletionTimestamp) this.#forget(key);
-    if (binding?.metadata.deletionTimestamp) return this.#dismantle(key, binding);
+    if (binding?.metadata.deletionTimestamp) return this.#finalize(key, binding);
     const found = findTemplate(state, key, binding);
     // A watch that settles wakes its keys, but one that fails does not.
     if (found === 'unknown') return binding ? undefined : LISTING_RECHECK_MS;
@@ -99,43 +109,52 @@ export class BindingReconciler {
       found.template.metadata.deletionTimestamp ||
       (owner && owner.uid !== found.template.metadata.uid)
     )
-      return binding && this.#outlive(key, binding);
+      return binding && this.#handleOrphan(key, binding);
 
     // Taken before any write, so that the plan rests on one moment.
     const seen = observe(this.#context, key, found);
-    this.#homes.note(key, seen.home);
-    if ((!binding && this.#isAnyMemberNew(seen)) || this.#isHomeUndecided(seen)) return RECHECK_MS;
-    const template = await writer.retag(found.cache, found.template, tagsFor(found, binding));
-    const sighting = { ...seen, template };
+    this.#colocations.record(key, seen.colocation);
+    if ((!binding && this.#isAnyMemberNew(seen)) || this.#isColocationUndecided(seen)) return RECHECK_MS;
+    const template = await writer.patchMetadata(
+      found.cache,
+      found.template,
+      templateMetadata(found, binding),
+    );
+    const observation = { ...seen, template };
     const cache = state.bindings.cacheOf(key);
     if (binding && isPaused(binding)) {
-      await writeStatus(client, cache, binding, pausedStatus(binding, sighting.now));
+      await writeStatus(client, cache, binding, pausedStatus(binding, observation.now));
       return undefined;
     }
-    const draft = draftBinding(sighting, this.#timeUnhealthy(key, sighting), randomUUID());
-    if (!draft) {
+    const desired = buildBinding(observation, this.#trackUnhealthy(key, observation), randomUUID());
+    if (!desired) {
       if (binding) await unprotectAndDelete(client, cache.resource, binding);
       return undefined;
     }
-    const readiness = specErrorIn(findingsOn(draft.binding));
+    const readiness = specErrorIn(findingsOn(desired.binding));
     if (binding && readiness) return this.#stall(key, binding, readiness);
-    const stored = await writer.save(cache, binding, draft.binding);
-    this.#announce(key, sighting, { ...draft, binding: stored });
-    const requeueAfterMs = await this.#carryOut(key, sighting, { ...draft, binding: stored }, found);
-    if (beginsToTime(binding, stored)) return 0;
-    return awaitsNeighbours(sighting, draft)
+    const stored = await writer.save(cache, binding, desired.binding);
+    this.#recordEvents(key, observation, { ...desired, binding: stored });
+    const requeueAfterMs = await this.#applyWorks(key, observation, { ...desired, binding: stored }, found);
+    if (gainsApplicationFailover(binding, stored)) return 0;
+    return awaitsNeighbours(observation, desired)
       ? Math.min(requeueAfterMs, NEIGHBOURS_RECHECK_MS)
       : requeueAfterMs;
   }
 
-  async #carryOut(key: string, sighting: Sighting, draft: Draft, found: Found): Promise<number> {
+  async #applyWorks(
+    key: string,
+    observation: BindingObservation,
+    desired: DesiredBinding,
+    found: TemplateMatch,
+  ): Promise<number> {
     const { state, writer } = this.#context;
-    const { save, remove, problems } = planWorks(sighting, draft.binding);
-    const works = new Map(sighting.works);
+    const { save, remove, problems } = planWorks(observation, desired.binding);
+    const works = new Map(observation.works);
     const altered = [...save].filter(([cluster, work]) => changesOverrides(works.get(cluster), work));
     const cause =
       altered.length > 0 &&
-      (await findCauseOfLostOverrides(this.#context.client, draft.binding.metadata.namespace));
+      (await findCauseOfLostOverrides(this.#context.client, desired.binding.metadata.namespace));
     for (const [cluster] of cause ? altered : []) {
       save.delete(cluster);
       problems.set(
@@ -156,39 +175,42 @@ export class BindingReconciler {
     });
     const results = await Promise.allSettled([
       ...saving,
-      ...remove.map((work) => this.#withdraw(work, sighting.isSingle)),
+      ...remove.map((work) => this.#deleteWork(work, observation.isSingle)),
     ]);
     const failures = results.flatMap((result): unknown[] =>
       result.status === 'rejected' ? [result.reason] : [],
     );
     if (failures.length > 0 && failures.every((failure) => hasCode(failure, 409))) throw failures[0];
 
-    const after = { ...sighting, works };
-    const gatherMs = this.#timeToGather(key, after);
-    let { template } = sighting;
-    if (gatherMs === undefined) {
-      const report = reportBinding(after, draft, problems);
-      const rivals = found.rivals.map(({ apiVersion, kind, metadata }): Finding => {
+    const after = { ...observation, works };
+    const delayMs = this.#statusDelayMs(key, after);
+    let { template } = observation;
+    if (delayMs === undefined) {
+      const report = reportBinding(after, desired, problems);
+      const nameClashes = found.nameClashes.map(({ apiVersion, kind, metadata }): Finding => {
         const message = `${apiVersion} ${kind} ${metadata.name} needs a binding of this name too, and is not propagated; rename it`;
         return { severity: 'warning', path: ['metadata', 'name'], message };
       });
       const protection = protectionFindings(template, this.#context.protectionProblem());
-      const findings = [...findingsOn(draft.binding), ...report.findings, ...protection, ...rivals];
-      await writer.report(state.bindings.cacheOf(key), draft.binding, { ...report, findings });
+      const findings = [...findingsOn(desired.binding), ...report.findings, ...protection, ...nameClashes];
+      await writer.report(state.bindings.cacheOf(key), desired.binding, { ...report, findings });
       const hold = report.extraConditions?.find(isDataHold);
-      if (hold && !draft.binding.status?.conditions?.some(isDataHold))
+      if (hold && !desired.binding.status?.conditions?.some(isDataHold))
         this.#context.events.record(template, {
           type: 'Warning',
           reason: hold.reason,
           message: hold.message,
         });
-      template = await this.#reflect(after, report, found);
+      template = await this.#updateTemplateStatus(after, report, found);
     }
     if (failures.length > 0) throw failures[0];
     // The binding reads the end from the template's status, which was written after its own.
-    if (hasEnded({ ...sighting, template }) && !hasEnded(sighting)) return 0;
-    const wakeAt = Math.min(draft.decision?.wakeAt ?? Infinity, handoverWakeAt(draft.binding, sighting.now));
-    return Math.min(gatherMs ?? Infinity, wakeAt - Date.now());
+    if (hasEnded({ ...observation, template }) && !hasEnded(observation)) return 0;
+    const wakeAt = Math.min(
+      desired.decision?.wakeAt ?? Infinity,
+      handoverWakeAt(desired.binding, observation.now),
+    );
+    return Math.min(delayMs ?? Infinity, wakeAt - Date.now());
   }
 
   async #saveWork(old: Work | undefined, work: Work): Promise<Work> {
@@ -197,7 +219,7 @@ export class BindingReconciler {
     return stored;
   }
 
-  async #withdraw(work: Work, isSingle: boolean): Promise<void> {
+  async #deleteWork(work: Work, isSingle: boolean): Promise<void> {
     const { state, writer, client } = this.#context;
     // A job that moves must stop where it was, whatever is to happen when its template is deleted.
     if (isSingle)
@@ -208,9 +230,13 @@ export class BindingReconciler {
     await client.delete(state.works.resource, work.metadata);
   }
 
-  async #reflect(sighting: Sighting, report: BindingReport, { cache }: Found): Promise<Sighting['template']> {
-    const { template, interpreter, now } = sighting;
-    const status = templateStatusOf(sighting, report);
+  async #updateTemplateStatus(
+    observation: BindingObservation,
+    report: BindingReport,
+    { cache }: TemplateMatch,
+  ): Promise<BindingObservation['template']> {
+    const { template, interpreter, now } = observation;
+    const status = buildTemplateStatus(observation, report);
     if (!status) return template;
     // The API server drops the zeros of a built-in kind, and adds others.
     const isSame = interpreter.mirrorsStatus
@@ -224,19 +250,23 @@ export class BindingReconciler {
     );
   }
 
-  #announce(key: string, { template, binding: old }: Sighting, { binding, decision }: Draft): void {
+  #recordEvents(
+    key: string,
+    { template, binding: old }: BindingObservation,
+    { binding, decision }: DesiredBinding,
+  ): void {
     const { events, metrics } = this.#context;
     for (const event of decision?.events ?? []) {
       if (event.type === 'Warning') metrics.evictions.inc({ reason: event.reason });
       for (const object of [binding, template]) events.record(object, event);
     }
-    announceMove(this.#context, template, old, binding);
-    if (decision?.refusal || decision?.holds.length) this.waitingForRoom.add(key);
+    recordMoveEvents(this.#context, template, old, binding);
+    if (decision?.scheduleError || decision?.holds.length) this.waitingForRoom.add(key);
     else this.waitingForRoom.delete(key);
   }
 
   /** The template has gone, or never was. A hub may have no garbage collector, so this does its job. */
-  async #outlive(key: string, binding: Binding): Promise<undefined> {
+  async #handleOrphan(key: string, binding: Binding): Promise<undefined> {
     const { state, client } = this.#context;
     const { resource } = binding.spec;
     const owner = controllerOf(binding);
@@ -285,7 +315,7 @@ export class BindingReconciler {
     const template = watch.cache?.store.get(keyOf({ namespace: metadata.namespace, name: resource.name }));
     if (watch.cache && template && !template.metadata.deletionTimestamp)
       await writer
-        .retag(watch.cache, template, {
+        .patchMetadata(watch.cache, template, {
           annotations: { ...template.metadata.annotations, [DATA_ANNOTATION]: record },
         })
         .catch((error: unknown) => {
@@ -294,18 +324,18 @@ export class BindingReconciler {
     return !isListing(watch);
   }
 
-  async #dismantle(key: string, binding: Binding): Promise<number | undefined> {
+  async #finalize(key: string, binding: Binding): Promise<number | undefined> {
     const { state, writer } = this.#context;
     if (!(await this.#passOnDataRecord(binding))) return LISTING_RECHECK_MS;
     const works = worksOf(state, key);
     const left = [...works.values()].filter(({ metadata }) => !metadata.deletionTimestamp);
     const mustStop =
       left.some(({ spec }) => spec.preserveResourcesOnDeletion) && (await this.#wouldRunAgain(binding));
-    const resumed = mustStop ? undefined : recalled(binding, works);
+    const resumed = mustStop ? undefined : resumedWork(binding, works);
     // Its answer wakes this binding.
     if (resumed && !appliedConditionOf(await this.#saveWork(works.get(clusterOfWork(resumed)), resumed)))
       return undefined;
-    await Promise.all(left.map((work) => this.#withdraw(work, mustStop)));
+    await Promise.all(left.map((work) => this.#deleteWork(work, mustStop)));
     const silent = this.#context.members().filter(({ name, isReady }) => works.has(name) && !isReady);
     if (silent.length > 0)
       await this.#stall(
@@ -317,7 +347,7 @@ export class BindingReconciler {
         ),
       );
     if (works.size === 0)
-      await writer.release(
+      await writer.removeFinalizers(
         state.bindings.cacheOf(key),
         binding,
         FINALIZERS.binding,
@@ -338,54 +368,62 @@ export class BindingReconciler {
   }
 
   /** A first schedule sticks, so it waits a moment for members that are about to report. */
-  #isAnyMemberNew({ members, now }: Sighting): boolean {
+  #isAnyMemberNew({ members, now }: BindingObservation): boolean {
     const knownSince = ({ metadata }: Cluster): number =>
       Math.max(this.#startedAt, Date.parse(metadata.creationTimestamp ?? ''));
     return members.some(({ cluster }) => !cluster.status && now < knownSince(cluster) + NEW_MEMBER_MS);
   }
 
   /** A part that went first could go elsewhere, and leave a copy there. */
-  #isHomeUndecided({ home, policy }: Sighting): boolean {
-    if (!home || !policy) return false;
+  #isColocationUndecided({ colocation, policy }: BindingObservation): boolean {
+    if (!colocation || !policy) return false;
     const { state } = this.#context;
-    const isUnknown = !state.bindings.get(home.key) && findTemplate(state, home.key, undefined) === 'unknown';
-    return isUnknown || this.#context.isBindingPending(home.key);
+    const isUnknown =
+      !state.bindings.get(colocation.key) && findTemplate(state, colocation.key, undefined) === 'unknown';
+    return isUnknown || this.#context.isBindingPending(colocation.key);
   }
 
-  #timeUnhealthy(key: string, sighting: Sighting): Map<string, number> {
+  #trackUnhealthy(key: string, observation: BindingObservation): Map<string, number> {
     const before = this.#unhealthySince.get(key);
     // Away from its home, a part would be no healthier.
-    const isTimed = timesHealth(sighting.binding) && !sighting.home?.clusters.length;
-    const clusters = isTimed ? [...sighting.works.keys()] : [];
+    const isTimed = hasApplicationFailover(observation.binding) && !observation.colocation?.clusters.length;
+    const clusters = isTimed ? [...observation.works.keys()] : [];
     const since = new Map(
       clusters
-        .filter((name) => healthIn(sighting, name) === 'Unhealthy')
-        .map((name) => [name, before?.get(name) ?? sighting.now]),
+        .filter((name) => healthIn(observation, name) === 'Unhealthy')
+        .map((name) => [name, before?.get(name) ?? observation.now]),
     );
     if (since.size > 0) this.#unhealthySince.set(key, since);
     else this.#unhealthySince.delete(key);
     return since;
   }
 
-  #timeToGather(key: string, sighting: Sighting): number | undefined {
-    const isAwaited = [...sighting.works].some(
+  #statusDelayMs(key: string, observation: BindingObservation): number | undefined {
+    const isAwaited = [...observation.works].some(
       ([cluster, work]) =>
-        memberOf(sighting, cluster)?.isReady && !work.metadata.deletionTimestamp && !appliedConditionOf(work),
+        memberOf(observation, cluster)?.isReady &&
+        !work.metadata.deletionTimestamp &&
+        !appliedConditionOf(work),
     );
     // Just after a start, it is not yet known why a member is not ready. Its first probe wakes every binding.
-    if (sighting.members.some(({ isReady, isProbed }) => !isReady && !isProbed) && sighting.binding?.status)
-      return GATHER_MS;
-    if (!isAwaited) return void this.#gatheringUntil.delete(key);
+    if (
+      observation.members.some(({ isReady, isProbed }) => !isReady && !isProbed) &&
+      observation.binding?.status
+    )
+      return STATUS_DELAY_MS;
+    if (!isAwaited) return void this.#statusDelayedUntil.delete(key);
     // In a burst, members' first answers wait for a lull.
-    const isLate = !sighting.binding && !sighting.isSingle && this.#context.isBacklogged();
-    const until = this.#gatheringUntil.get(key) ?? sighting.now + GATHER_MS + (isLate ? GATE_MAX_WAIT_MS : 0);
-    this.#gatheringUntil.set(key, until);
-    return sighting.now < until ? until - sighting.now : undefined;
+    const isLate = !observation.binding && !observation.isSingle && this.#context.isBacklogged();
+    const until =
+      this.#statusDelayedUntil.get(key) ??
+      observation.now + STATUS_DELAY_MS + (isLate ? GATE_MAX_WAIT_MS : 0);
+    this.#statusDelayedUntil.set(key, until);
+    return observation.now < until ? until - observation.now : undefined;
   }
 
   #forget(key: string): void {
-    for (const memory of [this.#unhealthySince, this.#gatheringUntil, this.waitingForRoom])
+    for (const memory of [this.#unhealthySince, this.#statusDelayedUntil, this.waitingForRoom])
       memory.delete(key);
-    this.#homes.note(key, undefined);
+    this.#colocations.record(key, undefined);
   }
 }

@@ -20,7 +20,7 @@ test.each<[string, object[], string[], string | undefined]>([
   ],
 ])('preserved state, when %s', (_, gracefulEvictionTasks, clusters, label) => {
   const metadata = { name: 'a', namespace: 'ns', labels: { 'argocd.argoproj.io/instance': 'app' } };
-  const sighting: any = {
+  const observation: any = {
     template: { apiVersion: 'v1', kind: 'ConfigMap', metadata },
     interpreter: {},
     overrides: [],
@@ -34,7 +34,7 @@ test.each<[string, object[], string[], string | undefined]>([
       clusters: clusters.map((name) => ({ name })),
     },
   };
-  const { labels } = renderWork(sighting, binding, { name: 'b' }, {} as any).spec.workload!.manifests![0]!
+  const { labels } = renderWork(observation, binding, { name: 'b' }, {} as any).spec.workload!.manifests![0]!
     .metadata;
   expect(labels?.job).toBe(label);
   expect(labels).not.toHaveProperty(['argocd.argoproj.io/instance']);

@@ -7,13 +7,20 @@ import { TENURE_ANNOTATION } from '../../contracts/handover.ts';
 import { isSuspendedIn, targetsOf, type Binding, type BindingSpec, type Target } from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { workKind } from '../model/kinds.ts';
-import { bindingMarksOf, jsonIn, tagsClaimedBy, tagsNaming, tagsOf, without } from '../model/marks.ts';
+import {
+  bindingKeysOf,
+  jsonIn,
+  metadataClaimedBy,
+  metadataNaming,
+  labelsAndAnnotationsOf,
+  without,
+} from '../model/metadata.ts';
 import {
   ANNOTATIONS,
   FINALIZERS,
   LABELS,
   namedAs,
-  WORK_MARKS,
+  WORK_KEYS,
   workName,
   workNamespace,
 } from '../model/names.ts';
@@ -23,9 +30,9 @@ import { applyOverrides } from '../overrides/apply.ts';
 import { isDivided } from '../scheduling/schedule.ts';
 import { withFinalizers } from '../writes.ts';
 import { completionsOf, jobSpecOf, shareOf } from './completions.ts';
-import type { Sighting } from './sighting.ts';
+import type { BindingObservation } from './observation.ts';
 
-const OPTIONAL_NOTES = [
+const OPTIONAL_ANNOTATIONS = [
   ANNOTATIONS.appliedOverrides,
   ANNOTATIONS.appliedClusterOverrides,
   ANNOTATIONS.preservedLabels,
@@ -33,12 +40,12 @@ const OPTIONAL_NOTES = [
 ];
 
 /** Everything but what one API server keeps for itself. Both maps are there, so that a patch can add to them. */
-function portable({
+function withoutServerFields({
   status,
   metadata,
   ...content
 }: Interpreted): Interpreted & { metadata: { labels: Labels; annotations: Labels } } {
-  const { labels, annotations } = tagsClaimedBy(undefined, metadata);
+  const { labels, annotations } = metadataClaimedBy(undefined, metadata);
   return {
     ...content,
     metadata: {
@@ -51,23 +58,28 @@ function portable({
   };
 }
 
-function revise(copy: Interpreted, target: Target, spec: BindingSpec, sighting: Sighting): void {
+function applyReplicaShare(
+  copy: Interpreted,
+  target: Target,
+  spec: BindingSpec,
+  observation: BindingObservation,
+): void {
   if (target.replicas === undefined || (spec.placement && !isDivided(spec))) return;
-  sighting.interpreter.setReplicas?.(copy, target.replicas);
-  const [job, completions] = [jobSpecOf(copy), completionsOf(sighting, spec)];
+  observation.interpreter.setReplicas?.(copy, target.replicas);
+  const [job, completions] = [jobSpecOf(copy), completionsOf(observation, spec)];
   if (job && completions) job.completions = shareOf(target.name, completions, spec);
 }
 
 /** The labels stay for the life of the Work, so that the end of the task does not edit a running copy. */
 function preservedLabels(spec: BindingSpec, target: Target, old: Work | undefined): Labels | undefined {
   const task = spec.gracefulEvictionTasks?.at(-1);
-  const isHeir =
+  const isSuccessor =
     task &&
     targetsOf(spec).length <= 1 &&
     purgeOf(task.purgeMode) === 'Directly' &&
     !task.clustersBeforeFailover?.includes(target.name);
   const earlier = old && jsonIn(old.metadata, ANNOTATIONS.preservedLabels);
-  return (isHeir && task.preservedLabelState) || (isRecord(earlier) ? (earlier as Labels) : undefined);
+  return (isSuccessor && task.preservedLabelState) || (isRecord(earlier) ? (earlier as Labels) : undefined);
 }
 
 function conflictModeOf({ metadata }: Interpreted, { conflictResolution }: BindingSpec): string {
@@ -83,19 +95,24 @@ export function dispatchOf(spec: BindingSpec, cluster: string): Omit<Work['spec'
 }
 
 /** Throws if an override fails. */
-export function renderWork(sighting: Sighting, binding: Binding, target: Target, cluster: Cluster): Work {
-  const { template, interpreter, overrides, works } = sighting;
+export function renderWork(
+  observation: BindingObservation,
+  binding: Binding,
+  target: Target,
+  cluster: Cluster,
+): Work {
+  const { template, interpreter, overrides, works } = observation;
   const { spec } = binding;
   const old = works.get(target.name);
-  const draft = structuredClone(portable(template));
-  revise(draft, target, spec, sighting);
-  const record = applyOverrides(draft, overrides, cluster);
-  const manifest = portable(draft);
+  const overridden = structuredClone(withoutServerFields(template));
+  applyReplicaShare(overridden, target, spec, observation);
+  const record = applyOverrides(overridden, overrides, cluster);
+  const manifest = withoutServerFields(overridden);
   interpreter.prune?.(manifest);
 
   const { uid = '', generation } = template.metadata;
   const preserved = preservedLabels(spec, target, old);
-  const owner = tagsNaming(bindingMarksOf(binding), binding.metadata);
+  const owner = metadataNaming(bindingKeysOf(binding), binding.metadata);
   const shared = { ...owner.annotations, [ANNOTATIONS.conflictResolution]: conflictModeOf(manifest, spec) };
   Object.assign(manifest.metadata.labels, preserved, owner.labels);
   Object.assign(
@@ -109,7 +126,7 @@ export function renderWork(sighting: Sighting, binding: Binding, target: Target,
     name: workName(namedAs(template)),
     namespace: workNamespace(target.name),
   };
-  const tags = tagsOf(metadata);
+  const ownMetadata = labelsAndAnnotationsOf(metadata);
   // Derived, so that a Work which is made again knows its object.
   const id = digest([owner.labels, target.name], 32).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
   return {
@@ -118,9 +135,9 @@ export function renderWork(sighting: Sighting, binding: Binding, target: Target,
     kind: workKind.resource.kind,
     metadata: {
       ...metadata,
-      labels: { [WORK_MARKS.id]: id, ...tags.labels, ...owner.labels },
+      labels: { [WORK_KEYS.id]: id, ...ownMetadata.labels, ...owner.labels },
       annotations: {
-        ...without(tags.annotations, (key) => OPTIONAL_NOTES.includes(key)),
+        ...without(ownMetadata.annotations, (key) => OPTIONAL_ANNOTATIONS.includes(key)),
         ...shared,
         ...record,
         ...(preserved && { [ANNOTATIONS.preservedLabels]: toJson(preserved) }),

@@ -4,8 +4,8 @@ import { MAY_START_EMPTY_ANNOTATION } from '../../contracts/interpreter.ts';
 import { relayed } from '../../schema/reasons.ts';
 import type { StatusInput, ConditionInput } from '../../runtime/status/status.ts';
 import { governingLedgerOf, ledgerOf } from '../handover/ledger.ts';
-import { checkStatusOf } from '../handover/standbys.ts';
-import { failoverCondition, moveStatusOf, moveReadiness } from '../handover/story.ts';
+import { buildCheckStatus } from '../handover/standbys.ts';
+import { failoverCondition, buildMoveStatus, moveReadiness } from '../handover/status.ts';
 import { whyNotFenceable } from '../handover/work-plan.ts';
 import { isHandedOver } from '../interpreters/registry.ts';
 import { membersNamedBy } from '../interpreters/storage.ts';
@@ -17,9 +17,16 @@ import {
   type CopyStatus,
 } from '../model/binding.ts';
 import { ANNOTATIONS, compareText, isAllowLabel } from '../model/names.ts';
-import { appliedConditionOf, reflectionOf } from '../model/work.ts';
-import type { Draft } from './draft.ts';
-import { finishedClusters, hasEnded, healthIn, isStanding, memberOf, type Sighting } from './sighting.ts';
+import { appliedConditionOf, copyStatusIn } from '../model/work.ts';
+import type { DesiredBinding } from './desired-binding.ts';
+import {
+  finishedClusters,
+  hasEnded,
+  healthIn,
+  isActive,
+  memberOf,
+  type BindingObservation,
+} from './observation.ts';
 
 export interface BindingReport extends StatusInput<BindingStatus> {
   status: BindingStatus;
@@ -31,12 +38,17 @@ export const isDataHold = ({ type, reason }: { type: string; reason?: string }):
   type === 'EvictionHeld' && reason === 'WouldLoseData';
 
 /** Why a cluster lacks the present template. */
-function shortfallIn(cluster: string, sighting: Sighting, { spec }: Binding): Readiness | undefined {
-  const work = sighting.works.get(cluster);
+function whyNotApplied(
+  cluster: string,
+  observation: BindingObservation,
+  { spec }: Binding,
+): Readiness | undefined {
+  const work = observation.works.get(cluster);
   const applied = work && appliedConditionOf(work);
   if (applied?.status === 'True') return undefined;
   if (isSuspendedIn(spec, cluster)) return reconciling('Suspended', 'Dispatching is suspended');
-  if (!memberOf(sighting, cluster)?.isReady) return reconciling('MemberNotReady', 'The member is not ready');
+  if (!memberOf(observation, cluster)?.isReady)
+    return reconciling('MemberNotReady', 'The member is not ready');
   const stall = applied && work.status?.conditions?.find(({ type }) => type === 'Stalled');
   return stall
     ? stalled(relayed(stall.reason), stall.message)
@@ -44,41 +56,43 @@ function shortfallIn(cluster: string, sighting: Sighting, { spec }: Binding): Re
 }
 
 function copiesOf(
-  sighting: Sighting,
+  observation: BindingObservation,
   binding: Binding,
   problems: Map<string, Readiness>,
-): { copy: CopyStatus; shortfall?: Readiness }[] {
-  const finished = finishedClusters(sighting);
-  const held = [...sighting.works].filter(([, work]) => isStanding(work)).map(([cluster]) => cluster);
+): { copy: CopyStatus; notApplied?: Readiness }[] {
+  const finished = finishedClusters(observation);
+  const held = [...observation.works].filter(([, work]) => isActive(work)).map(([cluster]) => cluster);
   const ledger = governingLedgerOf(binding);
   const names = new Set(
     ledger ? [ledger.holder] : [...targetsOf(binding.spec).map(({ name }) => name), ...held],
   );
   return [...names].sort(compareText).map((clusterName) => {
-    const reflection = held.includes(clusterName) ? reflectionOf(sighting.works.get(clusterName)) : undefined;
+    const copyStatus = held.includes(clusterName)
+      ? copyStatusIn(observation.works.get(clusterName))
+      : undefined;
     const earlier = binding.status?.aggregatedStatus?.find((copy) => copy.clusterName === clusterName);
-    const { status, finishedGeneration } = reflection ?? {};
+    const { status, finishedGeneration } = copyStatus ?? {};
     if (finished.has(clusterName)) {
       const remembered = finishedGeneration === undefined && earlier;
       return {
         copy: remembered || { clusterName, applied: true, health: 'Healthy', status, finishedGeneration },
       };
     }
-    const shortfall = problems.get(clusterName) ?? shortfallIn(clusterName, sighting, binding);
+    const notApplied = problems.get(clusterName) ?? whyNotApplied(clusterName, observation, binding);
     return {
-      shortfall,
+      notApplied,
       copy: {
         clusterName,
-        applied: !shortfall,
-        appliedMessage: shortfall?.message,
-        health: healthIn(sighting, clusterName),
+        applied: !notApplied,
+        appliedMessage: notApplied?.message,
+        health: healthIn(observation, clusterName),
         status,
       },
     };
   });
 }
 
-function adviceOnData({ template, interpreter, members }: Sighting): Finding[] {
+function checkDataAnnotation({ template, interpreter, members }: BindingObservation): Finding[] {
   const path = ['metadata', 'annotations', MAY_START_EMPTY_ANNOTATION];
   if (template.metadata.annotations?.[MAY_START_EMPTY_ANNOTATION] === undefined) return [];
   if (isHandedOver(template, interpreter))
@@ -95,15 +109,15 @@ function adviceOnData({ template, interpreter, members }: Sighting): Finding[] {
 }
 
 /** Why the work stays where it is. Data comes first, since only a person can end that wait. */
-export function holdOf(decision: Draft['decision']): ConditionInput | undefined {
-  const { refusal, holds = [] } = decision ?? {};
-  const all = refusal?.reason === 'WouldLoseData' ? [refusal, ...holds] : holds;
+export function evictionHeldCondition(decision: DesiredBinding['decision']): ConditionInput | undefined {
+  const { scheduleError, holds = [] } = decision ?? {};
+  const all = scheduleError?.reason === 'WouldLoseData' ? [scheduleError, ...holds] : holds;
   const first = all.find(({ reason }) => reason === 'WouldLoseData') ?? all[0];
   const message = all.map((hold) => hold.message).join('\n');
   return first && { type: 'EvictionHeld', status: 'True', reason: first.reason, message };
 }
 
-function adviceOn({ template, interpreter }: Sighting, { spec }: Binding): Finding[] {
+function checkTemplate({ template, interpreter }: BindingObservation, { spec }: Binding): Finding[] {
   const { labels = {}, annotations = {} } = template.metadata;
   const findings = [...(interpreter.review?.(template) ?? [])];
   const note = (severity: Finding['severity'], path: string[], message: string): number =>
@@ -133,9 +147,9 @@ function adviceOn({ template, interpreter }: Sighting, { spec }: Binding): Findi
   return findings;
 }
 
-function scheduledCondition({ binding, decision }: Draft): ConditionInput[] {
-  const { refusal } = decision ?? {};
-  if (refusal) return [{ type: 'Scheduled', status: 'False', ...refusal }];
+function scheduledCondition({ binding, decision }: DesiredBinding): ConditionInput[] {
+  const { scheduleError } = decision ?? {};
+  if (scheduleError) return [{ type: 'Scheduled', status: 'False', ...scheduleError }];
   const { clusters } = binding.spec;
   return binding.spec.placement && clusters
     ? [
@@ -149,21 +163,25 @@ function scheduledCondition({ binding, decision }: Draft): ConditionInput[] {
     : [];
 }
 
-function appliedCondition(copies: number, shortfalls: Readiness[]): ConditionInput {
+function appliedCondition(copies: number, allNotApplied: Readiness[]): ConditionInput {
   const type = 'FullyApplied';
-  if (copies > 0 && shortfalls.length === 0)
+  if (copies > 0 && allNotApplied.length === 0)
     return { type, status: 'True', reason: 'FullyAppliedSuccess', message: 'Every member has it' };
-  const message = shortfalls.map((shortfall) => shortfall.message).join('\n') || 'It has no cluster';
+  const message = allNotApplied.map((notApplied) => notApplied.message).join('\n') || 'It has no cluster';
   return { type, status: 'False', reason: 'FullyAppliedFailed', message };
 }
 
-function outcomeOf(sighting: Sighting, { spec }: Binding, copies: CopyStatus[]): Readiness {
+function propagationReadiness(
+  observation: BindingObservation,
+  { spec }: Binding,
+  copies: CopyStatus[],
+): Readiness {
   const names = (some: CopyStatus[]): string => some.map(({ clusterName }) => clusterName).join(', ');
-  const ailing = copies.filter(({ health }) => health !== 'Healthy');
+  const unhealthy = copies.filter(({ health }) => health !== 'Healthy');
   const task = spec.gracefulEvictionTasks?.find(({ suppressDeletion }) => !suppressDeletion);
   if (task) return reconciling('Evicting', `Leaving ${task.fromCluster}`);
-  if (ailing.length > 0) return reconciling('WaitingForHealth', `Not healthy in ${names(ailing)}`);
-  if (hasEnded(sighting)) return ready('Finished', 'It has run to its end, and is not run again');
+  if (unhealthy.length > 0) return reconciling('WaitingForHealth', `Not healthy in ${names(unhealthy)}`);
+  if (hasEnded(observation)) return ready('Finished', 'It has run to its end, and is not run again');
   if (copies.length > 0) return ready('Propagated', `Healthy in ${names(copies)}`);
   return spec.suspension?.scheduling
     ? reconciling('Suspended', 'Scheduling is suspended')
@@ -171,66 +189,67 @@ function outcomeOf(sighting: Sighting, { spec }: Binding, copies: CopyStatus[]):
 }
 
 function reportHandover(
-  sighting: Sighting,
+  observation: BindingObservation,
   binding: Binding,
   problems: Map<string, Readiness>,
-): { readiness?: Readiness; aspect?: ConditionInput; status?: Pick<BindingStatus, 'move' | 'check'> } {
+): { readiness?: Readiness; condition?: ConditionInput; status?: Pick<BindingStatus, 'move' | 'check'> } {
   const ledger = ledgerOf(binding);
   if (!ledger) return {};
-  const moving = governingLedgerOf(binding) && moveReadiness(ledger, sighting, problems);
+  const moving = governingLedgerOf(binding) && moveReadiness(ledger, observation, problems);
   return {
     readiness:
-      moving ?? whyNotFenceable(sighting.works.get(ledger.holder), binding.spec, sighting.interpreter),
-    aspect: failoverCondition(ledger, sighting, binding),
+      moving ?? whyNotFenceable(observation.works.get(ledger.holder), binding.spec, observation.interpreter),
+    condition: failoverCondition(ledger, observation, binding),
     status: {
-      move: moveStatusOf(ledger, sighting),
-      check: checkStatusOf(sighting, binding, ledger, problems),
+      move: buildMoveStatus(ledger, observation),
+      check: buildCheckStatus(observation, binding, ledger, problems),
     },
   };
 }
 
 export function reportBinding(
-  sighting: Sighting,
-  draft: Draft,
+  observation: BindingObservation,
+  desired: DesiredBinding,
   problems: Map<string, Readiness>,
 ): BindingReport {
-  const { binding, decision } = draft;
+  const { binding, decision } = desired;
   const { metadata, status: old } = binding;
-  const { refusal } = decision ?? {};
-  const copies = copiesOf(sighting, binding, problems);
-  const shortfalls = copies.flatMap(({ copy, shortfall }) =>
-    shortfall ? [{ ...shortfall, message: `${copy.clusterName}: ${shortfall.message}` }] : [],
+  const { scheduleError } = decision ?? {};
+  const copies = copiesOf(observation, binding, problems);
+  const allNotApplied = copies.flatMap(({ copy, notApplied }) =>
+    notApplied ? [{ ...notApplied, message: `${copy.clusterName}: ${notApplied.message}` }] : [],
   );
-  const held = holdOf(decision);
+  const held = evictionHeldCondition(decision);
   const isSilent = copies.some(
-    ({ copy }) => copy.finishedGeneration === undefined && !memberOf(sighting, copy.clusterName)?.isReady,
+    ({ copy }) => copy.finishedGeneration === undefined && !memberOf(observation, copy.clusterName)?.isReady,
   );
-  const handover = reportHandover(sighting, binding, problems);
+  const handover = reportHandover(observation, binding, problems);
   const blockedBy =
-    sighting.blockedBy ??
-    (refusal && stalled(refusal.reason, refusal.message)) ??
-    shortfalls.find(({ type }) => type === 'Stalled') ??
+    observation.blockedBy ??
+    (scheduleError && stalled(scheduleError.reason, scheduleError.message)) ??
+    allNotApplied.find(({ type }) => type === 'Stalled') ??
     handover.readiness ??
-    (held && isSilent ? reconciling(held.reason, held.message) : shortfalls[0]);
+    (held && isSilent ? reconciling(held.reason, held.message) : allNotApplied[0]);
 
   const extraConditions: ConditionInput[] = [
-    ...scheduledCondition(draft),
-    appliedCondition(copies.length, shortfalls),
+    ...scheduledCondition(desired),
+    appliedCondition(copies.length, allNotApplied),
     ...(held ? [held] : []),
-    ...(handover.aspect ? [handover.aspect] : []),
+    ...(handover.condition ? [handover.condition] : []),
   ];
   const aggregatedStatus = copies.map(({ copy }) => copy);
-  const isNewlyScheduled = decision && !refusal && old?.schedulerObservedGeneration !== metadata.generation;
+  const isNewlyScheduled =
+    decision && !scheduleError && old?.schedulerObservedGeneration !== metadata.generation;
   return {
-    readiness: blockedBy ?? outcomeOf(sighting, binding, aggregatedStatus),
+    readiness: blockedBy ?? propagationReadiness(observation, binding, aggregatedStatus),
     blockedBy,
     extraConditions,
-    findings: [...adviceOn(sighting, binding), ...adviceOnData(sighting)],
+    findings: [...checkTemplate(observation, binding), ...checkDataAnnotation(observation)],
     status: {
       ...handover.status,
       schedulerObservedGeneration: decision ? metadata.generation : old?.schedulerObservedGeneration,
       schedulerObservingAffinityName: metadata.annotations?.[ANNOTATIONS.affinity],
-      lastScheduledTime: isNewlyScheduled ? timestamp(sighting.now) : old?.lastScheduledTime,
+      lastScheduledTime: isNewlyScheduled ? timestamp(observation.now) : old?.lastScheduledTime,
       aggregatedStatus: aggregatedStatus.length > 0 ? aggregatedStatus : undefined,
     },
   };

@@ -2,10 +2,10 @@ import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts
 import { toJson } from '../../schema/json.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Binding, Target } from '../model/binding.ts';
-import { OWNERS_ANNOTATION, without } from '../model/marks.ts';
+import { OWNERS_ANNOTATION, without } from '../model/metadata.ts';
 import type { Work } from '../model/work.ts';
 import { dispatchOf, renderWork } from './render.ts';
-import { finishedClusters, hasEnded, memberOf, type Sighting } from './sighting.ts';
+import { finishedClusters, hasEnded, memberOf, type BindingObservation } from './observation.ts';
 
 export interface WorkPlan {
   /** By cluster. */
@@ -15,7 +15,7 @@ export interface WorkPlan {
   problems: Map<string, Readiness>;
 }
 
-function withOwnersOf({ template }: Sighting, work: Work): Work {
+function withOwnersOf({ template }: BindingObservation, work: Work): Work {
   const owners = template.metadata.ownerReferences?.map(({ apiVersion, kind, name, uid }) => ({
     apiVersion,
     kind,
@@ -29,15 +29,15 @@ function withOwnersOf({ template }: Sighting, work: Work): Work {
 
 /** The Work that a cluster should have, or why it cannot have one. Undefined if it needs none any more. */
 export function renderFor(
-  sighting: Sighting,
+  observation: BindingObservation,
   binding: Binding,
   target: Target,
   mayBeLeaving = false,
 ): Work | Readiness | undefined {
   const { name } = target;
-  const old = sighting.works.get(name);
-  const cluster = memberOf(sighting, name)?.cluster;
-  if (finishedClusters(sighting).has(name) || (!old && hasEnded(sighting)))
+  const old = observation.works.get(name);
+  const cluster = memberOf(observation, name)?.cluster;
+  if (finishedClusters(observation).has(name) || (!old && hasEnded(observation)))
     return old && !old.metadata.deletionTimestamp
       ? { ...old, spec: { ...old.spec, ...dispatchOf(binding.spec, name) } }
       : undefined;
@@ -46,7 +46,7 @@ export function renderFor(
   if (old?.metadata.deletionTimestamp)
     return reconciling('RemovingOldCopy', 'An earlier Work is still being deleted');
   try {
-    return withOwnersOf(sighting, renderWork(sighting, binding, target, cluster));
+    return withOwnersOf(observation, renderWork(observation, binding, target, cluster));
   } catch (error) {
     return stalled('OverrideFailed', messageOf(error));
   }

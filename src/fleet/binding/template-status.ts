@@ -5,15 +5,15 @@ import { relayed } from '../../schema/reasons.ts';
 import { reportedStatus, type ConditionInput } from '../../runtime/status/status.ts';
 import { underPolicy } from '../handover/protection.ts';
 import { isHandedOver } from '../interpreters/registry.ts';
-import { manifestsOf, reflectionOf, templateGenerationOf } from '../model/work.ts';
+import { manifestsOf, copyStatusIn, templateGenerationOf } from '../model/work.ts';
 import { isDataHold, type BindingReport } from './report.ts';
-import { hasEnded, type Sighting } from './sighting.ts';
-import { orNone } from './whereabouts.ts';
+import { hasEnded, type BindingObservation } from './observation.ts';
+import { orNone } from './schedule-binding.ts';
 
 const SEVERITY = ['Stalled', 'Reconciling', 'Ready'];
 
 function copiesOf(
-  { template, works }: Sighting,
+  { template, works }: BindingObservation,
   { status }: BindingReport,
 ): CopyReport<CommonStatus | undefined>[] {
   return (status.aggregatedStatus ?? []).map(
@@ -24,7 +24,7 @@ function copiesOf(
       const hasSeen =
         manifest &&
         templateGenerationOf(manifest) === template.metadata.generation &&
-        (common?.observedGeneration ?? 0) >= (reflectionOf(work)?.generation ?? Infinity);
+        (common?.observedGeneration ?? 0) >= (copyStatusIn(work)?.generation ?? Infinity);
       return {
         cluster: clusterName,
         status: common,
@@ -48,17 +48,17 @@ function readinessOf({ cluster, status, isCurrent }: CopyReport<CommonStatus | u
 function onTemplate(
   condition: ConditionInput,
   cluster: string,
-  sighting: Sighting,
+  observation: BindingObservation,
   report: BindingReport,
 ): ConditionInput {
-  const { template, interpreter, policy, works } = sighting;
+  const { template, interpreter, policy, works } = observation;
   const own = condition.type === PROTECTION_CONDITION ? protectionIn([condition]) : undefined;
   if (!own || !isHandedOver(template, interpreter)) return condition;
   const work = works.get(cluster);
   const [copy = template] = work ? manifestsOf(work) : [];
   return protectionCondition(
     underPolicy(own, {
-      isInPolicy: (sighting.binding ?? policy)?.spec.failover?.cluster !== undefined,
+      isInPolicy: (observation.binding ?? policy)?.spec.failover?.cluster !== undefined,
       fencingFindings: interpreter.handover?.checkFencing(copy) ?? [],
       failoverReady: report.extraConditions?.find(({ type }) => type === 'FailoverReady')?.status,
     }),
@@ -67,11 +67,11 @@ function onTemplate(
 
 /** The status of the copy that most needs attention, in terms of the template's own generation. */
 function mirror(
-  sighting: Sighting,
+  observation: BindingObservation,
   copies: CopyReport<CommonStatus | undefined>[],
   report: BindingReport,
 ): CommonStatus {
-  const { template, now } = sighting;
+  const { template, now } = observation;
   // The template has ended once its status says so, which must wait for the last copy.
   const finished = report.status.aggregatedStatus?.filter((copy) => copy.finishedGeneration !== undefined);
   const rank = (cluster: string): number => Number(finished?.some((copy) => copy.clusterName === cluster));
@@ -91,9 +91,10 @@ function mirror(
   const extraConditions = [
     ...(
       (worst?.status?.conditions?.filter(({ type }) => !SEVERITY.includes(type)) ?? []) as ConditionInput[]
-    ).map((condition) => onTemplate(condition, worst?.cluster ?? '', sighting, report)),
-    ...(report.extraConditions?.filter((aspect) => aspect.type === 'FailoverReady' || isDataHold(aspect)) ??
-      []),
+    ).map((condition) => onTemplate(condition, worst?.cluster ?? '', observation, report)),
+    ...(report.extraConditions?.filter(
+      (condition) => condition.type === 'FailoverReady' || isDataHold(condition),
+    ) ?? []),
   ];
   // An old status that says the job has finished must not pass for that of a new spec.
   const status = { ...(worst?.isCurrent && worst.status), move: report.status.move };
@@ -102,7 +103,7 @@ function mirror(
 
 /** The status of a built-in kind. `kubectl describe` on the template is where its owner looks for a hold. */
 function aggregate(
-  { template, interpreter }: Sighting,
+  { template, interpreter }: BindingObservation,
   copies: CopyReport<CommonStatus | undefined>[],
   report: BindingReport,
 ): object | undefined {
@@ -119,9 +120,12 @@ function aggregate(
 }
 
 /** What the template's status should be, or undefined to leave it. */
-export function templateStatusOf(sighting: Sighting, report: BindingReport): object | undefined {
-  const { interpreter } = sighting;
-  const copies = copiesOf(sighting, report);
-  if (hasEnded(sighting) && copies.length === 0) return undefined;
-  return (interpreter.mirrorsStatus ? mirror : aggregate)(sighting, copies, report);
+export function buildTemplateStatus(
+  observation: BindingObservation,
+  report: BindingReport,
+): object | undefined {
+  const { interpreter } = observation;
+  const copies = copiesOf(observation, report);
+  if (hasEnded(observation) && copies.length === 0) return undefined;
+  return (interpreter.mirrorsStatus ? mirror : aggregate)(observation, copies, report);
 }

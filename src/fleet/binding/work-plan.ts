@@ -6,63 +6,68 @@ import { purgeOf } from '../model/placement.ts';
 import { appliedConditionOf, type Work } from '../model/work.ts';
 import { graceEndOf } from '../scheduling/eviction.ts';
 import { wouldRunTwice } from '../scheduling/schedule.ts';
-import { isApplied, memberOf, type Sighting } from './sighting.ts';
+import { isApplied, memberOf, type BindingObservation } from './observation.ts';
 import { renderFor, type WorkPlan } from './targets.ts';
 
 const isDirect = ({ purgeMode }: EvictionTask): boolean => purgeOf(purgeMode) === 'Directly';
 
-function hasCopyIn({ works }: Sighting, name: string): boolean {
+function hasCopyIn({ works }: BindingObservation, name: string): boolean {
   const work = works.get(name);
   return work !== undefined && !work.metadata.deletionTimestamp && isApplied(work);
 }
 
-function renderTargets(sighting: Sighting, binding: Binding): WorkPlan {
+function renderTargets(observation: BindingObservation, binding: Binding): WorkPlan {
   const plan: WorkPlan = { save: new Map(), remove: [], problems: new Map() };
   for (const target of targetsOf(binding.spec)) {
-    const result = renderFor(sighting, binding, target);
+    const result = renderFor(observation, binding, target);
     if (result && 'metadata' in result) plan.save.set(target.name, result);
     else if (result) plan.problems.set(target.name, result);
-    const conflict = sighting.namespaceConflictIn?.(target.name);
-    if (conflict && plan.save.has(target.name) && !hasCopyIn(sighting, target.name))
+    const conflict = observation.namespaceConflictIn?.(target.name);
+    if (conflict && plan.save.has(target.name) && !hasCopyIn(observation, target.name))
       plan.problems.set(target.name, stalled('Conflict', conflict));
   }
   return plan;
 }
 
 /** Whether the target has a copy, or would get one if its Work were written now. */
-function isDestination(name: string, sighting: Sighting, { spec }: Binding, plan: WorkPlan): boolean {
-  if (hasCopyIn(sighting, name)) return true;
+function isDestination(
+  name: string,
+  observation: BindingObservation,
+  { spec }: Binding,
+  plan: WorkPlan,
+): boolean {
+  if (hasCopyIn(observation, name)) return true;
   return (
     plan.save.has(name) &&
     !plan.problems.has(name) &&
-    memberOf(sighting, name)?.isReady === true &&
+    memberOf(observation, name)?.isReady === true &&
     !isSuspendedIn(spec, name)
   );
 }
 
 /** What becomes of the Work in a cluster that is no target, and whether its successor waits for it. */
-function departureOf(
+function planDeparture(
   name: string,
   work: Work,
   task: EvictionTask | undefined,
-  sighting: Sighting,
-): { fate: 'freeze' | 'keep' | 'remove'; mustGoFirst: boolean; isSilent: boolean } {
-  const { isSingle, interpreter, now } = sighting;
-  const member = memberOf(sighting, name);
+  observation: BindingObservation,
+): { action: 'freeze' | 'keep' | 'remove'; mustGoFirst: boolean; isSilent: boolean } {
+  const { isSingle, interpreter, now } = observation;
+  const member = memberOf(observation, name);
   const isStaying = member !== undefined && !member.cluster.metadata.deletionTimestamp;
   const isSilent = isStaying && !member.isReady;
   const mustGoFirst = isSingle || (task !== undefined && isDirect(task) && now < graceEndOf(task));
   // It may finish unseen. Suspending the Work gives it a generation that only a new report can be about.
   const isUnheard = isSilent || (isStaying && work.spec.suspendDispatching && !appliedConditionOf(work));
-  if (mustGoFirst && isUnheard && interpreter.isFinished) return { fate: 'freeze', mustGoFirst, isSilent };
+  if (mustGoFirst && isUnheard && interpreter.isFinished) return { action: 'freeze', mustGoFirst, isSilent };
   // A deletion cannot be taken back, so a silent member keeps its Work while the eviction may be called off.
   const isKept = task && (isDirect(task) ? isSilent && mustGoFirst : isStaying || task.suppressDeletion);
-  return { fate: isKept ? 'keep' : 'remove', mustGoFirst, isSilent };
+  return { action: isKept ? 'keep' : 'remove', mustGoFirst, isSilent };
 }
 
 /** Which Works to write and which to delete. Works that must not overlap with new ones go first, in a pass of their own. */
-export function planWorks(sighting: Sighting, binding: Binding): WorkPlan {
-  const { works, isSingle } = sighting;
+export function planWorks(observation: BindingObservation, binding: Binding): WorkPlan {
+  const { works, isSingle } = observation;
   const { spec } = binding;
   const targets = targetsOf(spec).map(({ name }) => name);
   if (isSingle && targets.length > 1) {
@@ -75,23 +80,23 @@ export function planWorks(sighting: Sighting, binding: Binding): WorkPlan {
   }
 
   const ledger = governingLedgerOf(binding);
-  if (ledger) return planHandover(sighting, binding, ledger);
+  if (ledger) return planHandover(observation, binding, ledger);
 
-  const plan = renderTargets(sighting, binding);
+  const plan = renderTargets(observation, binding);
   const hasDestination =
     targets.length === 0
       ? !spec.placement
-      : targets.some((name) => isDestination(name, sighting, binding, plan));
+      : targets.some((name) => isDestination(name, observation, binding, plan));
   const awaited: string[] = [];
   const frozen = new Map<string, Work>();
   for (const [name, work] of works) {
     if (targets.includes(name)) continue;
     const task = spec.gracefulEvictionTasks?.find(({ fromCluster }) => fromCluster === name);
-    const { fate, mustGoFirst, isSilent } = departureOf(name, work, task, sighting);
+    const { action, mustGoFirst, isSilent } = planDeparture(name, work, task, observation);
     if (mustGoFirst) awaited.push(isSilent ? `${name}, which is unreachable,` : name);
     if (work.metadata.deletionTimestamp) continue;
-    if (fate === 'freeze') frozen.set(name, { ...work, spec: { ...work.spec, suspendDispatching: true } });
-    if (fate === 'remove' && hasDestination) plan.remove.push(work);
+    if (action === 'freeze') frozen.set(name, { ...work, spec: { ...work.spec, suspendDispatching: true } });
+    if (action === 'remove' && hasDestination) plan.remove.push(work);
   }
   if (awaited.length === 0) return plan;
 

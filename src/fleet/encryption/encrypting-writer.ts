@@ -35,12 +35,12 @@ export class EncryptingWriter extends Writer {
     return this.#decrypted(await super.save(cache, old, encryptWork(work, this.#key) as T & Work));
   }
 
-  override async retag<T extends KubeObject>(
+  override async patchMetadata<T extends KubeObject>(
     cache: Cache<T>,
     object: T,
-    next: Parameters<Writer['retag']>[2],
+    next: Parameters<Writer['patchMetadata']>[2],
   ): Promise<T> {
-    const stored = await super.retag(cache, object, next);
+    const stored = await super.patchMetadata(cache, object, next);
     return stored === object ? object : this.#decrypted(stored);
   }
 

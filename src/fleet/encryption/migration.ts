@@ -4,8 +4,8 @@
 import { keyOf } from '../../schema/object.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { writeStatus } from '../../runtime/status/status.ts';
-import type { Context } from '../context.ts';
-import { bindingOfWork } from '../model/marks.ts';
+import type { HubContext } from '../context.ts';
+import { bindingOfWork } from '../model/metadata.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import { manifestsOf, type Work } from '../model/work.ts';
 import { withoutSpec } from './encrypting-writer.ts';
@@ -23,11 +23,11 @@ const isInTheClear = (work: Work): boolean =>
   );
 
 export class EncryptionMigration {
-  readonly #context: Context;
+  readonly #context: HubContext;
   /** By binding, the generations of the Works that were last found in order. Searching a manifest is not cheap. */
   readonly #checked = new Map<string, string>();
 
-  constructor(context: Context) {
+  constructor(context: HubContext) {
     this.#context = context;
   }
 
@@ -92,7 +92,7 @@ export class EncryptionMigration {
     const revision = binding?.metadata.annotations?.[ANNOTATIONS.activatedFor];
     if (!binding || !revision || isKeyedDigest(revision)) return;
     if (!state.works.store.inGroup(keyOf(binding.metadata)).flatMap(manifestsOf).some(wasDecrypted)) return;
-    await writer.retag(state.bindings.cacheOf(key), binding, {
+    await writer.patchMetadata(state.bindings.cacheOf(key), binding, {
       annotations: {
         ...binding.metadata.annotations,
         [ANNOTATIONS.activatedFor]: state.workKey.keyedDigest(revision),

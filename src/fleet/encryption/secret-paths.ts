@@ -12,7 +12,7 @@ interface Node {
 }
 
 /** The fleet's own labels and annotations. Commands read them from Works, without the key. */
-const FLEET_MARK = /(^|\.)(karmada\.io|spillway\.dev)\//;
+const FLEET_KEY = /(^|\.)(karmada\.io|spillway\.dev)\//;
 
 export const isSecretKind = ({ apiVersion, kind }: KubeObject): boolean =>
   kind === 'Secret' && apiVersion === 'v1';
@@ -21,9 +21,9 @@ export const isSecretKind = ({ apiVersion, kind }: KubeObject): boolean =>
 function rootOf(manifest: KubeObject & { type?: unknown; immutable?: unknown }): Node {
   const { apiVersion, kind, metadata, type, immutable, ...content } = manifest;
   const ownOf = (map: object = {}): object =>
-    Object.fromEntries(Object.entries(map).filter(([key]) => !FLEET_MARK.test(key)));
-  const tags = { labels: ownOf(metadata.labels), annotations: ownOf(metadata.annotations) };
-  return { value: { ...content, metadata: tags }, key: '', isSecret: isSecretKind(manifest) };
+    Object.fromEntries(Object.entries(map).filter(([key]) => !FLEET_KEY.test(key)));
+  const ownMetadata = { labels: ownOf(metadata.labels), annotations: ownOf(metadata.annotations) };
+  return { value: { ...content, metadata: ownMetadata }, key: '', isSecret: isSecretKind(manifest) };
 }
 
 function childrenOf(parent: Node): Node[] {

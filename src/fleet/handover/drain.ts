@@ -8,15 +8,19 @@ import type { Binding } from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { hasDataIn } from '../model/data-record.ts';
 import { bindingKinds, clusterKind, workKind } from '../model/kinds.ts';
-import { bindingOfWork } from '../model/marks.ts';
+import { bindingOfWork } from '../model/metadata.ts';
 import { compareText, DRAIN_TAINT, namedAs, titleOf, workNamespace } from '../model/names.ts';
-import { manifestsOf, reflectionOf, type Work } from '../model/work.ts';
-import { conditionOf, UNANSWERED, until, type Desk } from './requests.ts';
+import { manifestsOf, copyStatusIn, type Work } from '../model/work.ts';
+import { conditionOf, UNANSWERED, pollUntil, type HubCommandContext } from './requests.ts';
 
 /** How long a hold must last. The hub may be about to act on an annotation that ends it. */
 const HOLD_PATIENCE_MS = 4000;
 
-export async function setDrained({ client }: Desk, name: string, isDrained: boolean): Promise<void> {
+export async function setDrained(
+  { client }: HubCommandContext,
+  name: string,
+  isDrained: boolean,
+): Promise<void> {
   for (let tries = 1; ; tries++) {
     const cluster = await client.get<Cluster>(clusterKind.resource, { name });
     if (!cluster)
@@ -47,7 +51,7 @@ const worksIn = async (client: KubeClient, member: string): Promise<Work[]> =>
 export async function bindingsIn(client: KubeClient, member: string): Promise<Binding[]> {
   const works = await worksIn(client, member);
   const keys = new Set(
-    works.filter((work) => reflectionOf(work)?.finishedGeneration === undefined).map(bindingOfWork),
+    works.filter((work) => copyStatusIn(work)?.finishedGeneration === undefined).map(bindingOfWork),
   );
   const lists = await Promise.all(
     bindingKinds.map(({ resource }) => client.list<Binding>(resource, undefined, {})),
@@ -59,13 +63,13 @@ export async function bindingsIn(client: KubeClient, member: string): Promise<Bi
 
 /** The data that stays in the member once its work has gone. Ask first: the Works that tell go with the work. */
 export async function dataIn(
-  { client }: Desk,
+  { client }: HubCommandContext,
   member: string,
   interpreterOf: InterpreterOf,
 ): Promise<string[]> {
   const cluster = await client.get<Cluster>(clusterKind.resource, { name: member });
   if (!cluster) return [];
-  const copies = (await worksIn(client, member)).filter(reflectionOf).flatMap(manifestsOf);
+  const copies = (await worksIn(client, member)).filter(copyStatusIn).flatMap(manifestsOf);
   const titles = copies.flatMap((copy) => {
     const interpreter = interpreterOf(copy);
     const title = titleOf(namedAs(copy));
@@ -82,11 +86,11 @@ function describeWait(binding: Binding): string {
 }
 
 /** Waits until the member has nothing that a placement put there. Throws once only data and its like are left. */
-export function awaitDrained(desk: Desk, name: string): Promise<void> {
+export function awaitDrained(context: HubCommandContext, name: string): Promise<void> {
   const isHere = (clusters: { name: string }[] = []): boolean => clusters.some((each) => each.name === name);
   let movingAt = performance.now();
-  return until(desk, async () => {
-    const left = await bindingsIn(desk.client, name);
+  return pollUntil(context, async () => {
+    const left = await bindingsIn(context.client, name);
     const holdOn = (binding: Binding): string | undefined => conditionOf(binding, 'EvictionHeld')?.reason;
     const held = left.filter((binding) => hasDataIn(binding, name) && holdOn(binding) === 'WouldLoseData');
     const homeless = left.filter((binding) => holdOn(binding) === 'NoDestination');

@@ -7,7 +7,7 @@ import { withDefaults } from '../../schema/defaults.ts';
 import { specSchema } from '../../engines/flink/model/spec.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import { tenureIn } from './ledger.ts';
-import { recalled } from './work-plan.ts';
+import { resumedWork } from './work-plan.ts';
 
 const FAILOVER = { failover: { cluster: {} } };
 const anywhere = { spreadConstraints: ONE_CLUSTER };
@@ -288,7 +288,7 @@ describe('a planned move', () => {
     const job = placed({ preserveResourcesOnDeletion: true });
     job.request('b');
     const { binding } = job.says('b', 'Checked');
-    expect(tenureIn(recalled(binding, job.works))).toMatchObject({ role: 'Run', epoch: 2 });
+    expect(tenureIn(resumedWork(binding, job.works))).toMatchObject({ role: 'Run', epoch: 2 });
   });
 
   test('to a member that the placement does not allow is refused', () => {

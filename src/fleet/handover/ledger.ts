@@ -10,9 +10,9 @@ import {
   type TenureStatus,
 } from '../../contracts/handover.ts';
 import { targetsOf, type Binding } from '../model/binding.ts';
-import { jsonIn } from '../model/marks.ts';
+import { jsonIn } from '../model/metadata.ts';
 import { ANNOTATIONS } from '../model/names.ts';
-import { manifestsOf, reflectionOf, type Work } from '../model/work.ts';
+import { manifestsOf, copyStatusIn, type Work } from '../model/work.ts';
 
 export interface Move extends Omit<MoveStatus, 'epoch' | 'waitingFor'> {
   /** When the present stage began, in milliseconds. */
@@ -45,8 +45,8 @@ export interface MoveRequest {
 
 export function ledgerOf(binding: Binding | undefined): Ledger | undefined {
   const ledger = binding && jsonIn(binding.metadata, ANNOTATIONS.ledger);
-  const isSound = isRecord(ledger) && typeof ledger.holder === 'string' && Number.isSafeInteger(ledger.epoch);
-  return isSound ? (ledger as unknown as Ledger) : undefined;
+  const isValid = isRecord(ledger) && typeof ledger.holder === 'string' && Number.isSafeInteger(ledger.epoch);
+  return isValid ? (ledger as unknown as Ledger) : undefined;
 }
 
 /** The ledger, unless the Works follow the rule for any other kind: the old copy goes, and then the new one comes. */
@@ -82,10 +82,10 @@ interface Reported {
   conditions?: Condition[];
 }
 
-export const reportIn = (work: Work | undefined): Reported | undefined => reflectionOf(work)?.status;
+export const reportIn = (work: Work | undefined): Reported | undefined => copyStatusIn(work)?.status;
 
 /** What the copy says, if it is about this very order. */
-export function answerTo(
+export function tenureReport(
   work: Work | undefined,
   { role, epoch, check }: Pick<Tenure, 'role' | 'epoch' | 'check'>,
 ): TenureStatus | undefined {
@@ -93,14 +93,14 @@ export function answerTo(
   return answer?.role === role && answer.epoch === epoch && answer.check === check ? answer : undefined;
 }
 
-export const holdersAnswer = (ledger: Ledger, works: ReadonlyMap<string, Work>): TenureStatus | undefined =>
-  answerTo(works.get(ledger.holder), { role: roleOfHolder(ledger), epoch: ledger.epoch });
+export const holderReport = (ledger: Ledger, works: ReadonlyMap<string, Work>): TenureStatus | undefined =>
+  tenureReport(works.get(ledger.holder), { role: roleOfHolder(ledger), epoch: ledger.epoch });
 
 /** A move's destination is checked under the move's own id. */
 export const checkOf = (move: Move): string => `move-${move.stageAt}`;
 
 /** The copy's own word on where it stands. */
-export function summaryIn(
+export function readinessIn(
   work: Work | undefined,
 ): { isStalled: boolean; reason: string; message: string } | undefined {
   const { conditions = [] } = reportIn(work) ?? {};

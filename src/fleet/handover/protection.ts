@@ -13,8 +13,8 @@ interface Failover {
 }
 
 function remedyFor({ isInPolicy, fencingFindings, failoverReady }: Failover): string | undefined {
-  const mends = failoverReady === 'False' ? [] : fencingFindings.map(describeFinding);
-  const steps = [...(isInPolicy ? [] : ['add failover.cluster to the policy']), ...mends];
+  const fixes = failoverReady === 'False' ? [] : fencingFindings.map(describeFinding);
+  const steps = [...(isInPolicy ? [] : ['add failover.cluster to the policy']), ...fixes];
   const own = steps.length > 0 ? [`For failover: ${steps.join('. Also ')}.`] : [];
   return (
     [...own, ...(failoverReady === 'False' ? ['See the FailoverReady condition.'] : [])].join(' ') ||

@@ -12,28 +12,35 @@ import { ledgerOf, type Ledger } from './ledger.ts';
 
 const POLL_MS = 500;
 
-export interface Desk {
+export interface HubCommandContext {
   client: KubeClient;
   waitSeconds: number;
   /** Gets each change in what is being waited for. */
   progress(line: string): void;
 }
 
-/** `look` returns the outcome, or else what is still awaited. */
-export async function until<T>(desk: Desk, look: () => Promise<{ outcome: T } | string>): Promise<T> {
-  const deadline = performance.now() + desk.waitSeconds * 1000;
+/** `check` returns the outcome, or else what is still awaited. */
+export async function pollUntil<T>(
+  context: HubCommandContext,
+  check: () => Promise<{ outcome: T } | string>,
+): Promise<T> {
+  const deadline = performance.now() + context.waitSeconds * 1000;
   for (let last = ''; ; await pause(POLL_MS, undefined)) {
-    const seen = await look();
+    const seen = await check();
     if (typeof seen !== 'string') return seen.outcome;
-    if (seen !== last) desk.progress((last = seen));
-    if (performance.now() > deadline) throw new Error(`Gave up waiting after ${desk.waitSeconds} s. ${seen}`);
+    if (seen !== last) context.progress((last = seen));
+    if (performance.now() > deadline)
+      throw new Error(`Gave up waiting after ${context.waitSeconds} s. ${seen}`);
   }
 }
 
 export const conditionOf = ({ status }: { status?: CommonStatus }, type: string): Condition | undefined =>
   status?.conditions?.find((condition) => condition.type === type);
 
-async function readJob({ client }: Desk, job: Named): Promise<{ binding: Binding; ledger: Ledger }> {
+async function readJob(
+  { client }: HubCommandContext,
+  job: Named,
+): Promise<{ binding: Binding; ledger: Ledger }> {
   const { resource } = kindForScope(bindingKinds, job.namespace);
   const binding = await client.get<Binding>(resource, { namespace: job.namespace, name: bindingName(job) });
   if (!binding)
@@ -53,7 +60,7 @@ async function readJob({ client }: Desk, job: Named): Promise<{ binding: Binding
 }
 
 async function annotate(
-  { client }: Desk,
+  { client }: HubCommandContext,
   { metadata }: Binding,
   key: string,
   value: string | null,
@@ -65,16 +72,16 @@ async function annotate(
 export const UNANSWERED = "Waiting for the hub's operator";
 
 /** Returns the ledger once the job runs there. */
-export async function moveJob(desk: Desk, job: Named, to: string): Promise<Ledger> {
+export async function moveJob(context: HubCommandContext, job: Named, to: string): Promise<Ledger> {
   const id = randomBytes(6).toString('hex');
   await annotate(
-    desk,
-    (await readJob(desk, job)).binding,
+    context,
+    (await readJob(context, job)).binding,
     ANNOTATIONS.moveRequest,
     JSON.stringify({ id, to }),
   );
-  return until(desk, async () => {
-    const { binding, ledger } = await readJob(desk, job);
+  return pollUntil(context, async () => {
+    const { binding, ledger } = await readJob(context, job);
     const { request, holder, move } = ledger;
     if (request?.id !== id) return UNANSWERED;
     if (request.refusal) throw new Error(request.refusal);
@@ -88,7 +95,12 @@ export async function moveJob(desk: Desk, job: Named, to: string): Promise<Ledge
     const stall = conditionOf(binding, 'Stalled');
     if (!stall || move.stage !== 'Checking') return conditionOf(binding, 'Ready')?.message ?? UNANSWERED;
     // Otherwise the job would move at whatever hour the destination is mended.
-    await annotate(desk, binding, ANNOTATIONS.moveRequest, JSON.stringify({ id: `${id}-undo`, to: holder }));
+    await annotate(
+      context,
+      binding,
+      ANNOTATIONS.moveRequest,
+      JSON.stringify({ id: `${id}-undo`, to: holder }),
+    );
     throw new Error(stall.message.replace(/ meanwhile$/, ''));
   });
 }
@@ -96,16 +108,17 @@ export async function moveJob(desk: Desk, job: Named, to: string): Promise<Ledge
 type Standbys = NonNullable<BindingStatus['check']>['standbys'];
 
 /** Throws if the job itself could not be failed over. */
-export async function checkStandbys(desk: Desk, job: Named): Promise<Standbys> {
-  const { binding } = await readJob(desk, job);
+export async function checkStandbys(context: HubCommandContext, job: Named): Promise<Standbys> {
+  const { binding } = await readJob(context, job);
   const failoverReady = conditionOf(binding, 'FailoverReady');
-  if (!failoverReady) desk.progress('The policy has no failover, so the job moves only when it is told to');
+  if (!failoverReady)
+    context.progress('The policy has no failover, so the job moves only when it is told to');
   else if (failoverReady.status !== 'True') throw new Error(failoverReady.message);
   const id = new Date().toISOString();
-  await annotate(desk, binding, ANNOTATIONS.check, id);
+  await annotate(context, binding, ANNOTATIONS.check, id);
   try {
-    return await until(desk, async () => {
-      const { check } = (await readJob(desk, job)).binding.status ?? {};
+    return await pollUntil(context, async () => {
+      const { check } = (await readJob(context, job)).binding.status ?? {};
       if (check?.id !== id) return `${UNANSWERED}, and for the job to run`;
       const pending = check.standbys.filter(({ result }) => result === 'Pending');
       return (
@@ -115,6 +128,6 @@ export async function checkStandbys(desk: Desk, job: Named): Promise<Standbys> {
       );
     });
   } finally {
-    await annotate(desk, binding, ANNOTATIONS.check, null);
+    await annotate(context, binding, ANNOTATIONS.check, null);
   }
 }

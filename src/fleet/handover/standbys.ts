@@ -2,10 +2,10 @@
 import type { Binding, BindingStatus } from '../model/binding.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import { affinitiesOf } from '../model/placement.ts';
-import type { Sighting } from '../binding/sighting.ts';
+import type { BindingObservation } from '../binding/observation.ts';
 import { matchesCluster } from '../policy/selectors.ts';
-import { answerTo, holdersAnswer, summaryIn, type Ledger } from './ledger.ts';
-import { steer } from './steering.ts';
+import { tenureReport, holderReport, readinessIn, type Ledger } from './ledger.ts';
+import { pinTo } from './pin-schedule.ts';
 
 /** A check's id is the time at which it was asked for. One that nobody has withdrawn ends by itself. */
 const CHECK_MS = 15 * 60_000;
@@ -22,15 +22,19 @@ interface Standby {
 }
 
 /** There is a run to look for only once the job runs. */
-export function standbysOf(sighting: Sighting, binding: Binding, ledger: Ledger): Standby[] | undefined {
-  const { members, works, now } = sighting;
+export function listStandbys(
+  observation: BindingObservation,
+  binding: Binding,
+  ledger: Ledger,
+): Standby[] | undefined {
+  const { members, works, now } = observation;
   const { spec, metadata } = binding;
   const check = metadata.annotations?.[ANNOTATIONS.check];
   const isAtRest =
-    (ledger.move?.stage ?? 'Done') === 'Done' && holdersAnswer(ledger, works)?.phase === 'Running';
+    (ledger.move?.stage ?? 'Done') === 'Done' && holderReport(ledger, works)?.phase === 'Running';
   if (!check || !(now < checkEndOf(binding)) || !isAtRest) return undefined;
   const affinities = affinitiesOf(spec.placement);
-  const situation = {
+  const input = {
     spec,
     members,
     now,
@@ -46,26 +50,26 @@ export function standbysOf(sighting: Sighting, binding: Binding, ledger: Ledger)
         name !== ledger.holder && affinities.some((each) => matchesCluster(each, cluster)),
     )
     .map(({ name, isReady }) => {
-      const result = isReady ? steer(situation, name) : `${name} is not ready`;
+      const result = isReady ? pinTo(input, name) : `${name} is not ready`;
       return { cluster: name, check, unfitBecause: typeof result === 'string' ? result : undefined };
     });
 }
 
-export function checkStatusOf(
-  sighting: Sighting,
+export function buildCheckStatus(
+  observation: BindingObservation,
   binding: Binding,
   ledger: Ledger,
   problems: ReadonlyMap<string, { type: string; message: string }>,
 ): BindingStatus['check'] {
-  const standbys = standbysOf(sighting, binding, ledger)?.map(({ cluster, check, unfitBecause }) => {
-    const work = sighting.works.get(cluster);
+  const standbys = listStandbys(observation, binding, ledger)?.map(({ cluster, check, unfitBecause }) => {
+    const work = observation.works.get(cluster);
     const problem = problems.get(cluster);
     const stall = work?.status?.conditions?.find(({ type }) => type === 'Stalled');
     const failure = unfitBecause ?? (problem?.type === 'Stalled' ? problem : stall)?.message;
     if (failure) return { cluster, result: 'Failed' as const, message: failure };
-    const { phase } = answerTo(work, { role: 'Standby', epoch: ledger.epoch, check }) ?? {};
+    const { phase } = tenureReport(work, { role: 'Standby', epoch: ledger.epoch, check }) ?? {};
     const result = phase === 'Checked' ? 'Passed' : phase === 'Blocked' ? 'Failed' : 'Pending';
-    const message = phase ? summaryIn(work)?.message : `The operator in ${cluster} has not answered`;
+    const message = phase ? readinessIn(work)?.message : `The operator in ${cluster} has not answered`;
     return { cluster, result, message } as const;
   });
   return standbys && { id: binding.metadata.annotations?.[ANNOTATIONS.check] ?? '', standbys };

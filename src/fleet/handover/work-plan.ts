@@ -4,12 +4,12 @@ import { describeFinding } from '../../schema/finding.ts';
 import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import { toJson } from '../../schema/json.ts';
 import { TENURE_ANNOTATION, type Tenure } from '../../contracts/handover.ts';
-import { isApplied, type Sighting } from '../binding/sighting.ts';
+import { isApplied, type BindingObservation } from '../binding/observation.ts';
 import { renderFor, type WorkPlan } from '../binding/targets.ts';
 import type { Binding, BindingSpec } from '../model/binding.ts';
 import { manifestsOf, type Work } from '../model/work.ts';
 import { checkOf, isArriving, isLeaving, ledgerOf, roleOfHolder, tenureIn, type Ledger } from './ledger.ts';
-import { checkEndOf, standbysOf } from './standbys.ts';
+import { checkEndOf, listStandbys } from './standbys.ts';
 
 const REVIEW_MS = 5000;
 
@@ -44,24 +44,27 @@ function withTenure(work: Work, tenure: Tenure, edit?: (copy: Interpreted) => vo
   };
 }
 
-function planHolder(plan: WorkPlan, sighting: Sighting, binding: Binding, ledger: Ledger): void {
+function planHolder(plan: WorkPlan, observation: BindingObservation, binding: Binding, ledger: Ledger): void {
   const { holder, epoch, lineage, handed, known } = ledger;
   // A member that is being unjoined is told to give the job up, or to take it back, too.
   const work = renderFor(
-    sighting,
+    observation,
     binding,
     { name: holder },
     isLeaving(ledger.move) || ledger.shunned !== undefined,
   );
   if (!work) return;
   if (!('metadata' in work)) return void plan.problems.set(holder, work);
-  const blockedBy = whyNotFenceable(work, binding.spec, sighting.interpreter);
+  const blockedBy = whyNotFenceable(work, binding.spec, observation.interpreter);
   // A job that has been placed before goes on following its template.
-  if (blockedBy && !sighting.works.has(holder) && !known) return void plan.problems.set(holder, blockedBy);
+  if (blockedBy && !observation.works.has(holder) && !known) return void plan.problems.set(holder, blockedBy);
   // A copy that is made again must not take itself for the first. To one that exists, epoch 0 is no news.
-  const legacy = known?.hasRun ? { epoch: 0, ...handed, hasRun: true, used: known.used } : handed;
+  const handoverState = known?.hasRun ? { epoch: 0, ...handed, hasRun: true, used: known.used } : handed;
   const isFenced = (wantsFailover(binding.spec) && !blockedBy) || undefined;
-  plan.save.set(holder, withTenure(work, { role: roleOfHolder(ledger), epoch, lineage, isFenced, legacy }));
+  plan.save.set(
+    holder,
+    withTenure(work, { role: roleOfHolder(ledger), epoch, lineage, isFenced, legacy: handoverState }),
+  );
 }
 
 /** Whether an earlier holder's copy may still be needed, to run on or to take the job back. */
@@ -71,10 +74,15 @@ function isFallback(name: string, { move }: Ledger): boolean {
 }
 
 /** Returns the clusters that are to have one. */
-function planStandbys(plan: WorkPlan, sighting: Sighting, binding: Binding, ledger: Ledger): string[] {
-  const { works, interpreter } = sighting;
+function planStandbys(
+  plan: WorkPlan,
+  observation: BindingObservation,
+  binding: Binding,
+  ledger: Ledger,
+): string[] {
+  const { works, interpreter } = observation;
   const { epoch, lineage, move, known, isFenced } = ledger;
-  const asked = standbysOf(sighting, binding, ledger)?.filter(({ unfitBecause }) => !unfitBecause) ?? [];
+  const asked = listStandbys(observation, binding, ledger)?.filter(({ unfitBecause }) => !unfitBecause) ?? [];
   const checks = new Map(asked.map(({ cluster, check }) => [cluster, check]));
   if (move?.stage === 'Checking') checks.set(move.to, checkOf(move));
   for (const [name, check] of checks) {
@@ -82,7 +90,7 @@ function planStandbys(plan: WorkPlan, sighting: Sighting, binding: Binding, ledg
       plan.problems.set(name, reconciling('RemovingOldCopy', 'An earlier copy must go first'));
       continue;
     }
-    const work = renderFor(sighting, binding, { name });
+    const work = renderFor(observation, binding, { name });
     const tenure = { role: 'Standby', epoch, lineage, isFenced, check, legacy: { run: known?.run } } as const;
     if (work && 'metadata' in work)
       plan.save.set(
@@ -95,12 +103,12 @@ function planStandbys(plan: WorkPlan, sighting: Sighting, binding: Binding, ledg
   return [...checks.keys(), ...(isLeaving(move) ? [move.to] : [])];
 }
 
-export function planHandover(sighting: Sighting, binding: Binding, ledger: Ledger): WorkPlan {
-  const { works, members } = sighting;
+export function planHandover(observation: BindingObservation, binding: Binding, ledger: Ledger): WorkPlan {
+  const { works, members } = observation;
   const { holder, epoch, lineage } = ledger;
   const plan: WorkPlan = { save: new Map(), remove: [], problems: new Map() };
-  planHolder(plan, sighting, binding, ledger);
-  const standbys = planStandbys(plan, sighting, binding, ledger);
+  planHolder(plan, observation, binding, ledger);
+  const standbys = planStandbys(plan, observation, binding, ledger);
   for (const [name, work] of works) {
     const { role } = tenureIn(work) ?? {};
     if (name === holder || work.metadata.deletionTimestamp) continue;
@@ -125,7 +133,7 @@ export function handoverWakeAt(binding: Binding, now: number): number {
 }
 
 /** The holder's Work, told to run again, if its copy is to be left behind in the middle of a move. */
-export function recalled(binding: Binding, works: ReadonlyMap<string, Work>): Work | undefined {
+export function resumedWork(binding: Binding, works: ReadonlyMap<string, Work>): Work | undefined {
   const { holder = '', epoch = 0, move } = ledgerOf(binding) ?? {};
   const work = works.get(holder);
   const tenure = tenureIn(work);

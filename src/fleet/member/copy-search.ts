@@ -2,21 +2,21 @@
 import { keyOf, type KubeObject, type Resource } from '../../schema/object.ts';
 import { findResource, listServed } from '../../kube/discovery.ts';
 import type { KindName } from '../../kube/kind-watches.ts';
-import type { Context } from '../context.ts';
-import { keyNamedBy } from '../model/marks.ts';
-import { clusterOfWork, LABELS, namedAs, WORK_MARKS, workName } from '../model/names.ts';
+import type { HubContext } from '../context.ts';
+import { keyNamedBy } from '../model/metadata.ts';
+import { clusterOfWork, LABELS, namedAs, WORK_KEYS, workName } from '../model/names.ts';
 import { manifestsOf, type Work } from '../model/work.ts';
 import { dataResourcesIn, listCopies } from './leftovers.ts';
 import type { MemberConnection } from './ownership.ts';
 
 export class CopySearch {
   readonly #cluster: string;
-  readonly #context: Context;
+  readonly #context: HubContext;
   readonly #member: MemberConnection;
   /** By namespace, the kinds of which it holds no copy. None can arrive while the namespace is a conflict. */
   readonly #searched = new Map<string, Set<string>>();
 
-  constructor(cluster: string, context: Context, member: MemberConnection) {
+  constructor(cluster: string, context: HubContext, member: MemberConnection) {
     this.#cluster = cluster;
     this.#context = context;
     this.#member = member;
@@ -26,8 +26,8 @@ export class CopySearch {
   isCopy(object: KubeObject): boolean {
     const { labels, annotations } = object.metadata;
     if (labels?.[LABELS.hub] !== this.#member.hubId) return false;
-    if (annotations?.[WORK_MARKS.name] === workName(namedAs(object))) return true;
-    const work = this.#context.state.works.store.get(keyNamedBy(object.metadata, WORK_MARKS) ?? '');
+    if (annotations?.[WORK_KEYS.name] === workName(namedAs(object))) return true;
+    const work = this.#context.state.works.store.get(keyNamedBy(object.metadata, WORK_KEYS) ?? '');
     return (work ? manifestsOf(work) : []).some(
       ({ kind, metadata }) => kind === object.kind && metadata && keyOf(metadata) === keyOf(object.metadata),
     );

@@ -9,12 +9,12 @@ import { LowPriorityGate } from '../../runtime/controller/low-priority-gate.ts';
 import type { YieldWorker } from '../../runtime/controller/queue.ts';
 import { specErrorIn } from '../../runtime/status/status.ts';
 import { watchScopeOf } from '../../runtime/controller/watch-scope.ts';
-import type { Context } from '../context.ts';
+import type { HubContext } from '../context.ts';
 import { isEncrypted, wasDecrypted } from '../encryption/stored-work.ts';
 import { WORK_KEY_SECRET } from '../encryption/work-key.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
 import { workKind } from '../model/kinds.ts';
-import { bindingOfWork, keyNamedBy } from '../model/marks.ts';
+import { bindingOfWork, keyNamedBy } from '../model/metadata.ts';
 import {
   clusterOfWork,
   FINALIZERS,
@@ -22,16 +22,22 @@ import {
   LABELS,
   namedAs,
   titleOf,
-  WORK_MARKS,
+  WORK_KEYS,
 } from '../model/names.ts';
 import { manifestsOf, namespaceConflictOf, type ManifestStatus, type Work } from '../model/work.ts';
 import { withoutManagedFields } from '../state.ts';
 import { withFinalizers } from '../writes.ts';
 import { MemberNamespaces, NamespaceConflict } from './namespace-access.ts';
-import { refusalOf, syncObject, type Errand, type Member, type Result } from './objects.ts';
+import {
+  readinessForError,
+  syncObject,
+  type SyncTask,
+  type MemberAccess,
+  type SyncResult,
+} from './objects.ts';
 import { mayOverwrite, type MemberConnection } from './ownership.ts';
-import { removeDropped, withdraw, type Post } from './withdrawal.ts';
-import { describes, reportOutcome, reportWork } from './work-status.ts';
+import { removeDropped, deleteCopies, type MemberContext } from './delete-copies.ts';
+import { describes, writeWorkStatus, reportWork } from './work-status.ts';
 
 /** Failures that pass without a word, such as a namespace that is a moment behind its contents. */
 const QUIET_FAILURES = 4;
@@ -47,8 +53,8 @@ const droppedFrom = (work: Work): ManifestStatus[] =>
 /** Carries one member's Works out, for as long as it answers. */
 export class Dispatcher {
   readonly #cluster: string;
-  readonly #context: Context;
-  readonly #member: Member;
+  readonly #context: HubContext;
+  readonly #member: MemberAccess;
   readonly #signal: AbortSignal;
   readonly #controller: KeyedController;
   readonly #gate = new LowPriorityGate(
@@ -58,12 +64,12 @@ export class Dispatcher {
   /** By Work, until its status has it: an object may be deleted before a pass has seen it finish. */
   readonly #finished = new Map<string, Interpreted>();
   /** The Works whose first status waits for a lull, and how to end that wait. */
-  readonly #resting = new Map<string, { version?: string; rouse: () => void }>();
+  readonly #waitingForGate = new Map<string, { version?: string; resume: () => void }>();
   readonly #repairs = new Map<string, { count: number; at: number }>();
 
   constructor(
     cluster: string,
-    context: Context,
+    context: HubContext,
     { signal, ...member }: MemberConnection & { signal: AbortSignal },
   ) {
     const { settings, metrics } = context;
@@ -84,9 +90,9 @@ export class Dispatcher {
       scope: watchScopeOf({ settings, log }),
       source: {
         labelSelector: `${LABELS.hub}=${member.hubId}`,
-        groupOf: ({ metadata }) => keyNamedBy(metadata, WORK_MARKS),
+        groupOf: ({ metadata }) => keyNamedBy(metadata, WORK_KEYS),
         project: (object) => {
-          const key = keyNamedBy(object.metadata, WORK_MARKS);
+          const key = keyNamedBy(object.metadata, WORK_KEYS);
           if (key && context.interpreterOf(object).isFinished?.(object)) this.#finished.set(key, object);
           return withoutManagedFields(object);
         },
@@ -105,8 +111,8 @@ export class Dispatcher {
   }
 
   wake({ metadata }: Work): void {
-    const resting = this.#resting.get(keyOf(metadata));
-    if (resting?.version !== metadata.resourceVersion) resting?.rouse();
+    const waitingForGate = this.#waitingForGate.get(keyOf(metadata));
+    if (waitingForGate?.version !== metadata.resourceVersion) waitingForGate?.resume();
     this.#controller.queue.add(keyOf(metadata));
   }
 
@@ -123,7 +129,7 @@ export class Dispatcher {
     this.#watches.keepOnly(this.#works().flatMap(manifestsOf));
   }
 
-  get #post(): Post {
+  get #memberContext(): MemberContext {
     return { context: this.#context, member: this.#member, watches: this.#watches, finished: this.#finished };
   }
 
@@ -137,22 +143,22 @@ export class Dispatcher {
     const isMine = work !== undefined && clusterOfWork(work) === this.#cluster;
     if (!isMine || work.metadata.deletionTimestamp) {
       this.#repairs.delete(key);
-      const requeueAfterMs = isMine ? await this.#withdraw(work) : undefined;
+      const requeueAfterMs = isMine ? await this.#finalize(work) : undefined;
       if (requeueAfterMs === undefined) this.#finished.delete(key);
       return requeueAfterMs;
     }
     const { count = 0, at = 0 } = this.#repairs.get(key) ?? {};
-    const restMs = at + RECHECK_MS - Date.now();
-    if (restMs <= 0) this.#repairs.delete(key);
+    const waitMs = at + RECHECK_MS - Date.now();
+    if (waitMs <= 0) this.#repairs.delete(key);
     else if (count > EAGER_REPAIRS && work.status?.observedGeneration === work.metadata.generation)
-      return restMs;
+      return waitMs;
     return this.#dispatch(key, work, failures, yieldWorker);
   }
 
   /** A copy that the member's owner keeps from the hub holds its Work, which then says why. */
-  async #withdraw(work: Work): Promise<number | undefined> {
+  async #finalize(work: Work): Promise<number | undefined> {
     try {
-      return await withdraw(this.#post, work);
+      return await deleteCopies(this.#memberContext, work);
     } catch (error) {
       const isConflict = error instanceof NamespaceConflict;
       if (!isConflict && !hasCode(error, 403)) throw error;
@@ -177,11 +183,11 @@ export class Dispatcher {
       return reportWork(this.#context, seen, seen.status?.manifestStatuses ?? [], specError).then(
         () => undefined,
       );
-    const work = await writer.retag(state.works, seen, {
+    const work = await writer.patchMetadata(state.works, seen, {
       finalizers: withFinalizers(seen.metadata.finalizers, FINALIZERS.work),
     });
     const finished = this.#finished.get(key);
-    const results: Result[] = [];
+    const results: SyncResult[] = [];
     let failure: Error | undefined;
     for (const [ordinal, manifest] of manifestsOf(work).entries()) {
       const recorded = work.status?.manifestStatuses?.find((status) => describes(status, manifest));
@@ -190,7 +196,10 @@ export class Dispatcher {
         if (!result) return 1000;
         results.push(result);
       } catch (error) {
-        const problem = refusalOf(error, { manifest, interpreter: this.#context.interpreterOf(manifest) });
+        const problem = readinessForError(error, {
+          manifest,
+          interpreter: this.#context.interpreterOf(manifest),
+        });
         if (hasCode(error, 409)) throw error;
         if (problem.type !== 'Stalled') failure = new Error(problem.message);
         results.push({ status: recorded, problem });
@@ -208,9 +217,9 @@ export class Dispatcher {
   }
 
   /** Resolves to the records of the dropped objects that had to stay, so that a later pass removes them. */
-  async #removeDropped(work: Work): Promise<Result[]> {
+  async #removeDropped(work: Work): Promise<SyncResult[]> {
     try {
-      await removeDropped(this.#post, work);
+      await removeDropped(this.#memberContext, work);
       return [];
     } catch (error) {
       if (!(error instanceof NamespaceConflict)) throw error;
@@ -219,12 +228,12 @@ export class Dispatcher {
   }
 
   /** Resolves to false if the Work changed while its report waited. */
-  async #report(key: string, work: Work, results: Result[], yieldWorker: YieldWorker): Promise<boolean> {
+  async #report(key: string, work: Work, results: SyncResult[], yieldWorker: YieldWorker): Promise<boolean> {
     const { problem } = results.find((result) => result.problem) ?? {};
     const { namespaceConflict } = results.find((result) => result.namespaceConflict) ?? {};
-    if (!problem && !namespaceConflict && !(await this.#rest(key, work, yieldWorker))) return false;
+    if (!problem && !namespaceConflict && !(await this.#waitForGate(key, work, yieldWorker))) return false;
     const manifestStatuses = results.flatMap(({ status }) => status ?? []);
-    await reportOutcome(this.#context, work, { manifestStatuses, problem, namespaceConflict });
+    await writeWorkStatus(this.#context, work, { manifestStatuses, problem, namespaceConflict });
     if (namespaceConflict !== namespaceConflictOf(work)) this.#wakeContentsOf(work);
     return true;
   }
@@ -268,24 +277,26 @@ export class Dispatcher {
   }
 
   /** Waits for a lull if its report can, unless the Work changes. Returns whether it is still as it was. */
-  async #rest(key: string, work: Work, yieldWorker: YieldWorker): Promise<boolean> {
+  async #waitForGate(key: string, work: Work, yieldWorker: YieldWorker): Promise<boolean> {
     if (!this.#mayReportLate(work)) return true;
     const version = work.metadata.resourceVersion;
     const isSame = (): boolean =>
       this.#context.state.works.store.get(key)?.metadata.resourceVersion === version;
     if (!isSame()) return false;
-    const roused = new Promise<void>((rouse) => this.#resting.set(key, { version, rouse }));
-    await yieldWorker(Promise.race([this.#gate.wait(), roused]));
-    this.#resting.delete(key);
+    const resumed = new Promise<void>((resume) => this.#waitingForGate.set(key, { version, resume }));
+    await yieldWorker(Promise.race([this.#gate.wait(), resumed]));
+    this.#waitingForGate.delete(key);
     return isSame();
   }
 
   /** Undefined until the kind has been listed. */
   async #sync({
     finished,
-    ...errand
-  }: Pick<Errand, 'work' | 'manifest' | 'ordinal' | 'recorded' | 'finished'>): Promise<Result | undefined> {
-    const { work, manifest, recorded } = errand;
+    ...task
+  }: Pick<SyncTask, 'work' | 'manifest' | 'ordinal' | 'recorded' | 'finished'>): Promise<
+    SyncResult | undefined
+  > {
+    const { work, manifest, recorded } = task;
     const { state, interpreterOf } = this.#context;
     if (isEncrypted(manifest)) {
       const message = `${titleOf(namedAs(manifest))}: its secret values do not decrypt with Secret ${keyOf(WORK_KEY_SECRET)}. The hub writes this Work anew unless its binding is paused or stalled; a Work that is written by hand must not have the label ${LABELS.encryptedValues}`;
@@ -297,7 +308,7 @@ export class Dispatcher {
       const isSame =
         finished?.kind === manifest.kind && keyOf(finished.metadata) === keyOf(manifest.metadata);
       const result = await syncObject(this.#member, {
-        ...errand,
+        ...task,
         cache,
         interpreter: interpreterOf(manifest),
         finished: isSame ? finished : undefined,

@@ -6,12 +6,12 @@ import { pause } from '../../kube/backoff.ts';
 import { listServed } from '../../kube/discovery.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { STATEFUL_SETS } from '../../kube/resources.ts';
-import type { Context } from '../context.ts';
+import type { HubContext } from '../context.ts';
 import type { InterpreterOf } from '../interpreters/registry.ts';
 import { losesDataWhenDeleted } from '../interpreters/storage.ts';
 import type { ClusterStatus } from '../model/cluster.ts';
-import { keyNamedBy } from '../model/marks.ts';
-import { clusterOfWork, compareText, LABELS, namedAs, titleOf, WORK_MARKS } from '../model/names.ts';
+import { keyNamedBy } from '../model/metadata.ts';
+import { clusterOfWork, compareText, LABELS, namedAs, titleOf, WORK_KEYS } from '../model/names.ts';
 import type { MemberConnection } from './ownership.ts';
 
 export interface Leftovers {
@@ -57,14 +57,14 @@ export async function* listCopies(
 }
 
 async function findLeftovers(
-  { state, interpreterOf }: Context,
+  { state, interpreterOf }: HubContext,
   member: MemberConnection,
 ): Promise<Leftovers> {
   const titles = new Set<string>();
   const { versions } = await listServed(member.client);
   for (const resource of dataResourcesIn(versions, interpreterOf))
     for await (const copy of listCopies(member, resource)) {
-      const work = keyNamedBy(copy.metadata, WORK_MARKS);
+      const work = keyNamedBy(copy.metadata, WORK_KEYS);
       if (work && !state.works.store.get(work) && losesDataWhenDeleted(copy, interpreterOf(copy)))
         titles.add(titleOf(namedAs(copy)));
     }
@@ -73,7 +73,7 @@ async function findLeftovers(
 
 /** Never rejects. It asks the member nothing while there are no leftovers and no Work has gone. */
 export async function watchLeftovers(
-  context: Context,
+  context: HubContext,
   cluster: string,
   { signal, ...member }: MemberConnection & { signal: AbortSignal },
   onChange: (found: Leftovers) => void,

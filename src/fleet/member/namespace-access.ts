@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import type { KubeObject } from '../../schema/object.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { NAMESPACES } from '../../kube/resources.ts';
-import type { Context } from '../context.ts';
+import type { HubContext } from '../context.ts';
 import { allowLabelOf } from '../model/names.ts';
 import { CopySearch } from './copy-search.ts';
 import type { MemberConnection } from './ownership.ts';
@@ -30,7 +30,7 @@ export class MemberNamespaces {
   /** Those that hold copies, but that the hub may not label. They stay allowed for as long as the member answers. */
   readonly #unlabelled = new Set<string>();
 
-  constructor(cluster: string, context: Context, member: MemberConnection) {
+  constructor(cluster: string, context: HubContext, member: MemberConnection) {
     this.#cluster = cluster;
     this.#member = member;
     this.#log = context.log.child({ cluster });
@@ -43,7 +43,7 @@ export class MemberNamespaces {
   }
 
   refresh(name: string): Promise<NamespaceAccess> {
-    const access = this.#look(name);
+    const access = this.#readAccess(name);
     const drop = (): void => {
       if (this.#recent.get(name) === access) this.#recent.delete(name);
     };
@@ -56,7 +56,7 @@ export class MemberNamespaces {
     return access;
   }
 
-  async #look(name: string): Promise<NamespaceAccess> {
+  async #readAccess(name: string): Promise<NamespaceAccess> {
     const { hubId, client } = this.#member;
     const label = allowLabelOf(hubId);
     let live: KubeObject | undefined;

@@ -31,16 +31,16 @@ import {
   digestOf,
   isSentLabel,
   mayOverwrite,
-  unmanagedTags,
+  withoutHubMetadata,
   withRetained,
   type MemberConnection,
 } from './ownership.ts';
 
-export interface Member extends MemberConnection {
+export interface MemberAccess extends MemberConnection {
   namespaces: MemberNamespaces;
 }
 
-export interface Errand {
+export interface SyncTask {
   work: Work;
   manifest: Interpreted;
   ordinal: number;
@@ -54,7 +54,7 @@ export interface Errand {
   publicDigest(digest: string): string;
 }
 
-export interface Result {
+export interface SyncResult {
   status: ManifestStatus | undefined;
   problem?: Readiness;
   /** It undid a change that was made in the member. */
@@ -67,7 +67,7 @@ export interface Result {
 
 const SUSPENDED = reconciling('Suspended', 'A change is held back, because dispatching is suspended');
 
-function identifierOf({ manifest, ordinal, cache }: Errand): ManifestStatus['identifier'] {
+function identifierOf({ manifest, ordinal, cache }: SyncTask): ManifestStatus['identifier'] {
   const { apiVersion } = manifest;
   return {
     ordinal,
@@ -78,12 +78,12 @@ function identifierOf({ manifest, ordinal, cache }: Errand): ManifestStatus['ide
   };
 }
 
-function reflect(errand: Errand, live: Interpreted, digest: string | undefined): ManifestStatus {
-  const { interpreter, manifest } = errand;
+function buildManifestStatus(task: SyncTask, live: Interpreted, digest: string | undefined): ManifestStatus {
+  const { interpreter, manifest } = task;
   // What an earlier template of this name left behind says nothing about this one.
   const hasFinished = templateUidOf(live) === templateUidOf(manifest) && interpreter.isFinished?.(live);
   return {
-    identifier: identifierOf(errand),
+    identifier: identifierOf(task),
     status: live.status && Object.keys(live.status).length > 0 ? live.status : undefined,
     health: interpreter.health?.(live) ?? 'Healthy',
     finishedGeneration: hasFinished ? templateGenerationOf(live) : undefined,
@@ -92,18 +92,18 @@ function reflect(errand: Errand, live: Interpreted, digest: string | undefined):
   };
 }
 
-function meetForeign(errand: Errand, live: Interpreted, hubId: string): Result {
+function reportForeign(task: SyncTask, live: Interpreted, hubId: string): SyncResult {
   // All that is wanted of a namespace is that it exists.
   if (isNamespaceKind(live) && !live.metadata.deletionTimestamp)
-    return { status: { identifier: identifierOf(errand), health: 'Healthy' }, isForeign: true };
+    return { status: { identifier: identifierOf(task), health: 'Healthy' }, isForeign: true };
   const message = `${titleOf(namedAs(live))} exists in the member and ${describeOwner(live, hubId)}; remove it there, or set conflictResolution: Overwrite`;
   return { status: undefined, problem: stalled('Conflict', message), isForeign: true };
 }
 
 /** Neither Overwrite nor anything else that the hub sends can take a namespace from its owner. */
 async function conflictOverNamespace(
-  { hubId, namespaces }: Member,
-  { work }: Errand,
+  { hubId, namespaces }: MemberAccess,
+  { work }: SyncTask,
   live: Interpreted,
 ): Promise<string | undefined> {
   if (!isNamespaceKind(live)) return undefined;
@@ -113,56 +113,61 @@ async function conflictOverNamespace(
   return access.type === 'Conflict' ? access.message : undefined;
 }
 
-async function write(errand: Errand, sent: Interpreted, request: Promise<Interpreted>): Promise<Result> {
-  const { work, cache } = errand;
+async function write(task: SyncTask, sent: Interpreted, request: Promise<Interpreted>): Promise<SyncResult> {
+  const { work, cache } = task;
   const stored = await cache.write(sent.metadata, request);
   return {
-    status: reflect(errand, stored, errand.publicDigest(digestOf(sent, stored))),
+    status: buildManifestStatus(task, stored, task.publicDigest(digestOf(sent, stored))),
     hasRepaired: work.status?.observedGeneration === work.metadata.generation,
   };
 }
 
-async function update(member: Member, errand: Errand, sent: Interpreted, live: Interpreted): Promise<Result> {
+async function update(
+  member: MemberAccess,
+  task: SyncTask,
+  sent: Interpreted,
+  live: Interpreted,
+): Promise<SyncResult> {
   const { client, hubId } = member;
-  const { work, manifest, interpreter, cache, recorded } = errand;
-  const namespaceConflict = await conflictOverNamespace(member, errand, live);
+  const { work, manifest, interpreter, cache, recorded } = task;
+  const namespaceConflict = await conflictOverNamespace(member, task, live);
   if (namespaceConflict)
     return {
-      status: { identifier: identifierOf(errand), health: 'Healthy' },
+      status: { identifier: identifierOf(task), health: 'Healthy' },
       namespaceConflict,
       isForeign: true,
     };
   const isOurs = belongsTo(live, work, hubId);
   if (!isOurs && (!mayOverwrite(manifest, work) || work.spec.suspendDispatching))
-    return meetForeign(errand, live, hubId);
-  const digest = recorded?.digest && errand.publicDigest(recorded.digest);
-  const status = reflect(errand, live, digest);
+    return reportForeign(task, live, hubId);
+  const digest = recorded?.digest && task.publicDigest(recorded.digest);
+  const status = buildManifestStatus(task, live, digest);
   if (live.metadata.deletionTimestamp)
     return {
       status,
       problem: reconciling('Terminating', `${titleOf(namedAs(live))} is being deleted in the member`),
     };
-  if (errand.publicDigest(digestOf(sent, live)) === digest) return { status };
+  if (task.publicDigest(digestOf(sent, live)) === digest) return { status };
   if (work.spec.suspendDispatching) return { status, problem: SUSPENDED };
   try {
-    return await write(errand, sent, client.replace(cache.resource, withRetained(sent, live, interpreter)));
+    return await write(task, sent, client.replace(cache.resource, withRetained(sent, live, interpreter)));
   } catch (error) {
     // The copy that runs is still worth reporting on.
-    if (hasCode(error, 400, 403, 422)) return { status, problem: refusalOf(error, errand) };
+    if (hasCode(error, 400, 403, 422)) return { status, problem: readinessForError(error, task) };
     throw error;
   }
 }
 
-export async function syncObject(member: Member, errand: Errand): Promise<Result> {
+export async function syncObject(member: MemberAccess, task: SyncTask): Promise<SyncResult> {
   const { client, hubId, namespaces } = member;
-  const { work, manifest, interpreter, cache } = errand;
+  const { work, manifest, interpreter, cache } = task;
   const access = await namespaces.accessTo(manifest.metadata.namespace);
   // Nothing is read there either, so the hub learns nothing of what the namespace holds.
   if (access.type === 'Conflict')
-    return { status: errand.recorded, problem: stalled('Conflict', access.message), isForeign: true };
-  const recorded = errand.finished
-    ? reflect(errand, errand.finished, errand.recorded?.digest)
-    : errand.recorded;
+    return { status: task.recorded, problem: stalled('Conflict', access.message), isForeign: true };
+  const recorded = task.finished
+    ? buildManifestStatus(task, task.finished, task.recorded?.digest)
+    : task.recorded;
   const { resource } = cache;
   const sent = asSent(manifest, work, hubId);
   // The cache holds only what is ours. The first try goes without a read, since it nearly always succeeds.
@@ -170,25 +175,25 @@ export async function syncObject(member: Member, errand: Errand): Promise<Result
     access.type === 'Allowed' &&
     (cache.store.get(keyOf(sent.metadata)) ??
       (work.status && (await client.get<Interpreted>(resource, sent.metadata))));
-  if (live) return update(member, errand, sent, live);
+  if (live) return update(member, task, sent, live);
   if (staysFinished(recorded, templateGenerationOf(manifest), interpreter)) return { status: recorded };
   if (work.spec.suspendDispatching) return { status: undefined, problem: SUSPENDED };
   // Whoever makes the namespace next may not be this hub.
   if (access.type === 'Missing')
     throw new Error(`the member has no namespace ${manifest.metadata.namespace}; send it from the hub`);
   try {
-    return await write(errand, sent, client.create(resource, sent));
+    return await write(task, sent, client.create(resource, sent));
   } catch (error) {
     const found = hasCode(error, 409) ? await client.get<Interpreted>(resource, sent.metadata) : undefined;
     if (!found) throw error;
-    return update(member, errand, sent, found);
+    return update(member, task, sent, found);
   }
 }
 
 /** The member's words, without the values that it quotes whole: they may hold secrets. */
-export function refusalOf(
+export function readinessForError(
   error: unknown,
-  { manifest, interpreter }: Pick<Errand, 'manifest' | 'interpreter'>,
+  { manifest, interpreter }: Pick<SyncTask, 'manifest' | 'interpreter'>,
 ): Readiness {
   const text = messageOf(error).replace(/Invalid value: [\w.*[\]]*\{.*\}/s, 'Invalid value');
   const message =
@@ -199,8 +204,12 @@ export function refusalOf(
   return hasCode(error, 400, 403, 422) ? stalled('Refused', message) : reconciling('Retrying', message);
 }
 
-async function onDeleted({ client, hubId }: Member, resource: Resource, live: KubeObject): Promise<void> {
-  const { labels, annotations } = unmanagedTags(live);
+async function removeHubMetadata(
+  { client, hubId }: MemberAccess,
+  resource: Resource,
+  live: KubeObject,
+): Promise<void> {
+  const { labels, annotations } = withoutHubMetadata(live);
   // A namespace that the hub made stays open to it without its marks.
   const allowed = isNamespaceKind(live) && { [allowLabelOf(hubId)]: 'true' };
   const patch = metadataPatch(live, { labels: { ...allowed, ...labels }, annotations });
@@ -212,7 +221,7 @@ async function onDeleted({ client, hubId }: Member, resource: Resource, live: Ku
  * Throws a NamespaceConflict if it has to stay, so that no successor starts beside it.
  */
 export async function removeObject(
-  member: Member,
+  member: MemberAccess,
   work: Work,
   resource: Resource,
   target: { name: string; namespace?: string },
@@ -222,7 +231,7 @@ export async function removeObject(
   if (!live || !belongsTo(live, work, hubId)) return false;
   const access = await namespaces.accessTo(namespaceOf(live));
   if (work.spec.preserveResourcesOnDeletion) {
-    if (access.type === 'Allowed') await onDeleted(member, resource, live);
+    if (access.type === 'Allowed') await removeHubMetadata(member, resource, live);
     return false;
   }
   if (live.metadata.deletionTimestamp) return true;

@@ -3,14 +3,21 @@ import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import { digest } from '../../schema/json.ts';
 import { keyOf, type KubeObject, type Labels } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { keyNamedBy, permanentIdOf, tagsNaming, tagsOf, without, type Tags } from '../model/marks.ts';
+import {
+  keyNamedBy,
+  permanentIdOf,
+  metadataNaming,
+  labelsAndAnnotationsOf,
+  without,
+  type LabelsAndAnnotations,
+} from '../model/metadata.ts';
 import {
   ANNOTATIONS,
-  BINDING_MARKS,
-  CLUSTER_BINDING_MARKS,
+  BINDING_KEYS,
+  CLUSTER_BINDING_KEYS,
   isAllowLabel,
   LABELS,
-  WORK_MARKS,
+  WORK_KEYS,
 } from '../model/names.ts';
 import type { Work } from '../model/work.ts';
 
@@ -20,7 +27,7 @@ export interface MemberConnection {
 }
 
 const MANAGEMENT_KEYS = new Set([
-  ...[BINDING_MARKS, CLUSTER_BINDING_MARKS, WORK_MARKS].flatMap((marks) => Object.values(marks)),
+  ...[BINDING_KEYS, CLUSTER_BINDING_KEYS, WORK_KEYS].flatMap((keys) => Object.values(keys)),
   LABELS.managed,
   LABELS.hub,
   ANNOTATIONS.templateUid,
@@ -33,7 +40,7 @@ const MANAGEMENT_KEYS = new Set([
 /** The manifest with the marks that make it this Work's, and this hub's. */
 export function asSent({ status, ...manifest }: Interpreted, work: Work, hubId: string): Interpreted {
   const { name, namespace } = manifest.metadata;
-  const owner = tagsNaming(WORK_MARKS, work.metadata);
+  const owner = metadataNaming(WORK_KEYS, work.metadata);
   const labels = {
     // Only the member's owner may let a hub into a namespace.
     ...without(manifest.metadata.labels, isAllowLabel),
@@ -43,22 +50,22 @@ export function asSent({ status, ...manifest }: Interpreted, work: Work, hubId: 
   };
   const annotations = { ...manifest.metadata.annotations, ...owner.annotations };
   const keysOf = (map: Labels): string => Object.keys(map).sort().join(',');
-  const inventory = {
+  const managedKeysAnnotation = {
     [ANNOTATIONS.managedLabels]: keysOf(labels),
     [ANNOTATIONS.managedAnnotations]: keysOf(annotations),
   };
   return {
     ...manifest,
-    metadata: { name, namespace, labels, annotations: { ...annotations, ...inventory } },
+    metadata: { name, namespace, labels, annotations: { ...annotations, ...managedKeysAnnotation } },
   };
 }
 
 /** `karmada.io/managed` proves nothing: every hub sets it, and controllers copy it to what they make. */
 export function belongsTo(live: KubeObject, work: Work, hubId: string): boolean {
-  const { labels } = tagsOf(live.metadata);
+  const { labels } = labelsAndAnnotationsOf(live.metadata);
   const isThisHubs = labels[LABELS.hub] === hubId;
-  if (labels[WORK_MARKS.id] === permanentIdOf(WORK_MARKS, work.metadata)) return true;
-  return isThisHubs && keyNamedBy(live.metadata, WORK_MARKS) === keyOf(work.metadata);
+  if (labels[WORK_KEYS.id] === permanentIdOf(WORK_KEYS, work.metadata)) return true;
+  return isThisHubs && keyNamedBy(live.metadata, WORK_KEYS) === keyOf(work.metadata);
 }
 
 export function mayOverwrite(manifest: KubeObject, work: Work): boolean {
@@ -69,7 +76,7 @@ export function mayOverwrite(manifest: KubeObject, work: Work): boolean {
 }
 
 export function describeOwner(live: KubeObject, hubId: string): string {
-  const { labels } = tagsOf(live.metadata);
+  const { labels } = labelsAndAnnotationsOf(live.metadata);
   if (labels[LABELS.hub] === hubId) return 'belongs to another Work';
   return labels[LABELS.managed] ? 'belongs to another hub' : 'was not made by this hub';
 }
@@ -80,9 +87,9 @@ export const isSentLabel = ({ metadata }: KubeObject, key: string): boolean =>
 
 /** What replaces `live`: all that was sent, and what is the member's own. */
 export function withRetained(sent: Interpreted, live: Interpreted, interpreter: Interpreter): Interpreted {
-  const { labels, annotations } = tagsOf(live.metadata);
-  const theirs = (map: Labels, inventory: string): Labels =>
-    without(map, (key) => annotations[inventory]?.split(',').includes(key) ?? false);
+  const { labels, annotations } = labelsAndAnnotationsOf(live.metadata);
+  const theirs = (map: Labels, managedKeysAnnotation: string): Labels =>
+    without(map, (key) => annotations[managedKeysAnnotation]?.split(',').includes(key) ?? false);
   const { uid, resourceVersion, finalizers, ownerReferences } = live.metadata;
   const next = structuredClone(sent);
   Object.assign(next.metadata, {
@@ -103,14 +110,14 @@ export function withRetained(sent: Interpreted, live: Interpreted, interpreter: 
  * comparison of the two, it sees a field that was added, and is not misled by the member's defaults.
  */
 export function digestOf(sent: Interpreted, { metadata, status, ...content }: Interpreted): string {
-  const valuesIn = (field: keyof Tags): unknown[] =>
+  const valuesIn = (field: keyof LabelsAndAnnotations): unknown[] =>
     Object.keys(sent.metadata[field] ?? {})
       .sort()
       .map((key) => metadata[field]?.[key] ?? null);
   return digest([sent, content, valuesIn('labels'), valuesIn('annotations')], 20);
 }
 
-export function unmanagedTags({ metadata }: KubeObject): Tags {
+export function withoutHubMetadata({ metadata }: KubeObject): LabelsAndAnnotations {
   const isOurs = (key: string): boolean => MANAGEMENT_KEYS.has(key);
   return { labels: without(metadata.labels, isOurs), annotations: without(metadata.annotations, isOurs) };
 }

@@ -5,22 +5,22 @@ import { digest } from '../../schema/json.ts';
 import { keyOf, type KubeObject } from '../../schema/object.ts';
 import { NAMESPACES } from '../../kube/resources.ts';
 import { specErrorIn, type ConditionInput } from '../../runtime/status/status.ts';
-import type { Context } from '../context.ts';
+import type { HubContext } from '../context.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
 import { isReportedReady, stallOf, type Cluster, type MemberView } from '../model/cluster.ts';
 import { clusterKind } from '../model/kinds.ts';
-import { bindingOfWork } from '../model/marks.ts';
+import { bindingOfWork } from '../model/metadata.ts';
 import { ANNOTATIONS, clusterOfWork, compareText, FINALIZERS, workNamespace } from '../model/names.ts';
 import { manifestsOf, staysFinished, templateGenerationOf, type Work } from '../model/work.ts';
 import { ensureNamespace, withFinalizers } from '../writes.ts';
-import { planDismissal, type Remnant } from './dismissal.ts';
+import { planUnjoin, type RemainingWork } from './unjoin-plan.ts';
 import type { Dispatcher } from './dispatcher.ts';
-import { MemberLink, type LinkOptions } from './link.ts';
+import { MemberMonitor, type MonitorOptions } from './monitor.ts';
 import { planTaints } from './taint-plan.ts';
 
 interface MemberListeners {
   /** The member has news for its own Cluster. */
-  onLink(name: string): void;
+  onMember(name: string): void;
   /** Which members there are, or what a schedule may ask of one, has changed. */
   onFleet(): void;
   onCapacity(): void;
@@ -54,26 +54,26 @@ function routeOf({ metadata, spec }: Cluster): string {
 
 /** Keeps a link to each Cluster, its status and taints true, and its namespace of Works in being. */
 export class MemberReconciler {
-  readonly #context: Context;
+  readonly #context: HubContext;
   readonly #listeners: MemberListeners;
-  readonly #links = new Map<string, { link: MemberLink; route: string }>();
+  readonly #monitors = new Map<string, { monitor: MemberMonitor; route: string }>();
   /** By name: digests of what the bindings were last told. */
-  readonly #told = new Map<string, { fleet: string; capacity: string }>();
+  readonly #notified = new Map<string, { fleet: string; capacity: string }>();
   /** The UIDs of the Clusters whose namespace is known to exist. */
-  readonly #housed = new Set<string | undefined>();
+  readonly #withNamespace = new Set<string | undefined>();
   #isClosed = false;
 
-  constructor(context: Context, listeners: MemberListeners) {
+  constructor(context: HubContext, listeners: MemberListeners) {
     this.#context = context;
     this.#listeners = listeners;
   }
 
   get dispatchers(): Dispatcher[] {
-    return [...this.#links.values()].flatMap(({ link }) => link.dispatcher ?? []);
+    return [...this.#monitors.values()].flatMap(({ monitor }) => monitor.dispatcher ?? []);
   }
 
   dispatcherOf(name: string): Dispatcher | undefined {
-    return this.#links.get(name)?.link.dispatcher;
+    return this.#monitors.get(name)?.monitor.dispatcher;
   }
 
   views(): MemberView[] {
@@ -85,33 +85,37 @@ export class MemberReconciler {
 
   close(): void {
     this.#isClosed = true;
-    for (const { link } of this.#links.values()) link.close();
+    for (const { monitor } of this.#monitors.values()) monitor.close();
   }
 
   async pass(
     name: string,
-    options: Pick<LinkOptions, 'clientOptions' | 'hubId'>,
+    options: Pick<MonitorOptions, 'clientOptions' | 'hubId'>,
   ): Promise<number | undefined> {
     const cluster = this.#context.state.clusters.store.get(keyOf({ name }));
     const findings = cluster ? clusterKind.check(cluster) : [];
-    const link = this.#linkTo(name, specErrorIn(findings) || this.#isClosed ? undefined : cluster, options);
-    this.tell(name);
+    const monitor = this.#ensureMonitor(
+      name,
+      specErrorIn(findings) || this.#isClosed ? undefined : cluster,
+      options,
+    );
+    this.notifyBindings(name);
     if (!cluster) return undefined;
     try {
       return await (cluster.metadata.deletionTimestamp
-        ? this.#dismiss(cluster, link)
-        : this.#maintain(cluster, link, findings));
+        ? this.#finalize(cluster, monitor)
+        : this.#maintain(cluster, monitor, findings));
     } finally {
-      this.tell(name);
+      this.notifyBindings(name);
     }
   }
 
   /** Wakes the bindings if the member has changed in a way that matters to them. */
-  tell(name: string): void {
+  notifyBindings(name: string): void {
     const cluster = this.#context.state.clusters.store.get(keyOf({ name }));
-    const old = this.#told.get(name);
+    const old = this.#notified.get(name);
     if (!cluster) {
-      if (this.#told.delete(name)) this.#listeners.onFleet();
+      if (this.#notified.delete(name)) this.#listeners.onFleet();
       return;
     }
     const { metadata, spec, status } = cluster;
@@ -121,71 +125,78 @@ export class MemberReconciler {
       labels: metadata.labels,
       leaving: metadata.deletionTimestamp,
     };
-    const news = {
+    const digests = {
       fleet: digest({ ...facts, isKnown: Boolean(status), apis: status?.apiEnablements }, 16),
       capacity: digest(status?.resourceSummary ?? {}, 16),
     };
-    this.#told.set(name, news);
-    if (news.fleet !== old?.fleet) this.#listeners.onFleet();
-    else if (news.capacity !== old.capacity) this.#listeners.onCapacity();
+    this.#notified.set(name, digests);
+    if (digests.fleet !== old?.fleet) this.#listeners.onFleet();
+    else if (digests.capacity !== old.capacity) this.#listeners.onCapacity();
   }
 
   #viewOf(cluster: Cluster): MemberView {
     const { name } = cluster.metadata;
-    const link = this.#links.get(name)?.link;
-    if (link) return link.viewOf(cluster);
+    const monitor = this.#monitors.get(name)?.monitor;
+    if (monitor) return monitor.viewOf(cluster);
     const isRefused = specErrorIn(clusterKind.check(cluster)) !== undefined;
     return { name, cluster, isReady: !isRefused && isReportedReady(cluster), isProbed: isRefused };
   }
 
-  #linkTo(
+  #ensureMonitor(
     name: string,
     cluster: Cluster | undefined,
-    options: Pick<LinkOptions, 'clientOptions' | 'hubId'>,
-  ): MemberLink | undefined {
-    const old = this.#links.get(name);
-    if (old && cluster && old.route === routeOf(cluster)) return old.link;
-    old?.link.close();
-    this.#links.delete(name);
+    options: Pick<MonitorOptions, 'clientOptions' | 'hubId'>,
+  ): MemberMonitor | undefined {
+    const old = this.#monitors.get(name);
+    if (old && cluster && old.route === routeOf(cluster)) return old.monitor;
+    old?.monitor.close();
+    this.#monitors.delete(name);
     if (!cluster) return undefined;
     const onChange = (): void => {
-      this.tell(name);
-      this.#listeners.onLink(name);
+      this.notifyBindings(name);
+      this.#listeners.onMember(name);
     };
-    const link = new MemberLink(cluster, { ...options, context: this.#context, onChange });
-    this.#links.set(name, { link, route: routeOf(cluster) });
-    return link;
+    const monitor = new MemberMonitor(cluster, { ...options, context: this.#context, onChange });
+    this.#monitors.set(name, { monitor, route: routeOf(cluster) });
+    return monitor;
   }
 
   async #maintain(
     seen: Cluster,
-    link: MemberLink | undefined,
+    monitor: MemberMonitor | undefined,
     findings: Finding[],
   ): Promise<number | undefined> {
     const { state, writer, client } = this.#context;
     let cluster = seen;
-    let readiness = link ? link.readiness : specErrorIn(findings);
-    if (link) {
-      cluster = await writer.retag(state.clusters, seen, {
+    let readiness = monitor ? monitor.readiness : specErrorIn(findings);
+    if (monitor) {
+      cluster = await writer.patchMetadata(state.clusters, seen, {
         finalizers: withFinalizers(seen.metadata.finalizers, FINALIZERS.cluster),
       });
-      if (!this.#housed.has(cluster.metadata.uid)) {
-        if (!(await this.#finishOff(await ensureNamespace(client, workNamespace(cluster.metadata.name)))))
+      if (!this.#withNamespace.has(cluster.metadata.uid)) {
+        if (
+          !(await this.#finalizeIfDeleted(
+            await ensureNamespace(client, workNamespace(cluster.metadata.name)),
+          ))
+        )
           return RECHECK_MS;
-        this.#housed.add(cluster.metadata.uid);
+        this.#withNamespace.add(cluster.metadata.uid);
       }
     }
-    if (link?.surveyProblem && !cluster.status?.apiEnablements && readiness?.type === 'Ready')
-      readiness = reconciling('StatusCollectionFailed', link.surveyProblem);
+    if (monitor?.statusProblem && !cluster.status?.apiEnablements && readiness?.type === 'Ready')
+      readiness = reconciling('StatusCollectionFailed', monitor.statusProblem);
     else if (
       !readiness ||
-      (readiness.type === 'Ready' && !link?.survey && !link?.surveyProblem && !cluster.status?.apiEnablements)
+      (readiness.type === 'Ready' &&
+        !monitor?.memberStatus &&
+        !monitor?.statusProblem &&
+        !cluster.status?.apiEnablements)
     )
       return undefined;
 
-    await this.#report(cluster, link, readiness, findings);
+    await this.#report(cluster, monitor, readiness, findings);
     const current = state.clusters.store.get(keyOf(cluster.metadata)) ?? cluster;
-    if (!link) return undefined;
+    if (!monitor) return undefined;
     const taints = planTaints(
       current,
       isReportedReady(current),
@@ -202,18 +213,18 @@ export class MemberReconciler {
 
   async #report(
     cluster: Cluster,
-    link: MemberLink | undefined,
+    monitor: MemberMonitor | undefined,
     readiness: Readiness,
     findings: Finding[],
   ): Promise<void> {
     const { state, writer } = this.#context;
-    const { survey, surveyProblem, tokenProblem } = link ?? {};
+    const { memberStatus, statusProblem, tokenProblem } = monitor ?? {};
     const old = (cluster.status?.conditions ?? []) as ConditionInput[];
     // Conditions that others add are there for taint policies.
     const extraConditions: ConditionInput[] = old.filter(({ type }) => !OWN_CONDITIONS.includes(type));
     const type = 'CompleteAPIEnablements';
-    if (!survey) extraConditions.push(...old.filter((condition) => condition.type === type));
-    else if (survey.hasAllApis)
+    if (!memberStatus) extraConditions.push(...old.filter((condition) => condition.type === type));
+    else if (memberStatus.hasAllApis)
       extraConditions.push({ type, status: 'True', reason: 'Complete', message: 'Every API group answered' });
     else
       extraConditions.push({
@@ -223,14 +234,17 @@ export class MemberReconciler {
         message: 'An extension API server in the member does not answer',
       });
     const warnings = [
-      surveyProblem && `its APIs and capacity cannot be read: ${surveyProblem}`,
+      statusProblem && `its APIs and capacity cannot be read: ${statusProblem}`,
       tokenProblem && `its token cannot be renewed, and will expire: ${tokenProblem}`,
     ].flatMap((message): Finding[] =>
       message ? [{ severity: 'warning', path: ['spec', 'secretRef'], message }] : [],
     );
-    const leftovers = link?.leftovers ?? cluster.status?.leftovers;
+    const leftovers = monitor?.leftovers ?? cluster.status?.leftovers;
     await writer.report(state.clusters, cluster, {
-      status: { ...(survey?.status ?? cluster.status), leftovers: leftovers?.count ? leftovers : undefined },
+      status: {
+        ...(memberStatus?.status ?? cluster.status),
+        leftovers: leftovers?.count ? leftovers : undefined,
+      },
       readiness,
       extraConditions,
       findings: [...findings, ...warnings],
@@ -238,7 +252,7 @@ export class MemberReconciler {
   }
 
   /** Returns whether the namespace is in good standing. One that is being deleted is helped on its way. */
-  async #finishOff(namespace: KubeObject): Promise<boolean> {
+  async #finalizeIfDeleted(namespace: KubeObject): Promise<boolean> {
     const { deletionTimestamp } = namespace.metadata;
     if (!deletionTimestamp) return true;
     const isEmpty = !this.#context.state.works.store
@@ -249,7 +263,7 @@ export class MemberReconciler {
     return false;
   }
 
-  #remnantOf(work: Work): Remnant {
+  #describeWork(work: Work): RemainingWork {
     const { state, interpreterOf } = this.#context;
     const key = bindingOfWork(work) ?? '';
     const isRunning = (manifest: Interpreted, ordinal: number): boolean => {
@@ -268,36 +282,36 @@ export class MemberReconciler {
     };
   }
 
-  async #dismiss(cluster: Cluster, link: MemberLink | undefined): Promise<number | undefined> {
+  async #finalize(cluster: Cluster, monitor: MemberMonitor | undefined): Promise<number | undefined> {
     const { state, writer, client } = this.#context;
     const { name, finalizers, uid } = cluster.metadata;
     if (!finalizers?.includes(FINALIZERS.cluster)) return undefined;
     const works = state.works.store.values().filter((work) => clusterOfWork(work) === name);
     const view = this.#viewOf(cluster);
-    const { release, remove, abandon, blockedBy } = planDismissal(
-      link ? view : { ...view, isProbed: true, isReady: false },
-      works.map((work) => this.#remnantOf(work)),
+    const { release, remove, abandon, blockedBy } = planUnjoin(
+      monitor ? view : { ...view, isProbed: true, isReady: false },
+      works.map((work) => this.#describeWork(work)),
     );
-    for (const work of release) await writer.release(state.works, work, FINALIZERS.work);
+    for (const work of release) await writer.removeFinalizers(state.works, work, FINALIZERS.work);
     for (const work of abandon)
-      await writer.retag(state.works, work, {
+      await writer.patchMetadata(state.works, work, {
         annotations: { ...work.metadata.annotations, [ANNOTATIONS.abandoned]: 'true' },
       });
     for (const { metadata } of [...remove, ...abandon]) await client.delete(state.works.resource, metadata);
     if (blockedBy || stallOf(cluster)) {
       const readiness = blockedBy ?? reconciling('Leaving', 'Its work is being moved');
-      await this.#report(cluster, link, readiness, []);
+      await this.#report(cluster, monitor, readiness, []);
     }
     if (blockedBy) return STALLED_RECHECK_MS;
     if (works.length > 0) return RECHECK_MS;
 
     const namespace = await client.get(NAMESPACES, { name: workNamespace(name) });
     if (namespace) {
-      if (await this.#finishOff(namespace)) await client.delete(NAMESPACES, namespace.metadata);
+      if (await this.#finalizeIfDeleted(namespace)) await client.delete(NAMESPACES, namespace.metadata);
       return RECHECK_MS;
     }
-    this.#housed.delete(uid);
-    await writer.release(state.clusters, cluster, FINALIZERS.cluster);
+    this.#withNamespace.delete(uid);
+    await writer.removeFinalizers(state.clusters, cluster, FINALIZERS.cluster);
     return undefined;
   }
 }

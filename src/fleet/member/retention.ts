@@ -6,14 +6,14 @@ import type { KubeClient } from '../../kube/client.ts';
 import { findResource, listServed } from '../../kube/discovery.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { CRDS, NAMESPACES } from '../../kube/resources.ts';
-import type { Context } from '../context.ts';
+import type { HubContext } from '../context.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
 import { losesDataWhenDeleted, referencesOf } from '../interpreters/storage.ts';
-import { bindingOfWork, jsonIn, OWNERS_ANNOTATION } from '../model/marks.ts';
+import { bindingOfWork, jsonIn, OWNERS_ANNOTATION } from '../model/metadata.ts';
 import { clusterOfWork, groupOf, namedAs, titleOf } from '../model/names.ts';
 import { templateUidOf, type Work } from '../model/work.ts';
 import { dataResourcesIn, listCopies } from './leftovers.ts';
-import type { Member } from './objects.ts';
+import type { MemberAccess } from './objects.ts';
 
 interface Definition extends KubeObject {
   spec: {
@@ -24,9 +24,9 @@ interface Definition extends KubeObject {
 }
 
 /** A copy whose Work is being deleted. */
-export interface Departure {
-  context: Context;
-  member: Member;
+export interface CopyRemoval {
+  context: HubContext;
+  member: MemberAccess;
   work: Work;
   manifest: Interpreted;
   resource: Resource;
@@ -39,7 +39,7 @@ const isOfKind = ({ apiVersion, kind }: KubeObject, resource: Resource): boolean
   apiVersion === resource.apiVersion && kind === resource.kind;
 
 /** One that is younger than the Work was deleted and made again, perhaps while the hub's operator was down. */
-function hasStood(container: KubeObject | undefined, work: Work): boolean {
+function existsSince(container: KubeObject | undefined, work: Work): boolean {
   const createdAt = ({ metadata }: KubeObject): number => Date.parse(metadata.creationTimestamp ?? '');
   return (
     container !== undefined &&
@@ -48,7 +48,7 @@ function hasStood(container: KubeObject | undefined, work: Work): boolean {
   );
 }
 
-async function hasKindStood({ context: { client, log }, work, resource }: Departure): Promise<boolean> {
+async function isKindIntact({ context: { client, log }, work, resource }: CopyRemoval): Promise<boolean> {
   const { apiVersion, kind, plural } = resource;
   const group = groupOf(apiVersion);
   // The group of every CRD has a dot.
@@ -60,7 +60,7 @@ async function hasKindStood({ context: { client, log }, work, resource }: Depart
     const isServed = definition.spec.versions.some(
       ({ name, served }) => served && apiVersion === `${group}/${name}`,
     );
-    return isServed && hasStood(definition, work);
+    return isServed && existsSince(definition, work);
   } catch (error) {
     if (!hasCode(error, 403)) throw error;
     log.warn({ kind }, 'cannot tell a deleted template from a deleted CRD; let the hub get CRDs');
@@ -69,8 +69,8 @@ async function hasKindStood({ context: { client, log }, work, resource }: Depart
 }
 
 /** The garbage collector deletes a template only once all its owners have gone, or are going. */
-async function hasOwnerStood(departure: Departure): Promise<boolean> {
-  const { context, work, manifest } = departure;
+async function isOwnerIntact(removal: CopyRemoval): Promise<boolean> {
+  const { context, work, manifest } = removal;
   const { client, interpreterOf } = context;
   const owners = jsonIn(work.metadata, OWNERS_ANNOTATION);
   if (!Array.isArray(owners)) return true;
@@ -79,7 +79,7 @@ async function hasOwnerStood(departure: Departure): Promise<boolean> {
     try {
       const resource = await findResource(client, apiVersion, kind);
       // The owner itself was then deleted on purpose, or still stands.
-      if (resource && goesWithOwner && (await hasKindStood({ ...departure, resource }))) return true;
+      if (resource && goesWithOwner && (await isKindIntact({ ...removal, resource }))) return true;
       const namespace = resource?.isClusterScoped ? undefined : manifest.metadata.namespace;
       const owner = resource && (await client.get(resource, { namespace, name }));
       if (owner && owner.metadata.uid === uid && !owner.metadata.deletionTimestamp) return true;
@@ -91,8 +91,8 @@ async function hasOwnerStood(departure: Departure): Promise<boolean> {
 }
 
 /** `lost` if it went with its namespace, its CRD or its owners, or if that cannot be ruled out. */
-export async function fateOfTemplate(departure: Departure): Promise<'exists' | 'deleted' | 'lost'> {
-  const { context, work, manifest, resource } = departure;
+export async function readTemplateState(removal: CopyRemoval): Promise<'exists' | 'deleted' | 'lost'> {
+  const { context, work, manifest, resource } = removal;
   const { namespace, name } = manifest.metadata;
   const uid = templateUidOf(manifest);
   // A Work that was written by hand has no template.
@@ -100,9 +100,9 @@ export async function fateOfTemplate(departure: Departure): Promise<'exists' | '
   const template = await context.client.get(resource, { namespace, name });
   if (template?.metadata.uid === uid && !template.metadata.deletionTimestamp) return 'exists';
   // These are read after the template, since they are marked for deletion before what they hold.
-  const hasNamespaceStood =
-    !namespace || hasStood(await context.client.get(NAMESPACES, { name: namespace }), work);
-  return hasNamespaceStood && (await hasKindStood(departure)) && (await hasOwnerStood(departure))
+  const isNamespaceIntact =
+    !namespace || existsSince(await context.client.get(NAMESPACES, { name: namespace }), work);
+  return isNamespaceIntact && (await isKindIntact(removal)) && (await isOwnerIntact(removal))
     ? 'deleted'
     : 'lost';
 }
@@ -120,7 +120,7 @@ async function hasObjects(client: KubeClient, { spec }: Definition): Promise<boo
 }
 
 /** Asks the member, since the binding that knew may have gone first. */
-async function isNeededForData({ context, member, work, manifest }: Departure): Promise<boolean> {
+async function isNeededForData({ context, member, work, manifest }: CopyRemoval): Promise<boolean> {
   const { apiVersion, kind, metadata } = manifest;
   if (apiVersion !== 'v1' || !DEPENDENCY_KINDS.includes(kind)) return false;
   const served =
@@ -139,7 +139,7 @@ async function isNeededForData({ context, member, work, manifest }: Departure): 
   return false;
 }
 
-function holdsData({ context, work, manifest }: Departure): boolean {
+function holdsData({ context, work, manifest }: CopyRemoval): boolean {
   const interpreter = context.interpreterOf(manifest);
   if (interpreter.holdsData ?? interpreter.isStorage) return true;
   // A binding that stands has dropped this member, which it does only where the template allows that.
@@ -149,16 +149,16 @@ function holdsData({ context, work, manifest }: Departure): boolean {
 }
 
 /** Whether the copy is to be left exactly as it is. */
-export async function mustStay(departure: Departure): Promise<boolean> {
-  const { context, member, work, manifest } = departure;
+export async function mustStay(removal: CopyRemoval): Promise<boolean> {
+  const { context, member, work, manifest } = removal;
   // With this, withdrawing a copy only takes the hub's marks off it.
   const isPreserved = work.spec.preserveResourcesOnDeletion ?? false;
   if (isOfKind(manifest, NAMESPACES)) return !isPreserved;
   if (isOfKind(manifest, CRDS)) return !isPreserved && hasObjects(member.client, manifest as Definition);
-  if (!holdsData(departure) && !(await isNeededForData(departure))) return false;
-  const fate = await fateOfTemplate(departure);
-  if (fate === 'exists') return true;
-  if (fate === 'deleted' || isPreserved) return false;
+  if (!holdsData(removal) && !(await isNeededForData(removal))) return false;
+  const templateState = await readTemplateState(removal);
+  if (templateState === 'exists') return true;
+  if (templateState === 'deleted' || isPreserved) return false;
   context.log.info(
     { cluster: clusterOfWork(work), object: titleOf(namedAs(manifest)) },
     'left a copy in its member, to keep data: its template was not seen to be deleted by itself',

@@ -2,8 +2,8 @@
 import { ready, type Readiness } from '../../schema/conditions.ts';
 import type { Interpreted } from '../../contracts/interpreter.ts';
 import type { ConditionInput } from '../../runtime/status/status.ts';
-import type { Context } from '../context.ts';
-import { bindingOfWork } from '../model/marks.ts';
+import type { HubContext } from '../context.ts';
+import { bindingOfWork } from '../model/metadata.ts';
 import { groupOf } from '../model/names.ts';
 import { NAMESPACE_ALLOWED, type ManifestStatus, type Work } from '../model/work.ts';
 
@@ -46,25 +46,25 @@ function extraConditionsOf({ spec }: Work, problem: Readiness | undefined): Cond
 }
 
 export function reportWork(
-  context: Context,
+  context: HubContext,
   work: Work,
   manifestStatuses: ManifestStatus[],
   problem: Readiness | undefined,
 ): Promise<void> {
-  return reportOutcome(context, work, { manifestStatuses, problem });
+  return writeWorkStatus(context, work, { manifestStatuses, problem });
 }
 
-export interface Outcome {
+export interface WorkResult {
   manifestStatuses: ManifestStatus[];
   problem: Readiness | undefined;
   /** Why the hub may not use the Namespace that the Work holds. */
   namespaceConflict?: string;
 }
 
-export async function reportOutcome(
-  context: Context,
+export async function writeWorkStatus(
+  context: HubContext,
   work: Work,
-  { manifestStatuses, problem, namespaceConflict }: Outcome,
+  { manifestStatuses, problem, namespaceConflict }: WorkResult,
 ): Promise<void> {
   const { state, writer } = context;
   const readiness = problem ?? ready('Applied', 'The member has every manifest');

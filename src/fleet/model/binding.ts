@@ -24,7 +24,7 @@ import {
   suspensionFields,
   time,
 } from './placement.ts';
-import { reflectionFields } from './work.ts';
+import { copyStatusFields } from './work.ts';
 
 const target = object('A cluster.', {
   name: required(text('Its name.', NOT_EMPTY)),
@@ -96,7 +96,7 @@ const copyStatus = object('One copy.', {
   clusterName: required(text('Its cluster.')),
   applied: flag('Whether the member has the present Work.'),
   appliedMessage: text('Why not.'),
-  ...reflectionFields,
+  ...copyStatusFields,
 });
 
 export const bindingStatus = object(

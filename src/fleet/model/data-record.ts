@@ -2,7 +2,7 @@
 import { toJson } from '../../schema/json.ts';
 import { isRecord, type KubeObject } from '../../schema/object.ts';
 import type { Binding, Target } from './binding.ts';
-import { DATA_ANNOTATION, jsonIn } from './marks.ts';
+import { DATA_ANNOTATION, jsonIn } from './metadata.ts';
 
 const isTarget = (value: unknown): value is Target =>
   isRecord(value) &&

@@ -2,7 +2,7 @@
 // object's author holds what it grants; nothing checks an override's author, and the hub can grant anything.
 import { sameJson } from '../../schema/json.ts';
 import type { KubeObject } from '../../schema/object.ts';
-import { without } from './marks.ts';
+import { without } from './metadata.ts';
 import { groupOf } from './names.ts';
 
 /** OpenShift serves the same roles and bindings under a group of its own. */

@@ -5,32 +5,32 @@ import { keyOf, type KubeObject } from '../../schema/object.ts';
 export const CLUSTER_NAMESPACE = 'karmada-cluster';
 const WORK_NAMESPACE_PREFIX = 'karmada-es-';
 
-export const POLICY_MARKS = {
+export const POLICY_KEYS = {
   id: 'propagationpolicy.karmada.io/permanent-id',
   namespace: 'propagationpolicy.karmada.io/namespace',
   name: 'propagationpolicy.karmada.io/name',
 };
-export const CLUSTER_POLICY_MARKS = {
+export const CLUSTER_POLICY_KEYS = {
   id: 'clusterpropagationpolicy.karmada.io/permanent-id',
   name: 'clusterpropagationpolicy.karmada.io/name',
 };
-export const BINDING_MARKS = {
+export const BINDING_KEYS = {
   id: 'resourcebinding.karmada.io/permanent-id',
   namespace: 'resourcebinding.karmada.io/namespace',
   name: 'resourcebinding.karmada.io/name',
 };
-export const CLUSTER_BINDING_MARKS = {
+export const CLUSTER_BINDING_KEYS = {
   id: 'clusterresourcebinding.karmada.io/permanent-id',
   name: 'clusterresourcebinding.karmada.io/name',
 };
-export const WORK_MARKS = {
+export const WORK_KEYS = {
   id: 'work.karmada.io/permanent-id',
   namespace: 'work.karmada.io/namespace',
   name: 'work.karmada.io/name',
 };
 
 /** The id is a label, and the rest are annotations. */
-export interface Marks {
+export interface ReferenceKeys {
   id: string;
   namespace?: string;
   name: string;

@@ -16,7 +16,7 @@ import { anyObject } from './placement.ts';
 
 const INT64 = { format: 'int64' };
 
-export const reflectionFields = {
+export const copyStatusFields = {
   status: anyObject<object>("The copy's own status."),
   health: openChoice(['Healthy', 'Unhealthy', 'Unknown']),
   finishedGeneration: integer(
@@ -48,7 +48,7 @@ const manifestStatus = object('One object.', {
       name: required(text('Its name.')),
     }),
   ),
-  ...reflectionFields,
+  ...copyStatusFields,
   generation: integer("The copy's own generation.", INT64),
   digest: text('Of the manifest and of what the member made of it. It reveals a change to either.'),
 });
@@ -71,7 +71,7 @@ export interface Work extends KubeObject {
 export const manifestsOf = (work: Work): Interpreted[] => work.spec.workload?.manifests ?? [];
 
 /** What the member reports of the template's copy. The hub puts one manifest in each Work. */
-export const reflectionOf = (work: Work | undefined): ManifestStatus | undefined =>
+export const copyStatusIn = (work: Work | undefined): ManifestStatus | undefined =>
   work?.status?.manifestStatuses?.[0];
 
 /** The Applied condition, if it is about the Work as it is now. */

@@ -7,12 +7,12 @@ import { specificity } from './selectors.ts';
 
 const isNamespaced = ({ metadata }: PropagationPolicy): number => Number(Boolean(metadata.namespace));
 
-function isSound(policy: PropagationPolicy): boolean {
+function isValid(policy: PropagationPolicy): boolean {
   return !kindForScope(propagationKinds, policy.metadata.namespace).check(policy).some(isBlocking);
 }
 
 function preempts(challenger: PropagationPolicy, holder: PropagationPolicy): boolean {
-  if (challenger.spec.preemption !== 'Always' || !isSound(challenger)) return false;
+  if (challenger.spec.preemption !== 'Always' || !isValid(challenger)) return false;
   return (
     (isNamespaced(challenger) - isNamespaced(holder) || challenger.spec.priority - holder.spec.priority) > 0
   );

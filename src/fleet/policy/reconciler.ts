@@ -5,8 +5,8 @@ import type { Cache } from '../../kube/cache.ts';
 import { hasBeenListed } from '../../kube/kind-watches.ts';
 import { specErrorIn } from '../../runtime/status/status.ts';
 import { whyPolicyBlocked } from '../binding/observe.ts';
-import type { Context } from '../context.ts';
-import { claimantOf, permanentIdOf, policyMarksOf } from '../model/marks.ts';
+import type { HubContext } from '../context.ts';
+import { claimantOf, permanentIdOf, policyKeysOf } from '../model/metadata.ts';
 import { bindingKey, FINALIZERS, isReserved, namedAs } from '../model/names.ts';
 import type { Policy, PropagationPolicy } from '../model/policies.ts';
 import { withFinalizers } from '../writes.ts';
@@ -16,7 +16,7 @@ const RECHECK_MS = 250;
 const ACCEPTED = ready('Accepted', 'The policy is in force');
 
 function report(
-  { writer }: Context,
+  { writer }: HubContext,
   cache: Cache<Policy>,
   policy: Policy,
   { findings, readiness }: { findings: Finding[]; readiness?: Readiness },
@@ -29,7 +29,7 @@ function report(
 }
 
 /** Why a selector can select nothing. */
-function adviceOn({ state }: Context, policy: PropagationPolicy): Finding[] {
+function checkSelectedKinds({ state }: HubContext, policy: PropagationPolicy): Finding[] {
   const { namespace } = policy.metadata;
   return policy.spec.resourceSelectors.flatMap((selector, index): Finding[] => {
     const { apiVersion, kind, name = '' } = selector;
@@ -50,7 +50,7 @@ function adviceOn({ state }: Context, policy: PropagationPolicy): Finding[] {
 }
 
 /** Wakes what the policy selects or has claimed, and returns whether it still has a claim. */
-function wakeGoverned(context: Context, key: string): boolean {
+function wakeGoverned(context: HubContext, key: string): boolean {
   const { state } = context;
   const policy = state.propagation.get(key);
   const isClaimed = (object: KubeObject): boolean => claimantOf(object) === key;
@@ -64,7 +64,7 @@ function wakeGoverned(context: Context, key: string): boolean {
 }
 
 async function reconcilePropagation(
-  context: Context,
+  context: HubContext,
   key: string,
   findings: Finding[],
 ): Promise<number | undefined> {
@@ -80,11 +80,11 @@ async function reconcilePropagation(
   const failure = watches.map((watch) => (hasBeenListed(watch) ? undefined : watch.failure())).find(Boolean);
   if (!failure && !watches.every(hasBeenListed)) return RECHECK_MS;
   if (metadata.deletionTimestamp)
-    return hasClaims ? RECHECK_MS : writer.release(cache, policy, finalizer).then(() => undefined);
+    return hasClaims ? RECHECK_MS : writer.removeFinalizers(cache, policy, finalizer).then(() => undefined);
 
-  const marks = policyMarksOf(policy);
-  const labels = { ...metadata.labels, [marks.id]: permanentIdOf(marks, metadata) };
-  const marked = await writer.retag(cache, policy, {
+  const keys = policyKeysOf(policy);
+  const labels = { ...metadata.labels, [keys.id]: permanentIdOf(keys, metadata) };
+  const marked = await writer.patchMetadata(cache, policy, {
     labels,
     finalizers: withFinalizers(metadata.finalizers, finalizer),
   });
@@ -92,7 +92,7 @@ async function reconcilePropagation(
     ? reconciling('CannotWatch', `The hub cannot watch ${failure}`)
     : whyPolicyBlocked(marked, state);
   await report(context, cache as unknown as Cache<Policy>, marked, {
-    findings: [...findings, ...(failure ? [] : adviceOn(context, marked))],
+    findings: [...findings, ...(failure ? [] : checkSelectedKinds(context, marked))],
     readiness,
   });
   return undefined;
@@ -101,7 +101,7 @@ async function reconcilePropagation(
 export const policyKey = (kind: string, key: string): string => `${kind} ${key}`;
 
 /** Gives a policy of any kind its status, and wakes whatever it governs. */
-export async function reconcilePolicy(context: Context, queued: string): Promise<number | undefined> {
+export async function reconcilePolicy(context: HubContext, queued: string): Promise<number | undefined> {
   const { state } = context;
   const [kindName = '', key = ''] = queued.split(' ');
   const { kind, cache } = state.policies.get(kindName) ?? {};

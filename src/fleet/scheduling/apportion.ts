@@ -1,6 +1,6 @@
 import { compareText, fnv1a } from '../model/names.ts';
 
-export interface Party {
+export interface WeightedCluster {
   name: string;
   /** A whole number. */
   weight: number;
@@ -17,7 +17,7 @@ interface Tally {
  * then by name, in a direction that `uid` picks, so that odd replicas do not all land on one cluster.
  * A party with no weight gets nothing, and no party gets more than its weight while the weights cover `total`.
  */
-export function apportion(total: number, parties: Party[], uid = ''): Map<string, number> {
+export function apportion(total: number, parties: WeightedCluster[], uid = ''): Map<string, number> {
   const direction = uid !== '' && fnv1a(uid) % 2 === 1 ? -1 : 1;
   const weighty = parties.filter(({ weight }) => weight > 0);
   const sum = weighty.reduce((all, { weight }) => all + BigInt(weight), 0n);

@@ -1,6 +1,6 @@
 import { compareText } from '../model/names.ts';
-import { apportion, type Party } from './apportion.ts';
-import { roomOf, sumOf, type Candidate } from './spread.ts';
+import { apportion, type WeightedCluster } from './apportion.ts';
+import { roomOf, sumOf, type CandidateCluster } from './spread.ts';
 
 interface Division {
   replicas: number;
@@ -12,10 +12,14 @@ interface Division {
 }
 
 /** The fewest parties whose weights cover `amount`, taking those that are in use first. */
-function shortestCover(parties: Party[], amount: number, inUse: Map<string, number>): Party[] {
-  const isUsed = ({ name }: Party): number => Number((inUse.get(name) ?? 0) > 0);
-  const cover: Party[] = [];
-  for (const party of parties.toSorted(
+function shortestCover(
+  weighted: WeightedCluster[],
+  amount: number,
+  inUse: Map<string, number>,
+): WeightedCluster[] {
+  const isUsed = ({ name }: WeightedCluster): number => Number((inUse.get(name) ?? 0) > 0);
+  const cover: WeightedCluster[] = [];
+  for (const party of weighted.toSorted(
     (a, b) => isUsed(b) - isUsed(a) || b.weight - a.weight || compareText(a.name, b.name),
   )) {
     if (sumOf(cover, ({ weight }) => weight) < amount) cover.push(party);
@@ -25,19 +29,19 @@ function shortestCover(parties: Party[], amount: number, inUse: Map<string, numb
 
 /** Shares by free capacity, moving as few replicas as it can. Undefined if they do not fit. */
 export function divideByCapacity(
-  candidates: Candidate[],
+  candidates: CandidateCluster[],
   { replicas, isAggregated, isFresh, uid }: Division,
 ): Map<string, number> | undefined {
   const placed = sumOf(candidates, ({ current = 0 }) => current);
   const isGrowing = !isFresh && placed <= replicas;
   const kept = new Map(isGrowing ? candidates.map(({ name, current = 0 }) => [name, current]) : []);
   const amount = isGrowing ? replicas - placed : replicas;
-  const weightOf = (candidate: Candidate): number => {
+  const weightOf = (candidate: CandidateCluster): number => {
     if (isFresh) return roomOf(candidate);
     return isGrowing ? candidate.free : (candidate.current ?? 0);
   };
-  const parties = candidates.map((candidate) => ({ name: candidate.name, weight: weightOf(candidate) }));
-  if (sumOf(parties, ({ weight }) => weight) < amount) return undefined;
-  const added = apportion(amount, isAggregated ? shortestCover(parties, amount, kept) : parties, uid);
+  const weighted = candidates.map((candidate) => ({ name: candidate.name, weight: weightOf(candidate) }));
+  if (sumOf(weighted, ({ weight }) => weight) < amount) return undefined;
+  const added = apportion(amount, isAggregated ? shortestCover(weighted, amount, kept) : weighted, uid);
   return new Map(candidates.map(({ name }) => [name, (kept.get(name) ?? 0) + (added.get(name) ?? 0)]));
 }

@@ -14,17 +14,17 @@ import { explainPins, scheduleKeepingData, type PinnedRequest } from './keep-dat
 import { outageDeadline, taintDeadline } from './taints.ts';
 
 /** What is known of the copy in one cluster. There is none once its Work is being deleted. */
-export interface CopyFacts {
+export interface CopyObservation {
   isApplied: boolean;
   health: CopyHealth;
   unhealthySince?: number;
   status?: object;
 }
 
-export interface Situation extends PinnedRequest {
-  copies: ReadonlyMap<string, CopyFacts>;
+export interface SchedulingInput extends PinnedRequest {
+  copies: ReadonlyMap<string, CopyObservation>;
   /** The clusters in which a workload that would hold data has never been applied. */
-  blank?: ReadonlySet<string>;
+  neverApplied?: ReadonlySet<string>;
 }
 
 /** Why work stays in a cluster that is in trouble. */
@@ -33,9 +33,9 @@ interface Hold {
   message: string;
 }
 
-/** A step's result. `situation` has the new spec and affinity. */
-export interface Step {
-  situation: Situation;
+/** A step's result. `input` has the new spec and affinity. */
+export interface EvictionPlan {
+  input: SchedulingInput;
   events: EventInput[];
   holds: Hold[];
   /** When time alone will next change the outcome. */
@@ -53,7 +53,7 @@ const DEFAULT_GRACE_SECONDS = 600;
 
 type Cause = (typeof TAINT | typeof APPLICATION) & { message: string; dueAt: number };
 
-const memberNamed = ({ members }: Situation, name: string): MemberView | undefined =>
+const memberNamed = ({ members }: SchedulingInput, name: string): MemberView | undefined =>
   members.find((member) => member.name === name);
 
 export function graceEndOf({
@@ -63,15 +63,14 @@ export function graceEndOf({
   return creationTimestamp ? Date.parse(creationTimestamp) + gracePeriodSeconds * 1000 : Infinity;
 }
 
-function hasRecovered({ fromCluster, producer }: EvictionTask, situation: Situation): boolean {
-  const member = memberNamed(situation, fromCluster);
-  const copy = situation.copies.get(fromCluster);
-  if (!copy || !member?.isReady || taintDeadline(situation.spec, member, situation.now) <= situation.now)
-    return false;
+function hasRecovered({ fromCluster, producer }: EvictionTask, input: SchedulingInput): boolean {
+  const member = memberNamed(input, fromCluster);
+  const copy = input.copies.get(fromCluster);
+  if (!copy || !member?.isReady || taintDeadline(input.spec, member, input.now) <= input.now) return false;
   return producer === TAINT.producer || (producer === APPLICATION.producer && copy.health === 'Healthy');
 }
 
-function isOver(task: EvictionTask, { spec, copies, now, isSingle }: Situation): boolean {
+function isOver(task: EvictionTask, { spec, copies, now, isSingle }: SchedulingInput): boolean {
   if (task.suppressDeletion !== undefined) return !task.suppressDeletion;
   const successors = (spec.clusters ?? []).map(({ name }) => copies.get(name));
   const isLate = now >= graceEndOf(task);
@@ -85,11 +84,11 @@ function isOver(task: EvictionTask, { spec, copies, now, isSingle }: Situation):
 }
 
 /** Ends the tasks that are done, and calls off those whose cause went before they took effect. */
-export function reviewTasks(before: Situation): Step {
-  const step: Step = { situation: before, events: [], holds: [], wakeAt: Infinity };
+export function reviewTasks(before: SchedulingInput): EvictionPlan {
+  const plan: EvictionPlan = { input: before, events: [], holds: [], wakeAt: Infinity };
   for (const task of before.spec.gracefulEvictionTasks ?? []) {
-    const { situation } = step;
-    const { spec, copies, finished, now } = situation;
+    const { input } = plan;
+    const { spec, copies, finished, now } = input;
     const others = spec.gracefulEvictionTasks?.filter((other) => other !== task) ?? [];
     const isReplaced =
       purgeOf(task.purgeMode) !== 'Directly' &&
@@ -100,18 +99,18 @@ export function reviewTasks(before: Situation): Step {
       finished.has(task.fromCluster) &&
       copies.has(task.fromCluster) &&
       !spec.clusters?.every(({ name }) => finished.has(name));
-    if (!hasFinished && isOver(task, situation)) {
-      step.situation = { ...situation, spec: { ...spec, gracefulEvictionTasks: others } };
-    } else if (task.previous && (hasFinished || (!isReplaced && hasRecovered(task, situation)))) {
+    if (!hasFinished && isOver(task, input)) {
+      plan.input = { ...input, spec: { ...spec, gracefulEvictionTasks: others } };
+    } else if (task.previous && (hasFinished || (!isReplaced && hasRecovered(task, input)))) {
       const clusters = task.previous.clusters.filter(
         ({ name }) => copies.has(name) && !others.some(({ fromCluster }) => fromCluster === name),
       );
-      step.situation = {
-        ...situation,
+      plan.input = {
+        ...input,
         affinityName: task.previous.affinityName,
         spec: { ...spec, clusters, gracefulEvictionTasks: others },
       };
-      step.events.push({
+      plan.events.push({
         type: 'Normal',
         reason: 'EvictionCalledOff',
         message: `${task.fromCluster} ${hasFinished ? 'finished' : 'recovered'} before it was replaced, so the work stays there`,
@@ -120,14 +119,14 @@ export function reviewTasks(before: Situation): Step {
       // A task that keeps its old copy outlives the failover, which no later trouble may undo.
       const { previous, ...done } = task;
       const gracefulEvictionTasks = spec.gracefulEvictionTasks?.map((each) => (each === task ? done : each));
-      step.situation = { ...situation, spec: { ...spec, gracefulEvictionTasks } };
-    } else if (graceEndOf(task) > now) step.wakeAt = Math.min(step.wakeAt, graceEndOf(task));
+      plan.input = { ...input, spec: { ...spec, gracefulEvictionTasks } };
+    } else if (graceEndOf(task) > now) plan.wakeAt = Math.min(plan.wakeAt, graceEndOf(task));
   }
-  return step;
+  return plan;
 }
 
 /** The earliest reason to leave the member. It may never fall due. */
-function causeIn(member: MemberView, { spec, copies, now }: Situation): Cause {
+function causeIn(member: MemberView, { spec, copies, now }: SchedulingInput): Cause {
   const { name } = member;
   const { unhealthySince = Infinity } = copies.get(name) ?? {};
   const { tolerationSeconds = Infinity } = spec.failover?.application?.decisionConditions ?? {};
@@ -174,7 +173,7 @@ function preserve({ rules }: StatePreservation, status: object | undefined): Lab
 function taskFor(
   target: Target,
   cause: Cause,
-  { spec, copies, blank, affinityName, isSingle, now }: Situation,
+  { spec, copies, neverApplied, affinityName, isSingle, now }: SchedulingInput,
 ): EvictionTask | Hold {
   const { clusters = [], failover } = spec;
   const application = cause.reason === APPLICATION.reason ? failover?.application : undefined;
@@ -205,25 +204,29 @@ function taskFor(
     clustersBeforeFailover: application && clusters.map(({ name }) => name),
     creationTimestamp: timestamp(now),
     // Going back to a member that never had the workload would give up the data of its first copy.
-    previous: blank?.has(target.name) ? undefined : { clusters, affinityName },
+    previous: neverApplied?.has(target.name) ? undefined : { clusters, affinityName },
   };
 }
 
-function evict(target: Target, cause: Cause, situation: Situation): Situation | (Hold & { wakeAt?: number }) {
-  if (situation.pins?.has(target.name))
+function evict(
+  target: Target,
+  cause: Cause,
+  input: SchedulingInput,
+): SchedulingInput | (Hold & { wakeAt?: number }) {
+  if (input.pins?.has(target.name))
     return {
       reason: 'WouldLoseData',
-      message: `${cause.message}, but ${explainPins(situation, [target.name])}`,
+      message: `${cause.message}, but ${explainPins(input, [target.name])}`,
     };
-  const task = taskFor(target, cause, situation);
+  const task = taskFor(target, cause, input);
   if (!('fromCluster' in task)) return task;
-  const { clusters = [], gracefulEvictionTasks = [] } = situation.spec;
+  const { clusters = [], gracefulEvictionTasks = [] } = input.spec;
   const spec = {
-    ...situation.spec,
+    ...input.spec,
     clusters: clusters.filter(({ name }) => name !== target.name),
     gracefulEvictionTasks: [...gracefulEvictionTasks, task],
   };
-  const result = scheduleKeepingData({ ...situation, spec, isFresh: false });
+  const result = scheduleKeepingData({ ...input, spec, isFresh: false });
   const stays = (why: string): Hold => ({
     reason: 'NoDestination',
     message: `${cause.message}, but the work stays there. ${why}`,
@@ -234,49 +237,49 @@ function evict(target: Target, cause: Cause, situation: Situation): Situation | 
     !clusters.some((old) => old.name === name && (old.replicas ?? 0) >= replicas);
   // Dropping an unhealthy duplicate would cure nothing: the next schedule would bring it back.
   const takers = (cause.reason === APPLICATION.reason ? result.clusters.filter(gains) : result.clusters)
-    .flatMap(({ name }) => memberNamed(situation, name) ?? [])
+    .flatMap(({ name }) => memberNamed(input, name) ?? [])
     .filter(({ name, isReady }) => isReady && !isSuspendedIn(spec, name));
   if (takers.length === 0) return stays('No other cluster is ready to take it');
   const steadyAt = Math.min(...takers.map((member) => member.steadyAt ?? 0));
-  if (steadyAt > situation.now)
+  if (steadyAt > input.now)
     return { ...stays('The other clusters have only just come back'), wakeAt: steadyAt };
-  return { ...situation, affinityName: result.affinityName, spec: { ...spec, clusters: result.clusters } };
+  return { ...input, affinityName: result.affinityName, spec: { ...spec, clusters: result.clusters } };
 }
 
 /** Leaves each cluster whose toleration has run out, if the work has somewhere to go. */
-export function startEvictions(before: Situation): Step {
-  const step: Step = { situation: before, events: [], holds: [], wakeAt: Infinity };
+export function startEvictions(before: SchedulingInput): EvictionPlan {
+  const plan: EvictionPlan = { input: before, events: [], holds: [], wakeAt: Infinity };
   for (const { name } of before.spec.clusters ?? []) {
-    const { situation } = step;
-    const member = memberNamed(situation, name);
-    const target = situation.spec.clusters?.find((each) => each.name === name);
-    if (!member || !target || situation.finished.has(name)) continue;
-    const cause = causeIn(member, situation);
+    const { input } = plan;
+    const member = memberNamed(input, name);
+    const target = input.spec.clusters?.find((each) => each.name === name);
+    if (!member || !target || input.finished.has(name)) continue;
+    const cause = causeIn(member, input);
     if (cause.dueAt === Infinity) {
-      if (!member.isReady) step.holds.push(whyNeverLeft(member, situation.spec));
-    } else if (cause.dueAt > situation.now) {
-      step.wakeAt = Math.min(step.wakeAt, cause.dueAt);
-      const outlook = situation.pins?.has(name)
+      if (!member.isReady) plan.holds.push(whyNeverLeft(member, input.spec));
+    } else if (cause.dueAt > input.now) {
+      plan.wakeAt = Math.min(plan.wakeAt, cause.dueAt);
+      const outlook = input.pins?.has(name)
         ? 'the work stays even if that lasts, since it has data there'
         : 'it is left if that outlasts its toleration';
-      step.holds.push({ reason: 'Tolerating', message: `${cause.message}; ${outlook}` });
+      plan.holds.push({ reason: 'Tolerating', message: `${cause.message}; ${outlook}` });
     } else {
-      const result = evict(target, cause, situation);
+      const result = evict(target, cause, input);
       if ('reason' in result) {
-        step.holds.push({ reason: result.reason, message: result.message });
-        step.wakeAt = Math.min(step.wakeAt, result.wakeAt ?? Infinity);
+        plan.holds.push({ reason: result.reason, message: result.message });
+        plan.wakeAt = Math.min(plan.wakeAt, result.wakeAt ?? Infinity);
         continue;
       }
-      step.situation = result;
+      plan.input = result;
       // The task may be over at once, where the other copies are healthy already.
-      step.wakeAt = situation.now;
+      plan.wakeAt = input.now;
       const destination = result.spec.clusters?.map((each) => each.name).join(', ');
-      step.events.push({
+      plan.events.push({
         type: 'Warning',
         reason: cause.reason,
         message: `${cause.message}; leaving it for ${destination}`,
       });
     }
   }
-  return step;
+  return plan;
 }

@@ -3,7 +3,13 @@ import { MAY_START_EMPTY_ANNOTATION } from '../../contracts/interpreter.ts';
 import type { BindingSpec, Target } from '../model/binding.ts';
 import { compareText } from '../model/names.ts';
 import { apportion } from './apportion.ts';
-import { isDivided, schedule, type Refusal, type Request, type Schedule } from './schedule.ts';
+import {
+  isDivided,
+  schedule,
+  type ScheduleError,
+  type ScheduleRequest,
+  type ScheduleResult,
+} from './schedule.ts';
 import { sumOf } from './spread.ts';
 
 /** What ties a copy to its member. */
@@ -14,12 +20,12 @@ export interface Pin {
   replicas?: number;
 }
 
-export interface PinnedRequest extends Request {
+export interface PinnedRequest extends ScheduleRequest {
   /** By cluster. */
   pins?: ReadonlyMap<string, Pin>;
 }
 
-interface Correction extends Schedule {
+interface PinnedSchedule extends ScheduleResult {
   /** The clusters that keep more than the placement gives them. */
   held: string[];
 }
@@ -39,7 +45,7 @@ export function explainPins({ spec, pins }: PinnedRequest, clusters: string[]): 
   );
 }
 
-export function wouldLoseData(request: PinnedRequest, clusters: string[]): Refusal {
+export function wouldLoseData(request: PinnedRequest, clusters: string[]): ScheduleError {
   const taken = isDivided(request.spec) ? 'replicas' : 'it';
   return {
     reason: 'WouldLoseData',
@@ -66,18 +72,18 @@ function keepReplicas(wanted: Target[], floors: Target[], { resource }: BindingS
   const total = (targets: Target[]): number => sumOf(targets, ({ replicas = 0 }) => replicas);
   const surplus = total(wanted) - total(floors);
   const direction = surplus < 0 ? -1 : 1;
-  const parties = names.map((name) => ({
+  const weighted = names.map((name) => ({
     name,
     weight: Math.max(0, direction * (shareIn(wanted, name) - shareIn(floors, name))),
   }));
-  const changes = apportion(Math.abs(surplus), parties, resource.uid);
+  const changes = apportion(Math.abs(surplus), weighted, resource.uid);
   return names
     .map((name) => ({ name, replicas: shareIn(floors, name) + direction * (changes.get(name) ?? 0) }))
     .filter(({ name, replicas }) => replicas > 0 || isIn(floors, name) || total(wanted) === 0)
     .sort(byName);
 }
 
-export function scheduleKeepingData(request: PinnedRequest): Correction | Refusal {
+export function scheduleKeepingData(request: PinnedRequest): PinnedSchedule | ScheduleError {
   const result = schedule(request);
   if ('reason' in result) return result;
   const { spec, members, finished, pins } = request;

@@ -15,7 +15,7 @@ function member(name: string, free = 100, spec: object = {}, more: object = {}):
   const status = { apiEnablements, resourceSummary: { allocatable: { pods: free } } };
   return { name, isReady: true, cluster: { metadata: { name, labels: { name } }, spec, status }, ...more };
 }
-const situation = (spec: object, members: any[], more: object = {}): any => ({
+const input = (spec: object, members: any[], more: object = {}): any => ({
   spec: { resource, ...spec },
   members,
   finished: new Set(),
@@ -26,7 +26,7 @@ const situation = (spec: object, members: any[], more: object = {}): any => ({
 const targets = (shares: Record<string, number | undefined>) =>
   Object.entries(shares).map(([name, replicas]) => ({ name, replicas }));
 function place(spec: object, members: any[], more?: object) {
-  const result = schedule(situation(spec, members, more));
+  const result = schedule(input(spec, members, more));
   return 'reason' in result
     ? result.reason
     : Object.fromEntries(result.clusters.map(({ name, replicas }) => [name, replicas]));
@@ -276,13 +276,13 @@ describe('eviction', () => {
   const healthy = { isApplied: true, health: 'Healthy' };
   function at(now: number, spec: object, members: any[], copies: object = { a: healthy }, more: object = {}) {
     const step = decide(
-      situation(spec, members, { now, copies: new Map(Object.entries(copies)), ...more }),
+      input(spec, members, { now, copies: new Map(Object.entries(copies)), ...more }),
       placement,
     );
     return {
       ...step,
-      spec: step.situation.spec,
-      where: step.situation.spec.clusters?.map(({ name }) => name).join(),
+      spec: step.input.spec,
+      where: step.input.spec.clusters?.map(({ name }) => name).join(),
     };
   }
 
@@ -330,7 +330,7 @@ test.each([
   ['another member', { clusterAffinity: { clusterNames: ['a'] } }, 'a'],
 ])('a part whose home is in b and c, and whose policy asks for %s', (_, placement, expected) => {
   const members = [member('a', 300), member('b', 200), member('c', 100)];
-  expect(Object.keys(place({ placement }, members, { beside: ['b', 'c'] })).join()).toBe(expected);
+  expect(Object.keys(place({ placement }, members, { preferred: ['b', 'c'] })).join()).toBe(expected);
 });
 
 test('a part that is in two members gives up one of them for its home', () => {
@@ -338,7 +338,7 @@ test('a part that is in two members gives up one of them for its home', () => {
     clusters: targets({ a: undefined, b: undefined }),
     placement: { spreadConstraints: [by('cluster', 1, 2)] },
   };
-  expect(Object.keys(place(spec, [member('a'), member('b'), member('c')], { beside: ['c'] }))).toEqual([
+  expect(Object.keys(place(spec, [member('a'), member('b'), member('c')], { preferred: ['c'] }))).toEqual([
     'a',
     'c',
   ]);

@@ -8,8 +8,8 @@ import { matchesCluster, topologyOf } from '../policy/selectors.ts';
 import { apportion } from './apportion.ts';
 import { freeReplicas } from './capacity.ts';
 import { divideByCapacity } from './divide.ts';
-import { roomOf, spread, sumOf, type Candidate } from './spread.ts';
-import { repulsionOf } from './taints.ts';
+import { roomOf, spread, sumOf, type CandidateCluster } from './spread.ts';
+import { untoleratedTaint } from './taints.ts';
 
 /** Those of a divided Job. */
 export interface Completions {
@@ -19,7 +19,7 @@ export interface Completions {
   held: ReadonlyMap<string, number>;
 }
 
-export interface Request {
+export interface ScheduleRequest {
   /** `clusters` is the last result. */
   spec: BindingSpec;
   members: MemberView[];
@@ -31,16 +31,16 @@ export interface Request {
   finished: ReadonlySet<string>;
   completions?: Completions;
   /** The members to prefer: they have the object which this is part of, or data that it once had. */
-  beside?: readonly string[];
+  preferred?: readonly string[];
   now: number;
 }
 
-export interface Schedule {
+export interface ScheduleResult {
   clusters: Target[];
   affinityName: string | undefined;
 }
 
-export interface Refusal {
+export interface ScheduleError {
   reason: 'NoClusterFit' | 'Unschedulable' | 'WouldRunTwice' | 'WouldLoseData';
   message: string;
 }
@@ -51,7 +51,7 @@ export function isDivided({ placement, replicas }: BindingSpec): boolean {
   return replicas !== undefined && placement?.replicaScheduling?.replicaSchedulingType === 'Divided';
 }
 
-export function wouldRunTwice({ resource }: BindingSpec, clusters: string[]): Refusal {
+export function wouldRunTwice({ resource }: BindingSpec, clusters: string[]): ScheduleError {
   return {
     reason: 'WouldRunTwice',
     message:
@@ -61,7 +61,7 @@ export function wouldRunTwice({ resource }: BindingSpec, clusters: string[]): Re
   };
 }
 
-function whyUnfit(member: MemberView, { spec, now }: Request): string | undefined {
+function whyUnfit(member: MemberView, { spec, now }: ScheduleRequest): string | undefined {
   const { name, cluster } = member;
   const { apiVersion, kind } = spec.resource;
   if (cluster.metadata.deletionTimestamp) return 'is leaving the fleet';
@@ -75,7 +75,7 @@ function whyUnfit(member: MemberView, { spec, now }: Request): string | undefine
     ({ groupVersion }) => groupVersion === apiVersion,
   )?.resources;
   return (
-    repulsionOf(spec, member, now) ??
+    untoleratedTaint(spec, member, now) ??
     (served?.some((each) => each.kind === kind) ? undefined : `does not serve ${apiVersion} ${kind}`)
   );
 }
@@ -97,18 +97,21 @@ function staticWeights(
   return new Map(weights.length > 0 ? weights : members.map(({ name }) => [name, 1]));
 }
 
-function candidateOf({ name, cluster, isReady }: MemberView, { spec, beside = [] }: Request): Candidate {
+function candidateOf(
+  { name, cluster, isReady }: MemberView,
+  { spec, preferred = [] }: ScheduleRequest,
+): CandidateCluster {
   const target = spec.clusters?.find((each) => each.name === name);
   return {
     name,
     region: cluster.spec.region ?? '',
-    isHome: beside.includes(name),
+    isPreferred: preferred.includes(name),
     current: target && (target.replicas ?? 0),
     free: isReady ? freeReplicas(cluster, spec) : 0,
   };
 }
 
-function assign(members: MemberView[], request: Request): Target[] | Refusal {
+function assign(members: MemberView[], request: ScheduleRequest): Target[] | ScheduleError {
   const { spec, isFresh, finished } = request;
   const { placement = {}, resource } = spec;
   const divides = isDivided(spec) && spec.replicas !== 0;
@@ -144,7 +147,10 @@ function assign(members: MemberView[], request: Request): Target[] | Refusal {
 }
 
 /** Why a Job would not run each of its completions once in these clusters. */
-function miscountIn(targets: Target[], { spec, completions }: Request): Refusal | undefined {
+function checkCompletions(
+  targets: Target[],
+  { spec, completions }: ScheduleRequest,
+): ScheduleError | undefined {
   if (!completions) return undefined;
   const { total, isIndexed, held } = completions;
   const names = targets.map(({ name }) => name);
@@ -167,12 +173,12 @@ function miscountIn(targets: Target[], { spec, completions }: Request): Refusal 
   };
 }
 
-function scheduleWithin(affinity: Affinity | undefined, request: Request): Target[] | Refusal {
+function scheduleWithin(affinity: Affinity | undefined, request: ScheduleRequest): Target[] | ScheduleError {
   const matching = request.members.filter(({ cluster }) => matchesCluster(affinity, cluster));
   const whyEachUnfit = matching.map((member) => whyUnfit(member, request));
   const fit = matching.filter((_, index) => !whyEachUnfit[index]);
   const result = fit.length > 0 ? assign(fit, request) : undefined;
-  if (Array.isArray(result)) return miscountIn(result, request) ?? result;
+  if (Array.isArray(result)) return checkCompletions(result, request) ?? result;
   const causes = matching
     .flatMap(({ name }, index) => (whyEachUnfit[index] ? [`${name} ${whyEachUnfit[index]}`] : []))
     .sort();
@@ -180,15 +186,16 @@ function scheduleWithin(affinity: Affinity | undefined, request: Request): Targe
   return { reason: result?.reason ?? 'NoClusterFit', message: message || 'no cluster matches the affinity' };
 }
 
-function homeFirst<T extends Affinity>(terms: T[], request: Request): T[] {
-  const homes = request.members.filter(
-    (member) => request.beside?.includes(member.name) && !whyUnfit(member, request),
+function preferredFirst<T extends Affinity>(terms: T[], request: ScheduleRequest): T[] {
+  const preferredMembers = request.members.filter(
+    (member) => request.preferred?.includes(member.name) && !whyUnfit(member, request),
   );
-  const hasHome = (term: T): number => Number(homes.some(({ cluster }) => matchesCluster(term, cluster)));
-  return terms.toSorted((a, b) => hasHome(b) - hasHome(a));
+  const hasPreferred = (term: T): number =>
+    Number(preferredMembers.some(({ cluster }) => matchesCluster(term, cluster)));
+  return terms.toSorted((a, b) => hasPreferred(b) - hasPreferred(a));
 }
 
-export function schedule(request: Request): Schedule | Refusal {
+export function schedule(request: ScheduleRequest): ScheduleResult | ScheduleError {
   const terms = affinitiesOf(request.spec.placement);
   const start = request.isFresh
     ? 0
@@ -196,14 +203,14 @@ export function schedule(request: Request): Schedule | Refusal {
         0,
         terms.findIndex(({ affinityName }) => affinityName === request.affinityName),
       );
-  const refusals: Refusal[] = [];
+  const errors: ScheduleError[] = [];
   // Earlier groups come last: work does not go back by itself, but may when its present group fails.
-  for (const term of homeFirst([...terms.slice(start), ...terms.slice(0, start)], request)) {
+  for (const term of preferredFirst([...terms.slice(start), ...terms.slice(0, start)], request)) {
     const { affinityName } = term;
     const result = scheduleWithin(term, request);
     if (!Array.isArray(result) && result.reason === 'WouldRunTwice') return result;
     if (!Array.isArray(result))
-      refusals.push({
+      errors.push({
         ...result,
         message: affinityName ? `in ${affinityName}, ${result.message}` : result.message,
       });
@@ -215,7 +222,7 @@ export function schedule(request: Request): Schedule | Refusal {
     else return { clusters: result, affinityName };
   }
   return {
-    reason: refusals.some(({ reason }) => reason === 'Unschedulable') ? 'Unschedulable' : 'NoClusterFit',
-    message: `No placement fits: ${refusals.map(({ message }) => message).join('; ')}`,
+    reason: errors.some(({ reason }) => reason === 'Unschedulable') ? 'Unschedulable' : 'NoClusterFit',
+    message: `No placement fits: ${errors.map(({ message }) => message).join('; ')}`,
   };
 }

@@ -1,27 +1,27 @@
 import { compareText } from '../model/names.ts';
 import type { Placement } from '../model/placement.ts';
 
-export interface Candidate {
+export interface CandidateCluster {
   name: string;
   region: string;
   /** It has the object that this is part of. */
-  isHome?: boolean;
+  isPreferred?: boolean;
   /** Its share now, if it is a target already. */
   current: number | undefined;
   /** How many more replicas fit. */
   free: number;
 }
 
-export const roomOf = ({ current = 0, free }: Candidate): number => current + free;
+export const roomOf = ({ current = 0, free }: CandidateCluster): number => current + free;
 export const sumOf = <T>(items: T[], amount: (item: T) => number): number =>
   items.reduce((sum, item) => sum + amount(item), 0);
-const isCurrent = ({ current }: Candidate): number => Number(current !== undefined);
+const isCurrent = ({ current }: CandidateCluster): number => Number(current !== undefined);
 
-const isHome = (candidate: Candidate): number => Number(candidate.isHome ?? false);
+const isPreferred = (candidate: CandidateCluster): number => Number(candidate.isPreferred ?? false);
 
 /** Homes first; then targets, so that nothing moves without cause; then the roomiest. */
-const byPreference = (a: Candidate, b: Candidate): number =>
-  isHome(b) - isHome(a) ||
+const byPreference = (a: CandidateCluster, b: CandidateCluster): number =>
+  isPreferred(b) - isPreferred(a) ||
   isCurrent(b) - isCurrent(a) ||
   roomOf(b) - roomOf(a) ||
   compareText(a.name, b.name);
@@ -35,7 +35,7 @@ function boundsOf(
 }
 
 /** The first `count`, with the last of them traded for roomier ones until `need` fits. */
-function takeWithRoom(ranked: Candidate[], count: number, need: number): Candidate[] {
+function takeWithRoom(ranked: CandidateCluster[], count: number, need: number): CandidateCluster[] {
   const chosen = ranked.slice(0, count);
   const spare = ranked.slice(count).sort((a, b) => roomOf(b) - roomOf(a));
   for (const [index, candidate] of [...chosen.entries()].reverse()) {
@@ -50,16 +50,27 @@ function takeWithRoom(ranked: Candidate[], count: number, need: number): Candida
 }
 
 /** Up to `count` regions, in order of preference, skipping any that would leave too few clusters. */
-function chooseRegions(ranked: Candidate[], count: number, minClusters: number, need: number): Candidate[][] {
+function chooseRegions(
+  ranked: CandidateCluster[],
+  count: number,
+  minClusters: number,
+  need: number,
+): CandidateCluster[][] {
   const names = [...new Set(ranked.map(({ region }) => region))];
   const left = names.map((name) => ranked.filter(({ region }) => region === name));
-  const isInUse = (region: Candidate[]): number => Math.min(1, sumOf(region, isCurrent));
+  const isInUse = (region: CandidateCluster[]): number => Math.min(1, sumOf(region, isCurrent));
   left.sort(
     (a, b) =>
-      sumOf(b, isHome) - sumOf(a, isHome) || isInUse(b) - isInUse(a) || sumOf(b, roomOf) - sumOf(a, roomOf),
+      sumOf(b, isPreferred) - sumOf(a, isPreferred) ||
+      isInUse(b) - isInUse(a) ||
+      sumOf(b, roomOf) - sumOf(a, roomOf),
   );
-  const chosen: Candidate[][] = [];
-  const canReach = (region: Candidate[], goal: number, amount: (candidate: Candidate) => number): boolean => {
+  const chosen: CandidateCluster[][] = [];
+  const canReach = (
+    region: CandidateCluster[],
+    goal: number,
+    amount: (candidate: CandidateCluster) => number,
+  ): boolean => {
     const others = left.filter((other) => other !== region).map((other) => sumOf(other, amount));
     const best = others.sort((a, b) => b - a).slice(0, count - chosen.length - 1);
     return sumOf([...chosen.flat(), ...region], amount) + sumOf(best, Number) >= goal;
@@ -74,7 +85,11 @@ function chooseRegions(ranked: Candidate[], count: number, minClusters: number, 
 }
 
 /** The clusters to use, or why there are too few. `need` is the number of replicas that must fit. */
-export function spread(candidates: Candidate[], placement: Placement, need: number): Candidate[] | string {
+export function spread(
+  candidates: CandidateCluster[],
+  placement: Placement,
+  need: number,
+): CandidateCluster[] | string {
   const ranked = candidates.toSorted(byPreference);
   const clusters = boundsOf(placement, 'cluster') ?? { min: 1, max: Infinity };
   const regions = boundsOf(placement, 'region');

@@ -39,7 +39,7 @@ export function outageDeadline(spec: BindingSpec, { downSince }: MemberView): nu
 }
 
 /** Why the member takes no new work from this binding, if it takes none. */
-export function repulsionOf(spec: BindingSpec, member: MemberView, now: number): string | undefined {
+export function untoleratedTaint(spec: BindingSpec, member: MemberView, now: number): string | undefined {
   const isUntolerated = (taint: Taint): boolean =>
     taint.effect !== 'PreferNoSchedule' && toleratedMs(spec, [taint]) === undefined;
   // The probe knows before the Cluster has its taint, and after it has lost it.

@@ -3,11 +3,11 @@ import { stalled, type Readiness } from '../../schema/conditions.ts';
 import { MAY_START_EMPTY_ANNOTATION } from '../../contracts/interpreter.ts';
 import type { Binding } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
-import { DATA_ANNOTATION } from '../model/marks.ts';
+import { DATA_ANNOTATION } from '../model/metadata.ts';
 import { ANNOTATIONS, namedAs, titleOf } from '../model/names.ts';
 import { manifestsOf, type Work } from '../model/work.ts';
 
-export interface Remnant {
+export interface RemainingWork {
   work: Work;
   binding: Binding | undefined;
   /** Its binding has a pass to come, which may move it. */
@@ -16,7 +16,7 @@ export interface Remnant {
   isSingle: boolean;
 }
 
-interface Dismissal {
+interface UnjoinPlan {
   /** Being deleted, in a member that cannot be told. */
   release: Work[];
   /** To be deleted with their objects, since no binding answers for them. */
@@ -29,7 +29,7 @@ interface Dismissal {
 
 const MAX_NAMED = 10;
 
-function whyBlocked(member: string, jobs: Remnant[], isSilent: boolean): Readiness | undefined {
+function whyBlocked(member: string, jobs: RemainingWork[], isSilent: boolean): Readiness | undefined {
   if (jobs.length === 0) return undefined;
   const titles = jobs.flatMap(({ work }) => manifestsOf(work).map((each) => titleOf(namedAs(each))));
   const hasData = jobs.some(({ binding }) => binding?.metadata.annotations?.[DATA_ANNOTATION]);
@@ -46,11 +46,14 @@ function whyBlocked(member: string, jobs: Remnant[], isSilent: boolean): Readine
   );
 }
 
-export function planDismissal({ name, cluster, isProbed, isReady }: MemberView, all: Remnant[]): Dismissal {
+export function planUnjoin(
+  { name, cluster, isProbed, isReady }: MemberView,
+  all: RemainingWork[],
+): UnjoinPlan {
   const isForced = cluster.metadata.annotations?.[ANNOTATIONS.forcedUnjoin] === 'true';
   const isSilent = isProbed && !isReady;
   // Once its Work has gone, nothing keeps a successor from starting.
-  const isGuarded = ({ isSingle }: Remnant): boolean => isSingle && !isForced;
+  const isGuarded = ({ isSingle }: RemainingWork): boolean => isSingle && !isForced;
   const going = all.filter(({ work }) => work.metadata.deletionTimestamp);
   const unreachable = isSilent ? going : [];
   const stranded = all.filter(

@@ -3,14 +3,22 @@ import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts
 import { relayed, type Reason } from '../../schema/reasons.ts';
 import type { MoveStatus } from '../../contracts/handover.ts';
 import type { ConditionInput } from '../../runtime/status/status.ts';
-import { memberOf, type Sighting } from '../binding/sighting.ts';
+import { memberOf, type BindingObservation } from '../binding/observation.ts';
 import type { Binding } from '../model/binding.ts';
-import { answerTo, checkOf, holdersAnswer, reportIn, summaryIn, type Ledger, type Move } from './ledger.ts';
+import {
+  tenureReport,
+  checkOf,
+  holderReport,
+  reportIn,
+  readinessIn,
+  type Ledger,
+  type Move,
+} from './ledger.ts';
 import { whyNotFenceable, wantsFailover } from './work-plan.ts';
 
-function waitingFor(move: Move, ledger: Ledger, sighting: Sighting): string {
+function waitingFor(move: Move, ledger: Ledger, observation: BindingObservation): string {
   const { from, to, stage } = move;
-  const silent = [ledger.holder, to].find((name) => !memberOf(sighting, name)?.isReady);
+  const silent = [ledger.holder, to].find((name) => !memberOf(observation, name)?.isReady);
   if (silent === from && !ledger.isFenced)
     return `${from} to answer, since the job is not fenced and may still run there. If it is lost for good, "spillway unjoin --force" says so`;
   if (silent) return `${silent} to answer`;
@@ -28,21 +36,21 @@ function waitingFor(move: Move, ledger: Ledger, sighting: Sighting): string {
   }[stage];
 }
 
-export function moveStatusOf(ledger: Ledger, sighting: Sighting): MoveStatus | undefined {
+export function buildMoveStatus(ledger: Ledger, observation: BindingObservation): MoveStatus | undefined {
   if (!ledger.move) return undefined;
   const { stageAt, isByRemoval, ...move } = ledger.move;
-  const awaited = move.stage === 'Done' ? undefined : waitingFor(ledger.move, ledger, sighting);
+  const awaited = move.stage === 'Done' ? undefined : waitingFor(ledger.move, ledger, observation);
   return { ...move, epoch: ledger.epoch, waitingFor: awaited };
 }
 
 /** What a move that is under way, or that failed, makes of the job's Ready condition. */
 export function moveReadiness(
   ledger: Ledger,
-  sighting: Sighting,
+  observation: BindingObservation,
   problems: ReadonlyMap<string, Readiness>,
 ): Readiness | undefined {
   const { move, shunned, holder, epoch } = ledger;
-  const { works } = sighting;
+  const { works } = observation;
   if (!move || move.stage === 'Done') {
     const remedy = 'To try again, change the template or the placement, or run "spillway move"';
     return shunned && stalled('MoveFailed', `The job is back in ${holder}. ${shunned.message}. ${remedy}`);
@@ -51,9 +59,9 @@ export function moveReadiness(
   const cluster = isChecking ? move.to : holder;
   const work = works.get(cluster);
   const answer = isChecking
-    ? answerTo(work, { role: 'Standby', epoch, check: checkOf(move) })
-    : holdersAnswer(ledger, works);
-  const said = answer && memberOf(sighting, cluster)?.isReady ? summaryIn(work) : undefined;
+    ? tenureReport(work, { role: 'Standby', epoch, check: checkOf(move) })
+    : holderReport(ledger, works);
+  const said = answer && memberOf(observation, cluster)?.isReady ? readinessIn(work) : undefined;
   const problem = problems.get(cluster);
   const stall =
     (problem?.type === 'Stalled' ? problem : undefined) ??
@@ -64,17 +72,17 @@ export function moveReadiness(
   const detail = said ? ` (${cluster}: ${said.message})` : '';
   return reconciling(
     move.type === 'Failover' ? 'FailingOver' : 'Moving',
-    `From ${move.from} to ${move.to}. Waiting for ${waitingFor(move, ledger, sighting)}${detail}`,
+    `From ${move.from} to ${move.to}. Waiting for ${waitingFor(move, ledger, observation)}${detail}`,
   );
 }
 
 /** Whether the job would be failed over if its cluster were lost now. */
 export function failoverCondition(
   ledger: Ledger,
-  sighting: Sighting,
+  observation: BindingObservation,
   { spec }: Binding,
 ): ConditionInput | undefined {
-  const work = sighting.works.get(ledger.holder);
+  const work = observation.works.get(ledger.holder);
   if (!wantsFailover(spec) || !work) return undefined;
   const no = (reason: Reason, message: string): ConditionInput => ({
     type: 'FailoverReady',
@@ -82,7 +90,7 @@ export function failoverCondition(
     reason,
     message,
   });
-  const blockedBy = whyNotFenceable(work, spec, sighting.interpreter);
+  const blockedBy = whyNotFenceable(work, spec, observation.interpreter);
   if (blockedBy) return no(blockedBy.reason, blockedBy.message);
   const { tenure } = reportIn(work) ?? {};
   if (!tenure)
@@ -95,7 +103,7 @@ export function failoverCondition(
       'NotFenced',
       'The job was launched without fencing. Unless it is restarting already, set spec.job.restart to {id: <anything new>, from: Latest}',
     );
-  const summary = summaryIn(work);
+  const summary = readinessIn(work);
   // A job that was rolled back runs a spec that only its own member has.
   if (summary?.isStalled)
     return no(

@@ -8,7 +8,7 @@ import { holdsSecrets } from '../encryption/secret-paths.ts';
 import { tenureIn } from '../handover/ledger.ts';
 import type { Binding, BindingSpec } from '../model/binding.ts';
 import { bindingKinds, kindForScope } from '../model/kinds.ts';
-import { bindingMarksOf, jsonIn, permanentIdOf, tagsClaimedBy, without } from '../model/marks.ts';
+import { bindingKeysOf, jsonIn, permanentIdOf, metadataClaimedBy, without } from '../model/metadata.ts';
 import {
   ANNOTATIONS,
   bindingName,
@@ -20,17 +20,17 @@ import {
 } from '../model/names.ts';
 import { manifestsOf, templateGenerationOf } from '../model/work.ts';
 import { quantitiesOf, requestsOf } from '../scheduling/capacity.ts';
-import type { Decision } from '../scheduling/decide.ts';
+import type { SchedulingPlan } from '../scheduling/decide.ts';
 import { withFinalizers } from '../writes.ts';
 import { isReference } from './dependants.ts';
-import { keepersOf } from './pins.ts';
-import { finishedClusters, healthIn, type Sighting } from './sighting.ts';
-import { nextLedger, orNone, scheduled, type Annotations } from './whereabouts.ts';
+import { findDataHolders } from './pins.ts';
+import { finishedClusters, healthIn, type BindingObservation } from './observation.ts';
+import { nextLedger, orNone, scheduleBinding, type Annotations } from './schedule-binding.ts';
 
-export interface Draft {
+export interface DesiredBinding {
   binding: Binding;
   /** Absent if nothing is scheduled: the clusters then follow from dependants, or were written by hand. */
-  decision?: Omit<Decision, 'situation'>;
+  decision?: Omit<SchedulingPlan, 'input'>;
   /** It stays in a member for the sake of another workload, whose changes do not wake it. */
   isKept?: boolean;
 }
@@ -49,7 +49,7 @@ function isCopiedEverywhere(template: Interpreted): boolean {
 
 /** Changes with any edit by the user, and with none of the hub's. */
 function revisionOf({ metadata, status, ...content }: Interpreted): string {
-  return digest([content, tagsClaimedBy(undefined, metadata)], 16);
+  return digest([content, metadataClaimedBy(undefined, metadata)], 16);
 }
 
 function policyFields({
@@ -58,7 +58,7 @@ function policyFields({
   policy,
   blockedBy,
   keyedDigest,
-}: Sighting): { fields: Partial<BindingSpec>; notes: Annotations } | undefined {
+}: BindingObservation): { fields: Partial<BindingSpec>; annotationChanges: Annotations } | undefined {
   if (!policy || blockedBy) return undefined;
   const {
     placement = {},
@@ -73,10 +73,10 @@ function policyFields({
   const shown = (plain: string): string =>
     keyedDigest && holdsSecrets(template) ? keyedDigest(plain) : plain;
   const revision = activationPreference === 'Lazy' ? shown(revisionOf(template)) : undefined;
-  const notes = { [ANNOTATIONS.activatedFor]: revision };
+  const annotationChanges = { [ANNOTATIONS.activatedFor]: revision };
   const activatedFor = binding?.metadata.annotations?.[ANNOTATIONS.activatedFor] ?? revision;
   if (revision && activatedFor && binding?.spec.placement && shown(activatedFor) === revision)
-    return { fields: {}, notes };
+    return { fields: {}, annotationChanges };
   const scheduling = binding?.spec.suspension?.scheduling;
   const suspension =
     scheduling === undefined ? policy.spec.suspension : { ...policy.spec.suspension, scheduling };
@@ -90,12 +90,16 @@ function policyFields({
       schedulerName,
       suspension,
     },
-    notes,
+    annotationChanges,
   };
 }
 
 /** What a binding with no policy of its own goes by. */
-function inheritedFields({ template, parents, members }: Sighting): Partial<BindingSpec> | undefined {
+function inheritedFields({
+  template,
+  parents,
+  members,
+}: BindingObservation): Partial<BindingSpec> | undefined {
   if (isCopiedEverywhere(template)) {
     const clusters = members
       .filter(
@@ -117,7 +121,7 @@ function inheritedFields({ template, parents, members }: Sighting): Partial<Bind
 function sizeOf({
   template,
   interpreter,
-}: Sighting): Pick<BindingSpec, 'replicas' | 'replicaRequirements' | 'components'> {
+}: BindingObservation): Pick<BindingSpec, 'replicas' | 'replicaRequirements' | 'components'> {
   const measure = ({ name, replicas, pod }: PodSet): NonNullable<BindingSpec['components']>[number] => {
     const requests = requestsOf(pod);
     return {
@@ -136,7 +140,7 @@ function sizeOf({
 }
 
 /** An entry with no label of ours beside it was written by hand, and stays. */
-function requiredByOf({ binding, parents }: Sighting): BindingSpec['requiredBy'] {
+function requiredByOf({ binding, parents }: BindingObservation): BindingSpec['requiredBy'] {
   const isOurs = (entry: { name: string; namespace?: string }): boolean =>
     binding?.metadata.labels?.[dependedByLabel(entry)] !== undefined ||
     parents.some((parent) => parent.binding.metadata.name === entry.name);
@@ -151,51 +155,51 @@ function requiredByOf({ binding, parents }: Sighting): BindingSpec['requiredBy']
 }
 
 /** Whether every copy has taken up the present template, and so needs nothing that an earlier one named. */
-function isRolledOut(sighting: Sighting): boolean {
-  const generation = sighting.template.metadata.generation ?? 0;
-  const finished = finishedClusters(sighting);
-  return [...sighting.works].every(
+function isRolledOut(observation: BindingObservation): boolean {
+  const generation = observation.template.metadata.generation ?? 0;
+  const finished = finishedClusters(observation);
+  return [...observation.works].every(
     ([cluster, work]) =>
       finished.has(cluster) ||
       tenureIn(work)?.role === 'Retire' ||
       (manifestsOf(work).every((manifest) => templateGenerationOf(manifest) === generation) &&
-        healthIn(sighting, cluster) === 'Healthy'),
+        healthIn(observation, cluster) === 'Healthy'),
   );
 }
 
-function dependenciesOf(sighting: Sighting): string | undefined {
-  const { template, interpreter, binding } = sighting;
+function dependenciesAnnotation(observation: BindingObservation): string | undefined {
+  const { template, interpreter, binding } = observation;
   const { namespace } = template.metadata;
   const listed = binding && jsonIn(binding.metadata, ANNOTATIONS.dependencies);
-  const earlier = Array.isArray(listed) && !isRolledOut(sighting) ? listed.filter(isReference) : [];
+  const earlier = Array.isArray(listed) && !isRolledOut(observation) ? listed.filter(isReference) : [];
   const references = [...earlier, ...(interpreter.dependencies?.(template) ?? [])].map(
     ({ apiVersion, kind, name }) => toJson({ apiVersion, kind, name, namespace }),
   );
   return references.length > 0 ? `[${[...new Set(references)].sort(compareText).join(',')}]` : undefined;
 }
 
-function metadataOf(
-  { template, binding, policy, parents }: Sighting,
+function buildMetadata(
+  { template, binding, policy, parents }: BindingObservation,
   spec: BindingSpec,
-  notes: Annotations,
+  annotationChanges: Annotations,
   newId: string,
 ): Binding['metadata'] {
   const { metadata } = template;
   const old = binding?.metadata ?? { name: bindingName(namedAs(template)), namespace: metadata.namespace };
-  const tags = tagsClaimedBy(policy, old);
-  const marks = bindingMarksOf(template);
+  const ownMetadata = metadataClaimedBy(policy, old);
+  const keys = bindingKeysOf(template);
   const dependedBy = parents.map((parent) => [
     dependedByLabel(parent.binding.metadata),
-    permanentIdOf(marks, parent.binding.metadata),
+    permanentIdOf(keys, parent.binding.metadata),
   ]);
-  const annotations = Object.entries({ ...tags.annotations, ...notes }).filter(
+  const annotations = Object.entries({ ...ownMetadata.annotations, ...annotationChanges }).filter(
     ([, value]) => value !== undefined,
   );
   return {
     ...old,
     labels: {
-      [marks.id]: newId,
-      ...withProtectionOf(template, without(tags.labels, isDependedBy)),
+      [keys.id]: newId,
+      ...withProtectionOf(template, without(ownMetadata.labels, isDependedBy)),
       ...(Object.fromEntries(dependedBy) as Labels),
     },
     annotations: annotations.length > 0 ? (Object.fromEntries(annotations) as Labels) : undefined,
@@ -212,14 +216,14 @@ function metadataOf(
 }
 
 /** Undefined if the template should have no binding. One that has lost its policy keeps all that it had. */
-export function draftBinding(
-  sighting: Sighting,
+export function buildBinding(
+  observation: BindingObservation,
   unhealthySince: ReadonlyMap<string, number>,
   newId: string,
-): Draft | undefined {
-  const { template, binding } = sighting;
-  const governed = policyFields(sighting);
-  const fields = governed?.fields ?? (binding?.spec.placement ? undefined : inheritedFields(sighting));
+): DesiredBinding | undefined {
+  const { template, binding } = observation;
+  const governed = policyFields(observation);
+  const fields = governed?.fields ?? (binding?.spec.placement ? undefined : inheritedFields(observation));
   if (!binding && !fields) return undefined;
   const unscheduled: BindingSpec = {
     conflictResolution: 'Abort',
@@ -227,24 +231,38 @@ export function draftBinding(
     ...fields,
     // Deleting a member's namespace would take along whatever else is in it.
     ...(isNamespace(template) && { preserveResourcesOnDeletion: true }),
-    ...sizeOf(sighting),
+    ...sizeOf(observation),
     resource: { apiVersion: template.apiVersion, ...namedAs(template), uid: template.metadata.uid },
-    requiredBy: requiredByOf(sighting),
+    requiredBy: requiredByOf(observation),
   };
   const wasDependency = Object.keys(binding?.metadata.labels ?? {}).some(isDependedBy);
   if (wasDependency && !unscheduled.placement && !unscheduled.requiredBy && !unscheduled.clusters)
     return undefined;
 
-  const { spec: placed, notes, decision, request } = scheduled(sighting, unscheduled, unhealthySince);
-  const keepers = keepersOf(sighting, placed);
-  const needed = { ...sighting, parents: [...sighting.parents, ...keepers] };
+  const {
+    spec: placed,
+    annotationChanges,
+    decision,
+    request,
+  } = scheduleBinding(observation, unscheduled, unhealthySince);
+  const dataHolders = findDataHolders(observation, placed);
+  const needed = { ...observation, parents: [...observation.parents, ...dataHolders] };
   const spec = { ...placed, requiredBy: requiredByOf(needed) };
-  const ledger = nextLedger(sighting, spec, request);
+  const ledger = nextLedger(observation, spec, request);
   const records = {
     [ANNOTATIONS.ledger]: ledger && toJson(ledger),
-    [ANNOTATIONS.dependencies]: spec.propagateDeps ? dependenciesOf(sighting) : undefined,
+    [ANNOTATIONS.dependencies]: spec.propagateDeps ? dependenciesAnnotation(observation) : undefined,
   };
   const { apiVersion, kind } = kindForScope(bindingKinds, template.metadata.namespace).resource;
-  const metadata = metadataOf(needed, spec, { ...governed?.notes, ...notes, ...records }, newId);
-  return { binding: { ...binding, apiVersion, kind, metadata, spec }, decision, isKept: keepers.length > 0 };
+  const metadata = buildMetadata(
+    needed,
+    spec,
+    { ...governed?.annotationChanges, ...annotationChanges, ...records },
+    newId,
+  );
+  return {
+    binding: { ...binding, apiVersion, kind, metadata, spec },
+    decision,
+    isKept: dataHolders.length > 0,
+  };
 }

@@ -6,25 +6,25 @@ import { hasCode } from '../../kube/errors.ts';
 import { isListing, type KindWatches } from '../../kube/kind-watches.ts';
 import { VOLUME_CLAIMS } from '../../kube/resources.ts';
 import { specErrorIn } from '../../runtime/status/status.ts';
-import type { Context } from '../context.ts';
+import type { HubContext } from '../context.ts';
 import { tenureIn } from '../handover/ledger.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
 import { storageOf } from '../interpreters/storage.ts';
 import { targetsOf } from '../model/binding.ts';
 import { workKind } from '../model/kinds.ts';
-import { bindingOfWork, tagsNaming } from '../model/marks.ts';
-import { ANNOTATIONS, clusterOfWork, FINALIZERS, LABELS, WORK_MARKS } from '../model/names.ts';
+import { bindingOfWork, metadataNaming } from '../model/metadata.ts';
+import { ANNOTATIONS, clusterOfWork, FINALIZERS, LABELS, WORK_KEYS } from '../model/names.ts';
 import { manifestsOf, templateGenerationOf, templateUidOf, type Work } from '../model/work.ts';
 import type { HubState } from '../state.ts';
-import { removeObject, type Member } from './objects.ts';
+import { removeObject, type MemberAccess } from './objects.ts';
 import { belongsTo } from './ownership.ts';
-import { fateOfTemplate, mustStay, type Departure } from './retention.ts';
+import { readTemplateState, mustStay, type CopyRemoval } from './retention.ts';
 import { describes, reportWork } from './work-status.ts';
 
 /** What a dispatcher knows of its member. */
-export interface Post {
-  context: Context;
-  member: Member;
+export interface MemberContext {
+  context: HubContext;
+  member: MemberAccess;
   watches: KindWatches<Interpreted>;
   /** By Work, the copies that were seen to finish. */
   finished: ReadonlyMap<string, Interpreted>;
@@ -46,12 +46,12 @@ function isWanted(state: HubState, work: Work): boolean {
 }
 
 /** Removes what the Work once held, and holds no more. */
-export async function removeDropped(post: Post, work: Work): Promise<void> {
+export async function removeDropped(memberContext: MemberContext, work: Work): Promise<void> {
   for (const status of work.status?.manifestStatuses ?? []) {
     if (manifestsOf(work).some((manifest) => describes(status, manifest))) continue;
     const { group, version, kind, resource: plural, name, namespace } = status.identifier;
     await removeObject(
-      post.member,
+      memberContext.member,
       work,
       { apiVersion: group ? `${group}/${version}` : version, kind, plural },
       { name, namespace },
@@ -59,27 +59,27 @@ export async function removeDropped(post: Post, work: Work): Promise<void> {
   }
 }
 
-function resourceOf(post: Post, manifest: Interpreted): Promise<Resource | undefined> {
-  const { cache } = post.watches.want(manifest);
+function resourceOf(memberContext: MemberContext, manifest: Interpreted): Promise<Resource | undefined> {
+  const { cache } = memberContext.watches.want(manifest);
   return cache
     ? Promise.resolve(cache.resource)
-    : findResource(post.member.client, manifest.apiVersion, manifest.kind);
+    : findResource(memberContext.member.client, manifest.apiVersion, manifest.kind);
 }
 
 /** The claims of a StatefulSet outlive it. With the hub's marks, they show as what it has left in the member. */
-async function markClaims(departure: Departure): Promise<void> {
-  const { context, member, work, manifest } = departure;
+async function markClaims(removal: CopyRemoval): Promise<void> {
+  const { context, member, work, manifest } = removal;
   const { name, namespace } = manifest.metadata;
   const interpreter = context.interpreterOf(manifest);
   const { claimTemplates, deletesClaims } = storageOf(manifest, interpreter);
   if (claimTemplates.length === 0 || deletesClaims || mustRunOnce(manifest, interpreter)) return;
-  if (work.spec.preserveResourcesOnDeletion || (await fateOfTemplate(departure)) === 'deleted') return;
+  if (work.spec.preserveResourcesOnDeletion || (await readTemplateState(removal)) === 'deleted') return;
   if ((await member.namespaces.accessTo(namespace)).type !== 'Allowed') return;
   const sets = interpreter.setReplicas
     ? [name]
     : (interpreter.podSets?.(manifest) ?? []).map((role) => `${name}-${role.name}`);
   const stems = claimTemplates.flatMap((template) => sets.map((set) => `${template}-${set}`));
-  const { annotations } = tagsNaming(WORK_MARKS, work.metadata);
+  const { annotations } = metadataNaming(WORK_KEYS, work.metadata);
   try {
     for (const { metadata } of (await member.client.list(VOLUME_CLAIMS, namespace, {})).items)
       if (stems.includes(metadata.name.replace(/-\d+$/, '')) && !metadata.labels?.[LABELS.hub])
@@ -93,8 +93,8 @@ async function markClaims(departure: Departure): Promise<void> {
 }
 
 /** A job can finish just as it is taken away, and its successor would then repeat it. Returns whether that was news. */
-async function reportEnd(post: Post, work: Work): Promise<boolean> {
-  const finished = post.finished.get(keyOf(work.metadata));
+async function reportEnd(memberContext: MemberContext, work: Work): Promise<boolean> {
+  const finished = memberContext.finished.get(keyOf(work.metadata));
   const statuses = work.status?.manifestStatuses ?? [];
   const old = finished && statuses.find((status) => describes(status, finished));
   const isOfThisTemplate =
@@ -108,7 +108,7 @@ async function reportEnd(post: Post, work: Work): Promise<boolean> {
     finishedGeneration: templateGenerationOf(finished),
   };
   await reportWork(
-    post.context,
+    memberContext.context,
     work,
     statuses.map((each) => (each === old ? ended : each)),
     undefined,
@@ -117,38 +117,41 @@ async function reportEnd(post: Post, work: Work): Promise<boolean> {
 }
 
 /** Whether the watch has yet to tell all that became of an object which has gone. */
-function isBehindOn(post: Post, manifest: Interpreted, work: Work): boolean {
-  const watch = post.watches.want(manifest);
+function isBehindOn(memberContext: MemberContext, manifest: Interpreted, work: Work): boolean {
+  const watch = memberContext.watches.want(manifest);
   const seen = watch.cache?.store.get(keyOf(manifest.metadata));
-  return isListing(watch) || (seen !== undefined && belongsTo(seen, work, post.member.hubId));
+  return isListing(watch) || (seen !== undefined && belongsTo(seen, work, memberContext.member.hubId));
 }
 
 /** Takes a deleted Work's copies away. Resolves to when to look again, until the Work has gone. */
-export async function withdraw(post: Post, work: Work): Promise<number | undefined> {
-  const { state, writer, interpreterOf } = post.context;
+export async function deleteCopies(memberContext: MemberContext, work: Work): Promise<number | undefined> {
+  const { state, writer, interpreterOf } = memberContext.context;
   if (!work.metadata.finalizers?.includes(FINALIZERS.work)) return undefined;
   // A member that is back may be chosen again, and then its copy need not be deleted and made anew.
-  if (post.context.isBindingPending(bindingOfWork(work) ?? '')) return BINDING_RECHECK_MS;
-  if (await reportEnd(post, work)) return BINDING_RECHECK_MS;
+  if (memberContext.context.isBindingPending(bindingOfWork(work) ?? '')) return BINDING_RECHECK_MS;
+  if (await reportEnd(memberContext, work)) return BINDING_RECHECK_MS;
   const isAbandoned = work.metadata.annotations?.[ANNOTATIONS.abandoned] === 'true';
   if (!isAbandoned && !isWanted(state, work) && !specErrorIn(workKind.check(work))) {
-    await removeDropped(post, work);
+    await removeDropped(memberContext, work);
     for (const manifest of manifestsOf(work)) {
-      const resource = await resourceOf(post, manifest);
-      const departure = resource && { ...post, work, manifest, resource };
-      if (departure && (await mustStay(departure))) continue;
-      if (departure) await markClaims(departure);
+      const resource = await resourceOf(memberContext, manifest);
+      const removal = resource && { ...memberContext, work, manifest, resource };
+      if (removal && (await mustStay(removal))) continue;
+      if (removal) await markClaims(removal);
       const wasThere =
         resource &&
-        (await removeObject(post.member, work, resource, {
+        (await removeObject(memberContext.member, work, resource, {
           namespace: manifest.metadata.namespace,
           name: manifest.metadata.name,
         }));
       // Its successor starts when this Work has gone, so that must mean that the job has stopped.
-      if ((wasThere || isBehindOn(post, manifest, work)) && mustRunOnce(manifest, interpreterOf(manifest)))
+      if (
+        (wasThere || isBehindOn(memberContext, manifest, work)) &&
+        mustRunOnce(manifest, interpreterOf(manifest))
+      )
         return 1000;
     }
   }
-  await writer.release(state.works, work, FINALIZERS.work);
+  await writer.removeFinalizers(state.works, work, FINALIZERS.work);
   return undefined;
 }

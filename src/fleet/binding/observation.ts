@@ -3,8 +3,8 @@ import type { CopyHealth, Interpreted, Interpreter } from '../../contracts/inter
 import type { Binding } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
 import type { OverridePolicy, PropagationPolicy } from '../model/policies.ts';
-import { appliedConditionOf, reflectionOf, staysFinished, type Work } from '../model/work.ts';
-import type { Home } from './homes.ts';
+import { appliedConditionOf, copyStatusIn, staysFinished, type Work } from '../model/work.ts';
+import type { Colocation } from './colocation.ts';
 import type { Neighbours } from './neighbours.ts';
 
 /** A binding that needs the template. */
@@ -15,7 +15,7 @@ export interface Parent {
 }
 
 /** All that one pass knows about a template. */
-export interface Sighting {
+export interface BindingObservation {
   template: Interpreted;
   interpreter: Interpreter;
   /** Whether it must never run in two members at once. */
@@ -26,7 +26,7 @@ export interface Sighting {
   blockedBy: Readiness | undefined;
   overrides: OverridePolicy[];
   parents: Parent[];
-  home?: Home;
+  colocation?: Colocation;
   neighbours?: Neighbours;
   /** Why the hub may not use the template's namespace in this member. */
   namespaceConflictIn?: (cluster: string) => string | undefined;
@@ -41,26 +41,26 @@ export interface Sighting {
 export const isApplied = (work: Work): boolean => appliedConditionOf(work)?.status === 'True';
 
 /** A Work that is being deleted counts no more, unless its copy has finished: the work is then done there. */
-export const isStanding = (work: Work): boolean =>
-  !work.metadata.deletionTimestamp || reflectionOf(work)?.finishedGeneration !== undefined;
+export const isActive = (work: Work): boolean =>
+  !work.metadata.deletionTimestamp || copyStatusIn(work)?.finishedGeneration !== undefined;
 
-export const memberOf = ({ members }: Sighting, cluster: string): MemberView | undefined =>
+export const memberOf = ({ members }: BindingObservation, cluster: string): MemberView | undefined =>
   members.find(({ name }) => name === cluster);
 
 /** What a member said before it fell silent is no evidence either way. */
-export function healthIn(sighting: Sighting, cluster: string): CopyHealth {
-  const work = sighting.works.get(cluster);
+export function healthIn(observation: BindingObservation, cluster: string): CopyHealth {
+  const work = observation.works.get(cluster);
   return (
-    (work && isApplied(work) && memberOf(sighting, cluster)?.isReady && reflectionOf(work)?.health) ||
+    (work && isApplied(work) && memberOf(observation, cluster)?.isReady && copyStatusIn(work)?.health) ||
     'Unknown'
   );
 }
 
 /** The clusters whose copy has run to its end. The binding's status remembers those whose Work has gone. */
-export function finishedClusters({ template, interpreter, binding, works }: Sighting): Set<string> {
+export function finishedClusters({ template, interpreter, binding, works }: BindingObservation): Set<string> {
   const records = [
     ...(binding?.status?.aggregatedStatus ?? []).map((copy) => [copy.clusterName, copy] as const),
-    ...[...works].map(([cluster, work]) => [cluster, reflectionOf(work)] as const),
+    ...[...works].map(([cluster, work]) => [cluster, copyStatusIn(work)] as const),
   ];
   const generation = template.metadata.generation ?? 0;
   return new Set(
@@ -71,5 +71,5 @@ export function finishedClusters({ template, interpreter, binding, works }: Sigh
 }
 
 /** The template's own status outlives even its binding. */
-export const hasEnded = ({ template, interpreter }: Sighting): boolean =>
+export const hasEnded = ({ template, interpreter }: BindingObservation): boolean =>
   interpreter.isFinished?.(template) ?? false;

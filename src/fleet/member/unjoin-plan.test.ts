@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { flinkJob, LEAVING, member } from '../../../test/support/fleet-planning.ts';
-import { planDismissal } from './dismissal.ts';
+import { planUnjoin } from './unjoin-plan.ts';
 
 const FORCED = { metadata: { annotations: { 'spillway.dev/forced-unjoin': 'true' } } };
 const remnant = ({ metadata = {}, ...facts }: any = {}) => ({
@@ -13,11 +13,11 @@ const remnant = ({ metadata = {}, ...facts }: any = {}) => ({
 
 test('a job with nowhere to go holds the member, and all that it may need, unless that is forced', () => {
   const all = [remnant({ isSingle: true }), remnant()];
-  expect(planDismissal(member('a'), all)).toMatchObject({
+  expect(planUnjoin(member('a'), all)).toMatchObject({
     abandon: [],
     blockedBy: { reason: 'WouldRunTwice', message: expect.stringContaining('FlinkJob count') },
   });
-  expect(planDismissal(member('a', FORCED), all)).toMatchObject({
+  expect(planUnjoin(member('a', FORCED), all)).toMatchObject({
     abandon: { length: 2 },
     blockedBy: undefined,
   });
@@ -25,15 +25,15 @@ test('a job with nowhere to go holds the member, and all that it may need, unles
 
 test('a silent member is relieved of a job only by force', () => {
   const [job, other] = [remnant({ ...LEAVING, isSingle: true }), remnant(LEAVING)];
-  const plan = planDismissal(member('a', { isReady: false }), [job, other]);
+  const plan = planUnjoin(member('a', { isReady: false }), [job, other]);
   expect([plan.release.length, plan.blockedBy?.reason]).toEqual([1, 'WouldRunTwice']);
   expect(plan.release[0]).toBe(other.work);
-  expect(planDismissal(member('a', { ...FORCED, isReady: false }), [job, other]).release).toHaveLength(2);
+  expect(planUnjoin(member('a', { ...FORCED, isReady: false }), [job, other]).release).toHaveLength(2);
 });
 
 test('a Work that its binding keeps but does not want is abandoned, once every binding has had its pass', () => {
-  expect(planDismissal(member('a'), [remnant(), remnant({ isPending: true })]).abandon).toEqual([]);
-  expect(planDismissal(member('a'), [remnant(), remnant({ binding: undefined })])).toMatchObject({
+  expect(planUnjoin(member('a'), [remnant(), remnant({ isPending: true })]).abandon).toEqual([]);
+  expect(planUnjoin(member('a'), [remnant(), remnant({ binding: undefined })])).toMatchObject({
     abandon: { length: 1 },
     remove: { length: 1 },
   });

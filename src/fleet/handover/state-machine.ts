@@ -14,13 +14,13 @@ import type { Work } from '../model/work.ts';
 import { APPLICATION_FAILURE } from '../scheduling/eviction.ts';
 import { outageDeadline } from '../scheduling/taints.ts';
 import {
-  answerTo,
+  tenureReport,
   checkOf,
-  holdersAnswer,
+  holderReport,
   isArriving,
   isLeaving,
   reportIn,
-  summaryIn,
+  readinessIn,
   tenureIn,
   type Ledger,
   type Move,
@@ -29,7 +29,7 @@ import {
 /** How long a planned move waits for a source that has fallen silent, before it fails the job over. */
 const SILENCE_MS = 30_000;
 
-interface Scene {
+interface HandoverInput {
   target: string;
   spec: BindingSpec;
   works: ReadonlyMap<string, Work>;
@@ -42,10 +42,13 @@ interface Scene {
 }
 
 const seconds = (ms: number): number => Math.max(0, Math.round(ms / 1000));
-const memberNamed = ({ members }: Scene, name: string): MemberView | undefined =>
+const memberNamed = ({ members }: HandoverInput, name: string): MemberView | undefined =>
   members.find((member) => member.name === name);
 
-export function openLedger(lineage: string, { target, works }: Pick<Scene, 'target' | 'works'>): Ledger {
+export function openLedger(
+  lineage: string,
+  { target, works }: Pick<HandoverInput, 'target' | 'works'>,
+): Ledger {
   const runs = (name: string): boolean =>
     works.has(name) && (tenureIn(works.get(name))?.role ?? 'Run') === 'Run';
   const holder = [target, ...works.keys()].find(runs) ?? target;
@@ -59,8 +62,8 @@ function enter(move: Move, stage: Move['stage'], now: number): Move {
 }
 
 /** Where the store and the hub disagree, as after the hub was restored from a backup, the store wins. */
-function absorb(ledger: Ledger, { works }: Scene): Ledger {
-  const answer = holdersAnswer(ledger, works);
+function applyHolderReport(ledger: Ledger, { works }: HandoverInput): Ledger {
+  const answer = holderReport(ledger, works);
   if (!answer) return ledger;
   const { phase, lineage = ledger.lineage, highestEpoch = 0, isFenced, legacy: known } = answer;
   const epoch = Math.max(ledger.epoch, highestEpoch + Number(phase === 'Superseded'));
@@ -74,40 +77,40 @@ function absorb(ledger: Ledger, { works }: Scene): Ledger {
   return { ...ledger, epoch, lineage, isFenced, known, handed };
 }
 
-function causeOfLeaving({ holder }: Ledger, scene: Scene): Pick<Move, 'reason' | 'message'> {
-  const task = scene.spec.gracefulEvictionTasks?.find(({ fromCluster }) => fromCluster === holder);
+function causeOfLeaving({ holder }: Ledger, input: HandoverInput): Pick<Move, 'reason' | 'message'> {
+  const task = input.spec.gracefulEvictionTasks?.find(({ fromCluster }) => fromCluster === holder);
   if (task) return { reason: task.reason, message: task.message ?? `${holder} is being left` };
-  if (scene.isRequested) return { reason: 'Requested', message: 'A move was requested' };
+  if (input.isRequested) return { reason: 'Requested', message: 'A move was requested' };
   return { reason: 'Rescheduled', message: `${holder} is not the job's place any more` };
 }
 
-function newMove(ledger: Ledger, scene: Scene, type: Move['type'], stage: Move['stage']): Move {
-  const { target, now } = scene;
+function newMove(ledger: Ledger, input: HandoverInput, type: Move['type'], stage: Move['stage']): Move {
+  const { target, now } = input;
   return {
     type,
     from: ledger.holder,
     to: target,
-    ...causeOfLeaving(ledger, scene),
+    ...causeOfLeaving(ledger, input),
     startTime: timestamp(now),
     stage,
     stageAt: now,
   };
 }
 
-function handOver(ledger: Ledger, move: Move, legacy: HandoverState | undefined): Ledger {
+function handOver(ledger: Ledger, move: Move, handoverState: HandoverState | undefined): Ledger {
   const { isByRemoval, ...placing } = move;
   return {
     ...ledger,
     holder: move.to,
     epoch: ledger.epoch + 1,
-    handed: legacy,
-    known: legacy,
+    handed: handoverState,
+    known: handoverState,
     move: placing,
   };
 }
 
 /** What is known of a copy that has been deleted, or that the user has declared lost. */
-function legacyOfRemoved({ known, handed, epoch, isFenced }: Ledger): HandoverState | undefined {
+function stateOfRemoved({ known, handed, epoch, isFenced }: Ledger): HandoverState | undefined {
   if (!known) return undefined;
   const own = (known.epoch ?? 0) > (handed?.epoch ?? -1) ? [known.epoch ?? 0] : [];
   // A lease is waited for all the same, in case the user is wrong.
@@ -116,14 +119,14 @@ function legacyOfRemoved({ known, handed, epoch, isFenced }: Ledger): HandoverSt
   return { ...known, stopped, state: undefined, isHandedOver: true };
 }
 
-function mustFailOver(ledger: Ledger, scene: Scene): boolean {
+function mustFailOver(ledger: Ledger, input: HandoverInput): boolean {
   const { holder, move } = ledger;
-  const { spec, works, now } = scene;
+  const { spec, works, now } = input;
   const work = works.get(holder);
   // One that has said nothing yet can only have started as it was told to.
   if (!(reportIn(work) ? reportIn(work)?.tenure?.isFenced : tenureIn(work)?.isFenced)) return false;
   if (move?.type === 'Failover' && isArriving(move)) return true;
-  const { downSince } = memberNamed(scene, holder) ?? {};
+  const { downSince } = memberNamed(input, holder) ?? {};
   if (downSince !== undefined && (!isLeaving(move) || now >= downSince + SILENCE_MS)) return true;
   return (
     spec.gracefulEvictionTasks?.some(
@@ -133,24 +136,24 @@ function mustFailOver(ledger: Ledger, scene: Scene): boolean {
 }
 
 /** A copy that was never told to stop may have run on all along, and inherits nothing. If it was fenced, it knows. */
-function callOff(ledger: Ledger, scene: Scene, cause: Pick<Move, 'reason' | 'message'>): Ledger {
-  const move = { ...newMove(ledger, scene, 'Return', 'Placing'), ...cause };
-  return { ...handOver(ledger, move, tenureIn(scene.works.get(scene.target))?.legacy), known: ledger.known };
+function callOff(ledger: Ledger, input: HandoverInput, cause: Pick<Move, 'reason' | 'message'>): Ledger {
+  const move = { ...newMove(ledger, input, 'Return', 'Placing'), ...cause };
+  return { ...handOver(ledger, move, tenureIn(input.works.get(input.target))?.legacy), known: ledger.known };
 }
 
-function failOver(ledger: Ledger, scene: Scene): Ledger {
+function failOver(ledger: Ledger, input: HandoverInput): Ledger {
   const { holder, known, move: last } = ledger;
-  const { target, works, now } = scene;
+  const { target, works, now } = input;
   if (isArriving(last) && tenureIn(works.get(target))?.role === 'Run') {
     const message = `${holder} did not start the job, and ${target} is back`;
-    return callOff(ledger, scene, { reason: 'EvictionCalledOff', message });
+    return callOff(ledger, input, { reason: 'EvictionCalledOff', message });
   }
-  const { downSince, isReady } = memberNamed(scene, holder) ?? {};
+  const { downSince, isReady } = memberNamed(input, holder) ?? {};
   const stages =
     downSince === undefined ? undefined : [{ name: 'Tolerating', seconds: seconds(now - downSince) }];
   return handOver(
     ledger,
-    { ...newMove(ledger, scene, 'Failover', 'Placing'), stages },
+    { ...newMove(ledger, input, 'Failover', 'Placing'), stages },
     {
       ...known,
       epoch: Math.max(known?.epoch ?? 0, ledger.epoch),
@@ -168,21 +171,21 @@ function mustRemove(work: Work, source: MemberView | undefined): boolean {
   return isForced || work.metadata.deletionTimestamp !== undefined || !reportIn(work)?.tenure;
 }
 
-function depart(ledger: Ledger, scene: Scene): Ledger {
+function depart(ledger: Ledger, input: HandoverInput): Ledger {
   const { holder, epoch } = ledger;
-  const { target, works, now } = scene;
+  const { target, works, now } = input;
   const work = works.get(holder);
-  const source = memberNamed(scene, holder);
-  const move = isLeaving(ledger.move) ? ledger.move : newMove(ledger, scene, 'Planned', 'Checking');
-  if (!work) return handOver(ledger, enter(move, 'Placing', now), legacyOfRemoved(ledger));
+  const source = memberNamed(input, holder);
+  const move = isLeaving(ledger.move) ? ledger.move : newMove(ledger, input, 'Planned', 'Checking');
+  if (!work) return handOver(ledger, enter(move, 'Placing', now), stateOfRemoved(ledger));
 
-  const isDestinationReady = memberNamed(scene, target)?.isReady;
-  const answer = holdersAnswer(ledger, works);
+  const isDestinationReady = memberNamed(input, target)?.isReady;
+  const answer = holderReport(ledger, works);
   if (answer?.phase === 'Stopped' && isDestinationReady)
     return handOver(ledger, enter(move, 'Placing', now), answer.legacy);
-  const standby = answerTo(works.get(target), { role: 'Standby', epoch, check: checkOf(move) })?.phase;
-  if (isDestinationReady && standby !== 'Blocked' && mustFailOver(ledger, scene))
-    return failOver(ledger, scene);
+  const standby = tenureReport(works.get(target), { role: 'Standby', epoch, check: checkOf(move) })?.phase;
+  if (isDestinationReady && standby !== 'Blocked' && mustFailOver(ledger, input))
+    return failOver(ledger, input);
   if (mustRemove(work, source)) return { ...ledger, move: { ...move, stage: 'Stopping', isByRemoval: true } };
   if (move.stage === 'Stopping' && !move.isByRemoval) {
     // The job does not stay down for a destination that has gone away.
@@ -217,32 +220,32 @@ function started(move: Move, answer: TenureStatus, now: number): Move {
   };
 }
 
-function goBack(ledger: Ledger, { type, from, to }: Move, scene: Scene): Ledger {
-  const message = `${to} could not start the job: ${summaryIn(scene.works.get(to))?.message}`;
+function goBack(ledger: Ledger, { type, from, to }: Move, input: HandoverInput): Ledger {
+  const message = `${to} could not start the job: ${readinessIn(input.works.get(to))?.message}`;
   const [back, cause] = [
-    { ...scene, target: from },
+    { ...input, target: from },
     { reason: 'MoveFailed', message },
   ];
-  const shunning = { ...ledger, shunned: { cluster: to, keeper: from, key: scene.key, message } };
-  if (type === 'Failover') return callOff(shunning, back, cause);
-  return { ...shunning, move: { ...newMove(ledger, back, 'Return', 'Stopping'), ...cause } };
+  const avoiding = { ...ledger, shunned: { cluster: to, keeper: from, key: input.key, message } };
+  if (type === 'Failover') return callOff(avoiding, back, cause);
+  return { ...avoiding, move: { ...newMove(ledger, back, 'Return', 'Stopping'), ...cause } };
 }
 
-function canReturn(move: Move, scene: Scene): boolean {
+function canReturn(move: Move, input: HandoverInput): boolean {
   const { type, from } = move;
-  if (!scene.works.has(from) || !memberNamed(scene, from)?.isReady) return false;
+  if (!input.works.has(from) || !memberNamed(input, from)?.isReady) return false;
   // While its eviction lasts, it is the scheduler that calls a failover off.
-  const isEvicted = scene.spec.gracefulEvictionTasks?.some(({ fromCluster }) => fromCluster === from);
+  const isEvicted = input.spec.gracefulEvictionTasks?.some(({ fromCluster }) => fromCluster === from);
   return type === 'Planned' || (type === 'Failover' && isArriving(move) && !isEvicted);
 }
 
-function arrive(ledger: Ledger, scene: Scene): Ledger {
-  const { works, now } = scene;
-  const answer = holdersAnswer(ledger, works);
+function arrive(ledger: Ledger, input: HandoverInput): Ledger {
+  const { works, now } = input;
+  const answer = holderReport(ledger, works);
   let { move } = ledger;
   if (!move || move.stage === 'Done' || !answer) return ledger;
   const { phase, restoredFrom } = answer;
-  if (phase === 'Failed' && canReturn(move, scene)) return goBack(ledger, move, scene);
+  if (phase === 'Failed' && canReturn(move, input)) return goBack(ledger, move, input);
   if (move.stage === 'Placing') move = enter(move, 'Starting', now);
   if (move.stage === 'Starting' && (phase === 'Started' || phase === 'Running'))
     move = started(move, answer, now);
@@ -251,21 +254,21 @@ function arrive(ledger: Ledger, scene: Scene): Ledger {
 }
 
 /** A failed destination is avoided for as long as nothing changes, and the cluster that took the job back is there. */
-function withoutStaleShunning(ledger: Ledger, scene: Scene): Ledger {
+function withoutStaleAvoidance(ledger: Ledger, input: HandoverInput): Ledger {
   const { shunned } = ledger;
-  const keeper = shunned && memberNamed(scene, shunned.keeper);
-  const holds = keeper && shunned.key === scene.key && outageDeadline(scene.spec, keeper) > scene.now;
-  return holds && (shunned.cluster === scene.target || isLeaving(ledger.move))
+  const keeper = shunned && memberNamed(input, shunned.keeper);
+  const holds = keeper && shunned.key === input.key && outageDeadline(input.spec, keeper) > input.now;
+  return holds && (shunned.cluster === input.target || isLeaving(ledger.move))
     ? ledger
     : { ...ledger, shunned: undefined };
 }
 
-export function advance(before: Ledger, scheduled: Scene): Ledger {
-  let ledger = withoutStaleShunning(absorb(before, scheduled), scheduled);
-  const scene = { ...scheduled, target: ledger.shunned?.keeper ?? scheduled.target };
+export function advanceHandover(before: Ledger, scheduled: HandoverInput): Ledger {
+  let ledger = withoutStaleAvoidance(applyHolderReport(before, scheduled), scheduled);
+  const input = { ...scheduled, target: ledger.shunned?.keeper ?? scheduled.target };
   const { move, epoch } = ledger;
   // A new epoch, so that the holder's answer to an earlier order to leave cannot pass for one to the next.
-  if (isLeaving(move) && move.to !== scene.target)
+  if (isLeaving(move) && move.to !== input.target)
     ledger = { ...ledger, move: undefined, epoch: epoch + Number(move.stage === 'Stopping') };
-  return scene.target === ledger.holder ? arrive(ledger, scene) : depart(ledger, scene);
+  return input.target === ledger.holder ? arrive(ledger, input) : depart(ledger, input);
 }

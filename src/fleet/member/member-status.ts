@@ -6,7 +6,7 @@ import { NODES, PODS } from '../../kube/resources.ts';
 import type { ClusterStatus } from '../model/cluster.ts';
 import { addTo, amountsOf, quantitiesOf, requestsOf, type Amounts } from '../scheduling/capacity.ts';
 
-export interface Survey {
+export interface MemberStatus {
   status: Pick<ClusterStatus, 'kubernetesVersion' | 'apiEnablements' | 'nodeSummary' | 'resourceSummary'>;
   hasAllApis: boolean;
 }
@@ -65,7 +65,7 @@ async function measure(client: KubeClient): Promise<Pick<ClusterStatus, 'nodeSum
   };
 }
 
-export async function survey(client: KubeClient): Promise<Survey> {
+export async function readMemberStatus(client: KubeClient): Promise<MemberStatus> {
   const [{ gitVersion }, { versions, isComplete }, capacity] = await Promise.all([
     client.read<{ gitVersion: string }>('/version'),
     listServed(client),

@@ -1,92 +1,100 @@
 // Where a template belongs now, and for a job that changes hands, who has it meanwhile.
 import { digest, toJson } from '../../schema/json.ts';
-import { advance, openLedger } from '../handover/advance.ts';
+import { advanceHandover, openLedger } from '../handover/state-machine.ts';
 import { ledgerOf, moveRequestOf, type Ledger } from '../handover/ledger.ts';
-import { steered } from '../handover/steering.ts';
+import { applyMoveRequest } from '../handover/pin-schedule.ts';
 import { isHandedOver } from '../interpreters/registry.ts';
 import { targetsOf, type BindingSpec } from '../model/binding.ts';
 import { anyDataRecordOn, dataRecordText } from '../model/data-record.ts';
-import { DATA_ANNOTATION, jsonIn } from '../model/marks.ts';
+import { DATA_ANNOTATION, jsonIn } from '../model/metadata.ts';
 import { ANNOTATIONS, namedAs, titleOf } from '../model/names.ts';
-import { reflectionOf } from '../model/work.ts';
-import { decide, type Decision } from '../scheduling/decide.ts';
-import type { CopyFacts, Situation } from '../scheduling/eviction.ts';
+import { copyStatusIn } from '../model/work.ts';
+import { decide, type SchedulingPlan } from '../scheduling/decide.ts';
+import type { CopyObservation, SchedulingInput } from '../scheduling/eviction.ts';
 import { completionsOf } from './completions.ts';
-import { formerClustersOf, pinsOf } from './pins.ts';
-import { finishedClusters, hasEnded, healthIn, isApplied, isStanding, type Sighting } from './sighting.ts';
+import { formerClustersOf, findPins } from './pins.ts';
+import {
+  finishedClusters,
+  hasEnded,
+  healthIn,
+  isApplied,
+  isActive,
+  type BindingObservation,
+} from './observation.ts';
 
 export type Annotations = Record<string, string | undefined>;
 
 export const orNone = <T>(items: T[] | undefined): T[] | undefined => (items?.length ? items : undefined);
 
 /** A template that is made again prefers the members that still have the data of the last one. */
-function membersWithLeftovers({ template, members }: Sighting): string[] {
+function membersWithLeftovers({ template, members }: BindingObservation): string[] {
   const title = titleOf(namedAs(template));
   const reported = members.filter(({ cluster }) => cluster.status?.leftovers?.names.includes(title));
   return [...reported, ...anyDataRecordOn(template)].map(({ name }) => name);
 }
 
-export function scheduled(
-  sighting: Sighting,
+export function scheduleBinding(
+  observation: BindingObservation,
   unscheduled: BindingSpec,
   unhealthySince: ReadonlyMap<string, number>,
 ): {
   spec: BindingSpec;
-  notes: Annotations;
-  decision?: Omit<Decision, 'situation'>;
+  annotationChanges: Annotations;
+  decision?: Omit<SchedulingPlan, 'input'>;
   request?: Ledger['request'];
 } {
-  if (!unscheduled.placement || hasEnded(sighting)) return { spec: unscheduled, notes: {} };
-  const { template, interpreter, binding, works, members, isSingle, now } = sighting;
+  if (!unscheduled.placement || hasEnded(observation)) return { spec: unscheduled, annotationChanges: {} };
+  const { template, interpreter, binding, works, members, isSingle, now } = observation;
   const spec = {
     ...unscheduled,
-    clusters: unscheduled.clusters ?? orNone(formerClustersOf(sighting, unscheduled)),
+    clusters: unscheduled.clusters ?? orNone(formerClustersOf(observation, unscheduled)),
   };
-  const { pins, blank, record } = pinsOf(sighting, spec);
+  const { pins, neverApplied, record } = findPins(observation, spec);
   const annotations = binding?.metadata.annotations ?? {};
-  const copies = new Map<string, CopyFacts>();
+  const copies = new Map<string, CopyObservation>();
   for (const [cluster, work] of works) {
-    if (!isStanding(work)) continue;
+    if (!isActive(work)) continue;
     copies.set(cluster, {
       isApplied: isApplied(work),
-      health: healthIn(sighting, cluster),
+      health: healthIn(observation, cluster),
       unhealthySince: unhealthySince.get(cluster),
-      status: reflectionOf(work)?.status,
+      status: copyStatusIn(work)?.status,
     });
   }
   const isFresh =
     spec.rescheduleTriggeredAt !== undefined &&
     spec.rescheduleTriggeredAt !== annotations[ANNOTATIONS.rescheduledFor];
-  const seen: Situation = {
+  const seen: SchedulingInput = {
     spec,
     members,
     copies,
     pins,
-    blank,
+    neverApplied,
     isFresh,
     isSingle,
     now,
     affinityName: annotations[ANNOTATIONS.affinity],
-    finished: finishedClusters(sighting),
-    completions: completionsOf(sighting, spec),
-    beside: sighting.home?.clusters ?? (spec.clusters ? undefined : membersWithLeftovers(sighting)),
+    finished: finishedClusters(observation),
+    completions: completionsOf(observation, spec),
+    preferred:
+      observation.colocation?.clusters ?? (spec.clusters ? undefined : membersWithLeftovers(observation)),
   };
   const ledger = isHandedOver(template, interpreter) ? ledgerOf(binding) : undefined;
-  const { situation: before = seen, request } = ledger
-    ? steered(seen, ledger, works, moveRequestOf(binding))
+  const { input: before = seen, request } = ledger
+    ? applyMoveRequest(seen, ledger, works, moveRequestOf(binding))
     : {};
-  const { situation, ...decision } = decide(
+  const { input, ...decision } = decide(
     before,
     binding && jsonIn(binding.metadata, ANNOTATIONS.appliedPlacement),
   );
-  const isDone = !decision.refusal && !spec.suspension?.scheduling;
-  const { clusters, gracefulEvictionTasks } = situation.spec;
+  const isDone = !decision.scheduleError && !spec.suspension?.scheduling;
+  const { clusters, gracefulEvictionTasks } = input.spec;
   return {
     spec: { ...spec, clusters: orNone(clusters), gracefulEvictionTasks: orNone(gracefulEvictionTasks) },
     decision,
     request,
-    notes: {
-      [ANNOTATIONS.affinity]: situation.affinityName,
+    annotationChanges: {
+      [ANNOTATIONS.affinity]: input.affinityName,
       [DATA_ANNOTATION]: dataRecordText(
         template.metadata.uid,
         record.filter(({ name }) => clusters?.some((target) => target.name === name)),
@@ -101,11 +109,11 @@ export function scheduled(
 }
 
 export function nextLedger(
-  sighting: Sighting,
+  observation: BindingObservation,
   spec: BindingSpec,
   answered: Ledger['request'],
 ): Ledger | undefined {
-  const { template, interpreter, binding, works, members, now } = sighting;
+  const { template, interpreter, binding, works, members, now } = observation;
   if (!isHandedOver(template, interpreter)) return undefined;
   const stored = ledgerOf(binding);
   const [target, rival] = targetsOf(spec).map(({ name }) => name);
@@ -117,5 +125,5 @@ export function nextLedger(
     [template.metadata.generation, spec.placement, spec.rescheduleTriggeredAt, request?.id],
     16,
   );
-  return advance({ ...ledger, request }, { target, spec, works, members, key, isRequested, now });
+  return advanceHandover({ ...ledger, request }, { target, spec, works, members, key, isRequested, now });
 }

@@ -8,39 +8,39 @@ import { KubeClient, type ClientOptions } from '../../kube/client.ts';
 import { ApiError, hasCode, messageOf } from '../../kube/errors.ts';
 import { SECRETS } from '../../kube/resources.ts';
 import { readText } from '../../kube/transport.ts';
-import type { Context } from '../context.ts';
+import type { HubContext } from '../context.ts';
 import { isReportedReady, readyConditionOf, type Cluster, type MemberView } from '../model/cluster.ts';
 import { accessTo, renewalDue, requestToken, tokenIn, withToken, type TokenSecret } from './credentials.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { watchLeftovers, type Leftovers } from './leftovers.ts';
-import { survey, type Survey } from './survey.ts';
+import { readMemberStatus, type MemberStatus } from './member-status.ts';
 
 const PROBE_TIMEOUT_MS = 3000;
-const PROBES_PER_SURVEY = 5;
+const PROBES_PER_STATUS_READ = 5;
 const PROBES_UNTIL_STEADY = 3;
 /** A large member is surveyed less often, so that listing its pods stays a small load. */
-const SURVEY_REST_FACTOR = 20;
+const STATUS_PAUSE_FACTOR = 20;
 const MAX_PROBE_BYTES = 2 ** 16;
 
-export interface LinkOptions {
-  context: Context;
+export interface MonitorOptions {
+  context: HubContext;
   clientOptions: ClientOptions;
   hubId: string;
   /** The verdict or the survey is new. */
   onChange(): void;
 }
 
-export class MemberLink {
+export class MemberMonitor {
   /** Unset until the first probe has ended. */
   readiness: Readiness | undefined;
-  survey: Survey | undefined;
+  memberStatus: MemberStatus | undefined;
   leftovers: Leftovers | undefined;
   /** Why the last survey, or renewal of the token, failed. */
-  surveyProblem: string | undefined;
+  statusProblem: string | undefined;
   tokenProblem: string | undefined;
   dispatcher: Dispatcher | undefined;
   readonly #cluster: Cluster;
-  readonly #options: LinkOptions;
+  readonly #options: MonitorOptions;
   readonly #access: Access;
   readonly #stop = new AbortController();
   #secret: TokenSecret | undefined;
@@ -50,7 +50,7 @@ export class MemberLink {
   #lastGoodAt: number;
   #steadyAt: number | undefined;
 
-  constructor(cluster: Cluster, options: LinkOptions) {
+  constructor(cluster: Cluster, options: MonitorOptions) {
     const stored = readyConditionOf(cluster);
     this.#cluster = cluster;
     this.#options = options;
@@ -102,7 +102,7 @@ export class MemberLink {
       // A hub that has just started is at its busiest, and its members get their second try too.
       if (isFirst && readiness?.type === 'Reconciling') readiness = await this.#probe(client);
       readiness ??= this.#denial;
-      if (readiness && !signal.aborted) this.#note(readiness);
+      if (readiness && !signal.aborted) this.#recordProbe(readiness);
       await pause(startedAt + this.#probeMs - performance.now(), signal);
     }
     await client.close();
@@ -159,7 +159,7 @@ export class MemberLink {
     }
   }
 
-  #note(readiness: Readiness): void {
+  #recordProbe(readiness: Readiness): void {
     const old = this.readiness;
     const wasReady = old ? old.type === 'Ready' : !this.#cluster.status || isReportedReady(this.#cluster);
     // A refusal is an answer too: an outage that follows one starts then.
@@ -184,7 +184,7 @@ export class MemberLink {
     const { name } = this.#cluster.metadata;
     const connection = { client, hubId, signal: stop.signal };
     this.dispatcher = new Dispatcher(name, context, connection);
-    void this.#surveyForEver(client, stop.signal);
+    void this.#readStatusForEver(client, stop.signal);
     void watchLeftovers(context, name, connection, (found) => {
       this.leftovers = found;
       this.#options.onChange();
@@ -199,24 +199,24 @@ export class MemberLink {
   }
 
   /** Never rejects. */
-  async #surveyForEver(client: KubeClient, signal: AbortSignal): Promise<void> {
+  async #readStatusForEver(client: KubeClient, signal: AbortSignal): Promise<void> {
     // A member that falls silent is the probe's news.
     const problemOf = (old: string | undefined) => (error: unknown) =>
       error instanceof ApiError && error.code !== 409 ? error.message : old;
     while (!signal.aborted) {
       const startedAt = performance.now();
-      this.surveyProblem = await survey(client).then(
-        (found) => void (this.survey = found),
-        problemOf(this.surveyProblem),
+      this.statusProblem = await readMemberStatus(client).then(
+        (found) => void (this.memberStatus = found),
+        problemOf(this.statusProblem),
       );
-      const restMs = this.survey
-        ? SURVEY_REST_FACTOR * Math.min(performance.now() - startedAt - 1000, 30_000)
+      const waitMs = this.memberStatus
+        ? STATUS_PAUSE_FACTOR * Math.min(performance.now() - startedAt - 1000, 30_000)
         : 0;
       if (signal.aborted) return;
       this.#options.onChange();
       this.dispatcher?.dropUnusedWatches();
       this.tokenProblem = await this.#renewToken(client).then(() => undefined, problemOf(this.tokenProblem));
-      await pause(Math.max(restMs, PROBES_PER_SURVEY * this.#probeMs), signal);
+      await pause(Math.max(waitMs, PROBES_PER_STATUS_READ * this.#probeMs), signal);
     }
   }
 

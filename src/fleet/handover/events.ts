@@ -1,7 +1,7 @@
 // The Events and metrics of a hand-over.
 import type { KubeObject } from '../../schema/object.ts';
 import type { EventInput } from '../../runtime/status/events.ts';
-import type { Context } from '../context.ts';
+import type { HubContext } from '../context.ts';
 import type { Binding } from '../model/binding.ts';
 import { ledgerOf, type Ledger, type Move } from './ledger.ts';
 
@@ -45,8 +45,8 @@ function* eventsBetween(before: Ledger | undefined, after: Ledger): Generator<Ev
   };
 }
 
-export function announceMove(
-  { events, metrics }: Context,
+export function recordMoveEvents(
+  { events, metrics }: HubContext,
   template: KubeObject,
   old: Binding | undefined,
   binding: Binding,

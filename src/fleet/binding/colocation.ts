@@ -2,7 +2,7 @@
 import { sameJson } from '../../schema/json.ts';
 import { targetsOf, type Binding } from '../model/binding.ts';
 
-export interface Home {
+export interface Colocation {
   /** Of its binding. */
   key: string;
   /** None if the hub does not place it. */
@@ -10,35 +10,35 @@ export interface Home {
 }
 
 /** Its targets, and the members whose eviction may yet be called off: its parts leave those no sooner than it does. */
-export function whereIs(binding: Binding | undefined): string[] {
+export function clustersHolding(binding: Binding | undefined): string[] {
   if (!binding) return [];
   const undecided = binding.spec.gracefulEvictionTasks?.filter(({ previous }) => previous) ?? [];
   return [...targetsOf(binding.spec).map(({ name }) => name), ...undecided.map((task) => task.fromCluster)];
 }
 
 /** Where each binding last saw its home. A restart loses nothing, since every binding then gets a pass. */
-export class Homes {
-  readonly #homeOf = new Map<string, string>();
+export class ColocationIndex {
+  readonly #keyOfTarget = new Map<string, string>();
   readonly #seen = new Map<string, Map<string, string[]>>();
 
-  note(key: string, home: Home | undefined): void {
-    const earlier = this.#homeOf.get(key) ?? '';
+  record(key: string, colocation: Colocation | undefined): void {
+    const earlier = this.#keyOfTarget.get(key) ?? '';
     const parts = this.#seen.get(earlier);
     if (parts?.delete(key) && parts.size === 0) this.#seen.delete(earlier);
-    this.#homeOf.delete(key);
-    if (!home) return;
-    this.#homeOf.set(key, home.key);
+    this.#keyOfTarget.delete(key);
+    if (!colocation) return;
+    this.#keyOfTarget.set(key, colocation.key);
     this.#seen.set(
-      home.key,
-      (this.#seen.get(home.key) ?? new Map<string, string[]>()).set(key, home.clusters),
+      colocation.key,
+      (this.#seen.get(colocation.key) ?? new Map<string, string[]>()).set(key, colocation.clusters),
     );
   }
 
   /** The keys of the parts that saw this binding elsewhere. */
-  behindOn(key: string, binding: Binding | undefined): string[] {
+  staleKeys(key: string, binding: Binding | undefined): string[] {
     const parts = this.#seen.get(key);
     if (!parts) return [];
-    const present = whereIs(binding);
+    const present = clustersHolding(binding);
     return [...parts].filter(([, clusters]) => !sameJson(clusters, present)).map(([part]) => part);
   }
 }
