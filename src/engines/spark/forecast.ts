@@ -5,12 +5,12 @@ import { SECRETS } from '../../kube/resources.ts';
 import { asChildOf, OWNER_KIND_LABEL } from '../../runtime/children/ownership.ts';
 import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
 import { counted, type Forecast, type Forecaster, type Step, type Vantage } from '../../runtime/forecast.ts';
-import { performOrBorrow } from './application/borrowing.ts';
-import { needsSecretValues, planApplication, type Situation } from './application/lifecycle.ts';
+import { createOrReuse } from './application/existing-resources.ts';
+import { needsSecretValues, planApplication, type ApplicationObservation } from './application/lifecycle.ts';
 import { sparkApplicationReconciler } from './application/reconciler.ts';
-import { extraConditionsOf } from './application/report.ts';
+import { editConditions } from './application/report.ts';
 import { isSecret } from './application/secrets.ts';
-import { sight } from './application/sighting.ts';
+import { findAttemptResources } from './application/attempt-resources.ts';
 import { needsSecret } from './cluster/conf-version.ts';
 import { isStatefulSet } from './cluster/plan.ts';
 import { sparkClusterReconciler } from './cluster/reconciler.ts';
@@ -83,29 +83,29 @@ function clusterForecaster({ client }: Vantage): Forecaster<SparkCluster> {
   };
 }
 
-function situationOf(stored: SparkApplication, objects: KubeObject[]): Situation {
+function observeOffline(stored: SparkApplication, objects: KubeObject[]): ApplicationObservation {
   const application = { ...stored, spec: withDefaults(applicationSpecSchema, stored.spec) };
   // As it is once the operator has reported on this spec.
   const status = { ...stored.status, observedGeneration: stored.metadata.generation };
-  return { ...sight(application, objects), application, status, now: Date.now() };
+  return { ...findAttemptResources(application, objects), application, status, now: Date.now() };
 }
 
-const unappliedEdit = (situation: Situation): string[] =>
-  extraConditionsOf(situation, situation.status).map(({ message }) => message);
+const unappliedEdit = (observation: ApplicationObservation): string[] =>
+  editConditions(observation, observation.status).map(({ message }) => message);
 
 async function foreseeApplication(
   application: SparkApplication,
   context: ReconcileContext,
 ): Promise<Forecast> {
   if (hasSecrets(application.spec)) await requireSecrets(application, context);
-  let situation = situationOf(application, context.children.of(application));
-  const notes = unappliedEdit(situation);
+  let observation = observeOffline(application, context.children.of(application));
+  const notes = unappliedEdit(observation);
   for (let passes = 0; passes < PASSES; passes++) {
-    if (needsSecretValues(situation)) situation.secrets = await readSecretValues(application, context);
-    const { status, actions, isLaunch, isExpired, blockedBy } = planApplication(situation);
+    if (needsSecretValues(observation)) observation.secrets = await readSecretValues(application, context);
+    const { status, actions, isLaunch, isExpired, blockedBy } = planApplication(observation);
     // What becomes of a driver that runs is no edit's doing.
-    if (stageOf(situation.status.currentState) === 'live') break;
-    for (const action of actions) await performOrBorrow(application, action, context);
+    if (stageOf(observation.status.currentState) === 'live') break;
+    for (const action of actions) await createOrReuse(application, action, context);
     if (isLaunch) return { steps: [{ brief: 'start a driver', detail: 'Start a driver, from this spec' }] };
     if (isExpired)
       return {
@@ -118,7 +118,7 @@ async function foreseeApplication(
         ],
       };
     if (blockedBy && blockedBy.reason !== 'Clearing') return { steps: [], blockedBy, notes };
-    situation = situationOf({ ...application, status }, context.children.of(application));
+    observation = observeOffline({ ...application, status }, context.children.of(application));
   }
   return { steps: [], notes };
 }
@@ -130,9 +130,9 @@ function applicationForecaster({ client }: Vantage): Forecaster<SparkApplication
     sources: withOptionalSecrets(reconciler.sources),
     estimate({ before, after }) {
       // An edit of nothing but a secret value shows only against the attempt's Secret.
-      const { companions } = renderDriver(situationOf(before, []).application);
-      const secrets = companions.filter(isSecret).map((each) => asChildOf(after, each));
-      return { steps: [], notes: unappliedEdit(situationOf(after, secrets)) };
+      const { driverResources } = renderDriver(observeOffline(before, []).application);
+      const secrets = driverResources.filter(isSecret).map((each) => asChildOf(after, each));
+      return { steps: [], notes: unappliedEdit(observeOffline(after, secrets)) };
     },
     foresee: ({ after }, context) => foreseeApplication(after, context),
   };

@@ -6,7 +6,7 @@ import type { SecretSetting } from '../../schema/secrets/secret-settings.ts';
 import { nextAttempt } from './application/restart.ts';
 import { isStatefulSet } from './cluster/plan.ts';
 import { configMapNameOf, renderCluster } from './cluster/render.ts';
-import { blueprintOf, sparkContainerOf } from './driver/blueprint.ts';
+import { buildRenderInput, sparkContainerOf } from './driver/render-input.ts';
 import { hasExecutorPods, isDynamic } from './driver/properties.ts';
 import { renderDriver } from './driver/render.ts';
 import { resourcesOf } from './driver/sizing.ts';
@@ -31,7 +31,7 @@ function healthOf({ metadata, status }: SparkApplication | SparkCluster, isWell:
 
 function podSetsOf(template: SparkApplication): PodSet[] {
   const application = filled(template);
-  const { conf, program, spec } = blueprintOf(application);
+  const { conf, main, spec } = buildRenderInput(application);
   const driver = { name: 'driver', replicas: 1, pod: renderDriver(application).pod.spec };
   if (!hasExecutorPods(conf)) return [driver];
   const counts = [
@@ -49,7 +49,7 @@ function podSetsOf(template: SparkApplication): PodSet[] {
     .map((each) => ({ name: '', ...each }));
   const containers = [
     ...sidecars,
-    { name: 'executor', resources: resourcesOf(conf, 'executor', program, own?.resources) },
+    { name: 'executor', resources: resourcesOf(conf, 'executor', main, own?.resources) },
   ];
   const replicas = counts.length > 0 ? Math.max(...counts) : isDynamic(conf) ? 0 : 2;
   return [
@@ -70,8 +70,8 @@ const secretsOfSettings = (settings: SecretSetting[] = []): string[] =>
 
 function dependenciesOf(template: SparkApplication): ObjectReference[] {
   const application = filled(template);
-  const { conf, spec, namespace } = blueprintOf(application);
-  const { pod, companions } = renderDriver(application);
+  const { conf, spec, namespace } = buildRenderInput(application);
+  const { pod, driverResources } = renderDriver(application);
   // Those that Spark does not make.
   const claims = volumeKeysOf(conf, 'executor')
     .map(({ settings }) => mapUnder(settings, 'options'))
@@ -96,7 +96,9 @@ function dependenciesOf(template: SparkApplication): ObjectReference[] {
       claims.map(({ claimName }) => claimName),
     ),
     ...(cluster ? [{ apiVersion: SPARK_CLUSTERS.apiVersion, kind: SPARK_CLUSTERS.kind, name: cluster }] : []),
-  ].filter(({ kind, name }) => !companions.some((own) => own.kind === kind && own.metadata.name === name));
+  ].filter(
+    ({ kind, name }) => !driverResources.some((own) => own.kind === kind && own.metadata.name === name),
+  );
 }
 
 /** From the moment that its last attempt ends, well or badly. */

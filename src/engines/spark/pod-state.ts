@@ -25,13 +25,13 @@ export interface Pod extends KubeObject {
   /** Not Kubernetes': the name of a driver's own container, whether a hook may stop it, and the exception that ended it. */
   driver?: { container?: string; hasStopHook?: boolean; exception?: string };
   /** Not Kubernetes': where the spec of a driver that has no Secret shows secrets. */
-  exposedKeys?: string[];
+  plaintextKeys?: string[];
 }
 
 export const isPod = (object: KubeObject): object is Pod => object.kind === 'Pod';
 
 /** The first line and the deepest cause. A line is never cut, since half a secret could not be recognised. */
-function gistOf(trace: string | undefined): string | undefined {
+function summarizeTrace(trace: string | undefined): string | undefined {
   const [first, ...rest] = trace?.trim().split('\n') ?? [];
   const lines = [first, rest.findLast((line) => line.startsWith('Caused by: '))];
   return lines.filter((line) => line && line.length <= MAX_CAUSE_LENGTH).join('; ') || undefined;
@@ -62,14 +62,14 @@ export function projectPod({ apiVersion, kind, metadata, spec = {}, status = {} 
   const { exec, httpGet } = own?.lifecycle?.preStop ?? {};
   const mayExpose = metadata.labels?.[ROLE_LABEL] === 'driver' && !annotations[CONF_SECRET_ANNOTATION];
   // Spark's own arguments are left out, since `driverArgs` have their own warning.
-  const exposedKeys = mayExpose
+  const plaintextKeys = mayExpose
     ? secretsShownBy({
         initContainers: spec.initContainers,
         containers: containers.map((each) => (each === own ? { ...each, args: [] } : each)),
       })
     : [];
   return {
-    ...(exposedKeys.length > 0 && { exposedKeys }),
+    ...(plaintextKeys.length > 0 && { plaintextKeys }),
     apiVersion,
     kind,
     metadata: { ...identity, annotations: Object.fromEntries(ours) },
@@ -88,7 +88,7 @@ export function projectPod({ apiVersion, kind, metadata, spec = {}, status = {} 
     driver: {
       container: own?.name,
       hasStopHook: Boolean(exec ?? httpGet),
-      exception: gistOf(annotations[EXIT_EXCEPTION]),
+      exception: summarizeTrace(annotations[EXIT_EXCEPTION]),
     },
   };
 }
@@ -102,7 +102,8 @@ export function isReady({ metadata, status }: Pod): boolean {
 export function crashOf({ name, state, lastState }: ContainerState): string | undefined {
   const exit = lastExitOf({ state, lastState });
   if (!exit || exit.exitCode === 0) return undefined;
-  const cause = exit.reason === 'OOMKilled' ? 'it ran out of memory (OOMKilled)' : gistOf(exit.message);
+  const cause =
+    exit.reason === 'OOMKilled' ? 'it ran out of memory (OOMKilled)' : summarizeTrace(exit.message);
   return `container ${name} exited with code ${exit.exitCode}${cause ? `: ${cause}` : ''}`;
 }
 

@@ -3,9 +3,9 @@ import { application, merged, sparkCluster, textIn } from '../../../test/support
 import { withDefaults } from '../../schema/defaults.ts';
 import { asChildOf, kindAndName } from '../../runtime/children/ownership.ts';
 import { isEdited } from './application/secrets.ts';
-import { exposuresIn } from './cluster/conf-files.ts';
+import { findPlaintextSecrets } from './cluster/conf-files.ts';
 import { isStatefulSet, planCluster } from './cluster/plan.ts';
-import { renderCluster, statefulSetOf } from './cluster/render.ts';
+import { renderCluster, renderStatefulSet } from './cluster/render.ts';
 import { renderDriver } from './driver/render.ts';
 import { spark } from './engine.ts';
 import { applicationSchema } from './model/application.ts';
@@ -58,8 +58,8 @@ test.each(['driverSpec', 'executorSpec'])("only the attempt's Secret depends on 
   const make = (password: string) => appWith({ [field]: { podTemplateSpec: templateWith(password) } });
   const [app, edited] = [make('CANARY'), make('CANARY-2')];
   const [objects, others] = [app, edited].map((each): any[] => {
-    const { pod, companions } = renderDriver(each);
-    return [pod, ...companions];
+    const { pod, driverResources } = renderDriver(each);
+    return [pod, ...driverResources];
   }) as [any[], any[]];
   expect(visible(objects)).toBe(visible(others));
   const secret = objects.find(isSecret);
@@ -87,9 +87,9 @@ test('a template without secrets needs no Secret, keeps its digest and causes no
       'spark.kubernetes.kerberos.tokenSecret.itemKey': 'b',
     },
   });
-  const { pod, companions } = renderDriver(app);
+  const { pod, driverResources } = renderDriver(app);
   expect(specDigestOf(app.spec)).toBe(wholeDigestOf(app.spec));
-  expect([companions.find(isSecret), projectPod(pod).exposedKeys]).toEqual([undefined, undefined]);
+  expect([driverResources.find(isSecret), projectPod(pod).plaintextKeys]).toEqual([undefined, undefined]);
 });
 
 test.each([['x'], [[null]], [[{ env: 'x' }]], [[{ env: [{ name: 'TOKEN', value: 1 }] }]], [[{ args: [1] }]]])(
@@ -116,7 +116,7 @@ test("only a cluster's Secret depends on a secret in a template", () => {
   expect(visible(objects)).toBe(visible(made(clusterWith(templateWith('CANARY-2')))));
   const sets = objects.filter(isStatefulSet);
   expect(resolved(sets[1]!.spec.template!.spec, objects.find(isSecret))).toEqual(ARRIVED);
-  expect(exposuresIn(cluster, objects, sets)).toEqual([]);
+  expect(findPlaintextSecrets(cluster, objects, sets)).toEqual([]);
   const interpreter = spark.interpreters.find(({ kind }) => kind === cluster.kind)!;
   expect(interpreter.dependencies!(cluster).filter(isSecret)).toEqual([]);
 });
@@ -153,10 +153,10 @@ test.each([
 
 test("an earlier release's StatefulSet keeps its template, with a warning, until it is edited", () => {
   const cluster = clusterWith(templateWith('CANARY'));
-  const former = asChildOf(cluster, statefulSetOf(cluster, 'worker')) as any;
+  const former = asChildOf(cluster, renderStatefulSet(cluster, 'worker')) as any;
   expect(former.metadata.annotations['spillway.dev/spec']).toBe('a9bf6649c55213ec');
   expect(writesOf(cluster, [former])[WORKERS].spec.template).toEqual(former.spec.template);
-  expect(exposuresIn(cluster, [former], [former]).map(({ message }) => message)).toEqual([
+  expect(findPlaintextSecrets(cluster, [former], [former]).map(({ message }) => message)).toEqual([
     expect.stringContaining('shows a password in the command of init, AWS_SECRET_ACCESS_KEY, URL;'),
   ]);
   const edited = clusterWith(templateWith('CANARY-2'));

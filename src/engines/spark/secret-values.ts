@@ -10,7 +10,7 @@ interface Secret extends KubeObject {
   data?: Record<string, string>;
 }
 
-export interface SecretReading {
+export interface SecretsObservation {
   values: SecretValues;
   /** Why some are missing from `values`. */
   problem?: Readiness;
@@ -30,7 +30,7 @@ function valueIn(secret: Secret | undefined, name: string, key: string): string 
 export async function readSecretValues(
   { metadata: { namespace }, spec: { sparkConfFrom = [] } }: KubeObject & { spec: SecretConfigured },
   { read }: Pick<ReconcileContext, 'read'>,
-): Promise<SecretReading> {
+): Promise<SecretsObservation> {
   const secrets = new Map<string, Secret | undefined>();
   const values: Record<string, string> = {};
   const problems: string[] = [];

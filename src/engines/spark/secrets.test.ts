@@ -20,9 +20,12 @@ const parsed = (text: string) =>
 
 /** An attempt as the kubelet and the driver see it. */
 function attemptOf(spec: object, values?: Record<string, string>) {
-  const { pod, companions } = renderDriver(withDefaults(applicationSchema, application('pi', spec)), values);
-  const secret = companions.find(({ kind }) => kind === 'Secret');
-  const files = Object.assign({}, ...companions.map((each: any) => (each === secret ? {} : each.data)));
+  const { pod, driverResources } = renderDriver(
+    withDefaults(applicationSchema, application('pi', spec)),
+    values,
+  );
+  const secret = driverResources.find(({ kind }) => kind === 'Secret');
+  const files = Object.assign({}, ...driverResources.map((each: any) => (each === secret ? {} : each.data)));
   const template = JSON.parse(files['executor-pod.json'] ?? files['podspec-configmap-key']);
   const expand = (text: string, env: Record<string, string>) =>
     text.replace(/\$\$|\$\((\w+)\)/g, (match, name) => (name ? (env[name] ?? match) : '$'));
@@ -35,7 +38,7 @@ function attemptOf(spec: object, values?: Record<string, string>) {
     return resolved;
   }
   return {
-    visible: JSON.stringify([pod, companions.filter((each) => each !== secret)]),
+    visible: JSON.stringify([pod, driverResources.filter((each) => each !== secret)]),
     secret,
     properties: parsed(secret ? textIn(secret, 'spark.properties') : files['spark.properties']),
     driverEnv: resolve(pod.spec.containers.at(-1)),

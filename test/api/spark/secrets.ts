@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { configMapOf, statefulSetOf } from '../../../src/engines/spark/cluster/render.ts';
-import { renderFormerDriver } from '../../../src/engines/spark/driver/render.ts';
+import { renderConfigMap, renderStatefulSet } from '../../../src/engines/spark/cluster/render.ts';
+import { renderPlaintextDriver } from '../../../src/engines/spark/driver/render.ts';
 import { asChildOf } from '../../../src/runtime/children/ownership.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import type { Namespace } from '../../support/namespace.ts';
@@ -118,8 +118,8 @@ export function secrets(server: ApiServerAccess) {
     const role = { podTemplateSpec: withPassword('CANARY-2') };
     const templates = { driverSpec: role, executorSpec: role };
     const app = await ns.create(application('pi', { ...inline('CANARY-1'), ...templates, ...restarting }));
-    const { pod, companions } = renderFormerDriver(app);
-    for (const each of companions) await ns.create(asChildOf(app, each));
+    const { pod, driverResources } = renderPlaintextDriver(app);
+    for (const each of driverResources) await ns.create(asChildOf(app, each));
     const annotations = { 'spillway.dev/spec': FORMER_DIGESTS.driver };
     const former = merged(pod, { metadata: { annotations }, spec: { schedulingGates: null } });
     await ns.create(asChildOf(app, former));
@@ -143,9 +143,9 @@ export function secrets(server: ApiServerAccess) {
   test("an earlier release's cluster runs on, with a warning, until an edit has moved its pods", async () => {
     const ns = await namespaceForTest(server);
     const cluster = await ns.create(sparkCluster('c', inline('CANARY-1')));
-    const sets = (['master', 'worker'] as const).map((role) => statefulSetOf(cluster, role));
+    const sets = (['master', 'worker'] as const).map((role) => renderStatefulSet(cluster, role));
     expect(sets[0]!.metadata.annotations).toEqual({ 'spillway.dev/spec': FORMER_DIGESTS.set });
-    for (const each of [configMapOf(cluster, { isWhole: true }), ...sets])
+    for (const each of [renderConfigMap(cluster, { isWhole: true }), ...sets])
       await ns.create(asChildOf(cluster, each));
     const { metadata, spec } = sets[0]!.spec.template!;
     await ns.create({ apiVersion: 'v1', kind: 'Pod', metadata: { ...metadata, name: 'c-master-0' }, spec });

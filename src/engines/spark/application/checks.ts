@@ -4,8 +4,8 @@ import { checkStructure } from '../../../schema/structure.ts';
 import { findUnsupported } from '../../../schema/support.ts';
 import { validateCommon } from '../../../manifests/validate-common.ts';
 import { kindAndName } from '../../../runtime/children/ownership.ts';
-import { blueprintOf, type Blueprint } from '../driver/blueprint.ts';
-import { NO_RESOURCE } from '../driver/program.ts';
+import { buildRenderInput, type DriverRenderInput } from '../driver/render-input.ts';
+import { NO_RESOURCE } from '../driver/main-application.ts';
 import { hasExecutorPods } from '../driver/properties.ts';
 import { renderDriver } from '../driver/render.ts';
 import {
@@ -21,23 +21,23 @@ import { FORCE_FIELD, FORMER_FORCE_DEFAULT } from '../model/tolerations.ts';
 import { checkApplicationConf, checkUris } from './conf-checks.ts';
 import { checkSecrets } from './secret-checks.ts';
 
-function checkProgram({ spec, program }: Blueprint): Finding[] {
+function checkProgram({ spec, main }: DriverRenderInput): Finding[] {
   const findings = (['jars', 'pyFiles', 'sparkRFiles', 'files'] as const).flatMap((field) => {
     const problem = checkUris(spec[field]);
     return problem ? refusal([field], problem) : [];
   });
-  if (program.resource === NO_RESOURCE && !program.mainClass)
+  if (main.resource === NO_RESOURCE && !main.mainClass)
     findings.push(
       invalid(['mainClass'], 'there is nothing to run; set mainClass, jars, pyFiles or sparkRFiles'),
     );
-  if (spec.mainClass && spec.mainClass !== program.mainClass)
+  if (spec.mainClass && spec.mainClass !== main.mainClass)
     findings.push(unused(['mainClass'], 'with no jar, the script is what runs'));
-  if (spec.sparkRFiles && program.type !== 'r')
+  if (spec.sparkRFiles && main.type !== 'r')
     findings.push(unused(['sparkRFiles'], 'the jar or the Python script is what runs'));
   return findings;
 }
 
-function checkTemplate({ spec, conf, container, sidecars, namespace }: Blueprint): Finding[] {
+function checkTemplate({ spec, conf, container, sidecars, namespace }: DriverRenderInput): Finding[] {
   const { metadata = {}, spec: pod = {} } = spec.driverSpec?.podTemplateSpec ?? {};
   const { containers = [] } = pod;
   const path = ['driverSpec', 'podTemplateSpec'];
@@ -107,7 +107,7 @@ function checkExposure(spec: ApplicationSpec): Finding[] {
   ];
 }
 
-function checkThresholds({ spec, conf }: Blueprint): Finding[] {
+function checkThresholds({ spec, conf }: DriverRenderInput): Finding[] {
   const { initExecutors, minExecutors, maxExecutors } = spec.applicationTolerations.instanceConfig;
   const path = ['applicationTolerations', 'instanceConfig'];
   if (initExecutors > 0 && !hasExecutorPods(conf))
@@ -129,9 +129,9 @@ function checkForce({ metadata, spec }: SparkApplication): Finding[] {
 
 /** Volumes and children come from several fields, so clashes show only in the result. */
 function checkClashes(application: SparkApplication): Finding[] {
-  const { pod, companions } = renderDriver(application);
+  const { pod, driverResources } = renderDriver(application);
   const clashes = [
-    ...companions.map(kindAndName),
+    ...driverResources.map(kindAndName),
     ...(pod.spec.volumes ?? []).map(({ name }) => `the driver's volume ${name}`),
     ...(pod.spec.containers.at(-1)?.volumeMounts ?? []).map(
       ({ mountPath }) => `the driver's mount at ${mountPath}`,
@@ -145,16 +145,16 @@ function checkRules(application: SparkApplication): Finding[] {
   const { spec, metadata } = application;
   const misfits = checkStructure(applicationSpecSchema, spec, ['spec']);
   if (misfits.length > 0) return misfits;
-  const blueprint = blueprintOf(application);
+  const input = buildRenderInput(application);
   const findings = [
     ...findUnsupported(applicationSpecSchema, spec, ['spec']),
     ...checkIdentity(application),
-    ...checkProgram(blueprint),
-    ...checkApplicationConf(blueprint),
-    ...checkSecrets(blueprint),
-    ...checkTemplate(blueprint),
+    ...checkProgram(input),
+    ...checkApplicationConf(input),
+    ...checkSecrets(input),
+    ...checkTemplate(input),
     ...checkExposure(spec),
-    ...checkThresholds(blueprint),
+    ...checkThresholds(input),
     ...checkForce(application),
   ];
   if (metadata.name.length > 63)

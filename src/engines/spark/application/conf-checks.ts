@@ -3,7 +3,7 @@ import type { Finding } from '../../../schema/finding.ts';
 import { parseQuantity } from '../../../schema/quantity.ts';
 import { invalid, refusal, unused, warning } from '../../../schema/spec-findings.ts';
 import { checkAnnotations, checkLabels } from '../../../manifests/metadata.ts';
-import { marksUnder, type Blueprint } from '../driver/blueprint.ts';
+import { metadataUnder, type DriverRenderInput } from '../driver/render-input.ts';
 import { EXCLUDED_FEATURES, isFeature } from '../driver/features.ts';
 import { PORTS } from '../driver/network.ts';
 import { imageOf } from '../driver/render.ts';
@@ -94,7 +94,7 @@ export function checkUris(list: string | undefined): string | undefined {
     : `${NO_DISK}; write local:///path for a file in the image, or a URI that the driver can fetch`;
 }
 
-function checkUnsupported({ conf, spec, namespace }: Blueprint): Finding[] {
+function checkUnsupported({ conf, spec, namespace }: DriverRenderInput): Finding[] {
   const findings = Object.entries(REFUSED).flatMap(([key, message]) => {
     if (!conf[key]) return [];
     const role = /(driver|executor)\.podTemplateFile$/.exec(key)?.[1] as 'driver' | 'executor' | undefined;
@@ -142,7 +142,7 @@ function checkVolume({ type, name, prefix, settings }: VolumeKeys, role: 'driver
   const needed = ['mount.path', ...options.needed.map((key) => `options.${key}`)];
   const lacking = isMade ? options.optional.filter((key) => !settings[`options.${key}`]) : [];
   // Executors' claims are made by the Spark in the image, which has the last word.
-  const judge = role === 'driver' ? invalid : warning;
+  const severity = role === 'driver' ? invalid : warning;
   const known = [
     ...needed,
     'mount.readOnly',
@@ -157,7 +157,7 @@ function checkVolume({ type, name, prefix, settings }: VolumeKeys, role: 'driver
       .filter((key) => !settings[key])
       .map((key) => invalid(atKey(`${prefix}.${key}`), 'this volume needs it; add it')),
     ...lacking.map((key) =>
-      judge(atKey(`${prefix}.options.${key}`), 'a claim is made on demand only with it; add it'),
+      severity(atKey(`${prefix}.options.${key}`), 'a claim is made on demand only with it; add it'),
     ),
     ...keys
       .filter((key) => !isKnown(key))
@@ -172,20 +172,21 @@ function checkVolume({ type, name, prefix, settings }: VolumeKeys, role: 'driver
   ];
 }
 
-function checkMarks({ conf, id }: Blueprint, whose: string): Finding[] {
+function checkMetadata({ conf, id }: DriverRenderInput, whose: string): Finding[] {
   const [labels, annotations] = [`${K8S}.${whose}.label`, `${K8S}.${whose}.annotation`];
   // Nothing is filled in for the Service, and the driver fills in {{EXECUTOR_ID}} itself.
-  const marks = (prefix: string): object =>
+  const metadata = (prefix: string): object =>
     Object.fromEntries(
-      Object.entries(whose === 'driver.service' ? mapUnder(conf, prefix) : marksUnder(conf, prefix, id)).map(
-        ([key, value]) => [key, whose === 'executor' ? value.replaceAll('{{EXECUTOR_ID}}', '1') : value],
-      ),
+      Object.entries(
+        whose === 'driver.service' ? mapUnder(conf, prefix) : metadataUnder(conf, prefix, id),
+      ).map(([key, value]) => [key, whose === 'executor' ? value.replaceAll('{{EXECUTOR_ID}}', '1') : value]),
     );
   const reserved = [ROLE_LABEL, APP_ID_LABEL, APP_NAME_LABEL, VERSION_LABEL, APPLICATION_LABEL];
   return [
-    ...[...checkLabels(marks(labels), [labels]), ...checkAnnotations(marks(annotations), [annotations])].map(
-      ({ path, message }) => invalid(atKey(path.join('.')), message),
-    ),
+    ...[
+      ...checkLabels(metadata(labels), [labels]),
+      ...checkAnnotations(metadata(annotations), [annotations]),
+    ].map(({ path, message }) => invalid(atKey(path.join('.')), message)),
     ...reserved
       .filter((key) => whose !== 'driver.service' && conf[`${labels}.${key}`] !== undefined)
       .map((key) => invalid(atKey(`${labels}.${key}`), 'pods are found by this label; choose another')),
@@ -206,15 +207,15 @@ function checkRole(conf: Conf, role: 'driver' | 'executor'): Finding[] {
   ];
 }
 
-export function checkApplicationConf(blueprint: Blueprint): Finding[] {
-  const { conf, spec } = blueprint;
+export function checkApplicationConf(input: DriverRenderInput): Finding[] {
+  const { conf, spec } = input;
   const findings = [
     ...checkConf(conf, [sizeRule(spec.runtimeVersions.sparkVersion), ...RULES]),
     ...checkPodText(conf),
-    ...checkUnsupported(blueprint),
+    ...checkUnsupported(input),
     ...checkRole(conf, 'driver'),
     ...checkRole(conf, 'executor'),
-    ...['driver', 'driver.service', 'executor'].flatMap((whose) => checkMarks(blueprint, whose)),
+    ...['driver', 'driver.service', 'executor'].flatMap((whose) => checkMetadata(input, whose)),
   ];
   if (!imageOf(conf))
     findings.push(invalid(atKey(`${K8S}.container.image`), 'the driver needs an image; add one'));

@@ -35,7 +35,7 @@ function isStoppedByHook(
   return !(finishedAt < began);
 }
 
-function failureOf(pod: Pod): string {
+function describeFailure(pod: Pod): string {
   const { metadata, status = {}, driver } = pod;
   const own = sparkContainerIn(pod);
   const causes = [
@@ -49,7 +49,7 @@ function failureOf(pod: Pod): string {
   return causes.filter(Boolean).join('; ') || 'its pod failed, and Kubernetes gives no cause';
 }
 
-function judge(pod: Pod, askedAt: string | undefined): [State, string] | undefined {
+function classifyEnd(pod: Pod, askedAt: string | undefined): [State, string] | undefined {
   const { phase } = pod.status ?? {};
   const own = sparkContainerIn(pod);
   const exit = own?.state?.terminated ?? (own?.restartCount ? own.lastState?.terminated : undefined);
@@ -63,11 +63,11 @@ function judge(pod: Pod, askedAt: string | undefined): [State, string] | undefin
   if (isClean && (!eviction || finishedAt < eviction.time) && !isStoppedByHook(pod, finishedAt, askedAt))
     return ['Succeeded', 'The driver finished'];
   if (eviction) return ['DriverEvicted', `The driver was evicted: ${eviction.cause}`];
-  return ['Failed', `The driver failed: ${failureOf(pod)}`];
+  return ['Failed', `The driver failed: ${describeFailure(pod)}`];
 }
 
 /** Enough to tell what happened once the pod has gone. Free text is left to the entry's message. */
-function lastLookAt({ status = {} }: Pod): object {
+function summarizePodStatus({ status = {} }: Pod): object {
   const brief = (all: ContainerState[] | undefined): object[] | undefined =>
     all?.map(({ name, ready, restartCount, state: { waiting, running, terminated } = {} }) => ({
       name,
@@ -92,12 +92,12 @@ function lastLookAt({ status = {} }: Pod): object {
   };
 }
 
-export function endingOf(pod: Pod, state: State, message: string, now: number): Entry<State> {
-  return { ...entry(state, message, now), lastObservedDriverStatus: lastLookAt(pod) };
+export function endTransition(pod: Pod, state: State, message: string, now: number): Entry<State> {
+  return { ...entry(state, message, now), lastObservedDriverStatus: summarizePodStatus(pod) };
 }
 
 /** `askedAt` is when the application was deleted, if it was. */
-export function endOf(pod: Pod, now: number, askedAt?: string): Entry<State> | undefined {
-  const readiness = judge(pod, askedAt);
-  return readiness && endingOf(pod, ...readiness, now);
+export function observeDriverEnd(pod: Pod, now: number, askedAt?: string): Entry<State> | undefined {
+  const end = classifyEnd(pod, askedAt);
+  return end && endTransition(pod, ...end, now);
 }

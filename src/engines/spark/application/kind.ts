@@ -2,7 +2,7 @@ import type { ResourceDefinition } from '../../../schema/resource-definition.ts'
 import { renderDriver } from '../driver/render.ts';
 import { applicationSchema, SPARK_APPLICATIONS, type SparkApplication } from '../model/application.ts';
 import { ABRIDGED, sparkColumnsWith } from '../model/fields.ts';
-import { placed } from '../model/objects.ts';
+import { forDisplay } from '../model/objects.ts';
 import { checkApplication } from './checks.ts';
 
 export const sparkApplicationKind: ResourceDefinition<SparkApplication> = {
@@ -20,7 +20,7 @@ export const sparkApplicationKind: ResourceDefinition<SparkApplication> = {
   }),
   check: checkApplication,
   render(application) {
-    const { pod, companions, namedClaims } = renderDriver(application);
-    return placed(application, [...namedClaims, ...companions, pod]);
+    const { pod, driverResources, namedClaims } = renderDriver(application);
+    return forDisplay(application, [...namedClaims, ...driverResources, pod]);
   },
 };

@@ -15,7 +15,7 @@ import { entering, entry } from '../model/history.ts';
 import type { State } from '../model/states.ts';
 import { projectPod } from '../pod-state.ts';
 import { planApplication } from './lifecycle.ts';
-import { sight } from './sighting.ts';
+import { findAttemptResources } from './attempt-resources.ts';
 
 const START = Date.parse('2026-01-01T00:00:00Z');
 const at = (ms: number) => new Date(START + ms).toISOString();
@@ -55,7 +55,7 @@ function attempt(
       ...Array.from({ length: executors }, () => executor('pi-0')),
     ];
     const plan = planApplication({
-      ...sight(app, pods),
+      ...findAttemptResources(app, pods),
       application: app,
       status: app.status,
       now: START + afterMs,
@@ -253,7 +253,12 @@ function relaunch(pods: any[], afterMs = 0, forceTerminationGracePeriodMillis?: 
   };
   const app = withDefaults(applicationSchema, application('pi', { applicationTolerations }));
   app.status = entering({}, entry('ScheduledToRestart', '', START));
-  return planApplication({ ...sight(app, pods), application: app, status: app.status, now: START + afterMs });
+  return planApplication({
+    ...findAttemptResources(app, pods),
+    application: app,
+    status: app.status,
+    now: START + afterMs,
+  });
 }
 
 const earlier = (role: string, metadata: object = {}, status: object = RUNNING) => ({

@@ -10,32 +10,32 @@ import { reconciling, stalled, type Readiness } from '../../../schema/conditions
 import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { APPLIED_ANNOTATION, asChildOf, kindAndName } from '../../../runtime/children/ownership.ts';
-import { renderDriver, renderFormerDriver } from '../driver/render.ts';
+import { renderDriver, renderPlaintextDriver } from '../driver/render.ts';
 import type { ApplicationStatus, SparkApplication } from '../model/application.ts';
 import { attemptOf, beginningAttempt, entering, entry, timeOf, type Entry } from '../model/history.ts';
 import { APP_ID_LABEL, RECORD_GATE, SPEC_ANNOTATION } from '../model/names.ts';
 import { isFormerDigest } from '../model/spec-digest.ts';
 import { endIn, stageOf, type State } from '../model/states.ts';
 import { isPod, isReady, podProblem, type Pod } from '../pod-state.ts';
-import type { SecretReading } from '../secret-values.ts';
-import { endingOf, endOf } from './driver-end.ts';
+import type { SecretsObservation } from '../secret-values.ts';
+import { endTransition, observeDriverEnd } from './driver-end.ts';
 import { stepsFrom, timeoutOf } from './progress.ts';
 import { isTerminating, planRemoval } from './removal.ts';
 import { dueTimeOf, nextAttempt } from './restart.ts';
 import { hasLostSecret, isEdited, isSecret, redactFor } from './secrets.ts';
-import { belongsTo, isGated, type Sighting } from './sighting.ts';
+import { belongsTo, isGated, type AttemptResources } from './attempt-resources.ts';
 
-export interface Situation extends Sighting {
+export interface ApplicationObservation extends AttemptResources {
   application: SparkApplication;
   status: ApplicationStatus;
   /** Why nothing may be made from the spec as it is. */
   specError?: Readiness;
   /** The values of `sparkConfFrom`. They are read only where `needsSecretValues`. */
-  secrets?: SecretReading;
+  secrets?: SecretsObservation;
   now: number;
 }
 
-export interface Plan {
+export interface ApplicationPlan {
   status: ApplicationStatus;
   actions: ChildAction[];
   /** The actions create a driver, which is then to be recorded. */
@@ -54,11 +54,11 @@ export interface Plan {
 
 /** Messages quote pods and the API server, so they are redacted on their one way into status. */
 export function withEntry(
-  situation: Situation,
+  observation: ApplicationObservation,
   status: ApplicationStatus,
   next: Entry<State>,
 ): ApplicationStatus {
-  return entering(status, { ...next, message: redactFor(situation, next.message) });
+  return entering(status, { ...next, message: redactFor(observation, next.message) });
 }
 
 function recordOf({ metadata }: Pod): ApplicationStatus['driver'] {
@@ -70,12 +70,19 @@ export function withDriver(status: ApplicationStatus, driver: Pod, now: number):
   return { ...entering(status, requested), driver: recordOf(driver) };
 }
 
-function removing({ application, status, now }: Situation, children: KubeObject[]): Plan {
+function planDeletes(
+  { application, status, now }: ApplicationObservation,
+  children: KubeObject[],
+): ApplicationPlan {
   return { status, ...planRemoval(application, children, now) };
 }
 
-function clearing(situation: Situation, leftovers: KubeObject[], what: string): Plan {
-  const plan = removing(situation, leftovers);
+function planClearing(
+  observation: ApplicationObservation,
+  blockers: KubeObject[],
+  what: string,
+): ApplicationPlan {
+  const plan = planDeletes(observation, blockers);
   return { ...plan, blockedBy: plan.blockedBy ?? reconciling('Clearing', `Waiting for ${what} to go`) };
 }
 
@@ -85,7 +92,10 @@ function unowned(application: SparkApplication, object: KubeObject): KubeObject 
   return { ...object, metadata: { ...metadata, ownerReferences: undefined } };
 }
 
-function creating({ application, children }: Situation, wanted: KubeObject[]): ChildAction[] {
+function createMissing(
+  { application, children }: ApplicationObservation,
+  wanted: KubeObject[],
+): ChildAction[] {
   const present = new Set(children.map(kindAndName));
   return wanted
     .filter((each) => !present.has(kindAndName(each)))
@@ -96,51 +106,54 @@ function creating({ application, children }: Situation, wanted: KubeObject[]): C
  * Earlier attempts' executors, whose names and claims the next driver may need. They are deleted here, since
  * there may be no garbage collector. One that even force does not remove is passed over.
  */
-function stragglersOf({ unfinished }: Situation): Pod[] {
+function leftoverExecutors({ unfinished }: ApplicationObservation): Pod[] {
   return unfinished.filter((pod) => !pod.metadata.deletionTimestamp || isTerminating(pod));
 }
 
 /** Whether the plan may make a Secret. */
-export function needsSecretValues(situation: Situation): boolean {
-  const { application, status, specError } = situation;
+export function needsSecretValues(observation: ApplicationObservation): boolean {
+  const { application, status, specError } = observation;
   const { spec, metadata } = application;
   if (!spec.sparkConfFrom?.length || specError || metadata.deletionTimestamp) return false;
   const stage = stageOf(status.currentState);
-  return (stage === 'waiting' && !spec.suspend) || (stage === 'live' && hasLostSecret(situation));
+  return (stage === 'waiting' && !spec.suspend) || (stage === 'live' && hasLostSecret(observation));
 }
 
 /** A Secret is made only for a driver that mounts it, and only with all of its values. */
-function missingBeside(situation: Situation, companions: KubeObject[]): ChildAction[] {
-  const { application, secrets } = situation;
+function createMissingResources(
+  observation: ApplicationObservation,
+  driverResources: KubeObject[],
+): ChildAction[] {
+  const { application, secrets } = observation;
   const hasValues = !application.spec.sparkConfFrom?.length || (secrets !== undefined && !secrets.problem);
-  const isSecretWanted = hasValues && hasLostSecret(situation);
-  return creating(
-    situation,
-    companions.filter((each) => isSecretWanted || !isSecret(each)),
+  const isSecretWanted = hasValues && hasLostSecret(observation);
+  return createMissing(
+    observation,
+    driverResources.filter((each) => isSecretWanted || !isSecret(each)),
   );
 }
 
-function planLaunch(situation: Situation): Plan {
-  const { application, status, children, driver, specError, secrets, now } = situation;
+function planLaunch(observation: ApplicationObservation): ApplicationPlan {
+  const { application, status, children, driver, specError, secrets, now } = observation;
   const { suspend, applicationTolerations } = application.spec;
   if (driver && !isGated(driver)) {
     // It may have run: it names its node, or another operator made it.
     const actions = specError
       ? []
-      : missingBeside(situation, renderDriver(application, secrets?.values).companions);
+      : createMissingResources(observation, renderDriver(application, secrets?.values).driverResources);
     return { status: withDriver(status, driver, now), actions };
   }
   const dueAt = dueTimeOf(status, applicationTolerations.restartConfig);
   const blockedBy =
     specError ??
     (suspend ? reconciling('Suspended', 'No driver starts while spec.suspend is true') : secrets?.problem);
-  if (blockedBy) return { ...removing(situation, children), blockedBy };
+  if (blockedBy) return { ...planDeletes(observation, children), blockedBy };
   if (status.currentState?.currentStateSummary === 'ScheduledToRestart' && now < dueAt)
     return { status, actions: [], dueAt };
 
-  const { pod, companions, namedClaims } = renderDriver(application, secrets?.values);
-  const wanted = [...companions, pod];
-  const marks = new Map(
+  const { pod, driverResources, namedClaims } = renderDriver(application, secrets?.values);
+  const wanted = [...driverResources, pod];
+  const appliedHashes = new Map(
     children.length === 0
       ? []
       : wanted.map((each) => [
@@ -151,45 +164,45 @@ function planLaunch(situation: Situation): Plan {
   const stale = children.filter((live) => {
     const { deletionTimestamp, annotations } = live.metadata;
     // An earlier attempt's claim may take a while to go, and is in the way only if its name is needed.
-    if (deletionTimestamp) return isPod(live) || marks.has(kindAndName(live));
+    if (deletionTimestamp) return isPod(live) || appliedHashes.has(kindAndName(live));
     return (
       !belongsTo(live, application) ||
-      annotations?.[APPLIED_ANNOTATION] !== (marks.get(kindAndName(live)) ?? '')
+      annotations?.[APPLIED_ANNOTATION] !== (appliedHashes.get(kindAndName(live)) ?? '')
     );
   });
-  if (stale.length > 0) return clearing(situation, stale, stale.map(kindAndName).join(', '));
+  if (stale.length > 0) return planClearing(observation, stale, stale.map(kindAndName).join(', '));
   // They are not named, or status would change with each one that goes.
-  const stragglers = stragglersOf(situation);
-  if (stragglers.length > 0) return clearing(situation, stragglers, "an earlier attempt's executors");
+  const leftovers = leftoverExecutors(observation);
+  if (leftovers.length > 0) return planClearing(observation, leftovers, "an earlier attempt's executors");
   const claims = namedClaims.map((claim): ChildAction => ({
     type: 'create',
     wanted: unowned(application, claim),
   }));
-  return { status, actions: [...claims, ...creating(situation, wanted)], isLaunch: true };
+  return { status, actions: [...claims, ...createMissing(observation, wanted)], isLaunch: true };
 }
 
 /** After an edit, only what the driver cannot do without is put back: nothing new may appear beside it. */
-function supplies(situation: Situation, driver: Pod): ChildAction[] {
-  const { application, status, specError, secrets } = situation;
+function planRepairs(observation: ApplicationObservation, driver: Pod): ChildAction[] {
+  const { application, status, specError, secrets } = observation;
   const launchedFrom = status.driver?.specDigest;
   if (!launchedFrom || specError) return [];
-  const { pod, companions } = isFormerDigest(application.spec, launchedFrom)
-    ? renderFormerDriver(application)
+  const { pod, driverResources } = isFormerDigest(application.spec, launchedFrom)
+    ? renderPlaintextDriver(application)
     : renderDriver(application, secrets?.values);
-  if (!isEdited(situation, launchedFrom)) return missingBeside(situation, companions);
+  if (!isEdited(observation, launchedFrom)) return createMissingResources(observation, driverResources);
   if (pod.metadata.labels?.[APP_ID_LABEL] !== driver.metadata.labels?.[APP_ID_LABEL]) return [];
-  const vital = companions.filter(({ metadata }) =>
+  const essential = driverResources.filter(({ metadata }) =>
     /-(driver-svc|spark-drv-(conf-map|secret))$/.test(metadata.name),
   );
-  return missingBeside(situation, vital);
+  return createMissingResources(observation, essential);
 }
 
 /** Lifts the gate. A long wait behind it was the operator's delay, so the driver's time then starts afresh. */
-function planStart(situation: Situation, driver: Pod, current: Entry<State>): Plan {
-  const { application, status, now } = situation;
+function planStart(observation: ApplicationObservation, driver: Pod, current: Entry<State>): ApplicationPlan {
+  const { application, status, now } = observation;
   const schedulingGates = driver.spec?.schedulingGates?.filter(({ name }) => name !== RECORD_GATE);
   const lift: ChildAction = { type: 'patch', live: driver, patch: { spec: { schedulingGates } } };
-  const actions = [...supplies(situation, driver), lift];
+  const actions = [...planRepairs(observation, driver), lift];
   const timeoutMs =
     timeoutOf(current.currentStateSummary, application.spec.applicationTolerations)?.ms ?? Infinity;
   const dueAt = timeOf(current) + timeoutMs;
@@ -201,24 +214,31 @@ function planStart(situation: Situation, driver: Pod, current: Entry<State>): Pl
 }
 
 /** While the gate cannot be lifted the driver's time runs on, so that the attempt ends. */
-export function statusBehindGate(situation: Situation, driver: Pod, cause: string): ApplicationStatus {
-  const { application, status, now } = situation;
+export function statusBehindGate(
+  observation: ApplicationObservation,
+  driver: Pod,
+  cause: string,
+): ApplicationStatus {
+  const { application, status, now } = observation;
   const current = status.currentState;
   const timeout = current && timeoutOf(current.currentStateSummary, application.spec.applicationTolerations);
   if (!timeout || now < timeOf(current) + timeout.ms) return status;
   const message = `${timeout.message}: its scheduling gate could not be lifted: ${cause}`;
-  return withEntry(situation, status, endingOf(driver, timeout.end, message, now));
+  return withEntry(observation, status, endTransition(driver, timeout.end, message, now));
 }
 
-function planLive(situation: Situation, current: Entry<State>): Plan {
-  const { application, driver, executors, now } = situation;
-  let { status } = situation;
-  const ending = (end: Entry<State>): Plan => ({ status: withEntry(situation, status, end), actions: [] });
+function planLive(observation: ApplicationObservation, current: Entry<State>): ApplicationPlan {
+  const { application, driver, executors, now } = observation;
+  let { status } = observation;
+  const ending = (end: Entry<State>): ApplicationPlan => ({
+    status: withEntry(observation, status, end),
+    actions: [],
+  });
   if (!driver) return ending(entry('Failed', "The driver's pod was deleted before its end was seen", now));
   status = { ...status, driver: status.driver ?? recordOf(driver) };
-  const end = endOf(driver, now);
+  const end = observeDriverEnd(driver, now);
   if (end) return ending(end);
-  if (isGated(driver) && !driver.metadata.deletionTimestamp) return planStart(situation, driver, current);
+  if (isGated(driver) && !driver.metadata.deletionTimestamp) return planStart(observation, driver, current);
 
   for (const step of stepsFrom(
     current.currentStateSummary,
@@ -233,11 +253,16 @@ function planLive(situation: Situation, current: Entry<State>): Plan {
   const problem = timeout && [driver, ...executors].map(podProblem).find(Boolean);
   if (timeout && timeOf(reached) + timeout.ms <= now)
     return ending(
-      endingOf(driver, timeout.end, [timeout.message, problem?.message ?? []].flat().join(': '), now),
+      endTransition(driver, timeout.end, [timeout.message, problem?.message ?? []].flat().join(': '), now),
     );
   if (!driver.metadata.deletionTimestamp)
-    return { status, actions: supplies(situation, driver), dueAt, blockedBy: situation.secrets?.problem };
-  const plan = removing(situation, [driver]);
+    return {
+      status,
+      actions: planRepairs(observation, driver),
+      dueAt,
+      blockedBy: observation.secrets?.problem,
+    };
+  const plan = planDeletes(observation, [driver]);
   return { ...plan, status, dueAt: Math.min(plan.dueAt ?? Infinity, dueAt ?? Infinity) };
 }
 
@@ -245,50 +270,50 @@ function planLive(situation: Situation, current: Entry<State>): Plan {
  * A driver that is kept after a timeout keeps its pod and logs, but must not go on to do the work.
  * One behind our gate cannot, and may be there because it takes no patch.
  */
-function halting(driver: Pod | undefined, now: number): ChildAction[] {
+function planHalt(driver: Pod | undefined, now: number): ChildAction[] {
   if (
     !driver ||
     isGated(driver) ||
     driver.metadata.deletionTimestamp ||
-    endOf(driver, now) ||
+    observeDriverEnd(driver, now) ||
     driver.spec?.activeDeadlineSeconds === 1
   )
     return [];
   return [{ type: 'patch', live: driver, patch: { spec: { activeDeadlineSeconds: 1 } } }];
 }
 
-function planEnded(situation: Situation, end: Entry<State>): Plan {
-  const { application, status, children, driver, now } = situation;
+function planEnded(observation: ApplicationObservation, end: Entry<State>): ApplicationPlan {
+  const { application, status, children, driver, now } = observation;
   const { restartConfig, resourceRetainPolicy: policy } = application.spec.applicationTolerations;
   const next = nextAttempt(status, restartConfig);
-  const epilogue = next === 'spent' ? 'No restarts are left; the' : 'The';
+  const opening = next === 'spent' ? 'No restarts are left; the' : 'The';
   if (
     typeof next !== 'object' &&
     (policy === 'Always' || (policy === 'OnFailure' && end.currentStateSummary !== 'Succeeded'))
   ) {
     const kept = entry<State>(
       'TerminatedWithoutReleaseResources',
-      `${epilogue} driver and its resources are kept`,
+      `${opening} driver and its resources are kept`,
       now,
     );
-    return { status: entering(status, kept), actions: halting(driver, now) };
+    return { status: entering(status, kept), actions: planHalt(driver, now) };
   }
-  const plan = removing(situation, children);
+  const plan = planDeletes(observation, children);
   if (children.some(isPod)) return plan;
   if (typeof next !== 'object')
     return {
       ...plan,
       status: entering(
         status,
-        entry('ResourceReleased', `${epilogue} driver and its resources are deleted`, now),
+        entry('ResourceReleased', `${opening} driver and its resources are deleted`, now),
       ),
     };
   const cause = `Attempt ${attemptOf(status).id} ended in ${end.currentStateSummary}: ${end.message}`;
   return { ...plan, status: beginningAttempt(status, next, entry('ScheduledToRestart', cause, now)) };
 }
 
-function planOver(situation: Situation, current: Entry<State>): Plan {
-  const { application, status, children, driver, now } = situation;
+function planFinished(observation: ApplicationObservation, current: Entry<State>): ApplicationPlan {
+  const { application, status, children, driver, now } = observation;
   const { resourceRetainDurationMillis, ttlAfterStopMillis } = application.spec.applicationTolerations;
   const endedAt = timeOf(endIn(status.stateTransitionHistory) ?? current);
   const after = (ms: number | bigint): number => (ms < 0 ? Infinity : endedAt + Number(ms));
@@ -297,8 +322,8 @@ function planOver(situation: Situation, current: Entry<State>): Plan {
   const keptUntil = Math.min(after(resourceRetainDurationMillis), expiresAt);
   // A lift that was given up may still have arrived. Another operator's driver is left as that kept it.
   if (isKept && now < keptUntil)
-    return { status, actions: status.driver?.specDigest ? halting(driver, now) : [], dueAt: keptUntil };
-  const plan = removing(situation, children);
+    return { status, actions: status.driver?.specDigest ? planHalt(driver, now) : [], dueAt: keptUntil };
+  const plan = planDeletes(observation, children);
   if (children.some(isPod)) return plan;
   // A status that is out of date is written first, since afterwards there is nothing to write it to.
   const isExpired = now >= expiresAt && status.observedGeneration === application.metadata.generation;
@@ -309,41 +334,41 @@ function planOver(situation: Situation, current: Entry<State>): Plan {
   };
 }
 
-function planDeletion(situation: Situation): Plan {
-  const { application, status, children, driver, now } = situation;
+function planDeletion(observation: ApplicationObservation): ApplicationPlan {
+  const { application, status, children, driver, now } = observation;
   const pods = children.filter(isPod);
   // A hub that is moving the application must hear if it has finished, but not of an end that the move caused.
   const end =
     driver &&
     stageOf(status.currentState) === 'live' &&
-    endOf(driver, now, application.metadata.deletionTimestamp);
+    observeDriverEnd(driver, now, application.metadata.deletionTimestamp);
   if (end && (end.currentStateSummary === 'Succeeded' || !driver.metadata.deletionTimestamp))
-    return { status: withEntry(situation, status, end), actions: [] };
+    return { status: withEntry(observation, status, end), actions: [] };
   // The hub starts the next copy once this one has gone, so its executors must have stopped too.
-  const awaited = pods.length > 0 ? pods : stragglersOf(situation);
-  const plan = removing(situation, awaited);
+  const awaited = pods.length > 0 ? pods : leftoverExecutors(observation);
+  const plan = planDeletes(observation, awaited);
   const what = pods.length > 0 ? "the driver's pod" : 'the executors';
   const blockedBy = plan.blockedBy ?? reconciling('Deleting', `Waiting for ${what} to go`);
   return { ...plan, blockedBy, removeFinalizer: awaited.length === 0 };
 }
 
-export function planApplication(situation: Situation): Plan {
-  const { application, status, now } = situation;
+export function planApplication(observation: ApplicationObservation): ApplicationPlan {
+  const { application, status, now } = observation;
   const { currentState } = status;
-  if (application.metadata.deletionTimestamp) return planDeletion(situation);
+  if (application.metadata.deletionTimestamp) return planDeletion(observation);
   if (!currentState) {
     const first: ApplicationStatus = { currentAttemptSummary: { attemptInfo: attemptOf(status) } };
     return { status: entering(first, entry('Submitted', 'The application is accepted', now)), actions: [] };
   }
   switch (stageOf(currentState)) {
     case 'waiting':
-      return planLaunch(situation);
+      return planLaunch(observation);
     case 'live':
-      return planLive(situation, currentState);
+      return planLive(observation, currentState);
     case 'ended':
-      return planEnded(situation, currentState);
+      return planEnded(observation, currentState);
     case 'over':
-      return planOver(situation, currentState);
+      return planFinished(observation, currentState);
     case undefined: {
       const message = `Another operator left it in ${currentState.currentStateSummary}; create it anew to run it`;
       return { status, actions: [], blockedBy: stalled('UnknownState', message) };

@@ -9,21 +9,21 @@ import { atKey } from '../model/conf-rules.ts';
 import type { Conf } from '../model/conf.ts';
 
 /** Says what is wrong, if anything. `name` is the part of the key that the user chooses. */
-type Judge = (value: string, name: string) => string | undefined;
+type PropertyCheck = (value: string, name: string) => string | undefined;
 
 const valueIs =
-  ({ accepts, message }: TextRule): Judge =>
+  ({ accepts, message }: TextRule): PropertyCheck =>
   (value) =>
     value === '' || accepts(value) ? undefined : message;
 const nameIs =
-  (accepts: (name: string) => boolean, rule: string): Judge =>
+  (accepts: (name: string) => boolean, rule: string): PropertyCheck =>
   (_, name) =>
     accepts(name) ? undefined : rule;
 
 const isName = valueIs(STRING_FORMATS.name);
-const isLabel: Judge = (value, name) => checkLabels({ [name]: value }, [])[0]?.message;
-const isAnnotation: Judge = (value, name) => checkAnnotations({ [name]: value }, [])[0]?.message;
-const isKeyOfSecret: Judge = (value) => {
+const isLabel: PropertyCheck = (value, name) => checkLabels({ [name]: value }, [])[0]?.message;
+const isAnnotation: PropertyCheck = (value, name) => checkAnnotations({ [name]: value }, [])[0]?.message;
+const isKeyOfSecret: PropertyCheck = (value) => {
   const [secret = '', key = '', ...more] = value.split(':');
   return isSubdomain(secret) && FILE_NAME.accepts(key) && more.length === 0
     ? undefined
@@ -31,7 +31,7 @@ const isKeyOfSecret: Judge = (value) => {
 };
 
 /** By the key after `spark.`. Executors' pods are made by the Spark in the image, which has the last word. */
-const JUDGES: [RegExp, Judge][] = [
+const CHECKS: [RegExp, PropertyCheck][] = [
   [/^(?:kubernetes\.|pyspark\.|local\.dir$)(.*)/s, (value, name) => valueIs(NO_NUL)(name + value, name)],
   [/^kubernetes\.(?:driver|executor)\.container\.image$/, valueIs(STRING_FORMATS.image)],
   [/^kubernetes\.(?:driver\.pod\.name|authenticate\.driver\.serviceAccountName)$/, isName],
@@ -70,9 +70,9 @@ const JUDGES: [RegExp, Judge][] = [
 export function checkPodText(conf: Conf): Finding[] {
   return Object.entries(conf).flatMap(([key, value = '']) => {
     const rest = key.startsWith('spark.') ? key.slice('spark.'.length) : '';
-    for (const [pattern, judge] of JUDGES) {
+    for (const [pattern, check] of CHECKS) {
       const match = pattern.exec(rest);
-      const problem = match && judge(value, match[1] ?? '');
+      const problem = match && check(value, match[1] ?? '');
       if (problem) return invalid(atKey(key), problem);
     }
     return [];

@@ -30,7 +30,7 @@ import { stageOf } from '../model/states.ts';
 import { isPod, projectPod, type Pod } from '../pod-state.ts';
 import { readSecretValues } from '../secret-values.ts';
 import { dropApacheFinalizer } from '../takeover.ts';
-import { isNameTaken, performOrBorrow } from './borrowing.ts';
+import { isNameTaken, createOrReuse } from './existing-resources.ts';
 import { checkApplication } from './checks.ts';
 import {
   needsSecretValues,
@@ -38,15 +38,15 @@ import {
   statusBehindGate,
   withDriver,
   withEntry,
-  type Plan,
-  type Situation,
+  type ApplicationPlan,
+  type ApplicationObservation,
 } from './lifecycle.ts';
 import { hasRunOutOfTime } from './progress.ts';
-import { extraConditionsOf, eventsFor, readinessOf } from './report.ts';
+import { editConditions, applicationEvents, applicationReadiness } from './report.ts';
 import { measureApplication } from './series.ts';
 import { dueTimeOf } from './restart.ts';
-import { exposuresIn, projectCompanion } from './secrets.ts';
-import { isGated, sight, type Sighting } from './sighting.ts';
+import { findPlaintextSecrets, projectDriverResource } from './secrets.ts';
+import { isGated, findAttemptResources, type AttemptResources } from './attempt-resources.ts';
 import { Semaphore } from '../../../runtime/controller/semaphore.ts';
 
 /** Timers overflow after 24 days. */
@@ -62,7 +62,7 @@ function groupOf({ metadata: { namespace, labels } }: KubeObject): string | unde
 const ours = {
   labelSelector: `${OWNER_KIND_LABEL}=${SPARK_APPLICATIONS.kind},!${PRIVATE_PORTS_LABEL}`,
   groupOf,
-  project: projectCompanion,
+  project: projectDriverResource,
 };
 
 const SOURCES: Source[] = [
@@ -87,15 +87,15 @@ async function observe(
   application: SparkApplication,
   context: ReconcileContext,
   now: number,
-): Promise<Sighting & { isUnwatched?: boolean }> {
+): Promise<AttemptResources & { isUnwatched?: boolean }> {
   const { metadata, status } = application;
   const cached = context.children.of(application);
-  const sighting = sight(application, cached);
+  const resources = findAttemptResources(application, cached);
   const stage = stageOf(status?.currentState);
   const name = status?.driver?.podName;
-  const isMissing = !sighting.driver && (stage === 'live' || (stage === 'ended' && name !== undefined));
-  const isAtStake = stage === 'live' && (metadata.deletionTimestamp || hasRunOutOfTime(application, now));
-  if (!isMissing && !isAtStake) return sighting;
+  const isMissing = !resources.driver && (stage === 'live' || (stage === 'ended' && name !== undefined));
+  const isAboutToEnd = stage === 'live' && (metadata.deletionTimestamp || hasRunOutOfTime(application, now));
+  if (!isMissing && !isAboutToEnd) return resources;
   const labelSelector = `${APPLICATION_LABEL}=${metadata.name}`;
   const pods =
     isMissing && name
@@ -103,7 +103,7 @@ async function observe(
       : (await context.read.list<Pod>(kinds.PODS, metadata.namespace, { labelSelector })).items;
   const found = pods.flatMap((pod) => (pod ? projectPod({ ...pod, apiVersion: 'v1', kind: 'Pod' }) : []));
   const others = isMissing && name ? cached : cached.filter((each) => !isPod(each));
-  const confirmed = sight(application, [...others, ...found]);
+  const confirmed = findAttemptResources(application, [...others, ...found]);
   return { ...confirmed, isUnwatched: isMissing && confirmed.driver !== undefined };
 }
 
@@ -111,68 +111,79 @@ interface Result {
   status: ApplicationStatus;
   failure?: unknown;
   /** It uses another's object, whose deletion no watch of its own will announce. */
-  isBorrowing?: boolean;
+  isReusing?: boolean;
 }
 
 /** Stops at the first failure, since the driver comes last and needs the rest. */
-async function act(
-  { application, driver }: Situation,
-  plan: Plan,
+async function performActions(
+  { application, driver }: ApplicationObservation,
+  plan: ApplicationPlan,
   context: ReconcileContext,
 ): Promise<Omit<Result, 'status'>> {
-  let isBorrowing = false;
+  let isReusing = false;
   for (const action of plan.actions) {
     try {
-      if (await performOrBorrow(application, action, context)) isBorrowing = true;
+      if (await createOrReuse(application, action, context)) isReusing = true;
     } catch (failure) {
       // Another operator's driver owns its companions itself.
       if (!(isNameTaken(failure) && driver && !driver.metadata.annotations?.[SPEC_ANNOTATION]))
         return { failure };
     }
   }
-  return { isBorrowing };
+  return { isReusing };
 }
 
 /** A lift whose answer was lost has worked, so the API server is asked. */
 async function afterFailedStart(
-  situation: Situation,
-  plan: Plan,
+  observation: ApplicationObservation,
+  plan: ApplicationPlan,
   failure: unknown,
   context: ReconcileContext,
 ): Promise<Result> {
-  const { driver } = situation;
+  const { driver } = observation;
   const live = driver && (await context.read.get<Pod>(kinds.PODS, driver.metadata));
   if (!live || !isGated(live)) return { status: plan.status, failure };
   // Only a refusal ends the attempt. After an outage, its time may be up before the first try.
-  if (!(failure instanceof ConditionError)) return { status: situation.status, failure };
-  const status = statusBehindGate(situation, live, messageOf(failure));
-  return { status, failure: status === situation.status ? failure : undefined };
+  if (!(failure instanceof ConditionError)) return { status: observation.status, failure };
+  const status = statusBehindGate(observation, live, messageOf(failure));
+  return { status, failure: status === observation.status ? failure : undefined };
 }
 
 /** A live attempt's states are observations. Any other new state says that the actions were taken. */
-async function carryOut(situation: Situation, plan: Plan, context: ReconcileContext): Promise<Result> {
-  const { failure, isBorrowing } = await act(situation, plan, context);
-  if (failure && plan.isStart) return afterFailedStart(situation, plan, failure, context);
-  const holds = !failure || stageOf(situation.status.currentState) === 'live';
-  return { status: holds ? plan.status : situation.status, failure, isBorrowing };
+async function applyPlan(
+  observation: ApplicationObservation,
+  plan: ApplicationPlan,
+  context: ReconcileContext,
+): Promise<Result> {
+  const { failure, isReusing } = await performActions(observation, plan, context);
+  if (failure && plan.isStart) return afterFailedStart(observation, plan, failure, context);
+  const holds = !failure || stageOf(observation.status.currentState) === 'live';
+  return { status: holds ? plan.status : observation.status, failure, isReusing };
 }
 
 /** Whether the API server has refused the attempt, as against failing to answer. */
-function isRefusal(failure: unknown, { application, status, now }: Situation): failure is ConditionError {
+function isRefusal(
+  failure: unknown,
+  { application, status, now }: ApplicationObservation,
+): failure is ConditionError {
   if (!(failure instanceof ConditionError) || ['NameTaken', 'Clearing'].includes(failure.readiness.reason))
     return false;
   const waitedMs = now - dueTimeOf(status, application.spec.applicationTolerations.restartConfig);
   return waitedMs > ACCOUNT_WAIT_MS || !failure.message.includes('error looking up service account');
 }
 
-async function launch(situation: Situation, plan: Plan, context: ReconcileContext): Promise<Result> {
-  const { application, status } = situation;
-  const { failure } = await act(situation, plan, context);
-  const { driver } = sight(application, context.children.of(application));
+async function launch(
+  observation: ApplicationObservation,
+  plan: ApplicationPlan,
+  context: ReconcileContext,
+): Promise<Result> {
+  const { application, status } = observation;
+  const { failure } = await performActions(observation, plan, context);
+  const { driver } = findAttemptResources(application, context.children.of(application));
   if (!failure && driver) return { status: withDriver(status, driver, Date.now()) };
-  if (!isRefusal(failure, situation))
+  if (!isRefusal(failure, observation))
     return { status, failure: failure ?? new Error('the driver went as soon as it was created') };
-  return { status: withEntry(situation, status, entry('SchedulingFailure', failure.message, Date.now())) };
+  return { status: withEntry(observation, status, entry('SchedulingFailure', failure.message, Date.now())) };
 }
 
 export function sparkApplicationReconciler(client: KubeClient): Reconciler<SparkApplication> {
@@ -180,14 +191,14 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
   const launches = new Semaphore();
 
   // A spec is judged once, though an application has a pass for every change of every executor.
-  const judged = new Map<string, { version: string; findings: Finding[] }>();
+  const checked = new Map<string, { version: string; findings: Finding[] }>();
   function findingsOf(application: SparkApplication): Finding[] {
     const { uid, generation, labels } = application.metadata;
     const [key, version] = [keyOf(application.metadata), `${uid} ${generation} ${labels?.[SENTINEL_LABEL]}`];
-    const known = judged.get(key);
+    const known = checked.get(key);
     if (known?.version === version) return known.findings;
     const findings = checkApplication(application);
-    judged.set(key, { version, findings });
+    checked.set(key, { version, findings });
     return findings;
   }
 
@@ -198,42 +209,42 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
     const application = { ...stored, spec: withDefaults(applicationSpecSchema, stored.spec) };
     const findings = findingsOf(application);
     const now = Date.now();
-    const { isUnwatched, ...sighting } = await observe(application, context, now);
+    const { isUnwatched, ...resources } = await observe(application, context, now);
     const before = stored.status ?? {};
-    const situation: Situation = {
-      ...sighting,
+    const observation: ApplicationObservation = {
+      ...resources,
       application,
       status: before,
       specError: specErrorIn(findings),
       now,
     };
-    if (needsSecretValues(situation)) situation.secrets = await readSecretValues(application, context);
-    const plan = planApplication(situation);
+    if (needsSecretValues(observation)) observation.secrets = await readSecretValues(application, context);
+    const plan = planApplication(observation);
 
     await dropApacheFinalizer(client, SPARK_APPLICATIONS, stored);
-    const { status, failure, isBorrowing } = plan.isLaunch
+    const { status, failure, isReusing } = plan.isLaunch
       ? await context.yieldWorker(
           launches.run(
             () => Math.ceil(context.settings.concurrency / 2),
-            () => launch(situation, plan, context),
+            () => launch(observation, plan, context),
           ),
         )
-      : await carryOut(situation, plan, context);
+      : await applyPlan(observation, plan, context);
     if (plan.isExpired && !failure) await client.delete(SPARK_APPLICATIONS, stored.metadata);
 
     const hasMoved = status.currentState !== before.currentState;
     const waitMs = Math.min(
       (plan.dueAt ?? Infinity) - Date.now(),
-      isUnwatched || isBorrowing || situation.secrets?.problem
+      isUnwatched || isReusing || observation.secrets?.problem
         ? context.settings.pollSeconds * 1000
         : Infinity,
     );
     return {
       status,
-      readiness: readinessOf(situation, { ...plan, status }),
-      findings: [...findings, ...exposuresIn(situation)],
-      extraConditions: extraConditionsOf(situation, status),
-      events: eventsFor(before, status, plan.blockedBy),
+      readiness: applicationReadiness(observation, { ...plan, status }),
+      findings: [...findings, ...findPlaintextSecrets(observation)],
+      extraConditions: editConditions(observation, status),
+      events: applicationEvents(before, status, plan.blockedBy),
       requeueAfterMs: hasMoved
         ? 0
         : waitMs === Infinity
@@ -252,7 +263,7 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
     needsFinalizer: isFleetCopy,
     // After a deadline, one failed pass would release a copy whose driver may still run.
     deletionSeconds: () => Number.MAX_SAFE_INTEGER / 1e6,
-    forget: (key) => void judged.delete(key),
+    forget: (key) => void checked.delete(key),
     onDeleted: (application) => dropApacheFinalizer(client, SPARK_APPLICATIONS, application),
     measure: measureApplication,
   };

@@ -10,7 +10,7 @@ import { isPod, type Pod } from '../pod-state.ts';
 /** How long a kubelet may take to report a pod's end, after the grace period. */
 const REPORT_MS = 10_000;
 
-export interface Removal {
+export interface RemovalPlan {
   actions: ChildAction[];
   /** Set if a pod is still there well after its grace period. */
   blockedBy?: Readiness;
@@ -47,7 +47,7 @@ function stuckReadiness({ spec }: SparkApplication, stuck: Pod[]): Readiness | u
 }
 
 /** Pods come first, since they use the rest. */
-export function planRemoval(application: SparkApplication, children: KubeObject[], now: number): Removal {
+export function planRemoval(application: SparkApplication, children: KubeObject[], now: number): RemovalPlan {
   const delay = forceDelayOf(application.spec.applicationTolerations);
   const actions: ChildAction[] = [];
   const stuck: Pod[] = [];

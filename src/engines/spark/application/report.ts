@@ -5,10 +5,10 @@ import type { ConditionInput } from '../../../runtime/status/status.ts';
 import type { ApplicationStatus } from '../model/application.ts';
 import { endIn, stageOf, type AttemptState } from '../model/states.ts';
 import { podProblem } from '../pod-state.ts';
-import type { Plan, Situation } from './lifecycle.ts';
+import type { ApplicationPlan, ApplicationObservation } from './lifecycle.ts';
 import { isEdited, redactFor } from './secrets.ts';
 
-function outcomeOf({ stateTransitionHistory, currentState }: ApplicationStatus): Readiness {
+function finalReadiness({ stateTransitionHistory, currentState }: ApplicationStatus): Readiness {
   const end = endIn(stateTransitionHistory);
   if (end?.currentStateSummary === 'Succeeded') return ready('Succeeded', end.message);
   return stalled(
@@ -17,26 +17,29 @@ function outcomeOf({ stateTransitionHistory, currentState }: ApplicationStatus):
   );
 }
 
-export function readinessOf(situation: Situation, { status, blockedBy }: Plan): Readiness {
-  const { specError, driver, executors } = situation;
+export function applicationReadiness(
+  observation: ApplicationObservation,
+  { status, blockedBy }: ApplicationPlan,
+): Readiness {
+  const { specError, driver, executors } = observation;
   const stage = stageOf(status.currentState);
   const { currentStateSummary: state = 'Submitted', message = state } = status.currentState ?? {};
   if (blockedBy) return blockedBy;
-  if (stage === 'over') return outcomeOf(status);
+  if (stage === 'over') return finalReadiness(status);
   if (specError) return specError;
   if (state === 'RunningHealthy' || state === 'RunningWithPartialCapacity') return ready(state, message);
   const problem = stage === 'live' && driver && [driver, ...executors].map(podProblem).find(Boolean);
   return problem
-    ? reconciling(problem.reason, redactFor(situation, problem.message))
+    ? reconciling(problem.reason, redactFor(observation, problem.message))
     : reconciling(state as AttemptState, message);
 }
 
 /** Says so if the spec is no longer the one that the driver was made from. */
-export function extraConditionsOf(
-  situation: Situation,
+export function editConditions(
+  observation: ApplicationObservation,
   { driver, currentState }: ApplicationStatus,
 ): ConditionInput[] {
-  if (!driver?.specDigest || !isEdited(situation, driver.specDigest)) return [];
+  if (!driver?.specDigest || !isEdited(observation, driver.specDigest)) return [];
   const [reason, message]: [ConditionInput['reason'], string] =
     stageOf(currentState) === 'over'
       ? [
@@ -51,7 +54,7 @@ export function extraConditionsOf(
 }
 
 /** The steps that conditions leave out. Ready and Stalled have Events of their own, and so has a new pod. */
-export function eventsFor(
+export function applicationEvents(
   before: ApplicationStatus,
   { currentState }: ApplicationStatus,
   blockedBy: Readiness | undefined,

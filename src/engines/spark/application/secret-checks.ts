@@ -1,7 +1,7 @@
 import type { Finding } from '../../../schema/finding.ts';
 import { secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
 import { warning } from '../../../schema/spec-findings.ts';
-import type { Blueprint } from '../driver/blueprint.ts';
+import type { DriverRenderInput } from '../driver/render-input.ts';
 import { EXECUTOR_JAVA_OPTIONS, isExecutorVariableName, isStartupKey } from '../driver/executor-secrets.ts';
 import { hasExecutorPods } from '../driver/properties.ts';
 import { atKey } from '../model/conf-rules.ts';
@@ -20,7 +20,7 @@ const OPERATOR_KEYS = [
 const IN_EXECUTOR_PODS =
   "Spark writes this key's value into its executors' pods, where the view role can read it";
 
-function whyNotFromSecret(key: string, { conf }: Blueprint): string | undefined {
+function whyNotFromSecret(key: string, { conf }: DriverRenderInput): string | undefined {
   if (OPERATOR_KEYS.some((pattern) => pattern.test(key.slice('spark.'.length)))) return READ_BY_OPERATOR;
   if (key === `${K8S}.authenticate.driver.oauthToken`)
     return `only spark-submit reads it; use ${K8S}.authenticate.oauthToken, or a service account`;
@@ -34,12 +34,12 @@ function whyNotFromSecret(key: string, { conf }: Blueprint): string | undefined 
     : undefined;
 }
 
-export function checkSecrets(blueprint: Blueprint): Finding[] {
-  const { spec, conf } = blueprint;
+export function checkSecrets(input: DriverRenderInput): Finding[] {
+  const { spec, conf } = input;
   const remedy = `take ${DRIVER_ENV}NAME from a Secret with spec.sparkConfFrom, and write $(NAME) here`;
   return [
     ...checkConfFrom(spec, (key) =>
-      key === DRIVER_ENV ? "add the variable's name to the key" : whyNotFromSecret(key, blueprint),
+      key === DRIVER_ENV ? "add the variable's name to the key" : whyNotFromSecret(key, input),
     ),
     ...secretArgumentsIn(spec.driverArgs ?? []).map((index) =>
       warning(

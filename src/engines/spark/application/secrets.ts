@@ -10,18 +10,18 @@ import { EXECUTOR_TEMPLATE_KEY, EXECUTOR_TEMPLATE_SUFFIX } from '../driver/featu
 import { COPIED_KEY_PREFIX } from '../driver/secret.ts';
 import type { SparkApplication } from '../model/application.ts';
 import { CONF_SECRET_ANNOTATION, SPEC_ANNOTATION } from '../model/names.ts';
-import { exposureWarning } from '../model/secret-checks.ts';
+import { plaintextWarning } from '../model/secret-checks.ts';
 import { PROPERTIES_FILE, secretKeysInFile } from '../model/secret-conf.ts';
 import { secretsShownBy } from '../model/secret-templates.ts';
 import { isFormerDigest, specDigestOf, wholeDigestOf } from '../model/spec-digest.ts';
-import { belongsTo, type Sighting } from './sighting.ts';
+import { belongsTo, type AttemptResources } from './attempt-resources.ts';
 
-interface Companion extends KubeObject {
+interface DriverResource extends KubeObject {
   data?: Record<string, string>;
   /** Of a Secret: the values of `sparkConfFrom`, which are hidden in messages. */
   stringData?: Record<string, string>;
   /** Not Kubernetes': the keys whose secret values a ConfigMap or a driver's pod holds. */
-  exposedKeys?: string[];
+  plaintextKeys?: string[];
 }
 
 export const isSecret = ({ kind }: KubeObject): boolean => kind === SECRETS.kind;
@@ -36,12 +36,17 @@ function secretsInTemplateFile(file = ''): string[] {
 }
 
 /** Companions are never edited, so little more than their identity is kept. */
-export function projectCompanion({ apiVersion, kind, metadata, data = {} }: Companion): Companion {
+export function projectDriverResource({
+  apiVersion,
+  kind,
+  metadata,
+  data = {},
+}: DriverResource): DriverResource {
   const identity = { apiVersion, kind, metadata };
   if (kind === CONFIG_MAPS.kind && metadata.name.endsWith(CONFIG_MAP_SUFFIX))
-    return { ...identity, exposedKeys: secretKeysInFile(data[PROPERTIES_FILE]) };
+    return { ...identity, plaintextKeys: secretKeysInFile(data[PROPERTIES_FILE]) };
   if (kind === CONFIG_MAPS.kind && metadata.name.endsWith(EXECUTOR_TEMPLATE_SUFFIX))
-    return { ...identity, exposedKeys: secretsInTemplateFile(data[EXECUTOR_TEMPLATE_KEY]) };
+    return { ...identity, plaintextKeys: secretsInTemplateFile(data[EXECUTOR_TEMPLATE_KEY]) };
   if (kind !== SECRETS.kind) return identity;
   const copied = Object.entries(data)
     .filter(([key]) => key.startsWith(COPIED_KEY_PREFIX))
@@ -49,7 +54,7 @@ export function projectCompanion({ apiVersion, kind, metadata, data = {} }: Comp
   return { ...identity, stringData: Object.fromEntries(copied) };
 }
 
-interface Attempt extends Pick<Sighting, 'children' | 'driver'> {
+interface Attempt extends Pick<AttemptResources, 'children' | 'driver'> {
   application: SparkApplication;
 }
 
@@ -76,10 +81,10 @@ function fieldShownBy({ kind, metadata }: KubeObject): string {
 }
 
 /** An earlier release's driver and its ConfigMaps are immutable, so they stay as they are. */
-export function exposuresIn({ children }: Attempt): Finding[] {
+export function findPlaintextSecrets({ children }: Attempt): Finding[] {
   const remedy =
     'it goes with this attempt, and the next keeps them in a Secret; if the application has ended, delete it or this object';
-  return children.flatMap((each: Companion) =>
-    exposureWarning(kindAndName(each), each.exposedKeys ?? [], remedy, fieldShownBy(each)),
+  return children.flatMap((each: DriverResource) =>
+    plaintextWarning(kindAndName(each), each.plaintextKeys ?? [], remedy, fieldShownBy(each)),
   );
 }

@@ -8,11 +8,11 @@ import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
 import { kindAndName } from '../../../runtime/children/ownership.ts';
 import type { SparkCluster } from '../model/cluster.ts';
 import { CONF_SECRET_ANNOTATION, ROLE_LABEL } from '../model/names.ts';
-import { exposureWarning } from '../model/secret-checks.ts';
+import { plaintextWarning } from '../model/secret-checks.ts';
 import { hasSecretConf, PROPERTIES_FILE, secretKeysInFile, secretKeysOf } from '../model/secret-conf.ts';
 import { secretsShownBy } from '../model/secret-templates.ts';
 import { needsSecret } from './conf-version.ts';
-import { CONF_VOLUME, configMapNameOf, configMapOf, type StatefulSet } from './render.ts';
+import { CONF_VOLUME, configMapNameOf, renderConfigMap, type StatefulSet } from './render.ts';
 
 const formerNameOf = ({ metadata }: SparkCluster): string => `${metadata.name}-cluster-conf-map`;
 
@@ -35,7 +35,7 @@ const hasOlderPods = (set: StatefulSet): boolean =>
 export function configMapsReadBy(cluster: SparkCluster, wanted: StatefulSet[]): KubeObject[] {
   return [formerNameOf(cluster), configMapNameOf(cluster)]
     .filter((name) => wanted.some((set) => configMapReadBy(set) === name))
-    .map((name) => configMapOf(cluster, { name, isWhole: true }));
+    .map((name) => renderConfigMap(cluster, { name, isWhole: true }));
 }
 
 type DataHolder = KubeObject & { data?: Record<string, string> };
@@ -60,7 +60,7 @@ export function withVariablesStillRead(
   return { ...wanted, data: { ...Object.fromEntries(kept), ...wanted.data } };
 }
 
-export interface Readers {
+export interface ConfReaders {
   wanted: StatefulSet[];
   live: StatefulSet[];
   pods: KubeObject[];
@@ -70,7 +70,7 @@ export interface Readers {
 export function isStillRead(
   cluster: SparkCluster,
   object: KubeObject,
-  { wanted, live, pods }: Readers,
+  { wanted, live, pods }: ConfReaders,
 ): boolean {
   const { name } = object.metadata;
   if (object.kind === SECRETS.kind)
@@ -92,7 +92,11 @@ export function isStillRead(
 }
 
 /** Warns of secrets in what older pods need: our ConfigMap, or a pod template from before they were moved. */
-export function exposuresIn({ spec }: SparkCluster, children: KubeObject[], sets: StatefulSet[]): Finding[] {
+export function findPlaintextSecrets(
+  { spec }: SparkCluster,
+  children: KubeObject[],
+  sets: StatefulSet[],
+): Finding[] {
   const remedy =
     'they go once an edit of sparkConf, such as moving them to sparkConfFrom, has restarted every pod';
   const inProperties = children.flatMap((child: DataHolder) => {
@@ -101,10 +105,10 @@ export function exposuresIn({ spec }: SparkCluster, children: KubeObject[], sets
     );
     const file = child.kind === CONFIG_MAPS.kind ? child.data?.[PROPERTIES_FILE] : undefined;
     const keys = isAdopted ? secretKeysOf(spec.sparkConf) : secretKeysInFile(file);
-    return exposureWarning(kindAndName(child), keys, remedy);
+    return plaintextWarning(kindAndName(child), keys, remedy);
   });
   const inTemplates = sets.flatMap((set) =>
-    exposureWarning(
+    plaintextWarning(
       kindAndName(set),
       secretsShownBy(set.spec.template?.spec),
       'change them, since its ControllerRevisions keep the old values; that edit restarts its pods, and the new values go into a Secret',

@@ -43,13 +43,13 @@ interface Versioned {
   publicDigest: string;
 }
 
-export interface Version {
+export interface SecretVersion {
   version: string;
   /** What the Secret records of it. */
   annotations: Record<string, string>;
 }
 
-function versionOf(cluster: SparkCluster, children: KubeObject[], part: Versioned): Version {
+function versionOf(cluster: SparkCluster, children: KubeObject[], part: Versioned): SecretVersion {
   const { versionAnnotation, digestAnnotation, wholeDigest, publicDigest } = part;
   const recordedIn = ({ metadata }: KubeObject): string | undefined =>
     metadata.annotations?.[versionAnnotation];
@@ -66,7 +66,7 @@ function versionOf(cluster: SparkCluster, children: KubeObject[], part: Versione
 }
 
 /** Undefined if no property is secret. */
-export function confVersionOf(cluster: SparkCluster, children: KubeObject[]): Version | undefined {
+export function confVersionOf(cluster: SparkCluster, children: KubeObject[]): SecretVersion | undefined {
   const { spec } = cluster;
   if (!hasSecretConf(spec)) return undefined;
   return versionOf(cluster, children, {
@@ -82,7 +82,7 @@ export function templateVersionOf(
   cluster: SparkCluster,
   role: Role,
   children: KubeObject[],
-): Version | undefined {
+): SecretVersion | undefined {
   const written = templateOf(cluster.spec, role);
   const { template } = moveSecrets(written, role);
   if (template === written) return undefined;

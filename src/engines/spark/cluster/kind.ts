@@ -1,7 +1,7 @@
 import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import { clusterSchema, SPARK_CLUSTERS, type SparkCluster } from '../model/cluster.ts';
 import { ABRIDGED, sparkColumnsWith } from '../model/fields.ts';
-import { placed } from '../model/objects.ts';
+import { forDisplay } from '../model/objects.ts';
 import { checkCluster } from './checks.ts';
 import { renderCluster } from './render.ts';
 
@@ -13,5 +13,5 @@ export const sparkClusterKind: ResourceDefinition<SparkCluster> = {
   abridged: ABRIDGED,
   columns: sparkColumnsWith({ name: 'Workers', type: 'integer', jsonPath: '.status.workers.registered' }),
   check: checkCluster,
-  render: (cluster) => placed(cluster, renderCluster(cluster)),
+  render: (cluster) => forDisplay(cluster, renderCluster(cluster)),
 };

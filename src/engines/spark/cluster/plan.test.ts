@@ -49,7 +49,7 @@ test('an edit of sparkConf changes the file in place, and then rolls the pods', 
   const children = made(configured('1'));
   expect(children.filter(({ immutable }) => immutable)).toEqual([]);
   expect(stepsOf(configured('2'), children)).toEqual(['apply ConfigMap c-cluster-properties', ...ROLL]);
-  expect(planCluster(configured('2'), children).rehearsal).toHaveLength(2);
+  expect(planCluster(configured('2'), children).dryRunObjects).toHaveLength(2);
 });
 
 test("an earlier release's immutable file restarts nothing, and goes once an edit has moved every pod off it", () => {

@@ -15,7 +15,7 @@ import { ROLE_LABEL, SPEC_ANNOTATION } from '../model/names.ts';
 import type { SecretValues } from '../model/secret-conf.ts';
 import { configMapsReadBy, isStillRead, withVariablesStillRead } from './conf-files.ts';
 import { needsSecret } from './conf-version.ts';
-import { renderCluster, statefulSetOf, type Service, type StatefulSet } from './render.ts';
+import { renderCluster, renderStatefulSet, type Service, type StatefulSet } from './render.ts';
 
 /** The pod template as it was first rendered from this spec. Drift is repaired from it. */
 const PINNED_ANNOTATION = 'spillway.dev/pinned-template';
@@ -39,7 +39,7 @@ function pinnedIn({ metadata }: StatefulSet): PodTemplate | undefined {
   }
 }
 
-function pinned(wanted: StatefulSet, live: StatefulSet | undefined): StatefulSet {
+function withPinnedTemplate(wanted: StatefulSet, live: StatefulSet | undefined): StatefulSet {
   const { metadata, spec } = wanted;
   const kept = live && isOfSameSpec(live, wanted) ? live : undefined;
   if (kept && isAdopted(kept, wanted)) {
@@ -52,13 +52,13 @@ function pinned(wanted: StatefulSet, live: StatefulSet | undefined): StatefulSet
 }
 
 /** A set that an earlier release made from this spec keeps its secrets in the ConfigMap and in its template. */
-function unlessFormer(
+function keepPlaintextSet(
   cluster: SparkCluster,
   wanted: StatefulSet,
   live: StatefulSet | undefined,
 ): StatefulSet {
   if (!live || !needsSecret(cluster.spec) || cluster.spec.sparkConfFrom?.length) return wanted;
-  const former = statefulSetOf(cluster, wanted.metadata.labels?.[ROLE_LABEL] as Role);
+  const former = renderStatefulSet(cluster, wanted.metadata.labels?.[ROLE_LABEL] as Role);
   return isOfSameSpec(live, former) ? former : wanted;
 }
 
@@ -80,17 +80,17 @@ function mustReplace(live: KubeObject, wanted: KubeObject): boolean {
   return isAdopted(live, wanted) || !satisfies(was, is) || !satisfies(is, was);
 }
 
-interface Plan {
+interface SparkClusterPlan {
   actions: ChildAction[];
   /** Before a step that is hard to take back: all that the API server should first agree to. */
-  rehearsal: KubeObject[];
+  dryRunObjects: KubeObject[];
 }
 
 export function planCluster(
   cluster: SparkCluster,
   children: KubeObject[],
   { pods = [], values }: { pods?: KubeObject[]; values?: SecretValues } = {},
-): Plan {
+): SparkClusterPlan {
   const liveOf = (each: KubeObject): KubeObject | undefined =>
     children.find((live) => kindAndName(live) === kindAndName(each));
   const isScaled = (each: KubeObject): each is StatefulSet =>
@@ -100,7 +100,7 @@ export function planCluster(
       return withVariablesStillRead(each, liveOf(each), children.filter(isStatefulSet));
     if (!isStatefulSet(each)) return each;
     const live = liveOf(each) as StatefulSet | undefined;
-    const set = pinned(unlessFormer(cluster, each, live), live);
+    const set = withPinnedTemplate(keepPlaintextSet(cluster, each, live), live);
     return isScaled(each) ? { ...set, spec: { ...set.spec, replicas: undefined } } : set;
   });
   const sets = rendered.filter(isStatefulSet);
@@ -128,7 +128,7 @@ export function planCluster(
   const isReconfigured = actions.some(
     (action) => action.type === 'apply' && ['ConfigMap', 'Secret'].includes(action.live.kind),
   );
-  return { actions, rehearsal: [...new Set([...replaced, ...(isReconfigured ? sets : [])])] };
+  return { actions, dryRunObjects: [...new Set([...replaced, ...(isReconfigured ? sets : [])])] };
 }
 
 /** Makes the Apache operator's children ours. Their pods stay as they are until the spec is edited. */

@@ -26,10 +26,10 @@ import { isPod, isReady, projectPod, type Pod } from '../pod-state.ts';
 import { readSecretValues } from '../secret-values.ts';
 import { dropApacheFinalizer } from '../takeover.ts';
 import { checkCluster } from './checks.ts';
-import { exposuresIn } from './conf-files.ts';
+import { findPlaintextSecrets } from './conf-files.ts';
 import { isStatefulSet, planAdoption, planCluster } from './plan.ts';
 import { serviceNameOf, webPortOf } from './render.ts';
-import { reportCluster, type Census } from './report.ts';
+import { reportCluster, type WorkerRegistration } from './report.ts';
 
 const MASTER_TIMEOUT_MS = 5000;
 const REGISTRATION_POLL_MS = 2000;
@@ -57,7 +57,7 @@ const SOURCES: Source[] = [
   },
 ];
 
-function censusIn(page: string): Census {
+function parseMasterPage(page: string): WorkerRegistration {
   try {
     const { workers } = JSON.parse(page) as { workers: unknown[] };
     return { registered: workers.filter((worker) => isRecord(worker) && worker.state === 'ALIVE').length };
@@ -70,7 +70,7 @@ async function askMaster(
   cluster: SparkCluster,
   pods: Pod[],
   context: ReconcileContext,
-): Promise<Census | undefined> {
+): Promise<WorkerRegistration | undefined> {
   const master = pods.find((pod) => pod.metadata.labels?.[ROLE_LABEL] === 'master' && isReady(pod));
   const address = master?.status?.podIP;
   if (!master || !address) return undefined;
@@ -86,7 +86,7 @@ async function askMaster(
       path: '/json/',
       timeoutMs: MASTER_TIMEOUT_MS,
     });
-    return statusCode === 200 ? censusIn(text) : { problem: `its web UI answered ${statusCode}` };
+    return statusCode === 200 ? parseMasterPage(text) : { problem: `its web UI answered ${statusCode}` };
   } catch (error) {
     return { problem: messageOf(error) };
   }
@@ -118,8 +118,8 @@ async function converge(cluster: SparkCluster, context: ReconcileContext): Promi
     if (secrets.problem) return { values, blockedBy: secrets.problem };
     const all = context.children.of(cluster);
     const children = all.filter((each) => !isPod(each));
-    const { actions, rehearsal } = planCluster(cluster, children, { pods: all.filter(isPod), values });
-    const refusal = await context.children.dryRun(cluster, rehearsal);
+    const { actions, dryRunObjects } = planCluster(cluster, children, { pods: all.filter(isPod), values });
+    const refusal = await context.children.dryRun(cluster, dryRunObjects);
     if (refusal) throw refusal;
     for (const action of actions) await context.children.perform(cluster, action);
     // A later pass may have to make anew what was deleted.
@@ -143,31 +143,37 @@ export function sparkClusterReconciler(client: KubeClient): Reconciler<SparkClus
     if (stored.status?.currentState && !stored.status.workers) await adopt(cluster, context);
 
     const children = (): KubeObject[] => context.children.of(cluster).filter((each) => !isPod(each));
-    const isHeld = cluster.spec.suspend && children().length === 0;
+    const isSuspended = cluster.spec.suspend && children().length === 0;
     const specError =
       specErrorIn(findings) ??
-      (isHeld ? reconciling('Suspended', 'Nothing is created while spec.suspend is true') : undefined);
+      (isSuspended ? reconciling('Suspended', 'Nothing is created while spec.suspend is true') : undefined);
     const { values, blockedBy, failure }: Convergence = specError
       ? { blockedBy: specError }
       : await converge(cluster, context);
 
     const pods = context.children.of(cluster).filter(isPod);
-    let census = await askMaster(cluster, pods, context);
+    let registration = await askMaster(cluster, pods, context);
     // One slow answer, as in a long garbage collection, is no news of a cluster that had its workers.
-    if (census && 'problem' in census && stored.status?.workers?.registered)
-      census = await askMaster(cluster, pods, context);
-    const { status, readiness } = reportCluster(cluster, { children: children(), pods, census }, Date.now());
+    if (registration && 'problem' in registration && stored.status?.workers?.registered)
+      registration = await askMaster(cluster, pods, context);
+    const { status, readiness } = reportCluster(
+      cluster,
+      { children: children(), pods, registration },
+      Date.now(),
+    );
     const pollMs = context.settings.pollSeconds * 1000;
     const message = redact([{ kind: kinds.SECRETS.kind, stringData: values }], readiness.message);
-    const exposures = exposuresIn(cluster, children(), children().filter(isStatefulSet));
+    const plaintextWarnings = findPlaintextSecrets(cluster, children(), children().filter(isStatefulSet));
     // Neither a worker's registration nor a change to a user's Secret comes with a change that we watch.
     const isPolled =
-      census !== undefined || Boolean(values && cluster.spec.sparkConfFrom?.length) || exposures.length > 0;
+      registration !== undefined ||
+      Boolean(values && cluster.spec.sparkConfFrom?.length) ||
+      plaintextWarnings.length > 0;
     const waitMs = readiness.reason === 'WaitingForWorkers' ? Math.min(pollMs, REGISTRATION_POLL_MS) : pollMs;
     return {
       status,
       readiness: blockedBy ?? { ...readiness, message },
-      findings: [...findings, ...exposures],
+      findings: [...findings, ...plaintextWarnings],
       events: [],
       requeueAfterMs: isPolled ? waitMs : undefined,
       failure,

@@ -22,12 +22,12 @@ import {
   SPEC_ANNOTATION,
   VERSION_LABEL,
 } from '../model/names.ts';
-import { child, confined, unlessEmpty } from '../model/objects.ts';
+import { child, withoutPrivilegeEscalation, unlessEmpty } from '../model/objects.ts';
 import {
   inBase64,
   OPTIONS_FILE,
   PROPERTIES_FILE,
-  secretFilesOf,
+  renderSecretFiles,
   withoutSecrets,
   type SecretValues,
 } from '../model/secret-conf.ts';
@@ -39,7 +39,7 @@ import {
   templateOf,
   templateVersionAnnotation,
   templateVersionOf,
-  type Version,
+  type SecretVersion,
 } from './conf-version.ts';
 
 const CONF_DIRECTORY = '/opt/spark/cluster-conf';
@@ -93,7 +93,7 @@ function labelsOf({ metadata, spec }: SparkCluster, role?: Role): Labels {
   };
 }
 
-function propertiesOf(cluster: SparkCluster): Record<string, string> {
+function clusterProperties(cluster: SparkCluster): Record<string, string> {
   const { namespace = 'default' } = cluster.metadata;
   const conf = fileConfOf(cluster.spec);
   // After its first few tries a worker waits a minute between them, which a restarted master would outlast.
@@ -121,23 +121,23 @@ const fileLabelsOf = ({ metadata }: SparkCluster): Labels => ({
  * since a kubelet serves its first copy of an immutable one for as long as any of its pods names it.
  * `isWhole` leaves the secrets in, for pods of an earlier release.
  */
-export function configMapOf(
+export function renderConfigMap(
   cluster: SparkCluster,
   { name = configMapNameOf(cluster), isWhole = false } = {},
 ): KubeObject {
-  const properties = propertiesOf(cluster);
+  const properties = clusterProperties(cluster);
   const data = { [PROPERTIES_FILE]: formatProperties(isWhole ? properties : withoutSecrets(properties)) };
   return child(CONFIG_MAPS, { name }, fileLabelsOf(cluster), { data });
 }
 
 /** It has the properties even if none is secret, since pods from before an edit may still read them here. */
-function secretOf(cluster: SparkCluster, versions: Version[], values: SecretValues): KubeObject {
+function renderSecret(cluster: SparkCluster, versions: SecretVersion[], values: SecretValues): KubeObject {
   const annotations = Object.fromEntries(versions.flatMap((each) => Object.entries(each.annotations)));
   const variables = ROLES.flatMap((role) =>
     Object.entries(moveSecrets(templateOf(cluster.spec, role), role).values),
   );
   const data = inBase64({
-    ...secretFilesOf(propertiesOf(cluster), values),
+    ...renderSecretFiles(clusterProperties(cluster), values),
     ...Object.fromEntries(variables),
   });
   return child(SECRETS, { name: configMapNameOf(cluster), annotations }, fileLabelsOf(cluster), { data });
@@ -150,7 +150,7 @@ function commandOf({ sparkConfFrom }: ClusterSpec): string[] {
   return ['bash', '-c', script, SPARK_CLASS];
 }
 
-function containerOf(
+function renderContainer(
   cluster: SparkCluster,
   role: Role,
   confVolume: string,
@@ -185,7 +185,7 @@ function containerOf(
   };
 }
 
-function podOf(
+function renderPod(
   cluster: SparkCluster,
   role: Role,
   { template, revision, hasSecret }: { template?: PodTemplate; revision: string; hasSecret: boolean },
@@ -210,11 +210,11 @@ function podOf(
       ...spec,
       schedulerName: conf[`${K8S}.scheduler.name`] ?? spec.schedulerName,
       imagePullSecrets: unlessEmpty([...imagePullSecrets, ...pullSecretsOf(conf)]),
-      initContainers: spec.initContainers?.map(confined),
+      initContainers: spec.initContainers?.map(withoutPrivilegeEscalation),
       containers: [
-        containerOf(cluster, role, hasSecret ? SECRET_VOLUME : CONF_VOLUME, own),
+        renderContainer(cluster, role, hasSecret ? SECRET_VOLUME : CONF_VOLUME, own),
         ...containers.filter((each) => each !== own),
-      ].map(confined),
+      ].map(withoutPrivilegeEscalation),
       volumes: [
         ...volumes,
         { name: CONF_VOLUME, configMap: { name: fileName } },
@@ -225,7 +225,7 @@ function podOf(
 }
 
 /** With `version`, its pods read their properties from the Secret; with `templateVersion`, their secret variables. */
-export function statefulSetOf(
+export function renderStatefulSet(
   cluster: SparkCluster,
   role: Role,
   version?: string,
@@ -262,13 +262,13 @@ export function statefulSetOf(
         replicas: role === 'master' ? 1 : spec.clusterTolerations.instanceConfig.initWorkers,
         serviceName: serviceNameOf(cluster, role),
         selector: { matchLabels: selectorOf(cluster, role) },
-        template: podOf(cluster, role, { template, revision, hasSecret: version !== undefined }),
+        template: renderPod(cluster, role, { template, revision, hasSecret: version !== undefined }),
       },
     },
   );
 }
 
-function serviceOf(cluster: SparkCluster, role: Role): Service {
+function renderService(cluster: SparkCluster, role: Role): Service {
   const { serviceMetadata, serviceSpec = {} } = cluster.spec[`${role}Spec`] ?? {};
   const given = serviceSpec.ports ?? [];
   const ports = portsOf(cluster.spec, role)
@@ -291,7 +291,7 @@ function serviceOf(cluster: SparkCluster, role: Role): Service {
   );
 }
 
-function policyOf(cluster: SparkCluster): KubeObject {
+function renderWorkerPolicy(cluster: SparkCluster): KubeObject {
   const { name } = cluster.metadata;
   const peers = [{ [CLUSTER_LABEL]: name }, { [ROLE_LABEL]: 'driver' }];
   return child(NETWORK_POLICIES, { name: `${name}-worker` }, labelsOf(cluster), {
@@ -303,7 +303,7 @@ function policyOf(cluster: SparkCluster): KubeObject {
   });
 }
 
-function autoscalerOf(cluster: SparkCluster): KubeObject {
+function renderAutoscaler(cluster: SparkCluster): KubeObject {
   const { metadata, spec } = cluster;
   const { minWorkers, maxWorkers } = spec.clusterTolerations.instanceConfig;
   const onePodEvery = (periodSeconds: number): object => ({
@@ -329,7 +329,7 @@ function autoscalerOf(cluster: SparkCluster): KubeObject {
   });
 }
 
-function budgetOf(cluster: SparkCluster): KubeObject {
+function renderDisruptionBudget(cluster: SparkCluster): KubeObject {
   return child(DISRUPTION_BUDGETS, { name: `${cluster.metadata.name}-worker-pdb` }, labelsOf(cluster), {
     spec: { minAvailable: 1, selector: { matchLabels: selectorOf(cluster, 'worker') } },
   });
@@ -346,12 +346,12 @@ export function renderCluster(
   const templates = ROLES.map((role) => templateVersionOf(cluster, role, live));
   const versions = [conf, ...templates].filter((each) => each !== undefined);
   return [
-    configMapOf(cluster),
-    ...(versions.length > 0 ? [secretOf(cluster, versions, values)] : []),
-    ...ROLES.map((role) => serviceOf(cluster, role)),
-    policyOf(cluster),
-    ...ROLES.map((role, index) => statefulSetOf(cluster, role, conf?.version, templates[index]?.version)),
-    ...(isAutoscaled(spec) ? [autoscalerOf(cluster)] : []),
-    ...(spec.clusterTolerations.instanceConfig.minWorkers > 0 ? [budgetOf(cluster)] : []),
+    renderConfigMap(cluster),
+    ...(versions.length > 0 ? [renderSecret(cluster, versions, values)] : []),
+    ...ROLES.map((role) => renderService(cluster, role)),
+    renderWorkerPolicy(cluster),
+    ...ROLES.map((role, index) => renderStatefulSet(cluster, role, conf?.version, templates[index]?.version)),
+    ...(isAutoscaled(spec) ? [renderAutoscaler(cluster)] : []),
+    ...(spec.clusterTolerations.instanceConfig.minWorkers > 0 ? [renderDisruptionBudget(cluster)] : []),
   ];
 }

@@ -7,7 +7,7 @@ import { isStatefulSet } from './plan.ts';
 import type { StatefulSet } from './render.ts';
 
 /** How many workers the master counts, or why it did not say. */
-export type Census = { registered: number } | { problem: string };
+export type WorkerRegistration = { registered: number } | { problem: string };
 
 function isRolledOut(set: StatefulSet | undefined): boolean {
   if (!set || set.metadata.deletionTimestamp) return false;
@@ -23,29 +23,33 @@ function isRolledOut(set: StatefulSet | undefined): boolean {
   );
 }
 
-function readinessOf(
+function clusterReadiness(
   sets: (StatefulSet | undefined)[],
   pods: Pod[],
   wanted: number,
-  census: Census | undefined,
+  registration: WorkerRegistration | undefined,
 ): Readiness {
-  if (!census || !sets.every(isRolledOut)) {
+  if (!registration || !sets.every(isRolledOut)) {
     const problem = pods.map(podProblem).find(Boolean);
     return problem
       ? reconciling(problem.reason, problem.message)
       : reconciling('WaitingForPods', 'Waiting for the master and the workers to be ready and up to date');
   }
-  if ('problem' in census)
-    return reconciling('MasterUnreachable', `Cannot ask the master for its workers: ${census.problem}`);
-  const message = `${census.registered} of ${wanted} workers have registered with the master`;
-  return census.registered >= wanted
+  if ('problem' in registration)
+    return reconciling('MasterUnreachable', `Cannot ask the master for its workers: ${registration.problem}`);
+  const message = `${registration.registered} of ${wanted} workers have registered with the master`;
+  return registration.registered >= wanted
     ? ready('WorkersRegistered', message)
     : reconciling('WaitingForWorkers', message);
 }
 
 export function reportCluster(
   cluster: SparkCluster,
-  { children, pods, census }: { children: KubeObject[]; pods: Pod[]; census?: Census },
+  {
+    children,
+    pods,
+    registration,
+  }: { children: KubeObject[]; pods: Pod[]; registration?: WorkerRegistration },
   now: number,
 ): { status: ClusterStatus; readiness: Readiness } {
   const sets = ROLES.map((role) =>
@@ -54,8 +58,8 @@ export function reportCluster(
       .find(({ metadata }) => metadata.name === `${cluster.metadata.name}-${role}`),
   );
   const wanted = sets[1]?.spec.replicas ?? cluster.spec.clusterTolerations.instanceConfig.initWorkers;
-  const readiness = readinessOf(sets, pods, wanted, census);
-  const registered = census && 'registered' in census ? census.registered : 0;
+  const readiness = clusterReadiness(sets, pods, wanted, registration);
+  const registered = registration && 'registered' in registration ? registration.registered : 0;
   let status: ClusterStatus = { ...cluster.status, workers: { wanted, registered } };
   if (!status.currentState) {
     status.currentAttemptSummary = { attemptInfo: { id: 0, restartCounter: 0 } };

@@ -10,15 +10,15 @@ import {
   inBase64,
   OPTIONS_FILE,
   PROPERTIES_FILE,
-  secretFilesOf,
+  renderSecretFiles,
   withoutSecrets,
   wouldBeTrimmed,
 } from '../model/secret-conf.ts';
 import { wholeDigestOf } from '../model/spec-digest.ts';
-import type { Blueprint, Concealment, Contribution } from './blueprint.ts';
+import type { DriverRenderInput, AttemptSecrets, FeatureOutput } from './render-input.ts';
 import { AUTH_FILE } from './executor-secrets.ts';
 import { EXECUTOR_TEMPLATE_FILE, executorPodFile } from './features.ts';
-import { propertiesOf } from './properties.ts';
+import { driverProperties } from './properties.ts';
 
 export const CONF_DIRECTORY = '/opt/spark/conf';
 /** The driver copies the files at the top of its conf directory into a ConfigMap, except `spark.properties`. */
@@ -37,7 +37,7 @@ const itemOf = (key: string, path = key): { key: string; path: string; mode: num
   mode: 0o644,
 });
 
-function secretFiles(properties: Conf, { secret, executors }: Concealment): Record<string, string> {
+function secretFiles(properties: Conf, { secret, executors }: AttemptSecrets): Record<string, string> {
   const taken = Object.entries(secret.values).filter(([key]) => !Object.hasOwn(executors.properties, key));
   const values = Object.fromEntries(taken);
   const all = defined({ ...properties, ...executors.properties });
@@ -46,11 +46,11 @@ function secretFiles(properties: Conf, { secret, executors }: Concealment): Reco
     all[JAVA_OPTIONS] = `${given} @${SECRETS_DIRECTORY}/${OPTIONS_FILE}`.trim();
     delete values[JAVA_OPTIONS];
   }
-  return secretFilesOf(all, values);
+  return renderSecretFiles(all, values);
 }
 
 /** The Secret's `spark.properties` takes the place of the ConfigMap's, which is there for people to read. */
-function projectedSource(name: string, files: string[], { secret }: Concealment): Omit<IVolume, 'name'> {
+function projectedSource(name: string, files: string[], { secret }: AttemptSecrets): Omit<IVolume, 'name'> {
   const secretItems = [OPTIONS_FILE, ...(secret.texts[AUTH_FILE] ? [AUTH_FILE] : [])].map((key) =>
     itemOf(key, `${SECRETS_FOLDER}/${key}`),
   );
@@ -62,14 +62,17 @@ function projectedSource(name: string, files: string[], { secret }: Concealment)
 }
 
 /** Whether a volume of its own holds the executors' template. Otherwise a default one is in the conf directory. */
-const isTemplated = (features: Contribution[]): boolean =>
+const isTemplated = (features: FeatureOutput[]): boolean =>
   features.some((each) => each.properties?.[EXECUTOR_TEMPLATE_FILE]);
 
-export function confDirectoryOf({ id, concealment }: Blueprint, features: Contribution[]): Contribution {
+export function mountConfDirectory(
+  { id, secrets }: DriverRenderInput,
+  features: FeatureOutput[],
+): FeatureOutput {
   const name = id + CONFIG_MAP_SUFFIX;
   const files = isTemplated(features) ? [] : [DEFAULT_EXECUTOR_FILE];
-  const source = concealment
-    ? projectedSource(name, files, concealment)
+  const source = secrets
+    ? projectedSource(name, files, secrets)
     : { configMap: { name, items: [PROPERTIES_FILE, ...files].map((key) => itemOf(key)) } };
   return {
     env: [{ name: 'SPARK_CONF_DIR', value: CONF_DIRECTORY }],
@@ -79,21 +82,21 @@ export function confDirectoryOf({ id, concealment }: Blueprint, features: Contri
   };
 }
 
-export function confObjectsOf(blueprint: Blueprint, features: Contribution[]): KubeObject[] {
-  const { id, labels, concealment } = blueprint;
+export function renderConfObjects(input: DriverRenderInput, features: FeatureOutput[]): KubeObject[] {
+  const { id, labels, secrets } = input;
   const hasDefault = !isTemplated(features);
   const properties = defined({
-    ...features.reduce((merged, each) => ({ ...merged, ...each.properties }), propertiesOf(blueprint)),
+    ...features.reduce((merged, each) => ({ ...merged, ...each.properties }), driverProperties(input)),
     ...(hasDefault && { [EXECUTOR_TEMPLATE_FILE]: `${CONF_DIRECTORY}/${DEFAULT_EXECUTOR_FILE}` }),
   });
   const data = {
-    [PROPERTIES_FILE]: formatProperties(concealment ? withoutSecrets(properties) : properties),
-    ...(hasDefault && { [DEFAULT_EXECUTOR_FILE]: executorPodFile(blueprint) }),
+    [PROPERTIES_FILE]: formatProperties(secrets ? withoutSecrets(properties) : properties),
+    ...(hasDefault && { [DEFAULT_EXECUTOR_FILE]: executorPodFile(input) }),
   };
   const configMap = child(CONFIG_MAPS, { name: id + CONFIG_MAP_SUFFIX }, labels, { immutable: true, data });
-  if (!concealment) return [configMap];
-  const { name, texts } = concealment.secret;
-  const metadata = { name, annotations: { [SPEC_ANNOTATION]: wholeDigestOf(concealment.writtenSpec) } };
-  const files = inBase64({ ...texts, ...secretFiles(properties, concealment) });
+  if (!secrets) return [configMap];
+  const { name, texts } = secrets.secret;
+  const metadata = { name, annotations: { [SPEC_ANNOTATION]: wholeDigestOf(secrets.writtenSpec) } };
+  const files = inBase64({ ...texts, ...secretFiles(properties, secrets) });
   return [configMap, child(SECRETS, metadata, labels, { immutable: true, data: files })];
 }

@@ -6,8 +6,8 @@ import type { PodTemplate } from '../../../schema/embedded.ts';
 import { toJson } from '../../../schema/json.ts';
 import { isOn, K8S, type Conf } from '../model/conf.ts';
 import { EXECUTOR_ENV, secretKeysOf } from '../model/secret-conf.ts';
-import { sparkContainerOf, type Blueprint, type ExecutorSecrets } from './blueprint.ts';
-import { hasExecutorPods, propertiesOf } from './properties.ts';
+import { sparkContainerOf, type DriverRenderInput, type ExecutorSecrets } from './render-input.ts';
+import { hasExecutorPods, driverProperties } from './properties.ts';
 import { hasReferences, type DriverSecret, type IsVariable } from './secret.ts';
 
 export const AUTH_FILE = 'auth-secret';
@@ -43,7 +43,7 @@ const executorContainerOf = (
 ): Partial<IContainer> | undefined =>
   sparkContainerOf(template, conf[`${K8S}.executor.podTemplateContainerName`]);
 
-function variablesOfExecutors({ spec, conf }: Blueprint, secret: DriverSecret): IsVariable {
+function variablesOfExecutors({ spec, conf }: DriverRenderInput, secret: DriverSecret): IsVariable {
   const { env = [], envFrom = [] } = executorContainerOf(spec.executorSpec?.podTemplateSpec, conf) ?? {};
   return (name) =>
     envFrom.length > 0 ||
@@ -57,9 +57,9 @@ function variablesOfExecutors({ spec, conf }: Blueprint, secret: DriverSecret): 
  * driver for every property. With a file, Spark writes nothing. The file is derived from the spec's secrets and
  * the application's UID, so that a lost Secret is made again as it was.
  */
-function authentication(blueprint: Blueprint, secret: DriverSecret, directory: string): ExecutorSecrets {
-  const { spec, id, uid = '' } = blueprint;
-  const properties = propertiesOf(blueprint);
+function authentication(input: DriverRenderInput, secret: DriverSecret, directory: string): ExecutorSecrets {
+  const { spec, id, uid = '' } = input;
+  const properties = driverProperties(input);
   const isMadeUp =
     isOn(properties['spark.authenticate']?.trim()) &&
     properties['spark.master']?.startsWith('k8s://') &&
@@ -79,15 +79,15 @@ function authentication(blueprint: Blueprint, secret: DriverSecret, directory: s
 }
 
 /** `directory` is where the driver finds the Secret's files. */
-export function executorSecretsOf(
-  blueprint: Blueprint,
+export function moveExecutorSecrets(
+  input: DriverRenderInput,
   secret: DriverSecret,
   directory: string,
 ): ExecutorSecrets {
-  const { sparkConf = {} } = blueprint.spec;
-  if (!hasExecutorPods(blueprint.conf)) return { variables: [], properties: {} };
-  const isVariable = variablesOfExecutors(blueprint, secret);
-  const auth = authentication(blueprint, secret, directory);
+  const { sparkConf = {} } = input.spec;
+  if (!hasExecutorPods(input.conf)) return { variables: [], properties: {} };
+  const isVariable = variablesOfExecutors(input, secret);
+  const auth = authentication(input, secret, directory);
   const variables = [...secret.variablesUnder(EXECUTOR_ENV), ...auth.variables];
   const properties = { ...auth.properties };
   const concealed = (text: string, hasPlaceholders: boolean): string => {

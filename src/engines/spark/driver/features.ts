@@ -5,7 +5,7 @@ import { toJson } from '../../../schema/json.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
 import { itemsOf, K8S, under } from '../model/conf.ts';
 import { child, gracePeriodOf } from '../model/objects.ts';
-import type { Blueprint, Contribution } from './blueprint.ts';
+import type { DriverRenderInput, FeatureOutput } from './render-input.ts';
 import { withVariables } from './executor-secrets.ts';
 import { driverService, executorPolicy } from './network.ts';
 import { configuredVolumes, scratchVolumes } from './volumes.ts';
@@ -15,11 +15,11 @@ export const EXECUTOR_TEMPLATE_FILE = `${K8S}.executor.podTemplateFile`;
 export const EXECUTOR_TEMPLATE_KEY = 'podspec-configmap-key';
 export const EXECUTOR_TEMPLATE_SUFFIX = '-driver-podspec-conf-map';
 
-function serviceAccount({ conf }: Blueprint): Contribution {
+function serviceAccount({ conf }: DriverRenderInput): FeatureOutput {
   return { serviceAccountName: conf[`${K8S}.authenticate.driver.serviceAccountName`] };
 }
 
-function mountedSecrets({ conf }: Blueprint): Contribution {
+function mountedSecrets({ conf }: DriverRenderInput): FeatureOutput {
   return {
     volumes: under(conf, `${K8S}.driver.secrets`).map(([secretName, mountPath]) => ({
       // A Secret's name may have dots, but a volume's may not.
@@ -29,7 +29,7 @@ function mountedSecrets({ conf }: Blueprint): Contribution {
   };
 }
 
-function secretVariables({ conf }: Blueprint): Contribution {
+function secretVariables({ conf }: DriverRenderInput): FeatureOutput {
   return {
     env: under(conf, `${K8S}.driver.secretKeyRef`).map(([variable, reference]) => {
       const [name = '', key = ''] = reference.split(':');
@@ -38,7 +38,7 @@ function secretVariables({ conf }: Blueprint): Contribution {
   };
 }
 
-function hadoopConfiguration({ conf }: Blueprint): Contribution {
+function hadoopConfiguration({ conf }: DriverRenderInput): FeatureOutput {
   const name = conf[`${K8S}.hadoop.configMapName`];
   const mountPath = '/opt/hadoop/conf';
   if (!name) return {};
@@ -49,7 +49,7 @@ function hadoopConfiguration({ conf }: Blueprint): Contribution {
   };
 }
 
-function kerberos({ conf }: Blueprint): Contribution {
+function kerberos({ conf }: DriverRenderInput): FeatureOutput {
   const name = conf[`${K8S}.kerberos.krb5.configMapName`];
   const secretName = conf[`${K8S}.kerberos.tokenSecret.name`];
   const mountPath = '/mnt/secrets/hadoop-credentials';
@@ -76,8 +76,8 @@ function kerberos({ conf }: Blueprint): Contribution {
  * The file that the driver makes executors from. With service links, each pod would get variables for every
  * Service of the namespace, and with thousands no process could start.
  */
-export function executorPodFile({ conf, concealment }: Blueprint, template?: PodTemplate): string {
-  const { metadata = {}, spec } = withVariables(template, conf, concealment?.executors.variables ?? []);
+export function executorPodFile({ conf, secrets }: DriverRenderInput, template?: PodTemplate): string {
+  const { metadata = {}, spec } = withVariables(template, conf, secrets?.executors.variables ?? []);
   return toJson({
     apiVersion: 'v1',
     kind: 'Pod',
@@ -91,8 +91,8 @@ export function executorPodFile({ conf, concealment }: Blueprint, template?: Pod
   });
 }
 
-function executorTemplate(blueprint: Blueprint): Contribution {
-  const { spec, id, labels } = blueprint;
+function executorTemplate(input: DriverRenderInput): FeatureOutput {
+  const { spec, id, labels } = input;
   const template = spec.executorSpec?.podTemplateSpec;
   if (!template) return {};
   const name = id + EXECUTOR_TEMPLATE_SUFFIX;
@@ -101,7 +101,7 @@ function executorTemplate(blueprint: Blueprint): Contribution {
     objects: [
       child(CONFIG_MAPS, { name }, labels, {
         immutable: true,
-        data: { [key]: executorPodFile(blueprint, template) },
+        data: { [key]: executorPodFile(input, template) },
       }),
     ],
     volumes: [
@@ -129,7 +129,7 @@ const FEATURES = Object.entries({
 
 export const isFeature = (name: string): boolean => FEATURES.some(({ step }) => step === name);
 
-export function contributionsTo(blueprint: Blueprint): Contribution[] {
-  const excluded = itemsOf(blueprint.conf[EXCLUDED_FEATURES]);
-  return FEATURES.filter(({ step }) => !excluded.includes(step)).map(({ feature }) => feature(blueprint));
+export function runFeatureSteps(input: DriverRenderInput): FeatureOutput[] {
+  const excluded = itemsOf(input.conf[EXCLUDED_FEATURES]);
+  return FEATURES.filter(({ step }) => !excluded.includes(step)).map(({ feature }) => feature(input));
 }

@@ -6,7 +6,7 @@ import { GRPC_ROUTES, HTTP_ROUTES, type RouteSpec } from '../model/application.t
 import { isOn, itemsOf, K8S, mapUnder, type Conf } from '../model/conf.ts';
 import { APP_ID_LABEL, isServiceName, ROLE_LABEL } from '../model/names.ts';
 import { child, unlessEmpty, type ChildMetadata } from '../model/objects.ts';
-import type { Blueprint, Contribution } from './blueprint.ts';
+import type { DriverRenderInput, FeatureOutput } from './render-input.ts';
 
 /** In order: the port's name, its default, and the keys that set it. */
 export const PORTS: [string, number, ...string[]][] = [
@@ -29,7 +29,7 @@ function serviceNameOf(id: string): string {
   return isServiceName(plain) ? plain : `spark-${digest(id, 16)}-driver-svc`;
 }
 
-export function driverService({ conf, id, labels, namespace }: Blueprint): Contribution {
+export function driverService({ conf, id, labels, namespace }: DriverRenderInput): FeatureOutput {
   const name = serviceNameOf(id);
   const prefix = `${K8S}.driver.service`;
   const ports = portsOf(conf);
@@ -59,7 +59,7 @@ export function driverService({ conf, id, labels, namespace }: Blueprint): Contr
 }
 
 /** Executors take connections only from their own application. */
-export function executorPolicy({ id, labels }: Blueprint): Contribution {
+export function executorPolicy({ id, labels }: DriverRenderInput): FeatureOutput {
   const spec = {
     podSelector: { matchLabels: { [ROLE_LABEL]: 'executor', [APP_ID_LABEL]: id } },
     policyTypes: ['Ingress'],
@@ -85,7 +85,7 @@ function routeOf(exposed: Exposed, spec: RouteSpec = {}, matches?: object[]): { 
 }
 
 /** The Services, Ingresses and routes that lead to the driver from outside. */
-export function exposureOf({ spec, labels }: Blueprint): KubeObject[] {
+export function renderExternalAccess({ spec, labels }: DriverRenderInput): KubeObject[] {
   const { driverServiceIngressList = [], driverHttpRouteList = [], driverGrpcRouteList = [] } = spec;
   const services = [...driverServiceIngressList, ...driverHttpRouteList, ...driverGrpcRouteList].map(
     ({ serviceMetadata, serviceSpec }) =>

@@ -1,9 +1,9 @@
 import { isOn, itemsOf, K8S, verbatimIn, type Conf } from '../model/conf.ts';
 import { APPLICATION_LABEL, OPERATOR_LABELS } from '../model/names.ts';
-import type { Blueprint } from './blueprint.ts';
+import type { DriverRenderInput } from './render-input.ts';
 import { driverHeapOf, overheadFactorOf } from './sizing.ts';
 
-export const podNameOf = ({ conf, id }: Blueprint): string =>
+export const podNameOf = ({ conf, id }: DriverRenderInput): string =>
   conf[`${K8S}.driver.pod.name`] || `${id}-driver`;
 
 export const isDynamic = (conf: Conf): boolean => isOn(conf['spark.dynamicAllocation.enabled']);
@@ -18,7 +18,7 @@ const masterOf = (conf: Conf): string =>
 
 const isOnKubernetes = (conf: Conf): boolean => !/^(spark:|local|yarn)/.test(masterOf(conf));
 
-function defaultsOf({ conf, name, spec }: Blueprint): Conf {
+function defaultsOf({ conf, name, spec }: DriverRenderInput): Conf {
   const isKept = !isDynamic(conf) && spec.applicationTolerations.restartConfig.restartPolicy === 'Never';
   // Only on Kubernetes does Spark make up the secret that authentication needs.
   const secured = isOnKubernetes(conf) ? 'true' : undefined;
@@ -33,8 +33,8 @@ function defaultsOf({ conf, name, spec }: Blueprint): Conf {
 }
 
 /** The driver's `spark.properties`, before the features add to it. */
-export function propertiesOf(blueprint: Blueprint): Conf {
-  const { conf, spec, program, name, namespace, id } = blueprint;
+export function driverProperties(input: DriverRenderInput): Conf {
+  const { conf, spec, main, name, namespace, id } = input;
   const adding = (key: string, uris: string[]): Conf => ({
     [key]: [...new Set([...uris, ...itemsOf(conf[key])])].join(',') || undefined,
   });
@@ -42,20 +42,20 @@ export function propertiesOf(blueprint: Blueprint): Conf {
     ['driver', 'driver.service', 'executor'].map((whose) => [`${K8S}.${whose}.label.${key}`, value] as const),
   );
   return {
-    ...defaultsOf(blueprint),
+    ...defaultsOf(input),
     ...conf,
     ...verbatimIn(spec),
     ...adding('spark.jars', itemsOf(spec.jars)),
     ...adding('spark.files', itemsOf(spec.files)),
-    ...adding('spark.submit.pyFiles', program.pyFiles),
+    ...adding('spark.submit.pyFiles', main.pyFiles),
     ...Object.fromEntries(labels),
     'spark.master': masterOf(conf),
     'spark.app.id': id,
     'spark.driver.memory': driverHeapOf(conf),
     [`${K8S}.namespace`]: namespace,
-    [`${K8S}.driver.pod.name`]: podNameOf(blueprint),
+    [`${K8S}.driver.pod.name`]: podNameOf(input),
     [`${K8S}.submitInDriver`]: 'true',
-    [`${K8S}.resource.type`]: program.type,
-    [`${K8S}.memoryOverheadFactor`]: overheadFactorOf(conf, program),
+    [`${K8S}.resource.type`]: main.type,
+    [`${K8S}.memoryOverheadFactor`]: overheadFactorOf(conf, main),
   };
 }

@@ -13,14 +13,19 @@ import {
   RECORD_GATE,
   SPEC_ANNOTATION,
 } from '../model/names.ts';
-import { child, confined, gracePeriodOf, unlessEmpty } from '../model/objects.ts';
+import { child, withoutPrivilegeEscalation, gracePeriodOf, unlessEmpty } from '../model/objects.ts';
 import { DRIVER_ENV, isSecretConf, PROPERTIES_FILE, type SecretValues } from '../model/secret-conf.ts';
 import { hasSecrets, specDigestOf, withTemplateSecretsMoved } from '../model/spec-digest.ts';
-import { blueprintOf, marksUnder, type Blueprint, type Contribution } from './blueprint.ts';
-import { CONF_DIRECTORY, confDirectoryOf, confObjectsOf, SECRETS_DIRECTORY } from './configuration.ts';
-import { executorSecretsOf } from './executor-secrets.ts';
-import { contributionsTo } from './features.ts';
-import { exposureOf, portsOf } from './network.ts';
+import {
+  buildRenderInput,
+  metadataUnder,
+  type DriverRenderInput,
+  type FeatureOutput,
+} from './render-input.ts';
+import { CONF_DIRECTORY, mountConfDirectory, renderConfObjects, SECRETS_DIRECTORY } from './configuration.ts';
+import { moveExecutorSecrets } from './executor-secrets.ts';
+import { runFeatureSteps } from './features.ts';
+import { renderExternalAccess, portsOf } from './network.ts';
 import { podNameOf } from './properties.ts';
 import { DriverSecret, hasReferences, type IsVariable } from './secret.ts';
 import { resourcesOf } from './sizing.ts';
@@ -28,7 +33,7 @@ import { resourcesOf } from './sizing.ts';
 interface Driver {
   pod: KubeObject & { spec: IPodSpec };
   /** What the pod mounts, and what leads to it. */
-  companions: KubeObject[];
+  driverResources: KubeObject[];
   /** Made if they are missing, but never owned. */
   namedClaims: KubeObject[];
 }
@@ -37,13 +42,13 @@ export const imageOf = (conf: Conf): string | undefined =>
   conf[`${K8S}.driver.container.image`] || conf[`${K8S}.container.image`];
 
 const variablesIn =
-  ({ container }: Blueprint, env: IEnvVar[]): IsVariable =>
+  ({ container }: DriverRenderInput, env: IEnvVar[]): IsVariable =>
   (name) =>
     Boolean(container.envFrom?.length) || env.some((each) => each.name === name);
 
-function variablesOf(blueprint: Blueprint, features: Contribution[]): IEnvVar[] {
-  const { spec, conf, id, program, container } = blueprint;
-  const secret = blueprint.concealment?.secret;
+function renderEnv(input: DriverRenderInput, features: FeatureOutput[]): IEnvVar[] {
+  const { spec, conf, id, main, container } = input;
+  const secret = input.secrets?.secret;
   const python = conf['spark.pyspark.python'];
   const interpreters = {
     PYSPARK_PYTHON: python,
@@ -55,12 +60,12 @@ function variablesOf(blueprint: Blueprint, features: Contribution[]): IEnvVar[] 
     { name: 'SPARK_APPLICATION_ID', value: id },
     { name: BIND_ADDRESS, valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } },
     ...features.flatMap((each) => each.env ?? []),
-    ...Object.entries(program.type === 'python' ? interpreters : {}).flatMap(([name, value]) =>
+    ...Object.entries(main.type === 'python' ? interpreters : {}).flatMap(([name, value]) =>
       value ? [{ name, value: literally(value) }] : [],
     ),
     ...(secret?.variablesUnder(DRIVER_ENV) ?? []),
   ];
-  const isVariable = variablesIn(blueprint, env);
+  const isVariable = variablesIn(input, env);
   const escape = expandingOnly({ ...container, env });
   // Last, so that they can refer to the others.
   for (const [name, value] of under(verbatimIn(spec), `${K8S}.driverEnv`)) {
@@ -75,11 +80,11 @@ function variablesOf(blueprint: Blueprint, features: Contribution[]): IEnvVar[] 
   return hasUser ? env.toSpliced(container.env?.length ?? 0, 1) : env;
 }
 
-function containerOf(blueprint: Blueprint, features: Contribution[]): IContainer {
-  const { conf, spec, program, container } = blueprint;
-  const env = variablesOf(blueprint, features);
-  const login = hasPassword(program.resource)
-    ? blueprint.concealment?.secret.conceal(program.resource, variablesIn(blueprint, env))
+function renderContainer(input: DriverRenderInput, features: FeatureOutput[]): IContainer {
+  const { conf, spec, main, container } = input;
+  const env = renderEnv(input, features);
+  const login = hasPassword(main.resource)
+    ? input.secrets?.secret.conceal(main.resource, variablesIn(input, env))
     : undefined;
   env.push(...(login?.variables ?? []));
   const args = [
@@ -87,8 +92,8 @@ function containerOf(blueprint: Blueprint, features: Contribution[]): IContainer
     ...(spec.proxyUser ? ['--proxy-user', spec.proxyUser] : []),
     '--properties-file',
     `${CONF_DIRECTORY}/${PROPERTIES_FILE}`,
-    ...(program.mainClass ? ['--class', program.mainClass] : []),
-    login?.text ?? program.resource,
+    ...(main.mainClass ? ['--class', main.mainClass] : []),
+    login?.text ?? main.resource,
     ...(spec.driverArgs ?? []),
   ];
   const ports = portsOf(conf).map(({ name, port }) => ({
@@ -113,20 +118,20 @@ function containerOf(blueprint: Blueprint, features: Contribution[]): IContainer
       ...(container.ports ?? []),
       ...ports.filter(({ name }) => !container.ports?.some((own) => own.name === name)),
     ],
-    resources: resourcesOf(conf, 'driver', program, container.resources),
+    resources: resourcesOf(conf, 'driver', main, container.resources),
     volumeMounts: [...(container.volumeMounts ?? []), ...mounts],
   };
 }
 
-function podOf(blueprint: Blueprint, features: Contribution[]): Driver['pod'] {
-  const { conf, id, labels, attempt, sidecars, concealment } = blueprint;
-  const { metadata, spec: template = {} } = blueprint.spec.driverSpec?.podTemplateSpec ?? {};
+function renderPod(input: DriverRenderInput, features: FeatureOutput[]): Driver['pod'] {
+  const { conf, id, labels, attempt, sidecars, secrets } = input;
+  const { metadata, spec: template = {} } = input.spec.driverSpec?.podTemplateSpec ?? {};
   const annotations = {
     ...metadata?.annotations,
-    ...marksUnder(conf, `${K8S}.driver.annotation`, id),
+    ...metadataUnder(conf, `${K8S}.driver.annotation`, id),
     [ATTEMPT_ANNOTATION]: String(attempt),
-    [SPEC_ANNOTATION]: specDigestOf(concealment?.writtenSpec ?? blueprint.spec),
-    ...(concealment && { [CONF_SECRET_ANNOTATION]: concealment.secret.name }),
+    [SPEC_ANNOTATION]: specDigestOf(secrets?.writtenSpec ?? input.spec),
+    ...(secrets && { [CONF_SECRET_ANNOTATION]: secrets.secret.name }),
   };
   const spec: IPodSpec = {
     enableServiceLinks: false,
@@ -147,33 +152,35 @@ function podOf(blueprint: Blueprint, features: Contribution[]): Driver['pod'] {
       ...mapUnder(conf, `${K8S}.driver.node.selector`),
     }),
     imagePullSecrets: unlessEmpty([...(template.imagePullSecrets ?? []), ...pullSecretsOf(conf)]),
-    initContainers: template.initContainers?.map(confined),
-    containers: [...(sidecars as IContainer[]), containerOf(blueprint, features)].map(confined),
+    initContainers: template.initContainers?.map(withoutPrivilegeEscalation),
+    containers: [...(sidecars as IContainer[]), renderContainer(input, features)].map(
+      withoutPrivilegeEscalation,
+    ),
     volumes: [
       ...(template.volumes ?? []),
       ...features.flatMap(({ volumes = [] }) => volumes.map(({ volume }) => volume)),
     ],
   };
-  const pod = child(PODS, { name: podNameOf(blueprint), labels: metadata?.labels, annotations }, labels, {
+  const pod = child(PODS, { name: podNameOf(input), labels: metadata?.labels, annotations }, labels, {
     spec,
   });
   return { ...pod, metadata: { ...pod.metadata, finalizers: metadata?.finalizers } };
 }
 
-function assemble(blueprint: Blueprint): Driver {
-  const features = contributionsTo(blueprint);
+function assemble(input: DriverRenderInput): Driver {
+  const features = runFeatureSteps(input);
   // The pod adds to the Secret, so it comes before the objects of the conf directory.
-  const pod = podOf(blueprint, [...features, confDirectoryOf(blueprint, features)]);
-  const own = (blueprint.spec.configMapSpecs ?? []).map(({ data, ...metadata }) =>
-    child(CONFIG_MAPS, metadata, blueprint.labels, { data }),
+  const pod = renderPod(input, [...features, mountConfDirectory(input, features)]);
+  const own = (input.spec.configMapSpecs ?? []).map(({ data, ...metadata }) =>
+    child(CONFIG_MAPS, metadata, input.labels, { data }),
   );
   return {
     pod,
-    companions: [
+    driverResources: [
       ...own,
       ...features.flatMap(({ objects = [] }) => objects),
-      ...confObjectsOf(blueprint, features),
-      ...exposureOf(blueprint),
+      ...renderConfObjects(input, features),
+      ...renderExternalAccess(input),
     ],
     namedClaims: features.flatMap(({ namedClaims = [] }) => namedClaims),
   };
@@ -181,16 +188,16 @@ function assemble(blueprint: Blueprint): Driver {
 
 /** The present attempt's objects. Of them, only the Secret depends on `values`. */
 export function renderDriver(application: SparkApplication, values?: SecretValues): Driver {
-  const written = blueprintOf(application);
+  const written = buildRenderInput(application);
   if (!hasSecrets(written.spec)) return assemble(written);
   const secret = new DriverSecret(written.id, written.spec.sparkConfFrom, values);
   const moved = withTemplateSecretsMoved(written.spec, secret.name);
   Object.assign(secret.texts, moved.values);
-  const blueprint = blueprintOf({ ...application, spec: moved.spec });
-  const executors = executorSecretsOf(blueprint, secret, SECRETS_DIRECTORY);
-  return assemble({ ...blueprint, concealment: { secret, executors, writtenSpec: written.spec } });
+  const input = buildRenderInput({ ...application, spec: moved.spec });
+  const executors = moveExecutorSecrets(input, secret, SECRETS_DIRECTORY);
+  return assemble({ ...input, secrets: { secret, executors, writtenSpec: written.spec } });
 }
 
 /** The objects of a driver that an earlier release made, with its secrets in ConfigMaps and in the pod. */
-export const renderFormerDriver = (application: SparkApplication): Driver =>
-  assemble(blueprintOf(application));
+export const renderPlaintextDriver = (application: SparkApplication): Driver =>
+  assemble(buildRenderInput(application));

@@ -1,9 +1,9 @@
 import type { IResourceRequirements } from 'kubernetes-models/v1';
 import { isOn, K8S, mibOf, under, type Conf } from '../model/conf.ts';
-import type { Program } from './program.ts';
+import type { MainApplication } from './main-application.ts';
 
 /** Python and R do their work outside the heap. Executors inherit this factor. */
-export function overheadFactorOf(conf: Conf, { type }: Program): string {
+export function overheadFactorOf(conf: Conf, { type }: MainApplication): string {
   return conf[`${K8S}.memoryOverheadFactor`] ?? (type === 'java' ? '0.1' : '0.4');
 }
 
@@ -14,17 +14,17 @@ export function driverHeapOf(conf: Conf): string | undefined {
   return mib === undefined || /^\d+[kmgt]$/i.test(size ?? '') ? size : `${mib}m`;
 }
 
-function memoryMibOf(conf: Conf, role: 'driver' | 'executor', program: Program): number {
+function memoryMibOf(conf: Conf, role: 'driver' | 'executor', main: MainApplication): number {
   const size = (key: string): number | undefined => mibOf(conf[`spark.${key}`]);
   const heap = size(`${role}.memory`) ?? 1024;
-  const factor = Number(conf[`spark.${role}.memoryOverheadFactor`] ?? overheadFactorOf(conf, program));
+  const factor = Number(conf[`spark.${role}.memoryOverheadFactor`] ?? overheadFactorOf(conf, main));
   const overhead =
     size(`${role}.memoryOverhead`) ??
     Math.max(Math.trunc(factor * heap), size(`${role}.minMemoryOverhead`) ?? 384);
   if (role === 'driver') return heap + overhead;
   // Unlike the other sizes, a bare one is in bytes.
   const offHeap = isOn(conf['spark.memory.offHeap.enabled']) && conf['spark.memory.offHeap.size'];
-  const python = program.type === 'python' && size('executor.pyspark.memory');
+  const python = main.type === 'python' && size('executor.pyspark.memory');
   return heap + overhead + ((offHeap && mibOf(offHeap.replace(/\d$/, '$&b'))) || 0) + (python || 0);
 }
 
@@ -42,10 +42,10 @@ export function devicesOf(conf: Conf, role: string): { name: string; amount: str
 export function resourcesOf(
   conf: Conf,
   role: 'driver' | 'executor',
-  program: Program,
+  main: MainApplication,
   template: IResourceRequirements = {},
 ): IResourceRequirements {
-  const memory = `${memoryMibOf(conf, role, program)}Mi`;
+  const memory = `${memoryMibOf(conf, role, main)}Mi`;
   const cpu = conf[`${K8S}.${role}.request.cores`] ?? conf[`spark.${role}.cores`] ?? '1';
   const cpuLimit = conf[`${K8S}.${role}.limit.cores`];
   const devices = devicesOf(conf, role).map(

@@ -5,7 +5,7 @@ import { digest } from '../../../schema/json.ts';
 import { VOLUME_CLAIMS } from '../../../kube/resources.ts';
 import { isOn, itemsOf, K8S, mapUnder, under, type Conf } from '../model/conf.ts';
 import { child, unlessEmpty } from '../model/objects.ts';
-import type { Blueprint, Contribution } from './blueprint.ts';
+import type { DriverRenderInput, FeatureOutput } from './render-input.ts';
 
 export const ON_DEMAND = 'OnDemand';
 const SCRATCH = 'spark-local-dir-';
@@ -47,11 +47,11 @@ function sourceOf({ type, settings }: VolumeKeys, claimName: string): Omit<IVolu
   return { persistentVolumeClaim: { claimName, readOnly: isOn(settings['mount.readOnly']) } };
 }
 
-export function configuredVolumes({ conf, id, labels }: Blueprint): Contribution {
+export function configuredVolumes({ conf, id, labels }: DriverRenderInput): FeatureOutput {
   const accessMode = isOn(conf[`${K8S}.legacy.useReadWriteOnceAccessMode`])
     ? 'ReadWriteOnce'
     : 'ReadWriteOncePod';
-  const result: Required<Pick<Contribution, 'volumes' | 'objects' | 'namedClaims'>> = {
+  const result: Required<Pick<FeatureOutput, 'volumes' | 'objects' | 'namedClaims'>> = {
     volumes: [],
     objects: [],
     namedClaims: [],
@@ -82,9 +82,9 @@ export function configuredVolumes({ conf, id, labels }: Blueprint): Contribution
 }
 
 /** Mounts that are named as scratch space, or else an emptyDir for each of `spark.local.dir`. */
-export function scratchVolumes(blueprint: Blueprint): Contribution {
-  const { conf, container, namespace, id } = blueprint;
-  const configured = (configuredVolumes(blueprint).volumes ?? []).map(({ volume, mount }) => ({
+export function scratchVolumes(input: DriverRenderInput): FeatureOutput {
+  const { conf, container, namespace, id } = input;
+  const configured = (configuredVolumes(input).volumes ?? []).map(({ volume, mount }) => ({
     ...mount,
     name: volume.name,
   }));

@@ -18,7 +18,7 @@ export function child<Body extends object>(
 }
 
 /** Forbids gaining privileges, unless the container says otherwise or asks for what Kubernetes says implies it. */
-export function confined<T extends Partial<IContainer>>(container: T): T {
+export function withoutPrivilegeEscalation<T extends Partial<IContainer>>(container: T): T {
   const { securityContext } = container;
   const isPrivileged =
     securityContext?.privileged ||
@@ -41,7 +41,7 @@ export function unlessEmpty<T extends object>(collection: T): T | undefined {
 }
 
 /** What `spillway render` prints: the children in their namespace, without the Secret. */
-export function placed(owner: KubeObject, children: KubeObject[]): KubeObject[] {
+export function forDisplay(owner: KubeObject, children: KubeObject[]): KubeObject[] {
   const { namespace } = owner.metadata;
   return children
     .filter(({ kind }) => kind !== 'Secret')

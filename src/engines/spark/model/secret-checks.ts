@@ -25,7 +25,7 @@ export function checkConfFrom(
 }
 
 /** For secrets that an earlier release, or another operator, left where the `view` role can read them. */
-export function exposureWarning(
+export function plaintextWarning(
   holder: string,
   keys: string[],
   remedy: string,

@@ -84,7 +84,7 @@ function optionLine([key, value]: [string, string]): string {
  * The whole properties file, and an argument file for the JVM. The second holds the values that Spark would
  * trim in the first, as system properties, which Spark takes as they are.
  */
-export function secretFilesOf(
+export function renderSecretFiles(
   properties: Record<string, string>,
   values: SecretValues,
 ): Record<string, string> {

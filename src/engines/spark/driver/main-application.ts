@@ -6,7 +6,7 @@ const PYTHON_RUNNER = 'org.apache.spark.deploy.PythonRunner';
 export const NO_RESOURCE = 'spark-internal';
 
 /** What the driver runs. */
-export interface Program {
+export interface MainApplication {
   type: 'java' | 'python' | 'r';
   resource: string;
   mainClass?: string;
@@ -14,7 +14,7 @@ export interface Program {
   pyFiles: string[];
 }
 
-export function programOf({ mainClass, sparkRFiles, ...spec }: ApplicationSpec): Program {
+export function chooseMainApplication({ mainClass, sparkRFiles, ...spec }: ApplicationSpec): MainApplication {
   const [jar] = itemsOf(spec.jars);
   const pyFiles = itemsOf(spec.pyFiles);
   const [script, ...libraries] = pyFiles;

@@ -9,7 +9,7 @@ import { kindAndName, isOwnedBy } from '../../../runtime/children/ownership.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { SparkApplication } from '../model/application.ts';
 
-interface Borrowed extends KubeObject {
+interface Reusable extends KubeObject {
   data?: Record<string, string>;
   binaryData?: Record<string, string>;
 }
@@ -17,19 +17,19 @@ interface Borrowed extends KubeObject {
 export const isNameTaken = (failure: unknown): boolean =>
   failure instanceof ConditionError && failure.readiness.reason === 'NameTaken';
 
-function mayBorrow({ spec }: SparkApplication, { kind, metadata }: KubeObject): boolean {
+function mayReuse({ spec }: SparkApplication, { kind, metadata }: KubeObject): boolean {
   if (kind === VOLUME_CLAIMS.kind) return !metadata.ownerReferences;
   return kind === CONFIG_MAPS.kind && (spec.configMapSpecs ?? []).some(({ name }) => name === metadata.name);
 }
 
 /** Whether another's object stands in for this one. Throws if one has its name and cannot. */
-async function isLent(
+async function canUseExisting(
   application: SparkApplication,
-  wanted: Borrowed,
+  wanted: Reusable,
   context: ReconcileContext,
 ): Promise<boolean> {
   const isClaim = wanted.kind === VOLUME_CLAIMS.kind;
-  const live = await context.read.get<Borrowed>(isClaim ? VOLUME_CLAIMS : CONFIG_MAPS, wanted.metadata);
+  const live = await context.read.get<Reusable>(isClaim ? VOLUME_CLAIMS : CONFIG_MAPS, wanted.metadata);
   if (!live || (!isClaim && isOwnedBy(live, application))) return false;
   if (live.metadata.deletionTimestamp)
     throw new ConditionError(reconciling('Clearing', `Waiting for ${kindAndName(wanted)} to go`));
@@ -43,15 +43,15 @@ async function isLent(
 }
 
 /** Returns whether it left the action out, because what that would create is there. */
-export async function performOrBorrow(
+export async function createOrReuse(
   application: SparkApplication,
   action: ChildAction,
   context: ReconcileContext,
 ): Promise<boolean> {
   const isThere = async (): Promise<boolean> =>
     action.type === 'create' &&
-    mayBorrow(application, action.wanted) &&
-    isLent(application, action.wanted, context);
+    mayReuse(application, action.wanted) &&
+    canUseExisting(application, action.wanted, context);
   if (await isThere()) return true;
   try {
     await context.children.perform(application, action);

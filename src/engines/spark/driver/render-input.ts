@@ -13,19 +13,19 @@ import {
   ROLE_LABEL,
   VERSION_LABEL,
 } from '../model/names.ts';
-import { programOf, type Program } from './program.ts';
+import { chooseMainApplication, type MainApplication } from './main-application.ts';
 import type { DriverSecret } from './secret.ts';
 
 const MAX_ID_LENGTH = 46;
 
 /** What every part of one attempt's driver is made from. */
-export interface Blueprint {
+export interface DriverRenderInput {
   name: string;
   namespace: string;
   uid?: string;
   spec: ApplicationSpec;
   conf: Conf;
-  program: Program;
+  main: MainApplication;
   attempt: number;
   /** Spark's application id, and the start of the children's names. */
   id: string;
@@ -34,7 +34,7 @@ export interface Blueprint {
   container: Partial<IContainer>;
   sidecars: Partial<IContainer>[];
   /** Set while a driver with secrets is rendered. */
-  concealment?: Concealment;
+  secrets?: AttemptSecrets;
 }
 
 /** What the executors' pods get in place of secret values. */
@@ -44,7 +44,7 @@ export interface ExecutorSecrets {
   properties: Conf;
 }
 
-export interface Concealment {
+export interface AttemptSecrets {
   secret: DriverSecret;
   executors: ExecutorSecrets;
   /** The spec as the user wrote it, for digests. The blueprint's has templates that refer to the Secret. */
@@ -52,7 +52,7 @@ export interface Concealment {
 }
 
 /** What one of Spark's features adds to a driver. */
-export interface Contribution {
+export interface FeatureOutput {
   env?: IEnvVar[];
   volumes?: { volume: IVolume; mount: Omit<IVolumeMount, 'name'> }[];
   properties?: Conf;
@@ -79,7 +79,7 @@ function asLabel(appName: string): string {
 }
 
 /** The labels or annotations below a prefix. */
-export function marksUnder(conf: Conf, prefix: string, id: string): Labels {
+export function metadataUnder(conf: Conf, prefix: string, id: string): Labels {
   return Object.fromEntries(
     under(conf, prefix).map(([key, value]) => [key, value.replaceAll('{{APP_ID}}', () => id)]),
   );
@@ -93,11 +93,11 @@ export function sparkContainerOf(
   return containers.find((each) => name && each.name === name) ?? containers[0];
 }
 
-export function blueprintOf({
+export function buildRenderInput({
   metadata: { name, namespace = 'default', uid },
   spec,
   status,
-}: SparkApplication): Blueprint {
+}: SparkApplication): DriverRenderInput {
   const conf = confOf(spec);
   const attempt = attemptOf(status).id;
   const id = conf['spark.app.id'] || idOf(namespace, name, attempt);
@@ -109,11 +109,11 @@ export function blueprintOf({
     uid,
     spec,
     conf,
-    program: programOf(spec),
+    main: chooseMainApplication(spec),
     attempt,
     id,
     labels: {
-      ...marksUnder(conf, `${K8S}.driver.label`, id),
+      ...metadataUnder(conf, `${K8S}.driver.label`, id),
       ...OPERATOR_LABELS,
       [APPLICATION_LABEL]: name,
       [ROLE_LABEL]: 'driver',

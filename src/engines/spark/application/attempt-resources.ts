@@ -5,7 +5,7 @@ import { APP_ID_LABEL, ATTEMPT_ANNOTATION, RECORD_GATE, ROLE_LABEL } from '../mo
 import { isPod, type Pod } from '../pod-state.ts';
 
 /** What there is of one application. */
-export interface Sighting {
+export interface AttemptResources {
   /** What it owns, and what an earlier resource of its name left for the garbage collector. */
   children: KubeObject[];
   /** The present attempt's, which is among the children. */
@@ -37,7 +37,7 @@ function isDriverOf(pod: Pod, application: SparkApplication): boolean {
 const idOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[APP_ID_LABEL];
 const hasFinished = ({ status }: Pod): boolean => status?.phase === 'Succeeded' || status?.phase === 'Failed';
 
-export function sight(application: SparkApplication, objects: KubeObject[]): Sighting {
+export function findAttemptResources(application: SparkApplication, objects: KubeObject[]): AttemptResources {
   const { name } = application.metadata;
   const hasRole = ({ metadata }: KubeObject, role: string): boolean => metadata.labels?.[ROLE_LABEL] === role;
   const pods = objects.filter(isPod);
