@@ -1,7 +1,7 @@
 // What a user does with each kind, from its creation to its deletion.
 import { deskOf } from '../../src/engines/kafka/topic/desk.ts';
 import { aclsIn } from '../../src/engines/kafka/user/acls.ts';
-import { CONTROL_ANNOTATION } from '../../src/engines/flink/model/names.ts';
+import { CONTROL_ANNOTATION } from '../../src/engines/flink/model/naming.ts';
 import { presentedCluster } from '../kafka.ts';
 import { podStatus } from './kubelet.ts';
 import * as make from './manifests.ts';

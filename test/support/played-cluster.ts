@@ -1,6 +1,6 @@
 // A FlinkCluster's passes, played in memory against a kubelet that the test speaks for.
-import { readIntent } from '../../src/engines/flink/cluster/intent.ts';
-import { takeInventory } from '../../src/engines/flink/cluster/inventory.ts';
+import { assessSpec } from '../../src/engines/flink/cluster/assess-spec.ts';
+import { groupChildren } from '../../src/engines/flink/cluster/live-children.ts';
 import { planCluster } from '../../src/engines/flink/cluster/plan.ts';
 import { reportCluster } from '../../src/engines/flink/cluster/report.ts';
 import { DEFAULT_SETTINGS } from '../../src/runtime/settings/settings.ts';
@@ -14,7 +14,7 @@ export class PlayedCluster {
   objects: any[] = [];
   status: any;
   annotations = {};
-  referents = new Map();
+  referencedObjects = new Map();
   flinkJobs: any[] = [];
   now = NOW;
   isJobUp = false;
@@ -35,25 +35,28 @@ export class PlayedCluster {
     for (let passes = 0; passes < 20; passes++) {
       const cluster = storedCluster(this.spec, this.status);
       cluster.metadata.annotations = this.annotations;
-      const inventory = { ...takeInventory(cluster, this.objects), referents: this.referents };
+      const liveChildren = {
+        ...groupChildren(cluster, this.objects),
+        referencedObjects: this.referencedObjects,
+      };
       const id = this.status?.components?.job?.id;
       const view = this.isJobUp && id ? answered({ id }) : { type: 'down' };
       const { flinkJobs, now } = this;
       const seen = {
-        inventory,
+        liveChildren,
         view,
-        leaderData: [],
+        haConfigMaps: [],
         flinkJobs,
         settings: DEFAULT_SETTINGS,
         isOverdue: false,
         now,
       };
-      const intent = readIntent(cluster, inventory);
-      const plan = planCluster(cluster, intent, seen);
-      const { status, readiness } = reportCluster(cluster, intent, plan, seen);
+      const assessment = assessSpec(cluster, liveChildren);
+      const plan = planCluster(cluster, assessment, seen);
+      const { status, readiness } = reportCluster(cluster, assessment, plan, seen);
       this.status = status;
       plan.childActions.forEach((action) => this.#perform(action));
-      if (plan.again !== 'now' && plan.childActions.length === 0) return readiness;
+      if (plan.requeue !== 'now' && plan.childActions.length === 0) return readiness;
     }
     throw new Error('it does not settle');
   }

@@ -1,6 +1,6 @@
 // The real lifecycle and the real guard, between a model of Flink and a user who edits the spec.
 import { digest, sameJson } from '../../src/schema/json.ts';
-import { isPermitted } from '../../src/engines/flink/cluster/sighting.ts';
+import { isPermitted } from '../../src/engines/flink/cluster/observe-pods.ts';
 import { jobActionFor, performJobAction } from '../../src/engines/flink/job/effects.ts';
 import { planFirstLaunch, planJob, type Progress } from '../../src/engines/flink/job/lifecycle.ts';
 import { observeJob, type JobView } from '../../src/engines/flink/job/observe.ts';
@@ -8,7 +8,7 @@ import { orderFor } from '../../src/engines/flink/job/order.ts';
 import { isSettled, numberOf, type Launcher } from '../../src/engines/flink/job/record.ts';
 import type { Candidate, Wishes } from '../../src/engines/flink/job/situation.ts';
 import { trackJob } from '../../src/engines/flink/job/track.ts';
-import { withoutNumber } from '../../src/engines/flink/model/names.ts';
+import { withoutNumber } from '../../src/engines/flink/model/naming.ts';
 import { startRun } from '../../src/guard/start-run.ts';
 import type { GuardResult, GuardRequest } from '../../src/guard/protocol.ts';
 import { recordFirstCheckpoint } from '../../src/guard/runs.ts';

@@ -10,7 +10,7 @@ import { FLINK_CLUSTERS, type FlinkCluster } from './model/cluster.ts';
 import type { FlinkJob } from './model/flink-job.ts';
 import type { JobStatus } from './model/job-fields.ts';
 import { serviceAccountOf, withOneMode } from './model/mode.ts';
-import { CONTROL_ANNOTATION, type Component } from './model/names.ts';
+import { CONTROL_ANNOTATION, type Component } from './model/naming.ts';
 import { specSchema, type ClusterSpec } from './model/spec.ts';
 import { managerOf, resourcesOf } from './render/sizing.ts';
 

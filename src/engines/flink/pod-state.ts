@@ -7,7 +7,7 @@ import { BRIDGE_CONTAINER } from '../../guard/bridge/launch.ts';
 import { parseGuardResult, REFUSED_EXIT_CODE } from '../../guard/protocol.ts';
 import type { ServicePort } from '../../kube/service-route.ts';
 import { crashCauseIn } from './job/crash-cause.ts';
-import { GUARD_CONTAINER } from './render/attendants.ts';
+import { GUARD_CONTAINER } from './render/helper-containers.ts';
 import { NATIVE_CONTAINER } from './render/manager-pods.ts';
 
 const AWAITED = [GUARD_CONTAINER, BRIDGE_CONTAINER];
@@ -153,7 +153,7 @@ export function podProblem(pod: Pod): string | undefined {
 }
 
 /** `passed` once all these containers have succeeded, and undefined while there is no telling. */
-export function errandOutcome(
+export function helperJobOutcome(
   pod: Pod | undefined,
   names: string[],
   failing: string,

@@ -2,7 +2,7 @@
 import { stalled, type Readiness } from '../../schema/conditions.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import { ageMs } from './job/record.ts';
-import { launchOf } from './model/names.ts';
+import { launchOf } from './model/naming.ts';
 
 const POD_PATIENCE_MS = 60_000;
 

@@ -5,9 +5,9 @@ import { isRecord, type KubeObject } from '../../schema/object.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS, VOLUME_CLAIMS } from '../../kube/resources.ts';
 import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
-import type { Reference } from './model/pod-needs.ts';
+import type { PodReference } from './model/pod-needs.ts';
 
-interface Referent {
+interface ReferencedObject {
   /** Why no pod could use it, and the remedy. */
   problem?: string;
   /** The keys that a writer is known to have set. There may be more. */
@@ -17,7 +17,7 @@ interface Referent {
 }
 
 /** An object that Spillway may not read has no entry, and nothing is known against it. */
-export type Referents = Map<string, Referent>;
+export type ReferencedObjects = Map<string, ReferencedObject>;
 
 interface Claim extends KubeObject {
   spec?: { accessModes?: string[]; storageClassName?: string };
@@ -36,12 +36,14 @@ const MISSING = 'does not exist; create it in this namespace, or correct the fie
 
 export const NOT_LAUNCHED = 'The new spec is not launched yet';
 
-type Named = Pick<Reference, 'kind' | 'name'>;
+type Named = Pick<PodReference, 'kind' | 'name'>;
 
 const labelOf = ({ kind, name }: Named): string => `${kind} ${name}`;
 
-export const referentOf = (referents: Referents | undefined, reference: Named): Referent | undefined =>
-  referents?.get(labelOf(reference));
+export const findReferencedObject = (
+  referencedObjects: ReferencedObjects | undefined,
+  reference: Named,
+): ReferencedObject | undefined => referencedObjects?.get(labelOf(reference));
 
 /** The API server records who set each key, and so its name, apart from the values. */
 function keysIn({ metadata }: KubeObject): string[] {
@@ -65,7 +67,7 @@ async function lookUp(
   { kind, name }: Named,
   namespace: string | undefined,
   read: ReconcileContext['read'],
-): Promise<Referent> {
+): Promise<ReferencedObject> {
   const isClaim = kind === 'PersistentVolumeClaim';
   const found =
     NAME.test(name) &&
@@ -77,29 +79,32 @@ async function lookUp(
 }
 
 export async function lookUpReferences(
-  references: Reference[],
+  references: PodReference[],
   namespace: string | undefined,
   read: ReconcileContext['read'],
-): Promise<Referents> {
-  const referents: Referents = new Map();
+): Promise<ReferencedObjects> {
+  const referencedObjects: ReferencedObjects = new Map();
   const distinct = new Map(references.map((reference) => [labelOf(reference), reference]));
-  const note = async ([label, reference]: [string, Reference]): Promise<void> => {
+  const note = async ([label, reference]: [string, PodReference]): Promise<void> => {
     try {
-      referents.set(label, await lookUp(reference, namespace, read));
+      referencedObjects.set(label, await lookUp(reference, namespace, read));
     } catch (error) {
       if (!hasCode(error, 403)) throw error;
     }
   };
   await Promise.all([...distinct].map(note));
-  return referents;
+  return referencedObjects;
 }
 
 /** One sentence for each object that cannot be used, with the first field that names it. */
-export function referenceProblems(references: Reference[], referents: Referents | undefined): string[] {
+export function referenceProblems(
+  references: PodReference[],
+  referencedObjects: ReferencedObjects | undefined,
+): string[] {
   const problems = new Map<string, string>();
   for (const reference of references) {
     const label = labelOf(reference);
-    const { problem } = referents?.get(label) ?? {};
+    const { problem } = referencedObjects?.get(label) ?? {};
     if (problem && !problems.has(label)) problems.set(label, `${reference.field}: ${label} ${problem}`);
   }
   return [...problems.values()];
@@ -112,7 +117,10 @@ export function missingReferences(problems: string[]): Readiness | undefined {
 }
 
 /** The object is there, and only a kubelet can tell whether it has the key. */
-export function isKeyInDoubt(reference: Reference, referents: Referents | undefined): boolean {
-  const { keys } = referentOf(referents, reference) ?? {};
+export function isKeyInDoubt(
+  reference: PodReference,
+  referencedObjects: ReferencedObjects | undefined,
+): boolean {
+  const { keys } = findReferencedObject(referencedObjects, reference) ?? {};
   return reference.key !== undefined && keys !== undefined && !keys.includes(reference.key);
 }

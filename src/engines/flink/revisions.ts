@@ -10,8 +10,8 @@ import { ConditionError } from '../../runtime/status/condition-error.ts';
 import { isOwnedBy } from '../../runtime/children/ownership.ts';
 import { numberOf } from './job/record.ts';
 import type { RevisionStatus } from './model/job-fields.ts';
-import { withoutNumber } from './model/names.ts';
-import { bytesIn, secretOf, withoutSecrets, type Secret } from './model/secrets.ts';
+import { withoutNumber } from './model/naming.ts';
+import { bytesIn, renderSecret, withoutSecrets, type Secret } from './model/secrets.ts';
 
 export const PLAIN_FORMAT = 1;
 export const SECRET_FORMAT = 2;
@@ -48,7 +48,7 @@ export function revisionSecret(
   forPods: Record<string, string> = {},
 ): Secret {
   const record = toJson({ format: SECRET_FORMAT, ...content });
-  return { ...secretOf(name, labels, { ...forPods, [RECORD_KEY]: record }), type: SECRET_TYPE };
+  return { ...renderSecret(name, labels, { ...forPods, [RECORD_KEY]: record }), type: SECRET_TYPE };
 }
 
 /** How one kind's records are stored. */
@@ -154,7 +154,7 @@ export function wasUpToDate({ status }: Owner): boolean {
 }
 
 /** Tells one launch from another in all but their secrets, so anyone may see it. */
-export const publicHashOf = (launched: unknown): string => digest(withoutSecrets(launched), 16);
+export const publicHashOf = (restartKey: unknown): string => digest(withoutSecrets(restartKey), 16);
 
 /** What a format-2 ControllerRevision has of its record. */
 export function publicPartIn<T>(
@@ -171,7 +171,7 @@ export function publicPartIn<T>(
 
 interface Naming {
   /** All that only a new launch can take up. */
-  launched: unknown;
+  restartKey: unknown;
   holdsSecrets(): boolean;
   /** Whether that revision's record is of the same launch. Undefined if there is no record. */
   matches(revision: string): boolean | undefined;
@@ -182,7 +182,7 @@ interface Naming {
 }
 
 /** Whether the spec is the current revision's, as far as can be told without that revision's Secret. */
-function seemsCurrent(owner: Owner, { launched, publicHash, jarDigest }: Naming): boolean {
+function seemsCurrent(owner: Owner, { restartKey, publicHash, jarDigest }: Naming): boolean {
   const { metadata, status } = owner;
   if (publicHash === undefined) {
     const isUnedited = status?.observedGeneration === metadata.generation;
@@ -191,7 +191,7 @@ function seemsCurrent(owner: Owner, { launched, publicHash, jarDigest }: Naming)
   const { currentRevision = '', nextRevision = '' } = status?.revision ?? {};
   // An upgrade that is under way may be to another password and nothing else.
   return (
-    withoutNumber(nextRevision) === withoutNumber(currentRevision) && publicHash === publicHashOf(launched)
+    withoutNumber(nextRevision) === withoutNumber(currentRevision) && publicHash === publicHashOf(restartKey)
   );
 }
 
@@ -202,7 +202,7 @@ function seemsCurrent(owner: Owner, { launched, publicHash, jarDigest }: Naming)
  */
 export function nameRevision(owner: Owner, naming: Naming): string {
   const { metadata, status } = owner;
-  const hashed = `${metadata.name}-${digest(naming.launched, 10)}`;
+  const hashed = `${metadata.name}-${digest(naming.restartKey, 10)}`;
   const { currentRevision, stableRevision, rolledBack } = status?.revision ?? {};
   const known = [currentRevision, stableRevision, rolledBack?.revision].find(
     (name) => name && (withoutNumber(name) === hashed || naming.matches(name)),

@@ -3,7 +3,7 @@ import { FLINK_CLUSTERS, type FlinkCluster } from '../../engines/flink/model/clu
 import { FLINK_JOBS, type FlinkJob } from '../../engines/flink/model/flink-job.ts';
 import type { JobStatus, RevisionStatus, SavepointStatus } from '../../engines/flink/model/job-fields.ts';
 import { withOneMode } from '../../engines/flink/model/mode.ts';
-import { componentName } from '../../engines/flink/model/names.ts';
+import { componentName } from '../../engines/flink/model/naming.ts';
 import type { JobAddress, Lens, Memory } from '../lens.ts';
 import type { Job, Savepoint } from '../model.ts';
 

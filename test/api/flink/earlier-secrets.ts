@@ -2,9 +2,9 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../../sandbox/wait.ts';
 import { withDefaults } from '../../../src/schema/defaults.ts';
-import { blueprintOf } from '../../../src/engines/flink/cluster/revision.ts';
+import { buildRenderInput } from '../../../src/engines/flink/cluster/revision.ts';
 import { specSchema } from '../../../src/engines/flink/model/spec.ts';
-import { childrenOf } from '../../../src/engines/flink/render/children.ts';
+import { renderChildren } from '../../../src/engines/flink/render/children.ts';
 import { renderPinned } from '../../../src/engines/flink/render/workloads.ts';
 import { storeRevision } from '../../../src/engines/flink/revisions.ts';
 import { asChildOf } from '../../../src/runtime/children/ownership.ts';
@@ -45,12 +45,12 @@ async function launchedEarlier(name: string, written: object = SPEC) {
   const cluster = await ns.create(flinkCluster('wc', written));
   const spec = withDefaults(specSchema, cluster.spec);
   const launch = { revision: name, id: LAUNCH_ID, job: undefined };
-  const objects = renderPinned(blueprintOf(cluster, spec, launch, DEFAULT_SETTINGS));
+  const objects = renderPinned(buildRenderInput(cluster, spec, launch, DEFAULT_SETTINGS));
   const content = { spec: written, objects };
   const records = ['wc-0123456789-1', name].map((each) =>
     storeRevision(each, { app: 'flink', cluster: 'wc' }, content),
   );
-  for (const child of [...records, ...childrenOf('wc', spec, objects)])
+  for (const child of [...records, ...renderChildren('wc', spec, objects)])
     await ns.create(asChildOf(cluster, child));
   await ns.patch('FlinkCluster', 'wc', { status: { ...REPORTED, revision: statusAt(name) } }, 'status');
   return JSON.parse(JSON.stringify(content));

@@ -5,7 +5,7 @@ import { readableTenureOf } from '../../../contracts/handover.ts';
 import { validateCommon } from '../../../manifests/validate-common.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isNative, withOneMode } from '../model/mode.ts';
-import { launcherName, selectorLabels } from '../model/names.ts';
+import { launcherName, selectorLabels } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import { specSchema, type ClusterSpec } from '../model/spec.ts';
 import { versionOf } from '../model/version.ts';

@@ -1,9 +1,9 @@
 import type { Finding } from '../../../schema/finding.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
-import { firstBlueprint } from '../cluster/first-launch.ts';
+import { firstRenderInput } from '../cluster/first-launch.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { savepointFormatOf } from '../model/properties.ts';
-import { ownPropertiesOf } from '../model/own-properties.ts';
+import { resolveProperties } from '../model/own-properties.ts';
 import {
   CHANGELOG_KEY,
   CHECKPOINTS_KEY,
@@ -81,7 +81,7 @@ function reasonToFix(key: string): string {
 /** Flink cannot parse such a location, and fails each job as it starts. */
 function* checkScheme(spec: ClusterSpec): Generator<Finding> {
   for (const key of namesOf(CHECKPOINTS_KEY)) {
-    const { value = '', path = [], isOpen } = ownPropertiesOf(spec).properties.get(key) ?? {};
+    const { value = '', path = [], isOpen } = resolveProperties(spec).properties.get(key) ?? {};
     if (!isOpen && /^(?![a-z][a-z\d+.-]*:)[^/:]*:\/\//i.test(value.trim()))
       yield invalid(path, 'what comes before "://" is not a scheme; write it like s3://bucket/checkpoints');
   }
@@ -94,8 +94,8 @@ function* checkSavepointFormat(spec: ClusterSpec): Generator<Finding> {
 
 export function* checkProperties(cluster: FlinkCluster, version: FlinkVersion): Generator<Finding> {
   const { spec } = cluster;
-  const { properties } = ownPropertiesOf(spec);
-  const fixed = properties.size > 0 ? fixedProperties(firstBlueprint(cluster, DEFAULT_SETTINGS)) : {};
+  const { properties } = resolveProperties(spec);
+  const fixed = properties.size > 0 ? fixedProperties(firstRenderInput(cluster, DEFAULT_SETTINGS)) : {};
   for (const [key, value] of Object.entries(userProperties(spec))) {
     const path = properties.get(key)?.path ?? [];
     const fixedKey = namesOf(key).find((name) => Object.hasOwn(fixed, name));

@@ -8,14 +8,14 @@ import { parseQuantity } from '../../../schema/quantity.ts';
 import { BRIDGE_CONTAINER } from '../../../guard/bridge/launch.ts';
 import { MAX_OBJECT_BYTES, MIB } from '../../../manifests/limits.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { configMapName, selectorLabels, type Component } from '../model/names.ts';
+import { configMapName, selectorLabels, type Component } from '../model/naming.ts';
 import type { ManagerSpec, PodFields } from '../model/spec.ts';
-import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/attendants.ts';
+import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/helper-containers.ts';
 import { NATIVE_CONTAINER } from '../render/manager-pods.ts';
 import { MERGE_CONTAINER } from '../render/native-secrets.ts';
 import { holdsSecrets } from '../model/secrets.ts';
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
-import { attachmentsOf, isSamePath } from '../render/pods.ts';
+import { sharedVolumesOf, isSamePath } from '../render/pods.ts';
 import { invalid, repeated, unused, warning } from '../../../schema/spec-findings.ts';
 
 type Pod = PodFields & Partial<Pick<ManagerSpec, 'sidecars' | 'volumeClaimTemplates'>>;
@@ -36,9 +36,9 @@ function containersOf(pod: Pod, field: string): { container: IContainer; path: F
 }
 
 function* checkVolumes({ metadata, spec }: FlinkCluster, pod: Pod, field: string): Generator<Finding> {
-  const attachments = attachmentsOf(configMapName(metadata.name), spec);
+  const sharedVolumes = sharedVolumesOf(configMapName(metadata.name), spec);
   const volumes = [
-    ...attachments.map(({ volume }) => ({ name: volume.name, path: [] })),
+    ...sharedVolumes.map(({ volume }) => ({ name: volume.name, path: [] })),
     ...(pod.volumes ?? []).map(({ name }, i) => ({ name, path: [field, 'volumes', i, 'name'] })),
     ...(pod.volumeClaimTemplates ?? []).map((claim, i) => ({
       name: claim.metadata?.name,
@@ -66,7 +66,7 @@ function* checkVolumes({ metadata, spec }: FlinkCluster, pod: Pod, field: string
         );
       }
       const taken =
-        container === pod && attachments.find(({ mountPath }) => isSamePath(mountPath, mount.mountPath));
+        container === pod && sharedVolumes.find(({ mountPath }) => isSamePath(mountPath, mount.mountPath));
       if (taken && taken.volume.name !== mount.name) {
         yield invalid(
           [...mount.path, 'mountPath'],

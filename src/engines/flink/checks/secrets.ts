@@ -3,11 +3,11 @@ import { secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
 import { invalid, repeated, warning } from '../../../schema/spec-findings.ts';
 import { isOperatorKey } from '../../../guard/property-variables.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
-import { firstBlueprint } from '../cluster/first-launch.ts';
+import { firstRenderInput } from '../cluster/first-launch.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isNative } from '../model/mode.ts';
 import { expandsSecret } from '../model/secrets.ts';
-import { propertiesOf } from '../render/config.ts';
+import { buildProperties } from '../render/config.ts';
 import { variableOfProperty } from '../render/native-secrets.ts';
 import { isPropertyKey, UNFIT_KEY } from './configuration.ts';
 
@@ -33,7 +33,7 @@ export function* checkPropertiesFrom(cluster: FlinkCluster): Generator<Finding> 
     path: ['flinkPropertiesFrom', i, 'name'],
   }));
   if (settings.length === 0) return;
-  const ours = propertiesOf(firstBlueprint(cluster, DEFAULT_SETTINGS));
+  const ours = buildProperties(firstRenderInput(cluster, DEFAULT_SETTINGS));
   for (const { name, path } of settings) {
     const problem = whyNotFromSecret(name, cluster, ours);
     if (problem) yield invalid(path, problem);

@@ -2,8 +2,8 @@
 import type { Finding } from '../../../schema/finding.ts';
 import { MIB, parseQuantity } from '../../../schema/quantity.ts';
 import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
-import type { Component } from '../model/names.ts';
-import { ownPropertiesOf } from '../model/own-properties.ts';
+import type { Component } from '../model/naming.ts';
+import { resolveProperties } from '../model/own-properties.ts';
 import { propertyOf } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import type { FlinkVersion } from '../model/version.ts';
@@ -47,7 +47,7 @@ function partShortage(spec: ClusterSpec, tuned: string[], mib: number): Finding 
   const other = key === TASK_HEAP_KEY ? MANAGED_KEY : TASK_HEAP_KEY;
   return mibOf(propertyOf(spec, key)) > room
     ? warning(
-        ownPropertiesOf(spec).properties.get(key)?.path ?? [],
+        resolveProperties(spec).properties.get(key)?.path ?? [],
         `Flink does not start, since its process of ${mib} MiB has room for ${Math.max(0, room)}; lower this, raise the memory, or set ${other} too`,
       )
     : undefined;
@@ -59,7 +59,7 @@ export function memoryShortage(
   version: FlinkVersion,
   component: Component,
 ): Finding | undefined {
-  const tuned = [...ownPropertiesOf(spec).properties.keys()].filter((key) =>
+  const tuned = [...resolveProperties(spec).properties.keys()].filter((key) =>
     key.startsWith(`${component}.memory.`),
   );
   const mib = processMib(managerOf(spec, component), component);
@@ -125,7 +125,7 @@ export function slotShortage(spec: ClusterSpec): Finding | undefined {
 export function* checkSlots(spec: ClusterSpec): Generator<Finding> {
   const shortage = slotShortage(spec);
   if (shortage) yield shortage;
-  const own = ownPropertiesOf(spec).properties.get(PARALLELISM_KEY);
+  const own = resolveProperties(spec).properties.get(PARALLELISM_KEY);
   const used = parallelismOf(spec);
   if (!spec.job || !own || own.isOpen || Number(own.value) === used) return;
   yield unused(

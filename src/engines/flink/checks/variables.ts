@@ -5,7 +5,7 @@ import { isShellKey, PROPERTIES_VARIABLE, SLOTS_VARIABLE } from '../../../guard/
 import {
   isFromVariable,
   isLeftToPod,
-  ownPropertiesOf,
+  resolveProperties,
   SLOTS_KEY,
   type OwnProperty,
 } from '../model/own-properties.ts';
@@ -33,7 +33,7 @@ function* checkProperty(spec: ClusterSpec, property: OwnProperty): Generator<Fin
 }
 
 export function* checkVariables(spec: ClusterSpec): Generator<Finding> {
-  const { properties, overridden } = ownPropertiesOf(spec);
+  const { properties, overridden } = resolveProperties(spec);
   for (const property of properties.values()) yield* checkProperty(spec, property);
   for (const { key, value, path } of overridden) {
     if (propertyOf(spec, ...namesOf(key)) !== value)

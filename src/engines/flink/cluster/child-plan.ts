@@ -8,12 +8,12 @@ import type { Settings } from '../../../runtime/settings/settings.ts';
 import { ageMs } from '../job/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isNative } from '../model/mode.ts';
-import { launchOf, withoutNumber } from '../model/names.ts';
+import { launchOf, withoutNumber } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import type { ClusterStatus } from '../model/status.ts';
-import { JAR_DIGEST_KEY } from '../render/attendants.ts';
-import { childrenOf } from '../render/children.ts';
+import { JAR_DIGEST_KEY } from '../render/helper-containers.ts';
+import { renderChildren } from '../render/children.ts';
 import { clearedSubmitter } from '../render/client-pods.ts';
 import { withGuardAddress } from '../render/kept-jars.ts';
 import type { Service } from '../render/network.ts';
@@ -21,28 +21,28 @@ import type { Workload } from '../render/objects.ts';
 import { showsSecrets } from '../../../schema/secrets/secret-variables.ts';
 import type { PinnedObjects } from '../render/workloads.ts';
 import { isRevision } from '../revisions.ts';
-import { afterCleanup, isCleanedUp, isHurriedOut } from './cleanup.ts';
-import type { Intent } from './intent.ts';
+import { afterCleanup, isCleanedUp, deletesPodsEarly } from './cleanup.ts';
+import type { SpecAssessment } from './assess-spec.ts';
 import {
-  errandOf,
+  helperRoleOf,
   isWorkload,
-  launchedAs,
+  findLaunchResources,
   liveJobManager,
-  type Inventory,
-  type Launched,
-} from './inventory.ts';
+  type LiveChildren,
+  type LaunchResources,
+} from './live-children.ts';
 import { planPodDeletions, strandedTaskManagers, supersededJobManagers } from './pod-plan.ts';
-import { planRecords, renderRevision } from './record-plan.ts';
-import { blueprintOf, type Revision } from './revision.ts';
+import { planRevisionRecords, renderRevision } from './revision-plan.ts';
+import { buildRenderInput, type ClusterRevision } from './revision.ts';
 import { withKeptAddress } from './service-address.ts';
-import { failedToFetch, isPermitted } from './sighting.ts';
+import { failedToFetch, isPermitted } from './observe-pods.ts';
 
 /** How long a client's Job that achieved nothing stays for a person to see, before it is made again. */
 const RETRY_CLIENT_MS = 30_000;
 
 interface Site {
-  inventory: Inventory;
-  leaderData: KubeObject[];
+  liveChildren: LiveChildren;
+  haConfigMaps: KubeObject[];
   settings: Settings;
   now: number;
 }
@@ -77,52 +77,52 @@ function hasEnded({ status }: Workload): boolean {
 }
 
 /** A submitter that could not get its jar, or a launcher whose Deployment is not there. */
-export function isFruitless(spec: ClusterSpec, launched: Launched): boolean {
-  const { submitter, jobManager } = launched;
+export function launcherFailed(spec: ClusterSpec, launch: LaunchResources): boolean {
+  const { submitter, jobManager } = launch;
   return (
-    submitter !== undefined && (isNative(spec) ? hasEnded(submitter) && !jobManager : failedToFetch(launched))
+    submitter !== undefined && (isNative(spec) ? hasEnded(submitter) && !jobManager : failedToFetch(launch))
   );
 }
 
 function allowedClient(
-  { spec, objects }: Revision,
+  { spec, objects }: ClusterRevision,
   status: ClusterStatus,
-  launched: Launched,
+  launch: LaunchResources,
   site: Site,
 ): Workload | undefined {
   const job = status.components?.job;
-  const { submitter } = launched;
+  const { submitter } = launch;
   const isDue = job ? job.state === 'Deploying' : true;
   if (submitter) {
     const isRetried =
       isDue &&
-      isFruitless(spec, launched) &&
+      launcherFailed(spec, launch) &&
       ageMs(submitter.metadata.creationTimestamp, site.now) > RETRY_CLIENT_MS;
     return isRetried ? undefined : objects.submitter;
   }
   // Once the job has been seen, a submitter that somebody deletes stays deleted.
-  if (!isDue || launched.stale.length > 0 || !objects.submitter) return undefined;
+  if (!isDue || launch.stale.length > 0 || !objects.submitter) return undefined;
   if (!isNative(spec))
     return (
-      job &&
-      withGuardAddress(clearedSubmitter(objects.submitter, job), liveJobManager(launched)?.status?.podIP)
+      job && withGuardAddress(clearedSubmitter(objects.submitter, job), liveJobManager(launch)?.status?.podIP)
     );
   // Flink's client does nothing while it finds the last cluster's Service.
-  const isVacant = !launched.jobManager && site.inventory.flinkServices.length + site.leaderData.length === 0;
+  const isVacant =
+    !launch.jobManager && site.liveChildren.flinkServices.length + site.haConfigMaps.length === 0;
   return isVacant ? objects.submitter : undefined;
 }
 
 /** The pinned objects that the job's present state allows. */
 function allowed(
-  revision: Revision,
+  revision: ClusterRevision,
   status: ClusterStatus,
-  launched: Launched,
+  launch: LaunchResources,
   site: Site,
 ): Partial<PinnedObjects> {
   const { spec, objects } = revision;
   const job = status.components?.job;
   // New pods wait for the old to go, so that no job is ever scheduled on a TaskManager of another launch.
-  const isClear = launched.stale.length + site.leaderData.length === 0;
+  const isClear = launch.stale.length + site.haConfigMaps.length === 0;
   const mayEdit = !spec.recreateOnUpdate && !isHighlyAvailable(spec);
   const permit = job && isPermitted(spec, { job, savepoint: status.savepoint }) ? objects.permit : undefined;
   const terms = {
@@ -132,16 +132,16 @@ function allowed(
   return {
     configMap: objects.configMap,
     permit: permit && { ...permit, data: { ...permit.data, ...terms } },
-    jobManager: isClear || mayEdit || launched.jobManager ? objects.jobManager : undefined,
-    taskManager: isClear || mayEdit || launched.taskManager ? objects.taskManager : undefined,
+    jobManager: isClear || mayEdit || launch.jobManager ? objects.jobManager : undefined,
+    taskManager: isClear || mayEdit || launch.taskManager ? objects.taskManager : undefined,
     // It must not look at the store while an earlier JobManager could still add to it.
     guard: isClear && job?.state === 'Pending' ? objects.guard : undefined,
-    submitter: allowedClient(revision, status, launched, site),
+    submitter: allowedClient(revision, status, launch, site),
   };
 }
 
 /** The running spec, at its present size, and with nothing exposed that the user may have withdrawn since. */
-export function heldSpec(running: ClusterSpec, { components, revision }: ClusterStatus): ClusterSpec {
+export function frozenSpec(running: ClusterSpec, { components, revision }: ClusterStatus): ClusterSpec {
   const { jobManager, taskManager } = running;
   const present = components?.taskManager?.replicas || taskManager.replicas;
   return {
@@ -166,7 +166,10 @@ export function heldSpec(running: ClusterSpec, { components, revision }: Cluster
 }
 
 /** While the spec is bad, pending or given up, none of it applies: fewer TaskManagers would fail a savepoint. */
-export function isHeld({ revision = {}, components }: ClusterStatus, { specError }: Intent): boolean {
+export function isSpecFrozen(
+  { revision = {}, components }: ClusterStatus,
+  { specError }: SpecAssessment,
+): boolean {
   const { currentRevision = '', nextRevision = '', pendingSince, rolledBack } = revision;
   // A session cluster announces no next revision while its new spec is being checked.
   const isBeingChecked = pendingSince !== undefined && !components?.job;
@@ -181,25 +184,25 @@ export function isHeld({ revision = {}, components }: ClusterStatus, { specError
 function revisionFor(
   cluster: FlinkCluster,
   status: ClusterStatus,
-  intent: Intent,
+  assessment: SpecAssessment,
   site: Site,
-): Revision | undefined {
+): ClusterRevision | undefined {
   const { currentRevision: revision, launchId: id, adopted, lease } = status.revision ?? {};
-  if (site.inventory.current || !revision || !id) return site.inventory.current;
+  if (site.liveChildren.current || !revision || !id) return site.liveChildren.current;
   // The spec itself is preferred, for its present replicas and settings.
-  const isWanted = !intent.specError && withoutNumber(revision) === intent.name;
-  const spec = isWanted ? cluster.spec : site.inventory.currentSpec;
+  const isWanted = !assessment.specError && withoutNumber(revision) === assessment.name;
+  const spec = isWanted ? cluster.spec : site.liveChildren.currentSpec;
   if (!spec || adopted === id) return spec && { spec, objects: {} };
   const job = status.components?.job;
   return renderRevision(
-    blueprintOf(cluster, spec, { revision, id, job, lease }, site.settings),
-    site.inventory,
+    buildRenderInput(cluster, spec, { revision, id, job, lease }, site.settings),
+    site.liveChildren,
   );
 }
 
 /** Adopted children keep their values, until the spec changes what they would be. */
 function adoptedAsIs(name: string, then: ClusterSpec, now: ClusterSpec): (live: KubeObject) => boolean {
-  const renderings = [then, now].map((spec) => childrenOf(name, spec, {}));
+  const renderings = [then, now].map((spec) => renderChildren(name, spec, {}));
   return (live) => {
     const [before, after] = renderings.map((children) =>
       children.find((child) => kindAndName(child) === kindAndName(live)),
@@ -210,46 +213,46 @@ function adoptedAsIs(name: string, then: ClusterSpec, now: ClusterSpec): (live: 
 
 export function planClusterChildren(
   cluster: FlinkCluster,
-  { status, errands }: { status: ClusterStatus; errands: KubeObject[] },
-  intent: Intent,
+  { status, helperJobs }: { status: ClusterStatus; helperJobs: KubeObject[] },
+  assessment: SpecAssessment,
   site: Site,
 ): ChildAction[] {
   const { name } = cluster.metadata;
-  const { inventory, leaderData, now } = site;
+  const { liveChildren, haConfigMaps, now } = site;
   const { launchId, adopted } = status.revision ?? {};
-  const revision = revisionFor(cluster, status, intent, site);
-  const records = revision && planRecords(cluster, status.revision ?? {}, revision, inventory);
+  const revision = revisionFor(cluster, status, assessment, site);
+  const records = revision && planRevisionRecords(cluster, status.revision ?? {}, revision, liveChildren);
   if (!revision || !records) {
-    const leaveAlone = (live: KubeObject): boolean => errandOf(live) !== 'preflight';
-    return planChildren(cluster, inventory.children, { wanted: errands, mustReplace, leaveAlone });
+    const leaveAlone = (live: KubeObject): boolean => helperRoleOf(live) !== 'preflight';
+    return planChildren(cluster, liveChildren.children, { wanted: helperJobs, mustReplace, leaveAlone });
   }
 
-  const launched = launchedAs(inventory, launchId);
-  const held = isHeld(status, intent);
-  const spec = held ? heldSpec(revision.spec, status) : cluster.spec;
-  const objects = allowed({ ...revision, spec }, status, launched, site);
+  const launch = findLaunchResources(liveChildren, launchId);
+  const isFrozen = isSpecFrozen(status, assessment);
+  const spec = isFrozen ? frozenSpec(revision.spec, status) : cluster.spec;
+  const objects = allowed({ ...revision, spec }, status, launch, site);
   const wanted = [
-    ...afterCleanup(childrenOf(name, spec, objects), cluster, status, inventory.children),
-    ...errands,
+    ...afterCleanup(renderChildren(name, spec, objects), cluster, status, liveChildren.children),
+    ...helperJobs,
   ];
   const isAsIs = adopted === launchId ? adoptedAsIs(name, revision.spec, spec) : undefined;
-  const others = inventory.children.filter((child) => !isRevision(child));
+  const others = liveChildren.children.filter((child) => !isRevision(child));
   const actions = planChildren(cluster, others, {
     wanted,
     mustReplace,
     leaveAlone: (live) => {
       if (isCleanedUp(live, cluster, status)) return false;
-      const isFlinksOwn = live === launched.jobManager && isNative(spec);
+      const isFlinksOwn = live === launch.jobManager && isNative(spec);
       return (
         isWantedJob(live, wanted) ||
         isFlinksOwn ||
         (isAsIs?.(live) ?? false) ||
-        (held && !isPinnedKind(live) && errandOf(live) !== 'preflight')
+        (isFrozen && !isPinnedKind(live) && helperRoleOf(live) !== 'preflight')
       );
     },
   });
 
-  const { taskManager } = launched;
+  const { taskManager } = launch;
   const { replicas } = spec.taskManager;
   if (
     isAsIs &&
@@ -258,16 +261,16 @@ export function planClusterChildren(
     !isCleanedUp(taskManager, cluster, status)
   )
     actions.push({ type: 'patch', live: taskManager, patch: { spec: { replicas } } });
-  if (launched.stale.length === 0)
-    actions.push(...leaderData.map((live): ChildAction => ({ type: 'delete', live })));
+  if (launch.stale.length === 0)
+    actions.push(...haConfigMaps.map((live): ChildAction => ({ type: 'delete', live })));
   const outlivesJobManager = !isHighlyAvailable(spec) && !isNative(spec) && (!spec.job || objects.permit);
-  const stranded = outlivesJobManager ? strandedTaskManagers(launched, now) : [];
-  const spent = isHurriedOut(cluster, status) ? launched.pods : stranded;
-  const superseded = spec.job ? [] : supersededJobManagers(launched);
-  const deletions = planPodDeletions([...launched.stale, ...spent, ...superseded]);
+  const stranded = outlivesJobManager ? strandedTaskManagers(launch, now) : [];
+  const spent = deletesPodsEarly(cluster, status) ? launch.pods : stranded;
+  const superseded = spec.job ? [] : supersededJobManagers(launch);
+  const deletions = planPodDeletions([...launch.stale, ...spent, ...superseded]);
   // Until its workload has been edited, a deleted pod only comes back as it was.
   const editsInPlace = actions.some(
-    (action) => action.type === 'apply' && isWorkload(action.live) && launched.stale.includes(action.live),
+    (action) => action.type === 'apply' && isWorkload(action.live) && launch.stale.includes(action.live),
   );
   const steps = editsInPlace ? [...actions, ...deletions] : [...deletions, ...actions];
   return [...records.first, ...steps.map((step) => withKeptAddress(step, status)), ...records.last];

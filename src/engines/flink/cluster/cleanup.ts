@@ -5,7 +5,7 @@ import { isSuperseded } from '../job/record.ts';
 import { imposedHalt } from '../job/succession.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { ClusterStatus } from '../model/status.ts';
-import { errandOf, isWorkload } from './inventory.ts';
+import { helperRoleOf, isWorkload } from './live-children.ts';
 
 type Ending = 'afterJobSucceeds' | 'afterJobFails' | 'afterJobCancelled';
 
@@ -31,7 +31,7 @@ function isCancelledUnseen({ components, revision }: ClusterStatus): boolean {
   return isOurs && state === 'Cancelled' && !startTime && restorePoint?.type === 'Unchanged';
 }
 
-export function cleanupOf(
+export function cleanupActionFor(
   cluster: FlinkCluster,
   status: ClusterStatus,
 ): 'KeepCluster' | 'DeleteCluster' | 'DeleteTaskManager' {
@@ -42,17 +42,19 @@ export function cleanupOf(
 }
 
 /** Whether the pods go with no pause, since a launch may follow at once and would wait for them. */
-export function isHurriedOut(cluster: FlinkCluster, status: ClusterStatus): boolean {
+export function deletesPodsEarly(cluster: FlinkCluster, status: ClusterStatus): boolean {
   const isCancelled =
-    endingOf(status) === 'afterJobCancelled' && cleanupOf(cluster, status) === 'DeleteCluster';
+    endingOf(status) === 'afterJobCancelled' && cleanupActionFor(cluster, status) === 'DeleteCluster';
   return isCancelled || isHandedOver(cluster, status);
 }
 
 export function isCleanedUp(child: KubeObject, cluster: FlinkCluster, status: ClusterStatus): boolean {
-  const cleanup = cleanupOf(cluster, status);
+  const cleanup = cleanupActionFor(cluster, status);
   const isOfTaskManagers =
     child.metadata.labels?.component === 'taskmanager' || child.kind === 'HorizontalPodAutoscaler';
-  return cleanup === 'DeleteCluster' ? !errandOf(child) : cleanup === 'DeleteTaskManager' && isOfTaskManagers;
+  return cleanup === 'DeleteCluster'
+    ? !helperRoleOf(child)
+    : cleanup === 'DeleteTaskManager' && isOfTaskManagers;
 }
 
 export function afterCleanup(

@@ -1,13 +1,13 @@
 // The descriptive half of status: what each child is doing.
 import type { KubeObject } from '../../../schema/object.ts';
 import { isNative } from '../model/mode.ts';
-import { componentName, configMapName, podSelector } from '../model/names.ts';
+import { componentName, configMapName, podSelector } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import type { Components } from '../model/status.ts';
 import { flinkContainerOf } from '../pod-state.ts';
 import type { Ingress, Service } from '../render/network.ts';
 import type { Workload } from '../render/objects.ts';
-import { isReady, podsOf, readyCount, type Inventory, type Launched } from './inventory.ts';
+import { isReady, podsOf, readyCount, type LiveChildren, type LaunchResources } from './live-children.ts';
 
 type State = NonNullable<NonNullable<Components['configMap']>['state']>;
 
@@ -69,17 +69,17 @@ function ingressStatus({ metadata, spec, status }: Ingress): Components['jobMana
 }
 
 /** Flink starts as many as its jobs need, so any number is the right one. */
-function nativeTaskManagers(name: string, launched: Launched, absent: State): Components['jobManager'] {
-  const pods = podsOf(launched, 'taskmanager').filter(({ metadata }) => !metadata.deletionTimestamp);
+function nativeTaskManagers(name: string, launch: LaunchResources, absent: State): Components['jobManager'] {
+  const pods = podsOf(launch, 'taskmanager').filter(({ metadata }) => !metadata.deletionTimestamp);
   const readyReplicas = pods.filter((pod) => flinkContainerOf(pod)?.ready).length;
-  const state = !launched.jobManager || (absent === 'Deleted' && pods.length === 0) ? absent : 'Ready';
+  const state = !launch.jobManager || (absent === 'Deleted' && pods.length === 0) ? absent : 'Ready';
   return { name, state, replicas: pods.length, readyReplicas, ready: `${readyReplicas}/${pods.length}` };
 }
 
 export function describeComponents(
   name: string,
-  { children, flinkServices }: Inventory,
-  launched: Launched,
+  { children, flinkServices }: LiveChildren,
+  launch: LaunchResources,
   circumstances: Circumstances,
 ): Components {
   const find = (kind: string, wanted: string): KubeObject | undefined =>
@@ -98,14 +98,14 @@ export function describeComponents(
     },
     jobManager: workloadStatus(
       native ? name : jobManager,
-      launched.jobManager,
+      launch.jobManager,
       spec.jobManager.replicas,
       circumstances,
     ),
     taskManager: {
       ...(native
-        ? nativeTaskManagers(taskManager, launched, absent)
-        : workloadStatus(taskManager, launched.taskManager, spec.taskManager.replicas, circumstances)),
+        ? nativeTaskManagers(taskManager, launch, absent)
+        : workloadStatus(taskManager, launch.taskManager, spec.taskManager.replicas, circumstances)),
       selector: Object.entries(podSelector(name, native, 'taskmanager'))
         .map((pair) => pair.join('='))
         .join(','),

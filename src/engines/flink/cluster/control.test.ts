@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { NOW, request, situation } from '../../../../test/support/situations.ts';
-import { CONTROL_ANNOTATION } from '../model/names.ts';
+import { CONTROL_ANNOTATION } from '../model/naming.ts';
 import { planControl } from './control.ts';
 
 const SAVING = { job: { jarFile: 'a.jar', savepointsDir: 's3://saved' } };

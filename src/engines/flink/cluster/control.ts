@@ -6,10 +6,10 @@ import type { JobRecord } from '../job/record.ts';
 import { hasSavepointDirectory } from '../job/savepoint-directory.ts';
 import { normal, warning } from '../job/story.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { CONTROL_ANNOTATION } from '../model/names.ts';
+import { CONTROL_ANNOTATION } from '../model/naming.ts';
 import type { ControlStatus } from '../model/status.ts';
 
-function refusalOf(name: string, { spec }: FlinkCluster, record: JobRecord | undefined): string | undefined {
+function whyRefused(name: string, { spec }: FlinkCluster, record: JobRecord | undefined): string | undefined {
   if (name !== 'savepoint' && name !== 'job-cancel') return 'the annotation must be savepoint or job-cancel';
   if (!spec.job) return 'a session cluster has no job of its own; use a FlinkJob';
   if (record?.job.state !== 'Running') return 'the job is not running';
@@ -45,9 +45,9 @@ export function planControl(
     const outcome = outcomeOf(control, record);
     return outcome ? { name: control.name, ...outcome, ...ended } : control;
   }
-  if (isSpent(control) && asked === control?.name) return control;
-  if (!asked) return isSpent(control) ? { ...control, details: undefined } : control;
-  const message = refusalOf(asked, cluster, record);
+  if (isAnswered(control) && asked === control?.name) return control;
+  if (!asked) return isAnswered(control) ? { ...control, details: undefined } : control;
+  const message = whyRefused(asked, cluster, record);
   return message
     ? { name: asked, state: 'Failed', message, ...ended }
     : {
@@ -58,12 +58,12 @@ export function planControl(
       };
 }
 
-export function isSpent(control: ControlStatus | undefined): boolean {
+export function isAnswered(control: ControlStatus | undefined): boolean {
   return control?.details?.annotation === 'spent';
 }
 
 /** What the lifecycle is to do about it. One savepoint is asked for, however it turns out. */
-export function demandOf(control: ControlStatus | undefined): string | undefined {
+export function pendingControl(control: ControlStatus | undefined): string | undefined {
   return control?.state === 'InProgress' ? control.name : undefined;
 }
 

@@ -58,7 +58,7 @@ export class CrashLogs {
   }
 
   /** The pod as if its container had reported that cause itself. */
-  explained({ metadata }: KubeObject, pod: Pod): Pod {
+  withCause({ metadata }: KubeObject, pod: Pod): Pod {
     const crash = crashIn(pod);
     const cause = crash && this.#causes.get(keyOf(metadata))?.get(crash.id);
     if (!cause) return pod;

@@ -6,14 +6,14 @@ import { guardFor, sessionLeaseFor } from '../job/order.ts';
 import { firstOrigin } from '../job/origin.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { leaseOf } from '../model/fence.ts';
-import { selectorLabels } from '../model/names.ts';
-import { secretOf } from '../model/secrets.ts';
-import type { Blueprint } from '../render/blueprint.ts';
-import { childrenOf } from '../render/children.ts';
-import { podDataOf, renderLaunch } from '../render/secrets.ts';
-import { blueprintOf, launchIdOf, revisionNameOf } from './revision.ts';
+import { selectorLabels } from '../model/naming.ts';
+import { renderSecret } from '../model/secrets.ts';
+import type { RenderInput } from '../render/input.ts';
+import { renderChildren } from '../render/children.ts';
+import { renderSecretData, renderLaunch } from '../render/secrets.ts';
+import { buildRenderInput, launchIdOf, revisionNameOf } from './revision.ts';
 
-export function firstBlueprint(cluster: FlinkCluster, settings: Settings): Blueprint {
+export function firstRenderInput(cluster: FlinkCluster, settings: Settings): RenderInput {
   const { kind, metadata, spec } = cluster;
   const revision = `${revisionNameOf(cluster, spec)}-1`;
   const id = launchIdOf(cluster, revision);
@@ -26,17 +26,17 @@ export function firstBlueprint(cluster: FlinkCluster, settings: Settings): Bluep
     fromSavepoint: origin.path,
   };
   const lease = job ? undefined : sessionLeaseFor(cluster, settings);
-  return blueprintOf(cluster, spec, { revision, id, job, lease }, settings);
+  return buildRenderInput(cluster, spec, { revision, id, job, lease }, settings);
 }
 
-export function firstChildren(cluster: FlinkCluster, settings: Settings): KubeObject[] {
+export function renderFirstLaunch(cluster: FlinkCluster, settings: Settings): KubeObject[] {
   const { name, namespace } = cluster.metadata;
-  const blueprint = firstBlueprint(cluster, settings);
-  const { objects, secrets } = renderLaunch(blueprint);
-  const data = secrets && podDataOf(objects.configMap, secrets, {});
+  const input = firstRenderInput(cluster, settings);
+  const { objects, secrets } = renderLaunch(input);
+  const data = secrets && renderSecretData(objects.configMap, secrets, {});
   const children = [
-    ...(data ? [secretOf(blueprint.launch.revision, selectorLabels(name), data)] : []),
-    ...childrenOf(name, cluster.spec, objects),
+    ...(data ? [renderSecret(input.launch.revision, selectorLabels(name), data)] : []),
+    ...renderChildren(name, cluster.spec, objects),
   ];
   return children.map((child) => ({ ...child, metadata: { ...child.metadata, namespace } }));
 }

@@ -19,22 +19,22 @@ import {
 import { canBeGuarded, NO_IMAGE } from '../job/order.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import { withOneMode } from '../model/mode.ts';
-import { withoutNumber } from '../model/names.ts';
+import { withoutNumber } from '../model/naming.ts';
 import { checkpointDirectoryOf } from '../model/properties.ts';
 import { holdsSecrets } from '../model/secrets.ts';
 import { specSchema } from '../model/spec.ts';
 import type { ClusterStatus } from '../model/status.ts';
 import { takesBridge } from '../model/store-access.ts';
 import { wasUpToDate } from '../revisions.ts';
-import { isHeld, planClusterChildren } from './child-plan.ts';
-import { readIntent, type Intent } from './intent.ts';
-import { takeInventory, type Inventory } from './inventory.ts';
-import { planCluster, recordOf, withRecord, type Observation } from './plan.ts';
+import { isSpecFrozen, planClusterChildren } from './child-plan.ts';
+import { assessSpec, type SpecAssessment } from './assess-spec.ts';
+import { groupChildren, type LiveChildren } from './live-children.ts';
+import { planCluster, recordOf, withRecord, type ClusterObservation } from './plan.ts';
 import { observeCluster } from './reconciler.ts';
 import { revisionNameOf } from './revision.ts';
-import { planSession, sessionOutlookOf } from './session-plan.ts';
+import { planSession, planSessionPreflight } from './session-plan.ts';
 import { CHILD_SOURCES } from './sources.ts';
-import { canTakeOver } from './takeover.ts';
+import { canTakeOver } from './adoption.ts';
 
 /** Old workloads go, then their pods, and only then do the new ones come. */
 const CHILD_PASSES = 3;
@@ -64,11 +64,15 @@ function settingsBehind(before: FlinkCluster | undefined): Settings {
   };
 }
 
-function sessionCourse(cluster: FlinkCluster, intent: Intent, observation: Observation): Course {
-  const { blockedBy: cause } = sessionOutlookOf(cluster, intent, observation);
+function sessionCourse(
+  cluster: FlinkCluster,
+  assessment: SpecAssessment,
+  observation: ClusterObservation,
+): Course {
+  const { blockedBy: cause } = planSessionPreflight(cluster, assessment, observation);
   if (cause?.type === 'Stalled') return { steps: [], blockedBy: cause, status: cluster.status ?? {} };
-  const { blockedBy } = planSession(cluster, intent, observation.flinkJobs, observation);
-  const { revision, isDisruptive } = planSession(cluster, intent, [], observation);
+  const { blockedBy } = planSession(cluster, assessment, observation.flinkJobs, observation);
+  const { revision, isDisruptive } = planSession(cluster, assessment, [], observation);
   const steps: Step[] = cause ? [PREFLIGHT_STEP] : [];
   if (blockedBy) steps.push({ brief: 'savepoint its FlinkJobs', detail: blockedBy.message, isDisruptive });
   if (isDisruptive)
@@ -92,13 +96,17 @@ function scalingSteps(before: FlinkCluster | undefined, { spec }: FlinkCluster):
   ];
 }
 
-function courseOf({ before, after }: Change<FlinkCluster>, intent: Intent, seen: Observation): Course {
+function courseOf(
+  { before, after }: Change<FlinkCluster>,
+  assessment: SpecAssessment,
+  seen: ClusterObservation,
+): Course {
   const cluster = inOneMode(filled(after));
   const { status: stored = {} } = cluster;
-  if (intent.specError) return { steps: [], blockedBy: intent.specError, status: stored };
+  if (assessment.specError) return { steps: [], blockedBy: assessment.specError, status: stored };
   const record = recordOf(stored);
   const view = seen.view.type === 'unreachable' ? viewFromStatus(record?.job, stored, seen.now) : seen.view;
-  const { wishes, progress: first } = planCluster(cluster, intent, { ...seen, view });
+  const { wishes, progress: first } = planCluster(cluster, assessment, { ...seen, view });
   if (!record && first.blockedBy?.reason === 'EarlierState')
     return { steps: [], blockedBy: first.blockedBy, status: stored };
 
@@ -106,9 +114,10 @@ function courseOf({ before, after }: Change<FlinkCluster>, intent: Intent, seen:
   const job = wishes && foreseeJob(outset, wishes);
   const course = job
     ? { ...job, status: withRecord({ ...stored, revision: job.progress.revision }, job.progress.record) }
-    : sessionCourse(cluster, intent, seen);
-  const isLive = !course.steps.some(({ isDisruptive }) => isDisruptive) && !isHeld(course.status, intent);
-  const givenUp = course.status.revision?.rolledBack && intent.isChanged;
+    : sessionCourse(cluster, assessment, seen);
+  const isLive =
+    !course.steps.some(({ isDisruptive }) => isDisruptive) && !isSpecFrozen(course.status, assessment);
+  const givenUp = course.status.revision?.rolledBack && assessment.isChanged;
   return {
     ...course,
     steps: [...course.steps, ...(isLive && stored.state !== 'Stopped' ? scalingSteps(before, cluster) : [])],
@@ -123,15 +132,15 @@ function courseOf({ before, after }: Change<FlinkCluster>, intent: Intent, seen:
 async function bringAbout(
   written: FlinkCluster,
   status: ClusterStatus,
-  { referenced }: Inventory,
+  { propertySecrets }: LiveChildren,
   context: ReconcileContext,
 ): Promise<void> {
   const cluster = { ...inOneMode(written), status };
   for (let passes = 0; passes < CHILD_PASSES; passes++) {
-    const inventory = { ...takeInventory(cluster, context.children.of(cluster)), referenced };
-    const site = { inventory, leaderData: [], settings: context.settings, now: Date.now() };
-    const intent = readIntent({ ...written, status }, inventory);
-    for (const action of planClusterChildren(cluster, { status, errands: [] }, intent, site))
+    const liveChildren = { ...groupChildren(cluster, context.children.of(cluster)), propertySecrets };
+    const site = { liveChildren, haConfigMaps: [], settings: context.settings, now: Date.now() };
+    const assessment = assessSpec({ ...written, status }, liveChildren);
+    for (const action of planClusterChildren(cluster, { status, helperJobs: [] }, assessment, site))
       await context.children.perform(cluster, action);
   }
 }
@@ -147,18 +156,18 @@ async function foresee(change: Change<FlinkCluster>, given: ReconcileContext): P
         'Spillway has not taken it over from its last operator; plan again once it has',
       ),
     };
-  const { intent, observation } = await observeCluster(written, context, { isStopping: true });
-  await requireRecord(written, observation.inventory.children, context);
-  const course = courseOf(change, intent, observation);
+  const { assessment, observation } = await observeCluster(written, context, { isStopping: true });
+  await requireRecord(written, observation.liveChildren.children, context);
+  const course = courseOf(change, assessment, observation);
   if (course.blockedBy) return course;
   const record = recordOf(course.status);
-  await bringAbout(written, course.status, observation.inventory, context);
+  await bringAbout(written, course.status, observation.liveChildren, context);
   // Its submitter comes once the pods are ready.
   if (record?.job.state === 'Pending')
     await bringAbout(
       written,
       withRecord(course.status, { ...record, job: { ...record.job, state: 'Deploying' } }),
-      observation.inventory,
+      observation.liveChildren,
       context,
     );
   return course;
@@ -170,10 +179,10 @@ function estimate(change: Required<Change<FlinkCluster>>): Forecast {
   const isRunning =
     revisionNameOf(before, before.spec) === withoutNumber(before.status?.revision?.currentRevision ?? '') ||
     (holdsSecrets(before.spec) && wasUpToDate(before));
-  const inventory = { ...takeInventory(before, []), currentSpec: isRunning ? before.spec : undefined };
+  const liveChildren = { ...groupChildren(before, []), currentSpec: isRunning ? before.spec : undefined };
   const view = { type: 'unreachable', cause: '' } as const;
-  const seen = { inventory, view, leaderData: [], flinkJobs: [], isOverdue: false, now: Date.now() };
-  return courseOf(change, readIntent(filled(change.after), inventory), {
+  const seen = { liveChildren, view, haConfigMaps: [], flinkJobs: [], isOverdue: false, now: Date.now() };
+  return courseOf(change, assessSpec(filled(change.after), liveChildren), {
     ...seen,
     settings: settingsBehind(before),
   });

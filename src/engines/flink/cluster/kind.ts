@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { clusterSchema, FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import { withOneMode } from '../model/mode.ts';
-import { firstChildren } from './first-launch.ts';
+import { renderFirstLaunch } from './first-launch.ts';
 import { clusterProtection } from './protection.ts';
 
 const zoneOf = (manager: string): string =>
@@ -38,7 +38,7 @@ export const flinkClusterKind: ResourceDefinition<FlinkCluster> = {
     clusterProtection(withOneMode(spec), { guardImage: DEFAULT_SETTINGS.guardImage, hasFailover }),
   // Without the Secret, which holds passwords and keys.
   render: (cluster) =>
-    firstChildren({ ...cluster, spec: withOneMode(cluster.spec) }, DEFAULT_SETTINGS).filter(
+    renderFirstLaunch({ ...cluster, spec: withOneMode(cluster.spec) }, DEFAULT_SETTINGS).filter(
       ({ kind }) => kind !== 'Secret',
     ),
 };

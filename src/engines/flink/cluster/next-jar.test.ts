@@ -2,10 +2,10 @@ import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { stalled } from '../../../schema/conditions.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
-import { firstBlueprint } from './first-launch.ts';
-import { takeInventory } from './inventory.ts';
-import { afterPreflight, nextJarOf } from './next-jar.ts';
-import { preflightOf, standbyCheckOf } from './preflight.ts';
+import { firstRenderInput } from './first-launch.ts';
+import { groupChildren } from './live-children.ts';
+import { afterPreflight, chooseNextJar } from './next-jar.ts';
+import { planPreflight, planStandbyCheck } from './preflight.ts';
 
 const jarFile = 'oci://registry/job:1';
 const guard = { store: 's3://bucket/job', image: 'spillway' };
@@ -33,22 +33,22 @@ test.each([
   const status = { components: { job: { state, guard, jarDigest: 'kept' } } };
   const cluster = storedCluster({ job: { jarFile, ...change } }, status);
   const next: any = { guard: nextGuard, jarSource: 'source' };
-  const jar = nextJarOf(cluster, storedCluster({ job: { jarFile } }).spec, next);
+  const jar = chooseNextJar(cluster, storedCluster({ job: { jarFile } }).spec, next);
   expect(afterPreflight(jar, { blockedBy: refused })).toEqual(expected);
   expect(afterPreflight(jar, { jarDigest: 'moved' })).toEqual({ jarDigest: 'moved' });
 });
 
 test('the probe of a new store, and that of a standby, get the very jar that the launch will need', () => {
   const cluster = storedCluster({ job: { jarFile, jarPullSecret: 'login' } });
-  const [next, inventory] = [firstBlueprint(cluster, DEFAULT_SETTINGS), takeInventory(cluster, [])];
+  const [next, liveChildren] = [firstRenderInput(cluster, DEFAULT_SETTINGS), groupChildren(cluster, [])];
   const tenure = { role: 'Standby', epoch: 1, lineage: 'a' } as const;
   for (const preflight of [
-    preflightOf(
+    planPreflight(
       next,
       { isNewJar: false, jarDigest: 'kept', probe: guard, state: undefined },
-      { inventory, now: Date.now() },
+      { liveChildren, now: Date.now() },
     ),
-    standbyCheckOf(next, { guard, keptJar: 'kept' }, tenure, { inventory, now: Date.now() }),
+    planStandbyCheck(next, { guard, keptJar: 'kept' }, tenure, { liveChildren, now: Date.now() }),
   ]) {
     const { containers, volumes } = (preflight!.children.at(-1) as any).spec.template.spec;
     const ours = containers.filter(({ name }: any) => name.startsWith('spillway-'));

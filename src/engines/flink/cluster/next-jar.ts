@@ -22,7 +22,7 @@ export function inheritedJarOf(cluster: FlinkCluster): string | undefined {
   );
 }
 
-export function nextJarOf(
+export function chooseNextJar(
   cluster: FlinkCluster,
   running: ClusterSpec,
   { guard, jarSource }: Candidate,

@@ -4,8 +4,8 @@ import { storedCluster } from '../../../../test/support/manifests.ts';
 import { ago, NOW } from '../../../../test/support/situations.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { EARLY_EXIT_CODE } from '../render/single-start.ts';
-import { readIntent } from './intent.ts';
-import { takeInventory } from './inventory.ts';
+import { assessSpec } from './assess-spec.ts';
+import { groupChildren } from './live-children.ts';
 import { planCluster } from './plan.ts';
 
 const settings = { ...DEFAULT_SETTINGS, guardImage: 'none' };
@@ -27,9 +27,16 @@ function launch() {
     now += seconds * 1000;
     for (let passes = 1; ; passes++) {
       const cluster = storedCluster({ job: { mode: 'Application', className: 'Job', ...change } }, status);
-      const inventory = takeInventory(cluster, objects);
-      const seen: any = { inventory, view: { type: 'down' }, leaderData: [], flinkJobs: [], settings, now };
-      const plan = planCluster(cluster, readIntent(cluster, inventory), seen);
+      const liveChildren = groupChildren(cluster, objects);
+      const seen: any = {
+        liveChildren,
+        view: { type: 'down' },
+        haConfigMaps: [],
+        flinkJobs: [],
+        settings,
+        now,
+      };
+      const plan = planCluster(cluster, assessSpec(cluster, liveChildren), seen);
       status = plan.status;
       for (const { live, wanted } of plan.childActions as any[])
         objects = [...objects.filter((each) => each !== live), ...(wanted ? [wanted] : [])];

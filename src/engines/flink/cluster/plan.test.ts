@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { ago, answered, NOW, snapshots } from '../../../../test/support/situations.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
-import { readIntent } from './intent.ts';
-import { takeInventory } from './inventory.ts';
+import { assessSpec } from './assess-spec.ts';
+import { groupChildren } from './live-children.ts';
 import { planCluster } from './plan.ts';
 import { planSession } from './session-plan.ts';
 
@@ -26,13 +26,13 @@ function launch(fields: object) {
   function play(view: object, jobChange = {}, change = {}) {
     for (;;) {
       const cluster = storedCluster({ ...onClaim('old'), job: { ...job, ...jobChange }, ...change }, status);
-      const inventory = takeInventory(cluster, objects);
-      const seen = { inventory, view, leaderData: [], flinkJobs: [], settings, now: NOW };
-      const plan = planCluster(cluster, readIntent(cluster, inventory), seen);
+      const liveChildren = groupChildren(cluster, objects);
+      const seen = { liveChildren, view, haConfigMaps: [], flinkJobs: [], settings, now: NOW };
+      const plan = planCluster(cluster, assessSpec(cluster, liveChildren), seen);
       status = plan.status;
       for (const { type, wanted } of plan.childActions)
         if (type === 'create') objects.push({ ...wanted, status: { readyReplicas: wanted.spec?.replicas } });
-      if (plan.again !== 'now') return plan;
+      if (plan.requeue !== 'now') return plan;
     }
   }
   play({ type: 'down' });
@@ -102,11 +102,11 @@ test.each([
     const cluster = storedCluster(onClaim('new'), {
       revision: { currentRevision: 'old-1', stoppingSince: ago(3600) },
     });
-    const intent = { isChanged: true, running: storedCluster(onClaim('old')).spec };
+    const assessment = { isChanged: true, running: storedCluster(onClaim('old')).spec };
     const status = { session: { name: cluster.metadata.name }, job: { state: 'Running', guard: { store } } };
     expect(
-      planSession(cluster, intent, [{ metadata: { name: 'job' }, spec: {}, status }], {
-        inventory: takeInventory(cluster, []),
+      planSession(cluster, assessment, [{ metadata: { name: 'job' }, spec: {}, status }], {
+        liveChildren: groupChildren(cluster, []),
         settings: DEFAULT_SETTINGS,
         now: NOW,
       }).blockedBy?.reason,

@@ -16,24 +16,24 @@ import type { Wishes } from '../job/situation.ts';
 import { standbyCheckReadiness } from '../job/succession.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
-import { permitName } from '../model/names.ts';
+import { permitName } from '../model/naming.ts';
 import type { ClusterStatus } from '../model/status.ts';
 import { planClusterChildren } from './child-plan.ts';
-import { demandOf, planControl } from './control.ts';
-import type { Intent } from './intent.ts';
-import { isWorkload, launchedAs, type Inventory } from './inventory.ts';
+import { pendingControl, planControl } from './control.ts';
+import type { SpecAssessment } from './assess-spec.ts';
+import { isWorkload, findLaunchResources, type LiveChildren } from './live-children.ts';
 import { planPodDeletions } from './pod-plan.ts';
 import type { Preflight } from './preflight.ts';
-import { planSession, sessionOutlookOf } from './session-plan.ts';
-import { isPermitted, sightJob } from './sighting.ts';
-import { startFailureOf } from './start-failure.ts';
-import { wishesOf } from './wishes.ts';
+import { planSession, planSessionPreflight } from './session-plan.ts';
+import { isPermitted, observeLaunch } from './observe-pods.ts';
+import { findStartFailure } from './start-failure.ts';
+import { buildDesiredJob } from './desired-job.ts';
 
-export interface Observation {
-  inventory: Inventory;
+export interface ClusterObservation {
+  liveChildren: LiveChildren;
   view: JobView;
   /** Flink's high-availability ConfigMaps, read only when they may have to go. */
-  leaderData: KubeObject[];
+  haConfigMaps: KubeObject[];
   /** Read only when a session cluster's pods are to be replaced. */
   flinkJobs: FlinkJob[];
   settings: Settings;
@@ -42,7 +42,7 @@ export interface Observation {
   now: number;
 }
 
-export interface Plan {
+export interface ClusterPlan {
   /** The revision and the job's record. The rest is filled in after the actions. */
   status: ClusterStatus;
   progress: Progress;
@@ -52,7 +52,7 @@ export interface Plan {
   check?: Readiness;
   childActions: ChildAction[];
   jobAction?: JobAction;
-  again: Pace;
+  requeue: Pace;
   removeFinalizer?: boolean;
 }
 
@@ -67,49 +67,53 @@ export function withRecord(status: ClusterStatus, record: JobRecord | undefined)
     : status;
 }
 
-type Course = Pick<Plan, 'progress' | 'wishes' | 'status' | 'check'> & { errands: KubeObject[] };
+type Course = Pick<ClusterPlan, 'progress' | 'wishes' | 'status' | 'check'> & { helperJobs: KubeObject[] };
 
-function hasPermit({ metadata }: FlinkCluster, { children }: Inventory): boolean {
+function hasPermit({ metadata }: FlinkCluster, { children }: LiveChildren): boolean {
   return children.some((child) => child.metadata.name === permitName(metadata.name));
 }
 
-function planCourse(cluster: FlinkCluster, intent: Intent, observation: Observation): Course {
-  const { inventory, view, leaderData, settings, now } = observation;
+function planCourse(
+  cluster: FlinkCluster,
+  assessment: SpecAssessment,
+  observation: ClusterObservation,
+): Course {
+  const { liveChildren, view, haConfigMaps, settings, now } = observation;
   const { status: stored = {} } = cluster;
   const { revision = {} } = stored;
   const record = recordOf(stored);
-  const launched = launchedAs(inventory, revision.launchId);
+  const launch = findLaunchResources(liveChildren, revision.launchId);
   const scene = {
-    running: intent.running,
+    running: assessment.running,
     revision,
-    launched,
+    launch,
     view,
-    hasPermit: hasPermit(cluster, inventory),
+    hasPermit: hasPermit(cluster, liveChildren),
     now,
   };
   const situation = record && {
-    ...sightJob(record, scene),
-    startFailure: revision.trialSince && startFailureOf({ ...scene, inventory }),
+    ...observeLaunch(record, scene),
+    startFailure: revision.trialSince && findStartFailure({ ...scene, liveChildren }),
   };
   const control = planControl(cluster, situation?.record, now);
   const conclude = (given: Progress, wishes?: Wishes, preflight?: Preflight): Course => {
     const checked = given.revision.launchId === revision.launchId ? preflight?.checked : undefined;
     const progress = { ...given, revision: { ...given.revision, checked } };
-    const errands = preflight?.children ?? [];
+    const helperJobs = preflight?.children ?? [];
     const status = { ...stored, control, ...(progress.revision.launchId && { revision: progress.revision }) };
-    return { progress, wishes, errands, status: withRecord(status, progress.record) };
+    return { progress, wishes, helperJobs, status: withRecord(status, progress.record) };
   };
   if (revision.launchId ? !situation : !cluster.spec.job) {
-    const outlook = sessionOutlookOf(cluster, intent, observation);
+    const outlook = planSessionPreflight(cluster, assessment, observation);
     const site = { ...observation, blockedBy: outlook.blockedBy };
-    return conclude(planSession(cluster, intent, observation.flinkJobs, site), undefined, outlook);
+    return conclude(planSession(cluster, assessment, observation.flinkJobs, site), undefined, outlook);
   }
 
-  const { wishes, preflight } = wishesOf(cluster, {
-    intent,
-    inventory,
+  const { wishes, preflight } = buildDesiredJob(cluster, {
+    assessment,
+    liveChildren,
     settings,
-    control: demandOf(control),
+    control: pendingControl(control),
     now,
   });
   if (wishes.tenure?.role === 'Standby') {
@@ -120,7 +124,7 @@ function planCourse(cluster: FlinkCluster, intent: Intent, observation: Observat
     };
   }
   if (situation) return conclude(planJob(situation, wishes), wishes, preflight);
-  const [left] = leaderData;
+  const [left] = haConfigMaps;
   if (!left || wishes.halt) return conclude(planFirstLaunch(wishes, now), wishes);
   const remedy =
     "delete the cluster's high-availability ConfigMaps, and name any state to keep in spec.job.fromSavepoint";
@@ -129,29 +133,33 @@ function planCourse(cluster: FlinkCluster, intent: Intent, observation: Observat
 }
 
 /** Flink would make its ConfigMaps again, so they go only after its pods. Nothing else owns them. */
-function planTeardown(course: Course, observation: Observation): Partial<Plan> {
-  const { inventory, view, leaderData, isOverdue } = observation;
+function planTeardown(course: Course, observation: ClusterObservation): Partial<ClusterPlan> {
+  const { liveChildren, view, haConfigMaps, isOverdue } = observation;
   const hasStarted = course.progress.record?.job.state === 'Running';
   if (hasStarted && view.type !== 'down' && !isOverdue) return {};
-  const pods = leaderData.length > 0 && !isOverdue ? inventory.pods : [];
+  const pods = haConfigMaps.length > 0 && !isOverdue ? liveChildren.pods : [];
   if (pods.length === 0)
-    return { removeFinalizer: true, childActions: leaderData.map((live) => ({ type: 'delete', live })) };
-  const workloads = inventory.children.filter(
+    return { removeFinalizer: true, childActions: haConfigMaps.map((live) => ({ type: 'delete', live })) };
+  const workloads = liveChildren.children.filter(
     (child) => isWorkload(child) && !child.metadata.deletionTimestamp,
   );
   const deletions = workloads.map((live): ChildAction => ({ type: 'delete', live }));
-  return { childActions: [...planPodDeletions(pods), ...deletions], jobAction: undefined, again: 'soon' };
+  return { childActions: [...planPodDeletions(pods), ...deletions], jobAction: undefined, requeue: 'soon' };
 }
 
-export function planCluster(cluster: FlinkCluster, intent: Intent, observation: Observation): Plan {
+export function planCluster(
+  cluster: FlinkCluster,
+  assessment: SpecAssessment,
+  observation: ClusterObservation,
+): ClusterPlan {
   const { metadata, spec, status: stored = {} } = cluster;
-  const { inventory, view, now } = observation;
-  if (intent.handsOff) {
+  const { liveChildren, view, now } = observation;
+  if (assessment.isUnmanaged) {
     const removeFinalizer = metadata.deletionTimestamp !== undefined;
-    return { status: stored, progress: { revision: {} }, childActions: [], again: 'idle', removeFinalizer };
+    return { status: stored, progress: { revision: {} }, childActions: [], requeue: 'idle', removeFinalizer };
   }
 
-  const course = planCourse(cluster, intent, observation);
+  const course = planCourse(cluster, assessment, observation);
   const { status, progress } = course;
   const record = recordOf(stored);
   const isFirst = !stored.revision?.launchId;
@@ -159,20 +167,21 @@ export function planCluster(cluster: FlinkCluster, intent: Intent, observation: 
   const mayAct =
     (isFirst && !spec.job) ||
     sameJson([status.revision, recordOf(status), status.control], [stored.revision, record, stored.control]);
-  if (!mayAct) return { ...course, childActions: [], again: 'now' };
+  if (!mayAct) return { ...course, childActions: [], requeue: 'now' };
 
   const plan = {
     ...course,
     childActions: [],
-    again: paceFor(progress, view, now),
+    requeue: paceFor(progress, view, now),
     jobAction: record && jobActionFor(record, view),
   };
   if (metadata.deletionTimestamp) return { ...plan, ...planTeardown(course, observation) };
   // A JobManager that restarts in the middle of a stop must not find its permit.
-  const awaitsWithdrawal = record && !isPermitted(intent.running, record) && hasPermit(cluster, inventory);
+  const awaitsWithdrawal =
+    record && !isPermitted(assessment.running, record) && hasPermit(cluster, liveChildren);
   return {
     ...plan,
-    jobAction: awaitsWithdrawal && intent.knowsRunning ? undefined : plan.jobAction,
-    childActions: planClusterChildren(cluster, course, intent, observation),
+    jobAction: awaitsWithdrawal && assessment.knowsRunning ? undefined : plan.jobAction,
+    childActions: planClusterChildren(cluster, course, assessment, observation),
   };
 }

@@ -3,8 +3,8 @@ import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { ageMs } from '../job/record.ts';
 import { flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
-import { liveJobManager, podsOf, type Launched } from './inventory.ts';
-import { refusalIn } from './sighting.ts';
+import { liveJobManager, podsOf, type LaunchResources } from './live-children.ts';
+import { refusalIn } from './observe-pods.ts';
 
 /** These pods hold no job any more, so their preStop pause would only lengthen the outage. */
 const GRACE_SECONDS = 1;
@@ -19,17 +19,17 @@ export function planPodDeletions(doomed: KubeObject[]): ChildAction[] {
 }
 
 /** With no high availability, TaskManagers run a dead JobManager's tasks until its heartbeat times out. */
-export function strandedTaskManagers(launched: Launched, now: number): Pod[] {
-  const jobManager = liveJobManager(launched);
+export function strandedTaskManagers(launch: LaunchResources, now: number): Pod[] {
+  const jobManager = liveJobManager(launch);
   if (!jobManager || ageMs(startOf(jobManager), now) > STRANDED_WINDOW_MS) return [];
   const died = flinkContainerOf(jobManager)?.lastState?.terminated;
   const lostAt = died?.finishedAt ?? jobManager.metadata.creationTimestamp ?? '';
-  return podsOf(launched, 'taskmanager').filter((pod) => (startOf(pod) ?? lostAt) < lostAt);
+  return podsOf(launch, 'taskmanager').filter((pod) => (startOf(pod) ?? lostAt) < lostAt);
 }
 
 /** A pod never claims a store that it has lost, and a session has no next launch that would replace it. */
-export function supersededJobManagers(launched: Launched): Pod[] {
-  return podsOf(launched, 'jobmanager').filter((pod) => {
+export function supersededJobManagers(launch: LaunchResources): Pod[] {
+  return podsOf(launch, 'jobmanager').filter((pod) => {
     const answer = refusalIn(pod);
     return answer?.type === 'refused' && answer.reason === 'Superseded';
   });

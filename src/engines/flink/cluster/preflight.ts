@@ -10,24 +10,29 @@ import type { KubeObject } from '../../../schema/object.ts';
 import { withRemedy, type NamedState } from '../job/named-state.ts';
 import type { Candidate } from '../job/situation.ts';
 import { jarFetcherOf } from '../model/jar.ts';
-import { ERRAND_LABEL, LAUNCH_LABEL, preflightName } from '../model/names.ts';
-import { secretOf } from '../model/secrets.ts';
+import { HELPER_JOB_LABEL, LAUNCH_LABEL, preflightName } from '../model/naming.ts';
+import { renderSecret } from '../model/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
-import { containerOf, errandOutcome, reportOf } from '../pod-state.ts';
+import { containerOf, helperJobOutcome, reportOf } from '../pod-state.ts';
 import { podlessJob } from '../podless-job.ts';
-import { FETCH_CONTAINER, jarFetcher, storeProbe, type Attendant } from '../render/attendants.ts';
+import {
+  FETCH_CONTAINER,
+  jarFetcher,
+  storeProbe,
+  type HelperContainer,
+} from '../render/helper-containers.ts';
 import { NOT_LAUNCHED } from '../references.ts';
-import { launchLabels, type Blueprint } from '../render/blueprint.ts';
-import { errandJob } from '../render/errands.ts';
+import { launchLabels, type RenderInput } from '../render/input.ts';
+import { renderHelperJob } from '../render/helper-jobs.ts';
 import { providingJar, withOptionalSecret } from '../render/kept-jars.ts';
-import { probeContainer, type Probe } from '../render/probe.ts';
+import { probeContainer, type StoreProbe } from '../render/store-probe.ts';
 import { CONFIG_DIRECTORY } from '../render/scripts.ts';
 import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
-import { podDataOf, separateSecrets } from '../render/secrets.ts';
+import { renderSecretData, separateSecrets } from '../render/secrets.ts';
 import { configMap } from '../render/workloads.ts';
-import { besideRunningPods } from './errand-claims.ts';
-import type { Inventory } from './inventory.ts';
-import { referencedProperties } from './properties-from.ts';
+import { besideRunningPods } from './helper-job-claims.ts';
+import type { LiveChildren } from './live-children.ts';
+import { resolveSecretProperties } from './secret-properties.ts';
 
 export interface Preflight {
   children: KubeObject[];
@@ -38,7 +43,7 @@ export interface Preflight {
 }
 
 interface Site {
-  inventory: Inventory;
+  liveChildren: LiveChildren;
   now: number;
 }
 
@@ -46,12 +51,12 @@ interface Novelties {
   isNewJar: boolean;
   /** Of a jar that stays. A store that is probed may be new, and so hold no copy of it. */
   jarDigest?: string;
-  probe: Probe | undefined;
+  probe: StoreProbe | undefined;
   state: NamedState | undefined;
 }
 
 /** Whatever is at the address now is the jar; no earlier digest binds it. */
-function freshFetcher(next: Blueprint): Attendant | undefined {
+function freshFetcher(next: RenderInput): HelperContainer | undefined {
   // A submitter's jar is read with the submitter's mounts, but credentials there are for the whole job.
   const fetcher = jarFetcher(next, next.spec.jobManager, CONFIG_DIRECTORY);
   const env = fetcher?.container.env?.filter(({ name }) => name !== 'SPILLWAY_JAR_DIGEST');
@@ -60,11 +65,11 @@ function freshFetcher(next: Blueprint): Attendant | undefined {
 
 /** A store's probe that also gets that jar as the launch would: the copy kept there, or else the source's. */
 function probeWithJar(
-  next: Blueprint,
+  next: RenderInput,
   probe: IContainer,
   store?: string,
   jarDigest?: string,
-): Attendant | undefined {
+): HelperContainer | undefined {
   const fetcher = jarFetcherOf(next.spec) === 'spillway' && freshFetcher(next);
   if (!fetcher || !store || !jarDigest) return undefined;
   return {
@@ -76,7 +81,7 @@ function probeWithJar(
 interface Trial {
   /** A new one runs the errand again. */
   key: string;
-  fetcher: Attendant | undefined;
+  fetcher: HelperContainer | undefined;
   others: IContainer[];
   /** Says where it runs, and with which volumes. The next launch's spec if absent. */
   site?: ClusterSpec;
@@ -85,10 +90,10 @@ interface Trial {
   pending: Readiness;
 }
 
-function tryOut(
-  next: Blueprint,
+function planCheckJob(
+  next: RenderInput,
   { key, fetcher, others, site = next.spec, failing, pending }: Trial,
-  { inventory, now }: Site,
+  { liveChildren, now }: Site,
 ): Preflight {
   const containers = [...(fetcher ? [fetcher.container] : []), ...others];
   const name = preflightName(next.name);
@@ -98,28 +103,29 @@ function tryOut(
     [key, site.jobManager.affinity ?? {}, containers.map((container) => withSecretsMoved(container, sink))],
     32,
   );
-  const labels = { ...launchLabels(next), [LAUNCH_LABEL]: id, [ERRAND_LABEL]: 'preflight' };
+  const labels = { ...launchLabels(next), [LAUNCH_LABEL]: id, [HELPER_JOB_LABEL]: 'preflight' };
   const whole = {
     configMap: { ...configMap(next), metadata: { name, labels } },
-    guard: errandJob(site, { name, labels, configMap: name }, containers, fetcher?.volumes),
+    guard: renderHelperJob(site, { name, labels, configMap: name }, containers, fetcher?.volumes),
   };
   const { objects, secrets } = separateSecrets(next, whole, name);
-  const { properties = {} } = referencedProperties(next.spec, inventory);
-  const secret = secrets && secretOf(name, labels, podDataOf(objects.configMap, secrets, properties));
+  const { properties = {} } = resolveSecretProperties(next.spec, liveChildren);
+  const secret =
+    secrets && renderSecret(name, labels, renderSecretData(objects.configMap, secrets, properties));
   const children = [secret, objects.configMap, objects.guard].filter((child) => child !== undefined);
-  const pod = inventory.preflightPods.find(({ metadata }) => metadata.labels?.[LAUNCH_LABEL] === id);
-  const outcome = errandOutcome(
+  const pod = liveChildren.preflightPods.find(({ metadata }) => metadata.labels?.[LAUNCH_LABEL] === id);
+  const outcome = helperJobOutcome(
     pod,
     containers.map((container) => container.name),
     failing,
   );
   if (outcome === 'passed')
     return { children, jarDigest: reportOf(containerOf(pod, FETCH_CONTAINER)).digest };
-  const refused = pod ? undefined : podlessJob(inventory.children, id, failing, now);
+  const refused = pod ? undefined : podlessJob(liveChildren.children, id, failing, now);
   return { children, blockedBy: outcome ?? refused ?? pending };
 }
 
-export function preflightOf(next: Blueprint, news: Novelties, site: Site): Preflight | undefined {
+export function planPreflight(next: RenderInput, news: Novelties, site: Site): Preflight | undefined {
   const { probe, state } = news;
   const prober = probe && probeContainer(next.spec, probe);
   const provider = prober && probeWithJar(next, prober, probe.store, news.jarDigest);
@@ -130,17 +136,17 @@ export function preflightOf(next: Blueprint, news: Novelties, site: Site): Prefl
     key: next.launch.id,
     fetcher,
     others: prober && !provider ? [prober] : [],
-    site: besideRunningPods(next.name, next.spec, locations, site.inventory),
+    site: besideRunningPods(next.name, next.spec, locations, site.liveChildren),
     failing: NOT_LAUNCHED,
     pending: reconciling('Preflight', "Checking the new spec's jar, savepoint and checkpoint store"),
   };
-  const { blockedBy, ...preflight } = tryOut(next, trial, site);
+  const { blockedBy, ...preflight } = planCheckJob(next, trial, site);
   return { ...preflight, blockedBy: blockedBy && withRemedy(blockedBy, state) };
 }
 
 /** Whether this cluster could take the job over: its image, its jar, and the store that it runs with now. */
-export function standbyCheckOf(
-  next: Blueprint,
+export function planStandbyCheck(
+  next: RenderInput,
   { guard, keptJar }: { guard: Candidate['guard']; keptJar?: string },
   { check = '', legacy }: Tenure,
   site: Site,
@@ -161,5 +167,5 @@ export function standbyCheckOf(
   const provider = probe && probeWithJar(next, probe, guard.store, keptJar);
   const others = [flink, ...(probe && !provider ? [probe] : [])];
   const key = `${next.launch.id}/${check}`;
-  return tryOut(next, { key, fetcher: provider ?? freshFetcher(next), others, ...STANDBY_WORDS }, site);
+  return planCheckJob(next, { key, fetcher: provider ?? freshFetcher(next), others, ...STANDBY_WORDS }, site);
 }

@@ -4,7 +4,7 @@ import type { PrivatePorts } from '../../../schema/private-ports.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { JAR_PORT, servesJars } from '../model/jar.ts';
 import { isNative } from '../model/mode.ts';
-import { podSelector } from '../model/names.ts';
+import { podSelector } from '../model/naming.ts';
 import { METRICS_RPC_PORT, usesPort } from '../model/ports.ts';
 import { checkpointDirectoryOf, propertyOf } from '../model/properties.ts';
 import { specSchema, type ClusterSpec } from '../model/spec.ts';

@@ -5,10 +5,10 @@ import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { ConditionInput } from '../../../runtime/status/status.ts';
 import { protectionOf, type Circumstances } from '../job/protection.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { withoutNumber } from '../model/names.ts';
+import { withoutNumber } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import type { ClusterStatus } from '../model/status.ts';
-import type { Intent } from './intent.ts';
+import type { SpecAssessment } from './assess-spec.ts';
 
 /** Undefined for a session cluster. `cluster` has one mode. */
 export function clusterProtection(
@@ -25,7 +25,7 @@ export function clusterProtection(
 export function protectionConditions(
   cluster: FlinkCluster,
   { revision, components: { job } = {} }: ClusterStatus,
-  { running, isChanged, name, specError, handsOff }: Intent,
+  { running, isChanged, name, specError, isUnmanaged }: SpecAssessment,
   { guardImage }: Settings,
 ): ConditionInput[] {
   // The intent was read before this pass, which may have launched the spec.
@@ -36,5 +36,5 @@ export function protectionConditions(
     hasFailover: readableTenureOf(cluster)?.isFenced,
     launch: job && { job, revision, cluster: launched, isOutdated: isOutdated && !specError },
   });
-  return protection && !handsOff ? [protectionCondition(protection)] : [];
+  return protection && !isUnmanaged ? [protectionCondition(protection)] : [];
 }

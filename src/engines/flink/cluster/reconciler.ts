@@ -20,29 +20,35 @@ import { farewell } from '../job/story.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import { FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
 import { isNative, withOneMode } from '../model/mode.ts';
-import { componentName, CONTROL_ANNOTATION } from '../model/names.ts';
-import { propertyOf, usesLeaderConfigMaps } from '../model/properties.ts';
+import { componentName, CONTROL_ANNOTATION } from '../model/naming.ts';
+import { propertyOf, usesHaConfigMaps } from '../model/properties.ts';
 import type { Secret } from '../model/secrets.ts';
 import { specSchema, type ClusterSpec } from '../model/spec.ts';
 import type { ClusterStatus } from '../model/status.ts';
 import { versionOf } from '../model/version.ts';
 import { addressOf, withoutPastRefusal, withRedactedExits, type Pod } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
-import { isFruitless } from './child-plan.ts';
-import { isSpent } from './control.ts';
+import { launcherFailed } from './child-plan.ts';
+import { isAnswered } from './control.ts';
 import { CrashLogs } from './crash-logs.ts';
-import { readIntent, type Intent } from './intent.ts';
-import { launchedAs, liveJobManager, takeInventory, type Inventory, type Launched } from './inventory.ts';
-import { firstChildren } from './first-launch.ts';
-import { viewJob } from './job-view.ts';
+import { assessSpec, type SpecAssessment } from './assess-spec.ts';
+import {
+  findLaunchResources,
+  liveJobManager,
+  groupChildren,
+  type LiveChildren,
+  type LaunchResources,
+} from './live-children.ts';
+import { renderFirstLaunch } from './first-launch.ts';
+import { queryJobManager } from './query-job-manager.ts';
 import { eventsFor } from './notices.ts';
-import { planCluster, recordOf, withRecord, type Observation, type Plan } from './plan.ts';
-import { referencedValues, secretNamesIn, withSecretProblems } from './properties-from.ts';
+import { planCluster, recordOf, withRecord, type ClusterObservation, type ClusterPlan } from './plan.ts';
+import { secretPropertyValues, secretNamesIn, withSecretProblems } from './secret-properties.ts';
 import { protectionConditions } from './protection.ts';
 import { reportCluster } from './report.ts';
 import { ADOPTABLE, CHILD_SOURCES } from './sources.ts';
-import { canTakeOver, planTakeover } from './takeover.ts';
-import { referencesInQuestion } from './upgrade-references.ts';
+import { canTakeOver, planTakeover } from './adoption.ts';
+import { referencesToLookUp } from './pending-launch.ts';
 
 /** A refusal by the API server may be lifted with no change that we watch. */
 const REHEARSE_AGAIN_MS = 60_000;
@@ -71,8 +77,8 @@ async function listAll(
 
 function restOf(
   { metadata }: FlinkCluster,
-  { running }: Intent,
-  launched: Launched,
+  { running }: SpecAssessment,
+  launch: LaunchResources,
   { callService, redactor }: Pick<ReconcileContext, 'callService'> & { redactor: Redactor },
 ): FlinkRest {
   const { name, namespace = '', deletionTimestamp } = metadata;
@@ -81,24 +87,23 @@ function restOf(
     name: componentName(name, 'jobmanager'),
     port: running.jobManager.ports.ui,
     // A deletion may take the Service first.
-    pod: deletionTimestamp ? addressOf(liveJobManager(launched)) : undefined,
+    pod: deletionTimestamp ? addressOf(liveJobManager(launch)) : undefined,
   };
   return new FlinkRest(callService, service, versionOf(running), redactor);
 }
 
 /** Their leaders renew them every few seconds, so they are read when needed and never watched. */
-async function readLeaderData(
+async function readHaConfigMaps(
   cluster: FlinkCluster,
-  { running }: Intent,
-  launched: Launched,
+  { running }: SpecAssessment,
+  launch: LaunchResources,
   context: ReconcileContext,
 ): Promise<KubeObject[]> {
   const { metadata, status } = cluster;
   const job = status?.components?.job;
   const isUnborn =
-    running.job && !job?.startTime && !job?.restorePoint && !launched.jobManager && !launched.submitter;
-  if (!usesLeaderConfigMaps(running) || !(metadata.deletionTimestamp ? status?.revision : isUnborn))
-    return [];
+    running.job && !job?.startTime && !job?.restorePoint && !launch.jobManager && !launch.submitter;
+  if (!usesHaConfigMaps(running) || !(metadata.deletionTimestamp ? status?.revision : isUnborn)) return [];
   const id = (!isNative(running) && propertyOf(running, 'kubernetes.cluster-id')) || metadata.name;
   if (!/^[a-z0-9][-a-z0-9.]*$/.test(id)) return [];
   const found = await listAll(context, CONFIG_MAPS, cluster, `app=${id},configmap-type=high-availability`);
@@ -107,12 +112,12 @@ async function readLeaderData(
 
 async function readFlinkJobs(
   { metadata, status }: FlinkCluster,
-  intent: Intent,
-  launched: Launched,
+  assessment: SpecAssessment,
+  launch: LaunchResources,
   context: ReconcileContext,
 ): Promise<FlinkJob[]> {
-  const mayBeReplaced = intent.isChanged || status?.revision?.trialSince;
-  if (intent.running.job || !mayBeReplaced || !liveJobManager(launched)) return [];
+  const mayBeReplaced = assessment.isChanged || status?.revision?.trialSince;
+  if (assessment.running.job || !mayBeReplaced || !liveJobManager(launch)) return [];
   try {
     return (await context.read.list<FlinkJob>(FLINK_JOBS, metadata.namespace, {})).items;
   } catch (error) {
@@ -125,7 +130,7 @@ async function readSecrets(
   { metadata: { namespace } }: FlinkCluster,
   specs: ClusterSpec[],
   context: ReconcileContext,
-): Promise<Inventory['referenced']> {
+): Promise<LiveChildren['propertySecrets']> {
   const read = async (name: string): Promise<[string, Secret | undefined]> => [
     name,
     await context.read.get<Secret>(SECRETS, { namespace, name }),
@@ -133,8 +138,12 @@ async function readSecrets(
   return new Map(await Promise.all(secretNamesIn(specs).map(read)));
 }
 
-function withPods(inventory: Inventory, edit: (pod: Pod) => Pod): Inventory {
-  return { ...inventory, pods: inventory.pods.map(edit), preflightPods: inventory.preflightPods.map(edit) };
+function withPods(liveChildren: LiveChildren, edit: (pod: Pod) => Pod): LiveChildren {
+  return {
+    ...liveChildren,
+    pods: liveChildren.pods.map(edit),
+    preflightPods: liveChildren.preflightPods.map(edit),
+  };
 }
 
 async function takeOver(
@@ -156,7 +165,7 @@ async function takeOver(
 /** Stops at the first failure, since later children depend on earlier ones. */
 async function act(
   cluster: FlinkCluster,
-  plan: Plan,
+  plan: ClusterPlan,
   rest: FlinkRest,
   context: ReconcileContext,
 ): Promise<{ status: ClusterStatus; failure?: unknown }> {
@@ -178,63 +187,65 @@ export async function observeCluster(
   context: ReconcileContext,
   { isStopping, meter, crashLogs }: { isStopping: boolean } & Partial<Memory>,
 ): Promise<{
-  intent: Intent;
-  launched: Launched;
+  assessment: SpecAssessment;
+  launch: LaunchResources;
   rest: FlinkRest;
-  observation: Observation;
+  observation: ClusterObservation;
   /** Makes what a pod's containers said as they ended fit for status. */
   withCauses: (pod: Pod) => Pod;
 }> {
   const { settings, children, isOverdue } = context;
   const cluster = { ...written, spec: withOneMode(written.spec) };
-  const cached = takeInventory(cluster, children.of(cluster));
-  const asWritten = readIntent(written, cached);
+  const cached = groupChildren(cluster, children.of(cluster));
+  const asWritten = assessSpec(written, cached);
   const specs = [cached.currentSpec, asWritten.specError ? undefined : cluster.spec].flatMap(
     (spec) => spec ?? [],
   );
-  const referenced = cluster.metadata.deletionTimestamp
+  const propertySecrets = cluster.metadata.deletionTimestamp
     ? undefined
     : await readSecrets(cluster, specs, context);
-  const sources = [written, cached.currentSpec, referencedValues(specs, { ...cached, referenced })];
+  const sources = [written, cached.currentSpec, secretPropertyValues(specs, { ...cached, propertySecrets })];
   const redactor: Redactor = (text) => redact(sources, text);
-  const { pods } = launchedAs(cached, cluster.status?.revision?.launchId);
+  const { pods } = findLaunchResources(cached, cluster.status?.revision?.launchId);
   await crashLogs?.read(cluster, pods, { yieldWorker: context.yieldWorker, redactor });
   const withCauses = (pod: Pod): Pod =>
-    withRedactedExits(crashLogs?.explained(cluster, pod) ?? pod, redactor);
-  const inventory = withPods({ ...cached, referenced }, withCauses);
-  const launched = launchedAs(inventory, cluster.status?.revision?.launchId);
-  const intent = withSecretProblems(asWritten, cluster.spec, inventory);
-  const rest = restOf(cluster, intent, launched, { callService: context.callService, redactor });
-  const leaderData = await readLeaderData(cluster, intent, launched, context);
-  const seen = await viewJob(cluster, intent, launched, { rest, isStopping });
+    withRedactedExits(crashLogs?.withCause(cluster, pod) ?? pod, redactor);
+  const liveChildren = withPods({ ...cached, propertySecrets }, withCauses);
+  const launch = findLaunchResources(liveChildren, cluster.status?.revision?.launchId);
+  const assessment = withSecretProblems(asWritten, cluster.spec, liveChildren);
+  const rest = restOf(cluster, assessment, launch, { callService: context.callService, redactor });
+  const haConfigMaps = await readHaConfigMaps(cluster, assessment, launch, context);
+  const seen = await queryJobManager(cluster, assessment, launch, { rest, isStopping });
   const meterInput = {
-    cluster: intent.running,
+    cluster: assessment.running,
     isLagging: Boolean(recordOf(cluster.status)?.job.checkpointLag),
   };
   const view = (await meter?.read(cluster, seen, rest, meterInput)) ?? seen;
-  const flinkJobs = await readFlinkJobs(cluster, intent, launched, context);
-  const references = referencesInQuestion(cluster, intent, inventory, Date.now());
-  const referents = await lookUpReferences(references, cluster.metadata.namespace, context.read);
+  const flinkJobs = await readFlinkJobs(cluster, assessment, launch, context);
+  const references = referencesToLookUp(cluster, assessment, liveChildren, Date.now());
+  const referencedObjects = await lookUpReferences(references, cluster.metadata.namespace, context.read);
   const observation = {
-    inventory: { ...inventory, referents },
+    liveChildren: { ...liveChildren, referencedObjects },
     view,
-    leaderData,
+    haConfigMaps,
     flinkJobs,
     settings,
     isOverdue,
     now: Date.now(),
   };
-  return { intent, launched, rest, observation, withCauses };
+  return { assessment, launch, rest, observation, withCauses };
 }
 
-const isRetried = ({ running, specError }: Intent, launched: Launched): boolean =>
-  isFruitless(running, launched) || specError?.reason === 'SecretUnusable';
+const isRetried = ({ running, specError }: SpecAssessment, launch: LaunchResources): boolean =>
+  launcherFailed(running, launch) || specError?.reason === 'SecretUnusable';
 
-const withoutPastRefusals = (inventory: Inventory, { type }: Observation['view']): Inventory =>
-  type === 'answered' ? withPods(inventory, withoutPastRefusal) : inventory;
+const withoutPastRefusals = (
+  liveChildren: LiveChildren,
+  { type }: ClusterObservation['view'],
+): LiveChildren => (type === 'answered' ? withPods(liveChildren, withoutPastRefusal) : liveChildren);
 
 function probeDelayOf(
-  { type }: Observation['view'],
+  { type }: ClusterObservation['view'],
   { pollSeconds }: ReconcileContext['settings'],
 ): number | undefined {
   return { down: undefined, unreachable: pollSeconds * 1000, answered: PROBE_AGAIN_MS }[type];
@@ -251,43 +262,44 @@ async function reconcile(
   if (canTakeOver(cluster)) return takeOver(cluster, context);
 
   const isStopping = cluster.status?.revision?.pendingSince !== undefined;
-  const { launched, rest, observation, withCauses, ...seen } = await observeCluster(written, context, {
+  const { launch, rest, observation, withCauses, ...seen } = await observeCluster(written, context, {
     isStopping,
     ...memory,
   });
-  const { inventory, view, leaderData } = observation;
-  let { intent } = seen;
+  const { liveChildren, view, haConfigMaps } = observation;
+  let { assessment } = seen;
 
-  let plan = planCluster(cluster, intent, observation);
+  let plan = planCluster(cluster, assessment, observation);
   let refusal: ConditionError | undefined;
-  if (plan.progress.isDisruptive) refusal = await children.dryRun(cluster, firstChildren(cluster, settings));
+  if (plan.progress.isDisruptive)
+    refusal = await children.dryRun(cluster, renderFirstLaunch(cluster, settings));
   if (refusal) {
-    intent = { ...intent, specError: refusal.readiness };
-    plan = planCluster(cluster, intent, observation);
+    assessment = { ...assessment, specError: refusal.readiness };
+    plan = planCluster(cluster, assessment, observation);
   }
 
   const { status: acted, failure } = await act(cluster, plan, rest, context);
   const after =
     plan.childActions.length > 0
-      ? withPods(takeInventory(cluster, children.of(cluster)), withCauses)
-      : inventory;
+      ? withPods(groupChildren(cluster, children.of(cluster)), withCauses)
+      : liveChildren;
   const { status, readiness } = reportCluster(
     cluster,
-    intent,
+    assessment,
     { ...plan, status: acted },
-    { ...observation, inventory: withoutPastRefusals(after, view) },
+    { ...observation, liveChildren: withoutPastRefusals(after, view) },
   );
   const removeFinalizer = plan.removeFinalizer && !failure;
   // Flink's ConfigMaps, a missing Secret and the time for a retry do not come with a change that we watch.
-  const unwatched = leaderData.length > 0 ? 'soon' : isRetried(intent, launched) ? 'poll' : 'idle';
+  const unwatched = haConfigMaps.length > 0 ? 'soon' : isRetried(assessment, launch) ? 'poll' : 'idle';
   const pace =
-    plan.again === 'idle' || (plan.again === 'poll' && unwatched === 'soon') ? unwatched : plan.again;
+    plan.requeue === 'idle' || (plan.requeue === 'poll' && unwatched === 'soon') ? unwatched : plan.requeue;
   const record = recordOf(status);
   return {
     status,
     readiness: withEndpointFault(readiness, view),
-    extraConditions: protectionConditions(cluster, status, intent, settings),
-    findings: intent.findings,
+    extraConditions: protectionConditions(cluster, status, assessment, settings),
+    findings: assessment.findings,
     events: removeFinalizer
       ? farewell(record, record?.job.state !== 'Running' || view.type === 'down')
       : [...eventsFor(cluster.status ?? {}, status)],
@@ -295,8 +307,8 @@ async function reconcile(
       delayOf(pace, settings.pollSeconds) ??
       probeDelayOf(view, settings) ??
       (refusal && REHEARSE_AGAIN_MS) ??
-      (inventory.referenced?.size ? REREAD_SECRETS_MS : undefined),
-    removeAnnotation: isSpent(status.control) ? CONTROL_ANNOTATION : undefined,
+      (liveChildren.propertySecrets?.size ? REREAD_SECRETS_MS : undefined),
+    removeAnnotation: isAnswered(status.control) ? CONTROL_ANNOTATION : undefined,
     removeFinalizer,
     failure,
   };
@@ -311,7 +323,7 @@ export function flinkClusterReconciler(environment: Environment): Reconciler<Fli
     reconcile: (cluster, context) => reconcile(cluster, { meter, crashLogs }, context),
     needsFinalizer: ({ spec }) =>
       Boolean(spec.nativeJobClusterJob ?? (spec.job && !spec.nativeSessionClusterJob)) ||
-      usesLeaderConfigMaps(spec),
+      usesHaConfigMaps(spec),
     forget(key) {
       meter.forget(key);
       crashLogs.forget(key);

@@ -4,28 +4,31 @@ import { numberOf } from '../job/record.ts';
 import { courseReadiness, rolledBackReadiness, runningReadiness } from '../job/story.ts';
 import { bystanderVerdict, reportTenure } from '../job/succession.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { withoutNumber } from '../model/names.ts';
+import { withoutNumber } from '../model/naming.ts';
 import type { ClusterStatus, Components } from '../model/status.ts';
 import { flinkContainerOf, podProblem } from '../pod-state.ts';
-import { heldSpec, isHeld } from './child-plan.ts';
-import { cleanupOf, endingOf } from './cleanup.ts';
+import { frozenSpec, isSpecFrozen } from './child-plan.ts';
+import { cleanupActionFor, endingOf } from './cleanup.ts';
 import { describeComponents } from './components.ts';
-import type { Intent } from './intent.ts';
-import { errandOf, isWorkload, launchedAs, type Launched } from './inventory.ts';
-import { recordOf, type Observation, type Plan } from './plan.ts';
+import type { SpecAssessment } from './assess-spec.ts';
+import { helperRoleOf, isWorkload, findLaunchResources, type LaunchResources } from './live-children.ts';
+import { recordOf, type ClusterObservation, type ClusterPlan } from './plan.ts';
 
-function podProblemReadiness({ pods }: Launched): Readiness | undefined {
+function podProblemReadiness({ pods }: LaunchResources): Readiness | undefined {
   const problem = pods.map(podProblem).find(Boolean);
   return problem ? reconciling('PodTrouble', `Waiting for ${problem}`) : undefined;
 }
 
 /** Undefined once all pods are ready. */
-function podsReadiness(launched: Launched, { jobManager, taskManager }: Components): Readiness | undefined {
-  if (launched.stale.length > 0)
+function podsReadiness(
+  launch: LaunchResources,
+  { jobManager, taskManager }: Components,
+): Readiness | undefined {
+  if (launch.stale.length > 0)
     return reconciling('Replacing', 'Waiting for the pods of the last revision to go');
   if (jobManager?.state === 'Ready' && taskManager?.state === 'Ready') return undefined;
   const counts = `JobManager ${jobManager?.ready}, TaskManagers ${taskManager?.ready} ready`;
-  return podProblemReadiness(launched) ?? reconciling('WaitingForPods', `Waiting for pods: ${counts}`);
+  return podProblemReadiness(launch) ?? reconciling('WaitingForPods', `Waiting for pods: ${counts}`);
 }
 
 function stateOf(
@@ -34,7 +37,7 @@ function stateOf(
   facts: { workloads: number; isUp: boolean },
 ): ClusterStatus['state'] {
   const { currentRevision = '', nextRevision = '' } = status.revision ?? {};
-  const cleanup = cleanupOf(cluster, status);
+  const cleanup = cleanupActionFor(cluster, status);
   if (cluster.metadata.deletionTimestamp) return 'Stopping';
   if (withoutNumber(currentRevision) !== withoutNumber(nextRevision)) return 'Updating';
   if (cleanup === 'DeleteCluster') return facts.workloads > 0 ? 'Stopping' : 'Stopped';
@@ -48,9 +51,9 @@ function stateOf(
 }
 
 function jobReadiness(
-  plan: Plan,
-  { view }: Observation,
-  launched: Launched,
+  plan: ClusterPlan,
+  { view }: ClusterObservation,
+  launch: LaunchResources,
   pods: Readiness | undefined,
 ): Readiness {
   const progress = { ...plan.progress, record: recordOf(plan.status) };
@@ -67,23 +70,23 @@ function jobReadiness(
     bystanderVerdict(progress, plan.wishes, plan.check) ??
     courseReadiness(progress, plan.wishes) ??
     pods ??
-    (isUp ? undefined : podProblemReadiness(launched)) ??
+    (isUp ? undefined : podProblemReadiness(launch)) ??
     runningReadiness(progress, view)
   );
 }
 
 function describeCluster(
   cluster: FlinkCluster,
-  intent: Intent,
-  plan: Plan,
-  observation: Observation,
+  assessment: SpecAssessment,
+  plan: ClusterPlan,
+  observation: ClusterObservation,
 ): { status: ClusterStatus; readiness: Readiness } {
-  const { inventory } = observation;
+  const { liveChildren } = observation;
   const { launchId } = plan.status.revision ?? {};
-  if (intent.handsOff || !launchId) {
+  if (assessment.isUnmanaged || !launchId) {
     const isCancelled = plan.wishes?.halt === 'job cancel' && plan.wishes.tenure;
     const readiness =
-      intent.specError ??
+      assessment.specError ??
       (plan.wishes && bystanderVerdict(plan.progress, plan.wishes, plan.check)) ??
       plan.progress.blockedBy ??
       (isCancelled
@@ -92,34 +95,34 @@ function describeCluster(
     return { status: plan.status, readiness };
   }
 
-  const launched = launchedAs(inventory, launchId);
-  const isUpdating = launched.stale.length > 0 || cluster.status?.state === 'Updating';
-  const components = describeComponents(cluster.metadata.name, inventory, launched, {
+  const launch = findLaunchResources(liveChildren, launchId);
+  const isUpdating = launch.stale.length > 0 || cluster.status?.state === 'Updating';
+  const components = describeComponents(cluster.metadata.name, liveChildren, launch, {
     absent: endingOf(plan.status) ? 'Deleted' : isUpdating ? 'Updating' : 'NotReady',
     isUpdating,
     serviceIP: plan.status.components?.jobManagerService?.clusterIP,
-    spec: isHeld(plan.status, intent) ? heldSpec(intent.running, plan.status) : cluster.spec,
+    spec: isSpecFrozen(plan.status, assessment) ? frozenSpec(assessment.running, plan.status) : cluster.spec,
   });
-  const pods = podsReadiness(launched, components);
+  const pods = podsReadiness(launch, components);
   const status: ClusterStatus = {
     ...plan.status,
     components: { ...components, job: plan.status.components?.job },
   };
   status.state = stateOf(cluster, status, {
-    workloads: inventory.children.filter(isWorkload).length,
+    workloads: liveChildren.children.filter(isWorkload).length,
     isUp: !pods,
   });
-  return { status, readiness: intent.specError ?? jobReadiness(plan, observation, launched, pods) };
+  return { status, readiness: assessment.specError ?? jobReadiness(plan, observation, launch, pods) };
 }
 
 export function reportCluster(
   cluster: FlinkCluster,
-  intent: Intent,
-  plan: Plan,
-  observation: Observation,
+  assessment: SpecAssessment,
+  plan: ClusterPlan,
+  observation: ClusterObservation,
 ): { status: ClusterStatus; readiness: Readiness } {
-  const { status, readiness } = describeCluster(cluster, intent, plan, observation);
-  const { pods, children } = observation.inventory;
+  const { status, readiness } = describeCluster(cluster, assessment, plan, observation);
+  const { pods, children } = observation.liveChildren;
   const jobManagers = pods.filter(({ metadata }) => metadata.labels?.component === 'jobmanager');
   const tenure =
     plan.wishes &&
@@ -130,7 +133,8 @@ export function reportCluster(
         .map(flinkContainerOf)
         .some((flink) => flink?.restartCount || (flink && !flink.state?.waiting)),
       isVacant:
-        pods.length === 0 && !children.some((child) => isWorkload(child) && errandOf(child) !== 'preflight'),
+        pods.length === 0 &&
+        !children.some((child) => isWorkload(child) && helperRoleOf(child) !== 'preflight'),
       readiness,
       now: observation.now,
     });

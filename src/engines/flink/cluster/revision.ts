@@ -11,18 +11,18 @@ import { clusterSavepointDirectory } from '../job/savepoint-directory.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { lifecycleFields, type JobStatus, type RevisionStatus } from '../model/job-fields.ts';
 import { isNative } from '../model/mode.ts';
-import { selectorLabels } from '../model/names.ts';
+import { selectorLabels } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import { holdsSecrets } from '../model/secrets.ts';
 import { specSchema, type ClusterSpec } from '../model/spec.ts';
 import { versionOf } from '../model/version.ts';
-import type { Blueprint } from '../render/blueprint.ts';
+import type { RenderInput } from '../render/input.ts';
 import type { LaunchSecrets } from '../render/secrets.ts';
 import type { PinnedObjects } from '../render/workloads.ts';
 import { findRevision, nameRevision, publicHashOf, storeRecord, type RevisionRules } from '../revisions.ts';
-import { asLaunched } from './earlier-config.ts';
+import { asLaunched } from './launched-config.ts';
 
-export interface Revision {
+export interface ClusterRevision {
   spec: ClusterSpec;
   /** None for pods that another operator made. */
   objects: Partial<PinnedObjects>;
@@ -40,7 +40,7 @@ const LIVE_JOB_FIELDS = [
 ];
 
 /** The part of a spec that only new pods can take up. Everything left out here applies to running ones. */
-function restartingPart(spec: ClusterSpec): unknown {
+function restartKeyOf(spec: ClusterSpec): unknown {
   const {
     podDisruptionBudget,
     revisionHistoryLimit,
@@ -77,7 +77,7 @@ function restartingPart(spec: ClusterSpec): unknown {
 
 /** Compares the specs themselves: a hash from an earlier release might not be computed alike. */
 export function needsRestart(running: ClusterSpec, wanted: ClusterSpec): boolean {
-  return !sameJson(restartingPart(running), restartingPart(wanted));
+  return !sameJson(restartKeyOf(running), restartKeyOf(wanted));
 }
 
 /** The name of this spec's revisions, less their number. `specOf` gives what a revision recorded. */
@@ -87,14 +87,14 @@ export function revisionNameOf(
   specOf: (revision: string) => ClusterSpec | undefined = () => undefined,
   publicHash?: string,
 ): string {
-  const launched = restartingPart(spec);
+  const restartKey = restartKeyOf(spec);
   return nameRevision(cluster, {
-    launched,
+    restartKey,
     publicHash,
-    holdsSecrets: () => holdsSecrets(launched),
+    holdsSecrets: () => holdsSecrets(restartKey),
     matches(revision) {
       const recorded = specOf(revision);
-      return recorded && sameJson(restartingPart(recorded), launched);
+      return recorded && sameJson(restartKeyOf(recorded), restartKey);
     },
   });
 }
@@ -104,7 +104,7 @@ export function launchIdOf({ metadata }: FlinkCluster, revision: string): string
   return digest([metadata.uid ?? '', revision], 32);
 }
 
-export function blueprintOf(
+export function buildRenderInput(
   cluster: FlinkCluster,
   spec: ClusterSpec,
   {
@@ -114,9 +114,9 @@ export function blueprintOf(
     lease,
   }: { revision: string; id: string; job: JobStatus | undefined; lease?: RevisionStatus['lease'] },
   settings: Settings,
-): Blueprint {
+): RenderInput {
   const { name, namespace, uid = '' } = cluster.metadata;
-  const order =
+  const guardRequest =
     job &&
     orderFor(job, spec, {
       revision,
@@ -129,20 +129,20 @@ export function blueprintOf(
   const launch = {
     revision,
     id,
-    order,
-    sessionOrder: lease && sessionOrderFor(lease, { uid, revision }),
+    guardRequest,
+    sessionGuardRequest: lease && sessionOrderFor(lease, { uid, revision }),
     jarDigest: job?.jarDigest,
     stableJarDigest: cluster.status?.revision?.stableJarDigest,
-    restoreFrom: order ? undefined : job?.fromSavepoint,
+    restoreFrom: guardRequest ? undefined : job?.fromSavepoint,
   };
   return { name, namespace, uid, spec, version: versionOf(spec), launch, settings };
 }
 
-export const CLUSTER_REVISIONS: RevisionRules<Revision> = {
+export const CLUSTER_REVISIONS: RevisionRules<ClusterRevision> = {
   needsSecret: ({ spec, secrets }) => secrets !== undefined || holdsSecrets(spec),
   // With the objects at hand, a Secret that somebody deletes is made again and no pod changes.
   publicPartOf({ spec, objects, secrets }) {
-    const publicHash = publicHashOf(restartingPart(withDefaults(specSchema, spec)));
+    const publicHash = publicHashOf(restartKeyOf(withDefaults(specSchema, spec)));
     if (!secrets) return { publicHash };
     // An annotation, a hook or a probe cannot take its value from a Secret.
     const copied = new Set(findSpecTexts(objects).secrets);
@@ -156,7 +156,7 @@ export const CLUSTER_REVISIONS: RevisionRules<Revision> = {
 export function recordRevision(
   cluster: string,
   name: string,
-  { spec, objects, secrets }: Revision,
+  { spec, objects, secrets }: ClusterRevision,
   forPods?: Record<string, string>,
 ): KubeObject[] {
   const content = { spec: withoutDefaults(specSchema, spec) as ClusterSpec, objects, secrets };
@@ -167,8 +167,8 @@ export function openRevision(
   cluster: FlinkCluster,
   children: KubeObject[],
   name: string | undefined,
-): (Revision & { isExact: boolean }) | undefined {
-  const found = findRevision<Revision>(cluster, children, name);
+): (ClusterRevision & { isExact: boolean }) | undefined {
+  const found = findRevision<ClusterRevision>(cluster, children, name);
   if (!found) return undefined;
   const { content, isExact } = found;
   const spec = asLaunched(withDefaults(specSchema, content.spec), content.objects.configMap);

@@ -14,22 +14,22 @@ import { withStart } from '../job/waiting.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
 import type { RevisionStatus } from '../model/job-fields.ts';
-import { withoutNumber } from '../model/names.ts';
+import { withoutNumber } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
-import type { Intent } from './intent.ts';
-import type { Inventory } from './inventory.ts';
-import { preflightOf, type Preflight } from './preflight.ts';
-import { blueprintOf, launchIdOf } from './revision.ts';
-import { isCondemned, isSessionUp, sessionRollbackCause, withTrialJudged } from './session-trial.ts';
-import { startOutlookOf, type StartOutlook } from './start-check.ts';
-import { isLaunchWanted, isCheckedFirst } from './upgrade-references.ts';
+import type { SpecAssessment } from './assess-spec.ts';
+import type { LiveChildren } from './live-children.ts';
+import { planPreflight, type Preflight } from './preflight.ts';
+import { buildRenderInput, launchIdOf } from './revision.ts';
+import { isRolledBack, isSessionUp, sessionRollbackCause, markStableIfUp } from './session-rollback.ts';
+import { planStartCheck, type StartOutlook } from './start-check.ts';
+import { isLaunchWanted, isCheckedFirst } from './pending-launch.ts';
 
 /** This long after its own deadline, a job that a guard can recover no longer holds up its cluster. */
 const PATIENCE_MS = 300_000;
 
 interface Site {
-  inventory: Inventory;
+  liveChildren: LiveChildren;
   settings: Settings;
   /** Why the spec's pods could not start, or that this is still being found out. */
   blockedBy?: Readiness;
@@ -44,10 +44,10 @@ interface Replacement {
 }
 
 /** The guard beside the new JobManager, and those of its FlinkJobs, would wait for a store that they cannot use. */
-function storeCheckOf(
+function planStoreCheck(
   cluster: FlinkCluster,
-  intent: Intent,
-  { inventory, settings, now }: Site,
+  assessment: SpecAssessment,
+  { liveChildren, settings, now }: Site,
 ): Preflight | undefined {
   const { kind, metadata, spec, status } = cluster;
   const guardOf = (of: ClusterSpec): Candidate['guard'] =>
@@ -56,25 +56,30 @@ function storeCheckOf(
       : undefined;
   const hasNewImage =
     sessionLeaseFor(cluster, settings) &&
-    !toJson(inventory.current?.objects ?? {}).includes(settings.guardImage);
+    !toJson(liveChildren.current?.objects ?? {}).includes(settings.guardImage);
   const proven =
-    !hasNewImage && hasSameStoreAccess(intent.running, spec) ? guardOf(intent.running) : undefined;
+    !hasNewImage && hasSameStoreAccess(assessment.running, spec) ? guardOf(assessment.running) : undefined;
   const probe = probeFor(guardOf(spec), proven, undefined, settings);
-  const revision = `${intent.name}-${numberOf(status?.revision?.currentRevision) + 1}`;
-  const next = blueprintOf(
+  const revision = `${assessment.name}-${numberOf(status?.revision?.currentRevision) + 1}`;
+  const next = buildRenderInput(
     cluster,
     spec,
     { revision, id: launchIdOf(cluster, revision), job: undefined },
     settings,
   );
-  return preflightOf(next, { isNewJar: false, probe, state: undefined }, { inventory, now });
+  return planPreflight(next, { isNewJar: false, probe, state: undefined }, { liveChildren, now });
 }
 
-export function sessionOutlookOf(cluster: FlinkCluster, intent: Intent, site: Site): StartOutlook {
-  if (!isLaunchWanted(cluster, intent) || !isCheckedFirst(cluster, site.inventory)) return { children: [] };
-  const start = startOutlookOf(cluster, { ...site, intent });
+export function planSessionPreflight(
+  cluster: FlinkCluster,
+  assessment: SpecAssessment,
+  site: Site,
+): StartOutlook {
+  if (!isLaunchWanted(cluster, assessment) || !isCheckedFirst(cluster, site.liveChildren))
+    return { children: [] };
+  const start = planStartCheck(cluster, { ...site, assessment });
   // The errand needs what the JobManager does.
-  const store = start.blockedBy?.type === 'Stalled' ? undefined : storeCheckOf(cluster, intent, site);
+  const store = start.blockedBy?.type === 'Stalled' ? undefined : planStoreCheck(cluster, assessment, site);
   return {
     ...start,
     children: [...start.children, ...(store?.children ?? [])],
@@ -95,9 +100,9 @@ function holdsUp(flinkJob: FlinkJob, waitedMs: number, staysInSight: (store: str
 
 function replace(
   cluster: FlinkCluster,
-  { running }: Intent,
+  { running }: SpecAssessment,
   { stored, next, jobs }: { stored: RevisionStatus; next: Replacement; jobs: FlinkJob[] },
-  { inventory, settings, now }: Site,
+  { liveChildren, settings, now }: Site,
 ): Progress {
   const name = `${next.name}-${numberOf(stored.currentRevision) + 1}`;
   const { pendingSince = timestamp(now), stoppingSince = timestamp(now), launchId, adopted } = stored;
@@ -119,7 +124,8 @@ function replace(
     };
   }
   const stableRevision =
-    stored.stableRevision ?? (isSessionUp(running, stored, inventory) ? stored.currentRevision : undefined);
+    stored.stableRevision ??
+    (isSessionUp(running, stored, liveChildren) ? stored.currentRevision : undefined);
   const revision = {
     currentRevision: name,
     nextRevision: name,
@@ -134,10 +140,15 @@ function replace(
 }
 
 /** `jobs` are the namespace's FlinkJobs, or none if no JobManager runs that they could be on. */
-export function planSession(cluster: FlinkCluster, intent: Intent, jobs: FlinkJob[], site: Site): Progress {
+export function planSession(
+  cluster: FlinkCluster,
+  assessment: SpecAssessment,
+  jobs: FlinkJob[],
+  site: Site,
+): Progress {
   const { metadata, spec, status } = cluster;
-  const { inventory, blockedBy, now } = site;
-  const stored = withTrialJudged(status?.revision ?? {}, intent, inventory);
+  const { liveChildren, blockedBy, now } = site;
+  const stored = markStableIfUp(status?.revision ?? {}, assessment, liveChildren);
   const { currentRevision, stableRevision = '' } = stored;
   const idle = {
     ...stored,
@@ -147,19 +158,19 @@ export function planSession(cluster: FlinkCluster, intent: Intent, jobs: FlinkJo
   };
   if (metadata.deletionTimestamp) return { revision: idle };
 
-  const isWanted = stored.launchId ? isLaunchWanted(cluster, intent) : !intent.specError;
+  const isWanted = stored.launchId ? isLaunchWanted(cluster, assessment) : !assessment.specError;
   if (isWanted && !blockedBy) {
-    const next = { name: intent.name, spec, isRollback: false };
-    return replace(cluster, intent, { stored, next, jobs }, site);
+    const next = { name: assessment.name, spec, isRollback: false };
+    return replace(cluster, assessment, { stored, next, jobs }, site);
   }
-  const cause = sessionRollbackCause(stored, spec, intent, site);
-  if (cause && inventory.stableSpec) {
-    const next = { name: withoutNumber(stableRevision), spec: inventory.stableSpec, isRollback: true };
+  const cause = sessionRollbackCause(stored, spec, assessment, site);
+  if (cause && liveChildren.stableSpec) {
+    const next = { name: withoutNumber(stableRevision), spec: liveChildren.stableSpec, isRollback: true };
     const rolledBack = { revision: currentRevision, cause };
-    return replace(cluster, intent, { stored: { ...stored, rolledBack }, next, jobs }, site);
+    return replace(cluster, assessment, { stored: { ...stored, rolledBack }, next, jobs }, site);
   }
   // Rollback has been turned off since it was decided.
-  const kept = isCondemned(stored) ? { ...idle, rolledBack: undefined } : idle;
+  const kept = isRolledBack(stored) ? { ...idle, rolledBack: undefined } : idle;
   if (!blockedBy) return { revision: kept };
   // The next revision is not announced, so the FlinkJobs run on.
   const revision = { ...kept, pendingSince: stored.pendingSince ?? timestamp(now) };

@@ -3,8 +3,8 @@ import { storedCluster } from '../../../../test/support/manifests.ts';
 import { PlayedCluster, RUNNING, waitingWith } from '../../../../test/support/played-cluster.ts';
 import { ago, NOW } from '../../../../test/support/situations.ts';
 import { referencesOf } from '../model/pod-needs.ts';
-import { takeInventory } from './inventory.ts';
-import { referencesInQuestion } from './upgrade-references.ts';
+import { groupChildren } from './live-children.ts';
+import { referencesToLookUp } from './pending-launch.ts';
 
 const STORE = { 'execution.checkpointing.dir': 's3://state/checkpoints' };
 const JOB = { mode: 'Application', className: 'Job' };
@@ -63,7 +63,7 @@ test('every reference is found, with its field, unless a pod starts without it',
 describe('before a job is stopped', () => {
   test('an upgrade with nothing new costs no pod, and saves beside the checkpoints', () => {
     const cluster = running({ envVars: [TOKEN] });
-    cluster.referents.set('Secret login', { keys: ['token'] });
+    cluster.referencedObjects.set('Secret login', { keys: ['token'] });
     expect(cluster.play({ job: { ...JOB, args: ['new'] } }).reason).toBe('Stopping');
     expect(cluster.checks).toEqual([]);
     expect(cluster.status.savepoint.directory).toBe(
@@ -99,7 +99,7 @@ describe('before a job is stopped', () => {
 
   test('an old image is tried again if its pull secret has gone', () => {
     const cluster = running({ image: { name: 'flink:1.20.0', pullSecrets: [{ name: 'pull' }] } });
-    cluster.referents.set('Secret pull', { problem: 'does not exist' });
+    cluster.referencedObjects.set('Secret pull', { problem: 'does not exist' });
     cluster.play({ job: { ...JOB, args: ['new'] } });
     cluster.runPods(() => ({ state: waitingWith('ErrImagePull') }));
     expect(cluster.play().message).toContain('spec.image.pullSecrets[0]: Secret pull does not exist');
@@ -107,7 +107,7 @@ describe('before a job is stopped', () => {
 
   test('a key that no writer is known for is left to the kubelet', () => {
     const cluster = running();
-    cluster.referents.set('Secret login', { keys: [] });
+    cluster.referencedObjects.set('Secret login', { keys: [] });
     cluster.play({ envVars: [TOKEN] });
     const lacking = waitingWith('CreateContainerConfigError', "couldn't find key token in Secret jobs/login");
     cluster.runPods(({ name }) => (name === 'image-0' ? { state: lacking } : {}));
@@ -144,7 +144,7 @@ describe('before a job is stopped', () => {
 
   test('a job that waits takes its periodic savepoints, and is recovered as it was', () => {
     const cluster = running({ job: { ...JOB, mode: 'Application', autoSavepointSeconds: 3600 } });
-    cluster.referents.set('Secret login', { problem: 'does not exist' });
+    cluster.referencedObjects.set('Secret login', { problem: 'does not exist' });
     cluster.now += 3_600_000;
     expect(cluster.play({ envVars: [TOKEN] }).reason).toBe('ReferenceMissing');
     expect(cluster.status.savepoint.triggerReason).toBe('scheduled');
@@ -166,7 +166,7 @@ describe('before a job is stopped', () => {
       volumeMounts: names.map((name) => ({ name, mountPath: `/${name}` })),
     };
     const cluster = running({ jobManager: pod, taskManager: pod });
-    for (const name of names) cluster.referents.set(`PersistentVolumeClaim ${name}`, { isShared });
+    for (const name of names) cluster.referencedObjects.set(`PersistentVolumeClaim ${name}`, { isShared });
     expect(cluster.play({ job: { ...JOB, fromSavepoint: '/data/saved' } }).reason).toBe('Preflight');
     const [{ volumes, affinity, containers }] = cluster.checks;
     expect(volumes.flatMap((each) => each.persistentVolumeClaim?.claimName ?? [])).toEqual(mounted);
@@ -195,7 +195,7 @@ describe('a new revision', () => {
   const waits = (reason: string, message?: string) => ({ state: waitingWith(reason, message) });
   const refusal = JSON.stringify({ type: 'refused', reason: 'StoreUnreachable', message: 'timed out' });
 
-  function launched(isSession: boolean, edit: object = NEW_IMAGE) {
+  function launch(isSession: boolean, edit: object = NEW_IMAGE) {
     const cluster = running(isSession ? { job: undefined } : {});
     cluster.annotations = { 'spillway.dev/skip-preflight': 'true' };
     const restorePoint = { type: 'Savepoint', path: 's3://saved' };
@@ -237,7 +237,7 @@ describe('a new revision', () => {
       ['a slow pull', waits('ContainerCreating'), 599, false],
       ['the deadline', waits('ContainerCreating'), 600, true],
     ])('with %s, after %j for %i s, is rolled back: %s', (_, status, seconds, isRolledBack) => {
-      const cluster = launched(isSession);
+      const cluster = launch(isSession);
       cluster.runPods(({ name }) => (name.endsWith('manager') ? status : { state: RUNNING }));
       cluster.now += seconds * 1000;
       cluster.play();
@@ -248,9 +248,9 @@ describe('a new revision', () => {
     });
 
     test('is rolled back for a volume whose source is missing, of which pods say nothing', () => {
-      const cluster = launched(isSession, { hadoopConfig: { configMapName: 'hadoop' } });
+      const cluster = launch(isSession, { hadoopConfig: { configMapName: 'hadoop' } });
       cluster.runPods(() => waits('ContainerCreating'));
-      cluster.referents.set('ConfigMap hadoop', { problem: 'does not exist' });
+      cluster.referencedObjects.set('ConfigMap hadoop', { problem: 'does not exist' });
       cluster.now += 20_000;
       cluster.play();
       expect(cluster.status.revision.rolledBack.cause).toContain('ConfigMap hadoop does not exist');
@@ -258,7 +258,7 @@ describe('a new revision', () => {
   });
 
   test('of a session cluster stays given up until the spec changes', () => {
-    const cluster = launched(true);
+    const cluster = launch(true);
     cluster.runPods(() => waits('InvalidImageName'));
     cluster.play();
     cluster.runPods(() => ({ state: RUNNING }), true);
@@ -273,9 +273,9 @@ test('with skip-preflight, no reference is looked up, and so none can cause a ro
     { hadoopConfig: { configMapName: 'hadoop' } },
     { revision: { trialSince: ago(30) } },
   );
-  const inventory = { ...takeInventory(cluster, []), stableSpec: storedCluster({}).spec };
+  const liveChildren = { ...groupChildren(cluster, []), stableSpec: storedCluster({}).spec };
   const names = () =>
-    referencesInQuestion(cluster, { running: cluster.spec } as any, inventory, NOW).map(({ name }) => name);
+    referencesToLookUp(cluster, { running: cluster.spec } as any, liveChildren, NOW).map(({ name }) => name);
   expect(names()).toContain('hadoop');
   cluster.metadata.annotations = { 'spillway.dev/skip-preflight': 'true' };
   expect(names()).toEqual([]);

@@ -6,8 +6,14 @@ import type { KubeObject } from '../../../schema/object.ts';
 import { describePodProblem, stuckStepOf } from '../../../kube/pods.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { ERRAND_LABEL, LAUNCH_LABEL, launchOf, preflightName, selectorLabels } from '../model/names.ts';
-import { podNeedsOf, pullSecretsOf, referencesOf, type Image, type PodRole } from '../model/pod-needs.ts';
+import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf, preflightName, selectorLabels } from '../model/naming.ts';
+import {
+  listPodNeeds,
+  pullSecretsOf,
+  referencesOf,
+  type PodImage,
+  type PodRole,
+} from '../model/pod-needs.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { containerOf, type Pod } from '../pod-state.ts';
 import { podlessJob } from '../podless-job.ts';
@@ -19,8 +25,8 @@ import {
   startCheckJob,
   type StartCheck,
 } from '../render/start-check.ts';
-import type { Intent } from './intent.ts';
-import type { Inventory } from './inventory.ts';
+import type { SpecAssessment } from './assess-spec.ts';
+import type { LiveChildren } from './live-children.ts';
 
 const JOB_SUFFIXES: Record<PodRole, string> = { jobManager: 'jm', taskManager: 'tm', job: 'job' };
 
@@ -32,35 +38,36 @@ export interface StartOutlook {
 }
 
 interface Site {
-  intent: Intent;
-  inventory: Inventory;
+  assessment: SpecAssessment;
+  liveChildren: LiveChildren;
   now: number;
 }
 
-const imageKey = ({ name, pullPolicy }: Image, placement: object): string =>
+const imageKey = ({ name, pullPolicy }: PodImage, placement: object): string =>
   toJson([name, pullPolicy ?? '', placement]);
 
 function imageKeysOf(spec: ClusterSpec): string[] {
-  return podNeedsOf(spec).flatMap((pod) =>
+  return listPodNeeds(spec).flatMap((pod) =>
     pod.images.map((image) => imageKey(image, checkPlacementOf(spec, pod))),
   );
 }
 
 /** One for each placement that has anything to prove. */
-function checksFor(spec: ClusterSpec, { intent, inventory }: Site): StartCheck[] {
-  const { referents, stableSpec } = inventory;
+function checksFor(spec: ClusterSpec, { assessment, liveChildren }: Site): StartCheck[] {
+  const { referencedObjects, stableSpec } = liveChildren;
   // A revision that is still on trial has proved nothing, and neither has one whose pull secret has gone.
-  const hasPullSecrets = referenceProblems(pullSecretsOf(spec), referents).length === 0;
-  const proven = stableSpec ?? (intent.knowsRunning ? intent.running : undefined);
+  const hasPullSecrets = referenceProblems(pullSecretsOf(spec), referencedObjects).length === 0;
+  const proven = stableSpec ?? (assessment.knowsRunning ? assessment.running : undefined);
   const covered = new Set(proven && hasPullSecrets ? imageKeysOf(proven) : []);
   const isFirst = (key: string): boolean => !covered.has(key) && Boolean(covered.add(key));
 
   const checks: StartCheck[] = [];
-  for (const pod of podNeedsOf(spec)) {
+  for (const pod of listPodNeeds(spec)) {
     const placement = checkPlacementOf(spec, pod);
     const images = pod.images.filter((image) => isFirst(imageKey(image, placement)));
     const keys = pod.references.filter(
-      (each) => isKeyInDoubt(each, referents) && isFirst(toJson([each.kind, each.name, each.key ?? ''])),
+      (each) =>
+        isKeyInDoubt(each, referencedObjects) && isFirst(toJson([each.kind, each.name, each.key ?? ''])),
     );
     const alike = checks.find((check) => sameJson(check.placement, placement));
     if (alike) Object.assign(alike, { images: [...alike.images, ...images], keys: [...alike.keys, ...keys] });
@@ -73,7 +80,7 @@ function checksFor(spec: ClusterSpec, { intent, inventory }: Site): StartCheck[]
 
 /** The kubelet alternates between words for a failed pull, so the message has none of them. */
 function imageReadiness(
-  { name, field }: Image,
+  { name, field }: PodImage,
   reason: string,
   pod: Pod,
   secretProblems: string[],
@@ -114,37 +121,37 @@ function outcomeOf(check: StartCheck, pod: Pod, secretProblems: string[]): Readi
   return failure ?? (outcomes.every((outcome) => outcome === 'passed') ? 'passed' : undefined);
 }
 
-export function startOutlookOf(cluster: FlinkCluster, site: Site): StartOutlook {
+export function planStartCheck(cluster: FlinkCluster, site: Site): StartOutlook {
   const { metadata, spec, status } = cluster;
-  const { intent, inventory, now } = site;
-  const missing = missingReferences(referenceProblems(referencesOf(spec), inventory.referents));
+  const { assessment, liveChildren, now } = site;
+  const missing = missingReferences(referenceProblems(referencesOf(spec), liveChildren.referencedObjects));
   if (missing) return { children: [], blockedBy: missing };
   const checks = checksFor(spec, site);
   if (checks.length === 0) return { children: [] };
 
   const idOf = ({ placement, images, keys }: StartCheck): string =>
-    digest([intent.name, placement, images, keys], 32);
+    digest([assessment.name, placement, images, keys], 32);
   const checked = digest(checks.map(idOf), 12);
   if (status?.revision?.checked === checked) return { children: [], checked };
 
-  const secretProblems = referenceProblems(pullSecretsOf(spec), inventory.referents);
+  const secretProblems = referenceProblems(pullSecretsOf(spec), liveChildren.referencedObjects);
   const trials = checks.map((check) => {
     const id = idOf(check);
     const labels = {
       ...selectorLabels(metadata.name),
       [OWNER_KIND_LABEL]: cluster.kind,
       [LAUNCH_LABEL]: id,
-      [ERRAND_LABEL]: 'preflight',
+      [HELPER_JOB_LABEL]: 'preflight',
     };
     const name = `${preflightName(metadata.name)}-${JOB_SUFFIXES[check.pod.role]}`;
-    const pod = inventory.preflightPods.find(
+    const pod = liveChildren.preflightPods.find(
       (each) => launchOf(each) === id && !each.metadata.deletionTimestamp,
     );
     return {
       job: startCheckJob(name, labels, check),
       outcome: pod
         ? outcomeOf(check, pod, secretProblems)
-        : podlessJob(inventory.children, id, NOT_LAUNCHED, now),
+        : podlessJob(liveChildren.children, id, NOT_LAUNCHED, now),
     };
   });
   if (trials.every(({ outcome }) => outcome === 'passed')) return { children: [], checked };

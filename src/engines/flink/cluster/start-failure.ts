@@ -5,12 +5,12 @@ import { lastExitOf, stuckStepOf } from '../../../kube/pods.ts';
 import { parseGuardResult } from '../../../guard/protocol.ts';
 import { ageMs } from '../job/record.ts';
 import type { RevisionStatus } from '../model/job-fields.ts';
-import { permitName } from '../model/names.ts';
-import { referencesOf, type Reference } from '../model/pod-needs.ts';
+import { permitName } from '../model/naming.ts';
+import { referencesOf, type PodReference } from '../model/pod-needs.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { crashOf, flinkContainerOf, reportOf, type Pod } from '../pod-state.ts';
 import { referenceProblems } from '../references.ts';
-import { podsOf, type Inventory, type Launched } from './inventory.ts';
+import { podsOf, type LiveChildren, type LaunchResources } from './live-children.ts';
 
 /** For an object that is applied together with the spec, or made by a controller, to turn up. */
 const OBJECT_GRACE_MS = 20_000;
@@ -80,8 +80,8 @@ function failureAmong(pods: Pod[], now: number): string | undefined {
 interface Trial {
   running: ClusterSpec;
   revision: RevisionStatus | undefined;
-  launched: Launched;
-  inventory: Pick<Inventory, 'stableSpec' | 'referents'>;
+  launch: LaunchResources;
+  liveChildren: Pick<LiveChildren, 'stableSpec' | 'referencedObjects'>;
   now: number;
 }
 
@@ -89,12 +89,12 @@ interface Trial {
  * A pod that lacks a volume's source says nothing in its status, and one that lacks its service account is
  * never made. These are worth looking up while pods have not started, unless a rollback would need them too.
  */
-export function suspectReferences({ running, revision, launched, inventory, now }: Trial): Reference[] {
-  const { stableSpec } = inventory;
+export function suspectReferences({ running, revision, launch, liveChildren, now }: Trial): PodReference[] {
+  const { stableSpec } = liveChildren;
   if (!stableSpec || !(ageMs(revision?.trialSince, now) >= OBJECT_GRACE_MS)) return [];
   const hasStarted = (component: 'jobmanager' | 'taskmanager'): boolean =>
-    podsOf(launched, component).some((pod) => flinkContainerOf(pod)?.state?.running);
-  const isClientWaiting = launched.pods.some(
+    podsOf(launch, component).some((pod) => flinkContainerOf(pod)?.state?.running);
+  const isClientWaiting = launch.pods.some(
     ({ metadata, status }) => !metadata.labels?.component && !status?.podIP,
   );
   if (hasStarted('jobmanager') && hasStarted('taskmanager') && !isClientWaiting) return [];
@@ -105,13 +105,13 @@ export function suspectReferences({ running, revision, launched, inventory, now 
 }
 
 /** Why the present launch can never start, if that is plain. */
-export function startFailureOf(trial: Trial): string | undefined {
-  const { launched, inventory, now } = trial;
-  const live = launched.pods.filter(({ metadata }) => !metadata.deletionTimestamp);
+export function findStartFailure(trial: Trial): string | undefined {
+  const { launch, liveChildren, now } = trial;
+  const live = launch.pods.filter(({ metadata }) => !metadata.deletionTimestamp);
   const kinds = ['jobmanager', 'taskmanager', undefined].map((component) =>
     live.filter(({ metadata }) => metadata.labels?.component === component),
   );
-  const [missing] = referenceProblems(suspectReferences(trial), inventory.referents);
+  const [missing] = referenceProblems(suspectReferences(trial), liveChildren.referencedObjects);
   const failure = missing ?? kinds.map((pods) => failureAmong(pods, now)).find(Boolean);
   return failure && `it cannot start: ${failure}`;
 }

@@ -6,7 +6,7 @@
 import { reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import type { RestoreBaseline } from '../../../guard/protocol.ts';
 import type { JobStatus, RevisionStatus, StopReason } from '../model/job-fields.ts';
-import { withoutNumber } from '../model/names.ts';
+import { withoutNumber } from '../model/naming.ts';
 import { awaitsCheckpoint, describeLag, TRIAL_WAIT_SECONDS } from './checkpoint-lag.ts';
 import { formerLeaseStores } from './former-leases.ts';
 import { beginLaunch } from './intents.ts';

@@ -6,7 +6,7 @@ import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { JobStatus, LifecycleSpec } from '../model/job-fields.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isDurable, volumeOf } from '../model/storage.ts';
-import type { Probe } from '../render/probe.ts';
+import type { StoreProbe } from '../render/store-probe.ts';
 import { NO_IMAGE } from './order.ts';
 import { requestIdsOf, requestIn } from './origin.ts';
 import type { Candidate } from './situation.ts';
@@ -48,7 +48,7 @@ export function probeFor(
   proven: Candidate['guard'],
   state: NamedState | undefined,
   { guardImage }: Pick<Settings, 'guardImage'>,
-): Probe | undefined {
+): StoreProbe | undefined {
   if (!guard) return state && guardImage !== NO_IMAGE ? { image: guardImage, state: state.path } : undefined;
   const isProven = guard.store === proven?.store && guard.image === proven.image;
   return isProven && !state ? undefined : { ...guard, state: state?.path };

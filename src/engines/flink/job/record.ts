@@ -5,7 +5,7 @@ import type {
   SavepointStatus,
   StopReason,
 } from '../model/job-fields.ts';
-import { withoutNumber } from '../model/names.ts';
+import { withoutNumber } from '../model/naming.ts';
 
 /** All that is stored about a job, whichever way it is launched. */
 export interface JobRecord {

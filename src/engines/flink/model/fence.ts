@@ -1,6 +1,6 @@
 // What keeps two JobManagers of one job from both completing checkpoints.
 import type { JobStatus } from './job-fields.ts';
-import { isHighlyAvailable, usesLeaderConfigMaps } from './properties.ts';
+import { isHighlyAvailable, usesHaConfigMaps } from './properties.ts';
 import type { ClusterSpec } from './spec.ts';
 
 const DEFAULT_LEASE_SECONDS = 60;
@@ -11,7 +11,7 @@ const DEFAULT_FAILOVER_LEASE_SECONDS = 30;
  * election of its own, so the leader of the last launch could run on.
  */
 export function isFencedByFlink(spec: ClusterSpec): boolean {
-  return spec.job ? usesLeaderConfigMaps(spec) : isHighlyAvailable(spec);
+  return spec.job ? usesHaConfigMaps(spec) : isHighlyAvailable(spec);
 }
 
 /** For a JobManager that has a guard. Undefined if it needs no lease. */

@@ -133,7 +133,7 @@ function read(spec: Configured): OwnProperties {
 /** A pass asks many times, and no spec is changed once it has been read. */
 const readings = new WeakMap<Configured, OwnProperties>();
 
-export function ownPropertiesOf(spec: Configured): OwnProperties {
+export function resolveProperties(spec: Configured): OwnProperties {
   const reading = readings.get(spec) ?? read(spec);
   readings.set(spec, reading);
   return reading;

@@ -6,14 +6,14 @@ import { isNative, serviceAccountOf } from './mode.ts';
 import { propertyOf } from './properties.ts';
 import type { ClusterSpec, ManagerSpec, PodFields } from './spec.ts';
 
-export interface Reference {
+export interface PodReference {
   kind: 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim' | 'ServiceAccount';
   name: string;
   key?: string;
   field: string;
 }
 
-export interface Image {
+export interface PodImage {
   name: string;
   pullPolicy?: string;
   field: string;
@@ -27,8 +27,8 @@ export interface PodNeeds {
   fields: PodFields;
   serviceAccount?: string;
   /** Flink's comes first. */
-  images: Image[];
-  references: Reference[];
+  images: PodImage[];
+  references: PodReference[];
 }
 
 /** It makes Secrets as a pod mounts its volume, so they may be missing until then. */
@@ -41,7 +41,7 @@ interface Source {
   optional?: boolean;
 }
 
-function referTo(kind: Reference['kind'], source: Source | undefined, field: string): Reference[] {
+function referTo(kind: PodReference['kind'], source: Source | undefined, field: string): PodReference[] {
   if (!source?.name || source.optional) return [];
   const { name, key, items } = source;
   const keys = items?.length ? items.map((item) => item.key) : [key];
@@ -49,7 +49,7 @@ function referTo(kind: Reference['kind'], source: Source | undefined, field: str
 }
 
 /** Of two variables with one name, only the last reaches the pod. */
-function inVariables(variables: IEnvVar[] = [], field: string): Reference[] {
+function inVariables(variables: IEnvVar[] = [], field: string): PodReference[] {
   const lastIndex = new Map(variables.map(({ name }, i) => [name, i]));
   return variables.flatMap(({ name, valueFrom }, i) =>
     lastIndex.get(name) === i
@@ -61,14 +61,14 @@ function inVariables(variables: IEnvVar[] = [], field: string): Reference[] {
   );
 }
 
-function inVariableSources(sources: IEnvFromSource[] = [], field: string): Reference[] {
+function inVariableSources(sources: IEnvFromSource[] = [], field: string): PodReference[] {
   return sources.flatMap(({ secretRef, configMapRef }, i) => [
     ...referTo('Secret', secretRef, `${field}[${i}]`),
     ...referTo('ConfigMap', configMapRef, `${field}[${i}]`),
   ]);
 }
 
-function inMountedVolume(volume: IVolume, field: string): Reference[] {
+function inMountedVolume(volume: IVolume, field: string): PodReference[] {
   const { secret, configMap, projected, csi, azureFile, cephfs, rbd, iscsi, flexVolume } = volume;
   const sources = projected?.sources ?? [];
   const secrets = [
@@ -95,7 +95,7 @@ function containersOf(pod: AnyPod, role: PodRole): { container: IContainer; fiel
 }
 
 /** The kubelet skips a volume that nothing mounts, but the scheduler wants every claim. */
-function inVolumes(pod: AnyPod, role: PodRole): Reference[] {
+function inVolumes(pod: AnyPod, role: PodRole): PodReference[] {
   const mounts = [pod, ...containersOf(pod, role).map(({ container }) => container)].flatMap(
     ({ volumeMounts = [] }) => volumeMounts,
   );
@@ -112,7 +112,7 @@ function inVolumes(pod: AnyPod, role: PodRole): Reference[] {
 const propertyField = (key: string): string => `spec.flinkProperties["${key}"]`;
 
 /** What Flink adds to the pods that it makes. */
-function inNativeProperties(spec: ClusterSpec): Reference[] {
+function inNativeProperties(spec: ClusterSpec): PodReference[] {
   const entriesOf = (key: string, separator: string): string[] =>
     (propertyOf(spec, key) ?? '').split(separator);
   const [mounted, variables] = ['kubernetes.secrets', 'kubernetes.env.secretKeyRef'];
@@ -128,7 +128,7 @@ function inNativeProperties(spec: ClusterSpec): Reference[] {
   ];
 }
 
-function inEveryPod(spec: ClusterSpec): Reference[] {
+function inEveryPod(spec: ClusterSpec): PodReference[] {
   const { secretName, keyFile } = spec.gcpConfig?.serviceAccount ?? {};
   return [
     ...inVariables(spec.envVars, 'spec.envVars'),
@@ -139,7 +139,7 @@ function inEveryPod(spec: ClusterSpec): Reference[] {
   ];
 }
 
-function accountOf(spec: ClusterSpec, role: PodRole): Reference[] {
+function accountOf(spec: ClusterSpec, role: PodRole): PodReference[] {
   const name = (role === 'taskManager' && spec.serviceAccountName) || serviceAccountOf(spec);
   const nativeField = spec.nativeJobClusterJob
     ? 'spec.nativeJobClusterJob.jobManagerServiceAccount'
@@ -177,7 +177,7 @@ function needsOf(spec: ClusterSpec, role: PodRole, pod: AnyPod): PodNeeds {
   };
 }
 
-export function podNeedsOf(spec: ClusterSpec): PodNeeds[] {
+export function listPodNeeds(spec: ClusterSpec): PodNeeds[] {
   const { jobManager, taskManager, job } = spec;
   return [
     needsOf(spec, 'jobManager', jobManager),
@@ -186,18 +186,18 @@ export function podNeedsOf(spec: ClusterSpec): PodNeeds[] {
   ];
 }
 
-export function referencesOf(spec: ClusterSpec): Reference[] {
-  return podNeedsOf(spec).flatMap(({ references }) => references);
+export function referencesOf(spec: ClusterSpec): PodReference[] {
+  return listPodNeeds(spec).flatMap(({ references }) => references);
 }
 
 /** What a short Job needs that has the JobManager's variables and volumes, and none of its containers. */
-export function errandReferencesOf(spec: ClusterSpec): Reference[] {
+export function helperJobReferences(spec: ClusterSpec): PodReference[] {
   const pod = { ...spec.jobManager, initContainers: undefined, sidecars: undefined };
   return needsOf(spec, 'jobManager', pod).references;
 }
 
 /** A pod starts without these, if its images can be had in another way. */
-export function pullSecretsOf(spec: ClusterSpec): Reference[] {
+export function pullSecretsOf(spec: ClusterSpec): PodReference[] {
   return (spec.image.pullSecrets ?? []).flatMap((secret, i) =>
     referTo('Secret', secret, `spec.image.pullSecrets[${i}]`),
   );

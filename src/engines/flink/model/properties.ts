@@ -1,7 +1,7 @@
 // What a user's properties mean to the operator.
 import { isOperatorKey } from '../../../guard/property-variables.ts';
 import type { LifecycleSpec } from './job-fields.ts';
-import { isFromVariable, ownPropertiesOf, type Configured } from './own-properties.ts';
+import { isFromVariable, resolveProperties, type Configured } from './own-properties.ts';
 import {
   AVAILABILITY_KEY,
   BACKEND_KEY,
@@ -27,7 +27,7 @@ export function propertyOf(spec: Configured, ...keys: string[]): string | undefi
 }
 
 function valueOf(spec: LaunchedSpec<Configured>, key: string): string | undefined {
-  const property = ownPropertiesOf(spec).properties.get(key);
+  const property = resolveProperties(spec).properties.get(key);
   const [newestName = key] = namesOf(key);
   if (property && spec[LAUNCHED_WITH]?.has(newestName)) return spec[LAUNCHED_WITH].get(newestName);
   const isDropped = property?.isOpen && isFromVariable(property) && isOperatorKey(key);
@@ -37,7 +37,7 @@ function valueOf(spec: LaunchedSpec<Configured>, key: string): string | undefine
 /** All that the user has set, as `propertyOf` gives them. */
 export function writtenProperties(spec: Configured): Record<string, string> {
   return Object.fromEntries(
-    [...ownPropertiesOf(spec).properties.keys()].flatMap((key) => {
+    [...resolveProperties(spec).properties.keys()].flatMap((key) => {
       const value = valueOf(spec, key);
       return value === undefined ? [] : [[key, value]];
     }),
@@ -68,7 +68,7 @@ export function isHighlyAvailable(spec: Configured): boolean {
 }
 
 /** Flink's high availability keeps its pointers in ConfigMaps. The key may name a factory class. */
-export function usesLeaderConfigMaps(spec: Configured): boolean {
+export function usesHaConfigMaps(spec: Configured): boolean {
   return availabilityOf(spec).includes('kubernetes');
 }
 

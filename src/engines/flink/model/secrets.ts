@@ -39,7 +39,7 @@ export function expandsSecret({ envVars = [], envFrom = [] }: ClusterSpec, argum
   });
 }
 
-export function secretOf(name: string, labels: Labels, texts: Record<string, string>): Secret {
+export function renderSecret(name: string, labels: Labels, texts: Record<string, string>): Secret {
   const data = Object.entries(texts).map(([key, text]) => [key, Buffer.from(text).toString('base64')]);
   return { apiVersion: 'v1', kind: 'Secret', metadata: { name, labels }, data: Object.fromEntries(data) };
 }

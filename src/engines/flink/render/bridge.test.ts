@@ -4,12 +4,12 @@ import { rendered } from '../../../../test/support/rendering.ts';
 import type { GuardRequest } from '../../../guard/protocol.ts';
 import { checkFencing } from '../checks/failover.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
-import { errandOutcome } from '../pod-state.ts';
-import { storeProbe } from './attendants.ts';
-import { errandJob, guardErrand } from './errands.ts';
+import { helperJobOutcome } from '../pod-state.ts';
+import { storeProbe } from './helper-containers.ts';
+import { renderHelperJob, renderGuardJob } from './helper-jobs.ts';
 
 const BRIDGE = 'spillway-bridge';
-const errand = { name: 'errand', labels: {}, configMap: 'config' };
+const helperJob = { name: 'errand', labels: {}, configMap: 'config' };
 
 const on = (directory: string, spec: any = {}) => ({
   job: { jarFile: '/a.jar' },
@@ -76,8 +76,8 @@ test.each([
   { formerLeaseStores: ['gs://old'] },
 ])('a guard that must look in a store that the job has left has a bridge: %j', (part) => {
   const { spec } = storedCluster(on('s3://bucket/cp'));
-  const order = { store: 's3://bucket/cp', ...part } as GuardRequest;
-  expect(bridgeOf(guardErrand(spec, errand, 'spillway', order).spec.template.spec)).toBeDefined();
+  const request = { store: 's3://bucket/cp', ...part } as GuardRequest;
+  expect(bridgeOf(renderGuardJob(spec, helperJob, 'spillway', request).spec.template.spec)).toBeDefined();
 });
 
 test("an errand's bridge has the JobManager's variables, keys and plugins, and passes the restricted standard", () => {
@@ -108,7 +108,7 @@ test("an errand's bridge has the JobManager's variables, keys and plugins, and p
     }),
   );
   const podFor = (store: string): any =>
-    errandJob(spec, errand, [storeProbe(spec, { image: 'spillway', store })]).spec.template.spec;
+    renderHelperJob(spec, helperJob, [storeProbe(spec, { image: 'spillway', store })]).spec.template.spec;
   const pod = podFor('gs://bucket/cp');
   expect(namesIn(pod.initContainers)).toEqual(['copy-plugin']);
   expect(namesIn(pod.initContainers[0].volumeMounts)).not.toContain('own-claim');
@@ -168,7 +168,7 @@ test("an errand names its bridge's crash, rather than the silence that its guard
   const guard = exited('spillway-guard', '{"reason":"StoreUnreachable","message":"it has not started"}');
   const outcomeWith = (bridge: object) => {
     const pod: any = { metadata: { name: 'pod' }, status: { containerStatuses: [guard, bridge] } };
-    return errandOutcome(pod, [guard.name], 'Not yet');
+    return helperJobOutcome(pod, [guard.name], 'Not yet');
   };
   expect(outcomeWith(exited(BRIDGE, 'Plugin a.jar does not exist'))).toMatchObject({
     message: expect.stringContaining('spillway-bridge exited with code 1: Plugin a.jar does not exist'),

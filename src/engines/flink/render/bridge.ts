@@ -16,8 +16,8 @@ const NATIVE_VARIABLE = 'containerized.master.env.';
 type Locations = (string | undefined)[];
 
 /** Every location that a guard with this order is known to read. */
-export function locationsOf(order: Pick<GuardRequest, 'store'> & Partial<GuardRequest>): Locations {
-  const { store, archive, savepoints, origin, formerLeaseStores = [] } = order;
+export function locationsOf(request: Pick<GuardRequest, 'store'> & Partial<GuardRequest>): Locations {
+  const { store, archive, savepoints, origin, formerLeaseStores = [] } = request;
   const { path, stoppingIn, witness, stores = [] } = origin ?? {};
   return [store, archive, savepoints, path, stoppingIn, witness?.directory, ...stores, ...formerLeaseStores];
 }

@@ -8,7 +8,11 @@ import type { PinnedObjects } from './workloads.ts';
  * Every child but the revision, in the order of creation: what pods need comes before them, and what
  * they can do without comes after, so that a refused Ingress keeps no job from starting.
  */
-export function childrenOf(name: string, spec: ClusterSpec, pinned: Partial<PinnedObjects>): KubeObject[] {
+export function renderChildren(
+  name: string,
+  spec: ClusterSpec,
+  pinned: Partial<PinnedObjects>,
+): KubeObject[] {
   const { configMap, permit, jobManager, taskManager, guard, submitter } = pinned;
   return [
     configMap,

@@ -4,13 +4,13 @@ import { expandingOnly } from '../../../schema/expansion.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import type { JobStatus } from '../model/job-fields.ts';
 import { serviceAccountOf } from '../model/mode.ts';
-import { configMapName } from '../model/names.ts';
+import { configMapName } from '../model/naming.ts';
 import type { JobSpec } from '../model/spec.ts';
-import { jarFetcher } from './attendants.ts';
-import { launchLabels, type Blueprint } from './blueprint.ts';
+import { jarFetcher } from './helper-containers.ts';
+import { launchLabels, type RenderInput } from './input.ts';
 import { jobManagerAddress, launcherArguments, submitterArguments } from './job-command.ts';
 import { askingGuard } from './kept-jars.ts';
-import { attachmentsOf, podTemplate } from './pods.ts';
+import { sharedVolumesOf, podTemplate } from './pods.ts';
 import { CONFIG_DIRECTORY, literally } from './scripts.ts';
 import { resourcesOf } from './sizing.ts';
 import type { Workload } from './objects.ts';
@@ -22,22 +22,22 @@ const LAUNCHER_RESOURCES = {
   limits: { cpu: '2', memory: '1Gi' },
 };
 
-export function submitterPod(blueprint: Blueprint, job: JobSpec): IPodTemplateSpec {
-  const { name, spec } = blueprint;
-  const env = [{ name: 'FLINK_JM_ADDR', value: jobManagerAddress(blueprint) }];
+export function submitterPod(input: RenderInput, job: JobSpec): IPodTemplateSpec {
+  const { name, spec } = input;
+  const env = [{ name: 'FLINK_JM_ADDR', value: jobManagerAddress(input) }];
   if (job.jarFile && isRemote(job.jarFile) && !jarFetcherOf(spec))
     env.push({ name: 'FLINK_JOB_JAR_URI', value: expandingOnly({ envFrom: spec.envFrom })(job.jarFile) });
   // A label that matched a Service's selector would send the JobManager's traffic to the submitter.
   const { component, ...podLabels } = job.podLabels ?? {};
   const isReserved = component === 'jobmanager' || component === 'taskmanager';
-  const template = podTemplate(blueprint, isReserved ? { ...job, podLabels } : job, {
-    labels: launchLabels(blueprint),
-    attachments: attachmentsOf(configMapName(name), spec),
+  const template = podTemplate(input, isReserved ? { ...job, podLabels } : job, {
+    labels: launchLabels(input),
+    sharedVolumes: sharedVolumesOf(configMapName(name), spec),
     inherited: job.volumeMounts ?? [],
-    fetcher: askingGuard(jarFetcher(blueprint, job, CONFIG_DIRECTORY), blueprint),
+    fetcher: askingGuard(jarFetcher(input, job, CONFIG_DIRECTORY), input),
     main: {
       name: SUBMITTER_CONTAINER,
-      args: submitterArguments(blueprint, job),
+      args: submitterArguments(input, job),
       env,
       resources: resourcesOf(job),
     },
@@ -62,17 +62,17 @@ export function clearedSubmitter(submitter: Workload, { guard, fromSavepoint }: 
   };
 }
 
-export function launcherPod(blueprint: Blueprint): IPodTemplateSpec {
-  const { name, spec } = blueprint;
+export function launcherPod(input: RenderInput): IPodTemplateSpec {
+  const { name, spec } = input;
   const { nodeSelector, tolerations, securityContext, hostAliases } = spec.jobManager;
   const template = podTemplate(
-    blueprint,
+    input,
     { nodeSelector, tolerations, securityContext, hostAliases },
     {
-      labels: launchLabels(blueprint),
-      attachments: attachmentsOf(configMapName(name), { ...spec, hadoopConfig: undefined }),
+      labels: launchLabels(input),
+      sharedVolumes: sharedVolumesOf(configMapName(name), { ...spec, hadoopConfig: undefined }),
       isLauncher: true,
-      main: { name: SUBMITTER_CONTAINER, args: launcherArguments(blueprint), resources: LAUNCHER_RESOURCES },
+      main: { name: SUBMITTER_CONTAINER, args: launcherArguments(input), resources: LAUNCHER_RESOURCES },
     },
   );
   return {

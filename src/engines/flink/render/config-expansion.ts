@@ -16,7 +16,12 @@ import {
   VARIABLE_KEY,
 } from '../../../guard/property-variables.ts';
 import { ADDITIONS_DIRECTORY } from '../../../guard/protocol.ts';
-import { isFromVariable, isLeftToPod, mayComeFromEnvFrom, ownPropertiesOf } from '../model/own-properties.ts';
+import {
+  isFromVariable,
+  isLeftToPod,
+  mayComeFromEnvFrom,
+  resolveProperties,
+} from '../model/own-properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { FLAT_FILE, YAML_FILE } from './config-files.ts';
 import { literally } from './scripts.ts';
@@ -120,7 +125,7 @@ fi
 
 /** The guard fills these in for itself, and `FLINK_PROPERTIES` too. */
 export function deferredVariables(spec: ClusterSpec): IEnvVar[] {
-  return [...ownPropertiesOf(spec).properties.values()]
+  return [...resolveProperties(spec).properties.values()]
     .filter((property) => isLeftToPod(property) && !isFromVariable(property))
     .sort((a, b) => (a.key < b.key ? -1 : 1))
     .map(({ key, value }, i) => ({
@@ -130,7 +135,7 @@ export function deferredVariables(spec: ClusterSpec): IEnvVar[] {
 }
 
 function needsExpansion(spec: ClusterSpec): boolean {
-  const { linesForPod } = ownPropertiesOf(spec);
+  const { linesForPod } = resolveProperties(spec);
   const isNamed = spec.envVars?.some(({ name }) => name === PROPERTIES_VARIABLE);
   const hasLines = linesForPod
     ? linesForPod.length > 0
@@ -144,7 +149,7 @@ export function expansionFiles(spec: ClusterSpec): Record<string, string> {
 
 /** For a container that runs Flink, and has our ConfigMap at `conf`. */
 export function withExpansion(container: IContainer, spec: ClusterSpec, conf: string): IContainer {
-  const { linesForPod } = ownPropertiesOf(spec);
+  const { linesForPod } = resolveProperties(spec);
   // What the file has taken over is left out. An empty variable still hides one from `envFrom`.
   const env = container.env?.map((variable) =>
     variable.name === PROPERTIES_VARIABLE && linesForPod

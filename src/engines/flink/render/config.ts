@@ -2,8 +2,8 @@
 import { under } from '../../../guard/location.ts';
 import { archiveDirectoryOf } from '../job/order.ts';
 import { isNative } from '../model/mode.ts';
-import { componentName } from '../model/names.ts';
-import { isLeftToPod, ownPropertiesOf } from '../model/own-properties.ts';
+import { componentName } from '../model/naming.ts';
+import { isLeftToPod, resolveProperties } from '../model/own-properties.ts';
 import { METRICS_RPC_PORT, usesPort } from '../model/ports.ts';
 import {
   checkpointDirectoryOf,
@@ -11,7 +11,7 @@ import {
   knownPropertyOf,
   propertyOf,
   RETENTION_KEY,
-  usesLeaderConfigMaps,
+  usesHaConfigMaps,
   writtenProperties,
 } from '../model/properties.ts';
 import {
@@ -26,7 +26,7 @@ import {
 } from '../model/property-names.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
-import type { Blueprint } from './blueprint.ts';
+import type { RenderInput } from './input.ts';
 import { nativeFieldProperties, nativeFixedProperties } from './native.ts';
 import { memoryProperties, slotsOf } from './sizing.ts';
 
@@ -69,8 +69,8 @@ export function withoutChangelog(version: FlinkVersion): Properties {
 }
 
 /** Flink's command lines restore with NO_CLAIM whatever the file says. */
-function mustDropChangelog({ spec, launch }: Blueprint): boolean {
-  const mayRestore = launch.order !== undefined || launch.restoreFrom !== undefined;
+function mustDropChangelog({ spec, launch }: RenderInput): boolean {
+  const mayRestore = launch.guardRequest !== undefined || launch.restoreFrom !== undefined;
   return mayRestore && /^true$/i.test(knownPropertyOf(spec, CHANGELOG_KEY) ?? '');
 }
 
@@ -80,42 +80,42 @@ function clusterIdOf({ name, namespace = 'default' }: { name: string; namespace?
 }
 
 /** A launch must not recover the job of the one before, nor lose its files to that one's clean-up. */
-function launchStorageProperties(blueprint: Blueprint): Properties {
-  const { spec, launch } = blueprint;
+function launchStorageProperties(input: RenderInput): Properties {
+  const { spec, launch } = input;
   // Flink's native client replaces the id with the cluster's name, which another namespace may have too.
   if (isNative(spec)) {
     const storage = userProperties(spec)[STORAGE_KEY];
     return storage ? { [STORAGE_KEY]: under(storage, launch.id) } : {};
   }
-  return { [CLUSTER_ID_KEY]: `${propertyOf(spec, CLUSTER_ID_KEY) ?? clusterIdOf(blueprint)}-${launch.id}` };
+  return { [CLUSTER_ID_KEY]: `${propertyOf(spec, CLUSTER_ID_KEY) ?? clusterIdOf(input)}-${launch.id}` };
 }
 
-function availabilityProperties(blueprint: Blueprint): Properties {
-  const { namespace, spec } = blueprint;
+function availabilityProperties(input: RenderInput): Properties {
+  const { namespace, spec } = input;
   return {
     'high-availability.jobmanager.port': String(spec.jobManager.ports.rpc),
-    ...(namespace && usesLeaderConfigMaps(spec) && { 'kubernetes.namespace': namespace }),
-    ...(spec.job && launchStorageProperties(blueprint)),
+    ...(namespace && usesHaConfigMaps(spec) && { 'kubernetes.namespace': namespace }),
+    ...(spec.job && launchStorageProperties(input)),
     // Otherwise a JobManager that restarts after its job has ended would run it again.
     ...(spec.job?.mode === 'Application' && { 'job-result-store.delete-on-commit': 'false' }),
   };
 }
 
 /** The Service, the probes and the lifecycle depend on these, so users cannot change them. */
-export function fixedProperties(blueprint: Blueprint): Properties {
-  const { name, spec, version, launch } = blueprint;
+export function fixedProperties(input: RenderInput): Properties {
+  const { name, spec, version, launch } = input;
   const { rpc, blob, query, ui } = spec.jobManager.ports;
   return {
     ...(isNative(spec)
-      ? nativeFixedProperties(blueprint)
+      ? nativeFixedProperties(input)
       : { 'jobmanager.rpc.address': componentName(name, 'jobmanager') }),
     'jobmanager.rpc.port': String(rpc),
     'blob.server.port': String(blob),
     'query.server.port': String(query),
     'rest.port': String(ui),
-    ...(isHighlyAvailable(spec) && availabilityProperties(blueprint)),
-    ...(launch.order && guardedProperties(version)),
-    ...(mustDropChangelog(blueprint) && withoutChangelog(version)),
+    ...(isHighlyAvailable(spec) && availabilityProperties(input)),
+    ...(launch.guardRequest && guardedProperties(version)),
+    ...(mustDropChangelog(input) && withoutChangelog(version)),
     // A JobManager that left with its job would take the job's outcome with it.
     ...(spec.job?.mode === 'Application' &&
       isAtLeast(version, 1, 15) && {
@@ -125,12 +125,12 @@ export function fixedProperties(blueprint: Blueprint): Properties {
   };
 }
 
-function defaultProperties({ name, namespace, spec, version, launch }: Blueprint): Properties {
+function defaultProperties({ name, namespace, spec, version, launch }: RenderInput): Properties {
   // A session cluster keeps it for its FlinkJobs' guards.
-  const archive = (launch.order ?? !spec.job) && archiveDirectoryOf(spec, { name, namespace });
+  const archive = (launch.guardRequest ?? !spec.job) && archiveDirectoryOf(spec, { name, namespace });
   return {
     ...(archive && { 'jobmanager.archive.fs.dir': archive }),
-    ...(usesLeaderConfigMaps(spec) && { 'kubernetes.cluster-id': name }),
+    ...(usesHaConfigMaps(spec) && { 'kubernetes.cluster-id': name }),
     ...(isHighlyAvailable(spec) && !isNative(spec) && { [CLUSTER_ID_KEY]: clusterIdOf({ name, namespace }) }),
     'taskmanager.rpc.port': String(spec.taskManager.ports.rpc),
     'taskmanager.data.port': String(spec.taskManager.ports.data),
@@ -149,7 +149,7 @@ function defaultProperties({ name, namespace, spec, version, launch }: Blueprint
 
 /** Those that go into the file. The pods add the rest. */
 export function userProperties(spec: ClusterSpec): Properties {
-  const own = [...ownPropertiesOf(spec).properties.values()];
+  const own = [...resolveProperties(spec).properties.values()];
   const leftOut = new Set(own.filter(isLeftToPod).map(({ key }) => key));
   const entries = Object.entries(writtenProperties(spec)).filter(([key]) => !leftOut.has(key));
   return Object.fromEntries(
@@ -178,7 +178,7 @@ function moduleProperties(user: Properties, version: FlinkVersion): Properties {
 }
 
 /** What Spillway reads under a name that this Flink does not know yet is written under the older one too. */
-function translatedProperties({ spec, version }: Blueprint): Properties {
+function translatedProperties({ spec, version }: RenderInput): Properties {
   const entries = TRANSLATED_KEYS.flatMap((key) => {
     const name = nameIn(version, key);
     const value = propertyOf(spec, ...namesOf(key));
@@ -189,23 +189,23 @@ function translatedProperties({ spec, version }: Blueprint): Properties {
   return Object.fromEntries(entries);
 }
 
-export function propertiesOf(blueprint: Blueprint): Properties {
-  const { spec, version, launch } = blueprint;
+export function buildProperties(input: RenderInput): Properties {
+  const { spec, version, launch } = input;
   const user = userProperties(spec);
-  const fixed = fixedProperties(blueprint);
+  const fixed = fixedProperties(input);
   // Flink would fall back to the user's path when it is asked to start from no state.
-  const isRequested = launch.order?.origin.type === 'Requested' || spec.job?.restart?.from === 'Empty';
+  const isRequested = launch.guardRequest?.origin.type === 'Requested' || spec.job?.restart?.from === 'Empty';
   const hasOwnState = isRequested || launch.restoreFrom !== undefined;
   const replaced = new Set(
     [...Object.keys(fixed), ...(hasOwnState ? [RESTORE_PATH_KEY] : [])].flatMap(namesOf),
   );
   // A default would hide the value that a pod adds.
-  const defaults = Object.entries(defaultProperties(blueprint)).filter(([key]) => !propertyOf(spec, key));
+  const defaults = Object.entries(defaultProperties(input)).filter(([key]) => !propertyOf(spec, key));
   const chosen = {
     ...Object.fromEntries(defaults),
     ...(isNative(spec) && nativeFieldProperties(spec, version)),
     ...user,
-    ...translatedProperties(blueprint),
+    ...translatedProperties(input),
     ...moduleProperties(user, version),
   };
   return { ...Object.fromEntries(Object.entries(chosen).filter(([key]) => !replaced.has(key))), ...fixed };

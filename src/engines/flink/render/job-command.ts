@@ -3,11 +3,11 @@ import { expandingOnly } from '../../../schema/expansion.ts';
 import { posix } from 'node:path';
 import { DEFAULT_CLUSTER_ID } from '../../../guard/protocol.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
-import { componentName } from '../model/names.ts';
+import { componentName } from '../model/naming.ts';
 import { isHighlyAvailable, propertyOf } from '../model/properties.ts';
 import type { ClusterSpec, JobSpec } from '../model/spec.ts';
 import { isAtLeast } from '../model/version.ts';
-import { type Blueprint } from './blueprint.ts';
+import { type RenderInput } from './input.ts';
 import { CONFIG_DIRECTORY, FETCHED_JAR, SUBMIT_SCRIPT_FILE } from './scripts.ts';
 import { startScriptOf } from './single-start.ts';
 import { parallelismOf } from './sizing.ts';
@@ -40,20 +40,20 @@ function pythonOptions(job: JobSpec): string[] {
   ];
 }
 
-function restoreOptions({ launch }: Blueprint, job: JobSpec): string[] {
+function restoreOptions({ launch }: RenderInput, job: JobSpec): string[] {
   return [
     ...option('--fromSavepoint', launch.restoreFrom),
     ...(job.allowNonRestoredState ? ['--allowNonRestoredState'] : []),
   ];
 }
 
-export function jobManagerAddress({ name, spec }: Blueprint): string {
+export function jobManagerAddress({ name, spec }: RenderInput): string {
   return `${componentName(name, 'jobmanager')}:${spec.jobManager.ports.ui}`;
 }
 
 /** From Flink 2.3 these ids are part of the path of the job's archive, where a guard must find it. */
-function applicationIds({ spec, version, launch }: Blueprint): string[] {
-  if (!launch.order || (version.source === 'stated' && !isAtLeast(version, 2, 3))) return [];
+function applicationIds({ spec, version, launch }: RenderInput): string[] {
+  if (!launch.guardRequest || (version.source === 'stated' && !isAtLeast(version, 2, 3))) return [];
   return [
     `-D$internal.application.id=${launch.id}`,
     ...(propertyOf(spec, 'cluster.id') ? [] : [`-Dcluster.id=${DEFAULT_CLUSTER_ID}`]),
@@ -61,14 +61,14 @@ function applicationIds({ spec, version, launch }: Blueprint): string[] {
 }
 
 /** What `flink run` takes, whichever cluster it submits to. */
-function runOptions(blueprint: Blueprint, job: JobSpec, jar: string | undefined): string[] {
-  const { spec, version, launch } = blueprint;
+function runOptions(input: RenderInput, job: JobSpec, jar: string | undefined): string[] {
+  const { spec, version, launch } = input;
   return [
     // With a fixed id, Flink itself turns away a second submission.
     ...(isAtLeast(version, 1, 15) ? [`-D$internal.pipeline.job-id=${launch.id}`] : []),
     ...option('--class', job.className),
     ...(job.classPath ?? []).flatMap((url) => ['-C', url]),
-    ...restoreOptions(blueprint, job),
+    ...restoreOptions(input, job),
     ...option('--parallelism', String(parallelismOf(spec))),
     ...(job.mode === 'Detached' ? ['--detached'] : []),
     ...(job.noLoggingToStdout && !isAtLeast(version, 1, 10) ? ['--sysoutLogging'] : []),
@@ -78,18 +78,18 @@ function runOptions(blueprint: Blueprint, job: JobSpec, jar: string | undefined)
   ];
 }
 
-export function submitterArguments(blueprint: Blueprint, job: JobSpec): string[] {
-  const { spec } = blueprint;
+export function submitterArguments(input: RenderInput, job: JobSpec): string[] {
+  const { spec } = input;
   return escapeArguments(spec, [
     'bash',
     `${CONFIG_DIRECTORY}/${SUBMIT_SCRIPT_FILE}`,
-    ...option('--jobmanager', jobManagerAddress(blueprint)),
-    ...runOptions(blueprint, job, job.jarFile && localJar(spec, job.jarFile)),
+    ...option('--jobmanager', jobManagerAddress(input)),
+    ...runOptions(input, job, job.jarFile && localJar(spec, job.jarFile)),
   ]);
 }
 
-export function launcherArguments(blueprint: Blueprint): string[] {
-  const { spec, version } = blueprint;
+export function launcherArguments(input: RenderInput): string[] {
+  const { spec, version } = input;
   const { job } = spec;
   if (!job) return ['/opt/flink/bin/kubernetes-session.sh'];
   const jar = `local://${posix.resolve('/opt/flink', localJar(spec, job.jarFile ?? ''))}`;
@@ -98,28 +98,28 @@ export function launcherArguments(blueprint: Blueprint): string[] {
     version.major >= 2 ? 'run' : 'run-application',
     '--target',
     'kubernetes-application',
-    ...applicationIds(blueprint),
-    ...runOptions(blueprint, job, jar),
+    ...applicationIds(input),
+    ...runOptions(input, job, jar),
   ]);
 }
 
 /** What comes before a standalone JobManager's own arguments. */
-export function guardedStart(blueprint: Blueprint): string[] {
-  const script = startScriptOf(blueprint);
+export function guardedStart(input: RenderInput): string[] {
+  const script = startScriptOf(input);
   return script ? ['bash', `${CONFIG_DIRECTORY}/${script}`] : [];
 }
 
-export function applicationArguments(blueprint: Blueprint, job: JobSpec): string[] {
-  const { spec, launch } = blueprint;
+export function applicationArguments(input: RenderInput, job: JobSpec): string[] {
+  const { spec, launch } = input;
   const isPython = Boolean(job.pyFile || job.pyModule);
   const programArguments = [...pythonOptions(job), ...(job.args ?? [])];
   return [
-    ...guardedStart(blueprint),
+    ...guardedStart(input),
     'standalone-job',
     ...(isHighlyAvailable(spec) ? ['--host', `$(${POD_ADDRESS})`] : []),
     ...escapeArguments(spec, [
       `-Dparallelism.default=${parallelismOf(spec)}`,
-      ...applicationIds(blueprint),
+      ...applicationIds(input),
       ...(job.classPath?.length ? [`-Dpipeline.classpaths=${job.classPath.join(';')}`] : []),
       ...(jarFetcherOf(spec) ? ['--jars', `local://${FETCHED_JAR}`] : []),
       ...option('--job-id', launch.id),
@@ -127,7 +127,7 @@ export function applicationArguments(blueprint: Blueprint, job: JobSpec): string
         '--job-classname',
         job.className || (isPython ? 'org.apache.flink.client.python.PythonDriver' : undefined),
       ),
-      ...restoreOptions(blueprint, job),
+      ...restoreOptions(input, job),
       // Without the separator, Flink takes a job's own --host or -s for itself.
       ...(programArguments.length > 0 ? ['--', ...programArguments] : []),
     ]),

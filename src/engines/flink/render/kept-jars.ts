@@ -9,19 +9,24 @@ import {
 import { parentOf, under } from '../../../guard/location.ts';
 import { nameOf } from '../../../guard/runs.ts';
 import { JAR_PORT, JAR_PORT_NAME, jarFetcherOf, servesJars } from '../model/jar.ts';
-import { FETCH_CONTAINER, jarPolicyOf, PULL_SECRET_DIRECTORY, type Attendant } from './attendants.ts';
-import type { Blueprint } from './blueprint.ts';
+import {
+  FETCH_CONTAINER,
+  jarPolicyOf,
+  PULL_SECRET_DIRECTORY,
+  type HelperContainer,
+} from './helper-containers.ts';
+import type { RenderInput } from './input.ts';
 import type { Workload } from './objects.ts';
 import type { PodParts } from './pods.ts';
 import { FETCHED_JAR, literally } from './scripts.ts';
 
-function withOrder(container: IContainer, order: JarInstruction, more: IEnvVar[] = []): IContainer {
-  const variable = { name: JAR_INSTRUCTION_VARIABLE, value: literally(JSON.stringify(order)) };
+function withJarRequest(container: IContainer, request: JarInstruction, more: IEnvVar[] = []): IContainer {
+  const variable = { name: JAR_INSTRUCTION_VARIABLE, value: literally(JSON.stringify(request)) };
   return { ...container, env: [...(container.env ?? []), ...more, variable] };
 }
 
 /** A pod whose jar is kept must start even if its pull secret has gone. */
-export function withOptionalSecret({ volumes, ...fetcher }: Attendant): Attendant {
+export function withOptionalSecret({ volumes, ...fetcher }: HelperContainer): HelperContainer {
   return {
     ...fetcher,
     volumes: volumes.map((each) =>
@@ -33,12 +38,12 @@ export function withOptionalSecret({ volumes, ...fetcher }: Attendant): Attendan
 /** Gives a guard's container what the fetcher has. The fetcher's volumes must be in its pod. */
 export function providingJar(
   guard: IContainer,
-  { container, volumes }: Attendant,
-  { settings }: Blueprint,
+  { container, volumes }: HelperContainer,
+  { settings }: RenderInput,
   jar: Pick<OwnJar, 'store' | 'digest' | 'stable'>,
 ): IContainer {
   const mounts = container.volumeMounts?.filter(({ name }) => volumes.some((each) => each.name === name));
-  return withOrder(
+  return withJarRequest(
     { ...guard, volumeMounts: [...(guard.volumeMounts ?? []), ...(mounts ?? [])] },
     {
       type: 'own',
@@ -51,44 +56,50 @@ export function providingJar(
   );
 }
 
-function servedStores({ launch: { order, sessionOrder } }: Blueprint): { stores: string; job?: string } {
-  if (order) return { stores: parentOf(order.store), job: nameOf(order.store) };
+function servedStores({ launch: { guardRequest, sessionGuardRequest } }: RenderInput): {
+  stores: string;
+  job?: string;
+} {
+  if (guardRequest) return { stores: parentOf(guardRequest.store), job: nameOf(guardRequest.store) };
   // <namespace>/flinkcluster/<name>/sessions/<uid>
-  const namespace = (sessionOrder?.store ?? '').split('/').slice(0, -4).join('/');
+  const namespace = (sessionGuardRequest?.store ?? '').split('/').slice(0, -4).join('/');
   return { stores: under(namespace, 'flinkjob') };
 }
 
 /** For a JobManager's pod. */
-export function withKeptJars(parts: PodParts, blueprint: Blueprint): PodParts {
-  const { spec, launch } = blueprint;
+export function withKeptJars(parts: PodParts, input: RenderInput): PodParts {
+  const { spec, launch } = input;
   const { guard, fetcher } = parts;
   if (guard && servesJars(spec)) {
-    const container = withOrder(guard.container, {
+    const container = withJarRequest(guard.container, {
       type: 'serve',
       port: JAR_PORT,
-      ...servedStores(blueprint),
+      ...servedStores(input),
     });
     const ports = [{ name: JAR_PORT_NAME, containerPort: JAR_PORT }];
     return { ...parts, guard: { ...guard, container: { ...container, ports } } };
   }
-  if (!guard || !fetcher || !launch.order || jarFetcherOf(spec) !== 'spillway') return parts;
-  const jar = { store: launch.order.store, stable: launch.stableJarDigest };
+  if (!guard || !fetcher || !launch.guardRequest || jarFetcherOf(spec) !== 'spillway') return parts;
+  const jar = { store: launch.guardRequest.store, stable: launch.stableJarDigest };
   return {
     ...parts,
-    fetcher: { ...withOptionalSecret(fetcher), container: withOrder(fetcher.container, { type: 'defer' }) },
-    guard: { ...guard, container: providingJar(guard.container, fetcher, blueprint, jar) },
+    fetcher: {
+      ...withOptionalSecret(fetcher),
+      container: withJarRequest(fetcher.container, { type: 'defer' }),
+    },
+    guard: { ...guard, container: providingJar(guard.container, fetcher, input, jar) },
   };
 }
 
 /** For a submitter's pod, which may have neither the volumes nor the identity to reach the store. */
 export function askingGuard(
-  fetcher: Attendant | undefined,
-  { spec, launch }: Blueprint,
-): Attendant | undefined {
-  if (!fetcher || !launch.order || !servesJars(spec)) return fetcher;
-  const job = nameOf(launch.order.store);
-  const order = { type: 'remote', port: JAR_PORT, job, stable: launch.stableJarDigest } as const;
-  return { ...withOptionalSecret(fetcher), container: withOrder(fetcher.container, order) };
+  fetcher: HelperContainer | undefined,
+  { spec, launch }: RenderInput,
+): HelperContainer | undefined {
+  if (!fetcher || !launch.guardRequest || !servesJars(spec)) return fetcher;
+  const job = nameOf(launch.guardRequest.store);
+  const request = { type: 'remote', port: JAR_PORT, job, stable: launch.stableJarDigest } as const;
+  return { ...withOptionalSecret(fetcher), container: withJarRequest(fetcher.container, request) };
 }
 
 /** The guard's port is on no Service, since a load balancer would publish it. */

@@ -1,13 +1,19 @@
 import type { IEnvVar, IPodTemplateSpec } from 'kubernetes-models/v1';
 import { isNative } from '../model/mode.ts';
-import { configMapName, JOB_ID_LABEL, permitName, type Component } from '../model/names.ts';
+import { configMapName, JOB_ID_LABEL, permitName, type Component } from '../model/naming.ts';
 import { isHighlyAvailable, propertyOf } from '../model/properties.ts';
-import { guardSidecar, jarFetcher, STOP_PAUSE } from './attendants.ts';
-import { launchLabels, type Blueprint } from './blueprint.ts';
+import { guardSidecar, jarFetcher, STOP_PAUSE } from './helper-containers.ts';
+import { launchLabels, type RenderInput } from './input.ts';
 import { applicationArguments, guardedStart, POD_ADDRESS } from './job-command.ts';
 import { withKeptJars } from './kept-jars.ts';
-import { attachmentsOf, NATIVE_CONFIG_VOLUME, podTemplate, type Attachment, type PodParts } from './pods.ts';
-import { probesOf } from './probes.ts';
+import {
+  sharedVolumesOf,
+  NATIVE_CONFIG_VOLUME,
+  podTemplate,
+  type SharedVolume,
+  type PodParts,
+} from './pods.ts';
+import { renderProbes } from './probes.ts';
 import { CONFIG_DIRECTORY, literally, NATIVE_CONFIG_DIRECTORY } from './scripts.ts';
 import { startScriptOf, withSingleStart } from './single-start.ts';
 import { managerOf, resourcesOf } from './sizing.ts';
@@ -25,17 +31,17 @@ function limitVariables(component: Component): IEnvVar[] {
 }
 
 /** What a JobManager needs to run main() itself. The kubelet starts it only while its permit exists. */
-function applicationParts(blueprint: Blueprint, conf: string): Pick<PodParts, 'fetcher' | 'fixedVariables'> {
-  const { name, spec, launch } = blueprint;
+function applicationParts(input: RenderInput, conf: string): Pick<PodParts, 'fetcher' | 'fixedVariables'> {
+  const { name, spec, launch } = input;
   const permit = { configMapKeyRef: { name: permitName(name), key: launch.id } };
   return {
-    fetcher: jarFetcher(blueprint, spec.jobManager, conf),
+    fetcher: jarFetcher(input, spec.jobManager, conf),
     fixedVariables: [{ name: 'SPILLWAY_LAUNCH_PERMIT', valueFrom: permit }],
   };
 }
 
-function standaloneParts(blueprint: Blueprint, component: Component): PodParts {
-  const { name, spec, launch } = blueprint;
+function standaloneParts(input: RenderInput, component: Component): PodParts {
+  const { name, spec, launch } = input;
   const manager = managerOf(spec, component);
   const application = component === 'jobmanager' && spec.job?.mode === 'Application' ? spec.job : undefined;
   // With high availability each JobManager publishes its own address, not the Service's.
@@ -45,16 +51,16 @@ function standaloneParts(blueprint: Blueprint, component: Component): PodParts {
     : [];
   const ports = Object.entries(manager.ports).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
-    ...(application && applicationParts(blueprint, CONFIG_DIRECTORY)),
-    guard: component === 'jobmanager' ? guardSidecar(blueprint, CONFIG_DIRECTORY) : undefined,
-    labels: { ...launchLabels(blueprint, component), ...(application && { [JOB_ID_LABEL]: launch.id }) },
-    attachments: attachmentsOf(configMapName(name), spec),
+    ...(application && applicationParts(input, CONFIG_DIRECTORY)),
+    guard: component === 'jobmanager' ? guardSidecar(input, CONFIG_DIRECTORY) : undefined,
+    labels: { ...launchLabels(input, component), ...(application && { [JOB_ID_LABEL]: launch.id }) },
+    sharedVolumes: sharedVolumesOf(configMapName(name), spec),
     main: {
       name: component,
       args: application
-        ? applicationArguments(blueprint, application)
+        ? applicationArguments(input, application)
         : [
-            ...(component === 'jobmanager' ? guardedStart(blueprint) : []),
+            ...(component === 'jobmanager' ? guardedStart(input) : []),
             component,
             ...(ownsAddress ? [`$(${POD_ADDRESS})`] : []),
           ],
@@ -69,25 +75,25 @@ function standaloneParts(blueprint: Blueprint, component: Component): PodParts {
 }
 
 /** Flink adds volumes of its own under the usual names. */
-function renamed({ volume, ...attachment }: Attachment): Attachment {
+function renamed({ volume, ...shared }: SharedVolume): SharedVolume {
   const name = volume.name.replace(/-volume$/, '');
-  return attachment.mountPath === CONFIG_DIRECTORY
+  return shared.mountPath === CONFIG_DIRECTORY
     ? {
         volume: { name: NATIVE_CONFIG_VOLUME, configMap: { ...volume.configMap, defaultMode: 0o755 } },
         mountPath: NATIVE_CONFIG_DIRECTORY,
       }
-    : { ...attachment, volume: { ...volume, name } };
+    : { ...shared, volume: { ...volume, name } };
 }
 
-function nativeParts(blueprint: Blueprint, component: Component): PodParts {
-  const { name, spec } = blueprint;
+function nativeParts(input: RenderInput, component: Component): PodParts {
+  const { name, spec } = input;
   const { extraPorts, resources } = managerOf(spec, component);
-  const entryPath = startScriptOf(blueprint) && propertyOf(spec, 'kubernetes.entry.path');
+  const entryPath = startScriptOf(input) && propertyOf(spec, 'kubernetes.entry.path');
   return {
-    ...(component === 'jobmanager' && spec.job && applicationParts(blueprint, NATIVE_CONFIG_DIRECTORY)),
-    guard: component === 'jobmanager' ? guardSidecar(blueprint, NATIVE_CONFIG_DIRECTORY) : undefined,
+    ...(component === 'jobmanager' && spec.job && applicationParts(input, NATIVE_CONFIG_DIRECTORY)),
+    guard: component === 'jobmanager' ? guardSidecar(input, NATIVE_CONFIG_DIRECTORY) : undefined,
     labels: {},
-    attachments: attachmentsOf(configMapName(name), spec).map(renamed),
+    sharedVolumes: sharedVolumesOf(configMapName(name), spec).map(renamed),
     main: {
       name: NATIVE_CONTAINER,
       ports: extraPorts,
@@ -97,12 +103,12 @@ function nativeParts(blueprint: Blueprint, component: Component): PodParts {
   };
 }
 
-export function managerPod(blueprint: Blueprint, component: Component): Required<IPodTemplateSpec> {
-  const manager = managerOf(blueprint.spec, component);
-  const partsOf = isNative(blueprint.spec) ? nativeParts : standaloneParts;
-  const parts = withKeptJars(partsOf(blueprint, component), blueprint);
-  const main = { ...parts.main, ...probesOf(manager, blueprint.settings), lifecycle: STOP_PAUSE };
-  const template = podTemplate(blueprint, manager, { ...parts, main, sidecars: manager.sidecars });
-  const pod = component === 'jobmanager' ? withSingleStart(template.spec, blueprint) : template.spec;
+export function managerPod(input: RenderInput, component: Component): Required<IPodTemplateSpec> {
+  const manager = managerOf(input.spec, component);
+  const partsOf = isNative(input.spec) ? nativeParts : standaloneParts;
+  const parts = withKeptJars(partsOf(input, component), input);
+  const main = { ...parts.main, ...renderProbes(manager, input.settings), lifecycle: STOP_PAUSE };
+  const template = podTemplate(input, manager, { ...parts, main, sidecars: manager.sidecars });
+  const pod = component === 'jobmanager' ? withSingleStart(template.spec, input) : template.spec;
   return { ...template, spec: { ...pod, terminationGracePeriodSeconds: 60 } };
 }

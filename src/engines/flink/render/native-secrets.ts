@@ -1,10 +1,10 @@
 // Gets secret properties into the pods that Flink makes, past the ConfigMap that Flink writes for them.
 import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
-import type { Component } from '../model/names.ts';
+import type { Component } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import type { Properties } from './config.ts';
 import { NATIVE_CONTAINER } from './manager-pods.ts';
-import { confined, CONFIG_VOLUME, NATIVE_CONFIG_VOLUME } from './pods.ts';
+import { withRestrictedContext, CONFIG_VOLUME, NATIVE_CONFIG_VOLUME } from './pods.ts';
 import {
   CONFIG_DIRECTORY,
   MERGE_SCRIPT_FILE,
@@ -68,7 +68,10 @@ export function withMergedConfig(pod: IPodSpec, spec: ClusterSpec, component: Co
       ...withVariable(container, 'FLINK_CONF_DIR', MERGED_CONFIG_DIRECTORY),
       volumeMounts: [...(container.volumeMounts ?? []), { ...merged, readOnly: true }],
     })),
-    initContainers: [confined(merger, managerOf(spec, component)), ...(pod.initContainers ?? [])],
+    initContainers: [
+      withRestrictedContext(merger, managerOf(spec, component)),
+      ...(pod.initContainers ?? []),
+    ],
     volumes: [...(pod.volumes ?? []), { name: MERGED_VOLUME, emptyDir: { medium: 'Memory' } }],
   };
 }

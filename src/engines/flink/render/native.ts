@@ -4,11 +4,11 @@ import { parseQuantity } from '../../../schema/quantity.ts';
 import type { Labels } from '../../../schema/object.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
 import { serviceAccountOf } from '../model/mode.ts';
-import type { Component } from '../model/names.ts';
+import type { Component } from '../model/naming.ts';
 import { propertyOf } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
-import { launchLabels, type Blueprint } from './blueprint.ts';
+import { launchLabels, type RenderInput } from './input.ts';
 import type { Properties } from './config.ts';
 import { CONFIG_DIRECTORY, NATIVE_CONFIG_DIRECTORY } from './scripts.ts';
 import { startScriptOf } from './single-start.ts';
@@ -69,11 +69,11 @@ const pairs = (labels: Labels): string =>
     .join(',');
 
 /** What makes Flink's objects ours, and the spec's pods Flink's. */
-export function nativeFixedProperties(blueprint: Blueprint): Properties {
-  const script = startScriptOf(blueprint);
-  const { name, namespace, uid, spec, version } = blueprint;
+export function nativeFixedProperties(input: RenderInput): Properties {
+  const script = startScriptOf(input);
+  const { name, namespace, uid, spec, version } = input;
   const { apiVersion, kind } = FLINK_CLUSTERS;
-  const { app, ...labels } = launchLabels(blueprint);
+  const { app, ...labels } = launchLabels(input);
   const properties = present({
     'kubernetes.cluster-id': name,
     'kubernetes.namespace': namespace,

@@ -1,7 +1,7 @@
 import type { IServiceSpec, IServiceStatus } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../../schema/object.ts';
 import { isNative } from '../model/mode.ts';
-import { componentName, podSelector, selectorLabels, type Component } from '../model/names.ts';
+import { componentName, podSelector, selectorLabels, type Component } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 
 export interface Service extends KubeObject {

@@ -9,10 +9,10 @@ import type {
   IVolumeMount,
 } from 'kubernetes-models/v1';
 import type { Labels } from '../../../schema/object.ts';
-import { groupName } from '../model/names.ts';
+import { groupName } from '../model/naming.ts';
 import type { ClusterSpec, PodFields } from '../model/spec.ts';
-import type { Attendant } from './attendants.ts';
-import type { Blueprint } from './blueprint.ts';
+import type { HelperContainer } from './helper-containers.ts';
+import type { RenderInput } from './input.ts';
 import { bridgeBeside } from './bridge.ts';
 import { withExpansion } from './config-expansion.ts';
 import { CONFIG_DIRECTORY, literally } from './scripts.ts';
@@ -27,21 +27,21 @@ export function configVolumeOf({ volumes = [] }: IPodSpec): IVolume | undefined 
 }
 
 /** A volume that every container of a pod gets. */
-export interface Attachment {
+export interface SharedVolume {
   volume: IVolume;
   mountPath: string;
   variable?: IEnvVar;
 }
 
-export function attachmentsOf(configMap: string, { hadoopConfig, gcpConfig }: ClusterSpec): Attachment[] {
-  const attachments: Attachment[] = [
+export function sharedVolumesOf(configMap: string, { hadoopConfig, gcpConfig }: ClusterSpec): SharedVolume[] {
+  const sharedVolumes: SharedVolume[] = [
     // Read-only, which keeps the image's entrypoint from rewriting the JobManager's address.
     { volume: { name: CONFIG_VOLUME, configMap: { name: configMap } }, mountPath: CONFIG_DIRECTORY },
   ];
   if (hadoopConfig) {
     const { configMapName: source, mountPath } = hadoopConfig;
     const variable = { name: 'HADOOP_CONF_DIR', value: literally(mountPath) };
-    attachments.push({
+    sharedVolumes.push({
       volume: { name: 'hadoop-config-volume', configMap: { name: source } },
       mountPath,
       variable,
@@ -53,13 +53,13 @@ export function attachmentsOf(configMap: string, { hadoopConfig, gcpConfig }: Cl
       name: 'GOOGLE_APPLICATION_CREDENTIALS',
       value: literally(posix.join(mountPath, keyFile)),
     };
-    attachments.push({
+    sharedVolumes.push({
       volume: { name: 'gcp-service-account-volume', secret: { secretName } },
       mountPath,
       variable,
     });
   }
-  return attachments;
+  return sharedVolumes;
 }
 
 export function batchSchedulerOf(spec: ClusterSpec): ClusterSpec['batchScheduler'] {
@@ -84,11 +84,11 @@ function extend(container: IContainer, variables: IEnvVar[], mounts: IVolumeMoun
   return { ...container, env: env.length > 0 ? env : undefined, volumeMounts };
 }
 
-export function withAttachments(container: IContainer, attachments: Attachment[]): IContainer {
+export function withSharedVolumes(container: IContainer, sharedVolumes: SharedVolume[]): IContainer {
   return extend(
     container,
-    attachments.flatMap(({ variable }) => variable ?? []),
-    attachments.map(({ volume, mountPath }) => ({ name: volume.name, mountPath, readOnly: true })),
+    sharedVolumes.flatMap(({ variable }) => variable ?? []),
+    sharedVolumes.map(({ volume, mountPath }) => ({ name: volume.name, mountPath, readOnly: true })),
   );
 }
 
@@ -108,14 +108,17 @@ export function placementOf(spec: ClusterSpec, pod: PodFields): Partial<IPodSpec
  * A FlinkCluster has no field for a container's security context, so a pod that asks for the rest of the
  * `restricted` standard gets this too. Not any other: Flink's image starts as root, and needs its capabilities.
  */
-export function confined(container: IContainer, { securityContext: asked }: PodFields): IContainer {
+export function withRestrictedContext(
+  container: IContainer,
+  { securityContext: asked }: PodFields,
+): IContainer {
   const securityContext = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
   return asked?.runAsNonRoot && asked.seccompProfile ? { securityContext, ...container } : container;
 }
 
 export interface PodParts {
   labels: Labels;
-  attachments: Attachment[];
+  sharedVolumes: SharedVolume[];
   /** The Flink container, less what all pods share. */
   main: IContainer;
   sidecars?: IContainer[];
@@ -125,42 +128,42 @@ export interface PodParts {
   fixedVariables?: IEnvVar[];
   /** Flink's client copies its configuration into a ConfigMap, so it gets no property from a variable. */
   isLauncher?: boolean;
-  fetcher?: Attendant;
-  guard?: Attendant;
+  fetcher?: HelperContainer;
+  guard?: HelperContainer;
 }
 
 export function podTemplate(
-  { name, spec }: Blueprint,
+  { name, spec }: RenderInput,
   pod: PodFields,
   parts: PodParts,
 ): Required<IPodTemplateSpec> {
-  const { attachments, fetcher, guard, inherited, sidecars = [], fixedVariables = [] } = parts;
-  const attendants = [fetcher, guard].filter((attendant) => attendant !== undefined);
+  const { sharedVolumes, fetcher, guard, inherited, sidecars = [], fixedVariables = [] } = parts;
+  const helpers = [fetcher, guard].filter((helper) => helper !== undefined);
   const scheduler = batchSchedulerOf(spec);
   const { envVars = [] } = spec;
   const ownVariables = parts.main.env ?? [];
   const configured = (container: IContainer): IContainer =>
     parts.isLauncher
       ? container
-      : withExpansion(container, spec, attachments[0]?.mountPath ?? CONFIG_DIRECTORY);
+      : withExpansion(container, spec, sharedVolumes[0]?.mountPath ?? CONFIG_DIRECTORY);
   const main: IContainer = {
-    ...confined(parts.main, pod),
+    ...withRestrictedContext(parts.main, pod),
     image: spec.image.name,
     imagePullPolicy: spec.image.pullPolicy,
     env: [...ownVariables, ...envVars, ...fixedVariables],
     envFrom: spec.envFrom,
-    volumeMounts: [...(pod.volumeMounts ?? []), ...attendants.flatMap(({ shared }) => shared)],
+    volumeMounts: [...(pod.volumeMounts ?? []), ...helpers.flatMap(({ shared }) => shared)],
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
   const initContainers = [
     ...(pod.initContainers ?? []).map((init) =>
       extend(init, inherited ? [...ownVariables, ...envVars] : envVars, inherited ?? []),
     ),
-    ...(fetcher ? [configured(confined(fetcher.container, pod))] : []),
+    ...(fetcher ? [configured(withRestrictedContext(fetcher.container, pod))] : []),
   ];
   const guards = guard ? [guard.container] : [];
   const bridge = bridgeBeside(guards, spec);
-  const attach = (container: IContainer): IContainer => withAttachments(container, attachments);
+  const attach = (container: IContainer): IContainer => withSharedVolumes(container, sharedVolumes);
   return {
     metadata: {
       labels: { ...pod.podLabels, ...parts.labels },
@@ -174,13 +177,13 @@ export function podTemplate(
       containers: [
         configured(main),
         ...sidecars,
-        ...bridge.containers.map((each) => confined(each, pod)),
+        ...bridge.containers.map((each) => withRestrictedContext(each, pod)),
         ...guards,
       ].map(attach),
       volumes: [
         ...(pod.volumes ?? []),
-        ...attachments.map(({ volume }) => volume),
-        ...attendants.flatMap(({ volumes }) => volumes),
+        ...sharedVolumes.map(({ volume }) => volume),
+        ...helpers.flatMap(({ volumes }) => volumes),
         ...bridge.volumes,
       ],
       serviceAccountName: spec.serviceAccountName,

@@ -31,7 +31,7 @@ function startupProbe(liveness: IProbe, seconds: number): IProbe {
   };
 }
 
-export function probesOf(manager: ManagerSpec, { jarSeconds }: Settings): Partial<IContainer> {
+export function renderProbes(manager: ManagerSpec, { jarSeconds }: Settings): Partial<IContainer> {
   const { ports, readinessProbe, leaseSeconds = 0 } = manager as ManagerSpec & { leaseSeconds?: number };
   const livenessProbe = probe(ports.rpc, { periodSeconds: 60, failureThreshold: 5 }, manager.livenessProbe);
   return {

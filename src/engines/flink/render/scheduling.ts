@@ -4,7 +4,7 @@ import { parseQuantity } from '../../../schema/quantity.ts';
 import { AUTOSCALERS, DISRUPTION_BUDGETS, POD_GROUPS } from '../../../kube/resources.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
 import { isNative } from '../model/mode.ts';
-import { groupName, podSelector, selectorLabels } from '../model/names.ts';
+import { groupName, podSelector, selectorLabels } from '../model/naming.ts';
 import type { ClusterSpec, ManagerSpec } from '../model/spec.ts';
 import { batchSchedulerOf } from './pods.ts';
 import { resourcesOf } from './sizing.ts';

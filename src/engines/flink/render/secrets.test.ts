@@ -4,11 +4,11 @@ import { parse } from 'yaml';
 import { AWKWARD_PASSWORD, secretKey } from '../../../../test/support/flink-secrets.ts';
 import { EVERY_FIELD, storedCluster } from '../../../../test/support/manifests.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
-import { firstBlueprint } from '../cluster/first-launch.ts';
+import { firstRenderInput } from '../cluster/first-launch.ts';
 import { flinkClusterKind } from '../cluster/kind.ts';
 import { withOneMode } from '../model/mode.ts';
 import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
-import { podDataOf, renderLaunch } from './secrets.ts';
+import { renderSecretData, renderLaunch } from './secrets.ts';
 import { renderPinned } from './workloads.ts';
 
 fc.configureGlobal({ seed: 1, numRuns: 300 });
@@ -55,14 +55,14 @@ function withSecrets(mode: any, word: string) {
   };
 }
 
-function blueprintOf(spec: object) {
+function buildRenderInput(spec: object) {
   const cluster = storedCluster(spec);
-  return firstBlueprint({ ...cluster, spec: withOneMode(cluster.spec) }, DEFAULT_SETTINGS);
+  return firstRenderInput({ ...cluster, spec: withOneMode(cluster.spec) }, DEFAULT_SETTINGS);
 }
 
 function launchOf(spec: object, referenced = {}) {
-  const { objects, secrets } = renderLaunch(blueprintOf(spec)) as any;
-  const data = podDataOf(objects.configMap, secrets, referenced);
+  const { objects, secrets } = renderLaunch(buildRenderInput(spec)) as any;
+  const data = renderSecretData(objects.configMap, secrets, referenced);
   /** What the kubelet puts in a pod's configuration volume. */
   function filesOf({ volumes }: any): Record<string, string> {
     const { sources } = volumes.find(({ name }) => name.startsWith('flink-config')).projected;
@@ -99,8 +99,8 @@ test.each([
   { envVars: [{ name: 'PASSWORD', valueFrom: { secretKeyRef: { name: 'db', key: 'password' } } }] },
   { nativeSessionClusterJob: {}, flinkProperties: { 'kubernetes.secrets': 'db:/db' } },
 ])('spec %# has no secrets, and needs no Secret', (spec) => {
-  const blueprint = blueprintOf(spec);
-  expect(renderLaunch(blueprint)).toEqual({ objects: renderPinned(blueprint) });
+  const input = buildRenderInput(spec);
+  expect(renderLaunch(input)).toEqual({ objects: renderPinned(input) });
 });
 
 test.each([
@@ -109,7 +109,7 @@ test.each([
 ])("on %s Flink's pods and the submitter all mount the whole %s", (flinkVersion, file, line) => {
   const spec = { ...withSecrets(MODES.Detached, 'canary'), flinkVersion };
   const { objects, filesOf } = launchOf(spec);
-  const whole = renderPinned(blueprintOf(spec)).configMap.data;
+  const whole = renderPinned(buildRenderInput(spec)).configMap.data;
   for (const role of ['jobManager', 'taskManager', 'submitter']) {
     const files = filesOf(objects[role].spec.template.spec);
     expect(Object.keys(files).sort()).toEqual(Object.keys(whole).sort());
@@ -164,7 +164,7 @@ test('only the lines in which Flink would log a secret are filtered', () => {
 test('an argument that the kubelet fills from a Secret stays out of the log, and needs no Secret of ours', () => {
   const envVars = [{ name: 'PW', valueFrom: { secretKeyRef: { name: 'db', key: 'password' } } }];
   const job = { mode: 'Application', args: ['--password', '$(PW)'] };
-  const { objects, secrets } = renderLaunch(blueprintOf({ envVars, job }));
+  const { objects, secrets } = renderLaunch(buildRenderInput({ envVars, job }));
   expect(objects.configMap.data['log4j-console.properties']).toContain('|[ ]{4}.*');
   expect(secrets).toBeUndefined();
 });

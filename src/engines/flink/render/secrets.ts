@@ -8,12 +8,12 @@ import { parseJson, toJson } from '../../../schema/json.ts';
 import { isSecretSetting, secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
 import { ADDITIONS_DIRECTORY } from '../../../guard/protocol.ts';
 import { isNative } from '../model/mode.ts';
-import type { Component } from '../model/names.ts';
+import type { Component } from '../model/naming.ts';
 import { expandsSecret, holdsSecrets } from '../model/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
-import type { Blueprint } from './blueprint.ts';
+import type { RenderInput } from './input.ts';
 import { configFile, CONFIG_FILES } from './config-files.ts';
-import { fixedProperties, propertiesOf, type Properties } from './config.ts';
+import { fixedProperties, buildProperties, type Properties } from './config.ts';
 import { defaultLogFiles, withoutLoggingOf } from './log-files.ts';
 import { variableOfProperty, withMergedConfig, withPropertyVariables } from './native-secrets.ts';
 import { templateFile } from './native.ts';
@@ -58,9 +58,9 @@ function hasSecretArguments(spec: ClusterSpec): boolean {
   return secretArgumentsIn(args).length > 0 || args.some((arg) => expandsSecret(spec, arg));
 }
 
-function secretPropertiesOf(blueprint: Blueprint, all: Properties): Properties {
-  const fixed = fixedProperties(blueprint);
-  const isForLauncher = (key: string): boolean => isNative(blueprint.spec) && key.startsWith('kubernetes.');
+function secretPropertiesOf(input: RenderInput, all: Properties): Properties {
+  const fixed = fixedProperties(input);
+  const isForLauncher = (key: string): boolean => isNative(input.spec) && key.startsWith('kubernetes.');
   return pick(
     all,
     (key, value) =>
@@ -101,10 +101,10 @@ interface Configuration extends Pick<LaunchSecrets, 'properties' | 'files'> {
   isSplit: boolean;
 }
 
-function splitConfiguration(blueprint: Blueprint, whole: ConfigMap): Configuration {
-  const { spec, version } = blueprint;
-  const all = propertiesOf(blueprint);
-  const hidden = secretPropertiesOf(blueprint, all);
+function splitConfiguration(input: RenderInput, whole: ConfigMap): Configuration {
+  const { spec, version } = input;
+  const all = buildProperties(input);
+  const hidden = secretPropertiesOf(input, all);
   const shown = pick(all, (key) => !Object.hasOwn(hidden, key));
   const propertyVariables = pick(hidden, (key) => isNative(spec) && variableOfProperty(key));
   const properties = pick(hidden, (key) => !Object.hasOwn(propertyVariables, key));
@@ -127,12 +127,12 @@ function splitConfiguration(blueprint: Blueprint, whole: ConfigMap): Configurati
 }
 
 /** A spec with no secrets gets its objects back as they are. */
-export function separateSecrets(blueprint: Blueprint, whole: PinnedObjects, secretName: string): Rendering {
-  const { spec } = blueprint;
+export function separateSecrets(input: RenderInput, whole: PinnedObjects, secretName: string): Rendering {
+  const { spec } = input;
   if (!spec.flinkPropertiesFrom?.length && !holdsSecrets(spec) && !hasSecretArguments(spec))
     return { objects: whole };
   const { configMap, properties, files, propertyVariables, isSplit } = splitConfiguration(
-    blueprint,
+    input,
     whole.configMap,
   );
   const items = [
@@ -164,12 +164,12 @@ export function separateSecrets(blueprint: Blueprint, whole: PinnedObjects, secr
 }
 
 /** A launch's Secret has the name of its revision. */
-export function renderLaunch(blueprint: Blueprint): Rendering {
-  return separateSecrets(blueprint, renderPinned(blueprint), blueprint.launch.revision);
+export function renderLaunch(input: RenderInput): Rendering {
+  return separateSecrets(input, renderPinned(input), input.launch.revision);
 }
 
 /** The keys that pods read. `referenced` are the values of `flinkPropertiesFrom`. */
-export function podDataOf(
+export function renderSecretData(
   configMap: ConfigMap,
   { properties, files, variables }: LaunchSecrets,
   referenced: Properties,

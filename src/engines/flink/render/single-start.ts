@@ -3,7 +3,7 @@
 // file in that pod remembers its container's earlier starts. cluster/permit.ts is the operator's half.
 import type { IPodSpec } from 'kubernetes-models/v1';
 import { isHighlyAvailable } from '../model/properties.ts';
-import { sidecarOrderOf, type Blueprint } from './blueprint.ts';
+import { sidecarRequestOf, type RenderInput } from './input.ts';
 import { GUARDED_START_FILE } from './scripts.ts';
 
 export const SINGLE_START_FILE = 'single-start.sh';
@@ -54,24 +54,24 @@ rm "$started"
 exit ${EARLY_EXIT_CODE}
 `;
 
-function startsOnce({ spec, launch }: Blueprint): boolean {
-  return spec.job?.mode === 'Application' && !launch.order && !isHighlyAvailable(spec);
+function startsOnce({ spec, launch }: RenderInput): boolean {
+  return spec.job?.mode === 'Application' && !launch.guardRequest && !isHighlyAvailable(spec);
 }
 
 /** The script through which the JobManager starts, if it needs one. */
-export function startScriptOf(blueprint: Blueprint): string | undefined {
-  if (sidecarOrderOf(blueprint.launch)) return GUARDED_START_FILE;
-  return startsOnce(blueprint) ? SINGLE_START_FILE : undefined;
+export function startScriptOf(input: RenderInput): string | undefined {
+  if (sidecarRequestOf(input.launch)) return GUARDED_START_FILE;
+  return startsOnce(input) ? SINGLE_START_FILE : undefined;
 }
 
 /** For a JobManager's pod, whose first container is Flink's. */
-export function withSingleStart(pod: IPodSpec, blueprint: Blueprint): IPodSpec {
+export function withSingleStart(pod: IPodSpec, input: RenderInput): IPodSpec {
   const [flink, ...others] = pod.containers;
-  if (!flink || !startsOnce(blueprint)) return pod;
+  if (!flink || !startsOnce(input)) return pod;
   const env = [
     ...(flink.env ?? []),
     { name: 'SPILLWAY_POD_UID', valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } },
-    { name: 'SPILLWAY_RPC_PORT', value: String(blueprint.spec.jobManager.ports.rpc) },
+    { name: 'SPILLWAY_RPC_PORT', value: String(input.spec.jobManager.ports.rpc) },
   ];
   const volumeMounts = [...(flink.volumeMounts ?? []), { name: VOLUME, mountPath: START_DIRECTORY }];
   return {

@@ -1,7 +1,7 @@
 import type { IResourceRequirements } from 'kubernetes-models/v1';
 import { MIB, parseQuantity } from '../../../schema/quantity.ts';
 import { isNative } from '../model/mode.ts';
-import type { Component } from '../model/names.ts';
+import type { Component } from '../model/naming.ts';
 import { SLOTS_KEY } from '../model/own-properties.ts';
 import { propertyOf } from '../model/properties.ts';
 import type { ClusterSpec, ManagerSpec, PodFields } from '../model/spec.ts';

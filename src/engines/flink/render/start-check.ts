@@ -5,7 +5,7 @@
 // its status once all the rest is there: no code of the image runs, and no value leaves the kubelet.
 import type { IContainer, IEnvVar, IPodSpec } from 'kubernetes-models/v1';
 import type { Labels } from '../../../schema/object.ts';
-import type { Image, PodNeeds, Reference } from '../model/pod-needs.ts';
+import type { PodImage, PodNeeds, PodReference } from '../model/pod-needs.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import type { Workload } from './objects.ts';
 import { retriedJob } from './retried-job.ts';
@@ -31,12 +31,12 @@ export function checkPlacementOf(spec: ClusterSpec, { fields, serviceAccount }: 
   };
 }
 
-function variableFrom({ kind, name, key = '' }: Omit<Reference, 'field'>, index: number): IEnvVar {
+function variableFrom({ kind, name, key = '' }: Omit<PodReference, 'field'>, index: number): IEnvVar {
   const source = kind === 'Secret' ? 'secretKeyRef' : 'configMapKeyRef';
   return { name: `CHECK_${index}`, valueFrom: { [source]: { name, key } } };
 }
 
-function heldContainer({ name, pullPolicy }: Image, keys: Reference[], index: number): IContainer {
+function heldContainer({ name, pullPolicy }: PodImage, keys: PodReference[], index: number): IContainer {
   return {
     name: checkContainerName(index),
     image: name,
@@ -52,9 +52,9 @@ function heldContainer({ name, pullPolicy }: Image, keys: Reference[], index: nu
 export interface StartCheck {
   pod: PodNeeds;
   placement: Partial<IPodSpec>;
-  images: Image[];
+  images: PodImage[];
   /** The first container looks these up. */
-  keys: Reference[];
+  keys: PodReference[];
 }
 
 export function startCheckJob(name: string, labels: Labels, check: StartCheck): Workload {

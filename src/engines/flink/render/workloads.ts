@@ -11,14 +11,14 @@ import {
   selectorLabels,
   submitterName,
   type Component,
-} from '../model/names.ts';
+} from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import type { ManagerSpec } from '../model/spec.ts';
-import { launchLabels, sidecarOrderOf, type Blueprint } from './blueprint.ts';
+import { launchLabels, sidecarRequestOf, type RenderInput } from './input.ts';
 import { launcherPod, submitterPod } from './client-pods.ts';
 import { expansionFiles } from './config-expansion.ts';
 import { configFiles } from './config-files.ts';
-import { propertiesOf } from './config.ts';
+import { buildProperties } from './config.ts';
 import { defaultLogFiles } from './log-files.ts';
 import { managerPod } from './manager-pods.ts';
 import { templateFile } from './native.ts';
@@ -42,11 +42,11 @@ export interface PinnedObjects {
   submitter?: Workload;
 }
 
-function scriptsOf({ spec, launch }: Blueprint): Record<string, string> {
+function scriptsOf({ spec, launch }: RenderInput): Record<string, string> {
   const mode = spec.job?.mode;
   const isNeeded: Record<string, unknown> = {
     [SUBMIT_SCRIPT_FILE]: mode && mode !== 'Application',
-    [GUARDED_START_FILE]: sidecarOrderOf(launch),
+    [GUARDED_START_FILE]: sidecarRequestOf(launch),
     [FETCH_SCRIPT_FILE]: jarFetcherOf(spec) === 'flink',
   };
   return Object.fromEntries(Object.entries(SCRIPTS).filter(([file]) => isNeeded[file]));
@@ -56,9 +56,9 @@ export function nativeLogFiles(logFiles: Record<string, string>): Record<string,
   return { 'log4j-session.properties': logFiles['log4j-cli.properties'] ?? '' };
 }
 
-function nativeFiles(blueprint: Blueprint, logFiles: Record<string, string>): Record<string, string> {
+function nativeFiles(input: RenderInput, logFiles: Record<string, string>): Record<string, string> {
   const templateOf = (component: Component): string => {
-    const { metadata, spec } = withEphemeralClaims(blueprint, component);
+    const { metadata, spec } = withEphemeralClaims(input, component);
     // Flink's keys name the service accounts.
     return toJson(
       { apiVersion: 'v1', kind: 'Pod', metadata, spec: { ...spec, serviceAccountName: undefined } },
@@ -72,20 +72,20 @@ function nativeFiles(blueprint: Blueprint, logFiles: Record<string, string>): Re
   };
 }
 
-export function configMap(blueprint: Blueprint): ConfigMap {
-  const { name, spec, version } = blueprint;
+export function configMap(input: RenderInput): ConfigMap {
+  const { name, spec, version } = input;
   const logFiles = defaultLogFiles(version);
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',
-    metadata: { name: configMapName(name), labels: launchLabels(blueprint) },
+    metadata: { name: configMapName(name), labels: launchLabels(input) },
     data: {
       ...logFiles,
-      ...(isNative(spec) && nativeFiles(blueprint, logFiles)),
+      ...(isNative(spec) && nativeFiles(input, logFiles)),
       ...spec.logConfig,
-      ...configFiles(propertiesOf(blueprint), version),
-      ...scriptsOf(blueprint),
-      ...(startScriptOf(blueprint) === SINGLE_START_FILE && { [SINGLE_START_FILE]: SINGLE_START }),
+      ...configFiles(buildProperties(input), version),
+      ...scriptsOf(input),
+      ...(startScriptOf(input) === SINGLE_START_FILE && { [SINGLE_START_FILE]: SINGLE_START }),
       ...expansionFiles(spec),
     },
   };
@@ -95,9 +95,9 @@ export function configMap(blueprint: Blueprint): ConfigMap {
  * An Application-mode JobManager needs this key to start. Where a restart could rewind the job, the
  * operator deletes the ConfigMap: a lost JobManager then stays down, with its checkpoints intact.
  */
-function launchPermit(blueprint: Blueprint): ConfigMap {
-  const metadata = { name: permitName(blueprint.name), labels: launchLabels(blueprint) };
-  return { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { [blueprint.launch.id]: 'granted' } };
+function launchPermit(input: RenderInput): ConfigMap {
+  const metadata = { name: permitName(input.name), labels: launchLabels(input) };
+  return { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { [input.launch.id]: 'granted' } };
 }
 
 function ephemeralVolume({ metadata = {}, spec = {} }: Claims[number]): IVolume {
@@ -105,64 +105,64 @@ function ephemeralVolume({ metadata = {}, spec = {} }: Claims[number]): IVolume 
   return { name, ephemeral: { volumeClaimTemplate: { metadata: { labels, annotations }, spec } } };
 }
 
-function withEphemeralClaims(blueprint: Blueprint, component: Component): Required<IPodTemplateSpec> {
-  const template = managerPod(blueprint, component);
-  const claims = managerOf(blueprint.spec, component).volumeClaimTemplates ?? [];
+function withEphemeralClaims(input: RenderInput, component: Component): Required<IPodTemplateSpec> {
+  const template = managerPod(input, component);
+  const claims = managerOf(input.spec, component).volumeClaimTemplates ?? [];
   const volumes = [...(template.spec.volumes ?? []), ...claims.map(ephemeralVolume)];
   return { ...template, spec: { ...template.spec, volumes } };
 }
 
-function managerWorkload(blueprint: Blueprint, component: Component): Workload {
-  const { spec } = blueprint;
+function managerWorkload(input: RenderInput, component: Component): Workload {
+  const { spec } = input;
   const isTaskManager = component === 'taskmanager';
   const kind = isTaskManager ? spec.taskManager.deploymentType : 'StatefulSet';
-  const name = componentName(blueprint.name, component);
+  const name = componentName(input.name, component);
   const claims = managerOf(spec, component).volumeClaimTemplates;
   return {
     apiVersion: 'apps/v1',
     kind,
-    metadata: { name, labels: launchLabels(blueprint, component) },
+    metadata: { name, labels: launchLabels(input, component) },
     spec: {
       replicas: managerOf(spec, component).replicas,
-      selector: { matchLabels: selectorLabels(blueprint.name, component) },
+      selector: { matchLabels: selectorLabels(input.name, component) },
       ...(kind === 'Deployment'
-        ? { strategy: { type: 'Recreate' }, template: withEphemeralClaims(blueprint, component) }
+        ? { strategy: { type: 'Recreate' }, template: withEphemeralClaims(input, component) }
         : {
             serviceName: name,
             podManagementPolicy: isTaskManager || isHighlyAvailable(spec) ? 'Parallel' : undefined,
-            template: managerPod(blueprint, component),
+            template: managerPod(input, component),
             volumeClaimTemplates: claims?.map(({ metadata, spec: claim }) => ({ metadata, spec: claim })),
           }),
     },
   };
 }
 
-function oneShot(blueprint: Blueprint, name: string, template: IPodTemplateSpec): Workload {
-  const metadata = { name, labels: launchLabels(blueprint) };
+function oneShot(input: RenderInput, name: string, template: IPodTemplateSpec): Workload {
+  const metadata = { name, labels: launchLabels(input) };
   return { apiVersion: 'batch/v1', kind: 'Job', metadata, spec: { backoffLimit: 0, template } };
 }
 
-export function renderPinned(blueprint: Blueprint): PinnedObjects {
-  const { name, spec } = blueprint;
+export function renderPinned(input: RenderInput): PinnedObjects {
+  const { name, spec } = input;
   const { job } = spec;
   const isApplication = job?.mode === 'Application';
   const common = {
-    configMap: configMap(blueprint),
-    permit: isApplication ? launchPermit(blueprint) : undefined,
+    configMap: configMap(input),
+    permit: isApplication ? launchPermit(input) : undefined,
   };
   if (isNative(spec))
     return {
       ...common,
-      submitter: oneShot(blueprint, launcherName(name, isApplication), launcherPod(blueprint)),
+      submitter: oneShot(input, launcherName(name, isApplication), launcherPod(input)),
     };
   const managers = {
-    jobManager: managerWorkload(blueprint, 'jobmanager'),
-    taskManager: managerWorkload(blueprint, 'taskmanager'),
+    jobManager: managerWorkload(input, 'jobmanager'),
+    taskManager: managerWorkload(input, 'taskmanager'),
   };
   if (!job || isApplication) return { ...common, ...managers };
   return {
     ...common,
     ...managers,
-    submitter: oneShot(blueprint, submitterName(name), submitterPod(blueprint, job)),
+    submitter: oneShot(input, submitterName(name), submitterPod(input, job)),
   };
 }

@@ -6,19 +6,19 @@ import type { Source } from '../../../kube/cache.ts';
 import { CONTROLLER_REVISIONS, JOBS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
-import { besideSession } from '../cluster/errand-claims.ts';
+import { besideSession } from '../cluster/helper-job-claims.ts';
 import { archiveDirectoryOf, orderFor } from '../job/order.ts';
 import { defaultSavepointDirectory } from '../job/savepoint-directory.ts';
 import type { Wishes } from '../job/situation.ts';
 import { STANDBY_WORDS, standbyCheckReadiness } from '../job/succession.ts';
 import { FLINK_JOB_LABEL, FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
-import { configMapName, ERRAND_LABEL, LAUNCH_LABEL, launchOf } from '../model/names.ts';
+import { configMapName, HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf } from '../model/naming.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
-import { errandOutcome, projectPod, type Pod } from '../pod-state.ts';
+import { helperJobOutcome, projectPod, type Pod } from '../pod-state.ts';
 import { podlessJob } from '../podless-job.ts';
-import type { Referents } from '../references.ts';
-import { storeProbe } from '../render/attendants.ts';
-import { errandJob, guardErrand, type Errand } from '../render/errands.ts';
+import type { ReferencedObjects } from '../references.ts';
+import { storeProbe } from '../render/helper-containers.ts';
+import { renderHelperJob, renderGuardJob, type HelperJob } from '../render/helper-jobs.ts';
 import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { planRevisionMigration } from '../revision-migration.ts';
 import { findRevision, isRevision, isRevisionKept, packRevision, storeRecord } from '../revisions.ts';
@@ -43,12 +43,12 @@ export const JOB_SOURCES: Source[] = [
 /** The guard's Job, or the Secret with its variables. */
 const isErrandPart = (child: KubeObject): boolean => child.kind !== 'Pod' && !isRevision(child);
 
-const isCheck = ({ metadata }: KubeObject): boolean => metadata.labels?.[ERRAND_LABEL] === 'preflight';
+const isCheck = ({ metadata }: KubeObject): boolean => metadata.labels?.[HELPER_JOB_LABEL] === 'preflight';
 
 interface Site {
   children: KubeObject[];
   sessions: Map<string, Session>;
-  referents?: Referents;
+  referencedObjects?: ReferencedObjects;
   now: number;
 }
 
@@ -56,7 +56,7 @@ export function guardPodOf(children: KubeObject[], launchId: string | undefined)
   return children.find((child) => child.kind === 'Pod' && launchOf(child) === launchId);
 }
 
-export function errandOf(job: string, id: string, session: string, role = 'guard'): Errand {
+export function errandOf(job: string, id: string, session: string, role = 'guard'): HelperJob {
   return {
     name: `${job.slice(0, 40).replace(/[.-]+$/, '')}-${digest(job, 6)}-${role}`,
     labels: { [FLINK_JOB_LABEL]: job, [OWNER_KIND_LABEL]: FLINK_JOBS.kind, [LAUNCH_LABEL]: id },
@@ -68,7 +68,7 @@ export function errandOf(job: string, id: string, session: string, role = 'guard
 export function planStandby(
   job: FlinkJob,
   { wanted, tenure }: Wishes,
-  { children, sessions, referents, now }: Site,
+  { children, sessions, referencedObjects, now }: Site,
 ): { check: Readiness; childActions: ChildAction[] } {
   const session = sessions.get(job.spec.flinkCluster);
   if (!wanted?.guard || wanted.blockedBy || !session?.spec)
@@ -82,12 +82,14 @@ export function planStandby(
   );
   const pod = guardPodOf(children, id);
   const { failing } = STANDBY_WORDS;
-  const outcome = pod ? errandOutcome(pod, [probe.name], failing) : podlessJob(children, id, failing, now);
+  const outcome = pod ? helperJobOutcome(pod, [probe.name], failing) : podlessJob(children, id, failing, now);
   return {
     check: standbyCheckReadiness(outcome === 'passed' ? undefined : (outcome ?? STANDBY_WORDS.pending)),
     childActions: planChildren(job, children.filter(isErrandPart), {
       wanted: withSessionSecrets(
-        errandJob(besideSession(name, spec, referents), errandOf(job.metadata.name, id, name), [probe]),
+        renderHelperJob(besideSession(name, spec, referencedObjects), errandOf(job.metadata.name, id, name), [
+          probe,
+        ]),
         session,
       ),
       leaveAlone: (live) => live.kind === 'Job' && launchOf(live) === id,
@@ -100,7 +102,7 @@ function errandFor(
   { kind, metadata, spec, status }: FlinkJob,
   { key }: Program,
   session: Session | undefined,
-  referents: Referents | undefined,
+  referencedObjects: ReferencedObjects | undefined,
 ): KubeObject[] {
   const { job, revision: { currentRevision: revision = '', launchId = '' } = {} } = status ?? {};
   if (job?.state !== 'Pending' || !job.guard || !session?.spec) return [];
@@ -122,16 +124,16 @@ function errandFor(
       (savepointDirectoryOf(session.spec) ??
         defaultSavepointDirectory(session.spec, { kind, namespace: metadata.namespace, identity: key })),
   });
-  const errand = errandOf(metadata.name, launchId, session.name);
-  const placed = besideSession(session.name, session.spec, referents);
-  return order ? withSessionSecrets(guardErrand(placed, errand, job.guard.image, order), session) : [];
+  const helperJob = errandOf(metadata.name, launchId, session.name);
+  const placed = besideSession(session.name, session.spec, referencedObjects);
+  return order ? withSessionSecrets(renderGuardJob(placed, helperJob, job.guard.image, order), session) : [];
 }
 
 /** `isQuiet`: Flink has said that no earlier job of this resource runs, so the store holds still. */
 export function planJobChildren(
   job: FlinkJob,
   program: Program | undefined,
-  { children, sessions, referents }: Site,
+  { children, sessions, referencedObjects }: Site,
   { isQuiet, preflight }: { isQuiet: boolean; preflight: KubeObject[] },
 ): ChildAction[] {
   const { revision = {}, session } = job.status ?? {};
@@ -142,9 +144,9 @@ export function planJobChildren(
   const isClear = children.every(
     (child) => isRevision(child) || isCheck(child) || launchOf(child) === launchId,
   );
-  const errand =
+  const helperJob =
     isUnderWay || (isClear && isQuiet)
-      ? errandFor(job, program, sessions.get(session?.name ?? ''), referents)
+      ? errandFor(job, program, sessions.get(session?.name ?? ''), referencedObjects)
       : [];
   const labels = { [FLINK_JOB_LABEL]: job.metadata.name };
   const record = isStored
@@ -158,13 +160,13 @@ export function planJobChildren(
     job,
     children.filter(({ kind }) => kind !== 'Pod'),
     {
-      wanted: [...record, ...errand, ...preflight],
+      wanted: [...record, ...helperJob, ...preflight],
       mustReplace: (live) => live.kind === 'Job' && isCheck(live),
       leaveAlone: (live) =>
         isRevision(live)
           ? isKept(live)
           : live.kind === 'Job' &&
-            [...errand, ...preflight].some((each) => launchOf(each) === launchOf(live)),
+            [...helperJob, ...preflight].some((each) => launchOf(each) === launchOf(live)),
     },
   );
   return isStored

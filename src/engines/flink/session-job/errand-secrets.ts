@@ -1,7 +1,7 @@
 // A FlinkJob's guard runs with its session cluster's configuration and variables, and so with its secrets.
 import type { IPodSpec } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../../schema/object.ts';
-import { holdsSecrets, secretOf } from '../model/secrets.ts';
+import { holdsSecrets, renderSecret } from '../model/secrets.ts';
 import { CONFIG_FILES } from '../render/config-files.ts';
 import type { Workload } from '../render/objects.ts';
 import { configVolumeOf } from '../render/pods.ts';
@@ -23,17 +23,17 @@ function withSecretProperties(pod: IPodSpec, secretName: string): IPodSpec {
 }
 
 /** The Job, after a Secret of the same name if its variables need one. */
-export function withSessionSecrets(errand: Workload, { spec, outgoing, revision }: Session): KubeObject[] {
+export function withSessionSecrets(helperJob: Workload, { spec, outgoing, revision }: Session): KubeObject[] {
   if (![spec, outgoing].some((each) => each?.flinkPropertiesFrom?.length || holdsSecrets(each)))
-    return [errand];
-  const { name, labels = {} } = errand.metadata;
+    return [helperJob];
+  const { name, labels = {} } = helperJob.metadata;
   const values = {};
-  const job = withPod(errand, (pod) =>
+  const job = withPod(helperJob, (pod) =>
     podWithSecretsMoved(revision ? withSecretProperties(pod, revision) : pod, {
       secretName: name,
       prefix: 'guard',
       values,
     }),
   );
-  return Object.keys(values).length > 0 ? [secretOf(name, labels, values), job] : [job];
+  return Object.keys(values).length > 0 ? [renderSecret(name, labels, values), job] : [job];
 }

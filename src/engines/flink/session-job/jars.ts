@@ -10,8 +10,8 @@ import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts
 import { inheritedJar } from '../job/inherited-jar.ts';
 import { requestIn } from '../job/origin.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
-import { withoutNumber } from '../model/names.ts';
-import { jarPolicyOf } from '../render/attendants.ts';
+import { withoutNumber } from '../model/naming.ts';
+import { jarPolicyOf } from '../render/helper-containers.ts';
 import { findRevision } from '../revisions.ts';
 import type { JarRequest, JarShelf } from './jar-shelf.ts';
 import { keptJarsOf } from './kept-jar.ts';

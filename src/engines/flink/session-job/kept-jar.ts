@@ -7,7 +7,7 @@ import { PODS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
 import { JAR_PORT_NAME } from '../model/jar.ts';
-import { componentName } from '../model/names.ts';
+import { componentName } from '../model/naming.ts';
 import { addressOf, startOf, type Pod } from '../pod-state.ts';
 
 /** Undefined if the job has no guard, or no JobManager runs with one beside it. */

@@ -74,7 +74,7 @@ describe.each([
       sessions: new Map([
         ['session', { name: 'session', spec: { ...sessionOn(claim('data')), flinkProperties } }],
       ]),
-      referents: new Map([['PersistentVolumeClaim data', { isShared }]]),
+      referencedObjects: new Map([['PersistentVolumeClaim data', { isShared }]]),
       children,
       view: role === 'check' ? answered() : { ...answered(), job: undefined },
       settings: DEFAULT_SETTINGS,

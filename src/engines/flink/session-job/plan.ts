@@ -19,7 +19,7 @@ import { imposedHalt } from '../job/succession.ts';
 import { trackJob } from '../job/track.ts';
 import { parseDuration } from '../model/duration.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
-import { withoutNumber } from '../model/names.ts';
+import { withoutNumber } from '../model/naming.ts';
 import {
   checkpointDirectoryOf,
   isHighlyAvailable,
@@ -31,8 +31,8 @@ import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { stateFormatOf } from '../model/state-format.ts';
 import { containerOf, terminationMessage } from '../pod-state.ts';
-import { GUARD_CONTAINER } from '../render/attendants.ts';
-import type { Referents } from '../references.ts';
+import { GUARD_CONTAINER } from '../render/helper-containers.ts';
+import type { ReferencedObjects } from '../references.ts';
 import { isRevision } from '../revisions.ts';
 import { guardPodOf, planJobChildren, planStandby } from './child-plan.ts';
 import type { NamedJar } from './jars.ts';
@@ -56,7 +56,7 @@ export interface Observation extends RecordedPrograms {
   sessions: Map<string, Session>;
   children: KubeObject[];
   /** What the guard's pod would need. Looked up only while a launch is pending. */
-  referents?: Referents;
+  referencedObjects?: ReferencedObjects;
   view: JobView;
   jobManager?: string;
   settings: Settings;

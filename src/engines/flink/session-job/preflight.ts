@@ -6,18 +6,18 @@ import type { KubeObject } from '../../../schema/object.ts';
 import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
-import { besideSession, errandClaimsOf } from '../cluster/errand-claims.ts';
+import { besideSession, helperJobClaims } from '../cluster/helper-job-claims.ts';
 import { namedStateOf, probeFor, withRemedy } from '../job/named-state.ts';
 import { requestIn } from '../job/origin.ts';
 import type { Candidate } from '../job/situation.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
-import { ERRAND_LABEL, skipsPreflight, withoutNumber } from '../model/names.ts';
-import { errandReferencesOf, type Reference } from '../model/pod-needs.ts';
-import { errandOutcome } from '../pod-state.ts';
+import { HELPER_JOB_LABEL, skipsPreflight, withoutNumber } from '../model/naming.ts';
+import { helperJobReferences, type PodReference } from '../model/pod-needs.ts';
+import { helperJobOutcome } from '../pod-state.ts';
 import { podlessJob } from '../podless-job.ts';
-import { missingReferences, NOT_LAUNCHED, referenceProblems, type Referents } from '../references.ts';
-import { errandJob } from '../render/errands.ts';
-import { probeContainer } from '../render/probe.ts';
+import { missingReferences, NOT_LAUNCHED, referenceProblems, type ReferencedObjects } from '../references.ts';
+import { renderHelperJob } from '../render/helper-jobs.ts';
+import { probeContainer } from '../render/store-probe.ts';
 import { errandOf, guardPodOf } from './child-plan.ts';
 import { withSessionSecrets } from './errand-secrets.ts';
 import type { Session } from './session.ts';
@@ -30,7 +30,7 @@ export interface JobPreflight {
 interface Site {
   sessions: Map<string, Session>;
   children: KubeObject[];
-  referents?: Referents;
+  referencedObjects?: ReferencedObjects;
   settings: Settings;
   now: number;
 }
@@ -50,12 +50,16 @@ function isChecked(job: FlinkJob, name: string): boolean {
 const isStandby = (job: FlinkJob): boolean => readableTenureOf(job)?.role === 'Standby';
 
 /** The guard's pod has the variables and volumes of the session's JobManager, which may have outlived them. */
-export function referencesInQuestion(job: FlinkJob, name: string, session: Session | undefined): Reference[] {
+export function referencesInQuestion(
+  job: FlinkJob,
+  name: string,
+  session: Session | undefined,
+): PodReference[] {
   if (!session?.spec) return [];
   // A job that is not running may need an errand, and its claims say where that can run.
   if (!isChecked(job, name))
-    return job.status?.job?.state === 'Pending' || isStandby(job) ? errandClaimsOf(session.spec) : [];
-  return errandReferencesOf(session.spec).map((reference) => ({
+    return job.status?.job?.state === 'Pending' || isStandby(job) ? helperJobClaims(session.spec) : [];
+  return helperJobReferences(session.spec).map((reference) => ({
     ...reference,
     field: `${reference.field} of FlinkCluster ${session.name}`,
   }));
@@ -67,7 +71,7 @@ export function jobPreflightOf(job: FlinkJob, wanted: Candidate, site: Site): Jo
   if (!session?.spec || !status?.job || wanted.blockedBy || !isChecked(job, wanted.name))
     return { children: [] };
   const references = wanted.guard ? referencesInQuestion(job, wanted.name, session) : [];
-  const missing = missingReferences(referenceProblems(references, site.referents));
+  const missing = missingReferences(referenceProblems(references, site.referencedObjects));
   if (missing) return { children: [], blockedBy: missing };
 
   const state = namedStateOf({ spec, path: 'spec' }, status.job, session.spec, wanted.guard !== undefined);
@@ -77,15 +81,15 @@ export function jobPreflightOf(job: FlinkJob, wanted: Candidate, site: Site): Jo
   // The id is a label, so it must not be a hash of any password.
   const hidden = withSecretsMoved(container, { secretName: '', prefix: '', values: {} });
   const id = digest([status.revision?.launchId ?? '', hidden], 32);
-  const { labels, ...errand } = errandOf(metadata.name, id, session.name, 'check');
-  const check = errandJob(
-    besideSession(session.name, session.spec, site.referents),
-    { ...errand, labels: { ...labels, [ERRAND_LABEL]: 'preflight' } },
+  const { labels, ...helperJob } = errandOf(metadata.name, id, session.name, 'check');
+  const check = renderHelperJob(
+    besideSession(session.name, session.spec, site.referencedObjects),
+    { ...helperJob, labels: { ...labels, [HELPER_JOB_LABEL]: 'preflight' } },
     [container],
   );
   const pod = guardPodOf(site.children, id);
   const outcome = pod
-    ? errandOutcome(pod, [container.name], NOT_LAUNCHED)
+    ? helperJobOutcome(pod, [container.name], NOT_LAUNCHED)
     : podlessJob(site.children, id, NOT_LAUNCHED, site.now);
   const pending = reconciling('Preflight', "Checking the new spec's savepoint and checkpoint store");
   return {

@@ -64,16 +64,16 @@ function restartingPart({ jarPullSecret, jarUri, ...program }: Program): object 
 
 /** The name of its revisions, less their number. Released hashes must stay as they are. */
 export function revisionNameOf(job: FlinkJob, program: Program, recorded: RecordedPrograms = {}): string {
-  const launched = restartingPart(program);
+  const restartKey = restartingPart(program);
   const { currentRevision, stableRevision } = job.status?.revision ?? {};
   return nameRevision(job, {
-    launched,
+    restartKey,
     publicHash: recorded.publicHash,
-    holdsSecrets: () => holdsSecrets(launched),
+    holdsSecrets: () => holdsSecrets(restartKey),
     matches(revision) {
       const older = revision === stableRevision ? recorded.stable : recorded.rolledBack;
       const other = revision === currentRevision ? recorded.running : older;
-      return other && sameJson(restartingPart(other), launched);
+      return other && sameJson(restartingPart(other), restartKey);
     },
     jarDigest: { wanted: program.jarDigest, running: job.status?.job?.jarDigest },
   });

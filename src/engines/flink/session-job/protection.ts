@@ -6,7 +6,7 @@ import { protectionOf } from '../job/protection.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { withOneMode } from '../model/mode.ts';
-import { withoutNumber } from '../model/names.ts';
+import { withoutNumber } from '../model/naming.ts';
 import type { Observation, Plan } from './plan.ts';
 
 function unknownProtection(message: string, advice?: string): Protection {

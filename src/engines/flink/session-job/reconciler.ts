@@ -91,7 +91,7 @@ export async function observe(
         revisionNameOf(job, programOf(job, jar.digest), recorded),
         sessions.get(spec.flinkCluster),
       );
-  const referents = await lookUpReferences(references, metadata.namespace, context.read);
+  const referencedObjects = await lookUpReferences(references, metadata.namespace, context.read);
   const record = recordOf(status);
   const address = status.session;
   const session = sessions.get(address?.name ?? '');
@@ -111,7 +111,7 @@ export async function observe(
     redactor,
     sessions,
     children,
-    referents,
+    referencedObjects,
     ...seen,
     settings: context.settings,
     isOverdue: context.isOverdue,

@@ -3,7 +3,7 @@ import { reconciling, stalled, type Readiness } from '../../../schema/conditions
 import { withDefaults } from '../../../schema/defaults.ts';
 import { CONTROLLER_REVISIONS, PODS, SECRETS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import { lacksAvailability } from '../cluster/earlier-config.ts';
+import { lacksAvailability } from '../cluster/launched-config.ts';
 import { openRevision, revisionNameOf } from '../cluster/revision.ts';
 import { judgedByAge } from '../job/endpoint.ts';
 import { observeJob, unreachable, type JobView, type Questions } from '../job/observe.ts';
@@ -13,7 +13,7 @@ import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import type { RevisionStatus } from '../model/job-fields.ts';
 import { withOneMode } from '../model/mode.ts';
-import { componentName, withoutNumber } from '../model/names.ts';
+import { componentName, withoutNumber } from '../model/naming.ts';
 import { isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';
 import { specSchema, type ClusterSpec } from '../model/spec.ts';
 import { isAtLeast, parseVersion, versionOf, type FlinkVersion } from '../model/version.ts';

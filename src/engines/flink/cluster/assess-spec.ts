@@ -7,25 +7,25 @@ import { specErrorIn } from '../../../runtime/status/status.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { memoryShortage, slotShortage } from '../checks/sizing.ts';
 import { invalid, warning } from '../../../schema/spec-findings.ts';
-import { errandOf, isWorkload, type Inventory } from './inventory.ts';
+import { helperRoleOf, isWorkload, type LiveChildren } from './live-children.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { withOneMode } from '../model/mode.ts';
-import { configMapName, withoutNumber } from '../model/names.ts';
+import { configMapName, withoutNumber } from '../model/naming.ts';
 import { holdsSecrets } from '../model/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { versionOf } from '../model/version.ts';
 import { renderLaunch } from '../render/secrets.ts';
-import { firstBlueprint } from './first-launch.ts';
+import { firstRenderInput } from './first-launch.ts';
 import { needsRestart, revisionNameOf } from './revision.ts';
-import { isForeign } from './takeover.ts';
+import { isForeign } from './adoption.ts';
 
 /** What the user wants, set against what is running. */
-export interface Intent {
+export interface SpecAssessment {
   findings: Finding[];
   /** Why the spec cannot be acted on. Whatever runs is then left as it is. */
   specError?: Readiness;
   /** Nothing here may be touched: it is not known to be ours. */
-  handsOff: boolean;
+  isUnmanaged: boolean;
   /** The spec of the pods that are there now. */
   running: ClusterSpec;
   /** False if the revision's record is gone and the spec has moved on: `running` is then only the spec. */
@@ -36,7 +36,7 @@ export interface Intent {
   name: string;
 }
 
-function shortagesOf(spec: ClusterSpec): (Finding | undefined)[] {
+function findShortages(spec: ClusterSpec): (Finding | undefined)[] {
   const version = versionOf(spec);
   return [
     memoryShortage(spec, version, 'jobmanager'),
@@ -63,18 +63,18 @@ function checkChange(cluster: FlinkCluster, running: ClusterSpec, isChanged: boo
   }
   if (!isChanged || status.components?.job?.state !== 'Running') return [];
   // Only a warning at first, but no running job is given up for pods that are sure to fail.
-  const before = shortagesOf(running);
-  return shortagesOf(spec).flatMap((shortage, i): Finding[] =>
+  const before = findShortages(running);
+  return findShortages(spec).flatMap((shortage, i): Finding[] =>
     shortage && !before[i] ? [{ ...shortage, severity: 'invalid' }] : [],
   );
 }
 
 /** Pods mount their ConfigMap and keep their templates, so neither can be scrubbed while they run. */
-function checkExposure(cluster: FlinkCluster, { current, children }: Inventory): Finding[] {
+function checkExposure(cluster: FlinkCluster, { current, children }: LiveChildren): Finding[] {
   const name = configMapName(cluster.metadata.name);
   if (!current || current.secrets || !children.some(({ metadata }) => metadata.name === name)) return [];
   if (!holdsSecrets(current.spec)) return [];
-  const { secrets } = renderLaunch(firstBlueprint({ ...cluster, spec: current.spec }, DEFAULT_SETTINGS));
+  const { secrets } = renderLaunch(firstRenderInput({ ...cluster, spec: current.spec }, DEFAULT_SETTINGS));
   if (!secrets) return [];
   const place = `ConfigMap ${name} or in their own definitions`;
   const remedy = 'change them, which is an upgrade, and the new values are kept in a Secret';
@@ -86,7 +86,10 @@ function checkExposure(cluster: FlinkCluster, { current, children }: Inventory):
   ];
 }
 
-function strangeness(cluster: FlinkCluster, { children, orphans }: Inventory): Readiness | undefined {
+function ownershipConflict(
+  cluster: FlinkCluster,
+  { children, orphans }: LiveChildren,
+): Readiness | undefined {
   const { spec, status } = cluster;
   const [orphan] = orphans;
   if (orphan)
@@ -106,7 +109,7 @@ function strangeness(cluster: FlinkCluster, { children, orphans }: Inventory): R
   if (
     spec.job &&
     children.some(
-      (child) => isWorkload(child) && errandOf(child) !== 'preflight' && isOwnedBy(child, cluster),
+      (child) => isWorkload(child) && helperRoleOf(child) !== 'preflight' && isOwnedBy(child, cluster),
     )
   ) {
     return stalled(
@@ -117,33 +120,33 @@ function strangeness(cluster: FlinkCluster, { children, orphans }: Inventory): R
   return undefined;
 }
 
-export function readIntent(written: FlinkCluster, inventory: Inventory): Intent {
+export function assessSpec(written: FlinkCluster, liveChildren: LiveChildren): SpecAssessment {
   const spec = withOneMode(written.spec);
   const cluster = { ...written, spec };
-  const running = inventory.currentSpec ?? spec;
+  const running = liveChildren.currentSpec ?? spec;
   const { currentRevision = '', stableRevision } = cluster.status?.revision ?? {};
   const specOf = (revision: string): ClusterSpec | undefined => {
-    if (revision === currentRevision) return inventory.currentSpec;
-    return revision === stableRevision ? inventory.stableSpec : inventory.rolledBackSpec;
+    if (revision === currentRevision) return liveChildren.currentSpec;
+    return revision === stableRevision ? liveChildren.stableSpec : liveChildren.rolledBackSpec;
   };
-  const name = revisionNameOf(cluster, spec, specOf, inventory.remains?.publicHash);
+  const name = revisionNameOf(cluster, spec, specOf, liveChildren.publicRecord?.publicHash);
   // The record is missing just after a launch is decided, and if somebody has deleted it.
-  const isChanged = inventory.currentSpec
+  const isChanged = liveChildren.currentSpec
     ? needsRestart(running, spec)
     : name !== withoutNumber(currentRevision);
 
   const findings = [
     ...checkCluster(written),
     ...checkChange(cluster, running, isChanged),
-    ...checkExposure(cluster, inventory),
+    ...checkExposure(cluster, liveChildren),
   ];
-  const strange = strangeness(cluster, inventory);
+  const conflict = ownershipConflict(cluster, liveChildren);
   return {
     findings,
-    specError: strange ?? specErrorIn(findings),
-    handsOff: strange !== undefined,
+    specError: conflict ?? specErrorIn(findings),
+    isUnmanaged: conflict !== undefined,
     running,
-    knowsRunning: inventory.currentSpec !== undefined || !isChanged,
+    knowsRunning: liveChildren.currentSpec !== undefined || !isChanged,
     isChanged,
     name,
   };

@@ -5,9 +5,9 @@ import { EXCHANGE_DIRECTORY, GUARD_REQUEST_VARIABLE, type SidecarRequest } from 
 import type { JarPolicy } from '../../../jars/fetch.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { jarFetcherOf } from '../model/jar.ts';
-import { permitName } from '../model/names.ts';
+import { permitName } from '../model/naming.ts';
 import type { ClusterSpec, PodFields } from '../model/spec.ts';
-import { sidecarOrderOf, type Blueprint } from './blueprint.ts';
+import { sidecarRequestOf, type RenderInput } from './input.ts';
 import { locationsOf, withBridgeFor } from './bridge.ts';
 import { deferredVariables } from './config-expansion.ts';
 import { CONFIG_DIRECTORY, FETCH_SCRIPT_FILE, FETCHED_JAR, JAR_DIRECTORY, literally } from './scripts.ts';
@@ -25,7 +25,7 @@ export const PULL_SECRET_DIRECTORY = '/opt/spillway/pull-secret';
 export const STOP_PAUSE = { preStop: { exec: { command: ['sleep', '30'] } } };
 
 /** A container, the volumes that it brings, and those of its mounts that Flink's container needs too. */
-export interface Attendant {
+export interface HelperContainer {
   container: IContainer;
   volumes: IVolume[];
   shared: IVolumeMount[];
@@ -61,23 +61,23 @@ export function guardContainer(
   spec: ClusterSpec,
   image: string,
   args: string[],
-  order?: SidecarRequest,
+  request?: SidecarRequest,
 ): IContainer {
   const { volumeMounts = [], volumes = [] } = spec.jobManager;
-  const orders = order ? [{ name: GUARD_REQUEST_VARIABLE, value: literally(JSON.stringify(order)) }] : [];
+  const orders = request ? [{ name: GUARD_REQUEST_VARIABLE, value: literally(JSON.stringify(request)) }] : [];
   const guard = {
     ...spillwayContainer(GUARD_CONTAINER, image, args),
     env: [
       ...sharedVariables(spec),
       ...deferredVariables(spec),
       SMALL_HEAP,
-      ...(order?.leaseMs ? [THREADS] : []),
+      ...(request?.leaseMs ? [THREADS] : []),
       ...orders,
     ],
     envFrom: spec.envFrom,
     volumeMounts: volumeMounts.filter((mount) => volumes.some(({ name }) => name === mount.name)),
   };
-  return order ? withBridgeFor(guard, spec, locationsOf(order)) : guard;
+  return request ? withBridgeFor(guard, spec, locationsOf(request)) : guard;
 }
 
 /** Fails unless the store can be written to, and holds that run. */
@@ -97,12 +97,15 @@ function sharedVariables({ envVars = [] }: ClusterSpec): IEnvVar[] {
   );
 }
 
-export function guardSidecar({ spec, launch, settings }: Blueprint, conf: string): Attendant | undefined {
-  const order = sidecarOrderOf(launch);
-  if (!order) return undefined;
+export function guardSidecar(
+  { spec, launch, settings }: RenderInput,
+  conf: string,
+): HelperContainer | undefined {
+  const request = sidecarRequestOf(launch);
+  if (!request) return undefined;
   const shared = [{ name: 'spillway-exchange', mountPath: EXCHANGE_DIRECTORY }];
   const args = ['guard', conf, String(spec.jobManager.ports.ui)];
-  const guard = guardContainer(spec, settings.guardImage, args, order);
+  const guard = guardContainer(spec, settings.guardImage, args, request);
   return {
     // It pauses as Flink does, or a short grace would end it before it has recorded that Flink has stopped.
     container: { ...guard, volumeMounts: [...(guard.volumeMounts ?? []), ...shared], lifecycle: STOP_PAUSE },
@@ -111,8 +114,8 @@ export function guardSidecar({ spec, launch, settings }: Blueprint, conf: string
   };
 }
 
-export function jarFetcher(blueprint: Blueprint, pod: PodFields, conf: string): Attendant | undefined {
-  const { name, spec, launch, settings } = blueprint;
+export function jarFetcher(input: RenderInput, pod: PodFields, conf: string): HelperContainer | undefined {
+  const { name, spec, launch, settings } = input;
   const fetcher = jarFetcherOf(spec);
   if (!fetcher) return undefined;
   const { jarFile = '', jarPullSecret } = spec.job ?? {};

@@ -3,34 +3,34 @@
 import { ageMs, rollbackSecondsOf } from '../job/record.ts';
 import type { RevisionStatus } from '../model/job-fields.ts';
 import { isNative } from '../model/mode.ts';
-import { withoutNumber } from '../model/names.ts';
+import { withoutNumber } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
-import type { Intent } from './intent.ts';
-import { launchedAs, readyCount, type Inventory } from './inventory.ts';
-import { startFailureOf } from './start-failure.ts';
+import type { SpecAssessment } from './assess-spec.ts';
+import { findLaunchResources, readyCount, type LiveChildren } from './live-children.ts';
+import { findStartFailure } from './start-failure.ts';
 
-export const isCondemned = ({ rolledBack, currentRevision }: RevisionStatus): boolean =>
+export const isRolledBack = ({ rolledBack, currentRevision }: RevisionStatus): boolean =>
   rolledBack !== undefined && rolledBack.revision === currentRevision;
 
 /** A job could run there. Flink starts a native cluster's TaskManagers only for one. */
 export function isSessionUp(
   running: ClusterSpec,
   { launchId }: RevisionStatus,
-  inventory: Inventory,
+  liveChildren: LiveChildren,
 ): boolean {
-  const { jobManager, taskManager } = launchedAs(inventory, launchId);
+  const { jobManager, taskManager } = findLaunchResources(liveChildren, launchId);
   return readyCount(jobManager) > 0 && (isNative(running) || readyCount(taskManager) > 0);
 }
 
 /** Ends a trial that has been passed, and forgets a rollback once the spec is back at what runs. */
-export function withTrialJudged(
+export function markStableIfUp(
   revision: RevisionStatus,
-  intent: Intent,
-  inventory: Inventory,
+  assessment: SpecAssessment,
+  liveChildren: LiveChildren,
 ): RevisionStatus {
-  if (isCondemned(revision)) return revision;
-  const rolledBack = intent.isChanged || intent.specError ? revision.rolledBack : undefined;
-  return isSessionUp(intent.running, revision, inventory)
+  if (isRolledBack(revision)) return revision;
+  const rolledBack = assessment.isChanged || assessment.specError ? revision.rolledBack : undefined;
+  return isSessionUp(assessment.running, revision, liveChildren)
     ? { ...revision, rolledBack, stableRevision: undefined, trialSince: undefined }
     : { ...revision, rolledBack };
 }
@@ -39,18 +39,18 @@ export function withTrialJudged(
 export function sessionRollbackCause(
   revision: RevisionStatus,
   spec: ClusterSpec,
-  { running }: Intent,
-  { inventory, now }: { inventory: Inventory; now: number },
+  { running }: SpecAssessment,
+  { liveChildren, now }: { liveChildren: LiveChildren; now: number },
 ): string | undefined {
   const { stableRevision, currentRevision = '', launchId, trialSince } = revision;
   const seconds = rollbackSecondsOf(spec);
-  if (!stableRevision || !inventory.stableSpec || seconds === 0) return undefined;
+  if (!stableRevision || !liveChildren.stableSpec || seconds === 0) return undefined;
   if (withoutNumber(stableRevision) === withoutNumber(currentRevision)) return undefined;
-  if (isCondemned(revision)) return revision.rolledBack?.cause;
-  const launched = launchedAs(inventory, launchId);
+  if (isRolledBack(revision)) return revision.rolledBack?.cause;
+  const launch = findLaunchResources(liveChildren, launchId);
   const isOverdue = ageMs(trialSince, now) >= seconds * 1000;
   return (
-    startFailureOf({ running, revision, launched, inventory, now }) ??
+    findStartFailure({ running, revision, launch, liveChildren, now }) ??
     (isOverdue ? `its pods were not ready after ${seconds} s` : undefined)
   );
 }

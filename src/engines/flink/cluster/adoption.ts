@@ -9,12 +9,12 @@ import type { JobRecord } from '../job/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { JobStatus, SavepointStatus } from '../model/job-fields.ts';
 import { isNative } from '../model/mode.ts';
-import { LAUNCH_LABEL, submitterName } from '../model/names.ts';
+import { LAUNCH_LABEL, submitterName } from '../model/naming.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
 import type { JobSpec } from '../model/spec.ts';
 import type { ClusterStatus } from '../model/status.ts';
 import type { Workload } from '../render/objects.ts';
-import { isWorkload } from './inventory.ts';
+import { isWorkload } from './live-children.ts';
 import { launchIdOf, revisionNameOf } from './revision.ts';
 
 export function isForeign({ status }: FlinkCluster): boolean {

@@ -4,11 +4,11 @@ import { storedCluster } from '../../../../test/support/manifests.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import { stateFormatOf } from '../model/state-format.ts';
-import { launchLabels } from '../render/blueprint.ts';
+import { launchLabels } from '../render/input.ts';
 import { slotsOf } from '../render/sizing.ts';
-import { asLaunched } from './earlier-config.ts';
-import { firstBlueprint } from './first-launch.ts';
-import { renderRevision } from './record-plan.ts';
+import { asLaunched } from './launched-config.ts';
+import { firstRenderInput } from './first-launch.ts';
+import { renderRevision } from './revision-plan.ts';
 import { needsRestart, openRevision, recordRevision } from './revision.ts';
 
 const configMapOf = (file: string, labels = {}): any => ({
@@ -20,10 +20,10 @@ const configMapOf = (file: string, labels = {}): any => ({
 
 /** The properties of a launch that follows one with this file. */
 function propertiesAfter(file: string, spec: object, isSameSpec = true) {
-  const blueprint = firstBlueprint(storedCluster(spec), DEFAULT_SETTINGS);
-  const children = [configMapOf(file, isSameSpec ? launchLabels(blueprint) : {})];
-  const revision = renderRevision(blueprint, { children } as any);
-  expect(revision.spec).toBe(blueprint.spec);
+  const input = firstRenderInput(storedCluster(spec), DEFAULT_SETTINGS);
+  const children = [configMapOf(file, isSameSpec ? launchLabels(input) : {})];
+  const revision = renderRevision(input, { children } as any);
+  expect(revision.spec).toBe(input.spec);
   return parse(revision.objects.configMap!.data['config.yaml']!);
 }
 
@@ -81,7 +81,7 @@ test('a launch that ignored its variables is judged by what it got, and a rollba
   const spec = asLaunched(cluster.spec, configMapOf('taskmanager.numberOfTaskSlots: 2\n'));
   expect([stateFormatOf(spec).backend, slotsOf(spec)]).toEqual(['hashmap', 2]);
   const children = [configMapOf('state.backend.type: rocksdb\ntaskmanager.numberOfTaskSlots: 1\n')];
-  const { objects } = renderRevision(firstBlueprint({ ...cluster, spec }, DEFAULT_SETTINGS), {
+  const { objects } = renderRevision(firstRenderInput({ ...cluster, spec }, DEFAULT_SETTINGS), {
     children,
   } as any);
   expect(parse(objects.configMap!.data['config.yaml']!)).toMatchObject({
@@ -93,7 +93,7 @@ test('a launch that ignored its variables is judged by what it got, and a rollba
 
 test("a plain variable under a password's key stays out of the ConfigMap", () => {
   const spec = { flinkProperties: { 's3.secret-key': '${SK}' }, envVars: [{ name: 'SK', value: 'canary' }] };
-  const { objects } = renderRevision(firstBlueprint(storedCluster(spec), DEFAULT_SETTINGS), {
+  const { objects } = renderRevision(firstRenderInput(storedCluster(spec), DEFAULT_SETTINGS), {
     children: [],
   } as any);
   expect(JSON.stringify(objects.configMap)).not.toContain('canary');

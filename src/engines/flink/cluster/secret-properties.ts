@@ -14,12 +14,12 @@ import { versionOf } from '../model/version.ts';
 import { fitsFlatFile, FLAT_FILE, mayReadFlatFile } from '../render/config-files.ts';
 import type { Properties } from '../render/config.ts';
 import { isRevisionSecret } from '../revisions.ts';
-import type { Intent } from './intent.ts';
-import type { Inventory } from './inventory.ts';
+import type { SpecAssessment } from './assess-spec.ts';
+import type { LiveChildren } from './live-children.ts';
 
 const LAST_VALUES_KEY = 'properties-from.json';
 
-export interface ReferencedProperties {
+export interface SecretProperties {
   /** Absent unless every property has a value, if only an earlier one. */
   properties?: Properties;
   /** What a revision's Secret keeps of them. */
@@ -64,7 +64,11 @@ function keptValuesIn(secret: Secret): Record<string, unknown> {
   }
 }
 
-function lastValueOf(setting: SecretSetting, spec: ClusterSpec, { children }: Inventory): string | undefined {
+function lastValueOf(
+  setting: SecretSetting,
+  spec: ClusterSpec,
+  { children }: LiveChildren,
+): string | undefined {
   return children
     .filter(isRevisionSecret)
     .sort((a, b) => numberOf(b.metadata.name) - numberOf(a.metadata.name))
@@ -72,12 +76,16 @@ function lastValueOf(setting: SecretSetting, spec: ClusterSpec, { children }: In
     .find((value): value is string => typeof value === 'string' && fits(spec, value));
 }
 
-export function referencedProperties(spec: ClusterSpec, inventory: Inventory): ReferencedProperties {
+export function resolveSecretProperties(spec: ClusterSpec, liveChildren: LiveChildren): SecretProperties {
   const problems: Finding[] = [];
   const found = (spec.flinkPropertiesFrom ?? []).map((setting, i) => {
-    const { value, problem } = read(setting, spec, inventory.referenced?.get(setting.secretKeyRef.name));
+    const { value, problem } = read(
+      setting,
+      spec,
+      liveChildren.propertySecrets?.get(setting.secretKeyRef.name),
+    );
     if (problem) problems.push(warning(['flinkPropertiesFrom', i], `for ${setting.name}, ${problem}`));
-    return { setting, value: value ?? lastValueOf(setting, spec, inventory) };
+    return { setting, value: value ?? lastValueOf(setting, spec, liveChildren) };
   });
   if (found.some(({ value }) => value === undefined)) return { kept: {}, problems };
   const byAddress = Object.fromEntries(found.map(({ setting, value }) => [addressOf(setting), value]));
@@ -89,21 +97,25 @@ export function referencedProperties(spec: ClusterSpec, inventory: Inventory): R
 }
 
 /** A spec whose Secrets cannot be used is not launched. One that already runs goes on with the last values. */
-export function withSecretProblems(intent: Intent, spec: ClusterSpec, inventory: Inventory): Intent {
-  if (intent.specError || !inventory.referenced) return intent;
-  const { properties, problems } = referencedProperties(spec, inventory);
-  if (problems.length === 0) return intent;
-  if (intent.isChanged || !properties)
-    return { ...intent, specError: stalled('SecretUnusable', problems.map(describeFinding).join('\n')) };
+export function withSecretProblems(
+  assessment: SpecAssessment,
+  spec: ClusterSpec,
+  liveChildren: LiveChildren,
+): SpecAssessment {
+  if (assessment.specError || !liveChildren.propertySecrets) return assessment;
+  const { properties, problems } = resolveSecretProperties(spec, liveChildren);
+  if (problems.length === 0) return assessment;
+  if (assessment.isChanged || !properties)
+    return { ...assessment, specError: stalled('SecretUnusable', problems.map(describeFinding).join('\n')) };
   const warnings = problems.map((each) => ({
     ...each,
     message: `${each.message}. Until then the pods keep the last value`,
   }));
-  return { ...intent, findings: [...intent.findings, ...warnings] };
+  return { ...assessment, findings: [...assessment.findings, ...warnings] };
 }
 
 /** A source for the redactor, which knows a Secret's values to be secret whatever their keys are. */
-export function referencedValues(specs: ClusterSpec[], inventory: Inventory): object | undefined {
-  const stringData = specs.map((spec) => referencedProperties(spec, inventory).properties);
+export function secretPropertyValues(specs: ClusterSpec[], liveChildren: LiveChildren): object | undefined {
+  const stringData = specs.map((spec) => resolveSecretProperties(spec, liveChildren).properties);
   return secretNamesIn(specs).length > 0 ? { kind: 'Secret', stringData } : undefined;
 }

@@ -5,13 +5,13 @@ import { storedCluster } from '../../../../test/support/manifests.ts';
 import { digest } from '../../../schema/json.ts';
 import { asChildOf, kindAndName } from '../../../runtime/children/ownership.ts';
 import { DEFAULT_SETTINGS as settings } from '../../../runtime/settings/settings.ts';
-import { childrenOf } from '../render/children.ts';
+import { renderChildren } from '../render/children.ts';
 import { renderPinned } from '../render/workloads.ts';
 import { storeRevision } from '../revisions.ts';
-import { readIntent } from './intent.ts';
-import { takeInventory } from './inventory.ts';
+import { assessSpec } from './assess-spec.ts';
+import { groupChildren } from './live-children.ts';
 import { planCluster } from './plan.ts';
-import { blueprintOf, CLUSTER_REVISIONS } from './revision.ts';
+import { buildRenderInput, CLUSTER_REVISIONS } from './revision.ts';
 
 const SPEC = {
   flinkProperties: { 's3.secret-key': 'canary' },
@@ -24,9 +24,16 @@ function stage(spec: object) {
   const cluster = storedCluster(spec);
   function settle() {
     for (let pass = 0; pass < 6; pass++) {
-      const inventory = takeInventory(cluster, [...children.values()]);
-      const seen = { inventory, view: { type: 'down' }, leaderData: [], flinkJobs: [], settings, now: 0 };
-      const plan = planCluster(cluster, readIntent(cluster, inventory), seen as any);
+      const liveChildren = groupChildren(cluster, [...children.values()]);
+      const seen = {
+        liveChildren,
+        view: { type: 'down' },
+        haConfigMaps: [],
+        flinkJobs: [],
+        settings,
+        now: 0,
+      };
+      const plan = planCluster(cluster, assessSpec(cluster, liveChildren), seen as any);
       cluster.status = plan.status;
       for (const { wanted, live } of plan.childActions as any[]) {
         if (wanted) children.set(kindAndName(wanted), wanted);
@@ -54,11 +61,11 @@ test.each([
   settle();
   const { currentRevision: revision, launchId: id } = cluster.status.revision;
   const launch = { revision, id, job: cluster.status.components?.job };
-  const objects = renderPinned(blueprintOf(cluster, cluster.spec, launch, settings));
+  const objects = renderPinned(buildRenderInput(cluster, cluster.spec, launch, settings));
   objects.configMap.data['config.yaml'] += 'as: then\n';
   children.clear();
   const record = storeRevision(revision, {}, { spec: cluster.spec, objects });
-  for (const child of [record, ...childrenOf('wc', cluster.spec, objects)])
+  for (const child of [record, ...renderChildren('wc', cluster.spec, objects)])
     children.set(kindAndName(child), asChildOf(cluster, child));
   const before = pods();
   settle();

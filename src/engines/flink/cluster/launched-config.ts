@@ -1,12 +1,12 @@
 // Pods keep the configuration that they were launched with, which may not be what their spec gives today.
 import type { KubeObject } from '../../../schema/object.ts';
-import { configMapName, REVISION_LABEL, withoutNumber } from '../model/names.ts';
-import { isFromVariable, ownPropertiesOf, SLOTS_KEY } from '../model/own-properties.ts';
+import { configMapName, REVISION_LABEL, withoutNumber } from '../model/naming.ts';
+import { isFromVariable, resolveProperties, SLOTS_KEY } from '../model/own-properties.ts';
 import { isHighlyAvailable, LAUNCHED_WITH, propertyOf, type LaunchedSpec } from '../model/properties.ts';
 import { AVAILABILITY_KEY, BACKEND_KEY, namesIn, namesOf } from '../model/property-names.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { versionOf } from '../model/version.ts';
-import type { Blueprint } from '../render/blueprint.ts';
+import type { RenderInput } from '../render/input.ts';
 import { CONFIG_FILES } from '../render/config-files.ts';
 import { CLUSTER_ID_KEY, type Properties } from '../render/config.ts';
 import type { ConfigMap } from '../render/objects.ts';
@@ -29,7 +29,7 @@ export function lacksAvailability(spec: ClusterSpec, pinned?: ConfigMap): boolea
 
 /** What a launch has in their place, if it ran without the backend or the slots that its variables set. */
 function backendAndSlotsIn(spec: ClusterSpec, pinned: ConfigMap): [string, string][] {
-  const { properties } = ownPropertiesOf(spec);
+  const { properties } = resolveProperties(spec);
   const launched: [string, string | undefined][] = [
     [BACKEND_KEY, valueIn(pinned, namesOf(BACKEND_KEY)) ?? 'hashmap'],
     [SLOTS_KEY, valueIn(pinned, [SLOTS_KEY])],
@@ -61,7 +61,10 @@ function earlierClusterId(spec: ClusterSpec, live: ConfigMap): Properties {
 }
 
 /** The spec to render a launch from, given the ConfigMap of the launch before it. */
-export function withEarlierSettings({ name, spec, launch }: Blueprint, children: KubeObject[]): ClusterSpec {
+export function withEarlierSettings(
+  { name, spec, launch }: RenderInput,
+  children: KubeObject[],
+): ClusterSpec {
   const live = children.find(
     (child): child is ConfigMap => child.kind === 'ConfigMap' && child.metadata.name === configMapName(name),
   );

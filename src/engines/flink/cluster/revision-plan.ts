@@ -6,17 +6,17 @@ import { planChildren, type ChildAction } from '../../../runtime/children/child-
 import { kindAndName } from '../../../runtime/children/ownership.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { RevisionStatus } from '../model/job-fields.ts';
-import { launchOf } from '../model/names.ts';
-import { secretOf } from '../model/secrets.ts';
-import type { Blueprint } from '../render/blueprint.ts';
-import { podDataOf, renderLaunch } from '../render/secrets.ts';
+import { launchOf } from '../model/naming.ts';
+import { renderSecret } from '../model/secrets.ts';
+import type { RenderInput } from '../render/input.ts';
+import { renderSecretData, renderLaunch } from '../render/secrets.ts';
 import { renderPinned, type PinnedObjects } from '../render/workloads.ts';
 import { planRevisionMigration } from '../revision-migration.ts';
 import { isRevision, isRevisionKept } from '../revisions.ts';
-import { withEarlierSettings } from './earlier-config.ts';
-import type { Inventory } from './inventory.ts';
-import { referencedProperties } from './properties-from.ts';
-import { CLUSTER_REVISIONS, recordRevision, type Revision } from './revision.ts';
+import { withEarlierSettings } from './launched-config.ts';
+import type { LiveChildren } from './live-children.ts';
+import { resolveSecretProperties } from './secret-properties.ts';
+import { CLUSTER_REVISIONS, recordRevision, type ClusterRevision } from './revision.ts';
 
 export interface RecordPlan {
   /** Pods need these done first. */
@@ -27,7 +27,7 @@ export interface RecordPlan {
 
 /** The ConfigMap and the managers' workloads, as they were made for this launch. */
 function runningObjects(
-  { children }: Inventory,
+  { children }: LiveChildren,
   launchId: string,
   rendered: PinnedObjects,
 ): Partial<PinnedObjects> {
@@ -45,13 +45,14 @@ function runningObjects(
  * For a launch that has no record. It is rendered anew, unless it had one and has secrets: an earlier
  * release rendered those otherwise, so what runs becomes the record, and no pod changes.
  */
-export function renderRevision(blueprint: Blueprint, inventory: Inventory): Revision {
-  const { spec, launch } = blueprint;
-  const asRendered = { ...blueprint, spec: withEarlierSettings(blueprint, inventory.children) };
+export function renderRevision(input: RenderInput, liveChildren: LiveChildren): ClusterRevision {
+  const { spec, launch } = input;
+  const asRendered = { ...input, spec: withEarlierSettings(input, liveChildren.children) };
   const { objects, secrets } = renderLaunch(asRendered);
   if (!secrets) return { spec, objects };
-  if (inventory.remains?.objects) return { spec, secrets, objects: inventory.remains.objects };
-  const running = runningObjects(inventory, launch.id, objects);
+  if (liveChildren.publicRecord?.objects)
+    return { spec, secrets, objects: liveChildren.publicRecord.objects };
+  const running = runningObjects(liveChildren, launch.id, objects);
   const needsSecret = Object.keys(running).length === 0 || toJson(running).includes(launch.revision);
   return needsSecret
     ? { spec, secrets, objects: { ...objects, ...running } }
@@ -59,25 +60,28 @@ export function renderRevision(blueprint: Blueprint, inventory: Inventory): Revi
 }
 
 /** Undefined while a value of `flinkPropertiesFrom` is unknown. */
-function dataForPods(revision: Revision, inventory: Inventory): Record<string, string> | undefined {
+function dataForPods(
+  revision: ClusterRevision,
+  liveChildren: LiveChildren,
+): Record<string, string> | undefined {
   const { spec, objects, secrets } = revision;
   if (!secrets || !objects.configMap) return {};
-  const { properties, kept } = referencedProperties(spec, inventory);
-  return properties && { ...podDataOf(objects.configMap, secrets, properties), ...kept };
+  const { properties, kept } = resolveSecretProperties(spec, liveChildren);
+  return properties && { ...renderSecretData(objects.configMap, secrets, properties), ...kept };
 }
 
 /** Undefined if the current revision cannot be recorded yet, and so must get no pods. */
-export function planRecords(
+export function planRevisionRecords(
   cluster: FlinkCluster,
   status: RevisionStatus,
-  revision: Revision,
-  inventory: Inventory,
+  revision: ClusterRevision,
+  liveChildren: LiveChildren,
 ): RecordPlan | undefined {
   const { currentRevision: name = '' } = status;
-  const stored = inventory.children.filter(isRevision);
-  const forPods = dataForPods(revision, inventory);
+  const stored = liveChildren.children.filter(isRevision);
+  const forPods = dataForPods(revision, liveChildren);
   const record = (): KubeObject[] => recordRevision(cluster.metadata.name, name, revision, forPods);
-  if (!inventory.current) {
+  if (!liveChildren.current) {
     const leaveAlone = ({ kind, metadata }: KubeObject): boolean =>
       kind !== 'Secret' || metadata.name !== name;
     return forPods && { first: planChildren(cluster, stored, { wanted: record(), leaveAlone }), last: [] };
@@ -87,7 +91,7 @@ export function planRecords(
     isRevisionKept(live, status, cluster.spec.revisionHistoryLimit);
   const secret = stored.find(({ kind, metadata }) => kind === 'Secret' && metadata.name === name);
   // A Secret that `flinkPropertiesFrom` names has changed, or somebody has edited ours.
-  const isStale = secret && forPods && !satisfies(secret, { data: secretOf(name, {}, forPods).data });
+  const isStale = secret && forPods && !satisfies(secret, { data: renderSecret(name, {}, forPods).data });
   return {
     first: planChildren(cluster, stored, {
       wanted: isStale ? record().filter(({ kind }) => kind === 'Secret') : [],

@@ -9,7 +9,7 @@ import {
   selectorLabels,
   withoutNumber,
   type Component,
-} from '../model/names.ts';
+} from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import type { FlinkVersion } from '../model/version.ts';
 
@@ -21,15 +21,15 @@ interface Launch {
   id: string;
   /** Either this, or an order for the guard to choose. */
   restoreFrom?: string;
-  order?: GuardRequest;
-  sessionOrder?: SessionGuardRequest;
+  guardRequest?: GuardRequest;
+  sessionGuardRequest?: SessionGuardRequest;
   jarDigest?: string;
   /** Of the revision that a rollback would return to. */
   stableJarDigest?: string;
 }
 
 /** All that the pods of a launch depend on. */
-export interface Blueprint {
+export interface RenderInput {
   name: string;
   namespace: string | undefined;
   uid: string;
@@ -40,10 +40,10 @@ export interface Blueprint {
 }
 
 /** Set if the JobManager has a guard beside it. */
-export const sidecarOrderOf = ({ order, sessionOrder }: Launch): SidecarRequest | undefined =>
-  order ?? sessionOrder;
+export const sidecarRequestOf = ({ guardRequest, sessionGuardRequest }: Launch): SidecarRequest | undefined =>
+  guardRequest ?? sessionGuardRequest;
 
-export function launchLabels({ name, launch }: Blueprint, component?: Component): Labels {
+export function launchLabels({ name, launch }: RenderInput, component?: Component): Labels {
   return {
     ...selectorLabels(name, component),
     [REVISION_LABEL]: withoutNumber(launch.revision),

@@ -8,8 +8,8 @@ import { propertyOf } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isAtLeast, versionOf } from '../model/version.ts';
 import { startOf } from '../pod-state.ts';
-import type { Intent } from './intent.ts';
-import { liveJobManager, type Launched } from './inventory.ts';
+import type { SpecAssessment } from './assess-spec.ts';
+import { liveJobManager, type LaunchResources } from './live-children.ts';
 import { recordOf } from './plan.ts';
 
 const DOWN: JobView = { type: 'down' };
@@ -20,7 +20,7 @@ const hasTls = (spec: ClusterSpec): boolean =>
 
 async function ask(
   { metadata, status }: FlinkCluster,
-  { running }: Intent,
+  { running }: SpecAssessment,
   { rest, isStopping }: { rest: FlinkRest; isStopping: boolean },
 ): Promise<JobView> {
   const record = recordOf(status);
@@ -35,12 +35,12 @@ async function ask(
   });
 }
 
-export async function viewJob(
+export async function queryJobManager(
   cluster: FlinkCluster,
-  intent: Intent,
-  launched: Launched,
+  assessment: SpecAssessment,
+  launch: LaunchResources,
   means: { rest: FlinkRest; isStopping: boolean },
 ): Promise<JobView> {
-  const startedAt = startOf(liveJobManager(launched));
-  return startedAt ? judgedByAge(await ask(cluster, intent, means), startedAt, Date.now()) : DOWN;
+  const startedAt = startOf(liveJobManager(launch));
+  return startedAt ? judgedByAge(await ask(cluster, assessment, means), startedAt, Date.now()) : DOWN;
 }

@@ -1,17 +1,17 @@
 import { controllerOf, type KubeObject } from '../../../schema/object.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { ERRAND_LABEL, LAUNCH_LABEL, launchOf, type Component } from '../model/names.ts';
+import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf, type Component } from '../model/naming.ts';
 import type { Secret } from '../model/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { startOf, type Pod } from '../pod-state.ts';
-import type { Referents } from '../references.ts';
+import type { ReferencedObjects } from '../references.ts';
 import type { Workload } from '../render/objects.ts';
 import { publicPartIn } from '../revisions.ts';
-import { openRevision, type Revision } from './revision.ts';
+import { openRevision, type ClusterRevision } from './revision.ts';
 
 /** What exists in Kubernetes for one cluster. */
-export interface Inventory {
+export interface LiveChildren {
   /** What the cluster controls. It may include what an earlier resource of the same name left. */
   children: KubeObject[];
   pods: Pod[];
@@ -21,23 +21,23 @@ export interface Inventory {
   /** Children that were orphaned by a deletion, and may still run a job. */
   orphans: KubeObject[];
   /** The record of the current revision, once it has been made. */
-  current?: Revision;
+  current?: ClusterRevision;
   /** The spec of the current revision, which an earlier launch of the same spec can tell too. */
   currentSpec?: ClusterSpec;
   /** What the current revision's ControllerRevision has, if its Secret is gone. */
-  remains?: Partial<Revision> & { publicHash?: string };
+  publicRecord?: Partial<ClusterRevision> & { publicHash?: string };
   /** The spec that a rollback would return to, if that is another. */
   stableSpec?: ClusterSpec;
   /** The spec that a rollback gave up. */
   rolledBackSpec?: ClusterSpec;
   /** By name, the Secrets of `flinkPropertiesFrom`. Absent if they have not been read. */
-  referenced?: Map<string, Secret | undefined>;
+  propertySecrets?: Map<string, Secret | undefined>;
   /** The objects that new pods would need. Looked up only while a launch is pending, or does not start. */
-  referents?: Referents;
+  referencedObjects?: ReferencedObjects;
 }
 
 /** The part of an inventory that belongs to one launch. */
-export interface Launched {
+export interface LaunchResources {
   jobManager?: Workload;
   taskManager?: Workload;
   guard?: Workload;
@@ -51,7 +51,8 @@ export function isWorkload({ kind }: KubeObject): boolean {
   return kind === 'StatefulSet' || kind === 'Deployment' || kind === 'Job';
 }
 
-export const errandOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.[ERRAND_LABEL];
+export const helperRoleOf = ({ metadata }: KubeObject): string | undefined =>
+  metadata.labels?.[HELPER_JOB_LABEL];
 
 /** Pods of another operator's workloads have none of our labels, and cannot get them without a restart. */
 function claimed(pod: Pod, { metadata, status }: FlinkCluster): Pod[] {
@@ -63,7 +64,7 @@ function claimed(pod: Pod, { metadata, status }: FlinkCluster): Pod[] {
   ];
 }
 
-export function takeInventory(cluster: FlinkCluster, objects: KubeObject[]): Inventory {
+export function groupChildren(cluster: FlinkCluster, objects: KubeObject[]): LiveChildren {
   const others = objects.filter(({ kind }) => kind !== 'Pod');
   const pods = objects.flatMap((object) => (object.kind === 'Pod' ? claimed(object, cluster) : []));
   const children = others.filter(
@@ -74,28 +75,33 @@ export function takeInventory(cluster: FlinkCluster, objects: KubeObject[]): Inv
   const current = openRevision(cluster, children, currentRevision);
   return {
     children,
-    pods: pods.filter((pod) => errandOf(pod) !== 'preflight'),
-    preflightPods: pods.filter((pod) => errandOf(pod) === 'preflight'),
+    pods: pods.filter((pod) => helperRoleOf(pod) !== 'preflight'),
+    preflightPods: pods.filter((pod) => helperRoleOf(pod) === 'preflight'),
     flinkServices: others.filter(
       (object) => object.kind === 'Service' && controllerOf(object)?.kind === 'Deployment',
     ),
     orphans: others.filter((object) => isWorkload(object) && !controllerOf(object)),
     current: current?.isExact ? current : undefined,
     currentSpec: current?.spec,
-    remains: current?.isExact ? undefined : publicPartIn<Revision>(cluster, children, currentRevision),
+    publicRecord: current?.isExact
+      ? undefined
+      : publicPartIn<ClusterRevision>(cluster, children, currentRevision),
     stableSpec:
       stableRevision === currentRevision ? undefined : openRevision(cluster, children, stableRevision)?.spec,
     rolledBackSpec: rolledBack && openRevision(cluster, children, rolledBack.revision)?.spec,
   };
 }
 
-export function launchedAs({ children, pods }: Inventory, launchId: string | undefined): Launched {
+export function findLaunchResources(
+  { children, pods }: LiveChildren,
+  launchId: string | undefined,
+): LaunchResources {
   const isCurrent = (object: KubeObject): boolean => launchOf(object) === launchId;
   const workloads = children.filter(
-    (child) => isWorkload(child) && errandOf(child) !== 'preflight',
+    (child) => isWorkload(child) && helperRoleOf(child) !== 'preflight',
   ) as Workload[];
   const roleOf = (workload: KubeObject): string =>
-    errandOf(workload) ??
+    helperRoleOf(workload) ??
     /^(job|task)manager$/.exec(workload.metadata.labels?.component ?? '')?.[0] ??
     'submitter';
   const playing = (role: string): Workload | undefined =>
@@ -110,17 +116,17 @@ export function launchedAs({ children, pods }: Inventory, launchId: string | und
   };
 }
 
-export function podsOf({ pods }: Launched, component: Component): Pod[] {
+export function podsOf({ pods }: LaunchResources, component: Component): Pod[] {
   return pods.filter(({ metadata }) => metadata.labels?.component === component);
 }
 
-export function podOf({ pods }: Launched, job: Workload | undefined): Pod | undefined {
+export function podOf({ pods }: LaunchResources, job: Workload | undefined): Pod | undefined {
   return job && pods.find((pod) => controllerOf(pod)?.uid === job.metadata.uid);
 }
 
 /** The first JobManager whose process is running. */
-export function liveJobManager(launched: Launched): Pod | undefined {
-  return podsOf(launched, 'jobmanager').find(startOf);
+export function liveJobManager(launch: LaunchResources): Pod | undefined {
+  return podsOf(launch, 'jobmanager').find(startOf);
 }
 
 export function readyCount(workload: Workload | undefined): number {

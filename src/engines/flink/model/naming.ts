@@ -6,7 +6,7 @@ export const REVISION_LABEL = 'flinkoperator.k8s.io/revision-name';
 export const JOB_ID_LABEL = 'flinkoperator.k8s.io/job-id';
 export const LAUNCH_LABEL = 'spillway.dev/launch';
 /** On a Job that only prepares a launch: `guard` or `preflight`. */
-export const ERRAND_LABEL = 'spillway.dev/errand';
+export const HELPER_JOB_LABEL = 'spillway.dev/errand';
 export const CONTROL_ANNOTATION = 'flinkclusters.flinkoperator.k8s.io/user-control';
 
 export const SKIP_PREFLIGHT_ANNOTATION = 'spillway.dev/skip-preflight';

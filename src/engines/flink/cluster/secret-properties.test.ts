@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { AWKWARD_PASSWORD, secretKey } from '../../../../test/support/flink-secrets.ts';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { referencedProperties } from './properties-from.ts';
+import { resolveSecretProperties } from './secret-properties.ts';
 
 function read(name: string, bytes: string | Buffer) {
   const { spec } = storedCluster({
@@ -9,7 +9,10 @@ function read(name: string, bytes: string | Buffer) {
     flinkPropertiesFrom: [secretKey('a.b', 'store', 'key')],
   });
   const secret = { data: { key: Buffer.from(bytes).toString('base64') } };
-  return referencedProperties(spec, { children: [], referenced: new Map([['store', secret]]) } as any);
+  return resolveSecretProperties(spec, {
+    children: [],
+    propertySecrets: new Map([['store', secret]]),
+  } as any);
 }
 
 test.each([

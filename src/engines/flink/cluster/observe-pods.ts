@@ -20,9 +20,9 @@ import {
   podProblem,
   type Pod,
 } from '../pod-state.ts';
-import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/attendants.ts';
+import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/helper-containers.ts';
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
-import { isReady, liveJobManager, podOf, podsOf, readyCount, type Launched } from './inventory.ts';
+import { isReady, liveJobManager, podOf, podsOf, readyCount, type LaunchResources } from './live-children.ts';
 import { isPermittedOnce, trackPermit } from './permit.ts';
 
 /** Crashes before the job is seen, after which an Application-mode launch counts as failed. */
@@ -39,9 +39,9 @@ export function isPermitted(spec: ClusterSpec, record: JobRecord): boolean {
   return !isNative(spec) && !stoppingFor(record) && job.checkpointing !== false;
 }
 
-function applicationLauncher(launched: Launched): Launcher {
-  if (liveJobManager(launched)) return { type: 'active' };
-  const [pod] = podsOf(launched, 'jobmanager');
+function applicationLauncher(launch: LaunchResources): Launcher {
+  if (liveJobManager(launch)) return { type: 'active' };
+  const [pod] = podsOf(launch, 'jobmanager');
   const container = flinkContainerOf(pod);
   // With no guard to answer it, it never got as far as the job.
   if (
@@ -55,24 +55,24 @@ function applicationLauncher(launched: Launched): Launcher {
 }
 
 /** The submitter never reached the job's code, so it can simply be made again. */
-export function failedToFetch(launched: Launched): boolean {
-  const exit = containerOf(podOf(launched, launched.submitter), FETCH_CONTAINER)?.state?.terminated;
+export function failedToFetch(launch: LaunchResources): boolean {
+  const exit = containerOf(podOf(launch, launch.submitter), FETCH_CONTAINER)?.state?.terminated;
   return exit !== undefined && exit.exitCode !== 0;
 }
 
-function submitterLauncher(launched: Launched): Launcher {
-  const { submitter } = launched;
-  const pod = podOf(launched, submitter);
+function submitterLauncher(launch: LaunchResources): Launcher {
+  const { submitter } = launch;
+  const pod = podOf(launch, submitter);
   const { running, terminated } = containerOf(pod, SUBMITTER_CONTAINER)?.state ?? {};
   if (running) return { type: 'active' };
   const outcome = submitter?.status?.conditions?.find(
     ({ type, status }) => status === 'True' && /^(Complete|Failed)$/.test(type),
   );
-  if ((!terminated && !outcome) || failedToFetch(launched)) return { type: 'idle' };
+  if ((!terminated && !outcome) || failedToFetch(launch)) return { type: 'idle' };
   const cause =
     (pod && podProblem(pod)) ??
     (outcome?.type === 'Failed' ? `the submitter failed: ${outcome.message}` : undefined);
-  const startedAt = startOf(liveJobManager(launched));
+  const startedAt = startOf(liveJobManager(launch));
   const mayHaveRun = !startedAt || startedAt > (submitter?.metadata.creationTimestamp ?? '');
   return { type: 'exited', exitCode: terminated?.exitCode, cause, mayHaveRun };
 }
@@ -83,22 +83,24 @@ export function refusalIn(pod: Pod | undefined): GuardResult | undefined {
   return exit?.exitCode === REFUSED_EXIT_CODE ? parseGuardResult(exit.message) : undefined;
 }
 
-function answerOf(launched: Launched, view: JobView, jobId: string | undefined): GuardResult | undefined {
-  if (launched.guard)
-    return parseGuardResult(
-      terminationMessage(containerOf(podOf(launched, launched.guard), GUARD_CONTAINER)),
-    );
+function answerOf(
+  launch: LaunchResources,
+  view: JobView,
+  jobId: string | undefined,
+): GuardResult | undefined {
+  if (launch.guard)
+    return parseGuardResult(terminationMessage(containerOf(podOf(launch, launch.guard), GUARD_CONTAINER)));
   const facts = view.type === 'answered' ? view.facts : undefined;
   if (facts?.submission && facts.submission.jobId === jobId)
     return { type: 'cleared', ...facts.submission, facts };
   // A refusal is the last word only until a JobManager gets past the guard.
-  return view.type === 'down' ? refusalIn(podsOf(launched, 'jobmanager')[0]) : undefined;
+  return view.type === 'down' ? refusalIn(podsOf(launch, 'jobmanager')[0]) : undefined;
 }
 
 /** Flink itself has run in the JobManager's container, or runs there now, since any refusal. */
-function isPastGuard(launched: Launched, view: JobView): boolean {
-  if (launched.guard) return false;
-  const container = flinkContainerOf(podsOf(launched, 'jobmanager')[0]);
+function isPastGuard(launch: LaunchResources, view: JobView): boolean {
+  if (launch.guard) return false;
+  const container = flinkContainerOf(podsOf(launch, 'jobmanager')[0]);
   const { exitCode = REFUSED_EXIT_CODE } = lastExitOf(container) ?? {};
   return view.type === 'answered' || Boolean(container?.ready) || exitCode !== REFUSED_EXIT_CODE;
 }
@@ -106,20 +108,20 @@ function isPastGuard(launched: Launched, view: JobView): boolean {
 interface Scene {
   running: ClusterSpec;
   revision: RevisionStatus;
-  launched: Launched;
+  launch: LaunchResources;
   view: JobView;
   /** The launch permit's ConfigMap exists. */
   hasPermit: boolean;
   now: number;
 }
 
-export function sightJob(stored: JobRecord, scene: Scene): Situation {
-  const { running, revision, launched, view, hasPermit, now } = scene;
+export function observeLaunch(stored: JobRecord, scene: Scene): Situation {
+  const { running, revision, launch, view, hasPermit, now } = scene;
   const isApplication = running.job?.mode === 'Application';
-  const found = isApplication ? applicationLauncher(launched) : submitterLauncher(launched);
+  const found = isApplication ? applicationLauncher(launch) : submitterLauncher(launch);
   const launcher =
     found.type === 'exited' ? { ...found, cause: found.cause && redact([running], found.cause) } : found;
-  const { jobManager, taskManager, stale, pods } = launched;
+  const { jobManager, taskManager, stale, pods } = launch;
   const jarDigest =
     stored.job.jarDigest ??
     pods.map((pod) => reportOf(containerOf(pod, FETCH_CONTAINER)).digest).find(Boolean);
@@ -128,8 +130,8 @@ export function sightJob(stored: JobRecord, scene: Scene): Situation {
     {
       view,
       launcher,
-      answer: answerOf(launched, view, stored.job.id),
-      isPastGuard: isPastGuard(launched, view),
+      answer: answerOf(launch, view, stored.job.id),
+      isPastGuard: isPastGuard(launch, view),
       launch: numberOf(revision.currentRevision),
       canLaunch:
         stale.length === 0 &&
@@ -146,7 +148,7 @@ export function sightJob(stored: JobRecord, scene: Scene): Situation {
   );
   const record = trackPermit(tracked, {
     running,
-    pods: podsOf(launched, 'jobmanager'),
+    pods: podsOf(launch, 'jobmanager'),
     isIssued: hasPermit,
     isPending: revision.pendingSince !== undefined,
     now,

@@ -4,43 +4,46 @@ import type { IContainer, IVolume } from 'kubernetes-models/v1';
 import type { Labels } from '../../../schema/object.ts';
 import type { GuardRequest } from '../../../guard/protocol.ts';
 import { serviceAccountOf } from '../model/mode.ts';
-import { ERRAND_LABEL } from '../model/names.ts';
+import { HELPER_JOB_LABEL } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
-import { guardContainer } from './attendants.ts';
+import { guardContainer } from './helper-containers.ts';
 import { bridgeBeside, pluginInitContainers } from './bridge.ts';
-import { attachmentsOf, confined, placementOf, withAttachments } from './pods.ts';
+import { sharedVolumesOf, withRestrictedContext, placementOf, withSharedVolumes } from './pods.ts';
 import { CONFIG_DIRECTORY } from './scripts.ts';
 import type { Workload } from './objects.ts';
 import { retriedJob } from './retried-job.ts';
 
-export interface Errand {
+export interface HelperJob {
   name: string;
   labels: Labels;
   /** The ConfigMap with Flink's configuration. */
   configMap: string;
 }
 
-export function errandJob(
+export function renderHelperJob(
   spec: ClusterSpec,
-  { name, labels, configMap }: Errand,
+  { name, labels, configMap }: HelperJob,
   containers: IContainer[],
   volumes: IVolume[] = [],
 ): Workload {
   const { jobManager } = spec;
-  const attachments = attachmentsOf(configMap, spec);
+  const sharedVolumes = sharedVolumesOf(configMap, spec);
   const bridge = bridgeBeside(containers, spec);
   const available = [
     ...(jobManager.volumes ?? []),
-    ...attachments.map(({ volume }) => volume),
+    ...sharedVolumes.map(({ volume }) => volume),
     ...volumes,
     ...bridge.volumes,
   ];
   const exists = ({ name: wanted }: { name: string }): boolean =>
     available.some((each) => each.name === wanted);
   const attach = (container: IContainer): IContainer =>
-    withAttachments(
-      { ...confined(container, jobManager), volumeMounts: container.volumeMounts?.filter(exists) },
-      attachments,
+    withSharedVolumes(
+      {
+        ...withRestrictedContext(container, jobManager),
+        volumeMounts: container.volumeMounts?.filter(exists),
+      },
+      sharedVolumes,
     );
   const initContainers = bridge.containers.length > 0 ? pluginInitContainers(spec) : [];
   return retriedJob(name, labels, jobManager, {
@@ -55,9 +58,14 @@ export function errandJob(
 }
 
 /** Begins a run for a job that is submitted to a JobManager. */
-export function guardErrand(spec: ClusterSpec, errand: Errand, image: string, order: GuardRequest): Workload {
-  const labels = { ...errand.labels, [ERRAND_LABEL]: 'guard' };
-  return errandJob(spec, { ...errand, labels }, [
-    guardContainer(spec, image, ['begin', CONFIG_DIRECTORY], order),
+export function renderGuardJob(
+  spec: ClusterSpec,
+  helperJob: HelperJob,
+  image: string,
+  request: GuardRequest,
+): Workload {
+  const labels = { ...helperJob.labels, [HELPER_JOB_LABEL]: 'guard' };
+  return renderHelperJob(spec, { ...helperJob, labels }, [
+    guardContainer(spec, image, ['begin', CONFIG_DIRECTORY], request),
   ]);
 }

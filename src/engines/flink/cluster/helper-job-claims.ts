@@ -1,15 +1,15 @@
 // An errand runs beside the old pods, and a claim that only one node can mount would hold it up for ever on
 // any other. So it does without such a claim, or else goes to the JobManager's node.
 import type { IVolume } from 'kubernetes-models/v1';
-import { errandReferencesOf, podNeedsOf, type Reference } from '../model/pod-needs.ts';
+import { helperJobReferences, listPodNeeds, type PodReference } from '../model/pod-needs.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { volumeOf } from '../model/storage.ts';
 import { startOf } from '../pod-state.ts';
-import { referentOf, type Referents } from '../references.ts';
-import type { Inventory } from './inventory.ts';
+import { findReferencedObject, type ReferencedObjects } from '../references.ts';
+import type { LiveChildren } from './live-children.ts';
 
-export const errandClaimsOf = (spec: ClusterSpec): Reference[] =>
-  errandReferencesOf(spec).filter(({ kind }) => kind === 'PersistentVolumeClaim');
+export const helperJobClaims = (spec: ClusterSpec): PodReference[] =>
+  helperJobReferences(spec).filter(({ kind }) => kind === 'PersistentVolumeClaim');
 
 function onJobManagerNode(cluster: string, spec: ClusterSpec, running: ClusterSpec): ClusterSpec {
   const matchLabels = { cluster, component: 'jobmanager' };
@@ -27,13 +27,16 @@ export function besideRunningPods(
   cluster: string,
   spec: ClusterSpec,
   locations: string[],
-  { currentSpec: running, referents, pods }: Inventory,
+  { currentSpec: running, referencedObjects, pods }: LiveChildren,
 ): ClusterSpec {
   if (!running) return spec;
   const { jobManager } = spec;
-  const held = podNeedsOf(running)
+  const held = listPodNeeds(running)
     .flatMap(({ references }) => references)
-    .filter((each) => each.kind === 'PersistentVolumeClaim' && !referentOf(referents, each)?.isShared);
+    .filter(
+      (each) =>
+        each.kind === 'PersistentVolumeClaim' && !findReferencedObject(referencedObjects, each)?.isShared,
+    );
   const isHeld = ({ persistentVolumeClaim: claim }: IVolume): boolean =>
     held.some(({ name }) => name === claim?.claimName);
   const needed = locations.map((location) => volumeOf(jobManager, location));
@@ -44,7 +47,13 @@ export function besideRunningPods(
 }
 
 /** The same for a FlinkJob's errand, whose session's JobManager is up and mounts the very same claims. */
-export function besideSession(cluster: string, spec: ClusterSpec, referents?: Referents): ClusterSpec {
-  const isHeld = errandClaimsOf(spec).some((claim) => !referentOf(referents, claim)?.isShared);
+export function besideSession(
+  cluster: string,
+  spec: ClusterSpec,
+  referencedObjects?: ReferencedObjects,
+): ClusterSpec {
+  const isHeld = helperJobClaims(spec).some(
+    (claim) => !findReferencedObject(referencedObjects, claim)?.isShared,
+  );
   return isHeld ? onJobManagerNode(cluster, spec, spec) : spec;
 }

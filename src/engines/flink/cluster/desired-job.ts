@@ -14,21 +14,21 @@ import type { Candidate, Wishes } from '../job/situation.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { leaseOf } from '../model/fence.ts';
 import { jarFetcherOf } from '../model/jar.ts';
-import { submitterName, withoutNumber } from '../model/names.ts';
+import { submitterName, withoutNumber } from '../model/naming.ts';
 import { checkpointDirectoryOf, savepointDirectoryOf, savepointFormatOf } from '../model/properties.ts';
 import type { ClusterSpec, JobSpec } from '../model/spec.ts';
 import { stateFormatOf } from '../model/state-format.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
-import type { Intent } from './intent.ts';
-import type { Inventory } from './inventory.ts';
-import { firstBlueprint } from './first-launch.ts';
-import { afterPreflight, inheritedJarOf, nextJarOf } from './next-jar.ts';
-import { preflightOf, standbyCheckOf, type Preflight } from './preflight.ts';
-import { blueprintOf, launchIdOf } from './revision.ts';
-import { startOutlookOf } from './start-check.ts';
-import { isLaunchWanted, isCheckedFirst } from './upgrade-references.ts';
+import type { SpecAssessment } from './assess-spec.ts';
+import type { LiveChildren } from './live-children.ts';
+import { firstRenderInput } from './first-launch.ts';
+import { afterPreflight, inheritedJarOf, chooseNextJar } from './next-jar.ts';
+import { planPreflight, planStandbyCheck, type Preflight } from './preflight.ts';
+import { buildRenderInput, launchIdOf } from './revision.ts';
+import { planStartCheck } from './start-check.ts';
+import { isLaunchWanted, isCheckedFirst } from './pending-launch.ts';
 
-function candidateOf(
+function buildLaunchTarget(
   cluster: FlinkCluster,
   revisionName: string,
   spec: ClusterSpec,
@@ -61,18 +61,18 @@ function candidateOf(
 function wantedAsStandby(
   cluster: FlinkCluster,
   tenure: Tenure,
-  { intent, inventory, settings, now }: Context,
+  { assessment, liveChildren, settings, now }: Context,
 ): Wanted {
-  if (intent.specError) return {};
-  const wanted = candidateOf(cluster, intent.name, cluster.spec, settings);
+  if (assessment.specError) return {};
+  const wanted = buildLaunchTarget(cluster, assessment.name, cluster.spec, settings);
   if (wanted.blockedBy) return { wanted };
   return {
     wanted,
-    preflight: standbyCheckOf(
-      firstBlueprint(cluster, settings),
+    preflight: planStandbyCheck(
+      firstRenderInput(cluster, settings),
       { guard: wanted.guard, keptJar: inheritedJarOf(cluster) },
       tenure,
-      { inventory, now },
+      { liveChildren, now },
     ),
   };
 }
@@ -80,39 +80,47 @@ function wantedAsStandby(
 function wantedOf(
   cluster: FlinkCluster,
   job: JobSpec,
-  { intent, inventory, settings, now }: Context,
+  { assessment, liveChildren, settings, now }: Context,
 ): Wanted {
   const { spec, status } = cluster;
-  if (intent.specError) return {};
-  const wanted = candidateOf(cluster, intent.name, spec, settings);
+  if (assessment.specError) return {};
+  const wanted = buildLaunchTarget(cluster, assessment.name, spec, settings);
   const last = status?.components?.job;
-  const jar = nextJarOf(cluster, intent.running, wanted);
+  const jar = chooseNextJar(cluster, assessment.running, wanted);
   const kept = { ...wanted, jarDigest: jar.digest };
-  if (!last || wanted.blockedBy || !isLaunchWanted(cluster, intent)) return { wanted: kept };
+  if (!last || wanted.blockedBy || !isLaunchWanted(cluster, assessment)) return { wanted: kept };
 
-  const isChecked = isCheckedFirst(cluster, inventory);
-  const start = isChecked ? startOutlookOf(cluster, { intent, inventory, now }) : undefined;
+  const isChecked = isCheckedFirst(cluster, liveChildren);
+  const start = isChecked ? planStartCheck(cluster, { assessment, liveChildren, now }) : undefined;
   // An errand needs what the JobManager does.
   if (start?.blockedBy?.reason === 'ReferenceMissing')
     return { preflight: start, wanted: { ...kept, blockedBy: start.blockedBy } };
 
   const revision = `${wanted.name}-${numberOf(status?.revision?.currentRevision) + 1}`;
-  const next = blueprintOf(cluster, spec, { revision, id: wanted.idOf(revision), job: undefined }, settings);
+  const next = buildRenderInput(
+    cluster,
+    spec,
+    { revision, id: wanted.idOf(revision), job: undefined },
+    settings,
+  );
   const state = isChecked
     ? namedStateOf({ spec: job, path: 'spec.job' }, last, spec, wanted.guard !== undefined)
     : undefined;
-  const proven = isChecked && !hasSameStoreAccess(intent.running, spec) ? undefined : last.guard;
+  const proven = isChecked && !hasSameStoreAccess(assessment.running, spec) ? undefined : last.guard;
   const probe = probeFor(wanted.guard, proven, state, settings);
-  const errand = preflightOf(
+  const helperJob = planPreflight(
     next,
     { isNewJar: jar.isNew, jarDigest: jar.digest, probe, state },
-    { inventory, now },
+    { liveChildren, now },
   );
-  const tried = afterPreflight(jar, errand);
+  const tried = afterPreflight(jar, helperJob);
   const blockers = [start?.blockedBy, tried.blockedBy];
   const blockedBy = blockers.find((each) => each?.type === 'Stalled') ?? blockers.find(Boolean);
   return {
-    preflight: { children: [start, errand].flatMap((each) => each?.children ?? []), checked: start?.checked },
+    preflight: {
+      children: [start, helperJob].flatMap((each) => each?.children ?? []),
+      checked: start?.checked,
+    },
     wanted: { ...kept, blockedBy, jarDigest: tried.jarDigest },
   };
 }
@@ -123,26 +131,29 @@ interface Wanted {
 }
 
 interface Context {
-  intent: Intent;
-  inventory: Inventory;
+  assessment: SpecAssessment;
+  liveChildren: LiveChildren;
   settings: Settings;
   /** What the user-control annotation asks for, while that is under way. */
   control?: string;
   now: number;
 }
 
-export function wishesOf(cluster: FlinkCluster, context: Context): { wishes: Wishes; preflight?: Preflight } {
+export function buildDesiredJob(
+  cluster: FlinkCluster,
+  context: Context,
+): { wishes: Wishes; preflight?: Preflight } {
   const { metadata, spec, status } = cluster;
-  const { intent, inventory, settings, control } = context;
+  const { assessment, liveChildren, settings, control } = context;
   // While the spec is bad, even its settings are those that the job was launched with.
-  const trusted = intent.specError && !metadata.deletionTimestamp ? intent.running : spec;
-  const job = (trusted.job ?? intent.running.job ?? {}) as JobSpec;
+  const trusted = assessment.specError && !metadata.deletionTimestamp ? assessment.running : spec;
+  const job = (trusted.job ?? assessment.running.job ?? {}) as JobSpec;
   const tenure = readableTenureOf(cluster);
   const { wanted, preflight } =
     tenure?.role === 'Standby' ? wantedAsStandby(cluster, tenure, context) : wantedOf(cluster, job, context);
   const { currentRevision = '', stableRevision = '', stableJarDigest } = status?.revision ?? {};
   const recorded = (revision: string, of: ClusterSpec, jarDigest: string | undefined): Candidate => ({
-    ...candidateOf(cluster, withoutNumber(revision), of, settings),
+    ...buildLaunchTarget(cluster, withoutNumber(revision), of, settings),
     jarDigest,
   });
   const isCancelled = job.cancelRequested || control === 'job-cancel';
@@ -152,7 +163,7 @@ export function wishesOf(cluster: FlinkCluster, context: Context): { wishes: Wis
     spec: {
       ...job,
       takeSavepointOnUpdate: job.takeSavepointOnUpdate ?? job.takeSavepointOnUpgrade,
-      savepointFormatType: savepointFormatOf(job, intent.running),
+      savepointFormatType: savepointFormatOf(job, assessment.running),
     },
     halt: imposedHalt(cluster) ?? (isCancelled ? 'job cancel' : undefined),
     wantsSavepoint: control === 'savepoint',
@@ -161,13 +172,13 @@ export function wishesOf(cluster: FlinkCluster, context: Context): { wishes: Wis
     savepointDirectories: [
       savepointDirectoryOf(trusted),
       // The old pods write the savepoint, and may have no way into a new checkpoint store.
-      ...[intent.running, trusted].map((each) => clusterSavepointDirectory(each, metadata)),
+      ...[assessment.running, trusted].map((each) => clusterSavepointDirectory(each, metadata)),
     ].flatMap((directory) => directory ?? []),
-    checkpointDirectory: checkpointDirectoryOf(intent.running),
+    checkpointDirectory: checkpointDirectoryOf(assessment.running),
     wanted,
-    isChanged: intent.isChanged,
-    running: recorded(currentRevision, intent.running, status?.components?.job?.jarDigest),
-    stable: inventory.stableSpec && recorded(stableRevision, inventory.stableSpec, stableJarDigest),
+    isChanged: assessment.isChanged,
+    running: recorded(currentRevision, assessment.running, status?.components?.job?.jarDigest),
+    stable: liveChildren.stableSpec && recorded(stableRevision, liveChildren.stableSpec, stableJarDigest),
   };
   return { wishes, preflight };
 }
