@@ -25,7 +25,7 @@ test('a job is not ready while its checkpoints fail, and a revision that never c
       '--',
       'chmod',
       mode,
-      jobOf(running).origin.witness.directory,
+      new URL(jobOf(running).origin.witness.directory).pathname,
     ]);
   await setMode('a-w');
   const failing = await counter.reaches('CheckpointsOverdue');
