@@ -1,25 +1,25 @@
 import { serveDashboard } from '../dashboard/server.ts';
 import { ENGINE_KINDS } from '../operator/kinds.ts';
-import { Lookout } from '../view/live/lookout.ts';
+import { ReportWatcher } from '../view/live/report-watcher.ts';
 import { print } from './output.ts';
-import { viewing, type ViewFlags } from './viewing.ts';
+import { withViewClients, type ViewFlags } from './view-clients.ts';
 
 export interface DashboardFlags extends ViewFlags {
   port: number;
 }
 
 export function dashboardCommand(flags: DashboardFlags, signal: AbortSignal): Promise<void> {
-  return viewing(flags, async (clients, { access, namespace: home }) => {
+  return withViewClients(flags, async (clients, { access, namespace: home }) => {
     const namespace = flags.namespace && !flags.allNamespaces ? home : undefined;
-    const lookout = new Lookout({
+    const watcher = new ReportWatcher({
       ...clients,
       kinds: ENGINE_KINDS.map(({ resource }) => resource),
       namespace,
       fallbackNamespace: flags.allNamespaces ? undefined : home,
     });
     const cluster = access.context ?? new URL(access.server).host;
-    const dashboard = await serveDashboard(lookout, { cluster, namespace }, flags.port);
+    const dashboard = await serveDashboard(watcher, { cluster, namespace }, flags.port);
     print(process.stdout, `The dashboard is at ${dashboard.url}\n`);
-    await lookout.run(signal).finally(() => dashboard.close());
+    await watcher.run(signal).finally(() => dashboard.close());
   });
 }

@@ -15,7 +15,7 @@ import { KINDS } from '../operator/kinds.ts';
 import { connected, parseReference, type ClusterFlags } from './connection.ts';
 import { JobDesk, Unfinished, type Reply } from './job-desk.ts';
 import { print, printResult, type OutputFormat } from './output.ts';
-import { harmless, harmlessLines } from './terminal.ts';
+import { escapeControls, escapeControlsByLine } from './terminal.ts';
 
 export interface RequestFlags extends ClusterFlags {
   output?: OutputFormat;
@@ -47,7 +47,7 @@ type Result = Reply | { outcome: 'DryRun'; message: string; steps: string[] };
 const EXIT_CODES = { Done: 0, AlreadyDone: 0, DryRun: 0, Failed: 1, Pending: 2 };
 const INTERRUPTED = 130;
 
-const progress = (line: string): void => print(process.stderr, `${harmlessLines(line)}\n`);
+const progress = (line: string): void => print(process.stderr, `${escapeControlsByLine(line)}\n`);
 const nonce = (): string => randomBytes(4).toString('hex');
 
 /** Returns the exit code. */
@@ -57,7 +57,9 @@ async function carryOut(
 ): Promise<number> {
   const { kind, name } = parseReference(text, KINDS) ?? {};
   if (!kind || !name)
-    throw new Error(`"${harmless(text)}" names no job; write it like flinkcluster/orders or flinkjob/orders`);
+    throw new Error(
+      `"${escapeControls(text)}" names no job; write it like flinkcluster/orders or flinkjob/orders`,
+    );
   const { resource } = kind;
   if (!flink.kinds.includes(kind))
     throw new Error(`A ${resource.kind} has no savepoints; ${verb} is for a FlinkCluster or a FlinkJob`);
@@ -77,7 +79,7 @@ async function carryOut(
     if (flags.output) printResult({ kind: resource.kind, ...target, request: verb, ...result }, flags.output);
     else if (code === 0) {
       const credit = outcome === 'AlreadyDone' ? ' (this command changed nothing)' : '';
-      print(process.stdout, `${harmless(`${reference} ${message}${credit}`)}\n`);
+      print(process.stdout, `${escapeControls(`${reference} ${message}${credit}`)}\n`);
     }
     return code > 0 && interrupted.aborted ? INTERRUPTED : code;
   });
@@ -134,7 +136,9 @@ async function restore(
   const steps = isStanding
     ? ['wait for the same restore, which is under way']
     : consequencesOf(subject, choice, savesFirst);
-  progress([`Restoring ${reference} will:`, ...steps.map((step) => `  - ${harmless(step)}`)].join('\n'));
+  progress(
+    [`Restoring ${reference} will:`, ...steps.map((step) => `  - ${escapeControls(step)}`)].join('\n'),
+  );
   if (flags.dryRun) return { outcome: 'DryRun', message: 'is unchanged (dry run)', steps };
   if (!flags.yes && !isStanding) await confirm(reference.replace(/^.*\//, ''), interrupted);
   desk.startClock();

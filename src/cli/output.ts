@@ -1,6 +1,6 @@
 import { toJson } from '../schema/json.ts';
 import { toYaml } from '../manifests/yaml-output.ts';
-import { harmlessLines } from './terminal.ts';
+import { escapeControlsByLine } from './terminal.ts';
 
 export type OutputFormat = 'yaml' | 'json';
 
@@ -26,5 +26,8 @@ export function printObjects(items: readonly object[], format: OutputFormat): vo
 
 /** A command's own result, as one document. */
 export function printResult(result: object, format: OutputFormat): void {
-  print(process.stdout, harmlessLines(format === 'yaml' ? toYaml([result]) : `${toJson(result, 2)}\n`));
+  print(
+    process.stdout,
+    escapeControlsByLine(format === 'yaml' ? toYaml([result]) : `${toJson(result, 2)}\n`),
+  );
 }

@@ -1,14 +1,14 @@
 import { toJson } from '../schema/json.ts';
 import { isNamespaceName, NAMESPACE_RULE } from '../manifests/metadata.ts';
 import { ENGINES } from '../operator/kinds.ts';
-import type { Difference } from '../plan/difference.ts';
-import type { ApplyMode } from '../plan/dry-apply.ts';
-import type { PlanItem } from '../plan/item.ts';
-import { planAll } from '../plan/plan.ts';
-import type { Tone } from '../view/words.ts';
+import type { Difference } from '../preview/difference.ts';
+import type { ApplyMode } from '../preview/dry-apply.ts';
+import type { PlanItem } from '../preview/item.ts';
+import { planAll } from '../preview/plan.ts';
+import type { Tone } from '../view/format.ts';
 import { connected, type ClusterFlags } from './connection.ts';
 import { print, printResult, type OutputFormat } from './output.ts';
-import { review } from './review.ts';
+import { validateManifests } from './validate-manifests.ts';
 import { draw, hasColour, type Line } from './terminal.ts';
 
 export interface PlanFlags extends ClusterFlags, ApplyMode {
@@ -89,13 +89,13 @@ export async function planCommand(operands: string[], flags: PlanFlags): Promise
     throw new Error(`--namespace ${NAMESPACE_RULE}`);
   if (!flags.serverSide && (flags.forceConflicts || flags.fieldManager !== 'kubectl'))
     throw new Error('--field-manager and --force-conflicts go with --server-side; add that');
-  const { errors, written } = await review(files, process.stderr, flags.namespace);
-  if (written.length === 0) return 1;
+  const { errors, entries } = await validateManifests(files, process.stderr, flags.namespace);
+  if (entries.length === 0) return 1;
 
   const items = await connected(flags, (connection) => {
     const isDirect =
       flags.serviceRoute === 'auto' ? connection.access.inCluster : flags.serviceRoute === 'direct';
-    return planAll(written, { ...flags, ...connection, engines: ENGINES, isDirect });
+    return planAll(entries, { ...flags, ...connection, engines: ENGINES, isDirect });
   });
   if (flags.output) printResult({ items }, flags.output);
   else print(process.stdout, draw(planLines(items), { hasColour: hasColour(process.stdout) }));

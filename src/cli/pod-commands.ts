@@ -23,7 +23,7 @@ function log(fields: object, msg: string): void {
   console.log(JSON.stringify({ level: 'info', time: new Date().toISOString(), ...fields, msg }));
 }
 
-async function conclude(result: object): Promise<void> {
+async function writeResult(result: object): Promise<void> {
   log(result, 'finished');
   await writeFile(TERMINATION_LOG, JSON.stringify(result));
 }
@@ -51,7 +51,7 @@ export async function guardSubmission(conf: string): Promise<number> {
     );
     return { isDone: result.type !== 'refused', report: result };
   });
-  if (report) await conclude(report);
+  if (report) await writeResult(report);
   return isDone ? 0 : REFUSED_EXIT_CODE;
 }
 
@@ -63,7 +63,7 @@ export async function probeStore(conf: string, request: ProbeRequest): Promise<n
     const refusal = (await probe(storage, request)) ?? (await jar?.provide());
     return { isDone: !refusal, report: refusal };
   }).catch((error: unknown) => ({ isDone: false, report: refusalFor(error) }));
-  if (report) await conclude(report);
+  if (report) await writeResult(report);
   return isDone ? 0 : 1;
 }
 
@@ -71,12 +71,12 @@ export async function probeStore(conf: string, request: ProbeRequest): Promise<n
 export async function fetchJobJar(file: string, policy: JarPolicy, pullSecret: string): Promise<number> {
   try {
     const { fetchForPod } = await import('../guard/jar-fetcher.ts');
-    await conclude({ digest: await fetchForPod({ file, policy, pullSecret }, process.env, log) });
+    await writeResult({ digest: await fetchForPod({ file, policy, pullSecret }, process.env, log) });
     return 0;
   } catch (error) {
     if (!(error instanceof JarProblem)) throw error;
     log({ detail: error.detail }, 'cannot fetch the jar');
-    await conclude({ reason: error.reason, message: error.message });
+    await writeResult({ reason: error.reason, message: error.message });
     return 1;
   }
 }

@@ -7,11 +7,11 @@ import { propagationKinds } from '../fleet/model/kinds.ts';
 import type { PropagationPolicy } from '../fleet/model/policies.ts';
 import { choosePolicy } from '../fleet/policy/claims.ts';
 import { ENGINES } from '../operator/kinds.ts';
-import type { Written } from '../plan/plan.ts';
+import type { ManifestEntry } from '../preview/plan.ts';
 
 const interpreterOf = interpretersWith(ENGINES.flatMap(({ interpreters }) => interpreters));
 
-function protectionAmong({ kind, admitted }: Written, others: KubeObject[]): Protection | undefined {
+function protectionAmong({ kind, admitted }: ManifestEntry, others: KubeObject[]): Protection | undefined {
   if (!admitted || !kind?.protectionOf) return undefined;
   const policies = others.filter((other) =>
     Object.values(propagationKinds).some(({ resource }) => resource.kind === other.kind),
@@ -30,8 +30,8 @@ function protectionAmong({ kind, admitted }: Written, others: KubeObject[]): Pro
 }
 
 /** A heading and the lines below it, or nothing for an object that has no job. `others` are the sound objects. */
-export function protectionNote(written: Written, others: KubeObject[]): string[] {
-  const protection = protectionAmong(written, others);
+export function protectionNote(entry: ManifestEntry, others: KubeObject[]): string[] {
+  const protection = protectionAmong(entry, others);
   if (!protection) return [];
   return [
     `what its state survives (${protectionCondition(protection).reason})`,

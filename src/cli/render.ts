@@ -1,6 +1,6 @@
 import { isNamespaceName, NAMESPACE_RULE } from '../manifests/metadata.ts';
 import { type OutputFormat, print, printObjects } from './output.ts';
-import { review } from './review.ts';
+import { validateManifests } from './validate-manifests.ts';
 
 /** Prints the objects that the manifests in `files` become, and returns the exit code. */
 export async function render(
@@ -11,7 +11,7 @@ export async function render(
     print(process.stderr, `error: --namespace ${NAMESPACE_RULE}\n`);
     return 1;
   }
-  const { errors, children } = await review(files, process.stderr, namespace);
+  const { errors, children } = await validateManifests(files, process.stderr, namespace);
   // Part of the output could be applied, or diffed, as if it were the whole.
   if (errors > 0) return 1;
   printObjects(children, output);

@@ -1,19 +1,19 @@
 // The ways in which `status` shows a report, once or as it changes.
 import { toYaml } from '../manifests/yaml-output.ts';
-import type { Sighting } from '../view/live/lookout.ts';
-import { idOf, type Report, type Workload } from '../view/model.ts';
-import { gist, whereabouts } from '../view/words.ts';
+import type { ReportUpdate } from '../view/live/report-watcher.ts';
+import { idOf, type StatusReport, type WorkloadSummary } from '../contracts/report.ts';
+import { summaryCell, clustersCell } from '../view/format.ts';
 import { print, type OutputFormat } from './output.ts';
 import { detailLines, overviewLines, workloadTable, type Layout } from './status-text.ts';
-import { draw, harmless, harmlessLines, hasColour, type Line } from './terminal.ts';
+import { draw, escapeControls, escapeControlsByLine, hasColour, type Line } from './terminal.ts';
 
-export interface Showing {
+export interface DisplayOptions {
   format: OutputFormat | undefined;
   /** One workload was asked for by name. */
   isDetail: boolean;
   hasNamespaces: boolean;
   /** What to say if there are no workloads. */
-  nothing: string;
+  emptyMessage: string;
 }
 
 const { stdout, stderr } = process;
@@ -21,44 +21,48 @@ const HOME = '\x1b[H';
 const CLEAR_LINE = '\x1b[K';
 const CLEAR_BELOW = '\x1b[J';
 
-export const say = (line: string): void => print(stderr, `${harmless(line)}\n`);
+export const say = (line: string): void => print(stderr, `${escapeControls(line)}\n`);
 
-const layoutOf = ({ hasNamespaces }: Showing): Layout => ({
+const layoutOf = ({ hasNamespaces }: DisplayOptions): Layout => ({
   now: Date.now(),
   hasNamespaces,
   // In a pipe, a message stays on one line for grep.
   width: (stdout.isTTY && stdout.columns) || Infinity,
 });
 
-function linesOf(report: Report, showing: Showing): Line[] {
+function linesOf(report: StatusReport, display: DisplayOptions): Line[] {
   const [first] = report.workloads;
-  if (!showing.isDetail) return overviewLines(report, layoutOf(showing));
-  return first ? detailLines(first, layoutOf(showing)) : [];
+  if (!display.isDetail) return overviewLines(report, layoutOf(display));
+  return first ? detailLines(first, layoutOf(display)) : [];
 }
 
 const printLines = (lines: Line[]): void => print(stdout, draw(lines, { hasColour: hasColour(stdout) }));
 
-const warningsOf = ({ report, outage }: Sighting): string[] =>
+const warningsOf = ({ report, outage }: ReportUpdate): string[] =>
   outage === undefined ? report.warnings : [`Cannot reach the cluster, and will keep trying: ${outage}`];
 
-export function showOnce(report: Report, showing: Showing): void {
-  if (showing.format)
+export function showOnce(report: StatusReport, display: DisplayOptions): void {
+  if (display.format)
     print(
       stdout,
-      harmlessLines(showing.format === 'yaml' ? toYaml([report]) : `${JSON.stringify(report, null, 2)}\n`),
+      escapeControlsByLine(
+        display.format === 'yaml' ? toYaml([report]) : `${JSON.stringify(report, null, 2)}\n`,
+      ),
     );
-  else printLines(linesOf(report, showing));
+  else printLines(linesOf(report, display));
   for (const warning of report.warnings) say(`warning: ${warning}`);
-  if (!showing.format && report.workloads.length === 0) say(showing.nothing);
+  if (!display.format && report.workloads.length === 0) say(display.emptyMessage);
 }
 
 /** Draws over what was there, and no further than the window goes. */
-function redraw(sighting: Sighting, showing: Showing): void {
-  const { report } = sighting;
+function redraw(update: ReportUpdate, display: DisplayOptions): void {
+  const { report } = update;
   const lines: Line[] = [
-    ...warningsOf(sighting).map((text): Line => [{ text, tone: 'bad' }]),
-    ...linesOf(report, showing),
-    ...(report.workloads.length === 0 && sighting.outage === undefined ? [[{ text: showing.nothing }]] : []),
+    ...warningsOf(update).map((text): Line => [{ text, tone: 'bad' }]),
+    ...linesOf(report, display),
+    ...(report.workloads.length === 0 && update.outage === undefined
+      ? [[{ text: display.emptyMessage }]]
+      : []),
   ];
   const room = (stdout.rows || Infinity) - 1;
   const more: Line = [{ text: `… and ${lines.length - room + 1} more lines`, tone: 'quiet' }];
@@ -68,24 +72,24 @@ function redraw(sighting: Sighting, showing: Showing): void {
 }
 
 /** What makes a line worth printing again. Ages alone do not. */
-const essenceOf = (workload: Workload): string =>
+const changeKeyOf = (workload: WorkloadSummary): string =>
   JSON.stringify([
     workload.health,
     workload.reason,
-    whereabouts(workload),
-    gist(workload),
+    clustersCell(workload),
+    summaryCell(workload),
     workload.job?.checkpoint?.state,
   ]);
 
 /** As `kubectl get --watch`: the table, then a line for each change. */
-function changePrinter(showing: Showing): (report: Report) => void {
-  let known = new Map<string, Workload>();
+function changePrinter(display: DisplayOptions): (report: StatusReport) => void {
+  let known = new Map<string, WorkloadSummary>();
   let hasHeading = false;
   return (report) => {
     const present = new Map(report.workloads.map((workload) => [idOf(workload), workload]));
     const gone = [...known]
       .filter(([id]) => !present.has(id))
-      .map(([, { kind, namespace, name }]): Workload => ({
+      .map(([, { kind, namespace, name }]): WorkloadSummary => ({
         kind,
         namespace,
         name,
@@ -94,11 +98,11 @@ function changePrinter(showing: Showing): (report: Report) => void {
         message: '',
       }));
     const workloads = [...report.workloads, ...gone];
-    const [heading = [], ...rows] = workloadTable({ ...report, workloads }, layoutOf(showing));
+    const [heading = [], ...rows] = workloadTable({ ...report, workloads }, layoutOf(display));
     const changed = rows.filter((_, index) => {
-      const workload = workloads[index] as Workload;
+      const workload = workloads[index] as WorkloadSummary;
       const before = known.get(idOf(workload));
-      return !before || essenceOf(before) !== essenceOf(workload);
+      return !before || changeKeyOf(before) !== changeKeyOf(workload);
     });
     known = present;
     if (changed.length === 0) return;
@@ -107,32 +111,32 @@ function changePrinter(showing: Showing): (report: Report) => void {
   };
 }
 
-function documentPrinter(format: OutputFormat): (report: Report) => void {
+function documentPrinter(format: OutputFormat): (report: StatusReport) => void {
   let last = '';
   return (report) => {
     const text = format === 'yaml' ? `---\n${toYaml([report])}` : `${JSON.stringify(report)}\n`;
-    if (text !== last) print(stdout, harmlessLines(text));
+    if (text !== last) print(stdout, escapeControlsByLine(text));
     last = text;
   };
 }
 
 /** Returns what to call with each sighting, and again as time passes. */
-export function startShowing(showing: Showing): (sighting: Sighting) => void {
-  if (!showing.format && stdout.isTTY && process.env.TERM !== 'dumb') {
+export function startDisplay(display: DisplayOptions): (update: ReportUpdate) => void {
+  if (!display.format && stdout.isTTY && process.env.TERM !== 'dumb') {
     // Scrolls what is on the screen away, in place of erasing it.
     print(stdout, '\n'.repeat(stdout.rows || 1));
-    return (sighting) => redraw(sighting, showing);
+    return (update) => redraw(update, display);
   }
-  const printReport = showing.format ? documentPrinter(showing.format) : changePrinter(showing);
-  let last: Sighting | undefined;
-  return (sighting) => {
+  const printReport = display.format ? documentPrinter(display.format) : changePrinter(display);
+  let last: ReportUpdate | undefined;
+  return (update) => {
     // A slow reader gets the newest state when it is ready, and no backlog.
-    if (sighting === last || stdout.writableNeedDrain) return;
-    const warnings = warningsOf(sighting);
+    if (update === last || stdout.writableNeedDrain) return;
+    const warnings = warningsOf(update);
     for (const warning of warnings)
       if (!last || !warningsOf(last).includes(warning)) say(`warning: ${warning}`);
-    if (last?.outage !== undefined && sighting.outage === undefined) say('The cluster answers again');
-    last = sighting;
-    printReport({ ...sighting.report, warnings });
+    if (last?.outage !== undefined && update.outage === undefined) say('The cluster answers again');
+    last = update;
+    printReport({ ...update.report, warnings });
   };
 }

@@ -1,5 +1,5 @@
 // A report, laid out for a terminal.
-import type { Member, Report, Workload } from '../view/model.ts';
+import type { MemberSummary, StatusReport, WorkloadSummary } from '../contracts/report.ts';
 import { sectionsOf, type Section } from '../view/sections.ts';
 import {
   age,
@@ -7,16 +7,16 @@ import {
   CHECKPOINT_ADVICE,
   checkpointPhrase,
   fraction,
-  gist,
+  summaryCell,
   HEALTH_TONES,
   isBehindOnCheckpoints,
   isOn,
   isUnprotected,
   memberPhrase,
   referenceTo,
-  whereabouts,
+  clustersCell,
   type Phrase,
-} from '../view/words.ts';
+} from '../view/format.ts';
 import { aligned, wrap, type Line, type Span } from './terminal.ts';
 
 export interface Layout {
@@ -39,7 +39,7 @@ const NAMES_IN_A_REMARK = 3;
 
 const cell = (text: string | undefined): Span => ({ text: text || '-' });
 const title = (text: string): Span => ({ text, isBold: true });
-const healthOf = ({ health }: Workload): Span => ({ text: health, tone: HEALTH_TONES[health] });
+const healthOf = ({ health }: WorkloadSummary): Span => ({ text: health, tone: HEALTH_TONES[health] });
 
 /** An empty line between each two that have any lines. */
 const blocks = (...all: Line[][]): Line[] =>
@@ -52,9 +52,9 @@ function paragraph(label: string, text: string, width: number): Line[] {
   ]);
 }
 
-function memberTable({ members, workloads }: Report): Line[] {
+function memberTable({ members, workloads }: StatusReport): Line[] {
   if (members.length === 0) return [];
-  const row = (member: Member): Span[] => [
+  const row = (member: MemberSummary): Span[] => [
     cell(member.name),
     memberPhrase(member),
     cell(
@@ -72,21 +72,21 @@ function memberTable({ members, workloads }: Report): Line[] {
 }
 
 /** The heading, then a line for each workload. */
-export function workloadTable({ members, workloads }: Report, { now, hasNamespaces }: Layout): Line[] {
+export function workloadTable({ members, workloads }: StatusReport, { now, hasNamespaces }: Layout): Line[] {
   const isHub = members.length > 0 || workloads.some(({ placement }) => placement);
-  const checkpoint = ({ job }: Workload): Span => {
+  const checkpoint = ({ job }: WorkloadSummary): Span => {
     const phrase = checkpointPhrase(job?.checkpoint);
     return { ...phrase, ...cell(phrase.text) };
   };
-  const all: [string, boolean, (workload: Workload) => Span][] = [
+  const all: [string, boolean, (workload: WorkloadSummary) => Span][] = [
     ['NAMESPACE', hasNamespaces, ({ namespace }) => cell(namespace)],
     ['NAME', true, (workload) => cell(referenceTo(workload))],
-    ['MEMBER', isHub, (workload) => cell(whereabouts(workload))],
+    ['MEMBER', isHub, (workload) => cell(clustersCell(workload))],
     ['HEALTH', true, healthOf],
     ['REASON', true, ({ reason }) => cell(reason)],
     ['CHECKPOINT', true, checkpoint],
     ['AGE', true, ({ creationTime }) => cell(age(creationTime, now))],
-    ['DETAIL', true, (workload) => cell(gist(workload))],
+    ['DETAIL', true, (workload) => cell(summaryCell(workload))],
   ];
   const columns = all.filter(([, isShown]) => isShown);
   return aligned([
@@ -95,7 +95,7 @@ export function workloadTable({ members, workloads }: Report, { now, hasNamespac
   ]);
 }
 
-function leftoversRemark(member: string, { count, names }: NonNullable<Member['leftovers']>): Remark {
+function leftoversRemark(member: string, { count, names }: NonNullable<MemberSummary['leftovers']>): Remark {
   const more = count > names.length ? ` and ${count - names.length} more` : '';
   return {
     subject: `member ${member}`,
@@ -105,7 +105,7 @@ function leftoversRemark(member: string, { count, names }: NonNullable<Member['l
   };
 }
 
-function* remarksOn({ members, workloads }: Report, { hasNamespaces }: Layout): Generator<Remark> {
+function* remarksOn({ members, workloads }: StatusReport, { hasNamespaces }: Layout): Generator<Remark> {
   for (const member of members) {
     const { name, health, reason, message, advice } = member;
     if (health !== 'Ready')
@@ -142,7 +142,7 @@ function* remarksOn({ members, workloads }: Report, { hasNamespaces }: Layout): 
 }
 
 /** What many have in common is said once. */
-function remarks(report: Report, layout: Layout): Line[] {
+function remarks(report: StatusReport, layout: Layout): Line[] {
   const groups = new Map<string, Remark & { subjects: string[] }>();
   for (const remark of remarksOn(report, layout)) {
     const key = `${remark.heading.text}\n${remark.message}\n${remark.advice}`;
@@ -163,7 +163,7 @@ function remarks(report: Report, layout: Layout): Line[] {
   );
 }
 
-export function overviewLines(report: Report, layout: Layout): Line[] {
+export function overviewLines(report: StatusReport, layout: Layout): Line[] {
   const table = report.workloads.length > 0 ? workloadTable(report, layout) : [];
   return blocks(memberTable(report), table, remarks(report, layout));
 }
@@ -192,10 +192,10 @@ function sectionLines({ title: heading, progress, facts = [], table }: Section, 
   return [[title(heading), { text: progress ? `: ${progress.label}` : '' }], ...hanging(rows, width)];
 }
 
-export function detailLines(workload: Workload, { now, width }: Layout): Line[] {
+export function detailLines(workload: WorkloadSummary, { now, width }: Layout): Line[] {
   const { kind, namespace, name, health, reason, message, since, timeline = [] } = workload;
   const advice = workload.advice ?? (isBehindOnCheckpoints(workload) ? CHECKPOINT_ADVICE : undefined);
-  const happenings = timeline.map((each): Span[] => [
+  const eventRows = timeline.map((each): Span[] => [
     { text: ago(each.time, now), tone: 'quiet' },
     {
       text: each.reason + (each.count ? ` (x${each.count})` : ''),
@@ -215,6 +215,6 @@ export function detailLines(workload: Workload, { now, width }: Layout): Line[] 
       ...(advice ? paragraph('  To do:  ', advice, width) : []),
     ],
     ...sectionsOf(workload, now).map((section) => sectionLines(section, width)),
-    happenings.length > 0 ? [[title('Timeline')], ...hanging(happenings, width)] : [],
+    eventRows.length > 0 ? [[title('Timeline')], ...hanging(eventRows, width)] : [],
   );
 }

@@ -1,14 +1,14 @@
 import { childStop } from '../kube/backoff.ts';
 import { ENGINE_KINDS } from '../operator/kinds.ts';
 import { outageIn } from '../view/listing.ts';
-import { glance } from '../view/live/glance.ts';
-import type { Sighting } from '../view/live/lookout.ts';
-import type { Source } from '../view/live/source.ts';
-import { idOf } from '../view/model.ts';
+import { readReport } from '../view/live/read-report.ts';
+import type { ReportUpdate } from '../view/live/report-watcher.ts';
+import type { ReportSource } from '../view/live/source.ts';
+import { idOf } from '../contracts/report.ts';
 import { parseReference } from './connection.ts';
 import type { OutputFormat } from './output.ts';
-import { say, showOnce, startShowing, type Showing } from './status-output.ts';
-import { viewing, type ViewFlags } from './viewing.ts';
+import { say, showOnce, startDisplay, type DisplayOptions } from './status-output.ts';
+import { withViewClients, type ViewFlags } from './view-clients.ts';
 
 export interface StatusFlags extends ViewFlags {
   output?: OutputFormat;
@@ -19,7 +19,7 @@ export interface StatusFlags extends ViewFlags {
 const EXIT = { shown: 0, failed: 1, notReady: 2 };
 const FRAME_MS = 500;
 
-function selectionOf(reference: string | undefined): Pick<Source, 'kinds' | 'name'> {
+function selectionOf(reference: string | undefined): Pick<ReportSource, 'kinds' | 'name'> {
   if (reference === undefined) return { kinds: ENGINE_KINDS.map(({ resource }) => resource) };
   const { kind, name } = parseReference(reference, ENGINE_KINDS) ?? {};
   const known = ENGINE_KINDS.map(({ resource }) => resource.kind.toLowerCase()).join(', ');
@@ -29,41 +29,41 @@ function selectionOf(reference: string | undefined): Pick<Source, 'kinds' | 'nam
   return { kinds: [kind.resource], name };
 }
 
-async function lookOnce(
-  source: Source,
-  showing: Showing,
+async function reportOnce(
+  source: ReportSource,
+  display: DisplayOptions,
   { server, exitCode }: { server: string; exitCode?: boolean },
 ): Promise<number> {
-  const { report, listings } = await glance(source);
+  const { report, listings } = await readReport(source);
   const fail = (...messages: string[]): number => {
     for (const message of messages) say(`error: ${message}`);
     return EXIT.failed;
   };
   const outage = outageIn(listings);
   if (outage !== undefined) return fail(`cannot read from ${server}: ${outage}`);
-  if (listings.workloads.every(({ gap }) => gap)) return fail(...report.warnings);
-  if (showing.isDetail && report.workloads.length === 0) return fail(showing.nothing);
+  if (listings.workloads.every(({ failure }) => failure)) return fail(...report.warnings);
+  if (display.isDetail && report.workloads.length === 0) return fail(display.emptyMessage);
 
-  showOnce(report, showing);
+  showOnce(report, display);
   const all = [...listings.workloads, listings.bindings, listings.clusters];
-  if (all.some(({ gap }) => gap?.type === 'failed')) return EXIT.failed;
-  const shown = [...(showing.isDetail ? [] : report.members), ...report.workloads];
+  if (all.some(({ failure }) => failure?.type === 'failed')) return EXIT.failed;
+  const shown = [...(display.isDetail ? [] : report.members), ...report.workloads];
   return exitCode && shown.some(({ health }) => health !== 'Ready') ? EXIT.notReady : EXIT.shown;
 }
 
-async function watch(source: Source, showing: Showing, signal: AbortSignal): Promise<number> {
-  const { Lookout } = await import('../view/live/lookout.ts');
+async function watch(source: ReportSource, display: DisplayOptions, signal: AbortSignal): Promise<number> {
+  const { ReportWatcher } = await import('../view/live/report-watcher.ts');
   const stop = childStop(signal);
   // The reader has seen enough.
   process.stdout.once('error', () => stop.abort());
   const { kinds, namespace = '', name } = source;
-  const lookout = new Lookout(source);
-  let latest: Sighting | undefined;
+  const watcher = new ReportWatcher(source);
+  let latest: ReportUpdate | undefined;
   const id = name && idOf({ kind: kinds[0]?.kind ?? '', namespace, name });
-  lookout.listen(id, stop.signal, (sighting) => (latest = sighting));
-  const show = startShowing(showing);
+  watcher.listen(id, stop.signal, (update) => (latest = update));
+  const show = startDisplay(display);
   const frames = setInterval(() => latest && show(latest), FRAME_MS);
-  await lookout.run(stop.signal).finally(() => clearInterval(frames));
+  await watcher.run(stop.signal).finally(() => clearInterval(frames));
   return EXIT.shown;
 }
 
@@ -76,21 +76,21 @@ export function statusCommand(
   const selection = selectionOf(reference);
   if (selection.name && flags.allNamespaces)
     throw new Error(`${reference} cannot be found by name in all namespaces; name its own with -n`);
-  return viewing(flags, (clients, connection) => {
+  return withViewClients(flags, (clients, connection) => {
     const namespace = flags.allNamespaces ? undefined : connection.namespace;
     const source = { ...clients, ...selection, namespace };
     const where = namespace ? `namespace ${namespace}` : 'any namespace';
     const what = reference === undefined ? 'workloads' : selection.kinds[0]?.plural;
-    const showing = {
+    const display = {
       format: flags.output,
       isDetail: selection.name !== undefined,
       hasNamespaces: namespace === undefined,
-      nothing: selection.name
+      emptyMessage: selection.name
         ? `${selection.kinds[0]?.kind} ${selection.name} is not in ${where}`
         : `No ${what} in ${where}${namespace ? '; -A looks in all' : ''}`,
     };
     return flags.watch
-      ? watch(source, showing, stopSignal())
-      : lookOnce(source, showing, { server: connection.access.server, exitCode: flags.exitCode });
+      ? watch(source, display, stopSignal())
+      : reportOnce(source, display, { server: connection.access.server, exitCode: flags.exitCode });
   });
 }

@@ -1,5 +1,5 @@
 // Text for a terminal, from text that anybody may have written.
-import type { Phrase, Tone } from '../view/words.ts';
+import type { Phrase, Tone } from '../view/format.ts';
 
 export interface Span extends Phrase {
   isBold?: boolean;
@@ -21,10 +21,10 @@ const GAP = 3;
 
 const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-export const harmless = (text: string): string => text.replace(UNSAFE, escape);
+export const escapeControls = (text: string): string => text.replace(UNSAFE, escape);
 
 /** JSON and YAML have such characters only inside quotes, where an escape stands for the same text. */
-export const harmlessLines = (text: string): string => text.split('\n').map(harmless).join('\n');
+export const escapeControlsByLine = (text: string): string => text.split('\n').map(escapeControls).join('\n');
 
 export function hasColour(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
@@ -34,12 +34,14 @@ export function hasColour(stream: NodeJS.WriteStream): boolean {
 export function aligned(rows: Span[][], indent = ''): Line[] {
   const widths: number[] = [];
   for (const row of rows)
-    row.forEach(({ text }, index) => (widths[index] = Math.max(widths[index] ?? 0, harmless(text).length)));
+    row.forEach(
+      ({ text }, index) => (widths[index] = Math.max(widths[index] ?? 0, escapeControls(text).length)),
+    );
   return rows.map((row) => [
     { text: indent },
     ...row.flatMap((cell, index) => [
       cell,
-      { text: ' '.repeat((widths[index] ?? 0) - harmless(cell.text).length + GAP) },
+      { text: ' '.repeat((widths[index] ?? 0) - escapeControls(cell.text).length + GAP) },
     ]),
   ]);
 }
@@ -47,7 +49,7 @@ export function aligned(rows: Span[][], indent = ''): Line[] {
 function drawLine(line: Line, { hasColour, columns = Infinity }: Screen): string {
   let room = columns;
   const spans = line.map(({ text, tone, isBold }) => {
-    const characters = Array.from(harmless(text));
+    const characters = Array.from(escapeControls(text));
     const shown = characters.slice(0, Math.max(0, room)).join('');
     room -= characters.length;
     const codes = [...(isBold ? [1] : []), ...(tone ? [COLOURS[tone]] : [])];

@@ -1,15 +1,15 @@
 import { formatPosition } from '../manifests/diagnostic.ts';
 import { print } from './output.ts';
 import { protectionNote } from './protection-notes.ts';
-import { printable, review } from './review.ts';
+import { printable, validateManifests } from './validate-manifests.ts';
 
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
 /** Prints every problem in `files`, what each job's state would survive, and a summary, and returns the exit code. */
 export async function validate(files: string[]): Promise<number> {
-  const { checked, skipped, errors, warnings, written } = await review(files, process.stdout);
-  const sound = written.flatMap(({ admitted }) => admitted ?? []);
-  for (const each of written) {
+  const { checked, skipped, errors, warnings, entries } = await validateManifests(files, process.stdout);
+  const sound = entries.flatMap(({ admitted }) => admitted ?? []);
+  for (const each of entries) {
     const [heading, ...lines] = protectionNote(each, sound);
     if (!heading) continue;
     const subject = `${formatPosition(each.place)}: note: ${each.admitted?.kind} ${each.admitted?.metadata.name}`;

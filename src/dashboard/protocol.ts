@@ -1,5 +1,5 @@
 // What the server tells the page. The two come from one build, so this is no public format.
-import type { Member, Workload } from '../view/model.ts';
+import type { MemberSummary, WorkloadSummary } from '../contracts/report.ts';
 
 /** In the query of the address that the command prints. The page sends it back as a bearer token. */
 export const TOKEN_PARAMETER = 'token';
@@ -10,7 +10,7 @@ export const STREAM_PATH = '/events';
 export const FOCUS_PARAMETER = 'workload';
 export const HEARTBEAT_MS = 10_000;
 
-export interface Origin {
+export interface ClusterScope {
   /** The context's name, or the API server's address. */
   cluster: string;
   /** All of them if undefined. */
@@ -19,13 +19,13 @@ export interface Origin {
 
 interface Update {
   type: 'update';
-  members: Member[];
+  members: MemberSummary[];
   warnings: string[];
   outage?: string;
   /** Since the last update of this stream. */
-  changed: Workload[];
+  changed: WorkloadSummary[];
   removed: string[];
 }
 
 /** A stream starts with a heartbeat, and has its first update once the cluster has answered. */
-export type Message = Update | { type: 'heartbeat'; origin: Origin };
+export type Message = Update | { type: 'heartbeat'; scope: ClusterScope };

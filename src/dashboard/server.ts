@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Lookout } from '../view/live/lookout.ts';
-import { FOCUS_PARAMETER, STREAM_PATH, TOKEN_PARAMETER, TOKEN_PATH, type Origin } from './protocol.ts';
+import type { ReportWatcher } from '../view/live/report-watcher.ts';
+import { FOCUS_PARAMETER, STREAM_PATH, TOKEN_PARAMETER, TOKEN_PATH, type ClusterScope } from './protocol.ts';
 import { streamTo } from './stream.ts';
 
 interface Dashboard {
@@ -52,7 +52,11 @@ function hasToken({ headers }: IncomingMessage, token: string): boolean {
   return given.length === wanted.length && timingSafeEqual(given, wanted);
 }
 
-export async function serveDashboard(lookout: Lookout, origin: Origin, port: number): Promise<Dashboard> {
+export async function serveDashboard(
+  watcher: ReportWatcher,
+  scope: ClusterScope,
+  port: number,
+): Promise<Dashboard> {
   const assets = await Promise.all(
     ASSETS.map(async (asset) => ({ ...asset, body: await readFile(new URL(asset.file, import.meta.url)) })),
   );
@@ -75,8 +79,8 @@ export async function serveDashboard(lookout: Lookout, origin: Origin, port: num
     }
     if (path === TOKEN_PATH) return void response.writeHead(204).end();
     streamTo(response, {
-      lookout,
-      origin,
+      watcher,
+      scope,
       focus: new URLSearchParams(query).get(FOCUS_PARAMETER) ?? undefined,
     });
   });

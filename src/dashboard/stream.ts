@@ -1,17 +1,17 @@
 import type { ServerResponse } from 'node:http';
 import { sameJson } from '../schema/json.ts';
-import type { Lookout, Sighting } from '../view/live/lookout.ts';
-import { idOf, type Workload } from '../view/model.ts';
-import { HEARTBEAT_MS, type Message, type Origin } from './protocol.ts';
+import type { ReportWatcher, ReportUpdate } from '../view/live/report-watcher.ts';
+import { idOf, type WorkloadSummary } from '../contracts/report.ts';
+import { HEARTBEAT_MS, type Message, type ClusterScope } from './protocol.ts';
 
 /** Sends server-sent events until the page goes. */
 export function streamTo(
   response: ServerResponse,
-  { lookout, origin, focus }: { lookout: Lookout; origin: Origin; focus: string | undefined },
+  { watcher, scope, focus }: { watcher: ReportWatcher; scope: ClusterScope; focus: string | undefined },
 ): void {
-  let sent = new Map<string, Workload>();
+  let sent = new Map<string, WorkloadSummary>();
   let sentRest: object | undefined;
-  let unsent: Sighting | undefined;
+  let unsent: ReportUpdate | undefined;
   const send = (message: Message): unknown => response.write(`data: ${JSON.stringify(message)}\n\n`);
 
   // A page that has stopped reading gets one update when it goes on, and no backlog is kept for it.
@@ -26,7 +26,7 @@ export function streamTo(
       send({ type: 'update', ...rest, changed, removed });
     [sent, sentRest, unsent] = [present, rest, undefined];
   }
-  const beat = (): unknown => response.writableNeedDrain || send({ type: 'heartbeat', origin });
+  const beat = (): unknown => response.writableNeedDrain || send({ type: 'heartbeat', scope });
 
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   beat();
@@ -36,8 +36,8 @@ export function streamTo(
     clearInterval(heart);
     gone.abort();
   });
-  lookout.listen(focus, gone.signal, (sighting) => {
-    unsent = sighting;
+  watcher.listen(focus, gone.signal, (update) => {
+    unsent = update;
     flush();
   });
 }

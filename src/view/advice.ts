@@ -1,8 +1,8 @@
 // What to do about each reason. A condition's message says what is wrong in this case; this adds the general remedy.
 import { ADOPT_REMEDY } from '../schema/foreign.ts';
 import type { Reason } from '../schema/reasons.ts';
-import type { Health } from './model.ts';
-import { CHECKPOINT_ADVICE } from './words.ts';
+import type { Health } from '../contracts/report.ts';
+import { CHECKPOINT_ADVICE } from './format.ts';
 
 /** The reasons that the view gives by itself, where no condition says how things stand. */
 type ViewReason = 'NoStatus' | 'AnotherOperator' | 'SpecNotObserved' | 'NoPolicy' | 'Unreadable';

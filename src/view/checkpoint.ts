@@ -1,7 +1,7 @@
 // Flink's checkpoint statistics, judged. Users run what they like behind a Service, so any answer may come.
 import { timestamp } from '../schema/conditions.ts';
 import { isRecord } from '../schema/object.ts';
-import type { Checkpoint } from './model.ts';
+import type { Checkpoint } from '../contracts/report.ts';
 
 /** Flink reports the largest long as the interval of a job that takes no checkpoints. */
 const NO_INTERVAL_MS = 2 ** 62;

@@ -2,17 +2,17 @@
 import type { MoveStatus } from '../contracts/handover.ts';
 import { targetsOf, type Binding } from '../fleet/model/binding.ts';
 import type { Cluster } from '../fleet/model/cluster.ts';
-import type { Memory } from './lens.ts';
-import type { Member, Move, Placement } from './model.ts';
-import { standingOf } from './standing.ts';
+import type { StatusEvent } from '../contracts/presenter.ts';
+import type { MemberSummary, MoveSummary, PlacementSummary } from '../contracts/report.ts';
+import { summarizeHealth } from './health.ts';
 
-export function memberOf(cluster: Cluster): Member {
+export function presentMember(cluster: Cluster): MemberSummary {
   const { metadata, spec, status } = cluster;
   const { readyNum = 0, totalNum } = status?.nodeSummary ?? {};
   return {
     name: metadata.name,
     // Every taint makes a new generation, which says nothing of whether the member answers.
-    ...standingOf({ ...cluster, metadata: { ...metadata, generation: undefined } }),
+    ...summarizeHealth({ ...cluster, metadata: { ...metadata, generation: undefined } }),
     region: spec.region,
     kubernetesVersion: status?.kubernetesVersion,
     nodes: totalNum === undefined ? undefined : { ready: readyNum, wanted: totalNum },
@@ -21,7 +21,7 @@ export function memberOf(cluster: Cluster): Member {
   };
 }
 
-export function placementOf({ spec, status }: Binding): Placement[] {
+export function placementOf({ spec, status }: Binding): PlacementSummary[] {
   const copies =
     status?.aggregatedStatus?.map(({ clusterName, health }) => ({ name: clusterName, health })) ??
     targetsOf(spec).map(({ name }) => ({ name, health: undefined }));
@@ -29,30 +29,30 @@ export function placementOf({ spec, status }: Binding): Placement[] {
   return [
     ...copies
       .filter(({ name }) => !leaving.includes(name))
-      .map(({ name, health }): Placement => ({ member: name, state: health ?? 'Unknown' })),
-    ...leaving.map((member): Placement => ({ member, state: 'Leaving' })),
+      .map(({ name, health }): PlacementSummary => ({ member: name, state: health ?? 'Unknown' })),
+    ...leaving.map((member): PlacementSummary => ({ member, state: 'Leaving' })),
   ];
 }
 
-export function moveOf(move: MoveStatus): Move {
+export function moveOf(move: MoveStatus): MoveSummary {
   const { type, from, to, message, startTime, stage, waitingFor, restorePoint, stages = [] } = move;
   return { type, from, to, message, startTime, stage, waitingFor, restorePoint, stages };
 }
 
-export function* fleetMemories(
+export function* fleetStatusEvents(
   binding: Binding | undefined,
   move: MoveStatus | undefined,
-): Generator<Memory> {
+): Generator<StatusEvent> {
   if (move) {
     const reason = `${move.type === 'Failover' ? 'Failover' : 'Move'}Started`;
     const message = `From ${move.from} to ${move.to}. ${move.message}`;
-    const isToldBy: Memory['isToldBy'] = (event) => event.reason === reason && event.message === message;
+    const isSameAs: StatusEvent['isSameAs'] = (event) => event.reason === reason && event.message === message;
     yield {
       time: move.startTime,
       type: move.type === 'Planned' ? 'Normal' : 'Warning',
       reason,
       message,
-      isToldBy,
+      isSameAs,
     };
     return;
   }

@@ -4,11 +4,11 @@ import type { Binding } from '../fleet/model/binding.ts';
 import type { Cluster } from '../fleet/model/cluster.ts';
 import { bindingKey, compareText, namedAs } from '../fleet/model/names.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';
-import { memberOf } from './fleet.ts';
-import type { Member } from './model.ts';
-import { isTemplate, type Subject } from './workload.ts';
+import { presentMember } from './fleet.ts';
+import type { MemberSummary } from '../contracts/report.ts';
+import { isTemplate, type WorkloadObservation } from './workload.ts';
 
-export interface Gap {
+export interface ListFailure {
   type: 'missing' | 'forbidden' | 'failed';
   cause: string;
 }
@@ -18,7 +18,7 @@ export interface Listing<T extends KubeObject = KubeObject> {
   /** All of them if undefined. */
   namespace: string | undefined;
   objects: T[];
-  gap?: Gap;
+  failure?: ListFailure;
   /** All namespaces were wanted, and are forbidden. */
   isNarrowed?: boolean;
 }
@@ -29,51 +29,59 @@ export interface Listings {
   clusters: Listing<Cluster>;
 }
 
-export function gapOf(error: unknown): Gap {
+export function toListFailure(error: unknown): ListFailure {
   if (hasCode(error, 401))
     return { type: 'failed', cause: "the API server refuses the kubeconfig's credentials; log in again" };
   const type = hasCode(error, 404) ? 'missing' : hasCode(error, 403) ? 'forbidden' : 'failed';
   return { type, cause: messageOf(error) };
 }
 
-const order = ({ object: a }: Subject, { object: b }: Subject): number =>
+const order = ({ object: a }: WorkloadObservation, { object: b }: WorkloadObservation): number =>
   compareText(a.metadata.namespace ?? '', b.metadata.namespace ?? '') ||
   compareText(a.kind, b.kind) ||
   compareText(a.metadata.name, b.metadata.name);
 
-export function subjectsIn({ workloads, bindings, clusters }: Listings): Subject[] {
+export function observeWorkloads({ workloads, bindings, clusters }: Listings): WorkloadObservation[] {
   const byKey = new Map(bindings.objects.map((binding) => [keyOf(binding.metadata), binding]));
   // `spillway install-crds` gives every cluster the fleet's kinds, so only members make a hub.
-  const needsBinding = clusters.objects.length > 0 && !bindings.gap;
+  const needsBinding = clusters.objects.length > 0 && !bindings.failure;
   return workloads
     .flatMap(({ objects }) => objects)
     .map((object) => ({ object, binding: byKey.get(bindingKey(namedAs(object))), needsBinding }))
     .sort(order);
 }
 
-export function membersIn({ clusters }: Listings): Member[] {
-  return clusters.objects.map(memberOf).sort((a, b) => compareText(a.name, b.name));
+export function membersIn({ clusters }: Listings): MemberSummary[] {
+  return clusters.objects.map(presentMember).sort((a, b) => compareText(a.name, b.name));
 }
 
-function complaintOf({ gap, namespace, resource, objects, isNarrowed }: Listing): [string, string] | [] {
+function describeListFailure({
+  failure,
+  namespace,
+  resource,
+  objects,
+  isNarrowed,
+}: Listing): [string, string] | [] {
   const where = resource.isClusterScoped
     ? ''
     : namespace
       ? ` in namespace ${namespace}`
       : ' in all namespaces';
-  if (gap?.type === 'failed') return ['Cannot read', `${where}: ${gap.cause}`];
-  if (gap?.type === 'forbidden')
+  if (failure?.type === 'failed') return ['Cannot read', `${where}: ${failure.cause}`];
+  if (failure?.type === 'forbidden')
     return objects.length > 0
       ? ['You may not watch', `${where}, so they may be out of date`]
       : ['You may not read', where];
-  return isNarrowed && !gap ? ['You may not read', ` in all namespaces, so only ${namespace} is shown`] : [];
+  return isNarrowed && !failure
+    ? ['You may not read', ` in all namespaces, so only ${namespace} is shown`]
+    : [];
 }
 
 /** One line for each thing that is wrong, naming the kinds that it affects. A kind that is not installed has no objects. */
 export function warningsAbout(listings: Listing[]): string[] {
   const groups = new Map<string, { before: string; after: string; kinds: string[] }>();
   for (const listing of listings) {
-    const [before, after = ''] = complaintOf(listing);
+    const [before, after = ''] = describeListFailure(listing);
     if (before === undefined) continue;
     const group = groups.get(before + after) ?? { before, after, kinds: [] };
     groups.set(before + after, { ...group, kinds: [...group.kinds, listing.resource.plural] });
@@ -83,25 +91,30 @@ export function warningsAbout(listings: Listing[]): string[] {
 
 /** Why no workload can be read, if that is a failure and not a refusal. */
 export function outageIn({ workloads }: Listings): string | undefined {
-  const gaps = workloads.map(({ gap }) => gap);
-  return gaps.includes(undefined) ? undefined : gaps.find((gap) => gap?.type === 'failed')?.cause;
+  const failures = workloads.map(({ failure }) => failure);
+  return failures.includes(undefined)
+    ? undefined
+    : failures.find((failure) => failure?.type === 'failed')?.cause;
 }
 
 /** A context for a member that the hub does not have is most likely a typo. */
-export function strangersIn({ clusters }: Listings, named: Iterable<string>): string[] {
-  if (clusters.gap && clusters.gap.type !== 'missing') return [];
+export function unknownMemberWarnings({ clusters }: Listings, named: Iterable<string>): string[] {
+  if (clusters.failure && clusters.failure.type !== 'missing') return [];
   return [...named]
     .filter((name) => !clusters.objects.some(({ metadata }) => metadata.name === name))
     .map((name) => `--member-context names ${name}, which is no member of this cluster`);
 }
 
-export function warningsIn({ workloads, bindings, clusters }: Listings, subjects: Subject[]): string[] {
-  if (workloads.every(({ gap }) => gap?.type === 'missing')) {
+export function warningsIn(
+  { workloads, bindings, clusters }: Listings,
+  observations: WorkloadObservation[],
+): string[] {
+  if (workloads.every(({ failure }) => failure?.type === 'missing')) {
     const kinds = workloads.length === 1 ? workloads[0]?.resource.plural : "Spillway's kinds";
     return [`The cluster does not serve ${kinds}; check the context, or run "spillway install-crds"`];
   }
   // Off a hub, nobody needs leave to read the fleet's kinds.
-  const isHub = clusters.objects.length > 0 || subjects.some(isTemplate);
-  const fleet = [bindings, clusters].filter(({ gap }) => isHub || gap?.type === 'failed');
+  const isHub = clusters.objects.length > 0 || observations.some(isTemplate);
+  const fleet = [bindings, clusters].filter(({ failure }) => isHub || failure?.type === 'failed');
   return warningsAbout([...workloads, ...fleet]);
 }

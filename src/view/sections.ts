@@ -1,6 +1,15 @@
 // One workload in full, laid out once for the terminal and the browser.
-import type { Attempt, Job, KafkaNode, Move, Outlook, Placement, Protection, Workload } from './model.ts';
-import { ago, checkpointPhrase, duration, fraction, replicaNoun, type Phrase, type Tone } from './words.ts';
+import type {
+  Attempt,
+  Job,
+  KafkaNodeSummary,
+  MoveSummary,
+  Survival,
+  PlacementSummary,
+  ProtectionSummary,
+  WorkloadSummary,
+} from '../contracts/report.ts';
+import { ago, checkpointPhrase, duration, fraction, replicaNoun, type Phrase, type Tone } from './format.ts';
 
 export interface Section {
   title: string;
@@ -27,11 +36,11 @@ function table(columns: string[], rows: Given[][]): Section['table'] {
 }
 
 /** A hub keeps a member's last word after it has lost touch, and that must not pass for the present. */
-function asReported(text: string, { placement = [] }: Workload): string {
+function asReported(text: string, { placement = [] }: WorkloadSummary): string {
   return placement.some(({ state }) => state === 'Unknown') ? `${text}, when last heard of` : text;
 }
 
-function overview(workload: Workload): Section {
+function overview(workload: WorkloadSummary): Section {
   const { cluster, image, replicas, topic, placement } = workload;
   const size = (count: number | undefined): Given =>
     count === -1 ? "the brokers' default" : count?.toString();
@@ -52,21 +61,21 @@ function overview(workload: Workload): Section {
 }
 
 /** A healthy copy needs no more words than its member's name. */
-function placementPhrase(placement: Placement[]): Phrase {
+function placementPhrase(placement: PlacementSummary[]): Phrase {
   const text = placement.map(({ member, state }) =>
     state === 'Healthy' ? member : `${member} (${state.toLowerCase()})`,
   );
   return { text: text.join(', ') || 'none' };
 }
 
-const ANSWER_TONES: Partial<Record<Outlook['answer'], Tone>> = {
+const ANSWER_TONES: Partial<Record<Survival['answer'], Tone>> = {
   partly: 'busy',
   no: 'bad',
   unknown: 'quiet',
 };
 
-function protectionSection({ upgrade, crash, lostCluster, advice }: Protection): Section {
-  const said = ({ answer, message }: Outlook): Phrase => ({
+function protectionSection({ upgrade, crash, lostCluster, advice }: ProtectionSummary): Section {
+  const said = ({ answer, message }: Survival): Phrase => ({
     text: `${answer.charAt(0).toUpperCase()}${answer.slice(1)}. ${message}`,
     tone: ANSWER_TONES[answer],
   });
@@ -81,7 +90,7 @@ function protectionSection({ upgrade, crash, lostCluster, advice }: Protection):
   };
 }
 
-function moveSection(move: Move, now: number): Section {
+function moveSection(move: MoveSummary, now: number): Section {
   const noun = move.type === 'Failover' ? 'failover' : 'move';
   const isDone = move.stage === 'Done';
   return {
@@ -98,7 +107,7 @@ function moveSection(move: Move, now: number): Section {
   };
 }
 
-function jobSections(job: Job, workload: Workload, now: number): Section[] {
+function jobSections(job: Job, workload: WorkloadSummary, now: number): Section[] {
   const { checkpoint, savepoints } = job;
   const interval = checkpoint?.intervalSeconds;
   return [
@@ -132,7 +141,7 @@ function jobSections(job: Job, workload: Workload, now: number): Section[] {
   ];
 }
 
-function nodeSection(nodes: KafkaNode[], roll: Workload['roll']): Section {
+function nodeSection(nodes: KafkaNodeSummary[], roll: WorkloadSummary['roll']): Section {
   const either = (fact: boolean | undefined, yes: string, no: string): Given =>
     fact === undefined ? undefined : fact ? { text: yes, tone: 'good' } : { text: no, tone: 'busy' };
   return {
@@ -167,7 +176,7 @@ function attemptSection(attempts: Attempt[], now: number): Section {
   };
 }
 
-export function sectionsOf(workload: Workload, now: number): Section[] {
+export function sectionsOf(workload: WorkloadSummary, now: number): Section[] {
   const { notes = [], protection, move, job, nodes = [], roll, attempts = [] } = workload;
   const sections: Section[] = [
     {

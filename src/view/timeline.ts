@@ -1,7 +1,7 @@
 import { timestamp } from '../schema/conditions.ts';
 import type { KubeObject } from '../schema/object.ts';
-import type { Memory } from './lens.ts';
-import type { Happening } from './model.ts';
+import type { StatusEvent } from '../contracts/presenter.ts';
+import type { TimelineEvent } from '../contracts/report.ts';
 
 export interface KubeEvent extends KubeObject {
   type?: string;
@@ -15,14 +15,14 @@ const MAX_ENTRIES = 50;
 
 const versionOf = ({ metadata }: KubeObject): number => Number(metadata.resourceVersion);
 
-function happeningOf({
+function toTimelineEvent({
   metadata,
   type,
   reason = '',
   message = '',
   count = 1,
   lastTimestamp,
-}: KubeEvent): Happening {
+}: KubeEvent): TimelineEvent {
   return {
     time: lastTimestamp ?? metadata.creationTimestamp ?? '',
     type: type === 'Warning' ? 'Warning' : 'Normal',
@@ -33,13 +33,13 @@ function happeningOf({
 }
 
 /** Events, and what status remembers of those that have expired or are in another cluster. Newest first. */
-export function timelineOf(events: KubeEvent[], memories: Memory[]): Happening[] {
+export function buildTimeline(events: KubeEvent[], statusEvents: StatusEvent[]): TimelineEvent[] {
   // Times are in whole seconds, so the order of writing breaks ties.
-  const told = events.toSorted((a, b) => versionOf(a) - versionOf(b)).map(happeningOf);
-  const untold = memories
-    .filter((memory) => !told.some((event) => memory.isToldBy?.(event)))
+  const recorded = events.toSorted((a, b) => versionOf(a) - versionOf(b)).map(toTimelineEvent);
+  const statusOnly = statusEvents
+    .filter((statusEvent) => !recorded.some((event) => statusEvent.isSameAs?.(event)))
     .map(({ time, type, reason, message }) => ({ time, type, reason, message }));
-  return [...untold, ...told]
+  return [...statusOnly, ...recorded]
     .filter(({ time }) => !Number.isNaN(Date.parse(time)))
     .map((each) => ({ ...each, time: timestamp(Date.parse(each.time)) }))
     .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))

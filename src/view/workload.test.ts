@@ -9,9 +9,9 @@ import {
   readiness,
 } from '../../test/support/view-manifests.ts';
 import { ENGINE_KINDS } from '../operator/kinds.ts';
-import { memberOf } from './fleet.ts';
-import { duration, whereabouts } from './words.ts';
-import { jobSiteOf, workloadOf } from './workload.ts';
+import { presentMember } from './fleet.ts';
+import { duration, clustersCell } from './format.ts';
+import { locateJob, presentWorkload } from './workload.ts';
 
 const stored = (object: any, metadata = {}) => ({
   ...object,
@@ -50,19 +50,19 @@ test.each([
   ],
   ['Unknown', 'AnotherOperator', { conditions: undefined }, {}],
 ])('%s, for %s, has advice unless it is ready', (health, reason, status, metadata) => {
-  const workload = workloadOf({ object: stored(runningJob('orders', JOB_ID, status), metadata) });
+  const workload = presentWorkload({ object: stored(runningJob('orders', JOB_ID, status), metadata) });
   expect(workload).toMatchObject({ health, reason });
   expect(workload.advice === undefined).toBe(health === 'Ready');
 });
 
 test('an object with no status is unknown', () => {
   const object = stored({ ...runningJob('orders'), status: undefined });
-  expect(workloadOf({ object })).toMatchObject({ health: 'Unknown', reason: 'NoStatus' });
+  expect(presentWorkload({ object })).toMatchObject({ health: 'Unknown', reason: 'NoStatus' });
 });
 
 test('the public format of a job', () => {
   const time = expect.stringMatching(/^\d{4}-.*Z$/);
-  expect(workloadOf({ object: stored(runningJob('orders')) }, { state: 'None' })).toStrictEqual({
+  expect(presentWorkload({ object: stored(runningJob('orders')) }, { state: 'None' })).toStrictEqual({
     kind: 'FlinkCluster',
     namespace: 'shop',
     name: 'orders',
@@ -105,7 +105,7 @@ test("a spec's secret is hidden wherever another has quoted it", () => {
       ...each,
       status: { ...each.status, ...readiness('Stalled', 'Failed', `bad ${PASSWORD}`) },
     });
-    const workload = workloadOf(
+    const workload = presentWorkload(
       { object },
       { state: 'None', message: PASSWORD },
       { events: [event('Oops', PASSWORD, '1')] },
@@ -117,13 +117,13 @@ test("a spec's secret is hidden wherever another has quoted it", () => {
 
 test('an object of another shape is reported, whatever its kind', () => {
   for (const { resource } of ENGINE_KINDS) {
-    const subject = {
+    const observation = {
       object: stored({ ...resource, metadata: { name: 'odd' }, status: { conditions: 'none' } }),
     };
-    expect([workloadOf(subject).reason, jobSiteOf(subject)]).toEqual(['Unreadable', undefined]);
+    expect([presentWorkload(observation).reason, locateJob(observation)]).toEqual(['Unreadable', undefined]);
   }
   const { spec, ...specless } = runningJob('odd');
-  expect(jobSiteOf({ object: stored(specless) })).toBeUndefined();
+  expect(locateJob({ object: stored(specless) })).toBeUndefined();
 });
 
 test('a timeline has each thing once, newest first, in the order of writing within a second', () => {
@@ -132,7 +132,7 @@ test('a timeline has each thing once, newest first, in the order of writing with
     event('Updating', `Updating to revision orders-abc-2: job ${JOB_ID}, from its newest state`, '10', now),
     event('SavepointCreated', 'Job 1 stopped with savepoint s3://bucket/savepoints/savepoint-2', '9', now),
   ];
-  const { timeline } = workloadOf({ object: stored(runningJob('orders')) }, undefined, { events });
+  const { timeline } = presentWorkload({ object: stored(runningJob('orders')) }, undefined, { events });
   expect(timeline?.map(({ reason }) => reason)).toEqual([
     'Updating',
     'SavepointCreated',
@@ -157,13 +157,17 @@ test('a failover and an eviction show where the work is going', () => {
       gracefulEvictionTasks: [{ fromCluster: 'east', reason: 'Lost', creationTimestamp: minutesAgo(1) }],
     },
   };
-  const job = workloadOf({ object: stored(runningJob('orders', JOB_ID, { move })), binding }, undefined, {
+  const job = presentWorkload(
+    { object: stored(runningJob('orders', JOB_ID, { move })), binding },
+    undefined,
+    {
+      events: [],
+    },
+  );
+  const application = presentWorkload({ object: stored(retriedApplication('report')), binding }, undefined, {
     events: [],
   });
-  const application = workloadOf({ object: stored(retriedApplication('report')), binding }, undefined, {
-    events: [],
-  });
-  expect([job, application].map((each) => [whereabouts(each), each.timeline?.[0]?.reason])).toEqual([
+  expect([job, application].map((each) => [clustersCell(each), each.timeline?.[0]?.reason])).toEqual([
     ['east → west', 'FailoverStarted'],
     ['east → west', 'Evicting'],
   ]);
@@ -175,7 +179,7 @@ test('a member that has just been tainted is still ready', () => {
     spec: { taints: [{ key: 'drained' }] },
     status: readiness('Ready', 'ClusterReady', ''),
   };
-  expect(memberOf(stored(cluster, { generation: 2 }))).toMatchObject({
+  expect(presentMember(stored(cluster, { generation: 2 }))).toMatchObject({
     health: 'Ready',
     taints: ['drained'],
   });

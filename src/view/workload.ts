@@ -7,37 +7,42 @@ import { redact } from '../schema/secrets/redact.ts';
 import type { MoveStatus } from '../contracts/handover.ts';
 import type { Binding } from '../fleet/model/binding.ts';
 import { claimantOf } from '../fleet/model/metadata.ts';
-import { FLINK_LENSES } from './engines/flink.ts';
-import { KAFKA_LENSES } from './engines/kafka.ts';
-import { SPARK_LENSES } from './engines/spark.ts';
-import { fleetMemories, moveOf, placementOf } from './fleet.ts';
-import type { JobAddress, Lens, Memory } from './lens.ts';
-import type { Checkpoint, Identity, Workload } from './model.ts';
-import { notesIn, standing, standingOf, type Reported } from './standing.ts';
-import { timelineOf, type KubeEvent } from './timeline.ts';
+import { FLINK_PRESENTERS } from './engines/flink.ts';
+import { KAFKA_PRESENTERS } from './engines/kafka.ts';
+import { SPARK_PRESENTERS } from './engines/spark.ts';
+import { fleetStatusEvents, moveOf, placementOf } from './fleet.ts';
+import type { JobAddress, Presenter, StatusEvent } from '../contracts/presenter.ts';
+import type { Checkpoint, WorkloadIdentity, WorkloadSummary } from '../contracts/report.ts';
+import { notesIn, healthSummary, summarizeHealth, type ReportedObject } from './health.ts';
+import { buildTimeline, type KubeEvent } from './timeline.ts';
 
-export interface Subject {
-  object: Reported & { status?: { move?: MoveStatus; tenure?: object } };
+export interface WorkloadObservation {
+  object: ReportedObject & { status?: { move?: MoveStatus; tenure?: object } };
   binding?: Binding;
   /** It is on a hub, whose bindings have been read. */
   needsBinding?: boolean;
 }
 
 /** What is read only for a workload that is asked for by name. */
-export interface Surroundings {
+export interface RelatedObjects {
   events: KubeEvent[];
   pods?: KubeObject[];
 }
 
 /** A running job, and the cluster that it runs in. */
-export interface JobSite extends JobAddress {
+export interface JobLocation extends JobAddress {
   namespace: string;
   isOnHub: boolean;
   /** Unknown to one who may not read bindings. */
   member?: string;
 }
 
-const LENSES = new Map([...FLINK_LENSES, ...KAFKA_LENSES, ...SPARK_LENSES].map((lens) => [lens.kind, lens]));
+const PRESENTERS = new Map(
+  [...FLINK_PRESENTERS, ...KAFKA_PRESENTERS, ...SPARK_PRESENTERS].map((presenter) => [
+    presenter.kind,
+    presenter,
+  ]),
+);
 
 /** Names and codes, which others match on. Every other text may quote the spec. */
 const VERBATIM = new Set(
@@ -46,24 +51,24 @@ const VERBATIM = new Set(
   ),
 );
 
-const lensOf = ({ kind }: KubeObject): Lens | undefined => LENSES.get(kind);
+const presenterFor = ({ kind }: KubeObject): Presenter | undefined => PRESENTERS.get(kind);
 
-export const identityOf = ({ kind, metadata: { namespace = '', name } }: KubeObject): Identity => ({
+export const identityOf = ({ kind, metadata: { namespace = '', name } }: KubeObject): WorkloadIdentity => ({
   kind,
   namespace,
   name,
 });
 
 /** A template runs nowhere but in a hub's members. */
-export function isTemplate({ object, binding }: Subject): boolean {
+export function isTemplate({ object, binding }: WorkloadObservation): boolean {
   const isClaimed = claimantOf(object) !== undefined || object.status?.tenure !== undefined;
   return binding !== undefined || (isClaimed && !isFleetCopy(object));
 }
 
-export function jobSiteOf(subject: Subject): JobSite | undefined {
-  const { object, binding } = subject;
+export function locateJob(observation: WorkloadObservation): JobLocation | undefined {
+  const { object, binding } = observation;
   const addressIn = (status: unknown): JobAddress | undefined =>
-    lensOf(object)?.jobAddress?.({ ...object, status } as KubeObject);
+    presenterFor(object)?.jobAddress?.({ ...object, status } as KubeObject);
   const address = addressIn(object.status);
   if (!address) return undefined;
   const copy = binding?.status?.aggregatedStatus?.find(
@@ -72,15 +77,15 @@ export function jobSiteOf(subject: Subject): JobSite | undefined {
   return {
     ...address,
     namespace: object.metadata.namespace ?? '',
-    isOnHub: isTemplate(subject),
+    isOnHub: isTemplate(observation),
     member: copy?.clusterName,
   };
 }
 
 /** Undefined if no pod tells more, or if the pods are in another cluster. */
-export function podSelectorOf(subject: Subject): Labels | undefined {
-  const isElsewhere = isTemplate(subject) || subject.needsBinding;
-  return isElsewhere ? undefined : lensOf(subject.object)?.podSelector?.(subject.object);
+export function podSelectorOf(observation: WorkloadObservation): Labels | undefined {
+  const isElsewhere = isTemplate(observation) || observation.needsBinding;
+  return isElsewhere ? undefined : presenterFor(observation.object)?.podSelector?.(observation.object);
 }
 
 function redacted<T>(value: T, hide: (text: string) => string): T {
@@ -93,30 +98,34 @@ function redacted<T>(value: T, hide: (text: string) => string): T {
   ) as T;
 }
 
-function memoriesOf({ object, binding }: Subject): Memory[] {
+function collectStatusEvents({ object, binding }: WorkloadObservation): StatusEvent[] {
   const time = object.metadata.creationTimestamp ?? '';
   return [
     { time, type: 'Normal', reason: 'Created', message: `The ${object.kind} was created` },
-    ...fleetMemories(binding, object.status?.move),
-    ...(lensOf(object)?.memories?.(object) ?? []),
+    ...fleetStatusEvents(binding, object.status?.move),
+    ...(presenterFor(object)?.statusEvents?.(object) ?? []),
   ];
 }
 
-function protectionOf({ status }: Reported): Workload['protection'] {
+function protectionOf({ status }: ReportedObject): WorkloadSummary['protection'] {
   const protection = protectionIn(status?.conditions);
   return protection && { reason: protectionCondition(protection).reason, ...protection };
 }
 
-function describe(subject: Subject, checkpoint?: Checkpoint, surroundings?: Surroundings): Workload {
-  const { object, binding, needsBinding } = subject;
+function describe(
+  observation: WorkloadObservation,
+  checkpoint?: Checkpoint,
+  related?: RelatedObjects,
+): WorkloadSummary {
+  const { object, binding, needsBinding } = observation;
   const { metadata, status } = object;
-  const particulars = lensOf(object)?.particulars(object, surroundings?.pods);
-  const isUnclaimed = needsBinding && !isTemplate(subject) && !status?.conditions;
+  const details = presenterFor(object)?.details(object, related?.pods);
+  const isUnclaimed = needsBinding && !isTemplate(observation) && !status?.conditions;
   const isHeld = ({ type }: Condition): boolean => type === 'EvictionHeld';
   const held = status?.conditions?.some(isHeld) ? [] : (binding?.status?.conditions?.filter(isHeld) ?? []);
   const where = isUnclaimed
-    ? standing('Unknown', 'NoPolicy', 'The hub has placed it nowhere')
-    : standingOf(object);
+    ? healthSummary('Unknown', 'NoPolicy', 'The hub has placed it nowhere')
+    : summarizeHealth(object);
   const notes = notesIn([...(status?.conditions ?? []), ...held]).filter(
     ({ reason }) => reason !== where.reason,
   );
@@ -128,20 +137,24 @@ function describe(subject: Subject, checkpoint?: Checkpoint, surroundings?: Surr
     protection: protectionOf(object),
     placement: binding && placementOf(binding),
     move: status?.move && moveOf(status.move),
-    ...particulars,
-    job: particulars?.job && { ...particulars.job, checkpoint },
-    timeline: surroundings && timelineOf(surroundings.events, memoriesOf(subject)),
+    ...details,
+    job: details?.job && { ...details.job, checkpoint },
+    timeline: related && buildTimeline(related.events, collectStatusEvents(observation)),
   };
 }
 
-export function workloadOf(subject: Subject, checkpoint?: Checkpoint, surroundings?: Surroundings): Workload {
-  const { object } = subject;
+export function presentWorkload(
+  observation: WorkloadObservation,
+  checkpoint?: Checkpoint,
+  related?: RelatedObjects,
+): WorkloadSummary {
+  const { object } = observation;
   const hide = (text: string): string => redact([object], text);
   try {
-    return redacted(describe(subject, checkpoint, surroundings), hide);
+    return redacted(describe(observation, checkpoint, related), hide);
   } catch {
     // Another project's CRD of the same name admits other shapes, and one such object must not hide the rest.
     const message = 'Its spec or status does not have the shape that Spillway gives this kind';
-    return { ...identityOf(object), ...standing('Unknown', 'Unreadable', message) };
+    return { ...identityOf(object), ...healthSummary('Unknown', 'Unreadable', message) };
   }
 }

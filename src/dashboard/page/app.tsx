@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useMemo } from 'preact/hooks';
-import type { Phrase } from '../../view/words.ts';
+import type { Phrase } from '../../view/format.ts';
 import { useFeed, type Feed } from './feed.ts';
 import { useKeys } from './keys.ts';
 import { Members } from './members.tsx';
@@ -19,15 +19,15 @@ function connectionOf({ isDisconnected, isUnauthorized, outage, workloads }: Fee
 }
 
 function Masthead({ feed }: { feed: Feed }): JSX.Element {
-  const { origin, members } = feed;
+  const { scope, members } = feed;
   return (
     <header class="masthead">
       <img src="page.svg" alt="" width="22" height="22" />
       <h1>Spillway</h1>
       <span class="origin">
-        {origin?.cluster}
+        {scope?.cluster}
         {members.length > 0 && <small>hub</small>}
-        {origin?.namespace && <small>namespace {origin.namespace}</small>}
+        {scope?.namespace && <small>namespace {scope.namespace}</small>}
       </span>
       <span class="keys quiet">
         <kbd>/</kbd> filter <kbd>j</kbd>
@@ -69,8 +69,8 @@ function Banners({ feed }: { feed: Feed }): JSX.Element {
   );
 }
 
-function Nothing({ feed, route }: { feed: Feed; route: Route }): JSX.Element {
-  const { workloads, isDisconnected, outage, origin } = feed;
+function EmptyState({ feed, route }: { feed: Feed; route: Route }): JSX.Element {
+  const { workloads, isDisconnected, outage, scope } = feed;
   if (workloads?.size)
     return (
       <Blank title="Nothing matches">
@@ -88,7 +88,7 @@ function Nothing({ feed, route }: { feed: Feed; route: Route }): JSX.Element {
     return <Blank title="Nothing to show yet">This page fills in by itself once there is an answer.</Blank>;
   if (!workloads) return <Blank title="Loading…">Waiting for the cluster.</Blank>;
   return (
-    <Blank title={origin?.namespace ? `No workloads in namespace ${origin.namespace}` : 'No workloads yet'}>
+    <Blank title={scope?.namespace ? `No workloads in namespace ${scope.namespace}` : 'No workloads yet'}>
       Flink, Kafka and Spark resources appear here as soon as you apply them.
     </Blank>
   );
@@ -102,7 +102,7 @@ export function App(): JSX.Element {
   const matches = matching(all, route);
   const rows = matches.filter(({ health }) => !route.health || health === route.health);
   useKeys(rows, route, navigate);
-  const title = [route.selected?.split('/').at(-1), feed.origin?.cluster, 'Spillway']
+  const title = [route.selected?.split('/').at(-1), feed.scope?.cluster, 'Spillway']
     .filter(Boolean)
     .join(' · ');
   useEffect(() => void (document.title = title), [title]);
@@ -121,7 +121,7 @@ export function App(): JSX.Element {
           {rows.length > 0 ? (
             <Table rows={rows} route={route} isHub={isHub} />
           ) : (
-            <Nothing feed={feed} route={route} />
+            <EmptyState feed={feed} route={route} />
           )}
         </main>
         {route.selected && isKnown && (

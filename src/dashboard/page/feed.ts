@@ -1,14 +1,14 @@
 // The page's end of a stream.
 import { useEffect, useState } from 'preact/hooks';
-import { idOf, type Member, type Workload } from '../../view/model.ts';
-import { FOCUS_PARAMETER, HEARTBEAT_MS, STREAM_PATH, type Message, type Origin } from '../protocol.ts';
+import { idOf, type MemberSummary, type WorkloadSummary } from '../../contracts/report.ts';
+import { FOCUS_PARAMETER, HEARTBEAT_MS, STREAM_PATH, type Message, type ClusterScope } from '../protocol.ts';
 import { fetchWithToken } from './token.ts';
 
 export interface Feed {
-  origin?: Origin;
+  scope?: ClusterScope;
   /** Undefined until the first update. */
-  workloads?: ReadonlyMap<string, Workload>;
-  members: Member[];
+  workloads?: ReadonlyMap<string, WorkloadSummary>;
+  members: MemberSummary[];
   warnings: string[];
   /** The server cannot reach the cluster. */
   outage?: string;
@@ -62,7 +62,7 @@ function connect(url: string, change: (next: (feed: Feed) => Feed) => void, dela
   function open(): void {
     close();
     if (document.hidden) return;
-    let known = new Map<string, Workload>();
+    let known = new Map<string, WorkloadSummary>();
     later(fail, SILENCE_MS);
     const { signal } = (stream = new AbortController());
     void readStream(url, signal, receive)
@@ -75,7 +75,7 @@ function connect(url: string, change: (next: (feed: Feed) => Feed) => void, dela
       if (message.type === 'heartbeat')
         return change((feed) => ({
           ...feed,
-          origin: message.origin,
+          scope: message.scope,
           isDisconnected: feed.isDisconnected && !!feed.workloads,
           isUnauthorized: false,
         }));
@@ -83,7 +83,7 @@ function connect(url: string, change: (next: (feed: Feed) => Feed) => void, dela
       const workloads = (known = new Map(known));
       for (const id of removed) workloads.delete(id);
       for (const workload of changed) workloads.set(idOf(workload), workload);
-      change(({ origin }) => ({ origin, workloads, members, warnings, outage, isDisconnected: false }));
+      change(({ scope }) => ({ scope, workloads, members, warnings, outage, isDisconnected: false }));
     }
   }
   later(open, delayMs);

@@ -1,5 +1,5 @@
 import { useLayoutEffect } from 'preact/hooks';
-import { idOf, type Workload } from '../../view/model.ts';
+import { idOf, type WorkloadSummary } from '../../contracts/report.ts';
 import type { Navigate, Route } from './route.ts';
 
 export const FILTER_ID = 'filter';
@@ -11,7 +11,7 @@ const STEPS = new Map([
   ['k', -1],
 ]);
 
-export function useKeys(rows: Workload[], { selected, q }: Route, navigate: Navigate): void {
+export function useKeys(rows: WorkloadSummary[], { selected, q }: Route, navigate: Navigate): void {
   useLayoutEffect(() => {
     const filter = document.getElementById(FILTER_ID);
     function step(by: number): void {

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Member, Workload } from '../../view/model.ts';
-import { fraction, HEALTH_TONES, isOn, memberPhrase, plural } from '../../view/words.ts';
+import type { MemberSummary, WorkloadSummary } from '../../contracts/report.ts';
+import { fraction, HEALTH_TONES, isOn, memberPhrase, plural } from '../../view/format.ts';
 import { Badge } from './parts.tsx';
 import { linkTo, type Route } from './route.ts';
 import { countsOf } from './selection.ts';
@@ -12,8 +12,8 @@ function Card({
   workloads,
   route,
 }: {
-  member: Member;
-  workloads: Workload[];
+  member: MemberSummary;
+  workloads: WorkloadSummary[];
   route: Route;
 }): JSX.Element {
   const { name, health, message, advice, region, nodes, kubernetesVersion, taints = [] } = member;
@@ -77,8 +77,8 @@ export function Members({
   workloads,
   route,
 }: {
-  members: Member[];
-  workloads: Workload[];
+  members: MemberSummary[];
+  workloads: WorkloadSummary[];
   route: Route;
 }): JSX.Element {
   return (

@@ -1,6 +1,6 @@
 // One workload in full.
 import { Fragment, type JSX } from 'preact';
-import type { Happening, Workload } from '../../view/model.ts';
+import type { TimelineEvent, WorkloadSummary } from '../../contracts/report.ts';
 import { sectionsOf, type Section } from '../../view/sections.ts';
 import {
   age,
@@ -9,7 +9,7 @@ import {
   HEALTH_TONES,
   isBehindOnCheckpoints,
   type Tone,
-} from '../../view/words.ts';
+} from '../../view/format.ts';
 import { useFeed, useNow, type Feed } from './feed.ts';
 import { Badge, Blank, Text } from './parts.tsx';
 import { linkTo, type Route } from './route.ts';
@@ -62,7 +62,7 @@ function Part({ section: { title, progress, facts, table } }: { section: Section
   );
 }
 
-function Timeline({ timeline, now }: { timeline: Happening[] | undefined; now: number }): JSX.Element {
+function Timeline({ timeline, now }: { timeline: TimelineEvent[] | undefined; now: number }): JSX.Element {
   return (
     <section aria-label="Timeline">
       <h3>Timeline</h3>
@@ -86,7 +86,7 @@ function Timeline({ timeline, now }: { timeline: Happening[] | undefined; now: n
   );
 }
 
-function Verdict(props: {
+function Callout(props: {
   title: string;
   tone: Tone;
   aside?: string;
@@ -110,15 +110,15 @@ function Verdict(props: {
   );
 }
 
-function Body({ workload, warnings }: { workload: Workload; warnings: string[] }): JSX.Element {
+function Body({ workload, warnings }: { workload: WorkloadSummary; warnings: string[] }): JSX.Element {
   const now = useNow();
   const { health, reason, message, advice, since, timeline } = workload;
   const aside = since ? `${reason} · ${age(since, now)}` : reason;
   return (
     <>
-      <Verdict title={health} tone={HEALTH_TONES[health]} aside={aside} message={message} advice={advice} />
+      <Callout title={health} tone={HEALTH_TONES[health]} aside={aside} message={message} advice={advice} />
       {isBehindOnCheckpoints(workload) && (
-        <Verdict title="Checkpoints are behind" tone="bad" advice={CHECKPOINT_ADVICE} />
+        <Callout title="Checkpoints are behind" tone="bad" advice={CHECKPOINT_ADVICE} />
       )}
       <div class="parts">
         <div>

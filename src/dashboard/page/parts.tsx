@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Phrase, Tone } from '../../view/words.ts';
+import type { Phrase, Tone } from '../../view/format.ts';
 
 export function Text({ phrase: { text, tone, isCode } }: { phrase: Phrase }): JSX.Element {
   return isCode ? <code>{text}</code> : <span class={tone}>{text}</span>;

@@ -1,12 +1,12 @@
 // Which workloads are listed, and in what order.
-import { idOf, type Health, type Workload } from '../../view/model.ts';
-import { isBehindOnCheckpoints, isOn, referenceTo, whereabouts } from '../../view/words.ts';
+import { idOf, type Health, type WorkloadSummary } from '../../contracts/report.ts';
+import { isBehindOnCheckpoints, isOn, referenceTo, clustersCell } from '../../view/format.ts';
 import type { Route } from './route.ts';
 
 /** The most urgent first. */
 const HEALTHS: Health[] = ['Stalled', 'Reconciling', 'Unknown', 'Paused', 'Ready'];
 
-const urgency = (workload: Workload): number =>
+const urgency = (workload: WorkloadSummary): number =>
   Math.min(
     HEALTHS.indexOf(workload.health),
     isBehindOnCheckpoints(workload) || workload.reason === 'CheckpointsOverdue' ? 0.5 : Infinity,
@@ -15,20 +15,20 @@ const urgency = (workload: Workload): number =>
 const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
 const { compare: compareNames } = new Intl.Collator('en', { numeric: true });
 
-const ORDERS = new Map<string, (a: Workload, b: Workload) => number>([
+const ORDERS = new Map<string, (a: WorkloadSummary, b: WorkloadSummary) => number>([
   ['name', () => 0],
   ['checkpoint', (a, b) => (b.job?.checkpoint?.ageSeconds ?? -1) - (a.job?.checkpoint?.ageSeconds ?? -1)],
   ['age', (a, b) => compare(b.creationTime ?? '', a.creationTime ?? '')],
 ]);
 
-export function sorted(workloads: Iterable<Workload>, sort = ''): Workload[] {
+export function sorted(workloads: Iterable<WorkloadSummary>, sort = ''): WorkloadSummary[] {
   const order = ORDERS.get(sort) ?? ((a, b) => urgency(a) - urgency(b));
   return [...workloads].sort(
     (a, b) => order(a, b) || compareNames(a.name, b.name) || compare(idOf(a), idOf(b)),
   );
 }
 
-function textOf(workload: Workload): string {
+function textOf(workload: WorkloadSummary): string {
   const { namespace, health, reason, cluster, job } = workload;
   return [
     referenceTo(workload),
@@ -36,7 +36,7 @@ function textOf(workload: Workload): string {
     health,
     reason,
     cluster,
-    whereabouts(workload),
+    clustersCell(workload),
     job?.id,
     job?.checkpoint?.state,
   ]
@@ -45,7 +45,10 @@ function textOf(workload: Workload): string {
 }
 
 /** By every filter but health, whose buttons count what the others leave. */
-export function matching(workloads: Workload[], { q = '', kind, namespace, member }: Route): Workload[] {
+export function matching(
+  workloads: WorkloadSummary[],
+  { q = '', kind, namespace, member }: Route,
+): WorkloadSummary[] {
   const words = q.toLowerCase().split(/\s+/).filter(Boolean);
   return workloads.filter(
     (workload) =>
@@ -56,6 +59,6 @@ export function matching(workloads: Workload[], { q = '', kind, namespace, membe
   );
 }
 
-export function countsOf(workloads: Workload[]): [Health, number][] {
+export function countsOf(workloads: WorkloadSummary[]): [Health, number][] {
   return HEALTHS.map((health) => [health, workloads.filter((each) => each.health === health).length]);
 }

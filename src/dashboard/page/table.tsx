@@ -1,8 +1,8 @@
 // Only the rows in view are drawn, so the page is as quick with thousands of workloads as with ten.
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { idOf, type Workload } from '../../view/model.ts';
-import { age, checkpointPhrase, gist, HEALTH_TONES, whereabouts } from '../../view/words.ts';
+import { idOf, type WorkloadSummary } from '../../contracts/report.ts';
+import { age, checkpointPhrase, summaryCell, HEALTH_TONES, clustersCell } from '../../view/format.ts';
 import { useNow } from './feed.ts';
 import { Badge, Text } from './parts.tsx';
 import { FILTERS, linkTo, type Route } from './route.ts';
@@ -12,7 +12,7 @@ const ROW_HEIGHT = 48;
 const SPARE_ROWS = 10;
 
 interface Props {
-  rows: Workload[];
+  rows: WorkloadSummary[];
   route: Route;
   isHub: boolean;
 }
@@ -23,7 +23,7 @@ function Row({
   now,
   route,
   isHub,
-}: Omit<Props, 'rows'> & { workload: Workload; index: number; now: number }): JSX.Element {
+}: Omit<Props, 'rows'> & { workload: WorkloadSummary; index: number; now: number }): JSX.Element {
   const { kind, namespace, name, health, reason, message, job, creationTime } = workload;
   const selected = idOf(workload);
   const href = linkTo({ ...route, selected });
@@ -43,12 +43,12 @@ function Row({
         <Badge text={health} tone={HEALTH_TONES[health]} />
         <small>{reason}</small>
       </td>
-      {isHub && <td class="where">{whereabouts(workload)}</td>}
+      {isHub && <td class="where">{clustersCell(workload)}</td>}
       <td class="checkpoint" title={job?.checkpoint?.message}>
         <Text phrase={checkpointPhrase(job?.checkpoint)} />
       </td>
       <td class="detail">
-        {gist(workload)}
+        {summaryCell(workload)}
         {health !== 'Ready' && <small title={message}>{message}</small>}
       </td>
       <td class="age quiet">{age(creationTime, now)}</td>

@@ -1,15 +1,15 @@
 import type { JSX } from 'preact';
-import type { Workload } from '../../view/model.ts';
-import { HEALTH_TONES } from '../../view/words.ts';
+import type { WorkloadSummary } from '../../contracts/report.ts';
+import { HEALTH_TONES } from '../../view/format.ts';
 import { FILTER_ID } from './keys.ts';
 import { Badge } from './parts.tsx';
 import type { Navigate, Route } from './route.ts';
 import { countsOf } from './selection.ts';
 
 interface Props {
-  all: Workload[];
+  all: WorkloadSummary[];
   /** Those that the other filters leave, whatever their health. */
-  matches: Workload[];
+  matches: WorkloadSummary[];
   route: Route;
   navigate: Navigate;
 }

@@ -20,7 +20,7 @@ export const flink: Engine = {
       new Controller(flinkJobReconciler(environment), environment),
     ];
   },
-  forecasters: async () => [
+  previewers: async () => [
     (await import('./cluster/forecast.ts')).flinkClusterForecaster,
     (await import('./session-job/forecast.ts')).flinkJobForecaster,
   ],

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { storedCluster } from '../../../test/support/manifests.ts';
 import { flinkJob } from '../../../test/support/session-job.ts';
 import { merged } from '../../../test/support/spark.ts';
-import { summarize } from '../../runtime/forecast.ts';
+import { summarize } from '../../contracts/preview.ts';
 import { flinkClusterForecaster } from './cluster/forecast.ts';
 import { revisionNameOf as clusterRevisionOf } from './cluster/revision.ts';
 import { flinkJobForecaster } from './session-job/forecast.ts';

@@ -13,5 +13,5 @@ export const kafka: Engine = {
   interpreters: KAFKA_INTERPRETERS,
   series: Object.values(SERIES),
   controllers: async (environment) => (await import('./controllers.ts')).kafkaControllers(environment),
-  forecasters: async (vantage) => (await import('./forecast.ts')).kafkaForecasters(vantage),
+  previewers: async (previewContext) => (await import('./forecast.ts')).kafkaForecasters(previewContext),
 };

@@ -2,7 +2,13 @@
 import type { CommonStatus } from '../../schema/conditions.ts';
 import { hasCode } from '../../kube/errors.ts';
 import type { ReconcileResult, ReconcileContext, Reconciler } from '../../runtime/controller/reconciler.ts';
-import { counted, type Forecast, type Forecaster, type Step, type Vantage } from '../../runtime/forecast.ts';
+import {
+  counted,
+  type Preview,
+  type Previewer,
+  type Step,
+  type PreviewContext,
+} from '../../contracts/preview.ts';
 import type { ManagedObject } from '../../runtime/status/status.ts';
 import { AccessReader, type Access } from './access.ts';
 import type { Admin } from './admin/admin.ts';
@@ -86,7 +92,7 @@ class UsersAccessReader extends AccessReader {
   }
 }
 
-function estimateTopic(before: KafkaTopic, after: KafkaTopic): Forecast {
+function estimateTopic(before: KafkaTopic, after: KafkaTopic): Preview {
   if (isHandsOff(after) || !isManaging(before)) return { steps: [] };
   const live = { ...before.spec, config: before.spec.config ?? {} };
   const { partitions, config, blockedBy } = planTopic(after, live, { isOurs: true });
@@ -94,7 +100,7 @@ function estimateTopic(before: KafkaTopic, after: KafkaTopic): Forecast {
   return { steps: refused ? [] : [...configuration(config), ...growth(partitions)], blockedBy: refused };
 }
 
-function estimateUser(before: KafkaUser, after: KafkaUser): Forecast {
+function estimateUser(before: KafkaUser, after: KafkaUser): Preview {
   const [was, is] = [aclsFor(before), aclsFor(after)];
   return { steps: [...permissions('Grant', subtract(is, was)), ...permissions('Revoke', subtract(was, is))] };
 }
@@ -112,17 +118,17 @@ async function passesOver<T extends ManagedObject>(
   return reconciler.reconcile({ ...bare, metadata, status: first.status }, context);
 }
 
-function forecasterOf<T extends ManagedObject>(
+function previewerFor<T extends ManagedObject>(
   reconciler: Reconciler<T>,
   directory: NotingDirectory,
-  estimate: (before: T, after: T) => Forecast,
-): Forecaster<T> {
+  estimate: (before: T, after: T) => Preview,
+): Previewer<T> {
   return {
     resource: reconciler.resource,
     sources: reconciler.sources,
     estimate: ({ before, after }) => estimate(before, after),
     close: () => directory.close(),
-    async foresee({ before, after }, context) {
+    async preview({ before, after }, context) {
       const within = (namespaces: string[]): Promise<ReconcileResult<CommonStatus>> => {
         directory.steps = [];
         return passesOver(after, reconciler, { ...context, settings: { ...context.settings, namespaces } });
@@ -152,14 +158,14 @@ function forecasterOf<T extends ManagedObject>(
   };
 }
 
-export function kafkaForecasters(vantage: Vantage): Forecaster[] {
-  const { client } = vantage;
-  const directory = new NotingDirectory(vantage);
+export function kafkaForecasters(previewContext: PreviewContext): Previewer[] {
+  const { client } = previewContext;
+  const directory = new NotingDirectory(previewContext);
   const access = new UsersAccessReader(client);
   const records = new UserRecords(client);
   return [
-    kafkaClusterForecaster(client, new Directory(vantage)),
-    forecasterOf(kafkaTopicReconciler(client, directory, access), directory, estimateTopic),
-    forecasterOf(kafkaUserReconciler(client, { directory, access, records }), directory, estimateUser),
+    kafkaClusterForecaster(client, new Directory(previewContext)),
+    previewerFor(kafkaTopicReconciler(client, directory, access), directory, estimateTopic),
+    previewerFor(kafkaUserReconciler(client, { directory, access, records }), directory, estimateUser),
   ];
 }

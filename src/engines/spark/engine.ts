@@ -23,5 +23,5 @@ export const spark: Engine = {
       new Controller(sparkClusterReconciler(environment.client), environment, masterPrivatePorts),
     ];
   },
-  forecasters: async (vantage) => (await import('./forecast.ts')).sparkForecasters(vantage),
+  previewers: async (previewContext) => (await import('./forecast.ts')).sparkForecasters(previewContext),
 };

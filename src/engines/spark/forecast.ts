@@ -4,7 +4,13 @@ import type { Source } from '../../kube/cache.ts';
 import { SECRETS } from '../../kube/resources.ts';
 import { asChildOf, OWNER_KIND_LABEL } from '../../runtime/children/ownership.ts';
 import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
-import { counted, type Forecast, type Forecaster, type Step, type Vantage } from '../../runtime/forecast.ts';
+import {
+  counted,
+  type Preview,
+  type Previewer,
+  type Step,
+  type PreviewContext,
+} from '../../contracts/preview.ts';
 import { createOrReuse } from './application/existing-resources.ts';
 import { needsSecretValues, planApplication, type ApplicationObservation } from './application/lifecycle.ts';
 import { sparkApplicationReconciler } from './application/reconciler.ts';
@@ -58,7 +64,7 @@ function clusterSteps(was: KubeObject[], is: KubeObject[], { spec }: SparkCluste
   });
 }
 
-function clusterForecaster({ client }: Vantage): Forecaster<SparkCluster> {
+function clusterForecaster({ client }: PreviewContext): Previewer<SparkCluster> {
   const reconciler = sparkClusterReconciler(client);
   const render = (cluster: SparkCluster, live?: KubeObject[]): KubeObject[] =>
     renderCluster({ ...cluster, spec: withDefaults(clusterSpecSchema, cluster.spec) }, live);
@@ -69,7 +75,7 @@ function clusterForecaster({ client }: Vantage): Forecaster<SparkCluster> {
       const was = render(before).map((each) => asChildOf(after, each));
       return { steps: clusterSteps(was, render(after, was), after) };
     },
-    async foresee({ after }, context) {
+    async preview({ after }, context) {
       if (needsSecret(after.spec)) await requireSecrets(after, context);
       const was = context.children.of(after);
       for (let passes = 0; passes < PASSES; passes++) {
@@ -96,7 +102,7 @@ const unappliedEdit = (observation: ApplicationObservation): string[] =>
 async function foreseeApplication(
   application: SparkApplication,
   context: ReconcileContext,
-): Promise<Forecast> {
+): Promise<Preview> {
   if (hasSecrets(application.spec)) await requireSecrets(application, context);
   let observation = observeOffline(application, context.children.of(application));
   const notes = unappliedEdit(observation);
@@ -123,7 +129,7 @@ async function foreseeApplication(
   return { steps: [], notes };
 }
 
-function applicationForecaster({ client }: Vantage): Forecaster<SparkApplication> {
+function applicationForecaster({ client }: PreviewContext): Previewer<SparkApplication> {
   const reconciler = sparkApplicationReconciler(client);
   return {
     resource: reconciler.resource,
@@ -134,11 +140,11 @@ function applicationForecaster({ client }: Vantage): Forecaster<SparkApplication
       const secrets = driverResources.filter(isSecret).map((each) => asChildOf(after, each));
       return { steps: [], notes: unappliedEdit(observeOffline(after, secrets)) };
     },
-    foresee: ({ after }, context) => foreseeApplication(after, context),
+    preview: ({ after }, context) => foreseeApplication(after, context),
   };
 }
 
-export const sparkForecasters = (vantage: Vantage): Forecaster[] => [
-  applicationForecaster(vantage),
-  clusterForecaster(vantage),
+export const sparkForecasters = (previewContext: PreviewContext): Previewer[] => [
+  applicationForecaster(previewContext),
+  clusterForecaster(previewContext),
 ];

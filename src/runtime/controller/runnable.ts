@@ -2,7 +2,7 @@ import type { Interpreter } from '../../contracts/interpreter.ts';
 import type { ResourceDefinition } from '../../schema/resource-definition.ts';
 import type { Series } from '../telemetry/series.ts';
 import type { Environment } from './reconciler.ts';
-import type { Forecaster, Vantage } from '../forecast.ts';
+import type { Previewer, PreviewContext } from '../../contracts/preview.ts';
 
 /** A controller, or anything else that the operator runs while it leads. */
 export interface Runnable {
@@ -30,5 +30,5 @@ export interface Engine {
   /** Loads their code only now, so that a hub or an offline command does not pay for it. */
   controllers(environment: Environment): Promise<Runnable[]>;
   /** One for each kind, for `spillway plan`. They load on demand too. */
-  forecasters(vantage: Vantage): Promise<Forecaster[]>;
+  previewers(previewContext: PreviewContext): Promise<Previewer[]>;
 }

@@ -4,8 +4,8 @@ import { FLINK_JOBS, type FlinkJob } from '../../engines/flink/model/flink-job.t
 import type { JobStatus, RevisionStatus, SavepointStatus } from '../../engines/flink/model/job-fields.ts';
 import { withOneMode } from '../../engines/flink/model/mode.ts';
 import { componentName } from '../../engines/flink/model/naming.ts';
-import type { JobAddress, Lens, Memory } from '../lens.ts';
-import type { Job, Savepoint } from '../model.ts';
+import type { JobAddress, Presenter, StatusEvent } from '../../contracts/presenter.ts';
+import type { Job, Savepoint } from '../../contracts/report.ts';
 
 function savepointsOf({ savepointHistory = [], savepointLocation, savepointTime }: JobStatus): Savepoint[] {
   const kept = savepointHistory.map(({ location, time, reason }) => ({ path: location, time, reason }));
@@ -25,15 +25,15 @@ function jobOf(job: JobStatus = {}): Job {
   };
 }
 
-function* memoriesOf(
+function* collectStatusEvents(
   job: JobStatus = {},
   { revision, savepoint }: { revision?: RevisionStatus; savepoint?: SavepointStatus } = {},
-): Generator<Memory> {
+): Generator<StatusEvent> {
   for (const { path, time, reason } of savepointsOf(job).reverse()) {
     const message = `Took savepoint ${path}${reason ? ` (${reason})` : ''}`;
-    const isToldBy: Memory['isToldBy'] = (event) =>
+    const isSameAs: StatusEvent['isSameAs'] = (event) =>
       event.reason === 'SavepointCreated' && event.message.includes(path);
-    if (time) yield { time, type: 'Normal', reason: 'SavepointCreated', message, isToldBy };
+    if (time) yield { time, type: 'Normal', reason: 'SavepointCreated', message, isSameAs };
   }
   if (savepoint?.requestTime && savepoint.state?.endsWith('Failed'))
     yield {
@@ -41,7 +41,7 @@ function* memoriesOf(
       type: 'Warning',
       reason: 'SavepointFailed',
       message: savepoint.message ?? 'The savepoint failed',
-      isToldBy: ({ reason }) => reason === 'SavepointFailed',
+      isSameAs: ({ reason }) => reason === 'SavepointFailed',
     };
   const { deployTime, id = '', fromSavepoint } = job;
   if (deployTime)
@@ -50,7 +50,7 @@ function* memoriesOf(
       type: 'Normal',
       reason: 'Launched',
       message: `Launched revision ${numberOf(revision?.currentRevision)} as job ${id}${fromSavepoint ? `, from ${fromSavepoint}` : ''}`,
-      isToldBy: ({ message }) => message.includes(`: job ${id}`),
+      isSameAs: ({ message }) => message.includes(`: job ${id}`),
     };
 }
 
@@ -59,9 +59,9 @@ function addressOf(job: JobStatus | undefined, cluster: string, port = 8081): Jo
   return { service: componentName(cluster, 'jobmanager'), port, jobId: job.id };
 }
 
-const flinkCluster: Lens<FlinkCluster> = {
+const flinkCluster: Presenter<FlinkCluster> = {
   kind: FLINK_CLUSTERS.kind,
-  particulars({ spec, status }) {
+  details({ spec, status }) {
     const { taskManager, job } = status?.components ?? {};
     return {
       image: spec.image.name,
@@ -69,22 +69,22 @@ const flinkCluster: Lens<FlinkCluster> = {
       job: withOneMode(spec).job && jobOf(job),
     };
   },
-  memories: ({ status }) => [...memoriesOf(status?.components?.job, status)],
+  statusEvents: ({ status }) => [...collectStatusEvents(status?.components?.job, status)],
   jobAddress: ({ metadata, spec, status }) =>
     spec && addressOf(status?.components?.job, metadata.name, spec.jobManager?.ports?.ui),
 };
 
-const flinkJob: Lens<FlinkJob> = {
+const flinkJob: Presenter<FlinkJob> = {
   kind: FLINK_JOBS.kind,
-  particulars: ({ spec, status }) => ({
+  details: ({ spec, status }) => ({
     cluster: status?.session?.name ?? spec.flinkCluster,
     job: jobOf(status?.job),
   }),
-  memories: ({ status }) => [...memoriesOf(status?.job, status)],
+  statusEvents: ({ status }) => [...collectStatusEvents(status?.job, status)],
   jobAddress({ status: { job, session } = {} }) {
     const address = session && addressOf(job, session.name, session.port);
     return address && { ...address, session: session.name };
   },
 };
 
-export const FLINK_LENSES: Lens[] = [flinkCluster, flinkJob];
+export const FLINK_PRESENTERS: Presenter[] = [flinkCluster, flinkJob];

@@ -5,11 +5,11 @@ import { nodesOf } from '../../engines/kafka/model/nodes.ts';
 import { isReady, type Pod } from '../../engines/kafka/model/pod.ts';
 import { KAFKA_TOPICS, type KafkaTopic } from '../../engines/kafka/model/topic.ts';
 import { KAFKA_USERS, type KafkaUser } from '../../engines/kafka/model/user.ts';
-import type { Lens } from '../lens.ts';
-import type { KafkaNode } from '../model.ts';
+import type { Presenter } from '../../contracts/presenter.ts';
+import type { KafkaNodeSummary } from '../../contracts/report.ts';
 
 /** The spec's nodes, and those that are still being drained, which have no roles. */
-function kafkaNodesOf({ spec, status }: KafkaCluster, pods: KubeObject[] | undefined): KafkaNode[] {
+function kafkaNodesOf({ spec, status }: KafkaCluster, pods: KubeObject[] | undefined): KafkaNodeSummary[] {
   const { brokersState = {}, quorum } = status ?? {};
   const roles = new Map(
     nodesOf(spec, quorum).map(({ id, isBroker, isController }) => [
@@ -32,9 +32,9 @@ function kafkaNodesOf({ spec, status }: KafkaCluster, pods: KubeObject[] | undef
     });
 }
 
-const kafkaCluster: Lens<KafkaCluster> = {
+const kafkaCluster: Presenter<KafkaCluster> = {
   kind: KAFKA_CLUSTERS.kind,
-  particulars(cluster, pods) {
+  details(cluster, pods) {
     const { state, readyNodes } = cluster.status ?? {};
     const nodes = kafkaNodesOf(cluster, pods);
     const staying = nodes.filter(({ roles }) => roles.length > 0);
@@ -46,7 +46,7 @@ const kafkaCluster: Lens<KafkaCluster> = {
       roll: state === 'ClusterRollingUpgrading' ? { done, total: staying.length } : undefined,
     };
   },
-  memories({ status }) {
+  statusEvents({ status }) {
     const ended = status?.rollingUpgradeStatus?.lastSuccess;
     if (!ended) return [];
     const message = 'Every node has restarted with the new spec';
@@ -60,17 +60,17 @@ function clusterOf({ metadata, spec: { clusterRef } }: KafkaTopic | KafkaUser): 
   return namespace && namespace !== metadata.namespace ? `${namespace}/${name}` : name;
 }
 
-const kafkaTopic: Lens<KafkaTopic> = {
+const kafkaTopic: Presenter<KafkaTopic> = {
   kind: KAFKA_TOPICS.kind,
-  particulars(topic) {
+  details(topic) {
     const { name, partitions, replicationFactor } = topic.spec;
     return { cluster: clusterOf(topic), topic: { name, partitions, replicationFactor } };
   },
 };
 
-const kafkaUser: Lens<KafkaUser> = {
+const kafkaUser: Presenter<KafkaUser> = {
   kind: KAFKA_USERS.kind,
-  particulars: (user) => ({ cluster: clusterOf(user) }),
+  details: (user) => ({ cluster: clusterOf(user) }),
 };
 
-export const KAFKA_LENSES: Lens[] = [kafkaCluster, kafkaTopic, kafkaUser];
+export const KAFKA_PRESENTERS: Presenter[] = [kafkaCluster, kafkaTopic, kafkaUser];

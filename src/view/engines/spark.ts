@@ -2,8 +2,8 @@ import { SPARK_APPLICATIONS, type SparkApplication } from '../../engines/spark/m
 import { SPARK_CLUSTERS, type SparkCluster } from '../../engines/spark/model/cluster.ts';
 import { attemptOf, type Entry, type History } from '../../engines/spark/model/history.ts';
 import { endIn, stageOf, type State } from '../../engines/spark/model/states.ts';
-import type { Lens, Memory } from '../lens.ts';
-import type { Attempt } from '../model.ts';
+import type { Presenter, StatusEvent } from '../../contracts/presenter.ts';
+import type { Attempt } from '../../contracts/report.ts';
 
 function attemptIn(id: number, history: Record<string, Entry<State>> = {}): Attempt[] {
   const entries = Object.values(history);
@@ -22,7 +22,10 @@ function attemptIn(id: number, history: Record<string, Entry<State>> = {}): Atte
   ];
 }
 
-function memoriesOf({ previousAttemptSummary, stateTransitionHistory }: History<State> = {}): Memory[] {
+function collectStatusEvents({
+  previousAttemptSummary,
+  stateTransitionHistory,
+}: History<State> = {}): StatusEvent[] {
   const entries = Object.values({
     ...previousAttemptSummary?.stateTransitionHistory,
     ...stateTransitionHistory,
@@ -30,15 +33,15 @@ function memoriesOf({ previousAttemptSummary, stateTransitionHistory }: History<
   return entries.map((each) => {
     const { currentStateSummary: reason, lastTransitionTime: time, message } = each;
     const isBad = stageOf(each) === 'ended' && reason !== 'Succeeded';
-    const isToldBy: Memory['isToldBy'] = (event) =>
+    const isSameAs: StatusEvent['isSameAs'] = (event) =>
       event.reason === reason && Math.abs(Date.parse(event.time) - Date.parse(time)) < 5000;
-    return { time, type: isBad ? 'Warning' : 'Normal', reason, message, isToldBy };
+    return { time, type: isBad ? 'Warning' : 'Normal', reason, message, isSameAs };
   });
 }
 
-const application: Lens<SparkApplication> = {
+const application: Presenter<SparkApplication> = {
   kind: SPARK_APPLICATIONS.kind,
-  particulars({ status }) {
+  details({ status }) {
     const previous = status?.previousAttemptSummary;
     return {
       attempts: [
@@ -47,18 +50,18 @@ const application: Lens<SparkApplication> = {
       ],
     };
   },
-  memories: ({ status }) => memoriesOf(status),
+  statusEvents: ({ status }) => collectStatusEvents(status),
 };
 
-const cluster: Lens<SparkCluster> = {
+const cluster: Presenter<SparkCluster> = {
   kind: SPARK_CLUSTERS.kind,
-  particulars: ({ status }) => ({
+  details: ({ status }) => ({
     replicas: status?.workers && {
       ready: status.workers.registered ?? 0,
       wanted: status.workers.wanted ?? 0,
     },
   }),
-  memories: ({ status }) => memoriesOf(status),
+  statusEvents: ({ status }) => collectStatusEvents(status),
 };
 
-export const SPARK_LENSES: Lens[] = [application, cluster];
+export const SPARK_PRESENTERS: Presenter[] = [application, cluster];

@@ -1,9 +1,9 @@
 import { sameJson } from '../../schema/json.ts';
 import { KubeClient } from '../../kube/client.ts';
-import type { Checkpoint } from '../model.ts';
-import type { JobSite } from '../workload.ts';
+import type { Checkpoint } from '../../contracts/report.ts';
+import type { JobLocation } from '../workload.ts';
 import { CheckpointReader, CONCURRENCY } from './checkpoint-reader.ts';
-import type { Source } from './source.ts';
+import type { ReportSource } from './source.ts';
 
 export const TICK_MS = 250;
 /** Of each cluster, which makes 20 a second however many jobs there are. */
@@ -11,7 +11,7 @@ const READS_PER_TICK = 5;
 const REST_MS = 3000;
 
 interface Entry {
-  site: JobSite;
+  location: JobLocation;
   route: KubeClient | Checkpoint;
   /** Undefined until it has been read. */
   checkpoint: Checkpoint | undefined;
@@ -26,7 +26,7 @@ export class CheckpointPoller {
   readonly #inFlight = new Map<KubeClient, number>();
   #entries = new Map<string, Entry>();
 
-  constructor(source: Source, onChange: () => void) {
+  constructor(source: ReportSource, onChange: () => void) {
     this.#reader = new CheckpointReader(source);
     this.#onChange = onChange;
   }
@@ -37,15 +37,15 @@ export class CheckpointPoller {
   }
 
   /** Any other job is forgotten. */
-  track(sites: [id: string, site: JobSite][]): void {
-    const entryFor = (id: string, site: JobSite): Entry => {
+  track(locations: [id: string, location: JobLocation][]): void {
+    const entryFor = (id: string, location: JobLocation): Entry => {
       const old = this.#entries.get(id);
-      if (old && sameJson(old.site, site)) return old;
-      const route = this.#reader.routeTo(site);
-      return { site, route, checkpoint: route instanceof KubeClient ? undefined : route, dueAt: 0 };
+      if (old && sameJson(old.location, location)) return old;
+      const route = this.#reader.routeTo(location);
+      return { location, route, checkpoint: route instanceof KubeClient ? undefined : route, dueAt: 0 };
     };
-    this.#entries = new Map(sites.map(([id, site]) => [id, entryFor(id, site)]));
-    this.#reader.keepOnly(new Set(sites.map(([, { jobId }]) => jobId)));
+    this.#entries = new Map(locations.map(([id, location]) => [id, entryFor(id, location)]));
+    this.#reader.keepOnly(new Set(locations.map(([, { jobId }]) => jobId)));
   }
 
   /** Starts the reads that are due: the favoured first, then those that have waited longest. */
@@ -73,7 +73,7 @@ export class CheckpointPoller {
       this.#inFlight.set(client, (this.#inFlight.get(client) ?? 0) + change);
     entry.dueAt = Infinity;
     count(1);
-    const checkpoint = await this.#reader.read(entry.site, client);
+    const checkpoint = await this.#reader.read(entry.location, client);
     count(-1);
     entry.dueAt = performance.now() + REST_MS;
     if (sameJson(checkpoint, entry.checkpoint)) return;

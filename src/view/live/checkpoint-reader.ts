@@ -5,15 +5,15 @@ import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { routeThroughApiServer, type ServiceReply } from '../../kube/service-route.ts';
 import { checkpointIn, unknownCheckpoint } from '../checkpoint.ts';
-import type { Checkpoint } from '../model.ts';
-import type { JobSite } from '../workload.ts';
-import type { Source } from './source.ts';
+import type { Checkpoint } from '../../contracts/report.ts';
+import type { JobLocation } from '../workload.ts';
+import type { ReportSource } from './source.ts';
 
 const TIMEOUT_MS = 4000;
 /** For each cluster, so that one that hangs delays no other. */
 export const CONCURRENCY = 8;
 
-function refusalIn({ statusCode, text }: ServiceReply, { namespace, member }: JobSite): Checkpoint {
+function refusalIn({ statusCode, text }: ServiceReply, { namespace, member }: JobLocation): Checkpoint {
   const where = member ? ` of ${member}` : '';
   if (statusCode === 403)
     return unknownCheckpoint(
@@ -31,7 +31,7 @@ function refusalIn({ statusCode, text }: ServiceReply, { namespace, member }: Jo
 /** A user who may not read the session cluster is not shown what might quote its secrets. */
 async function withoutSessionSecrets(
   checkpoint: Checkpoint,
-  { namespace, session }: JobSite,
+  { namespace, session }: JobLocation,
   client: KubeClient,
 ): Promise<Checkpoint> {
   if (!session || !checkpoint.message || checkpoint.state === 'Unknown') return checkpoint;
@@ -43,16 +43,16 @@ async function withoutSessionSecrets(
 }
 
 export class CheckpointReader {
-  readonly #source: Source;
+  readonly #source: ReportSource;
   /** By job id, as a job's settings never change. */
   readonly #configs = new Map<string, unknown>();
 
-  constructor(source: Source) {
+  constructor(source: ReportSource) {
     this.#source = source;
   }
 
   /** A hub has no proxy to its members, and their tokens on it are not ours to use. */
-  routeTo({ isOnHub, member, jobId }: JobSite): KubeClient | Checkpoint {
+  routeTo({ isOnHub, member, jobId }: JobLocation): KubeClient | Checkpoint {
     // It goes into a URL, and whoever may write a status chose it.
     if (!/^[0-9a-f]{32}$/.test(jobId)) return unknownCheckpoint('Its status has no valid job id');
     if (!isOnHub) return this.#source.client;
@@ -66,8 +66,8 @@ export class CheckpointReader {
   }
 
   /** Never fails: an answer that cannot be had is `Unknown`, with the cause. */
-  async read(site: JobSite, client: KubeClient): Promise<Checkpoint> {
-    const { namespace, service: name, port, jobId } = site;
+  async read(location: JobLocation, client: KubeClient): Promise<Checkpoint> {
+    const { namespace, service: name, port, jobId } = location;
     const ask = (path: string): Promise<ServiceReply> =>
       routeThroughApiServer(client)(
         { namespace, name, port },
@@ -76,13 +76,13 @@ export class CheckpointReader {
     try {
       if (!this.#configs.has(jobId)) {
         const config = await ask('checkpoints/config');
-        if (config.statusCode !== 200) return refusalIn(config, site);
+        if (config.statusCode !== 200) return refusalIn(config, location);
         this.#configs.set(jobId, JSON.parse(config.text));
       }
       const statistics = await ask('checkpoints');
-      if (statistics.statusCode !== 200) return refusalIn(statistics, site);
+      if (statistics.statusCode !== 200) return refusalIn(statistics, location);
       const checkpoint = checkpointIn(JSON.parse(statistics.text), this.#configs.get(jobId), Date.now());
-      return await withoutSessionSecrets(checkpoint, site, client);
+      return await withoutSessionSecrets(checkpoint, location, client);
     } catch (error) {
       // The parser's message quotes the answer.
       const cause = error instanceof SyntaxError ? 'its answer is not JSON' : messageOf(error);

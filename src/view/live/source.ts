@@ -6,9 +6,9 @@ import type { KubeClient } from '../../kube/client.ts';
 import { EVENTS, PODS } from '../../kube/resources.ts';
 import type { Listing } from '../listing.ts';
 import type { KubeEvent } from '../timeline.ts';
-import { podSelectorOf, type Subject, type Surroundings } from '../workload.ts';
+import { podSelectorOf, type WorkloadObservation, type RelatedObjects } from '../workload.ts';
 
-export interface Source {
+export interface ReportSource {
   client: KubeClient;
   /** The user's own access to a hub's members, by name. */
   members: ReadonlyMap<string, KubeClient>;
@@ -21,7 +21,7 @@ export interface Source {
   name?: string;
 }
 
-export interface Query {
+export interface ListQuery {
   resource: Resource;
   namespace: string | undefined;
   fallbackNamespace?: string;
@@ -30,10 +30,10 @@ export interface Query {
   labelSelector?: string;
 }
 
-export function queriesOf({ kinds, namespace, fallbackNamespace, name }: Source): {
-  workloads: Query[];
-  bindings: Query;
-  clusters: Query;
+export function buildQueries({ kinds, namespace, fallbackNamespace, name }: ReportSource): {
+  workloads: ListQuery[];
+  bindings: ListQuery;
+  clusters: ListQuery;
 } {
   const scope = { namespace, fallbackNamespace };
   return {
@@ -47,9 +47,9 @@ export function queriesOf({ kinds, namespace, fallbackNamespace, name }: Source)
   };
 }
 
-export function queriesAround(subject: Subject): { events: Query; pods?: Query } {
-  const { namespace, uid } = subject.object.metadata;
-  const labels = podSelectorOf(subject);
+export function relatedQueries(observation: WorkloadObservation): { events: ListQuery; pods?: ListQuery } {
+  const { namespace, uid } = observation.object.metadata;
+  const labels = podSelectorOf(observation);
   const labelSelector = Object.entries(labels ?? {}).map((pair) => pair.join('='));
   return {
     events: { resource: EVENTS, namespace, fieldSelector: `involvedObject.uid=${uid}` },
@@ -58,6 +58,6 @@ export function queriesAround(subject: Subject): { events: Query; pods?: Query }
 }
 
 /** Pods that could not be read are unknown, which is not the same as absent. */
-export function surroundingsIn(events: Listing<KubeEvent>, pods: Listing | undefined): Surroundings {
-  return { events: events.objects, pods: pods?.gap ? undefined : pods?.objects };
+export function toRelatedObjects(events: Listing<KubeEvent>, pods: Listing | undefined): RelatedObjects {
+  return { events: events.objects, pods: pods?.failure ? undefined : pods?.objects };
 }

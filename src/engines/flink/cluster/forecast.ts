@@ -1,13 +1,7 @@
 import { reconciling } from '../../../schema/conditions.ts';
 import { withDefaults } from '../../../schema/defaults.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import {
-  counted,
-  type Change,
-  type Forecast,
-  type Forecaster,
-  type Step,
-} from '../../../runtime/forecast.ts';
+import { counted, type Change, type Preview, type Previewer, type Step } from '../../../contracts/preview.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../../../runtime/settings/settings.ts';
 import {
   foreseeJob,
@@ -39,7 +33,7 @@ import { canTakeOver } from './adoption.ts';
 /** Old workloads go, then their pods, and only then do the new ones come. */
 const CHILD_PASSES = 3;
 
-type Course = Forecast & { status: ClusterStatus };
+type Course = Preview & { status: ClusterStatus };
 
 const filled = (cluster: FlinkCluster): FlinkCluster => ({
   ...cluster,
@@ -145,7 +139,7 @@ async function bringAbout(
   }
 }
 
-async function foresee(change: Change<FlinkCluster>, given: ReconcileContext): Promise<Forecast> {
+async function preview(change: Change<FlinkCluster>, given: ReconcileContext): Promise<Preview> {
   const context = { ...given, settings: settingsBehind(change.before) };
   const written = filled(change.after);
   if (canTakeOver(inOneMode(written)))
@@ -173,7 +167,7 @@ async function foresee(change: Change<FlinkCluster>, given: ReconcileContext): P
   return course;
 }
 
-function estimate(change: Required<Change<FlinkCluster>>): Forecast {
+function estimate(change: Required<Change<FlinkCluster>>): Preview {
   const before = inOneMode(filled(change.before));
   // The name of a revision says nothing about a spec with secrets.
   const isRunning =
@@ -188,9 +182,9 @@ function estimate(change: Required<Change<FlinkCluster>>): Forecast {
   });
 }
 
-export const flinkClusterForecaster: Forecaster<FlinkCluster> = {
+export const flinkClusterForecaster: Previewer<FlinkCluster> = {
   resource: FLINK_CLUSTERS,
   sources: CHILD_SOURCES,
-  foresee,
+  preview,
   estimate,
 };

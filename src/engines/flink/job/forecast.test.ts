@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { answered, candidate, situation, wishes } from '../../../../test/support/situations.ts';
 import { reconciling } from '../../../schema/conditions.ts';
-import { summarize } from '../../../runtime/forecast.ts';
+import { summarize } from '../../../contracts/preview.ts';
 import { foreseeJob } from './forecast.ts';
 
 const upgrade = { wanted: candidate('new'), isChanged: true };

@@ -2,7 +2,7 @@
 import type { CommonStatus } from '../../../schema/conditions.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import type { Forecast, Step } from '../../../runtime/forecast.ts';
+import type { Preview, Step } from '../../../contracts/preview.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { JobStatus, RevisionStatus, StopReason } from '../model/job-fields.ts';
 import { findRevision, isRevision } from '../revisions.ts';
@@ -31,7 +31,7 @@ export const PREFLIGHT_STEP: Step = {
   detail: 'Try what the new pods depend on in a short Job, and go on only if that passes',
 };
 
-type Foreseen = Forecast & { progress: Progress };
+type Foreseen = Preview & { progress: Progress };
 
 interface Outset {
   revision: RevisionStatus;

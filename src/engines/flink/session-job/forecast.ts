@@ -1,6 +1,6 @@
 import { withDefaults } from '../../../schema/defaults.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import type { Change, Forecast, Forecaster } from '../../../runtime/forecast.ts';
+import type { Change, Preview, Previewer } from '../../../contracts/preview.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { checkFlinkJob } from '../checks/flink-job.ts';
 import { foreseeJob, notesOnSilence, requireRecord, viewFromStatus } from '../job/forecast.ts';
@@ -24,7 +24,7 @@ class BareShelf extends JarShelf {
 
 const filled = (job: FlinkJob): FlinkJob => ({ ...job, spec: withDefaults(flinkJobSpec, job.spec) });
 
-function courseOf(job: FlinkJob, seen: Observation): Forecast {
+function courseOf(job: FlinkJob, seen: Observation): Preview {
   if (seen.specError) return { steps: [], blockedBy: seen.specError };
   const { status } = job;
   const record = recordOf(status);
@@ -41,7 +41,7 @@ function courseOf(job: FlinkJob, seen: Observation): Forecast {
   };
 }
 
-async function foresee({ after }: Change<FlinkJob>, given: ReconcileContext): Promise<Forecast> {
+async function preview({ after }: Change<FlinkJob>, given: ReconcileContext): Promise<Preview> {
   const job = filled(after);
   const { status } = job;
   // The operator's --guard-image shows in what it last launched.
@@ -57,7 +57,7 @@ async function foresee({ after }: Change<FlinkJob>, given: ReconcileContext): Pr
   return courseOf(job, seen);
 }
 
-function estimate({ before, after }: Required<Change<FlinkJob>>): Forecast {
+function estimate({ before, after }: Required<Change<FlinkJob>>): Preview {
   const job = filled(after);
   return courseOf(job, {
     jar: { digest: knownDigestOf(job) ?? UNFETCHED },
@@ -71,9 +71,9 @@ function estimate({ before, after }: Required<Change<FlinkJob>>): Forecast {
   });
 }
 
-export const flinkJobForecaster: Forecaster<FlinkJob> = {
+export const flinkJobForecaster: Previewer<FlinkJob> = {
   resource: FLINK_JOBS,
   sources: JOB_SOURCES,
-  foresee,
+  preview,
   estimate,
 };

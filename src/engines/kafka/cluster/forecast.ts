@@ -3,13 +3,7 @@ import { withDefaults } from '../../../schema/defaults.ts';
 import { toJson } from '../../../schema/json.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import {
-  counted,
-  type Change,
-  type Forecast,
-  type Forecaster,
-  type Step,
-} from '../../../runtime/forecast.ts';
+import { counted, type Change, type Preview, type Previewer, type Step } from '../../../contracts/preview.ts';
 import type { Directory } from '../admin/directory.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { KAFKA_CLUSTERS, specSchema, type KafkaCluster } from '../model/cluster.ts';
@@ -148,11 +142,11 @@ async function bringAbout(
   if (groundwork.credentials) await prune(place, look(), groundwork);
 }
 
-async function foresee(
+async function preview(
   change: Change<KafkaCluster>,
   context: ReconcileContext,
   tools: { client: KubeClient; directory: Directory },
-): Promise<Forecast> {
+): Promise<Preview> {
   const cluster = filled(change.after);
   const before = takeInventory(cluster, context.children.of(cluster));
   const identity = refuseFormat(before) ?? identityFor(cluster, before, checkCluster(cluster));
@@ -205,7 +199,7 @@ async function foresee(
   };
 }
 
-function estimate(change: Required<Change<KafkaCluster>>): Forecast {
+function estimate(change: Required<Change<KafkaCluster>>): Preview {
   const [before, after] = [filled(change.before), filled(change.after)];
   const identity = recordedIdentity(after);
   const blockedBy = identity && refuseChange(after, identity, takeInventory(after, []));
@@ -231,11 +225,11 @@ function estimate(change: Required<Change<KafkaCluster>>): Forecast {
   };
 }
 
-export function kafkaClusterForecaster(client: KubeClient, directory: Directory): Forecaster<KafkaCluster> {
+export function kafkaClusterForecaster(client: KubeClient, directory: Directory): Previewer<KafkaCluster> {
   return {
     resource: KAFKA_CLUSTERS,
     sources: CHILD_SOURCES,
-    foresee: (change, context) => foresee(change, context, { client, directory }),
+    preview: (change, context) => preview(change, context, { client, directory }),
     estimate,
     close: () => directory.close(),
   };

@@ -26,17 +26,17 @@ function parsed(text: string | undefined): unknown {
 export const lastAppliedTo = (live: KubeObject): unknown => parsed(live.metadata.annotations?.[LAST_APPLIED]);
 
 /** The merge patch of a client-side apply: the manifest, and a null for whatever only the last one had. */
-export function mergePatchOf(last: unknown, next: unknown): unknown {
+export function buildMergePatch(last: unknown, next: unknown): unknown {
   if (!isRecord(last) || !isRecord(next)) return next;
   const removed = Object.keys(last).map((key) => [key, null]);
-  const kept = Object.entries(next).map(([key, value]) => [key, mergePatchOf(last[key], value)]);
+  const kept = Object.entries(next).map(([key, value]) => [key, buildMergePatch(last[key], value)]);
   return Object.fromEntries([...removed, ...kept]);
 }
 
 /** kubectl's own annotation is always among a manifest's, so others' annotations survive the loss of all of ours. */
 function clientSidePatch(live: KubeObject, manifest: KubeObject): unknown {
   const metadata = { ...manifest.metadata, annotations: manifest.metadata.annotations ?? {} };
-  return mergePatchOf(lastAppliedTo(live), { ...manifest, metadata });
+  return buildMergePatch(lastAppliedTo(live), { ...manifest, metadata });
 }
 
 /** kubectl first makes the fields of its client-side applies its own, which a dry run cannot do. */
@@ -49,7 +49,7 @@ function isMigrating({ metadata }: KubeObject, { fieldManager }: ApplyMode): boo
 }
 
 /** Why fields that the manifest lacks would stay, if that may come as a surprise. */
-export function caveatOn({ metadata }: KubeObject, mode: ApplyMode): string | undefined {
+export function explainKeptFields({ metadata }: KubeObject, mode: ApplyMode): string | undefined {
   const appliers = (metadata.managedFields ?? []).flatMap(({ manager, operation, subresource }) =>
     operation === 'Apply' && !subresource && manager ? [manager] : [],
   );

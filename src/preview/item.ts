@@ -1,7 +1,7 @@
 // What is said of one object. This is the one way from a spec to the output, and so where secrets are hidden.
 import { mapTexts, type KubeObject } from '../schema/object.ts';
 import { redact } from '../schema/secrets/redact.ts';
-import { summarize, type Forecast } from '../runtime/forecast.ts';
+import { summarize, type Preview } from '../contracts/preview.ts';
 import { differences, type Difference } from './difference.ts';
 import { LAST_APPLIED } from './dry-apply.ts';
 import { masked } from './masking.ts';
@@ -24,10 +24,10 @@ export interface PlanItem {
   notes: string[];
 }
 
-export interface Outlook {
+export interface ObjectPreview {
   before?: KubeObject;
   after: KubeObject;
-  forecast?: Forecast;
+  preview?: Preview;
   children?: ChildChange[];
   /** It gets no further than the file, or the API server. */
   failure?: { action: 'Refused' | 'Unknown'; message: string };
@@ -41,25 +41,25 @@ export function contentOf(object: KubeObject): object {
   return { metadata: { labels, annotations }, spec: (object as { spec?: unknown }).spec };
 }
 
-function headlineOf({ before, forecast, failure }: Outlook): Pick<PlanItem, 'action' | 'summary'> {
+function buildHeadline({ before, preview, failure }: ObjectPreview): Pick<PlanItem, 'action' | 'summary'> {
   if (failure)
     return { action: failure.action, summary: `${failure.action.toLowerCase()}: ${failure.message}` };
-  if (!forecast) return { action: 'None', summary: 'no change' };
-  if (forecast.blockedBy?.type === 'Stalled') return { action: 'Refused', summary: summarize(forecast) };
-  if (before) return { action: 'Update', summary: summarize(forecast) };
+  if (!preview) return { action: 'None', summary: 'no change' };
+  if (preview.blockedBy?.type === 'Stalled') return { action: 'Refused', summary: summarize(preview) };
+  if (before) return { action: 'Update', summary: summarize(preview) };
   // A new policy can restart what it selects.
-  const isDisruptive = forecast.steps.some((step) => step.isDisruptive);
-  return { action: 'Create', summary: isDisruptive ? `create, then ${summarize(forecast)}` : 'create' };
+  const isDisruptive = preview.steps.some((step) => step.isDisruptive);
+  return { action: 'Create', summary: isDisruptive ? `create, then ${summarize(preview)}` : 'create' };
 }
 
-export function itemOf(outlook: Outlook): PlanItem {
-  const { before, after, forecast, failure, children = [], notes = [] } = outlook;
+export function buildPlanItem(objectPreview: ObjectPreview): PlanItem {
+  const { before, after, preview, failure, children = [], notes = [] } = objectPreview;
   const objects = before ? [before, after] : [after];
   const contents = objects.map(contentOf);
   const [was, is] = contents.map((real) => ({ real, shown: masked(real) }));
   const clean = (text: string): string => redact([...objects, ...contents], text);
-  const { action, summary } = headlineOf(outlook);
-  const { steps = [], blockedBy, notes: remarks = [] } = forecast ?? {};
+  const { action, summary } = buildHeadline(objectPreview);
+  const { steps = [], blockedBy, notes: remarks = [] } = preview ?? {};
   const waits = blockedBy?.type === 'Reconciling' ? [`Wait: ${blockedBy.message}`] : [];
   const diff = was && is && !failure ? differences(was, is) : [];
   return {

@@ -8,7 +8,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { findResource } from '../kube/discovery.ts';
 import { hasCode } from '../kube/errors.ts';
 import { isPaused } from '../runtime/status/paused.ts';
-import { counted, summarize, type Change, type Forecast, type Step } from '../runtime/forecast.ts';
+import { counted, summarize, type Change, type Preview, type Step } from '../contracts/preview.ts';
 import { buildBinding, type DesiredBinding } from './binding/desired-binding.ts';
 import { observe } from './binding/observe.ts';
 import { evictionHeldCondition, isDataHold } from './binding/report.ts';
@@ -44,10 +44,10 @@ interface Options {
   planned: Change<KubeObject>[];
   interpreters: Interpreter[];
   /** What a member's operator would make of an edit of its copy, if the kind is an engine's. */
-  estimate(change: Required<Change<KubeObject>>): Forecast | undefined;
+  estimate(change: Required<Change<KubeObject>>): Preview | undefined;
 }
 
-interface TemplateForecast extends Forecast {
+interface TemplatePreview extends Preview {
   /** Why data keeps it in a member that it would otherwise leave, and whether the change brings that about. */
   hold?: { message: string; isNew: boolean };
 }
@@ -112,7 +112,7 @@ function placementSteps({ template, binding, interpreter }: BindingObservation, 
   ];
 }
 
-export class HubForecast {
+export class HubPreview {
   readonly #options: Options;
   readonly #state: HubState;
   readonly #planned = new Map<string, { template: Interpreted; binding?: Binding }>();
@@ -135,12 +135,12 @@ export class HubForecast {
       this.#planned.set(bindingKey(namedAs(after)), { template: after });
   }
 
-  async foresee(change: Change<KubeObject>): Promise<Forecast> {
+  async preview(change: Change<KubeObject>): Promise<Preview> {
     const { after } = change;
     await this.#load(after.metadata.namespace);
     if (!FLEET_KINDS.some(({ resource }) => resource.kind === after.kind)) {
-      const { hold, notes = [], ...forecast } = await this.#forTemplate(after);
-      return { ...forecast, notes: hold && !forecast.blockedBy ? [...notes, hold.message] : notes };
+      const { hold, notes = [], ...preview } = await this.#forTemplate(after);
+      return { ...preview, notes: hold && !preview.blockedBy ? [...notes, hold.message] : notes };
     }
     if (!/^(Cluster|(Cluster)?(Propagation|Override)Policy)$/.test(after.kind))
       throw new Error(`what follows from a ${after.kind} is not planned`);
@@ -150,15 +150,15 @@ export class HubForecast {
     const caveats = new Set<string>();
     let blockedBy: Readiness | undefined;
     for (const template of await this.#concernedBy(change)) {
-      const forecast = await this.#forTemplate(template);
+      const preview = await this.#forTemplate(template);
       const title = titleOf(namedAs(template));
-      if (forecast.notes?.includes(SECRETS_NOT_COMPARED)) caveats.add(SECRETS_NOT_COMPARED);
-      if (forecast.hold?.isNew) holds.push(`${title}: ${forecast.hold.message}`);
-      if (forecast.blockedBy?.type === 'Stalled')
-        blockedBy ??= { ...forecast.blockedBy, message: `${title}: ${forecast.blockedBy.message}` };
-      else if (forecast.steps.length > 0) {
-        const isDisruptive = forecast.steps.some((step) => step.isDisruptive);
-        steps.push({ detail: `${title}: ${summarize(forecast)}`, isDisruptive });
+      if (preview.notes?.includes(SECRETS_NOT_COMPARED)) caveats.add(SECRETS_NOT_COMPARED);
+      if (preview.hold?.isNew) holds.push(`${title}: ${preview.hold.message}`);
+      if (preview.blockedBy?.type === 'Stalled')
+        blockedBy ??= { ...preview.blockedBy, message: `${title}: ${preview.blockedBy.message}` };
+      else if (preview.steps.length > 0) {
+        const isDisruptive = preview.steps.some((step) => step.isDisruptive);
+        steps.push({ detail: `${title}: ${summarize(preview)}`, isDisruptive });
       }
     }
     if (holds[0]) blockedBy ??= reconciling('WouldLoseData', holds[0]);
@@ -280,7 +280,7 @@ export class HubForecast {
     if (template) this.#planned.set(key, { template, binding: this.#desired(template).desired?.binding });
   }
 
-  async #forTemplate(template: KubeObject): Promise<TemplateForecast> {
+  async #forTemplate(template: KubeObject): Promise<TemplatePreview> {
     const stored = this.#state.bindings.get(bindingKey(namedAs(template)));
     if (stored && isPaused(stored))
       return { steps: [], notes: ['Its binding is paused, so no member gets the change'] };
@@ -321,21 +321,21 @@ export class HubForecast {
     };
   }
 
-  #inMember(name: string, old: Work | undefined, next: Work | undefined, spec: BindingSpec): Forecast {
+  #inMember(name: string, old: Work | undefined, next: Work | undefined, spec: BindingSpec): Preview {
     const [[was], [is]] = [old ? manifestsOf(old) : [], next ? manifestsOf(next) : []];
     if (old && was && is && isEncrypted(was)) {
       const assumed = { ...old, spec: { workload: { manifests: [withSecretValuesOf(is, was)] } } };
-      const { notes = [], ...forecast } = this.#inMember(name, assumed, next, spec);
-      return { ...forecast, notes: [...notes, SECRETS_NOT_COMPARED] };
+      const { notes = [], ...preview } = this.#inMember(name, assumed, next, spec);
+      return { ...preview, notes: [...notes, SECRETS_NOT_COMPARED] };
     }
     if (!was || !is || sameJson(substanceOf(was), substanceOf(is))) return { steps: [] };
     if (isSuspendedIn(spec, name))
       return { steps: [], notes: [`Dispatching to ${name} is suspended, so it gets the change later`] };
     const { status } = copyStatusIn(old) ?? {};
     const [before, after] = [was, is].map((copy) => ({ ...copy, status })) as [Interpreted, Interpreted];
-    const forecast = this.#options.estimate({ before, after });
-    if (!forecast) return { steps: [{ brief: `${name}: update`, detail: `${name}: Update its copy` }] };
-    const { steps, blockedBy, notes = [] } = forecast;
+    const preview = this.#options.estimate({ before, after });
+    if (!preview) return { steps: [{ brief: `${name}: update`, detail: `${name}: Update its copy` }] };
+    const { steps, blockedBy, notes = [] } = preview;
     const isDisruptive = steps.some((step) => step.isDisruptive);
     const briefs = steps.flatMap(({ brief }) => brief ?? []).join(', then ');
     return {

@@ -4,40 +4,40 @@ import { isFleetCopy } from '../contracts/interpreter.ts';
 import type { KubeObject } from '../schema/object.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';
 import { isPaused, PAUSED_ANNOTATION } from '../runtime/status/paused.ts';
-import type { Change, Forecast, Forecaster } from '../runtime/forecast.ts';
+import type { Change, Preview, Previewer } from '../contracts/preview.ts';
 import { ConditionError } from '../runtime/status/condition-error.ts';
 import type { ReconcileContext } from '../runtime/controller/reconciler.ts';
 import { DEFAULT_SETTINGS } from '../runtime/settings/settings.ts';
-import type { Outlook } from './item.ts';
+import type { ObjectPreview } from './item.ts';
 import type { Sketch, Survey } from './sketch.ts';
 
 interface Means extends Pick<ReconcileContext, 'read' | 'callService'> {
   survey: Survey;
 }
 
-type Seen = Pick<Outlook, 'forecast' | 'children' | 'notes'>;
+type Seen = Pick<ObjectPreview, 'preview' | 'children' | 'notes'>;
 
 /** The operator has rights that the user may lack, and a service account may be among the same files. */
 const IS_BESIDE_THE_POINT =
   /cannot create resource|cannot set blockOwnerDeletion|error looking up service account/;
 
-async function rehearsed(forecast: Forecast, sketch: Sketch): Promise<Seen> {
-  if (forecast.blockedBy?.type === 'Stalled' && forecast.steps.length === 0) return { forecast };
+async function rehearsed(preview: Preview, sketch: Sketch): Promise<Seen> {
+  if (preview.blockedBy?.type === 'Stalled' && preview.steps.length === 0) return { preview };
   const { readiness } = (await sketch.firstRejection()) ?? {};
   const children = sketch.changes();
-  if (!readiness) return { forecast, children };
-  if (!IS_BESIDE_THE_POINT.test(readiness.message)) return { forecast: { steps: [], blockedBy: readiness } };
+  if (!readiness) return { preview, children };
+  if (!IS_BESIDE_THE_POINT.test(readiness.message)) return { preview: { steps: [], blockedBy: readiness } };
   return {
-    forecast,
+    preview,
     children,
     notes: [`Its children could not be tried by a dry run. ${readiness.message}`],
   };
 }
 
-async function look(change: Change<KubeObject>, forecaster: Forecaster, means: Means): Promise<Seen> {
+async function look(change: Change<KubeObject>, previewer: Previewer, means: Means): Promise<Seen> {
   const { survey, read, callService } = means;
   try {
-    const children = await survey.sketch(change.after, forecaster.sources);
+    const children = await survey.sketch(change.after, previewer.sources);
     const context: ReconcileContext = {
       children,
       read,
@@ -46,20 +46,20 @@ async function look(change: Change<KubeObject>, forecaster: Forecaster, means: M
       settings: DEFAULT_SETTINGS,
       isOverdue: false,
     };
-    return await rehearsed(await forecaster.foresee(change, context), children);
+    return await rehearsed(await previewer.preview(change, context), children);
   } catch (error) {
-    if (error instanceof ConditionError) return { forecast: { steps: [], blockedBy: error.readiness } };
+    if (error instanceof ConditionError) return { preview: { steps: [], blockedBy: error.readiness } };
     const { before, after } = change;
     const lack = hasCode(error, 403) ? 'you may not look further' : 'looking further failed';
     return {
-      forecast: before ? forecaster.estimate({ before, after }) : { steps: [] },
+      preview: before ? previewer.estimate({ before, after }) : { steps: [] },
       notes: [`This is judged from its spec and status alone, since ${lack}: ${messageOf(error)}`],
     };
   }
 }
 
 /** Why no operator would act on the object, if none would. */
-export function idlenessOf(object: KubeObject): Forecast | undefined {
+export function previewIfInactive(object: KubeObject): Preview | undefined {
   if (object.metadata.deletionTimestamp)
     return { steps: [], notes: ['It is being deleted, and its deletion goes on'] };
   if (!isPaused(object)) return undefined;
@@ -68,13 +68,13 @@ export function idlenessOf(object: KubeObject): Forecast | undefined {
   };
 }
 
-export async function forecastLocally(
+export async function previewLocally(
   change: Change<KubeObject>,
-  forecaster: Forecaster,
+  previewer: Previewer,
   means: Means,
 ): Promise<Seen> {
-  const idleness = idlenessOf(change.after);
-  const seen = idleness ? { forecast: idleness } : await look(change, forecaster, means);
+  const inactive = previewIfInactive(change.after);
+  const seen = inactive ? { preview: inactive } : await look(change, previewer, means);
   const undone = isFleetCopy(change.after)
     ? ["It is a hub's copy, and the hub undoes the edit; apply it to the hub"]
     : [];

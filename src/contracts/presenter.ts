@@ -1,10 +1,10 @@
 import type { KubeObject, Labels } from '../schema/object.ts';
-import type { Happening, Particulars } from './model.ts';
+import type { TimelineEvent, Details } from './report.ts';
 
 /** Something that status remembers for longer than the API server keeps its Event. */
-export interface Memory extends Happening {
+export interface StatusEvent extends TimelineEvent {
   /** Whether this Event tells of the same thing. */
-  isToldBy?(event: Happening): boolean;
+  isSameAs?(event: TimelineEvent): boolean;
 }
 
 /** Where a running Flink job answers. */
@@ -17,10 +17,10 @@ export interface JobAddress {
 }
 
 /** How one kind is shown. Every hook is pure, and picks the facts that it shows: no spec is passed on whole. */
-export interface Lens<T extends KubeObject = KubeObject> {
+export interface Presenter<T extends KubeObject = KubeObject> {
   kind: string;
-  particulars(object: T, pods?: KubeObject[]): Particulars;
-  memories?(object: T): Memory[];
+  details(object: T, pods?: KubeObject[]): Details;
+  statusEvents?(object: T): StatusEvent[];
   jobAddress?(object: T): JobAddress | undefined;
   /** The pods that say more than its status does. */
   podSelector?(object: T): Labels;

@@ -18,7 +18,7 @@ const idOf = (kind: string, { name = '', namespace }: Partial<Metadata>): string
   `${kind} ${keyOf({ name, namespace })}`;
 
 /** Sees the cluster as if the planned objects had been applied. */
-export class Onlooker extends KubeClient {
+export class DryRunClient extends KubeClient {
   readonly #planned = new Map<string, KubeObject>();
   readonly #liveSecrets = new Map<string, Promise<Secret | undefined>>();
 
@@ -26,11 +26,11 @@ export class Onlooker extends KubeClient {
     super(access, READ_ONLY);
   }
 
-  suppose(object: KubeObject): void {
+  overlay(object: KubeObject): void {
     this.#planned.set(idOf(object.kind, object.metadata), object);
   }
 
-  isSupposed(kind: string, target: Partial<Metadata>): boolean {
+  isOverlaid(kind: string, target: Partial<Metadata>): boolean {
     return this.#planned.has(idOf(kind, target));
   }
 
@@ -71,7 +71,7 @@ export class Onlooker extends KubeClient {
 
   /** Later reads see it, as a planner that makes a Secret expects. */
   override create<T extends KubeObject>(_: Resource, object: T): Promise<T> {
-    this.suppose(object);
+    this.overlay(object);
     return Promise.resolve(object);
   }
 

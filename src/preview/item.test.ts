@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { mergePatchOf } from './dry-apply.ts';
-import { itemOf } from './item.ts';
+import { buildMergePatch } from './dry-apply.ts';
+import { buildPlanItem } from './item.ts';
 
 const objectWith = (spec: object): any => ({ apiVersion: 'a/v1', kind: 'A', metadata: { name: 'a' }, spec });
 const itemBetween = (was: object, is: object, notes: string[] = []) =>
-  itemOf({ before: objectWith(was), after: objectWith(is), forecast: { steps: [], notes } });
+  buildPlanItem({ before: objectWith(was), after: objectWith(is), preview: { steps: [], notes } });
 
 test.each<[string, (secret: string) => object]>([
   ['a property', (secret) => ({ flinkProperties: { 's3.secret-key': secret } })],
@@ -58,7 +58,7 @@ test('a diff follows items by name, texts by line, and order where nothing else 
 
 test('a client-side apply removes only what the last one set', () => {
   const last = { spec: { a: 1, b: { c: 1, d: 1 }, list: [1, 2] } };
-  expect(mergePatchOf(last, { spec: { b: { c: 2 }, list: [1] } })).toEqual({
+  expect(buildMergePatch(last, { spec: { b: { c: 2 }, list: [1] } })).toEqual({
     spec: { a: null, b: { c: 2, d: null }, list: [1] },
   });
 });

@@ -4,26 +4,26 @@ import { describeFinding, isBlocking, type Finding } from '../schema/finding.ts'
 import { sameJson } from '../schema/json.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import { isRecord, keyOf, type KubeObject } from '../schema/object.ts';
-import { HubForecast, isHub } from '../fleet/forecast.ts';
+import { HubPreview, isHub } from '../fleet/preview.ts';
 import type { Access } from '../kube/access.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode, messageOf } from '../kube/errors.ts';
 import { routeDirectly, routeThroughApiServer } from '../kube/service-route.ts';
 import { nameIn } from '../manifests/metadata.ts';
 import type { Engine } from '../runtime/controller/runnable.ts';
-import type { Forecaster } from '../runtime/forecast.ts';
+import type { Previewer } from '../contracts/preview.ts';
 import { DEFAULT_SETTINGS } from '../runtime/settings/settings.ts';
 import type { ManagedObject } from '../runtime/status/status.ts';
-import { changedSecretsOf } from './dependents.ts';
-import { caveatOn, dryApply, type ApplyMode } from './dry-apply.ts';
-import { contentOf, itemOf, type Outlook, type PlanItem } from './item.ts';
-import { forecastLocally, idlenessOf } from './local-forecast.ts';
+import { findChangedSecrets } from './dependents.ts';
+import { explainKeptFields, dryApply, type ApplyMode } from './dry-apply.ts';
+import { contentOf, buildPlanItem, type ObjectPreview, type PlanItem } from './item.ts';
+import { previewLocally, previewIfInactive } from './local-preview.ts';
 import { withPolicyChange } from './network-policy.ts';
-import { Onlooker, READ_ONLY } from './onlooker.ts';
+import { DryRunClient, READ_ONLY } from './dry-run-client.ts';
 import { Survey, UNWATCHED } from './sketch.ts';
 
 /** One object of the files. */
-export interface Written {
+export interface ManifestEntry {
   /** Absent if it is not of Spillway's kinds. */
   kind?: ResourceDefinition;
   object: Record<string, unknown>;
@@ -41,13 +41,16 @@ interface PlanOptions extends ApplyMode {
   isDirect: boolean;
 }
 
-interface Entry extends Outlook {
+interface Entry extends ObjectPreview {
   kind: ResourceDefinition;
   /** Its namespace is among the files, so nothing of it can be looked at or tried yet. */
-  isUnhoused?: boolean;
+  isInNewNamespace?: boolean;
 }
 
-function manifestOf({ kind, object: { status, ...object } }: Written, fallback: string): KubeObject {
+function normalizeManifest(
+  { kind, object: { status, ...object } }: ManifestEntry,
+  fallback: string,
+): KubeObject {
   const metadata = (isRecord(object.metadata) ? object.metadata : {}) as Partial<KubeObject['metadata']>;
   const isClusterScoped = kind ? kind.resource.isClusterScoped : object.kind === 'Namespace';
   const namespace = isClusterScoped
@@ -62,7 +65,7 @@ function manifestOf({ kind, object: { status, ...object } }: Written, fallback: 
   } as KubeObject;
 }
 
-function explain(error: unknown, { resource }: ResourceDefinition): Outlook['failure'] {
+function explain(error: unknown, { resource }: ResourceDefinition): ObjectPreview['failure'] {
   // Whatever else is wrong is wrong for every object.
   if (!(error instanceof ApiError) || error.code === 401) throw error;
   if (error.code >= 500 || error.code === 429) return { action: 'Unknown', message: error.message };
@@ -72,13 +75,13 @@ function explain(error: unknown, { resource }: ResourceDefinition): Outlook['fai
 }
 
 async function dryRun(
-  written: Written & { kind: ResourceDefinition },
-  onlooker: Onlooker,
+  file: ManifestEntry & { kind: ResourceDefinition },
+  dryRunClient: DryRunClient,
   options: PlanOptions,
 ): Promise<Entry> {
-  const { kind, findings, admitted } = written;
+  const { kind, findings, admitted } = file;
   const { client } = options;
-  const manifest = manifestOf(written, options.namespace);
+  const manifest = normalizeManifest(file, options.namespace);
   if (!admitted) {
     const message = findings.filter(isBlocking).map(describeFinding).join('\n');
     return { kind, after: manifest, failure: { action: 'Refused', message } };
@@ -88,14 +91,14 @@ async function dryRun(
   try {
     before = await client.get(kind.resource, { name, namespace });
     const after = await dryApply(client, kind.resource, { manifest, live: before }, options);
-    return { kind, before, after, notes: [(before && caveatOn(before, options)) ?? []].flat() };
+    return { kind, before, after, notes: [(before && explainKeptFields(before, options)) ?? []].flat() };
   } catch (error) {
     if (
       hasCode(error, 404) &&
       error.message.startsWith('namespaces ') &&
-      onlooker.isSupposed('Namespace', { name: namespace })
+      dryRunClient.isOverlaid('Namespace', { name: namespace })
     )
-      return { kind, after: { ...admitted, metadata: manifest.metadata }, isUnhoused: true };
+      return { kind, after: { ...admitted, metadata: manifest.metadata }, isInNewNamespace: true };
     return { kind, before, after: manifest, failure: explain(error, kind) };
   }
 }
@@ -104,107 +107,109 @@ const isChanged = ({ before, after, failure }: Entry): boolean =>
   !failure && !(before && sameJson(contentOf(before), contentOf(after)));
 
 /** An apply that changes nothing mends nothing. */
-function remindersOn({ before }: Entry): string[] {
+function stallNotes({ before }: Entry): string[] {
   const stall = (before as ManagedObject | undefined)?.status?.conditions?.find(
     ({ type }) => type === 'Stalled',
   );
   return stall ? [`It is stalled now, with ${stall.reason}: ${stall.message}`] : [];
 }
 
-async function forecastAll(
+async function previewAll(
   entries: Entry[],
-  onlooker: Onlooker,
-  forecasters: Forecaster[],
+  dryRunClient: DryRunClient,
+  previewers: Previewer[],
   options: PlanOptions,
 ): Promise<void> {
-  const forecasterOf = (kind: string): Forecaster | undefined =>
-    forecasters.find(({ resource }) => resource.kind === kind);
+  const previewerFor = (kind: string): Previewer | undefined =>
+    previewers.find(({ resource }) => resource.kind === kind);
   const changed = entries.filter(isChanged);
   const interpreters = options.engines.flatMap((engine) => engine.interpreters);
   const dependents = new Map<Entry, string[]>();
   for (const entry of entries.filter((each) => !each.failure && !changed.includes(each))) {
-    const secrets = await changedSecretsOf(entry.after, interpreters, onlooker);
+    const secrets = await findChangedSecrets(entry.after, interpreters, dryRunClient);
     if (secrets.length > 0) dependents.set(entry, secrets);
   }
   const hub = (await isHub(
-    onlooker,
+    dryRunClient,
     [...changed, ...dependents.keys()].map(({ after }) => after),
   ))
-    ? new HubForecast({
-        client: onlooker,
+    ? new HubPreview({
+        client: dryRunClient,
         scope: UNWATCHED,
         planned: changed,
         interpreters,
-        estimate: (change) => idlenessOf(change.after) ?? forecasterOf(change.after.kind)?.estimate(change),
+        estimate: (change) =>
+          previewIfInactive(change.after) ?? previewerFor(change.after.kind)?.estimate(change),
       })
     : undefined;
   const callService = options.isDirect
     ? routeDirectly(DEFAULT_SETTINGS.clusterDomain, READ_ONLY)
-    : routeThroughApiServer(onlooker);
-  const means = { survey: new Survey(options.client), read: onlooker, callService };
+    : routeThroughApiServer(dryRunClient);
+  const means = { survey: new Survey(options.client), read: dryRunClient, callService };
 
-  async function forecast(entry: Entry): Promise<Partial<Outlook>> {
-    const { kind, after, isUnhoused } = entry;
-    const forecaster = forecasterOf(after.kind);
-    if (hub) return { forecast: await hub.foresee(entry) };
-    if (!forecaster)
+  async function preview(entry: Entry): Promise<Partial<ObjectPreview>> {
+    const { kind, after, isInNewNamespace } = entry;
+    const previewer = previewerFor(after.kind);
+    if (hub) return { preview: await hub.preview(entry) };
+    if (!previewer)
       return {
-        forecast: { steps: [], notes: ['No member has joined this cluster, so it has no effect yet'] },
+        preview: { steps: [], notes: ['No member has joined this cluster, so it has no effect yet'] },
       };
-    if (!isUnhoused) return withPolicyChange(await forecastLocally(entry, forecaster, means), kind, entry);
+    if (!isInNewNamespace)
+      return withPolicyChange(await previewLocally(entry, previewer, means), kind, entry);
     const children = kind
       .render(after)
       .map((child) => ({ action: 'create' as const, kind: child.kind, name: child.metadata.name }));
     return {
-      forecast: { steps: [] },
+      preview: { steps: [] },
       children,
       notes: ['Its namespace is new, so the API server has not tried it'],
     };
   }
 
-  const attempt = (entry: Entry): Promise<Partial<Outlook>> =>
-    forecast(entry).catch((error: unknown) => ({
+  const attempt = (entry: Entry): Promise<Partial<ObjectPreview>> =>
+    preview(entry).catch((error: unknown) => ({
       failure: { action: 'Unknown', message: messageOf(error) },
     }));
-  const record = (entry: Entry, seen: Partial<Outlook>, ...notes: string[]): void =>
+  const record = (entry: Entry, seen: Partial<ObjectPreview>, ...notes: string[]): void =>
     void Object.assign(entry, seen, { notes: [...notes, ...(seen.notes ?? []), ...(entry.notes ?? [])] });
 
   for (const entry of changed) record(entry, await attempt(entry));
   // A hub only passes a Secret on, and cannot tell what a member makes of it.
   for (const [entry, secrets] of hub ? [] : dependents) {
     const seen = await attempt(entry);
-    if (seen.forecast?.steps.length || seen.forecast?.blockedBy)
+    if (seen.preview?.steps.length || seen.preview?.blockedBy)
       record(entry, seen, ...secrets.map((name) => `It reads Secret ${name}, which changes`));
   }
 }
 
-export async function planAll(files: Written[], options: PlanOptions): Promise<PlanItem[]> {
-  const onlooker = new Onlooker(options.access);
-  const ours = new Map<string, Written & { kind: ResourceDefinition }>();
-  for (const written of files) {
-    const { kind } = written;
-    const manifest = manifestOf(written, options.namespace);
-    if (kind) ours.set(`${manifest.kind} ${keyOf(manifest.metadata)}`, { ...written, kind });
-    else if (manifest.apiVersion === 'v1') onlooker.suppose(manifest);
+export async function planAll(files: ManifestEntry[], options: PlanOptions): Promise<PlanItem[]> {
+  const dryRunClient = new DryRunClient(options.access);
+  const ours = new Map<string, ManifestEntry & { kind: ResourceDefinition }>();
+  for (const file of files) {
+    const { kind } = file;
+    const manifest = normalizeManifest(file, options.namespace);
+    if (kind) ours.set(`${manifest.kind} ${keyOf(manifest.metadata)}`, { ...file, kind });
+    else if (manifest.apiVersion === 'v1') dryRunClient.overlay(manifest);
   }
   // A policy may concern any engine's objects.
   const owners = [...ours.values()].map(({ kind }) =>
     options.engines.find(({ kinds }) => kinds.includes(kind)),
   );
   const engines = options.engines.filter((engine) => owners.includes(engine) || owners.includes(undefined));
-  const vantage = { client: onlooker, isDirect: options.isDirect };
-  const forecasters = (await Promise.all(engines.map((engine) => engine.forecasters(vantage)))).flat();
+  const previewContext = { client: dryRunClient, isDirect: options.isDirect };
+  const previewers = (await Promise.all(engines.map((engine) => engine.previewers(previewContext)))).flat();
   try {
     const entries: Entry[] = [];
-    for (const written of ours.values()) entries.push(await dryRun(written, onlooker, options));
-    for (const { after } of entries.filter(isChanged)) onlooker.suppose(after);
-    await forecastAll(entries, onlooker, forecasters, options);
+    for (const file of ours.values()) entries.push(await dryRun(file, dryRunClient, options));
+    for (const { after } of entries.filter(isChanged)) dryRunClient.overlay(after);
+    await previewAll(entries, dryRunClient, previewers, options);
     return entries.map((entry) => {
-      const notes = [...(entry.notes ?? []), ...(entry.forecast || entry.failure ? [] : remindersOn(entry))];
-      return itemOf({ ...entry, notes });
+      const notes = [...(entry.notes ?? []), ...(entry.preview || entry.failure ? [] : stallNotes(entry))];
+      return buildPlanItem({ ...entry, notes });
     });
   } finally {
-    for (const forecaster of forecasters) forecaster.close?.();
-    await onlooker.close();
+    for (const previewer of previewers) previewer.close?.();
+    await dryRunClient.close();
   }
 }

@@ -1,8 +1,8 @@
 // An object whose own manifest is as it was may still be acted on, because a Secret that it reads changes.
 import type { Interpreter, ObjectReference } from '../contracts/interpreter.ts';
 import type { KubeObject } from '../schema/object.ts';
-import { idlenessOf } from './local-forecast.ts';
-import type { Onlooker } from './onlooker.ts';
+import { previewIfInactive } from './local-preview.ts';
+import type { DryRunClient } from './dry-run-client.ts';
 
 function dependenciesOf(object: KubeObject, interpreters: Interpreter[]): ObjectReference[] {
   const interpreter = interpreters.find(
@@ -17,15 +17,15 @@ function dependenciesOf(object: KubeObject, interpreters: Interpreter[]): Object
 }
 
 /** The names of those that it reads, and that the files would change. None if no operator would act on it. */
-export async function changedSecretsOf(
+export async function findChangedSecrets(
   object: KubeObject,
   interpreters: Interpreter[],
-  onlooker: Onlooker,
+  dryRunClient: DryRunClient,
 ): Promise<string[]> {
-  if (idlenessOf(object)) return [];
+  if (previewIfInactive(object)) return [];
   const { namespace } = object.metadata;
   const changed = new Set<string>();
   for (const { kind, name } of dependenciesOf(object, interpreters))
-    if (kind === 'Secret' && (await onlooker.changesSecret({ namespace, name }))) changed.add(name);
+    if (kind === 'Secret' && (await dryRunClient.changesSecret({ namespace, name }))) changed.add(name);
   return [...changed];
 }

@@ -3,38 +3,47 @@ import { hasForeignStatus } from '../schema/foreign.ts';
 import type { KubeObject } from '../schema/object.ts';
 import { PROTECTION_CONDITION } from '../schema/protection.ts';
 import { adviceFor } from './advice.ts';
-import type { Health, Note, Standing } from './model.ts';
+import type { Health, Note, HealthSummary } from '../contracts/report.ts';
 
-export type Reported = KubeObject & { status?: CommonStatus };
+export type ReportedObject = KubeObject & { status?: CommonStatus };
 
 /** Their being false is what is worth saying. Any other appears only while it is true. */
-const ASSURANCES = ['FailoverReady'];
+const POSITIVE_CONDITIONS = ['FailoverReady'];
 const SUMMARIES = ['Ready', 'Reconciling', 'Stalled', 'Paused'];
 
-export function standing(health: Health, reason: string, message: string, since?: string): Standing {
+export function healthSummary(
+  health: Health,
+  reason: string,
+  message: string,
+  since?: string,
+): HealthSummary {
   return { health, reason, message, since, advice: adviceFor(health, reason) };
 }
 
-export function standingOf(object: Reported): Standing {
+export function summarizeHealth(object: ReportedObject): HealthSummary {
   const { metadata, status } = object;
   const { generation = 0, deletionTimestamp } = metadata;
   const conditions = status?.conditions ?? [];
   const holding = (type: string): Condition | undefined =>
     conditions.find((each) => each.type === type && each.status === 'True');
-  const from = (health: Health, { reason, message, lastTransitionTime }: Condition): Standing =>
-    standing(health, reason, message, lastTransitionTime);
+  const from = (health: Health, { reason, message, lastTransitionTime }: Condition): HealthSummary =>
+    healthSummary(health, reason, message, lastTransitionTime);
 
   const summary = conditions.find(({ type }) => type === 'Ready');
   const [paused, stall] = [holding('Paused'), holding('Stalled')];
   if (deletionTimestamp && summary?.status !== 'False')
-    return standing('Reconciling', 'Deleting', 'It is being deleted', deletionTimestamp);
+    return healthSummary('Reconciling', 'Deleting', 'It is being deleted', deletionTimestamp);
   if (hasForeignStatus(object))
-    return standing('Unknown', 'AnotherOperator', 'Another operator has run it, so Spillway leaves it alone');
+    return healthSummary(
+      'Unknown',
+      'AnotherOperator',
+      'Another operator has run it, so Spillway leaves it alone',
+    );
   if (paused) return from('Paused', paused);
-  if (!summary) return standing('Unknown', 'NoStatus', 'No operator has reported on it');
+  if (!summary) return healthSummary('Unknown', 'NoStatus', 'No operator has reported on it');
   // An old verdict must not pass for that of a new spec.
   if (!deletionTimestamp && (status?.observedGeneration ?? generation) < generation)
-    return standing(
+    return healthSummary(
       'Reconciling',
       'SpecNotObserved',
       `The spec has changed since the operator last reported, which was: ${summary.message}`,
@@ -46,6 +55,6 @@ export function standingOf(object: Reported): Standing {
 export function notesIn(conditions: Condition[] = []): Note[] {
   return conditions
     .filter(({ type }) => !SUMMARIES.includes(type) && type !== PROTECTION_CONDITION)
-    .filter(({ type, status }) => status === (ASSURANCES.includes(type) ? 'False' : 'True'))
+    .filter(({ type, status }) => status === (POSITIVE_CONDITIONS.includes(type) ? 'False' : 'True'))
     .map(({ type, reason, message }) => ({ type, reason, message }));
 }

@@ -1,7 +1,7 @@
 // What `status` and `dashboard` have in common.
 import { findAccess } from '../kube/access.ts';
 import { KubeClient } from '../kube/client.ts';
-import type { Source } from '../view/live/source.ts';
+import type { ReportSource } from '../view/live/source.ts';
 import { connected, type ClusterFlags, type Connection } from './connection.ts';
 
 export interface ViewFlags extends ClusterFlags {
@@ -18,9 +18,9 @@ async function memberClient(pair: string, { kubeconfig }: ViewFlags): Promise<[s
   return [member, new KubeClient(await findAccess(kubeconfig, context), { timeoutMs: MEMBER_TIMEOUT_MS })];
 }
 
-export async function viewing<T>(
+export async function withViewClients<T>(
   flags: ViewFlags,
-  work: (clients: Pick<Source, 'client' | 'members'>, connection: Connection) => Promise<T>,
+  work: (clients: Pick<ReportSource, 'client' | 'members'>, connection: Connection) => Promise<T>,
 ): Promise<T> {
   // To the API server an empty one means all of them, and kubectl takes it for none.
   const namespace = flags.namespace || undefined;

@@ -1,5 +1,5 @@
 // The phrases that the terminal and the browser have in common.
-import type { Checkpoint, Count, Health, Member, Workload } from './model.ts';
+import type { Checkpoint, Count, Health, MemberSummary, WorkloadSummary } from '../contracts/report.ts';
 
 export type Tone = 'good' | 'busy' | 'bad' | 'quiet';
 
@@ -19,7 +19,7 @@ export const HEALTH_TONES: Record<Health, Tone> = {
 };
 
 /** A hub calls a lost member Reconciling, as it keeps trying. To a person it is down. */
-export const memberPhrase = ({ health }: Member): Phrase =>
+export const memberPhrase = ({ health }: MemberSummary): Phrase =>
   health === 'Ready' ? { text: 'Ready', tone: 'good' } : { text: 'NotReady', tone: 'bad' };
 
 /** As kubectl writes ages. */
@@ -53,7 +53,7 @@ export const fraction = (count: Count | undefined): string => (count ? `${count.
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export const referenceTo = ({ kind, name }: Workload): string => `${kind.toLowerCase()}/${name}`;
+export const referenceTo = ({ kind, name }: WorkloadSummary): string => `${kind.toLowerCase()}/${name}`;
 
 export function checkpointPhrase(checkpoint: Checkpoint | undefined): Phrase {
   if (!checkpoint) return { text: '' };
@@ -73,19 +73,19 @@ export function checkpointPhrase(checkpoint: Checkpoint | undefined): Phrase {
 }
 
 /** Flink says so, and the operator does not: it waits for a checkpoint that is under way, or it may be down. */
-export const isBehindOnCheckpoints = ({ job, reason }: Workload): boolean =>
+export const isBehindOnCheckpoints = ({ job, reason }: WorkloadSummary): boolean =>
   checkpointPhrase(job?.checkpoint).tone === 'bad' && reason !== 'CheckpointsOverdue';
 
 /** An edit would save a job from losing its state in a crash. A batch job has none to lose. */
-export const isUnprotected = ({ protection }: Workload): boolean =>
+export const isUnprotected = ({ protection }: WorkloadSummary): boolean =>
   protection?.reason === 'Unprotected' && protection.advice !== undefined;
 
 export const CHECKPOINT_ADVICE =
   "A failure now would repeat all work since the last one. Check the store, and look for back pressure in Flink's web UI.";
 
-const isMoving = ({ move }: Workload): boolean => move !== undefined && move.stage !== 'Done';
+const isMoving = ({ move }: WorkloadSummary): boolean => move !== undefined && move.stage !== 'Done';
 
-export function whereabouts(workload: Workload): string {
+export function clustersCell(workload: WorkloadSummary): string {
   const { move, placement = [] } = workload;
   if (move && isMoving(workload)) return `${move.from} → ${move.to}`;
   const names = (isLeaving: boolean): string =>
@@ -96,7 +96,7 @@ export function whereabouts(workload: Workload): string {
   return [names(true), names(false)].filter(Boolean).join(' → ');
 }
 
-export function isOn(workload: Workload, member: string): boolean {
+export function isOn(workload: WorkloadSummary, member: string): boolean {
   const { move, placement = [] } = workload;
   const isInvolved = isMoving(workload) && (move?.from === member || move?.to === member);
   return isInvolved || placement.some((each) => each.member === member);
@@ -108,10 +108,10 @@ const REPLICA_NOUNS: Record<string, string> = {
   SparkCluster: 'workers',
 };
 
-export const replicaNoun = ({ kind }: Workload): string => REPLICA_NOUNS[kind] ?? 'replicas';
+export const replicaNoun = ({ kind }: WorkloadSummary): string => REPLICA_NOUNS[kind] ?? 'replicas';
 
 /** The few words that say most about this kind. */
-export function gist(workload: Workload): string {
+export function summaryCell(workload: WorkloadSummary): string {
   const { replicas, roll, topic, attempts, job, cluster, protection } = workload;
   return [
     replicas && `${fraction(replicas)} ${replicaNoun(workload)}`,

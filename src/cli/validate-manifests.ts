@@ -9,10 +9,10 @@ import { nameIn } from '../manifests/metadata.ts';
 import { type Manifest, readManifests } from '../manifests/read.ts';
 import { findCoercedScalars } from '../manifests/coerced-scalars.ts';
 import { KINDS } from '../operator/kinds.ts';
-import type { Written } from '../plan/plan.ts';
+import type { ManifestEntry } from '../preview/plan.ts';
 import { print } from './output.ts';
 
-interface Review {
+interface ValidationResult {
   /** Objects of our kinds, sound or not. */
   checked: number;
   skipped: number;
@@ -21,7 +21,7 @@ interface Review {
   /** What the sound objects become. */
   children: KubeObject[];
   /** Every object whose kind is clear. */
-  written: (Written & { place: FilePosition })[];
+  entries: (ManifestEntry & { place: FilePosition })[];
 }
 
 /** A name or key from a file must not start a line of its own, or steer the terminal. */
@@ -63,12 +63,19 @@ function admitAsTyped(
 }
 
 /** Checks and renders every object in `files`, printing each problem to `stream` as it is found. */
-export async function review(
+export async function validateManifests(
   files: string[],
   stream: NodeJS.WriteStream,
   namespace?: string,
-): Promise<Review> {
-  const result: Review = { checked: 0, skipped: 0, errors: 0, warnings: 0, children: [], written: [] };
+): Promise<ValidationResult> {
+  const result: ValidationResult = {
+    checked: 0,
+    skipped: 0,
+    errors: 0,
+    warnings: 0,
+    children: [],
+    entries: [],
+  };
   const firstPlaces = new Map<string, FilePosition>();
   const report = ({ level, place, message }: Diagnostic): void => {
     if (level === 'error') result.errors++;
@@ -81,7 +88,7 @@ export async function review(
     const place = manifest.positionOf([]);
     if (identity.outcome === 'foreign') {
       result.skipped++;
-      result.written.push({ object: manifest.object, findings: [], place });
+      result.entries.push({ object: manifest.object, findings: [], place });
       const { advice } = identity;
       const message = `${titleOf(manifest)}: skipped${advice ? `. ${advice}` : ', not a Spillway kind'}`;
       report({ level: advice ? 'warning' : 'note', place, message });
@@ -96,7 +103,7 @@ export async function review(
     result.checked++;
     const { findings, object } = admitAsTyped(identity.kind, manifest, namespace);
     diagnose(manifest, findings).forEach(report);
-    result.written.push({ kind: identity.kind, object: manifest.object, findings, admitted: object, place });
+    result.entries.push({ kind: identity.kind, object: manifest.object, findings, admitted: object, place });
     if (!object) continue;
     result.children.push(...identity.kind.render(object));
 

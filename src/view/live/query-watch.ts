@@ -4,8 +4,8 @@ import { childStop } from '../../kube/backoff.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { Informer } from '../../kube/informer.ts';
 import { Store } from '../../kube/store.ts';
-import { gapOf, type Gap, type Listing } from '../listing.ts';
-import type { Query } from './source.ts';
+import { toListFailure, type ListFailure, type Listing } from '../listing.ts';
+import type { ListQuery } from './source.ts';
 
 /** Short, since a watch that overruns is how a silent connection is noticed. */
 const WATCH_SECONDS = 20;
@@ -18,16 +18,16 @@ function trim<T extends KubeObject>(object: T): T {
 }
 
 /** Keeps the answer to one query current, and says why when it cannot. */
-export class Feed<T extends KubeObject = KubeObject> {
+export class QueryWatch<T extends KubeObject = KubeObject> {
   readonly #client: KubeClient;
-  readonly #query: Query;
+  readonly #query: ListQuery;
   readonly #onChange: () => void;
   readonly #store: Store<T>;
   #namespace: string | undefined;
-  #gap: Gap | undefined;
+  #failure: ListFailure | undefined;
   #hasAnswered = false;
 
-  constructor(client: KubeClient, query: Query, onChange: () => void) {
+  constructor(client: KubeClient, query: ListQuery, onChange: () => void) {
     this.#client = client;
     this.#query = query;
     this.#namespace = query.namespace;
@@ -47,7 +47,7 @@ export class Feed<T extends KubeObject = KubeObject> {
       resource,
       namespace: this.#namespace,
       objects: this.#store.values(),
-      gap: this.#gap,
+      failure: this.#failure,
       isNarrowed,
     };
   }
@@ -58,9 +58,9 @@ export class Feed<T extends KubeObject = KubeObject> {
     while (!signal.aborted) {
       const attempt = childStop(signal);
       const onOutcome = (error?: unknown): void => {
-        const gap = error === undefined ? undefined : gapOf(error);
+        const failure = error === undefined ? undefined : toListFailure(error);
         const mayNarrow = fallbackNamespace && this.#namespace === undefined && this.#store.size === 0;
-        if (gap?.type !== 'forbidden' || !mayNarrow) return this.#note(gap);
+        if (failure?.type !== 'forbidden' || !mayNarrow) return this.#note(failure);
         this.#namespace = fallbackNamespace;
         attempt.abort();
       };
@@ -77,10 +77,10 @@ export class Feed<T extends KubeObject = KubeObject> {
     }
   }
 
-  #note(gap: Gap | undefined): void {
-    if (this.#hasAnswered && gap?.cause === this.#gap?.cause) return;
+  #note(failure: ListFailure | undefined): void {
+    if (this.#hasAnswered && failure?.cause === this.#failure?.cause) return;
     this.#hasAnswered = true;
-    this.#gap = gap;
+    this.#failure = failure;
     this.#onChange();
   }
 }

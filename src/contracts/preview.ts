@@ -4,7 +4,7 @@ import type { Readiness } from '../schema/conditions.ts';
 import type { KubeObject, Resource } from '../schema/object.ts';
 import type { Source } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
-import type { ReconcileContext } from './controller/reconciler.ts';
+import type { ReconcileContext } from '../runtime/controller/reconciler.ts';
 
 export interface Step {
   /** For the one-line summary, such as "roll 3 brokers". A step without one is left out of that. */
@@ -14,7 +14,7 @@ export interface Step {
   isDisruptive?: boolean;
 }
 
-export interface Forecast {
+export interface Preview {
   steps: Step[];
   /** Stalled if the operator would refuse to go on after the steps, and Reconciling if it would wait. */
   blockedBy?: Readiness;
@@ -28,18 +28,18 @@ export interface Change<T> {
   after: T;
 }
 
-export interface Forecaster<T extends KubeObject = KubeObject> {
+export interface Previewer<T extends KubeObject = KubeObject> {
   resource: Resource;
   sources: Source[];
   /** What `pass.children` is told to perform is only noted, and shows in its later answers. */
-  foresee(change: Change<T>, context: ReconcileContext): Promise<Forecast>;
+  preview(change: Change<T>, context: ReconcileContext): Promise<Preview>;
   /** From the two specs and the status alone: for a copy in a member, or where the user may not look further. */
-  estimate(change: Required<Change<T>>): Forecast;
+  estimate(change: Required<Change<T>>): Preview;
   /** Closes its connections. */
   close?(): void;
 }
 
-export interface Vantage {
+export interface PreviewContext {
   /** It reads, and only pretends to write. */
   client: KubeClient;
   isDirect: boolean;
@@ -47,7 +47,7 @@ export interface Vantage {
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export function summarize({ steps, blockedBy }: Forecast): string {
+export function summarize({ steps, blockedBy }: Preview): string {
   if (blockedBy?.type === 'Stalled') return `refused: ${blockedBy.message}`;
   const briefs = steps.flatMap(({ brief }) => brief ?? []).join(', then ');
   if (blockedBy) return `${briefs && `${briefs}, then `}wait: ${blockedBy.message}`;

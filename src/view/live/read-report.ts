@@ -6,24 +6,30 @@ import { KubeClient, pathOf } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { unknownCheckpoint } from '../checkpoint.ts';
 import {
-  gapOf,
+  toListFailure,
   membersIn,
-  strangersIn,
-  subjectsIn,
+  unknownMemberWarnings,
+  observeWorkloads,
   warningsAbout,
   warningsIn,
   type Listing,
   type Listings,
 } from '../listing.ts';
-import type { Checkpoint, Report } from '../model.ts';
-import { jobSiteOf, workloadOf, type JobSite, type Subject } from '../workload.ts';
+import type { Checkpoint, StatusReport } from '../../contracts/report.ts';
+import { locateJob, presentWorkload, type JobLocation, type WorkloadObservation } from '../workload.ts';
 import { CheckpointReader, CONCURRENCY } from './checkpoint-reader.ts';
-import { queriesAround, queriesOf, surroundingsIn, type Query, type Source } from './source.ts';
+import {
+  relatedQueries,
+  buildQueries,
+  toRelatedObjects,
+  type ListQuery,
+  type ReportSource,
+} from './source.ts';
 
 const PAGE_SIZE = 500;
 const CHECKPOINT_BUDGET_MS = 10_000;
 
-async function find<T extends KubeObject>(client: KubeClient, query: Query): Promise<T[]> {
+async function find<T extends KubeObject>(client: KubeClient, query: ListQuery): Promise<T[]> {
   const { resource, namespace, name, fieldSelector, labelSelector } = query;
   if (name) {
     try {
@@ -49,31 +55,34 @@ async function find<T extends KubeObject>(client: KubeClient, query: Query): Pro
   return objects;
 }
 
-async function list<T extends KubeObject>(client: KubeClient, query: Query): Promise<Listing<T>> {
+async function list<T extends KubeObject>(client: KubeClient, query: ListQuery): Promise<Listing<T>> {
   const { resource, namespace } = query;
   try {
     return { resource, namespace, objects: await find<T>(client, query) };
   } catch (error) {
-    return { resource, namespace, objects: [], gap: gapOf(error) };
+    return { resource, namespace, objects: [], failure: toListFailure(error) };
   }
 }
 
-async function readCheckpoints(source: Source, subjects: Subject[]): Promise<Map<Subject, Checkpoint>> {
+async function readCheckpoints(
+  source: ReportSource,
+  observations: WorkloadObservation[],
+): Promise<Map<WorkloadObservation, Checkpoint>> {
   const reader = new CheckpointReader(source);
-  const found = new Map<Subject, Checkpoint>();
-  const lanes = new Map<KubeClient, [Subject, JobSite][]>();
+  const found = new Map<WorkloadObservation, Checkpoint>();
+  const lanes = new Map<KubeClient, [WorkloadObservation, JobLocation][]>();
   const late = unknownCheckpoint(
     `There was no time to ask every job in ${CHECKPOINT_BUDGET_MS / 1000} s; ask for one by name`,
   );
-  for (const subject of subjects) {
-    const site = jobSiteOf(subject);
-    if (!site) continue;
-    const route = reader.routeTo(site);
-    found.set(subject, route instanceof KubeClient ? late : route);
-    if (route instanceof KubeClient) lanes.set(route, [...(lanes.get(route) ?? []), [subject, site]]);
+  for (const observation of observations) {
+    const location = locateJob(observation);
+    if (!location) continue;
+    const route = reader.routeTo(location);
+    found.set(observation, route instanceof KubeClient ? late : route);
+    if (route instanceof KubeClient) lanes.set(route, [...(lanes.get(route) ?? []), [observation, location]]);
   }
   const deadline = performance.now() + CHECKPOINT_BUDGET_MS;
-  async function drain(client: KubeClient, lane: [Subject, JobSite][]): Promise<void> {
+  async function drain(client: KubeClient, lane: [WorkloadObservation, JobLocation][]): Promise<void> {
     for (let next = lane.shift(); next && performance.now() < deadline; next = lane.shift())
       found.set(next[0], await reader.read(next[1], client));
   }
@@ -81,29 +90,33 @@ async function readCheckpoints(source: Source, subjects: Subject[]): Promise<Map
   return found;
 }
 
-export async function glance(source: Source): Promise<{ report: Report; listings: Listings }> {
+export async function readReport(
+  source: ReportSource,
+): Promise<{ report: StatusReport; listings: Listings }> {
   const { client } = source;
-  const queries = queriesOf(source);
+  const queries = buildQueries(source);
   const [workloads, bindings, clusters] = await Promise.all([
     Promise.all(queries.workloads.map((query) => list(client, query))),
     list<Binding>(client, queries.bindings),
     list<Cluster>(client, queries.clusters),
   ]);
   const listings = { workloads, bindings, clusters };
-  const subjects = subjectsIn(listings);
-  const around = source.name && subjects[0] ? queriesAround(subjects[0]) : undefined;
+  const observations = observeWorkloads(listings);
+  const relatedTo = source.name && observations[0] ? relatedQueries(observations[0]) : undefined;
   const [checkpoints, events, pods] = await Promise.all([
-    readCheckpoints(source, subjects),
-    around && list(client, around.events),
-    around?.pods && list(client, around.pods),
+    readCheckpoints(source, observations),
+    relatedTo && list(client, relatedTo.events),
+    relatedTo?.pods && list(client, relatedTo.pods),
   ]);
-  const surroundings = events && surroundingsIn(events, pods);
+  const related = events && toRelatedObjects(events, pods);
   const report = {
     members: membersIn(listings),
-    workloads: subjects.map((subject) => workloadOf(subject, checkpoints.get(subject), surroundings)),
+    workloads: observations.map((observation) =>
+      presentWorkload(observation, checkpoints.get(observation), related),
+    ),
     warnings: [
-      ...warningsIn(listings, subjects),
-      ...strangersIn(listings, source.members.keys()),
+      ...warningsIn(listings, observations),
+      ...unknownMemberWarnings(listings, source.members.keys()),
       ...warningsAbout([events ?? [], pods ?? []].flat()),
     ],
   };

@@ -4,7 +4,7 @@
 export type Health = 'Ready' | 'Reconciling' | 'Stalled' | 'Paused' | 'Unknown';
 
 /** Where something stands, and what to do if that is not where it should. */
-export interface Standing {
+export interface HealthSummary {
   health: Health;
   reason: string;
   message: string;
@@ -17,7 +17,7 @@ export interface Count {
   wanted: number;
 }
 
-export interface Member extends Standing {
+export interface MemberSummary extends HealthSummary {
   name: string;
   region?: string;
   kubernetesVersion?: string;
@@ -34,27 +34,27 @@ export interface Note {
   message: string;
 }
 
-export interface Outlook {
+export interface Survival {
   /** With `partly` the state remains, but a person must step in, or output may be doubled. */
   answer: 'yes' | 'partly' | 'no' | 'unknown';
   message: string;
 }
 
 /** What a Flink job's state survives, from its `StateProtected` condition. */
-export interface Protection {
+export interface ProtectionSummary {
   reason: string;
-  upgrade: Outlook;
-  crash: Outlook;
-  lostCluster: Outlook;
+  upgrade: Survival;
+  crash: Survival;
+  lostCluster: Survival;
   advice?: string;
 }
 
-export interface Placement {
+export interface PlacementSummary {
   member: string;
   state: 'Healthy' | 'Unhealthy' | 'Unknown' | 'Leaving';
 }
 
-export interface Move {
+export interface MoveSummary {
   type: string;
   from: string;
   to: string;
@@ -97,7 +97,7 @@ export interface Job {
   savepoints: Savepoint[];
 }
 
-export interface KafkaNode {
+export interface KafkaNodeSummary {
   id: number;
   roles: string[];
   version?: string;
@@ -116,7 +116,7 @@ export interface Attempt {
   endTime?: string;
 }
 
-export interface Happening {
+export interface TimelineEvent {
   time: string;
   type: 'Normal' | 'Warning';
   reason: string;
@@ -126,44 +126,44 @@ export interface Happening {
 }
 
 /** The parts that only some kinds have. */
-export interface Particulars {
+export interface Details {
   /** The FlinkCluster or KafkaCluster that it lives in. */
   cluster?: string;
   image?: string;
   /** TaskManagers, Kafka's nodes or Spark's workers. */
   replicas?: Count;
   job?: Job;
-  nodes?: KafkaNode[];
+  nodes?: KafkaNodeSummary[];
   roll?: { done: number; total: number };
   topic?: { name: string; partitions: number; replicationFactor: number };
   /** The present one, then the one before. */
   attempts?: Attempt[];
 }
 
-export interface Identity {
+export interface WorkloadIdentity {
   kind: string;
   namespace: string;
   name: string;
 }
 
-export interface Workload extends Identity, Standing, Particulars {
+export interface WorkloadSummary extends WorkloadIdentity, HealthSummary, Details {
   creationTime?: string;
   notes?: Note[];
-  protection?: Protection;
+  protection?: ProtectionSummary;
   /** Only on a hub. */
-  placement?: Placement[];
-  move?: Move;
+  placement?: PlacementSummary[];
+  move?: MoveSummary;
   /** Newest first. Only for a workload that was asked for by name. */
-  timeline?: Happening[];
+  timeline?: TimelineEvent[];
 }
 
-export interface Report {
+export interface StatusReport {
   /** Empty unless the cluster is a hub. */
-  members: Member[];
-  workloads: Workload[];
+  members: MemberSummary[];
+  workloads: WorkloadSummary[];
   /** What could not be read, and so is missing or out of date. */
   warnings: string[];
 }
 
-export const idOf = ({ kind, namespace, name }: Identity): string =>
+export const idOf = ({ kind, namespace, name }: WorkloadIdentity): string =>
   `${kind.toLowerCase()}/${namespace}/${name}`;

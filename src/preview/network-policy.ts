@@ -2,18 +2,18 @@
 import { sameJson } from '../schema/json.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import type { KubeObject } from '../schema/object.ts';
-import type { Change } from '../runtime/forecast.ts';
-import type { Outlook } from './item.ts';
+import type { Change } from '../contracts/preview.ts';
+import type { ObjectPreview } from './item.ts';
 
-type Seen = Partial<Outlook>;
+type Seen = Partial<ObjectPreview>;
 
 export function withPolicyChange(
   seen: Seen,
   kind: ResourceDefinition,
   { before, after }: Change<KubeObject>,
 ): Seen {
-  const { forecast, children } = seen;
-  if (!forecast || !children || !kind.networkPolicyOf) return seen;
+  const { preview, children } = seen;
+  if (!preview || !children || !kind.networkPolicyOf) return seen;
   const [was, is] = [before && kind.networkPolicyOf(before), kind.networkPolicyOf(after)];
   const name = (is ?? was)?.metadata.name;
   if (!name || sameJson(was, is)) return seen;
@@ -23,7 +23,7 @@ export function withPolicyChange(
     : { brief: 'open its private ports', detail: 'Open its private ports to every pod of the cluster' };
   return {
     ...seen,
-    forecast: before ? { ...forecast, steps: [...forecast.steps, step] } : forecast,
+    preview: before ? { ...preview, steps: [...preview.steps, step] } : preview,
     children: [...children, { action, kind: 'NetworkPolicy', name }],
   };
 }
