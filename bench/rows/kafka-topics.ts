@@ -6,7 +6,7 @@ import { waitFor } from '../../sandbox/wait.ts';
 import { ready } from '../../src/schema/conditions.ts';
 import { Admin } from '../../src/engines/kafka/admin/admin.ts';
 import { KAFKA_TOPICS, type KafkaTopic, type TopicStatus } from '../../src/engines/kafka/model/topic.ts';
-import { deskOf } from '../../src/engines/kafka/topic/desk.ts';
+import { batcherFor } from '../../src/engines/kafka/topic/topic-batcher.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { accessFromKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { reportedStatus } from '../../src/runtime/status/status.ts';
@@ -93,7 +93,7 @@ async function time(count: number, side: Side): Promise<number> {
 const directly: Side = ({ client, admin, topics }) => {
   const creations = topics.map((topic) => ({
     topic,
-    created: deskOf(admin).create({ config: {}, ...topic.spec }),
+    created: batcherFor(admin).create({ config: {}, ...topic.spec }),
   }));
   const working = inParallel(creations, async ({ topic, created }) => {
     const { id, error } = await created;

@@ -1,5 +1,5 @@
 // What a user does with each kind, from its creation to its deletion.
-import { deskOf } from '../../src/engines/kafka/topic/desk.ts';
+import { batcherFor } from '../../src/engines/kafka/topic/topic-batcher.ts';
 import { aclsIn } from '../../src/engines/kafka/user/acls.ts';
 import { CONTROL_ANNOTATION } from '../../src/engines/flink/model/naming.ts';
 import { presentedCluster } from '../kafka.ts';
@@ -124,7 +124,7 @@ export const brokerUp = creating(({ stage }) => presentedCluster(stage.engines?.
 });
 
 export async function observeTopic({ stage: { engines }, id }: Trial): Promise<Picture> {
-  return { topic: engines && (await deskOf(engines.kafka).describe(id)) };
+  return { topic: engines && (await batcherFor(engines.kafka).describe(id)) };
 }
 
 const kafkaTopic: Story = {

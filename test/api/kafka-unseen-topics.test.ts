@@ -3,9 +3,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startKafka } from '../../sandbox/kafka.ts';
 import { Admin } from '../../src/engines/kafka/admin/admin.ts';
 import { planRoll } from '../../src/engines/kafka/cluster/roll.ts';
-import { viewKafka } from '../../src/engines/kafka/cluster/view.ts';
+import { readKafkaMetadata } from '../../src/engines/kafka/cluster/kafka-metadata.ts';
 import { ANNOTATIONS } from '../../src/engines/kafka/model/names.ts';
-import { member, NOW } from '../support/kafka-planning.ts';
+import { observedNode, NOW } from '../support/kafka-planning.ts';
 
 test('a broker is not restarted while it holds a topic that the operator may not see', async () => {
   const kafka = await startKafka([
@@ -23,8 +23,13 @@ test('a broker is not restarted while it holds a topic that the operator may not
     await kafka.stop();
   });
   async function roll() {
-    const view = await viewKafka(admin, { isKRaft: true, fetchTimeoutMs: 2000, draining: [], doubted: [0] });
-    const { restart, waitingFor } = planRoll({} as any, [member(0)], view, NOW);
+    const view = await readKafkaMetadata(admin, {
+      isKRaft: true,
+      fetchTimeoutMs: 2000,
+      draining: [],
+      mayHideTopics: [0],
+    });
+    const { restart, waitingFor } = planRoll({} as any, [observedNode(0)], view, NOW);
     return { topics: view.partitions.map(({ topic }) => topic), restarts: restart.length, waitingFor };
   }
   const eventually = <T>(probe: () => Promise<T>) => expect.poll(probe, { timeout: 120_000 });

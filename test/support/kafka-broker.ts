@@ -5,10 +5,10 @@ import { startFaultProxy, type FaultProxy } from '../../sandbox/fault-proxy.ts';
 import { presentAsCluster, startKafka, type LocalKafka } from '../../sandbox/kafka.ts';
 import { installCrds, startOperator, type Operator } from '../../sandbox/operator.ts';
 import { Admin } from '../../src/engines/kafka/admin/admin.ts';
-import { secretData } from '../../src/engines/kafka/model/launch.ts';
+import { secretData } from '../../src/engines/kafka/model/node-revision.ts';
 import { issue } from '../../src/engines/kafka/pki/certificates.ts';
 import { DAY_MS } from '../../src/engines/kafka/pki/pem.ts';
-import { deskOf } from '../../src/engines/kafka/topic/desk.ts';
+import { batcherFor } from '../../src/engines/kafka/topic/topic-batcher.ts';
 import { aclsIn } from '../../src/engines/kafka/user/acls.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient } from '../../src/kube/client.ts';
@@ -87,7 +87,7 @@ export const eventually = (probe: () => Promise<unknown>, wanted: unknown) =>
 export const shape = (partitions: number, config = {}) => ({ partitions, replicationFactor: 1, config });
 
 export async function inKafka(name: string) {
-  const live = await deskOf(admin).describe(name);
+  const live = await batcherFor(admin).describe(name);
   return (
     live && { partitions: live.partitions, replicationFactor: live.replicationFactor, config: live.config }
   );

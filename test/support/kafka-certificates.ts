@@ -2,11 +2,11 @@
 import { duplexPair } from 'node:stream';
 import { connect, createServer, type ConnectionOptions } from 'node:tls';
 import { prepareCredentials } from '../../src/engines/kafka/cluster/certificates.ts';
-import { takeInventory } from '../../src/engines/kafka/cluster/inventory.ts';
-import { secretData, textIn, type Secret } from '../../src/engines/kafka/model/launch.ts';
+import { groupChildren } from '../../src/engines/kafka/cluster/children.ts';
+import { secretData, textIn, type Secret } from '../../src/engines/kafka/model/node-revision.ts';
 import { ANNOTATIONS } from '../../src/engines/kafka/model/names.ts';
 import type { KeyPair } from '../../src/engines/kafka/pki/pem.ts';
-import { secretFor } from '../../src/engines/kafka/user/certificate.ts';
+import { buildUserSecret } from '../../src/engines/kafka/user/certificate.ts';
 import { example, kafkaUser } from './kafka-manifests.ts';
 
 export const SERVER = 'secure-server-certificate';
@@ -39,7 +39,7 @@ export class CertificateBench {
   /** One pass, in which no pod restarts. */
   async pass() {
     const pods: any = [{ metadata: { annotations: { [ANNOTATIONS.certificates]: this.#loaded } } }];
-    const inventory = { ...takeInventory(this.cluster, []), pods, secrets: [...this.secrets.values()] };
+    const inventory = { ...groupChildren(this.cluster, []), pods, secrets: [...this.secrets.values()] };
     const prepared = await prepareCredentials(this.cluster, inventory, [], this.#client);
     for (const secret of prepared.secrets) this.secrets.set(secret.metadata.name, secret);
     return prepared;
@@ -61,7 +61,7 @@ export class CertificateBench {
 
   async user(spec: object = {}) {
     const user = { ...kafkaUser('app', spec), metadata: { name: 'app', namespace: 'n' } };
-    const { secret } = await secretFor(user, this.cluster, this.secrets.get('app-tls'), this.#client);
+    const { secret } = await buildUserSecret(user, this.cluster, this.secrets.get('app-tls'), this.#client);
     this.secrets.set('app-tls', secret);
   }
 

@@ -1,6 +1,6 @@
 // Members and views for the planners' tests.
-import type { Member } from '../../src/engines/kafka/cluster/members.ts';
-import type { PartitionView, View } from '../../src/engines/kafka/cluster/view.ts';
+import type { NodeObservation } from '../../src/engines/kafka/cluster/node-observation.ts';
+import type { PartitionMetadata, KafkaMetadata } from '../../src/engines/kafka/cluster/kafka-metadata.ts';
 
 export const NOW = Date.parse('2026-01-01T01:00:00Z');
 
@@ -16,10 +16,10 @@ const KAFKA_STATES = {
 };
 
 /** An outdated broker that is up and has served, unless told otherwise. */
-export function member(
+export function observedNode(
   id: number,
-  { is = 'ready', ...rest }: Partial<Member> & { is?: keyof typeof KAFKA_STATES | 'missing' } = {},
-): Member {
+  { is = 'ready', ...rest }: Partial<NodeObservation> & { is?: keyof typeof KAFKA_STATES | 'missing' } = {},
+): NodeObservation {
   const pod =
     is === 'missing'
       ? undefined
@@ -38,7 +38,7 @@ export function member(
     id,
     isBroker: true,
     isController: false,
-    node: {},
+    desired: {},
     wanted: {},
     pod,
     status,
@@ -46,14 +46,17 @@ export function member(
     isProven: true,
     isOutdated: is !== 'missing',
     ...rest,
-  } as Member;
+  } as NodeObservation;
 }
 
-export function partition(replicas: number[], rest: Partial<PartitionView> = {}): PartitionView {
+export function partition(replicas: number[], rest: Partial<PartitionMetadata> = {}): PartitionMetadata {
   return { topic: 't', index: 0, leader: replicas[0]!, replicas, isr: replicas, minIsr: 2, ...rest };
 }
 
-export function view(partitions: PartitionView[], rest: Partial<View> = {}): View {
+export function kafkaMetadata(
+  partitions: PartitionMetadata[],
+  rest: Partial<KafkaMetadata> = {},
+): KafkaMetadata {
   const racks = new Map([0, 1, 2, 3].map((id) => [id, '']));
   return {
     clusterId: 'id',

@@ -1,11 +1,11 @@
 import { pause } from '../../kube/backoff.ts';
 import type { Runnable } from '../../runtime/controller/runnable.ts';
 import type { Environment } from '../../runtime/controller/reconciler.ts';
-import { AccessReader, fingerprintOf, type Access } from './access.ts';
+import { AccessReader, fingerprintOf, type NamespaceAccess } from './access.ts';
 import { isTenant } from './model/allowed-namespaces.ts';
-import { driftCheckMs } from './pace.ts';
+import { driftCheckMs } from './requeue.ts';
 
-interface Answer {
+interface CachedAccess {
   cluster: string;
   namespace: string;
   fingerprint: string;
@@ -19,7 +19,7 @@ interface Answer {
 export class AccessPoller extends AccessReader implements Runnable {
   readonly problems = [];
   readonly #settings: Environment['settings'];
-  readonly #answers = new Map<string, Answer>();
+  readonly #answers = new Map<string, CachedAccess>();
   readonly #listeners: ((namespace: string) => void)[] = [];
 
   constructor({ client, settings }: Pick<Environment, 'client' | 'settings'>) {
@@ -32,7 +32,7 @@ export class AccessPoller extends AccessReader implements Runnable {
     this.#listeners.push(listener);
   }
 
-  override async of(cluster: string, namespace = ''): Promise<Access> {
+  override async of(cluster: string, namespace = ''): Promise<NamespaceAccess> {
     const access = await super.of(cluster, namespace);
     if (isTenant(cluster, namespace))
       this.#note({ cluster, namespace, fingerprint: fingerprintOf(access), askedAt: Date.now() });
@@ -56,7 +56,7 @@ export class AccessPoller extends AccessReader implements Runnable {
     return Promise.resolve();
   }
 
-  #note(answer: Answer): void {
+  #note(answer: CachedAccess): void {
     const key = `${answer.cluster} ${answer.namespace}`;
     const earlier = this.#answers.get(key);
     this.#answers.set(key, { ...answer, askedAt: Math.max(answer.askedAt, earlier?.askedAt ?? 0) });

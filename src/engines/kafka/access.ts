@@ -13,7 +13,7 @@ import { KAFKA_CLUSTERS, type KafkaCluster } from './model/cluster.ts';
 /** A thousand topics of one namespace share one read. */
 const FRESH_MS = 1000;
 
-export interface Access {
+export interface NamespaceAccess {
   /** What the namespace's names may start with. Empty if it is not served, or if that is not known. */
   prefixes: string[];
   /** False if the cluster is absent or unreadable, or its list is invalid. Nothing is revoked then. */
@@ -22,15 +22,15 @@ export interface Access {
   forbidden?: Error;
 }
 
-const UNKNOWN: Access = { prefixes: [], isKnown: false };
+const UNKNOWN: NamespaceAccess = { prefixes: [], isKnown: false };
 
-export const fingerprintOf = ({ prefixes, isKnown }: Access): string => toJson([prefixes, isKnown]);
+export const fingerprintOf = ({ prefixes, isKnown }: NamespaceAccess): string => toJson([prefixes, isKnown]);
 
 export const describePrefixes = (prefixes: string[]): string => prefixes.map(toJson).join(' or ');
 
 /** Why this name may not be used, if it may not. A namespace that is not served learns nothing from it. */
 export function refuseAccess(
-  { prefixes }: Access,
+  { prefixes }: NamespaceAccess,
   { cluster, namespace, field, name }: { cluster: string; namespace?: string; field: string; name: string },
 ): Readiness | undefined {
   if (hasPrefix(name, prefixes)) return undefined;
@@ -50,7 +50,7 @@ export class AccessReader {
     this.#client = client;
   }
 
-  async of(cluster: string, namespace = ''): Promise<Access> {
+  async of(cluster: string, namespace = ''): Promise<NamespaceAccess> {
     if (!isTenant(cluster, namespace)) return { prefixes: [''], isKnown: true };
     try {
       const found = (await this.#read(KAFKA_CLUSTERS, cluster)) as KafkaCluster | undefined;

@@ -3,7 +3,7 @@ import { Controller } from '../../runtime/controller/controller.ts';
 import type { Runnable } from '../../runtime/controller/runnable.ts';
 import type { Environment } from '../../runtime/controller/reconciler.ts';
 import { AccessPoller } from './access-poller.ts';
-import { Directory } from './admin/directory.ts';
+import { AdminClientPool } from './admin/pool.ts';
 import { kafkaPrivatePorts } from './cluster/private-ports.ts';
 import { kafkaClusterReconciler } from './cluster/reconciler.ts';
 import { kafkaTopicReconciler } from './topic/reconciler.ts';
@@ -13,18 +13,18 @@ import { Revoker } from './user/revoker.ts';
 
 export function kafkaControllers(environment: Environment): Runnable[] {
   const { client } = environment;
-  const directory = new Directory(environment);
+  const pool = new AdminClientPool(environment);
   const access = new AccessPoller(environment);
-  const tools = { access, directory, records: new UserRecords(client) };
-  const revoker = new Revoker(environment, tools);
+  const dependencies = { access, pool, records: new UserRecords(client) };
+  const revoker = new Revoker(environment, dependencies);
   const clusters = new Controller(
-    kafkaClusterReconciler(environment, directory, () => access.recheck()),
+    kafkaClusterReconciler(environment, pool, () => access.recheck()),
     environment,
     kafkaPrivatePorts,
   );
-  const topics = new Controller(kafkaTopicReconciler(client, directory, access), environment);
+  const topics = new Controller(kafkaTopicReconciler(client, pool, access), environment);
   const users = new Controller(
-    kafkaUserReconciler(client, tools, (key) => revoker.wakeUser(key)),
+    kafkaUserReconciler(client, dependencies, (key) => revoker.wakeUser(key)),
     environment,
   );
   access.onChange((namespace) => {
@@ -33,5 +33,5 @@ export function kafkaControllers(environment: Environment): Runnable[] {
     users.wake(isConcerned);
     revoker.wakeNamespace(namespace);
   });
-  return [directory, access, clusters, topics, users, revoker];
+  return [pool, access, clusters, topics, users, revoker];
 }

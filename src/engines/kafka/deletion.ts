@@ -14,14 +14,14 @@ interface Discovered {
 }
 
 /** Data may be deleted only if both are absent. */
-interface Judgement {
+interface DeletionCheck {
   /** Why the deletion was not meant for this resource, worded to follow "because". */
   cause?: string;
   /** It is too early to say. */
   waitMs?: number;
 }
 
-export class DeletionJudge {
+export class DeletionChecker {
   readonly #client: KubeClient;
   readonly #firstSeen = new Map<string, { uid?: string; at: number }>();
   /** Deletions come in bursts, which share their reads. No answer is older than its question. */
@@ -39,7 +39,7 @@ export class DeletionJudge {
    * Throws if it cannot tell. With `followsOwner`, the deletion of an owner counts as this resource's own,
    * unless the owner went with its CRD.
    */
-  async judge(object: KubeObject, resource: Resource, followsOwner: boolean): Promise<Judgement> {
+  async check(object: KubeObject, resource: Resource, followsOwner: boolean): Promise<DeletionCheck> {
     const { metadata } = object;
     const known = this.#firstSeen.get(keyOf(metadata));
     const seen = known && known.uid === metadata.uid ? known : { uid: metadata.uid, at: performance.now() };

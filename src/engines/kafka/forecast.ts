@@ -10,14 +10,14 @@ import {
   type PreviewContext,
 } from '../../contracts/preview.ts';
 import type { ManagedObject } from '../../runtime/status/status.ts';
-import { AccessReader, type Access } from './access.ts';
+import { AccessReader, type NamespaceAccess } from './access.ts';
 import type { Admin } from './admin/admin.ts';
-import { Directory, type Located } from './admin/directory.ts';
+import { AdminClientPool, type ClusterLookup } from './admin/pool.ts';
 import type { Acl, ConfigChanges } from './admin/types.ts';
 import { kafkaClusterForecaster } from './cluster/forecast.ts';
 import type { KafkaTopic } from './model/topic.ts';
 import type { KafkaUser } from './model/user.ts';
-import { isHandsOff, isManaging, planTopic, refuseRename } from './topic/plan.ts';
+import { isUnmanaged, isManaging, planTopic, refuseRename } from './topic/plan.ts';
 import { kafkaTopicReconciler } from './topic/reconciler.ts';
 import { aclsFor, subtract } from './user/acls.ts';
 import { UserRecords } from './user/records.ts';
@@ -56,13 +56,13 @@ function permissions(verb: 'Grant' | 'Revoke', acls: Acl[]): Step[] {
 }
 
 /** Its admin clients have the reads that are named here, and no way to write. */
-class NotingDirectory extends Directory {
+class RecordingAdminPool extends AdminClientPool {
   steps: Step[] = [];
 
-  override async locate(key: string): Promise<Located | undefined> {
-    const located = await super.locate(key);
-    const real = located?.admin;
-    if (!real) return located;
+  override async locate(key: string): Promise<ClusterLookup | undefined> {
+    const lookup = await super.locate(key);
+    const real = lookup?.admin;
+    if (!real) return lookup;
     const note = async (steps: Step[]): Promise<void> => void this.steps.push(...steps);
     const admin: Partial<Admin> = {
       topology: (names) => real.topology(names),
@@ -79,13 +79,13 @@ class NotingDirectory extends Directory {
       grant: (acls) => note(permissions('Grant', acls)),
       revoke: (acls) => note(permissions('Revoke', acls)),
     };
-    return { ...located, admin: admin as Admin };
+    return { ...lookup, admin: admin as Admin };
   }
 }
 
 /** What the planning user may not read says nothing of what the operator would allow. */
 class UsersAccessReader extends AccessReader {
-  override async of(cluster: string, namespace?: string): Promise<Access> {
+  override async of(cluster: string, namespace?: string): Promise<NamespaceAccess> {
     const access = await super.of(cluster, namespace);
     if (access.forbidden) throw access.forbidden;
     return access;
@@ -93,7 +93,7 @@ class UsersAccessReader extends AccessReader {
 }
 
 function estimateTopic(before: KafkaTopic, after: KafkaTopic): Preview {
-  if (isHandsOff(after) || !isManaging(before)) return { steps: [] };
+  if (isUnmanaged(after) || !isManaging(before)) return { steps: [] };
   const live = { ...before.spec, config: before.spec.config ?? {} };
   const { partitions, config, blockedBy } = planTopic(after, live, { isOurs: true });
   const refused = refuseRename(after) ?? (before.spec.replicationFactor > 0 ? blockedBy : undefined);
@@ -120,17 +120,17 @@ async function passesOver<T extends ManagedObject>(
 
 function previewerFor<T extends ManagedObject>(
   reconciler: Reconciler<T>,
-  directory: NotingDirectory,
+  pool: RecordingAdminPool,
   estimate: (before: T, after: T) => Preview,
 ): Previewer<T> {
   return {
     resource: reconciler.resource,
     sources: reconciler.sources,
     estimate: ({ before, after }) => estimate(before, after),
-    close: () => directory.close(),
+    close: () => pool.close(),
     async preview({ before, after }, context) {
       const within = (namespaces: string[]): Promise<ReconcileResult<CommonStatus>> => {
-        directory.steps = [];
+        pool.steps = [];
         return passesOver(after, reconciler, { ...context, settings: { ...context.settings, namespaces } });
       };
       // A rival may be in any namespace, and the user may be able to list only this one.
@@ -145,9 +145,9 @@ function previewerFor<T extends ManagedObject>(
       if (failure) throw failure;
       if (readiness.type === 'Ready') {
         const remarks = readiness.reason === 'NotManaged' ? [readiness] : extraConditions;
-        return { steps: directory.steps, notes: remarks.map(({ message }) => message) };
+        return { steps: pool.steps, notes: remarks.map(({ message }) => message) };
       }
-      if (readiness.type === 'Stalled') return { steps: directory.steps, blockedBy: readiness };
+      if (readiness.type === 'Stalled') return { steps: pool.steps, blockedBy: readiness };
       if (!before) return { steps: [], blockedBy: readiness };
       const estimated = estimate(before, after);
       return {
@@ -160,12 +160,12 @@ function previewerFor<T extends ManagedObject>(
 
 export function kafkaForecasters(previewContext: PreviewContext): Previewer[] {
   const { client } = previewContext;
-  const directory = new NotingDirectory(previewContext);
+  const pool = new RecordingAdminPool(previewContext);
   const access = new UsersAccessReader(client);
   const records = new UserRecords(client);
   return [
-    kafkaClusterForecaster(client, new Directory(previewContext)),
-    previewerFor(kafkaTopicReconciler(client, directory, access), directory, estimateTopic),
-    previewerFor(kafkaUserReconciler(client, { directory, access, records }), directory, estimateUser),
+    kafkaClusterForecaster(client, new AdminClientPool(previewContext)),
+    previewerFor(kafkaTopicReconciler(client, pool, access), pool, estimateTopic),
+    previewerFor(kafkaUserReconciler(client, { pool, access, records }), pool, estimateUser),
   ];
 }

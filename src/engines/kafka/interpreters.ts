@@ -8,7 +8,7 @@ import { findExceededLimit } from '../../manifests/validate-common.ts';
 import { GROUP, KAFKA_CLUSTERS, specSchema, type KafkaCluster } from './model/cluster.ts';
 import { allListeners } from './model/listeners.ts';
 import { findOverload } from './model/load.ts';
-import { nodesOf, type KafkaNode } from './model/nodes.ts';
+import { resolveNodes, type DesiredNode } from './model/nodes.ts';
 import { clusterOf, KAFKA_TOPICS, KEEP_ANNOTATION, type KafkaTopic } from './model/topic.ts';
 import { KAFKA_USERS, type KafkaUser } from './model/user.ts';
 import { DEFAULT_RESOURCES } from './render/pod.ts';
@@ -33,10 +33,10 @@ function isServing({ status }: KafkaCluster): boolean {
 }
 
 /** A hub does not check its templates, and must not unfold one that a member would refuse for its size. */
-function boundedNodes(cluster: KafkaCluster): KafkaNode[] {
+function boundedNodes(cluster: KafkaCluster): DesiredNode[] {
   const excess = findExceededLimit(specSchema, cluster.spec) ?? findOverload(cluster);
   if (excess) throw new Error(describeFinding(excess));
-  return nodesOf(cluster.spec);
+  return resolveNodes(cluster.spec);
 }
 
 function dependenciesOf(cluster: KafkaCluster): ObjectReference[] {

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../schema/object.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../../engines/kafka/model/cluster.ts';
 import { nodeIdOf, selectorOf } from '../../engines/kafka/model/names.ts';
-import { nodesOf } from '../../engines/kafka/model/nodes.ts';
+import { resolveNodes } from '../../engines/kafka/model/nodes.ts';
 import { isReady, type Pod } from '../../engines/kafka/model/pod.ts';
 import { KAFKA_TOPICS, type KafkaTopic } from '../../engines/kafka/model/topic.ts';
 import { KAFKA_USERS, type KafkaUser } from '../../engines/kafka/model/user.ts';
@@ -12,7 +12,7 @@ import type { KafkaNodeSummary } from '../../contracts/report.ts';
 function kafkaNodesOf({ spec, status }: KafkaCluster, pods: KubeObject[] | undefined): KafkaNodeSummary[] {
   const { brokersState = {}, quorum } = status ?? {};
   const roles = new Map(
-    nodesOf(spec, quorum).map(({ id, isBroker, isController }) => [
+    resolveNodes(spec, quorum).map(({ id, isBroker, isController }) => [
       id,
       [...(isBroker ? ['broker'] : []), ...(isController ? ['controller'] : [])],
     ]),

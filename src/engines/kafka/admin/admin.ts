@@ -2,7 +2,7 @@ import * as api from '@platformatic/kafka';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { Pod } from '../model/pod.ts';
 import { describeFeaturesV3, describeQuorumV1 } from './codecs.ts';
-import { errorIn, Links, throwIfFailed, type Request } from './links.ts';
+import { errorIn, BrokerConnections, throwIfFailed, type BrokerRequest } from './connections.ts';
 import type * as kafka from './types.ts';
 import { isRejection } from './types.ts';
 
@@ -58,24 +58,24 @@ const idOf = (uuid: string | undefined): string | undefined => (/[^0-]/.test(uui
 /** One cluster's admin API. It decides nothing. */
 export class Admin {
   readonly #client: KubeClient;
-  readonly #links: Links;
+  readonly #connections: BrokerConnections;
   #isKRaft = true;
 
   constructor(client: KubeClient, isDirect: boolean) {
     this.#client = client;
-    this.#links = new Links(client, isDirect);
+    this.#connections = new BrokerConnections(client, isDirect);
   }
 
   /** With no pods, every connection closes. */
   use(pods: Pod[], isKRaft = this.#isKRaft): this {
-    this.#links.usePods(pods);
+    this.#connections.usePods(pods);
     this.#isKRaft = isKRaft;
     return this;
   }
 
   /** Null asks for all topics. */
   async topology(names: string[] | null): Promise<kafka.Topology> {
-    const reply = await this.#links.toAny((c) => api.metadataV12.api.async(c, names, false, false));
+    const reply = await this.#connections.toAny((c) => api.metadataV12.api.async(c, names, false, false));
     throwIfFailed(reply.topics, UNKNOWN_TOPIC);
     const topics = reply.topics
       .filter(({ errorCode }) => errorCode === 0)
@@ -103,14 +103,16 @@ export class Admin {
   /** Those of these topics that the operator may not describe. */
   async forbiddenTopics(names: string[]): Promise<string[]> {
     if (names.length === 0) return [];
-    const { topics } = await this.#links.toAny((c) => api.metadataV12.api.async(c, names, false, false));
+    const { topics } = await this.#connections.toAny((c) =>
+      api.metadataV12.api.async(c, names, false, false),
+    );
     return topics.flatMap(
       (topic) => (errorIn(topic)?.code === 'TOPIC_AUTHORIZATION_FAILED' && topic.name) || [],
     );
   }
 
   async quorum(): Promise<kafka.Quorum> {
-    const reply = await this.#links.toAny((c) => describeQuorumV1.async(c));
+    const reply = await this.#connections.toAny((c) => describeQuorumV1.async(c));
     throwIfFailed([reply, ...reply.partitions]);
     const { leaderId: leader = -1, voters = [] } = reply.partitions[0] ?? {};
     const now = voters.find(({ id }) => id === leader)?.caughtUpAt ?? Infinity;
@@ -205,7 +207,7 @@ export class Admin {
     throwIfFailed(reply.responses, UNKNOWN_TOPIC);
   }
 
-  async reassignments(): Promise<kafka.Reassignment[]> {
+  async reassignments(): Promise<kafka.OngoingReassignment[]> {
     // The protocol takes null for all topics, which the library's types leave out.
     const reply = await this.#toController((c) =>
       api.listPartitionReassignmentsV0.api.async(c, WORK_MS, null as never),
@@ -241,7 +243,9 @@ export class Admin {
   }
 
   async logDirs(broker: number): Promise<kafka.LogDir[]> {
-    const reply = await this.#links.to(broker, (c) => api.describeLogDirsV4.api.async(c, null as never));
+    const reply = await this.#connections.to(broker, (c) =>
+      api.describeLogDirsV4.api.async(c, null as never),
+    );
     throwIfFailed([reply]);
     return reply.results.map(({ logDir, errorCode, usableBytes, topics }) => ({
       path: logDir,
@@ -267,7 +271,9 @@ export class Admin {
       })),
     }));
     this.#client.assertMayWrite();
-    const { results } = await this.#links.to(broker, (c) => api.alterReplicaLogDirsV2.api.async(c, dirs));
+    const { results } = await this.#connections.to(broker, (c) =>
+      api.alterReplicaLogDirsV2.api.async(c, dirs),
+    );
     throwIfFailed(
       results.flatMap(({ partitions }) => partitions),
       'REPLICA_NOT_AVAILABLE',
@@ -283,7 +289,7 @@ export class Admin {
   }
 
   async metadataLevels(broker: number): Promise<{ supported: number; finalized: number }> {
-    const reply = await this.#links.to(broker, (c) => describeFeaturesV3.async(c));
+    const reply = await this.#connections.to(broker, (c) => describeFeaturesV3.async(c));
     throwIfFailed([reply]);
     return {
       supported: reply.supported.get(METADATA_VERSION) ?? 0,
@@ -330,23 +336,23 @@ export class Admin {
       operation: ANY,
       permissionType: ALLOW,
     } as const;
-    const reply = await this.#links.toAny((c) => api.describeAclsV3.api.async(c, filter));
+    const reply = await this.#connections.toAny((c) => api.describeAclsV3.api.async(c, filter));
     throwIfFailed([reply]);
     return new Set(reply.resources.flatMap((target) => target.acls.map((acl) => aclKeyOf(target, acl))));
   }
 
-  #toOwner<T>([scope]: kafka.ConfigScope[], request: Request<T>): Promise<T> {
+  #toOwner<T>([scope]: kafka.ConfigScope[], request: BrokerRequest<T>): Promise<T> {
     const broker = scope && 'broker' in scope ? scope.broker : undefined;
-    return broker === undefined ? this.#links.toAny(request) : this.#links.to(broker, request);
+    return broker === undefined ? this.#connections.toAny(request) : this.#connections.to(broker, request);
   }
 
   /** Under KRaft any broker forwards to the controller. */
-  async #toController<T>(request: Request<T>): Promise<T> {
-    if (this.#isKRaft) return this.#links.toAny(request);
-    return this.#links.to((await this.topology([])).controllerId, request);
+  async #toController<T>(request: BrokerRequest<T>): Promise<T> {
+    if (this.#isKRaft) return this.#connections.toAny(request);
+    return this.#connections.to((await this.topology([])).controllerId, request);
   }
 
-  #change<T>(request: Request<T>): Promise<T> {
+  #change<T>(request: BrokerRequest<T>): Promise<T> {
     this.#client.assertMayWrite();
     return this.#toController(request);
   }

@@ -1,11 +1,11 @@
 import type { ConnectionOptions } from '@platformatic/kafka';
-import { textIn, type Door, type Secret, unpackLaunch } from '../model/launch.ts';
+import { textIn, type AdminEndpoint, type Secret, unpackRevision } from '../model/node-revision.ts';
 import { readProperties } from '../model/properties.ts';
 import { findLogin, SASL_MECHANISMS } from '../model/sasl.ts';
 
 type SecretReader = (name: string) => Promise<Secret>;
 
-async function tlsOf({ serverName }: Door, secret: Secret): Promise<ConnectionOptions> {
+async function tlsOf({ serverName }: AdminEndpoint, secret: Secret): Promise<ConnectionOptions> {
   const { cert, key, ca } = secret.data?.['keystore.jks']
     ? (await import('../pki/keystores.ts')).readKeystores(secret)
     : { cert: textIn(secret, 'tls.crt'), key: textIn(secret, 'tls.key'), ca: textIn(secret, 'ca.crt') };
@@ -14,11 +14,11 @@ async function tlsOf({ serverName }: Door, secret: Secret): Promise<ConnectionOp
   return { tls: { cert, key, ca, ...naming, allowPartialTrustChain: true } };
 }
 
-function saslOf({ listener }: Door, secret: Secret): ConnectionOptions {
-  const launch = unpackLaunch(secret);
+function saslOf({ listener }: AdminEndpoint, secret: Secret): ConnectionOptions {
+  const pinned = unpackRevision(secret);
   const mechanism = SASL_MECHANISMS.find((each) => each === (textIn(secret, 'mechanism') || 'PLAIN'));
-  const sasl = launch
-    ? findLogin(readProperties(launch.secretConfig), listener)
+  const sasl = pinned
+    ? findLogin(readProperties(pinned.secretConfig), listener)
     : mechanism && { mechanism, username: textIn(secret, 'username'), password: textIn(secret, 'password') };
   if (sasl?.username) return { sasl };
   throw new Error(
@@ -26,9 +26,12 @@ function saslOf({ listener }: Door, secret: Secret): ConnectionOptions {
   );
 }
 
-export async function credentialsFor(door: Door, read: SecretReader): Promise<ConnectionOptions> {
+export async function credentialsFor(
+  endpoint: AdminEndpoint,
+  read: SecretReader,
+): Promise<ConnectionOptions> {
   return {
-    ...(door.tlsSecret && (await tlsOf(door, await read(door.tlsSecret)))),
-    ...(door.saslSecret && saslOf(door, await read(door.saslSecret))),
+    ...(endpoint.tlsSecret && (await tlsOf(endpoint, await read(endpoint.tlsSecret)))),
+    ...(endpoint.saslSecret && saslOf(endpoint, await read(endpoint.saslSecret))),
   };
 }

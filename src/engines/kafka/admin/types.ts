@@ -43,7 +43,7 @@ export interface Topology {
   topicIds: Map<string, string | undefined>;
 }
 
-export interface Reassignment extends Replicas {
+export interface OngoingReassignment extends Replicas {
   adding: number[];
 }
 

@@ -3,7 +3,7 @@ import { invalid, warning } from '../../../schema/spec-findings.ts';
 import { checkLabelSelector, isNamespaceName, NAMESPACE_RULE } from '../../../manifests/metadata.ts';
 import { NAMESPACE_PLACEHOLDER, type NamespaceEntry } from '../model/allowed-namespaces.ts';
 import type { ClusterSpec } from '../model/cluster.ts';
-import type { KafkaNode } from '../model/nodes.ts';
+import type { DesiredNode } from '../model/nodes.ts';
 
 const FIELD = 'allowedNamespaces';
 
@@ -40,7 +40,7 @@ export function checkEntries(entries: NamespaceEntry[]): Finding[] {
 }
 
 /** Prefixes and withdrawals act through ACLs, so they hold only where Kafka denies by default. */
-function checkEnforcement(nodes: KafkaNode[]): Finding[] {
+function checkEnforcement(nodes: DesiredNode[]): Finding[] {
   const brokers = nodes.filter(({ isBroker }) => isBroker).map(({ properties }) => properties);
   if (brokers.some((properties) => !properties['authorizer.class.name']))
     return [
@@ -54,7 +54,7 @@ function checkEnforcement(nodes: KafkaNode[]): Finding[] {
 
 export function checkAllowedNamespaces(
   { allowedNamespaces = [] }: ClusterSpec,
-  nodes: KafkaNode[],
+  nodes: DesiredNode[],
 ): Finding[] {
   return allowedNamespaces.length > 0 ? [...checkEntries(allowedNamespaces), ...checkEnforcement(nodes)] : [];
 }

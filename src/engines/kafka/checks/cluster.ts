@@ -9,7 +9,7 @@ import type { BrokerConfig } from '../model/broker-fields.ts';
 import { specSchema, type ClusterSpec, type KafkaCluster } from '../model/cluster.ts';
 import { findOverload } from '../model/load.ts';
 import { ANNOTATIONS } from '../model/names.ts';
-import { nodesOf, type KafkaNode } from '../model/nodes.ts';
+import { resolveNodes, type DesiredNode } from '../model/nodes.ts';
 import { readProperties } from '../model/properties.ts';
 import { claimSpecOf } from '../render/claims.ts';
 import { GENERATED_KEYS } from '../render/config.ts';
@@ -43,7 +43,7 @@ function checkStatic(path: FieldPath, text: string | undefined): Finding[] {
   });
 }
 
-function checkMode(spec: ClusterSpec, nodes: KafkaNode[]): Finding[] {
+function checkMode(spec: ClusterSpec, nodes: DesiredNode[]): Finding[] {
   const findings: Finding[] = [];
   const controllers = nodes.filter(({ isController }) => isController).length;
   if (!nodes.some(({ isBroker }) => isBroker))
@@ -107,7 +107,7 @@ function checkConfig(spec: ClusterSpec, path: FieldPath, config: BrokerConfig): 
 }
 
 /** Kafka creates its own topics on first use, so no partition stands in the way of such a removal yet. */
-function checkFactors(spec: ClusterSpec, nodes: KafkaNode[]): Finding[] {
+function checkFactors(spec: ClusterSpec, nodes: DesiredNode[]): Finding[] {
   const brokers = nodes.filter(({ isBroker }) => isBroker).length;
   return Object.entries(readProperties(spec.readOnlyConfig))
     .filter(
@@ -131,7 +131,7 @@ function checkEnv(path: FieldPath, envs: BrokerConfig['envs'] = []): Finding[] {
   );
 }
 
-function checkNode(spec: ClusterSpec, { id, index, isBroker, isController, config }: KafkaNode): Finding[] {
+function checkNode(spec: ClusterSpec, { id, index, isBroker, isController, config }: DesiredNode): Finding[] {
   const path = ['brokers', index];
   const { brokerConfigGroup: group, brokerConfig = {}, readOnlyConfig } = spec.brokers[index] ?? {};
   if (group && !Object.hasOwn(spec.brokerConfigGroups ?? {}, group))
@@ -159,7 +159,7 @@ function checkRules(cluster: KafkaCluster): Finding[] {
   const { metadata, spec } = cluster;
   const overload = findOverload(cluster);
   if (overload) return [overload];
-  const nodes = nodesOf(spec);
+  const nodes = resolveNodes(spec);
   const { failureThreshold = 1 } = spec.rollingUpgradeConfig ?? {};
   const findings = [
     ...findUnsupported(specSchema, spec, ['spec']),

@@ -10,7 +10,7 @@ import {
   controllerListener,
   externalIpOf,
   externalListeners,
-  ingressOf,
+  resolveIngress,
   interBrokerListener,
   isTextMap,
   usesOurCertificate,
@@ -18,9 +18,9 @@ import {
   usesTls,
 } from '../model/listeners.ts';
 import { METRICS_PORT } from '../model/names.ts';
-import type { KafkaNode } from '../model/nodes.ts';
+import type { DesiredNode } from '../model/nodes.ts';
 import { findLogin } from '../model/sasl.ts';
-import { isOperatorRestricted } from '../model/standing.ts';
+import { isOperatorRestricted } from '../model/operator-access.ts';
 import { bootstrapPort, externalPort } from '../render/services.ts';
 
 const LABEL = /^[a-z0-9]([-a-z0-9]{0,57}[a-z0-9])?$/;
@@ -43,10 +43,10 @@ function checkProxy(path: FieldPath, { envoyConfig }: Pick<ClusterSpec, 'envoyCo
 function checkExposure(
   spec: ClusterSpec,
   listener: ExternalListener,
-  { id, index, config }: KafkaNode,
+  { id, index, config }: DesiredNode,
 ): Finding[] {
   const path = pathOf(spec, listener);
-  const { name, hostname } = ingressOf(spec, listener, config);
+  const { name, hostname } = resolveIngress(spec, listener, config);
   const variantPath = [...path, 'config', 'ingressConfig', name ?? ''];
   const isOfVariant = name !== undefined && hostname !== listener.hostnameOverride;
   const port = externalPort(listener, id);
@@ -92,7 +92,7 @@ function checkExternal(
   cluster: string,
   spec: ClusterSpec,
   listener: ExternalListener,
-  brokers: KafkaNode[],
+  brokers: DesiredNode[],
 ): Finding[] {
   const path = pathOf(spec, listener);
   if (listener.externalStartingPort === -1)
@@ -152,7 +152,7 @@ function checkListener(spec: ClusterSpec, listener: Listener): Finding[] {
   return findings;
 }
 
-function checkRoles(spec: ClusterSpec, brokers: KafkaNode[]): Finding[] {
+function checkRoles(spec: ClusterSpec, brokers: DesiredNode[]): Finding[] {
   const [controller, interBroker, admin] = [
     controllerListener(spec),
     interBrokerListener(spec),
@@ -204,7 +204,7 @@ function checkRoles(spec: ClusterSpec, brokers: KafkaNode[]): Finding[] {
     : [];
 }
 
-export function checkListeners(cluster: string, spec: ClusterSpec, nodes: KafkaNode[]): Finding[] {
+export function checkListeners(cluster: string, spec: ClusterSpec, nodes: DesiredNode[]): Finding[] {
   const listeners = allListeners(spec);
   const brokers = nodes.filter(({ isBroker }) => isBroker);
   const ports = [

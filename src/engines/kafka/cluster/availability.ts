@@ -1,18 +1,20 @@
 // Whether nodes can be spared just now. Nothing here knows of pods.
-import type { Slack } from '../render/budgets.ts';
-import type { PartitionView, View } from './view.ts';
+import type { AllowedDisruptions } from '../render/pdbs.ts';
+import type { PartitionMetadata, KafkaMetadata } from './kafka-metadata.ts';
 
-export const factorOf = ({ replicas, adding = [] }: PartitionView): number => replicas.length - adding.length;
+export const replicationFactorOf = ({ replicas, adding = [] }: PartitionMetadata): number =>
+  replicas.length - adding.length;
 
 /** A partition with no replica to spare cannot keep its min ISR through a restart, but it can stay online. */
-const floorOf = (partition: PartitionView): number => Math.min(partition.minIsr, factorOf(partition) - 1);
+const requiredIsr = (partition: PartitionMetadata): number =>
+  Math.min(partition.minIsr, replicationFactorOf(partition) - 1);
 
 /** One or two voters can spare none, so they must put up with an election. */
 const votersNeeded = (count: number): number => Math.min(Math.floor(count / 2) + 1, count - 1);
 
 /** What would break if `targets` stopped. Kafka may not yet have noticed that those in `down` have. */
-export function hazardOf(
-  { partitions, voters, unseen }: View,
+export function whyUnsafeToStop(
+  { partitions, voters, unseen }: KafkaMetadata,
   targets: number[],
   down: number[],
 ): string | undefined {
@@ -29,14 +31,14 @@ export function hazardOf(
   for (const partition of partitions) {
     const { topic, index, isr } = partition;
     const left = isr.filter((id) => !gone.has(id)).length;
-    if (isr.some((id) => targets.includes(id)) && left < floorOf(partition))
-      return `partition ${topic}-${index} would have ${left} of the ${floorOf(partition)} in-sync replicas that it needs`;
+    if (isr.some((id) => targets.includes(id)) && left < requiredIsr(partition))
+      return `partition ${topic}-${index} would have ${left} of the ${requiredIsr(partition)} in-sync replicas that it needs`;
   }
   return undefined;
 }
 
 /** Brokers with a replica that is out of sync, and controllers that lag. A replica that is being added is neither. */
-export function laggards({ partitions, voters }: View): Set<number> {
+export function outOfSyncNodes({ partitions, voters }: KafkaMetadata): Set<number> {
   const behind = partitions.flatMap(({ replicas, isr, adding = [] }) =>
     replicas.filter((id) => !isr.includes(id) && !adding.includes(id)),
   );
@@ -47,16 +49,17 @@ export function laggards({ partitions, voters }: View): Set<number> {
  * How many nodes may be down at once, counting those that are. A disruption budget already counts a pod that
  * is not ready, but not one that is ready and still catching up.
  */
-export function slackOf(view: View | undefined, unready: number[]): Slack {
-  if (!view) return { brokers: 0, controllers: 0 };
+export function allowedDisruptions(kafka: KafkaMetadata | undefined, unready: number[]): AllowedDisruptions {
+  if (!kafka) return { brokers: 0, controllers: 0 };
   let brokers = Infinity;
-  for (const partition of view.partitions) {
+  for (const partition of kafka.partitions) {
     const counted = partition.replicas.filter((id) => partition.isr.includes(id) || unready.includes(id));
-    if (factorOf(partition) > 1) brokers = Math.min(brokers, counted.length - floorOf(partition));
+    if (replicationFactorOf(partition) > 1)
+      brokers = Math.min(brokers, counted.length - requiredIsr(partition));
   }
-  const voters = view.voters.filter(({ id, isCaughtUp }) => isCaughtUp || unready.includes(id));
+  const voters = kafka.voters.filter(({ id, isCaughtUp }) => isCaughtUp || unready.includes(id));
   return {
     brokers: Math.max(0, brokers),
-    controllers: Math.max(0, voters.length - (Math.floor(view.voters.length / 2) + 1)),
+    controllers: Math.max(0, voters.length - (Math.floor(kafka.voters.length / 2) + 1)),
   };
 }

@@ -6,7 +6,7 @@ import { messageOf } from '../../../kube/errors.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
-import { secretData, textIn, type Secret } from '../model/launch.ts';
+import { secretData, textIn, type Secret } from '../model/node-revision.ts';
 import {
   adminListener,
   allListeners,
@@ -27,10 +27,10 @@ import { authoritySecretName, readAuthority, unusableSecret, type Authority } fr
 import { ISSUERS_KEY, issuersOfAll, withChain } from '../pki/chain.ts';
 import { DAY_MS, isDue, isSignedBy, pairIn, principalOf, splitBundle, type KeyPair } from '../pki/pem.ts';
 import { planRotation } from '../pki/rotation.ts';
-import type { Credentials } from '../render/launch.ts';
+import type { NodeCredentials } from '../render/node-revision.ts';
 import { childOf } from '../render/metadata.ts';
 import { authorityWarnings, keystoreWarnings } from './expiry.ts';
-import type { Inventory } from './inventory.ts';
+import type { KafkaChildren } from './children.ts';
 
 const CA_LIFETIME_MS = 3650 * DAY_MS;
 const LIFETIME_MS = 365 * DAY_MS;
@@ -46,7 +46,7 @@ const subjectOf = ({ metadata }: KafkaCluster, role: string): { O: string; CN: s
 /** Like the volumes, our CA outlives the resource: clients trust it. */
 async function ensureAuthority(
   cluster: KafkaCluster,
-  { pods }: Inventory,
+  { pods }: KafkaChildren,
   client: KubeClient,
 ): Promise<Authority> {
   const name = authoritySecretName(cluster);
@@ -97,21 +97,21 @@ function serviceHosts(cluster: KafkaCluster): string[] {
 async function ownCertificates(
   cluster: KafkaCluster,
   ca: Authority,
-  inventory: Inventory,
+  children: KafkaChildren,
   advertised: string[],
 ): Promise<[Secret, Secret]> {
   const now = Date.now();
   const [serverName, operatorName] = [serverSecretName(cluster), operatorSecretName(cluster)];
-  const live = inventory.secrets.find(({ metadata }) => metadata.name === serverName);
+  const live = children.secrets.find(({ metadata }) => metadata.name === serverName);
   const loaded = live?.metadata.annotations?.[ANNOTATIONS.certificates];
   let server = pairIn(live);
-  let operator = pairIn(inventory.secrets.find(({ metadata }) => metadata.name === operatorName));
+  let operator = pairIn(children.secrets.find(({ metadata }) => metadata.name === operatorName));
   const hosts = [...new Set([...serviceHosts(cluster), ...advertised])];
   const marks = [
-    ...inventory.pods.map(({ metadata }) => metadata),
-    ...[...inventory.launches.values()].map(({ pod }) => pod),
+    ...children.pods.map(({ metadata }) => metadata),
+    ...[...children.revisions.values()].map(({ pod }) => pod),
   ];
-  const standing = {
+  const current = {
     cert: server?.cert,
     trusted: splitBundle(textIn(live, 'ca.crt')),
     isLoaded: marks.every(
@@ -119,18 +119,18 @@ async function ownCertificates(
     ),
     hasOperatorMoved: operator !== undefined && isSignedBy(operator.cert, ca.cert),
   };
-  const { trusted, reissue, restart } = planRotation(ca.cert, hosts, standing, now);
+  const { trusted, reissue, restart } = planRotation(ca.cert, hosts, current, now);
   const order = async (role: string, names?: string[]): Promise<KeyPair> =>
     (await issuing()).issue(ca, { subject: subjectOf(cluster, role), lifetimeMs: LIFETIME_MS, hosts: names });
   if (reissue || !server) server = await order('broker', hosts);
   if (
     !operator ||
-    (isSignedBy(server.cert, ca.cert) && (!standing.hasOperatorMoved || isDue(operator.cert, now)))
+    (isSignedBy(server.cert, ca.cert) && (!current.hasOperatorMoved || isDue(operator.cert, now)))
   )
     operator = await order('operator');
   const shown = withChain(server.cert, ca);
   const chainIn = (cert = ''): string => splitBundle(cert).slice(1).join('');
-  const mustLoad = restart || !loaded || chainIn(shown) !== chainIn(standing.cert);
+  const mustLoad = restart || !loaded || chainIn(shown) !== chainIn(current.cert);
   const generation = mustLoad ? digest([shown, trusted], 12) : loaded;
   const issuers = issuersOfAll(trusted, ca, textIn(live, ISSUERS_KEY));
   const secretOf = (name: string, { cert, key }: KeyPair, more = {}): Secret => ({
@@ -146,7 +146,7 @@ async function ownCertificates(
 export async function readUsersKeystores(
   { metadata, spec }: KafkaCluster,
   client: Pick<KubeClient, 'get'>,
-): Promise<Omit<Credentials, 'generation'> & { findings: Finding[] }> {
+): Promise<Omit<NodeCredentials, 'generation'> & { findings: Finding[] }> {
   const namesOf = (listeners: ReturnType<typeof adminListener>[]): string[] =>
     listeners.flatMap(
       (listener) => (listener && usesTls(listener) && listener.serverSSLCertSecret?.name) || [],
@@ -155,7 +155,7 @@ export async function readUsersKeystores(
     ? [spec.clientSSLCertSecret.name]
     : namesOf([adminListener(spec)]);
   const privileged = [...namesOf([interBrokerListener(spec), controllerListener(spec)]), ...operator];
-  const keystores: Credentials['keystores'] = {};
+  const keystores: NodeCredentials['keystores'] = {};
   const superUsers = new Set<string>();
   const principals = new Set<string>();
   const findings: Finding[] = [];
@@ -184,14 +184,14 @@ export async function readUsersKeystores(
 /** Issues what is due. `advertised` are the hosts under which clients reach brokers. */
 export async function prepareCredentials(
   cluster: KafkaCluster,
-  inventory: Inventory,
+  children: KafkaChildren,
   advertised: string[],
   client: KubeClient,
-): Promise<{ credentials: Credentials; secrets: Secret[]; findings: Finding[] }> {
+): Promise<{ credentials: NodeCredentials; secrets: Secret[]; findings: Finding[] }> {
   const { findings, ...given } = await readUsersKeystores(cluster, client);
   if (!cluster.spec.listenersConfig.sslSecrets) return { credentials: given, secrets: [], findings };
-  const ca = await ensureAuthority(cluster, inventory, client);
-  const secrets = await ownCertificates(cluster, ca, inventory, advertised);
+  const ca = await ensureAuthority(cluster, children, client);
+  const secrets = await ownCertificates(cluster, ca, children, advertised);
   const superUsers = [
     ...given.superUsers,
     ...secrets.map((secret) => principalOf(textIn(secret, 'tls.crt'))),

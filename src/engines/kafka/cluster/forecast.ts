@@ -4,41 +4,41 @@ import { toJson } from '../../../schema/json.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { counted, type Change, type Preview, type Previewer, type Step } from '../../../contracts/preview.ts';
-import type { Directory } from '../admin/directory.ts';
+import type { AdminClientPool } from '../admin/pool.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { KAFKA_CLUSTERS, specSchema, type KafkaCluster } from '../model/cluster.ts';
 import { nodeIdOf } from '../model/names.ts';
-import { nodesOf, type KafkaNode } from '../model/nodes.ts';
+import { resolveNodes, type DesiredNode } from '../model/nodes.ts';
 import { revisionOf } from '../model/pod.ts';
 import { readProperties } from '../model/properties.ts';
-import { Effects } from './effects.ts';
-import type { Workplace } from './groundwork.ts';
+import { StepRunner } from './step-runner.ts';
+import type { KafkaClusterContext } from './prerequisites.ts';
 import { recordedIdentity, refuseChange, refuseFormat } from './identity.ts';
-import { CHILD_SOURCES, takeInventory } from './inventory.ts';
+import { CHILD_SOURCES, groupChildren } from './children.ts';
 import { kafkaClusterKind } from './kind.ts';
-import { membersOf, type Member } from './members.ts';
+import { observeNodes, type NodeObservation } from './node-observation.ts';
 import { filesOf } from './pod-plan.ts';
-import { identityFor } from './reconciler.ts';
+import { resolveIdentity } from './reconciler.ts';
 import { planRoll } from './roll.ts';
 import { planScaling } from './scaling.ts';
-import { prune, steerBudgets, steerPods } from './steering.ts';
+import { prune, applyPdbs, applyPods } from './apply.ts';
 import { refuseClaimChange, unwantedDisks } from './storage.ts';
-import { survey, type Survey } from './survey.ts';
-import { planSettings } from './tuning.ts';
+import { observeCluster, type KafkaClusterObservation } from './observe.ts';
+import { planSettings } from './dynamic-config.ts';
 
-type Role = Pick<Member, 'id' | 'isBroker'>;
+type Role = Pick<NodeObservation, 'id' | 'isBroker'>;
 
 const filled = (cluster: KafkaCluster): KafkaCluster => ({
   ...cluster,
   spec: withDefaults(specSchema, cluster.spec),
 });
-const idsOf = (nodes: Role[]): string => nodes.map(({ id }) => id).join(', ');
+const idsOf = (desiredNodes: Role[]): string => desiredNodes.map(({ id }) => id).join(', ');
 
-function count(nodes: Role[]): string {
-  const brokers = nodes.filter(({ isBroker }) => isBroker).length;
+function count(desiredNodes: Role[]): string {
+  const brokers = desiredNodes.filter(({ isBroker }) => isBroker).length;
   const parts = [
     brokers && counted(brokers, 'broker'),
-    nodes.length - brokers && counted(nodes.length - brokers, 'controller'),
+    desiredNodes.length - brokers && counted(desiredNodes.length - brokers, 'controller'),
   ];
   return parts.filter(Boolean).join(' and ');
 }
@@ -69,7 +69,7 @@ function nodeSteps({ added, rolled, removed }: Record<'added' | 'rolled' | 'remo
       },
     ],
   ];
-  return steps.flatMap(([nodes, step]) => (nodes.length > 0 ? [step] : []));
+  return steps.flatMap(([desiredNodes, step]) => (desiredNodes.length > 0 ? [step] : []));
 }
 
 function tuningSteps(before: KafkaCluster | undefined, after: KafkaCluster): Step[] {
@@ -80,10 +80,12 @@ function tuningSteps(before: KafkaCluster | undefined, after: KafkaCluster): Ste
       planSettings(readProperties(next), Object.keys(was), (key, value) => was[key] === value),
     );
   };
-  const earlier = new Map(nodesOf(filled(before).spec).map((node): [number, KafkaNode] => [node.id, node]));
+  const earlier = new Map(
+    resolveNodes(filled(before).spec).map((desired): [number, DesiredNode] => [desired.id, desired]),
+  );
   const keys = new Set([
     ...keysBetween(before.spec.clusterWideConfig, after.spec.clusterWideConfig),
-    ...nodesOf(after.spec).flatMap(({ id, config }) =>
+    ...resolveNodes(after.spec).flatMap(({ id, config }) =>
       earlier.has(id) ? keysBetween(earlier.get(id)?.config.config, config.config) : [],
     ),
   ]);
@@ -120,57 +122,64 @@ function accessSteps(before: KafkaCluster | undefined, after: KafkaCluster): Ste
 
 /** Takes the children to where the passes would leave them, once every node is up. */
 async function bringAbout(
-  place: Workplace,
-  { members, placements, groundwork }: Survey,
-  rolled: Member[],
+  clusterContext: KafkaClusterContext,
+  { nodes, topologyConfigs, prerequisites }: KafkaClusterObservation,
+  rolled: NodeObservation[],
 ): Promise<void> {
-  const { cluster, nodes, context, effects } = place;
-  const look = (): ReturnType<typeof takeInventory> => takeInventory(cluster, context.children.of(cluster));
-  const staying = members.filter(({ node }) => node);
-  await steerPods(place, look(), staying, { restart: rolled, placements });
-  for (const { id, pod } of members.filter(({ node }) => !node))
-    await effects.remove([...(pod ? [pod] : []), ...filesOf(cluster, look(), id)]);
+  const { cluster, desiredNodes, context, steps } = clusterContext;
+  const look = (): ReturnType<typeof groupChildren> => groupChildren(cluster, context.children.of(cluster));
+  const staying = nodes.filter(({ desired }) => desired);
+  await applyPods(clusterContext, look(), staying, { restart: rolled, topologyConfigs });
+  for (const { id, pod } of nodes.filter(({ desired }) => !desired))
+    await steps.remove([...(pod ? [pod] : []), ...filesOf(cluster, look(), id)]);
   const wanted = new Map(
-    staying.flatMap(({ id, wanted: launch }) => (launch ? [[id, launch] as const] : [])),
+    staying.flatMap(({ id, wanted: pinned }) => (pinned ? [[id, pinned] as const] : [])),
   );
-  const podless = membersOf(cluster, look(), { nodes, wanted }, undefined).filter(
-    ({ node, pod }) => node && !pod,
+  const podless = observeNodes(cluster, look(), { desiredNodes, wanted }, undefined).filter(
+    ({ desired, pod }) => desired && !pod,
   );
-  await steerPods(place, look(), podless, { placements });
+  await applyPods(clusterContext, look(), podless, { topologyConfigs });
   // A budget follows what Kafka can spare at each moment, so only its coming and going is the spec's doing.
-  if (staying.every(({ launch }) => !launch)) await steerBudgets(place, look(), staying, undefined);
-  if (groundwork.credentials) await prune(place, look(), groundwork);
+  if (staying.every(({ pinned }) => !pinned)) await applyPdbs(clusterContext, look(), staying, undefined);
+  if (prerequisites.credentials) await prune(clusterContext, look(), prerequisites);
 }
 
 async function preview(
   change: Change<KafkaCluster>,
   context: ReconcileContext,
-  tools: { client: KubeClient; directory: Directory },
+  dependencies: { client: KubeClient; pool: AdminClientPool },
 ): Promise<Preview> {
   const cluster = filled(change.after);
-  const before = takeInventory(cluster, context.children.of(cluster));
-  const identity = refuseFormat(before) ?? identityFor(cluster, before, checkCluster(cluster));
+  const before = groupChildren(cluster, context.children.of(cluster));
+  const identity = refuseFormat(before) ?? resolveIdentity(cluster, before, checkCluster(cluster));
   if ('type' in identity) return { steps: [], blockedBy: identity };
-  const nodes = nodesOf(cluster.spec, identity.quorum);
-  const effects = new Effects(cluster, context);
-  const place = { cluster, identity, nodes, context, effects, client: tools.client };
-  const seen = await survey(place, before, tools.directory);
-  if (effects.failure) throw effects.failure;
+  const desiredNodes = resolveNodes(cluster.spec, identity.quorum);
+  const runner = new StepRunner(cluster, context);
+  const clusterContext = {
+    cluster,
+    identity,
+    desiredNodes,
+    context,
+    steps: runner,
+    client: dependencies.client,
+  };
+  const seen = await observeCluster(clusterContext, before, dependencies.pool);
+  if (runner.failure) throw runner.failure;
 
-  const { members, view, silence, groundwork } = seen;
-  const { readiness } = planScaling(members, view);
+  const { nodes, kafka, adminError, prerequisites } = seen;
+  const { readiness } = planScaling(nodes, kafka);
   const isBlocked = readiness?.type === 'Stalled';
   // One that has no launch yet awaits the address of a new Service, which it will have to advertise.
-  const isAwaiting = ({ node, pod, wanted }: Member): boolean =>
-    Boolean(node && pod && !wanted && groundwork.credentials);
-  const rolled = members.filter((member) => member.isOutdated || isAwaiting(member));
-  const added = change.before ? members.filter(({ node, pod, launch }) => node && !pod && !launch) : [];
-  const removed = isBlocked ? [] : members.filter(({ node }) => !node);
-  const emptied = members.filter(({ node, launch }) => node && unwantedDisks(node, launch).length > 0);
-  const { waitingFor } = planRoll(cluster.spec, members, view, Date.now());
+  const isAwaiting = ({ desired, pod, wanted }: NodeObservation): boolean =>
+    Boolean(desired && pod && !wanted && prerequisites.credentials);
+  const rolled = nodes.filter((node) => node.isOutdated || isAwaiting(node));
+  const added = change.before ? nodes.filter(({ desired, pod, pinned }) => desired && !pod && !pinned) : [];
+  const removed = isBlocked ? [] : nodes.filter(({ desired }) => !desired);
+  const emptied = nodes.filter(({ desired, pinned }) => desired && unwantedDisks(desired, pinned).length > 0);
+  const { waitingFor } = planRoll(cluster.spec, nodes, kafka, Date.now());
   await bringAbout(
-    place,
-    isBlocked ? { ...seen, members: members.filter(({ node }) => node) } : seen,
+    clusterContext,
+    isBlocked ? { ...seen, nodes: nodes.filter(({ desired }) => desired) } : seen,
     rolled,
   );
   const drain = {
@@ -178,7 +187,7 @@ async function preview(
     detail: `Move replicas off the disks that node ${idsOf(emptied)} loses, and restart it without them`,
     isDisruptive: true,
   };
-  const unready = groundwork.credentials
+  const unready = prerequisites.credentials
     ? undefined
     : reconciling('Clearing', "An earlier resource's children must go first");
   return {
@@ -189,11 +198,13 @@ async function preview(
       ...(emptied.length > 0 ? [drain] : []),
     ],
     blockedBy:
-      (isBlocked ? readiness : undefined) ?? refuseClaimChange(before.claims, groundwork.claims) ?? unready,
+      (isBlocked ? readiness : undefined) ??
+      refuseClaimChange(before.claims, prerequisites.claims) ??
+      unready,
     notes: [
-      ...(waitingFor && view ? [`The roll would have to wait at present. ${waitingFor}`] : []),
-      ...(silence && removed.length > 0
-        ? [`Kafka could not be asked whether enough brokers would be left: ${silence}`]
+      ...(waitingFor && kafka ? [`The roll would have to wait at present. ${waitingFor}`] : []),
+      ...(adminError && removed.length > 0
+        ? [`Kafka could not be asked whether enough brokers would be left: ${adminError}`]
         : []),
     ],
   };
@@ -202,7 +213,7 @@ async function preview(
 function estimate(change: Required<Change<KafkaCluster>>): Preview {
   const [before, after] = [filled(change.before), filled(change.after)];
   const identity = recordedIdentity(after);
-  const blockedBy = identity && refuseChange(after, identity, takeInventory(after, []));
+  const blockedBy = identity && refuseChange(after, identity, groupChildren(after, []));
   if (blockedBy) return { steps: [], blockedBy };
   const revisionsOf = (cluster: KafkaCluster): Map<number, string | undefined> =>
     new Map(
@@ -212,10 +223,10 @@ function estimate(change: Required<Change<KafkaCluster>>): Preview {
         .map((pod) => [nodeIdOf(pod), revisionOf(pod)]),
     );
   const [was, is] = [revisionsOf(before), revisionsOf(after)];
-  const nodes = nodesOf(after.spec, identity?.quorum);
-  const added = nodes.filter(({ id }) => !was.has(id));
-  const rolled = nodes.filter(({ id }) => was.has(id) && was.get(id) !== is.get(id));
-  const removed = nodesOf(before.spec).filter(({ id }) => !is.has(id));
+  const desiredNodes = resolveNodes(after.spec, identity?.quorum);
+  const added = desiredNodes.filter(({ id }) => !was.has(id));
+  const rolled = desiredNodes.filter(({ id }) => was.has(id) && was.get(id) !== is.get(id));
+  const removed = resolveNodes(before.spec).filter(({ id }) => !is.has(id));
   return {
     steps: [
       ...accessSteps(before, after),
@@ -225,12 +236,12 @@ function estimate(change: Required<Change<KafkaCluster>>): Preview {
   };
 }
 
-export function kafkaClusterForecaster(client: KubeClient, directory: Directory): Previewer<KafkaCluster> {
+export function kafkaClusterForecaster(client: KubeClient, pool: AdminClientPool): Previewer<KafkaCluster> {
   return {
     resource: KAFKA_CLUSTERS,
     sources: CHILD_SOURCES,
-    preview: (change, context) => preview(change, context, { client, directory }),
+    preview: (change, context) => preview(change, context, { client, pool }),
     estimate,
-    close: () => directory.close(),
+    close: () => pool.close(),
   };
 }

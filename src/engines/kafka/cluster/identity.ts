@@ -3,24 +3,24 @@ import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import { warning } from '../../../schema/spec-findings.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
-import { LAUNCH_FORMAT } from '../model/launch.ts';
+import { REVISION_FORMAT } from '../model/node-revision.ts';
 import { ANNOTATIONS } from '../model/names.ts';
-import { firstQuorum, nodesOf, votersOf, ZOOKEEPER, type KafkaNode } from '../model/nodes.ts';
-import type { Identity } from '../render/claims.ts';
+import { firstQuorum, resolveNodes, votersOf, ZOOKEEPER, type DesiredNode } from '../model/nodes.ts';
+import type { ClusterIdentity } from '../render/claims.ts';
 import { mountedDisksOf } from '../render/pod.ts';
-import type { Inventory } from './inventory.ts';
+import type { KafkaChildren } from './children.ts';
 
 const givenId = ({ spec }: KafkaCluster): string | undefined =>
   spec.envs?.findLast(({ name }) => name === 'CLUSTER_ID')?.value;
 
 export function recordedIdentity({
   status: { quorum, clusterID = '' } = {},
-}: KafkaCluster): Identity | undefined {
+}: KafkaCluster): ClusterIdentity | undefined {
   return quorum ? { quorum, clusterId: quorum === ZOOKEEPER ? '' : clusterID } : undefined;
 }
 
 /** Koperator marks no claims, but its pods' labels tell. */
-function runningQuorum({ pods }: Inventory): string | undefined {
+function runningQuorum({ pods }: KafkaChildren): string | undefined {
   if (pods.length > 0 && pods.every(({ metadata }) => !metadata.labels?.processRoles)) return ZOOKEEPER;
   return undefined;
 }
@@ -28,11 +28,11 @@ function runningQuorum({ pods }: Inventory): string | undefined {
 /** For a resource whose status has none. `freshId` is used only if there is no data yet. */
 export function findIdentity(
   cluster: KafkaCluster,
-  inventory: Inventory,
+  children: KafkaChildren,
   freshId: string,
-): Identity | Readiness {
+): ClusterIdentity | Readiness {
   const marks = (key: string): string[] => [
-    ...new Set(inventory.claims.flatMap(({ metadata }) => metadata.annotations?.[key] ?? [])),
+    ...new Set(children.claims.flatMap(({ metadata }) => metadata.annotations?.[key] ?? [])),
   ];
   const [ids, quorums] = [marks(ANNOTATIONS.clusterId), marks(ANNOTATIONS.quorum)];
   const claims = `the claims labelled kafka_cr=${cluster.metadata.name}`;
@@ -41,26 +41,26 @@ export function findIdentity(
       'ClusterIdUnknown',
       `By their ${ANNOTATIONS.clusterId} and ${ANNOTATIONS.quorum} annotations, ${claims} belong to several clusters; delete or relabel the strays`,
     );
-  const quorum = quorums[0] ?? runningQuorum(inventory) ?? firstQuorum(cluster.spec);
+  const quorum = quorums[0] ?? runningQuorum(children) ?? firstQuorum(cluster.spec);
   if (quorum === ZOOKEEPER) return { quorum, clusterId: '' };
   const clusterId = ids[0] || cluster.status?.clusterID || givenId(cluster);
-  if (clusterId || inventory.claims.length === 0) return { quorum, clusterId: clusterId || freshId };
+  if (clusterId || children.claims.length === 0) return { quorum, clusterId: clusterId || freshId };
   return stalled(
     'ClusterIdUnknown',
     `Nothing says which cluster ${claims} belong to; add CLUSTER_ID to spec.envs, with the cluster.id in their meta.properties`,
   );
 }
 
-function refusalFor(node: KafkaNode, { launches }: Inventory): string | undefined {
+function refusalFor(node: DesiredNode, { revisions }: KafkaChildren): string | undefined {
   const { id, index, isBroker, isController, config } = node;
   const path = `spec.brokers[${index}]`;
   if (!isBroker && !isController)
     return `${path}: node ${id} cannot join the quorum, which is fixed; remove it, or make it a broker`;
-  const launch = launches.get(id);
-  if (!launch) return undefined;
-  if (launch.isBroker !== isBroker)
+  const pinned = revisions.get(id);
+  if (!pinned) return undefined;
+  if (pinned.isBroker !== isBroker)
     return `${path}: node ${id} cannot change its roles; restore them, and add or remove a broker instead`;
-  for (const { mountPath, source } of mountedDisksOf(launch)) {
+  for (const { mountPath, source } of mountedDisksOf(pinned)) {
     const disk = config.storageConfigs?.find((each) => each.mountPath === mountPath);
     if (!source.persistentVolumeClaim || disk?.pvcSpec) continue;
     if (disk) return `${path}: the disk ${mountPath} would lose its data; restore its pvcSpec`;
@@ -75,8 +75,8 @@ function refusalFor(node: KafkaNode, { launches }: Inventory): string | undefine
 /** Why the spec cannot be applied to this cluster, if it cannot. */
 export function refuseChange(
   cluster: KafkaCluster,
-  { quorum, clusterId }: Identity,
-  inventory: Inventory,
+  { quorum, clusterId }: ClusterIdentity,
+  children: KafkaChildren,
 ): Readiness | undefined {
   const { kRaft } = cluster.spec;
   if (kRaft === (quorum === ZOOKEEPER))
@@ -89,24 +89,24 @@ export function refuseChange(
       'ChangeRefused',
       `spec.envs: CLUSTER_ID differs from this cluster's id, ${clusterId}; remove it`,
     );
-  const nodes = nodesOf(cluster.spec, quorum);
+  const nodes = resolveNodes(cluster.spec, quorum);
   const lost = votersOf(quorum).filter((id) => !nodes.some((node) => node.id === id && node.isController));
   if (lost.length > 0)
     return stalled(
       'RemovalRefused',
       `spec.brokers: the quorum is fixed as nodes ${quorum}, and would lose ${lost.join(', ')}; restore that controller`,
     );
-  const refusal = nodes.map((node) => refusalFor(node, inventory)).find(Boolean);
+  const refusal = nodes.map((node) => refusalFor(node, children)).find(Boolean);
   return refusal ? stalled('ChangeRefused', refusal) : undefined;
 }
 
-export function refuseFormat({ launches }: Inventory): Readiness | undefined {
-  const later = [...launches.values()].find(({ format }) => format !== LAUNCH_FORMAT);
+export function refuseFormat({ revisions }: KafkaChildren): Readiness | undefined {
+  const later = [...revisions.values()].find(({ format }) => format !== REVISION_FORMAT);
   return later && stalled('UnknownFormat', `A later Spillway launched node ${later.id}; run that version`);
 }
 
-export function lateControllers({ spec }: KafkaCluster, { quorum }: Identity): Finding[] {
-  return nodesOf(spec)
+export function lateControllers({ spec }: KafkaCluster, { quorum }: ClusterIdentity): Finding[] {
+  return resolveNodes(spec)
     .filter(({ id, isBroker, isController }) => isBroker && isController && !votersOf(quorum).includes(id))
     .map(({ id, index }) =>
       warning(

@@ -3,12 +3,12 @@ import type { ResourceDefinition } from '../../../schema/resource-definition.ts'
 import type { KubeObject } from '../../../schema/object.ts';
 import { checkCluster } from '../checks/cluster.ts';
 import { clusterSchema, KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
-import { firstQuorum, nodesOf } from '../model/nodes.ts';
-import { addressesOf } from '../render/addresses.ts';
-import { budgetsOf } from '../render/budgets.ts';
-import { claimsOf } from '../render/claims.ts';
-import { launchConfigMap, launchOf, launchPod } from '../render/launch.ts';
-import { servicesOf, type Service } from '../render/services.ts';
+import { firstQuorum, resolveNodes } from '../model/nodes.ts';
+import { resolveAddresses } from '../render/addresses.ts';
+import { renderPdbs } from '../render/pdbs.ts';
+import { renderClaims } from '../render/claims.ts';
+import { revisionConfigMap, renderRevision, revisionPod } from '../render/node-revision.ts';
+import { renderServices, type Service } from '../render/services.ts';
 
 /** Stands in for what only a live cluster can tell. */
 const ASSIGNED = {
@@ -18,15 +18,15 @@ const ASSIGNED = {
 
 /** Without the Secrets, which hold passwords and keys. */
 function firstChildren(cluster: KafkaCluster): KubeObject[] {
-  const nodes = nodesOf(cluster.spec);
+  const nodes = resolveNodes(cluster.spec);
   const identity = {
     quorum: firstQuorum(cluster.spec),
     clusterId: cluster.spec.kRaft ? 'chosen-at-first-launch' : '',
   };
-  const claims = nodes.flatMap((node) => claimsOf(cluster, node, identity, []));
-  const launches = nodes.map((node) => {
-    const addresses = addressesOf(cluster, node, () => ASSIGNED as Service) ?? {};
-    return launchOf(cluster, node, {
+  const claims = nodes.flatMap((node) => renderClaims(cluster, node, identity, []));
+  const revisions = nodes.map((node) => {
+    const addresses = resolveAddresses(cluster, node, () => ASSIGNED as Service) ?? {};
+    return renderRevision(cluster, node, {
       identity,
       nodes,
       credentials: { superUsers: [], keystores: {} },
@@ -37,9 +37,9 @@ function firstChildren(cluster: KafkaCluster): KubeObject[] {
   });
   return [
     ...claims,
-    ...servicesOf(cluster, nodes),
-    ...budgetsOf(cluster, nodes, { brokers: Infinity, controllers: Infinity }),
-    ...launches.flatMap((launch) => [launchConfigMap(cluster, launch), launchPod(cluster, launch)]),
+    ...renderServices(cluster, nodes),
+    ...renderPdbs(cluster, nodes, { brokers: Infinity, controllers: Infinity }),
+    ...revisions.flatMap((pinned) => [revisionConfigMap(cluster, pinned), revisionPod(cluster, pinned)]),
   ];
 }
 

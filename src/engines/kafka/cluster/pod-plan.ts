@@ -4,56 +4,64 @@ import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import { asChildOf, referenceTo } from '../../../runtime/children/ownership.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
-import type { Door, Launch } from '../model/launch.ts';
+import type { AdminEndpoint, NodeRevision } from '../model/node-revision.ts';
 import { ANNOTATIONS, configName, nodeIdOf } from '../model/names.ts';
 import { hasEnded, imageOf, revisionOf, type Pod } from '../model/pod.ts';
-import { launchConfigMap, launchPod, launchSecret } from '../render/launch.ts';
-import type { Inventory } from './inventory.ts';
-import type { Member } from './members.ts';
+import { revisionConfigMap, revisionPod, revisionSecret } from '../render/node-revision.ts';
+import type { KafkaChildren } from './children.ts';
+import type { NodeObservation } from './node-observation.ts';
 
-export function filesOf(cluster: KafkaCluster, inventory: Inventory, id: number): KubeObject[] {
-  return [...inventory.all(SECRETS), ...inventory.all(CONFIG_MAPS)].filter(
+export function filesOf(cluster: KafkaCluster, children: KafkaChildren, id: number): KubeObject[] {
+  return [...children.all(SECRETS), ...children.all(CONFIG_MAPS)].filter(
     ({ metadata }) => metadata.name === configName(cluster, id),
   );
 }
 
 /** The launch that the node's next pod is made from. */
-function nextLaunch({ pod, launch, wanted, isProven }: Member, isRestarting: boolean): Launch | undefined {
-  if (!wanted || (launch?.revision === wanted.revision && !isRestarting)) return launch;
+function nextRevision(
+  { pod, pinned, wanted, isProven }: NodeObservation,
+  isRestarting: boolean,
+): NodeRevision | undefined {
+  if (!wanted || (pinned?.revision === wanted.revision && !isRestarting)) return pinned;
   if (isRestarting || (!pod && !isProven)) return wanted;
   // With no launch for a pod that runs another revision, there is nothing to keep.
-  return !launch || revisionOf(pod) === wanted.revision ? wanted : launch;
+  return !pinned || revisionOf(pod) === wanted.revision ? wanted : pinned;
 }
 
-function doorIn(annotations: Labels | undefined): Partial<Door> {
-  return JSON.parse(annotations?.[ANNOTATIONS.admin] ?? '{}') as Partial<Door>;
+function adminEndpointIn(annotations: Labels | undefined): Partial<AdminEndpoint> {
+  return JSON.parse(annotations?.[ANNOTATIONS.admin] ?? '{}') as Partial<AdminEndpoint>;
 }
 
 /** Another operator's pod counts as current, unless the spec names another image. A way in needs no restart. */
-function marksFor(cluster: KafkaCluster, { node, wanted }: Member, pod: Pod): Labels {
+function podAnnotations(cluster: KafkaCluster, { desired, wanted }: NodeObservation, pod: Pod): Labels {
   if (!wanted) return {};
-  const image = node?.config.image || cluster.spec.clusterImage || imageOf(pod);
+  const image = desired?.config.image || cluster.spec.clusterImage || imageOf(pod);
   const revision = revisionOf(pod) ?? (image === imageOf(pod) ? wanted.revision : 'adopted');
-  const [door, next] = [doorIn(pod.metadata.annotations), doorIn(wanted.pod.annotations)];
+  const [endpoint, next] = [
+    adminEndpointIn(pod.metadata.annotations),
+    adminEndpointIn(wanted.pod.annotations),
+  ];
   const isSameListener = sameJson(
-    [door.type, door.port, door.serverName],
+    [endpoint.type, endpoint.port, endpoint.serverName],
     [next.type, next.port, next.serverName],
   );
   const admin = wanted.pod.annotations[ANNOTATIONS.admin];
   const mayUse =
     admin &&
-    (!door.port || revision === wanted.revision || (isSameListener && door.saslSecret === next.saslSecret));
+    (!endpoint.port ||
+      revision === wanted.revision ||
+      (isSameListener && endpoint.saslSecret === next.saslSecret));
   return { [ANNOTATIONS.revision]: revision, ...(mayUse && { [ANNOTATIONS.admin]: admin }) };
 }
 
-function planMarks(
+function planPodMetadata(
   cluster: KafkaCluster,
-  member: Member,
+  node: NodeObservation,
   pod: Pod,
   placement: string | undefined,
 ): ChildAction[] {
   const annotations = {
-    ...marksFor(cluster, member, pod),
+    ...podAnnotations(cluster, node, pod),
     ...(placement && { [ANNOTATIONS.placement]: placement }),
   };
   const isMarked = Object.entries(annotations).every(
@@ -69,29 +77,29 @@ function planMarks(
 /** One node's files, and then its pod. */
 export function planPod(
   cluster: KafkaCluster,
-  inventory: Inventory,
-  member: Member,
+  children: KafkaChildren,
+  node: NodeObservation,
   { isRestarting, placement }: { isRestarting: boolean; placement: string | undefined },
 ): ChildAction[] {
-  const { id, pod } = member;
-  const launch = nextLaunch(member, isRestarting);
-  const files = launch
-    ? planChildren(cluster, filesOf(cluster, inventory, id), {
-        wanted: [launchSecret(cluster, launch), launchConfigMap(cluster, launch)],
+  const { id, pod } = node;
+  const pinned = nextRevision(node, isRestarting);
+  const files = pinned
+    ? planChildren(cluster, filesOf(cluster, children, id), {
+        wanted: [revisionSecret(cluster, pinned), revisionConfigMap(cluster, pinned)],
       })
     : [];
   if (pod?.metadata.deletionTimestamp) return files;
   if (pod)
     return [
       ...files,
-      ...(isRestarting || (launch && hasEnded(pod))
+      ...(isRestarting || (pinned && hasEnded(pod))
         ? [{ type: 'delete' as const, live: pod }]
-        : planMarks(cluster, member, pod, placement)),
+        : planPodMetadata(cluster, node, pod, placement)),
     ];
   const isTaken =
-    inventory.strangers.some((stranger) => nodeIdOf(stranger) === id) ||
+    children.foreignPods.some((foreignPod) => nodeIdOf(foreignPod) === id) ||
     files.some(({ type }) => type === 'delete');
-  return launch && !isTaken
-    ? [...files, { type: 'create', wanted: asChildOf(cluster, launchPod(cluster, launch)) }]
+  return pinned && !isTaken
+    ? [...files, { type: 'create', wanted: asChildOf(cluster, revisionPod(cluster, pinned)) }]
     : files;
 }

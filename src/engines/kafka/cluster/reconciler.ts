@@ -13,21 +13,21 @@ import type {
 } from '../../../runtime/controller/reconciler.ts';
 import { SampleCache } from '../../../runtime/telemetry/sample-cache.ts';
 import { specErrorIn } from '../../../runtime/status/status.ts';
-import type { Directory } from '../admin/directory.ts';
+import type { AdminClientPool } from '../admin/pool.ts';
 import { checkCluster } from '../checks/cluster.ts';
-import { DeletionJudge } from '../deletion.ts';
+import { DeletionChecker } from '../deletion.ts';
 import { KAFKA_CLUSTERS, specSchema, type ClusterStatus, type KafkaCluster } from '../model/cluster.ts';
-import { nodesOf } from '../model/nodes.ts';
+import { resolveNodes } from '../model/nodes.ts';
 import { isReady } from '../model/pod.ts';
-import type { Identity } from '../render/claims.ts';
+import type { ClusterIdentity } from '../render/claims.ts';
 import { dropOldFinalizers } from '../takeover.ts';
-import { laggards } from './availability.ts';
-import { measureCluster, takeCensus, type Census } from './census.ts';
-import { Effects } from './effects.ts';
-import { finderOf, type Workplace } from './groundwork.ts';
+import { outOfSyncNodes } from './availability.ts';
+import { measureCluster, computeMetrics, type KafkaClusterMetrics } from './metrics.ts';
+import { StepRunner } from './step-runner.ts';
+import { serviceFinder, type KafkaClusterContext } from './prerequisites.ts';
 import { findIdentity, lateControllers, recordedIdentity, refuseChange, refuseFormat } from './identity.ts';
-import { CHILD_SOURCES, takeInventory, type Inventory } from './inventory.ts';
-import { membersOf, type Member } from './members.ts';
+import { CHILD_SOURCES, groupChildren, type KafkaChildren } from './children.ts';
+import { observeNodes, type NodeObservation } from './node-observation.ts';
 import { removeCluster } from './removal.ts';
 import {
   catchingUp,
@@ -42,98 +42,100 @@ import {
 import { planRoll } from './roll.ts';
 import { planScaling } from './scaling.ts';
 import {
-  clearedRoll,
+  confirmRoll,
   prune,
-  steerBudgets,
-  steerDepartures,
-  steerKafka,
-  steerPods,
-  steerVersion,
-} from './steering.ts';
+  applyPdbs,
+  removeNodes,
+  applyAdminChanges,
+  applyPods,
+  upgradeMetadataVersion,
+} from './apply.ts';
 import { planClaimOwners, refuseClaimChange } from './storage.ts';
-import { findPlacements, survey } from './survey.ts';
-import { Recollection } from './tuning.ts';
+import { readTopologyConfigs, observeCluster } from './observe.ts';
+import { AppliedConfigCache } from './dynamic-config.ts';
 
 /** While work is under way. Kafka's own progress comes with no change that we watch. */
 const BUSY_POLL_MS = 2000;
 
-interface Tools {
+interface ClusterDependencies {
   client: KubeClient;
-  directory: Directory;
-  recollections: Map<string, Recollection>;
-  censuses: SampleCache<Census>;
+  pool: AdminClientPool;
+  configCaches: Map<string, AppliedConfigCache>;
+  metrics: SampleCache<KafkaClusterMetrics>;
 }
 
-function delayAfterSteering({ cluster, context }: Workplace, found: Inventory, isBusy: boolean): number {
+function requeueDelay(
+  { cluster, context }: KafkaClusterContext,
+  found: KafkaChildren,
+  isBusy: boolean,
+): number {
   // Status tells of the pods as they were found, so it is behind on any that this pass has made.
-  if (takeInventory(cluster, context.children.of(cluster)).pods.length > found.pods.length) return 0;
+  if (groupChildren(cluster, context.children.of(cluster)).pods.length > found.pods.length) return 0;
   const pollMs = context.settings.pollSeconds * 1000;
   return isBusy ? Math.min(pollMs, BUSY_POLL_MS) : pollMs;
 }
 
-async function steer(
-  place: Workplace,
-  before: Inventory,
-  tools: Tools,
+async function applySpec(
+  clusterContext: KafkaClusterContext,
+  before: KafkaChildren,
+  dependencies: ClusterDependencies,
   findings: Finding[],
 ): Promise<ReconcileResult<ClusterStatus>> {
-  const { cluster, identity, nodes, effects } = place;
+  const { cluster, identity, desiredNodes, steps } = clusterContext;
   const { spec, status: old } = cluster;
-  const { placements, groundwork, inventory, admin, view, silence, members } = await survey(
-    place,
+  const { topologyConfigs, prerequisites, children, admin, kafka, adminError, nodes } = await observeCluster(
+    clusterContext,
     before,
-    tools.directory,
+    dependencies.pool,
   );
-  tools.censuses.note(cluster, takeCensus(view, nodes));
+  dependencies.metrics.note(cluster, computeMetrics(kafka, desiredNodes));
 
-  const roll = await clearedRoll(place, inventory, members, planRoll(spec, members, view, Date.now()));
-  await steerBudgets(place, inventory, members, roll.restart.length > 0 ? undefined : view);
-  await steerPods(place, inventory, members, { restart: roll.restart, placements });
+  const roll = await confirmRoll(clusterContext, children, nodes, planRoll(spec, nodes, kafka, Date.now()));
+  await applyPdbs(clusterContext, children, nodes, roll.restart.length > 0 ? undefined : kafka);
+  await applyPods(clusterContext, children, nodes, { restart: roll.restart, topologyConfigs });
 
   // A restart has just made the view out of date.
-  const current = roll.restart.length > 0 ? undefined : view;
-  const scaling = planScaling(members, current);
-  const recollection = tools.recollections.get(keyOf(cluster.metadata)) ?? new Recollection();
-  tools.recollections.set(keyOf(cluster.metadata), recollection);
-  const tuning =
-    admin && current && (await steerKafka(place, { admin, view: current, recollection }, members, scaling));
+  const current = roll.restart.length > 0 ? undefined : kafka;
+  const scaling = planScaling(nodes, current);
+  const configCache = dependencies.configCaches.get(keyOf(cluster.metadata)) ?? new AppliedConfigCache();
+  dependencies.configCaches.set(keyOf(cluster.metadata), configCache);
+  const adminChanges =
+    admin &&
+    current &&
+    (await applyAdminChanges(clusterContext, { admin, kafka: current, configCache }, nodes, scaling));
   // After that, since an unregistered broker's throttle can no longer be removed.
-  const gone = await steerDepartures(place, inventory, scaling, admin);
+  const gone = await removeNodes(clusterContext, children, scaling, admin);
 
-  const isInSync = current !== undefined && laggards(current).size === 0;
-  const isSettled =
-    isInSync && members.every(({ wanted, isUp, isOutdated }) => wanted && isUp && !isOutdated);
-  if (isSettled) await prune(place, inventory, groundwork);
-  const level = isSettled ? await steerVersion(place, admin, members) : undefined;
+  const isInSync = current !== undefined && outOfSyncNodes(current).size === 0;
+  const isSettled = isInSync && nodes.every(({ wanted, isUp, isOutdated }) => wanted && isUp && !isOutdated);
+  if (isSettled) await prune(clusterContext, children, prerequisites);
+  const level = isSettled ? await upgradeMetadataVersion(clusterContext, admin, nodes) : undefined;
 
   const progress = readinessOf({
-    members,
-    inventory,
-    isGrounded: groundwork.credentials !== undefined,
-    view,
-    silence,
+    nodes,
+    children,
+    hasPrerequisites: prerequisites.credentials !== undefined,
+    kafka,
+    adminError,
     roll,
     scaling,
-    chore: catchingUp(cluster, members, view) ?? tuning?.readiness,
+    pendingWork: catchingUp(cluster, nodes, kafka) ?? adminChanges?.readiness,
   });
   const refusals = [
     scaling.readiness,
-    tuning?.readiness,
-    refuseClaimChange(inventory.claims, groundwork.claims),
+    adminChanges?.readiness,
+    refuseClaimChange(children.claims, prerequisites.claims),
   ];
-  const left = members.filter(({ id }) => !gone.includes(id));
+  const left = nodes.filter(({ id }) => !gone.includes(id));
   const status: ClusterStatus = {
     ...old,
-    ...tuning?.status,
-    ...summaryOf(cluster, members, progress, Date.now()),
-    clusterID: identity.clusterId || view?.clusterId || old?.clusterID,
+    ...adminChanges?.status,
+    ...summaryOf(cluster, nodes, progress, Date.now()),
+    clusterID: identity.clusterId || kafka?.clusterId || old?.clusterID,
     metadataVersion: level ?? old?.metadataVersion,
-    listenerStatuses: listenerStatuses(cluster, left, finderOf(inventory)),
+    listenerStatuses: listenerStatuses(cluster, left, serviceFinder(children)),
     brokersState: Object.fromEntries(
-      left.map((member) => [
-        member.id,
-        nodeStatusOf(cluster, member, scaling, tuning?.brokers.get(member.id)),
-      ]),
+      left.map((node) => [node.id, nodeStatusOf(cluster, node, scaling, adminChanges?.brokers.get(node.id))]),
     ),
   };
   return {
@@ -141,50 +143,50 @@ async function steer(
     readiness: refusals.find((readiness) => readiness?.type === 'Stalled') ?? progress,
     findings: [
       ...findings,
-      ...groundwork.findings,
+      ...prerequisites.findings,
       ...lateControllers(cluster, identity),
-      ...rackWarnings(members),
+      ...rackWarnings(nodes),
     ],
     events: eventsFor(roll, scaling),
-    requeueAfterMs: delayAfterSteering(place, inventory, progress.type === 'Reconciling' || !isInSync),
-    failure: effects.failure,
+    requeueAfterMs: requeueDelay(clusterContext, children, progress.type === 'Reconciling' || !isInSync),
+    failure: steps.failure,
   };
 }
 
 /** While the spec cannot be acted on, pods that are lost still come back as they were. */
-async function hold(
+async function repairPods(
   cluster: KafkaCluster,
-  inventory: Inventory,
-  members: Member[],
+  children: KafkaChildren,
+  nodes: NodeObservation[],
   context: ReconcileContext,
 ): Promise<unknown> {
-  const effects = new Effects(cluster, context);
-  const placements = await findPlacements(inventory, context, effects);
-  await effects.perform(planClaimOwners(cluster, inventory.claims, []));
-  await steerPods({ cluster, effects }, inventory, members, { placements });
-  return effects.failure;
+  const steps = new StepRunner(cluster, context);
+  const topologyConfigs = await readTopologyConfigs(children, context, steps);
+  await steps.perform(planClaimOwners(cluster, children.claims, []));
+  await applyPods({ cluster, steps }, children, nodes, { topologyConfigs });
+  return steps.failure;
 }
 
 /** The cluster's identity, or why its spec cannot be acted on. */
-export function identityFor(
+export function resolveIdentity(
   cluster: KafkaCluster,
-  inventory: Inventory,
+  children: KafkaChildren,
   findings: Finding[],
-): Identity | Readiness {
+): ClusterIdentity | Readiness {
   const identity =
     specErrorIn(findings) ??
     recordedIdentity(cluster) ??
-    findIdentity(cluster, inventory, randomBytes(16).toString('base64url'));
-  return 'type' in identity ? identity : (refuseChange(cluster, identity, inventory) ?? identity);
+    findIdentity(cluster, children, randomBytes(16).toString('base64url'));
+  return 'type' in identity ? identity : (refuseChange(cluster, identity, children) ?? identity);
 }
 
 async function reconcile(
   stored: KafkaCluster,
   context: ReconcileContext,
-  tools: Tools,
+  dependencies: ClusterDependencies,
 ): Promise<ReconcileResult<ClusterStatus>> {
   const cluster = { ...stored, spec: withDefaults(specSchema, stored.spec) };
-  const inventory = takeInventory(cluster, context.children.of(cluster));
+  const children = groupChildren(cluster, context.children.of(cluster));
   const findings = checkCluster(cluster);
   const only = (readiness: Readiness, status = cluster.status): ReconcileResult<ClusterStatus> => ({
     status,
@@ -192,17 +194,17 @@ async function reconcile(
     findings,
     events: [],
   });
-  const unreadable = refuseFormat(inventory);
+  const unreadable = refuseFormat(children);
   if (unreadable) return only(unreadable);
 
-  const identity = identityFor(cluster, inventory, findings);
+  const identity = resolveIdentity(cluster, children, findings);
   if ('type' in identity) {
-    tools.censuses.note(cluster, undefined);
-    const readyNodes = `${inventory.pods.filter(isReady).length}/${inventory.launches.size}`;
-    const members = membersOf(cluster, inventory, { nodes: [], wanted: new Map() }, undefined);
+    dependencies.metrics.note(cluster, undefined);
+    const readyNodes = `${children.pods.filter(isReady).length}/${children.revisions.size}`;
+    const nodes = observeNodes(cluster, children, { desiredNodes: [], wanted: new Map() }, undefined);
     return {
-      ...only(identity, { ...cluster.status, readyNodes, serving: isServing(members) }),
-      failure: await hold(cluster, inventory, members, context),
+      ...only(identity, { ...cluster.status, readyNodes, serving: isServing(nodes) }),
+      failure: await repairPods(cluster, children, nodes, context),
     };
   }
   if (!recordedIdentity(cluster)) {
@@ -215,11 +217,18 @@ async function reconcile(
     };
     return { ...only(reconciling('WaitingForPods', 'Creating the cluster'), status), requeueAfterMs: 0 };
   }
-  const nodes = nodesOf(cluster.spec, identity.quorum);
-  return steer(
-    { cluster, identity, nodes, context, effects: new Effects(cluster, context), client: tools.client },
-    inventory,
-    tools,
+  const desiredNodes = resolveNodes(cluster.spec, identity.quorum);
+  return applySpec(
+    {
+      cluster,
+      identity,
+      desiredNodes,
+      context,
+      steps: new StepRunner(cluster, context),
+      client: dependencies.client,
+    },
+    children,
+    dependencies,
     findings,
   );
 }
@@ -227,15 +236,15 @@ async function reconcile(
 /** `onEdit` is called at the first pass over each generation of a cluster. */
 export function kafkaClusterReconciler(
   { client, settings }: Environment,
-  directory: Directory,
+  pool: AdminClientPool,
   onEdit: () => void,
 ): Reconciler<KafkaCluster> {
-  const deletions = new DeletionJudge(client);
-  const tools = {
+  const deletions = new DeletionChecker(client);
+  const dependencies = {
     client,
-    directory,
-    recollections: new Map<string, Recollection>(),
-    censuses: new SampleCache<Census>(settings),
+    pool,
+    configCaches: new Map<string, AppliedConfigCache>(),
+    metrics: new SampleCache<KafkaClusterMetrics>(settings),
   };
   return {
     resource: KAFKA_CLUSTERS,
@@ -245,16 +254,18 @@ export function kafkaClusterReconciler(
       if (generation !== cluster.status?.observedGeneration) onEdit();
       return (
         (await dropOldFinalizers(client, KAFKA_CLUSTERS, cluster)) ??
-        (deletionTimestamp ? removeCluster(cluster, context, deletions) : reconcile(cluster, context, tools))
+        (deletionTimestamp
+          ? removeCluster(cluster, context, deletions)
+          : reconcile(cluster, context, dependencies))
       );
     },
     needsFinalizer: ({ spec }) => spec.deleteClaims === true,
     forget(key) {
       deletions.forget(key);
-      directory.forget(key);
-      tools.recollections.delete(key);
-      tools.censuses.forget(key);
+      pool.forget(key);
+      dependencies.configCaches.delete(key);
+      dependencies.metrics.forget(key);
     },
-    measure: (cluster) => measureCluster(cluster, tools.censuses.of(cluster)),
+    measure: (cluster) => measureCluster(cluster, dependencies.metrics.of(cluster)),
   };
 }

@@ -1,17 +1,17 @@
 // With `deleteClaims`, a cluster owns its claims. They must not go with it unless it was deleted on purpose.
 import { reconciling } from '../../../schema/conditions.ts';
 import type { ReconcileResult, ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import type { DeletionJudge } from '../deletion.ts';
+import type { DeletionChecker } from '../deletion.ts';
 import { KAFKA_CLUSTERS, type ClusterStatus, type KafkaCluster } from '../model/cluster.ts';
-import { takeInventory } from './inventory.ts';
+import { groupChildren } from './children.ts';
 import { planClaimOwners } from './storage.ts';
 
 export async function removeCluster(
   cluster: KafkaCluster,
   context: ReconcileContext,
-  deletions: DeletionJudge,
+  deletions: DeletionChecker,
 ): Promise<ReconcileResult<ClusterStatus>> {
-  const { claims } = takeInventory(cluster, context.children.of(cluster));
+  const { claims } = groupChildren(cluster, context.children.of(cluster));
   const keeping = { ...cluster, spec: { ...cluster.spec, deleteClaims: false } };
   const disowning = planClaimOwners(keeping, claims, []);
   const outcome = {
@@ -23,7 +23,7 @@ export async function removeCluster(
   if (disowning.length === 0) return { ...outcome, removeFinalizer: true };
 
   const { cause, waitMs } = cluster.spec.deleteClaims
-    ? await context.yieldWorker(deletions.judge(cluster, KAFKA_CLUSTERS, true)).catch((error: unknown) => {
+    ? await context.yieldWorker(deletions.check(cluster, KAFKA_CLUSTERS, true)).catch((error: unknown) => {
         if (!context.isOverdue) throw error;
         return { cause: 'the operator could not tell why the cluster was deleted', waitMs: undefined };
       })

@@ -10,11 +10,11 @@ test.each([
   ['CccBBBBB', false],
   ['BBb', true],
   ['', false],
-])('nodes %j are serving: %s', (nodes, expected) => {
-  const members = nodes.split('').map((node) => ({
+])('nodes %j are serving: %s', (letters, expected) => {
+  const nodes = letters.split('').map((node) => ({
     isBroker: /[bx]/i.test(node),
     isController: /[cx]/i.test(node),
     isUp: /[A-Z]/.test(node),
   }));
-  expect(isServing(members)).toBe(expected);
+  expect(isServing(nodes)).toBe(expected);
 });

@@ -3,39 +3,44 @@ import type { Finding } from '../../../schema/finding.ts';
 import { warning } from '../../../schema/spec-findings.ts';
 import type { EventInput } from '../../../runtime/status/events.ts';
 import type { ClusterStatus, KafkaCluster, NodeStatus } from '../model/cluster.ts';
-import { NODE_ADDRESS } from '../model/launch.ts';
-import { controllerListener, externalListeners, ingressOf } from '../model/listeners.ts';
+import { NODE_ADDRESS } from '../model/node-revision.ts';
+import { controllerListener, externalListeners, resolveIngress } from '../model/listeners.ts';
 import { allBrokerName, headlessName, nodeIdOf, serviceHost } from '../model/names.ts';
 import { imageOf, podProblem } from '../model/pod.ts';
-import { addressesOf, bootstrapAddresses, formatAddress, type ServiceFinder } from '../render/addresses.ts';
-import { laggards } from './availability.ts';
-import { wayOutOf } from './expiry.ts';
-import type { Inventory } from './inventory.ts';
-import type { Member } from './members.ts';
-import { addressIn, hasRack, placementIn } from './placement.ts';
-import type { Roll } from './roll.ts';
-import type { Scaling } from './scaling.ts';
-import type { Tuned } from './tuning.ts';
-import type { View } from './view.ts';
+import {
+  resolveAddresses,
+  bootstrapAddresses,
+  formatAddress,
+  type ServiceFinder,
+} from '../render/addresses.ts';
+import { outOfSyncNodes } from './availability.ts';
+import { expiredCertificateAdvice } from './expiry.ts';
+import type { KafkaChildren } from './children.ts';
+import type { NodeObservation } from './node-observation.ts';
+import { addressIn, hasRack, topologyConfigOf } from './node-topology.ts';
+import type { RollPlan } from './roll.ts';
+import type { ScalingPlan } from './scaling.ts';
+import type { DynamicConfigResult } from './dynamic-config.ts';
+import type { KafkaMetadata } from './kafka-metadata.ts';
 
 type Entries = { name: string; address: string }[];
 
 export function listenerStatuses(
   cluster: KafkaCluster,
-  members: Member[],
+  nodes: NodeObservation[],
   find: ServiceFinder,
 ): ClusterStatus['listenerStatuses'] {
   const { spec } = cluster;
-  const nodes = members.flatMap(({ node }) => node ?? []);
-  const brokers = members.map(({ id, node, pod }) => ({
+  const desiredNodes = nodes.flatMap(({ desired }) => desired ?? []);
+  const brokers = nodes.map(({ id, desired, pod }) => ({
     id,
     pod,
-    addresses: node && addressesOf(cluster, node, find),
+    addresses: desired && resolveAddresses(cluster, desired, find),
   }));
   const brokersOn = (listener: string): Entries =>
     brokers.flatMap(({ id, pod, addresses }) => {
       const { host: given, port = 0 } = addresses?.[listener] ?? {};
-      const host = given === NODE_ADDRESS ? addressIn(placementIn(pod)) : given;
+      const host = given === NODE_ADDRESS ? addressIn(topologyConfigOf(pod)) : given;
       return host ? [{ name: `broker-${id}`, address: formatAddress({ host, port }) }] : [];
     });
   const [name, service] = spec.headlessServiceEnabled
@@ -51,7 +56,7 @@ export function listenerStatuses(
       ],
     ]);
   const external = externalListeners(spec).map((listener): [string, Entries] => {
-    const bootstraps = [...bootstrapAddresses(cluster, listener, nodes, find)];
+    const bootstraps = [...bootstrapAddresses(cluster, listener, desiredNodes, find)];
     return [
       listener.name,
       [
@@ -68,30 +73,33 @@ export function listenerStatuses(
 
 export function nodeStatusOf(
   { spec }: KafkaCluster,
-  member: Member,
-  scaling: Scaling,
-  tuned: Tuned | undefined,
+  node: NodeObservation,
+  scaling: ScalingPlan,
+  applied: DynamicConfigResult | undefined,
 ): NodeStatus {
-  const { id, node, pod, launch, status, isBroker, isOutdated } = member;
+  const { id, desired, pod, pinned, status, isBroker, isOutdated } = node;
   const image = imageOf(pod) ?? status.image;
   const configs =
-    node && isBroker
-      ? externalListeners(spec).flatMap((listener) => ingressOf(spec, listener, node.config).name ?? [])
+    desired && isBroker
+      ? externalListeners(spec).flatMap(
+          (listener) => resolveIngress(spec, listener, desired.config).name ?? [],
+        )
       : [];
-  const tuning = tuned?.isInSync
+  const tuning = applied?.isInSync
     ? 'PerBrokerConfigInSync'
-    : tuned?.refusal
+    : applied?.refusal
       ? 'PerBrokerConfigError'
       : 'PerBrokerConfigOutOfSync';
   return {
     provenRevision: status.provenRevision,
-    dynamicKeys: tuned ? tuned.keys : status.dynamicKeys,
+    dynamicKeys: applied ? applied.keys : status.dynamicKeys,
     configurationState: isOutdated || !pod ? 'ConfigOutOfSync' : 'ConfigInSync',
-    perBrokerConfigurationState: tuned
+    perBrokerConfigurationState: applied
       ? tuning
       : (status.perBrokerConfigurationState ?? 'PerBrokerConfigInSync'),
     rackAwarenessState:
-      launch?.placement?.rackLabels && (hasRack(placementIn(pod)) ? 'Configured' : 'WaitingForRackAwareness'),
+      pinned?.placement?.rackLabels &&
+      (hasRack(topologyConfigOf(pod)) ? 'Configured' : 'WaitingForRackAwareness'),
     gracefulActionState: { cruiseControlState: scaling.phases.get(id) },
     externalListenerConfigNames: configs.length > 0 ? configs : undefined,
     image,
@@ -99,10 +107,11 @@ export function nodeStatusOf(
   };
 }
 
-export function rackWarnings(members: Member[]): Finding[] {
-  const ids = members
+export function rackWarnings(nodes: NodeObservation[]): Finding[] {
+  const ids = nodes
     .filter(
-      ({ launch, pod }) => launch?.placement?.rackLabels && placementIn(pod) && !hasRack(placementIn(pod)),
+      ({ pinned, pod }) =>
+        pinned?.placement?.rackLabels && topologyConfigOf(pod) && !hasRack(topologyConfigOf(pod)),
     )
     .map(({ id }) => id);
   return ids.length > 0
@@ -115,30 +124,31 @@ export function rackWarnings(members: Member[]): Finding[] {
     : [];
 }
 
-interface Situation {
-  members: Member[];
-  inventory: Inventory;
+interface ReadinessInput {
+  nodes: NodeObservation[];
+  children: KafkaChildren;
   /** The Services, claims and certificates are in place. */
-  isGrounded: boolean;
-  view: View | undefined;
+  hasPrerequisites: boolean;
+  kafka: KafkaMetadata | undefined;
   /** Why there is no view. */
-  silence: string | undefined;
-  roll: Roll;
-  scaling: Scaling;
+  adminError: string | undefined;
+  roll: RollPlan;
+  scaling: ScalingPlan;
   /** Any other work under way. */
-  chore: Readiness | undefined;
+  pendingWork: Readiness | undefined;
 }
 
-function waitingForPods({ members, inventory, isGrounded }: Situation): Readiness | undefined {
-  const down = members.filter(({ node, isUp }) => node && !isUp);
-  const stranger = inventory.strangers.find((pod) => down.some(({ id }) => id === nodeIdOf(pod)));
-  if (stranger)
+function waitingForPods({ nodes, children, hasPrerequisites }: ReadinessInput): Readiness | undefined {
+  const down = nodes.filter(({ desired, isUp }) => desired && !isUp);
+  const foreignPod = children.foreignPods.find((pod) => down.some(({ id }) => id === nodeIdOf(pod)));
+  if (foreignPod)
     return reconciling(
       'WaitingForPods',
-      `Pod ${stranger.metadata.name} belongs to something else, and must go first`,
+      `Pod ${foreignPod.metadata.name} belongs to something else, and must go first`,
     );
-  if (!isGrounded) return reconciling('WaitingForPods', 'The children of an earlier resource must go first');
-  const unaddressed = members.find(({ node, wanted }) => node && !wanted);
+  if (!hasPrerequisites)
+    return reconciling('WaitingForPods', 'The children of an earlier resource must go first');
+  const unaddressed = nodes.find(({ desired, wanted }) => desired && !wanted);
   if (unaddressed)
     return reconciling(
       'WaitingForAddress',
@@ -149,10 +159,10 @@ function waitingForPods({ members, inventory, isGrounded }: Situation): Readines
     : undefined;
 }
 
-export function readinessOf(situation: Situation): Readiness {
-  const { members, view, silence, roll, scaling, chore } = situation;
-  const left = members.filter(({ isOutdated }) => isOutdated).length;
-  const problem = members.map(({ node, pod }) => node && podProblem(pod)).find(Boolean);
+export function readinessOf(input: ReadinessInput): Readiness {
+  const { nodes, kafka, adminError, roll, scaling, pendingWork } = input;
+  const left = nodes.filter(({ isOutdated }) => isOutdated).length;
+  const problem = nodes.map(({ desired, pod }) => desired && podProblem(pod)).find(Boolean);
   if (problem) return reconciling('PodTrouble', left > 0 ? `The roll is halted by ${problem}` : problem);
   if (roll.restart.length > 0)
     return reconciling(
@@ -162,15 +172,15 @@ export function readinessOf(situation: Situation): Readiness {
   if (roll.waitingFor)
     return reconciling(
       'Rolling',
-      `${roll.waitingFor}${silence ? ` (${silence})` : ''}; ${left} to go${wayOutOf(silence)}`,
+      `${roll.waitingFor}${adminError ? ` (${adminError})` : ''}; ${left} to go${expiredCertificateAdvice(adminError)}`,
     );
-  const waiting = waitingForPods(situation);
+  const waiting = waitingForPods(input);
   if (waiting) return waiting;
-  if (!view) return reconciling('KafkaUnreachable', `The admin API does not answer: ${silence}`);
-  const brokers = members.filter(({ isBroker }) => isBroker).length;
+  if (!kafka) return reconciling('KafkaUnreachable', `The admin API does not answer: ${adminError}`);
+  const brokers = nodes.filter(({ isBroker }) => isBroker).length;
   return (
     scaling.readiness ??
-    chore ??
+    pendingWork ??
     ready('ClusterRunning', `Kafka is serving with ${brokers} broker${brokers === 1 ? '' : 's'}`)
   );
 }
@@ -178,35 +188,35 @@ export function readinessOf(situation: Situation): Readiness {
 /** A roll ends when its last node has caught up. At other times a follower that lags is for metrics to tell. */
 export function catchingUp(
   { status }: KafkaCluster,
-  members: Member[],
-  view: View | undefined,
+  nodes: NodeObservation[],
+  kafka: KafkaMetadata | undefined,
 ): Readiness | undefined {
-  const behind = view && status?.state === 'ClusterRollingUpgrading' ? laggards(view) : undefined;
-  const member = members.find(({ id, node }) => node && behind?.has(id));
-  return member && reconciling('Rolling', `Node ${member.id} is catching up`);
+  const behind = kafka && status?.state === 'ClusterRollingUpgrading' ? outOfSyncNodes(kafka) : undefined;
+  const node = nodes.find(({ id, desired }) => desired && behind?.has(id));
+  return node && reconciling('Rolling', `Node ${node.id} is catching up`);
 }
 
-export function isServing(members: Pick<Member, 'isBroker' | 'isController' | 'isUp'>[]): boolean {
-  const shareUp = (some: typeof members): number => some.filter(({ isUp }) => isUp).length / some.length;
-  const controllers = members.filter(({ isController }) => isController);
+export function isServing(nodes: Pick<NodeObservation, 'isBroker' | 'isController' | 'isUp'>[]): boolean {
+  const shareUp = (some: typeof nodes): number => some.filter(({ isUp }) => isUp).length / some.length;
+  const controllers = nodes.filter(({ isController }) => isController);
   return (
-    shareUp(members.filter(({ isBroker }) => isBroker)) >= 0.5 &&
+    shareUp(nodes.filter(({ isBroker }) => isBroker)) >= 0.5 &&
     (controllers.length === 0 || shareUp(controllers) > 0.5)
   );
 }
 
 export function summaryOf(
   { status }: KafkaCluster,
-  members: Member[],
+  nodes: NodeObservation[],
   readiness: Readiness,
   now: number,
 ): ClusterStatus {
   const wasRolling = status?.state === 'ClusterRollingUpgrading';
   const isRolling =
-    members.some(({ isOutdated }) => isOutdated) ||
+    nodes.some(({ isOutdated }) => isOutdated) ||
     (wasRolling &&
       ['Rolling', 'WaitingForPods', 'PodTrouble', 'KafkaUnreachable'].includes(readiness.reason));
-  const wanted = members.filter(({ node }) => node);
+  const wanted = nodes.filter(({ desired }) => desired);
   const lastSuccess =
     wasRolling && !isRolling
       ? timestamp(now).replace('T', ' ').slice(0, -1)
@@ -224,7 +234,7 @@ export function summaryOf(
   };
 }
 
-export function eventsFor({ restart }: Roll, { unregister }: Scaling): EventInput[] {
+export function eventsFor({ restart }: RollPlan, { unregister }: ScalingPlan): EventInput[] {
   return [
     ...restart.map(({ id }): EventInput => ({
       type: 'Normal',

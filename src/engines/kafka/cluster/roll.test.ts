@@ -1,14 +1,20 @@
 import { expect, test } from 'vitest';
-import { member, NOW, partition, view, voters } from '../../../../test/support/kafka-planning.ts';
-import { hazardOf, slackOf } from './availability.ts';
-import type { Member } from './members.ts';
+import {
+  observedNode,
+  NOW,
+  partition,
+  kafkaMetadata,
+  voters,
+} from '../../../../test/support/kafka-planning.ts';
+import { whyUnsafeToStop, allowedDisruptions } from './availability.ts';
+import type { NodeObservation } from './node-observation.ts';
 import { planRoll } from './roll.ts';
-import type { View } from './view.ts';
+import type { KafkaMetadata } from './kafka-metadata.ts';
 
-const plan = (members: Member[], seen: View | undefined, rollingUpgradeConfig = {}) =>
-  planRoll({ rollingUpgradeConfig } as any, members, seen, NOW);
+const plan = (nodes: NodeObservation[], seen: KafkaMetadata | undefined, rollingUpgradeConfig = {}) =>
+  planRoll({ rollingUpgradeConfig } as any, nodes, seen, NOW);
 const restarted = (...args: Parameters<typeof plan>) => plan(...args).restart.map(({ id }) => id);
-const healthy = view([partition([0, 1, 2])]);
+const healthy = kafkaMetadata([partition([0, 1, 2])]);
 const done = { isOutdated: false };
 const fresh = { isOutdated: false, isProven: false };
 
@@ -22,66 +28,80 @@ test.each([
   ['the last of two in sync', partition([0, 1], { isr: [0] }), [], true],
   ['one replica that is being moved', partition([1, 0], { isr: [0], adding: [1] }), [], false],
 ])('stopping broker 0 with %s', (_, one, down, isHazard) => {
-  expect(hazardOf(view([one]), [0], down) !== undefined).toBe(isHazard);
+  expect(whyUnsafeToStop(kafkaMetadata([one]), [0], down) !== undefined).toBe(isHazard);
 });
 
 test('the quorum must hold without the target', () => {
   const lagging = (...ids: number[]) =>
-    view([], { voters: [...voters(...ids), { id: 9, isCaughtUp: false }] });
-  expect(hazardOf(view([], { voters: voters(0) }), [0], [])).toBeUndefined();
-  expect(hazardOf(view([], { voters: voters(0, 1) }), [0], [])).toBeUndefined();
-  expect(hazardOf(lagging(0), [0], [])).toContain('quorum');
-  expect(hazardOf(lagging(0, 1), [0], [])).toContain('1 of the 2');
-  expect(hazardOf(lagging(0, 1), [9], [])).toBeUndefined();
+    kafkaMetadata([], { voters: [...voters(...ids), { id: 9, isCaughtUp: false }] });
+  expect(whyUnsafeToStop(kafkaMetadata([], { voters: voters(0) }), [0], [])).toBeUndefined();
+  expect(whyUnsafeToStop(kafkaMetadata([], { voters: voters(0, 1) }), [0], [])).toBeUndefined();
+  expect(whyUnsafeToStop(lagging(0), [0], [])).toContain('quorum');
+  expect(whyUnsafeToStop(lagging(0, 1), [0], [])).toContain('1 of the 2');
+  expect(whyUnsafeToStop(lagging(0, 1), [9], [])).toBeUndefined();
 });
 
 test('controllers go before brokers, and the active one after its peers', () => {
-  const seen = view([], { voters: voters(1, 2, 3), activeController: 1 });
-  const members = [member(0), ...[1, 2, 3].map((id) => member(id, { isController: true }))];
-  const order = members.map(() => {
-    const [next] = plan(members, seen).restart;
+  const seen = kafkaMetadata([], { voters: voters(1, 2, 3), activeController: 1 });
+  const nodes = [observedNode(0), ...[1, 2, 3].map((id) => observedNode(id, { isController: true }))];
+  const order = nodes.map(() => {
+    const [next] = plan(nodes, seen).restart;
     next!.isOutdated = false;
     return next!.id;
   });
   expect(order).toEqual([2, 3, 1, 0]);
-  expect(restarted([member(0), member(1)], view([], { activeController: 0 }))).toEqual([1]);
+  expect(restarted([observedNode(0), observedNode(1)], kafkaMetadata([], { activeController: 0 }))).toEqual([
+    1,
+  ]);
 });
 
 test('a roll says what it waits for', () => {
-  const others = [member(1), member(2)];
-  const waiting = (first: Member, seen: View | undefined, config?: object) =>
+  const others = [observedNode(1), observedNode(2)];
+  const waiting = (first: NodeObservation, seen: KafkaMetadata | undefined, config?: object) =>
     plan([first, ...others], seen, config).waitingFor;
-  const behind = view([partition([0, 1, 2], { isr: [1, 2] })]);
-  expect(waiting(member(0, { is: 'missing' }), healthy)).toBe('Node 0 is getting a new pod');
-  expect(waiting(member(0, done), undefined)).toContain('cannot be asked');
-  expect(waiting(member(0, done), behind)).toBe('Node 1 is next, but node 0 is catching up');
-  expect(waiting(member(0, done), behind, { failureThreshold: 2 })).toContain(
+  const behind = kafkaMetadata([partition([0, 1, 2], { isr: [1, 2] })]);
+  expect(waiting(observedNode(0, { is: 'missing' }), healthy)).toBe('Node 0 is getting a new pod');
+  expect(waiting(observedNode(0, done), undefined)).toContain('cannot be asked');
+  expect(waiting(observedNode(0, done), behind)).toBe('Node 1 is next, but node 0 is catching up');
+  expect(waiting(observedNode(0, done), behind, { failureThreshold: 2 })).toContain(
     'partition t-0 would have 1 of the 2',
   );
 });
 
 test('a revision that fails on one node reaches no other, whatever the threshold', () => {
-  const victim = member(0, { ...fresh, is: 'crashing' });
-  expect(restarted([victim, member(1), member(2)], view([]), { failureThreshold: 5 })).toEqual([]);
-  expect(restarted([victim, member(1, { is: 'crashing' }), member(2)], undefined)).toEqual([]);
+  const victim = observedNode(0, { ...fresh, is: 'crashing' });
+  expect(
+    restarted([victim, observedNode(1), observedNode(2)], kafkaMetadata([]), { failureThreshold: 5 }),
+  ).toEqual([]);
+  expect(restarted([victim, observedNode(1, { is: 'crashing' }), observedNode(2)], undefined)).toEqual([]);
 });
 
 test('nodes that are down and outdated are replaced with no word from Kafka', () => {
   const neverServed = { isProven: false };
   expect(
     restarted(
-      [member(0, { ...neverServed, is: 'crashing' }), member(1, { ...neverServed, is: 'starting' })],
+      [
+        observedNode(0, { ...neverServed, is: 'crashing' }),
+        observedNode(1, { ...neverServed, is: 'starting' }),
+      ],
       undefined,
     ),
   ).toEqual([0, 1]);
   expect(
-    restarted([member(0, { ...fresh, is: 'starting' }), member(1, { is: 'crashing' }), member(2)], undefined),
+    restarted(
+      [observedNode(0, { ...fresh, is: 'starting' }), observedNode(1, { is: 'crashing' }), observedNode(2)],
+      undefined,
+    ),
   ).toEqual([1]);
 });
 
 test('a broker that may be recovering its logs is left alone, and so is a ready one that cannot be asked', () => {
-  expect(restarted([member(0, { is: 'starting' }), member(1), member(2)], healthy)).toEqual([]);
-  expect(restarted([member(0, { isProven: false }), member(1, { isProven: false })], undefined)).toEqual([]);
+  expect(restarted([observedNode(0, { is: 'starting' }), observedNode(1), observedNode(2)], healthy)).toEqual(
+    [],
+  );
+  expect(
+    restarted([observedNode(0, { isProven: false }), observedNode(1, { isProven: false })], undefined),
+  ).toEqual([]);
 });
 
 test('brokers of one rack restart together, once the revision has served and as far as is safe', () => {
@@ -92,35 +112,40 @@ test('brokers of one rack restart together, once the revision has served and as 
     [3, 'a'],
     [4, 'c'],
   ]);
-  const members = [member(0), member(1), member(2), member(3), member(4, done)];
+  const nodes = [observedNode(0), observedNode(1), observedNode(2), observedNode(3), observedNode(4, done)];
   const together = { concurrentBrokerRestartCountPerRack: 3 };
-  expect(restarted(members, view([partition([0, 2, 4])], { racks }), together)).toEqual([0, 1, 3]);
-  expect(restarted(members, view([partition([0, 1, 4])], { racks }), together)).toEqual([0, 3]);
-  expect(restarted(members.slice(0, 4), view([], { racks }), together)).toEqual([0]);
+  expect(restarted(nodes, kafkaMetadata([partition([0, 2, 4])], { racks }), together)).toEqual([0, 1, 3]);
+  expect(restarted(nodes, kafkaMetadata([partition([0, 1, 4])], { racks }), together)).toEqual([0, 3]);
+  expect(restarted(nodes.slice(0, 4), kafkaMetadata([], { racks }), together)).toEqual([0]);
 });
 
 test('no eviction is allowed while a ready broker is still catching up', () => {
-  const behind = view([partition([0, 1, 2], { isr: [1, 2] }), partition([0])]);
+  const behind = kafkaMetadata([partition([0, 1, 2], { isr: [1, 2] }), partition([0])]);
   expect(
-    [slackOf(healthy, []), slackOf(behind, []), slackOf(behind, [0]), slackOf(undefined, [])].map(
-      ({ brokers }) => brokers,
-    ),
+    [
+      allowedDisruptions(healthy, []),
+      allowedDisruptions(behind, []),
+      allowedDisruptions(behind, [0]),
+      allowedDisruptions(undefined, []),
+    ].map(({ brokers }) => brokers),
   ).toEqual([1, 0, 1, 0]);
 });
 
 test('brokers that serve beside a failing sidecar restart one at a time, and keep min ISR', () => {
   const hobbled = (id: number, rest = {}) => {
-    const one = member(id, { isUp: false, ...rest });
-    const { conditions, containerStatuses } = member(id, { is: 'crashing' }).pod!.status!;
+    const one = observedNode(id, { isUp: false, ...rest });
+    const { conditions, containerStatuses } = observedNode(id, { is: 'crashing' }).pod!.status!;
     one.pod!.status!.conditions = conditions;
     one.pod!.status!.containerStatuses!.push({ ...containerStatuses![0]!, name: 'sidecar' });
     return one;
   };
   const rest = [hobbled(1), hobbled(2)];
   expect(restarted([hobbled(0), ...rest], undefined)).toEqual([0]);
-  expect(restarted([member(0, { ...fresh, is: 'starting' }), ...rest], undefined)).toEqual([]);
+  expect(restarted([observedNode(0, { ...fresh, is: 'starting' }), ...rest], undefined)).toEqual([]);
   expect(restarted([hobbled(0, fresh), ...rest], undefined)).toEqual([]);
-  expect(restarted([member(0, done), ...rest], undefined)).toEqual([]);
-  expect(restarted([member(0, done), ...rest], view([partition([0, 1, 2], { isr: [1, 2] })]))).toEqual([]);
-  expect(restarted([member(0, done), ...rest], healthy)).toEqual([1]);
+  expect(restarted([observedNode(0, done), ...rest], undefined)).toEqual([]);
+  expect(
+    restarted([observedNode(0, done), ...rest], kafkaMetadata([partition([0, 1, 2], { isr: [1, 2] })])),
+  ).toEqual([]);
+  expect(restarted([observedNode(0, done), ...rest], healthy)).toEqual([1]);
 });

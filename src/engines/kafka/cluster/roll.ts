@@ -8,29 +8,32 @@
 import type { ClusterSpec } from '../model/cluster.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import { isHalfReady, isReady, runningSince, podProblem } from '../model/pod.ts';
-import { hazardOf, laggards } from './availability.ts';
-import type { Member } from './members.ts';
-import type { View } from './view.ts';
+import { whyUnsafeToStop, outOfSyncNodes } from './availability.ts';
+import type { NodeObservation } from './node-observation.ts';
+import type { KafkaMetadata } from './kafka-metadata.ts';
 
 /** A broker that has served and is starting again may be recovering its logs, which a restart would repeat. */
 const RECOVERY_MS = 10 * 60_000;
 
-export interface Roll {
-  restart: Member[];
+export interface RollPlan {
+  restart: NodeObservation[];
   /** Why outdated nodes are left as they are. */
   waitingFor?: string;
 }
 
-interface Scene {
-  members: Member[];
-  view: View | undefined;
+interface RollInput {
+  nodes: NodeObservation[];
+  kafka: KafkaMetadata | undefined;
   down: number[];
   now: number;
 }
 
-function mayReplaceDown({ id, pod, isProven }: Member, { members, view, down, now }: Scene): boolean {
-  const isFailing = members.some(
-    (other) => other.node && !other.isOutdated && !other.isProven && podProblem(other.pod),
+function mayReplaceDown(
+  { id, pod, isProven }: NodeObservation,
+  { nodes, kafka, down, now }: RollInput,
+): boolean {
+  const isFailing = nodes.some(
+    (other) => other.desired && !other.isOutdated && !other.isProven && podProblem(other.pod),
   );
   if (isProven && isFailing) return false;
   if (podProblem(pod)) return true;
@@ -38,26 +41,29 @@ function mayReplaceDown({ id, pod, isProven }: Member, { members, view, down, no
   if (isProven && now - (since ?? (Date.parse(pod?.metadata.creationTimestamp ?? '') || now)) < RECOVERY_MS)
     return false;
   // Though not ready, it may be a voter.
-  return view && since !== undefined ? !hazardOf(view, [id], down) : !isReady(pod);
+  return kafka && since !== undefined ? !whyUnsafeToStop(kafka, [id], down) : !isReady(pod);
 }
 
 /** Its pod is not ready, but partitions or the quorum may still rest on it. */
-function isServing({ id, pod, isBroker }: Member, view: View | undefined): boolean {
+function isServing({ id, pod, isBroker }: NodeObservation, kafka: KafkaMetadata | undefined): boolean {
   if (!isHalfReady(pod)) return false;
-  if (!view) return true;
-  return isBroker ? view.racks.has(id) : view.voters.some((voter) => voter.id === id && voter.isCaughtUp);
+  if (!kafka) return true;
+  return isBroker ? kafka.racks.has(id) : kafka.voters.some((voter) => voter.id === id && voter.isCaughtUp);
 }
 
-function mayReplaceServing({ id }: Member, { members, view }: Scene): boolean {
-  if (members.some(({ node, isOutdated, isProven, isUp }) => node && !isOutdated && !isProven && !isUp))
+function mayReplaceServing({ id }: NodeObservation, { nodes, kafka }: RollInput): boolean {
+  if (nodes.some(({ desired, isOutdated, isProven, isUp }) => desired && !isOutdated && !isProven && !isUp))
     return false;
-  const stopped = members.filter((other) => !other.isUp && !isServing(other, view)).map((other) => other.id);
-  if (view) return !hazardOf(view, [id], stopped);
+  const stopped = nodes.filter((other) => !other.isUp && !isServing(other, kafka)).map((other) => other.id);
+  if (kafka) return !whyUnsafeToStop(kafka, [id], stopped);
   // Only a ready broker can be asked, so the first must go without.
-  return stopped.length === 0 && !members.some(({ isBroker, isUp }) => isBroker && isUp);
+  return stopped.length === 0 && !nodes.some(({ isBroker, isUp }) => isBroker && isUp);
 }
 
-function inOrder(outdated: Member[], { activeController, voters }: View): Member[] {
+function inOrder(
+  outdated: NodeObservation[],
+  { activeController, voters }: KafkaMetadata,
+): NodeObservation[] {
   const peers = outdated.filter(
     ({ id, isController }) => id !== activeController && (isController || voters.length === 0),
   );
@@ -67,53 +73,63 @@ function inOrder(outdated: Member[], { activeController, voters }: View): Member
 }
 
 function whyNotRestartable(
-  targets: Member[],
+  targets: NodeObservation[],
   threshold: number,
-  { members, down }: Scene,
-  view: View,
+  { nodes, down }: RollInput,
+  kafka: KafkaMetadata,
 ): string | undefined {
   const ids = targets.map(({ id }) => id);
-  const behind = laggards(view);
-  const unhealthy = members.filter(
-    ({ id, node, isUp }) => node && !ids.includes(id) && (!isUp || behind.has(id)),
+  const behind = outOfSyncNodes(kafka);
+  const unhealthy = nodes.filter(
+    ({ id, desired, isUp }) => desired && !ids.includes(id) && (!isUp || behind.has(id)),
   );
   // One that has never served with the new revision may be its first victim, whatever the threshold.
   const blocker = unhealthy.find(({ isProven, isUp }) => !isProven && !isUp) ?? unhealthy[threshold - 1];
   if (blocker) return `node ${blocker.id} is ${blocker.isUp ? 'catching up' : 'not ready'}`;
-  return hazardOf(view, ids, down);
+  return whyUnsafeToStop(kafka, ids, down);
 }
 
-function restartHealthy(spec: ClusterSpec, outdated: Member[], scene: Scene, view: View): Roll {
+function restartHealthy(
+  spec: ClusterSpec,
+  outdated: NodeObservation[],
+  input: RollInput,
+  kafka: KafkaMetadata,
+): RollPlan {
   const { failureThreshold = 1, concurrentBrokerRestartCountPerRack: most = 1 } =
     spec.rollingUpgradeConfig ?? {};
-  const whyNotYet = (targets: Member[]): string | undefined =>
-    whyNotRestartable(targets, Math.max(1, failureThreshold), scene, view);
-  const candidates = inOrder(outdated, view).filter(({ isUp }) => isUp);
-  const first = candidates.find((member) => !whyNotYet([member]));
+  const whyNotYet = (targets: NodeObservation[]): string | undefined =>
+    whyNotRestartable(targets, Math.max(1, failureThreshold), input, kafka);
+  const candidates = inOrder(outdated, kafka).filter(({ isUp }) => isUp);
+  const first = candidates.find((node) => !whyNotYet([node]));
   if (!first) {
     const [next] = candidates;
     return {
       restart: [],
       waitingFor: next
         ? `Node ${next.id} is next, but ${whyNotYet([next])}`
-        : `Node ${scene.down[0]} is not ready`,
+        : `Node ${input.down[0]} is not ready`,
     };
   }
   const restart = [first];
-  const rack = view.racks.get(first.id);
+  const rack = kafka.racks.get(first.id);
   // A revision is tried on one node alone.
-  const isTried = scene.members.some(
+  const isTried = input.nodes.some(
     ({ isBroker, wanted, isOutdated, isProven }) => isBroker && wanted && !isOutdated && isProven,
   );
   for (const other of rack && isTried && !first.isController ? candidates : []) {
-    const isPeer = other !== first && !other.isController && view.racks.get(other.id) === rack;
+    const isPeer = other !== first && !other.isController && kafka.racks.get(other.id) === rack;
     if (isPeer && restart.length < most && !whyNotYet([...restart, other])) restart.push(other);
   }
   return { restart };
 }
 
-export function planRoll(spec: ClusterSpec, members: Member[], view: View | undefined, now: number): Roll {
-  const present = members.filter(({ pod }) => pod && !pod.metadata.deletionTimestamp);
+export function planRoll(
+  spec: ClusterSpec,
+  nodes: NodeObservation[],
+  kafka: KafkaMetadata | undefined,
+  now: number,
+): RollPlan {
+  const present = nodes.filter(({ pod }) => pod && !pod.metadata.deletionTimestamp);
   const forced = present.filter(
     ({ pod }) => pod?.metadata.annotations?.[ANNOTATIONS.forceRestart] === 'true',
   );
@@ -121,15 +137,15 @@ export function planRoll(spec: ClusterSpec, members: Member[], view: View | unde
   const outdated = present.filter(({ isOutdated }) => isOutdated);
   if (outdated.length === 0) return { restart: [] };
 
-  const scene = { members, view, down: members.filter(({ isUp }) => !isUp).map(({ id }) => id), now };
+  const input = { nodes, kafka, down: nodes.filter(({ isUp }) => !isUp).map(({ id }) => id), now };
   const broken = outdated.filter(
-    (member) => !member.isUp && !isServing(member, view) && mayReplaceDown(member, scene),
+    (node) => !node.isUp && !isServing(node, kafka) && mayReplaceDown(node, input),
   );
   if (broken.length > 0) return { restart: broken };
-  const missing = members.find((member) => member.node && !present.includes(member));
+  const missing = nodes.find((node) => node.desired && !present.includes(node));
   if (missing) return { restart: [], waitingFor: `Node ${missing.id} is getting a new pod` };
-  const serving = outdated.find((member) => isServing(member, view) && mayReplaceServing(member, scene));
+  const serving = outdated.find((node) => isServing(node, kafka) && mayReplaceServing(node, input));
   if (serving) return { restart: [serving] };
-  if (!view) return { restart: [], waitingFor: 'Kafka cannot be asked whether a restart is safe' };
-  return restartHealthy(spec, outdated, scene, view);
+  if (!kafka) return { restart: [], waitingFor: 'Kafka cannot be asked whether a restart is safe' };
+  return restartHealthy(spec, outdated, input, kafka);
 }

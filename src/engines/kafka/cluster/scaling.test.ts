@@ -1,17 +1,17 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { member, partition, view } from '../../../../test/support/kafka-planning.ts';
-import { planDrain, planShare, type Move } from './moves.ts';
+import { observedNode, partition, kafkaMetadata } from '../../../../test/support/kafka-planning.ts';
+import { planDrain, planRebalance, type Reassignment } from './reassignments.ts';
 import { planScaling } from './scaling.ts';
-import type { PartitionView } from './view.ts';
+import type { PartitionMetadata } from './kafka-metadata.ts';
 
-const staying = [member(0), member(1), member(2)];
+const staying = [observedNode(0), observedNode(1), observedNode(2)];
 const leaving = (cruiseControlState: any = 'GracefulDownscaleRunning', rest = {}) =>
-  member(3, { node: undefined, status: { gracefulActionState: { cruiseControlState } }, ...rest });
+  observedNode(3, { desired: undefined, status: { gracefulActionState: { cruiseControlState } }, ...rest });
 
 test('a broker is drained, then unregistered, and only then removed', () => {
-  const step = (last: ReturnType<typeof member>, replicas: number[]) =>
-    planScaling([...staying, last], view([partition(replicas)]));
+  const step = (last: ReturnType<typeof observedNode>, replicas: number[]) =>
+    planScaling([...staying, last], kafkaMetadata([partition(replicas)]));
   expect(step(leaving(), [3, 0, 1])).toMatchObject({
     moves: [{ replicas: [2, 0, 1] }],
     unregister: [],
@@ -43,7 +43,7 @@ test('a broker whose disk holds a replica that metadata does not show is kept', 
       ],
     ],
   ]);
-  expect(planScaling([...staying, leaving()], view([], { logDirs }))).toMatchObject({
+  expect(planScaling([...staying, leaving()], kafkaMetadata([], { logDirs }))).toMatchObject({
     unregister: [],
     remove: [],
   });
@@ -52,7 +52,7 @@ test('a broker whose disk holds a replica that metadata does not show is kept', 
 test('a removal that would break a replication factor moves nothing', () => {
   const plan = planScaling(
     [...staying, leaving()],
-    view([partition([3]), partition([0, 1, 2, 3], { topic: 'wide' })]),
+    kafkaMetadata([partition([3]), partition([0, 1, 2, 3], { topic: 'wide' })]),
   );
   expect(plan).toMatchObject({
     moves: [],
@@ -61,17 +61,20 @@ test('a removal that would break a replication factor moves nothing', () => {
 });
 
 test('nothing is planned from a picture of a move that has ended', () => {
-  const stale = view([partition([2, 0, 1, 3], { isr: [0, 1, 3] })]);
-  expect(planScaling([...staying, member(4), leaving()], stale).moves).toEqual([]);
+  const stale = kafkaMetadata([partition([2, 0, 1, 3], { isr: [0, 1, 3] })]);
+  expect(planScaling([...staying, observedNode(4), leaving()], stale).moves).toEqual([]);
   expect(planScaling([...staying, leaving()], stale).readiness?.reason).toBe('Draining');
 });
 
 test('a move on to a broker that is now leaving is cancelled', () => {
-  const plan = planScaling([...staying, leaving()], view([partition([3, 0], { adding: [3] })]));
+  const plan = planScaling([...staying, leaving()], kafkaMetadata([partition([3, 0], { adding: [3] })]));
   expect(plan).toMatchObject({ cancel: [{ replicas: [] }], moves: [] });
 });
 
-function runToEnd(partitions: PartitionView[], plan: (now: PartitionView[]) => Move[]): PartitionView[] {
+function runToEnd(
+  partitions: PartitionMetadata[],
+  plan: (now: PartitionMetadata[]) => Reassignment[],
+): PartitionMetadata[] {
   const moves = plan(partitions);
   if (moves.length === 0) return partitions;
   return runToEnd(
@@ -93,10 +96,10 @@ const rackMaps = fc
 
 test('moves end, keep each factor, and cost no partition a rack that it could have kept', () => {
   const property = fc.property(layouts([0, 1, 2, 3]), rackMaps, (before, racks) => {
-    const spread = ({ replicas }: PartitionView) => new Set(replicas.map((id) => racks.get(id))).size;
+    const spread = ({ replicas }: PartitionMetadata) => new Set(replicas.map((id) => racks.get(id))).size;
     const rest = new Map([...racks].filter(([id]) => id !== 0));
     const drained = runToEnd(before, (now) => planDrain(now, rest, [0], 7));
-    const shared = runToEnd(before, (now) => planShare(now, racks, [4], 7));
+    const shared = runToEnd(before, (now) => planRebalance(now, racks, [4], 7));
     for (const [i, old] of before.entries()) {
       expect(drained[i]!.replicas).not.toContain(0);
       for (const after of [drained, shared])
@@ -115,7 +118,7 @@ test('a fourth broker gets a quarter of the replicas and of the leaders', () => 
       { index },
     ),
   );
-  const after = runToEnd(before, (now) => planShare(now, view([]).racks, [3], 50));
+  const after = runToEnd(before, (now) => planRebalance(now, kafkaMetadata([]).racks, [3], 50));
   expect([0, 1, 2, 3].map((id) => after.filter(({ replicas }) => replicas.includes(id)).length)).toEqual([
     18, 18, 18, 18,
   ]);

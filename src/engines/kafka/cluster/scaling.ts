@@ -3,18 +3,18 @@
 import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import type { Replicas } from '../admin/types.ts';
 import type { NodeStatus } from '../model/cluster.ts';
-import { factorOf } from './availability.ts';
-import type { Member } from './members.ts';
-import { planDrain, planShare, type Move } from './moves.ts';
-import type { PartitionView, View } from './view.ts';
+import { replicationFactorOf } from './availability.ts';
+import type { NodeObservation } from './node-observation.ts';
+import { planDrain, planRebalance, type Reassignment } from './reassignments.ts';
+import type { PartitionMetadata, KafkaMetadata } from './kafka-metadata.ts';
 
 const PARTITIONS_AT_ONCE = 50;
 
 type Phase = NonNullable<NonNullable<NodeStatus['gracefulActionState']>['cruiseControlState']>;
 
-export interface Scaling {
+export interface ScalingPlan {
   phases: Map<number, Phase>;
-  moves: Move[];
+  moves: Reassignment[];
   /** Moves on to a broker that is now leaving. */
   cancel: Replicas[];
   /** Whether replicas are moving or about to, so that brokers need their throttle. */
@@ -27,47 +27,52 @@ export interface Scaling {
   readiness?: Readiness;
 }
 
-const phaseOf = ({ status }: Member): Phase | undefined => status.gracefulActionState?.cruiseControlState;
-const held = ({ partitions }: View, id: number): number =>
+const phaseOf = ({ status }: NodeObservation): Phase | undefined =>
+  status.gracefulActionState?.cruiseControlState;
+const held = ({ partitions }: KafkaMetadata, id: number): number =>
   partitions.filter(({ replicas }) => replicas.includes(id)).length;
 
-function phaseOfStaying(member: Member, members: Member[]): Phase {
-  const phase = phaseOf(member);
+function phaseOfStaying(node: NodeObservation, nodes: NodeObservation[]): Phase {
+  const phase = phaseOf(node);
   if (phase === 'GracefulUpscaleRunning' || phase === 'GracefulUpscaleSucceeded') return phase;
-  const isEstablished = members.some((other) => other !== member && other.status.provenRevision);
-  const isNew = phase?.startsWith('GracefulDownscale') || (!phase && !member.pod);
-  return member.isBroker && isEstablished && isNew ? 'GracefulUpscaleRunning' : 'GracefulUpscaleSucceeded';
+  const isEstablished = nodes.some((other) => other !== node && other.status.provenRevision);
+  const isNew = phase?.startsWith('GracefulDownscale') || (!phase && !node.pod);
+  return node.isBroker && isEstablished && isNew ? 'GracefulUpscaleRunning' : 'GracefulUpscaleSucceeded';
 }
 
 /**
  * A broker's metadata may still show a move that has ended, with its extra replica out of sync. Planning from
  * that would keep the extra one for good.
  */
-function isSteady({ replicas, isr }: PartitionView, leaving: number[]): boolean {
+function isSteady({ replicas, isr }: PartitionMetadata, leaving: number[]): boolean {
   return replicas.every((id) => isr.includes(id) || leaving.includes(id));
 }
 
-function refuseRemoval({ partitions }: View, leaving: number[], staying: number): Readiness | undefined {
+function refuseRemoval(
+  { partitions }: KafkaMetadata,
+  leaving: number[],
+  staying: number,
+): Readiness | undefined {
   const widest = partitions.find(
     (partition) =>
       isSteady(partition, leaving) &&
-      factorOf(partition) > staying &&
+      replicationFactorOf(partition) > staying &&
       partition.replicas.some((id) => leaving.includes(id)),
   );
   if (!widest) return undefined;
-  const problem = `topic ${widest.topic} has ${factorOf(widest)} replicas, and only ${staying} brokers would be left`;
+  const problem = `topic ${widest.topic} has ${replicationFactorOf(widest)} replicas, and only ${staying} brokers would be left`;
   return stalled(
     'RemovalRefused',
     `spec.brokers: ${problem}, so ${leaving.join(', ')} cannot go; restore or replace it`,
   );
 }
 
-function planDeparture(plan: Scaling, member: Member, view: View): void {
-  const { id, isUp } = member;
-  const wasUnregistered = phaseOf(member) === 'GracefulDownscaleSucceeded';
+function planDeparture(plan: ScalingPlan, node: NodeObservation, kafka: KafkaMetadata): void {
+  const { id, isUp } = node;
+  const wasUnregistered = phaseOf(node) === 'GracefulDownscaleSucceeded';
   // The broker's own word too, since metadata leaves out topics that the operator may not see.
-  const onDisk = view.logDirs.get(id)?.flatMap(({ replicas }) => replicas).length ?? 0;
-  const left = held(view, id) || (wasUnregistered ? 0 : onDisk);
+  const onDisk = kafka.logDirs.get(id)?.flatMap(({ replicas }) => replicas).length ?? 0;
+  const left = held(kafka, id) || (wasUnregistered ? 0 : onDisk);
   plan.phases.set(id, left > 0 ? 'GracefulDownscaleRunning' : 'GracefulDownscaleSucceeded');
   if (left === 0) (wasUnregistered ? plan.remove : plan.unregister).push(id);
   else if (wasUnregistered && !isUp) plan.revive.push(id);
@@ -79,29 +84,34 @@ function planDeparture(plan: Scaling, member: Member, view: View): void {
   );
 }
 
-function planMoves(plan: Scaling, view: View, brokers: Member[], leaving: number[]): void {
+function planMoves(
+  plan: ScalingPlan,
+  kafka: KafkaMetadata,
+  brokers: NodeObservation[],
+  leaving: number[],
+): void {
   const newcomers = brokers
     .map(({ id }) => id)
     .filter((id) => plan.phases.get(id) === 'GracefulUpscaleRunning');
   if (leaving.length + newcomers.length === 0) return;
-  const underWay = view.partitions.filter(({ adding }) => adding);
+  const underWay = kafka.partitions.filter(({ adding }) => adding);
   plan.cancel = underWay
     .filter(({ adding }) => adding?.some((id) => leaving.includes(id)))
     .map((each) => ({ ...each, replicas: [] }));
   // With a broker down, its rack would be passed over.
   const absent = brokers.find(({ isUp }) => !isUp);
   if (underWay.length === 0 && !absent) {
-    const racks = new Map(brokers.map(({ id }) => [id, view.racks.get(id) ?? '']));
-    const steady = view.partitions.filter((partition) => isSteady(partition, leaving));
-    const isWhole = steady.length === view.partitions.length;
+    const racks = new Map(brokers.map(({ id }) => [id, kafka.racks.get(id) ?? '']));
+    const steady = kafka.partitions.filter((partition) => isSteady(partition, leaving));
+    const isWhole = steady.length === kafka.partitions.length;
     plan.moves = planDrain(steady, racks, leaving, PARTITIONS_AT_ONCE);
     if (plan.moves.length === 0 && isWhole)
-      plan.moves = planShare(view.partitions, racks, newcomers, PARTITIONS_AT_ONCE);
+      plan.moves = planRebalance(kafka.partitions, racks, newcomers, PARTITIONS_AT_ONCE);
     if (plan.moves.length === 0 && isWhole)
       for (const id of newcomers) plan.phases.set(id, 'GracefulUpscaleSucceeded');
   }
   plan.isMoving = underWay.length + plan.moves.length > 0;
-  const offline = view.partitions.find(
+  const offline = kafka.partitions.find(
     ({ leader, replicas }) => leader < 0 && replicas.some((id) => leaving.includes(id)),
   );
   if (offline && !plan.isMoving && plan.readiness)
@@ -116,19 +126,17 @@ function planMoves(plan: Scaling, view: View, brokers: Member[], leaving: number
     );
 }
 
-export function planScaling(members: Member[], view: View | undefined): Scaling {
-  const staying = members.filter(({ node }) => node);
-  const leaving = members.filter(({ node }) => !node);
+export function planScaling(nodes: NodeObservation[], kafka: KafkaMetadata | undefined): ScalingPlan {
+  const staying = nodes.filter(({ desired }) => desired);
+  const leaving = nodes.filter(({ desired }) => !desired);
   const phases = new Map(
-    members.map((member) => [
-      member.id,
-      member.node ? phaseOfStaying(member, members) : (phaseOf(member) ?? 'GracefulUpscaleSucceeded'),
+    nodes.map((node) => [
+      node.id,
+      node.desired ? phaseOfStaying(node, nodes) : (phaseOf(node) ?? 'GracefulUpscaleSucceeded'),
     ]),
   );
-  const revive = staying
-    .filter((member) => phaseOf(member) === 'GracefulDownscaleSucceeded')
-    .map(({ id }) => id);
-  const plan: Scaling = {
+  const revive = staying.filter((node) => phaseOf(node) === 'GracefulDownscaleSucceeded').map(({ id }) => id);
+  const plan: ScalingPlan = {
     phases,
     moves: [],
     cancel: [],
@@ -137,12 +145,12 @@ export function planScaling(members: Member[], view: View | undefined): Scaling 
     remove: [],
     revive,
   };
-  if (!view) return plan;
+  if (!kafka) return plan;
   const brokers = staying.filter(({ isBroker }) => isBroker);
   const ids = leaving.map(({ id }) => id);
-  plan.readiness = refuseRemoval(view, ids, brokers.length);
+  plan.readiness = refuseRemoval(kafka, ids, brokers.length);
   if (plan.readiness) return plan;
-  for (const member of leaving) planDeparture(plan, member, view);
-  planMoves(plan, view, brokers, ids);
+  for (const node of leaving) planDeparture(plan, node, kafka);
+  planMoves(plan, kafka, brokers, ids);
   return plan;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { partition, view } from '../../../../test/support/kafka-planning.ts';
+import { partition, kafkaMetadata } from '../../../../test/support/kafka-planning.ts';
 import { stillNeeded } from './storage.ts';
 
 test.each([
@@ -9,7 +9,7 @@ test.each([
 ])('a removed disk that %s', (_, isOffline, leader, isKept) => {
   const disk = { mountPath: '/old', source: { persistentVolumeClaim: { claimName: 'old' } } };
   const logDirs = new Map([[0, [{ path: '/old/kafka', isOffline, usableBytes: 0, replicas: [] }]]]);
-  const seen = view([partition([0, 1], { leader })], { logDirs });
+  const seen = kafkaMetadata([partition([0, 1], { leader })], { logDirs });
   expect(stillNeeded(0, [disk], seen, [{ metadata: { name: 'old' }, spec: {} }])).toEqual(
     isKept ? [disk] : [],
   );

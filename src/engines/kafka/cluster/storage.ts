@@ -4,12 +4,12 @@ import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { isOwnedBy, referenceTo } from '../../../runtime/children/ownership.ts';
 import type { LogDir } from '../admin/types.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
-import type { Launch } from '../model/launch.ts';
-import type { KafkaNode } from '../model/nodes.ts';
+import type { NodeRevision } from '../model/node-revision.ts';
+import type { DesiredNode } from '../model/nodes.ts';
 import type { Claim } from '../render/claims.ts';
 import { logDirOf } from '../render/config.ts';
 import { mountedDisksOf, type MountedDisk } from '../render/pod.ts';
-import type { View } from './view.ts';
+import type { KafkaMetadata } from './kafka-metadata.ts';
 
 const sizeOf = ({ spec }: Claim): unknown => spec.resources?.requests?.storage;
 const growthOf = (live: Claim, wanted: Claim): number =>
@@ -77,11 +77,11 @@ export function refuseClaimChange(live: Claim[], wanted: Claim[]): Readiness | u
 }
 
 export function unwantedDisks(
-  { config: { storageConfigs = [] } }: KafkaNode,
-  launch: Launch | undefined,
+  { config: { storageConfigs = [] } }: DesiredNode,
+  pinned: NodeRevision | undefined,
 ): MountedDisk[] {
-  if (!launch || storageConfigs.length === 0) return [];
-  return mountedDisksOf(launch).filter(
+  if (!pinned || storageConfigs.length === 0) return [];
+  return mountedDisksOf(pinned).filter(
     (disk) => !storageConfigs.some(({ mountPath }) => mountPath === disk.mountPath),
   );
 }
@@ -93,17 +93,17 @@ export function unwantedDisks(
 export function stillNeeded(
   id: number,
   disks: MountedDisk[],
-  view: View | undefined,
+  kafka: KafkaMetadata | undefined,
   claims: Claim[],
 ): MountedDisk[] {
-  const hasOffline = view?.partitions.some(({ leader, replicas }) => leader < 0 && replicas.includes(id));
+  const hasOffline = kafka?.partitions.some(({ leader, replicas }) => leader < 0 && replicas.includes(id));
   return disks.filter(({ mountPath, source: { persistentVolumeClaim } }) => {
     if (
       persistentVolumeClaim &&
       !claims.some(({ metadata }) => metadata.name === persistentVolumeClaim.claimName)
     )
       return false;
-    const dir = view?.logDirs.get(id)?.find(({ path }) => path === logDirOf(mountPath));
+    const dir = kafka?.logDirs.get(id)?.find(({ path }) => path === logDirOf(mountPath));
     return dir?.isOffline ? hasOffline : dir?.replicas.length !== 0;
   });
 }

@@ -57,7 +57,7 @@ export const externalIpOf = (
   { name }: Listener,
 ): string | undefined => (Object.hasOwn(nodePortExternalIP, name) ? nodePortExternalIP[name] : undefined);
 
-export function ingressOf(spec: ClusterSpec, listener: ExternalListener, config: BrokerConfig): Ingress {
+export function resolveIngress(spec: ClusterSpec, listener: ExternalListener, config: BrokerConfig): Ingress {
   const { ingressConfig = {}, defaultIngressConfig = '' } = listener.config ?? {};
   const name = [...(config.brokerIngressMapping ?? []), defaultIngressConfig].find((each) =>
     Object.hasOwn(ingressConfig, each),

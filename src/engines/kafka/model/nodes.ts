@@ -7,7 +7,7 @@ import { readProperties, type Properties } from './properties.ts';
 export const ZOOKEEPER = 'zookeeper';
 
 /** One entry of `brokers`, with its group and the cluster's settings folded in. */
-export interface KafkaNode {
+export interface DesiredNode {
   id: number;
   /** In `brokers`. */
   index: number;
@@ -68,7 +68,7 @@ export const votersOf = (quorum: string): number[] =>
   quorum === ZOOKEEPER ? [] : quorum.split(',').map(Number);
 
 /** The quorum is static: with one given, a node outside it is no controller, whatever its roles. */
-export function nodesOf(spec: ClusterSpec, quorum?: string): KafkaNode[] {
+export function resolveNodes(spec: ClusterSpec, quorum?: string): DesiredNode[] {
   const common = readProperties(spec.readOnlyConfig);
   const groups = new Map(Object.entries(spec.brokerConfigGroups ?? {}));
   const nodes = spec.brokers.map(
@@ -92,7 +92,7 @@ export function nodesOf(spec: ClusterSpec, quorum?: string): KafkaNode[] {
 /** What a new cluster with this spec would have. */
 export function firstQuorum(spec: ClusterSpec): string {
   if (!spec.kRaft) return ZOOKEEPER;
-  return nodesOf(spec)
+  return resolveNodes(spec)
     .flatMap(({ id, isController }) => (isController ? [id] : []))
     .join(',');
 }

@@ -89,4 +89,4 @@ export interface KafkaUser extends KubeObject {
 }
 
 /** The cluster that it belongs to, which an edit of the spec cannot change. */
-export const homeOf = (user: KafkaUser): string => user.status?.cluster ?? clusterKeyOf(user);
+export const boundClusterOf = (user: KafkaUser): string => user.status?.cluster ?? clusterKeyOf(user);

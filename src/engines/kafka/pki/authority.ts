@@ -4,12 +4,12 @@ import type { KubeClient } from '../../../kube/client.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
-import type { Secret } from '../model/launch.ts';
+import type { Secret } from '../model/node-revision.ts';
 import { caSecretName } from '../model/names.ts';
-import { issuersOf, type Chained } from './chain.ts';
+import { issuersOf, type CertificateChain } from './chain.ts';
 import { canSign, hasExpired, pairIn, splitBundle, type KeyPair } from './pem.ts';
 
-export type Authority = KeyPair & Chained;
+export type Authority = KeyPair & CertificateChain;
 
 export const unusableSecret = (message: string): ConditionError =>
   new ConditionError(stalled('SecretUnusable', message));

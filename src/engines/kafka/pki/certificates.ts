@@ -15,7 +15,7 @@ const RSA = {
 const BACKDATING_MS = 5 * 60_000;
 const { subtle } = webcrypto;
 
-interface Order {
+interface CertificateRequest {
   /** From the most general part to the most specific. */
   subject: Record<string, string>;
   lifetimeMs: number;
@@ -34,7 +34,7 @@ function termsOf(lifetimeMs: number): { serialNumber: string; notBefore: Date; n
   };
 }
 
-const nameOf = (subject: Order['subject']): x509.Name =>
+const nameOf = (subject: CertificateRequest['subject']): x509.Name =>
   new x509.Name(Object.entries(subject).map(([type, value]) => ({ [type]: [{ utf8String: value }] })));
 
 const toPem = (key: webcrypto.CryptoKey): string =>
@@ -54,7 +54,10 @@ async function signerOf(
 }
 
 /** With an earlier CA, it keeps that one's name and key, so that whoever trusts either trusts the same certificates. */
-export async function issueCa({ subject, lifetimeMs }: Order, earlier?: KeyPair): Promise<KeyPair> {
+export async function issueCa(
+  { subject, lifetimeMs }: CertificateRequest,
+  earlier?: KeyPair,
+): Promise<KeyPair> {
   const old = earlier && new x509.X509Certificate(earlier.cert);
   const fresh = old ? undefined : await subtle.generateKey(RSA, true, ['sign', 'verify']);
   const key = fresh ? toPem(fresh.privateKey) : (earlier?.key ?? '');
@@ -79,7 +82,7 @@ export async function issueCa({ subject, lifetimeMs }: Order, earlier?: KeyPair)
 /** Only a certificate with host names may serve. */
 export async function issue(
   ca: KeyPair,
-  { subject, lifetimeMs, hosts = [], uri, isClientOnly }: Order,
+  { subject, lifetimeMs, hosts = [], uri, isClientOnly }: CertificateRequest,
 ): Promise<KeyPair> {
   const issuer = new x509.X509Certificate(ca.cert);
   const issuerKeyId = issuer.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;

@@ -5,7 +5,7 @@ import { expiryOf, isSignedBy, splitBundle } from './pem.ts';
 /** In the brokers' Secret, so that users still get an old CA's root once the CA's own Secret holds the next. */
 export const ISSUERS_KEY = 'issuers.crt';
 
-export interface Chained {
+export interface CertificateChain {
   cert: string;
   /** Its issuer, that one's issuer, and so on, as far as they are known. */
   issuers: string[];
@@ -22,14 +22,14 @@ export function issuersOf(cert: string, candidates: string[]): string[] {
 }
 
 /** What a broker shows. That of another CA stays as it is, and a CA that came alone has no chain to show. */
-export function withChain(cert: string, ca: Chained): string {
+export function withChain(cert: string, ca: CertificateChain): string {
   if (!isSignedBy(cert, ca.cert)) return cert;
   const chain = ca.issuers.length > 0 ? [ca.cert, ...ca.issuers].filter((each) => !isRoot(each)) : [];
   return [splitBundle(cert)[0], ...chain].join('');
 }
 
 /** The issuers of all the trusted CAs. `stored` is the last answer. */
-export function issuersOfAll(trusted: string[], ca: Chained, stored: string): string {
+export function issuersOfAll(trusted: string[], ca: CertificateChain, stored: string): string {
   const all = trusted.flatMap((each) =>
     each === ca.cert ? ca.issuers : issuersOf(each, splitBundle(stored)),
   );

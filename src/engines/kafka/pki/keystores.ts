@@ -4,7 +4,7 @@ import { toPem } from 'jks-js';
 import forge from 'node-forge';
 import { digest } from '../../../schema/json.ts';
 import { formatCount } from '../../../manifests/limits.ts';
-import { textIn, type Secret } from '../model/launch.ts';
+import { textIn, type Secret } from '../model/node-revision.ts';
 import { bytesOf, javaPrincipalOf, partsOf } from './java-name.ts';
 import { splitBundle, type KeyPair } from './pem.ts';
 import { keystoreOf, truststoreOf } from './pkcs12.ts';

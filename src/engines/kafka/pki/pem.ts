@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
-import { textIn, type Secret } from '../model/launch.ts';
+import { textIn, type Secret } from '../model/node-revision.ts';
 
 export const DAY_MS = 86_400_000;
 export const CURVES: Record<string, string> = { prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' };

@@ -3,7 +3,7 @@
 // the Secret itself, so an interrupted rotation resumes.
 import { hasExpired, isDue, isSignedBy, namesHost } from './pem.ts';
 
-interface Standing {
+interface RotationInput {
   /** The brokers' present certificate, if there is one. */
   cert: string | undefined;
   trusted: string[];
@@ -13,7 +13,7 @@ interface Standing {
   hasOperatorMoved: boolean;
 }
 
-interface Rotation {
+interface RotationPlan {
   trusted: string[];
   reissue: boolean;
   /** Running brokers must restart. A certificate that only gains a host name matters to no running broker. */
@@ -26,8 +26,8 @@ function hasLapsed(cert: string, cas: string[], now: number): boolean {
   return hasExpired(cert, now) || (signers.length > 0 && signers.every((each) => hasExpired(each, now)));
 }
 
-export function planRotation(ca: string, hosts: string[], standing: Standing, now: number): Rotation {
-  const { cert, trusted, isLoaded } = standing;
+export function planRotation(ca: string, hosts: string[], current: RotationInput, now: number): RotationPlan {
+  const { cert, trusted, isLoaded } = current;
   if (!cert) return { trusted: [...new Set([...trusted, ca])], reissue: true, restart: true };
   if (hasLapsed(cert, [...trusted, ca], now)) {
     const sound = trusted.filter((each) => !hasExpired(each, now));
@@ -37,7 +37,7 @@ export function planRotation(ca: string, hosts: string[], standing: Standing, no
   if (!isSignedBy(cert, ca)) return { trusted, reissue: isLoaded, restart: isLoaded };
   if (isDue(cert, now)) return { trusted, reissue: true, restart: true };
   const reissue = hosts.some((host) => !namesHost(cert, host));
-  if (trusted.length > 1 && isLoaded && standing.hasOperatorMoved)
+  if (trusted.length > 1 && isLoaded && current.hasOperatorMoved)
     return { trusted: [ca], reissue, restart: true };
   return { trusted, reissue, restart: false };
 }

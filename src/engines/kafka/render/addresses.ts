@@ -1,16 +1,16 @@
 import type { KafkaCluster } from '../model/cluster.ts';
-import { NODE_ADDRESS } from '../model/launch.ts';
+import { NODE_ADDRESS } from '../model/node-revision.ts';
 import type { ExternalListener, Listener } from '../model/listener-fields.ts';
 import {
   externalIpOf,
   externalListeners,
-  ingressOf,
+  resolveIngress,
   listenersOf,
   usesOurCertificate,
   type Ingress,
 } from '../model/listeners.ts';
 import { nodeHost, serviceHost } from '../model/names.ts';
-import type { KafkaNode } from '../model/nodes.ts';
+import type { DesiredNode } from '../model/nodes.ts';
 import { bootstrapName, bootstrapPort, externalName, externalPort, type Service } from './services.ts';
 
 export interface Address {
@@ -38,11 +38,11 @@ function balancerHost(
 
 function externalAddress(
   cluster: KafkaCluster,
-  { id, config }: KafkaNode,
+  { id, config }: DesiredNode,
   listener: ExternalListener,
   find: ServiceFinder,
 ): Partial<Address> {
-  const ingress = ingressOf(cluster.spec, listener, config);
+  const ingress = resolveIngress(cluster.spec, listener, config);
   const name = externalName(cluster, id, listener);
   if (listener.accessMethod !== 'NodePort') {
     // A broker loads its certificate as it starts, so that must name the bootstrap address by then.
@@ -63,7 +63,7 @@ function externalAddress(
 
 function addressOf(
   cluster: KafkaCluster,
-  node: KafkaNode,
+  node: DesiredNode,
   listener: Listener,
   find: ServiceFinder,
 ): Partial<Address> {
@@ -76,9 +76,9 @@ function addressOf(
 }
 
 /** By listener. Undefined until every one of them is known. */
-export function addressesOf(
+export function resolveAddresses(
   cluster: KafkaCluster,
-  node: KafkaNode,
+  node: DesiredNode,
   find: ServiceFinder,
 ): Record<string, Address> | undefined {
   const addresses: Record<string, Address> = {};
@@ -94,12 +94,12 @@ export function addressesOf(
 export function bootstrapAddresses(
   cluster: KafkaCluster,
   listener: ExternalListener,
-  nodes: KafkaNode[],
+  nodes: DesiredNode[],
   find: ServiceFinder,
 ): Map<string, Address> {
   const addresses = new Map<string, Address>();
   for (const { config, isBroker } of listener.accessMethod === 'NodePort' ? [] : nodes) {
-    const ingress = ingressOf(cluster.spec, listener, config);
+    const ingress = resolveIngress(cluster.spec, listener, config);
     const host = balancerHost(cluster, bootstrapName(cluster, listener, ingress), ingress, find);
     const name = ingress.name ? `any-broker-${ingress.name}` : 'any-broker';
     if (host && isBroker) addresses.set(name, { host, port: bootstrapPort(listener) });

@@ -5,7 +5,7 @@ import { VOLUME_CLAIMS } from '../../../kube/resources.ts';
 import type { Disk } from '../model/broker-fields.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import { ANNOTATIONS, nodeIdOf, nodeName } from '../model/names.ts';
-import type { KafkaNode } from '../model/nodes.ts';
+import type { DesiredNode } from '../model/nodes.ts';
 import { childOf } from './metadata.ts';
 
 export interface Claim extends KubeObject {
@@ -13,7 +13,7 @@ export interface Claim extends KubeObject {
 }
 
 /** Which cluster the data on a volume belongs to. */
-export interface Identity {
+export interface ClusterIdentity {
   /** Empty with ZooKeeper, which keeps its own. */
   clusterId: string;
   quorum: string;
@@ -25,7 +25,7 @@ const mountPathOf = ({ metadata }: Claim): string | undefined =>
 export const findClaim = (claims: Claim[], id: number, mountPath: string): Claim | undefined =>
   claims.find((claim) => nodeIdOf(claim) === id && mountPathOf(claim) === mountPath);
 
-const identityMarks = ({ clusterId, quorum }: Identity): Labels => ({
+const identityAnnotations = ({ clusterId, quorum }: ClusterIdentity): Labels => ({
   [ANNOTATIONS.quorum]: quorum,
   ...(clusterId && { [ANNOTATIONS.clusterId]: clusterId }),
 });
@@ -38,10 +38,10 @@ export function claimSpecOf({ pvcSpec = {}, mountPath }: Disk, id: number): IPer
 }
 
 /** One for each of the node's persistent disks. A live claim is known by its labels, and keeps its name. */
-export function claimsOf(
+export function renderClaims(
   cluster: KafkaCluster,
-  { id, config }: KafkaNode,
-  identity: Identity,
+  { id, config }: DesiredNode,
+  identity: ClusterIdentity,
   live: Claim[],
 ): Claim[] {
   const own = live.filter((claim) => nodeIdOf(claim) === id);
@@ -57,7 +57,7 @@ export function claimsOf(
     .filter(({ pvcSpec }) => pvcSpec)
     .map((disk) => {
       const name = findClaim(own, id, disk.mountPath)?.metadata.name ?? freeName();
-      const annotations = { [ANNOTATIONS.mountPath]: disk.mountPath, ...identityMarks(identity) };
+      const annotations = { [ANNOTATIONS.mountPath]: disk.mountPath, ...identityAnnotations(identity) };
       return { ...childOf(cluster, VOLUME_CLAIMS, { name, id, annotations }), spec: claimSpecOf(disk, id) };
     });
 }

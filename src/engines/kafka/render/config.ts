@@ -8,7 +8,7 @@ import {
   listenersOf,
   usesTls,
 } from '../model/listeners.ts';
-import { joinSuperUsers, type KafkaNode } from '../model/nodes.ts';
+import { joinSuperUsers, type DesiredNode } from '../model/nodes.ts';
 import { without, type Properties } from '../model/properties.ts';
 import { formatAddress, type Address } from './addresses.ts';
 
@@ -38,7 +38,7 @@ export const GENERATED_KEYS = [
 export const logDirOf = (mountPath: string): string => `${mountPath.replace(/(?<!\/)\/+$/, '')}/kafka`;
 
 /** What a node's files depend on, besides the spec. */
-interface Surroundings {
+interface ConfigInput {
   clusterId: string;
   /** As `id@host:port`. */
   voters: string[];
@@ -77,11 +77,11 @@ function tlsProperties(listener: Listener): [string, string][] {
 }
 
 /** A broker is a client of the controller listener, though it does not bind it. */
-export function securedListeners(spec: ClusterSpec, node: KafkaNode): Listener[] {
+export function securedListeners(spec: ClusterSpec, node: DesiredNode): Listener[] {
   return (node.isBroker ? allListeners(spec) : listenersOf(spec, node)).filter(usesTls);
 }
 
-function identityProperties(spec: ClusterSpec, node: KafkaNode, voters: string[]): Properties {
+function identityProperties(spec: ClusterSpec, node: DesiredNode, voters: string[]): Properties {
   const controller = upper(controllerListener(spec));
   if (spec.kRaft) {
     return {
@@ -102,22 +102,22 @@ function identityProperties(spec: ClusterSpec, node: KafkaNode, voters: string[]
 
 export function generatedProperties(
   { spec }: KafkaCluster,
-  node: KafkaNode,
-  around: Surroundings,
+  node: DesiredNode,
+  input: ConfigInput,
 ): Properties {
   const { properties } = node;
   const secured = securedListeners(spec, node);
   const join = (listeners: Listener[], format: (listener: Listener) => string): string =>
     listeners.map((listener) => upper(listener) + format(listener)).join(',');
   return {
-    ...identityProperties(spec, node, around.voters),
+    ...identityProperties(spec, node, input.voters),
     listeners: join(listenersOf(spec, node), ({ containerPort }) => `://:${containerPort}`),
     'listener.security.protocol.map': join(allListeners(spec), ({ type }) => `:${type.toUpperCase()}`),
-    'log.dirs': around.mountPaths.map(logDirOf).join(','),
+    'log.dirs': input.mountPaths.map(logDirOf).join(','),
     ...(!properties['security.inter.broker.protocol'] && {
       'inter.broker.listener.name': upper(interBrokerListener(spec)),
     }),
-    ...joinSuperUsers(properties['super.users'], ...around.superUsers),
+    ...joinSuperUsers(properties['super.users'], ...input.superUsers),
     ...Object.fromEntries(secured.flatMap(tlsProperties)),
     ...(secured.length > 0 && {
       'config.providers': [properties['config.providers'], PROVIDER].filter(Boolean).join(','),
@@ -127,14 +127,14 @@ export function generatedProperties(
   };
 }
 
-export function userProperties({ properties }: KafkaNode, generated: Properties): Properties {
+export function userProperties({ properties }: DesiredNode, generated: Properties): Properties {
   return without(properties, (key) => GENERATED_KEYS.includes(key) || Object.hasOwn(generated, key));
 }
 
 /** Before 3.9 a controller may not advertise itself; since then it must, or it gives out the pod's host name. */
 export function advertisedLines(
   spec: ClusterSpec,
-  node: KafkaNode,
+  node: DesiredNode,
   addresses: Record<string, Address>,
 ): string {
   const line = (entries: [string, Address][]): string => {

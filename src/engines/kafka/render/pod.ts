@@ -1,7 +1,7 @@
 import type { IAffinity, IContainer, IContainerPort, IEnvVar, IPodSpec, IVolume } from 'kubernetes-models/v1';
 import { literally } from '../../../schema/expansion.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
-import { SECRET_CONFIG_KEY, type Launch } from '../model/launch.ts';
+import { SECRET_CONFIG_KEY, type NodeRevision } from '../model/node-revision.ts';
 import { controllerListener, interBrokerListener, listenersOf } from '../model/listeners.ts';
 import {
   ANNOTATIONS,
@@ -13,7 +13,7 @@ import {
   selectorOf,
   serverSecretName,
 } from '../model/names.ts';
-import { mergeEnv, type KafkaNode } from '../model/nodes.ts';
+import { mergeEnv, type DesiredNode } from '../model/nodes.ts';
 import { KEYSTORES, logDirOf, securedListeners, SINCE_3_9 } from './config.ts';
 import { ownPortName, portName } from './services.ts';
 
@@ -72,7 +72,7 @@ export interface MountedDisk {
 
 type Mounted = [mountPath: string, volume: IVolume];
 
-export function mountedDisksOf({ mountPaths, pod }: Launch): MountedDisk[] {
+export function mountedDisksOf({ mountPaths, pod }: NodeRevision): MountedDisk[] {
   return mountPaths.map((mountPath, i) => {
     const { persistentVolumeClaim, emptyDir } =
       pod.spec.volumes?.find(({ name }) => name === `kafka-data-${i}`) ?? {};
@@ -80,20 +80,20 @@ export function mountedDisksOf({ mountPaths, pod }: Launch): MountedDisk[] {
   });
 }
 
-const imageFor = ({ spec }: KafkaCluster, { config }: KafkaNode): string =>
+const imageFor = ({ spec }: KafkaCluster, { config }: DesiredNode): string =>
   config.image || spec.clusterImage || DEFAULT_IMAGE;
 
 /** Koperator's pods have such a volume, into which init containers copy plugins. */
-function usesExtensions({ config: { initContainers = [], volumes = [] } }: KafkaNode): boolean {
+function usesExtensions({ config: { initContainers = [], volumes = [] } }: DesiredNode): boolean {
   const isNamed = ({ name }: { name: string }): boolean => name === 'extensions';
   return initContainers.some(({ volumeMounts }) => volumeMounts?.some(isNamed)) && !volumes.some(isNamed);
 }
 
 function ownVolumes(
   cluster: KafkaCluster,
-  node: KafkaNode,
+  node: DesiredNode,
   disks: MountedDisk[],
-  isPlaced: boolean,
+  needsTopology: boolean,
 ): Mounted[] {
   const name = configName(cluster, node.id);
   const fieldPath = `metadata.annotations['${ANNOTATIONS.placement}']`;
@@ -111,7 +111,7 @@ function ownVolumes(
       },
     ],
     [`${RUN}/scratch`, { name: 'spillway-scratch', emptyDir: {} }],
-    ...(isPlaced ? [placement] : []),
+    ...(needsTopology ? [placement] : []),
     ...(usesExtensions(node) ? [[EXTENSIONS, { name: 'extensions', emptyDir: {} }] satisfies Mounted] : []),
     ...disks.map(({ mountPath, source }, i): Mounted => [mountPath, { name: `kafka-data-${i}`, ...source }]),
     ...securedListeners(cluster.spec, node).map((listener): Mounted => [
@@ -124,7 +124,7 @@ function ownVolumes(
   ];
 }
 
-function portsOf({ spec }: KafkaCluster, node: KafkaNode): IContainerPort[] {
+function portsOf({ spec }: KafkaCluster, node: DesiredNode): IContainerPort[] {
   const listening = listenersOf(spec, node).map((listener) => {
     const { containerPort } = listener;
     const name =
@@ -135,7 +135,7 @@ function portsOf({ spec }: KafkaCluster, node: KafkaNode): IContainerPort[] {
   return [...listening, ...(spec.additionalPorts ?? []), { name: 'metrics', containerPort: METRICS_PORT }];
 }
 
-function envOf({ config }: KafkaNode): IEnvVar[] {
+function envOf({ config }: DesiredNode): IEnvVar[] {
   const set = (name: string, value: string | undefined): IEnvVar[] => (value ? [{ name, value }] : []);
   return mergeEnv([
     ...DEFAULT_ENV,
@@ -156,7 +156,7 @@ function spreadOf(cluster: KafkaCluster): IAffinity {
   };
 }
 
-function exporterOf({ spec: { monitoringConfig } }: KafkaCluster, { config }: KafkaNode): IContainer {
+function exporterOf({ spec: { monitoringConfig } }: KafkaCluster, { config }: DesiredNode): IContainer {
   const small = { cpu: '100m', memory: '100Mi' };
   const jar = monitoringConfig?.pathToJar || '/jmx_prometheus_javaagent.jar';
   return {
@@ -169,14 +169,14 @@ function exporterOf({ spec: { monitoringConfig } }: KafkaCluster, { config }: Ka
   };
 }
 
-export function podSpecOf(
+export function renderPodSpec(
   cluster: KafkaCluster,
-  node: KafkaNode,
-  { clusterId, disks, isPlaced }: { clusterId: string; disks: MountedDisk[]; isPlaced: boolean },
+  node: DesiredNode,
+  { clusterId, disks, needsTopology }: { clusterId: string; disks: MountedDisk[]; needsTopology: boolean },
 ): IPodSpec {
   const { config } = node;
   const image = imageFor(cluster, node);
-  const volumes = ownVolumes(cluster, node, disks, isPlaced);
+  const volumes = ownVolumes(cluster, node, disks, needsTopology);
   const probed = (node.isBroker ? interBrokerListener : controllerListener)(cluster.spec);
   const logDirs = disks.map(({ mountPath }) => logDirOf(mountPath));
   const kafka: IContainer = {

@@ -7,11 +7,11 @@ import {
   allListeners,
   externalIpOf,
   externalListeners,
-  ingressOf,
+  resolveIngress,
   type Ingress,
 } from '../model/listeners.ts';
 import { allBrokerName, headlessName, METRICS_PORT, nodeName, selectorOf } from '../model/names.ts';
-import type { KafkaNode } from '../model/nodes.ts';
+import type { DesiredNode } from '../model/nodes.ts';
 import { childOf, inheritedLabels } from './metadata.ts';
 
 export interface Service extends KubeObject {
@@ -62,7 +62,7 @@ function brokerSelector(cluster: KafkaCluster): IServiceSpec['selector'] {
   return { ...selectorOf(cluster), ...(cluster.spec.kRaft && { isBrokerNode: 'true' }) };
 }
 
-function internalServices(cluster: KafkaCluster, nodes: KafkaNode[]): Service[] {
+function internalServices(cluster: KafkaCluster, nodes: DesiredNode[]): Service[] {
   const { spec } = cluster;
   const annotations = spec.listenersConfig.serviceAnnotations;
   const ports = internalPorts(spec);
@@ -106,9 +106,9 @@ function exposure({ type, trafficPolicy, sourceRanges }: Ingress): IServiceSpec 
 function brokerService(
   cluster: KafkaCluster,
   listener: ExternalListener,
-  { id, config }: KafkaNode,
+  { id, config }: DesiredNode,
 ): Service {
-  const ingress = ingressOf(cluster.spec, listener, config);
+  const ingress = resolveIngress(cluster.spec, listener, config);
   const isNodePort = listener.accessMethod === 'NodePort';
   const externalIP = isNodePort ? externalIpOf(config, listener) : undefined;
   const port = {
@@ -140,12 +140,12 @@ function brokerService(
 function bootstrapServices(
   cluster: KafkaCluster,
   listener: ExternalListener,
-  brokers: KafkaNode[],
+  brokers: DesiredNode[],
 ): Service[] {
   if (listener.accessMethod === 'NodePort') return [];
   const services = new Map<string, Service>();
   for (const { id, config } of brokers) {
-    const ingress = ingressOf(cluster.spec, listener, config);
+    const ingress = resolveIngress(cluster.spec, listener, config);
     const name = bootstrapName(cluster, listener, ingress);
     const service = services.get(name) ?? {
       ...childOf(cluster, SERVICES, { name, annotations: ingress.annotations }),
@@ -163,7 +163,7 @@ function bootstrapServices(
   return [...services.values()];
 }
 
-export function servicesOf(cluster: KafkaCluster, nodes: KafkaNode[]): Service[] {
+export function renderServices(cluster: KafkaCluster, nodes: DesiredNode[]): Service[] {
   const brokers = nodes.filter(({ isBroker }) => isBroker);
   return [
     ...internalServices(cluster, nodes),

@@ -11,7 +11,7 @@ import {
   topicSpec,
   type KafkaTopic,
 } from '../model/topic.ts';
-import { isHandsOff } from './plan.ts';
+import { isUnmanaged } from './plan.ts';
 
 function checkRules(topic: KafkaTopic): Finding[] {
   const { metadata, spec } = topic;
@@ -20,7 +20,7 @@ function checkRules(topic: KafkaTopic): Finding[] {
     .map((field) => invalid([field], "must be positive, or -1 for the brokers' default"));
   if (!/^(?!\.\.?$)[\w.-]{1,249}$/.test(spec.name))
     findings.push(invalid(['name'], 'must be at most 249 letters, digits, ".", "_" and "-"'));
-  if (isInternalTopic(spec.name) && !isHandsOff(topic))
+  if (isInternalTopic(spec.name) && !isUnmanaged(topic))
     findings.push(
       invalid(
         ['name'],

@@ -22,7 +22,7 @@ export interface LiveTopic {
   config: Properties;
 }
 
-interface TopicChanges {
+interface TopicPlan {
   partitions?: number;
   config?: ConfigChanges;
   blockedBy?: Readiness;
@@ -30,7 +30,7 @@ interface TopicChanges {
 
 export const managerOf = ({ metadata }: KafkaTopic): string | undefined =>
   metadata.annotations?.[MANAGED_BY_ANNOTATION];
-export const isHandsOff = (topic: KafkaTopic): boolean =>
+export const isUnmanaged = (topic: KafkaTopic): boolean =>
   (managerOf(topic) ?? OPERATOR).toLowerCase() !== OPERATOR;
 
 /** Koperator leaves the same state. */
@@ -44,7 +44,7 @@ export function targetOf(topic: KafkaTopic): { cluster: string; name: string } {
   };
 }
 
-export const subjectOf = (topic: KafkaTopic): string => Object.values(targetOf(topic)).join('/');
+export const topicKeyOf = (topic: KafkaTopic): string => Object.values(targetOf(topic)).join('/');
 
 export const isTenantTopic = (topic: KafkaTopic): boolean =>
   isTenant(targetOf(topic).cluster, topic.metadata.namespace);
@@ -95,7 +95,7 @@ export function planTopic(
   topic: KafkaTopic,
   live: LiveTopic,
   { isOurs, maySeeSettings }: { isOurs: boolean; maySeeSettings?: boolean },
-): TopicChanges {
+): TopicPlan {
   const { spec } = topic;
   const partitions = spec.partitions > live.partitions ? spec.partitions : undefined;
   const config = configChanges(spec.config ?? {}, live.config);
@@ -128,7 +128,7 @@ export const isProtected = ({ metadata }: KafkaTopic): boolean =>
 
 /** Why the topic outlives this resource, if it does. */
 export function reasonToKeep(topic: KafkaTopic): string | undefined {
-  if (!isManaging(topic) || isHandsOff(topic)) return 'this resource did not manage it';
+  if (!isManaging(topic) || isUnmanaged(topic)) return 'this resource did not manage it';
   if (isProtected(topic)) return `of the ${KEEP_ANNOTATION} annotation`;
   if (isInternalTopic(targetOf(topic).name)) return "it is Kafka's own";
   if (topic.status?.origin === 'Found' && !managerOf(topic))

@@ -10,36 +10,36 @@ import { hasFinalizer } from '../../../runtime/controller/finalizer.ts';
 import { specErrorIn } from '../../../runtime/status/status.ts';
 import { refuseAccess, type AccessReader } from '../access.ts';
 import type { Admin } from '../admin/admin.ts';
-import { readinessWithout, type Directory } from '../admin/directory.ts';
+import { clusterUnavailable, type AdminClientPool } from '../admin/pool.ts';
 import { isKafkaError, isRejection } from '../admin/types.ts';
-import { DeletionJudge } from '../deletion.ts';
+import { DeletionChecker } from '../deletion.ts';
 import { KAFKA_TOPICS, type KafkaTopic, type TopicStatus } from '../model/topic.ts';
-import { delayAfter, delayAfterRejection } from '../pace.ts';
+import { requeueDelay, requeueDelayAfterRejection } from '../requeue.ts';
 import { dropOldFinalizers } from '../takeover.ts';
-import { Claimants } from './claimants.ts';
-import { deskOf } from './desk.ts';
+import { TopicDuplicates } from './duplicates.ts';
+import { batcherFor } from './topic-batcher.ts';
 import { checkTopic } from './kind.ts';
 import { isReplaced, lossConditions, statusAfterLoss } from './loss.ts';
 import {
-  isHandsOff,
+  isUnmanaged,
   isManaging,
   isTenantTopic,
   managerOf,
   OPERATOR,
   planTopic,
   refuseRename,
-  subjectOf,
+  topicKeyOf,
   targetOf,
   type LiveTopic,
 } from './plan.ts';
-import { removeTopic, type Result, type Tools } from './removal.ts';
+import { removeTopic, type TopicResult, type TopicDependencies } from './removal.ts';
 
 /** Says that the topic was absent, so that one which is found after a crash is not taken for a stranger's. */
 const CREATING_ANNOTATION = 'spillway.dev/creating';
-const intentOf = (topic: KafkaTopic): string => `${subjectOf(topic)}/${topic.metadata.uid}`;
+const creatingMarker = (topic: KafkaTopic): string => `${topicKeyOf(topic)}/${topic.metadata.uid}`;
 const isNew = ({ status }: KafkaTopic): boolean => status?.managedBy === undefined;
 const meantToCreate = (topic: KafkaTopic): boolean =>
-  isNew(topic) && topic.metadata.annotations?.[CREATING_ANNOTATION] === intentOf(topic);
+  isNew(topic) && topic.metadata.annotations?.[CREATING_ANNOTATION] === creatingMarker(topic);
 
 /** Koperator's status names no topic. Without the names, an edit of the spec would claim any other. */
 function withTarget(topic: KafkaTopic): TopicStatus {
@@ -58,55 +58,55 @@ function managingStatus(topic: KafkaTopic, origin: TopicStatus['origin'], topicI
   };
 }
 
-const report = (topic: KafkaTopic, origin: TopicStatus['origin'], topicId?: string): Result => ({
+const report = (topic: KafkaTopic, origin: TopicStatus['origin'], topicId?: string): TopicResult => ({
   readiness: ready('TopicReady', `Topic ${topic.spec.name} is as the spec says`),
   status: managingStatus(topic, origin, topicId),
 });
 
-const inTransit = ({ spec }: KafkaTopic): Result => ({
+const inTransit = ({ spec }: KafkaTopic): TopicResult => ({
   readiness: reconciling('WaitingForCluster', `Topic ${spec.name} is being created or deleted`),
 });
 
 /** The pass ends here, so that the loss is stored before anything hides it. */
-const recordLoss = (topic: KafkaTopic, successor: LiveTopic | undefined): Result => ({
+const recordLoss = (topic: KafkaTopic, successor: LiveTopic | undefined): TopicResult => ({
   readiness: reconciling('WaitingForCluster', `Topic ${topic.spec.name} was deleted in Kafka`),
   status: statusAfterLoss({ ...topic, status: withTarget(topic) }, successor, Date.now()),
   requeueAfterMs: 0,
 });
 
 class Topics {
-  readonly #tools: Tools;
+  readonly #dependencies: TopicDependencies;
   /** By topic, the resource that is creating it, or has and may not have its status yet. */
   readonly #creators = new Map<string, { key: string; uid?: string }>();
 
-  constructor(tools: Tools) {
-    this.#tools = tools;
+  constructor(dependencies: TopicDependencies) {
+    this.#dependencies = dependencies;
   }
 
   forget(key: string): void {
-    this.#tools.deletions.forget(key);
+    this.#dependencies.deletions.forget(key);
     for (const [subject, creator] of this.#creators) if (creator.key === key) this.#creators.delete(subject);
   }
 
-  async decide(stored: KafkaTopic, context: ReconcileContext): Promise<Result> {
+  async decide(stored: KafkaTopic, context: ReconcileContext): Promise<TopicResult> {
     if (isManaging(stored) && !stored.status?.missing && this.#isCreator(stored))
-      this.#creators.delete(subjectOf(stored));
+      this.#creators.delete(topicKeyOf(stored));
     if (stored.metadata.deletionTimestamp) {
       const status = this.#isCreator(stored) ? managingStatus(stored, 'Created') : stored.status;
-      return removeTopic({ ...stored, status }, context, this.#tools);
+      return removeTopic({ ...stored, status }, context, this.#dependencies);
     }
-    const specError = isHandsOff(stored) ? undefined : specErrorIn(checkTopic(stored));
+    const specError = isUnmanaged(stored) ? undefined : specErrorIn(checkTopic(stored));
     if (specError) return { readiness: specError };
 
     const { cluster, name } = targetOf(stored);
     const { namespace } = stored.metadata;
-    const access = await context.yieldWorker(this.#tools.access.of(cluster, namespace));
+    const access = await context.yieldWorker(this.#dependencies.access.of(cluster, namespace));
     if (access.forbidden && isManaging(stored)) throw access.forbidden;
     const blockedBy = refuseAccess(access, { cluster, namespace, field: 'spec.name', name });
     if (blockedBy) return { readiness: blockedBy };
     const managedBy = managerOf(stored);
     // Its record goes, so that taking it back is an adoption.
-    if (isHandsOff(stored))
+    if (isUnmanaged(stored))
       return { readiness: ready('NotManaged', `The topic is left to ${managedBy}`), status: { managedBy } };
     const renamed = refuseRename(stored);
     if (renamed) return { readiness: renamed };
@@ -114,13 +114,13 @@ class Topics {
     return this.#manage(stored, context, !isTenantTopic(stored) || !access.prefixes.includes(''));
   }
 
-  async #manage(topic: KafkaTopic, context: ReconcileContext, maySeeSettings: boolean): Promise<Result> {
+  async #manage(topic: KafkaTopic, context: ReconcileContext, maySeeSettings: boolean): Promise<TopicResult> {
     const { cluster, name } = targetOf(topic);
-    const located = await context.yieldWorker(this.#tools.directory.locate(cluster));
-    if (!located?.admin) return { readiness: readinessWithout(cluster, located) };
-    const { admin } = located;
+    const lookup = await context.yieldWorker(this.#dependencies.pool.locate(cluster));
+    if (!lookup?.admin) return { readiness: clusterUnavailable(cluster, lookup) };
+    const { admin } = lookup;
     try {
-      const live = await context.yieldWorker(deskOf(admin).describe(name));
+      const live = await context.yieldWorker(batcherFor(admin).describe(name));
       return await (live
         ? this.#update(topic, context, { admin, live, maySeeSettings })
         : this.#create(topic, context, admin));
@@ -130,12 +130,12 @@ class Topics {
         'TopicRejected',
         `Kafka rejects the topic; correct the spec: ${error.message}`,
       );
-      return { readiness, requeueAfterMs: delayAfterRejection(topic.status, context, Date.now()) };
+      return { readiness, requeueAfterMs: requeueDelayAfterRejection(topic.status, context, Date.now()) };
     }
   }
 
   #isCreator(topic: KafkaTopic): boolean {
-    return this.#creators.get(subjectOf(topic))?.uid === topic.metadata.uid;
+    return this.#creators.get(topicKeyOf(topic))?.uid === topic.metadata.uid;
   }
 
   #isManager(topic: KafkaTopic): boolean {
@@ -146,7 +146,7 @@ class Topics {
     topic: KafkaTopic,
     context: ReconcileContext,
     { admin, live, maySeeSettings }: { admin: Admin; live: LiveTopic; maySeeSettings: boolean },
-  ): Promise<Result> {
+  ): Promise<TopicResult> {
     const { name } = topic.spec;
     const isOurs = this.#isManager(topic);
     const managesLive = (each: KafkaTopic): boolean =>
@@ -154,7 +154,7 @@ class Topics {
     const { partitions, config, blockedBy } = planTopic(topic, live, { isOurs, maySeeSettings });
     // Only before a change, or on meeting a topic: a settled one costs no list.
     if (!managesLive(topic) || partitions || config) {
-      const duplicate = await this.#tools.claimants.refuseDuplicate(topic, context, managesLive);
+      const duplicate = await this.#dependencies.duplicates.refuseDuplicate(topic, context, managesLive);
       if (duplicate) return { readiness: duplicate };
     }
     if (isOurs && !managesLive(topic)) return recordLoss(topic, live);
@@ -164,12 +164,12 @@ class Topics {
     return report(topic, isOurs || meantToCreate(topic) ? 'Created' : 'Found', live.id);
   }
 
-  async #create(topic: KafkaTopic, context: ReconcileContext, admin: Admin): Promise<Result> {
+  async #create(topic: KafkaTopic, context: ReconcileContext, admin: Admin): Promise<TopicResult> {
     const { metadata, spec, status } = topic;
-    const subject = subjectOf(topic);
+    const subject = topicKeyOf(topic);
     // A new topic in the cluster's own namespace comes before any tenant's, so it costs no list.
     if (isManaging(topic) || isTenantTopic(topic) || this.#creators.has(subject)) {
-      const duplicate = await this.#tools.claimants.refuseDuplicate(topic, context, (each) =>
+      const duplicate = await this.#dependencies.duplicates.refuseDuplicate(topic, context, (each) =>
         this.#isManager(each),
       );
       if (duplicate) return { readiness: duplicate };
@@ -182,13 +182,13 @@ class Topics {
     if (isNew(topic) && !meantToCreate(topic))
       return {
         readiness: reconciling('WaitingForCluster', `Topic ${spec.name} is being created`),
-        annotate: { [CREATING_ANNOTATION]: intentOf(topic) },
+        annotate: { [CREATING_ANNOTATION]: creatingMarker(topic) },
       };
 
     const wasCreating = this.#isCreator(topic);
     this.#creators.set(subject, { key: keyOf(metadata), uid: metadata.uid });
     const { id, error } = await context.yieldWorker(
-      deskOf(admin).create({ ...spec, config: spec.config ?? {} }),
+      batcherFor(admin).create({ ...spec, config: spec.config ?? {} }),
     );
     if (!error) return report(topic, 'Created', id);
     if (!wasCreating && !isKafkaError(error, 'REQUEST_TIMED_OUT')) this.#creators.delete(subject);
@@ -200,17 +200,17 @@ class Topics {
 
 export function kafkaTopicReconciler(
   client: KubeClient,
-  directory: Directory,
+  pool: AdminClientPool,
   access: AccessReader,
 ): Reconciler<KafkaTopic> {
-  const claimants = new Claimants(client, access);
-  const topics = new Topics({ access, claimants, deletions: new DeletionJudge(client), directory });
+  const duplicates = new TopicDuplicates(client, access);
+  const topics = new Topics({ access, duplicates, deletions: new DeletionChecker(client), pool });
 
   async function reconcile(
     topic: KafkaTopic,
     context: ReconcileContext,
   ): Promise<ReconcileResult<TopicStatus>> {
-    const result = await topics.decide(topic, context).catch((failure: unknown): Result => {
+    const result = await topics.decide(topic, context).catch((failure: unknown): TopicResult => {
       if (!topic.status?.lostAt) throw failure;
       // The runtime's own report of a failure would drop the condition.
       return { readiness: reconciling('Retrying', 'The last pass failed'), failure };
@@ -220,8 +220,8 @@ export function kafkaTopicReconciler(
       events: [],
       findings: checkTopic(topic),
       extraConditions: lossConditions(topic, status),
-      requeueAfterMs: delayAfter(result.readiness, context),
-      annotate: hasFinalizer(topic) || isHandsOff(topic) ? undefined : {},
+      requeueAfterMs: requeueDelay(result.readiness, context),
+      annotate: hasFinalizer(topic) || isUnmanaged(topic) ? undefined : {},
       ...result,
       status,
     };
@@ -233,7 +233,7 @@ export function kafkaTopicReconciler(
     reconcile: async (topic, context) =>
       (await dropOldFinalizers(client, KAFKA_TOPICS, topic)) ?? reconcile(topic, context),
     // A new one gets it after its first look at Kafka, in one write with any intent.
-    needsFinalizer: (topic) => topic.status !== undefined && !isHandsOff(topic),
+    needsFinalizer: (topic) => topic.status !== undefined && !isUnmanaged(topic),
     forget: (key) => topics.forget(key),
   };
 }

@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { kafkaCluster, kafkaTopic } from '../../../../test/support/kafka-manifests.ts';
 import { ApiError } from '../../../kube/errors.ts';
 import { AccessReader } from '../access.ts';
-import { Directory } from '../admin/directory.ts';
+import { AdminClientPool } from '../admin/pool.ts';
 import { kafkaTopicReconciler } from './reconciler.ts';
 
 const DISCOVERY = {
@@ -30,10 +30,10 @@ test.concurrent.for([
     read: async (path: string) =>
       path.startsWith('/apis') ? DISCOVERY : isNamespaceForbidden ? forbid() : { metadata: {} },
   };
-  const directory = new Directory({ client } as any);
+  const pool = new AdminClientPool({ client } as any);
   const deleteTopic = vi.fn(async () => {});
   const admin: any = { deleteTopic, topology: async () => ({ topics: new Map() }), settings: async () => [] };
-  vi.spyOn(directory, 'locate').mockResolvedValue({ cluster, admin });
+  vi.spyOn(pool, 'locate').mockResolvedValue({ cluster, admin });
   const topic = {
     ...kafkaTopic('orders', {}, { 'spillway.dev/keep-topic': keep }),
     status: { state: 'created', origin: 'Created' },
@@ -42,7 +42,7 @@ test.concurrent.for([
   Object.assign(topic.metadata, { namespace: 'a', uid: '1', deletionTimestamp, ownerReferences });
   const settings = { namespaces: [], pollSeconds: 1 };
   const context: any = { yieldWorker: (work: unknown) => work, settings, isOverdue: true };
-  const reconciler = kafkaTopicReconciler(client, directory, new AccessReader(client));
+  const reconciler = kafkaTopicReconciler(client, pool, new AccessReader(client));
   await expect
     .poll(async () => (await reconciler.reconcile(topic, context)).events, { timeout: 30_000 })
     .toMatchObject([{ reason }]);

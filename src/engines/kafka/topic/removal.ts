@@ -3,49 +3,49 @@ import { reconciling, type Readiness } from '../../../schema/conditions.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import type { ReconcileResult, ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { AccessReader } from '../access.ts';
-import { readinessWithout, type Directory } from '../admin/directory.ts';
+import { clusterUnavailable, type AdminClientPool } from '../admin/pool.ts';
 import { isRejection } from '../admin/types.ts';
-import type { DeletionJudge } from '../deletion.ts';
+import type { DeletionChecker } from '../deletion.ts';
 import { hasPrefix } from '../model/allowed-namespaces.ts';
 import { KAFKA_TOPICS, KEEP_ANNOTATION, type KafkaTopic, type TopicStatus } from '../model/topic.ts';
-import { describeClaimant, type Claimants } from './claimants.ts';
-import { deskOf } from './desk.ts';
+import { describeDuplicate, type TopicDuplicates } from './duplicates.ts';
+import { batcherFor } from './topic-batcher.ts';
 import { isReplaced } from './loss.ts';
 import { reasonToKeep, targetOf } from './plan.ts';
 
-export type Result = Partial<ReconcileResult<TopicStatus>> & { readiness: Readiness };
+export type TopicResult = Partial<ReconcileResult<TopicStatus>> & { readiness: Readiness };
 
-export interface Tools {
+export interface TopicDependencies {
   access: AccessReader;
-  claimants: Claimants;
-  deletions: DeletionJudge;
-  directory: Directory;
+  duplicates: TopicDuplicates;
+  deletions: DeletionChecker;
+  pool: AdminClientPool;
 }
 
-const release = (reason: string, message: string): Result => ({
+const release = (reason: string, message: string): TopicResult => ({
   readiness: reconciling('Deleting', message),
   events: [{ type: 'Normal', reason, message }],
   removeFinalizer: true,
 });
 
-const keep = (topic: KafkaTopic, why: string): Result =>
+const keep = (topic: KafkaTopic, why: string): TopicResult =>
   release('TopicKept', `Topic ${targetOf(topic).name} stays in Kafka because ${why}`);
 
 /** Undefined if nothing in Kubernetes speaks against deleting the topic. */
 async function findReasonToKeep(
   topic: KafkaTopic,
   context: ReconcileContext,
-  tools: Tools,
-): Promise<Result | undefined> {
+  dependencies: TopicDependencies,
+): Promise<TopicResult | undefined> {
   const { cluster, name } = targetOf(topic);
   const { namespace, annotations } = topic.metadata;
-  const { prefixes, forbidden } = await context.yieldWorker(tools.access.of(cluster, namespace));
+  const { prefixes, forbidden } = await context.yieldWorker(dependencies.access.of(cluster, namespace));
   if (forbidden) throw forbidden;
   if (!hasPrefix(name, prefixes))
     return keep(topic, 'its KafkaCluster has gone, or does not let this namespace use that name');
   const followsOwner = annotations?.[KEEP_ANNOTATION] === 'false';
   const { cause, waitMs } = await context.yieldWorker(
-    tools.deletions.judge(topic, KAFKA_TOPICS, followsOwner),
+    dependencies.deletions.check(topic, KAFKA_TOPICS, followsOwner),
   );
   if (cause) return keep(topic, cause);
   if (waitMs)
@@ -53,34 +53,34 @@ async function findReasonToKeep(
       readiness: reconciling('Deleting', `Topic ${name} is about to be deleted`),
       requeueAfterMs: waitMs,
     };
-  const keeper = await tools.claimants.findKeeper(topic, context);
-  return keeper && keep(topic, `${describeClaimant(keeper, topic)} names it too`);
+  const keeper = await dependencies.duplicates.findKeeper(topic, context);
+  return keeper && keep(topic, `${describeDuplicate(keeper, topic)} names it too`);
 }
 
 export async function removeTopic(
   topic: KafkaTopic,
   context: ReconcileContext,
-  tools: Tools,
-): Promise<Result> {
+  dependencies: TopicDependencies,
+): Promise<TopicResult> {
   const { cluster, name } = targetOf(topic);
   const reason = reasonToKeep(topic);
   if (reason) return keep(topic, reason);
-  const whyKept = await findReasonToKeep(topic, context, tools).catch((error: unknown) => {
+  const whyKept = await findReasonToKeep(topic, context, dependencies).catch((error: unknown) => {
     if (!context.isOverdue) throw error;
     return keep(topic, `the operator could not tell whether it may be deleted: ${messageOf(error)}`);
   });
   if (whyKept) return whyKept;
 
-  const located = await context.yieldWorker(tools.directory.locate(cluster));
-  if (!located) return keep(topic, 'its KafkaCluster has gone');
-  if (context.isOverdue && !located.admin) return keep(topic, 'no broker was ready in time');
-  if (!located.admin) return { readiness: readinessWithout(cluster, located) };
-  const live = await context.yieldWorker(deskOf(located.admin).describe(name));
+  const lookup = await context.yieldWorker(dependencies.pool.locate(cluster));
+  if (!lookup) return keep(topic, 'its KafkaCluster has gone');
+  if (context.isOverdue && !lookup.admin) return keep(topic, 'no broker was ready in time');
+  if (!lookup.admin) return { readiness: clusterUnavailable(cluster, lookup) };
+  const live = await context.yieldWorker(batcherFor(lookup.admin).describe(name));
   if (live && isReplaced(topic, live)) return keep(topic, 'somebody else has created it anew');
-  if (await context.yieldWorker(tools.directory.hasGone(cluster)))
+  if (await context.yieldWorker(dependencies.pool.hasGone(cluster)))
     return keep(topic, 'its KafkaCluster has gone');
   try {
-    await context.yieldWorker(located.admin.deleteTopic(name));
+    await context.yieldWorker(lookup.admin.deleteTopic(name));
   } catch (error) {
     if (isRejection(error)) return keep(topic, `Kafka refuses to delete it: ${error.message}`);
     throw error;

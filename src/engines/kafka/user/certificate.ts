@@ -6,7 +6,7 @@ import type { KubeClient } from '../../../kube/client.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
-import { secretData, textIn, type Secret } from '../model/launch.ts';
+import { secretData, textIn, type Secret } from '../model/node-revision.ts';
 import { serverSecretName } from '../model/names.ts';
 import { DEFAULT_CERTIFICATE_SECONDS, MAX_CERTIFICATE_SECONDS, type KafkaUser } from '../model/user.ts';
 import { authoritySecretName, readAuthority } from '../pki/authority.ts';
@@ -24,7 +24,7 @@ import {
 import { mayServe, refuseBrokerNames } from './host-names.ts';
 
 /** A digest of what the certificate was issued for. */
-const ORDER_ANNOTATION = 'spillway.dev/issued-for';
+const ISSUED_FOR_ANNOTATION = 'spillway.dev/issued-for';
 const KEYSTORE_KEYS = ['keystore.jks', 'truststore.jks', 'password'];
 
 interface Issuer {
@@ -69,14 +69,14 @@ async function readIssuer(cluster: KafkaCluster, client: Pick<KubeClient, 'get'>
 }
 
 /** Why a certificate will not do, even until the next can be issued. */
-function flawIn(cert: string, isAsOrdered: boolean, trusted: string[]): string | undefined {
+function certificateProblem(cert: string, isAsRequested: boolean, trusted: string[]): string | undefined {
   if (hasExpired(cert, Date.now())) return 'Its certificate has expired';
   if (!trusted.some((ca) => isSignedBy(cert, ca))) return "Brokers do not trust its certificate's CA";
-  return isAsOrdered ? undefined : 'Its certificate is not yet as the spec says';
+  return isAsRequested ? undefined : 'Its certificate is not yet as the spec says';
 }
 
 /** Another operator's Secret does not say what its certificate was issued for, so the certificate is asked. */
-function suits({ metadata, spec: { dnsNames = [] } }: KafkaUser, cert: string): boolean {
+function matchesSpec({ metadata, spec: { dnsNames = [] } }: KafkaUser, cert: string): boolean {
   const { subject, subjectAltName = '' } = new X509Certificate(cert);
   const hosts = subjectAltName.split(', ').flatMap((entry) => /^DNS:(.*)/.exec(entry)?.[1] ?? []);
   const sorted = (names: string[]): string[] => [...new Set(names)].sort();
@@ -102,7 +102,7 @@ async function keystoresOf(
 }
 
 /** The user's Secret as it should be now. Issues a certificate if one is due, or says what that waits for. */
-export async function secretFor(
+export async function buildUserSecret(
   user: KafkaUser,
   cluster: KafkaCluster,
   live: Secret | undefined,
@@ -117,7 +117,8 @@ export async function secretFor(
   const order = digest([spec.dnsNames ?? [], spec.expirationSeconds ?? 0], 12);
   let pair = pairIn(live);
   let issuedFor =
-    live?.metadata.annotations?.[ORDER_ANNOTATION] || (pair && suits(user, pair.cert) ? order : '');
+    live?.metadata.annotations?.[ISSUED_FOR_ANNOTATION] ||
+    (pair && matchesSpec(user, pair.cert) ? order : '');
   if (
     ca &&
     (!pair || issuedFor !== order || !isSignedBy(pair.cert, ca.cert) || needsRenewal(pair.cert, Date.now()))
@@ -135,11 +136,11 @@ export async function secretFor(
   }
   const waitWith = (flaw: string): Readiness => reconciling('WaitingForCluster', `${flaw}, and ${lack}`);
   if (!pair) throw new ConditionError(waitWith('It has no certificate'));
-  const flaw = ca ? undefined : flawIn(pair.cert, issuedFor === order, trusted);
+  const flaw = ca ? undefined : certificateProblem(pair.cert, issuedFor === order, trusted);
   const secret = {
     apiVersion: SECRETS.apiVersion,
     kind: SECRETS.kind,
-    metadata: { name: spec.secretName, namespace, annotations: { [ORDER_ANNOTATION]: issuedFor } },
+    metadata: { name: spec.secretName, namespace, annotations: { [ISSUED_FOR_ANNOTATION]: issuedFor } },
     data: {
       ...secretData({ 'tls.crt': pair.cert, 'tls.key': pair.key, 'ca.crt': bundle }),
       ...(spec.includeJKS && (await keystoresOf(pair, bundle, live))),

@@ -13,17 +13,17 @@ import type {
 } from '../../../runtime/controller/reconciler.ts';
 import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/children/ownership.ts';
 import { specErrorIn } from '../../../runtime/status/status.ts';
-import { refuseAccess, type Access } from '../access.ts';
-import { readinessWithout, type Located } from '../admin/directory.ts';
+import { refuseAccess, type NamespaceAccess } from '../access.ts';
+import { clusterUnavailable, type ClusterLookup } from '../admin/pool.ts';
 import { isKafkaError } from '../admin/types.ts';
 import { isTenant, namespaceOf } from '../model/allowed-namespaces.ts';
-import { homeOf, KAFKA_USERS, type KafkaUser, type UserStatus } from '../model/user.ts';
-import { delayAfter } from '../pace.ts';
-import { rivalFinder } from '../rivals.ts';
+import { boundClusterOf, KAFKA_USERS, type KafkaUser, type UserStatus } from '../model/user.ts';
+import { requeueDelay } from '../requeue.ts';
+import { duplicateFinder } from '../duplicates.ts';
 import { dropOldFinalizers } from '../takeover.ts';
 import { aclsFor, entriesOf, principalOf, withinPrefixes } from './acls.ts';
-import { applyAcls, isSpent, isWithdrawn, revokeExcess, type Tools } from './grants.ts';
-import { recordOf, wasServed } from './holder.ts';
+import { applyAcls, isObsolete, isWithdrawn, revokeExcess, type UserDependencies } from './grants.ts';
+import { resolveRecord, wasServed } from './principal-owner.ts';
 import { hostNameWarnings } from './host-names.ts';
 import { checkUser } from './kind.ts';
 import { locationOf, type UserRecord } from './records.ts';
@@ -32,13 +32,13 @@ import { provideSecret, removeSecret } from './secret.ts';
 
 const HOUR_MS = 3_600_000;
 
-type Result = Partial<ReconcileResult<UserStatus>> & { readiness: Readiness };
+type UserResult = Partial<ReconcileResult<UserStatus>> & { readiness: Readiness };
 
 /** One pass over one user, which holds the lock on its principal. */
-interface Context extends Tools {
+interface UserContext extends UserDependencies {
   user: KafkaUser;
   context: ReconcileContext;
-  allowed: Access;
+  allowed: NamespaceAccess;
 }
 
 const statusWith = ({ status }: KafkaUser, record: UserRecord): UserStatus => ({
@@ -53,19 +53,19 @@ const isNamespaceGone = (error: unknown): boolean =>
   hasCode(error, 404) || (hasCode(error, 403) && error.message.includes('being terminated'));
 
 /** The revoker sees only the records of managed namespaces, so for any other cluster there is no deadline. */
-function isPastDeadline({ user, context: { settings } }: Context): boolean {
+function isPastDeadline({ user, context: { settings } }: UserContext): boolean {
   const { namespaces, deletionSeconds } = settings;
-  if (namespaces.length > 0 && !namespaces.includes(namespaceOf(homeOf(user)))) return false;
+  if (namespaces.length > 0 && !namespaces.includes(namespaceOf(boundClusterOf(user)))) return false;
   return Date.now() >= Date.parse(user.metadata.deletionTimestamp ?? '') + deletionSeconds * 1000;
 }
 
 /** Most likely an earlier pass has revoked them and removed the record. Returns false if Kafka cannot be asked. */
-async function revokeUnrecorded(serving: Context, { cluster, acls }: UserRecord): Promise<boolean> {
+async function revokeUnrecorded(serving: UserContext, { cluster, acls }: UserRecord): Promise<boolean> {
   if (acls.length === 0) return true;
   try {
-    const located = await serving.directory.locate(cluster);
-    await located?.admin?.revoke(acls);
-    return located?.admin !== undefined;
+    const lookup = await serving.pool.locate(cluster);
+    await lookup?.admin?.revoke(acls);
+    return lookup?.admin !== undefined;
   } catch (error) {
     if (isKafkaError(error, 'SECURITY_DISABLED') || isPastDeadline(serving)) return false;
     throw error;
@@ -73,7 +73,7 @@ async function revokeUnrecorded(serving: Context, { cluster, acls }: UserRecord)
 }
 
 /** The record is marked first. From then on the revoker finishes the work, so the deletion need not wait for ever. */
-async function remove(serving: Context, given: UserRecord): Promise<Result> {
+async function remove(serving: UserContext, given: UserRecord): Promise<UserResult> {
   const { user, context, allowed, records } = serving;
   const released = { readiness: reconciling('Deleting', 'Its ACLs are revoked'), removeFinalizer: true };
   const hasLostRecord = !given.stored && user.status?.record;
@@ -92,14 +92,14 @@ async function remove(serving: Context, given: UserRecord): Promise<Result> {
       return { record: marked, blockedBy: undefined };
     });
   if (blockedBy?.reason === 'WaitingForCluster' && !isOverdue) return { readiness: blockedBy };
-  if (isSpent(record, Date.now())) await records.remove(record);
+  if (isObsolete(record, Date.now())) await records.remove(record);
   if (record.acls.length === 0) return released;
   const message = `Its ACLs will be revoked once KafkaCluster ${record.cluster} runs with an authorizer`;
   return { ...released, events: [{ type: 'Normal', reason: 'RevocationDeferred', message }] };
 }
 
 /** For a user that was served, and that its cluster does not allow now. */
-async function withdraw(serving: Context, given: UserRecord, readiness: Readiness): Promise<Result> {
+async function withdraw(serving: UserContext, given: UserRecord, readiness: Readiness): Promise<UserResult> {
   const { user, context, allowed } = serving;
   const needsRecord = given.stored || given.acls.length > 0 || !user.status?.record;
   const { record } = needsRecord
@@ -111,7 +111,7 @@ async function withdraw(serving: Context, given: UserRecord, readiness: Readines
   return { readiness, status: { ...status, state: undefined, certificateExpiry: undefined } };
 }
 
-async function provide(serving: Context, given: UserRecord, located: Located): Promise<Result> {
+async function provide(serving: UserContext, given: UserRecord, lookup: ClusterLookup): Promise<UserResult> {
   const { user, context, allowed, records } = serving;
   let record = given;
   const noteExpiry = async (expiryMs: number): Promise<void> => {
@@ -122,16 +122,16 @@ async function provide(serving: Context, given: UserRecord, located: Located): P
     record = await records.save({ ...record, certificateExpiry });
   };
   // A grant is revoked though the certificate is in trouble, and the reverse.
-  const [secret] = await Promise.allSettled([provideSecret(user, located.cluster, context, noteExpiry)]);
+  const [secret] = await Promise.allSettled([provideSecret(user, lookup.cluster, context, noteExpiry)]);
   const wanted = isTenant(record.cluster, record.namespace)
     ? withinPrefixes(aclsFor(user), allowed.prefixes)
     : aclsFor(user);
-  const applied = await context.yieldWorker(applyAcls(record, wanted, located, records));
+  const applied = await context.yieldWorker(applyAcls(record, wanted, lookup, records));
   if (secret.status === 'rejected') throw secret.reason;
 
   const status = { ...statusWith(user, applied.record), certificateExpiry: secret.value.expiry };
   if (applied.blockedBy) return { readiness: applied.blockedBy, status };
-  const findings: Finding[] = [...checkUser(user), ...hostNameWarnings(user, located.cluster)];
+  const findings: Finding[] = [...checkUser(user), ...hostNameWarnings(user, lookup.cluster)];
   if (applied.lacksAuthorizer && wanted.length > 0)
     findings.push(
       warning(
@@ -150,23 +150,27 @@ async function provide(serving: Context, given: UserRecord, located: Located): P
 }
 
 /** For a user whose name its cluster allows. */
-async function serve(serving: Context, given: UserRecord, specError: Readiness | undefined): Promise<Result> {
-  const { user, context, allowed, records, directory } = serving;
+async function serve(
+  serving: UserContext,
+  given: UserRecord,
+  specError: Readiness | undefined,
+): Promise<UserResult> {
+  const { user, context, allowed, records, pool } = serving;
   // One that has ACLs gets its record whatever else is wrong, since revoking them depends on it.
   let record = { ...given, isUnlisted: false };
   if (wasServed(user)) record = await records.save(record);
-  const held = (readiness: Readiness): Result => ({
+  const held = (readiness: Readiness): UserResult => ({
     readiness,
     status: wasServed(user) ? statusWith(user, record) : user.status,
   });
   const mistake =
     specError ?? refuseMove(user) ?? (wasServed(user) ? undefined : refuseGrants(user, allowed));
   if (mistake) return held(mistake);
-  const located = await context.yieldWorker(directory.locate(record.cluster));
-  if (!located) return held(readinessWithout(record.cluster, located));
-  const refusal = await refusePrincipal(serving, record, located);
+  const lookup = await context.yieldWorker(pool.locate(record.cluster));
+  if (!lookup) return held(clusterUnavailable(record.cluster, lookup));
+  const refusal = await refusePrincipal(serving, record, lookup);
   if (refusal) return held(refusal);
-  if (wasServed(user)) return provide(serving, record, located);
+  if (wasServed(user)) return provide(serving, record, lookup);
   // Status ties it to this cluster before it is given anything.
   const status = statusWith(user, await records.save(record));
   return { readiness: reconciling('Granting', 'Granting its ACLs'), status, requeueAfterMs: 0 };
@@ -175,43 +179,43 @@ async function serve(serving: Context, given: UserRecord, specError: Readiness |
 /** `onGone` is told of each user that has left the controller's sight. */
 export function kafkaUserReconciler(
   client: KubeClient,
-  tools: Tools,
+  dependencies: UserDependencies,
   onGone?: (key: string) => void,
 ): Reconciler<KafkaUser> {
-  const rivalsOf = rivalFinder<KafkaUser>(
+  const findDuplicates = duplicateFinder<KafkaUser>(
     client,
     KAFKA_USERS,
-    (user) => `${homeOf(user)}/${user.metadata.name}`,
+    (user) => `${boundClusterOf(user)}/${user.metadata.name}`,
   );
 
   async function decide(
     user: KafkaUser,
     context: ReconcileContext,
     specError: Readiness | undefined,
-  ): Promise<Result> {
+  ): Promise<UserResult> {
     const { name, namespace, deletionTimestamp } = user.metadata;
-    const cluster = homeOf(user);
+    const cluster = boundClusterOf(user);
     const untouched = {
       readiness: reconciling('Deleting', 'It has no ACLs of its own'),
       removeFinalizer: true,
     };
     if (!wasServed(user) && deletionTimestamp) return untouched;
     if (!wasServed(user) && specError) return { readiness: specError };
-    const allowed = await context.yieldWorker(tools.access.of(cluster, namespace));
+    const allowed = await context.yieldWorker(dependencies.access.of(cluster, namespace));
     const refusal = refuseAccess(allowed, { cluster, namespace, field: 'metadata.name', name });
     if (!wasServed(user) && refusal) return { readiness: refusal };
     if (allowed.forbidden && !deletionTimestamp) throw allowed.forbidden;
 
-    const unlock = await context.yieldWorker(tools.records.lock({ cluster, name }));
+    const unlock = await context.yieldWorker(dependencies.records.lock({ cluster, name }));
     try {
-      const record = await recordOf(user, await tools.records.read({ cluster, name }), () =>
-        rivalsOf(user, context),
+      const record = await resolveRecord(user, await dependencies.records.read({ cluster, name }), () =>
+        findDuplicates(user, context),
       );
       if ('reason' in record)
         return deletionTimestamp
           ? untouched
           : { readiness: refusal ?? record, status: user.status && { ...user.status, acls: undefined } };
-      const serving = { ...tools, user, context, allowed };
+      const serving = { ...dependencies, user, context, allowed };
       if (deletionTimestamp) return await remove(serving, record);
       return await (refusal ? withdraw(serving, record, refusal) : serve(serving, record, specError));
     } finally {
@@ -226,7 +230,7 @@ export function kafkaUserReconciler(
       status: user.status,
       findings,
       events: [],
-      requeueAfterMs: delayAfter(result.readiness, context),
+      requeueAfterMs: requeueDelay(result.readiness, context),
       ...result,
     };
   }

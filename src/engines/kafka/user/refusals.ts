@@ -2,34 +2,34 @@
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { keyOf } from '../../../schema/object.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import { describePrefixes, type Access, type AccessReader } from '../access.ts';
-import { readinessWithout, type Located } from '../admin/directory.ts';
+import { describePrefixes, type NamespaceAccess, type AccessReader } from '../access.ts';
+import { clusterUnavailable, type ClusterLookup } from '../admin/pool.ts';
 import { isKafkaError } from '../admin/types.ts';
 import { hasPrefix, isTenant } from '../model/allowed-namespaces.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
 import { clusterKeyOf } from '../model/topic.ts';
-import { homeOf, type KafkaUser } from '../model/user.ts';
+import { boundClusterOf, type KafkaUser } from '../model/user.ts';
 import { authoritySecretName } from '../pki/authority.ts';
 import { mayGrant } from './acls.ts';
 import type { UserRecord } from './records.ts';
 import { namesOf, readPrivileges, refuseName, refuseSecretName, reserved } from './reserved-names.ts';
 
-interface Context {
+interface PrincipalContext {
   user: KafkaUser;
   context: ReconcileContext;
   access: AccessReader;
 }
 
 export function refuseMove(user: KafkaUser): Readiness | undefined {
-  if (homeOf(user) === clusterKeyOf(user)) return undefined;
+  if (boundClusterOf(user) === clusterKeyOf(user)) return undefined;
   return stalled(
     'ChangeRefused',
-    `spec.clusterRef: this user belongs to ${homeOf(user)}; restore the field, and make another resource`,
+    `spec.clusterRef: this user belongs to ${boundClusterOf(user)}; restore the field, and make another resource`,
   );
 }
 
-export function refuseGrants(user: KafkaUser, { prefixes }: Access): Readiness | undefined {
-  if (!isTenant(homeOf(user), user.metadata.namespace)) return undefined;
+export function refuseGrants(user: KafkaUser, { prefixes }: NamespaceAccess): Readiness | undefined {
+  if (!isTenant(boundClusterOf(user), user.metadata.namespace)) return undefined;
   const index = (user.spec.topicGrants ?? []).findIndex(
     ({ topicName, patternType }) => !mayGrant(topicName, patternType === 'prefixed', prefixes),
   );
@@ -39,13 +39,13 @@ export function refuseGrants(user: KafkaUser, { prefixes }: Access): Readiness |
     : `may be granted only topics that start with ${describePrefixes(prefixes)}; for all of those, give the prefix with patternType prefixed`;
   return stalled(
     'NotAllowed',
-    `spec.topicGrants[${index}]: in KafkaCluster ${homeOf(user)}, this namespace ${rule}`,
+    `spec.topicGrants[${index}]: in KafkaCluster ${boundClusterOf(user)}, this namespace ${rule}`,
   );
 }
 
 /** Clusters that share a CA accept each other's certificates, so each of them must allow the name. */
 async function refuseSharedAuthority(
-  { user, context, access }: Context,
+  { user, context, access }: PrincipalContext,
   cluster: KafkaCluster,
 ): Promise<Readiness | undefined> {
   const { items } = await context.read.list<KafkaCluster>(KAFKA_CLUSTERS, cluster.metadata.namespace, {});
@@ -71,19 +71,19 @@ async function refuseSharedAuthority(
 
 /** A certificate has every right of its principal, so a tenant gets none for one that others gave ACLs. */
 export async function refusePrincipal(
-  serving: Context,
+  serving: PrincipalContext,
   record: UserRecord,
-  located: Located,
+  lookup: ClusterLookup,
 ): Promise<Readiness | undefined> {
   const { user, context } = serving;
-  const { cluster, admin } = located;
+  const { cluster, admin } = lookup;
   const privileges = await readPrivileges(cluster, context.read);
   const refusal = refuseName(user, cluster, privileges) ?? refuseSecretName(user, cluster);
   const isFirstCertificate = user.spec.createCert !== false && !record.certificateExpiry;
   if (refusal || !isFirstCertificate || !isTenant(record.cluster, record.namespace)) return refusal;
   const shared = await refuseSharedAuthority(serving, cluster);
   if (shared) return shared;
-  if (!admin) return readinessWithout(record.cluster, located);
+  if (!admin) return clusterUnavailable(record.cluster, lookup);
   try {
     for (const name of namesOf(record.name, privileges))
       if (

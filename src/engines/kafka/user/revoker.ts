@@ -8,9 +8,16 @@ import type { YieldWorker } from '../../../runtime/controller/queue.ts';
 import type { Environment } from '../../../runtime/controller/reconciler.ts';
 import { watchScopeOf } from '../../../runtime/controller/watch-scope.ts';
 import { hasPrefix } from '../model/allowed-namespaces.ts';
-import { homeOf, KAFKA_USERS, type KafkaUser } from '../model/user.ts';
-import { driftCheckMs } from '../pace.ts';
-import { hasExcess, hasTenantCertificate, isSpent, isWithdrawn, revokeExcess, type Tools } from './grants.ts';
+import { boundClusterOf, KAFKA_USERS, type KafkaUser } from '../model/user.ts';
+import { driftCheckMs } from '../requeue.ts';
+import {
+  hasExcess,
+  hasTenantCertificate,
+  isObsolete,
+  isWithdrawn,
+  revokeExcess,
+  type UserDependencies,
+} from './grants.ts';
 import { parseRecord, USER_NAMESPACE_LABEL, type RecordMap, type UserRecord } from './records.ts';
 import { includesSuperUser, namesOf, readPrivileges } from './reserved-names.ts';
 
@@ -23,16 +30,16 @@ const userKeyOf = ({ metadata, data }: RecordMap): string =>
  */
 export class Revoker implements Runnable {
   readonly #environment: Environment;
-  readonly #tools: Tools;
+  readonly #dependencies: UserDependencies;
   readonly #cache: Cache<RecordMap>;
   readonly #controller: KeyedController;
   /** The UIDs of the records whose cluster has had its Warning. */
   readonly #warned = new Set<string | undefined>();
 
-  constructor(environment: Environment, tools: Tools) {
+  constructor(environment: Environment, dependencies: UserDependencies) {
     const { client, settings } = environment;
     this.#environment = environment;
-    this.#tools = tools;
+    this.#dependencies = dependencies;
     this.#controller = new KeyedController(
       'KafkaUserRecord',
       settings.concurrency,
@@ -98,15 +105,17 @@ export class Revoker implements Runnable {
 
   /** Returns false while there are ACLs that could not be revoked. */
   async #settle(cached: UserRecord, yieldWorker: YieldWorker): Promise<boolean> {
-    const { records, access: reader } = this.#tools;
+    const { records, access: reader } = this.#dependencies;
     const unlock = await yieldWorker(records.lock(cached));
     try {
       const stored = await records.read(cached);
       if (!stored?.namespace) return true;
       const isDeleted = stored.isDeleted || (await this.#hasGone(stored));
       const access = await reader.of(stored.cluster, stored.namespace);
-      const { record } = await yieldWorker(revokeExcess({ ...stored, isDeleted }, access, this.#tools));
-      if ((isDeleted || isWithdrawn(record, access)) && isSpent(record, Date.now()))
+      const { record } = await yieldWorker(
+        revokeExcess({ ...stored, isDeleted }, access, this.#dependencies),
+      );
+      if ((isDeleted || isWithdrawn(record, access)) && isObsolete(record, Date.now()))
         await records.remove(record);
       if (isDeleted || !hasPrefix(record.name, access.prefixes)) await this.#warnOfSuperUser(record);
       return !hasExcess(record, access);
@@ -120,7 +129,7 @@ export class Revoker implements Runnable {
     const { client, events } = this.#environment;
     const { name, namespace, certificateExpiry, stored } = record;
     if (!hasTenantCertificate(record, Date.now()) || this.#warned.has(stored?.metadata.uid)) return;
-    const { cluster } = (await this.#tools.directory.locate(record.cluster)) ?? {};
+    const { cluster } = (await this.#dependencies.pool.locate(record.cluster)) ?? {};
     if (!cluster) return;
     const privileges = await readPrivileges(cluster, client);
     if (!includesSuperUser(namesOf(name, privileges), privileges)) return;
@@ -132,7 +141,7 @@ export class Revoker implements Runnable {
   async #hasGone({ cluster, namespace, name }: UserRecord): Promise<boolean> {
     try {
       const user = await this.#environment.client.get<KafkaUser>(KAFKA_USERS, { namespace, name });
-      return !user || homeOf(user) !== cluster;
+      return !user || boundClusterOf(user) !== cluster;
     } catch (error) {
       if (hasCode(error, 403)) return false;
       throw error;

@@ -5,10 +5,10 @@ import { planChildren } from '../../../runtime/children/child-plan.ts';
 import { isOwnedBy } from '../../../runtime/children/ownership.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
-import { textIn, type Secret } from '../model/launch.ts';
+import { textIn, type Secret } from '../model/node-revision.ts';
 import type { KafkaUser } from '../model/user.ts';
 import { expiryOf } from '../pki/pem.ts';
-import { secretFor } from './certificate.ts';
+import { buildUserSecret } from './certificate.ts';
 
 /** Koperator's Secret belongs to the user, but lacks the label that would bring it into the cache. */
 async function secretsOf(user: KafkaUser, context: ReconcileContext): Promise<Secret[]> {
@@ -32,7 +32,7 @@ export async function provideSecret(
   const secrets = await secretsOf(user, context);
   const live = secrets.find((each) => each.metadata.name === user.spec.secretName && isOwnedBy(each, user));
   const { secret, blockedBy } =
-    user.spec.createCert === false ? {} : await secretFor(user, cluster, live, context.read);
+    user.spec.createCert === false ? {} : await buildUserSecret(user, cluster, live, context.read);
   const expiryMs = secret && expiryOf(textIn(secret, 'tls.crt'));
   if (expiryMs && !blockedBy) await beforeHandingOut(expiryMs);
   const wanted = secret ? [secret] : [];

@@ -6,11 +6,11 @@ import { toJson } from '../../../schema/json.ts';
 import type { KubeObject, Labels } from '../../../schema/object.ts';
 import type { Listener } from './listener-fields.ts';
 
-export const LAUNCH_FORMAT = 1;
+export const REVISION_FORMAT = 1;
 export const SECRET_CONFIG_KEY = 'secret-config';
 
 /** The operator's way into one broker. It is kept on the pod, since a roll may be changing it. */
-export interface Door {
+export interface AdminEndpoint {
   listener: string;
   type: Listener['type'];
   port: number;
@@ -26,7 +26,7 @@ export interface Door {
 export const NODE_ADDRESS = '%node%';
 
 /** What is left to learn from the pod's node. */
-export interface Placement {
+export interface NodeTopology {
   rackLabels?: string[];
   /** In order of preference. */
   addressTypes?: string[];
@@ -34,7 +34,7 @@ export interface Placement {
   lines?: string;
 }
 
-export interface Launch {
+export interface NodeRevision {
   format: number;
   id: number;
   /** A digest of what the user asked for, and of nothing that Spillway adds. */
@@ -42,7 +42,7 @@ export interface Launch {
   isBroker: boolean;
   isController: boolean;
   mountPaths: string[];
-  placement?: Placement;
+  placement?: NodeTopology;
   pod: { labels: Labels; annotations: Labels; spec: IPodSpec };
   /** The ConfigMap's. */
   files: Record<string, string>;
@@ -64,14 +64,14 @@ export function secretData(values: Record<string, string | Buffer>): Record<stri
   );
 }
 
-export function packLaunch({ secretConfig, ...launch }: Launch): Record<string, string> {
-  return secretData({ launch: toJson(launch), [SECRET_CONFIG_KEY]: secretConfig });
+export function packRevision({ secretConfig, ...pinned }: NodeRevision): Record<string, string> {
+  return secretData({ launch: toJson(pinned), [SECRET_CONFIG_KEY]: secretConfig });
 }
 
-export function unpackLaunch(secret: Secret): Launch | undefined {
+export function unpackRevision(secret: Secret): NodeRevision | undefined {
   try {
     return {
-      ...(JSON.parse(textIn(secret, 'launch')) as Launch),
+      ...(JSON.parse(textIn(secret, 'launch')) as NodeRevision),
       secretConfig: textIn(secret, SECRET_CONFIG_KEY),
     };
   } catch {

@@ -5,7 +5,7 @@ import { isOwnedBy } from '../../../runtime/children/ownership.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 
 /** The steps of one pass. One that fails stops no other, so that a rejected Service never keeps a pod from coming back. */
-export class Effects {
+export class StepRunner {
   /** The first. */
   failure: unknown;
   readonly #cluster: KafkaCluster;

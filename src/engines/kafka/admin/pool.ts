@@ -14,7 +14,7 @@ import type { Admin } from './admin.ts';
 /** A thousand topics of one cluster share one look at it. */
 const FRESH_MS = 1000;
 
-export interface Located {
+export interface ClusterLookup {
   cluster: KafkaCluster;
   /** Undefined while no broker is ready. */
   admin: Admin | undefined;
@@ -26,8 +26,8 @@ export async function listPods(client: Pick<KubeClient, 'list'>, { metadata }: K
 }
 
 /** Where a topic or a user stands whose cluster cannot be asked. */
-export function readinessWithout(key: string, located: Located | undefined): Readiness {
-  return located
+export function clusterUnavailable(key: string, lookup: ClusterLookup | undefined): Readiness {
+  return lookup
     ? reconciling('WaitingForCluster', `No broker of KafkaCluster ${key} is ready`)
     : stalled(
         'ClusterNotFound',
@@ -36,11 +36,11 @@ export function readinessWithout(key: string, located: Located | undefined): Rea
 }
 
 /** The admin clients that the three kinds share. The library loads with the first of them. */
-export class Directory implements Runnable {
+export class AdminClientPool implements Runnable {
   readonly problems = [];
   readonly #environment: Pick<Environment, 'client' | 'isDirect'>;
   readonly #admins = new Map<string, Admin>();
-  readonly #located = new Map<string, Promise<Located | undefined>>();
+  readonly #lookups = new Map<string, Promise<ClusterLookup | undefined>>();
 
   constructor(environment: Pick<Environment, 'client' | 'isDirect'>) {
     this.#environment = environment;
@@ -60,7 +60,7 @@ export class Directory implements Runnable {
   }
 
   /** Undefined if no broker is ready. */
-  async adminOf({ metadata, status }: KafkaCluster, pods: Pod[]): Promise<Admin | undefined> {
+  async connect({ metadata, status }: KafkaCluster, pods: Pod[]): Promise<Admin | undefined> {
     const key = keyOf(metadata);
     if (!pods.some((pod) => isReady(pod) && pod.metadata.labels?.isBrokerNode !== 'false')) {
       this.forget(key);
@@ -74,13 +74,13 @@ export class Directory implements Runnable {
   }
 
   /** For topics and users. It reads the API server, since their cluster may be paused, or another operator's. */
-  locate(key: string): Promise<Located | undefined> {
-    const known = this.#located.get(key);
+  locate(key: string): Promise<ClusterLookup | undefined> {
+    const known = this.#lookups.get(key);
     if (known) return known;
     const looking = this.#lookUp(key).finally(() =>
-      setTimeout(() => this.#located.delete(key), FRESH_MS).unref(),
+      setTimeout(() => this.#lookups.delete(key), FRESH_MS).unref(),
     );
-    this.#located.set(key, looking);
+    this.#lookups.set(key, looking);
     return looking;
   }
 
@@ -102,13 +102,13 @@ export class Directory implements Runnable {
     return cluster && !(await readDeletionTime(client, cluster)) ? cluster : undefined;
   }
 
-  async #lookUp(key: string): Promise<Located | undefined> {
+  async #lookUp(key: string): Promise<ClusterLookup | undefined> {
     const { client } = this.#environment;
     const cluster = await this.#read(key);
     if (!cluster) {
       this.forget(key);
       return undefined;
     }
-    return { cluster, admin: await this.adminOf(cluster, await listPods(client, cluster)) };
+    return { cluster, admin: await this.connect(cluster, await listPods(client, cluster)) };
   }
 }

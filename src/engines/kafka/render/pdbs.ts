@@ -5,16 +5,16 @@ import { selectorOf } from '../model/names.ts';
 import { childOf } from './metadata.ts';
 
 /** How many more nodes may go down just now. */
-export interface Slack {
+export interface AllowedDisruptions {
   brokers: number;
   controllers: number;
 }
 
 /** A pod under two budgets can never be evicted, so with combined nodes there is one budget for all. */
-export function budgetsOf(
+export function renderPdbs(
   cluster: KafkaCluster,
   nodes: { isBroker: boolean; isController: boolean }[],
-  slack: Slack,
+  disruptions: AllowedDisruptions,
 ): KubeObject[] {
   const { kRaft, disruptionBudget, listenersConfig } = cluster.spec;
   if (!disruptionBudget?.create) return [];
@@ -36,8 +36,8 @@ export function budgetsOf(
   const brokers = nodes.filter(({ isBroker }) => isBroker).length;
   const asked = disruptionBudget.budget || '1';
   const most = asked.endsWith('%') ? Math.floor((brokers * parseInt(asked)) / 100) : Number(asked);
-  const allowed = Math.min(most, slack.brokers);
-  const controllersAllowed = Math.min(1, slack.controllers);
+  const allowed = Math.min(most, disruptions.brokers);
+  const controllersAllowed = Math.min(1, disruptions.controllers);
   if (!kRaft) return [budget('pdb', {}, brokers, allowed)];
   if (nodes.some(({ isBroker, isController }) => isBroker && isController))
     return [budget('pdb', {}, nodes.length, Math.min(allowed, controllersAllowed))];

@@ -6,23 +6,23 @@ import { RejectedWriteBackoff } from '../../../runtime/children/rejected-write-b
 import type { Admin } from '../admin/admin.ts';
 import { isRejection, THROTTLED_REPLICAS, type ConfigChanges, type Setting } from '../admin/types.ts';
 import type { ClusterSpec } from '../model/cluster.ts';
-import { nodesOf } from '../model/nodes.ts';
+import { resolveNodes } from '../model/nodes.ts';
 import { isSameValue, readProperties, type Properties } from '../model/properties.ts';
-import type { Member } from './members.ts';
-import type { Move } from './moves.ts';
-import type { Scaling } from './scaling.ts';
-import { MIN_ISR } from './view.ts';
+import type { NodeObservation } from './node-observation.ts';
+import type { Reassignment } from './reassignments.ts';
+import type { ScalingPlan } from './scaling.ts';
+import { MIN_ISR } from './kafka-metadata.ts';
 
 const DEFAULT_BYTES_PER_SECOND = 50 * 2 ** 20;
 
 /** What passes remember of one cluster's settings. After a restart, each is sent once more. */
-export class Recollection {
+export class AppliedConfigCache {
   /** By scope and key, digests of values that Kafka will not read back. */
-  readonly hidden = new Map<string, string>();
+  readonly sensitiveDigests = new Map<string, string>();
   readonly rejections = new RejectedWriteBackoff(isRejection);
 }
 
-export interface Tuned {
+export interface DynamicConfigResult {
   keys: string[] | undefined;
   isInSync: boolean;
   refusal?: Readiness;
@@ -42,12 +42,12 @@ export function planSettings(
   ]) as ConfigChanges;
 }
 
-async function tune(
+async function applyConfig(
   admin: Admin,
-  { hidden, rejections }: Recollection,
+  { sensitiveDigests, rejections }: AppliedConfigCache,
   { broker, wanted, recorded = [] }: { broker?: number; wanted: Properties; recorded?: string[] },
   known?: Map<string, Setting>,
-): Promise<Tuned> {
+): Promise<DynamicConfigResult> {
   const keys = Object.keys(wanted);
   if (keys.length + recorded.length === 0) return { keys: undefined, isInSync: true };
   if (keys.some((key) => !recorded.includes(key)))
@@ -56,7 +56,9 @@ async function tune(
   const changes = planSettings(wanted, recorded, (key, value) => {
     const { isOwn, value: found } = live?.get(key) ?? {};
     if (!isOwn) return false;
-    return found === null ? hidden.get(`${broker}/${key}`) === digest(value, 32) : isSameValue(found, value);
+    return found === null
+      ? sensitiveDigests.get(`${broker}/${key}`) === digest(value, 32)
+      : isSameValue(found, value);
   });
   try {
     if (Object.keys(changes).length > 0)
@@ -73,54 +75,55 @@ async function tune(
       ),
     };
   }
-  for (const [key, value] of Object.entries(changes)) hidden.set(`${broker}/${key}`, digest(value, 32));
+  for (const [key, value] of Object.entries(changes))
+    sensitiveDigests.set(`${broker}/${key}`, digest(value, 32));
   return { keys: listOf(keys), isInSync: true };
 }
 
 /** Since 4.1 Kafka copies its static min ISR to a cluster-wide one, which cannot be removed and hides later edits. */
-export async function tuneCluster(
+export async function applyClusterConfig(
   admin: Admin,
-  recollection: Recollection,
+  configCache: AppliedConfigCache,
   spec: ClusterSpec,
   recorded: string[] | undefined,
-): Promise<Tuned> {
+): Promise<DynamicConfigResult> {
   const wanted = readProperties(spec.clusterWideConfig);
   const [live] = await admin.settings([{ broker: undefined }]);
   if (Object.hasOwn(wanted, MIN_ISR) || !live?.get(MIN_ISR)?.isOwn)
-    return tune(admin, recollection, { wanted, recorded }, live);
-  const given = Math.max(...nodesOf(spec).map(({ properties }) => Number(properties[MIN_ISR]) || 0));
+    return applyConfig(admin, configCache, { wanted, recorded }, live);
+  const given = Math.max(...resolveNodes(spec).map(({ properties }) => Number(properties[MIN_ISR]) || 0));
   const fallback = given > 0 || recorded?.includes(MIN_ISR) ? String(given || 1) : undefined;
-  return tune(
+  return applyConfig(
     admin,
-    recollection,
+    configCache,
     { wanted: { ...wanted, ...(fallback && { [MIN_ISR]: fallback }) }, recorded },
     live,
   );
 }
 
-export function tuneBroker(
+export function applyBrokerConfig(
   admin: Admin,
-  recollection: Recollection,
-  { id, node, status }: Member,
+  configCache: AppliedConfigCache,
+  { id, desired, status }: NodeObservation,
   throttle: Properties,
-): Promise<Tuned> {
+): Promise<DynamicConfigResult> {
   const recorded = status.dynamicKeys;
   // One that is leaving has no spec any more, and keeps what it has.
-  const kept = (key: string): boolean => !node && !key.endsWith('.replication.throttled.rate');
-  const wanted = { ...throttle, ...readProperties(node?.config.config) };
-  return tune(admin, recollection, {
+  const kept = (key: string): boolean => !desired && !key.endsWith('.replication.throttled.rate');
+  const wanted = { ...throttle, ...readProperties(desired?.config.config) };
+  return applyConfig(admin, configCache, {
     broker: id,
     wanted,
     recorded: recorded?.filter((key) => !kept(key)),
-  }).then((tuned) => ({
-    ...tuned,
-    keys: listOf([...(tuned.keys ?? []), ...(recorded?.filter(kept) ?? [])]),
+  }).then((applied) => ({
+    ...applied,
+    keys: listOf([...(applied.keys ?? []), ...(recorded?.filter(kept) ?? [])]),
   }));
 }
 
 export function throttleOf(
   { reassignmentBytesPerSecond = DEFAULT_BYTES_PER_SECOND }: ClusterSpec,
-  { isMoving }: Scaling,
+  { isMoving }: ScalingPlan,
 ): Properties {
   const rate = String(reassignmentBytesPerSecond);
   return isMoving
@@ -128,8 +131,8 @@ export function throttleOf(
     : {};
 }
 
-function throttledReplicas(moves: Move[]): ConfigChanges {
-  const list = (pick: (move: Move) => number[]): string | null =>
+function throttledReplicas(moves: Reassignment[]): ConfigChanges {
+  const list = (pick: (move: Reassignment) => number[]): string | null =>
     moves.flatMap((move) => pick(move).map((id) => `${move.index}:${id}`)).join(',') || null;
   return {
     [THROTTLED_REPLICAS.leader]: list(({ from }) => from),
@@ -140,7 +143,7 @@ function throttledReplicas(moves: Move[]): ConfigChanges {
 /** Starts the next moves once their throttles are in place. Returns the topics that may have throttles. */
 export async function moveReplicas(
   admin: Admin,
-  { moves, cancel, isMoving }: Scaling,
+  { moves, cancel, isMoving }: ScalingPlan,
   recorded: string[] = [],
   areBrokersThrottled = false,
 ): Promise<string[] | undefined> {

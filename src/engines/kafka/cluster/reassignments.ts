@@ -1,9 +1,9 @@
 // Which replicas to move: off brokers that are leaving, and on to brokers that are new. No move changes a
 // partition's number of replicas, and none to a new broker leaves it in fewer racks.
 import type { Replicas } from '../admin/types.ts';
-import type { PartitionView } from './view.ts';
+import type { PartitionMetadata } from './kafka-metadata.ts';
 
-export interface Move extends Replicas {
+export interface Reassignment extends Replicas {
   from: number[];
 }
 
@@ -52,13 +52,13 @@ function cheapest<T>(items: T[], costsOf: (item: T) => number[]): T | undefined 
 
 /** `racks` holds the brokers that stay. An offline partition has nothing to copy from. */
 export function planDrain(
-  partitions: PartitionView[],
+  partitions: PartitionMetadata[],
   racks: Map<number, string>,
   leaving: number[],
   most: number,
-): Move[] {
+): Reassignment[] {
   const layout = new Layout(partitions, racks);
-  const moves: Move[] = [];
+  const moves: Reassignment[] = [];
   for (const { topic, index, leader, replicas: from } of partitions) {
     if (moves.length === most) break;
     let replicas = from;
@@ -77,15 +77,15 @@ export function planDrain(
 }
 
 /** Each move takes from a broker that has at least two more than the newcomer, so repeating this comes to an end. */
-export function planShare(
-  partitions: PartitionView[],
+export function planRebalance(
+  partitions: PartitionMetadata[],
   racks: Map<number, string>,
   newcomers: number[],
   most: number,
-): Move[] {
+): Reassignment[] {
   const layout = new Layout(partitions, racks);
   const unmoved = new Set(partitions.filter(({ leader }) => leader >= 0));
-  const moves: Move[] = [];
+  const moves: Reassignment[] = [];
   let takers = newcomers;
   while (moves.length < most) {
     const to = cheapest(takers, (id) => [layout.load(id)]);

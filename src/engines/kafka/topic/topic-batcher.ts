@@ -8,7 +8,7 @@ const TOPICS_AT_ONCE = 200;
 const MOST_PARTITIONS = 10_000;
 
 /** One cluster's topic calls. Passes ask about one topic each, and Kafka gets batches. */
-interface Desk {
+interface TopicBatcher {
   describe(name: string): Promise<LiveTopic | undefined>;
   create(topic: NewTopic): Promise<Creation>;
 }
@@ -40,19 +40,19 @@ async function describeAll(admin: Admin, names: string[]): Promise<(LiveTopic | 
   return names.map((name) => live.get(name));
 }
 
-const desks = new WeakMap<Admin, Desk>();
+const batchers = new WeakMap<Admin, TopicBatcher>();
 
-export function deskOf(admin: Admin): Desk {
-  const known = desks.get(admin);
+export function batcherFor(admin: Admin): TopicBatcher {
+  const known = batchers.get(admin);
   if (known) return known;
   const createTogether = batched(TOPICS_AT_ONCE, (topics: NewTopic[]) => admin.createTopics(topics));
-  const desk: Desk = {
+  const batcher: TopicBatcher = {
     describe: batched(TOPICS_AT_ONCE, (names: string[]) => describeAll(admin, names)),
     create: async (topic) =>
       topic.partitions * TOPICS_AT_ONCE < MOST_PARTITIONS
         ? createTogether(topic)
         : ((await admin.createTopics([topic]))[0] as Creation),
   };
-  desks.set(admin, desk);
-  return desk;
+  batchers.set(admin, batcher);
+  return batcher;
 }

@@ -27,7 +27,7 @@ async function listEverywhere<T extends KubeObject>(
  * Finds the other resources that name the same thing in Kafka. It asks the API server, since a cache may be
  * behind and holds only what the selector matches. Passes that ask together share one list.
  */
-export function rivalFinder<T extends KubeObject>(
+export function duplicateFinder<T extends KubeObject>(
   client: KubeClient,
   resource: Resource,
   subjectOf: (object: T) => string,
@@ -42,15 +42,15 @@ export function rivalFinder<T extends KubeObject>(
     for (const each of all) bySubject.set(subjectOf(each), [...(bySubject.get(subjectOf(each)) ?? []), each]);
     return questions.map(({ object }) => ({
       refusal,
-      rivals: (bySubject.get(subjectOf(object)) ?? []).filter(
+      duplicates: (bySubject.get(subjectOf(object)) ?? []).filter(
         ({ metadata }) => metadata.uid !== object.metadata.uid,
       ),
     }));
   });
   return async (object, context) => {
-    const { rivals, refusal } = await context.yieldWorker(find({ object, context }));
+    const { duplicates, refusal } = await context.yieldWorker(find({ object, context }));
     // A forbidden namespace holds up no other, except where a resource in it may be protecting data.
     if (refusal && object.metadata.deletionTimestamp) throw refusal;
-    return rivals;
+    return duplicates;
   };
 }

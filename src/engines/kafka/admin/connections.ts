@@ -4,7 +4,7 @@ import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import { forwardOnce } from '../../../kube/port-forward.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import type { Door, Secret } from '../model/launch.ts';
+import type { AdminEndpoint, Secret } from '../model/node-revision.ts';
 import { ANNOTATIONS, nodeIdOf } from '../model/names.ts';
 import { isReady, type Pod } from '../model/pod.ts';
 import { credentialsFor } from './credentials.ts';
@@ -17,7 +17,7 @@ const REQUEST_MS = 20_000;
 /** A call for any broker gives up after this many, as a cluster that is cut off would take minutes. */
 const MOST_TRIES = 3;
 
-export type Request<T> = (connection: Connection) => Promise<T>;
+export type BrokerRequest<T> = (connection: Connection) => Promise<T>;
 
 interface Reply {
   errorCode: number;
@@ -41,18 +41,18 @@ function causeOf(error: unknown): string {
   return messageOf(error).replace(/ (to )?[\d.]+:\d+/, '');
 }
 
-const linkKeyOf = ({ metadata }: Pod): string =>
+const connectionKeyOf = ({ metadata }: Pod): string =>
   `${metadata.uid} ${metadata.annotations?.[ANNOTATIONS.admin]}`;
 
 /** Connections to one cluster's ready brokers. They go to pods, since advertised addresses may not lead here. */
-export class Links {
+export class BrokerConnections {
   readonly #client: KubeClient;
   readonly #isDirect: boolean;
   readonly #open = new Map<string, Promise<Connection>>();
   readonly #expiries = new WeakMap<Promise<Connection>, number>();
   #pods: Pod[] = [];
   /** One broker answers for as long as it can, so that its answers never go back in time. */
-  #favourite: number | undefined;
+  #preferredBroker: number | undefined;
 
   constructor(client: KubeClient, isDirect: boolean) {
     this.#client = client;
@@ -62,14 +62,14 @@ export class Links {
   usePods(pods: Pod[]): void {
     this.#pods = pods.filter((pod) => isReady(pod) && pod.metadata.annotations?.[ANNOTATIONS.admin]);
     for (const key of this.#open.keys())
-      if (!this.#pods.some((pod) => linkKeyOf(pod) === key)) this.#drop(key);
+      if (!this.#pods.some((pod) => connectionKeyOf(pod) === key)) this.#drop(key);
   }
 
   /** A reply that holds errors is returned too, since a batch can fail in part. */
-  async to<T>(id: number, request: Request<T>): Promise<T> {
+  async to<T>(id: number, request: BrokerRequest<T>): Promise<T> {
     const pod = this.#pods.find((each) => nodeIdOf(each) === id);
     if (!pod) throw new Error(`broker ${id} is not ready`);
-    const key = linkKeyOf(pod);
+    const key = connectionKeyOf(pod);
     this.#dropIfExpired(key);
     const opening = this.#open.get(key) ?? this.#connect(pod);
     this.#open.set(key, opening);
@@ -83,12 +83,12 @@ export class Links {
   }
 
   /** Only for requests that may be repeated. */
-  async toAny<T>(request: Request<T>): Promise<T> {
+  async toAny<T>(request: BrokerRequest<T>): Promise<T> {
     const ids = this.#pods.map(nodeIdOf).sort((a, b) => a - b);
-    const first = Math.max(0, ids.indexOf(this.#favourite ?? NaN));
+    const first = Math.max(0, ids.indexOf(this.#preferredBroker ?? NaN));
     let failure: unknown;
     for (const id of [...ids.slice(first), ...ids.slice(0, first)].slice(0, MOST_TRIES)) {
-      this.#favourite = id;
+      this.#preferredBroker = id;
       try {
         return await this.to(id, request);
       } catch (error) {
@@ -115,15 +115,15 @@ export class Links {
   async #connect(pod: Pod): Promise<Connection> {
     const { metadata, status } = pod;
     const { name, namespace = '', annotations } = metadata;
-    const door = JSON.parse(annotations?.[ANNOTATIONS.admin] ?? '') as Door;
-    const credentials = await credentialsFor(door, async (secret) => {
+    const endpoint = JSON.parse(annotations?.[ANNOTATIONS.admin] ?? '') as AdminEndpoint;
+    const credentials = await credentialsFor(endpoint, async (secret) => {
       const found = await this.#client.get<Secret>(SECRETS, { namespace, name: secret });
       if (!found) throw new Error(`Secret ${keyOf({ namespace, name: secret })} does not exist`);
       return found;
     });
     const { host, port } = this.#isDirect
-      ? { host: status?.podIP, port: door.port }
-      : await forwardOnce(this.#client, { namespace, name, port: door.port }, CONNECT_MS);
+      ? { host: status?.podIP, port: endpoint.port }
+      : await forwardOnce(this.#client, { namespace, name, port: endpoint.port }, CONNECT_MS);
     if (!host) throw new Error('its pod has no address');
     const connection = new Connection('spillway', {
       ...credentials,
@@ -135,10 +135,13 @@ export class Links {
     const connecting = connection.connect(host, port);
     screenReplies(connection.socket, credentials.tls ? 'secureConnect' : 'connect');
     await connecting;
-    const opened = this.#open.get(linkKeyOf(pod));
+    const opened = this.#open.get(connectionKeyOf(pod));
     if (opened) this.#expiries.set(opened, validUntil(connection.socket, Date.now()));
     // As when the broker finds it idle. The next call then connects afresh.
-    connection.on('close', () => this.#open.get(linkKeyOf(pod)) === opened && this.#drop(linkKeyOf(pod)));
+    connection.on(
+      'close',
+      () => this.#open.get(connectionKeyOf(pod)) === opened && this.#drop(connectionKeyOf(pod)),
+    );
     return connection;
   }
 }

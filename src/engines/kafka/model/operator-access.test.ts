@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { kafkaCluster } from '../../../../test/support/kafka-manifests.ts';
-import { nodesOf } from './nodes.ts';
-import { isOperatorRestricted } from './standing.ts';
+import { resolveNodes } from './nodes.ts';
+import { isOperatorRestricted } from './operator-access.ts';
 
 const AUTHORIZER = 'authorizer.class.name=a\n';
 const LOGIN = 'listener.name.internal.plain.sasl.jaas.config=M required username="admin" password="p";\n';
@@ -22,6 +22,6 @@ test.each([
   (listener, readOnlyConfig, more, isRestricted) => {
     const internalListeners = [{ name: 'internal', usedForInnerBrokerCommunication: true, ...listener }];
     const { spec } = kafkaCluster({ readOnlyConfig, listenersConfig: { internalListeners }, ...more });
-    expect(isOperatorRestricted(spec, nodesOf(spec))).toBe(isRestricted);
+    expect(isOperatorRestricted(spec, resolveNodes(spec))).toBe(isRestricted);
   },
 );

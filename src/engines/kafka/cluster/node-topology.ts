@@ -6,7 +6,7 @@ import type { KubeObject } from '../../../schema/object.ts';
 import { NODES } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
-import { NODE_ADDRESS, type Launch } from '../model/launch.ts';
+import { NODE_ADDRESS, type NodeRevision } from '../model/node-revision.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import type { Pod } from '../model/pod.ts';
 
@@ -16,13 +16,16 @@ interface Node extends KubeObject {
 
 const ADDRESS_NOTE = /^# address (\S+)$/m;
 
-export const placementIn = (pod: Pod | undefined): string | undefined =>
+export const topologyConfigOf = (pod: Pod | undefined): string | undefined =>
   pod?.metadata.annotations?.[ANNOTATIONS.placement];
 export const addressIn = (placement: string | undefined): string | undefined =>
   ADDRESS_NOTE.exec(placement ?? '')?.[1];
 export const hasRack = (placement: string | undefined): boolean => /^broker\.rack=/m.test(placement ?? '');
 
-export function placeOn({ metadata, status }: Node, { id, placement = {} }: Launch): string {
+export function renderTopologyConfig(
+  { metadata, status }: Node,
+  { id, placement = {} }: NodeRevision,
+): string {
   const { rackLabels = [], addressTypes = [], lines } = placement;
   const rack = rackLabels
     .flatMap((key) => metadata.labels?.[key] ?? [])
@@ -46,13 +49,13 @@ export function placeOn({ metadata, status }: Node, { id, placement = {} }: Laun
 }
 
 /** Undefined if the pod needs none, or is not scheduled yet. */
-export async function findPlacement(
+export async function readTopologyConfig(
   pod: Pod,
-  launch: Launch | undefined,
+  pinned: NodeRevision | undefined,
   { read }: ReconcileContext,
 ): Promise<string | undefined> {
   const name = pod.spec?.nodeName;
-  if (placementIn(pod) || !name || !launch?.placement) return placementIn(pod);
+  if (topologyConfigOf(pod) || !name || !pinned?.placement) return topologyConfigOf(pod);
   const node = await read.get<Node>(NODES, { name });
-  return node && placeOn(node, launch);
+  return node && renderTopologyConfig(node, pinned);
 }

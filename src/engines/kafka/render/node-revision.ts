@@ -6,14 +6,14 @@ import { CONFIG_MAPS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { brokerConfig } from '../model/broker-fields.ts';
 import type { KafkaCluster } from '../model/cluster.ts';
 import {
-  LAUNCH_FORMAT,
+  REVISION_FORMAT,
   NODE_ADDRESS,
-  packLaunch,
-  type Door,
-  type Launch,
-  type Placement,
+  packRevision,
+  type AdminEndpoint,
+  type NodeRevision,
+  type NodeTopology,
   type Secret,
-} from '../model/launch.ts';
+} from '../model/node-revision.ts';
 import {
   adminListener,
   allListeners,
@@ -31,17 +31,17 @@ import {
   operatorSecretName,
   selectorOf,
 } from '../model/names.ts';
-import type { KafkaNode } from '../model/nodes.ts';
+import type { DesiredNode } from '../model/nodes.ts';
 import { isSensitive, without } from '../model/properties.ts';
 import { formatAddress, type Address } from './addresses.ts';
-import { findClaim, type Claim, type Identity } from './claims.ts';
+import { findClaim, type Claim, type ClusterIdentity } from './claims.ts';
 import { advertisedLines, generatedProperties, securedListeners, userProperties } from './config.ts';
 import { DEFAULT_EXPORTER_CONFIG } from './exporter.ts';
 import { childOf, inheritedLabels } from './metadata.ts';
-import { EXPORTER_FILE, podSpecOf, type MountedDisk } from './pod.ts';
+import { EXPORTER_FILE, renderPodSpec, type MountedDisk } from './pod.ts';
 
 /** What the cluster's certificates and keystores mean for its nodes. */
-export interface Credentials {
+export interface NodeCredentials {
   superUsers: string[];
   /** Java's spellings of those from users' keystores. They join `super.users`, but are no part of a revision. */
   principals?: string[];
@@ -51,17 +51,17 @@ export interface Credentials {
   keystores: Record<string, string>;
 }
 
-interface LaunchFacts {
-  identity: Identity;
-  nodes: KafkaNode[];
-  credentials: Credentials;
+interface RevisionInput {
+  identity: ClusterIdentity;
+  nodes: DesiredNode[];
+  credentials: NodeCredentials;
   addresses: Record<string, Address>;
   claims: Claim[];
   /** Disks that have left the spec, but still hold replicas. */
   draining: MountedDisk[];
 }
 
-function disksOf({ id, config }: KafkaNode, { claims, draining }: LaunchFacts): MountedDisk[] {
+function disksOf({ id, config }: DesiredNode, { claims, draining }: RevisionInput): MountedDisk[] {
   const own = claims.filter((claim) => nodeIdOf(claim) === id);
   const wanted = (config.storageConfigs ?? []).map(({ mountPath, pvcSpec, emptyDir }): MountedDisk => {
     const claimName = findClaim(own, id, mountPath)?.metadata.name ?? '';
@@ -71,7 +71,7 @@ function disksOf({ id, config }: KafkaNode, { claims, draining }: LaunchFacts): 
   return disks.length > 0 ? disks : [{ mountPath: '/kafka-logs', source: { emptyDir: {} } }];
 }
 
-function doorOf(cluster: KafkaCluster, node: KafkaNode): Door | undefined {
+function adminEndpointFor(cluster: KafkaCluster, node: DesiredNode): AdminEndpoint | undefined {
   const { spec } = cluster;
   const listener = adminListener(spec);
   if (!listener || !node.isBroker) return undefined;
@@ -92,7 +92,7 @@ function doorOf(cluster: KafkaCluster, node: KafkaNode): Door | undefined {
   };
 }
 
-function placementOf({ spec }: KafkaCluster, node: KafkaNode, lines: string): Placement | undefined {
+function topologyFor({ spec }: KafkaCluster, node: DesiredNode, lines: string): NodeTopology | undefined {
   const rackLabels =
     node.isBroker && !node.properties['broker.rack'] ? spec.rackAwareness?.labels : undefined;
   const { nodePortNodeAddressType: type } = node.config;
@@ -101,7 +101,7 @@ function placementOf({ spec }: KafkaCluster, node: KafkaNode, lines: string): Pl
   return rackLabels?.length ? { rackLabels } : undefined;
 }
 
-function roleLabels({ spec }: KafkaCluster, { isBroker, isController }: KafkaNode): Labels {
+function roleLabels({ spec }: KafkaCluster, { isBroker, isController }: DesiredNode): Labels {
   const roles = [isBroker && 'broker', isController && 'controller'].filter(Boolean).join('_');
   return {
     isBrokerNode: String(isBroker),
@@ -111,7 +111,7 @@ function roleLabels({ spec }: KafkaCluster, { isBroker, isController }: KafkaNod
 }
 
 /** The part of the spec that a node must restart for. */
-function restartingPart(cluster: KafkaCluster, node: KafkaNode): unknown {
+function restartingPart(cluster: KafkaCluster, node: DesiredNode): unknown {
   const { spec } = cluster;
   const {
     config,
@@ -144,19 +144,19 @@ function restartingPart(cluster: KafkaCluster, node: KafkaNode): unknown {
   };
 }
 
-export function launchOf(cluster: KafkaCluster, node: KafkaNode, facts: LaunchFacts): Launch {
+export function renderRevision(cluster: KafkaCluster, node: DesiredNode, input: RevisionInput): NodeRevision {
   const { spec } = cluster;
   const { id, isBroker, isController, config } = node;
   const {
     identity: { clusterId },
     addresses,
     credentials,
-  } = facts;
+  } = input;
   const port = controllerListener(spec)?.containerPort ?? 0;
-  const voters = facts.nodes
+  const voters = input.nodes
     .filter((each) => each.isController)
     .map((voter) => `${voter.id}@${formatAddress({ host: nodeHost(cluster, voter), port })}`);
-  const disks = disksOf(node, facts);
+  const disks = disksOf(node, input);
   const mountPaths = disks.map(({ mountPath }) => mountPath);
   const { superUsers, principals = [] } = credentials;
   const generated = generatedProperties(cluster, node, {
@@ -168,8 +168,8 @@ export function launchOf(cluster: KafkaCluster, node: KafkaNode, facts: LaunchFa
   });
   const given = userProperties(node, generated);
   const advertised = advertisedLines(spec, node, addresses);
-  const placement = placementOf(cluster, node, advertised);
-  const door = doorOf(cluster, node);
+  const placement = topologyFor(cluster, node, advertised);
+  const endpoint = adminEndpointFor(cluster, node);
   const certificates = securedListeners(spec, node).map(
     ({ serverSSLCertSecret: { name } = {} }) =>
       (name ? credentials.keystores[name] : credentials.generation) ?? '',
@@ -180,7 +180,7 @@ export function launchOf(cluster: KafkaCluster, node: KafkaNode, facts: LaunchFa
     12,
   );
   return {
-    format: LAUNCH_FORMAT,
+    format: REVISION_FORMAT,
     id,
     revision,
     isBroker,
@@ -197,12 +197,12 @@ export function launchOf(cluster: KafkaCluster, node: KafkaNode, facts: LaunchFa
       annotations: {
         ...config.brokerAnnotations,
         [ANNOTATIONS.revision]: revision,
-        ...(door && { [ANNOTATIONS.admin]: toJson(door) }),
+        ...(endpoint && { [ANNOTATIONS.admin]: toJson(endpoint) }),
         ...(securedListeners(spec, node).some(usesOurCertificate) && {
           [ANNOTATIONS.certificates]: credentials.generation ?? '',
         }),
       },
-      spec: podSpecOf(cluster, node, { clusterId, disks, isPlaced: placement !== undefined }),
+      spec: renderPodSpec(cluster, node, { clusterId, disks, needsTopology: placement !== undefined }),
     },
     files: {
       'broker-config':
@@ -215,19 +215,22 @@ export function launchOf(cluster: KafkaCluster, node: KafkaNode, facts: LaunchFa
   };
 }
 
-export function launchSecret(cluster: KafkaCluster, launch: Launch): Secret {
-  const { id } = launch;
-  return { ...childOf(cluster, SECRETS, { name: configName(cluster, id), id }), data: packLaunch(launch) };
+export function revisionSecret(cluster: KafkaCluster, pinned: NodeRevision): Secret {
+  const { id } = pinned;
+  return { ...childOf(cluster, SECRETS, { name: configName(cluster, id), id }), data: packRevision(pinned) };
 }
 
-export function launchConfigMap(cluster: KafkaCluster, { id, files }: Launch): KubeObject & { data: Labels } {
+export function revisionConfigMap(
+  cluster: KafkaCluster,
+  { id, files }: NodeRevision,
+): KubeObject & { data: Labels } {
   return { ...childOf(cluster, CONFIG_MAPS, { name: configName(cluster, id), id }), data: files };
 }
 
 /** Its name is fixed, so the API server itself forbids two pods with one id. */
-export function launchPod(
+export function revisionPod(
   cluster: KafkaCluster,
-  { id, pod: { spec, ...metadata } }: Launch,
+  { id, pod: { spec, ...metadata } }: NodeRevision,
 ): KubeObject & { spec: object } {
   return { ...childOf(cluster, PODS, { name: nodeName(cluster, id), id, ...metadata }), spec };
 }

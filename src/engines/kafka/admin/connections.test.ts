@@ -3,14 +3,14 @@ import type { AddressInfo } from 'node:net';
 import { createServer } from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { authority } from '../../../../test/support/kafka-authorities.ts';
-import { member } from '../../../../test/support/kafka-planning.ts';
+import { observedNode } from '../../../../test/support/kafka-planning.ts';
 import { readinessOf } from '../cluster/report.ts';
 import { planRoll } from '../cluster/roll.ts';
-import { secretData } from '../model/launch.ts';
+import { secretData } from '../model/node-revision.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import { issue } from '../pki/certificates.ts';
 import { DAY_MS, type KeyPair } from '../pki/pem.ts';
-import { Links } from './links.ts';
+import { BrokerConnections } from './connections.ts';
 
 const good = await authority('good', { days: [-1, 30] });
 const expired = await authority('expired', { days: [-9, -1] });
@@ -21,11 +21,11 @@ async function brokerOf(ca: KeyPair, days: number, trusted = ca) {
   const server = createServer(pair, (socket) => socket.on('error', () => undefined).resume());
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const data = secretData({ 'tls.crt': pair.cert, 'tls.key': pair.key, 'ca.crt': trusted.cert });
-  const links = new Links({ get: async () => ({ data }) } as any, true);
-  const door = { port: (server.address() as AddressInfo).port, serverName: 'broker', tlsSecret: 'tls' };
+  const links = new BrokerConnections({ get: async () => ({ data }) } as any, true);
+  const endpoint = { port: (server.address() as AddressInfo).port, serverName: 'broker', tlsSecret: 'tls' };
   const pod: any = {
-    metadata: { labels: { brokerId: '0' }, annotations: { [ANNOTATIONS.admin]: JSON.stringify(door) } },
-    status: { ...member(0).pod!.status, podIP: '127.0.0.1' },
+    metadata: { labels: { brokerId: '0' }, annotations: { [ANNOTATIONS.admin]: JSON.stringify(endpoint) } },
+    status: { ...observedNode(0).pod!.status, podIP: '127.0.0.1' },
   };
   links.usePods([pod]);
   onTestFinished(() => {
@@ -35,9 +35,9 @@ async function brokerOf(ca: KeyPair, days: number, trusted = ca) {
   return () => links.toAny(async (connection) => connection);
 }
 
-function messageOfRoll(silence: string) {
-  const members = [member(0), member(1)];
-  return readinessOf({ members, silence, roll: planRoll({} as any, members, undefined, 0) } as any).message;
+function messageOfRoll(adminError: string) {
+  const nodes = [observedNode(0), observedNode(1)];
+  return readinessOf({ nodes, adminError, roll: planRoll({} as any, nodes, undefined, 0) } as any).message;
 }
 
 test.each([
@@ -46,11 +46,11 @@ test.each([
   ['its expired CA has been replaced', expired, 1, good],
 ])('a broker is refused when %s, and the roll names the way out', async (_, ca, days, trusted) => {
   const call = await brokerOf(ca, days, trusted);
-  const silence = await call().then(
+  const adminError = await call().then(
     () => 'connected',
     ({ message }) => message,
   );
-  expect(messageOfRoll(silence)).toContain('spillway.dev/force-restart=true');
+  expect(messageOfRoll(adminError)).toContain('spillway.dev/force-restart=true');
 });
 
 test('a roll that waits for another reason suggests no force', () => {

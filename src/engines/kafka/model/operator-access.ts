@@ -1,10 +1,10 @@
 import type { ClusterSpec } from './cluster.ts';
 import { adminListener, usesSasl } from './listeners.ts';
-import type { KafkaNode } from './nodes.ts';
+import type { DesiredNode } from './nodes.ts';
 import { findLogin } from './sasl.ts';
 
 /** Whether the spec sets an authorizer, and leaves the operator no super user. Kafka then hides topics from it. */
-export function isOperatorRestricted(spec: ClusterSpec, nodes: KafkaNode[]): boolean {
+export function isOperatorRestricted(spec: ClusterSpec, nodes: DesiredNode[]): boolean {
   const listener = adminListener(spec);
   // Its certificate is always made a super user's.
   if (!listener || (listener.type === 'ssl' && listener.sslClientAuth !== 'none')) return false;

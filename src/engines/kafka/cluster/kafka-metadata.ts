@@ -4,18 +4,18 @@ import type { LogDir, Partition } from '../admin/types.ts';
 export const MIN_ISR = 'min.insync.replicas';
 const TOPICS_AT_ONCE = 500;
 
-export interface PartitionView extends Partition {
+export interface PartitionMetadata extends Partition {
   minIsr: number;
   /** Set while it is being reassigned: the replicas that are new. */
   adding?: number[];
 }
 
 /** What Kafka says of itself. */
-export interface View {
+export interface KafkaMetadata {
   clusterId: string;
   /** The live brokers, each with its rack or an empty string. */
   racks: Map<number, string>;
-  partitions: PartitionView[];
+  partitions: PartitionMetadata[];
   activeController: number;
   /** None with ZooKeeper. */
   voters: { id: number; isCaughtUp: boolean }[];
@@ -64,19 +64,19 @@ async function findUnseen(
   );
 }
 
-interface Questions {
+interface QueryOptions {
   isKRaft: boolean;
   fetchTimeoutMs: number;
   draining: number[];
   /** The brokers that may hold topics which the operator cannot see. */
-  doubted: number[];
+  mayHideTopics: number[];
 }
 
 /** All or nothing, since a decision on part of it could be unsafe. */
-export async function viewKafka(
+export async function readKafkaMetadata(
   admin: Admin,
-  { isKRaft, fetchTimeoutMs, draining, doubted }: Questions,
-): Promise<View> {
+  { isKRaft, fetchTimeoutMs, draining, mayHideTopics }: QueryOptions,
+): Promise<KafkaMetadata> {
   // Both go to the controller, so a broker that is cut off, and whose picture is old, fails here.
   const quorum = isKRaft ? await admin.quorum() : undefined;
   const moving = new Map(
@@ -99,7 +99,7 @@ export async function viewKafka(
     logDirs,
     unseen: await findUnseen(
       admin,
-      doubted.filter((id) => racks.has(id)),
+      mayHideTopics.filter((id) => racks.has(id)),
       topics,
     ),
   };

@@ -6,29 +6,29 @@ import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts
 import type { AccessReader } from '../access.ts';
 import { hasPrefix, isTenant } from '../model/allowed-namespaces.ts';
 import { KAFKA_TOPICS, type KafkaTopic } from '../model/topic.ts';
-import { rivalFinder } from '../rivals.ts';
-import { isHandsOff, isManaging, isProtected, isTenantTopic, subjectOf, targetOf } from './plan.ts';
+import { duplicateFinder } from '../duplicates.ts';
+import { isUnmanaged, isManaging, isProtected, isTenantTopic, topicKeyOf, targetOf } from './plan.ts';
 
 /** A tenant is not told the names of other namespaces' resources. */
-export function describeClaimant(claimant: KafkaTopic, to: KafkaTopic): string {
-  return isTenantTopic(to) && claimant.metadata.namespace !== to.metadata.namespace
+export function describeDuplicate(duplicate: KafkaTopic, to: KafkaTopic): string {
+  return isTenantTopic(to) && duplicate.metadata.namespace !== to.metadata.namespace
     ? 'a KafkaTopic in another namespace'
-    : `KafkaTopic ${keyOf(claimant.metadata)}`;
+    : `KafkaTopic ${keyOf(duplicate.metadata)}`;
 }
 
-export class Claimants {
+export class TopicDuplicates {
   readonly #access: AccessReader;
-  readonly #rivalsOf: (topic: KafkaTopic, context: ReconcileContext) => Promise<KafkaTopic[]>;
+  readonly #findDuplicates: (topic: KafkaTopic, context: ReconcileContext) => Promise<KafkaTopic[]>;
 
   constructor(client: KubeClient, access: AccessReader) {
     this.#access = access;
-    this.#rivalsOf = rivalFinder(client, KAFKA_TOPICS, subjectOf);
+    this.#findDuplicates = duplicateFinder(client, KAFKA_TOPICS, topicKeyOf);
   }
 
   /** One for whose sake the topic outlives this resource. */
   async findKeeper(topic: KafkaTopic, context: ReconcileContext): Promise<KafkaTopic | undefined> {
     return (await this.#of(topic, context, true)).find(
-      (each) => !each.metadata.deletionTimestamp || isProtected(each) || isHandsOff(each),
+      (each) => !each.metadata.deletionTimestamp || isProtected(each) || isUnmanaged(each),
     );
   }
 
@@ -44,14 +44,14 @@ export class Claimants {
     const rankOf = (each: KafkaTopic): string =>
       [!isManager(each), isTenantTopic(each), each.metadata.creationTimestamp, each.metadata.uid].join();
     // The cluster's owner may take over from a namespace that it no longer serves, and no tenant may.
-    const senior = (await this.#of(topic, context, isTenantTopic(topic))).find((each) =>
-      isHandsOff(each) ? !isManager(topic) : rankOf(each) < rankOf(topic),
+    const owner = (await this.#of(topic, context, isTenantTopic(topic))).find((each) =>
+      isUnmanaged(each) ? !isManager(topic) : rankOf(each) < rankOf(topic),
     );
-    if (!senior) return undefined;
-    const verb = isHandsOff(senior) ? 'reserves' : 'manages';
+    if (!owner) return undefined;
+    const verb = isUnmanaged(owner) ? 'reserves' : 'manages';
     return stalled(
       'Duplicate',
-      `spec.name: ${describeClaimant(senior, topic)} ${verb} topic ${topic.spec.name}; delete either resource, and the topic stays`,
+      `spec.name: ${describeDuplicate(owner, topic)} ${verb} topic ${topic.spec.name}; delete either resource, and the topic stays`,
     );
   }
 
@@ -63,16 +63,16 @@ export class Claimants {
   ): Promise<KafkaTopic[]> {
     const { cluster, name } = targetOf(topic);
     const counted: KafkaTopic[] = [];
-    for (const rival of await this.#rivalsOf(topic, context)) {
-      const { namespace } = rival.metadata;
+    for (const other of await this.#findDuplicates(topic, context)) {
+      const { namespace } = other.metadata;
       const access =
         isTenant(cluster, namespace) && (await context.yieldWorker(this.#access.of(cluster, namespace)));
       const counts =
         !access ||
         hasPrefix(name, access.prefixes) ||
-        (isManaging(rival) && (withFormerManagers || !access.isKnown)) ||
-        (isHandsOff(rival) && !access.isKnown);
-      if (counts) counted.push(rival);
+        (isManaging(other) && (withFormerManagers || !access.isKnown)) ||
+        (isUnmanaged(other) && !access.isKnown);
+      if (counts) counted.push(other);
     }
     return counted;
   }

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { KafkaError } from '../admin/types.ts';
-import { Recollection, tuneCluster } from './tuning.ts';
+import { AppliedConfigCache, applyClusterConfig } from './dynamic-config.ts';
 
 afterEach(() => void vi.useRealTimers());
 
@@ -8,9 +8,11 @@ test('a rejected setting is reported at every poll but sent ever more rarely, an
   vi.useFakeTimers({ toFake: ['performance'] });
   const configure = vi.fn().mockRejectedValue(new KafkaError('INVALID_CONFIG', 'not a number'));
   const admin = { settings: async () => [new Map()], configure };
-  const recollection = new Recollection();
+  const configCache = new AppliedConfigCache();
   const poll = (value) =>
-    tuneCluster(admin, recollection, { clusterWideConfig: `num.io.threads=${value}` }, ['num.io.threads']);
+    applyClusterConfig(admin, configCache, { clusterWideConfig: `num.io.threads=${value}` }, [
+      'num.io.threads',
+    ]);
 
   for (let polls = 0; polls < 30; polls++, vi.advanceTimersByTime(10_000))
     expect((await poll('many')).refusal.reason).toBe('ConfigRejected');

@@ -7,14 +7,14 @@ export const driftCheckMs = ({ pollSeconds }: ReconcileContext['settings']): num
   POLLS_BETWEEN_DRIFT_CHECKS * pollSeconds * 1000;
 
 /** When a topic or a user is looked at again. No change in Kafka wakes it. */
-export function delayAfter({ type }: Readiness, { settings }: ReconcileContext): number {
+export function requeueDelay({ type }: Readiness, { settings }: ReconcileContext): number {
   return (
     settings.pollSeconds * 1000 * { Ready: POLLS_BETWEEN_DRIFT_CHECKS, Stalled: 1, Reconciling: 0.5 }[type]
   );
 }
 
 /** More brokers may lift it, so the request is sent again: after as long as it has stood, up to a drift check. */
-export function delayAfterRejection(
+export function requeueDelayAfterRejection(
   status: CommonStatus | undefined,
   { settings }: ReconcileContext,
   now: number,

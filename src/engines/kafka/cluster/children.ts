@@ -3,7 +3,7 @@ import type { Source } from '../../../kube/cache.ts';
 import * as kinds from '../../../kube/resources.ts';
 import { isOwnedBy, OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/children/ownership.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
-import { unpackLaunch, type Launch, type Secret } from '../model/launch.ts';
+import { unpackRevision, type NodeRevision, type Secret } from '../model/node-revision.ts';
 import { nodeIdOf } from '../model/names.ts';
 import { projectPod, type Pod } from '../model/pod.ts';
 import type { Claim } from '../render/claims.ts';
@@ -29,20 +29,20 @@ export const CHILD_SOURCES: Source[] = [
   })),
 ];
 
-export interface Inventory {
+export interface KafkaChildren {
   /** This resource's, and orphans. */
   pods: Pod[];
   /** Those of an earlier resource of this name, mostly. They hold their ids and volumes until they have gone. */
-  strangers: Pod[];
+  foreignPods: Pod[];
   claims: Claim[];
   services: Service[];
   secrets: Secret[];
-  launches: Map<number, Launch>;
+  revisions: Map<number, NodeRevision>;
   /** Of one kind, with those that an earlier resource left for the garbage collector. */
   all(kind: { kind: string }): KubeObject[];
 }
 
-export function takeInventory(cluster: KafkaCluster, children: KubeObject[]): Inventory {
+export function groupChildren(cluster: KafkaCluster, children: KubeObject[]): KafkaChildren {
   const all = ({ kind }: { kind: string }): KubeObject[] => children.filter((child) => child.kind === kind);
   const own = (kind: { kind: string }): KubeObject[] =>
     all(kind).filter((child) => isOwnedBy(child, cluster));
@@ -51,12 +51,12 @@ export function takeInventory(cluster: KafkaCluster, children: KubeObject[]): In
   const secrets: Secret[] = own(kinds.SECRETS);
   return {
     pods: pods.filter(isOurs),
-    strangers: pods.filter((pod) => !isOurs(pod)),
+    foreignPods: pods.filter((pod) => !isOurs(pod)),
     claims: all(kinds.VOLUME_CLAIMS) as Claim[],
     services: own(kinds.SERVICES) as Service[],
     secrets,
-    launches: new Map(
-      secrets.flatMap((secret) => unpackLaunch(secret) ?? []).map((launch) => [launch.id, launch]),
+    revisions: new Map(
+      secrets.flatMap((secret) => unpackRevision(secret) ?? []).map((pinned) => [pinned.id, pinned]),
     ),
     all,
   };

@@ -2,7 +2,7 @@
 import { stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import { keyOf } from '../../../schema/object.ts';
 import { isTenant } from '../model/allowed-namespaces.ts';
-import { DEFAULT_CERTIFICATE_SECONDS, homeOf, type KafkaUser } from '../model/user.ts';
+import { DEFAULT_CERTIFICATE_SECONDS, boundClusterOf, type KafkaUser } from '../model/user.ts';
 import { aclsIn, distinct, principalOf } from './acls.ts';
 import { hasTenantCertificate } from './grants.ts';
 import { locationOf, type UserRecord } from './records.ts';
@@ -23,7 +23,7 @@ function certificateExpiryOf({ spec, status = {} }: KafkaUser): string | undefin
 function recordFrom(user: KafkaUser): UserRecord {
   const { name, namespace = '' } = user.metadata;
   const { acls = [], record } = user.status ?? {};
-  const cluster = homeOf(user);
+  const cluster = boundClusterOf(user);
   return {
     cluster,
     namespace,
@@ -37,7 +37,7 @@ function recordFrom(user: KafkaUser): UserRecord {
 
 function duplicate(user: KafkaUser, namespace: string | undefined): Readiness {
   const { name } = user.metadata;
-  const cluster = homeOf(user);
+  const cluster = boundClusterOf(user);
   // A tenant is not told of other namespaces.
   const holder = isTenant(cluster, user.metadata.namespace)
     ? 'A KafkaUser in another namespace'
@@ -46,15 +46,15 @@ function duplicate(user: KafkaUser, namespace: string | undefined): Readiness {
 }
 
 /** The user's record, which may not be stored yet, or why the principal is another's. */
-export async function recordOf(
+export async function resolveRecord(
   user: KafkaUser,
   stored: UserRecord | undefined,
-  findRivals: () => Promise<KafkaUser[]>,
+  findDuplicates: () => Promise<KafkaUser[]>,
 ): Promise<UserRecord | Readiness> {
   if (!stored) {
     // One that was served before it had a record holds the principal all the same.
-    const holder = (user.status?.cluster ? [] : await findRivals()).find(
-      (rival) => !rival.status?.record && (wasServed(user) ? rival.status?.cluster : wasServed(rival)),
+    const holder = (user.status?.cluster ? [] : await findDuplicates()).find(
+      (other) => !other.status?.record && (wasServed(user) ? other.status?.cluster : wasServed(other)),
     );
     return holder ? duplicate(user, holder.metadata.namespace) : recordFrom(user);
   }

@@ -8,8 +8,8 @@ import {
   NODE_PORT,
 } from '../../../../test/support/kafka-manifests.ts';
 import { kafkaClusterKind } from '../cluster/kind.ts';
-import { placeOn } from '../cluster/placement.ts';
-import { packLaunch, unpackLaunch } from '../model/launch.ts';
+import { renderTopologyConfig } from '../cluster/node-topology.ts';
+import { packRevision, unpackRevision } from '../model/node-revision.ts';
 import { readProperties } from '../model/properties.ts';
 
 const render = (spec: object): any[] => kafkaClusterKind.render(kafkaCluster(spec));
@@ -114,7 +114,7 @@ test("a pod's node gives its rack and its address", () => {
     status: { addresses: [{ type: 'InternalIP', address: 'fd00::1' }] },
   };
   const place = (addressTypes: string[]) =>
-    placeOn(node, {
+    renderTopologyConfig(node, {
       id: 0,
       placement: {
         rackLabels: ['zone', 'region'],
@@ -133,9 +133,9 @@ test('a launch as format 1 stored it can be read', () => {
   const stored =
     '{"format":1,"id":4,"revision":"r","isBroker":true,"isController":false,"mountPaths":["/d"],"pod":{"labels":{},"annotations":{},"spec":{"containers":[]}},"files":{"broker-config":"a=b"}}';
   const data = { launch: btoa(stored), 'secret-config': btoa('p=q') };
-  const launch = unpackLaunch({ data } as any)!;
-  expect(launch).toMatchObject({ id: 4, secretConfig: 'p=q', files: { 'broker-config': 'a=b' } });
-  expect(packLaunch(launch)).toEqual(data);
+  const pinned = unpackRevision({ data } as any)!;
+  expect(pinned).toMatchObject({ id: 4, secretConfig: 'p=q', files: { 'broker-config': 'a=b' } });
+  expect(packRevision(pinned)).toEqual(data);
 });
 
 test.each([

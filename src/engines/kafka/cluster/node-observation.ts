@@ -1,25 +1,25 @@
 import { matchesLabels } from '../../../schema/labels.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster, type NodeStatus } from '../model/cluster.ts';
-import type { Launch } from '../model/launch.ts';
+import type { NodeRevision } from '../model/node-revision.ts';
 import { nodeIdOf } from '../model/names.ts';
-import type { KafkaNode } from '../model/nodes.ts';
+import type { DesiredNode } from '../model/nodes.ts';
 import { isReady, revisionOf, type Pod } from '../model/pod.ts';
-import type { Inventory } from './inventory.ts';
-import type { View } from './view.ts';
+import type { KafkaChildren } from './children.ts';
+import type { KafkaMetadata } from './kafka-metadata.ts';
 
 /** One node id, with all that is wanted and known of it. */
-export interface Member {
+export interface NodeObservation {
   id: number;
   isBroker: boolean;
   isController: boolean;
   /** Undefined if it has left the spec. */
-  node?: KafkaNode;
+  desired?: DesiredNode;
   pod?: Pod;
   /** What its pod is made from. */
-  launch?: Launch;
+  pinned?: NodeRevision;
   /** What the spec asks for. Undefined while that cannot be worked out, or must not be acted on. */
-  wanted?: Launch;
+  wanted?: NodeRevision;
   status: NodeStatus;
   /** Its pod is ready, and Kafka does not say otherwise. */
   isUp: boolean;
@@ -33,43 +33,43 @@ export interface Member {
 function isTainted(
   { spec: { taintedBrokersSelector: selector } }: KafkaCluster,
   pod: Pod,
-  wanted: Launch,
+  wanted: NodeRevision,
 ): boolean {
   if (!selector) return false;
   const fresh = { ...wanted.pod.labels, [OWNER_KIND_LABEL]: KAFKA_CLUSTERS.kind };
   return matchesLabels(selector, pod.metadata.labels) && !matchesLabels(selector, fresh);
 }
 
-export function membersOf(
+export function observeNodes(
   cluster: KafkaCluster,
-  { pods, launches }: Inventory,
-  { nodes, wanted }: { nodes: KafkaNode[]; wanted: Map<number, Launch> },
-  view: View | undefined,
-): Member[] {
+  { pods, revisions }: KafkaChildren,
+  { desiredNodes, wanted }: { desiredNodes: DesiredNode[]; wanted: Map<number, NodeRevision> },
+  kafka: KafkaMetadata | undefined,
+): NodeObservation[] {
   const states = cluster.status?.brokersState ?? {};
   // One that has lost its pod and its launch may still hold replicas, and must still be unregistered.
   const remembered = Object.keys(states)
     .filter((id) => states[id]?.provenRevision)
     .map(Number);
   const ids = new Set([
-    ...nodes.map(({ id }) => id),
-    ...launches.keys(),
+    ...desiredNodes.map(({ id }) => id),
+    ...revisions.keys(),
     ...pods.map(nodeIdOf),
     ...remembered,
   ]);
   return [...ids]
     .sort((a, b) => a - b)
     .map((id) => {
-      const [node, pod, launch, next] = [
-        nodes.find((each) => each.id === id),
+      const [desired, pod, pinned, next] = [
+        desiredNodes.find((each) => each.id === id),
         pods.find((each) => nodeIdOf(each) === id),
-        launches.get(id),
+        revisions.get(id),
         wanted.get(id),
       ];
-      const { isBroker = true, isController = false } = launch ?? node ?? {};
-      const isUp = isReady(pod) && (!isBroker || (view?.racks.has(id) ?? true));
-      const revision = revisionOf(pod) ?? launch?.revision;
-      const status = { ...states[id], ...(isUp && view && revision && { provenRevision: revision }) };
+      const { isBroker = true, isController = false } = pinned ?? desired ?? {};
+      const isUp = isReady(pod) && (!isBroker || (kafka?.racks.has(id) ?? true));
+      const revision = revisionOf(pod) ?? pinned?.revision;
+      const status = { ...states[id], ...(isUp && kafka && revision && { provenRevision: revision }) };
       const isOutdated = Boolean(
         pod &&
         next &&
@@ -80,9 +80,9 @@ export function membersOf(
         id,
         isBroker,
         isController,
-        node,
+        desired,
         pod,
-        launch,
+        pinned,
         wanted: next,
         status,
         isUp,

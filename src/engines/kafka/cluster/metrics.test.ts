@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { partition, view } from '../../../../test/support/kafka-planning.ts';
-import { takeCensus } from './census.ts';
+import { partition, kafkaMetadata } from '../../../../test/support/kafka-planning.ts';
+import { computeMetrics } from './metrics.ts';
 
 test.each([
   ['in sync', partition([0, 1, 2]), [0, 0, 0]],
@@ -10,14 +10,14 @@ test.each([
   ['of one replica, where min ISR is 2', partition([0]), [0, 0, 0]],
   ['with no leader', partition([0, 1], { leader: -1, isr: [] }), [0, 0, 1]],
 ])('a partition %s', (_, each, expected) => {
-  const { underReplicated, underMinIsr, offline } = takeCensus(view([each]), [])!;
+  const { underReplicated, underMinIsr, offline } = computeMetrics(kafkaMetadata([each]), [])!;
   expect([underReplicated, underMinIsr, offline]).toEqual(expected);
 });
 
 test('controllers are not brokers', () => {
-  const census = takeCensus(
-    view([], { racks: new Map([[1, '']]) }),
+  const metrics = computeMetrics(
+    kafkaMetadata([], { racks: new Map([[1, '']]) }),
     [true, true, false].map((isBroker) => ({ isBroker })),
   );
-  expect(census).toMatchObject({ wantedBrokers: 2, liveBrokers: 1 });
+  expect(metrics).toMatchObject({ wantedBrokers: 2, liveBrokers: 1 });
 });

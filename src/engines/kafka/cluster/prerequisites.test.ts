@@ -1,28 +1,32 @@
 import { expect, test } from 'vitest';
 import { brokers, kafkaCluster, listeners, NODE_PORT } from '../../../../test/support/kafka-manifests.ts';
-import { nodesOf } from '../model/nodes.ts';
-import { addressesOf } from '../render/addresses.ts';
-import { servicesOf, type Service } from '../render/services.ts';
-import { Effects } from './effects.ts';
-import { layGroundwork } from './groundwork.ts';
-import { takeInventory } from './inventory.ts';
+import { resolveNodes } from '../model/nodes.ts';
+import { resolveAddresses } from '../render/addresses.ts';
+import { renderServices, type Service } from '../render/services.ts';
+import { StepRunner } from './step-runner.ts';
+import { ensurePrerequisites } from './prerequisites.ts';
+import { groupChildren } from './children.ts';
 
 const BALANCED = { ...NODE_PORT, accessMethod: 'LoadBalancer', externalStartingPort: 19090 };
 
 test('under a shared host name, a broker keeps its port until it has gone', async () => {
   const cluster = kafkaCluster(listeners({ ...BALANCED, hostnameOverride: 'kafka.example' }));
-  const services = servicesOf(cluster, nodesOf({ ...cluster.spec, brokers: brokers(0, 1, 2, 3) }));
+  const services = renderServices(cluster, resolveNodes({ ...cluster.spec, brokers: brokers(0, 1, 2, 3) }));
   const context: any = { children: { of: () => [], perform: async () => {} } };
-  const place: any = {
+  const clusterContext: any = {
     cluster,
     identity: {},
-    nodes: nodesOf(cluster.spec),
+    desiredNodes: resolveNodes(cluster.spec),
     context,
-    effects: new Effects(cluster, context),
+    steps: new StepRunner(cluster, context),
   };
   const portsWith = async (...launched: number[]) => {
-    const launches = new Map(launched.map((id): [number, any] => [id, {}]));
-    const { shared } = await layGroundwork(place, { ...takeInventory(cluster, []), services, launches }, []);
+    const revisions = new Map(launched.map((id): [number, any] => [id, {}]));
+    const { shared } = await ensurePrerequisites(
+      clusterContext,
+      { ...groupChildren(cluster, []), services, revisions },
+      [],
+    );
     const bootstrap = shared.find(({ metadata }) => metadata.name === 'kafka-outside-bootstrap') as Service;
     return bootstrap.spec.ports?.map(({ port, targetPort }) => `${port}:${targetPort}`);
   };
@@ -38,5 +42,5 @@ test.each([
   const cluster = kafkaCluster(listeners({ ...BALANCED, type }));
   const service: any = { status: { loadBalancer: { ingress: [{ ip: '192.0.2.7' }] } } };
   const find = (name: string) => (assigned.includes(name) ? service : undefined);
-  expect(addressesOf(cluster, nodesOf(cluster.spec)[0]!, find) !== undefined).toBe(mayStart);
+  expect(resolveAddresses(cluster, resolveNodes(cluster.spec)[0]!, find) !== undefined).toBe(mayStart);
 });
