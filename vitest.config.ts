@@ -11,7 +11,7 @@ const workers = Math.min(availableParallelism() + 1, 6);
 const onPods = { env, fileParallelism: false, testTimeout: 900_000, hookTimeout: 1_800_000 };
 
 /** The unit tier runs their first seeds, and the e2e tier all of them. */
-const SIMULATIONS = ['src/guard/fencing.test.ts', 'src/engines/flink/job/simulation.test.ts'];
+const SIMULATIONS = ['src/guard/fencing.test.ts', 'src/engines/flink/lifecycle/simulation.test.ts'];
 
 // Timeouts only bound a hang: tests wait for conditions, never for a length of time.
 export default defineConfig({

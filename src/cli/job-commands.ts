@@ -5,15 +5,20 @@ import { hasPassword } from '../schema/secrets/secrets.ts';
 import { redact } from '../schema/secrets/redact.ts';
 import { PASSWORD_IN_LOCATION } from '../engines/flink/checks/lifecycle.ts';
 import { flink } from '../engines/flink/engine.ts';
-import { consequencesOf } from '../engines/flink/requests/consequences.ts';
-import { openRestore, openResume, standingRestore, type Choice } from '../engines/flink/requests/launch.ts';
-import { isFit } from '../engines/flink/requests/request.ts';
-import { openSavepoint } from '../engines/flink/requests/savepoint.ts';
-import { openSuspend } from '../engines/flink/requests/suspend.ts';
+import { describeRestore } from '../engines/flink/operations/consequences.ts';
+import {
+  startRestore,
+  startResume,
+  pendingRestore,
+  type RestoreChoice,
+} from '../engines/flink/operations/launch.ts';
+import { isRunningWell } from '../engines/flink/operations/operation.ts';
+import { startSavepoint } from '../engines/flink/operations/savepoint.ts';
+import { startSuspend } from '../engines/flink/operations/suspend.ts';
 import { messageOf } from '../kube/errors.ts';
 import { KINDS } from '../operator/kinds.ts';
 import { connected, parseReference, type ClusterFlags } from './connection.ts';
-import { JobDesk, Unfinished, type Reply } from './job-desk.ts';
+import { JobOperationClient, Unfinished, type Reply } from './job-operation-client.ts';
 import { print, printResult, type OutputFormat } from './output.ts';
 import { escapeControls, escapeControlsByLine } from './terminal.ts';
 
@@ -35,7 +40,7 @@ export interface RestoreFlags extends RequestFlags {
 
 type Verb = 'savepoint' | 'suspend' | 'resume' | 'restore';
 
-interface Errand {
+interface CommandArgs {
   verb: Verb;
   text: string;
   flags: RequestFlags;
@@ -52,8 +57,8 @@ const nonce = (): string => randomBytes(4).toString('hex');
 
 /** Returns the exit code. */
 async function carryOut(
-  { verb, text, flags, interrupted }: Errand,
-  work: (desk: JobDesk) => Promise<Result>,
+  { verb, text, flags, interrupted }: CommandArgs,
+  work: (operations: JobOperationClient) => Promise<Result>,
 ): Promise<number> {
   const { kind, name } = parseReference(text, KINDS) ?? {};
   if (!kind || !name)
@@ -67,7 +72,7 @@ async function carryOut(
   return connected(flags, async ({ client, namespace }) => {
     const target = { namespace, name };
     const result = await work(
-      new JobDesk({ ...flags, client, resource, target, interrupted, progress }),
+      new JobOperationClient({ ...flags, client, resource, target, interrupted, progress }),
     ).catch((error: unknown): Reply => ({
       outcome: error instanceof Unfinished ? 'Pending' : 'Failed',
       message: redact([], messageOf(error)),
@@ -91,13 +96,13 @@ export function requestCommand(
   flags: RequestFlags,
   interrupted: AbortSignal,
 ): Promise<number> {
-  const open = { savepoint: openSavepoint, suspend: openSuspend, resume: openResume }[verb];
-  return carryOut({ verb, text, flags, interrupted }, (desk) =>
-    desk.ask((subject) => open(subject, nonce())),
+  const open = { savepoint: startSavepoint, suspend: startSuspend, resume: startResume }[verb];
+  return carryOut({ verb, text, flags, interrupted }, (operations) =>
+    operations.ask((jobTarget) => open(jobTarget, nonce())),
   );
 }
 
-function choiceIn({ from, latest, empty }: RestoreFlags): Choice {
+function choiceIn({ from, latest, empty }: RestoreFlags): RestoreChoice {
   if (latest) return { from: 'Latest' };
   if (empty) return { from: 'Empty' };
   if (from === undefined) throw new Error('say what to restore: --from PATH, --latest or --empty');
@@ -121,42 +126,42 @@ async function confirm(name: string, interrupted: AbortSignal): Promise<void> {
 }
 
 async function restore(
-  desk: JobDesk,
-  choice: Choice,
+  operations: JobOperationClient,
+  choice: RestoreChoice,
   flags: RestoreFlags,
   interrupted: AbortSignal,
 ): Promise<Result> {
-  const subject = await desk.look();
-  const { reference } = subject;
+  const jobTarget = await operations.look();
+  const { reference } = jobTarget;
   const options = { nonce: nonce(), isAgain: flags.again ?? false };
-  const opening = openRestore(subject, choice, options);
-  if (opening.type === 'refused') throw new Error(opening.message);
-  const isStanding = standingRestore(subject, choice) !== undefined;
-  const savesFirst = flags.savepoint && choice.from !== 'Latest' && isFit(subject) && !isStanding;
-  const steps = isStanding
+  const started = startRestore(jobTarget, choice, options);
+  if (started.type === 'refused') throw new Error(started.message);
+  const isUnderWay = pendingRestore(jobTarget, choice) !== undefined;
+  const savesFirst = flags.savepoint && choice.from !== 'Latest' && isRunningWell(jobTarget) && !isUnderWay;
+  const steps = isUnderWay
     ? ['wait for the same restore, which is under way']
-    : consequencesOf(subject, choice, savesFirst);
+    : describeRestore(jobTarget, choice, savesFirst);
   progress(
     [`Restoring ${reference} will:`, ...steps.map((step) => `  - ${escapeControls(step)}`)].join('\n'),
   );
   if (flags.dryRun) return { outcome: 'DryRun', message: 'is unchanged (dry run)', steps };
-  if (!flags.yes && !isStanding) await confirm(reference.replace(/^.*\//, ''), interrupted);
-  desk.startClock();
+  if (!flags.yes && !isUnderWay) await confirm(reference.replace(/^.*\//, ''), interrupted);
+  operations.startClock();
 
   if (savesFirst) {
-    const { message } = await desk.ask(openSuspend).catch((error: Error) => {
+    const { message } = await operations.ask(startSuspend).catch((error: Error) => {
       error.message += '\nNothing was restored; --no-savepoint restores without this savepoint';
       throw error;
     });
     progress(`${reference} ${message}`);
   }
-  const { restorePoint, origin } = (await desk.look()).job;
+  const { restorePoint, origin } = (await operations.look()).job;
   const wayBack = restorePoint?.type === 'Unchanged' ? undefined : restorePoint?.path;
   const checkpoints = origin?.witness?.directory;
-  return desk
+  return operations
     .ask((now) =>
-      now.job.id === subject.job.id || isStanding
-        ? openRestore(now, choice, options)
+      now.job.id === jobTarget.job.id || isUnderWay
+        ? startRestore(now, choice, options)
         : { type: 'refused', message: 'Another job has been launched meanwhile; nothing was restored' },
     )
     .catch((error: Error) => {
@@ -169,7 +174,7 @@ async function restore(
 
 export function restoreCommand(text: string, flags: RestoreFlags, interrupted: AbortSignal): Promise<number> {
   const choice = choiceIn(flags);
-  return carryOut({ verb: 'restore', text, flags, interrupted }, (desk) =>
-    restore(desk, choice, flags, interrupted),
+  return carryOut({ verb: 'restore', text, flags, interrupted }, (operations) =>
+    restore(operations, choice, flags, interrupted),
   );
 }

@@ -5,7 +5,7 @@ import { planCluster } from '../../src/engines/flink/cluster/plan.ts';
 import { reportCluster } from '../../src/engines/flink/cluster/report.ts';
 import { DEFAULT_SETTINGS } from '../../src/runtime/settings/settings.ts';
 import { storedCluster } from './manifests.ts';
-import { ago, answered, NOW } from './situations.ts';
+import { ago, answered, NOW } from './lifecycle-fixtures.ts';
 
 export const RUNNING = { running: { startedAt: ago(0) } };
 export const waitingWith = (reason: string, message = '') => ({ waiting: { reason, message } });
@@ -40,11 +40,11 @@ export class PlayedCluster {
         referencedObjects: this.referencedObjects,
       };
       const id = this.status?.components?.job?.id;
-      const view = this.isJobUp && id ? answered({ id }) : { type: 'down' };
+      const report = this.isJobUp && id ? answered({ id }) : { type: 'down' };
       const { flinkJobs, now } = this;
       const seen = {
         liveChildren,
-        view,
+        report,
         haConfigMaps: [],
         flinkJobs,
         settings: DEFAULT_SETTINGS,

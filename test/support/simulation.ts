@@ -1,13 +1,13 @@
 // The real lifecycle and the real guard, between a model of Flink and a user who edits the spec.
 import { digest, sameJson } from '../../src/schema/json.ts';
 import { isPermitted } from '../../src/engines/flink/cluster/observe-pods.ts';
-import { jobActionFor, performJobAction } from '../../src/engines/flink/job/effects.ts';
-import { planFirstLaunch, planJob, type Progress } from '../../src/engines/flink/job/lifecycle.ts';
-import { observeJob, type JobView } from '../../src/engines/flink/job/observe.ts';
-import { orderFor } from '../../src/engines/flink/job/order.ts';
-import { isSettled, numberOf, type Launcher } from '../../src/engines/flink/job/record.ts';
-import type { Candidate, Wishes } from '../../src/engines/flink/job/situation.ts';
-import { trackJob } from '../../src/engines/flink/job/track.ts';
+import { chooseJobAction, performJobAction } from '../../src/engines/flink/client/actions.ts';
+import { planFirstLaunch, planJob, type JobPlan } from '../../src/engines/flink/lifecycle/lifecycle.ts';
+import { observeJob, type JobManagerReport } from '../../src/engines/flink/client/observe.ts';
+import { buildGuardRequest } from '../../src/engines/flink/lifecycle/guard-request.ts';
+import { hasRestorePoint, launchNumber, type Launcher } from '../../src/engines/flink/lifecycle/record.ts';
+import type { LaunchTarget, DesiredJob } from '../../src/engines/flink/lifecycle/inputs.ts';
+import { trackJob } from '../../src/engines/flink/lifecycle/track.ts';
 import { withoutNumber } from '../../src/engines/flink/model/naming.ts';
 import { startRun } from '../../src/guard/start-run.ts';
 import type { GuardResult, GuardRequest } from '../../src/guard/protocol.ts';
@@ -49,7 +49,7 @@ export class Simulation {
   /** A stop's savepoint completes, and commits output, just as a cancel arrives. */
   losesRaces = false;
   savepointEveryMs = 20_000;
-  status: Progress;
+  status: JobPlan;
   writes = 0;
   starts = 0;
   #pods: Pods | undefined;
@@ -59,7 +59,7 @@ export class Simulation {
   constructor(mode: Mode) {
     this.mode = mode;
     this.status = { revision: {} };
-    this.status = planFirstLaunch(this.#wishes(), this.flink.now);
+    this.status = planFirstLaunch(this.#desired(), this.flink.now);
   }
 
   /** Time passes for Flink and the kubelet, with no operator. */
@@ -88,48 +88,49 @@ export class Simulation {
 
   /** Like the reconcilers, a pass either records or acts. */
   async pass(isCutOff = false) {
-    const { revision, record: stored } = this.status as Required<Progress>;
+    const { revision, record: stored } = this.status as Required<JobPlan>;
     const { now, rest, process } = this.flink;
     const pods = this.#pods?.order.jobId === revision.launchId ? this.#pods : undefined;
-    const launch = numberOf(revision.currentRevision);
-    const isUp = process && (pods || this.mode === 'session') && !isSettled(stored.job);
-    const questions = { launch, anyJob: false, stopping: revision.pendingSince !== undefined };
+    const launch = launchNumber(revision.currentRevision);
+    const isUp = process && (pods || this.mode === 'session') && !hasRestorePoint(stored.job);
+    const query = { launch, anyJob: false, stopping: revision.pendingSince !== undefined };
     const reached = isCutOff ? SILENT : rest;
-    const view: JobView = isUp ? await observeJob(reached, stored, questions) : { type: 'down' };
+    const report: JobManagerReport = isUp ? await observeJob(reached, stored, query) : { type: 'down' };
     const launcher = this.#launcher(pods);
     const restartsItself = this.mode === 'application';
     const record = trackJob(stored, {
-      view,
+      report,
       launcher,
       answer: pods?.answer,
       launch,
-      canLaunch: view.type === 'answered' && view.others.length === 0,
+      canLaunch: report.type === 'answered' && report.others.length === 0,
       heals: restartsItself && isPermitted(PLAIN_CLUSTER, stored),
       restartsItself,
-      isTrusted: !this.#wishes().stable,
+      isStableSpec: !this.#desired().stable,
       statisticsCacheMs: 3000,
       now,
     });
     const ownsJobManager = this.mode !== 'session';
-    this.status = planJob({ revision, record, view, launcher, ownsJobManager, now }, this.#wishes());
+    this.status = planJob({ revision, record, report, launcher, ownsJobManager, now }, this.#desired());
     if (this.status.record?.job.restartId !== stored.job.restartId && this.spec.restart.from === 'Empty')
       this.#emptyFrom.push(launch + 1);
-    if (sameJson([this.status.revision, this.status.record], [revision, stored])) await this.#act(pods, view);
+    if (sameJson([this.status.revision, this.status.record], [revision, stored]))
+      await this.#act(pods, report);
     else this.writes++;
   }
 
-  async #act(present: Pods | undefined, view: JobView) {
+  async #act(present: Pods | undefined, report: JobManagerReport) {
     const { flink, mode } = this;
-    const { revision, record } = this.status as Required<Progress>;
+    const { revision, record } = this.status as Required<JobPlan>;
     const { job } = record;
     if (!present && mode !== 'session') flink.crash();
     const pods = (this.#pods = present ?? this.#render());
     pods.isPermitted = isPermitted(PLAIN_CLUSTER, record);
-    const action = jobActionFor(record, view);
+    const action = chooseJobAction(record, report);
     if (action === 'cancel' && this.losesRaces) this.#completeStop();
     if (action) this.status.record = await performJobAction(flink.rest, record, action);
-    if (mode === 'application' || view.type === 'unreachable') return;
-    if (view.type === 'answered' && view.others.length > 0) return flink.end('CANCELED');
+    if (mode === 'application' || report.type === 'unreachable') return;
+    if (report.type === 'answered' && report.others.length > 0) return flink.end('CANCELED');
     if (job.state === 'Pending' && pods.answer?.type !== 'cleared') await this.#askGuard(pods);
     const isHeld = mode === 'session' && revision.pendingSince;
     if (job.state !== 'Deploying' || pods.submittedTo || !flink.process || isHeld) return;
@@ -154,10 +155,10 @@ export class Simulation {
     const revision = this.status.revision.currentRevision!;
     const archive = `${STORE}/ends`;
     // The guard of a launch by an earlier release was told of no directory.
-    const savepoints = numberOf(revision) > 1 ? SAVEPOINTS : undefined;
+    const savepoints = launchNumber(revision) > 1 ? SAVEPOINTS : undefined;
     const setting = { revision, uid: 'uid-1', isHighlyAvailable: false, archive, savepoints };
     return {
-      order: orderFor(this.status.record!.job, PLAIN_CLUSTER, setting)!,
+      order: buildGuardRequest(this.status.record!.job, PLAIN_CLUSTER, setting)!,
       isBroken: revision.startsWith('broken'),
     };
   }
@@ -191,8 +192,8 @@ export class Simulation {
     return { type: 'exited', mayHaveRun: pods.submittedTo !== process, cause: 'main() threw' };
   }
 
-  #wishes(): Wishes {
-    const candidate = (name: string): Candidate => ({
+  #desired(): DesiredJob {
+    const launchTarget = (name: string): LaunchTarget => ({
       name,
       idOf: (revision) => digest(revision, 32),
       guard: { store: STORE, image: 'guard' },
@@ -206,10 +207,10 @@ export class Simulation {
       halt: this.isSuspended ? 'suspend' : undefined,
       savepointEveryMs: this.savepointEveryMs,
       savepointDirectories: [SAVEPOINTS],
-      wanted: candidate(this.wanted),
+      wanted: launchTarget(this.wanted),
       isChanged: this.wanted !== withoutNumber(currentRevision),
-      running: candidate(withoutNumber(currentRevision)),
-      stable: stableRevision === currentRevision ? undefined : candidate(withoutNumber(stableRevision)),
+      running: launchTarget(withoutNumber(currentRevision)),
+      stable: stableRevision === currentRevision ? undefined : launchTarget(withoutNumber(stableRevision)),
     };
   }
 }

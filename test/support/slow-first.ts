@@ -6,7 +6,7 @@ const SLOWEST = [
   'src/guard/claim.test.ts',
   'src/guard/sidecar.test.ts',
   'src/engines/kafka/cluster/certificates.test.ts',
-  'src/engines/flink/job/simulation.test.ts',
+  'src/engines/flink/lifecycle/simulation.test.ts',
   'test/api/fleet.test.ts',
   'test/api/faults.test.ts',
   'test/api/view.test.ts',

@@ -8,7 +8,7 @@ import { checkFencing } from './checks/failover.ts';
 import { refusal } from '../../schema/spec-findings.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from './model/cluster.ts';
 import type { FlinkJob } from './model/flink-job.ts';
-import type { JobStatus } from './model/job-fields.ts';
+import type { JobState } from './model/job-fields.ts';
 import { serviceAccountOf, withOneMode } from './model/mode.ts';
 import { CONTROL_ANNOTATION, type Component } from './model/naming.ts';
 import { specSchema, type ClusterSpec } from './model/spec.ts';
@@ -21,7 +21,7 @@ const isObserved = ({ metadata, status }: Reported): boolean =>
 
 const AILMENTS = ['WaitingForPods', 'PodTrouble', 'Recovering', 'TasksNotRunning', 'JobManagerUnreachable'];
 
-function healthOf(live: Reported, job: JobStatus | undefined): CopyHealth {
+function healthOf(live: Reported, job: JobState | undefined): CopyHealth {
   if (!isObserved(live)) return 'Unknown';
   const { status, reason = '' } = live.status?.conditions?.find(({ type }) => type === 'Ready') ?? {};
   // A job that runs well, though its new spec was refused or rolled back, would do no better elsewhere.

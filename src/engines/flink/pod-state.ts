@@ -6,7 +6,7 @@ import { relayed } from '../../schema/reasons.ts';
 import { BRIDGE_CONTAINER } from '../../guard/bridge/launch.ts';
 import { parseGuardResult, REFUSED_EXIT_CODE } from '../../guard/protocol.ts';
 import type { ServicePort } from '../../kube/service-route.ts';
-import { crashCauseIn } from './job/crash-cause.ts';
+import { crashCauseIn } from './client/crash-cause.ts';
 import { GUARD_CONTAINER } from './render/helper-containers.ts';
 import { NATIVE_CONTAINER } from './render/manager-pods.ts';
 

@@ -1,7 +1,7 @@
 // A check's Job that is refused its pod says nothing in its status, so the wait for it would never end.
 import { stalled, type Readiness } from '../../schema/conditions.ts';
 import type { KubeObject } from '../../schema/object.ts';
-import { ageMs } from './job/record.ts';
+import { ageMs } from './lifecycle/record.ts';
 import { launchOf } from './model/naming.ts';
 
 const POD_PATIENCE_MS = 60_000;

@@ -8,8 +8,8 @@ import { digest, parseJson, toJson } from '../../schema/json.ts';
 import { isRecord, type KubeObject, type Labels } from '../../schema/object.ts';
 import { ConditionError } from '../../runtime/status/condition-error.ts';
 import { isOwnedBy } from '../../runtime/children/ownership.ts';
-import { numberOf } from './job/record.ts';
-import type { RevisionStatus } from './model/job-fields.ts';
+import { launchNumber } from './lifecycle/record.ts';
+import type { RevisionState } from './model/job-fields.ts';
 import { withoutNumber } from './model/naming.ts';
 import { bytesIn, renderSecret, withoutSecrets, type Secret } from './model/secrets.ts';
 
@@ -35,7 +35,7 @@ export function storeRevision(
     apiVersion: 'apps/v1',
     kind: 'ControllerRevision',
     metadata: { name, labels },
-    revision: numberOf(name),
+    revision: launchNumber(name),
     data: { format, ...content },
   };
 }
@@ -130,18 +130,18 @@ export function findRevision<T>(
   return undefined;
 }
 
-export function isRevisionKept(live: KubeObject, status: RevisionStatus, limit = DEFAULT_HISTORY): boolean {
+export function isRevisionKept(live: KubeObject, status: RevisionState, limit = DEFAULT_HISTORY): boolean {
   const { name } = live.metadata;
   return (
     name === status.stableRevision ||
     // Only its record tells that a spec with secrets is the one that was given up.
     name === status.rolledBack?.revision ||
-    numberOf(name) >= numberOf(status.currentRevision) - limit
+    launchNumber(name) >= launchNumber(status.currentRevision) - limit
   );
 }
 
 interface Owner extends KubeObject {
-  status?: CommonStatus & { revision?: RevisionStatus };
+  status?: CommonStatus & { revision?: RevisionState };
 }
 
 /** Whether the last pass found that the current revision is that of the spec which it saw. */

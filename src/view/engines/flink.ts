@@ -1,20 +1,20 @@
-import { numberOf } from '../../engines/flink/job/record.ts';
+import { launchNumber } from '../../engines/flink/lifecycle/record.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../../engines/flink/model/cluster.ts';
 import { FLINK_JOBS, type FlinkJob } from '../../engines/flink/model/flink-job.ts';
-import type { JobStatus, RevisionStatus, SavepointStatus } from '../../engines/flink/model/job-fields.ts';
+import type { JobState, RevisionState, SavepointState } from '../../engines/flink/model/job-fields.ts';
 import { withOneMode } from '../../engines/flink/model/mode.ts';
 import { componentName } from '../../engines/flink/model/naming.ts';
 import type { JobAddress, Presenter, StatusEvent } from '../../contracts/presenter.ts';
 import type { Job, Savepoint } from '../../contracts/report.ts';
 
-function savepointsOf({ savepointHistory = [], savepointLocation, savepointTime }: JobStatus): Savepoint[] {
+function savepointsOf({ savepointHistory = [], savepointLocation, savepointTime }: JobState): Savepoint[] {
   const kept = savepointHistory.map(({ location, time, reason }) => ({ path: location, time, reason }));
   // Another operator's status has only the last one.
   const isListed = !savepointLocation || kept.some(({ path }) => path === savepointLocation);
   return [...(isListed ? [] : [{ path: savepointLocation, time: savepointTime }]), ...kept.reverse()];
 }
 
-function jobOf(job: JobStatus = {}): Job {
+function jobOf(job: JobState = {}): Job {
   return {
     id: job.id,
     state: job.state ?? 'Pending',
@@ -26,8 +26,8 @@ function jobOf(job: JobStatus = {}): Job {
 }
 
 function* collectStatusEvents(
-  job: JobStatus = {},
-  { revision, savepoint }: { revision?: RevisionStatus; savepoint?: SavepointStatus } = {},
+  job: JobState = {},
+  { revision, savepoint }: { revision?: RevisionState; savepoint?: SavepointState } = {},
 ): Generator<StatusEvent> {
   for (const { path, time, reason } of savepointsOf(job).reverse()) {
     const message = `Took savepoint ${path}${reason ? ` (${reason})` : ''}`;
@@ -49,12 +49,12 @@ function* collectStatusEvents(
       time: deployTime,
       type: 'Normal',
       reason: 'Launched',
-      message: `Launched revision ${numberOf(revision?.currentRevision)} as job ${id}${fromSavepoint ? `, from ${fromSavepoint}` : ''}`,
+      message: `Launched revision ${launchNumber(revision?.currentRevision)} as job ${id}${fromSavepoint ? `, from ${fromSavepoint}` : ''}`,
       isSameAs: ({ message }) => message.includes(`: job ${id}`),
     };
 }
 
-function addressOf(job: JobStatus | undefined, cluster: string, port = 8081): JobAddress | undefined {
+function addressOf(job: JobState | undefined, cluster: string, port = 8081): JobAddress | undefined {
   if (job?.state !== 'Running' || !job.id) return undefined;
   return { service: componentName(cluster, 'jobmanager'), port, jobId: job.id };
 }

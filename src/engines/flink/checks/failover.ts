@@ -3,7 +3,7 @@ import type { Finding } from '../../../schema/finding.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { TENURE_ANNOTATION, tenureOf } from '../../../contracts/handover.ts';
 import { hasConsistentListings, qualified } from '../../../guard/storage/schemes.ts';
-import { canBeGuarded } from '../job/order.ts';
+import { canBeGuarded } from '../lifecycle/guard-request.ts';
 import { isNative } from '../model/mode.ts';
 import {
   checkpointDirectoryOf,

@@ -1,8 +1,8 @@
 import { sameJson } from '../../../schema/json.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import { parseReference } from '../../../jars/reference.ts';
-import { canBeGuarded } from '../job/order.ts';
-import { hasSavepointDirectory } from '../job/savepoint-directory.ts';
+import { canBeGuarded } from '../lifecycle/guard-request.ts';
+import { hasSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import {

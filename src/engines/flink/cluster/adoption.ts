@@ -4,10 +4,10 @@ import { timestamp } from '../../../schema/conditions.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { isOwnedBy, OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
-import { usedAfter } from '../job/origin.ts';
-import type { JobRecord } from '../job/record.ts';
+import { markRequestsUsed } from '../lifecycle/origin.ts';
+import type { JobRecord } from '../lifecycle/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import type { JobStatus, SavepointStatus } from '../model/job-fields.ts';
+import type { JobState, SavepointState } from '../model/job-fields.ts';
 import { isNative } from '../model/mode.ts';
 import { LAUNCH_LABEL, submitterName } from '../model/naming.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
@@ -25,14 +25,14 @@ export function isForeign({ status }: FlinkCluster): boolean {
 export const canTakeOver = (cluster: FlinkCluster): boolean => isForeign(cluster) && !isNative(cluster.spec);
 
 function endingOf(
-  job: JobStatus,
-  savepoint: SavepointStatus | undefined,
-): Pick<JobStatus, 'state' | 'restorePoint'> {
+  job: JobState,
+  savepoint: SavepointState | undefined,
+): Pick<JobState, 'state' | 'restorePoint'> {
   // Google's operator has no finalSavepoint.
   const isFinal =
     job.finalSavepoint ??
     (savepoint?.state === 'Succeeded' && /^(update|job cancel)$/.test(savepoint.triggerReason ?? ''));
-  const restorePoint: JobStatus['restorePoint'] =
+  const restorePoint: JobState['restorePoint'] =
     isFinal && job.savepointLocation
       ? { type: 'Savepoint', path: job.savepointLocation, time: job.savepointTime ?? job.lastSavepointTime }
       : { type: 'Unknown' };
@@ -66,7 +66,7 @@ function adoptJob({ metadata, spec, status }: FlinkCluster, wanted: JobSpec, now
       savepointTime: job.savepointTime ?? lastSavepointTime,
       savepointGeneration: Math.max(job.savepointGeneration ?? 0, wanted.savepointGeneration ?? 0),
       finalSavepoint: ending.restorePoint?.type === 'Savepoint' || undefined,
-      usedRequests: usedAfter([], wanted),
+      usedRequests: markRequestsUsed([], wanted),
       restartId: wanted.restart?.id,
       origin: { type: 'Handover', path: job.fromSavepoint, since: 1 },
       deployTime: job.deployTime ?? timestamp(now),

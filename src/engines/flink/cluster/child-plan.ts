@@ -5,7 +5,7 @@ import { satisfies } from '../../../kube/drift.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import { APPLIED_ANNOTATION, kindAndName } from '../../../runtime/children/ownership.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
-import { ageMs } from '../job/record.ts';
+import { ageMs } from '../lifecycle/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { isNative } from '../model/mode.ts';
 import { launchOf, withoutNumber } from '../model/naming.ts';

@@ -1,8 +1,8 @@
 // What the cleanup policy takes away once a job has ended, and no launch is to follow.
 import type { KubeObject } from '../../../schema/object.ts';
 import { kindAndName } from '../../../runtime/children/ownership.ts';
-import { isSuperseded } from '../job/record.ts';
-import { imposedHalt } from '../job/succession.ts';
+import { isSuperseded } from '../lifecycle/record.ts';
+import { imposedHalt } from '../lifecycle/handover.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { ClusterStatus } from '../model/status.ts';
 import { helperRoleOf, isWorkload } from './live-children.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { NOW, request, situation } from '../../../../test/support/situations.ts';
+import { NOW, request, observed } from '../../../../test/support/lifecycle-fixtures.ts';
 import { CONTROL_ANNOTATION } from '../model/naming.ts';
 import { planControl } from './control.ts';
 
@@ -9,7 +9,7 @@ const SAVING = { job: { jarFile: 'a.jar', savepointsDir: 's3://saved' } };
 function control(asked: string | undefined, seen: object = {}, stored?: object, spec: object = SAVING) {
   const cluster = storedCluster(spec, { control: stored });
   cluster.metadata.annotations = { [CONTROL_ANNOTATION]: asked };
-  return planControl(cluster, situation(seen).record, NOW);
+  return planControl(cluster, observed(seen).record, NOW);
 }
 
 test.each([

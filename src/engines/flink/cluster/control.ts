@@ -2,9 +2,9 @@
 // removed, and status notes that it is still to be removed, so one annotation is one request.
 import { timestamp } from '../../../schema/conditions.ts';
 import type { EventInput } from '../../../runtime/status/events.ts';
-import type { JobRecord } from '../job/record.ts';
-import { hasSavepointDirectory } from '../job/savepoint-directory.ts';
-import { normal, warning } from '../job/story.ts';
+import type { JobRecord } from '../lifecycle/record.ts';
+import { hasSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
+import { normal, warning } from '../lifecycle/conditions.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { CONTROL_ANNOTATION } from '../model/naming.ts';
 import type { ControlStatus } from '../model/status.ts';

@@ -7,7 +7,7 @@ import { pathOf, type KubeClient } from '../../../kube/client.ts';
 import { PODS } from '../../../kube/resources.ts';
 import { readText } from '../../../kube/transport.ts';
 import type { YieldWorker } from '../../../runtime/controller/queue.ts';
-import { fatalErrorIn } from '../job/crash-cause.ts';
+import { fatalErrorIn } from '../client/crash-cause.ts';
 import { containerOf, flinkContainerOf, hasReport, type Pod } from '../pod-state.ts';
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
 

@@ -3,14 +3,14 @@ import { stalled } from '../../../schema/conditions.ts';
 import { readableTenureOf, type Tenure } from '../../../contracts/handover.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { checkFencing } from '../checks/failover.ts';
-import { jarSourceOf } from '../job/inherited-jar.ts';
-import { namedStateOf, probeFor } from '../job/named-state.ts';
-import { guardFor, NO_IMAGE } from '../job/order.ts';
-import { imposedHalt } from '../job/succession.ts';
-import { numberOf } from '../job/record.ts';
-import { clusterSavepointDirectory } from '../job/savepoint-directory.ts';
-import { storageOf } from '../job/savepoints.ts';
-import type { Candidate, Wishes } from '../job/situation.ts';
+import { jarSourceOf } from '../lifecycle/inherited-jar.ts';
+import { findNamedState, chooseProbe } from '../lifecycle/named-state.ts';
+import { guardFor, NO_IMAGE } from '../lifecycle/guard-request.ts';
+import { imposedHalt } from '../lifecycle/handover.ts';
+import { launchNumber } from '../lifecycle/record.ts';
+import { clusterSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
+import { storageOf } from '../lifecycle/savepoints.ts';
+import type { LaunchTarget, DesiredJob } from '../lifecycle/inputs.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { leaseOf } from '../model/fence.ts';
 import { jarFetcherOf } from '../model/jar.ts';
@@ -33,7 +33,7 @@ function buildLaunchTarget(
   revisionName: string,
   spec: ClusterSpec,
   settings: Settings,
-): Candidate {
+): LaunchTarget {
   const { name, namespace } = cluster.metadata;
   const startsItself = spec.job?.mode === 'Application';
   const canFailOver = readableTenureOf(cluster)?.isFenced && [...checkFencing(spec)].length === 0;
@@ -96,7 +96,7 @@ function wantedOf(
   if (start?.blockedBy?.reason === 'ReferenceMissing')
     return { preflight: start, wanted: { ...kept, blockedBy: start.blockedBy } };
 
-  const revision = `${wanted.name}-${numberOf(status?.revision?.currentRevision) + 1}`;
+  const revision = `${wanted.name}-${launchNumber(status?.revision?.currentRevision) + 1}`;
   const next = buildRenderInput(
     cluster,
     spec,
@@ -104,10 +104,10 @@ function wantedOf(
     settings,
   );
   const state = isChecked
-    ? namedStateOf({ spec: job, path: 'spec.job' }, last, spec, wanted.guard !== undefined)
+    ? findNamedState({ spec: job, path: 'spec.job' }, last, spec, wanted.guard !== undefined)
     : undefined;
   const proven = isChecked && !hasSameStoreAccess(assessment.running, spec) ? undefined : last.guard;
-  const probe = probeFor(wanted.guard, proven, state, settings);
+  const probe = chooseProbe(wanted.guard, proven, state, settings);
   const helperJob = planPreflight(
     next,
     { isNewJar: jar.isNew, jarDigest: jar.digest, probe, state },
@@ -126,7 +126,7 @@ function wantedOf(
 }
 
 interface Wanted {
-  wanted?: Candidate;
+  wanted?: LaunchTarget;
   preflight?: Preflight;
 }
 
@@ -142,7 +142,7 @@ interface Context {
 export function buildDesiredJob(
   cluster: FlinkCluster,
   context: Context,
-): { wishes: Wishes; preflight?: Preflight } {
+): { desired: DesiredJob; preflight?: Preflight } {
   const { metadata, spec, status } = cluster;
   const { assessment, liveChildren, settings, control } = context;
   // While the spec is bad, even its settings are those that the job was launched with.
@@ -152,12 +152,12 @@ export function buildDesiredJob(
   const { wanted, preflight } =
     tenure?.role === 'Standby' ? wantedAsStandby(cluster, tenure, context) : wantedOf(cluster, job, context);
   const { currentRevision = '', stableRevision = '', stableJarDigest } = status?.revision ?? {};
-  const recorded = (revision: string, of: ClusterSpec, jarDigest: string | undefined): Candidate => ({
+  const recorded = (revision: string, of: ClusterSpec, jarDigest: string | undefined): LaunchTarget => ({
     ...buildLaunchTarget(cluster, withoutNumber(revision), of, settings),
     jarDigest,
   });
   const isCancelled = job.cancelRequested || control === 'job-cancel';
-  const wishes: Wishes = {
+  const desired: DesiredJob = {
     tenure,
     path: 'spec.job',
     spec: {
@@ -180,5 +180,5 @@ export function buildDesiredJob(
     running: recorded(currentRevision, assessment.running, status?.components?.job?.jarDigest),
     stable: liveChildren.stableSpec && recorded(stableRevision, liveChildren.stableSpec, stableJarDigest),
   };
-  return { wishes, preflight };
+  return { desired, preflight };
 }

@@ -1,9 +1,9 @@
 // What a spec becomes when nothing has run before: for checks, rehearsals and `spillway render`.
 import type { KubeObject } from '../../../schema/object.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
-import { guardStatusOf } from '../job/intents.ts';
-import { guardFor, sessionLeaseFor } from '../job/order.ts';
-import { firstOrigin } from '../job/origin.ts';
+import { initialGuardState } from '../lifecycle/transitions.ts';
+import { guardFor, sessionLeaseFor } from '../lifecycle/guard-request.ts';
+import { firstOrigin } from '../lifecycle/origin.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { leaseOf } from '../model/fence.ts';
 import { selectorLabels } from '../model/naming.ts';
@@ -22,7 +22,7 @@ export function firstRenderInput(cluster: FlinkCluster, settings: Settings): Ren
   const job = origin && {
     id,
     origin,
-    guard: guardStatusOf({ guard, lease: leaseOf(spec) }),
+    guard: initialGuardState({ guard, lease: leaseOf(spec) }),
     fromSavepoint: origin.path,
   };
   const lease = job ? undefined : sessionLeaseFor(cluster, settings);

@@ -9,8 +9,8 @@ import {
   PREFLIGHT_STEP,
   requireRecord,
   viewFromStatus,
-} from '../job/forecast.ts';
-import { canBeGuarded, NO_IMAGE } from '../job/order.ts';
+} from '../lifecycle/forecast.ts';
+import { canBeGuarded, NO_IMAGE } from '../lifecycle/guard-request.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import { withOneMode } from '../model/mode.ts';
 import { withoutNumber } from '../model/naming.ts';
@@ -99,15 +99,16 @@ function courseOf(
   const { status: stored = {} } = cluster;
   if (assessment.specError) return { steps: [], blockedBy: assessment.specError, status: stored };
   const record = recordOf(stored);
-  const view = seen.view.type === 'unreachable' ? viewFromStatus(record?.job, stored, seen.now) : seen.view;
-  const { wishes, progress: first } = planCluster(cluster, assessment, { ...seen, view });
+  const report =
+    seen.report.type === 'unreachable' ? viewFromStatus(record?.job, stored, seen.now) : seen.report;
+  const { desired, jobPlan: first } = planCluster(cluster, assessment, { ...seen, report });
   if (!record && first.blockedBy?.reason === 'EarlierState')
     return { steps: [], blockedBy: first.blockedBy, status: stored };
 
-  const outset = { revision: stored.revision ?? {}, record, view, ownsJobManager: true, now: seen.now };
-  const job = wishes && foreseeJob(outset, wishes);
+  const outset = { revision: stored.revision ?? {}, record, report, ownsJobManager: true, now: seen.now };
+  const job = desired && foreseeJob(outset, desired);
   const course = job
-    ? { ...job, status: withRecord({ ...stored, revision: job.progress.revision }, job.progress.record) }
+    ? { ...job, status: withRecord({ ...stored, revision: job.jobPlan.revision }, job.jobPlan.record) }
     : sessionCourse(cluster, assessment, seen);
   const isLive =
     !course.steps.some(({ isDisruptive }) => isDisruptive) && !isSpecFrozen(course.status, assessment);
@@ -118,7 +119,7 @@ function courseOf(
     notes: [
       ...(course.notes ?? []),
       ...(givenUp ? ['This spec was rolled back, and is not tried again until its pods or job change'] : []),
-      ...notesOnSilence(seen.view),
+      ...notesOnSilence(seen.report),
     ],
   };
 }
@@ -174,8 +175,8 @@ function estimate(change: Required<Change<FlinkCluster>>): Preview {
     revisionNameOf(before, before.spec) === withoutNumber(before.status?.revision?.currentRevision ?? '') ||
     (holdsSecrets(before.spec) && wasUpToDate(before));
   const liveChildren = { ...groupChildren(before, []), currentSpec: isRunning ? before.spec : undefined };
-  const view = { type: 'unreachable', cause: '' } as const;
-  const seen = { liveChildren, view, haConfigMaps: [], flinkJobs: [], isOverdue: false, now: Date.now() };
+  const report = { type: 'unreachable', cause: '' } as const;
+  const seen = { liveChildren, report, haConfigMaps: [], flinkJobs: [], isOverdue: false, now: Date.now() };
   return courseOf(change, assessSpec(filled(change.after), liveChildren), {
     ...seen,
     settings: settingsBehind(before),

@@ -1,9 +1,9 @@
 // Which jar a FlinkCluster's next launch runs: one whose digest is known, or whatever its address gives now.
 import type { Readiness } from '../../../schema/conditions.ts';
 import { readableTenureOf } from '../../../contracts/handover.ts';
-import { inheritedJar } from '../job/inherited-jar.ts';
-import { requestIn } from '../job/origin.ts';
-import type { Candidate } from '../job/situation.ts';
+import { inheritedJar } from '../lifecycle/inherited-jar.ts';
+import { pendingRequest } from '../lifecycle/origin.ts';
+import type { LaunchTarget } from '../lifecycle/inputs.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 
@@ -25,14 +25,14 @@ export function inheritedJarOf(cluster: FlinkCluster): string | undefined {
 export function chooseNextJar(
   cluster: FlinkCluster,
   running: ClusterSpec,
-  { guard, jarSource }: Candidate,
+  { guard, jarSource }: LaunchTarget,
 ): NextJar {
   const inherited = inheritedJarOf(cluster);
   if (inherited) return { isNew: false, digest: inherited };
   const { job } = cluster.spec;
   const last = cluster.status?.components?.job;
   if (job?.jarFile !== running.job?.jarFile) return { isNew: true };
-  if (!job || !requestIn(job, last)) return { isNew: false, digest: last?.jarDigest };
+  if (!job || !pendingRequest(job, last)) return { isNew: false, digest: last?.jarDigest };
   // A resume is a restart request too, and must not wait for a source that may never answer again.
   const isStopped = last?.state === 'Cancelled' || last?.state === 'Lost';
   const isKept = jarSource && guard && guard.store === last?.guard?.store;

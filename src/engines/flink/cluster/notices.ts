@@ -1,5 +1,5 @@
 import type { EventInput } from '../../../runtime/status/events.ts';
-import { normal, eventsBetween } from '../job/story.ts';
+import { normal, eventsBetween } from '../lifecycle/conditions.ts';
 import type { ClusterStatus } from '../model/status.ts';
 import { controlEvents } from './control.ts';
 import { recordOf } from './plan.ts';

@@ -2,11 +2,18 @@
 import { lastExitOf } from '../../../kube/pods.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import { parseGuardResult, REFUSED_EXIT_CODE, type GuardResult } from '../../../guard/protocol.ts';
-import type { JobView } from '../job/observe.ts';
-import { isSettled, isTrusted, numberOf, stoppingFor, type JobRecord, type Launcher } from '../job/record.ts';
-import type { Situation } from '../job/situation.ts';
-import { trackJob } from '../job/track.ts';
-import type { RevisionStatus } from '../model/job-fields.ts';
+import type { JobManagerReport } from '../client/observe.ts';
+import {
+  hasRestorePoint,
+  isStableSpec,
+  launchNumber,
+  stoppingFor,
+  type JobRecord,
+  type Launcher,
+} from '../lifecycle/record.ts';
+import type { JobObservation } from '../lifecycle/inputs.ts';
+import { trackJob } from '../lifecycle/track.ts';
+import type { RevisionState } from '../model/job-fields.ts';
 import { isNative } from '../model/mode.ts';
 import { isHighlyAvailable, statisticsCacheMs } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -31,7 +38,7 @@ const MAX_EARLY_CRASHES = 2;
 /** Whether a JobManager that runs main() may start: it must be unable to rewind the job. */
 export function isPermitted(spec: ClusterSpec, record: JobRecord): boolean {
   const { job } = record;
-  if (isSettled(job) || job.state === 'Lost') return false;
+  if (hasRestorePoint(job) || job.state === 'Lost') return false;
   if (isPermittedOnce(spec, job)) return job.permit !== undefined && !job.permit.isWithdrawn;
   if (job.state !== 'Running' || isHighlyAvailable(spec)) return true;
   // A Deployment starts a new JobManager while the old one still runs. And only the operator knows of a
@@ -85,38 +92,38 @@ export function refusalIn(pod: Pod | undefined): GuardResult | undefined {
 
 function answerOf(
   launch: LaunchResources,
-  view: JobView,
+  report: JobManagerReport,
   jobId: string | undefined,
 ): GuardResult | undefined {
   if (launch.guard)
     return parseGuardResult(terminationMessage(containerOf(podOf(launch, launch.guard), GUARD_CONTAINER)));
-  const facts = view.type === 'answered' ? view.facts : undefined;
+  const facts = report.type === 'answered' ? report.facts : undefined;
   if (facts?.submission && facts.submission.jobId === jobId)
     return { type: 'cleared', ...facts.submission, facts };
   // A refusal is the last word only until a JobManager gets past the guard.
-  return view.type === 'down' ? refusalIn(podsOf(launch, 'jobmanager')[0]) : undefined;
+  return report.type === 'down' ? refusalIn(podsOf(launch, 'jobmanager')[0]) : undefined;
 }
 
 /** Flink itself has run in the JobManager's container, or runs there now, since any refusal. */
-function isPastGuard(launch: LaunchResources, view: JobView): boolean {
+function isPastGuard(launch: LaunchResources, report: JobManagerReport): boolean {
   if (launch.guard) return false;
   const container = flinkContainerOf(podsOf(launch, 'jobmanager')[0]);
   const { exitCode = REFUSED_EXIT_CODE } = lastExitOf(container) ?? {};
-  return view.type === 'answered' || Boolean(container?.ready) || exitCode !== REFUSED_EXIT_CODE;
+  return report.type === 'answered' || Boolean(container?.ready) || exitCode !== REFUSED_EXIT_CODE;
 }
 
 interface Scene {
   running: ClusterSpec;
-  revision: RevisionStatus;
+  revision: RevisionState;
   launch: LaunchResources;
-  view: JobView;
+  report: JobManagerReport;
   /** The launch permit's ConfigMap exists. */
   hasPermit: boolean;
   now: number;
 }
 
-export function observeLaunch(stored: JobRecord, scene: Scene): Situation {
-  const { running, revision, launch, view, hasPermit, now } = scene;
+export function observeLaunch(stored: JobRecord, scene: Scene): JobObservation {
+  const { running, revision, launch, report, hasPermit, now } = scene;
   const isApplication = running.job?.mode === 'Application';
   const found = isApplication ? applicationLauncher(launch) : submitterLauncher(launch);
   const launcher =
@@ -128,20 +135,20 @@ export function observeLaunch(stored: JobRecord, scene: Scene): Situation {
   const tracked = trackJob(
     { ...stored, job: { ...stored.job, jarDigest } },
     {
-      view,
+      report,
       launcher,
-      answer: answerOf(launch, view, stored.job.id),
-      isPastGuard: isPastGuard(launch, view),
-      launch: numberOf(revision.currentRevision),
+      answer: answerOf(launch, report, stored.job.id),
+      isPastGuard: isPastGuard(launch, report),
+      launch: launchNumber(revision.currentRevision),
       canLaunch:
         stale.length === 0 &&
         readyCount(jobManager) > 0 &&
         isReady(taskManager, taskManager?.spec.replicas ?? 1) &&
-        view.type === 'answered',
+        report.type === 'answered',
       heals: isApplication ? isPermitted(running, stored) : isHighlyAvailable(running),
       // A job that was being stopped may have ended, and then Flink does not run it again.
       restartsItself: isApplication && !stoppingFor(stored),
-      isTrusted: isTrusted(revision),
+      isStableSpec: isStableSpec(revision),
       statisticsCacheMs: statisticsCacheMs(running),
       now,
     },
@@ -153,5 +160,5 @@ export function observeLaunch(stored: JobRecord, scene: Scene): Situation {
     isPending: revision.pendingSince !== undefined,
     now,
   });
-  return { revision, record, view, launcher, ownsJobManager: true, now };
+  return { revision, record, report, launcher, ownsJobManager: true, now };
 }

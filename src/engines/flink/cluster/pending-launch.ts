@@ -1,5 +1,5 @@
 // Which objects a pass over a FlinkCluster looks up. A settled cluster looks up none.
-import { requestIn } from '../job/origin.ts';
+import { pendingRequest } from '../lifecycle/origin.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { skipsPreflight, withoutNumber } from '../model/naming.ts';
 import { pullSecretsOf, referencesOf, type PodReference } from '../model/pod-needs.ts';
@@ -12,7 +12,8 @@ export function isLaunchWanted({ spec, status }: FlinkCluster, assessment: SpecA
   const { launchId, rolledBack } = status?.revision ?? {};
   if (!launchId || assessment.specError) return false;
   const isGivenUp = assessment.name === withoutNumber(rolledBack?.revision ?? '');
-  const isRequested = spec.job !== undefined && requestIn(spec.job, status?.components?.job) !== undefined;
+  const isRequested =
+    spec.job !== undefined && pendingRequest(spec.job, status?.components?.job) !== undefined;
   return isRequested || (assessment.isChanged && !isGivenUp);
 }
 

@@ -1,7 +1,7 @@
 // An Application JobManager with no guard, up to the first sight of its job.
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { ago, NOW } from '../../../../test/support/situations.ts';
+import { ago, NOW } from '../../../../test/support/lifecycle-fixtures.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { EARLY_EXIT_CODE } from '../render/single-start.ts';
 import { assessSpec } from './assess-spec.ts';
@@ -30,7 +30,7 @@ function launch() {
       const liveChildren = groupChildren(cluster, objects);
       const seen: any = {
         liveChildren,
-        view: { type: 'down' },
+        report: { type: 'down' },
         haConfigMaps: [],
         flinkJobs: [],
         settings,
@@ -40,7 +40,7 @@ function launch() {
       status = plan.status;
       for (const { live, wanted } of plan.childActions as any[])
         objects = [...objects.filter((each) => each !== live), ...(wanted ? [wanted] : [])];
-      if (passes >= 8) return { ...status.components.job, blockedBy: plan.progress.blockedBy };
+      if (passes >= 8) return { ...status.components.job, blockedBy: plan.jobPlan.blockedBy };
     }
   }
   function setPod(uid: string, container: object) {

@@ -3,8 +3,8 @@
 import { timestamp } from '../../../schema/conditions.ts';
 import { lastExitOf } from '../../../kube/pods.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
-import { ageMs, isSettled, type JobRecord } from '../job/record.ts';
-import type { JobStatus } from '../model/job-fields.ts';
+import { ageMs, hasRestorePoint, type JobRecord } from '../lifecycle/record.ts';
+import type { JobState } from '../model/job-fields.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { crashOf, flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
@@ -13,7 +13,7 @@ import { EARLY_EXIT_CODE } from '../render/single-start.ts';
 /** How long a kubelet that has read the permit may take to report the container that it starts with it. */
 const REPORT_MS = 5000;
 
-export function isPermittedOnce(spec: ClusterSpec, { guard }: JobStatus): boolean {
+export function isPermittedOnce(spec: ClusterSpec, { guard }: JobState): boolean {
   return spec.job?.mode === 'Application' && !guard && !isHighlyAvailable(spec);
 }
 
@@ -42,7 +42,7 @@ interface Scene {
   now: number;
 }
 
-function nextPermit(job: JobStatus, { pods, isIssued, isPending, now }: Scene): JobStatus['permit'] {
+function nextPermit(job: JobState, { pods, isIssued, isPending, now }: Scene): JobState['permit'] {
   const { permit } = job;
   if (!permit || (permit.isUnused && !isPending)) {
     const pod = pods.find((each) => isScheduled(each) && !each.metadata.deletionTimestamp)?.metadata.uid;
@@ -58,8 +58,8 @@ function nextPermit(job: JobStatus, { pods, isIssued, isPending, now }: Scene): 
 
 export function trackPermit(record: JobRecord, scene: Scene): JobRecord {
   const { job } = record;
-  const become = (change: JobStatus): JobRecord => ({ ...record, job: { ...job, ...change } });
-  const isUnseen = (job.state === 'Deploying' || job.state === 'DeployFailed') && !isSettled(job);
+  const become = (change: JobState): JobRecord => ({ ...record, job: { ...job, ...change } });
+  const isUnseen = (job.state === 'Deploying' || job.state === 'DeployFailed') && !hasRestorePoint(job);
   if (!isUnseen || !isPermittedOnce(scene.running, job))
     return job.permit ? become({ permit: undefined }) : record;
   const { pod, isUnused } = job.permit ?? {};

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { ago, answered, NOW, snapshots } from '../../../../test/support/situations.ts';
+import { ago, answered, NOW, snapshots } from '../../../../test/support/lifecycle-fixtures.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { assessSpec } from './assess-spec.ts';
 import { groupChildren } from './live-children.ts';
@@ -23,11 +23,11 @@ function launch(fields: object) {
   const job = { jarFile: '/job.jar', className: 'Job', savepointsDir: '/data/saved', ...fields };
   const objects: any[] = [];
   let status;
-  function play(view: object, jobChange = {}, change = {}) {
+  function play(report: object, jobChange = {}, change = {}) {
     for (;;) {
       const cluster = storedCluster({ ...onClaim('old'), job: { ...job, ...jobChange }, ...change }, status);
       const liveChildren = groupChildren(cluster, objects);
-      const seen = { liveChildren, view, haConfigMaps: [], flinkJobs: [], settings, now: NOW };
+      const seen = { liveChildren, report, haConfigMaps: [], flinkJobs: [], settings, now: NOW };
       const plan = planCluster(cluster, assessSpec(cluster, liveChildren), seen);
       status = plan.status;
       for (const { type, wanted } of plan.childActions)
@@ -80,17 +80,17 @@ test.each([
 ])('an upgrade whose savepoints are on the %s claim is %s', (claim, reason) => {
   const { play, sees } = launch({ mode: 'Application' });
   play(sees());
-  expect(play(sees(), { args: ['new'] }, onClaim(claim)).progress.blockedBy.reason).toBe(reason);
+  expect(play(sees(), { args: ['new'] }, onClaim(claim)).jobPlan.blockedBy.reason).toBe(reason);
 });
 
 test('nor is a job cancelled at a checkpoint that the new claim lacks', () => {
   const { play, sees } = launch({ mode: 'Application', takeSavepointOnUpdate: false });
-  const view = sees('RUNNING', {
+  const report = sees('RUNNING', {
     snapshots: snapshots({ checkpoint: { id: 5, path: 'file:/data/chk-5', timeMs: NOW } }),
   });
-  play(view);
-  expect(play(view, {}, onClaim('new')).progress.blockedBy.reason).toBe('StateUnreachable');
-  expect(play(view, { args: ['new'] }).progress.record.job.cancelledFor).toBe('update');
+  play(report);
+  expect(play(report, {}, onClaim('new')).jobPlan.blockedBy.reason).toBe('StateUnreachable');
+  expect(play(report, { args: ['new'] }).jobPlan.record.job.cancelledFor).toBe('update');
 });
 
 test.each([

@@ -8,12 +8,12 @@ import { sameJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
-import { jobActionFor, paceFor, type JobAction, type Pace } from '../job/effects.ts';
-import { planFirstLaunch, planJob, type Progress } from '../job/lifecycle.ts';
-import type { JobView } from '../job/observe.ts';
-import type { JobRecord } from '../job/record.ts';
-import type { Wishes } from '../job/situation.ts';
-import { standbyCheckReadiness } from '../job/succession.ts';
+import { chooseJobAction, chooseRequeue, type JobAction, type RequeuePolicy } from '../client/actions.ts';
+import { planFirstLaunch, planJob, type JobPlan } from '../lifecycle/lifecycle.ts';
+import type { JobManagerReport } from '../client/observe.ts';
+import type { JobRecord } from '../lifecycle/record.ts';
+import type { DesiredJob } from '../lifecycle/inputs.ts';
+import { standbyCheckReadiness } from '../lifecycle/handover.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
 import { permitName } from '../model/naming.ts';
@@ -31,7 +31,7 @@ import { buildDesiredJob } from './desired-job.ts';
 
 export interface ClusterObservation {
   liveChildren: LiveChildren;
-  view: JobView;
+  report: JobManagerReport;
   /** Flink's high-availability ConfigMaps, read only when they may have to go. */
   haConfigMaps: KubeObject[];
   /** Read only when a session cluster's pods are to be replaced. */
@@ -45,14 +45,14 @@ export interface ClusterObservation {
 export interface ClusterPlan {
   /** The revision and the job's record. The rest is filled in after the actions. */
   status: ClusterStatus;
-  progress: Progress;
+  jobPlan: JobPlan;
   /** Absent for a session cluster. */
-  wishes?: Wishes;
+  desired?: DesiredJob;
   /** How a standby's check stands. */
   check?: Readiness;
   childActions: ChildAction[];
   jobAction?: JobAction;
-  requeue: Pace;
+  requeue: RequeuePolicy;
   removeFinalizer?: boolean;
 }
 
@@ -67,7 +67,7 @@ export function withRecord(status: ClusterStatus, record: JobRecord | undefined)
     : status;
 }
 
-type Course = Pick<ClusterPlan, 'progress' | 'wishes' | 'status' | 'check'> & { helperJobs: KubeObject[] };
+type Course = Pick<ClusterPlan, 'jobPlan' | 'desired' | 'status' | 'check'> & { helperJobs: KubeObject[] };
 
 function hasPermit({ metadata }: FlinkCluster, { children }: LiveChildren): boolean {
   return children.some((child) => child.metadata.name === permitName(metadata.name));
@@ -78,7 +78,7 @@ function planCourse(
   assessment: SpecAssessment,
   observation: ClusterObservation,
 ): Course {
-  const { liveChildren, view, haConfigMaps, settings, now } = observation;
+  const { liveChildren, report, haConfigMaps, settings, now } = observation;
   const { status: stored = {} } = cluster;
   const { revision = {} } = stored;
   const record = recordOf(stored);
@@ -87,56 +87,56 @@ function planCourse(
     running: assessment.running,
     revision,
     launch,
-    view,
+    report,
     hasPermit: hasPermit(cluster, liveChildren),
     now,
   };
-  const situation = record && {
+  const observed = record && {
     ...observeLaunch(record, scene),
     startFailure: revision.trialSince && findStartFailure({ ...scene, liveChildren }),
   };
-  const control = planControl(cluster, situation?.record, now);
-  const conclude = (given: Progress, wishes?: Wishes, preflight?: Preflight): Course => {
+  const control = planControl(cluster, observed?.record, now);
+  const conclude = (given: JobPlan, desired?: DesiredJob, preflight?: Preflight): Course => {
     const checked = given.revision.launchId === revision.launchId ? preflight?.checked : undefined;
-    const progress = { ...given, revision: { ...given.revision, checked } };
+    const jobPlan = { ...given, revision: { ...given.revision, checked } };
     const helperJobs = preflight?.children ?? [];
-    const status = { ...stored, control, ...(progress.revision.launchId && { revision: progress.revision }) };
-    return { progress, wishes, helperJobs, status: withRecord(status, progress.record) };
+    const status = { ...stored, control, ...(jobPlan.revision.launchId && { revision: jobPlan.revision }) };
+    return { jobPlan, desired, helperJobs, status: withRecord(status, jobPlan.record) };
   };
-  if (revision.launchId ? !situation : !cluster.spec.job) {
+  if (revision.launchId ? !observed : !cluster.spec.job) {
     const outlook = planSessionPreflight(cluster, assessment, observation);
     const site = { ...observation, blockedBy: outlook.blockedBy };
     return conclude(planSession(cluster, assessment, observation.flinkJobs, site), undefined, outlook);
   }
 
-  const { wishes, preflight } = buildDesiredJob(cluster, {
+  const { desired, preflight } = buildDesiredJob(cluster, {
     assessment,
     liveChildren,
     settings,
     control: pendingControl(control),
     now,
   });
-  if (wishes.tenure?.role === 'Standby') {
-    const progress = situation ? planJob(situation, wishes) : planFirstLaunch(wishes, now);
+  if (desired.tenure?.role === 'Standby') {
+    const jobPlan = observed ? planJob(observed, desired) : planFirstLaunch(desired, now);
     return {
-      ...conclude(progress, wishes, preflight),
-      check: standbyCheckReadiness(wishes.wanted?.blockedBy ?? preflight?.blockedBy),
+      ...conclude(jobPlan, desired, preflight),
+      check: standbyCheckReadiness(desired.wanted?.blockedBy ?? preflight?.blockedBy),
     };
   }
-  if (situation) return conclude(planJob(situation, wishes), wishes, preflight);
+  if (observed) return conclude(planJob(observed, desired), desired, preflight);
   const [left] = haConfigMaps;
-  if (!left || wishes.halt) return conclude(planFirstLaunch(wishes, now), wishes);
+  if (!left || desired.halt) return conclude(planFirstLaunch(desired, now), desired);
   const remedy =
     "delete the cluster's high-availability ConfigMaps, and name any state to keep in spec.job.fromSavepoint";
   const message = `ConfigMap ${left.metadata.name} may point to an earlier job's state; ${remedy}`;
-  return conclude({ revision, blockedBy: stalled('EarlierState', message) }, wishes);
+  return conclude({ revision, blockedBy: stalled('EarlierState', message) }, desired);
 }
 
 /** Flink would make its ConfigMaps again, so they go only after its pods. Nothing else owns them. */
 function planTeardown(course: Course, observation: ClusterObservation): Partial<ClusterPlan> {
-  const { liveChildren, view, haConfigMaps, isOverdue } = observation;
-  const hasStarted = course.progress.record?.job.state === 'Running';
-  if (hasStarted && view.type !== 'down' && !isOverdue) return {};
+  const { liveChildren, report, haConfigMaps, isOverdue } = observation;
+  const hasStarted = course.jobPlan.record?.job.state === 'Running';
+  if (hasStarted && report.type !== 'down' && !isOverdue) return {};
   const pods = haConfigMaps.length > 0 && !isOverdue ? liveChildren.pods : [];
   if (pods.length === 0)
     return { removeFinalizer: true, childActions: haConfigMaps.map((live) => ({ type: 'delete', live })) };
@@ -153,14 +153,14 @@ export function planCluster(
   observation: ClusterObservation,
 ): ClusterPlan {
   const { metadata, spec, status: stored = {} } = cluster;
-  const { liveChildren, view, now } = observation;
+  const { liveChildren, report, now } = observation;
   if (assessment.isUnmanaged) {
     const removeFinalizer = metadata.deletionTimestamp !== undefined;
-    return { status: stored, progress: { revision: {} }, childActions: [], requeue: 'idle', removeFinalizer };
+    return { status: stored, jobPlan: { revision: {} }, childActions: [], requeue: 'idle', removeFinalizer };
   }
 
   const course = planCourse(cluster, assessment, observation);
-  const { status, progress } = course;
+  const { status, jobPlan } = course;
   const record = recordOf(stored);
   const isFirst = !stored.revision?.launchId;
   // A new session cluster has no ids to lose, and recording first would double its status writes.
@@ -172,8 +172,8 @@ export function planCluster(
   const plan = {
     ...course,
     childActions: [],
-    requeue: paceFor(progress, view, now),
-    jobAction: record && jobActionFor(record, view),
+    requeue: chooseRequeue(jobPlan, report, now),
+    jobAction: record && chooseJobAction(record, report),
   };
   if (metadata.deletionTimestamp) return { ...plan, ...planTeardown(course, observation) };
   // A JobManager that restarts in the middle of a stop must not find its permit.

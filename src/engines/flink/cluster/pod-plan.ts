@@ -1,7 +1,7 @@
 // Pods that must go sooner than their workloads would see to.
 import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
-import { ageMs } from '../job/record.ts';
+import { ageMs } from '../lifecycle/record.ts';
 import { flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
 import { liveJobManager, podsOf, type LaunchResources } from './live-children.ts';
 import { refusalIn } from './observe-pods.ts';

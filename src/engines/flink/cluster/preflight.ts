@@ -2,13 +2,13 @@
 // guard's image and store, and a savepoint that the spec names. A standby in another cluster runs the same Job.
 import type { IContainer } from 'kubernetes-models/v1';
 import type { Tenure } from '../../../contracts/handover.ts';
-import { STANDBY_WORDS } from '../job/succession.ts';
+import { STANDBY_MESSAGES } from '../lifecycle/handover.ts';
 import { resourcesOf } from '../render/sizing.ts';
 import { reconciling, type Readiness } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { withRemedy, type NamedState } from '../job/named-state.ts';
-import type { Candidate } from '../job/situation.ts';
+import { withRemedy, type NamedState } from '../lifecycle/named-state.ts';
+import type { LaunchTarget } from '../lifecycle/inputs.ts';
 import { jarFetcherOf } from '../model/jar.ts';
 import { HELPER_JOB_LABEL, LAUNCH_LABEL, preflightName } from '../model/naming.ts';
 import { renderSecret } from '../model/secrets.ts';
@@ -147,7 +147,7 @@ export function planPreflight(next: RenderInput, news: Novelties, site: Site): P
 /** Whether this cluster could take the job over: its image, its jar, and the store that it runs with now. */
 export function planStandbyCheck(
   next: RenderInput,
-  { guard, keptJar }: { guard: Candidate['guard']; keptJar?: string },
+  { guard, keptJar }: { guard: LaunchTarget['guard']; keptJar?: string },
   { check = '', legacy }: Tenure,
   site: Site,
 ): Preflight {
@@ -167,5 +167,9 @@ export function planStandbyCheck(
   const provider = probe && probeWithJar(next, probe, guard.store, keptJar);
   const others = [flink, ...(probe && !provider ? [probe] : [])];
   const key = `${next.launch.id}/${check}`;
-  return planCheckJob(next, { key, fetcher: provider ?? freshFetcher(next), others, ...STANDBY_WORDS }, site);
+  return planCheckJob(
+    next,
+    { key, fetcher: provider ?? freshFetcher(next), others, ...STANDBY_MESSAGES },
+    site,
+  );
 }

@@ -3,7 +3,7 @@ import { protectionCondition, type Protection } from '../../../schema/protection
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { ConditionInput } from '../../../runtime/status/status.ts';
-import { protectionOf, type Circumstances } from '../job/protection.ts';
+import { assessProtection, type ProtectionInput } from '../lifecycle/protection.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { withoutNumber } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -13,12 +13,12 @@ import type { SpecAssessment } from './assess-spec.ts';
 /** Undefined for a session cluster. `cluster` has one mode. */
 export function clusterProtection(
   cluster: ClusterSpec,
-  more: Pick<Circumstances, 'guardImage' | 'hasFailover' | 'launch'>,
+  more: Pick<ProtectionInput, 'guardImage' | 'hasFailover' | 'launch'>,
 ): Protection | undefined {
   const { job } = cluster;
   if (!job) return undefined;
   const spec = { ...job, takeSavepointOnUpdate: job.takeSavepointOnUpdate ?? job.takeSavepointOnUpgrade };
-  return protectionOf({ ...more, cluster, spec });
+  return assessProtection({ ...more, cluster, spec });
 }
 
 /** The condition that goes with this status, if the cluster has a job that is ours to speak of. */

@@ -1,8 +1,8 @@
 // Asks a cluster's JobManager about its job, or for a session cluster only whether it answers.
-import { judgedByAge } from '../job/endpoint.ts';
-import { observeEndpoint, observeJob, type JobView } from '../job/observe.ts';
-import { isSettled, numberOf } from '../job/record.ts';
-import type { FlinkRest } from '../job/rest.ts';
+import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
+import { observeEndpoint, observeJob, type JobManagerReport } from '../client/observe.ts';
+import { hasRestorePoint, launchNumber } from '../lifecycle/record.ts';
+import type { FlinkRest } from '../client/rest.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { propertyOf } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -12,7 +12,7 @@ import type { SpecAssessment } from './assess-spec.ts';
 import { liveJobManager, type LaunchResources } from './live-children.ts';
 import { recordOf } from './plan.ts';
 
-const DOWN: JobView = { type: 'down' };
+const DOWN: JobManagerReport = { type: 'down' };
 
 /** The operator speaks only plain HTTP. */
 const hasTls = (spec: ClusterSpec): boolean =>
@@ -22,14 +22,14 @@ async function ask(
   { metadata, status }: FlinkCluster,
   { running }: SpecAssessment,
   { rest, isStopping }: { rest: FlinkRest; isStopping: boolean },
-): Promise<JobView> {
+): Promise<JobManagerReport> {
   const record = recordOf(status);
   if (!record)
     return running.job || hasTls(running) || metadata.deletionTimestamp ? DOWN : observeEndpoint(rest);
-  if (isSettled(record.job)) return DOWN;
+  if (hasRestorePoint(record.job)) return DOWN;
   const { currentRevision, launchId, adopted } = status?.revision ?? {};
   return observeJob(rest, record, {
-    launch: numberOf(currentRevision),
+    launch: launchNumber(currentRevision),
     anyJob: adopted === launchId || !isAtLeast(versionOf(running), 1, 15),
     stopping: isStopping,
   });
@@ -40,7 +40,7 @@ export async function queryJobManager(
   assessment: SpecAssessment,
   launch: LaunchResources,
   means: { rest: FlinkRest; isStopping: boolean },
-): Promise<JobView> {
+): Promise<JobManagerReport> {
   const startedAt = startOf(liveJobManager(launch));
-  return startedAt ? judgedByAge(await ask(cluster, assessment, means), startedAt, Date.now()) : DOWN;
+  return startedAt ? markFaultyIfOverdue(await ask(cluster, assessment, means), startedAt, Date.now()) : DOWN;
 }

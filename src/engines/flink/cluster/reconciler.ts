@@ -12,11 +12,11 @@ import type {
   Reconciler,
 } from '../../../runtime/controller/reconciler.ts';
 import type { ConditionError } from '../../../runtime/status/condition-error.ts';
-import { delayOf, performJobAction } from '../job/effects.ts';
-import { withEndpointFault } from '../job/endpoint.ts';
-import { JobMeter } from '../job/meter.ts';
-import { FlinkRest } from '../job/rest.ts';
-import { farewell } from '../job/story.ts';
+import { requeueDelayMs, performJobAction } from '../client/actions.ts';
+import { withEndpointFault } from '../lifecycle/endpoint.ts';
+import { JobMetrics } from '../client/metrics.ts';
+import { FlinkRest } from '../client/rest.ts';
+import { deletionEvents } from '../lifecycle/conditions.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import { FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
 import { isNative, withOneMode } from '../model/mode.ts';
@@ -61,7 +61,7 @@ type Redactor = (text: string) => string;
 
 /** What is remembered from one pass to the next. */
 interface Memory {
-  meter: JobMeter;
+  jobMetrics: JobMetrics;
   crashLogs: CrashLogs;
 }
 
@@ -185,7 +185,7 @@ async function act(
 export async function observeCluster(
   written: FlinkCluster,
   context: ReconcileContext,
-  { isStopping, meter, crashLogs }: { isStopping: boolean } & Partial<Memory>,
+  { isStopping, jobMetrics, crashLogs }: { isStopping: boolean } & Partial<Memory>,
 ): Promise<{
   assessment: SpecAssessment;
   launch: LaunchResources;
@@ -220,13 +220,13 @@ export async function observeCluster(
     cluster: assessment.running,
     isLagging: Boolean(recordOf(cluster.status)?.job.checkpointLag),
   };
-  const view = (await meter?.read(cluster, seen, rest, meterInput)) ?? seen;
+  const report = (await jobMetrics?.read(cluster, seen, rest, meterInput)) ?? seen;
   const flinkJobs = await readFlinkJobs(cluster, assessment, launch, context);
   const references = referencesToLookUp(cluster, assessment, liveChildren, Date.now());
   const referencedObjects = await lookUpReferences(references, cluster.metadata.namespace, context.read);
   const observation = {
     liveChildren: { ...liveChildren, referencedObjects },
-    view,
+    report,
     haConfigMaps,
     flinkJobs,
     settings,
@@ -241,11 +241,11 @@ const isRetried = ({ running, specError }: SpecAssessment, launch: LaunchResourc
 
 const withoutPastRefusals = (
   liveChildren: LiveChildren,
-  { type }: ClusterObservation['view'],
+  { type }: ClusterObservation['report'],
 ): LiveChildren => (type === 'answered' ? withPods(liveChildren, withoutPastRefusal) : liveChildren);
 
 function probeDelayOf(
-  { type }: ClusterObservation['view'],
+  { type }: ClusterObservation['report'],
   { pollSeconds }: ReconcileContext['settings'],
 ): number | undefined {
   return { down: undefined, unreachable: pollSeconds * 1000, answered: PROBE_AGAIN_MS }[type];
@@ -266,12 +266,12 @@ async function reconcile(
     isStopping,
     ...memory,
   });
-  const { liveChildren, view, haConfigMaps } = observation;
+  const { liveChildren, report, haConfigMaps } = observation;
   let { assessment } = seen;
 
   let plan = planCluster(cluster, assessment, observation);
   let refusal: ConditionError | undefined;
-  if (plan.progress.isDisruptive)
+  if (plan.jobPlan.isDisruptive)
     refusal = await children.dryRun(cluster, renderFirstLaunch(cluster, settings));
   if (refusal) {
     assessment = { ...assessment, specError: refusal.readiness };
@@ -287,7 +287,7 @@ async function reconcile(
     cluster,
     assessment,
     { ...plan, status: acted },
-    { ...observation, liveChildren: withoutPastRefusals(after, view) },
+    { ...observation, liveChildren: withoutPastRefusals(after, report) },
   );
   const removeFinalizer = plan.removeFinalizer && !failure;
   // Flink's ConfigMaps, a missing Secret and the time for a retry do not come with a change that we watch.
@@ -297,15 +297,15 @@ async function reconcile(
   const record = recordOf(status);
   return {
     status,
-    readiness: withEndpointFault(readiness, view),
+    readiness: withEndpointFault(readiness, report),
     extraConditions: protectionConditions(cluster, status, assessment, settings),
     findings: assessment.findings,
     events: removeFinalizer
-      ? farewell(record, record?.job.state !== 'Running' || view.type === 'down')
+      ? deletionEvents(record, record?.job.state !== 'Running' || report.type === 'down')
       : [...eventsFor(cluster.status ?? {}, status)],
     requeueAfterMs:
-      delayOf(pace, settings.pollSeconds) ??
-      probeDelayOf(view, settings) ??
+      requeueDelayMs(pace, settings.pollSeconds) ??
+      probeDelayOf(report, settings) ??
       (refusal && REHEARSE_AGAIN_MS) ??
       (liveChildren.propertySecrets?.size ? REREAD_SECRETS_MS : undefined),
     removeAnnotation: isAnswered(status.control) ? CONTROL_ANNOTATION : undefined,
@@ -315,19 +315,19 @@ async function reconcile(
 }
 
 export function flinkClusterReconciler(environment: Environment): Reconciler<FlinkCluster> {
-  const meter = new JobMeter(environment);
+  const jobMetrics = new JobMetrics(environment);
   const crashLogs = new CrashLogs(environment.client);
   return {
     resource: FLINK_CLUSTERS,
     sources: CHILD_SOURCES,
-    reconcile: (cluster, context) => reconcile(cluster, { meter, crashLogs }, context),
+    reconcile: (cluster, context) => reconcile(cluster, { jobMetrics, crashLogs }, context),
     needsFinalizer: ({ spec }) =>
       Boolean(spec.nativeJobClusterJob ?? (spec.job && !spec.nativeSessionClusterJob)) ||
       usesHaConfigMaps(spec),
     forget(key) {
-      meter.forget(key);
+      jobMetrics.forget(key);
       crashLogs.forget(key);
     },
-    measure: (cluster) => meter.measure(cluster, cluster.status?.components?.job),
+    measure: (cluster) => jobMetrics.measure(cluster, cluster.status?.components?.job),
   };
 }

@@ -1,8 +1,8 @@
 // Says where a cluster stands, once the pass's actions are done.
 import { ready, reconciling, type Readiness } from '../../../schema/conditions.ts';
-import { numberOf } from '../job/record.ts';
-import { courseReadiness, rolledBackReadiness, runningReadiness } from '../job/story.ts';
-import { bystanderVerdict, reportTenure } from '../job/succession.ts';
+import { launchNumber } from '../lifecycle/record.ts';
+import { lifecycleReadiness, rolledBackReadiness, runningReadiness } from '../lifecycle/conditions.ts';
+import { inactiveCopyReadiness, reportTenure } from '../lifecycle/handover.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { withoutNumber } from '../model/naming.ts';
 import type { ClusterStatus, Components } from '../model/status.ts';
@@ -46,32 +46,32 @@ function stateOf(
   if (facts.isUp) return 'Running';
   const before = cluster.status?.state;
   if (withoutNumber(currentRevision) !== withoutNumber(cluster.status?.revision?.currentRevision ?? ''))
-    return numberOf(currentRevision) > 1 ? 'Updating' : 'Creating';
+    return launchNumber(currentRevision) > 1 ? 'Updating' : 'Creating';
   return before === 'Creating' || before === 'Updating' ? before : 'Reconciling';
 }
 
 function jobReadiness(
   plan: ClusterPlan,
-  { view }: ClusterObservation,
+  { report }: ClusterObservation,
   launch: LaunchResources,
   pods: Readiness | undefined,
 ): Readiness {
-  const progress = { ...plan.progress, record: recordOf(plan.status) };
-  const { rolledBack } = progress.revision;
-  if (!plan.wishes)
+  const jobPlan = { ...plan.jobPlan, record: recordOf(plan.status) };
+  const { rolledBack } = jobPlan.revision;
+  if (!plan.desired)
     return (
-      progress.blockedBy ??
+      jobPlan.blockedBy ??
       pods ??
       (rolledBack && rolledBackReadiness(rolledBack)) ??
       ready('ClusterReady', 'The session cluster is ready for jobs')
     );
-  const isUp = view.type === 'answered' && view.job?.tasksRunning;
+  const isUp = report.type === 'answered' && report.job?.tasksRunning;
   return (
-    bystanderVerdict(progress, plan.wishes, plan.check) ??
-    courseReadiness(progress, plan.wishes) ??
+    inactiveCopyReadiness(jobPlan, plan.desired, plan.check) ??
+    lifecycleReadiness(jobPlan, plan.desired) ??
     pods ??
     (isUp ? undefined : podProblemReadiness(launch)) ??
-    runningReadiness(progress, view)
+    runningReadiness(jobPlan, report)
   );
 }
 
@@ -84,11 +84,11 @@ function describeCluster(
   const { liveChildren } = observation;
   const { launchId } = plan.status.revision ?? {};
   if (assessment.isUnmanaged || !launchId) {
-    const isCancelled = plan.wishes?.halt === 'job cancel' && plan.wishes.tenure;
+    const isCancelled = plan.desired?.halt === 'job cancel' && plan.desired.tenure;
     const readiness =
       assessment.specError ??
-      (plan.wishes && bystanderVerdict(plan.progress, plan.wishes, plan.check)) ??
-      plan.progress.blockedBy ??
+      (plan.desired && inactiveCopyReadiness(plan.jobPlan, plan.desired, plan.check)) ??
+      plan.jobPlan.blockedBy ??
       (isCancelled
         ? ready('JobCancelled', 'The job was cancelled in another cluster')
         : reconciling('Stopping', 'Nothing has been launched'));
@@ -125,8 +125,8 @@ export function reportCluster(
   const { pods, children } = observation.liveChildren;
   const jobManagers = pods.filter(({ metadata }) => metadata.labels?.component === 'jobmanager');
   const tenure =
-    plan.wishes &&
-    reportTenure({ ...plan.progress, record: recordOf(status) }, plan.wishes, {
+    plan.desired &&
+    reportTenure({ ...plan.jobPlan, record: recordOf(status) }, plan.desired, {
       uid: cluster.metadata.uid ?? '',
       before: cluster.status?.tenure,
       hasStarted: jobManagers

@@ -27,7 +27,7 @@ function stage(spec: object) {
       const liveChildren = groupChildren(cluster, [...children.values()]);
       const seen = {
         liveChildren,
-        view: { type: 'down' },
+        report: { type: 'down' },
         haConfigMaps: [],
         flinkJobs: [],
         settings,

@@ -5,7 +5,7 @@ import { satisfies } from '../../../kube/drift.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import { kindAndName } from '../../../runtime/children/ownership.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import type { RevisionStatus } from '../model/job-fields.ts';
+import type { RevisionState } from '../model/job-fields.ts';
 import { launchOf } from '../model/naming.ts';
 import { renderSecret } from '../model/secrets.ts';
 import type { RenderInput } from '../render/input.ts';
@@ -73,7 +73,7 @@ function dataForPods(
 /** Undefined if the current revision cannot be recorded yet, and so must get no pods. */
 export function planRevisionRecords(
   cluster: FlinkCluster,
-  status: RevisionStatus,
+  status: RevisionState,
   revision: ClusterRevision,
   liveChildren: LiveChildren,
 ): RecordPlan | undefined {

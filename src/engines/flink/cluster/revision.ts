@@ -6,10 +6,14 @@ import { digest, sameJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { findSpecTexts } from '../../../schema/secrets/secrets.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
-import { archiveDirectoryOf, orderFor, sessionOrderFor } from '../job/order.ts';
-import { clusterSavepointDirectory } from '../job/savepoint-directory.ts';
+import {
+  archiveDirectoryOf,
+  buildGuardRequest,
+  buildSessionGuardRequest,
+} from '../lifecycle/guard-request.ts';
+import { clusterSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { lifecycleFields, type JobStatus, type RevisionStatus } from '../model/job-fields.ts';
+import { lifecycleFields, type JobState, type RevisionState } from '../model/job-fields.ts';
 import { isNative } from '../model/mode.ts';
 import { selectorLabels } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
@@ -112,13 +116,13 @@ export function buildRenderInput(
     id,
     job,
     lease,
-  }: { revision: string; id: string; job: JobStatus | undefined; lease?: RevisionStatus['lease'] },
+  }: { revision: string; id: string; job: JobState | undefined; lease?: RevisionState['lease'] },
   settings: Settings,
 ): RenderInput {
   const { name, namespace, uid = '' } = cluster.metadata;
   const guardRequest =
     job &&
-    orderFor(job, spec, {
+    buildGuardRequest(job, spec, {
       revision,
       uid,
       isHighlyAvailable: isHighlyAvailable(spec),
@@ -130,7 +134,7 @@ export function buildRenderInput(
     revision,
     id,
     guardRequest,
-    sessionGuardRequest: lease && sessionOrderFor(lease, { uid, revision }),
+    sessionGuardRequest: lease && buildSessionGuardRequest(lease, { uid, revision }),
     jarDigest: job?.jarDigest,
     stableJarDigest: cluster.status?.revision?.stableJarDigest,
     restoreFrom: guardRequest ? undefined : job?.fromSavepoint,

@@ -7,7 +7,7 @@ import { toJson } from '../../../schema/json.ts';
 import { isRecord } from '../../../schema/object.ts';
 import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
 import { warning } from '../../../schema/spec-findings.ts';
-import { numberOf } from '../job/record.ts';
+import { launchNumber } from '../lifecycle/record.ts';
 import { bytesIn, type Secret } from '../model/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { versionOf } from '../model/version.ts';
@@ -71,7 +71,7 @@ function lastValueOf(
 ): string | undefined {
   return children
     .filter(isRevisionSecret)
-    .sort((a, b) => numberOf(b.metadata.name) - numberOf(a.metadata.name))
+    .sort((a, b) => launchNumber(b.metadata.name) - launchNumber(a.metadata.name))
     .map((secret) => keptValuesIn(secret)[addressOf(setting)])
     .find((value): value is string => typeof value === 'string' && fits(spec, value));
 }

@@ -3,17 +3,17 @@
 import { reconciling, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import { toJson } from '../../../schema/json.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
-import type { Progress } from '../job/lifecycle.ts';
-import { probeFor } from '../job/named-state.ts';
-import { canGuardFlinkJobs, guardFor, sessionLeaseFor } from '../job/order.ts';
-import { ageMs, numberOf } from '../job/record.ts';
-import { isSeenAlike, storageOf } from '../job/savepoints.ts';
-import type { Candidate } from '../job/situation.ts';
-import { savepointDeadlineMs } from '../job/stop-deadline.ts';
-import { withStart } from '../job/waiting.ts';
+import type { JobPlan } from '../lifecycle/lifecycle.ts';
+import { chooseProbe } from '../lifecycle/named-state.ts';
+import { canGuardFlinkJobs, guardFor, sessionLeaseFor } from '../lifecycle/guard-request.ts';
+import { ageMs, launchNumber } from '../lifecycle/record.ts';
+import { isSameStorage, storageOf } from '../lifecycle/savepoints.ts';
+import type { LaunchTarget } from '../lifecycle/inputs.ts';
+import { savepointDeadlineMs } from '../lifecycle/stop-deadline.ts';
+import { withWaitingSince } from '../lifecycle/waiting.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
-import type { RevisionStatus } from '../model/job-fields.ts';
+import type { RevisionState } from '../model/job-fields.ts';
 import { withoutNumber } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
@@ -50,7 +50,7 @@ function planStoreCheck(
   { liveChildren, settings, now }: Site,
 ): Preflight | undefined {
   const { kind, metadata, spec, status } = cluster;
-  const guardOf = (of: ClusterSpec): Candidate['guard'] =>
+  const guardOf = (of: ClusterSpec): LaunchTarget['guard'] =>
     canGuardFlinkJobs(of)
       ? guardFor(of, { kind, namespace: metadata.namespace, identity: metadata.name }, settings)
       : undefined;
@@ -59,8 +59,8 @@ function planStoreCheck(
     !toJson(liveChildren.current?.objects ?? {}).includes(settings.guardImage);
   const proven =
     !hasNewImage && hasSameStoreAccess(assessment.running, spec) ? guardOf(assessment.running) : undefined;
-  const probe = probeFor(guardOf(spec), proven, undefined, settings);
-  const revision = `${assessment.name}-${numberOf(status?.revision?.currentRevision) + 1}`;
+  const probe = chooseProbe(guardOf(spec), proven, undefined, settings);
+  const revision = `${assessment.name}-${launchNumber(status?.revision?.currentRevision) + 1}`;
   const next = buildRenderInput(
     cluster,
     spec,
@@ -101,13 +101,13 @@ function holdsUp(flinkJob: FlinkJob, waitedMs: number, staysInSight: (store: str
 function replace(
   cluster: FlinkCluster,
   { running }: SpecAssessment,
-  { stored, next, jobs }: { stored: RevisionStatus; next: Replacement; jobs: FlinkJob[] },
+  { stored, next, jobs }: { stored: RevisionState; next: Replacement; jobs: FlinkJob[] },
   { liveChildren, settings, now }: Site,
-): Progress {
-  const name = `${next.name}-${numberOf(stored.currentRevision) + 1}`;
+): JobPlan {
+  const name = `${next.name}-${launchNumber(stored.currentRevision) + 1}`;
   const { pendingSince = timestamp(now), stoppingSince = timestamp(now), launchId, adopted } = stored;
   const staysInSight = (store: string): boolean =>
-    isSeenAlike(store, storageOf(running), storageOf(next.spec));
+    isSameStorage(store, storageOf(running), storageOf(next.spec));
   const holders = jobs.filter(
     (job) =>
       job.status?.session?.name === cluster.metadata.name &&
@@ -119,7 +119,7 @@ function replace(
     const message = `The pods are replaced once these FlinkJobs have stopped: ${names}`;
     return {
       revision,
-      blockedBy: withStart(reconciling('WaitingForJobs', message), revision),
+      blockedBy: withWaitingSince(reconciling('WaitingForJobs', message), revision),
       isDisruptive: !next.isRollback && stored.nextRevision !== name,
     };
   }
@@ -145,7 +145,7 @@ export function planSession(
   assessment: SpecAssessment,
   jobs: FlinkJob[],
   site: Site,
-): Progress {
+): JobPlan {
   const { metadata, spec, status } = cluster;
   const { liveChildren, blockedBy, now } = site;
   const stored = markStableIfUp(status?.revision ?? {}, assessment, liveChildren);
@@ -174,5 +174,5 @@ export function planSession(
   if (!blockedBy) return { revision: kept };
   // The next revision is not announced, so the FlinkJobs run on.
   const revision = { ...kept, pendingSince: stored.pendingSince ?? timestamp(now) };
-  return { revision, blockedBy: withStart(blockedBy, revision) };
+  return { revision, blockedBy: withWaitingSince(blockedBy, revision) };
 }

@@ -1,7 +1,7 @@
 // A session cluster's new pods are on trial until they are up. If they never will be, the last ones that were
 // come back, since its FlinkJobs have stopped for them.
-import { ageMs, rollbackSecondsOf } from '../job/record.ts';
-import type { RevisionStatus } from '../model/job-fields.ts';
+import { ageMs, rollbackSecondsOf } from '../lifecycle/record.ts';
+import type { RevisionState } from '../model/job-fields.ts';
 import { isNative } from '../model/mode.ts';
 import { withoutNumber } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -9,13 +9,13 @@ import type { SpecAssessment } from './assess-spec.ts';
 import { findLaunchResources, readyCount, type LiveChildren } from './live-children.ts';
 import { findStartFailure } from './start-failure.ts';
 
-export const isRolledBack = ({ rolledBack, currentRevision }: RevisionStatus): boolean =>
+export const isRolledBack = ({ rolledBack, currentRevision }: RevisionState): boolean =>
   rolledBack !== undefined && rolledBack.revision === currentRevision;
 
 /** A job could run there. Flink starts a native cluster's TaskManagers only for one. */
 export function isSessionUp(
   running: ClusterSpec,
-  { launchId }: RevisionStatus,
+  { launchId }: RevisionState,
   liveChildren: LiveChildren,
 ): boolean {
   const { jobManager, taskManager } = findLaunchResources(liveChildren, launchId);
@@ -24,10 +24,10 @@ export function isSessionUp(
 
 /** Ends a trial that has been passed, and forgets a rollback once the spec is back at what runs. */
 export function markStableIfUp(
-  revision: RevisionStatus,
+  revision: RevisionState,
   assessment: SpecAssessment,
   liveChildren: LiveChildren,
-): RevisionStatus {
+): RevisionState {
   if (isRolledBack(revision)) return revision;
   const rolledBack = assessment.isChanged || assessment.specError ? revision.rolledBack : undefined;
   return isSessionUp(assessment.running, revision, liveChildren)
@@ -37,7 +37,7 @@ export function markStableIfUp(
 
 /** Why the present pods must give way to the last good ones, if they must. */
 export function sessionRollbackCause(
-  revision: RevisionStatus,
+  revision: RevisionState,
   spec: ClusterSpec,
   { running }: SpecAssessment,
   { liveChildren, now }: { liveChildren: LiveChildren; now: number },

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { PlayedCluster, RUNNING, waitingWith } from '../../../../test/support/played-cluster.ts';
-import { ago, NOW } from '../../../../test/support/situations.ts';
+import { ago, NOW } from '../../../../test/support/lifecycle-fixtures.ts';
 import { referencesOf } from '../model/pod-needs.ts';
 import { groupChildren } from './live-children.ts';
 import { referencesToLookUp } from './pending-launch.ts';

@@ -3,8 +3,8 @@
 import type { IContainerStatus } from 'kubernetes-models/v1';
 import { lastExitOf, stuckStepOf } from '../../../kube/pods.ts';
 import { parseGuardResult } from '../../../guard/protocol.ts';
-import { ageMs } from '../job/record.ts';
-import type { RevisionStatus } from '../model/job-fields.ts';
+import { ageMs } from '../lifecycle/record.ts';
+import type { RevisionState } from '../model/job-fields.ts';
 import { permitName } from '../model/naming.ts';
 import { referencesOf, type PodReference } from '../model/pod-needs.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -79,7 +79,7 @@ function failureAmong(pods: Pod[], now: number): string | undefined {
 
 interface Trial {
   running: ClusterSpec;
-  revision: RevisionStatus | undefined;
+  revision: RevisionState | undefined;
   launch: LaunchResources;
   liveChildren: Pick<LiveChildren, 'stableSpec' | 'referencedObjects'>;
   now: number;

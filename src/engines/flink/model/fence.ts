@@ -1,5 +1,5 @@
 // What keeps two JobManagers of one job from both completing checkpoints.
-import type { JobStatus } from './job-fields.ts';
+import type { JobState } from './job-fields.ts';
 import { isHighlyAvailable, usesHaConfigMaps } from './properties.ts';
 import type { ClusterSpec } from './spec.ts';
 
@@ -23,11 +23,11 @@ export function leaseOf(spec: ClusterSpec, canFailOver = false): { seconds: numb
 }
 
 /** Of a launch, or for a FlinkJob of its session cluster. One that can fail over may have it in `tenure` alone. */
-export function leaseSecondsIn({ guard, tenure }: JobStatus): number | undefined {
+export function leaseSecondsIn({ guard, tenure }: JobState): number | undefined {
   return guard?.leaseSeconds ?? tenure?.leaseSeconds;
 }
 
 /** Whether this launch is fenced. `cluster` is the spec that its JobManager runs. */
-export function isFenced(job: JobStatus, cluster: ClusterSpec): boolean {
+export function isFenced(job: JobState, cluster: ClusterSpec): boolean {
   return leaseSecondsIn(job) !== undefined || isFencedByFlink(cluster);
 }

@@ -229,8 +229,8 @@ export const savepointStatus = object('The last savepoint that was asked for.', 
   message: text('Why it failed.'),
 });
 
-export type RevisionStatus = Infer<typeof revisionStatus>;
-export type JobStatus = Infer<typeof jobStatus>;
+export type RevisionState = Infer<typeof revisionStatus>;
+export type JobState = Infer<typeof jobStatus>;
 export type RestorePoint = Infer<typeof restorePoint>;
-export type SavepointStatus = Infer<typeof savepointStatus>;
-export type StopReason = NonNullable<JobStatus['cancelledFor']>;
+export type SavepointState = Infer<typeof savepointStatus>;
+export type StopReason = NonNullable<JobState['cancelledFor']>;

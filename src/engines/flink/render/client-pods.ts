@@ -2,7 +2,7 @@
 import type { IPodTemplateSpec } from 'kubernetes-models/v1';
 import { expandingOnly } from '../../../schema/expansion.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
-import type { JobStatus } from '../model/job-fields.ts';
+import type { JobState } from '../model/job-fields.ts';
 import { serviceAccountOf } from '../model/mode.ts';
 import { configMapName } from '../model/naming.ts';
 import type { JobSpec } from '../model/spec.ts';
@@ -46,7 +46,7 @@ export function submitterPod(input: RenderInput, job: JobSpec): IPodTemplateSpec
 }
 
 /** The guard answers after the submitter has been pinned. */
-export function clearedSubmitter(submitter: Workload, { guard, fromSavepoint }: JobStatus): Workload {
+export function clearedSubmitter(submitter: Workload, { guard, fromSavepoint }: JobState): Workload {
   const { template } = submitter.spec;
   const [main, ...others] = template.spec?.containers ?? [];
   if (!guard?.checkpoints || !main) return submitter;

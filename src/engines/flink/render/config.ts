@@ -1,6 +1,6 @@
 // The properties that Flink is started with: ours, then the user's, then the few that must be ours.
 import { under } from '../../../guard/location.ts';
-import { archiveDirectoryOf } from '../job/order.ts';
+import { archiveDirectoryOf } from '../lifecycle/guard-request.ts';
 import { isNative } from '../model/mode.ts';
 import { componentName } from '../model/naming.ts';
 import { isLeftToPod, resolveProperties } from '../model/own-properties.ts';

@@ -7,10 +7,10 @@ import { CONTROLLER_REVISIONS, JOBS, PODS, SECRETS } from '../../../kube/resourc
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import { besideSession } from '../cluster/helper-job-claims.ts';
-import { archiveDirectoryOf, orderFor } from '../job/order.ts';
-import { defaultSavepointDirectory } from '../job/savepoint-directory.ts';
-import type { Wishes } from '../job/situation.ts';
-import { STANDBY_WORDS, standbyCheckReadiness } from '../job/succession.ts';
+import { archiveDirectoryOf, buildGuardRequest } from '../lifecycle/guard-request.ts';
+import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
+import type { DesiredJob } from '../lifecycle/inputs.ts';
+import { STANDBY_MESSAGES, standbyCheckReadiness } from '../lifecycle/handover.ts';
 import { FLINK_JOB_LABEL, FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
 import { configMapName, HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf } from '../model/naming.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
@@ -22,9 +22,9 @@ import { renderHelperJob, renderGuardJob, type HelperJob } from '../render/helpe
 import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { planRevisionMigration } from '../revision-migration.ts';
 import { findRevision, isRevision, isRevisionKept, packRevision, storeRecord } from '../revisions.ts';
-import { withSessionSecrets } from './errand-secrets.ts';
-import { JOB_REVISIONS, type Program } from './program.ts';
-import type { Session } from './session.ts';
+import { withSessionSecrets } from './helper-job-secrets.ts';
+import { JOB_REVISIONS, type SessionProgram } from './program.ts';
+import type { SessionCluster } from './session.ts';
 
 const ours = {
   labelSelector: `${OWNER_KIND_LABEL}=${FLINK_JOBS.kind}`,
@@ -41,13 +41,13 @@ export const JOB_SOURCES: Source[] = [
 ];
 
 /** The guard's Job, or the Secret with its variables. */
-const isErrandPart = (child: KubeObject): boolean => child.kind !== 'Pod' && !isRevision(child);
+const isHelperJobPart = (child: KubeObject): boolean => child.kind !== 'Pod' && !isRevision(child);
 
 const isCheck = ({ metadata }: KubeObject): boolean => metadata.labels?.[HELPER_JOB_LABEL] === 'preflight';
 
 interface Site {
   children: KubeObject[];
-  sessions: Map<string, Session>;
+  sessions: Map<string, SessionCluster>;
   referencedObjects?: ReferencedObjects;
   now: number;
 }
@@ -56,7 +56,7 @@ export function guardPodOf(children: KubeObject[], launchId: string | undefined)
   return children.find((child) => child.kind === 'Pod' && launchOf(child) === launchId);
 }
 
-export function errandOf(job: string, id: string, session: string, role = 'guard'): HelperJob {
+export function helperJobFor(job: string, id: string, session: string, role = 'guard'): HelperJob {
   return {
     name: `${job.slice(0, 40).replace(/[.-]+$/, '')}-${digest(job, 6)}-${role}`,
     labels: { [FLINK_JOB_LABEL]: job, [OWNER_KIND_LABEL]: FLINK_JOBS.kind, [LAUNCH_LABEL]: id },
@@ -67,7 +67,7 @@ export function errandOf(job: string, id: string, session: string, role = 'guard
 /** Whether this cluster could take the job over: its session cluster, its jar, and the store that it runs with now. */
 export function planStandby(
   job: FlinkJob,
-  { wanted, tenure }: Wishes,
+  { wanted, tenure }: DesiredJob,
   { children, sessions, referencedObjects, now }: Site,
 ): { check: Readiness; childActions: ChildAction[] } {
   const session = sessions.get(job.spec.flinkCluster);
@@ -81,15 +81,17 @@ export function planStandby(
     32,
   );
   const pod = guardPodOf(children, id);
-  const { failing } = STANDBY_WORDS;
+  const { failing } = STANDBY_MESSAGES;
   const outcome = pod ? helperJobOutcome(pod, [probe.name], failing) : podlessJob(children, id, failing, now);
   return {
-    check: standbyCheckReadiness(outcome === 'passed' ? undefined : (outcome ?? STANDBY_WORDS.pending)),
-    childActions: planChildren(job, children.filter(isErrandPart), {
+    check: standbyCheckReadiness(outcome === 'passed' ? undefined : (outcome ?? STANDBY_MESSAGES.pending)),
+    childActions: planChildren(job, children.filter(isHelperJobPart), {
       wanted: withSessionSecrets(
-        renderHelperJob(besideSession(name, spec, referencedObjects), errandOf(job.metadata.name, id, name), [
-          probe,
-        ]),
+        renderHelperJob(
+          besideSession(name, spec, referencedObjects),
+          helperJobFor(job.metadata.name, id, name),
+          [probe],
+        ),
         session,
       ),
       leaveAlone: (live) => live.kind === 'Job' && launchOf(live) === id,
@@ -98,10 +100,10 @@ export function planStandby(
   };
 }
 
-function errandFor(
+function buildGuardJob(
   { kind, metadata, spec, status }: FlinkJob,
-  { key }: Program,
-  session: Session | undefined,
+  { key }: SessionProgram,
+  session: SessionCluster | undefined,
   referencedObjects: ReferencedObjects | undefined,
 ): KubeObject[] {
   const { job, revision: { currentRevision: revision = '', launchId = '' } = {} } = status ?? {};
@@ -114,7 +116,7 @@ function errandFor(
     leaseStore: session.lease?.store ?? leaseStore,
     formerLeaseStores: [...formerLeaseStores, ...left],
   };
-  const order = orderFor({ ...job, guard }, session.spec, {
+  const order = buildGuardRequest({ ...job, guard }, session.spec, {
     revision,
     uid: metadata.uid ?? '',
     isHighlyAvailable: false,
@@ -124,7 +126,7 @@ function errandFor(
       (savepointDirectoryOf(session.spec) ??
         defaultSavepointDirectory(session.spec, { kind, namespace: metadata.namespace, identity: key })),
   });
-  const helperJob = errandOf(metadata.name, launchId, session.name);
+  const helperJob = helperJobFor(metadata.name, launchId, session.name);
   const placed = besideSession(session.name, session.spec, referencedObjects);
   return order ? withSessionSecrets(renderGuardJob(placed, helperJob, job.guard.image, order), session) : [];
 }
@@ -132,7 +134,7 @@ function errandFor(
 /** `isQuiet`: Flink has said that no earlier job of this resource runs, so the store holds still. */
 export function planJobChildren(
   job: FlinkJob,
-  program: Program | undefined,
+  program: SessionProgram | undefined,
   { children, sessions, referencedObjects }: Site,
   { isQuiet, preflight }: { isQuiet: boolean; preflight: KubeObject[] },
 ): ChildAction[] {
@@ -146,7 +148,7 @@ export function planJobChildren(
   );
   const helperJob =
     isUnderWay || (isClear && isQuiet)
-      ? errandFor(job, program, sessions.get(session?.name ?? ''), referencedObjects)
+      ? buildGuardJob(job, program, sessions.get(session?.name ?? ''), referencedObjects)
       : [];
   const labels = { [FLINK_JOB_LABEL]: job.metadata.name };
   const record = isStored

@@ -7,16 +7,16 @@ import { JarProblem } from '../../../jars/problem.ts';
 import { clusterRanges } from '../../../kube/cluster-ranges.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import { inheritedJar } from '../job/inherited-jar.ts';
-import { requestIn } from '../job/origin.ts';
+import { inheritedJar } from '../lifecycle/inherited-jar.ts';
+import { pendingRequest } from '../lifecycle/origin.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { withoutNumber } from '../model/naming.ts';
 import { jarPolicyOf } from '../render/helper-containers.ts';
 import { findRevision } from '../revisions.ts';
-import type { JarRequest, JarShelf } from './jar-shelf.ts';
+import type { JarRequest, JarCache } from './jar-cache.ts';
 import { keptJarsOf } from './kept-jar.ts';
-import { programOf, publicUri, revisionNameOf, type Program } from './program.ts';
-import type { Session } from './session.ts';
+import { programOf, publicUri, revisionNameOf, type SessionProgram } from './program.ts';
+import type { SessionCluster } from './session.ts';
 
 export interface NamedJar {
   /** With a problem too, if the address is the running jar's: that jar is still good. */
@@ -46,7 +46,11 @@ async function dockerConfigIn(
 }
 
 /** Credentials are the spec's present ones, and go only to the server that they were written for. */
-async function sourceOf(program: Program, job: FlinkJob, context: ReconcileContext): Promise<JarSource> {
+async function sourceOf(
+  program: SessionProgram,
+  job: FlinkJob,
+  context: ReconcileContext,
+): Promise<JarSource> {
   const { jarRef, jarUri = '' } = program;
   const { spec } = job;
   if (jarRef) {
@@ -70,7 +74,7 @@ function clusterNetworkOf({ settings, read }: ReconcileContext): ClusterNetwork 
   return { domain: settings.clusterDomain, ranges: () => clusterRanges(read) };
 }
 
-function requestFor(program: Program, job: FlinkJob, context: ReconcileContext): JarRequest {
+function requestFor(program: SessionProgram, job: FlinkJob, context: ReconcileContext): JarRequest {
   const { uid, generation } = job.metadata;
   return {
     token: `${uid}/${generation}/`,
@@ -79,7 +83,7 @@ function requestFor(program: Program, job: FlinkJob, context: ReconcileContext):
   };
 }
 
-function launchRequestFor(program: Program, job: FlinkJob, context: ReconcileContext): JarRequest {
+function launchRequestFor(program: SessionProgram, job: FlinkJob, context: ReconcileContext): JarRequest {
   const request = requestFor(program, job, context);
   return {
     ...request,
@@ -97,10 +101,10 @@ export function knownDigestOf({ spec, status = {} }: FlinkJob): string | undefin
 }
 
 /** For a running jar that is not looked up again: whether a restore would be refused its host. */
-async function refusalOf(
+async function checkJarHostAgain(
   job: FlinkJob,
   known: string,
-  shelf: JarShelf,
+  jarCache: JarCache,
   context: ReconcileContext,
 ): Promise<JarProblem | undefined> {
   const { jarRef, jarUri = '' } = job.spec;
@@ -112,7 +116,7 @@ async function refusalOf(
     policy: { ...policy, timeoutMs: HOST_CHECK_MS },
   };
   const options = { known, maxAgeMs: HOST_CHECK_AGE_MS, isHostOnly: true };
-  const found = await context.yieldWorker(shelf.inspect(keyOf(job.metadata), request, options));
+  const found = await context.yieldWorker(jarCache.inspect(keyOf(job.metadata), request, options));
   return typeof found !== 'string' && found.reason === 'JarHostRefused' ? found : undefined;
 }
 
@@ -120,17 +124,18 @@ async function refusalOf(
 function asksForLaunch(job: FlinkJob, digest: string, context: ReconcileContext): boolean {
   const { spec, status = {} } = job;
   const current = status.revision?.currentRevision ?? '';
-  const running = findRevision<{ program: Program }>(job, context.children.of(job), current)?.content.program;
+  const running = findRevision<{ program: SessionProgram }>(job, context.children.of(job), current)?.content
+    .program;
   const wanted = revisionNameOf(job, programOf(job, digest), { running });
-  return requestIn(spec, status.job) !== undefined || wanted !== withoutNumber(current);
+  return pendingRequest(spec, status.job) !== undefined || wanted !== withoutNumber(current);
 }
 
 /** For status, so that an operator that restarts need not read the manifest again. */
 export function lastLookupOf(
   { metadata, spec, status }: FlinkJob,
-  shelf: JarShelf,
+  jarCache: JarCache,
 ): FlinkJobStatus['jarLookup'] {
-  const { version, outcome } = shelf.memoOf(keyOf(metadata));
+  const { version, outcome } = jarCache.memoOf(keyOf(metadata));
   if (!spec.jarRef) return undefined;
   return version && outcome && 'digest' in outcome
     ? { manifest: version, jarDigest: outcome.digest }
@@ -138,15 +143,15 @@ export function lastLookupOf(
 }
 
 /** An ETag means something at one address only, so the memo starts afresh with each `jarRef`. */
-function prepareMemo(job: FlinkJob, known: string | undefined, shelf: JarShelf): void {
+function prepareMemo(job: FlinkJob, known: string | undefined, jarCache: JarCache): void {
   const { metadata, spec, status } = job;
   const { manifest, jarDigest } = status?.jarLookup ?? {};
   const stored = known && known === jarDigest ? { version: manifest, outcome: { digest: known } } : {};
-  shelf.startMemo(keyOf(metadata), spec.jarRef, stored);
+  jarCache.startMemo(keyOf(metadata), spec.jarRef, stored);
 }
 
 /** The kept jar of a copy in another cluster. Only a session cluster with a lease has a guard that could serve it. */
-function standInFor(job: FlinkJob, session: Session | undefined): string | undefined {
+function inheritedDigest(job: FlinkJob, session: SessionCluster | undefined): string | undefined {
   const { spec, status } = job;
   return (
     session?.lease && inheritedJar(readableTenureOf(job), status?.job, spec, spec.jarRef || spec.jarUri || '')
@@ -155,35 +160,35 @@ function standInFor(job: FlinkJob, session: Session | undefined): string | undef
 
 export async function inspectJar(
   job: FlinkJob,
-  shelf: JarShelf,
+  jarCache: JarCache,
   context: ReconcileContext,
-  session?: Session,
+  session?: SessionCluster,
 ): Promise<NamedJar> {
   const { metadata, spec, status = {} } = job;
   const known = knownDigestOf(job);
-  prepareMemo(job, known, shelf);
+  prepareMemo(job, known, jarCache);
   const maxAgeMs = context.settings.jarCheckSeconds * 1000 || Infinity;
   // Only a tag can be looked up without a download.
   const isFixed = !spec.jarRef || spec.jarRef.includes('@') || maxAgeMs === Infinity;
   const request = requestFor(programOf(job, undefined), job, context);
   const found =
-    known && isFixed && !requestIn(spec, status.job)
-      ? ((await refusalOf(job, known, shelf, context)) ?? known)
-      : await context.yieldWorker(shelf.inspect(keyOf(metadata), request, { known, maxAgeMs }));
+    known && isFixed && !pendingRequest(spec, status.job)
+      ? ((await checkJarHostAgain(job, known, jarCache, context)) ?? known)
+      : await context.yieldWorker(jarCache.inspect(keyOf(metadata), request, { known, maxAgeMs }));
   if (typeof found === 'string') return { digest: found };
   // Without a digest the spec stalls, and the job is not stopped for a launch that could not get its jar.
   const isHeld = known && found.reason === 'JarHostRefused' && asksForLaunch(job, known, context);
-  return { digest: isHeld ? undefined : (known ?? standInFor(job, session)), problem: found };
+  return { digest: isHeld ? undefined : (known ?? inheritedDigest(job, session)), problem: found };
 }
 
 export function takeJar(
-  program: Program,
+  program: SessionProgram,
   job: FlinkJob,
-  shelf: JarShelf,
+  jarCache: JarCache,
   context: ReconcileContext,
 ): Promise<string | JarProblem> {
   return context.yieldWorker(
-    shelf.take(keyOf(job.metadata), launchRequestFor(program, job, context), program.jarDigest ?? ''),
+    jarCache.take(keyOf(job.metadata), launchRequestFor(program, job, context), program.jarDigest ?? ''),
   );
 }
 
@@ -193,8 +198,8 @@ export function takeJar(
  */
 export async function keepRunningJar(
   job: FlinkJob,
-  program: Program | undefined,
-  shelf: JarShelf,
+  program: SessionProgram | undefined,
+  jarCache: JarCache,
   context: ReconcileContext,
 ): Promise<string | JarProblem | undefined> {
   const { job: launch, revision, keptJarDigest } = job.status ?? {};
@@ -205,8 +210,8 @@ export async function keepRunningJar(
   const outcome =
     isDue &&
     (await context.yieldWorker(
-      shelf.keep(key, launchRequestFor(program, job, context), jarDigest, revision?.stableJarDigest),
+      jarCache.keep(key, launchRequestFor(program, job, context), jarDigest, revision?.stableJarDigest),
     ));
-  shelf.clear(key);
+  jarCache.clear(key);
   return outcome === true ? jarDigest : outcome || keptJarDigest;
 }

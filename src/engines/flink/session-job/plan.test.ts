@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { ago, answered, NOW } from '../../../../test/support/situations.ts';
+import { ago, answered, NOW } from '../../../../test/support/lifecycle-fixtures.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
-import { planFlinkJob } from './plan.ts';
+import { planSessionJob } from './plan.ts';
 import { programOf, revisionNameOf } from './program.ts';
 
 function sessionOn(volume: object) {
@@ -41,16 +41,16 @@ test.each([
     outgoing: sessionOn(before),
     isBeingReplaced: true,
   };
-  const { progress } = planFlinkJob(job, {
+  const { jobPlan } = planSessionJob(job, {
     jar: { digest: 'sha256:1' },
     running: programOf(job, 'sha256:1'),
     sessions: new Map([['session', session]]),
     children: [],
-    view: answered(),
+    report: answered(),
     settings: DEFAULT_SETTINGS,
     now: NOW,
   });
-  expect(progress.blockedBy?.reason ?? progress.record.savepoint.triggerReason).toBe(expected);
+  expect(jobPlan.blockedBy?.reason ?? jobPlan.record.savepoint.triggerReason).toBe(expected);
 });
 
 describe.each([
@@ -68,7 +68,7 @@ describe.each([
   const revision = { currentRevision: `${revisionNameOf(before, running, {})}-1`, launchId: 'id' };
   const status = { session: { name: 'session' }, revision, job: { id: 'id', ...state } };
   const pass = (status: any, isShared: boolean, children: any[]) =>
-    planFlinkJob({ ...before, spec: { ...spec, ...change }, status } as any, {
+    planSessionJob({ ...before, spec: { ...spec, ...change }, status } as any, {
       jar: { digest: 'sha256:1' },
       running,
       sessions: new Map([
@@ -76,13 +76,13 @@ describe.each([
       ]),
       referencedObjects: new Map([['PersistentVolumeClaim data', { isShared }]]),
       children,
-      view: role === 'check' ? answered() : { ...answered(), job: undefined },
+      report: role === 'check' ? answered() : { ...answered(), job: undefined },
       settings: DEFAULT_SETTINGS,
       now: NOW,
     });
   // A pass that records anything does not act.
   function plan(isShared: boolean, children: any[] = []) {
-    const { revision, record } = pass(status, isShared, children).progress;
+    const { revision, record } = pass(status, isShared, children).jobPlan;
     return pass({ ...status, revision, ...record }, isShared, children);
   }
   const jobOf = (isShared: boolean): any =>
@@ -102,6 +102,6 @@ describe.each([
     test('says so if it gets no pod', () => {
       const job = jobOf(true);
       job.metadata.creationTimestamp = ago(60);
-      expect(plan(true, [job]).progress.blockedBy?.message).toContain('gets no pod');
+      expect(plan(true, [job]).jobPlan.blockedBy?.message).toContain('gets no pod');
     });
 });

@@ -6,17 +6,17 @@ import { readableTenureOf } from '../../../contracts/handover.ts';
 import { parseGuardResult } from '../../../guard/protocol.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
-import { jobActionFor, paceFor, type JobAction, type Pace } from '../job/effects.ts';
-import { jarSourceOf } from '../job/inherited-jar.ts';
-import { planFirstLaunch, planJob, type Progress } from '../job/lifecycle.ts';
-import type { JobView } from '../job/observe.ts';
-import { canGuardFlinkJobs, guardFor } from '../job/order.ts';
-import { ageMs, isTrusted, numberOf, type JobRecord, type Launcher } from '../job/record.ts';
-import type { Candidate, Situation, Wishes } from '../job/situation.ts';
-import { defaultSavepointDirectory } from '../job/savepoint-directory.ts';
-import { storageOf } from '../job/savepoints.ts';
-import { imposedHalt } from '../job/succession.ts';
-import { trackJob } from '../job/track.ts';
+import { chooseJobAction, chooseRequeue, type JobAction, type RequeuePolicy } from '../client/actions.ts';
+import { jarSourceOf } from '../lifecycle/inherited-jar.ts';
+import { planFirstLaunch, planJob, type JobPlan } from '../lifecycle/lifecycle.ts';
+import type { JobManagerReport } from '../client/observe.ts';
+import { canGuardFlinkJobs, guardFor } from '../lifecycle/guard-request.ts';
+import { ageMs, isStableSpec, launchNumber, type JobRecord, type Launcher } from '../lifecycle/record.ts';
+import type { LaunchTarget, JobObservation, DesiredJob } from '../lifecycle/inputs.ts';
+import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
+import { storageOf } from '../lifecycle/savepoints.ts';
+import { imposedHalt } from '../lifecycle/handover.ts';
+import { trackJob } from '../lifecycle/track.ts';
 import { parseDuration } from '../model/duration.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { withoutNumber } from '../model/naming.ts';
@@ -36,28 +36,28 @@ import type { ReferencedObjects } from '../references.ts';
 import { isRevision } from '../revisions.ts';
 import { guardPodOf, planJobChildren, planStandby } from './child-plan.ts';
 import type { NamedJar } from './jars.ts';
-import { jobPreflightOf } from './preflight.ts';
+import { planJobPreflight } from './preflight.ts';
 import {
   jobIdOf,
   jobIdSuffix,
   programOf,
   revisionNameOf,
-  type Program,
+  type SessionProgram,
   type RecordedPrograms,
 } from './program.ts';
-import type { Session } from './session.ts';
+import type { SessionCluster } from './session.ts';
 
 const EAGER_MS = 300_000;
 
-export interface Observation extends RecordedPrograms {
+export interface SessionJobObservation extends RecordedPrograms {
   specError?: Readiness;
   jar: NamedJar;
   /** By name: every cluster that one of the programs names. */
-  sessions: Map<string, Session>;
+  sessions: Map<string, SessionCluster>;
   children: KubeObject[];
   /** What the guard's pod would need. Looked up only while a launch is pending. */
   referencedObjects?: ReferencedObjects;
-  view: JobView;
+  report: JobManagerReport;
   jobManager?: string;
   settings: Settings;
   /** Its deletion has taken too long. */
@@ -65,18 +65,18 @@ export interface Observation extends RecordedPrograms {
   now: number;
 }
 
-export interface Plan {
-  progress: Progress;
-  wishes: Wishes;
-  /** The program of the revision in `progress`. */
-  program?: Program;
+export interface SessionJobPlan {
+  jobPlan: JobPlan;
+  desired: DesiredJob;
+  /** The program of the revision in `jobPlan`. */
+  program?: SessionProgram;
   /** How a standby's check stands. */
   check?: Readiness;
   childActions: ChildAction[];
   jobAction?: JobAction | 'upload' | 'run';
   /** Jobs of earlier launches that have turned up after all. */
   strays: string[];
-  again: Pace;
+  again: RequeuePolicy;
   removeFinalizer?: boolean;
 }
 
@@ -84,11 +84,18 @@ export function recordOf(status: FlinkJobStatus | undefined): JobRecord | undefi
   return status?.job && { job: status.job, savepoint: status.savepoint };
 }
 
-function formatOf(session: ClusterSpec | undefined, { entryClass, args }: Program): Candidate['stateFormat'] {
+function formatOf(
+  session: ClusterSpec | undefined,
+  { entryClass, args }: SessionProgram,
+): LaunchTarget['stateFormat'] {
   return session && stateFormatOf(session, { entryClass, args });
 }
 
-function candidateOf(job: FlinkJob, program: Program, observation: Observation): Candidate {
+function buildLaunchTarget(
+  job: FlinkJob,
+  program: SessionProgram,
+  observation: SessionJobObservation,
+): LaunchTarget {
   const { sessions, settings } = observation;
   const { spec, blockedBy, lease } = sessions.get(program.flinkCluster) ?? {};
   const identity = { kind: job.kind, namespace: job.metadata.namespace, identity: program.key };
@@ -106,17 +113,17 @@ function candidateOf(job: FlinkJob, program: Program, observation: Observation):
   };
 }
 
-function wantedOf(job: FlinkJob, observation: Observation): Candidate | undefined {
+function buildWantedTarget(job: FlinkJob, observation: SessionJobObservation): LaunchTarget | undefined {
   const { specError, jar } = observation;
   if (specError) return undefined;
-  const wanted = candidateOf(job, programOf(job, jar.digest), observation);
+  const wanted = buildLaunchTarget(job, programOf(job, jar.digest), observation);
   const problem = jar.digest ? undefined : jar.problem;
   return problem && wanted.blockedBy?.type !== 'Stalled'
     ? { ...wanted, blockedBy: stalled(problem.reason, problem.message) }
     : wanted;
 }
 
-function haltOf(job: FlinkJob, { sessions }: Observation): Wishes['halt'] {
+function haltOf(job: FlinkJob, { sessions }: SessionJobObservation): DesiredJob['halt'] {
   const { spec, status } = job;
   const halt = imposedHalt(job) ?? (spec.suspend ? 'suspend' : undefined);
   if (halt) return halt;
@@ -126,7 +133,7 @@ function haltOf(job: FlinkJob, { sessions }: Observation): Wishes['halt'] {
 /** `writer` is the session that runs the job now, and `target` the one that the spec names. */
 function savepointDirectoriesOf(
   { kind, metadata, spec, status }: FlinkJob,
-  { key }: Program,
+  { key }: SessionProgram,
   { writer, target }: { writer?: ClusterSpec; target?: ClusterSpec },
 ): string[] {
   const named = [
@@ -139,7 +146,11 @@ function savepointDirectoriesOf(
   return [writer, target].flatMap((session) => (session && defaultSavepointDirectory(session, holder)) ?? []);
 }
 
-function wishesOf(job: FlinkJob, wanted: Candidate | undefined, observation: Observation): Wishes {
+function buildDesiredJob(
+  job: FlinkJob,
+  wanted: LaunchTarget | undefined,
+  observation: SessionJobObservation,
+): DesiredJob {
   const { spec, status } = job;
   const { running, stable, sessions } = observation;
   const current = withoutNumber(status?.revision?.currentRevision ?? '');
@@ -151,7 +162,7 @@ function wishesOf(job: FlinkJob, wanted: Candidate | undefined, observation: Obs
   );
   const program = running ?? programOf(job, undefined);
   const resumed = {
-    ...candidateOf(job, program, observation),
+    ...buildLaunchTarget(job, program, observation),
     ...(!running && { name: current, blockedBy: unknown }),
   };
   // It is the session's present pods that write the state.
@@ -172,110 +183,119 @@ function wishesOf(job: FlinkJob, wanted: Candidate | undefined, observation: Obs
       ...(outgoing && { ...storageOf(outgoing), stateFormat: formatOf(outgoing, program) }),
     },
     resumed,
-    stable: stable && candidateOf(job, stable, observation),
+    stable: stable && buildLaunchTarget(job, stable, observation),
   };
 }
 
 /** Once the jar is uploaded, main() may be running on that JobManager, or may have run on a lost one. */
-function launcherOf({ status }: FlinkJob, { view, jobManager }: Observation): Launcher {
+function launcherOf({ status }: FlinkJob, { report, jobManager }: SessionJobObservation): Launcher {
   if (status?.job?.state !== 'Deploying' || !status.jarId) return { type: 'idle' };
   const isSame =
-    view.type !== 'down' && (jobManager ?? status.session?.jobManager) === status.session?.jobManager;
+    report.type !== 'down' && (jobManager ?? status.session?.jobManager) === status.session?.jobManager;
   return isSame ? { type: 'active' } : { type: 'exited', mayHaveRun: true };
 }
 
-function sight(job: FlinkJob, stored: JobRecord, strays: string[], observation: Observation): Situation {
-  const { view, sessions, children, now } = observation;
+function trackSessionJob(
+  job: FlinkJob,
+  stored: JobRecord,
+  strays: string[],
+  observation: SessionJobObservation,
+): JobObservation {
+  const { report, sessions, children, now } = observation;
   const { revision = {}, session } = job.status ?? {};
   const { currentRevision, launchId } = revision;
   const home = sessions.get(session?.name ?? '')?.spec;
   const launcher = launcherOf(job, observation);
   const record = trackJob(stored, {
-    view,
+    report,
     launcher,
     answer: parseGuardResult(
       terminationMessage(containerOf(guardPodOf(children, launchId), GUARD_CONTAINER)),
     ),
-    launch: numberOf(currentRevision),
-    canLaunch: view.type === 'answered' && strays.length === 0,
+    launch: launchNumber(currentRevision),
+    canLaunch: report.type === 'answered' && strays.length === 0,
     heals: home !== undefined && isHighlyAvailable(home),
     restartsItself: false,
-    isTrusted: isTrusted(revision),
+    isStableSpec: isStableSpec(revision),
     statisticsCacheMs: statisticsCacheMs(home ?? {}),
     now,
   });
-  return { revision, record, view, launcher, ownsJobManager: false, now };
+  return { revision, record, report, launcher, ownsJobManager: false, now };
 }
 
 function submissionFor(
   { status }: FlinkJob,
-  { progress, wishes }: Pick<Plan, 'progress' | 'wishes'>,
-  { view }: Observation,
-): Plan['jobAction'] {
-  const isDue = status?.job?.state === 'Deploying' && view.type === 'answered' && !view.job;
+  { jobPlan, desired }: Pick<SessionJobPlan, 'jobPlan' | 'desired'>,
+  { report }: SessionJobObservation,
+): SessionJobPlan['jobAction'] {
+  const isDue = status?.job?.state === 'Deploying' && report.type === 'answered' && !report.job;
   // A launch that is being given up is only watched, in case its main() is still under way.
-  const isGivenUp = progress.revision.pendingSince && (wishes.halt ?? !wishes.wanted?.blockedBy);
+  const isGivenUp = jobPlan.revision.pendingSince && (desired.halt ?? !desired.wanted?.blockedBy);
   if (!isDue || isGivenUp) return undefined;
   return status.jarId ? 'run' : 'upload';
 }
 
-function planDeletion({ status }: FlinkJob, plan: Plan, { view, sessions, isOverdue }: Observation): Plan {
-  const { isHalted = false, record } = plan.progress;
-  const isHomeless = view.type === 'down' && !sessions.get(status?.session?.name ?? '')?.spec;
+function planDeletion(
+  { status }: FlinkJob,
+  plan: SessionJobPlan,
+  { report, sessions, isOverdue }: SessionJobObservation,
+): SessionJobPlan {
+  const { isHalted = false, record } = plan.jobPlan;
+  const hasNoCluster = report.type === 'down' && !sessions.get(status?.session?.name ?? '')?.spec;
   // A job whose savepoint is taking too long is still cancelled, if anything answers.
-  const left = isOverdue && !isHalted && view.type === 'answered' ? [record?.job.id ?? ''] : [];
+  const left = isOverdue && !isHalted && report.type === 'answered' ? [record?.job.id ?? ''] : [];
   const again = plan.again === 'closely' ? 'closely' : 'soon';
   return {
     ...plan,
     strays: [...plan.strays, ...left],
     again,
-    removeFinalizer: isHalted || isHomeless || isOverdue,
+    removeFinalizer: isHalted || hasNoCluster || isOverdue,
   };
 }
 
 /** Neither the session cluster nor the registry is watched. */
-function unwatchedPace(
-  pace: Pace,
-  { progress, wishes }: Pick<Plan, 'progress' | 'wishes'>,
+function requeueForUnwatched(
+  requeue: RequeuePolicy,
+  { jobPlan, desired }: Pick<SessionJobPlan, 'jobPlan' | 'desired'>,
   now: number,
-): Pace {
-  const { state, restorePoint } = progress.record?.job ?? {};
+): RequeuePolicy {
+  const { state, restorePoint } = jobPlan.record?.job ?? {};
   // Output is paused until the session is back.
   if (state === 'Updating' && ageMs(restorePoint?.time, now) < EAGER_MS) return 'soon';
-  return pace === 'idle' && wishes.halt !== 'suspend' ? 'poll' : pace;
+  return requeue === 'idle' && desired.halt !== 'suspend' ? 'poll' : requeue;
 }
 
-export function planFlinkJob(job: FlinkJob, observation: Observation): Plan {
+export function planSessionJob(job: FlinkJob, observation: SessionJobObservation): SessionJobPlan {
   const { metadata, status } = job;
-  const { view, running, stable, jar, now } = observation;
+  const { report, running, stable, jar, now } = observation;
   const record = recordOf(status);
-  const unchecked = wantedOf(job, observation);
+  const unchecked = buildWantedTarget(job, observation);
   const preflight =
-    unchecked && !haltOf(job, observation) ? jobPreflightOf(job, unchecked, observation) : undefined;
+    unchecked && !haltOf(job, observation) ? planJobPreflight(job, unchecked, observation) : undefined;
   const wanted = unchecked && { ...unchecked, blockedBy: unchecked.blockedBy ?? preflight?.blockedBy };
-  const wishes = wishesOf(job, wanted, observation);
-  const others = view.type === 'answered' ? view.others.map(({ id }) => id) : [];
+  const desired = buildDesiredJob(job, wanted, observation);
+  const others = report.type === 'answered' ? report.others.map(({ id }) => id) : [];
   const strays = others.filter((id) => id.endsWith(jobIdSuffix(job)));
-  const progress = record
-    ? planJob(sight(job, record, strays, observation), wishes)
-    : planFirstLaunch(wishes, now);
+  const jobPlan = record
+    ? planJob(trackSessionJob(job, record, strays, observation), desired)
+    : planFirstLaunch(desired, now);
 
-  const name = withoutNumber(progress.revision.currentRevision ?? '');
+  const name = withoutNumber(jobPlan.revision.currentRevision ?? '');
   const program = [programOf(job, jar.digest), running, stable].find(
     (each) => each && revisionNameOf(job, each, observation) === name,
   );
-  const plan = { progress, wishes, program, childActions: [], strays: [] };
-  if (!sameJson([progress.revision, progress.record], [status?.revision ?? {}, record]))
+  const plan = { jobPlan, desired, program, childActions: [], strays: [] };
+  if (!sameJson([jobPlan.revision, jobPlan.record], [status?.revision ?? {}, record]))
     return { ...plan, again: 'now' };
 
-  const pace = paceFor(progress, view, now);
-  const jobAction = record && jobActionFor(record, view);
+  const requeue = chooseRequeue(jobPlan, report, now);
+  const jobAction = record && chooseJobAction(record, report);
   if (metadata.deletionTimestamp)
-    return planDeletion(job, { ...plan, jobAction, strays, again: pace }, observation);
-  if (wishes.tenure?.role === 'Standby' && progress.isHalted)
-    return { ...plan, ...planStandby(job, wishes, observation), again: 'soon' };
+    return planDeletion(job, { ...plan, jobAction, strays, again: requeue }, observation);
+  if (desired.tenure?.role === 'Standby' && jobPlan.isHalted)
+    return { ...plan, ...planStandby(job, desired, observation), again: 'soon' };
   const childActions = planJobChildren(job, program, observation, {
-    isQuiet: view.type === 'answered' && strays.length === 0,
+    isQuiet: report.type === 'answered' && strays.length === 0,
     preflight: preflight?.children ?? [],
   });
   const isRecording = childActions.some((each) => 'wanted' in each && isRevision(each.wanted));
@@ -284,6 +304,6 @@ export function planFlinkJob(job: FlinkJob, observation: Observation): Plan {
     strays,
     jobAction: jobAction ?? (running && submissionFor(job, plan, observation)),
     childActions,
-    again: isRecording ? 'now' : unwatchedPace(pace, plan, now),
+    again: isRecording ? 'now' : requeueForUnwatched(requeue, plan, now),
   };
 }

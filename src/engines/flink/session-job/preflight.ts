@@ -7,9 +7,9 @@ import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { besideSession, helperJobClaims } from '../cluster/helper-job-claims.ts';
-import { namedStateOf, probeFor, withRemedy } from '../job/named-state.ts';
-import { requestIn } from '../job/origin.ts';
-import type { Candidate } from '../job/situation.ts';
+import { findNamedState, chooseProbe, withRemedy } from '../lifecycle/named-state.ts';
+import { pendingRequest } from '../lifecycle/origin.ts';
+import type { LaunchTarget } from '../lifecycle/inputs.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
 import { HELPER_JOB_LABEL, skipsPreflight, withoutNumber } from '../model/naming.ts';
 import { helperJobReferences, type PodReference } from '../model/pod-needs.ts';
@@ -18,9 +18,9 @@ import { podlessJob } from '../podless-job.ts';
 import { missingReferences, NOT_LAUNCHED, referenceProblems, type ReferencedObjects } from '../references.ts';
 import { renderHelperJob } from '../render/helper-jobs.ts';
 import { probeContainer } from '../render/store-probe.ts';
-import { errandOf, guardPodOf } from './child-plan.ts';
-import { withSessionSecrets } from './errand-secrets.ts';
-import type { Session } from './session.ts';
+import { helperJobFor, guardPodOf } from './child-plan.ts';
+import { withSessionSecrets } from './helper-job-secrets.ts';
+import type { SessionCluster } from './session.ts';
 
 export interface JobPreflight {
   children: KubeObject[];
@@ -28,7 +28,7 @@ export interface JobPreflight {
 }
 
 interface Site {
-  sessions: Map<string, Session>;
+  sessions: Map<string, SessionCluster>;
   children: KubeObject[];
   referencedObjects?: ReferencedObjects;
   settings: Settings;
@@ -42,7 +42,7 @@ function isChecked(job: FlinkJob, name: string): boolean {
   const isNew = [currentRevision, rolledBack?.revision ?? ''].every((each) => withoutNumber(each) !== name);
   return (
     (status?.job?.state === 'Running' || stableRevision !== undefined) &&
-    (isNew || requestIn(spec, status?.job) !== undefined) &&
+    (isNew || pendingRequest(spec, status?.job) !== undefined) &&
     !(spec.suspend || metadata.deletionTimestamp || skipsPreflight(job))
   );
 }
@@ -53,7 +53,7 @@ const isStandby = (job: FlinkJob): boolean => readableTenureOf(job)?.role === 'S
 export function referencesInQuestion(
   job: FlinkJob,
   name: string,
-  session: Session | undefined,
+  session: SessionCluster | undefined,
 ): PodReference[] {
   if (!session?.spec) return [];
   // A job that is not running may need an errand, and its claims say where that can run.
@@ -65,7 +65,7 @@ export function referencesInQuestion(
   }));
 }
 
-export function jobPreflightOf(job: FlinkJob, wanted: Candidate, site: Site): JobPreflight {
+export function planJobPreflight(job: FlinkJob, wanted: LaunchTarget, site: Site): JobPreflight {
   const { metadata, spec, status } = job;
   const session = site.sessions.get(spec.flinkCluster);
   if (!session?.spec || !status?.job || wanted.blockedBy || !isChecked(job, wanted.name))
@@ -74,14 +74,14 @@ export function jobPreflightOf(job: FlinkJob, wanted: Candidate, site: Site): Jo
   const missing = missingReferences(referenceProblems(references, site.referencedObjects));
   if (missing) return { children: [], blockedBy: missing };
 
-  const state = namedStateOf({ spec, path: 'spec' }, status.job, session.spec, wanted.guard !== undefined);
-  const probe = probeFor(wanted.guard, status.job.guard, state, site.settings);
+  const state = findNamedState({ spec, path: 'spec' }, status.job, session.spec, wanted.guard !== undefined);
+  const probe = chooseProbe(wanted.guard, status.job.guard, state, site.settings);
   if (!probe) return { children: [] };
   const container = probeContainer(session.spec, probe);
   // The id is a label, so it must not be a hash of any password.
   const hidden = withSecretsMoved(container, { secretName: '', prefix: '', values: {} });
   const id = digest([status.revision?.launchId ?? '', hidden], 32);
-  const { labels, ...helperJob } = errandOf(metadata.name, id, session.name, 'check');
+  const { labels, ...helperJob } = helperJobFor(metadata.name, id, session.name, 'check');
   const check = renderHelperJob(
     besideSession(session.name, session.spec, site.referencedObjects),
     { ...helperJob, labels: { ...labels, [HELPER_JOB_LABEL]: 'preflight' } },

@@ -5,7 +5,7 @@ import type { FlinkJob, FlinkJobSpec } from '../model/flink-job.ts';
 import { holdsSecrets } from '../model/secrets.ts';
 import { nameRevision, publicHashOf, type RevisionRules } from '../revisions.ts';
 
-export interface Program {
+export interface SessionProgram {
   flinkCluster: string;
   key: string;
   jarRef?: string;
@@ -33,7 +33,7 @@ export function publicUri(uri: string | undefined): string | undefined {
   return origin + pathname;
 }
 
-export function programOf({ metadata, spec }: FlinkJob, jarDigest: string | undefined): Program {
+export function programOf({ metadata, spec }: FlinkJob, jarDigest: string | undefined): SessionProgram {
   const { flinkCluster, key, jarRef, jarUri, jarPullSecret, entryClass, parallelism, allowNonRestoredState } =
     spec;
   return {
@@ -50,20 +50,24 @@ export function programOf({ metadata, spec }: FlinkJob, jarDigest: string | unde
 
 /** The programs of the present revision, the last good one and one that was given up, if their records are there. */
 export interface RecordedPrograms {
-  running?: Program;
-  stable?: Program;
-  rolledBack?: Program;
+  running?: SessionProgram;
+  stable?: SessionProgram;
+  rolledBack?: SessionProgram;
   /** Of the present revision, if its Secret is gone. */
   publicHash?: string;
 }
 
 /** A login or a signature in the jar's address may be renewed with no restart. */
-function restartingPart({ jarPullSecret, jarUri, ...program }: Program): object {
+function restartingPart({ jarPullSecret, jarUri, ...program }: SessionProgram): object {
   return { ...program, jarUri: publicUri(jarUri) };
 }
 
 /** The name of its revisions, less their number. Released hashes must stay as they are. */
-export function revisionNameOf(job: FlinkJob, program: Program, recorded: RecordedPrograms = {}): string {
+export function revisionNameOf(
+  job: FlinkJob,
+  program: SessionProgram,
+  recorded: RecordedPrograms = {},
+): string {
   const restartKey = restartingPart(program);
   const { currentRevision, stableRevision } = job.status?.revision ?? {};
   return nameRevision(job, {
@@ -79,7 +83,7 @@ export function revisionNameOf(job: FlinkJob, program: Program, recorded: Record
   });
 }
 
-export const JOB_REVISIONS: RevisionRules<{ program: Program }> = {
+export const JOB_REVISIONS: RevisionRules<{ program: SessionProgram }> = {
   // A signed address may have its signature under any name.
   needsSecret: ({ program }) => holdsSecrets(program) || /[?@]/.test(program.jarUri ?? ''),
   publicPartOf: ({ program }) => ({ publicHash: publicHashOf(restartingPart(program)) }),

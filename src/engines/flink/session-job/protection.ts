@@ -2,12 +2,12 @@
 import type { KubeObject } from '../../../schema/object.ts';
 import type { HazardAnswer, Protection } from '../../../schema/protection.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
-import { protectionOf } from '../job/protection.ts';
+import { assessProtection } from '../lifecycle/protection.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { withOneMode } from '../model/mode.ts';
 import { withoutNumber } from '../model/naming.ts';
-import type { Observation, Plan } from './plan.ts';
+import type { SessionJobObservation, SessionJobPlan } from './plan.ts';
 
 function unknownProtection(message: string, advice?: string): Protection {
   const outlook: HazardAnswer = { answer: 'unknown', message };
@@ -17,16 +17,16 @@ function unknownProtection(message: string, advice?: string): Protection {
 export function flinkJobProtection(
   { spec }: FlinkJob,
   { job, revision, session: home }: FlinkJobStatus,
-  { wishes }: Plan,
-  { sessions, settings: { guardImage } }: Observation,
+  { desired }: SessionJobPlan,
+  { sessions, settings: { guardImage } }: SessionJobObservation,
 ): Protection {
   const present = sessions.get(home?.name ?? '');
   const target = sessions.get(spec.flinkCluster)?.spec ? sessions.get(spec.flinkCluster) : present;
   if (!target?.spec) return unknownProtection('That depends on its session cluster, which is not there.');
   const cluster = present?.outgoing ?? present?.spec;
   const isChanged =
-    wishes.isChanged && wishes.wanted?.name !== withoutNumber(revision?.currentRevision ?? '');
-  return protectionOf({
+    desired.isChanged && desired.wanted?.name !== withoutNumber(revision?.currentRevision ?? '');
+  return assessProtection({
     cluster: target.spec,
     spec,
     session: target.name,
@@ -48,5 +48,10 @@ export function protectionAmong({ metadata, spec }: FlinkJob, others: KubeObject
   const cluster = found && withOneMode(found.spec);
   if (!cluster || cluster.job)
     return unknownProtection('That depends on its session cluster.', "Pass that cluster's manifest too.");
-  return protectionOf({ cluster, spec, session: spec.flinkCluster, guardImage: DEFAULT_SETTINGS.guardImage });
+  return assessProtection({
+    cluster,
+    spec,
+    session: spec.flinkCluster,
+    guardImage: DEFAULT_SETTINGS.guardImage,
+  });
 }

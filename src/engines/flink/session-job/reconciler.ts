@@ -17,30 +17,30 @@ import { specErrorIn } from '../../../runtime/status/status.ts';
 import { checkTenure } from '../checks/failover.ts';
 import { checkFlinkJob } from '../checks/flink-job.ts';
 import { unused, warning } from '../../../schema/spec-findings.ts';
-import { delayOf, performJobAction } from '../job/effects.ts';
-import { JobMeter } from '../job/meter.ts';
-import { isSettled, numberOf, type JobRecord } from '../job/record.ts';
-import type { FlinkRest } from '../job/rest.ts';
-import { farewell, eventsBetween } from '../job/story.ts';
+import { requeueDelayMs, performJobAction } from '../client/actions.ts';
+import { JobMetrics } from '../client/metrics.ts';
+import { hasRestorePoint, launchNumber, type JobRecord } from '../lifecycle/record.ts';
+import type { FlinkRest } from '../client/rest.ts';
+import { deletionEvents, eventsBetween } from '../lifecycle/conditions.ts';
 import { FLINK_JOBS, flinkJobSpec, type FlinkJob, type FlinkJobStatus } from '../model/flink-job.ts';
 import { withRedactedExits } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
 import { findRevision, publicPartIn } from '../revisions.ts';
 import { JOB_SOURCES } from './child-plan.ts';
-import { JarShelf } from './jar-shelf.ts';
+import { JarCache } from './jar-cache.ts';
 import { inspectJar, keepRunningJar, lastLookupOf } from './jars.ts';
-import { planFlinkJob, recordOf, type Observation, type Plan } from './plan.ts';
+import { planSessionJob, recordOf, type SessionJobObservation, type SessionJobPlan } from './plan.ts';
 import { flinkJobProtection } from './protection.ts';
 import { referencesInQuestion } from './preflight.ts';
-import { programOf, revisionNameOf, type Program, type RecordedPrograms } from './program.ts';
+import { programOf, revisionNameOf, type SessionProgram, type RecordedPrograms } from './program.ts';
 import { reportFlinkJob } from './report.ts';
-import { findSession, viewSession, type Session } from './session.ts';
+import { findSession, observeSession, type SessionCluster } from './session.ts';
 import { removeJars, runJar, uploadJar } from './submission.ts';
 
-interface Means {
+interface SessionJobContext {
   /** Absent while the job has no JobManager to ask. */
   rest?: FlinkRest;
-  shelf: JarShelf;
+  jarCache: JarCache;
   context: ReconcileContext;
 }
 
@@ -53,7 +53,7 @@ interface Acted {
 function recordedPrograms(job: FlinkJob, children: KubeObject[]): RecordedPrograms {
   const { currentRevision, stableRevision, rolledBack: givenUp } = job.status?.revision ?? {};
   const [running, stable, rolledBack] = [currentRevision, stableRevision, givenUp?.revision].map(
-    (name) => findRevision<{ program: Program }>(job, children, name)?.content.program,
+    (name) => findRevision<{ program: SessionProgram }>(job, children, name)?.content.program,
   );
   const publicHash = running ? undefined : publicPartIn(job, children, currentRevision)?.publicHash;
   return { running, stable, rolledBack, publicHash };
@@ -62,8 +62,8 @@ function recordedPrograms(job: FlinkJob, children: KubeObject[]): RecordedProgra
 export async function observe(
   job: FlinkJob,
   findings: Finding[],
-  { shelf, context }: Means,
-): Promise<Observation & Pick<Means, 'rest'> & { redactor: (text: string) => string }> {
+  { jarCache, context }: SessionJobContext,
+): Promise<SessionJobObservation & Pick<SessionJobContext, 'rest'> & { redactor: (text: string) => string }> {
   const { metadata, spec, status = {} } = job;
   const { currentRevision, pendingSince } = status.revision ?? {};
   const specError = specErrorIn(findings);
@@ -71,7 +71,7 @@ export async function observe(
   const recorded = recordedPrograms(job, cached);
   const { running, stable, rolledBack } = recorded;
   const names = [specError ? undefined : spec.flinkCluster, status.session?.name, stable?.flinkCluster];
-  const sessions = new Map<string, Session>();
+  const sessions = new Map<string, SessionCluster>();
   for (const name of new Set(names)) if (name) sessions.set(name, await findSession(job, name, context));
   // The job's code runs with its session's configuration, and may quote that as well as its own arguments.
   const specs = [...sessions.values()].flatMap((each) => [each.spec, each.outgoing]);
@@ -83,7 +83,7 @@ export async function observe(
     specError || isSuspended || metadata.deletionTimestamp || !sessions.get(spec.flinkCluster)?.spec;
   const jar = isIdle
     ? { digest: status.job?.jarDigest }
-    : await inspectJar(job, shelf, context, sessions.get(spec.flinkCluster));
+    : await inspectJar(job, jarCache, context, sessions.get(spec.flinkCluster));
   const references = isIdle
     ? []
     : referencesInQuestion(
@@ -95,15 +95,15 @@ export async function observe(
   const record = recordOf(status);
   const address = status.session;
   const session = sessions.get(address?.name ?? '');
-  const questions = {
-    launch: numberOf(currentRevision),
+  const query = {
+    launch: launchNumber(currentRevision),
     anyJob: false,
     stopping: pendingSince !== undefined,
   };
   const seen =
-    record && address && session && (!isSettled(record.job) || metadata.deletionTimestamp)
-      ? await viewSession(job, { session, address, record, questions, redactor }, context)
-      : { view: { type: 'down' } as const };
+    record && address && session && (!hasRestorePoint(record.job) || metadata.deletionTimestamp)
+      ? await observeSession(job, { session, address, record, query, redactor }, context)
+      : { report: { type: 'down' } as const };
   return {
     specError,
     jar,
@@ -119,31 +119,35 @@ export async function observe(
   };
 }
 
-async function withCheckpoints<T extends Observation & Pick<Means, 'rest'>>(
+async function withCheckpoints<T extends SessionJobObservation & Pick<SessionJobContext, 'rest'>>(
   job: FlinkJob,
   seen: T,
-  meter: JobMeter,
+  jobMetrics: JobMetrics,
 ): Promise<T> {
   const home = seen.sessions.get(job.status?.session?.name ?? '');
   const meterInput = {
     cluster: home?.outgoing ?? home?.spec,
     isLagging: Boolean(job.status?.job?.checkpointLag),
   };
-  return { ...seen, view: await meter.read(job, seen.view, seen.rest, meterInput) };
+  return { ...seen, report: await jobMetrics.read(job, seen.report, seen.rest, meterInput) };
 }
 
-async function act(job: FlinkJob, plan: Plan, { rest, shelf, context }: Means): Promise<Acted> {
+async function act(
+  job: FlinkJob,
+  plan: SessionJobPlan,
+  { rest, jarCache, context }: SessionJobContext,
+): Promise<Acted> {
   const {
     jobAction,
     program,
-    progress: { record },
+    jobPlan: { record },
   } = plan;
   try {
     for (const action of plan.childActions) await context.children.perform(job, action);
     if (!rest || !record) return { record };
     for (const id of plan.strays) await rest.cancel(id);
     if (jobAction === 'upload')
-      return { record, jarId: program && (await uploadJar(job, program, { rest, shelf, context })) };
+      return { record, jarId: program && (await uploadJar(job, program, { rest, jarCache, context })) };
     if (jobAction === 'run') return { record: program ? await runJar(job, program, record, rest) : record };
     return { record: jobAction ? await performJobAction(rest, record, jobAction) : record };
   } catch (failure) {
@@ -152,17 +156,21 @@ async function act(job: FlinkJob, plan: Plan, { rest, shelf, context }: Means): 
 }
 
 /** What only the cluster and the registry can show about the spec. */
-function* advice({ spec }: FlinkJob, { wishes }: Plan, { jar, sessions }: Observation): Generator<Finding> {
+function* advice(
+  { spec }: FlinkJob,
+  { desired }: SessionJobPlan,
+  { jar, sessions }: SessionJobObservation,
+): Generator<Finding> {
   const cluster = sessions.get(spec.flinkCluster)?.spec;
   if (jar.digest && jar.problem)
     yield warning(
       [spec.jarRef ? 'jarRef' : 'jarUri'],
       `the running jar could not be fetched again: ${jar.problem.message}`,
     );
-  if (!cluster || !wishes.wanted) return;
+  if (!cluster || !desired.wanted) return;
   if (
-    wishes.savepointEveryMs &&
-    !wishes.savepointDirectories.some((directory) => wishes.running.isDurable(directory))
+    desired.savepointEveryMs &&
+    !desired.savepointDirectories.some((directory) => desired.running.isDurable(directory))
   )
     yield unused(['savepointInterval'], 'there is nowhere lasting to put savepoints; set spec.savepointsDir');
 }
@@ -179,42 +187,46 @@ function redactedFailure(failure: unknown, redactor: (text: string) => string): 
 
 async function reconcile(
   stored: FlinkJob,
-  shelf: JarShelf,
-  meter: JobMeter,
+  jarCache: JarCache,
+  jobMetrics: JobMetrics,
   context: ReconcileContext,
 ): Promise<ReconcileResult<FlinkJobStatus>> {
   const job = { ...stored, spec: withDefaults(flinkJobSpec, stored.spec) };
   const findings = [...checkFlinkJob(job), ...checkTenure(job)];
-  const observation = await withCheckpoints(job, await observe(job, findings, { shelf, context }), meter);
-  const { rest, view, jobManager, redactor } = observation;
-  const plan = planFlinkJob(job, observation);
-  const { record, jarId, failure } = await act(job, plan, { rest, shelf, context });
+  const observation = await withCheckpoints(
+    job,
+    await observe(job, findings, { jarCache, context }),
+    jobMetrics,
+  );
+  const { rest, report, jobManager, redactor } = observation;
+  const plan = planSessionJob(job, observation);
+  const { record, jarId, failure } = await act(job, plan, { rest, jarCache, context });
   const blockedBy = failure instanceof ConditionError ? failure.readiness : undefined;
-  const report = reportFlinkJob(job, plan, record, {
+  const reported = reportFlinkJob(job, plan, record, {
     ...observation,
     specError: observation.specError ?? blockedBy,
   });
-  const { launchId, pendingSince } = plan.progress.revision;
+  const { launchId, pendingSince } = plan.jobPlan.revision;
   const isSameLaunch = launchId === job.status?.revision?.launchId;
   const keptBefore = isSameLaunch ? job.status?.keptJarDigest : undefined;
   const kept =
-    isSameLaunch && !pendingSince ? await keepRunningJar(job, plan.program, shelf, context) : keptBefore;
-  const { session } = report.status;
+    isSameLaunch && !pendingSince ? await keepRunningJar(job, plan.program, jarCache, context) : keptBefore;
+  const { session } = reported.status;
   const status = {
-    ...report.status,
+    ...reported.status,
     keptJarDigest: typeof kept === 'string' ? kept : undefined,
-    jarLookup: lastLookupOf(job, shelf),
+    jarLookup: lastLookupOf(job, jarCache),
     ...(jarId && { jarId, session: session && { ...session, jobManager } }),
   };
 
-  if (plan.removeFinalizer && rest && view.type === 'answered')
+  if (plan.removeFinalizer && rest && report.type === 'answered')
     await removeJars(job, rest).catch(() => undefined);
   const before = { revision: job.status?.revision, record: recordOf(job.status) };
   const isSubmitting =
-    plan.jobAction === 'upload' || (plan.jobAction === 'run' && record !== plan.progress.record);
+    plan.jobAction === 'upload' || (plan.jobAction === 'run' && record !== plan.jobPlan.record);
   return {
     status,
-    readiness: report.readiness,
+    readiness: reported.readiness,
     extraConditions: [protectionCondition(flinkJobProtection(job, status, plan, observation))],
     findings: [
       ...findings,
@@ -229,27 +241,27 @@ async function reconcile(
         : []),
     ],
     events: plan.removeFinalizer
-      ? farewell(record, plan.progress.isHalted || view.type === 'down')
+      ? deletionEvents(record, plan.jobPlan.isHalted || report.type === 'down')
       : [...eventsBetween(before, { revision: status.revision, record })],
-    requeueAfterMs: delayOf(isSubmitting ? 'now' : plan.again, context.settings.pollSeconds),
+    requeueAfterMs: requeueDelayMs(isSubmitting ? 'now' : plan.again, context.settings.pollSeconds),
     removeFinalizer: plan.removeFinalizer,
     failure: redactedFailure(failure, redactor),
   };
 }
 
 export function flinkJobReconciler(environment: Environment): Reconciler<FlinkJob> {
-  const shelf = new JarShelf();
-  const meter = new JobMeter(environment);
+  const jarCache = new JarCache();
+  const jobMetrics = new JobMetrics(environment);
   return {
     resource: FLINK_JOBS,
     sources: JOB_SOURCES,
-    reconcile: (job, context) => reconcile(job, shelf, meter, context),
+    reconcile: (job, context) => reconcile(job, jarCache, jobMetrics, context),
     // One that has launched nothing has nothing to stop.
     needsFinalizer: ({ status }) => status?.job !== undefined,
     forget(key) {
-      shelf.forget(key);
-      meter.forget(key);
+      jarCache.forget(key);
+      jobMetrics.forget(key);
     },
-    measure: (job) => meter.measure(job, job.status?.job),
+    measure: (job) => jobMetrics.measure(job, job.status?.job),
   };
 }

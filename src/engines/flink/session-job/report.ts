@@ -1,35 +1,35 @@
 // Says where a FlinkJob stands, and restates its record in the kind's older field names.
 import { ready, reconciling, timestamp, type Readiness } from '../../../schema/conditions.ts';
-import { withEndpointFault } from '../job/endpoint.ts';
-import type { Progress } from '../job/lifecycle.ts';
-import type { JobView } from '../job/observe.ts';
-import { hasFailed, ownSavepoint, stopReasonOf, type JobRecord } from '../job/record.ts';
-import { courseReadiness, runningReadiness } from '../job/story.ts';
-import { bystanderVerdict, reportTenure } from '../job/succession.ts';
+import { withEndpointFault } from '../lifecycle/endpoint.ts';
+import type { JobPlan } from '../lifecycle/lifecycle.ts';
+import type { JobManagerReport } from '../client/observe.ts';
+import { hasFailed, ownSavepoint, stopReasonOf, type JobRecord } from '../lifecycle/record.ts';
+import { lifecycleReadiness, runningReadiness } from '../lifecycle/conditions.ts';
+import { inactiveCopyReadiness, reportTenure } from '../lifecycle/handover.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { podProblem } from '../pod-state.ts';
 import { guardPodOf } from './child-plan.ts';
-import type { Observation, Plan } from './plan.ts';
+import type { SessionJobObservation, SessionJobPlan } from './plan.ts';
 import { publicUri } from './program.ts';
 import { addressOfSession } from './session.ts';
 
 function readinessOf(
-  progress: Progress,
-  { wishes, check }: Plan,
-  observation: Observation,
+  jobPlan: JobPlan,
+  { desired, check }: SessionJobPlan,
+  observation: SessionJobObservation,
   home: string | undefined,
 ): Readiness {
-  const { specError, sessions, children, view } = observation;
+  const { specError, sessions, children, report } = observation;
   if (specError) return specError;
-  const course = bystanderVerdict(progress, wishes, check) ?? courseReadiness(progress, wishes);
+  const course = inactiveCopyReadiness(jobPlan, desired, check) ?? lifecycleReadiness(jobPlan, desired);
   if (course) return course;
-  if (!progress.record) return ready('JobSuspended', 'The job is suspended, and has never run');
-  const guardPod = guardPodOf(children, progress.revision.launchId);
-  const problem = progress.record.job.state === 'Pending' && guardPod && podProblem(guardPod);
+  if (!jobPlan.record) return ready('JobSuspended', 'The job is suspended, and has never run');
+  const guardPod = guardPodOf(children, jobPlan.revision.launchId);
+  const problem = jobPlan.record.job.state === 'Pending' && guardPod && podProblem(guardPod);
   if (problem) return reconciling('PodTrouble', `Waiting for ${problem}`);
   return (
-    (view.type === 'answered' ? undefined : sessions.get(home ?? '')?.blockedBy) ??
-    runningReadiness(progress, view)
+    (report.type === 'answered' ? undefined : sessions.get(home ?? '')?.blockedBy) ??
+    runningReadiness(jobPlan, report)
   );
 }
 
@@ -40,11 +40,11 @@ const FLINK_STATES =
 
 function jobStatusOf(
   record: JobRecord | undefined,
-  view: JobView,
+  report: JobManagerReport,
   readiness: Readiness,
 ): FlinkJobStatus['jobStatus'] {
   const state = record?.job.state;
-  const reported = view.type === 'answered' ? view.job?.state : undefined;
+  const reported = report.type === 'answered' ? report.job?.state : undefined;
   if (isPaused(readiness)) return 'SUSPENDED';
   if (state === 'Running' && reported)
     return FLINK_STATES.test(reported) ? (reported as FlinkJobStatus['jobStatus']) : 'CREATING';
@@ -57,8 +57,8 @@ function jobStatusOf(
 }
 
 function lifeCycleOf(
-  { record, revision }: Progress,
-  view: JobView,
+  { record, revision }: JobPlan,
+  report: JobManagerReport,
   readiness: Readiness,
 ): FlinkJobStatus['lifeCycleStatus'] {
   if (isPaused(readiness)) return 'GRACEFULLY_PAUSED';
@@ -68,7 +68,7 @@ function lifeCycleOf(
     return 'GRACEFUL_STOP_FAILED';
   const isUpgradeStuck = readiness.type === 'Stalled' && job.state === 'Running' && revision.pendingSince;
   if (revision.rolledBack || isUpgradeStuck) return 'UPGRADE_FAILED';
-  if (job.state === 'Lost' || (job.state === 'Running' && view.type !== 'answered'))
+  if (job.state === 'Lost' || (job.state === 'Running' && report.type !== 'answered'))
     return 'UNHEALTHY_JOB_MANAGER';
   if (hasFailed(job) || job.guard?.refusal || job.state === 'Cancelled') return 'FAILED';
   if (job.checkpointLag && job.state === 'Running') return 'UNHEALTHY_JOB_MANAGER';
@@ -90,9 +90,9 @@ function restoreFacts(before: FlinkJobStatus, { job }: JobRecord, now: number): 
 
 function launchFacts(
   before: FlinkJobStatus,
-  { revision }: Progress,
-  { program }: Plan,
-  { sessions }: Observation,
+  { revision }: JobPlan,
+  { program }: SessionJobPlan,
+  { sessions }: SessionJobObservation,
 ): FlinkJobStatus {
   const isNewLaunch = revision.launchId !== before.revision?.launchId;
   const name = (isNewLaunch ? program?.flinkCluster : before.session?.name) ?? '';
@@ -111,18 +111,18 @@ function launchFacts(
 
 export function reportFlinkJob(
   { metadata, status: before = {} }: FlinkJob,
-  plan: Plan,
+  plan: SessionJobPlan,
   record: JobRecord | undefined,
-  observation: Observation & { redactor: (text: string) => string },
+  observation: SessionJobObservation & { redactor: (text: string) => string },
 ): { status: FlinkJobStatus; readiness: Readiness } {
-  const { view, redactor, now } = observation;
-  const progress = { ...plan.progress, record };
-  const launch = record && launchFacts(before, progress, plan, observation);
-  const found = withEndpointFault(readinessOf(progress, plan, observation, launch?.session?.name), view);
+  const { report, redactor, now } = observation;
+  const jobPlan = { ...plan.jobPlan, record };
+  const launch = record && launchFacts(before, jobPlan, plan, observation);
+  const found = withEndpointFault(readinessOf(jobPlan, plan, observation, launch?.session?.name), report);
   const readiness = { ...found, message: redactor(found.message) };
   const summary = {
     ...before,
-    tenure: reportTenure(progress, plan.wishes, {
+    tenure: reportTenure(jobPlan, plan.desired, {
       uid: metadata.uid ?? '',
       before: before.tenure,
       hasStarted: before.jarId !== undefined,
@@ -131,8 +131,8 @@ export function reportFlinkJob(
       readiness,
       now,
     }),
-    jobStatus: jobStatusOf(record, view, readiness),
-    lifeCycleStatus: lifeCycleOf(progress, view, readiness),
+    jobStatus: jobStatusOf(record, report, readiness),
+    lifeCycleStatus: lifeCycleOf(jobPlan, report, readiness),
     error: readiness.type === 'Stalled' ? readiness.message : undefined,
   };
   if (!record) return { status: summary, readiness };
@@ -146,7 +146,7 @@ export function reportFlinkJob(
     ...(trigger && {
       [stopReasonOf(trigger) ? 'pauseSavepointTriggerId' : 'savepointTriggerId']: trigger.triggerID,
     }),
-    revision: progress.revision,
+    revision: jobPlan.revision,
     job,
     savepoint,
     jobId: job.id,

@@ -5,13 +5,13 @@ import { CONTROLLER_REVISIONS, PODS, SECRETS } from '../../../kube/resources.ts'
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { lacksAvailability } from '../cluster/launched-config.ts';
 import { openRevision, revisionNameOf } from '../cluster/revision.ts';
-import { judgedByAge } from '../job/endpoint.ts';
-import { observeJob, unreachable, type JobView, type Questions } from '../job/observe.ts';
-import type { JobRecord } from '../job/record.ts';
-import { FlinkRest } from '../job/rest.ts';
+import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
+import { observeJob, unreachable, type JobManagerReport, type QueryOptions } from '../client/observe.ts';
+import type { JobRecord } from '../lifecycle/record.ts';
+import { FlinkRest } from '../client/rest.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
-import type { RevisionStatus } from '../model/job-fields.ts';
+import type { RevisionState } from '../model/job-fields.ts';
 import { withOneMode } from '../model/mode.ts';
 import { componentName, withoutNumber } from '../model/naming.ts';
 import { isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';
@@ -21,7 +21,7 @@ import { addressOf, flinkContainerOf, startOf, type Pod } from '../pod-state.ts'
 
 type SessionAddress = NonNullable<FlinkJobStatus['session']>;
 
-export interface Session {
+export interface SessionCluster {
   name: string;
   /** Absent if there is no such session cluster. */
   spec?: ClusterSpec;
@@ -30,15 +30,15 @@ export interface Session {
   /** The revision that its pods have. */
   revision?: string;
   /** That of its JobManager. */
-  lease?: RevisionStatus['lease'];
+  lease?: RevisionState['lease'];
   /** Why no job can be submitted to it. */
   blockedBy?: Readiness;
   /** It waits for its jobs to stop. */
   isBeingReplaced?: boolean;
 }
 
-interface SessionView {
-  view: JobView;
+interface SessionObservation {
+  report: JobManagerReport;
   rest: FlinkRest;
   /** Changes with the process behind `rest`. Read only when a submission or a loss is in question. */
   jobManager?: string;
@@ -79,7 +79,7 @@ export async function findSession(
   { metadata: { namespace } }: FlinkJob,
   name: string,
   context: ReconcileContext,
-): Promise<Session> {
+): Promise<SessionCluster> {
   const found = await context.read.get<FlinkCluster>(FLINK_CLUSTERS, { namespace, name });
   if (!found) {
     const message = `FlinkCluster ${name} does not exist in namespace ${namespace}; create it, or correct spec.flinkCluster`;
@@ -119,23 +119,23 @@ export function versionAt(address: SessionAddress | undefined): FlinkVersion {
   return { major: 1, minor: 20, ...parseVersion(address?.flinkVersion ?? ''), source: 'stated' };
 }
 
-export async function viewSession(
+export async function observeSession(
   job: FlinkJob,
   {
     session,
     address,
     record,
-    questions,
+    query,
     redactor,
   }: {
-    session: Session;
+    session: SessionCluster;
     address: SessionAddress;
     record: JobRecord;
-    questions: Questions;
+    query: QueryOptions;
     redactor: (text: string) => string;
   },
   context: ReconcileContext,
-): Promise<SessionView> {
+): Promise<SessionObservation> {
   const { namespace = '', deletionTimestamp } = job.metadata;
   const version = versionAt(address);
   const restAt = (pod?: Pod): FlinkRest => {
@@ -148,8 +148,8 @@ export async function viewSession(
     return new FlinkRest(context.callService, service, version, redactor);
   };
   if (record.job.state === 'Running' && session.spec && !deletionTimestamp) {
-    const view = await observeJob(restAt(), record, questions);
-    if (view.type === 'answered' && view.job) return { view, rest: restAt() };
+    const report = await observeJob(restAt(), record, query);
+    if (report.type === 'answered' && report.job) return { report, rest: restAt() };
   }
 
   // Read fresh, since "the job is not there" is only true if no other JobManager still runs it.
@@ -159,12 +159,14 @@ export async function viewSession(
   // One pod, because a jar is on the disk of the JobManager that took it.
   const rest = restAt(pod);
   if (live.length > 1 && !(session.spec && isHighlyAvailable(session.spec)))
-    return { rest, view: unreachable(new Error('an old and a new JobManager are both running')) };
-  const view = await observeJob(rest, record, questions);
+    return { rest, report: unreachable(new Error('an old and a new JobManager are both running')) };
+  const report = await observeJob(rest, record, query);
   return {
     rest,
-    view:
-      !pod && view.type === 'unreachable' ? { type: 'down' } : judgedByAge(view, startOf(pod), Date.now()),
+    report:
+      !pod && report.type === 'unreachable'
+        ? { type: 'down' }
+        : markFaultyIfOverdue(report, startOf(pod), Date.now()),
     jobManager: pod && `${pod.metadata.uid}/${flinkContainerOf(pod)?.restartCount}`,
   };
 }

@@ -2,23 +2,23 @@
 import { stalled } from '../../../schema/conditions.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
-import type { JobRecord } from '../job/record.ts';
-import { FlinkRefusal, type FlinkRest } from '../job/rest.ts';
+import type { JobRecord } from '../lifecycle/record.ts';
+import { FlinkRefusal, type FlinkRest } from '../client/rest.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
-import type { JobStatus } from '../model/job-fields.ts';
+import type { JobState } from '../model/job-fields.ts';
 import { isAtLeast } from '../model/version.ts';
 import { guardedProperties, withoutChangelog } from '../render/config.ts';
-import type { JarShelf } from './jar-shelf.ts';
+import type { JarCache } from './jar-cache.ts';
 import { takeJar } from './jars.ts';
-import { jobIdSuffix, type Program } from './program.ts';
+import { jobIdSuffix, type SessionProgram } from './program.ts';
 import { versionAt } from './session.ts';
 
 export async function uploadJar(
   job: FlinkJob,
-  program: Program,
-  { rest, shelf, context }: { rest: FlinkRest; shelf: JarShelf; context: ReconcileContext },
+  program: SessionProgram,
+  { rest, jarCache, context }: { rest: FlinkRest; jarCache: JarCache; context: ReconcileContext },
 ): Promise<string> {
-  const file = await takeJar(program, job, shelf, context);
+  const file = await takeJar(program, job, jarCache, context);
   if (typeof file !== 'string') throw new ConditionError(stalled(file.reason, file.message));
   await removeJars(job, rest);
   return rest.upload(file, `${jobIdSuffix(job)}.jar`, context.settings.jarSeconds * 1000);
@@ -29,7 +29,11 @@ export async function removeJars(job: FlinkJob, rest: FlinkRest): Promise<void> 
   for (const id of await rest.jars()) if (id.endsWith(`_${jobIdSuffix(job)}.jar`)) await rest.removeJar(id);
 }
 
-function runRequest({ spec, status }: FlinkJob, program: Program, job: JobStatus): Record<string, unknown> {
+function runRequest(
+  { spec, status }: FlinkJob,
+  program: SessionProgram,
+  job: JobState,
+): Record<string, unknown> {
   const { entryClass, args, parallelism, allowNonRestoredState } = program;
   const version = versionAt(status?.session);
   const checkpoints = job.guard?.checkpoints;
@@ -56,7 +60,7 @@ function runRequest({ spec, status }: FlinkJob, program: Program, job: JobStatus
 /** Flink takes each job id once, so this may be repeated for as long as that JobManager lives. */
 export async function runJar(
   job: FlinkJob,
-  program: Program,
+  program: SessionProgram,
   record: JobRecord,
   rest: FlinkRest,
 ): Promise<JobRecord> {

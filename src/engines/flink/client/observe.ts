@@ -1,0 +1,133 @@
+import { timestamp } from '../../../schema/conditions.ts';
+import type { RunFacts } from '../../../guard/protocol.ts';
+import { messageOf } from '../../../kube/errors.ts';
+import type { JobState } from '../model/job-fields.ts';
+import { MalformedResponse, type ListedJob, type Snapshots, type TriggerResult } from './rest-types.ts';
+import type { CheckpointObservation } from '../lifecycle/checkpoint-lag.ts';
+import type { JobRecord } from '../lifecycle/record.ts';
+import { AccessRefusal, type FlinkRest } from './rest.ts';
+
+/** How long all tasks must run without a restart for a job to count as healthy. */
+export const STEADY_MS = 10_000;
+/** How the transport says that an answer did not come, or did not end. */
+const ENDLESS = /^(no complete answer|the answer is longer|UND_ERR_CONNECT_TIMEOUT)/;
+
+/** What the JobManager says about one job. */
+export type JobManagerReport =
+  | { type: 'down' }
+  /** `isFaulty`: it hangs, answers garbage, or has been closed for longer than a start takes. */
+  | { type: 'unreachable'; cause: string; isFaulty?: boolean }
+  | {
+      type: 'answered';
+      job?: ListedJob;
+      /** Every other job that has not ended. */
+      others: ListedJob[];
+      isSteady: boolean;
+      trigger?: TriggerResult;
+      /** The savepoint that was being deleted has gone. */
+      isDisposed?: boolean;
+      /** Flink has lost track of that deletion, or failed at it. */
+      mustDisposeAgain?: boolean;
+      snapshots?: Snapshots;
+      /** Absent in a pass that has not asked. */
+      checkpoints?: CheckpointObservation;
+      failure?: string;
+      facts?: RunFacts;
+    };
+
+export interface QueryOptions {
+  /** The number of the present revision. */
+  launch: number;
+  /** The job picked its own id, so the cluster's only job is ours. */
+  anyJob: boolean;
+  /** The job is about to be stopped, so its checkpoints matter. */
+  stopping: boolean;
+}
+
+export function hasEnded({ state }: ListedJob): boolean {
+  return state === 'FINISHED' || state === 'CANCELED' || state === 'FAILED';
+}
+
+function needsSnapshots(record: JobState, job: ListedJob, { launch, stopping }: QueryOptions): boolean {
+  const awaitsFirstCheckpoint = record.checkpointing !== false && record.origin?.witness?.launch !== launch;
+  const isNew = !record.healthy || record.startTime !== timestamp(job.startMs);
+  // Statistics are cached for seconds, and before the tasks run they would say too little.
+  return hasEnded(job) || stopping || (job.state !== 'INITIALIZING' && (isNew || awaitsFirstCheckpoint));
+}
+
+/** A hub wants to know how each run began. A guard that ran before the submission has said so itself. */
+function needsFacts({ tenure, guard, startTime }: JobState, job: ListedJob): boolean {
+  return Boolean(
+    tenure && guard && !guard.checkpoints && (!guard.run || startTime !== timestamp(job.startMs)),
+  );
+}
+
+/** The guard beside a JobManager tells what to submit through that JobManager's configuration. */
+function awaitsClearance({ state, guard, submitterName }: JobState): boolean {
+  return Boolean(state === 'Pending' && submitterName && guard && !guard.checkpoints);
+}
+
+/** Nothing more need be asked. But a savepoint that holds up a stop may be given up for a checkpoint. */
+function isTriggerEnough(
+  trigger: TriggerResult | undefined,
+  job: ListedJob,
+  { stopping }: QueryOptions,
+): boolean {
+  return trigger?.type === 'done' || (trigger?.type === 'running' && !stopping && !hasEnded(job));
+}
+
+export function unreachable(error: unknown): JobManagerReport {
+  // The message goes into status, where a socket's port number would make every pass a write.
+  const { code, name } = error as { code?: unknown; name?: unknown };
+  if (name === 'HTTPParserError' || String(code).startsWith('HPE_'))
+    return { type: 'unreachable', cause: 'its answer is not HTTP', isFaulty: true };
+  const cause = typeof code === 'string' ? code : messageOf(error);
+  return { type: 'unreachable', cause, isFaulty: error instanceof MalformedResponse || ENDLESS.test(cause) };
+}
+
+/** For a session cluster, which has no job to ask about. Its owner may keep the operator out on purpose. */
+export async function observeEndpoint(rest: FlinkRest): Promise<JobManagerReport> {
+  try {
+    await rest.probe();
+    return { type: 'answered', others: [], isSteady: false };
+  } catch (error) {
+    return error instanceof AccessRefusal ? { type: 'down' } : unreachable(error);
+  }
+}
+
+export async function observeJob(
+  rest: FlinkRest,
+  { job: record, savepoint }: JobRecord,
+  query: QueryOptions,
+): Promise<JobManagerReport> {
+  try {
+    const trigger = savepoint?.state === 'InProgress' ? await rest.trigger(savepoint) : undefined;
+    const jobs = await rest.jobs();
+    const active = jobs.filter((each) => !hasEnded(each));
+    const job =
+      jobs.find(({ id }) => id === record.id) ?? (query.anyJob ? (active[0] ?? jobs[0]) : undefined);
+    const isSteady = (job?.steadyMs ?? 0) >= STEADY_MS;
+    const report = {
+      type: 'answered',
+      job,
+      others: active.filter((each) => each !== job),
+      isSteady,
+      trigger,
+    } as const;
+    if (!job && awaitsClearance(record)) return { ...report, facts: await rest.runFacts() };
+    if (!job || isTriggerEnough(trigger, job, query)) return report;
+
+    const disposalId = record.savepointHistory?.find((kept) => kept.disposalId)?.disposalId;
+    const disposal = disposalId && (await rest.disposal(disposalId));
+    return {
+      ...report,
+      isDisposed: disposal === 'done',
+      mustDisposeAgain: disposal === 'unknown',
+      snapshots: needsSnapshots(record, job, query) ? await rest.snapshots(job.id) : undefined,
+      facts: needsFacts(record, job) ? await rest.runFacts() : undefined,
+      failure: job.state === 'FAILED' || job.state === 'RESTARTING' ? await rest.failure(job.id) : undefined,
+    };
+  } catch (error) {
+    return unreachable(error);
+  }
+}

@@ -1,0 +1,266 @@
+// The calls that Spillway makes to Flink's REST API.
+import { randomBytes } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { Readable } from 'node:stream';
+import { isRecord } from '../../../schema/object.ts';
+import { FACTS_PROPERTY, type RunFacts } from '../../../guard/protocol.ts';
+import type { ServicePort, ServiceRoute } from '../../../kube/service-route.ts';
+import type { HttpRequest } from '../../../kube/transport.ts';
+import type { SavepointState } from '../model/job-fields.ts';
+import { isAtLeast, type FlinkVersion } from '../model/version.ts';
+import {
+  at,
+  MalformedResponse,
+  malformed,
+  readInterval,
+  readJob,
+  readSnapshot,
+  readCheckpointStats,
+  requestIdIn,
+  type CheckpointStats,
+  type Json,
+  type ListedJob,
+  type Snapshots,
+  type TriggerResult,
+} from './rest-types.ts';
+import { stopReasonOf } from '../lifecycle/record.ts';
+import { rootCause } from './root-cause.ts';
+
+const CONFIG_PATH = '/jobmanager/config';
+const TIMEOUT_MS = 10_000;
+/** For what the next poll can ask again, and which must not hold up a pass. */
+const BRIEF_TIMEOUT_MS = 3000;
+/** The call lasts as long as main(). Repeating it is harmless, as Flink takes each job id once. */
+const RUN_TIMEOUT_MS = 120_000;
+
+/** Flink understood the request, and declined it. */
+export class FlinkRefusal extends Error {
+  readonly code: number;
+  /** The job's own code or class is at fault, whatever the code says. */
+  readonly blamesProgram: boolean;
+
+  constructor(code: number, cause: string, blamesProgram: boolean) {
+    super(cause);
+    this.code = code;
+    this.blamesProgram = blamesProgram;
+  }
+}
+
+/** The operator, or whoever asks, is not let through to Flink. */
+export class AccessRefusal extends Error {}
+
+/** For an answer with no word from Flink in it. */
+function nonFlinkError(statusCode: number, reply: unknown): Error {
+  if (statusCode === 403)
+    return new AccessRefusal('Spillway may not use services/proxy or pods/proxy; grant it that');
+  const message = `the answer was HTTP ${statusCode}, and not from Flink`;
+  if (statusCode === 401) return new AccessRefusal(message);
+  // A proxy, such as the API server's, says in its own way that nothing listens there yet.
+  if (at(reply, 'kind') !== 'Status')
+    return statusCode < 500 ? new MalformedResponse(message) : new Error(message);
+  return /malformed (HTTP|MIME)/.test(String(at(reply, 'message')))
+    ? new MalformedResponse('its answer is not HTTP')
+    : new Error(`the API server cannot reach its port (HTTP ${statusCode})`);
+}
+
+export class FlinkRest {
+  readonly #route: ServiceRoute;
+  readonly #service: ServicePort;
+  readonly #version: FlinkVersion;
+  readonly #redact: (text: string) => string;
+  readonly #causeIn: (trace: string) => string;
+
+  constructor(
+    route: ServiceRoute,
+    service: ServicePort,
+    version: FlinkVersion,
+    redact: (text: string) => string,
+  ) {
+    this.#redact = redact;
+    this.#causeIn = (trace) => rootCause(redact(trace));
+    this.#route = route;
+    this.#service = service;
+    this.#version = version;
+  }
+
+  /** Fails unless the dispatcher answers. It is short however many jobs there are. */
+  async probe(): Promise<void> {
+    const { taskmanagers } = await this.#call('GET', '/overview');
+    if (typeof taskmanagers !== 'number') throw malformed('the cluster');
+  }
+
+  /** Ended jobs included. */
+  async jobs(): Promise<ListedJob[]> {
+    const { jobs } = await this.#call('GET', '/jobs/overview');
+    if (!Array.isArray(jobs)) throw malformed('jobs');
+    return jobs.map(readJob).map((job) => ({ ...job, name: this.#redact(job.name) }));
+  }
+
+  /** Returns the id to follow it by. From 1.15 that is the one given, and repeating the call is harmless. */
+  async takeSavepoint(savepoint: SavepointState): Promise<string> {
+    const { jobID, triggerID, directory, formatType } = savepoint;
+    const recent = isAtLeast(this.#version, 1, 15) && { triggerId: triggerID, formatType };
+    const stops = stopReasonOf(savepoint) !== undefined;
+    // Draining would fire every timer, which a job that is to resume must not do.
+    const [verb, body] =
+      stops && isAtLeast(this.#version, 1, 9)
+        ? ['stop', { targetDirectory: directory, drain: false }]
+        : ['savepoints', { 'target-directory': directory, 'cancel-job': stops }];
+    return requestIdIn(await this.#call('POST', `/jobs/${jobID}/${verb}`, { ...body, ...recent }));
+  }
+
+  async dispose(location: string): Promise<string> {
+    return requestIdIn(await this.#call('POST', '/savepoint-disposal', { 'savepoint-path': location }));
+  }
+
+  /** A failure is left standing until Flink forgets it, which spaces the tries. */
+  async disposal(id: string): Promise<'done' | 'running' | 'unknown'> {
+    const reply = await this.#unless([404], this.#call('GET', `/savepoint-disposal/${id}`));
+    if (!reply) return 'unknown';
+    if (at(reply, 'status', 'id') !== 'COMPLETED') return 'running';
+    const trace = at(reply, 'operation', 'failure-cause', 'stack-trace');
+    return typeof trace !== 'string' || trace.includes('FileNotFoundException') ? 'done' : 'running';
+  }
+
+  /** Returns the jar's id. It is streamed, since a jar may be larger than the operator. */
+  async upload(file: string, name: string, timeoutMs: number): Promise<string> {
+    const boundary = randomBytes(16).toString('hex');
+    async function* parts(): AsyncGenerator<Buffer> {
+      const disposition = `Content-Disposition: form-data; name="jarfile"; filename="${name}"`;
+      yield Buffer.from(`--${boundary}\r\n${disposition}\r\nContent-Type: application/java-archive\r\n\r\n`);
+      yield* createReadStream(file);
+      yield Buffer.from(`\r\n--${boundary}--\r\n`);
+    }
+    const { filename } = await this.#send({
+      method: 'POST',
+      path: '/jars/upload',
+      headers: { 'content-type': `multipart/form-data; boundary=${boundary}` },
+      body: Readable.from(parts(), { objectMode: false }),
+      timeoutMs,
+    });
+    if (typeof filename !== 'string') throw malformed('the jar');
+    return filename.split('/').at(-1) ?? '';
+  }
+
+  async jars(): Promise<string[]> {
+    const { files } = await this.#call('GET', '/jars');
+    if (!Array.isArray(files)) throw malformed('jars');
+    return files.map((file) => String(at(file, 'id')));
+  }
+
+  async run(jarId: string, request: Json): Promise<void> {
+    await this.#call('POST', `/jars/${encodeURIComponent(jarId)}/run`, request, RUN_TIMEOUT_MS);
+  }
+
+  async removeJar(jarId: string): Promise<void> {
+    await this.#unless([400, 404], this.#call('DELETE', `/jars/${encodeURIComponent(jarId)}`));
+  }
+
+  async trigger({ jobID, triggerID }: SavepointState): Promise<TriggerResult> {
+    const reply = await this.#unless([404], this.#call('GET', `/jobs/${jobID}/savepoints/${triggerID}`));
+    if (!reply) return { type: 'unknown' };
+    if (at(reply, 'status', 'id') === 'IN_PROGRESS') return { type: 'running' };
+    const location = at(reply, 'operation', 'location');
+    if (typeof location === 'string') return { type: 'done', location };
+    const trace = at(reply, 'operation', 'failure-cause', 'stack-trace');
+    if (typeof trace !== 'string') throw malformed('the savepoint');
+    return { type: 'failed', cause: this.#causeIn(trace) };
+  }
+
+  async cancel(jobId: string): Promise<void> {
+    await this.#unless([404, 409], this.#call('PATCH', `/jobs/${jobId}?mode=cancel`));
+  }
+
+  async snapshots(jobId: string): Promise<Snapshots> {
+    // 404 is Flink's answer for a job that has no checkpointing, or that failed before it had any.
+    const statistics = await this.#unless([404], this.#call('GET', `/jobs/${jobId}/checkpoints`));
+    if (!statistics) return { keptOnFailure: false, keptOnCancel: false };
+    const { latest } = statistics;
+    if (!isRecord(latest)) throw malformed('checkpoints');
+    const config = await this.#unless([404], this.#call('GET', `/jobs/${jobId}/checkpoints/config`));
+    const keptOnFailure = at(config, 'externalization', 'enabled') === true;
+    const savepoint = readSnapshot(latest.savepoint);
+    const restored = at(latest, 'restored', 'external_path');
+    return {
+      restored: typeof restored === 'string' && !restored.startsWith('<') ? restored : undefined,
+      isPeriodic: config && readInterval(config) < Infinity,
+      intervalMs: config && readInterval(config),
+      stats: readCheckpointStats(statistics, this.#causeIn),
+      checkpoint: readSnapshot(latest.completed),
+      savepoint: savepoint && {
+        ...savepoint,
+        stoppedJob: at(latest.savepoint, 'checkpoint_type') === 'SYNC_SAVEPOINT',
+      },
+      isUnaligned: at(config, 'unaligned_checkpoints') === true,
+      isAtLeastOnce: at(config, 'mode') === 'at_least_once',
+      keptOnFailure,
+      keptOnCancel: keptOnFailure && at(config, 'externalization', 'delete_on_cancellation') === false,
+    };
+  }
+
+  async checkpointStats(jobId: string): Promise<CheckpointStats> {
+    const statistics = await this.#call('GET', `/jobs/${jobId}/checkpoints`, undefined, BRIEF_TIMEOUT_MS);
+    return readCheckpointStats(statistics, this.#causeIn);
+  }
+
+  async checkpointIntervalMs(jobId: string): Promise<number> {
+    const call = this.#call('GET', `/jobs/${jobId}/checkpoints/config`, undefined, BRIEF_TIMEOUT_MS);
+    return readInterval((await this.#unless([404], call)) ?? {});
+  }
+
+  /** What the guard passed to this JobManager as it started. */
+  async runFacts(): Promise<RunFacts | undefined> {
+    const { entries } = await this.#call('GET', CONFIG_PATH);
+    const entry: unknown = [entries].flat().find((each) => at(each, 'key') === FACTS_PROPERTY);
+    try {
+      return JSON.parse(Buffer.from(String(at(entry, 'value')), 'base64url').toString()) as RunFacts;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** The newest failure, if Flink remembers one. */
+  async failure(jobId: string): Promise<string | undefined> {
+    const reply = await this.#unless([404], this.#call('GET', `/jobs/${jobId}/exceptions?maxExceptions=1`));
+    const trace =
+      at(reply, 'root-exception') ??
+      [at(reply, 'exceptionHistory', 'entries')].flat().map((entry) => at(entry, 'stacktrace'))[0];
+    return typeof trace === 'string' ? this.#causeIn(trace) : undefined;
+  }
+
+  async #unless(codes: number[], call: Promise<Json>): Promise<Json | undefined> {
+    try {
+      return await call;
+    } catch (error) {
+      if (error instanceof FlinkRefusal && codes.includes(error.code)) return undefined;
+      throw error;
+    }
+  }
+
+  #call(method: HttpRequest['method'], path: string, body?: Json, timeoutMs = TIMEOUT_MS): Promise<Json> {
+    const content = (method === 'POST' || method === 'PATCH') && {
+      body: JSON.stringify(body ?? {}),
+      headers: { 'content-type': 'application/json' },
+    };
+    return this.#send({ method, path, timeoutMs, ...content });
+  }
+
+  async #send(request: Omit<HttpRequest, 'signal'>): Promise<Json> {
+    const { statusCode, text } = await this.#route(this.#service, request);
+    let reply: unknown;
+    try {
+      reply = JSON.parse(text);
+    } catch {
+      // Not Flink speaking; the code is all there is to say.
+    }
+    if (statusCode < 300 && isRecord(reply)) return reply;
+    if (statusCode < 300 && Array.isArray(reply) && request.path === CONFIG_PATH) return { entries: reply };
+    // Only Flink's own 404 means "unknown". The API server's proxy has one too, for a missing Service.
+    const errors = at(reply, 'errors');
+    if (Array.isArray(errors)) {
+      const trace = errors.join('\n');
+      throw new FlinkRefusal(statusCode, this.#causeIn(trace), trace.includes('ProgramInvocationException'));
+    }
+    throw nonFlinkError(statusCode, reply);
+  }
+}

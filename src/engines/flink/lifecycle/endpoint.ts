@@ -1,0 +1,37 @@
+// Says when a JobManager's REST endpoint is itself the trouble, and not just slow to open.
+import { reconciling, type Readiness } from '../../../schema/conditions.ts';
+import type { JobManagerReport } from '../client/observe.ts';
+import { ageMs } from './record.ts';
+
+/** For how long a JobManager that has started may refuse connections, before that is worth a word. */
+const OPENING_MS = 120_000;
+
+/** A silent JobManager explains these waits, so it takes their place. */
+const EXPLAINED = ['WaitingForJob', 'WaitingForPods', 'WaitingForCluster'];
+/** These keep their reason, and it is added to their message. */
+const ACCOMPANIED = ['PodTrouble', 'Stopping'];
+
+/** `startedAt` is when the JobManager's process started. */
+export function markFaultyIfOverdue(
+  report: JobManagerReport,
+  startedAt: string | undefined,
+  now: number,
+): JobManagerReport {
+  return report.type === 'unreachable' && ageMs(startedAt, now) >= OPENING_MS
+    ? { ...report, isFaulty: true }
+    : report;
+}
+
+export const describeUnreachable = ({ cause }: { cause: string }): string =>
+  `The JobManager does not answer: ${cause}`;
+
+export function withEndpointFault(readiness: Readiness, report: JobManagerReport): Readiness {
+  if (report.type !== 'unreachable' || !report.isFaulty) return readiness;
+  const { reason, message } = readiness;
+  if (reason === 'ClusterReady') return reconciling('JobManagerUnreachable', describeUnreachable(report));
+  if (EXPLAINED.includes(reason))
+    return reconciling('JobManagerUnreachable', `${describeUnreachable(report)}. ${message}`);
+  return ACCOMPANIED.includes(reason)
+    ? { ...readiness, message: `${message}. ${describeUnreachable(report)}` }
+    : readiness;
+}

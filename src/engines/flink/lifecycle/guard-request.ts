@@ -1,0 +1,129 @@
+// Which jobs get a guard, and what it is told.
+import { digest } from '../../../schema/json.ts';
+import { under } from '../../../guard/location.ts';
+import type { GuardRequest, SessionGuardRequest } from '../../../guard/protocol.ts';
+import { isReadable, withoutEntropy } from '../../../guard/storage/schemes.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
+import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
+import { leaseOf, leaseSecondsIn } from '../model/fence.ts';
+import type { JobState, RevisionState } from '../model/job-fields.ts';
+import { checkpointDirectoryOf, propertyOf, writtenProperties } from '../model/properties.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import { isDurable } from '../model/storage.ts';
+import { isAtLeast, versionOf } from '../model/version.ts';
+import { launchNumber } from './record.ts';
+import type { LaunchTarget } from './inputs.ts';
+
+export const NO_IMAGE = 'none';
+
+export function canBeGuarded(spec: ClusterSpec): boolean {
+  const directory = checkpointDirectoryOf(spec);
+  return (
+    directory !== undefined &&
+    directory.includes(':') &&
+    isReadable(directory) &&
+    isDurable(spec, directory) &&
+    isAtLeast(versionOf(spec), 1, 15)
+  );
+}
+
+function folderFor(identity: string): string {
+  const slug = identity.replace(/[^\w.-]+|^\./g, '_').slice(0, 100);
+  return slug === identity ? slug : `${slug}~${digest(identity, 10)}`;
+}
+
+export interface StoreOwner {
+  kind: string;
+  namespace?: string;
+  identity: string;
+}
+
+/** `cluster` is where the job runs. The store follows its identity, so a resource made again finds it. */
+export function storeLocation(
+  cluster: ClusterSpec,
+  { kind, namespace = 'default', identity }: StoreOwner,
+): string {
+  return under(
+    checkpointDirectoryOf(cluster) ?? '',
+    'spillway',
+    namespace,
+    kind.toLowerCase(),
+    folderFor(identity),
+  );
+}
+
+export function guardFor(
+  cluster: ClusterSpec,
+  holder: StoreOwner,
+  { guardImage: image }: Pick<Settings, 'guardImage'>,
+): LaunchTarget['guard'] {
+  return image !== NO_IMAGE && canBeGuarded(cluster)
+    ? { image, store: storeLocation(cluster, holder) }
+    : undefined;
+}
+
+/** Before 1.17 a submission cannot carry a checkpoint directory of its own. */
+export const canGuardFlinkJobs = (session: ClusterSpec): boolean => isAtLeast(versionOf(session), 1, 17);
+
+/** It follows the UID, since session clusters of one name run side by side in a hub's members. */
+export function sessionLeaseFor(
+  { kind, metadata: { name, namespace, uid = '' }, spec }: FlinkCluster,
+  settings: Pick<Settings, 'guardImage'>,
+): RevisionState['lease'] {
+  const guard = canGuardFlinkJobs(spec) && guardFor(spec, { kind, namespace, identity: name }, settings);
+  const lease = leaseOf(spec);
+  return guard && lease ? { ...lease, store: under(guard.store, 'sessions', uid) } : undefined;
+}
+
+export function buildSessionGuardRequest(
+  { store, seconds }: NonNullable<RevisionState['lease']>,
+  { uid, revision }: { uid: string; revision: string },
+): SessionGuardRequest {
+  return { isSession: true, store, uid, launch: launchNumber(revision), leaseMs: seconds * 1000 };
+}
+
+/** Where Flink records how a job ended: beside the guard's records, unless a history server wants it elsewhere. */
+export function archiveDirectoryOf(
+  spec: ClusterSpec,
+  { name, namespace }: { name: string; namespace?: string },
+): string | undefined {
+  const own = propertyOf(spec, 'jobmanager.archive.fs.dir');
+  if (own || !canBeGuarded(spec)) return own;
+  const store = storeLocation(spec, { kind: FLINK_CLUSTERS.kind, namespace, identity: name });
+  return withoutEntropy(under(store, 'ends'), writtenProperties(spec));
+}
+
+export function buildGuardRequest(
+  job: JobState,
+  cluster: ClusterSpec,
+  {
+    revision,
+    ...setting
+  }: Pick<GuardRequest, 'uid' | 'isHighlyAvailable' | 'isSubmitted' | 'archive' | 'savepoints'> & {
+    revision: string;
+  },
+): GuardRequest | undefined {
+  const { guard, origin, tenure, id: jobId = '', isRecovery = false } = job;
+  if (!guard || !origin) return undefined;
+  const used = job.usedRequests ?? [];
+  const entropyKey = propertyOf(cluster, 's3.entropy.key');
+  const ownLeaseStore = guard.leaseStore ?? (leaseSecondsIn(job) && guard.store);
+  const leaseSeconds = guard.leaseStore ? undefined : leaseSecondsIn(job);
+  return {
+    ...setting,
+    store: guard.store,
+    launch: launchNumber(revision),
+    jobId,
+    origin,
+    used,
+    isRecovery,
+    entropyKey,
+    clusterId: propertyOf(cluster, 'cluster.id'),
+    epoch: tenure?.epoch,
+    lineage: tenure?.lineage,
+    stopped: tenure?.stopped,
+    leaseMs: leaseSeconds && leaseSeconds * 1000,
+    canFailOver: tenure?.leaseSeconds ? true : undefined,
+    formerLeaseStores: guard.formerLeaseStores?.filter((store) => store !== ownLeaseStore),
+  };
+}

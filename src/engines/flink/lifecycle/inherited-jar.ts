@@ -1,0 +1,23 @@
+// A job that changes cluster takes its jar along, as the digest of the copy that is kept in its store.
+import { digest } from '../../../schema/json.ts';
+import type { Tenure } from '../../../contracts/handover.ts';
+import type { JobState, LifecycleSpec } from '../model/job-fields.ts';
+import { findInheritedState, pendingRequest } from './origin.ts';
+
+/** Stands for a jar's address, without what may be a secret or be renewed. */
+export function jarSourceOf(address: string): string {
+  return digest(address.replace(/^(\w+:\/\/)[^/]*@/, '$1').replace(/[?#].*/s, ''), 12);
+}
+
+/** Undefined if the spec has since named another jar, or asked for a restart, which takes up a moved tag. */
+export function inheritedJar(
+  tenure: Tenure | undefined,
+  job: JobState | undefined,
+  spec: LifecycleSpec,
+  address: string,
+): string | undefined {
+  const { jar, used } = findInheritedState(tenure, job) ?? {};
+  return jar?.source === jarSourceOf(address) && !pendingRequest(spec, { usedRequests: used })
+    ? jar.digest
+    : undefined;
+}

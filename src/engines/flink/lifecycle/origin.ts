@@ -1,0 +1,241 @@
+// What the next launch starts from, once the last one is over. Where that is not known and no guard can
+// find out, the answer is a stall: never older or empty state that nobody asked for.
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
+import type { HandoverState, Tenure } from '../../../contracts/handover.ts';
+import type { RestoreBaseline } from '../../../guard/protocol.ts';
+import { isReadable } from '../../../guard/storage/schemes.ts';
+import type { JobState, LifecycleSpec, RestorePoint } from '../model/job-fields.ts';
+import { ageMs, launchNumber, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
+import type { LaunchTarget, JobObservation, DesiredJob } from './inputs.ts';
+
+const REMEMBERED_REQUESTS = 50;
+/** How the ids of the command line's restarts begin, and their digests too. */
+export const COMMAND_PREFIX = 'cli-';
+const COMMAND_ID = /^cli-[0-9a-f]{8}-/;
+
+/** What stands for each of the spec's one-shot requests, once it has been acted on. */
+export function requestIdsOf({ restart, fromSavepoint }: LifecycleSpec): {
+  restart?: string;
+  fromSavepoint?: string;
+} {
+  return {
+    restart:
+      restart && (COMMAND_ID.test(restart.id) ? COMMAND_PREFIX : '') + digest(['restart', restart.id], 12),
+    fromSavepoint: fromSavepoint ? digest(['fromSavepoint', fromSavepoint], 12) : undefined,
+  };
+}
+
+/** Earlier requests are remembered too, so that going back to an older manifest replays nothing. */
+export function markRequestsUsed(used: string[] = [], spec: LifecycleSpec | undefined): string[] | undefined {
+  const ids = Object.values(spec ? requestIdsOf(spec) : {}).filter((id) => id !== undefined);
+  const all = [...used.filter((id) => !ids.includes(id)), ...ids];
+  // Counted apart, or nightly resumes would push out a request that still stands in Git.
+  const newest = (isCommands: boolean): string[] =>
+    all.filter((id) => id.startsWith(COMMAND_PREFIX) === isCommands).slice(-REMEMBERED_REQUESTS);
+  const kept = new Set([...newest(true), ...newest(false)]);
+  return all.length > 0 ? all.filter((id) => kept.has(id)) : undefined;
+}
+
+/** The user's choice of state, if it has not been acted on yet. `restart` beats `fromSavepoint`. */
+export function pendingRequest(
+  spec: LifecycleSpec,
+  job: JobState | undefined,
+): Omit<RestoreBaseline, 'since'> | undefined {
+  const { restart, fromSavepoint } = spec;
+  const ids = requestIdsOf(spec);
+  const isNew = (id: string | undefined): boolean => id !== undefined && !job?.usedRequests?.includes(id);
+  if (isNew(ids.restart)) {
+    const type = restart?.from === 'Latest' ? 'Latest' : 'Requested';
+    return { type, path: restart?.savepoint, request: ids.restart };
+  }
+  return isNew(ids.fromSavepoint)
+    ? { type: 'Requested', path: fromSavepoint, request: ids.fromSavepoint }
+    : undefined;
+}
+
+/** A request in a new resource may be left over from an earlier one, which only the guard can tell. */
+export function firstOrigin(spec: LifecycleSpec, request = pendingRequest(spec, undefined)): RestoreBaseline {
+  return request?.type === 'Latest'
+    ? { ...request, path: spec.fromSavepoint || undefined, since: 1 }
+    : { ...request, type: 'First', since: 1 };
+}
+
+/** What another copy has left, if that had the job after this one's last launch. */
+export function findInheritedState(
+  tenure: Tenure | undefined,
+  job: JobState | undefined,
+): HandoverState | undefined {
+  const { legacy: handoverState } = tenure ?? {};
+  const isNewer = !job || (job.state !== 'Running' && (handoverState?.epoch ?? 0) > (job.tenure?.epoch ?? 0));
+  return isNewer ? handoverState : undefined;
+}
+
+export function inheritedOrigin(
+  handoverState: HandoverState,
+  desired: DesiredJob,
+  next: LaunchTarget,
+  since: number,
+): RestoreBaseline | Readiness {
+  const { epoch = 0, hasRun, store, run, used, state } = handoverState;
+  const { spec } = desired;
+  const request = pendingRequest(spec, { usedRequests: used });
+  // Only a guard can tell whether a copy that was cut off has acted on the request.
+  if (request?.type === 'Requested' && (state || !next.guard))
+    return { ...request, since, sinceEpoch: epoch + 1 };
+  if (state)
+    return { type: 'Handover', path: state.path, since, sinceEpoch: epoch + 1, inherited: { store, run } };
+  if (next.guard) return { ...firstOrigin(spec, request), since, inherited: { store, run, hasRun } };
+  if (!hasRun) return { ...firstOrigin(spec), since };
+  return stalled(
+    'StateUnknown',
+    `The job has run in another cluster, which handed no state over, and no guard can find it. ${describeRestartOptions(desired)}`,
+  );
+}
+
+export function describeRestartOptions({ path }: Pick<DesiredJob, 'path'>, savepoint = '<path>'): string {
+  return `To go on, set ${path}.restart to {id: <anything new>, from: Savepoint, savepoint: ${savepoint}}, or to {id: <anything new>, from: Empty}`;
+}
+
+function unknownState({ job }: JobRecord, desired: DesiredJob): Readiness {
+  const { checkpointDirectory } = desired;
+  const seenIn = job.origin?.witness?.directory;
+  const folder = seenIn || (checkpointDirectory && `${checkpointDirectory.replace(/\/$/, '')}/${job.id}`);
+  const leads = [
+    folder && `the highest chk-N folder with a _metadata file in ${folder}`,
+    job.savepointLocation && `its last savepoint, ${job.savepointLocation}`,
+    job.origin?.path && `what it started from, ${job.origin.path}`,
+  ].filter(Boolean);
+  const where = leads.length > 0 ? ` Its newest state is ${leads.join('; failing that, ')}.` : '';
+  const cause = job.failureReasons?.join('; ');
+  const unseen = !job.startTime && cause ? ` before its job was seen (${cause})` : '';
+  return job.state === 'Lost'
+    ? stalled(
+        'JobLost',
+        `The JobManager was lost${unseen}, and no guard can find the job's state.${where} ${describeRestartOptions(desired)}`,
+      )
+    : stalled(
+        'StateUnknown',
+        `The job's last checkpoint is not known to be retained.${where} ${describeRestartOptions(desired)}`,
+      );
+}
+
+/** Why the next launch must not start from there, if it must not. */
+export function whyNotRestorable(
+  point: RestorePoint,
+  { record, now }: JobObservation,
+  desired: DesiredJob,
+  next: LaunchTarget,
+): Readiness | undefined {
+  if (point.type === 'Unknown') return unknownState(record, desired);
+  if (
+    point.path &&
+    point.type !== 'Unchanged' &&
+    !(desired.running.isDurable(point.path) && next.isDurable(point.path))
+  ) {
+    return stalled(
+      'StateUnreachable',
+      `The new pods could not read the job's state at ${point.path}. Mount its volume on the JobManager and the TaskManagers. ${describeRestartOptions(desired)}`,
+    );
+  }
+  const isFinal = point.type === 'Finished' || (point.type === 'Savepoint' && record.job.finalSavepoint);
+  if (!isFinal && ageMs(point.time ?? record.job.startTime, now) > (desired.maxStateAgeMs ?? Infinity)) {
+    return stalled(
+      'StateTooOld',
+      `The job's newest state is older than ${desired.path}.maxStateAgeToRestoreSeconds. Raise that. ${describeRestartOptions(desired)}`,
+    );
+  }
+  return undefined;
+}
+
+/** Whether a guard beside the next launch could find what this one leaves. */
+export function isTraceable({ job }: JobRecord, next: LaunchTarget): boolean {
+  const seenIn = job.origin?.witness?.directory;
+  return (
+    next.guard !== undefined &&
+    job.checkpointing !== false &&
+    (job.guard !== undefined || (!!seenIn && isReadable(seenIn)))
+  );
+}
+
+function carriedOver(record: JobRecord, next: LaunchTarget, number: number): RestoreBaseline {
+  const { guard, origin = { type: 'Handover', since: number } } = record.job;
+  const savepoint = ownSavepoint(record);
+  const stores = [...new Set([...(origin.stores ?? []), ...(guard ? [guard.store] : [])])].filter(
+    (store) => store !== next.guard?.store,
+  );
+  return {
+    ...origin,
+    // Once it has run here, whatever came before has been outlasted.
+    inherited: record.job.startTime ? undefined : origin.inherited,
+    stores: stores.length > 0 ? stores : undefined,
+    stoppingIn: stopReasonOf(savepoint) ? savepoint?.directory : origin.stoppingIn,
+  };
+}
+
+/** For a job that ended without Flink telling how, or that was never seen. */
+function pointUnseen(record: JobRecord, { spec }: DesiredJob): RestorePoint {
+  const { job } = record;
+  const unchanged: RestorePoint = { type: 'Unchanged', path: job.fromSavepoint };
+  if (job.state !== 'Lost' && job.state !== 'Running') return unchanged;
+  if (job.checkpointing !== false || stopReasonOf(ownSavepoint(record))) return { type: 'Unknown' };
+  // With no checkpoints nothing has been committed since, so here even a periodic savepoint counts.
+  if (ageMs(job.startTime, Date.parse(job.savepointTime ?? '')) > 0)
+    return { type: 'Savepoint', path: job.savepointLocation, time: job.savepointTime };
+  return spec.restartPolicy === 'FromSavepointOnFailure' ? unchanged : { type: 'Unknown' };
+}
+
+/** The guard would not start from where it was told to, so only the store can say what is newest. */
+function isOriginRefused({ guard, origin, startTime }: JobState): boolean {
+  const reason = guard?.refusal?.reason;
+  return (
+    reason === 'EarlierState' ||
+    reason === 'Superseded' ||
+    (reason !== undefined && origin?.request !== undefined && !origin.witness && !startTime)
+  );
+}
+
+/** The newest state that was known before a refused launch, for a store that turns out to have no run. */
+function beforeRefusal({ finalSavepoint, savepointLocation, origin }: JobState): string | undefined {
+  if (finalSavepoint) return savepointLocation;
+  return origin?.type === 'Requested' ? undefined : origin?.path;
+}
+
+/** For a launch that made no state. What a guard chose is unknown until it, or the running job, has said so. */
+function unguardedOrigin(job: JobState, since: number): RestoreBaseline | undefined {
+  if (job.guard && !job.guard.checkpoints && !job.healthy) return undefined;
+  return {
+    type: job.origin?.type === 'First' && !job.startTime ? 'First' : 'Handover',
+    path: job.fromSavepoint,
+    request: job.origin?.request,
+    since,
+  };
+}
+
+export function nextOrigin(
+  observed: JobObservation,
+  desired: DesiredJob,
+  next: LaunchTarget,
+): RestoreBaseline | Readiness {
+  const { record, revision } = observed;
+  const { job } = record;
+  const launch = launchNumber(revision.currentRevision);
+  const since = launch + 1;
+  const inheritedState = findInheritedState(desired.tenure, job);
+  if (inheritedState) return inheritedOrigin(inheritedState, desired, next, since);
+  const request = desired.wanted && pendingRequest(desired.spec, job);
+  if (request?.type === 'Requested') return { ...request, since };
+  if (request && next.guard && isOriginRefused(job)) return { ...request, path: beforeRefusal(job), since };
+
+  const point = job.restorePoint ?? pointUnseen(record, desired);
+  if (point.type === 'Unknown' && isTraceable(record, next)) return carriedOver(record, next, launch);
+  const blockedBy = whyNotRestorable(point, observed, desired, next);
+  if (blockedBy) return blockedBy;
+  const sinceEpoch = job.tenure?.epoch;
+  if (point.type === 'Finished')
+    return { type: 'Requested', path: desired.spec.fromSavepoint || undefined, since, sinceEpoch };
+  if (point.type !== 'Unchanged')
+    return { type: 'Handover', path: point.path, since, sinceEpoch, store: job.guard?.store };
+  if (next.guard && job.guard) return carriedOver(record, next, launch);
+  return unguardedOrigin(job, since) ?? unknownState(record, desired);
+}

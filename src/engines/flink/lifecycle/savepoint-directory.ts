@@ -1,0 +1,36 @@
+// Where a job's savepoints go if its owner names no place for them: beside its guard's records, which is the
+// one folder under the checkpoint directory that is this job's alone. A guard deletes nothing but runs there.
+import { under } from '../../../guard/location.ts';
+import { isReadable, withoutEntropy } from '../../../guard/storage/schemes.ts';
+import { FLINK_CLUSTERS } from '../model/cluster.ts';
+import { checkpointDirectoryOf, savepointDirectoryOf, writtenProperties } from '../model/properties.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import { isDurable } from '../model/storage.ts';
+import { storeLocation, type StoreOwner } from './guard-request.ts';
+
+function hasDurableCheckpoints(spec: ClusterSpec): boolean {
+  const directory = checkpointDirectoryOf(spec);
+  return directory !== undefined && directory.includes(':') && isDurable(spec, directory);
+}
+
+/** Whether the jobs of this cluster have a place for savepoints that outlives the pods. */
+export function hasSavepointDirectory(spec: ClusterSpec): boolean {
+  const named = savepointDirectoryOf(spec);
+  return named ? isDurable(spec, named) : hasDurableCheckpoints(spec);
+}
+
+/** `cluster` is where the job runs. */
+export function defaultSavepointDirectory(cluster: ClusterSpec, holder: StoreOwner): string | undefined {
+  if (!hasDurableCheckpoints(cluster)) return undefined;
+  const directory = under(storeLocation(cluster, holder), 'savepoints');
+  return isReadable(directory) ? withoutEntropy(directory, writtenProperties(cluster)) : directory;
+}
+
+/** Where the savepoints of a FlinkCluster's own job go. */
+export function clusterSavepointDirectory(
+  spec: ClusterSpec,
+  { name, namespace }: { name: string; namespace?: string },
+): string | undefined {
+  const holder = { kind: FLINK_CLUSTERS.kind, namespace, identity: name };
+  return savepointDirectoryOf(spec) ?? defaultSavepointDirectory(spec, holder);
+}

@@ -1,0 +1,153 @@
+// Savepoints that leave the job running, and the history of all of them.
+import { timestamp } from '../../../schema/conditions.ts';
+import { isWithin } from '../../../guard/location.ts';
+import type { JobState, SavepointState } from '../model/job-fields.ts';
+import type { ClusterSpec } from '../model/spec.ts';
+import { isDurable, placeOnClaim } from '../model/storage.ts';
+import { beginSavepoint } from './transitions.ts';
+import { ageMs, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
+import type { LaunchTarget, JobObservation, DesiredJob } from './inputs.ts';
+
+const FIRST_RETRY_MS = 10_000;
+const MAX_RETRY_MS = 300_000;
+/** A stop that failed after this long has cost the job some checkpoints. */
+const LONG_STOP_MS = 30_000;
+/** With no limit set, older savepoints stay where they are and only leave the status. */
+const REMEMBERED = 10;
+
+export function backoffAfter(failures: number): number {
+  return failures < 1 ? 0 : Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** (failures - 1));
+}
+
+type Storage = Pick<LaunchTarget, 'isDurable' | 'placeOf'>;
+
+/** What pods of that spec see. With no spec, nothing is known against a location. */
+export function storageOf(spec: ClusterSpec | undefined): Storage {
+  return {
+    isDurable: (location) => !spec || isDurable(spec, location),
+    placeOf: (location) => spec && placeOnClaim(spec, location),
+  };
+}
+
+/** False only if both have it on claims, and at different places. */
+export function isSameStorage(location: string, a: Storage, b: Storage): boolean {
+  const [here, there] = [a, b].map((each) => each.placeOf?.(location));
+  return !here || !there || here === there;
+}
+
+export function savepointDirectoryFor(
+  { savepointDirectories, running }: DesiredJob,
+  next: LaunchTarget,
+): string | undefined {
+  return savepointDirectories.find(
+    (directory) =>
+      running.isDurable(directory) && next.isDurable(directory) && isSameStorage(directory, running, next),
+  );
+}
+
+/** A failed savepoint is tried again at once only in another directory. */
+export function retryWaitMs(record: JobRecord, directory: string, now: number): number {
+  const last = ownSavepoint(record);
+  if (!last || last.state === 'Succeeded' || last.directory !== directory) return 0;
+  return backoffAfter(last.attempt ?? 1) - ageMs(last.requestTime, now);
+}
+
+/** Flink takes no checkpoints during a stop, so long tries with short pauses would never let output be committed. */
+export function awaitsCheckpointBeforeRetry(
+  { record, report, now }: JobObservation,
+  directory: string,
+): boolean {
+  const last = ownSavepoint(record);
+  const snapshots = report.type === 'answered' ? report.snapshots : undefined;
+  if (
+    last?.state !== 'Failed' ||
+    last.directory !== directory ||
+    !stopReasonOf(last) ||
+    !snapshots?.isPeriodic
+  )
+    return false;
+  const failedAt = Date.parse(last.requestTime ?? '');
+  return (
+    ageMs(last.triggerTime, failedAt) >= LONG_STOP_MS &&
+    (snapshots.checkpoint?.timeMs ?? 0) < failedAt &&
+    now - failedAt < MAX_RETRY_MS
+  );
+}
+
+export function failSavepoint(
+  savepoint: SavepointState,
+  state: 'Failed' | 'TriggerFailed',
+  message: string,
+  now: number,
+): SavepointState {
+  return { ...savepoint, state, message, requestTime: timestamp(now) };
+}
+
+/** `request` is absent for a savepoint that somebody else asked Flink for. */
+export function withSavepoint(
+  { job, savepoint }: JobRecord,
+  location: string,
+  request: SavepointState | undefined,
+  now: number,
+): JobRecord {
+  const time = timestamp(now);
+  const entry = { location, time, reason: request?.triggerReason };
+  return {
+    job: {
+      ...job,
+      savepointLocation: location,
+      savepointTime: time,
+      savepointGeneration: request?.generation ?? (job.savepointGeneration ?? 0) + 1,
+      // Only what Spillway asked for is Spillway's to delete.
+      savepointHistory: request ? [...(job.savepointHistory ?? []), entry] : job.savepointHistory,
+    },
+    savepoint: request
+      ? { ...request, state: 'Succeeded', message: undefined, requestTime: time }
+      : savepoint,
+  };
+}
+
+function reasonToSave({ job }: JobRecord, desired: DesiredJob, now: number): SavepointState['triggerReason'] {
+  if (desired.wantsSavepoint || (desired.spec.savepointGeneration ?? 0) > (job.savepointGeneration ?? 0))
+    return 'user requested';
+  const sinceMs = Math.min(
+    ageMs(job.startTime, now),
+    job.savepointTime ? ageMs(job.savepointTime, now) : Infinity,
+  );
+  return desired.savepointEveryMs && sinceMs >= desired.savepointEveryMs ? 'scheduled' : undefined;
+}
+
+function isNeeded(location: string, job: JobState, { spec }: DesiredJob): boolean {
+  const { fromSavepoint, origin, restorePoint } = job;
+  return [fromSavepoint, origin?.path, restorePoint?.path, spec.fromSavepoint, spec.restart?.savepoint].some(
+    (path) => path && isWithin(path, location),
+  );
+}
+
+/** Marks the oldest savepoint that is over the limit for disposal, one at a time. */
+function pruned(job: JobState, desired: DesiredJob): JobState {
+  const { savepointHistory: history = [] } = job;
+  const limit = desired.spec.savepointHistoryLimit;
+  if (limit === undefined)
+    return history.length > REMEMBERED ? { ...job, savepointHistory: history.slice(-REMEMBERED) } : job;
+  // Until it is healthy, what the job was restored from may not be known.
+  if (!job.healthy || history.some(({ disposalId }) => disposalId !== undefined)) return job;
+  const expired = history.slice(0, -limit).find(({ location }) => !isNeeded(location, job, desired));
+  if (!expired) return job;
+  return {
+    ...job,
+    savepointHistory: history.map((each) => (each === expired ? { ...each, disposalId: '' } : each)),
+  };
+}
+
+/** The routine of a job that nothing else is due for. */
+export function planSavepoints({ record, report, now }: JobObservation, desired: DesiredJob): JobRecord {
+  const isFit = record.job.state === 'Running' && report.type === 'answered' && report.job?.tasksRunning;
+  if (!isFit || record.job.cancelledFor || record.savepoint?.state === 'InProgress') return record;
+  const triggerReason = reasonToSave(record, desired, now);
+  const directory = savepointDirectoryFor(desired, desired.running);
+  const tidied = { ...record, job: pruned(record.job, desired) };
+  return triggerReason && directory && (desired.wantsSavepoint || retryWaitMs(record, directory, now) <= 0)
+    ? beginSavepoint(tidied, { triggerReason, directory }, desired.spec, now)
+    : tidied;
+}

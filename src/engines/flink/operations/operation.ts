@@ -1,0 +1,145 @@
+// What a person may ask of a job, as an edit of its spec and a way to read the answer from its status.
+// Nothing here does I/O.
+import type { Readiness } from '../../../schema/conditions.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import { recordOf as clusterRecordOf } from '../cluster/plan.ts';
+import { ownSavepoint, stopReasonOf, type JobRecord } from '../lifecycle/record.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
+import type { FlinkJob } from '../model/flink-job.ts';
+import type { JobState, LifecycleSpec, RevisionState, SavepointState } from '../model/job-fields.ts';
+import { withOneMode } from '../model/mode.ts';
+import { specSchema, type ClusterSpec } from '../model/spec.ts';
+
+export type JobResource = FlinkCluster | FlinkJob;
+
+/** The fields that requests set. Undefined removes one. */
+export type JobEdit = Partial<Pick<LifecycleSpec, 'restart' | 'savepointGeneration'>> & {
+  suspend?: boolean;
+  cancelRequested?: boolean;
+};
+
+/** A job, whichever kind holds it, with a status that describes its present spec. */
+export interface JobTarget {
+  /** As commands take it: `flinkcluster/orders`. */
+  reference: string;
+  /** Where its fields are, for messages. */
+  path: 'spec' | 'spec.job';
+  spec: LifecycleSpec & JobEdit;
+  /** Only for a FlinkCluster. */
+  cluster?: ClusterSpec;
+  /** The field that keeps it stopped. */
+  haltField: 'suspend' | 'cancelRequested';
+  job: JobState;
+  savepoint?: SavepointState;
+  revision: RevisionState;
+  readiness: Readiness;
+}
+
+export interface OperationResult {
+  message: string;
+  /** The state that was saved, or started from. */
+  location?: string;
+}
+
+export type OperationProgress =
+  | ({ type: 'done' } & OperationResult)
+  | { type: 'waiting' | 'failed'; message: string }
+  /** Something else got in before the request, which must be made anew. */
+  | { type: 'overtaken' };
+
+export interface Operation {
+  type: 'request';
+  /** Absent if an earlier request stands, and is only waited for. */
+  edit?: JobEdit;
+  follow(now: JobTarget): OperationProgress;
+  /** Whether it is too late to take the edit back. */
+  isTakenUp?(now: JobTarget): boolean;
+  /** Leaves the spec as its owner wrote it, once the request is done. */
+  cleanup?: JobEdit;
+}
+
+export type OperationStart =
+  Operation | { type: 'refused'; message: string } | ({ type: 'done' } & OperationResult);
+
+export const refused = (message: string): OperationStart => ({ type: 'refused', message });
+export const waiting = (message: string): OperationProgress => ({ type: 'waiting', message });
+export const failed = (message: string): OperationProgress => ({ type: 'failed', message });
+
+const isCluster = (resource: JobResource): resource is FlinkCluster => resource.kind === 'FlinkCluster';
+
+function readinessOf({ status }: JobResource): Readiness {
+  const holds = (type: string): boolean =>
+    status?.conditions?.some((each) => each.type === type && each.status === 'True') ?? false;
+  const { reason = '', message = '' } = status?.conditions?.find(({ type }) => type === 'Ready') ?? {};
+  const type = holds('Stalled') ? 'Stalled' : holds('Ready') ? 'Ready' : 'Reconciling';
+  return { type, reason: reason as Readiness['reason'], message };
+}
+
+/** Undefined for a session cluster. */
+export function readJobTarget(resource: JobResource): JobTarget | undefined {
+  const common = {
+    reference: `${resource.kind.toLowerCase()}/${resource.metadata.name}`,
+    revision: resource.status?.revision ?? {},
+    savepoint: resource.status?.savepoint,
+    readiness: readinessOf(resource),
+  };
+  if (!isCluster(resource)) {
+    const { spec, status } = resource;
+    return { ...common, path: 'spec', haltField: 'suspend', spec, job: status?.job ?? {} };
+  }
+  const cluster = withOneMode(withDefaults(specSchema, resource.spec));
+  const job = clusterRecordOf(resource.status)?.job ?? {};
+  return (
+    cluster.job && {
+      ...common,
+      path: 'spec.job',
+      haltField: 'cancelRequested',
+      spec: cluster.job,
+      cluster,
+      job,
+    }
+  );
+}
+
+/** The merge patch of `spec` that makes an edit. */
+export function specPatchOf({ path }: JobTarget, edit: JobEdit): object {
+  const fields = Object.fromEntries(
+    Object.entries(edit).map(([key, value]) => [
+      key,
+      typeof value === 'object' ? { savepoint: null, ...value } : (value ?? null),
+    ]),
+  );
+  return path === 'spec' ? fields : { job: fields };
+}
+
+export const recordIn = ({ job, savepoint }: JobTarget): JobRecord => ({ job, savepoint });
+
+/** All its tasks run, and no other launch is pending. */
+export const isRunningWell = ({ readiness }: JobTarget): boolean =>
+  ['JobRunning', 'Proving', 'RolledBack'].includes(readiness.reason);
+
+export const describeReadiness = ({ readiness: { type, reason, message } }: JobTarget): string =>
+  `${type === 'Stalled' ? 'It is stalled with' : 'It reports'} ${reason}: ${message}`;
+
+/** A job that was rolled back is stalled, but runs as well as any other. */
+export const isStuck = (jobTarget: JobTarget): boolean =>
+  jobTarget.readiness.type === 'Stalled' && !isRunningWell(jobTarget);
+
+/** Why the savepoint that was to stop the job failed, unless that was already known at `before`. */
+export function stopFailure(before: JobTarget, now: JobTarget): string | undefined {
+  const savepoint = ownSavepoint(recordIn(now));
+  const hasFailed = savepoint?.state === 'Failed' || savepoint?.state === 'TriggerFailed';
+  const isNews =
+    savepoint?.triggerID !== before.savepoint?.triggerID || before.savepoint?.state === 'InProgress';
+  return hasFailed && isNews && stopReasonOf(savepoint) && now.readiness.reason === 'SavepointFailed'
+    ? `The savepoint failed, and the job runs on: ${savepoint.message}`
+    : undefined;
+}
+
+export function progressOf({ savepoint, readiness }: JobTarget): OperationProgress {
+  return waiting(
+    savepoint?.state === 'InProgress'
+      ? `${stopReasonOf(savepoint) ? 'Stopping the job with' : 'Taking'} a savepoint in ${savepoint.directory}`
+      : readiness.message,
+  );
+}
