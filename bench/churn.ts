@@ -5,15 +5,15 @@ import { availableParallelism, cpus, loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { isWrite } from '../sandbox/fault-proxy.ts';
-import { Dice } from '../sandbox/faults/dice.ts';
-import { breakWatch, REQUEST_FAULTS } from '../sandbox/faults/disturbances.ts';
+import { SeededRandom } from '../sandbox/faults/seeded-random.ts';
+import { breakWatch, REQUEST_FAULTS } from '../sandbox/faults/fault-runners.ts';
 import { inRound, served, type Round } from '../sandbox/faults/round.ts';
-import { startHubStage, startMemberStage } from '../sandbox/faults/stage.ts';
-import { HUB_STORIES, MEMBER_STORIES } from '../sandbox/faults/stories.ts';
-import type { Script, Story } from '../sandbox/faults/trial.ts';
+import { startHubTestbed, startMemberTestbed } from '../sandbox/faults/testbed.ts';
+import { HUB_SCENARIOS, MEMBER_SCENARIOS } from '../sandbox/faults/scenarios.ts';
+import type { TrialSpec, Scenario } from '../sandbox/faults/trial.ts';
 import type { Operator } from '../sandbox/operator.ts';
 import { waitFor } from '../sandbox/wait.ts';
-import { leaksIn, type Holdings } from './leaks.ts';
+import { leaksIn, type ResourceUse } from './leaks.ts';
 import { processUsage } from './usage.ts';
 
 const LAPS = 4;
@@ -39,7 +39,7 @@ function socketsOf(pid: number): number {
   return readdirSync(`/proc/${pid}/fd`).filter((fd) => targetOf(fd).startsWith('socket:')).length;
 }
 
-async function weigh(operator: Operator): Promise<Holdings> {
+async function weigh(operator: Operator): Promise<ResourceUse> {
   const { pid, log } = operator;
   const { residentMib, cpuSeconds } = processUsage(pid);
   const from = log.length;
@@ -54,7 +54,7 @@ async function weigh(operator: Operator): Promise<Holdings> {
 
 interface Plan {
   name: string;
-  stories: Story[];
+  scenarios: Scenario[];
   /** A hub keeps a record of every namespace, so its stories share one. */
   namespace?: string;
   everySeconds: number;
@@ -62,26 +62,26 @@ interface Plan {
 
 interface Outcome {
   name: string;
-  stories: number;
+  scenarios: number;
   writes: number;
   faults: number;
   failures: string[];
-  laps: Holdings[];
+  laps: ResourceUse[];
 }
 
 async function churn(round: Round, plan: Plan, minutes: number): Promise<Outcome> {
-  const { name, stories, namespace, everySeconds } = plan;
-  const dice = new Dice(name);
-  const outcome: Outcome = { name, stories: 0, writes: 0, faults: 0, failures: [], laps: [] };
-  const rule: Script['rule'] = (request) => {
-    if (!isWrite(request) || dice.below(WRITES_PER_FAULT) > 0) return undefined;
+  const { name, scenarios, namespace, everySeconds } = plan;
+  const random = new SeededRandom(name);
+  const outcome: Outcome = { name, scenarios: 0, writes: 0, faults: 0, failures: [], laps: [] };
+  const rule: TrialSpec['rule'] = (request) => {
+    if (!isWrite(request) || random.below(WRITES_PER_FAULT) > 0) return undefined;
     outcome.faults++;
-    return dice.pick(REQUEST_FAULTS);
+    return random.pick(REQUEST_FAULTS);
   };
-  async function play(story: Story): Promise<void> {
-    const trial = round.cast({ story, rule, namespace });
+  async function run(scenario: Scenario): Promise<void> {
+    const trial = round.addTrial({ scenario, rule, namespace });
     try {
-      await trial.play();
+      await trial.run();
       // The paused cluster that topics and users were given.
       for (const { kind, metadata } of trial.objects)
         if (/^(KafkaCluster|Pod)$/.test(kind)) await trial.remove(kind, metadata.name);
@@ -89,7 +89,7 @@ async function churn(round: Round, plan: Plan, minutes: number): Promise<Outcome
       outcome.failures.push((error as Error).message);
     }
     outcome.writes += trial.writes.length;
-    round.dismiss(trial);
+    round.removeTrial(trial);
   }
 
   const startedAt = performance.now();
@@ -97,11 +97,11 @@ async function churn(round: Round, plan: Plan, minutes: number): Promise<Outcome
     const playing = new Set<Promise<unknown>>();
     while (performance.now() < startedAt + (lap * minutes * 60_000) / LAPS) {
       if (playing.size < MOST_AT_ONCE) {
-        const played = play(stories[outcome.stories++ % stories.length] as Story);
+        const played = run(scenarios[outcome.scenarios++ % scenarios.length] as Scenario);
         playing.add(played);
         void played.then(() => playing.delete(played));
       }
-      if (dice.below(3) === 0) breakWatch(dice.pick(round.proxies), dice, ['cut', 'expired']);
+      if (random.below(3) === 0) breakWatch(random.pick(round.proxies), random, ['cut', 'expired']);
       for (const { requests } of round.proxies) requests.length = 0;
       await sleep(everySeconds * 1000);
     }
@@ -110,7 +110,7 @@ async function churn(round: Round, plan: Plan, minutes: number): Promise<Outcome
     const holdings = await weigh(round.operator);
     outcome.laps.push(holdings);
     console.error(
-      `${name}, lap ${lap} of ${LAPS}: ${JSON.stringify({ ...holdings, series: holdings.series.length, stories: outcome.stories, writes: outcome.writes, faults: outcome.faults, failures: outcome.failures.length })}`,
+      `${name}, lap ${lap} of ${LAPS}: ${JSON.stringify({ ...holdings, series: holdings.series.length, scenarios: outcome.scenarios, writes: outcome.writes, faults: outcome.faults, failures: outcome.failures.length })}`,
     );
   }
   return outcome;
@@ -126,12 +126,12 @@ if (!(minutes > 0 && every > 0)) program.error('--minutes and --every must be nu
 if (process.platform !== 'linux') program.error('The churn needs Linux: it reads /proc.');
 
 const plan: Plan = hub
-  ? { name: 'hub', stories: HUB_STORIES, namespace: 'default', everySeconds: every }
-  : { name: 'engines', stories: MEMBER_STORIES, everySeconds: every };
-const stage = await (hub ? startHubStage() : startMemberStage());
-const { failures, laps, ...totals } = await inRound(stage, { nodeFlags }, (round) =>
+  ? { name: 'hub', scenarios: HUB_SCENARIOS, namespace: 'default', everySeconds: every }
+  : { name: 'engines', scenarios: MEMBER_SCENARIOS, everySeconds: every };
+const testbed = await (hub ? startHubTestbed() : startMemberTestbed());
+const { failures, laps, ...totals } = await inRound(testbed, { nodeFlags }, (round) =>
   churn(round, plan, minutes),
-).finally(() => stage.stop());
+).finally(() => testbed.stop());
 
 const problems = [...failures, ...leaksIn(laps)];
 const machine = {

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
-import { leaksIn, type Holdings } from './leaks.ts';
+import { leaksIn, type ResourceUse } from './leaks.ts';
 
-const lap: Holdings = {
+const lap: ResourceUse = {
   residentMib: 150,
   heapMib: 40,
   sockets: 50,
   series: ['spillway_leader'],
   cpuSeconds: 1,
 };
-const endingIn = (change: Partial<Holdings>) =>
+const endingIn = (change: Partial<ResourceUse>) =>
   leaksIn([{ ...lap, heapMib: 20 }, lap, { ...lap, ...change }]);
 
 test('warming up, and a new status code, are no leaks', () => {

@@ -1,5 +1,5 @@
 /** What a process holds once all that it worked on has been deleted. */
-export interface Holdings {
+export interface ResourceUse {
   residentMib: number;
   /** After a full collection. */
   heapMib: number;
@@ -16,7 +16,7 @@ const SPARE_SOCKETS = 10;
 const BOUNDED_SERIES = /^spillway_api_requests_total\{/;
 
 /** Compares the last lap with the second. The first loads code and warms up. */
-export function leaksIn(laps: Holdings[]): string[] {
+export function leaksIn(laps: ResourceUse[]): string[] {
   const [early, last] = [laps[1], laps.at(-1)];
   if (!early || !last || early === last) return ['there are too few laps to compare'];
   const leaks = (['heapMib', 'residentMib'] as const)

@@ -4,8 +4,8 @@ import { createServer } from 'node:net';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { installHostPackages, unpackedDebianFiles } from './host/debian.ts';
-import { type Keeper, startKeeper } from './host/keeper.ts';
-import { sandboxObstacle } from './host/obstacle.ts';
+import { type SandboxProcess, startSandboxProcess } from './host/sandbox-process.ts';
+import { whyNoSandbox } from './host/requirements.ts';
 import { recipeFor } from './images/catalog.ts';
 import { buildImage, type Recipe } from './images/image.ts';
 import { importImage } from './images/layout.ts';
@@ -23,7 +23,7 @@ import { relay } from './inside/relay.ts';
 import { type Progress, silent, step } from './progress.ts';
 import { installTools } from './tools.ts';
 
-export { sandboxObstacle };
+export { whyNoSandbox };
 
 export interface Cluster {
   name: string;
@@ -59,8 +59,8 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     throw new Error(`A sandbox holds from 1 to ${maxClusters} clusters.`);
   }
   const recipes = [pauseImage, ...images.map(recipeFor)];
-  const obstacle = sandboxObstacle();
-  if (obstacle) throw new Error(obstacle);
+  const problem = whyNoSandbox();
+  if (problem) throw new Error(problem);
 
   await installHostPackages(progress);
   const [programs] = await Promise.all([
@@ -68,16 +68,16 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     ...recipes.map((recipe) => buildImage(recipe, progress)),
   ]);
 
-  const keeper = startKeeper();
+  const sandboxProcess = startSandboxProcess();
   try {
     const clusters = await Promise.all(
       Array.from({ length: count }, (_, index) =>
-        startCluster(keeper, index + 1, { programs, recipes, progress }),
+        startCluster(sandboxProcess, index + 1, { programs, recipes, progress }),
       ),
     );
-    return { clusters, stop: () => keeper.stop() };
+    return { clusters, stop: () => sandboxProcess.stop() };
   } catch (error) {
-    await keeper.stop();
+    await sandboxProcess.stop();
     throw error;
   }
 }
@@ -115,12 +115,12 @@ async function installPrograms(progress: Progress): Promise<Programs> {
 }
 
 async function startCluster(
-  keeper: Keeper,
+  sandboxProcess: SandboxProcess,
   number: number,
   { programs, recipes, progress }: { programs: Programs; recipes: Recipe[]; progress: Progress },
 ): Promise<Cluster> {
   const { name, directory } = await step(progress, `Starting Kubernetes in cluster${number}`, () =>
-    keeper.startCluster(number, programs),
+    sandboxProcess.startCluster(number, programs),
   );
   const loaded = new Set<string>();
   const load = async (recipe: Recipe): Promise<void> => {
@@ -138,13 +138,13 @@ async function startCluster(
     sharedDirectory: sharedDirectory(directory),
     outletSocket: outletSocket(directory),
     async expose(port, outletPort = port) {
-      await keeper.openOutlet(outletPort);
+      await sandboxProcess.openOutlet(outletPort);
       const listener = createServer().listen(outletSocket(directory, outletPort)).unref();
       relay(listener, () => ({ host: '127.0.0.1', port }));
       await once(listener, 'listening');
       return () => void listener.close();
     },
     loadImage: async (image) => load(recipeFor(image)),
-    inflict: (fault) => keeper.inflict(name, fault),
+    inflict: (fault) => sandboxProcess.inflict(name, fault),
   };
 }

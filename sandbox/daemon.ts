@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Hopeless } from './wait.ts';
+import { StopWaiting } from './wait.ts';
 
 export interface Daemon {
   pid: number;
@@ -39,7 +39,7 @@ export function startDaemon(name: string, command: string[], directory: string):
   return {
     pid,
     assertRunning() {
-      if (!running) throw new Hopeless(`${name} exited:\n${readFileSync(logPath, 'utf8').slice(-3000)}`);
+      if (!running) throw new StopWaiting(`${name} exited:\n${readFileSync(logPath, 'utf8').slice(-3000)}`);
     },
     async kill() {
       child.kill('SIGKILL');

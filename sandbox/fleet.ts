@@ -20,7 +20,7 @@ export interface RealFleet<Name extends string = MemberName> {
   stop(): Promise<void>;
 }
 
-async function enlist(name: string, cluster: Cluster, hub: ApiServer): Promise<Member> {
+async function joinMember(name: string, cluster: Cluster, hub: ApiServer): Promise<Member> {
   const { kubeconfig } = cluster;
   await installCrds(kubeconfig);
   const link = await startLink(
@@ -64,7 +64,7 @@ export async function startFleetOf<Name extends string>(
       Promise.all(
         names.map(
           async (name, index) =>
-            (members[name] = await enlist(name, sandbox.clusters[index] as Cluster, server)),
+            (members[name] = await joinMember(name, sandbox.clusters[index] as Cluster, server)),
         ),
       ),
     );

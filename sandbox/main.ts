@@ -1,13 +1,13 @@
 import { dirname } from 'node:path';
 import { Command } from 'commander';
-import { sandboxObstacle } from './host/obstacle.ts';
+import { whyNoSandbox } from './host/requirements.ts';
 import { defaultImageNames, imageNames } from './images/catalog.ts';
-import { ask, findOwner, startOwner } from './standing/client.ts';
+import { ask, findOwner, startOwner } from './background/client.ts';
 import { toolPath } from './tools.ts';
 
 async function up(options: { clusters?: number; images: string }): Promise<void> {
-  const obstacle = sandboxObstacle();
-  if (obstacle) throw new Error(obstacle);
+  const problem = whyNoSandbox();
+  if (problem) throw new Error(problem);
   const images = options.images.split(',').filter((name) => name !== '');
   const owner = (await findOwner()) ?? (await startOwner());
   const clusters = await ask(owner, { type: 'up', clusters: options.clusters, images }, console.log);

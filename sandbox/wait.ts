@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 type NotYet = undefined | false;
 
 /** Thrown by a probe to end the wait at once, when what it waits for can no longer happen. */
-export class Hopeless extends Error {}
+export class StopWaiting extends Error {}
 
 /** Repeats a probe until it returns something. A probe that throws counts as "not yet". */
 export async function waitFor<T>(
@@ -28,7 +28,7 @@ export async function waitFor<T>(
         const result = await Promise.race([probe(), deadline]);
         if (result !== undefined && result !== false) return result;
       } catch (error) {
-        if (error instanceof Hopeless) throw error;
+        if (error instanceof StopWaiting) throw error;
         lastError = error;
       }
       if (!expired) await sleep(intervalMs);

@@ -1,10 +1,10 @@
 // Runs the named tiers of tests side by side. A tier that cannot run here is skipped by name, except under CI.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { sandboxObstacle } from '../sandbox/cluster.ts';
+import { whyNoSandbox } from '../sandbox/cluster.ts';
 import { installTools, promtoolPath } from '../sandbox/tools.ts';
 
-async function toolsObstacle(): Promise<string | undefined> {
+async function whyNoTools(): Promise<string | undefined> {
   try {
     await installTools(['etcd', 'kube-apiserver', 'kubectl'], console.log);
     await promtoolPath(console.log);
@@ -14,23 +14,23 @@ async function toolsObstacle(): Promise<string | undefined> {
   }
 }
 
-const OBSTACLES: Record<string, () => Promise<string | undefined>> = {
+const WHY_CANNOT_RUN: Record<string, () => Promise<string | undefined>> = {
   unit: () => Promise.resolve(undefined),
   cli: () => Promise.resolve(undefined),
-  api: toolsObstacle,
-  pods: async () => (process.env.SPILLWAY_KUBECONFIG ? undefined : (sandboxObstacle() ?? toolsObstacle())),
-  e2e: async () => sandboxObstacle() ?? toolsObstacle(),
+  api: whyNoTools,
+  pods: async () => (process.env.SPILLWAY_KUBECONFIG ? undefined : (whyNoSandbox() ?? whyNoTools())),
+  e2e: async () => whyNoSandbox() ?? whyNoTools(),
 };
 
 const skipped: string[] = [];
 const runnable: string[] = [];
 for (const tier of process.argv.slice(2)) {
-  const obstacle = await OBSTACLES[tier]?.();
-  if (obstacle) {
-    console.log(`\nCannot run the ${tier} tests. ${obstacle}`);
+  const problem = await WHY_CANNOT_RUN[tier]?.();
+  if (problem) {
+    console.log(`\nCannot run the ${tier} tests. ${problem}`);
     if (process.env.CI) process.exit(1);
   }
-  (obstacle ? skipped : runnable).push(tier);
+  (problem ? skipped : runnable).push(tier);
 }
 
 async function runTier(tier: string): Promise<string> {

@@ -1,6 +1,6 @@
 import { run } from '../command.ts';
 import { kubectl } from '../kubectl.ts';
-import { Hopeless, waitFor } from '../wait.ts';
+import { StopWaiting, waitFor } from '../wait.ts';
 import { checkOutput, formatVerdict, type Verdict } from './checker.ts';
 
 export interface OutputLocation {
@@ -79,7 +79,7 @@ function judge(lines: string[]): Verdict {
   try {
     return checkOutput(lines);
   } catch (cause) {
-    throw new Hopeless((cause as Error).message, { cause });
+    throw new StopWaiting((cause as Error).message, { cause });
   }
 }
 

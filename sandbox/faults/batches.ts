@@ -5,16 +5,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isWrite, type Fault } from '../fault-proxy.ts';
 import { inRound, type Round } from './round.ts';
-import type { Stage } from './stage.ts';
-import type { Script, Trial } from './trial.ts';
+import type { Testbed } from './testbed.ts';
+import type { TrialSpec, Trial } from './trial.ts';
 
 const TRIALS_AT_ONCE = 60;
 
 /** Trials that have met their fault wait before their deletion, while a new operator must find nothing to write. */
-async function withRecess(
+async function withRestartBeforeDeletion(
   round: Round,
-  batch: Script[],
-  play: (batch: Script[]) => Promise<unknown>,
+  batch: TrialSpec[],
+  run: (batch: TrialSpec[]) => Promise<unknown>,
 ): Promise<void> {
   const waiting = new Set<Trial>();
   let resume!: () => void;
@@ -36,7 +36,7 @@ async function withRecess(
     }
   };
   const outcomes = await Promise.allSettled([
-    play(batch.map((script) => ({ ...script, beforeDeletion }))),
+    run(batch.map((trialSpec) => ({ ...trialSpec, beforeDeletion }))),
     inspect(),
   ]);
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
@@ -44,18 +44,18 @@ async function withRecess(
 
 /** Resolves to the number of trials that met their fault. */
 export async function inBatches(
-  stage: Stage,
-  scripts: Script[],
+  testbed: Testbed,
+  trialSpecs: TrialSpec[],
   flags: string[],
-  play: (round: Round, batch: Script[]) => Promise<unknown>,
+  run: (round: Round, batch: TrialSpec[]) => Promise<unknown>,
 ): Promise<number> {
-  const count = Math.ceil(scripts.length / TRIALS_AT_ONCE);
+  const count = Math.ceil(trialSpecs.length / TRIALS_AT_ONCE);
   const failures: string[] = [];
   let disturbed = 0;
   for (let batch = 0; batch < count; batch++) {
-    await inRound(stage, { flags }, async (round) => {
-      const share = scripts.filter((_, index) => index % count === batch);
-      await withRecess(round, share, (each) => play(round, each));
+    await inRound(testbed, { flags }, async (round) => {
+      const share = trialSpecs.filter((_, index) => index % count === batch);
+      await withRestartBeforeDeletion(round, share, (each) => run(round, each));
       disturbed += round.trials.filter(({ hasMetItsFault }) => hasMetItsFault).length;
     }).catch((error: Error) => failures.push(error.message));
   }
@@ -68,8 +68,8 @@ export class Gate {
   readonly #released = new WeakSet<Trial>();
   readonly #replies: (() => void)[] = [];
 
-  holdingAt(write: number, fault: () => Fault | Promise<undefined>): Partial<Script> {
-    const rule: Script['rule'] = (request, trial) => {
+  holdingAt(write: number, fault: () => Fault | Promise<undefined>): Partial<TrialSpec> {
+    const rule: TrialSpec['rule'] = (request, trial) => {
       if (this.#released.has(trial) || !isWrite(request) || trial.writes.length < write) return undefined;
       if (trial.isHeld) return { type: 'hang' };
       trial.isHeld = true;
@@ -79,7 +79,7 @@ export class Gate {
   }
 
   /** The write is carried out, but the operator does not hear of it. */
-  holdingReplyTo(write: number): Partial<Script> {
+  holdingReplyTo(write: number): Partial<TrialSpec> {
     return this.holdingAt(write, () => {
       const released = new Promise<void>((resolve) => this.#replies.push(resolve));
       return { type: 'before-reply', run: () => released };
@@ -87,8 +87,8 @@ export class Gate {
   }
 
   /** `meanwhile` runs once every trial is held or over. */
-  play(round: Round, batch: Script[], meanwhile: () => Promise<void>): Promise<Trial[]> {
-    return round.play(batch, async (trials) => {
+  run(round: Round, batch: TrialSpec[], meanwhile: () => Promise<void>): Promise<Trial[]> {
+    return round.run(batch, async (trials) => {
       try {
         while (!trials.every(({ isHeld, isOver }) => isHeld || isOver)) await sleep(100);
         if (!trials.some(({ isHeld }) => isHeld)) throw new Error('No trial came to its write');

@@ -1,15 +1,15 @@
 // Seeded sequences of edits, good and bad, some awaited and some not. Each must end as its last spec does alone.
 import { isRecord } from '../../src/schema/object.ts';
 import { merged } from '../merged.ts';
-import type { Dice } from './dice.ts';
+import type { SeededRandom } from './seeded-random.ts';
 import * as make from './manifests.ts';
-import type { Picture } from './picture.ts';
+import type { Snapshot } from './snapshot.ts';
 import { inRound } from './round.ts';
-import type { Stage } from './stage.ts';
-import { brokerUp, copiedTo, grants, observeAcls, observeTopic, sessionUp } from './stories.ts';
-import type { Step, Story, Trial } from './trial.ts';
+import type { Testbed } from './testbed.ts';
+import { brokerUp, copiedTo, grants, observeAcls, observeTopic, sessionUp } from './scenarios.ts';
+import type { Step, Scenario, Trial } from './trial.ts';
 
-interface Editable extends Pick<Story, 'name' | 'observe'> {
+interface Editable extends Pick<Scenario, 'name' | 'observe'> {
   /** A picture's key. */
   target: string;
   before?: Step[];
@@ -75,7 +75,7 @@ export const MEMBER_EDITABLES: Editable[] = [
     name: 'FlinkJob',
     target: 'FlinkJob job',
     before: [sessionUp],
-    manifest: ({ stage }) => make.flinkJob(stage.engines?.jarUri),
+    manifest: ({ testbed }) => make.flinkJob(testbed.engines?.jarUri),
     options: [
       [{ args: ['v2'] }, { args: ['v3'] }],
       [{ parallelism: 2 }, { entryClass: 'a.Job' }],
@@ -226,14 +226,14 @@ function writing(editable: Editable, patches: object[], isFirst: boolean, until:
   };
 }
 
-function sequenceOf(editable: Editable, dice: Dice): { edited: Story; direct: Story } {
+function sequenceOf(editable: Editable, random: SeededRandom): { edited: Scenario; direct: Scenario } {
   const { name, observe, target, before = [], options, mistakes, ready, draft, last } = editable;
-  const good = (): object[] => options.flatMap((choices) => (dice.below(2) ? [dice.pick(choices)] : []));
-  const badOne = dice.below(EDITS);
+  const good = (): object[] => options.flatMap((choices) => (random.below(2) ? [random.pick(choices)] : []));
+  const badOne = random.below(EDITS);
   const drafts = Array.from({ length: EDITS }, (_, index) => {
-    const isBad = index === badOne || dice.below(4) === 0;
-    const patches = [...good(), draft?.patch ?? {}, ...(isBad ? [dice.pick(mistakes)] : [])];
-    const isAwaited = index === badOne || dice.below(2) === 0;
+    const isBad = index === badOne || random.below(4) === 0;
+    const patches = [...good(), draft?.patch ?? {}, ...(isBad ? [random.pick(mistakes)] : [])];
+    const isAwaited = index === badOne || random.below(2) === 0;
     const until = { [target]: isBad ? 'Stalled' : (draft?.ready ?? ready) };
     return writing(editable, patches, index === 0, isAwaited ? until : undefined);
   });
@@ -262,36 +262,43 @@ function rewindsIn(journal: string[]): string[] {
 }
 
 /** Leaves out what tells how it got there: counters, records of revisions, and the state that a job resumed from. */
-function withoutHistory(picture: Picture): Picture {
-  const entries = Object.entries(picture).filter(([key]) => !RECORDS.test(key));
+function withoutHistory(snapshot: Snapshot): Snapshot {
+  const entries = Object.entries(snapshot).filter(([key]) => !RECORDS.test(key));
   const text = JSON.stringify(Object.fromEntries(entries), (key, value: unknown) => {
     if (key === 'status' && isRecord(value)) return { conditions: value.conditions };
     return COUNTERS.includes(key) ? undefined : value;
   });
-  const journal = (picture.journal ?? []) as string[];
+  const journal = (snapshot.journal ?? []) as string[];
   const starts = journal.filter((line) => line.includes(' started from '));
   return {
-    ...(JSON.parse(text.replace(/HEX-\d+/g, 'HEX').replace(/"--fromSavepoint","[^"]*",/g, '')) as Picture),
+    ...(JSON.parse(text.replace(/HEX-\d+/g, 'HEX').replace(/"--fromSavepoint","[^"]*",/g, '')) as Snapshot),
     lastJob: starts.at(-1)?.replace(/ started from .*/, ''),
     rewinds: rewindsIn(journal),
   };
 }
 
 /** Resolves to the number of sequences. */
-export function playEdits(stage: Stage, editables: Editable[], dice: Dice, repeats: number): Promise<number> {
+export function runEdits(
+  testbed: Testbed,
+  editables: Editable[],
+  random: SeededRandom,
+  repeats: number,
+): Promise<number> {
   const sequences = editables.flatMap((editable) =>
-    Array.from({ length: repeats }, (_, run) => sequenceOf(editable, dice.for(`${editable.name} ${run}`))),
+    Array.from({ length: repeats }, (_, run) => sequenceOf(editable, random.for(`${editable.name} ${run}`))),
   );
-  return inRound(stage, {}, async (round) => {
-    const direct = await round.play(sequences.map(({ direct: story }) => ({ story, variation: 'unedited' })));
-    await round.play(
-      sequences.map(({ edited: story }, index) => ({
-        story,
-        variation: `edited: ${story.steps.map(({ title, until }) => title + (until ? '' : ' (not awaited)')).join(' → ')}`,
-        expected: story.steps.map((step) =>
-          step === story.steps.at(-1) ? direct[index]?.pictures.at(-1) : undefined,
+  return inRound(testbed, {}, async (round) => {
+    const direct = await round.run(
+      sequences.map(({ direct: scenario }) => ({ scenario, variation: 'unedited' })),
+    );
+    await round.run(
+      sequences.map(({ edited: scenario }, index) => ({
+        scenario,
+        variation: `edited: ${scenario.steps.map(({ title, until }) => title + (until ? '' : ' (not awaited)')).join(' → ')}`,
+        expected: scenario.steps.map((step) =>
+          step === scenario.steps.at(-1) ? direct[index]?.snapshots.at(-1) : undefined,
         ),
-        lens: withoutHistory,
+        normalize: withoutHistory,
       })),
     );
     await round.expectNothingLeft();

@@ -15,7 +15,7 @@ interface Pod extends KubeObject {
   status?: { phase?: string };
 }
 
-interface Tenant {
+interface TrialPods {
   /** What has been run, started and stopped. */
   journal: string[];
   /** By the pod's UID. */
@@ -70,7 +70,7 @@ function submissionIn({ args = [] }: IContainer): Submission | undefined {
 
 export class Kubelet {
   readonly #site: Site;
-  readonly #tenants = new Map<string, Tenant>();
+  readonly #podsByTrial = new Map<string, TrialPods>();
 
   constructor(site: Site) {
     this.#site = site;
@@ -78,7 +78,7 @@ export class Kubelet {
   }
 
   journalOf(trialId: string): string[] {
-    return this.#tenantOf(trialId).journal;
+    return this.#podsOf(trialId).journal;
   }
 
   async answer({ method, path, body }: ProxiedRequest, upload: Readable): Promise<Answer> {
@@ -92,14 +92,14 @@ export class Kubelet {
     return this.#jobManagerAt(id, name)?.answer(method, call, text) ?? { code: 503, body: 'no endpoints' };
   }
 
-  #tenantOf(id: string): Tenant {
-    const tenant = this.#tenants.get(id) ?? { journal: [], started: new Map(), placed: new Set() };
-    this.#tenants.set(id, tenant);
-    return tenant;
+  #podsOf(id: string): TrialPods {
+    const trialPods = this.#podsByTrial.get(id) ?? { journal: [], started: new Map(), placed: new Set() };
+    this.#podsByTrial.set(id, trialPods);
+    return trialPods;
   }
 
   #running(id: string): Pod[] {
-    const { started } = this.#tenantOf(id);
+    const { started } = this.#podsOf(id);
     const pods = this.#site.objectsOf(id).filter(isPod);
     return pods.filter(({ metadata }) => started.has(metadata.uid ?? ''));
   }
@@ -107,12 +107,12 @@ export class Kubelet {
   /** By the name of its pod, or of its Service. */
   #jobManagerAt(id: string, name: string): JobManager | undefined {
     const pod = this.#running(id).find(({ metadata }) => [name, `${name}-0`].includes(metadata.name));
-    return this.#tenantOf(id).started.get(pod?.metadata.uid ?? '');
+    return this.#podsOf(id).started.get(pod?.metadata.uid ?? '');
   }
 
   #startPods(id: string): void {
     const objects = this.#site.objectsOf(id);
-    const { started, placed, journal } = this.#tenantOf(id);
+    const { started, placed, journal } = this.#podsOf(id);
     for (const pod of objects.filter(isPod)) {
       const { uid = '', name, labels = {}, deletionTimestamp } = pod.metadata;
       const { containers, schedulingGates = [] } = pod.spec;

@@ -4,10 +4,10 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isWrite, type FaultRule } from '../fault-proxy.ts';
 import { startOperator, type Operator, type OperatorOptions } from '../operator.ts';
-import { Hopeless, waitFor } from '../wait.ts';
+import { StopWaiting, waitFor } from '../wait.ts';
 import { trialIdIn } from './site.ts';
-import type { Approach, Stage } from './stage.ts';
-import { describeRequest, Trial, type Script } from './trial.ts';
+import type { OperatorAccess, Testbed } from './testbed.ts';
+import { describeRequest, Trial, type TrialSpec } from './trial.ts';
 
 /** A trial whose request is held keeps its place in the queue, and must not delay the others or be given up. */
 const FLAGS = [
@@ -23,7 +23,7 @@ const FLAGS = [
   '127.0.0.1',
 ];
 
-const BEAT_MS = 400;
+const PROBE_MS = 400;
 
 export async function served(operator: Operator, path: string, timeoutMs = 60_000): Promise<string> {
   const { address } = await waitFor('the operator to listen', () =>
@@ -34,21 +34,21 @@ export async function served(operator: Operator, path: string, timeoutMs = 60_00
 }
 
 export class Round {
-  readonly stage: Stage;
-  readonly proxies: Approach['proxies'];
+  readonly testbed: Testbed;
+  readonly proxies: OperatorAccess['proxies'];
   /** The one that acts. */
   operator: Operator;
   readonly name: string;
-  beats = 0;
+  probesAnswered = 0;
   #isClosed = false;
-  readonly #approach: Approach;
+  readonly #access: OperatorAccess;
   readonly #options: OperatorOptions;
   readonly #trials = new Map<string, Trial>();
   readonly #operators: Operator[] = [];
 
-  static async open(stage: Stage, options: OperatorOptions = {}): Promise<Round> {
+  static async open(testbed: Testbed, options: OperatorOptions = {}): Promise<Round> {
     const name = randomBytes(6).toString('hex');
-    const round = new Round(stage, name, await stage.approach(name), options);
+    const round = new Round(testbed, name, await testbed.openAccess(name), options);
     await round.idle().catch(async (error: unknown) => {
       await round.close();
       throw error;
@@ -56,11 +56,11 @@ export class Round {
     return round;
   }
 
-  private constructor(stage: Stage, name: string, approach: Approach, options: OperatorOptions) {
-    this.stage = stage;
-    this.proxies = approach.proxies;
+  private constructor(testbed: Testbed, name: string, access: OperatorAccess, options: OperatorOptions) {
+    this.testbed = testbed;
+    this.proxies = access.proxies;
     this.name = name;
-    this.#approach = approach;
+    this.#access = access;
     this.#options = options;
     for (const proxy of this.proxies) proxy.intercept(this.#rule);
     this.operator = this.startOperator();
@@ -73,7 +73,7 @@ export class Round {
 
   /** Another, besides any that run. */
   startOperator(flags: string[] = []): Operator {
-    const all = [...FLAGS, ...this.#approach.flags, ...(this.#options.flags ?? []), ...flags];
+    const all = [...FLAGS, ...this.#access.flags, ...(this.#options.flags ?? []), ...flags];
     const operator = startOperator(this.proxies[0].kubeconfig, { ...this.#options, flags: all });
     this.#operators.push(operator);
     return operator;
@@ -85,7 +85,7 @@ export class Round {
     let exit: unknown;
     void operator.exited.then((code) => (exit = { code }));
     const probe = async (): Promise<boolean> => {
-      if (exit) throw new Hopeless(`The operator exited: ${JSON.stringify(operator.log.slice(-20))}`);
+      if (exit) throw new StopWaiting(`The operator exited: ${JSON.stringify(operator.log.slice(-20))}`);
       const readiness = await served(operator, '/readyz');
       if (readiness !== 'ok\n') throw new Error(readiness);
       const busy = /^spillway_(queue_depth\S* [1-9]|fleet_members\{ready="false"\} [1-9]|leader 0).*/m;
@@ -96,21 +96,21 @@ export class Round {
     await waitFor('the operator to be idle', probe, { timeoutMs: 180_000 });
   }
 
-  cast(script: Script): Trial {
-    const trial = new Trial(this.stage, script, this);
+  addTrial(trialSpec: TrialSpec): Trial {
+    const trial = new Trial(this.testbed, trialSpec, this);
     this.#trials.set(trial.id, trial);
     return trial;
   }
 
-  dismiss({ id }: Trial): void {
+  removeTrial({ id }: Trial): void {
     this.#trials.delete(id);
   }
 
-  /** Plays them all at once, while `conduct` does what concerns them all. Throws with every failure. */
-  async play(scripts: Script[], conduct?: (trials: Trial[]) => Promise<void>): Promise<Trial[]> {
-    const trials = scripts.map((script) => this.cast(script));
-    const conducting = conduct?.(trials);
-    const outcomes = await Promise.allSettled([conducting, ...trials.map((trial) => trial.play())]);
+  /** Plays them all at once, while `meanwhile` does what concerns them all. Throws with every failure. */
+  async run(trialSpecs: TrialSpec[], meanwhile?: (trials: Trial[]) => Promise<void>): Promise<Trial[]> {
+    const trials = trialSpecs.map((trialSpec) => this.addTrial(trialSpec));
+    const alongside = meanwhile?.(trials);
+    const outcomes = await Promise.allSettled([alongside, ...trials.map((trial) => trial.run())]);
     const failures = outcomes.flatMap((each) => (each.status === 'rejected' ? String(each.reason) : []));
     if (failures.length === 0) return trials;
     const complaints = this.operator.log.filter(({ level }) => level === 'raw' || level === 'error');
@@ -125,13 +125,13 @@ export class Round {
     // With no second poll, its queue is empty as soon as every object has had a pass.
     this.operator = this.startOperator(['--poll-seconds', '3600']);
     await this.idle();
-    const late = [...before].flatMap(([{ writes, script }, count]) => {
+    const late = [...before].flatMap(([{ writes, trialSpec }, count]) => {
       if (writes.length === count) return [];
       const statusIn = (body = ''): string => /"conditions":.{0,400}/s.exec(body)?.[0] ?? '';
       const requests = writes
         .slice(count - 1)
         .map((each) => `${describeRequest(each)} ${statusIn(each.body)}`);
-      return `${script.story.name} (${script.variation}), from its last write before:\n    ${requests.join('\n    ')}`;
+      return `${trialSpec.scenario.name} (${trialSpec.variation}), from its last write before:\n    ${requests.join('\n    ')}`;
     });
     if (late.length > 0) throw new Error(`A restart over settled trials wrote:\n  ${late.join('\n  ')}`);
   }
@@ -143,12 +143,12 @@ export class Round {
       proxy.intercept();
       proxy.requests.length = 0;
     }
-    await this.#approach.close();
+    await this.#access.close();
   }
 
   async #probe(): Promise<void> {
-    for (; !this.#isClosed; await sleep(BEAT_MS))
-      this.beats += await served(this.operator, '/healthz', 5000).then(
+    for (; !this.#isClosed; await sleep(PROBE_MS))
+      this.probesAnswered += await served(this.operator, '/healthz', 5000).then(
         () => 1,
         () => 0,
       );
@@ -159,16 +159,16 @@ export class Round {
     // Events are written one at a time for all trials, and are allowed to be lost.
     if (!trial || request.path.includes('/events')) return undefined;
     if (isWrite(request)) trial.writes.push(request);
-    return trial.script.rule?.(request, trial);
+    return trial.trialSpec.rule?.(request, trial);
   };
 }
 
 export async function inRound<T>(
-  stage: Stage,
+  testbed: Testbed,
   options: OperatorOptions,
   work: (round: Round) => Promise<T>,
 ): Promise<T> {
-  const round = await Round.open(stage, options);
+  const round = await Round.open(testbed, options);
   try {
     return await work(round);
   } finally {

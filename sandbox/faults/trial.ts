@@ -6,9 +6,9 @@ import * as builtIn from '../../src/kube/resources.ts';
 import { isNewer } from '../../src/kube/store.ts';
 import { KINDS } from '../../src/operator/kinds.ts';
 import type { FaultRule, ProxiedRequest } from '../fault-proxy.ts';
-import { differences, holds, isAtRest, pictureOf, type Picture } from './picture.ts';
+import { differences, holds, isAtRest, takeSnapshot, type Snapshot } from './snapshot.ts';
 import { newTrialId } from './site.ts';
-import { ROUND_LABEL, type Stage } from './stage.ts';
+import { ROUND_LABEL, type Testbed } from './testbed.ts';
 
 export interface Step {
   title: string;
@@ -21,15 +21,15 @@ export interface Step {
   until?: Record<string, string | boolean | RegExp>;
 }
 
-export interface Story {
+export interface Scenario {
   name: string;
   steps: Step[];
   /** What Kafka holds for it. */
-  observe?(trial: Trial): Promise<Picture>;
+  observe?(trial: Trial): Promise<Snapshot>;
 }
 
-export interface Script {
-  story: Story;
+export interface TrialSpec {
+  scenario: Scenario;
   /** What sets this trial apart, for its failure's message. */
   variation?: string;
   /** The write that its fault waits for. A run may make a few less than the undisturbed one. */
@@ -37,9 +37,9 @@ export interface Script {
   /** Called once, with everything settled and nothing deleted yet. */
   beforeDeletion?: (trial: Trial) => Promise<void>;
   /** An undisturbed run's picture after each step. */
-  expected?: (Picture | undefined)[];
+  expected?: (Snapshot | undefined)[];
   /** Leaves out what may rightly differ from `expected`. */
-  lens?: (picture: Picture, trial: Trial) => Picture;
+  normalize?: (snapshot: Snapshot, trial: Trial) => Snapshot;
   /** For the trial's requests, other than Events. A write is in `trial.writes` already. */
   rule?: (request: ProxiedRequest, trial: Trial) => ReturnType<FaultRule>;
   /** Returns true if it has stirred things up, so that the step must settle again. */
@@ -54,7 +54,7 @@ export interface Script {
 interface Host {
   name: string;
   /** How often its operator has answered a probe. */
-  beats: number;
+  probesAnswered: number;
 }
 
 const RESOURCES: Resource[] = [...KINDS.map(({ resource }) => resource), ...Object.values(builtIn)];
@@ -62,7 +62,7 @@ const LOOK_MS = 500;
 /** More than two of the operator's polls. */
 const QUIET_MS = 2500;
 /** On a busy machine, silence may only mean that the operator has had no turn. */
-const QUIET_BEATS = 5;
+const QUIET_PROBES = 5;
 const STANDSTILL_MS = 120_000;
 /** Several times what any step needs. */
 const MOST_WRITES = 200;
@@ -74,7 +74,7 @@ function resourceOf(kind: string): Resource {
 }
 
 /** A user tries again while the API server restarts. The lost try may have been carried out. */
-async function insist(write: () => Promise<unknown>): Promise<void> {
+async function retrying(write: () => Promise<unknown>): Promise<void> {
   for (let tries = 0; ; tries++) {
     try {
       await write();
@@ -94,74 +94,78 @@ export const describeRequest = ({ method, path, status }: ProxiedRequest): strin
 
 export class Trial {
   readonly id = newTrialId();
-  readonly stage: Stage;
-  readonly script: Script;
+  readonly testbed: Testbed;
+  readonly trialSpec: TrialSpec;
   /** The operator's, without Events. */
   readonly writes: ProxiedRequest[] = [];
-  readonly pictures: (Picture | undefined)[] = [];
+  readonly snapshots: (Snapshot | undefined)[] = [];
   /** While a fault keeps the operator from it, no clock runs. */
   isHeld = false;
   isOver = false;
   readonly #round: Host;
   #edited: Metadata | undefined;
-  #drawn: { version: string; picture: Picture } | undefined;
+  #lastSnapshot: { version: string; snapshot: Snapshot } | undefined;
 
-  constructor(stage: Stage, script: Script, round: Host) {
-    this.stage = stage;
-    this.script = script;
+  constructor(testbed: Testbed, trialSpec: TrialSpec, round: Host) {
+    this.testbed = testbed;
+    this.trialSpec = trialSpec;
     this.#round = round;
   }
 
   get namespace(): string {
-    return this.script.namespace ?? this.id;
+    return this.trialSpec.namespace ?? this.id;
   }
 
   get hasMetItsFault(): boolean {
-    return this.writes.length >= (this.script.atWrite ?? 0);
+    return this.writes.length >= (this.trialSpec.atWrite ?? 0);
   }
 
   get objects(): KubeObject[] {
-    return this.stage.home.objectsOf(this.id);
+    return this.testbed.primary.objectsOf(this.id);
   }
 
   async create(...manifests: KubeObject[]): Promise<void> {
     for (const manifest of manifests) {
       const labels = { ...manifest.metadata.labels, [ROUND_LABEL]: this.#round.name };
       const metadata = { ...manifest.metadata, namespace: this.namespace, labels };
-      await insist(() => this.stage.home.client.create(resourceOf(manifest.kind), { ...manifest, metadata }));
+      await retrying(() =>
+        this.testbed.primary.client.create(resourceOf(manifest.kind), { ...manifest, metadata }),
+      );
     }
   }
 
   patch(kind: string, name: string, patch: object, subresource?: string): Promise<void> {
     const target = { namespace: this.namespace, name, subresource };
-    return insist(async () => {
-      this.#edited = (await this.stage.home.client.patch(resourceOf(kind), target, patch)).metadata;
+    return retrying(async () => {
+      this.#edited = (await this.testbed.primary.client.patch(resourceOf(kind), target, patch)).metadata;
     });
   }
 
   remove(kind: string, name: string): Promise<void> {
-    return insist(() => this.stage.home.client.delete(resourceOf(kind), { namespace: this.namespace, name }));
+    return retrying(() =>
+      this.testbed.primary.client.delete(resourceOf(kind), { namespace: this.namespace, name }),
+    );
   }
 
   /** Throws if a step does not come to what it should. */
-  async play(): Promise<void> {
-    const { story, variation = 'undisturbed', namespace, afterStep, beforeDeletion } = this.script;
-    const firstDeletion = story.steps.find(({ isDeletion }) => isDeletion);
+  async run(): Promise<void> {
+    const { scenario, variation = 'undisturbed', namespace, afterStep, beforeDeletion } = this.trialSpec;
+    const firstDeletion = scenario.steps.find(({ isDeletion }) => isDeletion);
     let title = 'start';
     try {
       const own = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: this.id } };
-      if (!namespace) await insist(() => this.stage.home.client.create(builtIn.NAMESPACES, own));
-      for (const [index, step] of story.steps.entries()) {
+      if (!namespace) await retrying(() => this.testbed.primary.client.create(builtIn.NAMESPACES, own));
+      for (const [index, step] of scenario.steps.entries()) {
         title = step.title;
         if (step === firstDeletion) await beforeDeletion?.(this);
         await step.act(this);
         if (!step.until) continue;
-        do this.pictures[index] = await this.#settle(step, index);
+        do this.snapshots[index] = await this.#settle(step, index);
         while (afterStep?.(this));
       }
     } catch (cause) {
       const writes = this.writes.slice(-30).map(describeRequest).join('\n  ');
-      const where = `${story.name} (${variation}), in ${this.id}, at "${title}"`;
+      const where = `${scenario.name} (${variation}), in ${this.id}, at "${title}"`;
       throw new Error(`${where}: ${(cause as Error).message}\nIts last writes:\n  ${writes}`);
     } finally {
       this.isOver = true;
@@ -180,31 +184,31 @@ export class Trial {
   }
 
   /** The same picture is returned for as long as nothing has changed, since drawing one is costly. */
-  async #look(): Promise<Picture> {
-    const { home, members, engines } = this.stage;
-    const sites = Object.entries({ '': home, ...members }).map(
+  async #observe(): Promise<Snapshot> {
+    const { primary, members, engines } = this.testbed;
+    const sites = Object.entries({ '': primary, ...members }).map(
       ([name, site]) => [name, site.objectsOf(this.id)] as const,
     );
     const facts = {
       journal: engines?.kubelet.journalOf(this.id),
       creations: this.#creations(),
-      ...(await this.script.story.observe?.(this).catch((error: Error) => ({ unseen: error.message }))),
+      ...(await this.trialSpec.scenario.observe?.(this).catch((error: Error) => ({ unseen: error.message }))),
     };
     const versions = sites.map(([, objects]) => objects.map(({ metadata }) => metadata.resourceVersion));
     const version = JSON.stringify([versions, facts]);
-    if (this.#drawn?.version !== version)
-      this.#drawn = { version, picture: pictureOf(this.id, Object.fromEntries(sites), facts) };
-    return this.#drawn.picture;
+    if (this.#lastSnapshot?.version !== version)
+      this.#lastSnapshot = { version, snapshot: takeSnapshot(this.id, Object.fromEntries(sites), facts) };
+    return this.#lastSnapshot.snapshot;
   }
 
-  #unmet({ until = {} }: Step, picture: Picture): string[] {
+  #unmet({ until = {} }: Step, snapshot: Snapshot): string[] {
     const isMet = (key: string, want: string | boolean | RegExp): boolean => {
-      if (want instanceof RegExp) return want.test(JSON.stringify(picture[key]));
-      return typeof want === 'string' ? holds(picture[key], want) : Boolean(picture[key]) === want;
+      if (want instanceof RegExp) return want.test(JSON.stringify(snapshot[key]));
+      return typeof want === 'string' ? holds(snapshot[key], want) : Boolean(snapshot[key]) === want;
     };
     const unmet = Object.entries(until)
       .filter(([key, want]) => !isMet(key, want))
-      .map(([key, want]) => `${key} is not ${want}: ${JSON.stringify((picture[key] as Picture)?.status)}`);
+      .map(([key, want]) => `${key} is not ${want}: ${JSON.stringify((snapshot[key] as Snapshot)?.status)}`);
     const { uid, resourceVersion } = this.#edited ?? {};
     const isBehind = this.objects.some(
       ({ metadata }) => metadata.uid === uid && isNewer(resourceVersion, metadata.resourceVersion),
@@ -213,24 +217,33 @@ export class Trial {
   }
 
   /** Waits until the picture is right, and then neither it changes nor the operator writes. */
-  async #settle(step: Step, index: number): Promise<Picture> {
-    const { expected, lens = (picture: Picture) => picture, patienceMs = 30_000 } = this.script;
+  async #settle(step: Step, index: number): Promise<Snapshot> {
+    const { expected, normalize = (snapshot: Snapshot) => snapshot, patienceMs = 30_000 } = this.trialSpec;
     const wanted = expected?.[index];
     const firstWrite = this.writes.length;
-    let last = { picture: {}, writes: -1, since: 0, beats: 0 };
+    let last = { snapshot: {}, writes: -1, since: 0, probesAnswered: 0 };
     for (; ; await sleep(LOOK_MS)) {
-      const picture = await this.#look();
-      if (this.isHeld || last.writes !== this.writes.length || last.picture !== picture)
-        last = { picture, writes: this.writes.length, since: performance.now(), beats: this.#round.beats };
+      const snapshot = await this.#observe();
+      if (this.isHeld || last.writes !== this.writes.length || last.snapshot !== snapshot)
+        last = {
+          snapshot,
+          writes: this.writes.length,
+          since: performance.now(),
+          probesAnswered: this.#round.probesAnswered,
+        };
       const stillMs = performance.now() - last.since;
       const isEndless = this.writes.length - firstWrite > MOST_WRITES;
       if (stillMs < QUIET_MS && !isEndless) continue;
-      const unmet = this.#unmet(step, picture);
-      if (this.#round.beats < last.beats + QUIET_BEATS) unmet.push('the operator does not answer');
-      const faults = [...unmet, ...(wanted ? differences(lens(wanted, this), lens(picture, this)) : [])];
+      const unmet = this.#unmet(step, snapshot);
+      if (this.#round.probesAnswered < last.probesAnswered + QUIET_PROBES)
+        unmet.push('the operator does not answer');
+      const faults = [
+        ...unmet,
+        ...(wanted ? differences(normalize(wanted, this), normalize(snapshot, this)) : []),
+      ];
       const details = faults.slice(0, 12).join('\n  ');
       if (isEndless) throw new Error(`writes do not stop\n  ${details}`);
-      if (faults.length === 0) return picture;
+      if (faults.length === 0) return snapshot;
       if (stillMs > (unmet.length > 0 ? STANDSTILL_MS : patienceMs))
         throw new Error(`it has come to something else\n  ${details}`);
     }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import manifest from '../../package.json' with { type: 'json' };
 import { nodejs } from '../tools.ts';
-import { Hopeless, waitFor } from '../wait.ts';
+import { StopWaiting, waitFor } from '../wait.ts';
 import { condaSource, type Layer, type Recipe } from './image.ts';
 import { javaLayer } from './java.ts';
 
@@ -35,7 +35,7 @@ const bundleLayer: Layer = {
 /** Undefined if a build replaced the files meanwhile. It writes the entry last, so that tells. */
 async function readBundle(): Promise<Record<string, string> | undefined> {
   const read = (name: string): Promise<string> => readFile(new URL(name, dist), 'utf8');
-  if (!existsSync(dist)) throw new Hopeless("Spillway's image needs dist/: run `make build`.");
+  if (!existsSync(dist)) throw new StopWaiting("Spillway's image needs dist/: run `make build`.");
   const entry = await read('spillway.js');
   const files: Record<string, string> = {};
   for (const name of (await readdir(dist)).sort()) {

@@ -6,7 +6,7 @@ import { writeCredentials, writeKubeconfig } from '../credentials.ts';
 import { createMachine, type Machine } from './machine.ts';
 import { addressesOf, joinHub } from './network.ts';
 import {
-  type ClusterOrder,
+  type ClusterRequest,
   containerdSocket,
   type Fault,
   hostKubeconfig,
@@ -29,11 +29,11 @@ const API_CLIENTS = ['kube-scheduler', 'kube-controller-manager', 'kubelet', 'co
 
 /** Starts a single-node cluster, and returns, when a pod could be scheduled on it, the means to break it. */
 export async function bringUpCluster(
-  order: ClusterOrder,
+  request: ClusterRequest,
   listener: Server,
 ): Promise<(fault: Fault) => Promise<void>> {
-  const { name, directory, programs } = order;
-  const addresses = addressesOf(order.number);
+  const { name, directory, programs } = request;
+  const addresses = addressesOf(request.number);
   const kubectl = [programs.kubectl, '--kubeconfig=node.kubeconfig'];
   await mkdir(directory);
   const machine = await createMachine(name, directory);

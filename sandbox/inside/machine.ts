@@ -47,7 +47,7 @@ const privateMounts = `
 `;
 
 /** This process sees only the sandbox's own. Returns how many it found. */
-async function killTenants(holder: number, cgroup: string): Promise<number> {
+async function killProcesses(holder: number, cgroup: string): Promise<number> {
   const network = await readlink(`/proc/${holder}/ns/net`);
   let found = 0;
   for (const pid of (await readdir('/proc')).map(Number).filter((each) => each && each !== holder)) {
@@ -102,7 +102,7 @@ export async function createMachine(name: string, directory: string): Promise<Ma
       await Promise.all([...daemons.keys()].map(kill));
       await waitFor(
         `every process of ${name} to die`,
-        async () => (await killTenants(holder.pid, cgroup)) === 0,
+        async () => (await killProcesses(holder.pid, cgroup)) === 0,
       );
     },
     async revive(isUp) {

@@ -22,7 +22,7 @@ export interface Programs extends Record<(typeof nodeTools)[number], string> {
 }
 
 /** Comes with a listening socket on the host's loopback, to be relayed to the API server. */
-export interface ClusterOrder {
+export interface ClusterRequest {
   name: string;
   /** From 1. It decides the cluster's addresses. */
   number: number;
@@ -33,14 +33,14 @@ export interface ClusterOrder {
 /** `crash` kills every process of the cluster, pods included. `revive` starts again what was killed. */
 export type Fault = 'crash' | 'kill-api-server' | 'revive';
 
-export interface FaultOrder {
+export interface FaultRequest {
   id: string;
   name: string;
   fault: Fault;
 }
 
 /** Makes the outlet's address answer on one more port. */
-export interface OutletOrder {
+export interface OutletRequest {
   id: string;
   port: number;
 }

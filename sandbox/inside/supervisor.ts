@@ -7,15 +7,15 @@ import { addressesOf, createHub } from './network.ts';
 import {
   outlet,
   outletSocket,
-  type ClusterOrder,
+  type ClusterRequest,
   type ClusterReport,
   type Fault,
-  type FaultOrder,
-  type OutletOrder,
+  type FaultRequest,
+  type OutletRequest,
 } from './protocol.ts';
 import { relay } from './relay.ts';
 
-type Order = ClusterOrder | FaultOrder | OutletOrder;
+type SupervisorRequest = ClusterRequest | FaultRequest | OutletRequest;
 
 process.on('disconnect', () => process.exit());
 if (!process.connected) process.exit();
@@ -38,18 +38,18 @@ async function openOutlet(port: number): Promise<void> {
 
 const hub = createHub().then(() => openOutlet(outlet.port));
 
-async function carryOut(order: Order, listener: Server): Promise<void> {
+async function handle(request: SupervisorRequest, listener: Server): Promise<void> {
   await hub;
-  if ('fault' in order) return breakers.get(order.name)?.(order.fault);
-  if ('port' in order) return openOutlet(order.port);
-  directories.set(addressesOf(order.number).node, order.directory);
-  breakers.set(order.name, await bringUpCluster(order, listener));
+  if ('fault' in request) return breakers.get(request.name)?.(request.fault);
+  if ('port' in request) return openOutlet(request.port);
+  directories.set(addressesOf(request.number).node, request.directory);
+  breakers.set(request.name, await bringUpCluster(request, listener));
 }
 
-process.on('message', (order: Order, listener) => {
-  const id = 'id' in order ? order.id : order.name;
+process.on('message', (request: SupervisorRequest, listener) => {
+  const id = 'id' in request ? request.id : request.name;
   const report = (message: ClusterReport): unknown => process.send?.(message);
-  carryOut(order, listener as Server).then(
+  handle(request, listener as Server).then(
     () => report({ id }),
     (error: Error) => report({ id, failure: error.message }),
   );

@@ -12,11 +12,11 @@ import {
   ns,
   operator,
   start,
-  useOperatedNamespaces,
+  useOperatorPerTest,
   writesTo,
-} from '../support/operated.ts';
+} from '../support/operator-per-test.ts';
 
-useOperatedNamespaces();
+useOperatorPerTest();
 
 describe('creation', () => {
   test('every field becomes children that the API server accepts, owned and free of GitOps labels', async () => {

@@ -3,12 +3,12 @@ import { describe, expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { EVERY_FIELD } from '../support/manifests.ts';
-import { catchUp, created, imageOf, ns, useOperatedNamespaces } from '../support/operated.ts';
+import { catchUp, created, imageOf, ns, useOperatorPerTest } from '../support/operator-per-test.ts';
 import { earlierSecrets } from './flink/earlier-secrets.ts';
 import { references } from './flink/references.ts';
 import { secrets } from './flink/secrets.ts';
 
-useOperatedNamespaces();
+useOperatorPerTest();
 
 describe('references', references);
 describe('secrets', secrets);

@@ -22,10 +22,10 @@ import {
   NODE_PORT,
 } from '../support/kafka-manifests.ts';
 import { openNamespace } from '../support/namespace.ts';
-import { ns, operator, start, useOperatedNamespaces, writesTo } from '../support/operated.ts';
+import { ns, operator, start, useOperatorPerTest, writesTo } from '../support/operator-per-test.ts';
 
 // One test deletes a CRD.
-useOperatedNamespaces(useApiServer());
+useOperatorPerTest(useApiServer());
 
 const reaches = (reason: string, name = 'kafka') => ns.reaches(name, reason, 60_000, 'KafkaCluster');
 const messageAt = async (reason: string) => conditionOf(await reaches(reason), 'Ready').message;

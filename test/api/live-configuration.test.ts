@@ -5,7 +5,7 @@ import { waitFor } from '../../sandbox/wait.ts';
 import { FINALIZER } from '../../src/runtime/controller/finalizer.ts';
 import { accountForTest } from '../support/account.ts';
 import { useApiServer } from '../support/api-server.ts';
-import { mountForTest, reloadsOf } from '../support/live.ts';
+import { mountForTest, reloadsOf } from '../support/live-settings.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import type { Namespace } from '../support/namespace.ts';
 import {

@@ -1,8 +1,8 @@
 // Edits that a cloud would ignore, on an API server with no nodes. The tests stand in for its finalizer.
 import { expect, test } from 'vitest';
-import { catchUp, created, ns, operator, start, useOperatedNamespaces } from '../support/operated.ts';
+import { catchUp, created, ns, operator, start, useOperatorPerTest } from '../support/operator-per-test.ts';
 
-useOperatedNamespaces();
+useOperatorPerTest();
 
 const NAME = 'a-jobmanager';
 const SCHEME = 'service.beta.kubernetes.io/aws-load-balancer-scheme';

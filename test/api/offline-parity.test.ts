@@ -12,7 +12,7 @@ import { admit, checkAsServer } from '../../src/manifests/admit.ts';
 import { parseManifests } from '../../src/manifests/read.ts';
 import { toYaml } from '../../src/manifests/yaml-output.ts';
 import { KINDS } from '../../src/operator/kinds.ts';
-import { startCli } from '../support/viewing.ts';
+import { startCli } from '../support/status-command.ts';
 
 const flink = KINDS.find(({ resource }) => resource.kind === 'FlinkCluster')!;
 /** Stores any value, so that the server shows what kubectl read. */

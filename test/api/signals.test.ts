@@ -14,7 +14,7 @@ import {
   runAsArgo,
 } from '../support/argo-cd.ts';
 import { kafkaCluster, kafkaTopic, kafkaUser } from '../support/kafka-manifests.ts';
-import { mountForTest, reloadsOf } from '../support/live.ts';
+import { mountForTest, reloadsOf } from '../support/live-settings.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import { createSettled, namespaceForTest, operatorForTest, settled } from '../support/operators.ts';
 import { scrape } from '../support/scrape.ts';

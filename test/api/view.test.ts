@@ -4,14 +4,14 @@ import { useBrowser } from '../support/browser.ts';
 import { dashboard } from './view/dashboard.ts';
 import { jobHealth } from './view/job-health.ts';
 import { protection } from './view/protection.ts';
-import { useStage } from './view/stage.ts';
+import { useTestbed } from './view/testbed.ts';
 import { statusOfACluster, statusOfAHub } from './view/status.ts';
 
-const stage = useStage();
+const testbed = useTestbed();
 useBrowser();
 
-describe('status', () => statusOfACluster(stage));
-describe('status on a hub', () => statusOfAHub(stage));
-describe("what a job's state survives", () => protection(stage));
-describe("a job's health", () => jobHealth(stage));
-describe('the dashboard', () => dashboard(stage));
+describe('status', () => statusOfACluster(testbed));
+describe('status on a hub', () => statusOfAHub(testbed));
+describe("what a job's state survives", () => protection(testbed));
+describe("a job's health", () => jobHealth(testbed));
+describe('the dashboard', () => dashboard(testbed));

@@ -3,12 +3,12 @@ import { expect, test } from 'vitest';
 import { conditionOf } from '../support/conditions.ts';
 import { counterArgs, jobOf, startCounter } from '../support/counter.ts';
 import { setLoadJob } from '../support/load-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0']);
+const testbed = useTestbed(['flink:1.20.0']);
 
 test('a job is not ready while its checkpoints fail, and a revision that never completes one is rolled back', async () => {
-  const counter = await startCounter(stage.kubeconfig, async (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec) => {
     await setLoadJob(spec);
     spec.flinkProperties['execution.checkpointing.tolerable-failed-checkpoints'] = '100000';
     spec.job.rollbackAfterSeconds = 90;

@@ -14,7 +14,7 @@ import { counterArgs } from '../support/counter.ts';
 import { brokers, kafkaCluster, kafkaTopic } from '../support/kafka-manifests.ts';
 import { openNamespace } from '../support/namespace.ts';
 import { application, QUICK } from '../support/spark.ts';
-import { mergedKubeconfig, report, status } from '../support/viewing.ts';
+import { mergedKubeconfig, report, status } from '../support/status-command.ts';
 
 const PATIENCE = { timeoutMs: 300_000 };
 const IMAGES = [

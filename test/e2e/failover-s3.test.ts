@@ -4,10 +4,16 @@ import { outlet } from '../../sandbox/inside/protocol.ts';
 import { startS3, type S3Server } from '../../sandbox/s3.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { jobOf } from '../support/counter.ts';
-import { PATIENCE, placeCounter, useTheatre, watchProcess, type FleetCounter } from '../support/failover.ts';
+import {
+  PATIENCE,
+  placeCounter,
+  useFleetTestbed,
+  watchProcess,
+  type FleetCounter,
+} from '../support/failover.ts';
 import { startStoreGate, type StoreGate } from '../support/store-gate.ts';
 
-const theatre = useTheatre(['flink-s3:1.20.0']);
+const testbed = useFleetTestbed(['flink-s3:1.20.0']);
 /** At the job's 100 records a second. */
 const TWO_MINUTES = 12_000;
 let s3: S3Server;
@@ -15,7 +21,7 @@ const gates = {} as Record<'east' | 'west', StoreGate>;
 beforeAll(async () => {
   s3 = await startS3();
   for (const name of ['east', 'west'] as const)
-    gates[name] = await startStoreGate(theatre.members[name].outletSocket, s3.endpoint);
+    gates[name] = await startStoreGate(testbed.members[name].outletSocket, s3.endpoint);
 });
 afterAll(async () => {
   for (const gate of Object.values(gates)) gate.stop();
@@ -24,7 +30,7 @@ afterAll(async () => {
 
 function placeOnS3(plugin: 'presto' | 'hadoop') {
   for (const gate of Object.values(gates)) Object.assign(gate, { isCut: false, listingDelayMs: 0 });
-  return placeCounter(theatre, (spec) => {
+  return placeCounter(testbed, (spec) => {
     spec.image.name = 'flink-s3:1.20.0';
     spec.flinkVersion = '1.20';
     spec.envVars = [
@@ -91,17 +97,17 @@ test('nothing restarts while the hub is down, or cut off from every member, for 
   const counter = await placeOnS3('presto');
   const pods = await counter.podIdentities('east');
   gates.east.listingDelayMs = 6000;
-  await theatre.kill('hub');
+  await testbed.kill('hub');
   await counter.expectExactlyOnce(TWO_MINUTES);
   expect(gates.east.slowListings).toBeGreaterThan(50);
   gates.east.listingDelayMs = 0;
 
-  theatre.start('hub');
+  testbed.start('hub');
   counter.cut('east');
   counter.cut('west');
   await counter.reaches('NoDestination');
   await counter.expectExactlyOnce(TWO_MINUTES);
-  await theatre.mend();
+  await testbed.restoreAll();
   expect((await counter.expectRunningIn('east')).status.move).toBeUndefined();
   expect(await counter.podIdentities('east')).toEqual(pods);
 });

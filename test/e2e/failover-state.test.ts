@@ -11,12 +11,12 @@ import {
   overrideIn,
   PATIENCE,
   placeCounter,
-  useTheatre,
+  useFleetTestbed,
   watchProcess,
   type FleetCounter,
 } from '../support/failover.ts';
 
-const theatre = useTheatre(['flink:1.20.0', 'flink:2.1.0']);
+const testbed = useFleetTestbed(['flink:1.20.0', 'flink:2.1.0']);
 const LEASE_MS = 10_000;
 
 const inPod = (counter: FleetCounter, metadata: string) =>
@@ -30,7 +30,7 @@ test('state carries from A to B to A with no new checkpoint, past a periodic sav
     value: counterArgs('v1', '--fail-in-main'),
   });
   const counter = await placeCounter(
-    theatre,
+    testbed,
     (spec, items) => (setManualCheckpoints(spec), items.push(failing)),
   );
   const commit = async () => {
@@ -50,7 +50,7 @@ test('state carries from A to B to A with no new checkpoint, past a periodic sav
   await counter.hub.kubectl(['delete', 'overridepolicy', 'west']);
   expect(restorePointOf(await counter.runsIn('west'))).toBe(inPod(counter, newest));
 
-  theatre.members.east.link.set('up');
+  testbed.members.east.link.set('up');
   counter.cut('west');
   const back = await counter.runsIn('east', (found) => found.status.move.epoch === 3);
   expect(restorePointOf(back)).toBe(inPod(counter, newest));
@@ -58,7 +58,7 @@ test('state carries from A to B to A with no new checkpoint, past a periodic sav
 });
 
 test('a guard that is killed or frozen takes its JobManager along; truncated metadata stalls until it is put back', async () => {
-  const counter = await placeCounter(theatre, (spec) => (spec.image.name = 'flink:2.1.0'));
+  const counter = await placeCounter(testbed, (spec) => (spec.image.name = 'flink:2.1.0'));
   async function disable(signal: NodeJS.Signals) {
     const flink = watchProcess(await counter.pidOf('east', 'flink'));
     process.kill(await counter.pidOf('east', 'guard'), signal);
@@ -83,11 +83,11 @@ test('a guard that is killed or frozen takes its JobManager along; truncated met
 });
 
 test('a second JobManager pod of the same epoch restores only once the first has stopped', async () => {
-  const counter = await placeCounter(theatre);
+  const counter = await placeCounter(testbed);
   const first = watchProcess(await counter.pidOf('east', 'flink'));
   const { spec } = await counter.east.get('Pod', 'counter-jobmanager-0');
   // With the operator away, the second pod's run is the last.
-  await theatre.kill('east');
+  await testbed.kill('east');
   await counter.east.create({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'second' }, spec });
   const second = watchProcess(await counter.pidOf('east', 'flink', 'second'));
   expect(first.isAlive).toBe(false);
@@ -96,17 +96,17 @@ test('a second JobManager pod of the same epoch restores only once the first has
     JSON.stringify(status).includes('Superseded'),
   );
 
-  theatre.start('east');
+  testbed.start('east');
   await counter.expectRunningIn('east', (found) => jobOf(found).id !== jobOf(counter.first).id);
   expect(second.isAlive).toBe(false);
   expect(second.lastSeenAt).toBeLessThan(counter.lastRestoreAt());
 });
 
 test('a JobManager that restarts after a stop, a cancel or the finish runs nothing again, and nor does a failover', async () => {
-  const counter = await placeCounter(theatre);
+  const counter = await placeCounter(testbed);
   async function endUnseen(end: () => Promise<unknown>) {
     const { id } = jobOf(await counter.runsIn('east'));
-    await theatre.kill('east');
+    await testbed.kill('east');
     await end();
     await waitFor(
       'its end to be archived',
@@ -122,13 +122,13 @@ test('a JobManager that restarts after a stop, a cancel or the finish runs nothi
   }
 
   await endUnseen(() => counter.callFlink('east', '/stop', { targetDirectory: 'file:///data/savepoints' }));
-  theatre.start('east');
+  testbed.start('east');
   await counter.reaches('JobSucceeded');
   await counter.edit({ restart: { id: '1', from: 'Latest' } });
   await counter.expectRunningIn('east');
 
   await endUnseen(() => counter.cancel('east'));
-  theatre.start('east');
+  testbed.start('east');
   await counter.reaches('JobCancelled');
   const limit = (await counter.records()) + 2500;
   await counter.edit({ args: counterArgs('v2', '--limit', String(limit)) });

@@ -3,13 +3,13 @@ import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { conditionOf } from '../support/conditions.ts';
 import { counterArgs, jobOf, setMode } from '../support/counter.ts';
-import { overrideIn, PATIENCE, placeCounter, useTheatre } from '../support/failover.ts';
+import { overrideIn, PATIENCE, placeCounter, useFleetTestbed } from '../support/failover.ts';
 import { watchProcess } from '../support/processes.ts';
 
-const theatre = useTheatre();
+const testbed = useFleetTestbed();
 
 test('a member that is cut off stops itself before the other restores; it returns to nothing, and an upgrade does not rewind', async () => {
-  const counter = await placeCounter(theatre);
+  const counter = await placeCounter(testbed);
   expect(conditionOf(counter.first, 'FailoverReady').status).toBe('True');
   expect(await counter.cli('failover', 'check', 'flinkcluster/counter')).toMatch(/^west: Passed/);
   await counter.west.gone('FlinkCluster', 'counter');
@@ -48,7 +48,7 @@ test('a member that is cut off stops itself before the other restores; it return
 test.each(['Detached', 'Blocking'] as const)(
   'a %s job fails over from a member that is cut off, and back from one that crashes',
   async (mode) => {
-    const counter = await placeCounter(theatre, (spec) => setMode(spec, mode));
+    const counter = await placeCounter(testbed, (spec) => setMode(spec, mode));
     expect(conditionOf(counter.first, 'FailoverReady').status).toBe('True');
     const old = watchProcess(await counter.pidOf('east', 'flink'));
     counter.cut('east');
@@ -62,7 +62,7 @@ test.each(['Detached', 'Blocking'] as const)(
     });
     await counter.reconnect('east');
 
-    await Promise.all([theatre.kill('west'), theatre.members.west.inflict('crash')]);
+    await Promise.all([testbed.kill('west'), testbed.members.west.inflict('crash')]);
     expect((await counter.expectRunningIn('east')).status.move).toMatchObject({ epoch: 3, from: 'west' });
   },
 );
@@ -70,7 +70,7 @@ test.each(['Detached', 'Blocking'] as const)(
 test('control: with the start script frozen, nothing stops the old copy, and output is doubled', async () => {
   // Or the old copy would delete the checkpoint that the new one is about to restore.
   const counter = await placeCounter(
-    theatre,
+    testbed,
     (spec) => (spec.flinkProperties['execution.checkpointing.num-retained'] = '100'),
   );
   process.kill(await counter.pidOf('east', 'script'), 'SIGSTOP');
@@ -83,17 +83,17 @@ test('control: with the start script frozen, nothing stops the old copy, and out
 
 test("only the member's API server and operator die; then every process of the other member", async () => {
   const counter = await placeCounter(
-    theatre,
+    testbed,
     (_, items) => (items[3].spec.failover.cluster.purgeMode = 'Directly'),
   );
   const old = watchProcess(await counter.pidOf('east', 'flink'));
-  await Promise.all([theatre.kill('east'), theatre.members.east.inflict('kill-api-server')]);
+  await Promise.all([testbed.kill('east'), testbed.members.east.inflict('kill-api-server')]);
   await counter.expectRunningIn('west');
   expect(old.isAlive).toBe(false);
   expect(old.lastSeenAt).toBeLessThan(counter.lastRestoreAt());
   await counter.reconnect('east');
 
-  await Promise.all([theatre.kill('west'), theatre.members.west.inflict('crash')]);
+  await Promise.all([testbed.kill('west'), testbed.members.west.inflict('crash')]);
   const { status } = await counter.expectRunningIn('east');
   console.log(JSON.stringify(status.move));
   expect(status.move).toMatchObject({ epoch: 3, from: 'west' });
@@ -102,23 +102,23 @@ test("only the member's API server and operator die; then every process of the o
 });
 
 test("the hub's operator is killed at each write of a failover; then the hub is restored from an older backup, and the copy is made again", async () => {
-  const counter = await placeCounter(theatre);
-  const restoreHub = await theatre.hub.backUp();
+  const counter = await placeCounter(testbed);
+  const restoreHub = await testbed.hub.backUp();
   await counter.runsIn('east');
   let [kills, restarting] = [0, Promise.resolve()];
   const crash = async () => {
-    await theatre.kill('hub');
+    await testbed.kill('hub');
     kills++;
-    theatre.start('hub');
+    testbed.start('hub');
   };
-  theatre.proxy.intercept(({ method, path }) =>
+  testbed.proxy.intercept(({ method, path }) =>
     method !== 'GET' && !/\/events|\/clusters\//.test(path)
       ? { type: 'before-reply', run: () => (restarting = restarting.then(crash)) }
       : undefined,
   );
-  theatre.members.east.link.set('cut');
+  testbed.members.east.link.set('cut');
   const { status } = await counter.runsIn('west');
-  theatre.proxy.intercept();
+  testbed.proxy.intercept();
   await restarting;
   console.log(`The hub's operator was killed ${kills} times`);
   expect(kills).toBeGreaterThan(8);
@@ -128,9 +128,9 @@ test("the hub's operator is killed at each write of a failover; then the hub is 
   await counter.reconnect('east');
 
   // The hub now believes that east has the job, in epoch 1.
-  await theatre.kill('hub');
+  await testbed.kill('hub');
   await restoreHub();
-  theatre.start('hub');
+  testbed.start('hub');
   await counter.expectRunningIn('east', (found) => found.status.tenure.epoch === 3);
   await counter.west.reaches('counter', 'Superseded', PATIENCE.timeoutMs);
   await counter.west.gone('Pod', 'counter-taskmanager-0');
@@ -147,7 +147,7 @@ test("the hub's operator is killed at each write of a failover; then the hub is 
 });
 
 test('a template that is made again stalls until it is told to resume, and then does not rewind', async () => {
-  const counter = await placeCounter(theatre);
+  const counter = await placeCounter(testbed);
   await counter.hub.remove('FlinkCluster', 'counter');
   await counter.hub.gone('ResourceBinding', 'counter-flinkcluster', PATIENCE.timeoutMs);
   await counter.apply(counter.items[0]);
@@ -168,7 +168,7 @@ test('a destination that sees another store fails the check, and stalls a move a
     path: `/spec/${manager}/volumes/1/persistentVolumeClaim/claimName`,
     value: 'own',
   }));
-  const counter = await placeCounter(theatre, (_, items) => items.push(overrideIn('west', ...claims)));
+  const counter = await placeCounter(testbed, (_, items) => items.push(overrideIn('west', ...claims)));
   await counter.west.kubectl(['create', '-f', '-'], JSON.stringify(own));
   const pods = await counter.podIdentities('east');
   await expect(counter.cli('failover', 'check', 'fc/counter')).rejects.toThrow();

@@ -10,17 +10,17 @@ import { serveLoadJar, setLoadJob } from '../support/load-job.ts';
 import { BROKER_IMAGE, useOutputBroker } from '../support/output-broker.ts';
 import { cutOffFromKubelet, pidIn, watchProcess } from '../support/processes.ts';
 import { flinkJob } from '../support/session-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 import { storeForTest } from '../support/store.ts';
 
-const stage = useStage(['flink:1.20.0', BROKER_IMAGE], ['--jar-hosts', '*,127.0.0.1']);
-const broker = useOutputBroker(stage);
+const testbed = useTestbed(['flink:1.20.0', BROKER_IMAGE], ['--jar-hosts', '*,127.0.0.1']);
+const broker = useOutputBroker(testbed);
 
 const MODES = ['Application', 'Detached', 'Blocking', 'native', 'session', 'native session'] as const;
 
 async function startJob(mode: (typeof MODES)[number], retained: number, edit?: (spec: any) => void) {
   const isSession = mode.endsWith('session');
-  const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
     const args = counterArgs('v1', ...broker.args(ns.name));
     spec.flinkProperties['execution.checkpointing.num-retained'] = String(retained);
     if (mode === 'Detached' || mode === 'Blocking') setMode(spec, mode);
@@ -103,8 +103,8 @@ test('control: with the lease edited out of the operator, output is doubled', as
     return after.length > 0;
   });
   expect(edited).toHaveLength(1);
-  await stage.stopOperator();
-  const operator = startOperator(stage.kubeconfig, {
+  await testbed.stopOperator();
+  const operator = startOperator(testbed.kubeconfig, {
     cli: `${root}/spillway.js`,
     flags: ['--poll-seconds', '1'],
   });

@@ -10,9 +10,9 @@ import { counterArgs } from '../support/counter.ts';
 import { secret } from '../support/fleet-manifests.ts';
 import { spillway } from '../support/fleet.ts';
 import { openNamespace } from '../support/namespace.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const east = useStage(['flink:1.20.0']);
+const east = useTestbed(['flink:1.20.0']);
 
 test('a FlinkCluster applied on the hub runs on one member, with its overrides and its Secret, and is Ready on the hub', async () => {
   const [hub, west] = await Promise.all([startApiServer(), startApiServer()]);

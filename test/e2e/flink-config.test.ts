@@ -15,10 +15,10 @@ import {
 import { AWKWARD_PASSWORD, leaksOf, putSecret } from '../support/flink-secrets.ts';
 import { serve } from '../support/jars.ts';
 import { flinkJob } from '../support/session-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
 const s3 = s3Manifests();
-const stage = useStage(
+const testbed = useTestbed(
   ['flink:1.20.0', 'flink:2.1.0', 'flink-s3:1.20.0', s3.image],
   ['--jar-hosts', '127.0.0.1'],
 );
@@ -51,7 +51,7 @@ async function expectHidden(counter: Counter, ...canaries: string[]) {
 }
 
 test('Application: Flink and the guard reach S3 through variables from a Secret, after a restart too', async () => {
-  const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
     for (const object of s3.manifests) await waitFor('a service account', () => ns.create(object));
     await ns.kubectl(['wait', '--for=condition=Ready', 'pod/s3', '--timeout=180s']);
     const { 's3.secret-key': secret, ...others } = s3.properties;
@@ -100,7 +100,7 @@ test('Application: Flink and the guard reach S3 through variables from a Secret,
 });
 
 test('native: FLINK_PROPERTIES gives a job its guard, and a secret in it reaches no ConfigMap', async () => {
-  const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
     await putSecret(ns, 'store', { phrase: AWKWARD_PASSWORD });
     const { 'taskmanager.numberOfTaskSlots': slots, ...properties } = spec.flinkProperties;
     spec.flinkProperties = {};
@@ -124,7 +124,7 @@ test('native: FLINK_PROPERTIES gives a job its guard, and a secret in it reaches
 
 test("FlinkJob: a session's own settings hide no checkpoint, and fail none after a restore", async () => {
   const web = await serve((_, reply) => reply.end(COUNTER_JAR));
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     makeSession(spec);
     Object.assign(spec.flinkProperties, HOSTILE);
     spec.jobManager.leaseSeconds = 10;
@@ -139,7 +139,7 @@ test("FlinkJob: a session's own settings hide no checkpoint, and fail none after
 });
 
 test('Detached: a ForSt job with no privileges is upgraded from a native savepoint, and each launch has its own high-availability folder', async () => {
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     setMode(spec, 'Detached');
     setHighAvailability(spec);
     spec.image.name = 'flink:2.1.0';

@@ -3,12 +3,12 @@ import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { counterArgs, jobOf, setMode, startCounter } from '../support/counter.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0']);
+const testbed = useTestbed(['flink:1.20.0']);
 
 async function running(edit?: (spec: any) => void) {
-  const counter = await startCounter(stage.kubeconfig, edit);
+  const counter = await startCounter(testbed.kubeconfig, edit);
   await counter.expectRunning('v1');
   return counter;
 }
@@ -23,7 +23,7 @@ test.each(['Detached', 'Application'] as const)(
   '%s: with the operator killed after each of its writes, an upgrade takes one savepoint and submits one job',
   async (mode) => {
     const counter = await running((spec) => setMode(spec, mode));
-    const kills = await stage.crashingAtEachWrite(async () => {
+    const kills = await testbed.crashingAtEachWrite(async () => {
       await counter.edit({ job: { args: counterArgs('v2') } });
       await counter.reaches('JobRunning');
     });
@@ -92,7 +92,7 @@ test('a rollback carries on from a checkpoint that the new revision completed', 
 });
 
 test('a crash-looping job is upgraded to a fixed one; so is one that wants no savepoint; so are two quick edits', async () => {
-  const counter = await startCounter(stage.kubeconfig, ({ job, flinkProperties }) => {
+  const counter = await startCounter(testbed.kubeconfig, ({ job, flinkProperties }) => {
     job.args = counterArgs('v1', '--rate', '50', '--fail-at', '500');
     Object.assign(flinkProperties, RESTART_FOR_EVER);
   });
@@ -125,13 +125,13 @@ test('a failed job is launched again if its restart policy says so, after a paus
 test('a running job causes no writes for a minute, before or after an operator restart', async () => {
   const counter = await running();
   await counter.events('counter', 'JobRunning');
-  const since = stage.proxy.requests.length;
+  const since = testbed.proxy.requests.length;
   const polls = () =>
-    stage.proxy.requests.slice(since).filter(({ path }) => path.endsWith('/jobs/overview')).length;
+    testbed.proxy.requests.slice(since).filter(({ path }) => path.endsWith('/jobs/overview')).length;
   // Polls are a second apart, and then ten seconds apart.
   await waitFor('a minute of polls', () => polls() > 61, { timeoutMs: 300_000 });
-  await stage.restartOperator([]);
+  await testbed.restartOperator([]);
   const before = polls();
   await waitFor('another minute of polls', () => polls() > before + 7, { timeoutMs: 300_000 });
-  expect(stage.proxy.requests.slice(since).filter(({ method }) => method !== 'GET')).toEqual([]);
+  expect(testbed.proxy.requests.slice(since).filter(({ method }) => method !== 'GET')).toEqual([]);
 });

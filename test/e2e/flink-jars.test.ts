@@ -6,10 +6,10 @@ import { waitFor } from '../../sandbox/wait.ts';
 import { COUNTER_JAR, counterArgs, jobOf, removeJar, setMode, startCounter } from '../support/counter.ts';
 import { startRegistryPod, startWebPod } from '../support/jar-servers.ts';
 import { logIn, rebuilt } from '../support/session-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
 const s3 = s3Manifests();
-const stage = useStage(
+const testbed = useTestbed(
   ['flink:1.20.0', 'flink:2.1.0', 'flink-s3:1.20.0', 'pyflink:1.20.0', 'registry:2', s3.image],
   ['--jar-plain-http-registries', 'registry:5000'],
 );
@@ -21,7 +21,7 @@ test.each([
   '$mode on $version: from an http jar to an OCI one, which is checked first and then pinned',
   async ({ mode, version }) => {
     let host = '';
-    const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+    const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
       await startWebPod(ns);
       host = await startRegistryPod(ns);
       removeJar(spec);
@@ -57,7 +57,7 @@ test.each([
 ] as any[])(
   '$mode with the $plugin plugin: jar and state on S3, through a crash and an upgrade',
   async ({ mode, plugin }) => {
-    const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+    const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
       for (const object of s3.manifests) await waitFor('a service account', () => ns.create(object));
       await ns.kubectl(['wait', '--for=condition=Ready', 'pod/s3', '--timeout=180s']);
       const put = `base64 -d | curl -sSf -X PUT --aws-sigv4 aws:amz:us-east-1:s3 -u ${s3.accessKey}:${s3.secretKey} -H x-amz-content-sha256:UNSIGNED-PAYLOAD -H content-type:application/java-archive --data-binary @- http://127.0.0.1:8333/${s3.bucket}/counter.jar`;
@@ -104,7 +104,7 @@ test.each([
   { mode: 'Application', entry: { pyModule: 'main', pyFiles: '/py/main.py,/py/tables.py' } },
   { mode: 'Detached', entry: { pyFile: '/py/main.py', pyFiles: '/py/tables.py' } },
 ] as any[])('$mode: a Python job runs from $entry', async ({ mode, entry }) => {
-  const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
     await ns.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'py' }, data: PYTHON });
     Object.assign(spec, { flinkVersion: '1.20', image: { name: 'pyflink:1.20.0', pullPolicy: 'Never' } });
     spec.job = { mode, ...entry, args: ['from-python'], parallelism: 1 };

@@ -14,9 +14,9 @@ import {
 } from '../support/counter.ts';
 import { serve } from '../support/jars.ts';
 import { flinkJob, logIn, rebuilt } from '../support/session-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(
+const testbed = useTestbed(
   ['flink:1.20.0', 'flink:2.1.0'],
   ['--jar-check-seconds', '2', '--jar-hosts', '*,127.0.0.1'],
 );
@@ -25,7 +25,7 @@ beforeAll(async () => void (registry = await startRegistry()));
 afterAll(() => registry?.stop());
 
 async function startJob(editCluster: (spec: any) => void = () => undefined, spec: object = {}) {
-  const counter = await startCounter(stage.kubeconfig, (cluster) => {
+  const counter = await startCounter(testbed.kubeconfig, (cluster) => {
     makeSession(cluster);
     editCluster(cluster);
   });
@@ -88,7 +88,7 @@ test('a job is upgraded, suspended and resumed, and outlives its JobManager with
   await counter.editJob({ suspend: false });
   const resumed = await counter.expectJob('v2');
 
-  await stage.restartOperator(['--poll-seconds', '1', '--jar-check-seconds', '0']);
+  await testbed.restartOperator(['--poll-seconds', '1', '--jar-check-seconds', '0']);
   const moved = await registry.push(`${counter.name}:2`, rebuilt(COUNTER_JAR, 'moved'));
   await counter.killJobManager();
   await counter.restarted(resumed);
@@ -96,7 +96,7 @@ test('a job is upgraded, suspended and resumed, and outlives its JobManager with
   expect(recovered.status.runningJarDigest).toBe(digest);
   expect(jobOf(recovered).fromSavepoint).toMatch(/flinkjob\/counter\/runs\/.*chk-\d+$/);
 
-  await stage.restartOperator();
+  await testbed.restartOperator();
   await counter.until('FlinkJob', 'counter', (found) => found.status.runningJarDigest === moved);
   await counter.expectJob('v2');
 });
@@ -123,7 +123,7 @@ test('on 2.x: a bad jar never stops the job, a main() that throws is rolled back
     Number(await counter.onVolume('ls /data/savepoints | wc -l')),
   ];
   const [jobs, savepoints] = await count();
-  const kills = await stage.crashingAtEachWrite(async () => {
+  const kills = await testbed.crashingAtEachWrite(async () => {
     await counter.editJob({ args: counterArgs('v3') });
     await counter.jobReaches('JobRunning');
   });
@@ -142,7 +142,7 @@ test('a job runs on when its host is no longer allowed, and is upgraded only onc
   const { jobId } = (await counter.expectJob('v1')).status;
   const asked = web.requests.length;
 
-  await stage.restartOperator(['--poll-seconds', '1', '--jar-hosts', '*']);
+  await testbed.restartOperator(['--poll-seconds', '1', '--jar-hosts', '*']);
   await counter.until('FlinkJob', 'counter', (found) =>
     conditionOf(found, 'SpecWarnings')?.message.includes(`add ${web.host} to`),
   );
@@ -151,7 +151,7 @@ test('a job runs on when its host is no longer allowed, and is upgraded only onc
   expect((await counter.expectJob('v1', 'JarHostRefused')).status.jobId).toBe(jobId);
   expect(web.requests).toHaveLength(asked);
 
-  await stage.restartOperator();
+  await testbed.restartOperator();
   await counter.expectJob('v2');
 });
 
@@ -175,13 +175,13 @@ test('two jobs share a cluster; periodic savepoints are pruned; a job made again
   );
   const other = await counter.reachesAs('FlinkJob', 'other', 'JobRunning');
   expect(other.status.runningJarURI).toBe(`${web.origin}/job.jar`);
-  const location = { kubeconfig: stage.kubeconfig, namespace: counter.name, directory: '/data/other' };
+  const location = { kubeconfig: testbed.kubeconfig, namespace: counter.name, directory: '/data/other' };
   expect(await settledVerdict(location, ({ records }) => records > 100)).toMatchObject({
     lost: 0,
     duplicated: 0,
   });
   await counter.kubectl(['delete', 'flinkjob/other']);
-  const said = [other.status, await counter.events('other', 'FinalSavepoint'), stage.log()];
+  const said = [other.status, await counter.events('other', 'FinalSavepoint'), testbed.log()];
   expect(JSON.stringify(said)).not.toContain('hunter22');
 
   await counter.until('FlinkJob', 'counter', (found) => jobOf(found).savepointGeneration >= 5);
@@ -207,13 +207,13 @@ test('two jobs share a cluster; periodic savepoints are pruned; a job made again
 test('a job that finished, on a JobManager that was lost before the operator saw it, does not run again', async () => {
   const counter = await startJob(undefined, { args: counterArgs('v1', '--limit', '1500') });
   await counter.until('FlinkJob', 'counter', (found) => found.status?.job?.state === 'Running', 300_000);
-  await stage.stopOperator();
+  await testbed.stopOperator();
   await counter.expectExactlyOnce('v1', 1500);
   await waitFor('the archive', () =>
     counter.onVolume('ls /data/checkpoints/spillway/*/flinkcluster/counter/ends/*'),
   );
   await counter.killJobManager();
-  await stage.restartOperator();
+  await testbed.restartOperator();
   await counter.jobReaches('JobSucceeded');
   expect((await counter.flink('/jobs/overview')).jobs).toEqual([]);
 });
@@ -246,7 +246,7 @@ test('a job runs on a native session, outlives an edit of it, and gets its final
   await counter.kubectl(['delete', 'namespace', counter.name, '--wait=false']);
   await counter.gone('FlinkJob', 'counter');
   const farewell = await waitFor('the last word', () =>
-    stage.log().find(({ reason }) => /FinalSavepoint|Abandoned/.test(String(reason))),
+    testbed.log().find(({ reason }) => /FinalSavepoint|Abandoned/.test(String(reason))),
   );
   expect(farewell).toMatchObject({
     reason: 'FinalSavepoint',

@@ -13,9 +13,9 @@ import {
 } from '../support/counter.ts';
 import { startRegistryPod, startWebPod } from '../support/jar-servers.ts';
 import { flinkJob, logIn, rebuilt } from '../support/session-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(
+const testbed = useTestbed(
   ['flink:1.20.0', 'registry:2'],
   ['--jar-plain-http-registries', 'registry:5000', '--jar-hosts', '*,127.0.0.1,registry:5000,web'],
 );
@@ -40,7 +40,7 @@ async function loseJobManager(counter: Counter, before: any) {
 
 test('Application: it outlives an expired password, a slow start and a new Service', async () => {
   const login = { ...registryLogin, host: 'registry:5000' };
-  const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
     await pushJar(await startRegistryPod(ns), 'counter:1', COUNTER_JAR);
     await logIn(ns, login);
     removeJar(spec);
@@ -77,7 +77,7 @@ test('Application: it outlives an expired password, a slow start and a new Servi
 test('FlinkJob: it is rolled back to a jar that the registry has lost, and outlives an expired password', async () => {
   const registry = await startRegistry();
   onTestFinished(() => registry.stop());
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     makeSession(spec);
     spec.jobManager.leaseSeconds = 20;
   });
@@ -97,7 +97,7 @@ test('FlinkJob: it is rolled back to a jar that the registry has lost, and outli
   await keeps(counter, digest);
 
   await logIn(counter, { ...registry, password: 'expired' });
-  await stage.restartOperator(undefined, 'SIGKILL');
+  await testbed.restartOperator(undefined, 'SIGKILL');
   await loseJobManager(counter, second);
   const last = await counter.expectRunning('v1', 'JobRunning', 'FlinkJob');
   expect(last.status).toMatchObject({ runningJarDigest: digest, keptJarDigest: digest });
@@ -105,7 +105,7 @@ test('FlinkJob: it is rolled back to a jar that the registry has lost, and outli
 
 test.each(['Detached', 'native'])('%s: it outlives the server of its jar', async (mode) => {
   const jarFile = 'http://web/counter.jar?signature=abc';
-  const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
     await startWebPod(ns);
     removeJar(spec);
     spec.jobManager.leaseSeconds = 20;

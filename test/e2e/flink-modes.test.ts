@@ -2,9 +2,9 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { counterArgs, setMode, startCounter } from '../support/counter.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0', 'flink:2.1.0']);
+const testbed = useTestbed(['flink:1.20.0', 'flink:2.1.0']);
 
 const AWKWARD = ['--host', '-s', '-Dx=y', 'two words', '', '$(HOME)', '$$', '`id`; "q" \\', '*', '日本語'];
 
@@ -26,7 +26,7 @@ test.each([
 ] as any[])(
   '$mode: $from to $to with $variation keeps state and arguments',
   async ({ mode, from, to, variation }) => {
-    const counter = await startCounter(stage.kubeconfig, (spec) => {
+    const counter = await startCounter(testbed.kubeconfig, (spec) => {
       const { recreateOnUpdate, deploymentType, accessScope, savepointFormatType } = variation;
       Object.assign(spec, { recreateOnUpdate, envVars: [{ name: 'WHO', value: 'me' }] });
       setMode(spec, mode);
@@ -69,7 +69,7 @@ test('a session cluster takes jobs, scales, and reads its properties as they wer
     'x.null': 'null',
     'x.text': 'é日本 "q" $(id)',
   };
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     delete spec.job;
     Object.assign(spec.flinkProperties, properties);
   });
@@ -120,7 +120,7 @@ test.each([
     left: ['counter-jobmanager', 'counter-jobmanager'],
   },
 ] as any[])('$mode: a job that finishes is cleaned up by $policy', async ({ mode, policy, state, left }) => {
-  const counter = await startCounter(stage.kubeconfig, ({ job }) => {
+  const counter = await startCounter(testbed.kubeconfig, ({ job }) => {
     setMode({ job }, mode);
     Object.assign(job, {
       args: counterArgs('v1', '--limit', '300'),

@@ -2,12 +2,12 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { counterArgs, jobOf, startCounter } from '../support/counter.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0', 'flink:2.1.0']);
+const testbed = useTestbed(['flink:1.20.0', 'flink:2.1.0']);
 
 test('a native application gets its settings, is upgraded to 2.x, outlives its JobManager, and leaves nothing', async () => {
-  const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
     await ns.create({
       apiVersion: 'v1',
       kind: 'ConfigMap',

@@ -14,11 +14,11 @@ import {
 } from '../support/counter.ts';
 import { serve } from '../support/jars.ts';
 import { flinkJob } from '../support/session-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
 const VERSION = `${NEWEST_TESTED.major}.${NEWEST_TESTED.minor}.0`;
 const IMAGE = `flink:${VERSION}`;
-const stage = useStage(['flink:1.20.0', IMAGE], ['--jar-hosts', '*,127.0.0.1']);
+const testbed = useTestbed(['flink:1.20.0', IMAGE], ['--jar-hosts', '*,127.0.0.1']);
 
 const ENDS = '/data/checkpoints/spillway/*/flinkcluster/counter/ends';
 const archiveOf = (id: string) => `*/applications/${id}/jobs/${id}`;
@@ -31,18 +31,18 @@ async function expectToStayFinished(counter: Counter, kind: string, archives = E
   await counter.patch(kind, 'counter', { spec: kind === 'FlinkJob' ? { args } : { job: { args } } });
   const isLast = (found: any) => jobOf(found).id !== jobOf(before).id && jobOf(found).state === 'Running';
   const { id } = jobOf(await counter.until(kind, 'counter', isLast, 300_000));
-  await stage.stopOperator();
+  await testbed.stopOperator();
   await waitFor('the archive', () => counter.onVolume(`ls ${archives}/${archiveOf(id)}`), {
     timeoutMs: 120_000,
   });
   await counter.killJobManager();
-  await stage.restartOperator();
+  await testbed.restartOperator();
   await counter.reachesAs(kind, 'counter', 'JobSucceeded');
   expect((await counter.expectExactlyOnce('last')).records).toBe(limit);
 }
 
 test('an Application job comes from 1.20, outlives its JobManager, is upgraded, and stays finished', async () => {
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     // As for a history server, where the guard cannot search and must know the archive's whole path.
     spec.flinkProperties['jobmanager.archive.fs.dir'] = 'file:///data/history';
   });
@@ -58,7 +58,7 @@ test('an Application job comes from 1.20, outlives its JobManager, is upgraded, 
 });
 
 test('a FlinkJob outlives its JobManager, is upgraded, and stays finished', async () => {
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     makeSession(spec);
     spec.image.name = IMAGE;
   });
@@ -72,7 +72,7 @@ test('a FlinkJob outlives its JobManager, is upgraded, and stays finished', asyn
 });
 
 test('a Detached job is upgraded, and stays finished', async () => {
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     setMode(spec, 'Detached');
     spec.image.name = IMAGE;
   });
@@ -81,7 +81,7 @@ test('a Detached job is upgraded, and stays finished', async () => {
 });
 
 test('a native application with high availability is recovered by Flink, and upgraded', async () => {
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     setHighAvailability(spec);
     spec.image.name = IMAGE;
     spec.nativeJobClusterJob = {

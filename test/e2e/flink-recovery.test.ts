@@ -10,9 +10,9 @@ import {
   setMode,
   startCounter,
 } from '../support/counter.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0', 'flink:2.1.0']);
+const testbed = useTestbed(['flink:1.20.0', 'flink:2.1.0']);
 const RUNS = '/data/checkpoints/spillway/*/flinkcluster/counter/runs';
 
 test.each([
@@ -25,7 +25,7 @@ test.each([
 ] as any[])(
   '$mode on $version, HA $ha: the container is killed, then the pod is deleted',
   async ({ mode, ha, version }) => {
-    const counter = await startCounter(stage.kubeconfig, (spec) => {
+    const counter = await startCounter(testbed.kubeconfig, (spec) => {
       setMode(spec, mode);
       if (ha) setHighAvailability(spec);
       spec.image.name = `flink:${version}`;
@@ -44,7 +44,7 @@ test.each([
 test.each(['Application', 'Detached'] as const)(
   '%s with incremental RocksDB: a second loss before the first new checkpoint, with a newer periodic savepoint',
   async (mode) => {
-    const counter = await startCounter(stage.kubeconfig, (spec) => {
+    const counter = await startCounter(testbed.kubeconfig, (spec) => {
       setMode(spec, mode);
       setManualCheckpoints(spec);
       Object.assign(spec.flinkProperties, {
@@ -97,10 +97,10 @@ test.each(['Application', 'Detached'] as const)(
 );
 
 test('with the operator away, a job comes back by itself, and one that was stopped stays stopped', async () => {
-  const counter = await startCounter(stage.kubeconfig);
+  const counter = await startCounter(testbed.kubeconfig);
   const { id } = jobOf(await counter.expectRunning('v1'));
   const [before] = await counter.activeJobs();
-  await stage.stopOperator();
+  await testbed.stopOperator();
   await counter.killJobManager();
   const isBack = async () =>
     (await counter.activeJobs()).some((job) => job['start-time'] > before['start-time']);
@@ -113,7 +113,7 @@ test('with the operator away, a job comes back by itself, and one that was stopp
   );
   await counter.edit({ job: { cleanupPolicy: { afterJobSucceeds: 'KeepCluster' } } });
   await counter.killJobManager();
-  await stage.restartOperator();
+  await testbed.restartOperator();
   expect(jobOf(await counter.reaches('JobSucceeded')).restorePoint.path).toMatch(
     /^file:\/data\/by-hand\/savepoint-/,
   );
@@ -122,24 +122,24 @@ test('with the operator away, a job comes back by itself, and one that was stopp
 });
 
 test('a JobManager that is lost between its final savepoint and the news of it resumes from that savepoint', async () => {
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     setMode(spec, 'Detached');
     // Out of the guard's reach, so that only the savepoint itself can tell.
     spec.flinkProperties['jobmanager.archive.fs.dir'] = 'file:///tmp/archive';
   });
   await counter.expectRunning('v1');
-  stage.proxy.intercept(({ path }) =>
-    path.endsWith('/stop') ? { type: 'before-reply', run: () => stage.stopOperator('SIGKILL') } : undefined,
+  testbed.proxy.intercept(({ path }) =>
+    path.endsWith('/stop') ? { type: 'before-reply', run: () => testbed.stopOperator('SIGKILL') } : undefined,
   );
   await counter.edit({ job: { args: counterArgs('v2') } });
   await waitFor('the job to stop', async () => (await counter.activeJobs()).length === 0);
   await counter.killJobManager();
-  await stage.restartOperator();
+  await testbed.restartOperator();
   expect(jobOf(await counter.expectRunning('v2')).fromSavepoint).toContain('/data/savepoints/savepoint-');
 });
 
 test('state that has gone missing stalls the job; naming it goes on, and does not rewind later upgrades', async () => {
-  const counter = await startCounter(stage.kubeconfig);
+  const counter = await startCounter(testbed.kubeconfig);
   await counter.expectRunning('v1');
   await waitFor("the guard's note", () => counter.onVolume(`ls ${RUNS}/*/first-checkpoint.json`));
   // The checkpoints are moved away while no pod runs.
@@ -170,8 +170,8 @@ test('state that has gone missing stalls the job; naming it goes on, and does no
 });
 
 test('with no guard, a lost JobManager stalls instead of rewinding, and the remedy works', async () => {
-  await stage.restartOperator(['--poll-seconds', '1', '--guard-image', 'none']);
-  const counter = await startCounter(stage.kubeconfig);
+  await testbed.restartOperator(['--poll-seconds', '1', '--guard-image', 'none']);
+  const counter = await startCounter(testbed.kubeconfig);
   const { id } = jobOf(await counter.expectRunning('v1'));
   await counter.killJobManager();
   const folder = `/data/checkpoints/${id}`;
@@ -188,7 +188,7 @@ test('with no guard, a lost JobManager stalls instead of rewinding, and the reme
 });
 
 test('a standby takes over; an upgrade leaves no old job behind; deletion leaves no ConfigMap', async () => {
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     setHighAvailability(spec);
     spec.jobManager.replicas = 2;
   });

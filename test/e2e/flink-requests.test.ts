@@ -2,9 +2,9 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { counterArgs, jobOf, setMode, startCounter, type Counter } from '../support/counter.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0']);
+const testbed = useTestbed(['flink:1.20.0']);
 const CONTROL = 'flinkclusters.flinkoperator.k8s.io/user-control';
 
 async function control(counter: Counter, request: string) {
@@ -18,7 +18,7 @@ async function control(counter: Counter, request: string) {
 
 test('savepoints come by annotation, generation and schedule; the history spares what is needed; cancelling keeps state', async () => {
   const counter = await startCounter(
-    stage.kubeconfig,
+    testbed.kubeconfig,
     ({ job }) => (job.cleanupPolicy = { afterJobCancelled: 'DeleteCluster' }),
   );
   await counter.expectRunning('v1');
@@ -62,19 +62,19 @@ test('savepoints come by annotation, generation and schedule; the history spares
 });
 
 test('a savepoint that completes just before the job ends is a success', async () => {
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     setMode(spec, 'Detached');
     spec.job.args = counterArgs('v1', '--limit', '2500');
   });
   await counter.reaches('JobRunning');
-  stage.proxy.intercept(({ method, path }) =>
+  testbed.proxy.intercept(({ method, path }) =>
     method === 'POST' && path.endsWith('/savepoints')
-      ? { type: 'before-reply', run: () => stage.stopOperator('SIGKILL') }
+      ? { type: 'before-reply', run: () => testbed.stopOperator('SIGKILL') }
       : undefined,
   );
   await counter.edit({ job: { savepointGeneration: 1 } });
   await waitFor('the job to finish', async () => (await counter.activeJobs()).length === 0);
-  await stage.restartOperator();
+  await testbed.restartOperator();
   expect((await counter.reaches('JobSucceeded')).status).toMatchObject({
     savepoint: { state: 'Succeeded' },
     components: { job: { savepointGeneration: 1, restorePoint: { type: 'Finished' } } },
@@ -83,7 +83,7 @@ test('a savepoint that completes just before the job ends is a success', async (
 });
 
 test('a foreground deletion takes a final savepoint, which a new resource resumes; so does a namespace deletion', async () => {
-  const counter = await startCounter(stage.kubeconfig);
+  const counter = await startCounter(testbed.kubeconfig);
   const { apiVersion, kind, spec } = await counter.expectRunning('v1');
   await counter.kubectl(['delete', 'flinkcluster/counter', '--cascade=foreground']);
   const { message } = (await counter.events('counter', 'FinalSavepoint')).find(
@@ -94,11 +94,11 @@ test('a foreground deletion takes a final savepoint, which a new resource resume
   await counter.create({ apiVersion, kind, metadata: { name: 'counter' }, spec: { ...spec, job } });
   expect(message).toContain(jobOf(await counter.expectRunning('v2')).fromSavepoint);
 
-  const since = stage.log().length;
+  const since = testbed.log().length;
   await counter.kubectl(['delete', 'namespace', counter.name, '--wait=false']);
   await counter.gone('FlinkCluster', 'counter');
   await waitFor('the last word', () =>
-    stage
+    testbed
       .log()
       .slice(since)
       .some(({ reason }) => reason === 'FinalSavepoint'),

@@ -15,10 +15,10 @@ import { AWKWARD_PASSWORD, leaksOf, putSecret, secretKey } from '../support/flin
 import { serve } from '../support/jars.ts';
 import type { Namespace } from '../support/namespace.ts';
 import { flinkJob } from '../support/session-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
 const s3 = s3Manifests();
-const stage = useStage(['flink:1.20.0', 'flink-s3:1.20.0', s3.image], ['--jar-hosts', '127.0.0.1']);
+const testbed = useTestbed(['flink:1.20.0', 'flink-s3:1.20.0', s3.image], ['--jar-hosts', '127.0.0.1']);
 const VARIABLE = 'variable-canary';
 const LABEL = 'v1';
 
@@ -71,7 +71,7 @@ test.each(['Application', 'Detached', 'native'] as const)(
   '%s: a job keeps its state on S3 through a crash, and no secret shows',
   async (mode) => {
     const isNative = mode === 'native';
-    const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+    const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
       await useS3(spec, ns);
       if (!isNative) {
         setMode(spec, mode);
@@ -99,7 +99,7 @@ test.each(['Application', 'Detached', 'native'] as const)(
 
 test("a FlinkJob's guard uses its session's secrets", async () => {
   const web = await serve((_, reply) => reply.end(COUNTER_JAR));
-  const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
     await useS3(spec, ns);
     makeSession(spec);
   });

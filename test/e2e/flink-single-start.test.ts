@@ -2,14 +2,14 @@
 import { expect, test } from 'vitest';
 import { conditionOf } from '../support/conditions.ts';
 import { jobOf, startCounter } from '../support/counter.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0'], ['--guard-image', 'none']);
+const testbed = useTestbed(['flink:1.20.0'], ['--guard-image', 'none']);
 const POD = 'counter-jobmanager-0';
 
 test('a JobManager that failed early is reported, and one that ran unseen is not started again', async () => {
   let className: unknown;
-  const counter = await startCounter(stage.kubeconfig, ({ job }) => {
+  const counter = await startCounter(testbed.kubeconfig, ({ job }) => {
     className = job.className ?? null;
     job.className = 'no.such.Main';
   });
@@ -23,7 +23,7 @@ test('a JobManager that failed early is reported, and one that ran unseen is not
     (permit) => permit && !permit.data[jobOf(failed).id],
   );
   await counter.until('StatefulSet', 'counter-taskmanager', Boolean);
-  await stage.stopOperator();
+  await testbed.stopOperator();
   await counter.expectExactlyOnce('v1');
   const { id, state } = jobOf(await counter.get('FlinkCluster', 'counter'));
   expect(state).toBe('Deploying');
@@ -34,7 +34,7 @@ test('a JobManager that failed early is reported, and one that ran unseen is not
   await counter.remove('Pod', POD, 1);
   await counter.until('Pod', POD, (pod) => isRefused(pod) && pod.metadata.uid !== metadata.uid);
 
-  await stage.restartOperator();
+  await testbed.restartOperator();
   const folder = `/data/checkpoints/${id}`;
   expect(conditionOf(await counter.reaches('JobLost'), 'Stalled').message).toContain(folder);
   const savepoint = await counter.onVolume(`dirname $(ls -v ${folder}/chk-*/_metadata | tail -n 1)`);

@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { counterArgs, jobOf, setMode, startCounter } from '../support/counter.ts';
 import { foreignChildren, foreignStatus } from '../support/foreign.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0'], ['--selector', 'operator=spillway', '--adopt', 'all']);
+const testbed = useTestbed(['flink:1.20.0'], ['--selector', 'operator=spillway', '--adopt', 'all']);
 
 test.each([
   { dialect: 'spotify', next: 'an upgrade' },
@@ -12,7 +12,7 @@ test.each([
 ] as any[])(
   'a takeover from $dialect keeps the pods and the job, whose state survives $next',
   async ({ dialect, next }) => {
-    const counter = await startCounter(stage.kubeconfig, (spec) => {
+    const counter = await startCounter(testbed.kubeconfig, (spec) => {
       setMode(spec, 'Detached');
       spec.job.fromSavepoint = 'file:///data/long-gone';
     });

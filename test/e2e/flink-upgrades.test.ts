@@ -14,9 +14,9 @@ import {
 import { serve } from '../support/jars.ts';
 import { setLoadJob } from '../support/load-job.ts';
 import { flinkJob } from '../support/session-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0'], ['--jar-hosts', '*,127.0.0.1']);
+const testbed = useTestbed(['flink:1.20.0'], ['--jar-hosts', '*,127.0.0.1']);
 
 const SINCE = /\(waiting since \d{4}-.*Z\)$/;
 const MISTYPED = { name: 'flink:1.20.99' };
@@ -42,7 +42,7 @@ async function relaunched(counter: Counter, before: any) {
 }
 
 test('a bad image, a missing Secret and a missing savepoint leave the job running, and a crash loop is rolled back', async () => {
-  const counter = await startCounter(stage.kubeconfig, ({ job }) => delete job.savepointsDir);
+  const counter = await startCounter(testbed.kubeconfig, ({ job }) => delete job.savepointsDir);
   const first = await counter.expectRunning('v1');
   const pods = await counter.podIdentities();
 
@@ -97,7 +97,7 @@ test('a bad image, a missing Secret and a missing savepoint leave the job runnin
 
 test('under back pressure, an upgrade is unstuck by takeSavepointOnUpdate, and by its deadline', async () => {
   const argsFor = (label: string) => counterArgs(label, '--rate', '100000', '--delay-ms', '20');
-  const counter = await startCounter(stage.kubeconfig, async (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec) => {
     await setLoadJob(spec);
     Object.assign(spec.job, { args: argsFor('v1'), savepointDeadlineSeconds: 10 });
     // Checkpoints overtake the backlog, and savepoints cannot.
@@ -122,7 +122,7 @@ test('under back pressure, an upgrade is unstuck by takeSavepointOnUpdate, and b
 }, 600_000);
 
 test('a FlinkJob outlasts a bad image, a missing savepoint and session pods that cannot start', async () => {
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     makeSession(spec);
     delete spec.flinkProperties['execution.checkpointing.savepoint-dir'];
   });
@@ -151,7 +151,7 @@ test('a FlinkJob outlasts a bad image, a missing savepoint and session pods that
 }, 600_000);
 
 test('a native application runs on while an image and a volume of its new pods are missing', async () => {
-  const counter = await startCounter(stage.kubeconfig, (spec) => {
+  const counter = await startCounter(testbed.kubeconfig, (spec) => {
     spec.nativeJobClusterJob = {
       jarFile: '/opt/flink/usrlib/counter.jar',
       jobManagerServiceAccount: 'flink',

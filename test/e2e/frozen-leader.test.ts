@@ -7,10 +7,10 @@ import { COUNTER_JAR, counterArgs, makeSession, startCounter, type Counter } fro
 import { serve } from '../support/jars.ts';
 import { isWrite, operatorForTest } from '../support/operators.ts';
 import { flinkJob } from '../support/session-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0'], ['--jar-hosts', '*,127.0.0.1']);
-beforeEach(() => stage.stopOperator());
+const testbed = useTestbed(['flink:1.20.0'], ['--jar-hosts', '*,127.0.0.1']);
+beforeEach(() => testbed.stopOperator());
 
 const FLAGS = [
   '--leader-elect',
@@ -23,7 +23,7 @@ const FLAGS = [
 ];
 
 async function rivals() {
-  const candidate = () => operatorForTest({ kubeconfig: stage.kubeconfig } as ApiServer, FLAGS);
+  const candidate = () => operatorForTest({ kubeconfig: testbed.kubeconfig } as ApiServer, FLAGS);
   const all = [await candidate()];
   onTestFailed(() =>
     console.error(all.flatMap(({ log }) => log.map((line) => JSON.stringify(line))).join('\n')),
@@ -68,7 +68,7 @@ const statesOf = async (counter: Counter) =>
 
 test('a FlinkJob is submitted once, stopped once for an upgrade, and once for its deletion', async () => {
   const { freezingAt, done } = await rivals();
-  const counter = await startCounter(stage.kubeconfig, makeSession);
+  const counter = await startCounter(testbed.kubeconfig, makeSession);
   const web = await serve((_, response) => response.end(COUNTER_JAR));
   const running = (label: string) => counter.expectRunning(label, 'JobRunning', 'FlinkJob');
 
@@ -95,7 +95,7 @@ test('a FlinkJob is submitted once, stopped once for an upgrade, and once for it
 
 test("an Application cluster's pods are deleted once, and its job is stopped once", async () => {
   const { freezingAt, done } = await rivals();
-  const counter = await startCounter(stage.kubeconfig);
+  const counter = await startCounter(testbed.kubeconfig);
   await counter.expectRunning('v1');
 
   await freezingAt('DELETE', /\/(pods|statefulsets)\/counter-/, async () => {

@@ -3,12 +3,12 @@ import { expect, test } from 'vitest';
 import { counterWithLabel } from '../../sandbox/counter/manifests.ts';
 import { commandIn, planIn, type Site } from '../support/command-line.ts';
 import { COUNTER_JAR, counterArgs, jobOf, makeSession, startCounter } from '../support/counter.ts';
-import { placeCounter, placeSessionJob, useTheatre } from '../support/failover.ts';
+import { placeCounter, placeSessionJob, useFleetTestbed } from '../support/failover.ts';
 import { serve } from '../support/jars.ts';
 import type { Namespace } from '../support/namespace.ts';
 import { flinkJob } from '../support/session-job.ts';
 
-const theatre = useTheatre();
+const testbed = useFleetTestbed();
 
 interface Job {
   site: Site & Pick<Namespace, 'get'>;
@@ -67,7 +67,7 @@ async function expectEveryCommandToWork(job: Job) {
 }
 
 async function standalone(kind: string, edit?: (spec: any) => void) {
-  const counter = await startCounter(theatre.members.east.kubeconfig, edit);
+  const counter = await startCounter(testbed.members.east.kubeconfig, edit);
   async function verdict(label = 'v1') {
     const { byLabel } = await counter.verdictAfter(label, 0);
     return counter.verdictAfter(label, (byLabel[label] ?? 0) + 100);
@@ -90,7 +90,7 @@ test('a FlinkCluster in a cluster of its own', async () => {
 
 test('a FlinkJob through a hub', async () => {
   const manifest = await sessionJob();
-  const counter = await placeSessionJob(theatre, manifest);
+  const counter = await placeSessionJob(testbed, manifest);
   await expectEveryCommandToWork({ site: counter.hub, kind: 'FlinkJob', verdict: counter.verdictAfter });
   expect(await commandIn(counter.east, ['suspend', 'fj/counter'])).toMatchObject({
     code: 1,
@@ -121,7 +121,7 @@ test('a savepoint that fails is reported and withdrawn, and an upgrade goes as p
 });
 
 test('a FlinkCluster through a hub', async () => {
-  const counter = await placeCounter(theatre);
+  const counter = await placeCounter(testbed);
   await expectEveryCommandToWork({ site: counter.hub, kind: 'FlinkCluster', verdict: counter.verdictAfter });
 });
 

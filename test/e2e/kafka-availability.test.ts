@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { brokers, kafkaCluster, kafkaTopic, listeners, NODE_PORT } from '../support/kafka-manifests.ts';
-import * as stage from '../support/kafka-stage.ts';
+import * as testbed from '../support/kafka-testbed.ts';
 import {
   consume,
   edit,
@@ -13,9 +13,9 @@ import {
   roll,
   running,
   uidsOf,
-} from '../support/kafka-stage.ts';
+} from '../support/kafka-testbed.ts';
 
-stage.useKafkaStage(['3.9.1', '4.1.1']);
+testbed.useKafkaTestbed(['3.9.1', '4.1.1']);
 
 /** Asks for the topic's state again and again, and keeps the worst that it hears. */
 function watchPartitions(client: string[]) {
@@ -42,7 +42,7 @@ async function producerEvents(): Promise<any[]> {
 /** Kills the operator as soon as the cluster's status says that this work is under way. */
 async function killOperatorAt(progress: RegExp) {
   await ns.until('KafkaCluster', 'kafka', (cluster) => progress.test(messageOf(cluster)), 240_000);
-  await stage.restartOperator('SIGKILL');
+  await testbed.restartOperator('SIGKILL');
 }
 
 test('every acknowledged record outlives a roll, an upgrade, two switches of address, growth and shrinking', async () => {
@@ -55,14 +55,14 @@ test('every acknowledged record outlives a roll, an upgrade, two switches of add
   );
   await ns.create(kafkaTopic('steady', { partitions: 8, replicationFactor: 3 }));
   const first = await running();
-  await stage.topicReady('steady');
+  await testbed.topicReady('steady');
   const client = outside(first);
   const nodePorts = async () =>
     Object.entries(await uidsOf('Service')).filter(([name]) => /-[012]-outside$/.test(name));
   const firstNodePorts = await nodePorts();
   const producer = `echo retries=1000 >/tmp/config; exec /opt/kafka/bin/kafka-verifiable-producer.sh --producer.config /tmp/config \
     --bootstrap-server kafka-all-broker:29092 --topic steady --acks -1 --throughput 20`;
-  await ns.create(stage.toolPod('producer', 'apache/kafka:4.1.1', ['bash', '-c', producer]));
+  await ns.create(testbed.toolPod('producer', 'apache/kafka:4.1.1', ['bash', '-c', producer]));
   let acknowledged: string[] = [];
   async function stillProducing(step: string) {
     const successes = async () =>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { brokers, disk, kafkaCluster, kafkaTopic, listeners, NODE_PORT } from '../support/kafka-manifests.ts';
-import * as stage from '../support/kafka-stage.ts';
+import * as testbed from '../support/kafka-testbed.ts';
 import {
   consume,
   edit,
@@ -13,9 +13,9 @@ import {
   running,
   topicReady,
   uidsOf,
-} from '../support/kafka-stage.ts';
+} from '../support/kafka-testbed.ts';
 
-stage.useKafkaStage(['3.9.1', '4.1.1']);
+testbed.useKafkaTestbed(['3.9.1', '4.1.1']);
 
 const changed = (before: Record<string, string>, after: Record<string, string>) =>
   Object.keys(before).filter((name) => after[name] !== before[name]);
@@ -72,8 +72,8 @@ test('a headless cluster with a NodePort listener rolls through a second death a
   expect((await consume(client, 'wide')).sort()).toEqual(['a', 'b', 'c', 'd']);
   expect(await uidsOf('Service')).toEqual(services);
 
-  await stage.deleteClusters();
-  await stage.restartOperator();
+  await testbed.deleteClusters();
+  await testbed.restartOperator();
   await ns.create(kafkaCluster(listeners(NODE_PORT)));
   const again = await running();
   expect(again.status.clusterID).toBe(first.status.clusterID);
@@ -83,7 +83,7 @@ test('a headless cluster with a NodePort listener rolls through a second death a
 test('a cluster in ZooKeeper mode serves traffic, and gives up a broker only when its topics allow', async () => {
   const config = 'dataDir=/tmp/zookeeper\\nclientPort=2181\\nadmin.enableServer=false\\n';
   const start = `printf '${config}' >/tmp/zoo.cfg; exec /opt/kafka/bin/zookeeper-server-start.sh /tmp/zoo.cfg`;
-  await ns.create(stage.toolPod('zookeeper', 'apache/kafka:3.9.1', ['bash', '-c', start]));
+  await ns.create(testbed.toolPod('zookeeper', 'apache/kafka:3.9.1', ['bash', '-c', start]));
   await ns.create({
     apiVersion: 'v1',
     kind: 'Service',
@@ -104,7 +104,7 @@ test('a cluster in ZooKeeper mode serves traffic, and gives up a broker only whe
   await Promise.all([topicReady('pair'), topicReady('single')]);
   for (const partition of ['0', '1', '2', '3'])
     await produce([...client, '-p', partition], 'single', [partition]);
-  await stage.roll({ readOnlyConfig: 'auto.create.topics.enable=false' });
+  await testbed.roll({ readOnlyConfig: 'auto.create.topics.enable=false' });
 
   await edit({ brokers: brokers(0) });
   expect(messageOf(await reaches('RemovalRefused'))).toContain('topic pair has 2 replicas');

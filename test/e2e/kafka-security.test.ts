@@ -13,7 +13,7 @@ import {
 } from '../support/kafka-manifests.ts';
 import { authority } from '../support/kafka-authorities.ts';
 import { javaKeystores } from '../support/kafka-keystores.ts';
-import * as stage from '../support/kafka-stage.ts';
+import * as testbed from '../support/kafka-testbed.ts';
 import {
   consume,
   identityIn,
@@ -23,9 +23,9 @@ import {
   running,
   topicReady,
   uidsOf,
-} from '../support/kafka-stage.ts';
+} from '../support/kafka-testbed.ts';
 
-stage.useKafkaStage(['4.1.1']);
+testbed.useKafkaTestbed(['4.1.1']);
 
 const userReady = () => ns.reaches('billing', 'UserReady', 60_000, 'KafkaUser');
 const SHUT_OUT = /transport failure|alert|handshake/;
@@ -93,7 +93,7 @@ test('an expired CA is replaced by an intermediate as the manual says, and the r
   await ns.patch('Secret', 'secure-ca', {
     data: secretData({ caCert: intermediate.cert + root.cert, caKey: intermediate.key }),
   });
-  expect(stage.messageOf(await stage.reaches('Rolling', 'secure'))).toContain('force-restart');
+  expect(testbed.messageOf(await testbed.reaches('Rolling', 'secure'))).toContain('force-restart');
   await ns.kubectl([
     'annotate',
     'pods',
@@ -117,7 +117,7 @@ test("SASL works over the user's own keystores, and no ConfigMap holds a passwor
     lifetimeMs,
     hosts: [`kafka-0.kafka-headless.${ns.name}.svc.cluster.local`],
   });
-  const data = secretData(await javaKeystores(pair, ca.cert, 'store-password', stage.scratch));
+  const data = secretData(await javaKeystores(pair, ca.cert, 'store-password', testbed.scratch));
   await ns.create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'stores' }, data });
   const jaas =
     'org.apache.kafka.common.security.plain.PlainLoginModule required username="admin" password="admin-password" user_admin="admin-password" user_app="app-password";';
@@ -152,7 +152,7 @@ test("SASL works over the user's own keystores, and no ConfigMap holds a passwor
     await ns.list('Pod'),
     await ns.list('Event'),
     cluster.status,
-    stage.operator.log,
+    testbed.operator.log,
   ];
   expect(JSON.stringify(visible)).not.toMatch(/(admin|app|store)-password/);
 
@@ -163,7 +163,7 @@ test("SASL works over the user's own keystores, and no ConfigMap holds a passwor
     hosts: [`*.kafka-headless.${ns.name}.svc.cluster.local`],
   });
   await ns.patch('Secret', 'stores', {
-    data: secretData(await javaKeystores(renewed, ca.cert, 'store-password', stage.scratch)),
+    data: secretData(await javaKeystores(renewed, ca.cert, 'store-password', testbed.scratch)),
   });
   await waitFor(
     'a new pod',

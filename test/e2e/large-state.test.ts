@@ -7,11 +7,11 @@ import { waitFor } from '../../sandbox/wait.ts';
 import { folderOf } from '../../src/guard/location.ts';
 import { counterArgs, jobOf, setMode, startCounter, type Counter } from '../support/counter.ts';
 import { setLoadJob } from '../support/load-job.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
 const IMAGE = 'flink-s3:1.20.0';
 // The pods that read output and kill a JobManager run the plain image.
-const stage = useStage([IMAGE, 'flink:1.20.0', seaweedfsImage.name]);
+const testbed = useTestbed([IMAGE, 'flink:1.20.0', seaweedfsImage.name]);
 
 const MIB = 1024 * 1024;
 const LARGE = 200 * MIB;
@@ -19,7 +19,7 @@ const argsFor = (label: string) =>
   counterArgs(label, '--ballast-mib', '201', '--rate', '100000', '--delay-ms', '2');
 
 function startOnS3(plugin: string, mode: 'Application' | 'Detached', savepointFormatType: string) {
-  return startCounter(stage.kubeconfig, async (spec, ns) => {
+  return startCounter(testbed.kubeconfig, async (spec, ns) => {
     const s3 = s3Manifests();
     for (const manifest of s3.manifests) await waitFor('the store to be accepted', () => ns.create(manifest));
     setMode(spec, mode);

@@ -2,15 +2,15 @@
 import { expect, test } from 'vitest';
 import { conditionOf } from '../support/conditions.ts';
 import { COUNTER_JAR, counterArgs, jobOf } from '../support/counter.ts';
-import { overrideIn, placeCounter, placeSessionJob, useTheatre } from '../support/failover.ts';
+import { overrideIn, placeCounter, placeSessionJob, useFleetTestbed } from '../support/failover.ts';
 import { serve } from '../support/jars.ts';
 import { flinkJob } from '../support/session-job.ts';
 
-const theatre = useTheatre();
+const testbed = useFleetTestbed();
 const fromSavepoint = expect.stringMatching(/\/savepoints\/savepoint-/);
 
 test('a job moves on request and by a drain, with a savepoint, and comes back from a destination that cannot start it', async () => {
-  const counter = await placeCounter(theatre);
+  const counter = await placeCounter(testbed);
   expect(await counter.cli('move', 'flinkcluster/counter', '--to', 'west')).toMatch(
     /is in west, in epoch 2; it resumed from .*savepoint-/,
   );
@@ -48,7 +48,7 @@ test('a job moves on request and by a drain, with a savepoint, and comes back fr
 test('a FlinkJob follows an edit of its placement, with its session cluster and its state', async () => {
   const jar = await serve((_, response) => response.end(COUNTER_JAR));
   const counter = await placeSessionJob(
-    theatre,
+    testbed,
     flinkJob('counter', { jarUri: `http://127.0.0.1:${jar.port}/counter.jar`, args: counterArgs('v1') }),
   );
   await counter.expectExactlyOnce();
@@ -65,7 +65,7 @@ test('a FlinkJob follows an edit of its placement, with its session cluster and 
 });
 
 test('a job that fails in one member resumes in the other, under failover.application', async () => {
-  const counter = await placeCounter(theatre);
+  const counter = await placeCounter(testbed);
   const application = { decisionConditions: { tolerationSeconds: 5 }, purgeMode: 'Directly' };
   await counter.hub.patch('PropagationPolicy', 'counter', {
     spec: { failover: { cluster: null, application } },

@@ -8,7 +8,7 @@ import { conditionOf } from '../support/conditions.ts';
 import { jobOf } from '../support/counter.ts';
 import { PATIENCE } from '../support/failover.ts';
 import { allowHub } from '../support/fleet.ts';
-import { attachKcat, outside } from '../support/kafka-stage.ts';
+import { attachKcat, outside } from '../support/kafka-testbed.ts';
 import { judgeTotals, placeOrders, startOrdering } from '../support/orders.ts';
 import { FLINK_IMAGES, JOB, KAFKA_IMAGES, POLL, usePipeline } from '../support/pipeline.ts';
 

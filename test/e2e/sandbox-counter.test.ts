@@ -5,7 +5,7 @@ import { openCluster } from '../../sandbox/cluster.ts';
 import { checkOutput } from '../../sandbox/counter/checker.ts';
 import { readOutput, settledVerdict } from '../../sandbox/counter/output.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
-import { Hopeless, waitFor } from '../../sandbox/wait.ts';
+import { StopWaiting, waitFor } from '../../sandbox/wait.ts';
 
 const images = ['flink:1.20.0', 'flink:2.1.0'] as const;
 const namespace = `counter-${Date.now()}`;
@@ -99,7 +99,7 @@ async function untilCheckpointing(name: string) {
   const probe = async () => {
     const log = await call(['logs', `${name}-jobmanager`]);
     const errors = log.match(/^(Caused by: |[\w.]+(Exception|Error): ).*/gm);
-    if (errors && /Fatal error|to FAILED/.test(log)) throw new Hopeless(errors.join('\n'));
+    if (errors && /Fatal error|to FAILED/.test(log)) throw new StopWaiting(errors.join('\n'));
     return log.includes('Completed checkpoint');
   };
   await waitFor(`a checkpoint of ${name}`, probe, slowly);

@@ -3,14 +3,14 @@ import { expect, test } from 'vitest';
 import { counterArgs, startCounter } from '../support/counter.ts';
 import { setLoadJob } from '../support/load-job.ts';
 import { BROKER_IMAGE, useOutputBroker } from '../support/output-broker.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0', BROKER_IMAGE]);
-const broker = useOutputBroker(stage);
+const testbed = useTestbed(['flink:1.20.0', BROKER_IMAGE]);
+const broker = useOutputBroker(testbed);
 
 test('the load job writes exact output to files and to Kafka, and both show a start from empty state', async () => {
   const argsFor = (label: string, topic: string) => counterArgs(label, ...broker.args(topic));
-  const counter = await startCounter(stage.kubeconfig, async (spec, ns) => {
+  const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
     await setLoadJob(spec);
     spec.job.args = argsFor('v1', ns.name);
   });

@@ -18,7 +18,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { cacheDirectory } from '../../sandbox/cache.ts';
 import { type Sandbox, startSandbox } from '../../sandbox/cluster.ts';
 import { run } from '../../sandbox/command.ts';
-import { startKeeper } from '../../sandbox/host/keeper.ts';
+import { startSandboxProcess } from '../../sandbox/host/sandbox-process.ts';
 import { outlet, pauseImageName } from '../../sandbox/inside/protocol.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { waitFor } from '../../sandbox/wait.ts';
@@ -72,7 +72,7 @@ async function cgroupsOf(runDirectory: string) {
 async function footprintOf(kubeconfig: string) {
   const runDirectory = dirname(dirname(kubeconfig));
   const table = await processTable();
-  const processes = table.filter(({ command }) => command.includes(`keeper.sh ${runDirectory}`));
+  const processes = table.filter(({ command }) => command.includes(`isolate.sh ${runDirectory}`));
   for (const { pid } of processes) processes.push(...table.filter(({ parent }) => parent === pid));
   const pidsOf = (program: string) =>
     processes.filter(({ command }) => command.includes(program)).map(({ pid }) => pid);
@@ -206,7 +206,7 @@ describe('two clusters side by side', () => {
   });
 
   it('are not swept by another sandbox', async () => {
-    await startKeeper().stop();
+    await startSandboxProcess().stop();
     for (const { kubeconfig } of sandbox.clusters) {
       expect(await kubectl(kubeconfig, ['exec', 'web', '--', '/busybox', 'echo', 'alive'])).toBe('alive\n');
     }
@@ -250,7 +250,7 @@ describe('a sandbox whose owner dies', () => {
     );
     expect(await leftoversOf(footprint)).toContain(footprint.runDirectory);
 
-    await startKeeper().stop();
+    await startSandboxProcess().stop();
     expect(await leftoversOf(footprint)).toEqual([]);
   });
 });

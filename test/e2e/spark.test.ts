@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { conditionOf } from '../support/conditions.ts';
-import { ns, useSparkStage } from '../support/spark-stage.ts';
+import { ns, useSparkTestbed } from '../support/spark-testbed.ts';
 import {
   APP,
   application,
@@ -18,7 +18,7 @@ import {
   workers,
 } from '../support/spark.ts';
 
-useSparkStage();
+useSparkTestbed();
 
 const SLOW = 180_000;
 const AWKWARD = 'a "b" \\n $HOME $$ $(NOBODY) #=: é😀\nspark.injected=yes';

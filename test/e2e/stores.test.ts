@@ -7,10 +7,10 @@ import type { MemberName } from '../../sandbox/fleet.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { counterArgs, jobOf, setMode, startCounter } from '../support/counter.ts';
 import { emulatorFor, keepStateIn, STORES_IMAGE } from '../support/emulators.ts';
-import { PATIENCE, placeCounter, useTheatre, type FleetCounter } from '../support/failover.ts';
+import { PATIENCE, placeCounter, useFleetTestbed, type FleetCounter } from '../support/failover.ts';
 import { watchProcess } from '../support/processes.ts';
 
-const theatre = useTheatre([STORES_IMAGE]);
+const testbed = useFleetTestbed([STORES_IMAGE]);
 
 const folderOf = (path: string) => path.replace(/\/_metadata$/, '');
 
@@ -35,8 +35,8 @@ test.for([
   { scheme: 'wasb', mode: 'Application', start: startAzurite },
   { scheme: 'hdfs', mode: 'Detached', start: startHdfs },
 ] as const)('on $scheme, in $mode mode: an upgrade, a killed JobManager and a failover', async (row) => {
-  const store = await emulatorFor(Object.values(theatre.members), row.start);
-  const counter = await placeCounter(theatre, (spec, items) => {
+  const store = await emulatorFor(Object.values(testbed.members), row.start);
+  const counter = await placeCounter(testbed, (spec, items) => {
     setMode(spec, row.mode);
     items.push(...keepStateIn(store, spec));
   });
@@ -80,7 +80,7 @@ test.for([
 });
 
 test('a job whose plugin is not enabled is told so', async () => {
-  const { east } = theatre.members;
+  const { east } = testbed.members;
   const store = await emulatorFor([east], startGcs);
   const counter = await startCounter(east.kubeconfig, (spec) => {
     keepStateIn(store, spec);

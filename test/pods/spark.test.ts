@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { ns, useSparkStage } from '../support/spark-stage.ts';
+import { ns, useSparkTestbed } from '../support/spark-testbed.ts';
 import { APP, example, inState, QUICK, statesIn } from '../support/spark.ts';
 
-const stage = useSparkStage();
+const testbed = useSparkTestbed();
 
 test('a JVM application runs once, on an executor, though the operator is killed after each write', async () => {
   const applicationTolerations = { instanceConfig: { initExecutors: 1 } };
-  const kills = await stage.crashingAtEachWrite(async () => {
+  const kills = await testbed.crashingAtEachWrite(async () => {
     await ns.create(example('pi', 'pi', { sparkConf: QUICK, applicationTolerations }));
     await ns.until(
       APP,

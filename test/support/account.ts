@@ -3,7 +3,7 @@ import { parse, stringify } from 'yaml';
 import type { ApiServer } from '../../sandbox/api-server.ts';
 import { rulesOf } from '../../scripts/chart/rules.ts';
 import { PERMISSIONS } from '../../src/operator/permissions.ts';
-import { mountForTest } from './live.ts';
+import { mountForTest } from './live-settings.ts';
 import type { Namespace } from './namespace.ts';
 import { namespaceForTest } from './operators.ts';
 

@@ -1,7 +1,7 @@
 import type { Browser, BrowserContextOptions } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { startBrowser } from '../../sandbox/browser.ts';
-import { startCli } from './viewing.ts';
+import { startCli } from './status-command.ts';
 
 let browser: Browser;
 

@@ -17,9 +17,9 @@ import { pidIn, type Program } from './processes.ts';
 
 export const PATIENCE = { timeoutMs: Number(process.env.SPILLWAY_TEST_PATIENCE_MS ?? 300_000) };
 type Site = MemberName | 'hub';
-type Theatre = Awaited<ReturnType<typeof startTheatre>>;
+type FleetTestbed = Awaited<ReturnType<typeof startFleetTestbed>>;
 
-async function startTheatre(images: string[]) {
+async function startFleetTestbed(images: string[]) {
   const fleet = await startRealFleet([...images, spillwayImage.name]);
   const proxy = await startFaultProxy(fleet.hub.kubeconfig);
   const operators = new Map<Site, Operator>();
@@ -42,7 +42,7 @@ async function startTheatre(images: string[]) {
     await operator?.stop('SIGKILL');
   };
   /** Mends whatever was broken, and waits until the hub has seen that. */
-  async function mend() {
+  async function restoreAll() {
     for (const name of MEMBER_NAMES) {
       await fleet.members[name].inflict('revive');
       fleet.members[name].link.set('up');
@@ -54,24 +54,24 @@ async function startTheatre(images: string[]) {
       return items.every(({ spec, status }: any) => !spec.taints && status?.apiEnablements);
     });
   }
-  await mend();
+  await restoreAll();
   const stop = async () => {
     await Promise.all([...operators.keys()].map(kill));
     await proxy.stop();
     await fleet.stop();
   };
-  return { ...fleet, proxy, log, start, kill, mend, stop };
+  return { ...fleet, proxy, log, start, kill, restoreAll, stop };
 }
 
-export function useTheatre(images = ['flink:1.20.0']): Theatre {
-  const theatre = {} as Theatre;
-  beforeAll(async () => void Object.assign(theatre, await startTheatre(images)));
+export function useFleetTestbed(images = ['flink:1.20.0']): FleetTestbed {
+  const testbed = {} as FleetTestbed;
+  beforeAll(async () => void Object.assign(testbed, await startFleetTestbed(images)));
   afterEach(({ task }) => {
-    const log = theatre.log.splice(0);
+    const log = testbed.log.splice(0);
     if (task.result?.state === 'fail') console.error(log.join('\n'));
   });
-  afterAll(() => theatre.stop?.());
-  return theatre;
+  afterAll(() => testbed.stop?.());
+  return testbed;
 }
 
 export const overrideIn = (cluster: string, ...plaintext: object[]) => ({
@@ -88,25 +88,25 @@ export type FleetCounter = Awaited<ReturnType<typeof placeCounter>>;
 
 /** Applies the example on the hub, and returns once it commits output in east. */
 export async function placeCounter(
-  theatre: Theatre,
+  testbed: FleetTestbed,
   edit: (spec: any, items: any[]) => unknown = () => undefined,
   kind = 'FlinkCluster',
 ) {
-  const hub = await openNamespace(theatre.hub.kubeconfig);
+  const hub = await openNamespace(testbed.hub.kubeconfig);
   const sites = {
-    east: await openNamespace(theatre.members.east.kubeconfig, hub.name),
-    west: await openNamespace(theatre.members.west.kubeconfig, hub.name),
+    east: await openNamespace(testbed.members.east.kubeconfig, hub.name),
+    west: await openNamespace(testbed.members.west.kubeconfig, hub.name),
   };
   for (const name of MEMBER_NAMES)
-    await allowHub(theatre.hub.kubeconfig, theatre.members[name].kubeconfig, hub.name);
-  const volume = `${theatre.members.east.sharedDirectory}/${hub.name}/counter-data`;
+    await allowHub(testbed.hub.kubeconfig, testbed.members[name].kubeconfig, hub.name);
+  const volume = `${testbed.members.east.sharedDirectory}/${hub.name}/counter-data`;
   const runs = `${volume}/checkpoints/spillway/${hub.name}/${kind.toLowerCase()}/counter/runs`;
   const items = counterWithFailover();
   const apply = (...objects: object[]) => hub.kubectl(['apply', '-f', '-'], asList(objects));
 
   onTestFinished(async ({ task }) => {
-    theatre.proxy.intercept();
-    await theatre.mend();
+    testbed.proxy.intercept();
+    await testbed.restoreAll();
     const logs = [
       'logs',
       '-l',
@@ -192,15 +192,15 @@ export async function placeCounter(
       spillway(
         ...args,
         '--kubeconfig',
-        theatre.hub.kubeconfig,
+        testbed.hub.kubeconfig,
         '--wait-seconds',
         String(PATIENCE.timeoutMs / 1000),
         ...(args[0] === 'drain' ? [] : ['-n', hub.name]),
       ),
-    cut: (member: MemberName) => theatre.members[member].link.set('silent'),
+    cut: (member: MemberName) => testbed.members[member].link.set('silent'),
     /** Lets the member return, and waits until its stale copy has gone. */
     async reconnect(member: MemberName) {
-      await theatre.mend();
+      await testbed.restoreAll();
       await sites[member].gone(kind, 'counter', PATIENCE.timeoutMs);
     },
     async expectRunningIn(member: MemberName, test?: (found: any) => unknown) {
@@ -244,7 +244,7 @@ export const filesIn = (directory: string, pattern: RegExp) =>
     .map((file) => `${directory}/${file}`);
 
 /** Like `placeCounter`, with the counter as this FlinkJob. Its session cluster goes with it as a dependency. */
-export function placeSessionJob(theatre: Theatre, flinkJob: object) {
+export function placeSessionJob(testbed: FleetTestbed, flinkJob: object) {
   const edit = (spec: any, items: any[]) => {
     makeSession(spec);
     items[3].spec = {
@@ -254,5 +254,5 @@ export function placeSessionJob(theatre: Theatre, flinkJob: object) {
     };
     items.push(flinkJob);
   };
-  return placeCounter(theatre, edit, 'FlinkJob');
+  return placeCounter(testbed, edit, 'FlinkJob');
 }

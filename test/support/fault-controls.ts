@@ -2,19 +2,19 @@
 import { test } from 'vitest';
 import { isWrite } from '../../sandbox/fault-proxy.ts';
 import { inRound } from '../../sandbox/faults/round.ts';
-import type { Stage } from '../../sandbox/faults/stage.ts';
-import { MEMBER_STORIES } from '../../sandbox/faults/stories.ts';
-import type { Script } from '../../sandbox/faults/trial.ts';
+import type { Testbed } from '../../sandbox/faults/testbed.ts';
+import { MEMBER_SCENARIOS } from '../../sandbox/faults/scenarios.ts';
+import type { TrialSpec } from '../../sandbox/faults/trial.ts';
 
-export function controls(stage: () => Stage) {
+export function controls(testbed: () => Testbed) {
   test('control: a changed field, a second savepoint and endless writes are each caught', ({ expect }) =>
-    inRound(stage(), {}, async (round) => {
-      const { name, steps } = MEMBER_STORIES.find((each) => each.name === 'FlinkCluster, Application')!;
-      const story = { name, steps: steps.filter(({ title }) => /create|savepoint/.test(title)) };
-      const [undisturbed] = await round.play([{ story }]);
-      const failureWith = (rule: Script['rule']) =>
+    inRound(testbed(), {}, async (round) => {
+      const { name, steps } = MEMBER_SCENARIOS.find((each) => each.name === 'FlinkCluster, Application')!;
+      const scenario = { name, steps: steps.filter(({ title }) => /create|savepoint/.test(title)) };
+      const [undisturbed] = await round.run([{ scenario }]);
+      const failureWith = (rule: TrialSpec['rule']) =>
         round
-          .play([{ story, expected: undisturbed!.pictures, rule, patienceMs: 5000 }])
+          .run([{ scenario, expected: undisturbed!.snapshots, rule, patienceMs: 5000 }])
           .then(() => '', String);
 
       const [changed, doubled, endless] = await Promise.all([
@@ -26,7 +26,7 @@ export function controls(stage: () => Stage) {
         failureWith(async (request, trial) => {
           const body = request.body?.replace(/("triggerId":")\w+/, '$1another');
           if (request.path.endsWith('/savepoints'))
-            await trial.stage.engines!.kubelet.answer({ ...request, body }, undefined as never);
+            await trial.testbed.engines!.kubelet.answer({ ...request, body }, undefined as never);
           return undefined;
         }),
         failureWith((request, trial) => {

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { Dice, SEED_VARIABLE } from '../../sandbox/faults/dice.ts';
-import { DISTURBANCES, playUndisturbed } from '../../sandbox/faults/disturbances.ts';
-import { HUB_EDITABLES, MEMBER_EDITABLES, playEdits } from '../../sandbox/faults/edits.ts';
-import { startHubStage, startMemberStage, type Stage } from '../../sandbox/faults/stage.ts';
-import { HUB_STORIES, MEMBER_STORIES } from '../../sandbox/faults/stories.ts';
+import { SeededRandom, SEED_VARIABLE } from '../../sandbox/faults/seeded-random.ts';
+import { FAULT_RUNNERS, runBaseline } from '../../sandbox/faults/fault-runners.ts';
+import { HUB_EDITABLES, MEMBER_EDITABLES, runEdits } from '../../sandbox/faults/edits.ts';
+import { startHubTestbed, startMemberTestbed, type Testbed } from '../../sandbox/faults/testbed.ts';
+import { HUB_SCENARIOS, MEMBER_SCENARIOS } from '../../sandbox/faults/scenarios.ts';
 import type { Trial } from '../../sandbox/faults/trial.ts';
 import { controls } from './fault-controls.ts';
 import { hostileEndpoints } from './hostile-endpoints.ts';
@@ -18,54 +18,55 @@ interface Depth {
 }
 
 const SIDES = [
-  { side: 'engines', start: startMemberStage, stories: MEMBER_STORIES, editables: MEMBER_EDITABLES },
-  { side: 'hub', start: startHubStage, stories: HUB_STORIES, editables: HUB_EDITABLES },
+  { side: 'engines', start: startMemberTestbed, scenarios: MEMBER_SCENARIOS, editables: MEMBER_EDITABLES },
+  { side: 'hub', start: startHubTestbed, scenarios: HUB_SCENARIOS, editables: HUB_EDITABLES },
 ] as const;
 
 export function faultSuite({ seed: fallback, points, repeats, only }: Depth) {
   const isQuick = only !== undefined;
   const seed = process.env[SEED_VARIABLE] || fallback;
   const timeout = (isQuick ? 30 : 180) * 60_000;
-  const wanted = ({ name }: { name: string }) => name.includes(process.env.SPILLWAY_FAULT_STORY ?? '');
+  const wanted = ({ name }: { name: string }) => name.includes(process.env.SPILLWAY_FAULT_SCENARIO ?? '');
 
-  async function seeded(name: string, play: (dice: Dice) => Promise<number>) {
+  async function seeded(name: string, run: (random: SeededRandom) => Promise<number>) {
     try {
-      console.log(`${name}: ${await play(new Dice(seed).for(name))} trials, seed ${seed}`);
+      console.log(`${name}: ${await run(new SeededRandom(seed).for(name))} trials, seed ${seed}`);
     } catch (error) {
       throw new Error(`Replay with ${SEED_VARIABLE}=${seed}\n${(error as Error).message}`);
     }
   }
 
-  for (const { side, start, stories, editables } of SIDES) {
+  for (const { side, start, scenarios, editables } of SIDES) {
     describe(side, { concurrent: isQuick, timeout }, () => {
-      let stage: Stage;
+      let testbed: Testbed;
       let baseline: Promise<Trial[]> | undefined;
-      const undisturbed = () => (baseline ??= playUndisturbed(stage, stories.filter(wanted)));
+      const undisturbed = () => (baseline ??= runBaseline(testbed, scenarios.filter(wanted)));
       // A hub takes one operator at a time.
       const concurrent = isQuick && side === 'engines';
       const isChosen = (part: string) => only?.[side].includes(part) ?? true;
-      beforeAll(async () => void (stage = await start()));
-      afterAll(() => stage?.stop());
+      beforeAll(async () => void (testbed = await start()));
+      afterAll(() => testbed?.stop());
 
-      for (const [name, disturb] of Object.entries(DISTURBANCES)) {
+      for (const [name, runFault] of Object.entries(FAULT_RUNNERS)) {
         if (!isChosen(name)) continue;
-        test.runIf(stories.some(wanted))(
+        test.runIf(scenarios.some(wanted))(
           `ends as an undisturbed run does after ${name}`,
           { concurrent },
           () =>
-            seeded(`${side}, ${name}`, async (dice) =>
-              disturb({ stage, undisturbed: await undisturbed(), dice, points, repeats }),
+            seeded(`${side}, ${name}`, async (random) =>
+              runFault({ testbed, undisturbed: await undisturbed(), random, points, repeats }),
             ),
         );
       }
       test.runIf(isChosen('edits') && editables.some(wanted))(
         'edits end as the last spec does alone',
         { concurrent },
-        () => seeded(`${side}, edits`, (dice) => playEdits(stage, editables.filter(wanted), dice, repeats)),
+        () =>
+          seeded(`${side}, edits`, (random) => runEdits(testbed, editables.filter(wanted), random, repeats)),
       );
       if (isQuick || side !== 'engines') return;
-      controls(() => stage);
-      hostileEndpoints(() => stage);
+      controls(() => testbed);
+      hostileEndpoints(() => testbed);
     });
   }
 }

@@ -20,8 +20,8 @@ import { startLink } from '../../sandbox/link.ts';
 
 export const MEMBERS = ['m1', 'm2', 'm3'] as const;
 /** A survey that a busy machine makes slow earns its member a rest twenty times as long. */
-export const SURVEY_MS = 660_000;
-export const AWAITS_SURVEY = { timeout: 2 * SURVEY_MS };
+export const MEMBER_STATUS_MS = 660_000;
+export const AWAITS_MEMBER_STATUS = { timeout: 2 * MEMBER_STATUS_MS };
 type MemberName = (typeof MEMBERS)[number];
 export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 export type View = ReturnType<typeof viewOf>;

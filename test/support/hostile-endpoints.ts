@@ -7,16 +7,16 @@ import { test } from 'vitest';
 import { merged } from '../../sandbox/merged.ts';
 import * as make from '../../sandbox/faults/manifests.ts';
 import { inRound, type Round } from '../../sandbox/faults/round.ts';
-import type { Stage } from '../../sandbox/faults/stage.ts';
-import { grants, MEMBER_STORIES } from '../../sandbox/faults/stories.ts';
-import type { Script, Step, Trial } from '../../sandbox/faults/trial.ts';
+import type { Testbed } from '../../sandbox/faults/testbed.ts';
+import { grants, MEMBER_SCENARIOS } from '../../sandbox/faults/scenarios.ts';
+import type { TrialSpec, Step, Trial } from '../../sandbox/faults/trial.ts';
 
 const MIB = 2 ** 20;
 /** The operator's limits, and what sockets hold besides. */
 const MOST_BYTES = 64 * MIB;
 
 /** What the endpoints of one test have seen of the operator. */
-class Witness {
+class Bystander {
   mostWaiting = 0;
   mostBytes = 0;
   #waiting = 0;
@@ -48,24 +48,25 @@ class Witness {
 const jobs = (jid: string, fields: object) =>
   JSON.stringify({ jobs: [{ jid, state: 'RUNNING', ...fields }] });
 
-const JOB_MANAGERS: Record<string, (response: ServerResponse, witness: Witness, jobId: string) => unknown> = {
-  hangs: (response, witness) => witness.hang(response),
-  drips: (response, witness) => witness.drip(response),
-  'never ends': (response, witness) => witness.pour(response),
-  'is not HTTP': (response) => response.socket!.end(Buffer.alloc(999, 0xfe)),
-  'is not JSON': (response) => response.end('<html>'),
-  'has the wrong shape': (response) => response.end('{"jobs":[null,7]}'),
-  'nests deeply': (response) => response.end(`{"jobs":${'['.repeat(200_000)}${']'.repeat(200_000)}}`),
-  'has an absurd time': (response, _, id) => response.end(jobs(id, { 'start-time': 1e300 })),
-  'has a huge state': (response, _, id) => response.end(jobs(id, { state: 'X'.repeat(2 * MIB) })),
-  'has a huge error': (response) =>
-    response.writeHead(500).end(JSON.stringify({ errors: ['://a:b'.repeat(MIB / 2)] })),
-};
+const JOB_MANAGERS: Record<string, (response: ServerResponse, witness: Bystander, jobId: string) => unknown> =
+  {
+    hangs: (response, witness) => witness.hang(response),
+    drips: (response, witness) => witness.drip(response),
+    'never ends': (response, witness) => witness.pour(response),
+    'is not HTTP': (response) => response.socket!.end(Buffer.alloc(999, 0xfe)),
+    'is not JSON': (response) => response.end('<html>'),
+    'has the wrong shape': (response) => response.end('{"jobs":[null,7]}'),
+    'nests deeply': (response) => response.end(`{"jobs":${'['.repeat(200_000)}${']'.repeat(200_000)}}`),
+    'has an absurd time': (response, _, id) => response.end(jobs(id, { 'start-time': 1e300 })),
+    'has a huge state': (response, _, id) => response.end(jobs(id, { state: 'X'.repeat(2 * MIB) })),
+    'has a huge error': (response) =>
+      response.writeHead(500).end(JSON.stringify({ errors: ['://a:b'.repeat(MIB / 2)] })),
+  };
 
 const int32 = (...values: number[]) => Buffer.from(new Int32Array(values).buffer).swap32();
 const framed = (...parts: Buffer[]) => Buffer.concat([int32(Buffer.concat(parts).length), ...parts]);
 
-const BROKERS: Record<string, (socket: Socket, witness: Witness, correlationId: Buffer) => unknown> = {
+const BROKERS: Record<string, (socket: Socket, witness: Bystander, correlationId: Buffer) => unknown> = {
   hangs: (socket, witness) => witness.hang(socket),
   drips: (socket, witness) => (socket.write(int32(MIB)), witness.drip(socket)),
   'never ends': (socket, witness) => (socket.write(int32(2 ** 31 - 1)), witness.pour(socket)),
@@ -77,7 +78,7 @@ const BROKERS: Record<string, (socket: Socket, witness: Witness, correlationId: 
     socket.write(framed(id, Buffer.alloc(5), Buffer.from('ffffffff07', 'hex'), Buffer.alloc(64, 1))),
 };
 
-const storyNamed = (name: string) => MEMBER_STORIES.find((story) => story.name === name)!;
+const storyNamed = (name: string) => MEMBER_SCENARIOS.find((scenario) => scenario.name === name)!;
 const waiting = (title: string, until: Step['until'], act: Step['act'] = async () => undefined): Step => ({
   title,
   act,
@@ -88,21 +89,27 @@ const waiting = (title: string, until: Step['until'], act: Step['act'] = async (
  * Once every victim has come to grief, a bystander's whole story must go as it does undisturbed. Only then do
  * the endpoints recover, and the victims with them.
  */
-async function beside(round: Round, bystander: string, victims: (recovery: () => Promise<void>) => Script[]) {
-  const story = storyNamed(bystander);
-  const [undisturbed] = await round.play([{ story }]);
+async function beside(
+  round: Round,
+  bystander: string,
+  victims: (recovery: () => Promise<void>) => TrialSpec[],
+) {
+  const scenario = storyNamed(bystander);
+  const [undisturbed] = await round.run([{ scenario }]);
   let recover!: () => void;
   const recovered = new Promise<void>((resolve) => (recover = resolve));
   let stricken = 0;
-  const scripts = victims(() => (stricken++, recovered));
-  return round.play(scripts, async (trials) => {
+  const trialSpecs = victims(() => (stricken++, recovered));
+  return round.run(trialSpecs, async (trials) => {
     while (stricken + trials.filter(({ isOver }) => isOver).length < trials.length)
       await new Promise((resolve) => setTimeout(resolve, 100));
-    await round.play([{ story, variation: 'a bystander', expected: undisturbed!.pictures }]).finally(recover);
+    await round
+      .run([{ scenario, variation: 'a bystander', expected: undisturbed!.snapshots }])
+      .finally(recover);
   });
 }
 
-function flinkVictim(variation: string, witness: Witness, recovery: () => Promise<void>): Script {
+function flinkVictim(variation: string, witness: Bystander, recovery: () => Promise<void>): TrialSpec {
   const target = 'FlinkCluster flink';
   let jobId: string | undefined;
   const steps = [
@@ -113,7 +120,7 @@ function flinkVictim(variation: string, witness: Witness, recovery: () => Promis
     waiting('it recovers', { [target]: 'JobRunning' }, () => recovery().then(() => (jobId = undefined))),
   ];
   return {
-    story: { name: 'a JobManager', steps },
+    scenario: { name: 'a JobManager', steps },
     variation,
     rule: ({ path }) =>
       jobId && path.includes('/proxy/')
@@ -122,7 +129,7 @@ function flinkVictim(variation: string, witness: Witness, recovery: () => Promis
   };
 }
 
-async function startBroker(variation: string, witness: Witness, realPort: number) {
+async function startBroker(variation: string, witness: Bystander, realPort: number) {
   const sockets = new Set<Socket>();
   let isSound = false;
   const server = createServer((socket) => {
@@ -145,7 +152,10 @@ async function startBroker(variation: string, witness: Witness, realPort: number
   };
 }
 
-function kafkaVictim(broker: Awaited<ReturnType<typeof startBroker>>, recovery: () => Promise<void>): Script {
+function kafkaVictim(
+  broker: Awaited<ReturnType<typeof startBroker>>,
+  recovery: () => Promise<void>,
+): TrialSpec {
   const cluster: any = make.kafkaCluster();
   const [internal, controller] = cluster.spec.listenersConfig.internalListeners;
   const internalListeners = [{ ...internal, containerPort: broker.port }, controller];
@@ -157,23 +167,26 @@ function kafkaVictim(broker: Awaited<ReturnType<typeof startBroker>>, recovery: 
     ),
     waiting('it recovers', all('Ready'), () => recovery().then(broker.recover)),
   ];
-  return { story: { name: 'a broker', steps }, variation: broker.variation };
+  return { scenario: { name: 'a broker', steps }, variation: broker.variation };
 }
 
-export function hostileEndpoints(stage: () => Stage) {
+export function hostileEndpoints(testbed: () => Testbed) {
   // A pass that kept the one worker while it waited would leave no second request waiting.
   const oneWorker = ['--concurrency', '1'];
 
   test('a JobManager that hangs, or answers with garbage or without end, costs only its own job', ({
     expect,
   }) =>
-    inRound(stage(), { flags: oneWorker }, async (round) => {
-      const witness = new Witness();
+    inRound(testbed(), { flags: oneWorker }, async (round) => {
+      const witness = new Bystander();
       const victims = await beside(round, 'FlinkCluster, session', (recovery) =>
         Object.keys(JOB_MANAGERS).map((variation) => flinkVictim(variation, witness, recovery)),
       );
-      for (const { pictures, script } of victims)
-        expect(pictures[2]!.journal, script.variation).toEqual(['job v1 started from nothing', 'job seen']);
+      for (const { snapshots, trialSpec } of victims)
+        expect(snapshots[2]!.journal, trialSpec.variation).toEqual([
+          'job v1 started from nothing',
+          'job seen',
+        ]);
       expect(witness.mostWaiting).toBeGreaterThan(1);
       expect(witness.mostBytes).toBeLessThan(MOST_BYTES);
     }));
@@ -182,15 +195,15 @@ export function hostileEndpoints(stage: () => Stage) {
     expect,
     onTestFinished,
   }) => {
-    const witness = new Witness();
-    const { kafkaPort } = stage().engines!;
+    const witness = new Bystander();
+    const { kafkaPort } = testbed().engines!;
     const brokers = await Promise.all(
       Object.keys(BROKERS).map((name) => startBroker(name, witness, kafkaPort)),
     );
     onTestFinished(() => brokers.forEach((broker) => broker.stop()));
     // Pods' addresses are loopback, and their ports are these brokers'.
     const flags = [...oneWorker, '--engines', 'kafka', '--service-route', 'direct'];
-    await inRound(stage(), { flags }, (round) =>
+    await inRound(testbed(), { flags }, (round) =>
       beside(round, 'KafkaTopic', (recovery) => brokers.map((broker) => kafkaVictim(broker, recovery))),
     );
     expect(witness.mostWaiting).toBeGreaterThan(1);

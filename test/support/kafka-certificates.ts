@@ -19,7 +19,7 @@ export function clusterWithGivenCa() {
   return cluster;
 }
 
-export class CertificateBench {
+export class CertificateFixture {
   readonly cluster = { ...clusterWithGivenCa(), metadata: { name: 'secure', namespace: 'n' } };
   readonly secrets = new Map<string, Secret>();
   readonly #client: any = { get: async (_: unknown, { name }: any) => this.secrets.get(name) };

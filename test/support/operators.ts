@@ -2,7 +2,7 @@ import type { AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
 import { startFaultProxy, type FaultRule, type ProxiedRequest } from '../../sandbox/fault-proxy.ts';
 import { startOperator } from '../../sandbox/operator.ts';
-import { Hopeless, waitFor } from '../../sandbox/wait.ts';
+import { StopWaiting, waitFor } from '../../sandbox/wait.ts';
 import { flinkCluster } from './manifests.ts';
 import { openNamespace, type Namespace } from './namespace.ts';
 import type { ApiServerAccess } from './shared-api-server.ts';
@@ -50,7 +50,8 @@ export async function operatorForTest(server: ApiServerAccess, flags: string[], 
             typeof wanted === 'string' ? line[key] === wanted : wanted.test(String(line[key])),
           ),
         );
-        if (!found && hasExited) throw new Hopeless(`The operator exited: ${JSON.stringify(operator.log)}`);
+        if (!found && hasExited)
+          throw new StopWaiting(`The operator exited: ${JSON.stringify(operator.log)}`);
         return found;
       },
       { intervalMs: 50 },

@@ -1,7 +1,7 @@
 // The pipeline's input and output, through kcat.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkOutput } from '../../sandbox/counter/checker.ts';
-import { consume, kcat } from './kafka-stage.ts';
+import { consume, kcat } from './kafka-testbed.ts';
 
 /** As many as the checker has keys. */
 const CUSTOMERS = 8;

@@ -3,7 +3,7 @@ import { beforeAll, expect } from 'vitest';
 import { formatVerdict } from '../../sandbox/counter/checker.ts';
 import { settledVerdict } from '../../sandbox/counter/output.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { attachKcat, consume, kcat } from './kafka-stage.ts';
+import { attachKcat, consume, kcat } from './kafka-testbed.ts';
 import { openNamespace } from './namespace.ts';
 
 export const BROKER_IMAGE = 'apache/kafka:3.9.1';
@@ -85,8 +85,8 @@ export async function startOutputBroker(kubeconfig: string) {
 }
 
 /** One broker for all tests of a file. Call it after `useStage`, whose images must include `BROKER_IMAGE`. */
-export function useOutputBroker(stage: { kubeconfig: string }): OutputBroker {
+export function useOutputBroker(testbed: { kubeconfig: string }): OutputBroker {
   const broker = {} as OutputBroker;
-  beforeAll(async () => void Object.assign(broker, await startOutputBroker(stage.kubeconfig)));
+  beforeAll(async () => void Object.assign(broker, await startOutputBroker(testbed.kubeconfig)));
   return broker;
 }

@@ -2,8 +2,8 @@
 import { expect, onTestFinished, test } from 'vitest';
 import * as make from '../../../sandbox/faults/manifests.ts';
 import { inRound } from '../../../sandbox/faults/round.ts';
-import { startHubStage, startMemberStage, type Stage } from '../../../sandbox/faults/stage.ts';
-import { brokerUp, copiedTo, sessionUp } from '../../../sandbox/faults/stories.ts';
+import { startHubTestbed, startMemberTestbed, type Testbed } from '../../../sandbox/faults/testbed.ts';
+import { brokerUp, copiedTo, sessionUp } from '../../../sandbox/faults/scenarios.ts';
 import type { Step, Trial } from '../../../sandbox/faults/trial.ts';
 import { merged } from '../../../sandbox/merged.ts';
 import { AWKWARD } from './text.ts';
@@ -14,11 +14,11 @@ const creating = (until: Step['until'], ...manifests: ((trial: Trial) => any)[])
   until,
 });
 
-async function played(starting: Promise<Stage>, ...stories: Step[][]) {
-  const stage = await starting;
-  onTestFinished(() => stage.stop());
-  return inRound(stage, {}, (round) =>
-    round.play(stories.map((steps) => ({ story: { name: 'text', steps } }))),
+async function played(starting: Promise<Testbed>, ...scenarios: Step[][]) {
+  const testbed = await starting;
+  onTestFinished(() => testbed.stop());
+  return inRound(testbed, {}, (round) =>
+    round.run(scenarios.map((steps) => ({ scenario: { name: 'text', steps } }))),
   );
 }
 
@@ -31,11 +31,11 @@ export function requests() {
       savepointsDir: `s3://state/${AWKWARD}`,
     };
     const [job, topic] = await played(
-      startMemberStage(),
+      startMemberTestbed(),
       [
         sessionUp,
-        creating({ 'FlinkJob job': 'JobRunning' }, ({ stage }) =>
-          merged(make.flinkJob(stage.engines!.jarUri), { spec }),
+        creating({ 'FlinkJob job': 'JobRunning' }, ({ testbed }) =>
+          merged(make.flinkJob(testbed.engines!.jarUri), { spec }),
         ),
         {
           title: 'delete',
@@ -68,7 +68,7 @@ export function requests() {
       argsOverrider: [{ containerName: 'main', operator: 'add', value: [AWKWARD] }],
       plaintext: [{ path: '/spec/template/spec/containers/0/workingDir', operator: 'add', value: AWKWARD }],
     };
-    const [trial] = await played(startHubStage(), [
+    const [trial] = await played(startHubTestbed(), [
       creating(
         { ...copiedTo('east'), 'east Deployment ID': /workingDir/ },
         ({ id }) => ({ ...make.configMap(id), data: { key: AWKWARD } }),
@@ -78,7 +78,7 @@ export function requests() {
       ),
     ]);
     const copies = Object.fromEntries(
-      trial!.stage.members.east!.objectsOf(trial!.id).map((each) => [each.kind, each]),
+      trial!.testbed.members.east!.objectsOf(trial!.id).map((each) => [each.kind, each]),
     );
     expect(copies).toMatchObject({
       ConfigMap: { data: { key: AWKWARD } },

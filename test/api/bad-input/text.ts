@@ -16,8 +16,8 @@ import * as builtIn from '../../../src/kube/resources.ts';
 import { admit } from '../../../src/manifests/admit.ts';
 import { KINDS } from '../../../src/operator/kinds.ts';
 import { asMap, askJava, type JavaParser } from '../../support/java-oracle.ts';
-import { NEW_KEY, placesIn, withText, type Place } from '../../support/places.ts';
-import { specimensOf } from '../../support/specimens.ts';
+import { NEW_KEY, findTextFields, withText, type TextField } from '../../support/text-fields.ts';
+import { sampleManifests } from '../../support/sample-manifests.ts';
 
 const WORD = 'qzzq';
 const PIECES = [
@@ -101,36 +101,36 @@ class Trials {
   /** By field, whether any specimen has let the text be judged for itself. */
   readonly reached = new Map<string, boolean>();
   /** Those that hold awkward text, as JSON, and where it came from. */
-  readonly children = new Map<string, Place>();
+  readonly children = new Map<string, TextField>();
   readonly #kind: ResourceDefinition;
 
   constructor(kind: ResourceDefinition) {
     this.#kind = kind;
   }
 
-  tryOut(specimen: object, place: Place) {
+  tryOut(sample: object, place: TextField) {
     const { written, isEmbedded, field } = place;
     this.reached.set(field, this.reached.get(field) ?? false);
-    const atEnd = this.#comparer(specimen, place, (word) => written + word);
+    const atEnd = this.#comparer(sample, place, (word) => written + word);
     if (!atEnd(AWKWARD) && !isEmbedded) for (const piece of PIECES) atEnd(inWord(piece));
     atEnd(inWord('\0'));
     if (isEmbedded) return;
-    this.#comparer(specimen, place, (word) => word + written)(`-${WORD}`);
+    this.#comparer(sample, place, (word) => word + written)(`-${WORD}`);
     // A key that is replaced whole is the same whichever it was.
     if (place.isKey && written !== NEW_KEY) return;
-    const alone = this.#comparer(specimen, place, (word) => word);
+    const alone = this.#comparer(sample, place, (word) => word);
     for (const name of ['__proto__', 'constructor']) alone(name);
   }
 
-  #fault({ path, isKey }: Place, text: string, fault: string) {
+  #fault({ path, isKey }: TextField, text: string, fault: string) {
     this.faults.add(`${formatPath(path)}${isKey ? ' (key)' : ''} with ${JSON.stringify(text)}: ${fault}`);
   }
 
-  #outcome(specimen: object, place: Place, text: string): any[] | 'refused' | 'refused for another field' {
+  #outcome(sample: object, place: TextField, text: string): any[] | 'refused' | 'refused for another field' {
     const isFile = PROPERTIES.test(this.#kind.resource.kind + place.field);
     const manifest = withText(
       this.#kind.schema,
-      specimen,
+      sample,
       place,
       isFile ? formatProperties({ [text]: text }) : text,
     );
@@ -143,14 +143,14 @@ class Trials {
   }
 
   /** The function that it returns says whether a word was accepted. */
-  #comparer(specimen: object, place: Place, around: (word: string) => string) {
-    const plain = this.#outcome(specimen, place, around(WORD));
+  #comparer(sample: object, place: TextField, around: (word: string) => string) {
+    const plain = this.#outcome(sample, place, around(WORD));
     if (plain === 'refused for another field') return () => true;
     this.reached.set(place.field, true);
     const expands = !place.isEmbedded && !VARIABLES.test(place.field);
     const expected = asRead(plain, expands);
     return (word: string) => {
-      const children = this.#outcome(specimen, place, around(word));
+      const children = this.#outcome(sample, place, around(word));
       if (children === 'refused for another field') this.#fault(place, word, children);
       if (typeof children === 'string') return false;
       const [read, wanted] = [asRead(children, expands), replaced(expected, word)];
@@ -161,7 +161,7 @@ class Trials {
     };
   }
 
-  #inspect(place: Place, word: string, children: any[], plain: any[] | string) {
+  #inspect(place: TextField, word: string, children: any[], plain: any[] | string) {
     for (const [i, child] of children.entries()) {
       const { containers = [], initContainers = [] } = child.spec?.template?.spec ?? child.spec ?? {};
       const all = [...containers, ...initContainers];
@@ -177,7 +177,7 @@ class Trials {
   }
 }
 
-async function refusalsOf(server: ApiServer, children: Map<string, Place>) {
+async function refusalsOf(server: ApiServer, children: Map<string, TextField>) {
   const client = new KubeClient(await findAccess(server.kubeconfig, undefined), { timeoutMs: 30_000 });
   onTestFinished(() => client.close());
   const refusals = new Set<string>();
@@ -203,9 +203,9 @@ export function text(server: ApiServer) {
   test.for(KINDS.map((kind) => [kind.resource.kind, kind] as const))('in a %s', async ([, kind]) => {
     const trials = new Trials(kind);
     const seen = new Set();
-    for (const specimen of specimensOf(kind))
-      for (const place of placesIn(kind.schema.properties!.spec!, specimen.spec, seen))
-        trials.tryOut(specimen, place);
+    for (const sample of sampleManifests(kind))
+      for (const place of findTextFields(kind.schema.properties!.spec!, sample.spec, seen))
+        trials.tryOut(sample, place);
 
     expect.soft([...trials.faults]).toEqual([]);
     const unreached = [...trials.reached].flatMap(([field, isReached]) => (isReached ? [] : field));

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { commandIn } from '../../support/command-line.ts';
 import { flinkCluster } from '../../support/manifests.ts';
-import { ns, operator } from '../../support/operated.ts';
+import { ns, operator } from '../../support/operator-per-test.ts';
 import { flinkJob } from '../../support/session-job.ts';
 
 const JOB = { job: { mode: 'Application', className: 'a.B' } };

@@ -12,7 +12,7 @@ import { asInput, commandIn, planIn } from '../../support/command-line.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { brokers, disk, example, kafkaCluster, listeners, NODE_PORT } from '../../support/kafka-manifests.ts';
 import { flinkCluster } from '../../support/manifests.ts';
-import { ns } from '../../support/operated.ts';
+import { ns } from '../../support/operator-per-test.ts';
 import { flinkJob } from '../../support/session-job.ts';
 import { addAccount, application, fromVault, merged, sparkCluster, workers } from '../../support/spark.ts';
 

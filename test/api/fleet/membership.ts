@@ -10,7 +10,14 @@ import {
   on,
   policyFor,
 } from '../../support/fleet-manifests.ts';
-import { AWAITS_SURVEY, SURVEY_MS, clustersOf, holds, spillway, type Fleet } from '../../support/fleet.ts';
+import {
+  AWAITS_MEMBER_STATUS,
+  MEMBER_STATUS_MS,
+  clustersOf,
+  holds,
+  spillway,
+  type Fleet,
+} from '../../support/fleet.ts';
 import { HEALTHY } from './binding-to-work.ts';
 
 export function membership(fleet: Fleet) {
@@ -43,7 +50,7 @@ export function membership(fleet: Fleet) {
     ).rejects.toThrow('its own member');
   });
 
-  test('a token that is near its end is renewed', AWAITS_SURVEY, async () => {
+  test('a token that is near its end is renewed', AWAITS_MEMBER_STATUS, async () => {
     const secrets = fleet.hub.in('karmada-cluster');
     const [{ metadata }] = await accounts('m2');
     const short = await kubectl(fleet.members.m2.kubeconfig, [
@@ -57,7 +64,7 @@ export function membership(fleet: Fleet) {
     const token = Buffer.from(short).toString('base64');
     await secrets.patch('Secret', 'm2', { data: { token } });
     const renewed = Buffer.from(
-      (await secrets.until('Secret', 'm2', ({ data }) => data.token !== token, SURVEY_MS)).data.token,
+      (await secrets.until('Secret', 'm2', ({ data }) => data.token !== token, MEMBER_STATUS_MS)).data.token,
       'base64',
     ).toString();
     const { exp, iat, sub } = JSON.parse(Buffer.from(renewed.split('.')[1]!, 'base64').toString());

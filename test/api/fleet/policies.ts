@@ -9,7 +9,14 @@ import {
   selectorOf,
   weighted,
 } from '../../support/fleet-manifests.ts';
-import { AWAITS_SURVEY, SURVEY_MS, clustersOf, holds, sharesOf, type Fleet } from '../../support/fleet.ts';
+import {
+  AWAITS_MEMBER_STATUS,
+  MEMBER_STATUS_MS,
+  clustersOf,
+  holds,
+  sharesOf,
+  type Fleet,
+} from '../../support/fleet.ts';
 
 const CLAIM = 'propagationpolicy.karmada.io/name';
 
@@ -145,7 +152,7 @@ export function policies(fleet: Fleet) {
 
   test(
     'a custom kind follows its CRD to a member, and only selected kinds are watched',
-    AWAITS_SURVEY,
+    AWAITS_MEMBER_STATUS,
     async () => {
       const ns = await fleet.namespace();
       const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
@@ -176,12 +183,12 @@ export function policies(fleet: Fleet) {
         fleet.proxy.requests.filter(({ path }) => /\/(pumps|endpoints|limitranges)\?/.test(path)),
       ).toEqual([]);
       await ns.hub.create(policyFor(pump, {}));
-      expect((await ns.m3.until('Pump', 'p', Boolean, SURVEY_MS)).spec).toEqual(pump.spec);
+      expect((await ns.m3.until('Pump', 'p', Boolean, MEMBER_STATUS_MS)).spec).toEqual(pump.spec);
       expect(clustersOf(await ns.binding(pump))).toBe('m3');
     },
   );
 
-  test('dynamic weights follow the free capacity that members report', AWAITS_SURVEY, async () => {
+  test('dynamic weights follow the free capacity that members report', AWAITS_MEMBER_STATUS, async () => {
     const ns = await fleet.namespace();
     for (const [member, cpu] of [
       [ns.m1, '7'],
@@ -202,13 +209,13 @@ export function policies(fleet: Fleet) {
       'Cluster',
       'm1',
       ({ status }) => status.resourceSummary?.allocated.cpu === '1',
-      SURVEY_MS,
+      MEMBER_STATUS_MS,
     );
     expect(cluster.status).toMatchObject({
       kubernetesVersion: expect.stringMatching(/^v1\./),
       nodeSummary: { totalNum: 1, readyNum: 1 },
     });
-    await ns.hub.until('Cluster', 'm2', ({ status }) => status.resourceSummary, SURVEY_MS);
+    await ns.hub.until('Cluster', 'm2', ({ status }) => status.resourceSummary, MEMBER_STATUS_MS);
 
     const app = deployment('app', 4, { resources });
     await ns.hub.create(

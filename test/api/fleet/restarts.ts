@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { serverUsage } from '../../../bench/usage.ts';
 import { waitFor } from '../../../sandbox/wait.ts';
 import { configMap, deployment, inOrder, on, policyFor } from '../../support/fleet-manifests.ts';
-import { SURVEY_MS, clustersOf, holds, MEMBERS, type Fleet } from '../../support/fleet.ts';
+import { MEMBER_STATUS_MS, clustersOf, holds, MEMBERS, type Fleet } from '../../support/fleet.ts';
 import { isWrite } from '../../support/operators.ts';
 
 export function restarts(fleet: Fleet) {
@@ -22,7 +22,7 @@ export function restarts(fleet: Fleet) {
     const reads = (name: string) =>
       fleet.proxy.requests.slice(from).filter(({ path }) => path.endsWith(`/secrets/${name}`)).length;
     await waitFor('every member to be surveyed', () => MEMBERS.every((name) => reads(name) >= count), {
-      timeoutMs: SURVEY_MS,
+      timeoutMs: MEMBER_STATUS_MS,
     });
     await fleet.idle();
   }

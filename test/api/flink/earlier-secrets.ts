@@ -12,7 +12,7 @@ import { DEFAULT_SETTINGS } from '../../../src/runtime/settings/settings.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { leaksOf, textIn } from '../../support/flink-secrets.ts';
 import { flinkCluster } from '../../support/manifests.ts';
-import { catchUp, ns, operator, start } from '../../support/operated.ts';
+import { catchUp, ns, operator, start } from '../../support/operator-per-test.ts';
 import { flinkJob } from '../../support/session-job.ts';
 
 const LAUNCH_ID = '0'.repeat(32);

@@ -4,7 +4,7 @@ import { findAccess } from '../../../src/kube/access.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
 import { SECRETS } from '../../../src/kube/resources.ts';
 import { conditionOf } from '../../support/conditions.ts';
-import { catchUp, created, ns, writesTo } from '../../support/operated.ts';
+import { catchUp, created, ns, writesTo } from '../../support/operator-per-test.ts';
 
 const object = (kind: string, name: string, rest: object = {}) => ({
   apiVersion: 'v1',

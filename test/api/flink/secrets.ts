@@ -5,7 +5,7 @@ import { planIn } from '../../support/command-line.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { leaksOf, putSecret, secretKey, textIn } from '../../support/flink-secrets.ts';
 import { flinkCluster } from '../../support/manifests.ts';
-import { catchUp, created, ns, writesTo } from '../../support/operated.ts';
+import { catchUp, created, ns, writesTo } from '../../support/operator-per-test.ts';
 
 const inline = (value: string) => ({ flinkProperties: { 's3.secret-key': value } });
 const FROM_STORE = { flinkPropertiesFrom: [secretKey('s3.secret-key', 'store', 'key')] };

@@ -13,14 +13,14 @@ import {
   sparkCluster,
   statesIn,
 } from '../../support/spark.ts';
-import { operate, operated, writesOfRestart } from './operated.ts';
+import { startSparkOperator, namespaceWithOperator, writesOfRestart } from './operator.ts';
 import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const COMPANIONS = ['ConfigMap', 'Service', 'NetworkPolicy', 'Ingress'];
 
 export function applications(server: ApiServerAccess) {
   test('goes through the usual states as v1beta1, settles, is released, and expires', async () => {
-    const { ns, operator } = await operated(server);
+    const { ns, operator } = await namespaceWithOperator(server);
     const exposed = {
       serviceMetadata: { name: 'ui' },
       serviceSpec: { ports: [{ port: 80, targetPort: 4040 }] },
@@ -50,7 +50,7 @@ export function applications(server: ApiServerAccess) {
     await operator.stop();
     expect(await writesOfRestart(server, ns, APP)).toEqual([]);
 
-    await operate(server, ns);
+    await startSparkOperator(server, ns);
     await report(ns, 'pi-0-driver', exited(0));
     const { status } = await ns
       .reaches('pi', 'Succeeded', undefined, APP)
@@ -67,7 +67,7 @@ export function applications(server: ApiServerAccess) {
   });
 
   test('reports an edit, puts back what is deleted, and applies the edit to the next attempt', async () => {
-    const { ns, operator } = await operated(server);
+    const { ns, operator } = await namespaceWithOperator(server);
     const password = 'correct horse battery';
     const sparkConf = { 'spark.app.id': 'fixed', 'spark.db.password': password };
     const restartConfig = { restartPolicy: 'OnFailure', restartBackoffMillis: 0 };
@@ -106,7 +106,7 @@ export function applications(server: ApiServerAccess) {
   });
 
   test('each way of going wrong ends in its state, with the cause', async () => {
-    const { ns } = await operated(server);
+    const { ns } = await namespaceWithOperator(server);
     const waiting = { reason: 'ImagePullBackOff', message: 'manifest unknown' };
     const cases = {
       pull: [{ containerStatuses: [containerState({ waiting })] }, 'DriverStartTimedOut', 'manifest unknown'],
@@ -136,7 +136,7 @@ export function applications(server: ApiServerAccess) {
   });
 
   test('a refused driver is a scheduling failure with its own limit, and a typo or a taken name uses up no attempt', async () => {
-    const { ns } = await operated(server);
+    const { ns } = await namespaceWithOperator(server);
     const restartConfig = {
       restartPolicy: 'OnInfrastructureFailure',
       maxRestartOnSchedulingFailure: 1,
@@ -179,7 +179,7 @@ export function applications(server: ApiServerAccess) {
       await ns.create(manifest);
       await ns.remove(manifest.kind, 'old');
     }
-    const { proxy } = await operate(server, ns);
+    const { proxy } = await startSparkOperator(server, ns);
     for (const { kind } of manifests) await ns.gone(kind, 'old', 30_000);
     expect(proxy.requests.filter(({ method }) => method === 'POST')).toEqual([]);
   });
@@ -210,7 +210,7 @@ export function applications(server: ApiServerAccess) {
       spec: { containers: [{ name: 'spark-kubernetes-driver', image: 'spark' }] },
     });
     await report(ns, 'old-0-driver', RUNNING);
-    await operate(server, ns, undefined, ['--adopt', 'all']);
+    await startSparkOperator(server, ns, undefined, ['--adopt', 'all']);
     const adopted = await ns.reaches('old', 'RunningHealthy', undefined, APP);
     expect([adopted.status.driver.uid, adopted.metadata.finalizers]).toEqual([pod.metadata.uid, undefined]);
     await report(ns, 'old-0-driver', exited(0));

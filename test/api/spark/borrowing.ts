@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { conditionOf } from '../../support/conditions.ts';
 import { APP, application, exited, inState, report, RUNNING } from '../../support/spark.ts';
-import { operate, operated, writesOfRestart } from './operated.ts';
+import { startSparkOperator, namespaceWithOperator, writesOfRestart } from './operator.ts';
 import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const CLAIM = 'PersistentVolumeClaim';
@@ -21,7 +21,7 @@ const withScript = (name: string, script: string) =>
 
 export function borrowing(server: ApiServerAccess) {
   test('a named claim is used as it is, or made, and only one on demand goes with the attempt', async () => {
-    const { ns } = await operated(server);
+    const { ns } = await namespaceWithOperator(server);
     const spec = { accessModes: ['ReadWriteMany'], resources: { requests: { storage: '5Gi' } } };
     const mine = await ns.create({ apiVersion: 'v1', kind: CLAIM, metadata: { name: 'mine' }, spec });
     const sparkConf = { ...volume('a', 'mine'), ...volume('b', 'fresh'), ...volume('c', 'OnDemand') };
@@ -40,7 +40,7 @@ export function borrowing(server: ApiServerAccess) {
   });
 
   test('a named claim that is being deleted holds the attempt back, and does not use it up', async () => {
-    const { ns } = await operated(server);
+    const { ns } = await namespaceWithOperator(server);
     const spec = { accessModes: ['ReadWriteMany'], resources: { requests: { storage: '5Gi' } } };
     const metadata = { name: 'mine', finalizers: ['example.com/slow'] };
     await ns.create({ apiVersion: 'v1', kind: CLAIM, metadata, spec });
@@ -52,7 +52,7 @@ export function borrowing(server: ApiServerAccess) {
   });
 
   test('applications share a ConfigMap with the same data, which passes on when its owner ends', async () => {
-    const { ns, operator } = await operated(server);
+    const { ns, operator } = await namespaceWithOperator(server);
     for (const name of ['first', 'second']) {
       await ns.create(withScript(name, 'same'));
       await report(ns, `${name}-0-driver`, RUNNING);
@@ -61,7 +61,7 @@ export function borrowing(server: ApiServerAccess) {
     await operator.stop();
     expect(await writesOfRestart(server, ns, APP)).toEqual([]);
 
-    await operate(server, ns);
+    await startSparkOperator(server, ns);
     await ns.create(withScript('third', 'different'));
     expect(conditionOf(await ns.reaches('third', 'NameTaken', undefined, APP), 'Stalled').message).toMatch(
       /ConfigMap job exists with other data, for SparkApplication first; rename it in spec.configMapSpecs/,

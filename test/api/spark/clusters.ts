@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { renderCluster } from '../../../src/engines/spark/cluster/render.ts';
 import { namespaceForTest } from '../../support/operators.ts';
 import { CLUSTER, merged, sparkCluster, workers } from '../../support/spark.ts';
-import { operate, operated, writesOfRestart } from './operated.ts';
+import { startSparkOperator, namespaceWithOperator, writesOfRestart } from './operator.ts';
 import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const imageOf = ({ spec }: any) => spec.template.spec.containers[0].image;
@@ -10,7 +10,7 @@ const withTemplate = (spec: object) => ({ workerSpec: { statefulSetSpec: { templ
 
 export function clusters(server: ApiServerAccess) {
   test("scales without a restart, keeps an autoscaler's choice through an edit, and repairs drift", async () => {
-    const { ns, operator } = await operated(server);
+    const { ns, operator } = await namespaceWithOperator(server);
     const edit = (spec: object, reason = 'WaitingForPods') =>
       ns.patch(CLUSTER, 'c', { spec }).then(() => ns.reaches('c', reason, undefined, CLUSTER));
     await ns.create(sparkCluster('c'));
@@ -54,7 +54,7 @@ export function clusters(server: ApiServerAccess) {
   });
 
   test('replaces what cannot be edited, but only with something that the API server takes', async () => {
-    const { ns } = await operated(server);
+    const { ns } = await namespaceWithOperator(server);
     await ns.create(sparkCluster('c'));
     await ns.reaches('c', 'WaitingForPods', undefined, CLUSTER);
     const { uid } = (await ns.get('StatefulSet', 'c-worker')).metadata;
@@ -95,13 +95,13 @@ export function clusters(server: ApiServerAccess) {
       );
     }
     const before = await ns.get('StatefulSet', 'c-worker');
-    const operator = await operate(server, ns, undefined, ['--adopt', 'all']);
+    const operator = await startSparkOperator(server, ns, undefined, ['--adopt', 'all']);
     await ns.reaches('c', 'WaitingForPods', undefined, CLUSTER);
     expect((await ns.get('StatefulSet', 'c-worker')).spec).toEqual(before.spec);
     await operator.stop();
     expect(await writesOfRestart(server, ns, CLUSTER)).toEqual([]);
 
-    await operate(server, ns);
+    await startSparkOperator(server, ns);
     await ns.patch(CLUSTER, 'c', { spec: { sparkConf: { 'spark.ui.reverseProxy': 'true' } } });
     const after = await ns.until('StatefulSet', 'c-worker', (set) => imageOf(set) === 'apache/spark:4.1.2');
     expect(after.spec.selector.matchLabels['spark.operator/spark-cluster-name']).toBe('c');

@@ -5,7 +5,7 @@ import { conditionOf } from '../../support/conditions.ts';
 import type { Namespace } from '../../support/namespace.ts';
 import { isWrite, namespaceForTest } from '../../support/operators.ts';
 import { APP, application, exited, inState, report, RUNNING, statesIn } from '../../support/spark.ts';
-import { operate, operated } from './operated.ts';
+import { startSparkOperator, namespaceWithOperator } from './operator.ts';
 import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const patchesPod = ({ method, path }: ProxiedRequest) => method === 'PATCH' && path.includes('/pods/');
@@ -14,7 +14,7 @@ const createsPod = ({ method, path }: ProxiedRequest) => method === 'POST' && pa
 export function crashes(server: ApiServerAccess) {
   /** Runs an operator until it has created a driver, and kills it before it hears so. */
   async function crashOnCreating(ns: Namespace) {
-    const operator = await operate(server, ns, (request) =>
+    const operator = await startSparkOperator(server, ns, (request) =>
       createsPod(request) ? { type: 'before-reply', run: () => operator.stop('SIGKILL') } : undefined,
     );
     await operator.exited;
@@ -32,7 +32,7 @@ export function crashes(server: ApiServerAccess) {
     await ns.remove('Service', 'pi-0-driver-svc');
     await ns.remove('ConfigMap', 'pi-0-spark-drv-conf-map');
 
-    const { proxy } = await operate(server, ns);
+    const { proxy } = await startSparkOperator(server, ns);
     await report(ns, 'pi-0-driver', RUNNING);
     expect((await inState(ns, 'pi', 'RunningHealthy')).status.driver.uid).toBe(pod.metadata.uid);
     expect([(await ns.list('Service')).length, (await ns.list('ConfigMap')).length]).toEqual([1, 1]);
@@ -44,18 +44,18 @@ export function crashes(server: ApiServerAccess) {
     await ns.create(application('pi'));
     await crashOnCreating(ns);
     await ns.patch(APP, 'pi', { spec: { driverArgs: ['7'] } });
-    await operate(server, ns);
+    await startSparkOperator(server, ns);
     const pod = await ns.until('Pod', 'pi-0-driver', ({ spec }) => !spec.schedulingGates);
     expect(pod.spec.containers[0].args.at(-1)).toBe('7');
   });
 
   test('a driver that ran and was deleted while the operator was away is not started again', async () => {
-    const { ns, operator } = await operated(server);
+    const { ns, operator } = await namespaceWithOperator(server);
     await ns.create(application('pi'));
     await ns.until('Pod', 'pi-0-driver', ({ spec }) => !spec.schedulingGates);
     await operator.stop('SIGKILL');
     await ns.remove('Pod', 'pi-0-driver');
-    const { proxy } = await operate(server, ns);
+    const { proxy } = await startSparkOperator(server, ns);
     await inState(ns, 'pi', 'ResourceReleased');
     await ns.reaches('pi', 'Failed', undefined, APP);
     expect(proxy.requests.filter(createsPod)).toEqual([]);
@@ -64,7 +64,7 @@ export function crashes(server: ApiServerAccess) {
   test('with the answer to every other write lost, each attempt has one driver', async () => {
     const ns = await namespaceForTest(server);
     let writes = 0;
-    const { proxy } = await operate(server, ns, (request) =>
+    const { proxy } = await startSparkOperator(server, ns, (request) =>
       isWrite(request) && !request.path.includes('/events') && writes++ % 2 === 0
         ? { type: 'lose-reply' }
         : undefined,
@@ -79,7 +79,7 @@ export function crashes(server: ApiServerAccess) {
   test('a driver whose gate cannot be lifted times out, with the cause', async () => {
     const ns = await namespaceForTest(server);
     const body = JSON.stringify({ kind: 'Status', code: 403, message: 'a webhook says no' });
-    await operate(server, ns, (request) =>
+    await startSparkOperator(server, ns, (request) =>
       patchesPod(request) ? { type: 'answer', code: 403, body } : undefined,
     );
     const applicationTolerations = {
@@ -111,7 +111,7 @@ export function crashes(server: ApiServerAccess) {
         'status',
       );
       let tries = 0;
-      await operate(server, ns, (request) =>
+      await startSparkOperator(server, ns, (request) =>
         patchesPod(request) && tries++ === 0 ? { type, code: 503 } : undefined,
       );
       const { status } = await ns.until(
@@ -124,7 +124,7 @@ export function crashes(server: ApiServerAccess) {
   );
 
   test('a driver that finished unseen, behind a stalled watch, does not time out and run again', async () => {
-    const { ns, operator } = await operated(server);
+    const { ns, operator } = await namespaceWithOperator(server);
     const restartConfig = { restartPolicy: 'OnFailure', restartBackoffMillis: 0 };
     await ns.create(application('pi', { applicationTolerations: { restartConfig } }));
     await ns.until('Pod', 'pi-0-driver', ({ spec }) => !spec.schedulingGates);
@@ -137,7 +137,7 @@ export function crashes(server: ApiServerAccess) {
   });
 
   test("a hub's copy that finished unseen, behind a stalled watch, says so before it goes", async () => {
-    const { ns, operator } = await operated(server);
+    const { ns, operator } = await namespaceWithOperator(server);
     await ns.create({
       ...application('pi'),
       metadata: { name: 'pi', labels: { 'karmada.io/managed': 'true' } },
@@ -154,7 +154,7 @@ export function crashes(server: ApiServerAccess) {
   });
 
   test("the next attempt waits for the last one's executors, though nothing collects them", async () => {
-    const { ns } = await operated(server);
+    const { ns } = await namespaceWithOperator(server);
     const restartConfig = { restartPolicy: 'OnFailure', restartBackoffMillis: 0 };
     await ns.create(application('pi', { applicationTolerations: { restartConfig } }));
     await report(ns, 'pi-0-driver', RUNNING);
@@ -177,7 +177,7 @@ export function crashes(server: ApiServerAccess) {
   });
 
   test("the next attempt, and the deletion of a hub's copy, wait until the driver has gone", async () => {
-    const { ns } = await operated(server);
+    const { ns } = await namespaceWithOperator(server);
     const restartConfig = { restartPolicy: 'OnFailure', restartBackoffMillis: 0 };
     const driverSpec = { podTemplateSpec: { metadata: { finalizers: ['example.com/slow'] } } };
     const manifest = application('pi', { driverSpec, applicationTolerations: { restartConfig } });

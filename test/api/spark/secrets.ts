@@ -21,7 +21,7 @@ import {
   visibleIn,
   workers,
 } from '../../support/spark.ts';
-import { operate, writesOfRestart } from './operated.ts';
+import { startSparkOperator, writesOfRestart } from './operator.ts';
 import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const KEY = 'spark.hadoop.fs.s3a.secret.key';
@@ -51,7 +51,7 @@ async function editCluster(ns: Namespace, spec: object) {
 export function secrets(server: ApiServerAccess) {
   test("an application waits for its Secret, and no value shows outside the attempt's own", async () => {
     const ns = await namespaceForTest(server);
-    const operator = await operate(server, ns, undefined, POLL);
+    const operator = await startSparkOperator(server, ns, undefined, POLL);
     await ns.create(application('pi', { ...inline('CANARY-1'), ...taken, ...restarting }));
     const waiting = await ns.reaches('pi', 'SecretUnusable', undefined, APP);
     expect(conditionOf(waiting, 'Stalled').message).toMatch(/sparkConfFrom\[0\].*no Secret vault/);
@@ -84,7 +84,7 @@ export function secrets(server: ApiServerAccess) {
 
   test("a cluster restarts for an edit of a secret, but not for a lost Secret or a change to the user's", async () => {
     const ns = await namespaceForTest(server);
-    const operator = await operate(server, ns, undefined, POLL);
+    const operator = await startSparkOperator(server, ns, undefined, POLL);
     await ns.create(sparkCluster('c', { ...inline('CANARY-1'), ...taken }));
     await ns.reaches('c', 'SecretUnusable', undefined, CLUSTER);
     expect(await templatesIn(ns)).toEqual([]);
@@ -106,7 +106,7 @@ export function secrets(server: ApiServerAccess) {
     await operator.stop();
     expect(await writesOfRestart(server, ns, CLUSTER)).toEqual([]);
 
-    await operate(server, ns);
+    await startSparkOperator(server, ns);
     await editCluster(ns, { sparkConf: null, sparkConfFrom: null });
     await editCluster(ns, workers(1));
     await ns.gone('Secret', 'c-cluster-properties');
@@ -125,7 +125,7 @@ export function secrets(server: ApiServerAccess) {
     await ns.create(asChildOf(app, former));
     await report(ns, 'pi-0-driver', RUNNING);
 
-    await operate(server, ns);
+    await startSparkOperator(server, ns);
     const running = await inState(ns, 'pi', 'RunningHealthy');
     expect(warningOf(running)).toMatch(
       `ConfigMap pi-0-spark-drv-conf-map was made before such values were kept in Secrets, and still shows ${KEY}`,
@@ -151,7 +151,7 @@ export function secrets(server: ApiServerAccess) {
     await ns.create({ apiVersion: 'v1', kind: 'Pod', metadata: { ...metadata, name: 'c-master-0' }, spec });
     const [before, { data }] = [await templatesIn(ns), await ns.get('ConfigMap', 'c-cluster-properties')];
 
-    await operate(server, ns, undefined, POLL);
+    await startSparkOperator(server, ns, undefined, POLL);
     expect(warningOf(await ns.reaches('c', 'WaitingForPods', undefined, CLUSTER))).toMatch(KEY);
     expect(await templatesIn(ns)).toEqual(before);
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { conditionOf } from '../../support/conditions.ts';
 import type { Namespace } from '../../support/namespace.ts';
 import { APP, application, inState, merged, report, RUNNING } from '../../support/spark.ts';
-import { operated } from './operated.ts';
+import { namespaceWithOperator } from './operator.ts';
 import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
 const driverSpec = { podTemplateSpec: { spec: { nodeName: 'cut-off', terminationGracePeriodSeconds: 0 } } };
@@ -19,7 +19,7 @@ async function run(ns: Namespace, manifest: any) {
 
 export function termination(server: ApiServerAccess) {
   test('neither a restart nor a new application of the name starts beside a driver that may still run', async () => {
-    const { ns } = await operated(server);
+    const { ns } = await namespaceWithOperator(server);
     const restartConfig = { restartPolicy: 'OnFailure', restartBackoffMillis: 0 };
     const limited = (forceTerminationGracePeriodMillis: number) => ({
       applicationTolerations: {
@@ -55,7 +55,7 @@ export function termination(server: ApiServerAccess) {
   });
 
   test("a hub's copy goes only once its executors have", async () => {
-    const { ns } = await operated(server);
+    const { ns } = await namespaceWithOperator(server);
     await run(ns, merged(application('pi'), { metadata: { labels: { 'karmada.io/managed': 'true' } } }));
     const { labels } = (await ns.get('Pod', 'pi-0-driver')).metadata;
     await ns.create({

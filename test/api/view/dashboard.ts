@@ -15,16 +15,16 @@ import {
   runningJob,
   readiness,
 } from '../../support/view-manifests.ts';
-import { mergedKubeconfig, report, startCli } from '../../support/viewing.ts';
+import { mergedKubeconfig, report, startCli } from '../../support/status-command.ts';
 import {
   isForFlink,
   placeRunningJob,
-  plant,
+  createWithStatus,
   proxyForTest,
   readerOf,
   stuckFlink,
-  type Stage,
-} from './stage.ts';
+  type Testbed,
+} from './testbed.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script>';
 
@@ -38,9 +38,9 @@ function ask(url: string, options: object = {}): Promise<{ code?: number; header
   });
 }
 
-export function dashboard(stage: Stage) {
+export function dashboard(testbed: Testbed) {
   test('answers only GET, under a loopback name, with its token, and stops on Ctrl-C with a stream open', async () => {
-    const { url, origin, port, token, child, ended } = await startDashboard(stage.east.kubeconfig);
+    const { url, origin, port, token, child, ended } = await startDashboard(testbed.east.kubeconfig);
     expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=[\da-f]{48}$/);
     const authorization = `Bearer ${token}`;
     const codeOf = async (path: string, { headers, method }: { headers?: object; method?: string } = {}) =>
@@ -67,7 +67,7 @@ export function dashboard(stage: Stage) {
     expect(await codeOf('events', { headers: { 'sec-fetch-site': 'cross-site' } })).toBe(403);
     expect(await codeOf('spillway.js')).toBe(404);
     expect(
-      await startCli('dashboard', '--kubeconfig', stage.east.kubeconfig, '-p', port).ended,
+      await startCli('dashboard', '--kubeconfig', testbed.east.kubeconfig, '-p', port).ended,
     ).toMatchObject({
       code: 1,
       stderr: expect.stringContaining('it is in use; choose another with --port'),
@@ -82,8 +82,8 @@ export function dashboard(stage: Stage) {
   });
 
   test('needs its token once in a browser, and gives it to no other server', async () => {
-    const ns = await namespaceForTest(stage.east);
-    await plant(ns, kafkaTopic('clicks'));
+    const ns = await namespaceForTest(testbed.east);
+    await createWithStatus(ns, kafkaTopic('clicks'));
     const { url, origin, token } = await startDashboard(ns.kubeconfig, '-n', ns.name);
     const link = `${origin}/#/kafkatopic/${ns.name}/clicks`;
     const { page, panel, shows, picture } = await openPage(link);
@@ -118,8 +118,8 @@ export function dashboard(stage: Stage) {
   });
 
   test('goes from loading to empty to live, shows each engine in full, and keeps text as text and secrets out', async () => {
-    const ns = await namespaceForTest(stage.east);
-    const proxy = await proxyForTest(stage.east);
+    const ns = await namespaceForTest(testbed.east);
+    const proxy = await proxyForTest(testbed.east);
     let release!: (nothing?: undefined) => void;
     const released = new Promise<undefined>((resolve) => (release = resolve));
     proxy.intercept((each) => stuckFlink(each, `${MARKUP} ${PASSWORD}`) ?? released);
@@ -134,7 +134,7 @@ export function dashboard(stage: Stage) {
       ...readiness('Stalled', 'JobFailed', `The job failed. Cause: ${MARKUP} ${PASSWORD}`),
       components: { job: { state: 'Failed' } },
     });
-    await plant(
+    await createWithStatus(
       ns,
       runningJob('orders'),
       broken,
@@ -221,9 +221,9 @@ export function dashboard(stage: Stage) {
   });
 
   test('says which link is down, keeps what it knew, and catches up by itself', async () => {
-    const ns = await namespaceForTest(stage.east);
-    await plant(ns, kafkaTopic('before'));
-    const link = await startLink(stage.east.url);
+    const ns = await namespaceForTest(testbed.east);
+    await createWithStatus(ns, kafkaTopic('before'));
+    const link = await startLink(testbed.east.url);
     onTestFinished(() => link.stop());
     const kubeconfig = await mergedKubeconfig({ east: { kubeconfig: ns.kubeconfig, server: link.url } });
     const server = await startDashboard(kubeconfig, '-n', ns.name);
@@ -235,7 +235,7 @@ export function dashboard(stage: Stage) {
     link.set('cut');
     await connection('Cluster unreachable');
     await shows('This is what was last known');
-    await plant(ns, kafkaTopic('during'));
+    await createWithStatus(ns, kafkaTopic('during'));
     expect(await rows.count()).toBe(1);
     await picture('outage');
     link.set('up');
@@ -257,8 +257,8 @@ export function dashboard(stage: Stage) {
   });
 
   test("falls back to the context's namespace, and names the kinds that are forbidden", async () => {
-    const ns = await namespaceForTest(stage.east);
-    await plant(ns, kafkaTopic('mine'), rollingKafka('hidden'));
+    const ns = await namespaceForTest(testbed.east);
+    await createWithStatus(ns, kafkaTopic('mine'), rollingKafka('hidden'));
     const reader = await readerOf(ns, 'kafkatopics');
     await waitFor('the role to take effect', () => report(reader));
     const { rows, shows, picture } = await openPage((await startDashboard(reader)).url);
@@ -269,7 +269,7 @@ export function dashboard(stage: Stage) {
   });
 
   test("shows a hub's members, and what runs on each", async () => {
-    const hub = await placeRunningJob(stage);
+    const hub = await placeRunningJob(testbed);
     const { page, rows, row, section, picture } = await openPage(
       (await startDashboard(hub.kubeconfig, '-n', hub.name)).url,
     );
@@ -279,7 +279,7 @@ export function dashboard(stage: Stage) {
     await row('stray').waitFor({ state: 'detached' });
     await rows.getByText('east', { exact: true }).click();
     await section('Checkpoints').getByText('--member-context east=CONTEXT').waitFor();
-    stage.link.set('cut');
+    testbed.link.set('cut');
     await east.getByText('NotReady', { exact: true }).waitFor();
     await row('orders').getByText('Reconciling').waitFor();
     await section('Job').getByText('Running, when last heard of').waitFor();
@@ -287,7 +287,7 @@ export function dashboard(stage: Stage) {
   });
 
   test('draws only the rows in view of 1,000, and has filters, keys and deep links', async () => {
-    const ns = await namespaceForTest(stage.east);
+    const ns = await namespaceForTest(testbed.east);
     const names = Array.from({ length: 1000 }, (_, index) => `topic-${index}`);
     await Promise.all(
       Array.from({ length: 16 }, async () => {

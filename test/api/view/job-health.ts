@@ -9,14 +9,14 @@ import { flinkApplication } from '../../support/fleet-manifests.ts';
 import { flinkCluster } from '../../support/manifests.ts';
 import { isWrite, namespaceForTest, operatorForTest } from '../../support/operators.ts';
 import { PASSWORD } from '../../support/view-manifests.ts';
-import { isForFlink, type Stage } from './stage.ts';
+import { isForFlink, type Testbed } from './testbed.ts';
 
 const RUNNING = { running: { startedAt: new Date().toISOString() } };
 const json = (body: object): Fault => ({ type: 'answer', code: 200, body: JSON.stringify(body) });
 
-async function setUp(stage: Stage, cluster: any) {
-  const ns = await namespaceForTest(stage.east);
-  const { proxy } = await operatorForTest(stage.east, ['--namespaces', ns.name, '--poll-seconds', '1']);
+async function setUp(testbed: Testbed, cluster: any) {
+  const ns = await namespaceForTest(testbed.east);
+  const { proxy } = await operatorForTest(testbed.east, ['--namespaces', ns.name, '--poll-seconds', '1']);
   const { name } = await ns.create(cluster).then(({ metadata }) => metadata);
   const { template } = (await ns.until('StatefulSet', `${name}-jobmanager`, Boolean)).spec;
   await ns.reaches(name, 'WaitingForPods');
@@ -67,10 +67,10 @@ const exited = (exitCode: number, message: string, finishedAt = '2030-01-01T00:0
   lastState: { terminated: { exitCode, message, finishedAt } },
 });
 
-export function jobHealth(stage: Stage) {
+export function jobHealth(testbed: Testbed) {
   test("names a crash's cause from the log, once, and says so if it may not read that", async () => {
     const session = flinkCluster('session', { flinkProperties: { 's3.secret-key': PASSWORD } });
-    const { proxy, setJobManager, says, setPodsReady, ns } = await setUp(stage, session);
+    const { proxy, setJobManager, says, setPodsReady, ns } = await setUp(testbed, session);
     const log = crashLog(`java.io.IOException: the store refuses ${PASSWORD}`);
     const isForLog = ({ path }: ProxiedRequest) => path.includes('/log?container=jobmanager&previous=true');
     proxy.intercept((request) => (isForLog(request) ? { type: 'answer', code: 200, body: log } : undefined));
@@ -95,7 +95,7 @@ export function jobHealth(stage: Stage) {
 
   test('drops a refusal once the guard has got through, names a garbled answer, and follows checkpoints', async () => {
     const { ns, proxy, answer, setJobManager, setPodsReady, says } = await setUp(
-      stage,
+      testbed,
       flinkApplication('orders'),
     );
     const refusal = JSON.stringify({

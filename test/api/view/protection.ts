@@ -8,15 +8,15 @@ import { flinkCluster } from '../../support/manifests.ts';
 import { openNamespace } from '../../support/namespace.ts';
 import { isWrite, namespaceForTest, operatorForTest } from '../../support/operators.ts';
 import { flinkJob } from '../../support/session-job.ts';
-import { report, status } from '../../support/viewing.ts';
-import { plant, type Stage } from './stage.ts';
+import { report, status } from '../../support/status-command.ts';
+import { createWithStatus, type Testbed } from './testbed.ts';
 
 const protectionOf = (resource: any) => conditionOf(resource, 'StateProtected');
 
-export function protection(stage: Stage) {
+export function protection(testbed: Testbed) {
   test('every job says what its state survives, in its first status, in status and in the dashboard', async () => {
-    const ns = await namespaceForTest(stage.east);
-    const { proxy } = await operatorForTest(stage.east, ['--namespaces', ns.name]);
+    const ns = await namespaceForTest(testbed.east);
+    const { proxy } = await operatorForTest(testbed.east, ['--namespaces', ns.name]);
     const newcomer = flinkCluster('newcomer', {
       job: { jarFile: './examples/streaming/TopSpeedWindowing.jar' },
     });
@@ -25,7 +25,7 @@ export function protection(stage: Stage) {
       jarRef: 'registry.example.com/job:1',
       suspend: true,
     });
-    await plant(ns, newcomer, flinkApplication('orders'), flinkCluster('session'), guest);
+    await createWithStatus(ns, newcomer, flinkApplication('orders'), flinkCluster('session'), guest);
     const [bare, orders, session] = await Promise.all(
       ['newcomer', 'orders', 'session'].map((name) => ns.reaches(name, 'WaitingForPods')),
     );
@@ -63,8 +63,8 @@ export function protection(stage: Stage) {
   });
 
   test('it tells of the launch that runs, and of an operator with no guard', async () => {
-    const ns = await namespaceForTest(stage.east);
-    const unguarded = await operatorForTest(stage.east, ['--namespaces', ns.name, '--guard-image', 'none']);
+    const ns = await namespaceForTest(testbed.east);
+    const unguarded = await operatorForTest(testbed.east, ['--namespaces', ns.name, '--guard-image', 'none']);
     await ns.create(flinkApplication('orders'));
     expect(protectionOf(await ns.reaches('orders', 'WaitingForPods'))).toMatchObject({
       reason: 'PartlyProtected',
@@ -74,7 +74,7 @@ export function protection(stage: Stage) {
     });
     await unguarded.stop();
 
-    await operatorForTest(stage.east, ['--namespaces', ns.name]);
+    await operatorForTest(testbed.east, ['--namespaces', ns.name]);
     const isPromised = (found: any) => protectionOf(found).message.includes('at its next launch');
     expect(protectionOf(await ns.until('FlinkCluster', 'orders', isPromised)).reason).toBe('PartlyProtected');
 
@@ -96,14 +96,14 @@ export function protection(stage: Stage) {
   });
 
   test("a hub's template has it too, as its policy makes it", async () => {
-    stage.link.set('up');
-    const hub = await namespaceForTest(stage.hub);
-    const east = await openNamespace(stage.east.kubeconfig, hub.name);
+    testbed.link.set('up');
+    const hub = await namespaceForTest(testbed.hub);
+    const east = await openNamespace(testbed.east.kubeconfig, hub.name);
     onTestFinished(() => east.close());
-    await allowHub(stage.hub.kubeconfig, stage.east.kubeconfig, hub.name);
-    await operatorForTest(stage.east, ['--namespaces', hub.name]);
+    await allowHub(testbed.hub.kubeconfig, testbed.east.kubeconfig, hub.name);
+    await operatorForTest(testbed.east, ['--namespaces', hub.name]);
     const template = flinkApplication('orders');
-    await plant(hub, template, policyFor(template, on('east')));
+    await createWithStatus(hub, template, policyFor(template, on('east')));
     expect(protectionOf(await hub.until('FlinkCluster', 'orders', protectionOf))).toMatchObject({
       reason: 'PartlyProtected',
       message: expect.stringMatching(

@@ -13,20 +13,20 @@ import {
   runningJob,
   readiness,
 } from '../../support/view-manifests.ts';
-import { mergedKubeconfig, report, startCli, startProgram, status } from '../../support/viewing.ts';
+import { mergedKubeconfig, report, startCli, startProgram, status } from '../../support/status-command.ts';
 import {
   isForFlink,
   placeRunningJob,
-  plant,
+  createWithStatus,
   proxyForTest,
   readerOf,
   stuckFlink,
-  type Stage,
-} from './stage.ts';
+  type Testbed,
+} from './testbed.ts';
 
-export function statusOfACluster(stage: Stage) {
+export function statusOfACluster(testbed: Testbed) {
   test('shows what the operator reports, with why and what to do, and exits as documented', async () => {
-    const ns = await namespaceForTest(stage.east);
+    const ns = await namespaceForTest(testbed.east);
     const run = (...args: string[]) => status(ns.kubeconfig, '-n', ns.name, ...args);
     expect(await run()).toEqual({
       code: 0,
@@ -34,7 +34,7 @@ export function statusOfACluster(stage: Stage) {
       stderr: `No workloads in namespace ${ns.name}; -A looks in all\n`,
     });
 
-    await plant(ns, flinkCluster('session'), kafkaTopic('orders'));
+    await createWithStatus(ns, flinkCluster('session'), kafkaTopic('orders'));
     expect((await run()).stdout).toMatch(
       /flinkcluster\/session, kafkatopic\/orders: NoStatus\n.*\n +To do: +Check that Spillway is running/,
     );
@@ -80,9 +80,9 @@ export function statusOfACluster(stage: Stage) {
   });
 
   test('shows a roll and attempts in full, and neither a secret nor a control character', async () => {
-    const ns = await namespaceForTest(stage.east);
+    const ns = await namespaceForTest(testbed.east);
     const nasty = `\x1b[2J\x9b\u202eno access with ${PASSWORD}\rall is well`;
-    await plant(
+    await createWithStatus(
       ns,
       rollingKafka('kafka'),
       retriedApplication('report'),
@@ -104,12 +104,12 @@ export function statusOfACluster(stage: Stage) {
   });
 
   test('gives up on JobManagers that hang, asks few at once, and tells of checkpoints that have stopped', async () => {
-    const ns = await namespaceForTest(stage.east);
-    await plant(
+    const ns = await namespaceForTest(testbed.east);
+    await createWithStatus(
       ns,
       ...Array.from({ length: 10 }, (_, index) => runningJob(`job${index}`, String(index).repeat(32))),
     );
-    const proxy = await proxyForTest(stage.east);
+    const proxy = await proxyForTest(testbed.east);
     const checkpoints = async (...args: string[]) =>
       (await report(proxy.kubeconfig, '-n', ns.name, ...args)).workloads.map(({ job }) => job.checkpoint);
 
@@ -135,7 +135,7 @@ export function statusOfACluster(stage: Stage) {
   });
 
   test("hides a session's secrets in what Flink says of a FlinkJob's checkpoint", async () => {
-    const ns = await namespaceForTest(stage.east);
+    const ns = await namespaceForTest(testbed.east);
     const sessionOf = (name: string) => ({ name, port: 8081, flinkVersion: '1.20' });
     const jobOn = (session: string, id: string) => ({
       apiVersion: 'spillway.dev/v1',
@@ -149,8 +149,8 @@ export function statusOfACluster(stage: Stage) {
       },
     });
     const session = flinkCluster('session', { envVars: [{ name: 'DB_PASS', value: PASSWORD }] });
-    await plant(ns, session, jobOn('session', '1'), jobOn('unreadable', '2'));
-    const proxy = await proxyForTest(stage.east);
+    await createWithStatus(ns, session, jobOn('session', '1'), jobOn('unreadable', '2'));
+    const proxy = await proxyForTest(testbed.east);
     proxy.intercept((request) => stuckFlink(request, `denied for ${PASSWORD}`));
     const { workloads } = await report(proxy.kubeconfig, '-n', ns.name, 'flinkjob');
     expect(workloads.map(({ job }) => job.checkpoint.message)).toEqual([
@@ -160,8 +160,8 @@ export function statusOfACluster(stage: Stage) {
   });
 
   test('shows a user what they may read, and says what they may not', async () => {
-    const ns = await namespaceForTest(stage.east);
-    await plant(ns, runningJob('orders'), kafkaTopic('orders'));
+    const ns = await namespaceForTest(testbed.east);
+    await createWithStatus(ns, runningJob('orders'), kafkaTopic('orders'));
     const reader = await readerOf(ns, 'flinkclusters');
     await waitFor('the role to take effect', () => report(reader));
 
@@ -186,9 +186,9 @@ export function statusOfACluster(stage: Stage) {
   });
 
   test('passes over a kind that is not installed, and fails if one cannot be read', async () => {
-    const ns = await namespaceForTest(stage.east);
-    await plant(ns, flinkCluster('session'));
-    const proxy = await proxyForTest(stage.east);
+    const ns = await namespaceForTest(testbed.east);
+    await createWithStatus(ns, flinkCluster('session'));
+    const proxy = await proxyForTest(testbed.east);
     const run = (code: number, pattern: RegExp, ...args: string[]) => {
       proxy.intercept(({ path }) =>
         pattern.test(path) ? { type: 'answer', code, body: 'refused' } : undefined,
@@ -214,9 +214,9 @@ export function statusOfACluster(stage: Stage) {
   });
 
   test('--watch prints each change, outlasts an outage, and ends quietly with its reader', async () => {
-    const ns = await namespaceForTest(stage.east);
-    await plant(ns, rollingKafka('kafka'));
-    const proxy = await proxyForTest(stage.east);
+    const ns = await namespaceForTest(testbed.east);
+    await createWithStatus(ns, rollingKafka('kafka'));
+    const proxy = await proxyForTest(testbed.east);
     const watch = (...args: string[]) =>
       startCli('status', '-w', '-n', ns.name, '--kubeconfig', proxy.kubeconfig, ...args);
     const [text, json] = [watch(), watch('kafkacluster/kafka', '-o', 'json')];
@@ -233,7 +233,7 @@ export function statusOfACluster(stage: Stage) {
 
     json.child.kill('SIGINT');
     text.child.stdout.destroy();
-    await plant(ns, flinkCluster('session'));
+    await createWithStatus(ns, flinkCluster('session'));
     expect([(await json.ended).code, (await text.ended).code]).toEqual([0, 0]);
     expect(text.output.stderr).not.toContain('error');
   });
@@ -242,8 +242,8 @@ export function statusOfACluster(stage: Stage) {
   test.runIf(process.platform === 'linux' && findProgram('script'))(
     'has colour only on a terminal without NO_COLOR',
     async () => {
-      const ns = await namespaceForTest(stage.east);
-      await plant(ns, rollingKafka('kafka'));
+      const ns = await namespaceForTest(testbed.east);
+      await createWithStatus(ns, rollingKafka('kafka'));
       const command = `'${process.execPath}' '${CLI}' status -n ${ns.name} --kubeconfig '${ns.kubeconfig}'`;
       const onTerminal = (more: string, env = {}) =>
         startProgram('script', ['-qec', `stty rows 5 cols 50; exec ${command} ${more}`, '/dev/null'], {
@@ -262,16 +262,16 @@ export function statusOfACluster(stage: Stage) {
   );
 }
 
-export function statusOfAHub(stage: Stage) {
+export function statusOfAHub(testbed: Testbed) {
   test("shows members and what runs on each, and asks Flink only through the user's own context", async () => {
-    const hub = await placeRunningJob(stage);
+    const hub = await placeRunningJob(testbed);
     const { stdout } = await status(hub.kubeconfig, '-n', hub.name);
     expect(stdout).toMatch(/^MEMBER .*\neast +Ready +1 /);
     expect(stdout).toMatch(/^flinkcluster\/orders +east +Ready +JobRunning +unknown /m);
     expect(stdout).toContain('--member-context east=CONTEXT');
     expect(stdout).toMatch(/flinkcluster\/stray: NoPolicy\n.*\n.*Create a PropagationPolicy/);
 
-    const [toHub, toEast] = [await proxyForTest(stage.hub), await proxyForTest(stage.east)];
+    const [toHub, toEast] = [await proxyForTest(testbed.hub), await proxyForTest(testbed.east)];
     toEast.intercept((request) => stuckFlink(request));
     const both = await mergedKubeconfig({ hub: toHub.kubeconfig, mine: toEast.kubeconfig });
     const { workloads } = await report(both, '-n', hub.name, 'fc/orders', '--member-context', 'east=mine');
@@ -297,7 +297,7 @@ export function statusOfAHub(stage: Stage) {
       'You may not read clusters',
     ]);
 
-    stage.link.set('cut');
+    testbed.link.set('cut');
     await hub.until('FlinkCluster', 'orders', ({ status }) => status.conditions[0].status === 'False');
     const lost = await waitFor('the member to be lost', async () => {
       const run = await status(hub.kubeconfig, '-n', hub.name);

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { authority } from '../../../../test/support/kafka-authorities.ts';
-import { CertificateBench, OPERATOR, SERVER } from '../../../../test/support/kafka-certificates.ts';
+import { CertificateFixture, OPERATOR, SERVER } from '../../../../test/support/kafka-certificates.ts';
 import { describeFinding } from '../../../schema/finding.ts';
 import { timestamp } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
@@ -15,7 +15,7 @@ const other = await authority('other');
 const bundleOf = (...pairs: KeyPair[]) => pairs.map(({ cert }) => cert).join('');
 
 async function settled(ca: KeyPair, ...above: KeyPair[]) {
-  const bench = new CertificateBench();
+  const bench = new CertificateFixture();
   bench.giveCa(ca, ...above);
   await bench.settle();
   await bench.user();
@@ -67,7 +67,7 @@ test.each([
 });
 
 describe('expiry', () => {
-  const warningsOf = async (bench: CertificateBench) => (await bench.pass()).findings.map(describeFinding);
+  const warningsOf = async (bench: CertificateFixture) => (await bench.pass()).findings.map(describeFinding);
   const endOf = ({ cert }: KeyPair) => timestamp(expiryOf(cert));
 
   async function settledLongAgo(ca: KeyPair, days: number) {

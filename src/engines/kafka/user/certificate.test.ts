@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { authority } from '../../../../test/support/kafka-authorities.ts';
-import { CertificateBench } from '../../../../test/support/kafka-certificates.ts';
+import { CertificateFixture } from '../../../../test/support/kafka-certificates.ts';
 import { issue } from '../pki/certificates.ts';
 import { DAY_MS, expiryOf } from '../pki/pem.ts';
 
 test('a certificate that was issued for decades is replaced once, by one for a year', async () => {
-  const [bench, ca] = [new CertificateBench(), await authority('ca')];
+  const [bench, ca] = [new CertificateFixture(), await authority('ca')];
   const spec = { expirationSeconds: 2e9 };
   bench.giveCa(ca);
   await bench.settle();

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { cacheDirectory } from '../cache.ts';
 import type { Progress } from '../progress.ts';
 import { waitFor } from '../wait.ts';
-import { type Reply, type Request, socketName, type StandingCluster } from './protocol.ts';
+import { type Reply, type Request, socketName, type BackgroundCluster } from './protocol.ts';
 
 // The owner reports progress every few seconds, except while it stops.
 const silenceLimitMs = 5 * 60_000;
@@ -42,7 +42,7 @@ export function startOwner(): Promise<Socket> {
   return waitFor("the sandbox's background process", findOwner, { intervalMs: 50 });
 }
 
-export async function ask(owner: Socket, request: Request, progress: Progress): Promise<StandingCluster[]> {
+export async function ask(owner: Socket, request: Request, progress: Progress): Promise<BackgroundCluster[]> {
   owner.setTimeout(silenceLimitMs, () => owner.destroy(new Error('The sandbox has stopped answering.')));
   owner.write(`${JSON.stringify(request)}\n`);
   try {

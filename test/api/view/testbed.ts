@@ -10,44 +10,44 @@ import { flinkCluster } from '../../support/manifests.ts';
 import { openNamespace, type Namespace } from '../../support/namespace.ts';
 import { namespaceForTest } from '../../support/operators.ts';
 import { runningJob } from '../../support/view-manifests.ts';
-import { mergedKubeconfig } from '../../support/viewing.ts';
+import { mergedKubeconfig } from '../../support/status-command.ts';
 
-export interface Stage {
+export interface Testbed {
   east: ApiServer;
   hub: ApiServer;
   /** From the hub to its member. */
   link: Link;
 }
 
-export function useStage(): Stage {
-  const stage = {} as Stage;
+export function useTestbed(): Testbed {
+  const testbed = {} as Testbed;
   const stops: (() => unknown)[] = [];
   beforeAll(async () => {
     const start = async (name: 'east' | 'hub') => {
-      const server = (stage[name] = await startApiServer());
+      const server = (testbed[name] = await startApiServer());
       stops.push(() => server.stop());
       await installCrds(server.kubeconfig, 'hub');
     };
     await Promise.all([start('east'), start('hub')]);
-    stage.link = await startLink(stage.east.url);
-    const operator = startOperator(stage.hub.kubeconfig, {
+    testbed.link = await startLink(testbed.east.url);
+    const operator = startOperator(testbed.hub.kubeconfig, {
       flags: ['--role', 'hub', '--probe-seconds', '1'],
     });
     stops.push(
-      () => stage.link.stop(),
+      () => testbed.link.stop(),
       () => operator.stop(),
     );
-    const member = ['--member-kubeconfig', stage.east.kubeconfig, '--api-endpoint', stage.link.url];
-    await spillway('join', 'east', '--kubeconfig', stage.hub.kubeconfig, ...member);
+    const member = ['--member-kubeconfig', testbed.east.kubeconfig, '--api-endpoint', testbed.link.url];
+    await spillway('join', 'east', '--kubeconfig', testbed.hub.kubeconfig, ...member);
   });
   afterAll(async () => {
     for (const stop of stops.reverse()) await stop();
   });
-  return stage;
+  return testbed;
 }
 
 /** Creates each, and reports its status in place of an operator with pods. */
-export async function plant(ns: Namespace, ...objects: any[]) {
+export async function createWithStatus(ns: Namespace, ...objects: any[]) {
   for (const { status, ...object } of objects) {
     await ns.create(object);
     if (status) await ns.patch(object.kind, object.metadata.name, { status }, 'status');
@@ -92,14 +92,14 @@ export async function readerOf(ns: Namespace, resources: string, verbs = 'get,li
 }
 
 /** A job that the hub has placed in east, which reports it as running. */
-export async function placeRunningJob(stage: Stage) {
-  stage.link.set('up');
-  const hub = await namespaceForTest(stage.hub);
-  const east = await openNamespace(stage.east.kubeconfig, hub.name);
+export async function placeRunningJob(testbed: Testbed) {
+  testbed.link.set('up');
+  const hub = await namespaceForTest(testbed.hub);
+  const east = await openNamespace(testbed.east.kubeconfig, hub.name);
   onTestFinished(() => east.close());
-  await allowHub(stage.hub.kubeconfig, stage.east.kubeconfig, hub.name);
+  await allowHub(testbed.hub.kubeconfig, testbed.east.kubeconfig, hub.name);
   const { status: reported, ...template } = runningJob('orders');
-  await plant(hub, template, policyFor(template, on('east')), flinkCluster('stray'));
+  await createWithStatus(hub, template, policyFor(template, on('east')), flinkCluster('stray'));
   const { metadata } = await east.until('FlinkCluster', 'orders', Boolean);
   await east.patch(
     'FlinkCluster',

@@ -4,21 +4,26 @@ import type { Namespace } from '../../support/namespace.ts';
 import { isWrite, namespaceForTest, operatorForTest } from '../../support/operators.ts';
 import type { ApiServerAccess } from '../../support/shared-api-server.ts';
 
-export const operate = (server: ApiServerAccess, ns: Namespace, rule?: FaultRule, flags: string[] = []) =>
+export const startSparkOperator = (
+  server: ApiServerAccess,
+  ns: Namespace,
+  rule?: FaultRule,
+  flags: string[] = [],
+) =>
   operatorForTest(
     server,
     ['--engines', 'spark', '--namespaces', ns.name, '--http-port', '0', ...flags],
     rule,
   );
 
-export async function operated(server: ApiServerAccess) {
+export async function namespaceWithOperator(server: ApiServerAccess) {
   const ns = await namespaceForTest(server);
-  return { ns, operator: await operate(server, ns) };
+  return { ns, operator: await startSparkOperator(server, ns) };
 }
 
 /** What a fresh operator writes before it has had a pass over everything. */
 export async function writesOfRestart(server: ApiServerAccess, ns: Namespace, kind: string) {
-  const operator = await operate(server, ns);
+  const operator = await startSparkOperator(server, ns);
   await operator.readiness(200);
   const passes = `spillway_reconcile_total{kind="${kind}",result="ok"}`;
   await waitFor('a pass', async () => (await operator.metric(passes)) > 0);

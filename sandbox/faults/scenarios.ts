@@ -5,8 +5,8 @@ import { CONTROL_ANNOTATION } from '../../src/engines/flink/model/naming.ts';
 import { presentedCluster } from '../kafka.ts';
 import { podStatus } from './kubelet.ts';
 import * as make from './manifests.ts';
-import type { Picture } from './picture.ts';
-import type { Step, Story, Trial } from './trial.ts';
+import type { Snapshot } from './snapshot.ts';
+import type { Step, Scenario, Trial } from './trial.ts';
 
 type Until = Step['until'];
 
@@ -37,7 +37,7 @@ const FLINK = 'FlinkCluster flink';
 
 export const sessionUp = creating(() => [make.flinkCluster()], { [FLINK]: 'ClusterReady' });
 
-const flinkSession: Story = {
+const flinkSession: Scenario = {
   name: 'FlinkCluster, session',
   steps: [
     sessionUp,
@@ -57,7 +57,7 @@ const flinkSession: Story = {
   ],
 };
 
-const flinkJobCluster = (mode: 'Application' | 'Detached'): Story => ({
+const flinkJobCluster = (mode: 'Application' | 'Detached'): Scenario => ({
   name: `FlinkCluster, ${mode}`,
   steps: [
     creating(() => [make.flinkWithJob(mode)], { [FLINK]: 'JobRunning' }),
@@ -86,11 +86,11 @@ const flinkJobCluster = (mode: 'Application' | 'Detached'): Story => ({
 
 const JOB = 'FlinkJob job';
 
-const flinkJob: Story = {
+const flinkJob: Scenario = {
   name: 'FlinkJob',
   steps: [
     sessionUp,
-    creating(({ stage }) => [make.flinkJob(stage.engines?.jarUri)], { [JOB]: 'JobRunning' }),
+    creating(({ testbed }) => [make.flinkJob(testbed.engines?.jarUri)], { [JOB]: 'JobRunning' }),
     editing('upgrade', JOB, { args: ['v2'] }, 'JobRunning'),
     deleting(JOB),
     deleting(FLINK),
@@ -101,7 +101,7 @@ const KAFKA = 'KafkaCluster kafka';
 const USER = 'KafkaUser ID';
 const TOPIC = 'KafkaTopic ID';
 
-const kafkaCluster: Story = {
+const kafkaCluster: Scenario = {
   name: 'KafkaCluster',
   steps: [
     creating(() => [make.kafkaCluster()], { [KAFKA]: 'Ready' }),
@@ -119,15 +119,15 @@ const kafkaCluster: Story = {
 };
 
 /** A paused cluster, whose one pod leads to the stage's broker. */
-export const brokerUp = creating(({ stage }) => presentedCluster(stage.engines?.kafkaPort ?? 0), {
+export const brokerUp = creating(({ testbed }) => presentedCluster(testbed.engines?.kafkaPort ?? 0), {
   [KAFKA]: 'Paused',
 });
 
-export async function observeTopic({ stage: { engines }, id }: Trial): Promise<Picture> {
+export async function observeTopic({ testbed: { engines }, id }: Trial): Promise<Snapshot> {
   return { topic: engines && (await batcherFor(engines.kafka).describe(id)) };
 }
 
-const kafkaTopic: Story = {
+const kafkaTopic: Scenario = {
   name: 'KafkaTopic',
   observe: observeTopic,
   steps: [
@@ -147,7 +147,7 @@ export const grants = (...accessTypes: string[]): object => ({
   topicGrants: accessTypes.map((accessType) => ({ topicName: 'orders', accessType })),
 });
 
-export async function observeAcls({ stage: { engines }, id }: Trial): Promise<Picture> {
+export async function observeAcls({ testbed: { engines }, id }: Trial): Promise<Snapshot> {
   const principal = `User:CN=${id}`;
   const rights = ['Read', 'Write', 'Create', 'Describe', 'DescribeConfigs'].map(
     (right) => `Topic,LITERAL,orders,${right}`,
@@ -158,7 +158,7 @@ export async function observeAcls({ stage: { engines }, id }: Trial): Promise<Pi
   return { acls: held.map(({ resource, operation }) => `${resource} ${operation}`).join() };
 }
 
-const kafkaUser: Story = {
+const kafkaUser: Scenario = {
   name: 'KafkaUser',
   observe: observeAcls,
   steps: [
@@ -182,7 +182,7 @@ const driverExits = (attempt: number, exitCode: number, until: Until): Step => (
 
 const restartConfig = { restartPolicy: 'OnFailure', restartBackoffMillis: 500 };
 
-const sparkApplication: Story = {
+const sparkApplication: Scenario = {
   name: 'SparkApplication',
   steps: [
     creating(() => [make.sparkApplication({ applicationTolerations: { restartConfig } })], {
@@ -196,7 +196,7 @@ const sparkApplication: Story = {
 
 const SPARK = 'SparkCluster spark';
 
-const sparkCluster: Story = {
+const sparkCluster: Scenario = {
   name: 'SparkCluster',
   steps: [
     creating(() => [make.sparkCluster()], { [SPARK]: 'Ready' }),
@@ -206,7 +206,7 @@ const sparkCluster: Story = {
   ],
 };
 
-export const MEMBER_STORIES = [
+export const MEMBER_SCENARIOS = [
   flinkSession,
   flinkJobCluster('Application'),
   flinkJobCluster('Detached'),
@@ -228,7 +228,7 @@ export function copiedTo(...members: string[]): Until {
   return Object.fromEntries([...bindings, ...copies]);
 }
 
-const propagation: Story = {
+const propagation: Scenario = {
   name: 'the hub',
   steps: [
     creating(
@@ -263,4 +263,4 @@ const propagation: Story = {
   ],
 };
 
-export const HUB_STORIES = [propagation];
+export const HUB_SCENARIOS = [propagation];

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { CLI } from '../../sandbox/operator.ts';
-import { Hopeless, waitFor } from '../../sandbox/wait.ts';
+import { StopWaiting, waitFor } from '../../sandbox/wait.ts';
 
 /** Ends with the test. */
 export function startProgram(program: string, args: string[], env: object = {}) {
@@ -25,7 +25,7 @@ export function startProgram(program: string, args: string[], env: object = {}) 
     waitFor(`${stream} to match ${pattern}`, () => {
       const match = pattern.exec(output[stream]);
       if (match) return match;
-      throw new (hasEnded ? Hopeless : Error)(JSON.stringify(output));
+      throw new (hasEnded ? StopWaiting : Error)(JSON.stringify(output));
     });
   return { child, output, ended, says };
 }

@@ -9,7 +9,7 @@ import { unpackDebian } from '../../sandbox/host/debian.ts';
 import { jmxExporterImage } from '../../sandbox/images/kafka.ts';
 import { installCrds, startOperator, type Operator } from '../../sandbox/operator.ts';
 import { silent } from '../../sandbox/progress.ts';
-import { Hopeless, waitFor } from '../../sandbox/wait.ts';
+import { StopWaiting, waitFor } from '../../sandbox/wait.ts';
 import { conditionOf, expectSoundStatus } from './conditions.ts';
 import { openNamespace, type Namespace } from './namespace.ts';
 
@@ -114,7 +114,7 @@ export async function reaches(reason: string, name = 'kafka') {
       last = { message: ready.message, at: Date.now() };
       if (process.env.VERBOSE) console.log(new Date().toISOString(), ready.reason, ready.message);
     }
-    if (Date.now() - last.at > STILL_MS) throw new Hopeless(`Waited for ${reason}, but: ${last.message}`);
+    if (Date.now() - last.at > STILL_MS) throw new StopWaiting(`Waited for ${reason}, but: ${last.message}`);
     return undefined;
   };
   const cluster = await waitFor(reason, probe, { timeoutMs: SETTLE_MS });
@@ -180,7 +180,7 @@ async function describeFailure() {
 }
 
 /** One sandbox for a file, and a namespace for each test. */
-export function useKafkaStage(versions: string[]) {
+export function useKafkaTestbed(versions: string[]) {
   beforeAll(async () => {
     scratch = await mkdtemp(join(tmpdir(), 'spillway-kafka-'));
     sandbox = await startSandbox({

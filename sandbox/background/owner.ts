@@ -8,7 +8,7 @@ import { type Reply, type Request, socketName } from './protocol.ts';
 
 const clients = new Set<Socket>();
 let sandbox: Promise<Sandbox> | undefined;
-let standing = false;
+let isUp = false;
 
 function reply(client: Socket, message: Reply): void {
   client.write(`${JSON.stringify(message)}\n`);
@@ -21,7 +21,7 @@ function progress(line: string): void {
 async function up(request: Request & { type: 'up' }): Promise<Reply> {
   sandbox ??= startSandbox({ ...request, progress });
   const { clusters } = await sandbox;
-  standing = true;
+  isUp = true;
   if (request.clusters !== undefined && request.clusters !== clusters.length) {
     throw new Error(
       `A sandbox of ${clusters.length} is already up; end it first with \`make sandbox-down\`.`,
@@ -36,13 +36,13 @@ async function down(): Promise<Reply> {
     await (await sandbox)?.stop();
     return { type: 'done', clusters: [] };
   } finally {
-    standing = false;
+    isUp = false;
   }
 }
 
 /** Exiting also ends a sandbox that is half started, as it should after Ctrl-C in `up`. */
 function exitIfUnwanted(): void {
-  if (!standing && clients.size === 0) process.exit();
+  if (!isUp && clients.size === 0) process.exit();
 }
 
 // This process runs under a lock, so a socket that is already there is a dead one's.

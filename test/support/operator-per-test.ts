@@ -32,7 +32,7 @@ export async function created(name: string, spec?: object, metadata?: object) {
   return ns.reaches(name, 'WaitingForPods');
 }
 
-export function useOperatedNamespaces(server = sharedApiServer()) {
+export function useOperatorPerTest(server = sharedApiServer()) {
   beforeAll(async () => {
     proxy = await startFaultProxy(server.kubeconfig);
   });

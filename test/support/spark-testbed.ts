@@ -2,15 +2,15 @@ import { afterEach, beforeEach } from 'vitest';
 import { sparkImage } from '../../sandbox/images/spark.ts';
 import { openNamespace, type Namespace } from './namespace.ts';
 import { addAccount, dump } from './spark.ts';
-import { useStage, type Stage } from './stage.ts';
+import { useTestbed, type Testbed } from './testbed.ts';
 
 export let ns: Namespace;
 
 /** Real nodes with Spark's image, and for each test a namespace with the driver's account. */
-export function useSparkStage(): Stage {
-  const stage = useStage([sparkImage.name]);
+export function useSparkTestbed(): Testbed {
+  const testbed = useTestbed([sparkImage.name]);
   beforeEach(async () => {
-    ns = await openNamespace(stage.kubeconfig);
+    ns = await openNamespace(testbed.kubeconfig);
     await addAccount(ns);
   });
   afterEach(async ({ task }) => {
@@ -18,5 +18,5 @@ export function useSparkStage(): Stage {
     await ns.kubectl(['delete', 'namespace', ns.name, '--wait=false']);
     await ns.close();
   });
-  return stage;
+  return testbed;
 }

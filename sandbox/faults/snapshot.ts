@@ -6,9 +6,9 @@ import { toJson } from '../../src/schema/json.ts';
 import { controllerOf, isRecord, type KubeObject } from '../../src/schema/object.ts';
 
 /** By `Kind name`, after the member's name if it is not at home. */
-export type Picture = Record<string, unknown>;
+export type Snapshot = Record<string, unknown>;
 
-interface Anything extends KubeObject {
+interface AnyObject extends KubeObject {
   data?: object;
   spec?: { replicas?: number };
   status?: CommonStatus & { clusterID?: string; readyReplicas?: number; updatedReplicas?: number };
@@ -29,7 +29,7 @@ const BLANKS: [RegExp, string][] = [
 const isIncidental = (object: KubeObject): boolean =>
   ['StatefulSet', 'Job'].includes(controllerOf(object)?.kind ?? '');
 
-function essenceOf(object: Anything): object {
+function withoutVolatileFields(object: AnyObject): object {
   const { resourceVersion, managedFields, uid, ...metadata } = object.metadata;
   const isOurs = /\.(io|dev|org)\//.test(object.apiVersion) && !object.apiVersion.startsWith('networking');
   const data = object.kind === 'Secret' ? Object.keys(object.data ?? {}) : object.data;
@@ -37,14 +37,14 @@ function essenceOf(object: Anything): object {
 }
 
 /** `facts` are what is known from outside Kubernetes. */
-export function pictureOf(id: string, sites: Record<string, Anything[]>, facts: Picture): Picture {
+export function takeSnapshot(id: string, sites: Record<string, AnyObject[]>, facts: Snapshot): Snapshot {
   const entries = Object.entries(sites).flatMap(([site, objects]) =>
     objects
       .filter((object) => !isIncidental(object))
       .map((object) => {
         const { namespace = '', name } = object.metadata;
         const member = site || /^karmada-es-(.*)/.exec(namespace)?.[1];
-        return [[member ?? [], object.kind, name].flat().join(' '), essenceOf(object)];
+        return [[member ?? [], object.kind, name].flat().join(' '), withoutVolatileFields(object)];
       }),
   );
   let text = toJson([...entries, ...Object.entries(facts)]).replaceAll(id, 'ID');
@@ -52,18 +52,18 @@ export function pictureOf(id: string, sites: Record<string, Anything[]>, facts: 
     if (status?.clusterID) text = text.replaceAll(status.clusterID, 'CLUSTER');
   for (const [pattern, blank] of BLANKS) text = text.replace(pattern, blank);
   // Names that differed only in a digest must not hide each other.
-  const picture: Picture = {};
+  const snapshot: Snapshot = {};
   const sorted = (JSON.parse(text) as [string, unknown][]).sort((a, b) => (toJson(a) < toJson(b) ? -1 : 1));
   for (const [name, value] of sorted) {
     let key = name;
-    while (key in picture) key += "'";
-    picture[key] = value;
+    while (key in snapshot) key += "'";
+    snapshot[key] = value;
   }
-  return picture;
+  return snapshot;
 }
 
 /** Whether Kubernetes' own controllers have nothing left to do. */
-export function isAtRest(objects: Anything[]): boolean {
+export function isAtRest(objects: AnyObject[]): boolean {
   const uids = new Set(objects.map(({ metadata }) => metadata.uid));
   return objects.every((object) => {
     const { kind, metadata, spec, status = {} } = object;
@@ -79,8 +79,8 @@ export function isAtRest(objects: Anything[]): boolean {
 }
 
 /** Whether a condition of that type or reason is true of the object's present spec. */
-export function holds(pictured: unknown, word: string): boolean {
-  const { metadata, status } = (pictured ?? {}) as Partial<Anything>;
+export function holds(object: unknown, word: string): boolean {
+  const { metadata, status } = (object ?? {}) as Partial<AnyObject>;
   return (status?.conditions ?? []).some(
     (each) =>
       each.status === 'True' &&
@@ -94,7 +94,7 @@ export function differences(expected: unknown, found: unknown, path = ''): strin
   if (isDeepStrictEqual(expected, found)) return [];
   const areLists = Array.isArray(expected) && Array.isArray(found) && expected.length === found.length;
   if (areLists || (isRecord(expected) && isRecord(found))) {
-    const [left, right] = [expected, found] as [Picture, Picture];
+    const [left, right] = [expected, found] as [Snapshot, Snapshot];
     return Object.keys({ ...left, ...right }).flatMap((key) =>
       differences(left[key], right[key], path ? `${path}.${key}` : key),
     );

@@ -3,12 +3,12 @@ import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { counterArgs, startCounter } from '../support/counter.ts';
-import { useStage } from '../support/stage.ts';
+import { useTestbed } from '../support/testbed.ts';
 
-const stage = useStage(['flink:1.20.0', 'flink:2.1.0']);
+const testbed = useTestbed(['flink:1.20.0', 'flink:2.1.0']);
 
 test('a running job outlives a bad spec, scaling and an operator restart, and is upgraded to 2.x exactly once', async () => {
-  const counter = await startCounter(stage.kubeconfig);
+  const counter = await startCounter(testbed.kubeconfig);
   await counter.kubectl(['wait', '--for=condition=Ready', 'flinkcluster/counter', '--timeout=300s']);
   await counter.expectExactlyOnce('v1');
   const first = (await counter.reaches('JobRunning')).status;
@@ -21,11 +21,12 @@ test('a running job outlives a bad spec, scaling and an operator restart, and is
   expect(await counter.podIdentities()).toEqual(expect.arrayContaining(pods));
 
   await counter.events('counter', 'Scaling');
-  await stage.restartOperator();
-  const since = stage.proxy.requests.length;
-  const polls = () => stage.proxy.requests.slice(since).filter(({ path }) => path.endsWith('/jobs/overview'));
+  await testbed.restartOperator();
+  const since = testbed.proxy.requests.length;
+  const polls = () =>
+    testbed.proxy.requests.slice(since).filter(({ path }) => path.endsWith('/jobs/overview'));
   await waitFor('five polls of the job', () => polls().length >= 5);
-  expect(stage.proxy.requests.slice(since).filter(({ method }) => method !== 'GET')).toEqual([]);
+  expect(testbed.proxy.requests.slice(since).filter(({ method }) => method !== 'GET')).toEqual([]);
   expect((await counter.flink('/jobs/overview')).jobs).toMatchObject([
     { jid: first.components.job.id, state: 'RUNNING' },
   ]);
@@ -47,7 +48,7 @@ test('a running job outlives a bad spec, scaling and an operator restart, and is
 });
 
 test('a job outlives its JobManager, and its resource; the checker fails when the restore is skipped', async () => {
-  const counter = await startCounter(stage.kubeconfig);
+  const counter = await startCounter(testbed.kubeconfig);
   const first = await counter.expectRunning('v1');
   await counter.killJobManager();
   await counter.restarted(first);

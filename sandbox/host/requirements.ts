@@ -3,7 +3,7 @@ import { findProgram } from '../command.ts';
 import { systemPath } from './debian.ts';
 
 /** Why the sandbox cannot run here, and what to do instead. Undefined when it can. */
-export function sandboxObstacle(): string | undefined {
+export function whyNoSandbox(): string | undefined {
   const lack = whatIsLacking();
   return (
     lack &&

@@ -3,21 +3,21 @@ import { createHash } from 'node:crypto';
 export const SEED_VARIABLE = 'SPILLWAY_FAULT_SEED';
 
 /** Seeded choices. Each purpose has dice of its own, so that timing never changes what another one rolls. */
-export class Dice {
+export class SeededRandom {
   readonly #seed: string;
-  #rolls = 0;
+  #draws = 0;
 
   constructor(seed: string) {
     this.#seed = seed;
   }
 
-  for(purpose: string): Dice {
-    return new Dice(`${this.#seed}/${purpose}`);
+  for(purpose: string): SeededRandom {
+    return new SeededRandom(`${this.#seed}/${purpose}`);
   }
 
   /** From 0 up to, but not including, `count`. */
   below(count: number): number {
-    return createHash('sha256').update(`${this.#seed}#${this.#rolls++}`).digest().readUInt32BE() % count;
+    return createHash('sha256').update(`${this.#seed}#${this.#draws++}`).digest().readUInt32BE() % count;
   }
 
   pick<T>(choices: readonly T[]): T {

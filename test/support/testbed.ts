@@ -4,10 +4,10 @@ import { startFaultProxy } from '../../sandbox/fault-proxy.ts';
 import { spillwayImage } from '../../sandbox/images/spillway.ts';
 import { installCrds, startOperator } from '../../sandbox/operator.ts';
 
-export type Stage = Awaited<ReturnType<typeof startStage>>;
+export type Testbed = Awaited<ReturnType<typeof startTestbed>>;
 
 /** A cluster with nodes, and the operator running against it through the fault proxy. */
-async function startStage(images: string[], always: string[] = []) {
+async function startTestbed(images: string[], always: string[] = []) {
   const cluster = await openCluster({ images: [...images, spillwayImage.name], progress: console.log });
   await installCrds(cluster.kubeconfig);
   const proxy = await startFaultProxy(cluster.kubeconfig);
@@ -52,20 +52,20 @@ async function startStage(images: string[], always: string[] = []) {
 }
 
 /** One stage for all tests of a file, with a fresh operator for each. */
-export function useStage(images: string[], flags?: string[]): Stage {
-  const stage = {} as Stage;
-  beforeAll(async () => void Object.assign(stage, await startStage(images, flags)));
+export function useTestbed(images: string[], flags?: string[]): Testbed {
+  const testbed = {} as Testbed;
+  beforeAll(async () => void Object.assign(testbed, await startTestbed(images, flags)));
   afterEach(async ({ task }) => {
     if (task.result?.state === 'fail')
       console.error(
-        stage
+        testbed
           .log()
           .map(({ time, reason, msg, error }) => [time, reason, msg, error].join(' '))
           .join('\n'),
       );
-    stage.proxy.intercept();
-    await stage.restartOperator();
+    testbed.proxy.intercept();
+    await testbed.restartOperator();
   });
-  afterAll(() => stage.stop?.());
-  return stage;
+  afterAll(() => testbed.stop?.());
+  return testbed;
 }

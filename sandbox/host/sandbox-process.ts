@@ -3,12 +3,12 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import type { ClusterOrder, ClusterReport, Fault, Programs } from '../inside/protocol.ts';
+import type { ClusterRequest, ClusterReport, Fault, Programs } from '../inside/protocol.ts';
 import { waitFor } from '../wait.ts';
 import { systemPath } from './debian.ts';
 
 /** The host's handle on the namespaces in which the clusters run. */
-export interface Keeper {
+export interface SandboxProcess {
   startCluster(number: number, programs: Programs): Promise<{ name: string; directory: string }>;
   inflict(name: string, fault: Fault): Promise<void>;
   openOutlet(port: number): Promise<void>;
@@ -24,21 +24,21 @@ const here = (path: string): string => fileURLToPath(new URL(path, import.meta.u
  * The supervisor inside exits when its channel to this process closes, which the kernel sees to however
  * this process ends. The keeper has a session of its own, so that Ctrl-C cannot interrupt its cleaning.
  */
-export function startKeeper(): Keeper {
+export function startSandboxProcess(): SandboxProcess {
   const runDirectory = runDirectoryPrefix + randomBytes(5).toString('hex');
   const supervisor = [process.execPath, '--import', 'tsx', here('../inside/supervisor.ts')];
-  const keeper = spawn('/bin/sh', [here('keeper.sh'), runDirectory, ...supervisor], {
+  const sandboxProcess = spawn('/bin/sh', [here('isolate.sh'), runDirectory, ...supervisor], {
     cwd: here('.'),
     env: { PATH: systemPath },
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
   let complaints = '';
-  keeper.stderr?.setEncoding('utf8').on('data', (text: string) => (complaints += text));
-  keeper.on('error', (error) => (complaints += error.message));
+  sandboxProcess.stderr?.setEncoding('utf8').on('data', (text: string) => (complaints += text));
+  sandboxProcess.on('error', (error) => (complaints += error.message));
   const reports = new Map<string, ClusterReport>();
-  keeper.on('message', (report: ClusterReport) => reports.set(report.id, report));
-  const ended = (): boolean => keeper.exitCode !== null || keeper.signalCode !== null;
+  sandboxProcess.on('message', (report: ClusterReport) => reports.set(report.id, report));
+  const ended = (): boolean => sandboxProcess.exitCode !== null || sandboxProcess.signalCode !== null;
 
   async function completion(id: string, what: string): Promise<void> {
     const { failure } = await waitFor<ClusterReport>(
@@ -53,24 +53,24 @@ export function startKeeper(): Keeper {
     async startCluster(number, programs) {
       const name = `cluster${number}`;
       const directory = `${runDirectory}/${name}`;
-      await sendWithListener(keeper, { name, number, directory, programs });
+      await sendWithListener(sandboxProcess, { name, number, directory, programs });
       await completion(name, `start ${name}`);
       return { name, directory };
     },
     inflict(name, fault) {
       const id = randomBytes(4).toString('hex');
-      keeper.send({ id, name, fault });
+      sandboxProcess.send({ id, name, fault });
       return completion(id, `${fault} ${name}`);
     },
     openOutlet(port) {
       const id = randomBytes(4).toString('hex');
-      keeper.send({ id, port });
+      sandboxProcess.send({ id, port });
       return completion(id, `open port ${port} of the outlet`);
     },
     async stop() {
-      if (keeper.connected) keeper.disconnect();
+      if (sandboxProcess.connected) sandboxProcess.disconnect();
       await waitFor('the sandbox to end', ended, { timeoutMs: 180_000, intervalMs: 50 });
-      if (keeper.exitCode !== 0) {
+      if (sandboxProcess.exitCode !== 0) {
         throw new Error(`${runDirectory} is left for the next sandbox to remove: ${complaints}`);
       }
     },
@@ -78,8 +78,8 @@ export function startKeeper(): Keeper {
 }
 
 /** A socket stays in the network namespace where it was made, so this one is the only way in. */
-async function sendWithListener(keeper: ChildProcess, order: ClusterOrder): Promise<void> {
+async function sendWithListener(sandboxProcess: ChildProcess, request: ClusterRequest): Promise<void> {
   const listener = createServer().listen(0, '127.0.0.1').unref();
   await once(listener, 'listening');
-  keeper.send(order, listener, () => listener.close());
+  sandboxProcess.send(request, listener, () => listener.close());
 }

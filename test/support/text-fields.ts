@@ -4,7 +4,7 @@ import { embeddedNameOf, isQuantitySchema } from '../../src/schema/embedded.ts';
 import type { FieldPath } from '../../src/schema/finding.ts';
 import type { Schema } from '../../src/schema/builders.ts';
 
-export interface Place {
+export interface TextField {
   path: FieldPath;
   /** The path, with `*` for indexes and keys. */
   field: string;
@@ -34,9 +34,9 @@ export function sampleOf(schema: Schema): any {
 }
 
 /** Those that `spec` fills, and one more for each list and map. A Kubernetes type is entered once for each `seen`. */
-export function placesIn(specSchema: Schema, spec: object, seen = new Set<unknown>()): Place[] {
-  const places: Place[] = [];
-  function walk(schema: Schema, value: any, at: Omit<Place, 'isKey' | 'written'>) {
+export function findTextFields(specSchema: Schema, spec: object, seen = new Set<unknown>()): TextField[] {
+  const places: TextField[] = [];
+  function walk(schema: Schema, value: any, at: Omit<TextField, 'isKey' | 'written'>) {
     const { items, properties, additionalProperties: values } = schema;
     if (properties && embeddedNameOf(schema) && seen.size === seen.add(properties).size) return;
     const isEmbedded = at.isEmbedded || embeddedNameOf(schema) !== undefined;
@@ -76,7 +76,7 @@ function changed(
     : { ...present, [step]: member };
 }
 
-export function withText(schema: Schema, manifest: object, { path, isKey }: Place, text: string): any {
+export function withText(schema: Schema, manifest: object, { path, isKey }: TextField, text: string): any {
   if (!isKey) return changed(schema, manifest, path, () => text);
   return changed(schema, manifest, path.slice(0, -1), (map, { additionalProperties }) => {
     const { [path.at(-1)!]: value = sampleOf(additionalProperties!), ...others } = map;

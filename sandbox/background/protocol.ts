@@ -3,12 +3,12 @@ export const socketName = 'sandbox.sock';
 
 export type Request = { type: 'up'; clusters?: number; images: string[] } | { type: 'down' };
 
-export interface StandingCluster {
+export interface BackgroundCluster {
   name: string;
   kubeconfig: string;
 }
 
 export type Reply =
   | { type: 'progress'; line: string }
-  | { type: 'done'; clusters: StandingCluster[] }
+  | { type: 'done'; clusters: BackgroundCluster[] }
   | { type: 'failed'; message: string };

@@ -2,7 +2,7 @@
 import { apiVersionsOf, type ResourceDefinition } from '../../src/schema/resource-definition.ts';
 import { example, kafkaCluster, kafkaTopic, kafkaUser, NODE_PORT } from './kafka-manifests.ts';
 import { EVERY_FIELD, flinkCluster } from './manifests.ts';
-import { sampleOf } from './places.ts';
+import { sampleOf } from './text-fields.ts';
 import { application, sparkCluster } from './spark.ts';
 
 const K = 'spark.kubernetes';
@@ -157,7 +157,7 @@ const SPECIMENS: Record<string, object[]> = {
   Work: [{ metadata: { name: 'a', namespace: 'karmada-es-east' } }],
 };
 
-export function specimensOf(kind: ResourceDefinition): any[] {
+export function sampleManifests(kind: ResourceDefinition): any[] {
   const { kind: name } = kind.resource;
   const own = SPECIMENS[name] ?? SPECIMENS[name.replace(/^Cluster/, '')] ?? [{}];
   const least = {

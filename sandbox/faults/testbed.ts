@@ -29,18 +29,18 @@ import { startSite, type Site } from './site.ts';
 export const ROUND_LABEL = 'round';
 
 /** An operator's way to the stage. The first proxy is to its own API server. */
-export interface Approach {
+export interface OperatorAccess {
   proxies: [FaultProxy, ...FaultProxy[]];
   flags: string[];
   close(): Promise<void>;
 }
 
-export interface Stage {
+export interface Testbed {
   /** The one that the operator runs against, and that users write to. */
-  home: Site;
+  primary: Site;
   members: Record<string, Site>;
   engines?: { kubelet: Kubelet; kafka: Admin; kafkaPort: number; jarUri: string };
-  approach(round: string): Promise<Approach>;
+  openAccess(round: string): Promise<OperatorAccess>;
   stop(): Promise<void>;
 }
 
@@ -62,7 +62,7 @@ const CHILD_KINDS = [
 ];
 const TEMPLATE_KINDS = [kinds.NAMESPACES, kinds.CONFIG_MAPS, kinds.DEPLOYMENTS];
 
-async function assemble(build: (defer: Defer) => Promise<Omit<Stage, 'stop'>>): Promise<Stage> {
+async function assemble(build: (defer: Defer) => Promise<Omit<Testbed, 'stop'>>): Promise<Testbed> {
   const stops: (() => unknown)[] = [];
   const stop = async (): Promise<void> => {
     for (const each of stops.splice(0).reverse()) await each();
@@ -105,29 +105,31 @@ async function serveJar(defer: Defer): Promise<string> {
 }
 
 /** A real API server, controller manager and Kafka, with stand-ins for the kubelet, JobManagers and Spark's master. */
-export function startMemberStage(): Promise<Stage> {
+export function startMemberTestbed(): Promise<Testbed> {
   return assemble(async (defer) => {
     const authorizer = [
       'authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer',
       'super.users=User:ANONYMOUS',
     ];
     const resources = [...ENGINE_KINDS.map(({ resource }) => resource), ...CHILD_KINDS];
-    const [home, broker] = await Promise.all([
+    const [primary, broker] = await Promise.all([
       kept(defer, startSite(resources, 'member')),
       kept(defer, startKafka(authorizer)),
     ]);
-    const controllers = await startControllers(home);
+    const controllers = await startControllers(primary);
     defer(() => controllers.kill());
-    const kafka = new Admin(home.client, true).use([await presentAsCluster(home.client, 'default', broker)]);
+    const kafka = new Admin(primary.client, true).use([
+      await presentAsCluster(primary.client, 'default', broker),
+    ]);
     defer(() => kafka.use([]));
-    const kubelet = new Kubelet(home);
+    const kubelet = new Kubelet(primary);
     return {
-      home,
+      primary,
       members: {},
       engines: { kubelet, kafka, kafkaPort: broker.port, jarUri: await serveJar(defer) },
-      async approach(round) {
+      async openAccess(round) {
         const pods = { answer: kubelet.answer.bind(kubelet), tunnel: tunnelsTo(broker.port) };
-        const proxy = await startFaultProxy(home.server.kubeconfig, { pods });
+        const proxy = await startFaultProxy(primary.server.kubeconfig, { pods });
         const flags = ['--selector', `${ROUND_LABEL}=${round}`, '--guard-image', 'none'];
         return {
           proxies: [proxy],
@@ -139,7 +141,7 @@ export function startMemberStage(): Promise<Stage> {
   });
 }
 
-async function enlist({ client }: Site, name: string, { access }: FaultProxy): Promise<void> {
+async function joinMember({ client }: Site, name: string, { access }: FaultProxy): Promise<void> {
   const secretRef = { namespace: CLUSTER_NAMESPACE, name };
   const data = { token: encode(access.token), caBundle: encode(access.ca) };
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata: secretRef, data };
@@ -151,24 +153,26 @@ async function enlist({ client }: Site, name: string, { access }: FaultProxy): P
 }
 
 /** Three bare API servers, each behind a fault proxy. It takes one hub operator at a time. */
-export function startHubStage(): Promise<Stage> {
+export function startHubTestbed(): Promise<Testbed> {
   return assemble(async (defer) => {
     const fleetKinds = [...propagationKinds, ...overrideKinds, ...bindingKinds, workKind];
-    const [home, east, west] = await Promise.all([
+    const [primary, east, west] = await Promise.all([
       kept(defer, startSite([...TEMPLATE_KINDS, ...fleetKinds.map(({ resource }) => resource)], 'hub')),
       kept(defer, startSite(TEMPLATE_KINDS)),
       kept(defer, startSite(TEMPLATE_KINDS)),
     ]);
     const members = { east, west };
-    const proxies: Approach['proxies'] = [await kept(defer, startFaultProxy(home.server.kubeconfig))];
+    const proxies: OperatorAccess['proxies'] = [
+      await kept(defer, startFaultProxy(primary.server.kubeconfig)),
+    ];
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: CLUSTER_NAMESPACE } };
-    await home.client.create(kinds.NAMESPACES, namespace);
+    await primary.client.create(kinds.NAMESPACES, namespace);
     for (const [name, { server }] of Object.entries(members)) {
       const proxy = await kept(defer, startFaultProxy(server.kubeconfig, { isSecure: true }));
       proxies.push(proxy);
-      await enlist(home, name, proxy);
+      await joinMember(primary, name, proxy);
     }
-    const approach = { proxies, flags: ['--role', 'hub'], close: () => Promise.resolve() };
-    return { home, members, approach: () => Promise.resolve(approach) };
+    const access = { proxies, flags: ['--role', 'hub'], close: () => Promise.resolve() };
+    return { primary, members, openAccess: () => Promise.resolve(access) };
   });
 }
