@@ -1,6 +1,7 @@
 # Argo CD health checks for Spillway's kinds. It is a patch, and no whole ConfigMap:
 #   kubectl -n argocd patch configmap argocd-cm --type merge --patch-file argocd-cm.yaml
 # Every kind has the same conditions, so one script serves them all. See docs/argo-cd.md.
+# `make generate` writes the lines after the script, one for each further kind.
 apiVersion: v1
 kind: ConfigMap
 metadata:

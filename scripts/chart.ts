@@ -1,10 +1,13 @@
-// Writes the parts of the chart that come from the code, and the page on permissions.
+// Writes the parts of the chart that come from the code, the page on permissions, and Argo CD's list of kinds.
+import { readFile } from 'node:fs/promises';
 import { stringify } from 'yaml';
 import manifest from '../package.json' with { type: 'json' };
 import { toCrd } from '../src/schema/crd.ts';
 import { deletionProtectionObjects } from '../src/fleet/deletion-protection.ts';
 import { FLEET_KINDS } from '../src/fleet/model/kinds.ts';
-import { ENGINES } from '../src/operator/kinds.ts';
+import { definitionsOf, KINDS } from '../src/operator/kinds.ts';
+import { apiGroupOf } from '../src/schema/group-kind.ts';
+import { chartParts } from './chart/parts.ts';
 import { permissionsPage } from './chart/permissions-page.ts';
 import { chartPermissions } from './chart/rules.ts';
 import { valuesSchema } from './chart/values-schema.ts';
@@ -38,7 +41,10 @@ await writeGenerated(
 await writeGenerated('docs/permissions.md', [`<!-- ${NOTICE} -->`, ...permissionsPage()].join('\n\n'));
 
 const crds = new Map(
-  [...ENGINES, { name: 'fleet', kinds: FLEET_KINDS }].flatMap(({ name, kinds }) =>
+  [
+    ...chartParts().map(({ name, apis }) => ({ name, kinds: definitionsOf(apis) })),
+    { name: 'fleet', kinds: FLEET_KINDS },
+  ].flatMap(({ name, kinds }) =>
     kinds.map(toCrd).map((crd) => [`${CRDS}/${name}/${crd.metadata.name}.json`, crd] as const),
   ),
 );
@@ -46,3 +52,16 @@ const crds = new Map(
 for (const [name, crd] of crds)
   await writeGenerated(name, `${JSON.stringify(crd)}\n`, { isFormatted: false });
 await removeStrays(CRDS, [...crds.keys()]);
+
+// The script is written by hand under the first kind, and every other kind refers to it.
+const HEALTH_CHECKS = 'argo-cd/argocd-cm.yaml';
+const script = (await readFile(new URL(`../${HEALTH_CHECKS}`, import.meta.url), 'utf8')).replace(
+  /^.*: \*check\n/gm,
+  '',
+);
+const aliases = KINDS.map(
+  ({ resource }) => `  resource.customizations.health.${apiGroupOf(resource)}_${resource.kind}:`,
+)
+  .filter((key) => !script.includes(key))
+  .map((key) => `${key} *check\n`);
+await writeGenerated(HEALTH_CHECKS, script + aliases.join(''));

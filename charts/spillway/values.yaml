@@ -9,6 +9,9 @@ engines:
   kafka: false
   spark: false
 
+# Optional APIs to serve besides, by their API group. Each needs its engine, and brings its own CRDs and permissions.
+apis: []
+
 # The namespaces to manage, each with a Role. They must exist. With none, all are managed.
 namespaces: []
 

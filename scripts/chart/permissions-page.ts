@@ -1,6 +1,14 @@
+import { APIS } from '../../src/apis/index.ts';
 import { CLUSTER_NAMESPACE } from '../../src/fleet/model/names.ts';
-import { apiGroupOf } from '../../src/kube/rbac.ts';
-import { PERMISSIONS, usersObjects, type Permission } from '../../src/operator/permissions.ts';
+import type { Permission } from '../../src/kube/rbac.ts';
+import { isOptIn } from '../../src/operator/api-selection.ts';
+import {
+  apiPermissions,
+  memberPermissions,
+  PERMISSIONS,
+  usersObjects,
+} from '../../src/operator/permissions.ts';
+import { apiGroupOf } from '../../src/schema/group-kind.ts';
 import { code, prose, table } from '../reference/markdown.ts';
 import { suffixOf } from './rules.ts';
 
@@ -32,6 +40,8 @@ const isSame = (a: unknown[], b: unknown[] = []): boolean =>
 
 export function permissionsPage(): string[] {
   const sets = PERMISSIONS;
+  const engine = (name: string): Permission[] =>
+    memberPermissions(APIS.filter((api) => api.engine === name && !isOptIn(api)));
   return [
     '# Permissions',
     '[The chart](install.md) grants what is on this page, for the role and engines that you choose. To use ' +
@@ -54,13 +64,18 @@ export function permissionsPage(): string[] {
     'In the namespace `default`, only if it manages every namespace:',
     tableOf(sets.apiServers),
     '### Flink',
-    tableOf(sets.flink, sets.flinkNodes),
+    tableOf(engine('flink'), sets.flinkNodes),
     'That last row needs a ClusterRole. The chart grants it only to an operator that manages every namespace.',
     '### Kafka',
-    tableOf(sets.kafka, sets.kafkaNodes),
+    tableOf(engine('kafka'), sets.kafkaNodes),
     'Nodes are in no namespace, so that row needs a ClusterRole.',
     '### Spark',
-    tableOf(sets.spark),
+    tableOf(engine('spark')),
+    ...APIS.filter(isOptIn).flatMap((api) => [
+      `### The optional API ${code(api.group)}`,
+      `Besides those of the engine ${code(api.engine)}:`,
+      tableOf(apiPermissions([api])),
+    ]),
     '### From outside the cluster',
     'An operator that is not in a pod, or has `--service-route proxy`, reaches engines through the API server.',
     tableOf([...new Set([...sets.flinkProxy, ...sets.kafkaProxy, ...sets.sparkProxy])]),

@@ -1,6 +1,16 @@
+import { APIS } from '../../src/apis/index.ts';
 import { CLUSTER_NAMESPACE } from '../../src/fleet/model/names.ts';
-import { apiGroupOf, type Rule } from '../../src/kube/rbac.ts';
-import { PERMISSIONS, usersObjects, type Permission } from '../../src/operator/permissions.ts';
+import type { Permission, Rule } from '../../src/kube/rbac.ts';
+import { isOptIn } from '../../src/operator/api-selection.ts';
+import {
+  apiPermissions,
+  memberPermissions,
+  PERMISSIONS,
+  templatePermissions,
+  usersObjects,
+} from '../../src/operator/permissions.ts';
+import { apiGroupOf } from '../../src/schema/group-kind.ts';
+import { chartParts } from './parts.ts';
 
 export const suffixOf = ({ subresource }: Permission): string => (subresource ? `/${subresource}` : '');
 
@@ -19,10 +29,17 @@ export function rulesOf(permission: Permission): Rule[] {
 }
 
 /** The table of permissions, as the templates read it. */
-export function chartPermissions(): object {
+export function chartPermissions(all = APIS): object {
+  const sets: Record<string, Permission[]> = { ...PERMISSIONS };
+  for (const { name, apis } of chartParts(all)) {
+    // An opt-in API is on only together with its engine, whose set has the rest.
+    sets[name] = apis.some(isOptIn) ? apiPermissions(apis) : memberPermissions(apis);
+    sets[`${name}Templates`] = templatePermissions(apis);
+  }
   return {
     tokenNamespace: CLUSTER_NAMESPACE,
     propagated: usersObjects([]).map((each) => ({ suffix: suffixOf(each), verbs: each.verbs })),
-    sets: Object.fromEntries(Object.entries(PERMISSIONS).map(([name, set]) => [name, set.flatMap(rulesOf)])),
+    engineOfApi: Object.fromEntries(all.filter(isOptIn).map(({ group, engine }) => [group, engine])),
+    sets: Object.fromEntries(Object.entries(sets).map(([name, set]) => [name, set.flatMap(rulesOf)])),
   };
 }

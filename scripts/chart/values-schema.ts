@@ -1,5 +1,6 @@
 // The chart's values.schema.json. What each value means is said in values.yaml.
-import { ENGINES } from '../../src/operator/kinds.ts';
+import { APIS } from '../../src/apis/index.ts';
+import { enginesOf } from '../../src/operator/api-selection.ts';
 import { DNS_LABEL_PATTERN as LABEL } from '../../src/runtime/settings/setting-types.ts';
 import { SETTINGS, type Settings } from '../../src/runtime/settings/settings.ts';
 
@@ -9,6 +10,7 @@ type JsonSchema = Record<string, unknown>;
 const SET_BY_CHART: (keyof Settings)[] = [
   'role',
   'engines',
+  'apis',
   'namespaces',
   'kubeconfig',
   'context',
@@ -72,7 +74,8 @@ const settingsAmong = (settings: typeof SETTINGS): JsonSchema =>
 export function valuesSchema(): JsonSchema {
   const own = {
     role: { enum: ['member', 'hub'] },
-    engines: allOfThese(Object.fromEntries(ENGINES.map(({ name }) => [name, toggle]))),
+    engines: allOfThese(Object.fromEntries(enginesOf(APIS).map((name) => [name, toggle]))),
+    apis: listOf(matching(NAME)),
     namespaces,
     replicas: { type: 'integer', minimum: 0 },
     image: allOfThese({

@@ -1,4 +1,4 @@
-import { ENGINES } from '../../src/operator/kinds.ts';
+import { APIS } from '../../src/apis/index.ts';
 import { Metrics } from '../../src/runtime/telemetry/metrics.ts';
 import { code, prose, table } from './markdown.ts';
 
@@ -39,7 +39,7 @@ export function metricsPage(): string[] {
     seriesTable(new Metrics().registry.getMetricsAsArray()),
     "Node's standard `process_*` and `nodejs_*` series are served too. [Alerts](alerts.md) has rules over all of these.",
     '## Workloads',
-    seriesTable(ENGINES.flatMap(({ series }) => series)),
+    seriesTable([...new Set(APIS.flatMap(({ series }) => series))]),
     [
       "- They come from the leader in the cluster where the workload runs, not from a hub. Scrape with `honor_labels: true`, which keeps the workload's `namespace`.",
       '- An object has none once it is deleted or paused, or its namespace is no longer managed. A session cluster has none; its FlinkJobs do.',

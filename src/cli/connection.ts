@@ -1,5 +1,6 @@
 // How a command finds its cluster and its object, with kubectl's habits.
-import type { ResourceDefinition } from '../schema/resource-definition.ts';
+import { apiGroupOf } from '../schema/group-kind.ts';
+import { apiVersionsOf, type ResourceDefinition } from '../schema/resource-definition.ts';
 import { findAccess, type Access } from '../kube/access.ts';
 import { KubeClient } from '../kube/client.ts';
 
@@ -30,14 +31,24 @@ export async function connected<T>(
   );
 }
 
-/** Reads `KIND` or `KIND/NAME`, with the kind written in any way that kubectl takes. */
+/** Whether what follows a kind's name is its group or the start of that, with or without a version before it. */
+function isQualifiedBy(kind: ResourceDefinition, qualifier: string): boolean {
+  const group = apiGroupOf(kind.resource);
+  const versioned = apiVersionsOf(kind).map((apiVersion) => `${apiVersion.split('/').at(-1)}.${group}`);
+  return [group, ...versioned].some((full) => `${full}.`.startsWith(`${qualifier}.`));
+}
+
+/** Reads `KIND[.VERSION][.GROUP][/NAME]`, as kubectl does. With no group, the first kind of that name is meant. */
 export function parseReference(
   text: string,
   kinds: ResourceDefinition[],
 ): { kind: ResourceDefinition; name?: string } | undefined {
-  const [, written = '', name] = /^([^/.]+)[^/]*(?:\/([^/]+))?$/.exec(text) ?? [];
-  const kind = kinds.find(({ resource, shortNames }) =>
-    [resource.kind.toLowerCase(), resource.plural, ...shortNames].includes(written.toLowerCase()),
-  );
+  const [, written = '', qualifier, name] = /^([^/.]+)(?:\.([^/]*))?(?:\/([^/]+))?$/.exec(text) ?? [];
+  const kind = kinds.find((each) => {
+    const names = [each.resource.kind.toLowerCase(), each.resource.plural, ...each.shortNames];
+    return (
+      names.includes(written.toLowerCase()) && (!qualifier || isQualifiedBy(each, qualifier.toLowerCase()))
+    );
+  });
   return kind && { kind, name };
 }

@@ -1,16 +1,16 @@
 // Installs Spillway's CRDs. Other operators have CRDs of the same names, and replacing one of those cuts
 // that operator off from its objects, so it is done only on request.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { apisToInstall, enginesOf, flagsFor, isOptIn } from '../operator/api-selection.ts';
 import { CATEGORY, type Crd } from '../schema/crd.ts';
 import { ADOPT_ANNOTATION } from '../schema/foreign.ts';
 import { canProtectFromDeletion, deletionProtectionObjects } from '../fleet/deletion-protection.ts';
 import { FLEET_KINDS } from '../fleet/model/kinds.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';
-import { apiGroupOf } from '../kube/rbac.ts';
 import { CRDS } from '../kube/resources.ts';
-import { ENGINES } from '../operator/kinds.ts';
 import type { Settings } from '../runtime/settings/settings.ts';
+import { apiGroupOf } from '../schema/group-kind.ts';
 import { connected, type ClusterFlags } from './connection.ts';
 import { crdsFor } from './crds.ts';
 import { print } from './output.ts';
@@ -30,17 +30,17 @@ const isForeign = (crd: Crd | undefined): boolean =>
   crd !== undefined && !crd.spec.names.categories?.includes(CATEGORY);
 
 /** Names the CRDs in the way, and the flags that leave them out. */
-function refusalFor(foreign: Crd[], { role, engines: named }: Settings): string {
+function refusalFor(foreign: Crd[], settings: Settings): string {
   const groups = new Set(foreign.map(({ spec }) => spec.group));
-  const isClear = (kinds: typeof FLEET_KINDS): boolean =>
-    !kinds.some(({ resource }) => groups.has(apiGroupOf(resource)));
-  const engines = ENGINES.filter(
-    ({ name, kinds }) => (named.length === 0 || named.includes(name)) && isClear(kinds),
-  );
-  const flags = `--role ${isClear(FLEET_KINDS) ? role : 'member'} --engines ${engines.map(({ name }) => name).join()}`;
+  const wanted = apisToInstall(settings);
+  // `--engines` cannot leave out one of an engine's default APIs, so a clash with one rules out the engine.
+  const ruledOut = enginesOf(wanted.filter((api) => groups.has(api.group) && !isOptIn(api)));
+  const clear = wanted.filter(({ group, engine }) => !groups.has(group) && !ruledOut.includes(engine));
+  const isFleetClear = !FLEET_KINDS.some(({ resource }) => groups.has(apiGroupOf(resource)));
+  const flags = `--role ${isFleetClear ? settings.role : 'member'} ${flagsFor(clear)}`;
   return [
     `these CRDs are another operator's, so nothing was changed: ${foreign.map(({ metadata }) => metadata.name).join(', ')}.`,
-    engines.length > 0 && `To run beside that operator, give ${flags}.`,
+    clear.length > 0 && `To run beside that operator, give ${flags}.`,
     'To move from it to Spillway, follow docs/migration.md and add --take-over.',
   ]
     .filter(Boolean)

@@ -1,10 +1,12 @@
 // savepoint, suspend, resume and restore.
 import { randomBytes } from 'node:crypto';
 import { createInterface } from 'node:readline/promises';
+import { flinkClusterKind } from '../engines/flink/cluster/kind.ts';
+import { flinkJobKind } from '../engines/flink/session-job/kind.ts';
+import { isSameKind } from '../schema/group-kind.ts';
 import { hasPassword } from '../schema/secrets/secrets.ts';
 import { redact } from '../schema/secrets/redact.ts';
 import { PASSWORD_IN_LOCATION } from '../engines/flink/checks/lifecycle.ts';
-import { flink } from '../engines/flink/engine.ts';
 import { describeRestore } from '../engines/flink/operations/consequences.ts';
 import {
   startRestore,
@@ -66,7 +68,7 @@ async function carryOut(
       `"${escapeControls(text)}" names no job; write it like flinkcluster/orders or flinkjob/orders`,
     );
   const { resource } = kind;
-  if (!flink.kinds.includes(kind))
+  if (![flinkClusterKind, flinkJobKind].some((job) => isSameKind(job.resource, resource)))
     throw new Error(`A ${resource.kind} has no savepoints; ${verb} is for a FlinkCluster or a FlinkJob`);
 
   return connected(flags, async ({ client, namespace }) => {

@@ -58,7 +58,7 @@ for (const { flag, argument, description, variable, default: fallback, isLive } 
   );
 }
 
-type CrdFlags = { role: string; engines?: string };
+type CrdFlags = { role: string; engines?: string; apis?: string };
 const crdCommand = (name: string, description: string): Command =>
   program
     .command(name)
@@ -68,16 +68,17 @@ const crdCommand = (name: string, description: string): Command =>
         .choices(['hub', 'member'])
         .default('hub'),
     )
-    .option('--engines <A,B>', "Only these engines' kinds, such as flink,spark; otherwise all");
+    .option('--engines <A,B>', "Only these engines' kinds, such as flink,spark; otherwise all")
+    .option('--apis <A,B>', "These optional APIs' kinds too, by their API group");
 
 crdCommand('install-crds', "Install or upgrade the CustomResourceDefinitions; stops at another operator's")
   .option('--take-over', "Replace another operator's CRDs too")
   .option('--kubeconfig <FILE>', 'The kubeconfig; otherwise as for run')
   .option('--context <NAME>', 'Its context; otherwise the current one')
-  .action(async ({ role, engines, ...flags }: CrdFlags & InstallFlags) => {
+  .action(async ({ role, engines, apis, ...flags }: CrdFlags & InstallFlags) => {
     await (
       await import('./install-crds.ts')
-    ).installCrdsCommand(resolveSettings({ role, engines }, {}), flags);
+    ).installCrdsCommand(resolveSettings({ role, engines, apis }, {}), flags);
   });
 
 crdCommand('crds', 'Print the CustomResourceDefinitions, for a GitOps repository')

@@ -2,7 +2,7 @@ import { awaitDrained, dataIn, setDrained } from '../fleet/handover/drain.ts';
 import { checkStandbys, moveJob, type HubCommandContext } from '../fleet/handover/requests.ts';
 import { interpretersWith } from '../fleet/interpreters/registry.ts';
 import type { Named } from '../fleet/model/names.ts';
-import { ENGINE_KINDS, ENGINES } from '../operator/kinds.ts';
+import { ENGINE_KINDS, INTERPRETERS } from '../operator/kinds.ts';
 import { connected, parseReference, type ClusterFlags } from './connection.ts';
 import { print } from './output.ts';
 
@@ -45,11 +45,7 @@ export function drainCommand(name: string, flags: HubFlags & { undo?: boolean })
       await setDrained(desk, name, false);
       return say(`${name} takes work again`);
     }
-    const data = await dataIn(
-      desk,
-      name,
-      interpretersWith(ENGINES.flatMap(({ interpreters }) => interpreters)),
-    );
+    const data = await dataIn(desk, name, interpretersWith(INTERPRETERS));
     await setDrained(desk, name, true);
     await awaitDrained(desk, name);
     say(`${name} is drained; "spillway drain ${name} --undo" lets it take work again`);

@@ -1,6 +1,6 @@
+import { APIS } from '../apis/index.ts';
 import { toJson } from '../schema/json.ts';
 import { isNamespaceName, NAMESPACE_RULE } from '../manifests/metadata.ts';
-import { ENGINES } from '../operator/kinds.ts';
 import type { Difference } from '../preview/difference.ts';
 import type { ApplyMode } from '../preview/dry-apply.ts';
 import type { PlanItem } from '../preview/item.ts';
@@ -95,7 +95,7 @@ export async function planCommand(operands: string[], flags: PlanFlags): Promise
   const items = await connected(flags, (connection) => {
     const isDirect =
       flags.serviceRoute === 'auto' ? connection.access.inCluster : flags.serviceRoute === 'direct';
-    return planAll(entries, { ...flags, ...connection, engines: ENGINES, isDirect });
+    return planAll(entries, { ...flags, ...connection, apis: APIS, isDirect });
   });
   if (flags.output) printResult({ items }, flags.output);
   else print(process.stdout, draw(planLines(items), { hasColour: hasColour(process.stdout) }));

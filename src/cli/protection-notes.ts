@@ -6,10 +6,10 @@ import { interpretersWith, isHandedOver } from '../fleet/interpreters/registry.t
 import { propagationKinds } from '../fleet/model/kinds.ts';
 import type { PropagationPolicy } from '../fleet/model/policies.ts';
 import { choosePolicy } from '../fleet/policy/claims.ts';
-import { ENGINES } from '../operator/kinds.ts';
+import { INTERPRETERS } from '../operator/kinds.ts';
 import type { ManifestEntry } from '../preview/plan.ts';
 
-const interpreterOf = interpretersWith(ENGINES.flatMap(({ interpreters }) => interpreters));
+const interpreterOf = interpretersWith(INTERPRETERS);
 
 function protectionAmong({ kind, admitted }: ManifestEntry, others: KubeObject[]): Protection | undefined {
   if (!admitted || !kind?.protectionOf) return undefined;

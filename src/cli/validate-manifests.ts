@@ -1,5 +1,6 @@
 // The pipeline that `validate` and `render` share, so that what one accepts the other can print.
 import { describeFinding, type Finding, formatPath, isBlocking } from '../schema/finding.ts';
+import { groupKindOf } from '../schema/group-kind.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import { keyOf, type KubeObject } from '../schema/object.ts';
 import { admit, wholeSchema } from '../manifests/admit.ts';
@@ -107,7 +108,7 @@ export async function validateManifests(
     if (!object) continue;
     result.children.push(...identity.kind.render(object));
 
-    const key = `${object.kind}/${keyOf(object.metadata)}`;
+    const key = `${groupKindOf(object)}/${keyOf(object.metadata)}`;
     const first = firstPlaces.get(key);
     if (!first) firstPlaces.set(key, place);
     else {

@@ -18,7 +18,6 @@ export interface JobAddress {
 
 /** How one kind is shown. Every hook is pure, and picks the facts that it shows: no spec is passed on whole. */
 export interface Presenter<T extends KubeObject = KubeObject> {
-  kind: string;
   details(object: T, pods?: KubeObject[]): Details;
   statusEvents?(object: T): StatusEvent[];
   jobAddress?(object: T): JobAddress | undefined;

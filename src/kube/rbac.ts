@@ -9,6 +9,20 @@ export interface Rule {
   verbs: string[];
 }
 
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | 'deletecollection';
+
+/** Requests that Spillway makes, and why. */
+export interface Permission {
+  resources: Resource[];
+  subresource?: string;
+  verbs: Verb[];
+  purpose: string;
+  /** Only some users need the permission, so the operator runs without it. */
+  isOptional?: boolean;
+  /** The permission may be limited to one object, whose name is a setting. */
+  isForOneObject?: boolean;
+}
+
 /** One kind of request, as an authorizer sees it. */
 export interface Action {
   verb: string;
@@ -20,8 +34,6 @@ export interface Action {
 
 /** No namespace has this name, so only cluster-wide rules apply in it. A review of rules must name one. */
 const NO_NAMESPACE = '*';
-
-export const apiGroupOf = ({ apiVersion }: Resource): string => apiVersion.replace(/\/?[^/]*$/, '');
 
 function allows(rule: Rule, { verb, group, resource, subresource, name }: Action): boolean {
   const { verbs, apiGroups = [], resources = [], resourceNames = [] } = rule;

@@ -30,3 +30,5 @@ export const INGRESSES = resource('networking.k8s.io/v1', 'Ingress', 'ingresses'
 export const NETWORK_POLICIES = resource('networking.k8s.io/v1', 'NetworkPolicy', 'networkpolicies');
 export const DISRUPTION_BUDGETS = resource('policy/v1', 'PodDisruptionBudget');
 export const POD_GROUPS = resource('scheduling.volcano.sh/v1beta1', 'PodGroup');
+export const HTTP_ROUTES = resource('gateway.networking.k8s.io/v1', 'HTTPRoute');
+export const GRPC_ROUTES = resource('gateway.networking.k8s.io/v1', 'GRPCRoute');

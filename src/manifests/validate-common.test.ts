@@ -8,7 +8,7 @@ import { describeFinding, isBlocking } from '../schema/finding.ts';
 import { parseQuantity } from '../schema/quantity.ts';
 import { redact } from '../schema/secrets/redact.ts';
 import type { Schema } from '../schema/builders.ts';
-import { KAFKA_INTERPRETERS } from '../engines/kafka/interpreters.ts';
+import { kafkaClusterInterpreter } from '../engines/kafka/interpreters.ts';
 import { isSameValue } from '../engines/kafka/model/properties.ts';
 import { folderOf, under } from '../guard/location.ts';
 import { KINDS } from '../operator/kinds.ts';
@@ -127,8 +127,8 @@ test('of very many findings, some of each severity are kept', () => {
 
 test('a hub does not unfold a KafkaCluster that is too large', () => {
   const template = withBrokers(1000, {}, { readOnlyConfig: lines(9000) });
-  expect(() => KAFKA_INTERPRETERS[0]!.podSets!(template)).toThrow('spec.brokers: with what they share');
-  expect(() => KAFKA_INTERPRETERS[0]!.dependencies!(template)).toThrow('the limit is 500,000');
+  expect(() => kafkaClusterInterpreter.podSets!(template)).toThrow('spec.brokers: with what they share');
+  expect(() => kafkaClusterInterpreter.dependencies!(template)).toThrow('the limit is 500,000');
 });
 
 // Each of these once took time by the square of the length: for a megabyte, many minutes.

@@ -14,8 +14,9 @@ import { EventRecorder } from '../runtime/status/events.ts';
 import { serveHealth } from '../runtime/telemetry/health-server.ts';
 import { Metrics } from '../runtime/telemetry/metrics.ts';
 import type { Settings } from '../runtime/settings/settings.ts';
-import { DetectedEngine } from './detected-engine.ts';
-import { enginesNamed, isDetected } from './kinds.ts';
+import { selectApis } from './api-selection.ts';
+import { DetectedApi } from './detected-api.ts';
+import { interpretersOf } from './kinds.ts';
 import { checkRole, createReloader } from './live-configuration.ts';
 import { checkAtStartup } from './startup-check.ts';
 
@@ -37,22 +38,18 @@ function createLease(access: Access, settings: Settings, log: Logger): Lease {
 
 /** A hub runs no engine, so a template never starts there, even before it has a policy. */
 async function controllersFor(environment: Environment, options: ClientOptions): Promise<Runnable[]> {
-  const { role, engines: named } = environment.settings;
-  const engines = enginesNamed(named);
-  if (role === 'member') {
-    const started = engines.map(async (engine) =>
-      isDetected(engine, environment.settings)
-        ? [new DetectedEngine(engine, environment)]
-        : engine.controllers(environment),
+  const selected = selectApis(environment.settings);
+  if (environment.settings.role === 'member') {
+    const started = selected.map(async ({ api, isRequired }) =>
+      isRequired ? api.controllers(environment) : [new DetectedApi(api, environment)],
     );
     return (await Promise.all(started)).flat();
   }
   const { Hub } = await import('../fleet/hub.ts');
-  const interpreters = engines.flatMap((engine) => engine.interpreters);
-  return [new Hub(environment, options, interpreters)];
+  return [new Hub(environment, options, interpretersOf(selected.map(({ api }) => api)))];
 }
 
-/** With a client of its own, since a standby may ask too, and its reviews are no writes. */
+/** The check has its own client: its access reviews are POSTs, which the main client refuses without the lease. */
 async function checkSetup(
   access: Access,
   { settings, isDirect, log }: Environment,

@@ -1,28 +1,14 @@
 // Everything that Spillway and its jobs' pods ask of an API server. The chart's roles, the check at start-up
-// and docs/permissions.md all come from this table.
+// and docs/permissions.md all come from here.
+import type { Api } from '../contracts/api.ts';
+import type { Permission, Verb } from '../kube/rbac.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import type { Resource } from '../schema/object.ts';
-import { flink } from '../engines/flink/engine.ts';
-import { kafka } from '../engines/kafka/engine.ts';
-import { spark } from '../engines/spark/engine.ts';
-import { GRPC_ROUTES, HTTP_ROUTES, SPARK_APPLICATIONS } from '../engines/spark/model/application.ts';
 import { ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS } from '../fleet/deletion-protection.ts';
 import { bindingKinds, clusterKind, FLEET_KINDS, propagationKinds, workKind } from '../fleet/model/kinds.ts';
 import { SERVICE_CIDRS } from '../kube/cluster-ranges.ts';
+import { enginesOf } from './api-selection.ts';
 import * as builtIn from '../kube/resources.ts';
-
-type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | 'deletecollection';
-
-export interface Permission {
-  resources: Resource[];
-  subresource?: string;
-  verbs: Verb[];
-  purpose: string;
-  /** Only some users need it, so it is no fault if it is missing. */
-  isOptional?: boolean;
-  /** It may be limited to one object, whose name is a setting. */
-  isForOneObject?: boolean;
-}
 
 const allow = (
   verbs: Verb[],
@@ -54,6 +40,7 @@ const tunnels = allow(['get', 'create'], [builtIn.PODS], 'Where a NetworkPolicy 
 });
 const fleetRecords = resourcesOf([...bindingKinds, workKind]);
 
+/** The sets named after an engine hold what it needs whichever API it serves. */
 export const PERMISSIONS = {
   member: [
     events,
@@ -68,7 +55,6 @@ export const PERMISSIONS = {
     ),
   ],
   flink: [
-    ...usersObjects(resourcesOf(flink.kinds)),
     allow(
       MANAGE,
       [
@@ -105,7 +91,6 @@ export const PERMISSIONS = {
     ),
   ],
   kafka: [
-    ...usersObjects(resourcesOf(kafka.kinds)),
     allow(
       MANAGE,
       [
@@ -122,8 +107,6 @@ export const PERMISSIONS = {
   ],
   kafkaNodes: [allow(['get'], [builtIn.NODES], "Racks, and NodePort listeners' addresses", OPTIONAL)],
   spark: [
-    ...usersObjects(resourcesOf(spark.kinds)),
-    allow(['delete'], [SPARK_APPLICATIONS], 'ttlAfterStopMillis'),
     allow(
       MANAGE,
       [
@@ -140,7 +123,7 @@ export const PERMISSIONS = {
       ],
       'Children',
     ),
-    allow(MANAGE, [HTTP_ROUTES, GRPC_ROUTES], 'Routes of the Gateway API', OPTIONAL),
+    allow(MANAGE, [builtIn.HTTP_ROUTES, builtIn.GRPC_ROUTES], 'Routes of the Gateway API', OPTIONAL),
   ],
 
   flinkProxy: [
@@ -175,9 +158,6 @@ export const PERMISSIONS = {
     allow(['get', 'update'], [builtIn.SECRETS], "To use and renew the members' tokens"),
     allow(['create'], [builtIn.SECRETS], 'To make the key that encrypts secret values in Works'),
   ],
-  flinkTemplates: usersObjects(resourcesOf(flink.kinds)),
-  kafkaTemplates: usersObjects(resourcesOf(kafka.kinds)),
-  sparkTemplates: usersObjects(resourcesOf(spark.kinds)),
 
   lease: [
     allow(['create'], [builtIn.LEASES], 'Leader election'),
@@ -209,4 +189,18 @@ export const PERMISSIONS = {
   ],
 } satisfies Record<string, Permission[]>;
 
-export type PermissionSet = keyof typeof PERMISSIONS;
+/** What a hub needs to propagate these APIs' kinds. */
+export const templatePermissions = (apis: Api[]): Permission[] =>
+  usersObjects(resourcesOf(apis.flatMap(({ kinds }) => kinds.map(({ definition }) => definition))));
+
+/** What these APIs add to their engines' permissions in a member. */
+export const apiPermissions = (apis: Api[]): Permission[] => [
+  ...templatePermissions(apis),
+  ...apis.flatMap(({ permissions = [] }) => permissions),
+];
+
+/** All that a member needs in a namespace to serve these APIs. */
+export const memberPermissions = (apis: Api[]): Permission[] => [
+  ...apiPermissions(apis),
+  ...enginesOf(apis).flatMap((engine) => PERMISSIONS[engine]),
+];

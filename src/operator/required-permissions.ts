@@ -1,8 +1,11 @@
 // From settings to the permissions that they call for.
+import type { Api } from '../contracts/api.ts';
 import { CLUSTER_NAMESPACE } from '../fleet/model/names.ts';
-import { apiGroupOf, type Action } from '../kube/rbac.ts';
+import type { Action, Permission } from '../kube/rbac.ts';
 import type { Settings } from '../runtime/settings/settings.ts';
-import { PERMISSIONS, type Permission, type PermissionSet } from './permissions.ts';
+import { apiGroupOf } from '../schema/group-kind.ts';
+import { enginesOf } from './api-selection.ts';
+import { memberPermissions, PERMISSIONS, templatePermissions } from './permissions.ts';
 
 export interface RequiredPermission extends Action {
   /** Across the cluster if undefined. */
@@ -12,25 +15,21 @@ export interface RequiredPermission extends Action {
 
 export interface OperatorSetup {
   settings: Settings;
-  /** The names of those that run or, on a hub, are propagated. */
-  engines: string[];
+  /** The APIs that run or, on a hub, are propagated. */
+  apis: Api[];
   ownNamespace: string;
   isDirect: boolean;
 }
 
-/** An engine that needs nothing of some sort has no such set. */
-const setsOf = (engines: string[], suffix: string): PermissionSet[] =>
-  engines.map((engine) => engine + suffix).filter((name): name is PermissionSet => name in PERMISSIONS);
-
 export function requiredPermissions({
   settings,
-  engines,
+  apis,
   ownNamespace,
   isDirect,
 }: OperatorSetup): RequiredPermission[] {
   const required: RequiredPermission[] = [];
-  const add = (namespace: string | undefined, ...sets: PermissionSet[]): void => {
-    for (const permission of sets.flatMap((set): Permission[] => PERMISSIONS[set])) {
+  const add = (namespace: string | undefined, ...sets: Permission[][]): void => {
+    for (const permission of sets.flat()) {
       const { resources, subresource, verbs, isForOneObject } = permission;
       const name = isForOneObject ? settings.leaseName : undefined;
       for (const resource of resources) {
@@ -40,19 +39,23 @@ export function requiredPermissions({
     }
   };
 
+  const engines = enginesOf(apis);
+  const byEngine = engines.map((name) => apis.filter(({ engine }) => engine === name));
   if (settings.role === 'hub') {
-    add(undefined, 'hub', ...setsOf(engines, 'Templates'));
-    add(CLUSTER_NAMESPACE, 'memberTokens');
+    add(undefined, PERMISSIONS.hub, ...byEngine.map(templatePermissions));
+    add(CLUSTER_NAMESPACE, PERMISSIONS.memberTokens);
   } else {
+    const proxies = isDirect ? [] : engines.map((engine) => PERMISSIONS[`${engine}Proxy`]);
     for (const namespace of settings.namespaces.length > 0 ? settings.namespaces : [undefined])
-      add(namespace, 'member', ...setsOf(engines, ''), ...(isDirect ? [] : setsOf(engines, 'Proxy')));
-    if (engines.includes('kafka')) add(undefined, 'kafkaNodes');
+      add(namespace, PERMISSIONS.member, ...byEngine.map(memberPermissions), ...proxies);
+    if (engines.includes('kafka')) add(undefined, PERMISSIONS.kafkaNodes);
     if (settings.namespaces.length === 0) {
-      add('default', 'apiServers');
-      if (engines.includes('flink')) add(undefined, 'flinkNodes');
+      add('default', PERMISSIONS.apiServers);
+      if (engines.includes('flink')) add(undefined, PERMISSIONS.flinkNodes);
     }
   }
-  if (settings.leaderElect) add(settings.leaseNamespace ?? ownNamespace, 'lease');
-  if (settings.dynamicConfigSelector) add(settings.dynamicConfigNamespace ?? ownNamespace, 'liveConfig');
+  if (settings.leaderElect) add(settings.leaseNamespace ?? ownNamespace, PERMISSIONS.lease);
+  if (settings.dynamicConfigSelector)
+    add(settings.dynamicConfigNamespace ?? ownNamespace, PERMISSIONS.liveConfig);
   return required;
 }

@@ -1,7 +1,9 @@
 // Names every CRD and permission that is missing, all together. Watches find only those that they
 // need themselves, and a missing `create` would show only when the first object asks for it.
 import type { Logger } from 'pino';
+import type { Api } from '../contracts/api.ts';
 import { CATEGORY } from '../schema/crd.ts';
+import { apiGroupOf } from '../schema/group-kind.ts';
 import { sameJson } from '../schema/json.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import { FLEET_KINDS } from '../fleet/model/kinds.ts';
@@ -9,15 +11,14 @@ import { backoffMs, pause } from '../kube/backoff.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { discoverCategories } from '../kube/discovery.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';
-import { apiGroupOf, forbiddenAmong } from '../kube/rbac.ts';
+import { forbiddenAmong } from '../kube/rbac.ts';
 import type { Settings } from '../runtime/settings/settings.ts';
-import { enginesNamed, isDetected } from './kinds.ts';
+import { flagsFor, selectApis } from './api-selection.ts';
+import { definitionsOf } from './kinds.ts';
 import { requiredPermissions, type RequiredPermission, type OperatorSetup } from './required-permissions.ts';
 
 const FIRST_RETRY_MS = 6000;
 const MAX_RETRY_MS = 300_000;
-
-type SetupWithoutEngines = Omit<OperatorSetup, 'engines'>;
 
 function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
@@ -50,12 +51,12 @@ function describePermissions(required: RequiredPermission[]): string[] {
   });
 }
 
-/** The engines that will run, and the CRDs that they or the hub lack. */
+/** The APIs that will run, the CRDs that they or the hub lack, and the APIs that lack one. */
 async function findMissingCrds(
   client: KubeClient,
   settings: Settings,
-): Promise<{ engines: string[]; crds: string[]; lacking: string[] }> {
-  const found = { engines: [] as string[], crds: [] as string[], lacking: [] as string[] };
+): Promise<{ apis: Api[]; crds: string[]; lacking: Api[] }> {
+  const found = { apis: [] as Api[], crds: [] as string[], lacking: [] as Api[] };
   const absentAmong = async (kinds: ResourceDefinition[], mustBeOurs = false): Promise<string[]> => {
     const absent: string[] = [];
     for (const { resource } of kinds) {
@@ -66,14 +67,13 @@ async function findMissingCrds(
     return absent;
   };
   const isHub = settings.role === 'hub';
-  for (const engine of enginesNamed(settings.engines)) {
-    // A hub that is given no engines propagates whichever kinds there are.
-    const isWanted = isHub ? settings.engines.length > 0 : !isDetected(engine, settings);
-    const absent = await absentAmong(engine.kinds, !isWanted && !isHub);
-    if (isWanted || absent.length === 0) found.engines.push(engine.name);
-    if (!isWanted || absent.length === 0) continue;
+  for (const { api, isRequired } of selectApis(settings)) {
+    // A hub propagates whichever kinds there are, even from another operator's CRDs.
+    const absent = await absentAmong(definitionsOf([api]), !isRequired && !isHub);
+    if (isRequired || absent.length === 0) found.apis.push(api);
+    if (!isRequired || absent.length === 0) continue;
     found.crds.push(...absent);
-    found.lacking.push(engine.name);
+    found.lacking.push(api);
   }
   if (isHub) found.crds.push(...(await absentAmong(FLEET_KINDS)));
   return found;
@@ -87,11 +87,14 @@ interface MissingSetup {
   features: Record<string, string[]>;
 }
 
-async function findMissingSetup(client: KubeClient, setup: SetupWithoutEngines): Promise<MissingSetup> {
-  const { engines, crds, lacking } = await findMissingCrds(client, setup.settings);
+async function findMissingSetup(
+  client: KubeClient,
+  setup: Omit<OperatorSetup, 'apis'>,
+): Promise<MissingSetup> {
+  const { apis, crds, lacking } = await findMissingCrds(client, setup.settings);
   const forbidden: RequiredPermission[] = [];
   for (const [namespace, required] of groupBy(
-    requiredPermissions({ ...setup, engines }),
+    requiredPermissions({ ...setup, apis }),
     (action) => action.namespace ?? '',
   ))
     forbidden.push(...(await forbiddenAmong(client, namespace || undefined, required)));
@@ -101,8 +104,8 @@ async function findMissingSetup(client: KubeClient, setup: SetupWithoutEngines):
     forbidden.filter(({ permission }) => permission.isOptional),
     ({ permission }) => permission.purpose,
   );
-  const named = lacking.length > 0 ? lacking : engines;
-  const install = `spillway install-crds --role ${setup.settings.role} --engines ${named.join() || 'flink'}`;
+  const named = lacking.length > 0 ? lacking : apis;
+  const install = `spillway install-crds --role ${setup.settings.role} ${flagsFor(named)}`;
   const remedies = [
     crds.length > 0 && `install the CRDs with the chart, or with "${install}"`,
     permissions.length > 0 && "grant the permissions to the operator's account, as the chart's roles do",
@@ -117,10 +120,10 @@ async function findMissingSetup(client: KubeClient, setup: SetupWithoutEngines):
   };
 }
 
-/** Only logs, so it holds up nothing. It looks again until all is in place, and never rejects. */
+/** Logs what is missing, and looks again until all is in place. It holds up nothing, and never rejects. */
 export async function checkAtStartup(
   client: KubeClient,
-  setup: SetupWithoutEngines,
+  setup: Omit<OperatorSetup, 'apis'>,
   log: Logger,
   signal: AbortSignal,
 ): Promise<void> {

@@ -45,6 +45,9 @@ async function look(change: Change<KubeObject>, previewer: Previewer, means: Mea
       yieldWorker: (work) => work,
       settings: DEFAULT_SETTINGS,
       isOverdue: false,
+      now: () => Date.now(),
+      findings: [],
+      specError: undefined,
     };
     return await rehearsed(await previewer.preview(change, context), children);
   } catch (error) {

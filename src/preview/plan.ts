@@ -1,6 +1,8 @@
 // What applying some manifests would do. The API server says what it would store, by dry runs; then the engines'
 // planners, or a hub's, say what would follow, with a client that cannot write.
+import type { Api } from '../contracts/api.ts';
 import { describeFinding, isBlocking, type Finding } from '../schema/finding.ts';
+import { apiGroupOf, groupKindOf, isSameKind } from '../schema/group-kind.ts';
 import { sameJson } from '../schema/json.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import { isRecord, keyOf, type KubeObject } from '../schema/object.ts';
@@ -10,7 +12,6 @@ import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode, messageOf } from '../kube/errors.ts';
 import { routeDirectly, routeThroughApiServer } from '../kube/service-route.ts';
 import { nameIn } from '../manifests/metadata.ts';
-import type { Engine } from '../runtime/controller/runnable.ts';
 import type { Previewer } from '../contracts/preview.ts';
 import { DEFAULT_SETTINGS } from '../runtime/settings/settings.ts';
 import type { ManagedObject } from '../runtime/status/status.ts';
@@ -35,7 +36,7 @@ export interface ManifestEntry {
 interface PlanOptions extends ApplyMode {
   access: Access;
   client: KubeClient;
-  engines: Engine[];
+  apis: Api[];
   /** For manifests that name none. */
   namespace: string;
   isDirect: boolean;
@@ -120,10 +121,10 @@ async function previewAll(
   previewers: Previewer[],
   options: PlanOptions,
 ): Promise<void> {
-  const previewerFor = (kind: string): Previewer | undefined =>
-    previewers.find(({ resource }) => resource.kind === kind);
+  const previewerFor = (object: KubeObject): Previewer | undefined =>
+    previewers.find(({ resource }) => isSameKind(resource, object));
   const changed = entries.filter(isChanged);
-  const interpreters = options.engines.flatMap((engine) => engine.interpreters);
+  const interpreters = options.apis.flatMap(({ kinds }) => kinds.map(({ interpreter }) => interpreter));
   const dependents = new Map<Entry, string[]>();
   for (const entry of entries.filter((each) => !each.failure && !changed.includes(each))) {
     const secrets = await findChangedSecrets(entry.after, interpreters, dryRunClient);
@@ -138,8 +139,7 @@ async function previewAll(
         scope: UNWATCHED,
         planned: changed,
         interpreters,
-        estimate: (change) =>
-          previewIfInactive(change.after) ?? previewerFor(change.after.kind)?.estimate(change),
+        estimate: (change) => previewIfInactive(change.after) ?? previewerFor(change.after)?.estimate(change),
       })
     : undefined;
   const callService = options.isDirect
@@ -149,7 +149,7 @@ async function previewAll(
 
   async function preview(entry: Entry): Promise<Partial<ObjectPreview>> {
     const { kind, after, isInNewNamespace } = entry;
-    const previewer = previewerFor(after.kind);
+    const previewer = previewerFor(after);
     if (hub) return { preview: await hub.preview(entry) };
     if (!previewer)
       return {
@@ -189,16 +189,16 @@ export async function planAll(files: ManifestEntry[], options: PlanOptions): Pro
   for (const file of files) {
     const { kind } = file;
     const manifest = normalizeManifest(file, options.namespace);
-    if (kind) ours.set(`${manifest.kind} ${keyOf(manifest.metadata)}`, { ...file, kind });
+    if (kind) ours.set(`${groupKindOf(manifest)} ${keyOf(manifest.metadata)}`, { ...file, kind });
     else if (manifest.apiVersion === 'v1') dryRunClient.overlay(manifest);
   }
   // A policy may concern any engine's objects.
-  const owners = [...ours.values()].map(({ kind }) =>
-    options.engines.find(({ kinds }) => kinds.includes(kind)),
+  const owners = [...ours.values()].map(
+    ({ kind }) => options.apis.find(({ group }) => group === apiGroupOf(kind.resource))?.engine,
   );
-  const engines = options.engines.filter((engine) => owners.includes(engine) || owners.includes(undefined));
+  const apis = options.apis.filter(({ engine }) => owners.includes(engine) || owners.includes(undefined));
   const previewContext = { client: dryRunClient, isDirect: options.isDirect };
-  const previewers = (await Promise.all(engines.map((engine) => engine.previewers(previewContext)))).flat();
+  const previewers = (await Promise.all(apis.map((api) => api.previewers(previewContext)))).flat();
   try {
     const entries: Entry[] = [];
     for (const file of ours.values()) entries.push(await dryRun(file, dryRunClient, options));

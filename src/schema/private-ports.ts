@@ -3,6 +3,7 @@
 //
 // NetworkPolicies only add to each other. Where a user's own policy already isolates some of the pods, a
 // rule that opens "every other port" would undo it, so those pods get a narrower policy from us.
+import { kindLabelOf } from './group-kind.ts';
 import { matchesLabels, type LabelSelector } from './labels.ts';
 import { PRIVATE_PORTS_LABEL, type NetworkPolicyField, type NetworkPolicyPeer } from './network-policy.ts';
 import type { KubeObject, Labels } from './object.ts';
@@ -91,7 +92,7 @@ export function planNetworkPolicies(
     const metadata = {
       name: policyName,
       namespace: owner.metadata.namespace,
-      labels: { [PRIVATE_PORTS_LABEL]: owner.kind },
+      labels: { [PRIVATE_PORTS_LABEL]: kindLabelOf(owner) },
       annotations: { [PORTS_ANNOTATION]: closed.join() },
     };
     const podSelector: LabelSelector = {

@@ -1,5 +1,6 @@
 import type { Finding } from './finding.ts';
 import type { KubeObject, Resource } from './object.ts';
+import type { PrivatePorts } from './private-ports.ts';
 import type { Protection } from './protection.ts';
 import type { Schema } from './builders.ts';
 
@@ -28,11 +29,22 @@ export interface ResourceDefinition<T extends KubeObject = KubeObject> {
   abridged?: string[];
   columns: PrinterColumn[];
   scale?: { specReplicasPath: string; statusReplicasPath: string; labelSelectorPath: string };
-  /** Support marks, and the rules that a schema cannot state. The object fits the schema, defaults filled. */
+  /**
+   * Support marks, and the rules that a schema cannot state. The object has its defaults. The operator keeps the
+   * result until the spec, a label or an annotation changes, so it must not depend on status.
+   */
   check(object: T): Finding[];
   /** The objects of a first launch. The object has passed `check`. */
   render(object: T): KubeObject[];
-  /** The one among them that closes its private ports, if it has any. */
+  /** The ports that the runtime closes with a NetworkPolicy. */
+  privatePorts?(this: void, object: T): PrivatePorts | undefined;
+  /** The finalizers of the operator that first defined the kind. With that operator gone they would block deletion. */
+  foreignFinalizers?: {
+    pattern: RegExp;
+    /** Remove them even from an object whose deletion began before Spillway had a finalizer on it. */
+    removeWhileDeleting?: boolean;
+  };
+  /** The rendered NetworkPolicy for `privatePorts`. `withPrivatePorts` adds this hook. */
   networkPolicyOf?(object: T): KubeObject | undefined;
   /** What its state would survive, if it runs a job. `others` are applied with it, and all have passed `check`. */
   protectionOf?(object: T, context: { others: KubeObject[]; hasFailover: boolean }): Protection | undefined;

@@ -94,6 +94,7 @@ test("a spec's secret is hidden wherever another has quoted it", () => {
   const spark = retriedApplication('report');
   spark.spec.sparkConf['spark.hadoop.fs.s3a.secret.key'] = PASSWORD;
   const flinkJob = {
+    apiVersion: 'spillway.dev/v1',
     kind: 'FlinkJob',
     metadata: { name: 'a' },
     spec: { flinkCluster: 's', args: ['--token', PASSWORD] },

@@ -1,15 +1,14 @@
 // One resource, as it is shown.
+import { APIS } from '../apis/index.ts';
 import type { Condition } from '../schema/conditions.ts';
 import { isFleetCopy } from '../contracts/interpreter.ts';
+import { groupKindOf } from '../schema/group-kind.ts';
 import { isRecord, type KubeObject, type Labels } from '../schema/object.ts';
 import { protectionCondition, protectionIn } from '../schema/protection.ts';
 import { redact } from '../schema/secrets/redact.ts';
 import type { MoveStatus } from '../contracts/handover.ts';
 import type { Binding } from '../fleet/model/binding.ts';
 import { claimantOf } from '../fleet/model/metadata.ts';
-import { FLINK_PRESENTERS } from './engines/flink.ts';
-import { KAFKA_PRESENTERS } from './engines/kafka.ts';
-import { SPARK_PRESENTERS } from './engines/spark.ts';
 import { fleetStatusEvents, moveOf, placementOf } from './fleet.ts';
 import type { JobAddress, Presenter, StatusEvent } from '../contracts/presenter.ts';
 import type { Checkpoint, WorkloadIdentity, WorkloadSummary } from '../contracts/report.ts';
@@ -38,8 +37,8 @@ export interface JobLocation extends JobAddress {
 }
 
 const PRESENTERS = new Map(
-  [...FLINK_PRESENTERS, ...KAFKA_PRESENTERS, ...SPARK_PRESENTERS].map((presenter) => [
-    presenter.kind,
+  APIS.flatMap(({ kinds }) => kinds).map(({ definition, presenter }) => [
+    groupKindOf(definition.resource),
     presenter,
   ]),
 );
@@ -51,7 +50,7 @@ const VERBATIM = new Set(
   ),
 );
 
-const presenterFor = ({ kind }: KubeObject): Presenter | undefined => PRESENTERS.get(kind);
+const presenterFor = (object: KubeObject): Presenter | undefined => PRESENTERS.get(groupKindOf(object));
 
 export const identityOf = ({ kind, metadata: { namespace = '', name } }: KubeObject): WorkloadIdentity => ({
   kind,

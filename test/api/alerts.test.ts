@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { run } from '../../sandbox/command.ts';
 import { promtoolPath } from '../../sandbox/tools.ts';
-import { ENGINES } from '../../src/operator/kinds.ts';
+import { APIS } from '../../src/apis/index.ts';
 import { Metrics } from '../../src/runtime/telemetry/metrics.ts';
 
 const RULES_FILE = resolve('charts/spillway/files/alerts.yaml');
@@ -244,7 +244,10 @@ test('every alert has a runbook entry that gives its severity, and every entry a
 });
 
 test('every metric that a rule names is served, with the labels that the rule uses', () => {
-  const served = [...new Metrics().registry.getMetricsAsArray(), ...ENGINES.flatMap(({ series }) => series)];
+  const served = [
+    ...new Metrics().registry.getMetricsAsArray(),
+    ...new Set(APIS.flatMap(({ series }) => series)),
+  ];
   const labelsOf = new Map(served.map(({ name, labelNames = [] }: any) => [name, labelNames]));
   for (const { expr, annotations } of rules) {
     const shown = [...annotations.description.matchAll(/\$labels\.(\w+)/g)].map(([, label]) => label);

@@ -7,6 +7,7 @@ import { startFaultProxy, type FaultRule } from '../../sandbox/fault-proxy.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { CLI } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
+import { flinkOperatorApi } from '../../src/apis/flinkoperator/index.ts';
 import { reconciling } from '../../src/schema/conditions.ts';
 import { toCrd } from '../../src/schema/crd.ts';
 import type { ResourceDefinition } from '../../src/schema/resource-definition.ts';
@@ -14,7 +15,7 @@ import { flinkClusterKind } from '../../src/engines/flink/cluster/kind.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { routeThroughApiServer } from '../../src/kube/service-route.ts';
-import { DetectedEngine } from '../../src/operator/detected-engine.ts';
+import { DetectedApi } from '../../src/operator/detected-api.ts';
 import { Controller } from '../../src/runtime/controller/controller.ts';
 import type { Reconciler } from '../../src/runtime/controller/reconciler.ts';
 import { EventRecorder } from '../../src/runtime/status/events.ts';
@@ -34,10 +35,15 @@ const apply = (object: object) =>
 
 async function engineForTest(group: string, overrides: Partial<Reconciler<any>> = {}, rule?: FaultRule) {
   const resource = { apiVersion: `${group}.example.com/v1`, kind: 'Widget', plural: 'widgets' };
-  const kind = { ...flinkClusterKind, resource, shortNames: [] } as ResourceDefinition;
+  const kind = {
+    ...flinkClusterKind,
+    resource,
+    shortNames: [],
+    privatePorts: undefined,
+  } as ResourceDefinition;
   const passes: { isOverdue: boolean; at: number; deletedAt?: string }[] = [];
   const reconciler: Reconciler<any> = {
-    resource,
+    definition: kind,
     sources: [],
     needsFinalizer: () => false,
     reconcile: async ({ metadata }, { isOverdue }) => {
@@ -56,11 +62,11 @@ async function engineForTest(group: string, overrides: Partial<Reconciler<any>> 
   const lines: string[] = [];
   const log = pino({}, { write: (line) => void lines.push(line) });
   const metrics = new Metrics();
-  const engine = new DetectedEngine(
+  const engine = new DetectedApi(
     {
-      name: group,
-      kinds: [kind],
-      interpreters: [],
+      ...flinkOperatorApi,
+      group: `${group}.example.com`,
+      kinds: [{ ...flinkOperatorApi.kinds[0]!, definition: kind }],
       controllers: async (env) => [new Controller(reconciler, env)],
     },
     {
@@ -68,6 +74,7 @@ async function engineForTest(group: string, overrides: Partial<Reconciler<any>> 
       log,
       metrics,
       route: routeThroughApiServer(client),
+      isDirect: false,
       events: new EventRecorder(client, log, metrics),
       settings: { ...DEFAULT_SETTINGS, pollSeconds: 1 },
     },

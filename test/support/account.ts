@@ -2,12 +2,17 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { parse, stringify } from 'yaml';
 import type { ApiServer } from '../../sandbox/api-server.ts';
 import { rulesOf } from '../../scripts/chart/rules.ts';
-import { PERMISSIONS } from '../../src/operator/permissions.ts';
+import { apisToInstall } from '../../src/operator/api-selection.ts';
+import { memberPermissions, PERMISSIONS } from '../../src/operator/permissions.ts';
 import { mountForTest } from './live-settings.ts';
 import type { Namespace } from './namespace.ts';
 import { namespaceForTest } from './operators.ts';
 
-const RULES = [PERMISSIONS.member, PERMISSIONS.flink, PERMISSIONS.flinkProxy]
+const RULES = [
+  PERMISSIONS.member,
+  memberPermissions(apisToInstall({ role: 'member', engines: ['flink'], apis: [] })),
+  PERMISSIONS.flinkProxy,
+]
   .flat()
   .filter(({ subresource }) => subresource !== 'portforward')
   .flatMap(rulesOf);

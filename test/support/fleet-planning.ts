@@ -1,10 +1,10 @@
 // The binding's planners, pass after pass, over Works that live in memory.
-import { FLINK_INTERPRETERS } from '../../src/engines/flink/interpreters.ts';
 import { buildBinding } from '../../src/fleet/binding/desired-binding.ts';
 import { reportBinding } from '../../src/fleet/binding/report.ts';
 import { buildTemplateStatus } from '../../src/fleet/binding/template-status.ts';
 import { planWorks } from '../../src/fleet/binding/work-plan.ts';
 import { interpretersWith, mustRunOnce } from '../../src/fleet/interpreters/registry.ts';
+import { INTERPRETERS } from '../../src/operator/kinds.ts';
 import { sameJson } from '../../src/schema/json.ts';
 import { clusterOfWork, FINALIZERS } from '../../src/fleet/model/names.ts';
 
@@ -53,7 +53,7 @@ export function planning(template: any, policy: any, names = ['a', 'b']) {
     uid: 'u',
     generation: 1,
   });
-  const interpreter = interpretersWith(FLINK_INTERPRETERS)(template);
+  const interpreter = interpretersWith(INTERPRETERS)(template);
   const works = new Map<string, any>();
   const members = new Map(names.map((name) => [name, member(name)]));
   const unhealthySince = new Map<string, number>();

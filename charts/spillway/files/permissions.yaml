@@ -13,6 +13,7 @@ propagated:
   - suffix: /finalizers
     verbs:
       - update
+engineOfApi: {}
 sets:
   member:
     - apiGroups:
@@ -562,102 +563,6 @@ sets:
         - secrets
       verbs:
         - create
-  flinkTemplates:
-    - apiGroups:
-        - flinkoperator.k8s.io
-      resources:
-        - flinkclusters
-      verbs:
-        - get
-        - list
-        - watch
-        - patch
-    - apiGroups:
-        - spillway.dev
-      resources:
-        - flinkjobs
-      verbs:
-        - get
-        - list
-        - watch
-        - patch
-    - apiGroups:
-        - flinkoperator.k8s.io
-      resources:
-        - flinkclusters/status
-      verbs:
-        - update
-    - apiGroups:
-        - spillway.dev
-      resources:
-        - flinkjobs/status
-      verbs:
-        - update
-    - apiGroups:
-        - flinkoperator.k8s.io
-      resources:
-        - flinkclusters/finalizers
-      verbs:
-        - update
-    - apiGroups:
-        - spillway.dev
-      resources:
-        - flinkjobs/finalizers
-      verbs:
-        - update
-  kafkaTemplates:
-    - apiGroups:
-        - kafka.banzaicloud.io
-      resources:
-        - kafkaclusters
-        - kafkatopics
-        - kafkausers
-      verbs:
-        - get
-        - list
-        - watch
-        - patch
-    - apiGroups:
-        - kafka.banzaicloud.io
-      resources:
-        - kafkaclusters/status
-        - kafkatopics/status
-        - kafkausers/status
-      verbs:
-        - update
-    - apiGroups:
-        - kafka.banzaicloud.io
-      resources:
-        - kafkaclusters/finalizers
-        - kafkatopics/finalizers
-        - kafkausers/finalizers
-      verbs:
-        - update
-  sparkTemplates:
-    - apiGroups:
-        - spark.apache.org
-      resources:
-        - sparkapplications
-        - sparkclusters
-      verbs:
-        - get
-        - list
-        - watch
-        - patch
-    - apiGroups:
-        - spark.apache.org
-      resources:
-        - sparkapplications/status
-        - sparkclusters/status
-      verbs:
-        - update
-    - apiGroups:
-        - spark.apache.org
-      resources:
-        - sparkapplications/finalizers
-        - sparkclusters/finalizers
-      verbs:
-        - update
   lease:
     - apiGroups:
         - coordination.k8s.io
@@ -757,3 +662,99 @@ sets:
         - delete
         - update
         - deletecollection
+  flinkTemplates:
+    - apiGroups:
+        - flinkoperator.k8s.io
+      resources:
+        - flinkclusters
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - spillway.dev
+      resources:
+        - flinkjobs
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - flinkoperator.k8s.io
+      resources:
+        - flinkclusters/status
+      verbs:
+        - update
+    - apiGroups:
+        - spillway.dev
+      resources:
+        - flinkjobs/status
+      verbs:
+        - update
+    - apiGroups:
+        - flinkoperator.k8s.io
+      resources:
+        - flinkclusters/finalizers
+      verbs:
+        - update
+    - apiGroups:
+        - spillway.dev
+      resources:
+        - flinkjobs/finalizers
+      verbs:
+        - update
+  kafkaTemplates:
+    - apiGroups:
+        - kafka.banzaicloud.io
+      resources:
+        - kafkaclusters
+        - kafkatopics
+        - kafkausers
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - kafka.banzaicloud.io
+      resources:
+        - kafkaclusters/status
+        - kafkatopics/status
+        - kafkausers/status
+      verbs:
+        - update
+    - apiGroups:
+        - kafka.banzaicloud.io
+      resources:
+        - kafkaclusters/finalizers
+        - kafkatopics/finalizers
+        - kafkausers/finalizers
+      verbs:
+        - update
+  sparkTemplates:
+    - apiGroups:
+        - spark.apache.org
+      resources:
+        - sparkapplications
+        - sparkclusters
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - spark.apache.org
+      resources:
+        - sparkapplications/status
+        - sparkclusters/status
+      verbs:
+        - update
+    - apiGroups:
+        - spark.apache.org
+      resources:
+        - sparkapplications/finalizers
+        - sparkclusters/finalizers
+      verbs:
+        - update

@@ -3,6 +3,15 @@
 {{- if not (include "spillway.engines" $) }}
 {{- fail "Every engine is off. Set engines.flink, engines.kafka or engines.spark to true." }}
 {{- end }}
+{{- $engineOfApi := ($.Files.Get "files/permissions.yaml" | fromYaml).engineOfApi }}
+{{- range $group := .apis }}
+{{- $engine := get $engineOfApi $group }}
+{{- if not $engine }}
+{{- fail (printf "apis names %s, but the optional APIs are %s." $group (keys $engineOfApi | sortAlpha | join ", " | default "none")) }}
+{{- else if not (get $.Values.engines $engine) }}
+{{- fail (printf "apis names %s, which needs engines.%s=true." $group $engine) }}
+{{- end }}
+{{- end }}
 {{- if eq .role "hub" }}
 {{- if or .namespaces .liveConfig.settings.namespaces .settings.selector }}
 {{- fail "A hub serves its whole API server. Remove namespaces, liveConfig.settings.namespaces and settings.selector." }}

@@ -10,6 +10,7 @@
   "operator-pod-labels" "app.kubernetes.io/name=spillway"
   "http-port" 8080
   "dynamic-config-file" "/etc/spillway/live/live.properties" }}
+{{- with .Values.apis }}{{ $_ := set $flags "apis" . }}{{ end }}
 {{- with .Values.namespaces }}{{ $_ := set $flags "namespaces" . }}{{ end }}
 {{- if .Values.crds.takeOver }}{{ $_ := set $flags "adopt" "all" }}{{ end }}
 {{- with .Values.liveConfig.selector }}

@@ -13,7 +13,7 @@
 
 {{- if eq .Values.role "hub" }}
 {{- $rules = $sets.hub }}
-{{- range $engines }}{{ $rules = concat $rules (get $sets (print . "Templates")) }}{{ end }}
+{{- range concat $engines .Values.apis }}{{ $rules = concat $rules (get $sets (print . "Templates") | default list) }}{{ end }}
 {{- range .Values.hub.propagate }}
 {{- $parts := splitn "." 2 . }}
 {{- range $table.propagated }}
@@ -40,6 +40,7 @@ metadata:
 {{- $rules = concat $rules (get $sets .) }}
 {{- if eq (get $.Values.settings "service-route") "proxy" }}{{ $rules = concat $rules (get $sets (print . "Proxy")) }}{{ end }}
 {{- end }}
+{{- range .Values.apis }}{{ $rules = concat $rules (get $sets . | default list) }}{{ end }}
 {{- $everywhere := ternary $sets.kafkaNodes list (and .Values.engines.kafka .Values.rbac.readNodes) }}
 {{- range .Values.namespaces }}
 {{- include "spillway.role" (merge (dict "namespace" . "rules" $rules) $role) }}

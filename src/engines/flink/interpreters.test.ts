@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { FLINK_INTERPRETERS } from './interpreters.ts';
+import { flinkClusterInterpreter } from './interpreters.ts';
 
 test.each([
   ['RolledBack', 'Healthy'],
@@ -13,13 +13,13 @@ test.each([
     conditions,
     components: { job: { state: 'Running', healthy: true } },
   };
-  expect(FLINK_INTERPRETERS[0]!.health!({ metadata: { generation: 1 }, status } as any)).toBe(health);
+  expect(flinkClusterInterpreter.health!({ metadata: { generation: 1 }, status } as any)).toBe(health);
 });
 
 test('a cluster depends on the Secrets that its properties come from', () => {
   const flinkPropertiesFrom = [{ name: 's3.secret-key', secretKeyRef: { name: 'store', key: 'secret' } }];
   const spec = { image: { name: 'flink:1.20.0' }, jobManager: {}, taskManager: {}, flinkPropertiesFrom };
-  expect(FLINK_INTERPRETERS[0]!.dependencies!({ metadata: {}, spec } as any)).toEqual([
+  expect(flinkClusterInterpreter.dependencies!({ metadata: {}, spec } as any)).toEqual([
     { apiVersion: 'v1', kind: 'Secret', name: 'store' },
   ]);
 });

@@ -69,7 +69,7 @@ function dependenciesOf({ spec }: FlinkCluster): ObjectReference[] {
   ];
 }
 
-const flinkCluster: Interpreter<FlinkCluster> = {
+export const flinkClusterInterpreter: Interpreter<FlinkCluster> = {
   group: 'flinkoperator.k8s.io',
   kind: 'FlinkCluster',
   podSets: ({ spec }) => [podSetOf(spec, 'jobmanager'), podSetOf(spec, 'taskmanager')],
@@ -107,7 +107,7 @@ const flinkCluster: Interpreter<FlinkCluster> = {
   },
 };
 
-const flinkJob: Interpreter<FlinkJob> = {
+export const flinkJobInterpreter: Interpreter<FlinkJob> = {
   group: 'spillway.dev',
   kind: 'FlinkJob',
   isSingle: () => true,
@@ -131,5 +131,3 @@ const flinkJob: Interpreter<FlinkJob> = {
     },
   },
 };
-
-export const FLINK_INTERPRETERS: Interpreter[] = [flinkCluster, flinkJob];

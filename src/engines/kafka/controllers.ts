@@ -4,7 +4,6 @@ import type { Runnable } from '../../runtime/controller/runnable.ts';
 import type { Environment } from '../../runtime/controller/reconciler.ts';
 import { AccessPoller } from './access-poller.ts';
 import { AdminClientPool } from './admin/pool.ts';
-import { kafkaPrivatePorts } from './cluster/private-ports.ts';
 import { kafkaClusterReconciler } from './cluster/reconciler.ts';
 import { kafkaTopicReconciler } from './topic/reconciler.ts';
 import { kafkaUserReconciler } from './user/reconciler.ts';
@@ -20,7 +19,6 @@ export function kafkaControllers(environment: Environment): Runnable[] {
   const clusters = new Controller(
     kafkaClusterReconciler(environment, pool, () => access.recheck()),
     environment,
-    kafkaPrivatePorts,
   );
   const topics = new Controller(kafkaTopicReconciler(client, pool, access), environment);
   const users = new Controller(

@@ -1,4 +1,5 @@
 // Topics and users are foreseen by their own reconcilers, with an admin client that only notes its writes.
+import { callReconciler } from '../../runtime/controller/call-reconciler.ts';
 import type { CommonStatus } from '../../schema/conditions.ts';
 import { hasCode } from '../../kube/errors.ts';
 import type { ReconcileResult, ReconcileContext, Reconciler } from '../../runtime/controller/reconciler.ts';
@@ -112,10 +113,10 @@ async function passesOver<T extends ManagedObject>(
   context: ReconcileContext,
 ): Promise<ReconcileResult<CommonStatus>> {
   const bare = { ...object, metadata: { ...object.metadata, finalizers: undefined } };
-  const first = await reconciler.reconcile(bare, context);
+  const first = await callReconciler(reconciler, bare, context);
   if (first.requeueAfterMs !== 0 && Object.keys(first.annotate ?? {}).length === 0) return first;
   const metadata = { ...bare.metadata, annotations: { ...bare.metadata.annotations, ...first.annotate } };
-  return reconciler.reconcile({ ...bare, metadata, status: first.status }, context);
+  return callReconciler(reconciler, { ...bare, metadata, status: first.status }, context);
 }
 
 function previewerFor<T extends ManagedObject>(
@@ -124,7 +125,7 @@ function previewerFor<T extends ManagedObject>(
   estimate: (before: T, after: T) => Preview,
 ): Previewer<T> {
   return {
-    resource: reconciler.resource,
+    resource: reconciler.definition.resource,
     sources: reconciler.sources,
     estimate: ({ before, after }) => estimate(before, after),
     close: () => pool.close(),

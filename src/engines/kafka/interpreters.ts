@@ -55,7 +55,7 @@ function dependenciesOf(cluster: KafkaCluster): ObjectReference[] {
   ];
 }
 
-const kafkaCluster: Interpreter<KafkaCluster> = {
+export const kafkaClusterInterpreter: Interpreter<KafkaCluster> = {
   group: GROUP,
   kind: KAFKA_CLUSTERS.kind,
   podSets: (cluster) =>
@@ -88,7 +88,7 @@ function reportsNoColocation(
   return ['ClusterNotFound', 'NotAllowed'].includes(reason) && !status?.state && !status?.cluster;
 }
 
-const kafkaTopic: Interpreter<KafkaTopic> = {
+export const kafkaTopicInterpreter: Interpreter<KafkaTopic> = {
   group: GROUP,
   kind: KAFKA_TOPICS.kind,
   holdsData: true,
@@ -100,7 +100,7 @@ const kafkaTopic: Interpreter<KafkaTopic> = {
   mirrorsStatus: true,
 };
 
-const kafkaUser: Interpreter<KafkaUser> = {
+export const kafkaUserInterpreter: Interpreter<KafkaUser> = {
   group: GROUP,
   kind: KAFKA_USERS.kind,
   reportsNoColocation,
@@ -108,5 +108,3 @@ const kafkaUser: Interpreter<KafkaUser> = {
   health: healthOf,
   mirrorsStatus: true,
 };
-
-export const KAFKA_INTERPRETERS: Interpreter[] = [kafkaCluster, kafkaTopic, kafkaUser];

@@ -1,3 +1,4 @@
+import { callReconciler } from '../../runtime/controller/call-reconciler.ts';
 import { withDefaults } from '../../schema/defaults.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import type { Source } from '../../kube/cache.ts';
@@ -64,12 +65,12 @@ function clusterSteps(was: KubeObject[], is: KubeObject[], { spec }: SparkCluste
   });
 }
 
-function clusterForecaster({ client }: PreviewContext): Previewer<SparkCluster> {
-  const reconciler = sparkClusterReconciler(client);
+function clusterForecaster(): Previewer<SparkCluster> {
+  const reconciler = sparkClusterReconciler();
   const render = (cluster: SparkCluster, live?: KubeObject[]): KubeObject[] =>
     renderCluster({ ...cluster, spec: withDefaults(clusterSpecSchema, cluster.spec) }, live);
   return {
-    resource: reconciler.resource,
+    resource: reconciler.definition.resource,
     sources: withOptionalSecrets(reconciler.sources),
     estimate({ before, after }) {
       const was = render(before).map((each) => asChildOf(after, each));
@@ -79,7 +80,7 @@ function clusterForecaster({ client }: PreviewContext): Previewer<SparkCluster> 
       if (needsSecret(after.spec)) await requireSecrets(after, context);
       const was = context.children.of(after);
       for (let passes = 0; passes < PASSES; passes++) {
-        const { readiness, failure } = await reconciler.reconcile(after, context);
+        const { readiness, failure } = await callReconciler(reconciler, after, context);
         if (failure) throw failure;
         if (['InvalidSpec', 'Unsupported', 'Suspended', 'SecretUnusable'].includes(readiness.reason))
           return { steps: [], blockedBy: readiness };
@@ -132,7 +133,7 @@ async function foreseeApplication(
 function applicationForecaster({ client }: PreviewContext): Previewer<SparkApplication> {
   const reconciler = sparkApplicationReconciler(client);
   return {
-    resource: reconciler.resource,
+    resource: reconciler.definition.resource,
     sources: withOptionalSecrets(reconciler.sources),
     estimate({ before, after }) {
       // An edit of nothing but a secret value shows only against the attempt's Secret.
@@ -146,5 +147,5 @@ function applicationForecaster({ client }: PreviewContext): Previewer<SparkAppli
 
 export const sparkForecasters = (previewContext: PreviewContext): Previewer[] => [
   applicationForecaster(previewContext),
-  clusterForecaster(previewContext),
+  clusterForecaster(),
 ];

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { application, merged, sparkCluster, workers } from '../../../test/support/spark.ts';
-import { SPARK_INTERPRETERS } from './interpreters.ts';
+import { sparkApplicationInterpreter, sparkClusterInterpreter } from './interpreters.ts';
 
-const [app, cluster] = [SPARK_INTERPRETERS[0]!, SPARK_INTERPRETERS[1]!];
+const [app, cluster] = [sparkApplicationInterpreter, sparkClusterInterpreter];
 
 test.each([
   ['RunningHealthy', 'Never', false],

@@ -109,7 +109,7 @@ function isFinished(live: SparkApplication): boolean {
   return typeof nextAttempt(status, filled(live).spec.applicationTolerations.restartConfig) !== 'object';
 }
 
-const sparkApplication: Interpreter<SparkApplication> = {
+export const sparkApplicationInterpreter: Interpreter<SparkApplication> = {
   group: GROUP,
   kind: SPARK_APPLICATIONS.kind,
   podSets: podSetsOf,
@@ -153,7 +153,7 @@ function podSetsOfCluster(cluster: SparkCluster): PodSet[] {
     }));
 }
 
-const sparkCluster: Interpreter<SparkCluster> = {
+export const sparkClusterInterpreter: Interpreter<SparkCluster> = {
   group: GROUP,
   kind: SPARK_CLUSTERS.kind,
   podSets: podSetsOfCluster,
@@ -172,5 +172,3 @@ const sparkCluster: Interpreter<SparkCluster> = {
   },
   mirrorsStatus: true,
 };
-
-export const SPARK_INTERPRETERS: Interpreter[] = [sparkApplication, sparkCluster];

@@ -3,13 +3,13 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { application, merged, sparkCluster, workers } from '../../../test/support/spark.ts';
+import { ENGINE_KINDS } from '../../operator/kinds.ts';
 import { formatPath } from '../../schema/finding.ts';
 import { admit } from '../../manifests/admit.ts';
 import { parseProperties } from '../../runtime/settings/properties.ts';
-import { spark } from './engine.ts';
 
 const K = 'spark.kubernetes';
-const kindOf = ({ kind }: any) => spark.kinds.find(({ resource }) => resource.kind === kind)!;
+const kindOf = ({ kind }: any) => ENGINE_KINDS.find(({ resource }) => resource.kind === kind)!;
 const findingsOf = (manifest: any) =>
   admit(kindOf(manifest), manifest).findings.map(({ severity, path }) => `${severity} ${formatPath(path)}`);
 const rendered = (manifest: any): any[] => kindOf(manifest).render(admit(kindOf(manifest), manifest).object!);

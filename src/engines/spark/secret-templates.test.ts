@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { application, merged, sparkCluster, textIn } from '../../../test/support/spark.ts';
+import { INTERPRETERS } from '../../operator/kinds.ts';
 import { withDefaults } from '../../schema/defaults.ts';
 import { asChildOf, kindAndName } from '../../runtime/children/ownership.ts';
 import { isEdited } from './application/secrets.ts';
@@ -7,7 +8,6 @@ import { findPlaintextSecrets } from './cluster/conf-files.ts';
 import { isStatefulSet, planCluster } from './cluster/plan.ts';
 import { renderCluster, renderStatefulSet } from './cluster/render.ts';
 import { renderDriver } from './driver/render.ts';
-import { spark } from './engine.ts';
 import { applicationSchema } from './model/application.ts';
 import { specDigestOf, wholeDigestOf } from './model/spec-digest.ts';
 import { projectPod } from './pod-state.ts';
@@ -117,7 +117,7 @@ test("only a cluster's Secret depends on a secret in a template", () => {
   const sets = objects.filter(isStatefulSet);
   expect(resolved(sets[1]!.spec.template!.spec, objects.find(isSecret))).toEqual(ARRIVED);
   expect(findPlaintextSecrets(cluster, objects, sets)).toEqual([]);
-  const interpreter = spark.interpreters.find(({ kind }) => kind === cluster.kind)!;
+  const interpreter = INTERPRETERS.find(({ kind }) => kind === cluster.kind)!;
   expect(interpreter.dependencies!(cluster).filter(isSecret)).toEqual([]);
 });
 

@@ -1,17 +1,17 @@
 import { expect, test } from 'vitest';
 import { application, fromVault, merged, sparkCluster, textIn } from '../../../test/support/spark.ts';
+import { ENGINE_KINDS, INTERPRETERS } from '../../operator/kinds.ts';
 import { withDefaults } from '../../schema/defaults.ts';
 import { describeFinding, formatPath } from '../../schema/finding.ts';
 import { scanProperties } from '../../schema/java-properties.ts';
 import { admit } from '../../manifests/admit.ts';
 import { renderCluster } from './cluster/render.ts';
 import { renderDriver } from './driver/render.ts';
-import { spark } from './engine.ts';
 import { applicationSchema } from './model/application.ts';
 import { isSecretConf } from './model/secret-conf.ts';
 
 const K = 'spark.kubernetes';
-const kindOf = ({ kind }: any) => spark.kinds.find(({ resource }) => resource.kind === kind)!;
+const kindOf = ({ kind }: any) => ENGINE_KINDS.find(({ resource }) => resource.kind === kind)!;
 const admitted = (manifest: any) => admit(kindOf(manifest), manifest);
 const findingsOf = (manifest: any) =>
   admitted(manifest).findings.map(({ severity, path }) => `${severity} ${formatPath(path)}`);
@@ -205,7 +205,7 @@ test('a password that must stay in a pod gets a warning with the remedy, and is 
 test("a hub sends the user's Secret along, and does not look for the operator's own", () => {
   for (const make of [application, sparkCluster]) {
     const template = merged(make('x', fromVault({ 'spark.a': 'a' })), { metadata: { namespace: 'default' } });
-    const interpreter = spark.interpreters.find(({ kind }) => kind === template.kind)!;
+    const interpreter = INTERPRETERS.find(({ kind }) => kind === template.kind)!;
     const secrets = interpreter.dependencies!(template).filter(({ kind }) => kind === 'Secret');
     expect(secrets.map(({ name }) => name)).toEqual(['vault']);
   }

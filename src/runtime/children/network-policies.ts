@@ -1,5 +1,6 @@
 // Keeps the NetworkPolicies that close the private ports of one kind's workloads. They are apart from a
 // workload's other children, so that a running workload gains them with no restart, even while its spec stalls.
+import { kindLabelOf } from '../../schema/group-kind.ts';
 import { PRIVATE_PORTS_LABEL } from '../../schema/network-policy.ts';
 import { keyOf, type KubeObject, type Resource } from '../../schema/object.ts';
 import {
@@ -52,8 +53,8 @@ export class NetworkPolicies<T extends ManagedObject> {
       client,
       {
         resource: NETWORK_POLICIES,
-        labelSelector: `${PRIVATE_PORTS_LABEL}=${resource.kind}`,
-        groupOf: (policy) => ownerKeyOf(policy, resource.kind),
+        labelSelector: `${PRIVATE_PORTS_LABEL}=${kindLabelOf(resource)}`,
+        groupOf: (policy) => ownerKeyOf(policy, resource),
       },
       scope,
       wake.one,

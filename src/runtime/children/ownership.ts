@@ -1,19 +1,40 @@
+import type { Source } from '../../kube/cache.ts';
+import { isSameKind, kindLabelOf, type TypeMeta } from '../../schema/group-kind.ts';
 import { digest } from '../../schema/json.ts';
-import { controllerOf, keyOf, type KubeObject, type OwnerReference } from '../../schema/object.ts';
+import {
+  controllerOf,
+  keyOf,
+  type KubeObject,
+  type Labels,
+  type OwnerReference,
+} from '../../schema/object.ts';
 
-/** On everything that we make, so that watches can leave out the rest of the cluster. */
+/** On every child, so that watches can leave out the rest of the cluster. */
 export const OWNER_KIND_LABEL = 'spillway.dev/owner-kind';
-/** Changes with anything that we want of an object, and so reveals a field that is no longer wanted. */
+/** A digest of the child as it was rendered. It reveals a removed field, which a comparison of fields would miss. */
 export const APPLIED_ANNOTATION = 'spillway.dev/applied';
+
+export const ownerLabels = (owner: TypeMeta): Labels => ({ [OWNER_KIND_LABEL]: kindLabelOf(owner) });
+
+/** Selects the children of every object of this kind. */
+export const ownerSelector = (owner: TypeMeta): string => `${OWNER_KIND_LABEL}=${kindLabelOf(owner)}`;
+
+/** The part of a `Source` that watches a kind's children, and wakes the owner of each. */
+export const ownedBy = (owner: TypeMeta): Required<Pick<Source, 'labelSelector' | 'groupOf'>> => ({
+  labelSelector: ownerSelector(owner),
+  groupOf: (child) => ownerKeyOf(child, owner),
+});
 
 export function kindAndName({ kind, metadata }: KubeObject): string {
   return `${kind} ${metadata.name}`;
 }
 
-/** The key of the object's controller, if that is of the given kind. */
-export function ownerKeyOf(object: KubeObject, kind: string): string | undefined {
+/** The key of the object's controller, if that is of the given group and kind. */
+export function ownerKeyOf(object: KubeObject, type: TypeMeta): string | undefined {
   const owner = controllerOf(object);
-  return owner?.kind === kind ? keyOf({ namespace: object.metadata.namespace, name: owner.name }) : undefined;
+  return owner && isSameKind(owner, type)
+    ? keyOf({ namespace: object.metadata.namespace, name: owner.name })
+    : undefined;
 }
 
 export function isOwnedBy(object: KubeObject, owner: KubeObject): boolean {
@@ -26,13 +47,12 @@ export function referenceTo({ apiVersion, kind, metadata: { name, uid = '' } }: 
 
 /** The child as it is sent. Nothing else of the owner's is copied, so GitOps tools never take it for theirs. */
 export function asChildOf<T extends KubeObject>(owner: KubeObject, child: T): T {
-  const { kind, metadata } = owner;
   return {
     ...child,
     metadata: {
       ...child.metadata,
-      namespace: metadata.namespace,
-      labels: { ...child.metadata.labels, [OWNER_KIND_LABEL]: kind },
+      namespace: owner.metadata.namespace,
+      labels: { ...child.metadata.labels, ...ownerLabels(owner) },
       annotations: { ...child.metadata.annotations, [APPLIED_ANNOTATION]: digest(child, 16) },
       ownerReferences: [referenceTo(owner)],
     },

@@ -3,12 +3,7 @@ import { invalidAt, type Finding } from '../../schema/finding.ts';
 import type { ResourceDefinition } from '../../schema/resource-definition.ts';
 import type { NetworkPolicyField } from '../../schema/network-policy.ts';
 import type { KubeObject } from '../../schema/object.ts';
-import {
-  planNetworkPolicies,
-  type NetworkPolicy,
-  type PolicyContext,
-  type PrivatePortsOf,
-} from '../../schema/private-ports.ts';
+import { planNetworkPolicies, type NetworkPolicy, type PolicyContext } from '../../schema/private-ports.ts';
 import { checkLabelSelector } from '../../manifests/metadata.ts';
 
 /** Only the operator knows these. */
@@ -27,10 +22,10 @@ export function checkPeers({ from = [] }: NetworkPolicyField = {}): Finding[] {
   });
 }
 
-export function withPrivatePorts<T extends KubeObject>(
-  kind: ResourceDefinition<T>,
-  privatePortsOf: PrivatePortsOf<T>,
-): ResourceDefinition<T> {
+/** The operator does not use this `check`: there, a bad peer holds up only the policy, and no running workload. */
+export function withPrivatePorts<T extends KubeObject>(kind: ResourceDefinition<T>): ResourceDefinition<T> {
+  const { privatePorts: privatePortsOf } = kind;
+  if (!privatePortsOf) return kind;
   const policiesOf = (object: T): NetworkPolicy[] =>
     planNetworkPolicies(object, privatePortsOf(object), NO_CONTEXT);
   return {

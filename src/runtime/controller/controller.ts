@@ -1,23 +1,23 @@
+import { kindLabelOf } from '../../schema/group-kind.ts';
 import { keyOf } from '../../schema/object.ts';
-import type { PrivatePortsOf } from '../../schema/private-ports.ts';
 import { redact } from '../../schema/secrets/redact.ts';
-import { backoffMs } from '../../kube/backoff.ts';
 import { Cache } from '../../kube/cache.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { Adoption } from './adoption.ts';
 import { Children } from '../children/children.ts';
 import { publishMetrics } from '../telemetry/controller-metrics.ts';
 import { FinalizerSweeper } from './finalizer-sweeper.ts';
-import { hasFinalizer } from './finalizer.ts';
+import { finalizerRemovalPatch, hasFinalizer } from './finalizer.ts';
 import { NetworkPolicies } from '../children/network-policies.ts';
+import { KeyedController, type PassResult } from './keyed-controller.ts';
 import { MAX_RETRY_MS, PassRunner } from './pass-runner.ts';
-import { WorkQueue, type YieldWorker } from './queue.ts';
+import type { WorkQueue, YieldWorker } from './queue.ts';
 import type { Environment, Reconciler } from './reconciler.ts';
 import { safeHooks, type SafeHooks } from './safe-hooks.ts';
 import type { ManagedObject } from '../status/status.ts';
 import { watchScopeOf } from './watch-scope.ts';
 
-/** So many in a row, over some ten seconds, are no longer a cache that is behind. */
+/** A conflict usually means a stale cache. This many in a row take some ten seconds, and are then reported. */
 const QUIET_CONFLICTS = 8;
 const RELEASE_RETRY_MS = 5000;
 
@@ -34,25 +34,27 @@ export class Controller<T extends ManagedObject> {
   readonly #adoption: Adoption;
   readonly #runner: PassRunner<T>;
   readonly #sweeper: FinalizerSweeper;
-  readonly #failures = new Map<string, number>();
   readonly #passing = new Set<T>();
   readonly #endMetrics: () => void;
   #mustSweep = false;
   #drained: Promise<void> | undefined;
 
-  constructor(reconciler: Reconciler<T>, env: Environment, privatePortsOf?: PrivatePortsOf<T>) {
+  constructor(reconciler: Reconciler<T>, env: Environment) {
     const { client, settings } = env;
+    const { resource, privatePorts } = reconciler.definition;
     const scope = watchScopeOf(env);
     const wake = (key: string): void => this.#queue.add(key);
     const others = reconciler.sources.map((source) => new Cache(client, source, scope, wake));
     this.#reconciler = reconciler;
     this.#hooks = safeHooks(reconciler);
     this.#env = env;
-    this.#queue = new WorkQueue(settings.concurrency, (key, yieldWorker) => this.#work(key, yieldWorker));
+    this.#queue = new KeyedController(kindLabelOf(resource), settings.concurrency, env, (...args) =>
+      this.#work(...args),
+    ).queue;
     this.#primary = new Cache<T>(
       client,
       {
-        resource: reconciler.resource,
+        resource,
         labelSelector: settings.selector,
         groupOf: ({ metadata }) => keyOf(metadata),
       },
@@ -62,21 +64,18 @@ export class Controller<T extends ManagedObject> {
     const wakeMany = (namespace?: string): void =>
       this.wake(({ metadata }) => !namespace || metadata.namespace === namespace);
     const policies =
-      privatePortsOf &&
-      new NetworkPolicies(reconciler.resource, privatePortsOf, env, { one: wake, many: wakeMany });
+      privatePorts && new NetworkPolicies(resource, privatePorts, env, { one: wake, many: wakeMany });
     this.#policies = policies;
-    this.#adoption = new Adoption(reconciler.resource, env);
+    this.#adoption = new Adoption(resource, env);
     this.#caches = [this.#primary, ...others, ...(policies?.caches ?? [])];
-    this.#children = new Children(client, others, reconciler.resource, (owner) =>
-      policies?.create(owner as T),
-    );
+    this.#children = new Children(client, others, resource, (owner) => policies?.create(owner as T));
     this.#runner = new PassRunner(
       policies?.around(reconciler) ?? reconciler,
       env,
       this.#primary,
       this.#children,
     );
-    this.#sweeper = new FinalizerSweeper(reconciler.resource, env);
+    this.#sweeper = new FinalizerSweeper(resource, env);
     this.#endMetrics = publishMetrics(env.metrics, this.#primary, this.#queue, this.#hooks);
   }
 
@@ -96,7 +95,7 @@ export class Controller<T extends ManagedObject> {
     await Promise.all(watchers.map((watcher) => watcher.run(signal, () => this.#wakeAll())));
     stopYielding();
     this.#endMetrics();
-    // An engine can be stopped while the process goes on. No sooner: other kinds' passes may share what this frees.
+    // An API can be switched off while the process goes on. Its memory is freed only once no pass can use it.
     await this.#drained;
     for (const { metadata } of this.#primary.store.values()) this.#reconciler.forget?.(keyOf(metadata));
   }
@@ -110,7 +109,7 @@ export class Controller<T extends ManagedObject> {
     this.#mustSweep = true;
     this.#sweep();
     this.#queue.resize(this.#env.settings.concurrency);
-    // Their timers were set by the old intervals.
+    // Every object's timer was set by the old intervals.
     this.#wakeAll();
   }
 
@@ -125,62 +124,41 @@ export class Controller<T extends ManagedObject> {
     return (this.#drained ??= this.#queue.stop());
   }
 
-  async #work(key: string, yieldWorker: YieldWorker): Promise<void> {
+  async #work(key: string, failures: number, yieldWorker: YieldWorker): Promise<PassResult> {
     const object = this.#primary.store.get(key);
     if (!object || (object.metadata.deletionTimestamp && !hasFinalizer(object))) {
-      this.#failures.delete(key);
-      this.#children.forget(key);
-      this.#policies?.forget(key);
-      this.#adoption.forget(key);
+      for (const part of [this.#children, this.#policies, this.#adoption, this.#runner]) part?.forget(key);
       this.#reconciler.forget?.(key);
       const isDone = object
-        ? await this.#sweeper.attempt(key, () => this.#onDeleted(object))
+        ? await this.#sweeper.attempt(key, () => this.#removeForeignFinalizers(object))
         : await this.#sweeper.release(key, this.#primary.covers(key.split('/')[0]));
-      if (!isDone) this.#queue.addAfter(key, RELEASE_RETRY_MS);
-      return;
+      return { type: 'skipped', requeueAfterMs: isDone ? undefined : RELEASE_RETRY_MS };
     }
+    const { settings } = this.#env;
+    const { namespace, name } = object.metadata;
     this.#sweeper.expect(
       key,
-      this.#env.settings.selector && this.#hooks.needsFinalizer(object) ? 'selector' : undefined,
+      settings.selector && this.#hooks.needsFinalizer(object) ? 'selector' : undefined,
     );
-    // Until then, a child that is missing from a cache may well exist.
-    if (!this.#caches.every((cache) => cache.isSynced(object.metadata.namespace))) return;
-    if (this.#policies?.isSynced === false) return;
+    // Until every cache has been listed, a child that is missing from one may well exist.
+    if (!this.#caches.every((cache) => cache.isSynced(namespace)) || this.#policies?.isSynced === false)
+      return { type: 'skipped' };
 
-    const { metrics, log } = this.#env;
-    const { kind } = this.#reconciler.resource;
-    const earlier = this.#failures.get(key) ?? 0;
-    // It only means that a cache was behind, which is no news for the user.
-    const isLag = (failure: unknown): boolean => hasCode(failure, 409) && earlier < QUIET_CONFLICTS;
-    const stopTimer = metrics.passSeconds.startTimer({ kind });
+    const isLag = (failure: unknown): boolean => hasCode(failure, 409) && failures < QUIET_CONFLICTS;
     this.#passing.add(object);
     const { requeueAfterMs = Infinity, failure } = await this.#pass(object, yieldWorker, isLag).catch(
-      (error: unknown) => ({
-        failure: error,
-        requeueAfterMs: undefined,
-      }),
+      (error: unknown) => ({ failure: error, requeueAfterMs: undefined }),
     );
     this.#passing.delete(object);
     this.#sweep();
-    stopTimer();
-    metrics.passes.inc({ kind, result: failure ? 'error' : 'ok' });
-
-    if (!failure) {
-      this.#failures.delete(key);
-      if (requeueAfterMs < Infinity) this.#queue.addAfter(key, requeueAfterMs);
-      return;
-    }
-    const failures = earlier + 1;
-    this.#failures.set(key, failures);
-    // A running job is still polled on time while one of its children keeps failing.
-    const ceilingMs = Math.min(MAX_RETRY_MS, Math.max(requeueAfterMs, this.#env.settings.pollSeconds * 1000));
-    this.#queue.addAfter(key, backoffMs(failures, 50, ceilingMs));
-    const { namespace, name } = object.metadata;
-    const error = redact([object], messageOf(failure));
-    log[isLag(failure) ? 'debug' : 'warn'](
-      { kind, namespace, name, failures, error },
-      'pass failed; retrying',
-    );
+    if (!failure) return { type: 'ok', requeueAfterMs };
+    return {
+      type: 'error',
+      logFields: { namespace, name, error: redact([object], messageOf(failure)) },
+      isLag: isLag(failure),
+      // A running job is still polled on time while one of its children keeps failing.
+      maxRetryMs: Math.min(MAX_RETRY_MS, Math.max(requeueAfterMs, settings.pollSeconds * 1000)),
+    };
   }
 
   async #pass(
@@ -193,9 +171,12 @@ export class Controller<T extends ManagedObject> {
     return { requeueAfterMs: this.#env.settings.pollSeconds * 1000 };
   }
 
-  async #onDeleted(object: T): Promise<void> {
-    if (this.#reconciler.onDeleted && (await this.#adoption.admits(object)))
-      await this.#reconciler.onDeleted(object);
+  /** For an object that is being deleted and gets no passes, but that another operator's finalizer may hold. */
+  async #removeForeignFinalizers(object: T): Promise<void> {
+    const { resource, foreignFinalizers: foreign } = this.#reconciler.definition;
+    if (!foreign?.removeWhileDeleting || !hasFinalizer(object, foreign.pattern)) return;
+    if (await this.#adoption.admits(object))
+      await this.#env.client.patch(resource, object.metadata, finalizerRemovalPatch(object, foreign.pattern));
   }
 
   /**

@@ -53,7 +53,7 @@ export class FinalizerSweeper {
     return true;
   }
 
-  /** Runs an engine's own way of releasing an object. Resolves to false if it must be tried again. */
+  /** Runs a removal of finalizers. Resolves to false if it must be tried again. */
   attempt(key: string, release: () => Promise<void>): Promise<boolean> {
     return release().then(
       () => true,

@@ -6,15 +6,18 @@ import { batched } from './batch.ts';
 
 export const FINALIZER = 'spillway.dev/orderly-stop';
 
-export function hasFinalizer({ metadata }: KubeObject): boolean {
-  return metadata.finalizers?.includes(FINALIZER) ?? false;
+/** Whether the object has our finalizer, or else one that matches. */
+export function hasFinalizer({ metadata }: KubeObject, pattern?: RegExp): boolean {
+  return metadata.finalizers?.some((name) => (pattern ? pattern.test(name) : name === FINALIZER)) ?? false;
 }
 
-/** A merge patch that removes it, from that very version. */
-export function finalizerRemovalPatch({ metadata: { finalizers = [], resourceVersion } }: KubeObject): {
-  metadata: object;
-} {
-  return { metadata: { finalizers: finalizers.filter((name) => name !== FINALIZER), resourceVersion } };
+/** A merge patch that removes our finalizer, or those that match, from that very version of the object. */
+export function finalizerRemovalPatch(
+  { metadata: { finalizers = [], resourceVersion } }: KubeObject,
+  pattern?: RegExp,
+): { metadata: object } {
+  const kept = finalizers.filter((name) => (pattern ? !pattern.test(name) : name !== FINALIZER));
+  return { metadata: { finalizers: kept, resourceVersion } };
 }
 
 type Reader = (question: undefined) => Promise<KubeObject | undefined>;

@@ -1,9 +1,11 @@
+import type { ServiceRoute } from '../../kube/service-route.ts';
 import { reconciling, type CommonStatus, type Readiness } from '../../schema/conditions.ts';
 import { redact, redactMessages } from '../../schema/secrets/redact.ts';
 import type { Cache } from '../../kube/cache.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Children } from '../children/children.ts';
 import type { EventInput } from '../status/events.ts';
+import { callReconciler, FindingsCache, type FullResult } from './call-reconciler.ts';
 import { readDeletionTime, FINALIZER, hasFinalizer, finalizerRemovalPatch } from './finalizer.ts';
 import { ConditionError } from '../status/condition-error.ts';
 import { isPaused } from '../status/paused.ts';
@@ -26,13 +28,14 @@ function explain(failure: unknown): Readiness {
     : reconciling('Retrying', `The last pass failed: ${messageOf(failure)}`);
 }
 
-/** What every kind's pass has around its reconciler: the pause, the finalizer, a deletion's deadline and the report. */
+/** Does what every kind's pass needs around its reconciler: the pause, finalizers, a deletion's deadline and status. */
 export class PassRunner<T extends ManagedObject> {
   readonly #reconciler: Reconciler<T>;
   readonly #hooks: SafeHooks<T>;
   readonly #env: Environment;
   readonly #primary: Cache<T>;
   readonly #children: Children;
+  readonly #findings = new FindingsCache();
 
   constructor(reconciler: Reconciler<T>, env: Environment, primary: Cache<T>, children: Children) {
     this.#reconciler = reconciler;
@@ -42,7 +45,11 @@ export class PassRunner<T extends ManagedObject> {
     this.#children = children;
   }
 
-  /** A failure that `isLag` is kept out of status. */
+  forget(key: string): void {
+    this.#findings.forget(key);
+  }
+
+  /** `isLag` picks the failures that only mean a stale cache. They are kept out of status. */
   async run(
     object: T,
     yieldWorker: YieldWorker,
@@ -62,6 +69,12 @@ export class PassRunner<T extends ManagedObject> {
     }
     if (needsFinalizer && !hasFinalizer(object)) {
       await this.#editMetadata(object, { finalizers: [...finalizers, FINALIZER] });
+      return { requeueAfterMs: 0 };
+    }
+
+    const foreign = this.#reconciler.definition.foreignFinalizers?.pattern;
+    if (foreign && hasFinalizer(object, foreign)) {
+      await this.#editMetadata(object, finalizerRemovalPatch(object, foreign).metadata);
       return { requeueAfterMs: 0 };
     }
 
@@ -92,9 +105,9 @@ export class PassRunner<T extends ManagedObject> {
     return this.#report(object, result);
   }
 
-  async #report(object: T, result: ReconcileResult<CommonStatus>): Promise<ReconcileResult<CommonStatus>> {
+  async #report(object: T, result: FullResult): Promise<FullResult> {
     const readiness = result.failure ? explain(result.failure) : result.readiness;
-    // Before a long message is cut, which could leave half of a secret.
+    // Redact before a long message is cut, which could leave half of a secret.
     const report = redactMessages([object], {
       status: result.status,
       extraConditions: result.extraConditions,
@@ -110,17 +123,19 @@ export class PassRunner<T extends ManagedObject> {
   #reconcile(
     object: T,
     { yieldWorker, isOverdue }: Pick<ReconcileContext, 'yieldWorker' | 'isOverdue'>,
-  ): Promise<ReconcileResult<CommonStatus>> {
+  ): Promise<FullResult> {
     const { client, route, settings } = this.#env;
-    const context: ReconcileContext = {
+    const callService: ServiceRoute = (service, request) => yieldWorker(route(service, request));
+    const ports = {
       children: this.#children,
       read: client,
       yieldWorker,
       settings,
       isOverdue,
-      callService: (service, request) => yieldWorker(route(service, request)),
+      now: () => Date.now(),
+      callService,
     };
-    return this.#reconciler.reconcile(object, context).catch((failure: unknown) => ({
+    return callReconciler(this.#reconciler, object, ports, this.#findings).catch((failure: unknown) => ({
       status: object.status,
       readiness: explain(failure),
       findings: [],
@@ -129,10 +144,10 @@ export class PassRunner<T extends ManagedObject> {
     }));
   }
 
-  /** Only over the version that the pass read. */
+  /** Fails with a conflict unless the stored object is still the version that the pass read. */
   async #editMetadata({ metadata }: T, change: object): Promise<void> {
     const patch = { metadata: { ...change, resourceVersion: metadata.resourceVersion } };
-    await this.#primary.edit(metadata, this.#env.client.patch<T>(this.#reconciler.resource, metadata, patch));
+    await this.#primary.edit(metadata, this.#env.client.patch<T>(this.#primary.resource, metadata, patch));
   }
 
   #recordEvent(object: T, event: EventInput): void {

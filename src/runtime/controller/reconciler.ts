@@ -1,7 +1,8 @@
 // What an engine and the runtime promise each other.
 import type { Logger } from 'pino';
-import type { CommonStatus } from '../../schema/conditions.ts';
-import type { Resource } from '../../schema/object.ts';
+import type { CommonStatus, Readiness } from '../../schema/conditions.ts';
+import type { Finding } from '../../schema/finding.ts';
+import type { ResourceDefinition } from '../../schema/resource-definition.ts';
 import type { Sample } from '../telemetry/series.ts';
 import type { Source } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -14,29 +15,37 @@ import type { YieldWorker } from './queue.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { ManagedObject, StatusInput } from '../status/status.ts';
 
-/** What a pass may use. */
+/** What the runtime gives a reconciler for one pass. */
 export interface ReconcileContext {
   children: Children;
-  /** A pass that waits on a Service gives up its place meanwhile, so a hung engine delays nobody else. */
+  /** HTTP to a Service. The pass frees its worker meanwhile, so a hung engine delays no other object. */
   callService: ServiceRoute;
-  /** For what is too rarely needed to be worth a watch, or must not be stale. */
+  /** Reads from the API server, for what is too rarely needed to be worth a watch, or must not be stale. */
   read: Pick<KubeClient, 'get' | 'list'>;
   yieldWorker: YieldWorker;
   settings: Settings;
   /** The object is being deleted, and its time for that is up. A pass comes at that moment. */
   isOverdue: boolean;
+  /** The time for every decision, in milliseconds. `plan` moves it forward in place of waiting. */
+  now: () => number;
+  /** What the definition's `check` finds in the object. */
+  readonly findings: Finding[];
+  /** Why a spec with those findings cannot be acted on. */
+  readonly specError: Readiness | undefined;
 }
 
-export interface ReconcileResult<S> extends StatusInput<S> {
+export interface ReconcileResult<S> extends Omit<StatusInput<S>, 'findings'> {
+  /** In place of the context's findings. */
+  findings?: Finding[];
   /** Recorded only if the status changes, and so only once. */
-  events: EventInput[];
+  events?: EventInput[];
   /** When to look again if nothing changes before. */
   requeueAfterMs?: number;
-  /** An action that failed. What was observed is still reported, and the pass is retried. */
+  /** The error of an action that failed. What was observed is still reported, and the pass is retried. */
   failure?: unknown;
   /** Annotations that must be stored before the next step. They go in one write with the finalizer, and no status. */
   annotate?: Record<string, string>;
-  /** An annotation whose request has been carried out, to be removed. */
+  /** An annotation whose request has been carried out. */
   removeAnnotation?: string;
   /** The object is being deleted, and may now go. */
   removeFinalizer?: boolean;
@@ -44,22 +53,22 @@ export interface ReconcileResult<S> extends StatusInput<S> {
 
 /** An engine's side of a controller. */
 export interface Reconciler<T extends ManagedObject> {
-  resource: Resource;
+  definition: ResourceDefinition<T>;
   /** The other kinds that a pass reads or writes. */
   sources: Source[];
+  /** The object's spec has its defaults. */
   reconcile(object: T, context: ReconcileContext): Promise<ReconcileResult<CommonStatus>>;
-  /** Whether the object gets passes after its deletion, until one releases it. It costs a write. */
+  /** Whether the object gets passes after its deletion, until one removes the finalizer. Adding that costs a write. */
   needsFinalizer(object: T): boolean;
-  /** How long its deletion may take; otherwise `--deletion-seconds`. After that, a pass that fails releases it. */
+  /** How long its deletion may take; otherwise `--deletion-seconds`. After that, a failed pass removes the finalizer. */
   deletionSeconds?(object: T, settings: Settings): number;
-  /** For an object that is being deleted and gets no passes, but that another operator's finalizer may hold. */
-  onDeleted?(object: T): Promise<void>;
   /** Drops whatever was kept in memory for an object that has gone. */
   forget?(key: string): void;
-  /** The object's metrics, from what is in memory. It is called at every scrape. */
+  /** The object's metrics, from what is in memory. Every scrape calls this. */
   measure?(object: T): Sample[];
 }
 
+/** What every controller of the process shares. */
 export interface Environment {
   client: KubeClient;
   route: ServiceRoute;

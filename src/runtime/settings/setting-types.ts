@@ -103,10 +103,10 @@ export function namespaceList(description: string): Setting<string[]> {
   return { description, argument: 'A,B', default: [], parse };
 }
 
-export function engineList(description: string): Setting<string[]> {
+export function nameList(noun: string, description: string): Setting<string[]> {
   const parse = (value: string): string[] => {
     const names = value.split(',').map((name) => name.trim());
-    return expect(names, !names.includes(''), 'engine names separated by commas');
+    return expect(names, !names.includes(''), `${noun} separated by commas`);
   };
   return { description, argument: 'A,B', default: [], parse };
 }

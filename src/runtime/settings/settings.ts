@@ -3,11 +3,11 @@ import { CIDR_PATTERN } from '../../schema/network-policy.ts';
 import {
   aliased,
   dnsLabel,
-  engineList,
   hostList,
   interval,
   labelSelector,
   live,
+  nameList,
   namespaceList,
   oneOf,
   registryList,
@@ -56,9 +56,11 @@ const TABLE = {
     'member',
     'Whether to run workloads in this cluster, or to send them to others',
   ),
-  engines: engineList(
+  engines: nameList(
+    'engine names',
     "Engines to run, such as flink,spark; otherwise Flink, and each other whose CRDs are Spillway's",
   ),
+  apis: nameList('API groups', 'Optional APIs to serve besides, by their API group'),
   namespaces: live(
     aliased('watchedNamespaces', namespaceList('Namespaces to manage, or * for all; otherwise all')),
   ),

@@ -1,4 +1,5 @@
 import type { Cache } from '../../kube/cache.ts';
+import { kindLabelOf } from '../../schema/group-kind.ts';
 import { hasFinalizer } from '../controller/finalizer.ts';
 import type { Metrics } from './metrics.ts';
 import { isPaused } from '../status/paused.ts';
@@ -6,7 +7,7 @@ import type { WorkQueue } from '../controller/queue.ts';
 import type { SafeHooks } from '../controller/safe-hooks.ts';
 import type { ManagedObject } from '../status/status.ts';
 
-/** Nothing is known of one that gets none. */
+/** An object that gets no passes has no metrics, since nothing current is known of it. */
 const getsPasses = (object: ManagedObject): boolean =>
   !isPaused(object) && (!object.metadata.deletionTimestamp || hasFinalizer(object));
 
@@ -17,8 +18,7 @@ export function publishMetrics<T extends ManagedObject>(
   queue: WorkQueue,
   { measure }: SafeHooks<T>,
 ): () => void {
-  const { kind } = cache.resource;
-  for (const result of ['ok', 'error']) metrics.passes.inc({ kind, result }, 0);
+  const kind = kindLabelOf(cache.resource);
   metrics.passSeconds.zero({ kind });
   const end = metrics.onScrape(() => {
     metrics.queueDepth.set({ kind }, queue.depth);

@@ -1,6 +1,6 @@
 import { launchNumber } from '../../engines/flink/lifecycle/record.ts';
-import { FLINK_CLUSTERS, type FlinkCluster } from '../../engines/flink/model/cluster.ts';
-import { FLINK_JOBS, type FlinkJob } from '../../engines/flink/model/flink-job.ts';
+import type { FlinkCluster } from '../../engines/flink/model/cluster.ts';
+import type { FlinkJob } from '../../engines/flink/model/flink-job.ts';
 import type { JobState, RevisionState, SavepointState } from '../../engines/flink/model/job-fields.ts';
 import { withOneMode } from '../../engines/flink/model/mode.ts';
 import { componentName } from '../../engines/flink/model/naming.ts';
@@ -59,8 +59,7 @@ function addressOf(job: JobState | undefined, cluster: string, port = 8081): Job
   return { service: componentName(cluster, 'jobmanager'), port, jobId: job.id };
 }
 
-const flinkCluster: Presenter<FlinkCluster> = {
-  kind: FLINK_CLUSTERS.kind,
+export const flinkClusterPresenter: Presenter<FlinkCluster> = {
   details({ spec, status }) {
     const { taskManager, job } = status?.components ?? {};
     return {
@@ -74,8 +73,7 @@ const flinkCluster: Presenter<FlinkCluster> = {
     spec && addressOf(status?.components?.job, metadata.name, spec.jobManager?.ports?.ui),
 };
 
-const flinkJob: Presenter<FlinkJob> = {
-  kind: FLINK_JOBS.kind,
+export const flinkJobPresenter: Presenter<FlinkJob> = {
   details: ({ spec, status }) => ({
     cluster: status?.session?.name ?? spec.flinkCluster,
     job: jobOf(status?.job),
@@ -86,5 +84,3 @@ const flinkJob: Presenter<FlinkJob> = {
     return address && { ...address, session: session.name };
   },
 };
-
-export const FLINK_PRESENTERS: Presenter[] = [flinkCluster, flinkJob];

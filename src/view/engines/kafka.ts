@@ -1,10 +1,10 @@
 import type { KubeObject } from '../../schema/object.ts';
-import { KAFKA_CLUSTERS, type KafkaCluster } from '../../engines/kafka/model/cluster.ts';
+import type { KafkaCluster } from '../../engines/kafka/model/cluster.ts';
 import { nodeIdOf, selectorOf } from '../../engines/kafka/model/names.ts';
 import { resolveNodes } from '../../engines/kafka/model/nodes.ts';
 import { isReady, type Pod } from '../../engines/kafka/model/pod.ts';
-import { KAFKA_TOPICS, type KafkaTopic } from '../../engines/kafka/model/topic.ts';
-import { KAFKA_USERS, type KafkaUser } from '../../engines/kafka/model/user.ts';
+import type { KafkaTopic } from '../../engines/kafka/model/topic.ts';
+import type { KafkaUser } from '../../engines/kafka/model/user.ts';
 import type { Presenter } from '../../contracts/presenter.ts';
 import type { KafkaNodeSummary } from '../../contracts/report.ts';
 
@@ -32,8 +32,7 @@ function kafkaNodesOf({ spec, status }: KafkaCluster, pods: KubeObject[] | undef
     });
 }
 
-const kafkaCluster: Presenter<KafkaCluster> = {
-  kind: KAFKA_CLUSTERS.kind,
+export const kafkaClusterPresenter: Presenter<KafkaCluster> = {
   details(cluster, pods) {
     const { state, readyNodes } = cluster.status ?? {};
     const nodes = kafkaNodesOf(cluster, pods);
@@ -60,17 +59,13 @@ function clusterOf({ metadata, spec: { clusterRef } }: KafkaTopic | KafkaUser): 
   return namespace && namespace !== metadata.namespace ? `${namespace}/${name}` : name;
 }
 
-const kafkaTopic: Presenter<KafkaTopic> = {
-  kind: KAFKA_TOPICS.kind,
+export const kafkaTopicPresenter: Presenter<KafkaTopic> = {
   details(topic) {
     const { name, partitions, replicationFactor } = topic.spec;
     return { cluster: clusterOf(topic), topic: { name, partitions, replicationFactor } };
   },
 };
 
-const kafkaUser: Presenter<KafkaUser> = {
-  kind: KAFKA_USERS.kind,
+export const kafkaUserPresenter: Presenter<KafkaUser> = {
   details: (user) => ({ cluster: clusterOf(user) }),
 };
-
-export const KAFKA_PRESENTERS: Presenter[] = [kafkaCluster, kafkaTopic, kafkaUser];

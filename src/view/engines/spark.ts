@@ -1,5 +1,5 @@
-import { SPARK_APPLICATIONS, type SparkApplication } from '../../engines/spark/model/application.ts';
-import { SPARK_CLUSTERS, type SparkCluster } from '../../engines/spark/model/cluster.ts';
+import type { SparkApplication } from '../../engines/spark/model/application.ts';
+import type { SparkCluster } from '../../engines/spark/model/cluster.ts';
 import { attemptOf, type Entry, type History } from '../../engines/spark/model/history.ts';
 import { endIn, stageOf, type State } from '../../engines/spark/model/states.ts';
 import type { Presenter, StatusEvent } from '../../contracts/presenter.ts';
@@ -39,8 +39,7 @@ function collectStatusEvents({
   });
 }
 
-const application: Presenter<SparkApplication> = {
-  kind: SPARK_APPLICATIONS.kind,
+export const sparkApplicationPresenter: Presenter<SparkApplication> = {
   details({ status }) {
     const previous = status?.previousAttemptSummary;
     return {
@@ -53,8 +52,7 @@ const application: Presenter<SparkApplication> = {
   statusEvents: ({ status }) => collectStatusEvents(status),
 };
 
-const cluster: Presenter<SparkCluster> = {
-  kind: SPARK_CLUSTERS.kind,
+export const sparkClusterPresenter: Presenter<SparkCluster> = {
   details: ({ status }) => ({
     replicas: status?.workers && {
       ready: status.workers.registered ?? 0,
@@ -63,5 +61,3 @@ const cluster: Presenter<SparkCluster> = {
   }),
   statusEvents: ({ status }) => collectStatusEvents(status),
 };
-
-export const SPARK_PRESENTERS: Presenter[] = [application, cluster];

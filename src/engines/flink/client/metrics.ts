@@ -1,5 +1,6 @@
 // Follows a job's checkpoints, for its health and its metrics. That costs one request in each poll while metrics
 // are scraped or checkpoints are overdue, and otherwise one whenever they could have become so.
+import { kindLabelOf } from '../../../schema/group-kind.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { Sample } from '../../../runtime/telemetry/series.ts';
 import type { Metrics } from '../../../runtime/telemetry/metrics.ts';
@@ -119,7 +120,7 @@ export class JobMetrics {
   measure(object: KubeObject, job: JobState | undefined): Sample[] {
     if (!job) return [];
     const { namespace = '', name } = object.metadata;
-    const labels = { kind: object.kind, namespace, name };
+    const labels = { kind: kindLabelOf(object), namespace, name };
     const sample = this.#readings.of(object);
     const samples: Sample[] = [
       [SERIES.state, { ...labels, state: stateOf(job, sample) }, 1],

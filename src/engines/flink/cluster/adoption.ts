@@ -3,7 +3,7 @@
 import { timestamp } from '../../../schema/conditions.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
-import { isOwnedBy, OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
+import { isOwnedBy, ownerLabels } from '../../../runtime/children/ownership.ts';
 import { markRequestsUsed } from '../lifecycle/origin.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
@@ -118,7 +118,7 @@ export function planTakeover(
   };
   const actions = owned.map((live): ChildAction => {
     const labels = {
-      [OWNER_KIND_LABEL]: cluster.kind,
+      ...ownerLabels(cluster),
       ...(isWorkload(live) && { [LAUNCH_LABEL]: launchId }),
     };
     return { type: 'patch', live, patch: { metadata: { labels } } };

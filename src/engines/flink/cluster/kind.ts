@@ -5,6 +5,7 @@ import { checkCluster } from '../checks/cluster.ts';
 import { clusterSchema, FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import { withOneMode } from '../model/mode.ts';
 import { renderFirstLaunch } from './first-launch.ts';
+import { flinkPrivatePorts } from './private-ports.ts';
 import { clusterProtection } from './protection.ts';
 
 const zoneOf = (manager: string): string =>
@@ -34,6 +35,7 @@ export const flinkClusterKind: ResourceDefinition<FlinkCluster> = {
     labelSelectorPath: '.status.components.taskManager.selector',
   },
   check: checkCluster,
+  privatePorts: flinkPrivatePorts,
   protectionOf: ({ spec }, { hasFailover }) =>
     clusterProtection(withOneMode(spec), { guardImage: DEFAULT_SETTINGS.guardImage, hasFailover }),
   // Without the Secret, which holds passwords and keys.

@@ -1,6 +1,5 @@
 // Observe, plan, act, report. Every decision is in `plan.ts` and below; only this file does I/O.
 import { reconciling } from '../../../schema/conditions.ts';
-import { withDefaults } from '../../../schema/defaults.ts';
 import type { KubeObject, Resource } from '../../../schema/object.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import { hasCode } from '../../../kube/errors.ts';
@@ -17,13 +16,13 @@ import { withEndpointFault } from '../lifecycle/endpoint.ts';
 import { JobMetrics } from '../client/metrics.ts';
 import { FlinkRest } from '../client/rest.ts';
 import { deletionEvents } from '../lifecycle/conditions.ts';
-import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
+import type { FlinkCluster } from '../model/cluster.ts';
 import { FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
 import { isNative, withOneMode } from '../model/mode.ts';
 import { componentName, CONTROL_ANNOTATION } from '../model/naming.ts';
 import { propertyOf, usesHaConfigMaps } from '../model/properties.ts';
 import type { Secret } from '../model/secrets.ts';
-import { specSchema, type ClusterSpec } from '../model/spec.ts';
+import type { ClusterSpec } from '../model/spec.ts';
 import type { ClusterStatus } from '../model/status.ts';
 import { versionOf } from '../model/version.ts';
 import { addressOf, withoutPastRefusal, withRedactedExits, type Pod } from '../pod-state.ts';
@@ -32,6 +31,7 @@ import { launcherFailed } from './child-plan.ts';
 import { isAnswered } from './control.ts';
 import { CrashLogs } from './crash-logs.ts';
 import { assessSpec, type SpecAssessment } from './assess-spec.ts';
+import { flinkClusterKind } from './kind.ts';
 import {
   findLaunchResources,
   liveJobManager,
@@ -252,12 +252,11 @@ function probeDelayOf(
 }
 
 async function reconcile(
-  stored: FlinkCluster,
+  written: FlinkCluster,
   memory: Memory,
   context: ReconcileContext,
 ): Promise<ReconcileResult<ClusterStatus>> {
   const { settings, children } = context;
-  const written = { ...stored, spec: withDefaults(specSchema, stored.spec) };
   const cluster = { ...written, spec: withOneMode(written.spec) };
   if (canTakeOver(cluster)) return takeOver(cluster, context);
 
@@ -318,7 +317,7 @@ export function flinkClusterReconciler(environment: Environment): Reconciler<Fli
   const jobMetrics = new JobMetrics(environment);
   const crashLogs = new CrashLogs(environment.client);
   return {
-    resource: FLINK_CLUSTERS,
+    definition: flinkClusterKind,
     sources: CHILD_SOURCES,
     reconcile: (cluster, context) => reconcile(cluster, { jobMetrics, crashLogs }, context),
     needsFinalizer: ({ spec }) =>

@@ -1,7 +1,7 @@
 import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import type { Source } from '../../../kube/cache.ts';
 import * as kinds from '../../../kube/resources.ts';
-import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/children/ownership.ts';
+import { OWNER_KIND_LABEL, ownerKeyOf, ownerSelector } from '../../../runtime/children/ownership.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
 import { projectPod } from '../pod-state.ts';
 import { packRevision } from '../revisions.ts';
@@ -10,11 +10,11 @@ import { packRevision } from '../revisions.ts';
 function clusterKeyOf(object: KubeObject): string | undefined {
   const { namespace, labels } = object.metadata;
   return (
-    ownerKeyOf(object, FLINK_CLUSTERS.kind) ?? (labels?.cluster && keyOf({ namespace, name: labels.cluster }))
+    ownerKeyOf(object, FLINK_CLUSTERS) ?? (labels?.cluster && keyOf({ namespace, name: labels.cluster }))
   );
 }
 
-const ours = { labelSelector: `${OWNER_KIND_LABEL}=${FLINK_CLUSTERS.kind}`, groupOf: clusterKeyOf };
+const ours = { labelSelector: ownerSelector(FLINK_CLUSTERS), groupOf: clusterKeyOf };
 
 /** The kinds that the other operators make too. */
 export const ADOPTABLE = [

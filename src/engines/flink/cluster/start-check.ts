@@ -4,7 +4,7 @@ import { reconciling, stalled, type Readiness } from '../../../schema/conditions
 import { digest, sameJson, toJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { describePodProblem, stuckStepOf } from '../../../kube/pods.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
+import { ownerLabels } from '../../../runtime/children/ownership.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf, preflightName, selectorLabels } from '../model/naming.ts';
 import {
@@ -139,7 +139,7 @@ export function planStartCheck(cluster: FlinkCluster, site: Site): StartOutlook 
     const id = idOf(check);
     const labels = {
       ...selectorLabels(metadata.name),
-      [OWNER_KIND_LABEL]: cluster.kind,
+      ...ownerLabels(cluster),
       [LAUNCH_LABEL]: id,
       [HELPER_JOB_LABEL]: 'preflight',
     };

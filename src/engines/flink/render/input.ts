@@ -1,6 +1,6 @@
 import type { Labels } from '../../../schema/object.ts';
 import type { GuardRequest, SessionGuardRequest, SidecarRequest } from '../../../guard/protocol.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
+import { ownerLabels } from '../../../runtime/children/ownership.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { FLINK_CLUSTERS } from '../model/cluster.ts';
 import {
@@ -48,6 +48,6 @@ export function launchLabels({ name, launch }: RenderInput, component?: Componen
     ...selectorLabels(name, component),
     [REVISION_LABEL]: withoutNumber(launch.revision),
     [LAUNCH_LABEL]: launch.id,
-    [OWNER_KIND_LABEL]: FLINK_CLUSTERS.kind,
+    ...ownerLabels(FLINK_CLUSTERS),
   };
 }

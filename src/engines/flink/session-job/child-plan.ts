@@ -5,7 +5,7 @@ import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import type { Source } from '../../../kube/cache.ts';
 import { CONTROLLER_REVISIONS, JOBS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
+import { ownerLabels, ownerSelector } from '../../../runtime/children/ownership.ts';
 import { besideSession } from '../cluster/helper-job-claims.ts';
 import { archiveDirectoryOf, buildGuardRequest } from '../lifecycle/guard-request.ts';
 import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
@@ -27,7 +27,7 @@ import { JOB_REVISIONS, type SessionProgram } from './program.ts';
 import type { SessionCluster } from './session.ts';
 
 const ours = {
-  labelSelector: `${OWNER_KIND_LABEL}=${FLINK_JOBS.kind}`,
+  labelSelector: ownerSelector(FLINK_JOBS),
   groupOf: ({ metadata: { namespace, labels } }: KubeObject) =>
     keyOf({ namespace, name: labels?.[FLINK_JOB_LABEL] ?? '' }),
 };
@@ -59,7 +59,7 @@ export function guardPodOf(children: KubeObject[], launchId: string | undefined)
 export function helperJobFor(job: string, id: string, session: string, role = 'guard'): HelperJob {
   return {
     name: `${job.slice(0, 40).replace(/[.-]+$/, '')}-${digest(job, 6)}-${role}`,
-    labels: { [FLINK_JOB_LABEL]: job, [OWNER_KIND_LABEL]: FLINK_JOBS.kind, [LAUNCH_LABEL]: id },
+    labels: { [FLINK_JOB_LABEL]: job, ...ownerLabels(FLINK_JOBS), [LAUNCH_LABEL]: id },
     configMap: configMapName(session),
   };
 }

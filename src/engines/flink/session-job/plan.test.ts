@@ -21,6 +21,7 @@ test.each([
   ['changes its claim, and the job is suspended', claim('old'), { suspend: true }, 'suspend'],
 ])('a stop as the session %s', (_, before, change, expected) => {
   const job: any = {
+    apiVersion: 'spillway.dev/v1',
     kind: 'FlinkJob',
     metadata: { name: 'job', uid: 'uid' },
     spec: {
@@ -63,7 +64,12 @@ describe.each([
 ])('the %s Job', (role, change, state) => {
   const spec = { flinkCluster: 'session', jarRef: 'registry.example/job:1', savepointsDir: '/data/saved' };
   const flinkProperties = { 'execution.checkpointing.dir': 'file:///data' };
-  const before: any = { kind: 'FlinkJob', metadata: { name: 'job', uid: 'uid' }, spec };
+  const before: any = {
+    apiVersion: 'spillway.dev/v1',
+    kind: 'FlinkJob',
+    metadata: { name: 'job', uid: 'uid' },
+    spec,
+  };
   const running = programOf(before, 'sha256:1');
   const revision = { currentRevision: `${revisionNameOf(before, running, {})}-1`, launchId: 'id' };
   const status = { session: { name: 'session' }, revision, job: { id: 'id', ...state } };

@@ -1,5 +1,4 @@
 // Observe, plan, act, report.
-import { withDefaults } from '../../../schema/defaults.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { protectionCondition } from '../../../schema/protection.ts';
@@ -15,20 +14,20 @@ import type {
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { specErrorIn } from '../../../runtime/status/status.ts';
 import { checkTenure } from '../checks/failover.ts';
-import { checkFlinkJob } from '../checks/flink-job.ts';
 import { unused, warning } from '../../../schema/spec-findings.ts';
 import { requeueDelayMs, performJobAction } from '../client/actions.ts';
 import { JobMetrics } from '../client/metrics.ts';
 import { hasRestorePoint, launchNumber, type JobRecord } from '../lifecycle/record.ts';
 import type { FlinkRest } from '../client/rest.ts';
 import { deletionEvents, eventsBetween } from '../lifecycle/conditions.ts';
-import { FLINK_JOBS, flinkJobSpec, type FlinkJob, type FlinkJobStatus } from '../model/flink-job.ts';
+import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { withRedactedExits } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
 import { findRevision, publicPartIn } from '../revisions.ts';
 import { JOB_SOURCES } from './child-plan.ts';
 import { JarCache } from './jar-cache.ts';
 import { inspectJar, keepRunningJar, lastLookupOf } from './jars.ts';
+import { flinkJobKind } from './kind.ts';
 import { planSessionJob, recordOf, type SessionJobObservation, type SessionJobPlan } from './plan.ts';
 import { flinkJobProtection } from './protection.ts';
 import { referencesInQuestion } from './preflight.ts';
@@ -186,13 +185,12 @@ function redactedFailure(failure: unknown, redactor: (text: string) => string): 
 }
 
 async function reconcile(
-  stored: FlinkJob,
+  job: FlinkJob,
   jarCache: JarCache,
   jobMetrics: JobMetrics,
   context: ReconcileContext,
 ): Promise<ReconcileResult<FlinkJobStatus>> {
-  const job = { ...stored, spec: withDefaults(flinkJobSpec, stored.spec) };
-  const findings = [...checkFlinkJob(job), ...checkTenure(job)];
+  const findings = [...context.findings, ...checkTenure(job)];
   const observation = await withCheckpoints(
     job,
     await observe(job, findings, { jarCache, context }),
@@ -253,7 +251,7 @@ export function flinkJobReconciler(environment: Environment): Reconciler<FlinkJo
   const jarCache = new JarCache();
   const jobMetrics = new JobMetrics(environment);
   return {
-    resource: FLINK_JOBS,
+    definition: flinkJobKind,
     sources: JOB_SOURCES,
     reconcile: (job, context) => reconcile(job, jarCache, jobMetrics, context),
     // One that has launched nothing has nothing to stop.

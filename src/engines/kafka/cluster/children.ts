@@ -1,7 +1,7 @@
 import { controllerOf, keyOf, type KubeObject } from '../../../schema/object.ts';
 import type { Source } from '../../../kube/cache.ts';
 import * as kinds from '../../../kube/resources.ts';
-import { isOwnedBy, OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/children/ownership.ts';
+import { isOwnedBy, ownedBy } from '../../../runtime/children/ownership.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
 import { unpackRevision, type NodeRevision, type Secret } from '../model/node-revision.ts';
 import { nodeIdOf } from '../model/names.ts';
@@ -16,8 +16,7 @@ const byLabel = {
     keyOf({ namespace, name: labels?.kafka_cr ?? '' }),
 };
 const byOwner = {
-  labelSelector: `${OWNER_KIND_LABEL}=${KAFKA_CLUSTERS.kind}`,
-  groupOf: (object: KubeObject) => ownerKeyOf(object, KAFKA_CLUSTERS.kind),
+  ...ownedBy(KAFKA_CLUSTERS),
 };
 
 export const CHILD_SOURCES: Source[] = [

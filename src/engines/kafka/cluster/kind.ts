@@ -2,13 +2,14 @@ import { columnsWith } from '../../../schema/columns.ts';
 import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { checkCluster } from '../checks/cluster.ts';
-import { clusterSchema, KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
+import { clusterSchema, KAFKA_CLUSTERS, KOPERATOR_FINALIZERS, type KafkaCluster } from '../model/cluster.ts';
 import { firstQuorum, resolveNodes } from '../model/nodes.ts';
 import { resolveAddresses } from '../render/addresses.ts';
 import { renderPdbs } from '../render/pdbs.ts';
 import { renderClaims } from '../render/claims.ts';
 import { revisionConfigMap, renderRevision, revisionPod } from '../render/node-revision.ts';
 import { renderServices, type Service } from '../render/services.ts';
+import { kafkaPrivatePorts } from './private-ports.ts';
 
 /** Stands in for what only a live cluster can tell. */
 const ASSIGNED = {
@@ -53,5 +54,7 @@ export const kafkaClusterKind: ResourceDefinition<KafkaCluster> = {
     { name: 'Nodes', type: 'string', jsonPath: '.status.readyNodes' },
   ]),
   check: checkCluster,
+  privatePorts: kafkaPrivatePorts,
+  foreignFinalizers: KOPERATOR_FINALIZERS,
   render: firstChildren,
 };

@@ -1,5 +1,5 @@
 import { matchesLabels } from '../../../schema/labels.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
+import { ownerLabels } from '../../../runtime/children/ownership.ts';
 import { KAFKA_CLUSTERS, type KafkaCluster, type NodeStatus } from '../model/cluster.ts';
 import type { NodeRevision } from '../model/node-revision.ts';
 import { nodeIdOf } from '../model/names.ts';
@@ -36,7 +36,7 @@ function isTainted(
   wanted: NodeRevision,
 ): boolean {
   if (!selector) return false;
-  const fresh = { ...wanted.pod.labels, [OWNER_KIND_LABEL]: KAFKA_CLUSTERS.kind };
+  const fresh = { ...wanted.pod.labels, ...ownerLabels(KAFKA_CLUSTERS) };
   return matchesLabels(selector, pod.metadata.labels) && !matchesLabels(selector, fresh);
 }
 

@@ -1,7 +1,6 @@
 // The order of a cluster's pass. It never waits: each step does what is safe now, and the next pass looks again.
 import { randomBytes } from 'node:crypto';
 import { reconciling, type Readiness } from '../../../schema/conditions.ts';
-import { withDefaults } from '../../../schema/defaults.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import { keyOf } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
@@ -14,14 +13,13 @@ import type {
 import { SampleCache } from '../../../runtime/telemetry/sample-cache.ts';
 import { specErrorIn } from '../../../runtime/status/status.ts';
 import type { AdminClientPool } from '../admin/pool.ts';
-import { checkCluster } from '../checks/cluster.ts';
 import { DeletionChecker } from '../deletion.ts';
-import { KAFKA_CLUSTERS, specSchema, type ClusterStatus, type KafkaCluster } from '../model/cluster.ts';
+import type { ClusterStatus, KafkaCluster } from '../model/cluster.ts';
 import { resolveNodes } from '../model/nodes.ts';
 import { isReady } from '../model/pod.ts';
 import type { ClusterIdentity } from '../render/claims.ts';
-import { dropOldFinalizers } from '../takeover.ts';
 import { outOfSyncNodes } from './availability.ts';
+import { kafkaClusterKind } from './kind.ts';
 import { measureCluster, computeMetrics, type KafkaClusterMetrics } from './metrics.ts';
 import { StepRunner } from './step-runner.ts';
 import { serviceFinder, type KafkaClusterContext } from './prerequisites.ts';
@@ -181,13 +179,12 @@ export function resolveIdentity(
 }
 
 async function reconcile(
-  stored: KafkaCluster,
+  cluster: KafkaCluster,
   context: ReconcileContext,
   dependencies: ClusterDependencies,
 ): Promise<ReconcileResult<ClusterStatus>> {
-  const cluster = { ...stored, spec: withDefaults(specSchema, stored.spec) };
   const children = groupChildren(cluster, context.children.of(cluster));
-  const findings = checkCluster(cluster);
+  const { findings } = context;
   const only = (readiness: Readiness, status = cluster.status): ReconcileResult<ClusterStatus> => ({
     status,
     readiness,
@@ -247,17 +244,14 @@ export function kafkaClusterReconciler(
     metrics: new SampleCache<KafkaClusterMetrics>(settings),
   };
   return {
-    resource: KAFKA_CLUSTERS,
+    definition: kafkaClusterKind,
     sources: CHILD_SOURCES,
     async reconcile(cluster, context) {
       const { generation, deletionTimestamp } = cluster.metadata;
       if (generation !== cluster.status?.observedGeneration) onEdit();
-      return (
-        (await dropOldFinalizers(client, KAFKA_CLUSTERS, cluster)) ??
-        (deletionTimestamp
-          ? removeCluster(cluster, context, deletions)
-          : reconcile(cluster, context, dependencies))
-      );
+      return deletionTimestamp
+        ? removeCluster(cluster, context, deletions)
+        : reconcile(cluster, context, dependencies);
     },
     needsFinalizer: ({ spec }) => spec.deleteClaims === true,
     forget(key) {

@@ -23,6 +23,7 @@ import { anything, broker, brokerConfig, envs, mapOf, NO_CRUISE_CONTROL, setting
 import { inert, listenersConfig, POD_TUNING, proxyFields, secretName } from './listener-fields.ts';
 
 export const GROUP = 'kafka.banzaicloud.io';
+export const KOPERATOR_FINALIZERS = { pattern: /\.kafka\.banzaicloud\.io$/ };
 export const KAFKA_CLUSTERS: Resource = {
   apiVersion: `${GROUP}/v1beta1`,
   kind: 'KafkaCluster',

@@ -3,6 +3,7 @@ import type { Finding } from '../../../schema/finding.ts';
 import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import { invalid } from '../../../schema/spec-findings.ts';
 import { validateCommon } from '../../../manifests/validate-common.ts';
+import { KOPERATOR_FINALIZERS } from '../model/cluster.ts';
 import {
   isInternalTopic,
   KAFKA_TOPICS,
@@ -52,5 +53,6 @@ export const kafkaTopicKind: ResourceDefinition<KafkaTopic> = {
     { name: 'Replicas', type: 'integer', jsonPath: '.spec.replicationFactor' },
   ]),
   check: checkTopic,
+  foreignFinalizers: KOPERATOR_FINALIZERS,
   render: () => [],
 };

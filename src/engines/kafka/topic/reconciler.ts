@@ -7,18 +7,16 @@ import type {
   Reconciler,
 } from '../../../runtime/controller/reconciler.ts';
 import { hasFinalizer } from '../../../runtime/controller/finalizer.ts';
-import { specErrorIn } from '../../../runtime/status/status.ts';
 import { refuseAccess, type AccessReader } from '../access.ts';
 import type { Admin } from '../admin/admin.ts';
 import { clusterUnavailable, type AdminClientPool } from '../admin/pool.ts';
 import { isKafkaError, isRejection } from '../admin/types.ts';
 import { DeletionChecker } from '../deletion.ts';
-import { KAFKA_TOPICS, type KafkaTopic, type TopicStatus } from '../model/topic.ts';
+import type { KafkaTopic, TopicStatus } from '../model/topic.ts';
 import { requeueDelay, requeueDelayAfterRejection } from '../requeue.ts';
-import { dropOldFinalizers } from '../takeover.ts';
 import { TopicDuplicates } from './duplicates.ts';
 import { batcherFor } from './topic-batcher.ts';
-import { checkTopic } from './kind.ts';
+import { kafkaTopicKind } from './kind.ts';
 import { isReplaced, lossConditions, statusAfterLoss } from './loss.ts';
 import {
   isUnmanaged,
@@ -95,7 +93,7 @@ class Topics {
       const status = this.#isCreator(stored) ? managingStatus(stored, 'Created') : stored.status;
       return removeTopic({ ...stored, status }, context, this.#dependencies);
     }
-    const specError = isUnmanaged(stored) ? undefined : specErrorIn(checkTopic(stored));
+    const specError = isUnmanaged(stored) ? undefined : context.specError;
     if (specError) return { readiness: specError };
 
     const { cluster, name } = targetOf(stored);
@@ -217,8 +215,6 @@ export function kafkaTopicReconciler(
     });
     const status = result.status ?? (isManaging(topic) ? withTarget(topic) : topic.status);
     return {
-      events: [],
-      findings: checkTopic(topic),
       extraConditions: lossConditions(topic, status),
       requeueAfterMs: requeueDelay(result.readiness, context),
       annotate: hasFinalizer(topic) || isUnmanaged(topic) ? undefined : {},
@@ -228,10 +224,9 @@ export function kafkaTopicReconciler(
   }
 
   return {
-    resource: KAFKA_TOPICS,
+    definition: kafkaTopicKind,
     sources: [],
-    reconcile: async (topic, context) =>
-      (await dropOldFinalizers(client, KAFKA_TOPICS, topic)) ?? reconcile(topic, context),
+    reconcile,
     // A new one gets it after its first look at Kafka, in one write with any intent.
     needsFinalizer: (topic) => topic.status !== undefined && !isUnmanaged(topic),
     forget: (key) => topics.forget(key),

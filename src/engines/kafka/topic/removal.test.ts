@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { kafkaCluster, kafkaTopic } from '../../../../test/support/kafka-manifests.ts';
 import { ApiError } from '../../../kube/errors.ts';
+import { callReconciler } from '../../../runtime/controller/call-reconciler.ts';
 import { AccessReader } from '../access.ts';
 import { AdminClientPool } from '../admin/pool.ts';
 import { kafkaTopicReconciler } from './reconciler.ts';
@@ -44,7 +45,7 @@ test.concurrent.for([
   const context: any = { yieldWorker: (work: unknown) => work, settings, isOverdue: true };
   const reconciler = kafkaTopicReconciler(client, pool, new AccessReader(client));
   await expect
-    .poll(async () => (await reconciler.reconcile(topic, context)).events, { timeout: 30_000 })
+    .poll(async () => (await callReconciler(reconciler, topic, context)).events, { timeout: 30_000 })
     .toMatchObject([{ reason }]);
   expect(deleteTopic).toHaveBeenCalledTimes(reason === 'TopicKept' ? 0 : 1);
 });

@@ -5,6 +5,7 @@ import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
 import { findUnsupported } from '../../../schema/support.ts';
 import { isSubdomain } from '../../../manifests/metadata.ts';
 import { validateCommon } from '../../../manifests/validate-common.ts';
+import { KOPERATOR_FINALIZERS } from '../model/cluster.ts';
 import { KAFKA_USERS, MAX_CERTIFICATE_SECONDS, userSchema, userSpec, type KafkaUser } from '../model/user.ts';
 
 const DNS_NAME = /^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/i;
@@ -59,5 +60,6 @@ export const kafkaUserKind: ResourceDefinition<KafkaUser> = {
     { name: 'Secret', type: 'string', jsonPath: '.spec.secretName' },
   ]),
   check: checkUser,
+  foreignFinalizers: KOPERATOR_FINALIZERS,
   render: () => [],
 };

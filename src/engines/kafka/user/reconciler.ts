@@ -11,8 +11,7 @@ import type {
   ReconcileContext,
   Reconciler,
 } from '../../../runtime/controller/reconciler.ts';
-import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/children/ownership.ts';
-import { specErrorIn } from '../../../runtime/status/status.ts';
+import { ownedBy } from '../../../runtime/children/ownership.ts';
 import { refuseAccess, type NamespaceAccess } from '../access.ts';
 import { clusterUnavailable, type ClusterLookup } from '../admin/pool.ts';
 import { isKafkaError } from '../admin/types.ts';
@@ -20,12 +19,11 @@ import { isTenant, namespaceOf } from '../model/allowed-namespaces.ts';
 import { boundClusterOf, KAFKA_USERS, type KafkaUser, type UserStatus } from '../model/user.ts';
 import { requeueDelay } from '../requeue.ts';
 import { duplicateFinder } from '../duplicates.ts';
-import { dropOldFinalizers } from '../takeover.ts';
 import { aclsFor, entriesOf, principalOf, withinPrefixes } from './acls.ts';
 import { applyAcls, isObsolete, isWithdrawn, revokeExcess, type UserDependencies } from './grants.ts';
 import { resolveRecord, wasServed } from './principal-owner.ts';
 import { hostNameWarnings } from './host-names.ts';
-import { checkUser } from './kind.ts';
+import { checkUser, kafkaUserKind } from './kind.ts';
 import { locationOf, type UserRecord } from './records.ts';
 import { refuseGrants, refuseMove, refusePrincipal } from './refusals.ts';
 import { provideSecret, removeSecret } from './secret.ts';
@@ -224,28 +222,23 @@ export function kafkaUserReconciler(
   }
 
   async function reconcile(user: KafkaUser, context: ReconcileContext): Promise<ReconcileResult<UserStatus>> {
-    const findings = checkUser(user);
-    const result = await decide(user, context, specErrorIn(findings));
+    const result = await decide(user, context, context.specError);
     return {
       status: user.status,
-      findings,
-      events: [],
       requeueAfterMs: requeueDelay(result.readiness, context),
       ...result,
     };
   }
 
   return {
-    resource: KAFKA_USERS,
+    definition: kafkaUserKind,
     sources: [
       {
         resource: SECRETS,
-        labelSelector: `${OWNER_KIND_LABEL}=${KAFKA_USERS.kind}`,
-        groupOf: (secret) => ownerKeyOf(secret, KAFKA_USERS.kind),
+        ...ownedBy(KAFKA_USERS),
       },
     ],
-    reconcile: async (user, context) =>
-      (await dropOldFinalizers(client, KAFKA_USERS, user)) ?? reconcile(user, context),
+    reconcile,
     needsFinalizer: () => true,
     // A pass that fails must never release it: its ACLs may be on no record yet. `remove` keeps the deadline.
     deletionSeconds: () => Number.MAX_SAFE_INTEGER / 1e6,

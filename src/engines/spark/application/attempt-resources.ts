@@ -1,3 +1,4 @@
+import { isSameKind } from '../../../schema/group-kind.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { SPARK_APPLICATIONS, type SparkApplication } from '../model/application.ts';
 import { attemptOf } from '../model/history.ts';
@@ -46,7 +47,7 @@ export function findAttemptResources(application: SparkApplication, objects: Kub
     (each) =>
       each === driver ||
       each.metadata.ownerReferences?.some(
-        (owner) => owner.kind === SPARK_APPLICATIONS.kind && owner.name === name,
+        (owner) => isSameKind(owner, SPARK_APPLICATIONS) && owner.name === name,
       ),
   );
   const executors = pods.filter((pod) => hasRole(pod, 'executor'));

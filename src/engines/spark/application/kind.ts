@@ -3,6 +3,7 @@ import { renderDriver } from '../driver/render.ts';
 import { applicationSchema, SPARK_APPLICATIONS, type SparkApplication } from '../model/application.ts';
 import { ABRIDGED, sparkColumnsWith } from '../model/fields.ts';
 import { forDisplay } from '../model/objects.ts';
+import { driverPrivatePorts } from '../private-ports.ts';
 import { checkApplication } from './checks.ts';
 
 export const sparkApplicationKind: ResourceDefinition<SparkApplication> = {
@@ -19,6 +20,11 @@ export const sparkApplicationKind: ResourceDefinition<SparkApplication> = {
     jsonPath: '.status.currentAttemptSummary.attemptInfo.id',
   }),
   check: checkApplication,
+  privatePorts: driverPrivatePorts,
+  foreignFinalizers: {
+    pattern: /^sparkapplications\.spark\.apache\.org\/finalizer$/,
+    removeWhileDeleting: true,
+  },
   render(application) {
     const { pod, driverResources, namedClaims } = renderDriver(application);
     return forDisplay(application, [...namedClaims, ...driverResources, pod]);

@@ -1,6 +1,5 @@
 // Observe, plan, act, report. Every decision is in `lifecycle.ts` and below; only this file does I/O.
-import { withDefaults } from '../../../schema/defaults.ts';
-import type { Finding } from '../../../schema/finding.ts';
+import { GRPC_ROUTES, HTTP_ROUTES } from '../../../kube/resources.ts';
 import { isFleetCopy } from '../../../contracts/interpreter.ts';
 import { PRIVATE_PORTS_LABEL } from '../../../schema/network-policy.ts';
 import { keyOf, type KubeObject } from '../../../schema/object.ts';
@@ -14,24 +13,15 @@ import type {
   Reconciler,
 } from '../../../runtime/controller/reconciler.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
-import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
-import { specErrorIn } from '../../../runtime/status/status.ts';
-import {
-  applicationSpecSchema,
-  GRPC_ROUTES,
-  HTTP_ROUTES,
-  SPARK_APPLICATIONS,
-  type ApplicationStatus,
-  type SparkApplication,
-} from '../model/application.ts';
+import { ownerSelector } from '../../../runtime/children/ownership.ts';
+import { SPARK_APPLICATIONS, type ApplicationStatus, type SparkApplication } from '../model/application.ts';
 import { entry } from '../model/history.ts';
-import { APPLICATION_LABEL, SENTINEL_LABEL, SPEC_ANNOTATION } from '../model/names.ts';
+import { APPLICATION_LABEL, SPEC_ANNOTATION } from '../model/names.ts';
 import { stageOf } from '../model/states.ts';
 import { isPod, projectPod, type Pod } from '../pod-state.ts';
 import { readSecretValues } from '../secret-values.ts';
-import { dropApacheFinalizer } from '../takeover.ts';
 import { isNameTaken, createOrReuse } from './existing-resources.ts';
-import { checkApplication } from './checks.ts';
+import { sparkApplicationKind } from './kind.ts';
 import {
   needsSecretValues,
   planApplication,
@@ -60,7 +50,7 @@ function groupOf({ metadata: { namespace, labels } }: KubeObject): string | unde
 }
 
 const ours = {
-  labelSelector: `${OWNER_KIND_LABEL}=${SPARK_APPLICATIONS.kind},!${PRIVATE_PORTS_LABEL}`,
+  labelSelector: `${ownerSelector(SPARK_APPLICATIONS)},!${PRIVATE_PORTS_LABEL}`,
   groupOf,
   project: projectDriverResource,
 };
@@ -190,38 +180,24 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
   // Launches wait here, out of the queue and fewer at a time, so that a burst of them delays no status.
   const launches = new Semaphore();
 
-  // A spec is judged once, though an application has a pass for every change of every executor.
-  const checked = new Map<string, { version: string; findings: Finding[] }>();
-  function findingsOf(application: SparkApplication): Finding[] {
-    const { uid, generation, labels } = application.metadata;
-    const [key, version] = [keyOf(application.metadata), `${uid} ${generation} ${labels?.[SENTINEL_LABEL]}`];
-    const known = checked.get(key);
-    if (known?.version === version) return known.findings;
-    const findings = checkApplication(application);
-    checked.set(key, { version, findings });
-    return findings;
-  }
-
   async function reconcile(
-    stored: SparkApplication,
+    application: SparkApplication,
     context: ReconcileContext,
   ): Promise<ReconcileResult<ApplicationStatus>> {
-    const application = { ...stored, spec: withDefaults(applicationSpecSchema, stored.spec) };
-    const findings = findingsOf(application);
+    const { findings, specError } = context;
     const now = Date.now();
     const { isUnwatched, ...resources } = await observe(application, context, now);
-    const before = stored.status ?? {};
+    const before = application.status ?? {};
     const observation: ApplicationObservation = {
       ...resources,
       application,
       status: before,
-      specError: specErrorIn(findings),
+      specError,
       now,
     };
     if (needsSecretValues(observation)) observation.secrets = await readSecretValues(application, context);
     const plan = planApplication(observation);
 
-    await dropApacheFinalizer(client, SPARK_APPLICATIONS, stored);
     const { status, failure, isReusing } = plan.isLaunch
       ? await context.yieldWorker(
           launches.run(
@@ -230,7 +206,7 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
           ),
         )
       : await applyPlan(observation, plan, context);
-    if (plan.isExpired && !failure) await client.delete(SPARK_APPLICATIONS, stored.metadata);
+    if (plan.isExpired && !failure) await client.delete(SPARK_APPLICATIONS, application.metadata);
 
     const hasMoved = status.currentState !== before.currentState;
     const waitMs = Math.min(
@@ -256,15 +232,13 @@ export function sparkApplicationReconciler(client: KubeClient): Reconciler<Spark
   }
 
   return {
-    resource: SPARK_APPLICATIONS,
+    definition: sparkApplicationKind,
     sources: SOURCES,
     reconcile,
     // A hub starts the next copy once this one has gone, so it must not go before its driver.
     needsFinalizer: isFleetCopy,
     // After a deadline, one failed pass would release a copy whose driver may still run.
     deletionSeconds: () => Number.MAX_SAFE_INTEGER / 1e6,
-    forget: (key) => void checked.delete(key),
-    onDeleted: (application) => dropApacheFinalizer(client, SPARK_APPLICATIONS, application),
     measure: measureApplication,
   };
 }

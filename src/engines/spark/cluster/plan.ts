@@ -5,9 +5,10 @@ import { controllerOf, isRecord, type KubeObject } from '../../../schema/object.
 import { satisfies } from '../../../kube/drift.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import {
-  kindAndName,
   isOwnedBy,
+  kindAndName,
   OWNER_KIND_LABEL,
+  ownerLabels,
   referenceTo,
 } from '../../../runtime/children/ownership.ts';
 import { isAutoscaled, type Role, type SparkCluster } from '../model/cluster.ts';
@@ -140,7 +141,7 @@ export function planAdoption(cluster: SparkCluster, found: KubeObject[]): ChildA
     .map((live) => {
       const revision = wanted.get(kindAndName(live))?.metadata.annotations?.[SPEC_ANNOTATION];
       const metadata = {
-        labels: { [OWNER_KIND_LABEL]: cluster.kind },
+        labels: ownerLabels(cluster),
         annotations: { [SPEC_ANNOTATION]: revision },
         ownerReferences: [referenceTo(cluster)],
       };

@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { sparkCluster } from '../../../../test/support/spark.ts';
+import { callReconciler } from '../../../runtime/controller/call-reconciler.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { ROLE_LABEL } from '../model/names.ts';
 import { sparkClusterReconciler } from './reconciler.ts';
@@ -22,7 +23,7 @@ test.each([
     for (let i = 0; i < failures; i++) callService.mockRejectedValueOnce(new Error('no complete answer'));
     const children = { of: () => [master], dryRun: vi.fn(), perform: vi.fn() };
     const cluster = { ...sparkCluster('c'), status: { workers: { wanted: 1, registered: 1 } } };
-    const { status } = await sparkClusterReconciler({}).reconcile(cluster, {
+    const { status } = await callReconciler(sparkClusterReconciler(), cluster, {
       children,
       callService,
       settings: DEFAULT_SETTINGS,

@@ -1,10 +1,8 @@
 import { reconciling, type Readiness } from '../../../schema/conditions.ts';
-import { withDefaults } from '../../../schema/defaults.ts';
 import { PRIVATE_PORTS_LABEL } from '../../../schema/network-policy.ts';
 import { isRecord, keyOf, type KubeObject } from '../../../schema/object.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import type { Source } from '../../../kube/cache.ts';
-import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import * as kinds from '../../../kube/resources.ts';
 import type {
@@ -12,21 +10,14 @@ import type {
   ReconcileContext,
   Reconciler,
 } from '../../../runtime/controller/reconciler.ts';
-import { OWNER_KIND_LABEL, ownerKeyOf } from '../../../runtime/children/ownership.ts';
-import { specErrorIn } from '../../../runtime/status/status.ts';
-import {
-  clusterSpecSchema,
-  SPARK_CLUSTERS,
-  type ClusterStatus,
-  type SparkCluster,
-} from '../model/cluster.ts';
+import { ownerKeyOf, ownerSelector } from '../../../runtime/children/ownership.ts';
+import { SPARK_CLUSTERS, type ClusterStatus, type SparkCluster } from '../model/cluster.ts';
 import { CLUSTER_LABEL, ROLE_LABEL } from '../model/names.ts';
 import type { SecretValues } from '../model/secret-conf.ts';
 import { isPod, isReady, projectPod, type Pod } from '../pod-state.ts';
 import { readSecretValues } from '../secret-values.ts';
-import { dropApacheFinalizer } from '../takeover.ts';
-import { checkCluster } from './checks.ts';
 import { findPlaintextSecrets } from './conf-files.ts';
+import { sparkClusterKind } from './kind.ts';
 import { isStatefulSet, planAdoption, planCluster } from './plan.ts';
 import { serviceNameOf, webPortOf } from './render.ts';
 import { reportCluster, type WorkerRegistration } from './report.ts';
@@ -45,8 +36,8 @@ const ADOPTABLE = [
 const SOURCES: Source[] = [
   ...[kinds.CONFIG_MAPS, kinds.SECRETS, ...ADOPTABLE].map((resource) => ({
     resource,
-    labelSelector: `${OWNER_KIND_LABEL}=${SPARK_CLUSTERS.kind},!${PRIVATE_PORTS_LABEL}`,
-    groupOf: (object: KubeObject) => ownerKeyOf(object, SPARK_CLUSTERS.kind),
+    labelSelector: `${ownerSelector(SPARK_CLUSTERS)},!${PRIVATE_PORTS_LABEL}`,
+    groupOf: (object: KubeObject) => ownerKeyOf(object, SPARK_CLUSTERS),
   })),
   {
     resource: kinds.PODS,
@@ -131,21 +122,18 @@ async function converge(cluster: SparkCluster, context: ReconcileContext): Promi
   }
 }
 
-export function sparkClusterReconciler(client: KubeClient): Reconciler<SparkCluster> {
+export function sparkClusterReconciler(): Reconciler<SparkCluster> {
   async function reconcile(
-    stored: SparkCluster,
+    cluster: SparkCluster,
     context: ReconcileContext,
   ): Promise<ReconcileResult<ClusterStatus>> {
-    const cluster = { ...stored, spec: withDefaults(clusterSpecSchema, stored.spec) };
-    const findings = checkCluster(cluster);
-    await dropApacheFinalizer(client, SPARK_CLUSTERS, stored);
     // Only the Apache operator writes a state without a count of workers.
-    if (stored.status?.currentState && !stored.status.workers) await adopt(cluster, context);
+    if (cluster.status?.currentState && !cluster.status.workers) await adopt(cluster, context);
 
     const children = (): KubeObject[] => context.children.of(cluster).filter((each) => !isPod(each));
     const isSuspended = cluster.spec.suspend && children().length === 0;
     const specError =
-      specErrorIn(findings) ??
+      context.specError ??
       (isSuspended ? reconciling('Suspended', 'Nothing is created while spec.suspend is true') : undefined);
     const { values, blockedBy, failure }: Convergence = specError
       ? { blockedBy: specError }
@@ -154,7 +142,7 @@ export function sparkClusterReconciler(client: KubeClient): Reconciler<SparkClus
     const pods = context.children.of(cluster).filter(isPod);
     let registration = await askMaster(cluster, pods, context);
     // One slow answer, as in a long garbage collection, is no news of a cluster that had its workers.
-    if (registration && 'problem' in registration && stored.status?.workers?.registered)
+    if (registration && 'problem' in registration && cluster.status?.workers?.registered)
       registration = await askMaster(cluster, pods, context);
     const { status, readiness } = reportCluster(
       cluster,
@@ -173,18 +161,16 @@ export function sparkClusterReconciler(client: KubeClient): Reconciler<SparkClus
     return {
       status,
       readiness: blockedBy ?? { ...readiness, message },
-      findings: [...findings, ...plaintextWarnings],
-      events: [],
+      findings: [...context.findings, ...plaintextWarnings],
       requeueAfterMs: isPolled ? waitMs : undefined,
       failure,
     };
   }
 
   return {
-    resource: SPARK_CLUSTERS,
+    definition: sparkClusterKind,
     sources: SOURCES,
     reconcile,
     needsFinalizer: () => false,
-    onDeleted: (cluster) => dropApacheFinalizer(client, SPARK_CLUSTERS, cluster),
   };
 }

@@ -1,8 +1,8 @@
 import type { IServiceSpec } from 'kubernetes-models/v1';
 import { digest } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { INGRESSES, NETWORK_POLICIES, SERVICES } from '../../../kube/resources.ts';
-import { GRPC_ROUTES, HTTP_ROUTES, type RouteSpec } from '../model/application.ts';
+import { GRPC_ROUTES, HTTP_ROUTES, INGRESSES, NETWORK_POLICIES, SERVICES } from '../../../kube/resources.ts';
+import type { RouteSpec } from '../model/application.ts';
 import { isOn, itemsOf, K8S, mapUnder, type Conf } from '../model/conf.ts';
 import { APP_ID_LABEL, isServiceName, ROLE_LABEL } from '../model/names.ts';
 import { child, unlessEmpty, type ChildMetadata } from '../model/objects.ts';

@@ -27,14 +27,6 @@ export const SPARK_APPLICATIONS: Resource = {
   plural: 'sparkapplications',
 };
 
-const gateway = (kind: string): Resource => ({
-  apiVersion: 'gateway.networking.k8s.io/v1',
-  kind,
-  plural: `${kind.toLowerCase()}s`,
-});
-export const HTTP_ROUTES = gateway('HTTPRoute');
-export const GRPC_ROUTES = gateway('GRPCRoute');
-
 const podsOf = (who: string): Field<{ podTemplateSpec?: PodTemplate }> =>
   object(`Settings of ${who} that sparkConf has no key for.`, {
     podTemplateSpec: embedded('PodTemplateSpec', 'The pod to start from. sparkConf is laid over it.'),

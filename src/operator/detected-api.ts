@@ -1,15 +1,17 @@
-// Which engines a member runs. Kafka's and Spark's kinds have the names that other operators use too, so
-// an engine that nobody named runs only while those kinds come from Spillway's own CRDs.
+// Other operators define kinds of the same groups and names, so an API that no setting asks for runs only while
+// its kinds come from Spillway's own CRDs.
+import type { Api } from '../contracts/api.ts';
 import { CATEGORY } from '../schema/crd.ts';
 import { aborted, childStop, pause } from '../kube/backoff.ts';
 import { discoverCategories } from '../kube/discovery.ts';
 import { messageOf } from '../kube/errors.ts';
 import type { Environment } from '../runtime/controller/reconciler.ts';
-import type { Engine, Runnable } from '../runtime/controller/runnable.ts';
+import type { Runnable } from '../runtime/controller/runnable.ts';
+import { flagsFor } from './api-selection.ts';
 
-/** Runs an engine while its CRDs are Spillway's. Its troubles are logged, and hold up nothing else. */
-export class DetectedEngine implements Runnable {
-  readonly #engine: Engine;
+/** Runs an API's controllers while its CRDs are Spillway's. Their problems are logged, and hold up nothing else. */
+export class DetectedApi implements Runnable {
+  readonly #api: Api;
   readonly #env: Environment;
   #active: { controllers: Runnable[]; stop: AbortController } | undefined;
   #hasLooked = false;
@@ -17,14 +19,14 @@ export class DetectedEngine implements Runnable {
   #isDraining = false;
   #lastLogged: string | undefined;
 
-  constructor(engine: Engine, environment: Environment) {
-    this.#engine = engine;
-    this.#env = environment;
+  constructor(api: Api, environment: Environment) {
+    this.#api = api;
+    this.#env = { ...environment, log: environment.log.child({ engine: api.engine, api: api.group }) };
   }
 
-  /** Only at start, and only until the first lists have arrived or one has failed. */
+  /** Problems count against readiness only at start, until the first lists have arrived or one has failed. */
   get problems(): string[] {
-    if (!this.#hasLooked) return [`${this.#engine.name}: its CRDs have not been looked for yet`];
+    if (!this.#hasLooked) return [`${this.#api.engine}: its CRDs have not been looked for yet`];
     const problems = this.#controllers.flatMap((controller) => controller.problems);
     this.#hasSettled ||= problems.length === 0 || this.failure !== undefined;
     return this.#hasSettled ? [] : problems;
@@ -43,9 +45,9 @@ export class DetectedEngine implements Runnable {
         else if (!this.#active) await this.#start(signal);
         this.#logChange(absence ? 'engine is off' : 'engine is on', absence);
       } catch (error) {
-        // No answer is no reason to start or stop anything.
+        // A failed look-up says nothing about the CRDs, so the API stays as it is.
         if (!signal.aborted && this.#lastLogged !== messageOf(error))
-          log.warn({ engine: this.#engine.name, error: messageOf(error) }, 'cannot look for CRDs; retrying');
+          log.warn({ error: messageOf(error) }, 'cannot look for CRDs; retrying');
         this.#lastLogged = messageOf(error);
       }
       this.#hasLooked = true;
@@ -68,11 +70,11 @@ export class DetectedEngine implements Runnable {
   }
 
   async #whyOff(): Promise<string | undefined> {
-    const { name, kinds } = this.#engine;
-    for (const { resource } of kinds) {
+    for (const { definition } of this.#api.kinds) {
+      const { resource } = definition;
       const categories = await discoverCategories(this.#env.client, resource);
       if (!categories)
-        return `${resource.kind} has no CRD; "spillway install-crds --role member --engines ${name}" installs it`;
+        return `${resource.kind} has no CRD; "spillway install-crds --role member ${flagsFor([this.#api])}" installs it`;
       if (!categories.includes(CATEGORY))
         return `the CRD of ${resource.kind} is not Spillway's; docs/migration.md says how to move from that operator`;
     }
@@ -80,8 +82,7 @@ export class DetectedEngine implements Runnable {
   }
 
   async #start(signal: AbortSignal): Promise<void> {
-    const log = this.#env.log.child({ engine: this.#engine.name });
-    const controllers = await this.#engine.controllers({ ...this.#env, log });
+    const controllers = await this.#api.controllers(this.#env);
     if (this.#isDraining) return;
     const stop = childStop(signal);
     this.#active = { controllers, stop };
@@ -96,8 +97,7 @@ export class DetectedEngine implements Runnable {
   }
 
   #logChange(message: string, why: string | undefined): void {
-    if (this.#lastLogged !== (why ?? message))
-      this.#env.log.info({ engine: this.#engine.name, why }, message);
+    if (this.#lastLogged !== (why ?? message)) this.#env.log.info({ why }, message);
     this.#lastLogged = why ?? message;
   }
 }
