@@ -30,8 +30,8 @@ check: build
 unit: build
 	@npx tsx scripts/test-tiers.ts unit
 
-test: check unit
-	@npx tsx scripts/test-tiers.ts cli api pods
+test: check
+	@npx tsx scripts/test-tiers.ts unit,cli,api pods
 
 e2e: build
 	@npx tsx scripts/test-tiers.ts e2e

@@ -1,4 +1,5 @@
-// Runs the named tiers of tests side by side. A tier that cannot run here is skipped by name, except under CI.
+// Runs tiers of tests. Given `unit,api pods`, it runs unit and then api, with pods beside them.
+// A tier that cannot run here is skipped by name, except under CI.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { whyNoSandbox } from '../sandbox/cluster.ts';
@@ -15,22 +16,19 @@ async function whyNoTools(): Promise<string | undefined> {
 }
 
 const WHY_CANNOT_RUN: Record<string, () => Promise<string | undefined>> = {
-  unit: () => Promise.resolve(undefined),
-  cli: () => Promise.resolve(undefined),
   api: whyNoTools,
   pods: async () => (process.env.SPILLWAY_KUBECONFIG ? undefined : (whyNoSandbox() ?? whyNoTools())),
   e2e: async () => whyNoSandbox() ?? whyNoTools(),
 };
 
+const lanes = process.argv.slice(2).map((lane) => lane.split(','));
 const skipped: string[] = [];
-const runnable: string[] = [];
-for (const tier of process.argv.slice(2)) {
+for (const tier of lanes.flat()) {
   const problem = await WHY_CANNOT_RUN[tier]?.();
-  if (problem) {
-    console.log(`\nCannot run the ${tier} tests. ${problem}`);
-    if (process.env.CI) process.exit(1);
-  }
-  (problem ? skipped : runnable).push(tier);
+  if (!problem) continue;
+  console.log(`\nCannot run the ${tier} tests. ${problem}`);
+  if (process.env.CI) process.exit(1);
+  skipped.push(tier);
 }
 
 async function runTier(tier: string): Promise<string> {
@@ -48,5 +46,11 @@ async function runTier(tier: string): Promise<string> {
   return `The ${tier} tests ${code === 0 ? 'passed' : 'FAILED'} in ${seconds} s`;
 }
 
-console.log((await Promise.all(runnable.map(runTier))).join('\n'));
+const summaries: string[] = [];
+await Promise.all(
+  lanes.map(async (tiers) => {
+    for (const tier of tiers) if (!skipped.includes(tier)) summaries.push(await runTier(tier));
+  }),
+);
+console.log(summaries.join('\n'));
 if (skipped.length > 0) console.log(`Skipped tiers: ${skipped.join(', ')}`);
