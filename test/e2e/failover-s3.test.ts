@@ -4,13 +4,8 @@ import { outlet } from '../../sandbox/inside/protocol.ts';
 import { startS3, type S3Server } from '../../sandbox/s3.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { jobOf } from '../support/counter.ts';
-import {
-  PATIENCE,
-  placeCounter,
-  useFleetTestbed,
-  watchProcess,
-  type FleetCounter,
-} from '../support/failover.ts';
+import { PATIENCE, placeCounter, useFleetTestbed, type FleetCounter } from '../support/failover.ts';
+import { watchProcess } from '../support/processes.ts';
 import { startStoreGate, type StoreGate } from '../support/store-gate.ts';
 
 const testbed = useFleetTestbed(['flink-s3:1.20.0']);

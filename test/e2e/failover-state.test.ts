@@ -12,9 +12,9 @@ import {
   PATIENCE,
   placeCounter,
   useFleetTestbed,
-  watchProcess,
   type FleetCounter,
 } from '../support/failover.ts';
+import { watchProcess } from '../support/processes.ts';
 
 const testbed = useFleetTestbed(['flink:1.20.0', 'flink:2.1.0']);
 const LEASE_MS = 10_000;
