@@ -284,6 +284,14 @@ describe('a planned move', () => {
     expect(job.told('b')).toMatchObject({ role: 'Run', legacy: { isHandedOver: true } });
   });
 
+  test('deletes a copy that no operator has reported on, and only then starts the next', () => {
+    const job = placed({});
+    job.report('a', { health: 'Unknown', status: undefined });
+    expect(job.request('b').works).toBe('');
+    job.pass();
+    expect(job.roles()).toBe('b:Run2');
+  });
+
   test('is recalled if its template is deleted and the copy is to stay', () => {
     const job = placed({ preserveResourcesOnDeletion: true });
     job.request('b');

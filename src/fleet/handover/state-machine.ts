@@ -165,7 +165,7 @@ function failOver(ledger: Ledger, input: HandoverInput): Ledger {
   );
 }
 
-/** An operator of an earlier release would never answer an order to leave. */
+/** A copy with no tenure in its status has no operator that manages it, and would never answer an order to leave. */
 function mustRemove(work: Work, source: MemberView | undefined): boolean {
   const isForced = source?.cluster.metadata.annotations?.[ANNOTATIONS.forcedUnjoin] === 'true';
   return isForced || work.metadata.deletionTimestamp !== undefined || !reportIn(work)?.tenure;
