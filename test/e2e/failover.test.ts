@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { conditionOf } from '../support/conditions.ts';
 import { counterArgs, jobOf, setMode } from '../support/counter.ts';
-import { overrideIn, PATIENCE, placeCounter, useFleetTestbed } from '../support/failover.ts';
+import { failOverToWest, overrideIn, PATIENCE, placeCounter, useFleetTestbed } from '../support/failover.ts';
 import { watchProcess } from '../support/processes.ts';
 
 const testbed = useFleetTestbed();
@@ -14,25 +14,10 @@ test('a member that is cut off stops itself before the other restores; it return
   expect(await counter.cli('failover', 'check', 'flinkcluster/counter')).toMatch(/^west: Passed/);
   await counter.west.gone('FlinkCluster', 'counter');
 
-  const old = watchProcess(await counter.pidOf('east', 'flink'));
-  counter.cut('east');
-  const { status } = await counter.expectRunningIn('west');
-  expect(old.isAlive).toBe(false);
-  expect(old.lastSeenAt).toBeLessThan(counter.lastRestoreAt());
-  expect(status.move).toMatchObject({
-    type: 'Failover',
-    epoch: 2,
-    from: 'east',
-    to: 'west',
-    message: 'east is unreachable',
-    stage: 'Done',
-    restorePoint: expect.stringMatching(/runs\/000001-.*\/chk-\d+$/),
-    restorePointAgeSeconds: expect.any(Number),
-  });
-  expect(status.move.stages.map(({ name }) => name).join()).toBe(
-    'Tolerating,Placing,Fencing,Starting,Restoring',
-  );
-  console.log(JSON.stringify(status.move));
+  const move = await failOverToWest(counter);
+  expect(move.restorePointAgeSeconds).toEqual(expect.any(Number));
+  expect(move.stages.map(({ name }) => name).join()).toBe('Tolerating,Placing,Fencing,Starting,Restoring');
+  console.log(JSON.stringify(move));
   await counter.hub.events('counter', 'FailoverCompleted');
 
   const pods = await counter.podIdentities('west');
@@ -50,16 +35,7 @@ test.each(['Detached', 'Blocking'] as const)(
   async (mode) => {
     const counter = await placeCounter(testbed, (spec) => setMode(spec, mode));
     expect(conditionOf(counter.first, 'FailoverReady').status).toBe('True');
-    const old = watchProcess(await counter.pidOf('east', 'flink'));
-    counter.cut('east');
-    const { status } = await counter.expectRunningIn('west');
-    expect(old.isAlive).toBe(false);
-    expect(old.lastSeenAt).toBeLessThan(counter.lastRestoreAt());
-    expect(status.move).toMatchObject({
-      type: 'Failover',
-      stage: 'Done',
-      restorePoint: expect.stringMatching(/runs\/000001-.*\/chk-\d+$/),
-    });
+    await failOverToWest(counter);
     await counter.reconnect('east');
 
     await Promise.all([testbed.kill('west'), testbed.members.west.inflict('crash')]);

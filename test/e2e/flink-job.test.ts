@@ -1,49 +1,19 @@
 // FlinkJobs, from a real registry, on real session clusters.
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { settledVerdict } from '../../sandbox/counter/output.ts';
-import { startRegistry, type Registry } from '../../sandbox/registry.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { conditionOf } from '../support/conditions.ts';
-import {
-  COUNTER_JAR,
-  counterArgs,
-  jobOf,
-  makeSession,
-  setHighAvailability,
-  startCounter,
-} from '../support/counter.ts';
+import { COUNTER_JAR, counterArgs, jobOf, setHighAvailability } from '../support/counter.ts';
+import { useFlinkJobs } from '../support/counter-flink-job.ts';
 import { serve } from '../support/jars.ts';
-import { flinkJob, logIn, rebuilt } from '../support/session-job.ts';
+import { flinkJob, rebuilt } from '../support/session-job.ts';
 import { useTestbed } from '../support/testbed.ts';
 
 const testbed = useTestbed(
   ['flink:1.20.0', 'flink:2.1.0'],
   ['--jar-check-seconds', '2', '--jar-hosts', '*,127.0.0.1'],
 );
-let registry: Registry;
-beforeAll(async () => void (registry = await startRegistry()));
-afterAll(() => registry?.stop());
-
-async function startJob(editCluster: (spec: any) => void = () => undefined, spec: object = {}) {
-  const counter = await startCounter(testbed.kubeconfig, (cluster) => {
-    makeSession(cluster);
-    editCluster(cluster);
-  });
-  const digest = await registry.push(`${counter.name}:1`, COUNTER_JAR);
-  await logIn(counter, registry);
-  const jarRef = `${registry.host}/${counter.name}:1`;
-  const manifest = flinkJob('counter', { jarRef, jarPullSecret: 'login', args: counterArgs('v1'), ...spec });
-  await counter.create(manifest);
-  return {
-    ...counter,
-    digest,
-    jarRef,
-    manifest,
-    editJob: (change: object) => counter.patch('FlinkJob', 'counter', { spec: change }),
-    jobReaches: (reason: string) => counter.reachesAs('FlinkJob', 'counter', reason),
-    expectJob: (label: string, reason?: string) => counter.expectRunning(label, reason, 'FlinkJob'),
-  };
-}
+const { registry, startJob } = useFlinkJobs(testbed);
 
 test('a job is upgraded, suspended and resumed, and outlives its JobManager with the jar that it had', async () => {
   const counter = await startJob(undefined, {

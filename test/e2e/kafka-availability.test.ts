@@ -13,26 +13,10 @@ import {
   roll,
   running,
   uidsOf,
+  watchPartitions,
 } from '../support/kafka-testbed.ts';
 
 testbed.useKafkaTestbed(['3.9.1', '4.1.1']);
-
-/** Asks for the topic's state again and again, and keeps the worst that it hears. */
-function watchPartitions(client: string[]) {
-  const seen = { samples: 0, offline: 0, fewestInSync: Infinity };
-  let isWatching = true;
-  const done = (async () => {
-    while (isWatching) {
-      const partitions = await partitionsOf(client, 'steady').catch(() => []);
-      if (partitions.length > 0) seen.samples++;
-      seen.offline += partitions.filter(({ leader }) => leader < 0).length;
-      seen.fewestInSync = Math.min(seen.fewestInSync, ...partitions.map(({ isr }) => isr.length));
-      await new Promise((resolve) => setTimeout(resolve, 250));
-    }
-    return seen;
-  })();
-  return () => ((isWatching = false), done);
-}
 
 async function producerEvents(): Promise<any[]> {
   const lines = (await ns.kubectl(['logs', 'producer'])).split('\n');
@@ -75,7 +59,7 @@ test('every acknowledged record outlives a roll, an upgrade, two switches of add
     console.log(`${new Date().toISOString()} after ${step}: ${acknowledged.length} acknowledged`);
   }
   await stillProducing('the start');
-  const stopWatching = watchPartitions(client);
+  const stopWatching = watchPartitions(client, 'steady');
 
   await Promise.all([
     roll({ readOnlyConfig: `${first.spec.readOnlyConfig}log.retention.hours=100\n` }),

@@ -2,10 +2,13 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { conditionOf } from '../support/conditions.ts';
-import { counterArgs, startCounter } from '../support/counter.ts';
+import { useFlinkJobs } from '../support/counter-flink-job.ts';
+import { COUNTER_JAR, counterArgs, jobOf, startCounter } from '../support/counter.ts';
+import { rebuilt } from '../support/session-job.ts';
 import { useTestbed } from '../support/testbed.ts';
 
-const testbed = useTestbed(['flink:1.20.0', 'flink:2.1.0']);
+const testbed = useTestbed(['flink:1.20.0', 'flink:2.1.0'], ['--jar-hosts', '*,127.0.0.1']);
+const { registry, startJob } = useFlinkJobs(testbed);
 
 test('a running job outlives a bad spec, scaling and an operator restart, and is upgraded to 2.x exactly once', async () => {
   const counter = await startCounter(testbed.kubeconfig);
@@ -70,4 +73,15 @@ test('a job outlives its JobManager, and its resource; the checker fails when th
 
   await counter.edit({ job: { args: counterArgs('v2'), restart: { id: '1', from: 'Empty' } } });
   expect((await counter.verdictAfter('v2')).duplicated).toBeGreaterThan(0);
+});
+
+test('a FlinkJob runs its jar from a registry on a session cluster, and is upgraded to another exactly once', async () => {
+  const counter = await startJob();
+  expect((await counter.expectJob('v1')).status.runningJarDigest).toBe(counter.digest);
+
+  const digest = await registry.push(`${counter.name}:2`, rebuilt(COUNTER_JAR, 'two'));
+  await counter.editJob({ jarRef: counter.jarRef.replace(/1$/, '2'), args: counterArgs('v2') });
+  const upgraded = await counter.expectJob('v2');
+  expect(upgraded.status.runningJarDigest).toBe(digest);
+  expect(jobOf(upgraded).fromSavepoint).toMatch(/^file:\/+data\/savepoints\/savepoint-/);
 });

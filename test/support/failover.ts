@@ -13,7 +13,7 @@ import { waitFor } from '../../sandbox/wait.ts';
 import { jobOf, makeSession } from './counter.ts';
 import { allowHub, spillway } from './fleet.ts';
 import { openNamespace } from './namespace.ts';
-import { pidIn, type Program } from './processes.ts';
+import { pidIn, watchProcess, type Program } from './processes.ts';
 
 export const PATIENCE = { timeoutMs: Number(process.env.SPILLWAY_TEST_PATIENCE_MS ?? 300_000) };
 type Site = MemberName | 'hub';
@@ -236,6 +236,25 @@ export async function placeCounter(
       );
     },
   };
+}
+
+/** Cuts east off, and requires that its JobManager dies before west restores from east's last checkpoint. */
+export async function failOverToWest(counter: FleetCounter) {
+  const old = watchProcess(await counter.pidOf('east', 'flink'));
+  counter.cut('east');
+  const { status } = await counter.expectRunningIn('west');
+  expect(old.isAlive).toBe(false);
+  expect(old.lastSeenAt).toBeLessThan(counter.lastRestoreAt());
+  expect(status.move).toMatchObject({
+    type: 'Failover',
+    epoch: 2,
+    from: 'east',
+    to: 'west',
+    message: 'east is unreachable',
+    stage: 'Done',
+    restorePoint: expect.stringMatching(/runs\/000001-.*\/chk-\d+$/),
+  });
+  return status.move;
 }
 
 export const filesIn = (directory: string, pattern: RegExp) =>

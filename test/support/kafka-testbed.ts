@@ -80,6 +80,23 @@ export async function partitionsOf(
   }));
 }
 
+/** Asks for the topic's state again and again, and keeps the worst that it hears. */
+export function watchPartitions(client: string[], topic: string) {
+  const seen = { samples: 0, offline: 0, fewestInSync: Infinity };
+  let isWatching = true;
+  const done = (async () => {
+    while (isWatching) {
+      const partitions = await partitionsOf(client, topic).catch(() => []);
+      if (partitions.length > 0) seen.samples++;
+      seen.offline += partitions.filter(({ leader }) => leader < 0).length;
+      seen.fewestInSync = Math.min(seen.fewestInSync, ...partitions.map(({ isr }) => isr.length));
+      await new Promise((resolve) => setTimeout(resolve, 250));
+    }
+    return seen;
+  })();
+  return () => ((isWatching = false), done);
+}
+
 /** kcat's arguments for a cluster's external listener. */
 export function outside({ status }: any, listener = 'outside'): string[] {
   return [
