@@ -1,4 +1,5 @@
 // A healthy job in its first launch, as the lifecycle sees it, for tests to vary.
+import { jobWordingAt } from '../../src/engines/flink/model/job-fields.ts';
 import { timestamp } from '../../src/schema/conditions.ts';
 
 export const NOW = Date.UTC(2030, 0);
@@ -57,8 +58,8 @@ export function observed({ job, savepoint, revision, ...change }: any = {}): any
 }
 
 export const desired = (change: object = {}): any => ({
-  path: 'spec',
-  spec: {},
+  wording: jobWordingAt('spec', 'suspend'),
+  policy: {},
   savepointDirectories: ['s3://saved'],
   wanted: launchTarget('old'),
   running: launchTarget('old'),

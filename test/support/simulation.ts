@@ -1,17 +1,18 @@
 // The real lifecycle and the real guard, between a model of Flink and a user who edits the spec.
-import { digest, sameJson } from '../../src/schema/json.ts';
-import { isPermitted } from '../../src/engines/flink/cluster/observe-pods.ts';
 import { chooseJobAction, performJobAction } from '../../src/engines/flink/client/actions.ts';
-import { planFirstLaunch, planJob, type JobPlan } from '../../src/engines/flink/lifecycle/lifecycle.ts';
 import { observeJob, type JobManagerReport } from '../../src/engines/flink/client/observe.ts';
+import { isPermitted } from '../../src/engines/flink/cluster/observe-pods.ts';
 import { buildGuardRequest } from '../../src/engines/flink/lifecycle/guard-request.ts';
+import type { DesiredJob, LaunchTarget } from '../../src/engines/flink/lifecycle/inputs.ts';
+import { planFirstLaunch, planJob, type JobPlan } from '../../src/engines/flink/lifecycle/lifecycle.ts';
 import { hasRestorePoint, launchNumber, type Launcher } from '../../src/engines/flink/lifecycle/record.ts';
-import type { LaunchTarget, DesiredJob } from '../../src/engines/flink/lifecycle/inputs.ts';
 import { trackJob } from '../../src/engines/flink/lifecycle/track.ts';
+import { jobWordingAt } from '../../src/engines/flink/model/job-fields.ts';
 import { withoutNumber } from '../../src/engines/flink/model/naming.ts';
-import { startRun } from '../../src/guard/start-run.ts';
-import type { GuardResult, GuardRequest } from '../../src/guard/protocol.ts';
+import type { GuardRequest, GuardResult } from '../../src/guard/protocol.ts';
 import { recordFirstCheckpoint } from '../../src/guard/runs.ts';
+import { startRun } from '../../src/guard/start-run.ts';
+import { digest, sameJson } from '../../src/schema/json.ts';
 import { SIDECAR_HOOKS } from './flink-files.ts';
 import { ModelFlink, type Submission } from './model-flink.ts';
 
@@ -36,8 +37,8 @@ interface Pods {
 export class Simulation {
   readonly flink = new ModelFlink();
   readonly mode: Mode;
-  spec: any = {
-    restartPolicy: 'FromSavepointOnFailure',
+  policy: any = {
+    restartsOnFailure: true,
     rollbackAfterSeconds: 60,
     savepointDeadlineSeconds: 20,
   };
@@ -112,7 +113,7 @@ export class Simulation {
     });
     const ownsJobManager = this.mode !== 'session';
     this.status = planJob({ revision, record, report, launcher, ownsJobManager, now }, this.#desired());
-    if (this.status.record?.job.restartId !== stored.job.restartId && this.spec.restart.from === 'Empty')
+    if (this.status.record?.job.restartId !== stored.job.restartId && this.policy.restart.from === 'Empty')
       this.#emptyFrom.push(launch + 1);
     if (sameJson([this.status.revision, this.status.record], [revision, stored]))
       await this.#act(pods, report);
@@ -202,10 +203,9 @@ export class Simulation {
     });
     const { currentRevision = '', stableRevision = currentRevision } = this.status.revision;
     return {
-      path: 'spec',
-      spec: this.spec,
+      wording: jobWordingAt('spec', 'suspend'),
+      policy: { ...this.policy, savepointEveryMs: this.savepointEveryMs },
       halt: this.isSuspended ? 'suspend' : undefined,
-      savepointEveryMs: this.savepointEveryMs,
       savepointDirectories: [SAVEPOINTS],
       wanted: launchTarget(this.wanted),
       isChanged: this.wanted !== withoutNumber(currentRevision),

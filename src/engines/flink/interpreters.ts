@@ -1,14 +1,14 @@
 // What a hub needs to know about Flink's kinds.
+import type { CopyHealth, Interpreter, ObjectReference, PodSet } from '../../contracts/interpreter.ts';
+import { coreReferences, referencesOfPod } from '../../contracts/pod-references.ts';
 import type { CommonStatus } from '../../schema/conditions.ts';
 import { withDefaults } from '../../schema/defaults.ts';
-import type { CopyHealth, Interpreter, PodSet, ObjectReference } from '../../contracts/interpreter.ts';
 import type { KubeObject } from '../../schema/object.ts';
-import { coreReferences, referencesOfPod } from '../../contracts/pod-references.ts';
-import { checkFencing } from './checks/failover.ts';
 import { refusal } from '../../schema/spec-findings.ts';
+import { checkFencing } from './checks/failover.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from './model/cluster.ts';
 import type { FlinkJob } from './model/flink-job.ts';
-import type { JobState } from './model/job-fields.ts';
+import type { JobState } from './model/job-state.ts';
 import { serviceAccountOf, withOneMode } from './model/mode.ts';
 import { CONTROL_ANNOTATION, type Component } from './model/naming.ts';
 import { specSchema, type ClusterSpec } from './model/spec.ts';

@@ -3,13 +3,13 @@
 //   1. The record is the data of a ControllerRevision.
 //   2. The record holds secrets, so it is in a Secret of the same name. The ControllerRevision has what
 //      is needed to make that Secret again with no restart.
+import { isOwnedBy } from '../../runtime/children/ownership.ts';
+import { ConditionError } from '../../runtime/status/condition-error.ts';
 import { stalled, type CommonStatus } from '../../schema/conditions.ts';
 import { digest, parseJson, toJson } from '../../schema/json.ts';
 import { isRecord, type KubeObject, type Labels } from '../../schema/object.ts';
-import { ConditionError } from '../../runtime/status/condition-error.ts';
-import { isOwnedBy } from '../../runtime/children/ownership.ts';
 import { launchNumber } from './lifecycle/record.ts';
-import type { RevisionState } from './model/job-fields.ts';
+import type { RevisionState } from './model/job-state.ts';
 import { withoutNumber } from './model/naming.ts';
 import { bytesIn, renderSecret, withoutSecrets, type Secret } from './model/secrets.ts';
 

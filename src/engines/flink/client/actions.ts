@@ -1,10 +1,10 @@
 // The calls to Flink that a stored record asks for, and how soon to look again.
-import type { JobState } from '../model/job-fields.ts';
 import type { JobPlan } from '../lifecycle/lifecycle.ts';
-import { hasEnded, type JobManagerReport } from './observe.ts';
 import { ageMs, hasRestorePoint, type JobRecord } from '../lifecycle/record.ts';
-import { FlinkRefusal, type FlinkRest } from './rest.ts';
 import { failSavepoint } from '../lifecycle/savepoints.ts';
+import type { JobState } from '../model/job-state.ts';
+import { hasEnded, type JobManagerReport } from './observe.ts';
+import { FlinkRefusal, type FlinkRest } from './rest.ts';
 
 export type JobAction = 'savepoint' | 'cancel' | 'dispose';
 

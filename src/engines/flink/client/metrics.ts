@@ -1,18 +1,18 @@
 // Follows a job's checkpoints, for its health and its metrics. That costs one request in each poll while metrics
 // are scraped or checkpoints are overdue, and otherwise one whenever they could have become so.
-import { kindLabelOf } from '../../../schema/group-kind.ts';
-import type { KubeObject } from '../../../schema/object.ts';
-import type { Sample } from '../../../runtime/telemetry/series.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { Metrics } from '../../../runtime/telemetry/metrics.ts';
 import { SampleCache } from '../../../runtime/telemetry/sample-cache.ts';
-import type { Settings } from '../../../runtime/settings/settings.ts';
-import type { JobState } from '../model/job-fields.ts';
+import type { Sample } from '../../../runtime/telemetry/series.ts';
+import { kindLabelOf } from '../../../schema/group-kind.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { checkpointGraceMs, type CheckpointObservation } from '../lifecycle/checkpoint-lag.ts';
+import type { JobState } from '../model/job-state.ts';
 import { parseFlinkDuration, propertyOf } from '../model/properties.ts';
 import { SERIES } from '../model/series.ts';
 import type { ClusterSpec } from '../model/spec.ts';
-import type { CheckpointStats, ListedJob } from './rest-types.ts';
-import { checkpointGraceMs, type CheckpointObservation } from '../lifecycle/checkpoint-lag.ts';
 import { hasEnded, type JobManagerReport } from './observe.ts';
+import type { CheckpointStats, ListedJob } from './rest-types.ts';
 import type { FlinkRest } from './rest.ts';
 
 type Answered = JobManagerReport & { type: 'answered' };

@@ -1,10 +1,10 @@
-import { timestamp } from '../../../schema/conditions.ts';
 import type { RunFacts } from '../../../guard/protocol.ts';
 import { messageOf } from '../../../kube/errors.ts';
-import type { JobState } from '../model/job-fields.ts';
-import { MalformedResponse, type ListedJob, type Snapshots, type TriggerResult } from './rest-types.ts';
+import { timestamp } from '../../../schema/conditions.ts';
 import type { CheckpointObservation } from '../lifecycle/checkpoint-lag.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
+import type { JobState } from '../model/job-state.ts';
+import { MalformedResponse, type ListedJob, type Snapshots, type TriggerResult } from './rest-types.ts';
 import { AccessRefusal, type FlinkRest } from './rest.ts';
 
 /** How long all tasks must run without a restart for a job to count as healthy. */

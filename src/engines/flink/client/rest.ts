@@ -2,20 +2,21 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
-import { isRecord } from '../../../schema/object.ts';
 import { FACTS_PROPERTY, type RunFacts } from '../../../guard/protocol.ts';
 import type { ServicePort, ServiceRoute } from '../../../kube/service-route.ts';
 import type { HttpRequest } from '../../../kube/transport.ts';
-import type { SavepointState } from '../model/job-fields.ts';
+import { isRecord } from '../../../schema/object.ts';
+import { stopReasonOf } from '../lifecycle/record.ts';
+import type { SavepointState } from '../model/job-state.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
 import {
   at,
-  MalformedResponse,
   malformed,
+  MalformedResponse,
+  readCheckpointStats,
   readInterval,
   readJob,
   readSnapshot,
-  readCheckpointStats,
   requestIdIn,
   type CheckpointStats,
   type Json,
@@ -23,7 +24,6 @@ import {
   type Snapshots,
   type TriggerResult,
 } from './rest-types.ts';
-import { stopReasonOf } from '../lifecycle/record.ts';
 import { rootCause } from './root-cause.ts';
 
 const CONFIG_PATH = '/jobmanager/config';

@@ -1,13 +1,13 @@
 // Takes over a cluster that the Google or Spotify operator, or the tkestack fork, has run. Its children
 // only gain labels, outside their pod templates, so nothing restarts.
-import { timestamp } from '../../../schema/conditions.ts';
-import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { isOwnedBy, ownerLabels } from '../../../runtime/children/ownership.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { markRequestsUsed } from '../lifecycle/origin.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import type { JobState, SavepointState } from '../model/job-fields.ts';
+import type { JobState, SavepointState } from '../model/job-state.ts';
 import { isNative } from '../model/mode.ts';
 import { LAUNCH_LABEL, submitterName } from '../model/naming.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
@@ -34,7 +34,7 @@ function endingOf(
     (savepoint?.state === 'Succeeded' && /^(update|job cancel)$/.test(savepoint.triggerReason ?? ''));
   const restorePoint: JobState['restorePoint'] =
     isFinal && job.savepointLocation
-      ? { type: 'Savepoint', path: job.savepointLocation, time: job.savepointTime ?? job.lastSavepointTime }
+      ? { type: 'Savepoint', path: job.savepointLocation, time: job.savepointTime }
       : { type: 'Unknown' };
   const state: string | undefined = job.state;
   if (state === 'Cancelled' || state === 'Failed') return { state, restorePoint };
@@ -50,7 +50,7 @@ function adoptJob({ metadata, spec, status }: FlinkCluster, wanted: JobSpec, now
     status?.components?.job ?? {};
   const savepoint = status?.savepoint?.triggerID ? status.savepoint : undefined;
   const reason: string | undefined = savepoint?.triggerReason;
-  const ending = endingOf({ ...job, lastSavepointTime }, savepoint);
+  const ending = endingOf({ ...job, savepointTime: job.savepointTime ?? lastSavepointTime }, savepoint);
   return {
     savepoint: savepoint && {
       ...savepoint,

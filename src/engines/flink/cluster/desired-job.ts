@@ -1,32 +1,33 @@
 // A FlinkCluster's spec, in the lifecycle's terms.
-import { stalled } from '../../../schema/conditions.ts';
 import { readableTenureOf, type Tenure } from '../../../contracts/handover.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
+import { stalled } from '../../../schema/conditions.ts';
 import { checkFencing } from '../checks/failover.ts';
-import { jarSourceOf } from '../lifecycle/inherited-jar.ts';
-import { findNamedState, chooseProbe } from '../lifecycle/named-state.ts';
 import { guardFor, NO_IMAGE } from '../lifecycle/guard-request.ts';
 import { imposedHalt } from '../lifecycle/handover.ts';
+import { jarSourceOf } from '../lifecycle/inherited-jar.ts';
+import type { DesiredJob, LaunchTarget } from '../lifecycle/inputs.ts';
+import { chooseProbe, findNamedState } from '../lifecycle/named-state.ts';
 import { launchNumber } from '../lifecycle/record.ts';
 import { clusterSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import { storageOf } from '../lifecycle/savepoints.ts';
-import type { LaunchTarget, DesiredJob } from '../lifecycle/inputs.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import { leaseOf } from '../model/fence.ts';
 import { jarFetcherOf } from '../model/jar.ts';
+import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
 import { submitterName, withoutNumber } from '../model/naming.ts';
 import { checkpointDirectoryOf, savepointDirectoryOf, savepointFormatOf } from '../model/properties.ts';
 import type { ClusterSpec, JobSpec } from '../model/spec.ts';
 import { stateFormatOf } from '../model/state-format.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
 import type { SpecAssessment } from './assess-spec.ts';
-import type { LiveChildren } from './live-children.ts';
 import { firstRenderInput } from './first-launch.ts';
-import { afterPreflight, inheritedJarOf, chooseNextJar } from './next-jar.ts';
+import type { LiveChildren } from './live-children.ts';
+import { afterPreflight, chooseNextJar, inheritedJarOf } from './next-jar.ts';
+import { isCheckedFirst, isLaunchWanted } from './pending-launch.ts';
 import { planPreflight, planStandbyCheck, type Preflight } from './preflight.ts';
 import { buildRenderInput, launchIdOf } from './revision.ts';
 import { planStartCheck } from './start-check.ts';
-import { isLaunchWanted, isCheckedFirst } from './pending-launch.ts';
 
 function buildLaunchTarget(
   cluster: FlinkCluster,
@@ -104,7 +105,12 @@ function wantedOf(
     settings,
   );
   const state = isChecked
-    ? findNamedState({ spec: job, path: 'spec.job' }, last, spec, wanted.guard !== undefined)
+    ? findNamedState(
+        { policy: toJobPolicy(job), wording: jobWordingAt('spec.job', 'cancelRequested') },
+        last,
+        spec,
+        wanted.guard !== undefined,
+      )
     : undefined;
   const proven = isChecked && !hasSameStoreAccess(assessment.running, spec) ? undefined : last.guard;
   const probe = chooseProbe(wanted.guard, proven, state, settings);
@@ -159,16 +165,18 @@ export function buildDesiredJob(
   const isCancelled = job.cancelRequested || control === 'job-cancel';
   const desired: DesiredJob = {
     tenure,
-    path: 'spec.job',
-    spec: {
-      ...job,
-      takeSavepointOnUpdate: job.takeSavepointOnUpdate ?? job.takeSavepointOnUpgrade,
+    wording: jobWordingAt('spec.job', 'cancelRequested'),
+    policy: {
+      ...toJobPolicy({
+        ...job,
+        takeSavepointOnUpdate: job.takeSavepointOnUpdate ?? job.takeSavepointOnUpgrade,
+      }),
+      savepointEveryMs: (job.autoSavepointSeconds ?? 0) * 1000,
+      maxStateAgeMs: (job.maxStateAgeToRestoreSeconds ?? Infinity) * 1000,
       savepointFormatType: savepointFormatOf(job, assessment.running),
     },
     halt: imposedHalt(cluster) ?? (isCancelled ? 'job cancel' : undefined),
     wantsSavepoint: control === 'savepoint',
-    savepointEveryMs: (job.autoSavepointSeconds ?? 0) * 1000,
-    maxStateAgeMs: (job.maxStateAgeToRestoreSeconds ?? Infinity) * 1000,
     savepointDirectories: [
       savepointDirectoryOf(trusted),
       // The old pods write the savepoint, and may have no way into a new checkpoint store.

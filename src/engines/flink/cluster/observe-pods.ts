@@ -1,8 +1,9 @@
 // Reads a job's progress from its cluster's pods. This is where the modes differ.
+import { parseGuardResult, REFUSED_EXIT_CODE, type GuardResult } from '../../../guard/protocol.ts';
 import { lastExitOf } from '../../../kube/pods.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
-import { parseGuardResult, REFUSED_EXIT_CODE, type GuardResult } from '../../../guard/protocol.ts';
 import type { JobManagerReport } from '../client/observe.ts';
+import type { JobObservation } from '../lifecycle/inputs.ts';
 import {
   hasRestorePoint,
   isStableSpec,
@@ -11,9 +12,8 @@ import {
   type JobRecord,
   type Launcher,
 } from '../lifecycle/record.ts';
-import type { JobObservation } from '../lifecycle/inputs.ts';
 import { trackJob } from '../lifecycle/track.ts';
-import type { RevisionState } from '../model/job-fields.ts';
+import type { RevisionState } from '../model/job-state.ts';
 import { isNative } from '../model/mode.ts';
 import { isHighlyAvailable, statisticsCacheMs } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
@@ -21,14 +21,14 @@ import {
   containerOf,
   crashOf,
   flinkContainerOf,
-  terminationMessage,
+  podProblem,
   reportOf,
   startOf,
-  podProblem,
+  terminationMessage,
   type Pod,
 } from '../pod-state.ts';
-import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/helper-containers.ts';
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
+import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/helper-containers.ts';
 import { isReady, liveJobManager, podOf, podsOf, readyCount, type LaunchResources } from './live-children.ts';
 import { isPermittedOnce, trackPermit } from './permit.ts';
 

@@ -1,10 +1,10 @@
 // The launch permit of a JobManager that may start only once (render/single-start.ts). It goes to one pod,
 // which is recorded first. Until the job is seen, it is taken to have run unless that pod shows otherwise.
-import { timestamp } from '../../../schema/conditions.ts';
 import { lastExitOf } from '../../../kube/pods.ts';
+import { timestamp } from '../../../schema/conditions.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import { ageMs, hasRestorePoint, type JobRecord } from '../lifecycle/record.ts';
-import type { JobState } from '../model/job-fields.ts';
+import type { JobState } from '../model/job-state.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { crashOf, flinkContainerOf, startOf, type Pod } from '../pod-state.ts';

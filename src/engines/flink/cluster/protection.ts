@@ -1,10 +1,11 @@
 // What a FlinkCluster's job is protected against: by its manifest alone, or as it runs.
-import { protectionCondition, type Protection } from '../../../schema/protection.ts';
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { ConditionInput } from '../../../runtime/status/status.ts';
+import { protectionCondition, type Protection } from '../../../schema/protection.ts';
 import { assessProtection, type ProtectionInput } from '../lifecycle/protection.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
+import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
 import { withoutNumber } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import type { ClusterStatus } from '../model/status.ts';
@@ -17,8 +18,11 @@ export function clusterProtection(
 ): Protection | undefined {
   const { job } = cluster;
   if (!job) return undefined;
-  const spec = { ...job, takeSavepointOnUpdate: job.takeSavepointOnUpdate ?? job.takeSavepointOnUpgrade };
-  return assessProtection({ ...more, cluster, spec });
+  const policy = toJobPolicy({
+    ...job,
+    takeSavepointOnUpdate: job.takeSavepointOnUpdate ?? job.takeSavepointOnUpgrade,
+  });
+  return assessProtection({ ...more, cluster, policy, wording: jobWordingAt('spec.job', 'cancelRequested') });
 }
 
 /** The condition that goes with this status, if the cluster has a job that is ours to speak of. */

@@ -1,22 +1,22 @@
 // The records that a cluster's revisions call for: ControllerRevisions, and the Secrets of those with secrets.
-import { toJson } from '../../../schema/json.ts';
-import type { KubeObject } from '../../../schema/object.ts';
 import { satisfies } from '../../../kube/drift.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import { kindAndName } from '../../../runtime/children/ownership.ts';
+import { toJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import type { RevisionState } from '../model/job-fields.ts';
+import type { RevisionState } from '../model/job-state.ts';
 import { launchOf } from '../model/naming.ts';
 import { renderSecret } from '../model/secrets.ts';
 import type { RenderInput } from '../render/input.ts';
-import { renderSecretData, renderLaunch } from '../render/secrets.ts';
+import { renderLaunch, renderSecretData } from '../render/secrets.ts';
 import { renderPinned, type PinnedObjects } from '../render/workloads.ts';
 import { planRevisionMigration } from '../revision-migration.ts';
 import { isRevision, isRevisionKept } from '../revisions.ts';
 import { withEarlierSettings } from './launched-config.ts';
 import type { LiveChildren } from './live-children.ts';
-import { resolveSecretProperties } from './secret-properties.ts';
 import { CLUSTER_REVISIONS, recordRevision, type ClusterRevision } from './revision.ts';
+import { resolveSecretProperties } from './secret-properties.ts';
 
 export interface RecordPlan {
   /** Pods need these done first. */

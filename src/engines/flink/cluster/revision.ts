@@ -1,11 +1,11 @@
 // A revision is one launch: the user's spec, and the pod templates and configuration that it became.
 // Running pods are repaired from that record and never from a fresh rendering, so a Spillway that
 // renders differently restarts nothing.
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { withDefaults, withoutDefaults } from '../../../schema/defaults.ts';
 import { digest, sameJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { findSpecTexts } from '../../../schema/secrets/secrets.ts';
-import type { Settings } from '../../../runtime/settings/settings.ts';
 import {
   archiveDirectoryOf,
   buildGuardRequest,
@@ -13,7 +13,8 @@ import {
 } from '../lifecycle/guard-request.ts';
 import { clusterSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
-import { lifecycleFields, type JobState, type RevisionState } from '../model/job-fields.ts';
+import { lifecycleFields } from '../model/job-fields.ts';
+import type { JobState, RevisionState } from '../model/job-state.ts';
 import { isNative } from '../model/mode.ts';
 import { selectorLabels } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';

@@ -1,29 +1,29 @@
 // A session cluster has no state of its own. Its pods are replaced once the new ones have been checked, and its
 // FlinkJobs, which see that a new revision is pending, have stopped with savepoints.
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { reconciling, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import { toJson } from '../../../schema/json.ts';
-import type { Settings } from '../../../runtime/settings/settings.ts';
+import { canGuardFlinkJobs, guardFor, sessionLeaseFor } from '../lifecycle/guard-request.ts';
+import type { LaunchTarget } from '../lifecycle/inputs.ts';
 import type { JobPlan } from '../lifecycle/lifecycle.ts';
 import { chooseProbe } from '../lifecycle/named-state.ts';
-import { canGuardFlinkJobs, guardFor, sessionLeaseFor } from '../lifecycle/guard-request.ts';
 import { ageMs, launchNumber } from '../lifecycle/record.ts';
 import { isSameStorage, storageOf } from '../lifecycle/savepoints.ts';
-import type { LaunchTarget } from '../lifecycle/inputs.ts';
 import { savepointDeadlineMs } from '../lifecycle/stop-deadline.ts';
 import { withWaitingSince } from '../lifecycle/waiting.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
-import type { RevisionState } from '../model/job-fields.ts';
+import type { RevisionState } from '../model/job-state.ts';
 import { withoutNumber } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
 import type { SpecAssessment } from './assess-spec.ts';
 import type { LiveChildren } from './live-children.ts';
+import { isCheckedFirst, isLaunchWanted } from './pending-launch.ts';
 import { planPreflight, type Preflight } from './preflight.ts';
 import { buildRenderInput, launchIdOf } from './revision.ts';
-import { isRolledBack, isSessionUp, sessionRollbackCause, markStableIfUp } from './session-rollback.ts';
+import { isRolledBack, isSessionUp, markStableIfUp, sessionRollbackCause } from './session-rollback.ts';
 import { planStartCheck, type StartOutlook } from './start-check.ts';
-import { isLaunchWanted, isCheckedFirst } from './pending-launch.ts';
 
 /** This long after its own deadline, a job that a guard can recover no longer holds up its cluster. */
 const PATIENCE_MS = 300_000;

@@ -1,7 +1,7 @@
 // A session cluster's new pods are on trial until they are up. If they never will be, the last ones that were
 // come back, since its FlinkJobs have stopped for them.
 import { ageMs, rollbackSecondsOf } from '../lifecycle/record.ts';
-import type { RevisionState } from '../model/job-fields.ts';
+import type { RevisionState } from '../model/job-state.ts';
 import { isNative } from '../model/mode.ts';
 import { withoutNumber } from '../model/naming.ts';
 import type { ClusterSpec } from '../model/spec.ts';

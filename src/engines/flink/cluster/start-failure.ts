@@ -1,16 +1,16 @@
 // Tells a launch that can plainly never start from one that is slow. A registry that is down, a node that is
 // still to come and a store that does not answer all pass by themselves, and are left to the rollback deadline.
 import type { IContainerStatus } from 'kubernetes-models/v1';
-import { lastExitOf, stuckStepOf } from '../../../kube/pods.ts';
 import { parseGuardResult } from '../../../guard/protocol.ts';
+import { lastExitOf, stuckStepOf } from '../../../kube/pods.ts';
 import { ageMs } from '../lifecycle/record.ts';
-import type { RevisionState } from '../model/job-fields.ts';
+import type { RevisionState } from '../model/job-state.ts';
 import { permitName } from '../model/naming.ts';
 import { referencesOf, type PodReference } from '../model/pod-needs.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { crashOf, flinkContainerOf, reportOf, type Pod } from '../pod-state.ts';
 import { referenceProblems } from '../references.ts';
-import { podsOf, type LiveChildren, type LaunchResources } from './live-children.ts';
+import { podsOf, type LaunchResources, type LiveChildren } from './live-children.ts';
 
 /** For an object that is applied together with the spec, or made by a controller, to turn up. */
 const OBJECT_GRACE_MS = 20_000;

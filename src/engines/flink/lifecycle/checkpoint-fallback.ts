@@ -37,18 +37,18 @@ export function whyIncompatible(
 export function whyStale(
   { record, now }: JobObservation,
   snapshots: Snapshots,
-  { path, spec, maxStateAgeMs = Infinity }: DesiredJob,
+  { policy, wording }: DesiredJob,
 ): string | undefined {
   const { job, savepoint } = record;
   if (snapshots.isPeriodic !== true) return 'it takes no checkpoints';
   const point = lastCheckpoint(job, snapshots, snapshots.keptOnCancel);
   if (!snapshots.keptOnCancel || point.type === 'Unknown')
     return 'its checkpoints are not retained when it is cancelled';
-  if (ageMs(point.time ?? job.startTime, now + CANCEL_MS) > maxStateAgeMs)
-    return `its newest state would be older than ${path}.maxStateAgeToRestoreSeconds`;
+  if (ageMs(point.time ?? job.startTime, now + CANCEL_MS) > (policy.maxStateAgeMs ?? Infinity))
+    return `its newest state would be older than ${wording.fields.maxStateAge}`;
   // A savepoint holds checkpoints up, so the time that the upgrade has given it does not count.
   const savingSince = savepoint?.state === 'InProgress' ? Date.parse(savepoint.triggerTime ?? '') : now;
-  const judgedAt = Math.min(savingSince, now - savepointDeadlineMs(spec));
+  const judgedAt = Math.min(savingSince, now - savepointDeadlineMs(policy));
   const takenAt = (point.type === 'Checkpoint' && point.time) || job.startTime;
   const freshMs = Math.max(FRESH_MS, 2 * (snapshots.intervalMs ?? 0));
   return ageMs(takenAt, judgedAt) > freshMs

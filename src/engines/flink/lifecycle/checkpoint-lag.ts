@@ -1,7 +1,7 @@
 // Decides whether a job that runs has stopped completing checkpoints, or never began to.
 import { timestamp } from '../../../schema/conditions.ts';
-import type { JobState } from '../model/job-fields.ts';
 import type { CheckpointStats, ListedJob } from '../client/rest-types.ts';
+import type { JobState } from '../model/job-state.ts';
 import { ageMs } from './record.ts';
 
 const MISSED_ROUNDS = 3;

@@ -1,15 +1,15 @@
 // A job's record in words: its verdict, and the Events between two records.
+import type { EventInput } from '../../../runtime/status/events.ts';
 import { ready, reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import { relayed } from '../../../schema/reasons.ts';
-import type { EventInput } from '../../../runtime/status/events.ts';
-import type { JobState, RevisionState } from '../model/job-fields.ts';
+import type { JobManagerReport } from '../client/observe.ts';
+import type { JobState, RevisionState } from '../model/job-state.ts';
 import { awaitsCheckpoint, describeLag, READY_WAIT_SECONDS } from './checkpoint-lag.ts';
 import { describeUnreachable } from './endpoint.ts';
+import type { DesiredJob } from './inputs.ts';
 import type { JobPlan } from './lifecycle.ts';
-import type { JobManagerReport } from '../client/observe.ts';
 import { describeRestartOptions } from './origin.ts';
 import { launchNumber, stoppingFor, stopReasonOf, type JobRecord } from './record.ts';
-import type { DesiredJob } from './inputs.ts';
 import { withWaitingSince } from './waiting.ts';
 
 export const normal = (reason: string, message: string): EventInput => ({ type: 'Normal', reason, message });
@@ -37,7 +37,7 @@ function guardRefusalReadiness(
     );
   const remedy =
     reason === 'EarlierState'
-      ? `If nothing else runs it, set ${desired.path}.restart to {id: <anything new>, from: Latest} to resume, or with from: Empty to start over`
+      ? `If nothing else runs it, set ${desired.wording.restartFromLatest} to resume, or ${desired.wording.restartEmpty} to start over`
       : describeRestartOptions(desired);
   return stalled(relayed(reason), `${message}. ${remedy}`);
 }
@@ -45,7 +45,7 @@ function guardRefusalReadiness(
 function endedReadiness(job: JobState, desired: DesiredJob): Readiness | undefined {
   const cause = job.failureReasons?.join('; ');
   const kept = job.restorePoint?.path ? `; its state is in ${job.restorePoint.path}` : '';
-  const again = `change the spec, or set ${desired.path}.restart, to launch it again`;
+  const again = `change the spec, or set ${desired.wording.fields.restart}, to launch it again`;
   if (desired.halt === 'suspend' && job.state !== 'Succeeded')
     return ready('JobSuspended', `The job is suspended${kept}`);
   switch (job.state) {

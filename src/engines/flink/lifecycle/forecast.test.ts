@@ -8,13 +8,13 @@ const upgrade = { wanted: launchTarget('new'), isChanged: true };
 const checked = launchTarget('new', { blockedBy: reconciling('Preflight', 'Checking') });
 
 test.each<[string, object, object?]>([
-  ['no restart', { savepointEveryMs: 1 }],
+  ['no restart', { policy: { savepointEveryMs: 1 } }],
   ['savepoint, then restart', upgrade],
   ['savepoint, then restart', { ...upgrade, wanted: checked }],
-  ['cancel, then restart', { ...upgrade, spec: { takeSavepointOnUpdate: false } }],
+  ['cancel, then restart', { ...upgrade, policy: { upgradeFrom: 'checkpoint' } }],
   ['cancel, then restart', upgrade, { report: answered({ tasksRunning: false }) }],
-  ['cancel, then restart with empty state', { spec: { restart: { id: '1', from: 'Empty' } } }],
-  ['savepoint; no restart', { spec: { savepointGeneration: 1 } }],
+  ['cancel, then restart with empty state', { policy: { restart: { id: '1', from: 'Empty' } } }],
+  ['savepoint; no restart', { policy: { savepointGeneration: 1 } }],
   ['savepoint, then suspend', { halt: 'suspend' }],
   ['cancel, then stop', { halt: 'job cancel', savepointDirectories: [] }],
   [

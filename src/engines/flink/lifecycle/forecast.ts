@@ -1,18 +1,18 @@
 // Runs the lifecycle forward, supposing that Flink does what it is asked.
+import type { Preview, Step } from '../../../contracts/preview.ts';
+import { SECRETS } from '../../../kube/resources.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { CommonStatus } from '../../../schema/conditions.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { SECRETS } from '../../../kube/resources.ts';
-import type { Preview, Step } from '../../../contracts/preview.ts';
-import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import type { JobState, RevisionState, StopReason } from '../model/job-fields.ts';
-import { findRevision, isRevision } from '../revisions.ts';
-import type { Snapshots } from '../client/rest-types.ts';
-import { planFirstLaunch, planJob, type JobPlan } from './lifecycle.ts';
 import type { JobManagerReport } from '../client/observe.ts';
+import type { Snapshots } from '../client/rest-types.ts';
+import type { JobState, RevisionState, StopReason } from '../model/job-state.ts';
+import { findRevision, isRevision } from '../revisions.ts';
+import type { DesiredJob, JobObservation } from './inputs.ts';
+import { planFirstLaunch, planJob, type JobPlan } from './lifecycle.ts';
 import { launchNumber, stopReasonOf, type JobRecord } from './record.ts';
-import { withSavepoint } from './savepoints.ts';
 import { recordEnd, recordFinalSavepoint } from './restore-point.ts';
-import type { JobObservation, DesiredJob } from './inputs.ts';
+import { withSavepoint } from './savepoints.ts';
 
 const MOST_PASSES = 8;
 const NEW_SAVEPOINT = '(the new savepoint)';
@@ -111,7 +111,7 @@ function carriedOut(
 
 /** A check that has not run yet is supposed to pass, and a periodic savepoint is none of the change's doing. */
 function hopeful(given: DesiredJob): { desired: DesiredJob; steps: Step[] } {
-  const desired = { ...given, savepointEveryMs: undefined };
+  const desired = { ...given, policy: { ...given.policy, savepointEveryMs: undefined } };
   if (given.wanted?.blockedBy?.reason !== 'Preflight' || given.halt) return { desired, steps: [] };
   return {
     desired: { ...desired, wanted: { ...given.wanted, blockedBy: undefined } },

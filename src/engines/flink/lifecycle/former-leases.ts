@@ -1,9 +1,9 @@
 // A claim fences only the JobManagers that hold a lease in the same store. When a job that was cut off moves to
 // another checkpoint directory or session cluster, its guard must be told where the old lease is.
 import { leaseSecondsIn } from '../model/fence.ts';
-import type { JobState } from '../model/job-fields.ts';
+import type { JobState } from '../model/job-state.ts';
+import type { JobObservation, LaunchTarget } from './inputs.ts';
 import { hasRestorePoint } from './record.ts';
-import type { LaunchTarget, JobObservation } from './inputs.ts';
 
 function ownLeaseStore(job: JobState): string | undefined {
   const mayRun = job.state === 'Deploying' || job.state === 'Running' || job.state === 'Lost';

@@ -1,18 +1,18 @@
 // Which jobs get a guard, and what it is told.
-import { digest } from '../../../schema/json.ts';
 import { under } from '../../../guard/location.ts';
 import type { GuardRequest, SessionGuardRequest } from '../../../guard/protocol.ts';
 import { isReadable, withoutEntropy } from '../../../guard/storage/schemes.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
+import { digest } from '../../../schema/json.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import { leaseOf, leaseSecondsIn } from '../model/fence.ts';
-import type { JobState, RevisionState } from '../model/job-fields.ts';
+import type { JobState, RevisionState } from '../model/job-state.ts';
 import { checkpointDirectoryOf, propertyOf, writtenProperties } from '../model/properties.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isDurable } from '../model/storage.ts';
 import { isAtLeast, versionOf } from '../model/version.ts';
-import { launchNumber } from './record.ts';
 import type { LaunchTarget } from './inputs.ts';
+import { launchNumber } from './record.ts';
 
 export const NO_IMAGE = 'none';
 

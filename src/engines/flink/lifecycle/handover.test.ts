@@ -27,17 +27,17 @@ const fenced = { guard: GUARD, tenure: { epoch: 1, lineage: 'job', leaseSeconds:
 const placed = (change: object) => desired({ wanted: guarded, running: guarded, ...change });
 
 test('a copy starts from what was handed over, and not from a request that another has acted on', () => {
-  const spec = { fromSavepoint: 's3://long-ago' };
-  const used = [requestIdsOf(spec as any).fromSavepoint];
-  expect(inherit({ ...STOPPED, used }, { spec }).record?.job.origin).toMatchObject({
+  const policy = { fromSavepoint: 's3://long-ago' };
+  const used = [requestIdsOf(policy as any).fromSavepoint];
+  expect(inherit({ ...STOPPED, used }, { policy }).record?.job.origin).toMatchObject({
     type: 'Handover',
     path: 's3://saved/1',
   });
-  expect(inherit(STOPPED, { spec }).record?.job.origin).toMatchObject({
+  expect(inherit(STOPPED, { policy }).record?.job.origin).toMatchObject({
     type: 'Requested',
     path: 's3://long-ago',
   });
-  expect(inherit({ used }, { spec, wanted: launchTarget('old') })).toMatchObject({
+  expect(inherit({ used }, { policy, wanted: launchTarget('old') })).toMatchObject({
     blockedBy: { reason: 'StateUnknown' },
   });
 });
@@ -48,7 +48,7 @@ test('a job that was cancelled arrives cancelled, and a restart resumes it from 
   const seen = observed({ record, revision, report: { type: 'down' } });
   const given = { tenure: tenure({ epoch: 1, ...handoverState }) };
   expect(planJob(seen, placed(given)).record?.job.state).toBe('Cancelled');
-  const restarted = planJob(seen, placed({ ...given, spec: { restart: { id: 'a', from: 'Latest' } } }));
+  const restarted = planJob(seen, placed({ ...given, policy: { restart: { id: 'a', from: 'Latest' } } }));
   expect(restarted.record?.job).toMatchObject({ state: 'Deploying', origin: { path: 's3://saved/1' } });
 });
 
@@ -89,7 +89,7 @@ test('with no hub, a superseded job stays down through edits, until a restart is
     message: expect.stringContaining('spec.restart'),
   });
   expect(given({ isChanged: true }).blockedBy?.reason).toBe('Superseded');
-  const { record } = given({ spec: { restart: { id: 'a', from: 'Latest' } } });
+  const { record } = given({ policy: { restart: { id: 'a', from: 'Latest' } } });
   expect(record?.job).toMatchObject({ state: 'Deploying', origin: { type: 'Latest', since: 2 } });
 });
 

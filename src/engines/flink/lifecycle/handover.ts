@@ -1,9 +1,10 @@
 // A job that a hub places: what it takes over from the copy before it, and what it tells the hub.
+import { tenureOf, type HandoverState, type TenureStatus } from '../../../contracts/handover.ts';
 import { ready, reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { tenureOf, type HandoverState, type TenureStatus } from '../../../contracts/handover.ts';
 import { leaseSecondsIn } from '../model/fence.ts';
-import type { JobState, StopReason } from '../model/job-fields.ts';
+import type { JobState, StopReason } from '../model/job-state.ts';
+import type { DesiredJob, JobObservation } from './inputs.ts';
 import type { JobPlan } from './lifecycle.ts';
 import { findInheritedState, nextOrigin, pendingRequest } from './origin.ts';
 import {
@@ -15,7 +16,6 @@ import {
   rollbackSecondsOf,
   type JobRecord,
 } from './record.ts';
-import type { JobObservation, DesiredJob } from './inputs.ts';
 
 const REMEMBERED_EPOCHS = 10;
 
@@ -46,13 +46,13 @@ export function abandonJob(record: JobRecord): JobRecord {
 
 /** Why this copy must not launch. Two that each took the store back would stop each other for ever. */
 export function supersededCondition({ job }: JobRecord, desired: DesiredJob): Readiness | undefined {
-  const { tenure, wanted, spec, path } = desired;
+  const { tenure, wanted, policy, wording } = desired;
   const { epoch = 0, message } = job.guard?.refusal ?? {};
-  const mayTakeBack = tenure ? tenure.epoch > epoch : wanted && pendingRequest(spec, job);
+  const mayTakeBack = tenure ? tenure.epoch > epoch : wanted && pendingRequest(policy, job);
   if (!isSuperseded(job) || mayTakeBack) return undefined;
   const remedy = tenure
     ? `This copy stays stopped, unless the hub gives it an epoch above ${epoch}`
-    : `Another resource of this name runs the job now. To stop that one and take the job back, set ${path}.restart to {id: <anything new>, from: Latest}`;
+    : `Another resource of this name runs the job now. To stop that one and take the job back, set ${wording.restartFromLatest}`;
   return stalled('Superseded', `${message}. ${remedy}`);
 }
 
@@ -159,7 +159,7 @@ function runningPhase(
   if (!job || findInheritedState(desired.tenure, job))
     return readiness.type === 'Stalled' ? 'Failed' : 'Pending';
   if (job.healthy && job.state === 'Running') return 'Running';
-  const isOverdue = ageMs(job.deployTime, now) > (rollbackSecondsOf(desired.spec) || Infinity) * 1000;
+  const isOverdue = ageMs(job.deployTime, now) > (rollbackSecondsOf(desired.policy) || Infinity) * 1000;
   if (hasFailed(job) || job.failures || isOverdue || readiness.type === 'Stalled') return 'Failed';
   if (job.state === 'Running') return 'Started';
   return readiness.reason === 'PodTrouble' ? 'Blocked' : 'Pending';

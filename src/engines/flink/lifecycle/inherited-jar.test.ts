@@ -21,6 +21,6 @@ test.each([
     { state: 'Lost', tenure: { epoch: 2 } },
     undefined,
   ],
-] as any[])("a copy with %s inherits only its predecessor's own jar", (_, address, spec, job, expected) =>
-  expect(inheritedJar(tenure, job, spec, address)).toBe(expected),
+] as any[])("a copy with %s inherits only its predecessor's own jar", (_, address, policy, job, expected) =>
+  expect(inheritedJar(tenure, job, policy, address)).toBe(expected),
 );

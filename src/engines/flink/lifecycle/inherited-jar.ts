@@ -1,7 +1,8 @@
 // A job that changes cluster takes its jar along, as the digest of the copy that is kept in its store.
-import { digest } from '../../../schema/json.ts';
 import type { Tenure } from '../../../contracts/handover.ts';
-import type { JobState, LifecycleSpec } from '../model/job-fields.ts';
+import { digest } from '../../../schema/json.ts';
+import type { JobState } from '../model/job-state.ts';
+import type { StateRequests } from '../model/job.ts';
 import { findInheritedState, pendingRequest } from './origin.ts';
 
 /** Stands for a jar's address, without what may be a secret or be renewed. */
@@ -13,11 +14,11 @@ export function jarSourceOf(address: string): string {
 export function inheritedJar(
   tenure: Tenure | undefined,
   job: JobState | undefined,
-  spec: LifecycleSpec,
+  policy: StateRequests,
   address: string,
 ): string | undefined {
   const { jar, used } = findInheritedState(tenure, job) ?? {};
-  return jar?.source === jarSourceOf(address) && !pendingRequest(spec, { usedRequests: used })
+  return jar?.source === jarSourceOf(address) && !pendingRequest(policy, { usedRequests: used })
     ? jar.digest
     : undefined;
 }

@@ -1,9 +1,10 @@
 // What the lifecycle needs to know. Each way of running a job fills these in; nothing else differs.
-import type { Readiness } from '../../../schema/conditions.ts';
 import type { Tenure } from '../../../contracts/handover.ts';
-import type { JobState, LifecycleSpec, RevisionState, StopReason } from '../model/job-fields.ts';
-import type { StateFormat } from '../model/state-format.ts';
+import type { Readiness } from '../../../schema/conditions.ts';
 import type { JobManagerReport } from '../client/observe.ts';
+import type { JobState, RevisionState, StopReason } from '../model/job-state.ts';
+import type { JobPolicy, JobWording } from '../model/job.ts';
+import type { StateFormat } from '../model/state-format.ts';
 import type { JobRecord, Launcher } from './record.ts';
 
 /** A spec that could be launched. */
@@ -33,17 +34,14 @@ export interface LaunchTarget {
 }
 
 export interface DesiredJob {
-  /** Where these fields are in the resource, for messages. */
-  path: string;
-  spec: LifecycleSpec;
+  policy: JobPolicy;
+  wording: JobWording;
   /** The job is not to run. For `update`, it is its session cluster that is being replaced. */
   halt?: StopReason;
   /** Set if a hub has placed it. */
   tenure?: Tenure;
   /** The user-control annotation asks for a savepoint. */
   wantsSavepoint?: boolean;
-  savepointEveryMs?: number;
-  maxStateAgeMs?: number;
   /** Where savepoints may go, best first. */
   savepointDirectories: string[];
   /** Where Flink would put checkpoints with no guard, for a person who must look. */

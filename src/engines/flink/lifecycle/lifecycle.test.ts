@@ -26,12 +26,14 @@ const failed = {
 const badJar = launchTarget('new', { blockedBy: { type: 'Stalled', reason: 'JarNotFound', message: '' } });
 
 test('a first launch records its id and uses up fromSavepoint', () => {
-  expect(planFirstLaunch(desired({ spec: { fromSavepoint: 's3://seed' } }), NOW).record?.job).toMatchObject({
-    id: 'id-old-1',
-    state: 'Pending',
-    fromSavepoint: 's3://seed',
-    usedRequests: [expect.any(String)],
-  });
+  expect(planFirstLaunch(desired({ policy: { fromSavepoint: 's3://seed' } }), NOW).record?.job).toMatchObject(
+    {
+      id: 'id-old-1',
+      state: 'Pending',
+      fromSavepoint: 's3://seed',
+      usedRequests: [expect.any(String)],
+    },
+  );
 });
 
 test.each([{ halt: 'suspend' }, { wanted: undefined }, { wanted: badJar }])(
@@ -43,8 +45,8 @@ test.each([{ halt: 'suspend' }, { wanted: undefined }, { wanted: badJar }])(
 
 describe('an upgrade', () => {
   test('stops with a savepoint, then launches from it, whatever fromSavepoint still says', () => {
-    const wanted = { ...edit, spec: { fromSavepoint: 's3://seed' } };
-    const job = { usedRequests: markRequestsUsed([], wanted.spec as any) };
+    const wanted = { ...edit, policy: { fromSavepoint: 's3://seed' } };
+    const job = { usedRequests: markRequestsUsed([], wanted.policy as any) };
     expect(plan({ job }, wanted)).toMatchObject({
       revision: { currentRevision: 'old-1', nextRevision: 'new-2' },
       record: { savepoint: { triggerReason: 'update', triggerID: expect.stringMatching(/^[0-9a-f]{32}$/) } },
@@ -56,9 +58,9 @@ describe('an upgrade', () => {
   });
 
   test('that cannot be launched keeps its request from the recovery of the old job', () => {
-    const spec = { restart: { id: 'a', from: 'Empty' } };
+    const policy = { restart: { id: 'a', from: 'Empty' } };
     const lost = { job: { state: 'Lost', restorePoint: { type: 'Checkpoint', path: 's3://chk' } } };
-    expect(plan(lost, { ...edit, wanted: badJar, spec }).record?.job).toMatchObject({
+    expect(plan(lost, { ...edit, wanted: badJar, policy }).record?.job).toMatchObject({
       id: 'id-old-2',
       fromSavepoint: 's3://chk',
       usedRequests: undefined,
@@ -88,11 +90,11 @@ describe('a rollback', () => {
     trialSince: ago(seconds),
     ...more,
   });
-  const onTrial = (spec: object = {}) => ({
+  const onTrial = (policy: object = {}) => ({
     wanted: launchTarget('new'),
     running: launchTarget('new'),
     stable: launchTarget('old'),
-    spec,
+    policy,
   });
   const unborn = { state: 'Pending', healthy: undefined, fromSavepoint: 's3://final' };
 
@@ -136,16 +138,16 @@ describe('a rollback', () => {
 });
 
 test.each([
-  ['Never', 0, 9999, 'id'],
-  ['FromSavepointOnFailure', 0, 9, 'id'],
-  ['FromSavepointOnFailure', 0, 10, 'id-old-2'],
-  ['FromSavepointOnFailure', 2, 39, 'id'],
-  ['FromSavepointOnFailure', 50, 300, 'id-old-2'],
+  [false, 0, 9999, 'id'],
+  [true, 0, 9, 'id'],
+  [true, 0, 10, 'id-old-2'],
+  [true, 2, 39, 'id'],
+  [true, 50, 300, 'id-old-2'],
 ])(
-  'with policy %s and %i failures before, a job that failed %i s ago becomes %s',
-  (restartPolicy, failures, seconds, id) => {
+  'with restartsOnFailure %s and %i failures before, a job that failed %i s ago becomes %s',
+  (restartsOnFailure, failures, seconds, id) => {
     const seen = { job: { ...failed, failures }, revision: { pendingSince: ago(seconds) } };
-    expect(plan(seen, { spec: { restartPolicy } }).record?.job.id).toBe(id);
+    expect(plan(seen, { policy: { restartsOnFailure } }).record?.job.id).toBe(id);
   },
 );
 
@@ -157,7 +159,7 @@ test('a suspended job stays stopped through an edit, and resumes from its savepo
 });
 
 test.each(['Succeeded', 'Cancelled'])('a job that has %s is not restarted', (state) => {
-  const jobPlan = plan({ job: stopped(state) }, { spec: { restartPolicy: 'FromSavepointOnFailure' } });
+  const jobPlan = plan({ job: stopped(state) }, { policy: { restartsOnFailure: true } });
   expect(jobPlan.revision.nextRevision).toBe('old-1');
 });
 

@@ -3,14 +3,15 @@
 //
 // In order, a job is: halted if the user wants it so; launched anew for a request or a changed spec;
 // rolled back; launched again after a stop, a loss or a failure; or else left to run and take savepoints.
-import { reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import type { RestoreBaseline } from '../../../guard/protocol.ts';
-import type { JobState, RevisionState, StopReason } from '../model/job-fields.ts';
+import { reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
+import type { JobState, RevisionState, StopReason } from '../model/job-state.ts';
 import { withoutNumber } from '../model/naming.ts';
 import { awaitsCheckpoint, describeLag, TRIAL_WAIT_SECONDS } from './checkpoint-lag.ts';
 import { formerLeaseStores } from './former-leases.ts';
-import { beginLaunch } from './transitions.ts';
-import { firstOrigin, findInheritedState, inheritedOrigin, nextOrigin, pendingRequest } from './origin.ts';
+import { abandonJob, supersededCondition } from './handover.ts';
+import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
+import { findInheritedState, firstOrigin, inheritedOrigin, nextOrigin, pendingRequest } from './origin.ts';
 import {
   ageMs,
   hasFailed,
@@ -22,10 +23,9 @@ import {
   type JobRecord,
 } from './record.ts';
 import { backoffAfter, planSavepoints } from './savepoints.ts';
-import type { LaunchTarget, JobObservation, DesiredJob } from './inputs.ts';
 import { silenceBeganAt } from './stop-deadline.ts';
 import { planStop, type StopRequest } from './stop.ts';
-import { supersededCondition, abandonJob } from './handover.ts';
+import { beginLaunch } from './transitions.ts';
 import { withWaitingSince } from './waiting.ts';
 
 /** How long a job that is down waits for the check of a new spec, which would save it one launch. */
@@ -46,23 +46,23 @@ export interface JobPlan {
 
 type Relaunch = Omit<StopRequest, 'reason'> & { cause: 'change' | 'rollback' | 'resume' | 'restart' };
 
-function launchedRevision(launchTarget: LaunchTarget, number: number): RevisionState & { launchId: string } {
-  const name = `${launchTarget.name}-${number}`;
-  return { currentRevision: name, nextRevision: name, launchId: launchTarget.idOf(name) };
+function launchedRevision(target: LaunchTarget, number: number): RevisionState & { launchId: string } {
+  const name = `${target.name}-${number}`;
+  return { currentRevision: name, nextRevision: name, launchId: target.idOf(name) };
 }
 
 export function planFirstLaunch(desired: DesiredJob, now: number): JobPlan {
-  const { wanted, spec, halt, path, tenure } = desired;
+  const { wanted, policy, halt, wording, tenure } = desired;
   if (!wanted || halt) return { revision: {}, isHalted: halt !== undefined };
   if (wanted.blockedBy) return { revision: {}, blockedBy: wanted.blockedBy };
-  if (spec.restart?.from === 'Latest' && !tenure?.legacy && !wanted.guard && !spec.fromSavepoint) {
-    const message = `${path}.restart asks for the latest state, which only a guard could find; name a savepoint, or remove it`;
+  if (policy.restart?.from === 'Latest' && !tenure?.legacy && !wanted.guard && !policy.fromSavepoint) {
+    const message = `${wording.fields.restart} asks for the latest state, which only a guard could find; name a savepoint, or remove it`;
     return { revision: {}, blockedBy: stalled('StateUnknown', message) };
   }
-  const origin = tenure?.legacy ? inheritedOrigin(tenure.legacy, desired, wanted, 1) : firstOrigin(spec);
+  const origin = tenure?.legacy ? inheritedOrigin(tenure.legacy, desired, wanted, 1) : firstOrigin(policy);
   if ('message' in origin) return { revision: {}, blockedBy: origin };
   const revision = launchedRevision(wanted, 1);
-  const request = { id: revision.launchId, number: 1, launchTarget: wanted, using: spec, isRestart: false };
+  const request = { id: revision.launchId, number: 1, target: wanted, using: policy, isRestart: false };
   return { revision, record: beginLaunch(undefined, { ...request, origin, tenure }, now) };
 }
 
@@ -71,7 +71,7 @@ function rollbackCause(
   { revision, record: { job }, report, startFailure, now }: JobObservation,
   desired: DesiredJob,
 ): string | undefined {
-  const seconds = rollbackSecondsOf(desired.spec);
+  const seconds = rollbackSecondsOf(desired.policy);
   if (!desired.stable || seconds === 0 || desired.stable.name === desired.running.name) return undefined;
   if (revision.rolledBack) return revision.rolledBack.cause;
   if (hasFailed(job)) return job.failureReasons?.join('; ') ?? 'it failed';
@@ -101,9 +101,9 @@ function isStoppingToResume(record: JobRecord): boolean {
 
 function findRelaunch(observed: JobObservation, desired: DesiredJob): Relaunch | undefined {
   const { revision, record } = observed;
-  const { wanted, running, stable, spec } = desired;
+  const { wanted, running, stable, policy } = desired;
   const { job } = record;
-  const request = wanted && pendingRequest(spec, job);
+  const request = wanted && pendingRequest(policy, job);
   const isGivenUp = wanted?.name === withoutNumber(revision.rolledBack?.revision ?? '');
   if (wanted && (request || (desired.isChanged && !isGivenUp)))
     return { cause: 'change', next: wanted, state: request?.type === 'Requested' ? 'discarded' : undefined };
@@ -116,7 +116,7 @@ function findRelaunch(observed: JobObservation, desired: DesiredJob): Relaunch |
   if (job.state === 'Updating' || job.state === 'Suspended') return { cause: 'resume', next };
   if (isStoppingToResume(record)) return { cause: 'resume', next, isUndone: true };
   if (lacksFailover(job, next)) return { cause: 'resume', next };
-  const isRetried = hasFailed(job) && spec.restartPolicy === 'FromSavepointOnFailure';
+  const isRetried = hasFailed(job) && policy.restartsOnFailure;
   return job.state === 'Lost' || isRetried ? { cause: 'restart', next } : undefined;
 }
 
@@ -165,13 +165,13 @@ function launch(
   const { revision, record, now } = observed;
   const number = launchNumber(revision.currentRevision) + 1;
   const launched = launchedRevision(next, number);
-  const using = cause === 'change' ? desired.spec : undefined;
+  const using = cause === 'change' ? desired.policy : undefined;
   // Going back would undo the user's choice of state, or keep it for code that it was not chosen for.
   const isChosen = using && pendingRequest(using, record.job)?.type === 'Requested';
   const request = {
     id: launched.launchId,
     number,
-    launchTarget: next,
+    target: next,
     origin,
     using,
     isRestart: cause === 'restart',

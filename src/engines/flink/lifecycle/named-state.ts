@@ -1,15 +1,15 @@
 // The savepoint that `restart` or `fromSavepoint` names. A running job is cancelled for it, so a guard first
 // looks whether it is there.
-import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { isReadable } from '../../../guard/storage/schemes.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
-import type { JobState, LifecycleSpec } from '../model/job-fields.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import type { JobState } from '../model/job-state.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isDurable, volumeOf } from '../model/storage.ts';
 import type { StoreProbe } from '../render/store-probe.ts';
 import { NO_IMAGE } from './guard-request.ts';
-import { requestIdsOf, pendingRequest } from './origin.ts';
-import type { LaunchTarget } from './inputs.ts';
+import type { DesiredJob, LaunchTarget } from './inputs.ts';
+import { pendingRequest, requestIdsOf } from './origin.ts';
 
 export interface NamedState {
   path: string;
@@ -19,18 +19,18 @@ export interface NamedState {
 
 /** Undefined if none is named, or if a pod other than Flink's own could not tell. */
 export function findNamedState(
-  { spec, path: root }: { spec: LifecycleSpec; path: string },
+  { policy, wording: { fields } }: Pick<DesiredJob, 'policy' | 'wording'>,
   job: JobState,
   cluster: ClusterSpec,
   isGuarded: boolean,
 ): NamedState | undefined {
-  const { type, path, request } = pendingRequest(spec, job) ?? {};
+  const { type, path, request } = pendingRequest(policy, job) ?? {};
   if (type !== 'Requested' || !path || !isReadable(path)) return undefined;
   if (cluster.flinkProperties?.['fs.default-scheme'] && !path.includes(':')) return undefined;
   // An init container may fill a pod's own volume. Flink's image may hold the files, but a guard refuses those.
   const isInSight = isDurable(cluster, path) || (isGuarded && volumeOf(cluster.jobManager, path) === '');
-  const field = request === requestIdsOf(spec).restart ? 'restart.savepoint' : 'fromSavepoint';
-  return isInSight ? { path, field: `${root}.${field}` } : undefined;
+  const field = request === requestIdsOf(policy).restart ? fields.restartSavepoint : fields.fromSavepoint;
+  return isInSight ? { path, field } : undefined;
 }
 
 /** A guard knows only the path. */

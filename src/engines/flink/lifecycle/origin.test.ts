@@ -21,8 +21,8 @@ test.each<[any, object, object | undefined]>([
   [empty, empty, undefined],
   [{ restart: { id: 'b', from: 'Savepoint', savepoint: 'x' } }, empty, { type: 'Requested', path: 'x' }],
   [{ restart: { id: 'a', from: 'Latest' } }, {}, { type: 'Latest' }],
-])('%j after %j requests %j', (spec, earlier, expected) => {
-  const found = pendingRequest(spec, { usedRequests: markRequestsUsed([], earlier as any) });
+])('%j after %j requests %j', (policy, earlier, expected) => {
+  const found = pendingRequest(policy, { usedRequests: markRequestsUsed([], earlier as any) });
   expect(found && { ...found, request: undefined }).toEqual(expected);
 });
 
@@ -49,7 +49,7 @@ const lost = {
   savepointLocation: 's3://periodic',
   savepointTime: ago(5),
 };
-const young = { maxStateAgeMs: 50_000 };
+const young = { policy: { maxStateAgeMs: 50_000 } };
 
 test.each([
   [
@@ -67,7 +67,7 @@ test.each([
   [
     'a request ends the stall',
     lost,
-    { spec: empty },
+    { policy: empty },
     { type: 'Requested', since: 2, request: expect.any(String) },
   ],
   [
@@ -120,7 +120,7 @@ test.each([
     origin: { type, path: 's3://named', request: 'earlier', since: 1 },
     guard: { ...GUARD, refusal: { reason: 'StateMissing' } },
   };
-  const wanted = desired({ spec: { restart: { id: 'a', from: 'Latest' } } });
+  const wanted = desired({ policy: { restart: { id: 'a', from: 'Latest' } } });
   const origin = nextOrigin(observed({ job }), wanted, launchTarget('old', { guard: GUARD }));
   expect(origin).toEqual({ type: 'Latest', path, since: 2, request: expect.any(String) });
 });

@@ -1,13 +1,14 @@
 // What the next launch starts from, once the last one is over. Where that is not known and no guard can
 // find out, the answer is a stall: never older or empty state that nobody asked for.
-import { stalled, type Readiness } from '../../../schema/conditions.ts';
-import { digest } from '../../../schema/json.ts';
 import type { HandoverState, Tenure } from '../../../contracts/handover.ts';
 import type { RestoreBaseline } from '../../../guard/protocol.ts';
 import { isReadable } from '../../../guard/storage/schemes.ts';
-import type { JobState, LifecycleSpec, RestorePoint } from '../model/job-fields.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
+import type { JobState, RestorePoint } from '../model/job-state.ts';
+import type { StateRequests } from '../model/job.ts';
+import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { ageMs, launchNumber, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
-import type { LaunchTarget, JobObservation, DesiredJob } from './inputs.ts';
 
 const REMEMBERED_REQUESTS = 50;
 /** How the ids of the command line's restarts begin, and their digests too. */
@@ -15,20 +16,23 @@ export const COMMAND_PREFIX = 'cli-';
 const COMMAND_ID = /^cli-[0-9a-f]{8}-/;
 
 /** What stands for each of the spec's one-shot requests, once it has been acted on. */
-export function requestIdsOf({ restart, fromSavepoint }: LifecycleSpec): {
+export function requestIdsOf({ restart, fromSavepoint, fromSavepointId = fromSavepoint }: StateRequests): {
   restart?: string;
   fromSavepoint?: string;
 } {
   return {
     restart:
       restart && (COMMAND_ID.test(restart.id) ? COMMAND_PREFIX : '') + digest(['restart', restart.id], 12),
-    fromSavepoint: fromSavepoint ? digest(['fromSavepoint', fromSavepoint], 12) : undefined,
+    fromSavepoint: fromSavepoint ? digest(['fromSavepoint', fromSavepointId ?? ''], 12) : undefined,
   };
 }
 
 /** Earlier requests are remembered too, so that going back to an older manifest replays nothing. */
-export function markRequestsUsed(used: string[] = [], spec: LifecycleSpec | undefined): string[] | undefined {
-  const ids = Object.values(spec ? requestIdsOf(spec) : {}).filter((id) => id !== undefined);
+export function markRequestsUsed(
+  used: string[] = [],
+  policy: StateRequests | undefined,
+): string[] | undefined {
+  const ids = Object.values(policy ? requestIdsOf(policy) : {}).filter((id) => id !== undefined);
   const all = [...used.filter((id) => !ids.includes(id)), ...ids];
   // Counted apart, or nightly resumes would push out a request that still stands in Git.
   const newest = (isCommands: boolean): string[] =>
@@ -39,11 +43,11 @@ export function markRequestsUsed(used: string[] = [], spec: LifecycleSpec | unde
 
 /** The user's choice of state, if it has not been acted on yet. `restart` beats `fromSavepoint`. */
 export function pendingRequest(
-  spec: LifecycleSpec,
+  policy: StateRequests,
   job: JobState | undefined,
 ): Omit<RestoreBaseline, 'since'> | undefined {
-  const { restart, fromSavepoint } = spec;
-  const ids = requestIdsOf(spec);
+  const { restart, fromSavepoint } = policy;
+  const ids = requestIdsOf(policy);
   const isNew = (id: string | undefined): boolean => id !== undefined && !job?.usedRequests?.includes(id);
   if (isNew(ids.restart)) {
     const type = restart?.from === 'Latest' ? 'Latest' : 'Requested';
@@ -55,9 +59,12 @@ export function pendingRequest(
 }
 
 /** A request in a new resource may be left over from an earlier one, which only the guard can tell. */
-export function firstOrigin(spec: LifecycleSpec, request = pendingRequest(spec, undefined)): RestoreBaseline {
+export function firstOrigin(
+  policy: StateRequests,
+  request = pendingRequest(policy, undefined),
+): RestoreBaseline {
   return request?.type === 'Latest'
-    ? { ...request, path: spec.fromSavepoint || undefined, since: 1 }
+    ? { ...request, path: policy.fromSavepoint || undefined, since: 1 }
     : { ...request, type: 'First', since: 1 };
 }
 
@@ -78,23 +85,23 @@ export function inheritedOrigin(
   since: number,
 ): RestoreBaseline | Readiness {
   const { epoch = 0, hasRun, store, run, used, state } = handoverState;
-  const { spec } = desired;
-  const request = pendingRequest(spec, { usedRequests: used });
+  const { policy } = desired;
+  const request = pendingRequest(policy, { usedRequests: used });
   // Only a guard can tell whether a copy that was cut off has acted on the request.
   if (request?.type === 'Requested' && (state || !next.guard))
     return { ...request, since, sinceEpoch: epoch + 1 };
   if (state)
     return { type: 'Handover', path: state.path, since, sinceEpoch: epoch + 1, inherited: { store, run } };
-  if (next.guard) return { ...firstOrigin(spec, request), since, inherited: { store, run, hasRun } };
-  if (!hasRun) return { ...firstOrigin(spec), since };
+  if (next.guard) return { ...firstOrigin(policy, request), since, inherited: { store, run, hasRun } };
+  if (!hasRun) return { ...firstOrigin(policy), since };
   return stalled(
     'StateUnknown',
     `The job has run in another cluster, which handed no state over, and no guard can find it. ${describeRestartOptions(desired)}`,
   );
 }
 
-export function describeRestartOptions({ path }: Pick<DesiredJob, 'path'>, savepoint = '<path>'): string {
-  return `To go on, set ${path}.restart to {id: <anything new>, from: Savepoint, savepoint: ${savepoint}}, or to {id: <anything new>, from: Empty}`;
+export function describeRestartOptions({ wording }: DesiredJob, savepoint = '<path>'): string {
+  return `To go on, set ${wording.restartFromSavepoint(savepoint)}`;
 }
 
 function unknownState({ job }: JobRecord, desired: DesiredJob): Readiness {
@@ -139,10 +146,13 @@ export function whyNotRestorable(
     );
   }
   const isFinal = point.type === 'Finished' || (point.type === 'Savepoint' && record.job.finalSavepoint);
-  if (!isFinal && ageMs(point.time ?? record.job.startTime, now) > (desired.maxStateAgeMs ?? Infinity)) {
+  if (
+    !isFinal &&
+    ageMs(point.time ?? record.job.startTime, now) > (desired.policy.maxStateAgeMs ?? Infinity)
+  ) {
     return stalled(
       'StateTooOld',
-      `The job's newest state is older than ${desired.path}.maxStateAgeToRestoreSeconds. Raise that. ${describeRestartOptions(desired)}`,
+      `The job's newest state is older than ${desired.wording.fields.maxStateAge}. Raise that. ${describeRestartOptions(desired)}`,
     );
   }
   return undefined;
@@ -174,7 +184,7 @@ function carriedOver(record: JobRecord, next: LaunchTarget, number: number): Res
 }
 
 /** For a job that ended without Flink telling how, or that was never seen. */
-function pointUnseen(record: JobRecord, { spec }: DesiredJob): RestorePoint {
+function pointUnseen(record: JobRecord, { policy }: DesiredJob): RestorePoint {
   const { job } = record;
   const unchanged: RestorePoint = { type: 'Unchanged', path: job.fromSavepoint };
   if (job.state !== 'Lost' && job.state !== 'Running') return unchanged;
@@ -182,7 +192,7 @@ function pointUnseen(record: JobRecord, { spec }: DesiredJob): RestorePoint {
   // With no checkpoints nothing has been committed since, so here even a periodic savepoint counts.
   if (ageMs(job.startTime, Date.parse(job.savepointTime ?? '')) > 0)
     return { type: 'Savepoint', path: job.savepointLocation, time: job.savepointTime };
-  return spec.restartPolicy === 'FromSavepointOnFailure' ? unchanged : { type: 'Unknown' };
+  return policy.restartsOnFailure ? unchanged : { type: 'Unknown' };
 }
 
 /** The guard would not start from where it was told to, so only the store can say what is newest. */
@@ -223,7 +233,7 @@ export function nextOrigin(
   const since = launch + 1;
   const inheritedState = findInheritedState(desired.tenure, job);
   if (inheritedState) return inheritedOrigin(inheritedState, desired, next, since);
-  const request = desired.wanted && pendingRequest(desired.spec, job);
+  const request = desired.wanted && pendingRequest(desired.policy, job);
   if (request?.type === 'Requested') return { ...request, since };
   if (request && next.guard && isOriginRefused(job)) return { ...request, path: beforeRefusal(job), since };
 
@@ -233,7 +243,7 @@ export function nextOrigin(
   if (blockedBy) return blockedBy;
   const sinceEpoch = job.tenure?.epoch;
   if (point.type === 'Finished')
-    return { type: 'Requested', path: desired.spec.fromSavepoint || undefined, since, sinceEpoch };
+    return { type: 'Requested', path: desired.policy.fromSavepoint || undefined, since, sinceEpoch };
   if (point.type !== 'Unchanged')
     return { type: 'Handover', path: point.path, since, sinceEpoch, store: job.guard?.store };
   if (next.guard && job.guard) return carriedOver(record, next, launch);

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
-import { storedCluster } from '../../../../test/support/manifests.ts';
 import { GUARD } from '../../../../test/support/lifecycle-fixtures.ts';
+import { storedCluster } from '../../../../test/support/manifests.ts';
 import { HAZARDS, protectionCondition, protectionIn } from '../../../schema/protection.ts';
+import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
 import { withOneMode } from '../model/mode.ts';
 import { assessProtection } from './protection.ts';
 
@@ -24,7 +25,14 @@ function judge(written: object, { job, ran, ...more }: any = {}) {
   const cluster = specOf(written);
   const revision = { currentRevision: 'wc-abc-1' };
   const launch = job && { job, revision, cluster: specOf(ran ?? written), isOutdated: ran !== undefined };
-  return assessProtection({ cluster, spec: cluster.job ?? {}, guardImage: 'spillway:1', launch, ...more });
+  return assessProtection({
+    cluster,
+    policy: toJobPolicy(cluster.job ?? {}),
+    wording: jobWordingAt(more.session ? 'spec' : 'spec.job', ''),
+    guardImage: 'spillway:1',
+    launch,
+    ...more,
+  });
 }
 
 const witnessIn = (directory: string) => ({ type: 'First', since: 1, witness: { launch: 1, directory } });
@@ -128,7 +136,7 @@ test.each<[string, object, object, string, RegExp?]>([
   [
     'one with no guard and no savepoints',
     ON_S3,
-    { session: 'shared', guardImage: 'none', spec: { takeSavepointOnUpdate: false } },
+    { session: 'shared', guardImage: 'none', policy: { upgradeFrom: 'checkpoint' } },
     'no partly partly',
     /RETAIN_ON_CANCELLATION/,
   ],

@@ -1,9 +1,10 @@
 // Whether a job's state survives an upgrade, a crash and a lost cluster, and which edits would make it so.
 // The words never quote the spec, whose locations may hold anything.
-import { ANSWERS, HAZARDS, type HazardAnswer, type Protection } from '../../../schema/protection.ts';
 import { hasConsistentListings } from '../../../guard/storage/schemes.ts';
+import { ANSWERS, HAZARDS, type HazardAnswer, type Protection } from '../../../schema/protection.ts';
 import { isFenced, isFencedByFlink, leaseSecondsIn } from '../model/fence.ts';
-import type { JobState, LifecycleSpec, RevisionState } from '../model/job-fields.ts';
+import type { JobState, RevisionState } from '../model/job-state.ts';
+import type { JobPolicy, JobWording } from '../model/job.ts';
 import {
   checkpointDirectoryOf,
   isHighlyAvailable,
@@ -21,7 +22,8 @@ import { launchNumber } from './record.ts';
 export interface ProtectionInput {
   /** What the job's next launch would run on: its own cluster, or its session cluster. */
   cluster: ClusterSpec;
-  spec: LifecycleSpec;
+  policy: JobPolicy;
+  wording: JobWording;
   /** The name of the session cluster, for a FlinkJob. */
   session?: string;
   /** That session cluster's JobManager was launched with no lease. */
@@ -60,10 +62,8 @@ const finding = (answer: HazardAnswer['answer'], message: string, ...edits: stri
 });
 
 const AVAILABILITY_DIRECTORY_KEY = 'high-availability.storageDir';
-const LATEST = '{id: <anything new>, from: Latest}';
 const OBJECT_STORE = 'an object store, such as s3://bucket/checkpoints';
 
-const pathOf = ({ session }: ProtectionInput): string => (session ? 'spec' : 'spec.job');
 const leastMinorOf = ({ session }: ProtectionInput): number => (session ? 17 : 15);
 const propertiesOf = ({ session }: ProtectionInput): string =>
   `spec.flinkProperties${session ? ` of FlinkCluster ${session}` : ''}`;
@@ -156,8 +156,8 @@ function canFlinkRecover({ cluster, takesCheckpoints, keepsThemInPods }: Safegua
 }
 
 function afterUpgrade(safeguards: Safeguards, input: ProtectionInput): Finding {
-  const { spec, cluster } = input;
-  if (spec.takeSavepointOnUpdate === false)
+  const { policy, wording, cluster } = input;
+  if (policy.upgradeFrom === 'checkpoint')
     return (
       withoutCheckpoints(safeguards, input) ??
       withoutRetention(safeguards, input) ??
@@ -165,7 +165,7 @@ function afterUpgrade(safeguards: Safeguards, input: ProtectionInput): Finding {
     );
   // The job is told where to put its savepoint, so the edit that adds a directory can already use it.
   const named =
-    spec.savepointsDir || savepointDirectoryOf(cluster) || savepointDirectoryOf(safeguards.cluster);
+    policy.savepointsDir || savepointDirectoryOf(cluster) || savepointDirectoryOf(safeguards.cluster);
   const besideCheckpoints = [cluster, safeguards.cluster]
     .map(checkpointDirectoryOf)
     .filter((each) => each?.includes(':'));
@@ -174,7 +174,7 @@ function afterUpgrade(safeguards: Safeguards, input: ProtectionInput): Finding {
   )
     return finding('yes', 'The job stops with a savepoint, and resumes from it.');
   const edits = named
-    ? [`Set ${pathOf(input)}.savepointsDir to an object store, or to a volume that all pods mount.`]
+    ? [`Set ${wording.fields.savepointsDir} to an object store, or to a volume that all pods mount.`]
     : [...checkpointEdits(safeguards, input), ...guardEdits(cluster, input)];
   return finding(
     'no',
@@ -262,7 +262,7 @@ function afterLostCluster(safeguards: Safeguards, input: ProtectionInput): Findi
       `The checkpoints are on a ${bound}, which the other members must share.`,
       'Run "spillway failover check" to see whether they do.',
     );
-  const message = `Apply the job in another cluster with ${pathOf(input)}.restart: ${LATEST}, and it resumes from its last checkpoint.`;
+  const message = `Apply the job in another cluster with ${input.wording.latestInManifest}, and it resumes from its last checkpoint.`;
   return ifCheckpointed(message, safeguards, input);
 }
 
@@ -308,7 +308,7 @@ function relaunchAdvice(input: ProtectionInput): string {
   if (launch?.isOutdated) return 'The job gains more once its edited spec is launched.';
   return isSessionUnfenced
     ? `The job gains its fence when FlinkCluster ${session} is next launched. To cause that, change an annotation in that cluster's spec.jobManager.podAnnotations.`
-    : `The job gains its guard and fence at its next launch. To cause one, set ${pathOf(input)}.restart to ${LATEST}.`;
+    : `The job gains its guard and fence at its next launch. To cause one, set ${input.wording.restartFromLatest}.`;
 }
 
 const ASSESSORS = { upgrade: afterUpgrade, crash: afterCrash, lostCluster: afterLostCluster };

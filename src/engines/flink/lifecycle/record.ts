@@ -1,10 +1,5 @@
-import type {
-  JobState,
-  LifecycleSpec,
-  RevisionState,
-  SavepointState,
-  StopReason,
-} from '../model/job-fields.ts';
+import type { JobState, RevisionState, SavepointState, StopReason } from '../model/job-state.ts';
+import type { JobPolicy } from '../model/job.ts';
 import { withoutNumber } from '../model/naming.ts';
 
 /** All that is stored about a job, whichever way it is launched. */
@@ -37,7 +32,7 @@ export function isSuperseded({ guard }: JobState): boolean {
 
 export const rollbackSecondsOf = ({
   rollbackAfterSeconds = 600,
-}: Pick<LifecycleSpec, 'rollbackAfterSeconds'>): number => rollbackAfterSeconds;
+}: Pick<JobPolicy, 'rollbackAfterSeconds'>): number => rollbackAfterSeconds;
 
 /** What a savepoint stops the job for. Undefined if the job runs on. */
 export function stopReasonOf(savepoint: SavepointState | undefined): StopReason | undefined {

@@ -1,9 +1,9 @@
 // Works out, for a job that has ended, where the next launch carries on from.
-import { timestamp } from '../../../schema/conditions.ts';
 import { folderOf, isWithin } from '../../../guard/location.ts';
 import type { JobEnded } from '../../../guard/protocol.ts';
-import type { JobState, RestorePoint } from '../model/job-fields.ts';
+import { timestamp } from '../../../schema/conditions.ts';
 import type { Snapshots } from '../client/rest-types.ts';
+import type { JobState, RestorePoint } from '../model/job-state.ts';
 import { ownSavepoint, STATE_AFTER, stopReasonOf, type JobRecord } from './record.ts';
 import { failSavepoint, withSavepoint } from './savepoints.ts';
 

@@ -13,7 +13,7 @@ import { planSavepoints, withSavepoint } from './savepoints.ts';
 fc.configureGlobal({ seed: 1, numRuns: 300 });
 
 const plan = (seen: object, wanted: object) => planSavepoints(observed(seen), desired(wanted));
-const every = (seconds: number) => ({ savepointEveryMs: seconds * 1000 });
+const every = (seconds: number) => ({ policy: { savepointEveryMs: seconds * 1000 } });
 const failed = (seconds: number) => ({
   savepoint: request('scheduled', { state: 'Failed', requestTime: ago(seconds) }),
 });
@@ -33,7 +33,7 @@ test.each([
 });
 
 test('a raised savepointGeneration asks for one savepoint, however far it was raised', () => {
-  const wanted = { spec: { savepointGeneration: 7 } };
+  const wanted = { policy: { savepointGeneration: 7 } };
   const asked = plan({}, wanted);
   const done = withSavepoint(asked, 's3://sp', asked.savepoint, NOW);
   expect(done.job.savepointGeneration).toBe(7);
@@ -46,8 +46,8 @@ test('only the oldest savepoint that is over the limit and not needed is deleted
   fc.assert(
     fc.property(fc.nat(12), limits, fc.nat(2), fc.nat(2), (count, limit, restored, named) => {
       const savepointHistory = Array.from({ length: count }, (_, i) => ({ location: `file:/sp/${i}` }));
-      const spec = { savepointHistoryLimit: limit, fromSavepoint: `file:///sp/${named}/_metadata` };
-      const { job } = plan({ job: { savepointHistory, fromSavepoint: `/sp/${restored}/` } }, { spec });
+      const policy = { savepointHistoryLimit: limit, fromSavepoint: `file:///sp/${named}/_metadata` };
+      const { job } = plan({ job: { savepointHistory, fromSavepoint: `/sp/${restored}/` } }, { policy });
       const oldest = [0, 1, 2].find((i) => i !== restored && i !== named)!;
       const doomed = job.savepointHistory?.filter(({ disposalId }) => disposalId !== undefined);
       expect(doomed?.map(({ location }) => location)).toEqual(

@@ -1,12 +1,12 @@
 // Savepoints that leave the job running, and the history of all of them.
-import { timestamp } from '../../../schema/conditions.ts';
 import { isWithin } from '../../../guard/location.ts';
-import type { JobState, SavepointState } from '../model/job-fields.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import type { JobState, SavepointState } from '../model/job-state.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { isDurable, placeOnClaim } from '../model/storage.ts';
-import { beginSavepoint } from './transitions.ts';
+import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { ageMs, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
-import type { LaunchTarget, JobObservation, DesiredJob } from './inputs.ts';
+import { beginSavepoint } from './transitions.ts';
 
 const FIRST_RETRY_MS = 10_000;
 const MAX_RETRY_MS = 300_000;
@@ -108,26 +108,32 @@ export function withSavepoint(
 }
 
 function reasonToSave({ job }: JobRecord, desired: DesiredJob, now: number): SavepointState['triggerReason'] {
-  if (desired.wantsSavepoint || (desired.spec.savepointGeneration ?? 0) > (job.savepointGeneration ?? 0))
+  if (desired.wantsSavepoint || (desired.policy.savepointGeneration ?? 0) > (job.savepointGeneration ?? 0))
     return 'user requested';
   const sinceMs = Math.min(
     ageMs(job.startTime, now),
     job.savepointTime ? ageMs(job.savepointTime, now) : Infinity,
   );
-  return desired.savepointEveryMs && sinceMs >= desired.savepointEveryMs ? 'scheduled' : undefined;
+  return desired.policy.savepointEveryMs && sinceMs >= desired.policy.savepointEveryMs
+    ? 'scheduled'
+    : undefined;
 }
 
-function isNeeded(location: string, job: JobState, { spec }: DesiredJob): boolean {
+function isNeeded(location: string, job: JobState, { policy }: DesiredJob): boolean {
   const { fromSavepoint, origin, restorePoint } = job;
-  return [fromSavepoint, origin?.path, restorePoint?.path, spec.fromSavepoint, spec.restart?.savepoint].some(
-    (path) => path && isWithin(path, location),
-  );
+  return [
+    fromSavepoint,
+    origin?.path,
+    restorePoint?.path,
+    policy.fromSavepoint,
+    policy.restart?.savepoint,
+  ].some((path) => path && isWithin(path, location));
 }
 
 /** Marks the oldest savepoint that is over the limit for disposal, one at a time. */
 function pruned(job: JobState, desired: DesiredJob): JobState {
   const { savepointHistory: history = [] } = job;
-  const limit = desired.spec.savepointHistoryLimit;
+  const limit = desired.policy.savepointHistoryLimit;
   if (limit === undefined)
     return history.length > REMEMBERED ? { ...job, savepointHistory: history.slice(-REMEMBERED) } : job;
   // Until it is healthy, what the job was restored from may not be known.
@@ -148,6 +154,6 @@ export function planSavepoints({ record, report, now }: JobObservation, desired:
   const directory = savepointDirectoryFor(desired, desired.running);
   const tidied = { ...record, job: pruned(record.job, desired) };
   return triggerReason && directory && (desired.wantsSavepoint || retryWaitMs(record, directory, now) <= 0)
-    ? beginSavepoint(tidied, { triggerReason, directory }, desired.spec, now)
+    ? beginSavepoint(tidied, { triggerReason, directory }, desired.policy, now)
     : tidied;
 }

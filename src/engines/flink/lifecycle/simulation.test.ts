@@ -23,9 +23,9 @@ const EVENTS = {
   edit: (s, i) => (s.wanted = `v${i + 1}`),
   revert: (s) => (s.wanted = 'v0'),
   breakJar: (s, i) => (s.wanted = `broken${i}`),
-  optOut: (s) => (s.spec.takeSavepointOnUpdate = s.spec.takeSavepointOnUpdate === false),
-  restartEmpty: (s, i) => (s.spec.restart = { id: `r${i}`, from: 'Empty' }),
-  restartLatest: (s, i) => (s.spec.restart = { id: `r${i}`, from: 'Latest' }),
+  optOut: (s) => (s.policy.upgradeFrom = s.policy.upgradeFrom === 'checkpoint' ? 'savepoint' : 'checkpoint'),
+  restartEmpty: (s, i) => (s.policy.restart = { id: `r${i}`, from: 'Empty' }),
+  restartLatest: (s, i) => (s.policy.restart = { id: `r${i}`, from: 'Latest' }),
   suspend: (s) => (s.isSuspended = true),
   resume: (s) => (s.isSuspended = false),
   loseJobManager: (s) => s.flink.crash(),
@@ -50,7 +50,7 @@ async function play(mode: Mode, events: Event[]) {
   const { record, revision, blockedBy } = simulation.status;
   expect(blockedBy ?? record?.job.guard?.refusal).toBeUndefined();
   expect(record?.job).toMatchObject({ state: 'Running', healthy: true, id: simulation.flink.job?.id });
-  expect(record?.job.restartId).toBe(simulation.spec.restart?.id);
+  expect(record?.job.restartId).toBe(simulation.policy.restart?.id);
   expect(revision.rolledBack?.revision ?? revision.currentRevision).toMatch(`${simulation.wanted}-`);
   expect([simulation.writes, simulation.starts]).toEqual([writes, starts]);
 }

@@ -56,7 +56,7 @@ function outcome(seen: object, wanted: object) {
   return blockedBy ? `${blockedBy.reason}: ${blockedBy.message}` : 'runs on';
 }
 
-const OPTED_OUT = { spec: { takeSavepointOnUpdate: false } };
+const OPTED_OUT = { policy: { upgradeFrom: 'checkpoint' } };
 const UNALIGNED = { isUnaligned: true };
 const RESTARTING = { state: 'RESTARTING', tasksRunning: false };
 
@@ -69,8 +69,8 @@ describe('a savepoint that is under way', () => {
       /^Stopping.*From 2030-01-01T00:00:01Z on.*since 2029-12-31T23:55:01Z\)$/,
     ],
     ['is given up at the deadline', stuck(300), editTo(), /^cancel/],
-    ["or at the user's", stuck(20), editTo({}, { spec: { savepointDeadlineSeconds: 20 } }), /^cancel/],
-    ['or never', stuck(9999), editTo({}, { spec: { savepointDeadlineSeconds: 0 } }), /^Stopping/],
+    ["or at the user's", stuck(20), editTo({}, { policy: { savepointDeadlineSeconds: 20 } }), /^cancel/],
+    ['or never', stuck(9999), editTo({}, { policy: { savepointDeadlineSeconds: 0 } }), /^Stopping/],
     ['is given up by an owner who opts out', stuck(1), editTo({}, OPTED_OUT), /^cancel/],
     ['whatever the hazard', stuck(1, UNALIGNED), editTo({ code: 'new' }, OPTED_OUT), /^cancel/],
     ['but not with its state', stuck(1, { keptOnCancel: false }), editTo({}, OPTED_OUT), /^StateUnknown/],
@@ -118,7 +118,7 @@ test.each([
   ['are not retained', { keptOnCancel: false }, editTo()],
   ['takes no checkpoints', { isPeriodic: false, checkpoint: undefined }, editTo()],
   ['no checkpoint since', { checkpoint: checkpointFrom(601) }, editTo()],
-  ['maxStateAgeToRestoreSeconds', {}, editTo({}, { maxStateAgeMs: 320_000 })],
+  ['maxStateAgeToRestoreSeconds', {}, editTo({}, { policy: { maxStateAgeMs: 320_000 } })],
   ['unaligned', UNALIGNED, editTo({ code: 'new' })],
   ['at-least-once', { isAtLeastOnce: true }, editTo()],
   ['from rocksdb to hashmap', {}, editTo({ backend: 'hashmap' })],
@@ -200,11 +200,11 @@ describe('a cancel that races the savepoint', () => {
 test.each([
   ['a new Flink', stuck(400), editTo({ version: '2.1' })],
   ['new code', stuck(400), editTo({ code: 'new' })],
-  ['no deadline', failed(400, 5), editTo({}, { spec: { savepointDeadlineSeconds: 0 } })],
+  ['no deadline', failed(400, 5), editTo({}, { policy: { savepointDeadlineSeconds: 0 } })],
 ])('one failed poll gives up no savepoint for %s, unless the owner opts out', (_, before, wanted) => {
   const seen = { ...before, job: { guard: GUARD }, report: { type: 'unreachable' } };
   expect(outcome(seen, wanted)).toMatch(/^WaitingForJob: .*takeSavepointOnUpdate to false/);
-  expect(outcome(seen, { ...wanted, spec: { takeSavepointOnUpdate: false } })).toMatch(/^cut off/);
+  expect(outcome(seen, { ...wanted, policy: { upgradeFrom: 'checkpoint' } })).toMatch(/^cut off/);
 });
 
 test('past the deadline, pods are replaced only after a minute in which every poll has failed', () => {
@@ -226,7 +226,7 @@ test('past the deadline, pods are replaced only after a minute in which every po
 
 test('with no deadline, a job that is slow to restore after a failed stop is not cancelled', () => {
   const seen = { ...failed(400, 60), report: answered({ tasksRunning: false }) };
-  expect(outcome(seen, editTo({}, { spec: { savepointDeadlineSeconds: 0 } }))).toMatch(
+  expect(outcome(seen, editTo({}, { policy: { savepointDeadlineSeconds: 0 } }))).toMatch(
     /^WaitingForJob: .*savepoint again/,
   );
 });

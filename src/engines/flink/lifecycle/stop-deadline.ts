@@ -1,8 +1,9 @@
 // How long an upgrade waits for the savepoint that stops its job.
 import { timestamp } from '../../../schema/conditions.ts';
-import type { SavepointState } from '../model/job-fields.ts';
+import type { SavepointState } from '../model/job-state.ts';
+import type { JobPolicy } from '../model/job.ts';
+import type { DesiredJob, JobObservation } from './inputs.ts';
 import { ownSavepoint, stopReasonOf } from './record.ts';
-import type { JobObservation, DesiredJob } from './inputs.ts';
 
 /** Half of Flink's own timeout, at which it restarts the job's tasks. */
 const DEFAULT_DEADLINE_SECONDS = 300;
@@ -11,7 +12,7 @@ const SHORT_TRY_MS = 60_000;
 
 export function savepointDeadlineMs({
   savepointDeadlineSeconds: seconds = DEFAULT_DEADLINE_SECONDS,
-}: Pick<DesiredJob['spec'], 'savepointDeadlineSeconds'>): number {
+}: Pick<JobPolicy, 'savepointDeadlineSeconds'>): number {
   return (seconds || Infinity) * 1000;
 }
 
@@ -42,7 +43,7 @@ export function stopDeadlines(
   desired: DesiredJob,
   isUndone = false,
 ): { overdueAt: number; givenUpAt: number } {
-  const whole = savepointDeadlineMs(desired.spec);
+  const whole = savepointDeadlineMs(desired.policy);
   const short = Math.min(whole, SHORT_TRY_MS);
   const limit = isUndone && whole < Infinity ? short : whole;
   const triggeredAt = Date.parse(triggerTime ?? '');

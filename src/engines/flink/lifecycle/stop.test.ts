@@ -23,7 +23,7 @@ function outcome(seen: object, wanted: object, purpose: object) {
 
 const SAVES = 'savepoint in s3://saved';
 const directories = (...savepointDirectories: string[]) => ({ savepointDirectories });
-const optedOut = { spec: { takeSavepointOnUpdate: false } };
+const optedOut = { policy: { upgradeFrom: 'checkpoint' } };
 const failedSavepoint = (reason: string, seconds: number) => ({
   savepoint: request(reason, { state: 'Failed', requestTime: ago(seconds) }),
 });
@@ -51,7 +51,7 @@ test.each([
   ['a job that may recover', crashing(59), {}, {}, 'WaitingForJob'],
   ['a job that has not', crashing(60), {}, {}, 'cancel'],
   ['a checkpoint that a cancel would delete', crashing(60, { keptOnCancel: false }), {}, {}, 'StateUnknown'],
-  ['a checkpoint that is too old', crashing(60), { maxStateAgeMs: 1000 }, {}, 'StateTooOld'],
+  ['a checkpoint that is too old', crashing(60), { policy: { maxStateAgeMs: 1000 } }, {}, 'StateTooOld'],
   ['no JobManager, and a guard', lost, {}, guarded, 'over'],
   ['no JobManager, and no guard to come', lost, {}, {}, 'WaitingForJob'],
   [

@@ -4,21 +4,21 @@
 // checkpoint will be retained. So is one whose savepoint is overdue, where that is safe. Otherwise it runs on.
 import { reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import type { Reason } from '../../../schema/reasons.ts';
-import type { SavepointState, StopReason } from '../model/job-fields.ts';
-import { whyIncompatible, whyStale } from './checkpoint-fallback.ts';
-import { beginCancel, beginSavepoint } from './transitions.ts';
 import { hasEnded } from '../client/observe.ts';
+import type { SavepointState, StopReason } from '../model/job-state.ts';
+import { whyIncompatible, whyStale } from './checkpoint-fallback.ts';
+import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { isTraceable, whyNotRestorable } from './origin.ts';
 import { ageMs, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
+import { lastCheckpoint } from './restore-point.ts';
 import {
   awaitsCheckpointBeforeRetry,
   isSameStorage,
   retryWaitMs,
   savepointDirectoryFor,
 } from './savepoints.ts';
-import { lastCheckpoint } from './restore-point.ts';
-import type { LaunchTarget, JobObservation, DesiredJob } from './inputs.ts';
-import { stopDeadlines, lastFailedStop, savepointDeadlineMs, stopBeganAt } from './stop-deadline.ts';
+import { lastFailedStop, savepointDeadlineMs, stopBeganAt, stopDeadlines } from './stop-deadline.ts';
+import { beginCancel, beginSavepoint } from './transitions.ts';
 import { awaitUnseenStart } from './unseen-start.ts';
 
 /** How long to wait for a job to start, or to become fit for a savepoint. */
@@ -52,17 +52,15 @@ const wait = (reason: Reason, message: string): Step => ({
 /** Another launch follows, here or in another cluster. */
 const isReplacement = (reason: StopReason): boolean => reason === 'update' || reason === 'move';
 
-const optOutOf = ({ path }: DesiredJob): string => `${path}.takeSavepointOnUpdate to false`;
-
 function withoutDirectory(desired: DesiredJob, next: LaunchTarget): Step {
-  const { path, savepointDirectories, running } = desired;
+  const { wording, savepointDirectories, running } = desired;
   const problem =
     savepointDirectories.length > 0
       ? 'the savepoint directory is not on a volume that all old and new pods mount'
-      : `${path}.savepointsDir is not set, and there is no checkpoint directory that outlives the pods`;
+      : `${wording.fields.savepointsDir} is not set, and there is no checkpoint directory that outlives the pods`;
   const remedy = savepointDirectories.some((each) => !isSameStorage(each, running, next))
     ? CHANGING_CLAIMS
-    : `Set ${path}.savepointsDir to an object store or a shared volume, or set ${optOutOf(desired)} to resume from the last checkpoint`;
+    : `Set ${wording.fields.savepointsDir} to an object store or a shared volume, or set ${desired.wording.upgradeFromCheckpoint} to resume from the last checkpoint`;
   const message = `The job runs on unchanged, because ${problem}. ${remedy}`;
   return { type: 'wait', readiness: stalled('NoSavepointDirectory', message) };
 }
@@ -76,12 +74,12 @@ function bySavepoint(observed: JobObservation, desired: DesiredJob, stop: StopRe
     return reason === 'job cancel' || reason === 'deletion' ? undefined : withoutDirectory(desired, next);
   const save: Step = {
     type: 'record',
-    record: beginSavepoint(record, { triggerReason: reason, directory }, desired.spec, now),
+    record: beginSavepoint(record, { triggerReason: reason, directory }, desired.policy, now),
   };
   if (reason === 'deletion') return last?.triggerReason === reason ? undefined : save;
 
   const deadline = isReplacement(reason)
-    ? stopBeganAt(observed) + savepointDeadlineMs(desired.spec)
+    ? stopBeganAt(observed) + savepointDeadlineMs(desired.policy)
     : Infinity;
   const isOverdue = now >= deadline && lastFailedStop(observed)?.directory === directory;
   const fallback = isOverdue ? byCheckpoint(observed, desired, stop) : undefined;
@@ -146,7 +144,7 @@ function byCheckpoint(
   const message = [
     `The job has given no savepoint in time, and is not resumed from a checkpoint, because ${hazard}`,
     'Spillway keeps trying: less back pressure or a longer execution.checkpointing.timeout may help',
-    cancel.type === 'record' && `To cancel it all the same, set ${optOutOf(desired)}`,
+    cancel.type === 'record' && `To cancel it all the same, set ${desired.wording.upgradeFromCheckpoint}`,
     failure && `The last try failed with: ${failure}`,
   ];
   return { type: 'wait', readiness: stalled('SavepointOverdue', message.filter(Boolean).join('. ')) };
@@ -167,7 +165,7 @@ function whileSaving(
   if (!isReplacement(reason)) return wait('Stopping', awaited);
 
   const { overdueAt, givenUpAt } = stopDeadlines(observed, savepoint, desired, isUndone);
-  if (state || desired.spec.takeSavepointOnUpdate === false) {
+  if (state || desired.policy.upgradeFrom === 'checkpoint') {
     if (savepoint.triggerReason === 'user requested' && now < givenUpAt) return wait('Stopping', awaited);
     return state === 'discarded'
       ? { type: 'record', record: beginCancel(record, reason) }
@@ -178,7 +176,7 @@ function whileSaving(
   const undone = isUndone ? 'The edit is undone, but Flink cannot call off a stop. ' : '';
   return wait(
     'Stopping',
-    `${undone}${awaited}. ${describeDeadline(givenUpAt)}To go on from a checkpoint now, set ${optOutOf(desired)}`,
+    `${undone}${awaited}. ${describeDeadline(givenUpAt)}To go on from a checkpoint now, set ${desired.wording.upgradeFromCheckpoint}`,
   );
 }
 
@@ -190,11 +188,11 @@ function insistsOnSavepoint(
 ): boolean {
   const last = ownSavepoint(observed.record);
   const isTried = last?.state === 'InProgress' && stopReasonOf(last) !== undefined;
-  if (state || desired.spec.takeSavepointOnUpdate === false || !(isTried || lastFailedStop(observed)))
+  if (state || desired.policy.upgradeFrom === 'checkpoint' || !(isTried || lastFailedStop(observed)))
     return false;
   const worst = { keptOnFailure: true, keptOnCancel: true, isUnaligned: true };
   return (
-    observed.now < stopBeganAt(observed) + savepointDeadlineMs(desired.spec) ||
+    observed.now < stopBeganAt(observed) + savepointDeadlineMs(desired.policy) ||
     whyIncompatible(worst, desired.running, next) !== undefined
   );
 }
@@ -206,16 +204,16 @@ function stopSilent(observed: JobObservation, desired: DesiredJob, stop: StopReq
   if (report.type !== 'down' && mayCutOff(observed, stop) && insistsOnSavepoint(observed, desired, stop))
     return wait(
       'WaitingForJob',
-      `Waiting until the JobManager reports on the job. To go on from a checkpoint now, set ${optOutOf(desired)}`,
+      `Waiting until the JobManager reports on the job. To go on from a checkpoint now, set ${desired.wording.upgradeFromCheckpoint}`,
     );
   const isSaving =
     savepoint?.state === 'InProgress' &&
-    desired.spec.takeSavepointOnUpdate !== false &&
+    desired.policy.upgradeFrom !== 'checkpoint' &&
     !(now >= stopDeadlines(observed, savepoint, desired).givenUpAt);
   // A stop may have been refused for hours, and one failed poll must not then get round that.
   const isLasting =
     stop.state !== undefined ||
-    desired.spec.takeSavepointOnUpdate === false ||
+    desired.policy.upgradeFrom === 'checkpoint' ||
     ageMs(observed.revision.silentSince ?? timestamp(now), now) >= PATIENCE_MS;
   const isDue =
     report.type === 'down' ||
@@ -234,7 +232,7 @@ function stopRunning(observed: JobObservation, desired: DesiredJob, stop: StopRe
   if (record.savepoint?.state === 'InProgress') return whileSaving(observed, desired, stop, record.savepoint);
   if (stop.state === 'discarded') return { type: 'record', record: beginCancel(record, stop.reason) };
 
-  const isOptedOut = isReplacement(stop.reason) && desired.spec.takeSavepointOnUpdate === false;
+  const isOptedOut = isReplacement(stop.reason) && desired.policy.upgradeFrom === 'checkpoint';
   if (isOptedOut || stop.state === 'unfit') return byCancelling(observed, desired, stop);
   const failedStop = isReplacement(stop.reason) ? lastFailedStop(observed) : undefined;
   const isImpatient = hasWaitedEnough(observed, stop) && !(ageMs(failedStop?.requestTime, now) < RESTART_MS);
@@ -243,10 +241,10 @@ function stopRunning(observed: JobObservation, desired: DesiredJob, stop: StopRe
   if (report.job.tasksRunning && !isCrashing)
     return bySavepoint(observed, desired, stop) ?? byCancelling(observed, desired, stop);
   // After a stop that failed, the job may be sound, and only slow to restore.
-  if (failedStop && savepointDeadlineMs(desired.spec) === Infinity)
+  if (failedStop && savepointDeadlineMs(desired.policy) === Infinity)
     return wait(
       'WaitingForJob',
-      `Waiting for the job's tasks, to try the savepoint again. To go on from a checkpoint now, set ${optOutOf(desired)}`,
+      `Waiting for the job's tasks, to try the savepoint again. To go on from a checkpoint now, set ${desired.wording.upgradeFromCheckpoint}`,
     );
   if (isImpatient)
     return failedStop ? byCheckpoint(observed, desired, stop, true) : byCancelling(observed, desired, stop);

@@ -3,22 +3,22 @@
 //   Pending → Deploying → Running → Updating | Suspended | Succeeded | Failed | Cancelled
 //                 ↓          ↓                                       (each with a restore point)
 //           DeployFailed    Lost                         (both return to Running if the job turns up)
-import { timestamp } from '../../../schema/conditions.ts';
 import { folderOf, parentOf } from '../../../guard/location.ts';
 import type { GuardResult, RunFacts } from '../../../guard/protocol.ts';
-import type { JobState } from '../model/job-fields.ts';
-import type { ListedJob, Snapshots } from '../client/rest-types.ts';
-import { hasCheckpointed, trackCheckpointLag } from './checkpoint-lag.ts';
+import { timestamp } from '../../../schema/conditions.ts';
 import { hasEnded, STEADY_MS, type JobManagerReport } from '../client/observe.ts';
-import { ageMs, hasRestorePoint, stopReasonOf, type JobRecord, type Launcher } from './record.ts';
-import { failSavepoint, withSavepoint } from './savepoints.ts';
+import type { ListedJob, Snapshots } from '../client/rest-types.ts';
+import type { JobState } from '../model/job-state.ts';
+import { hasCheckpointed, trackCheckpointLag } from './checkpoint-lag.ts';
 import { abandonJob } from './handover.ts';
+import { ageMs, hasRestorePoint, stopReasonOf, type JobRecord, type Launcher } from './record.ts';
 import {
   recordEnd,
   recordEndFromStore,
   recordFinalSavepoint,
   withoutPendingSavepoint,
 } from './restore-point.ts';
+import { failSavepoint, withSavepoint } from './savepoints.ts';
 
 interface LaunchSignals {
   report: JobManagerReport;

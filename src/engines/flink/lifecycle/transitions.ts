@@ -1,27 +1,28 @@
 // The changes to a job's record that announce an effect. Each is stored before the effect is caused.
-import { timestamp } from '../../../schema/conditions.ts';
-import { digest } from '../../../schema/json.ts';
 import type { HandoverState, Tenure } from '../../../contracts/handover.ts';
 import type { RestoreBaseline } from '../../../guard/protocol.ts';
-import type { JobState, LifecycleSpec, SavepointState, StopReason } from '../model/job-fields.ts';
-import { findInheritedState, pendingRequest, markRequestsUsed } from './origin.ts';
-import { hasFailed, ownSavepoint, type JobRecord } from './record.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
+import type { JobState, SavepointState, StopReason } from '../model/job-state.ts';
+import type { JobPolicy } from '../model/job.ts';
 import type { LaunchTarget } from './inputs.ts';
+import { findInheritedState, markRequestsUsed, pendingRequest } from './origin.ts';
+import { hasFailed, ownSavepoint, type JobRecord } from './record.ts';
 
 interface LaunchRequest {
   id: string;
   number: number;
-  launchTarget: LaunchTarget;
+  target: LaunchTarget;
   origin: RestoreBaseline;
   /** The spec whose one-shot requests this launch uses up. */
-  using: LifecycleSpec | undefined;
+  using: JobPolicy | undefined;
   /** It only replaces a launch that failed or was lost. */
   isRestart: boolean;
   tenure?: Tenure;
   formerLeaseStores?: string[];
 }
 
-function tenureFor({ tenure, launchTarget }: LaunchRequest): JobState['tenure'] {
+function tenureFor({ tenure, target }: LaunchRequest): JobState['tenure'] {
   if (!tenure) return undefined;
   const { epoch, lineage, legacy: handoverState } = tenure;
   const stopped = handoverState?.stopped?.filter((each) => each < epoch);
@@ -29,7 +30,7 @@ function tenureFor({ tenure, launchTarget }: LaunchRequest): JobState['tenure'] 
     epoch,
     lineage,
     stopped,
-    leaseSeconds: launchTarget.canFailOver ? launchTarget.lease?.seconds : undefined,
+    leaseSeconds: target.canFailOver ? target.lease?.seconds : undefined,
   };
 }
 
@@ -61,7 +62,7 @@ function cancelledBefore(
 }
 
 export function beginLaunch(last: JobRecord | undefined, request: LaunchRequest, now: number): JobRecord {
-  const { id, number, launchTarget, origin, using, isRestart } = request;
+  const { id, number, target, origin, using, isRestart } = request;
   const before: JobState = last?.job ?? { savepointGeneration: using?.savepointGeneration };
   const { savepointGeneration, savepointLocation, savepointTime, savepointHistory, finalSavepoint } = before;
   const inheritedState = findInheritedState(request.tenure, last?.job);
@@ -77,10 +78,10 @@ export function beginLaunch(last: JobRecord | undefined, request: LaunchRequest,
         : last?.savepoint,
     job: {
       id,
-      state: launchTarget.startsItself ? 'Deploying' : 'Pending',
-      submitterName: launchTarget.submitterName,
-      jarDigest: launchTarget.jarDigest,
-      guard: initialGuardState(launchTarget, request.formerLeaseStores),
+      state: target.startsItself ? 'Deploying' : 'Pending',
+      submitterName: target.submitterName,
+      jarDigest: target.jarDigest,
+      guard: initialGuardState(target, request.formerLeaseStores),
       tenure: tenureFor(request),
       origin,
       // Where the origin is older than this launch, only the guard can say.
@@ -107,7 +108,7 @@ export function beginLaunch(last: JobRecord | undefined, request: LaunchRequest,
 export function beginSavepoint(
   record: JobRecord,
   request: Pick<SavepointState, 'triggerReason' | 'directory'>,
-  spec: LifecycleSpec,
+  policy: JobPolicy,
   now: number,
 ): JobRecord {
   const { job } = record;
@@ -120,9 +121,9 @@ export function beginSavepoint(
       ...request,
       jobID: job.id,
       triggerID: digest([job.id, last?.triggerID ?? ''], 32),
-      formatType: spec.savepointFormatType,
+      formatType: policy.savepointFormatType,
       // Any savepoint from now on answers the spec's request, however far that was raised.
-      generation: Math.max((job.savepointGeneration ?? 0) + 1, spec.savepointGeneration ?? 0),
+      generation: Math.max((job.savepointGeneration ?? 0) + 1, policy.savepointGeneration ?? 0),
       attempt: isRetry ? (last.attempt ?? 0) + 1 : 1,
       state: 'InProgress',
       triggerTime: time,

@@ -1,10 +1,10 @@
 // Ends a launch whose JobManager may start once, and whose job has not been seen. With no guard, nothing
 // could tell afterwards whether it ran, so its permit is withdrawn and its pod must show that it did not.
 import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
-import type { StopReason } from '../model/job-fields.ts';
+import type { StopReason } from '../model/job-state.ts';
+import type { DesiredJob, JobObservation } from './inputs.ts';
 import { describeRestartOptions } from './origin.ts';
 import { ageMs, STATE_AFTER, type JobRecord } from './record.ts';
-import type { JobObservation, DesiredJob } from './inputs.ts';
 
 const PATIENCE_MS = 60_000;
 

@@ -1,5 +1,5 @@
 // What keeps two JobManagers of one job from both completing checkpoints.
-import type { JobState } from './job-fields.ts';
+import type { JobState } from './job-state.ts';
 import { isHighlyAvailable, usesHaConfigMaps } from './properties.ts';
 import type { ClusterSpec } from './spec.ts';
 

@@ -1,5 +1,4 @@
-import { commonStatusFields } from '../../../schema/conditions.ts';
-import type { KubeObject, Resource } from '../../../schema/object.ts';
+import { tenureFields } from '../../../contracts/handover.ts';
 import {
   flag,
   integer,
@@ -10,8 +9,10 @@ import {
   type Field,
   type Infer,
 } from '../../../schema/builders.ts';
-import { tenureFields } from '../../../contracts/handover.ts';
-import { jobStatus, lifecycleFields, revisionStatus, savepointStatus } from './job-fields.ts';
+import { commonStatusFields } from '../../../schema/conditions.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
+import { lifecycleFields } from './job-fields.ts';
+import { jobStatus, revisionStatus, savepointStatus } from './state-schema.ts';
 
 export const FLINK_JOBS: Resource = { apiVersion: 'spillway.dev/v1', kind: 'FlinkJob', plural: 'flinkjobs' };
 

@@ -1,6 +1,6 @@
 // What a user's properties mean to the operator.
 import { isOperatorKey } from '../../../guard/property-variables.ts';
-import type { LifecycleSpec } from './job-fields.ts';
+import type { JobPolicy } from './job.ts';
 import { isFromVariable, resolveProperties, type Configured } from './own-properties.ts';
 import {
   AVAILABILITY_KEY,
@@ -74,9 +74,9 @@ export function usesHaConfigMaps(spec: Configured): boolean {
 
 /** ForSt fails a task that is asked for a savepoint in the canonical format, which is Flink's default. */
 export function savepointFormatOf(
-  { savepointFormatType }: Pick<LifecycleSpec, 'savepointFormatType'>,
+  { savepointFormatType }: Pick<JobPolicy, 'savepointFormatType'>,
   cluster: Partial<ClusterSpec> = {},
-): LifecycleSpec['savepointFormatType'] {
+): JobPolicy['savepointFormatType'] {
   const isForSt = /forst/i.test(knownPropertyOf(cluster, BACKEND_KEY) ?? '');
   return savepointFormatType ?? (isForSt ? 'NATIVE' : undefined);
 }

@@ -1,7 +1,6 @@
 // Spotify's status names are written. Google's and the fork's are kept in the schema, so that what
 // those operators stored is never pruned.
-import { commonStatusFields } from '../../../schema/conditions.ts';
-import { embedded } from '../../../schema/embedded.ts';
+import { tenureFields } from '../../../contracts/handover.ts';
 import {
   integer,
   list,
@@ -12,8 +11,9 @@ import {
   textMap,
   type Infer,
 } from '../../../schema/builders.ts';
-import { tenureFields } from '../../../contracts/handover.ts';
-import { FOREIGN, jobStatus, revisionStatus, savepointStatus } from './job-fields.ts';
+import { commonStatusFields } from '../../../schema/conditions.ts';
+import { embedded } from '../../../schema/embedded.ts';
+import { FOREIGN, jobStatus, revisionStatus, savepointStatus } from './state-schema.ts';
 
 const component = {
   name: text('Name of the object.'),

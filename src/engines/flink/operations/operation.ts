@@ -6,7 +6,8 @@ import { recordOf as clusterRecordOf } from '../cluster/plan.ts';
 import { ownSavepoint, stopReasonOf, type JobRecord } from '../lifecycle/record.ts';
 import type { FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
-import type { JobState, LifecycleSpec, RevisionState, SavepointState } from '../model/job-fields.ts';
+import type { LifecycleSpec } from '../model/job-fields.ts';
+import type { JobState, RevisionState, SavepointState } from '../model/job-state.ts';
 import { withOneMode } from '../model/mode.ts';
 import { specSchema, type ClusterSpec } from '../model/spec.ts';
 

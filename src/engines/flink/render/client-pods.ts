@@ -2,7 +2,7 @@
 import type { IPodTemplateSpec } from 'kubernetes-models/v1';
 import { expandingOnly } from '../../../schema/expansion.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
-import type { JobState } from '../model/job-fields.ts';
+import type { JobState } from '../model/job-state.ts';
 import { serviceAccountOf } from '../model/mode.ts';
 import { configMapName } from '../model/naming.ts';
 import type { JobSpec } from '../model/spec.ts';
@@ -10,10 +10,10 @@ import { jarFetcher } from './helper-containers.ts';
 import { launchLabels, type RenderInput } from './input.ts';
 import { jobManagerAddress, launcherArguments, submitterArguments } from './job-command.ts';
 import { askingGuard } from './kept-jars.ts';
-import { sharedVolumesOf, podTemplate } from './pods.ts';
+import type { Workload } from './objects.ts';
+import { podTemplate, sharedVolumesOf } from './pods.ts';
 import { CONFIG_DIRECTORY, literally } from './scripts.ts';
 import { resourcesOf } from './sizing.ts';
-import type { Workload } from './objects.ts';
 
 export const SUBMITTER_CONTAINER = 'main';
 

@@ -1,24 +1,26 @@
 // One pass over a FlinkJob, as a pure function. As for a FlinkCluster, a pass either records or acts.
-import { stalled, type Readiness } from '../../../schema/conditions.ts';
-import { sameJson } from '../../../schema/json.ts';
-import type { KubeObject } from '../../../schema/object.ts';
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import { parseGuardResult } from '../../../guard/protocol.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { sameJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import { chooseJobAction, chooseRequeue, type JobAction, type RequeuePolicy } from '../client/actions.ts';
-import { jarSourceOf } from '../lifecycle/inherited-jar.ts';
-import { planFirstLaunch, planJob, type JobPlan } from '../lifecycle/lifecycle.ts';
 import type { JobManagerReport } from '../client/observe.ts';
 import { canGuardFlinkJobs, guardFor } from '../lifecycle/guard-request.ts';
+import { imposedHalt } from '../lifecycle/handover.ts';
+import { jarSourceOf } from '../lifecycle/inherited-jar.ts';
+import type { DesiredJob, JobObservation, LaunchTarget } from '../lifecycle/inputs.ts';
+import { planFirstLaunch, planJob, type JobPlan } from '../lifecycle/lifecycle.ts';
 import { ageMs, isStableSpec, launchNumber, type JobRecord, type Launcher } from '../lifecycle/record.ts';
-import type { LaunchTarget, JobObservation, DesiredJob } from '../lifecycle/inputs.ts';
 import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import { storageOf } from '../lifecycle/savepoints.ts';
-import { imposedHalt } from '../lifecycle/handover.ts';
 import { trackJob } from '../lifecycle/track.ts';
 import { parseDuration } from '../model/duration.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
+import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
 import { withoutNumber } from '../model/naming.ts';
 import {
   checkpointDirectoryOf,
@@ -27,12 +29,11 @@ import {
   savepointFormatOf,
   statisticsCacheMs,
 } from '../model/properties.ts';
-import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import type { ClusterSpec } from '../model/spec.ts';
 import { stateFormatOf } from '../model/state-format.ts';
 import { containerOf, terminationMessage } from '../pod-state.ts';
-import { GUARD_CONTAINER } from '../render/helper-containers.ts';
 import type { ReferencedObjects } from '../references.ts';
+import { GUARD_CONTAINER } from '../render/helper-containers.ts';
 import { isRevision } from '../revisions.ts';
 import { guardPodOf, planJobChildren, planStandby } from './child-plan.ts';
 import type { NamedJar } from './jars.ts';
@@ -42,8 +43,8 @@ import {
   jobIdSuffix,
   programOf,
   revisionNameOf,
-  type SessionProgram,
   type RecordedPrograms,
+  type SessionProgram,
 } from './program.ts';
 import type { SessionCluster } from './session.ts';
 
@@ -168,11 +169,14 @@ function buildDesiredJob(
   // It is the session's present pods that write the state.
   const { outgoing } = sessions.get(program.flinkCluster) ?? {};
   return {
-    path: 'spec',
-    spec: { ...spec, savepointFormatType: savepointFormatOf(spec, outgoing ?? home) },
+    wording: jobWordingAt('spec', 'suspend'),
+    policy: {
+      ...toJobPolicy(spec),
+      savepointEveryMs: parseDuration(spec.savepointInterval ?? ''),
+      savepointFormatType: savepointFormatOf(spec, outgoing ?? home),
+    },
     halt: haltOf(job, observation),
     tenure: readableTenureOf(job),
-    savepointEveryMs: parseDuration(spec.savepointInterval ?? ''),
     savepointDirectories: savepointDirectoriesOf(job, program, { writer: outgoing ?? home, target }),
     checkpointDirectory: home && checkpointDirectoryOf(home),
     wanted,

@@ -1,16 +1,17 @@
 // Before a running FlinkJob is given up, a short Job tries what its next launch newly depends on: a savepoint
 // that the spec names, and its guard's image and store. The operator has fetched the jar itself.
+import { readableTenureOf } from '../../../contracts/handover.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
 import { reconciling, type Readiness } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
-import { readableTenureOf } from '../../../contracts/handover.ts';
-import type { Settings } from '../../../runtime/settings/settings.ts';
 import { besideSession, helperJobClaims } from '../cluster/helper-job-claims.ts';
-import { findNamedState, chooseProbe, withRemedy } from '../lifecycle/named-state.ts';
-import { pendingRequest } from '../lifecycle/origin.ts';
 import type { LaunchTarget } from '../lifecycle/inputs.ts';
+import { chooseProbe, findNamedState, withRemedy } from '../lifecycle/named-state.ts';
+import { pendingRequest } from '../lifecycle/origin.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
+import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
 import { HELPER_JOB_LABEL, skipsPreflight, withoutNumber } from '../model/naming.ts';
 import { helperJobReferences, type PodReference } from '../model/pod-needs.ts';
 import { helperJobOutcome } from '../pod-state.ts';
@@ -18,7 +19,7 @@ import { podlessJob } from '../podless-job.ts';
 import { missingReferences, NOT_LAUNCHED, referenceProblems, type ReferencedObjects } from '../references.ts';
 import { renderHelperJob } from '../render/helper-jobs.ts';
 import { probeContainer } from '../render/store-probe.ts';
-import { helperJobFor, guardPodOf } from './child-plan.ts';
+import { guardPodOf, helperJobFor } from './child-plan.ts';
 import { withSessionSecrets } from './helper-job-secrets.ts';
 import type { SessionCluster } from './session.ts';
 
@@ -74,7 +75,12 @@ export function planJobPreflight(job: FlinkJob, wanted: LaunchTarget, site: Site
   const missing = missingReferences(referenceProblems(references, site.referencedObjects));
   if (missing) return { children: [], blockedBy: missing };
 
-  const state = findNamedState({ spec, path: 'spec' }, status.job, session.spec, wanted.guard !== undefined);
+  const state = findNamedState(
+    { policy: toJobPolicy(spec), wording: jobWordingAt('spec', 'suspend') },
+    status.job,
+    session.spec,
+    wanted.guard !== undefined,
+  );
   const probe = chooseProbe(wanted.guard, status.job.guard, state, site.settings);
   if (!probe) return { children: [] };
   const container = probeContainer(session.spec, probe);

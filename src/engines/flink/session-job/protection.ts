@@ -1,10 +1,11 @@
 // What a FlinkJob is protected against, which is mostly up to its session cluster.
+import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { HazardAnswer, Protection } from '../../../schema/protection.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { assessProtection } from '../lifecycle/protection.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
+import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
 import { withOneMode } from '../model/mode.ts';
 import { withoutNumber } from '../model/naming.ts';
 import type { SessionJobObservation, SessionJobPlan } from './plan.ts';
@@ -28,7 +29,8 @@ export function flinkJobProtection(
     desired.isChanged && desired.wanted?.name !== withoutNumber(revision?.currentRevision ?? '');
   return assessProtection({
     cluster: target.spec,
-    spec,
+    policy: toJobPolicy(spec),
+    wording: jobWordingAt('spec', 'suspend'),
     session: target.name,
     isSessionUnfenced: target.revision !== undefined && !target.lease,
     guardImage,
@@ -50,7 +52,8 @@ export function protectionAmong({ metadata, spec }: FlinkJob, others: KubeObject
     return unknownProtection('That depends on its session cluster.', "Pass that cluster's manifest too.");
   return assessProtection({
     cluster,
-    spec,
+    policy: toJobPolicy(spec),
+    wording: jobWordingAt('spec', 'suspend'),
     session: spec.flinkCluster,
     guardImage: DEFAULT_SETTINGS.guardImage,
   });

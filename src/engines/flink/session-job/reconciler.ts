@@ -168,7 +168,7 @@ function* advice(
     );
   if (!cluster || !desired.wanted) return;
   if (
-    desired.savepointEveryMs &&
+    desired.policy.savepointEveryMs &&
     !desired.savepointDirectories.some((directory) => desired.running.isDurable(directory))
   )
     yield unused(['savepointInterval'], 'there is nowhere lasting to put savepoints; set spec.savepointsDir');

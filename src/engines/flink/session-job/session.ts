@@ -1,17 +1,17 @@
 // Looks at the session cluster that a FlinkJob runs on, or is to run on.
-import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
-import { withDefaults } from '../../../schema/defaults.ts';
 import { CONTROLLER_REVISIONS, PODS, SECRETS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
+import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
+import { observeJob, unreachable, type JobManagerReport, type QueryOptions } from '../client/observe.ts';
+import { FlinkRest } from '../client/rest.ts';
 import { lacksAvailability } from '../cluster/launched-config.ts';
 import { openRevision, revisionNameOf } from '../cluster/revision.ts';
 import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
-import { observeJob, unreachable, type JobManagerReport, type QueryOptions } from '../client/observe.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
-import { FlinkRest } from '../client/rest.ts';
 import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
-import type { RevisionState } from '../model/job-fields.ts';
+import type { RevisionState } from '../model/job-state.ts';
 import { withOneMode } from '../model/mode.ts';
 import { componentName, withoutNumber } from '../model/naming.ts';
 import { isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';

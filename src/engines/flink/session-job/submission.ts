@@ -1,11 +1,11 @@
 // Hands a jar to a session cluster and runs it. The jar's id is stored between the two.
-import { stalled } from '../../../schema/conditions.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
-import type { JobRecord } from '../lifecycle/record.ts';
+import { stalled } from '../../../schema/conditions.ts';
 import { FlinkRefusal, type FlinkRest } from '../client/rest.ts';
+import type { JobRecord } from '../lifecycle/record.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
-import type { JobState } from '../model/job-fields.ts';
+import type { JobState } from '../model/job-state.ts';
 import { isAtLeast } from '../model/version.ts';
 import { guardedProperties, withoutChangelog } from '../render/config.ts';
 import type { JarCache } from './jar-cache.ts';
