@@ -1,4 +1,4 @@
-// Picks the state that a run starts from. Pure: `begin.ts` does the reading.
+// Picks the state that a run starts from. Pure: `find-restore-point.ts` does the reading.
 //
 // If anything has run since the operator last knew the job's state, that run's newest state is taken:
 // its final savepoint, else its newest complete checkpoint, else what it was itself restored from. The
@@ -9,10 +9,10 @@ import { under } from './location.ts';
 import type { JobEnded, GuardRequest, Refused } from './protocol.ts';
 import { checkpointsOf, epochOf, type RunClaim, type Run } from './runs.ts';
 
-/** Where to look for the state of the last thing that ran. */
+/** Where to look for the state that the job's last run left. */
 export interface RestoreSource {
   type: 'source';
-  /** Absent if it ran with no guard. */
+  /** Absent if the job ran with no guard. */
   run?: Run;
   jobId: string;
   checkpoints: string;
@@ -28,7 +28,7 @@ export interface StoredState {
 export interface ChosenRestorePoint {
   type: 'chosen';
   path: string | undefined;
-  /** The predecessor made this state, so nothing older is needed. */
+  /** The last run wrote this state, so the runs before it can be deleted. */
   supersedesOlderRuns: boolean;
 }
 
@@ -49,7 +49,10 @@ function restoreSourceOf(run: Run, seenIn?: string): RestoreSource {
   return { type: 'source', run, jobId: run.jobId, checkpoints, hadCheckpoints: known !== undefined };
 }
 
-/** A request that the last run had used as well was left in the manifest, and is no decision about that run. */
+/**
+ * Whether the user asked for a restore point since the last run. A request that it used too was only left in the
+ * manifest.
+ */
 function isNewRequest({ origin: { request } }: GuardRequest, last: Run): boolean {
   return request !== undefined && !last.used.includes(request);
 }
@@ -62,7 +65,10 @@ export function sharesLineage(request: GuardRequest, { uid, lineage = uid }: Run
   return uid === request.uid || lineage === request.lineage;
 }
 
-/** For a job that a hub places. Undefined unless the store knows more than this resource's own history. */
+/**
+ * The choice for a job that a hub moves between clusters. Undefined unless the store knows more than this
+ * resource's status.
+ */
 function chooseAmongCopies(
   request: GuardRequest,
   last: Run,
@@ -103,7 +109,7 @@ function chooseFromOwnHistory(
   const own = last?.uid === request.uid ? last : undefined;
   const ranSince = own && own.launch >= since && own.launch <= request.launch ? own : undefined;
   if (ranSince && ranSince.launch >= (witness?.launch ?? 0)) {
-    // A watched launch may have had several runs, and the operator cannot tell them apart.
+    // A launch with a sidecar may have had several runs, and the operator cannot tell whose checkpoint it saw.
     const isWitnessed = witness?.launch === ranSince.launch && !ranSince.isWatched;
     return restoreSourceOf(ranSince, isWitnessed ? witness.directory : undefined);
   }
@@ -131,7 +137,7 @@ function stoppedWith({ checkpoint, savepoint, end }: StoredState): string | Refu
     : refuse('StateMissing', `This Flink does not record whether the job stopped with ${savepoint.path}`);
 }
 
-/** A hub has said so, or else its lease has been outlasted. */
+/** Whether another copy's run has stopped: its lease has been waited out, or a hub has said so. */
 function hasStopped(request: GuardRequest, run: Run): boolean {
   return run.leaseMs !== undefined || (request.stopped?.includes(epochOf(run.directory)) ?? false);
 }
@@ -140,7 +146,8 @@ function staysEnded(request: GuardRequest, run: Run | undefined, end: ArchivedJo
   const { inherited, since } = request.origin;
   if (run?.uid === request.uid && (!inherited || run.launch >= since))
     return request.isRecovery || run.launch === request.launch;
-  // A copy that stopped with a savepoint, or failed, is what a failover is for.
+  // Another copy's end is final only if it was cancelled. After a failure or a stop, the failover should resume the
+  // job.
   return run !== undefined && sharesLineage(request, run) && request.isRecovery && end?.state === 'CANCELED';
 }
 
@@ -163,7 +170,7 @@ export function chooseFromStoredState(
   // A request that was only left in the manifest resumes no job that may still be running.
   if (run && !isOurs && !end && !isNewRequest(request, run)) return leftBy(run);
   if (checkpoint) return chosen(checkpoint.path, run !== undefined);
-  // With no sidecar and no record of its end, only its own operator could vouch that a run made no state.
+  // With no sidecar and no archive, only the run's own operator can know that it completed no checkpoint.
   const isAccountedFor = isOurs || run?.isWatched || end !== undefined;
   if (!run || source.hadCheckpoints || end?.hadCheckpoints || !isAccountedFor)
     return refuse('StateMissing', `The job has run, but ${source.checkpoints} holds no complete checkpoint`);

@@ -1,4 +1,4 @@
-// Takes a store over: claims it, holds the lease, and outlasts the runs before.
+// Takes a job's checkpoint store over for a new run: writes its claim, holds its lease, and waits out earlier leases.
 import { findLeasedRuns, awaitEarlierLeases, supersededBy } from './fence.ts';
 import { holdLease, uptime, type Clock, type StoreLease } from './lease.ts';
 import type { Refused, SidecarRequest } from './protocol.ts';
@@ -7,7 +7,7 @@ import type { Storage } from './storage/storage.ts';
 
 const LEASE_POLL_MS = 50;
 
-/** A guard that stays beside the JobManager. */
+/** What a guard supplies if it stays beside the JobManager, and so can hold a lease. */
 export interface SidecarHooks {
   clock: Clock;
   /** Ends the lease. */

@@ -13,12 +13,12 @@ import {
 } from './runs.ts';
 import type { Storage } from './storage/storage.ts';
 
-/** For the start script to notice its deadline, and for the kill to take effect. */
+/** Time for the start script to notice its deadline, and for the kill to take effect. */
 const MARGIN_MS = 2000;
-/** By which two machines' clocks may differ in speed. */
+/** The factor by which two machines' clocks may differ in speed. */
 const DRIFT = 1.05;
 const POLL_MS = 250;
-/** Outranks any claim that is made at the same moment. */
+/** A run's name with this suffix sorts after any other that is claimed at the same moment. */
 const HIGHEST_SUFFIX = 'ffffffff';
 
 interface LeasedRun extends RunClaim {
@@ -26,7 +26,7 @@ interface LeasedRun extends RunClaim {
   leaseMs: number;
 }
 
-/** An operator saw its job end. */
+/** Whether this operator, or a hub, saw the run's job end. */
 function isKnownToHaveEnded(request: SidecarRequest, directory: string, claim: RunClaim): boolean {
   if ('isSession' in request) return false;
   const { uid, origin, stopped } = request;
@@ -34,7 +34,7 @@ function isKnownToHaveEnded(request: SidecarRequest, directory: string, claim: R
   return (isHandedOver && !origin.inherited) || (stopped?.includes(epochOf(directory)) ?? false);
 }
 
-/** Those of these runs, newest first, that may hold a lease. A run that chose its state outlasted all before it. */
+/** The runs that may still hold a lease, newest first. A run that chose its state has waited out all before it. */
 export async function findLeasedRuns(
   storage: Storage,
   request: SidecarRequest,
@@ -54,7 +54,10 @@ export async function findLeasedRuns(
   return live;
 }
 
-/** Waits until these runs have stopped, or can have no lease left. `claimedAt` is when a later claim was acknowledged. */
+/**
+ * Waits until these runs have stopped, or can have no lease left. `claimedAt` is when a later claim was
+ * acknowledged.
+ */
 export async function awaitEarlierLeases(
   storage: Storage,
   live: LeasedRun[],

@@ -1,4 +1,5 @@
-// Reads from the store what `choice.ts` decides on.
+// Finds the checkpoint or savepoint that a job starts from. This file reads the store, and
+// `choose-restore-point.ts` decides.
 import { findArchive } from './archives.ts';
 import {
   chooseFromStoredState,
@@ -30,7 +31,7 @@ async function readStoredState(
   const archive = run && (await findArchive(storage, storeOf(run.directory), run));
   const end = archive ? await readArchivedJob(storage, archive, jobId) : undefined;
   // Flink deletes a stopped job's checkpoints, so otherwise only a stop under way can have left a savepoint.
-  // Of a stop in another cluster we hear nothing.
+  // A stop in another cluster is never reported here, so for a hub's job look in every savepoint directory.
   const { stoppingIn } = request.origin;
   const directories = request.lineage
     ? [stoppingIn, run?.savepoints, request.savepoints]
@@ -42,7 +43,10 @@ async function readStoredState(
   return { checkpoint, end };
 }
 
-/** The checkpoint directory may have changed while the job was lost. */
+/**
+ * The job's last run, in this store or a former one: the checkpoint directory may have changed while the job was
+ * lost.
+ */
 export async function findLastRun(
   storage: Storage,
   request: GuardRequest,
@@ -63,7 +67,7 @@ export async function findLastRun(
   return last;
 }
 
-/** Refuses unless these are the runs of the store that the job's last copy used. No claim elsewhere would stop that. */
+/** Refuses a store other than the one that the job's last copy used, since a claim here would not stop that copy. */
 export function checkStore(
   store: string,
   runs: string[],
@@ -83,7 +87,7 @@ export function checkStore(
   };
 }
 
-/** An unfenced JobManager that ran on has replaced its checkpoint with later ones, and committed their output. */
+/** The checkpoint that replaced a missing one. An unfenced JobManager may have run on, and committed later output. */
 async function checkpointAfter(storage: Storage, missing: string): Promise<string | undefined> {
   const id = /\/chk-(\d+)$/.exec(folderOf(missing))?.[1];
   const newest = id ? await newestCheckpoint(storage, parentOf(missing)) : undefined;

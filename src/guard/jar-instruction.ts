@@ -1,4 +1,4 @@
-// What Spillway's containers in a job's pods are told about its kept jars (jars/kept.ts).
+// What Spillway's containers in a job's pods are told about its kept jars (jars/kept-jars.ts).
 import type { JarPolicy } from '../jars/fetch.ts';
 
 export const JAR_INSTRUCTION_VARIABLE = 'SPILLWAY_JAR_ORDER';

@@ -16,7 +16,7 @@ const RETRY_MS = 60_000;
 
 type Log = (fields: object, message: string) => void;
 
-/** For a pod that runs the jar itself. */
+/** Fetches and keeps the jar of a pod that runs the jar itself. */
 export class JarKeeper {
   readonly #storage: Storage;
   readonly #instruction: OwnJar;
@@ -54,7 +54,10 @@ export class JarKeeper {
     }
   }
 
-  /** Only for a run that has been cleared, since the store's other jars may be those of one that has. */
+  /**
+   * Stores the jar and deletes the others. Call it only once the run is cleared: until then they may be the running
+   * job's.
+   */
   async keep(stop: AbortSignal): Promise<void> {
     if (this.#hasBegun) return;
     this.#hasBegun = true;
@@ -62,7 +65,7 @@ export class JarKeeper {
     const folder = jarFolderIn(this.#storage, store);
     const logFailure = (what: string) => (error: unknown) => this.#log({ error: messageOf(error) }, what);
     const digest = await this.#digest();
-    // Not tried again, as a later launch may have kept its own jar by then.
+    // The deletion is not tried again, as a later launch may have kept its own jar by then.
     await removeOtherJars(folder, [digest, stable]).catch(logFailure('cannot delete older jars'));
     while (!this.#isKept && !stop.aborted) {
       try {
@@ -81,7 +84,10 @@ export class JarKeeper {
   }
 }
 
-/** Does what this container's variables ask. No job depends on the server, so its failure is only logged. */
+/**
+ * Serves kept jars, or returns a keeper, as this container's variables ask. No job depends on the server, so its
+ * failure is only logged.
+ */
 export async function setUpKeptJars(
   storage: Storage,
   env: NodeJS.ProcessEnv,

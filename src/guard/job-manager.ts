@@ -8,7 +8,7 @@ export interface LocalJob {
   jobId: string;
 }
 
-/** Undefined for a 404. */
+/** Reads one of the job's REST resources. Undefined for a 404. */
 async function ask<T>({ restPort, jobId }: LocalJob, path: string): Promise<T | undefined> {
   const reply = await fetch(`http://127.0.0.1:${restPort}/jobs/${jobId}${path}`, {
     signal: AbortSignal.timeout(TIMEOUT_MS),

@@ -1,4 +1,5 @@
-// A run's lease on the store. While it is valid, no later run has chosen its restore point.
+// A run's lease on its checkpoint store. The guard renews it by listing the runs and finding no later claim, and
+// Flink is killed when it runs out. While it is valid, no later run has chosen its restore point.
 import { readFileSync } from 'node:fs';
 import { pause } from '../kube/backoff.ts';
 import { listRuns } from './runs.ts';
@@ -8,12 +9,12 @@ import type { Storage } from './storage/storage.ts';
 const TURNS_PER_LEASE = 6;
 
 export interface Clock {
-  /** Milliseconds. It never goes back, and runs on while the machine is suspended. */
+  /** The time in milliseconds, which never goes back, and runs on while the machine is suspended. */
   now(): number;
   sleep(ms: number, stop?: AbortSignal): Promise<void>;
 }
 
-/** The one such clock that a shell can read too. */
+/** The machine's uptime, since the start script, which is a shell, must read the same clock. */
 export const uptime: Clock = {
   now: () => Math.round(Number.parseFloat(readFileSync('/proc/uptime', 'latin1')) * 1000),
   sleep: pause,
@@ -33,7 +34,7 @@ export interface StoreLease {
   deadline: number;
   /** The later run that has claimed the store. */
   supersededBy?: string;
-  /** Why the last listing did not extend it. */
+  /** Why the last listing did not extend the lease. */
   problem?: unknown;
 }
 
@@ -44,7 +45,7 @@ export function holdLease(storage: Storage, terms: LeaseOptions, stop: AbortSign
   const isHeld = (): boolean => !stop.aborted && !lease.supersededBy;
 
   async function renew(): Promise<void> {
-    // A later claim may land while the answer is on its way, so the lease counts from the question.
+    // A later claim may land while the answer is on its way, so the lease counts from when the listing began.
     const askedAt = clock.now();
     const [highest = ''] = await listRuns(storage, store);
     if (!isHeld()) return;

@@ -14,7 +14,7 @@ function isHeldOpen(pipe: string): boolean | undefined {
   }
 }
 
-/** Returns a test for their death. Some runtimes share no pipes between containers, and there it is never true. */
+/** Returns a test of whether both have died. Where a runtime shares no pipes between containers, it is always false. */
 export function watchLivenessPipe(pipe: string): () => boolean {
   const isShared = isHeldOpen(pipe);
   return () => isShared === true && isHeldOpen(pipe) === false;

@@ -1,3 +1,4 @@
+// Paths and URIs in a checkpoint store, as Flink writes them.
 export const METADATA = '_metadata';
 
 export function under(directory: string, ...names: string[]): string {

@@ -38,8 +38,8 @@ interface TaskResult {
 }
 
 /**
- * An errand that fails is run again by the kubelet, and keeps its bridge. One that is done sends the bridge away,
- * and so must not need it again if it is restarted after all.
+ * Runs the task of a short Kubernetes Job. A task that fails is run again by the kubelet, and keeps its bridge. A task
+ * that is done ends the bridge so that the Job can finish, and stores its result in case it is restarted after all.
  */
 export async function runInHelperJob(
   options: PodStoreOptions,

@@ -1,4 +1,5 @@
-// Tries what a launch will need of its stores, before anything is stopped for it. It claims nothing.
+// Tries what a launch will need of its stores, before anything is stopped for it. The probe writes no claim, so it
+// stops no run.
 import { refusalFor } from './start-run.ts';
 import { folderOf, METADATA, under } from './location.ts';
 import type { Refused } from './protocol.ts';
@@ -7,9 +8,9 @@ import type { Storage } from './storage/storage.ts';
 import { checkStore } from './find-restore-point.ts';
 
 export interface ProbeRequest {
-  /** It must be writable. Absent if the launch has no guard. */
+  /** The store, which must be writable. Absent if the launch has no guard. */
   store?: string;
-  /** The store must be the one that holds this run. */
+  /** A run that the store must hold, to prove that it is the job's store. */
   run?: string;
   /** A savepoint or checkpoint that must exist. */
   state?: string;

@@ -1,4 +1,4 @@
-// What the operator and a guard say to each other. Both ends come from one release: a pod's order and
+// What the operator and a guard say to each other. Both ends come from one release: a pod's request and
 // its guard's image are pinned together.
 import type { Reason } from '../schema/reasons.ts';
 
@@ -7,7 +7,7 @@ export const GUARD_REQUEST_VARIABLE = 'SPILLWAY_ORDER';
 export const EXCHANGE_DIRECTORY = '/opt/spillway/exchange';
 /** A folder in Flink's configuration directory, with a file of the same format that adds the secret properties. */
 export const ADDITIONS_DIRECTORY = 'additions';
-/** Of a container that a guard would not let start. Its termination message is the answer. */
+/** The exit code of a container that a guard would not let start. Its termination message is the `GuardResult`. */
 export const REFUSED_EXIT_CODE = 78;
 
 /** The last thing that the operator knows for certain about a job's state. */
@@ -18,9 +18,9 @@ export interface RestoreBaseline {
    */
   type: 'First' | 'Handover' | 'Requested' | 'Latest';
   path?: string;
-  /** Stands for the user's request that chose it, if one did. */
+  /** A digest of the user's request that chose this baseline, if one did. */
   request?: string;
-  /** The first launch that was given this origin. Whatever ran from then on has newer state. */
+  /** The first launch that was given this baseline. Whatever ran from then on has newer state. */
   since: number;
   /** For `Handover`: the store that the last launch ran in. */
   store?: string;
@@ -39,9 +39,10 @@ export interface RestoreBaseline {
 /** What Flink's `cluster.id` is, unless it is set or derived from that of high availability. */
 export const DEFAULT_CLUSTER_ID = '0'.repeat(32);
 
+/** What the operator tells the guard of one launch. It travels as JSON, in a variable of the guard's container. */
 export interface GuardRequest {
   store: string;
-  /** Of the resource. */
+  /** The resource's UID. */
   uid: string;
   launch: number;
   jobId: string;
@@ -58,13 +59,16 @@ export interface GuardRequest {
   savepoints?: string;
   /** Flink's `s3.entropy.key`, which it drops from the paths that it writes metadata to. */
   entropyKey?: string;
-  /** From a hub. Without one, a run stays in the store's highest epoch. */
+  /** The epoch that a hub gave this copy. Without one, a run stays in the store's highest epoch. */
   epoch?: number;
   /** What all copies of one job have in common, since their UIDs differ. */
   lineage?: string;
   /** The epochs whose runs a hub knows to have stopped. */
   stopped?: number[];
-  /** Its JobManager is killed unless the lease is renewed. Absent where Flink, or a session's lease, is the fence. */
+  /**
+   * The lease's length. The JobManager is killed unless it is renewed. Absent where Flink, or a session's lease, is
+   * the fence.
+   */
   leaseMs?: number;
   /** Another cluster may be waiting for this run to stop, so the guard looks for later claims more often. */
   canFailOver?: boolean;
@@ -74,7 +78,10 @@ export interface GuardRequest {
   formerLeaseStores?: string[];
 }
 
-/** For a session cluster's JobManager, which has no state to choose. Its one lease fences all of its jobs. */
+/**
+ * The request for a session cluster's JobManager, which has no state to choose. Its one lease fences all of its
+ * jobs.
+ */
 export interface SessionGuardRequest extends Pick<GuardRequest, 'store' | 'uid' | 'launch'> {
   isSession: true;
   leaseMs: number;
@@ -103,7 +110,7 @@ export interface Refused {
 export interface JobEnded {
   type: 'ended';
   state: 'FINISHED' | 'CANCELED' | 'FAILED';
-  /** The savepoint that it was stopped with. */
+  /** The savepoint that the job was stopped with. */
   savepoint?: string;
 }
 
@@ -117,7 +124,7 @@ export interface Cleared {
 
 /** How a run began, for its status. */
 export interface RunFacts {
-  /** The name of its folder. */
+  /** The name of the run's folder. */
   run: string;
   /** When the state that it restores was written. */
   stateTime?: string;

@@ -1,4 +1,4 @@
-// Reads what Flink has left in the store.
+// Reads what Flink has left in a job's store: checkpoints, savepoints, and its archive of an ended job.
 import { METADATA, under } from './location.ts';
 import type { JobEnded } from './protocol.ts';
 import { UnreadableRecord } from './runs.ts';
@@ -23,7 +23,7 @@ const HEADER_BYTES = 16;
 const TAIL_BYTES = 4096;
 const READS_AT_ONCE = 16;
 const VERSIONS_WITH_KIND = [4, 5, 6];
-/** A Java object, whose last field is an enum constant. */
+/** How a whole metadata file ends: with a serialized Java object, whose last field is an enum constant. */
 const CHECKPOINT_KIND = /CheckpointProperties.*(FORWARD_BACKWARD|FORWARD|NO_SHARING)$/s;
 
 /** A folder with no metadata file is a checkpoint that never completed. */
@@ -46,7 +46,7 @@ interface Metadata {
   tail: string;
 }
 
-/** It starts with the checkpoint id, and from its version 4 ends with the kind of snapshot. */
+/** A metadata file starts with the checkpoint id, and from format version 4 ends with the kind of snapshot. */
 async function readMetadata(storage: Storage, snapshot: string): Promise<Metadata | undefined> {
   const file = under(snapshot, METADATA);
   const size = await storage.size(file);
@@ -64,7 +64,7 @@ async function readMetadata(storage: Storage, snapshot: string): Promise<Metadat
   };
 }
 
-/** Its output may have been committed, so a damaged checkpoint is never passed over for an older one. */
+/** Throws for a damaged checkpoint. Its output may have been committed, so an older one must not take its place. */
 export async function requireWhole(storage: Storage, checkpoint: string): Promise<void> {
   const { version = 0, tail = '' } = (await readMetadata(storage, checkpoint)) ?? {};
   if (VERSIONS_WITH_KIND.includes(version) && !CHECKPOINT_KIND.test(tail))

@@ -17,7 +17,10 @@ export interface RunClaim extends Pick<
   GuardRequest,
   'uid' | 'launch' | 'jobId' | 'used' | 'archive' | 'clusterId' | 'savepoints' | 'lineage' | 'leaseMs'
 > {
-  /** Its launch may have other runs, so only the sidecar's record tells whether this one made a checkpoint. */
+  /**
+   * A sidecar watches this run. Its launch may have other runs, so only the sidecar's record tells whether this one
+   * made a checkpoint.
+   */
   isWatched: boolean;
   isSession?: boolean;
 }
@@ -26,7 +29,7 @@ export interface RunClaim extends Pick<
 export interface Run extends RunClaim {
   directory: string;
   restoredFrom?: string;
-  /** Set once it is known to have completed a checkpoint. */
+  /** Where its checkpoints go. Set once the run is known to have completed one. */
   checkpointsIn?: string;
 }
 
@@ -61,7 +64,7 @@ function writeRecord(storage: Storage, location: string, record: object): Promis
 
 export const checkpointsOf = (run: string): string => under(run, 'checkpoints');
 
-/** Their directories, newest first. */
+/** The runs' folders, newest first. */
 export async function listRuns(storage: Storage, store: string): Promise<string[]> {
   const names = (await storage.list(under(store, 'runs'))).filter((name) => RUN_NAME.test(name));
   return names
@@ -76,7 +79,7 @@ export const storeOf = (run: string): string => parentOf(parentOf(run));
 
 export const epochOf = (run: string): number => Number(RUN_NAME.exec(nameOf(run))?.[1] ?? 0);
 
-/** It comes after all of `runs`, unless the order's epoch is lower than theirs. */
+/** The folder for a new run, which sorts after the highest so far unless the request's epoch is lower. */
 export function nextRun(
   { store, epoch }: Pick<GuardRequest, 'store' | 'epoch'>,
   [highest = '']: string[],
@@ -137,7 +140,7 @@ export function recordFirstCheckpoint(storage: Storage, run: string, directory: 
   return writeRecord(storage, under(run, 'first-checkpoint.json'), { directory });
 }
 
-/** Not for a run that has no claim: a folder alone would supersede the runs before it. */
+/** Writes nothing for a run that has no claim, since its folder alone would supersede the runs before it. */
 export async function recordStop(storage: Storage, run: string): Promise<void> {
   if (await hasRecord(storage, run, 'claim')) await writeRecord(storage, under(run, 'stopped.json'), {});
 }

@@ -1,10 +1,11 @@
-// Beside a JobManager. They talk through files in the exchange directory:
+// The guard as a container beside a JobManager. Before each start of Flink, the JobManager's start script asks it
+// for the state to start from, and it then holds the run's lease. The two talk through files in a shared directory:
 //
 //   ask-<token>       the start script wants to start Flink; whatever it started before has exited
 //   answer-<token>    fields that each end in NUL, the verdict first
 //   deadline-<token>  when the script must kill Flink, in hundredths of a second of uptime
-//   exited            it has
-//   alive-<token>     see `lifeline.ts`
+//   exited            the script has seen Flink exit
+//   alive-<token>     see `liveness-pipe.ts`
 import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -42,7 +43,7 @@ interface SidecarContext {
   log: (fields: object, message: string) => void;
 }
 
-/** Not on Node's thread pool, which a hung volume can fill. */
+/** Writes a file whole. Synchronous, because a hung volume can fill Node's thread pool. */
 function publish(file: string, text: string): void {
   writeFileSync(`${file}.draft`, text);
   renameSync(`${file}.draft`, file);
@@ -57,7 +58,10 @@ function fieldsOf(result: GuardResult): string[] {
 class Sidecar {
   readonly #context: SidecarContext;
   readonly #stop = new AbortController();
-  /** Of the present run. A sidecar that restarts holds none, so its JobManager is killed and starts a new run. */
+  /**
+   * Ends the present run's lease. A sidecar that restarts holds none, so its JobManager is killed and starts a new
+   * run.
+   */
   #lease: AbortController | undefined;
   #run: { token: string; hasDied(): boolean; isSuperseded?: boolean; takesCheckpoints?: boolean } | undefined;
 
@@ -93,10 +97,11 @@ class Sidecar {
 
   async answerAsk(token: string, stop: AbortSignal): Promise<void> {
     const { request, patienceMs, jar, log } = this.#context;
-    // A refusal shows in status, but the kubelet backs off. A first start is the likeliest to have bad settings.
+    // A refusal shows in status, but makes the kubelet back off. So wait for a store that is away, except at a
+    // first start, where bad settings are the likelier cause.
     const isPatient =
       existsSync(this.#path(CLAIMED_FILE)) || ('canFailOver' in request && request.canFailOver);
-    // Before the claim, which stops whatever runs and starts the lease.
+    // The jar comes before the claim, which stops the earlier run and starts the lease.
     const jarRefusal = await jar?.provide(stop);
     const giveUpAt = performance.now() + (isPatient ? patienceMs : 0);
     let started: StartResult = jarRefusal ? { result: jarRefusal } : await this.#startRun(token, stop);
@@ -179,7 +184,10 @@ class Sidecar {
 const isStoreAway = (result: GuardResult): boolean =>
   result.type === 'refused' && result.reason === 'StoreUnreachable';
 
-/** Once stopped, it stays for as long as its JobManager needs the lease, as for a final savepoint. */
+/**
+ * The sidecar's main loop. After `stop` it goes on for as long as the JobManager needs the lease, as for a final
+ * savepoint.
+ */
 export async function runSidecar(context: SidecarContext, stop: AbortSignal): Promise<void> {
   const sidecar = new Sidecar(context);
   for (let notedAt = 0; !stop.aborted || sidecar.holdsLease; await pause(ASK_POLL_MS, undefined)) {

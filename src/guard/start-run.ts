@@ -1,5 +1,6 @@
-// Starts a run: claims it, outlasts the runs before it, finds the state to start from, records that, and
-// only then clears the launch.
+// The guard's main steps, taken before each start of a Flink job. A run is one such start, with a folder of its own
+// in the job's checkpoint store. The guard claims the store for the run, waits until earlier runs can write no more
+// checkpoints, chooses the restore point, records it, and only then lets Flink start.
 import { randomBytes } from 'node:crypto';
 import { messageOf } from '../kube/errors.ts';
 import { removeArchive } from './archives.ts';
@@ -41,7 +42,7 @@ export interface StartResult {
 interface RestorePlan {
   choice: ChosenRestorePoint | JobEnded | Refused;
   last: Run | undefined;
-  /** Those before this one. */
+  /** The folders of the runs before this one. */
   runs: string[];
 }
 
@@ -61,20 +62,23 @@ function isOfLaunch({ uid, launch }: GuardRequest, run: Run | undefined): run is
 
 async function planRestore(storage: Storage, request: GuardRequest, runs: string[]): Promise<RestorePlan> {
   const last = await findLastRun(storage, request, runs);
-  // A submission may be under way with what this launch was first told, so it is never told anything else.
+  // A submission may be under way with this launch's first restore point, so the launch never gets another.
   if (request.isSubmitted && isOfLaunch(request, last))
     return { choice: { type: 'chosen', path: last.restoredFrom, supersedesOlderRuns: false }, last, runs };
   return { choice: await findRestorePoint(storage, request, last), last, runs };
 }
 
-/** Another resource has taken the store from this one, which must not take it back unasked. A hub sees to its own. */
+/**
+ * Whether another resource has taken the store from this one, which must not take it back unasked. Under a hub,
+ * epochs decide that.
+ */
 async function hasLostStore(
   storage: Storage,
   request: GuardRequest,
   { last, runs }: RestorePlan,
 ): Promise<boolean> {
   if (!last || last.uid === request.uid || request.lineage) return false;
-  // The other resource deletes our runs in time, and then only the origin shows that we were here first.
+  // The other resource deletes our runs in time, and then only the baseline shows that we were here first.
   const { store, witness } = request.origin;
   if (store === request.store || (witness && isWithin(witness.directory, request.store))) return true;
   for (const run of runs.filter((each) => each < last.directory)) {
@@ -84,7 +88,7 @@ async function hasLostStore(
   return false;
 }
 
-/** A claim stops whatever runs, so a run that could not start anyway makes none. */
+/** Looks for a reason to refuse first: a claim stops the running job, so a run that could not start must make none. */
 async function planBeforeClaiming(
   storage: Storage,
   request: GuardRequest,
@@ -105,8 +109,8 @@ async function planBeforeClaiming(
     return refused(await supersededBy(storage, request, highest));
   if (choice.type === 'refused' && choice.reason === 'EarlierState') return found;
   if (epoch < epochOf(highest)) return refused(await supersededBy(storage, request, highest));
-  // A run that is alive may be caught between two checkpoints.
-  // A standby, though, joins its launch's run and never chooses again.
+  // While an earlier run is alive, its checkpoint may be missing only because it is being replaced, so the refusal
+  // is put off until after the claim. A standby JobManager, though, joins its launch's run and never chooses again.
   const isJoining = request.isHighlyAvailable && isOfLaunch(request, found.last);
   const isInDoubt =
     choice.type === 'refused' && !isJoining && (await findLeasedRuns(storage, request, runs)).length > 0;
@@ -122,7 +126,7 @@ async function clearLaunch(
 ): Promise<StartResult> {
   // Flink finds the files beside `_metadata` only if the store calls their folder a directory.
   if (path && storage.reaches(path)) await storage.makeDirectory(folderOf(path));
-  // Only for status, so it holds nothing up.
+  // The time is only for status, so a failure to read it must not hold up the launch.
   const time =
     path && storage.reaches(path) ? await storage.writtenAt(path).catch(() => undefined) : undefined;
   const state = { restoreFrom: path, checkpoints: checkpointsOf(run) };
@@ -148,7 +152,7 @@ async function fenceFormerStores(
 ): Promise<void> {
   for (const store of request.formerLeaseStores ?? []) {
     await fenceFormerStore(storage, request, store, timingOf(sidecar)).catch((error: unknown) => {
-      // Naming the state is the way out when a store is lost for good.
+      // A user whose former store is lost for good gets past this by naming the state to start from.
       if (request.origin.type !== 'Requested') throw error;
     });
   }
@@ -170,7 +174,7 @@ async function claimAndChoose(
   if (choice.type !== 'chosen') return { result: choice };
   const { path } = choice;
   if (request.isSubmitted && isOfLaunch(request, last)) {
-    // This run is only a lease, like any between it and the launch's first.
+    // The job was submitted in the launch's first run. This run, and any in between, only held a lease.
     const spent = earlier.filter((each) => each > last.directory);
     const started = await clearLaunch(storage, request, { run: last.directory, path, fencingMs });
     return { ...started, deleteOldRuns: () => removeRuns(storage, store, spent, last.jobId) };
@@ -184,7 +188,7 @@ async function claimAndChoose(
   return { ...started, deleteOldRuns: () => removeRuns(storage, store, older, last.jobId) };
 }
 
-/** A pod's last claim may have been sent and not yet be listed. */
+/** The next run's folder. It also follows this pod's last claim, which may have been sent and not yet be listed. */
 const runAfter = (
   request: SidecarRequest,
   [highest = '']: string[],

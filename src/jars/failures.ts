@@ -1,4 +1,4 @@
-// The sentences for what can go wrong with any source. They use none of the words of a server or of an
+// The messages for what can go wrong in fetching a jar from any source. They use none of the words of a server or of an
 // error, which can change between tries and can echo a credential.
 import { isRecord } from '../schema/object.ts';
 import { MIB } from '../schema/quantity.ts';

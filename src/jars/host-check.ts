@@ -16,7 +16,7 @@ import { JarProblem } from './problem.ts';
 import { isInRanges, isPrivate } from './subnet.ts';
 
 export interface ClusterNetwork {
-  /** Its DNS domain, such as cluster.local. */
+  /** The cluster's DNS domain, such as cluster.local. */
   domain: string;
   /** The CIDRs of its pods, Services and nodes. Asked for only when an address looks public. */
   ranges(): Promise<string[]>;

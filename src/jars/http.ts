@@ -10,7 +10,7 @@ import { JarProblem } from './problem.ts';
 export interface JarReply {
   status: number;
   header(name: string): string | undefined;
-  /** Reading it fails only with a JarProblem. */
+  /** Reading the body fails only with a JarProblem. */
   body: AsyncIterable<Buffer>;
   /** A redirect led to another origin, which was sent no credentials and must not be offered any. */
   foreign: boolean;
@@ -22,7 +22,7 @@ export interface Get {
   authorization?: string;
   /** Asks for the headers alone. */
   isHead?: boolean;
-  /** Makes it a POST, which follows no redirect because the form holds a credential. */
+  /** A form makes the request a POST, which follows no redirect because the form holds a credential. */
   form?: URLSearchParams;
   /** How messages refer to the server, if it is not the source's own. */
   server?: string;

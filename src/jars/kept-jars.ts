@@ -12,7 +12,7 @@ export const PART_BYTES = 4 * 1024 * 1024;
 /** One job's kept jars, by their digests. */
 export interface JarFolder {
   list(): Promise<string[]>;
-  /** Undefined if there is no such part. They count from 0. */
+  /** Undefined if there is no such part. Parts count from 0. */
   read(digest: string, part: number): Promise<Buffer | undefined>;
   write(digest: string, part: number, bytes: Buffer): Promise<void>;
   remove(digest: string): Promise<void>;

@@ -20,7 +20,7 @@ export interface CachedManifest {
   outcome?: Layer | JarProblem;
 }
 
-/** Its size is unknown where only the digest was stored. */
+/** A jar's layer. The size is unknown where only the digest was stored. */
 export type Layer = Pick<Descriptor, 'digest'> & Partial<Descriptor>;
 
 const MEDIA_TYPES = [

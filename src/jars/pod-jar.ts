@@ -6,7 +6,7 @@ import { fetchJar, type JarPolicy, type JarSource } from './fetch.ts';
 import { restoreJar, type JarFolder } from './kept-jars.ts';
 
 export interface PodJar {
-  /** From the environment, since it may hold credentials. */
+  /** The jar's address, which comes from the environment since it may hold credentials. */
   address: string;
   /** The directory that the pull secret is mounted at, if there is one. */
   pullSecret: string;

@@ -1,8 +1,8 @@
 export interface OciReference {
-  /** With its port, if it has one. */
+  /** The registry's host, with its port if it has one. */
   host: string;
   repository: string;
-  /** As written: a pull takes `latest` when there is neither tag nor digest. */
+  /** The tag as written: a pull takes `latest` when there is neither tag nor digest. */
   tag?: string;
   digest?: string;
 }

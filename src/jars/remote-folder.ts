@@ -10,7 +10,10 @@ export interface FolderRequest {
   timeoutMs: number;
 }
 
-/** Short, since a network policy may drop the connection, and a launch then waits before it tries the source. */
+/**
+ * The first request's timeout is short, since a network policy may drop the connection, and a launch then waits
+ * before it tries the source.
+ */
 const FIRST_TIMEOUT_MS = 10_000;
 const TIMEOUT_MS = 90_000;
 

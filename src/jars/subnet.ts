@@ -1,7 +1,7 @@
 import { BlockList, isIP, isIPv4 } from 'node:net';
 
 export interface Subnet {
-  /** Counted as in IPv6, where IPv4 takes the last 32 bits, so that the two families compare. */
+  /** The prefix length, counted as in IPv6, where IPv4 takes the last 32 bits, so that the two families compare. */
   prefix: number;
   has(address: string): boolean;
 }

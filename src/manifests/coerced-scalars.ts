@@ -1,4 +1,4 @@
-// Text that kubectl changes before it sends it, as it sends 01234 as 668. Only the file shows that, so the
+// Finds unquoted YAML that kubectl would change, as it sends 01234 as 668. Only the file shows that, so the
 // operator cannot check it. Messages never quote a value, which may be a secret.
 import { memberSchema } from '../schema/defaults.ts';
 import { isQuantitySchema } from '../schema/embedded.ts';
@@ -26,7 +26,7 @@ const TEXT_MAPS = new Set<unknown>(['labels', 'annotations', 'matchLabels', 'nod
 const TEXT_LISTS = new Set<unknown>(['args', 'command']);
 const DATA_FIELDS = new Set<unknown>(['data', 'stringData', 'binaryData']);
 
-/** For a member that no schema of ours describes. */
+/** Guesses the use of a member that no schema of ours describes. */
 function useByName(path: FieldPath, { apiVersion, kind }: Manifest['object']): Use | undefined {
   const [top, second] = path;
   const holdsData = apiVersion === 'v1' && (kind === 'ConfigMap' || kind === 'Secret');
@@ -111,7 +111,7 @@ function* walk(manifest: Manifest, parent: object, context: MemberContext): Gene
   }
 }
 
-/** Every key and value that is meant as text and would not arrive as typed. Another's kind has no `schema`. */
+/** Every key and value that is meant as text and would not arrive as typed. A kind that is not ours has no `schema`. */
 export function findCoercedScalars(manifest: Manifest, schema?: Schema): Finding[] {
   return limitFindings([
     ...walk(manifest, manifest.object, { path: [], schema, use: schema ? 'other' : 'unknown' }),

@@ -1,5 +1,6 @@
-// Text that would mean something else, or nothing, in the place that it reaches. The API server lets much of
-// it into a pod template, so it would otherwise fail only after the pods that it replaces have gone.
+// Checks that a spec's strings are valid names, images, labels and arguments, and would mean the same where they
+// end up. The API server lets much of it into a pod template, so it would otherwise fail only after the pods that
+// it replaces have gone.
 import { invalidAt, type FieldPath, type Finding } from '../schema/finding.ts';
 import type { StringFormat, Schema } from '../schema/builders.ts';
 import { MAX_ARGUMENT_BYTES } from './limits.ts';
@@ -48,7 +49,7 @@ function isForProcess(path: FieldPath): boolean {
     : ['args', 'command', 'driverArgs'].includes(path.at(-2) as string);
 }
 
-/** These mean the same wherever they are, in Kubernetes' own types too. */
+/** These fields mean the same wherever they are, in Kubernetes' own types too. */
 const FORMAT_OF_FIELD = new Map<unknown, StringFormat>([
   ['labels', 'labels'],
   ['nodeSelector', 'labels'],
@@ -57,7 +58,7 @@ const FORMAT_OF_FIELD = new Map<unknown, StringFormat>([
   ['priorityClassName', 'name'],
 ]);
 
-/** What is wrong with the form of a text that is not empty, or of a map. */
+/** What is wrong with the format of a text that is not empty, or of a map. */
 export function checkFormat(schema: Schema, value: string | object, path: FieldPath): Finding[] {
   const form = schema.form ?? FORMAT_OF_FIELD.get(path.at(-1));
   if (form === 'labels') return checkLabels(value, path);

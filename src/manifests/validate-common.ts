@@ -45,7 +45,10 @@ class SpecWalker {
   readonly #path: (string | number)[] = ['spec'];
   #values = 0;
 
-  /** Only a field that is acted on has a form. A map's values are files or properties, which hold anything. */
+  /**
+   * Only a field that is acted on has its format checked. A map's values are files or properties, which hold
+   * anything.
+   */
   visit(schema: Schema, value: unknown, hasForm: boolean): Finding | undefined {
     const path = this.#path;
     if (++this.#values > limits.MAX_SPEC_VALUES)
@@ -89,7 +92,7 @@ export function limitFindings(findings: Finding[]): Finding[] {
   });
 }
 
-/** The findings of the schema's limits and forms, and of `rules`, which never see a spec beyond a limit. */
+/** The findings of the schema's limits and string formats, and of `rules`, which never see a spec beyond a limit. */
 export function validateCommon(schema: Schema, spec: unknown, rules: () => Iterable<Finding>): Finding[] {
   const walker = new SpecWalker();
   const found = walker.visit(schema, spec, true);

@@ -29,7 +29,10 @@ const EXPLANATIONS: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'a tab is used as indentation; use spaces',
 };
 
-/** What pasting from a web page or another language leaves behind. It explains an error on its line best. */
+/**
+ * What pasting from a web page or another language leaves behind. Such a mistake best explains an error on its
+ * line.
+ */
 const PASTE_MISTAKES: [RegExp, string][] = [
   [/^\s*```/, 'this line is a Markdown fence; remove it'],
   [/^\s*\/[/*]/, 'comments start with #, and JSON has none; remove this one'],
@@ -87,7 +90,7 @@ export function parseSyntax(text: string, format: 'yaml' | 'json'): ParsedNode |
   const [strict] = documents;
   if (strict?.errors[0]) {
     documents = compose(asKubectlLexes(text, lexerIgnoringInnerIndents()));
-    // The strict pass is the better witness: the lenient one notices an open bracket only much later.
+    // The strict pass has the better error: the lenient one notices an open bracket only much later.
     if (documents[0]?.errors.length !== 0) throw explain(text, strict, strict.errors[0]);
   }
   const [document, dropped] = documents;

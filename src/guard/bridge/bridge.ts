@@ -1,4 +1,5 @@
-// The guard's end of the bridge: it calls for a JVM, and for another when that one dies, hangs or only fails.
+// The bridge is a JVM in a container beside the guard, through which the guard uses Flink's own file systems. This is
+// the guard's end: it asks for a JVM, and for another when that one dies, hangs or keeps failing.
 import { renameSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -12,13 +13,16 @@ import { bridgeProperties } from './settings.ts';
 const EXIT_POLL_MS = 100;
 
 const PATIENCE = {
-  /** For a JVM to connect and be configured. */
+  /** How long to wait for a JVM to connect and be configured. */
   startMs: 120_000,
-  /** For the answer to a call that has been given up on. Calls cannot be cancelled, and some spin. */
+  /** How long to wait for the answer to a call that has been given up on. Calls cannot be cancelled, and some spin. */
   stuckMs: 30_000,
-  /** For any call to succeed. A plugin reads its key file only once, and that may have been put right. */
+  /**
+   * How long to wait for any call to succeed. A plugin reads its key file only once, and that may have been put
+   * right.
+   */
   failingMs: 120_000,
-  /** Between JVMs that cannot start. */
+  /** The pause between JVMs that cannot start. */
   retryMs: 5000,
 };
 
@@ -96,12 +100,12 @@ export class Bridge {
     this.#publish('call', `${NO_CALL}\n`);
   }
 
-  /** Ends the JVM's container, so that an errand's Job can finish. */
+  /** Ends the JVM's container, so that a helper Job can finish. */
   dismiss(result: string): void {
     this.#publish('dismissed', result);
   }
 
-  /** Not on Node's thread pool, which a hung volume can fill. */
+  /** Writes a file whole. Synchronous, because a hung volume can fill Node's thread pool. */
   #publish(name: string, content: string | Buffer): void {
     const file = join(this.#options.directory, name);
     writeFileSync(`${file}.draft`, content);
@@ -161,7 +165,7 @@ export class Bridge {
   }
 }
 
-/** The result of an errand whose guard was restarted after it had sent the bridge away. */
+/** The result of a helper Job whose guard was restarted after it had sent the bridge away. */
 export function resultBeforeDismissal(directory: string): Promise<string | undefined> {
   return readFile(join(directory, 'dismissed'), 'utf8').catch(() => undefined);
 }

@@ -1,4 +1,5 @@
-// One JVM of the bridge, as the guard sees it: from the call for it, to its end. StoreBridge.java has the protocol.
+// One JVM of the bridge, as the guard sees it: from when it is asked for until it ends. StoreBridge.java has the
+// protocol.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
@@ -13,7 +14,7 @@ export interface BridgeReply {
 
 export class BridgeConnection {
   readonly token = randomBytes(16).toString('hex');
-  /** Why it has ended. */
+  /** Resolves to why the JVM has ended. */
   readonly ended: Promise<Error>;
   /** The JVM has shown the token. */
   readonly opened: Promise<Socket>;
@@ -77,7 +78,7 @@ export class BridgeConnection {
       this.#server.close();
       open(socket);
     });
-    // Ahead of the reader of lines, which would pass on the half of a reply that a dying JVM left.
+    // This listener goes ahead of the line reader, which would pass on the half of a reply that a dying JVM left.
     socket.prependListener('end', () => lines.removeAllListeners('line'));
   }
 

@@ -26,7 +26,7 @@ function missingPlugin(scheme: string): string {
 const KEY_LIKE = /(?<![\w+/])(?=[\w+/]*\d)(?=[\w+/]*[A-Z])(?=[\w+/]*[a-z])[A-Za-z\d+][A-Za-z\d+/]{31,}=*/g;
 const ACCESS_KEY_ID = /\bA[KS]IA[A-Z\d]{12,}/g;
 const QUERY = /(?<=https?:\/\/[^\s?]*\?)\S+/g;
-/** They differ from one try to the next, and would keep a status changing. */
+/** Request ids differ from one try to the next, and would keep a status changing. */
 const REQUEST_IDS = /[;,]? ?(S3 Extended )?Request ?ID: ?[^\s;,)]*|; Proxy: null/gi;
 
 /** `secrets` are objects that may hold some, such as Flink's properties and the environment. */

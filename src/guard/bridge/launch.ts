@@ -3,8 +3,8 @@
 //   run.sh, StoreBridge.class  so the job's image needs nothing of ours
 //   settings   three lines from Flink's properties: its Java home, Hadoop's directory, and the JVM's options
 //   call       "<port> <token>" of the one JVM that should run, or "none". A change kills the JVM before it
-//   dismissed  the errand is done, and this is its result
-//   exit       from the script: "<token> <code>" of a JVM that has exited, and then its last words
+//   dismissed  the helper Job is done, and this is its result
+//   exit       from the script: "<token> <code>" of a JVM that has exited, and then the end of its output
 
 /** In the guard's container, the variable that names the directory. It is set only if there is a bridge. */
 export const BRIDGE_VARIABLE = 'SPILLWAY_BRIDGE';

@@ -1,4 +1,5 @@
-// Which stores take the bridge. The operator asks this of a spec, and the guard of what Flink is started with.
+// Which stores the guard can reach only through the bridge, a JVM with Flink's own file systems. The operator asks
+// this of a spec, and the guard of what Flink is started with.
 import { isS3 } from '../storage/schemes.ts';
 
 /** Roles, credential providers and encryption, which only Flink's plugins follow. */

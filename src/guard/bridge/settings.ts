@@ -1,4 +1,4 @@
-// What the bridge's file systems are configured with: Flink's properties, but for these.
+// What the bridge's file systems are configured with: Flink's properties, with these overrides.
 import { tryParseLocation } from '../storage/schemes.ts';
 
 const BUFFER_BYTES = String(256 * 1024);
@@ -15,7 +15,10 @@ const SMALL_BUFFERS = {
   'fs.s3a.fast.upload.buffer': 'disk',
 };
 
-/** The guard tries again by itself. A plugin that retried past its deadline would hide the reason, such as a wrong key. */
+/**
+ * The guard tries again by itself. A plugin that retried past its deadline would hide the reason, such as a wrong
+ * key.
+ */
 const FEW_RETRIES = {
   'fs.gs.http.max.retry': RETRIES,
   'fs.azure.io.retry.max.retries': RETRIES,
@@ -33,7 +36,7 @@ const LATEST_VERSION = { 'fs.s3a.change.detection.mode': 'none' };
 
 const FORCED = { ...SMALL_BUFFERS, ...FEW_RETRIES, ...NO_CACHES, ...LATEST_VERSION };
 
-/** They may be on volumes that only the JobManager has. */
+/** Scratch directories may be on volumes that only the JobManager has. */
 const SCRATCH_DIRECTORIES = ['io.tmp.dirs', 'taskmanager.tmp.dirs', 's3.buffer.dir', 's3.staging-directory'];
 
 /** Flink takes a plugin's key under several prefixes, and which of them wins is not defined. */

@@ -12,7 +12,7 @@ import { DRAFT_PREFIX, type Backend, type ByteRange } from './storage.ts';
 const ASIDE_PREFIX = '.spillway-replaced-';
 /** A job's archive can be larger than the bridge's heap. */
 const CHUNK_BYTES = 1024 * 1024;
-/** For a step that loses a race with another writer. */
+/** How often to try a step that loses a race with another writer. */
 const TRIES = 3;
 
 interface Status {
@@ -38,7 +38,7 @@ export function openBridged(bridge: Pick<Bridge, 'call'>, place: StoreLocation):
   };
 }
 
-/** For one operation, which `signal` gives up on. */
+/** The store for one operation, which `signal` gives up on. */
 class BridgedStore {
   readonly #bridge: Pick<Bridge, 'call'>;
   readonly #place: StoreLocation;
@@ -147,7 +147,8 @@ class BridgedStore {
 
   async #readFile(path: string, range: ByteRange | undefined): Promise<Buffer | undefined> {
     for (let tries = 0; tries < TRIES; tries++) {
-      // First, since Presto opens a missing file without complaint, and a seek past the end never returns.
+      // The status comes first, since Presto opens a missing file without complaint, and a seek past the end never
+      // returns.
       const status = await this.#fileStatus(path);
       if (!status) return undefined;
       const bytes = await this.#readChunks(path, status.size, range);
@@ -161,7 +162,7 @@ class BridgedStore {
     const { start = 0, end = Infinity } = range ?? {};
     const chunks: Buffer[] = [];
     for (let at = start; at < Math.min(end, size); at += CHUNK_BYTES) {
-      // Not only up to that size: the file may have been replaced by a longer one.
+      // Read past that size: the file may have been replaced by a longer one.
       const [chunk] =
         (await this.#ask('read', path, String(at), String(Math.min(CHUNK_BYTES, end - at)))) ?? [];
       if (!chunk) return undefined;

@@ -24,7 +24,7 @@ type Work<T> = (backend: Backend, path: string, signal: AbortSignal) => Promise<
 
 export interface StorageOptions {
   timeoutMs?: number;
-  /** Without one, all of S3 is tried in Node, and other schemes are out of reach. */
+  /** Without a bridge, all of S3 is tried in Node, and other schemes are out of reach. */
   bridge?: Pick<Bridge, 'call'>;
   /** Which stores go through the bridge, if not just those that need it. */
   isBridged?: (scheme: string) => boolean;

@@ -36,7 +36,7 @@ export function reasonForNoCredentials(error: unknown): string {
     : `S3 credentials could not be obtained for the pod's identity (${code ?? name})`;
 }
 
-/** Built from codes alone, because a server's own words may quote the request and its credentials. */
+/** The reason is built from codes alone, because a server's own words may quote the request and its credentials. */
 export function reasonFor(error: unknown): string {
   if (error instanceof GarbledReply) return `the reply from S3 was garbled (${error.message})`;
   const { name = 'Error', code } = error as Partial<NodeJS.ErrnoException>;

@@ -17,7 +17,8 @@ const DELETIONS_AT_ONCE = 16;
 export function openBucket(name: string, settings: S3Settings): Backend {
   const bucket = new Bucket(name, settings);
   async function attempt<T>(work: () => Promise<T>): Promise<T> {
-    // First and apart, or a refusal by STS would read as one by S3. The SDK keeps them until they expire.
+    // Credentials are fetched first and apart, or a refusal by STS would read as one by S3. The SDK keeps them
+    // until they expire.
     await bucket.findCredentials().catch((error) => {
       throw new Error(reasonForNoCredentials(error));
     });
@@ -76,7 +77,7 @@ class Bucket {
     return [...new Set(names)].filter((name) => name !== '');
   }
 
-  /** Not by HEAD, whose reply has no body to tell a missing key from a missing bucket. */
+  /** The size is not read by HEAD, whose reply has no body to tell a missing key from a missing bucket. */
   async size(key: string, signal: AbortSignal): Promise<number | undefined> {
     try {
       return (await this.#get(key, { start: 0, end: 1 }, signal))?.size;
@@ -115,12 +116,12 @@ class Bucket {
     await this.#delete(key, signal);
   }
 
-  /** Folder by folder, since some stores keep real directories, which outlast their files. */
+  /** Deletes folder by folder, since some stores keep real directories, which outlast their files. */
   async #removeFolder(prefix: string, signal: AbortSignal): Promise<void> {
     const { keys, folders } = await this.#children(prefix, signal);
     for (const folder of folders) await this.#removeFolder(folder, signal);
     const doomed = keys.filter((key) => key !== prefix);
-    // Singly, because stores disagree about the checksum that a bulk deletion needs.
+    // Objects are deleted singly, because stores disagree about the checksum that a bulk deletion needs.
     while (doomed.length > 0) {
       await Promise.all(doomed.splice(0, DELETIONS_AT_ONCE).map((key) => this.#delete(key, signal)));
     }

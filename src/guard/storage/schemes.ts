@@ -15,7 +15,7 @@ export interface StoreLocation {
 export interface StoreTraits {
   /** A new file is hidden, and a replaced one keeps its old text, until the write is complete. */
   hasWholeWrites?: boolean;
-  /** Its maker says that a listing shows every write that has returned. */
+  /** The store's maker says that a listing shows every write that has returned. */
   hasConsistentListings?: boolean;
   /** Flink may create `_metadata` empty and fill it later, rather than rename or upload it whole. */
   showsEmptyMetadata?: boolean;

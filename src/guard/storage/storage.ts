@@ -10,18 +10,18 @@ export interface Storage {
   list(directory: string): Promise<string[]>;
   /** Undefined if there is no such file. */
   size(location: string): Promise<number | undefined>;
-  /** When it was written, by the store's clock. Undefined if there is no such file. */
+  /** When the file was written, by the store's clock. Undefined if there is no such file. */
   writtenAt(location: string): Promise<Date | undefined>;
   /** Undefined if there is no such file. `end` is exclusive. */
   read(location: string, range?: { start: number; end: number }): Promise<Buffer | undefined>;
   /** Whole or not at all, durable when it returns; makes parents; replaces. */
   write(location: string, content: string | Uint8Array): Promise<void>;
-  /** On S3 it makes nothing, but sees to it that Flink takes an existing folder for one. Elsewhere only a volume needs it. */
+  /** Makes a directory on a volume. On S3 it only marks an existing folder, so that Flink takes it for a directory. */
   makeDirectory(directory: string): Promise<void>;
   removeTree(directory: string): Promise<void>;
 }
 
-/** Of a file that is being written under another name, and that listings leave out. */
+/** The prefix of a file that is being written under another name, and that listings leave out. */
 export const DRAFT_PREFIX = '.spillway-draft-';
 
 export interface ByteRange {
