@@ -68,7 +68,7 @@ const doubling = (line: (index: number) => string, length: number) =>
   ].join('\n');
 
 test.each([
-  ['a tab', 'a:\n\tb: hunter2', 'f:2:1: error: kubectl does not take a tab'],
+  ['a tab', 'a:\n\tb: hunter2', 'f:2:1: error: not valid YAML: a tab is used as indentation'],
   ['an open quote', 'a: "hunter2\nb: 1\nc: 2', 'f:1:4: error: not valid YAML: this quote is never closed'],
   ['a bad block header', 'a: |hunter2\n  x', 'f:1:5: error: not valid YAML'],
   [
@@ -87,7 +87,8 @@ test.each([
   ['a cycle', 'a: &a [*a]', 'inside its own anchor'],
   ['a bare list', '- a: 1', 'f:1:1: error: not a Kubernetes object'],
   ['items that are no list', 'kind: List\nitems: {}', 'f:2:1: error: List: items: must be a list'],
-  ['a dropped document', 'a: 1\n...\nb: 2', 'kubectl would silently drop this document'],
+  ['a dropped document', 'a: 1\n...\nb: 2', 'kubectl would drop or refuse this document'],
+  ['text after ---', 'a: 1\n--- hunter2', 'f:2:1: error: kubectl would drop or refuse this document'],
   ['infinity', 'a: .inf', 'JSON has no infinity'],
   ['deep brackets', `a: ${'['.repeat(100_000)}`, 'nested more than 100 levels'],
   ['deep aliases', doubling((index) => `[*a${index}]`, 200), 'nested more than 100 levels'],
@@ -131,6 +132,6 @@ test('any text gives objects, or messages that have a place in it', () => {
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
-test('documents whose lines end in CR alone are refused for that', () => {
-  expect(read('a: 1\r---\rb: 2\r').lines).toEqual([expect.stringMatching(/^f:2:1: error: .* CR alone/)]);
+test('documents whose lines end in CR alone are refused, since kubectl would drop all but the first', () => {
+  expect(read('a: 1\r---\rb: 2\r').lines).toEqual([expect.stringMatching(/^f:2:1: error: .* LF or CRLF/)]);
 });

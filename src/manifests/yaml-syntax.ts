@@ -96,7 +96,7 @@ export function parseSyntax(text: string, format: 'yaml' | 'json'): ParsedNode |
   const [document, dropped] = documents;
   if (dropped) {
     throw new UnreadableInput(
-      'kubectl would silently drop this document; put a line with --- before it, and end lines with LF or CRLF',
+      'kubectl would drop or refuse this document; put --- alone on a line before it, and end lines with LF or CRLF',
       dropped.range[0],
     );
   }

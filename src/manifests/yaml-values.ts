@@ -91,9 +91,6 @@ class Reader {
     if (node === null) return { value: null, bytes: BYTES_PER_VALUE, depth: 0, typed: '' };
     if (isAlias(node)) return this.#readAlias(node);
     const { anchor } = node;
-    if (anchor && !/^[\w-]+$/.test(anchor)) {
-      throw new UnreadableInput("an anchor's name may hold only letters, digits, - and _", node.range[0]);
-    }
     if (anchor) this.#anchors.set(anchor, undefined);
 
     let measured: Measured;

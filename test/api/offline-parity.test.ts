@@ -177,6 +177,16 @@ describe('YAML', () => {
     expect(values(weRead(text))).toEqual(values(await serverReads(text)));
   });
 
+  test.each(['!!int 5.5', '.inf', '{~: a}', '{{ template }}', '&a [*a]', '1\n--- text'])(
+    'is refused as kubectl refuses it: %j',
+    async (yaml) => {
+      expect(() => weRead(`${ECHO}v: ${yaml}\n`)).toThrow();
+      await expect(serverReads(`${ECHO}v: ${yaml}\n`)).rejects.toThrow(
+        /error (parsing|converting)|separator/,
+      );
+    },
+  );
+
   test.each([
     '[http://host/path?query]',
     '[:a]',
@@ -189,16 +199,9 @@ describe('YAML', () => {
     '"1"\n \t# comment',
     '|\n  \ta',
     'a # comment\n  \t',
-    '!!int 5.5',
-    '.inf',
-    '{~: a}',
-    '{{ template }}',
     '&a.b 1',
-    '&a [*a]',
-    '1\n--- text',
-  ])('is refused as kubectl refuses it: %j', async (yaml) => {
-    expect(() => weRead(`${ECHO}v: ${yaml}\n`)).toThrow();
-    await expect(serverReads(`${ECHO}v: ${yaml}\n`)).rejects.toThrow(/error (parsing|converting)|separator/);
+  ])('is refused by kubectl itself, so needs no rule of ours: %j', async (yaml) => {
+    await expect(serverReads(`${ECHO}v: ${yaml}\n`)).rejects.toThrow(/error (parsing|converting)/);
   });
 
   const job = (name: string, args: string) =>
