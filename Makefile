@@ -21,6 +21,7 @@ sandbox-down: node_modules/.package-lock.json
 check: build
 	npx prettier --check --log-level warn .
 	npx oxlint --type-aware --deny-warnings
+	npx knip --no-progress
 	npx tsc
 	npx tsc -p src/dashboard/page
 	npx tsx scripts/reference-docs.ts --check
