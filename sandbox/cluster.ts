@@ -35,7 +35,7 @@ export interface Cluster {
   outletSocket: string;
   /** Lets this cluster's pods reach a port of the host's loopback, through a port of the outlet. Returns what ends that. */
   expose(port: number, outletPort?: number): Promise<() => void>;
-  loadImage(name: string): Promise<void>;
+  loadImage(image: string | Recipe): Promise<void>;
   inflict(fault: Fault): Promise<void>;
 }
 
@@ -144,7 +144,7 @@ async function startCluster(
       await once(listener, 'listening');
       return () => void listener.close();
     },
-    loadImage: async (image) => load(recipeFor(image)),
+    loadImage: async (image) => load(typeof image === 'string' ? recipeFor(image) : image),
     inflict: (fault) => sandboxProcess.inflict(name, fault),
   };
 }

@@ -6,8 +6,6 @@ import { StopWaiting, waitFor } from '../wait.ts';
 import { condaSource, type Layer, type Recipe } from './image.ts';
 import { javaLayer } from './java.ts';
 
-const dist = new URL('../../dist/', import.meta.url);
-
 /** The program and the libraries that it loads from its prefix, without npm and the headers. */
 const nodeLayer: Layer = {
   name: 'node',
@@ -21,19 +19,19 @@ const nodeLayer: Layer = {
   `,
 };
 
-const bundleLayer: Layer = {
-  name: 'spillway-bundle',
-  files: () => waitFor('dist/ to hold one whole build', readBundle, { timeoutMs: 10_000 }),
+const bundleLayer = (dist: URL, tag: string): Layer => ({
+  name: `spillway-bundle-${tag}`,
+  files: () => waitFor('dist/ to hold one whole build', () => readBundle(dist), { timeoutMs: 10_000 }),
   script: `
     mkdir -p opt/spillway/dist usr/local/bin
     install -m 755 "$FILES"/* opt/spillway/dist
     echo '{ "type": "module" }' >opt/spillway/package.json
     ln -s /opt/spillway/dist/spillway.js usr/local/bin/spillway
   `,
-};
+});
 
 /** Undefined if a build replaced the files meanwhile. It writes the entry last, so that tells. */
-async function readBundle(): Promise<Record<string, string> | undefined> {
+async function readBundle(dist: URL): Promise<Record<string, string> | undefined> {
   const read = (name: string): Promise<string> => readFile(new URL(name, dist), 'utf8');
   if (!existsSync(dist)) throw new StopWaiting("Spillway's image needs dist/: run `make build`.");
   const entry = await read('spillway.js');
@@ -44,10 +42,10 @@ async function readBundle(): Promise<Record<string, string> | undefined> {
   return files['spillway.js'] === entry ? files : undefined;
 }
 
-/** A stand-in for what the Dockerfile builds, holding this checkout's bundle. */
-export const spillwayImage: Recipe = {
-  name: `spillway:${manifest.version}`,
-  layers: [javaLayer, nodeLayer, bundleLayer],
+/** A stand-in for what the Dockerfile builds, holding the bundle in `dist`. */
+export const spillwayImageFrom = (dist: URL, tag: string): Recipe => ({
+  name: `spillway:${tag}`,
+  layers: [javaLayer, nodeLayer, bundleLayer(dist, tag)],
   config: {
     Entrypoint: ['spillway'],
     Cmd: ['--help'],
@@ -58,4 +56,6 @@ export const spillwayImage: Recipe = {
       'PATH=/opt/node/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
     ],
   },
-};
+});
+
+export const spillwayImage = spillwayImageFrom(new URL('../../dist/', import.meta.url), manifest.version);
