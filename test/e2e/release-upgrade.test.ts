@@ -81,14 +81,23 @@ async function podsIn(ns: Namespace) {
     name,
     uid,
     deletionTimestamp,
-    containers: status.containerStatuses?.map(({ containerID, restartCount }: any) => [containerID, restartCount]),
+    containers: status.containerStatuses?.map(({ containerID, restartCount }: any) => [
+      containerID,
+      restartCount,
+    ]),
   }));
 }
 
 test(`this build takes over from ${PREVIOUS_RELEASE} and restarts no pod, and the job then upgrades exactly once`, async () => {
   const release = await buildPreviousRelease();
   const oldImage = spillwayImageFrom(pathToFileURL(`${release}/dist/`), PREVIOUS_RELEASE);
-  const images = ['flink:1.20.0', 'apache/kafka:4.1.1', jmxExporterImage.name, sparkImage.name, spillwayImage.name];
+  const images = [
+    'flink:1.20.0',
+    'apache/kafka:4.1.1',
+    jmxExporterImage.name,
+    sparkImage.name,
+    spillwayImage.name,
+  ];
   const sandbox = await startSandbox({ images });
   onTestFinished(() => sandbox.stop());
   const east = sandbox.clusters[0]!;
@@ -112,7 +121,11 @@ test(`this build takes over from ${PREVIOUS_RELEASE} and restarts no pod, and th
     operators = Object.entries(sites).map(([role, kubeconfig]) =>
       startOperator(kubeconfig, {
         cli,
-        flags: ['--role', role, ...(role === 'member' ? ['--poll-seconds', '1', '--guard-image', guardImage] : [])],
+        flags: [
+          '--role',
+          role,
+          ...(role === 'member' ? ['--poll-seconds', '1', '--guard-image', guardImage] : []),
+        ],
         onLog: ({ time, reason, msg, error }: any) => log.push([time, role, reason, msg, error].join(' ')),
       }),
     );
@@ -120,7 +133,15 @@ test(`this build takes over from ${PREVIOUS_RELEASE} and restarts no pod, and th
 
   const oldCli = `${release}/dist/spillway.js`;
   await install(oldCli, oldImage.name);
-  await run(process.execPath, [oldCli, 'join', 'east', '--kubeconfig', sites.hub, '--member-kubeconfig', sites.member]);
+  await run(process.execPath, [
+    oldCli,
+    'join',
+    'east',
+    '--kubeconfig',
+    sites.hub,
+    '--member-kubeconfig',
+    sites.member,
+  ]);
   const hub = await openNamespace(sites.hub);
   await hub.kubectl(['apply', '-f', '-'], asList(manifestsOf(release)));
   await waitFor('the hub to make the namespace', () => kubectl(sites.member, ['get', 'namespace', hub.name]));
@@ -167,7 +188,10 @@ test(`this build takes over from ${PREVIOUS_RELEASE} and restarts no pod, and th
   await committed('v1', (await committed('v1', 0)).records + 3000);
   await allAreWell();
   expect(await podsIn(member)).toEqual(pods);
-  expect(jobOf(await member.get('FlinkCluster', 'counter'))).toMatchObject({ id: firstJob.id, startTime: firstJob.startTime });
+  expect(jobOf(await member.get('FlinkCluster', 'counter'))).toMatchObject({
+    id: firstJob.id,
+    startTime: firstJob.startTime,
+  });
 
   await hub.patch('FlinkCluster', 'counter', { spec: { job: { args: counterArgs('v2') } } });
   await committed('v2', 100);
@@ -176,7 +200,10 @@ test(`this build takes over from ${PREVIOUS_RELEASE} and restarts no pod, and th
   console.log(verdict);
   expect(verdict).toMatch(/^lost=0 duplicated=0 wrongTotals=0 /);
   const secondJob = jobOf(await member.get('FlinkCluster', 'counter'));
-  expect(secondJob).toMatchObject({ fromSavepoint: expect.stringContaining('/savepoint-'), guard: { image: spillwayImage.name } });
+  expect(secondJob).toMatchObject({
+    fromSavepoint: expect.stringContaining('/savepoint-'),
+    guard: { image: spillwayImage.name },
+  });
   const isNotFlink = ({ name }: { name: string }) => !name.startsWith('counter-');
   expect((await podsIn(member)).filter(isNotFlink)).toEqual(pods.filter(isNotFlink));
 });
