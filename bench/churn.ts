@@ -1,5 +1,5 @@
-// Plays the fault tests' stories over and over, under new names and with some faults, against one operator with
-// every engine, or against a hub. Between laps it lets everything go, and looks at what the process still holds.
+// Runs the fault tests' scenarios over and over, under new names and with some faults, against one operator with
+// every engine, or against a hub. Between laps it deletes everything, and measures what the process still holds.
 import { readdirSync, readlinkSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -17,7 +17,7 @@ import { leaksIn, type ResourceUse } from './leaks.ts';
 import { processUsage } from './usage.ts';
 
 const LAPS = 4;
-/** On a slow machine, stories would otherwise pile up. */
+/** On a slow machine, scenarios would otherwise pile up. */
 const MOST_AT_ONCE = 9;
 const WRITES_PER_FAULT = 30;
 
@@ -55,7 +55,7 @@ async function weigh(operator: Operator): Promise<ResourceUse> {
 interface Plan {
   name: string;
   scenarios: Scenario[];
-  /** A hub keeps a record of every namespace, so its stories share one. */
+  /** A hub keeps a record of every namespace, so its scenarios share one. */
   namespace?: string;
   everySeconds: number;
 }
@@ -117,8 +117,8 @@ async function churn(round: Round, plan: Plan, minutes: number): Promise<Outcome
 }
 
 const program = new Command('make churn ARGS=')
-  .option('--minutes <N>', 'For how long stories are started', Number, 20)
-  .option('--every <SECONDS>', 'The pause between two stories', Number, 4)
+  .option('--minutes <N>', 'For how long scenarios are started', Number, 20)
+  .option('--every <SECONDS>', 'The pause between two scenarios', Number, 4)
   .option('--hub', 'Churn a hub, in place of the engines')
   .parse();
 const { minutes, every, hub } = program.opts<{ minutes: number; every: number; hub?: true }>();

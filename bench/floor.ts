@@ -1,3 +1,4 @@
+// The floor of a benchmark: how long the API server takes over the operator's writes, with no operator.
 import { Pool } from 'undici';
 import type { Metadata } from '../src/schema/object.ts';
 import { createClusters, IN_FLIGHT, inParallel, startRig, timeUntilWritten, type Recording } from './rig.ts';

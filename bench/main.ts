@@ -1,3 +1,4 @@
+// `make bench`: runs the rows in bench/rows, and prints the table of docs/performance.md.
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { Command, InvalidArgumentError } from 'commander';
 import type { Row } from './row.ts';

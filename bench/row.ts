@@ -1,3 +1,4 @@
+// What a row of the benchmark's table is, and the statistics that rows share.
 import type { Settled } from './settled.ts';
 
 export interface Figure {

@@ -1,3 +1,4 @@
+// Measures a hub from its start until it has nothing left to write.
 import { startOperator, type Operator } from '../sandbox/operator.ts';
 import { toolPath } from '../sandbox/tools.ts';
 import type { Resource } from '../src/schema/object.ts';

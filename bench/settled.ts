@@ -1,3 +1,4 @@
+// Measures an operator from its start until it has nothing left to write.
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startOperator, type Operator } from '../sandbox/operator.ts';

@@ -1,3 +1,4 @@
+// Reads the CPU time, memory and write counts of the operator and the API server.
 import { readFileSync } from 'node:fs';
 import type { KubeClient } from '../src/kube/client.ts';
 import { readText } from '../src/kube/transport.ts';

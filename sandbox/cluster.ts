@@ -1,3 +1,4 @@
+// The sandbox as tests and the demo use it: real single-node Kubernetes clusters in Linux namespaces.
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -33,7 +34,10 @@ export interface Cluster {
   sharedDirectory: string;
   /** A server that listens here gets what this cluster's pods send to the outlet. */
   outletSocket: string;
-  /** Lets this cluster's pods reach a port of the host's loopback, through a port of the outlet. Returns what ends that. */
+  /**
+   * Lets this cluster's pods reach a port of the host's loopback, through a port of the outlet: the one address
+   * outside the clusters that pods can dial. Returns a function that closes it.
+   */
   expose(port: number, outletPort?: number): Promise<() => void>;
   loadImage(image: string | Recipe): Promise<void>;
   inflict(fault: Fault): Promise<void>;

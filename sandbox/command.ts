@@ -42,7 +42,7 @@ export function run(program: string, args: string[], options: CommandOptions = {
       clearTimeout(deadline);
       resolve(stdout);
     });
-    // A program may exit without reading its input; its status tells the story.
+    // A program may exit without reading its input; its exit status then says what went wrong.
     child.stdin.on('error', () => undefined).end(input);
   });
 }

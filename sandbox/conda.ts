@@ -8,7 +8,7 @@ export interface CondaPackages {
   name: string;
   /** Pinned, as `package=version`. */
   packages: string[];
-  /** Leaves out what they depend on, such as the Python that Flink's packages ask for. */
+  /** Leaves out the packages' dependencies, such as the Python that Flink's packages ask for. */
   withoutDependencies?: boolean;
 }
 

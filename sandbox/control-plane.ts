@@ -4,10 +4,10 @@
 const etcdUrl = 'unix://etcd:0';
 const etcdPeerUrl = 'unix://etcd-peer:0';
 
-/** With a directory of its own, which should be in memory, its data outlives a kill. */
+/** Given `lastingDirectory`, which should be in memory, etcd's data outlives a kill. */
 export function etcdCommand(program: string, lastingDirectory?: string): string[] {
   return [
-    // One that was killed has left its sockets behind.
+    // An etcd that was killed has left its sockets behind.
     'sh',
     '-c',
     'rm -f etcd:0 etcd-peer:0; exec "$0" "$@"',
@@ -19,7 +19,7 @@ export function etcdCommand(program: string, lastingDirectory?: string): string[
     `--initial-advertise-peer-urls=${etcdPeerUrl}`,
     `--initial-cluster=default=${etcdPeerUrl}`,
     '--enable-grpc-gateway=false',
-    // Otherwise the data dies with the process, and a disk busy with images must not stall the API.
+    // Data that dies with the process needs no fsync, and a disk busy with images must not stall the API.
     ...(lastingDirectory ? [] : ['--unsafe-no-fsync']),
   ];
 }

@@ -7,7 +7,7 @@ import { run } from './command.ts';
 export interface Credentials {
   /** An administrator's bearer token. */
   token: string;
-  /** The API server's certificate, in PEM. It is its own authority. */
+  /** The API server's self-signed certificate, in PEM. */
   ca: string;
 }
 

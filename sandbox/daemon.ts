@@ -20,7 +20,7 @@ export function startDaemon(name: string, command: string[], directory: string):
   const log = openSync(logPath, 'a');
   const child = spawn('/bin/sh', ['-c', tether, name, ...command], {
     cwd: directory,
-    // Without the caller's proxy settings and credentials.
+    // The daemon must not get the caller's proxy settings and credentials.
     env: { PATH: process.env.PATH, HOME: directory },
     detached: true,
     stdio: ['pipe', log, log],

@@ -40,7 +40,7 @@ function operate(name: string, kubeconfig: string, flags: string[]): void {
     flags,
     onLog: ({ level, reason, msg, error }) => {
       const line = `  ${name}: ${[reason, msg, error].filter(Boolean).map(String).join(': ')}`;
-      // A hub tells both the template and its binding.
+      // A hub records each Event on both the template and its binding, so print it once.
       if ((reason || level !== 'info') && !seen.has(line)) progress(line);
       seen.add(line);
     },
@@ -82,7 +82,7 @@ async function inExistingCluster(): Promise<boolean> {
   await step(progress, 'Installing the CRDs', () => installCrds(kubeconfig));
   await call(kubeconfig, ['create', 'namespace', namespace]);
   cleanups.push(() => call(kubeconfig, ['delete', 'namespace', namespace, '--wait=false']));
-  // It may not have Spillway's image, and an upgrade needs no guard.
+  // An existing cluster may not have Spillway's image, and an upgrade needs no guard.
   const guard = process.env.SPILLWAY_GUARD_IMAGE ? [] : ['--guard-image', 'none'];
   operate('operator', kubeconfig, ['--namespaces', namespace, ...guard]);
   return upgrade(kubeconfig, counterWithLabel, { kubeconfig, namespace });

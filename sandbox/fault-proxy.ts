@@ -1,3 +1,5 @@
+// A proxy between the operator and a real API server. It records each request, and injects the faults that a test
+// asks for.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
@@ -15,7 +17,7 @@ import { WatchRelay, type WatchControls } from './watch-relay.ts';
 
 export interface ProxiedRequest {
   method: string;
-  /** With its query. */
+  /** The path, with its query. */
   path: string;
   isWatch: boolean;
   body?: string;
@@ -29,7 +31,7 @@ export type Fault =
   /** Not forwarded. The body is a Status object unless one is given. */
   | { type: 'answer'; code: number; retryAfterSeconds?: number; body?: string }
   /** Not forwarded; `write` answers as it likes, or for ever. */
-  | { type: 'improvise'; write: (response: ServerResponse) => unknown }
+  | { type: 'custom'; write: (response: ServerResponse) => unknown }
   /** Not forwarded; the connection is closed. */
   | { type: 'drop' }
   /** Not forwarded, and never answered. */
@@ -39,10 +41,10 @@ export type Fault =
   /** Carried out; the reply is relayed once `run` has finished. */
   | { type: 'before-reply'; run: () => unknown };
 
-/** The request waits for an asynchronous rule. A rule may change its body. */
+/** Chooses a request's fault. The request waits for an asynchronous rule, and a rule may change its body. */
 export type FaultRule = (request: ProxiedRequest) => Fault | undefined | Promise<Fault | undefined>;
 
-/** What answers for pods, on an API server that has no nodes. Faults apply to it as to the server. */
+/** Stand-ins that answer for pods, on an API server that has no nodes. Faults apply to their requests too. */
 interface PodStandIns {
   /** For a request to the proxy of a pod or a Service. */
   answer(request: ProxiedRequest, upload: Readable): Promise<{ code: number; body: unknown }>;
@@ -59,7 +61,7 @@ interface FaultProxyOptions {
 export interface FaultProxy {
   /** The path of a kubeconfig that leads through the proxy. */
   kubeconfig: string;
-  /** What that file holds. */
+  /** The address and credentials in that kubeconfig. */
   access: { url: string; token: string; ca: string };
   /** In order of arrival. */
   requests: ProxiedRequest[];
@@ -68,7 +70,7 @@ export interface FaultProxy {
   watches: WatchControls;
   /** Replaces the rule. With none, everything is forwarded. */
   intercept(rule?: FaultRule): void;
-  /** Closes every HTTP connection to it, as a server's death does. */
+  /** Closes every HTTP connection to the proxy, as a server's death does. */
   disconnect(): void;
   stop(): Promise<void>;
 }
@@ -129,7 +131,7 @@ export async function startFaultProxy(
     const request: ProxiedRequest = { method, path, body, isWatch: /[?&]watch=(true|1)\b/.test(path) };
 
     const fault = await judge(request);
-    if (fault?.type === 'improvise') return void fault.write(response);
+    if (fault?.type === 'custom') return void fault.write(response);
     if (fault?.type === 'hang') return;
     if (fault?.type === 'drop') return void response.destroy();
     if (fault?.type === 'answer') {
@@ -147,7 +149,7 @@ export async function startFaultProxy(
     };
     const relay = async (reply: HttpReply): Promise<void> => {
       request.status = reply.statusCode;
-      // Unread while a fault runs, and a stream's error must always have a listener.
+      // The body stays unread while a fault runs, and a stream's error must always have a listener.
       reply.body.on('error', () => undefined);
       if (fault?.type === 'before-reply') await fault.run();
       if (fault?.type === 'lose-reply') response.destroy();

@@ -38,7 +38,7 @@ async function joinMember(name: string, cluster: Cluster, hub: ApiServer): Promi
   return { ...cluster, link };
 }
 
-/** No operator runs yet. The hub is an API server with no nodes. */
+/** Starts the hub, which is an API server with no nodes, and joins both members. No operator runs yet. */
 export function startRealFleet(images: string[], progress: Progress = silent): Promise<RealFleet> {
   return startFleetOf(MEMBER_NAMES, images, progress);
 }

@@ -21,7 +21,7 @@ import { waitFor } from './wait.ts';
 
 export interface LocalKafka {
   port: number;
-  /** Kills it, and starts it again with the same data and these settings. */
+  /** Kills Kafka, and starts it again with the same data and these settings. */
   restart(settings: string[]): Promise<void>;
   stop(): Promise<void>;
 }
@@ -103,8 +103,8 @@ export function presentedCluster(port: number, namespace?: string): [KubeObject,
 }
 
 /**
- * Presents it as that cluster, with its pod ready, on an API server that has no nodes.
- * An operator with `--service-route direct` then manages its topics and users.
+ * Makes the local Kafka look like that KafkaCluster, with its pod ready, on an API server that has no nodes. An
+ * operator with `--service-route direct` then manages its topics and users.
  */
 export async function presentAsCluster(
   client: KubeClient,

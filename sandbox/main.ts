@@ -1,3 +1,4 @@
+// `make sandbox` and `make sandbox-down`: a sandbox that stays up in the background.
 import { dirname } from 'node:path';
 import { Command } from 'commander';
 import { whyNoSandbox } from './host/requirements.ts';

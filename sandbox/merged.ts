@@ -1,6 +1,6 @@
 import { isRecord } from '../src/schema/object.ts';
 
-/** As a merge patch would. */
+/** Applies a JSON merge patch to a copy of `base`. */
 export function merged<T>(base: T, patch: unknown): T {
   if (!isRecord(base) || !isRecord(patch)) return patch as T;
   const entries = Object.keys({ ...base, ...patch }).map((key) => [

@@ -1,3 +1,4 @@
+// Runs the built `spillway` command for tests, benchmarks and the demo.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';

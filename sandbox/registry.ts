@@ -1,3 +1,4 @@
+// A real OCI registry on loopback, and the pushing of jars to it.
 import { createHash } from 'node:crypto';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -16,12 +17,12 @@ export interface Registry {
   password: string;
   /** Returns the digest of the jar's blob. */
   push(repositoryAndTag: string, jar: Buffer): Promise<string>;
-  /** Changes one byte of a blob on the registry's disk, and returns what mends it. */
+  /** Changes one byte of a blob on the registry's disk, and returns a function that undoes that. */
   corrupt(digest: string): Promise<() => Promise<void>>;
   stop(): Promise<void>;
 }
 
-/** The one account of every sandbox registry. It is fixed, as the registry wants bcrypt, which Node lacks. */
+/** The one account of every sandbox registry. The password is fixed, as the registry wants bcrypt, which Node lacks. */
 export const registryLogin = {
   username: 'sandbox',
   password: 'sandbox-password',
@@ -38,7 +39,7 @@ export async function oras(args: string[], files: Record<string, Buffer | string
     return await run(program, [...args, '--plain-http', ...login], {
       cwd: directory,
       input: registryLogin.password,
-      // Away from the caller's own logins.
+      // oras must not see the caller's own logins.
       env: { DOCKER_CONFIG: directory },
     });
   } finally {

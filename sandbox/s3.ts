@@ -1,3 +1,4 @@
+// A real S3 server (SeaweedFS), on loopback or as a pod.
 import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -25,7 +26,7 @@ export interface S3Server extends S3Access {
 
 const bucket = 'state';
 const podPort = 8333;
-// Written twice to tell readiness: a new server takes one write, then holds the next for some 15 s.
+// This key is written twice to tell readiness: a new server takes one write, then holds the next for some 15 s.
 const probeKey = '.ready';
 
 function newAccess(endpoint: string): S3Access {

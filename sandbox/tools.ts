@@ -1,3 +1,4 @@
+// The pinned programs that tests and the sandbox run, and where each comes from.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CondaPackages, installConda } from './conda.ts';

@@ -7,11 +7,11 @@ import { forEachLine } from '../src/kube/lines.ts';
 export interface WatchControls {
   /** The paths of the open watches. */
   open(part?: string): string[];
-  /** Those open now deliver nothing more, not even their end. New ones work. */
+  /** The watches that are open now deliver nothing more, not even their end. New ones work. */
   silence(part?: string): void;
-  /** Closes the connections of those open now. */
+  /** Closes the connections of the watches that are open now. */
   cut(part?: string): void;
-  /** Sends an event of our own down those open now. */
+  /** Sends a made-up event down the watches that are open now. */
   inject(event: object, part?: string): void;
   /** From now on events arrive this much late, in order. Zero, for the same part, ends that. */
   delay(ms: number, part?: string): void;

@@ -1,3 +1,4 @@
+// `make build`: bundles the command and the dashboard's page into dist/.
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
@@ -16,7 +17,7 @@ const { outputFiles, metafile } = await build({
   platform: 'node',
   target: 'node20',
   metafile: true,
-  // Its default entry reads a WebAssembly file from its own folder.
+  // This package's default entry reads a WebAssembly file from its own folder.
   alias: { '@platformatic/wasm-utils': '@platformatic/wasm-utils/bundled' },
   banner: {
     js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",

@@ -1,3 +1,4 @@
+// How `make sandbox` and `make sandbox-down` find, start and call the background process in owner.ts.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
@@ -12,7 +13,7 @@ import { type Reply, type Request, socketName, type BackgroundCluster } from './
 // The owner reports progress every few seconds, except while it stops.
 const silenceLimitMs = 5 * 60_000;
 
-/** A connection to the owner of the standing sandbox, if there is one. */
+/** A connection to the process that owns the background sandbox, if there is one. */
 export async function findOwner(): Promise<Socket | undefined> {
   const original = process.cwd();
   try {
@@ -32,7 +33,7 @@ export function startOwner(): Promise<Socket> {
   const cache = cacheDirectory();
   mkdirSync(cache, { recursive: true });
   const owner = ['--import', import.meta.resolve('tsx'), fileURLToPath(new URL('owner.ts', import.meta.url))];
-  // Of two that start together, the one without the lock gives up, and both clients reach the other.
+  // If two owners start together, the one without the lock gives up, and both clients reach the other.
   spawn('flock', ['--wait', '5', '--no-fork', cache, process.execPath, ...owner], {
     cwd: cache,
     env: { ...process.env, SPILLWAY_CACHE: cache },

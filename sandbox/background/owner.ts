@@ -45,7 +45,7 @@ function exitIfUnwanted(): void {
   if (!isUp && clients.size === 0) process.exit();
 }
 
-// This process runs under a lock, so a socket that is already there is a dead one's.
+// This process runs under a lock, so a socket that is already there was left by a dead owner.
 rmSync(socketName, { force: true });
 process.on('exit', () => rmSync(socketName, { force: true }));
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit());

@@ -1,3 +1,4 @@
+// The counter job's manifests, read from examples/ and edited for tests and the demo.
 import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
 import type { KubeObject } from '../../src/schema/object.ts';
@@ -6,7 +7,7 @@ interface Example extends KubeObject {
   spec: Record<string, object>;
 }
 
-/** With no aliases left, so that an edit changes one place. */
+/** The documents of a file in examples/, with YAML aliases expanded so that an edit changes one place. */
 export function readExample(file: string): Example[] {
   const text = readFileSync(new URL(`../../examples/${file}`, import.meta.url), 'utf8');
   return parseAllDocuments(text).map((document) => JSON.parse(JSON.stringify(document.toJS())) as Example);
@@ -19,7 +20,7 @@ export function counterWithLabel(label: string): [Example, Example, Example] {
   return [cluster, claim, jar];
 }
 
-/** For a hub: on a volume that all clusters share, with a 10 s lease, and with its policy. */
+/** The counter job for a hub: on a volume that all clusters share, with a 10 s lease, and with its policy. */
 export function counterWithFailover(label = 'v1'): [Example, ...Example[]] {
   const [cluster, claim, jar] = counterWithLabel(label);
   cluster.spec.job = { ...cluster.spec.job, failoverLeaseSeconds: 10 };

@@ -1,3 +1,4 @@
+// Reads the counter job's committed output, and hands it to the checker.
 import { run } from '../command.ts';
 import { kubectl } from '../kubectl.ts';
 import { StopWaiting, waitFor } from '../wait.ts';

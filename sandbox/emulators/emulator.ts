@@ -1,3 +1,4 @@
+// What the emulators of GCS, Azure and HDFS share: how one is started, and how Flink reaches it.
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -18,7 +19,7 @@ export interface StoreAccess {
   root: string;
   properties: Record<string, string>;
   env: Record<string, string>;
-  /** With none, Hadoop's client must be on the class path. */
+  /** Without a plugin, Hadoop's client must be on the class path. */
   plugin?: StorePlugin;
   /** A name that must resolve to the host, and the file that says so for Java's `jdk.net.hosts.file`. */
   alias?: { name: string; hostsFile: string };

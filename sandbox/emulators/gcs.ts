@@ -10,7 +10,7 @@ import { call, type Emulator, type EmulatorOptions, startEmulator } from './emul
 const goModule = 'github.com/fsouza/fake-gcs-server@v1.56.1';
 const bucket = 'state';
 
-/** With the user's Go if there is one. */
+/** Builds fake-gcs-server, with the user's Go if there is one. */
 async function installServer(progress: Progress): Promise<string> {
   const entry = await cached('fake-gcs-server', goModule, async (directory) => {
     const go = findProgram('go') ?? (await toolPath('go', progress));
@@ -31,7 +31,7 @@ export async function startGcs(options: EmulatorOptions = {}): Promise<Emulator>
   const server = await installServer(progress);
   return startEmulator(async ({ directory, serve }) => {
     const port = await freePort();
-    // With a slash at its end, every checkpoint fails on a batch request.
+    // If this URL ends in a slash, every checkpoint fails on a batch request.
     const url = `http://${host}:${port}`;
     // Each folder becomes a bucket.
     await mkdir(join(directory, 'data', bucket), { recursive: true });

@@ -10,15 +10,15 @@ import { brokerUp, copiedTo, grants, observeAcls, observeTopic, sessionUp } from
 import type { Step, Scenario, Trial } from './trial.ts';
 
 interface Editable extends Pick<Scenario, 'name' | 'observe'> {
-  /** A picture's key. */
+  /** The edited object's key in a snapshot. */
   target: string;
   before?: Step[];
   manifest(trial: Trial): make.Manifest;
   /** Merge patches. A good spec has at most one from each list. */
   options: object[][];
-  /** Merge patches that each stall it. */
+  /** Merge patches that each stall the resource. */
   mistakes: object[];
-  /** What a good spec comes to. */
+  /** The condition or reason that a good spec reaches. */
   ready: string;
   /** Part of every spec but the last, for what an edit cannot take back. */
   draft?: { patch: object; ready: string };
@@ -249,8 +249,8 @@ const RECORDS = /^(creations|journal|ControllerRevision |PersistentVolumeClaim s
 const COUNTERS = ['generation', 'observedGeneration', 'schedulerObservedGeneration', 'resourceVersion'];
 
 /**
- * Starts from anything but the newest state. Jobs here have no guard, so one that is replaced before the operator
- * could ask its JobManager about it starts again from where it began.
+ * The journal's lines in which a job started from anything but the newest state. Jobs here have no guard, so a job
+ * that is replaced before the operator could ask its JobManager about it starts again from where it began.
  */
 function rewindsIn(journal: string[]): string[] {
   let newest: string | undefined = 'nothing';
@@ -261,7 +261,7 @@ function rewindsIn(journal: string[]): string[] {
   });
 }
 
-/** Leaves out what tells how it got there: counters, records of revisions, and the state that a job resumed from. */
+/** Drops what records the edits' history: counters, revisions, and the state that a job resumed from. */
 function withoutHistory(snapshot: Snapshot): Snapshot {
   const entries = Object.entries(snapshot).filter(([key]) => !RECORDS.test(key));
   const text = JSON.stringify(Object.fromEntries(entries), (key, value: unknown) => {

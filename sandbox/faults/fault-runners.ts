@@ -1,4 +1,5 @@
-// The faults. Each plays stories again, and requires of every step the picture of their undisturbed run.
+// One runner for each kind of fault. A runner repeats the scenarios under its fault, and requires that every step
+// ends in the same snapshot as in the undisturbed run.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../src/schema/object.ts';
 import { EVENTS } from '../../src/kube/resources.ts';
@@ -14,9 +15,9 @@ interface FaultContext {
   testbed: Testbed;
   undisturbed: Trial[];
   random: SeededRandom;
-  /** How many of each story's writes to try. */
+  /** How many of each scenario's writes to try. */
   points: number;
-  /** How often to play each story under a fault that is not tied to one write. */
+  /** How often to run each scenario under a fault that is not tied to one write. */
   repeats: number;
 }
 
@@ -42,7 +43,7 @@ function atEachWrite(
 ): TrialSpec[] {
   return undisturbed.flatMap((trial) => {
     const writes = trial.writes.map((_, index) => index + 1);
-    // A sample keeps to writes that every run comes to.
+    // A sample keeps to the earlier writes, which every run makes.
     const candidates = points < Infinity ? writes.slice(0, Math.ceil((2 * writes.length) / 3)) : writes;
     const chosen = random.for(trial.trialSpec.scenario.name).some(candidates, points);
     return chosen.map((atWrite) => ({
@@ -142,7 +143,10 @@ async function expectSameEvents(trial: Trial, undisturbed: Trial[]): Promise<voi
 
 const [STORM, CALM] = [18, 12];
 
-/** Whether the next request is hit, as one in `odds` is in a storm. With no calms, retries would back off for good. */
+/**
+ * Returns a function that says whether the next request is hit: one in `odds` during a storm, and none in the calm
+ * that follows. With no calms, retries would back off for good.
+ */
 function inStorms(random: SeededRandom, odds: number): () => boolean {
   let turn = random.below(STORM + CALM);
   return () => turn++ % (STORM + CALM) < STORM && random.below(odds) === 0;
@@ -173,7 +177,7 @@ const REFUSALS: Fault[] = [
   { type: 'drop' },
 ];
 
-/** In a storm, a third of the writes, and of the reads that follow one. Polls are spared, or nothing could settle. */
+/** Refuses a third of a storm's writes, and of the reads that follow one. Polls are spared, or nothing could settle. */
 function refusing(random: SeededRandom, faults = REFUSALS): Partial<TrialSpec> {
   let followsWrite = false;
   const isHit = inStorms(random, 3);
@@ -194,7 +198,7 @@ const refusals: FaultRunner = (context) =>
 const watchedKinds = ({ watches }: FaultProxy): string[] =>
   [...new Set(watches.open().flatMap((path) => /\/\w+\?/.exec(path) ?? []))].sort();
 
-/** Once a second, until the trials are over. */
+/** A runner that calls `inject` once a second, until the trials are over. */
 function everySecond(
   fault: string,
   flags: string[],
@@ -230,7 +234,7 @@ export function breakWatch(
   const fault = random.pick(faults);
   if (fault === 'cut') return watches.cut(kind);
   watches.silence(kind);
-  // What happens in between is never told, and only the new list shows it.
+  // The events in between are lost, and only the next list shows their effect.
   if (fault === 'expired') setTimeout(() => watches.inject(EXPIRED, kind), 500).unref();
 }
 

@@ -1,5 +1,5 @@
 // A stand-in for one JobManager process, so that hundreds of job lifecycles fit on one machine. Like Flink, it
-// takes a job id or a savepoint's trigger id only once. Whatever it really does goes in the trial's journal.
+// takes a job id or a savepoint's trigger id only once. Each start, stop and savepoint goes in the trial's journal.
 import { randomUUID } from 'node:crypto';
 
 export interface Answer {

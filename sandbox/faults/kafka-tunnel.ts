@@ -1,5 +1,5 @@
-// The far end of a port-forward to a broker. It parts the stream into Kafka's requests, so that each can meet
-// a fault as a request to the API server can.
+// The far end of a port-forward to a broker. The stream is split into Kafka's requests, so that a fault can hit one
+// of them as it can a request to the API server.
 import type { IncomingMessage } from 'node:http';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
@@ -10,7 +10,7 @@ import type { Fault, FaultRule, ProxiedRequest } from '../fault-proxy.ts';
 const DATA_CHANNEL = Buffer.of(0);
 const READING = /^(Describe|List|Metadata|ApiVersions)/;
 
-/** Returns what takes the stream's chunks. Frames are handled one at a time, in order, as a broker does. */
+/** Returns a handler for the stream's chunks. Frames are handled one at a time, in order, as a broker does. */
 function framing(onFrame: (frame: Buffer) => Promise<void>): (chunk: Buffer) => void {
   let pending = Buffer.alloc(0);
   let handled = Promise.resolve();

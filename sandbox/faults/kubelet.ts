@@ -1,4 +1,5 @@
-// Plays the node that an API server lacks: it reports pods as running, and answers for what would run in them.
+// A stand-in for the node that a bare API server lacks: it reports pods as running, and answers for what would run
+// in them.
 import type { Readable } from 'node:stream';
 import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
 import { controllerOf, type KubeObject } from '../../src/schema/object.ts';
@@ -40,7 +41,7 @@ export function podStatus({ containers }: Pick<IPodSpec, 'containers'>, exitCode
 
 const isStartCheck = ({ spec }: Pod): boolean => JSON.stringify(spec.containers).includes(CHECK_PASSED);
 
-/** Every image pulls here. */
+/** The status of a pod that checks an image, once the pull has worked. Every image pulls here. */
 function passedCheckStatus({ containers }: Pick<IPodSpec, 'containers'>): object {
   const waiting = { reason: 'CreateContainerConfigError', message: `configmap "${CHECK_PASSED}" not found` };
   const containerStatuses = containers.map(({ name }) => ({
@@ -104,7 +105,7 @@ export class Kubelet {
     return pods.filter(({ metadata }) => started.has(metadata.uid ?? ''));
   }
 
-  /** By the name of its pod, or of its Service. */
+  /** `name` is that of the JobManager's pod, or of its Service. */
   #jobManagerAt(id: string, name: string): JobManager | undefined {
     const pod = this.#running(id).find(({ metadata }) => [name, `${name}-0`].includes(metadata.name));
     return this.#podsOf(id).started.get(pod?.metadata.uid ?? '');
@@ -145,7 +146,7 @@ export class Kubelet {
       const target = { ...metadata, subresource: 'status' };
       await this.#site.client.patch(PODS, target, { metadata: { uid: metadata.uid }, status });
     } catch (error) {
-      // It has gone, or else the API server is restarting.
+      // These codes mean that the pod has gone. Any other error means that the API server is restarting.
       if (!hasCode(error, 404, 409, 422)) setTimeout(() => void this.#report(pod, status), 500).unref();
     }
   }

@@ -1,4 +1,4 @@
-// The resources that stories start from.
+// The resources that scenarios start from.
 import type { KubeObject } from '../../src/schema/object.ts';
 import { readExample } from '../counter/manifests.ts';
 
@@ -34,7 +34,7 @@ export const flinkWithJob = (mode: 'Application' | 'Detached'): Manifest =>
 export const flinkJob = (jarUri: string | undefined): Manifest =>
   manifest('spillway.dev/v1', 'FlinkJob', 'job', { flinkCluster: 'flink', jarUri, args: ['v1'] });
 
-/** One node, since its pod leads to the stage's one broker. */
+/** One node, since its pod leads to the testbed's one broker. */
 export const kafkaCluster = (): Manifest =>
   example('kafka/cluster.yaml', 'kafka', {
     brokers: [{ id: 0, brokerConfigGroup: 'small' }],
@@ -62,7 +62,7 @@ export const configMap = (name: string): KubeObject & { data: object } => ({
   data: { key: 'one' },
 });
 
-/** It depends on the ConfigMap of the same name. */
+/** A Deployment that depends on the ConfigMap of the same name. */
 export const deployment = (name: string): Manifest =>
   manifest('apps/v1', 'Deployment', name, {
     replicas: 2,

@@ -1,4 +1,4 @@
-// One operator, behind the fault proxy, and the trials that it works on at once.
+// A round of the fault tests: one operator, behind the fault proxy, and the trials that it works on at once.
 import { randomBytes } from 'node:crypto';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -36,7 +36,7 @@ export async function served(operator: Operator, path: string, timeoutMs = 60_00
 export class Round {
   readonly testbed: Testbed;
   readonly proxies: OperatorAccess['proxies'];
-  /** The one that acts. */
+  /** The operator that is in charge now. Faults replace it. */
   operator: Operator;
   readonly name: string;
   probesAnswered = 0;
@@ -71,7 +71,7 @@ export class Round {
     return [...this.#trials.values()];
   }
 
-  /** Another, besides any that run. */
+  /** Starts another operator, besides any that run. */
   startOperator(flags: string[] = []): Operator {
     const all = [...FLAGS, ...this.#access.flags, ...(this.#options.flags ?? []), ...flags];
     const operator = startOperator(this.proxies[0].kubeconfig, { ...this.#options, flags: all });
@@ -106,7 +106,7 @@ export class Round {
     this.#trials.delete(id);
   }
 
-  /** Plays them all at once, while `meanwhile` does what concerns them all. Throws with every failure. */
+  /** Runs all the trials at once, with `meanwhile` beside them. Throws with every failure. */
   async run(trialSpecs: TrialSpec[], meanwhile?: (trials: Trial[]) => Promise<void>): Promise<Trial[]> {
     const trials = trialSpecs.map((trialSpec) => this.addTrial(trialSpec));
     const alongside = meanwhile?.(trials);

@@ -10,7 +10,7 @@ import type { Step, Scenario, Trial } from './trial.ts';
 
 type Until = Step['until'];
 
-/** `target` is a picture's key, where ID stands for the trial's id. */
+/** `target` is a snapshot's key, where ID stands for the trial's id. */
 const at = (target: string, { id }: Trial): [string, string] =>
   target.replace('ID', id).split(' ') as [string, string];
 
@@ -118,7 +118,7 @@ const kafkaCluster: Scenario = {
   ],
 };
 
-/** A paused cluster, whose one pod leads to the stage's broker. */
+/** A paused cluster, whose one pod leads to the testbed's broker. */
 export const brokerUp = creating(({ testbed }) => presentedCluster(testbed.engines?.kafkaPort ?? 0), {
   [KAFKA]: 'Paused',
 });

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 
 export const SEED_VARIABLE = 'SPILLWAY_FAULT_SEED';
 
-/** Seeded choices. Each purpose has dice of its own, so that timing never changes what another one rolls. */
+/** Seeded choices. Each purpose gets a generator of its own, so that timing never changes what another draws. */
 export class SeededRandom {
   readonly #seed: string;
   #draws = 0;
@@ -24,7 +24,7 @@ export class SeededRandom {
     return choices[this.below(choices.length)] as T;
   }
 
-  /** Up to `count` of them, with no repeats. */
+  /** Up to `count` of the choices, with no repeats. */
   some<T>(choices: readonly T[], count: number): T[] {
     const left = [...choices];
     return choices.slice(0, count).flatMap(() => left.splice(this.below(left.length), 1));

@@ -1,4 +1,4 @@
-// One real API server, and a live copy of what the trials have in it.
+// One real API server for the fault tests, and a cache of the trials' objects in it.
 import { randomInt } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { pino } from 'pino';
@@ -9,7 +9,7 @@ import { accessFromKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { startApiServer, type ApiServer } from '../api-server.ts';
 import { installCrds } from '../operator.ts';
 
-/** It has no hexadecimal digits, since pictures blank those. */
+/** An id has no hexadecimal digits, since snapshots blank those. */
 export const newTrialId = (): string =>
   `trial${String.fromCharCode(...Array.from({ length: 8 }, () => 103 + randomInt(20)))}`;
 

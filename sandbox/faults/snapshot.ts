@@ -1,11 +1,11 @@
-// What a trial has come to, in a form that two runs can share: all of every object, with only what differs by
-// nature blanked (names of the trial, ids, digests, times, addresses and keys).
+// A trial's objects at one moment, in a form in which two runs can be compared: every object whole, with only what
+// always differs blanked (the trial's name, ids, digests, times, addresses and keys).
 import { isDeepStrictEqual } from 'node:util';
 import type { CommonStatus } from '../../src/schema/conditions.ts';
 import { toJson } from '../../src/schema/json.ts';
 import { controllerOf, isRecord, type KubeObject } from '../../src/schema/object.ts';
 
-/** By `Kind name`, after the member's name if it is not at home. */
+/** Objects by `Kind name`. A member's objects have the member's name in front. */
 export type Snapshot = Record<string, unknown>;
 
 interface AnyObject extends KubeObject {
@@ -17,7 +17,7 @@ interface AnyObject extends KubeObject {
 const BLANKS: [RegExp, string][] = [
   [/\d{4}-\d\d-\d\d[T ][\d:.]+Z?/g, 'TIME'],
   [/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, 'UID'],
-  // Not a number of the picture's own JSON, such as a Job's backoffLimit.
+  // Not a number of the snapshot's own JSON, such as a Job's backoffLimit.
   [/(?<![0-9a-z]|[^\\]":)[0-9a-f]{8,}(?![0-9a-z])/g, 'HEX'],
   // A Work's name ends in a number of any length, spelled in these letters.
   [/(?<=ID-)[4-9bcdf]+(?![0-9a-z])/g, 'HEX'],
@@ -25,7 +25,7 @@ const BLANKS: [RegExp, string][] = [
   [/(?<="(nodePort|healthCheckNodePort)":)\d+/g, '0'],
 ];
 
-/** Kubernetes' controllers made it. */
+/** Whether one of Kubernetes' own controllers made the object. */
 const isIncidental = (object: KubeObject): boolean =>
   ['StatefulSet', 'Job'].includes(controllerOf(object)?.kind ?? '');
 

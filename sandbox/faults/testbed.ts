@@ -1,4 +1,5 @@
-// Where trials run: a member with every engine, or a hub with two members. One stage serves any number of them.
+// The servers that trials run on: a member with every engine, or a hub with two members. One testbed serves any
+// number of trials.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -28,7 +29,7 @@ import { startSite, type Site } from './site.ts';
 /** Several operators can share a member, each with the resources that have its own value of this label. */
 export const ROUND_LABEL = 'round';
 
-/** An operator's way to the stage. The first proxy is to its own API server. */
+/** How one operator reaches the testbed. The first proxy leads to the operator's own API server. */
 export interface OperatorAccess {
   proxies: [FaultProxy, ...FaultProxy[]];
   flags: string[];
@@ -36,7 +37,7 @@ export interface OperatorAccess {
 }
 
 export interface Testbed {
-  /** The one that the operator runs against, and that users write to. */
+  /** The API server that the operator runs against, and that users write to. */
   primary: Site;
   members: Record<string, Site>;
   engines?: { kubelet: Kubelet; kafka: Admin; kafkaPort: number; jarUri: string };
@@ -152,7 +153,7 @@ async function joinMember({ client }: Site, name: string, { access }: FaultProxy
   await client.create<KubeObject>(clusterKind.resource, cluster);
 }
 
-/** Three bare API servers, each behind a fault proxy. It takes one hub operator at a time. */
+/** Three bare API servers, each behind a fault proxy. Only one hub operator can use them at a time. */
 export function startHubTestbed(): Promise<Testbed> {
   return assemble(async (defer) => {
     const fleetKinds = [...propagationKinds, ...overrideKinds, ...bindingKinds, workKind];

@@ -1,4 +1,4 @@
-// One story, played once, in a namespace of its own.
+// A trial of the fault tests: one scenario, run once, in a namespace of its own.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject, Metadata, Resource } from '../../src/schema/object.ts';
 import { ApiError, hasCode } from '../../src/kube/errors.ts';
@@ -15,8 +15,8 @@ export interface Step {
   act(trial: Trial): Promise<unknown>;
   isDeletion?: boolean;
   /**
-   * By a picture's key: a condition's type or reason, whether the object is there at all, or a pattern for its
-   * JSON. Without it, the next step follows at once.
+   * What the step waits for, by a snapshot's key: a condition's type or reason, whether the object exists, or a
+   * pattern for its JSON. If absent, the next step follows at once.
    */
   until?: Record<string, string | boolean | RegExp>;
 }
@@ -24,7 +24,7 @@ export interface Step {
 export interface Scenario {
   name: string;
   steps: Step[];
-  /** What Kafka holds for it. */
+  /** Reads what Kafka holds for the trial. */
   observe?(trial: Trial): Promise<Snapshot>;
 }
 
@@ -32,28 +32,28 @@ export interface TrialSpec {
   scenario: Scenario;
   /** What sets this trial apart, for its failure's message. */
   variation?: string;
-  /** The write that its fault waits for. A run may make a few less than the undisturbed one. */
+  /** The write at which the fault strikes. A run may make a few less than the undisturbed one. */
   atWrite?: number;
   /** Called once, with everything settled and nothing deleted yet. */
   beforeDeletion?: (trial: Trial) => Promise<void>;
-  /** An undisturbed run's picture after each step. */
+  /** An undisturbed run's snapshot after each step. */
   expected?: (Snapshot | undefined)[];
   /** Leaves out what may rightly differ from `expected`. */
   normalize?: (snapshot: Snapshot, trial: Trial) => Snapshot;
-  /** For the trial's requests, other than Events. A write is in `trial.writes` already. */
+  /** Chooses the fault for each of the trial's requests, other than Events. A write is in `trial.writes` already. */
   rule?: (request: ProxiedRequest, trial: Trial) => ReturnType<FaultRule>;
-  /** Returns true if it has stirred things up, so that the step must settle again. */
+  /** Returns true if it has injected something, so that the step must settle again. */
   afterStep?: (trial: Trial) => boolean;
-  /** An existing one, to use in place of its own. */
+  /** An existing namespace, to use in place of the trial's own. */
   namespace?: string;
-  /** How long a picture may stay wrong, with nothing moving, once the step's conditions hold. */
+  /** How long a snapshot may stay wrong, with nothing moving, once the step's conditions hold. */
   patienceMs?: number;
 }
 
 /** The round that a trial is part of. */
 interface Host {
   name: string;
-  /** How often its operator has answered a probe. */
+  /** How often the round's operator has answered a probe. */
   probesAnswered: number;
 }
 
@@ -61,7 +61,7 @@ const RESOURCES: Resource[] = [...KINDS.map(({ resource }) => resource), ...Obje
 const LOOK_MS = 500;
 /** More than two of the operator's polls. */
 const QUIET_MS = 2500;
-/** On a busy machine, silence may only mean that the operator has had no turn. */
+/** On a busy machine, silence may only mean that the operator has had no CPU time. */
 const QUIET_PROBES = 5;
 const STANDSTILL_MS = 120_000;
 /** Several times what any step needs. */
@@ -96,10 +96,10 @@ export class Trial {
   readonly id = newTrialId();
   readonly testbed: Testbed;
   readonly trialSpec: TrialSpec;
-  /** The operator's, without Events. */
+  /** The operator's writes for this trial, without Events. */
   readonly writes: ProxiedRequest[] = [];
   readonly snapshots: (Snapshot | undefined)[] = [];
-  /** While a fault keeps the operator from it, no clock runs. */
+  /** True while a fault holds the operator's write. No timeout runs meanwhile. */
   isHeld = false;
   isOver = false;
   readonly #round: Host;
@@ -183,7 +183,7 @@ export class Trial {
     return counts;
   }
 
-  /** The same picture is returned for as long as nothing has changed, since drawing one is costly. */
+  /** Returns the same snapshot for as long as nothing has changed, since taking one is costly. */
   async #observe(): Promise<Snapshot> {
     const { primary, members, engines } = this.testbed;
     const sites = Object.entries({ '': primary, ...members }).map(
@@ -216,7 +216,7 @@ export class Trial {
     return isAtRest(this.objects) && !isBehind ? unmet : [...unmet, 'Kubernetes is still at work'];
   }
 
-  /** Waits until the picture is right, and then neither it changes nor the operator writes. */
+  /** Waits until the snapshot is right, has stopped changing, and the operator has stopped writing. */
   async #settle(step: Step, index: number): Promise<Snapshot> {
     const { expected, normalize = (snapshot: Snapshot) => snapshot, patienceMs = 30_000 } = this.trialSpec;
     const wanted = expected?.[index];

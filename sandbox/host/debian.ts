@@ -1,3 +1,4 @@
+// Installs Debian's packages on the host, or unpacks them into the cache.
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';

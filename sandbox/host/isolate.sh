@@ -1,12 +1,12 @@
 #!/bin/sh
 # Runs a command in namespaces of its own, then removes what the kernel does not.
-#   keeper.sh RUN_DIRECTORY COMMAND...
+#   isolate.sh RUN_DIRECTORY COMMAND...
 #
 # When the command exits, the kernel kills every process in its PID namespace, and their mounts and
 # networks go with them. That leaves the run directory, and the cgroups that are named after it.
 #
-# A run directory is locked for as long as its sandbox lives. One that is unlocked belongs to a keeper
-# that was killed, and is swept here. Nothing is ever signalled, so no other process can be hit.
+# A run directory is locked for as long as its sandbox lives. An unlocked one was left by a copy of
+# this script that was killed, and is swept here. Nothing is ever signalled, so no other process can be hit.
 set -eu
 run=$1
 shift
@@ -26,7 +26,7 @@ remove() {
   rm -rf --one-file-system "$1"
 }
 
-# The parent's lock keeps another keeper from sweeping this directory between mkdir and flock.
+# The parent's lock keeps another sandbox from sweeping this directory between mkdir and flock.
 exec 8<"${run%/*}"
 flock --wait 120 8
 for other in "${run%-*}"-*; do

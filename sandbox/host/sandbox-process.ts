@@ -1,3 +1,4 @@
+// Starts isolate.sh with the supervisor inside it, and sends the supervisor its requests.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
@@ -15,14 +16,14 @@ export interface SandboxProcess {
   stop(): Promise<void>;
 }
 
-// Short, since it holds Unix sockets; and on disk, since it holds unpacked images.
+// The path is short, since it holds Unix sockets; and on disk, since it holds unpacked images.
 const runDirectoryPrefix = '/var/tmp/spillway-sandbox-';
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
 /**
- * The supervisor inside exits when its channel to this process closes, which the kernel sees to however
- * this process ends. The keeper has a session of its own, so that Ctrl-C cannot interrupt its cleaning.
+ * The supervisor inside exits when its channel to this process closes, which the kernel sees to however this
+ * process ends. isolate.sh has a session of its own, so that Ctrl-C cannot interrupt its cleaning.
  */
 export function startSandboxProcess(): SandboxProcess {
   const runDirectory = runDirectoryPrefix + randomBytes(5).toString('hex');

@@ -1,3 +1,4 @@
+// The images that the sandbox can build, by name.
 import { flinkS3Image } from './flink-s3.ts';
 import { flinkStoresImage } from './flink-stores.ts';
 import { flinkFromPypi, flinkImage } from './flink.ts';

@@ -1,3 +1,4 @@
+// Builds container images from recipes, with no Docker and no registry. Layers are cached.
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';

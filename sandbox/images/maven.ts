@@ -8,7 +8,7 @@ import type { Source } from './image.ts';
 
 const PLUGIN = 'org.apache.maven.plugins:maven-dependency-plugin:3.6.1';
 
-/** With the user's Maven if there is one. */
+/** Runs the user's Maven if there is one, and otherwise the pinned one. */
 export async function runMaven(args: string[], cwd: string, progress: Progress): Promise<void> {
   const own = findProgram('mvn');
   const maven = own ?? (await toolPath('mvn', progress));

@@ -30,7 +30,7 @@ const bundleLayer = (dist: URL, tag: string): Layer => ({
   `,
 });
 
-/** Undefined if a build replaced the files meanwhile. It writes the entry last, so that tells. */
+/** The files of dist/, or undefined if a build replaced them meanwhile. A build writes the entry last. */
 async function readBundle(dist: URL): Promise<Record<string, string> | undefined> {
   const read = (name: string): Promise<string> => readFile(new URL(name, dist), 'utf8');
   if (!existsSync(dist)) throw new StopWaiting("Spillway's image needs dist/: run `make build`.");

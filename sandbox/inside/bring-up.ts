@@ -64,7 +64,7 @@ export async function bringUpCluster(
   await startDns(machine, programs, addresses);
   await provideVolumes({ url, ...credentials }, join(directory, 'volumes'), sharedDirectory(directory));
   await machine.until('the node to be ready', [...kubectl, 'wait', '--for=condition=Ready', `node/${name}`]);
-  // It looks for its node at start, and backs off for seconds if that is missing.
+  // kube-proxy looks for its node at start, and backs off for seconds if that is missing.
   startKubeProxy(machine, programs, addresses);
   if (programs.kubeRouter) startPolicyController(machine, programs.kubeRouter, addresses);
   await machine.until('the default service account', [...kubectl, 'get', 'serviceaccount', 'default']);
@@ -84,7 +84,7 @@ export async function bringUpCluster(
   };
   let isApiServerDown = false;
   return async (fault) => {
-    // After an outage they would sit out a minute of back-off. No pod notices their restart.
+    // After an outage these daemons would sit out a minute of back-off. No pod notices their restart.
     if (fault === 'revive' && isApiServerDown)
       await Promise.all(API_CLIENTS.map((daemon) => machine.kill(daemon)));
     isApiServerDown = fault !== 'revive';
@@ -101,7 +101,7 @@ function startControllers(machine: Machine, programs: Programs): void {
     ...common,
     '--service-account-private-key-file=service-accounts.key',
     '--root-ca-file=tls.crt',
-    // The default is a directory on the host, which it would create.
+    // The default is a directory on the host, which the controller manager would create.
     '--flex-volume-plugin-dir=volume-plugins',
   ]);
 }

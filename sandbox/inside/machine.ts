@@ -57,7 +57,7 @@ async function killProcesses(holder: number, cgroup: string): Promise<number> {
       process.kill(pid, 'SIGKILL');
       found++;
     } catch {
-      // It has exited.
+      // The process has exited.
     }
   }
   return found;

@@ -17,14 +17,14 @@ export interface Programs extends Record<(typeof nodeTools)[number], string> {
   containerd: string;
   ctr: string;
   cniPlugins: string;
-  /** With it, NetworkPolicies are enforced. */
+  /** The path of kube-router. If set, NetworkPolicies are enforced. */
   kubeRouter?: string;
 }
 
 /** Comes with a listening socket on the host's loopback, to be relayed to the API server. */
 export interface ClusterRequest {
   name: string;
-  /** From 1. It decides the cluster's addresses. */
+  /** Counts from 1, and decides the cluster's addresses. */
   number: number;
   directory: string;
   programs: Programs;
@@ -46,7 +46,7 @@ export interface OutletRequest {
 }
 
 export interface ClusterReport {
-  /** That of an order, or the name of a cluster that was to start. */
+  /** The id of a request, or the name of a cluster that was to start. */
   id: string;
   failure?: string;
 }
@@ -60,7 +60,10 @@ export const containerdSocket = (directory: string): string => join(directory, '
 /** What every cluster of a sandbox sees alike, as they would one NFS export. */
 export const sharedDirectory = (directory: string): string => join(dirname(directory), 'shared');
 
-/** What a cluster's pods send to this address goes to its own Unix socket, if the sandbox's owner listens there. */
+/**
+ * The one address outside the clusters that pods can dial. Each cluster's traffic to it goes to a Unix socket of
+ * its own, on which the sandbox's owner may listen.
+ */
 export const outlet = { host: '10.77.0.1', port: 9000 };
 
 export const outletSocket = (directory: string, port = outlet.port): string =>

@@ -1,5 +1,5 @@
-// The program that runs inside a sandbox's namespaces. It starts clusters as ordered, then serves their
-// relays and volumes. It never cleans up: when it exits, the kernel and the keeper do.
+// The program that runs inside a sandbox's namespaces. It starts clusters on request, then serves their relays and
+// volumes. It never cleans up: when it exits, the kernel and isolate.sh do.
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
 import { bringUpCluster } from './bring-up.ts';

@@ -1,3 +1,4 @@
+// The programs of a worker node: containerd, the kubelet, kube-proxy and DNS.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { createCgroupRoot } from './cgroups.ts';
@@ -49,7 +50,7 @@ conf_dir = "${directory}/cni"
   await machine.until('containerd', ['test', '-S', containerdSocket(directory)]);
 }
 
-/** The keeper finds the cgroups to remove by the run directory's name. */
+/** isolate.sh finds the cgroups to remove by the run directory's name. */
 export const cgroupRootOf = ({ name, directory }: Machine): string =>
   `${basename(dirname(directory))}-${name}`;
 

@@ -1,4 +1,4 @@
-// Every fault at every write of every story, with a new seed each time. It needs no nodes.
+// Every fault at every write of every scenario, with a new seed each time. It needs no nodes.
 import { randomInt } from 'node:crypto';
 import { faultSuite } from '../support/fault-suite.ts';
 

@@ -68,7 +68,7 @@ async function cgroupsOf(runDirectory: string) {
   );
 }
 
-/** All that a live sandbox holds. Its orphans stay under the keeper, because it has its own process 1. */
+/** All that a live sandbox holds. Its orphans stay under isolate.sh, because it has its own process 1. */
 async function footprintOf(kubeconfig: string) {
   const runDirectory = dirname(dirname(kubeconfig));
   const table = await processTable();
@@ -162,7 +162,7 @@ describe('two clusters side by side', () => {
       run('nsenter', [`--target=${pid}`, '--net', ...command]);
     const hub = footprint.pidsOf('supervisor.ts').at(-1)!;
 
-    // The keeper only waits; everything under it is off the host's network.
+    // isolate.sh only waits; everything under it is off the host's network.
     const hostNetwork = readlinkSync('/proc/self/ns/net');
     const onHostNetwork = footprint.processes.filter(
       ({ pid }) => existsSync(`/proc/${pid}`) && readlinkSync(`/proc/${pid}/ns/net`) === hostNetwork,
@@ -241,7 +241,7 @@ describe('a sandbox whose owner dies', () => {
     await untilNothingLeft(footprint);
   });
 
-  it('is swept by the next one if its keeper was killed too', async () => {
+  it('is swept by the next one if its isolate.sh was killed too', async () => {
     const { group, footprint } = await startOwner();
     process.kill(footprint.processes[0]!.pid, 'SIGKILL');
     process.kill(group, 'SIGKILL');

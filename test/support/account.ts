@@ -1,3 +1,4 @@
+// Service accounts with few permissions, for tests of what the operator needs.
 import { readFile, writeFile } from 'node:fs/promises';
 import { parse, stringify } from 'yaml';
 import type { ApiServer } from '../../sandbox/api-server.ts';

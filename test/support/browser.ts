@@ -1,3 +1,4 @@
+// Chromium and the dashboard, for tests of the page.
 import type { Browser, BrowserContextOptions } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { startBrowser } from '../../sandbox/browser.ts';
@@ -19,7 +20,10 @@ export async function startDashboard(kubeconfig: string, ...flags: string[]) {
   return { ...server, url, origin, port, token: searchParams.get('token') };
 }
 
-/** The test fails if the page throws, breaks its policy, opens a dialog or asks anything of another origin. */
+/**
+ * Opens a page. The test fails if the page throws, breaks its policy, opens a dialog or asks anything of another
+ * origin.
+ */
 export async function openPage(url: string, options: BrowserContextOptions = {}) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
   const page = await context.newPage();

@@ -4,7 +4,7 @@ export function conditionOf(object: any, type: string) {
   return object.status?.conditions?.find((condition: any) => condition.type === type);
 }
 
-/** The rules that `kubectl wait` and Flux rely on. */
+/** Checks the rules for conditions that `kubectl wait` and Flux rely on. */
 export function expectSoundStatus(object: any) {
   const holding = ['Ready', 'Reconciling', 'Stalled'].filter(
     (type) => conditionOf(object, type)?.status === 'True',

@@ -1,3 +1,4 @@
+// The counter job on real pods in one cluster: edits of its spec, and checks that its output is exactly once.
 import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { formatVerdict } from '../../sandbox/counter/checker.ts';
 import { readExample } from '../../sandbox/counter/manifests.ts';
@@ -56,7 +57,7 @@ export function makeSession(spec: any) {
   spec.flinkProperties['execution.checkpointing.savepoint-dir'] = 'file:///data/savepoints';
 }
 
-/** Only checkpoints that a test asks for. */
+/** Leaves only the checkpoints that a test asks for. */
 export function setManualCheckpoints({ flinkProperties }: any) {
   flinkProperties['execution.checkpointing.interval'] = '1 h';
   flinkProperties['execution.checkpointing.min-pause'] = '1 h';
@@ -151,7 +152,7 @@ export async function startCounter(
     async post(path: string, body: object = {}) {
       return JSON.parse(await ns.kubectl(['create', '--raw', rest(path), '-f', '-'], JSON.stringify(body)));
     },
-    /** SIGKILL, from outside the container. */
+    /** Kills the JobManager with SIGKILL, from outside its container. */
     async killJobManager(pod?: string) {
       const pods = await ns.list('Pod', 'cluster=counter,component=jobmanager');
       const { status } = pods.find(({ metadata }) => metadata.name === pod) ?? pods[0];
@@ -169,7 +170,7 @@ export async function startCounter(
     /** Runs a shell command where the job's volume is mounted. Output must have been read first. */
     onVolume: async (command: string) =>
       (await ns.kubectl(['exec', 'counter-data-reader', '--', 'sh', '-c', command])).trim(),
-    /** Changes if any of the cluster's pods is replaced or restarted. */
+    /** Texts that change if any of the cluster's pods is replaced or restarted. */
     async podIdentities() {
       const pods = await ns.list('Pod', 'cluster=counter,component');
       return pods.map(

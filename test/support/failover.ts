@@ -41,7 +41,7 @@ async function startFleetTestbed(images: string[]) {
     operators.delete(site);
     await operator?.stop('SIGKILL');
   };
-  /** Mends whatever was broken, and waits until the hub has seen that. */
+  /** Restarts whatever was killed, restores every link, and waits until the hub has seen that. */
   async function restoreAll() {
     for (const name of MEMBER_NAMES) {
       await fleet.members[name].inflict('revive');
@@ -223,7 +223,7 @@ export async function placeCounter(
       ),
     /** When the newest run chose its restore point. */
     lastRestoreAt: () => Math.max(...filesIn(runs, /restore\.json$/).map((file) => statSync(file).mtimeMs)),
-    /** The `_metadata` file. */
+    /** The path of the newest checkpoint's `_metadata` file. */
     newestCheckpoint: () =>
       filesIn(runs, /_metadata$/)
         .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))

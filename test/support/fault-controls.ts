@@ -1,4 +1,4 @@
-// The comparison must be able to fail.
+// Controls for the fault tests: each spoils a run on purpose, and requires that the comparison catches it.
 import { test } from 'vitest';
 import { isWrite } from '../../sandbox/fault-proxy.ts';
 import { inRound } from '../../sandbox/faults/round.ts';

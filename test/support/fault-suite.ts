@@ -1,3 +1,4 @@
+// Declares the fault tests of sandbox/faults, at the depth that the api or the e2e tier asks for.
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { SeededRandom, SEED_VARIABLE } from '../../sandbox/faults/seeded-random.ts';
 import { FAULT_RUNNERS, runBaseline } from '../../sandbox/faults/fault-runners.ts';

@@ -48,7 +48,7 @@ class World {
   /** The highest run that has chosen its restore point. */
   chosenBy = '';
   /** Called once, as the next claim lands. */
-  ambush: (() => void) | undefined;
+  onNextClaim: (() => void) | undefined;
   committed = { id: 0, at: -Infinity, run: '', since: 0 };
   readonly #timers: { at: number; wake: () => void }[] = [];
 
@@ -134,8 +134,8 @@ class Pod {
     const run = method === 'write' && /^(.*)\/restore\.json$/.exec(args[0])?.[1];
     if (run && run > world.chosenBy) world.chosenBy = run;
     if (method === 'write' && args[0].endsWith('/claim.json')) {
-      world.ambush?.();
-      world.ambush = undefined;
+      world.onNextClaim?.();
+      world.onNextClaim = undefined;
     }
     await delay('slowAnswers');
     if (isAway) throw new Error('the answer was lost');
@@ -218,8 +218,8 @@ export async function simulateFencing(guard: Guard, seed: number): Promise<strin
       if (pod.trouble === 'slowRequests') pod.trouble = 'none';
     };
     if (world.random() < 0.5) {
-      world.ambush = disturb;
-      for (let tries = 0; world.ambush && tries < 100; tries++)
+      world.onNextClaim = disturb;
+      for (let tries = 0; world.onNextClaim && tries < 100; tries++)
         await world.runUntil(world.now + pod.leaseMs / 5);
     } else {
       await world.runUntil(world.now + world.random() * world.pick([150, 600, 3 * pod.leaseMs]));
@@ -230,7 +230,7 @@ export async function simulateFencing(guard: Guard, seed: number): Promise<strin
     if (world.random() < 0.5) for (const each of earlier) each.trouble = 'none';
     await world.runUntil(world.now + world.random() * pod.leaseMs);
   }
-  world.ambush = undefined;
+  world.onNextClaim = undefined;
   for (const pod of pods) pod.trouble = 'none';
   const spellMs = 1.5 * longestLease() + 5000;
   let isSteady = false;

@@ -1,3 +1,4 @@
+// Templates and policies for tests of the hub.
 const POLICY_API = 'policy.karmada.io/v1alpha1';
 
 export const ONE_CLUSTER = [{ spreadByField: 'cluster', minGroups: 1, maxGroups: 1 }];

@@ -1,3 +1,4 @@
+// A hub and three members on API servers with no nodes, for the api tier.
 import { randomBytes } from 'node:crypto';
 import type { AddressInfo } from 'node:net';
 import { afterAll, beforeAll } from 'vitest';
@@ -19,7 +20,10 @@ import { conditionOf } from './conditions.ts';
 import { startLink } from '../../sandbox/link.ts';
 
 export const MEMBERS = ['m1', 'm2', 'm3'] as const;
-/** A survey that a busy machine makes slow earns its member a rest twenty times as long. */
+/**
+ * After a slow read of a member's status, the hub pauses twenty times as long. On a busy machine, that can reach
+ * this.
+ */
 export const MEMBER_STATUS_MS = 660_000;
 export const AWAITS_MEMBER_STATUS = { timeout: 2 * MEMBER_STATUS_MS };
 type MemberName = (typeof MEMBERS)[number];

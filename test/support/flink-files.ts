@@ -1,4 +1,4 @@
-// What Flink leaves in a checkpoint store, and a guard's order to look there.
+// The files that Flink leaves in a checkpoint store, and a request to the guard to look there.
 import type { SidecarHooks } from '../../src/guard/claim.ts';
 import { uptime } from '../../src/guard/lease.ts';
 import type { GuardRequest } from '../../src/guard/protocol.ts';

@@ -1,3 +1,4 @@
+// Runs Helm on the chart.
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseAllDocuments } from 'yaml';
@@ -39,7 +40,7 @@ export function installChart(
 export async function render(values: object, namespace = 'spillway', flags: string[] = []): Promise<any[]> {
   const args = ['template', 'spillway', CHART, '--namespace', namespace, ...flags];
   const text = await helm(undefined, args, { values: { crds: { install: false }, ...values } });
-  // As Kubernetes reads it, where `yes` and `no` are no text.
+  // Parsed as Kubernetes does, for which `yes` and `no` are booleans.
   return parseAllDocuments(text, { version: '1.1' }).map((document) => document.toJS());
 }
 

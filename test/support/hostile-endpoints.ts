@@ -16,7 +16,7 @@ const MIB = 2 ** 20;
 const MOST_BYTES = 64 * MIB;
 
 /** What the endpoints of one test have seen of the operator. */
-class Bystander {
+class EndpointLog {
   mostWaiting = 0;
   mostBytes = 0;
   #waiting = 0;
@@ -48,35 +48,38 @@ class Bystander {
 const jobs = (jid: string, fields: object) =>
   JSON.stringify({ jobs: [{ jid, state: 'RUNNING', ...fields }] });
 
-const JOB_MANAGERS: Record<string, (response: ServerResponse, witness: Bystander, jobId: string) => unknown> =
-  {
-    hangs: (response, witness) => witness.hang(response),
-    drips: (response, witness) => witness.drip(response),
-    'never ends': (response, witness) => witness.pour(response),
-    'is not HTTP': (response) => response.socket!.end(Buffer.alloc(999, 0xfe)),
-    'is not JSON': (response) => response.end('<html>'),
-    'has the wrong shape': (response) => response.end('{"jobs":[null,7]}'),
-    'nests deeply': (response) => response.end(`{"jobs":${'['.repeat(200_000)}${']'.repeat(200_000)}}`),
-    'has an absurd time': (response, _, id) => response.end(jobs(id, { 'start-time': 1e300 })),
-    'has a huge state': (response, _, id) => response.end(jobs(id, { state: 'X'.repeat(2 * MIB) })),
-    'has a huge error': (response) =>
-      response.writeHead(500).end(JSON.stringify({ errors: ['://a:b'.repeat(MIB / 2)] })),
-  };
+const JOB_MANAGERS: Record<
+  string,
+  (response: ServerResponse, endpointLog: EndpointLog, jobId: string) => unknown
+> = {
+  hangs: (response, endpointLog) => endpointLog.hang(response),
+  drips: (response, endpointLog) => endpointLog.drip(response),
+  'never ends': (response, endpointLog) => endpointLog.pour(response),
+  'is not HTTP': (response) => response.socket!.end(Buffer.alloc(999, 0xfe)),
+  'is not JSON': (response) => response.end('<html>'),
+  'has the wrong shape': (response) => response.end('{"jobs":[null,7]}'),
+  'nests deeply': (response) => response.end(`{"jobs":${'['.repeat(200_000)}${']'.repeat(200_000)}}`),
+  'has an absurd time': (response, _, id) => response.end(jobs(id, { 'start-time': 1e300 })),
+  'has a huge state': (response, _, id) => response.end(jobs(id, { state: 'X'.repeat(2 * MIB) })),
+  'has a huge error': (response) =>
+    response.writeHead(500).end(JSON.stringify({ errors: ['://a:b'.repeat(MIB / 2)] })),
+};
 
 const int32 = (...values: number[]) => Buffer.from(new Int32Array(values).buffer).swap32();
 const framed = (...parts: Buffer[]) => Buffer.concat([int32(Buffer.concat(parts).length), ...parts]);
 
-const BROKERS: Record<string, (socket: Socket, witness: Bystander, correlationId: Buffer) => unknown> = {
-  hangs: (socket, witness) => witness.hang(socket),
-  drips: (socket, witness) => (socket.write(int32(MIB)), witness.drip(socket)),
-  'never ends': (socket, witness) => (socket.write(int32(2 ** 31 - 1)), witness.pour(socket)),
-  'speaks HTTP': (socket) => socket.end('HTTP/1.1 400 Bad Request\r\n\r\n'),
-  'has an empty frame': (socket) => socket.write(Buffer.alloc(5)),
-  'has a negative length': (socket, _, id) => socket.write(Buffer.concat([int32(-9), id, Buffer.alloc(9)])),
-  'answers another question': (socket) => socket.write(framed(int32(-1, 0, 0))),
-  'counts billions of items': (socket, _, id) =>
-    socket.write(framed(id, Buffer.alloc(5), Buffer.from('ffffffff07', 'hex'), Buffer.alloc(64, 1))),
-};
+const BROKERS: Record<string, (socket: Socket, endpointLog: EndpointLog, correlationId: Buffer) => unknown> =
+  {
+    hangs: (socket, endpointLog) => endpointLog.hang(socket),
+    drips: (socket, endpointLog) => (socket.write(int32(MIB)), endpointLog.drip(socket)),
+    'never ends': (socket, endpointLog) => (socket.write(int32(2 ** 31 - 1)), endpointLog.pour(socket)),
+    'speaks HTTP': (socket) => socket.end('HTTP/1.1 400 Bad Request\r\n\r\n'),
+    'has an empty frame': (socket) => socket.write(Buffer.alloc(5)),
+    'has a negative length': (socket, _, id) => socket.write(Buffer.concat([int32(-9), id, Buffer.alloc(9)])),
+    'answers another question': (socket) => socket.write(framed(int32(-1, 0, 0))),
+    'counts billions of items': (socket, _, id) =>
+      socket.write(framed(id, Buffer.alloc(5), Buffer.from('ffffffff07', 'hex'), Buffer.alloc(64, 1))),
+  };
 
 const storyNamed = (name: string) => MEMBER_SCENARIOS.find((scenario) => scenario.name === name)!;
 const waiting = (title: string, until: Step['until'], act: Step['act'] = async () => undefined): Step => ({
@@ -86,8 +89,8 @@ const waiting = (title: string, until: Step['until'], act: Step['act'] = async (
 });
 
 /**
- * Once every victim has come to grief, a bystander's whole story must go as it does undisturbed. Only then do
- * the endpoints recover, and the victims with them.
+ * Once every victim has stalled on its endpoint, a sound resource's whole scenario must go as it does undisturbed.
+ * Only then do the endpoints recover, and the victims with them.
  */
 async function beside(
   round: Round,
@@ -109,7 +112,7 @@ async function beside(
   });
 }
 
-function flinkVictim(variation: string, witness: Bystander, recovery: () => Promise<void>): TrialSpec {
+function flinkVictim(variation: string, endpointLog: EndpointLog, recovery: () => Promise<void>): TrialSpec {
   const target = 'FlinkCluster flink';
   let jobId: string | undefined;
   const steps = [
@@ -124,18 +127,20 @@ function flinkVictim(variation: string, witness: Bystander, recovery: () => Prom
     variation,
     rule: ({ path }) =>
       jobId && path.includes('/proxy/')
-        ? { type: 'improvise', write: (response) => JOB_MANAGERS[variation]!(response, witness, jobId!) }
+        ? { type: 'custom', write: (response) => JOB_MANAGERS[variation]!(response, endpointLog, jobId!) }
         : undefined,
   };
 }
 
-async function startBroker(variation: string, witness: Bystander, realPort: number) {
+async function startBroker(variation: string, endpointLog: EndpointLog, realPort: number) {
   const sockets = new Set<Socket>();
   let isSound = false;
   const server = createServer((socket) => {
     sockets.add(socket.on('error', () => undefined).on('close', () => sockets.delete(socket)));
     if (!isSound)
-      return void socket.once('data', (data) => BROKERS[variation]!(socket, witness, data.subarray(8, 12)));
+      return void socket.once('data', (data) =>
+        BROKERS[variation]!(socket, endpointLog, data.subarray(8, 12)),
+      );
     const real = connect(realPort, '127.0.0.1').on('error', () => socket.destroy());
     socket
       .on('close', () => real.destroy())
@@ -178,27 +183,27 @@ export function hostileEndpoints(testbed: () => Testbed) {
     expect,
   }) =>
     inRound(testbed(), { flags: oneWorker }, async (round) => {
-      const witness = new Bystander();
+      const endpointLog = new EndpointLog();
       const victims = await beside(round, 'FlinkCluster, session', (recovery) =>
-        Object.keys(JOB_MANAGERS).map((variation) => flinkVictim(variation, witness, recovery)),
+        Object.keys(JOB_MANAGERS).map((variation) => flinkVictim(variation, endpointLog, recovery)),
       );
       for (const { snapshots, trialSpec } of victims)
         expect(snapshots[2]!.journal, trialSpec.variation).toEqual([
           'job v1 started from nothing',
           'job seen',
         ]);
-      expect(witness.mostWaiting).toBeGreaterThan(1);
-      expect(witness.mostBytes).toBeLessThan(MOST_BYTES);
+      expect(endpointLog.mostWaiting).toBeGreaterThan(1);
+      expect(endpointLog.mostBytes).toBeLessThan(MOST_BYTES);
     }));
 
   test('a broker that hangs, or answers with garbage or without end, costs only its own cluster', async ({
     expect,
     onTestFinished,
   }) => {
-    const witness = new Bystander();
+    const endpointLog = new EndpointLog();
     const { kafkaPort } = testbed().engines!;
     const brokers = await Promise.all(
-      Object.keys(BROKERS).map((name) => startBroker(name, witness, kafkaPort)),
+      Object.keys(BROKERS).map((name) => startBroker(name, endpointLog, kafkaPort)),
     );
     onTestFinished(() => brokers.forEach((broker) => broker.stop()));
     // Pods' addresses are loopback, and their ports are these brokers'.
@@ -206,7 +211,7 @@ export function hostileEndpoints(testbed: () => Testbed) {
     await inRound(testbed(), { flags }, (round) =>
       beside(round, 'KafkaTopic', (recovery) => brokers.map((broker) => kafkaVictim(broker, recovery))),
     );
-    expect(witness.mostWaiting).toBeGreaterThan(1);
-    expect(witness.mostBytes).toBeLessThan(MOST_BYTES);
+    expect(endpointLog.mostWaiting).toBeGreaterThan(1);
+    expect(endpointLog.mostBytes).toBeLessThan(MOST_BYTES);
   });
 }

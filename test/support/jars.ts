@@ -1,3 +1,4 @@
+// Jars, fetch policies and loopback servers for tests that fetch jars.
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';

@@ -7,7 +7,7 @@ import { DAY_MS, type KeyPair } from '../../src/engines/kafka/pki/pem.ts';
 const { subtle } = webcrypto;
 const EC = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 
-/** It has an EC key, and is a root unless it has a parent. `days` are its start and its end, counted from now. */
+/** A CA with an EC key, which is a root unless it has a parent. `days` are its start and its end, counted from now. */
 export async function authority(
   name: string,
   { parent, days = [-1, 900] }: { parent?: KeyPair; days?: [number, number] } = {},

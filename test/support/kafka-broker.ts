@@ -80,7 +80,7 @@ export async function removeFrom(site: Namespace, kind: string, name: string) {
   await site.gone(kind, name);
 }
 
-/** Unlike `expect.poll`, it works in tests that run together. */
+/** Waits until the probe gives `wanted`. Unlike `expect.poll`, this works in concurrent tests. */
 export const eventually = (probe: () => Promise<unknown>, wanted: unknown) =>
   vi.waitFor(async () => expect(await probe()).toEqual(wanted), { timeout: 90_000, interval: 200 });
 
@@ -95,7 +95,7 @@ export async function inKafka(name: string) {
 
 export const becomes = (name: string, wanted: unknown) => eventually(() => inKafka(name), wanted);
 
-/** As somebody with Kafka's own tools would. */
+/** Creates a topic with no KafkaTopic, as somebody with Kafka's own tools would. */
 export async function createInKafka(name: string, config = {}) {
   await admin.createTopics([{ name, partitions: 1, replicationFactor: 1, config }]);
   await becomes(name, shape(1, config));

@@ -1,4 +1,4 @@
-// Members and views for the planners' tests.
+// Observed nodes and Kafka's metadata, for the planners' tests.
 import type { NodeObservation } from '../../src/engines/kafka/cluster/node-observation.ts';
 import type { PartitionMetadata, KafkaMetadata } from '../../src/engines/kafka/cluster/kafka-metadata.ts';
 

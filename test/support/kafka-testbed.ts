@@ -38,13 +38,13 @@ async function childrenOf(pid: number | string): Promise<string[]> {
   return (await Promise.all(lists)).join(' ').split(' ').filter(Boolean);
 }
 
-/** This process started the sandbox's keeper, whose child holds the network that joins the nodes. */
+/** The id of the process that holds the nodes' network: the child of isolate.sh, which this process started. */
 async function findNetwork(kubeconfig: string): Promise<string> {
   for (const child of await childrenOf(process.pid)) {
     const command = await readFile(`/proc/${child}/cmdline`, 'utf8').catch(() => '');
     if (command.includes(dirname(dirname(kubeconfig)))) return (await childrenOf(child))[0]!;
   }
-  throw new Error("The sandbox's keeper is no child of this process");
+  throw new Error("The sandbox's isolate.sh is no child of this process");
 }
 
 async function unpackKcat(): Promise<string[]> {
@@ -120,7 +120,7 @@ export async function identityIn(secret: string, keys = ['ca.crt', 'tls.crt', 't
 
 export const edit = (spec: object, name = 'kafka') => ns.patch('KafkaCluster', name, { spec });
 
-/** Gives up early on a cluster whose status has stopped moving. */
+/** Waits for a reason, but gives up early on a cluster whose status has stopped changing. */
 export async function reaches(reason: string, name = 'kafka') {
   let last = { message: '', at: Date.now() };
   const probe = async () => {
@@ -174,7 +174,10 @@ export function toolPod(name: string, image: string, command: string[]) {
   return { apiVersion: 'v1', kind: 'Pod', metadata: { name, labels: { tool: name } }, spec };
 }
 
-/** The pods go first, as a broker that has lost its quorum would use up all of its grace. Stops the operator. */
+/**
+ * Stops the operator, and deletes the clusters. The pods go first, as a broker that has lost its quorum would use
+ * up all of its grace.
+ */
 export async function deleteClusters() {
   await operator.stop();
   await ns.kubectl(['delete', 'pods', '--all', '--grace-period', '1']);

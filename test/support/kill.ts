@@ -1,6 +1,9 @@
 import type { Namespace } from './namespace.ts';
 
-/** SIGKILL, from outside the container. `image` is any that is on the node and has a shell. Returns when it was sent. */
+/**
+ * Sends SIGKILL from outside the container, and returns when it did. `image` is any that is on the node and has a
+ * shell.
+ */
 export async function killContainer(ns: Namespace, containerID: string, image: string): Promise<number> {
   // The others end with the first process, and may be gone before their own signal is sent.
   const script =

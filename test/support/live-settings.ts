@@ -1,3 +1,4 @@
+// For tests of the settings that the operator reloads while it runs.
 import { mkdir, mkdtemp, readlink, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -41,7 +42,7 @@ export function reloadsOf({ metric }: Awaited<ReturnType<typeof operatorForTest>
   }
   return {
     applied: (change: () => Promise<unknown>) => after('applied', 1, change),
-    /** Twice, which shows that it is tried again. */
+    /** Waits for two rejections, which shows that the reload is tried again. */
     rejected: (change?: () => Promise<unknown>) => after('rejected', 2, change),
     isRejected: async () => (await metric('spillway_config_rejected')) === 1,
   };

@@ -1,3 +1,4 @@
+// FlinkCluster manifests for tests.
 import { withDefaults } from '../../src/schema/defaults.ts';
 import { specSchema } from '../../src/engines/flink/model/spec.ts';
 
@@ -10,7 +11,7 @@ export function flinkCluster(name: string, spec: object = {}, metadata: object =
   };
 }
 
-/** As a pass sees it. */
+/** A FlinkCluster as a pass sees it, with its defaults filled in. */
 export function storedCluster(spec: object = {}, status?: object): any {
   const cluster = flinkCluster('wc', spec, { namespace: 'jobs', uid: 'uid-1', generation: 1 });
   return { ...cluster, spec: withDefaults(specSchema, cluster.spec), status };

@@ -25,7 +25,7 @@ export async function openNamespace(kubeconfig: string, name = `test-${randomByt
     JSON.stringify({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }),
   );
 
-  // Under its own field manager: the operator treats fields that carry its name as its own.
+  // Writes use a field manager of their own, since the operator treats fields that carry its name as its own.
   async function write(method: 'POST' | 'PATCH', kind: string, target: object, body: unknown): Promise<any> {
     const path = pathOf(
       resourceOf(kind),

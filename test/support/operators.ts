@@ -1,3 +1,4 @@
+// For API tests that start operators of their own, and look at their requests.
 import type { AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
 import { startFaultProxy, type FaultRule, type ProxiedRequest } from '../../sandbox/fault-proxy.ts';

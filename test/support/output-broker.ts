@@ -84,7 +84,7 @@ export async function startOutputBroker(kubeconfig: string) {
   };
 }
 
-/** One broker for all tests of a file. Call it after `useStage`, whose images must include `BROKER_IMAGE`. */
+/** One broker for all tests of a file. Call it after `useTestbed`, whose images must include `BROKER_IMAGE`. */
 export function useOutputBroker(testbed: { kubeconfig: string }): OutputBroker {
   const broker = {} as OutputBroker;
   beforeAll(async () => void Object.assign(broker, await startOutputBroker(testbed.kubeconfig)));

@@ -23,11 +23,11 @@ export const KAFKA_IMAGES = ['apache/kafka:4.1.1', jmxExporterImage.name];
 
 type Site = Namespace & { metrics(): Promise<Record<string, any>> };
 
-interface Props {
+interface PipelineContext {
   atEnd: (cleanup: () => unknown) => void;
-  /** Starts an operator for it, and opens a namespace. */
+  /** Starts an operator for the cluster, and opens a namespace. */
   operate: (name: string, kubeconfig: string, namespace?: string) => Promise<Site>;
-  /** Lets its pods reach the bucket, which has the jar. */
+  /** Lets the cluster's pods reach the bucket, which has the jar. */
   connect: (cluster: Cluster) => Promise<void>;
   /** The example, with no edits but those that its reader makes, and the image's name. */
   job: string;
@@ -74,8 +74,8 @@ async function describeSites(sites: Record<string, Site>) {
   }
 }
 
-/** The file's tests are the steps of one story, which ends at the first that fails. */
-export function usePipeline<T extends object>(setUp: (props: Props) => Promise<T>): T {
+/** The file's tests are the steps of one scenario, which ends at the first that fails. */
+export function usePipeline<T extends object>(setUp: (props: PipelineContext) => Promise<T>): T {
   const cleanups: (() => unknown)[] = [];
   const atEnd = (cleanup: () => unknown) => void cleanups.unshift(cleanup);
   const sites: Record<string, Site> = {};

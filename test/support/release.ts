@@ -13,7 +13,7 @@ const OPERATOR = 'app.kubernetes.io/name=spillway';
 export const examples = (...files: string[]) =>
   files.flatMap((file) => ['-f', fileURLToPath(new URL(`../../examples/${file}`, import.meta.url))]);
 
-/** One sandbox for a file. It describes its first cluster when a test fails. */
+/** One sandbox for a file. When a test fails, the state of its first cluster is printed. */
 export function useSandbox(images: string[], clusters = 1): Sandbox {
   const sandbox = {} as Sandbox;
   beforeAll(async () => {

@@ -1,4 +1,4 @@
-// Sound manifests that between them take every way through the renderers.
+// Valid manifests that between them take every path through the renderers.
 import { apiVersionsOf, type ResourceDefinition } from '../../src/schema/resource-definition.ts';
 import { example, kafkaCluster, kafkaTopic, kafkaUser, NODE_PORT } from './kafka-manifests.ts';
 import { EVERY_FIELD, flinkCluster } from './manifests.ts';
@@ -133,7 +133,7 @@ const overriders = {
   plaintext: [{ operator: 'add', path: '/a', value: 'b' }],
 };
 
-const SPECIMENS: Record<string, object[]> = {
+const SAMPLES: Record<string, object[]> = {
   FlinkCluster: FLINK_CLUSTERS,
   FlinkJob: [{ jarRef: 'example.com/job:1', restart }, { jarUri: 'https://example.com/job.jar' }].map(
     (spec) => ({
@@ -159,7 +159,7 @@ const SPECIMENS: Record<string, object[]> = {
 
 export function sampleManifests(kind: ResourceDefinition): any[] {
   const { kind: name } = kind.resource;
-  const own = SPECIMENS[name] ?? SPECIMENS[name.replace(/^Cluster/, '')] ?? [{}];
+  const own = SAMPLES[name] ?? SAMPLES[name.replace(/^Cluster/, '')] ?? [{}];
   const least = {
     ...sampleOf(kind.schema),
     apiVersion: apiVersionsOf(kind)[0],

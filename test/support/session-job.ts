@@ -1,3 +1,4 @@
+// FlinkJob manifests, pull secrets and jars for tests.
 import type { Registry } from '../../sandbox/registry.ts';
 import type { Namespace } from './namespace.ts';
 

@@ -1,3 +1,4 @@
+// Spark manifests for tests, and what a kubelet would report of their pods.
 import { readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
 import { merged } from '../../sandbox/merged.ts';
@@ -65,7 +66,7 @@ export const QUICK = {
   'spark.executor.extraJavaOptions': '-XX:TieredStopAtLevel=1',
 };
 
-/** Prints what a failed test would otherwise take with it. */
+/** Prints the namespace's state, before a failed test's clean-up deletes it. */
 export async function dump(ns: Namespace) {
   console.error(await ns.kubectl(['get', 'sparkapp,sparkcluster,pods', '-o', 'wide']));
   for (const { metadata } of await ns.list('Pod'))
@@ -98,7 +99,7 @@ export const exited = (exitCode: number, more: object = {}) => ({
   containerStatuses: [containerState({ terminated: { exitCode, ...more } })],
 });
 
-/** Plays the kubelet, which sees a pod only once its gate is lifted. */
+/** Writes a pod's status in place of the kubelet, which sees a pod only once its gate is lifted. */
 export async function report(ns: Namespace, pod: string, status: object) {
   await ns.until('Pod', pod, ({ spec }) => !spec.schedulingGates);
   await ns.patch('Pod', pod, { status }, 'status');

@@ -9,7 +9,7 @@ import { parse, stringify } from 'yaml';
 import { CLI } from '../../sandbox/operator.ts';
 import { StopWaiting, waitFor } from '../../sandbox/wait.ts';
 
-/** Ends with the test. */
+/** Starts a program that ends with the test. */
 export function startProgram(program: string, args: string[], env: object = {}) {
   const child = spawn(program, args, { env: { ...process.env, NO_COLOR: '', ...env } });
   const output = { stdout: '', stderr: '' };

@@ -34,7 +34,7 @@ async function startTestbed(images: string[], always: string[] = []) {
         });
       proxy.intercept(({ method, path }) => {
         if (method === 'GET' || path.includes('dryRun') || path.includes('/events')) return undefined;
-        // Its answer is the only record of an upload, so with every one lost nothing could go on.
+        // An upload's answer is its only record, so if every one were lost nothing could go on.
         if (path.includes('/jars/') && proxy.requests.filter((each) => each.path === path).length > 2)
           return undefined;
         return { type: 'before-reply', run: () => (restarting = restarting.then(crash)) };
@@ -51,7 +51,7 @@ async function startTestbed(images: string[], always: string[] = []) {
   };
 }
 
-/** One stage for all tests of a file, with a fresh operator for each. */
+/** One testbed for all tests of a file, with a fresh operator for each. */
 export function useTestbed(images: string[], flags?: string[]): Testbed {
   const testbed = {} as Testbed;
   beforeAll(async () => void Object.assign(testbed, await startTestbed(images, flags)));

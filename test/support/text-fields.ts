@@ -18,7 +18,7 @@ export interface TextField {
 
 export const NEW_KEY = 'k';
 
-/** The least that fits a schema. */
+/** The smallest value that fits a schema. */
 export function sampleOf(schema: Schema): any {
   if (schema.enum) return schema.enum.find(Boolean);
   if (schema.type === 'array') return [];
@@ -33,7 +33,10 @@ export function sampleOf(schema: Schema): any {
   return Object.fromEntries(needed.map((key) => [key, sampleOf(schema.properties![key]!)]));
 }
 
-/** Those that `spec` fills, and one more for each list and map. A Kubernetes type is entered once for each `seen`. */
+/**
+ * The text fields that `spec` can have, with one more entry for each list and map. A Kubernetes type is entered
+ * once for each `seen`.
+ */
 export function findTextFields(specSchema: Schema, spec: object, seen = new Set<unknown>()): TextField[] {
   const places: TextField[] = [];
   function walk(schema: Schema, value: any, at: Omit<TextField, 'isKey' | 'written'>) {

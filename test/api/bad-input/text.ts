@@ -98,7 +98,7 @@ function firstDifference(a: any, b: any, path: FieldPath = []): string {
 
 class Trials {
   readonly faults = new Set<string>();
-  /** By field, whether any specimen has let the text be judged for itself. */
+  /** By field, whether any sample has let the text be judged for itself. */
   readonly reached = new Map<string, boolean>();
   /** Those that hold awkward text, as JSON, and where it came from. */
   readonly children = new Map<string, TextField>();
@@ -209,7 +209,7 @@ export function text(server: ApiServer) {
 
     expect.soft([...trials.faults]).toEqual([]);
     const unreached = [...trials.reached].flatMap(([field, isReached]) => (isReached ? [] : field));
-    expect.soft(unreached, 'fields that need a specimen').toEqual([]);
+    expect.soft(unreached, 'fields that need a sample in test/support/sample-manifests.ts').toEqual([]);
     expect.soft(await refusalsOf(server, trials.children)).toEqual([]);
     for (const json of trials.children.keys())
       for (const [name, content] of Object.entries<string>(JSON.parse(json).data ?? {}))
