@@ -44,7 +44,7 @@ interface Options {
   planned: Change<KubeObject>[];
   interpreters: Interpreter[];
   /** What a member's operator would make of an edit of its copy, if the kind is an engine's. */
-  estimate(change: Required<Change<KubeObject>>): Preview | undefined;
+  previewCopy(change: Required<Change<KubeObject>>): Promise<Preview | undefined>;
 }
 
 interface TemplatePreview extends Preview {
@@ -297,8 +297,10 @@ export class HubPreview {
 
     const { spec } = desired.binding;
     const { save, problems } = planWorks(observation, desired.binding);
-    const updates = targetsOf(spec).map(({ name }) =>
-      this.#inMember(name, observation.works.get(name), save.get(name), spec),
+    const updates = await Promise.all(
+      targetsOf(spec).map(({ name }) =>
+        this.#inMember(name, observation.works.get(name), save.get(name), spec),
+      ),
     );
     const { scheduleError } = desired.decision ?? {};
     const stalls = [...problems].map(([name, readiness]) => ({
@@ -321,11 +323,16 @@ export class HubPreview {
     };
   }
 
-  #inMember(name: string, old: Work | undefined, next: Work | undefined, spec: BindingSpec): Preview {
+  async #inMember(
+    name: string,
+    old: Work | undefined,
+    next: Work | undefined,
+    spec: BindingSpec,
+  ): Promise<Preview> {
     const [[was], [is]] = [old ? manifestsOf(old) : [], next ? manifestsOf(next) : []];
     if (old && was && is && isEncrypted(was)) {
       const assumed = { ...old, spec: { workload: { manifests: [withSecretValuesOf(is, was)] } } };
-      const { notes = [], ...preview } = this.#inMember(name, assumed, next, spec);
+      const { notes = [], ...preview } = await this.#inMember(name, assumed, next, spec);
       return { ...preview, notes: [...notes, SECRETS_NOT_COMPARED] };
     }
     if (!was || !is || sameJson(substanceOf(was), substanceOf(is))) return { steps: [] };
@@ -333,7 +340,7 @@ export class HubPreview {
       return { steps: [], notes: [`Dispatching to ${name} is suspended, so it gets the change later`] };
     const { status } = copyStatusIn(old) ?? {};
     const [before, after] = [was, is].map((copy) => ({ ...copy, status })) as [Interpreted, Interpreted];
-    const preview = this.#options.estimate({ before, after });
+    const preview = await this.#options.previewCopy({ before, after });
     if (!preview) return { steps: [{ brief: `${name}: update`, detail: `${name}: Update its copy` }] };
     const { steps, blockedBy, notes = [] } = preview;
     const isDisruptive = steps.some((step) => step.isDisruptive);

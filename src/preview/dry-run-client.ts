@@ -1,7 +1,7 @@
 import { sameJson } from '../schema/json.ts';
 import { keyOf, type KubeObject, type Metadata, type Resource } from '../schema/object.ts';
 import type { Access } from '../kube/access.ts';
-import { KubeClient, type ClientOptions } from '../kube/client.ts';
+import { KubeClient, pathOf, type ClientOptions } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
 import { SECRETS } from '../kube/resources.ts';
 import { appliedSecret, type Secret } from './secrets.ts';
@@ -14,29 +14,35 @@ export const READ_ONLY: ClientOptions = {
   },
 };
 
-const idOf = (kind: string, { name = '', namespace }: Partial<Metadata>): string =>
-  `${kind} ${keyOf({ name, namespace })}`;
+export const idOf = (
+  { apiVersion, kind }: Pick<Resource, 'apiVersion' | 'kind'>,
+  { name = '', namespace }: Partial<Metadata>,
+): string => `${apiVersion} ${kind} ${keyOf({ name, namespace })}`;
 
-/** Sees the cluster as if the planned objects had been applied. */
+type Page<T> = { items: T[]; metadata: { resourceVersion: string } };
+
+/** A client that cannot write, and reads the cluster as if the planned objects had been applied. */
 export class DryRunClient extends KubeClient {
   readonly #planned = new Map<string, KubeObject>();
   readonly #liveSecrets = new Map<string, Promise<Secret | undefined>>();
+  readonly #lists = new Map<string, Promise<Page<KubeObject>>>();
+  readonly #listed = new Map<string, KubeObject>();
 
   constructor(access: Access) {
     super(access, READ_ONLY);
   }
 
   overlay(object: KubeObject): void {
-    this.#planned.set(idOf(object.kind, object.metadata), object);
+    this.#planned.set(idOf(object, object.metadata), object);
   }
 
-  isOverlaid(kind: string, target: Partial<Metadata>): boolean {
-    return this.#planned.has(idOf(kind, target));
+  isOverlaid(resource: Resource, target: Partial<Metadata>): boolean {
+    return this.#planned.has(idOf(resource, target));
   }
 
   /** Whether it is among the planned objects, with other data than it has now. */
   async changesSecret(target: Partial<Metadata>): Promise<boolean> {
-    const planned = this.#planned.get(idOf(SECRETS.kind, target));
+    const planned = this.#planned.get(idOf(SECRETS, target));
     if (!planned) return false;
     const live = await this.#liveSecret(target);
     return !live || !sameJson(live.data ?? {}, appliedSecret(planned, live).data);
@@ -44,7 +50,7 @@ export class DryRunClient extends KubeClient {
 
   /** Read only if somebody asks. For a user who may not read it, the manifest is all there is. */
   #liveSecret(target: Partial<Metadata>): Promise<Secret | undefined> {
-    const id = idOf(SECRETS.kind, target);
+    const id = idOf(SECRETS, target);
     const reading =
       this.#liveSecrets.get(id) ??
       super.get<Secret>(SECRETS, target).catch((error: unknown) => {
@@ -60,7 +66,7 @@ export class DryRunClient extends KubeClient {
     target: Partial<Metadata>,
     { isMetadata = false } = {},
   ): Promise<T | undefined> {
-    const planned = this.#planned.get(idOf(resource.kind, target));
+    const planned = this.#planned.get(idOf(resource, target));
     if (!planned) return super.get<T>(resource, target, { isMetadata });
     return (
       planned.kind === SECRETS.kind && !isMetadata
@@ -69,13 +75,21 @@ export class DryRunClient extends KubeClient {
     ) as T;
   }
 
-  /** Later reads see it, as a planner that makes a Secret expects. */
-  override create<T extends KubeObject>(_: Resource, object: T): Promise<T> {
-    this.overlay(object);
-    return Promise.resolve(object);
-  }
-
-  override async patch<T extends KubeObject>(resource: Resource, target: Partial<Metadata>): Promise<T> {
-    return (await this.get<T>(resource, target)) as T;
+  /** Each list is asked for once, and an object is the same in all of them, so that passes see one moment. */
+  override list<T extends KubeObject>(
+    ...[resource, namespace, query]: Parameters<KubeClient['list']>
+  ): Promise<Page<T>> {
+    const { apiVersion, kind } = resource;
+    const intern = (item: KubeObject): KubeObject => {
+      const id = idOf(resource, item.metadata);
+      if (!this.#listed.has(id)) this.#listed.set(id, { ...item, apiVersion, kind });
+      return this.#listed.get(id) as KubeObject;
+    };
+    const path = pathOf(resource, { namespace }, query);
+    const listing =
+      this.#lists.get(path) ??
+      super.list(resource, namespace, query).then((page) => ({ ...page, items: page.items.map(intern) }));
+    this.#lists.set(path, listing);
+    return listing as Promise<Page<T>>;
   }
 }

@@ -5,7 +5,7 @@ import { summarize, type Preview } from '../contracts/preview.ts';
 import { differences, type Difference } from './difference.ts';
 import { LAST_APPLIED } from './dry-apply.ts';
 import { masked } from './masking.ts';
-import type { ChildChange } from './sketch.ts';
+import type { ChildChange } from './child-changes.ts';
 
 export interface PlanItem {
   kind: string;

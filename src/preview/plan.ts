@@ -1,5 +1,5 @@
 // What applying some manifests would do. The API server says what it would store, by dry runs; then the engines'
-// planners, or a hub's, say what would follow, with a client that cannot write.
+// reconcilers, or a hub's planners, say what would follow, with a client that cannot write.
 import type { Api } from '../contracts/api.ts';
 import { describeFinding, isBlocking, type Finding } from '../schema/finding.ts';
 import { apiGroupOf, groupKindOf, isSameKind } from '../schema/group-kind.ts';
@@ -10,6 +10,7 @@ import { HubPreview, isHub } from '../fleet/preview.ts';
 import type { Access } from '../kube/access.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode, messageOf } from '../kube/errors.ts';
+import { NAMESPACES } from '../kube/resources.ts';
 import { routeDirectly, routeThroughApiServer } from '../kube/service-route.ts';
 import { nameIn } from '../manifests/metadata.ts';
 import type { Previewer } from '../contracts/preview.ts';
@@ -21,7 +22,8 @@ import { contentOf, buildPlanItem, type ObjectPreview, type PlanItem } from './i
 import { previewLocally, previewIfInactive } from './local-preview.ts';
 import { withPolicyChange } from './network-policy.ts';
 import { DryRunClient, READ_ONLY } from './dry-run-client.ts';
-import { Survey, UNWATCHED } from './sketch.ts';
+import { previewOffline } from './offline.ts';
+import { UNWATCHED } from './simulator.ts';
 
 /** One object of the files. */
 export interface ManifestEntry {
@@ -97,7 +99,7 @@ async function dryRun(
     if (
       hasCode(error, 404) &&
       error.message.startsWith('namespaces ') &&
-      dryRunClient.isOverlaid('Namespace', { name: namespace })
+      dryRunClient.isOverlaid(NAMESPACES, { name: namespace })
     )
       return { kind, after: { ...admitted, metadata: manifest.metadata }, isInNewNamespace: true };
     return { kind, before, after: manifest, failure: explain(error, kind) };
@@ -122,7 +124,7 @@ async function previewAll(
   options: PlanOptions,
 ): Promise<void> {
   const previewerFor = (object: KubeObject): Previewer | undefined =>
-    previewers.find(({ resource }) => isSameKind(resource, object));
+    previewers.find(({ definition }) => isSameKind(definition.resource, object));
   const changed = entries.filter(isChanged);
   const interpreters = options.apis.flatMap(({ kinds }) => kinds.map(({ interpreter }) => interpreter));
   const dependents = new Map<Entry, string[]>();
@@ -139,13 +141,16 @@ async function previewAll(
         scope: UNWATCHED,
         planned: changed,
         interpreters,
-        estimate: (change) => previewIfInactive(change.after) ?? previewerFor(change.after)?.estimate(change),
+        async previewCopy(change) {
+          const previewer = previewerFor(change.after);
+          return previewIfInactive(change.after) ?? (previewer && previewOffline(change, previewer));
+        },
       })
     : undefined;
-  const callService = options.isDirect
+  const route = options.isDirect
     ? routeDirectly(DEFAULT_SETTINGS.clusterDomain, READ_ONLY)
     : routeThroughApiServer(dryRunClient);
-  const means = { survey: new Survey(options.client), read: dryRunClient, callService };
+  const context = { reader: dryRunClient, client: options.client, route };
 
   async function preview(entry: Entry): Promise<Partial<ObjectPreview>> {
     const { kind, after, isInNewNamespace } = entry;
@@ -156,7 +161,7 @@ async function previewAll(
         preview: { steps: [], notes: ['No member has joined this cluster, so it has no effect yet'] },
       };
     if (!isInNewNamespace)
-      return withPolicyChange(await previewLocally(entry, previewer, means), kind, entry);
+      return withPolicyChange(await previewLocally(entry, previewer, context), kind, entry);
     const children = kind
       .render(after)
       .map((child) => ({ action: 'create' as const, kind: child.kind, name: child.metadata.name }));

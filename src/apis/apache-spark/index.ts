@@ -31,5 +31,5 @@ export const apacheSparkApi: Api = {
       new Controller(sparkClusterReconciler(), environment),
     ];
   },
-  previewers: async (context) => (await import('../../engines/spark/forecast.ts')).sparkForecasters(context),
+  previewers: async () => (await import('./previewers.ts')).SPARK_PREVIEWERS,
 };

@@ -18,5 +18,5 @@ export const flinkOperatorApi: Api = {
     const { flinkClusterReconciler } = await import('../../engines/flink/cluster/reconciler.ts');
     return [new Controller(flinkClusterReconciler(environment), environment)];
   },
-  previewers: async () => [(await import('../../engines/flink/cluster/forecast.ts')).flinkClusterForecaster],
+  previewers: async () => [(await import('./previewer.ts')).flinkClusterPreviewer],
 };

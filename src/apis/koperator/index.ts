@@ -23,5 +23,5 @@ export const koperatorApi: Api = {
   series: Object.values(SERIES),
   controllers: async (environment) =>
     (await import('../../engines/kafka/controllers.ts')).kafkaControllers(environment),
-  previewers: async (context) => (await import('../../engines/kafka/forecast.ts')).kafkaForecasters(context),
+  previewers: async (context) => (await import('./previewers.ts')).kafkaPreviewers(context),
 };

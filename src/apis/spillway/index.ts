@@ -16,5 +16,5 @@ export const spillwayApi: Api = {
     const { flinkJobReconciler } = await import('../../engines/flink/session-job/reconciler.ts');
     return [new Controller(flinkJobReconciler(environment), environment)];
   },
-  previewers: async () => [(await import('../../engines/flink/session-job/forecast.ts')).flinkJobForecaster],
+  previewers: async () => [(await import('./previewer.ts')).flinkJobPreviewer],
 };

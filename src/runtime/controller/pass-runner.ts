@@ -132,7 +132,7 @@ export class PassRunner<T extends ManagedObject> {
       yieldWorker,
       settings,
       isOverdue,
-      now: () => Date.now(),
+      now: this.#env.now ?? (() => Date.now()),
       callService,
     };
     return callReconciler(this.#reconciler, object, ports, this.#findings).catch((failure: unknown) => ({

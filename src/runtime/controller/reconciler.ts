@@ -82,4 +82,6 @@ export interface Environment {
   settings: Settings;
   log: Logger;
   watchdog?: Watchdog;
+  /** In place of the system's clock. */
+  now?: () => number;
 }

@@ -231,7 +231,7 @@ export async function observeCluster(
     flinkJobs,
     settings,
     isOverdue,
-    now: Date.now(),
+    now: context.now(),
   };
   return { assessment, launch, rest, observation, withCauses };
 }

@@ -58,10 +58,11 @@ function recordedPrograms(job: FlinkJob, children: KubeObject[]): RecordedProgra
   return { running, stable, rolledBack, publicHash };
 }
 
-export async function observe(
+async function observe(
   job: FlinkJob,
   findings: Finding[],
   { jarCache, context }: SessionJobContext,
+  find: typeof findSession,
 ): Promise<SessionJobObservation & Pick<SessionJobContext, 'rest'> & { redactor: (text: string) => string }> {
   const { metadata, spec, status = {} } = job;
   const { currentRevision, pendingSince } = status.revision ?? {};
@@ -71,7 +72,7 @@ export async function observe(
   const { running, stable, rolledBack } = recorded;
   const names = [specError ? undefined : spec.flinkCluster, status.session?.name, stable?.flinkCluster];
   const sessions = new Map<string, SessionCluster>();
-  for (const name of new Set(names)) if (name) sessions.set(name, await findSession(job, name, context));
+  for (const name of new Set(names)) if (name) sessions.set(name, await find(job, name, context));
   // The job's code runs with its session's configuration, and may quote that as well as its own arguments.
   const specs = [...sessions.values()].flatMap((each) => [each.spec, each.outgoing]);
   const redactor = (text: string): string => redact([job, running, stable, rolledBack, ...specs], text);
@@ -114,7 +115,7 @@ export async function observe(
     ...seen,
     settings: context.settings,
     isOverdue: context.isOverdue,
-    now: Date.now(),
+    now: context.now(),
   };
 }
 
@@ -186,14 +187,14 @@ function redactedFailure(failure: unknown, redactor: (text: string) => string): 
 
 async function reconcile(
   job: FlinkJob,
-  jarCache: JarCache,
+  { jarCache, find }: { jarCache: JarCache; find: typeof findSession },
   jobMetrics: JobMetrics,
   context: ReconcileContext,
 ): Promise<ReconcileResult<FlinkJobStatus>> {
   const findings = [...context.findings, ...checkTenure(job)];
   const observation = await withCheckpoints(
     job,
-    await observe(job, findings, { jarCache, context }),
+    await observe(job, findings, { jarCache, context }, find),
     jobMetrics,
   );
   const { rest, report, jobManager, redactor } = observation;
@@ -247,13 +248,16 @@ async function reconcile(
   };
 }
 
-export function flinkJobReconciler(environment: Environment): Reconciler<FlinkJob> {
-  const jarCache = new JarCache();
+export function flinkJobReconciler(
+  environment: Environment,
+  jarCache = new JarCache(),
+  find = findSession,
+): Reconciler<FlinkJob> {
   const jobMetrics = new JobMetrics(environment);
   return {
     definition: flinkJobKind,
     sources: JOB_SOURCES,
-    reconcile: (job, context) => reconcile(job, jarCache, jobMetrics, context),
+    reconcile: (job, context) => reconcile(job, { jarCache, find }, jobMetrics, context),
     // One that has launched nothing has nothing to stop.
     needsFinalizer: ({ status }) => status?.job !== undefined,
     forget(key) {

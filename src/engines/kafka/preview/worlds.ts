@@ -1,0 +1,130 @@
+// What surrounds Kafka's three reconcilers in `spillway plan`, when all goes well.
+import type { Simulation, World } from '../../../contracts/preview.ts';
+import type { Reconciler } from '../../../runtime/controller/reconciler.ts';
+import type { ManagedObject } from '../../../runtime/status/status.ts';
+import { AccessReader, type NamespaceAccess } from '../access.ts';
+import type { Admin } from '../admin/admin.ts';
+import { AdminClientPool } from '../admin/pool.ts';
+import { secretData } from '../model/node-revision.ts';
+import { isReady } from '../model/pod.ts';
+import type { Properties } from '../model/properties.ts';
+import { DAY_MS } from '../pki/pem.ts';
+import { SimulatedAdmin } from './admin.ts';
+import { accessSteps, isBrokerPod, nodeSteps, settingSteps, type NamespaceGrant } from './steps.ts';
+
+/** Hands out one simulated admin client, which reads from the real pool's. */
+export class RecordingAdminPool extends AdminClientPool {
+  readonly admin: SimulatedAdmin;
+  readonly #real: AdminClientPool | undefined;
+  #connecting: Promise<unknown> | undefined;
+
+  constructor(simulation: Simulation<unknown>, real: AdminClientPool) {
+    super(simulation.environment);
+    this.admin = new SimulatedAdmin(simulation);
+    this.#real = simulation.isOffline ? undefined : real;
+  }
+
+  override async connect(
+    ...[cluster, pods]: Parameters<AdminClientPool['connect']>
+  ): Promise<Admin | undefined> {
+    // Only the first pass is sure to see real pods.
+    await (this.#connecting ??= this.#real?.connect(cluster, pods).then((real) => (this.admin.real = real)));
+    const isUp = !this.#real || pods.some((pod) => isBrokerPod(pod) && isReady(pod));
+    return isUp ? (this.admin as Omit<Admin, 'use'> as Admin) : undefined;
+  }
+}
+
+/** What the planning user may not read says nothing of what the operator would allow. */
+export class StrictAccessReader extends AccessReader {
+  override async of(cluster: string, namespace?: string): Promise<NamespaceAccess> {
+    const access = await super.of(cluster, namespace);
+    if (access.forbidden) throw access.forbidden;
+    return access;
+  }
+}
+
+let standInSecret: Promise<Record<string, string>> | undefined;
+
+/** Serves as any Secret that a cluster's spec may name: a CA, a pair of keystores, or a login. */
+async function issueStandInSecret(): Promise<Record<string, string>> {
+  const [{ issueCa }, { writeKeystores }] = await Promise.all([
+    import('../pki/certificates.ts'),
+    import('../pki/keystores.ts'),
+  ]);
+  const ca = await issueCa({ subject: { CN: 'unseen' }, lifetimeMs: 3650 * DAY_MS });
+  return secretData({
+    'tls.crt': ca.cert,
+    'tls.key': ca.key,
+    ...writeKeystores(ca, ca.cert, 'unseen-value'),
+  });
+}
+
+interface ClusterKind<T extends ManagedObject> {
+  reconciler: Reconciler<T>;
+  pool: RecordingAdminPool;
+  /** By broker id, with undefined for the settings of all brokers. */
+  dynamicSettings(cluster: T): Map<number | undefined, Properties>;
+  allowedNamespaces(cluster: T): NamespaceGrant[];
+}
+
+export function kafkaClusterWorld<T extends ManagedObject>(
+  simulation: Simulation<T>,
+  kind: ClusterKind<T>,
+): World<T> {
+  const { before } = simulation;
+  const { admin } = kind.pool;
+  for (const [broker, properties] of before ? kind.dynamicSettings(before) : [])
+    admin.assume({ broker }, properties);
+  const notes: string[] = [];
+  let isAsItIs = true;
+  return {
+    reconciler: kind.reconciler,
+    secretData: () => (standInSecret ??= issueStandInSecret()),
+    // A budget follows what Kafka can spare at each moment.
+    volatileKinds: ['PodDisruptionBudget'],
+    advance({ reason, message }) {
+      // A pod that a pass has made has no status yet.
+      const hasRestarted = simulation.children().some((pod) => pod.kind === 'Pod' && !('status' in pod));
+      if (isAsItIs && admin.real && reason === 'Rolling' && !hasRestarted)
+        notes.push(`The roll would have to wait at present. ${message}`);
+      isAsItIs = false;
+      return [simulation.runControllers(), admin.catchUp()].includes(true) ? 'changed' : undefined;
+    },
+    describe({ start, last: { readiness }, children }) {
+      const nodes = nodeSteps(children);
+      const keys = before ? [...admin.changedKeys] : [];
+      admin.changedKeys.clear();
+      const isUnchecked =
+        !admin.real && !simulation.isOffline && nodes.some(({ brief }) => brief?.startsWith('drain'));
+      const cause = admin.lastError ?? 'no broker is ready';
+      return {
+        steps: [
+          ...accessSteps(before ? kind.allowedNamespaces(before) : [], kind.allowedNamespaces(start)),
+          ...settingSteps(keys),
+          ...nodes,
+        ],
+        blockedBy: readiness.type === 'Ready' ? undefined : readiness,
+        notes: isUnchecked
+          ? [`Kafka could not be asked whether enough brokers would be left: ${cause}`]
+          : notes,
+      };
+    },
+  };
+}
+
+/** For a topic or a user. All their steps are writes to Kafka, which the admin client has recorded. */
+export function kafkaEntityWorld<T extends ManagedObject>(reconciler: Reconciler<T>): World<T> {
+  return {
+    reconciler,
+    secretData: () => (standInSecret ??= issueStandInSecret()),
+    describe({ last: { resource, readiness }, recorded: steps }) {
+      if (readiness.type !== 'Ready')
+        return { steps, blockedBy: readiness, isUnanswered: readiness.type === 'Reconciling' };
+      const losses = resource.status?.conditions?.filter(({ type }) => type === 'DataLost') ?? [];
+      return {
+        steps,
+        notes: (readiness.reason === 'NotManaged' ? [readiness] : losses).map(({ message }) => message),
+      };
+    },
+  };
+}

@@ -1,0 +1,88 @@
+// What surrounds Spark's two reconcilers in `spillway plan`, and the words for what they did. Neither needs a
+// pod to start before it has carried out an edit, so these worlds stand still.
+import { withDefaults } from '../../../schema/defaults.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { asChildOf } from '../../../runtime/children/ownership.ts';
+import { counted, type Simulation, type Step, type World } from '../../../contracts/preview.ts';
+import type { Reconciler } from '../../../runtime/controller/reconciler.ts';
+import type { ManagedObject } from '../../../runtime/status/status.ts';
+import type { Readiness } from '../../../schema/conditions.ts';
+import { isStatefulSet } from '../cluster/plan.ts';
+import { ROLE_LABEL, SPEC_ANNOTATION } from '../model/names.ts';
+import { STATES } from '../model/states.ts';
+import { isPod } from '../pod-state.ts';
+
+/** A stall whose reason is a state says how an attempt has ended, and refuses no edit. */
+function whyBlocked(readiness: Readiness): Readiness | undefined {
+  const isRefusal = readiness.type === 'Stalled' && !STATES.some((state) => state === readiness.reason);
+  return isRefusal || readiness.reason === 'Suspended' ? readiness : undefined;
+}
+
+function clusterSteps(was: KubeObject[], is: KubeObject[]): Step[] {
+  const sets = is.filter(isStatefulSet).sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
+  return sets.flatMap(({ metadata, spec: { replicas = 1 } }): Step[] => {
+    const old = was.filter(isStatefulSet).find((each) => each.metadata.name === metadata.name);
+    if (!old) return [];
+    const { replicas: from = 1 } = old.spec;
+    const workers = counted(replicas, 'worker');
+    const steps: Step[] = [];
+    if (old.metadata.annotations?.[SPEC_ANNOTATION] !== metadata.annotations?.[SPEC_ANNOTATION]) {
+      const brief = metadata.labels?.[ROLE_LABEL] === 'master' ? 'restart the master' : `roll ${workers}`;
+      steps.push({ brief, detail: `Replace the pods of StatefulSet ${metadata.name}`, isDisruptive: true });
+    }
+    if (from !== replicas)
+      steps.push({
+        brief: `scale to ${workers}`,
+        detail: `Go from ${from} to ${workers}`,
+        isDisruptive: replicas < from,
+      });
+    return steps;
+  });
+}
+
+export function sparkClusterWorld<T extends ManagedObject>(reconciler: Reconciler<T>): World<T> {
+  return {
+    reconciler,
+    describe: ({ children, last }) => ({
+      steps: clusterSteps(children.before, children.after),
+      blockedBy: whyBlocked(last.readiness),
+    }),
+  };
+}
+
+/** `liveDriver` is the pod that status records, while its attempt is under way. */
+export function sparkApplicationWorld<T extends ManagedObject>(
+  simulation: Simulation<T>,
+  reconciler: Reconciler<T>,
+  liveDriver: (application: T) => { podName?: string; uid?: string } | undefined,
+): World<T> {
+  return {
+    reconciler,
+    seed() {
+      const { podName: name, uid } = liveDriver(simulation.resource()) ?? {};
+      const { definition } = reconciler;
+      const pod =
+        name && definition.render(withDefaults(definition.schema, simulation.resource())).find(isPod);
+      if (!name || !pod) return;
+      const { metadata, ...rest } = asChildOf(simulation.resource(), pod);
+      const running = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
+      const spec = { ...pod.spec, schedulingGates: undefined };
+      simulation.put({ ...rest, metadata: { ...metadata, name, uid }, spec, status: running } as KubeObject);
+    },
+    describe({ children: { before, after }, last, isDeleted }) {
+      const detail = 'Delete the application, whose time to live is then over';
+      if (isDeleted) return { steps: [{ brief: 'delete it', detail, isDisruptive: true }] };
+      const isNew = ({ metadata }: KubeObject): boolean =>
+        !before.some((old) => old.metadata.uid === metadata.uid);
+      const unapplied =
+        last.resource.status?.conditions?.filter(({ type }) => type === 'EditNotApplied') ?? [];
+      return {
+        steps: after.filter(isPod).some(isNew)
+          ? [{ brief: 'start a driver', detail: 'Start a driver, from this spec' }]
+          : [],
+        blockedBy: whyBlocked(last.readiness),
+        notes: unapplied.map(({ message }) => message),
+      };
+    },
+  };
+}
