@@ -1,13 +1,14 @@
 // SparkApplication and SparkCluster, as the Apache Spark operator defines them.
 import type { Api } from '../../contracts/api.ts';
-import { sparkApplicationKind } from '../../engines/spark/application/kind.ts';
 import { APPLICATIONS } from '../../engines/spark/application/series.ts';
-import { sparkClusterKind } from '../../engines/spark/cluster/kind.ts';
-import { sparkApplicationInterpreter, sparkClusterInterpreter } from '../../engines/spark/interpreters.ts';
-import { sparkApplicationPresenter, sparkClusterPresenter } from '../../view/engines/spark.ts';
+import { applicationAdapter, sparkApplicationKind } from './application/index.ts';
+import { clusterAdapter, sparkClusterKind } from './cluster/index.ts';
+import { sparkApplicationInterpreter, sparkClusterInterpreter } from './interpreters.ts';
+import { GROUP } from './names.ts';
+import { sparkApplicationPresenter, sparkClusterPresenter } from './presenters.ts';
 
 export const apacheSparkApi: Api = {
-  group: 'spark.apache.org',
+  group: GROUP,
   engine: 'spark',
   activation: 'detected',
   kinds: [
@@ -27,9 +28,12 @@ export const apacheSparkApi: Api = {
     const { sparkApplicationReconciler } = await import('../../engines/spark/application/reconciler.ts');
     const { sparkClusterReconciler } = await import('../../engines/spark/cluster/reconciler.ts');
     return [
-      new Controller(sparkApplicationReconciler(environment.client), environment),
-      new Controller(sparkClusterReconciler(), environment),
+      new Controller(sparkApplicationReconciler(applicationAdapter, environment.client), environment),
+      new Controller(sparkClusterReconciler(clusterAdapter), environment),
     ];
   },
-  previewers: async () => (await import('./previewers.ts')).SPARK_PREVIEWERS,
+  async previewers() {
+    const { applicationPreviewer, clusterPreviewer } = await import('../../engines/spark/preview/worlds.ts');
+    return [applicationPreviewer(applicationAdapter), clusterPreviewer(clusterAdapter)];
+  },
 };

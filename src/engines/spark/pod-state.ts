@@ -1,4 +1,4 @@
-// What is kept of Spark's pods, and what it says of them.
+// The part of a Spark pod that the cache keeps, and the diagnosis of a pod that is not ready.
 import type { IContainerStatus, IPodSpec, IPodStatus } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../schema/object.ts';
 import { lastExitOf, stuckStepOf } from '../../kube/pods.ts';
@@ -8,7 +8,7 @@ import { secretsShownBy } from './model/secret-templates.ts';
 /** Spark's driver puts the stack trace of the exception that ended it here. */
 const EXIT_EXCEPTION = 'spark.exit-exception';
 const MAX_CAUSE_LENGTH = 2000;
-/** Between pulls the kubelet puts this before the same cause. Without it, status keeps still. */
+/** Between pulls the kubelet puts this prefix before the same cause. It is dropped, so that status does not flap. */
 const BACK_OFF = /^Back-off pulling image "[^"]*": \w+: /;
 
 export type ContainerState = Pick<
@@ -22,9 +22,9 @@ export interface Pod extends KubeObject {
     containerStatuses?: ContainerState[];
     initContainerStatuses?: ContainerState[];
   };
-  /** Not Kubernetes': the name of a driver's own container, whether a hook may stop it, and the exception that ended it. */
+  /** Added by `projectPod`: the name of a driver's own container, whether a hook may stop it, and the exception that ended it. */
   driver?: { container?: string; hasStopHook?: boolean; exception?: string };
-  /** Not Kubernetes': where the spec of a driver that has no Secret shows secrets. */
+  /** Added by `projectPod`: where the spec of a driver that has no Secret shows secrets. */
   plaintextKeys?: string[];
 }
 
@@ -61,7 +61,7 @@ export function projectPod({ apiVersion, kind, metadata, spec = {}, status = {} 
   // A hook that only sleeps stops nothing.
   const { exec, httpGet } = own?.lifecycle?.preStop ?? {};
   const mayExpose = metadata.labels?.[ROLE_LABEL] === 'driver' && !annotations[CONF_SECRET_ANNOTATION];
-  // Spark's own arguments are left out, since `driverArgs` have their own warning.
+  // Spark's own arguments are left out, since the application's arguments have a warning of their own.
   const plaintextKeys = mayExpose
     ? secretsShownBy({
         initContainers: spec.initContainers,

@@ -4,11 +4,11 @@ import type { IServicePort } from 'kubernetes-models/v1';
 import type { PrivatePorts } from '../../schema/private-ports.ts';
 import { portsOf as clusterPortsOf } from './cluster/render.ts';
 import { portsOf } from './driver/network.ts';
-import type { SparkApplication } from './model/application.ts';
-import type { SparkCluster } from './model/cluster.ts';
-import { confOf, isOn, K8S, mapUnder, type Conf } from './model/conf.ts';
-import { APPLICATION_LABEL, CLUSTER_LABEL, OPERATOR_LABELS, ROLE_LABEL } from './model/names.ts';
-import { endIn, stageOf } from './model/states.ts';
+import type { SparkApplicationModel } from './model/application.ts';
+import type { SparkClusterModel } from './model/cluster.ts';
+import { isOn, K8S, mapUnder, type Conf } from './model/conf.ts';
+import { ROLE_LABEL } from './model/names.ts';
+import { endIn, stageOf, type SparkApplicationState } from './model/state.ts';
 
 interface NamedPort {
   name: string;
@@ -23,21 +23,21 @@ const targetsOf = (servicePorts: IServicePort[], own: NamedPort[]): number[] =>
     )
     .map(({ port }) => port);
 
-export function masterPrivatePorts({ metadata: { name }, spec }: SparkCluster): PrivatePorts {
-  const { serviceSpec = {}, statefulSetSpec } = spec.masterSpec ?? {};
-  const own = clusterPortsOf(spec, 'master').map(([portName, port]) => ({ name: portName, port }));
+export function masterPrivatePorts({ naming, conf, roles, networkPolicy }: SparkClusterModel): PrivatePorts {
+  const { podTemplate, service } = roles.master;
+  const own = clusterPortsOf(conf, 'master').map(([name, port]) => ({ name, port }));
   const ports = own.map(({ port }) => port);
   const isExposed =
-    ['NodePort', 'LoadBalancer'].includes(serviceSpec.type ?? '') || serviceSpec.externalIPs?.length;
-  const listed = serviceSpec.ports?.length ? targetsOf(serviceSpec.ports, own) : ports;
+    ['NodePort', 'LoadBalancer'].includes(service.spec.type ?? '') || service.spec.externalIPs?.length;
+  const listed = service.spec.ports?.length ? targetsOf(service.spec.ports, own) : ports;
   return {
-    name: `${name}-master-ports`,
-    workload: { [CLUSTER_LABEL]: name },
+    name: naming.portsPolicy,
+    workload: naming.selector,
     roles: { label: ROLE_LABEL, values: ['master'] },
-    labelsOf: () => ({ ...statefulSetSpec?.template?.metadata?.labels, ...OPERATOR_LABELS }),
+    labelsOf: () => ({ ...podTemplate?.metadata?.labels, ...naming.labels }),
     ports,
     exposed: isExposed ? listed : [],
-    field: spec.networkPolicy,
+    field: networkPolicy,
   };
 }
 
@@ -47,35 +47,29 @@ const asksForScraping = (conf: Conf): boolean =>
   isOn(conf[`${K8S}.driver.annotation.prometheus.io/scrape`]) ||
   Object.values(conf).includes('org.apache.spark.metrics.sink.PrometheusServlet');
 
-/** A driver that timed out and was retained is still running. */
-const mayRunOn = (status: SparkApplication['status']): boolean =>
-  status?.currentState?.currentStateSummary === 'TerminatedWithoutReleaseResources' &&
-  (endIn(status.stateTransitionHistory)?.currentStateSummary.endsWith('TimedOut') ?? false);
+/** A driver that timed out and was retained may still be running. */
+const mayStillRun = ({ current, history }: SparkApplicationState): boolean =>
+  current?.phase === 'retained' && (endIn(history)?.phase.endsWith('Timeout') ?? false);
 
-export function driverPrivatePorts({
-  metadata: { name },
-  spec,
-  status,
-}: SparkApplication): PrivatePorts | undefined {
-  if (stageOf(status?.currentState) === 'over' && !mayRunOn(status)) return undefined;
-  const conf = confOf(spec);
+export function driverPrivatePorts(
+  { naming, conf, services, podTemplates, networkPolicy }: SparkApplicationModel,
+  state: SparkApplicationState,
+): PrivatePorts | undefined {
+  if (stageOf(state.current) === 'over' && !mayStillRun(state)) return undefined;
   const own = portsOf(conf);
-  const { driverServiceIngressList = [], driverHttpRouteList = [], driverGrpcRouteList = [] } = spec;
-  const routed = [...driverServiceIngressList, ...driverHttpRouteList, ...driverGrpcRouteList].flatMap(
-    ({ serviceSpec }) => serviceSpec.ports ?? [],
-  );
+  const routed = services.flatMap(({ spec }) => spec.ports ?? []);
   const scraped = asksForScraping(conf) ? [{ port: 0, targetPort: 'spark-ui' }] : [];
   return {
-    name: `${name}-driver-ports`,
-    workload: { [APPLICATION_LABEL]: name },
+    name: naming.portsPolicy,
+    workload: naming.selector,
     roles: { label: ROLE_LABEL, values: ['driver'] },
     labelsOf: () => ({
-      ...spec.driverSpec?.podTemplateSpec?.metadata?.labels,
+      ...podTemplates.driver?.metadata?.labels,
       ...mapUnder(conf, `${K8S}.driver.label`),
-      ...OPERATOR_LABELS,
+      ...naming.labels,
     }),
     ports: own.map(({ port }) => port),
     exposed: targetsOf([...routed, ...scraped], own),
-    field: spec.networkPolicy,
+    field: networkPolicy,
   };
 }

@@ -1,10 +1,11 @@
-// Reads the values that `sparkConfFrom` names. Users' Secrets are not watched, so each read asks the API server.
+// Reads the properties whose values are in users' Secrets. Those are not watched, so each read asks the API server.
 import { isUtf8 } from 'node:buffer';
 import { stalled, type Readiness } from '../../schema/conditions.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import { SECRETS } from '../../kube/resources.ts';
 import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
-import type { SecretConfigured, SecretValues } from './model/secret-conf.ts';
+import type { SecretValues } from './model/secret-conf.ts';
+import { fullName, type SparkModel } from './model/workload.ts';
 
 interface Secret extends KubeObject {
   data?: Record<string, string>;
@@ -28,18 +29,19 @@ function valueIn(secret: Secret | undefined, name: string, key: string): string 
 }
 
 export async function readSecretValues(
-  { metadata: { namespace }, spec: { sparkConfFrom = [] } }: KubeObject & { spec: SecretConfigured },
+  { owner, confFromSecrets, fields }: SparkModel,
   { read }: Pick<ReconcileContext, 'read'>,
 ): Promise<SecretsObservation> {
+  const { namespace } = owner.metadata;
   const secrets = new Map<string, Secret | undefined>();
   const values: Record<string, string> = {};
   const problems: string[] = [];
-  for (const [index, setting] of sparkConfFrom.entries()) {
+  for (const [index, setting] of confFromSecrets.entries()) {
     const { name, key } = setting.secretKeyRef;
     if (!secrets.has(name)) secrets.set(name, await read.get<Secret>(SECRETS, { namespace, name }));
     const value = valueIn(secrets.get(name), name, key);
     if (typeof value === 'string') values[setting.name] = value;
-    else problems.push(`spec.sparkConfFrom[${index}]: ${value.problem}`);
+    else problems.push(`${fullName([...fields.confFromSecrets, index])}: ${value.problem}`);
   }
   return {
     values,

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { toClusterModel } from '../../../src/apis/apache-spark/cluster/to-model.ts';
 import { renderCluster } from '../../../src/engines/spark/cluster/render.ts';
 import { namespaceForTest } from '../../support/operators.ts';
 import { CLUSTER, merged, sparkCluster, workers } from '../../support/spark.ts';
@@ -85,7 +86,7 @@ export function clusters(server: ApiServerAccess) {
       selector: { matchLabels: { 'spark.operator/spark-cluster-name': null } },
       template: { spec: { volumes: null, containers: [{ name: 'spark', image: 'theirs' }] } },
     };
-    for (const child of renderCluster(cluster).filter((each) => each.kind !== 'ConfigMap')) {
+    for (const child of renderCluster(toClusterModel(cluster)).filter((each) => each.kind !== 'ConfigMap')) {
       const ownerReferences = [{ apiVersion, kind, name: 'c', uid: metadata.uid }];
       await ns.create(
         merged(child, {

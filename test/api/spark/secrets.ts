@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { toApplicationModel } from '../../../src/apis/apache-spark/application/to-model.ts';
+import { toClusterModel } from '../../../src/apis/apache-spark/cluster/to-model.ts';
 import { renderConfigMap, renderStatefulSet } from '../../../src/engines/spark/cluster/render.ts';
 import { renderPlaintextDriver } from '../../../src/engines/spark/driver/render.ts';
 import { asChildOf } from '../../../src/runtime/children/ownership.ts';
@@ -118,7 +120,7 @@ export function secrets(server: ApiServerAccess) {
     const role = { podTemplateSpec: withPassword('CANARY-2') };
     const templates = { driverSpec: role, executorSpec: role };
     const app = await ns.create(application('pi', { ...inline('CANARY-1'), ...templates, ...restarting }));
-    const { pod, driverResources } = renderPlaintextDriver(app);
+    const { pod, driverResources } = renderPlaintextDriver(toApplicationModel(app), 0);
     for (const each of driverResources) await ns.create(asChildOf(app, each));
     const annotations = { 'spillway.dev/spec': FORMER_DIGESTS.driver };
     const former = merged(pod, { metadata: { annotations }, spec: { schedulingGates: null } });
@@ -143,9 +145,11 @@ export function secrets(server: ApiServerAccess) {
   test("an earlier release's cluster runs on, with a warning, until an edit has moved its pods", async () => {
     const ns = await namespaceForTest(server);
     const cluster = await ns.create(sparkCluster('c', inline('CANARY-1')));
-    const sets = (['master', 'worker'] as const).map((role) => renderStatefulSet(cluster, role));
+    const sets = (['master', 'worker'] as const).map((role) =>
+      renderStatefulSet(toClusterModel(cluster), role),
+    );
     expect(sets[0]!.metadata.annotations).toEqual({ 'spillway.dev/spec': FORMER_DIGESTS.set });
-    for (const each of [renderConfigMap(cluster, { isWhole: true }), ...sets])
+    for (const each of [renderConfigMap(toClusterModel(cluster), { withSecrets: true }), ...sets])
       await ns.create(asChildOf(cluster, each));
     const { metadata, spec } = sets[0]!.spec.template!;
     await ns.create({ apiVersion: 'v1', kind: 'Pod', metadata: { ...metadata, name: 'c-master-0' }, spec });

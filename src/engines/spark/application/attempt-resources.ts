@@ -1,15 +1,14 @@
+// Sorts an application's live objects into its present driver, its executors and its other children.
 import { isSameKind } from '../../../schema/group-kind.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { SPARK_APPLICATIONS, type SparkApplication } from '../model/application.ts';
-import { attemptOf } from '../model/history.ts';
 import { APP_ID_LABEL, ATTEMPT_ANNOTATION, RECORD_GATE, ROLE_LABEL } from '../model/names.ts';
+import type { SparkApplicationState } from '../model/state.ts';
 import { isPod, type Pod } from '../pod-state.ts';
 
-/** What there is of one application. */
 export interface AttemptResources {
-  /** What it owns, and what an earlier resource of its name left for the garbage collector. */
+  /** What the application owns, and what an earlier resource of its name left for the garbage collector. */
   children: KubeObject[];
-  /** The present attempt's, which is among the children. */
+  /** The present attempt's driver, which is among the children. */
   driver?: Pod;
   executors: Pod[];
   /** Executors that have not finished, except those of a driver that is not among the children. */
@@ -20,34 +19,37 @@ export function isGated({ spec }: Pod): boolean {
   return spec?.schedulingGates?.some(({ name }) => name === RECORD_GATE) ?? false;
 }
 
-/** The Apache operator's references do not say "controller". */
+/** Any owner reference counts, since another operator's may not say "controller". */
 export function belongsTo({ metadata }: KubeObject, owner: KubeObject): boolean {
   return metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
 }
 
-function isDriverOf(pod: Pod, application: SparkApplication): boolean {
+function isDriverOf(pod: Pod, owner: KubeObject, state: SparkApplicationState): boolean {
   const { uid, annotations, deletionTimestamp } = pod.metadata;
-  const recorded = application.status?.driver?.uid;
+  const recorded = state.driver?.uid;
   if (recorded) return uid === recorded;
-  if (!belongsTo(pod, application)) return false;
+  if (!belongsTo(pod, owner)) return false;
   const attempt = annotations?.[ATTEMPT_ANNOTATION];
-  // The Apache operator marks no attempt, and deletes each driver before it schedules the next.
-  return attempt === undefined ? !deletionTimestamp : attempt === String(attemptOf(application.status).id);
+  // Another operator marks no attempt, and deletes each driver before it schedules the next.
+  return attempt === undefined ? !deletionTimestamp : attempt === String(state.attempt.number);
 }
 
 const idOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[APP_ID_LABEL];
 const hasFinished = ({ status }: Pod): boolean => status?.phase === 'Succeeded' || status?.phase === 'Failed';
 
-export function findAttemptResources(application: SparkApplication, objects: KubeObject[]): AttemptResources {
-  const { name } = application.metadata;
+export function findAttemptResources(
+  owner: KubeObject,
+  state: SparkApplicationState,
+  objects: KubeObject[],
+): AttemptResources {
   const hasRole = ({ metadata }: KubeObject, role: string): boolean => metadata.labels?.[ROLE_LABEL] === role;
   const pods = objects.filter(isPod);
-  const driver = pods.find((pod) => !hasRole(pod, 'executor') && isDriverOf(pod, application));
+  const driver = pods.find((pod) => !hasRole(pod, 'executor') && isDriverOf(pod, owner, state));
   const children = objects.filter(
     (each) =>
       each === driver ||
       each.metadata.ownerReferences?.some(
-        (owner) => isSameKind(owner, SPARK_APPLICATIONS) && owner.name === name,
+        (reference) => isSameKind(reference, owner) && reference.name === owner.metadata.name,
       ),
   );
   const executors = pods.filter((pod) => hasRole(pod, 'executor'));

@@ -1,4 +1,4 @@
-// The keys of `sparkConf` that the operator reads in place of spark-submit. The driver judges the rest.
+// Checks the properties that the operator reads in place of spark-submit. The driver judges the rest.
 import type { Finding } from '../../../schema/finding.ts';
 import { parseQuantity } from '../../../schema/quantity.ts';
 import { invalid, refusal, unused, warning } from '../../../schema/spec-findings.ts';
@@ -9,15 +9,11 @@ import { PORTS } from '../driver/network.ts';
 import { imageOf } from '../driver/render.ts';
 import { devicesOf } from '../driver/sizing.ts';
 import { ON_DEMAND, volumeKeysOf, type VolumeKeys } from '../driver/volumes.ts';
-import { atKey, checkConf, choiceRule, listRule, portRule, type ValueRule } from '../model/conf-rules.ts';
-import { itemsOf, K8S, mapUnder, mibOf, type Conf } from '../model/conf.ts';
-import {
-  APP_ID_LABEL,
-  APP_NAME_LABEL,
-  APPLICATION_LABEL,
-  ROLE_LABEL,
-  VERSION_LABEL,
-} from '../model/names.ts';
+import type { ApplicationFieldPaths, ApplicationRole } from '../model/application.ts';
+import { checkConf, choiceRule, listRule, portRule, type ValueRule } from '../model/conf-rules.ts';
+import { itemsOf, K8S, mapUnder, mibOf } from '../model/conf.ts';
+import { APP_ID_LABEL, APP_NAME_LABEL, ROLE_LABEL, VERSION_LABEL } from '../model/names.ts';
+import { fullName } from '../model/workload.ts';
 import { checkPodText } from './pod-text-checks.ts';
 
 const ofBoth = (prefix: string, keys: string[]): string[] =>
@@ -66,13 +62,13 @@ const RULES: ValueRule[] = [
 
 const NO_DISK = "the operator cannot read a submitter's files";
 const BY_SERVICE = "the driver's address is that of its pod and Service; remove this key";
-const REFUSED: Record<string, string> = {
+/** The keys that cannot be honoured, and why. */
+const refusedKeys = ({ podTemplates }: ApplicationFieldPaths): Record<string, string> => ({
   'spark.driver.host': BY_SERVICE,
   'spark.driver.bindAddress': BY_SERVICE,
-  [`${K8S}.driver.podTemplateFile`]: `${NO_DISK}; use spec.driverSpec.podTemplateSpec`,
-  [`${K8S}.executor.podTemplateFile`]: `${NO_DISK}; use spec.executorSpec.podTemplateSpec`,
-  [`${K8S}.driver.pod.featureSteps`]:
-    'the operator has no JVM to run them in; use spec.driverSpec.podTemplateSpec',
+  [`${K8S}.driver.podTemplateFile`]: `${NO_DISK}; use ${fullName(podTemplates.driver)}`,
+  [`${K8S}.executor.podTemplateFile`]: `${NO_DISK}; use ${fullName(podTemplates.executor)}`,
+  [`${K8S}.driver.pod.featureSteps`]: `the operator has no JVM to run them in; use ${fullName(podTemplates.driver)}`,
   [`${K8S}.kerberos.krb5.path`]: `${NO_DISK}; use ${K8S}.kerberos.krb5.configMapName`,
   ...Object.fromEntries(
     ['oauthToken', 'caCertFile', 'clientKeyFile', 'clientCertFile'].map((key) => [
@@ -80,7 +76,7 @@ const REFUSED: Record<string, string> = {
       `mount a Secret and use ${K8S}.authenticate.driver.mounted.*, or use a service account`,
     ]),
   ),
-};
+});
 
 /** Only spark-submit reads these, or sets them. */
 const OF_SUBMISSION =
@@ -94,13 +90,13 @@ export function checkUris(list: string | undefined): string | undefined {
     : `${NO_DISK}; write local:///path for a file in the image, or a URI that the driver can fetch`;
 }
 
-function checkUnsupported({ conf, spec, namespace }: DriverRenderInput): Finding[] {
-  const findings = Object.entries(REFUSED).flatMap(([key, message]) => {
+function checkUnsupported({ conf, podTemplates, fields, namespace }: DriverRenderInput): Finding[] {
+  const findings = Object.entries(refusedKeys(fields)).flatMap(([key, message]) => {
     if (!conf[key]) return [];
-    const role = /(driver|executor)\.podTemplateFile$/.exec(key)?.[1] as 'driver' | 'executor' | undefined;
-    return role && spec[`${role}Spec`]?.podTemplateSpec
-      ? unused(atKey(key), `spec.${role}Spec.podTemplateSpec takes its place`)
-      : refusal(atKey(key), message);
+    const role = /(driver|executor)\.podTemplateFile$/.exec(key)?.[1] as ApplicationRole | undefined;
+    return role && podTemplates[role]
+      ? unused(fields.property(key), `${fullName(fields.podTemplates[role])} takes its place`)
+      : refusal(fields.property(key), message);
   });
   for (const key of [
     'spark.jars',
@@ -110,16 +106,16 @@ function checkUnsupported({ conf, spec, namespace }: DriverRenderInput): Finding
     'spark.kerberos.keytab',
   ]) {
     const problem = checkUris(conf[key]);
-    if (problem) findings.push(refusal(atKey(key), problem));
+    if (problem) findings.push(refusal(fields.property(key), problem));
   }
   if (!itemsOf(conf[EXCLUDED_FEATURES]).every(isFeature))
     findings.push(
-      refusal(atKey(EXCLUDED_FEATURES), "name only Spark's optional steps, each with its package"),
+      refusal(fields.property(EXCLUDED_FEATURES), "name only Spark's optional steps, each with its package"),
     );
   for (const key of Object.keys(conf).filter((each) => OF_SUBMISSION.test(each)))
-    findings.push(unused(atKey(key), "it is spark-submit's own, and the operator takes its place"));
+    findings.push(unused(fields.property(key), "it is spark-submit's own, and the operator takes its place"));
   if ((conf[`${K8S}.namespace`] ?? namespace) !== namespace)
-    findings.push(unused(atKey(`${K8S}.namespace`), "the driver runs in the resource's namespace"));
+    findings.push(unused(fields.property(`${K8S}.namespace`), "the driver runs in the resource's namespace"));
   return findings;
 }
 
@@ -130,12 +126,16 @@ const VOLUME_OPTIONS = new Map([
   ['persistentVolumeClaim', { needed: ['claimName'], optional: ['storageClass', 'sizeLimit'] }],
 ]);
 
-function checkVolume({ type, name, prefix, settings }: VolumeKeys, role: 'driver' | 'executor'): Finding[] {
+function checkVolume(
+  { type, name, prefix, settings }: VolumeKeys,
+  role: ApplicationRole,
+  fields: ApplicationFieldPaths,
+): Finding[] {
   const options = VOLUME_OPTIONS.get(type);
   const keys = Object.keys(settings);
   if (!options || !name) {
     const form = `must go on with TYPE.NAME.mount.path, where TYPE is one of ${[...VOLUME_OPTIONS.keys()].join(', ')}`;
-    return [invalid(atKey([prefix, ...keys.slice(0, 1)].join('.')), form)];
+    return [invalid(fields.property([prefix, ...keys.slice(0, 1)].join('.')), form)];
   }
   const isClaim = type === 'persistentVolumeClaim';
   const isMade = isClaim && settings['options.claimName']?.includes(ON_DEMAND);
@@ -155,14 +155,16 @@ function checkVolume({ type, name, prefix, settings }: VolumeKeys, role: 'driver
   return [
     ...needed
       .filter((key) => !settings[key])
-      .map((key) => invalid(atKey(`${prefix}.${key}`), 'this volume needs it; add it')),
+      .map((key) => invalid(fields.property(`${prefix}.${key}`), 'this volume needs it; add it')),
     ...lacking.map((key) =>
-      severity(atKey(`${prefix}.options.${key}`), 'a claim is made on demand only with it; add it'),
+      severity(fields.property(`${prefix}.options.${key}`), 'a claim is made on demand only with it; add it'),
     ),
     ...keys
       .filter((key) => !isKnown(key))
-      .map((key) => unused(atKey(`${prefix}.${key}`), `Spark has no such setting for ${type} volumes`)),
-    ...checkConf({ [`${prefix}.options.sizeLimit`]: settings['options.sizeLimit'] }, [
+      .map((key) =>
+        unused(fields.property(`${prefix}.${key}`), `Spark has no such setting for ${type} volumes`),
+      ),
+    ...checkConf({ conf: { [`${prefix}.options.sizeLimit`]: settings['options.sizeLimit'] }, fields }, [
       {
         keys: [`${prefix}.options.sizeLimit`],
         accepts: (value) => parseQuantity(value) !== undefined,
@@ -172,7 +174,7 @@ function checkVolume({ type, name, prefix, settings }: VolumeKeys, role: 'driver
   ];
 }
 
-function checkMetadata({ conf, id }: DriverRenderInput, whose: string): Finding[] {
+function checkMetadata({ conf, id, fields, naming }: DriverRenderInput, whose: string): Finding[] {
   const [labels, annotations] = [`${K8S}.${whose}.label`, `${K8S}.${whose}.annotation`];
   // Nothing is filled in for the Service, and the driver fills in {{EXECUTOR_ID}} itself.
   const metadata = (prefix: string): object =>
@@ -181,26 +183,28 @@ function checkMetadata({ conf, id }: DriverRenderInput, whose: string): Finding[
         whose === 'driver.service' ? mapUnder(conf, prefix) : metadataUnder(conf, prefix, id),
       ).map(([key, value]) => [key, whose === 'executor' ? value.replaceAll('{{EXECUTOR_ID}}', '1') : value]),
     );
-  const reserved = [ROLE_LABEL, APP_ID_LABEL, APP_NAME_LABEL, VERSION_LABEL, APPLICATION_LABEL];
+  const reserved = [ROLE_LABEL, APP_ID_LABEL, APP_NAME_LABEL, VERSION_LABEL, ...Object.keys(naming.selector)];
   return [
     ...[
       ...checkLabels(metadata(labels), [labels]),
       ...checkAnnotations(metadata(annotations), [annotations]),
-    ].map(({ path, message }) => invalid(atKey(path.join('.')), message)),
+    ].map(({ path, message }) => invalid(fields.property(path.join('.')), message)),
     ...reserved
       .filter((key) => whose !== 'driver.service' && conf[`${labels}.${key}`] !== undefined)
-      .map((key) => invalid(atKey(`${labels}.${key}`), 'pods are found by this label; choose another')),
+      .map((key) =>
+        invalid(fields.property(`${labels}.${key}`), 'pods are found by this label; choose another'),
+      ),
   ];
 }
 
-function checkRole(conf: Conf, role: 'driver' | 'executor'): Finding[] {
+function checkRole({ conf, fields }: DriverRenderInput, role: ApplicationRole): Finding[] {
   return [
-    ...volumeKeysOf(conf, role).flatMap((keys) => checkVolume(keys, role)),
+    ...volumeKeysOf(conf, role).flatMap((keys) => checkVolume(keys, role, fields)),
     ...devicesOf(conf, role)
       .filter(({ vendor }) => !vendor && role === 'driver')
       .map(({ name }) =>
         invalid(
-          atKey(`spark.driver.resource.${name}.vendor`),
+          fields.property(`spark.driver.resource.${name}.vendor`),
           'Kubernetes needs it; add one such as nvidia.com',
         ),
       ),
@@ -208,19 +212,21 @@ function checkRole(conf: Conf, role: 'driver' | 'executor'): Finding[] {
 }
 
 export function checkApplicationConf(input: DriverRenderInput): Finding[] {
-  const { conf, spec } = input;
+  const { conf, sparkVersion, fields } = input;
   const findings = [
-    ...checkConf(conf, [sizeRule(spec.runtimeVersions.sparkVersion), ...RULES]),
-    ...checkPodText(conf),
+    ...checkConf(input, [sizeRule(sparkVersion), ...RULES]),
+    ...checkPodText(input),
     ...checkUnsupported(input),
-    ...checkRole(conf, 'driver'),
-    ...checkRole(conf, 'executor'),
+    ...checkRole(input, 'driver'),
+    ...checkRole(input, 'executor'),
     ...['driver', 'driver.service', 'executor'].flatMap((whose) => checkMetadata(input, whose)),
   ];
   if (!imageOf(conf))
-    findings.push(invalid(atKey(`${K8S}.container.image`), 'the driver needs an image; add one'));
+    findings.push(invalid(fields.property(`${K8S}.container.image`), 'the driver needs an image; add one'));
   const token = `${K8S}.kerberos.tokenSecret`;
   if (conf[`${token}.name`] && !conf[`${token}.itemKey`])
-    findings.push(invalid(atKey(`${token}.itemKey`), 'name the key of the Secret that holds the tokens'));
+    findings.push(
+      invalid(fields.property(`${token}.itemKey`), 'name the key of the Secret that holds the tokens'),
+    );
   return findings;
 }

@@ -1,6 +1,5 @@
 // Whether a driver has ended, and how. Only Spark's own container counts: sidecars decide nothing.
-import { entry, type Entry } from '../model/history.ts';
-import type { State } from '../model/states.ts';
+import { transition, type ApplicationPhase, type PhaseTransition } from '../model/state.ts';
 import { crashOf, type ContainerState, type Pod } from '../pod-state.ts';
 
 export function sparkContainerIn({ status, driver }: Pod): ContainerState | undefined {
@@ -49,7 +48,7 @@ function describeFailure(pod: Pod): string {
   return causes.filter(Boolean).join('; ') || 'its pod failed, and Kubernetes gives no cause';
 }
 
-function classifyEnd(pod: Pod, askedAt: string | undefined): [State, string] | undefined {
+function classifyEnd(pod: Pod, askedAt: string | undefined): [ApplicationPhase, string] | undefined {
   const { phase } = pod.status ?? {};
   const own = sparkContainerIn(pod);
   const exit = own?.state?.terminated ?? (own?.restartCount ? own.lastState?.terminated : undefined);
@@ -61,12 +60,12 @@ function classifyEnd(pod: Pod, askedAt: string | undefined): [State, string] | u
   // A driver that is told to stop may exit with 0, its work undone.
   const finishedAt = Date.parse(exit?.finishedAt ?? '');
   if (isClean && (!eviction || finishedAt < eviction.time) && !isStoppedByHook(pod, finishedAt, askedAt))
-    return ['Succeeded', 'The driver finished'];
-  if (eviction) return ['DriverEvicted', `The driver was evicted: ${eviction.cause}`];
-  return ['Failed', `The driver failed: ${describeFailure(pod)}`];
+    return ['succeeded', 'The driver finished'];
+  if (eviction) return ['evicted', `The driver was evicted: ${eviction.cause}`];
+  return ['failed', `The driver failed: ${describeFailure(pod)}`];
 }
 
-/** Enough to tell what happened once the pod has gone. Free text is left to the entry's message. */
+/** Enough of a pod's status to tell what happened once the pod has gone. Free text is left to the transition's message. */
 function summarizePodStatus({ status = {} }: Pod): object {
   const brief = (all: ContainerState[] | undefined): object[] | undefined =>
     all?.map(({ name, ready, restartCount, state: { waiting, running, terminated } = {} }) => ({
@@ -92,12 +91,17 @@ function summarizePodStatus({ status = {} }: Pod): object {
   };
 }
 
-export function endTransition(pod: Pod, state: State, message: string, now: number): Entry<State> {
-  return { ...entry(state, message, now), lastObservedDriverStatus: summarizePodStatus(pod) };
+export function endTransition(
+  pod: Pod,
+  phase: ApplicationPhase,
+  message: string,
+  now: number,
+): PhaseTransition {
+  return { ...transition(phase, message, now), driverStatus: summarizePodStatus(pod) };
 }
 
-/** `askedAt` is when the application was deleted, if it was. */
-export function observeDriverEnd(pod: Pod, now: number, askedAt?: string): Entry<State> | undefined {
+/** The attempt's end, if its driver has ended. `askedAt` is when the application was deleted, if it was. */
+export function observeDriverEnd(pod: Pod, now: number, askedAt?: string): PhaseTransition | undefined {
   const end = classifyEnd(pod, askedAt);
   return end && endTransition(pod, ...end, now);
 }

@@ -7,7 +7,8 @@ import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { kindAndName, isOwnedBy } from '../../../runtime/children/ownership.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import type { SparkApplication } from '../model/application.ts';
+import type { SparkApplicationModel } from '../model/application.ts';
+import { fullName } from '../model/workload.ts';
 
 interface Reusable extends KubeObject {
   data?: Record<string, string>;
@@ -17,34 +18,34 @@ interface Reusable extends KubeObject {
 export const isNameTaken = (failure: unknown): boolean =>
   failure instanceof ConditionError && failure.readiness.reason === 'NameTaken';
 
-function mayReuse({ spec }: SparkApplication, { kind, metadata }: KubeObject): boolean {
+function mayReuse({ configMaps }: SparkApplicationModel, { kind, metadata }: KubeObject): boolean {
   if (kind === VOLUME_CLAIMS.kind) return !metadata.ownerReferences;
-  return kind === CONFIG_MAPS.kind && (spec.configMapSpecs ?? []).some(({ name }) => name === metadata.name);
+  return kind === CONFIG_MAPS.kind && configMaps.some((each) => each.metadata.name === metadata.name);
 }
 
-/** Whether another's object stands in for this one. Throws if one has its name and cannot. */
+/** Whether an existing object can stand in for the wanted one. Throws if one has its name and cannot. */
 async function canUseExisting(
-  application: SparkApplication,
+  application: SparkApplicationModel,
   wanted: Reusable,
   context: ReconcileContext,
 ): Promise<boolean> {
   const isClaim = wanted.kind === VOLUME_CLAIMS.kind;
   const live = await context.read.get<Reusable>(isClaim ? VOLUME_CLAIMS : CONFIG_MAPS, wanted.metadata);
-  if (!live || (!isClaim && isOwnedBy(live, application))) return false;
+  if (!live || (!isClaim && isOwnedBy(live, application.owner))) return false;
   if (live.metadata.deletionTimestamp)
     throw new ConditionError(reconciling('Clearing', `Waiting for ${kindAndName(wanted)} to go`));
   if (isClaim || sameJson({ ...live.data, ...live.binaryData }, wanted.data ?? {})) return true;
   const owner = controllerOf(live);
   const whose = owner ? `, for ${owner.kind} ${owner.name}` : '';
-  const remedy = 'rename it in spec.configMapSpecs and in the pod templates that use it';
+  const remedy = `rename it in ${fullName(application.fields.configMaps)} and in the pod templates that use it`;
   throw new ConditionError(
     stalled('NameTaken', `${kindAndName(wanted)} exists with other data${whose}; ${remedy}`),
   );
 }
 
-/** Returns whether it left the action out, because what that would create is there. */
+/** Performs the action, unless an object that is there can stand in for what it would create. Returns whether one did. */
 export async function createOrReuse(
-  application: SparkApplication,
+  application: SparkApplicationModel,
   action: ChildAction,
   context: ReconcileContext,
 ): Promise<boolean> {
@@ -54,7 +55,7 @@ export async function createOrReuse(
     canUseExisting(application, action.wanted, context);
   if (await isThere()) return true;
   try {
-    await context.children.perform(application, action);
+    await context.children.perform(application.owner, action);
     return false;
   } catch (failure) {
     // Applications that are applied together race to create it.

@@ -11,70 +11,81 @@ import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { APPLIED_ANNOTATION, asChildOf, kindAndName } from '../../../runtime/children/ownership.ts';
 import { renderDriver, renderPlaintextDriver } from '../driver/render.ts';
-import type { ApplicationStatus, SparkApplication } from '../model/application.ts';
-import { attemptOf, beginningAttempt, entering, entry, timeOf, type Entry } from '../model/history.ts';
+import type { SparkApplicationModel } from '../model/application.ts';
 import { APP_ID_LABEL, RECORD_GATE, SPEC_ANNOTATION } from '../model/names.ts';
-import { isFormerDigest } from '../model/spec-digest.ts';
-import { endIn, stageOf, type State } from '../model/states.ts';
+import {
+  beginAttempt,
+  endIn,
+  enter,
+  phaseName,
+  stageOf,
+  timeOf,
+  transition,
+  type PhaseNames,
+  type PhaseTransition,
+  type SparkApplicationState,
+} from '../model/state.ts';
+import { fullName } from '../model/workload.ts';
 import { isPod, isReady, podProblem, type Pod } from '../pod-state.ts';
 import type { SecretsObservation } from '../secret-values.ts';
 import { endTransition, observeDriverEnd } from './driver-end.ts';
 import { stepsFrom, timeoutOf } from './progress.ts';
 import { isTerminating, planRemoval } from './removal.ts';
 import { dueTimeOf, nextAttempt } from './restart.ts';
-import { hasLostSecret, isEdited, isSecret, redactFor } from './secrets.ts';
+import { hasLostSecret, isEdited, isPlaintextDigest, isSecret, redactFor } from './secrets.ts';
 import { belongsTo, isGated, type AttemptResources } from './attempt-resources.ts';
 
 export interface ApplicationObservation extends AttemptResources {
-  application: SparkApplication;
-  status: ApplicationStatus;
+  application: SparkApplicationModel;
+  phaseNames: PhaseNames;
+  state: SparkApplicationState;
   /** Why nothing may be made from the spec as it is. */
   specError?: Readiness;
-  /** The values of `sparkConfFrom`. They are read only where `needsSecretValues`. */
+  /** The values of `confFromSecrets`. They are read only if `needsSecretValues`. */
   secrets?: SecretsObservation;
   now: number;
 }
 
 export interface ApplicationPlan {
-  status: ApplicationStatus;
+  state: SparkApplicationState;
   actions: ChildAction[];
   /** The actions create a driver, which is then to be recorded. */
   isLaunch?: boolean;
-  /** The actions lift the driver's gate. If they fail, `statusBehindGate` takes the place of this status. */
+  /** The actions lift the driver's gate. If they fail, `stateBehindGate` takes the place of this state. */
   isStart?: boolean;
-  /** What holds the application up, where its state does not say. */
+  /** What holds the application up, where its phase does not say. */
   blockedBy?: Readiness;
   /** When something is due that no watch will announce. */
   dueAt?: number;
-  /** Its time to live is over. */
+  /** The application's time to live is over. */
   isExpired?: boolean;
-  /** It is being deleted, and its driver has gone. */
+  /** The application is being deleted, and its driver has gone. */
   removeFinalizer?: boolean;
 }
 
 /** Messages quote pods and the API server, so they are redacted on their one way into status. */
-export function withEntry(
+export function withTransition(
   observation: ApplicationObservation,
-  status: ApplicationStatus,
-  next: Entry<State>,
-): ApplicationStatus {
-  return entering(status, { ...next, message: redactFor(observation, next.message) });
+  state: SparkApplicationState,
+  next: PhaseTransition,
+): SparkApplicationState {
+  return enter(state, { ...next, message: redactFor(observation, next.message) });
 }
 
-function recordOf({ metadata }: Pod): ApplicationStatus['driver'] {
+function recordOf({ metadata }: Pod): SparkApplicationState['driver'] {
   return { podName: metadata.name, uid: metadata.uid, specDigest: metadata.annotations?.[SPEC_ANNOTATION] };
 }
 
-export function withDriver(status: ApplicationStatus, driver: Pod, now: number): ApplicationStatus {
-  const requested = entry<State>('DriverRequested', `Waiting for pod ${driver.metadata.name} to start`, now);
-  return { ...entering(status, requested), driver: recordOf(driver) };
+export function withDriver(state: SparkApplicationState, driver: Pod, now: number): SparkApplicationState {
+  const requested = transition('driverPending', `Waiting for pod ${driver.metadata.name} to start`, now);
+  return { ...enter(state, requested), driver: recordOf(driver) };
 }
 
 function planDeletes(
-  { application, status, now }: ApplicationObservation,
+  { application, state, now }: ApplicationObservation,
   children: KubeObject[],
 ): ApplicationPlan {
-  return { status, ...planRemoval(application, children, now) };
+  return { state, ...planRemoval(application, children, now) };
 }
 
 function planClearing(
@@ -86,9 +97,9 @@ function planClearing(
   return { ...plan, blockedBy: plan.blockedBy ?? reconciling('Clearing', `Waiting for ${what} to go`) };
 }
 
-/** It keeps our label, since the cache that a write goes into must hear of its deletion. */
-function unowned(application: SparkApplication, object: KubeObject): KubeObject {
-  const { metadata } = asChildOf(application, object);
+/** A child with no owner. It keeps our label, since the cache that a write goes into must hear of its deletion. */
+function unowned(owner: KubeObject, object: KubeObject): KubeObject {
+  const { metadata } = asChildOf(owner, object);
   return { ...object, metadata: { ...metadata, ownerReferences: undefined } };
 }
 
@@ -99,12 +110,12 @@ function createMissing(
   const present = new Set(children.map(kindAndName));
   return wanted
     .filter((each) => !present.has(kindAndName(each)))
-    .map((each) => ({ type: 'create', wanted: asChildOf(application, each) }));
+    .map((each) => ({ type: 'create', wanted: asChildOf(application.owner, each) }));
 }
 
 /**
  * Earlier attempts' executors, whose names and claims the next driver may need. They are deleted here, since
- * there may be no garbage collector. One that even force does not remove is passed over.
+ * there may be no garbage collector. An executor that even force does not remove is passed over.
  */
 function leftoverExecutors({ unfinished }: ApplicationObservation): Pod[] {
   return unfinished.filter((pod) => !pod.metadata.deletionTimestamp || isTerminating(pod));
@@ -112,11 +123,11 @@ function leftoverExecutors({ unfinished }: ApplicationObservation): Pod[] {
 
 /** Whether the plan may make a Secret. */
 export function needsSecretValues(observation: ApplicationObservation): boolean {
-  const { application, status, specError } = observation;
-  const { spec, metadata } = application;
-  if (!spec.sparkConfFrom?.length || specError || metadata.deletionTimestamp) return false;
-  const stage = stageOf(status.currentState);
-  return (stage === 'waiting' && !spec.suspend) || (stage === 'live' && hasLostSecret(observation));
+  const { application, state, specError } = observation;
+  const { owner, confFromSecrets, isSuspended } = application;
+  if (confFromSecrets.length === 0 || specError || owner.metadata.deletionTimestamp) return false;
+  const stage = stageOf(state.current);
+  return (stage === 'waiting' && !isSuspended) || (stage === 'live' && hasLostSecret(observation));
 }
 
 /** A Secret is made only for a driver that mounts it, and only with all of its values. */
@@ -125,7 +136,7 @@ function createMissingResources(
   driverResources: KubeObject[],
 ): ChildAction[] {
   const { application, secrets } = observation;
-  const hasValues = !application.spec.sparkConfFrom?.length || (secrets !== undefined && !secrets.problem);
+  const hasValues = application.confFromSecrets.length === 0 || (secrets !== undefined && !secrets.problem);
   const isSecretWanted = hasValues && hasLostSecret(observation);
   return createMissing(
     observation,
@@ -134,31 +145,39 @@ function createMissingResources(
 }
 
 function planLaunch(observation: ApplicationObservation): ApplicationPlan {
-  const { application, status, children, driver, specError, secrets, now } = observation;
-  const { suspend, applicationTolerations } = application.spec;
+  const { application, state, children, driver, specError, secrets, now } = observation;
+  const { isSuspended, restartPolicy, fields } = application;
   if (driver && !isGated(driver)) {
-    // It may have run: it names its node, or another operator made it.
+    // A driver with no gate may have run: it names its node, or another operator made it.
     const actions = specError
       ? []
-      : createMissingResources(observation, renderDriver(application, secrets?.values).driverResources);
-    return { status: withDriver(status, driver, now), actions };
+      : createMissingResources(
+          observation,
+          renderDriver(application, state.attempt.number, secrets?.values).driverResources,
+        );
+    return { state: withDriver(state, driver, now), actions };
   }
-  const dueAt = dueTimeOf(status, applicationTolerations.restartConfig);
+  const dueAt = dueTimeOf(state, restartPolicy);
   const blockedBy =
     specError ??
-    (suspend ? reconciling('Suspended', 'No driver starts while spec.suspend is true') : secrets?.problem);
+    (isSuspended
+      ? reconciling('Suspended', `No driver starts while ${fullName(fields.suspend)} is true`)
+      : secrets?.problem);
   if (blockedBy) return { ...planDeletes(observation, children), blockedBy };
-  if (status.currentState?.currentStateSummary === 'ScheduledToRestart' && now < dueAt)
-    return { status, actions: [], dueAt };
+  if (state.current?.phase === 'backingOff' && now < dueAt) return { state, actions: [], dueAt };
 
-  const { pod, driverResources, namedClaims } = renderDriver(application, secrets?.values);
+  const { pod, driverResources, namedClaims } = renderDriver(
+    application,
+    state.attempt.number,
+    secrets?.values,
+  );
   const wanted = [...driverResources, pod];
   const appliedHashes = new Map(
     children.length === 0
       ? []
       : wanted.map((each) => [
           kindAndName(each),
-          asChildOf(application, each).metadata.annotations?.[APPLIED_ANNOTATION],
+          asChildOf(application.owner, each).metadata.annotations?.[APPLIED_ANNOTATION],
         ]),
   );
   const stale = children.filter((live) => {
@@ -166,29 +185,29 @@ function planLaunch(observation: ApplicationObservation): ApplicationPlan {
     // An earlier attempt's claim may take a while to go, and is in the way only if its name is needed.
     if (deletionTimestamp) return isPod(live) || appliedHashes.has(kindAndName(live));
     return (
-      !belongsTo(live, application) ||
+      !belongsTo(live, application.owner) ||
       annotations?.[APPLIED_ANNOTATION] !== (appliedHashes.get(kindAndName(live)) ?? '')
     );
   });
   if (stale.length > 0) return planClearing(observation, stale, stale.map(kindAndName).join(', '));
-  // They are not named, or status would change with each one that goes.
+  // The message names no executor, or status would change with each one that goes.
   const leftovers = leftoverExecutors(observation);
   if (leftovers.length > 0) return planClearing(observation, leftovers, "an earlier attempt's executors");
   const claims = namedClaims.map((claim): ChildAction => ({
     type: 'create',
-    wanted: unowned(application, claim),
+    wanted: unowned(application.owner, claim),
   }));
-  return { status, actions: [...claims, ...createMissing(observation, wanted)], isLaunch: true };
+  return { state, actions: [...claims, ...createMissing(observation, wanted)], isLaunch: true };
 }
 
-/** After an edit, only what the driver cannot do without is put back: nothing new may appear beside it. */
+/** Puts back the driver's lost resources. After an edit, only what the driver cannot do without, since nothing new may appear beside it. */
 function planRepairs(observation: ApplicationObservation, driver: Pod): ChildAction[] {
-  const { application, status, specError, secrets } = observation;
-  const launchedFrom = status.driver?.specDigest;
+  const { application, state, specError, secrets } = observation;
+  const launchedFrom = state.driver?.specDigest;
   if (!launchedFrom || specError) return [];
-  const { pod, driverResources } = isFormerDigest(application.spec, launchedFrom)
-    ? renderPlaintextDriver(application)
-    : renderDriver(application, secrets?.values);
+  const { pod, driverResources } = isPlaintextDigest(application, launchedFrom)
+    ? renderPlaintextDriver(application, state.attempt.number)
+    : renderDriver(application, state.attempt.number, secrets?.values);
   if (!isEdited(observation, launchedFrom)) return createMissingResources(observation, driverResources);
   if (pod.metadata.labels?.[APP_ID_LABEL] !== driver.metadata.labels?.[APP_ID_LABEL]) return [];
   const essential = driverResources.filter(({ metadata }) =>
@@ -198,77 +217,73 @@ function planRepairs(observation: ApplicationObservation, driver: Pod): ChildAct
 }
 
 /** Lifts the gate. A long wait behind it was the operator's delay, so the driver's time then starts afresh. */
-function planStart(observation: ApplicationObservation, driver: Pod, current: Entry<State>): ApplicationPlan {
-  const { application, status, now } = observation;
+function planStart(
+  observation: ApplicationObservation,
+  driver: Pod,
+  current: PhaseTransition,
+): ApplicationPlan {
+  const { application, state, now } = observation;
   const schedulingGates = driver.spec?.schedulingGates?.filter(({ name }) => name !== RECORD_GATE);
   const lift: ChildAction = { type: 'patch', live: driver, patch: { spec: { schedulingGates } } };
   const actions = [...planRepairs(observation, driver), lift];
-  const timeoutMs =
-    timeoutOf(current.currentStateSummary, application.spec.applicationTolerations)?.ms ?? Infinity;
-  const dueAt = timeOf(current) + timeoutMs;
-  if (dueAt - now > timeoutMs / 2 || dueAt === Infinity) return { status, actions, dueAt, isStart: true };
-  const currentState = { ...current, lastTransitionTime: new Date(now).toISOString() };
-  const last = Object.keys(status.stateTransitionHistory ?? {}).at(-1) ?? '0';
-  const stateTransitionHistory = { ...status.stateTransitionHistory, [last]: currentState };
-  return { status: { ...status, currentState, stateTransitionHistory }, actions, isStart: true };
+  const timeout = timeoutOf(current, application);
+  if (!timeout || timeout.at - now > timeout.ms / 2)
+    return { state, actions, dueAt: timeout?.at, isStart: true };
+  const restarted = { ...current, time: new Date(now).toISOString() };
+  const history = { ...state.history, [Object.keys(state.history).at(-1) ?? '0']: restarted };
+  return { state: { ...state, current: restarted, history }, actions, isStart: true };
 }
 
 /** While the gate cannot be lifted the driver's time runs on, so that the attempt ends. */
-export function statusBehindGate(
+export function stateBehindGate(
   observation: ApplicationObservation,
   driver: Pod,
   cause: string,
-): ApplicationStatus {
-  const { application, status, now } = observation;
-  const current = status.currentState;
-  const timeout = current && timeoutOf(current.currentStateSummary, application.spec.applicationTolerations);
-  if (!timeout || now < timeOf(current) + timeout.ms) return status;
+): SparkApplicationState {
+  const { application, state, now } = observation;
+  const timeout = timeoutOf(state.current, application);
+  if (!timeout || now < timeout.at) return state;
   const message = `${timeout.message}: its scheduling gate could not be lifted: ${cause}`;
-  return withEntry(observation, status, endTransition(driver, timeout.end, message, now));
+  return withTransition(observation, state, endTransition(driver, timeout.end, message, now));
 }
 
-function planLive(observation: ApplicationObservation, current: Entry<State>): ApplicationPlan {
+function planLive(observation: ApplicationObservation, current: PhaseTransition): ApplicationPlan {
   const { application, driver, executors, now } = observation;
-  let { status } = observation;
-  const ending = (end: Entry<State>): ApplicationPlan => ({
-    status: withEntry(observation, status, end),
+  let { state } = observation;
+  const ending = (end: PhaseTransition): ApplicationPlan => ({
+    state: withTransition(observation, state, end),
     actions: [],
   });
-  if (!driver) return ending(entry('Failed', "The driver's pod was deleted before its end was seen", now));
-  status = { ...status, driver: status.driver ?? recordOf(driver) };
+  if (!driver)
+    return ending(transition('failed', "The driver's pod was deleted before its end was seen", now));
+  state = { ...state, driver: state.driver ?? recordOf(driver) };
   const end = observeDriverEnd(driver, now);
   if (end) return ending(end);
   if (isGated(driver) && !driver.metadata.deletionTimestamp) return planStart(observation, driver, current);
 
-  for (const step of stepsFrom(
-    current.currentStateSummary,
-    application.spec,
-    driver,
-    executors.filter(isReady).length,
-  ))
-    status = entering(status, entry(...step, now));
-  const reached = status.currentState ?? current;
-  const timeout = timeoutOf(reached.currentStateSummary, application.spec.applicationTolerations);
-  const dueAt = timeout && timeOf(reached) + timeout.ms;
+  for (const step of stepsFrom(current.phase, application, driver, executors.filter(isReady).length))
+    state = enter(state, transition(...step, now));
+  const timeout = timeoutOf(state.current, application);
+  const dueAt = timeout?.at;
   const problem = timeout && [driver, ...executors].map(podProblem).find(Boolean);
-  if (timeout && timeOf(reached) + timeout.ms <= now)
+  if (timeout && timeout.at <= now)
     return ending(
       endTransition(driver, timeout.end, [timeout.message, problem?.message ?? []].flat().join(': '), now),
     );
   if (!driver.metadata.deletionTimestamp)
     return {
-      status,
+      state,
       actions: planRepairs(observation, driver),
       dueAt,
       blockedBy: observation.secrets?.problem,
     };
   const plan = planDeletes(observation, [driver]);
-  return { ...plan, status, dueAt: Math.min(plan.dueAt ?? Infinity, dueAt ?? Infinity) };
+  return { ...plan, state, dueAt: Math.min(plan.dueAt ?? Infinity, dueAt ?? Infinity) };
 }
 
 /**
  * A driver that is kept after a timeout keeps its pod and logs, but must not go on to do the work.
- * One behind our gate cannot, and may be there because it takes no patch.
+ * A driver behind our gate cannot run, and may be stuck there because it takes no patch.
  */
 function planHalt(driver: Pod | undefined, now: number): ChildAction[] {
   if (
@@ -282,68 +297,60 @@ function planHalt(driver: Pod | undefined, now: number): ChildAction[] {
   return [{ type: 'patch', live: driver, patch: { spec: { activeDeadlineSeconds: 1 } } }];
 }
 
-function planEnded(observation: ApplicationObservation, end: Entry<State>): ApplicationPlan {
-  const { application, status, children, driver, now } = observation;
-  const { restartConfig, resourceRetainPolicy: policy } = application.spec.applicationTolerations;
-  const next = nextAttempt(status, restartConfig);
+function planEnded(observation: ApplicationObservation, end: PhaseTransition): ApplicationPlan {
+  const { application, state, children, driver, now } = observation;
+  const { when } = application.retention;
+  const next = nextAttempt(state, application.restartPolicy);
   const opening = next === 'spent' ? 'No restarts are left; the' : 'The';
   if (
     typeof next !== 'object' &&
-    (policy === 'Always' || (policy === 'OnFailure' && end.currentStateSummary !== 'Succeeded'))
+    (when === 'always' || (when === 'onFailure' && end.phase !== 'succeeded'))
   ) {
-    const kept = entry<State>(
-      'TerminatedWithoutReleaseResources',
-      `${opening} driver and its resources are kept`,
-      now,
-    );
-    return { status: entering(status, kept), actions: planHalt(driver, now) };
+    const kept = transition('retained', `${opening} driver and its resources are kept`, now);
+    return { state: enter(state, kept), actions: planHalt(driver, now) };
   }
   const plan = planDeletes(observation, children);
   if (children.some(isPod)) return plan;
   if (typeof next !== 'object')
     return {
       ...plan,
-      status: entering(
-        status,
-        entry('ResourceReleased', `${opening} driver and its resources are deleted`, now),
-      ),
+      state: enter(state, transition('released', `${opening} driver and its resources are deleted`, now)),
     };
-  const cause = `Attempt ${attemptOf(status).id} ended in ${end.currentStateSummary}: ${end.message}`;
-  return { ...plan, status: beginningAttempt(status, next, entry('ScheduledToRestart', cause, now)) };
+  const cause = `Attempt ${state.attempt.number} ended in ${phaseName(end, observation.phaseNames)}: ${end.message}`;
+  return { ...plan, state: beginAttempt(state, next, transition('backingOff', cause, now)) };
 }
 
-function planFinished(observation: ApplicationObservation, current: Entry<State>): ApplicationPlan {
-  const { application, status, children, driver, now } = observation;
-  const { resourceRetainDurationMillis, ttlAfterStopMillis } = application.spec.applicationTolerations;
-  const endedAt = timeOf(endIn(status.stateTransitionHistory) ?? current);
-  const after = (ms: number | bigint): number => (ms < 0 ? Infinity : endedAt + Number(ms));
-  const expiresAt = after(ttlAfterStopMillis);
-  const isKept = current.currentStateSummary === 'TerminatedWithoutReleaseResources';
-  const keptUntil = Math.min(after(resourceRetainDurationMillis), expiresAt);
-  // A lift that was given up may still have arrived. Another operator's driver is left as that kept it.
+function planFinished(observation: ApplicationObservation, current: PhaseTransition): ApplicationPlan {
+  const { application, state, children, driver, now } = observation;
+  const { owner, retention } = application;
+  const endedAt = timeOf(endIn(state.history) ?? current);
+  const expiresAt = endedAt + retention.ttlMs;
+  const isKept = current.phase === 'retained';
+  const keptUntil = Math.min(endedAt + retention.keepMs, expiresAt);
+  // A lift that was given up may still have arrived. Another operator's driver is left as that operator kept it.
   if (isKept && now < keptUntil)
-    return { status, actions: status.driver?.specDigest ? planHalt(driver, now) : [], dueAt: keptUntil };
+    return { state, actions: state.driver?.specDigest ? planHalt(driver, now) : [], dueAt: keptUntil };
   const plan = planDeletes(observation, children);
   if (children.some(isPod)) return plan;
   // A status that is out of date is written first, since afterwards there is nothing to write it to.
-  const isExpired = now >= expiresAt && status.observedGeneration === application.metadata.generation;
+  const isExpired = now >= expiresAt && owner.status?.observedGeneration === owner.metadata.generation;
   if (!isKept) return isExpired ? { ...plan, isExpired } : { ...plan, dueAt: expiresAt };
   return {
     ...plan,
-    status: entering(status, entry('ResourceReleased', 'The kept resources are deleted', now)),
+    state: enter(state, transition('released', 'The kept resources are deleted', now)),
   };
 }
 
 function planDeletion(observation: ApplicationObservation): ApplicationPlan {
-  const { application, status, children, driver, now } = observation;
+  const { application, state, children, driver, now } = observation;
   const pods = children.filter(isPod);
   // A hub that is moving the application must hear if it has finished, but not of an end that the move caused.
   const end =
     driver &&
-    stageOf(status.currentState) === 'live' &&
-    observeDriverEnd(driver, now, application.metadata.deletionTimestamp);
-  if (end && (end.currentStateSummary === 'Succeeded' || !driver.metadata.deletionTimestamp))
-    return { status: withEntry(observation, status, end), actions: [] };
+    stageOf(state.current) === 'live' &&
+    observeDriverEnd(driver, now, application.owner.metadata.deletionTimestamp);
+  if (end && (end.phase === 'succeeded' || !driver.metadata.deletionTimestamp))
+    return { state: withTransition(observation, state, end), actions: [] };
   // The hub starts the next copy once this one has gone, so its executors must have stopped too.
   const awaited = pods.length > 0 ? pods : leftoverExecutors(observation);
   const plan = planDeletes(observation, awaited);
@@ -353,25 +360,23 @@ function planDeletion(observation: ApplicationObservation): ApplicationPlan {
 }
 
 export function planApplication(observation: ApplicationObservation): ApplicationPlan {
-  const { application, status, now } = observation;
-  const { currentState } = status;
-  if (application.metadata.deletionTimestamp) return planDeletion(observation);
-  if (!currentState) {
-    const first: ApplicationStatus = { currentAttemptSummary: { attemptInfo: attemptOf(status) } };
-    return { status: entering(first, entry('Submitted', 'The application is accepted', now)), actions: [] };
-  }
-  switch (stageOf(currentState)) {
+  const { application, state, now } = observation;
+  const { current } = state;
+  if (application.owner.metadata.deletionTimestamp) return planDeletion(observation);
+  if (!current)
+    return { state: enter(state, transition('submitted', 'The application is accepted', now)), actions: [] };
+  switch (stageOf(current)) {
     case 'waiting':
       return planLaunch(observation);
     case 'live':
-      return planLive(observation, currentState);
+      return planLive(observation, current);
     case 'ended':
-      return planEnded(observation, currentState);
+      return planEnded(observation, current);
     case 'over':
-      return planFinished(observation, currentState);
+      return planFinished(observation, current);
     case undefined: {
-      const message = `Another operator left it in ${currentState.currentStateSummary}; create it anew to run it`;
-      return { status, actions: [], blockedBy: stalled('UnknownState', message) };
+      const message = `Another operator left it in ${phaseName(current, observation.phaseNames)}; create it anew to run it`;
+      return { state, actions: [], blockedBy: stalled('UnknownState', message) };
     }
   }
 }

@@ -1,12 +1,11 @@
-// The keys and values of `sparkConf` that become names in Kubernetes, and not just properties, which hold anything.
+// Checks the properties whose key or value becomes a name, a label or a variable in Kubernetes.
 import type { Finding } from '../../../schema/finding.ts';
 import { parseQuantity } from '../../../schema/quantity.ts';
 import { invalid } from '../../../schema/spec-findings.ts';
 import { FILE_NAME, NO_NUL, STRING_FORMATS, type TextRule } from '../../../manifests/string-formats.ts';
 import { checkAnnotations, checkLabels, isNamespaceName, isSubdomain } from '../../../manifests/metadata.ts';
 import { ON_DEMAND } from '../driver/volumes.ts';
-import { atKey } from '../model/conf-rules.ts';
-import type { Conf } from '../model/conf.ts';
+import type { SparkModel } from '../model/workload.ts';
 
 /** Says what is wrong, if anything. `name` is the part of the key that the user chooses. */
 type PropertyCheck = (value: string, name: string) => string | undefined;
@@ -30,7 +29,7 @@ const isKeyOfSecret: PropertyCheck = (value) => {
     : 'must be SECRET:KEY';
 };
 
-/** By the key after `spark.`. Executors' pods are made by the Spark in the image, which has the last word. */
+/** The checks, by the key after `spark.`. Executors' pods are made by the Spark in the image, which has the last word. */
 const CHECKS: [RegExp, PropertyCheck][] = [
   [/^(?:kubernetes\.|pyspark\.|local\.dir$)(.*)/s, (value, name) => valueIs(NO_NUL)(name + value, name)],
   [/^kubernetes\.(?:driver|executor)\.container\.image$/, valueIs(STRING_FORMATS.image)],
@@ -67,13 +66,13 @@ const CHECKS: [RegExp, PropertyCheck][] = [
   ],
 ];
 
-export function checkPodText(conf: Conf): Finding[] {
-  return Object.entries(conf).flatMap(([key, value = '']) => {
+export function checkPodText({ conf, fields }: SparkModel): Finding[] {
+  return Object.entries(conf).flatMap(([key, value]) => {
     const rest = key.startsWith('spark.') ? key.slice('spark.'.length) : '';
     for (const [pattern, check] of CHECKS) {
       const match = pattern.exec(rest);
       const problem = match && check(value, match[1] ?? '');
-      if (problem) return invalid(atKey(key), problem);
+      if (problem) return invalid(fields.property(key), problem);
     }
     return [];
   });

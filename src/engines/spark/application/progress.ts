@@ -1,73 +1,67 @@
-// The states of a live attempt, from its driver's creation until it runs, and their timeouts.
+// The phases of a live attempt, from its driver's creation until it runs, and their timeouts.
 import { hasExecutorPods, isDynamic } from '../driver/properties.ts';
-import type { ApplicationSpec, SparkApplication } from '../model/application.ts';
-import { confOf } from '../model/conf.ts';
-import { timeOf } from '../model/history.ts';
-import type { State } from '../model/states.ts';
-import type { Tolerations } from '../model/tolerations.ts';
+import type { SparkApplicationModel, StartTimeout } from '../model/application.ts';
+import { timeOf, type ApplicationPhase, type PhaseTransition } from '../model/state.ts';
 import { isReady, type Pod } from '../pod-state.ts';
 import { sparkContainerIn } from './driver-end.ts';
 
-type Step = [State, string];
+/** A phase, and its message. */
+type Step = [ApplicationPhase, string];
 
-function byExecutors(state: State, spec: ApplicationSpec, ready: number): Step | undefined {
-  const { initExecutors, minExecutors, maxExecutors } = spec.applicationTolerations.instanceConfig;
-  const conf = confOf(spec);
-  const isStarting = !state.startsWith('Running');
-  if (initExecutors <= 0 || !hasExecutorPods(conf) || (!isStarting && minExecutors <= 0))
-    return ['RunningHealthy', 'The application is running'];
-  if (isStarting && ready < initExecutors)
-    return ready > 0
-      ? ['InitializedBelowThresholdExecutors', `Fewer than ${initExecutors} executors are ready`]
-      : undefined;
-  if (ready < minExecutors)
-    return ['RunningWithBelowThresholdExecutors', `Fewer than ${minExecutors} executors are ready`];
-  return minExecutors > 0 && ready < maxExecutors && !isDynamic(conf)
-    ? ['RunningWithPartialCapacity', `The application is running with fewer than ${maxExecutors} executors`]
-    : ['RunningHealthy', 'The application is running'];
+function stepByExecutors(
+  phase: ApplicationPhase,
+  { conf, executorThresholds: { initial, min, max } }: SparkApplicationModel,
+  ready: number,
+): Step | undefined {
+  const isStarting = phase === 'driverReady' || phase === 'executorsStarting';
+  if (initial <= 0 || !hasExecutorPods(conf) || (!isStarting && min <= 0))
+    return ['running', 'The application is running'];
+  if (isStarting && ready < initial)
+    return ready > 0 ? ['executorsStarting', `Fewer than ${initial} executors are ready`] : undefined;
+  if (ready < min) return ['belowMinExecutors', `Fewer than ${min} executors are ready`];
+  return min > 0 && ready < max && !isDynamic(conf)
+    ? ['belowMaxExecutors', `The application is running with fewer than ${max} executors`]
+    : ['running', 'The application is running'];
 }
 
-function stepFrom(state: State, spec: ApplicationSpec, driver: Pod, executors: number): Step | undefined {
-  if (state === 'DriverRequested')
-    return sparkContainerIn(driver)?.ready || isReady(driver)
-      ? ['DriverStarted', 'The driver has started']
-      : undefined;
-  if (state === 'DriverStarted')
-    return isReady(driver) ? ['DriverReady', "The driver's pod is ready"] : undefined;
-  return byExecutors(state, spec, executors);
+function stepByDriver(phase: 'driverPending' | 'driverStarted', driver: Pod): Step | undefined {
+  if (phase === 'driverStarted')
+    return isReady(driver) ? ['driverReady', "The driver's pod is ready"] : undefined;
+  return sparkContainerIn(driver)?.ready || isReady(driver)
+    ? ['driverStarted', 'The driver has started']
+    : undefined;
 }
 
-/** The states that a driver which has not ended has gone through since `state`. */
-export function stepsFrom(state: State, spec: ApplicationSpec, driver: Pod, executors: number): Step[] {
-  const step = stepFrom(state, spec, driver, executors);
-  return step && step[0] !== state ? [step, ...stepsFrom(step[0], spec, driver, executors)] : [];
+/** The phases that an attempt whose driver has not ended has gone through since `phase`. */
+export function stepsFrom(
+  phase: ApplicationPhase,
+  application: SparkApplicationModel,
+  driver: Pod,
+  readyExecutors: number,
+): Step[] {
+  const step =
+    phase === 'driverPending' || phase === 'driverStarted'
+      ? stepByDriver(phase, driver)
+      : stepByExecutors(phase, application, readyExecutors);
+  return step && step[0] !== phase ? [step, ...stepsFrom(step[0], application, driver, readyExecutors)] : [];
 }
 
-type TimeoutField = keyof Tolerations['applicationTimeoutConfig'];
-const EXECUTORS = [
-  'executorStartTimeoutMillis',
-  'ExecutorsStartTimedOut',
-  'Too few executors were ready',
-] as const;
-const TIMEOUTS: Partial<Record<State, readonly [TimeoutField, State, string]>> = {
-  DriverRequested: ['driverStartTimeoutMillis', 'DriverStartTimedOut', 'The driver had not started'],
-  DriverStarted: ['driverReadyTimeoutMillis', 'DriverReadyTimedOut', "The driver's pod was not ready"],
-  DriverReady: EXECUTORS,
-  InitializedBelowThresholdExecutors: EXECUTORS,
+const EXECUTORS = ['executorStart', 'Too few executors were ready'] as const;
+const TIMEOUTS: Partial<Record<ApplicationPhase, readonly [StartTimeout, string]>> = {
+  driverPending: ['driverStart', 'The driver had not started'],
+  driverStarted: ['driverReady', "The driver's pod was not ready"],
+  driverReady: EXECUTORS,
+  executorsStarting: EXECUTORS,
 };
 
-/** How long an attempt may stay in a state, and how it then ends. */
+/** How long and until when an attempt may stay in its current phase, and how it then ends. */
 export function timeoutOf(
-  state: State,
-  { applicationTimeoutConfig }: Tolerations,
-): { ms: number; end: State; message: string } | undefined {
-  const [field, end, what] = TIMEOUTS[state] ?? [];
-  const ms = field ? Number(applicationTimeoutConfig[field]) : 0;
-  return end && ms > 0 ? { ms, end, message: `${what} after ${ms} ms (${field})` } : undefined;
-}
-
-export function hasRunOutOfTime({ spec, status }: SparkApplication, now: number): boolean {
-  const current = status?.currentState;
-  const timeout = current && timeoutOf(current.currentStateSummary, spec.applicationTolerations);
-  return timeout !== undefined && timeOf(current) + timeout.ms <= now;
+  current: PhaseTransition | undefined,
+  { timeoutsMs, fields }: SparkApplicationModel,
+): { ms: number; at: number; end: ApplicationPhase; message: string } | undefined {
+  const [name, what] = (current && TIMEOUTS[current.phase]) ?? [];
+  if (!name || timeoutsMs[name] === Infinity) return undefined;
+  const ms = timeoutsMs[name];
+  const message = `${what} after ${ms} ms (${fields.timeouts[name].at(-1)})`;
+  return { ms, at: timeOf(current) + ms, end: `${name}Timeout`, message };
 }

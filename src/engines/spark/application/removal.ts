@@ -3,8 +3,8 @@
 import { reconciling, type Readiness } from '../../../schema/conditions.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
-import type { SparkApplication } from '../model/application.ts';
-import { FORCE_FIELD, forceDelayOf, FORMER_FORCE_DEFAULT } from '../model/tolerations.ts';
+import type { SparkApplicationModel } from '../model/application.ts';
+import { fullName } from '../model/workload.ts';
 import { isPod, type Pod } from '../pod-state.ts';
 
 /** How long a kubelet may take to report a pod's end, after the grace period. */
@@ -27,28 +27,33 @@ function deletionOf(live: KubeObject): ChildAction {
   return { type: 'delete', live, ...(hasNoGrace && { graceSeconds: 1 }) };
 }
 
-function stuckReadiness({ spec }: SparkApplication, stuck: Pod[]): Readiness | undefined {
+function stuckReadiness(
+  { forceDeletion, fields }: SparkApplicationModel,
+  stuck: Pod[],
+): Readiness | undefined {
   const [pod] = stuck.toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name));
   if (!pod) return undefined;
   const { name, namespace } = pod.metadata;
-  const tolerations = spec.applicationTolerations;
-  const delay = forceDelayOf(tolerations);
-  const isFormerDefault =
-    tolerations.applicationTimeoutConfig.forceTerminationGracePeriodMillis === FORMER_FORCE_DEFAULT;
+  const { afterMs: delay, caveat = '' } = forceDeletion;
+  const field = fullName(fields.forceDeletion);
   const others = stuck.length > 1 ? ` (and ${stuck.length - 1} more)` : '';
   const sentences = [
     `Waiting for pod ${name}${others} to stop: it is deleted, but node ${pod.spec?.nodeName} has not confirmed its end, so it may still run`,
     `Bring the node back, or make sure that it is off and run "kubectl delete pod ${name} -n ${namespace} --force"`,
     delay === Infinity
-      ? `To accept that two attempts may overlap, set ${FORCE_FIELD} to 0 or more${isFormerDefault ? `, but not to ${FORMER_FORCE_DEFAULT}, which earlier releases filled in` : ''}`
-      : `It is deleted by force ${delay} ms after its deletion, as ${FORCE_FIELD} asks`,
+      ? `To accept that two attempts may overlap, set ${field} to 0 or more${caveat}`
+      : `It is deleted by force ${delay} ms after its deletion, as ${field} asks`,
   ];
   return reconciling('StuckTerminating', sentences.join('. '));
 }
 
-/** Pods come first, since they use the rest. */
-export function planRemoval(application: SparkApplication, children: KubeObject[], now: number): RemovalPlan {
-  const delay = forceDelayOf(application.spec.applicationTolerations);
+/** Pods are deleted first, since they use the rest. */
+export function planRemoval(
+  application: SparkApplicationModel,
+  children: KubeObject[],
+  now: number,
+): RemovalPlan {
+  const delay = application.forceDeletion.afterMs;
   const actions: ChildAction[] = [];
   const stuck: Pod[] = [];
   let dueAt = Infinity;

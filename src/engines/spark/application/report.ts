@@ -1,47 +1,59 @@
 // An application's state, in the conditions and Events that every kind has.
 import { ready, reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import type { Reason } from '../../../schema/reasons.ts';
 import type { EventInput } from '../../../runtime/status/events.ts';
 import type { ConditionInput } from '../../../runtime/status/status.ts';
-import type { ApplicationStatus } from '../model/application.ts';
-import { endIn, stageOf, type AttemptState } from '../model/states.ts';
+import {
+  endIn,
+  isHealthy,
+  stageOf,
+  type ApplicationPhase,
+  type PhaseNames,
+  type SparkApplicationState,
+} from '../model/state.ts';
 import { podProblem } from '../pod-state.ts';
-import type { ApplicationPlan, ApplicationObservation } from './lifecycle.ts';
+import type { ApplicationObservation, ApplicationPlan } from './lifecycle.ts';
 import { isEdited, redactFor } from './secrets.ts';
 
-function finalReadiness({ stateTransitionHistory, currentState }: ApplicationStatus): Readiness {
-  const end = endIn(stateTransitionHistory);
-  if (end?.currentStateSummary === 'Succeeded') return ready('Succeeded', end.message);
+/** A phase that belongs to no attempt has no reason of its own. */
+const reasonFor = (phase: ApplicationPhase, names: PhaseNames): Reason =>
+  phase === 'retained' || phase === 'released' || phase === 'unknown' ? names.failed : names[phase];
+
+function finalReadiness({ history, current }: SparkApplicationState, names: PhaseNames): Readiness {
+  const end = endIn(history);
+  if (end?.phase === 'succeeded') return ready(names.succeeded, end.message);
   return stalled(
-    (end?.currentStateSummary ?? 'Failed') as AttemptState,
-    [end?.message ?? [], currentState?.message ?? []].flat().join('. '),
+    reasonFor(end?.phase ?? 'failed', names),
+    [end?.message ?? [], current?.message ?? []].flat().join('. '),
   );
 }
 
 export function applicationReadiness(
   observation: ApplicationObservation,
-  { status, blockedBy }: ApplicationPlan,
+  { state, blockedBy }: ApplicationPlan,
 ): Readiness {
-  const { specError, driver, executors } = observation;
-  const stage = stageOf(status.currentState);
-  const { currentStateSummary: state = 'Submitted', message = state } = status.currentState ?? {};
+  const { specError, driver, executors, phaseNames } = observation;
+  const stage = stageOf(state.current);
   if (blockedBy) return blockedBy;
-  if (stage === 'over') return finalReadiness(status);
+  if (stage === 'over') return finalReadiness(state, phaseNames);
   if (specError) return specError;
-  if (state === 'RunningHealthy' || state === 'RunningWithPartialCapacity') return ready(state, message);
+  const reason = reasonFor(state.current?.phase ?? 'submitted', phaseNames);
+  const message = state.current?.message ?? reason;
+  if (isHealthy(state)) return ready(reason, message);
   const problem = stage === 'live' && driver && [driver, ...executors].map(podProblem).find(Boolean);
   return problem
     ? reconciling(problem.reason, redactFor(observation, problem.message))
-    : reconciling(state as AttemptState, message);
+    : reconciling(reason, message);
 }
 
-/** Says so if the spec is no longer the one that the driver was made from. */
+/** The condition EditNotApplied, if the spec is no longer the one that the driver was made from. */
 export function editConditions(
   observation: ApplicationObservation,
-  { driver, currentState }: ApplicationStatus,
+  { driver, current }: SparkApplicationState,
 ): ConditionInput[] {
   if (!driver?.specDigest || !isEdited(observation, driver.specDigest)) return [];
-  const [reason, message]: [ConditionInput['reason'], string] =
-    stageOf(currentState) === 'over'
+  const [reason, message]: [Reason, string] =
+    stageOf(current) === 'over'
       ? [
           'Finished',
           'The application has ended, and an edit does not run it again; delete it and create it anew',
@@ -53,20 +65,19 @@ export function editConditions(
   return [{ type: 'EditNotApplied', status: 'True', reason, message }];
 }
 
-/** The steps that conditions leave out. Ready and Stalled have Events of their own, and so has a new pod. */
+/** Events for the steps that conditions leave out. Ready and Stalled have their own, and so has a new pod. */
 export function applicationEvents(
-  before: ApplicationStatus,
-  { currentState }: ApplicationStatus,
-  blockedBy: Readiness | undefined,
+  { application, state: before, phaseNames }: ApplicationObservation,
+  { state: { current }, blockedBy }: ApplicationPlan,
 ): EventInput[] {
-  const isReported = before.conditions?.some(({ reason }) => reason === blockedBy?.reason);
+  const isReported = application.owner.status?.conditions?.some(({ reason }) => reason === blockedBy?.reason);
   if (blockedBy?.reason === 'StuckTerminating' && !isReported)
     return [{ type: 'Warning', reason: blockedBy.reason, message: blockedBy.message }];
-  if (!currentState || currentState.currentStateSummary === before.currentState?.currentStateSummary)
-    return [];
-  const { currentStateSummary: reason, message } = currentState;
-  if (reason === 'ScheduledToRestart') return [{ type: 'Normal', reason, message }];
-  const isBad =
-    reason.includes('BelowThreshold') || (stageOf(currentState) === 'ended' && reason !== 'Succeeded');
-  return isBad ? [{ type: 'Warning', reason, message }] : [];
+  if (!current || current.phase === before.current?.phase) return [];
+  const { phase, message } = current;
+  const reason = reasonFor(phase, phaseNames);
+  if (phase === 'backingOff') return [{ type: 'Normal', reason, message }];
+  const lacksExecutors = phase === 'executorsStarting' || phase === 'belowMinExecutors';
+  const hasFailed = stageOf(current) === 'ended' && phase !== 'succeeded';
+  return lacksExecutors || hasFailed ? [{ type: 'Warning', reason, message }] : [];
 }

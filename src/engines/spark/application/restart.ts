@@ -1,56 +1,65 @@
 // Whether an attempt that has ended is followed by another, and when.
-import type { ApplicationStatus } from '../model/application.ts';
-import { attemptOf, timeOf, type AttemptInfo } from '../model/history.ts';
-import { endIn, isInfrastructureFailure, type State } from '../model/states.ts';
-import type { Tolerations } from '../model/tolerations.ts';
+import type { SparkApplicationModel, SparkRestartPolicy } from '../model/application.ts';
+import {
+  endIn,
+  stageOf,
+  timeOf,
+  type ApplicationPhase,
+  type AttemptCounts,
+  type SparkApplicationState,
+} from '../model/state.ts';
 
-type Config = Tolerations['restartConfig'];
+const INFRASTRUCTURE_FAILURES: ApplicationPhase[] = [
+  'rejected',
+  'driverStartTimeout',
+  'executorStartTimeout',
+];
 
-function isCovered(end: State, { restartPolicy }: Config): boolean {
-  if (restartPolicy === 'OnInfrastructureFailure') return isInfrastructureFailure(end);
-  return restartPolicy === 'Always' || (restartPolicy === 'OnFailure' && end !== 'Succeeded');
+function restartsAfter(end: ApplicationPhase, { when }: SparkRestartPolicy): boolean {
+  if (when === 'onInfrastructureFailure') return INFRASTRUCTURE_FAILURES.includes(end);
+  return when === 'always' || (when === 'onFailure' && end !== 'succeeded');
 }
 
-/** From the driver's creation, not from the backoff: a long backoff must not undo the limits. */
-function lifetimeMs({ stateTransitionHistory = {}, currentState }: ApplicationStatus): number {
-  const start = Object.values(stateTransitionHistory).findLast(
-    (each) => each.currentStateSummary === 'DriverRequested',
-  );
-  return start ? timeOf(currentState) - timeOf(start) : 0;
+/** An attempt's life counts from the driver's creation, so that a long backoff cannot reset the limits. */
+function lifetimeMs({ history, current }: SparkApplicationState): number {
+  const start = Object.values(history).findLast(({ phase }) => phase === 'driverPending');
+  return start ? timeOf(current) - timeOf(start) : 0;
 }
 
-/** For a status in an end state: the next attempt, or `spent` if only a limit forbids it. */
-export function nextAttempt(status: ApplicationStatus, config: Config): AttemptInfo | 'spent' | undefined {
-  const end = status.currentState?.currentStateSummary;
-  if (!end || !isCovered(end, config)) return undefined;
-  const last = attemptOf(status);
-  const isReset =
-    config.restartCounterResetMillis >= 0 && lifetimeMs(status) >= config.restartCounterResetMillis;
-  const isUnscheduled = end === 'SchedulingFailure';
+/** For an attempt that has just ended: the next one, or `spent` if only a limit forbids it. */
+export function nextAttempt(
+  state: SparkApplicationState,
+  policy: SparkRestartPolicy,
+): AttemptCounts | 'spent' | undefined {
+  const { attempt: last, current } = state;
+  const end = current?.phase;
+  if (!end || !restartsAfter(end, policy)) return undefined;
+  const isReset = lifetimeMs(state) >= policy.resetAfterMs;
   const next = {
-    id: last.id + 1,
-    restartCounter: isReset ? 1 : last.restartCounter + 1,
-    failureRestartCounter: isReset || end === 'Succeeded' ? 0 : last.failureRestartCounter + 1,
-    schedulingFailureRestartCounter: !isReset && isUnscheduled ? last.schedulingFailureRestartCounter + 1 : 0,
+    number: last.number + 1,
+    restarts: isReset ? 1 : last.restarts + 1,
+    failuresInARow: isReset || end === 'succeeded' ? 0 : last.failuresInARow + 1,
+    rejectionsInARow: !isReset && end === 'rejected' ? last.rejectionsInARow + 1 : 0,
   };
-  const { maxRestartAttempts, maxRestartOnFailure = Infinity, maxRestartOnSchedulingFailure } = config;
   const isOverOwnLimit =
-    isUnscheduled && maxRestartOnSchedulingFailure !== undefined
-      ? next.schedulingFailureRestartCounter > maxRestartOnSchedulingFailure
-      : end !== 'Succeeded' && next.failureRestartCounter > maxRestartOnFailure;
-  return isOverOwnLimit || next.restartCounter > maxRestartAttempts ? 'spent' : next;
+    end === 'rejected' && policy.maxRejections !== undefined
+      ? next.rejectionsInARow > policy.maxRejections
+      : end !== 'succeeded' && next.failuresInARow > policy.maxFailures;
+  return isOverOwnLimit || next.restarts > policy.maxRestarts ? 'spent' : next;
 }
 
-/** When the attempt of a waiting status may start. */
+/** When an attempt that is waiting may start. */
 export function dueTimeOf(
-  { currentState, previousAttemptSummary }: ApplicationStatus,
-  config: Config,
+  { current, previousHistory }: SparkApplicationState,
+  policy: SparkRestartPolicy,
 ): number {
-  if (currentState?.currentStateSummary !== 'ScheduledToRestart') return timeOf(currentState);
-  const end = endIn(previousAttemptSummary?.stateTransitionHistory)?.currentStateSummary;
-  const backoff =
-    (end === 'SchedulingFailure' ? config.restartBackoffMillisForSchedulingFailure : undefined) ??
-    (end === 'Succeeded' ? undefined : config.restartBackoffMillisForFailure) ??
-    config.restartBackoffMillis;
-  return timeOf(currentState) + Number(backoff);
+  if (current?.phase !== 'backingOff') return timeOf(current);
+  const end = endIn(previousHistory)?.phase;
+  return timeOf(current) + policy.backoffMs[end === 'succeeded' || end === 'rejected' ? end : 'failed'];
+}
+
+/** True from the moment that the last attempt ends, well or badly. */
+export function isFinished({ restartPolicy }: SparkApplicationModel, state: SparkApplicationState): boolean {
+  const stage = stageOf(state.current);
+  return stage === 'over' || (stage === 'ended' && typeof nextAttempt(state, restartPolicy) !== 'object');
 }

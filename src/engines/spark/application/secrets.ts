@@ -1,6 +1,6 @@
-// What is kept of an attempt's ConfigMap and Secret, and what they say about its secrets.
+// What the cache keeps of an attempt's ConfigMaps and Secret, and what they tell of its secrets and of edits.
 import type { PodTemplate } from '../../../schema/embedded.ts';
-import type { Finding } from '../../../schema/finding.ts';
+import type { FieldPath, Finding } from '../../../schema/finding.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
@@ -8,19 +8,18 @@ import { kindAndName } from '../../../runtime/children/ownership.ts';
 import { CONFIG_MAP_SUFFIX } from '../driver/configuration.ts';
 import { EXECUTOR_TEMPLATE_KEY, EXECUTOR_TEMPLATE_SUFFIX } from '../driver/features.ts';
 import { COPIED_KEY_PREFIX } from '../driver/secret.ts';
-import type { SparkApplication } from '../model/application.ts';
+import type { ApplicationFieldPaths, SparkApplicationModel } from '../model/application.ts';
 import { CONF_SECRET_ANNOTATION, SPEC_ANNOTATION } from '../model/names.ts';
 import { plaintextWarning } from '../model/secret-checks.ts';
 import { PROPERTIES_FILE, secretKeysInFile } from '../model/secret-conf.ts';
 import { secretsShownBy } from '../model/secret-templates.ts';
-import { isFormerDigest, specDigestOf, wholeDigestOf } from '../model/spec-digest.ts';
 import { belongsTo, type AttemptResources } from './attempt-resources.ts';
 
 interface DriverResource extends KubeObject {
   data?: Record<string, string>;
-  /** Of a Secret: the values of `sparkConfFrom`, which are hidden in messages. */
+  /** Of a Secret: the values of `confFromSecrets`, which are hidden in messages. */
   stringData?: Record<string, string>;
-  /** Not Kubernetes': the keys whose secret values a ConfigMap or a driver's pod holds. */
+  /** Added by the projection: the keys whose secret values a ConfigMap or a driver's pod holds. */
   plaintextKeys?: string[];
 }
 
@@ -35,7 +34,7 @@ function secretsInTemplateFile(file = ''): string[] {
   }
 }
 
-/** Companions are never edited, so little more than their identity is kept. */
+/** A driver's resources are never edited, so little more than their identity is kept. */
 export function projectDriverResource({
   apiVersion,
   kind,
@@ -55,36 +54,45 @@ export function projectDriverResource({
 }
 
 interface Attempt extends Pick<AttemptResources, 'children' | 'driver'> {
-  application: SparkApplication;
+  application: SparkApplicationModel;
 }
 
 /** Hides the spec's secrets, and those that the attempt took from Secrets. */
 export const redactFor = ({ application, children }: Attempt, text: string): string =>
-  redact([application, ...children.filter(isSecret)], text);
+  redact([application.owner, ...children.filter(isSecret)], text);
 
 /** Whether the driver mounts a Secret of ours that has gone. */
 export function hasLostSecret({ children, driver }: Attempt): boolean {
   return Boolean(driver?.metadata.annotations?.[CONF_SECRET_ANNOTATION]) && !children.some(isSecret);
 }
 
-/** Only the attempt's Secret has a digest that covers secret values. */
+/** Whether an earlier release made the driver from this spec, with its secrets in ConfigMaps and pods. */
+export const isPlaintextDigest = ({ digests }: SparkApplicationModel, recorded: string): boolean =>
+  recorded !== digests().public && recorded === digests().whole;
+
+/** Whether the spec has changed since the driver was made. Only the attempt's Secret can show an edit of a secret value. */
 export function isEdited({ application, children }: Attempt, recorded: string): boolean {
-  const { spec } = application;
-  if (recorded !== specDigestOf(spec)) return !isFormerDigest(spec, recorded);
-  const secret = children.find((each) => isSecret(each) && belongsTo(each, application));
-  return secret !== undefined && secret.metadata.annotations?.[SPEC_ANNOTATION] !== wholeDigestOf(spec);
+  const { owner, digests } = application;
+  if (recorded !== digests().public) return !isPlaintextDigest(application, recorded);
+  const secret = children.find((each) => isSecret(each) && belongsTo(each, owner));
+  return secret !== undefined && secret.metadata.annotations?.[SPEC_ANNOTATION] !== digests().whole;
 }
 
-function fieldShownBy({ kind, metadata }: KubeObject): string {
-  if (kind !== CONFIG_MAPS.kind) return 'driverSpec';
-  return metadata.name.endsWith(EXECUTOR_TEMPLATE_SUFFIX) ? 'executorSpec' : 'sparkConf';
+function fieldShownBy({ kind, metadata }: KubeObject, fields: ApplicationFieldPaths): FieldPath {
+  if (kind !== CONFIG_MAPS.kind) return fields.roles.driver;
+  return metadata.name.endsWith(EXECUTOR_TEMPLATE_SUFFIX) ? fields.roles.executor : fields.conf;
 }
 
-/** An earlier release's driver and its ConfigMaps are immutable, so they stay as they are. */
-export function findPlaintextSecrets({ children }: Attempt): Finding[] {
+/** Warns of secrets in an earlier release's driver and ConfigMaps, which are immutable and so cannot be mended. */
+export function findPlaintextSecrets({ application, children }: Attempt): Finding[] {
   const remedy =
     'it goes with this attempt, and the next keeps them in a Secret; if the application has ended, delete it or this object';
   return children.flatMap((each: DriverResource) =>
-    plaintextWarning(kindAndName(each), each.plaintextKeys ?? [], remedy, fieldShownBy(each)),
+    plaintextWarning(
+      kindAndName(each),
+      each.plaintextKeys ?? [],
+      remedy,
+      fieldShownBy(each, application.fields),
+    ),
   );
 }

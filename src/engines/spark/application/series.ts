@@ -1,6 +1,5 @@
 import type { Sample, Series } from '../../../runtime/telemetry/series.ts';
-import type { SparkApplication } from '../model/application.ts';
-import { endIn, stageOf } from '../model/states.ts';
+import { endIn, phaseName, stageOf, type PhaseNames, type SparkApplicationState } from '../model/state.ts';
 
 export const APPLICATIONS: Series = {
   name: 'spillway_spark_applications',
@@ -9,8 +8,11 @@ export const APPLICATIONS: Series = {
   help: 'Spark applications, by state. One that is over counts under how it ended, such as Succeeded or Failed',
 };
 
-export function measureApplication({ metadata, status }: SparkApplication): Sample[] {
-  const end = stageOf(status?.currentState) === 'over' ? endIn(status?.stateTransitionHistory) : undefined;
-  const state = (end ?? status?.currentState)?.currentStateSummary ?? 'Submitted';
-  return [[APPLICATIONS, { namespace: metadata.namespace ?? '', state }, 1]];
+export function measureApplication(
+  { current, history }: SparkApplicationState,
+  names: PhaseNames,
+  namespace = '',
+): Sample[] {
+  const shown = (stageOf(current) === 'over' ? endIn(history) : undefined) ?? current;
+  return [[APPLICATIONS, { namespace, state: shown ? phaseName(shown, names) : names.submitted }, 1]];
 }

@@ -2,13 +2,12 @@
 // against it. So a cluster with secrets has a version instead: a count of the edits to its properties, and a
 // digest of those that are not secret. Only the cluster's Secret has a digest of them all.
 // A pod template with secrets has a version of its own, so that an edit of it restarts only its role.
-import type { PodTemplate } from '../../../schema/embedded.ts';
 import { digest } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { isOwnedBy } from '../../../runtime/children/ownership.ts';
-import { ROLES, type ClusterSpec, type Role, type SparkCluster } from '../model/cluster.ts';
-import { confOf, verbatimIn } from '../model/conf.ts';
+import { ROLES, type StandaloneRole, type SparkClusterModel } from '../model/cluster.ts';
+import { verbatimIn } from '../model/conf.ts';
 import { SPEC_ANNOTATION } from '../model/names.ts';
 import { hasSecretConf, withoutSecrets } from '../model/secret-conf.ts';
 import { hasTemplateSecrets, moveSecrets } from '../model/secret-templates.ts';
@@ -17,27 +16,29 @@ import { hasTemplateSecrets, moveSecrets } from '../model/secret-templates.ts';
 export const CONF_VERSION_ANNOTATION = 'spillway.dev/conf-version';
 
 /** On the Secret, and on the role's StatefulSet. */
-export const templateVersionAnnotation = (role: Role): string => `spillway.dev/${role}-template-version`;
+export const templateVersionAnnotation = (role: StandaloneRole): string =>
+  `spillway.dev/${role}-template-version`;
 
-export const templateOf = (spec: ClusterSpec, role: Role): PodTemplate | undefined =>
-  spec[`${role}Spec`]?.statefulSetSpec?.template;
+export const needsSecret = (cluster: SparkClusterModel): boolean =>
+  hasSecretConf(cluster) || ROLES.some((role) => hasTemplateSecrets(cluster.roles[role].podTemplate));
 
-export const needsSecret = (spec: ClusterSpec): boolean =>
-  hasSecretConf(spec) || ROLES.some((role) => hasTemplateSecrets(templateOf(spec, role)));
-
-export const fileConfOf = (spec: ClusterSpec): Record<string, string> => ({
-  ...confOf(spec),
-  ...verbatimIn(spec),
+/** The user's properties, as they go into the cluster's file. */
+export const fileConfOf = ({ conf, rawConf }: SparkClusterModel): Record<string, string> => ({
+  ...conf,
+  ...verbatimIn(rawConf),
 });
 
-function digestWith(conf: Record<string, string>, { sparkConfFrom = [] }: ClusterSpec): string {
-  return digest([conf, Object.fromEntries(sparkConfFrom.map((each) => [each.name, each.secretKeyRef]))], 16);
+function digestWith(conf: Record<string, string>, { confFromSecrets }: SparkClusterModel): string {
+  return digest(
+    [conf, Object.fromEntries(confFromSecrets.map((each) => [each.name, each.secretKeyRef]))],
+    16,
+  );
 }
 
 /** A part of the spec that has secrets. */
 interface Versioned {
   versionAnnotation: string;
-  /** Only the Secret has this one. */
+  /** Only the Secret has this annotation. */
   digestAnnotation: string;
   wholeDigest: string;
   publicDigest: string;
@@ -45,15 +46,15 @@ interface Versioned {
 
 export interface SecretVersion {
   version: string;
-  /** What the Secret records of it. */
+  /** The Secret's annotations for this version. */
   annotations: Record<string, string>;
 }
 
-function versionOf(cluster: SparkCluster, children: KubeObject[], part: Versioned): SecretVersion {
+function versionOf(cluster: SparkClusterModel, children: KubeObject[], part: Versioned): SecretVersion {
   const { versionAnnotation, digestAnnotation, wholeDigest, publicDigest } = part;
   const recordedIn = ({ metadata }: KubeObject): string | undefined =>
     metadata.annotations?.[versionAnnotation];
-  const own = children.filter((each) => isOwnedBy(each, cluster) && recordedIn(each));
+  const own = children.filter((each) => isOwnedBy(each, cluster.owner) && recordedIn(each));
   const secret = own.find(({ kind }) => kind === SECRETS.kind);
   const versions = (secret ? [secret] : own).flatMap((each) => recordedIn(each) ?? []);
   const [last = '0'] = versions.toSorted((a, b) => Number.parseInt(b) - Number.parseInt(a));
@@ -65,25 +66,24 @@ function versionOf(cluster: SparkCluster, children: KubeObject[], part: Versione
   return { version, annotations: { [versionAnnotation]: version, [digestAnnotation]: wholeDigest } };
 }
 
-/** Undefined if no property is secret. */
-export function confVersionOf(cluster: SparkCluster, children: KubeObject[]): SecretVersion | undefined {
-  const { spec } = cluster;
-  if (!hasSecretConf(spec)) return undefined;
+/** The version of the properties, if any of them is secret. */
+export function confVersionOf(cluster: SparkClusterModel, children: KubeObject[]): SecretVersion | undefined {
+  if (!hasSecretConf(cluster)) return undefined;
   return versionOf(cluster, children, {
     versionAnnotation: CONF_VERSION_ANNOTATION,
     digestAnnotation: SPEC_ANNOTATION,
-    wholeDigest: digestWith(fileConfOf(spec), spec),
-    publicDigest: digestWith(withoutSecrets(fileConfOf(spec)), spec),
+    wholeDigest: digestWith(fileConfOf(cluster), cluster),
+    publicDigest: digestWith(withoutSecrets(fileConfOf(cluster)), cluster),
   });
 }
 
-/** Undefined if the role's template has no secrets. */
+/** The version of the role's pod template, if that has secrets. */
 export function templateVersionOf(
-  cluster: SparkCluster,
-  role: Role,
+  cluster: SparkClusterModel,
+  role: StandaloneRole,
   children: KubeObject[],
 ): SecretVersion | undefined {
-  const written = templateOf(cluster.spec, role);
+  const written = cluster.roles[role].podTemplate;
   const { template } = moveSecrets(written, role);
   if (template === written) return undefined;
   return versionOf(cluster, children, {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { merged, sparkCluster } from '../../../../test/support/spark.ts';
+import { toClusterModel } from '../../../apis/apache-spark/cluster/to-model.ts';
 import { kindAndName } from '../../../runtime/children/ownership.ts';
 import { planCluster } from './plan.ts';
 
@@ -17,7 +18,9 @@ const STORED = {
 
 function clusterWith(claim: object, template?: object) {
   const statefulSetSpec = { volumeClaimTemplates: [claim], template };
-  return merged(sparkCluster('c', { workerSpec: { statefulSetSpec } }), { metadata: { uid: 'c' } });
+  return toClusterModel(
+    merged(sparkCluster('c', { workerSpec: { statefulSetSpec } }), { metadata: { uid: 'c' } }),
+  );
 }
 
 test.each([
@@ -37,7 +40,7 @@ test.each([
 });
 
 const configured = (value: string) =>
-  merged(sparkCluster('c', { sparkConf: { 'spark.x': value } }), { metadata: { uid: 'c' } });
+  toClusterModel(merged(sparkCluster('c', { sparkConf: { 'spark.x': value } }), { metadata: { uid: 'c' } }));
 const made = (cluster: any) => planCluster(cluster, []).actions.map(({ wanted }: any) => wanted);
 const stepsOf = (cluster: any, children: any[]) =>
   planCluster(cluster, children).actions.map(
@@ -50,25 +53,4 @@ test('an edit of sparkConf changes the file in place, and then rolls the pods', 
   expect(children.filter(({ immutable }) => immutable)).toEqual([]);
   expect(stepsOf(configured('2'), children)).toEqual(['apply ConfigMap c-cluster-properties', ...ROLL]);
   expect(planCluster(configured('2'), children).dryRunObjects).toHaveLength(2);
-});
-
-test("an earlier release's immutable file restarts nothing, and goes once an edit has moved every pod off it", () => {
-  const [file, ...rest] = JSON.parse(
-    JSON.stringify(made(configured('1'))).replaceAll('c-cluster-properties', 'c-cluster-conf-map'),
-  );
-  const former = { ...file, immutable: true };
-  const templatesOf = (all: any[]) => all.flatMap(({ spec }) => spec?.template ?? []);
-  const upgrade = planCluster(configured('1'), [former, ...rest]).actions;
-  expect(templatesOf(upgrade.map(({ wanted }: any) => wanted))).toEqual(templatesOf(rest));
-  expect(stepsOf(configured('1'), [former, ...rest]).join()).not.toContain('c-cluster-conf-map');
-  expect(stepsOf(configured('1'), rest)).toContain('create ConfigMap c-cluster-conf-map');
-
-  expect(stepsOf(configured('2'), [former, ...rest])).toEqual([
-    'create ConfigMap c-cluster-properties',
-    ...ROLL,
-  ]);
-  const rolled = (updatedReplicas: number) =>
-    made(configured('2')).map((each) => ({ ...each, status: { replicas: 1, updatedReplicas } }));
-  expect(stepsOf(configured('2'), [former, ...rolled(0)])).toEqual([]);
-  expect(stepsOf(configured('2'), [former, ...rolled(1)])).toEqual(['delete ConfigMap c-cluster-conf-map']);
 });

@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { sparkCluster } from '../../../../test/support/spark.ts';
+import { clusterAdapter } from '../../../apis/apache-spark/cluster/index.ts';
 import { callReconciler } from '../../../runtime/controller/call-reconciler.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { ROLE_LABEL } from '../model/names.ts';
@@ -23,10 +24,11 @@ test.each([
     for (let i = 0; i < failures; i++) callService.mockRejectedValueOnce(new Error('no complete answer'));
     const children = { of: () => [master], dryRun: vi.fn(), perform: vi.fn() };
     const cluster = { ...sparkCluster('c'), status: { workers: { wanted: 1, registered: 1 } } };
-    const { status } = await callReconciler(sparkClusterReconciler(), cluster, {
+    const { status } = await callReconciler(sparkClusterReconciler(clusterAdapter), cluster, {
       children,
       callService,
       settings: DEFAULT_SETTINGS,
+      now: Date.now,
     });
     expect(status.workers.registered).toBe(registered);
   },

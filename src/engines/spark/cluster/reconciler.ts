@@ -1,4 +1,5 @@
-import { reconciling, type Readiness } from '../../../schema/conditions.ts';
+// One pass over a standalone cluster: bring its children in line with the model, then ask its master and report.
+import { reconciling, type CommonStatus, type Readiness } from '../../../schema/conditions.ts';
 import { PRIVATE_PORTS_LABEL } from '../../../schema/network-policy.ts';
 import { isRecord, keyOf, type KubeObject } from '../../../schema/object.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
@@ -11,15 +12,17 @@ import type {
   Reconciler,
 } from '../../../runtime/controller/reconciler.ts';
 import { ownerKeyOf, ownerSelector } from '../../../runtime/children/ownership.ts';
-import { SPARK_CLUSTERS, type ClusterStatus, type SparkCluster } from '../model/cluster.ts';
-import { CLUSTER_LABEL, ROLE_LABEL } from '../model/names.ts';
+import type { ManagedObject } from '../../../runtime/status/status.ts';
+import type { SparkClusterAdapter, SparkClusterModel } from '../model/cluster.ts';
+import { ROLE_LABEL } from '../model/names.ts';
 import type { SecretValues } from '../model/secret-conf.ts';
+import { fullName } from '../model/workload.ts';
+import { parseSpec } from '../parse-spec.ts';
 import { isPod, isReady, projectPod, type Pod } from '../pod-state.ts';
 import { readSecretValues } from '../secret-values.ts';
 import { findPlaintextSecrets } from './conf-files.ts';
-import { sparkClusterKind } from './kind.ts';
-import { isStatefulSet, planAdoption, planCluster } from './plan.ts';
-import { serviceNameOf, webPortOf } from './render.ts';
+import { planCluster } from './plan.ts';
+import { isStatefulSet, webPortOf } from './render.ts';
 import { reportCluster, type WorkerRegistration } from './report.ts';
 
 const MASTER_TIMEOUT_MS = 5000;
@@ -33,17 +36,16 @@ const ADOPTABLE = [
   kinds.DISRUPTION_BUDGETS,
 ];
 
-const SOURCES: Source[] = [
+const sourcesOf = ({ definition, nameLabel }: SparkClusterAdapter): Source[] => [
   ...[kinds.CONFIG_MAPS, kinds.SECRETS, ...ADOPTABLE].map((resource) => ({
     resource,
-    labelSelector: `${ownerSelector(SPARK_CLUSTERS)},!${PRIVATE_PORTS_LABEL}`,
-    groupOf: (object: KubeObject) => ownerKeyOf(object, SPARK_CLUSTERS),
+    labelSelector: `${ownerSelector(definition.resource)},!${PRIVATE_PORTS_LABEL}`,
+    groupOf: (object: KubeObject) => ownerKeyOf(object, definition.resource),
   })),
   {
     resource: kinds.PODS,
-    labelSelector: CLUSTER_LABEL,
-    groupOf: ({ metadata: { namespace, labels } }) =>
-      keyOf({ namespace, name: labels?.[CLUSTER_LABEL] ?? '' }),
+    labelSelector: nameLabel,
+    groupOf: ({ metadata: { namespace, labels } }) => keyOf({ namespace, name: labels?.[nameLabel] ?? '' }),
     project: projectPod,
   },
 ];
@@ -58,7 +60,7 @@ function parseMasterPage(page: string): WorkerRegistration {
 }
 
 async function askMaster(
-  cluster: SparkCluster,
+  cluster: SparkClusterModel,
   pods: Pod[],
   context: ReconcileContext,
 ): Promise<WorkerRegistration | undefined> {
@@ -66,9 +68,9 @@ async function askMaster(
   const address = master?.status?.podIP;
   if (!master || !address) return undefined;
   const service = {
-    namespace: cluster.metadata.namespace ?? '',
-    name: serviceNameOf(cluster, 'master'),
-    port: webPortOf(cluster.spec, 'master'),
+    namespace: cluster.owner.metadata.namespace ?? '',
+    name: cluster.roles.master.service.metadata.name,
+    port: webPortOf(cluster.conf, 'master'),
     pod: { name: master.metadata.name, address },
   };
   try {
@@ -83,36 +85,41 @@ async function askMaster(
   }
 }
 
-async function adopt(cluster: SparkCluster, context: ReconcileContext): Promise<void> {
-  const { name, namespace } = cluster.metadata;
+async function adopt(
+  { nameLabel, adoption }: SparkClusterAdapter,
+  cluster: SparkClusterModel,
+  context: ReconcileContext,
+): Promise<void> {
+  if (!adoption?.isNeeded(cluster.owner)) return;
+  const { name, namespace } = cluster.owner.metadata;
   for (const resource of ADOPTABLE) {
     const { items } = await context.read.list(resource, namespace, {
-      labelSelector: `${CLUSTER_LABEL}=${name}`,
+      labelSelector: `${nameLabel}=${name}`,
     });
     const found = items.map((item) => ({ ...item, apiVersion: resource.apiVersion, kind: resource.kind }));
-    for (const action of planAdoption(cluster, found)) await context.children.perform(cluster, action);
+    for (const action of adoption.plan(cluster, found)) await context.children.perform(cluster.owner, action);
   }
 }
 
 interface Convergence {
   values?: SecretValues;
-  /** What it waits for, where the pods do not say. */
+  /** What the cluster waits for, where the pods do not say. */
   blockedBy?: Readiness;
   failure?: unknown;
 }
 
-async function converge(cluster: SparkCluster, context: ReconcileContext): Promise<Convergence> {
+async function converge(cluster: SparkClusterModel, context: ReconcileContext): Promise<Convergence> {
   let values: SecretValues | undefined;
   try {
     const secrets = await readSecretValues(cluster, context);
     values = secrets.values;
     if (secrets.problem) return { values, blockedBy: secrets.problem };
-    const all = context.children.of(cluster);
+    const all = context.children.of(cluster.owner);
     const children = all.filter((each) => !isPod(each));
     const { actions, dryRunObjects } = planCluster(cluster, children, { pods: all.filter(isPod), values });
-    const refusal = await context.children.dryRun(cluster, dryRunObjects);
+    const refusal = await context.children.dryRun(cluster.owner, dryRunObjects);
     if (refusal) throw refusal;
-    for (const action of actions) await context.children.perform(cluster, action);
+    for (const action of actions) await context.children.perform(cluster.owner, action);
     // A later pass may have to make anew what was deleted.
     return actions.some(({ type }) => type === 'delete')
       ? { values, blockedBy: reconciling('Updating', 'Removing what the new spec replaces') }
@@ -122,54 +129,51 @@ async function converge(cluster: SparkCluster, context: ReconcileContext): Promi
   }
 }
 
-export function sparkClusterReconciler(): Reconciler<SparkCluster> {
-  async function reconcile(
-    cluster: SparkCluster,
-    context: ReconcileContext,
-  ): Promise<ReconcileResult<ClusterStatus>> {
-    // Only the Apache operator writes a state without a count of workers.
-    if (cluster.status?.currentState && !cluster.status.workers) await adopt(cluster, context);
+export function sparkClusterReconciler<T extends ManagedObject>(
+  adapter: SparkClusterAdapter<T>,
+): Reconciler<T> {
+  async function reconcile(stored: T, context: ReconcileContext): Promise<ReconcileResult<CommonStatus>> {
+    const { findings, specError } = context;
+    const cluster = parseSpec(() => adapter.toModel(stored), specError);
+    const before = adapter.readState(stored);
+    await adopt(adapter, cluster, context);
 
-    const children = (): KubeObject[] => context.children.of(cluster).filter((each) => !isPod(each));
-    const isSuspended = cluster.spec.suspend && children().length === 0;
-    const specError =
-      context.specError ??
-      (isSuspended ? reconciling('Suspended', 'Nothing is created while spec.suspend is true') : undefined);
-    const { values, blockedBy, failure }: Convergence = specError
-      ? { blockedBy: specError }
-      : await converge(cluster, context);
+    const children = (): KubeObject[] => context.children.of(cluster.owner).filter((each) => !isPod(each));
+    const suspension =
+      cluster.isSuspended && children().length === 0
+        ? reconciling('Suspended', `Nothing is created while ${fullName(cluster.fields.suspend)} is true`)
+        : undefined;
+    const { values, blockedBy, failure }: Convergence =
+      specError || suspension ? { blockedBy: specError ?? suspension } : await converge(cluster, context);
 
-    const pods = context.children.of(cluster).filter(isPod);
+    const pods = context.children.of(cluster.owner).filter(isPod);
     let registration = await askMaster(cluster, pods, context);
-    // One slow answer, as in a long garbage collection, is no news of a cluster that had its workers.
-    if (registration && 'problem' in registration && cluster.status?.workers?.registered)
+    // One slow answer, as in a long garbage collection, must not make a cluster that had its workers unready.
+    if (registration && 'problem' in registration && before.workers.registered > 0)
       registration = await askMaster(cluster, pods, context);
-    const { status, readiness } = reportCluster(
-      cluster,
-      { children: children(), pods, registration },
-      Date.now(),
-    );
+    const { state, readiness } = reportCluster(cluster, { children: children(), pods, registration }, before);
     const pollMs = context.settings.pollSeconds * 1000;
     const message = redact([{ kind: kinds.SECRETS.kind, stringData: values }], readiness.message);
     const plaintextWarnings = findPlaintextSecrets(cluster, children(), children().filter(isStatefulSet));
     // Neither a worker's registration nor a change to a user's Secret comes with a change that we watch.
     const isPolled =
       registration !== undefined ||
-      Boolean(values && cluster.spec.sparkConfFrom?.length) ||
+      Boolean(values && cluster.confFromSecrets.length) ||
       plaintextWarnings.length > 0;
     const waitMs = readiness.reason === 'WaitingForWorkers' ? Math.min(pollMs, REGISTRATION_POLL_MS) : pollMs;
     return {
-      status,
+      status: adapter.toStatus(stored, state, context.now()),
       readiness: blockedBy ?? { ...readiness, message },
-      findings: [...context.findings, ...plaintextWarnings],
+      findings: [...findings, ...plaintextWarnings],
+
       requeueAfterMs: isPolled ? waitMs : undefined,
       failure,
     };
   }
 
   return {
-    definition: sparkClusterKind,
-    sources: SOURCES,
+    definition: adapter.definition,
+    sources: sourcesOf(adapter),
     reconcile,
     needsFinalizer: () => false,
   };

@@ -1,4 +1,5 @@
-import type { IContainer, IServicePort, IServiceSpec } from 'kubernetes-models/v1';
+// The children of a standalone cluster: a StatefulSet and a Service for each role, and what goes with them.
+import type { IContainer, IServicePort } from 'kubernetes-models/v1';
 import type { EmbeddedTypes, PodTemplate } from '../../../schema/embedded.ts';
 import { formatProperties } from '../../../schema/java-properties.ts';
 import { digest } from '../../../schema/json.ts';
@@ -12,16 +13,9 @@ import {
   SERVICES,
   STATEFUL_SETS,
 } from '../../../kube/resources.ts';
-import { isAutoscaled, ROLES, type ClusterSpec, type Role, type SparkCluster } from '../model/cluster.ts';
-import { confOf, K8S, pullSecretsOf } from '../model/conf.ts';
-import {
-  CLUSTER_LABEL,
-  CONF_SECRET_ANNOTATION,
-  OPERATOR_LABELS,
-  ROLE_LABEL,
-  SPEC_ANNOTATION,
-  VERSION_LABEL,
-} from '../model/names.ts';
+import { isAutoscaled, ROLES, type StandaloneRole, type SparkClusterModel } from '../model/cluster.ts';
+import { K8S, pullSecretsOf, type Conf } from '../model/conf.ts';
+import { CONF_SECRET_ANNOTATION, ROLE_LABEL, SPEC_ANNOTATION, VERSION_LABEL } from '../model/names.ts';
 import { child, withoutPrivilegeEscalation, unlessEmpty } from '../model/objects.ts';
 import {
   inBase64,
@@ -36,7 +30,6 @@ import {
   CONF_VERSION_ANNOTATION,
   confVersionOf,
   fileConfOf,
-  templateOf,
   templateVersionAnnotation,
   templateVersionOf,
   type SecretVersion,
@@ -58,44 +51,37 @@ export interface StatefulSet extends KubeObject {
   };
 }
 
-export interface Service extends KubeObject {
-  spec: IServiceSpec;
+export const isStatefulSet = (object: KubeObject): object is StatefulSet => object.kind === 'StatefulSet';
+
+export function webPortOf(conf: Conf, role: StandaloneRole): number {
+  return Number(conf[`spark.${role}.ui.port`] ?? (role === 'master' ? 8080 : 8081));
 }
 
-export const serviceNameOf = ({ metadata }: SparkCluster, role: Role): string =>
-  `${metadata.name}-${role}-svc`;
-
-/** The Secret has this name too. */
-export const configMapNameOf = ({ metadata }: SparkCluster): string => `${metadata.name}-cluster-properties`;
-
-export function webPortOf(spec: ClusterSpec, role: Role): number {
-  return Number(confOf(spec)[`spark.${role}.ui.port`] ?? (role === 'master' ? 8080 : 8081));
-}
-
-export function portsOf(spec: ClusterSpec, role: Role): [string, number][] {
-  const web: [string, number] = ['web', webPortOf(spec, role)];
-  const rest = Number(confOf(spec)['spark.master.rest.port'] ?? 6066);
+export function portsOf(conf: Conf, role: StandaloneRole): [string, number][] {
+  const web: [string, number] = ['web', webPortOf(conf, role)];
+  const rest = Number(conf['spark.master.rest.port'] ?? 6066);
   return role === 'master' ? [web, ['spark', MASTER_PORT], ['rest', rest]] : [web];
 }
 
-/** It names the cluster, so that two in a namespace never select each other's pods. */
-const selectorOf = ({ metadata }: SparkCluster, role: Role): Labels => ({
-  [CLUSTER_LABEL]: metadata.name,
+/** A selector names the cluster, so that two in a namespace never select each other's pods. */
+const selectorOf = ({ naming }: SparkClusterModel, role: StandaloneRole): Labels => ({
+  ...naming.selector,
   [ROLE_LABEL]: role,
 });
 
-function labelsOf({ metadata, spec }: SparkCluster, role?: Role): Labels {
+const fileLabelsOf = ({ naming }: SparkClusterModel): Labels => ({ ...naming.labels, ...naming.selector });
+
+function labelsOf(cluster: SparkClusterModel, role?: StandaloneRole): Labels {
   return {
-    ...OPERATOR_LABELS,
-    [CLUSTER_LABEL]: metadata.name,
-    [VERSION_LABEL]: spec.runtimeVersions.sparkVersion,
+    ...fileLabelsOf(cluster),
+    [VERSION_LABEL]: cluster.sparkVersion,
     ...(role && { [ROLE_LABEL]: role }),
   };
 }
 
-function clusterProperties(cluster: SparkCluster): Record<string, string> {
-  const { namespace = 'default' } = cluster.metadata;
-  const conf = fileConfOf(cluster.spec);
+function clusterProperties(cluster: SparkClusterModel): Record<string, string> {
+  const { namespace = 'default' } = cluster.owner.metadata;
+  const conf = fileConfOf(cluster);
   // After its first few tries a worker waits a minute between them, which a restarted master would outlast.
   const retries = {
     'spark.worker.initialRegistrationRetries': '60',
@@ -111,71 +97,65 @@ function clusterProperties(cluster: SparkCluster): Record<string, string> {
   };
 }
 
-const fileLabelsOf = ({ metadata }: SparkCluster): Labels => ({
-  ...OPERATOR_LABELS,
-  [CLUSTER_LABEL]: metadata.name,
-});
-
 /**
- * A file, since options in a variable would be split as a shell splits them, and shown by `ps`. It is mutable,
- * since a kubelet serves its first copy of an immutable one for as long as any of its pods names it.
- * `isWhole` leaves the secrets in, for pods of an earlier release.
+ * The properties go in a file, since options in a variable would be split as a shell splits them, and shown by `ps`. The
+ * ConfigMap is mutable, since a kubelet serves its first copy of an immutable one for as long as any of its pods
+ * names it. `withSecrets` leaves the secrets in, for pods of an earlier release.
  */
-export function renderConfigMap(
-  cluster: SparkCluster,
-  { name = configMapNameOf(cluster), isWhole = false } = {},
-): KubeObject {
+export function renderConfigMap(cluster: SparkClusterModel, { withSecrets = false } = {}): KubeObject {
   const properties = clusterProperties(cluster);
-  const data = { [PROPERTIES_FILE]: formatProperties(isWhole ? properties : withoutSecrets(properties)) };
-  return child(CONFIG_MAPS, { name }, fileLabelsOf(cluster), { data });
+  const data = { [PROPERTIES_FILE]: formatProperties(withSecrets ? properties : withoutSecrets(properties)) };
+  return child(CONFIG_MAPS, { name: cluster.naming.conf }, fileLabelsOf(cluster), { data });
 }
 
-/** It has the properties even if none is secret, since pods from before an edit may still read them here. */
-function renderSecret(cluster: SparkCluster, versions: SecretVersion[], values: SecretValues): KubeObject {
+/** The Secret has the properties even if none is secret, since pods from before an edit may still read them here. */
+function renderSecret(
+  cluster: SparkClusterModel,
+  versions: SecretVersion[],
+  values: SecretValues,
+): KubeObject {
   const annotations = Object.fromEntries(versions.flatMap((each) => Object.entries(each.annotations)));
   const variables = ROLES.flatMap((role) =>
-    Object.entries(moveSecrets(templateOf(cluster.spec, role), role).values),
+    Object.entries(moveSecrets(cluster.roles[role].podTemplate, role).values),
   );
   const data = inBase64({
     ...renderSecretFiles(clusterProperties(cluster), values),
     ...Object.fromEntries(variables),
   });
-  return child(SECRETS, { name: configMapNameOf(cluster), annotations }, fileLabelsOf(cluster), { data });
+  return child(SECRETS, { name: cluster.naming.conf, annotations }, fileLabelsOf(cluster), { data });
 }
 
 /** A shell adds the Secret's JVM options, so that those of the user's variable stay, wherever it is set. */
-function commandOf({ sparkConfFrom }: ClusterSpec): string[] {
-  if (!sparkConfFrom?.length) return [SPARK_CLASS];
+function commandOf({ confFromSecrets }: SparkClusterModel): string[] {
+  if (confFromSecrets.length === 0) return [SPARK_CLASS];
   const script = `export SPARK_DAEMON_JAVA_OPTS+=" @${CONF_DIRECTORY}/${OPTIONS_FILE}"; exec "$0" "$@"`;
   return ['bash', '-c', script, SPARK_CLASS];
 }
 
 function renderContainer(
-  cluster: SparkCluster,
-  role: Role,
+  cluster: SparkClusterModel,
+  role: StandaloneRole,
   confVolume: string,
   template: Partial<IContainer> = {},
 ): IContainer {
-  const { spec } = cluster;
-  const conf = confOf(spec);
-  const ports = portsOf(spec, role).map(([name, containerPort]) => ({ name, containerPort }));
+  const { conf, sparkVersion, roles } = cluster;
+  const ports = portsOf(conf, role).map(([name, containerPort]) => ({ name, containerPort }));
   const file = ['--properties-file', `${CONF_DIRECTORY}/${PROPERTIES_FILE}`];
   return {
     imagePullPolicy: conf[`${K8S}.container.image.pullPolicy`] as 'Always' | undefined,
     readinessProbe: { tcpSocket: { port: 'web' }, periodSeconds: 2 },
     ...template,
     name: role,
-    image:
-      conf[`${K8S}.container.image`] || template.image || `apache/spark:${spec.runtimeVersions.sparkVersion}`,
-    // In the foreground, so that it hears signals and its log is the container's.
-    command: commandOf(spec),
+    image: conf[`${K8S}.container.image`] || template.image || `apache/spark:${sparkVersion}`,
+    // Spark runs in the foreground, so that it hears signals and its log is the container's.
+    command: commandOf(cluster),
     args:
       role === 'master'
         ? ['org.apache.spark.deploy.master.Master', '--port', String(MASTER_PORT), ...file]
         : [
             'org.apache.spark.deploy.worker.Worker',
             ...file,
-            `spark://${serviceNameOf(cluster, 'master')}:${MASTER_PORT}`,
+            `spark://${roles.master.service.metadata.name}:${MASTER_PORT}`,
           ],
     ports: [
       ...ports,
@@ -186,12 +166,12 @@ function renderContainer(
 }
 
 function renderPod(
-  cluster: SparkCluster,
-  role: Role,
+  cluster: SparkClusterModel,
+  role: StandaloneRole,
   { template, revision, hasSecret }: { template?: PodTemplate; revision: string; hasSecret: boolean },
 ): PodTemplate {
-  const fileName = configMapNameOf(cluster);
-  const conf = confOf(cluster.spec);
+  const fileName = cluster.naming.conf;
+  const { conf } = cluster;
   const { metadata, spec = {} } = template ?? {};
   const { containers = [], volumes = [], imagePullSecrets = [] } = spec;
   const own = containers.find(({ name }) => name === role);
@@ -224,77 +204,65 @@ function renderPod(
   };
 }
 
-/** With `version`, its pods read their properties from the Secret; with `templateVersion`, their secret variables. */
+/** With `version`, the pods read their properties from the Secret; with `templateVersion`, their secret variables. */
 export function renderStatefulSet(
-  cluster: SparkCluster,
-  role: Role,
+  cluster: SparkClusterModel,
+  role: StandaloneRole,
   version?: string,
   templateVersion?: string,
 ): StatefulSet {
-  const { metadata, spec } = cluster;
-  const { statefulSetMetadata, statefulSetSpec = {} } = spec[`${role}Spec`] ?? {};
-  const { template: written, volumeClaimTemplates, podManagementPolicy } = statefulSetSpec;
-  const template = templateVersion ? moveSecrets(written, role, configMapNameOf(cluster)).template : written;
-  // Of the user's spec alone, so that a release which renders differently restarts nothing.
+  const { podTemplate: written, statefulSet, service } = cluster.roles[role];
+  const { volumeClaimTemplates, podManagementPolicy } = statefulSet.spec;
+  const template = templateVersion ? moveSecrets(written, role, cluster.naming.conf).template : written;
+  // The revision covers the user's spec alone, so that a release which renders differently restarts nothing.
   const revision = digest(
     [
-      version ?? fileConfOf(spec),
-      spec.runtimeVersions.sparkVersion,
+      version ?? fileConfOf(cluster),
+      cluster.sparkVersion,
       { template, volumeClaimTemplates, podManagementPolicy },
       ...(templateVersion ? [templateVersion] : []),
     ],
     16,
   );
   const annotations = {
-    ...statefulSetMetadata?.annotations,
+    ...statefulSet.metadata.annotations,
     [SPEC_ANNOTATION]: revision,
     ...(version && { [CONF_VERSION_ANNOTATION]: version }),
     ...(templateVersion && { [templateVersionAnnotation(role)]: templateVersion }),
   };
-  return child(
-    STATEFUL_SETS,
-    { ...statefulSetMetadata, name: `${metadata.name}-${role}`, annotations },
-    labelsOf(cluster, role),
-    {
-      spec: {
-        podManagementPolicy: 'Parallel' as const,
-        ...statefulSetSpec,
-        replicas: role === 'master' ? 1 : spec.clusterTolerations.instanceConfig.initWorkers,
-        serviceName: serviceNameOf(cluster, role),
-        selector: { matchLabels: selectorOf(cluster, role) },
-        template: renderPod(cluster, role, { template, revision, hasSecret: version !== undefined }),
-      },
+  return child(STATEFUL_SETS, { ...statefulSet.metadata, annotations }, labelsOf(cluster, role), {
+    spec: {
+      podManagementPolicy: 'Parallel' as const,
+      ...statefulSet.spec,
+      replicas: role === 'master' ? 1 : cluster.workers.initial,
+      serviceName: service.metadata.name,
+      selector: { matchLabels: selectorOf(cluster, role) },
+      template: renderPod(cluster, role, { template, revision, hasSecret: version !== undefined }),
     },
-  );
+  });
 }
 
-function renderService(cluster: SparkCluster, role: Role): Service {
-  const { serviceMetadata, serviceSpec = {} } = cluster.spec[`${role}Spec`] ?? {};
+function renderService(cluster: SparkClusterModel, role: StandaloneRole): KubeObject {
+  const { metadata, spec: serviceSpec } = cluster.roles[role].service;
   const given = serviceSpec.ports ?? [];
-  const ports = portsOf(cluster.spec, role)
+  const ports = portsOf(cluster.conf, role)
     .map(([name, port]): IServicePort => ({ name, port, targetPort: name }))
     .filter((own) => !given.some(({ name, port }) => name === own.name || port === own.port));
-  return child(
-    SERVICES,
-    { ...serviceMetadata, name: serviceNameOf(cluster, role) },
-    labelsOf(cluster, role),
-    {
-      spec: {
-        clusterIP: serviceSpec.type ? undefined : 'None',
-        // Resolvers remember a name that was missing, and workers start along with the master.
-        publishNotReadyAddresses: role === 'master' || undefined,
-        ...serviceSpec,
-        selector: selectorOf(cluster, role),
-        ports: [...ports, ...given],
-      },
+  return child(SERVICES, metadata, labelsOf(cluster, role), {
+    spec: {
+      clusterIP: serviceSpec.type ? undefined : 'None',
+      // Resolvers remember a name that was missing, and workers start along with the master.
+      publishNotReadyAddresses: role === 'master' || undefined,
+      ...serviceSpec,
+      selector: selectorOf(cluster, role),
+      ports: [...ports, ...given],
     },
-  );
+  });
 }
 
-function renderWorkerPolicy(cluster: SparkCluster): KubeObject {
-  const { name } = cluster.metadata;
-  const peers = [{ [CLUSTER_LABEL]: name }, { [ROLE_LABEL]: 'driver' }];
-  return child(NETWORK_POLICIES, { name: `${name}-worker` }, labelsOf(cluster), {
+function renderWorkerPolicy(cluster: SparkClusterModel): KubeObject {
+  const peers = [cluster.naming.selector, { [ROLE_LABEL]: 'driver' }];
+  return child(NETWORK_POLICIES, { name: cluster.naming.workerPolicy }, labelsOf(cluster), {
     spec: {
       podSelector: { matchLabels: selectorOf(cluster, 'worker') },
       policyTypes: ['Ingress'],
@@ -303,45 +271,43 @@ function renderWorkerPolicy(cluster: SparkCluster): KubeObject {
   });
 }
 
-function renderAutoscaler(cluster: SparkCluster): KubeObject {
-  const { metadata, spec } = cluster;
-  const { minWorkers, maxWorkers } = spec.clusterTolerations.instanceConfig;
+function renderAutoscaler(cluster: SparkClusterModel): KubeObject {
+  const { naming, roles, workers, autoscalerSpec } = cluster;
   const onePodEvery = (periodSeconds: number): object => ({
     policies: [{ type: 'Pods', value: 1, periodSeconds }],
   });
   const target = { type: 'Utilization', averageUtilization: 30 };
-  return child(AUTOSCALERS, { name: `${metadata.name}-worker-hpa` }, labelsOf(cluster), {
+  return child(AUTOSCALERS, { name: naming.autoscaler }, labelsOf(cluster), {
     spec: {
       metrics: [
         { type: 'ContainerResource', containerResource: { name: 'cpu', container: 'worker', target } },
       ],
-      ...(spec.workerSpec?.horizontalPodAutoscalerSpec ?? {
+      ...(autoscalerSpec ?? {
         behavior: { scaleUp: onePodEvery(60), scaleDown: onePodEvery(600) },
       }),
       scaleTargetRef: {
         apiVersion: STATEFUL_SETS.apiVersion,
         kind: STATEFUL_SETS.kind,
-        name: `${metadata.name}-worker`,
+        name: roles.worker.statefulSet.metadata.name,
       },
-      minReplicas: Math.max(1, minWorkers),
-      maxReplicas: maxWorkers,
+      minReplicas: Math.max(1, workers.min),
+      maxReplicas: workers.max,
     },
   });
 }
 
-function renderDisruptionBudget(cluster: SparkCluster): KubeObject {
-  return child(DISRUPTION_BUDGETS, { name: `${cluster.metadata.name}-worker-pdb` }, labelsOf(cluster), {
+function renderDisruptionBudget(cluster: SparkClusterModel): KubeObject {
+  return child(DISRUPTION_BUDGETS, { name: cluster.naming.disruptionBudget }, labelsOf(cluster), {
     spec: { minAvailable: 1, selector: { matchLabels: selectorOf(cluster, 'worker') } },
   });
 }
 
-/** In the order in which they must come into being. Only the versions of secrets depend on `live`. */
+/** The children, in the order in which they must come into being. Only the versions of secrets depend on `live`. */
 export function renderCluster(
-  cluster: SparkCluster,
+  cluster: SparkClusterModel,
   live: KubeObject[] = [],
   values: SecretValues = {},
 ): KubeObject[] {
-  const { spec } = cluster;
   const conf = confVersionOf(cluster, live);
   const templates = ROLES.map((role) => templateVersionOf(cluster, role, live));
   const versions = [conf, ...templates].filter((each) => each !== undefined);
@@ -351,7 +317,7 @@ export function renderCluster(
     ...ROLES.map((role) => renderService(cluster, role)),
     renderWorkerPolicy(cluster),
     ...ROLES.map((role, index) => renderStatefulSet(cluster, role, conf?.version, templates[index]?.version)),
-    ...(isAutoscaled(spec) ? [renderAutoscaler(cluster)] : []),
-    ...(spec.clusterTolerations.instanceConfig.minWorkers > 0 ? [renderDisruptionBudget(cluster)] : []),
+    ...(isAutoscaled(cluster) ? [renderAutoscaler(cluster)] : []),
+    ...(cluster.workers.min > 0 ? [renderDisruptionBudget(cluster)] : []),
   ];
 }

@@ -1,10 +1,9 @@
+// A cluster's state and readiness, from its StatefulSets, its pods and the master's count of workers.
 import { ready, reconciling, type Readiness } from '../../../schema/conditions.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { ROLES, type ClusterStatus, type SparkCluster } from '../model/cluster.ts';
-import { entering, entry } from '../model/history.ts';
+import { ROLES, type SparkClusterModel, type SparkClusterState } from '../model/cluster.ts';
 import { podProblem, type Pod } from '../pod-state.ts';
-import { isStatefulSet } from './plan.ts';
-import type { StatefulSet } from './render.ts';
+import { isStatefulSet, type StatefulSet } from './render.ts';
 
 /** How many workers the master counts, or why it did not say. */
 export type WorkerRegistration = { registered: number } | { problem: string };
@@ -44,28 +43,24 @@ function clusterReadiness(
 }
 
 export function reportCluster(
-  cluster: SparkCluster,
+  cluster: SparkClusterModel,
   {
     children,
     pods,
     registration,
   }: { children: KubeObject[]; pods: Pod[]; registration?: WorkerRegistration },
-  now: number,
-): { status: ClusterStatus; readiness: Readiness } {
+  { phase }: SparkClusterState,
+): { state: SparkClusterState; readiness: Readiness } {
   const sets = ROLES.map((role) =>
     children
       .filter(isStatefulSet)
-      .find(({ metadata }) => metadata.name === `${cluster.metadata.name}-${role}`),
+      .find(({ metadata }) => metadata.name === cluster.roles[role].statefulSet.metadata.name),
   );
-  const wanted = sets[1]?.spec.replicas ?? cluster.spec.clusterTolerations.instanceConfig.initWorkers;
+  const wanted = sets[1]?.spec.replicas ?? cluster.workers.initial;
   const readiness = clusterReadiness(sets, pods, wanted, registration);
   const registered = registration && 'registered' in registration ? registration.registered : 0;
-  let status: ClusterStatus = { ...cluster.status, workers: { wanted, registered } };
-  if (!status.currentState) {
-    status.currentAttemptSummary = { attemptInfo: { id: 0, restartCounter: 0 } };
-    status = entering(status, entry('Submitted', 'The cluster is accepted', now));
-  }
-  if (readiness.type === 'Ready' && status.currentState?.currentStateSummary !== 'RunningHealthy')
-    status = entering(status, entry('RunningHealthy', 'The workers have registered', now));
-  return { status, readiness };
+  return {
+    state: { phase: readiness.type === 'Ready' ? 'running' : phase, workers: { wanted, registered } },
+    readiness,
+  };
 }

@@ -14,7 +14,6 @@ import {
   withoutSecrets,
   wouldBeTrimmed,
 } from '../model/secret-conf.ts';
-import { wholeDigestOf } from '../model/spec-digest.ts';
 import type { DriverRenderInput, AttemptSecrets, FeatureOutput } from './render-input.ts';
 import { AUTH_FILE } from './executor-secrets.ts';
 import { EXECUTOR_TEMPLATE_FILE, executorPodFile } from './features.ts';
@@ -96,7 +95,7 @@ export function renderConfObjects(input: DriverRenderInput, features: FeatureOut
   const configMap = child(CONFIG_MAPS, { name: id + CONFIG_MAP_SUFFIX }, labels, { immutable: true, data });
   if (!secrets) return [configMap];
   const { name, texts } = secrets.secret;
-  const metadata = { name, annotations: { [SPEC_ANNOTATION]: wholeDigestOf(secrets.writtenSpec) } };
+  const metadata = { name, annotations: { [SPEC_ANNOTATION]: input.digests().whole } };
   const files = inBase64({ ...texts, ...secretFiles(properties, secrets) });
   return [configMap, child(SECRETS, metadata, labels, { immutable: true, data: files })];
 }

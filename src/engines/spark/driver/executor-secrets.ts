@@ -1,10 +1,10 @@
 // The driver writes some properties into its executors' pods, where the `view` role can read them. Secret ones
 // become variables of the executors' template instead. Executors get all other properties from the driver, by RPC.
 import { createHmac } from 'node:crypto';
-import type { IContainer, IEnvVar } from 'kubernetes-models/v1';
+import type { IEnvVar } from 'kubernetes-models/v1';
 import type { PodTemplate } from '../../../schema/embedded.ts';
 import { toJson } from '../../../schema/json.ts';
-import { isOn, K8S, type Conf } from '../model/conf.ts';
+import { isOn, type Conf } from '../model/conf.ts';
 import { EXECUTOR_ENV, secretKeysOf } from '../model/secret-conf.ts';
 import { sparkContainerOf, type DriverRenderInput, type ExecutorSecrets } from './render-input.ts';
 import { hasExecutorPods, driverProperties } from './properties.ts';
@@ -37,14 +37,8 @@ function splitOptions(options: string): string[] {
   );
 }
 
-const executorContainerOf = (
-  template: PodTemplate | undefined,
-  conf: Conf,
-): Partial<IContainer> | undefined =>
-  sparkContainerOf(template, conf[`${K8S}.executor.podTemplateContainerName`]);
-
-function variablesOfExecutors({ spec, conf }: DriverRenderInput, secret: DriverSecret): IsVariable {
-  const { env = [], envFrom = [] } = executorContainerOf(spec.executorSpec?.podTemplateSpec, conf) ?? {};
+function variablesOfExecutors({ podTemplates, conf }: DriverRenderInput, secret: DriverSecret): IsVariable {
+  const { env = [], envFrom = [] } = sparkContainerOf(podTemplates.executor, conf, 'executor') ?? {};
   return (name) =>
     envFrom.length > 0 ||
     name.startsWith('SPARK_') ||
@@ -58,17 +52,17 @@ function variablesOfExecutors({ spec, conf }: DriverRenderInput, secret: DriverS
  * the application's UID, so that a lost Secret is made again as it was.
  */
 function authentication(input: DriverRenderInput, secret: DriverSecret, directory: string): ExecutorSecrets {
-  const { spec, id, uid = '' } = input;
+  const { owner, id, rawConf, rawUris } = input;
   const properties = driverProperties(input);
   const isMadeUp =
     isOn(properties['spark.authenticate']?.trim()) &&
     properties['spark.master']?.startsWith('k8s://') &&
     AUTH_FILE_KEYS.every((key) => properties[key] === undefined);
   if (!isMadeUp) return { variables: [], properties: {} };
-  const { sparkConf = {}, jars, files, pyFiles, sparkRFiles } = spec;
-  const inline = secretKeysOf(sparkConf).map((key) => sparkConf[key]);
-  // So far, the texts are the values of `sparkConfFrom` and the templates' secrets.
-  const material = toJson([uid, inline, secret.texts, jars, files, pyFiles, sparkRFiles]);
+
+  const inline = secretKeysOf(rawConf).map((key) => rawConf[key]);
+  // So far, the texts are the values of `confFromSecrets` and the templates' secrets.
+  const material = toJson([owner.metadata.uid ?? '', inline, secret.texts, ...rawUris]);
   const text = createHmac('sha256', material).update(id).digest('hex');
   secret.texts[AUTH_FILE] = text;
   return {
@@ -78,13 +72,13 @@ function authentication(input: DriverRenderInput, secret: DriverSecret, director
   };
 }
 
-/** `directory` is where the driver finds the Secret's files. */
+/** Moves the executors' secret properties into the Secret. `directory` is where the driver finds the Secret's files. */
 export function moveExecutorSecrets(
   input: DriverRenderInput,
   secret: DriverSecret,
   directory: string,
 ): ExecutorSecrets {
-  const { sparkConf = {} } = input.spec;
+  const { rawConf } = input;
   if (!hasExecutorPods(input.conf)) return { variables: [], properties: {} };
   const isVariable = variablesOfExecutors(input, secret);
   const auth = authentication(input, secret, directory);
@@ -96,8 +90,8 @@ export function moveExecutorSecrets(
     return result.text;
   };
   for (const key of Object.keys(secret.values)) if (key.startsWith(EXECUTOR_ENV)) properties[key] = undefined;
-  for (const key of secretKeysOf(sparkConf).toSorted()) {
-    const [name, value] = [key.slice(EXECUTOR_ENV.length), sparkConf[key] ?? ''];
+  for (const key of secretKeysOf(rawConf).toSorted()) {
+    const [name, value] = [key.slice(EXECUTOR_ENV.length), rawConf[key] ?? ''];
     if (EXECUTOR_JAVA_OPTIONS.includes(key))
       properties[key] = splitOptions(value)
         .map((option) => concealed(option, true))
@@ -111,10 +105,10 @@ export function moveExecutorSecrets(
   return { variables, properties };
 }
 
-/** Spark runs in the container that is named for it, or else in the first. */
+/** The executors' template, with these variables added to the container that runs Spark. */
 export function withVariables(template: PodTemplate = {}, conf: Conf, variables: IEnvVar[]): PodTemplate {
   if (variables.length === 0) return template;
-  const own = executorContainerOf(template, conf) ?? {};
+  const own = sparkContainerOf(template, conf, 'executor') ?? {};
   const containers = (template.spec?.containers?.length ? template.spec.containers : [own]).map((each) =>
     each === own ? { ...each, env: [...(each.env ?? []), ...variables] } : each,
   );

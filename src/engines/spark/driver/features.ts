@@ -76,8 +76,12 @@ function kerberos({ conf }: DriverRenderInput): FeatureOutput {
  * The file that the driver makes executors from. With service links, each pod would get variables for every
  * Service of the namespace, and with thousands no process could start.
  */
-export function executorPodFile({ conf, secrets }: DriverRenderInput, template?: PodTemplate): string {
-  const { metadata = {}, spec } = withVariables(template, conf, secrets?.executors.variables ?? []);
+export function executorPodFile(input: DriverRenderInput, template?: PodTemplate): string {
+  const { metadata = {}, spec } = withVariables(
+    template,
+    input.conf,
+    input.secrets?.executors.variables ?? [],
+  );
   return toJson({
     apiVersion: 'v1',
     kind: 'Pod',
@@ -92,8 +96,8 @@ export function executorPodFile({ conf, secrets }: DriverRenderInput, template?:
 }
 
 function executorTemplate(input: DriverRenderInput): FeatureOutput {
-  const { spec, id, labels } = input;
-  const template = spec.executorSpec?.podTemplateSpec;
+  const { podTemplates, id, labels } = input;
+  const template = podTemplates.executor;
   if (!template) return {};
   const name = id + EXECUTOR_TEMPLATE_SUFFIX;
   const [key, mountPath, path] = [EXECUTOR_TEMPLATE_KEY, '/opt/spark/pod-template', 'pod-spec-template.yml'];

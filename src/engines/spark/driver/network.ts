@@ -1,11 +1,10 @@
-import type { IServiceSpec } from 'kubernetes-models/v1';
+// The driver's ports and Service, the executors' NetworkPolicy, and the ways to the driver from outside.
 import { digest } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { GRPC_ROUTES, HTTP_ROUTES, INGRESSES, NETWORK_POLICIES, SERVICES } from '../../../kube/resources.ts';
-import type { RouteSpec } from '../model/application.ts';
+import { NETWORK_POLICIES, SERVICES } from '../../../kube/resources.ts';
 import { isOn, itemsOf, K8S, mapUnder, type Conf } from '../model/conf.ts';
 import { APP_ID_LABEL, isServiceName, ROLE_LABEL } from '../model/names.ts';
-import { child, unlessEmpty, type ChildMetadata } from '../model/objects.ts';
+import { child, unlessEmpty } from '../model/objects.ts';
 import type { DriverRenderInput, FeatureOutput } from './render-input.ts';
 
 /** In order: the port's name, its default, and the keys that set it. */
@@ -16,7 +15,7 @@ export const PORTS: [string, number, ...string[]][] = [
   ['spark-connect', 15_002, 'spark.connect.grpc.binding.port'],
 ];
 
-/** 0 lets Spark choose a port, which then cannot be declared. */
+/** Port 0 is left out: it lets Spark choose a port, which then cannot be declared. */
 export function portsOf(conf: Conf): { name: string; port: number }[] {
   return PORTS.map(([name, fallback, ...keys]) => ({
     name,
@@ -68,54 +67,16 @@ export function executorPolicy({ id, labels }: DriverRenderInput): FeatureOutput
   return { objects: [child(NETWORK_POLICIES, { name: `${id}-policy` }, labels, { spec })] };
 }
 
-interface Exposed {
-  serviceMetadata: ChildMetadata;
-  serviceSpec: IServiceSpec;
-}
-
-const backendOf = ({ serviceMetadata, serviceSpec }: Exposed): { name: string; port?: number } => ({
-  name: serviceMetadata.name,
-  port: serviceSpec.ports?.[0]?.port,
-});
-
-function routeOf(exposed: Exposed, spec: RouteSpec = {}, matches?: object[]): { spec: RouteSpec } {
-  return {
-    spec: spec.rules?.length ? spec : { ...spec, rules: [{ matches, backendRefs: [backendOf(exposed)] }] },
-  };
-}
-
 /** The Services, Ingresses and routes that lead to the driver from outside. */
-export function renderExternalAccess({ spec, labels }: DriverRenderInput): KubeObject[] {
-  const { driverServiceIngressList = [], driverHttpRouteList = [], driverGrpcRouteList = [] } = spec;
-  const services = [...driverServiceIngressList, ...driverHttpRouteList, ...driverGrpcRouteList].map(
-    ({ serviceMetadata, serviceSpec }) =>
-      child(SERVICES, serviceMetadata, labels, {
-        spec: { ...serviceSpec, selector: unlessEmpty(serviceSpec.selector ?? {}) ?? labels },
-      }),
+export function renderExternalAccess({ services, routes, labels }: DriverRenderInput): KubeObject[] {
+  const rendered = services.map(({ metadata, spec }) =>
+    child(SERVICES, metadata, labels, {
+      spec: { ...spec, selector: unlessEmpty(spec.selector ?? {}) ?? labels },
+    }),
   );
-  const ingresses = driverServiceIngressList.map((exposed) => {
-    const { ingressMetadata, ingressSpec } = exposed;
-    const { name, port } = backendOf(exposed);
-    const path = {
-      path: '/',
-      pathType: 'ImplementationSpecific',
-      backend: { service: { name, port: { number: port } } },
-    };
-    const isComplete = ingressSpec?.rules?.length || ingressSpec?.defaultBackend;
-    return child(INGRESSES, ingressMetadata, labels, {
-      spec: isComplete ? ingressSpec : { ...ingressSpec, rules: [{ http: { paths: [path] } }] },
-    });
-  });
-  const everyPath = [{ path: { type: 'PathPrefix', value: '/' } }];
   return [
-    // Two entries may share a Service, if they describe it alike.
-    ...new Map(services.map((service) => [digest(service, 16), service])).values(),
-    ...ingresses,
-    ...driverHttpRouteList.map((each) =>
-      child(HTTP_ROUTES, each.httpRouteMetadata, labels, routeOf(each, each.httpRouteSpec, everyPath)),
-    ),
-    ...driverGrpcRouteList.map((each) =>
-      child(GRPC_ROUTES, each.grpcRouteMetadata, labels, routeOf(each, each.grpcRouteSpec)),
-    ),
+    // Two routes may share a Service, if they describe it alike.
+    ...new Map(rendered.map((service) => [digest(service, 16), service])).values(),
+    ...routes.map(({ resource, metadata, spec }) => child(resource, metadata, labels, { spec })),
   ];
 }

@@ -1,5 +1,5 @@
+// The driver's `spark.properties`: the user's, with what spark-submit would add.
 import { isOn, itemsOf, K8S, verbatimIn, type Conf } from '../model/conf.ts';
-import { APPLICATION_LABEL, OPERATOR_LABELS } from '../model/names.ts';
 import type { DriverRenderInput } from './render-input.ts';
 import { driverHeapOf, overheadFactorOf } from './sizing.ts';
 
@@ -18,12 +18,12 @@ const masterOf = (conf: Conf): string =>
 
 const isOnKubernetes = (conf: Conf): boolean => !/^(spark:|local|yarn)/.test(masterOf(conf));
 
-function defaultsOf({ conf, name, spec }: DriverRenderInput): Conf {
-  const isKept = !isDynamic(conf) && spec.applicationTolerations.restartConfig.restartPolicy === 'Never';
+function defaultsOf({ conf, owner, restartPolicy }: DriverRenderInput): Conf {
+  const isKept = !isDynamic(conf) && restartPolicy.when === 'never';
   // Only on Kubernetes does Spark make up the secret that authentication needs.
   const secured = isOnKubernetes(conf) ? 'true' : undefined;
   return {
-    'spark.app.name': name,
+    'spark.app.name': owner.metadata.name,
     'spark.authenticate': secured,
     'spark.io.encryption.enabled': secured,
     [`${K8S}.driver.annotateExitException`]: 'true',
@@ -34,19 +34,19 @@ function defaultsOf({ conf, name, spec }: DriverRenderInput): Conf {
 
 /** The driver's `spark.properties`, before the features add to it. */
 export function driverProperties(input: DriverRenderInput): Conf {
-  const { conf, spec, main, name, namespace, id } = input;
+  const { conf, rawConf, main, naming, namespace, id } = input;
   const adding = (key: string, uris: string[]): Conf => ({
     [key]: [...new Set([...uris, ...itemsOf(conf[key])])].join(',') || undefined,
   });
-  const labels = Object.entries({ ...OPERATOR_LABELS, [APPLICATION_LABEL]: name }).flatMap(([key, value]) =>
+  const labels = Object.entries({ ...naming.labels, ...naming.selector }).flatMap(([key, value]) =>
     ['driver', 'driver.service', 'executor'].map((whose) => [`${K8S}.${whose}.label.${key}`, value] as const),
   );
   return {
     ...defaultsOf(input),
     ...conf,
-    ...verbatimIn(spec),
-    ...adding('spark.jars', itemsOf(spec.jars)),
-    ...adding('spark.files', itemsOf(spec.files)),
+    ...verbatimIn(rawConf),
+    ...adding('spark.jars', main.jars),
+    ...adding('spark.files', main.files),
     ...adding('spark.submit.pyFiles', main.pyFiles),
     ...Object.fromEntries(labels),
     'spark.master': masterOf(conf),

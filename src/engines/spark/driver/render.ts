@@ -4,7 +4,7 @@ import { expandingOnly, literally } from '../../../schema/expansion.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import { CONFIG_MAPS, PODS } from '../../../kube/resources.ts';
-import type { SparkApplication } from '../model/application.ts';
+import type { SparkApplicationModel } from '../model/application.ts';
 import { K8S, mapUnder, pullSecretsOf, under, verbatimIn, type Conf } from '../model/conf.ts';
 import {
   ATTEMPT_ANNOTATION,
@@ -14,8 +14,14 @@ import {
   SPEC_ANNOTATION,
 } from '../model/names.ts';
 import { child, withoutPrivilegeEscalation, gracePeriodOf, unlessEmpty } from '../model/objects.ts';
-import { DRIVER_ENV, isSecretConf, PROPERTIES_FILE, type SecretValues } from '../model/secret-conf.ts';
-import { hasSecrets, specDigestOf, withTemplateSecretsMoved } from '../model/spec-digest.ts';
+import {
+  DRIVER_ENV,
+  hasSecretConf,
+  isSecretConf,
+  PROPERTIES_FILE,
+  type SecretValues,
+} from '../model/secret-conf.ts';
+import { hasTemplateSecrets, moveSecrets } from '../model/secret-templates.ts';
 import {
   buildRenderInput,
   metadataUnder,
@@ -34,7 +40,7 @@ interface Driver {
   pod: KubeObject & { spec: IPodSpec };
   /** What the pod mounts, and what leads to it. */
   driverResources: KubeObject[];
-  /** Made if they are missing, but never owned. */
+  /** Claims that the user has named. They are made if they are missing, but never owned. */
   namedClaims: KubeObject[];
 }
 
@@ -47,7 +53,7 @@ const variablesIn =
     Boolean(container.envFrom?.length) || env.some((each) => each.name === name);
 
 function renderEnv(input: DriverRenderInput, features: FeatureOutput[]): IEnvVar[] {
-  const { spec, conf, id, main, container } = input;
+  const { rawConf, conf, id, main, container } = input;
   const secret = input.secrets?.secret;
   const python = conf['spark.pyspark.python'];
   const interpreters = {
@@ -67,21 +73,21 @@ function renderEnv(input: DriverRenderInput, features: FeatureOutput[]): IEnvVar
   ];
   const isVariable = variablesIn(input, env);
   const escape = expandingOnly({ ...container, env });
-  // Last, so that they can refer to the others.
-  for (const [name, value] of under(verbatimIn(spec), `${K8S}.driverEnv`)) {
+  // The user's variables come last, so that they can refer to the others.
+  for (const [name, value] of under(verbatimIn(rawConf), `${K8S}.driverEnv`)) {
     if (!secret || !isSecretConf(DRIVER_ENV + name, value)) env.push({ name, value: escape(value) });
     else if (hasReferences(value, isVariable)) {
       const { text, variables } = secret.conceal(value, isVariable);
       env.push(...variables, { name, value: text });
     } else env.push(secret.variable(name, value));
   }
-  // A template that sets SPARK_USER means it.
+  // A SPARK_USER of the user's own replaces ours.
   const hasUser = env.filter(({ name }) => name === 'SPARK_USER').length > 1;
   return hasUser ? env.toSpliced(container.env?.length ?? 0, 1) : env;
 }
 
 function renderContainer(input: DriverRenderInput, features: FeatureOutput[]): IContainer {
-  const { conf, spec, main, container } = input;
+  const { conf, main, container } = input;
   const env = renderEnv(input, features);
   const login = hasPassword(main.resource)
     ? input.secrets?.secret.conceal(main.resource, variablesIn(input, env))
@@ -89,12 +95,12 @@ function renderContainer(input: DriverRenderInput, features: FeatureOutput[]): I
   env.push(...(login?.variables ?? []));
   const args = [
     'driver',
-    ...(spec.proxyUser ? ['--proxy-user', spec.proxyUser] : []),
+    ...(main.proxyUser ? ['--proxy-user', main.proxyUser] : []),
     '--properties-file',
     `${CONF_DIRECTORY}/${PROPERTIES_FILE}`,
     ...(main.mainClass ? ['--class', main.mainClass] : []),
     login?.text ?? main.resource,
-    ...(spec.driverArgs ?? []),
+    ...main.args,
   ];
   const ports = portsOf(conf).map(({ name, port }) => ({
     name,
@@ -125,12 +131,12 @@ function renderContainer(input: DriverRenderInput, features: FeatureOutput[]): I
 
 function renderPod(input: DriverRenderInput, features: FeatureOutput[]): Driver['pod'] {
   const { conf, id, labels, attempt, sidecars, secrets } = input;
-  const { metadata, spec: template = {} } = input.spec.driverSpec?.podTemplateSpec ?? {};
+  const { metadata, spec: template = {} } = input.podTemplates.driver ?? {};
   const annotations = {
     ...metadata?.annotations,
     ...metadataUnder(conf, `${K8S}.driver.annotation`, id),
     [ATTEMPT_ANNOTATION]: String(attempt),
-    [SPEC_ANNOTATION]: specDigestOf(secrets?.writtenSpec ?? input.spec),
+    [SPEC_ANNOTATION]: input.digests().public,
     ...(secrets && { [CONF_SECRET_ANNOTATION]: secrets.secret.name }),
   };
   const spec: IPodSpec = {
@@ -171,7 +177,7 @@ function assemble(input: DriverRenderInput): Driver {
   const features = runFeatureSteps(input);
   // The pod adds to the Secret, so it comes before the objects of the conf directory.
   const pod = renderPod(input, [...features, mountConfDirectory(input, features)]);
-  const own = (input.spec.configMapSpecs ?? []).map(({ data, ...metadata }) =>
+  const own = input.configMaps.map(({ metadata, data }) =>
     child(CONFIG_MAPS, metadata, input.labels, { data }),
   );
   return {
@@ -186,18 +192,32 @@ function assemble(input: DriverRenderInput): Driver {
   };
 }
 
-/** The present attempt's objects. Of them, only the Secret depends on `values`. */
-export function renderDriver(application: SparkApplication, values?: SecretValues): Driver {
-  const written = buildRenderInput(application);
-  if (!hasSecrets(written.spec)) return assemble(written);
-  const secret = new DriverSecret(written.id, written.spec.sparkConfFrom, values);
-  const moved = withTemplateSecretsMoved(written.spec, secret.name);
-  Object.assign(secret.texts, moved.values);
-  const input = buildRenderInput({ ...application, spec: moved.spec });
+/** Whether the application's attempts need a Secret. */
+export const hasSecrets = (application: SparkApplicationModel): boolean =>
+  hasSecretConf(application) ||
+  application.rawUris.some((uris = '') => hasPassword(uris)) ||
+  Object.values(application.podTemplates).some(hasTemplateSecrets);
+
+/** One attempt's objects. Of them, only the Secret depends on `values`. */
+export function renderDriver(
+  application: SparkApplicationModel,
+  attempt: number,
+  values?: SecretValues,
+): Driver {
+  const written = buildRenderInput(application, attempt);
+  if (!hasSecrets(application)) return assemble(written);
+  const secret = new DriverSecret(written.id, application.confFromSecrets, values);
+  const podTemplates = { ...application.podTemplates };
+  for (const role of ['driver', 'executor'] as const) {
+    const moved = moveSecrets(podTemplates[role], role, secret.name);
+    podTemplates[role] = moved.template;
+    Object.assign(secret.texts, moved.values);
+  }
+  const input = buildRenderInput({ ...application, podTemplates }, attempt);
   const executors = moveExecutorSecrets(input, secret, SECRETS_DIRECTORY);
-  return assemble({ ...input, secrets: { secret, executors, writtenSpec: written.spec } });
+  return assemble({ ...input, secrets: { secret, executors } });
 }
 
 /** The objects of a driver that an earlier release made, with its secrets in ConfigMaps and in the pod. */
-export const renderPlaintextDriver = (application: SparkApplication): Driver =>
-  assemble(buildRenderInput(application));
+export const renderPlaintextDriver = (application: SparkApplicationModel, attempt: number): Driver =>
+  assemble(buildRenderInput(application, attempt));

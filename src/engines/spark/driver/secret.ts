@@ -3,7 +3,7 @@ import type { IEnvVar } from 'kubernetes-models/v1';
 import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
 import type { SecretValues } from '../model/secret-conf.ts';
 
-/** The keys that hold the values of `sparkConfFrom` start with this. */
+/** The keys that hold the values of `confFromSecrets` start with this. */
 export const COPIED_KEY_PREFIX = 'from-';
 
 export const secretNameOf = (id: string): string => `${id}-spark-drv-secret`;
@@ -11,7 +11,7 @@ export const secretNameOf = (id: string): string => `${id}-spark-drv-secret`;
 /** A text in which variables stand for the secret parts. */
 export interface Concealed {
   text: string;
-  /** They must be defined before the text is expanded. */
+  /** The variables, which must be defined before the text is expanded. */
   variables: IEnvVar[];
 }
 
@@ -51,7 +51,7 @@ export class DriverSecret {
       this.texts[COPIED_KEY_PREFIX + index] = values[name] ?? '';
   }
 
-  /** The variables that `sparkConfFrom` sets with keys that have this prefix. */
+  /** The variables that `confFromSecrets` sets with keys that have this prefix. */
   variablesUnder(prefix: string): IEnvVar[] {
     return this.#settings.flatMap(({ name }, index) =>
       name.startsWith(prefix) ? this.#variableAt(name.slice(prefix.length), COPIED_KEY_PREFIX + index) : [],
@@ -64,7 +64,7 @@ export class DriverSecret {
     return this.#variableAt(name, key);
   }
 
-  /** References stay, and so do Spark's `{{APP_ID}}` and `{{EXECUTOR_ID}}` where it fills them in. */
+  /** Moves a text's literal parts into the Secret. References stay, and so do Spark's `{{APP_ID}}` and `{{EXECUTOR_ID}}` where it fills them in. */
   conceal(text: string, isVariable: IsVariable, { hasPlaceholders = false } = {}): Concealed {
     const variables: IEnvVar[] = [];
     const parts = partsOf(text, isVariable, hasPlaceholders).map((part, index) => {

@@ -1,6 +1,7 @@
+// The memory, CPU and devices of a driver or an executor, worked out as Spark does.
 import type { IResourceRequirements } from 'kubernetes-models/v1';
+import type { MainApplication } from '../model/application.ts';
 import { isOn, K8S, mibOf, under, type Conf } from '../model/conf.ts';
-import type { MainApplication } from './main-application.ts';
 
 /** Python and R do their work outside the heap. Executors inherit this factor. */
 export function overheadFactorOf(conf: Conf, { type }: MainApplication): string {
@@ -22,7 +23,7 @@ function memoryMibOf(conf: Conf, role: 'driver' | 'executor', main: MainApplicat
     size(`${role}.memoryOverhead`) ??
     Math.max(Math.trunc(factor * heap), size(`${role}.minMemoryOverhead`) ?? 384);
   if (role === 'driver') return heap + overhead;
-  // Unlike the other sizes, a bare one is in bytes.
+  // A bare number is in bytes for the off-heap size, and in MiB for the others.
   const offHeap = isOn(conf['spark.memory.offHeap.enabled']) && conf['spark.memory.offHeap.size'];
   const python = main.type === 'python' && size('executor.pyspark.memory');
   return heap + overhead + ((offHeap && mibOf(offHeap.replace(/\d$/, '$&b'))) || 0) + (python || 0);

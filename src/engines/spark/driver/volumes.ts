@@ -13,9 +13,9 @@ const SCRATCH = 'spark-local-dir-';
 export interface VolumeKeys {
   type: string;
   name: string;
-  /** Of all its keys. */
+  /** What all of the volume's keys start with. */
   prefix: string;
-  /** By the rest of the key, such as `mount.path`. */
+  /** The values, by the rest of the key, such as `mount.path`. */
   settings: Conf;
 }
 
@@ -75,7 +75,7 @@ export function configuredVolumes({ conf, id, labels }: DriverRenderInput): Feat
     const resources = { requests: { storage: sizeLimit } };
     const body = { spec: { storageClassName: storageClass, accessModes: [accessMode], resources } };
     if (claimName.includes(ON_DEMAND)) result.objects.push(child(VOLUME_CLAIMS, metadata, labels, body));
-    // Without the attempt's labels, by which a driver that stops finds claims to delete.
+    // A named claim lacks the attempt's labels, since a driver that stops deletes the claims that have them.
     else result.namedClaims.push(child(VOLUME_CLAIMS, metadata, {}, body));
   }
   return result;

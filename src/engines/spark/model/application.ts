@@ -1,139 +1,107 @@
+// A Spark application as the engine sees it, whichever API described it, and what an API supplies for that.
+import type { IServiceSpec } from 'kubernetes-models/v1';
 import type { CommonStatus } from '../../../schema/conditions.ts';
-import { embedded, type PodTemplate } from '../../../schema/embedded.ts';
-import type { KubeObject, Resource } from '../../../schema/object.ts';
-import {
-  choice,
-  defaulted,
-  integer,
-  list,
-  object,
-  refused,
-  required,
-  text,
-  textList,
-  textMap,
-  type Field,
-  type Infer,
-} from '../../../schema/builders.ts';
-import { childMetadataFields, commonSpecFields, historyFields, opaque } from './fields.ts';
-import type { History } from './history.ts';
-import { GROUP } from './names.ts';
-import { STATES, type State } from './states.ts';
-import { tolerationsSchema } from './tolerations.ts';
+import type { PodTemplate } from '../../../schema/embedded.ts';
+import type { FieldPath } from '../../../schema/finding.ts';
+import type { Resource } from '../../../schema/object.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
+import type { ChildMetadata } from './objects.ts';
+import type { PhaseNames, SparkApplicationState } from './state.ts';
+import type { SparkFieldPaths, SparkModel, SparkNaming } from './workload.ts';
 
-export const SPARK_APPLICATIONS: Resource = {
-  apiVersion: `${GROUP}/v1`,
-  kind: 'SparkApplication',
-  plural: 'sparkapplications',
-};
+export type ApplicationRole = 'driver' | 'executor';
 
-const podsOf = (who: string): Field<{ podTemplateSpec?: PodTemplate }> =>
-  object(`Settings of ${who} that sparkConf has no key for.`, {
-    podTemplateSpec: embedded('PodTemplateSpec', 'The pod to start from. sparkConf is laid over it.'),
-  });
-
-const named = required(
-  object('The name, labels and annotations.', {
-    ...childMetadataFields,
-    name: required(text('Its name.', { minLength: 1, form: 'name' })),
-  }),
-);
-
-const service = {
-  serviceMetadata: named,
-  serviceSpec: required(embedded('ServiceSpec', 'With no selector, it selects the driver.')),
-};
-
-const routeSpec = object("The route's spec.", {
-  parentRefs: list(
-    'The gateways to attach to. At least one is needed.',
-    object('A gateway.', {
-      group: text("The parent's API group."),
-      kind: text("The parent's kind."),
-      namespace: text("The parent's namespace."),
-      name: required(text("The parent's name.")),
-      sectionName: text('One of its listeners.'),
-      port: integer('One of its ports.'),
-    }),
-  ),
-  hostnames: textList('The hosts to match.'),
-  rules: list("With none, everything goes to the Service's first port.", opaque('Passed on as it is.')),
-});
-
-const CHILDREN = { limit: 100 };
-
-export const applicationSpecSchema = object('What to run.', {
-  ...commonSpecFields,
-  mainClass: text("The class to run. Without it, the jar's Main-Class."),
-  jars: text("URIs, with commas between. The first is the application's jar."),
-  pyFiles: text('URIs, with commas between. The first is the script to run.'),
-  sparkRFiles: text('The URI of an R script to run.'),
-  files: text('URIs, with commas between, that are added to spark.files.'),
-  driverArgs: textList("The application's arguments. $(NAME) expands if the driver has that variable."),
-  proxyUser: text('The Hadoop user to act as.'),
-  deploymentMode: refused(
-    defaulted(choice('Where the driver runs.', ['ClusterMode', 'ClientMode']), 'ClusterMode'),
-    'the driver always runs in a pod of its own; use ClusterMode',
-  ),
-  driverSpec: podsOf('the driver'),
-  executorSpec: podsOf('executors'),
-  configMapSpecs: list(
-    'ConfigMaps that are made for each attempt. Mount them through a pod template.',
-    object('A ConfigMap.', {
-      name: required(text('Its name.', { minLength: 1, form: 'name' })),
-      labels: textMap('Its labels.'),
-      annotations: textMap('Its annotations.'),
-      data: textMap('Its files.', { form: 'files' }),
-    }),
-    CHILDREN,
-  ),
-  driverServiceIngressList: list(
-    'Ways to the driver through an Ingress.',
-    object('A Service and an Ingress.', {
-      ...service,
-      ingressMetadata: named,
-      ingressSpec: embedded('IngressSpec', "With no rules, every path goes to the Service's first port."),
-    }),
-    CHILDREN,
-  ),
-  driverHttpRouteList: list(
-    'Ways to the driver through an HTTPRoute of the Gateway API.',
-    object('A Service and a route.', { ...service, httpRouteMetadata: named, httpRouteSpec: routeSpec }),
-    CHILDREN,
-  ),
-  driverGrpcRouteList: list(
-    'Ways to the driver through a GRPCRoute of the Gateway API.',
-    object('A Service and a route.', { ...service, grpcRouteMetadata: named, grpcRouteSpec: routeSpec }),
-    CHILDREN,
-  ),
-  applicationTolerations: defaulted(tolerationsSchema, {}),
-});
-
-const driverRecord = object("The present attempt's driver. No other pod is ever started for the attempt.", {
-  podName: text("The pod's name."),
-  uid: text("The pod's UID."),
-  specDigest: text('Of the spec that it was made from. Absent if another operator made it.'),
-});
-
-export const applicationSchema = object(
-  'A Spark application: a driver, and the executors that it asks for.',
-  {
-    spec: required(applicationSpecSchema),
-    status: object('What the operator has seen and done.', {
-      ...historyFields(STATES),
-      driver: driverRecord,
-    }),
-  },
-);
-
-export type ApplicationSpec = Infer<typeof applicationSpecSchema>;
-export type RouteSpec = Infer<typeof routeSpec>;
-
-export interface ApplicationStatus extends CommonStatus, History<State> {
-  driver?: Infer<typeof driverRecord>;
+/** What the driver runs, in the terms of spark-submit's command line. */
+export interface MainApplication {
+  type: 'java' | 'python' | 'r';
+  /** The URI of the jar or the script. */
+  resource: string;
+  mainClass?: string;
+  args: string[];
+  jars: string[];
+  files: string[];
+  /** Python files besides the script. */
+  pyFiles: string[];
+  proxyUser?: string;
 }
 
-export interface SparkApplication extends KubeObject {
-  spec: ApplicationSpec;
-  status?: ApplicationStatus;
+export interface SparkRestartPolicy {
+  when: 'never' | 'always' | 'onFailure' | 'onInfrastructureFailure';
+  maxRestarts: number;
+  /** The most restarts after failures in a row. */
+  maxFailures: number;
+  /** If set, it replaces `maxFailures` for attempts that the API server rejected. */
+  maxRejections?: number;
+  /** The wait before the next attempt, by how the last one ended. */
+  backoffMs: Record<'succeeded' | 'failed' | 'rejected', number>;
+  /** A driver that lasts this long resets the counts. */
+  resetAfterMs: number;
+}
+
+export type StartTimeout = 'driverStart' | 'driverReady' | 'executorStart';
+
+export interface ApplicationFieldPaths extends SparkFieldPaths {
+  args: FieldPath;
+  /** The field that holds each role's settings, and the pod template within it. */
+  roles: Record<ApplicationRole, FieldPath>;
+  podTemplates: Record<ApplicationRole, FieldPath>;
+  configMaps: FieldPath;
+  restartPolicy: FieldPath;
+  timeouts: Record<StartTimeout, FieldPath>;
+  forceDeletion: FieldPath;
+}
+
+/** Digests of the part of the spec that only a new driver can apply. */
+export interface SpecDigests {
+  /** Leaves secret values out, since a reader of the digest could test guesses against it. */
+  public: string;
+  /** Covers secret values too, so only the attempt's Secret may hold it. */
+  whole: string;
+}
+
+/** A time or a count that has no limit is `Infinity`. */
+export interface SparkApplicationModel extends SparkModel {
+  /** `appId` gives Spark's application id. An attempt's children are named after it, as spark-submit names them. */
+  naming: SparkNaming & { appId: (attempt: number) => string };
+  fields: ApplicationFieldPaths;
+  main: MainApplication;
+  /** The fields that `main` has its URIs from, as written. A URI may hold a password. */
+  rawUris: (string | undefined)[];
+  podTemplates: Partial<Record<ApplicationRole, PodTemplate>>;
+  /** Made for each attempt. Another's ConfigMap with the same name and data is used in place of one. */
+  configMaps: { metadata: ChildMetadata; data?: Record<string, string> }[];
+  /** The Services that open the driver to the outside. With no selector, a Service selects the driver. */
+  services: { metadata: ChildMetadata; spec: IServiceSpec }[];
+  /** The Ingresses and routes that lead to those Services. */
+  routes: {
+    resource: Resource;
+    metadata: ChildMetadata;
+    spec: object;
+    tlsSecrets?: (string | undefined)[];
+  }[];
+  restartPolicy: SparkRestartPolicy;
+  timeoutsMs: Record<StartTimeout, number>;
+  /** How many ready executors end the start-up, are enough, and are all. With `initial` 0, none are counted. */
+  executorThresholds: Record<'initial' | 'min' | 'max', number | bigint>;
+  /** When a deleted pod that has not stopped is deleted by force. `caveat` ends the advice to turn this on. */
+  forceDeletion: { afterMs: number; caveat?: string };
+  /** When and how long the last attempt's children are kept, and how long the resource itself is. */
+  retention: { when: 'never' | 'always' | 'onFailure'; keepMs: number; ttlMs: number };
+  /** A function, since most passes need no digest. */
+  digests: () => SpecDigests;
+}
+
+/** One API's kind of Spark application. */
+export interface SparkApplicationAdapter<T extends SparkModel['owner'] = SparkModel['owner']> {
+  definition: ResourceDefinition<T>;
+  /** The label that has the application's name, on its pods and its other children. */
+  nameLabel: string;
+
+  phaseNames: PhaseNames;
+
+  /** Fills the defaults, so the resource may be as it is stored. */
+  toModel(resource: T): SparkApplicationModel;
+  readState(resource: T): SparkApplicationState;
+  /** The resource's status with this state in it. What the state has no place for is kept. */
+  toStatus(resource: T, state: SparkApplicationState): CommonStatus;
 }

@@ -1,100 +1,57 @@
+// A standalone Spark cluster as the engine sees it, whichever API described it, and what an API supplies for that.
+import type { IServiceSpec } from 'kubernetes-models/v1';
 import type { CommonStatus } from '../../../schema/conditions.ts';
-import { embedded } from '../../../schema/embedded.ts';
-import type { KubeObject, Resource } from '../../../schema/object.ts';
-import {
-  ignored,
-  integer,
-  object,
-  required,
-  text,
-  type Field,
-  type Infer,
-} from '../../../schema/builders.ts';
-import { MAX_REPLICAS } from '../../../manifests/limits.ts';
-import { childMetadataFields, commonSpecFields, historyFields } from './fields.ts';
-import type { History } from './history.ts';
-import { GROUP } from './names.ts';
-
-export const SPARK_CLUSTERS: Resource = {
-  apiVersion: `${GROUP}/v1`,
-  kind: 'SparkCluster',
-  plural: 'sparkclusters',
-};
+import type { EmbeddedTypes, PodTemplate } from '../../../schema/embedded.ts';
+import type { FieldPath } from '../../../schema/finding.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
+import type { ChildAction } from '../../../runtime/children/child-plan.ts';
+import type { ChildMetadata } from './objects.ts';
+import type { SparkFieldPaths, SparkModel, SparkNaming } from './workload.ts';
 
 export const ROLES = ['master', 'worker'] as const;
-export type Role = (typeof ROLES)[number];
+export type StandaloneRole = (typeof ROLES)[number];
 
-/** The last two are the Apache operator's, for a cluster that it could not create. */
-const CLUSTER_STATES = ['Submitted', 'RunningHealthy', 'SchedulingFailure', 'Failed'] as const;
-
-const childMetadata = object('The labels and annotations.', {
-  ...childMetadataFields,
-  name: ignored(text('Its name.'), 'children are named after the cluster'),
-});
-
-const roleFields = {
-  statefulSetMetadata: childMetadata,
-  statefulSetSpec: embedded(
-    'StatefulSetSpec',
-    'The StatefulSet to start from. Its container named master or worker runs Spark.',
-  ),
-  serviceMetadata: childMetadata,
-  serviceSpec: embedded('ServiceSpec', 'The Service to start from. With no type, it is headless.'),
-};
-
-const workers = (description: string, limit?: number): Field<number, true> =>
-  required(integer(description, { minimum: 0, limit }));
-
-export const clusterSpecSchema = object('The cluster to run.', {
-  ...commonSpecFields,
-  clusterTolerations: required(
-    object('The size of the cluster.', {
-      instanceConfig: required(
-        object('If minWorkers is below maxWorkers, an autoscaler chooses between them.', {
-          initWorkers: workers(
-            'How many workers there are; with an autoscaler, only at first.',
-            MAX_REPLICAS,
-          ),
-          minWorkers: workers(
-            'The fewest. From 1, a disruption budget keeps one worker running.',
-            MAX_REPLICAS,
-          ),
-          maxWorkers: workers('The most.'),
-        }),
-      ),
-    }),
-  ),
-  masterSpec: object('The master.', roleFields),
-  workerSpec: object('The workers.', {
-    ...roleFields,
-    horizontalPodAutoscalerSpec: embedded(
-      'HorizontalPodAutoscalerSpec',
-      "The autoscaler's metrics and behaviour.",
-    ),
-  }),
-});
-
-const workerCounts = object('The workers.', {
-  wanted: integer('How many there should be.'),
-  registered: integer('How many the master counts as alive.'),
-});
-
-export const clusterSchema = object('A standalone Spark cluster: a master and its workers.', {
-  spec: required(clusterSpecSchema),
-  status: object('What the operator has seen.', { ...historyFields(CLUSTER_STATES), workers: workerCounts }),
-});
-
-export type ClusterSpec = Infer<typeof clusterSpecSchema>;
-
-export interface ClusterStatus extends CommonStatus, History<(typeof CLUSTER_STATES)[number]> {
-  workers?: Infer<typeof workerCounts>;
+/** What the user gives for the master or the workers. The engine lays its own settings over it. */
+interface RoleModel {
+  podTemplate?: PodTemplate;
+  statefulSet: { metadata: ChildMetadata; spec: Omit<EmbeddedTypes['StatefulSetSpec'], 'template'> };
+  service: { metadata: ChildMetadata; spec: IServiceSpec };
 }
 
-export interface SparkCluster extends KubeObject {
-  spec: ClusterSpec;
-  status?: ClusterStatus;
+export interface SparkClusterModel extends SparkModel {
+  /** `conf` names both the ConfigMap and the Secret that hold the properties. */
+  naming: SparkNaming & Record<'conf' | 'workerPolicy' | 'autoscaler' | 'disruptionBudget', string>;
+  fields: SparkFieldPaths & { roles: Record<StandaloneRole, FieldPath> };
+  roles: Record<StandaloneRole, RoleModel>;
+  workers: { initial: number; min: number; max: number };
+  /** The metrics and behaviour of the workers' autoscaler, if it has one. */
+  autoscalerSpec?: EmbeddedTypes['HorizontalPodAutoscalerSpec'];
 }
 
-export function isAutoscaled({ clusterTolerations: { instanceConfig } }: ClusterSpec): boolean {
-  return instanceConfig.minWorkers < instanceConfig.maxWorkers;
+export const isAutoscaled = ({ workers }: SparkClusterModel): boolean => workers.min < workers.max;
+
+export interface SparkClusterState {
+  /** Running once all of its workers have registered for the first time. */
+  phase: 'submitted' | 'running';
+  workers: { wanted: number; registered: number };
+}
+
+/** One API's kind of standalone Spark cluster. */
+export interface SparkClusterAdapter<T extends SparkModel['owner'] = SparkModel['owner']> {
+  definition: ResourceDefinition<T>;
+  /** The label that has the cluster's name, on its pods and its other children. */
+  nameLabel: string;
+
+  /** Fills the defaults, so the resource may be as it is stored. */
+  toModel(resource: T): SparkClusterModel;
+  readState(resource: T): SparkClusterState;
+  /** The resource's status with this state in it. What the state has no place for is kept. */
+  toStatus(resource: T, state: SparkClusterState, now: number): CommonStatus;
+  adoption?: {
+    /** Whether another operator was the last to run the cluster. */
+    isNeeded(resource: T): boolean;
+    /** The writes that make that operator's children ours. `found` all have the cluster's `nameLabel`. */
+    plan(cluster: SparkClusterModel, found: KubeObject[]): ChildAction[];
+  };
 }

@@ -1,14 +1,12 @@
-// Checks on `sparkConf` that both kinds need. No message quotes a value, since any may be a secret.
-import type { FieldPath, Finding } from '../../../schema/finding.ts';
-import type { KubeObject } from '../../../schema/object.ts';
+// The checks of Spark's properties that applications and clusters share. No message quotes a value, since any may be a secret.
+import type { Finding } from '../../../schema/finding.ts';
 import { invalid, unused } from '../../../schema/spec-findings.ts';
 import { STRING_FORMATS, type TextRule } from '../../../manifests/string-formats.ts';
 import { formatCount, MAX_LIST_OF_MAPS } from '../../../manifests/limits.ts';
 import { checkLabels } from '../../../manifests/metadata.ts';
-import { itemsOf, K8S, type Conf, type Configured } from './conf.ts';
-import { SENTINEL_LABEL, VERSION_LABEL } from './names.ts';
-
-export const atKey = (key: string): FieldPath => ['sparkConf', key];
+import { itemsOf, K8S, type Conf } from './conf.ts';
+import { VERSION_LABEL } from './names.ts';
+import type { SparkFieldPaths, SparkModel } from './workload.ts';
 
 /** What the value of each of these keys must be, if it is set. */
 export interface ValueRule {
@@ -36,7 +34,7 @@ const formRule = ({ accepts, message }: TextRule, keys: string[]): ValueRule => 
   must: message.replace(/^must be /, ''),
 });
 
-/** Each item becomes a part of a pod. */
+/** A list is limited, since each of its items becomes a part of a pod. */
 export const listRule = (key: string): ValueRule => ({
   keys: [key],
   accepts: (value) => itemsOf(value).length <= MAX_LIST_OF_MAPS,
@@ -49,26 +47,24 @@ const COMMON_RULES = [
   listRule(`${K8S}.container.image.pullSecrets`),
 ];
 
-export function checkConf(conf: Conf, rules: ValueRule[]): Finding[] {
+export function checkConf(
+  { conf, fields }: { conf: Conf; fields: SparkFieldPaths },
+  rules: ValueRule[],
+): Finding[] {
   return [
     ...Object.keys(conf)
       .filter((key) => !key.startsWith('spark.'))
-      .map((key) => unused(atKey(key), 'Spark reads only the keys that start with "spark."')),
+      .map((key) => unused(fields.property(key), 'Spark reads only the keys that start with "spark."')),
     ...[...COMMON_RULES, ...rules].flatMap(({ keys, accepts, must }) =>
       keys
         .filter((key) => conf[key] !== undefined && !accepts(conf[key]))
-        .map((key) => invalid(atKey(key), `must be ${must}`)),
+        .map((key) => invalid(fields.property(key), `must be ${must}`)),
     ),
   ];
 }
 
-export function checkIdentity({ metadata, spec }: KubeObject & { spec: Configured }): Finding[] {
-  const findings = checkLabels({ [VERSION_LABEL]: spec.runtimeVersions.sparkVersion }, []).map(
-    ({ message }) => invalid(['runtimeVersions', 'sparkVersion'], `it becomes a label, so ${message}`),
+export function checkSparkVersion({ sparkVersion, fields }: SparkModel): Finding[] {
+  return checkLabels({ [VERSION_LABEL]: sparkVersion }, []).map(({ message }) =>
+    invalid(fields.sparkVersion, `it becomes a label, so ${message}`),
   );
-  if (metadata.labels?.[SENTINEL_LABEL] === 'true') {
-    const message = 'Spillway needs no sentinel, since /healthz covers its watches; delete this resource';
-    findings.push({ severity: 'refused', path: ['metadata', 'labels', SENTINEL_LABEL], message });
-  }
-  return findings;
 }

@@ -1,30 +1,14 @@
-// Reading `sparkConf` as Spark does.
+// Reads Spark's properties as Spark does.
 
-/** Spark's properties. Those that the operator reads have their values trimmed. */
+/** Spark's properties, by key. */
 export type Conf = Readonly<Record<string, string | undefined>>;
 
 export const K8S = 'spark.kubernetes';
 
-export interface Configured {
-  sparkConf?: Record<string, string>;
-  runtimeVersions: { sparkVersion: string };
-}
-
-export function confOf({ sparkConf = {}, runtimeVersions }: Configured): Record<string, string> {
+/** The properties that are only passed on. They stay untrimmed: a record delimiter may be nothing but a line end. */
+export function verbatimIn(rawConf: Record<string, string>): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(sparkConf).map(([key, value]) => [
-      key,
-      /^spark\.kubernetes\..*container\.image$/.test(key)
-        ? value.trim().replaceAll('{{SPARK_VERSION}}', () => runtimeVersions.sparkVersion)
-        : value.trim(),
-    ]),
-  );
-}
-
-/** What is only passed on, untrimmed: Spark keeps line ends, and a record delimiter is nothing else. */
-export function verbatimIn({ sparkConf = {} }: Configured): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(sparkConf).filter(
+    Object.entries(rawConf).filter(
       ([key]) => !key.startsWith(`${K8S}.`) || key.startsWith(`${K8S}.driverEnv.`),
     ),
   );
@@ -46,7 +30,7 @@ export function itemsOf(list: string | undefined): string[] {
 
 export const isOn = (value: string | undefined): boolean => value?.toLowerCase() === 'true';
 
-/** In MiB, which is also the unit of a bare number. Undefined if no Spark would take the text. */
+/** A size in MiB, which is also the unit of a bare number. Undefined if no Spark would take the text. */
 export function mibOf(size: string | undefined): number | undefined {
   const [, digits, unit = 'm'] = /^(\d{1,15})(b|[kmgtp]i?b?)?$/.exec(size?.toLowerCase() ?? '') ?? [];
   const mib = Math.floor(Number(digits) * 1024 ** ('bkmgtp'.indexOf(unit.charAt(0)) - 2));

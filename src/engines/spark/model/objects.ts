@@ -1,3 +1,4 @@
+// Builders for the Kubernetes objects that applications and clusters both have.
 import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
 import type { KubeObject, Labels, Resource } from '../../../schema/object.ts';
 
@@ -28,7 +29,7 @@ export function withoutPrivilegeEscalation<T extends Partial<IContainer>>(contai
     : { ...container, securityContext: { allowPrivilegeEscalation: false, ...securityContext } };
 }
 
-/** Never 0, with which any deletion is one by force: the pod object goes, though the pod may still run. */
+/** A pod's grace period is never 0, which makes any deletion one by force: the pod object goes, though the pod may still run. */
 export function gracePeriodOf({
   terminationGracePeriodSeconds: seconds,
 }: Pick<IPodSpec, 'terminationGracePeriodSeconds'> = {}): number | undefined {
@@ -40,7 +41,7 @@ export function unlessEmpty<T extends object>(collection: T): T | undefined {
   return Object.keys(collection).length > 0 ? collection : undefined;
 }
 
-/** What `spillway render` prints: the children in their namespace, without the Secret. */
+/** The children as `spillway render` prints them: in their namespace, and without the Secret. */
 export function forDisplay(owner: KubeObject, children: KubeObject[]): KubeObject[] {
   const { namespace } = owner.metadata;
   return children

@@ -1,8 +1,8 @@
 // Which of Spark's properties are secret, and the files of the Secret that holds them.
 import { formatProperties, scanProperties } from '../../../schema/java-properties.ts';
-import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
 import { isSecretSetting } from '../../../schema/secrets/secrets.ts';
 import { K8S } from './conf.ts';
+import type { SparkModel } from './workload.ts';
 
 export const PROPERTIES_FILE = 'spark.properties';
 export const OPTIONS_FILE = 'java-options';
@@ -10,19 +10,14 @@ export const DRIVER_ENV = `${K8S}.driverEnv.`;
 export const EXECUTOR_ENV = 'spark.executorEnv.';
 export const REDACTION_REGEX = 'spark.redaction.regex';
 
-export interface SecretConfigured {
-  sparkConf?: Record<string, string>;
-  sparkConfFrom?: SecretSetting[];
-}
-
-/** What `sparkConfFrom` names, by Spark's key. */
+/** The values of `confFromSecrets`, by Spark's key. */
 export type SecretValues = Readonly<Record<string, string>>;
 
-/** Whether a key describes pods. Such a key may name a Secret, but its value is none. */
+/** Whether a key describes pods. Such a key may name a Secret, but its value is no secret. */
 export const isPodKey = (key: string): boolean =>
   key.startsWith(`${K8S}.`) && !key.startsWith(DRIVER_ENV) && !key.endsWith('.oauthToken');
 
-/** A key file's path, and the kind of credential that Kerberos renews. */
+/** Keys whose values are no secrets: a key file's path, and the kind of credential that Kerberos renews. */
 const ONLY_SOUNDS_SECRET = /^spark\.(ssl\.(\w+\.)?privateKey|kerberos\.renewal\.credentials)$/;
 
 export const isSecretConf = (key: string, value: string): boolean =>
@@ -30,9 +25,8 @@ export const isSecretConf = (key: string, value: string): boolean =>
 
 const knownKeys = new WeakMap<object, string[]>();
 
-/** Judged once for each map, which is never changed. */
-export function secretKeysOf(conf: Record<string, string> | undefined): string[] {
-  if (!conf) return [];
+/** The answer is cached for each map, since no map is ever changed. */
+export function secretKeysOf(conf: Record<string, string>): string[] {
   const keys =
     knownKeys.get(conf) ??
     Object.entries(conf).flatMap(([key, value]) => (isSecretConf(key, value) ? key : []));
@@ -43,8 +37,8 @@ export function secretKeysOf(conf: Record<string, string> | undefined): string[]
 export const secretKeysInFile = (properties = ''): string[] =>
   scanProperties(properties).flatMap(({ key, value }) => (isSecretConf(key, value) ? key : []));
 
-export const hasSecretConf = ({ sparkConf, sparkConfFrom = [] }: SecretConfigured): boolean =>
-  sparkConfFrom.length > 0 || secretKeysOf(sparkConf).length > 0;
+export const hasSecretConf = ({ rawConf, confFromSecrets }: SparkModel): boolean =>
+  confFromSecrets.length > 0 || secretKeysOf(rawConf).length > 0;
 
 export function withoutSecrets(conf: Record<string, string>): Record<string, string> {
   const secret = new Set(secretKeysOf(conf));

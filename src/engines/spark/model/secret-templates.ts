@@ -5,7 +5,7 @@ import { isRecord } from '../../../schema/object.ts';
 import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 
 export interface MovedTemplate {
-  /** It refers to the Secret. If there was nothing to move, it is the template that was given. */
+  /** The template with references to the Secret, or the very one that was given if it had no secrets. */
   template: PodTemplate | undefined;
   /** What the Secret must hold, by keys that start with the role and a dot. */
   values: Record<string, string>;

@@ -1,20 +1,29 @@
 // What surrounds Spark's two reconcilers in `spillway plan`, and the words for what they did. Neither needs a
 // pod to start before it has carried out an edit, so these worlds stand still.
-import { withDefaults } from '../../../schema/defaults.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { asChildOf } from '../../../runtime/children/ownership.ts';
-import { counted, type Simulation, type Step, type World } from '../../../contracts/preview.ts';
-import type { Reconciler } from '../../../runtime/controller/reconciler.ts';
+import {
+  counted,
+  type Previewer,
+  type Simulation,
+  type Step,
+  type World,
+} from '../../../contracts/preview.ts';
 import type { ManagedObject } from '../../../runtime/status/status.ts';
 import type { Readiness } from '../../../schema/conditions.ts';
-import { isStatefulSet } from '../cluster/plan.ts';
+import { sparkApplicationReconciler } from '../application/reconciler.ts';
+import { sparkClusterReconciler } from '../cluster/reconciler.ts';
+import { isStatefulSet } from '../cluster/render.ts';
+import { renderDriver } from '../driver/render.ts';
+import type { SparkApplicationAdapter } from '../model/application.ts';
+import type { SparkClusterAdapter } from '../model/cluster.ts';
 import { ROLE_LABEL, SPEC_ANNOTATION } from '../model/names.ts';
-import { STATES } from '../model/states.ts';
+import { stageOf } from '../model/state.ts';
 import { isPod } from '../pod-state.ts';
 
-/** A stall whose reason is a state says how an attempt has ended, and refuses no edit. */
-function whyBlocked(readiness: Readiness): Readiness | undefined {
-  const isRefusal = readiness.type === 'Stalled' && !STATES.some((state) => state === readiness.reason);
+/** A stall whose reason is a phase's name says how an attempt has ended, and refuses no edit. */
+function whyBlocked(readiness: Readiness, phaseNames: string[] = []): Readiness | undefined {
+  const isRefusal = readiness.type === 'Stalled' && !phaseNames.includes(readiness.reason);
   return isRefusal || readiness.reason === 'Suspended' ? readiness : undefined;
 }
 
@@ -40,30 +49,33 @@ function clusterSteps(was: KubeObject[], is: KubeObject[]): Step[] {
   });
 }
 
-export function sparkClusterWorld<T extends ManagedObject>(reconciler: Reconciler<T>): World<T> {
+export function clusterPreviewer<T extends ManagedObject>(adapter: SparkClusterAdapter<T>): Previewer<T> {
   return {
-    reconciler,
-    describe: ({ children, last }) => ({
-      steps: clusterSteps(children.before, children.after),
-      blockedBy: whyBlocked(last.readiness),
+    definition: adapter.definition,
+    createWorld: () => ({
+      reconciler: sparkClusterReconciler(adapter),
+      describe: ({ children, last }) => ({
+        steps: clusterSteps(children.before, children.after),
+        blockedBy: whyBlocked(last.readiness),
+      }),
     }),
   };
 }
 
-/** `liveDriver` is the pod that status records, while its attempt is under way. */
-export function sparkApplicationWorld<T extends ManagedObject>(
+function applicationWorld<T extends ManagedObject>(
+  adapter: SparkApplicationAdapter<T>,
   simulation: Simulation<T>,
-  reconciler: Reconciler<T>,
-  liveDriver: (application: T) => { podName?: string; uid?: string } | undefined,
 ): World<T> {
   return {
-    reconciler,
+    reconciler: sparkApplicationReconciler(adapter, simulation.environment.client),
     seed() {
-      const { podName: name, uid } = liveDriver(simulation.resource()) ?? {};
-      const { definition } = reconciler;
-      const pod =
-        name && definition.render(withDefaults(definition.schema, simulation.resource())).find(isPod);
-      if (!name || !pod) return;
+      const {
+        attempt,
+        current,
+        driver: { podName: name, uid } = {},
+      } = adapter.readState(simulation.resource());
+      if (!name || stageOf(current) !== 'live') return;
+      const { pod } = renderDriver(adapter.toModel(simulation.resource()), attempt.number);
       const { metadata, ...rest } = asChildOf(simulation.resource(), pod);
       const running = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
       const spec = { ...pod.spec, schedulingGates: undefined };
@@ -80,9 +92,18 @@ export function sparkApplicationWorld<T extends ManagedObject>(
         steps: after.filter(isPod).some(isNew)
           ? [{ brief: 'start a driver', detail: 'Start a driver, from this spec' }]
           : [],
-        blockedBy: whyBlocked(last.readiness),
+        blockedBy: whyBlocked(last.readiness, Object.values(adapter.phaseNames)),
         notes: unapplied.map(({ message }) => message),
       };
     },
+  };
+}
+
+export function applicationPreviewer<T extends ManagedObject>(
+  adapter: SparkApplicationAdapter<T>,
+): Previewer<T> {
+  return {
+    definition: adapter.definition,
+    createWorld: (simulation) => applicationWorld(adapter, simulation),
   };
 }

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import { application, fromVault, merged, sparkCluster, textIn } from '../../../test/support/spark.ts';
-import { ENGINE_KINDS, INTERPRETERS } from '../../operator/kinds.ts';
-import { withDefaults } from '../../schema/defaults.ts';
 import { describeFinding, formatPath } from '../../schema/finding.ts';
 import { scanProperties } from '../../schema/java-properties.ts';
 import { admit } from '../../manifests/admit.ts';
-import { renderCluster } from './cluster/render.ts';
-import { renderDriver } from './driver/render.ts';
-import { applicationSchema } from './model/application.ts';
-import { isSecretConf } from './model/secret-conf.ts';
+import { renderCluster } from '../../engines/spark/cluster/render.ts';
+import { renderDriver } from '../../engines/spark/driver/render.ts';
+import { ENGINE_KINDS, INTERPRETERS } from '../../operator/kinds.ts';
+import { toApplicationModel } from './application/to-model.ts';
+import { toClusterModel } from './cluster/to-model.ts';
+import { isSecretConf } from '../../engines/spark/model/secret-conf.ts';
 
 const K = 'spark.kubernetes';
 const kindOf = ({ kind }: any) => ENGINE_KINDS.find(({ resource }) => resource.kind === kind)!;
@@ -20,10 +20,7 @@ const parsed = (text: string) =>
 
 /** An attempt as the kubelet and the driver see it. */
 function attemptOf(spec: object, values?: Record<string, string>) {
-  const { pod, driverResources } = renderDriver(
-    withDefaults(applicationSchema, application('pi', spec)),
-    values,
-  );
+  const { pod, driverResources } = renderDriver(toApplicationModel(application('pi', spec)), 0, values);
   const secret = driverResources.find(({ kind }) => kind === 'Secret');
   const files = Object.assign({}, ...driverResources.map((each: any) => (each === secret ? {} : each.data)));
   const template = JSON.parse(files['executor-pod.json'] ?? files['podspec-configmap-key']);
@@ -70,7 +67,9 @@ test.each([
 ])('only a Secret holds %s, or anything that depends on it', (key, value) => {
   const visible = (text: string) => {
     const spec = { sparkConf: { [key]: value.replace('CANARY', text) } };
-    const cluster = renderCluster(sparkCluster('c', spec)).filter(({ kind }) => kind !== 'Secret');
+    const cluster = renderCluster(toClusterModel(sparkCluster('c', spec))).filter(
+      ({ kind }) => kind !== 'Secret',
+    );
     return attemptOf(spec).visible + JSON.stringify(cluster);
   };
   expect(visible('CANARY-1')).toBe(visible('CANARY-22'));
@@ -107,7 +106,7 @@ test('render prints no Secret, and a spec without secrets has none', () => {
     );
   }
   expect(attemptOf({}).secret).toBeUndefined();
-  expect(renderCluster(sparkCluster('c')).map(({ kind }) => kind)).not.toContain('Secret');
+  expect(renderCluster(toClusterModel(sparkCluster('c'))).map(({ kind }) => kind)).not.toContain('Secret');
 });
 
 test('variables, options and a login in a URI arrive as typed, with their references expanded', () => {

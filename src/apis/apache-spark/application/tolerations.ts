@@ -1,8 +1,8 @@
+// `spec.applicationTolerations`: its schema, and the model's policies that come from it.
 import { choice, defaulted, ignored, object, type Field, type Infer } from '../../../schema/builders.ts';
-import { long } from './fields.ts';
+import type { SparkApplicationModel } from '../../../engines/spark/model/application.ts';
+import { long } from '../schema.ts';
 
-export const FORCE_FIELD =
-  'spec.applicationTolerations.applicationTimeoutConfig.forceTerminationGracePeriodMillis';
 /** An earlier CRD stored this in every application, so it does not show that anybody asked for force. */
 export const FORMER_FORCE_DEFAULT = 300_000;
 
@@ -72,10 +72,63 @@ export const tolerationsSchema = object('What the operator does around the drive
   ),
 });
 
-export type Tolerations = Infer<typeof tolerationsSchema>;
+type Tolerations = Infer<typeof tolerationsSchema>;
 
-/** In milliseconds from a pod's deletion. It is infinite unless the spec asks for force. */
-export function forceDelayOf({ applicationTimeoutConfig }: Tolerations): number {
-  const delay = Number(applicationTimeoutConfig.forceTerminationGracePeriodMillis);
-  return delay < 0 || delay === FORMER_FORCE_DEFAULT ? Infinity : delay;
+const WHEN = {
+  Never: 'never',
+  Always: 'always',
+  OnFailure: 'onFailure',
+  OnInfrastructureFailure: 'onInfrastructureFailure',
+} as const;
+
+const unlessNegative = (ms: number | bigint): number => (ms < 0 ? Infinity : Number(ms));
+const ifPositive = (ms: number | bigint): number => (ms > 0 ? Number(ms) : Infinity);
+
+function toRestartPolicy(config: Tolerations['restartConfig']): SparkApplicationModel['restartPolicy'] {
+  const { restartBackoffMillis: backoff, restartBackoffMillisForFailure: afterFailure = backoff } = config;
+  const { maxRestartOnSchedulingFailure: maxRejections } = config;
+  return {
+    when: WHEN[config.restartPolicy],
+    maxRestarts: Number(config.maxRestartAttempts),
+    maxFailures: Number(config.maxRestartOnFailure ?? Infinity),
+    maxRejections: maxRejections === undefined ? undefined : Number(maxRejections),
+    backoffMs: {
+      succeeded: Number(backoff),
+      failed: Number(afterFailure),
+      rejected: Number(config.restartBackoffMillisForSchedulingFailure ?? afterFailure),
+    },
+    resetAfterMs: unlessNegative(config.restartCounterResetMillis),
+  };
+}
+
+type Policies = 'restartPolicy' | 'timeoutsMs' | 'executorThresholds' | 'forceDeletion' | 'retention';
+
+export function toPolicies(tolerations: Tolerations): Pick<SparkApplicationModel, Policies> {
+  const { applicationTimeoutConfig: timeouts, instanceConfig: executors } = tolerations;
+  const forceMs = unlessNegative(timeouts.forceTerminationGracePeriodMillis);
+  return {
+    restartPolicy: toRestartPolicy(tolerations.restartConfig),
+    timeoutsMs: {
+      driverStart: ifPositive(timeouts.driverStartTimeoutMillis),
+      driverReady: ifPositive(timeouts.driverReadyTimeoutMillis),
+      executorStart: ifPositive(timeouts.executorStartTimeoutMillis),
+    },
+    executorThresholds: {
+      initial: executors.initExecutors,
+      min: executors.minExecutors,
+      max: executors.maxExecutors,
+    },
+    forceDeletion:
+      forceMs === FORMER_FORCE_DEFAULT
+        ? {
+            afterMs: Infinity,
+            caveat: `, but not to ${FORMER_FORCE_DEFAULT}, which earlier releases filled in`,
+          }
+        : { afterMs: forceMs },
+    retention: {
+      when: WHEN[tolerations.resourceRetainPolicy],
+      keepMs: unlessNegative(tolerations.resourceRetainDurationMillis),
+      ttlMs: unlessNegative(tolerations.ttlAfterStopMillis),
+    },
+  };
 }

@@ -3,10 +3,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { application, merged, sparkCluster, workers } from '../../../test/support/spark.ts';
-import { ENGINE_KINDS } from '../../operator/kinds.ts';
 import { formatPath } from '../../schema/finding.ts';
 import { admit } from '../../manifests/admit.ts';
 import { parseProperties } from '../../runtime/settings/properties.ts';
+import { ENGINE_KINDS } from '../../operator/kinds.ts';
 
 const K = 'spark.kubernetes';
 const kindOf = ({ kind }: any) => ENGINE_KINDS.find(({ resource }) => resource.kind === kind)!;

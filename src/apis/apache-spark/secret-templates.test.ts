@@ -1,16 +1,15 @@
 import { expect, test } from 'vitest';
 import { application, merged, sparkCluster, textIn } from '../../../test/support/spark.ts';
-import { INTERPRETERS } from '../../operator/kinds.ts';
-import { withDefaults } from '../../schema/defaults.ts';
 import { asChildOf, kindAndName } from '../../runtime/children/ownership.ts';
-import { isEdited } from './application/secrets.ts';
-import { findPlaintextSecrets } from './cluster/conf-files.ts';
-import { isStatefulSet, planCluster } from './cluster/plan.ts';
-import { renderCluster, renderStatefulSet } from './cluster/render.ts';
-import { renderDriver } from './driver/render.ts';
-import { applicationSchema } from './model/application.ts';
-import { specDigestOf, wholeDigestOf } from './model/spec-digest.ts';
-import { projectPod } from './pod-state.ts';
+import { isEdited } from '../../engines/spark/application/secrets.ts';
+import { findPlaintextSecrets } from '../../engines/spark/cluster/conf-files.ts';
+import { planCluster } from '../../engines/spark/cluster/plan.ts';
+import { isStatefulSet, renderCluster, renderStatefulSet } from '../../engines/spark/cluster/render.ts';
+import { renderDriver } from '../../engines/spark/driver/render.ts';
+import { INTERPRETERS } from '../../operator/kinds.ts';
+import { toApplicationModel } from './application/to-model.ts';
+import { toClusterModel } from './cluster/to-model.ts';
+import { projectPod } from '../../engines/spark/pod-state.ts';
 
 const templateWith = (password: string, variable = 'AWS_SECRET_ACCESS_KEY') => ({
   spec: {
@@ -29,10 +28,12 @@ const templateWith = (password: string, variable = 'AWS_SECRET_ACCESS_KEY') => (
   },
 });
 
-const appWith = (spec: object): any =>
-  withDefaults(applicationSchema, merged(application('pi', spec), { metadata: { uid: 'pi' } }));
-const clusterWith = (template?: object): any =>
-  merged(sparkCluster('c', { workerSpec: { statefulSetSpec: { template } } }), { metadata: { uid: 'c' } });
+const appWith = (spec: object) =>
+  toApplicationModel(merged(application('pi', spec), { metadata: { uid: 'pi' } }));
+const clusterWith = (template?: object) =>
+  toClusterModel(
+    merged(sparkCluster('c', { workerSpec: { statefulSetSpec: { template } } }), { metadata: { uid: 'c' } }),
+  );
 const isSecret = ({ kind }: any) => kind === 'Secret';
 const visible = (objects: object[]) => JSON.stringify(objects.filter((each) => !isSecret(each)));
 
@@ -58,7 +59,7 @@ test.each(['driverSpec', 'executorSpec'])("only the attempt's Secret depends on 
   const make = (password: string) => appWith({ [field]: { podTemplateSpec: templateWith(password) } });
   const [app, edited] = [make('CANARY'), make('CANARY-2')];
   const [objects, others] = [app, edited].map((each): any[] => {
-    const { pod, driverResources } = renderDriver(each);
+    const { pod, driverResources } = renderDriver(each, 0);
     return [pod, ...driverResources];
   }) as [any[], any[]];
   expect(visible(objects)).toBe(visible(others));
@@ -68,10 +69,10 @@ test.each(['driverSpec', 'executorSpec'])("only the attempt's Secret depends on 
   // Otherwise it would follow from the UID, which is public.
   expect(secret.data['auth-secret']).not.toBe(others.find(isSecret).data['auth-secret']);
 
-  const children = [asChildOf(app, secret)];
-  expect(isEdited({ application: app, children }, specDigestOf(app.spec))).toBe(false);
-  expect(isEdited({ application: edited, children }, specDigestOf(app.spec))).toBe(true);
-  expect(isEdited({ application: app, children: [] }, wholeDigestOf(app.spec))).toBe(false);
+  const children = [asChildOf(app.owner, secret)];
+  expect(isEdited({ application: app, children }, app.digests().public)).toBe(false);
+  expect(isEdited({ application: edited, children }, app.digests().public)).toBe(true);
+  expect(isEdited({ application: app, children: [] }, app.digests().whole)).toBe(false);
 });
 
 test('a template without secrets needs no Secret, keeps its digest and causes no warning', () => {
@@ -87,16 +88,16 @@ test('a template without secrets needs no Secret, keeps its digest and causes no
       'spark.kubernetes.kerberos.tokenSecret.itemKey': 'b',
     },
   });
-  const { pod, driverResources } = renderDriver(app);
-  expect(specDigestOf(app.spec)).toBe(wholeDigestOf(app.spec));
+  const { pod, driverResources } = renderDriver(app, 0);
+  expect(app.digests().public).toBe(app.digests().whole);
   expect([driverResources.find(isSecret), projectPod(pod).plaintextKeys]).toEqual([undefined, undefined]);
 });
 
 test.each([['x'], [[null]], [[{ env: 'x' }]], [[{ env: [{ name: 'TOKEN', value: 1 }] }]], [[{ args: [1] }]]])(
   'a spec with the init containers %j still has a digest',
   (initContainers) => {
-    const { spec } = appWith({ driverSpec: { podTemplateSpec: { spec: { initContainers } } } });
-    expect(specDigestOf(spec)).toBe(wholeDigestOf(spec));
+    const { digests } = appWith({ driverSpec: { podTemplateSpec: { spec: { initContainers } } } });
+    expect(digests().public).toBe(digests().whole);
   },
 );
 
@@ -117,8 +118,8 @@ test("only a cluster's Secret depends on a secret in a template", () => {
   const sets = objects.filter(isStatefulSet);
   expect(resolved(sets[1]!.spec.template!.spec, objects.find(isSecret))).toEqual(ARRIVED);
   expect(findPlaintextSecrets(cluster, objects, sets)).toEqual([]);
-  const interpreter = INTERPRETERS.find(({ kind }) => kind === cluster.kind)!;
-  expect(interpreter.dependencies!(cluster).filter(isSecret)).toEqual([]);
+  const interpreter = INTERPRETERS.find(({ kind }) => kind === cluster.owner.kind)!;
+  expect(interpreter.dependencies!(cluster.owner).filter(isSecret)).toEqual([]);
 });
 
 test("an edit of a template's secret restarts only its role, and a lost Secret nothing", () => {
@@ -153,7 +154,7 @@ test.each([
 
 test("an earlier release's StatefulSet keeps its template, with a warning, until it is edited", () => {
   const cluster = clusterWith(templateWith('CANARY'));
-  const former = asChildOf(cluster, renderStatefulSet(cluster, 'worker')) as any;
+  const former = asChildOf(cluster.owner, renderStatefulSet(cluster, 'worker')) as any;
   expect(former.metadata.annotations['spillway.dev/spec']).toBe('a9bf6649c55213ec');
   expect(writesOf(cluster, [former])[WORKERS].spec.template).toEqual(former.spec.template);
   expect(findPlaintextSecrets(cluster, [former], [former]).map(({ message }) => message)).toEqual([

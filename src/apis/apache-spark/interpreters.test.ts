@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
 import { application, merged, sparkCluster, workers } from '../../../test/support/spark.ts';
-import { sparkApplicationInterpreter, sparkClusterInterpreter } from './interpreters.ts';
-
-const [app, cluster] = [sparkApplicationInterpreter, sparkClusterInterpreter];
+import { sparkApplicationInterpreter as app, sparkClusterInterpreter as cluster } from './interpreters.ts';
 
 test.each([
   ['RunningHealthy', 'Never', false],

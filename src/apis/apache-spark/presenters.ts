@@ -1,11 +1,13 @@
-import type { SparkApplication } from '../../engines/spark/model/application.ts';
-import type { SparkCluster } from '../../engines/spark/model/cluster.ts';
-import { attemptOf, type Entry, type History } from '../../engines/spark/model/history.ts';
-import { endIn, stageOf, type State } from '../../engines/spark/model/states.ts';
+// How `status` and the dashboard show Apache's two Spark kinds.
+import type { SparkApplication } from './application/schema.ts';
+import { readState } from './application/status.ts';
+import type { SparkCluster } from './cluster/schema.ts';
+import { readHistory, STATE_NAMES, type StateHistory } from './history.ts';
+import { endIn, phaseName, stageOf, type PhaseHistory } from '../../engines/spark/model/state.ts';
 import type { Presenter, StatusEvent } from '../../contracts/presenter.ts';
 import type { Attempt } from '../../contracts/report.ts';
 
-function attemptIn(id: number, history: Record<string, Entry<State>> = {}): Attempt[] {
+function attemptIn(id: number, history: PhaseHistory): Attempt[] {
   const entries = Object.values(history);
   const end = endIn(history);
   const last = end ?? entries.at(-1);
@@ -14,10 +16,10 @@ function attemptIn(id: number, history: Record<string, Entry<State>> = {}): Atte
   return [
     {
       id,
-      state: last.currentStateSummary,
+      state: phaseName(last, STATE_NAMES),
       message: last.message,
-      startTime: start?.lastTransitionTime,
-      endTime: end?.lastTransitionTime,
+      startTime: start?.time,
+      endTime: end?.time,
     },
   ];
 }
@@ -25,14 +27,15 @@ function attemptIn(id: number, history: Record<string, Entry<State>> = {}): Atte
 function collectStatusEvents({
   previousAttemptSummary,
   stateTransitionHistory,
-}: History<State> = {}): StatusEvent[] {
-  const entries = Object.values({
+}: StateHistory = {}): StatusEvent[] {
+  const history = readHistory({
     ...previousAttemptSummary?.stateTransitionHistory,
     ...stateTransitionHistory,
   });
-  return entries.map((each) => {
-    const { currentStateSummary: reason, lastTransitionTime: time, message } = each;
-    const isBad = stageOf(each) === 'ended' && reason !== 'Succeeded';
+  return Object.values(history).map((each) => {
+    const { phase, time, message } = each;
+    const reason = phaseName(each, STATE_NAMES);
+    const isBad = stageOf(each) === 'ended' && phase !== 'succeeded';
     const isSameAs: StatusEvent['isSameAs'] = (event) =>
       event.reason === reason && Math.abs(Date.parse(event.time) - Date.parse(time)) < 5000;
     return { time, type: isBad ? 'Warning' : 'Normal', reason, message, isSameAs };
@@ -40,14 +43,10 @@ function collectStatusEvents({
 }
 
 export const sparkApplicationPresenter: Presenter<SparkApplication> = {
-  details({ status }) {
-    const previous = status?.previousAttemptSummary;
-    return {
-      attempts: [
-        ...attemptIn(attemptOf(status).id, status?.stateTransitionHistory),
-        ...attemptIn(previous?.attemptInfo?.id ?? 0, previous?.stateTransitionHistory),
-      ],
-    };
+  details(resource) {
+    const { attempt, history, previousHistory } = readState(resource);
+    const previousId = resource.status?.previousAttemptSummary?.attemptInfo?.id ?? 0;
+    return { attempts: [...attemptIn(attempt.number, history), ...attemptIn(previousId, previousHistory)] };
   },
   statusEvents: ({ status }) => collectStatusEvents(status),
 };

@@ -1,8 +1,8 @@
 // The parts of a schema that both kinds have.
-import { columnsWith } from '../../../schema/columns.ts';
-import { commonStatusFields } from '../../../schema/conditions.ts';
-import type { PrinterColumn } from '../../../schema/resource-definition.ts';
-import { networkPolicyField } from '../../../schema/network-policy.ts';
+import { columnsWith } from '../../schema/columns.ts';
+import { commonStatusFields } from '../../schema/conditions.ts';
+import type { PrinterColumn } from '../../schema/resource-definition.ts';
+import { networkPolicyField } from '../../schema/network-policy.ts';
 import {
   defaulted,
   flag,
@@ -14,10 +14,11 @@ import {
   text,
   textMap,
   type Field,
+  type Infer,
   type Schema,
-} from '../../../schema/builders.ts';
-import { secretSettings } from '../../../schema/secrets/secret-settings.ts';
-import type { History } from './history.ts';
+} from '../../schema/builders.ts';
+import { secretSettings } from '../../schema/secrets/secret-settings.ts';
+import type { StateHistory } from './history.ts';
 
 /** Values beyond 2^53 arrive as bigints: people write Java's largest long for "no limit". */
 export function long(description: string, rules: Schema = {}): Field<number | bigint> {
@@ -50,6 +51,8 @@ export const commonSpecFields = {
   suspend: defaulted(flag('Starts nothing new. What runs already is left running.'), false),
 };
 
+export type CommonSparkSpec = Infer<ReturnType<typeof object<typeof commonSpecFields>>>;
+
 export const childMetadataFields = {
   name: text('Its name.'),
   namespace: ignored(text('Its namespace.'), "children are always in their owner's namespace"),
@@ -79,7 +82,7 @@ export function historyFields(states: readonly string[]): Record<string, Schema>
       }),
       stateTransitionHistory,
     });
-  const own: Record<keyof History<string>, Schema> = {
+  const own: Record<keyof StateHistory, Schema> = {
     currentState: state,
     stateTransitionHistory,
     currentAttemptSummary: attempt('The present attempt.'),
@@ -93,5 +96,5 @@ export const sparkColumnsWith = (own: PrinterColumn): PrinterColumn[] => [
   ...columnsWith([own]),
 ];
 
-/** Two pod templates in two versions would otherwise fill a CRD. */
+/** Fields whose members the CRDs leave out, since two pod templates in two versions would not fit otherwise. */
 export const ABRIDGED = ['affinity', 'initContainers'];
