@@ -5,7 +5,7 @@ import type { Work } from './model/work.ts';
 import type { HubState } from './state.ts';
 import type { Writer } from './writes.ts';
 
-/** What the hub's loops share. A write of our own wakes nobody, so its author wakes whoever reads it. */
+/** What the hub's controllers share. Our own writes wake nobody, so a writer must wake the readers itself. */
 export interface HubContext extends Pick<Environment, 'client' | 'events' | 'metrics' | 'settings' | 'log'> {
   state: HubState;
   writer: Writer;
@@ -15,8 +15,8 @@ export interface HubContext extends Pick<Environment, 'client' | 'events' | 'met
   protectionProblem(): string | undefined;
   wakeBinding(key: string): void;
   wakeWork(work: Work): void;
-  /** Whether the binding has news that it has not acted on yet. */
+  /** Whether the binding is queued for a pass. */
   isBindingPending(key: string): boolean;
-  /** Whether more bindings have news than can have a pass at once. */
+  /** Whether more bindings are queued than can have a pass at once. */
   isBacklogged(): boolean;
 }

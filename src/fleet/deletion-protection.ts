@@ -36,7 +36,7 @@ export function withProtectionOf(template: KubeObject, { [LABEL]: _, ...labels }
   return isProtected(template) ? { ...labels, ...PROTECTED } : labels;
 }
 
-/** Deletes a binding or a copy. The hub put the label on it, and takes that off first. */
+/** Deletes a binding or a copy, after removing the protection label that the hub put on it. */
 export async function unprotectAndDelete(
   client: KubeClient,
   resource: Resource,

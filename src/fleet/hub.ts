@@ -1,4 +1,4 @@
-// The hub role: three loops (members, policies, bindings) over one shared state, and a dispatcher for each member.
+// The hub role: three controllers (members, policies, bindings) over one shared state, and a dispatcher for each member.
 import type { Interpreter } from '../contracts/interpreter.ts';
 import { keyOf, type KubeObject } from '../schema/object.ts';
 import { backoffMs, pause } from '../kube/backoff.ts';
@@ -83,7 +83,7 @@ export class Hub {
     this.#publishMetrics();
   }
 
-  /** A member that is away is no problem of the hub's. */
+  /** Why the hub is not ready. An unreachable member does not count. */
   get problems(): string[] {
     return this.#problem ? [this.#problem] : this.#state.problems;
   }
@@ -116,7 +116,7 @@ export class Hub {
     ]);
   }
 
-  /** What must be known before the first pass. */
+  /** Finds the hub's id, loads its key and checks deletion protection. It retries, since no pass can start without them. */
   async #prepare(signal: AbortSignal): Promise<void> {
     const { client, settings, log } = this.#context;
     for (let tries = 1; !signal.aborted; tries++) {

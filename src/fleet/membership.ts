@@ -1,4 +1,4 @@
-// Joining and leaving. Every step can be repeated, so a command that was cut short is simply run again.
+// `spillway join` and `unjoin`. Every step can be repeated, so a command that was cut short is simply run again.
 import { describeFinding, isBlocking } from '../schema/finding.ts';
 import { digest } from '../schema/json.ts';
 import type { KubeObject, Resource } from '../schema/object.ts';
@@ -20,7 +20,7 @@ export interface ClusterConnection {
 }
 
 const CLUSTERS = clusterKind.resource;
-/** A stall may be one that the hub is about to take back. */
+/** How long a stall must last before `unjoin` gives up. The hub may be about to end it. */
 const STALL_PATIENCE_MS = 10_000;
 const RBAC = 'rbac.authorization.k8s.io';
 const ROLES: Resource = { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', plural: 'clusterroles' };
@@ -50,14 +50,14 @@ function idOf(role: string, { access, client }: ClusterConnection): Promise<stri
   });
 }
 
-/** It differs between hubs, so that one hub's unjoin cuts off no other. */
+/** The service account's name differs between hubs, so that one hub's unjoin cuts off no other. */
 const accountName = (name: string, hubId: string): string => `spillway-${name}-${digest(hubId, 8)}`;
 
 async function grantAccess(member: KubeClient, name: string): Promise<void> {
   const namespace = CLUSTER_NAMESPACE;
   await ensureNamespace(member, namespace);
   await member.apply(SERVICE_ACCOUNTS, objectOf(SERVICE_ACCOUNTS, { namespace, name }, {}));
-  // Made only once, so that an administrator who has narrowed it keeps that.
+  // The role is made only once, so that an administrator who has narrowed it keeps that.
   if (!(await member.get(ROLES, { name })))
     await member.create(
       ROLES,

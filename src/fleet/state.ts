@@ -28,13 +28,13 @@ import type { Work } from './model/work.ts';
 interface Listeners {
   onCluster(name: string): void;
   onPolicy(kind: string, key: string): void;
-  /** The binding of this key, its template or one of its Works. */
+  /** The binding of this key has changed, or its template, or one of its Works. */
   onBinding(key: string): void;
   onWork(work: Work): void;
   onKindSettled(watch: KindWatch<Interpreted>): void;
 }
 
-/** The fleet never applies, so field ownership is dead weight; and a write without it leaves it alone. */
+/** Drops managedFields, which the fleet does not need since it never applies. A write without them leaves them alone. */
 export function withoutManagedFields<T extends KubeObject>(object: T): T {
   object.metadata.managedFields = undefined;
   return object;
@@ -71,10 +71,10 @@ export class HubState {
   readonly overrides: Scoped<OverridePolicy>;
   readonly taintPolicies: Cache<TaintPolicy>;
   readonly bindings: Scoped<Binding>;
-  /** Grouped by the key of their binding. They are decrypted, if the key was loaded before they were read. */
+  /** The Works, grouped by their binding's key. They are decrypted, if the key was loaded before they were read. */
   readonly works: Cache<Work>;
   readonly workKey: WorkKey;
-  /** Grouped by the key of their binding. */
+  /** The templates, grouped by their binding's key. */
   readonly templates: KindWatches<Interpreted>;
   readonly dependants = new Dependants();
   /** Every kind of policy, by name. */
@@ -137,7 +137,7 @@ export class HubState {
     });
   }
 
-  /** Until then, what is missing from a cache may well exist. */
+  /** Whether every cache has been listed. Until then, what is missing from one may well exist. */
   get isSynced(): boolean {
     return (this.#isSynced ||= this.#caches.every((cache) => cache.isSynced(undefined)));
   }

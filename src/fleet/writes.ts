@@ -21,7 +21,7 @@ function changesBetween(old: Labels = {}, next: Labels = old): Record<string, st
   return keys.length > 0 ? Object.fromEntries(keys.map((key) => [key, next[key] ?? null])) : undefined;
 }
 
-/** A merge patch that gives the object these tags and finalizers, or undefined if it has them. */
+/** A merge patch that gives the object these labels, annotations and finalizers, or undefined if it has them. */
 export function metadataPatch(
   { metadata }: KubeObject,
   next: Partial<LabelsAndAnnotations> & { finalizers?: string[] },
@@ -75,7 +75,7 @@ export class Writer {
     });
   }
 
-  /** Only trouble becomes an Event: good news would cost a write for every object. Returns whether it wrote. */
+  /** Writes status, and returns whether it did. Only a stall becomes an Event, as good news would cost a write each time. */
   async report<T extends ManagedObject>(
     cache: Cache<T>,
     object: T,

@@ -1,22 +1,22 @@
-// A template that is part of another, as a topic is of its Kafka, goes where that goes.
+// Colocation: a template that is part of another, as a topic is of its Kafka, is placed where that other one is.
 import { sameJson } from '../../schema/json.ts';
 import { targetsOf, type Binding } from '../model/binding.ts';
 
 export interface Colocation {
-  /** Of its binding. */
+  /** The key of the other template's binding. */
   key: string;
-  /** None if the hub does not place it. */
+  /** The clusters that hold the other template. Empty if the hub does not place it. */
   clusters: string[];
 }
 
-/** Its targets, and the members whose eviction may yet be called off: its parts leave those no sooner than it does. */
+/** A binding's targets, and the members whose eviction may yet be called off, since its parts must not leave first. */
 export function clustersHolding(binding: Binding | undefined): string[] {
   if (!binding) return [];
   const undecided = binding.spec.gracefulEvictionTasks?.filter(({ previous }) => previous) ?? [];
   return [...targetsOf(binding.spec).map(({ name }) => name), ...undecided.map((task) => task.fromCluster)];
 }
 
-/** Where each binding last saw its home. A restart loses nothing, since every binding then gets a pass. */
+/** Where each part last saw the template that it follows. A restart loses nothing, as every binding then gets a pass. */
 export class ColocationIndex {
   readonly #keyOfTarget = new Map<string, string>();
   readonly #seen = new Map<string, Map<string, string[]>>();
@@ -34,7 +34,7 @@ export class ColocationIndex {
     );
   }
 
-  /** The keys of the parts that saw this binding elsewhere. */
+  /** The keys of the parts that last saw this binding in other clusters than it has now. */
   staleKeys(key: string, binding: Binding | undefined): string[] {
     const parts = this.#seen.get(key);
     if (!parts) return [];

@@ -1,4 +1,4 @@
-// A Job's completions cannot be changed once it exists, so a share stays with the member that was given it.
+// Divides a Job's completions. They cannot be changed once a Job exists, so a share stays with the member that got it.
 import type { Interpreted } from '../../contracts/interpreter.ts';
 import type { Job } from '../interpreters/jobs.ts';
 import { targetsOf, type BindingSpec } from '../model/binding.ts';
@@ -28,7 +28,7 @@ export function completionsOf(
   return { total: job.completions, isIndexed: job.completionMode === 'Indexed', held };
 }
 
-/** What no target holds yet goes to those that hold none. */
+/** One cluster's share. The completions that no target holds yet are divided among the targets that hold none. */
 export function shareOf(cluster: string, { total, held }: Completions, spec: BindingSpec): number {
   const targets = targetsOf(spec);
   const rest = Math.max(0, total - sumOf(targets, ({ name }) => held.get(name) ?? 0));

@@ -1,3 +1,4 @@
+// The index from each object to the bindings that depend on it.
 import type { ObjectReference } from '../../contracts/interpreter.ts';
 import { isRecord } from '../../schema/object.ts';
 import type { Binding } from '../model/binding.ts';
@@ -7,7 +8,7 @@ import { ANNOTATIONS, bindingKey } from '../model/names.ts';
 export const isReference = (value: unknown): value is ObjectReference =>
   isRecord(value) && [value.apiVersion, value.kind, value.name].every((part) => typeof part === 'string');
 
-/** Which bindings need which objects. It is only an index of their annotations, so a restart loses nothing. */
+/** Which bindings need which objects. The index is built from their annotations, so a restart loses nothing. */
 export class Dependants {
   readonly #needs = new Map<string, Map<string, ObjectReference>>();
   readonly #neededBy = new Map<string, Set<string>>();

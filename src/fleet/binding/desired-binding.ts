@@ -31,7 +31,7 @@ export interface DesiredBinding {
   binding: Binding;
   /** Absent if nothing is scheduled: the clusters then follow from dependants, or were written by hand. */
   decision?: Omit<SchedulingPlan, 'input'>;
-  /** It stays in a member for the sake of another workload, whose changes do not wake it. */
+  /** The template stays in a member for another workload's sake. That one's changes do not wake it, so it is polled. */
   isKept?: boolean;
 }
 
@@ -47,7 +47,7 @@ function isCopiedEverywhere(template: Interpreted): boolean {
   );
 }
 
-/** Changes with any edit by the user, and with none of the hub's. */
+/** A digest of the template that changes with any edit by the user, and with none of the hub's. */
 function revisionOf({ metadata, status, ...content }: Interpreted): string {
   return digest([content, metadataClaimedBy(undefined, metadata)], 16);
 }
@@ -94,7 +94,7 @@ function policyFields({
   };
 }
 
-/** What a binding with no policy of its own goes by. */
+/** The fields of a binding that has no policy of its own: a namespace's, or a dependency's. */
 function inheritedFields({
   template,
   parents,
@@ -139,7 +139,7 @@ function sizeOf({
   };
 }
 
-/** An entry with no label of ours beside it was written by hand, and stays. */
+/** The binding's `requiredBy`. An entry that has no label of ours to match was written by hand, and is kept. */
 function requiredByOf({ binding, parents }: BindingObservation): BindingSpec['requiredBy'] {
   const isOurs = (entry: { name: string; namespace?: string }): boolean =>
     binding?.metadata.labels?.[dependedByLabel(entry)] !== undefined ||
@@ -215,7 +215,7 @@ function buildMetadata(
   };
 }
 
-/** Undefined if the template should have no binding. One that has lost its policy keeps all that it had. */
+/** Undefined if the template should have no binding. A binding that has lost its policy keeps all that it had. */
 export function buildBinding(
   observation: BindingObservation,
   unhealthySince: ReadonlyMap<string, number>,

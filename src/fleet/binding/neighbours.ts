@@ -1,4 +1,4 @@
-// The other templates that bear on where one may go: the one that it is part of, and those that use it.
+// The other templates that affect where a template may go: the one that it is part of, and those that use it.
 import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import { referencesOf } from '../interpreters/storage.ts';
 import type { Binding } from '../model/binding.ts';
@@ -10,11 +10,11 @@ export interface Neighbour {
   interpreter: Interpreter;
 }
 
-/** It looks them up on demand, since few passes need any. */
+/** Neighbours are looked up on demand, since few passes need any. */
 export interface Neighbours {
-  /** With the placement that its policy has now, which its binding may not have taken up yet. */
+  /** The template that this one is part of, with its policy's present placement, which its binding may not have yet. */
   colocation(): (Neighbour & { placement: Placement | undefined }) | undefined;
-  /** Those in the template's namespace whose binding passes the test. */
+  /** The templates in the same namespace whose binding passes the test. */
   inNamespace(isRelevant: (binding: Binding) => boolean): Neighbour[];
 }
 

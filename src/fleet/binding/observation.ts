@@ -1,3 +1,4 @@
+// What a binding's pass has read about a template, and the questions that its planners ask of that.
 import type { Readiness } from '../../schema/conditions.ts';
 import type { CopyHealth, Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import type { Binding } from '../model/binding.ts';
@@ -10,7 +11,7 @@ import type { Neighbours } from './neighbours.ts';
 /** A binding that needs the template. */
 export interface Parent {
   binding: Binding;
-  /** Where it is going, and where it has not left yet. */
+  /** The parent's targets, and the clusters that it has not left yet. */
   clusters: string[];
 }
 
@@ -18,7 +19,7 @@ export interface Parent {
 export interface BindingObservation {
   template: Interpreted;
   interpreter: Interpreter;
-  /** Whether it must never run in two members at once. */
+  /** Whether the template must never run in two members at once. */
   isSingle: boolean;
   binding: Binding | undefined;
   policy: PropagationPolicy | undefined;
@@ -30,9 +31,9 @@ export interface BindingObservation {
   neighbours?: Neighbours;
   /** Why the hub may not use the template's namespace in this member. */
   namespaceConflictIn?: (cluster: string) => string | undefined;
-  /** Keys a digest of secret values. */
+  /** Turns a digest of secret values into one that cannot be tested without the hub's key. */
   keyedDigest?: (digest: string) => string;
-  /** By cluster, including those that are being deleted. */
+  /** The template's Works by cluster, including those that are being deleted. */
   works: ReadonlyMap<string, Work>;
   members: MemberView[];
   now: number;
@@ -40,14 +41,14 @@ export interface BindingObservation {
 
 export const isApplied = (work: Work): boolean => appliedConditionOf(work)?.status === 'True';
 
-/** A Work that is being deleted counts no more, unless its copy has finished: the work is then done there. */
+/** A Work that is being deleted no longer counts, unless its copy has finished and so must not run again. */
 export const isActive = (work: Work): boolean =>
   !work.metadata.deletionTimestamp || copyStatusIn(work)?.finishedGeneration !== undefined;
 
 export const memberOf = ({ members }: BindingObservation, cluster: string): MemberView | undefined =>
   members.find(({ name }) => name === cluster);
 
-/** What a member said before it fell silent is no evidence either way. */
+/** A copy's health. It is Unknown while its member is not ready, since the last report may be out of date. */
 export function healthIn(observation: BindingObservation, cluster: string): CopyHealth {
   const work = observation.works.get(cluster);
   return (
@@ -70,6 +71,6 @@ export function finishedClusters({ template, interpreter, binding, works }: Bind
   );
 }
 
-/** The template's own status outlives even its binding. */
+/** Whether the template's status says that it has finished. That status outlives even its binding. */
 export const hasEnded = ({ template, interpreter }: BindingObservation): boolean =>
   interpreter.isFinished?.(template) ?? false;

@@ -1,3 +1,4 @@
+// Reads what a binding's pass needs from the hub's caches: the template, its policy, its Works and its neighbours.
 import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
 import type { Interpreted } from '../../contracts/interpreter.ts';
 import { keyOf } from '../../schema/object.ts';

@@ -14,7 +14,7 @@ import { uses } from './neighbours.ts';
 import { finishedClusters, memberOf, type Parent, type BindingObservation } from './observation.ts';
 
 export interface Pins {
-  /** By cluster. */
+  /** Why the template must stay, by cluster. */
   pins: Map<string, Pin>;
   /** The pins that are certain, to be stored. */
   record: Target[];
@@ -22,7 +22,7 @@ export interface Pins {
   neverApplied: Set<string>;
 }
 
-/** A claim, the session cluster that mounts it, and a job on that cluster. */
+/** The longest chain of users that is followed: a claim, the session cluster that mounts it, and a job on that. */
 const MAX_CHAIN = 3;
 
 function isAllowedBy(
@@ -34,7 +34,7 @@ function isAllowedBy(
   return !member || affinitiesOf(placement).some((term) => matchesCluster(term, member.cluster));
 }
 
-/** Whether it, or a workload that it only serves, asks to go or takes its state along. */
+/** Whether the template, or a workload that it only serves, may leave its data behind or takes its state along. */
 function mayLeave(
   observation: BindingObservation,
   { template, interpreter }: { template: Interpreted; interpreter: Interpreter },
@@ -47,7 +47,7 @@ function mayLeave(
   return users.some((user) => mayLeave(observation, user, cluster, chain + 1));
 }
 
-/** A user whose own policy drops one of several members is meant to lose its access there. */
+/** Whether the template's own policy has dropped just this member. A KafkaUser is then meant to lose its access there. */
 function isNarrowed(observation: BindingObservation, spec: BindingSpec, cluster: string): boolean {
   const colocation = observation.neighbours?.colocation();
   return (
@@ -57,7 +57,7 @@ function isNarrowed(observation: BindingObservation, spec: BindingSpec, cluster:
   );
 }
 
-/** For a topic or a user, which belongs where its Kafka is. */
+/** Why a topic or a user must stay in the cluster. Such a template belongs where its Kafka is. */
 function whyColocatedIsPinned(
   observation: BindingObservation,
   spec: BindingSpec,
@@ -77,7 +77,7 @@ function whyColocatedIsPinned(
   return hasData && !mayLeaveData(colocation.template, cluster) ? `holds data in ${cluster}` : undefined;
 }
 
-/** A cluster that is in the member only for this workload's sake would be made anew wherever that went. */
+/** The data of a dependency that is in the member only for this workload, and would be made anew wherever that went. */
 function dataOfDependency(
   observation: BindingObservation,
   spec: BindingSpec,
@@ -96,7 +96,7 @@ function dataOfDependency(
   return dependency && `needs the data of ${dependency.template.kind} ${dependency.template.metadata.name}`;
 }
 
-/** What a copy in the cluster has there, once it has been applied. */
+/** The data that keeps a copy in the cluster once it has been applied there, in words. */
 function whyPinned(observation: BindingObservation, spec: BindingSpec, cluster: string): string | undefined {
   const { template, interpreter, works } = observation;
   if (interpreter.colocateWith) return whyColocatedIsPinned(observation, spec, cluster);
@@ -109,7 +109,7 @@ function whyPinned(observation: BindingObservation, spec: BindingSpec, cluster: 
   return data && `${data} in ${cluster}`;
 }
 
-/** The member may have the copy already, since a Work's status follows it. */
+/** Whether the member may have the copy already, though its Work has no status yet. */
 function isBeingApplied(observation: BindingObservation, spec: BindingSpec, cluster: string): boolean {
   const work = observation.works.get(cluster);
   const isReady = memberOf(observation, cluster)?.isReady ?? false;
@@ -124,7 +124,7 @@ export function findPins(observation: BindingObservation, spec: BindingSpec): Pi
   if (isHandedOver(observation.template, observation.interpreter)) return found;
   const recorded = recordIn(observation);
   const finished = finishedClusters(observation);
-  // Until an eviction can be called off no more, the data that counts is that of the copies before it.
+  // While an eviction may still be called off, the data that counts is that of the copies from before it.
   const before = spec.gracefulEvictionTasks?.find(({ previous }) => previous)?.previous?.clusters;
   for (const target of spec.clusters ?? []) {
     const { name } = target;
@@ -145,7 +145,7 @@ export function findPins(observation: BindingObservation, spec: BindingSpec): Pi
   return found;
 }
 
-/** Where a template that has a new binding was under its last one, if it has data there. */
+/** For a template with a new binding: the clusters in which it has data from under its last one. */
 export function formerClustersOf(observation: BindingObservation, spec: BindingSpec): Target[] {
   const recorded = recordIn(observation);
   const names = new Set([...recorded.map(({ name }) => name), ...observation.works.keys()]);

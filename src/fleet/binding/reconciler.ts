@@ -46,11 +46,11 @@ const findingsOn = (binding: Binding): Finding[] =>
 const hasApplicationFailover = (binding: Binding | undefined): boolean =>
   Boolean(binding?.spec.failover?.application);
 
-/** The clock of a copy that is unhealthy already then starts in the next pass. */
+/** When a binding gains application failover, another pass must start the clock of copies that are already unhealthy. */
 const gainsApplicationFailover = (old: Binding | undefined, next: Binding): boolean =>
   old !== undefined && !hasApplicationFailover(old) && hasApplicationFailover(next);
 
-/** The record of data that a deleted binding has left on the template stays until the next binding has it. */
+/** The template's labels and annotations. A deleted binding's data record stays on it until the next binding has it. */
 function templateMetadata(
   { template, policy }: TemplateMatch,
   binding: Binding | undefined,
@@ -73,7 +73,7 @@ function awaitsNeighbours(
 export class BindingReconciler {
   readonly #context: HubContext;
   readonly #startedAt = Date.now();
-  /** By binding, then cluster. A restart forgets them, which only ever delays a failover. */
+  /** Since when each copy has been unhealthy, by binding and cluster. A restart forgets, which only delays a failover. */
   readonly #unhealthySince = new Map<string, Map<string, number>>();
   readonly #statusDelayedUntil = new Map<string, number>();
   readonly #colocations = new ColocationIndex();
@@ -101,7 +101,7 @@ export class BindingReconciler {
     if (!binding || binding.metadata.deletionTimestamp) this.#forget(key);
     if (binding?.metadata.deletionTimestamp) return this.#finalize(key, binding);
     const found = findTemplate(state, key, binding);
-    // A watch that settles wakes its keys, but one that fails does not.
+    // A watch that finishes its list wakes its keys, but one that fails does not, so the key is polled.
     if (found === 'unknown') return binding ? undefined : LISTING_RECHECK_MS;
     const owner = binding && controllerOf(binding);
     if (
@@ -111,7 +111,7 @@ export class BindingReconciler {
     )
       return binding && this.#handleOrphan(key, binding);
 
-    // Taken before any write, so that the plan rests on one moment.
+    // The observation is taken before any write, so that the plan rests on one moment.
     const seen = observe(this.#context, key, found);
     this.#colocations.record(key, seen.colocation);
     if ((!binding && this.#isAnyMemberNew(seen)) || this.#isColocationUndecided(seen)) return RECHECK_MS;
@@ -204,7 +204,7 @@ export class BindingReconciler {
       template = await this.#updateTemplateStatus(after, report, found);
     }
     if (failures.length > 0) throw failures[0];
-    // The binding reads the end from the template's status, which was written after its own.
+    // The binding's status learns of the end from the template's, which was written later, so another pass is needed.
     if (hasEnded({ ...observation, template }) && !hasEnded(observation)) return 0;
     const wakeAt = Math.min(
       desired.decision?.wakeAt ?? Infinity,
@@ -265,7 +265,7 @@ export class BindingReconciler {
     else this.waitingForRoom.delete(key);
   }
 
-  /** The template has gone, or never was. A hub may have no garbage collector, so this does its job. */
+  /** Deletes a binding whose template has gone, since a hub may have no garbage collector. One with no owner stalls. */
   async #handleOrphan(key: string, binding: Binding): Promise<undefined> {
     const { state, client } = this.#context;
     const { resource } = binding.spec;
@@ -282,7 +282,7 @@ export class BindingReconciler {
             `There is no ${titleOf(resource)}; create it, or delete this binding and with it the copies`,
           ),
       );
-    // Copies are never deleted on the word of a cache.
+    // The API server is asked, since a stale cache must never cause copies to be deleted.
     const live = await client.get(cache.resource, {
       namespace: binding.metadata.namespace,
       name: resource.name,
@@ -332,7 +332,7 @@ export class BindingReconciler {
     const mustStop =
       left.some(({ spec }) => spec.preserveResourcesOnDeletion) && (await this.#wouldRunAgain(binding));
     const resumed = mustStop ? undefined : resumedWork(binding, works);
-    // Its answer wakes this binding.
+    // The member's answer to the resumed Work wakes this binding.
     if (resumed && !appliedConditionOf(await this.#saveWork(works.get(clusterOfWork(resumed)), resumed)))
       return undefined;
     await Promise.all(left.map((work) => this.#deleteWork(work, mustStop)));
@@ -367,14 +367,14 @@ export class BindingReconciler {
     return undefined;
   }
 
-  /** A first schedule sticks, so it waits a moment for members that are about to report. */
+  /** Whether a member is about to report for the first time. A first schedule sticks, so it waits a moment for that. */
   #isAnyMemberNew({ members, now }: BindingObservation): boolean {
     const knownSince = ({ metadata }: Cluster): number =>
       Math.max(this.#startedAt, Date.parse(metadata.creationTimestamp ?? ''));
     return members.some(({ cluster }) => !cluster.status && now < knownSince(cluster) + NEW_MEMBER_MS);
   }
 
-  /** A part that went first could go elsewhere, and leave a copy there. */
+  /** Whether the template's parent has yet to be scheduled. A topic that went before its Kafka could land elsewhere. */
   #isColocationUndecided({ colocation, policy }: BindingObservation): boolean {
     if (!colocation || !policy) return false;
     const { state } = this.#context;
@@ -385,7 +385,7 @@ export class BindingReconciler {
 
   #trackUnhealthy(key: string, observation: BindingObservation): Map<string, number> {
     const before = this.#unhealthySince.get(key);
-    // Away from its home, a part would be no healthier.
+    // A colocated template is not failed over, since it would be no healthier away from its parent.
     const isTimed = hasApplicationFailover(observation.binding) && !observation.colocation?.clusters.length;
     const clusters = isTimed ? [...observation.works.keys()] : [];
     const since = new Map(
@@ -412,7 +412,7 @@ export class BindingReconciler {
     )
       return STATUS_DELAY_MS;
     if (!isAwaited) return void this.#statusDelayedUntil.delete(key);
-    // In a burst, members' first answers wait for a lull.
+    // In a burst, members hold their first answers back until the queues clear, so the status waits longer.
     const isLate = !observation.binding && !observation.isSingle && this.#context.isBacklogged();
     const until =
       this.#statusDelayedUntil.get(key) ??

@@ -39,7 +39,7 @@ const OPTIONAL_ANNOTATIONS = [
   ANNOTATIONS.abandoned,
 ];
 
-/** Everything but what one API server keeps for itself. Both maps are there, so that a patch can add to them. */
+/** The object without the fields that belong to one API server. It always has labels and annotations, for patches. */
 function withoutServerFields({
   status,
   metadata,
@@ -70,7 +70,7 @@ function applyReplicaShare(
   if (job && completions) job.completions = shareOf(target.name, completions, spec);
 }
 
-/** The labels stay for the life of the Work, so that the end of the task does not edit a running copy. */
+/** The labels that a failover carries over. They stay for the Work's life, so that no running copy is edited later. */
 function preservedLabels(spec: BindingSpec, target: Target, old: Work | undefined): Labels | undefined {
   const task = spec.gracefulEvictionTasks?.at(-1);
   const isSuccessor =
@@ -127,7 +127,7 @@ export function renderWork(
     namespace: workNamespace(target.name),
   };
   const ownMetadata = labelsAndAnnotationsOf(metadata);
-  // Derived, so that a Work which is made again knows its object.
+  // The id is derived, not random, so that a Work which is made again still recognises its object.
   const id = digest([owner.labels, target.name], 32).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
   return {
     ...old,

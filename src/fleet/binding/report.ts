@@ -1,3 +1,4 @@
+// A binding's status and conditions, from its schedule and from what its members report.
 import { ready, reconciling, stalled, timestamp, type Readiness } from '../../schema/conditions.ts';
 import type { Finding } from '../../schema/finding.ts';
 import { MAY_START_EMPTY_ANNOTATION } from '../../contracts/interpreter.ts';
@@ -108,7 +109,7 @@ function checkDataAnnotation({ template, interpreter, members }: BindingObservat
     }));
 }
 
-/** Why the work stays where it is. Data comes first, since only a person can end that wait. */
+/** Why a workload is not evicted. A hold for data comes first, since only a person can end that one. */
 export function evictionHeldCondition(decision: DesiredBinding['decision']): ConditionInput | undefined {
   const { scheduleError, holds = [] } = decision ?? {};
   const all = scheduleError?.reason === 'WouldLoseData' ? [scheduleError, ...holds] : holds;

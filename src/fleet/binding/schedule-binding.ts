@@ -1,4 +1,4 @@
-// Where a template belongs now, and for a job that changes hands, who has it meanwhile.
+// Calls the scheduler for a template, and advances the hand-over of a job that runs in one member at a time.
 import { digest, toJson } from '../../schema/json.ts';
 import { advanceHandover, openLedger } from '../handover/state-machine.ts';
 import { ledgerOf, moveRequestOf, type Ledger } from '../handover/ledger.ts';

@@ -1,3 +1,4 @@
+// The Work that one target cluster should have.
 import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
 import { toJson } from '../../schema/json.ts';
 import { messageOf } from '../../kube/errors.ts';
@@ -8,10 +9,10 @@ import { dispatchOf, renderWork } from './render.ts';
 import { finishedClusters, hasEnded, memberOf, type BindingObservation } from './observation.ts';
 
 export interface WorkPlan {
-  /** By cluster. */
+  /** The Works to write, by cluster. */
   save: Map<string, Work>;
   remove: Work[];
-  /** By cluster: why it does not get the present template. */
+  /** Why a cluster does not get the present template, by cluster. */
   problems: Map<string, Readiness>;
 }
 

@@ -1,3 +1,4 @@
+// The status that a template shows on the hub, made from the statuses of its copies.
 import { ready, reconciling, stalled, type CommonStatus, type Readiness } from '../../schema/conditions.ts';
 import type { CopyReport } from '../../contracts/interpreter.ts';
 import { PROTECTION_CONDITION, protectionCondition, protectionIn } from '../../schema/protection.ts';
@@ -44,7 +45,7 @@ function readinessOf({ cluster, status, isCurrent }: CopyReport<CommonStatus | u
   return readiness(relayed(summary.reason), `${cluster}: ${summary.message}`);
 }
 
-/** A copy's condition as the template has it: what becomes of a job whose cluster is lost is the policy's to say. */
+/** A copy's condition as the template shows it. The policy, not the member, decides what follows a lost cluster. */
 function onTemplate(
   condition: ConditionInput,
   cluster: string,

@@ -1,3 +1,4 @@
+// Plans which of a template's Works to write and to delete, and in what order.
 import { reconciling, stalled } from '../../schema/conditions.ts';
 import { governingLedgerOf } from '../handover/ledger.ts';
 import { planHandover } from '../handover/work-plan.ts';
@@ -57,7 +58,7 @@ function planDeparture(
   const isStaying = member !== undefined && !member.cluster.metadata.deletionTimestamp;
   const isSilent = isStaying && !member.isReady;
   const mustGoFirst = isSingle || (task !== undefined && isDirect(task) && now < graceEndOf(task));
-  // It may finish unseen. Suspending the Work gives it a generation that only a new report can be about.
+  // A copy in a silent member may finish unseen. Suspending its Work raises the generation, which forces a new report.
   const isUnheard = isSilent || (isStaying && work.spec.suspendDispatching && !appliedConditionOf(work));
   if (mustGoFirst && isUnheard && interpreter.isFinished) return { action: 'freeze', mustGoFirst, isSilent };
   // A deletion cannot be taken back, so a silent member keeps its Work while the eviction may be called off.

@@ -24,7 +24,7 @@ const isInTheClear = (work: Work): boolean =>
 
 export class EncryptionMigration {
   readonly #context: HubContext;
-  /** By binding, the generations of the Works that were last found in order. Searching a manifest is not cheap. */
+  /** The generations of the Works that last needed no migration, by binding. Searching a manifest is not cheap. */
   readonly #checked = new Map<string, string>();
 
   constructor(context: HubContext) {
@@ -68,7 +68,7 @@ export class EncryptionMigration {
     return stored;
   }
 
-  /** The dispatcher would do this too, but only for a member that answers. */
+  /** Keys the digests in a Work's status. The dispatcher would too, but only for a member that answers. */
   async #keyDigests(work: Work): Promise<void> {
     const { state, client } = this.#context;
     const statuses = work.status?.manifestStatuses ?? [];
@@ -85,7 +85,7 @@ export class EncryptionMigration {
     await writeStatus(client, state.works, withoutSpec(work), status);
   }
 
-  /** A Lazy policy leaves a digest of the template on the binding. */
+  /** Keys the digest of the template that a Lazy policy leaves on the binding. */
   async #keyRevision(key: string): Promise<void> {
     const { state, writer } = this.#context;
     const binding = state.bindings.get(key);

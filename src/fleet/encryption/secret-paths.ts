@@ -36,7 +36,7 @@ function childrenOf(parent: Node): Node[] {
       isSecret: isSecret || isSecretMember(value, key),
     }));
   if (!Array.isArray(value)) return [];
-  // A command's words mean more together than apart: `mysql -pSECRET`.
+  // A command is judged as a whole, since a password may show only in context: `mysql -pSECRET`.
   const isCommand = value.length > 1 && value.every((item) => typeof item === 'string');
   const areAllSecret = isSecret || (isCommand && credentialsIn(value.join(' ')).length > 0);
   return value.map((item: unknown, key) => ({

@@ -71,7 +71,7 @@ function unpack(packed: Buffer): Entry[] {
   });
 }
 
-/** Values that are copied to another Work, member or object do not decrypt there. */
+/** The context that a manifest is encrypted with, so that values copied to another Work or object do not decrypt. */
 const contextOf = (work: Work, { apiVersion, kind, metadata }: KubeObject): string =>
   toJson([keyOf(work.metadata), apiVersion, kind, keyOf(metadata)]);
 

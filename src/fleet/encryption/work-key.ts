@@ -25,7 +25,7 @@ export const isKeyedDigest = (digest: string): boolean => digest.startsWith(KEYE
 
 export class WorkKey {
   readonly #client: KubeClient;
-  /** One for each use, derived from the stored key. */
+  /** A key for each use, derived from the stored one. */
   #keys: { cipher: Buffer; nonce: Buffer; digest: Buffer } | undefined;
   #creating: Promise<void> | undefined;
 
@@ -78,7 +78,7 @@ export class WorkKey {
     }
   }
 
-  /** A digest that nobody without the key can test a guess against. One that is keyed already stays as it is. */
+  /** A digest that nobody without the key can test a guess against. A digest that is keyed already is unchanged. */
   keyedDigest(digest: string): string {
     if (!this.#keys || isKeyedDigest(digest)) return digest;
     return KEYED_PREFIX + hmac(this.#keys.digest, digest).toString('hex').slice(0, 20);

@@ -13,7 +13,7 @@ import { compareText, DRAIN_TAINT, namedAs, titleOf, workNamespace } from '../mo
 import { manifestsOf, copyStatusIn, type Work } from '../model/work.ts';
 import { conditionOf, UNANSWERED, pollUntil, type HubCommandContext } from './requests.ts';
 
-/** How long a hold must last. The hub may be about to act on an annotation that ends it. */
+/** How long a hold must last before the drain gives up. The hub may be about to act on an annotation that ends it. */
 const HOLD_PATIENCE_MS = 4000;
 
 export async function setDrained(
@@ -61,7 +61,7 @@ export async function bindingsIn(client: KubeClient, member: string): Promise<Bi
     .filter(({ metadata, spec }) => spec.placement && keys.has(keyOf(metadata)));
 }
 
-/** The data that stays in the member once its work has gone. Ask first: the Works that tell go with the work. */
+/** The data that a drain leaves in the member. Call it before the drain, which deletes the Works that it reads. */
 export async function dataIn(
   { client }: HubCommandContext,
   member: string,
@@ -85,7 +85,7 @@ function describeWait(binding: Binding): string {
   return `${titleOf(binding.spec.resource)}: ${why?.message ?? UNANSWERED}`;
 }
 
-/** Waits until the member has nothing that a placement put there. Throws once only data and its like are left. */
+/** Waits until the member has nothing that a placement put there. Throws once all that is left is held by data. */
 export function awaitDrained(context: HubCommandContext, name: string): Promise<void> {
   const isHere = (clusters: { name: string }[] = []): boolean => clusters.some((each) => each.name === name);
   let movingAt = performance.now();

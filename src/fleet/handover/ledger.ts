@@ -25,14 +25,14 @@ export interface Ledger {
   holder: string;
   epoch: number;
   lineage: string;
-  /** What the holder was given. */
+  /** The hand-over state that the hub last sent to the holder. */
   handed?: HandoverState;
-  /** What it last reported. */
+  /** The hand-over state that the holder last reported. */
   known?: HandoverState;
   isFenced?: boolean;
-  /** The last one, even once it is done. */
+  /** The last move, which is kept even once it is done. */
   move?: Move;
-  /** A destination that could not start the job. It is not tried again until `key` changes. */
+  /** A destination that could not start the job, and the cluster that kept it. No retry is made until `key` changes. */
   shunned?: { cluster: string; keeper: string; key: string; message: string };
   /** The last request for a move that was answered. */
   request?: { id: string; refusal?: string };
@@ -49,7 +49,7 @@ export function ledgerOf(binding: Binding | undefined): Ledger | undefined {
   return isValid ? (ledger as unknown as Ledger) : undefined;
 }
 
-/** The ledger, unless the Works follow the rule for any other kind: the old copy goes, and then the new one comes. */
+/** The ledger, if it decides the Works. Otherwise the old copy is deleted and then the new one made, as for any kind. */
 export function governingLedgerOf(binding: Binding): Ledger | undefined {
   const ledger = targetsOf(binding.spec).length === 1 ? ledgerOf(binding) : undefined;
   return ledger?.move?.isByRemoval ? undefined : ledger;
@@ -84,7 +84,7 @@ interface Reported {
 
 export const reportIn = (work: Work | undefined): Reported | undefined => copyStatusIn(work)?.status;
 
-/** What the copy says, if it is about this very order. */
+/** The copy's tenure status, if that answers this very role, epoch and check. */
 export function tenureReport(
   work: Work | undefined,
   { role, epoch, check }: Pick<Tenure, 'role' | 'epoch' | 'check'>,
@@ -99,7 +99,7 @@ export const holderReport = (ledger: Ledger, works: ReadonlyMap<string, Work>): 
 /** A move's destination is checked under the move's own id. */
 export const checkOf = (move: Move): string => `move-${move.stageAt}`;
 
-/** The copy's own word on where it stands. */
+/** The copy's own Ready and Stalled conditions. */
 export function readinessIn(
   work: Work | undefined,
 ): { isStalled: boolean; reason: string; message: string } | undefined {

@@ -1,4 +1,4 @@
-// Where a hand-over bears on the schedule.
+// Adjusts the scheduler's input for a hand-over: a requested move pins the job, and only some copies count.
 import type { EvictionTask } from '../model/binding.ts';
 import type { Work } from '../model/work.ts';
 import { graceEndOf, type SchedulingInput } from '../scheduling/eviction.ts';
@@ -46,7 +46,7 @@ function asSchedulerSeesIt(
   const visible = new Map([...copies].filter(([name]) => name === holder || isFallback(name)));
   // With the holder lost too, a cluster that was left a moment ago is better than none.
   const isHolderLost = members.find(({ name }) => name === holder)?.downSince !== undefined;
-  // And in the end, so is one that was left for a destination which has failed.
+  // So is a cluster that was left for a destination which has failed, once the eviction's grace period is over.
   const hasFailed = isArriving(move) && holderReport(ledger, works)?.phase === 'Failed';
   const isKept = (task: EvictionTask): boolean =>
     (!isHolderLost || visible.has(task.fromCluster)) && !(hasFailed && input.now >= graceEndOf(task));

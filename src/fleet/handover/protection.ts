@@ -8,7 +8,7 @@ interface Failover {
   isInPolicy: boolean;
   /** What in the spec rules failover out. */
   fencingFindings: Finding[];
-  /** The status of the FailoverReady condition, where there is one. It has its own words for what is amiss. */
+  /** The status of the FailoverReady condition, if there is one. That condition explains its own problems. */
   failoverReady?: string;
 }
 

@@ -1,4 +1,4 @@
-// What a person asks of the hub's operator, by way of its API server. Each waits for the outcome.
+// The requests that commands make of the hub's operator, through annotations. Each waits for the outcome.
 import { randomBytes } from 'node:crypto';
 import type { CommonStatus, Condition } from '../../schema/conditions.ts';
 import { MAY_START_EMPTY_ANNOTATION } from '../../contracts/interpreter.ts';
@@ -94,7 +94,7 @@ export async function moveJob(context: HubCommandContext, job: Named, to: string
       return UNANSWERED;
     const stall = conditionOf(binding, 'Stalled');
     if (!stall || move.stage !== 'Checking') return conditionOf(binding, 'Ready')?.message ?? UNANSWERED;
-    // Otherwise the job would move at whatever hour the destination is mended.
+    // The request is withdrawn, or the job would move at whatever hour the destination is mended.
     await annotate(
       context,
       binding,

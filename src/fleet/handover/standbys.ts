@@ -7,7 +7,7 @@ import { matchesCluster } from '../policy/selectors.ts';
 import { tenureReport, holderReport, readinessIn, type Ledger } from './ledger.ts';
 import { pinTo } from './pin-schedule.ts';
 
-/** A check's id is the time at which it was asked for. One that nobody has withdrawn ends by itself. */
+/** How long a check lasts if nobody withdraws it. A check's id is the time at which it was asked for. */
 const CHECK_MS = 15 * 60_000;
 
 export function checkEndOf({ metadata }: Binding): number {
@@ -17,11 +17,11 @@ export function checkEndOf({ metadata }: Binding): number {
 interface Standby {
   cluster: string;
   check: string;
-  /** Why it cannot even be asked. */
+  /** Why the member cannot even be asked. */
   unfitBecause?: string;
 }
 
-/** There is a run to look for only once the job runs. */
+/** The members that a check concerns. There are none until the job runs, since a standby looks for its run in the store. */
 export function listStandbys(
   observation: BindingObservation,
   binding: Binding,

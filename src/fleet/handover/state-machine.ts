@@ -34,7 +34,7 @@ interface HandoverInput {
   spec: BindingSpec;
   works: ReadonlyMap<string, Work>;
   members: MemberView[];
-  /** Changes with whatever could make a failed destination worth another try. */
+  /** A digest that changes with whatever could make a failed destination worth another try. */
   key: string;
   /** Set in the pass that takes up a request for a move. */
   isRequested: boolean;
@@ -61,7 +61,7 @@ function enter(move: Move, stage: Move['stage'], now: number): Move {
   return { ...move, stage, stageAt: now, stages: [...(move.stages ?? []), over] };
 }
 
-/** Where the store and the hub disagree, as after the hub was restored from a backup, the store wins. */
+/** Takes up the holder's report. If the store's epoch is ahead, as after a restore of the hub, the store wins. */
 function applyHolderReport(ledger: Ledger, { works }: HandoverInput): Ledger {
   const answer = holderReport(ledger, works);
   if (!answer) return ledger;
@@ -109,11 +109,11 @@ function handOver(ledger: Ledger, move: Move, handoverState: HandoverState | und
   };
 }
 
-/** What is known of a copy that has been deleted, or that the user has declared lost. */
+/** The hand-over state of a copy that has been deleted, or that the user has declared lost. */
 function stateOfRemoved({ known, handed, epoch, isFenced }: Ledger): HandoverState | undefined {
   if (!known) return undefined;
   const own = (known.epoch ?? 0) > (handed?.epoch ?? -1) ? [known.epoch ?? 0] : [];
-  // A lease is waited for all the same, in case the user is wrong.
+  // A copy with a lease is not listed as stopped, so the next one still waits for it, in case the user is wrong.
   const stopped =
     isFenced || known.hasLease ? known.stopped : [...new Set([...(known.stopped ?? []), ...own, epoch])];
   return { ...known, stopped, state: undefined, isHandedOver: true };
@@ -123,7 +123,7 @@ function mustFailOver(ledger: Ledger, input: HandoverInput): boolean {
   const { holder, move } = ledger;
   const { spec, works, now } = input;
   const work = works.get(holder);
-  // One that has said nothing yet can only have started as it was told to.
+  // Only a fenced job is failed over. A copy that has not reported yet is fenced if the hub told it to be.
   if (!(reportIn(work) ? reportIn(work)?.tenure?.isFenced : tenureIn(work)?.isFenced)) return false;
   if (move?.type === 'Failover' && isArriving(move)) return true;
   const { downSince } = memberNamed(input, holder) ?? {};
@@ -135,7 +135,7 @@ function mustFailOver(ledger: Ledger, input: HandoverInput): boolean {
   );
 }
 
-/** A copy that was never told to stop may have run on all along, and inherits nothing. If it was fenced, it knows. */
+/** Gives the job back to its earlier copy. That was never told to stop and may still run, so it inherits no new state. */
 function callOff(ledger: Ledger, input: HandoverInput, cause: Pick<Move, 'reason' | 'message'>): Ledger {
   const move = { ...newMove(ledger, input, 'Return', 'Placing'), ...cause };
   return { ...handOver(ledger, move, tenureIn(input.works.get(input.target))?.legacy), known: ledger.known };
@@ -267,7 +267,7 @@ export function advanceHandover(before: Ledger, scheduled: HandoverInput): Ledge
   let ledger = withoutStaleAvoidance(applyHolderReport(before, scheduled), scheduled);
   const input = { ...scheduled, target: ledger.shunned?.keeper ?? scheduled.target };
   const { move, epoch } = ledger;
-  // A new epoch, so that the holder's answer to an earlier order to leave cannot pass for one to the next.
+  // A stop that is called off takes a new epoch, so that the holder's answer to it cannot pass for one to the next.
   if (isLeaving(move) && move.to !== input.target)
     ledger = { ...ledger, move: undefined, epoch: epoch + Number(move.stage === 'Stopping') };
   return input.target === ledger.holder ? arrive(ledger, input) : depart(ledger, input);

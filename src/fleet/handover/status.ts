@@ -1,4 +1,4 @@
-// What status and Events say about a hand-over.
+// What a binding's status and conditions say about a hand-over.
 import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
 import { relayed, type Reason } from '../../schema/reasons.ts';
 import type { MoveStatus } from '../../contracts/handover.ts';

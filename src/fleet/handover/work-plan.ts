@@ -16,7 +16,7 @@ const REVIEW_MS = 5000;
 export const wantsFailover = ({ failover }: BindingSpec): boolean =>
   Boolean(failover?.cluster ?? failover?.application);
 
-/** Why the policy's failover cannot be had for this copy. */
+/** Why this copy cannot have the failover that the policy asks for. */
 export function whyNotFenceable(
   work: Work | undefined,
   spec: BindingSpec,
@@ -46,7 +46,7 @@ function withTenure(work: Work, tenure: Tenure, edit?: (copy: Interpreted) => vo
 
 function planHolder(plan: WorkPlan, observation: BindingObservation, binding: Binding, ledger: Ledger): void {
   const { holder, epoch, lineage, handed, known } = ledger;
-  // A member that is being unjoined is told to give the job up, or to take it back, too.
+  // Even a member that is being unjoined gets the Work, when it must give the job up or take it back.
   const work = renderFor(
     observation,
     binding,
@@ -56,9 +56,9 @@ function planHolder(plan: WorkPlan, observation: BindingObservation, binding: Bi
   if (!work) return;
   if (!('metadata' in work)) return void plan.problems.set(holder, work);
   const blockedBy = whyNotFenceable(work, binding.spec, observation.interpreter);
-  // A job that has been placed before goes on following its template.
+  // Only a first placement is refused. A job that has been placed before goes on following its template.
   if (blockedBy && !observation.works.has(holder) && !known) return void plan.problems.set(holder, blockedBy);
-  // A copy that is made again must not take itself for the first. To one that exists, epoch 0 is no news.
+  // A copy that is made again must know that the job has run. With epoch 0, a copy that exists ignores this.
   const handoverState = known?.hasRun ? { epoch: 0, ...handed, hasRun: true, used: known.used } : handed;
   const isFenced = (wantsFailover(binding.spec) && !blockedBy) || undefined;
   plan.save.set(
@@ -73,7 +73,7 @@ function isFallback(name: string, { move }: Ledger): boolean {
   return isArriving(move) || (move?.type === 'Planned' && move.stage === 'Restoring');
 }
 
-/** Returns the clusters that are to have one. */
+/** Plans the standbys' Works, and returns the clusters that are to have one. */
 function planStandbys(
   plan: WorkPlan,
   observation: BindingObservation,
@@ -115,7 +115,7 @@ export function planHandover(observation: BindingObservation, binding: Binding, 
     if (role === 'Standby') {
       if (!standbys.includes(name)) plan.remove.push(work);
     } else if (role === 'Retire') {
-      // The copy must know that it has nothing to save before it is deleted.
+      // A retired copy is deleted only once its member has the order, so that it takes no final savepoint.
       const isReady = members.some((member) => member.name === name && member.isReady);
       const isTold = isApplied(work) || work.status?.observedGeneration === work.metadata.generation;
       if (isReady && isTold) plan.remove.push(work);

@@ -1,4 +1,4 @@
-// Built-in kinds that have no replicas.
+// Interpreters for the built-in kinds that have no replicas.
 import type { IIngressSpec } from 'kubernetes-models/networking.k8s.io/v1';
 import type * as core from 'kubernetes-models/v1';
 import type { CopyReport, Interpreted, Interpreter } from '../../contracts/interpreter.ts';

@@ -1,3 +1,4 @@
+// Interpreters for Jobs and CronJobs.
 import type { ICronJobStatus, IJobSpec } from 'kubernetes-models/batch/v1';
 import type { CopyReport, Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import { referencesOfPod } from '../../contracts/pod-references.ts';

@@ -1,3 +1,4 @@
+// Finds the interpreter of a kind.
 import {
   INDEPENDENT_COPIES_ANNOTATION,
   type Interpreted,
@@ -27,6 +28,6 @@ export function mustRunOnce(object: Interpreted, interpreter: Interpreter): bool
   );
 }
 
-/** Whether it takes its state along when it changes member. */
+/** Whether the object takes its state along when it changes member. */
 export const isHandedOver = (object: Interpreted, interpreter: Interpreter): boolean =>
   interpreter.handover !== undefined && mustRunOnce(object, interpreter);

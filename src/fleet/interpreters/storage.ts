@@ -8,9 +8,9 @@ import {
 import { isRecord } from '../../schema/object.ts';
 
 interface Storage {
-  /** The names of the claims that it mounts. */
+  /** The names of the claims that the object mounts. */
   claims: string[];
-  /** The names of the templates that it makes claims from. A template may have none. */
+  /** The names of its claim templates. A template with no name is listed as empty. */
   claimTemplates: string[];
   /** Whether those claims are deleted with it. */
   deletesClaims: boolean;
@@ -38,7 +38,7 @@ function* recordsIn(value: unknown, depth: number): Generator<Record<string, unk
 const textAt = (value: unknown, key: string): string | undefined =>
   isRecord(value) && typeof value[key] === 'string' ? value[key] : undefined;
 
-/** It goes by Kubernetes' field names, which other operators' kinds use too. */
+/** Finds an object's claims by Kubernetes' field names, which other operators' kinds use too. */
 export function storageOf(object: Interpreted, interpreter: Interpreter): Storage {
   const records = [...recordsIn((object as { spec?: unknown }).spec, 0)];
   const claims = [
@@ -54,7 +54,7 @@ export function storageOf(object: Interpreted, interpreter: Interpreter): Storag
   const isOwner = records.some(
     ({ persistentVolumeClaimRetentionPolicy: policy }) => textAt(policy, 'whenDeleted') === 'Delete',
   );
-  // What another operator does with its claims is not known.
+  // An unknown kind is assumed to delete its claims, since what its operator does is not known.
   const isForeign = !interpreter.dependencies;
   return {
     claims: [...new Set(claims)],
@@ -63,7 +63,7 @@ export function storageOf(object: Interpreted, interpreter: Interpreter): Storag
   };
 }
 
-/** Such as "keeps data in the claim orders". Undefined if an empty copy would be as good as this one. */
+/** A copy's data in words, such as "keeps data in the claim orders". Undefined if an empty copy would be as good. */
 export function describeData(copy: Interpreted, interpreter: Interpreter): string | undefined {
   if (interpreter.holdsData) return 'holds data';
   const { claims, claimTemplates } = storageOf(copy, interpreter);
@@ -74,7 +74,7 @@ export function describeData(copy: Interpreted, interpreter: Interpreter): strin
 const settingOf = ({ metadata }: Interpreted): string | undefined =>
   metadata.annotations?.[MAY_START_EMPTY_ANNOTATION];
 
-/** Whether its author says that it holds data, whatever its kind. To name the members that it may leave says so too. */
+/** Whether the annotation says that the object holds data. A list of members that it may leave says so too. */
 export const isDeclaredToHoldData = (object: Interpreted): boolean =>
   (settingOf(object) ?? 'true') !== 'true';
 

@@ -1,3 +1,4 @@
+// Interpreters for Deployments, StatefulSets, ReplicaSets and DaemonSets.
 import type { IPodSpec, IPodTemplateSpec, IServiceSpec } from 'kubernetes-models/v1';
 import type { CopyReport, CopyHealth, Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import { referencesOfPod } from '../../contracts/pod-references.ts';
@@ -61,7 +62,7 @@ export function sumCounts<Name extends string>(
   return Object.fromEntries(sums) as Partial<Record<Name, number>>;
 }
 
-/** It advances only once every member has seen the newest template, as `kubectl rollout status` expects. */
+/** The observed generation advances only once every member has the newest template, as `kubectl rollout status` expects. */
 function observedGenerationOf(
   { metadata, status }: Workload,
   copies: CopyReport<unknown>[],

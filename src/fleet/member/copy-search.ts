@@ -13,7 +13,7 @@ export class CopySearch {
   readonly #cluster: string;
   readonly #context: HubContext;
   readonly #member: MemberConnection;
-  /** By namespace, the kinds of which it holds no copy. None can arrive while the namespace is a conflict. */
+  /** The kinds that were searched in vain, by namespace. No copy can arrive while the namespace is in conflict. */
   readonly #searched = new Map<string, Set<string>>();
 
   constructor(cluster: string, context: HubContext, member: MemberConnection) {
@@ -22,7 +22,7 @@ export class CopySearch {
     this.#member = member;
   }
 
-  /** Labels alone prove nothing, since controllers copy them to other namespaces. The Work must be this object's. */
+  /** Whether this hub made the object. Labels alone prove nothing, as controllers copy them, so its Work must match too. */
   isCopy(object: KubeObject): boolean {
     const { labels, annotations } = object.metadata;
     if (labels?.[LABELS.hub] !== this.#member.hubId) return false;
@@ -54,7 +54,7 @@ export class CopySearch {
     return false;
   }
 
-  /** The namespace is allowed, so copies may arrive in it. */
+  /** Call this once the namespace is allowed, since copies may then arrive in it. */
   forget(namespace: string): void {
     this.#searched.delete(namespace);
   }

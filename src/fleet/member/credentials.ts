@@ -1,3 +1,4 @@
+// The token with which the hub reaches a member, and its renewal.
 import { isRecord, type KubeObject } from '../../schema/object.ts';
 import type { Access } from '../../kube/access.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -32,7 +33,7 @@ function claimsOf(token: string): { account: Account; seconds: number; expiresAt
   }
 }
 
-/** This needs no token controller. The server may grant less time than is asked. */
+/** Uses the TokenRequest API, which needs no token controller. The server may grant less time than is asked. */
 export async function requestToken(
   member: KubeClient,
   account: Account,
@@ -64,7 +65,7 @@ export function withToken(secret: TokenSecret, token: string): TokenSecret {
   };
 }
 
-/** What to ask for, once half of the lifetime or less is left. */
+/** The token to ask for, once half of the present one's lifetime or less is left. */
 export function renewalDue(
   secret: TokenSecret,
   now: number,

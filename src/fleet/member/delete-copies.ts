@@ -1,4 +1,4 @@
-// Taking a Work's copies out of a member.
+// Deletes a Work's copies from a member, when the Work is deleted or no longer holds them.
 import type { Interpreted } from '../../contracts/interpreter.ts';
 import { keyOf, type Resource } from '../../schema/object.ts';
 import { findResource } from '../../kube/discovery.ts';
@@ -32,7 +32,7 @@ export interface MemberContext {
 
 const BINDING_RECHECK_MS = 100;
 
-/** Whether the Work's binding has a use for its cluster. */
+/** Whether the Work's binding still targets its cluster. */
 function isWanted(state: HubState, work: Work): boolean {
   const binding = state.bindings.get(bindingOfWork(work) ?? '');
   const { role } = tenureIn(work) ?? {};
@@ -45,7 +45,7 @@ function isWanted(state: HubState, work: Work): boolean {
   );
 }
 
-/** Removes what the Work once held, and holds no more. */
+/** Removes the objects that the Work's status lists, and its spec no longer does. */
 export async function removeDropped(memberContext: MemberContext, work: Work): Promise<void> {
   for (const status of work.status?.manifestStatuses ?? []) {
     if (manifestsOf(work).some((manifest) => describes(status, manifest))) continue;
@@ -66,7 +66,7 @@ function resourceOf(memberContext: MemberContext, manifest: Interpreted): Promis
     : findResource(memberContext.member.client, manifest.apiVersion, manifest.kind);
 }
 
-/** The claims of a StatefulSet outlive it. With the hub's marks, they show as what it has left in the member. */
+/** Labels the claims that will outlive a StatefulSet, so that they are reported as the hub's leftovers. */
 async function markClaims(removal: CopyRemoval): Promise<void> {
   const { context, member, work, manifest } = removal;
   const { name, namespace } = manifest.metadata;
@@ -87,12 +87,12 @@ async function markClaims(removal: CopyRemoval): Promise<void> {
           metadata: { labels: { [LABELS.hub]: member.hubId }, annotations },
         });
   } catch (error) {
-    // The marks only inform, and the hub's token may have been narrowed to the kinds that it propagates.
+    // The labels only inform, and the hub's token may have been narrowed to the kinds that it propagates.
     if (!hasCode(error, 403, 404)) throw error;
   }
 }
 
-/** A job can finish just as it is taken away, and its successor would then repeat it. Returns whether that was news. */
+/** Reports a job that finished just as it was being deleted, or its successor would repeat it. Returns whether it wrote. */
 async function reportEnd(memberContext: MemberContext, work: Work): Promise<boolean> {
   const finished = memberContext.finished.get(keyOf(work.metadata));
   const statuses = work.status?.manifestStatuses ?? [];
@@ -116,14 +116,14 @@ async function reportEnd(memberContext: MemberContext, work: Work): Promise<bool
   return true;
 }
 
-/** Whether the watch has yet to tell all that became of an object which has gone. */
+/** Whether the watch may still deliver the last status of an object that has gone. */
 function isBehindOn(memberContext: MemberContext, manifest: Interpreted, work: Work): boolean {
   const watch = memberContext.watches.want(manifest);
   const seen = watch.cache?.store.get(keyOf(manifest.metadata));
   return isListing(watch) || (seen !== undefined && belongsTo(seen, work, memberContext.member.hubId));
 }
 
-/** Takes a deleted Work's copies away. Resolves to when to look again, until the Work has gone. */
+/** Deletes the copies of a deleted Work, and then its finalizer. Resolves to when to look again, until that is done. */
 export async function deleteCopies(memberContext: MemberContext, work: Work): Promise<number | undefined> {
   const { state, writer, interpreterOf } = memberContext.context;
   if (!work.metadata.finalizers?.includes(FINALIZERS.work)) return undefined;
@@ -144,7 +144,7 @@ export async function deleteCopies(memberContext: MemberContext, work: Work): Pr
           namespace: manifest.metadata.namespace,
           name: manifest.metadata.name,
         }));
-      // Its successor starts when this Work has gone, so that must mean that the job has stopped.
+      // A job's successor starts once this Work has gone, so the Work must stay until the job has stopped.
       if (
         (wasThere || isBehindOn(memberContext, manifest, work)) &&
         mustRunOnce(manifest, interpreterOf(manifest))

@@ -39,7 +39,7 @@ import { mayOverwrite, type MemberConnection } from './ownership.ts';
 import { removeDropped, deleteCopies, type MemberContext } from './delete-copies.ts';
 import { describes, writeWorkStatus, reportWork } from './work-status.ts';
 
-/** Failures that pass without a word, such as a namespace that is a moment behind its contents. */
+/** How many failures in a row are kept out of status. A namespace may be just a moment behind its contents. */
 const QUIET_FAILURES = 4;
 const RECHECK_MS = 5000;
 /** More repairs than this in a row mean that something in the member is undoing them. */
@@ -50,7 +50,7 @@ const droppedFrom = (work: Work): ManifestStatus[] =>
     (status) => !manifestsOf(work).some((manifest) => describes(status, manifest)),
   );
 
-/** Carries one member's Works out, for as long as it answers. */
+/** Applies one member's Works to it and reports on them, for as long as the member answers. */
 export class Dispatcher {
   readonly #cluster: string;
   readonly #context: HubContext;
@@ -61,9 +61,9 @@ export class Dispatcher {
     () => this.#context.isBacklogged() || this.#controller.queue.isBacklogged,
   );
   readonly #watches: KindWatches<Interpreted>;
-  /** By Work, until its status has it: an object may be deleted before a pass has seen it finish. */
+  /** The copies that the watch saw finish, by Work, until status has that. A copy may go before a pass sees it. */
   readonly #finished = new Map<string, Interpreted>();
-  /** The Works whose first status waits for a lull, and how to end that wait. */
+  /** The Works whose first status waits for the queues to clear, and how to end that wait. */
   readonly #waitingForGate = new Map<string, { version?: string; resume: () => void }>();
   readonly #repairs = new Map<string, { count: number; at: number }>();
 
@@ -155,7 +155,7 @@ export class Dispatcher {
     return this.#dispatch(key, work, failures, yieldWorker);
   }
 
-  /** A copy that the member's owner keeps from the hub holds its Work, which then says why. */
+  /** Deletes a Work's copies. If the member's owner forbids that, the Work stays and its status says why. */
   async #finalize(work: Work): Promise<number | undefined> {
     try {
       return await deleteCopies(this.#memberContext, work);
@@ -238,7 +238,7 @@ export class Dispatcher {
     return true;
   }
 
-  /** The Works and bindings in a namespace that has just been allowed or forbidden. */
+  /** Wakes the Works and bindings in a namespace that has just been allowed or forbidden. */
   #wakeContentsOf(work: Work): void {
     const names = new Set(
       manifestsOf(work)
@@ -265,7 +265,7 @@ export class Dispatcher {
     );
   }
 
-  /** That a new copy has arrived can be told after the others have been sent. A job's record is needed to run it once. */
+  /** Whether a Work's first status may wait out a burst. A job's may not, since that record keeps it from running twice. */
   #mayReportLate(work: Work): boolean {
     const { interpreterOf } = this.#context;
     return (
@@ -276,7 +276,7 @@ export class Dispatcher {
     );
   }
 
-  /** Waits for a lull if its report can, unless the Work changes. Returns whether it is still as it was. */
+  /** Waits for the queues to clear, if the Work's report may be late. Returns whether the Work is still unchanged. */
   async #waitForGate(key: string, work: Work, yieldWorker: YieldWorker): Promise<boolean> {
     if (!this.#mayReportLate(work)) return true;
     const version = work.metadata.resourceVersion;
@@ -289,7 +289,7 @@ export class Dispatcher {
     return isSame();
   }
 
-  /** Undefined until the kind has been listed. */
+  /** Syncs one manifest. Resolves to undefined until its kind has been listed. */
   async #sync({
     finished,
     ...task

@@ -22,7 +22,7 @@ export interface Leftovers {
 
 const MAX_NAMED = 20;
 const PAGE_SIZE = 250;
-/** Somebody may delete a leftover in the member, and nothing on the hub tells of that. */
+/** Leftovers are counted again now and then, since nothing tells the hub when one is deleted in the member. */
 const PROBES_PER_RECOUNT = 5;
 
 /** The kinds that a member serves, and whose copies the hub may leave there. */
@@ -71,7 +71,7 @@ async function findLeftovers(
   return { count: titles.size, names: [...titles].sort(compareText).slice(0, MAX_NAMED) };
 }
 
-/** Never rejects. It asks the member nothing while there are no leftovers and no Work has gone. */
+/** Keeps the count of leftovers current. It never rejects, and asks nothing while there are none and no Work has gone. */
 export async function watchLeftovers(
   context: HubContext,
   cluster: string,

@@ -1,3 +1,4 @@
+// Reads a member's Kubernetes version, APIs and capacity, for its Cluster's status.
 import type { INodeSpec, INodeStatus, IPodSpec } from 'kubernetes-models/v1';
 import type { KubeObject, Resource } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -13,7 +14,7 @@ export interface MemberStatus {
 
 const PAGE_SIZE = 250;
 
-/** A page at a time: a member's pods are never all in the hub's memory. */
+/** Lists a page at a time, so that a member's pods are never all in the hub's memory. */
 async function* itemsOf<T extends KubeObject>(
   client: KubeClient,
   resource: Resource,

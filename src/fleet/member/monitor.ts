@@ -1,4 +1,4 @@
-// The hub's line to one member: probes, surveys, its token, and a dispatcher for as long as it answers.
+// The hub's connection to one member: it probes it, reads its status, renews its token and runs its dispatcher.
 // Each member has its own connections, timers and queue, so a slow one holds up no other.
 import { setMaxListeners } from 'node:events';
 import { ready, reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
@@ -18,7 +18,7 @@ import { readMemberStatus, type MemberStatus } from './member-status.ts';
 const PROBE_TIMEOUT_MS = 3000;
 const PROBES_PER_STATUS_READ = 5;
 const PROBES_UNTIL_STEADY = 3;
-/** A large member is surveyed less often, so that listing its pods stays a small load. */
+/** A large member's status is read less often, so that listing its pods stays a small load. */
 const STATUS_PAUSE_FACTOR = 20;
 const MAX_PROBE_BYTES = 2 ** 16;
 
@@ -26,7 +26,7 @@ export interface MonitorOptions {
   context: HubContext;
   clientOptions: ClientOptions;
   hubId: string;
-  /** The verdict or the survey is new. */
+  /** Called when the member's readiness, status or leftovers may have changed. */
   onChange(): void;
 }
 
@@ -35,7 +35,7 @@ export class MemberMonitor {
   readiness: Readiness | undefined;
   memberStatus: MemberStatus | undefined;
   leftovers: Leftovers | undefined;
-  /** Why the last survey, or renewal of the token, failed. */
+  /** Why the last read of the member's status, or the last renewal of its token, failed. */
   statusProblem: string | undefined;
   tokenProblem: string | undefined;
   dispatcher: Dispatcher | undefined;
@@ -93,13 +93,13 @@ export class MemberMonitor {
       const isFirst = !this.#secret;
       let readiness = this.#secret && (await this.#probe(client));
       if (readiness?.type !== 'Ready') {
-        // Once more on a new connection, and with what the Secret holds now: the fault may have been ours.
+        // The probe is repeated on a new connection, with what the Secret holds now, since the fault may have been ours.
         await client.close();
         client = connect();
         const isKnown = await Promise.race([this.#readSecret(), pause(PROBE_TIMEOUT_MS, signal)]);
         readiness = isKnown || this.#secret ? await this.#probe(client) : undefined;
       }
-      // A hub that has just started is at its busiest, and its members get their second try too.
+      // The first probe gets a second try too, since a hub that has just started is at its busiest.
       if (isFirst && readiness?.type === 'Reconciling') readiness = await this.#probe(client);
       readiness ??= this.#denial;
       if (readiness && !signal.aborted) this.#recordProbe(readiness);
@@ -162,9 +162,9 @@ export class MemberMonitor {
   #recordProbe(readiness: Readiness): void {
     const old = this.readiness;
     const wasReady = old ? old.type === 'Ready' : !this.#cluster.status || isReportedReady(this.#cluster);
-    // A refusal is an answer too: an outage that follows one starts then.
+    // A member that refuses the hub has still answered, so a later outage is counted from now.
     if (readiness.type !== 'Reconciling') this.#lastGoodAt = Date.now();
-    // The same trouble in other words is no news.
+    // A new message with the same reason is not reported, so that status does not flap.
     if (old?.reason === readiness.reason) return;
     this.readiness = readiness;
     if (readiness.type === 'Ready' && !wasReady)
@@ -200,7 +200,7 @@ export class MemberMonitor {
 
   /** Never rejects. */
   async #readStatusForEver(client: KubeClient, signal: AbortSignal): Promise<void> {
-    // A member that falls silent is the probe's news.
+    // Only the API server's refusals are recorded here. A member that falls silent is reported by the probe.
     const problemOf = (old: string | undefined) => (error: unknown) =>
       error instanceof ApiError && error.code !== 409 ? error.message : old;
     while (!signal.aborted) {

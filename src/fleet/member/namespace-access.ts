@@ -10,14 +10,14 @@ import type { MemberConnection } from './ownership.ts';
 
 export type NamespaceAccess = { type: 'Allowed' | 'Missing' } | { type: 'Conflict'; message: string };
 
-/** How long one look at a namespace serves, so that a burst of Works does not double the requests. */
+/** How long a namespace's access is cached, so that a burst of Works does not double the requests. */
 const FRESH_MS = 1000;
 const ALLOWED = { type: 'Allowed' } as const;
 
 /** Thrown where a copy cannot be deleted, because the hub may not use its namespace. */
 export class NamespaceConflict extends Error {}
 
-/** Whether the namespace's owner has forbidden it to this hub in so many words. */
+/** Whether the namespace's owner has explicitly forbidden it to this hub. */
 export const isForbiddenTo = (hubId: string, { metadata }: KubeObject): boolean =>
   (metadata.labels?.[allowLabelOf(hubId)] ?? 'true') !== 'true';
 
@@ -27,7 +27,7 @@ export class MemberNamespaces {
   readonly #log: Logger;
   readonly #copies: CopySearch;
   readonly #recent = new Map<string, Promise<NamespaceAccess>>();
-  /** Those that hold copies, but that the hub may not label. They stay allowed for as long as the member answers. */
+  /** The namespaces that hold copies, but that the hub may not label. They stay allowed while the member answers. */
   readonly #unlabelled = new Set<string>();
 
   constructor(cluster: string, context: HubContext, member: MemberConnection) {
@@ -37,7 +37,7 @@ export class MemberNamespaces {
     this.#copies = new CopySearch(cluster, context, member);
   }
 
-  /** An object that is in no namespace needs nobody's leave. */
+  /** Whether the hub may use a namespace. A cluster-scoped object needs no permission. */
   accessTo(name: string | undefined): Promise<NamespaceAccess> {
     return name ? (this.#recent.get(name) ?? this.refresh(name)) : Promise.resolve(ALLOWED);
   }

@@ -1,4 +1,4 @@
-// One manifest in one member: making it so, and taking it away.
+// Creates, updates and deletes the copy of one manifest in one member.
 import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
 import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import { keyOf, type KubeObject, type Resource } from '../../schema/object.ts';
@@ -46,9 +46,9 @@ export interface SyncTask {
   ordinal: number;
   interpreter: Interpreter;
   cache: Cache<Interpreted>;
-  /** What the Work's status says of it. */
+  /** What the Work's status says of the copy. */
   recorded: ManifestStatus | undefined;
-  /** The object as it was seen to finish, which may be the last that was seen of it. */
+  /** The copy as the watch saw it finish. It may have been deleted since. */
   finished: Interpreted | undefined;
   /** A digest as the Work's status may show it. That of a manifest with secret values is keyed. */
   publicDigest(digest: string): string;
@@ -57,9 +57,9 @@ export interface SyncTask {
 export interface SyncResult {
   status: ManifestStatus | undefined;
   problem?: Readiness;
-  /** It undid a change that was made in the member. */
+  /** The sync undid a change that was made in the member. */
   hasRepaired?: boolean;
-  /** Its changes are not watched, because it is not ours. */
+  /** The object is not this hub's, so it is not watched and must be polled. */
   isForeign?: boolean;
   /** For a Namespace: why the hub may not use it. */
   namespaceConflict?: string;
@@ -162,7 +162,7 @@ export async function syncObject(member: MemberAccess, task: SyncTask): Promise<
   const { client, hubId, namespaces } = member;
   const { work, manifest, interpreter, cache } = task;
   const access = await namespaces.accessTo(manifest.metadata.namespace);
-  // Nothing is read there either, so the hub learns nothing of what the namespace holds.
+  // Nothing is even read in a forbidden namespace, so the hub learns nothing of what it holds.
   if (access.type === 'Conflict')
     return { status: task.recorded, problem: stalled('Conflict', access.message), isForeign: true };
   const recorded = task.finished
@@ -178,7 +178,7 @@ export async function syncObject(member: MemberAccess, task: SyncTask): Promise<
   if (live) return update(member, task, sent, live);
   if (staysFinished(recorded, templateGenerationOf(manifest), interpreter)) return { status: recorded };
   if (work.spec.suspendDispatching) return { status: undefined, problem: SUSPENDED };
-  // Whoever makes the namespace next may not be this hub.
+  // No copy is created in a missing namespace, since whoever makes that next may not be this hub.
   if (access.type === 'Missing')
     throw new Error(`the member has no namespace ${manifest.metadata.namespace}; send it from the hub`);
   try {
@@ -190,7 +190,7 @@ export async function syncObject(member: MemberAccess, task: SyncTask): Promise<
   }
 }
 
-/** The member's words, without the values that it quotes whole: they may hold secrets. */
+/** The member's error, without the values that it quotes whole, since those may hold secrets. */
 export function readinessForError(
   error: unknown,
   { manifest, interpreter }: Pick<SyncTask, 'manifest' | 'interpreter'>,
@@ -210,7 +210,7 @@ async function removeHubMetadata(
   live: KubeObject,
 ): Promise<void> {
   const { labels, annotations } = withoutHubMetadata(live);
-  // A namespace that the hub made stays open to it without its marks.
+  // A namespace that the hub made gets the allow label, so that it stays usable without the hub's other labels.
   const allowed = isNamespaceKind(live) && { [allowLabelOf(hubId)]: 'true' };
   const patch = metadataPatch(live, { labels: { ...allowed, ...labels }, annotations });
   if (patch) await client.patch(resource, live.metadata, patch);

@@ -1,4 +1,4 @@
-// What the hub sends to a member, and whose an object there is.
+// The labels and annotations that mark an object in a member as this hub's, and how they are read back.
 import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import { digest } from '../../schema/json.ts';
 import { keyOf, type KubeObject, type Labels } from '../../schema/object.ts';
@@ -37,7 +37,7 @@ const MANAGEMENT_KEYS = new Set([
   ANNOTATIONS.conflictResolution,
 ]);
 
-/** The manifest with the marks that make it this Work's, and this hub's. */
+/** The manifest with the labels and annotations that make it this Work's, and this hub's. */
 export function asSent({ status, ...manifest }: Interpreted, work: Work, hubId: string): Interpreted {
   const { name, namespace } = manifest.metadata;
   const owner = metadataNaming(WORK_KEYS, work.metadata);
@@ -60,7 +60,7 @@ export function asSent({ status, ...manifest }: Interpreted, work: Work, hubId: 
   };
 }
 
-/** `karmada.io/managed` proves nothing: every hub sets it, and controllers copy it to what they make. */
+/** Whether the object is this Work's. `karmada.io/managed` proves nothing: every hub sets it, and controllers copy it. */
 export function belongsTo(live: KubeObject, work: Work, hubId: string): boolean {
   const { labels } = labelsAndAnnotationsOf(live.metadata);
   const isThisHubs = labels[LABELS.hub] === hubId;
@@ -106,7 +106,7 @@ export function withRetained(sent: Interpreted, live: Interpreted, interpreter: 
 }
 
 /**
- * Equal to the one recorded at the last write, unless the manifest or the object has changed since. Unlike a
+ * A digest that stays as it was at the last write unless the manifest or the object has changed. Unlike a
  * comparison of the two, it sees a field that was added, and is not misled by the member's defaults.
  */
 export function digestOf(sent: Interpreted, { metadata, status, ...content }: Interpreted): string {

@@ -19,7 +19,7 @@ import { MemberMonitor, type MonitorOptions } from './monitor.ts';
 import { planTaints } from './taint-plan.ts';
 
 interface MemberListeners {
-  /** The member has news for its own Cluster. */
+  /** Something that belongs in the member's Cluster status has changed. */
   onMember(name: string): void;
   /** Which members there are, or what a schedule may ask of one, has changed. */
   onFleet(): void;
@@ -52,12 +52,12 @@ function routeOf({ metadata, spec }: Cluster): string {
   );
 }
 
-/** Keeps a link to each Cluster, its status and taints true, and its namespace of Works in being. */
+/** Keeps a monitor for each Cluster, keeps its status and taints current, and makes its namespace for Works. */
 export class MemberReconciler {
   readonly #context: HubContext;
   readonly #listeners: MemberListeners;
   readonly #monitors = new Map<string, { monitor: MemberMonitor; route: string }>();
-  /** By name: digests of what the bindings were last told. */
+  /** For each member, digests of the facts that the bindings were last woken for. */
   readonly #notified = new Map<string, { fleet: string; capacity: string }>();
   /** The UIDs of the Clusters whose namespace is known to exist. */
   readonly #withNamespace = new Set<string | undefined>();
@@ -251,7 +251,7 @@ export class MemberReconciler {
     });
   }
 
-  /** Returns whether the namespace is in good standing. One that is being deleted is helped on its way. */
+  /** Returns false for a namespace that is being deleted, and finishes that deletion if no namespace controller does. */
   async #finalizeIfDeleted(namespace: KubeObject): Promise<boolean> {
     const { deletionTimestamp } = namespace.metadata;
     if (!deletionTimestamp) return true;

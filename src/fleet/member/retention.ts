@@ -38,7 +38,7 @@ const DEPENDENCY_KINDS = ['ConfigMap', 'Secret', 'ServiceAccount'];
 const isOfKind = ({ apiVersion, kind }: KubeObject, resource: Resource): boolean =>
   apiVersion === resource.apiVersion && kind === resource.kind;
 
-/** One that is younger than the Work was deleted and made again, perhaps while the hub's operator was down. */
+/** Whether a namespace or CRD is as old as the Work. A younger one was deleted and made again, perhaps unseen. */
 function existsSince(container: KubeObject | undefined, work: Work): boolean {
   const createdAt = ({ metadata }: KubeObject): number => Date.parse(metadata.creationTimestamp ?? '');
   return (
@@ -78,7 +78,7 @@ async function isOwnerIntact(removal: CopyRemoval): Promise<boolean> {
   for (const { apiVersion, kind, name, uid } of owners as OwnerReference[]) {
     try {
       const resource = await findResource(client, apiVersion, kind);
-      // The owner itself was then deleted on purpose, or still stands.
+      // With its CRD intact, the owner either still exists or was deleted on purpose.
       if (resource && goesWithOwner && (await isKindIntact({ ...removal, resource }))) return true;
       const namespace = resource?.isClusterScoped ? undefined : manifest.metadata.namespace;
       const owner = resource && (await client.get(resource, { namespace, name }));
@@ -90,7 +90,7 @@ async function isOwnerIntact(removal: CopyRemoval): Promise<boolean> {
   return false;
 }
 
-/** `lost` if it went with its namespace, its CRD or its owners, or if that cannot be ruled out. */
+/** What became of the template: `lost` if it went with its namespace, its CRD or its owners, or may have. */
 export async function readTemplateState(removal: CopyRemoval): Promise<'exists' | 'deleted' | 'lost'> {
   const { context, work, manifest, resource } = removal;
   const { namespace, name } = manifest.metadata;
@@ -99,7 +99,7 @@ export async function readTemplateState(removal: CopyRemoval): Promise<'exists' 
   if (!uid || !bindingOfWork(work)) return 'lost';
   const template = await context.client.get(resource, { namespace, name });
   if (template?.metadata.uid === uid && !template.metadata.deletionTimestamp) return 'exists';
-  // These are read after the template, since they are marked for deletion before what they hold.
+  // The namespace and the CRD are read after the template, since they are marked for deletion before their contents.
   const isNamespaceIntact =
     !namespace || existsSince(await context.client.get(NAMESPACES, { name: namespace }), work);
   return isNamespaceIntact && (await isKindIntact(removal)) && (await isOwnerIntact(removal))
@@ -119,7 +119,7 @@ async function hasObjects(client: KubeClient, { spec }: Definition): Promise<boo
   }
 }
 
-/** Asks the member, since the binding that knew may have gone first. */
+/** Whether a copy with data depends on this object. The member is asked, since that copy's binding may have gone. */
 async function isNeededForData({ context, member, work, manifest }: CopyRemoval): Promise<boolean> {
   const { apiVersion, kind, metadata } = manifest;
   if (apiVersion !== 'v1' || !DEPENDENCY_KINDS.includes(kind)) return false;
@@ -142,7 +142,7 @@ async function isNeededForData({ context, member, work, manifest }: CopyRemoval)
 function holdsData({ context, work, manifest }: CopyRemoval): boolean {
   const interpreter = context.interpreterOf(manifest);
   if (interpreter.holdsData ?? interpreter.isStorage) return true;
-  // A binding that stands has dropped this member, which it does only where the template allows that.
+  // A binding that still exists has dropped this member, which it does only where the template allows that.
   const binding = context.state.bindings.get(bindingOfWork(work) ?? '');
   const isDropped = binding !== undefined && !binding.metadata.deletionTimestamp;
   return !isDropped && !mustRunOnce(manifest, interpreter) && losesDataWhenDeleted(manifest, interpreter);
@@ -151,7 +151,7 @@ function holdsData({ context, work, manifest }: CopyRemoval): boolean {
 /** Whether the copy is to be left exactly as it is. */
 export async function mustStay(removal: CopyRemoval): Promise<boolean> {
   const { context, member, work, manifest } = removal;
-  // With this, withdrawing a copy only takes the hub's marks off it.
+  // With preserveResourcesOnDeletion, removing a copy only takes the hub's labels and annotations off it.
   const isPreserved = work.spec.preserveResourcesOnDeletion ?? false;
   if (isOfKind(manifest, NAMESPACES)) return !isPreserved;
   if (isOfKind(manifest, CRDS)) return !isPreserved && hasObjects(member.client, manifest as Definition);

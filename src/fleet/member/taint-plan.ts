@@ -1,3 +1,4 @@
+// Plans a Cluster's taints.
 import { timestamp } from '../../schema/conditions.ts';
 import type { Cluster, Taint } from '../model/cluster.ts';
 import { compareText, NOT_READY_TAINT } from '../model/names.ts';

@@ -10,18 +10,18 @@ import { manifestsOf, type Work } from '../model/work.ts';
 export interface RemainingWork {
   work: Work;
   binding: Binding | undefined;
-  /** Its binding has a pass to come, which may move it. */
+  /** The Work's binding has a pass to come, which may move it. */
   isPending: boolean;
-  /** It holds an unfinished job that must never run in two members at once. */
+  /** The Work holds an unfinished job that must never run in two members at once. */
   isSingle: boolean;
 }
 
 interface UnjoinPlan {
-  /** Being deleted, in a member that cannot be told. */
+  /** Works that are being deleted in an unreachable member. Their finalizer is removed. */
   release: Work[];
-  /** To be deleted with their objects, since no binding answers for them. */
+  /** Works to delete with their objects, since they have no binding. */
   remove: Work[];
-  /** To be deleted without their objects. */
+  /** Works to delete while their objects stay in the member. */
   abandon: Work[];
   /** Why the member cannot go. */
   blockedBy: Readiness | undefined;
@@ -52,7 +52,7 @@ export function planUnjoin(
 ): UnjoinPlan {
   const isForced = cluster.metadata.annotations?.[ANNOTATIONS.forcedUnjoin] === 'true';
   const isSilent = isProbed && !isReady;
-  // Once its Work has gone, nothing keeps a successor from starting.
+  // A job's Work must stay unless the unjoin is forced, since nothing else keeps a successor from starting.
   const isGuarded = ({ isSingle }: RemainingWork): boolean => isSingle && !isForced;
   const going = all.filter(({ work }) => work.metadata.deletionTimestamp);
   const unreachable = isSilent ? going : [];

@@ -1,3 +1,4 @@
+// The schema of ResourceBindings and ClusterResourceBindings.
 import { commonStatusFields } from '../../schema/conditions.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import {

@@ -1,4 +1,4 @@
-// The rules that a schema cannot state.
+// The rules for the fleet's kinds that a schema cannot state.
 import type { FieldPath, Finding } from '../../schema/finding.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import { invalid, warning } from '../../schema/spec-findings.ts';

@@ -1,3 +1,4 @@
+// The schema of Clusters, and the view of a member that planners use.
 import { commonStatusFields, type Condition } from '../../schema/conditions.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import {
@@ -104,7 +105,7 @@ export interface MemberView {
   isReady: boolean;
   /** Whether this process has probed it yet. Until then, `isReady` is what status says. */
   isProbed: boolean;
-  /** The last good probe of a member that does not answer. Unset if the hub's credentials are at fault. */
+  /** For a member that does not answer: the time of its last good probe. Unset if the hub's credentials are at fault. */
   downSince?: number;
   /** When a member that came back may take evicted work. Others may be about to come back too. */
   steadyAt?: number;

@@ -1,4 +1,4 @@
-// Where a template has data that ties it to a member. It is stored, since it must outlast the Work and the Cluster.
+// The record of the members in which a template has data. It is stored, since it must outlast the Work and the Cluster.
 import { toJson } from '../../schema/json.ts';
 import { isRecord, type KubeObject } from '../../schema/object.ts';
 import type { Binding, Target } from './binding.ts';

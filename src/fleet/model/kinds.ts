@@ -1,3 +1,4 @@
+// The definitions of the fleet's kinds, which are Karmada's.
 import { conditionPath } from '../../schema/columns.ts';
 import type { Finding } from '../../schema/finding.ts';
 import type { ResourceDefinition, PrinterColumn } from '../../schema/resource-definition.ts';
@@ -27,7 +28,7 @@ interface Definition<T> {
   description: string;
   shortName?: string;
   isClusterScoped?: boolean;
-  /** The hub writes it from what it was given, so it has no limits of its own. */
+  /** The hub writes this kind from objects that were checked already, so it has no size limits of its own. */
   isDerived?: boolean;
   spec: Field<unknown>;
   status?: Field<unknown>;
@@ -74,7 +75,7 @@ function define<T extends KubeObject>(definition: Definition<T>): ResourceDefini
       checked.set(each, findings);
       return findings;
     },
-    // What they become depends on the members.
+    // A fleet object renders nothing offline, since what it becomes depends on the members.
     render: () => [],
   };
 }
@@ -163,7 +164,7 @@ export const workKind = define<Work>({
   rules: checkWork,
 });
 
-/** Served only so that whoever applies one is told that it has no effect. */
+/** Kinds that are served only so that whoever applies one is told that it has no effect. */
 export const refusedKinds = [
   define<Policy>({
     apiVersion: 'config.karmada.io/v1alpha1',

@@ -37,7 +37,7 @@ export function metadataNaming(keys: ReferenceKeys, metadata: Metadata): LabelsA
   };
 }
 
-/** The key of the object that these marks name. */
+/** The key of the object that these annotations name. */
 export function keyNamedBy(
   { annotations = {} }: Metadata,
   ...candidates: ReferenceKeys[]

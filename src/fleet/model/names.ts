@@ -29,7 +29,7 @@ export const WORK_KEYS = {
   name: 'work.karmada.io/name',
 };
 
-/** The id is a label, and the rest are annotations. */
+/** The keys by which one object names another. The id is a label, and the rest are annotations. */
 export interface ReferenceKeys {
   id: string;
   namespace?: string;

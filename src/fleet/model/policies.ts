@@ -1,3 +1,4 @@
+// The schemas of propagation, override and taint policies.
 import { commonStatusFields, type CommonStatus } from '../../schema/conditions.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import {

@@ -1,3 +1,4 @@
+// The schema of Works, and readers of their status.
 import { commonStatusFields, type Condition } from '../../schema/conditions.ts';
 import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
 import { keyOf, type KubeObject } from '../../schema/object.ts';
@@ -81,14 +82,14 @@ export function appliedConditionOf({ metadata, status }: Work): Condition | unde
   );
 }
 
-/** False on the Work of a Namespace that the member has for itself. Otherwise absent. */
+/** A condition that is False on the Work of a Namespace that the hub may not use, and is otherwise absent. */
 export const NAMESPACE_ALLOWED = 'NamespaceAllowed';
 
 /** Why the hub may not use the Namespace that this Work holds, as the member was last seen. */
 export const namespaceConflictOf = (work: Work | undefined): string | undefined =>
   work?.status?.conditions?.find(({ type }) => type === NAMESPACE_ALLOWED)?.message;
 
-/** Where the Work is that takes a namespace to a member. */
+/** The key of the Work that takes a namespace to a member. */
 export const namespaceWorkKey = (namespace: string, cluster: string): string =>
   keyOf({ namespace: workNamespace(cluster), name: workName({ kind: 'Namespace', name: namespace }) });
 

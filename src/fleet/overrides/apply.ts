@@ -1,3 +1,4 @@
+// Chooses the override policies that apply to one copy, and applies them in order.
 import { describeFinding, isBlocking } from '../../schema/finding.ts';
 import { toJson } from '../../schema/json.ts';
 import { isRecord, type KubeObject, type Labels } from '../../schema/object.ts';

@@ -1,3 +1,4 @@
+// Edits the registry, repository or tag of an image reference.
 import type { Overriders } from '../model/policies.ts';
 
 export type ImageEdit = NonNullable<Overriders['imageOverrider']>[number];

@@ -1,4 +1,4 @@
-// The seven kinds of edit. Errors name the path, never a value: the object may be a Secret.
+// Applies an override's seven kinds of edit. Errors name the path and never a value, since the object may be a Secret.
 import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
 import { applyPatch, Pointer, type Operation } from 'rfc6902';
 import { isScalar, parseDocument, stringify, visit, type Document } from 'yaml';
@@ -15,7 +15,7 @@ type Edit<Name extends keyof Overriders> = NonNullable<Overriders[Name]>[number]
 const TEMPLATED = ['apps/Deployment', 'apps/ReplicaSet', 'apps/DaemonSet', 'apps/StatefulSet', 'batch/Job'];
 
 const MAX_PARSED_MIB = 4;
-/** Over all the policies that edit a copy. Each field overrider parses its whole text anew. */
+/** How much text has been parsed for each copy, over all policies. Each field overrider parses its whole text anew. */
 const parsedLengths = new WeakMap<KubeObject, number>();
 
 function containersOf(
@@ -70,7 +70,7 @@ function overrideMap(
   }
 }
 
-/** The library's own check compares each key with every earlier one. */
+/** Whether a map repeats a key. The library's own check takes quadratic time. */
 function repeatsKey(document: Document): boolean {
   let repeats = false;
   visit(document, {
@@ -86,7 +86,7 @@ function parseInner(text: string, format: 'JSON' | 'YAML'): unknown {
   try {
     if (format === 'JSON') return parseJson(text);
     const document = parseDocument(text, { intAsBigInt: true, merge: true, uniqueKeys: false });
-    // Through JSON, so that an edit of one alias leaves the others alone.
+    // The document is copied through JSON, so that an edit of one alias leaves the others alone.
     if (document.errors.length === 0 && !repeatsKey(document)) return parseJson(toJson(document.toJS()));
   } catch {
     // The parser's message would quote the text.

@@ -1,3 +1,4 @@
+// Chooses among the propagation policies that select a template.
 import { isBlocking } from '../../schema/finding.ts';
 import { keyOf, type KubeObject } from '../../schema/object.ts';
 import { kindForScope, propagationKinds } from '../model/kinds.ts';

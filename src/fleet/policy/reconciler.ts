@@ -1,3 +1,4 @@
+// One pass over a policy: its finalizer and status, and waking the templates that it governs.
 import { ready, reconciling, type Readiness } from '../../schema/conditions.ts';
 import type { Finding } from '../../schema/finding.ts';
 import { keyOf, type KubeObject } from '../../schema/object.ts';

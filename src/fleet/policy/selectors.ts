@@ -1,3 +1,4 @@
+// Matches a policy's selectors against objects, and its affinities against clusters.
 import { matchesLabels } from '../../schema/labels.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import { zonesOf, type Cluster } from '../model/cluster.ts';

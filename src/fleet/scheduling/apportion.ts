@@ -1,3 +1,4 @@
+// Divides a whole number between clusters in proportion to their weights.
 import { compareText, fnv1a } from '../model/names.ts';
 
 export interface WeightedCluster {
@@ -21,7 +22,7 @@ export function apportion(total: number, parties: WeightedCluster[], uid = ''): 
   const direction = uid !== '' && fnv1a(uid) % 2 === 1 ? -1 : 1;
   const weighty = parties.filter(({ weight }) => weight > 0);
   const sum = weighty.reduce((all, { weight }) => all + BigInt(weight), 0n);
-  // These seats are certain, so a billion replicas cost no more than ten.
+  // The seats that are certain are given out at once, so a billion replicas cost no more than ten.
   const certain = BigInt(Math.max(0, total - weighty.length));
   const tallies = weighty.map(({ name, weight }): Tally => ({
     name,

@@ -1,10 +1,11 @@
+// Adds up pods' requests, and works out how many replicas a member has room for.
 import type { IContainer } from 'kubernetes-models/v1';
 import type { PodResources } from '../../contracts/interpreter.ts';
 import { parseQuantity } from '../../schema/quantity.ts';
 import type { BindingSpec } from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
 
-/** By resource name, in thousandths, so that sums of CPU are exact. */
+/** Quantities by resource name, in thousandths, so that sums of CPU are exact. */
 export type Amounts = Map<string, number>;
 type Quantities = Record<string, string | number>;
 
@@ -29,7 +30,7 @@ export function quantitiesOf(amounts: Amounts): Record<string, string> {
   );
 }
 
-/** As kube-scheduler counts: the containers and sidecars together, or the largest init container. */
+/** A pod's requests as kube-scheduler counts them: the containers and sidecars together, or the largest init container. */
 export function requestsOf({ containers = [], initContainers = [], overhead }: PodResources): Amounts {
   const ofContainer = ({ resources }: IContainer): Amounts =>
     amountsOf({ ...resources?.limits, ...resources?.requests });

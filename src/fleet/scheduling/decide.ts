@@ -1,3 +1,4 @@
+// The scheduler's entry point: it reviews evictions, schedules again if there is cause, and starts new evictions.
 import { sameJson } from '../../schema/json.ts';
 import type { BindingSpec } from '../model/binding.ts';
 import type { Placement } from '../model/placement.ts';
@@ -30,7 +31,7 @@ function needsNewMembers({ spec, members, isFresh }: SchedulingInput, appliedPla
 const placedReplicas = ({ clusters = [] }: BindingSpec): number =>
   sumOf(clusters, (target) => target.replicas ?? 0);
 
-/** Dividing what was copied whole takes replicas from every member. It would otherwise pass for scaling down. */
+/** Whether whole copies are now to be divided. That takes replicas from every member, and must not pass for scaling down. */
 function isNewlyDivided({ spec }: SchedulingInput, appliedPlacement: unknown): boolean {
   const wasWhole =
     Boolean(appliedPlacement) && !isDivided({ ...spec, placement: appliedPlacement as Placement });

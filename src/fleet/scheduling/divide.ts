@@ -1,12 +1,13 @@
+// Divides replicas between clusters by their free capacity.
 import { compareText } from '../model/names.ts';
 import { apportion, type WeightedCluster } from './apportion.ts';
 import { roomOf, sumOf, type CandidateCluster } from './spread.ts';
 
 interface Division {
   replicas: number;
-  /** Into as few clusters as possible. */
+  /** Whether to use as few clusters as possible. */
   isAggregated: boolean;
-  /** With no regard for where the replicas are now. */
+  /** Whether to disregard where the replicas are now. */
   isFresh: boolean;
   uid: string | undefined;
 }

@@ -93,7 +93,7 @@ export function reviewTasks(before: SchedulingInput): EvictionPlan {
     const isReplaced =
       purgeOf(task.purgeMode) !== 'Directly' &&
       spec.clusters?.every(({ name }) => copies.get(name)?.health === 'Healthy');
-    // Its successor would only repeat the work.
+    // An eviction is called off if the old copy has finished, since its successor would only repeat the work.
     const hasFinished =
       task.previous !== undefined &&
       finished.has(task.fromCluster) &&
@@ -125,7 +125,7 @@ export function reviewTasks(before: SchedulingInput): EvictionPlan {
   return plan;
 }
 
-/** The earliest reason to leave the member. It may never fall due. */
+/** The earliest reason to leave the member. Its `dueAt` is Infinity if there is none. */
 function causeIn(member: MemberView, { spec, copies, now }: SchedulingInput): Cause {
   const { name } = member;
   const { unhealthySince = Infinity } = copies.get(name) ?? {};

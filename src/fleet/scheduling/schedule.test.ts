@@ -333,7 +333,7 @@ test.each([
   expect(Object.keys(place({ placement }, members, { preferred: ['b', 'c'] })).join()).toBe(expected);
 });
 
-test('a part that is in two members gives up one of them for its home', () => {
+test('a part that is in two members gives up one of them to follow its parent', () => {
   const spec = {
     clusters: targets({ a: undefined, b: undefined }),
     placement: { spreadConstraints: [by('cluster', 1, 2)] },

@@ -1,4 +1,4 @@
-// Filter, spread, divide. A failure has no result, so the caller can only keep what runs.
+// Chooses a binding's clusters and their shares: filter, spread, divide. A failure has no result, so what runs stays.
 import { INDEPENDENT_COPIES_ANNOTATION } from '../../contracts/interpreter.ts';
 import type { BindingSpec, Target } from '../model/binding.ts';
 import type { MemberView } from '../model/cluster.ts';
@@ -11,7 +11,7 @@ import { divideByCapacity } from './divide.ts';
 import { roomOf, spread, sumOf, type CandidateCluster } from './spread.ts';
 import { untoleratedTaint } from './taints.ts';
 
-/** Those of a divided Job. */
+/** The completions of a divided Job. */
 export interface Completions {
   total: number;
   isIndexed: boolean;

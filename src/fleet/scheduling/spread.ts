@@ -1,12 +1,13 @@
+// Chooses among the clusters that fit, under the placement's spread constraints.
 import { compareText } from '../model/names.ts';
 import type { Placement } from '../model/placement.ts';
 
 export interface CandidateCluster {
   name: string;
   region: string;
-  /** It has the object that this is part of. */
+  /** The cluster has the object that the template is part of, or data that the template once had. */
   isPreferred?: boolean;
-  /** Its share now, if it is a target already. */
+  /** The cluster's share now, if it is a target already. */
   current: number | undefined;
   /** How many more replicas fit. */
   free: number;
@@ -19,7 +20,7 @@ const isCurrent = ({ current }: CandidateCluster): number => Number(current !== 
 
 const isPreferred = (candidate: CandidateCluster): number => Number(candidate.isPreferred ?? false);
 
-/** Homes first; then targets, so that nothing moves without cause; then the roomiest. */
+/** Preferred clusters first; then present targets, so that nothing moves without cause; then the roomiest. */
 const byPreference = (a: CandidateCluster, b: CandidateCluster): number =>
   isPreferred(b) - isPreferred(a) ||
   isCurrent(b) - isCurrent(a) ||

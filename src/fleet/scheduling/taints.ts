@@ -1,3 +1,4 @@
+// Which of a member's taints and outages a binding tolerates, and for how long.
 import type { IToleration } from 'kubernetes-models/v1';
 import type { BindingSpec } from '../model/binding.ts';
 import type { MemberView, Taint } from '../model/cluster.ts';
@@ -42,7 +43,7 @@ export function outageDeadline(spec: BindingSpec, { downSince }: MemberView): nu
 export function untoleratedTaint(spec: BindingSpec, member: MemberView, now: number): string | undefined {
   const isUntolerated = (taint: Taint): boolean =>
     taint.effect !== 'PreferNoSchedule' && toleratedMs(spec, [taint]) === undefined;
-  // The probe knows before the Cluster has its taint, and after it has lost it.
+  // Readiness comes from the probe, since the Cluster's not-ready taint is added and removed later.
   const unready: Taint = { key: NOT_READY_TAINT, effect: 'NoSchedule' };
   if (!member.isReady && (isUntolerated(unready) || outageDeadline(spec, member) <= now))
     return 'is not ready';
