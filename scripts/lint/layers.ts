@@ -8,8 +8,8 @@ const LAYERS: Record<string, string[]> = {
   manifests: ['schema'],
   kube: ['schema'],
   // Jobs' pods run the next two, and should not load the Kubernetes client.
-  jars: ['schema', 'kube/backoff.ts', 'kube/errors.ts', 'kube/transport.ts'],
-  guard: ['schema', 'kube/backoff.ts', 'kube/errors.ts', 'jars'],
+  jars: ['schema', 'kube/backoff.ts', 'kube/deadline.ts', 'kube/errors.ts', 'kube/transport.ts'],
+  guard: ['schema', 'kube/backoff.ts', 'kube/deadline.ts', 'kube/errors.ts', 'jars'],
   runtime: ['schema', 'manifests', 'kube', 'jars/host-rules.ts'],
   contracts: ['schema', 'kube', 'runtime'],
   'engines/flink': [...BASE, 'jars', 'guard'],

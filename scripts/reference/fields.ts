@@ -1,4 +1,5 @@
 import { embeddedNameOf } from '../../src/schema/embedded.ts';
+import { kindLabelOf } from '../../src/schema/group-kind.ts';
 import { toJson } from '../../src/schema/json.ts';
 import { apiVersionsOf, type ResourceDefinition } from '../../src/schema/resource-definition.ts';
 import type { Schema, Support } from '../../src/schema/builders.ts';
@@ -50,7 +51,7 @@ function sectionsOf(path: string, schema: Schema, around?: Section['marked']): S
 }
 
 const depthOf = ({ path }: Section): number => path.split('.').length;
-const pageOf = ({ resource }: ResourceDefinition): string => `${resource.kind.toLowerCase()}.md`;
+const pageOf = ({ resource }: ResourceDefinition): string => `${kindLabelOf(resource).toLowerCase()}.md`;
 
 function describeSection(
   { path, schema, marked }: Section,

@@ -3,6 +3,7 @@ import { checkStandbys, moveJob, type HubCommandContext } from '../fleet/handove
 import { interpretersWith } from '../fleet/interpreters/registry.ts';
 import type { Named } from '../fleet/model/names.ts';
 import { ENGINE_KINDS, INTERPRETERS } from '../operator/kinds.ts';
+import type { TypeMeta } from '../schema/group-kind.ts';
 import { connected, parseReference, type ClusterFlags } from './connection.ts';
 import { print } from './output.ts';
 
@@ -22,11 +23,11 @@ function atHub(
   );
 }
 
-function parseJob(text: string): Named {
+function parseJob(text: string): Named & TypeMeta {
   const { kind, name } = parseReference(text, ENGINE_KINDS) ?? {};
   if (!kind || !name)
     throw new Error(`"${text}" names no job; write it like flinkcluster/orders or flinkjob/orders`);
-  return { kind: kind.resource.kind, name };
+  return { apiVersion: kind.resource.apiVersion, kind: kind.resource.kind, name };
 }
 
 export function moveCommand(text: string, flags: HubFlags & { to: string }): Promise<void> {

@@ -1,5 +1,6 @@
 import { childStop } from '../kube/backoff.ts';
 import { ENGINE_KINDS } from '../operator/kinds.ts';
+import { kindLabelOf } from '../schema/group-kind.ts';
 import { outageIn } from '../view/listing.ts';
 import { readReport } from '../view/live/read-report.ts';
 import type { ReportUpdate } from '../view/live/report-watcher.ts';
@@ -22,7 +23,7 @@ const FRAME_MS = 500;
 function selectionOf(reference: string | undefined): Pick<ReportSource, 'kinds' | 'name'> {
   if (reference === undefined) return { kinds: ENGINE_KINDS.map(({ resource }) => resource) };
   const { kind, name } = parseReference(reference, ENGINE_KINDS) ?? {};
-  const known = ENGINE_KINDS.map(({ resource }) => resource.kind.toLowerCase()).join(', ');
+  const known = ENGINE_KINDS.map(({ resource }) => kindLabelOf(resource).toLowerCase()).join(', ');
   if (!kind) throw new Error(`"${reference}" is not KIND or KIND/NAME; the kinds are ${known}`);
   if (name !== undefined && !/^[a-z0-9][-a-z0-9.]*$/.test(name))
     throw new Error(`"${name}" is not a name that a ${kind.resource.kind} can have`);
@@ -59,7 +60,7 @@ async function watch(source: ReportSource, display: DisplayOptions, signal: Abor
   const { kinds, namespace = '', name } = source;
   const watcher = new ReportWatcher(source);
   let latest: ReportUpdate | undefined;
-  const id = name && idOf({ kind: kinds[0]?.kind ?? '', namespace, name });
+  const id = name && kinds[0] && idOf({ kind: kindLabelOf(kinds[0]), namespace, name });
   watcher.listen(id, stop.signal, (update) => (latest = update));
   const show = startDisplay(display);
   const frames = setInterval(() => latest && show(latest), FRAME_MS);

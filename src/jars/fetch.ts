@@ -1,4 +1,4 @@
-import { withDeadline } from '../kube/transport.ts';
+import { withDeadline } from '../kube/deadline.ts';
 import { receiveJar, type StoredJar, writeAtomically } from './download.ts';
 import { codeOf, notStored } from './failures.ts';
 import type { HostPolicy } from './host-check.ts';

@@ -3,8 +3,8 @@ import { createServer, type AddressInfo } from 'node:net';
 import { Duplex } from 'node:stream';
 import type { WebSocket } from 'undici';
 import { pathOf, type KubeClient } from './client.ts';
+import { withDeadline } from './deadline.ts';
 import { PODS } from './resources.ts';
-import { withDeadline } from './transport.ts';
 
 const PROTOCOL = 'v4.channel.k8s.io';
 const DATA_CHANNEL = 0;

@@ -3,9 +3,10 @@ import { pipeline } from 'node:stream';
 import { Agent } from 'undici';
 import { keyOf, type KubeObject, type Labels } from '../schema/object.ts';
 import { pathOf, type ClientOptions, type KubeClient } from './client.ts';
+import { withDeadline } from './deadline.ts';
 import { openTunnel } from './port-forward.ts';
 import { PODS, SERVICES } from './resources.ts';
-import { readText, withDeadline, type HttpReply, type HttpRequest } from './transport.ts';
+import { readText, type HttpReply, type HttpRequest } from './transport.ts';
 
 export interface ServicePort {
   namespace: string;

@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import { Pool, WebSocket, type Dispatcher } from 'undici';
 import { sameJson } from '../schema/json.ts';
 import type { Access, Credentials } from './access.ts';
+import { untilDeadline, withDeadline } from './deadline.ts';
 
 export interface HttpRequest {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -17,54 +18,11 @@ export type HttpReply = Pick<Dispatcher.ResponseData, 'statusCode' | 'headers'> 
 
 export type WholeReply = Omit<HttpReply, 'body'> & { text: string };
 
-type Deadline = Pick<HttpRequest, 'timeoutMs' | 'signal'>;
-
 const CREDENTIALS_MAX_AGE_MS = 60_000;
 /** Above a full page of the largest objects, and below the longest string that V8 can make. */
 const MAX_REPLY_BYTES = 500 * 2 ** 20;
 
 const tooLong = (maxBytes: number): Error => new Error(`the answer is longer than ${maxBytes} bytes`);
-
-/** Gives up when the time is over or the signal aborts. A plain timer, as `AbortSignal.any` leaks on Node 20. */
-function untilDeadline<T>(
-  { timeoutMs, signal }: Deadline,
-  exchange: () => Promise<T>,
-  abort: (reason: Error) => void,
-): Promise<T> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    // An abort alone does not interrupt a TLS handshake or a credential plugin.
-    const giveUp = (reason: Error): void => {
-      end();
-      abort(reason);
-      reject(reason);
-    };
-    const timer = setTimeout(
-      () => giveUp(new Error(`no complete answer within ${timeoutMs / 1000} s`)),
-      timeoutMs,
-    );
-    const cancel = (): void => giveUp(signal?.reason as Error);
-    const end = (): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', cancel);
-    };
-    signal?.addEventListener('abort', cancel);
-    exchange().finally(end).then(resolve, reject);
-  });
-}
-
-/** Runs one exchange under the request's deadline. */
-export function withDeadline<T>(
-  deadline: Deadline,
-  exchange: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const controller = new AbortController();
-  return untilDeadline(
-    deadline,
-    async () => exchange(controller.signal),
-    (reason) => controller.abort(reason),
-  );
-}
 
 export async function readText(body: Readable, maxBytes = Infinity): Promise<string> {
   const chunks: Buffer[] = [];

@@ -18,7 +18,7 @@ export function groupKindOf(type: TypeMeta): string {
 export const isSameKind = (a: TypeMeta, b: TypeMeta): boolean =>
   a.kind === b.kind && apiGroupOf(a) === apiGroupOf(b);
 
-/** The first release wrote these kinds with no group, in labels that running pods carry. Never add to them. */
+/** The first release wrote these kinds, and the fleet's, with no group. Running pods carry that, so the list is closed. */
 const UNQUALIFIED_KINDS = new Set([
   'FlinkCluster.flinkoperator.k8s.io',
   'FlinkJob.spillway.dev',
@@ -29,8 +29,8 @@ const UNQUALIFIED_KINDS = new Set([
   'SparkCluster.spark.apache.org',
 ]);
 
-/** How a workload's kind is written in its children's labels and in metrics. No two kinds share a value. */
+/** How a kind is written in children's labels, in metrics and in `status`. No two kinds share a value. */
 export function kindLabelOf(type: TypeMeta): string {
   const groupKind = groupKindOf(type);
-  return UNQUALIFIED_KINDS.has(groupKind) ? type.kind : groupKind;
+  return UNQUALIFIED_KINDS.has(groupKind) || groupKind.endsWith('.karmada.io') ? type.kind : groupKind;
 }

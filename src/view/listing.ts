@@ -1,4 +1,5 @@
 // What has been read of a cluster, kind by kind, and what is missing from it.
+import { isSameKind, kindLabelOf } from '../schema/group-kind.ts';
 import { keyOf, type KubeObject, type Resource } from '../schema/object.ts';
 import type { Binding } from '../fleet/model/binding.ts';
 import type { Cluster } from '../fleet/model/cluster.ts';
@@ -38,7 +39,7 @@ export function toListFailure(error: unknown): ListFailure {
 
 const order = ({ object: a }: WorkloadObservation, { object: b }: WorkloadObservation): number =>
   compareText(a.metadata.namespace ?? '', b.metadata.namespace ?? '') ||
-  compareText(a.kind, b.kind) ||
+  compareText(kindLabelOf(a), kindLabelOf(b)) ||
   compareText(a.metadata.name, b.metadata.name);
 
 export function observeWorkloads({ workloads, bindings, clusters }: Listings): WorkloadObservation[] {
@@ -47,7 +48,15 @@ export function observeWorkloads({ workloads, bindings, clusters }: Listings): W
   const needsBinding = clusters.objects.length > 0 && !bindings.failure;
   return workloads
     .flatMap(({ objects }) => objects)
-    .map((object) => ({ object, binding: byKey.get(bindingKey(namedAs(object))), needsBinding }))
+    .map((object) => {
+      // A binding's name has no group in it, so the binding may be a namesake's.
+      const found = byKey.get(bindingKey(namedAs(object)));
+      return {
+        object,
+        binding: found && isSameKind(found.spec.resource, object) ? found : undefined,
+        needsBinding,
+      };
+    })
     .sort(order);
 }
 

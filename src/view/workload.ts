@@ -2,7 +2,7 @@
 import { APIS } from '../apis/index.ts';
 import type { Condition } from '../schema/conditions.ts';
 import { isFleetCopy } from '../contracts/interpreter.ts';
-import { groupKindOf } from '../schema/group-kind.ts';
+import { groupKindOf, kindLabelOf } from '../schema/group-kind.ts';
 import { isRecord, type KubeObject, type Labels } from '../schema/object.ts';
 import { protectionCondition, protectionIn } from '../schema/protection.ts';
 import { redact } from '../schema/secrets/redact.ts';
@@ -52,11 +52,10 @@ const VERBATIM = new Set(
 
 const presenterFor = (object: KubeObject): Presenter | undefined => PRESENTERS.get(groupKindOf(object));
 
-export const identityOf = ({ kind, metadata: { namespace = '', name } }: KubeObject): WorkloadIdentity => ({
-  kind,
-  namespace,
-  name,
-});
+export function identityOf(object: KubeObject): WorkloadIdentity {
+  const { namespace = '', name } = object.metadata;
+  return { kind: kindLabelOf(object), namespace, name };
+}
 
 /** A template runs nowhere but in a hub's members. */
 export function isTemplate({ object, binding }: WorkloadObservation): boolean {

@@ -8,10 +8,12 @@ import { kubectl } from '../../sandbox/kubectl.ts';
 import { CLI } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { flinkOperatorApi } from '../../src/apis/flinkoperator/index.ts';
-import { reconciling } from '../../src/schema/conditions.ts';
+import { CONFIG_MAPS } from '../../src/kube/resources.ts';
+import { planChildren } from '../../src/runtime/children/child-plan.ts';
+import { ownedBy } from '../../src/runtime/children/ownership.ts';
+import { ready, reconciling } from '../../src/schema/conditions.ts';
 import { toCrd } from '../../src/schema/crd.ts';
 import type { ResourceDefinition } from '../../src/schema/resource-definition.ts';
-import { flinkClusterKind } from '../../src/engines/flink/cluster/kind.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { routeThroughApiServer } from '../../src/kube/service-route.ts';
@@ -33,13 +35,18 @@ const apply = (object: object) =>
     kubectl(server.kubeconfig, ['apply', '-f', '-'], { input: JSON.stringify(object) }),
   );
 
-async function engineForTest(group: string, overrides: Partial<Reconciler<any>> = {}, rule?: FaultRule) {
+async function engineForTest(
+  group: string,
+  overrides: Partial<Reconciler<any>> = {},
+  rule?: FaultRule,
+  more: Partial<ResourceDefinition> = {},
+) {
   const resource = { apiVersion: `${group}.example.com/v1`, kind: 'Widget', plural: 'widgets' };
   const kind = {
-    ...flinkClusterKind,
+    ...flinkOperatorApi.kinds[0]!.definition,
     resource,
     shortNames: [],
-    privatePorts: undefined,
+    privatePorts: undefined, ...more,
   } as ResourceDefinition;
   const passes: { isOverdue: boolean; at: number; deletedAt?: string }[] = [];
   const reconciler: Reconciler<any> = {
@@ -90,6 +97,7 @@ async function engineForTest(group: string, overrides: Partial<Reconciler<any>> 
   return {
     engine,
     proxy,
+    metrics,
     passes,
     ours,
     theirs: { ...ours, spec: { ...ours.spec, names: { ...ours.spec.names, categories: ['all'] } } },
@@ -127,6 +135,70 @@ test('such an engine logs a missing permission, leaves the operator ready, and s
   expect(engine.problems).toEqual([]);
   proxy.intercept();
   await waitFor('a pass', () => passes.length > 0);
+});
+
+test('two kinds of one name in two groups each have their own switch, children and metrics', async () => {
+  const ns = await namespaceForTest(server);
+  const start = (group: string) =>
+    engineForTest(group, {
+      sources: [
+        { resource: CONFIG_MAPS, ...ownedBy({ apiVersion: `${group}.example.com/v1`, kind: 'Widget' }) },
+      ],
+      async reconcile(widget, { children }) {
+        // It prunes every other child that it takes for its own.
+        const wanted = [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: group } }];
+        for (const action of planChildren(widget, children.of(widget), { wanted }))
+          await children.perform(widget, action);
+        const seen = children.of(widget).map(({ metadata }) => metadata.name);
+        return {
+          status: {},
+          readiness: ready('ClusterReady', `${widget.metadata.generation}: ${seen.join()}`),
+        };
+      },
+    });
+  const [left, right] = [await start('left'), await start('right')];
+  const reported = (group: string, message: string) =>
+    waitFor(`${group} to report ${message}`, async () => {
+      const path = 'jsonpath={.status.conditions[0].message}';
+      return (await ns.kubectl(['get', `widgets.${group}.example.com`, 'a', '-o', path])) === message;
+    });
+  const inNamespace = ({ widget }: typeof left, spec = {}) => ({
+    ...widget,
+    metadata: { name: 'a', namespace: ns.name },
+    spec: { ...widget.spec, ...spec },
+  });
+
+  await apply(left.ours);
+  await apply(inNamespace(left));
+  await reported('left', '1: left');
+  await right.logged('Widget has no CRD');
+
+  await apply(right.ours);
+  await apply(inNamespace(right));
+  await reported('right', '1: right');
+  await apply(inNamespace(left, { flinkProperties: { edited: 'true' } }));
+  await reported('left', '2: left');
+
+  for (const [group, { proxy, metrics }] of Object.entries({ left, right })) {
+    const kind = `Widget.${group}.example.com`;
+    expect((await ns.get('ConfigMap', group)).metadata.labels).toEqual({ 'spillway.dev/owner-kind': kind });
+    expect(proxy.requests.filter(({ method }) => method === 'DELETE')).toEqual([]);
+    expect(await metrics.scrape()).toContain(`spillway_objects{kind="${kind}",condition="Ready"} 1`);
+  }
+});
+
+test("a former operator's finalizer is removed, and any other stays", async () => {
+  const { ours, widget, passes } = await engineForTest('adopted', {}, undefined, {
+    foreignFinalizers: { pattern: /^former\.example\.com\// },
+  });
+  const finalizers = ['former.example.com/cleanup', 'backup.example.com/keep'];
+  await apply(ours);
+  await apply({ ...widget, metadata: { name: 'a', finalizers } });
+  await waitFor('a pass', () => passes.length > 0);
+  const path = 'jsonpath={.metadata.finalizers[*]}';
+  expect(await kubectl(server.kubeconfig, ['get', 'widgets.adopted.example.com', 'a', '-o', path])).toBe(
+    finalizers[1],
+  );
 });
 
 test('a reconciler says how long its deletion may take, and gets a pass when that is up', async () => {

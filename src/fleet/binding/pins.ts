@@ -1,5 +1,6 @@
 // Which members a template must not leave, because it has data there that no other member would get.
 import type { Interpreted, Interpreter } from '../../contracts/interpreter.ts';
+import { isSameKind } from '../../schema/group-kind.ts';
 import { isHandedOver } from '../interpreters/registry.ts';
 import { describeData, isDeclaredToHoldData, mayLeaveData, referencesOf } from '../interpreters/storage.ts';
 import { isSuspendedIn, targetsOf, type BindingSpec, type Target } from '../model/binding.ts';
@@ -90,7 +91,7 @@ function dataOfDependency(
   const dependency = neighbours
     ?.inNamespace(
       ({ spec: { placement, resource } }) =>
-        !placement && clusters.some(({ kind, name }) => kind === resource.kind && name === resource.name),
+        !placement && clusters.some((each) => isSameKind(each, resource) && each.name === resource.name),
     )
     .find((each) => describeData(each.template, each.interpreter) && !mayLeaveData(each.template, cluster));
   return dependency && `needs the data of ${dependency.template.kind} ${dependency.template.metadata.name}`;

@@ -4,6 +4,7 @@ import type { CommonStatus, Condition } from '../../schema/conditions.ts';
 import { MAY_START_EMPTY_ANNOTATION } from '../../contracts/interpreter.ts';
 import { pause } from '../../kube/backoff.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { isSameKind, type TypeMeta } from '../../schema/group-kind.ts';
 import type { Binding, BindingStatus } from '../model/binding.ts';
 import { dataRecordOf } from '../model/data-record.ts';
 import { bindingKinds, kindForScope } from '../model/kinds.ts';
@@ -39,11 +40,12 @@ export const conditionOf = ({ status }: { status?: CommonStatus }, type: string)
 
 async function readJob(
   { client }: HubCommandContext,
-  job: Named,
+  job: Named & TypeMeta,
 ): Promise<{ binding: Binding; ledger: Ledger }> {
   const { resource } = kindForScope(bindingKinds, job.namespace);
   const binding = await client.get<Binding>(resource, { namespace: job.namespace, name: bindingName(job) });
-  if (!binding)
+  // A binding's name has no group in it, so the binding may be a namesake's.
+  if (!binding || !isSameKind(binding.spec.resource, job))
     throw new Error(
       `${titleOf(job)} has no binding; see that it is on the hub, and that a policy selects it`,
     );
@@ -72,7 +74,11 @@ async function annotate(
 export const UNANSWERED = "Waiting for the hub's operator";
 
 /** Returns the ledger once the job runs there. */
-export async function moveJob(context: HubCommandContext, job: Named, to: string): Promise<Ledger> {
+export async function moveJob(
+  context: HubCommandContext,
+  job: Named & TypeMeta,
+  to: string,
+): Promise<Ledger> {
   const id = randomBytes(6).toString('hex');
   await annotate(
     context,
@@ -108,7 +114,7 @@ export async function moveJob(context: HubCommandContext, job: Named, to: string
 type Standbys = NonNullable<BindingStatus['check']>['standbys'];
 
 /** Throws if the job itself could not be failed over. */
-export async function checkStandbys(context: HubCommandContext, job: Named): Promise<Standbys> {
+export async function checkStandbys(context: HubCommandContext, job: Named & TypeMeta): Promise<Standbys> {
   const { binding } = await readJob(context, job);
   const failoverReady = conditionOf(binding, 'FailoverReady');
   if (!failoverReady)

@@ -1,8 +1,8 @@
+import { withDeadline } from '../../kube/deadline.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Bridge } from '../bridge/bridge.ts';
 import { needsBridge } from '../bridge/needs-bridge.ts';
 import { openBridged } from './bridged.ts';
-import { withDeadline } from './deadline.ts';
 import { files } from './files.ts';
 import { s3Settings } from './s3-settings.ts';
 import {
@@ -76,7 +76,10 @@ export function openStorage(
   async function call<T>(verb: string, location: string, work: Work<T>, ms = timeoutMs): Promise<T> {
     const place = parseLocation(withoutEntropy(qualified(location, properties), properties));
     try {
-      return await withDeadline(ms, async (signal) => work(await backendFor(place), place.path, signal));
+      const deadline = { timeoutMs: ms, timeoutMessage: 'there was no answer' };
+      return await withDeadline(deadline, async (signal) =>
+        work(await backendFor(place), place.path, signal),
+      );
     } catch (error) {
       throw new Error(`Could not ${verb} ${location}: ${messageOf(error)}.`);
     }

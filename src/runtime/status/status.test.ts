@@ -10,7 +10,7 @@ fc.configureGlobal({ seed: 1, numRuns: 300 });
 const NEW: ManagedObject = { apiVersion: 'test/v1', kind: 'Thing', metadata: { name: 'a', generation: 1 } };
 const RUNNING = ready('Running', 'It runs');
 const STARTING = reconciling('Starting', 'It starts');
-const BROKEN = stalled('Broken', 'Mend it');
+const BROKEN = stalled('JobFailed', 'Mend it');
 
 const finding = (severity: Finding['severity'], field: string): Finding => ({
   severity,
@@ -77,7 +77,7 @@ describe('a report', () => {
   });
 
   it('cuts a long message between characters', () => {
-    const { message } = conditionOf(after(NEW, stalled('Broken', `a${'🌊'.repeat(20_000)}`)), 'Stalled');
+    const { message } = conditionOf(after(NEW, stalled('JobFailed', `a${'🌊'.repeat(20_000)}`)), 'Stalled');
     expect(message).toMatch(/^a🌊{8191}…$/u);
   });
 });
@@ -101,8 +101,8 @@ it.each<[string, ManagedObject, ManagedObject, string[]]>([
   ['work under way', NEW, after(NEW, STARTING), []],
   ['becoming ready', after(NEW, STARTING), after(NEW, RUNNING), ['Normal Running']],
   ['new words for being ready', after(NEW, RUNNING), after(NEW, ready('Running', 'Still')), []],
-  ['stalling', after(NEW, RUNNING), after(NEW, BROKEN), ['Warning Broken']],
-  ['another fault', after(NEW, BROKEN), after(NEW, stalled('Broken', 'And this')), ['Warning Broken']],
+  ['stalling', after(NEW, RUNNING), after(NEW, BROKEN), ['Warning JobFailed']],
+  ['another fault', after(NEW, BROKEN), after(NEW, stalled('JobFailed', 'And this')), ['Warning JobFailed']],
   ['a pause', after(NEW, RUNNING), paused(after(NEW, RUNNING)), ['Normal Paused']],
   [
     'an ignored field',
