@@ -1,5 +1,5 @@
+import { SPARK_OPERATOR_KEYS } from '../../src/apis/apache-spark/setting-keys.ts';
 import { SETTINGS } from '../../src/runtime/settings/settings.ts';
-import { SPARK_PREFIX } from '../../src/runtime/settings/spark-keys.ts';
 import { code, prose, table } from './markdown.ts';
 
 function defaultOf(value: unknown): string {
@@ -9,6 +9,7 @@ function defaultOf(value: unknown): string {
 }
 
 export function settingsPage(): string[] {
+  const { prefix, aliases } = SPARK_OPERATOR_KEYS;
   const rows = SETTINGS.map(({ flag, argument, variable, default: fallback, description, isLive }) => [
     code(argument ? `${flag} ${argument}` : flag),
     code(variable),
@@ -25,10 +26,10 @@ export function settingsPage(): string[] {
       'explains the files, and how live settings change.',
     table(['Flag', 'Variable', 'Default', 'Live', 'Meaning'], rows),
     "## The Spark operator's keys",
-    `After ${code(SPARK_PREFIX)}, these work in files and ConfigMaps too; see [the differences](migration.md#its-settings).`,
+    `After ${code(prefix)}, these work in files and ConfigMaps too; see [the differences](migration.md#its-settings).`,
     table(
       ['Key', 'Setting'],
-      SETTINGS.flatMap(({ alias, name }) => (alias ? [[code(alias), code(name)]] : [])),
+      SETTINGS.flatMap(({ key, name }) => (aliases[key] ? [[code(aliases[key]), code(name)]] : [])),
     ),
   ];
 }

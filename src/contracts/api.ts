@@ -3,6 +3,7 @@
 import type { Permission } from '../kube/rbac.ts';
 import type { Environment } from '../runtime/controller/reconciler.ts';
 import type { Runnable } from '../runtime/controller/runnable.ts';
+import type { ForeignKeys } from '../runtime/settings/foreign-keys.ts';
 import type { Series } from '../runtime/telemetry/series.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import type { Interpreter } from './interpreter.ts';
@@ -30,6 +31,8 @@ export interface Api {
   kinds: ApiKind[];
   /** What it needs in a member, beyond access to its own kinds and its engine's permissions. */
   permissions?: Permission[];
+  /** The configuration keys of the operator that first served it. */
+  settingKeys?: ForeignKeys;
   /** The metrics that its reconcilers measure. */
   series: Series[];
   /** Loads their code only now, so that a hub or an offline command does not pay for it. */

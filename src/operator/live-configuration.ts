@@ -1,9 +1,11 @@
 import type { Environment } from '../runtime/controller/reconciler.ts';
 import type { Runnable } from '../runtime/controller/runnable.ts';
+import { watchScopeOf } from '../runtime/controller/watch-scope.ts';
 import { configMapSource, fileSource, type LiveSource } from '../runtime/settings/live-sources.ts';
 import { Reloader } from '../runtime/settings/reloader.ts';
 import { isUnconfinedByDefault } from '../runtime/settings/scope-settings.ts';
 import type { Settings } from '../runtime/settings/settings.ts';
+import { FOREIGN_KEYS } from './api-selection.ts';
 
 export function checkRole({ role, namespaces, selector }: Settings): void {
   if (role === 'hub' && (namespaces.length > 0 || selector))
@@ -12,16 +14,10 @@ export function checkRole({ role, namespaces, selector }: Settings): void {
     );
 }
 
-function sourcesOf({ client, settings, log, watchdog }: Environment, ownNamespace: string): LiveSource[] {
+function sourcesOf(environment: Environment, ownNamespace: string): LiveSource[] {
+  const { client, settings, log } = environment;
   const { dynamicConfigFile: file, dynamicConfigSelector: selector } = settings;
-  const scope = {
-    namespaces: [settings.dynamicConfigNamespace ?? ownNamespace],
-    log,
-    watchdog,
-    get watchSeconds() {
-      return settings.watchSeconds;
-    },
-  };
+  const scope = watchScopeOf(environment, [settings.dynamicConfigNamespace ?? ownNamespace]);
   // With a mistyped path, or a volume that is not mounted, the namespaces in the file would go unread.
   const isNeeded = isUnconfinedByDefault(settings);
   const onMissing = (isFirstRead: boolean): void => {
@@ -73,5 +69,11 @@ export function createReloader(
     }
   }
 
-  return new Reloader({ ...environment, sources, atStart: { ...settings }, apply });
+  return new Reloader({
+    ...environment,
+    sources,
+    foreignKeys: FOREIGN_KEYS,
+    atStart: { ...settings },
+    apply,
+  });
 }

@@ -5,6 +5,7 @@ import { parse } from 'yaml';
 import { readExample } from '../../sandbox/counter/manifests.ts';
 import { parseProperties } from '../../src/runtime/settings/properties.ts';
 import { readEntries } from '../../src/runtime/settings/setting-entries.ts';
+import { DEFAULT_SETTINGS } from '../../src/runtime/settings/settings.ts';
 import { ALL_ENGINES, argumentsOf, CHART, helm, podOf, render } from '../support/helm.ts';
 
 const find = (objects: any[], kind: string, name = 'spillway') =>
@@ -104,7 +105,7 @@ test('live settings reach the operator as they were given, and leave its pods al
   const settings = { namespaces: ['a', 'b'], 'deletion-seconds': 86_400, 'log-level': 'debug' };
   const objects = await render({ liveConfig: { settings } });
   const entries = parseProperties(find(objects, 'ConfigMap').data['live.properties'], 'live.properties');
-  expect(readEntries(entries, 'live')).toEqual({
+  expect(readEntries(entries, [], DEFAULT_SETTINGS)).toEqual({
     values: { namespaces: ['a', 'b'], deletionSeconds: 86_400, logLevel: 'debug' },
     warnings: [],
   });

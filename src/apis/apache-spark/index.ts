@@ -6,6 +6,7 @@ import { clusterAdapter, sparkClusterKind } from './cluster/index.ts';
 import { sparkApplicationInterpreter, sparkClusterInterpreter } from './interpreters.ts';
 import { GROUP } from './names.ts';
 import { sparkApplicationPresenter, sparkClusterPresenter } from './presenters.ts';
+import { SPARK_OPERATOR_KEYS } from './setting-keys.ts';
 
 export const apacheSparkApi: Api = {
   group: GROUP,
@@ -22,6 +23,7 @@ export const apacheSparkApi: Api = {
   permissions: [
     { verbs: ['delete'], resources: [sparkApplicationKind.resource], purpose: 'ttlAfterStopMillis' },
   ],
+  settingKeys: SPARK_OPERATOR_KEYS,
   series: [APPLICATIONS],
   async controllers(environment) {
     const { Controller } = await import('../../runtime/controller/controller.ts');

@@ -16,6 +16,7 @@ function start(source: LiveSource, apply: ReloaderOptions['apply'], dynamicConfi
   const reloader = new Reloader({
     sources: [source],
     atStart,
+    foreignKeys: [],
     apply,
     log: pino({ enabled: false }),
     metrics,

@@ -6,6 +6,7 @@ import { sameJson } from '../../schema/json.ts';
 import { childStop, pause } from '../../kube/backoff.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Watchdog } from '../../kube/watchdog.ts';
+import type { ForeignKeys } from './foreign-keys.ts';
 import type { LiveSource } from './live-sources.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
 import { readEntries } from './setting-entries.ts';
@@ -14,6 +15,7 @@ import { SETTINGS, type Settings } from './settings.ts';
 export interface ReloaderOptions {
   sources: LiveSource[];
   atStart: Settings;
+  foreignKeys: ForeignKeys[];
   /** Puts the settings in force, or throws and leaves the earlier ones. */
   apply(next: Settings, isFirst: boolean): Promise<void>;
   log: Logger;
@@ -72,10 +74,10 @@ export class Reloader {
 
   /** Resolves to true if a source could not say yet what it holds. */
   async #reload(): Promise<boolean> {
-    const { sources, atStart, log, metrics } = this.#options;
+    const { sources, atStart, foreignKeys, log, metrics } = this.#options;
     const read = await Promise.all(sources.map((source) => source.read()));
     if (!read.every((entries) => entries !== undefined)) return true;
-    const { values, warnings } = readEntries(read.flat(), atStart);
+    const { values, warnings } = readEntries(read.flat(), foreignKeys, atStart);
     for (const warning of warnings) if (!this.#warnings.includes(warning)) log.warn(warning);
     this.#warnings = warnings;
 

@@ -11,8 +11,6 @@ export interface Setting<T> {
   parse(text: string): T;
   /** It can change while the operator runs, so read it where it is used. */
   isLive?: boolean;
-  /** The Spark operator's key for the same setting, after `spark.kubernetes.operator.`. */
-  alias?: string;
   /** A bad value gives a warning and the default, in place of an error. */
   isLenient?: boolean;
   /** What `parse` accepts, for the chart's schema. */
@@ -23,7 +21,6 @@ export interface Setting<T> {
 }
 
 export const live = <T>(setting: Setting<T>): Setting<T> => ({ ...setting, isLive: true });
-export const aliased = <T>(alias: string, setting: Setting<T>): Setting<T> => ({ ...setting, alias });
 
 function expect<T>(value: T, holds: boolean, expected: string): T {
   if (!holds) throw new Error(expected);

@@ -1,7 +1,6 @@
 import manifest from '../../../package.json' with { type: 'json' };
 import { CIDR_PATTERN } from '../../schema/network-policy.ts';
 import {
-  aliased,
   dnsLabel,
   hostList,
   interval,
@@ -29,22 +28,16 @@ function listOf(pattern: string, items: string, description: string): Setting<st
 /** Every setting of the operator. Flags, environment variables, help and the docs page all come from here. */
 const TABLE = {
   configFile: text('FILE', undefined, 'A .properties file of settings, read once at start'),
-  dynamicConfigFile: aliased(
-    'dynamicConfig.filePath',
-    text('FILE', undefined, 'A .properties file of live overrides, read again on an interval'),
+  dynamicConfigFile: text(
+    'FILE',
+    undefined,
+    'A .properties file of live overrides, read again on an interval',
   ),
-  dynamicConfigSelector: aliased(
-    'dynamicConfig.selector',
-    labelSelector('Take live overrides from the ConfigMaps that have these labels'),
+  dynamicConfigSelector: labelSelector('Take live overrides from the ConfigMaps that have these labels'),
+  dynamicConfigNamespace: dnsLabel(
+    "Namespace of those ConfigMaps; otherwise the service account's or the context's",
   ),
-  dynamicConfigNamespace: aliased(
-    'namespace',
-    dnsLabel("Namespace of those ConfigMaps; otherwise the service account's or the context's"),
-  ),
-  dynamicConfigInterval: aliased(
-    'dynamicConfig.reloadIntervalSeconds',
-    interval(10, 'How often that file is read, and a rejected change is tried again'),
-  ),
+  dynamicConfigInterval: interval(10, 'How often that file is read, and a rejected change is tried again'),
   kubeconfig: text(
     'FILE',
     undefined,
@@ -61,13 +54,8 @@ const TABLE = {
     "Engines to run, such as flink,spark; otherwise Flink, and each other whose CRDs are Spillway's",
   ),
   apis: nameList('API groups', 'Optional APIs to serve besides, by their API group'),
-  namespaces: live(
-    aliased('watchedNamespaces', namespaceList('Namespaces to manage, or * for all; otherwise all')),
-  ),
-  selector: aliased(
-    'reconciler.labelSelector',
-    labelSelector('Manage only the resources that have these labels; otherwise all'),
-  ),
+  namespaces: live(namespaceList('Namespaces to manage, or * for all; otherwise all')),
+  selector: labelSelector('Manage only the resources that have these labels; otherwise all'),
   adopt: live(
     oneOf(
       ['annotated', 'all'],
@@ -75,26 +63,18 @@ const TABLE = {
       "Which of another operator's objects to take over (annotated is those with spillway.dev/adopt=true)",
     ),
   ),
-  leaderElect: aliased(
-    'leaderElection.enabled',
-    toggle('Act only while holding a Lease, so that several replicas can run'),
+  leaderElect: toggle('Act only while holding a Lease, so that several replicas can run'),
+  leaseName: text('NAME', 'spillway', 'Name of that Lease'),
+  leaseNamespace: text(
+    'NAME',
+    undefined,
+    "Namespace of that Lease; otherwise the service account's or the context's",
   ),
-  leaseName: aliased('leaderElection.leaseName', text('NAME', 'spillway', 'Name of that Lease')),
-  leaseNamespace: aliased(
-    'namespace',
-    text('NAME', undefined, "Namespace of that Lease; otherwise the service account's or the context's"),
-  ),
-  leaseSeconds: aliased(
-    'leaderElection.leaseDurationSeconds',
-    whole([3, 600], 15, 'How long a silent leader keeps the Lease'),
-  ),
-  httpPort: aliased(
-    'health.probePort',
-    whole(
-      [0, 65535],
-      undefined,
-      'Port for /metrics, /healthz and /readyz (0 picks one); otherwise nothing listens',
-    ),
+  leaseSeconds: whole([3, 600], 15, 'How long a silent leader keeps the Lease'),
+  httpPort: whole(
+    [0, 65535],
+    undefined,
+    'Port for /metrics, /healthz and /readyz (0 picks one); otherwise nothing listens',
   ),
   httpHost: text(
     'ADDRESS',
@@ -102,12 +82,8 @@ const TABLE = {
     'Address for that port; otherwise all in a pod, and 127.0.0.1 outside',
   ),
   logLevel: live(oneOf(['debug', 'info', 'warn', 'error'], 'info', 'Least level to log')),
-  concurrency: live(
-    aliased('reconciler.parallelism', whole([1, 1024], 16, 'Objects of one kind to work on at once')),
-  ),
-  pollSeconds: live(
-    aliased('reconciler.intervalSeconds', whole([1, 3600], 10, 'How often a running job is checked')),
-  ),
+  concurrency: live(whole([1, 1024], 16, 'Objects of one kind to work on at once')),
+  pollSeconds: live(whole([1, 3600], 10, 'How often a running job is checked')),
   requestSeconds: whole([1, 600], 30, 'Deadline for a request to the API server'),
   watchSeconds: live(
     whole([1, 3600], 60, 'How often watches are renewed, which bounds how long a stalled one goes unnoticed'),

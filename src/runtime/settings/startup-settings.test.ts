@@ -2,6 +2,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
+import { FOREIGN_KEYS } from '../../operator/api-selection.ts';
 import { readStartupSettings } from './startup-settings.ts';
 
 async function read(content: string | Buffer, flags = {}, env = {}) {
@@ -9,7 +10,7 @@ async function read(content: string | Buffer, flags = {}, env = {}) {
   onTestFinished(() => rm(directory, { recursive: true }));
   const configFile = join(directory, 'f');
   await writeFile(configFile, content);
-  return readStartupSettings({ configFile, ...flags }, env);
+  return readStartupSettings({ configFile, ...flags }, env, FOREIGN_KEYS);
 }
 
 const spark = (...lines: string[]) => lines.map((line) => `spark.kubernetes.operator.${line}\n`).join('');
@@ -158,7 +159,7 @@ it("only warns of the Spark operator's other keys, and of its empty selector", a
 });
 
 it.each(['0', '-5', '0.0', 'soon'])('warns of the interval %j, and uses the default', async (given) => {
-  const { settings, warnings } = await readStartupSettings({ dynamicConfigInterval: given }, {});
+  const { settings, warnings } = await readStartupSettings({ dynamicConfigInterval: given }, {}, []);
   expect(settings.dynamicConfigInterval).toBe(10);
   expect(warnings).toEqual([
     `--dynamic-config-interval is "${given}", but must be a positive number of seconds, at most 86400; using 10`,

@@ -1,4 +1,5 @@
 import { messageOf } from '../../kube/errors.ts';
+import type { ForeignKeys } from './foreign-keys.ts';
 import { parseProperties, readPropertiesText } from './properties.ts';
 import { checkVariables, isUnconfinedByDefault } from './scope-settings.ts';
 import { readEntries } from './setting-entries.ts';
@@ -8,6 +9,7 @@ import { resolveSettings, type Settings } from './settings.ts';
 export async function readStartupSettings(
   flags: Record<string, string | boolean>,
   env: NodeJS.ProcessEnv,
+  foreignKeys: ForeignKeys[],
 ): Promise<{ settings: Settings; warnings: string[] }> {
   const { configFile = '' } = resolveSettings(flags, env);
   const text =
@@ -15,7 +17,7 @@ export async function readStartupSettings(
     (await readPropertiesText(configFile).catch((cause: unknown) => {
       throw new Error(`cannot read --config-file: ${messageOf(cause)}`, { cause });
     }));
-  const { values, warnings } = readEntries(parseProperties(text, configFile));
+  const { values, warnings } = readEntries(parseProperties(text, configFile), foreignKeys);
   checkVariables(flags, env, values);
   const settings = resolveSettings(flags, env, values, (message) => warnings.push(message));
   // A template that failed to render leaves an empty file.

@@ -1,13 +1,14 @@
-// Where the Spark operator's keys differ from ours by more than their name.
-import type { SettingEntry } from './properties.ts';
+// The Apache Spark operator's configuration keys, and what each means here.
+import type { ForeignKeys } from '../../runtime/settings/foreign-keys.ts';
+import type { SettingEntry } from '../../runtime/settings/properties.ts';
 
-export const SPARK_PREFIX = 'spark.kubernetes.operator.';
+const SPARK_PREFIX = 'spark.kubernetes.operator.';
 
 const DYNAMIC = `${SPARK_PREFIX}dynamicConfig.`;
 const DEFAULT_FILE = '/opt/spark-operator/dynamic-conf/spark-operator-dynamic.properties';
 const MAX_CONCURRENCY = '1024';
 
-/** Its keys that no setting of ours stands for, by what comes between the prefix and their last word. */
+/** The keys that no setting stands for, by what comes between the prefix and their last word. */
 const WITHOUT_SETTING = {
   '': 'name terminateOnInformerFailureEnabled',
   'api.': `retryAttemptAfterSeconds retryMaxAttempts statusPatchMaxAttempts secondaryResourceCreateMaxAttempts
@@ -27,25 +28,8 @@ const WITHOUT_SETTING = {
   'reconciler.retry.': 'initialIntervalSeconds intervalMultiplier maxIntervalSeconds',
 };
 
-export const IGNORED_SPARK_KEYS = [
-  'spark.logConf',
-  'spark.redaction.regex',
-  ...Object.entries(WITHOUT_SETTING).flatMap(([group, words]) =>
-    words.split(/\s+/).map((word) => SPARK_PREFIX + group + word),
-  ),
-];
-
-export function isIgnoredSparkKey(key: string): boolean {
-  return IGNORED_SPARK_KEYS.includes(key) || key.startsWith('spark.metrics.conf.');
-}
-
-/** There, an empty selector is the default, and selects everything. An empty `watchedNamespaces` does not. */
-export function isEmptyByDefault(key: string): boolean {
-  return key === `${SPARK_PREFIX}reconciler.labelSelector`;
-}
-
-/** There, `enabled` and `source` choose a live source. Here, naming a file or a selector does. */
-export function withChosenSource(entries: SettingEntry[], warn: (message: string) => void): SettingEntry[] {
+/** That operator chooses a live source with `enabled` and `source`. Spillway does so by naming a file or a selector. */
+function withChosenSource(entries: SettingEntry[], warn: (message: string) => void): SettingEntry[] {
   const find = (key: string): SettingEntry | undefined => entries.find((entry) => entry.key === key);
   const choice = (key: string, values: [string, string]): string => {
     const { value = values[0], place } = find(DYNAMIC + key) ?? {};
@@ -72,9 +56,35 @@ export function withChosenSource(entries: SettingEntry[], warn: (message: string
   return [...others.filter((entry) => entry.key !== `${SPARK_PREFIX}name`), chosen];
 }
 
-/** There, a parallelism of 0 or less has no bound. */
-export function valueOf({ key, value }: SettingEntry): string {
-  return key === `${SPARK_PREFIX}reconciler.parallelism` && /^(0|-\d+)$/.test(value)
-    ? MAX_CONCURRENCY
-    : value;
-}
+export const SPARK_OPERATOR_KEYS: ForeignKeys = {
+  prefix: SPARK_PREFIX,
+  aliases: {
+    dynamicConfigFile: 'dynamicConfig.filePath',
+    dynamicConfigSelector: 'dynamicConfig.selector',
+    dynamicConfigNamespace: 'namespace',
+    dynamicConfigInterval: 'dynamicConfig.reloadIntervalSeconds',
+    namespaces: 'watchedNamespaces',
+    selector: 'reconciler.labelSelector',
+    leaderElect: 'leaderElection.enabled',
+    leaseName: 'leaderElection.leaseName',
+    leaseNamespace: 'namespace',
+    leaseSeconds: 'leaderElection.leaseDurationSeconds',
+    httpPort: 'health.probePort',
+    concurrency: 'reconciler.parallelism',
+    pollSeconds: 'reconciler.intervalSeconds',
+  },
+  ignoredKeys: [
+    'spark.logConf',
+    'spark.redaction.regex',
+    ...Object.entries(WITHOUT_SETTING).flatMap(([group, words]) =>
+      words.split(/\s+/).map((word) => SPARK_PREFIX + group + word),
+    ),
+  ],
+  ignoredPrefixes: ['spark.metrics.conf.'],
+  // That operator's selector is empty by default, and selects everything. An empty `watchedNamespaces` does not.
+  keysThatMayBeEmpty: [`${SPARK_PREFIX}reconciler.labelSelector`],
+  translateAtStart: withChosenSource,
+  // To that operator, a parallelism of 0 or less has no bound.
+  translateValue: ({ key, value }) =>
+    key === `${SPARK_PREFIX}reconciler.parallelism` && /^(0|-\d+)$/.test(value) ? MAX_CONCURRENCY : value,
+};
