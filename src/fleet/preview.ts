@@ -1,6 +1,7 @@
 // What a hub would do about some changes, from its own planners and one look at its API server.
 import { reconciling, stalled, type Readiness } from '../schema/conditions.ts';
 import type { Interpreted, Interpreter } from '../contracts/interpreter.ts';
+import { isSameKind } from '../schema/group-kind.ts';
 import { sameJson } from '../schema/json.ts';
 import { keyOf, type KubeObject, type Resource } from '../schema/object.ts';
 import type { Cache, WatchScope } from '../kube/cache.ts';
@@ -39,6 +40,7 @@ import { HubState } from './state.ts';
 type Selecting = KubeObject & { spec: { resourceSelectors?: ResourceSelector[] } };
 
 interface Options {
+  /** Remembers each list, and gives its items their kind. */
   client: KubeClient;
   scope: WatchScope;
   planned: Change<KubeObject>[];
@@ -48,7 +50,7 @@ interface Options {
 }
 
 interface TemplatePreview extends Preview {
-  /** Why data keeps it in a member that it would otherwise leave, and whether the change brings that about. */
+  /** Why data keeps the template in a member that it would otherwise leave, and whether the change brings that about. */
   hold?: { message: string; isNew: boolean };
 }
 
@@ -56,9 +58,8 @@ const SECRETS_NOT_COMPARED =
   "Secret values are not compared, since you may not read the hub's key; a change of one updates the copies too";
 
 const ignore = (): void => undefined;
-const idOf = ({ kind, metadata }: KubeObject): string => `${kind} ${keyOf(metadata)}`;
 
-/** Every cluster may have the fleet's kinds, so it is the members that tell; or else the policies. */
+/** Any cluster may have the fleet's CRDs, so a hub is one with members. If those cannot be listed, policies tell. */
 export async function isHub(client: KubeClient, objects: KubeObject[]): Promise<boolean> {
   const hasAny = (resource: Resource, namespace?: string): Promise<boolean | undefined> =>
     client.list(resource, namespace, { limit: 1 }).then(
@@ -76,7 +77,7 @@ export async function isHub(client: KubeClient, objects: KubeObject[]): Promise<
   );
 }
 
-/** Without the template's generation, which changes with any edit, even one that this member is spared. */
+/** A copy's content without the template's generation, which changes even with an edit that an override undoes. */
 function substanceOf({ metadata, ...content }: Interpreted): unknown {
   return [
     content,
@@ -116,7 +117,6 @@ export class HubPreview {
   readonly #options: Options;
   readonly #state: HubState;
   readonly #planned = new Map<string, { template: Interpreted; binding?: Binding }>();
-  readonly #lists = new Map<string, Promise<KubeObject[]>>();
   #keyLoaded: Promise<void> | undefined;
 
   constructor(options: Options) {
@@ -138,7 +138,7 @@ export class HubPreview {
   async preview(change: Change<KubeObject>): Promise<Preview> {
     const { after } = change;
     await this.#load(after.metadata.namespace);
-    if (!FLEET_KINDS.some(({ resource }) => resource.kind === after.kind)) {
+    if (!FLEET_KINDS.some(({ resource }) => isSameKind(resource, after))) {
       const { hold, notes = [], ...preview } = await this.#forTemplate(after);
       return { ...preview, notes: hold && !preview.blockedBy ? [...notes, hold.message] : notes };
     }
@@ -176,19 +176,14 @@ export class HubPreview {
     return { steps, blockedBy, notes };
   }
 
-  /** As they would be once the changes are applied. */
+  /** Lists objects as they would be once the changes are applied. */
   async #list(resource: Resource, namespace: string | undefined): Promise<KubeObject[]> {
-    const { apiVersion, kind, isClusterScoped } = resource;
-    const scope = isClusterScoped ? undefined : namespace;
-    const id = `${apiVersion} ${kind} ${scope}`;
-    const listing =
-      this.#lists.get(id) ?? this.#options.client.list(resource, scope, {}).then(({ items }) => items);
-    this.#lists.set(id, listing);
+    const scope = resource.isClusterScoped ? undefined : namespace;
+    const { items } = await this.#options.client.list(resource, scope, {});
     const planned = this.#options.planned
       .map(({ after }) => after)
-      .filter((each) => each.kind === kind && (!scope || each.metadata.namespace === scope));
-    const all = [...(await listing).map((item) => ({ ...item, apiVersion, kind })), ...planned];
-    return [...new Map(all.map((each) => [idOf(each), each])).values()];
+      .filter((each) => isSameKind(each, resource) && (!scope || each.metadata.namespace === scope));
+    return [...new Map([...items, ...planned].map((each) => [keyOf(each.metadata), each])).values()];
   }
 
   async #load(namespace: string | undefined): Promise<void> {
@@ -267,7 +262,7 @@ export class HubPreview {
     return { observation, desired: buildBinding(observation, new Map(), 'planned') };
   }
 
-  /** A topic follows its Kafka, so the changes' effect on that comes first. */
+  /** A topic is placed beside its Kafka cluster, so that cluster's new placement is worked out first. */
   async #planColocation(part: KubeObject): Promise<void> {
     const colocation = interpretersWith(this.#options.interpreters)(part).colocateWith?.(part);
     const key = colocation && bindingKey(colocation);

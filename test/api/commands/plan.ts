@@ -301,7 +301,7 @@ export function plans() {
     expect((await planIn(elsewhere, namespace, flinkCluster('a')))[0].summary).toBe('create');
   });
 
-  test('a user who may only edit the resource gets an estimate, and is told so', async () => {
+  test('a user who may only edit the resource gets a plan from its spec and status, and is told so', async () => {
     const folder = mkdtempSync(`${tmpdir()}/spillway-plan-`);
     onTestFinished(() => rmSync(folder, { recursive: true }));
     const { kubeconfig } = await openAccount(ns, `${folder}/config`);

@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
 import { kubectl } from '../../../sandbox/kubectl.ts';
+import { merged } from '../../../sandbox/merged.ts';
 import { asInput, planIn } from '../../support/command-line.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { flinkSession, on, overrideFor, policyFor } from '../../support/fleet-manifests.ts';
 import { clustersOf, holds, type Fleet } from '../../support/fleet.ts';
-import { kafkaCluster } from '../../support/kafka-manifests.ts';
+import { disk, kafkaCluster } from '../../support/kafka-manifests.ts';
 
 export function planOnTheHub(fleet: Fleet) {
   async function open() {
@@ -63,5 +64,31 @@ export function planOnTheHub(fleet: Fleet) {
     await ns.m1.until('KafkaCluster', 'kafka', ({ metadata }) => metadata.generation === 2);
     await ns.binding(kafka, holds('FullyApplied'));
     expect((await ns.m2.get('KafkaCluster', 'kafka')).metadata.generation).toBe(1);
+  });
+
+  test("it refuses a change of a Kafka claim that the member's operator would refuse", async () => {
+    const { planThenApply, ...ns } = await open();
+    const kafka = kafkaCluster();
+    await planThenApply(kafka, policyFor(kafka, on('m1')));
+    await ns.binding(kafka, holds('FullyApplied'));
+    const site = { name: ns.name, kubeconfig: fleet.hub.kubeconfig };
+    const planWith = async (storage: object) =>
+      (
+        await planIn(
+          site,
+          merged(kafka, { spec: { brokerConfigGroups: { small: { storageConfigs: [storage] } } } }),
+        )
+      )[0];
+
+    const refusal = (words: string) => ({
+      action: 'Refused',
+      reason: 'ChangeRefused',
+      summary: expect.stringMatching(`^refused: m1: .*${words}`),
+    });
+    expect(await planWith(disk('/kafka-logs', '1Mi'))).toMatchObject(refusal('has 1Gi and cannot shrink'));
+    expect(
+      await planWith(merged(disk('/kafka-logs'), { pvcSpec: { storageClassName: 'fast' } })),
+    ).toMatchObject(refusal('cannot change its storage class'));
+    expect((await planWith(disk('/kafka-logs', '2Gi'))).summary).toBe('m1: update; no restart');
   });
 }
