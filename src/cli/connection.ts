@@ -13,7 +13,7 @@ export interface ClusterFlags {
 export interface Connection {
   access: Access;
   client: KubeClient;
-  /** That of `-n`, or else the context's. */
+  /** The namespace of `-n`, or else the context's. */
   namespace: string;
 }
 

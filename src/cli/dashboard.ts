@@ -1,3 +1,4 @@
+// `spillway dashboard`: watches the cluster, and serves the page on loopback until it is interrupted.
 import { serveDashboard } from '../dashboard/server.ts';
 import { ENGINE_KINDS } from '../operator/kinds.ts';
 import { ReportWatcher } from '../view/live/report-watcher.ts';

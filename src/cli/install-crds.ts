@@ -47,7 +47,7 @@ function refusalFor(foreign: Crd[], settings: Settings): string {
     .join('\n');
 }
 
-/** It writes only over the version that it judged, so a CRD that another installs meanwhile is safe too. */
+/** Replaces only the version that was checked, so a CRD that another operator installs meanwhile is safe too. */
 async function install(client: KubeClient, crd: Crd, takeOver: boolean): Promise<string> {
   for (let tries = 1; ; tries++) {
     const live = await client.get<Crd>(CRDS, crd.metadata);

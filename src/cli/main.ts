@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+// The entry point: declares every command and its flags. Each command's code is loaded only when it runs.
 import { basename } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError, Option } from 'commander';
@@ -28,7 +29,7 @@ function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-// kubectl runs a plugin under that name.
+// kubectl finds its plugins by file name, and the help text then says "kubectl spillway".
 const isPlugin = basename(process.argv[1] ?? '') === 'kubectl-spillway';
 
 const program = new Command(isPlugin ? 'kubectl spillway' : 'spillway')
@@ -41,7 +42,7 @@ const runCommand = program
   .description('Run the operator')
   .action(async (flags: Record<string, string | boolean>) => {
     const stop = stopSignal();
-    // V8 sizes its heap for the machine. These halve resident memory, for about a fifth more CPU.
+    // V8 sizes its heap for the machine. These flags halve resident memory, for about a fifth more CPU.
     setFlagsFromString('--semi-space-growth-factor=1');
     setFlagsFromString('--heap-growing-percent=25');
     // A young generation this small is not worth waking other threads for.
@@ -277,7 +278,7 @@ requestCommand('restore', 'Start a job anew from the state that you choose; this
     process.exitCode = await (await jobCommands()).restoreCommand(job, flags, stopSignal());
   });
 
-// The operator writes these into pods together with this release's image, so they are no public interface.
+// The operator writes these commands into pods together with this release's image, so they are not public.
 const pod = program.command('pod', { hidden: true });
 const podCommands = (): Promise<typeof import('./pod-commands.ts')> => import('./pod-commands.ts');
 pod.command('guard <conf> <port>').action(async (conf: string, port: string) => {

@@ -1,3 +1,4 @@
+// `spillway join` and `unjoin`: add a member cluster to a hub, or remove it.
 import { MAY_START_EMPTY_ANNOTATION } from '../contracts/interpreter.ts';
 import { bindingsIn } from '../fleet/handover/drain.ts';
 import { join, unjoin, type ClusterConnection } from '../fleet/membership.ts';
@@ -41,7 +42,7 @@ async function workloadsTiedTo(name: string, { client }: ClusterConnection): Pro
 export async function unjoinCommand(name: string, flags: UnjoinFlags): Promise<void> {
   let tied: string[] = [];
   await connected(flags, async (hub) => {
-    // This only informs: unjoining needs no permission to list bindings, and explains an unreachable hub itself.
+    // This list is only for the closing message: unjoining needs no permission to list bindings, and explains an unreachable hub itself.
     tied = await workloadsTiedTo(name, hub).catch(() => []);
     const leave = (member?: ClusterConnection): Promise<void> => unjoin(name, hub, member, flags);
     return flags.memberKubeconfig ? atMember(flags, leave) : leave();

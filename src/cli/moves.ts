@@ -1,3 +1,4 @@
+// `spillway move`, `drain` and the standby check: commands that ask a hub to move jobs between its members.
 import { awaitDrained, dataIn, setDrained } from '../fleet/handover/drain.ts';
 import { checkStandbys, moveJob, type HubCommandContext } from '../fleet/handover/requests.ts';
 import { interpretersWith } from '../fleet/interpreters/registry.ts';

@@ -1,3 +1,4 @@
+// Writes commands' output as text, JSON or YAML.
 import { toJson } from '../schema/json.ts';
 import { toYaml } from '../manifests/yaml-output.ts';
 import { escapeControlsByLine } from './terminal.ts';
@@ -17,14 +18,14 @@ export function print(stream: NodeJS.WriteStream, text: string): void {
   stream.write(text);
 }
 
-/** As `kubectl apply -f -` takes them: YAML documents, or one JSON `List`. */
+/** Prints objects as `kubectl apply -f -` takes them: YAML documents, or one JSON `List`. */
 export function printObjects(items: readonly object[], format: OutputFormat): void {
   const text =
     format === 'yaml' ? toYaml(items) : `${toJson({ apiVersion: 'v1', kind: 'List', items }, 2)}\n`;
   print(process.stdout, text);
 }
 
-/** A command's own result, as one document. */
+/** Prints a command's own result as one document. */
 export function printResult(result: object, format: OutputFormat): void {
   print(
     process.stdout,

@@ -1,3 +1,4 @@
+// `spillway plan`: reads the manifests, has `src/preview` plan them, and prints the result.
 import { APIS } from '../apis/index.ts';
 import { toJson } from '../schema/json.ts';
 import { isNamespaceName, NAMESPACE_RULE } from '../manifests/metadata.ts';

@@ -18,7 +18,7 @@ import { messageOf } from '../kube/errors.ts';
 const TERMINATION_LOG = '/dev/termination-log';
 const STORE_PATIENCE_MS = 60_000;
 
-/** Not the operator's logger: every job has a guard, and each would load pino for a few lines. */
+/** A logger of its own, since every job has a guard, and each would otherwise load pino for a few lines. */
 function log(fields: object, msg: string): void {
   console.log(JSON.stringify({ level: 'info', time: new Date().toISOString(), ...fields, msg }));
 }
@@ -41,7 +41,7 @@ export async function guardJobManager(conf: string, restPort: number, stop: Abor
   bridge?.close();
 }
 
-/** Returns the exit code. A refusal fails, so that the kubelet asks again. */
+/** Returns the exit code. A refusal exits with an error, so that the kubelet runs the guard again. */
 export async function guardSubmission(conf: string): Promise<number> {
   const request = readRequest();
   const { isDone, report } = await runInHelperJob({ conf, store: request.store, log }, async (storage) => {

@@ -12,7 +12,7 @@ export async function render(
     return 1;
   }
   const { errors, children } = await validateManifests(files, process.stderr, namespace);
-  // Part of the output could be applied, or diffed, as if it were the whole.
+  // Print nothing after an error: partial output could be applied, or diffed, as if it were complete.
   if (errors > 0) return 1;
   printObjects(children, output);
   return 0;

@@ -54,7 +54,7 @@ export function showOnce(report: StatusReport, display: DisplayOptions): void {
   if (!display.format && report.workloads.length === 0) say(display.emptyMessage);
 }
 
-/** Draws over what was there, and no further than the window goes. */
+/** Redraws the screen in place, cut to the window's size. */
 function redraw(update: ReportUpdate, display: DisplayOptions): void {
   const { report } = update;
   const lines: Line[] = [
@@ -71,7 +71,7 @@ function redraw(update: ReportUpdate, display: DisplayOptions): void {
   print(stdout, HOME + text.replaceAll('\n', `${CLEAR_LINE}\n`) + CLEAR_BELOW);
 }
 
-/** What makes a line worth printing again. Ages alone do not. */
+/** A workload's line is printed again when this key changes. Ages are left out, since they always change. */
 const changeKeyOf = (workload: WorkloadSummary): string =>
   JSON.stringify([
     workload.health,
@@ -120,7 +120,7 @@ function documentPrinter(format: OutputFormat): (report: StatusReport) => void {
   };
 }
 
-/** Returns what to call with each sighting, and again as time passes. */
+/** Returns what to call with each update, and again as time passes. */
 export function startDisplay(display: DisplayOptions): (update: ReportUpdate) => void {
   if (!display.format && stdout.isTTY && process.env.TERM !== 'dumb') {
     // Scrolls what is on the screen away, in place of erasing it.

@@ -1,4 +1,4 @@
-// A report, laid out for a terminal.
+// Lays out a status report as lines for a terminal.
 import type { MemberSummary, StatusReport, WorkloadSummary } from '../contracts/report.ts';
 import { sectionsOf, type Section } from '../view/sections.ts';
 import {
@@ -22,7 +22,7 @@ import { aligned, wrap, type Line, type Span } from './terminal.ts';
 export interface Layout {
   now: number;
   hasNamespaces: boolean;
-  /** Messages are wrapped to it. */
+  /** The column at which messages are wrapped. */
   width: number;
 }
 
@@ -41,7 +41,7 @@ const cell = (text: string | undefined): Span => ({ text: text || '-' });
 const title = (text: string): Span => ({ text, isBold: true });
 const healthOf = ({ health }: WorkloadSummary): Span => ({ text: health, tone: HEALTH_TONES[health] });
 
-/** An empty line between each two that have any lines. */
+/** Joins the blocks that are not empty, with a blank line between them. */
 const blocks = (...all: Line[][]): Line[] =>
   all.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? [[], ...lines] : lines));
 
@@ -141,7 +141,7 @@ function* remarksOn({ members, workloads }: StatusReport, { hasNamespaces }: Lay
   }
 }
 
-/** What many have in common is said once. */
+/** Workloads with the same remark share one paragraph. */
 function remarks(report: StatusReport, layout: Layout): Line[] {
   const groups = new Map<string, Remark & { subjects: string[] }>();
   for (const remark of remarksOn(report, layout)) {
@@ -168,7 +168,7 @@ export function overviewLines(report: StatusReport, layout: Layout): Line[] {
   return blocks(memberTable(report), table, remarks(report, layout));
 }
 
-/** Rows whose last cell may be long, and goes on below itself. */
+/** Aligns rows, and wraps each last cell with a hanging indent. */
 function hanging(rows: Span[][], width: number): Line[] {
   const leads = aligned(
     rows.map((row) => row.slice(0, -1)),

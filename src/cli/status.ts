@@ -1,3 +1,4 @@
+// `spillway status`: shows workloads once, or as they change.
 import { childStop } from '../kube/backoff.ts';
 import { ENGINE_KINDS } from '../operator/kinds.ts';
 import { kindLabelOf } from '../schema/group-kind.ts';
@@ -55,7 +56,7 @@ async function reportOnce(
 async function watch(source: ReportSource, display: DisplayOptions, signal: AbortSignal): Promise<number> {
   const { ReportWatcher } = await import('../view/live/report-watcher.ts');
   const stop = childStop(signal);
-  // The reader has seen enough.
+  // A closed pipe, as after `head`, ends the watch.
   process.stdout.once('error', () => stop.abort());
   const { kinds, namespace = '', name } = source;
   const watcher = new ReportWatcher(source);

@@ -1,4 +1,4 @@
-// Text for a terminal, from text that anybody may have written.
+// Aligns, colours and wraps text for a terminal. Anybody may have written it, so control characters are escaped.
 import type { Phrase, Tone } from '../view/format.ts';
 
 export interface Span extends Phrase {

@@ -1,4 +1,4 @@
-// The pipeline that `validate` and `render` share, so that what one accepts the other can print.
+// The pipeline that `validate`, `render` and `plan` share, so that all three accept the same manifests.
 import { describeFinding, type Finding, formatPath, isBlocking } from '../schema/finding.ts';
 import { groupKindOf } from '../schema/group-kind.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
@@ -14,12 +14,12 @@ import type { ManifestEntry } from '../preview/plan.ts';
 import { print } from './output.ts';
 
 interface ValidationResult {
-  /** Objects of our kinds, sound or not. */
+  /** The number of objects of Spillway's kinds, valid or not. */
   checked: number;
   skipped: number;
   errors: number;
   warnings: number;
-  /** What the sound objects become. */
+  /** The rendered children of the valid objects. */
   children: KubeObject[];
   /** Every object whose kind is clear. */
   entries: (ManifestEntry & { place: FilePosition })[];
@@ -49,7 +49,7 @@ function diagnose(manifest: Manifest, findings: Finding[]): Diagnostic[] {
     .sort((a, b) => (a.place.line ?? 0) - (b.place.line ?? 0));
 }
 
-/** As `admit`, and with the values that kubectl would change, which no cluster can notice. */
+/** Runs `admit`, and also reports values that kubectl would change, such as `01234`, which no cluster can notice. */
 function admitAsTyped(
   kind: ResourceDefinition,
   manifest: Manifest,

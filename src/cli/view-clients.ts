@@ -1,4 +1,4 @@
-// What `status` and `dashboard` have in common.
+// Opens the clients that `status` and `dashboard` read with: one for the cluster, and one for each named member.
 import { findAccess } from '../kube/access.ts';
 import { KubeClient } from '../kube/client.ts';
 import type { ReportSource } from '../view/live/source.ts';
@@ -22,7 +22,7 @@ export async function withViewClients<T>(
   flags: ViewFlags,
   work: (clients: Pick<ReportSource, 'client' | 'members'>, connection: Connection) => Promise<T>,
 ): Promise<T> {
-  // To the API server an empty one means all of them, and kubectl takes it for none.
+  // The API server takes an empty namespace for all namespaces, while kubectl takes it for no flag.
   const namespace = flags.namespace || undefined;
   if (namespace && !/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(namespace))
     throw new Error(`"${namespace}" is not the name of a namespace`);

@@ -1,9 +1,10 @@
+// The contract by which an API shows its kinds in `spillway status` and the dashboard.
 import type { KubeObject, Labels } from '../schema/object.ts';
 import type { TimelineEvent, Details } from './report.ts';
 
-/** Something that status remembers for longer than the API server keeps its Event. */
+/** A timeline entry that is read from status, which keeps it for longer than the API server keeps an Event. */
 export interface StatusEvent extends TimelineEvent {
-  /** Whether this Event tells of the same thing. */
+  /** Whether a Kubernetes Event records the same occurrence, so that it is listed once. */
   isSameAs?(event: TimelineEvent): boolean;
 }
 
@@ -21,6 +22,6 @@ export interface Presenter<T extends KubeObject = KubeObject> {
   details(object: T, pods?: KubeObject[]): Details;
   statusEvents?(object: T): StatusEvent[];
   jobAddress?(object: T): JobAddress | undefined;
-  /** The pods that say more than its status does. */
+  /** Selects the pods that `details` needs besides the status. */
   podSelector?(object: T): Labels;
 }

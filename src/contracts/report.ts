@@ -3,7 +3,7 @@
 
 export type Health = 'Ready' | 'Reconciling' | 'Stalled' | 'Paused' | 'Unknown';
 
-/** Where something stands, and what to do if that is not where it should. */
+/** The health of a workload or a member, with its cause and, if it is not ready, advice. */
 export interface HealthSummary {
   health: Health;
   reason: string;
@@ -68,12 +68,12 @@ export interface MoveSummary {
 
 export interface Checkpoint {
   state: 'Completed' | 'Overdue' | 'None' | 'Disabled' | 'Unknown';
-  /** Why it is unknown, or why the last try failed. */
+  /** Why the state is unknown, or why the last checkpoint failed. */
   message?: string;
   id?: number;
-  /** When it was triggered, which is the moment that its state describes. */
+  /** When the checkpoint was triggered, which is the moment that its state describes. */
   time?: string;
-  /** When Flink was asked. */
+  /** The checkpoint's age when Flink was asked. */
   ageSeconds?: number;
   intervalSeconds?: number;
   path?: string;
@@ -103,12 +103,12 @@ export interface KafkaNodeSummary {
   version?: string;
   /** False until a roll has restarted it with the present spec. */
   upToDate?: boolean;
-  /** Only where its pod has been looked at. */
+  /** Absent unless the node's pod has been read. */
   ready?: boolean;
 }
 
 export interface Attempt {
-  /** As in the name of its driver's pod. */
+  /** The attempt's number, as in the name of its driver's pod. */
   id: number;
   state: string;
   message: string;
@@ -121,7 +121,7 @@ export interface TimelineEvent {
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
-  /** Only if it happened more than once. `time` is then that of the last. */
+  /** Absent for a single occurrence. For several, `time` is that of the last. */
   count?: number;
 }
 
@@ -136,7 +136,7 @@ export interface Details {
   nodes?: KafkaNodeSummary[];
   roll?: { done: number; total: number };
   topic?: { name: string; partitions: number; replicationFactor: number };
-  /** The present one, then the one before. */
+  /** The present attempt, then the one before. */
   attempts?: Attempt[];
 }
 

@@ -1,19 +1,19 @@
 // What the server tells the page. The two come from one build, so this is no public format.
 import type { MemberSummary, WorkloadSummary } from '../contracts/report.ts';
 
-/** In the query of the address that the command prints. The page sends it back as a bearer token. */
+/** The token's parameter in the address that the command prints. The page sends the token back as a bearer token. */
 export const TOKEN_PARAMETER = 'token';
 /** Answers 204 to the right token, and 401 to any other. */
 export const TOKEN_PATH = '/token';
 export const STREAM_PATH = '/events';
-/** In the stream's query: the id of the one workload to follow in full. */
+/** The stream's parameter for the id of the one workload to follow in full. */
 export const FOCUS_PARAMETER = 'workload';
 export const HEARTBEAT_MS = 10_000;
 
 export interface ClusterScope {
   /** The context's name, or the API server's address. */
   cluster: string;
-  /** All of them if undefined. */
+  /** Undefined for all namespaces. */
   namespace?: string;
 }
 
@@ -22,7 +22,7 @@ interface Update {
   members: MemberSummary[];
   warnings: string[];
   outage?: string;
-  /** Since the last update of this stream. */
+  /** The workloads that have changed since this stream's last update. */
   changed: WorkloadSummary[];
   removed: string[];
 }

@@ -1,3 +1,4 @@
+// The dashboard's HTTP server. It listens on loopback only, and serves data only to a page that has the token.
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
@@ -8,16 +9,16 @@ import { FOCUS_PARAMETER, STREAM_PATH, TOKEN_PARAMETER, TOKEN_PATH, type Cluster
 import { streamTo } from './stream.ts';
 
 interface Dashboard {
-  /** With the token, which lasts as long as this server. */
+  /** The page's address, with the token, which lasts as long as this server. */
   url: string;
   close(): void;
 }
 
 const ADDRESS = '127.0.0.1';
-/** A site that points its own name at this address must get nothing. Any port will do, as with `ssh -L`. */
+/** The Host headers that are served, against DNS rebinding. Any port is allowed, for the sake of `ssh -L`. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
-/** The bundler puts them beside this module's chunk. They hold no data, so they need no token. */
+/** The page's files, which the bundler puts beside this module's chunk. They hold no data, so they need no token. */
 const ASSETS = [
   { path: '/', file: 'page.html', type: 'text/html' },
   { path: '/page.js', file: 'page.js', type: 'text/javascript' },

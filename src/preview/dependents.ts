@@ -11,12 +11,12 @@ function dependenciesOf(object: KubeObject, interpreters: Interpreter[]): Object
   try {
     return interpreter?.dependencies?.(object) ?? [];
   } catch {
-    // It is too large to unfold, and its operator refuses it whatever its Secrets hold.
+    // The spec is too large to expand, and its operator refuses it whatever its Secrets hold.
     return [];
   }
 }
 
-/** The names of those that it reads, and that the files would change. None if no operator would act on it. */
+/** The names of the object's Secrets that the files would change. None if no operator would act on the object. */
 export async function findChangedSecrets(
   object: KubeObject,
   interpreters: Interpreter[],

@@ -1,4 +1,4 @@
-// Field by field. Real values are compared and masked ones shown, so a changed secret is listed but never seen.
+// Diffs two specs. Real values are compared and masked ones shown, so a changed secret is listed but never seen.
 import { formatPath, type FieldPath } from '../schema/finding.ts';
 import { sameJson } from '../schema/json.ts';
 import { isRecord } from '../schema/object.ts';
@@ -25,7 +25,7 @@ function memberOf({ real, shown }: Side, key: string | number): Side {
   return { real: pick(real), shown: pick(shown) };
 }
 
-/** So that an item which is put in the middle of a list does not seem to change all that follow. */
+/** Keys for a list's items, so that one which is inserted in the middle does not seem to change all that follow. */
 function labelsOf(items: unknown[]): string[] | undefined {
   const labels = items.map((item) => (isRecord(item) ? (item.name ?? item.id ?? item.mountPath) : undefined));
   const areKeys = labels.every((label) => typeof label === 'string' || typeof label === 'number');
@@ -43,7 +43,7 @@ function betweenLists(before: Side, after: Side, path: FieldPath): Difference[] 
   const found = pairs.flatMap(([from, to]) =>
     differences(memberOf(before, from), memberOf(after, to), [...path, to < 0 ? from : to]),
   );
-  // Only their order has changed.
+  // If no item differs, only the order has changed, and the whole list is shown.
   return found.length > 0 ? found : undefined;
 }
 

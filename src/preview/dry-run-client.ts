@@ -1,3 +1,4 @@
+// The real cluster as `spillway plan` reads it: read-only, and with the files' objects laid over it.
 import { sameJson } from '../schema/json.ts';
 import { keyOf, type KubeObject, type Metadata, type Resource } from '../schema/object.ts';
 import type { Access } from '../kube/access.ts';
@@ -6,7 +7,7 @@ import { hasCode } from '../kube/errors.ts';
 import { SECRETS } from '../kube/resources.ts';
 import { appliedSecret, type Secret } from './secrets.ts';
 
-/** The client itself refuses every request but a GET, whichever way it is asked. */
+/** Options under which a client refuses every request but a GET, whichever method is called. */
 export const READ_ONLY: ClientOptions = {
   timeoutMs: 30_000,
   beforeWrite() {
@@ -40,7 +41,7 @@ export class DryRunClient extends KubeClient {
     return this.#planned.has(idOf(resource, target));
   }
 
-  /** Whether it is among the planned objects, with other data than it has now. */
+  /** Whether the files give this Secret other data than it has now. */
   async changesSecret(target: Partial<Metadata>): Promise<boolean> {
     const planned = this.#planned.get(idOf(SECRETS, target));
     if (!planned) return false;
@@ -48,7 +49,7 @@ export class DryRunClient extends KubeClient {
     return !live || !sameJson(live.data ?? {}, appliedSecret(planned, live).data);
   }
 
-  /** Read only if somebody asks. For a user who may not read it, the manifest is all there is. */
+  /** The Secret in the cluster, read on demand. For a user who may not read it, the manifest is all there is. */
   #liveSecret(target: Partial<Metadata>): Promise<Secret | undefined> {
     const id = idOf(SECRETS, target);
     const reading =

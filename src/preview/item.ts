@@ -1,4 +1,4 @@
-// What is said of one object. This is the one way from a spec to the output, and so where secrets are hidden.
+// Builds the plan's output for one object. Every spec reaches the output through here, so secrets are hidden here.
 import { mapTexts, type KubeObject } from '../schema/object.ts';
 import { redact } from '../schema/secrets/redact.ts';
 import { summarize, type Preview } from '../contracts/preview.ts';
@@ -16,7 +16,7 @@ export interface PlanItem {
   summary: string;
   /** Whether something that runs is stopped or replaced. */
   isDisruptive: boolean;
-  /** That of the condition which the operator would report, if it would refuse or wait. */
+  /** The reason of the condition that the operator would report, if it would refuse or wait. */
   reason?: string;
   steps: string[];
   diff: Difference[];
@@ -29,7 +29,7 @@ export interface ObjectPreview {
   after: KubeObject;
   preview?: Preview;
   children?: ChildChange[];
-  /** It gets no further than the file, or the API server. */
+  /** Set if the manifest is invalid, the API server refuses it, or it could not be planned. */
   failure?: { action: 'Refused' | 'Unknown'; message: string };
   notes?: string[];
 }

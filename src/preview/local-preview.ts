@@ -24,7 +24,7 @@ interface LiveContext {
 type Edit = Change<KubeObject>;
 type LocalPreview = Pick<ObjectPreview, 'preview' | 'children' | 'notes'>;
 
-/** The operator has rights that the user may lack, and a service account may be among the same files. */
+/** Dry-run errors that prove nothing: the operator has more rights, and a service account may be among the files. */
 const IS_BESIDE_THE_POINT =
   /cannot create resource|cannot set blockOwnerDeletion|error looking up service account/;
 

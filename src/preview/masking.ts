@@ -1,5 +1,5 @@
-// A spec with its secrets hidden, and its shape kept down to the lines of each text. It knows no kind, and
-// hides too much sooner than too little: a plan ends up in logs and pull requests.
+// Hides a spec's secrets, and keeps its shape down to the lines of each text. The masking knows no kind, and
+// errs towards hiding too much, since a plan ends up in logs and pull requests.
 import { isRecord } from '../schema/object.ts';
 import { HIDDEN, redact } from '../schema/secrets/redact.ts';
 import { isSecretName } from '../schema/secrets/secret-names.ts';

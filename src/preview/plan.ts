@@ -27,11 +27,11 @@ import { UNWATCHED } from './simulator.ts';
 
 /** One object of the files. */
 export interface ManifestEntry {
-  /** Absent if it is not of Spillway's kinds. */
+  /** Absent if the object is not of Spillway's kinds. */
   kind?: ResourceDefinition;
   object: Record<string, unknown>;
   findings: Finding[];
-  /** With its defaults, if it is sound. */
+  /** The object with its defaults, if it is valid. */
   admitted?: KubeObject;
 }
 
@@ -39,14 +39,14 @@ interface PlanOptions extends ApplyMode {
   access: Access;
   client: KubeClient;
   apis: Api[];
-  /** For manifests that name none. */
+  /** The namespace for manifests that name none. */
   namespace: string;
   isDirect: boolean;
 }
 
 interface Entry extends ObjectPreview {
   kind: ResourceDefinition;
-  /** Its namespace is among the files, so nothing of it can be looked at or tried yet. */
+  /** The files also create the object's namespace, so nothing in it can be read or dry-run yet. */
   isInNewNamespace?: boolean;
 }
 
@@ -69,7 +69,7 @@ function normalizeManifest(
 }
 
 function explain(error: unknown, { resource }: ResourceDefinition): ObjectPreview['failure'] {
-  // Whatever else is wrong is wrong for every object.
+  // A failure to connect or to log in concerns every object, and so ends the command.
   if (!(error instanceof ApiError) || error.code === 401) throw error;
   if (error.code >= 500 || error.code === 429) return { action: 'Unknown', message: error.message };
   const isUnserved = error.code === 404 && !error.message.includes('"');
@@ -109,7 +109,7 @@ async function dryRun(
 const isChanged = ({ before, after, failure }: Entry): boolean =>
   !failure && !(before && sameJson(contentOf(before), contentOf(after)));
 
-/** An apply that changes nothing mends nothing. */
+/** An unchanged object that is stalled stays stalled, and the user should hear of that. */
 function stallNotes({ before }: Entry): string[] {
   const stall = (before as ManagedObject | undefined)?.status?.conditions?.find(
     ({ type }) => type === 'Stalled',

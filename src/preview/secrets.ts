@@ -7,7 +7,7 @@ export interface Secret extends KubeObject {
   stringData?: Labels;
 }
 
-/** As it would be read back. An apply leaves the keys that others wrote, and removes those that the last one had. */
+/** The Secret as it would be stored. An apply leaves the keys that others wrote, and removes those that the last one had. */
 export function appliedSecret(manifest: Secret, live: Secret | undefined): Secret {
   const last = live && lastAppliedTo(live);
   const earlier = isRecord(last) && isRecord(last.data) ? last.data : {};

@@ -1,4 +1,4 @@
-// Flink's checkpoint statistics, judged. Users run what they like behind a Service, so any answer may come.
+// Summarizes Flink's checkpoint statistics. Users run what they like behind a Service, so any answer may come.
 import { timestamp } from '../schema/conditions.ts';
 import { isRecord } from '../schema/object.ts';
 import type { Checkpoint } from '../contracts/report.ts';

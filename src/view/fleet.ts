@@ -1,4 +1,4 @@
-// What a hub knows: its members, and where each workload is or is going.
+// Presents what a hub knows: its members, and where each workload is or is going.
 import type { MoveStatus } from '../contracts/handover.ts';
 import { targetsOf, type Binding } from '../fleet/model/binding.ts';
 import type { Cluster } from '../fleet/model/cluster.ts';

@@ -22,7 +22,7 @@ export const HEALTH_TONES: Record<Health, Tone> = {
 export const memberPhrase = ({ health }: MemberSummary): Phrase =>
   health === 'Ready' ? { text: 'Ready', tone: 'good' } : { text: 'NotReady', tone: 'bad' };
 
-/** As kubectl writes ages. */
+/** Formats a duration as kubectl does ages. */
 export function duration(totalSeconds: number): string {
   const seconds = Math.max(0, Math.floor(totalSeconds));
   const [minutes, hours, days] = [60, 3600, 86_400].map((unit) => Math.floor(seconds / unit)) as [
@@ -72,11 +72,11 @@ export function checkpointPhrase(checkpoint: Checkpoint | undefined): Phrase {
   }
 }
 
-/** Flink says so, and the operator does not: it waits for a checkpoint that is under way, or it may be down. */
+/** Flink shows late checkpoints that status does not: the operator is waiting for one under way, or is down. */
 export const isBehindOnCheckpoints = ({ job, reason }: WorkloadSummary): boolean =>
   checkpointPhrase(job?.checkpoint).tone === 'bad' && reason !== 'CheckpointsOverdue';
 
-/** An edit would save a job from losing its state in a crash. A batch job has none to lose. */
+/** Whether a crash would lose the job's state, and an edit could prevent that. A batch job has none to lose. */
 export const isUnprotected = ({ protection }: WorkloadSummary): boolean =>
   protection?.reason === 'Unprotected' && protection.advice !== undefined;
 

@@ -1,3 +1,4 @@
+// Sums up a resource's conditions as one health, with a reason and advice.
 import type { CommonStatus, Condition } from '../schema/conditions.ts';
 import { hasForeignStatus } from '../schema/foreign.ts';
 import type { KubeObject } from '../schema/object.ts';
@@ -7,7 +8,7 @@ import type { Health, Note, HealthSummary } from '../contracts/report.ts';
 
 export type ReportedObject = KubeObject & { status?: CommonStatus };
 
-/** Their being false is what is worth saying. Any other appears only while it is true. */
+/** Conditions that are worth a note when they are false. Any other is worth one when it is true. */
 const POSITIVE_CONDITIONS = ['FailoverReady'];
 const SUMMARIES = ['Ready', 'Reconciling', 'Stalled', 'Paused'];
 
@@ -41,7 +42,7 @@ export function summarizeHealth(object: ReportedObject): HealthSummary {
     );
   if (paused) return from('Paused', paused);
   if (!summary) return healthSummary('Unknown', 'NoStatus', 'No operator has reported on it');
-  // An old verdict must not pass for that of a new spec.
+  // Conditions that describe an earlier generation must not pass for those of the new spec.
   if (!deletionTimestamp && (status?.observedGeneration ?? generation) < generation)
     return healthSummary(
       'Reconciling',

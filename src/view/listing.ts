@@ -16,7 +16,7 @@ export interface ListFailure {
 
 export interface Listing<T extends KubeObject = KubeObject> {
   resource: Resource;
-  /** All of them if undefined. */
+  /** Undefined for all namespaces. */
   namespace: string | undefined;
   objects: T[];
   failure?: ListFailure;
@@ -122,7 +122,7 @@ export function warningsIn(
     const kinds = workloads.length === 1 ? workloads[0]?.resource.plural : "Spillway's kinds";
     return [`The cluster does not serve ${kinds}; check the context, or run "spillway install-crds"`];
   }
-  // Off a hub, nobody needs leave to read the fleet's kinds.
+  // Outside a hub, a user who may not read the fleet's kinds misses nothing, and gets no warning.
   const isHub = clusters.objects.length > 0 || observations.some(isTemplate);
   const fleet = [bindings, clusters].filter(({ failure }) => isHub || failure?.type === 'failed');
   return warningsAbout([...workloads, ...fleet]);

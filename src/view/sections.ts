@@ -1,4 +1,4 @@
-// One workload in full, laid out once for the terminal and the browser.
+// Divides one workload's details into sections, which the terminal and the browser both draw.
 import type {
   Attempt,
   Job,
@@ -35,7 +35,7 @@ function table(columns: string[], rows: Given[][]): Section['table'] {
   return { columns: columns.filter(isUsed), rows: rows.map((row) => row.map(phrase).filter(isUsed)) };
 }
 
-/** A hub keeps a member's last word after it has lost touch, and that must not pass for the present. */
+/** A hub keeps a member's last status after it has lost contact, so the text says that it may be old. */
 function asReported(text: string, { placement = [] }: WorkloadSummary): string {
   return placement.some(({ state }) => state === 'Unknown') ? `${text}, when last heard of` : text;
 }

@@ -1,3 +1,4 @@
+// Builds a workload's timeline from its Events and its status.
 import { timestamp } from '../schema/conditions.ts';
 import type { KubeObject } from '../schema/object.ts';
 import type { StatusEvent } from '../contracts/presenter.ts';

@@ -1,4 +1,4 @@
-// One resource, as it is shown.
+// Turns one resource into the summary that `status` and the dashboard show, with its secrets hidden.
 import { APIS } from '../apis/index.ts';
 import type { Condition } from '../schema/conditions.ts';
 import { isFleetCopy } from '../contracts/interpreter.ts';
@@ -18,7 +18,7 @@ import { buildTimeline, type KubeEvent } from './timeline.ts';
 export interface WorkloadObservation {
   object: ReportedObject & { status?: { move?: MoveStatus; tenure?: object } };
   binding?: Binding;
-  /** It is on a hub, whose bindings have been read. */
+  /** The object is on a hub whose bindings could be read, so a missing binding means that it is not placed. */
   needsBinding?: boolean;
 }
 
@@ -32,7 +32,7 @@ export interface RelatedObjects {
 export interface JobLocation extends JobAddress {
   namespace: string;
   isOnHub: boolean;
-  /** Unknown to one who may not read bindings. */
+  /** The member that runs the job. Undefined for a user who may not read bindings. */
   member?: string;
 }
 
@@ -43,7 +43,7 @@ const PRESENTERS = new Map(
   ]),
 );
 
-/** Names and codes, which others match on. Every other text may quote the spec. */
+/** Fields that are never redacted: names and codes that scripts match on. Any other text may quote the spec. */
 const VERBATIM = new Set(
   'kind namespace name cluster member from to id health state stage type reason time since advice answer'.split(
     ' ',

@@ -1,3 +1,4 @@
+// The dashboard's root component: the masthead, banners, members, the workload table and the side panel.
 import type { JSX } from 'preact';
 import { useEffect, useMemo } from 'preact/hooks';
 import type { Phrase } from '../../view/format.ts';

@@ -1,4 +1,4 @@
-// The page's end of a stream.
+// Reads the server's stream of updates, and reconnects when it ends.
 import { useEffect, useState } from 'preact/hooks';
 import { idOf, type MemberSummary, type WorkloadSummary } from '../../contracts/report.ts';
 import { FOCUS_PARAMETER, HEARTBEAT_MS, STREAM_PATH, type Message, type ClusterScope } from '../protocol.ts';
@@ -14,14 +14,14 @@ export interface Feed {
   outage?: string;
   /** The page gets nothing from the server. */
   isDisconnected: boolean;
-  /** That is because the server wants another token. */
+  /** The server has refused the page's token. */
   isUnauthorized?: boolean;
 }
 
 const NOTHING: Feed = { members: [], warnings: [], isDisconnected: false };
 const RETRY_MS = 2000;
 const SILENCE_MS = 2.5 * HEARTBEAT_MS;
-/** So that holding down an arrow key opens no stream for each row. */
+/** A delay before a workload's stream opens, so that holding down an arrow key does not open one for each row. */
 const SETTLE_MS = 120;
 
 /** Resolves to the HTTP status when the stream ends. An EventSource could neither send the token nor tell that. */
@@ -94,7 +94,7 @@ function connect(url: string, change: (next: (feed: Feed) => Feed) => void, dela
   };
 }
 
-/** Of every workload, or of this one in full. A component keeps to one id. */
+/** Follows every workload, or with an id that one in full. A component must not change its id. */
 export function useFeed(id?: string): Feed {
   const [feed, setFeed] = useState(NOTHING);
   useEffect(() => {

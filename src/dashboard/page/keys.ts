@@ -1,3 +1,4 @@
+// The dashboard's keyboard shortcuts.
 import { useLayoutEffect } from 'preact/hooks';
 import { idOf, type WorkloadSummary } from '../../contracts/report.ts';
 import type { Navigate, Route } from './route.ts';

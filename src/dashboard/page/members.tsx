@@ -1,3 +1,4 @@
+// The cards that show a hub's member clusters.
 import type { JSX } from 'preact';
 import type { MemberSummary, WorkloadSummary } from '../../contracts/report.ts';
 import { fraction, HEALTH_TONES, isOn, memberPhrase, plural } from '../../view/format.ts';

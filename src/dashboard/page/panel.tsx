@@ -1,4 +1,4 @@
-// One workload in full.
+// The side panel, which shows one workload in full.
 import { Fragment, type JSX } from 'preact';
 import type { TimelineEvent, WorkloadSummary } from '../../contracts/report.ts';
 import { sectionsOf, type Section } from '../../view/sections.ts';
@@ -135,7 +135,7 @@ function Body({ workload, warnings }: { workload: WorkloadSummary; warnings: str
   );
 }
 
-/** What the list knows is shown at once, and the rest when its own stream has it. */
+/** Shows the list's summary of the workload at once, and the details when the workload's own stream has them. */
 export function Panel({ id, whole, route }: { id: string; whole: Feed; route: Route }): JSX.Element {
   const own = useFeed(id);
   const listed = whole.workloads?.get(id);

@@ -20,7 +20,7 @@ export function linkTo(route: Route): string {
   return `#/${route.selected ?? ''}${query.size > 0 ? `?${query}` : ''}`;
 }
 
-/** Links add to the history. Typing and keys, which come in numbers, replace its last entry. */
+/** Links add to the history. Typing and arrow keys would flood it, so they replace its last entry. */
 export function useRoute(): [Route, Navigate] {
   const [route, setRoute] = useState(readRoute);
   useEffect(() => {

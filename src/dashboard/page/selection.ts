@@ -44,7 +44,7 @@ function textOf(workload: WorkloadSummary): string {
     .toLowerCase();
 }
 
-/** By every filter but health, whose buttons count what the others leave. */
+/** Applies every filter but health, since the health buttons count what the other filters leave. */
 export function matching(
   workloads: WorkloadSummary[],
   { q = '', kind, namespace, member }: Route,

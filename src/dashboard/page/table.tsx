@@ -7,7 +7,7 @@ import { useNow } from './feed.ts';
 import { Badge, Text } from './parts.tsx';
 import { FILTERS, linkTo, type Route } from './route.ts';
 
-/** In pixels. The stylesheet takes it from here. */
+/** A row's height in pixels. The stylesheet takes it from here. */
 const ROW_HEIGHT = 48;
 const SPARE_ROWS = 10;
 

@@ -5,10 +5,10 @@ import { TOKEN_PARAMETER, TOKEN_PATH } from '../protocol.ts';
 const KEY = 'spillway-token';
 const CHECK_MS = 5000;
 
-/** For a browser that refuses to store anything. */
+/** The token, in a browser that refuses local storage. */
 let unstored: string | undefined;
 
-/** Read for each request, so that an open page takes up the token that another tab has stored. */
+/** The token is read for each request, so that an open page takes up the token that another tab has stored. */
 function currentToken(): string {
   try {
     return unstored ?? localStorage.getItem(KEY) ?? '';

@@ -8,7 +8,7 @@ import { countsOf } from './selection.ts';
 
 interface Props {
   all: WorkloadSummary[];
-  /** Those that the other filters leave, whatever their health. */
+  /** The workloads that the other filters leave, whatever their health. */
   matches: WorkloadSummary[];
   route: Route;
   navigate: Navigate;

@@ -6,16 +6,16 @@ import { CheckpointReader, CONCURRENCY } from './checkpoint-reader.ts';
 import type { ReportSource } from './source.ts';
 
 export const TICK_MS = 250;
-/** Of each cluster, which makes 20 a second however many jobs there are. */
+/** The limit for each cluster, which makes 20 reads a second however many jobs there are. */
 const READS_PER_TICK = 5;
 const REST_MS = 3000;
 
 interface Entry {
   location: JobLocation;
   route: KubeClient | Checkpoint;
-  /** Undefined until it has been read. */
+  /** Undefined until the first read. */
   checkpoint: Checkpoint | undefined;
-  /** Infinite while it is being read. */
+  /** When the next read is due. Infinite during a read. */
   dueAt: number;
 }
 
@@ -31,12 +31,12 @@ export class CheckpointPoller {
     this.#onChange = onChange;
   }
 
-  /** The same value until it changes. */
+  /** Returns the same object until the checkpoint changes, so that callers can compare by identity. */
   get(id: string): Checkpoint | undefined {
     return this.#entries.get(id)?.checkpoint;
   }
 
-  /** Any other job is forgotten. */
+  /** Sets the jobs to poll, and forgets any other. */
   track(locations: [id: string, location: JobLocation][]): void {
     const entryFor = (id: string, location: JobLocation): Entry => {
       const old = this.#entries.get(id);

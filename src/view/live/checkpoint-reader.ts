@@ -10,7 +10,7 @@ import type { JobLocation } from '../workload.ts';
 import type { ReportSource } from './source.ts';
 
 const TIMEOUT_MS = 4000;
-/** For each cluster, so that one that hangs delays no other. */
+/** Reads at once for each cluster. The limit is not shared, so a cluster that hangs delays no other. */
 export const CONCURRENCY = 8;
 
 function refusalIn({ statusCode, text }: ServiceReply, { namespace, member }: JobLocation): Checkpoint {
@@ -44,7 +44,7 @@ async function withoutSessionSecrets(
 
 export class CheckpointReader {
   readonly #source: ReportSource;
-  /** By job id, as a job's settings never change. */
+  /** Checkpoint settings by job id. A job's settings never change, so they are read once. */
   readonly #configs = new Map<string, unknown>();
 
   constructor(source: ReportSource) {
@@ -53,7 +53,7 @@ export class CheckpointReader {
 
   /** A hub has no proxy to its members, and their tokens on it are not ours to use. */
   routeTo({ isOnHub, member, jobId }: JobLocation): KubeClient | Checkpoint {
-    // It goes into a URL, and whoever may write a status chose it.
+    // The job id goes into a URL, and anyone who may write the status can choose it.
     if (!/^[0-9a-f]{32}$/.test(jobId)) return unknownCheckpoint('Its status has no valid job id');
     if (!isOnHub) return this.#source.client;
     if (!member) return unknownCheckpoint('It runs in a member, and only its binding says in which');
@@ -84,7 +84,7 @@ export class CheckpointReader {
       const checkpoint = checkpointIn(JSON.parse(statistics.text), this.#configs.get(jobId), Date.now());
       return await withoutSessionSecrets(checkpoint, location, client);
     } catch (error) {
-      // The parser's message quotes the answer.
+      // A JSON parser's message would quote the answer, which may hold a secret.
       const cause = error instanceof SyntaxError ? 'its answer is not JSON' : messageOf(error);
       return unknownCheckpoint(`Cannot ask the JobManager: ${cause}`);
     }

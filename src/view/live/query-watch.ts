@@ -7,7 +7,7 @@ import { Store } from '../../kube/store.ts';
 import { toListFailure, type ListFailure, type Listing } from '../listing.ts';
 import type { ListQuery } from './source.ts';
 
-/** Short, since a watch that overruns is how a silent connection is noticed. */
+/** Watches are short, since a dead connection is noticed only when a watch overruns. */
 const WATCH_SECONDS = 20;
 const scope = { namespaces: [], watchSeconds: WATCH_SECONDS, log: pino({ enabled: false }) };
 

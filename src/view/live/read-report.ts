@@ -1,4 +1,4 @@
-// One look at a cluster.
+// Reads a status report once: lists the workloads, bindings and members, and asks Flink about checkpoints.
 import type { KubeObject } from '../../schema/object.ts';
 import type { Binding } from '../../fleet/model/binding.ts';
 import type { Cluster } from '../../fleet/model/cluster.ts';

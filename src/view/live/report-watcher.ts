@@ -44,7 +44,7 @@ interface Focus {
 }
 
 interface Listener {
-  /** The workload that it follows, if not all of them. */
+  /** The one workload to follow. Undefined for all. */
   id?: string;
   focus?: Focus;
   signal: AbortSignal;
@@ -71,13 +71,13 @@ export class ReportWatcher {
     this.#poller = new CheckpointPoller(source, this.#onChange);
   }
 
-  /** Tells of the present state and then of changes, until aborted. With an id, of that workload alone and in full. */
+  /** Reports the present state and then each change, until aborted. With an id, reports that workload alone, in full. */
   listen(id: string | undefined, signal: AbortSignal, onUpdate: Listener['onUpdate']): void {
     const listener = { id, signal, onUpdate };
     this.#listeners.add(listener);
     signal.addEventListener('abort', () => {
       this.#listeners.delete(listener);
-      // Or the next listener would be told ages that are long out of date.
+      // Forget the checkpoints, or the next listener would be shown ages that are long out of date.
       if (this.#listeners.size === 0) this.#poller.track([]);
     });
     this.#onChange();
@@ -143,7 +143,7 @@ export class ReportWatcher {
     this.#presented = new Map(named.map(([id, observation]) => [id, remake(id, observation)]));
   }
 
-  /** Undefined until its Events have been listed. */
+  /** The report for a listener that follows one workload. Undefined until that workload's Events have been listed. */
   #detailedReport(
     listener: Listener,
     whole: StatusReport,

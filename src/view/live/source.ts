@@ -1,4 +1,4 @@
-// What is to be shown, and the requests that it takes.
+// Which workloads a report covers, and the list queries that it needs.
 import type { Resource } from '../../schema/object.ts';
 import { bindingKinds, clusterKind } from '../../fleet/model/kinds.ts';
 import { bindingName } from '../../fleet/model/names.ts';
@@ -13,11 +13,11 @@ export interface ReportSource {
   /** The user's own access to a hub's members, by name. */
   members: ReadonlyMap<string, KubeClient>;
   kinds: Resource[];
-  /** All of them if undefined. */
+  /** Undefined for all namespaces. */
   namespace?: string;
   /** Where to look if all namespaces are forbidden. */
   fallbackNamespace?: string;
-  /** Of one object of the only kind. */
+  /** The name of the one object to show. `kinds` then has one entry. */
   name?: string;
 }
 
