@@ -2,7 +2,7 @@
 import { describe } from 'vitest';
 import { sharedApiServer } from '../support/api-server.ts';
 import { applications } from './spark/applications.ts';
-import { borrowing } from './spark/borrowing.ts';
+import { existingResources } from './spark/existing-resources.ts';
 import { clusters } from './spark/clusters.ts';
 import { crashes } from './spark/crashes.ts';
 import { secrets } from './spark/secrets.ts';
@@ -13,6 +13,6 @@ const server = sharedApiServer();
 describe('SparkApplication', () => applications(server));
 describe('an attempt runs once', () => crashes(server));
 describe('a node that is cut off', () => termination(server));
-describe('objects that are there already', () => borrowing(server));
+describe('objects that are there already', () => existingResources(server));
 describe('secrets', () => secrets(server));
 describe('SparkCluster', () => clusters(server));

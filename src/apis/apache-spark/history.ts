@@ -7,7 +7,7 @@ import {
   type PhaseTransition,
 } from '../../engines/spark/model/state.ts';
 
-/** The order is that of the CRD's documentation. */
+/** The CRD's description lists the states in this order. */
 export const STATE_NAMES: PhaseNames = {
   submitted: 'Submitted',
   backingOff: 'ScheduledToRestart',

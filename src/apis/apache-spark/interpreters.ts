@@ -9,6 +9,7 @@ import { isHealthy } from '../../engines/spark/model/state.ts';
 import { SPARK_APPLICATIONS, type SparkApplication } from './application/schema.ts';
 import { readState } from './application/status.ts';
 import { toApplicationModel } from './application/to-model.ts';
+import { toPolicies } from './application/tolerations.ts';
 import { SPARK_CLUSTERS, type SparkCluster } from './cluster/schema.ts';
 import { toClusterModel } from './cluster/to-model.ts';
 import { GROUP } from './names.ts';
@@ -44,18 +45,19 @@ export const sparkApplicationInterpreter: Interpreter<SparkApplication> = {
     return [...applicationDependencies(application), ...clusterUsedBy(application)];
   },
   review: (template) =>
-    toApplicationModel(template).retention.ttlMs === Infinity
+    toPolicies(template.spec.applicationTolerations).retention.ttlMs === Infinity
       ? []
       : [unused(['applicationTolerations', 'ttlAfterStopMillis'], TTL_IN_FLEET)],
   prune(copy) {
-    const { ttlMs, keepMs } = toApplicationModel(copy).retention;
-    if (ttlMs === Infinity) return;
     const tolerations = copy.spec.applicationTolerations;
+    const { ttlMs, keepMs } = toPolicies(tolerations).retention;
+    if (ttlMs === Infinity) return;
     if (keepMs > ttlMs) tolerations.resourceRetainDurationMillis = tolerations.ttlAfterStopMillis;
     tolerations.ttlAfterStopMillis = -1;
   },
   health: (live) => healthOf(live, isHealthy(readState(live))),
-  isFinished: (live) => isFinished(toApplicationModel(live), readState(live)),
+  isFinished: (live) =>
+    isFinished(readState(live), toPolicies(live.spec.applicationTolerations).restartPolicy),
   mirrorsStatus: true,
 };
 

@@ -1,5 +1,6 @@
 // `spec.applicationTolerations`: its schema, and the model's policies that come from it.
 import { choice, defaulted, ignored, object, type Field, type Infer } from '../../../schema/builders.ts';
+import { withDefaults } from '../../../schema/defaults.ts';
 import type { SparkApplicationModel } from '../../../engines/spark/model/application.ts';
 import { long } from '../schema.ts';
 
@@ -103,7 +104,9 @@ function toRestartPolicy(config: Tolerations['restartConfig']): SparkApplication
 
 type Policies = 'restartPolicy' | 'timeoutsMs' | 'executorThresholds' | 'forceDeletion' | 'retention';
 
-export function toPolicies(tolerations: Tolerations): Pick<SparkApplicationModel, Policies> {
+/** A hub reads these alone, since the rest of a template may be too malformed for a model. */
+export function toPolicies(given = {} as Tolerations): Pick<SparkApplicationModel, Policies> {
+  const tolerations = withDefaults(tolerationsSchema, given);
   const { applicationTimeoutConfig: timeouts, instanceConfig: executors } = tolerations;
   const forceMs = unlessNegative(timeouts.forceTerminationGracePeriodMillis);
   return {

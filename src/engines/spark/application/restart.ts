@@ -1,5 +1,5 @@
 // Whether an attempt that has ended is followed by another, and when.
-import type { SparkApplicationModel, SparkRestartPolicy } from '../model/application.ts';
+import type { SparkRestartPolicy } from '../model/application.ts';
 import {
   endIn,
   stageOf,
@@ -59,7 +59,7 @@ export function dueTimeOf(
 }
 
 /** True from the moment that the last attempt ends, well or badly. */
-export function isFinished({ restartPolicy }: SparkApplicationModel, state: SparkApplicationState): boolean {
+export function isFinished(state: SparkApplicationState, policy: SparkRestartPolicy): boolean {
   const stage = stageOf(state.current);
-  return stage === 'over' || (stage === 'ended' && typeof nextAttempt(state, restartPolicy) !== 'object');
+  return stage === 'over' || (stage === 'ended' && typeof nextAttempt(state, policy) !== 'object');
 }

@@ -1,3 +1,4 @@
+// The gauge that counts applications by phase.
 import type { Sample, Series } from '../../../runtime/telemetry/series.ts';
 import { endIn, phaseName, stageOf, type PhaseNames, type SparkApplicationState } from '../model/state.ts';
 

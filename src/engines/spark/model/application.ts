@@ -91,7 +91,7 @@ export interface SparkApplicationModel extends SparkModel {
   digests: () => SpecDigests;
 }
 
-/** One API's kind of Spark application. */
+/** The adapter through which an API has the engine run its kind of Spark application. */
 export interface SparkApplicationAdapter<T extends SparkModel['owner'] = SparkModel['owner']> {
   definition: ResourceDefinition<T>;
   /** The label that has the application's name, on its pods and its other children. */

@@ -37,7 +37,7 @@ export interface SparkClusterState {
   workers: { wanted: number; registered: number };
 }
 
-/** One API's kind of standalone Spark cluster. */
+/** The adapter through which an API has the engine run its kind of standalone cluster. */
 export interface SparkClusterAdapter<T extends SparkModel['owner'] = SparkModel['owner']> {
   definition: ResourceDefinition<T>;
   /** The label that has the cluster's name, on its pods and its other children. */

@@ -19,7 +19,7 @@ function volume(name: string, claimName: string) {
 const withScript = (name: string, script: string) =>
   application(name, { configMapSpecs: [{ name: 'job', data: { 'main.py': script } }] });
 
-export function borrowing(server: ApiServerAccess) {
+export function existingResources(server: ApiServerAccess) {
   test('a named claim is used as it is, or made, and only one on demand goes with the attempt', async () => {
     const { ns } = await namespaceWithOperator(server);
     const spec = { accessModes: ['ReadWriteMany'], resources: { requests: { storage: '5Gi' } } };
