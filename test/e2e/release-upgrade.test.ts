@@ -109,7 +109,7 @@ test(`this build takes over from ${PREVIOUS_RELEASE} and restarts no pod, and th
   const log: string[] = [];
   let operators: Operator[] = [];
   const stopOperators = () => Promise.all(operators.map((operator) => operator.stop()));
-  onTestFinished(async () => void (await stopOperators()));
+  onTestFinished(() => stopOperators().then(() => undefined));
   onTestFailed(() => console.error(log.join('\n')));
   /** As CHANGELOG.md has it: the CRDs first, while the earlier operators still run. */
   async function install(cli: string, guardImage: string) {
