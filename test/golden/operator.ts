@@ -12,6 +12,7 @@ import { Transport } from '../../src/kube/transport.ts';
 import { runOperator } from '../../src/operator/operator.ts';
 import { DEFAULT_SETTINGS } from '../../src/runtime/settings/settings.ts';
 import type { Answer, ApiServer } from './api-server.ts';
+import { hash } from './expected-file.ts';
 import { JAR_DIGEST, type Workloads } from './workloads.ts';
 
 const KUBECONFIG = JSON.stringify({
@@ -40,7 +41,7 @@ function redirectKubernetes(server: ApiServer, workloads: Workloads) {
   Transport.prototype.webSocket = () => Promise.reject(new Error('no tunnels'));
 }
 
-/** A Kafka with no topics, whose ready nodes are all registered and caught up. */
+/** A Kafka whose ready nodes are all registered and caught up. */
 function redirectKafka(server: ApiServer) {
   const ids = (role: string) =>
     server
@@ -50,14 +51,38 @@ function redirectKafka(server: ApiServer) {
   const clusterId = () =>
     server.all('PersistentVolumeClaim')[0]?.metadata.annotations?.['spillway.dev/cluster-id'] ?? 'zookeeper';
   const admin = Admin.prototype;
-  admin.topology = async () => ({
+  const topics = new Map<string, number>();
+  const partitionsOf = (topic: string) =>
+    Array.from({ length: topics.get(topic)! }, (_, index) => ({
+      topic,
+      index,
+      leader: 0,
+      replicas: [0],
+      isr: [0],
+    }));
+  admin.topology = async (names) => ({
     clusterId: clusterId(),
     controllerId: 0,
     racks: new Map(ids('isBrokerNode').map((id) => [id, ''])),
-    topics: new Map(),
-    topicIds: new Map(),
+    topics: new Map(
+      (names ?? [...topics.keys()])
+        .filter((name) => topics.has(name))
+        .map((name) => [name, partitionsOf(name)]),
+    ),
+    topicIds: new Map([...topics.keys()].map((name) => [name, `id-of-${name}`])),
   });
   admin.quorum = async () => ({ leader: 0, voters: ids('isControllerNode').map((id) => ({ id, lagMs: 0 })) });
+  admin.createTopics = async (wanted) =>
+    wanted.map(({ name, partitions }) => (topics.set(name, partitions), { id: `id-of-${name}` }));
+  admin.controllerHasTopic = async (name) => topics.has(name);
+  admin.growTopic = async (name, count) => void topics.set(name, count);
+  admin.deleteTopic = async (name) => void topics.delete(name);
+  admin.forbiddenTopics = async () => [];
+  const granted = new Set<string>();
+  admin.missingAcls = async (_, acls) => acls.filter((acl) => !granted.has(hash(acl)));
+  admin.hasOtherAcls = async () => false;
+  admin.grant = async (acls) => acls.forEach((acl) => granted.add(hash(acl)));
+  admin.revoke = async (acls) => acls.forEach((acl) => granted.delete(hash(acl)));
   admin.reassignments = async () => [];
   admin.logDirs = async () => [];
   admin.unregister = async () => undefined;

@@ -154,11 +154,11 @@ export class Workloads {
     const report = (change: object) =>
       void this.#server.patch(pod, { spec: { nodeName: 'node' }, status: change });
     const variables = spec.containers.map((container: any) => this.#variablesOf(container));
-    if (JSON.stringify(spec.containers).includes('spillway-check-passed')) {
-      const waiting = {
-        reason: 'CreateContainerConfigError',
-        message: 'configmap "spillway-check-passed" not found',
-      };
+    const hasNoImage = spec.containers[0].image.endsWith(':absent');
+    if (hasNoImage || JSON.stringify(spec.containers).includes('spillway-check-passed')) {
+      const waiting = hasNoImage
+        ? { reason: 'ImagePullBackOff', message: 'manifest unknown' }
+        : { reason: 'CreateContainerConfigError', message: 'configmap "spillway-check-passed" not found' };
       return report({
         phase: 'Pending',
         containerStatuses: spec.containers.map(({ name }: any) => ({
