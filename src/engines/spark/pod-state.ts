@@ -22,7 +22,10 @@ export interface Pod extends KubeObject {
     containerStatuses?: ContainerState[];
     initContainerStatuses?: ContainerState[];
   };
-  /** Added by `projectPod`: the name of a driver's own container, whether a hook may stop it, and the exception that ended it. */
+  /**
+   * Added by `projectPod`: the name of a driver's own container, whether a hook may stop it, and the exception
+   * that ended it.
+   */
   driver?: { container?: string; hasStopHook?: boolean; exception?: string };
   /** Added by `projectPod`: where the spec of a driver that has no Secret shows secrets. */
   plaintextKeys?: string[];
@@ -37,7 +40,7 @@ function summarizeTrace(trace: string | undefined): string | undefined {
   return lines.filter((line) => line && line.length <= MAX_CAUSE_LENGTH).join('; ') || undefined;
 }
 
-/** Executors outnumber everything else that is cached, and only this much of a pod is read. */
+/** Keeps only the fields that passes read, since executors outnumber everything else in the cache. */
 export function projectPod({ apiVersion, kind, metadata, spec = {}, status = {} }: Pod): Pod {
   const { annotations = {}, managedFields, ...identity } = metadata;
   const ours = Object.entries(annotations).filter(([key]) => key.startsWith('spillway.dev/'));

@@ -65,7 +65,10 @@ export function checkDriver(application: SparkApplicationModel): Finding[] {
   return [...checkApplicationConf(input), ...checkSecrets(input), ...checkTemplate(input)];
 }
 
-/** Volumes and children come from several fields, so clashes show only in the result. The model must pass every other check. */
+/**
+ * Volumes and children come from several fields, so clashes show only in the result. The model must pass every
+ * other check.
+ */
 export function checkClashes(application: SparkApplicationModel): Finding[] {
   const { pod, driverResources } = renderDriver(application, 0);
   const clashes = [

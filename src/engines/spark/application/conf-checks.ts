@@ -19,7 +19,7 @@ import { checkPodText } from './pod-text-checks.ts';
 const ofBoth = (prefix: string, keys: string[]): string[] =>
   ['driver', 'executor'].flatMap((role) => keys.map((key) => `${prefix}.${role}.${key}`));
 
-/** Spark reads units such as Gi and MiB from 4.2. A version that is no number, such as "latest", may be that. */
+/** Spark reads units such as Gi and MiB from 4.2. A version that is no number, such as "latest", is taken to be that new. */
 function sizeRule(sparkVersion: string): ValueRule {
   const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(sparkVersion) ?? [];
   const isOlder = Number(major) < 4 || (Number(major) === 4 && Number(minor) < 2);

@@ -58,7 +58,7 @@ export async function createOrReuse(
     await context.children.perform(application.owner, action);
     return false;
   } catch (failure) {
-    // Applications that are applied together race to create it.
+    // Applications that are applied together may race to create the same object.
     if (isNameTaken(failure) && (await isThere())) return true;
     throw failure;
   }

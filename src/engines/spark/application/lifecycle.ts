@@ -200,7 +200,7 @@ function planLaunch(observation: ApplicationObservation): ApplicationPlan {
   return { state, actions: [...claims, ...createMissing(observation, wanted)], isLaunch: true };
 }
 
-/** Puts back the driver's lost resources. After an edit, only what the driver cannot do without, since nothing new may appear beside it. */
+/** Puts back the driver's lost resources. After an edit, only the essential ones, since nothing new may appear beside it. */
 function planRepairs(observation: ApplicationObservation, driver: Pod): ChildAction[] {
   const { application, state, specError, secrets } = observation;
   const launchedFrom = state.driver?.specDigest;
@@ -327,7 +327,7 @@ function planFinished(observation: ApplicationObservation, current: PhaseTransit
   const expiresAt = endedAt + retention.ttlMs;
   const isKept = current.phase === 'retained';
   const keptUntil = Math.min(endedAt + retention.keepMs, expiresAt);
-  // A lift that was given up may still have arrived. Another operator's driver is left as that operator kept it.
+  // The driver is halted again, since a lifting of its gate may have arrived late. Another operator's is left alone.
   if (isKept && now < keptUntil)
     return { state, actions: state.driver?.specDigest ? planHalt(driver, now) : [], dueAt: keptUntil };
   const plan = planDeletes(observation, children);

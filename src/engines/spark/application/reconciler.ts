@@ -109,7 +109,7 @@ interface Result {
   isReusing?: boolean;
 }
 
-/** Stops at the first failure, since the driver comes last and needs the rest. */
+/** Actions stop at the first failure, since the driver comes last and needs the rest. */
 async function performActions(
   { application, driver }: ApplicationObservation,
   plan: ApplicationPlan,
@@ -138,13 +138,16 @@ async function afterFailedStart(
   const { driver } = observation;
   const live = driver && (await context.read.get<Pod>(kinds.PODS, driver.metadata));
   if (!live || !isGated(live)) return { state: plan.state, failure };
-  // Only a refusal ends the attempt. After an outage, its time may be up before the first try.
+  // Only the API server's refusal ends the attempt, since after an outage the timeout may pass before the first try.
   if (!(failure instanceof ConditionError)) return { state: observation.state, failure };
   const state = stateBehindGate(observation, live, messageOf(failure));
   return { state, failure: state === observation.state ? failure : undefined };
 }
 
-/** A live attempt's phase is an observation, and holds even if an action fails. Any other new phase says that the actions were taken. */
+/**
+ * A live attempt's phase is an observation, and holds even if an action fails. Any other new phase says that the
+ * actions were taken.
+ */
 async function applyPlan(
   observation: ApplicationObservation,
   plan: ApplicationPlan,
@@ -247,7 +250,7 @@ export function sparkApplicationReconciler<T extends ManagedObject>(
     reconcile,
     // A hub starts the next copy once this one has gone, so it must not go before its driver.
     needsFinalizer: isFleetCopy,
-    // After a deadline, one failed pass would release a copy whose driver may still run.
+    // A deletion has no deadline, since after one a single failed pass would release a copy whose driver may still run.
     deletionSeconds: () => Number.MAX_SAFE_INTEGER / 1e6,
     measure: (stored) => measureApplication(adapter.readState(stored), phaseNames, stored.metadata.namespace),
   };

@@ -98,7 +98,7 @@ function clusterProperties(cluster: SparkClusterModel): Record<string, string> {
 }
 
 /**
- * The properties go in a file, since options in a variable would be split as a shell splits them, and shown by `ps`. The
+ * The properties go in a file, since options in a variable would be split by a shell, and shown by `ps`. The
  * ConfigMap is mutable, since a kubelet serves its first copy of an immutable one for as long as any of its pods
  * names it. `withSecrets` leaves the secrets in, for pods of an earlier release.
  */

@@ -98,7 +98,7 @@ export function moveExecutorSecrets(
         .join(' ');
     if (!key.startsWith(EXECUTOR_ENV) || !isExecutorVariableName(name)) continue;
     // A value with references stays a property, since the template's variables come before those it may name.
-    // Any other must not, since PySpark would give its workers the property's text.
+    // Any other value must stop being a property, since PySpark would give its workers the property's text.
     properties[key] = hasReferences(value, isVariable) ? concealed(value, false) : undefined;
     if (properties[key] === undefined) variables.push(secret.variable(name, value));
   }

@@ -1,4 +1,4 @@
-// What `spark-submit` makes in cluster mode. The driver makes the executors itself.
+// Renders a driver's pod and resources as `spark-submit` would in cluster mode. The driver makes the executors itself.
 import type { IContainer, IEnvVar, IPodSpec } from 'kubernetes-models/v1';
 import { expandingOnly, literally } from '../../../schema/expansion.ts';
 import type { KubeObject } from '../../../schema/object.ts';

@@ -64,7 +64,10 @@ export class DriverSecret {
     return this.#variableAt(name, key);
   }
 
-  /** Moves a text's literal parts into the Secret. References stay, and so do Spark's `{{APP_ID}}` and `{{EXECUTOR_ID}}` where it fills them in. */
+  /**
+   * Moves a text's literal parts into the Secret. References stay, and so do Spark's `{{APP_ID}}` and
+   * `{{EXECUTOR_ID}}` where it fills them in.
+   */
   conceal(text: string, isVariable: IsVariable, { hasPlaceholders = false } = {}): Concealed {
     const variables: IEnvVar[] = [];
     const parts = partsOf(text, isVariable, hasPlaceholders).map((part, index) => {

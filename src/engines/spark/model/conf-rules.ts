@@ -1,4 +1,5 @@
-// The checks of Spark's properties that applications and clusters share. No message quotes a value, since any may be a secret.
+// The checks of Spark's properties that applications and clusters share. No message quotes a value, since any
+// may be a secret.
 import type { Finding } from '../../../schema/finding.ts';
 import { invalid, unused } from '../../../schema/spec-findings.ts';
 import { STRING_FORMATS, type TextRule } from '../../../manifests/string-formats.ts';

@@ -29,7 +29,10 @@ export function withoutPrivilegeEscalation<T extends Partial<IContainer>>(contai
     : { ...container, securityContext: { allowPrivilegeEscalation: false, ...securityContext } };
 }
 
-/** A pod's grace period is never 0, which makes any deletion one by force: the pod object goes, though the pod may still run. */
+/**
+ * A pod's grace period is never 0, which makes any deletion one by force: the pod object goes, though the pod
+ * may still run.
+ */
 export function gracePeriodOf({
   terminationGracePeriodSeconds: seconds,
 }: Pick<IPodSpec, 'terminationGracePeriodSeconds'> = {}): number | undefined {

@@ -45,10 +45,10 @@ export function withoutSecrets(conf: Record<string, string>): Record<string, str
   return Object.fromEntries(Object.entries(conf).filter(([key]) => !secret.has(key)));
 }
 
-/** Spark's own default. */
+/** Spark's default for `spark.redaction.regex`. */
 const REDACTED = /secret|password|token|access[.]?key/i;
 
-/** Spark's web UI and event log show every property that this setting does not match. */
+/** Extends the redaction pattern to these keys, since Spark's web UI and event log show every property that it misses. */
 function redacting(keys: string[], given: string | undefined): Record<string, string> {
   const names = keys
     .filter((key) => given !== undefined || !REDACTED.test(key))

@@ -15,7 +15,7 @@ const isText = (value: unknown): boolean => typeof value === 'string';
 const isListOf = (list: unknown, isItem: (item: unknown) => boolean): boolean =>
   list === undefined || (Array.isArray(list) && list.every(isItem));
 
-/** The CRDs do not check init containers, and a running driver is compared even with a spec that is refused. */
+/** A container may be malformed: CRDs do not check init containers, and even a refused spec needs a digest. */
 const isWellFormed = (container: unknown): boolean =>
   isRecord(container) &&
   isListOf(container.command, isText) &&
