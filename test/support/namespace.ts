@@ -19,11 +19,6 @@ export async function openNamespace(kubeconfig: string, name = `test-${randomByt
   const resourceOf = (kind: string) => RESOURCES.find((resource) => resource.kind === kind)!;
   const call = (args: string[], input?: string) =>
     kubectl(kubeconfig, ['-n', name, ...args], { input, timeoutMs: 330_000 });
-  // A hub may have made it already.
-  await call(
-    ['apply', '--server-side', '-f', '-'],
-    JSON.stringify({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }),
-  );
 
   // Writes use a field manager of their own, since the operator treats fields that carry its name as its own.
   async function write(method: 'POST' | 'PATCH', kind: string, target: object, body: unknown): Promise<any> {
@@ -43,6 +38,16 @@ export async function openNamespace(kubeconfig: string, name = `test-${randomByt
       },
     );
   }
+
+  // Not through kubectl, which would cost a process for each test. A hub may have made the namespace already.
+  await write(
+    'POST',
+    'Namespace',
+    { namespace: undefined },
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name } },
+  ).catch((error: Error) => {
+    if (!error.message.includes('"reason":"AlreadyExists"')) throw error;
+  });
 
   const get = (kind: string, object: string): Promise<any> =>
     client.get(resourceOf(kind), { namespace: name, name: object });
