@@ -6,7 +6,7 @@ import {
   apiPermissions,
   memberPermissions,
   PERMISSIONS,
-  usersObjects,
+  userObjectPermissions,
 } from '../../src/operator/permissions.ts';
 import { apiGroupOf } from '../../src/schema/group-kind.ts';
 import { code, prose, table } from '../reference/markdown.ts';
@@ -84,7 +84,7 @@ export function permissionsPage(): string[] {
     'Across its API server:',
     tableOf(sets.hub),
     "For each kind that it propagates, which means its engines' kinds and those in the chart's `hub.propagate`:",
-    tableOf(usersObjects([])),
+    tableOf(userObjectPermissions([])),
     `In the namespace ${code(CLUSTER_NAMESPACE)}, and in any other that a Cluster's \`secretRef\` names:`,
     tableOf(sets.memberTokens),
     '[The fleet](fleet.md#permissions) says what the hub may do in each member.',

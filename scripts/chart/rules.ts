@@ -7,7 +7,7 @@ import {
   memberPermissions,
   PERMISSIONS,
   templatePermissions,
-  usersObjects,
+  userObjectPermissions,
 } from '../../src/operator/permissions.ts';
 import { apiGroupOf } from '../../src/schema/group-kind.ts';
 import { chartParts } from './parts.ts';
@@ -38,7 +38,7 @@ export function chartPermissions(all = APIS): object {
   }
   return {
     tokenNamespace: CLUSTER_NAMESPACE,
-    propagated: usersObjects([]).map((each) => ({ suffix: suffixOf(each), verbs: each.verbs })),
+    propagated: userObjectPermissions([]).map((each) => ({ suffix: suffixOf(each), verbs: each.verbs })),
     engineOfApi: Object.fromEntries(all.filter(isOptIn).map(({ group, engine }) => [group, engine])),
     sets: Object.fromEntries(Object.entries(sets).map(([name, set]) => [name, set.flatMap(rulesOf)])),
   };

@@ -73,7 +73,7 @@ export const moveStatus = object('The last change of cluster. Only a hub writes 
   ),
 });
 
-/** In the status of every kind that is handed over. */
+/** The status fields of every kind that a hub can move between members. */
 export const tenureFields = { tenure: tenureStatus, move: moveStatus };
 
 export type HandoverState = Infer<typeof legacy>;
@@ -94,7 +94,7 @@ export interface Tenure {
   legacy?: HandoverState;
 }
 
-/** `unreadable` must stop a member from acting: the annotation may be telling it not to run. */
+/** The hub's orders for this copy. `unreadable` must stop a member from acting, as the orders may be not to run. */
 export function tenureOf({ metadata }: KubeObject): Tenure | 'unreadable' | undefined {
   const written = metadata.annotations?.[TENURE_ANNOTATION];
   if (written === undefined) return undefined;

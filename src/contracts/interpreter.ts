@@ -4,16 +4,16 @@ import type { IPodSpec } from 'kubernetes-models/v1';
 import type { Finding } from '../schema/finding.ts';
 import type { KubeObject } from '../schema/object.ts';
 
-/** On a template whose copies share no state, so that it may run in several members at once. */
+/** Marks a template whose copies share no state, so that it may run in several members at once. */
 export const INDEPENDENT_COPIES_ANNOTATION = 'spillway.dev/independent-copies';
 
 /**
- * On a template: `true` lets it leave any member without its data, and a list of members those alone.
- * `false` says that it holds data, though its kind and spec do not show that.
+ * On a template, `true` lets its workload leave any member without its data, and a list of members only those.
+ * `false` says that the workload holds data, though its kind and spec do not show that.
  */
 export const MAY_START_EMPTY_ANNOTATION = 'spillway.dev/may-start-empty';
 
-/** On every copy that a hub makes in a member. */
+/** Marks every copy that a hub makes in a member. */
 export const MANAGED_LABEL = 'karmada.io/managed';
 
 export const isFleetCopy = ({ metadata }: KubeObject): boolean => metadata.labels?.[MANAGED_LABEL] === 'true';
@@ -27,7 +27,7 @@ export interface ObjectReference {
 
 export type PodResources = Pick<Partial<IPodSpec>, 'containers' | 'initContainers' | 'overhead'>;
 
-/** Pods that are alike. */
+/** A number of identical pods. */
 export interface PodSet {
   name: string;
   replicas: number;
@@ -53,38 +53,44 @@ export interface Interpreter<T extends Interpreted = Interpreted> {
   group: string;
   kind: string;
 
-  /** The pods that it asks for. */
+  /** The pods that the workload asks for. */
   podSets?(template: T): PodSet[];
   /** With this hook, the kind has one pod set, which may be divided between members. Edits `copy`. */
   setReplicas?(copy: T, replicas: number): void;
-  /** Whether two copies at once would corrupt its state or double its output. */
+  /** Whether two copies at once would corrupt the workload's state or double its output. */
   isSingle?(template: T): boolean;
   /**
-   * Whether every copy holds data that its template cannot bring back. It is not moved unless it asks to be,
+   * Whether every copy holds data that its template cannot bring back. Such a workload is moved only on request,
    * and even then the old copy stays, with its dependencies. Other kinds hold data if they have claims.
    */
   holdsData?: boolean;
-  /** Whether a copy stands for storage outside the member. It may be moved, but deleting it may destroy that. */
+  /**
+   * Whether a copy stands for storage outside the member. The copy may be moved, but deleting it may destroy the
+   * storage.
+   */
   isStorage?: boolean;
-  /** For a kind with a `colocateWith`: whether a copy's status says that it has data in the member. */
+  /** For a kind with `colocateWith`: whether a copy's status says that the copy has data in the member. */
   reportsData?(status: T['status']): boolean;
-  /** For a kind with a `colocateWith`: whether a copy's status says that it has never found one that it may use. */
+  /** For a kind with `colocateWith`: whether a copy's status says that it has never found a parent that it may use. */
   reportsNoColocation?(status: T['status']): boolean;
-  /** Whether it asks for its data to be deleted even when the garbage collector deletes its template. */
+  /** Whether the copy's data is to be deleted even when the garbage collector, and not a user, deletes its template. */
   goesWithOwner?(copy: T): boolean;
-  /** Whether its data is that of the workloads that use it, so that it may go wherever one of those may. */
+  /** Whether the kind's data belongs to the workloads that use it, so that it may go wherever one of those may. */
   followsUsers?: boolean;
-  /** Whether its pods are reached through this Service. */
+  /** Whether the workload's pods are reached through this Service. */
   isServedBy?(template: T, service: Interpreted): boolean;
-  /** For a single kind whose copies follow their tenure annotation, and answer in `status.tenure`. */
+  /** For a kind that `isSingle`, and whose copies follow their tenure annotation and answer in `status.tenure`. */
   handover?: {
-    /** Why it must not be started elsewhere while it is out of reach. */
+    /** Why the job must not be started elsewhere while this copy is out of reach. */
     checkFencing(copy: T): Finding[];
-    /** Edits a standby, so that not even an operator that knows no tenure starts it. */
+    /** Edits a standby, so that even an operator that ignores the tenure annotation does not start it. */
     holdBack(copy: T): void;
   };
   dependencies?(template: T): ObjectReference[];
-  /** The object that it is part of. It is placed beside that where its policy allows, and does not bring it along. */
+  /**
+   * The template's parent, such as a topic's Kafka. The template is placed beside it where its policy allows,
+   * but does not bring it along.
+   */
   colocateWith?(template: T): { kind: string; name: string; namespace: string | undefined };
   /** What the template asks for that a hub cannot pass on. */
   review?(template: T): Finding[];
@@ -97,15 +103,18 @@ export interface Interpreter<T extends Interpreted = Interpreted> {
   redact?(copy: T, text: string): string;
 
   health?(live: T): CopyHealth;
-  /** Whether it has run to its end, so that making it again would repeat its work. */
+  /** Whether the workload has run to its end, so that making it again would repeat its work. */
   isFinished?(live: T): boolean;
   /** Whether a new spec starts a finished object again. */
   runsAgainOnEdit?: boolean;
 
-  /** The template's status, from its copies'. */
+  /** Combines the copies' statuses into the template's. */
   aggregate?(template: T, copies: CopyReport<T['status']>[]): T['status'];
   /** Whether the hub may add a condition of its own to what `aggregate` gives. */
   takesConditions?: boolean;
-  /** In place of `aggregate`, for kinds with our common status: the template shows that of its worst copy. */
+  /**
+   * In place of `aggregate`, for kinds with Spillway's common status: the template shows the status of its worst
+   * copy.
+   */
   mirrorsStatus?: boolean;
 }

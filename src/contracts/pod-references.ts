@@ -1,3 +1,4 @@
+// Lists the objects that a pod refers to, so that a hub can send them along with its workload.
 import type { IContainer, IPodSpec, IVolume } from 'kubernetes-models/v1';
 import type { ObjectReference } from './interpreter.ts';
 

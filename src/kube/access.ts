@@ -1,3 +1,4 @@
+// Finds the API server's address and credentials, in a pod or from a kubeconfig.
 import { readFile } from 'node:fs/promises';
 import { isIPv6 } from 'node:net';
 
@@ -15,7 +16,7 @@ export interface Access {
   namespace: string;
   /** Whether this process shares the cluster's pod network. */
   inCluster: boolean;
-  /** Reads them afresh, since tokens and certificates rotate. */
+  /** Reads the credentials afresh, since tokens and certificates rotate. */
   credentials(): Promise<Credentials>;
 }
 

@@ -1,3 +1,4 @@
+// Retry delays, and sleeps that an AbortSignal ends.
 import { once, setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 
@@ -6,12 +7,12 @@ export function backoffMs(failures: number, firstMs: number, maxMs: number): num
   return Math.min(maxMs, firstMs * 2 ** (failures - 1)) * (0.75 + Math.random() / 4);
 }
 
-/** Ends early, and quietly, on abort. */
+/** Sleeps. An abort ends the sleep early, with no error. */
 export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
   await setTimeout(Math.max(0, ms), undefined, { signal }).catch(() => undefined);
 }
 
-/** Stops one part early; it also stops with the whole. `AbortSignal.any` leaks on Node 20. */
+/** A controller that stops one part early, and also aborts with `whole`. `AbortSignal.any` leaks on Node 20. */
 export function childStop(whole: AbortSignal): AbortController {
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);

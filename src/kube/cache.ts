@@ -4,7 +4,7 @@ import { FIELD_MANAGER, type KubeClient } from './client.ts';
 import { Informer, type WatchScope } from './informer.ts';
 import { Store } from './store.ts';
 
-/** What to watch. */
+/** A kind to watch, and whose pass each of its objects concerns. */
 export interface Source<T extends KubeObject = KubeObject> {
   resource: Resource;
   labelSelector?: string;
@@ -20,8 +20,8 @@ export type { WatchScope };
 const OTHER_MANAGER = Object.freeze({});
 
 /**
- * Field ownership is half of a typical object. Only the position and operation of our own entry matter, and
- * for a load balancer, which of its settings are ours.
+ * Drops most of `managedFields`, which is half of a typical object. Only the position and operation of
+ * Spillway's own entry matter, and for a load balancer, which settings that entry owns.
  */
 function withoutFieldSets<T extends KubeObject>(object: T): T {
   const isBalancer = (object as { spec?: { type?: unknown } }).spec?.type === 'LoadBalancer';
@@ -40,7 +40,7 @@ export class Cache<T extends KubeObject = KubeObject> {
   readonly store: Store<T>;
   readonly #scope: WatchScope;
   readonly #open: (namespace: string | undefined) => Informer<T>;
-  /** One for each namespace, or one for all: two that overlapped could bring a deleted object back. */
+  /** One informer for each namespace, or one for all: two that overlapped could bring a deleted object back. */
   readonly #informers = new Map<string | undefined, Informer<T>>();
   readonly #stops = new Map<string | undefined, AbortController>();
   #running: { signal: AbortSignal; onSynced: () => void } | undefined;
@@ -73,7 +73,7 @@ export class Cache<T extends KubeObject = KubeObject> {
     return this.#informerFor(namespace)?.synced ?? false;
   }
 
-  /** Records the answer to a write of ours. The next pass sees it, and it wakes nobody. */
+  /** Stores the answer to a write, so that the next pass sees it. The write's echo from the watch starts no pass. */
   write(target: Metadata, request: Promise<T>): Promise<T> {
     return this.store.awaiting(
       keyOf(target),
@@ -84,7 +84,10 @@ export class Cache<T extends KubeObject = KubeObject> {
     );
   }
 
-  /** For a change of metadata. It may be the end of an object that is being deleted, which only the watch can tell. */
+  /**
+   * As `write`, for a change of metadata. Removing a finalizer may end a deleted object, so that answer is not
+   * stored.
+   */
   edit(target: Metadata, request: Promise<T>): Promise<T> {
     return target.deletionTimestamp ? request : this.write(target, request);
   }

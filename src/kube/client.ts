@@ -19,7 +19,7 @@ export interface ClientOptions {
   signal?: AbortSignal;
   /** Throws if this process may no longer change anything. */
   beforeWrite?: () => void;
-  /** The code is 0 if there was no answer. */
+  /** Called for each request, with the code 0 if there was no answer. */
   onReply?: (method: string, code: number) => void;
 }
 
@@ -99,7 +99,7 @@ export class KubeClient {
     return this.#call({ method: 'GET', path: pathOf(resource, { namespace }, query) });
   }
 
-  /** JSON that is no object of a kind, such as a discovery document. */
+  /** Reads JSON that is no object of a kind, such as a discovery document. */
   read<T>(path: string, accept = 'application/json'): Promise<T> {
     return this.#call({ method: 'GET', path, headers: { accept } });
   }
@@ -162,7 +162,10 @@ export class KubeClient {
     return this.#write('PATCH', path, patch, `application/${type}-patch+json`);
   }
 
-  /** Deletes this very object, never a later one of the same name. One that has gone already is no error. */
+  /**
+   * Deletes the object with this uid, never a later one of the same name. An object that has gone already is no
+   * error.
+   */
   async delete(resource: Resource, metadata: Metadata, gracePeriodSeconds?: number): Promise<void> {
     const options = {
       propagationPolicy: 'Background',
@@ -178,7 +181,10 @@ export class KubeClient {
     }
   }
 
-  /** One request with its reply uninterpreted. Its own signal, if it has one, replaces the client's. */
+  /**
+   * Sends one request, and leaves the reply to `read`. The request's own signal, if it has one, replaces the
+   * client's.
+   */
   async exchange<T>(request: HttpRequest, read: (reply: HttpReply) => Promise<T>): Promise<T> {
     const { beforeWrite, onReply, signal } = this.#options;
     if (request.method !== 'GET') beforeWrite?.();

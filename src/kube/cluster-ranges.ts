@@ -39,7 +39,10 @@ export function rangesAround(own: string[], apiService: string | undefined): str
   return [...own, ...pods, ...serviceRangeFrom(apiService)];
 }
 
-/** Nothing, for a kind that the cluster lacks or that this process may not list. */
+/**
+ * The address ranges of a kind's objects. There are none if the cluster lacks the kind, or this process may not
+ * list it.
+ */
 async function rangesOf(client: Reader, resource: Resource): Promise<string[]> {
   const ranges: string[] = [];
   let next: string | undefined;

@@ -1,3 +1,4 @@
+// Puts a time limit on a network or storage call.
 import { setMaxListeners } from 'node:events';
 
 interface Deadline {

@@ -1,3 +1,4 @@
+// Asks the API server which kinds it serves.
 import type { Resource } from '../schema/object.ts';
 import type { KubeClient } from './client.ts';
 import { hasCode } from './errors.ts';
@@ -22,7 +23,7 @@ const AGGREGATED = ['v2', 'v2beta1']
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
   .join(',');
 
-/** The shape of an `apiVersion`. It goes into a URL, so nothing else may be looked up. */
+/** The shape of an `apiVersion`. The text goes into a URL, so nothing of another shape may be looked up. */
 export const API_VERSION_PATTERN = '^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$';
 
 interface ServedKind {
@@ -55,7 +56,7 @@ export async function findResource(
   return found && { apiVersion, kind, plural: found.name, isClusterScoped: !found.namespaced };
 }
 
-/** Undefined if the kind is not served. Unlike reading its CRD, this needs no permission. */
+/** A kind's categories, or undefined if it is not served. Unlike reading its CRD, this needs no permission. */
 export async function discoverCategories(
   client: KubeClient,
   { apiVersion, kind }: Resource,

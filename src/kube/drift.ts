@@ -1,3 +1,4 @@
+// Compares a cached object with the one that was rendered, to tell whether it needs a write.
 import { isRecord } from '../schema/object.ts';
 import { parseQuantity } from '../schema/quantity.ts';
 
@@ -19,8 +20,8 @@ const QUANTITY_KEYS = new Set([
 ]);
 
 /**
- * Whether `live` holds everything that `wanted` says, allowing for the server's defaults and spelling.
- * It lets a pass skip the network; where it wrongly says no, the cost is one apply that changes nothing.
+ * Whether `live` holds everything that `wanted` says, allowing for the server's defaults and spelling. A pass
+ * then needs no request. A wrong "no" costs only one apply that changes nothing.
  */
 export function satisfies(live: unknown, wanted: unknown, isQuantity = false): boolean {
   if (live === wanted || wanted === undefined || wanted === null) return true;

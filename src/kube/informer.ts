@@ -9,12 +9,15 @@ import type { Watchdog } from './watchdog.ts';
 const PAGE_SIZE = 250;
 const MAX_BACKOFF_MS = 10_000;
 const ABSENT_KIND_RETRY_MS = 30_000;
-/** A refusal is an answer too: only a silence this long might be cured by a restart. */
+/**
+ * Liveness fails after this many watch periods with no answer. A refusal counts as an answer, since no restart
+ * cures it.
+ */
 const SILENT_PERIODS = 10;
 
-/** What the watches of one controller share. It is read at each use, so it may change. */
+/** What the watches of one controller share. The members are read at each use, so they may change. */
 export interface WatchScope {
-  /** All of them if empty. */
+  /** Empty for all namespaces. */
   readonly namespaces: readonly string[];
   readonly watchSeconds: number;
   log: Logger;
@@ -23,7 +26,7 @@ export interface WatchScope {
 
 interface InformerOptions<T> {
   resource: Resource;
-  /** All of them if undefined. */
+  /** Undefined for all namespaces. */
   namespace: string | undefined;
   labelSelector?: string;
   fieldSelector?: string;
@@ -32,7 +35,7 @@ interface InformerOptions<T> {
   /** Cuts an object down to what is worth keeping. */
   trim: (object: T) => T;
   scope: WatchScope;
-  /** Hears of each list or watch that is answered, and with its error of each that fails. */
+  /** Called after each list or watch is answered, and with the error after each that fails. */
   onOutcome?: (error?: unknown) => void;
 }
 
@@ -41,7 +44,7 @@ export class Informer<T extends KubeObject> {
   readonly #client: KubeClient;
   readonly #store: Store<T>;
   readonly #options: InformerOptions<T>;
-  /** How far the store has been brought. */
+  /** The version up to which the store is current. */
   #resourceVersion: string | undefined;
   #mustList = true;
   #failures = 0;
@@ -69,7 +72,7 @@ export class Informer<T extends KubeObject> {
     return this.#problem ?? (this.#synced ? undefined : `${this.#options.resource.plural}: not listed yet`);
   }
 
-  /** Records the answer to our own write, unless the watch is past it and may have seen it deleted. */
+  /** Stores the answer to a write, unless the watch is past that version and so may have seen the object deleted. */
   wrote(object: T): void {
     if (!isNewer(object.metadata.resourceVersion, this.#resourceVersion)) return;
     this.#store.put(this.#options.trim(object), { quietly: true });
@@ -171,7 +174,7 @@ export class Informer<T extends KubeObject> {
         limit: PAGE_SIZE,
         continue: page.continue,
       });
-      // By now the store may be another informer's.
+      // An aborted informer must not touch the store, which another may have taken over.
       signal.throwIfAborted();
       this.#expectAnswer();
       for (const item of items) {

@@ -11,7 +11,7 @@ export type KindName = Pick<KubeObject, 'apiVersion' | 'kind'>;
 export interface KindWatch<T extends KubeObject> extends KindName {
   /** Set once the first list has arrived. */
   cache?: Cache<T>;
-  /** The server does not serve the kind. It is asked again from time to time. */
+  /** The server does not serve the kind. The kind is looked up again from time to time. */
   isUnserved?: boolean;
   /** Why the kind cannot be looked up or watched. */
   failure(): string | undefined;
@@ -33,7 +33,10 @@ const MAX_DISCOVERY_RETRY_MS = 5000;
 export const hasBeenListed = ({ cache, isUnserved }: KindWatch<KubeObject>): boolean =>
   Boolean(cache ?? isUnserved);
 
-/** Its first list is on the way. One that has failed may never come. */
+/**
+ * Whether the first list is still on its way. A watch that has failed does not count, since its list may never
+ * come.
+ */
 export const isListing = (watch: KindWatch<KubeObject>): boolean => !hasBeenListed(watch) && !watch.failure();
 
 const idOf = ({ apiVersion, kind }: KindName): string => `${apiVersion} ${kind}`;

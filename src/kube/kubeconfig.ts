@@ -1,3 +1,4 @@
+// Reads kubeconfig files as kubectl does, into an API server's address and credentials.
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
@@ -83,7 +84,7 @@ async function staticCredentials(cluster: Entry, user: Entry | undefined): Promi
 
 /** Exec and OIDC plugins need the official client, which is too heavy to load for a plain token. */
 async function pluginCredentials(cluster: Entry, user: Entry): Promise<Access['credentials']> {
-  // Its main entry would bring every generated API class into the bundle.
+  // The package's main entry would bring every generated API class into the bundle.
   const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const config = new KubeConfig();
   const { exec } = user.fields;

@@ -37,13 +37,13 @@ export class Lease {
   #seen: { lease: LeaseObject; at: number } | undefined;
   #problem: string | undefined = 'lease: not read yet';
 
-  /** Give it a client of its own, so that renewals never wait behind other work. */
+  /** The lease needs a client of its own, so that renewals never wait behind other work. */
   constructor(client: KubeClient, options: LeaseOptions) {
     this.#client = client;
     this.#options = options;
   }
 
-  /** Read from the clock, so it is right even just after the process was frozen. */
+  /** Compares with the clock at each call, so the answer is right even just after the process was frozen. */
   get held(): boolean {
     return performance.now() < this.#heldUntil;
   }

@@ -1,3 +1,4 @@
+// Connects to a pod's port through the API server, as `kubectl port-forward` does.
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { Duplex } from 'node:stream';
@@ -18,7 +19,10 @@ interface PodPort {
   port: number;
 }
 
-/** Each message starts with its channel, and each channel starts with the port's two bytes. */
+/**
+ * The port-forward protocol as a stream. Each message starts with its channel, and each channel with the port's
+ * two bytes.
+ */
 function streamOver(socket: WebSocket): Duplex {
   const begun = new Set<number>();
   const whenDrained = (done: () => void): void => {
@@ -73,8 +77,8 @@ export function openTunnel(
 }
 
 /**
- * A loopback address that leads to a pod's port, for a client that can only dial an address.
- * It takes one connection, which must come at once, so that it lends nobody else the way in.
+ * Opens a loopback address that leads to a pod's port, for a client that can only dial an address. The address
+ * takes one connection, which must come at once, so that no other local process can use it later.
  */
 export async function forwardOnce(
   client: KubeClient,

@@ -1,3 +1,4 @@
+// The kinds of Kubernetes and its add-ons that Spillway reads or writes.
 import type { Resource } from '../schema/object.ts';
 
 const resource = (apiVersion: string, kind: string, plural = `${kind.toLowerCase()}s`): Resource => ({

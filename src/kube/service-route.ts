@@ -1,3 +1,4 @@
+// HTTP from the operator or a command to a Service in the cluster, such as Flink's REST API.
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
 import { Agent } from 'undici';
@@ -12,7 +13,7 @@ export interface ServicePort {
   namespace: string;
   name: string;
   port: number;
-  /** One pod behind it, for calls that must not be spread, or once the Service has gone. */
+  /** A particular pod behind the Service, for calls that must all reach the same one, or once the Service has gone. */
   pod?: { name: string; address: string };
 }
 
@@ -88,9 +89,9 @@ const isUndelivered = ({ statusCode, text }: ServiceReply): boolean =>
   statusCode >= 500 && text.includes('error trying to reach service');
 
 /**
- * For a command, or an operator outside the cluster. It uses the API server's proxy. Some networks rewrite the
- * proxy's address, and a NetworkPolicy then shuts it out; a read that it cannot deliver is therefore tried
- * through a port-forward, which then serves that Service until it fails.
+ * The route for a command, or an operator outside the cluster: the API server's proxy. Some networks rewrite the
+ * proxy's address, and a NetworkPolicy then shuts it out. A read that the proxy cannot deliver is therefore
+ * tried through a port-forward, which then serves that Service until it fails.
  */
 export function routeThroughApiServer(client: KubeClient): ServiceRoute {
   const [proxy, tunnel] = [routeThroughProxy(client), routeThroughTunnel(client)];
@@ -116,7 +117,7 @@ export function routeThroughApiServer(client: KubeClient): ServiceRoute {
   };
 }
 
-/** For an operator on the pod network. */
+/** The route for an operator on the pod network. */
 export function routeDirectly(clusterDomain: string, { beforeWrite, signal }: ClientOptions): ServiceRoute {
   const agent = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
   return ({ namespace, name, port, pod }, { method, path, headers, body, timeoutMs }) =>

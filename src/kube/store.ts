@@ -44,21 +44,24 @@ export class Store<T extends KubeObject> {
     const key = keyOf(object.metadata);
     const old = this.#objects.get(key);
     if (old && !isNewer(object.metadata.resourceVersion, old.metadata.resourceVersion)) return;
-    const tell = (group: string): void => {
+    const notify = (group: string): void => {
       if (quietly) return;
       const held = this.#held.get(key);
       if (held) held.push({ group, version: object.metadata.resourceVersion });
       else this.#onChange(group);
     };
-    if (old) this.#drop(key, old, tell);
+    if (old) this.#drop(key, old, notify);
     this.#objects.set(key, object);
     const group = this.#groupOf(object);
     if (group === undefined) return;
     this.#groups.set(group, (this.#groups.get(group) ?? new Map<string, T>()).set(key, object));
-    tell(group);
+    notify(group);
   }
 
-  /** An echo often comes before the answer, so news of this key waits until the two can be told apart. */
+  /**
+   * Holds back this key's change notifications during a write. The write's echo from the watch often comes
+   * before its answer, and only the answer's version tells that echo from another's change.
+   */
   async awaiting(key: string, write: Promise<T>): Promise<T> {
     if (this.#held.has(key)) return write;
     const held: { group: string; version?: string }[] = [];
@@ -73,19 +76,19 @@ export class Store<T extends KubeObject> {
     }
   }
 
-  /** Records that the object was absent at `resourceVersion`. One made since then stays. */
+  /** Records that the object was absent at `resourceVersion`. An object that was made since then stays. */
   remove(key: string, resourceVersion: string | undefined): void {
     const old = this.#objects.get(key);
     if (old && !isNewer(old.metadata.resourceVersion, resourceVersion)) this.#drop(key, old, this.#onChange);
   }
 
-  #drop(key: string, old: T, tell: (group: string) => void): void {
+  #drop(key: string, old: T, notify: (group: string) => void): void {
     this.#objects.delete(key);
     const group = this.#groupOf(old);
     if (group === undefined) return;
     const members = this.#groups.get(group);
     members?.delete(key);
     if (members?.size === 0) this.#groups.delete(group);
-    tell(group);
+    notify(group);
   }
 }

@@ -19,7 +19,7 @@ export type HttpReply = Pick<Dispatcher.ResponseData, 'statusCode' | 'headers'> 
 export type WholeReply = Omit<HttpReply, 'body'> & { text: string };
 
 const CREDENTIALS_MAX_AGE_MS = 60_000;
-/** Above a full page of the largest objects, and below the longest string that V8 can make. */
+/** The limit is above a full page of the largest objects, and below the longest string that V8 can make. */
 const MAX_REPLY_BYTES = 500 * 2 ** 20;
 
 const tooLong = (maxBytes: number): Error => new Error(`the answer is longer than ${maxBytes} bytes`);
@@ -64,7 +64,7 @@ export class Transport {
     });
   }
 
-  /** For a reply that is wanted whole. With no stream and no signal of its own, it costs much less than `send`. */
+  /** Reads a reply whole. With no stream and no signal of its own, this costs much less than `send`. */
   call(request: HttpRequest): Promise<WholeReply> {
     let started: Dispatcher.DispatchController | undefined;
     let abandoned: Error | undefined;

@@ -1,13 +1,16 @@
-/** Knows when each loop that must go on for ever is next due to show that it does. */
+/**
+ * Tracks the loops that must run for ever, such as watches. A loop that misses its deadline fails the liveness
+ * probe.
+ */
 export class Watchdog {
   readonly #due = new Map<object, { at: number; problem: string }>();
 
-  /** Replaces what this loop promised before. */
+  /** Sets the loop's next deadline, in place of any earlier one. */
   expect(loop: object, withinMs: number, problem: string): void {
     this.#due.set(loop, { at: performance.now() + withinMs, problem });
   }
 
-  /** The loop was told to stop. */
+  /** Forgets a loop that was told to stop. */
   dismiss(loop: object): void {
     this.#due.delete(loop);
   }

@@ -53,5 +53,5 @@ export function selectApis(settings: ApiSettings, all = APIS): SelectedApi[] {
 export const apisToInstall = (settings: ApiSettings, all = APIS): Api[] =>
   selectApis(settings, all).flatMap(({ api, isRequired }) => (isRequired || !isOptIn(api) ? api : []));
 
-/** Every API's are read, since the settings that choose APIs may be in the same file. */
+/** Other operators' setting keys. Every API's count, since the settings that choose APIs may be in the same file. */
 export const FOREIGN_KEYS = APIS.flatMap(({ settingKeys }) => settingKeys ?? []);

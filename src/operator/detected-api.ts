@@ -14,8 +14,8 @@ export class DetectedApi implements Runnable {
   readonly #api: Api;
   readonly #env: Environment;
   #active: { controllers: Runnable[]; stop: AbortController } | undefined;
-  #hasLooked = false;
-  #hasSettled = false;
+  #hasChecked = false;
+  #hasStarted = false;
   #isDraining = false;
   #lastLogged: string | undefined;
 
@@ -26,10 +26,10 @@ export class DetectedApi implements Runnable {
 
   /** Problems count against readiness only at start, until the first lists have arrived or one has failed. */
   get problems(): string[] {
-    if (!this.#hasLooked) return [`${this.#api.engine}: its CRDs have not been looked for yet`];
+    if (!this.#hasChecked) return [`${this.#api.engine}: its CRDs have not been looked for yet`];
     const problems = this.#controllers.flatMap((controller) => controller.problems);
-    this.#hasSettled ||= problems.length === 0 || this.failure !== undefined;
-    return this.#hasSettled ? [] : problems;
+    this.#hasStarted ||= problems.length === 0 || this.failure !== undefined;
+    return this.#hasStarted ? [] : problems;
   }
 
   get failure(): string | undefined {
@@ -40,17 +40,17 @@ export class DetectedApi implements Runnable {
     const { settings, log } = this.#env;
     while (!signal.aborted && !this.#isDraining) {
       try {
-        const absence = await this.#whyOff();
-        if (absence) await this.#stop();
+        const whyOff = await this.#whyOff();
+        if (whyOff) await this.#stop();
         else if (!this.#active) await this.#start(signal);
-        this.#logChange(absence ? 'engine is off' : 'engine is on', absence);
+        this.#logChange(whyOff ? 'engine is off' : 'engine is on', whyOff);
       } catch (error) {
         // A failed look-up says nothing about the CRDs, so the API stays as it is.
         if (!signal.aborted && this.#lastLogged !== messageOf(error))
           log.warn({ error: messageOf(error) }, 'cannot look for CRDs; retrying');
         this.#lastLogged = messageOf(error);
       }
-      this.#hasLooked = true;
+      this.#hasChecked = true;
       await pause(Math.min(settings.pollSeconds, 10) * 1000, signal);
     }
     await aborted(signal);

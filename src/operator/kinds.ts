@@ -6,7 +6,7 @@ import { FLEET_KINDS } from '../fleet/model/kinds.ts';
 import { withPrivatePorts } from '../runtime/children/private-ports-kind.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 
-/** Their `check` and `render` include the NetworkPolicy that the runtime would add. */
+/** The APIs' kinds, with a `check` and `render` that include the NetworkPolicy which the runtime would add. */
 export const definitionsOf = (apis: Api[]): ResourceDefinition[] =>
   apis.flatMap(({ kinds }) => kinds.map(({ definition }) => withPrivatePorts(definition)));
 

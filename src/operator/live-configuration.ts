@@ -1,3 +1,4 @@
+// Wires the sources of live overrides to the running controllers.
 import type { Environment } from '../runtime/controller/reconciler.ts';
 import type { Runnable } from '../runtime/controller/runnable.ts';
 import { watchScopeOf } from '../runtime/controller/watch-scope.ts';
@@ -58,7 +59,8 @@ export function createReloader(
 
   async function apply(next: Settings, isFirst: boolean): Promise<void> {
     checkRole(next);
-    // At first there is nothing good to keep, so a forbidden namespace holds up no other, as with the flag.
+    // The first load has no earlier settings to fall back on. So, as with the flag, a forbidden namespace holds up
+    // no other.
     if (!isFirst) await checkAccess(next);
     const before = { ...settings };
     try {

@@ -1,3 +1,4 @@
+// The process behind `spillway run`: it connects, takes the lease, runs the controllers, and shuts down in order.
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
@@ -23,7 +24,7 @@ import { checkAtStartup } from './startup-check.ts';
 /** How long passes and Events under way may take to finish at shutdown. Cutting them off is safe too. */
 const SHUTDOWN_GRACE_MS = 3000;
 /** A missing permission can be why live ConfigMaps never load, so the check waits only this long for them. */
-const LIVE_CONFIG_PATIENCE_MS = 5000;
+const LIVE_CONFIG_WAIT_MS = 5000;
 
 function createLease(access: Access, settings: Settings, log: Logger): Lease {
   const client = new KubeClient(access, { timeoutMs: (settings.leaseSeconds * 1000) / 3 });
@@ -56,8 +57,8 @@ async function checkSetup(
   firstLoad: Promise<void> | undefined,
   signal: AbortSignal,
 ): Promise<void> {
-  const patience = settings.dynamicConfigSelector ? [pause(LIVE_CONFIG_PATIENCE_MS, signal)] : [];
-  await Promise.race([firstLoad, ...patience]);
+  const timeout = settings.dynamicConfigSelector ? [pause(LIVE_CONFIG_WAIT_MS, signal)] : [];
+  await Promise.race([firstLoad, ...timeout]);
   const client = new KubeClient(access, { timeoutMs: settings.requestSeconds * 1000, signal });
   await checkAtStartup(client, { settings, isDirect, ownNamespace: access.namespace }, log, signal);
   await client.close();
@@ -114,7 +115,7 @@ export async function runOperator(atStart: Settings, log: Logger, stop: AbortSig
   try {
     void reloader?.run(halt.signal);
     void checkSetup(access, environment, reloader?.firstLoad, halt.signal);
-    // Not even briefly may a start-up value stand in for its override, least of all "every namespace".
+    // Wait for the live overrides: a start-up value, above all "every namespace", must not apply even briefly.
     await Promise.race([reloader?.firstLoad, aborted(stop)]);
     if (stop.aborted) return;
     if (lease) log.info({ lease: settings.leaseName }, 'waiting for the lease');

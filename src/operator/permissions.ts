@@ -24,8 +24,8 @@ const OPTIONAL = { isOptional: true };
 const resourcesOf = (kinds: Pick<ResourceDefinition, 'resource'>[]): Resource[] =>
   kinds.map(({ resource }) => resource);
 
-/** For kinds whose objects users write, be they run here or propagated by a hub. */
-export const usersObjects = (resources: Resource[]): Permission[] => [
+/** Access to kinds whose objects users write, whether they run here or a hub propagates them. */
+export const userObjectPermissions = (resources: Resource[]): Permission[] => [
   allow([...READ, 'patch'], resources, "Users' objects; patches change only their metadata"),
   allow(['update'], resources, 'Their status', { subresource: 'status' }),
   allow(['update'], resources, 'Owner references to them, where admission checks those', {
@@ -191,7 +191,7 @@ export const PERMISSIONS = {
 
 /** What a hub needs to propagate these APIs' kinds. */
 export const templatePermissions = (apis: Api[]): Permission[] =>
-  usersObjects(resourcesOf(apis.flatMap(({ kinds }) => kinds.map(({ definition }) => definition))));
+  userObjectPermissions(resourcesOf(apis.flatMap(({ kinds }) => kinds.map(({ definition }) => definition))));
 
 /** What these APIs add to their engines' permissions in a member. */
 export const apiPermissions = (apis: Api[]): Permission[] => [

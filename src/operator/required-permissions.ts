@@ -1,4 +1,4 @@
-// From settings to the permissions that they call for.
+// Works out which permissions the operator's settings call for, and in which namespaces.
 import type { Api } from '../contracts/api.ts';
 import { CLUSTER_NAMESPACE } from '../fleet/model/names.ts';
 import type { Action, Permission } from '../kube/rbac.ts';

@@ -1,5 +1,5 @@
-// Names every CRD and permission that is missing, all together. Watches find only those that they
-// need themselves, and a missing `create` would show only when the first object asks for it.
+// The check at start-up, which logs every missing CRD and permission together. A watch reveals only what it needs
+// itself, and a missing `create` would show only when the first object asks for it.
 import type { Logger } from 'pino';
 import type { Api } from '../contracts/api.ts';
 import { CATEGORY } from '../schema/crd.ts';

@@ -10,7 +10,7 @@ export interface Support {
   except?: readonly unknown[];
 }
 
-/** What a text, or a map of them, must look like for what it becomes. */
+/** The syntax that a string, or a map of strings, must have because of what it becomes, such as an object's name. */
 export type StringFormat = 'name' | 'image' | 'domain' | 'operand' | 'labels' | 'annotations' | 'files';
 
 export interface Schema {
@@ -31,7 +31,7 @@ export interface Schema {
   'x-kubernetes-preserve-unknown-fields'?: boolean;
   'x-kubernetes-list-type'?: string;
   'x-kubernetes-list-map-keys'?: readonly string[];
-  /** This and the next two are ours, and left out of the CRD. */
+  /** `support`, `form` and `limit` are Spillway's own, and are left out of the CRD. */
   support?: Support;
   form?: StringFormat;
   /** The highest value, or the most items or lines, in place of the general limit. State it in docs/limits.md. */
@@ -64,7 +64,7 @@ export function choice<const T extends string>(description: string, values: read
   return { type: 'string', description, enum: values };
 }
 
-/** For status. Not an enum in the CRD: other operators, and later releases, may have stored other values. */
+/** A status field with known values. The CRD has no enum, since other operators and later releases may store others. */
 export function openChoice<const T extends string>(values: readonly T[]): Field<T> {
   return { type: 'string', description: `One of ${values.join(', ')}.` };
 }

@@ -3,7 +3,7 @@ import type { PrinterColumn } from './resource-definition.ts';
 export const conditionPath = (type: string, field = 'status'): string =>
   `.status.conditions[?(@.type=="${type}")].${field}`;
 
-/** A kind's own columns, among those that say where an object stands. `wide` ones show only with `-o wide`. */
+/** A kind's printer columns, between the common Ready, Reason and Age. The `wide` ones show only with `-o wide`. */
 export function columnsWith(own: PrinterColumn[], wide: PrinterColumn[] = []): PrinterColumn[] {
   const message: PrinterColumn = {
     name: 'Message',

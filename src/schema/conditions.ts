@@ -1,3 +1,4 @@
+// The conditions that every kind's status has.
 import type { Reason } from './reasons.ts';
 import { choice, integer, list, object, required, text, type Infer } from './builders.ts';
 
@@ -29,7 +30,7 @@ export interface CommonStatus {
   lastUpdateTime?: string;
 }
 
-/** Where an object stands. It is exactly one of the three, so conditions cannot contradict each other. */
+/** An object's state is exactly one of these three, so its conditions cannot contradict each other. */
 export interface Readiness {
   type: 'Ready' | 'Reconciling' | 'Stalled';
   reason: Reason;

@@ -1,3 +1,4 @@
+// Turns a kind's definition into its CustomResourceDefinition.
 import type { ResourceDefinition } from './resource-definition.ts';
 import type { KubeObject } from './object.ts';
 import type { Field, Schema, Support } from './builders.ts';
@@ -25,16 +26,16 @@ export interface Crd extends KubeObject {
   };
 }
 
-/** Every CRD of ours has it, which tells it from another operator's CRD of the same name. */
+/** Every CRD of Spillway's has this category, which tells it from another operator's CRD of the same name. */
 export const CATEGORY = 'spillway';
 
-/** The API server refuses a CRD in these groups unless it states its standing with the Kubernetes project. */
+/** The API server refuses a CRD in these groups unless it says whether the Kubernetes project approved it. */
 const PROTECTED_GROUP = /(^|\.)(k8s|kubernetes)\.io$/;
 const APPROVAL = {
   'api-approved.kubernetes.io': 'unapproved, the group is kept so that existing manifests apply unchanged',
 };
 
-/** The API server does not enforce the format, and a larger number would fail only later, in a child. */
+/** The API server does not enforce the int32 format, and a larger number would fail only later, in a child. */
 const INT32_BOUNDS = { minimum: -(2 ** 31), maximum: 2 ** 31 - 1 };
 
 function explain({ level, note, except = [] }: Support): string {

@@ -1,3 +1,4 @@
+// Fills a value's defaults from its schema, and removes them again for comparison.
 import { sameJson } from './json.ts';
 import { isRecord } from './object.ts';
 import type { Schema } from './builders.ts';

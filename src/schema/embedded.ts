@@ -12,7 +12,7 @@ import type * as core from 'kubernetes-models/v1';
 import stored from './kubernetes-schemas.json' with { type: 'json' };
 import type { Field, Schema } from './builders.ts';
 
-/** As much of a pod as a user cares to give. */
+/** A pod template in which everything is optional, even a container's name. */
 export interface PodTemplate {
   metadata?: core.IPodTemplateSpec['metadata'];
   spec?: Omit<core.IPodSpec, 'containers'> & { containers?: Partial<core.IContainer>[] };

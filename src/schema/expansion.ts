@@ -1,9 +1,9 @@
-// The kubelet expands `$(NAME)` and `$$` in a container's arguments and variables.
+// Escapes text for a container's arguments and variables, where the kubelet expands `$(NAME)` and `$$`.
 import type { IContainer } from 'kubernetes-models/v1';
 
 export const literally = (text: string): string => text.replaceAll('$', '$$$$');
 
-/** Makes texts in which only the user's own variables expand, including any that are added to `env` later. */
+/** Returns a function that escapes all but the container's own variables, including any added to `env` later. */
 export function expandingOnly({
   env = [],
   envFrom = [],

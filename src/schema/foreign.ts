@@ -1,4 +1,4 @@
-// Tells an object that another operator has run from one of Spillway's, by its status.
+// Tells from an object's status whether another operator or Spillway has been running it.
 import type { CommonStatus } from './conditions.ts';
 import type { KubeObject } from './object.ts';
 
@@ -10,7 +10,10 @@ export const ADOPT_REMEDY = `To hand it to Spillway, stop that operator, then an
 export const asksForAdoption = ({ metadata }: KubeObject): boolean =>
   metadata.annotations?.[ADOPT_ANNOTATION] === 'true';
 
-/** Every status of Spillway's has a Ready condition, and the other operators' have none. A pause decides nothing. */
+/**
+ * Whether Spillway wrote this status. Only Spillway's has a Ready condition, and one written for a pause proves
+ * nothing.
+ */
 export function isReported({ status }: Reported): boolean {
   const conditions = Array.isArray(status?.conditions) ? status.conditions : [];
   return conditions.some((condition) => condition?.type === 'Ready' && condition.reason !== 'Paused');

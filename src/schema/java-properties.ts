@@ -3,9 +3,9 @@
 interface Property {
   key: string;
   value: string;
-  /** Where it starts, from 1. */
+  /** The line on which the entry starts, from 1. */
   line: number;
-  /** Java would refuse the whole file. Here such a `\u` reads as `u`. */
+  /** The entry has a malformed `\u`. Java would refuse the whole file, and this parser reads it as `u`. */
   hasBrokenEscape: boolean;
 }
 

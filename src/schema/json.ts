@@ -1,3 +1,4 @@
+// JSON that keeps 64-bit integers exact, with equality and digests that ignore key order.
 import { hash } from 'node:crypto';
 import { isInteger, parse, stringify } from 'lossless-json';
 import { isRecord } from './object.ts';
@@ -13,7 +14,8 @@ export function parseJson(text: string): unknown {
       isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits),
     );
   } catch (error) {
-    // It recurses. One object that is nested thousands deep must not keep a whole list from being read.
+    // The exact parser recurses. One object that is nested thousands deep must not keep a whole list from being
+    // read.
     if (error instanceof RangeError) return JSON.parse(text);
     throw error;
   }

@@ -1,3 +1,4 @@
+// Label selectors: their schema, and how they match.
 import type { Labels } from './object.ts';
 import { choice, list, object, required, text, textList, textMap, type Infer } from './builders.ts';
 
@@ -32,5 +33,5 @@ export function matchesLabels(
 const TRACKING =
   /^(kubectl\.kubernetes\.io\/last-applied-configuration|argocd\.argoproj\.io\/(tracking-id|instance)|(kustomize|helm)\.toolkit\.fluxcd\.io\/(name|namespace))$/;
 
-/** A GitOps tool takes what has such a label or annotation for its own, and prunes it. */
+/** Whether a GitOps tool tracks its objects by this label or annotation. The tool would prune a child that had it. */
 export const isTracking = (key: string): boolean => TRACKING.test(key);

@@ -26,5 +26,5 @@ export const networkPolicyField = object(
 export type NetworkPolicyPeer = Infer<typeof peer>;
 export type NetworkPolicyField = Infer<typeof networkPolicyField>;
 
-/** On the NetworkPolicies that close private ports. It tells them from those that an engine makes itself. */
+/** Marks the NetworkPolicies that close private ports, to tell them from those that an engine makes itself. */
 export const PRIVATE_PORTS_LABEL = 'spillway.dev/private-ports';

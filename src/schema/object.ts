@@ -1,3 +1,5 @@
+// What every Kubernetes object has.
+
 export type Labels = Record<string, string>;
 
 export interface OwnerReference {

@@ -19,7 +19,7 @@ export interface PrivatePorts {
   /** Further labels that those pods will have, to tell in advance which other policies select them. */
   labelsOf: (role: string) => Labels | undefined;
   ports: number[];
-  /** Those among them that the spec opens to the outside on purpose. */
+  /** The private ports that the spec opens to the outside on purpose. */
   exposed: number[];
   field: NetworkPolicyField | undefined;
 }

@@ -46,7 +46,7 @@ export function protectionCondition(
     : { ...common, status: 'True', reason: 'Protected' };
 }
 
-/** Undefined if there is no such condition, or if another release has worded it otherwise. */
+/** Parses the condition. The result is undefined if there is none, or if another release has worded it otherwise. */
 export function protectionIn(conditions: Pick<Condition, 'type' | 'message'>[] = []): Protection | undefined {
   const lines = conditions.find(({ type }) => type === PROTECTION_CONDITION)?.message.split('\n') ?? [];
   const after = (label: string): string | undefined =>

@@ -46,7 +46,10 @@ export interface ResourceDefinition<T extends KubeObject = KubeObject> {
   };
   /** The rendered NetworkPolicy for `privatePorts`. `withPrivatePorts` adds this hook. */
   networkPolicyOf?(object: T): KubeObject | undefined;
-  /** What its state would survive, if it runs a job. `others` are applied with it, and all have passed `check`. */
+  /**
+   * What the job's state would survive, if the object runs one. `others` are applied with it, and all have
+   * passed `check`.
+   */
   protectionOf?(object: T, context: { others: KubeObject[]; hasFailover: boolean }): Protection | undefined;
 }
 

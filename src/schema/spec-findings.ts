@@ -1,3 +1,4 @@
+// Shorthands for findings whose path starts inside the spec.
 import type { FieldPath, Finding } from './finding.ts';
 
 const inSpec =

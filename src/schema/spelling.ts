@@ -6,7 +6,7 @@ const fold = (word: string): string =>
     .toLowerCase()
     .replace(/[-_\s]/g, '');
 
-/** The candidate that `word` is most likely a slip for. Case, dashes and underscores cost nothing. */
+/** The candidate that `word` is most likely a typo for. Case, dashes and underscores cost nothing. */
 export function closest(word: string, candidates: readonly string[], maxEdits?: number): string | undefined {
   const folded = fold(word);
   let limit = maxEdits ?? (folded.length < 4 ? 1 : Math.max(2, Math.floor(folded.length / 4)));

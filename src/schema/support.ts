@@ -1,3 +1,4 @@
+// Reports the fields of a manifest that Spillway accepts from another operator but does not act on.
 import { isAsIfAbsent, memberSchema } from './defaults.ts';
 import type { FieldPath, Finding } from './finding.ts';
 import { sameJson } from './json.ts';

@@ -1,3 +1,4 @@
+// Suggests what an unknown field was meant to be: a typo, or a field at the wrong indentation.
 import { type FieldPath, formatPath } from './finding.ts';
 import type { Schema } from './builders.ts';
 import { closest } from './spelling.ts';

@@ -1,23 +1,24 @@
+// Decides which of a resource's children to create, apply or delete. `Children` carries the actions out.
 import type { KubeObject } from '../../schema/object.ts';
 import { satisfies } from '../../kube/drift.ts';
 import { needsNewBalancer } from './load-balancers.ts';
 import { asChildOf, kindAndName, isOwnedBy } from './ownership.ts';
 
 export type ChildAction =
-  /** `clusterIP` is the address that a Service had before, which it gets again if that can be. */
+  /** `clusterIP` is the address that a replaced Service had. The new Service gets it again if it is free. */
   | { type: 'create'; wanted: KubeObject; clusterIP?: string }
   | { type: 'apply'; wanted: KubeObject; live: KubeObject }
   /** A merge patch, for a child that another operator made, whose other fields stay as they are. */
   | { type: 'patch'; live: KubeObject; patch: { metadata?: object; spec?: object } }
-  /** With a `successor`, only if the API server would take that in its place. */
+  /** With a `successor`, the child is deleted only if a dry run shows that the API server would take the successor. */
   | { type: 'delete'; live: KubeObject; graceSeconds?: number; successor?: KubeObject };
 
 export interface DesiredChildren {
-  /** In the order in which they must come into being. */
+  /** The children, in the order in which they must be created. */
   wanted: KubeObject[];
-  /** A live child that is neither changed nor pruned. */
+  /** Picks the live children that are neither changed nor pruned. */
   leaveAlone?: (live: KubeObject) => boolean;
-  /** A difference that no edit can close. */
+  /** Whether the child must be deleted and made again, because no edit can close the difference. */
   mustReplace?: (live: KubeObject, wanted: KubeObject) => boolean;
 }
 

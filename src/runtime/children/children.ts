@@ -11,7 +11,7 @@ import { ConditionError } from '../status/condition-error.ts';
 import { asChildOf, kindAndName, isOwnedBy } from './ownership.ts';
 import { isRejection, RejectedWriteBackoff } from './rejected-write-backoff.ts';
 
-const ADDRESS_PATIENCE_MS = 5000;
+const ADDRESS_WAIT_MS = 5000;
 
 function fingerprint(wanted: KubeObject, live: KubeObject): string {
   const { labels, annotations, ownerReferences, uid } = live.metadata;
@@ -44,13 +44,13 @@ function explain(child: KubeObject, error: unknown): unknown {
 /** Makes what must exist before any other child does. */
 type BeforeCreate = (owner: KubeObject) => Promise<void> | undefined;
 
-/** Reads and writes the objects that one resource owns. It decides nothing. */
+/** Reads the objects that a resource owns from the caches, and carries out planned actions on them. */
 export class Children {
   readonly #client: KubeClient;
   readonly #caches: Cache[];
   /**
-   * For each owner, the children that differ from our wishes even just after we wrote them, because a
-   * webhook or a person adds to them. Without this they would be applied again in every pass.
+   * For each owner, the children that differ from what was rendered even just after a write, because a webhook
+   * or a person adds to them. Without this record they would be applied again in every pass.
    */
   readonly #tolerated = new Map<string, Map<string, string>>();
   readonly #rejections = new RejectedWriteBackoff();
@@ -58,7 +58,7 @@ export class Children {
   readonly #addressRefusedAt = new Map<string, number>();
   readonly #beforeCreate: BeforeCreate | undefined;
   readonly #owners: Resource | undefined;
-  /** By the owner's metadata, of which each pass has its own copy. */
+  /** One read of the owner for each pass. The key is the owner's metadata, of which each pass has its own copy. */
   readonly #confirmations = new WeakMap<Metadata, Promise<KubeObject | undefined>>();
 
   /** Where a kind has several caches, the first must be the one that holds our own objects. */
@@ -90,7 +90,7 @@ export class Children {
     }
   }
 
-  /** Asks, by dry run, whether the API server would take these children. Returns the first objection. */
+  /** Asks, by dry run, whether the API server would take these children. Returns the first rejection. */
   async dryRun(owner: KubeObject, children: KubeObject[]): Promise<ConditionError | undefined> {
     const rejections = await Promise.all(
       children.map((child) => this.#dryRunOne(owner, asChildOf(owner, child))),
@@ -126,7 +126,8 @@ export class Children {
         this.#client.create(resource, child, { dryRun: true }),
       );
     } catch (error) {
-      // The name is checked last, so "already exists" means valid; and a quota counts the old copy too.
+      // The API server checks the name last, so "already exists" means that the child is valid. A quota counts the
+      // old copy too.
       if (
         exists &&
         (hasCode(error, 409) || (hasCode(error, 403) && error.message.includes('exceeded quota')))
@@ -154,9 +155,9 @@ export class Children {
   }
 
   /**
-   * A child may be missing because its owner was deleted, which the cache has yet to hear. Making it again
-   * would start a pod for nothing. A new owner has had no children to lose, and one with our finalizer is
-   * still there to have them collected.
+   * Throws if the owner has been deleted. A child may be missing for that reason before the cache knows, and
+   * making it again would start a pod for nothing. No read is needed for a new owner, which has had no children
+   * to lose, or for one with our finalizer, which still exists and so has its children collected.
    */
   async #confirmOwner(owner: KubeObject & { status?: unknown }): Promise<void> {
     const { metadata, status } = owner;
@@ -179,13 +180,16 @@ export class Children {
       if (!live) throw error;
       const taken = this.#nameConflict(owner, live);
       if (taken) throw taken;
-      // Ours after all: the answer to an earlier create was lost, or our label was removed.
+      // The object is the owner's after all: the answer to an earlier create was lost, or our label was removed.
       if (satisfies(live, wanted)) await this.#record(owner, wanted, Promise.resolve(live));
       else await this.#apply(owner, wanted, live);
     }
   }
 
-  /** The API server frees an address a moment after its Service has gone, so one refusal proves nothing. */
+  /**
+   * Creates a Service at its former address. The API server frees that a moment after the old Service has gone,
+   * so a refusal is retried for a while.
+   */
   async #createAt(
     owner: KubeObject,
     service: KubeObject & { spec?: object },
@@ -199,7 +203,7 @@ export class Children {
       if (!hasCode(error, 422) || !error.message.includes('spec.clusterIP')) throw error;
       const since = this.#addressRefusedAt.get(key) ?? performance.now();
       this.#addressRefusedAt.set(key, since);
-      if (performance.now() - since < ADDRESS_PATIENCE_MS)
+      if (performance.now() - since < ADDRESS_WAIT_MS)
         throw new ApiError(409, {
           message: `${kindAndName(service)} is waiting for its address, ${clusterIP}`,
         });

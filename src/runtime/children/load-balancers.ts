@@ -41,7 +41,7 @@ function hasBalancer({ spec, metadata }: Service): boolean {
   return spec?.type === 'LoadBalancer' || Boolean(isCleaningUp);
 }
 
-/** What a webhook or a person added is not missed from our wishes, and would come back on a new Service. */
+/** Whether Spillway set this field. A field that a webhook or a person added would come back on a new Service. */
 function isSetByUs({ metadata }: Service, path: string[]): boolean {
   return (metadata.managedFields ?? []).some(
     ({ manager, fieldsV1 }) =>
@@ -50,7 +50,10 @@ function isSetByUs({ metadata }: Service, path: string[]): boolean {
   );
 }
 
-/** Other operators mark a balancer as internal for Google alone. Only on AWS has it a host name. */
+/**
+ * Whether another operator made this balancer, and it is already internal. Those operators mark a balancer as
+ * internal for Google alone, so on AWS, where a balancer has a host name, it is still public.
+ */
 function isAdoptedAndInternal({ metadata: { annotations = {} }, status }: Service): boolean {
   return (
     !annotations[APPLIED_ANNOTATION] &&
@@ -63,7 +66,7 @@ function isAdoptedAndInternal({ metadata: { annotations = {} }, status }: Servic
 export function needsNewBalancer(live: Service, wanted: Service): boolean {
   if (live.kind !== 'Service' || !hasBalancer(live)) return false;
   const [was = {}, is = {}] = [live.metadata.annotations, wanted.metadata.annotations];
-  // With our wishes unchanged, any difference is another's doing, which a new Service might meet again.
+  // If the rendered Service is unchanged, any difference is another writer's, and a new Service might get it again.
   if (was[APPLIED_ANNOTATION] === is[APPLIED_ANNOTATION]) return false;
   const isWanted = wanted.spec?.type === 'LoadBalancer';
   if (live.spec?.type !== 'LoadBalancer') return isWanted;
@@ -71,7 +74,7 @@ export function needsNewBalancer(live: Service, wanted: Service): boolean {
   const changes = (path: string[], before: string | undefined, after: string | undefined): boolean =>
     before !== after && (after !== undefined || isSetByUs(live, path));
   const isEdited = (key: string): boolean => changes(['metadata', 'annotations', key], was[key], is[key]);
-  // AWS goes by this one to find the balancer that it must delete.
+  // AWS uses this annotation to find the balancer that it must delete.
   if (!isWanted) return isEdited(`${AWS}type`);
   const keys = isAdoptedAndInternal(live)
     ? CREATION_ANNOTATIONS.filter((key) => key in was || !SCOPE_ANNOTATIONS.includes(key))

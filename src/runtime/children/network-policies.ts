@@ -29,7 +29,7 @@ const API_SERVER_SLICES: Source<EndpointSlice> = {
   groupOf: ({ metadata }) => keyOf(metadata),
 };
 
-interface Wakers {
+interface WakeCallbacks {
   /** Gives the object with this key a pass. */
   one: (key: string) => void;
   /** Gives a pass to every object of the namespace, or of all. */
@@ -38,15 +38,15 @@ interface Wakers {
 
 export class NetworkPolicies<T extends ManagedObject> {
   readonly caches: Omit<Cache, 'store' | 'write' | 'edit'>[];
-  /** An operator that is confined to some namespaces has no rights in `default`. */
+  /** Absent for an operator that is confined to some namespaces, which has no rights in `default`. */
   #apiServers: Cache<EndpointSlice> | undefined;
-  readonly #wake: Wakers;
+  readonly #wake: WakeCallbacks;
   readonly #others: Cache<NetworkPolicy>;
   readonly #ours: Children;
   readonly #env: Environment;
   readonly #privatePortsOf: PrivatePortsOf<T>;
 
-  constructor(resource: Resource, privatePortsOf: PrivatePortsOf<T>, env: Environment, wake: Wakers) {
+  constructor(resource: Resource, privatePortsOf: PrivatePortsOf<T>, env: Environment, wake: WakeCallbacks) {
     const { client } = env;
     const scope = watchScopeOf(env);
     const ours = new Cache(
@@ -87,14 +87,17 @@ export class NetworkPolicies<T extends ManagedObject> {
 
   /** Watches the API server's addresses. */
   async run(signal: AbortSignal, onSynced: () => void): Promise<void> {
-    // Only now have the live overrides been read, which may confine the operator.
+    // Decided here and not in the constructor, since only now have the live overrides been read.
     if (this.#env.settings.namespaces.length > 0) return;
     const scope = watchScopeOf(this.#env, [API_SERVERS.namespace]);
     this.#apiServers = new Cache(this.#env.client, API_SERVER_SLICES, scope, () => this.#wake.many());
     await this.#apiServers.run(signal, onSynced);
   }
 
-  /** The reconciler with a last step. A policy that cannot be written is reported, and holds up no running workload. */
+  /**
+   * Wraps a reconciler, to update the policies after each pass. A policy that cannot be written is reported, and
+   * holds up no running workload.
+   */
   around(reconciler: Reconciler<T>): Reconciler<T> {
     return {
       ...reconciler,
@@ -121,7 +124,7 @@ export class NetworkPolicies<T extends ManagedObject> {
     };
   }
 
-  /** Before the owner's first child is made, so that no pod starts with its ports open. */
+  /** Called before the owner's first child is made, so that no pod starts with its ports open. */
   async create(owner: T): Promise<void> {
     if (this.#ours.of(owner).length === 0) await this.#update(owner, [], false);
   }

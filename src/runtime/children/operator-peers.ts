@@ -1,5 +1,5 @@
-// Who Spillway itself is to a NetworkPolicy: the operator's pods, and the API server, through which `status`,
-// the dashboard and an operator outside the cluster reach an engine.
+// The NetworkPolicy peers that admit Spillway itself: the operator's pods, and the API server, through which
+// `status`, the dashboard and an operator outside the cluster reach an engine.
 import type { NetworkPolicyPeer } from '../../schema/network-policy.ts';
 import type { KubeObject, Labels } from '../../schema/object.ts';
 import type { Settings } from '../settings/settings.ts';

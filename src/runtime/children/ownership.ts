@@ -1,3 +1,4 @@
+// How a child is marked with its owner, and how the owner is found again.
 import type { Source } from '../../kube/cache.ts';
 import { isSameKind, kindLabelOf, type TypeMeta } from '../../schema/group-kind.ts';
 import { digest } from '../../schema/json.ts';
@@ -9,7 +10,7 @@ import {
   type OwnerReference,
 } from '../../schema/object.ts';
 
-/** On every child, so that watches can leave out the rest of the cluster. */
+/** Every child has this label, so that watches can leave out the rest of the cluster. */
 export const OWNER_KIND_LABEL = 'spillway.dev/owner-kind';
 /** A digest of the child as it was rendered. It reveals a removed field, which a comparison of fields would miss. */
 export const APPLIED_ANNOTATION = 'spillway.dev/applied';
@@ -45,7 +46,10 @@ export function referenceTo({ apiVersion, kind, metadata: { name, uid = '' } }: 
   return { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };
 }
 
-/** The child as it is sent. Nothing else of the owner's is copied, so GitOps tools never take it for theirs. */
+/**
+ * The child as it is sent. The owner's labels and annotations are not copied, or a GitOps tool would prune the
+ * child.
+ */
 export function asChildOf<T extends KubeObject>(owner: KubeObject, child: T): T {
   return {
     ...child,

@@ -6,7 +6,7 @@ import type { KubeObject } from '../../schema/object.ts';
 import { planNetworkPolicies, type NetworkPolicy, type PolicyContext } from '../../schema/private-ports.ts';
 import { checkLabelSelector } from '../../manifests/metadata.ts';
 
-/** Only the operator knows these. */
+/** The peers, other policies and pods that only a running operator knows. */
 const NO_CONTEXT: PolicyContext = { operatorPeers: [], otherPolicies: [], pods: [], formerPorts: [] };
 
 /** The rules about peers that a schema cannot state. */
@@ -22,7 +22,7 @@ export function checkPeers({ from = [] }: NetworkPolicyField = {}): Finding[] {
   });
 }
 
-/** The operator does not use this `check`: there, a bad peer holds up only the policy, and no running workload. */
+/** The reconcilers do not use this `check`, so that a bad peer holds up only the policy, and no running workload. */
 export function withPrivatePorts<T extends KubeObject>(kind: ResourceDefinition<T>): ResourceDefinition<T> {
   const { privatePorts: privatePortsOf } = kind;
   if (!privatePortsOf) return kind;

@@ -1,11 +1,11 @@
 import { digest } from '../../schema/json.ts';
 import { hasCode } from '../../kube/errors.ts';
 
-/** Less than a failing pass comes to wait by itself, so that the two do not add up. */
+/** Shorter than a failing pass's longest retry delay, so that the two delays do not add up. */
 const LONGEST_PAUSE_MS = 40_000;
 
 interface Rejection {
-  /** Of the request. */
+  /** A digest of the rejected request. */
   digest: string;
   error: unknown;
   since: number;
@@ -15,19 +15,22 @@ interface Rejection {
 export const isRejection = (error: unknown): error is Error => hasCode(error, 400, 413, 422);
 
 /**
- * An object that is polled would repeat a rejected write at every poll. A webhook may relent, so the same
- * request is sent again, but only after half as long as it has been rejected for.
+ * Keeps a polled object from repeating a rejected write at every poll. A webhook may relent, so the same request
+ * is sent again, but only after half as long as it has been rejected for.
  */
 export class RejectedWriteBackoff {
   readonly #byOwner = new Map<string, Map<string, Rejection>>();
   readonly #isRejection: (error: unknown) => boolean;
 
-  /** By default, those of the API server. */
+  /** `recognize` picks the errors that are rejections: by default, the API server's. */
   constructor(recognize: (error: unknown) => boolean = isRejection) {
     this.#isRejection = recognize;
   }
 
-  /** Sends the request, or else throws what it met last time. Of each subject, the last request is remembered. */
+  /**
+   * Sends the request, or during its backoff throws the last error again. Only a subject's last request is
+   * remembered.
+   */
   async send<T>(ownerKey: string, subject: string, request: unknown, send: () => Promise<T>): Promise<T> {
     const known = this.#byOwner.get(ownerKey)?.get(subject);
     const same = known && known.digest === digest(request, 16) ? known : undefined;

@@ -14,7 +14,7 @@ const CRD_MAX_AGE_MS = 1000;
 export class Adoption {
   readonly #resource: Resource;
   readonly #env: Environment;
-  /** The keys of the objects that have had their Event. */
+  /** The keys of the objects that have had their warning Event. */
   readonly #warned = new Set<string>();
   #crd: { isOurs: Promise<boolean>; expiresAt: number } | undefined;
 
@@ -23,23 +23,26 @@ export class Adoption {
     this.#env = env;
   }
 
-  /** Whether Spillway may act on the object. One that it may not gets an Event, since its status is another's. */
+  /**
+   * Whether Spillway may act on the object. If not, the object gets an Event, since its status is another
+   * operator's.
+   */
   async admits(object: ManagedObject): Promise<boolean> {
-    const refusal = await this.#refusalOf(object);
+    const reason = await this.#whyForeign(object);
     const key = keyOf(object.metadata);
-    if (refusal && !this.#warned.has(key) && !object.metadata.deletionTimestamp) {
+    if (reason && !this.#warned.has(key) && !object.metadata.deletionTimestamp) {
       this.#warned.add(key);
-      const message = `${refusal}, so Spillway leaves it alone. ${ADOPT_REMEDY}`;
+      const message = `${reason}, so Spillway leaves it alone. ${ADOPT_REMEDY}`;
       this.#env.events.record(object, { type: 'Warning', reason: 'AnotherOperator', message });
     }
-    return !refusal;
+    return !reason;
   }
 
   forget(key: string): void {
     this.#warned.delete(key);
   }
 
-  async #refusalOf(object: ManagedObject): Promise<string | undefined> {
+  async #whyForeign(object: ManagedObject): Promise<string | undefined> {
     const isAsked = this.#env.settings.adopt === 'all' || asksForAdoption(object);
     if (isAsked || isReported(object) || hasFinalizer(object)) return undefined;
     if (hasForeignStatus(object)) return 'Another operator has run it';

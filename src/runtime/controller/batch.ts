@@ -5,8 +5,8 @@ interface Waiter<Q, A> {
 }
 
 /**
- * Turns single questions into batches: those that come while one batch is under way make up the next.
- * So a lone question waits for nothing, and no answer is older than its question.
+ * Turns single requests into batches: those that come while one batch is under way make up the next. So a lone
+ * request waits for nothing, and no answer is older than its request.
  */
 export function batched<Q, A>(
   most: number,

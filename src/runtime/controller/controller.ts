@@ -21,7 +21,7 @@ import { watchScopeOf } from './watch-scope.ts';
 const QUIET_CONFLICTS = 8;
 const RELEASE_RETRY_MS = 5000;
 
-/** Runs one reconciler: a pass for each object whenever it, or anything grouped under it, changes. */
+/** Watches one kind and its children, and runs the kind's reconciler for an object whenever it or a child changes. */
 export class Controller<T extends ManagedObject> {
   readonly #reconciler: Reconciler<T>;
   readonly #hooks: SafeHooks<T>;
@@ -34,9 +34,9 @@ export class Controller<T extends ManagedObject> {
   readonly #adoption: Adoption;
   readonly #runner: PassRunner<T>;
   readonly #sweeper: FinalizerSweeper;
-  readonly #passing = new Set<T>();
+  readonly #inPass = new Set<T>();
   readonly #endMetrics: () => void;
-  #mustSweep = false;
+  #mustPrune = false;
   #drained: Promise<void> | undefined;
 
   constructor(reconciler: Reconciler<T>, env: Environment) {
@@ -106,8 +106,8 @@ export class Controller<T extends ManagedObject> {
 
   reconfigure(): void {
     for (const cache of this.#caches) cache.followScope();
-    this.#mustSweep = true;
-    this.#sweep();
+    this.#mustPrune = true;
+    this.#pruneUnmanaged();
     this.#queue.resize(this.#env.settings.concurrency);
     // Every object's timer was set by the old intervals.
     this.#wakeAll();
@@ -145,12 +145,12 @@ export class Controller<T extends ManagedObject> {
       return { type: 'skipped' };
 
     const isLag = (failure: unknown): boolean => hasCode(failure, 409) && failures < QUIET_CONFLICTS;
-    this.#passing.add(object);
+    this.#inPass.add(object);
     const { requeueAfterMs = Infinity, failure } = await this.#pass(object, yieldWorker, isLag).catch(
       (error: unknown) => ({ failure: error, requeueAfterMs: undefined }),
     );
-    this.#passing.delete(object);
-    this.#sweep();
+    this.#inPass.delete(object);
+    this.#pruneUnmanaged();
     if (!failure) return { type: 'ok', requeueAfterMs };
     return {
       type: 'error',
@@ -180,13 +180,13 @@ export class Controller<T extends ManagedObject> {
   }
 
   /**
-   * Drops the objects of namespaces that are no longer managed. Not while a pass is under way in one: it
-   * would take its children for lost.
+   * Drops the cached objects of namespaces that are no longer managed. This waits for any pass under way in such
+   * a namespace, which would otherwise take its children for lost.
    */
-  #sweep(): void {
-    if (!this.#mustSweep) return;
-    for (const { metadata } of this.#passing) if (!this.#primary.covers(metadata.namespace)) return;
-    this.#mustSweep = false;
+  #pruneUnmanaged(): void {
+    if (!this.#mustPrune) return;
+    for (const { metadata } of this.#inPass) if (!this.#primary.covers(metadata.namespace)) return;
+    this.#mustPrune = false;
     for (const object of this.#primary.store.values())
       if (!this.#primary.covers(object.metadata.namespace) && this.#hooks.needsFinalizer(object))
         this.#sweeper.expect(keyOf(object.metadata), 'namespace');

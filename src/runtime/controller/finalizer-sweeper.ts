@@ -4,12 +4,15 @@ import type { KubeClient } from '../../kube/client.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { FINALIZER, hasFinalizer, finalizerRemovalPatch } from './finalizer.ts';
 
-/** What takes an object out of a controller's sight, short of its deletion. */
+/** How an object can leave a controller's watches without being deleted. */
 type ScopeExit = 'selector' | 'namespace';
 
 const REMEDY = `manage its namespace again, or remove the finalizer ${FINALIZER} by hand`;
 
-/** Takes our finalizer off objects that get no more passes, as nothing else would ever release them. */
+/**
+ * Removes our finalizer from objects that leave the operator's scope. They get no more passes, and could never
+ * be deleted.
+ */
 export class FinalizerSweeper {
   readonly #client: KubeClient;
   readonly #resource: Resource;
@@ -22,13 +25,16 @@ export class FinalizerSweeper {
     this.#log = log;
   }
 
-  /** The object may have our finalizer, and may go out of sight in this way. With no way, it stays. */
+  /** Notes how an object that may have our finalizer could leave the scope. Undefined means that it cannot. */
   expect(key: string, exit: ScopeExit | undefined): void {
     if (exit) this.#exits.set(key, exit);
     else this.#exits.delete(key);
   }
 
-  /** For an object that is out of sight. Resolves to false if it must be tried again. */
+  /**
+   * Removes the finalizer from an object that has left the cache, if it left as noted. Resolves to false to be
+   * tried again.
+   */
   async release(key: string, isNamespaceManaged: boolean): Promise<boolean> {
     const exit = this.#exits.get(key);
     const about = this.#about(key);
@@ -37,7 +43,7 @@ export class FinalizerSweeper {
       const isDue = exit === 'selector' || (exit === 'namespace' && !isNamespaceManaged);
       const object = isDue ? await this.#client.get(this.#resource, { namespace, name }) : undefined;
       if (object && hasFinalizer(object)) {
-        // Releasing it now would end its job with no final savepoint.
+        // Removing the finalizer now would end the object's job with no final savepoint.
         if (exit === 'namespace' && object.metadata.deletionTimestamp)
           this.#log.warn(about, `left in the middle of its deletion; ${REMEDY}`);
         else await this.#client.patch(this.#resource, object.metadata, finalizerRemovalPatch(object));

@@ -1,3 +1,4 @@
+// Spillway's finalizer, which keeps a deleted object until its workload has stopped in order.
 import type { KubeObject } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
@@ -20,18 +21,18 @@ export function finalizerRemovalPatch(
   return { metadata: { finalizers: kept, resourceVersion } };
 }
 
-type Reader = (question: undefined) => Promise<KubeObject | undefined>;
+type Reader = (request: undefined) => Promise<KubeObject | undefined>;
 
 const readers = new WeakMap<KubeClient, Map<string, Reader>>();
 
-/** Passes that ask at the same time share a request, which is older than none of them. */
+/** Reads a namespace. Concurrent passes share a request, but never one that was sent before they asked. */
 function readNamespace(client: KubeClient, name: string): Promise<KubeObject | undefined> {
   const byName = readers.get(client) ?? new Map<string, Reader>();
   const read =
     byName.get(name) ??
-    batched(Infinity, async (questions: undefined[]) => {
+    batched(Infinity, async (requests: undefined[]) => {
       const namespace = await client.get(NAMESPACES, { name });
-      return questions.map(() => namespace);
+      return requests.map(() => namespace);
     });
   readers.set(client, byName.set(name, read));
   return read(undefined).finally(() => byName.get(name) === read && byName.delete(name));

@@ -30,7 +30,7 @@ it('lets a few through at a time, in order, and only while it is calm', async ()
   expect([state.through, vi.getTimerCount()]).toEqual([[...Array(40).keys()], 0]);
 });
 
-it('gives up on a lull that never comes', async () => {
+it('lets a write through in the end, though the burst never ends', async () => {
   const { state } = crowd(40);
   await vi.advanceTimersByTimeAsync(GATE_MAX_WAIT_MS + 100);
   expect(state.through).toHaveLength(40);

@@ -1,12 +1,12 @@
-const LOOK_MS = 20;
-const LET_THROUGH = 16;
+const CHECK_INTERVAL_MS = 20;
+const RELEASED_PER_CHECK = 16;
 
-/** The longest that anything waits for a lull. */
+/** The longest that a write waits at the gate. */
 export const GATE_MAX_WAIT_MS = 30_000;
 
 /**
- * In a burst, the API server is the limit. Writes that only inform, such as Events, wait here while
- * writes that start workloads are queued, and then go on a few at a time, in order of arrival.
+ * Holds back low-priority writes, such as Events, during a burst in which the API server is the bottleneck. They
+ * wait while writes that start workloads are queued, and then go on a few at a time, in order of arrival.
  */
 export class LowPriorityGate {
   readonly #isBusy: () => boolean;
@@ -21,7 +21,7 @@ export class LowPriorityGate {
   wait(since = performance.now()): Promise<void> {
     const until = since + GATE_MAX_WAIT_MS;
     if (until <= performance.now() || !this.#isBusy()) return Promise.resolve();
-    this.#timer ??= setInterval(() => this.#look(), LOOK_MS);
+    this.#timer ??= setInterval(() => this.#check(), CHECK_INTERVAL_MS);
     return new Promise((resolve) => this.#waiting.push({ until, resolve }));
   }
 
@@ -30,9 +30,11 @@ export class LowPriorityGate {
     this.#letThrough(Infinity);
   }
 
-  #look(): void {
-    const patient = this.#waiting.findIndex(({ until }) => until > performance.now());
-    this.#letThrough(patient === -1 ? Infinity : Math.max(patient, this.#isBusy() ? 0 : LET_THROUGH));
+  #check(): void {
+    const firstNotOverdue = this.#waiting.findIndex(({ until }) => until > performance.now());
+    this.#letThrough(
+      firstNotOverdue === -1 ? Infinity : Math.max(firstNotOverdue, this.#isBusy() ? 0 : RELEASED_PER_CHECK),
+    );
   }
 
   #letThrough(count: number): void {

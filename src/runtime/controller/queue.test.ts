@@ -73,7 +73,7 @@ it('stops once the running keys have finished, and starts no others', async () =
   expect([started, vi.getTimerCount()]).toEqual([['a'], 0]);
 });
 
-it('lends out the slot of a key that waits aside, and gives it back before any new key', async () => {
+it('lends out the slot of a key that yields its worker, and gives it back before any new key', async () => {
   const [slow, other] = [gate(), gate()];
   const steps: string[] = [];
   const queue = new WorkQueue(1, async (key, yieldWorker) => {

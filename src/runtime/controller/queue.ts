@@ -11,7 +11,7 @@ export class WorkQueue {
   readonly #waiting = new Set<string>();
   readonly #running = new Map<string, { again: boolean }>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
-  /** Passes that are back from an aside, and need a slot again. */
+  /** Passes whose `yieldWorker` wait has ended, and that need a slot again. */
   readonly #returning: (() => void)[] = [];
   #busy = 0;
   #pumpScheduled = false;
@@ -32,7 +32,7 @@ export class WorkQueue {
     return this.#returning.length + this.#waiting.size + this.#busy > this.#concurrency;
   }
 
-  /** Keys that are running beyond a lower limit finish undisturbed. */
+  /** Changes the limit. Keys that are already running finish undisturbed. */
   resize(concurrency: number): void {
     this.#concurrency = concurrency;
     this.#pump();

@@ -1,4 +1,4 @@
-// What an engine and the runtime promise each other.
+// The contract between the runtime and an engine's reconciler.
 import type { Logger } from 'pino';
 import type { CommonStatus, Readiness } from '../../schema/conditions.ts';
 import type { Finding } from '../../schema/finding.ts';
@@ -35,9 +35,9 @@ export interface ReconcileContext {
 }
 
 export interface ReconcileResult<S> extends Omit<StatusInput<S>, 'findings'> {
-  /** In place of the context's findings. */
+  /** The findings to report, if they are not just the context's. */
   findings?: Finding[];
-  /** Recorded only if the status changes, and so only once. */
+  /** Events to record. They are recorded only if the status changes, and so only once. */
   events?: EventInput[];
   /** When to look again if nothing changes before. */
   requeueAfterMs?: number;
@@ -72,7 +72,7 @@ export interface Reconciler<T extends ManagedObject> {
 export interface Environment {
   client: KubeClient;
   route: ServiceRoute;
-  /** Pods' addresses can be reached from here, and need no way through the API server. */
+  /** Whether pods' addresses can be reached from this process, with no proxy through the API server. */
   isDirect: boolean;
   /** The namespace of the operator's own pod, if `isDirect`. */
   ownNamespace?: string;
@@ -82,6 +82,6 @@ export interface Environment {
   settings: Settings;
   log: Logger;
   watchdog?: Watchdog;
-  /** In place of the system's clock. */
+  /** A clock to use in place of the system's. */
   now?: () => number;
 }

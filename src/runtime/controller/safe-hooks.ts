@@ -1,5 +1,5 @@
-// An object that was stored under another CRD may have any shape. Its pass then fails, and says why;
-// the questions that are asked outside a pass get a safe answer, and never end the process.
+// Wraps the reconciler's hooks that run outside a pass, so that none can throw. An object that was stored under
+// another operator's CRD may have any shape. Its pass then fails and says why, but it must not end the process.
 import type { Sample } from '../telemetry/series.ts';
 import { hasFinalizer } from './finalizer.ts';
 import type { Reconciler } from './reconciler.ts';
@@ -7,10 +7,10 @@ import type { Settings } from '../settings/settings.ts';
 import type { ManagedObject } from '../status/status.ts';
 
 export interface SafeHooks<T> {
-  /** Whether it has our finalizer, or is to get it. */
+  /** Whether the object has our finalizer, or is to get it. */
   needsFinalizer: (object: T) => boolean;
   deletionSeconds: (object: T, settings: Settings) => number;
-  /** `record` may throw too, at a value that is no number. */
+  /** Errors from `record`, which throws at a value that is no number, are caught too. */
   measure: (object: T, record: (sample: Sample) => void) => void;
 }
 

@@ -3,9 +3,9 @@ import type { Settings } from './settings.ts';
 
 /** Another operator's configuration keys, which are read too, so that its files keep working. */
 export interface ForeignKeys {
-  /** What its keys start with. */
+  /** The start of each of that operator's keys. */
   prefix: string;
-  /** For each setting that it has too, its key after the prefix. */
+  /** For each setting that the other operator has too, its key after the prefix. */
   aliases: Partial<Record<keyof Settings, string>>;
   /** Whole keys that stand for no setting, and get a warning in place of an error. */
   ignoredKeys: string[];

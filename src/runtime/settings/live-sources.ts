@@ -1,4 +1,4 @@
-// Where live overrides come from.
+// The sources of live overrides to the settings: a file that is read again, and ConfigMaps that are watched.
 import type { KubeObject } from '../../schema/object.ts';
 import { pause } from '../../kube/backoff.ts';
 import { Cache, type WatchScope } from '../../kube/cache.ts';
@@ -7,7 +7,7 @@ import { CONFIG_MAPS } from '../../kube/resources.ts';
 import { parseProperties, readPropertiesText, type SettingEntry } from './properties.ts';
 
 export interface LiveSource {
-  /** All that it holds now, or undefined if it is too early to say. Throws if it cannot be read. */
+  /** All of the source's entries, or undefined if it is too early to say. Throws if the source cannot be read. */
   read(): Promise<SettingEntry[] | undefined>;
   /** For a source that can tell when it changes. Runs until aborted. */
   watch?(signal: AbortSignal, onChange: () => void): Promise<void>;

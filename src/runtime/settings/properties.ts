@@ -6,7 +6,7 @@ import { BROKEN_ESCAPE, scanProperties } from '../../schema/java-properties.ts';
 export interface SettingEntry {
   key: string;
   value: string;
-  /** Where it was written, for messages. */
+  /** Where the entry was written, for messages. */
   place: string;
 }
 
@@ -24,7 +24,10 @@ export function parseProperties(text: string, file: string): SettingEntry[] {
   return [...entries.values()];
 }
 
-/** The text of a .properties file, less a leading BOM. By path each time, so a swapped symlink is followed. */
+/**
+ * The text of a .properties file, less a leading BOM. The path is opened afresh each time, so a swapped symlink
+ * is followed.
+ */
 export async function readPropertiesText(file: string): Promise<string> {
   const found = await stat(file);
   // A pipe would never end.

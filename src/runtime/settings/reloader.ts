@@ -1,6 +1,7 @@
-// Each turn reads every live source whole, lays it over the start-up values, and compares the result with
-// what was last applied, never with what was last read. So a change that failed is tried again though its
-// source is unchanged, and a removed key returns to its start-up value. No error leaves a turn.
+// Keeps the settings in step with the live sources. Each reload reads every source whole, lays it over the start-up
+// values, and compares the result with what was last applied, never with what was last read. So a change that
+// failed is tried again though its source is unchanged, and a removed key returns to its start-up value. A reload's
+// errors are logged, and never thrown.
 import type { Logger } from 'pino';
 import { sameJson } from '../../schema/json.ts';
 import { childStop, pause } from '../../kube/backoff.ts';
@@ -25,7 +26,7 @@ export interface ReloaderOptions {
 
 /** How soon to ask again when a source cannot say yet, or nothing has been loaded. */
 const SOON_MS = 1000;
-/** A turn makes requests, each under its own deadline. One that outlasts this many of those has hung. */
+/** A reload makes requests, each under its own deadline. A reload that outlasts this many deadlines has hung. */
 const HUNG_AFTER_REQUESTS = 10;
 
 export class Reloader {
@@ -43,7 +44,10 @@ export class Reloader {
     for (const result of ['applied', 'rejected']) options.metrics.reloads.inc({ result }, 0);
   }
 
-  /** Why the operator cannot start yet. A later rejection is none: the last good values serve. */
+  /**
+   * Why the operator cannot start yet. A later rejection is no such problem, since the last good values stay in
+   * force.
+   */
   get problem(): string | undefined {
     return this.#applied ? undefined : `live configuration: ${this.#rejection ?? 'not loaded yet'}`;
   }
@@ -53,8 +57,8 @@ export class Reloader {
     const { sources, atStart, watchdog } = this.#options;
     const intervalMs = atStart.dynamicConfigInterval * 1000;
     const hungSeconds = HUNG_AFTER_REQUESTS * atStart.requestSeconds;
-    let rest = childStop(signal);
-    for (const source of sources) void source.watch?.(signal, () => rest.abort());
+    let wakeUp = childStop(signal);
+    for (const source of sources) void source.watch?.(signal, () => wakeUp.abort());
     while (!signal.aborted) {
       watchdog?.expect(
         this,
@@ -64,10 +68,10 @@ export class Reloader {
       const isPending = await this.#reload().catch((error: unknown) => signal.aborted || this.#reject(error));
       const waitMs = isPending || !this.#applied ? Math.min(SOON_MS, intervalMs) : intervalMs;
       watchdog?.expect(this, waitMs + hungSeconds * 1000, 'the configuration is no longer being reloaded');
-      // A change during the turn has ended this rest already.
-      await pause(waitMs, rest.signal);
-      rest.abort();
-      rest = childStop(signal);
+      // If a source changed during the reload, `wakeUp` is aborted already, and there is no wait.
+      await pause(waitMs, wakeUp.signal);
+      wakeUp.abort();
+      wakeUp = childStop(signal);
     }
     watchdog?.dismiss(this);
   }

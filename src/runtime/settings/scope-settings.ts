@@ -1,4 +1,4 @@
-// The settings that confine the operator. Unset, each allows the most, so a slip must never leave one unset.
+// The settings that confine the operator. Unset, each allows the most, so a mistake must never leave one unset.
 import { closest } from '../../schema/spelling.ts';
 import { DEFAULT_SETTINGS, SETTINGS, type Settings } from './settings.ts';
 

@@ -1,5 +1,5 @@
-// Entries of a file or a ConfigMap, to settings. Any text at all is valid .properties, so a file in another
-// syntax shows only in its keys: an unknown one is therefore an error.
+// Turns the entries of a file or a ConfigMap into settings. Any text at all is valid .properties, so a file in
+// another syntax shows only in its keys. An unknown key is therefore an error.
 import { sameJson } from '../../schema/json.ts';
 import { closest } from '../../schema/spelling.ts';
 import type { ForeignKeys } from './foreign-keys.ts';
@@ -9,7 +9,7 @@ import { parseSetting, SETTINGS, type Settings } from './settings.ts';
 
 interface ParsedSettings {
   values: Partial<Settings>;
-  /** One for each entry that has no effect. */
+  /** A warning for each entry that has no effect. */
   warnings: string[];
 }
 
@@ -88,10 +88,10 @@ function checkEntry(entry: SettingEntry, foreign: ForeignKeys[]): void {
   const scope = settings.find((setting) => SCOPE_SETTINGS.includes(setting));
   const mayBeEmpty = foreign.some(({ keysThatMayBeEmpty }) => keysThatMayBeEmpty.includes(key));
   if (scope && !value && !mayBeEmpty) throw emptyScope(`${place}: ${key}`, scope.key);
-  const swallowed = settingInValue(entry, foreign);
-  if (swallowed)
+  const joined = settingInValue(entry, foreign);
+  if (joined)
     throw new Error(
-      `${place}: the value of ${key} runs on into ${swallowed.name}; start a new line for that, with no \\ before it`,
+      `${place}: the value of ${key} runs on into ${joined.name}; start a new line for that, with no \\ before it`,
     );
 }
 

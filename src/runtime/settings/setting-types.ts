@@ -2,25 +2,28 @@
 import { ANY_PUBLIC_HOST, parseHostRules } from '../../jars/host-rules.ts';
 import { isLabelSelector } from '../../manifests/metadata.ts';
 
-export interface Setting<T> {
+export interface SettingDefinition<T> {
   description: string;
   /** The placeholder in help. A setting without one is a switch. */
   argument?: string;
   default: T;
   /** Throws what it expected, as the end of a sentence that starts "must be". */
   parse(text: string): T;
-  /** It can change while the operator runs, so read it where it is used. */
+  /** The setting can change while the operator runs, so read it where it is used. */
   isLive?: boolean;
   /** A bad value gives a warning and the default, in place of an error. */
   isLenient?: boolean;
   /** What `parse` accepts, for the chart's schema. */
   range?: [number, number];
   choices?: readonly string[];
-  /** Of the text, or of each item of a list. It may let through some of what `parse` refuses. */
+  /** The shape of the text, or of each item of a list. It may let through some of what `parse` refuses. */
   pattern?: string;
 }
 
-export const live = <T>(setting: Setting<T>): Setting<T> => ({ ...setting, isLive: true });
+export const live = <T>(setting: SettingDefinition<T>): SettingDefinition<T> => ({
+  ...setting,
+  isLive: true,
+});
 
 function expect<T>(value: T, holds: boolean, expected: string): T {
   if (!holds) throw new Error(expected);
@@ -34,7 +37,7 @@ export function text<D extends string | undefined>(
   argument: string,
   fallback: D,
   description: string,
-): Setting<string | D> {
+): SettingDefinition<string | D> {
   return {
     description,
     argument,
@@ -47,7 +50,7 @@ export function whole<D extends number | undefined>(
   [min, max]: [number, number],
   fallback: D,
   description: string,
-): Setting<number | D> {
+): SettingDefinition<number | D> {
   const parse = (value: string): number =>
     expect(
       Number(value),
@@ -57,8 +60,8 @@ export function whole<D extends number | undefined>(
   return { description, argument: 'N', default: fallback, parse, range: [min, max] };
 }
 
-/** A bad one must not keep the operator from starting. */
-export function interval(fallback: number, description: string): Setting<number> {
+/** A number of seconds. A bad value gives only a warning, since it must not keep the operator from starting. */
+export function interval(fallback: number, description: string): SettingDefinition<number> {
   const parse = (value: string): number =>
     expect(
       Number(value),
@@ -72,7 +75,7 @@ export function oneOf<const T extends string>(
   values: readonly T[],
   fallback: NoInfer<T>,
   description: string,
-): Setting<T> {
+): SettingDefinition<T> {
   const parse = (value: string): T => {
     const chosen = value.toLowerCase() as T;
     return expect(chosen, values.includes(chosen), `one of ${values.join(', ')}`);
@@ -81,13 +84,13 @@ export function oneOf<const T extends string>(
   return { description: described, argument: 'NAME', default: fallback, parse, choices: values };
 }
 
-export function toggle(description: string): Setting<boolean> {
+export function toggle(description: string): SettingDefinition<boolean> {
   const parse = (value: string): boolean =>
     expect(/^true$/i.test(value), /^(true|false)$/i.test(value), 'true or false');
   return { description, default: false, parse };
 }
 
-export function namespaceList(description: string): Setting<string[]> {
+export function namespaceList(description: string): SettingDefinition<string[]> {
   const parse = (value: string): string[] => {
     if (value.trim() === '*') return [];
     const names = [...new Set(value.split(',').map((name) => name.trim()))];
@@ -100,7 +103,7 @@ export function namespaceList(description: string): Setting<string[]> {
   return { description, argument: 'A,B', default: [], parse };
 }
 
-export function nameList(noun: string, description: string): Setting<string[]> {
+export function nameList(noun: string, description: string): SettingDefinition<string[]> {
   const parse = (value: string): string[] => {
     const names = value.split(',').map((name) => name.trim());
     return expect(names, !names.includes(''), `${noun} separated by commas`);
@@ -108,13 +111,13 @@ export function nameList(noun: string, description: string): Setting<string[]> {
   return { description, argument: 'A,B', default: [], parse };
 }
 
-export function dnsLabel(description: string): Setting<string | undefined> {
+export function dnsLabel(description: string): SettingDefinition<string | undefined> {
   const parse = (value: string): string =>
     expect(value, DNS_LABEL.test(value), 'at most 63 lower-case letters, digits and "-"');
   return { description, argument: 'NAME', default: undefined, parse, pattern: DNS_LABEL_PATTERN };
 }
 
-export function registryList(description: string): Setting<string[]> {
+export function registryList(description: string): SettingDefinition<string[]> {
   return {
     description,
     argument: 'A,B',
@@ -124,7 +127,7 @@ export function registryList(description: string): Setting<string[]> {
   };
 }
 
-export function hostList(description: string): Setting<string[]> {
+export function hostList(description: string): SettingDefinition<string[]> {
   const parse = (value: string): string[] => {
     const entries = parseHostRules(value, [ANY_PUBLIC_HOST]);
     return expect(
@@ -136,7 +139,7 @@ export function hostList(description: string): Setting<string[]> {
   return { ...registryList(description), parse };
 }
 
-export function labelSelector(description: string): Setting<string | undefined> {
+export function labelSelector(description: string): SettingDefinition<string | undefined> {
   const parse = (value: string): string =>
     expect(value, isLabelSelector(value), 'a label selector, such as team=a,tier!=test');
   return { description, argument: 'SELECTOR', default: undefined, parse, pattern: '[-\\w./=!<>(), ]+' };

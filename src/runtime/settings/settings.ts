@@ -13,10 +13,10 @@ import {
   text,
   toggle,
   whole,
-  type Setting,
+  type SettingDefinition,
 } from './setting-types.ts';
 
-function listOf(pattern: string, items: string, description: string): Setting<string[]> {
+function listOf(pattern: string, items: string, description: string): SettingDefinition<string[]> {
   const parse = (value: string): string[] => {
     const found = value.split(',').map((item) => item.trim());
     if (found.every((item) => new RegExp(`^(${pattern})$`).test(item))) return found;
@@ -138,12 +138,12 @@ const TABLE = {
 
 export type Settings = { [K in keyof typeof TABLE]: (typeof TABLE)[K]['default'] };
 
-export const SETTINGS = Object.entries<Setting<unknown>>(TABLE).map(([key, setting]) => {
+export const SETTINGS = Object.entries<SettingDefinition<unknown>>(TABLE).map(([key, setting]) => {
   const words = key.replace(/[A-Z]/g, '-$&').toLowerCase();
   return {
     ...setting,
     key: key as keyof Settings,
-    /** Its key in a file or a ConfigMap. */
+    /** The setting's key in a file or a ConfigMap. */
     name: words,
     flag: `--${words}`,
     variable: `SPILLWAY_${words.replaceAll('-', '_').toUpperCase()}`,
@@ -156,7 +156,7 @@ export const DEFAULT_SETTINGS = Object.fromEntries(
 
 /** `source` says where the text was written. */
 export function parseSetting(
-  setting: Setting<unknown>,
+  setting: SettingDefinition<unknown>,
   source: string,
   given: string,
   warn: (message: string) => void,

@@ -1,6 +1,6 @@
 import type { Readiness } from '../../schema/conditions.ts';
 
-/** A failure that can be explained to the object's owner. The pass is retried all the same. */
+/** An error that becomes the object's Stalled or Reconciling condition. The pass is retried all the same. */
 export class ConditionError extends Error {
   readonly readiness: Readiness;
 

@@ -57,7 +57,7 @@ export class EventRecorder {
     const event = {
       apiVersion: EVENTS.apiVersion,
       kind: EVENTS.kind,
-      // The same news has the same name, so a repeat raises a count in place of adding an object.
+      // An Event's name comes from its content, so a repeat raises a count in place of adding an object.
       metadata: {
         namespace: namespace ?? 'default',
         name: `${name.slice(0, 200)}.${digest([uid, reason, message], 16)}`,

@@ -1,3 +1,4 @@
+// Turns a pass's result into conditions and Events, and writes the status.
 import {
   stalled,
   timestamp,
@@ -81,7 +82,7 @@ export function reportedStatus(
   return { ...status, observedGeneration: object.metadata.generation, conditions };
 }
 
-/** The last report stands, at its own generation: nothing has been looked at since. */
+/** The status of a paused object: the last report, still at its own generation, plus the Paused condition. */
 export function pausedStatus(object: ManagedObject, now: number): CommonStatus {
   const old = object.status?.conditions ?? [];
   if (old.some(({ type }) => type === 'Paused')) return object.status ?? {};
@@ -97,7 +98,7 @@ export function pausedStatus(object: ManagedObject, now: number): CommonStatus {
   };
 }
 
-/** The Events that a change of conditions is worth. Steps of work under way are left to the engine. */
+/** The Events for a change of conditions. Reconciling gets none, since the engine reports its own steps. */
 export function eventsBetween(before: CommonStatus | undefined, after: CommonStatus): EventInput[] {
   return (after.conditions ?? []).flatMap(({ type, status, reason, message }): EventInput[] => {
     if (status !== 'True' || type === 'Reconciling' || type === PROTECTION_CONDITION) return [];
@@ -116,7 +117,10 @@ export function eventsBetween(before: CommonStatus | undefined, after: CommonSta
   });
 }
 
-/** If only the reply was lost, no later pass would see a change, and its Events would never be recorded. */
+/**
+ * Writes status, and after a lost reply reads back whether the write arrived. Otherwise no later pass would see
+ * a change, and the change's Events would never be recorded.
+ */
 async function replaceStatus<T extends ManagedObject>(
   client: KubeClient,
   resource: Resource,

@@ -1,3 +1,4 @@
+// The HTTP server for /metrics, /healthz and /readyz.
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { messageOf } from '../../kube/errors.ts';

@@ -4,10 +4,13 @@ import type { KubeObject } from '../../schema/object.ts';
 import type { Sample, Series } from './series.ts';
 
 const MOVE_BUCKETS = [1, 5, 15, 30, 60, 120, 300, 900];
-/** Longer than any sensible scrape interval. */
+/** How long after a scrape the metrics count as being read. It is longer than any sensible scrape interval. */
 const SCRAPED_FOR_MS = 600_000;
 
-/** Series that name an object are emptied before each scrape, so none outlives its object. */
+/**
+ * The operator's Prometheus metrics. Series that name an object are emptied before each scrape, so none outlives
+ * its object.
+ */
 export class Metrics {
   readonly registry = new Registry();
   readonly #registers = [this.registry];
@@ -112,12 +115,12 @@ export class Metrics {
     registers: this.#registers,
   });
 
-  /** Whether anyone reads these, and so whether a request is worth making for their sake. */
+  /** Whether anyone scrapes the metrics, and so whether a request to an engine is worth making for their sake. */
   get isScraped(): boolean {
     return performance.now() - this.#scrapedAt < SCRAPED_FOR_MS;
   }
 
-  /** For a sampler to call. It holds for that one scrape. */
+  /** Adds a workload's sample to the present scrape. An `onScrape` callback calls this. */
   record([series, labels, value]: Sample): void {
     let metric = this.#workloads.get(series);
     if (!metric) {

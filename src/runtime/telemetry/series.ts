@@ -1,4 +1,4 @@
-/** A metric about workloads. It has no memory: every scrape works its samples out afresh. */
+/** A metric about workloads. It keeps no state: every scrape works its samples out afresh. */
 export interface Series {
   name: string;
   type: 'gauge' | 'counter';

@@ -1,7 +1,7 @@
 // The one redactor. Text from a container, an engine or the API server goes through it on its way to a log,
 // an Event, a status, a plan or the dashboard.
 import { isRecord, mapTexts } from '../object.ts';
-import { credentialSpansIn, type Span } from './secret-patterns.ts';
+import { credentialSpansIn, type TextSpan } from './secret-patterns.ts';
 import { findSpecTexts, type SpecTexts } from './secrets.ts';
 
 export const HIDDEN = '***';
@@ -33,7 +33,7 @@ function spellingsOf(secret: string): string[] {
     .filter(({ length }) => length >= MIN_SECRET_LENGTH);
 }
 
-/** By spec. A pass redacts several texts, and a cached spec outlives many passes. */
+/** Each spec's secrets are found once: a pass redacts several texts, and a cached spec outlives many passes. */
 const knownTexts = new WeakMap<object, SpecTexts>();
 const NO_TEXTS: SpecTexts = { secrets: [], paths: [] };
 
@@ -49,15 +49,15 @@ function textsIn(source: object): SpecTexts {
   return texts;
 }
 
-function occurrencesOf(part: string, text: string): Span[] {
-  const spans: Span[] = [];
+function occurrencesOf(part: string, text: string): TextSpan[] {
+  const spans: TextSpan[] = [];
   for (let start = text.indexOf(part); start >= 0; start = text.indexOf(part, start + part.length))
     spans.push({ start, end: start + part.length });
   return spans;
 }
 
 /** A long secret, such as a token, may have lost its start or its end when a message was cut to length. */
-function fragmentsOf(secret: string, text: string): Span[] {
+function fragmentsOf(secret: string, text: string): TextSpan[] {
   if (secret.length <= MIN_FRAGMENT_LENGTH || /\s/.test(secret)) return [];
   const [head] = occurrencesOf(secret.slice(0, MIN_FRAGMENT_LENGTH), text).slice(-1);
   const [tail] = occurrencesOf(secret.slice(-MIN_FRAGMENT_LENGTH), text);
@@ -67,8 +67,8 @@ function fragmentsOf(secret: string, text: string): Span[] {
   return [head, tail].filter((span) => span !== undefined);
 }
 
-/** Not as part of a name, a host or a path. MySQL takes its password right after `-p`. */
-const standsAlone = (text: string, { start, end }: Span): boolean =>
+/** Whether the span is not part of a name, a host or a path. MySQL takes its password right after `-p`. */
+const standsAlone = (text: string, { start, end }: TextSpan): boolean =>
   /(^|[^\w./-]|-p)$/.test(text.slice(Math.max(0, start - 2), start)) &&
   !/^([\w/-]|[.:]\w)/.test(text.slice(end, end + 2));
 

@@ -3,7 +3,7 @@
 import { isNamedSecret, isPlaceholder, mayNameSecret } from './secret-names.ts';
 
 /** A part of a text, from `start` up to but not including `end`. */
-export interface Span {
+export interface TextSpan {
   start: number;
   end: number;
 }
@@ -50,14 +50,14 @@ const CREDENTIALS = [
   /-----BEGIN[A-Z ]{0,32} PRIVATE KEY-----(?<bare>[^-]{1,16384})/dg,
 ];
 
-function spanOf({ indices }: RegExpMatchArray): Span {
+function spanOf({ indices }: RegExpMatchArray): TextSpan {
   const { escaped, double, single, bare } = indices?.groups ?? {};
   const [start, end] = escaped ?? double ?? single ?? bare ?? [0, 0];
   return { start, end };
 }
 
-function namedSpansIn(text: string, { name, value }: NamedValue): Span[] {
-  const spans: Span[] = [];
+function namedSpansIn(text: string, { name, value }: NamedValue): TextSpan[] {
+  const spans: TextSpan[] = [];
   let done = 0;
   for (const { 0: lead, 1: word = '', index } of text.matchAll(name)) {
     if (index < done || !mayNameSecret(word)) continue;
@@ -72,7 +72,7 @@ function namedSpansIn(text: string, { name, value }: NamedValue): Span[] {
 }
 
 /** The credentials in any text, such as a message or a command line. */
-export function credentialSpansIn(text: string): Span[] {
+export function credentialSpansIn(text: string): TextSpan[] {
   const shaped = CREDENTIALS.flatMap((pattern) => [...text.matchAll(pattern)].map(spanOf));
   return [
     ...NAMED_VALUES.flatMap((pattern) => namedSpansIn(text, pattern)),

@@ -3,12 +3,12 @@
 import type { IContainer, IEnvVar, IPodSpec } from 'kubernetes-models/v1';
 import { isSecretSetting, secretArgumentsIn } from './secrets.ts';
 
-/** Where the values go. */
+/** The Secret that the moved values go into. */
 export interface SecretSink {
   secretName: string;
   /** Starts each key, and tells one pod from another. */
   prefix: string;
-  /** By key. It is added to. */
+  /** The Secret's values by key, which the move adds to. */
   values: Record<string, string>;
 }
 

@@ -49,11 +49,14 @@ export function isSecretMember(holder: Record<string, unknown>, key: string): bo
 
 export interface SpecTexts {
   secrets: string[];
-  /** The absolute paths that it names openly. */
+  /** The absolute paths that the spec names outside any secret. */
   paths: string[];
 }
 
-/** It walks with a list of its own, since a stored object may be nested deeper than the stack allows. */
+/**
+ * Collects a spec's secrets and paths. The walk is iterative, since a stored object may nest deeper than the
+ * stack allows.
+ */
 export function findSpecTexts(spec: unknown): SpecTexts {
   const secrets = new Set<string>();
   const paths = new Set<string>();
