@@ -1,7 +1,9 @@
+// Reads the files, folders and standard input that a command is given, as text.
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { positionFinder, type DiagnosticSink, UnreadableInput } from './diagnostic.ts';
 import { MAX_FILE_BYTES, MIB } from './limits.ts';
 
@@ -47,14 +49,11 @@ async function readBytes(stream: AsyncIterable<Buffer>): Promise<Buffer> {
 
 /** UTF-8, or UTF-16 if a byte order mark says so. The mark itself is dropped. */
 function decode(file: string, bytes: Buffer, report: DiagnosticSink): SourceFile {
-  const mark = bytes.toString('hex', 0, 2);
-  const isUtf16 = mark === 'fffe' || mark === 'feff';
-  if (mark === 'feff') bytes.subarray(0, bytes.length - (bytes.length % 2)).swap16();
-  const text = bytes.toString(isUtf16 ? 'utf16le' : 'utf8').replace(/^\uFEFF/, '');
+  const text = legacyHookDecode(bytes, 'utf-8');
   if (text.includes('\0')) {
     throw new UnreadableInput('not text, or UTF-16 with no byte order mark; save it as UTF-8');
   }
-  if (!isUtf16 && !isUtf8(bytes)) {
+  if (text.includes('\uFFFD') && !isUtf8(bytes)) {
     report({
       level: 'warning',
       place: positionFinder(file, text)(text.indexOf('\uFFFD')),
