@@ -5,13 +5,14 @@ import { toolPath } from '../../sandbox/tools.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { ready } from '../../src/schema/conditions.ts';
 import { Admin } from '../../src/engines/kafka/admin/admin.ts';
-import { KAFKA_TOPICS, type KafkaTopic, type TopicStatus } from '../../src/engines/kafka/model/topic.ts';
+import { KAFKA_TOPICS, type KafkaTopic, type TopicStatus } from '../../src/apis/koperator/topic/schema.ts';
 import { batcherFor } from '../../src/engines/kafka/topic/topic-batcher.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { accessFromKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { reportedStatus } from '../../src/runtime/status/status.ts';
 import { follow, inParallel, NAMESPACE } from '../rig.ts';
 import { median, type Row } from '../row.ts';
+import { nodeIdOf } from '../../src/apis/koperator/cluster/naming.ts';
 
 interface Bench {
   kubeconfig: string;
@@ -56,7 +57,7 @@ async function time(count: number, side: Side): Promise<number> {
   const client = new KubeClient(await accessFromKubeconfig(server.kubeconfig, undefined), {
     timeoutMs: 60_000,
   });
-  const admin = new Admin(client, true);
+  const admin = new Admin(client, true, nodeIdOf);
   try {
     await installCrds(server.kubeconfig);
     await admin.use([await presentAsCluster(client, NAMESPACE, kafka)]).topology([]);

@@ -1,12 +1,12 @@
 // What a user does with each kind, from its creation to its deletion.
 import { batcherFor } from '../../src/engines/kafka/topic/topic-batcher.ts';
-import { aclsIn } from '../../src/engines/kafka/user/acls.ts';
+import { aclsIn } from '../../src/apis/koperator/user/acl-entries.ts';
 import { CONTROL_ANNOTATION } from '../../src/engines/flink/model/naming.ts';
 import { presentedCluster } from '../kafka.ts';
 import { podStatus } from './kubelet.ts';
-import * as make from './manifests.ts';
 import type { Snapshot } from './snapshot.ts';
-import type { Step, Scenario, Trial } from './trial.ts';
+import type { Scenario, Step, Trial } from './trial.ts';
+import * as make from './manifests.ts';
 
 type Until = Step['until'];
 

@@ -15,7 +15,6 @@ import {
   workKind,
 } from '../../src/fleet/model/kinds.ts';
 import { CLUSTER_NAMESPACE } from '../../src/fleet/model/names.ts';
-import * as kinds from '../../src/kube/resources.ts';
 import { ENGINE_KINDS } from '../../src/operator/kinds.ts';
 import { readExample } from '../counter/manifests.ts';
 import { startDaemon, type Daemon } from '../daemon.ts';
@@ -25,6 +24,8 @@ import { toolPath } from '../tools.ts';
 import { tunnelsTo } from './kafka-tunnel.ts';
 import { Kubelet } from './kubelet.ts';
 import { startSite, type Site } from './site.ts';
+import { nodeIdOf } from '../../src/apis/koperator/cluster/naming.ts';
+import * as kinds from '../../src/kube/resources.ts';
 
 /** Several operators can share a member, each with the resources that have its own value of this label. */
 export const ROUND_LABEL = 'round';
@@ -119,7 +120,7 @@ export function startMemberTestbed(): Promise<Testbed> {
     ]);
     const controllers = await startControllers(primary);
     defer(() => controllers.kill());
-    const kafka = new Admin(primary.client, true).use([
+    const kafka = new Admin(primary.client, true, nodeIdOf).use([
       await presentAsCluster(primary.client, 'default', broker),
     ]);
     defer(() => kafka.use([]));

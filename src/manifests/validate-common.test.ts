@@ -8,13 +8,13 @@ import { describeFinding, isBlocking } from '../schema/finding.ts';
 import { parseQuantity } from '../schema/quantity.ts';
 import { redact } from '../schema/secrets/redact.ts';
 import type { Schema } from '../schema/builders.ts';
-import { kafkaClusterInterpreter } from '../engines/kafka/interpreters.ts';
+import { kafkaClusterInterpreter } from '../apis/koperator/interpreters.ts';
 import { isSameValue } from '../engines/kafka/model/properties.ts';
 import { folderOf, under } from '../guard/location.ts';
 import { KINDS } from '../operator/kinds.ts';
 import { admit } from './admit.ts';
-import * as limits from './limits.ts';
 import { isLabelSelector } from './metadata.ts';
+import * as limits from './limits.ts';
 
 const times = <T>(length: number, make: (i: number) => T) => Array.from({ length }, (_, i) => make(i));
 const entries = (count: number, prefix = 'k') => Object.fromEntries(times(count, (i) => [prefix + i, 'v']));

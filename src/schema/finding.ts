@@ -19,6 +19,12 @@ export const invalidAt = (path: FieldPath, message: string): Finding => ({
   message,
 });
 
+export const warningAt = (path: FieldPath, message: string): Finding => ({
+  severity: 'warning',
+  path,
+  message,
+});
+
 export function isBlocking({ severity }: Finding): boolean {
   return severity === 'invalid' || severity === 'refused';
 }

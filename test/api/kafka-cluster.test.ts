@@ -3,7 +3,7 @@ import { X509Certificate } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
 import { startOperator } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { secretData } from '../../src/engines/kafka/model/node-revision.ts';
+import { secretData } from '../../src/engines/kafka/model/secret.ts';
 import { issue } from '../../src/engines/kafka/pki/certificates.ts';
 import { DAY_MS, type KeyPair } from '../../src/engines/kafka/pki/pem.ts';
 import { planIn } from '../support/command-line.ts';

@@ -1,7 +1,7 @@
 // Topics and users against a real Kafka, which runs as a plain process.
 import { describe, expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
-import { aclsIn } from '../../src/engines/kafka/user/acls.ts';
+import { aclsIn } from '../../src/apis/koperator/user/acl-entries.ts';
 import { asInput, commandIn } from '../support/command-line.ts';
 import { conditionOf } from '../support/conditions.ts';
 import {

@@ -5,7 +5,8 @@ import { Admin } from '../../src/engines/kafka/admin/admin.ts';
 import { planRoll } from '../../src/engines/kafka/cluster/roll.ts';
 import { readKafkaMetadata } from '../../src/engines/kafka/cluster/kafka-metadata.ts';
 import { ANNOTATIONS } from '../../src/engines/kafka/model/names.ts';
-import { observedNode, NOW } from '../support/kafka-planning.ts';
+import { NOW, observedNode, ONE_BY_ONE } from '../support/kafka-planning.ts';
+import { nodeIdOf } from '../../src/apis/koperator/cluster/naming.ts';
 
 test('a broker is not restarted while it holds a topic that the operator may not see', async () => {
   const kafka = await startKafka([
@@ -17,7 +18,7 @@ test('a broker is not restarted while it holds a topic that the operator may not
     metadata: { name: 'kafka-0', labels: { brokerId: '0' }, annotations: { [ANNOTATIONS.admin]: door } },
     status: { podIP: '127.0.0.1', conditions: [{ type: 'Ready', status: 'True' }] },
   };
-  const admin = new Admin({ assertMayWrite() {} } as any, true).use([pod]);
+  const admin = new Admin({ assertMayWrite() {} } as any, true, nodeIdOf).use([pod]);
   onTestFinished(async () => {
     admin.use([]);
     await kafka.stop();
@@ -29,7 +30,7 @@ test('a broker is not restarted while it holds a topic that the operator may not
       draining: [],
       mayHideTopics: [0],
     });
-    const { restart, waitingFor } = planRoll({} as any, [observedNode(0)], view, NOW);
+    const { restart, waitingFor } = planRoll(ONE_BY_ONE, [observedNode(0)], view, NOW);
     return { topics: view.partitions.map(({ topic }) => topic), restarts: restart.length, waitingFor };
   }
   const eventually = <T>(probe: () => Promise<T>) => expect.poll(probe, { timeout: 120_000 });

@@ -14,9 +14,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { run } from '../../sandbox/command.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { SCRIPTS } from '../../src/engines/flink/render/scripts.ts';
-import { kafkaClusterKind } from '../../src/engines/kafka/cluster/kind.ts';
 import { EXCHANGE_DIRECTORY, FACTS_PROPERTY } from '../../src/guard/protocol.ts';
 import { kafkaCluster } from '../support/kafka-manifests.ts';
+import { clusterAdapter } from '../../src/apis/koperator/cluster/adapter.ts';
 
 const TEXT = `-n a  b\n"c' \\ $(touch ran) \`touch ran\` \${HOME} * ; touch ran # é日本😀\r\n`;
 
@@ -125,7 +125,7 @@ test("Flink's download gets the jar's address, and the jar may have any name", a
 
 test("a broker's start copies its settings and passes on its cluster id and options", async () => {
   const { root, write, standIn, bash } = pod();
-  const broker: any = kafkaClusterKind.render(kafkaCluster()).find(({ kind }) => kind === 'Pod');
+  const broker: any = clusterAdapter.definition.render(kafkaCluster()).find(({ kind }) => kind === 'Pod');
   const script = broker.spec.containers[0].command[2].replaceAll('$$', '$');
   const file = write('/var/run/spillway/scratch/server.properties', '');
   write('/config/broker-config', TEXT);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { issue, issueCa } from '../../src/engines/kafka/pki/certificates.ts';
-import { secretData } from '../../src/engines/kafka/model/node-revision.ts';
+import { secretData } from '../../src/engines/kafka/model/secret.ts';
 import { conditionOf } from '../support/conditions.ts';
 import {
   brokers,
@@ -13,7 +13,6 @@ import {
 } from '../support/kafka-manifests.ts';
 import { authority } from '../support/kafka-authorities.ts';
 import { javaKeystores } from '../support/kafka-keystores.ts';
-import * as testbed from '../support/kafka-testbed.ts';
 import {
   consume,
   identityIn,
@@ -24,6 +23,7 @@ import {
   topicReady,
   uidsOf,
 } from '../support/kafka-testbed.ts';
+import * as testbed from '../support/kafka-testbed.ts';
 
 testbed.useKafkaTestbed(['4.1.1']);
 

@@ -5,16 +5,17 @@ import { startFaultProxy, type FaultProxy } from '../../sandbox/fault-proxy.ts';
 import { presentAsCluster, startKafka, type LocalKafka } from '../../sandbox/kafka.ts';
 import { installCrds, startOperator, type Operator } from '../../sandbox/operator.ts';
 import { Admin } from '../../src/engines/kafka/admin/admin.ts';
-import { secretData } from '../../src/engines/kafka/model/node-revision.ts';
+import { secretData } from '../../src/engines/kafka/model/secret.ts';
 import { issue } from '../../src/engines/kafka/pki/certificates.ts';
 import { DAY_MS } from '../../src/engines/kafka/pki/pem.ts';
 import { batcherFor } from '../../src/engines/kafka/topic/topic-batcher.ts';
-import { aclsIn } from '../../src/engines/kafka/user/acls.ts';
+import { aclsIn } from '../../src/apis/koperator/user/acl-entries.ts';
 import { findAccess } from '../../src/kube/access.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { conditionOf } from './conditions.ts';
 import { authority } from './kafka-authorities.ts';
 import { openNamespace, type Namespace } from './namespace.ts';
+import { nodeIdOf } from '../../src/apis/koperator/cluster/naming.ts';
 
 export let server: ApiServer;
 export let kafka: LocalKafka;
@@ -126,7 +127,7 @@ export function useKafkaBroker() {
     await installCrds(server.kubeconfig);
     [proxy, ns] = await Promise.all([startFaultProxy(server.kubeconfig), anotherNamespace()]);
     client = new KubeClient(await findAccess(server.kubeconfig, undefined), { timeoutMs: 30_000 });
-    admin = new Admin(client, true).use([await presentAsCluster(client, ns.name, kafka)]);
+    admin = new Admin(client, true, nodeIdOf).use([await presentAsCluster(client, ns.name, kafka)]);
     start();
   });
   afterEach(() => proxy.intercept());

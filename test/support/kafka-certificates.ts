@@ -3,11 +3,13 @@ import { duplexPair } from 'node:stream';
 import { connect, createServer, type ConnectionOptions } from 'node:tls';
 import { prepareCredentials } from '../../src/engines/kafka/cluster/certificates.ts';
 import { groupChildren } from '../../src/engines/kafka/cluster/children.ts';
-import { secretData, textIn, type Secret } from '../../src/engines/kafka/model/node-revision.ts';
+import { secretData, textIn, type Secret } from '../../src/engines/kafka/model/secret.ts';
 import { ANNOTATIONS } from '../../src/engines/kafka/model/names.ts';
 import type { KeyPair } from '../../src/engines/kafka/pki/pem.ts';
 import { buildUserSecret } from '../../src/engines/kafka/user/certificate.ts';
 import { example, kafkaUser } from './kafka-manifests.ts';
+import { userAdapter } from '../../src/apis/koperator/user/adapter.ts';
+import { clusterAdapter } from '../../src/apis/koperator/cluster/adapter.ts';
 
 export const SERVER = 'secure-server-certificate';
 export const OPERATOR = 'secure-controller';
@@ -39,8 +41,9 @@ export class CertificateFixture {
   /** One pass, in which no pod restarts. */
   async pass() {
     const pods: any = [{ metadata: { annotations: { [ANNOTATIONS.certificates]: this.#loaded } } }];
-    const inventory = { ...groupChildren(this.cluster, []), pods, secrets: [...this.secrets.values()] };
-    const prepared = await prepareCredentials(this.cluster, inventory, [], this.#client);
+    const cluster = clusterAdapter.toModel(this.cluster);
+    const children = { ...groupChildren(cluster, []), pods, secrets: [...this.secrets.values()] };
+    const prepared = await prepareCredentials(cluster, children, [], this.#client);
     for (const secret of prepared.secrets) this.secrets.set(secret.metadata.name, secret);
     return prepared;
   }
@@ -60,8 +63,16 @@ export class CertificateFixture {
   }
 
   async user(spec: object = {}) {
-    const user = { ...kafkaUser('app', spec), metadata: { name: 'app', namespace: 'n' } };
-    const { secret } = await buildUserSecret(user, this.cluster, this.secrets.get('app-tls'), this.#client);
+    const user = userAdapter.toModel({
+      ...kafkaUser('app', spec),
+      metadata: { name: 'app', namespace: 'n' },
+    });
+    const { secret } = await buildUserSecret(
+      { ...user, certificate: user.certificate! },
+      clusterAdapter.toModel(this.cluster),
+      this.secrets.get('app-tls'),
+      this.#client,
+    );
     this.secrets.set('app-tls', secret);
   }
 

@@ -1,6 +1,15 @@
-// Observed nodes and Kafka's metadata, for the planners' tests.
+// Models, observed nodes and Kafka's metadata for the planners' tests.
 import type { NodeObservation } from '../../src/engines/kafka/cluster/node-observation.ts';
-import type { PartitionMetadata, KafkaMetadata } from '../../src/engines/kafka/cluster/kafka-metadata.ts';
+import type { KafkaMetadata, PartitionMetadata } from '../../src/engines/kafka/cluster/kafka-metadata.ts';
+import { clusterAdapter } from '../../src/apis/koperator/cluster/adapter.ts';
+
+/** A KafkaCluster as the engine sees it. */
+export function modelOf(resource: any) {
+  const cluster = clusterAdapter.toModel(resource);
+  return { cluster, nodes: clusterAdapter.toNodes(resource, cluster) };
+}
+
+export const ONE_BY_ONE = { failureThreshold: 1, maxPerRack: 1 };
 
 export const NOW = Date.parse('2026-01-01T01:00:00Z');
 
@@ -30,10 +39,7 @@ export function observedNode(
             containerStatuses: [{ name: 'kafka', ...KAFKA_STATES[is] }],
           },
         };
-  const status = {
-    provenRevision: 'old',
-    gracefulActionState: { cruiseControlState: 'GracefulUpscaleSucceeded' },
-  };
+  const state = { provenRevision: 'old', phase: 'active' };
   return {
     id,
     isBroker: true,
@@ -41,7 +47,7 @@ export function observedNode(
     desired: {},
     wanted: {},
     pod,
-    status,
+    state,
     isUp: is === 'ready',
     isProven: true,
     isOutdated: is !== 'missing',

@@ -1,13 +1,15 @@
 import { expect, test } from 'vitest';
+import { kafkaCluster } from '../../../test/support/kafka-manifests.ts';
+import { clusterAdapter } from '../../apis/koperator/cluster/adapter.ts';
 import { AccessPoller } from './access-poller.ts';
 
 test("a change of a namespace's labels is reported, with no question being asked", async () => {
   const labels = { kafka: 'yes' };
-  const cluster = { spec: { allowedNamespaces: [{ selector: { matchLabels: { ...labels } } }] } };
+  const cluster = kafkaCluster({ allowedNamespaces: [{ selector: { matchLabels: { ...labels } } }] });
   const client = {
     get: async ({ kind }: any) => (kind === 'Namespace' ? { metadata: { labels } } : cluster),
   };
-  const poller = new AccessPoller({ client, settings: { pollSeconds: 0.2 } } as any);
+  const poller = new AccessPoller(clusterAdapter, { client, settings: { pollSeconds: 0.2 } } as any);
   const stop = new AbortController();
   const running = poller.run(stop.signal);
   const changed = new Promise((resolve) => poller.onChange(resolve));

@@ -1,7 +1,8 @@
 import { pause } from '../../kube/backoff.ts';
-import type { Runnable } from '../../runtime/controller/runnable.ts';
 import type { Environment } from '../../runtime/controller/reconciler.ts';
+import type { Runnable } from '../../runtime/controller/runnable.ts';
 import { AccessReader, fingerprintOf, type NamespaceAccess } from './access.ts';
+import type { ClusterAdapter } from './adapter.ts';
 import { isTenant } from './model/allowed-namespaces.ts';
 import { driftCheckMs } from './requeue.ts';
 
@@ -13,7 +14,7 @@ interface CachedAccess {
 }
 
 /**
- * Notices when an answer that it gave no longer holds. It polls, since the operator may read namespaces
+ * Notices when a namespace's access to a cluster changes. It polls, since the operator may read namespaces
  * but not watch them, and a cluster may be in a namespace that it does not manage.
  */
 export class AccessPoller extends AccessReader implements Runnable {
@@ -22,8 +23,8 @@ export class AccessPoller extends AccessReader implements Runnable {
   readonly #answers = new Map<string, CachedAccess>();
   readonly #listeners: ((namespace: string) => void)[] = [];
 
-  constructor({ client, settings }: Pick<Environment, 'client' | 'settings'>) {
-    super(client);
+  constructor(clusters: ClusterAdapter, { client, settings }: Pick<Environment, 'client' | 'settings'>) {
+    super(clusters, client);
     this.#settings = settings;
   }
 
@@ -39,7 +40,7 @@ export class AccessPoller extends AccessReader implements Runnable {
     return access;
   }
 
-  /** Looks now, and not at the next poll. */
+  /** Polls at once, with fresh reads. */
   recheck(): void {
     this.expire();
     void this.#poll();

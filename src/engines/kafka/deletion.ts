@@ -1,10 +1,10 @@
 // Tells a resource that was deleted on purpose from one that went along with its namespace, its CRD or its owner.
-import { keyOf, type KubeObject, type OwnerReference, type Resource } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { API_VERSION_PATTERN } from '../../kube/discovery.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { NAMESPACES } from '../../kube/resources.ts';
 import { batched } from '../../runtime/controller/batch.ts';
+import { keyOf, type KubeObject, type OwnerReference, type Resource } from '../../schema/object.ts';
 
 /** Discovery follows a CRD's deletion by a moment, and one command deletes its objects one after another. */
 const SETTLE_MS = 2000;
@@ -13,11 +13,11 @@ interface Discovered {
   resources: { name: string; kind: string; namespaced: boolean; verbs: string[] }[];
 }
 
-/** Data may be deleted only if both are absent. */
+/** Data may be deleted only if both members are absent. */
 interface DeletionCheck {
   /** Why the deletion was not meant for this resource, worded to follow "because". */
   cause?: string;
-  /** It is too early to say. */
+  /** How long to wait, if it is too early to tell. */
   waitMs?: number;
 }
 
@@ -36,7 +36,7 @@ export class DeletionChecker {
   }
 
   /**
-   * Throws if it cannot tell. With `followsOwner`, the deletion of an owner counts as this resource's own,
+   * Throws if a read fails. With `followsOwner`, the deletion of an owner counts as this resource's own,
    * unless the owner went with its CRD.
    */
   async check(object: KubeObject, resource: Resource, followsOwner: boolean): Promise<DeletionCheck> {

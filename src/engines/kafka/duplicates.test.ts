@@ -2,25 +2,23 @@ import { expect, test } from 'vitest';
 import { ApiError } from '../../kube/errors.ts';
 import { duplicateFinder } from './duplicates.ts';
 
-const other = { metadata: { uid: 'rival' } };
-const context = { settings: { namespaces: ['open', 'shut'] }, yieldWorker: (slow) => slow };
+const other = { metadata: { uid: 'other' } };
+const context: any = { settings: { namespaces: ['open', 'shut'] }, yieldWorker: (slow: unknown) => slow };
+const adapter: any = { definition: {}, toModel: (owner: unknown) => ({ owner }) };
 
 function finderMeeting(code: number) {
-  const list = (_, namespace) =>
+  const list = (_: unknown, namespace: string) =>
     namespace === 'shut' ? Promise.reject(new ApiError(code, {})) : Promise.resolve({ items: [other] });
-  return duplicateFinder({ list }, {}, () => 'orders');
+  const find = duplicateFinder({ list } as any, adapter, () => 'orders');
+  return (metadata: object) => find(adapter.toModel({ metadata }), context);
 }
 
 test('a forbidden namespace holds up a deletion, and nothing else', async () => {
   const find = finderMeeting(403);
-  expect(await find({ metadata: { uid: 'own' } }, context)).toEqual([other]);
-  await expect(find({ metadata: { uid: 'own', deletionTimestamp: 'now' } }, context)).rejects.toMatchObject({
-    code: 403,
-  });
+  expect(await find({ uid: 'own' })).toEqual([{ owner: other }]);
+  await expect(find({ uid: 'own', deletionTimestamp: 'now' })).rejects.toMatchObject({ code: 403 });
 });
 
 test('a list that fails otherwise is no answer', async () => {
-  await expect(finderMeeting(500)({ metadata: { uid: 'own' } }, context)).rejects.toMatchObject({
-    code: 500,
-  });
+  await expect(finderMeeting(500)({ uid: 'own' })).rejects.toMatchObject({ code: 500 });
 });

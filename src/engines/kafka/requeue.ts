@@ -1,19 +1,19 @@
-import type { CommonStatus, Readiness } from '../../schema/conditions.ts';
+// When topics and users get their next pass. No change in Kafka wakes them, so they are polled.
 import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
+import type { CommonStatus, Readiness } from '../../schema/conditions.ts';
 
 const POLLS_BETWEEN_DRIFT_CHECKS = 6;
 
 export const driftCheckMs = ({ pollSeconds }: ReconcileContext['settings']): number =>
   POLLS_BETWEEN_DRIFT_CHECKS * pollSeconds * 1000;
 
-/** When a topic or a user is looked at again. No change in Kafka wakes it. */
 export function requeueDelay({ type }: Readiness, { settings }: ReconcileContext): number {
   return (
     settings.pollSeconds * 1000 * { Ready: POLLS_BETWEEN_DRIFT_CHECKS, Stalled: 1, Reconciling: 0.5 }[type]
   );
 }
 
-/** More brokers may lift it, so the request is sent again: after as long as it has stood, up to a drift check. */
+/** A rejection may end when brokers are added, so the request is repeated: after as long as it has stood, up to a drift check. */
 export function requeueDelayAfterRejection(
   status: CommonStatus | undefined,
   { settings }: ReconcileContext,

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startFaultProxy } from '../../../sandbox/fault-proxy.ts';
 import { digest } from '../../../src/schema/json.ts';
-import { secretData } from '../../../src/engines/kafka/model/node-revision.ts';
+import { secretData } from '../../../src/engines/kafka/model/secret.ts';
 import { issue, issueCa } from '../../../src/engines/kafka/pki/certificates.ts';
 import { writeKeystores } from '../../../src/engines/kafka/pki/keystores.ts';
 import { DAY_MS } from '../../../src/engines/kafka/pki/pem.ts';

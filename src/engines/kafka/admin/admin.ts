@@ -1,12 +1,12 @@
 import * as api from '@platformatic/kafka';
 import type { KubeClient } from '../../../kube/client.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Pod } from '../../../kube/pods.ts';
 import { describeFeaturesV3, describeQuorumV1 } from './codecs.ts';
-import { errorIn, BrokerConnections, throwIfFailed, type BrokerRequest } from './connections.ts';
-import type * as kafka from './types.ts';
+import { BrokerConnections, errorIn, throwIfFailed, type BrokerRequest } from './connections.ts';
 import { isRejection } from './types.ts';
+import type * as kafka from './types.ts';
 
-/** How long Kafka may work on a change. It is below the deadline of the request. */
+/** How long Kafka may work on a change, which is less than the deadline of the request. */
 const WORK_MS = 15_000;
 const UNKNOWN_TOPIC = 'UNKNOWN_TOPIC_OR_PARTITION';
 const METADATA_VERSION = 'metadata.version';
@@ -61,19 +61,19 @@ export class Admin {
   readonly #connections: BrokerConnections;
   #isKRaft = true;
 
-  constructor(client: KubeClient, isDirect: boolean) {
+  constructor(client: KubeClient, isDirect: boolean, nodeIdOf: (pod: Pod) => number) {
     this.#client = client;
-    this.#connections = new BrokerConnections(client, isDirect);
+    this.#connections = new BrokerConnections(client, isDirect, nodeIdOf);
   }
 
-  /** With no pods, every connection closes. */
+  /** Sets the pods to connect to. With none, every connection closes. */
   use(pods: Pod[], isKRaft = this.#isKRaft): this {
     this.#connections.usePods(pods);
     this.#isKRaft = isKRaft;
     return this;
   }
 
-  /** Null asks for all topics. */
+  /** The brokers, and these topics. Null asks for all topics. */
   async topology(names: string[] | null): Promise<kafka.Topology> {
     const reply = await this.#connections.toAny((c) => api.metadataV12.api.async(c, names, false, false));
     throwIfFailed(reply.topics, UNKNOWN_TOPIC);
@@ -125,7 +125,7 @@ export class Admin {
     };
   }
 
-  /** For topics, or for one broker. A topic that does not exist has undefined. */
+  /** Reads the settings of topics, or of one broker. A topic that does not exist gives undefined. */
   async settings(
     scopes: kafka.ConfigScope[],
     keys?: string[],
@@ -149,7 +149,7 @@ export class Admin {
     });
   }
 
-  /** For topics, or for one broker. A topic that has gone is no error. */
+  /** Changes the settings of topics, or of one broker. A topic that has gone is no error. */
   async configure(edits: [kafka.ConfigScope, kafka.ConfigChanges][]): Promise<void> {
     if (edits.length === 0) return;
     const resources = edits.map(([scope, changes]) => ({
@@ -223,7 +223,7 @@ export class Admin {
     );
   }
 
-  /** No replicas cancels a move. */
+  /** Starts reassignments. An empty list of replicas cancels the one that is under way. */
   async reassign(moves: kafka.Replicas[]): Promise<void> {
     const topics = byTopic(moves).map(([name, partitions]) => ({
       name,

@@ -3,11 +3,13 @@ import type { AddressInfo } from 'node:net';
 import { createServer } from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { authority } from '../../../../test/support/kafka-authorities.ts';
-import { observedNode } from '../../../../test/support/kafka-planning.ts';
-import { readinessOf } from '../cluster/report.ts';
+import { kafkaCluster } from '../../../../test/support/kafka-manifests.ts';
+import { modelOf, observedNode, ONE_BY_ONE } from '../../../../test/support/kafka-planning.ts';
+import { nodeIdOf } from '../../../apis/koperator/cluster/naming.ts';
+import { readinessOf } from '../cluster/readiness.ts';
 import { planRoll } from '../cluster/roll.ts';
-import { secretData } from '../model/node-revision.ts';
 import { ANNOTATIONS } from '../model/names.ts';
+import { secretData } from '../model/secret.ts';
 import { issue } from '../pki/certificates.ts';
 import { DAY_MS, type KeyPair } from '../pki/pem.ts';
 import { BrokerConnections } from './connections.ts';
@@ -21,23 +23,24 @@ async function brokerOf(ca: KeyPair, days: number, trusted = ca) {
   const server = createServer(pair, (socket) => socket.on('error', () => undefined).resume());
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const data = secretData({ 'tls.crt': pair.cert, 'tls.key': pair.key, 'ca.crt': trusted.cert });
-  const links = new BrokerConnections({ get: async () => ({ data }) } as any, true);
+  const connections = new BrokerConnections({ get: async () => ({ data }) } as any, true, nodeIdOf);
   const endpoint = { port: (server.address() as AddressInfo).port, serverName: 'broker', tlsSecret: 'tls' };
   const pod: any = {
     metadata: { labels: { brokerId: '0' }, annotations: { [ANNOTATIONS.admin]: JSON.stringify(endpoint) } },
     status: { ...observedNode(0).pod!.status, podIP: '127.0.0.1' },
   };
-  links.usePods([pod]);
+  connections.usePods([pod]);
   onTestFinished(() => {
-    links.usePods([]);
+    connections.usePods([]);
     server.close();
   });
-  return () => links.toAny(async (connection) => connection);
+  return () => connections.toAny(async (connection) => connection);
 }
 
 function messageOfRoll(adminError: string) {
   const nodes = [observedNode(0), observedNode(1)];
-  return readinessOf({ nodes, adminError, roll: planRoll({} as any, nodes, undefined, 0) } as any).message;
+  const roll = planRoll(ONE_BY_ONE, nodes, undefined, 0);
+  return readinessOf(modelOf(kafkaCluster()).cluster, { nodes, adminError, roll } as any).message;
 }
 
 test.each([

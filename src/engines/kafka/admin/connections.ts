@@ -1,12 +1,13 @@
 import { Connection, protocolErrors, protocolErrorsCodesById, ResponseError } from '@platformatic/kafka';
-import { keyOf } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
+import { isPodReady, type Pod } from '../../../kube/pods.ts';
 import { forwardOnce } from '../../../kube/port-forward.ts';
 import { SECRETS } from '../../../kube/resources.ts';
-import type { AdminEndpoint, Secret } from '../model/node-revision.ts';
-import { ANNOTATIONS, nodeIdOf } from '../model/names.ts';
-import { isReady, type Pod } from '../model/pod.ts';
+import { keyOf } from '../../../schema/object.ts';
+import { ANNOTATIONS } from '../model/names.ts';
+import type { AdminEndpoint } from '../model/node-revision.ts';
+import type { Secret } from '../model/secret.ts';
 import { credentialsFor } from './credentials.ts';
 import { screenReplies } from './frames.ts';
 import { KafkaError } from './types.ts';
@@ -14,7 +15,7 @@ import { validUntil } from './validity.ts';
 
 const CONNECT_MS = 5000;
 const REQUEST_MS = 20_000;
-/** A call for any broker gives up after this many, as a cluster that is cut off would take minutes. */
+/** How many brokers a call tries. Trying all of a cluster that is cut off would take minutes. */
 const MOST_TRIES = 3;
 
 export type BrokerRequest<T> = (connection: Connection) => Promise<T>;
@@ -48,26 +49,28 @@ const connectionKeyOf = ({ metadata }: Pod): string =>
 export class BrokerConnections {
   readonly #client: KubeClient;
   readonly #isDirect: boolean;
+  readonly #nodeIdOf: (pod: Pod) => number;
   readonly #open = new Map<string, Promise<Connection>>();
   readonly #expiries = new WeakMap<Promise<Connection>, number>();
   #pods: Pod[] = [];
   /** One broker answers for as long as it can, so that its answers never go back in time. */
   #preferredBroker: number | undefined;
 
-  constructor(client: KubeClient, isDirect: boolean) {
+  constructor(client: KubeClient, isDirect: boolean, nodeIdOf: (pod: Pod) => number) {
+    this.#nodeIdOf = nodeIdOf;
     this.#client = client;
     this.#isDirect = isDirect;
   }
 
   usePods(pods: Pod[]): void {
-    this.#pods = pods.filter((pod) => isReady(pod) && pod.metadata.annotations?.[ANNOTATIONS.admin]);
+    this.#pods = pods.filter((pod) => isPodReady(pod) && pod.metadata.annotations?.[ANNOTATIONS.admin]);
     for (const key of this.#open.keys())
       if (!this.#pods.some((pod) => connectionKeyOf(pod) === key)) this.#drop(key);
   }
 
-  /** A reply that holds errors is returned too, since a batch can fail in part. */
+  /** Sends a request to one broker. A reply that holds errors is returned too, since a batch can fail in part. */
   async to<T>(id: number, request: BrokerRequest<T>): Promise<T> {
-    const pod = this.#pods.find((each) => nodeIdOf(each) === id);
+    const pod = this.#pods.find((each) => this.#nodeIdOf(each) === id);
     if (!pod) throw new Error(`broker ${id} is not ready`);
     const key = connectionKeyOf(pod);
     this.#dropIfExpired(key);
@@ -82,9 +85,9 @@ export class BrokerConnections {
     }
   }
 
-  /** Only for requests that may be repeated. */
+  /** Tries one broker after another, so the request must be safe to repeat. */
   async toAny<T>(request: BrokerRequest<T>): Promise<T> {
-    const ids = this.#pods.map(nodeIdOf).sort((a, b) => a - b);
+    const ids = this.#pods.map(this.#nodeIdOf).sort((a, b) => a - b);
     const first = Math.max(0, ids.indexOf(this.#preferredBroker ?? NaN));
     let failure: unknown;
     for (const id of [...ids.slice(first), ...ids.slice(0, first)].slice(0, MOST_TRIES)) {
@@ -98,7 +101,7 @@ export class BrokerConnections {
     throw failure ?? new Error('no broker is ready');
   }
 
-  /** A connection outlives its certificate. It would let a roll restart a node that could never join the rest. */
+  /** A connection that outlived the broker's certificate would let a roll restart a node that could never rejoin. */
   #dropIfExpired(key: string): void {
     const opened = this.#open.get(key);
     if (opened && Date.now() > (this.#expiries.get(opened) ?? Infinity)) this.#drop(key);
@@ -137,7 +140,7 @@ export class BrokerConnections {
     await connecting;
     const opened = this.#open.get(connectionKeyOf(pod));
     if (opened) this.#expiries.set(opened, validUntil(connection.socket, Date.now()));
-    // As when the broker finds it idle. The next call then connects afresh.
+    // Brokers close idle connections. The next call then connects afresh.
     connection.on(
       'close',
       () => this.#open.get(connectionKeyOf(pod)) === opened && this.#drop(connectionKeyOf(pod)),

@@ -8,7 +8,7 @@ const MIN_REPLY_BYTES = 5;
 /** The metadata of half a million partitions fits. */
 const MAX_REPLY_BYTES = 32 * 2 ** 20;
 
-/** Returns what takes a stream's chunks in order, and throws on a frame's length that cannot be right. */
+/** Returns a function that takes a stream's chunks in order, and throws on a frame's length that cannot be right. */
 function lengthChecker(): (chunk: Buffer) => void {
   let header = Buffer.alloc(0);
   let left = 0;

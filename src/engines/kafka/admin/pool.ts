@@ -1,48 +1,46 @@
-import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
-import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import { aborted } from '../../../kube/backoff.ts';
 import type { KubeClient } from '../../../kube/client.ts';
+import { isPodReady, type Pod } from '../../../kube/pods.ts';
 import { PODS } from '../../../kube/resources.ts';
+import { readDeletionTime } from '../../../runtime/controller/finalizer.ts';
 import type { Environment } from '../../../runtime/controller/reconciler.ts';
 import type { Runnable } from '../../../runtime/controller/runnable.ts';
-import { readDeletionTime } from '../../../runtime/controller/finalizer.ts';
-import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
+import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
+import { formatPath } from '../../../schema/finding.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
+import type { ClusterAdapter } from '../adapter.ts';
+import type { KafkaClusterModel } from '../model/cluster.ts';
 import { ZOOKEEPER } from '../model/nodes.ts';
-import { isReady, projectPod, type Pod } from '../model/pod.ts';
+import { projectPod } from '../model/pod.ts';
 import type { Admin } from './admin.ts';
 
-/** A thousand topics of one cluster share one look at it. */
+/** How long a lookup is reused, so that a thousand topics of one cluster share one. */
 const FRESH_MS = 1000;
 
 export interface ClusterLookup {
-  cluster: KafkaCluster;
+  cluster: KafkaClusterModel;
   /** Undefined while no broker is ready. */
   admin: Admin | undefined;
 }
 
-export async function listPods(client: Pick<KubeClient, 'list'>, { metadata }: KubeObject): Promise<Pod[]> {
-  const labelSelector = `app=kafka,kafka_cr=${metadata.name},brokerId`;
-  return (await client.list<Pod>(PODS, metadata.namespace, { labelSelector })).items.map(projectPod);
+export async function listPods(
+  client: Pick<KubeClient, 'list'>,
+  { owner, naming }: KafkaClusterModel,
+): Promise<Pod[]> {
+  const labelSelector = naming.nodeLabelSelector;
+  return (await client.list<Pod>(PODS, owner.metadata.namespace, { labelSelector })).items.map(projectPod);
 }
 
-/** Where a topic or a user stands whose cluster cannot be asked. */
-export function clusterUnavailable(key: string, lookup: ClusterLookup | undefined): Readiness {
-  return lookup
-    ? reconciling('WaitingForCluster', `No broker of KafkaCluster ${key} is ready`)
-    : stalled(
-        'ClusterNotFound',
-        `spec.clusterRef: there is no KafkaCluster ${key}; create it, or correct the name`,
-      );
-}
-
-/** The admin clients that the three kinds share. The library loads with the first of them. */
+/** The admin clients that an API's clusters, topics and users share. The library loads with the first of them. */
 export class AdminClientPool implements Runnable {
   readonly problems = [];
+  readonly #clusters: ClusterAdapter;
   readonly #environment: Pick<Environment, 'client' | 'isDirect'>;
   readonly #admins = new Map<string, Admin>();
   readonly #lookups = new Map<string, Promise<ClusterLookup | undefined>>();
 
-  constructor(environment: Pick<Environment, 'client' | 'isDirect'>) {
+  constructor(clusters: ClusterAdapter, environment: Pick<Environment, 'client' | 'isDirect'>) {
+    this.#clusters = clusters;
     this.#environment = environment;
   }
 
@@ -59,21 +57,21 @@ export class AdminClientPool implements Runnable {
     return Promise.resolve();
   }
 
-  /** Undefined if no broker is ready. */
-  async connect({ metadata, status }: KafkaCluster, pods: Pod[]): Promise<Admin | undefined> {
-    const key = keyOf(metadata);
-    if (!pods.some((pod) => isReady(pod) && pod.metadata.labels?.isBrokerNode !== 'false')) {
+  /** The cluster's admin client, connected to these pods. Undefined if no broker is ready. */
+  async connect({ owner, naming, state }: KafkaClusterModel, pods: Pod[]): Promise<Admin | undefined> {
+    const key = keyOf(owner.metadata);
+    if (!pods.some((pod) => isPodReady(pod) && naming.isBrokerPod(pod))) {
       this.forget(key);
       return undefined;
     }
     const { Admin } = await import('./admin.ts');
     const { client, isDirect } = this.#environment;
-    const admin = this.#admins.get(key) ?? new Admin(client, isDirect);
+    const admin = this.#admins.get(key) ?? new Admin(client, isDirect, naming.nodeIdOf);
     this.#admins.set(key, admin);
-    return admin.use(pods, status?.quorum !== ZOOKEEPER);
+    return admin.use(pods, state.quorum !== ZOOKEEPER);
   }
 
-  /** For topics and users. It reads the API server, since their cluster may be paused, or another operator's. */
+  /** Finds a topic's or a user's cluster. It reads the API server, since the cluster may be paused, or another operator's. */
   locate(key: string): Promise<ClusterLookup | undefined> {
     const known = this.#lookups.get(key);
     if (known) return known;
@@ -82,6 +80,23 @@ export class AdminClientPool implements Runnable {
     );
     this.#lookups.set(key, looking);
     return looking;
+  }
+
+  /** The readiness of a topic or a user whose cluster cannot be asked. */
+  whyUnavailable(key: string, lookup: ClusterLookup | undefined): Readiness {
+    const { kind, reference } = this.#clusters.fields;
+    return lookup
+      ? reconciling('WaitingForCluster', `No broker of ${kind} ${key} is ready`)
+      : stalled(
+          'ClusterNotFound',
+          `${formatPath(reference)}: there is no ${kind} ${key}; create it, or correct the name`,
+        );
+  }
+
+  /** The clusters of one namespace. */
+  async list(namespace: string | undefined): Promise<KafkaClusterModel[]> {
+    const { items } = await this.#environment.client.list(this.#clusters.definition.resource, namespace, {});
+    return items.map((resource) => this.#clusters.toModel(resource));
   }
 
   /** Asks afresh, since `locate` may not yet know of a deletion. */
@@ -94,21 +109,22 @@ export class AdminClientPool implements Runnable {
     this.#admins.delete(key);
   }
 
-  async #read(key: string): Promise<KafkaCluster | undefined> {
+  async #read(key: string): Promise<KubeObject | undefined> {
     const { client } = this.#environment;
     const [namespace, name] = key.split('/');
-    const cluster = await client.get<KafkaCluster>(KAFKA_CLUSTERS, { namespace, name });
+    const cluster = await client.get(this.#clusters.definition.resource, { namespace, name });
     // A namespace that is being deleted takes its topics' resources first, and must not take their data.
     return cluster && !(await readDeletionTime(client, cluster)) ? cluster : undefined;
   }
 
   async #lookUp(key: string): Promise<ClusterLookup | undefined> {
     const { client } = this.#environment;
-    const cluster = await this.#read(key);
-    if (!cluster) {
+    const resource = await this.#read(key);
+    if (!resource) {
       this.forget(key);
       return undefined;
     }
+    const cluster = this.#clusters.toModel(resource);
     return { cluster, admin: await this.connect(cluster, await listPods(client, cluster)) };
   }
 }

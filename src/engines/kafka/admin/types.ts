@@ -1,6 +1,6 @@
 // What the admin client returns, for code that must not load it.
 
-/** Kafka's own refusal. */
+/** An error code in Kafka's reply, as opposed to a failure to reach Kafka. */
 export class KafkaError extends Error {
   /** Such as `TOPIC_ALREADY_EXISTS`. */
   readonly code: string;
@@ -56,7 +56,7 @@ export interface Quorum {
 export type ConfigScope = { topic: string } | { broker: number | undefined };
 
 export interface Setting {
-  /** Null if it is sensitive. */
+  /** Null for a sensitive setting, which Kafka does not read back. */
   value: string | null;
   /** Set on that very scope, and not inherited. */
   isOwn: boolean;

@@ -1,199 +1,52 @@
-import type { FieldPath, Finding } from '../../../schema/finding.ts';
-import { BROKEN_ESCAPE, scanProperties } from '../../../schema/java-properties.ts';
-import { toJson } from '../../../schema/json.ts';
-import { parseQuantity } from '../../../schema/quantity.ts';
-import { invalid, refusal, repeated, unused, warning } from '../../../schema/spec-findings.ts';
-import { findUnsupported } from '../../../schema/support.ts';
-import { validateCommon } from '../../../manifests/validate-common.ts';
-import type { BrokerConfig } from '../model/broker-fields.ts';
-import { specSchema, type ClusterSpec, type KafkaCluster } from '../model/cluster.ts';
-import { findOverload } from '../model/load.ts';
-import { ANNOTATIONS } from '../model/names.ts';
-import { resolveNodes, type DesiredNode } from '../model/nodes.ts';
-import { readProperties } from '../model/properties.ts';
-import { claimSpecOf } from '../render/claims.ts';
-import { GENERATED_KEYS } from '../render/config.ts';
-import { checkAllowedNamespaces } from './allowed-namespaces.ts';
-import { checkListeners } from './listeners.ts';
+// Warnings that follow from how Kafka works, whichever API describes the cluster.
+import { warningAt, type FieldPath, type Finding } from '../../../schema/finding.ts';
+import type { KafkaClusterModel } from '../model/cluster.ts';
+import type { DesiredNode } from '../model/nodes.ts';
+import { isOperatorRestricted } from '../model/operator-access.ts';
+import type { Properties } from '../model/properties.ts';
 
-/** `<name>-controller-headless` must be a Service's name. */
-const NAME = /^[a-z]([-a-z0-9]{0,41}[a-z0-9])?$/;
-const RESERVED_PATH = /^\/(config|opt\/kafka|var\/run\/spillway)?\/*$/;
+const REPLICATION_FACTOR = /^(default|offsets\.topic|transaction\.state\.log)\.replication\.factor$/;
 
-function checkEscapes(path: FieldPath, text = ''): Finding[] {
-  const broken = text.includes('\\u') && scanProperties(text).find(({ hasBrokenEscape }) => hasBrokenEscape);
-  return broken ? [warning(path, `in line ${broken.line}, ${BROKEN_ESCAPE}`)] : [];
-}
-
-function checkStatic(path: FieldPath, text: string | undefined): Finding[] {
-  return Object.entries(readProperties(text)).flatMap(([key, value]) => {
-    if (
-      key.startsWith('migration.broker.') ||
-      (key === 'zookeeper.metadata.migration.enable' && value !== 'false')
-    )
-      return [
-        refusal(
-          path,
-          `${key} is for a migration from ZooKeeper to KRaft; finish that under Koperator, and then remove it`,
-        ),
-      ];
-    return GENERATED_KEYS.includes(key)
-      ? [unused(path, `the operator sets ${key} from the rest of the spec`)]
-      : [];
-  });
-}
-
-function checkMode(spec: ClusterSpec, nodes: DesiredNode[]): Finding[] {
-  const findings: Finding[] = [];
-  const controllers = nodes.filter(({ isController }) => isController).length;
-  if (!nodes.some(({ isBroker }) => isBroker))
-    findings.push(invalid(['brokers'], 'needs at least one node with the broker role'));
-  if (!spec.kRaft) {
-    if (!spec.zkAddresses?.length) findings.push(invalid(['zkAddresses'], 'is needed, unless kRaft is true'));
-    if (/(^|\/)kafka:(2\.13-)?([4-9]|\d\d)\.\d+\.\d+/.test(spec.clusterImage ?? ''))
-      findings.push(
-        invalid(['clusterImage'], 'Kafka 4 has no ZooKeeper mode; use Kafka 3, or kRaft for a new cluster'),
-      );
-    return findings;
-  }
-  for (const field of ['zkAddresses', 'zkPath'] as const)
-    if (spec[field]?.length) findings.push(unused([field], 'KRaft needs no ZooKeeper'));
-  if (controllers === 0)
-    findings.push(invalid(['brokers'], 'KRaft needs a node whose processRoles include controller'));
-  if (controllers === 2)
-    findings.push(
-      warning(['brokers'], 'two controllers lose their quorum whenever one restarts; use one or three'),
-    );
-  return findings;
-}
-
-function checkConfig(spec: ClusterSpec, path: FieldPath, config: BrokerConfig): Finding[] {
-  const { storageConfigs = [], envs = [], processRoles } = config;
-  const findings = storageConfigs.flatMap((disk, index) => {
-    const at = [...path, 'storageConfigs', index];
-    const { mountPath, pvcSpec, emptyDir } = disk;
-    if (
-      !/^\/[\w./@+-]{0,4000}$/.test(mountPath) ||
-      /\/\/|\/\.\.?(\/|$)/.test(mountPath) ||
-      RESERVED_PATH.test(mountPath)
-    )
-      return [invalid([...at, 'mountPath'], 'must be a plain absolute path of its own, such as /kafka-logs')];
-    if (!pvcSpec) return emptyDir ? [] : [invalid(at, 'needs pvcSpec or emptyDir')];
-    if (toJson(claimSpecOf(disk, 0)).includes('{{'))
-      return [
-        invalid([...at, 'pvcSpec'], 'may hold only the templates {{ .BrokerId }} and {{ .MountPath }}'),
-      ];
-    if (!parseQuantity(pvcSpec.resources?.requests?.storage))
-      return [invalid([...at, 'pvcSpec'], 'needs resources.requests.storage')];
-    return emptyDir ? [unused([...at, 'emptyDir'], 'pvcSpec takes its place')] : [];
-  });
-  for (const disk of repeated(storageConfigs, ({ mountPath }) => mountPath.replace(/\/$/, '')))
-    findings.push(
-      invalid(
-        [...path, 'storageConfigs', storageConfigs.indexOf(disk), 'mountPath'],
-        'is that of an earlier disk too',
-      ),
-    );
-  if (config.brokerAnnotations?.[ANNOTATIONS.forceRestart] === 'true')
-    findings.push(
-      invalid(
-        [...path, 'brokerAnnotations', ANNOTATIONS.forceRestart],
-        'would restart every new pod, for ever; remove it, and annotate the pod itself',
-      ),
-    );
-  if (processRoles?.includes('controller') && !spec.kRaft)
-    findings.push(unused([...path, 'processRoles'], 'roles matter only with kRaft'));
-  return [...findings, ...checkEnv(path, envs), ...checkEscapes([...path, 'config'], config.config)];
-}
-
-/** Kafka creates its own topics on first use, so no partition stands in the way of such a removal yet. */
-function checkFactors(spec: ClusterSpec, nodes: DesiredNode[]): Finding[] {
+/** Kafka creates its own topics on first use, so too few brokers may go unnoticed until a client needs one. */
+export function checkReplicationFactors(
+  path: FieldPath,
+  shared: Properties,
+  nodes: DesiredNode[],
+): Finding[] {
   const brokers = nodes.filter(({ isBroker }) => isBroker).length;
-  return Object.entries(readProperties(spec.readOnlyConfig))
-    .filter(
-      ([key, value]) =>
-        /^(default|offsets\.topic|transaction\.state\.log)\.replication\.factor$/.test(key) &&
-        Number(value) > brokers,
-    )
+  return Object.entries(shared)
+    .filter(([key, value]) => REPLICATION_FACTOR.test(key) && Number(value) > brokers)
     .map(([key]) =>
-      warning(
-        ['readOnlyConfig'],
-        `${key} is more than the number of brokers, so such topics cannot be created`,
-      ),
+      warningAt(path, `${key} is more than the number of brokers, so such topics cannot be created`),
     );
 }
 
-function checkEnv(path: FieldPath, envs: BrokerConfig['envs'] = []): Finding[] {
-  return envs.flatMap(({ name, valueFrom }, index) =>
-    valueFrom && /^\+|\+$/.test(name)
-      ? [invalid([...path, 'envs', index], 'only a value can be prepended or appended, and not valueFrom')]
-      : [],
+/** An authorizer also binds the brokers and the operator, unless their listeners make them super users. */
+export function checkAuthorizer(cluster: KafkaClusterModel, nodes: DesiredNode[]): Finding[] {
+  const { interBrokerListener, adminListener, controllerListener } = cluster;
+  const anonymous = [interBrokerListener, adminListener, controllerListener].find(
+    (listener) => listener?.type === 'plaintext',
   );
-}
-
-function checkNode(spec: ClusterSpec, { id, index, isBroker, isController, config }: DesiredNode): Finding[] {
-  const path = ['brokers', index];
-  const { brokerConfigGroup: group, brokerConfig = {}, readOnlyConfig } = spec.brokers[index] ?? {};
-  if (group && !Object.hasOwn(spec.brokerConfigGroups ?? {}, group))
-    return [invalid([...path, 'brokerConfigGroup'], `brokerConfigGroups has no ${JSON.stringify(group)}`)];
-  const findings = [
-    ...checkStatic([...path, 'readOnlyConfig'], readOnlyConfig),
-    ...checkEscapes([...path, 'readOnlyConfig'], readOnlyConfig),
-    ...checkConfig(spec, [...path, 'brokerConfig'], brokerConfig),
-  ];
-  if (!isBroker && !isController)
-    findings.push(invalid(path, 'needs processRoles under KRaft: broker, controller, or both'));
-  if (!config.storageConfigs?.length || config.storageConfigs.some(({ pvcSpec }) => !pvcSpec))
-    findings.push(
-      warning(
-        path,
-        `node ${id} loses data whenever its pod is replaced; give it storageConfigs with a pvcSpec`,
+  const isShutOut = nodes.some(
+    ({ isBroker, properties }) =>
+      isBroker &&
+      properties['authorizer.class.name'] &&
+      !properties['super.users']?.includes('User:ANONYMOUS') &&
+      properties['allow.everyone.if.no.acl.found'] !== 'true',
+  );
+  if (anonymous && isShutOut)
+    return [
+      warningAt(
+        anonymous.field,
+        'brokers or the operator are User:ANONYMOUS here, whom the authorizer shuts out; use the type ssl',
       ),
-    );
-  if (!isBroker && config.config)
-    findings.push(unused(path, `node ${id} is no broker, so it has no dynamic config; use readOnlyConfig`));
-  return findings;
-}
-
-function checkRules(cluster: KafkaCluster): Finding[] {
-  const { metadata, spec } = cluster;
-  const overload = findOverload(cluster);
-  if (overload) return [overload];
-  const nodes = resolveNodes(spec);
-  const { failureThreshold = 1 } = spec.rollingUpgradeConfig ?? {};
-  const findings = [
-    ...findUnsupported(specSchema, spec, ['spec']),
-    ...checkStatic(['readOnlyConfig'], spec.readOnlyConfig),
-    ...(['readOnlyConfig', 'clusterWideConfig'] as const).flatMap((field) =>
-      checkEscapes([field], spec[field]),
-    ),
-    ...checkEnv([], spec.envs),
-    ...checkMode(spec, nodes),
-    ...checkFactors(spec, nodes),
-    ...repeated(nodes, ({ id }) => id).map(({ index }) =>
-      invalid(['brokers', index, 'id'], 'is that of an earlier node too'),
-    ),
-    ...Object.entries(spec.brokerConfigGroups ?? {}).flatMap(([name, config]) =>
-      checkConfig(spec, ['brokerConfigGroups', name], config),
-    ),
-    ...nodes.flatMap((node) => checkNode(spec, node)),
-    ...checkListeners(metadata.name, spec, nodes),
-    ...checkAllowedNamespaces(spec, nodes),
-  ];
-  if (!NAME.test(metadata.name))
-    findings.push({
-      severity: 'invalid',
-      path: ['metadata', 'name'],
-      message:
-        'must be at most 43 lower-case letters, digits and "-", starting with a letter, since Services are named after it',
-    });
-  if (failureThreshold < 1)
-    findings.push(
-      warning(['rollingUpgradeConfig', 'failureThreshold'], 'would block every roll, and is taken as 1'),
-    );
-  return findings;
-}
-
-export function checkCluster(cluster: KafkaCluster): Finding[] {
-  return validateCommon(specSchema, cluster.spec, () => checkRules(cluster));
+    ];
+  if (adminListener && isOperatorRestricted(cluster, nodes))
+    return [
+      warningAt(
+        adminListener.field,
+        'the operator is no super user here, and cannot see a topic that has ACLs, so no roll restarts a broker that holds one; add it to super.users, or use the type ssl',
+      ),
+    ];
+  return [];
 }

@@ -1,6 +1,6 @@
 // Whether nodes can be spared just now. Nothing here knows of pods.
 import type { AllowedDisruptions } from '../render/pdbs.ts';
-import type { PartitionMetadata, KafkaMetadata } from './kafka-metadata.ts';
+import type { KafkaMetadata, PartitionMetadata } from './kafka-metadata.ts';
 
 export const replicationFactorOf = ({ replicas, adding = [] }: PartitionMetadata): number =>
   replicas.length - adding.length;
@@ -12,7 +12,7 @@ const requiredIsr = (partition: PartitionMetadata): number =>
 /** One or two voters can spare none, so they must put up with an election. */
 const votersNeeded = (count: number): number => Math.min(Math.floor(count / 2) + 1, count - 1);
 
-/** What would break if `targets` stopped. Kafka may not yet have noticed that those in `down` have. */
+/** What would break if the nodes `targets` stopped. Kafka may not yet have noticed that those in `down` have. */
 export function whyUnsafeToStop(
   { partitions, voters, unseen }: KafkaMetadata,
   targets: number[],

@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { authority } from '../../../../test/support/kafka-authorities.ts';
 import { CertificateFixture, OPERATOR, SERVER } from '../../../../test/support/kafka-certificates.ts';
-import { describeFinding } from '../../../schema/finding.ts';
 import { timestamp } from '../../../schema/conditions.ts';
+import { describeFinding } from '../../../schema/finding.ts';
 import { digest } from '../../../schema/json.ts';
 import { issue } from '../pki/certificates.ts';
 import { writeKeystores } from '../pki/keystores.ts';

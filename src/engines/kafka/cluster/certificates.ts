@@ -1,60 +1,51 @@
-import { stalled } from '../../../schema/conditions.ts';
-import type { Finding } from '../../../schema/finding.ts';
-import { digest } from '../../../schema/json.ts';
+// Issues and renews a cluster's CA and the certificates of its brokers and the operator, and reads the user's keystores.
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
-import type { KafkaCluster } from '../model/cluster.ts';
-import { secretData, textIn, type Secret } from '../model/node-revision.ts';
-import {
-  adminListener,
-  allListeners,
-  controllerListener,
-  interBrokerListener,
-  usesTls,
-} from '../model/listeners.ts';
-import {
-  allBrokerName,
-  ANNOTATIONS,
-  headlessName,
-  operatorSecretName,
-  serverSecretName,
-  serviceHost,
-} from '../model/names.ts';
+import { stalled } from '../../../schema/conditions.ts';
+import { formatPath, type Finding } from '../../../schema/finding.ts';
+import { digest } from '../../../schema/json.ts';
+import type { KafkaClusterModel } from '../model/cluster.ts';
+import { headlessServiceOf, serviceHost } from '../model/hosts.ts';
+import type { Keystore } from '../model/listeners.ts';
+import { ANNOTATIONS } from '../model/names.ts';
 import { revisionOf } from '../model/pod.ts';
-import { authoritySecretName, readAuthority, unusableSecret, type Authority } from '../pki/authority.ts';
+import { secretData, textIn, type Secret } from '../model/secret.ts';
+import { readAuthority, unusableSecret, type Authority } from '../pki/authority.ts';
 import { ISSUERS_KEY, issuersOfAll, withChain } from '../pki/chain.ts';
 import { DAY_MS, isDue, isSignedBy, pairIn, principalOf, splitBundle, type KeyPair } from '../pki/pem.ts';
 import { planRotation } from '../pki/rotation.ts';
-import type { NodeCredentials } from '../render/node-revision.ts';
 import { childOf } from '../render/metadata.ts';
-import { authorityWarnings, keystoreWarnings } from './expiry.ts';
+import type { NodeCredentials } from '../render/node-revision.ts';
 import type { KafkaChildren } from './children.ts';
+import { authorityWarnings, keystoreWarnings } from './expiry.ts';
 
 const CA_LIFETIME_MS = 3650 * DAY_MS;
 const LIFETIME_MS = 365 * DAY_MS;
 /** A KafkaUser's subject has no organization, so none can be given the principal of a broker. */
+// oxlint-disable-next-line spillway/no-api-group -- the project's domain, and no API's group
 const ORGANIZATION = 'spillway.dev';
 
 const issuing = (): Promise<typeof import('../pki/certificates.ts')> => import('../pki/certificates.ts');
-const subjectOf = ({ metadata }: KafkaCluster, role: string): { O: string; CN: string } => ({
+const subjectOf = ({ owner: { metadata } }: KafkaClusterModel, role: string): { O: string; CN: string } => ({
   O: ORGANIZATION,
   CN: `${metadata.name}-${role}`,
 });
 
 /** Like the volumes, our CA outlives the resource: clients trust it. */
 async function ensureAuthority(
-  cluster: KafkaCluster,
+  cluster: KafkaClusterModel,
   { pods }: KafkaChildren,
   client: KubeClient,
 ): Promise<Authority> {
-  const name = authoritySecretName(cluster);
+  const { authority, fields } = cluster;
+  const name = authority?.secret ?? '';
   const found = await readAuthority(cluster, client);
-  if (!cluster.spec.listenersConfig.sslSecrets?.create) {
+  if (!authority?.isManaged) {
     if (!found)
       throw unusableSecret(
-        `spec.listenersConfig.sslSecrets: there is no Secret ${name}; create it, or set create: true`,
+        `${formatPath(fields.authority)}: there is no Secret ${name}; create it, or ${fields.remedies.createAuthority}`,
       );
     return found;
   }
@@ -79,11 +70,11 @@ async function ensureAuthority(
   return { ...ca, cert: splitBundle(ca.cert).join(''), issuers: [] };
 }
 
-function serviceHosts(cluster: KafkaCluster): string[] {
-  const { namespace } = cluster.metadata;
-  const bootstraps = [headlessName(cluster), allBrokerName(cluster)];
+function serviceHosts(cluster: KafkaClusterModel): string[] {
+  const { namespace } = cluster.owner.metadata;
+  const bootstraps = [cluster.naming.brokersHeadlessService, cluster.naming.bootstrapService];
   return [
-    ...[true, false].map((isBroker) => serviceHost(cluster, `*.${headlessName(cluster, isBroker)}`)),
+    ...[true, false].map((isBroker) => serviceHost(cluster, `*.${headlessServiceOf(cluster, isBroker)}`)),
     ...bootstraps.flatMap((name) => [
       name,
       `${name}.${namespace}`,
@@ -95,39 +86,39 @@ function serviceHosts(cluster: KafkaCluster): string[] {
 
 /** The Secrets of the brokers and of the operator, as they should be now. */
 async function ownCertificates(
-  cluster: KafkaCluster,
+  cluster: KafkaClusterModel,
   ca: Authority,
   children: KafkaChildren,
   advertised: string[],
 ): Promise<[Secret, Secret]> {
   const now = Date.now();
-  const [serverName, operatorName] = [serverSecretName(cluster), operatorSecretName(cluster)];
+  const { serverSecret: serverName, operatorSecret: operatorName } = cluster.naming;
   const live = children.secrets.find(({ metadata }) => metadata.name === serverName);
   const loaded = live?.metadata.annotations?.[ANNOTATIONS.certificates];
   let server = pairIn(live);
   let operator = pairIn(children.secrets.find(({ metadata }) => metadata.name === operatorName));
   const hosts = [...new Set([...serviceHosts(cluster), ...advertised])];
-  const marks = [
+  const podMetadata = [
     ...children.pods.map(({ metadata }) => metadata),
     ...[...children.revisions.values()].map(({ pod }) => pod),
   ];
   const current = {
     cert: server?.cert,
     trusted: splitBundle(textIn(live, 'ca.crt')),
-    isLoaded: marks.every(
+    isLoaded: podMetadata.every(
       ({ annotations }) => (annotations?.[ANNOTATIONS.certificates] ?? loaded) === loaded,
     ),
     hasOperatorMoved: operator !== undefined && isSignedBy(operator.cert, ca.cert),
   };
   const { trusted, reissue, restart } = planRotation(ca.cert, hosts, current, now);
-  const order = async (role: string, names?: string[]): Promise<KeyPair> =>
+  const issueFor = async (role: string, names?: string[]): Promise<KeyPair> =>
     (await issuing()).issue(ca, { subject: subjectOf(cluster, role), lifetimeMs: LIFETIME_MS, hosts: names });
-  if (reissue || !server) server = await order('broker', hosts);
+  if (reissue || !server) server = await issueFor('broker', hosts);
   if (
     !operator ||
     (isSignedBy(server.cert, ca.cert) && (!current.hasOperatorMoved || isDue(operator.cert, now)))
   )
-    operator = await order('operator');
+    operator = await issueFor('operator');
   const shown = withChain(server.cert, ca);
   const chainIn = (cert = ''): string => splitBundle(cert).slice(1).join('');
   const mustLoad = restart || !loaded || chainIn(shown) !== chainIn(current.cert);
@@ -144,23 +135,25 @@ async function ownCertificates(
 }
 
 export async function readUsersKeystores(
-  { metadata, spec }: KafkaCluster,
+  cluster: KafkaClusterModel,
   client: Pick<KubeClient, 'get'>,
 ): Promise<Omit<NodeCredentials, 'generation'> & { findings: Finding[] }> {
-  const namesOf = (listeners: ReturnType<typeof adminListener>[]): string[] =>
-    listeners.flatMap(
-      (listener) => (listener && usesTls(listener) && listener.serverSSLCertSecret?.name) || [],
-    );
-  const operator = spec.clientSSLCertSecret?.name
-    ? [spec.clientSSLCertSecret.name]
-    : namesOf([adminListener(spec)]);
-  const privileged = [...namesOf([interBrokerListener(spec), controllerListener(spec)]), ...operator];
+  const given = [...cluster.listeners.map(({ keystore }) => keystore), cluster.operatorKeystore].flatMap(
+    (each) => each ?? [],
+  );
+  const privileged = [
+    cluster.interBrokerListener?.keystore,
+    cluster.controllerListener?.keystore,
+    cluster.operatorKeystore ?? cluster.adminListener?.keystore,
+  ].flatMap((each) => each ?? []);
   const keystores: NodeCredentials['keystores'] = {};
   const superUsers = new Set<string>();
   const principals = new Set<string>();
   const findings: Finding[] = [];
-  for (const name of new Set([...privileged, ...namesOf(allListeners(spec))])) {
-    const secret = await client.get<Secret>(SECRETS, { namespace: metadata.namespace, name });
+  for (const keystore of [...privileged, ...given]) {
+    const name = keystore.secret;
+    if (Object.hasOwn(keystores, name)) continue;
+    const secret = await client.get<Secret>(SECRETS, { namespace: cluster.owner.metadata.namespace, name });
     if (!secret)
       throw unusableSecret(
         `There is no Secret ${name}; create it with keystore.jks, truststore.jks and password`,
@@ -168,8 +161,10 @@ export async function readUsersKeystores(
     const { readKeystores } = await import('../pki/keystores.ts');
     try {
       const { cert, ca, principal } = readKeystores(secret);
-      findings.push(...keystoreWarnings(spec, name, { cert, ca }));
-      if (privileged.includes(name)) {
+      const isThis = (each: Keystore): boolean => each.secret === name;
+      // The warning names the first field that has this Secret.
+      findings.push(...keystoreWarnings(given.find(isThis) ?? keystore, { cert, ca }));
+      if (privileged.some(isThis)) {
         superUsers.add(principalOf(cert));
         principals.add(principal);
       }
@@ -183,13 +178,13 @@ export async function readUsersKeystores(
 
 /** Issues what is due. `advertised` are the hosts under which clients reach brokers. */
 export async function prepareCredentials(
-  cluster: KafkaCluster,
+  cluster: KafkaClusterModel,
   children: KafkaChildren,
   advertised: string[],
   client: KubeClient,
 ): Promise<{ credentials: NodeCredentials; secrets: Secret[]; findings: Finding[] }> {
   const { findings, ...given } = await readUsersKeystores(cluster, client);
-  if (!cluster.spec.listenersConfig.sslSecrets) return { credentials: given, secrets: [], findings };
+  if (!cluster.authority) return { credentials: given, secrets: [], findings };
   const ca = await ensureAuthority(cluster, children, client);
   const secrets = await ownCertificates(cluster, ca, children, advertised);
   const superUsers = [
@@ -200,6 +195,6 @@ export async function prepareCredentials(
   return {
     credentials: { ...given, superUsers, generation },
     secrets,
-    findings: [...findings, ...authorityWarnings(cluster.spec, ca)],
+    findings: [...findings, ...authorityWarnings(cluster, ca)],
   };
 }

@@ -1,62 +1,81 @@
-import { controllerOf, keyOf, type KubeObject } from '../../../schema/object.ts';
+// The live objects of a cluster: which are watched, and how a pass sorts them.
 import type { Source } from '../../../kube/cache.ts';
-import * as kinds from '../../../kube/resources.ts';
+import type { Pod } from '../../../kube/pods.ts';
+import {
+  CONFIG_MAPS,
+  DISRUPTION_BUDGETS,
+  PODS,
+  SECRETS,
+  SERVICES,
+  VOLUME_CLAIMS,
+} from '../../../kube/resources.ts';
 import { isOwnedBy, ownedBy } from '../../../runtime/children/ownership.ts';
-import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
-import { unpackRevision, type NodeRevision, type Secret } from '../model/node-revision.ts';
-import { nodeIdOf } from '../model/names.ts';
-import { projectPod, type Pod } from '../model/pod.ts';
+import { controllerOf, keyOf, type KubeObject } from '../../../schema/object.ts';
+import type { ClusterAdapter } from '../adapter.ts';
+import type { KafkaClusterModel } from '../model/cluster.ts';
+import { unpackRevision, type NodeRevision } from '../model/node-revision.ts';
+import { projectPod } from '../model/pod.ts';
+import type { Secret } from '../model/secret.ts';
+import type { ServiceFinder } from '../render/addresses.ts';
 import type { Claim } from '../render/claims.ts';
 import type { Service } from '../render/services.ts';
+import type { KafkaClusterContext } from './context.ts';
 
-// Claims have no owner, and Koperator's pods lack our label.
-const byLabel = {
-  labelSelector: 'app=kafka,kafka_cr,brokerId',
-  groupOf: ({ metadata: { namespace, labels } }: KubeObject) =>
-    keyOf({ namespace, name: labels?.kafka_cr ?? '' }),
-};
-const byOwner = {
-  ...ownedBy(KAFKA_CLUSTERS),
-};
-
-export const CHILD_SOURCES: Source[] = [
-  { ...byLabel, resource: kinds.PODS, project: projectPod },
-  { ...byLabel, resource: kinds.VOLUME_CLAIMS },
-  ...[kinds.SERVICES, kinds.CONFIG_MAPS, kinds.SECRETS, kinds.DISRUPTION_BUDGETS].map((resource) => ({
-    ...byOwner,
-    resource,
-  })),
-];
+export function childSources({ definition, nodeLabelSelector, clusterLabel }: ClusterAdapter): Source[] {
+  // Claims may have no owner, and another operator's pods lack our owner label, so both go by the API's labels.
+  const byLabel = {
+    labelSelector: nodeLabelSelector,
+    groupOf: ({ metadata: { namespace, labels } }: KubeObject) =>
+      keyOf({ namespace, name: labels?.[clusterLabel] ?? '' }),
+  };
+  return [
+    { ...byLabel, resource: PODS, project: projectPod },
+    { ...byLabel, resource: VOLUME_CLAIMS },
+    ...[SERVICES, CONFIG_MAPS, SECRETS, DISRUPTION_BUDGETS].map((resource) => ({
+      ...ownedBy(definition.resource),
+      resource,
+    })),
+  ];
+}
 
 export interface KafkaChildren {
-  /** This resource's, and orphans. */
+  /** The pods that this resource owns, and those that nothing owns. */
   pods: Pod[];
-  /** Those of an earlier resource of this name, mostly. They hold their ids and volumes until they have gone. */
+  /** Pods that something else owns, mostly an earlier resource of this name. They hold their ids and volumes. */
   foreignPods: Pod[];
   claims: Claim[];
   services: Service[];
   secrets: Secret[];
+  /** The stored revision of each node, by id. */
   revisions: Map<number, NodeRevision>;
-  /** Of one kind, with those that an earlier resource left for the garbage collector. */
+  /** Every child of one kind, including those that an earlier resource left for the garbage collector. */
   all(kind: { kind: string }): KubeObject[];
 }
 
-export function groupChildren(cluster: KafkaCluster, children: KubeObject[]): KafkaChildren {
+export function groupChildren({ owner, naming }: KafkaClusterModel, children: KubeObject[]): KafkaChildren {
   const all = ({ kind }: { kind: string }): KubeObject[] => children.filter((child) => child.kind === kind);
-  const own = (kind: { kind: string }): KubeObject[] =>
-    all(kind).filter((child) => isOwnedBy(child, cluster));
-  const pods = all(kinds.PODS).filter((pod) => Number.isInteger(nodeIdOf(pod)));
-  const isOurs = (pod: Pod): boolean => !controllerOf(pod) || isOwnedBy(pod, cluster);
-  const secrets: Secret[] = own(kinds.SECRETS);
+  const own = (kind: { kind: string }): KubeObject[] => all(kind).filter((child) => isOwnedBy(child, owner));
+  const pods = all(PODS).filter((pod) => Number.isInteger(naming.nodeIdOf(pod)));
+  const isOurs = (pod: Pod): boolean => !controllerOf(pod) || isOwnedBy(pod, owner);
+  const secrets: Secret[] = own(SECRETS);
   return {
     pods: pods.filter(isOurs),
     foreignPods: pods.filter((pod) => !isOurs(pod)),
-    claims: all(kinds.VOLUME_CLAIMS) as Claim[],
-    services: own(kinds.SERVICES) as Service[],
+    claims: all(VOLUME_CLAIMS) as Claim[],
+    services: own(SERVICES) as Service[],
     secrets,
     revisions: new Map(
-      secrets.flatMap((secret) => unpackRevision(secret) ?? []).map((pinned) => [pinned.id, pinned]),
+      secrets.flatMap((secret) => unpackRevision(secret) ?? []).map((revision) => [revision.id, revision]),
     ),
     all,
   };
 }
+
+/** The children as the cache has them now, which includes what this pass has written. */
+export const readChildren = ({ cluster, children }: KafkaClusterContext): KafkaChildren =>
+  groupChildren(cluster, children.of(cluster.owner));
+
+export const serviceFinder =
+  ({ services }: KafkaChildren): ServiceFinder =>
+  (name) =>
+    services.find(({ metadata }) => metadata.name === name);

@@ -1,21 +1,22 @@
 // What is changed through Kafka's admin API: dynamic settings, throttles and moves.
-// Whatever is set is first listed in status, so that it can be taken back after any crash.
-import { stalled, type Readiness } from '../../../schema/conditions.ts';
-import { digest } from '../../../schema/json.ts';
+// Whatever is set is first listed in the stored state, so that it can be taken back after any crash.
 import { RejectedWriteBackoff } from '../../../runtime/children/rejected-write-backoff.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { formatPath } from '../../../schema/finding.ts';
+import { digest } from '../../../schema/json.ts';
 import type { Admin } from '../admin/admin.ts';
 import { isRejection, THROTTLED_REPLICAS, type ConfigChanges, type Setting } from '../admin/types.ts';
-import type { ClusterSpec } from '../model/cluster.ts';
-import { resolveNodes } from '../model/nodes.ts';
-import { isSameValue, readProperties, type Properties } from '../model/properties.ts';
+import type { KafkaClusterModel } from '../model/cluster.ts';
+import type { DesiredNode } from '../model/nodes.ts';
+import { isSameValue, type Properties } from '../model/properties.ts';
+import { MIN_ISR } from './kafka-metadata.ts';
 import type { NodeObservation } from './node-observation.ts';
 import type { Reassignment } from './reassignments.ts';
 import type { ScalingPlan } from './scaling.ts';
-import { MIN_ISR } from './kafka-metadata.ts';
 
 const DEFAULT_BYTES_PER_SECOND = 50 * 2 ** 20;
 
-/** What passes remember of one cluster's settings. After a restart, each is sent once more. */
+/** What passes remember of one cluster's settings. After the operator restarts, each is sent once more. */
 export class AppliedConfigCache {
   /** By scope and key, digests of values that Kafka will not read back. */
   readonly sensitiveDigests = new Map<string, string>();
@@ -23,9 +24,16 @@ export class AppliedConfigCache {
 }
 
 export interface DynamicConfigResult {
+  /** The keys to store as set by the operator. */
   keys: string[] | undefined;
   isInSync: boolean;
-  refusal?: Readiness;
+  blockedBy?: Readiness;
+}
+
+export interface ConfigContext {
+  admin: Admin;
+  cache: AppliedConfigCache;
+  cluster: KafkaClusterModel;
 }
 
 const listOf = (keys: string[]): string[] | undefined =>
@@ -43,8 +51,7 @@ export function planSettings(
 }
 
 async function applyConfig(
-  admin: Admin,
-  { sensitiveDigests, rejections }: AppliedConfigCache,
+  { admin, cache: { sensitiveDigests, rejections }, cluster: { fields } }: ConfigContext,
   { broker, wanted, recorded = [] }: { broker?: number; wanted: Properties; recorded?: string[] },
   known?: Map<string, Setting>,
 ): Promise<DynamicConfigResult> {
@@ -65,13 +72,13 @@ async function applyConfig(
       await rejections.send(`${broker}`, 'settings', changes, () => admin.configure([[{ broker }, changes]]));
   } catch (error) {
     if (!isRejection(error)) throw error;
-    const field = broker === undefined ? 'spec.clusterWideConfig' : `the config of broker ${broker}`;
+    const field = broker === undefined ? formatPath(fields.dynamicConfig) : `the config of broker ${broker}`;
     return {
       keys: recorded,
       isInSync: false,
-      refusal: stalled(
+      blockedBy: stalled(
         'ConfigRejected',
-        `Kafka rejects ${field}; correct it, or move static settings to readOnlyConfig: ${error.message}`,
+        `Kafka rejects ${field}; correct it, or move static settings to ${fields.names.staticConfig}: ${error.message}`,
       ),
     };
   }
@@ -82,36 +89,33 @@ async function applyConfig(
 
 /** Since 4.1 Kafka copies its static min ISR to a cluster-wide one, which cannot be removed and hides later edits. */
 export async function applyClusterConfig(
-  admin: Admin,
-  configCache: AppliedConfigCache,
-  spec: ClusterSpec,
-  recorded: string[] | undefined,
+  context: ConfigContext,
+  nodes: DesiredNode[],
 ): Promise<DynamicConfigResult> {
-  const wanted = readProperties(spec.clusterWideConfig);
-  const [live] = await admin.settings([{ broker: undefined }]);
+  const wanted = context.cluster.dynamicConfig;
+  const recorded = context.cluster.state.dynamicKeys;
+  const [live] = await context.admin.settings([{ broker: undefined }]);
   if (Object.hasOwn(wanted, MIN_ISR) || !live?.get(MIN_ISR)?.isOwn)
-    return applyConfig(admin, configCache, { wanted, recorded }, live);
-  const given = Math.max(...resolveNodes(spec).map(({ properties }) => Number(properties[MIN_ISR]) || 0));
+    return applyConfig(context, { wanted, recorded }, live);
+  const given = Math.max(...nodes.map(({ properties }) => Number(properties[MIN_ISR]) || 0));
   const fallback = given > 0 || recorded?.includes(MIN_ISR) ? String(given || 1) : undefined;
   return applyConfig(
-    admin,
-    configCache,
+    context,
     { wanted: { ...wanted, ...(fallback && { [MIN_ISR]: fallback }) }, recorded },
     live,
   );
 }
 
 export function applyBrokerConfig(
-  admin: Admin,
-  configCache: AppliedConfigCache,
-  { id, desired, status }: NodeObservation,
+  context: ConfigContext,
+  { id, desired, state }: NodeObservation,
   throttle: Properties,
 ): Promise<DynamicConfigResult> {
-  const recorded = status.dynamicKeys;
-  // One that is leaving has no spec any more, and keeps what it has.
+  const recorded = state.dynamicKeys;
+  // A broker that is leaving has no spec any more, and keeps every setting but its throttle.
   const kept = (key: string): boolean => !desired && !key.endsWith('.replication.throttled.rate');
-  const wanted = { ...throttle, ...readProperties(desired?.config.config) };
-  return applyConfig(admin, configCache, {
+  const wanted = { ...throttle, ...desired?.dynamicConfig };
+  return applyConfig(context, {
     broker: id,
     wanted,
     recorded: recorded?.filter((key) => !kept(key)),
@@ -122,7 +126,7 @@ export function applyBrokerConfig(
 }
 
 export function throttleOf(
-  { reassignmentBytesPerSecond = DEFAULT_BYTES_PER_SECOND }: ClusterSpec,
+  { reassignmentBytesPerSecond = DEFAULT_BYTES_PER_SECOND }: KafkaClusterModel,
   { isMoving }: ScalingPlan,
 ): Properties {
   const rate = String(reassignmentBytesPerSecond);
@@ -159,7 +163,7 @@ export async function moveReplicas(
   return listOf(topics);
 }
 
-/** Only once every node runs the new binaries. The controller refuses a level that some node lacks. */
+/** Raises `metadata.version` to what every broker supports. The controller refuses a level that some node lacks. */
 export async function raiseMetadataLevel(admin: Admin, brokers: number[], isHeld: boolean): Promise<number> {
   const levels = await Promise.all(brokers.map((id) => admin.metadataLevels(id)));
   const finalized = Math.max(...levels.map((level) => level.finalized));

@@ -1,103 +1,113 @@
 // What can never change about a cluster, and the edits that would try to.
+import { randomBytes } from 'node:crypto';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
-import type { Finding } from '../../../schema/finding.ts';
-import { warning } from '../../../schema/spec-findings.ts';
-import type { KafkaCluster } from '../model/cluster.ts';
-import { REVISION_FORMAT } from '../model/node-revision.ts';
+import { formatPath, warningAt, type Finding } from '../../../schema/finding.ts';
+import { firstQuorum, isKRaft, type ClusterFields, type KafkaClusterModel } from '../model/cluster.ts';
 import { ANNOTATIONS } from '../model/names.ts';
-import { firstQuorum, resolveNodes, votersOf, ZOOKEEPER, type DesiredNode } from '../model/nodes.ts';
-import type { ClusterIdentity } from '../render/claims.ts';
+import { REVISION_FORMAT, type NodeRevision } from '../model/node-revision.ts';
+import { votersOf, withinQuorum, ZOOKEEPER, type DesiredNode } from '../model/nodes.ts';
+import type { ClusterIdentity } from '../model/state.ts';
 import { mountedDisksOf } from '../render/pod.ts';
 import type { KafkaChildren } from './children.ts';
 
-const givenId = ({ spec }: KafkaCluster): string | undefined =>
-  spec.envs?.findLast(({ name }) => name === 'CLUSTER_ID')?.value;
-
 export function recordedIdentity({
-  status: { quorum, clusterID = '' } = {},
-}: KafkaCluster): ClusterIdentity | undefined {
-  return quorum ? { quorum, clusterId: quorum === ZOOKEEPER ? '' : clusterID } : undefined;
+  state: { quorum, clusterId = '' },
+}: KafkaClusterModel): ClusterIdentity | undefined {
+  return quorum ? { quorum, clusterId: quorum === ZOOKEEPER ? '' : clusterId } : undefined;
 }
 
-/** Koperator marks no claims, but its pods' labels tell. */
-function runningQuorum({ pods }: KafkaChildren): string | undefined {
-  if (pods.length > 0 && pods.every(({ metadata }) => !metadata.labels?.processRoles)) return ZOOKEEPER;
-  return undefined;
-}
-
-/** For a resource whose status has none. `freshId` is used only if there is no data yet. */
-export function findIdentity(
-  cluster: KafkaCluster,
-  children: KafkaChildren,
-  freshId: string,
+/** For a cluster whose state has no identity. A new id is drawn only if there are no claims, and so no data. */
+function findIdentity(
+  cluster: KafkaClusterModel,
+  nodes: DesiredNode[],
+  { claims, pods }: KafkaChildren,
 ): ClusterIdentity | Readiness {
-  const marks = (key: string): string[] => [
-    ...new Set(children.claims.flatMap(({ metadata }) => metadata.annotations?.[key] ?? [])),
+  const { naming, fields, state } = cluster;
+  const valuesOf = (key: string): string[] => [
+    ...new Set(claims.flatMap(({ metadata }) => metadata.annotations?.[key] ?? [])),
   ];
-  const [ids, quorums] = [marks(ANNOTATIONS.clusterId), marks(ANNOTATIONS.quorum)];
-  const claims = `the claims labelled kafka_cr=${cluster.metadata.name}`;
+  const [ids, quorums] = [valuesOf(ANNOTATIONS.clusterId), valuesOf(ANNOTATIONS.quorum)];
+  const theClaims = `the claims labelled ${naming.clusterLabel}`;
   if (ids.length > 1 || quorums.length > 1)
     return stalled(
       'ClusterIdUnknown',
-      `By their ${ANNOTATIONS.clusterId} and ${ANNOTATIONS.quorum} annotations, ${claims} belong to several clusters; delete or relabel the strays`,
+      `By their ${ANNOTATIONS.clusterId} and ${ANNOTATIONS.quorum} annotations, ${theClaims} belong to several clusters; delete or relabel the strays`,
     );
-  const quorum = quorums[0] ?? runningQuorum(children) ?? firstQuorum(cluster.spec);
+  // Another operator's claims have no such annotations, but its pods tell the mode.
+  const runsWithZooKeeper = pods.length > 0 && !pods.some(naming.isKRaftPod);
+  const quorum = quorums[0] ?? (runsWithZooKeeper ? ZOOKEEPER : firstQuorum(cluster, nodes));
   if (quorum === ZOOKEEPER) return { quorum, clusterId: '' };
-  const clusterId = ids[0] || cluster.status?.clusterID || givenId(cluster);
-  if (clusterId || children.claims.length === 0) return { quorum, clusterId: clusterId || freshId };
+  const clusterId = ids[0] || state.clusterId || cluster.givenClusterId;
+  if (clusterId || claims.length === 0)
+    return { quorum, clusterId: clusterId || randomBytes(16).toString('base64url') };
+  const { list, entry } = fields.clusterId;
   return stalled(
     'ClusterIdUnknown',
-    `Nothing says which cluster ${claims} belong to; add CLUSTER_ID to spec.envs, with the cluster.id in their meta.properties`,
+    `Nothing says which cluster ${theClaims} belong to; add ${entry} to ${formatPath(list)}, with the cluster.id in their meta.properties`,
   );
 }
 
-function refusalFor(node: DesiredNode, { revisions }: KafkaChildren): string | undefined {
-  const { id, index, isBroker, isController, config } = node;
-  const path = `spec.brokers[${index}]`;
+function whyNodeRefused(
+  { names }: ClusterFields,
+  node: DesiredNode,
+  pinned: NodeRevision | undefined,
+): string | undefined {
+  const { id, isBroker, isController, disks } = node;
+  const path = formatPath(node.field);
   if (!isBroker && !isController)
     return `${path}: node ${id} cannot join the quorum, which is fixed; remove it, or make it a broker`;
-  const pinned = revisions.get(id);
   if (!pinned) return undefined;
   if (pinned.isBroker !== isBroker)
     return `${path}: node ${id} cannot change its roles; restore them, and add or remove a broker instead`;
   for (const { mountPath, source } of mountedDisksOf(pinned)) {
-    const disk = config.storageConfigs?.find((each) => each.mountPath === mountPath);
-    if (!source.persistentVolumeClaim || disk?.pvcSpec) continue;
-    if (disk) return `${path}: the disk ${mountPath} would lose its data; restore its pvcSpec`;
+    const disk = disks.find((each) => each.mountPath === mountPath);
+    if (!source.persistentVolumeClaim || disk?.claimSpec) continue;
+    if (disk) return `${path}: the disk ${mountPath} would lose its data; restore its ${names.claimSpec}`;
     if (isController)
       return `${path}: the disk ${mountPath} of controller ${id} may hold the metadata log; restore it`;
-    if (!config.storageConfigs?.length)
+    if (disks.length === 0)
       return `${path}: the disk ${mountPath} is the last of broker ${id}; restore it, or add another`;
   }
   return undefined;
 }
 
-/** Why the spec cannot be applied to this cluster, if it cannot. */
-export function refuseChange(
-  cluster: KafkaCluster,
+/** Why the spec cannot be applied to a cluster with this identity, if it cannot. */
+function refuseChange(
+  cluster: KafkaClusterModel,
+  given: DesiredNode[],
   { quorum, clusterId }: ClusterIdentity,
-  children: KafkaChildren,
+  { revisions }: KafkaChildren,
 ): Readiness | undefined {
-  const { kRaft } = cluster.spec;
-  if (kRaft === (quorum === ZOOKEEPER))
+  const { fields, givenClusterId = clusterId } = cluster;
+  if (isKRaft(cluster) === (quorum === ZOOKEEPER))
     return stalled(
       'Unsupported',
-      `spec.kRaft: this cluster's data is for ${kRaft ? 'ZooKeeper' : 'KRaft'} mode, and Spillway does not migrate; restore the field, or delete the resource and its claims`,
+      `${formatPath(fields.mode)}: this cluster's data is for ${isKRaft(cluster) ? 'ZooKeeper' : 'KRaft'} mode, and Spillway does not migrate; restore the field, or delete the resource and its claims`,
     );
-  if (kRaft && (givenId(cluster) ?? clusterId) !== clusterId)
+  if (isKRaft(cluster) && givenClusterId !== clusterId)
     return stalled(
       'ChangeRefused',
-      `spec.envs: CLUSTER_ID differs from this cluster's id, ${clusterId}; remove it`,
+      `${formatPath(fields.clusterId.list)}: ${fields.clusterId.entry} differs from this cluster's id, ${clusterId}; remove it`,
     );
-  const nodes = resolveNodes(cluster.spec, quorum);
+  const nodes = withinQuorum(given, quorum);
   const lost = votersOf(quorum).filter((id) => !nodes.some((node) => node.id === id && node.isController));
   if (lost.length > 0)
     return stalled(
       'RemovalRefused',
-      `spec.brokers: the quorum is fixed as nodes ${quorum}, and would lose ${lost.join(', ')}; restore that controller`,
+      `${formatPath(fields.nodes)}: the quorum is fixed as nodes ${quorum}, and would lose ${lost.join(', ')}; restore that controller`,
     );
-  const refusal = nodes.map((node) => refusalFor(node, children)).find(Boolean);
-  return refusal ? stalled('ChangeRefused', refusal) : undefined;
+  const message = nodes.map((node) => whyNodeRefused(fields, node, revisions.get(node.id))).find(Boolean);
+  return message ? stalled('ChangeRefused', message) : undefined;
+}
+
+/** The cluster's identity, or why its spec cannot be acted on. `nodes` have the roles that the spec gives them. */
+export function resolveIdentity(
+  cluster: KafkaClusterModel,
+  nodes: DesiredNode[],
+  children: KafkaChildren,
+): ClusterIdentity | Readiness {
+  const identity = recordedIdentity(cluster) ?? findIdentity(cluster, nodes, children);
+  return 'type' in identity ? identity : (refuseChange(cluster, nodes, identity, children) ?? identity);
 }
 
 export function refuseFormat({ revisions }: KafkaChildren): Readiness | undefined {
@@ -105,13 +115,11 @@ export function refuseFormat({ revisions }: KafkaChildren): Readiness | undefine
   return later && stalled('UnknownFormat', `A later Spillway launched node ${later.id}; run that version`);
 }
 
-export function lateControllers({ spec }: KafkaCluster, { quorum }: ClusterIdentity): Finding[] {
-  return resolveNodes(spec)
+/** Warns of brokers that were given the controller role after the quorum was fixed. */
+export function lateControllers(nodes: DesiredNode[], { quorum }: ClusterIdentity): Finding[] {
+  return nodes
     .filter(({ id, isBroker, isController }) => isBroker && isController && !votersOf(quorum).includes(id))
-    .map(({ id, index }) =>
-      warning(
-        ['brokers', index],
-        `node ${id} runs as a broker only, since the quorum is fixed as nodes ${quorum}`,
-      ),
+    .map(({ id, field }) =>
+      warningAt(field, `node ${id} runs as a broker only, since the quorum is fixed as nodes ${quorum}`),
     );
 }

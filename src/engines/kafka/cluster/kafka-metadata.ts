@@ -1,3 +1,4 @@
+// What a cluster's pass asks Kafka: its brokers, partitions, quorum and disks.
 import type { Admin } from '../admin/admin.ts';
 import type { LogDir, Partition } from '../admin/types.ts';
 
@@ -6,7 +7,7 @@ const TOPICS_AT_ONCE = 500;
 
 export interface PartitionMetadata extends Partition {
   minIsr: number;
-  /** Set while it is being reassigned: the replicas that are new. */
+  /** The replicas that are new, while the partition is being reassigned. */
   adding?: number[];
 }
 
@@ -19,7 +20,7 @@ export interface KafkaMetadata {
   activeController: number;
   /** None with ZooKeeper. */
   voters: { id: number; isCaughtUp: boolean }[];
-  /** Of the live brokers that are leaving, or losing a disk. */
+  /** The disks of the live brokers that are leaving, or losing a disk. */
   logDirs: Map<number, LogDir[]>;
   /** By broker, one of its topics that is missing from `partitions` because the operator may not see it. */
   unseen?: Map<number, string>;
@@ -72,12 +73,12 @@ interface QueryOptions {
   mayHideTopics: number[];
 }
 
-/** All or nothing, since a decision on part of it could be unsafe. */
+/** Throws if any question fails, since a decision on part of the answers could be unsafe. */
 export async function readKafkaMetadata(
   admin: Admin,
   { isKRaft, fetchTimeoutMs, draining, mayHideTopics }: QueryOptions,
 ): Promise<KafkaMetadata> {
-  // Both go to the controller, so a broker that is cut off, and whose picture is old, fails here.
+  // The first two questions go to the controller, so a broker that is cut off, and whose metadata is old, fails here.
   const quorum = isKRaft ? await admin.quorum() : undefined;
   const moving = new Map(
     (await admin.reassignments()).map(({ topic, index, adding }) => [`${topic}/${index}`, adding]),

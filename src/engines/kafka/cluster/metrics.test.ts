@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { partition, kafkaMetadata } from '../../../../test/support/kafka-planning.ts';
+import { kafkaMetadata, partition } from '../../../../test/support/kafka-planning.ts';
 import { computeMetrics } from './metrics.ts';
 
 test.each([

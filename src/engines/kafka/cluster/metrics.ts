@@ -1,6 +1,6 @@
-// A cluster's metrics, counted from the view that every pass takes anyway.
+// A cluster's metrics, counted from the metadata that every pass reads anyway.
 import type { Sample } from '../../../runtime/telemetry/series.ts';
-import type { KafkaCluster } from '../model/cluster.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { SERIES } from '../model/series.ts';
 import { replicationFactorOf } from './availability.ts';
 import type { KafkaMetadata } from './kafka-metadata.ts';
@@ -26,10 +26,7 @@ export function computeMetrics(
   };
 }
 
-export function measureCluster(
-  { metadata }: KafkaCluster,
-  metrics: KafkaClusterMetrics | undefined,
-): Sample[] {
+export function measureCluster({ metadata }: KubeObject, metrics: KafkaClusterMetrics | undefined): Sample[] {
   const labels = { namespace: metadata.namespace ?? '', name: metadata.name };
   return Object.entries({ up: Number(metrics !== undefined), ...metrics }).map(([key, value]) => [
     SERIES[key as keyof typeof SERIES],

@@ -1,56 +1,54 @@
-import { matchesLabels } from '../../../schema/labels.ts';
+// Joins what the spec, the pods, the stored revisions, the state and Kafka say of each node.
+import { isPodReady, type Pod } from '../../../kube/pods.ts';
 import { ownerLabels } from '../../../runtime/children/ownership.ts';
-import { KAFKA_CLUSTERS, type KafkaCluster, type NodeStatus } from '../model/cluster.ts';
+import { matchesLabels } from '../../../schema/labels.ts';
+import type { KafkaClusterModel } from '../model/cluster.ts';
 import type { NodeRevision } from '../model/node-revision.ts';
-import { nodeIdOf } from '../model/names.ts';
-import type { DesiredNode } from '../model/nodes.ts';
-import { isReady, revisionOf, type Pod } from '../model/pod.ts';
+import type { DesiredNode, NodeRoles } from '../model/nodes.ts';
+import { revisionOf } from '../model/pod.ts';
+import type { NodeState } from '../model/state.ts';
 import type { KafkaChildren } from './children.ts';
 import type { KafkaMetadata } from './kafka-metadata.ts';
 
-/** One node id, with all that is wanted and known of it. */
-export interface NodeObservation {
+export interface NodeObservation extends NodeRoles {
   id: number;
-  isBroker: boolean;
-  isController: boolean;
-  /** Undefined if it has left the spec. */
+  /** Undefined if the node has left the spec. */
   desired?: DesiredNode;
   pod?: Pod;
-  /** What its pod is made from. */
+  /** The stored revision, from which the node's pod is made. */
   pinned?: NodeRevision;
-  /** What the spec asks for. Undefined while that cannot be worked out, or must not be acted on. */
+  /** The revision that the spec asks for. Undefined while that cannot be worked out, or must not be acted on. */
   wanted?: NodeRevision;
-  status: NodeStatus;
-  /** Its pod is ready, and Kafka does not say otherwise. */
+  state: NodeState;
+  /** The pod is ready, and Kafka does not say otherwise. */
   isUp: boolean;
-  /** It has served with the revision that it has now. */
+  /** The node has served with the revision that it has now. */
   isProven: boolean;
-  /** Its pod is to be replaced. */
+  /** The pod is to be replaced. */
   isOutdated: boolean;
 }
 
-/** A selector that matched the new pod too would restart it for ever. */
-function isTainted(
-  { spec: { taintedBrokersSelector: selector } }: KafkaCluster,
+/** A selector that matched the new pod too would restart it for ever, and so is not followed. */
+function isSelectedForRestart(
+  { owner, restartSelector }: KafkaClusterModel,
   pod: Pod,
   wanted: NodeRevision,
 ): boolean {
-  if (!selector) return false;
-  const fresh = { ...wanted.pod.labels, ...ownerLabels(KAFKA_CLUSTERS) };
-  return matchesLabels(selector, pod.metadata.labels) && !matchesLabels(selector, fresh);
+  if (!restartSelector) return false;
+  const fresh = { ...wanted.pod.labels, ...ownerLabels(owner) };
+  return matchesLabels(restartSelector, pod.metadata.labels) && !matchesLabels(restartSelector, fresh);
 }
 
 export function observeNodes(
-  cluster: KafkaCluster,
+  cluster: KafkaClusterModel,
   { pods, revisions }: KafkaChildren,
   { desiredNodes, wanted }: { desiredNodes: DesiredNode[]; wanted: Map<number, NodeRevision> },
   kafka: KafkaMetadata | undefined,
 ): NodeObservation[] {
-  const states = cluster.status?.brokersState ?? {};
-  // One that has lost its pod and its launch may still hold replicas, and must still be unregistered.
-  const remembered = Object.keys(states)
-    .filter((id) => states[id]?.provenRevision)
-    .map(Number);
+  const { nodeIdOf } = cluster.naming;
+  const states = cluster.state.nodes;
+  // A broker that has lost its pod and its revision may still hold replicas, and must still be unregistered.
+  const remembered = [...states.keys()].filter((id) => states.get(id)?.provenRevision);
   const ids = new Set([
     ...desiredNodes.map(({ id }) => id),
     ...revisions.keys(),
@@ -60,21 +58,18 @@ export function observeNodes(
   return [...ids]
     .sort((a, b) => a - b)
     .map((id) => {
-      const [desired, pod, pinned, next] = [
-        desiredNodes.find((each) => each.id === id),
-        pods.find((each) => nodeIdOf(each) === id),
-        revisions.get(id),
-        wanted.get(id),
-      ];
+      const desired = desiredNodes.find((each) => each.id === id);
+      const pod = pods.find((each) => nodeIdOf(each) === id);
+      const [pinned, next] = [revisions.get(id), wanted.get(id)];
       const { isBroker = true, isController = false } = pinned ?? desired ?? {};
-      const isUp = isReady(pod) && (!isBroker || (kafka?.racks.has(id) ?? true));
+      const isUp = isPodReady(pod) && (!isBroker || (kafka?.racks.has(id) ?? true));
       const revision = revisionOf(pod) ?? pinned?.revision;
-      const status = { ...states[id], ...(isUp && kafka && revision && { provenRevision: revision }) };
+      const state = { ...states.get(id), ...(isUp && kafka && revision && { provenRevision: revision }) };
       const isOutdated = Boolean(
         pod &&
         next &&
         revisionOf(pod) &&
-        (revisionOf(pod) !== next.revision || isTainted(cluster, pod, next)),
+        (revisionOf(pod) !== next.revision || isSelectedForRestart(cluster, pod, next)),
       );
       return {
         id,
@@ -84,9 +79,9 @@ export function observeNodes(
         pod,
         pinned,
         wanted: next,
-        status,
+        state,
         isUp,
-        isProven: revision !== undefined && status.provenRevision === revision,
+        isProven: revision !== undefined && state.provenRevision === revision,
         isOutdated,
       };
     });

@@ -1,30 +1,36 @@
-// The settings that depend on a pod's node. They reach the pod as an annotation, which it waits for.
+// The settings that depend on a pod's Kubernetes node: its rack and its address. They reach the pod as an
+// annotation, a properties text for which its start script waits.
 import type { INodeAddress } from 'kubernetes-models/v1';
-import { formatProperties } from '../../../schema/java-properties.ts';
-import { stalled } from '../../../schema/conditions.ts';
-import type { KubeObject } from '../../../schema/object.ts';
+import type { Pod } from '../../../kube/pods.ts';
 import { NODES } from '../../../kube/resources.ts';
-import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
-import { NODE_ADDRESS, type NodeRevision } from '../model/node-revision.ts';
+import { stalled } from '../../../schema/conditions.ts';
+import { formatProperties } from '../../../schema/java-properties.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { ANNOTATIONS } from '../model/names.ts';
-import type { Pod } from '../model/pod.ts';
+import { NODE_ADDRESS, type NodeRevision } from '../model/node-revision.ts';
+import type { KafkaChildren } from './children.ts';
+import type { KafkaClusterContext } from './context.ts';
 
 interface Node extends KubeObject {
   status?: { addresses?: INodeAddress[] };
 }
 
+/** By node id. Undefined for a pod that needs none, or is not scheduled yet. */
+export type TopologyConfigs = Map<number, string | undefined>;
+
 const ADDRESS_NOTE = /^# address (\S+)$/m;
 
 export const topologyConfigOf = (pod: Pod | undefined): string | undefined =>
   pod?.metadata.annotations?.[ANNOTATIONS.placement];
-export const addressIn = (placement: string | undefined): string | undefined =>
-  ADDRESS_NOTE.exec(placement ?? '')?.[1];
-export const hasRack = (placement: string | undefined): boolean => /^broker\.rack=/m.test(placement ?? '');
+export const addressIn = (config: string | undefined): string | undefined =>
+  ADDRESS_NOTE.exec(config ?? '')?.[1];
+export const hasRack = (config: string | undefined): boolean => /^broker\.rack=/m.test(config ?? '');
 
 export function renderTopologyConfig(
   { metadata, status }: Node,
   { id, placement = {} }: NodeRevision,
+  remedy: string,
 ): string {
   const { rackLabels = [], addressTypes = [], lines } = placement;
   const rack = rackLabels
@@ -37,7 +43,6 @@ export function renderTopologyConfig(
     .flatMap((wanted) => status?.addresses?.filter(({ type }) => type === wanted) ?? [])
     .map((each) => each.address);
   if (!address) {
-    const remedy = 'set nodePortNodeAddressType, nodePortExternalIP or hostnameOverride';
     throw new ConditionError(
       stalled(
         'NoNodeAddress',
@@ -48,14 +53,20 @@ export function renderTopologyConfig(
   return `${text}# address ${address}\n${lines.replaceAll(NODE_ADDRESS, address.includes(':') ? `[${address}]` : address)}`;
 }
 
-/** Undefined if the pod needs none, or is not scheduled yet. */
-export async function readTopologyConfig(
-  pod: Pod,
-  pinned: NodeRevision | undefined,
-  { read }: ReconcileContext,
-): Promise<string | undefined> {
-  const name = pod.spec?.nodeName;
-  if (topologyConfigOf(pod) || !name || !pinned?.placement) return topologyConfigOf(pod);
-  const node = await read.get<Node>(NODES, { name });
-  return node && renderTopologyConfig(node, pinned);
+export async function readTopologyConfigs(
+  { cluster: { naming, fields }, steps, read }: KafkaClusterContext,
+  { pods, revisions }: KafkaChildren,
+): Promise<TopologyConfigs> {
+  const readOne = async (pod: Pod, pinned: NodeRevision | undefined): Promise<string | undefined> => {
+    const name = pod.spec?.nodeName;
+    if (topologyConfigOf(pod) || !name || !pinned?.placement) return topologyConfigOf(pod);
+    const node = await read.get<Node>(NODES, { name });
+    return node && renderTopologyConfig(node, pinned, fields.remedies.giveNodeAddress);
+  };
+  const configs: TopologyConfigs = new Map();
+  for (const pod of pods) {
+    const id = naming.nodeIdOf(pod);
+    configs.set(id, await steps.attempt(() => readOne(pod, revisions.get(id))));
+  }
+  return configs;
 }

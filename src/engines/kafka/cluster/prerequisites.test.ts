@@ -1,31 +1,32 @@
 import { expect, test } from 'vitest';
 import { brokers, kafkaCluster, listeners, NODE_PORT } from '../../../../test/support/kafka-manifests.ts';
-import { resolveNodes } from '../model/nodes.ts';
+import { modelOf } from '../../../../test/support/kafka-planning.ts';
 import { resolveAddresses } from '../render/addresses.ts';
 import { renderServices, type Service } from '../render/services.ts';
-import { StepRunner } from './step-runner.ts';
-import { ensurePrerequisites } from './prerequisites.ts';
 import { groupChildren } from './children.ts';
+import { ensurePrerequisites } from './prerequisites.ts';
+import { StepRunner } from './step-runner.ts';
 
 const BALANCED = { ...NODE_PORT, accessMethod: 'LoadBalancer', externalStartingPort: 19090 };
 
 test('under a shared host name, a broker keeps its port until it has gone', async () => {
-  const cluster = kafkaCluster(listeners({ ...BALANCED, hostnameOverride: 'kafka.example' }));
-  const services = renderServices(cluster, resolveNodes({ ...cluster.spec, brokers: brokers(0, 1, 2, 3) }));
-  const context: any = { children: { of: () => [], perform: async () => {} } };
-  const clusterContext: any = {
+  const spec = listeners({ ...BALANCED, hostnameOverride: 'kafka.example' });
+  const before = modelOf(kafkaCluster({ ...spec, brokers: brokers(0, 1, 2, 3) }));
+  const services = renderServices(before.cluster, before.nodes);
+  const { cluster, nodes } = modelOf(kafkaCluster(spec));
+  const context: any = {
+    children: { of: () => [], perform: async () => {} },
     cluster,
     identity: {},
-    desiredNodes: resolveNodes(cluster.spec),
-    context,
-    steps: new StepRunner(cluster, context),
+    desiredNodes: nodes,
   };
-  const portsWith = async (...launched: number[]) => {
-    const revisions = new Map(launched.map((id): [number, any] => [id, {}]));
+  context.steps = new StepRunner(cluster.owner, context);
+  const portsWith = async (...ids: number[]) => {
+    const revisions = new Map(ids.map((id): [number, any] => [id, {}]));
     const { shared } = await ensurePrerequisites(
-      clusterContext,
+      context,
       { ...groupChildren(cluster, []), services, revisions },
-      [],
+      new Map(),
     );
     const bootstrap = shared.find(({ metadata }) => metadata.name === 'kafka-outside-bootstrap') as Service;
     return bootstrap.spec.ports?.map(({ port, targetPort }) => `${port}:${targetPort}`);
@@ -39,8 +40,8 @@ test.each([
   ['ssl', ['kafka-0-outside', 'kafka-outside-bootstrap'], true],
   ['plaintext', ['kafka-0-outside'], true],
 ])('a broker with a %s listener and addresses for %j may start: %s', (type, assigned, mayStart) => {
-  const cluster = kafkaCluster(listeners({ ...BALANCED, type }));
+  const { cluster, nodes } = modelOf(kafkaCluster(listeners({ ...BALANCED, type })));
   const service: any = { status: { loadBalancer: { ingress: [{ ip: '192.0.2.7' }] } } };
   const find = (name: string) => (assigned.includes(name) ? service : undefined);
-  expect(resolveAddresses(cluster, resolveNodes(cluster.spec)[0]!, find) !== undefined).toBe(mayStart);
+  expect(resolveAddresses(cluster, nodes[0]!, find) !== undefined).toBe(mayStart);
 });

@@ -1,21 +1,18 @@
-// Kafka's controller listener. Whoever reaches it can change the cluster's metadata.
+// Has a NetworkPolicy close the controllers' listener, since whoever reaches it can change the cluster's metadata.
 import type { PrivatePorts } from '../../../schema/private-ports.ts';
-import type { KafkaCluster } from '../model/cluster.ts';
-import { controllerListener } from '../model/listeners.ts';
-import { selectorOf } from '../model/names.ts';
+import { isKRaft, type KafkaClusterModel } from '../model/cluster.ts';
 
-export function kafkaPrivatePorts(cluster: KafkaCluster): PrivatePorts {
-  const { metadata, spec } = cluster;
-  const listener = controllerListener(spec);
+export function kafkaPrivatePorts(cluster: KafkaClusterModel): PrivatePorts {
+  const { naming, controllerListener: listener } = cluster;
   // In ZooKeeper mode one listener may serve both the controller and the brokers' clients.
-  const isShared = !spec.kRaft && listener?.usedForInnerBrokerCommunication;
+  const isShared = !isKRaft(cluster) && listener === cluster.interBrokerListener;
   return {
-    name: `${metadata.name}-kafka-ports`,
-    workload: selectorOf(cluster),
-    roles: { label: 'app', values: ['kafka'] },
+    name: naming.networkPolicy,
+    workload: naming.selector,
+    roles: { label: naming.appLabel.key, values: [naming.appLabel.value] },
     labelsOf: () => undefined,
-    ports: listener && !isShared ? [listener.containerPort] : [],
+    ports: listener && !isShared ? [listener.port] : [],
     exposed: [],
-    field: spec.networkPolicy,
+    field: cluster.networkPolicy,
   };
 }

@@ -7,6 +7,7 @@ export interface Reassignment extends Replicas {
   from: number[];
 }
 
+/** How many replicas each broker holds, as the planned moves would leave it. */
 class Layout {
   readonly #racks: Map<number, string>;
   readonly #counts = new Map<string, number>();
@@ -101,7 +102,7 @@ export function planRebalance(
         : replicas.filter((id) => racks.has(id) && layout.load(id) > layout.load(to) + 1);
       return givers.filter(keepsRacks).map((old) => ({ partition, old }));
     });
-    // Turn by turn it takes first, second and third places, so that it leads its share.
+    // The new broker takes the first, second and third place in a replica list by turns, so that it leads its share.
     const offer = cheapest(offers, ({ partition: { topic, replicas }, old }) => [
       -layout.load(old),
       layout.load(to, topic) - layout.load(old, topic),

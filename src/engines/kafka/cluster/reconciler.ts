@@ -1,59 +1,48 @@
 // The order of a cluster's pass. It never waits: each step does what is safe now, and the next pass looks again.
-import { randomBytes } from 'node:crypto';
-import { reconciling, type Readiness } from '../../../schema/conditions.ts';
-import type { Finding } from '../../../schema/finding.ts';
-import { keyOf } from '../../../schema/object.ts';
-import type { KubeClient } from '../../../kube/client.ts';
-import type {
-  Environment,
-  ReconcileResult,
-  ReconcileContext,
-  Reconciler,
-} from '../../../runtime/controller/reconciler.ts';
+import { KubeClient } from '../../../kube/client.ts';
+import { isPodReady } from '../../../kube/pods.ts';
+import type { Environment, Reconciler, ReconcileResult } from '../../../runtime/controller/reconciler.ts';
+import type { ManagedObject } from '../../../runtime/status/status.ts';
 import { SampleCache } from '../../../runtime/telemetry/sample-cache.ts';
-import { specErrorIn } from '../../../runtime/status/status.ts';
-import type { AdminClientPool } from '../admin/pool.ts';
+import { reconciling, type Readiness } from '../../../schema/conditions.ts';
+import { keyOf } from '../../../schema/object.ts';
+import type { ClusterAdapter } from '../adapter.ts';
+import { AdminClientPool } from '../admin/pool.ts';
 import { DeletionChecker } from '../deletion.ts';
-import type { ClusterStatus, KafkaCluster } from '../model/cluster.ts';
-import { resolveNodes } from '../model/nodes.ts';
-import { isReady } from '../model/pod.ts';
-import type { ClusterIdentity } from '../render/claims.ts';
-import { outOfSyncNodes } from './availability.ts';
-import { kafkaClusterKind } from './kind.ts';
-import { measureCluster, computeMetrics, type KafkaClusterMetrics } from './metrics.ts';
-import { StepRunner } from './step-runner.ts';
-import { serviceFinder, type KafkaClusterContext } from './prerequisites.ts';
-import { findIdentity, lateControllers, recordedIdentity, refuseChange, refuseFormat } from './identity.ts';
-import { CHILD_SOURCES, groupChildren, type KafkaChildren } from './children.ts';
-import { observeNodes, type NodeObservation } from './node-observation.ts';
-import { removeCluster } from './removal.ts';
+import { withinQuorum, type DesiredNode } from '../model/nodes.ts';
+import type { ClusterStatusUpdate } from '../model/state.ts';
 import {
-  catchingUp,
-  isServing,
-  listenerStatuses,
-  nodeStatusOf,
-  eventsFor,
-  rackWarnings,
-  summaryOf,
-  readinessOf,
-} from './report.ts';
-import { planRoll } from './roll.ts';
-import { planScaling } from './scaling.ts';
-import {
+  applyAdminChanges,
+  applyPdbs,
+  applyPods,
   confirmRoll,
   prune,
-  applyPdbs,
   removeNodes,
-  applyAdminChanges,
-  applyPods,
   upgradeMetadataVersion,
 } from './apply.ts';
-import { planClaimOwners, refuseClaimChange } from './storage.ts';
-import { readTopologyConfigs, observeCluster } from './observe.ts';
+import { outOfSyncNodes } from './availability.ts';
+import { childSources, readChildren, type KafkaChildren } from './children.ts';
+import type { ApplyContext, KafkaClusterContext } from './context.ts';
 import { AppliedConfigCache } from './dynamic-config.ts';
+import { lateControllers, recordedIdentity, refuseFormat, resolveIdentity } from './identity.ts';
+import { computeMetrics, measureCluster, type KafkaClusterMetrics } from './metrics.ts';
+import { observeNodes } from './node-observation.ts';
+import { readTopologyConfigs } from './node-topology.ts';
+import { observeCluster } from './observe.ts';
+import { ensurePrerequisites } from './prerequisites.ts';
+import { eventsFor, rackWarnings, readinessOf } from './readiness.ts';
+import { removeCluster } from './removal.ts';
+import { planRoll } from './roll.ts';
+import { planScaling } from './scaling.ts';
+import { StepRunner } from './step-runner.ts';
+import { planClaimOwners, refuseClaimChange } from './storage.ts';
+import { isServing, nextState, summarizeCluster } from './summary.ts';
 
-/** While work is under way. Kafka's own progress comes with no change that we watch. */
+/** The poll while work is under way. Kafka's own progress comes with no change that we watch. */
 const BUSY_POLL_MS = 2000;
+
+/** The adapter turns `update` into status. With none, status stays as it is. */
+type ClusterResult = Omit<ReconcileResult<never>, 'status'> & { update?: ClusterStatusUpdate };
 
 interface ClusterDependencies {
   client: KubeClient;
@@ -62,204 +51,162 @@ interface ClusterDependencies {
   metrics: SampleCache<KafkaClusterMetrics>;
 }
 
-function requeueDelay(
-  { cluster, context }: KafkaClusterContext,
-  found: KafkaChildren,
-  isBusy: boolean,
-): number {
+function requeueDelay(context: KafkaClusterContext, found: KafkaChildren, isBusy: boolean): number {
   // Status tells of the pods as they were found, so it is behind on any that this pass has made.
-  if (groupChildren(cluster, context.children.of(cluster)).pods.length > found.pods.length) return 0;
+  if (readChildren(context).pods.length > found.pods.length) return 0;
   const pollMs = context.settings.pollSeconds * 1000;
   return isBusy ? Math.min(pollMs, BUSY_POLL_MS) : pollMs;
 }
 
 async function applySpec(
-  clusterContext: KafkaClusterContext,
+  context: ApplyContext,
   before: KafkaChildren,
-  dependencies: ClusterDependencies,
-  findings: Finding[],
-): Promise<ReconcileResult<ClusterStatus>> {
-  const { cluster, identity, desiredNodes, steps } = clusterContext;
-  const { spec, status: old } = cluster;
-  const { topologyConfigs, prerequisites, children, admin, kafka, adminError, nodes } = await observeCluster(
-    clusterContext,
-    before,
-    dependencies.pool,
-  );
-  dependencies.metrics.note(cluster, computeMetrics(kafka, desiredNodes));
+  { pool, configCaches, metrics }: ClusterDependencies,
+): Promise<ClusterResult> {
+  const { cluster, desiredNodes, steps } = context;
+  const { owner, fields } = cluster;
+  const topologyConfigs = await readTopologyConfigs(context, before);
+  const prerequisites = await ensurePrerequisites(context, before, topologyConfigs);
+  const observation = await observeCluster(context, prerequisites, pool);
+  const { children, nodes, kafka } = observation;
+  metrics.note(owner, computeMetrics(kafka, desiredNodes));
 
-  const roll = await confirmRoll(clusterContext, children, nodes, planRoll(spec, nodes, kafka, Date.now()));
-  await applyPdbs(clusterContext, children, nodes, roll.restart.length > 0 ? undefined : kafka);
-  await applyPods(clusterContext, children, nodes, { restart: roll.restart, topologyConfigs });
+  const roll = await confirmRoll(context, observation, planRoll(cluster.roll, nodes, kafka, context.now()));
+  // A restart makes what Kafka said out of date, so the later steps go without it.
+  const current = roll.restart.length > 0 ? { ...observation, kafka: undefined } : observation;
+  await applyPdbs(context, current);
+  await applyPods(context, current, topologyConfigs, roll.restart);
 
-  // A restart has just made the view out of date.
-  const current = roll.restart.length > 0 ? undefined : kafka;
-  const scaling = planScaling(nodes, current);
-  const configCache = dependencies.configCaches.get(keyOf(cluster.metadata)) ?? new AppliedConfigCache();
-  dependencies.configCaches.set(keyOf(cluster.metadata), configCache);
-  const adminChanges =
-    admin &&
-    current &&
-    (await applyAdminChanges(clusterContext, { admin, kafka: current, configCache }, nodes, scaling));
-  // After that, since an unregistered broker's throttle can no longer be removed.
-  const gone = await removeNodes(clusterContext, children, scaling, admin);
+  const scaling = planScaling(nodes, current.kafka, fields.nodes);
+  const configCache = configCaches.get(keyOf(owner.metadata)) ?? new AppliedConfigCache();
+  configCaches.set(keyOf(owner.metadata), configCache);
+  const adminChanges = await applyAdminChanges(context, current, scaling, configCache);
+  // Brokers are removed only now, since the throttle of an unregistered one can no longer be taken back.
+  const phases = await removeNodes(context, current, scaling);
 
-  const isInSync = current !== undefined && outOfSyncNodes(current).size === 0;
+  const isInSync = current.kafka !== undefined && outOfSyncNodes(current.kafka).size === 0;
   const isSettled = isInSync && nodes.every(({ wanted, isUp, isOutdated }) => wanted && isUp && !isOutdated);
-  if (isSettled) await prune(clusterContext, children, prerequisites);
-  const level = isSettled ? await upgradeMetadataVersion(clusterContext, admin, nodes) : undefined;
+  if (isSettled) await prune(context, children, prerequisites);
+  const metadataVersion = isSettled ? await upgradeMetadataVersion(context, current) : undefined;
 
-  const progress = readinessOf({
-    nodes,
-    children,
+  const progress = readinessOf(cluster, {
+    ...observation,
     hasPrerequisites: prerequisites.credentials !== undefined,
-    kafka,
-    adminError,
     roll,
     scaling,
-    pendingWork: catchingUp(cluster, nodes, kafka) ?? adminChanges?.readiness,
+    pendingWork: adminChanges?.readiness,
   });
-  const refusals = [
+  const blockedBy = [
     scaling.readiness,
     adminChanges?.readiness,
-    refuseClaimChange(children.claims, prerequisites.claims),
-  ];
-  const left = nodes.filter(({ id }) => !gone.includes(id));
-  const status: ClusterStatus = {
-    ...old,
-    ...adminChanges?.status,
-    ...summaryOf(cluster, nodes, progress, Date.now()),
-    clusterID: identity.clusterId || kafka?.clusterId || old?.clusterID,
-    metadataVersion: level ?? old?.metadataVersion,
-    listenerStatuses: listenerStatuses(cluster, left, serviceFinder(children)),
-    brokersState: Object.fromEntries(
-      left.map((node) => [node.id, nodeStatusOf(cluster, node, scaling, adminChanges?.brokers.get(node.id))]),
-    ),
-  };
+    refuseClaimChange(fields, children.claims, prerequisites.claims),
+  ].find((readiness) => readiness?.type === 'Stalled');
+  const applied = { phases, adminChanges, metadataVersion, progress };
   return {
-    status,
-    readiness: refusals.find((readiness) => readiness?.type === 'Stalled') ?? progress,
+    update: {
+      type: 'reconciled',
+      state: nextState(context, observation, applied),
+      summary: summarizeCluster(context, observation, applied),
+    },
+    readiness: blockedBy ?? progress,
     findings: [
-      ...findings,
+      ...context.findings,
       ...prerequisites.findings,
-      ...lateControllers(cluster, identity),
-      ...rackWarnings(nodes),
+      ...context.warnings,
+      ...rackWarnings(fields, nodes),
     ],
     events: eventsFor(roll, scaling),
-    requeueAfterMs: requeueDelay(clusterContext, children, progress.type === 'Reconciling' || !isInSync),
+    requeueAfterMs: requeueDelay(context, children, progress.type === 'Reconciling' || !isInSync),
     failure: steps.failure,
   };
 }
 
 /** While the spec cannot be acted on, pods that are lost still come back as they were. */
 async function repairPods(
-  cluster: KafkaCluster,
+  context: KafkaClusterContext,
   children: KafkaChildren,
-  nodes: NodeObservation[],
-  context: ReconcileContext,
-): Promise<unknown> {
-  const steps = new StepRunner(cluster, context);
-  const topologyConfigs = await readTopologyConfigs(children, context, steps);
+  readiness: Readiness,
+): Promise<ClusterResult> {
+  const { cluster, steps } = context;
+  const nodes = observeNodes(cluster, children, { desiredNodes: [], wanted: new Map() }, undefined);
+  const topologyConfigs = await readTopologyConfigs(context, children);
   await steps.perform(planClaimOwners(cluster, children.claims, []));
-  await applyPods({ cluster, steps }, children, nodes, { topologyConfigs });
-  return steps.failure;
+  await applyPods(context, { children, nodes }, topologyConfigs);
+  const availability = {
+    readyNodes: children.pods.filter(isPodReady).length,
+    wantedNodes: children.revisions.size,
+    isServing: isServing(nodes),
+  };
+  return { update: { type: 'blocked', availability }, readiness, failure: steps.failure };
 }
 
-/** The cluster's identity, or why its spec cannot be acted on. */
-export function resolveIdentity(
-  cluster: KafkaCluster,
-  children: KafkaChildren,
-  findings: Finding[],
-): ClusterIdentity | Readiness {
-  const identity =
-    specErrorIn(findings) ??
-    recordedIdentity(cluster) ??
-    findIdentity(cluster, children, randomBytes(16).toString('base64url'));
-  return 'type' in identity ? identity : (refuseChange(cluster, identity, children) ?? identity);
-}
-
-async function reconcile(
-  cluster: KafkaCluster,
-  context: ReconcileContext,
+async function reconcileCluster(
+  context: KafkaClusterContext,
+  nodes: DesiredNode[],
   dependencies: ClusterDependencies,
-): Promise<ReconcileResult<ClusterStatus>> {
-  const children = groupChildren(cluster, context.children.of(cluster));
-  const { findings } = context;
-  const only = (readiness: Readiness, status = cluster.status): ReconcileResult<ClusterStatus> => ({
-    status,
-    readiness,
-    findings,
-    events: [],
-  });
+): Promise<ClusterResult> {
+  const { cluster, specError } = context;
+  const children = readChildren(context);
   const unreadable = refuseFormat(children);
-  if (unreadable) return only(unreadable);
+  if (unreadable) return { readiness: unreadable };
 
-  const identity = resolveIdentity(cluster, children, findings);
+  const identity = specError ?? resolveIdentity(cluster, nodes, children);
   if ('type' in identity) {
-    dependencies.metrics.note(cluster, undefined);
-    const readyNodes = `${children.pods.filter(isReady).length}/${children.revisions.size}`;
-    const nodes = observeNodes(cluster, children, { desiredNodes: [], wanted: new Map() }, undefined);
+    dependencies.metrics.note(cluster.owner, undefined);
+    return repairPods(context, children, identity);
+  }
+  // The identity is stored before any volume is formatted with it.
+  if (!recordedIdentity(cluster))
     return {
-      ...only(identity, { ...cluster.status, readyNodes, serving: isServing(nodes) }),
-      failure: await repairPods(cluster, children, nodes, context),
+      update: { type: 'identified', identity },
+      readiness: reconciling('WaitingForPods', 'Creating the cluster'),
+      requeueAfterMs: 0,
     };
-  }
-  if (!recordedIdentity(cluster)) {
-    // Stored before any volume is formatted with it.
-    const status = {
-      ...cluster.status,
-      state: 'ClusterReconciling' as const,
-      quorum: identity.quorum,
-      clusterID: identity.clusterId || undefined,
-    };
-    return { ...only(reconciling('WaitingForPods', 'Creating the cluster'), status), requeueAfterMs: 0 };
-  }
-  const desiredNodes = resolveNodes(cluster.spec, identity.quorum);
+  const desiredNodes = withinQuorum(nodes, identity.quorum);
+  const warnings = lateControllers(nodes, identity);
   return applySpec(
-    {
-      cluster,
-      identity,
-      desiredNodes,
-      context,
-      steps: new StepRunner(cluster, context),
-      client: dependencies.client,
-    },
+    { ...context, identity, desiredNodes, warnings, client: dependencies.client },
     children,
     dependencies,
-    findings,
   );
 }
 
 /** `onEdit` is called at the first pass over each generation of a cluster. */
 export function kafkaClusterReconciler(
-  { client, settings }: Environment,
+  adapter: ClusterAdapter,
+  { client, settings }: Pick<Environment, 'client' | 'settings'>,
   pool: AdminClientPool,
-  onEdit: () => void,
-): Reconciler<KafkaCluster> {
+  onEdit?: () => void,
+): Reconciler<ManagedObject> {
+  const { definition } = adapter;
   const deletions = new DeletionChecker(client);
-  const dependencies = {
-    client,
-    pool,
-    configCaches: new Map<string, AppliedConfigCache>(),
-    metrics: new SampleCache<KafkaClusterMetrics>(settings),
-  };
+  const configCaches = new Map<string, AppliedConfigCache>();
+  const metrics = new SampleCache<KafkaClusterMetrics>(settings);
   return {
-    definition: kafkaClusterKind,
-    sources: CHILD_SOURCES,
-    async reconcile(cluster, context) {
-      const { generation, deletionTimestamp } = cluster.metadata;
-      if (generation !== cluster.status?.observedGeneration) onEdit();
-      return deletionTimestamp
-        ? removeCluster(cluster, context, deletions)
-        : reconcile(cluster, context, dependencies);
+    definition,
+    sources: childSources(adapter),
+    async reconcile(resource, given) {
+      const { metadata, status } = resource;
+      if (metadata.generation !== status?.observedGeneration) onEdit?.();
+      const cluster = adapter.toModel(resource);
+      if (metadata.deletionTimestamp) return removeCluster(cluster, given, definition.resource, deletions);
+      const context = { ...given, cluster, steps: new StepRunner(resource, given) };
+      const nodes = context.specError ? [] : adapter.toNodes(resource, cluster);
+      const { update, ...result } = await reconcileCluster(context, nodes, {
+        client,
+        pool,
+        configCaches,
+        metrics,
+      });
+      return { ...result, status: update ? adapter.writeStatus(resource, update, context.now()) : status };
     },
-    needsFinalizer: ({ spec }) => spec.deleteClaims === true,
+    needsFinalizer: (resource) => adapter.toModel(resource).ownsClaims,
     forget(key) {
       deletions.forget(key);
       pool.forget(key);
-      dependencies.configCaches.delete(key);
-      dependencies.metrics.forget(key);
+      configCaches.delete(key);
+      metrics.forget(key);
     },
-    measure: (cluster) => measureCluster(cluster, dependencies.metrics.of(cluster)),
+    measure: (resource) => measureCluster(resource, metrics.of(resource)),
   };
 }

@@ -1,18 +1,20 @@
 import { expect, test } from 'vitest';
 import {
-  observedNode,
-  NOW,
-  partition,
   kafkaMetadata,
+  NOW,
+  observedNode,
+  ONE_BY_ONE,
+  partition,
   voters,
 } from '../../../../test/support/kafka-planning.ts';
-import { whyUnsafeToStop, allowedDisruptions } from './availability.ts';
+import type { RollPolicy } from '../model/cluster.ts';
+import { allowedDisruptions, whyUnsafeToStop } from './availability.ts';
+import type { KafkaMetadata } from './kafka-metadata.ts';
 import type { NodeObservation } from './node-observation.ts';
 import { planRoll } from './roll.ts';
-import type { KafkaMetadata } from './kafka-metadata.ts';
 
-const plan = (nodes: NodeObservation[], seen: KafkaMetadata | undefined, rollingUpgradeConfig = {}) =>
-  planRoll({ rollingUpgradeConfig } as any, nodes, seen, NOW);
+const plan = (nodes: NodeObservation[], seen: KafkaMetadata | undefined, policy: Partial<RollPolicy> = {}) =>
+  planRoll({ ...ONE_BY_ONE, ...policy }, nodes, seen, NOW);
 const restarted = (...args: Parameters<typeof plan>) => plan(...args).restart.map(({ id }) => id);
 const healthy = kafkaMetadata([partition([0, 1, 2])]);
 const done = { isOutdated: false };
@@ -113,7 +115,7 @@ test('brokers of one rack restart together, once the revision has served and as 
     [4, 'c'],
   ]);
   const nodes = [observedNode(0), observedNode(1), observedNode(2), observedNode(3), observedNode(4, done)];
-  const together = { concurrentBrokerRestartCountPerRack: 3 };
+  const together = { maxPerRack: 3 };
   expect(restarted(nodes, kafkaMetadata([partition([0, 2, 4])], { racks }), together)).toEqual([0, 1, 3]);
   expect(restarted(nodes, kafkaMetadata([partition([0, 1, 4])], { racks }), together)).toEqual([0, 3]);
   expect(restarted(nodes.slice(0, 4), kafkaMetadata([], { racks }), together)).toEqual([0]);

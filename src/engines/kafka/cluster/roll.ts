@@ -5,12 +5,13 @@
 // 2. A node that is up goes only when every pod exists, fewer than `failureThreshold` others are in trouble,
 //    and Kafka says that the quorum and every partition can spare it.
 // 3. Controllers go before brokers, and the active one after its peers.
-import type { ClusterSpec } from '../model/cluster.ts';
+import { isPodReady } from '../../../kube/pods.ts';
+import type { RollPolicy } from '../model/cluster.ts';
 import { ANNOTATIONS } from '../model/names.ts';
-import { isHalfReady, isReady, runningSince, podProblem } from '../model/pod.ts';
-import { whyUnsafeToStop, outOfSyncNodes } from './availability.ts';
-import type { NodeObservation } from './node-observation.ts';
+import { isHalfReady, podProblem, runningSince } from '../model/pod.ts';
+import { outOfSyncNodes, whyUnsafeToStop } from './availability.ts';
 import type { KafkaMetadata } from './kafka-metadata.ts';
+import type { NodeObservation } from './node-observation.ts';
 
 /** A broker that has served and is starting again may be recovering its logs, which a restart would repeat. */
 const RECOVERY_MS = 10 * 60_000;
@@ -40,11 +41,11 @@ function mayReplaceDown(
   const since = runningSince(pod);
   if (isProven && now - (since ?? (Date.parse(pod?.metadata.creationTimestamp ?? '') || now)) < RECOVERY_MS)
     return false;
-  // Though not ready, it may be a voter.
-  return kafka && since !== undefined ? !whyUnsafeToStop(kafka, [id], down) : !isReady(pod);
+  // A node that is running may count in the quorum, though its pod is not ready.
+  return kafka && since !== undefined ? !whyUnsafeToStop(kafka, [id], down) : !isPodReady(pod);
 }
 
-/** Its pod is not ready, but partitions or the quorum may still rest on it. */
+/** Whether partitions or the quorum may still rest on a node whose pod is not ready. */
 function isServing({ id, pod, isBroker }: NodeObservation, kafka: KafkaMetadata | undefined): boolean {
   if (!isHalfReady(pod)) return false;
   if (!kafka) return true;
@@ -56,7 +57,7 @@ function mayReplaceServing({ id }: NodeObservation, { nodes, kafka }: RollInput)
     return false;
   const stopped = nodes.filter((other) => !other.isUp && !isServing(other, kafka)).map((other) => other.id);
   if (kafka) return !whyUnsafeToStop(kafka, [id], stopped);
-  // Only a ready broker can be asked, so the first must go without.
+  // Only a ready broker can be asked. With none, one node restarts unasked, or the roll could never begin.
   return stopped.length === 0 && !nodes.some(({ isBroker, isUp }) => isBroker && isUp);
 }
 
@@ -83,20 +84,19 @@ function whyNotRestartable(
   const unhealthy = nodes.filter(
     ({ id, desired, isUp }) => desired && !ids.includes(id) && (!isUp || behind.has(id)),
   );
-  // One that has never served with the new revision may be its first victim, whatever the threshold.
+  // A node that is down and has never served with the new revision may be failing because of it, so it blocks
+  // the roll whatever the threshold.
   const blocker = unhealthy.find(({ isProven, isUp }) => !isProven && !isUp) ?? unhealthy[threshold - 1];
   if (blocker) return `node ${blocker.id} is ${blocker.isUp ? 'catching up' : 'not ready'}`;
   return whyUnsafeToStop(kafka, ids, down);
 }
 
 function restartHealthy(
-  spec: ClusterSpec,
+  { failureThreshold, maxPerRack }: RollPolicy,
   outdated: NodeObservation[],
   input: RollInput,
   kafka: KafkaMetadata,
 ): RollPlan {
-  const { failureThreshold = 1, concurrentBrokerRestartCountPerRack: most = 1 } =
-    spec.rollingUpgradeConfig ?? {};
   const whyNotYet = (targets: NodeObservation[]): string | undefined =>
     whyNotRestartable(targets, Math.max(1, failureThreshold), input, kafka);
   const candidates = inOrder(outdated, kafka).filter(({ isUp }) => isUp);
@@ -112,19 +112,19 @@ function restartHealthy(
   }
   const restart = [first];
   const rack = kafka.racks.get(first.id);
-  // A revision is tried on one node alone.
+  // Brokers restart together only once the new revision has served on one of them.
   const isTried = input.nodes.some(
     ({ isBroker, wanted, isOutdated, isProven }) => isBroker && wanted && !isOutdated && isProven,
   );
   for (const other of rack && isTried && !first.isController ? candidates : []) {
     const isPeer = other !== first && !other.isController && kafka.racks.get(other.id) === rack;
-    if (isPeer && restart.length < most && !whyNotYet([...restart, other])) restart.push(other);
+    if (isPeer && restart.length < maxPerRack && !whyNotYet([...restart, other])) restart.push(other);
   }
   return { restart };
 }
 
 export function planRoll(
-  spec: ClusterSpec,
+  policy: RollPolicy,
   nodes: NodeObservation[],
   kafka: KafkaMetadata | undefined,
   now: number,
@@ -147,5 +147,5 @@ export function planRoll(
   const serving = outdated.find((node) => isServing(node, kafka) && mayReplaceServing(node, input));
   if (serving) return { restart: [serving] };
   if (!kafka) return { restart: [], waitingFor: 'Kafka cannot be asked whether a restart is safe' };
-  return restartHealthy(spec, outdated, input, kafka);
+  return restartHealthy(policy, outdated, input, kafka);
 }

@@ -1,32 +1,36 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { observedNode, partition, kafkaMetadata } from '../../../../test/support/kafka-planning.ts';
+import { kafkaMetadata, observedNode, partition } from '../../../../test/support/kafka-planning.ts';
+import type { NodePhase } from '../model/state.ts';
+import type { KafkaMetadata, PartitionMetadata } from './kafka-metadata.ts';
+import type { NodeObservation } from './node-observation.ts';
 import { planDrain, planRebalance, type Reassignment } from './reassignments.ts';
 import { planScaling } from './scaling.ts';
-import type { PartitionMetadata } from './kafka-metadata.ts';
 
 const staying = [observedNode(0), observedNode(1), observedNode(2)];
-const leaving = (cruiseControlState: any = 'GracefulDownscaleRunning', rest = {}) =>
-  observedNode(3, { desired: undefined, status: { gracefulActionState: { cruiseControlState } }, ...rest });
+const leaving = (phase: NodePhase = 'draining', rest = {}) =>
+  observedNode(3, { desired: undefined, state: { phase }, ...rest });
+const scale = (nodes: NodeObservation[], kafka: KafkaMetadata | undefined) =>
+  planScaling(nodes, kafka, ['spec', 'brokers']);
 
 test('a broker is drained, then unregistered, and only then removed', () => {
   const step = (last: ReturnType<typeof observedNode>, replicas: number[]) =>
-    planScaling([...staying, last], kafkaMetadata([partition(replicas)]));
+    scale([...staying, last], kafkaMetadata([partition(replicas)]));
   expect(step(leaving(), [3, 0, 1])).toMatchObject({
     moves: [{ replicas: [2, 0, 1] }],
     unregister: [],
     remove: [],
   });
   expect(step(leaving(), [2, 0, 1])).toMatchObject({ moves: [], unregister: [3], remove: [] });
-  expect(step(leaving('GracefulDownscaleSucceeded'), [2, 0, 1])).toMatchObject({
+  expect(step(leaving('unregistered'), [2, 0, 1])).toMatchObject({
     unregister: [],
     remove: [3],
   });
-  expect(step(leaving('GracefulDownscaleSucceeded', { isUp: false }), [3])).toMatchObject({
+  expect(step(leaving('unregistered', { isUp: false }), [3])).toMatchObject({
     remove: [],
     revive: [3],
   });
-  expect(planScaling([...staying, leaving('GracefulDownscaleSucceeded')], undefined).remove).toEqual([]);
+  expect(scale([...staying, leaving('unregistered')], undefined).remove).toEqual([]);
 });
 
 test('a broker whose disk holds a replica that metadata does not show is kept', () => {
@@ -43,14 +47,14 @@ test('a broker whose disk holds a replica that metadata does not show is kept', 
       ],
     ],
   ]);
-  expect(planScaling([...staying, leaving()], kafkaMetadata([], { logDirs }))).toMatchObject({
+  expect(scale([...staying, leaving()], kafkaMetadata([], { logDirs }))).toMatchObject({
     unregister: [],
     remove: [],
   });
 });
 
 test('a removal that would break a replication factor moves nothing', () => {
-  const plan = planScaling(
+  const plan = scale(
     [...staying, leaving()],
     kafkaMetadata([partition([3]), partition([0, 1, 2, 3], { topic: 'wide' })]),
   );
@@ -60,14 +64,14 @@ test('a removal that would break a replication factor moves nothing', () => {
   });
 });
 
-test('nothing is planned from a picture of a move that has ended', () => {
+test('nothing is planned from metadata that still shows a move that has ended', () => {
   const stale = kafkaMetadata([partition([2, 0, 1, 3], { isr: [0, 1, 3] })]);
-  expect(planScaling([...staying, observedNode(4), leaving()], stale).moves).toEqual([]);
-  expect(planScaling([...staying, leaving()], stale).readiness?.reason).toBe('Draining');
+  expect(scale([...staying, observedNode(4), leaving()], stale).moves).toEqual([]);
+  expect(scale([...staying, leaving()], stale).readiness?.reason).toBe('Draining');
 });
 
 test('a move on to a broker that is now leaving is cancelled', () => {
-  const plan = planScaling([...staying, leaving()], kafkaMetadata([partition([3, 0], { adding: [3] })]));
+  const plan = scale([...staying, leaving()], kafkaMetadata([partition([3, 0], { adding: [3] })]));
   expect(plan).toMatchObject({ cancel: [{ replicas: [] }], moves: [] });
 });
 

@@ -1,22 +1,21 @@
-import type { KubeObject } from '../../../schema/object.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
-import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { isOwnedBy } from '../../../runtime/children/ownership.ts';
-import type { KafkaCluster } from '../model/cluster.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 
-/** The steps of one pass. One that fails stops no other, so that a rejected Service never keeps a pod from coming back. */
+/** Runs the steps of one pass. A failed step stops no other, so a rejected Service never keeps a pod from coming back. */
 export class StepRunner {
-  /** The first. */
+  /** The first error, which the pass reports at its end. */
   failure: unknown;
-  readonly #cluster: KafkaCluster;
+  readonly #owner: KubeObject;
   readonly #context: ReconcileContext;
 
-  constructor(cluster: KafkaCluster, context: ReconcileContext) {
-    this.#cluster = cluster;
+  constructor(owner: KubeObject, context: ReconcileContext) {
+    this.#owner = owner;
     this.#context = context;
   }
 
-  /** Undefined if it fails. */
+  /** The step's result, or undefined if it fails. */
   async attempt<T>(step: () => Promise<T>): Promise<T | undefined> {
     try {
       return await step();
@@ -31,23 +30,23 @@ export class StepRunner {
     return this.#context.yieldWorker(this.attempt(step));
   }
 
-  /** In order, as far as the first failure. Returns whether all went well. */
+  /** Performs the actions in order, as far as the first failure. Returns whether all went well. */
   async perform(actions: ChildAction[]): Promise<boolean> {
     const done = await this.attempt(async () => {
-      for (const action of actions) await this.#context.children.perform(this.#cluster, action);
+      for (const action of actions) await this.#context.children.perform(this.#owner, action);
       return true;
     });
     return done ?? false;
   }
 
-  /** Brings these children about, and deletes none that is no longer wanted. */
+  /** Creates or updates the wanted children, and prunes none. Returns whether all of them are now in place. */
   async provide(live: KubeObject[], wanted: KubeObject[]): Promise<boolean> {
     const isWanted = ({ metadata }: KubeObject): boolean =>
       wanted.some((each) => each.metadata.name === metadata.name);
     const present = live.filter(isWanted);
-    const done = await this.perform(planChildren(this.#cluster, present, { wanted }));
+    const done = await this.perform(planChildren(this.#owner, present, { wanted }));
     return (
-      done && present.every((child) => isOwnedBy(child, this.#cluster) && !child.metadata.deletionTimestamp)
+      done && present.every((child) => isOwnedBy(child, this.#owner) && !child.metadata.deletionTimestamp)
     );
   }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { partition, kafkaMetadata } from '../../../../test/support/kafka-planning.ts';
+import { kafkaMetadata, partition } from '../../../../test/support/kafka-planning.ts';
 import { stillNeeded } from './storage.ts';
 
 test.each([

@@ -1,9 +1,10 @@
-import { stalled, type Readiness } from '../../../schema/conditions.ts';
-import { parseQuantity } from '../../../schema/quantity.ts';
+// Plans the changes to a cluster's claims, and the emptying of disks that have left the spec.
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { isOwnedBy, referenceTo } from '../../../runtime/children/ownership.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { parseQuantity } from '../../../schema/quantity.ts';
 import type { LogDir } from '../admin/types.ts';
-import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
+import type { ClusterFields, KafkaClusterModel } from '../model/cluster.ts';
 import type { NodeRevision } from '../model/node-revision.ts';
 import type { DesiredNode } from '../model/nodes.ts';
 import type { Claim } from '../render/claims.ts';
@@ -17,24 +18,32 @@ const growthOf = (live: Claim, wanted: Claim): number =>
 const liveOf = (claims: Claim[], { metadata }: Claim): Claim | undefined =>
   claims.find((claim) => claim.metadata.name === metadata.name);
 
-/** Koperator's claims end with the resource. Ours do only if the user asks. */
-export function planClaimOwners(cluster: KafkaCluster, live: Claim[], wanted: Claim[]): ChildAction[] {
+/** A claim has the cluster as its owner only if the user asks, even if another operator made it with one. */
+export function planClaimOwners(
+  { owner, ownsClaims }: KafkaClusterModel,
+  live: Claim[],
+  wanted: Claim[],
+): ChildAction[] {
   return live.flatMap((claim): ChildAction[] => {
     const { ownerReferences = [], resourceVersion } = claim.metadata;
-    const others = ownerReferences.filter(({ kind }) => kind !== KAFKA_CLUSTERS.kind);
-    const isOwned = isOwnedBy(claim, cluster);
-    const mustBeOwned = Boolean(cluster.spec.deleteClaims && (isOwned || liveOf(wanted, claim)));
+    const others = ownerReferences.filter(({ kind }) => kind !== owner.kind);
+    const isOwned = isOwnedBy(claim, owner);
+    const mustBeOwned = Boolean(ownsClaims && (isOwned || liveOf(wanted, claim)));
     if (mustBeOwned ? isOwned : others.length === ownerReferences.length) return [];
     const metadata = {
       resourceVersion,
-      ownerReferences: mustBeOwned ? [...others, referenceTo(cluster)] : others,
+      ownerReferences: mustBeOwned ? [...others, referenceTo(owner)] : others,
     };
     return [{ type: 'patch', live: claim, patch: { metadata } }];
   });
 }
 
-export function planClaims(cluster: KafkaCluster, live: Claim[], wanted: Claim[]): ChildAction[] {
-  const ownerReferences = cluster.spec.deleteClaims ? [referenceTo(cluster)] : undefined;
+export function planClaims(
+  { owner, ownsClaims }: KafkaClusterModel,
+  live: Claim[],
+  wanted: Claim[],
+): ChildAction[] {
+  const ownerReferences = ownsClaims ? [referenceTo(owner)] : undefined;
   return wanted.flatMap((claim): ChildAction[] => {
     const found = liveOf(live, claim);
     if (!found)
@@ -55,8 +64,12 @@ export function planGrowth(live: Claim[], wanted: Claim[]): ChildAction[] {
   });
 }
 
-/** What Kubernetes cannot do to a claim. The rest of the spec is applied all the same. */
-export function refuseClaimChange(live: Claim[], wanted: Claim[]): Readiness | undefined {
+/** Refuses what Kubernetes cannot do to a claim. The rest of the spec is applied all the same. */
+export function refuseClaimChange(
+  { names }: ClusterFields,
+  live: Claim[],
+  wanted: Claim[],
+): Readiness | undefined {
   for (const claim of wanted) {
     const found = liveOf(live, claim);
     if (!found) continue;
@@ -65,29 +78,27 @@ export function refuseClaimChange(live: Claim[], wanted: Claim[]): Readiness | u
     if (growthOf(found, claim) < 0)
       return stalled(
         'ChangeRefused',
-        `storageConfigs: claim ${name} has ${String(sizeOf(found))} and cannot shrink; ask for at least that`,
+        `${names.disks}: claim ${name} has ${String(sizeOf(found))} and cannot shrink; ask for at least that`,
       );
     if ((claim.spec.storageClassName ?? storageClassName) !== storageClassName)
       return stalled(
         'ChangeRefused',
-        `storageConfigs: claim ${name} cannot change its storage class; restore it, or replace the disk by one with another mountPath`,
+        `${names.disks}: claim ${name} cannot change its storage class; restore it, or replace the disk by one with another mountPath`,
       );
   }
   return undefined;
 }
 
-export function unwantedDisks(
-  { config: { storageConfigs = [] } }: DesiredNode,
-  pinned: NodeRevision | undefined,
-): MountedDisk[] {
-  if (!pinned || storageConfigs.length === 0) return [];
+/** The disks that a node still mounts, though they have left the spec. */
+export function unwantedDisks({ disks }: DesiredNode, pinned: NodeRevision | undefined): MountedDisk[] {
+  if (!pinned || disks.length === 0) return [];
   return mountedDisksOf(pinned).filter(
-    (disk) => !storageConfigs.some(({ mountPath }) => mountPath === disk.mountPath),
+    (disk) => !disks.some(({ mountPath }) => mountPath === disk.mountPath),
   );
 }
 
 /**
- * A disk stays mounted until its broker says that it is empty, or its claim has gone. One that has failed lists
+ * A disk stays mounted until its broker says that it is empty, or its claim has gone. A disk that has failed lists
  * no replicas, and may hold the last copy of a partition that is offline.
  */
 export function stillNeeded(

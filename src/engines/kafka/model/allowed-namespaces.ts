@@ -1,24 +1,15 @@
-// Which other namespaces a KafkaCluster serves, and which names they may use.
-import { labelSelector, matchesLabels } from '../../../schema/labels.ts';
+// Which other namespaces a cluster serves, and which names they may use.
+import { matchesLabels, type LabelSelector } from '../../../schema/labels.ts';
 import type { Labels } from '../../../schema/object.ts';
-import { list, object, text, textList, type Infer } from '../../../schema/builders.ts';
 
 export const NAMESPACE_PLACEHOLDER = '{namespace}';
 
-const entry = object('Some namespaces. Give names or a selector.', {
-  names: textList('Their names.'),
-  selector: { ...labelSelector, description: 'Their labels. An empty selector matches every namespace.' },
-  prefix: text(
-    `What their topics, consumer groups and users must start with; ${NAMESPACE_PLACEHOLDER} stands for the namespace. Without it, they may use any name.`,
-  ),
-});
-
-export const allowedNamespaces = list(
-  "Spillway's own. The other namespaces whose KafkaTopics and KafkaUsers it serves. A change restarts nothing.",
-  entry,
-);
-
-export type NamespaceEntry = Infer<typeof entry>;
+/** Some namespaces, by name or by label, and what their topics, consumer groups and users must start with. */
+export interface NamespaceEntry {
+  names?: string[];
+  selector?: LabelSelector;
+  prefix?: string;
+}
 
 /** The prefixes of the entries that match. An empty one allows every name, and none at all allows nothing. */
 export function prefixesFor(
@@ -40,6 +31,6 @@ export const hasPrefix = (name: string, prefixes: string[]): boolean =>
 
 export const namespaceOf = (key: string): string => key.slice(0, key.indexOf('/'));
 
-/** Whether a topic or a user in this namespace is outside that of its cluster. */
+/** A tenant is a topic or a user in another namespace than its cluster's. */
 export const isTenant = (cluster: string, namespace: string | undefined): boolean =>
   namespaceOf(cluster) !== (namespace ?? '');

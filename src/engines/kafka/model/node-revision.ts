@@ -1,31 +1,32 @@
-// A launch is all that one node runs with: its pod and its files. It is stored in a Secret, and changes only
+// A revision is all that one node runs with: its pod and its files. It is stored in a Secret, and changes only
 // when a roll reaches that node. So a pod that is lost comes back as it was, whatever the spec says by then,
-// and a release that renders differently restarts nothing.
+// and a release that renders differently restarts nothing. The members' names are the stored format.
 import type { IPodSpec } from 'kubernetes-models/v1';
 import { toJson } from '../../../schema/json.ts';
-import type { KubeObject, Labels } from '../../../schema/object.ts';
-import type { Listener } from './listener-fields.ts';
+import type { Labels } from '../../../schema/object.ts';
+import type { SecurityProtocol } from './listeners.ts';
+import { secretData, textIn, type Secret } from './secret.ts';
 
 export const REVISION_FORMAT = 1;
 export const SECRET_CONFIG_KEY = 'secret-config';
 
-/** The operator's way into one broker. It is kept on the pod, since a roll may be changing it. */
+/** How the operator connects to one broker. The pod carries it, since a roll may be changing the listeners. */
 export interface AdminEndpoint {
   listener: string;
-  type: Listener['type'];
+  type: SecurityProtocol;
   port: number;
   /** The name in the broker's certificate, if that can be checked. */
   serverName?: string;
-  /** PEM files, or keystores. */
+  /** The Secret with the operator's PEM files or keystores. */
   tlsSecret?: string;
-  /** A username and password, or a launch whose JAAS setting has them. */
+  /** The Secret with a username and password, or with a revision whose JAAS setting has them. */
   saslSecret?: string;
 }
 
 /** Stands for an address of the pod's node, which is known only once the pod is scheduled. */
 export const NODE_ADDRESS = '%node%';
 
-/** What is left to learn from the pod's node. */
+/** The rack and address that are still to be read from the pod's Kubernetes node. */
 export interface NodeTopology {
   rackLabels?: string[];
   /** In order of preference. */
@@ -44,24 +45,10 @@ export interface NodeRevision {
   mountPaths: string[];
   placement?: NodeTopology;
   pod: { labels: Labels; annotations: Labels; spec: IPodSpec };
-  /** The ConfigMap's. */
+  /** The files of the node's ConfigMap. */
   files: Record<string, string>;
   /** The settings that may not be in a ConfigMap. */
   secretConfig: string;
-}
-
-export interface Secret extends KubeObject {
-  type?: string;
-  data?: Record<string, string>;
-}
-
-export const textIn = (secret: Secret | undefined, key: string): string =>
-  Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();
-
-export function secretData(values: Record<string, string | Buffer>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(values).map(([key, value]) => [key, Buffer.from(value).toString('base64')]),
-  );
 }
 
 export function packRevision({ secretConfig, ...pinned }: NodeRevision): Record<string, string> {

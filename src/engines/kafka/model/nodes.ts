@@ -1,61 +1,53 @@
-import type { IEnvVar } from 'kubernetes-models/v1';
-import { isRecord } from '../../../schema/object.ts';
-import type { BrokerConfig } from './broker-fields.ts';
-import type { ClusterSpec } from './cluster.ts';
-import { readProperties, type Properties } from './properties.ts';
+// The nodes that a cluster should have, and the KRaft quorum that some of them form.
+import type {
+  IEmptyDirVolumeSource,
+  IPersistentVolumeClaimSpec,
+  IPodSpec,
+  IPodTemplateSpec,
+} from 'kubernetes-models/v1';
+import type { FieldPath } from '../../../schema/finding.ts';
+import type { Exposure, Listener } from './listeners.ts';
+import type { Properties } from './properties.ts';
 
+/** Stands for the quorum of a cluster that has none. Any other quorum is its voters' ids, joined by commas. */
 export const ZOOKEEPER = 'zookeeper';
 
-/** One entry of `brokers`, with its group and the cluster's settings folded in. */
-export interface DesiredNode {
-  id: number;
-  /** In `brokers`. */
-  index: number;
+export interface NodeRoles {
   isBroker: boolean;
   isController: boolean;
-  config: BrokerConfig;
+}
+
+/** A disk with no claim loses its data with the pod. */
+export interface DesiredDisk {
+  mountPath: string;
+  claimSpec?: IPersistentVolumeClaimSpec;
+  emptyDir?: IEmptyDirVolumeSource;
+}
+
+/** One broker or controller, with all that it shares with other nodes written out. */
+export interface DesiredNode extends NodeRoles {
+  id: number;
+  /** Where the spec asks for this node. */
+  field: FieldPath;
+  /** The first container is Kafka's. The engine adds its command, probe, listeners' ports and volumes. */
+  podTemplate: IPodTemplateSpec & { spec: IPodSpec };
+  /** The spec names no image, so an adopted pod counts as current with whichever it runs. */
+  hasDefaultImage: boolean;
+  disks: DesiredDisk[];
+  /** An empty volume in Kafka's class path, into which init containers copy plugins. */
+  pluginVolume?: { name: string; mountPath: string };
   /** The user's static settings. */
   properties: Properties;
-}
-
-const JOINED_MAPS = ['brokerAnnotations', 'brokerLabels', 'nodeSelector', 'nodePortExternalIP'];
-
-function mergeResources(group: unknown, own: unknown): unknown {
-  if (!isRecord(group) || !isRecord(own)) return own ?? group;
-  const keys = Object.keys({ ...group, ...own });
-  return Object.fromEntries(keys.map((key) => [key, mergeResources(group[key], own[key])]));
-}
-
-/** The node's own value wins; maps merge by key; lists join, its own entries first. */
-function mergeConfig(group: BrokerConfig, own: BrokerConfig): BrokerConfig {
-  const merged: Record<string, unknown> = { ...group };
-  for (const [key, value] of Object.entries(own)) {
-    const shared = merged[key];
-    if (Array.isArray(value)) merged[key] = [...value, ...((shared as unknown[] | undefined) ?? [])];
-    else if (JOINED_MAPS.includes(key) || /^resourceRequirements$|ecurityContext$/.test(key))
-      merged[key] = mergeResources(shared, value);
-    else if (value !== '') merged[key] = value;
-  }
-  const { storageConfigs = [] } = merged as BrokerConfig;
-  return {
-    ...merged,
-    storageConfigs: storageConfigs.filter(
-      (disk) => disk === storageConfigs.find(({ mountPath }) => mountPath === disk.mountPath),
-    ),
-    envs: [...(group.envs ?? []), ...(own.envs ?? [])],
-  };
-}
-
-/** The last of a name wins, but `+X` prepends to X and `X+` appends. */
-export function mergeEnv(variables: IEnvVar[]): IEnvVar[] {
-  const merged = new Map<string, IEnvVar>();
-  for (const variable of variables) {
-    const name = variable.name.replace(/^\+|\+$/g, '');
-    const [earlier, added] = [merged.get(name)?.value ?? '', variable.value ?? ''];
-    const value = variable.name.startsWith('+') ? added + earlier : earlier + added;
-    merged.set(name, name === variable.name ? variable : { name, value });
-  }
-  return [...merged.values()];
+  /** The settings that apply to this broker with no restart. */
+  dynamicConfig: Properties;
+  /** Further files in the node's ConfigMap, by name. */
+  files: Record<string, string>;
+  /** One for each external listener. */
+  exposures: Exposure[];
+  /** The addresses of its Kubernetes node that a NodePort listener may advertise, in order of preference. */
+  addressTypes: string[];
+  /** The part of the spec that the node restarts for. Revisions hash it, so an API must never change its form. */
+  restartKey: unknown;
 }
 
 export function joinSuperUsers(...lists: (string | undefined)[]): Properties {
@@ -67,32 +59,14 @@ export function joinSuperUsers(...lists: (string | undefined)[]): Properties {
 export const votersOf = (quorum: string): number[] =>
   quorum === ZOOKEEPER ? [] : quorum.split(',').map(Number);
 
-/** The quorum is static: with one given, a node outside it is no controller, whatever its roles. */
-export function resolveNodes(spec: ClusterSpec, quorum?: string): DesiredNode[] {
-  const common = readProperties(spec.readOnlyConfig);
-  const groups = new Map(Object.entries(spec.brokerConfigGroups ?? {}));
-  const nodes = spec.brokers.map(
-    ({ id, brokerConfigGroup = '', brokerConfig = {}, readOnlyConfig }, index) => {
-      const config = mergeConfig(groups.get(brokerConfigGroup) ?? {}, brokerConfig);
-      const roles = spec.kRaft ? (config.processRoles ?? []) : ['broker'];
-      const own = readProperties(readOnlyConfig);
-      return {
-        id,
-        index,
-        isBroker: roles.includes('broker'),
-        isController: roles.includes('controller') && (!quorum || votersOf(quorum).includes(id)),
-        config: { ...config, envs: [...(spec.envs ?? []), ...(config.envs ?? [])] },
-        properties: { ...common, ...own, ...joinSuperUsers(common['super.users'], own['super.users']) },
-      };
-    },
-  );
-  return nodes.sort((a, b) => a.id - b.id);
+/** The quorum is static, so a node outside it is no controller, whatever roles the spec gives it. */
+export function withinQuorum<T extends NodeRoles & { id: number }>(nodes: T[], quorum: string): T[] {
+  const voters = votersOf(quorum);
+  return nodes.map((node) => ({ ...node, isController: node.isController && voters.includes(node.id) }));
 }
 
-/** What a new cluster with this spec would have. */
-export function firstQuorum(spec: ClusterSpec): string {
-  if (!spec.kRaft) return ZOOKEEPER;
-  return resolveNodes(spec)
-    .flatMap(({ id, isController }) => (isController ? [id] : []))
-    .join(',');
-}
+/** The brokers' exposures through one listener. An internal listener has none. */
+export const exposuresOn = (listener: Listener, nodes: DesiredNode[]): Exposure[] =>
+  nodes.flatMap(({ isBroker, exposures }) =>
+    exposures.filter((each) => isBroker && each.listener === listener),
+  );

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { kafkaCluster } from '../../../../test/support/kafka-manifests.ts';
-import { resolveNodes } from './nodes.ts';
+import { modelOf } from '../../../../test/support/kafka-planning.ts';
 import { isOperatorRestricted } from './operator-access.ts';
 
 const AUTHORIZER = 'authorizer.class.name=a\n';
@@ -21,7 +21,9 @@ test.each([
   'on %j, with %j and %j, the operator is restricted: %s',
   (listener, readOnlyConfig, more, isRestricted) => {
     const internalListeners = [{ name: 'internal', usedForInnerBrokerCommunication: true, ...listener }];
-    const { spec } = kafkaCluster({ readOnlyConfig, listenersConfig: { internalListeners }, ...more });
-    expect(isOperatorRestricted(spec, resolveNodes(spec))).toBe(isRestricted);
+    const { cluster, nodes } = modelOf(
+      kafkaCluster({ readOnlyConfig, listenersConfig: { internalListeners }, ...more }),
+    );
+    expect(isOperatorRestricted(cluster, nodes)).toBe(isRestricted);
   },
 );

@@ -1,15 +1,19 @@
-import type { IContainerStatus, IPodStatus } from 'kubernetes-models/v1';
-import type { KubeObject } from '../../../schema/object.ts';
-import { lastExitOf, describePodProblem, startProblemOf } from '../../../kube/pods.ts';
+// What a node's pod says of the Kafka process in it.
+
+import {
+  containerStatusesOf,
+  describePodProblem,
+  isPodReady,
+  lastExitOf,
+  projectPodStatus,
+  startProblemOf,
+  type ContainerStatus,
+  type Pod,
+} from '../../../kube/pods.ts';
 import { ANNOTATIONS, CONTAINER } from './names.ts';
 
-export interface Pod extends KubeObject {
-  spec?: { nodeName?: string; restartPolicy?: string; containers?: { name: string; image?: string }[] };
-  status?: Pick<IPodStatus, 'phase' | 'podIP' | 'conditions' | 'containerStatuses' | 'initContainerStatuses'>;
-}
-
-export function projectPod({ apiVersion, kind, metadata, spec, status = {} }: Pod): Pod {
-  const { phase, podIP, conditions, containerStatuses, initContainerStatuses } = status;
+export function projectPod(pod: Pod): Pod {
+  const { apiVersion, kind, metadata, spec } = pod;
   return {
     apiVersion,
     kind,
@@ -19,11 +23,11 @@ export function projectPod({ apiVersion, kind, metadata, spec, status = {} }: Po
       restartPolicy: spec?.restartPolicy,
       containers: spec?.containers?.map(({ name, image }) => ({ name, image })),
     },
-    status: { phase, podIP, conditions, containerStatuses, initContainerStatuses },
+    status: projectPodStatus(pod, ['Ready', 'PodScheduled']),
   };
 }
 
-const kafkaIn = (pod: Pod | undefined): IContainerStatus | undefined =>
+const kafkaIn = (pod: Pod | undefined): ContainerStatus | undefined =>
   pod?.status?.containerStatuses?.find(({ name }) => name === CONTAINER);
 
 export const revisionOf = (pod: Pod | undefined): string | undefined =>
@@ -38,22 +42,17 @@ export function runningSince(pod: Pod | undefined): number | undefined {
   return startedAt === undefined ? undefined : Date.parse(startedAt);
 }
 
-export function isReady(pod: Pod | undefined): boolean {
-  const holds = pod?.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
-  return Boolean(holds && !pod?.metadata.deletionTimestamp);
-}
-
 /** Kafka passes its probe, and yet the pod is not ready: another container fails, most likely. */
 export const isHalfReady = (pod: Pod | undefined): boolean =>
-  Boolean(kafkaIn(pod)?.ready) && !isReady(pod) && !pod?.metadata.deletionTimestamp;
+  Boolean(kafkaIn(pod)?.ready) && !isPodReady(pod) && !pod?.metadata.deletionTimestamp;
 
-/** It will never run again: it was evicted, or its restart policy is another operator's. */
+/** Whether the pod will never run again: it was evicted, or its restart policy is another operator's. */
 export function hasEnded(pod: Pod): boolean {
   if (['Failed', 'Succeeded'].includes(pod.status?.phase ?? '')) return true;
   return pod.spec?.restartPolicy === 'Never' && Boolean(kafkaIn(pod)?.state?.terminated);
 }
 
-function crashOf(container: IContainerStatus): string | undefined {
+function crashOf(container: ContainerStatus): string | undefined {
   const { name, ready, restartCount, state } = container;
   const exit = lastExitOf(container);
   // One crash is no pattern: the kubelet restarts it at once.
@@ -68,11 +67,10 @@ function crashOf(container: IContainerStatus): string | undefined {
 
 /** Why the pod is not becoming ready, if Kubernetes says. */
 export function podProblem(pod: Pod | undefined): string | undefined {
-  if (!pod || isReady(pod) || pod.metadata.deletionTimestamp) return undefined;
-  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  const containers = [...initContainerStatuses, ...containerStatuses];
+  if (!pod || isPodReady(pod) || pod.metadata.deletionTimestamp) return undefined;
+
   return describePodProblem(
     pod,
-    containers.map((container) => startProblemOf(container) ?? crashOf(container)),
+    containerStatusesOf(pod).map((container) => startProblemOf(container) ?? crashOf(container)),
   );
 }

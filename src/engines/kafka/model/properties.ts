@@ -3,7 +3,7 @@ import { hasPassword } from '../../../schema/secrets/secrets.ts';
 
 export type Properties = Record<string, string>;
 
-/** As Java reads them. Kafka trims values. */
+/** Parses a properties text as Java does, and trims the values as Kafka does. */
 export function readProperties(text = ''): Properties {
   return Object.fromEntries(scanProperties(text).map(({ key, value }) => [key, value.trim()]));
 }
@@ -22,7 +22,7 @@ export function without(
   return Object.fromEntries(Object.entries(properties).filter(([key, value]) => !isDropped(key, value)));
 }
 
-/** Kafka lists them as they were given, but for spaces. */
+/** Whether a value that Kafka reports is the wanted one. Kafka respells lists, booleans and numbers. */
 export function isSameValue(live: string | undefined, wanted: string): boolean {
   const plain = (value: string): string =>
     value

@@ -1,3 +1,4 @@
+// Finds a username and password in a listener's JAAS setting, so that the operator can log in as brokers do.
 import type { Properties } from './properties.ts';
 
 export const SASL_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const;

@@ -1,3 +1,4 @@
+// The Prometheus series that the operator exports for each cluster.
 import type { Series } from '../../../runtime/telemetry/series.ts';
 
 const gauge = (name: string, help: string): Series => ({

@@ -1,26 +1,11 @@
-import { commonStatusFields } from '../../../schema/conditions.ts';
-import { keyOf, type KubeObject, type Resource } from '../../../schema/object.ts';
-import {
-  flag,
-  integer,
-  object,
-  openChoice,
-  required,
-  text,
-  textMap,
-  type Infer,
-} from '../../../schema/builders.ts';
-import { GROUP } from './cluster.ts';
+// A topic as the engine sees it, whichever API describes it.
+import type { ManagedObject } from '../../../runtime/status/status.ts';
+import type { FieldPath } from '../../../schema/finding.ts';
+import type { Properties } from './properties.ts';
 
-export const KAFKA_TOPICS: Resource = {
-  apiVersion: `${GROUP}/v1alpha1`,
-  kind: 'KafkaTopic',
-  plural: 'kafkatopics',
-};
-
-export const MANAGED_BY_ANNOTATION = 'managedBy';
+/** `true` keeps the topic when its resource is deleted; `false` deletes it even along with the resource's owner. */
 export const KEEP_ANNOTATION = 'spillway.dev/keep-topic';
-/** With the value of `status.lostAt`, it clears the condition of that loss. */
+/** Set to the time of a loss, this annotation clears that loss's condition. */
 export const LOSS_ANNOTATION = 'spillway.dev/acknowledge-loss';
 
 const INTERNAL_TOPICS = [
@@ -37,56 +22,45 @@ export const isInternalTopic = (name: string): boolean => INTERNAL_TOPICS.includ
 export const startsInternalTopic = (prefix: string): boolean =>
   INTERNAL_TOPICS.some((name) => name.startsWith(prefix.replaceAll('.', '_')));
 
-export const clusterRef = required(
-  object('The KafkaCluster.', {
-    name: required(text('Its name.', { minLength: 1, form: 'name' })),
-    namespace: text(
-      "Its namespace; otherwise this resource's. A cluster elsewhere must list this one in allowedNamespaces.",
-      { form: 'name' },
-    ),
-  }),
-);
-
-type Part = KubeObject & { spec: { clusterRef: Infer<typeof clusterRef> } };
-
-export function clusterOf({ metadata, spec }: Part): { name: string; namespace: string | undefined } {
-  return { name: spec.clusterRef.name, namespace: spec.clusterRef.namespace || metadata.namespace };
+export interface KafkaTopicState {
+  /** The resource has created or adopted its topic, under this operator or the one before. */
+  isManaging: boolean;
+  /** Whom the last pass found the topic left to. Undefined for a resource that is new. */
+  managedBy?: string;
+  /** The topic that the resource manages, which an edit of the spec cannot change. */
+  cluster?: string;
+  topicName?: string;
+  origin?: 'Created' | 'Found';
+  /** Kafka's id of the topic, which tells it from a later one of the same name. */
+  topicId?: string;
+  /** When the topic was last found to have been deleted in Kafka. */
+  lostAt?: string;
+  /** The topic was lost, and has not been created again yet. */
+  isMissing?: boolean;
 }
 
-export const clusterKeyOf = (part: Part): string => keyOf(clusterOf(part));
+/** Where an API keeps what findings and messages mention. */
+export interface TopicFields extends Record<
+  'cluster' | 'name' | 'partitions' | 'replicationFactor',
+  FieldPath
+> {
+  clusterKind: string;
+  /** What a resource needs for `manager.isExplicit`, worded to follow "lacks". */
+  explicitManager: string;
+}
 
-export const topicSpec = object('The topic that is wanted.', {
-  name: required(text('Its name in Kafka. It cannot change.')),
-  partitions: required(
-    integer("It can only grow. -1 is the brokers' default.", { minimum: -1, limit: 100_000 }),
-  ),
-  replicationFactor: required(
-    integer("It cannot change. -1 is the brokers' default.", { minimum: -1, maximum: 32767 }),
-  ),
-  config: textMap("All of the topic's own settings: any other is removed."),
-  clusterRef,
-});
-
-const status = object('The topic as last seen.', {
-  ...commonStatusFields,
-  state: openChoice(['created']),
-  managedBy: text('koperator, unless the managedBy annotation names another.'),
-  topicName: text('The topic that this resource manages.'),
-  cluster: text('Its cluster, as namespace/name.'),
-  origin: {
-    ...openChoice(['Created', 'Found']),
-    description: 'Created by this resource, or Found in Kafka.',
-  },
-  topicId: text("Kafka's id of the topic, which tells it from a later one of the same name."),
-  lostAt: text('When the topic was last found to have been deleted in Kafka.'),
-  missing: flag('The topic was lost, and has not been created again yet.'),
-});
-
-export const topicSchema = object('A topic of a KafkaCluster.', { spec: required(topicSpec), status });
-
-export type TopicStatus = Infer<typeof status>;
-
-export interface KafkaTopic extends KubeObject {
-  spec: Infer<typeof topicSpec>;
-  status?: TopicStatus;
+export interface KafkaTopicModel {
+  owner: ManagedObject;
+  fields: TopicFields;
+  state: KafkaTopicState;
+  /** As namespace/name. */
+  cluster: string;
+  name: string;
+  /** For both, -1 is the brokers' default. */
+  partitions: number;
+  replicationFactor: number;
+  /** All of the topic's own settings. */
+  config: Properties;
+  /** Whom the resource leaves the topic to. A topic that was there before is deleted only if that is explicit. */
+  manager: { name: string; isOperator: boolean; isExplicit: boolean };
 }

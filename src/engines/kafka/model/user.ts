@@ -1,92 +1,53 @@
-import { commonStatusFields } from '../../../schema/conditions.ts';
-import type { KubeObject, Resource } from '../../../schema/object.ts';
-import {
-  choice,
-  flag,
-  ignored,
-  integer,
-  list,
-  object,
-  openChoice,
-  refused,
-  required,
-  text,
-  textList,
-  textMap,
-  type Infer,
-} from '../../../schema/builders.ts';
-import { GROUP } from './cluster.ts';
-import { issuerRef } from './listener-fields.ts';
-import { clusterKeyOf, clusterRef } from './topic.ts';
-
-export const KAFKA_USERS: Resource = {
-  apiVersion: `${GROUP}/v1alpha1`,
-  kind: 'KafkaUser',
-  plural: 'kafkausers',
-};
+// A user as the engine sees it, whichever API describes it. Its principal is User:CN=<the resource's name>.
+import type { ManagedObject } from '../../../runtime/status/status.ts';
+import type { FieldPath } from '../../../schema/finding.ts';
+import type { Acl } from '../admin/types.ts';
 
 export const DEFAULT_CERTIFICATE_SECONDS = 90 * 86_400;
-/** A certificate cannot be revoked, so its end is the only limit on it. */
+/** A certificate cannot be revoked, so its expiry is the only limit on it. */
 export const MAX_CERTIFICATE_SECONDS = 365 * 86_400;
 
-const NO_SIGNER =
-  "only the cluster's own CA signs certificates: remove pkiBackendSpec, or set createCert: false";
-
-export const userSpec = object('The user that is wanted. Its principal is User:CN=<metadata.name>.', {
-  secretName: required(text('The Secret that gets tls.crt, tls.key and ca.crt.')),
-  clusterRef,
-  createCert: flag("Whether the cluster's CA issues it a certificate; otherwise true."),
-  includeJKS: flag('Add keystore.jks, truststore.jks and password to the Secret.'),
-  dnsNames: textList("The certificate's host names."),
-  expirationSeconds: integer("The certificate's lifetime, capped at 365 days; otherwise 90 days.", {
-    minimum: 3600,
-  }),
-  annotations: ignored(textMap('Annotations of a signing request.'), 'no signing request is made'),
-  pkiBackendSpec: object('Another issuer.', {
-    pkiBackend: required(
-      refused(choice('Its kind.', ['cert-manager', 'k8s-csr']), NO_SIGNER, ['cert-manager']),
-    ),
-    issuerRef,
-    signerName: refused(text('A Kubernetes signer.'), NO_SIGNER, ['']),
-  }),
-  topicGrants: list(
-    'What the user may do. A grant that is removed is revoked.',
-    object('A grant.', {
-      topicName: required(text('A topic, a prefix, or * for all.', { minLength: 1 })),
-      accessType: required(
-        choice(
-          "Reading includes every consumer group, or those with the namespace's prefix; writing, creating the topic.",
-          ['read', 'write'],
-        ),
-      ),
-      patternType: choice('Otherwise literal. Kafka takes match and any only in queries.', [
-        'literal',
-        'prefixed',
-        'match',
-        'any',
-      ]),
-    }),
-    { limit: 5000 },
-  ),
-});
-
-const status = object('The user as last seen.', {
-  ...commonStatusFields,
-  state: openChoice(['created']),
-  cluster: text('The cluster that holds its ACLs, as namespace/name.'),
-  acls: textList('The ACLs that Spillway has granted.'),
-  record: text("The ConfigMap, in the cluster's namespace, that records its ACLs."),
-  certificateExpiry: text('When the present certificate expires.'),
-});
-
-export const userSchema = object('A client of a KafkaCluster.', { spec: required(userSpec), status });
-
-export type UserStatus = Infer<typeof status>;
-
-export interface KafkaUser extends KubeObject {
-  spec: Infer<typeof userSpec>;
-  status?: UserStatus;
+export interface KafkaUserState {
+  /** The user has been given its certificate and ACLs, by this operator or the one before. */
+  isProvisioned: boolean;
+  /** The cluster that holds its ACLs, as namespace/name. Only this operator stores it. */
+  cluster?: string;
+  acls?: Acl[];
+  /** The name of the ConfigMap that records its ACLs. */
+  record?: string;
+  certificateExpiry?: string;
 }
 
-/** The cluster that it belongs to, which an edit of the spec cannot change. */
-export const boundClusterOf = (user: KafkaUser): string => user.status?.cluster ?? clusterKeyOf(user);
+/** Where an API keeps what findings and messages mention. */
+export interface UserFields extends Record<
+  'cluster' | 'grants' | 'certificate' | 'secretName' | 'dnsNames',
+  FieldPath
+> {
+  clusterKind: string;
+  /** What to write in the spec, worded to end a message. */
+  remedies: Record<'dropCertificate' | 'grantPrefix', string>;
+}
+
+/** A certificate from the cluster's CA. */
+export interface DesiredCertificate {
+  secretName: string;
+  dnsNames: string[];
+  /** As the user gave it, since a change of it issues a new certificate. */
+  lifetimeSeconds?: number;
+  /** Whether the Secret also gets Java's keystores. */
+  hasKeystores: boolean;
+}
+
+export interface KafkaUserModel {
+  owner: ManagedObject;
+  fields: UserFields;
+  state: KafkaUserState;
+  /** As namespace/name. */
+  cluster: string;
+  certificate?: DesiredCertificate;
+  /** The ACLs that each entry of the spec asks for. */
+  grants: { field: FieldPath; acls: Acl[] }[];
+}
+
+/** The cluster that the user belongs to, which an edit of the spec cannot change. */
+export const boundClusterOf = ({ state, cluster }: KafkaUserModel): string => state.cluster ?? cluster;

@@ -1,11 +1,11 @@
+// Reads a cluster's CA from its Secret, and refuses one that cannot sign.
 import { X509Certificate } from 'node:crypto';
-import { stalled } from '../../../schema/conditions.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
-import type { KafkaCluster } from '../model/cluster.ts';
-import type { Secret } from '../model/node-revision.ts';
-import { caSecretName } from '../model/names.ts';
+import { stalled } from '../../../schema/conditions.ts';
+import type { KafkaClusterModel } from '../model/cluster.ts';
+import type { Secret } from '../model/secret.ts';
 import { issuersOf, type CertificateChain } from './chain.ts';
 import { canSign, hasExpired, pairIn, splitBundle, type KeyPair } from './pem.ts';
 
@@ -13,11 +13,6 @@ export type Authority = KeyPair & CertificateChain;
 
 export const unusableSecret = (message: string): ConditionError =>
   new ConditionError(stalled('SecretUnusable', message));
-
-export function authoritySecretName(cluster: KafkaCluster): string {
-  const { create, tlsSecretName = '' } = cluster.spec.listenersConfig.sslSecrets ?? {};
-  return create ? caSecretName(cluster) : tlsSecretName;
-}
 
 /** A damaged certificate after the CA's own must not stop a cluster that runs without it. */
 function certificatesIn(pem: string): string[] {
@@ -30,11 +25,11 @@ function certificatesIn(pem: string): string[] {
 
 /** The cluster's CA, or undefined if its Secret does not exist. */
 export async function readAuthority(
-  cluster: KafkaCluster,
+  { owner, authority }: KafkaClusterModel,
   client: Pick<KubeClient, 'get'>,
 ): Promise<Authority | undefined> {
-  const name = authoritySecretName(cluster);
-  const secret = await client.get<Secret>(SECRETS, { namespace: cluster.metadata.namespace, name });
+  const name = authority?.secret ?? '';
+  const secret = await client.get<Secret>(SECRETS, { namespace: owner.metadata.namespace, name });
   if (!secret) return undefined;
   const ca = pairIn(secret, 'caCert', 'caKey') ?? pairIn(secret);
   if (!ca || !new X509Certificate(ca.cert).ca)
@@ -45,7 +40,7 @@ export async function readAuthority(
     throw unusableSecret(
       `The CA in Secret ${name} must have an RSA key, or an EC key on P-256, P-384 or P-521`,
     );
-  if (!cluster.spec.listenersConfig.sslSecrets?.create && hasExpired(ca.cert, Date.now()))
+  if (!authority?.isManaged && hasExpired(ca.cert, Date.now()))
     throw unusableSecret(`The CA in Secret ${name} has expired; put a new one there`);
   const cert = new X509Certificate(ca.cert).toString();
   return { cert, key: ca.key, issuers: issuersOf(cert, certificatesIn(ca.cert)) };

@@ -11,7 +11,7 @@ const RSA = {
   modulusLength: 2048,
   publicExponent: Uint8Array.of(1, 0, 1),
 };
-/** So that a clock that is a little behind accepts it. */
+/** A certificate starts this much early, so that a clock which is a little behind accepts it. */
 const BACKDATING_MS = 5 * 60_000;
 const { subtle } = webcrypto;
 
@@ -21,7 +21,7 @@ interface CertificateRequest {
   lifetimeMs: number;
   hosts?: string[];
   uri?: string;
-  /** It names hosts, but no client accepts it from a server. */
+  /** The certificate names hosts, but no client accepts it from a server. */
   isClientOnly?: boolean;
 }
 
@@ -53,7 +53,7 @@ async function signerOf(
   };
 }
 
-/** With an earlier CA, it keeps that one's name and key, so that whoever trusts either trusts the same certificates. */
+/** A renewed CA keeps the earlier one's name and key, so that whoever trusts either trusts the same certificates. */
 export async function issueCa(
   { subject, lifetimeMs }: CertificateRequest,
   earlier?: KeyPair,

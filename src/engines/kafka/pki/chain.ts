@@ -2,7 +2,7 @@
 // let in every certificate of that company.
 import { expiryOf, isSignedBy, splitBundle } from './pem.ts';
 
-/** In the brokers' Secret, so that users still get an old CA's root once the CA's own Secret holds the next. */
+/** A key of the brokers' Secret, so that users still get an old CA's root once the CA's own Secret holds the next. */
 export const ISSUERS_KEY = 'issuers.crt';
 
 export interface CertificateChain {
@@ -13,7 +13,7 @@ export interface CertificateChain {
 
 const isRoot = (cert: string): boolean => isSignedBy(cert, cert);
 
-/** The candidates may be in any order, and those that have nothing to do with it are left out. */
+/** A certificate's issuers among the candidates, from the nearest to the root. The candidates may be in any order. */
 export function issuersOf(cert: string, candidates: string[]): string[] {
   if (isRoot(cert)) return [];
   const others = candidates.filter((each) => each !== cert);
@@ -21,14 +21,14 @@ export function issuersOf(cert: string, candidates: string[]): string[] {
   return issuer ? [issuer, ...issuersOf(issuer, others)] : [];
 }
 
-/** What a broker shows. That of another CA stays as it is, and a CA that came alone has no chain to show. */
+/** A broker's certificate with its intermediate CAs. A certificate of another CA stays as it is. */
 export function withChain(cert: string, ca: CertificateChain): string {
   if (!isSignedBy(cert, ca.cert)) return cert;
   const chain = ca.issuers.length > 0 ? [ca.cert, ...ca.issuers].filter((each) => !isRoot(each)) : [];
   return [splitBundle(cert)[0], ...chain].join('');
 }
 
-/** The issuers of all the trusted CAs. `stored` is the last answer. */
+/** The issuers of all the trusted CAs. `stored` is what this returned last time. */
 export function issuersOfAll(trusted: string[], ca: CertificateChain, stored: string): string {
   const all = trusted.flatMap((each) =>
     each === ca.cert ? ca.issuers : issuersOf(each, splitBundle(stored)),

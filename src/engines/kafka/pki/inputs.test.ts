@@ -2,7 +2,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { secretData, type Secret } from '../model/node-revision.ts';
+import { secretData, type Secret } from '../model/secret.ts';
 import { issue, issueCa } from './certificates.ts';
 import { readKeystores, writeKeystores } from './keystores.ts';
 import { canSign, DAY_MS, pairIn, splitBundle } from './pem.ts';

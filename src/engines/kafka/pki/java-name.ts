@@ -35,7 +35,7 @@ function attributeOf(attribute: Node): string {
   return `${keyword}=${escape(Buffer.from(value.value as string, 'binary').toString())}`;
 }
 
-/** As Kafka names whoever shows this certificate, whoever issued it. */
+/** The principal that Kafka gives the holder of this certificate, whoever issued it. */
 export function javaPrincipalOf(cert: string): string {
   const [signed] = partsOf(asn1.fromDer(new X509Certificate(cert).raw.toString('binary')));
   // After the optional version: serial number, algorithm, issuer, validity, subject.

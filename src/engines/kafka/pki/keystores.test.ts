@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { authority } from '../../../../test/support/kafka-authorities.ts';
 import { javaKeystores } from '../../../../test/support/kafka-keystores.ts';
-import { secretData, type Secret } from '../model/node-revision.ts';
+import { secretData, type Secret } from '../model/secret.ts';
 import { issue, issueCa } from './certificates.ts';
 import { readKeystores, writeKeystores } from './keystores.ts';
 import { DAY_MS, pairIn, splitBundle } from './pem.ts';

@@ -2,9 +2,9 @@
 import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
 import { toPem } from 'jks-js';
 import forge from 'node-forge';
-import { digest } from '../../../schema/json.ts';
 import { formatCount } from '../../../manifests/limits.ts';
-import { textIn, type Secret } from '../model/node-revision.ts';
+import { digest } from '../../../schema/json.ts';
+import { textIn, type Secret } from '../model/secret.ts';
 import { bytesOf, javaPrincipalOf, partsOf } from './java-name.ts';
 import { splitBundle, type KeyPair } from './pem.ts';
 import { keystoreOf, truststoreOf } from './pkcs12.ts';
@@ -19,7 +19,7 @@ type Contents = KeyPair & { ca: string; principal: string };
 
 class CostlyKeystore extends Error {}
 
-/** Deriving a keystore's key takes long enough to hold up other passes, so a failure is kept too: as what is lacking. */
+/** Deriving a keystore's key takes long enough to hold up other passes, so results are cached. A failure is cached as a text of what the Secret needs. */
 const remembered = new Map<string, Contents | string>();
 
 /** How often a key is to be hashed: a number that follows a salt. Parts of the file lie inside octet strings. */
@@ -64,7 +64,7 @@ function entriesIn(store: Buffer, password: string): { certs: string[]; key?: st
   };
 }
 
-/** Kafka trims it, so a broker is not troubled by the line break that `echo` leaves. */
+/** Kafka trims the password, so a broker is not troubled by the line break that `echo` leaves. */
 const passwordIn = (secret: Secret): string => textIn(secret, 'password').trim();
 
 function open(secret: Secret): Contents {
@@ -94,7 +94,7 @@ function attempt(secret: Secret): Contents | string {
 export function readKeystores(secret: Secret): Contents {
   const key = digest(secret.data ?? {}, 32);
   const contents = remembered.get(key) ?? attempt(secret);
-  // The one that was used longest ago goes first.
+  // The least recently used entry is evicted first.
   remembered.delete(key);
   remembered.set(key, contents);
   for (const old of [...remembered.keys()].slice(0, -MOST_REMEMBERED)) remembered.delete(old);
@@ -102,7 +102,7 @@ export function readKeystores(secret: Secret): Contents {
   return contents;
 }
 
-/** In PKCS #12, which Java also opens under the type JKS. */
+/** Writes both stores in PKCS #12, which Java also opens under the type JKS. */
 export function writeKeystores(
   pair: KeyPair,
   bundle: string,

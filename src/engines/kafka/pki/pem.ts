@@ -1,6 +1,7 @@
+// Questions about certificates and keys in PEM, answered with Node's own crypto.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
-import { textIn, type Secret } from '../model/node-revision.ts';
+import { textIn, type Secret } from '../model/secret.ts';
 
 export const DAY_MS = 86_400_000;
 export const CURVES: Record<string, string> = { prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' };
@@ -44,7 +45,7 @@ export const expiryOf = (cert: string): number => Date.parse(new X509Certificate
 
 export const hasExpired = (cert: string, now: number): boolean => expiryOf(cert) < now;
 
-/** Two thirds of the way through its life. */
+/** A certificate is due for renewal two thirds of the way through its life. */
 export function isDue(cert: string, now: number): boolean {
   const start = Date.parse(new X509Certificate(cert).validFrom);
   return now >= start + ((expiryOf(cert) - start) * 2) / 3;
@@ -57,7 +58,7 @@ export function namesHost(cert: string, host: string): boolean {
     : (parsed.subjectAltName ?? '').split(', ').includes(`DNS:${host}`);
 }
 
-/** As Kafka names whoever shows a certificate of ours. Revisions hash it, so it stays as it is for any other. */
+/** Kafka's principal for a certificate that we issued. For others Java may spell it otherwise, but revisions hash this. */
 export function principalOf(cert: string): string {
   return `User:${new X509Certificate(cert).subject.split('\n').reverse().join(',')}`;
 }

@@ -75,7 +75,7 @@ export function keystoreOf({ cert, key }: KeyPair, password: string): Buffer {
   return fileOf([certificates, [typed(OIDS.shroudedKeyBag, shrouded, marks)]], password);
 }
 
-/** It holds no secret, so any password opens it. */
+/** A truststore holds no secret, so it has no MAC, and any password opens it. */
 export function truststoreOf(bundle: string): Buffer {
   const trusted = attribute(OIDS.trustedKeyUsage, oid(OIDS.anyUsage));
   return fileOf([splitBundle(bundle).map((cert) => certificateBag(cert, [trusted]))]);

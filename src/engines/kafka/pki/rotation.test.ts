@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { secretData, type Secret } from '../model/node-revision.ts';
+import { secretData, type Secret } from '../model/secret.ts';
 import { issue, issueCa } from './certificates.ts';
 import { readKeystores, writeKeystores } from './keystores.ts';
 import { DAY_MS, isSignedBy, principalOf } from './pem.ts';

@@ -7,7 +7,7 @@ interface RotationInput {
   /** The brokers' present certificate, if there is one. */
   cert: string | undefined;
   trusted: string[];
-  /** Every pod has loaded those. */
+  /** Every pod has loaded that certificate and those CAs. */
   isLoaded: boolean;
   /** The operator's own certificate is the new CA's. */
   hasOperatorMoved: boolean;
@@ -20,7 +20,7 @@ interface RotationPlan {
   restart: boolean;
 }
 
-/** Nobody can verify it any more, so there is nothing for three rolls to protect. */
+/** Whether nobody can verify the certificate any more. Three rolls would then protect nothing. */
 function hasLapsed(cert: string, cas: string[], now: number): boolean {
   const signers = cas.filter((each) => isSignedBy(cert, each));
   return hasExpired(cert, now) || (signers.length > 0 && signers.every((each) => hasExpired(each, now)));

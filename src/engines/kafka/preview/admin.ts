@@ -1,15 +1,16 @@
 // Kafka's admin API in a simulation. Reads start from the real Kafka, if it answers. No write is passed on:
 // each is recorded as a step, succeeds at once, and shows in later reads.
-import { messageOf } from '../../../kube/errors.ts';
 import { counted, type Simulation } from '../../../contracts/preview.ts';
+import { messageOf } from '../../../kube/errors.ts';
+import { isPodReady } from '../../../kube/pods.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import type { Admin } from '../admin/admin.ts';
-import type * as kafka from '../admin/types.ts';
-import { nodeIdOf } from '../model/names.ts';
-import { isReady } from '../model/pod.ts';
+import type { NodeLabelReader } from '../model/names.ts';
 import type { Properties } from '../model/properties.ts';
 import { logDirOf } from '../render/config.ts';
 import { subtract } from '../user/acls.ts';
-import { dataMountsOf, isBrokerPod } from './steps.ts';
+import { dataMountsOf } from './steps.ts';
+import type * as kafka from '../admin/types.ts';
 
 /** An old spec may be invalid, and must not fill the memory with two billion partitions or replicas. */
 const bounded = (count: number): number => Math.min(Math.max(1, count), 100_000);
@@ -32,6 +33,7 @@ export class SimulatedAdmin implements Omit<Admin, 'use'> {
   lastError: string | undefined;
   /** The names of the brokers' dynamic settings that have been changed. */
   readonly changedKeys = new Set<string>();
+  readonly #labels: NodeLabelReader;
   readonly #simulation: Simulation<unknown>;
   readonly #answers = new Map<string, Promise<unknown>>();
   readonly #topics = new Map<string, kafka.Partition[]>();
@@ -43,7 +45,8 @@ export class SimulatedAdmin implements Omit<Admin, 'use'> {
   #hasMoved = false;
   #hasNews = true;
 
-  constructor(simulation: Simulation<unknown>) {
+  constructor(labels: NodeLabelReader, simulation: Simulation<unknown>) {
+    this.#labels = labels;
     this.#simulation = simulation;
   }
 
@@ -72,8 +75,10 @@ export class SimulatedAdmin implements Omit<Admin, 'use'> {
         name,
         partitions.map((each) => ({ ...each, isr: each.replicas })),
       );
-    const brokers = this.#simulation.children().filter((pod) => isBrokerPod(pod) && isReady(pod));
-    const racks = brokers.map(nodeIdOf).map((id) => [id, real?.racks.get(id) ?? ''] as const);
+    const racks = this.#brokerPods()
+      .filter(isPodReady)
+      .map(this.#labels.nodeIdOf)
+      .map((id) => [id, real?.racks.get(id) ?? ''] as const);
     return {
       clusterId: real?.clusterId ?? '',
       controllerId: real?.controllerId ?? -1,
@@ -165,7 +170,7 @@ export class SimulatedAdmin implements Omit<Admin, 'use'> {
   async logDirs(broker: number): Promise<kafka.LogDir[]> {
     const real = !this.#hasCaughtUp && (await this.#ask(['dirs', broker], (admin) => admin.logDirs(broker)));
     if (real) return real;
-    const pod = this.#simulation.children().find((each) => isBrokerPod(each) && nodeIdOf(each) === broker);
+    const pod = this.#brokerPods().find((each) => this.#labels.nodeIdOf(each) === broker);
     const empty = { isOffline: false, usableBytes: 0, replicas: [] };
     return dataMountsOf(pod).map((mountPath) => ({ path: logDirOf(mountPath), ...empty }));
   }
@@ -191,6 +196,12 @@ export class SimulatedAdmin implements Omit<Admin, 'use'> {
     const key = JSON.stringify(question);
     if (this.real && !this.#answers.has(key)) this.#answers.set(key, ask(this.real));
     return Promise.resolve(this.#answers.get(key) as Promise<T> | undefined);
+  }
+
+  #brokerPods(): KubeObject[] {
+    return this.#simulation
+      .children()
+      .filter((each) => each.kind === 'Pod' && this.#labels.isBrokerPod(each));
   }
 
   #giveUp(error: unknown): undefined {

@@ -1,19 +1,10 @@
 // The words for what Kafka's cluster reconciler did in a simulation.
 import type { IPodSpec } from 'kubernetes-models/v1';
-import { toJson } from '../../../schema/json.ts';
-import type { LabelSelector } from '../../../schema/labels.ts';
-import type { KubeObject } from '../../../schema/object.ts';
 import { counted, type Step, type Trace } from '../../../contracts/preview.ts';
-import { nodeIdOf } from '../model/names.ts';
-
-export interface NamespaceGrant {
-  names?: string[];
-  selector?: LabelSelector;
-  prefix?: string;
-}
-
-export const isBrokerPod = ({ kind, metadata }: KubeObject): boolean =>
-  kind === 'Pod' && metadata.labels?.isBrokerNode !== 'false';
+import { toJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { NamespaceEntry } from '../model/allowed-namespaces.ts';
+import type { NodeLabelReader } from '../model/names.ts';
 
 export function dataMountsOf(pod: (KubeObject & { spec?: IPodSpec }) | undefined): string[] {
   return (pod?.spec?.containers ?? [])
@@ -21,22 +12,24 @@ export function dataMountsOf(pod: (KubeObject & { spec?: IPodSpec }) | undefined
     .flatMap(({ name, mountPath }) => (name.startsWith('kafka-data-') ? mountPath : []));
 }
 
-function step(
-  pods: KubeObject[],
-  verb: string,
-  detail: (ids: string) => string,
-  isDisruptive = true,
-): Step[] {
-  const brokers = pods.filter(isBrokerPod).length;
-  const controllers = pods.length - brokers;
-  const counts = [brokers && counted(brokers, 'broker'), controllers && counted(controllers, 'controller')];
-  const ids = pods.map(nodeIdOf).sort((a, b) => a - b);
-  const brief = `${verb} ${counts.filter(Boolean).join(' and ')}`;
-  return pods.length > 0 ? [{ brief, detail: detail(ids.join(', ')), isDisruptive }] : [];
-}
-
 /** From the nodes' pods before and after. A node whose pod is only missing has its other children still. */
-export function nodeSteps({ before, after }: Trace<unknown>['children']): Step[] {
+export function nodeSteps(
+  { isBrokerPod, nodeIdOf }: NodeLabelReader,
+  { before, after }: Trace<unknown>['children'],
+): Step[] {
+  const step = (
+    pods: KubeObject[],
+    verb: string,
+    detail: (ids: string) => string,
+    isDisruptive = true,
+  ): Step[] => {
+    const brokers = pods.filter(isBrokerPod).length;
+    const controllers = pods.length - brokers;
+    const counts = [brokers && counted(brokers, 'broker'), controllers && counted(controllers, 'controller')];
+    const ids = pods.map(nodeIdOf).sort((a, b) => a - b);
+    const brief = `${verb} ${counts.filter(Boolean).join(' and ')}`;
+    return pods.length > 0 ? [{ brief, detail: detail(ids.join(', ')), isDisruptive }] : [];
+  };
   const [was = [], is = []] = [before, after].map((children) =>
     children.filter(({ kind }) => kind === 'Pod'),
   );
@@ -74,7 +67,7 @@ export function settingSteps(keys: string[]): Step[] {
  * The topics' and users' reconcilers act on these entries, in namespaces that a plan does not look into. So the
  * entries themselves are compared: one that goes may revoke.
  */
-export function accessSteps(before: NamespaceGrant[], after: NamespaceGrant[]): Step[] {
+export function accessSteps(before: NamespaceEntry[], after: NamespaceEntry[]): Step[] {
   const [was = [], is = []] = [before, after].map((grants) =>
     grants.flatMap(({ names = [], selector, prefix }) =>
       [

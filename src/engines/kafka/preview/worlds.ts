@@ -1,16 +1,18 @@
 // What surrounds Kafka's three reconcilers in `spillway plan`, when all goes well.
 import type { Simulation, World } from '../../../contracts/preview.ts';
+import { isPodReady } from '../../../kube/pods.ts';
 import type { Reconciler } from '../../../runtime/controller/reconciler.ts';
 import type { ManagedObject } from '../../../runtime/status/status.ts';
+import { isBlocking } from '../../../schema/finding.ts';
 import { AccessReader, type NamespaceAccess } from '../access.ts';
+import type { ClusterAdapter } from '../adapter.ts';
 import type { Admin } from '../admin/admin.ts';
 import { AdminClientPool } from '../admin/pool.ts';
-import { secretData } from '../model/node-revision.ts';
-import { isReady } from '../model/pod.ts';
-import type { Properties } from '../model/properties.ts';
+import { kafkaClusterReconciler } from '../cluster/reconciler.ts';
+import { secretData } from '../model/secret.ts';
 import { DAY_MS } from '../pki/pem.ts';
 import { SimulatedAdmin } from './admin.ts';
-import { accessSteps, isBrokerPod, nodeSteps, settingSteps, type NamespaceGrant } from './steps.ts';
+import { accessSteps, nodeSteps, settingSteps } from './steps.ts';
 
 /** Hands out one simulated admin client, which reads from the real pool's. */
 export class RecordingAdminPool extends AdminClientPool {
@@ -18,9 +20,9 @@ export class RecordingAdminPool extends AdminClientPool {
   readonly #real: AdminClientPool | undefined;
   #connecting: Promise<unknown> | undefined;
 
-  constructor(simulation: Simulation<unknown>, real: AdminClientPool) {
-    super(simulation.environment);
-    this.admin = new SimulatedAdmin(simulation);
+  constructor(clusters: ClusterAdapter, simulation: Simulation<unknown>, real: AdminClientPool) {
+    super(clusters, simulation.environment);
+    this.admin = new SimulatedAdmin(clusters, simulation);
     this.#real = simulation.isOffline ? undefined : real;
   }
 
@@ -29,7 +31,7 @@ export class RecordingAdminPool extends AdminClientPool {
   ): Promise<Admin | undefined> {
     // Only the first pass is sure to see real pods.
     await (this.#connecting ??= this.#real?.connect(cluster, pods).then((real) => (this.admin.real = real)));
-    const isUp = !this.#real || pods.some((pod) => isBrokerPod(pod) && isReady(pod));
+    const isUp = !this.#real || pods.some((pod) => cluster.naming.isBrokerPod(pod) && isPodReady(pod));
     return isUp ? (this.admin as Omit<Admin, 'use'> as Admin) : undefined;
   }
 }
@@ -59,26 +61,23 @@ async function issueStandInSecret(): Promise<Record<string, string>> {
   });
 }
 
-interface ClusterKind<T extends ManagedObject> {
-  reconciler: Reconciler<T>;
-  pool: RecordingAdminPool;
-  /** By broker id, with undefined for the settings of all brokers. */
-  dynamicSettings(cluster: T): Map<number | undefined, Properties>;
-  allowedNamespaces(cluster: T): NamespaceGrant[];
-}
-
-export function kafkaClusterWorld<T extends ManagedObject>(
-  simulation: Simulation<T>,
-  kind: ClusterKind<T>,
-): World<T> {
+export function kafkaClusterWorld(
+  adapter: ClusterAdapter,
+  simulation: Simulation<ManagedObject>,
+  pool: RecordingAdminPool,
+): World<ManagedObject> {
   const { before } = simulation;
-  const { admin } = kind.pool;
-  for (const [broker, properties] of before ? kind.dynamicSettings(before) : [])
-    admin.assume({ broker }, properties);
+  const { admin } = pool;
+  const old = before && adapter.toModel(before);
+  if (old) admin.assume({ broker: undefined }, old.dynamicConfig);
+  // An invalid spec was never applied, and may be too large to expand.
+  if (old && !adapter.definition.check(before).some(isBlocking))
+    for (const { id, dynamicConfig } of adapter.toNodes(before, old))
+      admin.assume({ broker: id }, dynamicConfig);
   const notes: string[] = [];
   let isAsItIs = true;
   return {
-    reconciler: kind.reconciler,
+    reconciler: kafkaClusterReconciler(adapter, simulation.environment, pool),
     secretData: () => (standInSecret ??= issueStandInSecret()),
     // A budget follows what Kafka can spare at each moment.
     volatileKinds: ['PodDisruptionBudget'],
@@ -91,7 +90,7 @@ export function kafkaClusterWorld<T extends ManagedObject>(
       return [simulation.runControllers(), admin.catchUp()].includes(true) ? 'changed' : undefined;
     },
     describe({ start, last: { readiness }, children }) {
-      const nodes = nodeSteps(children);
+      const nodes = nodeSteps(adapter, children);
       const keys = before ? [...admin.changedKeys] : [];
       admin.changedKeys.clear();
       const isUnchecked =
@@ -99,7 +98,7 @@ export function kafkaClusterWorld<T extends ManagedObject>(
       const cause = admin.lastError ?? 'no broker is ready';
       return {
         steps: [
-          ...accessSteps(before ? kind.allowedNamespaces(before) : [], kind.allowedNamespaces(start)),
+          ...accessSteps(old?.allowedNamespaces ?? [], adapter.toModel(start).allowedNamespaces),
           ...settingSteps(keys),
           ...nodes,
         ],

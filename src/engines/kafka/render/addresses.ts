@@ -1,108 +1,95 @@
-import type { KafkaCluster } from '../model/cluster.ts';
-import { NODE_ADDRESS } from '../model/node-revision.ts';
-import type { ExternalListener, Listener } from '../model/listener-fields.ts';
+// The addresses that brokers advertise. Some are known only once Kubernetes has assigned them to a Service.
+import { listenersOf, type KafkaClusterModel } from '../model/cluster.ts';
+import { nodeHost, serviceHost } from '../model/hosts.ts';
 import {
-  externalIpOf,
-  externalListeners,
-  resolveIngress,
-  listenersOf,
   usesOurCertificate,
-  type Ingress,
+  type Exposure,
+  type Listener,
+  type LoadBalancerExposure,
 } from '../model/listeners.ts';
-import { nodeHost, serviceHost } from '../model/names.ts';
-import type { DesiredNode } from '../model/nodes.ts';
-import { bootstrapName, bootstrapPort, externalName, externalPort, type Service } from './services.ts';
+import { NODE_ADDRESS } from '../model/node-revision.ts';
+import { exposuresOn, type DesiredNode } from '../model/nodes.ts';
+import type { Service } from './services.ts';
 
 export interface Address {
   host: string;
   port: number;
 }
 
-/** The live Service of that name. Load balancers' addresses and picked node ports come from it. */
+/** Gives the live Service of that name. Load balancers' addresses and picked node ports come from it. */
 export type ServiceFinder = (name: string) => Service | undefined;
 
 export const formatAddress = ({ host, port }: Address): string =>
   `${host.includes(':') ? `[${host}]` : host}:${port}`;
 
 function balancerHost(
-  cluster: KafkaCluster,
-  name: string,
-  ingress: Ingress,
+  cluster: KafkaClusterModel,
+  service: string,
+  { host, serviceType }: LoadBalancerExposure,
   find: ServiceFinder,
 ): string | undefined {
-  if (ingress.hostname) return ingress.hostname;
-  if (ingress.type !== 'LoadBalancer') return serviceHost(cluster, name);
-  const [entry] = find(name)?.status?.loadBalancer?.ingress ?? [];
+  if (host) return host;
+  if (serviceType !== 'LoadBalancer') return serviceHost(cluster, service);
+  const [entry] = find(service)?.status?.loadBalancer?.ingress ?? [];
   return entry?.hostname || entry?.ip;
 }
 
 function externalAddress(
-  cluster: KafkaCluster,
-  { id, config }: DesiredNode,
-  listener: ExternalListener,
+  cluster: KafkaClusterModel,
+  exposure: Exposure,
   find: ServiceFinder,
 ): Partial<Address> {
-  const ingress = resolveIngress(cluster.spec, listener, config);
-  const name = externalName(cluster, id, listener);
-  if (listener.accessMethod !== 'NodePort') {
-    // A broker loads its certificate as it starts, so that must name the bootstrap address by then.
-    const bootstrap = balancerHost(cluster, bootstrapName(cluster, listener, ingress), ingress, find);
-    if (usesOurCertificate(listener) && !bootstrap) return {};
-    return { host: balancerHost(cluster, name, ingress, find), port: externalPort(listener, id) };
+  const { listener, service } = exposure;
+  if (exposure.method === 'NodePort') {
+    const { host, externalIP, nodePort = find(service)?.spec.ports?.[0]?.nodePort } = exposure;
+    return { host: host ?? externalIP ?? NODE_ADDRESS, port: externalIP ? listener.port : nodePort };
   }
-  const externalIP = externalIpOf(config, listener);
-  const nodePort =
-    listener.externalStartingPort > 0 ? externalPort(listener, id) : find(name)?.spec.ports?.[0]?.nodePort;
-  return {
-    host: ingress.hostname
-      ? `${name}.${cluster.metadata.namespace ?? 'default'}${ingress.hostname}`
-      : externalIP || NODE_ADDRESS,
-    port: externalIP ? listener.containerPort : nodePort,
-  };
+  // A broker loads its certificate as it starts, so that must name the bootstrap address by then.
+  if (usesOurCertificate(listener) && !balancerHost(cluster, exposure.bootstrap.service, exposure, find))
+    return {};
+  return { host: balancerHost(cluster, service, exposure, find), port: exposure.port };
 }
 
-function addressOf(
-  cluster: KafkaCluster,
+function addressOn(
+  cluster: KafkaClusterModel,
   node: DesiredNode,
-  listener: Listener,
+  { name, port, advertisesAs }: Listener,
   find: ServiceFinder,
 ): Partial<Address> {
-  if ('externalStartingPort' in listener) return externalAddress(cluster, node, listener, find);
-  const { internalStartingPort, externalListenerForHostname, containerPort } = listener;
-  const outer = externalListeners(cluster.spec).find(({ name }) => name === externalListenerForHostname);
-  return outer && internalStartingPort
-    ? { host: externalAddress(cluster, node, outer, find).host, port: internalStartingPort + node.id }
-    : { host: nodeHost(cluster, node), port: containerPort };
+  const exposure = node.exposures.find(({ listener }) => listener.name === (advertisesAs?.listener ?? name));
+  if (!exposure) return { host: nodeHost(cluster, node), port };
+  const address = externalAddress(cluster, exposure, find);
+  return advertisesAs ? { host: address.host, port: advertisesAs.firstPort + node.id } : address;
 }
 
-/** By listener. Undefined until every one of them is known. */
+/** A node's addresses, by listener. Undefined until every one of them is known. */
 export function resolveAddresses(
-  cluster: KafkaCluster,
+  cluster: KafkaClusterModel,
   node: DesiredNode,
   find: ServiceFinder,
 ): Record<string, Address> | undefined {
   const addresses: Record<string, Address> = {};
-  for (const listener of listenersOf(cluster.spec, node)) {
-    const { host, port } = addressOf(cluster, node, listener, find);
+  for (const listener of listenersOf(cluster, node)) {
+    const { host, port } = addressOn(cluster, node, listener, find);
     if (!host || !port) return undefined;
     addresses[listener.name] = { host, port };
   }
   return addresses;
 }
 
-/** The bootstrap addresses of an external listener, by the names that status gives them. */
+/** The known addresses of a listener's bootstrap load balancers, by variant. */
 export function bootstrapAddresses(
-  cluster: KafkaCluster,
-  listener: ExternalListener,
+  cluster: KafkaClusterModel,
+  listener: Listener,
   nodes: DesiredNode[],
   find: ServiceFinder,
-): Map<string, Address> {
-  const addresses = new Map<string, Address>();
-  for (const { config, isBroker } of listener.accessMethod === 'NodePort' ? [] : nodes) {
-    const ingress = resolveIngress(cluster.spec, listener, config);
-    const host = balancerHost(cluster, bootstrapName(cluster, listener, ingress), ingress, find);
-    const name = ingress.name ? `any-broker-${ingress.name}` : 'any-broker';
-    if (host && isBroker) addresses.set(name, { host, port: bootstrapPort(listener) });
+): Map<string | undefined, Address> {
+  const addresses = new Map<string | undefined, Address>();
+  for (const exposure of exposuresOn(listener, nodes)) {
+    if (exposure.method === 'NodePort') continue;
+    const { variant, bootstrap } = exposure;
+    const host = balancerHost(cluster, bootstrap.service, exposure, find);
+    if (host) addresses.set(variant, { host, port: bootstrap.port });
   }
   return addresses;
 }

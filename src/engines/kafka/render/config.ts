@@ -1,13 +1,7 @@
+// The settings that the operator writes into a node's server.properties.
 import { formatProperties } from '../../../schema/java-properties.ts';
-import type { ClusterSpec, KafkaCluster } from '../model/cluster.ts';
-import type { Listener } from '../model/listener-fields.ts';
-import {
-  allListeners,
-  controllerListener,
-  interBrokerListener,
-  listenersOf,
-  usesTls,
-} from '../model/listeners.ts';
+import { listenersOf, type KafkaClusterModel } from '../model/cluster.ts';
+import { usesTls, type Listener } from '../model/listeners.ts';
 import { joinSuperUsers, type DesiredNode } from '../model/nodes.ts';
 import { without, type Properties } from '../model/properties.ts';
 import { formatAddress, type Address } from './addresses.ts';
@@ -37,12 +31,10 @@ export const GENERATED_KEYS = [
 
 export const logDirOf = (mountPath: string): string => `${mountPath.replace(/(?<!\/)\/+$/, '')}/kafka`;
 
-/** What a node's files depend on, besides the spec. */
+/** What a node's settings depend on, besides the model. */
 interface ConfigInput {
-  clusterId: string;
   /** As `id@host:port`. */
   voters: string[];
-  addresses: Record<string, Address>;
   mountPaths: string[];
   superUsers: string[];
 }
@@ -53,7 +45,7 @@ const upper = (listener: Listener | undefined): string => listener?.name.toUpper
 function tlsProperties(listener: Listener): [string, string][] {
   const directory = `${KEYSTORES}/${listener.name}`;
   const file = (name: string): string => `\${${PROVIDER}:${directory}:${name}}`;
-  const stores = listener.serverSSLCertSecret?.name
+  const stores = listener.keystore
     ? {
         'keystore.location': `${directory}/keystore.jks`,
         'keystore.password': file('password'),
@@ -69,21 +61,25 @@ function tlsProperties(listener: Listener): [string, string][] {
         'truststore.certificates': file('ca.crt'),
         'truststore.type': 'PEM',
       };
-  const clientAuth = listener.sslClientAuth ?? (listener.type === 'ssl' ? 'required' : 'none');
-  return Object.entries({ ...stores, 'client.auth': clientAuth }).map(([key, value]) => [
+
+  return Object.entries({ ...stores, 'client.auth': listener.clientAuth }).map(([key, value]) => [
     `listener.name.${listener.name.toLowerCase()}.ssl.${key}`,
     value,
   ]);
 }
 
-/** A broker is a client of the controller listener, though it does not bind it. */
-export function securedListeners(spec: ClusterSpec, node: DesiredNode): Listener[] {
-  return (node.isBroker ? allListeners(spec) : listenersOf(spec, node)).filter(usesTls);
+/** The listeners whose certificates a node mounts. A broker is a client of the controllers' listener too. */
+export function securedListeners(cluster: KafkaClusterModel, node: DesiredNode): Listener[] {
+  return (node.isBroker ? cluster.listeners : listenersOf(cluster, node)).filter(usesTls);
 }
 
-function identityProperties(spec: ClusterSpec, node: DesiredNode, voters: string[]): Properties {
-  const controller = upper(controllerListener(spec));
-  if (spec.kRaft) {
+function identityProperties(
+  { controllerListener, zookeeper }: KafkaClusterModel,
+  node: DesiredNode,
+  voters: string[],
+): Properties {
+  const controller = upper(controllerListener);
+  if (zookeeper === undefined) {
     return {
       'node.id': String(node.id),
       'process.roles': [node.isBroker && 'broker', node.isController && 'controller']
@@ -95,27 +91,27 @@ function identityProperties(spec: ClusterSpec, node: DesiredNode, voters: string
   }
   return {
     'broker.id': String(node.id),
-    'zookeeper.connect': `${spec.zkAddresses?.join(',')}/${spec.zkPath?.replace(/^\//, '') ?? ''}`,
+    'zookeeper.connect': zookeeper,
     ...(controller && { 'control.plane.listener.name': controller }),
   };
 }
 
 export function generatedProperties(
-  { spec }: KafkaCluster,
+  cluster: KafkaClusterModel,
   node: DesiredNode,
   input: ConfigInput,
 ): Properties {
   const { properties } = node;
-  const secured = securedListeners(spec, node);
+  const secured = securedListeners(cluster, node);
   const join = (listeners: Listener[], format: (listener: Listener) => string): string =>
     listeners.map((listener) => upper(listener) + format(listener)).join(',');
   return {
-    ...identityProperties(spec, node, input.voters),
-    listeners: join(listenersOf(spec, node), ({ containerPort }) => `://:${containerPort}`),
-    'listener.security.protocol.map': join(allListeners(spec), ({ type }) => `:${type.toUpperCase()}`),
+    ...identityProperties(cluster, node, input.voters),
+    listeners: join(listenersOf(cluster, node), ({ port }) => `://:${port}`),
+    'listener.security.protocol.map': join(cluster.listeners, ({ type }) => `:${type.toUpperCase()}`),
     'log.dirs': input.mountPaths.map(logDirOf).join(','),
     ...(!properties['security.inter.broker.protocol'] && {
-      'inter.broker.listener.name': upper(interBrokerListener(spec)),
+      'inter.broker.listener.name': upper(cluster.interBrokerListener),
     }),
     ...joinSuperUsers(properties['super.users'], ...input.superUsers),
     ...Object.fromEntries(secured.flatMap(tlsProperties)),
@@ -133,7 +129,7 @@ export function userProperties({ properties }: DesiredNode, generated: Propertie
 
 /** Before 3.9 a controller may not advertise itself; since then it must, or it gives out the pod's host name. */
 export function advertisedLines(
-  spec: ClusterSpec,
+  { controllerListener }: KafkaClusterModel,
   node: DesiredNode,
   addresses: Record<string, Address>,
 ): string {
@@ -143,5 +139,5 @@ export function advertisedLines(
   };
   const all = Object.entries(addresses);
   if (!node.isController) return line(all);
-  return line(all.filter(([name]) => name !== controllerListener(spec)?.name)) + SINCE_3_9 + line(all);
+  return line(all.filter(([name]) => name !== controllerListener?.name)) + SINCE_3_9 + line(all);
 }

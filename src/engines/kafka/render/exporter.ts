@@ -1,3 +1,5 @@
+// The default configuration of the JMX exporter, which turns Kafka's beans into Prometheus metrics.
+
 const NAME = '([^,>]+)';
 
 /** A rule for the beans that have this many keys after `type` and `name`, which become labels. */
@@ -11,7 +13,7 @@ function rule(labelCount: number, attribute: string, suffix: string, type: strin
   };
 }
 
-/** JSON is YAML. The exporter adds the JVM's own metrics. */
+/** The exporter reads YAML, of which JSON is a subset. It adds the JVM's own metrics. */
 export const DEFAULT_EXPORTER_CONFIG = JSON.stringify(
   {
     lowercaseOutputName: true,

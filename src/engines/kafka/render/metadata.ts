@@ -1,18 +1,9 @@
-import { isTracking } from '../../../schema/labels.ts';
 import type { KubeObject, Labels, Resource } from '../../../schema/object.ts';
-import type { KafkaCluster } from '../model/cluster.ts';
-import { selectorOf } from '../model/names.ts';
+import type { KafkaClusterModel } from '../model/cluster.ts';
 
-// Argo CD's default tracking label, and the marks by which a hub knows its own copies.
-const CLAIMS = /^app\.kubernetes\.io\/instance$|(^|\.)(karmada\.io|spillway\.dev)\//;
-
-export function inheritedLabels({ metadata, spec }: KafkaCluster, isForced = false): Labels {
-  const labels = spec.propagateLabels || isForced ? Object.entries(metadata.labels ?? {}) : [];
-  return Object.fromEntries(labels.filter(([key]) => !isTracking(key) && !CLAIMS.test(key)));
-}
-
+/** A child's type and metadata, with the labels of its cluster, and of node `id` if it belongs to one. */
 export function childOf(
-  cluster: KafkaCluster,
+  { owner, naming, labels: shared }: KafkaClusterModel,
   { apiVersion, kind }: Resource,
   { name, id, labels, annotations }: { name: string; id?: number; labels?: Labels; annotations?: Labels },
 ): KubeObject {
@@ -21,8 +12,8 @@ export function childOf(
     kind,
     metadata: {
       name,
-      namespace: cluster.metadata.namespace,
-      labels: { ...inheritedLabels(cluster), ...labels, ...selectorOf(cluster, id) },
+      namespace: owner.metadata.namespace,
+      labels: { ...shared, ...labels, ...(id === undefined ? naming.selector : naming.nodeSelector(id)) },
       ...(Object.keys(annotations ?? {}).length > 0 && { annotations }),
     },
   };

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { formatProperties } from '../../../schema/java-properties.ts';
 import {
   brokers,
   disk,
@@ -7,12 +6,13 @@ import {
   listeners,
   NODE_PORT,
 } from '../../../../test/support/kafka-manifests.ts';
-import { kafkaClusterKind } from '../cluster/kind.ts';
+import { clusterAdapter } from '../../../apis/koperator/cluster/adapter.ts';
+import { formatProperties } from '../../../schema/java-properties.ts';
 import { renderTopologyConfig } from '../cluster/node-topology.ts';
 import { packRevision, unpackRevision } from '../model/node-revision.ts';
 import { readProperties } from '../model/properties.ts';
 
-const render = (spec: object): any[] => kafkaClusterKind.render(kafkaCluster(spec));
+const render = (spec: object): any[] => clusterAdapter.definition.render(kafkaCluster(spec));
 const find = (spec: object, kind: string, name: string) =>
   render(spec).find((each) => each.kind === kind && each.metadata.name === name);
 const fileOf = (spec: object) => find(spec, 'ConfigMap', 'kafka-config-0').data['broker-config'];
@@ -114,14 +114,18 @@ test("a pod's node gives its rack and its address", () => {
     status: { addresses: [{ type: 'InternalIP', address: 'fd00::1' }] },
   };
   const place = (addressTypes: string[]) =>
-    renderTopologyConfig(node, {
-      id: 0,
-      placement: {
-        rackLabels: ['zone', 'region'],
-        addressTypes,
-        lines: 'advertised.listeners=X://%node%:1\n',
-      },
-    } as any);
+    renderTopologyConfig(
+      node,
+      {
+        id: 0,
+        placement: {
+          rackLabels: ['zone', 'region'],
+          addressTypes,
+          lines: 'advertised.listeners=X://%node%:1\n',
+        },
+      } as any,
+      'give an address',
+    );
   expect(readProperties(place(['ExternalIP', 'InternalIP']))).toEqual({
     'broker.rack': 'a,b',
     'advertised.listeners': 'X://[fd00::1]:1',
@@ -129,7 +133,7 @@ test("a pod's node gives its rack and its address", () => {
   expect(() => place(['ExternalDNS'])).toThrow('has no ExternalDNS address');
 });
 
-test('a launch as format 1 stored it can be read', () => {
+test('a revision as format 1 stored it can be read', () => {
   const stored =
     '{"format":1,"id":4,"revision":"r","isBroker":true,"isController":false,"mountPaths":["/d"],"pod":{"labels":{},"annotations":{},"spec":{"containers":[]}},"files":{"broker-config":"a=b"}}';
   const data = { launch: btoa(stored), 'secret-config': btoa('p=q') };

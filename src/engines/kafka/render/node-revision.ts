@@ -1,49 +1,35 @@
+// Renders a node's revision, and the Secret, ConfigMap and pod that are made from a revision.
+import { CONFIG_MAPS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { formatProperties } from '../../../schema/java-properties.ts';
-import { withoutDefaults } from '../../../schema/defaults.ts';
 import { digest, toJson } from '../../../schema/json.ts';
 import type { KubeObject, Labels } from '../../../schema/object.ts';
-import { CONFIG_MAPS, PODS, SECRETS } from '../../../kube/resources.ts';
-import { brokerConfig } from '../model/broker-fields.ts';
-import type { KafkaCluster } from '../model/cluster.ts';
+import type { KafkaClusterModel } from '../model/cluster.ts';
+import { nodeHost } from '../model/hosts.ts';
+import { usesOurCertificate, usesSasl, usesTls } from '../model/listeners.ts';
+import { ANNOTATIONS } from '../model/names.ts';
 import {
-  REVISION_FORMAT,
   NODE_ADDRESS,
   packRevision,
+  REVISION_FORMAT,
   type AdminEndpoint,
   type NodeRevision,
   type NodeTopology,
-  type Secret,
 } from '../model/node-revision.ts';
-import {
-  adminListener,
-  allListeners,
-  controllerListener,
-  usesOurCertificate,
-  usesSasl,
-  usesTls,
-} from '../model/listeners.ts';
-import {
-  ANNOTATIONS,
-  configName,
-  nodeHost,
-  nodeIdOf,
-  nodeName,
-  operatorSecretName,
-  selectorOf,
-} from '../model/names.ts';
 import type { DesiredNode } from '../model/nodes.ts';
 import { isSensitive, without } from '../model/properties.ts';
+import type { Secret } from '../model/secret.ts';
+import type { ClusterIdentity } from '../model/state.ts';
 import { formatAddress, type Address } from './addresses.ts';
-import { findClaim, type Claim, type ClusterIdentity } from './claims.ts';
+import { claimNamesOf, type Claim } from './claims.ts';
 import { advertisedLines, generatedProperties, securedListeners, userProperties } from './config.ts';
 import { DEFAULT_EXPORTER_CONFIG } from './exporter.ts';
-import { childOf, inheritedLabels } from './metadata.ts';
-import { EXPORTER_FILE, renderPodSpec, type MountedDisk } from './pod.ts';
+import { childOf } from './metadata.ts';
+import { CONFIG_FILE, EXPORTER_FILE, renderPodSpec, type MountedDisk } from './pod.ts';
 
 /** What the cluster's certificates and keystores mean for its nodes. */
 export interface NodeCredentials {
   superUsers: string[];
-  /** Java's spellings of those from users' keystores. They join `super.users`, but are no part of a revision. */
+  /** Java's spellings of the principals in users' keystores. They join `super.users`, but are not hashed. */
   principals?: string[];
   /** Changes when brokers must restart to load our certificate. */
   generation?: string;
@@ -61,124 +47,75 @@ interface RevisionInput {
   draining: MountedDisk[];
 }
 
-function disksOf({ id, config }: DesiredNode, { claims, draining }: RevisionInput): MountedDisk[] {
-  const own = claims.filter((claim) => nodeIdOf(claim) === id);
-  const wanted = (config.storageConfigs ?? []).map(({ mountPath, pvcSpec, emptyDir }): MountedDisk => {
-    const claimName = findClaim(own, id, mountPath)?.metadata.name ?? '';
-    return { mountPath, source: pvcSpec ? { persistentVolumeClaim: { claimName } } : { emptyDir } };
+function disksToMount(
+  cluster: KafkaClusterModel,
+  node: DesiredNode,
+  { claims, draining }: RevisionInput,
+): MountedDisk[] {
+  const claimNames = claimNamesOf(cluster, node.id, claims);
+  const wanted = node.disks.map(({ mountPath, claimSpec, emptyDir }): MountedDisk => {
+    const claimName = claimNames.get(mountPath) ?? '';
+    return { mountPath, source: claimSpec ? { persistentVolumeClaim: { claimName } } : { emptyDir } };
   });
   const disks = [...wanted, ...draining];
   return disks.length > 0 ? disks : [{ mountPath: '/kafka-logs', source: { emptyDir: {} } }];
 }
 
-function adminEndpointFor(cluster: KafkaCluster, node: DesiredNode): AdminEndpoint | undefined {
-  const { spec } = cluster;
-  const listener = adminListener(spec);
+function adminEndpointFor(cluster: KafkaClusterModel, node: DesiredNode): AdminEndpoint | undefined {
+  const { naming, adminListener: listener, operatorKeystore, operatorSaslSecret } = cluster;
   if (!listener || !node.isBroker) return undefined;
   const isNamed =
     usesOurCertificate(listener) ||
-    (!('externalStartingPort' in listener) &&
-      node.properties['ssl.endpoint.identification.algorithm'] !== '');
+    (!listener.isExternal && node.properties['ssl.endpoint.identification.algorithm'] !== '');
   return {
     listener: listener.name,
     type: listener.type,
-    port: listener.containerPort,
+    port: listener.port,
     ...(usesTls(listener) && {
       serverName: isNamed ? nodeHost(cluster, node) : undefined,
-      tlsSecret:
-        spec.clientSSLCertSecret?.name || listener.serverSSLCertSecret?.name || operatorSecretName(cluster),
+      tlsSecret: (operatorKeystore ?? listener.keystore)?.secret ?? naming.operatorSecret,
     }),
-    ...(usesSasl(listener) && { saslSecret: spec.clientSASLSecret?.name || configName(cluster, node.id) }),
+    ...(usesSasl(listener) && { saslSecret: operatorSaslSecret ?? naming.config(node.id) }),
   };
 }
 
-function topologyFor({ spec }: KafkaCluster, node: DesiredNode, lines: string): NodeTopology | undefined {
-  const rackLabels =
-    node.isBroker && !node.properties['broker.rack'] ? spec.rackAwareness?.labels : undefined;
-  const { nodePortNodeAddressType: type } = node.config;
-  if (lines.includes(NODE_ADDRESS))
-    return { rackLabels, lines, addressTypes: type ? [type] : ['ExternalIP', 'InternalIP'] };
+function topologyFor(cluster: KafkaClusterModel, node: DesiredNode, lines: string): NodeTopology | undefined {
+  const rackLabels = node.isBroker && !node.properties['broker.rack'] ? cluster.rackLabels : undefined;
+  if (lines.includes(NODE_ADDRESS)) return { rackLabels, lines, addressTypes: node.addressTypes };
   return rackLabels?.length ? { rackLabels } : undefined;
 }
 
-function roleLabels({ spec }: KafkaCluster, { isBroker, isController }: DesiredNode): Labels {
-  const roles = [isBroker && 'broker', isController && 'controller'].filter(Boolean).join('_');
-  return {
-    isBrokerNode: String(isBroker),
-    isControllerNode: String(isController),
-    ...(spec.kRaft && { processRoles: roles }),
-  };
-}
-
-/** The part of the spec that a node must restart for. */
-function restartingPart(cluster: KafkaCluster, node: DesiredNode): unknown {
-  const { spec } = cluster;
-  const {
-    config,
-    storageConfigs,
-    processRoles,
-    brokerIngressMapping,
-    networkConfig,
-    metricsReporterImage,
-    nodePortExternalIP,
-    ...pod
-  } = node.config;
-  const { cCJMXExporterConfig, ...monitoring } = spec.monitoringConfig ?? {};
-  return {
-    pod: withoutDefaults(brokerConfig, { ...pod, image: pod.image || spec.clusterImage }),
-    properties: node.properties,
-    listeners: allListeners(spec).map((listener) => [
-      listener.name,
-      listener.type,
-      listener.containerPort,
-      listener.sslClientAuth ?? '',
-      listener.serverSSLCertSecret?.name ?? '',
-      Boolean(listener.usedForInnerBrokerCommunication),
-      listener === controllerListener(spec),
-    ]),
-    zookeeper: spec.kRaft ? undefined : [spec.zkAddresses, spec.zkPath ?? ''],
-    spread: pod.affinity ? undefined : spec.oneBrokerPerNode,
-    racks: spec.rackAwareness?.labels ?? [],
-    ports: spec.additionalPorts ?? [],
-    monitoring,
-  };
-}
-
-export function renderRevision(cluster: KafkaCluster, node: DesiredNode, input: RevisionInput): NodeRevision {
-  const { spec } = cluster;
-  const { id, isBroker, isController, config } = node;
-  const {
-    identity: { clusterId },
-    addresses,
-    credentials,
-  } = input;
-  const port = controllerListener(spec)?.containerPort ?? 0;
+export function renderRevision(
+  cluster: KafkaClusterModel,
+  node: DesiredNode,
+  input: RevisionInput,
+): NodeRevision {
+  const { naming } = cluster;
+  const { id, isBroker, isController, podTemplate } = node;
+  const { identity, addresses, credentials } = input;
+  const port = cluster.controllerListener?.port ?? 0;
   const voters = input.nodes
     .filter((each) => each.isController)
     .map((voter) => `${voter.id}@${formatAddress({ host: nodeHost(cluster, voter), port })}`);
-  const disks = disksOf(node, input);
+  const disks = disksToMount(cluster, node, input);
   const mountPaths = disks.map(({ mountPath }) => mountPath);
   const { superUsers, principals = [] } = credentials;
   const generated = generatedProperties(cluster, node, {
-    clusterId,
     voters,
-    addresses,
     mountPaths,
     superUsers: [...superUsers, ...principals],
   });
   const given = userProperties(node, generated);
-  const advertised = advertisedLines(spec, node, addresses);
-  const placement = topologyFor(cluster, node, advertised);
+  const advertised = advertisedLines(cluster, node, addresses);
+  const topology = topologyFor(cluster, node, advertised);
   const endpoint = adminEndpointFor(cluster, node);
-  const certificates = securedListeners(spec, node).map(
-    ({ serverSSLCertSecret: { name } = {} }) =>
-      (name ? credentials.keystores[name] : credentials.generation) ?? '',
+  const secured = securedListeners(cluster, node);
+  const certificates = secured.map(
+    ({ keystore }) => (keystore ? credentials.keystores[keystore.secret] : credentials.generation) ?? '',
   );
   const storage = Object.fromEntries(disks.map(({ mountPath, source }) => [mountPath, source]));
-  const revision = digest(
-    [restartingPart(cluster, node), voters, addresses, storage, certificates, superUsers],
-    12,
-  );
+  // Any change to what is hashed here would restart every node when the operator is upgraded.
+  const revision = digest([node.restartKey, voters, addresses, storage, certificates, superUsers], 12);
   return {
     format: REVISION_FORMAT,
     id,
@@ -186,51 +123,56 @@ export function renderRevision(cluster: KafkaCluster, node: DesiredNode, input: 
     isBroker,
     isController,
     mountPaths,
-    placement,
+    placement: topology,
     pod: {
       labels: {
-        ...inheritedLabels(cluster),
-        ...config.brokerLabels,
-        ...selectorOf(cluster, id),
-        ...roleLabels(cluster, node),
+        ...cluster.labels,
+        ...podTemplate.metadata?.labels,
+        ...naming.nodeSelector(id),
+        ...naming.roleLabels(node),
       },
       annotations: {
-        ...config.brokerAnnotations,
+        ...podTemplate.metadata?.annotations,
         [ANNOTATIONS.revision]: revision,
         ...(endpoint && { [ANNOTATIONS.admin]: toJson(endpoint) }),
-        ...(securedListeners(spec, node).some(usesOurCertificate) && {
-          [ANNOTATIONS.certificates]: credentials.generation ?? '',
-        }),
+        ...(secured.some(usesOurCertificate) && { [ANNOTATIONS.certificates]: credentials.generation ?? '' }),
       },
-      spec: renderPodSpec(cluster, node, { clusterId, disks, needsTopology: placement !== undefined }),
+      spec: renderPodSpec(cluster, node, {
+        clusterId: identity.clusterId,
+        disks,
+        needsTopology: topology !== undefined,
+      }),
     },
     files: {
-      'broker-config':
+      [CONFIG_FILE]:
         formatProperties({ ...without(given, isSensitive), ...generated }) +
-        (placement?.lines ? '' : advertised),
-      [EXPORTER_FILE]: spec.monitoringConfig?.kafkaJMXExporterConfig || DEFAULT_EXPORTER_CONFIG,
-      ...(config.log4jConfig && { 'log4j.properties': config.log4jConfig }),
+        (topology?.lines ? '' : advertised),
+      [EXPORTER_FILE]: cluster.exporter.config ?? DEFAULT_EXPORTER_CONFIG,
+      ...node.files,
     },
     secretConfig: `# Settings that may not be in a ConfigMap.\n${formatProperties(without(given, (key, value) => !isSensitive(key, value)))}`,
   };
 }
 
-export function revisionSecret(cluster: KafkaCluster, pinned: NodeRevision): Secret {
-  const { id } = pinned;
-  return { ...childOf(cluster, SECRETS, { name: configName(cluster, id), id }), data: packRevision(pinned) };
+export function revisionSecret(cluster: KafkaClusterModel, revision: NodeRevision): Secret {
+  const { id } = revision;
+  return {
+    ...childOf(cluster, SECRETS, { name: cluster.naming.config(id), id }),
+    data: packRevision(revision),
+  };
 }
 
 export function revisionConfigMap(
-  cluster: KafkaCluster,
+  cluster: KafkaClusterModel,
   { id, files }: NodeRevision,
 ): KubeObject & { data: Labels } {
-  return { ...childOf(cluster, CONFIG_MAPS, { name: configName(cluster, id), id }), data: files };
+  return { ...childOf(cluster, CONFIG_MAPS, { name: cluster.naming.config(id), id }), data: files };
 }
 
-/** Its name is fixed, so the API server itself forbids two pods with one id. */
+/** A pod's name follows from its node's id, so the API server itself forbids two pods with one id. */
 export function revisionPod(
-  cluster: KafkaCluster,
+  cluster: KafkaClusterModel,
   { id, pod: { spec, ...metadata } }: NodeRevision,
 ): KubeObject & { spec: object } {
-  return { ...childOf(cluster, PODS, { name: nodeName(cluster, id), id, ...metadata }), spec };
+  return { ...childOf(cluster, PODS, { name: cluster.naming.node(id), id, ...metadata }), spec };
 }

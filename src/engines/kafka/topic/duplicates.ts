@@ -1,77 +1,85 @@
 // The other KafkaTopics that name the same topic, and which of them have a say in it.
-import { stalled, type Readiness } from '../../../schema/conditions.ts';
-import { keyOf } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { formatPath } from '../../../schema/finding.ts';
+import { keyOf } from '../../../schema/object.ts';
 import type { AccessReader } from '../access.ts';
-import { hasPrefix, isTenant } from '../model/allowed-namespaces.ts';
-import { KAFKA_TOPICS, type KafkaTopic } from '../model/topic.ts';
+import type { TopicAdapter } from '../adapter.ts';
 import { duplicateFinder } from '../duplicates.ts';
-import { isUnmanaged, isManaging, isProtected, isTenantTopic, topicKeyOf, targetOf } from './plan.ts';
+import { hasPrefix, isTenant } from '../model/allowed-namespaces.ts';
+import type { KafkaTopicModel } from '../model/topic.ts';
+import { isProtected, isTenantTopic, targetOf, topicKeyOf } from './plan.ts';
 
 /** A tenant is not told the names of other namespaces' resources. */
-export function describeDuplicate(duplicate: KafkaTopic, to: KafkaTopic): string {
-  return isTenantTopic(to) && duplicate.metadata.namespace !== to.metadata.namespace
+export function describeDuplicate(duplicate: KafkaTopicModel, to: KafkaTopicModel): string {
+  return isTenantTopic(to) && duplicate.owner.metadata.namespace !== to.owner.metadata.namespace
     ? 'a KafkaTopic in another namespace'
-    : `KafkaTopic ${keyOf(duplicate.metadata)}`;
+    : `KafkaTopic ${keyOf(duplicate.owner.metadata)}`;
 }
 
 export class TopicDuplicates {
   readonly #access: AccessReader;
-  readonly #findDuplicates: (topic: KafkaTopic, context: ReconcileContext) => Promise<KafkaTopic[]>;
+  readonly #findDuplicates: (topic: KafkaTopicModel, context: ReconcileContext) => Promise<KafkaTopicModel[]>;
 
-  constructor(client: KubeClient, access: AccessReader) {
+  constructor(adapter: TopicAdapter, client: KubeClient, access: AccessReader) {
     this.#access = access;
-    this.#findDuplicates = duplicateFinder(client, KAFKA_TOPICS, topicKeyOf);
+    this.#findDuplicates = duplicateFinder(client, adapter, topicKeyOf);
   }
 
-  /** One for whose sake the topic outlives this resource. */
-  async findKeeper(topic: KafkaTopic, context: ReconcileContext): Promise<KafkaTopic | undefined> {
+  /** Another resource for whose sake the topic outlives this one. */
+  async findKeeper(topic: KafkaTopicModel, context: ReconcileContext): Promise<KafkaTopicModel | undefined> {
     return (await this.#of(topic, context, true)).find(
-      (each) => !each.metadata.deletionTimestamp || isProtected(each) || isUnmanaged(each),
+      (each) => !each.owner.metadata.deletionTimestamp || isProtected(each) || !each.manager.isOperator,
     );
   }
 
   /**
    * Refuses a resource that another comes before: first the one that manages the topic, then one in the
-   * cluster's namespace, then the older. A hands-off one stops an adoption, but displaces no manager.
+   * cluster's namespace, then the older. A resource that leaves the topic to others stops an adoption,
+   * but displaces no manager.
    */
   async refuseDuplicate(
-    topic: KafkaTopic,
+    topic: KafkaTopicModel,
     context: ReconcileContext,
-    isManager: (each: KafkaTopic) => boolean,
+    isManager: (each: KafkaTopicModel) => boolean,
   ): Promise<Readiness | undefined> {
-    const rankOf = (each: KafkaTopic): string =>
-      [!isManager(each), isTenantTopic(each), each.metadata.creationTimestamp, each.metadata.uid].join();
+    const rankOf = (each: KafkaTopicModel): string =>
+      [
+        !isManager(each),
+        isTenantTopic(each),
+        each.owner.metadata.creationTimestamp,
+        each.owner.metadata.uid,
+      ].join();
     // The cluster's owner may take over from a namespace that it no longer serves, and no tenant may.
-    const owner = (await this.#of(topic, context, isTenantTopic(topic))).find((each) =>
-      isUnmanaged(each) ? !isManager(topic) : rankOf(each) < rankOf(topic),
+    const first = (await this.#of(topic, context, isTenantTopic(topic))).find((each) =>
+      each.manager.isOperator ? rankOf(each) < rankOf(topic) : !isManager(topic),
     );
-    if (!owner) return undefined;
-    const verb = isUnmanaged(owner) ? 'reserves' : 'manages';
+    if (!first) return undefined;
+    const verb = first.manager.isOperator ? 'manages' : 'reserves';
     return stalled(
       'Duplicate',
-      `spec.name: ${describeDuplicate(owner, topic)} ${verb} topic ${topic.spec.name}; delete either resource, and the topic stays`,
+      `${formatPath(topic.fields.name)}: ${describeDuplicate(first, topic)} ${verb} topic ${topic.name}; delete either resource, and the topic stays`,
     );
   }
 
   /** Anyone can write a resource that names a topic, so it counts only if the cluster lets it use that name. */
   async #of(
-    topic: KafkaTopic,
+    topic: KafkaTopicModel,
     context: ReconcileContext,
     withFormerManagers: boolean,
-  ): Promise<KafkaTopic[]> {
+  ): Promise<KafkaTopicModel[]> {
     const { cluster, name } = targetOf(topic);
-    const counted: KafkaTopic[] = [];
+    const counted: KafkaTopicModel[] = [];
     for (const other of await this.#findDuplicates(topic, context)) {
-      const { namespace } = other.metadata;
+      const { namespace } = other.owner.metadata;
       const access =
         isTenant(cluster, namespace) && (await context.yieldWorker(this.#access.of(cluster, namespace)));
       const counts =
         !access ||
         hasPrefix(name, access.prefixes) ||
-        (isManaging(other) && (withFormerManagers || !access.isKnown)) ||
-        (isUnmanaged(other) && !access.isKnown);
+        (other.state.isManaging && (withFormerManagers || !access.isKnown)) ||
+        (!other.manager.isOperator && !access.isKnown);
       if (counts) counted.push(other);
     }
     return counted;

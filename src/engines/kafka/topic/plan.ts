@@ -1,16 +1,10 @@
+// What to change in a topic that exists, and whether a topic outlives its resource.
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { formatPath } from '../../../schema/finding.ts';
 import { THROTTLED_REPLICAS, type ConfigChanges } from '../admin/types.ts';
 import { isTenant } from '../model/allowed-namespaces.ts';
 import { isSameValue, type Properties } from '../model/properties.ts';
-import {
-  clusterKeyOf,
-  isInternalTopic,
-  KEEP_ANNOTATION,
-  MANAGED_BY_ANNOTATION,
-  type KafkaTopic,
-} from '../model/topic.ts';
-
-export const OPERATOR = 'koperator';
+import { isInternalTopic, KEEP_ANNOTATION, type KafkaTopicModel } from '../model/topic.ts';
 
 export interface LiveTopic {
   /** Kafka before 2.8 gives none. */
@@ -18,7 +12,7 @@ export interface LiveTopic {
   partitions: number;
   /** Undefined while no partition is wholly in sync. */
   replicationFactor: number | undefined;
-  /** Its own settings. */
+  /** The settings that the topic does not inherit. */
   config: Properties;
 }
 
@@ -28,39 +22,28 @@ interface TopicPlan {
   blockedBy?: Readiness;
 }
 
-export const managerOf = ({ metadata }: KafkaTopic): string | undefined =>
-  metadata.annotations?.[MANAGED_BY_ANNOTATION];
-export const isUnmanaged = (topic: KafkaTopic): boolean =>
-  (managerOf(topic) ?? OPERATOR).toLowerCase() !== OPERATOR;
-
-/** Koperator leaves the same state. */
-export const isManaging = ({ status }: KafkaTopic): boolean => status?.state === 'created';
-
-/** What it manages, which an edit of the spec cannot change. */
-export function targetOf(topic: KafkaTopic): { cluster: string; name: string } {
-  return {
-    cluster: topic.status?.cluster ?? clusterKeyOf(topic),
-    name: topic.status?.topicName ?? topic.spec.name,
-  };
+/** The topic that the resource manages, which an edit of the spec cannot change. */
+export function targetOf({ state, cluster, name }: KafkaTopicModel): { cluster: string; name: string } {
+  return { cluster: state.cluster ?? cluster, name: state.topicName ?? name };
 }
 
-export const topicKeyOf = (topic: KafkaTopic): string => Object.values(targetOf(topic)).join('/');
+export const topicKeyOf = (topic: KafkaTopicModel): string => Object.values(targetOf(topic)).join('/');
 
-export const isTenantTopic = (topic: KafkaTopic): boolean =>
-  isTenant(targetOf(topic).cluster, topic.metadata.namespace);
+export const isTenantTopic = (topic: KafkaTopicModel): boolean =>
+  isTenant(targetOf(topic).cluster, topic.owner.metadata.namespace);
 
-export function refuseRename(topic: KafkaTopic): Readiness | undefined {
+export function refuseRename(topic: KafkaTopicModel): Readiness | undefined {
   const { cluster, name } = targetOf(topic);
-  if (name === topic.spec.name && cluster === clusterKeyOf(topic)) return undefined;
-  const field = name === topic.spec.name ? 'clusterRef' : 'name';
+  if (name === topic.name && cluster === topic.cluster) return undefined;
+  const field = name === topic.name ? topic.fields.cluster : topic.fields.name;
   return stalled(
     'ChangeRefused',
-    `spec.${field}: this resource manages topic ${name} of ${cluster}; restore the field, and make another resource`,
+    `${formatPath(field)}: this resource manages topic ${name} of ${cluster}; restore the field, and make another resource`,
   );
 }
 
 function configChanges(wanted: Properties, live: Properties): ConfigChanges | undefined {
-  // The cluster's own pass sets and clears those.
+  // The cluster's own pass sets and clears the throttles.
   const isThrottle = (key: string): boolean => Object.values(THROTTLED_REPLICAS).includes(key);
   const entries = [
     ...Object.keys(live)
@@ -74,31 +57,30 @@ function configChanges(wanted: Properties, live: Properties): ConfigChanges | un
 }
 
 function refuseShape(
-  { spec }: KafkaTopic,
-  { partitions, replicationFactor = spec.replicationFactor }: LiveTopic,
+  topic: KafkaTopicModel,
+  { partitions, replicationFactor = topic.replicationFactor }: LiveTopic,
 ): Readiness | undefined {
-  if (spec.partitions > 0 && spec.partitions < partitions)
+  if (topic.partitions > 0 && topic.partitions < partitions)
     return stalled(
       'ChangeRefused',
-      `spec.partitions: the topic has ${partitions}, and Kafka cannot shrink it; ask for at least that`,
+      `${formatPath(topic.fields.partitions)}: the topic has ${partitions}, and Kafka cannot shrink it; ask for at least that`,
     );
-  if (spec.replicationFactor > 0 && spec.replicationFactor !== replicationFactor)
+  if (topic.replicationFactor > 0 && topic.replicationFactor !== replicationFactor)
     return stalled(
       'ChangeRefused',
-      `spec.replicationFactor: the topic has ${replicationFactor} replicas, which cannot be changed here; ask for that`,
+      `${formatPath(topic.fields.replicationFactor)}: the topic has ${replicationFactor} replicas, which cannot be changed here; ask for that`,
     );
   return undefined;
 }
 
-/** A topic that was there before is taken on only as it is, since dropping its retention could delete its data. */
+/** A topic that was there before is adopted only as it is, since dropping its retention could delete its data. */
 export function planTopic(
-  topic: KafkaTopic,
+  topic: KafkaTopicModel,
   live: LiveTopic,
   { isOurs, maySeeSettings }: { isOurs: boolean; maySeeSettings?: boolean },
 ): TopicPlan {
-  const { spec } = topic;
-  const partitions = spec.partitions > live.partitions ? spec.partitions : undefined;
-  const config = configChanges(spec.config ?? {}, live.config);
+  const partitions = topic.partitions > live.partitions ? topic.partitions : undefined;
+  const config = configChanges(topic.config, live.config);
   const blockedBy = refuseShape(topic, live);
   if (isOurs) return blockedBy ? { blockedBy } : { partitions, config };
   if (!partitions && !config && !blockedBy) return {};
@@ -106,7 +88,7 @@ export function planTopic(
     return {
       blockedBy: stalled(
         'TopicExists',
-        `Topic ${spec.name} exists, and is not as the spec says. Choose another name, or ask the cluster's owner for its settings`,
+        `Topic ${topic.name} exists, and is not as the spec says. Choose another name, or ask the cluster's owner for its settings`,
       ),
     };
   const settings =
@@ -118,20 +100,20 @@ export function planTopic(
   return {
     blockedBy: stalled(
       'TopicExists',
-      `Topic ${spec.name} exists, with ${shape}. To adopt it, make the spec say the same`,
+      `Topic ${topic.name} exists, with ${shape}. To adopt it, make the spec say the same`,
     ),
   };
 }
 
-export const isProtected = ({ metadata }: KafkaTopic): boolean =>
+export const isProtected = ({ owner: { metadata } }: KafkaTopicModel): boolean =>
   (metadata.annotations?.[KEEP_ANNOTATION] ?? 'false') !== 'false';
 
 /** Why the topic outlives this resource, if it does. */
-export function reasonToKeep(topic: KafkaTopic): string | undefined {
-  if (!isManaging(topic) || isUnmanaged(topic)) return 'this resource did not manage it';
+export function reasonToKeep(topic: KafkaTopicModel): string | undefined {
+  if (!topic.state.isManaging || !topic.manager.isOperator) return 'this resource did not manage it';
   if (isProtected(topic)) return `of the ${KEEP_ANNOTATION} annotation`;
   if (isInternalTopic(targetOf(topic).name)) return "it is Kafka's own";
-  if (topic.status?.origin === 'Found' && !managerOf(topic))
-    return `it was there before this resource, which lacks the annotation ${MANAGED_BY_ANNOTATION}: ${OPERATOR}`;
+  if (topic.state.origin === 'Found' && !topic.manager.isExplicit)
+    return `it was there before this resource, which lacks ${topic.fields.explicitManager}`;
   return undefined;
 }

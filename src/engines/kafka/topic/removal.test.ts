@@ -1,5 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { kafkaCluster, kafkaTopic } from '../../../../test/support/kafka-manifests.ts';
+import { clusterAdapter } from '../../../apis/koperator/cluster/adapter.ts';
+import { topicAdapter } from '../../../apis/koperator/topic/adapter.ts';
 import { ApiError } from '../../../kube/errors.ts';
 import { callReconciler } from '../../../runtime/controller/call-reconciler.ts';
 import { AccessReader } from '../access.ts';
@@ -31,10 +33,10 @@ test.concurrent.for([
     read: async (path: string) =>
       path.startsWith('/apis') ? DISCOVERY : isNamespaceForbidden ? forbid() : { metadata: {} },
   };
-  const pool = new AdminClientPool({ client } as any);
+  const pool = new AdminClientPool(clusterAdapter, { client } as any);
   const deleteTopic = vi.fn(async () => {});
   const admin: any = { deleteTopic, topology: async () => ({ topics: new Map() }), settings: async () => [] };
-  vi.spyOn(pool, 'locate').mockResolvedValue({ cluster, admin });
+  vi.spyOn(pool, 'locate').mockResolvedValue({ cluster: clusterAdapter.toModel(cluster), admin });
   const topic = {
     ...kafkaTopic('orders', {}, { 'spillway.dev/keep-topic': keep }),
     status: { state: 'created', origin: 'Created' },
@@ -43,7 +45,11 @@ test.concurrent.for([
   Object.assign(topic.metadata, { namespace: 'a', uid: '1', deletionTimestamp, ownerReferences });
   const settings = { namespaces: [], pollSeconds: 1 };
   const context: any = { yieldWorker: (work: unknown) => work, settings, isOverdue: true };
-  const reconciler = kafkaTopicReconciler(client, pool, new AccessReader(client));
+  const reconciler = kafkaTopicReconciler(topicAdapter, {
+    client,
+    pool,
+    access: new AccessReader(clusterAdapter, client),
+  });
   await expect
     .poll(async () => (await callReconciler(reconciler, topic, context)).events, { timeout: 30_000 })
     .toMatchObject([{ reason }]);

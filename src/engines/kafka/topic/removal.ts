@@ -1,21 +1,24 @@
 // What becomes of a topic whose resource is being deleted. In any doubt, the topic stays.
-import { reconciling, type Readiness } from '../../../schema/conditions.ts';
 import { messageOf } from '../../../kube/errors.ts';
-import type { ReconcileResult, ReconcileContext } from '../../../runtime/controller/reconciler.ts';
+import type { ReconcileContext, ReconcileResult } from '../../../runtime/controller/reconciler.ts';
+import { reconciling } from '../../../schema/conditions.ts';
+import type { Resource } from '../../../schema/object.ts';
 import type { AccessReader } from '../access.ts';
-import { clusterUnavailable, type AdminClientPool } from '../admin/pool.ts';
+import type { AdminClientPool } from '../admin/pool.ts';
 import { isRejection } from '../admin/types.ts';
 import type { DeletionChecker } from '../deletion.ts';
 import { hasPrefix } from '../model/allowed-namespaces.ts';
-import { KAFKA_TOPICS, KEEP_ANNOTATION, type KafkaTopic, type TopicStatus } from '../model/topic.ts';
+import { KEEP_ANNOTATION, type KafkaTopicModel, type KafkaTopicState } from '../model/topic.ts';
 import { describeDuplicate, type TopicDuplicates } from './duplicates.ts';
-import { batcherFor } from './topic-batcher.ts';
 import { isReplaced } from './loss.ts';
 import { reasonToKeep, targetOf } from './plan.ts';
+import { batcherFor } from './topic-batcher.ts';
 
-export type TopicResult = Partial<ReconcileResult<TopicStatus>> & { readiness: Readiness };
+/** With no `state`, the stored one stays. */
+export type TopicResult = Omit<ReconcileResult<never>, 'status'> & { state?: KafkaTopicState };
 
 export interface TopicDependencies {
+  resource: Resource;
   access: AccessReader;
   duplicates: TopicDuplicates;
   deletions: DeletionChecker;
@@ -28,24 +31,27 @@ const release = (reason: string, message: string): TopicResult => ({
   removeFinalizer: true,
 });
 
-const keep = (topic: KafkaTopic, why: string): TopicResult =>
+const keep = (topic: KafkaTopicModel, why: string): TopicResult =>
   release('TopicKept', `Topic ${targetOf(topic).name} stays in Kafka because ${why}`);
 
 /** Undefined if nothing in Kubernetes speaks against deleting the topic. */
 async function findReasonToKeep(
-  topic: KafkaTopic,
+  topic: KafkaTopicModel,
   context: ReconcileContext,
   dependencies: TopicDependencies,
 ): Promise<TopicResult | undefined> {
   const { cluster, name } = targetOf(topic);
-  const { namespace, annotations } = topic.metadata;
+  const { namespace, annotations } = topic.owner.metadata;
   const { prefixes, forbidden } = await context.yieldWorker(dependencies.access.of(cluster, namespace));
   if (forbidden) throw forbidden;
   if (!hasPrefix(name, prefixes))
-    return keep(topic, 'its KafkaCluster has gone, or does not let this namespace use that name');
+    return keep(
+      topic,
+      `its ${topic.fields.clusterKind} has gone, or does not let this namespace use that name`,
+    );
   const followsOwner = annotations?.[KEEP_ANNOTATION] === 'false';
   const { cause, waitMs } = await context.yieldWorker(
-    dependencies.deletions.check(topic, KAFKA_TOPICS, followsOwner),
+    dependencies.deletions.check(topic.owner, dependencies.resource, followsOwner),
   );
   if (cause) return keep(topic, cause);
   if (waitMs)
@@ -58,7 +64,7 @@ async function findReasonToKeep(
 }
 
 export async function removeTopic(
-  topic: KafkaTopic,
+  topic: KafkaTopicModel,
   context: ReconcileContext,
   dependencies: TopicDependencies,
 ): Promise<TopicResult> {
@@ -72,13 +78,13 @@ export async function removeTopic(
   if (whyKept) return whyKept;
 
   const lookup = await context.yieldWorker(dependencies.pool.locate(cluster));
-  if (!lookup) return keep(topic, 'its KafkaCluster has gone');
+  if (!lookup) return keep(topic, `its ${topic.fields.clusterKind} has gone`);
   if (context.isOverdue && !lookup.admin) return keep(topic, 'no broker was ready in time');
-  if (!lookup.admin) return { readiness: clusterUnavailable(cluster, lookup) };
+  if (!lookup.admin) return { readiness: dependencies.pool.whyUnavailable(cluster, lookup) };
   const live = await context.yieldWorker(batcherFor(lookup.admin).describe(name));
   if (live && isReplaced(topic, live)) return keep(topic, 'somebody else has created it anew');
   if (await context.yieldWorker(dependencies.pool.hasGone(cluster)))
-    return keep(topic, 'its KafkaCluster has gone');
+    return keep(topic, `its ${topic.fields.clusterKind} has gone`);
   try {
     await context.yieldWorker(lookup.admin.deleteTopic(name));
   } catch (error) {

@@ -1,3 +1,4 @@
+// Gathers the passes' questions about single topics into batches, so that a thousand topics cost few requests.
 import { batched } from '../../../runtime/controller/batch.ts';
 import type { Admin } from '../admin/admin.ts';
 import type { Creation, NewTopic } from '../admin/types.ts';
@@ -7,7 +8,7 @@ const TOPICS_AT_ONCE = 200;
 /** Kafka refuses a whole request that would add more partitions than this. */
 const MOST_PARTITIONS = 10_000;
 
-/** One cluster's topic calls. Passes ask about one topic each, and Kafka gets batches. */
+/** One cluster's topic calls. */
 interface TopicBatcher {
   describe(name: string): Promise<LiveTopic | undefined>;
   create(topic: NewTopic): Promise<Creation>;

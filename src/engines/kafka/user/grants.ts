@@ -1,16 +1,26 @@
 // Brings Kafka's ACLs, and the record of them, to what a user may have.
+import { KubeClient } from '../../../kube/client.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { Readiness } from '../../../schema/conditions.ts';
-import type { NamespaceAccess, AccessReader } from '../access.ts';
-import { clusterUnavailable, type AdminClientPool, type ClusterLookup } from '../admin/pool.ts';
+import type { AccessReader, NamespaceAccess } from '../access.ts';
+import type { AdminClientPool, ClusterLookup } from '../admin/pool.ts';
 import { isKafkaError, type Acl } from '../admin/types.ts';
 import { hasPrefix, isTenant } from '../model/allowed-namespaces.ts';
-import { distinct, principalOf, subtract, withinPrefixes } from './acls.ts';
+import type { KafkaUserModel } from '../model/user.ts';
+import { distinct, subtract, userPrincipal, withinPrefixes } from './acls.ts';
 import type { UserRecord, UserRecords } from './records.ts';
 
 export interface UserDependencies {
+  client: KubeClient;
   access: AccessReader;
   pool: AdminClientPool;
   records: UserRecords;
+}
+
+/** One pass over one user, which holds the lock on its principal. */
+export interface UserContext extends ReconcileContext, UserDependencies {
+  user: KafkaUserModel;
+  allowed: NamespaceAccess;
 }
 
 export interface AclResult {
@@ -25,15 +35,15 @@ export async function applyAcls(
   given: UserRecord,
   wanted: Acl[],
   lookup: ClusterLookup | undefined,
-  records: UserRecords,
+  { pool, records }: UserDependencies,
 ): Promise<AclResult> {
   let record = given;
   if (wanted.length === 0 && record.acls.length === 0) return { record };
-  if (!lookup?.admin) return { record, blockedBy: clusterUnavailable(record.cluster, lookup) };
+  if (!lookup?.admin) return { record, blockedBy: pool.whyUnavailable(record.cluster, lookup) };
   const { admin, cluster } = lookup;
   try {
-    const missing = wanted.length > 0 ? await admin.missingAcls(principalOf(record.name), wanted) : [];
-    const clusterId = cluster.status?.clusterID ?? record.clusterId;
+    const missing = wanted.length > 0 ? await admin.missingAcls(userPrincipal(record.name), wanted) : [];
+    const clusterId = cluster.state.clusterId ?? record.clusterId;
     record = await records.save({ ...record, clusterId, acls: distinct([...record.acls, ...missing]) });
     const unwanted = subtract(record.acls, wanted);
     await admin.grant(missing).finally(() => admin.revoke(unwanted));
@@ -45,7 +55,7 @@ export async function applyAcls(
   }
 }
 
-/** The exemption of a user that predates the list ends once the owner has listed its namespace. */
+/** A user that was adopted from an unlisted namespace keeps its ACLs, until the cluster lists that namespace. */
 const isExempt = ({ isUnlisted }: UserRecord, { prefixes }: NamespaceAccess): boolean =>
   isUnlisted && prefixes.length === 0;
 
@@ -71,10 +81,10 @@ export async function revokeExcess(
   const record = await dependencies.records.save({ ...given, isUnlisted: isExempt(given, access) });
   if (!hasExcess(record, access)) return { record };
   const lookup = await dependencies.pool.locate(record.cluster);
-  const clusterId = lookup?.cluster.status?.clusterID;
+  const clusterId = lookup?.cluster.state.clusterId;
   // Another Kafka under the same name has none of our ACLs, and the old volumes may yet come back.
   if (clusterId && record.clusterId && clusterId !== record.clusterId) return { record };
-  return applyAcls(record, allowedAcls(record, access), lookup, dependencies.records);
+  return applyAcls(record, allowedAcls(record, access), lookup, dependencies);
 }
 
 /** While a tenant holds a valid certificate, whoever takes the name next would share its rights with it. */
@@ -82,6 +92,6 @@ export function hasTenantCertificate(record: UserRecord, now: number): boolean {
   return isTenant(record.cluster, record.namespace) && Date.parse(record.certificateExpiry ?? '') > now;
 }
 
-/** Whether the record of a deleted or withdrawn user has nothing left to say. */
+/** Whether the record of a deleted or withdrawn user can be removed. */
 export const isObsolete = (record: UserRecord, now: number): boolean =>
   record.acls.length === 0 && !hasTenantCertificate(record, now);

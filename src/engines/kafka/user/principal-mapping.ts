@@ -18,7 +18,7 @@ function applyRule(pattern: string, replacement: string, subject: string): strin
   }) as string | undefined;
 }
 
-/** Undefined if the rules cannot be worked out here. Where none matches, Kafka refuses the client, and this keeps the subject. */
+/** The mapped name, or undefined if the rules cannot be worked out here. A subject that no rule matches stays. */
 export function mapSubject(rules: string, subject: string): string | undefined {
   const parser = new RegExp(RULE);
   while (parser.lastIndex < rules.length) {

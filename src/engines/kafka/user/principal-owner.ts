@@ -2,70 +2,72 @@
 import { stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import { keyOf } from '../../../schema/object.ts';
 import { isTenant } from '../model/allowed-namespaces.ts';
-import { DEFAULT_CERTIFICATE_SECONDS, boundClusterOf, type KafkaUser } from '../model/user.ts';
-import { aclsIn, distinct, principalOf } from './acls.ts';
+import { boundClusterOf, DEFAULT_CERTIFICATE_SECONDS, type KafkaUserModel } from '../model/user.ts';
+import { distinct, userPrincipal } from './acls.ts';
 import { hasTenantCertificate } from './grants.ts';
 import { locationOf, type UserRecord } from './records.ts';
 import { reserved } from './reserved-names.ts';
 
-/** Whether it has been served, by Spillway or by Koperator. Only they write its status. */
-export const wasServed = ({ status }: KafkaUser): boolean =>
-  status?.cluster !== undefined || status?.state === 'created';
+/** Whether the user has been served, by this operator or the one before. Only operators write its status. */
+export const wasServed = ({ state }: KafkaUserModel): boolean =>
+  state.cluster !== undefined || state.isProvisioned;
 
-/** Koperator's status does not say when its certificate ends, so a whole life is assumed. */
-function certificateExpiryOf({ spec, status = {} }: KafkaUser): string | undefined {
-  const isKoperators = status.state === 'created' && !status.cluster && spec.createCert !== false;
-  const seconds = spec.expirationSeconds ?? DEFAULT_CERTIFICATE_SECONDS;
-  return isKoperators ? timestamp(Date.now() + seconds * 1000) : status.certificateExpiry;
+/** Another operator's status does not say when the certificate ends, so a whole lifetime is assumed. */
+function certificateExpiryOf({ certificate, state }: KafkaUserModel): string | undefined {
+  if (!certificate || !state.isProvisioned || state.cluster) return state.certificateExpiry;
+  return timestamp(Date.now() + (certificate.lifetimeSeconds ?? DEFAULT_CERTIFICATE_SECONDS) * 1000);
 }
 
-/** A user that has no record yet starts from its status. */
-function recordFrom(user: KafkaUser): UserRecord {
-  const { name, namespace = '' } = user.metadata;
-  const { acls = [], record } = user.status ?? {};
+/** A user that has no record yet starts from its state. */
+function recordFrom(user: KafkaUserModel): UserRecord {
+  const { name, namespace = '' } = user.owner.metadata;
+  const { acls = [], record } = user.state;
   const cluster = boundClusterOf(user);
   return {
     cluster,
     namespace,
     name,
-    acls: distinct(aclsIn(acls).filter(({ principal }) => principal === principalOf(name))),
+    acls: distinct(acls.filter(({ principal }) => principal === userPrincipal(name))),
     certificateExpiry: certificateExpiryOf(user),
     isDeleted: false,
     isUnlisted: wasServed(user) && !record && isTenant(cluster, namespace),
   };
 }
 
-function duplicate(user: KafkaUser, namespace: string | undefined): Readiness {
-  const { name } = user.metadata;
+function duplicate(user: KafkaUserModel, namespace: string | undefined): Readiness {
+  const { name } = user.owner.metadata;
   const cluster = boundClusterOf(user);
   // A tenant is not told of other namespaces.
-  const holder = isTenant(cluster, user.metadata.namespace)
+  const holder = isTenant(cluster, user.owner.metadata.namespace)
     ? 'A KafkaUser in another namespace'
     : `KafkaUser ${keyOf({ namespace, name })}`;
-  return stalled('Duplicate', `${holder} is already ${principalOf(name)} in ${cluster}; choose another name`);
+  return stalled(
+    'Duplicate',
+    `${holder} is already ${userPrincipal(name)} in ${cluster}; choose another name`,
+  );
 }
 
 /** The user's record, which may not be stored yet, or why the principal is another's. */
 export async function resolveRecord(
-  user: KafkaUser,
+  user: KafkaUserModel,
   stored: UserRecord | undefined,
-  findDuplicates: () => Promise<KafkaUser[]>,
+  findDuplicates: () => Promise<KafkaUserModel[]>,
 ): Promise<UserRecord | Readiness> {
   if (!stored) {
-    // One that was served before it had a record holds the principal all the same.
-    const holder = (user.status?.cluster ? [] : await findDuplicates()).find(
-      (other) => !other.status?.record && (wasServed(user) ? other.status?.cluster : wasServed(other)),
+    // A user that was served before it had a record holds the principal all the same.
+    const holder = (user.state.cluster ? [] : await findDuplicates()).find(
+      (other) => !other.state.record && (wasServed(user) ? other.state.cluster : wasServed(other)),
     );
-    return holder ? duplicate(user, holder.metadata.namespace) : recordFrom(user);
+    return holder ? duplicate(user, holder.owner.metadata.namespace) : recordFrom(user);
   }
-  if (stored.namespace === user.metadata.namespace)
-    // A new resource of the same name must not inherit an exemption from the list.
+  if (stored.namespace === user.owner.metadata.namespace)
+    // A new resource of the same name must not inherit the exemption of a user from an unlisted namespace.
     return { ...stored, isDeleted: false, isUnlisted: stored.isUnlisted && wasServed(user) };
   if (!stored.isDeleted) return duplicate(user, stored.namespace);
   if (hasTenantCertificate(stored, Date.now()))
     return reserved(
       `another namespace holds a certificate for this name until ${stored.certificateExpiry}, and would share its rights; choose another name, or have the cluster's owner delete ConfigMap ${keyOf(locationOf(stored))}`,
     );
-  // It takes over the ACLs that are still to be revoked.
+  // The new user takes over the ACLs that are still to be revoked.
   return { ...recordFrom(user), acls: stored.acls, isUnlisted: false, stored: stored.stored };
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { entriesOf } from './acls.ts';
-import { locationOf, parseRecord, UserRecords } from './records.ts';
+import { clusterAdapter } from '../../../apis/koperator/cluster/adapter.ts';
+import { entriesOf } from '../../../apis/koperator/user/acl-entries.ts';
+import { locationOf, UserRecords } from './records.ts';
 
 const STORED = {
   apiVersion: 'v1',
@@ -19,14 +20,17 @@ const STORED = {
   },
 };
 
+const client: any = { create: async (_: unknown, object: unknown) => object };
+
 test('a stored record opens whole, and is written as it was', async () => {
-  const { stored, ...record } = parseRecord(STORED);
+  const records = new UserRecords(client, clusterAdapter.clusterLabel);
+  const { stored, ...record } = records.parse(STORED);
   expect(entriesOf(record.acls)).toEqual([
     'User:CN=app,Group,LITERAL,*,Read,Allow,*',
     'User:CN=app,Topic,PREFIXED,in.,Describe,Allow,*',
     'User:CN=app,Topic,PREFIXED,in.,Read,Allow,*',
   ]);
   expect(locationOf(record).name).toBe(STORED.metadata.name);
-  const records = new UserRecords({ create: async (_: unknown, object: unknown) => object } as any);
+
   expect((await records.save(record)).stored).toEqual(STORED);
 });

@@ -1,16 +1,16 @@
 // Each KafkaUser has a record: a ConfigMap in its cluster's namespace, with the ACLs that Spillway granted it.
 // A tenant can pause its resource or strip the finalizer, but cannot touch the record. Like the volumes that
 // hold the ACLs, the record has no owner, and so outlives both the user and the cluster.
-import { digest, sameJson } from '../../../schema/json.ts';
-import type { KubeObject, Labels, Metadata } from '../../../schema/object.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
+import { digest, sameJson } from '../../../schema/json.ts';
+import type { KubeObject, Labels, Metadata } from '../../../schema/object.ts';
 import type { Acl } from '../admin/types.ts';
 import { namespaceOf } from '../model/allowed-namespaces.ts';
-import { distinct, principalOf } from './acls.ts';
+import { distinct, userPrincipal } from './acls.ts';
 
 export const USER_NAMESPACE_LABEL = 'spillway.dev/user-namespace';
-/** On the record of a user that had ACLs before its namespace needed listing. Its removal revokes them. */
+/** On the record of a user that was adopted with ACLs from an unlisted namespace. Removing the label revokes them. */
 export const UNLISTED_LABEL = 'spillway.dev/unlisted';
 
 const LINE =
@@ -23,7 +23,7 @@ export interface RecordMap extends KubeObject {
 export interface UserRecord {
   /** As namespace/name. */
   cluster: string;
-  /** The KafkaUser's. */
+  /** The namespace and name of the user's resource. */
   namespace: string;
   name: string;
   /** Listed before they are granted, and until they are revoked. Those that Kafka already had are not ours. */
@@ -34,11 +34,11 @@ export interface UserRecord {
   certificateExpiry?: string;
   isDeleted: boolean;
   isUnlisted: boolean;
-  /** As it was read, if it has been stored. */
+  /** The ConfigMap as it was read, if there is one. */
   stored?: RecordMap;
 }
 
-/** One for each principal, so the API server itself lets only one resource have it. */
+/** A principal has one record's name, so the API server itself lets only one resource hold the principal. */
 export function locationOf({ cluster, name }: Pick<UserRecord, 'cluster' | 'name'>): Metadata {
   const [namespace, clusterName] = cluster.split('/');
   return { namespace, name: `${clusterName}-user-${digest(name, 16)}` };
@@ -63,14 +63,14 @@ function parseAcls(text: string, principal: string): Acl[] {
   });
 }
 
-export function parseRecord(stored: RecordMap): UserRecord {
+function parseRecord(stored: RecordMap, clusterLabel: string): UserRecord {
   const { metadata, data = {} } = stored;
   const { user: name = '', acls = '', clusterId, certificateExpiry } = data;
   return {
-    cluster: `${metadata.namespace}/${metadata.labels?.kafka_cr}`,
+    cluster: `${metadata.namespace}/${metadata.labels?.[clusterLabel]}`,
     namespace: metadata.labels?.[USER_NAMESPACE_LABEL] ?? '',
     name,
-    acls: distinct(parseAcls(acls, principalOf(name))),
+    acls: distinct(parseAcls(acls, userPrincipal(name))),
     clusterId: clusterId || undefined,
     certificateExpiry: certificateExpiry || undefined,
     isDeleted: data.deleted === 'true',
@@ -79,10 +79,10 @@ export function parseRecord(stored: RecordMap): UserRecord {
   };
 }
 
-function contentOf(record: UserRecord): { labels: Labels; data: Labels } {
+function contentOf(record: UserRecord, clusterLabel: string): { labels: Labels; data: Labels } {
   return {
     labels: {
-      kafka_cr: record.cluster.slice(namespaceOf(record.cluster).length + 1),
+      [clusterLabel]: record.cluster.slice(namespaceOf(record.cluster).length + 1),
       [USER_NAMESPACE_LABEL]: record.namespace,
       ...(record.isUnlisted && { [UNLISTED_LABEL]: 'true' }),
     },
@@ -98,13 +98,19 @@ function contentOf(record: UserRecord): { labels: Labels; data: Labels } {
 
 export class UserRecords {
   readonly #client: KubeClient;
+  readonly #clusterLabel: string;
   readonly #locks = new Map<string, Promise<void>>();
 
-  constructor(client: KubeClient) {
+  constructor(client: KubeClient, clusterLabel: string) {
     this.#client = client;
+    this.#clusterLabel = clusterLabel;
   }
 
-  /** One at a time may work on a principal, so that no revocation overtakes a grant. Resolves to the release. */
+  parse(stored: RecordMap): UserRecord {
+    return parseRecord(stored, this.#clusterLabel);
+  }
+
+  /** Locks a principal, so that no revocation overtakes a grant. Resolves to the function that unlocks it. */
   async lock({ cluster, name }: Pick<UserRecord, 'cluster' | 'name'>): Promise<() => void> {
     const key = `${cluster}/${name}`;
     const earlier = this.#locks.get(key);
@@ -120,19 +126,19 @@ export class UserRecords {
 
   async read(subject: Pick<UserRecord, 'cluster' | 'name'>): Promise<UserRecord | undefined> {
     const stored = await this.#client.get<RecordMap>(CONFIG_MAPS, locationOf(subject));
-    return stored && { ...parseRecord(stored), cluster: subject.cluster, name: subject.name };
+    return stored && { ...this.parse(stored), cluster: subject.cluster, name: subject.name };
   }
 
   /** Writes only a change, and only over the version that was read. */
   async save(record: UserRecord): Promise<UserRecord> {
     const { stored } = record;
-    const { labels, data } = contentOf(record);
+    const { labels, data } = contentOf(record, this.#clusterLabel);
     if (!stored) {
       const { apiVersion, kind } = CONFIG_MAPS;
       const created = { apiVersion, kind, metadata: { ...locationOf(record), labels }, data };
       return { ...record, stored: await this.#client.create(CONFIG_MAPS, created) };
     }
-    if (sameJson(contentOf(parseRecord(stored)), { labels, data })) return record;
+    if (sameJson(contentOf(this.parse(stored), this.#clusterLabel), { labels, data })) return record;
     const { resourceVersion } = stored.metadata;
     const patch = { metadata: { resourceVersion, labels: { [UNLISTED_LABEL]: null, ...labels } }, data };
     return { ...record, stored: await this.#client.patch<RecordMap>(CONFIG_MAPS, stored.metadata, patch) };

@@ -1,69 +1,58 @@
 // Why a user stalls though its cluster serves its namespace.
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { formatPath } from '../../../schema/finding.ts';
 import { keyOf } from '../../../schema/object.ts';
-import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import { describePrefixes, type NamespaceAccess, type AccessReader } from '../access.ts';
-import { clusterUnavailable, type ClusterLookup } from '../admin/pool.ts';
+import { describePrefixes, type NamespaceAccess } from '../access.ts';
+import type { ClusterLookup } from '../admin/pool.ts';
 import { isKafkaError } from '../admin/types.ts';
 import { hasPrefix, isTenant } from '../model/allowed-namespaces.ts';
-import { KAFKA_CLUSTERS, type KafkaCluster } from '../model/cluster.ts';
-import { clusterKeyOf } from '../model/topic.ts';
-import { boundClusterOf, type KafkaUser } from '../model/user.ts';
-import { authoritySecretName } from '../pki/authority.ts';
+import { describeCluster, type KafkaClusterModel } from '../model/cluster.ts';
+import { boundClusterOf, type KafkaUserModel } from '../model/user.ts';
 import { mayGrant } from './acls.ts';
+import type { UserContext } from './grants.ts';
 import type { UserRecord } from './records.ts';
 import { namesOf, readPrivileges, refuseName, refuseSecretName, reserved } from './reserved-names.ts';
 
-interface PrincipalContext {
-  user: KafkaUser;
-  context: ReconcileContext;
-  access: AccessReader;
-}
-
-export function refuseMove(user: KafkaUser): Readiness | undefined {
-  if (boundClusterOf(user) === clusterKeyOf(user)) return undefined;
+export function refuseMove(user: KafkaUserModel): Readiness | undefined {
+  if (boundClusterOf(user) === user.cluster) return undefined;
   return stalled(
     'ChangeRefused',
-    `spec.clusterRef: this user belongs to ${boundClusterOf(user)}; restore the field, and make another resource`,
+    `${formatPath(user.fields.cluster)}: this user belongs to ${boundClusterOf(user)}; restore the field, and make another resource`,
   );
 }
 
-export function refuseGrants(user: KafkaUser, { prefixes }: NamespaceAccess): Readiness | undefined {
-  if (!isTenant(boundClusterOf(user), user.metadata.namespace)) return undefined;
-  const index = (user.spec.topicGrants ?? []).findIndex(
-    ({ topicName, patternType }) => !mayGrant(topicName, patternType === 'prefixed', prefixes),
+export function refuseGrants(user: KafkaUserModel, { prefixes }: NamespaceAccess): Readiness | undefined {
+  if (!isTenant(boundClusterOf(user), user.owner.metadata.namespace)) return undefined;
+  const { grants, fields } = user;
+  const grant = grants.find(({ acls }) =>
+    acls.some((acl) => acl.resource === 'Topic' && !mayGrant(acl, prefixes)),
   );
-  if (index < 0) return undefined;
+  if (!grant) return undefined;
   const rule = prefixes.includes('')
     ? "may not be granted Kafka's own topics; remove the grant"
-    : `may be granted only topics that start with ${describePrefixes(prefixes)}; for all of those, give the prefix with patternType prefixed`;
+    : `may be granted only topics that start with ${describePrefixes(prefixes)}; for all of those, ${fields.remedies.grantPrefix}`;
   return stalled(
     'NotAllowed',
-    `spec.topicGrants[${index}]: in KafkaCluster ${boundClusterOf(user)}, this namespace ${rule}`,
+    `${formatPath(grant.field)}: in ${fields.clusterKind} ${boundClusterOf(user)}, this namespace ${rule}`,
   );
 }
 
 /** Clusters that share a CA accept each other's certificates, so each of them must allow the name. */
 async function refuseSharedAuthority(
-  { user, context, access }: PrincipalContext,
-  cluster: KafkaCluster,
+  { user, read, access, pool }: UserContext,
+  cluster: KafkaClusterModel,
 ): Promise<Readiness | undefined> {
-  const { items } = await context.read.list<KafkaCluster>(KAFKA_CLUSTERS, cluster.metadata.namespace, {});
-  const secretName = authoritySecretName(cluster);
-  for (const other of items) {
+  const { name, namespace } = cluster.owner.metadata;
+  const secret = cluster.authority?.secret;
+  for (const other of await pool.list(namespace)) {
+    if (other.owner.metadata.name === name || !secret || other.authority?.secret !== secret) continue;
+    const { prefixes } = await access.of(keyOf(other.owner.metadata), user.owner.metadata.namespace);
     if (
-      other.metadata.name === cluster.metadata.name ||
-      !secretName ||
-      authoritySecretName(other) !== secretName
-    )
-      continue;
-    const { prefixes } = await access.of(keyOf(other.metadata), user.metadata.namespace);
-    if (
-      !hasPrefix(user.metadata.name, prefixes) ||
-      refuseName(user, other, await readPrivileges(other, context.read))
+      !hasPrefix(user.owner.metadata.name, prefixes) ||
+      refuseName(user, other, await readPrivileges(other, read))
     )
       return reserved(
-        `KafkaCluster ${keyOf(cluster.metadata)} shares its CA with a cluster that does not allow this namespace that name; choose another, or ask their owner to list the namespace in both`,
+        `${describeCluster(cluster)} shares its CA with a cluster that does not allow this namespace that name; choose another, or ask their owner to list the namespace in both`,
       );
   }
   return undefined;
@@ -71,19 +60,19 @@ async function refuseSharedAuthority(
 
 /** A certificate has every right of its principal, so a tenant gets none for one that others gave ACLs. */
 export async function refusePrincipal(
-  serving: PrincipalContext,
+  context: UserContext,
   record: UserRecord,
   lookup: ClusterLookup,
 ): Promise<Readiness | undefined> {
-  const { user, context } = serving;
+  const { user, pool } = context;
   const { cluster, admin } = lookup;
   const privileges = await readPrivileges(cluster, context.read);
-  const refusal = refuseName(user, cluster, privileges) ?? refuseSecretName(user, cluster);
-  const isFirstCertificate = user.spec.createCert !== false && !record.certificateExpiry;
-  if (refusal || !isFirstCertificate || !isTenant(record.cluster, record.namespace)) return refusal;
-  const shared = await refuseSharedAuthority(serving, cluster);
+  const blockedBy = refuseName(user, cluster, privileges) ?? refuseSecretName(user, cluster);
+  const isFirstCertificate = user.certificate !== undefined && !record.certificateExpiry;
+  if (blockedBy || !isFirstCertificate || !isTenant(record.cluster, record.namespace)) return blockedBy;
+  const shared = await refuseSharedAuthority(context, cluster);
   if (shared) return shared;
-  if (!admin) return clusterUnavailable(record.cluster, lookup);
+  if (!admin) return pool.whyUnavailable(record.cluster, lookup);
   try {
     for (const name of namesOf(record.name, privileges))
       if (

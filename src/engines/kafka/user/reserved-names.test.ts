@@ -1,13 +1,16 @@
 import { expect, test } from 'vitest';
 import { kafkaCluster, kafkaUser } from '../../../../test/support/kafka-manifests.ts';
+import { clusterAdapter } from '../../../apis/koperator/cluster/adapter.ts';
+import { userAdapter } from '../../../apis/koperator/user/adapter.ts';
 import { mapSubject } from './principal-mapping.ts';
 import { privilegesIn, refuseName, refuseSecretName } from './reserved-names.ts';
 
-const cluster = { ...kafkaCluster(), metadata: { name: 'kafka', namespace: 'platform' } };
-const userIn = (namespace: string, name: string, spec = {}) => ({
-  ...kafkaUser(name, spec),
-  metadata: { namespace, name },
+const cluster = clusterAdapter.toModel({
+  ...kafkaCluster(),
+  metadata: { name: 'kafka', namespace: 'platform' },
 });
+const userIn = (namespace: string, name: string, spec = {}) =>
+  userAdapter.toModel({ ...kafkaUser(name, spec), metadata: { namespace, name } });
 const RULES = 'ssl.principal.mapping.rules';
 
 test.each([

@@ -1,14 +1,15 @@
 // The principals that a KafkaUser may not become, since they have rights that no grant gave them.
-import { stalled, type Readiness } from '../../../schema/conditions.ts';
-import { keyOf, type KubeObject, type Labels } from '../../../schema/object.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
-import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
+import { ConditionError } from '../../../runtime/status/condition-error.ts';
+import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { formatPath } from '../../../schema/finding.ts';
+import type { KubeObject, Labels } from '../../../schema/object.ts';
 import { readUsersKeystores } from '../cluster/certificates.ts';
-import type { KafkaCluster } from '../model/cluster.ts';
-import { caSecretName, configName, operatorSecretName, serverSecretName } from '../model/names.ts';
+import { describeCluster, type KafkaClusterModel } from '../model/cluster.ts';
 import { readProperties } from '../model/properties.ts';
-import type { KafkaUser } from '../model/user.ts';
+import type { KafkaUserModel } from '../model/user.ts';
+import { CONFIG_FILE } from '../render/pod.ts';
 import { mapSubject } from './principal-mapping.ts';
 
 /** What decides who is privileged in a cluster. */
@@ -32,10 +33,10 @@ export function privilegesIn(
   };
 }
 
-/** Both what the spec asks for and what nodes run with, since they differ until a roll ends. */
-async function lookUp(cluster: KafkaCluster, read: ReconcileContext['read']): Promise<Privileges> {
-  const { metadata, spec } = cluster;
-  const labelSelector = `app=kafka,kafka_cr=${metadata.name},brokerId`;
+/** Reads both what the spec asks for and what nodes run with, since they differ until a roll ends. */
+async function lookUp(cluster: KafkaClusterModel, read: ReconcileContext['read']): Promise<Privileges> {
+  const { metadata } = cluster.owner;
+  const labelSelector = cluster.naming.nodeLabelSelector;
   const [running, keystores] = await Promise.all([
     read.list<KubeObject & { data?: Labels }>(CONFIG_MAPS, metadata.namespace, { labelSelector }),
     readUsersKeystores(cluster, read).catch((error: unknown) => {
@@ -45,19 +46,18 @@ async function lookUp(cluster: KafkaCluster, read: ReconcileContext['read']): Pr
     }),
   ]);
   return privilegesIn(
-    [
-      spec.readOnlyConfig,
-      ...spec.brokers.map(({ readOnlyConfig }) => readOnlyConfig),
-      ...running.items.map(({ data }) => data?.['broker-config']),
-    ],
+    [...cluster.staticConfigs, ...running.items.map(({ data }) => data?.[CONFIG_FILE])],
     keystores?.principals,
   );
 }
 
-const lookUps = new WeakMap<KafkaCluster, Promise<Privileges>>();
+const lookUps = new WeakMap<KafkaClusterModel, Promise<Privileges>>();
 
-/** Users that share one read of their cluster share this too. */
-export function readPrivileges(cluster: KafkaCluster, read: ReconcileContext['read']): Promise<Privileges> {
+/** Users that share one lookup of their cluster also share one read of its privileges. */
+export function readPrivileges(
+  cluster: KafkaClusterModel,
+  read: ReconcileContext['read'],
+): Promise<Privileges> {
   const looking = lookUps.get(cluster) ?? lookUp(cluster, read);
   lookUps.set(cluster, looking);
   return looking;
@@ -85,52 +85,52 @@ export function includesSuperUser(names: (string | undefined)[], { superUsers }:
 }
 
 export function refuseName(
-  user: KafkaUser,
-  cluster: KafkaCluster,
+  user: KafkaUserModel,
+  cluster: KafkaClusterModel,
   privileges: Privileges,
 ): Readiness | undefined {
-  const { name, namespace } = user.metadata;
-  const key = keyOf(cluster.metadata);
-  if (['broker', 'operator'].some((role) => name === `${cluster.metadata.name}-${role}`))
-    return reserved(`KafkaCluster ${key} keeps this name for itself; choose another`);
+  const { name, namespace } = user.owner.metadata;
+  const named = describeCluster(cluster);
+  if (['broker', 'operator'].some((role) => name === `${cluster.owner.metadata.name}-${role}`))
+    return reserved(`${named} keeps this name for itself; choose another`);
   const names = namesOf(name, privileges);
   const superUsers = privileges.superUsers.map(plain);
   const isSuperUser = includesSuperUser(names, privileges);
-  if (namespace === cluster.metadata.namespace)
-    return isSuperUser && !cluster.spec.allowedSuperUsers?.includes(name)
+  if (namespace === cluster.owner.metadata.namespace)
+    return isSuperUser && !cluster.allowedSuperUsers.includes(name)
       ? reserved(
-          `this is a super user of KafkaCluster ${key}; choose another name, or list it in the cluster's spec.allowedSuperUsers`,
+          `this is a super user of ${named}; choose another name, or list it in the cluster's ${formatPath(cluster.fields.allowedSuperUsers)}`,
         )
       : undefined;
 
   // A principal builder, or rules that are added later, may keep only the common name.
   const commonNames = superUsers.map((each) => /(?:^|,)cn=([^,]*)/.exec(each)?.[1] ?? each);
   if (isSuperUser || commonNames.includes(name))
-    return reserved(`KafkaCluster ${key} keeps this name for itself; choose another`);
+    return reserved(`${named} keeps this name for itself; choose another`);
   if (superUsers.some((each) => each.includes('${')))
     return reserved(
-      `KafkaCluster ${key} takes super.users from a config provider, so no name is known to be free; ask its owner to write them out`,
+      `${named} takes super.users from a config provider, so no name is known to be free; ask its owner to write them out`,
     );
   // A name that the rules shorten may come out as another user's.
   return names.every((each) => each?.toLowerCase().includes(name))
     ? undefined
     : reserved(
-        `the ssl.principal.mapping.rules of KafkaCluster ${key} may turn this name into another principal's; choose another, or ask its owner for rules that keep the whole name`,
+        `the ssl.principal.mapping.rules of ${named} may turn this name into another principal's; choose another, or ask its owner for rules that keep the whole name`,
       );
 }
 
 /** A user's Secret with one of these names would keep the cluster from writing its own. */
 export function refuseSecretName(
-  { metadata, spec }: KafkaUser,
-  cluster: KafkaCluster,
+  { owner, certificate, fields }: KafkaUserModel,
+  cluster: KafkaClusterModel,
 ): Readiness | undefined {
-  if (spec.createCert === false || metadata.namespace !== cluster.metadata.namespace) return undefined;
-  const id = Number(/\d+$/.exec(spec.secretName)?.[0]);
-  const names = [caSecretName, serverSecretName, operatorSecretName].map((nameOf) => nameOf(cluster));
-  return [...names, configName(cluster, id)].includes(spec.secretName)
+  if (!certificate || owner.metadata.namespace !== cluster.owner.metadata.namespace) return undefined;
+  const { caSecret, serverSecret, operatorSecret, config } = cluster.naming;
+  const id = Number(/\d+$/.exec(certificate.secretName)?.[0]);
+  return [caSecret, serverSecret, operatorSecret, config(id)].includes(certificate.secretName)
     ? stalled(
         'InvalidSpec',
-        `spec.secretName: KafkaCluster ${cluster.metadata.name} uses this Secret; choose another`,
+        `${formatPath(fields.secretName)}: ${cluster.fields.kind} ${cluster.owner.metadata.name} uses this Secret; choose another`,
       )
     : undefined;
 }

@@ -1,14 +1,15 @@
-import { keyOf } from '../../../schema/object.ts';
 import { Cache } from '../../../kube/cache.ts';
 import { hasCode } from '../../../kube/errors.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
-import type { Runnable } from '../../../runtime/controller/runnable.ts';
 import { KeyedController } from '../../../runtime/controller/keyed-controller.ts';
 import type { YieldWorker } from '../../../runtime/controller/queue.ts';
 import type { Environment } from '../../../runtime/controller/reconciler.ts';
+import type { Runnable } from '../../../runtime/controller/runnable.ts';
 import { watchScopeOf } from '../../../runtime/controller/watch-scope.ts';
+import { keyOf } from '../../../schema/object.ts';
+import type { UserAdapter } from '../adapter.ts';
 import { hasPrefix } from '../model/allowed-namespaces.ts';
-import { boundClusterOf, KAFKA_USERS, type KafkaUser } from '../model/user.ts';
+import { boundClusterOf } from '../model/user.ts';
 import { driftCheckMs } from '../requeue.ts';
 import {
   hasExcess,
@@ -18,7 +19,7 @@ import {
   revokeExcess,
   type UserDependencies,
 } from './grants.ts';
-import { parseRecord, USER_NAMESPACE_LABEL, type RecordMap, type UserRecord } from './records.ts';
+import { USER_NAMESPACE_LABEL, type RecordMap, type UserRecord } from './records.ts';
 import { includesSuperUser, namesOf, readPrivileges } from './reserved-names.ts';
 
 const userKeyOf = ({ metadata, data }: RecordMap): string =>
@@ -29,6 +30,7 @@ const userKeyOf = ({ metadata, data }: RecordMap): string =>
  * reaches a user that is paused, that lost its finalizer, or that was deleted while its cluster was away.
  */
 export class Revoker implements Runnable {
+  readonly #users: UserAdapter;
   readonly #environment: Environment;
   readonly #dependencies: UserDependencies;
   readonly #cache: Cache<RecordMap>;
@@ -36,7 +38,8 @@ export class Revoker implements Runnable {
   /** The UIDs of the records whose cluster has had its Warning. */
   readonly #warned = new Set<string | undefined>();
 
-  constructor(environment: Environment, dependencies: UserDependencies) {
+  constructor(users: UserAdapter, environment: Environment, dependencies: UserDependencies) {
+    this.#users = users;
     const { client, settings } = environment;
     this.#environment = environment;
     this.#dependencies = dependencies;
@@ -96,7 +99,9 @@ export class Revoker implements Runnable {
     const { settings } = this.#environment;
     const results = [];
     for (const map of this.#cache.store.inGroup(key))
-      results.push(...(await Promise.allSettled([this.#settle(parseRecord(map), yieldWorker)])));
+      results.push(
+        ...(await Promise.allSettled([this.#settle(this.#dependencies.records.parse(map), yieldWorker)])),
+      );
     if (results.length === 0) return undefined;
     for (const result of results) if (result.status === 'rejected') throw result.reason;
     const isSettled = results.every((result) => result.status === 'fulfilled' && result.value);
@@ -135,13 +140,13 @@ export class Revoker implements Runnable {
     if (!includesSuperUser(namesOf(name, privileges), privileges)) return;
     this.#warned.add(stored?.metadata.uid);
     const message = `KafkaUser ${namespace}/${name} was given a super user's certificate, valid until ${certificateExpiry}; remove the name from super.users, or change the CA`;
-    events.record(cluster, { type: 'Warning', reason: 'SuperUserExposed', message });
+    events.record(cluster.owner, { type: 'Warning', reason: 'SuperUserExposed', message });
   }
 
   async #hasGone({ cluster, namespace, name }: UserRecord): Promise<boolean> {
     try {
-      const user = await this.#environment.client.get<KafkaUser>(KAFKA_USERS, { namespace, name });
-      return !user || boundClusterOf(user) !== cluster;
+      const user = await this.#environment.client.get(this.#users.definition.resource, { namespace, name });
+      return !user || boundClusterOf(this.#users.toModel(user)) !== cluster;
     } catch (error) {
       if (hasCode(error, 403)) return false;
       throw error;

@@ -1,4 +1,4 @@
-import { embedded } from '../../../schema/embedded.ts';
+// The schemas of `brokers` and `brokerConfigGroups`.
 import {
   choice,
   ignored,
@@ -12,10 +12,11 @@ import {
   type Field,
   type Infer,
 } from '../../../schema/builders.ts';
+import { embedded } from '../../../schema/embedded.ts';
 
 export const NO_CRUISE_CONTROL = 'Spillway moves partitions itself, and runs no Cruise Control';
 
-/** For what is never read: any value is kept. */
+/** A field that is never read, and so keeps any value. */
 export function anything<T = unknown>(description: string): Field<T> {
   return { description, 'x-kubernetes-preserve-unknown-fields': true };
 }

@@ -1,17 +1,19 @@
-// What a hub needs to know about Kafka's kinds.
+// What a hub needs to know about Koperator's kinds.
+import type { CopyHealth, Interpreter, ObjectReference } from '../../contracts/interpreter.ts';
+import { coreReferences, referencesOfPod } from '../../contracts/pod-references.ts';
+import { KEEP_ANNOTATION } from '../../engines/kafka/model/topic.ts';
+import { findExceededLimit } from '../../manifests/validate-common.ts';
 import type { CommonStatus } from '../../schema/conditions.ts';
 import { describeFinding } from '../../schema/finding.ts';
-import type { CopyHealth, Interpreter, ObjectReference } from '../../contracts/interpreter.ts';
 import type { KubeObject } from '../../schema/object.ts';
-import { coreReferences, referencesOfPod } from '../../contracts/pod-references.ts';
-import { findExceededLimit } from '../../manifests/validate-common.ts';
-import { GROUP, KAFKA_CLUSTERS, specSchema, type KafkaCluster } from './model/cluster.ts';
-import { allListeners } from './model/listeners.ts';
-import { findOverload } from './model/load.ts';
-import { resolveNodes, type DesiredNode } from './model/nodes.ts';
-import { clusterOf, KAFKA_TOPICS, KEEP_ANNOTATION, type KafkaTopic } from './model/topic.ts';
-import { KAFKA_USERS, type KafkaUser } from './model/user.ts';
-import { DEFAULT_RESOURCES } from './render/pod.ts';
+import { resolveBrokers, type ResolvedBroker } from './cluster/brokers.ts';
+import { listenerSpecs } from './cluster/listeners.ts';
+import { findOverload } from './cluster/load.ts';
+import { KAFKA_CLUSTERS, specSchema, type KafkaCluster } from './cluster/schema.ts';
+import { DEFAULT_RESOURCES } from './cluster/to-nodes.ts';
+import { clusterOf, GROUP } from './group.ts';
+import { KAFKA_TOPICS, type KafkaTopic } from './topic/schema.ts';
+import { KAFKA_USERS, type KafkaUser } from './user/schema.ts';
 
 function healthOf(
   { metadata, status }: KubeObject & { status?: CommonStatus },
@@ -27,16 +29,16 @@ function healthOf(
 /** A roll, a lost node or a refused edit is no reason to start elsewhere with no data. */
 function isServing({ status }: KafkaCluster): boolean {
   const [up = 0, wanted = 0] = (status?.readyNodes ?? '').split('/').map(Number);
-  // The count is for a roll of few nodes, and for members whose operator does not say.
+  // The count covers a roll of one or two nodes, and members whose operator does not write `serving`.
   const spared = status?.state === 'ClusterRollingUpgrading' ? 1 : 0;
   return status?.serving === true || (up > 0 && up >= wanted - spared);
 }
 
 /** A hub does not check its templates, and must not unfold one that a member would refuse for its size. */
-function boundedNodes(cluster: KafkaCluster): DesiredNode[] {
+function boundedNodes(cluster: KafkaCluster): ResolvedBroker[] {
   const excess = findExceededLimit(specSchema, cluster.spec) ?? findOverload(cluster);
   if (excess) throw new Error(describeFinding(excess));
-  return resolveNodes(cluster.spec);
+  return resolveBrokers(cluster.spec);
 }
 
 function dependenciesOf(cluster: KafkaCluster): ObjectReference[] {
@@ -47,7 +49,7 @@ function dependenciesOf(cluster: KafkaCluster): ObjectReference[] {
       referencesOfPod({ ...config, containers: [{ env: config.envs }, ...(config.containers ?? [])] }),
     ),
     ...coreReferences('Secret', [
-      ...allListeners(spec).map(({ serverSSLCertSecret }) => serverSSLCertSecret?.name),
+      ...listenerSpecs(spec).map(({ serverSSLCertSecret }) => serverSSLCertSecret?.name),
       sslSecrets?.create ? undefined : sslSecrets?.tlsSecretName,
       spec.clientSSLCertSecret?.name,
       spec.clientSASLSecret?.name,
@@ -75,7 +77,7 @@ export const kafkaClusterInterpreter: Interpreter<KafkaCluster> = {
   mirrorsStatus: true,
 };
 
-// No dependency: a hub would then copy a whole Kafka to wherever one topic goes.
+// The cluster is not listed as a dependency, since a hub would then copy a whole Kafka to wherever one topic goes.
 const colocateWith: Interpreter<KafkaTopic | KafkaUser>['colocateWith'] = (part) => ({
   kind: KAFKA_CLUSTERS.kind,
   ...clusterOf(part),

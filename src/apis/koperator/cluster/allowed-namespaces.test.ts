@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { example, kafkaTopic } from '../../../../test/support/kafka-manifests.ts';
 import { formatPath } from '../../../schema/finding.ts';
-import { checkTopic } from '../topic/kind.ts';
-import { checkCluster } from './cluster.ts';
+import { topicAdapter } from '../topic/adapter.ts';
+import { checkCluster } from './checks.ts';
 
 const [secure] = example('tls');
 
@@ -44,5 +44,5 @@ test.each([
   ['__consumer_offsets', 'kafka', 0],
   ['__CruiseControlMetrics', undefined, 0],
 ])("%s, left to %s, has %i findings as one of Kafka's own topics", (name, managedBy, count) => {
-  expect(checkTopic(kafkaTopic('a', { name }, { managedBy }))).toHaveLength(count);
+  expect(topicAdapter.definition.check(kafkaTopic('a', { name }, { managedBy }))).toHaveLength(count);
 });

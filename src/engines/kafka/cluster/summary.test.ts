@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isServing } from './report.ts';
+import { isServing } from './summary.ts';
 
 // A capital is a node that is up: B a broker, C a controller, X both.
 test.each([

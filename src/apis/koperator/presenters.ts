@@ -1,18 +1,21 @@
-import type { KubeObject } from '../../schema/object.ts';
-import type { KafkaCluster } from '../../engines/kafka/model/cluster.ts';
-import { nodeIdOf, selectorOf } from '../../engines/kafka/model/names.ts';
-import { resolveNodes } from '../../engines/kafka/model/nodes.ts';
-import { isReady, type Pod } from '../../engines/kafka/model/pod.ts';
-import type { KafkaTopic } from '../../engines/kafka/model/topic.ts';
-import type { KafkaUser } from '../../engines/kafka/model/user.ts';
+// What `spillway status` and the dashboard show of Koperator's kinds.
 import type { Presenter } from '../../contracts/presenter.ts';
 import type { KafkaNodeSummary } from '../../contracts/report.ts';
+import { withinQuorum } from '../../engines/kafka/model/nodes.ts';
+import { isPodReady, type Pod } from '../../kube/pods.ts';
+import type { KubeObject } from '../../schema/object.ts';
+import { resolveBrokers } from './cluster/brokers.ts';
+import { clusterNaming, nodeIdOf } from './cluster/naming.ts';
+import type { KafkaCluster } from './cluster/schema.ts';
+import type { KafkaTopic } from './topic/schema.ts';
+import type { KafkaUser } from './user/schema.ts';
 
 /** The spec's nodes, and those that are still being drained, which have no roles. */
 function kafkaNodesOf({ spec, status }: KafkaCluster, pods: KubeObject[] | undefined): KafkaNodeSummary[] {
   const { brokersState = {}, quorum } = status ?? {};
+  const brokers = resolveBrokers(spec);
   const roles = new Map(
-    resolveNodes(spec, quorum).map(({ id, isBroker, isController }) => [
+    (quorum ? withinQuorum(brokers, quorum) : brokers).map(({ id, isBroker, isController }) => [
       id,
       [...(isBroker ? ['broker'] : []), ...(isController ? ['controller'] : [])],
     ]),
@@ -27,7 +30,7 @@ function kafkaNodesOf({ spec, status }: KafkaCluster, pods: KubeObject[] | undef
         roles: roles.get(id) ?? [],
         version,
         upToDate: configurationState && configurationState === 'ConfigInSync',
-        ready: pods && isReady(pods.find((pod) => nodeIdOf(pod) === id) as Pod | undefined),
+        ready: pods && isPodReady(pods.find((pod) => nodeIdOf(pod) === id) as Pod | undefined),
       };
     });
 }
@@ -51,10 +54,10 @@ export const kafkaClusterPresenter: Presenter<KafkaCluster> = {
     const message = 'Every node has restarted with the new spec';
     return [{ time: `${ended.replace(' ', 'T')}Z`, type: 'Normal', reason: 'Rolled', message }];
   },
-  podSelector: (cluster) => selectorOf(cluster),
+  podSelector: (cluster) => clusterNaming(cluster).selector,
 };
 
-function clusterOf({ metadata, spec: { clusterRef } }: KafkaTopic | KafkaUser): string {
+function clusterNameOf({ metadata, spec: { clusterRef } }: KafkaTopic | KafkaUser): string {
   const { name, namespace } = clusterRef;
   return namespace && namespace !== metadata.namespace ? `${namespace}/${name}` : name;
 }
@@ -62,10 +65,10 @@ function clusterOf({ metadata, spec: { clusterRef } }: KafkaTopic | KafkaUser): 
 export const kafkaTopicPresenter: Presenter<KafkaTopic> = {
   details(topic) {
     const { name, partitions, replicationFactor } = topic.spec;
-    return { cluster: clusterOf(topic), topic: { name, partitions, replicationFactor } };
+    return { cluster: clusterNameOf(topic), topic: { name, partitions, replicationFactor } };
   },
 };
 
 export const kafkaUserPresenter: Presenter<KafkaUser> = {
-  details: (user) => ({ cluster: clusterOf(user) }),
+  details: (user) => ({ cluster: clusterNameOf(user) }),
 };

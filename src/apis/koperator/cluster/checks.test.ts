@@ -7,7 +7,7 @@ import {
   NODE_PORT,
 } from '../../../../test/support/kafka-manifests.ts';
 import { describeFinding } from '../../../schema/finding.ts';
-import { checkCluster } from './cluster.ts';
+import { checkCluster } from './checks.ts';
 
 const findingsOf = (spec: object) =>
   checkCluster(kafkaCluster(spec)).map((finding) => `${finding.severity} ${describeFinding(finding)}`);

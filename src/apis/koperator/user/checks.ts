@@ -1,12 +1,11 @@
-import { columnsWith } from '../../../schema/columns.ts';
-import type { Finding } from '../../../schema/finding.ts';
-import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
-import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
-import { findUnsupported } from '../../../schema/support.ts';
+// The rules for a KafkaUser's spec that its schema cannot state.
+import { MAX_CERTIFICATE_SECONDS } from '../../../engines/kafka/model/user.ts';
 import { isSubdomain } from '../../../manifests/metadata.ts';
 import { validateCommon } from '../../../manifests/validate-common.ts';
-import { KOPERATOR_FINALIZERS } from '../model/cluster.ts';
-import { KAFKA_USERS, MAX_CERTIFICATE_SECONDS, userSchema, userSpec, type KafkaUser } from '../model/user.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
+import { findUnsupported } from '../../../schema/support.ts';
+import { userSchema, userSpec, type KafkaUser } from './schema.ts';
 
 const DNS_NAME = /^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/i;
 
@@ -48,18 +47,3 @@ function checkRules({ spec }: KafkaUser): Finding[] {
 
 export const checkUser = (user: KafkaUser): Finding[] =>
   validateCommon(userSpec, user.spec, () => checkRules(user));
-
-export const kafkaUserKind: ResourceDefinition<KafkaUser> = {
-  resource: KAFKA_USERS,
-  shortNames: [],
-  categories: ['spillway'],
-  hasCommonName: true,
-  schema: userSchema,
-  columns: columnsWith([
-    { name: 'Cluster', type: 'string', jsonPath: '.spec.clusterRef.name' },
-    { name: 'Secret', type: 'string', jsonPath: '.spec.secretName' },
-  ]),
-  check: checkUser,
-  foreignFinalizers: KOPERATOR_FINALIZERS,
-  render: () => [],
-};

@@ -1,14 +1,14 @@
 // Each node gets its own copy of what the cluster and its group say, so a small spec can be a great deal of work.
+import { formatCount } from '../../../manifests/limits.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import { invalid } from '../../../schema/spec-findings.ts';
-import { formatCount } from '../../../manifests/limits.ts';
-import type { KafkaCluster } from './cluster.ts';
+import type { KafkaCluster } from './schema.ts';
 
 const MAX_LOAD = 500_000;
 const MAX_DISKS = 5000;
 const CHARACTERS_PER_VALUE = 100;
 
-/** In values. A text counts once for each line, since a line may be a setting, and also by its length. */
+/** The size of a value, counted in scalars. A text counts once for each line, since a line may be a setting, and also by its length. */
 function weightOf(value: unknown): number {
   if (typeof value === 'string')
     return value.split(/[\r\n]+/).length + Math.floor(value.length / CHARACTERS_PER_VALUE);

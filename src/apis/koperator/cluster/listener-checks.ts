@@ -1,37 +1,31 @@
+// The rules for a KafkaCluster's listeners and ports. Paths are below `spec`.
 import { isIP } from 'node:net';
-import type { FieldPath, Finding } from '../../../schema/finding.ts';
-import { invalid, refusal, repeated, unused, warning } from '../../../schema/spec-findings.ts';
+import { checkAuthorizer } from '../../../engines/kafka/checks/cluster.ts';
+import { isKRaft, type KafkaClusterModel } from '../../../engines/kafka/model/cluster.ts';
+import { usesSasl, usesTls } from '../../../engines/kafka/model/listeners.ts';
+import { METRICS_PORT } from '../../../engines/kafka/model/names.ts';
+import type { DesiredNode } from '../../../engines/kafka/model/nodes.ts';
+import { findLogin } from '../../../engines/kafka/model/sasl.ts';
 import { checkAnnotations } from '../../../manifests/metadata.ts';
-import type { ClusterSpec } from '../model/cluster.ts';
-import type { ExternalListener, Listener } from '../model/listener-fields.ts';
+import { invalidAt, type FieldPath, type Finding } from '../../../schema/finding.ts';
+import { invalid, refusal, repeated, unused, warning } from '../../../schema/spec-findings.ts';
+import type { ResolvedBroker } from './brokers.ts';
+import type { ExternalListenerSpec, ListenerSpec } from './listener-fields.ts';
 import {
-  adminListener,
-  allListeners,
-  controllerListener,
+  bootstrapPort,
   externalIpOf,
-  externalListeners,
-  resolveIngress,
-  interBrokerListener,
+  externalListenerSpecs,
+  externalPort,
   isTextMap,
-  usesOurCertificate,
-  usesSasl,
-  usesTls,
-} from '../model/listeners.ts';
-import { METRICS_PORT } from '../model/names.ts';
-import type { DesiredNode } from '../model/nodes.ts';
-import { findLogin } from '../model/sasl.ts';
-import { isOperatorRestricted } from '../model/operator-access.ts';
-import { bootstrapPort, externalPort } from '../render/services.ts';
+  listenerPath,
+  listenerSpecs,
+  resolveIngress,
+} from './listeners.ts';
+import type { ClusterSpec } from './schema.ts';
 
 const LABEL = /^[a-z0-9]([-a-z0-9]{0,57}[a-z0-9])?$/;
 const HOST = /^[\w.:-]{0,253}$/;
 const INTERNAL = ['listenersConfig', 'internalListeners'];
-
-function pathOf({ listenersConfig }: ClusterSpec, listener: Listener): FieldPath {
-  return 'externalStartingPort' in listener
-    ? ['listenersConfig', 'externalListeners', listenersConfig.externalListeners?.indexOf(listener) ?? 0]
-    : [...INTERNAL, listenersConfig.internalListeners.indexOf(listener)];
-}
 
 function checkProxy(path: FieldPath, { envoyConfig }: Pick<ClusterSpec, 'envoyConfig'>): Finding[] {
   const { annotations = {} } = envoyConfig ?? {};
@@ -42,11 +36,12 @@ function checkProxy(path: FieldPath, { envoyConfig }: Pick<ClusterSpec, 'envoyCo
 
 function checkExposure(
   spec: ClusterSpec,
-  listener: ExternalListener,
-  { id, index, config }: DesiredNode,
+  listener: ExternalListenerSpec,
+  { id, index, config }: ResolvedBroker,
 ): Finding[] {
-  const path = pathOf(spec, listener);
-  const { name, hostname } = resolveIngress(spec, listener, config);
+  const path = listenerPath(spec, listener);
+  const { variant: name, settings } = resolveIngress(listener, config);
+  const hostname = settings.hostnameOverride || undefined;
   const variantPath = [...path, 'config', 'ingressConfig', name ?? ''];
   const isOfVariant = name !== undefined && hostname !== listener.hostnameOverride;
   const port = externalPort(listener, id);
@@ -91,10 +86,10 @@ function checkExposure(
 function checkExternal(
   cluster: string,
   spec: ClusterSpec,
-  listener: ExternalListener,
-  brokers: DesiredNode[],
+  listener: ExternalListenerSpec,
+  brokers: ResolvedBroker[],
 ): Finding[] {
-  const path = pathOf(spec, listener);
+  const path = listenerPath(spec, listener);
   if (listener.externalStartingPort === -1)
     return [
       refusal(
@@ -127,12 +122,12 @@ function checkExternal(
   return findings.filter((finding) => !again.has(finding));
 }
 
-function checkListener(spec: ClusterSpec, listener: Listener): Finding[] {
-  const path = pathOf(spec, listener);
+function checkListener(spec: ClusterSpec, listener: ListenerSpec): Finding[] {
+  const path = listenerPath(spec, listener);
   const findings: Finding[] = [];
   if (!LABEL.test(listener.name))
     findings.push(invalid([...path, 'name'], 'must be at most 59 lower-case letters, digits and "-"'));
-  if (usesOurCertificate(listener) && !spec.listenersConfig.sslSecrets)
+  if (usesTls(listener) && !listener.serverSSLCertSecret?.name && !spec.listenersConfig.sslSecrets)
     findings.push(
       invalid([...path, 'type'], 'TLS needs serverSSLCertSecret here, or listenersConfig.sslSecrets'),
     );
@@ -140,7 +135,7 @@ function checkListener(spec: ClusterSpec, listener: Listener): Finding[] {
     if (listener[field]) findings.push(unused([...path, field], `the type ${listener.type} has no TLS`));
   if ('externalStartingPort' in listener) return findings;
   const { internalStartingPort, externalListenerForHostname: outer } = listener;
-  if (outer && !externalListeners(spec).some(({ name }) => name === outer))
+  if (outer && !externalListenerSpecs(spec).some(({ name }) => name === outer))
     findings.push(invalid([...path, 'externalListenerForHostname'], 'names no external listener'));
   if (Boolean(outer) !== Boolean(internalStartingPort))
     findings.push(
@@ -152,83 +147,64 @@ function checkListener(spec: ClusterSpec, listener: Listener): Finding[] {
   return findings;
 }
 
-function checkRoles(spec: ClusterSpec, brokers: DesiredNode[]): Finding[] {
-  const [controller, interBroker, admin] = [
-    controllerListener(spec),
-    interBrokerListener(spec),
-    adminListener(spec),
-  ];
+function checkRoles(cluster: KafkaClusterModel, nodes: DesiredNode[]): Finding[] {
+  const { controllerListener: controller, interBrokerListener: interBroker, adminListener: admin } = cluster;
   if (!interBroker || !admin)
     return [invalid(INTERNAL, 'one listener must be usedForInnerBrokerCommunication')];
-  if (spec.kRaft && !controller)
+  if (isKRaft(cluster) && !controller)
     return [invalid(INTERNAL, 'under KRaft, one listener must be usedForControllerCommunication')];
   if (controller && [interBroker, admin].includes(controller))
     return [
-      invalid(
-        pathOf(spec, controller),
-        'the controller listener can serve nothing else; add another listener',
-      ),
+      invalidAt(controller.field, 'the controller listener can serve nothing else; add another listener'),
     ];
   if (
     usesSasl(admin) &&
-    !spec.clientSASLSecret?.name &&
-    brokers.some(({ properties }) => !findLogin(properties, admin.name))
+    !cluster.operatorSaslSecret &&
+    nodes.some(({ isBroker, properties }) => isBroker && !findLogin(properties, admin.name))
   ) {
     const remedy = 'set clientSASLSecret, or mark another listener usedForKafkaAdminCommunication';
     return [
-      invalid(
-        pathOf(spec, admin),
+      invalidAt(
+        admin.field,
         `the operator connects here, and finds no username and password in its sasl.jaas.config; ${remedy}`,
       ),
     ];
   }
-  const anonymous = [interBroker, admin, controller].find((listener) => listener?.type === 'plaintext');
-  const guarded = brokers
-    .map(({ properties }) => properties)
-    .filter((each) => each['authorizer.class.name'] && !each['super.users']?.includes('User:ANONYMOUS'));
-  const isShutOut = guarded.some((each) => each['allow.everyone.if.no.acl.found'] !== 'true');
-  if (isOperatorRestricted(spec, brokers) && !(anonymous && isShutOut))
-    return [
-      warning(
-        pathOf(spec, admin),
-        'the operator is no super user here, and cannot see a topic that has ACLs, so no roll restarts a broker that holds one; add it to super.users, or use the type ssl',
-      ),
-    ];
-  return anonymous && isShutOut
-    ? [
-        warning(
-          pathOf(spec, anonymous),
-          'brokers or the operator are User:ANONYMOUS here, whom the authorizer shuts out; use the type ssl',
-        ),
-      ]
-    : [];
+  return checkAuthorizer(cluster, nodes);
 }
 
-export function checkListeners(cluster: string, spec: ClusterSpec, nodes: DesiredNode[]): Finding[] {
-  const listeners = allListeners(spec);
-  const brokers = nodes.filter(({ isBroker }) => isBroker);
+export function checkListeners(
+  spec: ClusterSpec,
+  entries: ResolvedBroker[],
+  cluster: KafkaClusterModel,
+  nodes: DesiredNode[],
+): Finding[] {
+  const listeners = listenerSpecs(spec);
+  const brokers = entries.filter(({ isBroker }) => isBroker);
   const ports = [
     { path: [], port: METRICS_PORT },
-    ...listeners.map((listener) => ({ path: pathOf(spec, listener), port: listener.containerPort })),
+    ...listeners.map((listener) => ({ path: listenerPath(spec, listener), port: listener.containerPort })),
     ...(spec.additionalPorts ?? []).map(({ containerPort }, index) => ({
       path: ['additionalPorts', index],
       port: containerPort,
     })),
   ];
   const variants = new Set(
-    externalListeners(spec).flatMap(({ config }) => Object.keys(config?.ingressConfig ?? {})),
+    externalListenerSpecs(spec).flatMap(({ config }) => Object.keys(config?.ingressConfig ?? {})),
   );
   return [
     ...repeated(listeners, ({ name }) => name).map((listener) =>
-      invalid([...pathOf(spec, listener), 'name'], 'is that of another listener too'),
+      invalid([...listenerPath(spec, listener), 'name'], 'is that of another listener too'),
     ),
     ...repeated(ports, ({ port }) => port).map(({ path, port }) =>
       invalid([...path, 'containerPort'], `${port} is taken, by a listener or by metrics (${METRICS_PORT})`),
     ),
     ...listeners.flatMap((listener) => checkListener(spec, listener)),
-    ...externalListeners(spec).flatMap((listener) => checkExternal(cluster, spec, listener, brokers)),
+    ...externalListenerSpecs(spec).flatMap((listener) =>
+      checkExternal(cluster.owner.metadata.name, spec, listener, brokers),
+    ),
     ...checkProxy([], spec),
-    ...checkRoles(spec, brokers),
+    ...checkRoles(cluster, nodes),
     ...brokers
       .filter(({ config }) => config.brokerIngressMapping?.some((name) => !variants.has(name)))
       .map(({ index }) =>

@@ -1,3 +1,4 @@
+// The schemas of `listenersConfig`, and of the proxies that Koperator puts before external listeners.
 import {
   choice,
   flag,
@@ -161,6 +162,5 @@ export const listenersConfig = object('How Kafka is reached.', {
   }),
 });
 
-export type InternalListener = Infer<typeof internalListener>;
-export type ExternalListener = Infer<typeof externalListener>;
-export type Listener = InternalListener | ExternalListener;
+export type ExternalListenerSpec = Infer<typeof externalListener>;
+export type ListenerSpec = Infer<typeof internalListener> | ExternalListenerSpec;
