@@ -118,7 +118,7 @@ function inheritedFields({
   };
 }
 
-function sizeOf({
+function measureReplicas({
   template,
   interpreter,
 }: BindingObservation): Pick<BindingSpec, 'replicas' | 'replicaRequirements' | 'components'> {
@@ -140,7 +140,7 @@ function sizeOf({
 }
 
 /** The binding's `requiredBy`. An entry that has no label of ours to match was written by hand, and is kept. */
-function requiredByOf({ binding, parents }: BindingObservation): BindingSpec['requiredBy'] {
+function buildRequiredBy({ binding, parents }: BindingObservation): BindingSpec['requiredBy'] {
   const isOurs = (entry: { name: string; namespace?: string }): boolean =>
     binding?.metadata.labels?.[dependedByLabel(entry)] !== undefined ||
     parents.some((parent) => parent.binding.metadata.name === entry.name);
@@ -231,9 +231,9 @@ export function buildBinding(
     ...fields,
     // Deleting a member's namespace would take along whatever else is in it.
     ...(isNamespace(template) && { preserveResourcesOnDeletion: true }),
-    ...sizeOf(observation),
+    ...measureReplicas(observation),
     resource: { apiVersion: template.apiVersion, ...namedAs(template), uid: template.metadata.uid },
-    requiredBy: requiredByOf(observation),
+    requiredBy: buildRequiredBy(observation),
   };
   const wasDependency = Object.keys(binding?.metadata.labels ?? {}).some(isDependedBy);
   if (wasDependency && !unscheduled.placement && !unscheduled.requiredBy && !unscheduled.clusters)
@@ -247,7 +247,7 @@ export function buildBinding(
   } = scheduleBinding(observation, unscheduled, unhealthySince);
   const dataHolders = findDataHolders(observation, placed);
   const needed = { ...observation, parents: [...observation.parents, ...dataHolders] };
-  const spec = { ...placed, requiredBy: requiredByOf(needed) };
+  const spec = { ...placed, requiredBy: buildRequiredBy(needed) };
   const ledger = nextLedger(observation, spec, request);
   const records = {
     [ANNOTATIONS.ledger]: ledger && toJson(ledger),

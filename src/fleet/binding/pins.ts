@@ -147,7 +147,7 @@ export function findPins(observation: BindingObservation, spec: BindingSpec): Pi
 }
 
 /** For a template with a new binding: the clusters in which it has data from under its last one. */
-export function formerClustersOf(observation: BindingObservation, spec: BindingSpec): Target[] {
+export function findFormerClusters(observation: BindingObservation, spec: BindingSpec): Target[] {
   const recorded = recordIn(observation);
   const names = new Set([...recorded.map(({ name }) => name), ...observation.works.keys()]);
   const clusters = [...names].sort(compareText).map((name): Target => {

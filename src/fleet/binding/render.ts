@@ -29,7 +29,7 @@ import type { Work } from '../model/work.ts';
 import { applyOverrides } from '../overrides/apply.ts';
 import { isDivided } from '../scheduling/schedule.ts';
 import { withFinalizers } from '../writes.ts';
-import { completionsOf, jobSpecOf, shareOf } from './completions.ts';
+import { countCompletions, jobSpecOf, completionsFor } from './completions.ts';
 import type { BindingObservation } from './observation.ts';
 
 const OPTIONAL_ANNOTATIONS = [
@@ -66,8 +66,8 @@ function applyReplicaShare(
 ): void {
   if (target.replicas === undefined || (spec.placement && !isDivided(spec))) return;
   observation.interpreter.setReplicas?.(copy, target.replicas);
-  const [job, completions] = [jobSpecOf(copy), completionsOf(observation, spec)];
-  if (job && completions) job.completions = shareOf(target.name, completions, spec);
+  const [job, completions] = [jobSpecOf(copy), countCompletions(observation, spec)];
+  if (job && completions) job.completions = completionsFor(target.name, completions, spec);
 }
 
 /** The labels that a failover carries over. They stay for the Work's life, so that no running copy is edited later. */

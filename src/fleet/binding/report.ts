@@ -56,7 +56,7 @@ function whyNotApplied(
     : reconciling('Applying', applied?.message ?? 'Not applied yet');
 }
 
-function copiesOf(
+function summarizeCopies(
   observation: BindingObservation,
   binding: Binding,
   problems: Map<string, Readiness>,
@@ -216,7 +216,7 @@ export function reportBinding(
   const { binding, decision } = desired;
   const { metadata, status: old } = binding;
   const { scheduleError } = decision ?? {};
-  const copies = copiesOf(observation, binding, problems);
+  const copies = summarizeCopies(observation, binding, problems);
   const allNotApplied = copies.flatMap(({ copy, notApplied }) =>
     notApplied ? [{ ...notApplied, message: `${copy.clusterName}: ${notApplied.message}` }] : [],
   );

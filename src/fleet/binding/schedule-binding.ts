@@ -11,8 +11,8 @@ import { ANNOTATIONS, namedAs, titleOf } from '../model/names.ts';
 import { copyStatusIn } from '../model/work.ts';
 import { decide, type SchedulingPlan } from '../scheduling/decide.ts';
 import type { CopyObservation, SchedulingInput } from '../scheduling/eviction.ts';
-import { completionsOf } from './completions.ts';
-import { formerClustersOf, findPins } from './pins.ts';
+import { countCompletions } from './completions.ts';
+import { findFormerClusters, findPins } from './pins.ts';
 import {
   finishedClusters,
   hasEnded,
@@ -47,7 +47,7 @@ export function scheduleBinding(
   const { template, interpreter, binding, works, members, isSingle, now } = observation;
   const spec = {
     ...unscheduled,
-    clusters: unscheduled.clusters ?? orNone(formerClustersOf(observation, unscheduled)),
+    clusters: unscheduled.clusters ?? orNone(findFormerClusters(observation, unscheduled)),
   };
   const { pins, neverApplied, record } = findPins(observation, spec);
   const annotations = binding?.metadata.annotations ?? {};
@@ -75,7 +75,7 @@ export function scheduleBinding(
     now,
     affinityName: annotations[ANNOTATIONS.affinity],
     finished: finishedClusters(observation),
-    completions: completionsOf(observation, spec),
+    completions: countCompletions(observation, spec),
     preferred:
       observation.colocation?.clusters ?? (spec.clusters ? undefined : membersWithLeftovers(observation)),
   };

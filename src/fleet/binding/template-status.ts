@@ -13,7 +13,7 @@ import { orNone } from './schedule-binding.ts';
 
 const SEVERITY = ['Stalled', 'Reconciling', 'Ready'];
 
-function copiesOf(
+function summarizeCopies(
   { template, works }: BindingObservation,
   { status }: BindingReport,
 ): CopyReport<CommonStatus | undefined>[] {
@@ -126,7 +126,7 @@ export function buildTemplateStatus(
   report: BindingReport,
 ): object | undefined {
   const { interpreter } = observation;
-  const copies = copiesOf(observation, report);
+  const copies = summarizeCopies(observation, report);
   if (hasEnded(observation) && copies.length === 0) return undefined;
   return (interpreter.mirrorsStatus ? mirror : aggregate)(observation, copies, report);
 }

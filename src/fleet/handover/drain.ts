@@ -3,7 +3,7 @@ import { keyOf } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import type { InterpreterOf } from '../interpreters/registry.ts';
-import { storageOf } from '../interpreters/storage.ts';
+import { findStorage } from '../interpreters/storage.ts';
 import type { Binding } from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { hasDataIn } from '../model/data-record.ts';
@@ -74,7 +74,7 @@ export async function dataIn(
     const interpreter = interpreterOf(copy);
     const title = titleOf(namedAs(copy));
     if (interpreter.holdsData) return title;
-    const { claimTemplates, deletesClaims } = storageOf(copy, interpreter);
+    const { claimTemplates, deletesClaims } = findStorage(copy, interpreter);
     return claimTemplates.length > 0 && !deletesClaims ? `the claims of ${title}` : [];
   });
   return [...titles, ...(cluster.status?.leftovers?.names ?? [])].sort(compareText);

@@ -13,7 +13,7 @@ interface JobStatus {
   conditions?: WorkloadCondition[];
 }
 
-export interface Job extends Interpreted {
+export interface BatchJob extends Interpreted {
   spec: IJobSpec;
   status?: JobStatus;
 }
@@ -37,7 +37,7 @@ function sortedTimes<S>(
 
 /** The API server lets no count fall and no ending be undone, and wants each ending announced by another condition. */
 function aggregateJob(
-  { status: old }: Job,
+  { status: old }: BatchJob,
   copies: CopyReport<JobStatus | undefined>[],
 ): JobStatus | undefined {
   if (hasEnded(old)) return old;
@@ -66,7 +66,7 @@ function aggregateJob(
   };
 }
 
-const job: Interpreter<Job> = {
+const job: Interpreter<BatchJob> = {
   group: 'batch',
   kind: 'Job',
   podSets: ({ spec }) => [{ name: 'pod', replicas: spec.parallelism ?? 1, pod: spec.template.spec ?? {} }],

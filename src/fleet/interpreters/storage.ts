@@ -39,7 +39,7 @@ const textAt = (value: unknown, key: string): string | undefined =>
   isRecord(value) && typeof value[key] === 'string' ? value[key] : undefined;
 
 /** Finds an object's claims by Kubernetes' field names, which other operators' kinds use too. */
-export function storageOf(object: Interpreted, interpreter: Interpreter): Storage {
+export function findStorage(object: Interpreted, interpreter: Interpreter): Storage {
   const records = [...recordsIn((object as { spec?: unknown }).spec, 0)];
   const claims = [
     ...records.flatMap(({ persistentVolumeClaim }) => textAt(persistentVolumeClaim, 'claimName') ?? []),
@@ -66,7 +66,7 @@ export function storageOf(object: Interpreted, interpreter: Interpreter): Storag
 /** A copy's data in words, such as "keeps data in the claim orders". Undefined if an empty copy would be as good. */
 export function describeData(copy: Interpreted, interpreter: Interpreter): string | undefined {
   if (interpreter.holdsData) return 'holds data';
-  const { claims, claimTemplates } = storageOf(copy, interpreter);
+  const { claims, claimTemplates } = findStorage(copy, interpreter);
   if (claimTemplates.length > 0) return 'keeps data in volume claims';
   return claims.length > 0 ? `keeps data in the claim ${claims.join(' and ')}` : undefined;
 }
@@ -94,6 +94,6 @@ export function losesDataWhenDeleted(copy: Interpreted, interpreter: Interpreter
   return (
     Boolean(interpreter.holdsData ?? interpreter.isStorage) ||
     isDeclaredToHoldData(copy) ||
-    storageOf(copy, interpreter).deletesClaims
+    findStorage(copy, interpreter).deletesClaims
   );
 }

@@ -9,7 +9,7 @@ import { specErrorIn } from '../../runtime/status/status.ts';
 import type { HubContext } from '../context.ts';
 import { tenureIn } from '../handover/ledger.ts';
 import { mustRunOnce } from '../interpreters/registry.ts';
-import { storageOf } from '../interpreters/storage.ts';
+import { findStorage } from '../interpreters/storage.ts';
 import { targetsOf } from '../model/binding.ts';
 import { workKind } from '../model/kinds.ts';
 import { bindingOfWork, metadataNaming } from '../model/metadata.ts';
@@ -71,7 +71,7 @@ async function markClaims(removal: CopyRemoval): Promise<void> {
   const { context, member, work, manifest } = removal;
   const { name, namespace } = manifest.metadata;
   const interpreter = context.interpreterOf(manifest);
-  const { claimTemplates, deletesClaims } = storageOf(manifest, interpreter);
+  const { claimTemplates, deletesClaims } = findStorage(manifest, interpreter);
   if (claimTemplates.length === 0 || deletesClaims || mustRunOnce(manifest, interpreter)) return;
   if (work.spec.preserveResourcesOnDeletion || (await readTemplateState(removal)) === 'deleted') return;
   if ((await member.namespaces.accessTo(namespace)).type !== 'Allowed') return;

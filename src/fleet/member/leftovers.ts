@@ -9,7 +9,7 @@ import { STATEFUL_SETS } from '../../kube/resources.ts';
 import type { HubContext } from '../context.ts';
 import type { InterpreterOf } from '../interpreters/registry.ts';
 import { losesDataWhenDeleted } from '../interpreters/storage.ts';
-import type { ClusterStatus } from '../model/cluster.ts';
+import type { MemberClusterStatus } from '../model/cluster.ts';
 import { keyNamedBy } from '../model/metadata.ts';
 import { clusterOfWork, compareText, LABELS, namedAs, titleOf, WORK_KEYS } from '../model/names.ts';
 import type { MemberConnection } from './ownership.ts';
@@ -27,7 +27,7 @@ const PROBES_PER_RECOUNT = 5;
 
 /** The kinds that a member serves, and whose copies the hub may leave there. */
 export function dataResourcesIn(
-  served: NonNullable<ClusterStatus['apiEnablements']>,
+  served: NonNullable<MemberClusterStatus['apiEnablements']>,
   interpreterOf: InterpreterOf,
 ): Resource[] {
   const all = served.flatMap(({ groupVersion, resources = [] }) =>

@@ -4,11 +4,14 @@ import type { KubeObject, Resource } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { listServed } from '../../kube/discovery.ts';
 import { NODES, PODS } from '../../kube/resources.ts';
-import type { ClusterStatus } from '../model/cluster.ts';
+import type { MemberClusterStatus } from '../model/cluster.ts';
 import { addTo, amountsOf, quantitiesOf, requestsOf, type Amounts } from '../scheduling/capacity.ts';
 
 export interface MemberStatus {
-  status: Pick<ClusterStatus, 'kubernetesVersion' | 'apiEnablements' | 'nodeSummary' | 'resourceSummary'>;
+  status: Pick<
+    MemberClusterStatus,
+    'kubernetesVersion' | 'apiEnablements' | 'nodeSummary' | 'resourceSummary'
+  >;
   hasAllApis: boolean;
 }
 
@@ -32,7 +35,9 @@ async function* itemsOf<T extends KubeObject>(
   } while (next);
 }
 
-async function measure(client: KubeClient): Promise<Pick<ClusterStatus, 'nodeSummary' | 'resourceSummary'>> {
+async function measure(
+  client: KubeClient,
+): Promise<Pick<MemberClusterStatus, 'nodeSummary' | 'resourceSummary'>> {
   const nodeSummary = { totalNum: 0, readyNum: 0 };
   const usable = new Set<string>();
   const [allocatable, allocated, allocating]: [Amounts, Amounts, Amounts] = [new Map(), new Map(), new Map()];

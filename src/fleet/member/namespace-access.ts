@@ -8,7 +8,7 @@ import { allowLabelOf } from '../model/names.ts';
 import { CopySearch } from './copy-search.ts';
 import type { MemberConnection } from './ownership.ts';
 
-export type NamespaceAccess = { type: 'Allowed' | 'Missing' } | { type: 'Conflict'; message: string };
+export type MemberNamespaceAccess = { type: 'Allowed' | 'Missing' } | { type: 'Conflict'; message: string };
 
 /** How long a namespace's access is cached, so that a burst of Works does not double the requests. */
 const FRESH_MS = 1000;
@@ -26,7 +26,7 @@ export class MemberNamespaces {
   readonly #member: MemberConnection;
   readonly #log: Logger;
   readonly #copies: CopySearch;
-  readonly #recent = new Map<string, Promise<NamespaceAccess>>();
+  readonly #recent = new Map<string, Promise<MemberNamespaceAccess>>();
   /** The namespaces that hold copies, but that the hub may not label. They stay allowed while the member answers. */
   readonly #unlabelled = new Set<string>();
 
@@ -38,11 +38,11 @@ export class MemberNamespaces {
   }
 
   /** Whether the hub may use a namespace. A cluster-scoped object needs no permission. */
-  accessTo(name: string | undefined): Promise<NamespaceAccess> {
+  accessTo(name: string | undefined): Promise<MemberNamespaceAccess> {
     return name ? (this.#recent.get(name) ?? this.refresh(name)) : Promise.resolve(ALLOWED);
   }
 
-  refresh(name: string): Promise<NamespaceAccess> {
+  refresh(name: string): Promise<MemberNamespaceAccess> {
     const access = this.#readAccess(name);
     const drop = (): void => {
       if (this.#recent.get(name) === access) this.#recent.delete(name);
@@ -56,7 +56,7 @@ export class MemberNamespaces {
     return access;
   }
 
-  async #readAccess(name: string): Promise<NamespaceAccess> {
+  async #readAccess(name: string): Promise<MemberNamespaceAccess> {
     const { hubId, client } = this.#member;
     const label = allowLabelOf(hubId);
     let live: KubeObject | undefined;
@@ -83,7 +83,7 @@ export class MemberNamespaces {
     return ALLOWED;
   }
 
-  #conflict(name: string, problem: string, firstStep = ''): NamespaceAccess {
+  #conflict(name: string, problem: string, firstStep = ''): MemberNamespaceAccess {
     const command = `kubectl label --overwrite namespace ${name} ${allowLabelOf(this.#member.hubId)}=true`;
     return {
       type: 'Conflict',

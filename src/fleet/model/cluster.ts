@@ -90,12 +90,12 @@ export const clusterStatus = object('What the hub last saw.', {
   }),
 });
 
-export type ClusterStatus = Infer<typeof clusterStatus>;
+export type MemberClusterStatus = Infer<typeof clusterStatus>;
 export type Taint = Infer<typeof taint>;
 
 export interface Cluster extends KubeObject {
   spec: Infer<typeof clusterSpec>;
-  status?: ClusterStatus;
+  status?: MemberClusterStatus;
 }
 
 /** A cluster as planners see it. */

@@ -328,7 +328,7 @@ test.each([
   ['up to three', { spreadConstraints: [by('cluster', 1, 3)] }, 'a,b,c'],
   ['every member', {}, 'a,b,c'],
   ['another member', { clusterAffinity: { clusterNames: ['a'] } }, 'a'],
-])('a part whose home is in b and c, and whose policy asks for %s', (_, placement, expected) => {
+])('a topic whose Kafka is in b and c, and whose policy asks for %s', (_, placement, expected) => {
   const members = [member('a', 300), member('b', 200), member('c', 100)];
   expect(Object.keys(place({ placement }, members, { preferred: ['b', 'c'] })).join()).toBe(expected);
 });

@@ -14,7 +14,7 @@ const creating = (until: Step['until'], ...manifests: ((trial: Trial) => any)[])
   until,
 });
 
-async function played(starting: Promise<Testbed>, ...scenarios: Step[][]) {
+async function runScenarios(starting: Promise<Testbed>, ...scenarios: Step[][]) {
   const testbed = await starting;
   onTestFinished(() => testbed.stop());
   return inRound(testbed, {}, (round) =>
@@ -30,7 +30,7 @@ export function requests() {
       args: [AWKWARD],
       savepointsDir: `s3://state/${AWKWARD}`,
     };
-    const [job, topic] = await played(
+    const [job, topic] = await runScenarios(
       startMemberTestbed(),
       [
         sessionUp,
@@ -68,7 +68,7 @@ export function requests() {
       argsOverrider: [{ containerName: 'main', operator: 'add', value: [AWKWARD] }],
       plaintext: [{ path: '/spec/template/spec/containers/0/workingDir', operator: 'add', value: AWKWARD }],
     };
-    const [trial] = await played(startHubTestbed(), [
+    const [trial] = await runScenarios(startHubTestbed(), [
       creating(
         { ...copiedTo('east'), 'east Deployment ID': /workingDir/ },
         ({ id }) => ({ ...make.configMap(id), data: { key: AWKWARD } }),

@@ -16,22 +16,22 @@ export function restarts(fleet: Fleet) {
       .slice(from)
       .filter(isWrite)
       .map(({ method, path }) => `${method} ${path}`);
-  /** The hub reads a member's Secret at first contact and after each survey, so this counts whole rounds of its work. */
-  async function surveys(count: number) {
+  /** The hub reads a member's Secret at first contact and after each read of its status, so this counts whole rounds of its work. */
+  async function awaitStatusReads(count: number) {
     const from = fleet.proxy.requests.length;
     const reads = (name: string) =>
       fleet.proxy.requests.slice(from).filter(({ path }) => path.endsWith(`/secrets/${name}`)).length;
-    await waitFor('every member to be surveyed', () => MEMBERS.every((name) => reads(name) >= count), {
+    await waitFor('every member to be read', () => MEMBERS.every((name) => reads(name) >= count), {
       timeoutMs: MEMBER_STATUS_MS,
     });
     await fleet.idle();
   }
 
   test('a restart rewrites nothing of all that the other tests left', { timeout: 600_000 }, async () => {
-    await surveys(1);
+    await awaitStatusReads(1);
     const [from, before] = [fleet.proxy.requests.length, await memberWrites()];
     await fleet.restart();
-    await surveys(3);
+    await awaitStatusReads(3);
     expect(await fleet.served('/metrics')).toMatch(
       /spillway_reconcile_total\{kind="Work",result="ok"\} [1-9]/,
     );
