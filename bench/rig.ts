@@ -5,7 +5,7 @@ import { kubectl } from '../sandbox/kubectl.ts';
 import { installCrds, startOperator } from '../sandbox/operator.ts';
 import { waitFor } from '../sandbox/wait.ts';
 import type { KubeObject, Metadata, Resource } from '../src/schema/object.ts';
-import { FLINK_CLUSTERS, type FlinkCluster } from '../src/engines/flink/model/cluster.ts';
+import { FLINK_CLUSTERS, type FlinkCluster } from '../src/apis/flinkoperator/resource.ts';
 import { KubeClient } from '../src/kube/client.ts';
 import { hasCode } from '../src/kube/errors.ts';
 import { accessFromKubeconfig } from '../src/kube/kubeconfig.ts';

@@ -1,5 +1,5 @@
-import { FLINK_CLUSTERS } from '../../src/engines/flink/model/cluster.ts';
-import { componentName } from '../../src/engines/flink/model/naming.ts';
+import { componentName } from '../../src/apis/flinkoperator/naming.ts';
+import { FLINK_CLUSTERS } from '../../src/apis/flinkoperator/resource.ts';
 import type { Workload } from '../../src/engines/flink/render/objects.ts';
 import { STATEFUL_SETS } from '../../src/kube/resources.ts';
 import { follow } from '../rig.ts';

@@ -1,7 +1,7 @@
 // What a user does with each kind, from its creation to its deletion.
-import { batcherFor } from '../../src/engines/kafka/topic/topic-batcher.ts';
+import { CONTROL_ANNOTATION } from '../../src/apis/flinkoperator/naming.ts';
 import { aclsIn } from '../../src/apis/koperator/user/acl-entries.ts';
-import { CONTROL_ANNOTATION } from '../../src/engines/flink/model/naming.ts';
+import { batcherFor } from '../../src/engines/kafka/topic/topic-batcher.ts';
 import { presentedCluster } from '../kafka.ts';
 import { podStatus } from './kubelet.ts';
 import type { Snapshot } from './snapshot.ts';

@@ -1,24 +1,24 @@
 // savepoint, suspend, resume and restore.
 import { randomBytes } from 'node:crypto';
 import { createInterface } from 'node:readline/promises';
-import { flinkClusterKind } from '../engines/flink/cluster/kind.ts';
-import { flinkJobKind } from '../engines/flink/session-job/kind.ts';
-import { isSameKind } from '../schema/group-kind.ts';
-import { hasPassword } from '../schema/secrets/secrets.ts';
-import { redact } from '../schema/secrets/redact.ts';
+import { flinkClusterDefinition } from '../apis/flinkoperator/definition.ts';
 import { PASSWORD_IN_LOCATION } from '../engines/flink/checks/lifecycle.ts';
 import { describeRestore } from '../engines/flink/operations/consequences.ts';
 import {
+  pendingRestore,
   startRestore,
   startResume,
-  pendingRestore,
   type RestoreChoice,
 } from '../engines/flink/operations/launch.ts';
 import { isRunningWell } from '../engines/flink/operations/operation.ts';
 import { startSavepoint } from '../engines/flink/operations/savepoint.ts';
 import { startSuspend } from '../engines/flink/operations/suspend.ts';
+import { flinkJobKind } from '../engines/flink/session-job/kind.ts';
 import { messageOf } from '../kube/errors.ts';
 import { KINDS } from '../operator/kinds.ts';
+import { isSameKind } from '../schema/group-kind.ts';
+import { redact } from '../schema/secrets/redact.ts';
+import { hasPassword } from '../schema/secrets/secrets.ts';
 import { connected, parseReference, type ClusterFlags } from './connection.ts';
 import { JobOperationClient, Unfinished, type Reply } from './job-operation-client.ts';
 import { print, printResult, type OutputFormat } from './output.ts';
@@ -68,7 +68,7 @@ async function carryOut(
       `"${escapeControls(text)}" names no job; write it like flinkcluster/orders or flinkjob/orders`,
     );
   const { resource } = kind;
-  if (![flinkClusterKind, flinkJobKind].some((job) => isSameKind(job.resource, resource)))
+  if (![flinkClusterDefinition, flinkJobKind].some((job) => isSameKind(job.resource, resource)))
     throw new Error(`A ${resource.kind} has no savepoints; ${verb} is for a FlinkCluster or a FlinkJob`);
 
   return connected(flags, async ({ client, namespace }) => {

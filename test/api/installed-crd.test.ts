@@ -3,8 +3,8 @@ import { beforeEach, expect, test } from 'vitest';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { installCrds } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
+import { flinkClusterDefinition } from '../../src/apis/flinkoperator/definition.ts';
 import { toCrd } from '../../src/schema/crd.ts';
-import { flinkClusterKind } from '../../src/engines/flink/cluster/kind.ts';
 import { useApiServer } from '../support/api-server.ts';
 import { flinkCluster } from '../support/manifests.ts';
 import { createSettled, namespaceForTest, operatorForTest, settled } from '../support/operators.ts';
@@ -17,7 +17,7 @@ beforeEach(async () => {
 
 async function installCrdWith(spec: object, status: object) {
   const crd = toCrd({
-    ...flinkClusterKind,
+    ...flinkClusterDefinition,
     scale: undefined,
     schema: { type: 'object', properties: { spec, status } },
   });

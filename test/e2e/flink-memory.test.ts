@@ -8,7 +8,7 @@ import { installConda } from '../../sandbox/conda.ts';
 import { flinkPackages } from '../../sandbox/images/flink.ts';
 import { silent } from '../../sandbox/progress.ts';
 import { toolPath } from '../../sandbox/tools.ts';
-import { checkCluster } from '../../src/engines/flink/checks/cluster.ts';
+import { flinkClusterDefinition } from '../../src/apis/flinkoperator/definition.ts';
 import { storedCluster } from '../support/manifests.ts';
 import { rendered } from '../support/rendering.ts';
 
@@ -45,9 +45,9 @@ describe.each(['1.20.0', '2.1.0'])('in a container of 4 GiB, Flink %s', (flinkVe
     const spec = { flinkVersion, flinkProperties, jobManager: manager, taskManager: manager };
     const command = component === 'jobmanager' ? 'GET_JM_RESOURCE_PARAMS' : 'GET_TM_RESOURCE_PARAMS';
     expect(await starts(flinkVersion, command, rendered(spec).files['config.yaml'])).toBe(expected);
-    const isWarned = checkCluster(storedCluster(spec)).some(({ message }) =>
-      message.includes('does not start'),
-    );
+    const isWarned = flinkClusterDefinition
+      .check(storedCluster(spec))
+      .some(({ message }) => message.includes('does not start'));
     expect(isWarned).toBe(!expected);
   });
 });

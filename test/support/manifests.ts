@@ -1,6 +1,6 @@
 // FlinkCluster manifests for tests.
 import { withDefaults } from '../../src/schema/defaults.ts';
-import { specSchema } from '../../src/engines/flink/model/spec.ts';
+import { specSchema } from '../../src/apis/flinkoperator/spec.ts';
 
 export function flinkCluster(name: string, spec: object = {}, metadata: object = {}): any {
   return {

@@ -1,11 +1,10 @@
 // A FlinkCluster's passes, played in memory against a kubelet that the test speaks for.
-import { assessSpec } from '../../src/engines/flink/cluster/assess-spec.ts';
-import { groupChildren } from '../../src/engines/flink/cluster/live-children.ts';
+import { flinkClusterAdapter } from '../../src/apis/flinkoperator/adapter.ts';
 import { planCluster } from '../../src/engines/flink/cluster/plan.ts';
 import { reportCluster } from '../../src/engines/flink/cluster/report.ts';
-import { DEFAULT_SETTINGS } from '../../src/runtime/settings/settings.ts';
-import { storedCluster } from './manifests.ts';
+import { observationOf } from './flink-cluster.ts';
 import { ago, answered, NOW } from './lifecycle-fixtures.ts';
+import { storedCluster } from './manifests.ts';
 
 export const RUNNING = { running: { startedAt: ago(0) } };
 export const waitingWith = (reason: string, message = '') => ({ waiting: { reason, message } });
@@ -15,7 +14,7 @@ export class PlayedCluster {
   status: any;
   annotations = {};
   referencedObjects = new Map();
-  flinkJobs: any[] = [];
+  sessionJobs: any[] = [];
   now = NOW;
   isJobUp = false;
   spec: any;
@@ -35,26 +34,18 @@ export class PlayedCluster {
     for (let passes = 0; passes < 20; passes++) {
       const cluster = storedCluster(this.spec, this.status);
       cluster.metadata.annotations = this.annotations;
-      const liveChildren = {
-        ...groupChildren(cluster, this.objects),
-        referencedObjects: this.referencedObjects,
-      };
       const id = this.status?.components?.job?.id;
       const report = this.isJobUp && id ? answered({ id }) : { type: 'down' };
-      const { flinkJobs, now } = this;
-      const seen = {
-        liveChildren,
+      const { sessionJobs, referencedObjects, now } = this;
+      const observation = observationOf(cluster, this.objects, {
         report,
-        haConfigMaps: [],
-        flinkJobs,
-        settings: DEFAULT_SETTINGS,
-        isOverdue: false,
+        sessionJobs,
+        referencedObjects,
         now,
-      };
-      const assessment = assessSpec(cluster, liveChildren);
-      const plan = planCluster(cluster, assessment, seen);
-      const { status, readiness } = reportCluster(cluster, assessment, plan, seen);
-      this.status = status;
+      });
+      const plan = planCluster(observation);
+      const { state, readiness } = reportCluster(plan, observation);
+      this.status = flinkClusterAdapter.writeStatus(state, this.status);
       plan.childActions.forEach((action) => this.#perform(action));
       if (plan.requeue !== 'now' && plan.childActions.length === 0) return readiness;
     }

@@ -1,10 +1,10 @@
 import { parse } from 'yaml';
-import { flinkClusterKind } from '../../src/engines/flink/cluster/kind.ts';
+import { flinkClusterDefinition } from '../../src/apis/flinkoperator/definition.ts';
 import { storedCluster } from './manifests.ts';
 
 /** What the cluster `wc` in namespace `jobs` first becomes. */
 export function rendered(spec: object = {}) {
-  const children: any[] = flinkClusterKind.render(storedCluster(spec));
+  const children: any[] = flinkClusterDefinition.render(storedCluster(spec));
   const child = (kind: string, suffix = '') =>
     children.find((each) => each.kind === kind && each.metadata.name.endsWith(suffix));
   const files = child('ConfigMap', 'configmap').data;

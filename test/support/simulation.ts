@@ -1,7 +1,7 @@
 // The real lifecycle and the real guard, between a model of Flink and a user who edits the spec.
 import { chooseJobAction, performJobAction } from '../../src/engines/flink/client/actions.ts';
 import { observeJob, type JobManagerReport } from '../../src/engines/flink/client/observe.ts';
-import { isPermitted } from '../../src/engines/flink/cluster/observe-pods.ts';
+import { isPermitted } from '../../src/engines/flink/cluster/permit.ts';
 import { buildGuardRequest } from '../../src/engines/flink/lifecycle/guard-request.ts';
 import type { DesiredJob, LaunchTarget } from '../../src/engines/flink/lifecycle/inputs.ts';
 import { planFirstLaunch, planJob, type JobPlan } from '../../src/engines/flink/lifecycle/lifecycle.ts';
@@ -13,6 +13,7 @@ import type { GuardRequest, GuardResult } from '../../src/guard/protocol.ts';
 import { recordFirstCheckpoint } from '../../src/guard/runs.ts';
 import { startRun } from '../../src/guard/start-run.ts';
 import { digest, sameJson } from '../../src/schema/json.ts';
+import { modelOf } from './flink-cluster.ts';
 import { SIDECAR_HOOKS } from './flink-files.ts';
 import { ModelFlink, type Submission } from './model-flink.ts';
 
@@ -20,7 +21,7 @@ export type Mode = 'application' | 'submitted' | 'session';
 
 const STORE = 's3://state/job';
 const SAVEPOINTS = `${STORE}/savepoints`;
-const PLAIN_CLUSTER: any = {};
+const PLAIN_CLUSTER = modelOf();
 const timeOut = () => Promise.reject(new Error('timed out'));
 const SILENT = { jobs: timeOut, trigger: timeOut };
 

@@ -1,20 +1,26 @@
 // Joins a FlinkCluster's reconciler to the world in which `spillway plan` runs it.
 import type { Previewer } from '../../contracts/preview.ts';
-import { flinkClusterKind } from '../../engines/flink/cluster/kind.ts';
-import { flinkClusterReconciler } from '../../engines/flink/cluster/reconciler.ts';
+import { clusterReconciler } from '../../engines/flink/cluster/reconciler.ts';
 import { canBeGuarded } from '../../engines/flink/lifecycle/guard-request.ts';
-import { type FlinkCluster } from '../../engines/flink/model/cluster.ts';
-import { withOneMode } from '../../engines/flink/model/mode.ts';
-import { specSchema } from '../../engines/flink/model/spec.ts';
 import { flinkClusterWorld } from '../../engines/flink/preview/worlds.ts';
-import { withDefaults } from '../../schema/defaults.ts';
+import { flinkJobSource } from '../../engines/flink/session-job/kind.ts';
+import { flinkClusterAdapter } from './adapter.ts';
+import { flinkClusterDefinition } from './definition.ts';
+import type { FlinkCluster } from './resource.ts';
+import { readState } from './status.ts';
+import { toModel } from './to-model.ts';
 
 export const flinkClusterPreviewer: Previewer<FlinkCluster> = {
-  definition: flinkClusterKind,
+  definition: flinkClusterDefinition,
   createWorld: (simulation) =>
     flinkClusterWorld(simulation, {
-      reconciler: flinkClusterReconciler(simulation.environment),
-      readState: ({ status }) => ({ ...status, job: status?.components?.job }),
-      canBeGuarded: ({ spec }) => canBeGuarded(withOneMode(withDefaults(specSchema, spec))),
+      reconciler: clusterReconciler(
+        simulation.environment,
+        flinkClusterDefinition,
+        flinkClusterAdapter,
+        flinkJobSource,
+      ),
+      readState,
+      canBeGuarded: (cluster) => canBeGuarded(toModel(cluster, cluster.spec)),
     }),
 };

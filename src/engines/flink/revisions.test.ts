@@ -1,9 +1,10 @@
 // Users' clusters hold these records. A change of hash would restart their jobs: never edit the fixtures.
 import { expect, test } from 'vitest';
+import { modelOf, parsedCluster } from '../../../test/support/flink-cluster.ts';
 import { textIn } from '../../../test/support/flink-secrets.ts';
 import { storedCluster } from '../../../test/support/manifests.ts';
 import { flinkJob } from '../../../test/support/session-job.ts';
-import { needsRestart, openRevision, recordRevision, revisionNameOf } from './cluster/revision.ts';
+import { nameClusterRevision, needsRestart, openRevision, recordRevision } from './cluster/revision.ts';
 import { findRevision, isRevisionKept, packRevision } from './revisions.ts';
 import { JOB_REVISIONS, programOf, revisionNameOf as jobRevisionNameOf } from './session-job/program.ts';
 
@@ -42,22 +43,25 @@ const JOB_REVISION = `{
 
 const stored = JSON.parse(CLUSTER_REVISION);
 const { name } = stored.metadata;
-const cluster = storedCluster(stored.data.spec);
+const cluster = parsedCluster(stored.data.spec);
+
+function opened(children: any[]) {
+  const { model, ...record } = openRevision(cluster, children, name)!;
+  return { ...record, spec: model.source.spec };
+}
 
 test("a FlinkCluster's format-1 revision is read, written alike, and still has its spec's name", () => {
   for (const form of [stored, packRevision(stored)])
-    expect(openRevision(cluster, [form], name)).toEqual({
-      spec: cluster.spec,
-      objects: stored.data.objects,
-      isExact: true,
-    });
-  expect(`${revisionNameOf(cluster, cluster.spec)}-3`).toBe(name);
-  expect(recordRevision('wc', name, { spec: cluster.spec, objects: stored.data.objects })).toMatchObject([
-    {
-      revision: 3,
-      data: stored.data,
-    },
-  ]);
+    expect(opened([form])).toEqual({ spec: cluster.spec, objects: stored.data.objects, isExact: true });
+  expect(`${nameClusterRevision(cluster)}-3`).toBe(name);
+  expect(recordRevision(cluster, name, { model: cluster.model, objects: stored.data.objects })).toMatchObject(
+    [
+      {
+        revision: 3,
+        data: stored.data,
+      },
+    ],
+  );
 });
 
 test("a FlinkJob's format-1 revision is read, and still has its spec's name", () => {
@@ -111,7 +115,7 @@ test.each([
   [{ image: { name: 'flink:2.1.0' } }, true],
   [{ flinkProperties: {} }, true],
 ])('%j restarts the pods: %s', (change, expected) => {
-  expect(needsRestart(cluster.spec, storedCluster({ ...stored.data.spec, ...change }).spec)).toBe(expected);
+  expect(needsRestart(cluster.model, modelOf({ ...stored.data.spec, ...change }))).toBe(expected);
 });
 
 const SECRET_RECORD = `{
@@ -132,12 +136,12 @@ test('a format-2 revision is read from its Secret, and written alike', () => {
     metadata: stored.metadata,
     data: { 'revision.json': Buffer.from(SECRET_RECORD).toString('base64') },
   };
-  const revision = { spec: storedCluster(spec).spec, objects, secrets };
+  const revision = { model: modelOf(spec), objects, secrets };
   const rest = { ...stored, data: { format, publicHash: '571d6b7143dc8f88', objects } };
-  expect(openRevision(cluster, [rest, secret], name)).toEqual({ ...revision, isExact: true });
+  expect(opened([rest, secret])).toEqual({ spec: storedCluster(spec).spec, objects, secrets, isExact: true });
   expect(openRevision(cluster, [rest], name)).toBeUndefined();
 
-  const [written, beside]: any[] = recordRevision('wc', name, revision);
+  const [written, beside]: any[] = recordRevision(cluster, name, revision);
   expect(JSON.parse(textIn(written, 'revision.json'))).toEqual(JSON.parse(SECRET_RECORD));
   expect([written.type, beside.data]).toEqual([secret.type, rest.data]);
 });

@@ -141,12 +141,13 @@ export function isRevisionKept(live: KubeObject, status: RevisionState, limit = 
 }
 
 interface Owner extends KubeObject {
-  status?: CommonStatus & { revision?: RevisionState };
+  status?: CommonStatus;
+  state: { revision?: RevisionState };
 }
 
 /** Whether the last pass found that the current revision is that of the spec which it saw. */
-export function wasUpToDate({ status }: Owner): boolean {
-  const { currentRevision, nextRevision, launchId, rolledBack } = status?.revision ?? {};
+export function wasUpToDate({ status, state }: Owner): boolean {
+  const { currentRevision, nextRevision, launchId, rolledBack } = state.revision ?? {};
   const isInDoubt = status?.conditions?.some(
     ({ type, reason }) => type === 'Stalled' || ['Retrying', 'Adopting', 'Preflight'].includes(reason),
   );
@@ -183,12 +184,12 @@ interface Naming {
 
 /** Whether the spec is the current revision's, as far as can be told without that revision's Secret. */
 function seemsCurrent(owner: Owner, { restartKey, publicHash, jarDigest }: Naming): boolean {
-  const { metadata, status } = owner;
+  const { metadata, status, state } = owner;
   if (publicHash === undefined) {
     const isUnedited = status?.observedGeneration === metadata.generation;
     return isUnedited && jarDigest?.wanted === jarDigest?.running && wasUpToDate(owner);
   }
-  const { currentRevision = '', nextRevision = '' } = status?.revision ?? {};
+  const { currentRevision = '', nextRevision = '' } = state.revision ?? {};
   // An upgrade that is under way may be to another password and nothing else.
   return (
     withoutNumber(nextRevision) === withoutNumber(currentRevision) && publicHash === publicHashOf(restartKey)
@@ -201,9 +202,9 @@ function seemsCurrent(owner: Owner, { restartKey, publicHash, jarDigest }: Namin
  * recorded it, and is otherwise named after the resource's generation.
  */
 export function nameRevision(owner: Owner, naming: Naming): string {
-  const { metadata, status } = owner;
+  const { metadata, state } = owner;
   const hashed = `${metadata.name}-${digest(naming.restartKey, 10)}`;
-  const { currentRevision, stableRevision, rolledBack } = status?.revision ?? {};
+  const { currentRevision, stableRevision, rolledBack } = state.revision ?? {};
   const known = [currentRevision, stableRevision, rolledBack?.revision].find(
     (name) => name && (withoutNumber(name) === hashed || naming.matches(name)),
   );

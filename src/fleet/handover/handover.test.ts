@@ -4,7 +4,7 @@ import { conditionOf } from '../../../test/support/conditions.ts';
 import { flinkApplication, on, ONE_CLUSTER } from '../../../test/support/fleet-manifests.ts';
 import { DOWN, flinkJob, LEAVING, planning, TAINTED } from '../../../test/support/fleet-planning.ts';
 import { withDefaults } from '../../schema/defaults.ts';
-import { specSchema } from '../../engines/flink/model/spec.ts';
+import { specSchema } from '../../apis/flinkoperator/spec.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import { tenureIn } from './ledger.ts';
 import { resumedWork } from './work-plan.ts';

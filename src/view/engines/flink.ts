@@ -1,11 +1,11 @@
+import { componentName } from '../../apis/flinkoperator/naming.ts';
+import { withOneMode } from '../../apis/flinkoperator/normalize.ts';
+import type { FlinkCluster } from '../../apis/flinkoperator/resource.ts';
 import type { JobAddress, Presenter, StatusEvent } from '../../contracts/presenter.ts';
 import type { Job, Savepoint } from '../../contracts/report.ts';
 import { launchNumber } from '../../engines/flink/lifecycle/record.ts';
-import type { FlinkCluster } from '../../engines/flink/model/cluster.ts';
 import type { FlinkJob } from '../../engines/flink/model/flink-job.ts';
 import type { JobState, RevisionState, SavepointState } from '../../engines/flink/model/job-state.ts';
-import { withOneMode } from '../../engines/flink/model/mode.ts';
-import { componentName } from '../../engines/flink/model/naming.ts';
 
 function savepointsOf({ savepointHistory = [], savepointLocation, savepointTime }: JobState): Savepoint[] {
   const kept = savepointHistory.map(({ location, time, reason }) => ({ path: location, time, reason }));

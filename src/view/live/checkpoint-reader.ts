@@ -1,6 +1,6 @@
 // Asks Flink about checkpoints, through the API server's proxy.
 import { redact } from '../../schema/secrets/redact.ts';
-import { FLINK_CLUSTERS } from '../../engines/flink/model/cluster.ts';
+import { FLINK_CLUSTERS } from '../../apis/flinkoperator/resource.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { routeThroughApiServer, type ServiceReply } from '../../kube/service-route.ts';

@@ -1,9 +1,9 @@
 // Resources whose secrets release 0.1 stored in ControllerRevisions. The revisions' names are that release's.
 import { expect, test } from 'vitest';
 import { waitFor } from '../../../sandbox/wait.ts';
-import { withDefaults } from '../../../src/schema/defaults.ts';
+import { flinkClusterAdapter } from '../../../src/apis/flinkoperator/adapter.ts';
+import { readCluster } from '../../../src/engines/flink/cluster/adapter.ts';
 import { buildRenderInput } from '../../../src/engines/flink/cluster/revision.ts';
-import { specSchema } from '../../../src/engines/flink/model/spec.ts';
 import { renderChildren } from '../../../src/engines/flink/render/children.ts';
 import { renderPinned } from '../../../src/engines/flink/render/workloads.ts';
 import { storeRevision } from '../../../src/engines/flink/revisions.ts';
@@ -43,14 +43,14 @@ const REPORTED = {
 /** The operator must be stopped. */
 async function launchedEarlier(name: string, written: object = SPEC) {
   const cluster = await ns.create(flinkCluster('wc', written));
-  const spec = withDefaults(specSchema, cluster.spec);
+  const parsed = readCluster(flinkClusterAdapter, cluster);
   const launch = { revision: name, id: LAUNCH_ID, job: undefined };
-  const objects = renderPinned(buildRenderInput(cluster, spec, launch, DEFAULT_SETTINGS));
+  const objects = renderPinned(buildRenderInput(parsed, launch, DEFAULT_SETTINGS));
   const content = { spec: written, objects };
   const records = ['wc-0123456789-1', name].map((each) =>
     storeRevision(each, { app: 'flink', cluster: 'wc' }, content),
   );
-  for (const child of [...records, ...renderChildren('wc', spec, objects)])
+  for (const child of [...records, ...renderChildren(parsed.model, objects)])
     await ns.create(asChildOf(cluster, child));
   await ns.patch('FlinkCluster', 'wc', { status: { ...REPORTED, revision: statusAt(name) } }, 'status');
   return JSON.parse(JSON.stringify(content));

@@ -1,13 +1,14 @@
-import type { Finding } from '../../../schema/finding.ts';
-import { isRecord } from '../../../schema/object.ts';
 import { parseReference } from '../../../jars/reference.ts';
 import { validateCommon } from '../../../manifests/validate-common.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import { isRecord } from '../../../schema/object.ts';
+import { secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
+import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
 import { parseDuration } from '../model/duration.ts';
 import { flinkJobSpec, type FlinkJob, type FlinkJobSpec } from '../model/flink-job.ts';
-import { invalid, unused } from '../../../schema/spec-findings.ts';
 import { argumentsOf } from '../session-job/program.ts';
 import { checkLifecycle } from './lifecycle.ts';
-import { checkSessionJobArguments } from './secrets.ts';
+import { PASSWORD_IN_ARGUMENT } from './secrets.ts';
 
 function* checkArguments(spec: FlinkJobSpec): Generator<Finding> {
   const { args } = spec;
@@ -24,10 +25,11 @@ function* checkArguments(spec: FlinkJobSpec): Generator<Finding> {
   if (entries.some(([, value]) => typeof value === 'object')) return;
   // A map becomes a flag and a value for each key, in the order of the keys.
   const keys = Object.keys(args).sort();
-  yield* checkSessionJobArguments(argumentsOf(spec), (index) => [
-    'args',
-    Array.isArray(args) ? index : (keys[Math.floor(index / 2)] ?? ''),
-  ]);
+  for (const index of secretArgumentsIn(argumentsOf(spec)))
+    yield warning(
+      ['args', Array.isArray(args) ? index : (keys[Math.floor(index / 2)] ?? '')],
+      `${PASSWORD_IN_ARGUMENT}; keep it in a Secret, name that in the session cluster's spec.envVars, and have main() read the variable`,
+    );
 }
 
 function* checkJar(spec: FlinkJobSpec): Generator<Finding> {

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { secretKey } from '../../../../test/support/flink-secrets.ts';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { flinkJob } from '../../../../test/support/session-job.ts';
+import { flinkClusterDefinition } from '../../../apis/flinkoperator/definition.ts';
 import { formatPath, type Finding } from '../../../schema/finding.ts';
-import { checkCluster } from './cluster.ts';
 import { checkFlinkJob } from './flink-job.ts';
 
 const listed = (findings: Finding[]) =>
@@ -14,7 +14,7 @@ const from = (...names: string[]) => ({
 
 test('credentials, and what goes with them, may come from a Secret', () => {
   const spec = from('s3.secret-key', 's3.endpoint', 'high-availability.zookeeper.quorum', 'my.own');
-  expect(checkCluster(storedCluster(spec))).toEqual([]);
+  expect(flinkClusterDefinition.check(storedCluster(spec))).toEqual([]);
 });
 
 test.each([
@@ -33,14 +33,16 @@ test.each([
   'containerized.taskmanager.env.TOKEN',
   'a: b',
 ])('%s may not', (key) => {
-  expect(listed(checkCluster(storedCluster(from(key))))).toEqual([
+  expect(listed(flinkClusterDefinition.check(storedCluster(from(key))))).toEqual([
     'invalid spec.flinkPropertiesFrom[0].name',
   ]);
 });
 
 test('a property has one source', () => {
   expect(
-    listed(checkCluster(storedCluster({ ...from('a', 'b', 'b'), flinkProperties: { a: '1' } }))),
+    listed(
+      flinkClusterDefinition.check(storedCluster({ ...from('a', 'b', 'b'), flinkProperties: { a: '1' } })),
+    ),
   ).toEqual(['invalid spec.flinkPropertiesFrom[0].name', 'invalid spec.flinkPropertiesFrom[2].name']);
 });
 
@@ -53,7 +55,9 @@ test.each([
   [{ envVars }, ['--password', '$(PW)'], []],
   [{ envVars, ...native }, ['--password', '$(PW)'], ['warning spec.job.args[1]']],
 ])("with %j, a FlinkCluster's arguments %j give %j", (spec, args, expected) => {
-  const findings = checkCluster(storedCluster({ ...spec, job: { mode: 'Application', args } }));
+  const findings = flinkClusterDefinition.check(
+    storedCluster({ ...spec, job: { mode: 'Application', args } }),
+  );
   expect(listed(findings)).toEqual(expected);
   expect(JSON.stringify(findings)).not.toContain('canary');
 });
@@ -78,7 +82,7 @@ test('a password in a hook or a probe gets a warning, and a variable does not', 
   };
   const httpHeaders = [{ name: 'Authorization', value: 'Bearer canary' }];
   const jobManager = { sidecars: [sidecar], readinessProbe: { httpGet: { port: 80, httpHeaders } } };
-  const findings = checkCluster(storedCluster({ jobManager }));
+  const findings = flinkClusterDefinition.check(storedCluster({ jobManager }));
   expect(listed(findings)).toEqual([
     'warning spec.jobManager.readinessProbe',
     'warning spec.jobManager.sidecars[0].lifecycle',

@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { modelOf } from '../../../../test/support/flink-cluster.ts';
 import type { JobState } from '../model/job-state.ts';
 import { JobMetrics } from './metrics.ts';
 import type { JobManagerReport } from './observe.ts';
@@ -90,7 +91,9 @@ test.each([
   ['0', { intervalMs: 5000, mayPause: true }],
 ])('an interval of %s during a backlog counts', async (interval, checkpoints) => {
   const { jobMetrics, rest } = scene();
-  const cluster = { flinkProperties: { 'execution.checkpointing.interval-during-backlog': interval } };
+  const cluster = modelOf({
+    flinkProperties: { 'execution.checkpointing.interval-during-backlog': interval },
+  });
   expect(await jobMetrics.read(object, viewOf(), rest, { cluster })).toMatchObject({ checkpoints });
 });
 

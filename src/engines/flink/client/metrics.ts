@@ -7,10 +7,10 @@ import type { Sample } from '../../../runtime/telemetry/series.ts';
 import { kindLabelOf } from '../../../schema/group-kind.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { checkpointGraceMs, type CheckpointObservation } from '../lifecycle/checkpoint-lag.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import type { JobState } from '../model/job-state.ts';
-import { parseFlinkDuration, propertyOf } from '../model/properties.ts';
+import { knownPropertyOf, parseFlinkDuration } from '../model/properties.ts';
 import { SERIES } from '../model/series.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { hasEnded, type JobManagerReport } from './observe.ts';
 import type { CheckpointStats, ListedJob } from './rest-types.ts';
 import type { FlinkRest } from './rest.ts';
@@ -20,7 +20,7 @@ type Answered = JobManagerReport & { type: 'answered' };
 interface Source {
   flink: Pick<FlinkRest, 'checkpointStats' | 'checkpointIntervalMs' | 'failure'>;
   /** What the JobManager runs. */
-  cluster?: Pick<ClusterSpec, 'flinkProperties'>;
+  cluster?: ClusterModel;
   /** Status says that checkpoints are overdue. */
   isLagging?: boolean;
 }
@@ -69,12 +69,12 @@ function checkpointsFrom(
 async function observeCheckpoints(
   job: ListedJob,
   { fresh: stats, intervalMs }: Checkpoints,
-  { flink, cluster = {}, isLagging }: Source,
+  { flink, cluster, isLagging }: Source,
 ): Promise<CheckpointObservation | undefined> {
   if (!stats || intervalMs === undefined) return undefined;
   // Flink's answers leave this interval out.
   const backlogMs = parseFlinkDuration(
-    propertyOf(cluster, 'execution.checkpointing.interval-during-backlog') ?? '',
+    knownPropertyOf(cluster, 'execution.checkpointing.interval-during-backlog') ?? '',
   );
   const needsCause = isLagging && stats.failures && !stats.failure;
   return {

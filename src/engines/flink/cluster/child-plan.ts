@@ -1,53 +1,44 @@
-// Which children the stored status calls for, and the steps that get there.
-import { sameJson } from '../../../schema/json.ts';
-import type { KubeObject } from '../../../schema/object.ts';
+// Which children a cluster's stored state calls for, and the writes that get there.
 import { satisfies } from '../../../kube/drift.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import { APPLIED_ANNOTATION, kindAndName } from '../../../runtime/children/ownership.ts';
-import type { Settings } from '../../../runtime/settings/settings.ts';
+import { sameJson } from '../../../schema/json.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { showsSecrets } from '../../../schema/secrets/secret-variables.ts';
 import { ageMs } from '../lifecycle/record.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
-import { isNative } from '../model/mode.ts';
+import type { ClusterState } from '../model/cluster-state.ts';
+import { isNative, type ClusterModel } from '../model/cluster.ts';
 import { launchOf, withoutNumber } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
-import type { ClusterSpec } from '../model/spec.ts';
-import type { ClusterStatus } from '../model/status.ts';
-import { JAR_DIGEST_KEY } from '../render/helper-containers.ts';
 import { renderChildren } from '../render/children.ts';
 import { clearedSubmitter } from '../render/client-pods.ts';
+import { JAR_DIGEST_KEY } from '../render/helper-containers.ts';
 import { withGuardAddress } from '../render/kept-jars.ts';
-import type { Service } from '../render/network.ts';
-import type { Workload } from '../render/objects.ts';
-import { showsSecrets } from '../../../schema/secrets/secret-variables.ts';
+import type { Service, Workload } from '../render/objects.ts';
 import type { PinnedObjects } from '../render/workloads.ts';
 import { isRevision } from '../revisions.ts';
-import { afterCleanup, isCleanedUp, deletesPodsEarly } from './cleanup.ts';
 import type { SpecAssessment } from './assess-spec.ts';
+import { afterCleanup, deletesPodsEarly, isCleanedUp } from './cleanup.ts';
 import {
-  helperRoleOf,
-  isWorkload,
   findLaunchResources,
+  isPreflight,
+  isWorkload,
   liveJobManager,
-  type LiveChildren,
   type LaunchResources,
 } from './live-children.ts';
+import { failedToFetch } from './observe-pods.ts';
+import type { ClusterObservation } from './observe.ts';
+import { isPermitted } from './permit.ts';
+import type { ClusterPlan } from './plan.ts';
 import { planPodDeletions, strandedTaskManagers, supersededJobManagers } from './pod-plan.ts';
 import { planRevisionRecords, renderRevision } from './revision-plan.ts';
 import { buildRenderInput, type ClusterRevision } from './revision.ts';
-import { withKeptAddress } from './service-address.ts';
-import { failedToFetch, isPermitted } from './observe-pods.ts';
 
-/** How long a client's Job that achieved nothing stays for a person to see, before it is made again. */
+/** How long a failed submitter or launcher stays for a person to see, before it is made again. */
 const RETRY_CLIENT_MS = 30_000;
 
-interface Site {
-  liveChildren: LiveChildren;
-  haConfigMaps: KubeObject[];
-  settings: Settings;
-  now: number;
-}
-
 const isPinnedKind = (object: KubeObject): boolean => isWorkload(object) || object.kind === 'ConfigMap';
+/** An adopted child that Spillway has never written whole. */
 const isAsAdopted = ({ metadata }: KubeObject): boolean => !metadata.annotations?.[APPLIED_ANNOTATION];
 
 function mustReplace(live: KubeObject, wanted: KubeObject): boolean {
@@ -65,7 +56,7 @@ function mustReplace(live: KubeObject, wanted: KubeObject): boolean {
   return !satisfies(was?.volumeClaimTemplates ?? [], is?.volumeClaimTemplates ?? []);
 }
 
-/** A Job's pod cannot be edited, so one of the right launch has no drift to repair. */
+/** A Job's pod cannot be edited, so a Job of the right launch has no drift to repair. */
 function isWantedJob(live: KubeObject, wanted: KubeObject[]): boolean {
   const isSame = (child: KubeObject): boolean =>
     kindAndName(child) === kindAndName(live) && launchOf(child) === launchOf(live);
@@ -76,103 +67,73 @@ function hasEnded({ status }: Workload): boolean {
   return status?.conditions?.some(({ type }) => type === 'Complete' || type === 'Failed') ?? false;
 }
 
-/** A submitter that could not get its jar, or a launcher whose Deployment is not there. */
-export function launcherFailed(spec: ClusterSpec, launch: LaunchResources): boolean {
+/** Whether the submitter could not get its jar, or a native cluster's launcher has ended with no Deployment. */
+export function launcherFailed(model: ClusterModel, launch: LaunchResources): boolean {
   const { submitter, jobManager } = launch;
   return (
-    submitter !== undefined && (isNative(spec) ? hasEnded(submitter) && !jobManager : failedToFetch(launch))
+    submitter !== undefined && (isNative(model) ? hasEnded(submitter) && !jobManager : failedToFetch(launch))
   );
 }
 
+/** The submitter or the launcher, if it is to exist now. */
 function allowedClient(
-  { spec, objects }: ClusterRevision,
-  status: ClusterStatus,
-  launch: LaunchResources,
-  site: Site,
+  { model, objects }: ClusterRevision,
+  { job }: ClusterState,
+  { launch, liveChildren, haConfigMaps, now }: ClusterObservation,
 ): Workload | undefined {
-  const job = status.components?.job;
   const { submitter } = launch;
   const isDue = job ? job.state === 'Deploying' : true;
   if (submitter) {
     const isRetried =
       isDue &&
-      launcherFailed(spec, launch) &&
-      ageMs(submitter.metadata.creationTimestamp, site.now) > RETRY_CLIENT_MS;
+      launcherFailed(model, launch) &&
+      ageMs(submitter.metadata.creationTimestamp, now) > RETRY_CLIENT_MS;
     return isRetried ? undefined : objects.submitter;
   }
   // Once the job has been seen, a submitter that somebody deletes stays deleted.
   if (!isDue || launch.stale.length > 0 || !objects.submitter) return undefined;
-  if (!isNative(spec))
+  if (!isNative(model))
     return (
       job && withGuardAddress(clearedSubmitter(objects.submitter, job), liveJobManager(launch)?.status?.podIP)
     );
   // Flink's client does nothing while it finds the last cluster's Service.
-  const isVacant =
-    !launch.jobManager && site.liveChildren.flinkServices.length + site.haConfigMaps.length === 0;
+  const isVacant = !launch.jobManager && liveChildren.flinkServices.length + haConfigMaps.length === 0;
   return isVacant ? objects.submitter : undefined;
 }
 
-/** The pinned objects that the job's present state allows. */
-function allowed(
+/** The revision's objects that are to exist in the job's present state. */
+function allowedObjects(
   revision: ClusterRevision,
-  status: ClusterStatus,
-  launch: LaunchResources,
-  site: Site,
+  state: ClusterState,
+  observation: ClusterObservation,
 ): Partial<PinnedObjects> {
-  const { spec, objects } = revision;
-  const job = status.components?.job;
+  const { model, objects } = revision;
+  const { launch, haConfigMaps } = observation;
+  const { job, savepoint } = state;
   // New pods wait for the old to go, so that no job is ever scheduled on a TaskManager of another launch.
-  const isClear = launch.stale.length + site.haConfigMaps.length === 0;
-  const mayEdit = !spec.recreateOnUpdate && !isHighlyAvailable(spec);
-  const permit = job && isPermitted(spec, { job, savepoint: status.savepoint }) ? objects.permit : undefined;
+  const isClear = launch.stale.length + haConfigMaps.length === 0;
+  const mayEdit = model.editsInPlace && !isHighlyAvailable(model);
+  const permit = job && isPermitted(model, { job, savepoint }) ? objects.permit : undefined;
   const terms = {
     ...(job?.jarDigest && { [JAR_DIGEST_KEY]: job.jarDigest }),
-    ...(job?.permit && { [status.revision?.launchId ?? '']: job.permit.pod }),
+    ...(job?.permit && { [state.revision?.launchId ?? '']: job.permit.pod }),
   };
   return {
     configMap: objects.configMap,
     permit: permit && { ...permit, data: { ...permit.data, ...terms } },
     jobManager: isClear || mayEdit || launch.jobManager ? objects.jobManager : undefined,
     taskManager: isClear || mayEdit || launch.taskManager ? objects.taskManager : undefined,
-    // It must not look at the store while an earlier JobManager could still add to it.
+    // The guard must not read the store while an earlier JobManager could still add to it.
     guard: isClear && job?.state === 'Pending' ? objects.guard : undefined,
-    submitter: allowedClient(revision, status, launch, site),
+    submitter: allowedClient(revision, state, observation),
   };
 }
 
-/** The running spec, at its present size, and with nothing exposed that the user may have withdrawn since. */
-export function frozenSpec(running: ClusterSpec, { components, revision }: ClusterStatus): ClusterSpec {
-  const { jobManager, taskManager } = running;
-  const present = components?.taskManager?.replicas || taskManager.replicas;
-  return {
-    ...running,
-    jobManager: {
-      ...jobManager,
-      replicas: components?.jobManager?.replicas || jobManager.replicas,
-      accessScope: jobManager.accessScope === 'Headless' ? 'Headless' : 'Cluster',
-      ingress: undefined,
-    },
-    taskManager: {
-      ...taskManager,
-      // The revision that was given up may have had too few for this one.
-      replicas:
-        revision?.rolledBack && revision.rolledBack.revision !== revision.currentRevision
-          ? Math.max(present, taskManager.replicas)
-          : present,
-      horizontalPodAutoscaler: undefined,
-    },
-    podDisruptionBudget: undefined,
-  };
-}
-
-/** While the spec is bad, pending or given up, none of it applies: fewer TaskManagers would fail a savepoint. */
-export function isSpecFrozen(
-  { revision = {}, components }: ClusterStatus,
-  { specError }: SpecAssessment,
-): boolean {
+/** While the spec is invalid, pending or rolled back, none of it applies: fewer TaskManagers would fail a savepoint. */
+export function isSpecFrozen({ revision = {}, job }: ClusterState, { specError }: SpecAssessment): boolean {
   const { currentRevision = '', nextRevision = '', pendingSince, rolledBack } = revision;
   // A session cluster announces no next revision while its new spec is being checked.
-  const isBeingChecked = pendingSince !== undefined && !components?.job;
+  const isBeingChecked = pendingSince !== undefined && !job;
   return (
     isBeingChecked ||
     specError !== undefined ||
@@ -181,28 +142,52 @@ export function isSpecFrozen(
   );
 }
 
-function revisionFor(
-  cluster: FlinkCluster,
-  status: ClusterStatus,
-  assessment: SpecAssessment,
-  site: Site,
-): ClusterRevision | undefined {
-  const { currentRevision: revision, launchId: id, adopted, lease } = status.revision ?? {};
-  if (site.liveChildren.current || !revision || !id) return site.liveChildren.current;
-  // The spec itself is preferred, for its present replicas and settings.
-  const isWanted = !assessment.specError && withoutNumber(revision) === assessment.name;
-  const spec = isWanted ? cluster.spec : site.liveChildren.currentSpec;
-  if (!spec || adopted === id) return spec && { spec, objects: {} };
-  const job = status.components?.job;
-  return renderRevision(
-    buildRenderInput(cluster, spec, { revision, id, job, lease }, site.settings),
-    site.liveChildren,
-  );
+/** The running model, at its present size, and with nothing exposed that the user may have withdrawn since. */
+export function frozenModel(running: ClusterModel, { components, revision }: ClusterState): ClusterModel {
+  const { jobManager, taskManager, exposure } = running;
+  const present = components?.taskManager?.replicas || taskManager.replicas;
+  // The revision that was rolled back may have had too few TaskManagers for this one.
+  const hasRolledBack = revision?.rolledBack && revision.rolledBack.revision !== revision.currentRevision;
+  return {
+    ...running,
+    jobManager: { ...jobManager, replicas: components?.jobManager?.replicas || jobManager.replicas },
+    taskManager: {
+      ...taskManager,
+      replicas: hasRolledBack ? Math.max(present, taskManager.replicas) : present,
+      autoscaler: undefined,
+    },
+    exposure: {
+      ...exposure,
+      type: exposure.type === 'Headless' ? 'Headless' : 'ClusterIP',
+      ingress: undefined,
+    },
+    disruptionBudget: undefined,
+  };
 }
 
-/** Adopted children keep their values, until the spec changes what they would be. */
-function adoptedAsIs(name: string, then: ClusterSpec, now: ClusterSpec): (live: KubeObject) => boolean {
-  const renderings = [then, now].map((spec) => renderChildren(name, spec, {}));
+/** The current revision: its record, or else a fresh rendering. Undefined if its spec is not known. */
+function findOrRenderRevision(
+  state: ClusterState,
+  observation: ClusterObservation,
+): ClusterRevision | undefined {
+  const { cluster, assessment, liveChildren, settings } = observation;
+  const { currentRevision: revision, launchId, adopted, lease } = state.revision ?? {};
+  if (liveChildren.current || !revision || !launchId) return liveChildren.current;
+  // The resource's own spec is preferred, for its present replicas and settings.
+  const isWanted = !assessment.specError && withoutNumber(revision) === assessment.name;
+  const model = isWanted ? cluster.model : liveChildren.currentModel;
+  if (!model || adopted === launchId) return model && { model, objects: {} };
+  const input = buildRenderInput(
+    { ...cluster, model },
+    { revision, id: launchId, job: state.job, lease },
+    settings,
+  );
+  return renderRevision(input, liveChildren);
+}
+
+/** An adopted child keeps its values until an edit changes what Spillway would render for it. */
+function adoptedAsIs(then: ClusterModel, now: ClusterModel): (live: KubeObject) => boolean {
+  const renderings = [then, now].map((model) => renderChildren(model, {}));
   return (live) => {
     const [before, after] = renderings.map((children) =>
       children.find((child) => kindAndName(child) === kindAndName(live)),
@@ -211,67 +196,76 @@ function adoptedAsIs(name: string, then: ClusterSpec, now: ClusterSpec): (live: 
   };
 }
 
+/**
+ * A TaskManager looks up the JobManager's Service once, as it registers, and fetches jars from that address
+ * ever after. So a Service that is made again asks for the address that the state has kept.
+ */
+function withKeptAddress(action: ChildAction, { components }: ClusterState): ChildAction {
+  const { name, clusterIP } = components?.jobManagerService ?? {};
+  if (action.type !== 'create' || !clusterIP) return action;
+  const { kind, metadata, spec } = action.wanted as Service;
+  return kind === 'Service' && metadata.name === name && !spec.clusterIP ? { ...action, clusterIP } : action;
+}
+
 export function planClusterChildren(
-  cluster: FlinkCluster,
-  { status, helperJobs }: { status: ClusterStatus; helperJobs: KubeObject[] },
-  assessment: SpecAssessment,
-  site: Site,
+  { state, helperJobs }: ClusterPlan,
+  seen: ClusterObservation,
 ): ChildAction[] {
-  const { name } = cluster.metadata;
-  const { liveChildren, haConfigMaps, now } = site;
-  const { launchId, adopted } = status.revision ?? {};
-  const revision = revisionFor(cluster, status, assessment, site);
-  const records = revision && planRevisionRecords(cluster, status.revision ?? {}, revision, liveChildren);
+  const { cluster, assessment, liveChildren, haConfigMaps, now } = seen;
+  const { launchId, adopted } = state.revision ?? {};
+  const revision = findOrRenderRevision(state, seen);
+  const records = revision && planRevisionRecords(cluster, state.revision ?? {}, revision, liveChildren);
   if (!revision || !records) {
-    const leaveAlone = (live: KubeObject): boolean => helperRoleOf(live) !== 'preflight';
+    const leaveAlone = (live: KubeObject): boolean => !isPreflight(live);
     return planChildren(cluster, liveChildren.children, { wanted: helperJobs, mustReplace, leaveAlone });
   }
 
+  // A new session cluster's launch is decided in this very pass.
   const launch = findLaunchResources(liveChildren, launchId);
-  const isFrozen = isSpecFrozen(status, assessment);
-  const spec = isFrozen ? frozenSpec(revision.spec, status) : cluster.spec;
-  const objects = allowed({ ...revision, spec }, status, launch, site);
+  const isFrozen = isSpecFrozen(state, assessment);
+  const model = isFrozen ? frozenModel(revision.model, state) : cluster.model;
+  const objects = allowedObjects({ ...revision, model }, state, { ...seen, launch });
   const wanted = [
-    ...afterCleanup(renderChildren(name, spec, objects), cluster, status, liveChildren.children),
+    ...afterCleanup(renderChildren(model, objects), cluster, state, liveChildren.children),
     ...helperJobs,
   ];
-  const isAsIs = adopted === launchId ? adoptedAsIs(name, revision.spec, spec) : undefined;
+  const isAsIs = adopted === launchId ? adoptedAsIs(revision.model, model) : undefined;
   const others = liveChildren.children.filter((child) => !isRevision(child));
   const actions = planChildren(cluster, others, {
     wanted,
     mustReplace,
     leaveAlone: (live) => {
-      if (isCleanedUp(live, cluster, status)) return false;
-      const isFlinksOwn = live === launch.jobManager && isNative(spec);
+      if (isCleanedUp(live, cluster, state)) return false;
+      const isFlinksOwn = live === launch.jobManager && isNative(model);
       return (
         isWantedJob(live, wanted) ||
         isFlinksOwn ||
         (isAsIs?.(live) ?? false) ||
-        (isFrozen && !isPinnedKind(live) && helperRoleOf(live) !== 'preflight')
+        (isFrozen && !isPinnedKind(live) && !isPreflight(live))
       );
     },
   });
 
   const { taskManager } = launch;
-  const { replicas } = spec.taskManager;
+  const { replicas } = model.taskManager;
   if (
     isAsIs &&
     taskManager &&
     taskManager.spec.replicas !== replicas &&
-    !isCleanedUp(taskManager, cluster, status)
+    !isCleanedUp(taskManager, cluster, state)
   )
     actions.push({ type: 'patch', live: taskManager, patch: { spec: { replicas } } });
   if (launch.stale.length === 0)
     actions.push(...haConfigMaps.map((live): ChildAction => ({ type: 'delete', live })));
-  const outlivesJobManager = !isHighlyAvailable(spec) && !isNative(spec) && (!spec.job || objects.permit);
+  const outlivesJobManager = !isHighlyAvailable(model) && !isNative(model) && (!model.job || objects.permit);
   const stranded = outlivesJobManager ? strandedTaskManagers(launch, now) : [];
-  const spent = deletesPodsEarly(cluster, status) ? launch.pods : stranded;
-  const superseded = spec.job ? [] : supersededJobManagers(launch);
-  const deletions = planPodDeletions([...launch.stale, ...spent, ...superseded]);
+  const unneeded = deletesPodsEarly(cluster, state) ? launch.pods : stranded;
+  const superseded = model.job ? [] : supersededJobManagers(launch);
+  const deletions = planPodDeletions([...launch.stale, ...unneeded, ...superseded]);
   // Until its workload has been edited, a deleted pod only comes back as it was.
   const editsInPlace = actions.some(
     (action) => action.type === 'apply' && isWorkload(action.live) && launch.stale.includes(action.live),
   );
   const steps = editsInPlace ? [...actions, ...deletions] : [...deletions, ...actions];
-  return [...records.first, ...steps.map((step) => withKeptAddress(step, status)), ...records.last];
+  return [...records.first, ...steps.map((step) => withKeptAddress(step, state)), ...records.last];
 }

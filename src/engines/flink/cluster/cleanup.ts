@@ -1,74 +1,72 @@
-// What the cleanup policy takes away once a job has ended, and no launch is to follow.
-import type { KubeObject } from '../../../schema/object.ts';
+// Which children are deleted once a job has ended, and no launch is to follow.
 import { kindAndName } from '../../../runtime/children/ownership.ts';
-import { isSuperseded } from '../lifecycle/record.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { imposedHalt } from '../lifecycle/handover.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
-import type { ClusterStatus } from '../model/status.ts';
+import { isSuperseded } from '../lifecycle/record.ts';
+import type { ClusterState } from '../model/cluster-state.ts';
+import type { CleanupAction, ClusterJob } from '../model/cluster.ts';
+import type { Cluster } from './adapter.ts';
 import { helperRoleOf, isWorkload } from './live-children.ts';
 
-type Ending = 'afterJobSucceeds' | 'afterJobFails' | 'afterJobCancelled';
-
-export function endingOf({ components, revision }: ClusterStatus): Ending | undefined {
+/** How the job has ended, as the model's cleanup policy names it. Undefined while it runs, or a launch is pending. */
+export function endingOf(
+  { model }: Cluster,
+  { job, revision }: ClusterState,
+): keyof ClusterJob['cleanup'] | undefined {
   if (revision?.nextRevision !== revision?.currentRevision) return undefined;
-  const state = components?.job?.state;
-  if (state === 'Succeeded') return 'afterJobSucceeds';
-  if (state === 'Cancelled') return 'afterJobCancelled';
-  return state === 'Failed' || state === 'Lost' || state === 'DeployFailed' ? 'afterJobFails' : undefined;
+  const state = job?.state;
+  if (state === 'Succeeded') return 'succeeded';
+  if (state === 'Cancelled') return 'cancelled';
+  if (state === 'Suspended' && model.job?.cleanup.suspended) return 'suspended';
+  return state === 'Failed' || state === 'Lost' || state === 'DeployFailed' ? 'failed' : undefined;
 }
 
-/** Another cluster has the job, and a JobManager that starts here could only get in its way. */
-export function isHandedOver(cluster: FlinkCluster, { components }: ClusterStatus): boolean {
-  const { job } = components ?? {};
+/** Whether a copy in another Kubernetes cluster has the job. A JobManager that started here could only disturb it. */
+function isHandedOver(cluster: Cluster, { job }: ClusterState): boolean {
   const isDown = job?.state === 'Suspended' || job?.state === 'Lost';
   return isDown && (imposedHalt(cluster) === 'move' || isSuperseded(job));
 }
 
-/** Its submitter, or its main(), may be about to start it, and nobody would watch it then. */
-function isCancelledUnseen({ components, revision }: ClusterStatus): boolean {
-  const { state, startTime, restorePoint } = components?.job ?? {};
+/** A job that was cancelled before Flink reported it may still be started by its main(), and nobody would watch it. */
+function isCancelledUnseen({ job, revision }: ClusterState): boolean {
+  const { state, startTime, restorePoint } = job ?? {};
   const isOurs = revision?.adopted !== revision?.launchId;
   return isOurs && state === 'Cancelled' && !startTime && restorePoint?.type === 'Unchanged';
 }
 
-export function cleanupActionFor(
-  cluster: FlinkCluster,
-  status: ClusterStatus,
-): 'KeepCluster' | 'DeleteCluster' | 'DeleteTaskManager' {
-  const { spec } = cluster;
-  const ending = endingOf(status);
-  if (isHandedOver(cluster, status) || (ending && isCancelledUnseen(status))) return 'DeleteCluster';
-  return (ending && spec.job?.cleanupPolicy[ending]) ?? 'KeepCluster';
+export function cleanupActionFor(cluster: Cluster, state: ClusterState): CleanupAction {
+  const ending = endingOf(cluster, state);
+  if (isHandedOver(cluster, state) || (ending && isCancelledUnseen(state))) return 'DeleteCluster';
+  return (ending && cluster.model.job?.cleanup[ending]) ?? 'KeepCluster';
 }
 
 /** Whether the pods go with no pause, since a launch may follow at once and would wait for them. */
-export function deletesPodsEarly(cluster: FlinkCluster, status: ClusterStatus): boolean {
+export function deletesPodsEarly(cluster: Cluster, state: ClusterState): boolean {
   const isCancelled =
-    endingOf(status) === 'afterJobCancelled' && cleanupActionFor(cluster, status) === 'DeleteCluster';
-  return isCancelled || isHandedOver(cluster, status);
+    endingOf(cluster, state) === 'cancelled' && cleanupActionFor(cluster, state) === 'DeleteCluster';
+  return isCancelled || isHandedOver(cluster, state);
 }
 
-export function isCleanedUp(child: KubeObject, cluster: FlinkCluster, status: ClusterStatus): boolean {
-  const cleanup = cleanupActionFor(cluster, status);
+export function isCleanedUp(child: KubeObject, cluster: Cluster, state: ClusterState): boolean {
+  const action = cleanupActionFor(cluster, state);
   const isOfTaskManagers =
     child.metadata.labels?.component === 'taskmanager' || child.kind === 'HorizontalPodAutoscaler';
-  return cleanup === 'DeleteCluster'
+  return action === 'DeleteCluster'
     ? !helperRoleOf(child)
-    : cleanup === 'DeleteTaskManager' && isOfTaskManagers;
+    : action === 'DeleteTaskManager' && isOfTaskManagers;
 }
 
+/** The wanted children that remain. No workload is made again for a job that has ended. */
 export function afterCleanup(
   wanted: KubeObject[],
-  cluster: FlinkCluster,
-  status: ClusterStatus,
+  cluster: Cluster,
+  state: ClusterState,
   live: KubeObject[],
 ): KubeObject[] {
-  const { job } = status.components ?? {};
-  if (!endingOf(status) && !job?.restorePoint) return wanted;
+  if (!endingOf(cluster, state) && !state.job?.restorePoint) return wanted;
   const existing = new Set(live.map(kindAndName));
-  // No pod is started for a job that has ended.
   return wanted.filter(
     (child) =>
-      !isCleanedUp(child, cluster, status) && (!isWorkload(child) || existing.has(kindAndName(child))),
+      !isCleanedUp(child, cluster, state) && (!isWorkload(child) || existing.has(kindAndName(child))),
   );
 }

@@ -1,51 +1,27 @@
-// The descriptive half of status: what each child is doing.
+// Describes what each of a cluster's children is doing, for its status.
 import type { KubeObject } from '../../../schema/object.ts';
-import { isNative } from '../model/mode.ts';
-import { componentName, configMapName, podSelector } from '../model/naming.ts';
-import type { ClusterSpec } from '../model/spec.ts';
-import type { Components } from '../model/status.ts';
+import type {
+  ChildPhase,
+  ClusterState,
+  ComponentsState,
+  ServiceState,
+  WorkloadState,
+} from '../model/cluster-state.ts';
+import { isNative, managerOf, type Component } from '../model/cluster.ts';
+import { podSelector } from '../model/naming.ts';
 import { flinkContainerOf } from '../pod-state.ts';
-import type { Ingress, Service } from '../render/network.ts';
-import type { Workload } from '../render/objects.ts';
-import { isReady, podsOf, readyCount, type LiveChildren, type LaunchResources } from './live-children.ts';
+import type { Ingress, Service, Workload } from '../render/objects.ts';
+import { frozenModel, isSpecFrozen } from './child-plan.ts';
+import { endingOf } from './cleanup.ts';
+import { isReady, podsOf, readyCount, type LaunchResources } from './live-children.ts';
+import type { ClusterObservation } from './observe.ts';
 
-type State = NonNullable<NonNullable<Components['configMap']>['state']>;
-
-interface Circumstances {
-  /** What to say of a child that does not exist. */
-  absent: State;
-  isUpdating: boolean;
-  /** The spec that the children follow. */
-  spec: ClusterSpec;
-  /** The address that the JobManager's Service last had. */
-  serviceIP?: string;
-}
-
-function workloadStatus(
-  name: string,
-  workload: Workload | undefined,
-  replicas: number,
-  { absent, isUpdating }: Circumstances,
-): Components['jobManager'] {
-  const readyReplicas = readyCount(workload);
-  const wanted = !workload && absent === 'Deleted' ? 0 : replicas;
-  const unready = isUpdating ? 'Updating' : 'NotReady';
-  const present = isReady(workload, replicas) ? 'Ready' : unready;
-  return {
-    name,
-    state: workload ? present : absent,
-    replicas: wanted,
-    readyReplicas,
-    ready: `${readyReplicas}/${wanted}`,
-  };
-}
-
-function serviceStatus(
+function describeService(
   name: string,
   service: Service | undefined,
-  absent: State,
+  absent: ChildPhase,
   formerIP?: string,
-): Components['jobManagerService'] {
+): ServiceState {
   if (!service) return { name, state: absent, clusterIP: absent === 'Deleted' ? undefined : formerIP };
   const clusterIP = service.spec.clusterIP === 'None' ? undefined : service.spec.clusterIP;
   if (service.metadata.deletionTimestamp) return { name, state: 'Updating', clusterIP };
@@ -59,7 +35,7 @@ function serviceStatus(
   };
 }
 
-function ingressStatus({ metadata, spec, status }: Ingress): Components['jobManagerIngress'] {
+function describeIngress({ metadata, spec, status }: Ingress): ComponentsState['jobManagerIngress'] {
   const addresses = (status?.loadBalancer?.ingress ?? []).flatMap(({ hostname, ip }) => hostname ?? ip ?? []);
   const hosts = (spec.rules ?? []).flatMap(({ host }) => host ?? []);
   const urls = (hosts.length > 0 ? hosts : addresses).map(
@@ -68,55 +44,67 @@ function ingressStatus({ metadata, spec, status }: Ingress): Components['jobMana
   return { name: metadata.name, state: addresses.length > 0 ? 'Ready' : 'NotReady', urls };
 }
 
-/** Flink starts as many as its jobs need, so any number is the right one. */
-function nativeTaskManagers(name: string, launch: LaunchResources, absent: State): Components['jobManager'] {
+/** Flink starts as many TaskManagers as its jobs need, so any number is the right one. */
+function describeNativeTaskManagers(
+  name: string,
+  launch: LaunchResources,
+  absent: ChildPhase,
+): WorkloadState {
   const pods = podsOf(launch, 'taskmanager').filter(({ metadata }) => !metadata.deletionTimestamp);
   const readyReplicas = pods.filter((pod) => flinkContainerOf(pod)?.ready).length;
   const state = !launch.jobManager || (absent === 'Deleted' && pods.length === 0) ? absent : 'Ready';
   return { name, state, replicas: pods.length, readyReplicas, ready: `${readyReplicas}/${pods.length}` };
 }
 
+/** `state` is the one that this pass has planned. */
 export function describeComponents(
-  name: string,
-  { children, flinkServices }: LiveChildren,
-  launch: LaunchResources,
-  circumstances: Circumstances,
-): Components {
-  const find = (kind: string, wanted: string): KubeObject | undefined =>
-    children.find((child) => child.kind === kind && child.metadata.name === wanted);
-  const jobManager = componentName(name, 'jobmanager');
-  const ingress = find('Ingress', jobManager) as Ingress | undefined;
-  const { absent, spec } = circumstances;
-  const native = isNative(spec);
-  const taskManager = componentName(name, 'taskmanager');
-  const restService = flinkServices.find(({ metadata }) => metadata.name === `${name}-rest`) as
-    Service | undefined;
+  state: ClusterState,
+  { cluster, assessment, liveChildren, launch }: ClusterObservation,
+): ComponentsState {
+  const model = isSpecFrozen(state, assessment) ? frozenModel(assessment.running, state) : cluster.model;
+  const { workloads, services, configMap, ingress: ingressName } = model.naming;
+  const unready = launch.stale.length > 0 || cluster.state.phase === 'Updating' ? 'Updating' : 'NotReady';
+  const absent = endingOf(cluster, state) ? 'Deleted' : unready;
+  const find = <T extends KubeObject>(
+    kind: string,
+    name: string,
+    among = liveChildren.children,
+  ): T | undefined => among.find((child): child is T => child.kind === kind && child.metadata.name === name);
+  const describeWorkload = (component: Component, workload: Workload | undefined): WorkloadState => {
+    const { replicas } = managerOf(model, component);
+    const readyReplicas = readyCount(workload);
+    const wanted = !workload && absent === 'Deleted' ? 0 : replicas;
+    const present = isReady(workload, replicas) ? 'Ready' : unready;
+    return {
+      name: workloads[component],
+      state: workload ? present : absent,
+      replicas: wanted,
+      readyReplicas,
+      ready: `${readyReplicas}/${wanted}`,
+    };
+  };
+  const ingress = find<Ingress>('Ingress', ingressName);
+  const nativeRest = `${model.owner.name}-rest`;
   return {
-    configMap: {
-      name: configMapName(name),
-      state: find('ConfigMap', configMapName(name)) ? 'Ready' : absent,
-    },
-    jobManager: workloadStatus(
-      native ? name : jobManager,
-      launch.jobManager,
-      spec.jobManager.replicas,
-      circumstances,
-    ),
+    configMap: { name: configMap, state: find('ConfigMap', configMap) ? 'Ready' : absent },
+    jobManager: describeWorkload('jobmanager', launch.jobManager),
     taskManager: {
-      ...(native
-        ? nativeTaskManagers(taskManager, launch, absent)
-        : workloadStatus(taskManager, launch.taskManager, spec.taskManager.replicas, circumstances)),
-      selector: Object.entries(podSelector(name, native, 'taskmanager'))
+      ...(isNative(model)
+        ? describeNativeTaskManagers(workloads.taskmanager, launch, absent)
+        : describeWorkload('taskmanager', launch.taskManager)),
+      selector: Object.entries(podSelector(model, 'taskmanager'))
         .map((pair) => pair.join('='))
         .join(','),
     },
-    jobManagerService: serviceStatus(
-      jobManager,
-      find('Service', jobManager) as Service | undefined,
+    jobManagerService: describeService(
+      services.rest,
+      find('Service', services.rest),
       absent,
-      circumstances.serviceIP,
+      state.components?.jobManagerService?.clusterIP,
     ),
-    nativeRestService: native ? serviceStatus(`${name}-rest`, restService, absent) : undefined,
-    jobManagerIngress: ingress && ingressStatus(ingress),
+    nativeRestService: isNative(model)
+      ? describeService(nativeRest, find('Service', nativeRest, liveChildren.flinkServices), absent)
+      : undefined,
+    jobManagerIngress: ingress && describeIngress(ingress),
   };
 }

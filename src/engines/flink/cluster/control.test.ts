@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { storedCluster } from '../../../../test/support/manifests.ts';
-import { NOW, request, observed } from '../../../../test/support/lifecycle-fixtures.ts';
-import { CONTROL_ANNOTATION } from '../model/naming.ts';
+import { parsedCluster } from '../../../../test/support/flink-cluster.ts';
+import { NOW, observed, request } from '../../../../test/support/lifecycle-fixtures.ts';
+import { CONTROL_ANNOTATION } from '../../../apis/flinkoperator/naming.ts';
 import { planControl } from './control.ts';
 
 const SAVING = { job: { jarFile: 'a.jar', savepointsDir: 's3://saved' } };
 
 function control(asked: string | undefined, seen: object = {}, stored?: object, spec: object = SAVING) {
-  const cluster = storedCluster(spec, { control: stored });
+  const cluster = parsedCluster(spec, { control: stored });
   cluster.metadata.annotations = { [CONTROL_ANNOTATION]: asked };
   return planControl(cluster, observed(seen).record, NOW);
 }

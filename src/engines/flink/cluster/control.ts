@@ -1,27 +1,31 @@
-// Requests through the user-control annotation. The outcome reaches status before the annotation is
-// removed, and status notes that it is still to be removed, so one annotation is one request.
-import { timestamp } from '../../../schema/conditions.ts';
+// Requests for a savepoint or a cancellation that come through an API's control annotation. The outcome reaches
+// status before the annotation is removed, and status notes that it is still to be removed. So each time the
+// annotation is set, it is acted on once.
 import type { EventInput } from '../../../runtime/status/events.ts';
+import { timestamp } from '../../../schema/conditions.ts';
+import { normal, warning } from '../lifecycle/conditions.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
 import { hasSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
-import { normal, warning } from '../lifecycle/conditions.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
-import { CONTROL_ANNOTATION } from '../model/naming.ts';
-import type { ControlStatus } from '../model/status.ts';
+import type { ControlState } from '../model/cluster-state.ts';
+import type { ClusterModel } from '../model/cluster.ts';
+import { fieldName } from '../model/fields.ts';
+import type { Cluster } from './adapter.ts';
 
-function whyRefused(name: string, { spec }: FlinkCluster, record: JobRecord | undefined): string | undefined {
+function whyRefused(name: string, model: ClusterModel, record: JobRecord | undefined): string | undefined {
+  const { job, fields } = model;
   if (name !== 'savepoint' && name !== 'job-cancel') return 'the annotation must be savepoint or job-cancel';
-  if (!spec.job) return 'a session cluster has no job of its own; use a FlinkJob';
+  if (!job) return `a session cluster has no job of its own; use a ${fields.phrases.sessionJobKind}`;
   if (record?.job.state !== 'Running') return 'the job is not running';
-  return name === 'savepoint' && !hasSavepointDirectory(spec)
-    ? 'spec.job.savepointsDir must name a directory that outlives the pods'
+  return name === 'savepoint' && !hasSavepointDirectory(model)
+    ? `${fieldName(fields.savepointsDir)} must name a directory that outlives the pods`
     : undefined;
 }
 
-function outcomeOf(
-  { name, details }: ControlStatus,
+/** Undefined while the request is still under way. */
+function findOutcome(
+  { name, details }: ControlState,
   record: JobRecord | undefined,
-): Partial<ControlStatus> | undefined {
+): ControlState | undefined {
   const { job, savepoint } = record ?? {};
   const hasAnswer = savepoint && savepoint.triggerID !== details?.after && savepoint.state !== 'InProgress';
   if (name === 'savepoint' && hasAnswer)
@@ -33,21 +37,20 @@ function outcomeOf(
 }
 
 export function planControl(
-  cluster: FlinkCluster,
+  { metadata, model, state: { control }, adapter: { controlAnnotation } }: Cluster,
   record: JobRecord | undefined,
   now: number,
-): ControlStatus | undefined {
-  const asked = cluster.metadata.annotations?.[CONTROL_ANNOTATION]?.slice(0, 100);
-  const control = cluster.status?.control;
+): ControlState | undefined {
+  const asked = controlAnnotation && metadata.annotations?.[controlAnnotation]?.slice(0, 100);
   const updateTime = timestamp(now);
   const ended = { updateTime, details: { annotation: 'spent' } };
   if (control?.state === 'InProgress') {
-    const outcome = outcomeOf(control, record);
+    const outcome = findOutcome(control, record);
     return outcome ? { name: control.name, ...outcome, ...ended } : control;
   }
   if (isAnswered(control) && asked === control?.name) return control;
   if (!asked) return isAnswered(control) ? { ...control, details: undefined } : control;
-  const message = whyRefused(asked, cluster, record);
+  const message = whyRefused(asked, model, record);
   return message
     ? { name: asked, state: 'Failed', message, ...ended }
     : {
@@ -58,18 +61,19 @@ export function planControl(
       };
 }
 
-export function isAnswered(control: ControlStatus | undefined): boolean {
+/** Whether the request has its outcome, and its annotation is still to be removed. */
+export function isAnswered(control: ControlState | undefined): boolean {
   return control?.details?.annotation === 'spent';
 }
 
-/** What the lifecycle is to do about it. One savepoint is asked for, however it turns out. */
-export function pendingControl(control: ControlStatus | undefined): string | undefined {
+/** The request that the lifecycle is to carry out. A savepoint is tried once, however it turns out. */
+export function pendingControl(control: ControlState | undefined): string | undefined {
   return control?.state === 'InProgress' ? control.name : undefined;
 }
 
 export function controlEvents(
-  before: ControlStatus | undefined,
-  after: ControlStatus | undefined,
+  before: ControlState | undefined,
+  after: ControlState | undefined,
 ): EventInput[] {
   if (!after || (after.state === before?.state && after.updateTime === before?.updateTime)) return [];
   if (after.state === 'InProgress') return [normal('ControlRequested', `Requested: ${after.name}`)];

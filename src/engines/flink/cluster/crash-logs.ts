@@ -16,7 +16,7 @@ const MAX_BYTES = 2 ** 20;
 const TIMEOUT_MS = 5000;
 
 interface Crash {
-  /** The same for as long as this is the container's last exit. */
+  /** Stays the same for as long as this is the container's last exit. */
   id: string;
   pod: Pod;
   container: IContainerStatus;
@@ -32,14 +32,14 @@ function crashIn(pod: Pod): Crash | undefined {
 
 export class CrashLogs {
   readonly #client: Pick<KubeClient, 'exchange'>;
-  /** By cluster, and then by crash. One whose log told nothing is there too, so that each is read once. */
+  /** By cluster, and then by crash. A crash whose log told nothing is there too, so that each log is read once. */
   readonly #causes = new Map<string, Map<string, string | undefined>>();
 
   constructor(client: Pick<KubeClient, 'exchange'>) {
     this.#client = client;
   }
 
-  /** Status names only the first pod of a component that is in trouble, so no other is read. It never fails. */
+  /** Status names only the first pod of a component that is in trouble, so no other's log is read. This never throws. */
   async read(
     { metadata }: KubeObject,
     pods: Pod[],
@@ -75,7 +75,7 @@ export class CrashLogs {
     this.#causes.delete(key);
   }
 
-  /** Empty if it cannot be had: the right to read logs is optional, and the node may be away. */
+  /** Empty if the log cannot be had: the right to read logs is optional, and the node may be away. */
   #logOf({ pod, container }: Crash): Promise<string> {
     const path = pathOf(
       PODS,

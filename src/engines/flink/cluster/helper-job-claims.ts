@@ -1,59 +1,55 @@
-// An errand runs beside the old pods, and a claim that only one node can mount would hold it up for ever on
-// any other. So it does without such a claim, or else goes to the JobManager's node.
+// A helper Job runs beside the old pods. If one of them mounts a claim that only one node can have, the Job would
+// wait for ever on any other node. So it does without that claim, or else goes to the JobManager's node.
 import type { IVolume } from 'kubernetes-models/v1';
-import { helperJobReferences, listPodNeeds, type PodReference } from '../model/pod-needs.ts';
-import type { ClusterSpec } from '../model/spec.ts';
+import { withPodSpec, type ClusterModel } from '../model/cluster.ts';
+import { helperJobReferences, referencesOf, type PodReference } from '../model/pod-needs.ts';
 import { volumeOf } from '../model/storage.ts';
-import { startOf } from '../pod-state.ts';
 import { findReferencedObject, type ReferencedObjects } from '../references.ts';
-import type { LiveChildren } from './live-children.ts';
+import { liveJobManager, type LiveChildren } from './live-children.ts';
 
-export const helperJobClaims = (spec: ClusterSpec): PodReference[] =>
-  helperJobReferences(spec).filter(({ kind }) => kind === 'PersistentVolumeClaim');
+export const helperJobClaims = (model: ClusterModel): PodReference[] =>
+  helperJobReferences(model).filter(({ kind }) => kind === 'PersistentVolumeClaim');
 
-function onJobManagerNode(cluster: string, spec: ClusterSpec, running: ClusterSpec): ClusterSpec {
-  const matchLabels = { cluster, component: 'jobmanager' };
+function onJobManagerNode(model: ClusterModel, running: ClusterModel): ClusterModel {
+  const matchLabels = { [model.naming.clusterLabel]: model.owner.name, component: 'jobmanager' };
   const term = { labelSelector: { matchLabels }, topologyKey: 'kubernetes.io/hostname' };
-  const placement = {
+  const jobManager = withPodSpec(model.jobManager, {
     nodeSelector: undefined,
-    tolerations: running.jobManager.tolerations,
+    tolerations: running.jobManager.template.spec.tolerations,
     affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
-  };
-  return { ...spec, jobManager: { ...spec.jobManager, ...placement } };
+  });
+  return { ...model, jobManager };
 }
 
-/** The spec to render an errand from. `locations` are what it reads or writes. */
+/** The model to render a cluster's helper Job from. `locations` are what the Job reads or writes. */
 export function besideRunningPods(
-  cluster: string,
-  spec: ClusterSpec,
+  model: ClusterModel,
   locations: string[],
-  { currentSpec: running, referencedObjects, pods }: LiveChildren,
-): ClusterSpec {
-  if (!running) return spec;
-  const { jobManager } = spec;
-  const held = listPodNeeds(running)
-    .flatMap(({ references }) => references)
-    .filter(
-      (each) =>
-        each.kind === 'PersistentVolumeClaim' && !findReferencedObject(referencedObjects, each)?.isShared,
-    );
-  const isHeld = ({ persistentVolumeClaim: claim }: IVolume): boolean =>
-    held.some(({ name }) => name === claim?.claimName);
+  liveChildren: LiveChildren,
+): ClusterModel {
+  const { currentModel: running, referencedObjects } = liveChildren;
+  if (!running) return model;
+  const { jobManager } = model;
+  const inUse = referencesOf(running).filter(
+    (each) =>
+      each.kind === 'PersistentVolumeClaim' && !findReferencedObject(referencedObjects, each)?.isShared,
+  );
+  const isInUse = ({ persistentVolumeClaim: claim }: IVolume): boolean =>
+    inUse.some(({ name }) => name === claim?.claimName);
   const needed = locations.map((location) => volumeOf(jobManager, location));
-  const volumes = jobManager.volumes?.filter((volume) => !isHeld(volume) || needed.includes(volume.name));
-  const isUp = pods.some((pod) => pod.metadata.labels?.component === 'jobmanager' && startOf(pod));
-  const kept = { ...spec, jobManager: { ...jobManager, volumes } };
-  return isUp && volumes?.some(isHeld) ? onJobManagerNode(cluster, kept, running) : kept;
+  const volumes = jobManager.template.spec.volumes?.filter(
+    (volume) => !isInUse(volume) || needed.includes(volume.name),
+  );
+  const trimmed = { ...model, jobManager: withPodSpec(jobManager, { volumes }) };
+  return liveJobManager(liveChildren) && volumes?.some(isInUse)
+    ? onJobManagerNode(trimmed, running)
+    : trimmed;
 }
 
-/** The same for a FlinkJob's errand, whose session's JobManager is up and mounts the very same claims. */
-export function besideSession(
-  cluster: string,
-  spec: ClusterSpec,
-  referencedObjects?: ReferencedObjects,
-): ClusterSpec {
-  const isHeld = helperJobClaims(spec).some(
+/** The model to render a session job's helper Job from. The session's JobManager is up, and mounts the same claims. */
+export function besideSession(model: ClusterModel, referencedObjects?: ReferencedObjects): ClusterModel {
+  const isInUse = helperJobClaims(model).some(
     (claim) => !findReferencedObject(referencedObjects, claim)?.isShared,
   );
-  return isHeld ? onJobManagerNode(cluster, spec, spec) : spec;
+  return isInUse ? onJobManagerNode(model, model) : model;
 }

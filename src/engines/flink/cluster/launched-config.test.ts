@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { storedCluster } from '../../../../test/support/manifests.ts';
+import { parsedCluster } from '../../../../test/support/flink-cluster.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import { stateFormatOf } from '../model/state-format.ts';
 import { launchLabels } from '../render/input.ts';
 import { slotsOf } from '../render/sizing.ts';
-import { asLaunched } from './launched-config.ts';
 import { firstRenderInput } from './first-launch.ts';
+import { asLaunched } from './launched-config.ts';
 import { renderRevision } from './revision-plan.ts';
 import { needsRestart, openRevision, recordRevision } from './revision.ts';
 
@@ -20,10 +20,10 @@ const configMapOf = (file: string, labels = {}): any => ({
 
 /** The properties of a launch that follows one with this file. */
 function propertiesAfter(file: string, spec: object, isSameSpec = true) {
-  const input = firstRenderInput(storedCluster(spec), DEFAULT_SETTINGS);
+  const input = firstRenderInput(parsedCluster(spec), DEFAULT_SETTINGS);
   const children = [configMapOf(file, isSameSpec ? launchLabels(input) : {})];
   const revision = renderRevision(input, { children } as any);
-  expect(revision.spec).toBe(input.spec);
+  expect(revision.model).toBe(input.model);
   return parse(revision.objects.configMap!.data['config.yaml']!);
 }
 
@@ -55,45 +55,45 @@ test.each([
   ['1.16', 'high-availability: kubernetes\nhigh-availability.type: kubernetes\n', true],
   ['1.17', 'high-availability.type: kubernetes\n', true],
 ])('Flink %s that was launched with %j is highly available: %s', (flinkVersion, file, expected) => {
-  const cluster = storedCluster({
+  const cluster = parsedCluster({
     flinkVersion,
     flinkProperties: { 'high-availability.type': 'kubernetes' },
   });
   const ownerReferences = [{ uid: cluster.metadata.uid, controller: true }];
-  const stored = recordRevision('wc', 'wc-a-1', {
-    spec: cluster.spec,
+  const stored = recordRevision(cluster, 'wc-a-1', {
+    model: cluster.model,
     objects: { configMap: configMapOf(file) },
   });
   const children: any[] = stored.map((each) => ({
     ...each,
     metadata: { ...each.metadata, ownerReferences },
   }));
-  const { spec } = openRevision(cluster, children, 'wc-a-1')!;
-  expect([isHighlyAvailable(spec), needsRestart(spec, cluster.spec)]).toEqual([expected, false]);
+  const { model } = openRevision(cluster, children, 'wc-a-1')!;
+  expect([isHighlyAvailable(model), needsRestart(model, cluster.model)]).toEqual([expected, false]);
 });
 
 test('a launch that ignored its variables is judged by what it got, and a rollback gives it the same', () => {
   const value = 'state.backend.type: rocksdb\ntaskmanager.numberOfTaskSlots: 1';
-  const cluster = storedCluster({
+  const cluster = parsedCluster({
     job: { mode: 'Application' },
     envVars: [{ name: 'FLINK_PROPERTIES', value }],
   });
-  const spec = asLaunched(cluster.spec, configMapOf('taskmanager.numberOfTaskSlots: 2\n'));
-  expect([stateFormatOf(spec).backend, slotsOf(spec)]).toEqual(['hashmap', 2]);
+  const model = asLaunched(cluster.model, configMapOf('taskmanager.numberOfTaskSlots: 2\n'));
+  expect([stateFormatOf(model).backend, slotsOf(model)]).toEqual(['hashmap', 2]);
   const children = [configMapOf('state.backend.type: rocksdb\ntaskmanager.numberOfTaskSlots: 1\n')];
-  const { objects } = renderRevision(firstRenderInput({ ...cluster, spec }, DEFAULT_SETTINGS), {
+  const { objects } = renderRevision(firstRenderInput({ ...cluster, model }, DEFAULT_SETTINGS), {
     children,
   } as any);
   expect(parse(objects.configMap!.data['config.yaml']!)).toMatchObject({
     'state.backend.type': 'hashmap',
     'taskmanager.numberOfTaskSlots': 2,
   });
-  expect(stateFormatOf(asLaunched(cluster.spec, objects.configMap)).backend).toBe('hashmap');
+  expect(stateFormatOf(asLaunched(cluster.model, objects.configMap)).backend).toBe('hashmap');
 });
 
 test("a plain variable under a password's key stays out of the ConfigMap", () => {
   const spec = { flinkProperties: { 's3.secret-key': '${SK}' }, envVars: [{ name: 'SK', value: 'canary' }] };
-  const { objects } = renderRevision(firstRenderInput(storedCluster(spec), DEFAULT_SETTINGS), {
+  const { objects } = renderRevision(firstRenderInput(parsedCluster(spec), DEFAULT_SETTINGS), {
     children: [],
   } as any);
   expect(JSON.stringify(objects.configMap)).not.toContain('canary');

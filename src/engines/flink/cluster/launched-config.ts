@@ -1,14 +1,14 @@
-// Pods keep the configuration that they were launched with, which may not be what their spec gives today.
+// Pods keep the configuration that they were launched with, which may not be what their spec would give today. So
+// a running launch is judged by what its ConfigMap really holds.
 import type { KubeObject } from '../../../schema/object.ts';
-import { configMapName, REVISION_LABEL, withoutNumber } from '../model/naming.ts';
-import { isFromVariable, resolveProperties, SLOTS_KEY } from '../model/own-properties.ts';
-import { isHighlyAvailable, LAUNCHED_WITH, propertyOf, type LaunchedSpec } from '../model/properties.ts';
+import type { ClusterModel, Properties } from '../model/cluster.ts';
+import { withoutNumber } from '../model/naming.ts';
+import { resolveProperties, SLOTS_KEY } from '../model/own-properties.ts';
+import { isHighlyAvailable, propertyOf } from '../model/properties.ts';
 import { AVAILABILITY_KEY, BACKEND_KEY, namesIn, namesOf } from '../model/property-names.ts';
-import type { ClusterSpec } from '../model/spec.ts';
-import { versionOf } from '../model/version.ts';
-import type { RenderInput } from '../render/input.ts';
 import { CONFIG_FILES } from '../render/config-files.ts';
-import { CLUSTER_ID_KEY, type Properties } from '../render/config.ts';
+import { CLUSTER_ID_KEY } from '../render/config.ts';
+import type { RenderInput } from '../render/input.ts';
 import type { ConfigMap } from '../render/objects.ts';
 
 const FLINK_CLUSTER_ID = '/default';
@@ -19,17 +19,20 @@ function valueIn({ data = {} }: Partial<ConfigMap>, keys: string[]): string | un
   return line?.slice(line.indexOf(': ') + 2);
 }
 
-/** Under a key that is too new, or in a variable. An adopted launch has no pinned ConfigMap. */
-export function lacksAvailability(spec: ClusterSpec, pinned?: ConfigMap): boolean {
-  const version = versionOf(spec);
+/**
+ * Whether the model has high availability that its Flink never learnt of, because the key is too new for it or is
+ * set through a variable. An adopted launch has no pinned ConfigMap.
+ */
+export function lacksAvailability(model: ClusterModel, pinned?: ConfigMap): boolean {
+  const { version } = model;
   const keys = version.source === 'stated' ? namesIn(version, AVAILABILITY_KEY) : namesOf(AVAILABILITY_KEY);
-  const isSet = pinned ? valueIn(pinned, keys) : keys.some((key) => spec.flinkProperties?.[key]);
-  return isHighlyAvailable(spec) && !isSet;
+  const isSet = pinned ? valueIn(pinned, keys) : keys.some((key) => model.properties[key]);
+  return isHighlyAvailable(model) && !isSet;
 }
 
-/** What a launch has in their place, if it ran without the backend or the slots that its variables set. */
-function backendAndSlotsIn(spec: ClusterSpec, pinned: ConfigMap): [string, string][] {
-  const { properties } = resolveProperties(spec);
+/** The backend and the slots that a launch really has, where they are not those that its variables set. */
+function backendAndSlotsIn(model: ClusterModel, pinned: ConfigMap): [string, string][] {
+  const { properties } = resolveProperties(model);
   const launched: [string, string | undefined][] = [
     [BACKEND_KEY, valueIn(pinned, namesOf(BACKEND_KEY)) ?? 'hashmap'],
     [SLOTS_KEY, valueIn(pinned, [SLOTS_KEY])],
@@ -37,41 +40,39 @@ function backendAndSlotsIn(spec: ClusterSpec, pinned: ConfigMap): [string, strin
   return launched.flatMap(([key, value]) => {
     const wanted = namesOf(key).flatMap((name) => properties.get(name) ?? []);
     const plain = value?.replace(/^(['"])(.*)\1$/, '$2');
-    return plain && wanted.some((each) => isFromVariable(each) && each.value !== plain) ? [[key, plain]] : [];
+    return plain && wanted.some((each) => each.isFromVariable && each.value !== plain) ? [[key, plain]] : [];
   });
 }
 
-const marked = (spec: ClusterSpec, values: [string, string | undefined][]): LaunchedSpec<ClusterSpec> =>
-  values.length > 0 ? { ...spec, [LAUNCHED_WITH]: new Map(values) } : spec;
+const launchedWith = (model: ClusterModel, values: [string, string | undefined][]): ClusterModel =>
+  values.length > 0 ? { ...model, launchedWith: new Map(values) } : model;
 
-/** The spec of a launch, marked with whatever its Flink never learnt of. A rollback is rendered from it too. */
-export function asLaunched(spec: ClusterSpec, pinned: ConfigMap | undefined): ClusterSpec {
-  const availability: [string, undefined][] = lacksAvailability(spec, pinned)
+/** The model of a launch, with the values that its Flink really has. A rollback is rendered from it too. */
+export function asLaunched(model: ClusterModel, pinned: ConfigMap | undefined): ClusterModel {
+  const availability: [string, undefined][] = lacksAvailability(model, pinned)
     ? [[AVAILABILITY_KEY, undefined]]
     : [];
-  return marked(spec, [...availability, ...(pinned ? backendAndSlotsIn(spec, pinned) : [])]);
+  return launchedWith(model, [...availability, ...(pinned ? backendAndSlotsIn(model, pinned) : [])]);
 }
 
 /** A session cluster keeps Flink's own id if it has run with it, since the jars of its jobs are stored under that. */
-function earlierClusterId(spec: ClusterSpec, live: ConfigMap): Properties {
-  if (spec.job || !isHighlyAvailable(spec) || propertyOf(spec, CLUSTER_ID_KEY)) return {};
+function earlierClusterId(model: ClusterModel, live: ConfigMap): Properties {
+  if (model.job || !isHighlyAvailable(model) || propertyOf(model, CLUSTER_ID_KEY)) return {};
   const hadAvailability = !/^none$/i.test(valueIn(live, namesOf(AVAILABILITY_KEY)) ?? 'none');
   const id = valueIn(live, [CLUSTER_ID_KEY]) ?? FLINK_CLUSTER_ID;
   return hadAvailability && id === FLINK_CLUSTER_ID ? { [CLUSTER_ID_KEY]: id } : {};
 }
 
-/** The spec to render a launch from, given the ConfigMap of the launch before it. */
-export function withEarlierSettings(
-  { name, spec, launch }: RenderInput,
-  children: KubeObject[],
-): ClusterSpec {
+/** The model to render a launch from, given the ConfigMap of the launch before it. */
+export function withEarlierSettings({ model, launch }: RenderInput, children: KubeObject[]): ClusterModel {
   const live = children.find(
-    (child): child is ConfigMap => child.kind === 'ConfigMap' && child.metadata.name === configMapName(name),
+    (child): child is ConfigMap =>
+      child.kind === 'ConfigMap' && child.metadata.name === model.naming.configMap,
   );
-  if (!live) return spec;
-  const kept = { ...spec, flinkProperties: { ...spec.flinkProperties, ...earlierClusterId(spec, live) } };
+  if (!live) return model;
+  const kept = { ...model, properties: { ...model.properties, ...earlierClusterId(model, live) } };
   // A job could not restore its checkpoints into another backend, and may not fit into fewer slots. So those two
   // wait for an edit, which takes a savepoint and can be rolled back.
-  const isRecovery = live.metadata.labels?.[REVISION_LABEL] === withoutNumber(launch.revision);
-  return isRecovery && !(LAUNCHED_WITH in spec) ? marked(kept, backendAndSlotsIn(spec, live)) : kept;
+  const isRecovery = live.metadata.labels?.[model.naming.revisionLabel] === withoutNumber(launch.revision);
+  return isRecovery && !model.launchedWith ? launchedWith(kept, backendAndSlotsIn(model, live)) : kept;
 }

@@ -1,46 +1,47 @@
-import { controllerOf, type KubeObject } from '../../../schema/object.ts';
+// Sorts a cluster's cached objects into its children, its pods and its revisions, and picks out those of one launch.
 import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
-import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf, type Component } from '../model/naming.ts';
+import { controllerOf, type KubeObject } from '../../../schema/object.ts';
+import { COMPONENTS, type ClusterModel, type Component } from '../model/cluster.ts';
+import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf } from '../model/naming.ts';
 import type { Secret } from '../model/secrets.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { startOf, type Pod } from '../pod-state.ts';
 import type { ReferencedObjects } from '../references.ts';
 import type { Workload } from '../render/objects.ts';
 import { publicPartIn } from '../revisions.ts';
-import { openRevision, type ClusterRevision } from './revision.ts';
+import type { Cluster } from './adapter.ts';
+import { openRevision, type ClusterRevision, type StoredRevision } from './revision.ts';
 
-/** What exists in Kubernetes for one cluster. */
 export interface LiveChildren {
   /** What the cluster controls. It may include what an earlier resource of the same name left. */
   children: KubeObject[];
   pods: Pod[];
   preflightPods: Pod[];
-  /** Those that Flink makes in the native modes. They go with its Deployment. */
+  /** The Services that Flink makes for a native cluster. They are deleted with its Deployment. */
   flinkServices: KubeObject[];
-  /** Children that were orphaned by a deletion, and may still run a job. */
+  /** Workloads that were orphaned by a deletion, and may still run a job. */
   orphans: KubeObject[];
   /** The record of the current revision, once it has been made. */
   current?: ClusterRevision;
-  /** The spec of the current revision, which an earlier launch of the same spec can tell too. */
-  currentSpec?: ClusterSpec;
-  /** What the current revision's ControllerRevision has, if its Secret is gone. */
-  publicRecord?: Partial<ClusterRevision> & { publicHash?: string };
-  /** The spec that a rollback would return to, if that is another. */
-  stableSpec?: ClusterSpec;
-  /** The spec that a rollback gave up. */
-  rolledBackSpec?: ClusterSpec;
-  /** By name, the Secrets of `flinkPropertiesFrom`. Absent if they have not been read. */
+  /** The model of the current revision, which the record of an earlier launch of the same spec can give too. */
+  currentModel?: ClusterModel;
+  /** What the current revision's ControllerRevision holds, if its Secret is gone. */
+  publicRecord?: Partial<StoredRevision> & { publicHash?: string };
+  /** The model that a rollback would return to, if that is not the current one. */
+  stableModel?: ClusterModel;
+  /** The model that a rollback gave up. */
+  rolledBackModel?: ClusterModel;
+  /** By name, the Secrets that properties take their values from. Absent if they have not been read. */
   propertySecrets?: Map<string, Secret | undefined>;
   /** The objects that new pods would need. Looked up only while a launch is pending, or does not start. */
   referencedObjects?: ReferencedObjects;
 }
 
-/** The part of an inventory that belongs to one launch. */
+/** The workloads and pods of one launch. */
 export interface LaunchResources {
   jobManager?: Workload;
   taskManager?: Workload;
   guard?: Workload;
+  /** The submitter of a job, or the launcher of a native cluster. */
   submitter?: Workload;
   pods: Pod[];
   /** Workloads and pods of any other launch. */
@@ -54,42 +55,51 @@ export function isWorkload({ kind }: KubeObject): boolean {
 export const helperRoleOf = ({ metadata }: KubeObject): string | undefined =>
   metadata.labels?.[HELPER_JOB_LABEL];
 
-/** Pods of another operator's workloads have none of our labels, and cannot get them without a restart. */
-function claimed(pod: Pod, { metadata, status }: FlinkCluster): Pod[] {
+export const isPreflight = (object: KubeObject): boolean => helperRoleOf(object) === 'preflight';
+
+export const isLaunchWorkload = (child: KubeObject): boolean => isWorkload(child) && !isPreflight(child);
+
+/** Pods of adopted workloads cannot gain a launch's label without a restart, so they get it in memory only. */
+function withLaunchLabel(pod: Pod, { metadata, state }: Cluster): Pod[] {
   if (pod.metadata.labels?.[OWNER_KIND_LABEL]) return [pod];
-  const adopted = status?.revision?.adopted;
+  const adopted = state.revision?.adopted;
   if (!adopted || !controllerOf(pod)?.name.startsWith(`${metadata.name}-`)) return [];
   return [
     { ...pod, metadata: { ...pod.metadata, labels: { ...pod.metadata.labels, [LAUNCH_LABEL]: adopted } } },
   ];
 }
 
-export function groupChildren(cluster: FlinkCluster, objects: KubeObject[]): LiveChildren {
+export function groupChildren(cluster: Cluster, objects: KubeObject[]): LiveChildren {
   const others = objects.filter(({ kind }) => kind !== 'Pod');
-  const pods = objects.flatMap((object) => (object.kind === 'Pod' ? claimed(object, cluster) : []));
+  const pods = objects.flatMap((object) => (object.kind === 'Pod' ? withLaunchLabel(object, cluster) : []));
   const children = others.filter(
     (object) =>
       controllerOf(object)?.kind === cluster.kind && controllerOf(object)?.name === cluster.metadata.name,
   );
-  const { currentRevision, stableRevision = currentRevision, rolledBack } = cluster.status?.revision ?? {};
+  const { currentRevision, stableRevision = currentRevision, rolledBack } = cluster.state.revision ?? {};
   const current = openRevision(cluster, children, currentRevision);
   return {
     children,
-    pods: pods.filter((pod) => helperRoleOf(pod) !== 'preflight'),
-    preflightPods: pods.filter((pod) => helperRoleOf(pod) === 'preflight'),
+    pods: pods.filter((pod) => !isPreflight(pod)),
+    preflightPods: pods.filter(isPreflight),
     flinkServices: others.filter(
       (object) => object.kind === 'Service' && controllerOf(object)?.kind === 'Deployment',
     ),
     orphans: others.filter((object) => isWorkload(object) && !controllerOf(object)),
     current: current?.isExact ? current : undefined,
-    currentSpec: current?.spec,
+    currentModel: current?.model,
     publicRecord: current?.isExact
       ? undefined
-      : publicPartIn<ClusterRevision>(cluster, children, currentRevision),
-    stableSpec:
-      stableRevision === currentRevision ? undefined : openRevision(cluster, children, stableRevision)?.spec,
-    rolledBackSpec: rolledBack && openRevision(cluster, children, rolledBack.revision)?.spec,
+      : publicPartIn<StoredRevision>(cluster, children, currentRevision),
+    stableModel:
+      stableRevision === currentRevision ? undefined : openRevision(cluster, children, stableRevision)?.model,
+    rolledBackModel: rolledBack && openRevision(cluster, children, rolledBack.revision)?.model,
   };
+}
+
+export function mapPods(liveChildren: LiveChildren, change: (pod: Pod) => Pod): LiveChildren {
+  const { pods, preflightPods } = liveChildren;
+  return { ...liveChildren, pods: pods.map(change), preflightPods: preflightPods.map(change) };
 }
 
 export function findLaunchResources(
@@ -97,26 +107,24 @@ export function findLaunchResources(
   launchId: string | undefined,
 ): LaunchResources {
   const isCurrent = (object: KubeObject): boolean => launchOf(object) === launchId;
-  const workloads = children.filter(
-    (child) => isWorkload(child) && helperRoleOf(child) !== 'preflight',
-  ) as Workload[];
+  const workloads = children.filter(isLaunchWorkload) as Workload[];
   const roleOf = (workload: KubeObject): string =>
     helperRoleOf(workload) ??
-    /^(job|task)manager$/.exec(workload.metadata.labels?.component ?? '')?.[0] ??
+    COMPONENTS.find((each) => each === workload.metadata.labels?.component) ??
     'submitter';
-  const playing = (role: string): Workload | undefined =>
+  const withRole = (role: string): Workload | undefined =>
     workloads.find((workload) => isCurrent(workload) && roleOf(workload) === role);
   return {
-    jobManager: playing('jobmanager'),
-    taskManager: playing('taskmanager'),
-    guard: playing('guard'),
-    submitter: playing('submitter'),
+    jobManager: withRole('jobmanager'),
+    taskManager: withRole('taskmanager'),
+    guard: withRole('guard'),
+    submitter: withRole('submitter'),
     pods: pods.filter(isCurrent).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
     stale: [...workloads, ...pods].filter((object) => !isCurrent(object)),
   };
 }
 
-export function podsOf({ pods }: LaunchResources, component: Component): Pod[] {
+export function podsOf({ pods }: { pods: Pod[] }, component: Component): Pod[] {
   return pods.filter(({ metadata }) => metadata.labels?.component === component);
 }
 
@@ -125,7 +133,7 @@ export function podOf({ pods }: LaunchResources, job: Workload | undefined): Pod
 }
 
 /** The first JobManager whose process is running. */
-export function liveJobManager(launch: LaunchResources): Pod | undefined {
+export function liveJobManager(launch: { pods: Pod[] }): Pod | undefined {
   return podsOf(launch, 'jobmanager').find(startOf);
 }
 

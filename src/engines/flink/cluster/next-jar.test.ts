@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { modelOf, observationOf, parsedCluster } from '../../../../test/support/flink-cluster.ts';
 import { storedCluster } from '../../../../test/support/manifests.ts';
+import { TENURE_ANNOTATION } from '../../../contracts/handover.ts';
 import { stalled } from '../../../schema/conditions.ts';
-import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
-import { firstRenderInput } from './first-launch.ts';
-import { groupChildren } from './live-children.ts';
+import { jarSourceOf } from '../lifecycle/inherited-jar.ts';
 import { afterPreflight, chooseNextJar } from './next-jar.ts';
 import { planPreflight, planStandbyCheck } from './preflight.ts';
 
@@ -16,7 +16,7 @@ test.each([
   ['a cancelled job resumes with its kept jar', 'Cancelled', { restart }, guard, { jarDigest: 'kept' }],
   ['a running job waits for its source', 'Running', { restart }, guard, { blockedBy: refused }],
   [
-    'another jar has no stand-in',
+    'another jar has no fallback',
     'Cancelled',
     { restart, jarFile: 'oci://registry/job:2' },
     guard,
@@ -31,24 +31,22 @@ test.each([
   ],
 ])('while the source refuses, %s', (_, state, change, nextGuard, expected) => {
   const status = { components: { job: { state, guard, jarDigest: 'kept' } } };
-  const cluster = storedCluster({ job: { jarFile, ...change } }, status);
+  const cluster = parsedCluster({ job: { jarFile, ...change } }, status);
   const next: any = { guard: nextGuard, jarSource: 'source' };
-  const jar = chooseNextJar(cluster, storedCluster({ job: { jarFile } }).spec, next);
+  const jar = chooseNextJar(cluster, modelOf({ job: { jarFile } }), next);
   expect(afterPreflight(jar, { blockedBy: refused })).toEqual(expected);
   expect(afterPreflight(jar, { jarDigest: 'moved' })).toEqual({ jarDigest: 'moved' });
 });
 
 test('the probe of a new store, and that of a standby, get the very jar that the launch will need', () => {
+  const legacy = { jar: { source: jarSourceOf(jarFile), digest: 'kept' } };
+  const tenure = { role: 'Standby', epoch: 1, lineage: 'a', legacy } as any;
   const cluster = storedCluster({ job: { jarFile, jarPullSecret: 'login' } });
-  const [next, liveChildren] = [firstRenderInput(cluster, DEFAULT_SETTINGS), groupChildren(cluster, [])];
-  const tenure = { role: 'Standby', epoch: 1, lineage: 'a' } as const;
+  cluster.metadata.annotations = { [TENURE_ANNOTATION]: JSON.stringify(tenure) };
+  const observation = observationOf(cluster);
   for (const preflight of [
-    planPreflight(
-      next,
-      { isNewJar: false, jarDigest: 'kept', probe: guard, state: undefined },
-      { liveChildren, now: Date.now() },
-    ),
-    planStandbyCheck(next, { guard, keptJar: 'kept' }, tenure, { liveChildren, now: Date.now() }),
+    planPreflight(observation, { jar: { isNew: false, digest: 'kept' }, probe: guard }),
+    planStandbyCheck(observation, guard, tenure),
   ]) {
     const { containers, volumes } = (preflight!.children.at(-1) as any).spec.template.spec;
     const ours = containers.filter(({ name }: any) => name.startsWith('spillway-'));

@@ -1,50 +1,51 @@
-// Which jar a FlinkCluster's next launch runs: one whose digest is known, or whatever its address gives now.
-import type { Readiness } from '../../../schema/conditions.ts';
+// Which jar a cluster's next launch runs: one whose digest is known, or whatever its address gives now.
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import { inheritedJar } from '../lifecycle/inherited-jar.ts';
-import { pendingRequest } from '../lifecycle/origin.ts';
 import type { LaunchTarget } from '../lifecycle/inputs.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
-import type { ClusterSpec } from '../model/spec.ts';
+import { pendingRequest } from '../lifecycle/origin.ts';
+import type { ClusterModel } from '../model/cluster.ts';
+import type { Cluster } from './adapter.ts';
+import type { Preflight } from './preflight.ts';
 
 export interface NextJar {
-  /** It is looked up, and tried before anything is stopped. */
+  /** A new jar is downloaded by a preflight before anything is stopped. */
   isNew: boolean;
   digest?: string;
-  /** A kept jar that will do if that fails. */
-  standIn?: string;
+  /** The digest of a kept jar, which the launch runs if that download fails. */
+  fallback?: string;
 }
 
-export function inheritedJarOf(cluster: FlinkCluster): string | undefined {
-  const { job } = cluster.spec;
-  return (
-    job && inheritedJar(readableTenureOf(cluster), cluster.status?.components?.job, job, job.jarFile ?? '')
-  );
+/** The digest of the jar that this job ran in another cluster, if it is to go on with that one. */
+export function inheritedJarOf(cluster: Cluster): string | undefined {
+  const { job } = cluster.model;
+  return job && inheritedJar(readableTenureOf(cluster), cluster.state.job, job.policy, job.jar ?? '');
 }
 
 export function chooseNextJar(
-  cluster: FlinkCluster,
-  running: ClusterSpec,
+  cluster: Cluster,
+  running: ClusterModel,
   { guard, jarSource }: LaunchTarget,
 ): NextJar {
   const inherited = inheritedJarOf(cluster);
   if (inherited) return { isNew: false, digest: inherited };
-  const { job } = cluster.spec;
-  const last = cluster.status?.components?.job;
-  if (job?.jarFile !== running.job?.jarFile) return { isNew: true };
-  if (!job || !pendingRequest(job, last)) return { isNew: false, digest: last?.jarDigest };
+  const { job } = cluster.model;
+  const last = cluster.state.job;
+  if (job?.jar !== running.job?.jar) return { isNew: true };
+  if (!job || !pendingRequest(job.policy, last)) return { isNew: false, digest: last?.jarDigest };
   // A resume is a restart request too, and must not wait for a source that may never answer again.
   const isStopped = last?.state === 'Cancelled' || last?.state === 'Lost';
   const isKept = jarSource && guard && guard.store === last?.guard?.store;
-  return { isNew: true, standIn: isStopped && isKept ? last.jarDigest : undefined };
+  return { isNew: true, fallback: isStopped && isKept ? last.jarDigest : undefined };
 }
 
-/** What a preflight comes to, given what may stand in for a jar that it could not get. */
+type JarOutcome = Pick<Preflight, 'blockedBy' | 'jarDigest'>;
+
+/** The jar to launch with, or why there is none yet, given what the preflight has found. */
 export function afterPreflight(
-  { digest, standIn }: NextJar,
-  { blockedBy, jarDigest }: { blockedBy?: Readiness; jarDigest?: string } = {},
-): { blockedBy?: Readiness; jarDigest?: string } {
-  return standIn && blockedBy?.reason.startsWith('Jar')
-    ? { jarDigest: standIn }
+  { digest, fallback }: NextJar,
+  { blockedBy, jarDigest }: JarOutcome = {},
+): JarOutcome {
+  return fallback && blockedBy?.reason.startsWith('Jar')
+    ? { jarDigest: fallback }
     : { blockedBy, jarDigest: jarDigest ?? digest };
 }

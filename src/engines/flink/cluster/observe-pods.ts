@@ -1,11 +1,10 @@
-// Reads a job's progress from its cluster's pods. This is where the modes differ.
+// Reads a job's progress from its cluster's pods: from the JobManager in Application mode, and else from the submitter.
 import { parseGuardResult, REFUSED_EXIT_CODE, type GuardResult } from '../../../guard/protocol.ts';
 import { lastExitOf } from '../../../kube/pods.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import type { JobManagerReport } from '../client/observe.ts';
 import type { JobObservation } from '../lifecycle/inputs.ts';
 import {
-  hasRestorePoint,
   isStableSpec,
   launchNumber,
   stoppingFor,
@@ -13,10 +12,7 @@ import {
   type Launcher,
 } from '../lifecycle/record.ts';
 import { trackJob } from '../lifecycle/track.ts';
-import type { RevisionState } from '../model/job-state.ts';
-import { isNative } from '../model/mode.ts';
 import { isHighlyAvailable, statisticsCacheMs } from '../model/properties.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import {
   containerOf,
   crashOf,
@@ -30,27 +26,18 @@ import {
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
 import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/helper-containers.ts';
 import { isReady, liveJobManager, podOf, podsOf, readyCount, type LaunchResources } from './live-children.ts';
-import { isPermittedOnce, trackPermit } from './permit.ts';
+import type { ClusterObservation } from './observe.ts';
+import { isPermitted, trackPermit } from './permit.ts';
+import { findStartFailure } from './start-failure.ts';
 
 /** Crashes before the job is seen, after which an Application-mode launch counts as failed. */
 const MAX_EARLY_CRASHES = 2;
-
-/** Whether a JobManager that runs main() may start: it must be unable to rewind the job. */
-export function isPermitted(spec: ClusterSpec, record: JobRecord): boolean {
-  const { job } = record;
-  if (hasRestorePoint(job) || job.state === 'Lost') return false;
-  if (isPermittedOnce(spec, job)) return job.permit !== undefined && !job.permit.isWithdrawn;
-  if (job.state !== 'Running' || isHighlyAvailable(spec)) return true;
-  // A Deployment starts a new JobManager while the old one still runs. And only the operator knows of a
-  // stop under way, or of the savepoints of a job that takes no checkpoints.
-  return !isNative(spec) && !stoppingFor(record) && job.checkpointing !== false;
-}
 
 function applicationLauncher(launch: LaunchResources): Launcher {
   if (liveJobManager(launch)) return { type: 'active' };
   const [pod] = podsOf(launch, 'jobmanager');
   const container = flinkContainerOf(pod);
-  // With no guard to answer it, it never got as far as the job.
+  // A JobManager that has had no answer from its guard never got as far as the job.
   if (
     !container ||
     containerOf(pod, GUARD_CONTAINER)?.state?.waiting ||
@@ -61,7 +48,7 @@ function applicationLauncher(launch: LaunchResources): Launcher {
   return { type: 'exited', cause: crashOf(container), mayHaveRun: false };
 }
 
-/** The submitter never reached the job's code, so it can simply be made again. */
+/** Whether the submitter's download has failed. It never reached the job's code, so it can simply be made again. */
 export function failedToFetch(launch: LaunchResources): boolean {
   const exit = containerOf(podOf(launch, launch.submitter), FETCH_CONTAINER)?.state?.terminated;
   return exit !== undefined && exit.exitCode !== 0;
@@ -112,22 +99,16 @@ function isPastGuard(launch: LaunchResources, report: JobManagerReport): boolean
   return report.type === 'answered' || Boolean(container?.ready) || exitCode !== REFUSED_EXIT_CODE;
 }
 
-interface Scene {
-  running: ClusterSpec;
-  revision: RevisionState;
-  launch: LaunchResources;
-  report: JobManagerReport;
-  /** The launch permit's ConfigMap exists. */
-  hasPermit: boolean;
-  now: number;
-}
-
-export function observeLaunch(stored: JobRecord, scene: Scene): JobObservation {
-  const { running, revision, launch, report, hasPermit, now } = scene;
+export function observeLaunch(stored: JobRecord, observation: ClusterObservation): JobObservation {
+  const { cluster, assessment, launch, report, now } = observation;
+  const { running } = assessment;
+  const { revision = {} } = cluster.state;
   const isApplication = running.job?.mode === 'Application';
   const found = isApplication ? applicationLauncher(launch) : submitterLauncher(launch);
   const launcher =
-    found.type === 'exited' ? { ...found, cause: found.cause && redact([running], found.cause) } : found;
+    found.type === 'exited'
+      ? { ...found, cause: found.cause && redact([running.source.spec], found.cause) }
+      : found;
   const { jobManager, taskManager, stale, pods } = launch;
   const jarDigest =
     stored.job.jarDigest ??
@@ -153,12 +134,7 @@ export function observeLaunch(stored: JobRecord, scene: Scene): JobObservation {
       now,
     },
   );
-  const record = trackPermit(tracked, {
-    running,
-    pods: podsOf(launch, 'jobmanager'),
-    isIssued: hasPermit,
-    isPending: revision.pendingSince !== undefined,
-    now,
-  });
-  return { revision, record, report, launcher, ownsJobManager: true, now };
+  const record = trackPermit(tracked, observation);
+  const startFailure = revision.trialSince && findStartFailure(observation);
+  return { revision, record, report, launcher, ownsJobManager: true, startFailure, now };
 }

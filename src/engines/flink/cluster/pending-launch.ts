@@ -1,46 +1,40 @@
-// Which objects a pass over a FlinkCluster looks up. A settled cluster looks up none.
+// Whether a cluster's spec asks for another launch, and whether that is checked while the old pods still run.
 import { pendingRequest } from '../lifecycle/origin.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
+import { launchNumber } from '../lifecycle/record.ts';
+import type { RevisionState } from '../model/job-state.ts';
 import { skipsPreflight, withoutNumber } from '../model/naming.ts';
 import { pullSecretsOf, referencesOf, type PodReference } from '../model/pod-needs.ts';
-import type { SpecAssessment } from './assess-spec.ts';
-import { findLaunchResources, liveJobManager, type LiveChildren } from './live-children.ts';
+import { liveJobManager } from './live-children.ts';
+import type { CachedObservation } from './observe.ts';
 import { suspectReferences } from './start-failure.ts';
 
-/** The spec asks for another launch, and has not been tried and given up. */
-export function isLaunchWanted({ spec, status }: FlinkCluster, assessment: SpecAssessment): boolean {
-  const { launchId, rolledBack } = status?.revision ?? {};
+/** False for a spec that has been rolled back, until a restart is requested. */
+export function isLaunchWanted({ cluster: { model, state }, assessment }: CachedObservation): boolean {
+  const { launchId, rolledBack } = state.revision ?? {};
   if (!launchId || assessment.specError) return false;
-  const isGivenUp = assessment.name === withoutNumber(rolledBack?.revision ?? '');
-  const isRequested =
-    spec.job !== undefined && pendingRequest(spec.job, status?.components?.job) !== undefined;
-  return isRequested || (assessment.isChanged && !isGivenUp);
+  const wasRolledBack = assessment.name === withoutNumber(rolledBack?.revision ?? '');
+  const isRequested = model.job !== undefined && pendingRequest(model.job.policy, state.job) !== undefined;
+  return isRequested || (assessment.isChanged && !wasRolledBack);
 }
 
 /** Unless something runs, or has run well and could come back, the new pods may as well be their own check. */
-export function isCheckedFirst(cluster: FlinkCluster, liveChildren: LiveChildren): boolean {
-  const { status } = cluster;
-  const { stableRevision, launchId } = status?.revision ?? {};
-  const job = status?.components?.job;
-  const isUp = job
-    ? job.state === 'Running'
-    : liveJobManager(findLaunchResources(liveChildren, launchId)) !== undefined;
-  return (isUp || stableRevision !== undefined) && !skipsPreflight(cluster);
+export function isCheckedFirst({ cluster, launch }: CachedObservation): boolean {
+  const { job, revision } = cluster.state;
+  const isUp = job ? job.state === 'Running' : liveJobManager(launch) !== undefined;
+  return (isUp || revision?.stableRevision !== undefined) && !skipsPreflight(cluster);
 }
 
-export function referencesToLookUp(
-  cluster: FlinkCluster,
-  assessment: SpecAssessment,
-  liveChildren: LiveChildren,
-  now: number,
-): PodReference[] {
-  const { metadata, spec, status } = cluster;
-  if (metadata.deletionTimestamp || skipsPreflight(cluster)) return [];
-  const { revision } = status ?? {};
-  const launch = findLaunchResources(liveChildren, revision?.launchId);
-  const isChecked = isLaunchWanted(cluster, assessment) && isCheckedFirst(cluster, liveChildren);
+/** The objects to look up for pods that are to come, or that do not start. A settled cluster looks up none. */
+export function referencesToLookUp(observation: CachedObservation & { now: number }): PodReference[] {
+  const { cluster } = observation;
+  if (cluster.metadata.deletionTimestamp || skipsPreflight(cluster)) return [];
+  const isChecked = isLaunchWanted(observation) && isCheckedFirst(observation);
   return [
-    ...(isChecked ? [...referencesOf(spec), ...pullSecretsOf(spec)] : []),
-    ...suspectReferences({ running: assessment.running, revision, launch, liveChildren, now }),
+    ...(isChecked ? [...referencesOf(cluster.model), ...pullSecretsOf(cluster.model)] : []),
+    ...suspectReferences(observation),
   ];
 }
+
+/** The name of the revision that a launch with this name would be. */
+export const nextRevisionName = (name: string, revision: RevisionState | undefined): string =>
+  `${name}-${launchNumber(revision?.currentRevision) + 1}`;

@@ -1,12 +1,10 @@
 // An Application JobManager with no guard, up to the first sight of its job.
 import { expect, test } from 'vitest';
-import { storedCluster } from '../../../../test/support/manifests.ts';
+import { planOf } from '../../../../test/support/flink-cluster.ts';
 import { ago, NOW } from '../../../../test/support/lifecycle-fixtures.ts';
+import { storedCluster } from '../../../../test/support/manifests.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { EARLY_EXIT_CODE } from '../render/single-start.ts';
-import { assessSpec } from './assess-spec.ts';
-import { groupChildren } from './live-children.ts';
-import { planCluster } from './plan.ts';
 
 const settings = { ...DEFAULT_SETTINGS, guardImage: 'none' };
 const WAITING = { state: { waiting: { reason: 'ContainerCreating' } } };
@@ -27,16 +25,7 @@ function launch() {
     now += seconds * 1000;
     for (let passes = 1; ; passes++) {
       const cluster = storedCluster({ job: { mode: 'Application', className: 'Job', ...change } }, status);
-      const liveChildren = groupChildren(cluster, objects);
-      const seen: any = {
-        liveChildren,
-        report: { type: 'down' },
-        haConfigMaps: [],
-        flinkJobs: [],
-        settings,
-        now,
-      };
-      const plan = planCluster(cluster, assessSpec(cluster, liveChildren), seen);
+      const plan = planOf(cluster, objects, { settings, now });
       status = plan.status;
       for (const { live, wanted } of plan.childActions as any[])
         objects = [...objects.filter((each) => each !== live), ...(wanted ? [wanted] : [])];
@@ -84,7 +73,7 @@ test.each([
   },
 );
 
-test('one that failed before it opened its port is reported with its cause, and an edit replaces it', () => {
+test('a JobManager that failed before it opened its port is reported with its cause, and an edit replaces it', () => {
   const { id, play, setPod } = launch();
   setPod('first', crashed(EARLY_EXIT_CODE, 2));
   expect(play()).toMatchObject({

@@ -1,10 +1,8 @@
 import { expect, test } from 'vitest';
-import { storedCluster } from '../../../../test/support/manifests.ts';
+import { modelOf, observationOf, planOf } from '../../../../test/support/flink-cluster.ts';
 import { ago, answered, NOW, snapshots } from '../../../../test/support/lifecycle-fixtures.ts';
+import { storedCluster } from '../../../../test/support/manifests.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
-import { assessSpec } from './assess-spec.ts';
-import { groupChildren } from './live-children.ts';
-import { planCluster } from './plan.ts';
 import { planSession } from './session-plan.ts';
 
 const settings = { ...DEFAULT_SETTINGS, guardImage: 'none' };
@@ -26,9 +24,7 @@ function launch(fields: object) {
   function play(report: object, jobChange = {}, change = {}) {
     for (;;) {
       const cluster = storedCluster({ ...onClaim('old'), job: { ...job, ...jobChange }, ...change }, status);
-      const liveChildren = groupChildren(cluster, objects);
-      const seen = { liveChildren, report, haConfigMaps: [], flinkJobs: [], settings, now: NOW };
-      const plan = planCluster(cluster, assessSpec(cluster, liveChildren), seen);
+      const plan = planOf(cluster, objects, { report, settings });
       status = plan.status;
       for (const { type, wanted } of plan.childActions)
         if (type === 'create') objects.push({ ...wanted, status: { readyReplicas: wanted.spec?.replicas } });
@@ -102,14 +98,11 @@ test.each([
     const cluster = storedCluster(onClaim('new'), {
       revision: { currentRevision: 'old-1', stoppingSince: ago(3600) },
     });
-    const assessment = { isChanged: true, running: storedCluster(onClaim('old')).spec };
-    const status = { session: { name: cluster.metadata.name }, job: { state: 'Running', guard: { store } } };
-    expect(
-      planSession(cluster, assessment, [{ metadata: { name: 'job' }, spec: {}, status }], {
-        liveChildren: groupChildren(cluster, []),
-        settings: DEFAULT_SETTINGS,
-        now: NOW,
-      }).blockedBy?.reason,
-    ).toBe(reason);
+    const assessment = { isChanged: true, running: modelOf(onClaim('old')) };
+    const job = { state: 'Running', guard: { store } };
+    const sessionJobs = [{ name: 'job', session: cluster.metadata.name, job, savepointDeadlineMs: 300_000 }];
+    expect(planSession(observationOf(cluster, [], { assessment, sessionJobs })).blockedBy?.reason).toBe(
+      reason,
+    );
   },
 );

@@ -1,4 +1,4 @@
-// Pods that must go sooner than their workloads would see to.
+// Finds the pods that Spillway deletes itself, because their workloads would be too slow to, or never would.
 import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { ageMs } from '../lifecycle/record.ts';
@@ -8,12 +8,12 @@ import { refusalIn } from './observe-pods.ts';
 
 /** These pods hold no job any more, so their preStop pause would only lengthen the outage. */
 const GRACE_SECONDS = 1;
-/** Any later, and the TaskManagers may have found the new JobManager by themselves. */
+/** Longer after a JobManager's start than this, the TaskManagers may have found it by themselves. */
 const STRANDED_WINDOW_MS = 15_000;
 
 /** The kubelet never shortens a preStop pause that has begun, so these must come before their workloads' deletion. */
-export function planPodDeletions(doomed: KubeObject[]): ChildAction[] {
-  return doomed
+export function planPodDeletions(objects: KubeObject[]): ChildAction[] {
+  return objects
     .filter(({ kind, metadata }) => kind === 'Pod' && !metadata.deletionTimestamp)
     .map((live) => ({ type: 'delete', live, graceSeconds: GRACE_SECONDS }));
 }
@@ -27,7 +27,7 @@ export function strandedTaskManagers(launch: LaunchResources, now: number): Pod[
   return podsOf(launch, 'taskmanager').filter((pod) => (startOf(pod) ?? lostAt) < lostAt);
 }
 
-/** A pod never claims a store that it has lost, and a session has no next launch that would replace it. */
+/** A guard never claims a store again once it has lost it, and a session cluster has no next launch to replace its pod. */
 export function supersededJobManagers(launch: LaunchResources): Pod[] {
   return podsOf(launch, 'jobmanager').filter((pod) => {
     const answer = refusalIn(pod);

@@ -1,64 +1,55 @@
-// Before a running job is given up, a short Job tries what the next launch newly depends on: its jar, its
-// guard's image and store, and a savepoint that the spec names. A standby in another cluster runs the same Job.
+// Before a running job is stopped, a short Job tries what the next launch newly depends on: its jar, its guard's
+// image and store, and a savepoint that the spec names. A standby in another cluster runs the same Job.
 import type { IContainer } from 'kubernetes-models/v1';
 import type { Tenure } from '../../../contracts/handover.ts';
-import { STANDBY_MESSAGES } from '../lifecycle/handover.ts';
-import { resourcesOf } from '../render/sizing.ts';
 import { reconciling, type Readiness } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { withRemedy, type NamedState } from '../lifecycle/named-state.ts';
+import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
+import { STANDBY_MESSAGES } from '../lifecycle/handover.ts';
 import type { LaunchTarget } from '../lifecycle/inputs.ts';
+import { withRemedy, type NamedState } from '../lifecycle/named-state.ts';
+import { mainContainerOf, type ClusterModel } from '../model/cluster.ts';
 import { jarFetcherOf } from '../model/jar.ts';
-import { HELPER_JOB_LABEL, LAUNCH_LABEL, preflightName } from '../model/naming.ts';
+import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf, preflightName } from '../model/naming.ts';
 import { renderSecret } from '../model/secrets.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { containerOf, helperJobOutcome, reportOf } from '../pod-state.ts';
 import { podlessJob } from '../podless-job.ts';
-import {
-  FETCH_CONTAINER,
-  jarFetcher,
-  storeProbe,
-  type HelperContainer,
-} from '../render/helper-containers.ts';
 import { NOT_LAUNCHED } from '../references.ts';
-import { launchLabels, type RenderInput } from '../render/input.ts';
+import { portableVariables } from '../render/bridge.ts';
+import { FETCH_CONTAINER, jarFetcher, type HelperContainer } from '../render/helper-containers.ts';
 import { renderHelperJob } from '../render/helper-jobs.ts';
+import { launchLabels, type RenderInput } from '../render/input.ts';
 import { providingJar, withOptionalSecret } from '../render/kept-jars.ts';
-import { probeContainer, type StoreProbe } from '../render/store-probe.ts';
 import { CONFIG_DIRECTORY } from '../render/scripts.ts';
-import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { renderSecretData, separateSecrets } from '../render/secrets.ts';
-import { configMap } from '../render/workloads.ts';
+import { resourcesOf } from '../render/sizing.ts';
+import { probeContainer, type StoreProbe } from '../render/store-probe.ts';
+import { renderConfigMap } from '../render/workloads.ts';
+import { firstRenderInput } from './first-launch.ts';
 import { besideRunningPods } from './helper-job-claims.ts';
-import type { LiveChildren } from './live-children.ts';
+import { inheritedJarOf, type NextJar } from './next-jar.ts';
+import type { ClusterObservation } from './observe.ts';
+import { nextRevisionName } from './pending-launch.ts';
+import { buildRenderInput, launchIdOf } from './revision.ts';
 import { resolveSecretProperties } from './secret-properties.ts';
 
+/** A check that must pass before the next launch. */
 export interface Preflight {
+  /** Its Jobs, with what they mount. */
   children: KubeObject[];
+  /** Why it has failed, or that it is still running. */
   blockedBy?: Readiness;
+  /** Of the jar that it has downloaded. */
   jarDigest?: string;
-  /** As in a `StartOutlook`. */
+  /** A digest of what a start check has proved. With that in status its pods can go, and pull nothing again. */
   checked?: string;
 }
 
-interface Site {
-  liveChildren: LiveChildren;
-  now: number;
-}
-
-interface Novelties {
-  isNewJar: boolean;
-  /** Of a jar that stays. A store that is probed may be new, and so hold no copy of it. */
-  jarDigest?: string;
-  probe: StoreProbe | undefined;
-  state: NamedState | undefined;
-}
-
-/** Whatever is at the address now is the jar; no earlier digest binds it. */
+/** Downloads whatever is at the jar's address now, with no earlier digest to match. */
 function freshFetcher(next: RenderInput): HelperContainer | undefined {
   // A submitter's jar is read with the submitter's mounts, but credentials there are for the whole job.
-  const fetcher = jarFetcher(next, next.spec.jobManager, CONFIG_DIRECTORY);
+  const fetcher = jarFetcher(next, next.model.jobManager, CONFIG_DIRECTORY);
   const env = fetcher?.container.env?.filter(({ name }) => name !== 'SPILLWAY_JAR_DIGEST');
   return fetcher && { ...fetcher, container: { ...fetcher.container, env } };
 }
@@ -70,7 +61,7 @@ function probeWithJar(
   store?: string,
   jarDigest?: string,
 ): HelperContainer | undefined {
-  const fetcher = jarFetcherOf(next.spec) === 'spillway' && freshFetcher(next);
+  const fetcher = jarFetcherOf(next.model) === 'spillway' && freshFetcher(next);
   if (!fetcher || !store || !jarDigest) return undefined;
   return {
     ...withOptionalSecret(fetcher),
@@ -78,42 +69,40 @@ function probeWithJar(
   };
 }
 
-interface Trial {
-  /** A new one runs the errand again. */
+interface CheckJob {
+  /** The Job runs again when this changes. */
   key: string;
   fetcher: HelperContainer | undefined;
   others: IContainer[];
-  /** Says where it runs, and with which volumes. The next launch's spec if absent. */
-  site?: ClusterSpec;
-  /** How a failure's message starts, and what is said until there is an outcome. */
+  /** Gives the Job's node and volumes. The next launch's model if absent. */
+  placedAs?: ClusterModel;
+  /** How a failure's message starts, and what is reported until there is an outcome. */
   failing: string;
   pending: Readiness;
 }
 
 function planCheckJob(
   next: RenderInput,
-  { key, fetcher, others, site = next.spec, failing, pending }: Trial,
-  { liveChildren, now }: Site,
+  { key, fetcher, others, placedAs = next.model, failing, pending }: CheckJob,
+  { liveChildren, now }: ClusterObservation,
 ): Preflight {
   const containers = [...(fetcher ? [fetcher.container] : []), ...others];
-  const name = preflightName(next.name);
+  const name = preflightName(next.model);
   // The id is a label, so it must not be a hash of any password.
   const sink = { secretName: name, prefix: '', values: {} };
-  const id = digest(
-    [key, site.jobManager.affinity ?? {}, containers.map((container) => withSecretsMoved(container, sink))],
-    32,
-  );
+  const { affinity = {} } = placedAs.jobManager.template.spec;
+  const id = digest([key, affinity, containers.map((container) => withSecretsMoved(container, sink))], 32);
   const labels = { ...launchLabels(next), [LAUNCH_LABEL]: id, [HELPER_JOB_LABEL]: 'preflight' };
   const whole = {
-    configMap: { ...configMap(next), metadata: { name, labels } },
-    guard: renderHelperJob(site, { name, labels, configMap: name }, containers, fetcher?.volumes),
+    configMap: { ...renderConfigMap(next), metadata: { name, labels } },
+    guard: renderHelperJob(placedAs, { name, labels, configMap: name }, containers, fetcher?.volumes),
   };
   const { objects, secrets } = separateSecrets(next, whole, name);
-  const { properties = {} } = resolveSecretProperties(next.spec, liveChildren);
+  const { properties = {} } = resolveSecretProperties(next.model, liveChildren);
   const secret =
     secrets && renderSecret(name, labels, renderSecretData(objects.configMap, secrets, properties));
   const children = [secret, objects.configMap, objects.guard].filter((child) => child !== undefined);
-  const pod = liveChildren.preflightPods.find(({ metadata }) => metadata.labels?.[LAUNCH_LABEL] === id);
+  const pod = liveChildren.preflightPods.find((each) => launchOf(each) === id);
   const outcome = helperJobOutcome(
     pod,
     containers.map((container) => container.name),
@@ -125,33 +114,41 @@ function planCheckJob(
   return { children, blockedBy: outcome ?? refused ?? pending };
 }
 
-export function planPreflight(next: RenderInput, news: Novelties, site: Site): Preflight | undefined {
-  const { probe, state } = news;
-  const prober = probe && probeContainer(next.spec, probe);
-  const provider = prober && probeWithJar(next, prober, probe.store, news.jarDigest);
-  const fetcher = news.isNewJar ? freshFetcher(next) : provider;
+/** Undefined if the next launch depends on nothing new. A new store may hold no copy of a jar that stays the same. */
+export function planPreflight(
+  observation: ClusterObservation,
+  { jar, probe, namedState }: { jar?: NextJar; probe?: StoreProbe; namedState?: NamedState },
+): Preflight | undefined {
+  const { cluster, assessment, liveChildren, settings } = observation;
+  const revision = nextRevisionName(assessment.name, cluster.state.revision);
+  const next = buildRenderInput(cluster, { revision, id: launchIdOf(cluster, revision) }, settings);
+  const prober = probe && probeContainer(next.model, probe);
+  const provider = prober && probeWithJar(next, prober, probe.store, jar?.digest);
+  const fetcher = jar?.isNew ? freshFetcher(next) : provider;
   if (!fetcher && !probe) return undefined;
   const locations = [probe?.store, probe?.state].filter((location) => location !== undefined);
-  const trial = {
+  const check = {
     key: next.launch.id,
     fetcher,
     others: prober && !provider ? [prober] : [],
-    site: besideRunningPods(next.name, next.spec, locations, site.liveChildren),
+    placedAs: besideRunningPods(next.model, locations, liveChildren),
     failing: NOT_LAUNCHED,
     pending: reconciling('Preflight', "Checking the new spec's jar, savepoint and checkpoint store"),
   };
-  const { blockedBy, ...preflight } = planCheckJob(next, trial, site);
-  return { ...preflight, blockedBy: blockedBy && withRemedy(blockedBy, state) };
+  const { blockedBy, ...preflight } = planCheckJob(next, check, observation);
+  return { ...preflight, blockedBy: blockedBy && withRemedy(blockedBy, namedState) };
 }
 
-/** Whether this cluster could take the job over: its image, its jar, and the store that it runs with now. */
+/** Checks that this cluster could take the job over: its image, its jar, and the store that it runs with now. */
 export function planStandbyCheck(
-  next: RenderInput,
-  { guard, keptJar }: { guard: LaunchTarget['guard']; keptJar?: string },
+  observation: ClusterObservation,
+  guard: LaunchTarget['guard'],
   { check = '', legacy }: Tenure,
-  site: Site,
 ): Preflight {
-  const { image, jobManager } = next.spec;
+  const { cluster, settings } = observation;
+  const { image, jobManager } = cluster.model;
+  const { env, envFrom, volumeMounts } = mainContainerOf(jobManager);
+  const next = firstRenderInput(cluster, settings);
   const flink: IContainer = {
     name: 'flink',
     image: image.name,
@@ -159,17 +156,17 @@ export function planStandbyCheck(
     command: ['bash', '-c', 'exit 0'],
     resources: resourcesOf(jobManager),
     // The kubelet starts no container whose Secrets and ConfigMaps are missing.
-    env: next.spec.envVars?.filter(({ valueFrom }) => !valueFrom?.resourceFieldRef),
-    envFrom: next.spec.envFrom,
-    volumeMounts: jobManager.volumeMounts,
+    env: env && portableVariables(jobManager),
+    envFrom,
+    volumeMounts,
   };
-  const probe = guard && storeProbe(next.spec, guard, legacy?.run);
-  const provider = probe && probeWithJar(next, probe, guard.store, keptJar);
+  const probe = guard && probeContainer(next.model, { ...guard, run: legacy?.run });
+  const provider = probe && probeWithJar(next, probe, guard.store, inheritedJarOf(cluster));
   const others = [flink, ...(probe && !provider ? [probe] : [])];
   const key = `${next.launch.id}/${check}`;
   return planCheckJob(
     next,
     { key, fetcher: provider ?? freshFetcher(next), others, ...STANDBY_MESSAGES },
-    site,
+    observation,
   );
 }

@@ -1,16 +1,14 @@
 // Flink's REST, RPC, blob and data ports. Whoever reaches one can cancel a job, read its data or run code.
-import { withDefaults } from '../../../schema/defaults.ts';
 import type { PrivatePorts } from '../../../schema/private-ports.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
-import { JAR_PORT, servesJars } from '../model/jar.ts';
-import { isNative } from '../model/mode.ts';
+import { COMPONENTS, isNative, managerOf, type ClusterModel, type Component } from '../model/cluster.ts';
+import { servesJars } from '../model/jar.ts';
 import { podSelector } from '../model/naming.ts';
-import { METRICS_RPC_PORT, usesPort } from '../model/ports.ts';
+import { JAR_PORT, METRICS_RPC_PORT, usesPort } from '../model/ports.ts';
 import { checkpointDirectoryOf, propertyOf } from '../model/properties.ts';
-import { specSchema, type ClusterSpec } from '../model/spec.ts';
 
+const NATIVE_EXPOSURE_KEY = 'kubernetes.rest-service.exposed.type';
 const REST_BIND_KEY = 'rest.bind-port';
-/** With these, flinkProperties make Flink listen elsewhere than the spec's ports say. */
+/** These properties make Flink listen on other ports than the model's. */
 const PORT_KEYS = [
   REST_BIND_KEY,
   'jobmanager.rpc.bind-port',
@@ -25,8 +23,8 @@ const PORT_KEYS = [
 const PORTS_OF_A_RANGE = 10;
 
 /** Reads a port, a range such as `6200-6300`, or a list of these. */
-function portsUnder(spec: ClusterSpec, key: string): number[] {
-  const ranges = [...(propertyOf(spec, key) ?? '').matchAll(/(\d+)(?:\s*-\s*(\d+))?/g)];
+function portsUnder(model: ClusterModel, key: string): number[] {
+  const ranges = [...(propertyOf(model, key) ?? '').matchAll(/(\d+)(?:\s*-\s*(\d+))?/g)];
   return ranges
     .slice(0, PORTS_OF_A_RANGE)
     .flatMap(([, first, last = first]) =>
@@ -37,38 +35,35 @@ function portsUnder(spec: ClusterSpec, key: string): number[] {
     );
 }
 
-function isRestExposed(spec: ClusterSpec): boolean {
-  const { accessScope, ingress } = spec.jobManager;
-  const nativeType =
-    propertyOf(spec, 'kubernetes.rest-service.exposed.type') ??
-    spec.nativeSessionClusterJob?.flinkRestServiceType;
+function isRestExposed(model: ClusterModel): boolean {
+  const { type, ingress } = model.exposure;
+  const nativeType = propertyOf(model, NATIVE_EXPOSURE_KEY) ?? model.impliedProperties?.[NATIVE_EXPOSURE_KEY];
   return (
     ingress !== undefined ||
-    !['Cluster', 'Headless'].includes(accessScope) ||
-    (isNative(spec) && /^(NodePort|LoadBalancer)$/i.test(nativeType ?? ''))
+    !['ClusterIP', 'Headless'].includes(type) ||
+    (isNative(model) && /^(NodePort|LoadBalancer)$/i.test(nativeType ?? ''))
   );
 }
 
-export function flinkPrivatePorts({ metadata: { name }, spec: written }: FlinkCluster): PrivatePorts {
-  const spec = withDefaults(specSchema, written);
-  const { jobManager, taskManager } = spec;
+export function listPrivatePorts(model: ClusterModel): PrivatePorts {
+  const { owner, naming, jobManager, taskManager } = model;
   return {
-    name: `${name}-flink-ports`,
-    // Without `app`, whose value differs between the native modes and the others.
-    workload: { cluster: name },
-    roles: { label: 'component', values: ['jobmanager', 'taskmanager'] },
+    name: `${owner.name}-flink-ports`,
+    // The other labels differ between the pods of a native cluster and of a standalone one.
+    workload: { [naming.clusterLabel]: owner.name },
+    roles: { label: 'component', values: COMPONENTS },
     labelsOf: (role) => ({
-      ...(role === 'jobmanager' ? jobManager : taskManager).podLabels,
-      ...podSelector(name, isNative(spec)),
+      ...managerOf(model, role as Component).template.metadata.labels,
+      ...podSelector(model),
     }),
     ports: [
       ...Object.values(jobManager.ports),
       ...Object.values(taskManager.ports),
-      ...(usesPort(spec, METRICS_RPC_PORT) ? [] : [METRICS_RPC_PORT]),
-      ...(servesJars(spec) && checkpointDirectoryOf(spec) ? [JAR_PORT] : []),
-      ...PORT_KEYS.flatMap((key) => portsUnder(spec, key)),
+      ...(usesPort(model, METRICS_RPC_PORT) ? [] : [METRICS_RPC_PORT]),
+      ...(servesJars(model) && checkpointDirectoryOf(model) ? [JAR_PORT] : []),
+      ...PORT_KEYS.flatMap((key) => portsUnder(model, key)),
     ],
-    exposed: isRestExposed(spec) ? [jobManager.ports.ui, ...portsUnder(spec, REST_BIND_KEY)] : [],
-    field: spec.networkPolicy,
+    exposed: isRestExposed(model) ? [jobManager.ports.rest, ...portsUnder(model, REST_BIND_KEY)] : [],
+    field: model.networkPolicy,
   };
 }

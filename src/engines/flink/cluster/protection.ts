@@ -1,42 +1,35 @@
-// What a FlinkCluster's job is protected against: by its manifest alone, or as it runs.
+// What the state of a cluster's job is protected against: by its manifest alone, or as it runs.
 import { readableTenureOf } from '../../../contracts/handover.ts';
-import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { ConditionInput } from '../../../runtime/status/status.ts';
 import { protectionCondition, type Protection } from '../../../schema/protection.ts';
 import { assessProtection, type ProtectionInput } from '../lifecycle/protection.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
-import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
+import type { ClusterState } from '../model/cluster-state.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import { withoutNumber } from '../model/naming.ts';
-import type { ClusterSpec } from '../model/spec.ts';
-import type { ClusterStatus } from '../model/status.ts';
-import type { SpecAssessment } from './assess-spec.ts';
+import type { ClusterObservation } from './observe.ts';
 
-/** Undefined for a session cluster. `cluster` has one mode. */
+/** Undefined for a session cluster. */
 export function clusterProtection(
-  cluster: ClusterSpec,
+  model: ClusterModel,
   more: Pick<ProtectionInput, 'guardImage' | 'hasFailover' | 'launch'>,
 ): Protection | undefined {
-  const { job } = cluster;
-  if (!job) return undefined;
-  const policy = toJobPolicy({
-    ...job,
-    takeSavepointOnUpdate: job.takeSavepointOnUpdate ?? job.takeSavepointOnUpgrade,
-  });
-  return assessProtection({ ...more, cluster, policy, wording: jobWordingAt('spec.job', 'cancelRequested') });
+  return (
+    model.job &&
+    assessProtection({ ...more, cluster: model, policy: model.job.policy, wording: model.jobWording })
+  );
 }
 
-/** The condition that goes with this status, if the cluster has a job that is ours to speak of. */
+/** The condition that goes with the state after this pass, if the cluster has a job that Spillway manages. */
 export function protectionConditions(
-  cluster: FlinkCluster,
-  { revision, components: { job } = {} }: ClusterStatus,
-  { running, isChanged, name, specError, isUnmanaged }: SpecAssessment,
-  { guardImage }: Settings,
+  { revision, job }: ClusterState,
+  { cluster, assessment, settings }: ClusterObservation,
 ): ConditionInput[] {
-  // The intent was read before this pass, which may have launched the spec.
+  const { running, isChanged, name, specError, isUnmanaged } = assessment;
+  // The assessment was made before this pass's plan, which may have launched the spec.
   const isOutdated = isChanged && name !== withoutNumber(revision?.currentRevision ?? '');
-  const launched = isChanged && !isOutdated ? cluster.spec : running;
-  const protection = clusterProtection(specError ? running : cluster.spec, {
-    guardImage,
+  const launched = isChanged && !isOutdated ? cluster.model : running;
+  const protection = clusterProtection(specError ? running : cluster.model, {
+    guardImage: settings.guardImage,
     hasFailover: readableTenureOf(cluster)?.isFenced,
     launch: job && { job, revision, cluster: launched, isOutdated: isOutdated && !specError },
   });

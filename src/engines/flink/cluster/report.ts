@@ -1,18 +1,37 @@
-// Says where a cluster stands, once the pass's actions are done.
+// Works out a cluster's phase, readiness and Events, once the pass's actions are done.
+import type { EventInput } from '../../../runtime/status/events.ts';
 import { ready, reconciling, type Readiness } from '../../../schema/conditions.ts';
-import { launchNumber } from '../lifecycle/record.ts';
-import { lifecycleReadiness, rolledBackReadiness, runningReadiness } from '../lifecycle/conditions.ts';
+import {
+  eventsBetween,
+  lifecycleReadiness,
+  normal,
+  rolledBackReadiness,
+  runningReadiness,
+} from '../lifecycle/conditions.ts';
+import { withEndpointFault } from '../lifecycle/endpoint.ts';
 import { inactiveCopyReadiness, reportTenure } from '../lifecycle/handover.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
+import { launchNumber } from '../lifecycle/record.ts';
+import {
+  jobRecordOf,
+  type ClusterPhase,
+  type ClusterState,
+  type ComponentsState,
+} from '../model/cluster-state.ts';
 import { withoutNumber } from '../model/naming.ts';
-import type { ClusterStatus, Components } from '../model/status.ts';
-import { flinkContainerOf, podProblem } from '../pod-state.ts';
-import { frozenSpec, isSpecFrozen } from './child-plan.ts';
-import { cleanupActionFor, endingOf } from './cleanup.ts';
+import { flinkContainerOf, podProblem, withoutPastRefusal } from '../pod-state.ts';
+import { cleanupActionFor } from './cleanup.ts';
 import { describeComponents } from './components.ts';
-import type { SpecAssessment } from './assess-spec.ts';
-import { helperRoleOf, isWorkload, findLaunchResources, type LaunchResources } from './live-children.ts';
-import { recordOf, type ClusterObservation, type ClusterPlan } from './plan.ts';
+import { controlEvents } from './control.ts';
+import {
+  findLaunchResources,
+  isLaunchWorkload,
+  isWorkload,
+  mapPods,
+  podsOf,
+  type LaunchResources,
+} from './live-children.ts';
+import type { ClusterObservation } from './observe.ts';
+import type { ClusterPlan } from './plan.ts';
 
 function podProblemReadiness({ pods }: LaunchResources): Readiness | undefined {
   const problem = pods.map(podProblem).find(Boolean);
@@ -22,7 +41,7 @@ function podProblemReadiness({ pods }: LaunchResources): Readiness | undefined {
 /** Undefined once all pods are ready. */
 function podsReadiness(
   launch: LaunchResources,
-  { jobManager, taskManager }: Components,
+  { jobManager, taskManager }: ComponentsState,
 ): Readiness | undefined {
   if (launch.stale.length > 0)
     return reconciling('Replacing', 'Waiting for the pods of the last revision to go');
@@ -31,34 +50,33 @@ function podsReadiness(
   return podProblemReadiness(launch) ?? reconciling('WaitingForPods', `Waiting for pods: ${counts}`);
 }
 
-function stateOf(
-  cluster: FlinkCluster,
-  status: ClusterStatus,
-  facts: { workloads: number; isUp: boolean },
-): ClusterStatus['state'] {
-  const { currentRevision = '', nextRevision = '' } = status.revision ?? {};
-  const cleanup = cleanupActionFor(cluster, status);
+function choosePhase(
+  state: ClusterState,
+  { cluster, liveChildren }: ClusterObservation,
+  isUp: boolean,
+): ClusterPhase {
+  const { currentRevision = '', nextRevision = '' } = state.revision ?? {};
+  const { phase: before, revision: earlier } = cluster.state;
+  const cleanup = cleanupActionFor(cluster, state);
   if (cluster.metadata.deletionTimestamp) return 'Stopping';
   if (withoutNumber(currentRevision) !== withoutNumber(nextRevision)) return 'Updating';
-  if (cleanup === 'DeleteCluster') return facts.workloads > 0 ? 'Stopping' : 'Stopped';
+  if (cleanup === 'DeleteCluster') return liveChildren.children.some(isWorkload) ? 'Stopping' : 'Stopped';
   if (cleanup === 'DeleteTaskManager')
-    return status.components?.taskManager?.state === 'Deleted' ? 'PartiallyStopped' : 'Stopping';
-  if (facts.isUp) return 'Running';
-  const before = cluster.status?.state;
-  if (withoutNumber(currentRevision) !== withoutNumber(cluster.status?.revision?.currentRevision ?? ''))
+    return state.components?.taskManager?.state === 'Deleted' ? 'PartiallyStopped' : 'Stopping';
+  if (isUp) return 'Running';
+  if (withoutNumber(currentRevision) !== withoutNumber(earlier?.currentRevision ?? ''))
     return launchNumber(currentRevision) > 1 ? 'Updating' : 'Creating';
   return before === 'Creating' || before === 'Updating' ? before : 'Reconciling';
 }
 
-function jobReadiness(
-  plan: ClusterPlan,
-  { report }: ClusterObservation,
-  launch: LaunchResources,
+/** `pods` is why the pods are not ready, if they are not. */
+function launchedReadiness(
+  { jobPlan, desired, check }: ClusterPlan,
+  { report, launch }: ClusterObservation,
   pods: Readiness | undefined,
 ): Readiness {
-  const jobPlan = { ...plan.jobPlan, record: recordOf(plan.status) };
   const { rolledBack } = jobPlan.revision;
-  if (!plan.desired)
+  if (!desired)
     return (
       jobPlan.blockedBy ??
       pods ??
@@ -67,76 +85,74 @@ function jobReadiness(
     );
   const isUp = report.type === 'answered' && report.job?.tasksRunning;
   return (
-    inactiveCopyReadiness(jobPlan, plan.desired, plan.check) ??
-    lifecycleReadiness(jobPlan, plan.desired) ??
+    inactiveCopyReadiness(jobPlan, desired, check) ??
+    lifecycleReadiness(jobPlan, desired) ??
     pods ??
     (isUp ? undefined : podProblemReadiness(launch)) ??
     runningReadiness(jobPlan, report)
   );
 }
 
-function describeCluster(
-  cluster: FlinkCluster,
-  assessment: SpecAssessment,
-  plan: ClusterPlan,
-  observation: ClusterObservation,
-): { status: ClusterStatus; readiness: Readiness } {
-  const { liveChildren } = observation;
-  const { launchId } = plan.status.revision ?? {};
-  if (assessment.isUnmanaged || !launchId) {
-    const isCancelled = plan.desired?.halt === 'job cancel' && plan.desired.tenure;
-    const readiness =
-      assessment.specError ??
-      (plan.desired && inactiveCopyReadiness(plan.jobPlan, plan.desired, plan.check)) ??
-      plan.jobPlan.blockedBy ??
-      (isCancelled
-        ? ready('JobCancelled', 'The job was cancelled in another cluster')
-        : reconciling('Stopping', 'Nothing has been launched'));
-    return { status: plan.status, readiness };
-  }
-
-  const launch = findLaunchResources(liveChildren, launchId);
-  const isUpdating = launch.stale.length > 0 || cluster.status?.state === 'Updating';
-  const components = describeComponents(cluster.metadata.name, liveChildren, launch, {
-    absent: endingOf(plan.status) ? 'Deleted' : isUpdating ? 'Updating' : 'NotReady',
-    isUpdating,
-    serviceIP: plan.status.components?.jobManagerService?.clusterIP,
-    spec: isSpecFrozen(plan.status, assessment) ? frozenSpec(assessment.running, plan.status) : cluster.spec,
-  });
-  const pods = podsReadiness(launch, components);
-  const status: ClusterStatus = {
-    ...plan.status,
-    components: { ...components, job: plan.status.components?.job },
-  };
-  status.state = stateOf(cluster, status, {
-    workloads: liveChildren.children.filter(isWorkload).length,
-    isUp: !pods,
-  });
-  return { status, readiness: assessment.specError ?? jobReadiness(plan, observation, launch, pods) };
+function unlaunchedReadiness({ jobPlan, desired, check }: ClusterPlan): Readiness {
+  return (
+    (desired && inactiveCopyReadiness(jobPlan, desired, check)) ??
+    jobPlan.blockedBy ??
+    (desired?.halt === 'job cancel' && desired.tenure
+      ? ready('JobCancelled', 'The job was cancelled in another cluster')
+      : reconciling('Stopping', 'Nothing has been launched'))
+  );
 }
 
-export function reportCluster(
-  cluster: FlinkCluster,
-  assessment: SpecAssessment,
-  plan: ClusterPlan,
-  observation: ClusterObservation,
-): { status: ClusterStatus; readiness: Readiness } {
-  const { status, readiness } = describeCluster(cluster, assessment, plan, observation);
-  const { pods, children } = observation.liveChildren;
-  const jobManagers = pods.filter(({ metadata }) => metadata.labels?.component === 'jobmanager');
+interface ClusterReport {
+  state: ClusterState;
+  readiness: Readiness;
+}
+
+function describeCluster(plan: ClusterPlan, observation: ClusterObservation): ClusterReport {
+  const { specError, isUnmanaged } = observation.assessment;
+  if (isUnmanaged || !plan.state.revision?.launchId)
+    return { state: plan.state, readiness: specError ?? unlaunchedReadiness(plan) };
+  const components = describeComponents(plan.state, observation);
+  const pods = podsReadiness(observation.launch, components);
+  const state = { ...plan.state, components };
+  return {
+    state: { ...state, phase: choosePhase(state, observation, !pods) },
+    readiness: specError ?? launchedReadiness(plan, observation, pods),
+  };
+}
+
+/** `planned` has the state, and `seen` the children, as the actions have left them. */
+export function reportCluster(planned: ClusterPlan, seen: ClusterObservation): ClusterReport {
+  const { cluster, report, now } = seen;
+  const liveChildren =
+    report.type === 'answered' ? mapPods(seen.liveChildren, withoutPastRefusal) : seen.liveChildren;
+  const launch = findLaunchResources(liveChildren, planned.state.revision?.launchId);
+  const plan = { ...planned, jobPlan: { ...planned.jobPlan, record: jobRecordOf(planned.state) } };
+  const { state, readiness } = describeCluster(plan, { ...seen, liveChildren, launch });
   const tenure =
     plan.desired &&
-    reportTenure({ ...plan.jobPlan, record: recordOf(status) }, plan.desired, {
+    reportTenure(plan.jobPlan, plan.desired, {
       uid: cluster.metadata.uid ?? '',
-      before: cluster.status?.tenure,
-      hasStarted: jobManagers
+      before: cluster.state.tenure,
+      hasStarted: podsOf(liveChildren, 'jobmanager')
         .map(flinkContainerOf)
         .some((flink) => flink?.restartCount || (flink && !flink.state?.waiting)),
-      isVacant:
-        pods.length === 0 &&
-        !children.some((child) => isWorkload(child) && helperRoleOf(child) !== 'preflight'),
+      isVacant: liveChildren.pods.length === 0 && !liveChildren.children.some(isLaunchWorkload),
       readiness,
-      now: observation.now,
+      now,
     });
-  return { status: { ...status, tenure }, readiness };
+  return { state: { ...state, tenure }, readiness: withEndpointFault(readiness, report) };
+}
+
+/** The Events for what has happened between two states. */
+export function* eventsFor(before: ClusterState, after: ClusterState): Generator<EventInput> {
+  yield* eventsBetween(
+    { revision: before.revision, record: jobRecordOf(before) },
+    { revision: after.revision, record: jobRecordOf(after) },
+  );
+  if (before.revision?.launchId) yield* controlEvents(before.control, after.control);
+  const [from, to] = [before, after].map((state) => state.components?.taskManager?.replicas);
+  const isSameLaunch = after.revision?.launchId === before.revision?.launchId;
+  if (isSameLaunch && from && to && from !== to)
+    yield normal('Scaling', `Scaling from ${from} to ${to} TaskManagers`);
 }

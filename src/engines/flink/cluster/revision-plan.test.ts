@@ -1,17 +1,17 @@
 // Somebody deletes the Secret that holds a running revision's record.
 import { expect, test } from 'vitest';
+import { parsedCluster, planOf } from '../../../../test/support/flink-cluster.ts';
 import { textIn } from '../../../../test/support/flink-secrets.ts';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { digest } from '../../../schema/json.ts';
+import { flinkClusterAdapter } from '../../../apis/flinkoperator/adapter.ts';
 import { asChildOf, kindAndName } from '../../../runtime/children/ownership.ts';
 import { DEFAULT_SETTINGS as settings } from '../../../runtime/settings/settings.ts';
+import { digest } from '../../../schema/json.ts';
 import { renderChildren } from '../render/children.ts';
 import { renderPinned } from '../render/workloads.ts';
 import { storeRevision } from '../revisions.ts';
-import { assessSpec } from './assess-spec.ts';
-import { groupChildren } from './live-children.ts';
-import { planCluster } from './plan.ts';
-import { buildRenderInput, CLUSTER_REVISIONS } from './revision.ts';
+import { readCluster } from './adapter.ts';
+import { buildRenderInput, revisionRulesOf } from './revision.ts';
 
 const SPEC = {
   flinkProperties: { 's3.secret-key': 'canary' },
@@ -24,16 +24,7 @@ function stage(spec: object) {
   const cluster = storedCluster(spec);
   function settle() {
     for (let pass = 0; pass < 6; pass++) {
-      const liveChildren = groupChildren(cluster, [...children.values()]);
-      const seen = {
-        liveChildren,
-        report: { type: 'down' },
-        haConfigMaps: [],
-        flinkJobs: [],
-        settings,
-        now: 0,
-      };
-      const plan = planCluster(cluster, assessSpec(cluster, liveChildren), seen as any);
+      const plan = planOf(cluster, [...children.values()], { now: 0 });
       cluster.status = plan.status;
       for (const { wanted, live } of plan.childActions as any[]) {
         if (wanted) children.set(kindAndName(wanted), wanted);
@@ -61,11 +52,12 @@ test.each([
   settle();
   const { currentRevision: revision, launchId: id } = cluster.status.revision;
   const launch = { revision, id, job: cluster.status.components?.job };
-  const objects = renderPinned(buildRenderInput(cluster, cluster.spec, launch, settings));
+  const parsed = readCluster(flinkClusterAdapter, cluster);
+  const objects = renderPinned(buildRenderInput(parsed, launch, settings));
   objects.configMap.data['config.yaml'] += 'as: then\n';
   children.clear();
   const record = storeRevision(revision, {}, { spec: cluster.spec, objects });
-  for (const child of [record, ...renderChildren('wc', cluster.spec, objects)])
+  for (const child of [record, ...renderChildren(parsed.model, objects)])
     children.set(kindAndName(child), asChildOf(cluster, child));
   const before = pods();
   settle();
@@ -106,13 +98,13 @@ test.each([
 test('what the ControllerRevision keeps does not depend on any secret', () => {
   const [one, other] = ['canary', 'another'].map((word) => {
     const sidecars = [{ name: 'side', image: 'a', command: ['mysql', `-p${word}`] }];
-    const { spec } = storedCluster({
+    const cluster = parsedCluster({
       flinkProperties: { 's3.secret-key': word, url: `jdbc://me:${word}@db` },
       envVars: [{ name: 'TOKEN', value: word }],
       job: { jarFile: 'a.jar', args: ['--password', word] },
       jobManager: { sidecars },
     });
-    return digest(CLUSTER_REVISIONS.publicPartOf({ spec, objects: {} }), 32);
+    return digest(revisionRulesOf(cluster).publicPartOf({ spec: cluster.spec, objects: {} }), 32);
   });
   expect(one).toBe(other);
 });

@@ -4,7 +4,6 @@ import { planChildren, type ChildAction } from '../../../runtime/children/child-
 import { kindAndName } from '../../../runtime/children/ownership.ts';
 import { toJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
 import type { RevisionState } from '../model/job-state.ts';
 import { launchOf } from '../model/naming.ts';
 import { renderSecret } from '../model/secrets.ts';
@@ -13,15 +12,16 @@ import { renderLaunch, renderSecretData } from '../render/secrets.ts';
 import { renderPinned, type PinnedObjects } from '../render/workloads.ts';
 import { planRevisionMigration } from '../revision-migration.ts';
 import { isRevision, isRevisionKept } from '../revisions.ts';
+import type { Cluster } from './adapter.ts';
 import { withEarlierSettings } from './launched-config.ts';
 import type { LiveChildren } from './live-children.ts';
-import { CLUSTER_REVISIONS, recordRevision, type ClusterRevision } from './revision.ts';
+import { recordRevision, revisionRulesOf, type ClusterRevision } from './revision.ts';
 import { resolveSecretProperties } from './secret-properties.ts';
 
 export interface RecordPlan {
-  /** Pods need these done first. */
+  /** Pods need these writes first. */
   first: ChildAction[];
-  /** A failure of these must hold up no repair. */
+  /** These come last, so that their failure holds up no repair. */
   last: ChildAction[];
 }
 
@@ -42,37 +42,37 @@ function runningObjects(
 }
 
 /**
- * For a launch that has no record. It is rendered anew, unless it had one and has secrets: an earlier
- * release rendered those otherwise, so what runs becomes the record, and no pod changes.
+ * Renders a launch that has no record. If it has secrets and its objects exist, those become the record, so that no
+ * pod changes: an earlier release may have rendered the secrets in another way.
  */
 export function renderRevision(input: RenderInput, liveChildren: LiveChildren): ClusterRevision {
-  const { spec, launch } = input;
-  const asRendered = { ...input, spec: withEarlierSettings(input, liveChildren.children) };
+  const { model, launch } = input;
+  const asRendered = { ...input, model: withEarlierSettings(input, liveChildren.children) };
   const { objects, secrets } = renderLaunch(asRendered);
-  if (!secrets) return { spec, objects };
+  if (!secrets) return { model, objects };
   if (liveChildren.publicRecord?.objects)
-    return { spec, secrets, objects: liveChildren.publicRecord.objects };
+    return { model, secrets, objects: liveChildren.publicRecord.objects };
   const running = runningObjects(liveChildren, launch.id, objects);
   const needsSecret = Object.keys(running).length === 0 || toJson(running).includes(launch.revision);
   return needsSecret
-    ? { spec, secrets, objects: { ...objects, ...running } }
-    : { spec, objects: { ...renderPinned(asRendered), ...running } };
+    ? { model, secrets, objects: { ...objects, ...running } }
+    : { model, objects: { ...renderPinned(asRendered), ...running } };
 }
 
-/** Undefined while a value of `flinkPropertiesFrom` is unknown. */
+/** What the revision's Secret holds for its pods. Undefined while the value of a secret property is unknown. */
 function dataForPods(
   revision: ClusterRevision,
   liveChildren: LiveChildren,
 ): Record<string, string> | undefined {
-  const { spec, objects, secrets } = revision;
+  const { model, objects, secrets } = revision;
   if (!secrets || !objects.configMap) return {};
-  const { properties, kept } = resolveSecretProperties(spec, liveChildren);
+  const { properties, kept } = resolveSecretProperties(model, liveChildren);
   return properties && { ...renderSecretData(objects.configMap, secrets, properties), ...kept };
 }
 
 /** Undefined if the current revision cannot be recorded yet, and so must get no pods. */
 export function planRevisionRecords(
-  cluster: FlinkCluster,
+  cluster: Cluster,
   status: RevisionState,
   revision: ClusterRevision,
   liveChildren: LiveChildren,
@@ -80,7 +80,7 @@ export function planRevisionRecords(
   const { currentRevision: name = '' } = status;
   const stored = liveChildren.children.filter(isRevision);
   const forPods = dataForPods(revision, liveChildren);
-  const record = (): KubeObject[] => recordRevision(cluster.metadata.name, name, revision, forPods);
+  const record = (): KubeObject[] => recordRevision(cluster, name, revision, forPods);
   if (!liveChildren.current) {
     const leaveAlone = ({ kind, metadata }: KubeObject): boolean =>
       kind !== 'Secret' || metadata.name !== name;
@@ -88,15 +88,15 @@ export function planRevisionRecords(
   }
 
   const isKept = (live: KubeObject): boolean =>
-    isRevisionKept(live, status, cluster.spec.revisionHistoryLimit);
+    isRevisionKept(live, status, cluster.model.revisionHistoryLimit);
   const secret = stored.find(({ kind, metadata }) => kind === 'Secret' && metadata.name === name);
-  // A Secret that `flinkPropertiesFrom` names has changed, or somebody has edited ours.
+  // A Secret behind a property has changed, or somebody has edited ours.
   const isStale = secret && forPods && !satisfies(secret, { data: renderSecret(name, {}, forPods).data });
   return {
     first: planChildren(cluster, stored, {
       wanted: isStale ? record().filter(({ kind }) => kind === 'Secret') : [],
       leaveAlone: (live) => isKept(live) && !(isStale && live === secret),
     }),
-    last: planRevisionMigration(cluster, stored.filter(isKept), CLUSTER_REVISIONS),
+    last: planRevisionMigration(cluster, stored.filter(isKept), revisionRulesOf(cluster)),
   };
 }

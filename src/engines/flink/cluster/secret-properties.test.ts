@@ -1,15 +1,15 @@
 import { expect, test } from 'vitest';
+import { modelOf } from '../../../../test/support/flink-cluster.ts';
 import { AWKWARD_PASSWORD, secretKey } from '../../../../test/support/flink-secrets.ts';
-import { storedCluster } from '../../../../test/support/manifests.ts';
 import { resolveSecretProperties } from './secret-properties.ts';
 
 function read(name: string, bytes: string | Buffer) {
-  const { spec } = storedCluster({
+  const model = modelOf({
     image: { name },
     flinkPropertiesFrom: [secretKey('a.b', 'store', 'key')],
   });
   const secret = { data: { key: Buffer.from(bytes).toString('base64') } };
-  return resolveSecretProperties(spec, {
+  return resolveSecretProperties(model, {
     children: [],
     propertySecrets: new Map([['store', secret]]),
   } as any);

@@ -1,5 +1,5 @@
-// Finds the values of `flinkPropertiesFrom`. A revision's Secret keeps the last good ones, so a Secret that
-// is deleted or spoiled later stops no pod from starting again.
+// Finds the values of the properties that come from the user's Secrets. A revision's own Secret keeps the last good
+// values, so a Secret that is deleted or spoiled later stops no pod from starting again.
 import { isUtf8 } from 'node:buffer';
 import { stalled } from '../../../schema/conditions.ts';
 import { describeFinding, type Finding } from '../../../schema/finding.ts';
@@ -8,11 +8,10 @@ import { isRecord } from '../../../schema/object.ts';
 import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
 import { warning } from '../../../schema/spec-findings.ts';
 import { launchNumber } from '../lifecycle/record.ts';
+import type { ClusterModel, Properties } from '../model/cluster.ts';
+import { fieldName } from '../model/fields.ts';
 import { bytesIn, type Secret } from '../model/secrets.ts';
-import type { ClusterSpec } from '../model/spec.ts';
-import { versionOf } from '../model/version.ts';
 import { fitsFlatFile, FLAT_FILE, mayReadFlatFile } from '../render/config-files.ts';
-import type { Properties } from '../render/config.ts';
 import { isRevisionSecret } from '../revisions.ts';
 import type { SpecAssessment } from './assess-spec.ts';
 import type { LiveChildren } from './live-children.ts';
@@ -27,21 +26,25 @@ export interface SecretProperties {
   problems: Finding[];
 }
 
-type Reading = { value: string; problem?: undefined } | { value?: undefined; problem: string };
+type SecretValue = { value: string; problem?: undefined } | { value?: undefined; problem: string };
 
 const addressOf = ({ secretKeyRef: { name, key } }: SecretSetting): string => `${name}/${key}`;
 
-export function secretNamesIn(specs: ClusterSpec[]): string[] {
-  const settings = specs.flatMap(({ flinkPropertiesFrom = [] }) => flinkPropertiesFrom);
+export function secretNamesIn(models: ClusterModel[]): string[] {
+  const settings = models.flatMap(({ secretProperties = [] }) => secretProperties);
   return [...new Set(settings.map(({ secretKeyRef }) => secretKeyRef.name))];
 }
 
 /** Flink's older file also drops an empty value, and the blanks and control characters around any other. */
-function fits(spec: ClusterSpec, value: string): boolean {
-  return !mayReadFlatFile(versionOf(spec)) || (fitsFlatFile(value) && /^[^\0- ](.*[^\0- ])?$/s.test(value));
+function fits(model: ClusterModel, value: string): boolean {
+  return !mayReadFlatFile(model.version) || (fitsFlatFile(value) && /^[^\0- ](.*[^\0- ])?$/s.test(value));
 }
 
-function read({ secretKeyRef: { name, key } }: SecretSetting, spec: ClusterSpec, secret?: Secret): Reading {
+function read(
+  { secretKeyRef: { name, key } }: SecretSetting,
+  model: ClusterModel,
+  secret?: Secret,
+): SecretValue {
   if (!secret) return { problem: `Secret ${name} does not exist; create it in this namespace` };
   const bytes = bytesIn(secret, key);
   if (!bytes) return { problem: `Secret ${name} has no key ${key}; add it, or name another` };
@@ -49,9 +52,9 @@ function read({ secretKeyRef: { name, key } }: SecretSetting, spec: ClusterSpec,
   if (!isUtf8(bytes)) return { problem: `${subject} is not UTF-8 text; mount a binary file as a volume` };
   // `echo` and most editors end a file with a line break, which is no part of the password.
   const value = bytes.toString().replace(/\r?\n$/, '');
-  if (fits(spec, value)) return { value };
+  if (fits(model, value)) return { value };
   const fault = 'is empty, has blanks around it, or holds "#" or a line break';
-  const remedy = 'change the value, or use Flink 1.19 or later and set spec.flinkVersion';
+  const remedy = `change the value, or use Flink 1.19 or later and set ${fieldName(model.fields.version)}`;
   return { problem: `${subject} ${fault}, which ${FLAT_FILE} cannot hold; ${remedy}` };
 }
 
@@ -66,26 +69,27 @@ function keptValuesIn(secret: Secret): Record<string, unknown> {
 
 function lastValueOf(
   setting: SecretSetting,
-  spec: ClusterSpec,
+  model: ClusterModel,
   { children }: LiveChildren,
 ): string | undefined {
   return children
     .filter(isRevisionSecret)
     .sort((a, b) => launchNumber(b.metadata.name) - launchNumber(a.metadata.name))
     .map((secret) => keptValuesIn(secret)[addressOf(setting)])
-    .find((value): value is string => typeof value === 'string' && fits(spec, value));
+    .find((value): value is string => typeof value === 'string' && fits(model, value));
 }
 
-export function resolveSecretProperties(spec: ClusterSpec, liveChildren: LiveChildren): SecretProperties {
+export function resolveSecretProperties(model: ClusterModel, liveChildren: LiveChildren): SecretProperties {
   const problems: Finding[] = [];
-  const found = (spec.flinkPropertiesFrom ?? []).map((setting, i) => {
+  const found = (model.secretProperties ?? []).map((setting, i) => {
     const { value, problem } = read(
       setting,
-      spec,
+      model,
       liveChildren.propertySecrets?.get(setting.secretKeyRef.name),
     );
-    if (problem) problems.push(warning(['flinkPropertiesFrom', i], `for ${setting.name}, ${problem}`));
-    return { setting, value: value ?? lastValueOf(setting, spec, liveChildren) };
+    if (problem)
+      problems.push(warning([...model.fields.secretProperties, i], `for ${setting.name}, ${problem}`));
+    return { setting, value: value ?? lastValueOf(setting, model, liveChildren) };
   });
   if (found.some(({ value }) => value === undefined)) return { kept: {}, problems };
   const byAddress = Object.fromEntries(found.map(({ setting, value }) => [addressOf(setting), value]));
@@ -96,14 +100,14 @@ export function resolveSecretProperties(spec: ClusterSpec, liveChildren: LiveChi
   };
 }
 
-/** A spec whose Secrets cannot be used is not launched. One that already runs goes on with the last values. */
+/** A spec whose Secrets cannot be used is not launched. Pods that already run go on with the last values. */
 export function withSecretProblems(
   assessment: SpecAssessment,
-  spec: ClusterSpec,
+  model: ClusterModel,
   liveChildren: LiveChildren,
 ): SpecAssessment {
   if (assessment.specError || !liveChildren.propertySecrets) return assessment;
-  const { properties, problems } = resolveSecretProperties(spec, liveChildren);
+  const { properties, problems } = resolveSecretProperties(model, liveChildren);
   if (problems.length === 0) return assessment;
   if (assessment.isChanged || !properties)
     return { ...assessment, specError: stalled('SecretUnusable', problems.map(describeFinding).join('\n')) };
@@ -115,7 +119,7 @@ export function withSecretProblems(
 }
 
 /** A source for the redactor, which knows a Secret's values to be secret whatever their keys are. */
-export function secretPropertyValues(specs: ClusterSpec[], liveChildren: LiveChildren): object | undefined {
-  const stringData = specs.map((spec) => resolveSecretProperties(spec, liveChildren).properties);
-  return secretNamesIn(specs).length > 0 ? { kind: 'Secret', stringData } : undefined;
+export function secretPropertyValues(models: ClusterModel[], liveChildren: LiveChildren): object | undefined {
+  const stringData = models.map((model) => resolveSecretProperties(model, liveChildren).properties);
+  return secretNamesIn(models).length > 0 ? { kind: 'Secret', stringData } : undefined;
 }

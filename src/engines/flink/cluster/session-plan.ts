@@ -1,85 +1,55 @@
-// A session cluster has no state of its own. Its pods are replaced once the new ones have been checked, and its
-// FlinkJobs, which see that a new revision is pending, have stopped with savepoints.
-import type { Settings } from '../../../runtime/settings/settings.ts';
+// Plans a session cluster, which has no job state of its own. Its pods are replaced once the new ones have been
+// checked, and the jobs on it, which see that a new revision is pending, have stopped with savepoints.
 import { reconciling, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import { toJson } from '../../../schema/json.ts';
 import { canGuardFlinkJobs, guardFor, sessionLeaseFor } from '../lifecycle/guard-request.ts';
 import type { LaunchTarget } from '../lifecycle/inputs.ts';
 import type { JobPlan } from '../lifecycle/lifecycle.ts';
 import { chooseProbe } from '../lifecycle/named-state.ts';
-import { ageMs, launchNumber } from '../lifecycle/record.ts';
+import { ageMs } from '../lifecycle/record.ts';
 import { isSameStorage, storageOf } from '../lifecycle/savepoints.ts';
-import { savepointDeadlineMs } from '../lifecycle/stop-deadline.ts';
 import { withWaitingSince } from '../lifecycle/waiting.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
-import type { FlinkJob } from '../model/flink-job.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import type { RevisionState } from '../model/job-state.ts';
 import { withoutNumber } from '../model/naming.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
-import type { SpecAssessment } from './assess-spec.ts';
-import type { LiveChildren } from './live-children.ts';
-import { isCheckedFirst, isLaunchWanted } from './pending-launch.ts';
+import type { SessionJobSummary } from './adapter.ts';
+import type { ClusterObservation } from './observe.ts';
+import { isCheckedFirst, isLaunchWanted, nextRevisionName } from './pending-launch.ts';
 import { planPreflight, type Preflight } from './preflight.ts';
-import { buildRenderInput, launchIdOf } from './revision.ts';
+import { launchIdOf } from './revision.ts';
 import { isRolledBack, isSessionUp, markStableIfUp, sessionRollbackCause } from './session-rollback.ts';
-import { planStartCheck, type StartOutlook } from './start-check.ts';
+import { planStartCheck } from './start-check.ts';
 
 /** This long after its own deadline, a job that a guard can recover no longer holds up its cluster. */
-const PATIENCE_MS = 300_000;
-
-interface Site {
-  liveChildren: LiveChildren;
-  settings: Settings;
-  /** Why the spec's pods could not start, or that this is still being found out. */
-  blockedBy?: Readiness;
-  now: number;
-}
+const EXTRA_WAIT_MS = 300_000;
 
 interface Replacement {
   /** Its revisions' name, less the number. */
   name: string;
-  spec: ClusterSpec;
+  model: ClusterModel;
   isRollback: boolean;
 }
 
-/** The guard beside the new JobManager, and those of its FlinkJobs, would wait for a store that they cannot use. */
-function planStoreCheck(
-  cluster: FlinkCluster,
-  assessment: SpecAssessment,
-  { liveChildren, settings, now }: Site,
-): Preflight | undefined {
-  const { kind, metadata, spec, status } = cluster;
-  const guardOf = (of: ClusterSpec): LaunchTarget['guard'] =>
-    canGuardFlinkJobs(of)
-      ? guardFor(of, { kind, namespace: metadata.namespace, identity: metadata.name }, settings)
-      : undefined;
+/** The guard beside the new JobManager, and the guards of its jobs, would wait for a store that they cannot use. */
+function planStoreCheck(observation: ClusterObservation): Preflight | undefined {
+  const { cluster, assessment, liveChildren, settings } = observation;
+  const { model } = cluster;
+  const guardOf = (each: ClusterModel): LaunchTarget['guard'] =>
+    canGuardFlinkJobs(each) ? guardFor(each, each.storeKey, settings) : undefined;
   const hasNewImage =
-    sessionLeaseFor(cluster, settings) &&
+    sessionLeaseFor(model, settings) &&
     !toJson(liveChildren.current?.objects ?? {}).includes(settings.guardImage);
   const proven =
-    !hasNewImage && hasSameStoreAccess(assessment.running, spec) ? guardOf(assessment.running) : undefined;
-  const probe = chooseProbe(guardOf(spec), proven, undefined, settings);
-  const revision = `${assessment.name}-${launchNumber(status?.revision?.currentRevision) + 1}`;
-  const next = buildRenderInput(
-    cluster,
-    spec,
-    { revision, id: launchIdOf(cluster, revision), job: undefined },
-    settings,
-  );
-  return planPreflight(next, { isNewJar: false, probe, state: undefined }, { liveChildren, now });
+    !hasNewImage && hasSameStoreAccess(assessment.running, model) ? guardOf(assessment.running) : undefined;
+  return planPreflight(observation, { probe: chooseProbe(guardOf(model), proven, undefined, settings) });
 }
 
-export function planSessionPreflight(
-  cluster: FlinkCluster,
-  assessment: SpecAssessment,
-  site: Site,
-): StartOutlook {
-  if (!isLaunchWanted(cluster, assessment) || !isCheckedFirst(cluster, site.liveChildren))
-    return { children: [] };
-  const start = planStartCheck(cluster, { ...site, assessment });
-  // The errand needs what the JobManager does.
-  const store = start.blockedBy?.type === 'Stalled' ? undefined : planStoreCheck(cluster, assessment, site);
+export function planSessionPreflight(observation: ClusterObservation): Preflight {
+  if (!isLaunchWanted(observation) || !isCheckedFirst(observation)) return { children: [] };
+  const start = planStartCheck(observation);
+  // The store's check needs the same objects as the JobManager.
+  const store = start.blockedBy?.type === 'Stalled' ? undefined : planStoreCheck(observation);
   return {
     ...start,
     children: [...start.children, ...(store?.children ?? [])],
@@ -87,36 +57,32 @@ export function planSessionPreflight(
   };
 }
 
-function holdsUp(flinkJob: FlinkJob, waitedMs: number, staysInSight: (store: string) => boolean): boolean {
-  const { job, conditions = [] } = flinkJob.status ?? {};
+/** Whether the pods must still wait for this job. `keepsStore` says whether the new pods see a store as the old do. */
+function mustWaitFor(
+  { job, needsSavepoint, savepointDeadlineMs }: SessionJobSummary,
+  waitedMs: number,
+  keepsStore: (store: string) => boolean,
+): boolean {
   if (job?.state !== 'Running' && job?.state !== 'Deploying') return false;
-  // The job has found that a checkpoint would not do.
-  const needsSavepoint = conditions.some(({ reason }) => reason === 'SavepointOverdue');
-  const isPatient = waitedMs < savepointDeadlineMs(flinkJob.spec) + PATIENCE_MS;
+  const isInTime = waitedMs < savepointDeadlineMs + EXTRA_WAIT_MS;
   return (
-    isPatient || needsSavepoint || !job.guard || job.checkpointing === false || !staysInSight(job.guard.store)
+    isInTime || needsSavepoint || !job.guard || job.checkpointing === false || !keepsStore(job.guard.store)
   );
 }
 
-function replace(
-  cluster: FlinkCluster,
-  { running }: SpecAssessment,
-  { stored, next, jobs }: { stored: RevisionState; next: Replacement; jobs: FlinkJob[] },
-  { liveChildren, settings, now }: Site,
-): JobPlan {
-  const name = `${next.name}-${launchNumber(stored.currentRevision) + 1}`;
+function planReplacement(stored: RevisionState, next: Replacement, observation: ClusterObservation): JobPlan {
+  const { cluster, assessment, sessionJobs, settings, now } = observation;
+  const name = nextRevisionName(next.name, stored);
   const { pendingSince = timestamp(now), stoppingSince = timestamp(now), launchId, adopted } = stored;
-  const staysInSight = (store: string): boolean =>
-    isSameStorage(store, storageOf(running), storageOf(next.spec));
-  const holders = jobs.filter(
-    (job) =>
-      job.status?.session?.name === cluster.metadata.name &&
-      holdsUp(job, ageMs(stoppingSince, now), staysInSight),
+  const keepsStore = (store: string): boolean =>
+    isSameStorage(store, storageOf(assessment.running), storageOf(next.model));
+  const awaited = sessionJobs.filter(
+    (job) => job.session === cluster.metadata.name && mustWaitFor(job, ageMs(stoppingSince, now), keepsStore),
   );
-  if (holders.length > 0) {
+  if (awaited.length > 0) {
     const revision = { ...stored, nextRevision: name, pendingSince, stoppingSince };
-    const names = holders.map((job) => job.metadata.name).join(', ');
-    const message = `The pods are replaced once these FlinkJobs have stopped: ${names}`;
+    const names = awaited.map((job) => job.name).join(', ');
+    const message = `The pods are replaced once these ${next.model.fields.phrases.sessionJobKind}s have stopped: ${names}`;
     return {
       revision,
       blockedBy: withWaitingSince(reconciling('WaitingForJobs', message), revision),
@@ -124,14 +90,13 @@ function replace(
     };
   }
   const stableRevision =
-    stored.stableRevision ??
-    (isSessionUp(running, stored, liveChildren) ? stored.currentRevision : undefined);
+    stored.stableRevision ?? (isSessionUp(observation) ? stored.currentRevision : undefined);
   const revision = {
     currentRevision: name,
     nextRevision: name,
     launchId: launchIdOf(cluster, name),
     adopted,
-    lease: sessionLeaseFor({ ...cluster, spec: next.spec }, settings),
+    lease: sessionLeaseFor(next.model, settings),
     stableRevision,
     trialSince: stableRevision && timestamp(now),
     rolledBack: next.isRollback ? stored.rolledBack : undefined,
@@ -139,16 +104,10 @@ function replace(
   return { revision, isDisruptive: !next.isRollback && launchId !== undefined };
 }
 
-/** `jobs` are the namespace's FlinkJobs, or none if no JobManager runs that they could be on. */
-export function planSession(
-  cluster: FlinkCluster,
-  assessment: SpecAssessment,
-  jobs: FlinkJob[],
-  site: Site,
-): JobPlan {
-  const { metadata, spec, status } = cluster;
-  const { liveChildren, blockedBy, now } = site;
-  const stored = markStableIfUp(status?.revision ?? {}, assessment, liveChildren);
+/** `blockedBy` is why the spec's pods could not start, or that this is still being checked. */
+export function planSession(observation: ClusterObservation, blockedBy?: Readiness): JobPlan {
+  const { cluster, assessment, liveChildren, now } = observation;
+  const stored = markStableIfUp(observation);
   const { currentRevision, stableRevision = '' } = stored;
   const idle = {
     ...stored,
@@ -156,23 +115,28 @@ export function planSession(
     pendingSince: undefined,
     stoppingSince: undefined,
   };
-  if (metadata.deletionTimestamp) return { revision: idle };
+  if (cluster.metadata.deletionTimestamp) return { revision: idle };
 
-  const isWanted = stored.launchId ? isLaunchWanted(cluster, assessment) : !assessment.specError;
-  if (isWanted && !blockedBy) {
-    const next = { name: assessment.name, spec, isRollback: false };
-    return replace(cluster, assessment, { stored, next, jobs }, site);
+  const isWanted = stored.launchId ? isLaunchWanted(observation) : !assessment.specError;
+  if (isWanted && !blockedBy)
+    return planReplacement(
+      stored,
+      { name: assessment.name, model: cluster.model, isRollback: false },
+      observation,
+    );
+  const cause = sessionRollbackCause(stored, observation);
+  if (cause && liveChildren.stableModel) {
+    const next = { name: withoutNumber(stableRevision), model: liveChildren.stableModel, isRollback: true };
+    return planReplacement(
+      { ...stored, rolledBack: { revision: currentRevision, cause } },
+      next,
+      observation,
+    );
   }
-  const cause = sessionRollbackCause(stored, spec, assessment, site);
-  if (cause && liveChildren.stableSpec) {
-    const next = { name: withoutNumber(stableRevision), spec: liveChildren.stableSpec, isRollback: true };
-    const rolledBack = { revision: currentRevision, cause };
-    return replace(cluster, assessment, { stored: { ...stored, rolledBack }, next, jobs }, site);
-  }
-  // Rollback has been turned off since it was decided.
+  // A rollback that is still recorded here was turned off after it had been decided.
   const kept = isRolledBack(stored) ? { ...idle, rolledBack: undefined } : idle;
   if (!blockedBy) return { revision: kept };
-  // The next revision is not announced, so the FlinkJobs run on.
+  // The next revision is not announced yet, so the jobs run on.
   const revision = { ...kept, pendingSince: stored.pendingSince ?? timestamp(now) };
   return { revision, blockedBy: withWaitingSince(blockedBy, revision) };
 }

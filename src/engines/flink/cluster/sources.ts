@@ -1,50 +1,60 @@
-import { keyOf, type KubeObject } from '../../../schema/object.ts';
+// The objects that a cluster's controller watches, and how each is traced to its cluster.
 import type { Source } from '../../../kube/cache.ts';
-import * as kinds from '../../../kube/resources.ts';
+import {
+  AUTOSCALERS,
+  CONFIG_MAPS,
+  CONTROLLER_REVISIONS,
+  DEPLOYMENTS,
+  DISRUPTION_BUDGETS,
+  INGRESSES,
+  JOBS,
+  POD_GROUPS,
+  PODS,
+  SECRETS,
+  SERVICES,
+  STATEFUL_SETS,
+} from '../../../kube/resources.ts';
 import { OWNER_KIND_LABEL, ownerKeyOf, ownerSelector } from '../../../runtime/children/ownership.ts';
-import { FLINK_CLUSTERS } from '../model/cluster.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import { projectPod } from '../pod-state.ts';
 import { packRevision } from '../revisions.ts';
+import type { ClusterAdapter } from './adapter.ts';
 
-/** Pods and orphans have no reference to the cluster, but they have its label. */
-function clusterKeyOf(object: KubeObject): string | undefined {
-  const { namespace, labels } = object.metadata;
-  return (
-    ownerKeyOf(object, FLINK_CLUSTERS) ?? (labels?.cluster && keyOf({ namespace, name: labels.cluster }))
-  );
-}
-
-const ours = { labelSelector: ownerSelector(FLINK_CLUSTERS), groupOf: clusterKeyOf };
-
-/** The kinds that the other operators make too. */
+/** The kinds of children that other operators make too. */
 export const ADOPTABLE = [
-  kinds.CONFIG_MAPS,
-  kinds.SERVICES,
-  kinds.STATEFUL_SETS,
-  kinds.DEPLOYMENTS,
-  kinds.JOBS,
-  kinds.INGRESSES,
-  kinds.DISRUPTION_BUDGETS,
-  kinds.AUTOSCALERS,
+  CONFIG_MAPS,
+  SERVICES,
+  STATEFUL_SETS,
+  DEPLOYMENTS,
+  JOBS,
+  INGRESSES,
+  DISRUPTION_BUDGETS,
+  AUTOSCALERS,
 ];
 
-export const CHILD_SOURCES: Source[] = [
-  { ...ours, resource: kinds.CONTROLLER_REVISIONS, project: packRevision },
-  // Optional, so that `spillway plan` needs no right to Secrets for a cluster that has none.
-  { ...ours, resource: kinds.SECRETS, optional: true },
-  { ...ours, resource: kinds.PODS, project: projectPod },
-  { ...ours, resource: kinds.POD_GROUPS, optional: true },
-  ...ADOPTABLE.map((resource) => ({ ...ours, resource })),
-  // The pods of adopted workloads.
-  {
-    resource: kinds.PODS,
-    labelSelector: `app=flink,cluster,!${OWNER_KIND_LABEL}`,
-    groupOf: clusterKeyOf,
-    project: projectPod,
-  },
-  {
-    resource: kinds.SERVICES,
-    labelSelector: 'type=flink-native-kubernetes',
-    groupOf: ({ metadata: { namespace, labels } }) => labels?.app && keyOf({ namespace, name: labels.app }),
-  },
-];
+const keyByLabel = ({ metadata: { namespace, labels } }: KubeObject, label: string): string | undefined => {
+  const name = labels?.[label];
+  return name && keyOf({ namespace, name });
+};
+
+export function childSources({ resource: owner, clusterLabel, adoption }: ClusterAdapter): Source[] {
+  // Pods and orphans have no reference to the cluster, but they have its label.
+  const groupOf = (object: KubeObject): string | undefined =>
+    ownerKeyOf(object, owner) ?? keyByLabel(object, clusterLabel);
+  const ours = { labelSelector: ownerSelector(owner), groupOf };
+  const adoptedPods = adoption && `${adoption.podSelector},!${OWNER_KIND_LABEL}`;
+  return [
+    { ...ours, resource: CONTROLLER_REVISIONS, project: packRevision },
+    // Optional, so that `spillway plan` needs no right to Secrets for a cluster that has none.
+    { ...ours, resource: SECRETS, optional: true },
+    { ...ours, resource: PODS, project: projectPod },
+    { ...ours, resource: POD_GROUPS, optional: true },
+    ...ADOPTABLE.map((resource) => ({ ...ours, resource })),
+    ...(adoptedPods ? [{ resource: PODS, labelSelector: adoptedPods, groupOf, project: projectPod }] : []),
+    {
+      resource: SERVICES,
+      labelSelector: 'type=flink-native-kubernetes',
+      groupOf: (each) => keyByLabel(each, 'app'),
+    },
+  ];
+}

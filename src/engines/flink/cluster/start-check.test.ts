@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { modelOf, observationOf } from '../../../../test/support/flink-cluster.ts';
+import { ago } from '../../../../test/support/lifecycle-fixtures.ts';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { PlayedCluster, RUNNING, waitingWith } from '../../../../test/support/played-cluster.ts';
-import { ago, NOW } from '../../../../test/support/lifecycle-fixtures.ts';
 import { referencesOf } from '../model/pod-needs.ts';
-import { groupChildren } from './live-children.ts';
 import { referencesToLookUp } from './pending-launch.ts';
 
 const STORE = { 'execution.checkpointing.dir': 's3://state/checkpoints' };
@@ -19,7 +19,7 @@ const imagesIn = ({ checks }: PlayedCluster) =>
   checks.map(({ containers }) => containers.map(({ image }) => image));
 
 test('every reference is found, with its field, unless a pod starts without it', () => {
-  const { spec } = storedCluster({
+  const model = modelOf({
     serviceAccountName: 'flink',
     envVars: [TOKEN, { name: 'A', valueFrom: { configMapKeyRef: { name: 'no', key: 'a', optional: true } } }],
     envFrom: [{ configMapRef: { name: 'settings' } }],
@@ -45,7 +45,7 @@ test('every reference is found, with its field, unless a pod starts without it',
     },
     job: { jarFile: 'oci://registry.example/job:1', jarPullSecret: 'pull' },
   });
-  const found = referencesOf(spec).map(({ field, kind, name, key }) =>
+  const found = referencesOf(model).map(({ field, kind, name, key }) =>
     `${field} ${kind} ${name} ${key ?? ''}`.trim(),
   );
   expect([...new Set(found)]).toEqual([
@@ -273,9 +273,11 @@ test('with skip-preflight, no reference is looked up, and so none can cause a ro
     { hadoopConfig: { configMapName: 'hadoop' } },
     { revision: { trialSince: ago(30) } },
   );
-  const liveChildren = { ...groupChildren(cluster, []), stableSpec: storedCluster({}).spec };
-  const names = () =>
-    referencesToLookUp(cluster, { running: cluster.spec } as any, liveChildren, NOW).map(({ name }) => name);
+  const names = () => {
+    const observation = observationOf(cluster);
+    const liveChildren = { ...observation.liveChildren, stableModel: modelOf() };
+    return referencesToLookUp({ ...observation, liveChildren }).map(({ name }) => name);
+  };
   expect(names()).toContain('hadoop');
   cluster.metadata.annotations = { 'spillway.dev/skip-preflight': 'true' };
   expect(names()).toEqual([]);
@@ -283,8 +285,9 @@ test('with skip-preflight, no reference is looked up, and so none can cause a ro
 
 test("a session cluster's FlinkJobs hear of no new revision, and keep their TaskManagers, until it has been checked", () => {
   const cluster = running({ job: undefined });
-  const status = { session: { name: 'wc' }, job: { state: 'Running' } };
-  cluster.flinkJobs = [{ metadata: { name: 'job' }, spec: {}, status }];
+  cluster.sessionJobs = [
+    { name: 'job', session: 'wc', job: { state: 'Running' }, savepointDeadlineMs: 300_000 },
+  ];
   expect(cluster.play({ ...NEW_IMAGE, taskManager: { replicas: 1 } }).reason).toBe('Preflight');
   expect(cluster.status.revision.nextRevision).toBe(cluster.status.revision.currentRevision);
   expect(cluster.status.components.taskManager.replicas).toBe(3);

@@ -4,13 +4,12 @@ import type { IContainerStatus } from 'kubernetes-models/v1';
 import { parseGuardResult } from '../../../guard/protocol.ts';
 import { lastExitOf, stuckStepOf } from '../../../kube/pods.ts';
 import { ageMs } from '../lifecycle/record.ts';
-import type { RevisionState } from '../model/job-state.ts';
-import { permitName } from '../model/naming.ts';
+import { PERMIT_SUFFIX } from '../model/naming.ts';
 import { referencesOf, type PodReference } from '../model/pod-needs.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { crashOf, flinkContainerOf, reportOf, type Pod } from '../pod-state.ts';
 import { referenceProblems } from '../references.ts';
-import { podsOf, type LaunchResources, type LiveChildren } from './live-children.ts';
+import { podsOf } from './live-children.ts';
+import type { CachedObservation, ClusterObservation } from './observe.ts';
 
 /** For an object that is applied together with the spec, or made by a controller, to turn up. */
 const OBJECT_GRACE_MS = 20_000;
@@ -34,7 +33,7 @@ function pullFailure(reason: string, message: string, podAgeMs: number): string 
     : undefined;
 }
 
-/** A guard's answers and a jar's server that is away have remedies of their own. */
+/** A guard's refusal and an unreachable jar do not count, since each has a remedy of its own. */
 function crashLoopOf(container: IContainerStatus): string | undefined {
   const isExcused =
     parseGuardResult(lastExitOf(container)?.message) !== undefined ||
@@ -51,11 +50,9 @@ function failureOfContainer(container: IContainerStatus, pod: Pod, now: number):
     const failure = pullFailure(reason, message, podAgeMs);
     return failure && `the image of container ${name} ${failure}`;
   }
-  // Spillway itself withholds the permit.
+  // A missing permit is no fault of the spec: Spillway withholds it on purpose.
   const isMisconfigured =
-    reason === 'CreateContainerConfigError' &&
-    CONFIG_FAULT.test(message) &&
-    !message.includes(permitName(''));
+    reason === 'CreateContainerConfigError' && CONFIG_FAULT.test(message) && !message.includes(PERMIT_SUFFIX);
   const isUncreatable = reason === 'CreateContainerError' && !RUNTIME_BUSY.test(message);
   if ((isMisconfigured && podAgeMs >= OBJECT_GRACE_MS) || (isUncreatable && podAgeMs >= RETRY_GRACE_MS))
     return `container ${name} cannot be created: ${message}`;
@@ -70,48 +67,41 @@ function failureOfPod(pod: Pod, now: number): string | undefined {
   return failure && `pod ${pod.metadata.name}: ${failure}`;
 }
 
-/** Where one pod of a kind has started, the others' trouble is their nodes'. */
+/** If one of these pods has started, the spec is sound, and the others' problems are their nodes'. */
 function failureAmong(pods: Pod[], now: number): string | undefined {
   const isUp = ({ status }: Pod): boolean =>
     status?.containerStatuses?.every(({ state, restartCount }) => state?.running && !restartCount) ?? false;
   return pods.some(isUp) ? undefined : pods.map((pod) => failureOfPod(pod, now)).find(Boolean);
 }
 
-interface Trial {
-  running: ClusterSpec;
-  revision: RevisionState | undefined;
-  launch: LaunchResources;
-  liveChildren: Pick<LiveChildren, 'stableSpec' | 'referencedObjects'>;
-  now: number;
-}
-
 /**
  * A pod that lacks a volume's source says nothing in its status, and one that lacks its service account is
  * never made. These are worth looking up while pods have not started, unless a rollback would need them too.
  */
-export function suspectReferences({ running, revision, launch, liveChildren, now }: Trial): PodReference[] {
-  const { stableSpec } = liveChildren;
-  if (!stableSpec || !(ageMs(revision?.trialSince, now) >= OBJECT_GRACE_MS)) return [];
+export function suspectReferences(observation: CachedObservation & { now: number }): PodReference[] {
+  const { cluster, assessment, launch, liveChildren, now } = observation;
+  const { stableModel } = liveChildren;
+  if (!stableModel || !(ageMs(cluster.state.revision?.trialSince, now) >= OBJECT_GRACE_MS)) return [];
   const hasStarted = (component: 'jobmanager' | 'taskmanager'): boolean =>
     podsOf(launch, component).some((pod) => flinkContainerOf(pod)?.state?.running);
   const isClientWaiting = launch.pods.some(
     ({ metadata, status }) => !metadata.labels?.component && !status?.podIP,
   );
   if (hasStarted('jobmanager') && hasStarted('taskmanager') && !isClientWaiting) return [];
-  const old = referencesOf(stableSpec);
-  return referencesOf(running).filter(
+  const old = referencesOf(stableModel);
+  return referencesOf(assessment.running).filter(
     ({ kind, name }) => !old.some((each) => each.kind === kind && each.name === name),
   );
 }
 
 /** Why the present launch can never start, if that is plain. */
-export function findStartFailure(trial: Trial): string | undefined {
-  const { launch, liveChildren, now } = trial;
+export function findStartFailure(observation: ClusterObservation): string | undefined {
+  const { launch, liveChildren, now } = observation;
   const live = launch.pods.filter(({ metadata }) => !metadata.deletionTimestamp);
   const kinds = ['jobmanager', 'taskmanager', undefined].map((component) =>
     live.filter(({ metadata }) => metadata.labels?.component === component),
   );
-  const [missing] = referenceProblems(suspectReferences(trial), liveChildren.referencedObjects);
+  const [missing] = referenceProblems(suspectReferences(observation), liveChildren.referencedObjects);
   const failure = missing ?? kinds.map((pods) => failureAmong(pods, now)).find(Boolean);
   return failure && `it cannot start: ${failure}`;
 }

@@ -4,26 +4,25 @@ import type { GuardRequest, SessionGuardRequest } from '../../../guard/protocol.
 import { isReadable, withoutEntropy } from '../../../guard/storage/schemes.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { digest } from '../../../schema/json.ts';
-import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import { leaseOf, leaseSecondsIn } from '../model/fence.ts';
 import type { JobState, RevisionState } from '../model/job-state.ts';
 import { checkpointDirectoryOf, propertyOf, writtenProperties } from '../model/properties.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { isDurable } from '../model/storage.ts';
-import { isAtLeast, versionOf } from '../model/version.ts';
+import { isAtLeast } from '../model/version.ts';
 import type { LaunchTarget } from './inputs.ts';
 import { launchNumber } from './record.ts';
 
 export const NO_IMAGE = 'none';
 
-export function canBeGuarded(spec: ClusterSpec): boolean {
+export function canBeGuarded(spec: ClusterModel): boolean {
   const directory = checkpointDirectoryOf(spec);
   return (
     directory !== undefined &&
     directory.includes(':') &&
     isReadable(directory) &&
     isDurable(spec, directory) &&
-    isAtLeast(versionOf(spec), 1, 15)
+    isAtLeast(spec.version, 1, 15)
   );
 }
 
@@ -40,7 +39,7 @@ export interface StoreOwner {
 
 /** `cluster` is where the job runs. The store follows its identity, so a resource made again finds it. */
 export function storeLocation(
-  cluster: ClusterSpec,
+  cluster: ClusterModel,
   { kind, namespace = 'default', identity }: StoreOwner,
 ): string {
   return under(
@@ -53,7 +52,7 @@ export function storeLocation(
 }
 
 export function guardFor(
-  cluster: ClusterSpec,
+  cluster: ClusterModel,
   holder: StoreOwner,
   { guardImage: image }: Pick<Settings, 'guardImage'>,
 ): LaunchTarget['guard'] {
@@ -63,16 +62,16 @@ export function guardFor(
 }
 
 /** Before 1.17 a submission cannot carry a checkpoint directory of its own. */
-export const canGuardFlinkJobs = (session: ClusterSpec): boolean => isAtLeast(versionOf(session), 1, 17);
+export const canGuardFlinkJobs = (session: ClusterModel): boolean => isAtLeast(session.version, 1, 17);
 
 /** It follows the UID, since session clusters of one name run side by side in a hub's members. */
 export function sessionLeaseFor(
-  { kind, metadata: { name, namespace, uid = '' }, spec }: FlinkCluster,
+  model: ClusterModel,
   settings: Pick<Settings, 'guardImage'>,
 ): RevisionState['lease'] {
-  const guard = canGuardFlinkJobs(spec) && guardFor(spec, { kind, namespace, identity: name }, settings);
-  const lease = leaseOf(spec);
-  return guard && lease ? { ...lease, store: under(guard.store, 'sessions', uid) } : undefined;
+  const guard = canGuardFlinkJobs(model) && guardFor(model, model.storeKey, settings);
+  const lease = leaseOf(model);
+  return guard && lease ? { ...lease, store: under(guard.store, 'sessions', model.owner.uid) } : undefined;
 }
 
 export function buildSessionGuardRequest(
@@ -83,19 +82,16 @@ export function buildSessionGuardRequest(
 }
 
 /** Where Flink records how a job ended: beside the guard's records, unless a history server wants it elsewhere. */
-export function archiveDirectoryOf(
-  spec: ClusterSpec,
-  { name, namespace }: { name: string; namespace?: string },
-): string | undefined {
+export function archiveDirectoryOf(spec: ClusterModel): string | undefined {
   const own = propertyOf(spec, 'jobmanager.archive.fs.dir');
   if (own || !canBeGuarded(spec)) return own;
-  const store = storeLocation(spec, { kind: FLINK_CLUSTERS.kind, namespace, identity: name });
+  const store = storeLocation(spec, spec.storeKey);
   return withoutEntropy(under(store, 'ends'), writtenProperties(spec));
 }
 
 export function buildGuardRequest(
   job: JobState,
-  cluster: ClusterSpec,
+  cluster: ClusterModel,
   {
     revision,
     ...setting

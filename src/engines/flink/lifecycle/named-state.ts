@@ -3,8 +3,8 @@
 import { isReadable } from '../../../guard/storage/schemes.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import type { JobState } from '../model/job-state.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { isDurable, volumeOf } from '../model/storage.ts';
 import type { StoreProbe } from '../render/store-probe.ts';
 import { NO_IMAGE } from './guard-request.ts';
@@ -21,12 +21,12 @@ export interface NamedState {
 export function findNamedState(
   { policy, wording: { fields } }: Pick<DesiredJob, 'policy' | 'wording'>,
   job: JobState,
-  cluster: ClusterSpec,
+  cluster: ClusterModel,
   isGuarded: boolean,
 ): NamedState | undefined {
   const { type, path, request } = pendingRequest(policy, job) ?? {};
   if (type !== 'Requested' || !path || !isReadable(path)) return undefined;
-  if (cluster.flinkProperties?.['fs.default-scheme'] && !path.includes(':')) return undefined;
+  if (cluster.properties['fs.default-scheme'] && !path.includes(':')) return undefined;
   // An init container may fill a pod's own volume. Flink's image may hold the files, but a guard refuses those.
   const isInSight = isDurable(cluster, path) || (isGuarded && volumeOf(cluster.jobManager, path) === '');
   const field = request === requestIdsOf(policy).restart ? fields.restartSavepoint : fields.fromSavepoint;

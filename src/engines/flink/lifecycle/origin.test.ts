@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
-import { storedCluster } from '../../../../test/support/manifests.ts';
+import { modelOf } from '../../../../test/support/flink-cluster.ts';
 import {
   ago,
-  launchTarget,
-  GUARD,
-  request,
-  observed,
   desired,
+  GUARD,
+  launchTarget,
+  observed,
+  request,
 } from '../../../../test/support/lifecycle-fixtures.ts';
-import { nextOrigin, pendingRequest, markRequestsUsed } from './origin.ts';
+import { markRequestsUsed, nextOrigin, pendingRequest } from './origin.ts';
 import { storageOf } from './savepoints.ts';
 
 const empty = { restart: { id: 'a', from: 'Empty' } };
@@ -81,7 +81,7 @@ test.each([
 });
 
 test('a job that ran on gs with no guard hands its state to its first guard, even if it is lost', () => {
-  const storage = storageOf(storedCluster({}).spec);
+  const storage = storageOf(modelOf({}));
   const next = launchTarget('new', { ...storage, guard: { store: 'gs://b/spillway' } });
   const wanted = desired({ running: launchTarget('old', storage) });
   const stopped = at('Savepoint', 'gs://b/saved', { finalSavepoint: true });

@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
+import { modelOf } from '../../../../test/support/flink-cluster.ts';
 import { GUARD } from '../../../../test/support/lifecycle-fixtures.ts';
-import { storedCluster } from '../../../../test/support/manifests.ts';
 import { HAZARDS, protectionCondition, protectionIn } from '../../../schema/protection.ts';
-import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
-import { withOneMode } from '../model/mode.ts';
+import { jobWordingAt } from '../model/job-fields.ts';
 import { assessProtection } from './protection.ts';
 
 const INTERVAL = { 'execution.checkpointing.interval': '10s' };
@@ -19,7 +18,7 @@ const mounting = (source: object) => {
 const ON_CLAIM = mounting({ persistentVolumeClaim: { claimName: 'data' } });
 const LEASED = { guard: { ...GUARD, leaseSeconds: 60 } };
 
-const specOf = (spec: object) => withOneMode(storedCluster({ job: { jarFile: 'a.jar' }, ...spec }).spec);
+const specOf = (spec: object) => modelOf({ job: { jarFile: 'a.jar' }, ...spec });
 
 function judge(written: object, { job, ran, ...more }: any = {}) {
   const cluster = specOf(written);
@@ -27,7 +26,7 @@ function judge(written: object, { job, ran, ...more }: any = {}) {
   const launch = job && { job, revision, cluster: specOf(ran ?? written), isOutdated: ran !== undefined };
   return assessProtection({
     cluster,
-    policy: toJobPolicy(cluster.job ?? {}),
+    policy: cluster.job!.policy,
     wording: jobWordingAt(more.session ? 'spec' : 'spec.job', ''),
     guardImage: 'spillway:1',
     launch,

@@ -2,6 +2,7 @@
 // The words never quote the spec, whose locations may hold anything.
 import { hasConsistentListings } from '../../../guard/storage/schemes.ts';
 import { ANSWERS, HAZARDS, type HazardAnswer, type Protection } from '../../../schema/protection.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import { isFenced, isFencedByFlink, leaseSecondsIn } from '../model/fence.ts';
 import type { JobState, RevisionState } from '../model/job-state.ts';
 import type { JobPolicy, JobWording } from '../model/job.ts';
@@ -13,15 +14,14 @@ import {
   RETENTION_KEY,
   savepointDirectoryOf,
 } from '../model/properties.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { clusterBoundStoreOf, isDurable } from '../model/storage.ts';
-import { isAtLeast, versionOf } from '../model/version.ts';
+import { isAtLeast } from '../model/version.ts';
 import { canBeGuarded, NO_IMAGE } from './guard-request.ts';
 import { launchNumber } from './record.ts';
 
 export interface ProtectionInput {
   /** What the job's next launch would run on: its own cluster, or its session cluster. */
-  cluster: ClusterSpec;
+  cluster: ClusterModel;
   policy: JobPolicy;
   wording: JobWording;
   /** The name of the session cluster, for a FlinkJob. */
@@ -35,7 +35,7 @@ export interface ProtectionInput {
     job: JobState;
     revision?: RevisionState;
     /** What its JobManager runs. */
-    cluster: ClusterSpec;
+    cluster: ClusterModel;
     /** The spec has been edited since, and needs another launch. */
     isOutdated: boolean;
   };
@@ -43,7 +43,7 @@ export interface ProtectionInput {
 
 /** What one launch has, or would have. */
 interface Safeguards {
-  cluster: ClusterSpec;
+  cluster: ClusterModel;
   /** Undefined while only main() knows. */
   takesCheckpoints: boolean | undefined;
   /** Its main() was seen to send checkpoints to a place that goes with the pods. */
@@ -71,12 +71,12 @@ const propertiesOf = ({ session }: ProtectionInput): string =>
 const knownStoreEdit = (input: ProtectionInput): string =>
   `In ${propertiesOf(input)}, put execution.checkpointing.dir on S3, GCS, Azure or a named HDFS.`;
 
-function hasDurableCheckpoints(cluster: ClusterSpec): boolean {
+function hasDurableCheckpoints(cluster: ClusterModel): boolean {
   const directory = checkpointDirectoryOf(cluster);
   return directory !== undefined && isDurable(cluster, directory);
 }
 
-function takesCheckpointsBy(cluster: ClusterSpec): true | undefined {
+function takesCheckpointsBy(cluster: ClusterModel): true | undefined {
   const interval = propertyOf(cluster, 'execution.checkpointing.interval');
   return interval !== undefined && parseFlinkDuration(interval) !== 0 ? true : undefined;
 }
@@ -97,9 +97,9 @@ function checkpointEdits(safeguards: Safeguards, input: ProtectionInput): string
 }
 
 /** Empty if the next launch will have a guard. */
-function guardEdits(cluster: ClusterSpec, input: ProtectionInput): string[] {
+function guardEdits(cluster: ClusterModel, input: ProtectionInput): string[] {
   const minor = leastMinorOf(input);
-  const isRecent = isAtLeast(versionOf(cluster), 1, minor);
+  const isRecent = isAtLeast(cluster.version, 1, minor);
   return [
     input.guardImage === NO_IMAGE && 'Run the operator with a --guard-image.',
     !isRecent && `Use Flink 1.${minor} or later${input.session ? ` in FlinkCluster ${input.session}` : ''}.`,

@@ -2,35 +2,30 @@
 // one folder under the checkpoint directory that is this job's alone. A guard deletes nothing but runs there.
 import { under } from '../../../guard/location.ts';
 import { isReadable, withoutEntropy } from '../../../guard/storage/schemes.ts';
-import { FLINK_CLUSTERS } from '../model/cluster.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import { checkpointDirectoryOf, savepointDirectoryOf, writtenProperties } from '../model/properties.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { isDurable } from '../model/storage.ts';
 import { storeLocation, type StoreOwner } from './guard-request.ts';
 
-function hasDurableCheckpoints(spec: ClusterSpec): boolean {
+function hasDurableCheckpoints(spec: ClusterModel): boolean {
   const directory = checkpointDirectoryOf(spec);
   return directory !== undefined && directory.includes(':') && isDurable(spec, directory);
 }
 
 /** Whether the jobs of this cluster have a place for savepoints that outlives the pods. */
-export function hasSavepointDirectory(spec: ClusterSpec): boolean {
+export function hasSavepointDirectory(spec: ClusterModel): boolean {
   const named = savepointDirectoryOf(spec);
   return named ? isDurable(spec, named) : hasDurableCheckpoints(spec);
 }
 
 /** `cluster` is where the job runs. */
-export function defaultSavepointDirectory(cluster: ClusterSpec, holder: StoreOwner): string | undefined {
+export function defaultSavepointDirectory(cluster: ClusterModel, holder: StoreOwner): string | undefined {
   if (!hasDurableCheckpoints(cluster)) return undefined;
   const directory = under(storeLocation(cluster, holder), 'savepoints');
   return isReadable(directory) ? withoutEntropy(directory, writtenProperties(cluster)) : directory;
 }
 
-/** Where the savepoints of a FlinkCluster's own job go. */
-export function clusterSavepointDirectory(
-  spec: ClusterSpec,
-  { name, namespace }: { name: string; namespace?: string },
-): string | undefined {
-  const holder = { kind: FLINK_CLUSTERS.kind, namespace, identity: name };
-  return savepointDirectoryOf(spec) ?? defaultSavepointDirectory(spec, holder);
+/** Where the savepoints of a cluster's own job go. */
+export function clusterSavepointDirectory(spec: ClusterModel): string | undefined {
+  return savepointDirectoryOf(spec) ?? defaultSavepointDirectory(spec, spec.storeKey);
 }

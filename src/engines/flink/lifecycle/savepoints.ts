@@ -1,8 +1,8 @@
 // Savepoints that leave the job running, and the history of all of them.
 import { isWithin } from '../../../guard/location.ts';
 import { timestamp } from '../../../schema/conditions.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import type { JobState, SavepointState } from '../model/job-state.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { isDurable, placeOnClaim } from '../model/storage.ts';
 import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { ageMs, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
@@ -22,7 +22,7 @@ export function backoffAfter(failures: number): number {
 type Storage = Pick<LaunchTarget, 'isDurable' | 'placeOf'>;
 
 /** What pods of that spec see. With no spec, nothing is known against a location. */
-export function storageOf(spec: ClusterSpec | undefined): Storage {
+export function storageOf(spec: ClusterModel | undefined): Storage {
   return {
     isDurable: (location) => !spec || isDurable(spec, location),
     placeOf: (location) => spec && placeOnClaim(spec, location),

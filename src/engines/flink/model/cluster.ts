@@ -1,20 +1,197 @@
-import type { KubeObject, Resource } from '../../../schema/object.ts';
-import { object, required } from '../../../schema/builders.ts';
-import { specSchema, type ClusterSpec } from './spec.ts';
-import { statusSchema, type ClusterStatus } from './status.ts';
+// A Flink cluster as the engine knows it, whichever API it is written in. An API's adapter builds a model from
+// the resource's spec, and again from the spec in each revision. Nothing else in the engine reads a spec.
+import type { IHorizontalPodAutoscalerSpec } from 'kubernetes-models/autoscaling/v2';
+import type { IPodDisruptionBudgetSpec } from 'kubernetes-models/policy/v1';
+import type { IContainer, IEnvVar, IPersistentVolumeClaim, IPodSpec, IVolume } from 'kubernetes-models/v1';
+import type { FieldPath } from '../../../schema/finding.ts';
+import type { NetworkPolicyField } from '../../../schema/network-policy.ts';
+import type { Labels } from '../../../schema/object.ts';
+import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
+import type { StoreOwner } from '../lifecycle/guard-request.ts';
+import type { ClusterFields, PodFields } from './fields.ts';
+import type { JobPolicy, JobWording } from './job.ts';
+import type { ClusterNaming } from './naming.ts';
+import type { PodReference } from './pod-needs.ts';
+import type { FlinkVersion } from './version.ts';
 
-export const FLINK_CLUSTERS: Resource = {
-  apiVersion: 'flinkoperator.k8s.io/v1beta1',
-  kind: 'FlinkCluster',
-  plural: 'flinkclusters',
-};
+export type Component = 'jobmanager' | 'taskmanager';
+export const COMPONENTS: Component[] = ['jobmanager', 'taskmanager'];
 
-export const clusterSchema = object(
-  'A Flink cluster: a session cluster, or with spec.job a cluster for one job, whose state is kept through upgrades.',
-  { spec: required(specSchema), status: statusSchema },
-);
+/** Flink's configuration, by key. */
+export type Properties = Record<string, string>;
 
-export interface FlinkCluster extends KubeObject {
-  spec: ClusterSpec;
-  status?: ClusterStatus;
+export interface PodModel {
+  /**
+   * The first container is Flink's. Rendering sets its image and arguments, and adds Spillway's own labels,
+   * containers and volumes. Every other field passes through.
+   */
+  template: { metadata: { labels?: Labels; annotations?: Labels }; spec: FlinkPodSpec };
+  fields: PodFields;
+}
+
+type FlinkPodSpec = Omit<IPodSpec, 'containers'> & { containers: [IContainer, ...IContainer[]] };
+
+export type PortRole = 'rpc' | 'blob' | 'query' | 'rest' | 'data';
+
+/** The JobManagers or the TaskManagers. */
+export interface ManagerModel extends PodModel {
+  replicas: number;
+  workloadKind: 'StatefulSet' | 'Deployment';
+  /** One claim of each for every pod. In a Deployment they become ephemeral volumes. */
+  claims?: Partial<IPersistentVolumeClaim>[];
+  ports: { rpc: number } & Partial<Record<PortRole, number>>;
+  memory: {
+    /** Of the container's memory, for Flink's process. */
+    processPercent: number;
+    /** Flink before 1.11 is sized by its heap, which is the container's memory less the greater of these two. */
+    offHeapPercent?: number;
+    offHeapMinBytes?: number;
+  };
+  /** The CPUs that native Flink asks for, in place of the container's. */
+  cpus?: number;
+}
+
+export interface JobManagerModel extends ManagerModel {
+  ports: Record<'rpc' | 'blob' | 'query' | 'rest', number>;
+  /** How long a JobManager with a guard runs on without reaching its store. */
+  leaseSeconds?: number;
+}
+
+export interface TaskManagerModel extends ManagerModel {
+  ports: Record<'rpc' | 'data' | 'query', number>;
+  /** Of each TaskManager, unless a property says otherwise. One for every two CPUs if absent. */
+  slots?: number;
+  /** It scales the resource itself, through the scale subresource. */
+  autoscaler?: Omit<IHorizontalPodAutoscalerSpec, 'scaleTargetRef'>;
+}
+
+/** A read-only volume that every container of every pod mounts, such as Hadoop's configuration. */
+export interface SharedVolume {
+  volume: IVolume;
+  mountPath: string;
+  /** Tells the containers where it is. */
+  variable?: IEnvVar;
+  /** The object behind it, which must exist before a pod can start. */
+  reference?: PodReference;
+}
+
+/** How the REST API and web UI are reached. */
+export interface Exposure {
+  type: 'ClusterIP' | 'Headless' | 'NodePort' | 'LoadBalancer' | 'InternalLoadBalancer';
+  labels?: Labels;
+  annotations?: Labels;
+  ingress?: { host?: string; annotations?: Labels; tls?: { secretName?: string } };
+}
+
+export type CleanupAction = 'KeepCluster' | 'DeleteCluster' | 'DeleteTaskManager';
+
+/** The one job that a cluster exists for. */
+export interface ClusterJob {
+  policy: JobPolicy;
+  /** main() runs in the JobManager (Application), or in a submitter that leaves at once or waits for the job. */
+  mode: 'Application' | 'Detached' | 'Blocking';
+  /** Absent in Application mode. */
+  submitter?: PodModel;
+  /** A path in the pod that runs main(), or an address. */
+  jar?: string;
+  jarPullSecret?: string;
+  entryClass?: string;
+  args?: string[];
+  classPath?: string[];
+  python?: { file?: string; files?: string; module?: string };
+  /** All of the cluster's slots if absent. */
+  parallelism?: number;
+  allowNonRestoredState?: boolean;
+  /** Silences the submitter's progress output, before Flink 1.10. */
+  isQuiet?: boolean;
+  /** Takes the place of the JobManager's lease in a job that a hub can fail over. */
+  failoverLeaseSeconds?: number;
+  /** What is deleted once the job is in that state and no launch is to follow. Nothing if absent. */
+  cleanup: Partial<Record<'succeeded' | 'failed' | 'cancelled' | 'suspended', CleanupAction>>;
+}
+
+/** The API's own spec, which the engine stores, compares and searches for secrets, but does not interpret. */
+export interface SpecSource {
+  spec: object;
+  /** The form in which a revision holds it. */
+  toStored(): object;
+  /** The part that only new pods can take up. Revisions are named after its hash. */
+  restartKey(): unknown;
+}
+
+export interface ClusterModel {
+  owner: { apiVersion: string; kind: string; name: string; namespace?: string; uid: string };
+  naming: ClusterNaming;
+  /** Names the cluster's folder in the checkpoint store. It holds no UID, so a resource made again finds its state. */
+  storeKey: StoreOwner;
+  fields: ClusterFields;
+  jobWording: JobWording;
+  source: SpecSource;
+
+  /** Spillway makes a standalone cluster's workloads. Flink makes a native cluster's. */
+  deployment: 'standalone' | 'native';
+  image: { name: string; pullPolicy?: IContainer['imagePullPolicy'] };
+  version: FlinkVersion;
+  /** The version as the user wrote it, if they did. */
+  statedVersion?: string;
+
+  /** As the user wrote them. Read them with `propertyOf`, which also knows the JobManager's variables. */
+  properties: Properties;
+  /** What other fields of the API stand for. These beat Spillway's defaults, and lose to the user's properties. */
+  impliedProperties?: Properties;
+  secretProperties?: SecretSetting[];
+  /** Values that running pods have in place of what this model gives today, by the keys' newest names. */
+  launchedWith?: Map<string, string | undefined>;
+  /** Files for Flink's configuration directory, by name. */
+  logConfig?: Record<string, string>;
+
+  jobManager: JobManagerModel;
+  taskManager: TaskManagerModel;
+  sharedVolumes: SharedVolume[];
+  /** Whether a pod's own init containers get the variables of its Flink container, and a submitter's the mounts too. */
+  initContainersInherit?: boolean;
+  /** Absent for a session cluster. */
+  job?: ClusterJob;
+
+  exposure: Exposure;
+  networkPolicy?: NetworkPolicyField;
+  disruptionBudget?: IPodDisruptionBudgetSpec;
+  /** Gang scheduling through a Volcano PodGroup. The templates name the scheduler. */
+  podGroup?: { queue?: string; priorityClassName?: string };
+
+  /** Whether an upgrade edits the workloads, rather than deletes them and makes new ones. */
+  editsInPlace?: boolean;
+  revisionHistoryLimit?: number;
+  /** For a session cluster. A job has its own in its policy. */
+  rollbackAfterSeconds?: number;
+}
+
+export const isNative = ({ deployment }: ClusterModel): boolean => deployment === 'native';
+
+export const isNativeJob = (model: ClusterModel): boolean => isNative(model) && model.job !== undefined;
+
+export const managerOf = (model: ClusterModel, component: Component): JobManagerModel | TaskManagerModel =>
+  component === 'jobmanager' ? model.jobManager : model.taskManager;
+
+/** The pod in which the job's main() runs. */
+export const mainPodOf = ({ job, jobManager }: ClusterModel): PodModel => job?.submitter ?? jobManager;
+
+export const mainContainerOf = ({ template }: PodModel): IContainer => template.spec.containers[0];
+
+export const sidecarsOf = ({ template }: PodModel): IContainer[] => template.spec.containers.slice(1);
+
+/** Flink's container, then the init containers and the sidecars, each with its field. */
+export function listContainers(pod: PodModel): { container: IContainer; path: FieldPath }[] {
+  const { template, fields } = pod;
+  const { initContainers = [] } = template.spec;
+  return [
+    { container: mainContainerOf(pod), path: fields.container },
+    ...initContainers.map((container, i) => ({ container, path: [...fields.initContainers, i] })),
+    ...sidecarsOf(pod).map((container, i) => ({ container, path: fields.sidecars[i] ?? fields.root })),
+  ];
+}
+
+/** A copy of the pod, with these fields of its spec replaced. */
+export function withPodSpec<Pod extends PodModel>(pod: Pod, change: Partial<FlinkPodSpec>): Pod {
+  return { ...pod, template: { ...pod.template, spec: { ...pod.template.spec, ...change } } };
 }

@@ -1,27 +1,24 @@
-import { usesPort } from './ports.ts';
-import type { ClusterSpec } from './spec.ts';
-import { isAtLeast, versionOf } from './version.ts';
+// How a job's jar gets into the pod that runs its main().
+import { isNative, type ClusterModel } from './cluster.ts';
+import { JAR_PORT, usesPort } from './ports.ts';
+import { isAtLeast } from './version.ts';
 
-export function isRemote(jarFile: string): boolean {
-  return jarFile.includes('://') && !/^(file|local):/.test(jarFile);
+export function isRemote(jar: string): boolean {
+  return jar.includes('://') && !/^(file|local):/.test(jar);
 }
 
 /** Who downloads the job's jar, if anyone can: Spillway's image, or Flink with its own file systems. */
-export function jarFetcherOf(spec: ClusterSpec): 'spillway' | 'flink' | undefined {
-  const { jarFile, mode } = spec.job ?? {};
-  if (!jarFile || !isRemote(jarFile)) return undefined;
+export function jarFetcherOf(model: ClusterModel): 'spillway' | 'flink' | undefined {
+  const { jar, mode } = model.job ?? {};
+  if (!jar || !isRemote(jar)) return undefined;
   // Flink 1.19 brought both the artifact fetcher, and a way to hand a standalone application its jar.
-  const isRecent = isAtLeast(versionOf(spec), 1, 19);
-  if (!/^(https?|oci):/.test(jarFile)) return isRecent ? 'flink' : undefined;
-  return isRecent || mode !== 'Application' || spec.nativeJobClusterJob ? 'spillway' : undefined;
+  const isRecent = isAtLeast(model.version, 1, 19);
+  if (!/^(https?|oci):/.test(jar)) return isRecent ? 'flink' : undefined;
+  return isRecent || mode !== 'Application' || isNative(model) ? 'spillway' : undefined;
 }
 
-/** Where the guard beside a JobManager serves kept jars. It is far from the ports that Flink's users choose. */
-export const JAR_PORT = 26127;
-export const JAR_PORT_NAME = 'spillway-jars';
-
-/** Whether a guard would, because jars are handed to its JobManager from outside the pod. */
-export function servesJars(spec: ClusterSpec): boolean {
-  const isHanded = !spec.job || (spec.job.mode !== 'Application' && jarFetcherOf(spec) === 'spillway');
-  return isHanded && !usesPort(spec, JAR_PORT);
+/** Whether the JobManager's guard serves kept jars, as it does when they are submitted from outside its pod. */
+export function servesJars(model: ClusterModel): boolean {
+  const isSubmitted = !model.job || (model.job.mode !== 'Application' && jarFetcherOf(model) === 'spillway');
+  return isSubmitted && !usesPort(model, JAR_PORT);
 }

@@ -1,14 +1,35 @@
+// The names and labels of a cluster's children. Each API has its own, and they are data because selectors cannot be
+// changed: workloads that another operator made can be adopted with no restart only under the names that they have.
 import type { KubeObject, Labels } from '../../../schema/object.ts';
+import { managerOf, type ClusterModel, type Component, type PortRole } from './cluster.ts';
 
-export type Component = 'jobmanager' | 'taskmanager';
+export interface ClusterNaming {
+  /** On every child, and in the selectors of the workloads that Spillway makes. */
+  labels: Labels;
+  /** What the running pods have in their place. Flink sets `app` itself in a native cluster. */
+  podLabels: Labels;
+  /** The one among both whose value is the cluster's name. */
+  clusterLabel: string;
+  /** Labels that hold the name of a launch's revisions, and the id of an Application-mode job. */
+  revisionLabel: string;
+  jobIdLabel?: string;
 
-export const REVISION_LABEL = 'flinkoperator.k8s.io/revision-name';
-export const JOB_ID_LABEL = 'flinkoperator.k8s.io/job-id';
+  workloads: Record<Component, string>;
+  /** TaskManagers reach the JobManager through `jobmanager`. If `rest` is another Service, only that is exposed. */
+  services: { jobmanager: string; rest: string; taskmanager?: string };
+  /** Of the ports in containers and Services, where that is not their role. */
+  ports: Partial<Record<Component, Partial<Record<PortRole, string>>>>;
+  ingress: string;
+  configMap: string;
+  /** The Job that runs Flink's client: the submitter of a job, or the launcher of a native cluster. */
+  client: string;
+  /** Of the disruption budget, the autoscaler and the PodGroup. */
+  group: string;
+}
+
 export const LAUNCH_LABEL = 'spillway.dev/launch';
 /** On a Job that only prepares a launch: `guard` or `preflight`. */
 export const HELPER_JOB_LABEL = 'spillway.dev/errand';
-export const CONTROL_ANNOTATION = 'flinkclusters.flinkoperator.k8s.io/user-control';
-
 export const SKIP_PREFLIGHT_ANNOTATION = 'spillway.dev/skip-preflight';
 
 /** For pods whose needs are met in a way that no check can see, such as by an admission webhook. */
@@ -17,26 +38,35 @@ export const skipsPreflight = ({ metadata }: KubeObject): boolean =>
 
 export const launchOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.[LAUNCH_LABEL];
 
-export const configMapName = (cluster: string): string => `${cluster}-configmap`;
-/** Of the workload and of its Service. */
-export const componentName = (cluster: string, component: Component): string => `${cluster}-${component}`;
-export const submitterName = (cluster: string): string => `${cluster}-job-submitter`;
-export const launcherName = (cluster: string, hasJob: boolean): string =>
-  `${cluster}-native-${hasJob ? 'per-job' : 'session'}-cluster-job`;
-export const preflightName = (cluster: string): string => `${cluster}-preflight`;
-export const permitName = (cluster: string): string => `${cluster}-launch-permit`;
-/** Of the disruption budget, the autoscaler and the PodGroup. */
-export const groupName = (cluster: string): string => `flink-${cluster}`;
+// No other operator has these children, so every API names them alike.
+export const PERMIT_SUFFIX = '-launch-permit';
+export const permitName = ({ owner }: ClusterModel): string => `${owner.name}${PERMIT_SUFFIX}`;
+export const preflightName = ({ owner }: ClusterModel): string => `${owner.name}-preflight`;
 
-/** What launches of the same spec have in common. */
+/** What the revisions of one spec have in common: their name, less the launch's number. */
 export const withoutNumber = (revision: string): string => revision.replace(/-\d+$/, '');
 
-/** Flink's own pods have the cluster's name as their `app`. */
-export function podSelector(cluster: string, isNative: boolean, component?: Component): Labels {
-  return { ...selectorLabels(cluster, component), ...(isNative && { app: cluster }) };
+/** Only these go into a workload's selector, which can never be changed. */
+export function selectorLabels({ naming }: ClusterModel, component?: Component): Labels {
+  return { ...naming.labels, ...(component && { component }) };
 }
 
-/** These alone go into selectors, which can never be changed. */
-export function selectorLabels(cluster: string, component?: Component): Labels {
-  return { app: 'flink', cluster, ...(component && { component }) };
+/** Selects the running pods, whoever made them. */
+export function podSelector({ naming }: ClusterModel, component?: Component): Labels {
+  return { ...naming.podLabels, ...(component && { component }) };
+}
+
+export function portName({ naming }: ClusterModel, component: Component, role: PortRole): string {
+  return naming.ports[component]?.[role] ?? role;
+}
+
+/** The ports that Flink listens on in that component's pods. */
+export function namedPorts(
+  model: ClusterModel,
+  component: Component,
+): { name: string; containerPort: number }[] {
+  return Object.entries(managerOf(model, component).ports).map(([role, containerPort]) => ({
+    name: portName(model, component, role as PortRole),
+    containerPort,
+  }));
 }

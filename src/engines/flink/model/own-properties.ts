@@ -1,7 +1,6 @@
-// The properties that a user has set: in flinkProperties, or through the variables of Flink's official images.
+// The properties that a user has set: directly, or through the variables of Flink's official images.
 // Variables whose values the spec shows are filled in here, so that the operator sees what Flink will.
-import type { FieldPath } from '../../../schema/finding.ts';
-import { isSecretSetting } from '../../../schema/secrets/secrets.ts';
+import type { IEnvVar } from 'kubernetes-models/v1';
 import {
   ANY_REFERENCE,
   BRACED_REFERENCE,
@@ -12,10 +11,10 @@ import {
   propertyLines,
   SLOTS_VARIABLE,
 } from '../../../guard/property-variables.ts';
+import type { FieldPath } from '../../../schema/finding.ts';
+import { isSecretSetting } from '../../../schema/secrets/secrets.ts';
+import { mainContainerOf, type ClusterModel } from './cluster.ts';
 import { namesOf } from './property-names.ts';
-import type { ClusterSpec } from './spec.ts';
-
-export type Configured = Pick<ClusterSpec, 'flinkProperties' | 'flinkPropertiesFrom' | 'envVars' | 'envFrom'>;
 
 export const SLOTS_KEY = 'taskmanager.numberOfTaskSlots';
 /** Variables can double one another, so there must be an end. Longer texts are left to the pod. */
@@ -28,6 +27,8 @@ export interface OwnProperty {
   path: FieldPath;
   /** Its value still refers to a variable that only the pod knows. */
   isOpen: boolean;
+  /** It is set through a variable, and not as a property. */
+  isFromVariable?: boolean;
 }
 
 export interface OwnProperties {
@@ -52,14 +53,15 @@ function expanded(text: string, variables: Variables): string | undefined {
   return room < 0 ? undefined : result;
 }
 
-function variablesOf(envVars: NonNullable<Configured['envVars']>): Variables {
+function readVariables(env: IEnvVar[]): Variables {
   const variables: Variables = new Map();
-  for (const { name, value = '', valueFrom } of envVars)
+  for (const { name, value = '', valueFrom } of env)
     variables.set(name, valueFrom || isSecretSetting(name, value) ? undefined : expanded(value, variables));
   return variables;
 }
 
-export function mayComeFromEnvFrom({ envFrom = [] }: Configured, name: string): boolean {
+export function mayComeFromEnvFrom({ jobManager }: ClusterModel, name: string): boolean {
+  const { envFrom = [] } = mainContainerOf(jobManager);
   return envFrom.some(({ prefix = '' }) => name.startsWith(prefix));
 }
 
@@ -84,24 +86,29 @@ function resolve(
 }
 
 function fromVariables(
-  { envVars = [] }: Configured,
+  { jobManager }: ClusterModel,
   variables: Variables,
 ): Pick<OwnProperties, 'linesForPod'> & { found: OwnProperty[] } {
-  const indexOf = (wanted: string): number => envVars.findLastIndex(({ name }) => name === wanted);
+  const { env = [] } = mainContainerOf(jobManager);
+  const setBy = (index: number): Pick<OwnProperty, 'path' | 'isFromVariable'> => ({
+    path: [...jobManager.fields.env, index, 'value'],
+    isFromVariable: true,
+  });
+  const indexOf = (wanted: string): number => env.findLastIndex(({ name }) => name === wanted);
   const slots = variables.get(SLOTS_VARIABLE);
   const found: OwnProperty[] = slots
-    ? [{ key: SLOTS_KEY, value: slots, path: ['envVars', indexOf(SLOTS_VARIABLE), 'value'], isOpen: false }]
+    ? [{ key: SLOTS_KEY, value: slots, isOpen: false, ...setBy(indexOf(SLOTS_VARIABLE)) }]
     : [];
   const index = indexOf(PROPERTIES_VARIABLE);
-  const variable = envVars[index];
+  const variable = env[index];
   if (!variable || variable.valueFrom) return { found };
 
-  const earlier = variablesOf(envVars.slice(0, index));
+  const earlier = readVariables(env.slice(0, index));
   const linesForPod = (variable.value ?? '').split('\n').filter((line) => {
     const text = expanded(line, earlier);
     const entries = propertyLines(text ?? line).map((entry) => {
       const { isOpen, ...property } = resolve(entry, ANY_REFERENCE, variables, () => true);
-      return { ...property, isOpen: isOpen || text === undefined, path: ['envVars', index, 'value'] };
+      return { ...property, isOpen: isOpen || text === undefined, ...setBy(index) };
     });
     for (const entry of entries) found.push(entry);
     return text === undefined || entries.some(({ isOpen }) => isOpen);
@@ -109,18 +116,19 @@ function fromVariables(
   return { found, linesForPod };
 }
 
-function read(spec: Configured): OwnProperties {
-  const { flinkProperties = {}, flinkPropertiesFrom = [], envVars = [] } = spec;
-  const variables = variablesOf(envVars);
-  const { found, linesForPod } = fromVariables(spec, variables);
+function read(model: ClusterModel): OwnProperties {
+  const { properties, secretProperties = [], jobManager, fields } = model;
+  const { env = [] } = mainContainerOf(jobManager);
+  const variables = readVariables(env);
+  const { found, linesForPod } = fromVariables(model, variables);
   const taken = new Set(
-    [...Object.keys(flinkProperties), ...flinkPropertiesFrom.map(({ name }) => name)].flatMap(namesOf),
+    [...Object.keys(properties), ...secretProperties.map(({ name }) => name)].flatMap(namesOf),
   );
-  const written = Object.entries(flinkProperties).map(([key, value]): OwnProperty => {
+  const written = Object.entries(properties).map(([key, value]): OwnProperty => {
     const property = resolve([key, value], BRACED_REFERENCE, variables, (name) =>
-      mayComeFromEnvFrom(spec, name),
+      mayComeFromEnvFrom(model, name),
     );
-    return { ...property, path: ['flinkProperties', key] };
+    return { ...property, path: [...fields.properties, key] };
   });
   const all = [...found.filter(({ key }) => !taken.has(key)), ...written];
   return {
@@ -130,19 +138,17 @@ function read(spec: Configured): OwnProperties {
   };
 }
 
-/** A pass asks many times, and no spec is changed once it has been read. */
-const readings = new WeakMap<Configured, OwnProperties>();
+/** A pass asks many times, and a model never changes. */
+const readings = new WeakMap<ClusterModel, OwnProperties>();
 
-export function resolveProperties(spec: Configured): OwnProperties {
-  const reading = readings.get(spec) ?? read(spec);
-  readings.set(spec, reading);
+export function resolveProperties(model: ClusterModel): OwnProperties {
+  const reading = readings.get(model) ?? read(model);
+  readings.set(model, reading);
   return reading;
 }
 
-export const isFromVariable = ({ path }: OwnProperty): boolean => path[0] === 'envVars';
-
-/** Whether it stays out of the configuration file, for the pod to add. */
+/** Whether the property stays out of the configuration file, for the pod to add. */
 export function isLeftToPod(property: OwnProperty): boolean {
-  const { key, isOpen } = property;
-  return isOpen && (isFromVariable(property) || (isVariableKey(key) && !isOperatorKey(key)));
+  const { key, isOpen, isFromVariable } = property;
+  return isOpen && (isFromVariable || (isVariableKey(key) && !isOperatorKey(key)));
 }

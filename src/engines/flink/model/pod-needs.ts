@@ -1,10 +1,22 @@
 // What a cluster's pods cannot start without: images, and other objects of their namespace. Each comes with
 // the field that names it.
-import type { IContainer, IEnvFromSource, IEnvVar, IVolume } from 'kubernetes-models/v1';
+import type { IEnvFromSource, IEnvVar, IVolume } from 'kubernetes-models/v1';
+import {
+  COMPONENTS,
+  isNative,
+  listContainers,
+  mainContainerOf,
+  mainPodOf,
+  managerOf,
+  withPodSpec,
+  type ClusterModel,
+  type Component,
+  type ManagerModel,
+  type PodModel,
+} from './cluster.ts';
+import { fieldName } from './fields.ts';
 import { jarFetcherOf } from './jar.ts';
-import { isNative, serviceAccountOf } from './mode.ts';
 import { propertyOf } from './properties.ts';
-import type { ClusterSpec, ManagerSpec, PodFields } from './spec.ts';
 
 export interface PodReference {
   kind: 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim' | 'ServiceAccount';
@@ -19,19 +31,15 @@ export interface PodImage {
   field: string;
 }
 
-export type PodRole = 'jobManager' | 'taskManager' | 'job';
-
 export interface PodNeeds {
-  /** The field that describes the pod. `job` is the submitter. */
-  role: PodRole;
-  fields: PodFields;
-  serviceAccount?: string;
+  role: Component | 'submitter';
+  pod: PodModel;
   /** Flink's comes first. */
   images: PodImage[];
   references: PodReference[];
 }
 
-/** It makes Secrets as a pod mounts its volume, so they may be missing until then. */
+/** This driver makes Secrets as a pod mounts its volume, so they may be missing until then. */
 const SECRETS_STORE_DRIVER = 'secrets-store.csi.k8s.io';
 
 interface Source {
@@ -86,22 +94,13 @@ function inMountedVolume(volume: IVolume, field: string): PodReference[] {
   ];
 }
 
-type AnyPod = PodFields & Partial<Pick<ManagerSpec, 'sidecars' | 'volumeClaimTemplates'>>;
-
-function containersOf(pod: AnyPod, role: PodRole): { container: IContainer; field: string }[] {
-  return (['initContainers', 'sidecars'] as const).flatMap((list) =>
-    (pod[list] ?? []).map((container, i) => ({ container, field: `spec.${role}.${list}[${i}]` })),
-  );
-}
-
 /** The kubelet skips a volume that nothing mounts, but the scheduler wants every claim. */
-function inVolumes(pod: AnyPod, role: PodRole): PodReference[] {
-  const mounts = [pod, ...containersOf(pod, role).map(({ container }) => container)].flatMap(
-    ({ volumeMounts = [] }) => volumeMounts,
-  );
-  return (pod.volumes ?? []).flatMap((volume, i) => {
-    const field = `spec.${role}.volumes[${i}]`;
-    if (pod.volumeClaimTemplates?.some(({ metadata }) => metadata?.name === volume.name)) return [];
+function inVolumes({ template, fields, claims }: PodModel & Partial<ManagerModel>): PodReference[] {
+  const { containers, initContainers = [], volumes = [] } = template.spec;
+  const mounts = [...containers, ...initContainers].flatMap(({ volumeMounts = [] }) => volumeMounts);
+  return volumes.flatMap((volume, i) => {
+    const field = fieldName(fields.volumes, i);
+    if (claims?.some(({ metadata }) => metadata?.name === volume.name)) return [];
     return [
       ...referTo('PersistentVolumeClaim', { name: volume.persistentVolumeClaim?.claimName }, field),
       ...(mounts.some(({ name }) => name === volume.name) ? inMountedVolume(volume, field) : []),
@@ -109,12 +108,11 @@ function inVolumes(pod: AnyPod, role: PodRole): PodReference[] {
   });
 }
 
-const propertyField = (key: string): string => `spec.flinkProperties["${key}"]`;
-
 /** What Flink adds to the pods that it makes. */
-function inNativeProperties(spec: ClusterSpec): PodReference[] {
+function inNativeProperties(model: ClusterModel): PodReference[] {
+  const propertyField = (key: string): string => fieldName(model.fields.properties, key);
   const entriesOf = (key: string, separator: string): string[] =>
-    (propertyOf(spec, key) ?? '').split(separator);
+    (propertyOf(model, key) ?? '').split(separator);
   const [mounted, variables] = ['kubernetes.secrets', 'kubernetes.env.secretKeyRef'];
   return [
     ...entriesOf(mounted, ',').flatMap((entry) =>
@@ -128,77 +126,70 @@ function inNativeProperties(spec: ClusterSpec): PodReference[] {
   ];
 }
 
-function inEveryPod(spec: ClusterSpec): PodReference[] {
-  const { secretName, keyFile } = spec.gcpConfig?.serviceAccount ?? {};
-  return [
-    ...inVariables(spec.envVars, 'spec.envVars'),
-    ...inVariableSources(spec.envFrom, 'spec.envFrom'),
-    ...referTo('ConfigMap', { name: spec.hadoopConfig?.configMapName }, 'spec.hadoopConfig.configMapName'),
-    ...referTo('Secret', { name: secretName, key: keyFile }, 'spec.gcpConfig.serviceAccount'),
-    ...(isNative(spec) ? inNativeProperties(spec) : []),
-  ];
-}
-
-function accountOf(spec: ClusterSpec, role: PodRole): PodReference[] {
-  const name = (role === 'taskManager' && spec.serviceAccountName) || serviceAccountOf(spec);
-  const nativeField = spec.nativeJobClusterJob
-    ? 'spec.nativeJobClusterJob.jobManagerServiceAccount'
-    : 'spec.nativeSessionClusterJob.flinkClusterSA';
-  const field = name === spec.serviceAccountName ? 'spec.serviceAccountName' : nativeField;
-  return referTo('ServiceAccount', { name }, field);
-}
-
-function needsOf(spec: ClusterSpec, role: PodRole, pod: AnyPod): PodNeeds {
-  const containers = containersOf(pod, role);
-  const account = accountOf(spec, role);
-  const fetchesJar = role === (spec.job?.mode === 'Application' ? 'jobManager' : 'job') && jarFetcherOf(spec);
+function findNeeds(model: ClusterModel, role: PodNeeds['role'], pod: PodModel): PodNeeds {
+  const { image, job, sharedVolumes } = model;
+  const { template, fields } = pod;
+  const flink = mainContainerOf(pod);
+  const others = listContainers(pod).slice(1);
+  const fetchesJar = pod.fields === mainPodOf(model).fields && jarFetcherOf(model);
   const references = [
-    ...account,
-    ...inEveryPod(spec),
-    ...inVolumes(pod, role),
-    ...containers.flatMap(({ container: { env, envFrom }, field }) => [
-      ...inVariables(env, `${field}.env`),
-      ...inVariableSources(envFrom, `${field}.envFrom`),
+    ...referTo(
+      'ServiceAccount',
+      { name: template.spec.serviceAccountName },
+      fieldName(fields.serviceAccount),
+    ),
+    ...inVariables(flink.env, fieldName(fields.env)),
+    ...inVariableSources(flink.envFrom, fieldName(fields.envFrom)),
+    ...sharedVolumes.flatMap(({ reference }) => reference ?? []),
+    ...(isNative(model) ? inNativeProperties(model) : []),
+    ...inVolumes(pod),
+    ...others.flatMap(({ container: { env, envFrom }, path }) => [
+      ...inVariables(env, fieldName(path, 'env')),
+      ...inVariableSources(envFrom, fieldName(path, 'envFrom')),
     ]),
-    ...(fetchesJar ? referTo('Secret', { name: spec.job?.jarPullSecret }, 'spec.job.jarPullSecret') : []),
+    ...(fetchesJar
+      ? referTo('Secret', { name: job?.jarPullSecret }, fieldName(model.fields.jarPullSecret))
+      : []),
   ];
-  const makesSecrets = pod.volumes?.some(({ csi }) => csi?.driver === SECRETS_STORE_DRIVER);
+  const makesSecrets = template.spec.volumes?.some(({ csi }) => csi?.driver === SECRETS_STORE_DRIVER);
   return {
     role,
-    fields: pod,
-    serviceAccount: account[0]?.name,
+    pod,
     images: [
-      { name: spec.image.name, pullPolicy: spec.image.pullPolicy, field: 'spec.image.name' },
-      ...containers.flatMap(({ container: { image, imagePullPolicy }, field }) =>
-        image ? [{ name: image, pullPolicy: imagePullPolicy, field: `${field}.image` }] : [],
+      { ...image, field: fieldName(model.fields.image) },
+      ...others.flatMap(({ container: { image: name, imagePullPolicy: pullPolicy }, path }) =>
+        name ? [{ name, pullPolicy, field: fieldName(path, 'image') }] : [],
       ),
     ],
     references: makesSecrets ? references.filter(({ kind }) => kind !== 'Secret') : references,
   };
 }
 
-export function listPodNeeds(spec: ClusterSpec): PodNeeds[] {
-  const { jobManager, taskManager, job } = spec;
+export function listPodNeeds(model: ClusterModel): PodNeeds[] {
+  const submitter = model.job?.submitter;
   return [
-    needsOf(spec, 'jobManager', jobManager),
-    needsOf(spec, 'taskManager', taskManager),
-    ...(job && job.mode !== 'Application' ? [needsOf(spec, 'job', job)] : []),
+    ...COMPONENTS.map((component) => findNeeds(model, component, managerOf(model, component))),
+    ...(submitter ? [findNeeds(model, 'submitter', submitter)] : []),
   ];
 }
 
-export function referencesOf(spec: ClusterSpec): PodReference[] {
-  return listPodNeeds(spec).flatMap(({ references }) => references);
+export function referencesOf(model: ClusterModel): PodReference[] {
+  return listPodNeeds(model).flatMap(({ references }) => references);
 }
 
-/** What a short Job needs that has the JobManager's variables and volumes, and none of its containers. */
-export function helperJobReferences(spec: ClusterSpec): PodReference[] {
-  const pod = { ...spec.jobManager, initContainers: undefined, sidecars: undefined };
-  return needsOf(spec, 'jobManager', pod).references;
+/** What a helper Job needs. It has the JobManager's variables and volumes, and none of its other containers. */
+export function helperJobReferences(model: ClusterModel): PodReference[] {
+  const { jobManager } = model;
+  const pod = withPodSpec(jobManager, {
+    initContainers: undefined,
+    containers: [mainContainerOf(jobManager)],
+  });
+  return findNeeds(model, 'jobmanager', pod).references;
 }
 
 /** A pod starts without these, if its images can be had in another way. */
-export function pullSecretsOf(spec: ClusterSpec): PodReference[] {
-  return (spec.image.pullSecrets ?? []).flatMap((secret, i) =>
-    referTo('Secret', secret, `spec.image.pullSecrets[${i}]`),
+export function pullSecretsOf({ jobManager: { template, fields } }: ClusterModel): PodReference[] {
+  return (template.spec.imagePullSecrets ?? []).flatMap((secret, i) =>
+    referTo('Secret', secret, fieldName(fields.pullSecrets, i)),
   );
 }

@@ -1,7 +1,8 @@
 // What a user's properties mean to the operator.
 import { isOperatorKey } from '../../../guard/property-variables.ts';
+import type { ClusterModel } from './cluster.ts';
 import type { JobPolicy } from './job.ts';
-import { isFromVariable, resolveProperties, type Configured } from './own-properties.ts';
+import { resolveProperties } from './own-properties.ts';
 import {
   AVAILABILITY_KEY,
   BACKEND_KEY,
@@ -11,71 +12,69 @@ import {
   SAVEPOINTS_KEY,
   STATISTICS_CACHE_KEY,
 } from './property-names.ts';
-import type { ClusterSpec } from './spec.ts';
-import { versionOf } from './version.ts';
 
 export const RETENTION_KEY = 'execution.checkpointing.externalized-checkpoint-retention';
 
-/** Marks the spec of pods that got other values than it gives today, by the keys' newest names. It is never stored. */
-export const LAUNCHED_WITH = Symbol('launched with');
-
-export type LaunchedSpec<Spec> = Spec & { [LAUNCHED_WITH]?: Map<string, string | undefined> };
-
 /** The first of these keys that the user has set. A value may hold a `${NAME}` that only the pod can fill in. */
-export function propertyOf(spec: Configured, ...keys: string[]): string | undefined {
-  return keys.map((key) => valueOf(spec, key)?.trim()).find(Boolean);
+export function propertyOf(model: ClusterModel, ...keys: string[]): string | undefined {
+  return keys.map((key) => valueOf(model, key)?.trim()).find(Boolean);
 }
 
-function valueOf(spec: LaunchedSpec<Configured>, key: string): string | undefined {
-  const property = resolveProperties(spec).properties.get(key);
+function valueOf(model: ClusterModel, key: string): string | undefined {
+  const property = resolveProperties(model).properties.get(key);
   const [newestName = key] = namesOf(key);
-  if (property && spec[LAUNCHED_WITH]?.has(newestName)) return spec[LAUNCHED_WITH].get(newestName);
-  const isDropped = property?.isOpen && isFromVariable(property) && isOperatorKey(key);
+  if (property && model.launchedWith?.has(newestName)) return model.launchedWith.get(newestName);
+  const isDropped = property?.isOpen && property.isFromVariable && isOperatorKey(key);
   return isDropped ? undefined : property?.value;
 }
 
 /** All that the user has set, as `propertyOf` gives them. */
-export function writtenProperties(spec: Configured): Record<string, string> {
+export function writtenProperties(model: ClusterModel): Record<string, string> {
   return Object.fromEntries(
-    [...resolveProperties(spec).properties.keys()].flatMap((key) => {
-      const value = valueOf(spec, key);
+    [...resolveProperties(model).properties.keys()].flatMap((key) => {
+      const value = valueOf(model, key);
       return value === undefined ? [] : [[key, value]];
     }),
   );
 }
 
 /** Under whichever of its names this cluster's Flink reads. */
-export function knownPropertyOf(spec: Partial<ClusterSpec>, key: string): string | undefined {
-  const { image, flinkVersion } = spec;
-  return propertyOf(spec, ...(image ? namesIn(versionOf({ image, flinkVersion }), key) : namesOf(key)));
+export function knownPropertyOf(model: ClusterModel | undefined, key: string): string | undefined {
+  return model && propertyOf(model, ...namesIn(model.version, key));
 }
 
-export function checkpointDirectoryOf(spec: Configured): string | undefined {
-  return propertyOf(spec, ...namesOf(CHECKPOINTS_KEY));
+export function checkpointDirectoryOf(model: ClusterModel): string | undefined {
+  return propertyOf(model, ...namesOf(CHECKPOINTS_KEY));
 }
 
-export function savepointDirectoryOf(spec: ClusterSpec): string | undefined {
-  return spec.job?.savepointsDir || propertyOf(spec, ...namesOf(SAVEPOINTS_KEY));
+export function savepointDirectoryOf(model: ClusterModel): string | undefined {
+  return model.job?.policy.savepointsDir || propertyOf(model, ...namesOf(SAVEPOINTS_KEY));
 }
 
-function availabilityOf(spec: Configured): string {
-  return (propertyOf(spec, ...namesOf(AVAILABILITY_KEY)) ?? 'none').toLowerCase();
+function availabilityOf(model: ClusterModel): string {
+  return (propertyOf(model, ...namesOf(AVAILABILITY_KEY)) ?? 'none').toLowerCase();
 }
 
 /** `standalone` is Flink's older word for none. */
-export function isHighlyAvailable(spec: Configured): boolean {
-  return !['none', 'standalone'].includes(availabilityOf(spec));
+export function isHighlyAvailable(model: ClusterModel): boolean {
+  return !['none', 'standalone'].includes(availabilityOf(model));
 }
 
 /** Flink's high availability keeps its pointers in ConfigMaps. The key may name a factory class. */
-export function usesHaConfigMaps(spec: Configured): boolean {
-  return availabilityOf(spec).includes('kubernetes');
+export function usesHaConfigMaps(model: ClusterModel): boolean {
+  return availabilityOf(model).includes('kubernetes');
+}
+
+/** The key that turns TLS on for the REST API, if one does. */
+export function restTlsKeyOf(model: ClusterModel): string | undefined {
+  const key = ['security.ssl.rest.enabled', 'security.ssl.enabled'].find((each) => propertyOf(model, each));
+  return key && propertyOf(model, key)?.toLowerCase() === 'true' ? key : undefined;
 }
 
 /** ForSt fails a task that is asked for a savepoint in the canonical format, which is Flink's default. */
 export function savepointFormatOf(
   { savepointFormatType }: Pick<JobPolicy, 'savepointFormatType'>,
-  cluster: Partial<ClusterSpec> = {},
+  cluster: ClusterModel | undefined,
 ): JobPolicy['savepointFormatType'] {
   const isForSt = /forst/i.test(knownPropertyOf(cluster, BACKEND_KEY) ?? '');
   return savepointFormatType ?? (isForSt ? 'NATIVE' : undefined);
@@ -104,6 +103,6 @@ export function parseFlinkDuration(written: string): number | undefined {
 }
 
 /** For how long Flink's REST API may go on serving old checkpoint statistics. */
-export function statisticsCacheMs(spec: Partial<ClusterSpec>): number {
-  return parseFlinkDuration(knownPropertyOf(spec, STATISTICS_CACHE_KEY) ?? '') ?? 3000;
+export function statisticsCacheMs(model: ClusterModel | undefined): number {
+  return parseFlinkDuration(knownPropertyOf(model, STATISTICS_CACHE_KEY) ?? '') ?? 3000;
 }

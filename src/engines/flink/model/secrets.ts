@@ -2,12 +2,12 @@
 import { isRecord, type KubeObject, type Labels } from '../../../schema/object.ts';
 import { isSecretName } from '../../../schema/secrets/secret-names.ts';
 import {
+  findSpecTexts,
   isSecretMember,
   isSecretSetting,
   secretArgumentsIn,
-  findSpecTexts,
 } from '../../../schema/secrets/secrets.ts';
-import type { ClusterSpec } from './spec.ts';
+import { mainContainerOf, mainPodOf, type ClusterModel } from './cluster.ts';
 
 export interface Secret extends KubeObject {
   type?: string;
@@ -31,9 +31,10 @@ export function withoutSecrets(value: unknown): unknown {
 }
 
 /** Whether the kubelet fills a secret into this argument, for a `$(NAME)`. */
-export function expandsSecret({ envVars = [], envFrom = [] }: ClusterSpec, argument: string): boolean {
+export function expandsSecret(model: ClusterModel, argument: string): boolean {
+  const { env = [], envFrom = [] } = mainContainerOf(mainPodOf(model));
   return [...argument.matchAll(/\$\(([\w.-]+)\)/g)].some(([, name = '']) => {
-    const variable = envVars.findLast((each) => each.name === name);
+    const variable = env.findLast((each) => each.name === name);
     if (!variable) return isSecretName(name) && envFrom.some(({ secretRef }) => secretRef);
     return variable.valueFrom?.secretKeyRef !== undefined || isSecretSetting(name, variable.value ?? '');
   });

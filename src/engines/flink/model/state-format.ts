@@ -1,7 +1,6 @@
 // What decides whether one spec can resume from a checkpoint of another. A savepoint bridges all of it.
+import { mainContainerOf, type ClusterModel, type PodModel } from './cluster.ts';
 import { propertyOf } from './properties.ts';
-import type { ClusterSpec, PodFields } from './spec.ts';
-import { versionOf } from './version.ts';
 
 export interface StateFormat {
   /** Major and minor. */
@@ -14,40 +13,38 @@ export interface StateFormat {
 const GRAPH_PROPERTY = /^(pipeline\.|table\.|execution\.runtime-mode$)/;
 
 /** Flink takes a factory's class name, and two older names for the heap. */
-function backendOf(spec: ClusterSpec): string {
-  const named = (propertyOf(spec, 'state.backend.type', 'state.backend') ?? 'hashmap').toLowerCase();
+function backendOf(model: ClusterModel): string {
+  const named = (propertyOf(model, 'state.backend.type', 'state.backend') ?? 'hashmap').toLowerCase();
   const backend = /^(filesystem|jobmanager)$|hashmap/.test(named)
     ? 'hashmap'
     : (/rocksdb|forst/.exec(named)?.[0] ?? named);
-  const hasChangelog = propertyOf(spec, 'state.changelog.enabled', 'state.backend.changelog.enabled');
+  const hasChangelog = propertyOf(model, 'state.changelog.enabled', 'state.backend.changelog.enabled');
   return hasChangelog?.toLowerCase() === 'true' ? `${backend} with a changelog` : backend;
 }
 
 /** A jar may come from a volume, or from an init container. */
-const jarSourcesOf = ({ volumes, volumeMounts, initContainers }: PodFields): object => ({
-  volumes,
-  volumeMounts,
-  initContainers,
-});
+function jarSourcesOf(pod: PodModel): object {
+  const { volumes, initContainers } = pod.template.spec;
+  return { volumes, volumeMounts: mainContainerOf(pod).volumeMounts, initContainers };
+}
 
-/** `program` is a FlinkJob's. A cluster's own job is in its spec. */
-export function stateFormatOf(spec: ClusterSpec, program?: object): StateFormat {
-  const { image, envVars, envFrom, flinkProperties = {}, jobManager, job } = spec;
-  const { jarFile, className, args, classPath, pyFile, pyFiles, pyModule } = job ?? {};
-  const { major, minor } = versionOf(spec);
+/** `program` is a session job's. A cluster's own job is in its model. */
+export function stateFormatOf(model: ClusterModel, program?: object): StateFormat {
+  const { image, properties, jobManager, job } = model;
+  const { jar, entryClass, args, classPath, python, submitter } = job ?? {};
+  const { env, envFrom } = mainContainerOf(jobManager);
+  const { major, minor } = model.version;
   return {
     version: `${major}.${minor}`,
-    backend: backendOf(spec),
+    backend: backendOf(model),
     code: {
       image: image.name,
-      program: program ?? { jarFile, className, args, classPath, pyFile, pyFiles, pyModule },
-      envVars,
+      program: program ?? { jar, entryClass, args, classPath, python },
+      env,
       envFrom,
-      properties: Object.fromEntries(
-        Object.entries(flinkProperties).filter(([key]) => GRAPH_PROPERTY.test(key)),
-      ),
+      properties: Object.fromEntries(Object.entries(properties).filter(([key]) => GRAPH_PROPERTY.test(key))),
       jobManager: jarSourcesOf(jobManager),
-      submitter: job && jarSourcesOf(job),
+      submitter: submitter && jarSourcesOf(submitter),
     },
   };
 }

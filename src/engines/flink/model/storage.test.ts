@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { storedCluster } from '../../../../test/support/manifests.ts';
+import { modelOf } from '../../../../test/support/flink-cluster.ts';
 import { isDurable, placeOnClaim } from './storage.ts';
 
 const pod = {
@@ -27,11 +27,11 @@ test.each(
     savepoints: false,
   }),
 )('%s outlives the pods: %s', (location, expected) => {
-  expect(isDurable(storedCluster({ jobManager: pod, taskManager: pod }).spec, location)).toBe(expected);
+  expect(isDurable(modelOf({ jobManager: pod, taskManager: pod }), location)).toBe(expected);
 });
 
 test.each(['jobManager', 'taskManager'])('a volume on the %s alone is not enough', (component) => {
-  expect(isDurable(storedCluster({ [component]: pod }).spec, '/data/a')).toBe(false);
+  expect(isDurable(modelOf({ [component]: pod }), '/data/a')).toBe(false);
 });
 
 test.each([
@@ -41,5 +41,5 @@ test.each([
   ['s3://data/a', {}, undefined],
 ])('%s under a mount with %j is at %s on a claim', (location, mount, expected) => {
   const jobManager = { ...pod, volumeMounts: [{ name: 'data', mountPath: '/data', ...mount }] };
-  expect(placeOnClaim(storedCluster({ jobManager }).spec, location)).toBe(expected);
+  expect(placeOnClaim(modelOf({ jobManager }), location)).toBe(expected);
 });

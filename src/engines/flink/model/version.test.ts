@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isAtLeast, versionOf } from './version.ts';
+import { detectVersion, isAtLeast } from './version.ts';
 
 test.each([
   ['flink:1.20.0', '1.8.1', '1.8 stated'],
@@ -12,7 +12,7 @@ test.each([
   ['example.com:5000/flink', undefined, '1.20 unknown'],
   ['flink:latest', undefined, '1.20 unknown'],
 ])('%s with flinkVersion %s is %s', (name, flinkVersion, expected) => {
-  const { major, minor, source } = versionOf({ image: { name }, flinkVersion } as any);
+  const { major, minor, source } = detectVersion(flinkVersion, name);
   expect(`${major}.${minor} ${source}`).toBe(expected);
 });
 
@@ -38,7 +38,7 @@ test("a release is found in the official image's tag, whatever surrounds it", ()
     `@sha256:${'12'.repeat(32)}`,
   );
   const property = fc.property(registry, release, suffix, (start, [major, minor], end) => {
-    expect(versionOf({ image: { name: `${start}flink:${major}.${minor}${end}` } } as any)).toEqual({
+    expect(detectVersion(undefined, `${start}flink:${major}.${minor}${end}`)).toEqual({
       major,
       minor,
       source: 'stated',

@@ -1,4 +1,4 @@
-import type { ClusterSpec } from './spec.ts';
+// Which version of Flink a cluster runs. Keys, commands and REST calls depend on it.
 
 export interface FlinkVersion {
   major: number;
@@ -21,13 +21,11 @@ function wasReleased({ major, minor }: Numbers): boolean {
   return (major === 1 && minor >= 7 && minor <= 20) || major === 2;
 }
 
-export function versionOf({
-  flinkVersion,
-  image,
-}: Pick<ClusterSpec, 'flinkVersion' | 'image'>): FlinkVersion {
-  const stated = parseVersion(flinkVersion ?? '');
+/** The version that the user has stated, or else the one that the image's tag names. */
+export function detectVersion(written: string | undefined, image: string): FlinkVersion {
+  const stated = parseVersion(written ?? '');
   if (stated) return { ...stated, source: 'stated' };
-  const [repository, tag = ''] = (image.name.split('@')[0]?.split('/').at(-1) ?? '').split(':');
+  const [repository, tag = ''] = (image.split('@')[0]?.split('/').at(-1) ?? '').split(':');
   const named = /flink[-_]?(v?\d.*)/i.exec(tag)?.[1];
   const found = parseVersion(named ?? tag);
   if (!found || !wasReleased(found)) return { major: 1, minor: 20, source: 'unknown' };

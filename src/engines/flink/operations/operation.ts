@@ -1,15 +1,17 @@
 // What a person may ask of a job, as an edit of its spec and a way to read the answer from its status.
 // Nothing here does I/O.
+import { withOneMode } from '../../../apis/flinkoperator/normalize.ts';
+import type { FlinkCluster } from '../../../apis/flinkoperator/resource.ts';
+import { specSchema } from '../../../apis/flinkoperator/spec.ts';
+import { readState } from '../../../apis/flinkoperator/status.ts';
+import { toModel } from '../../../apis/flinkoperator/to-model.ts';
 import type { Readiness } from '../../../schema/conditions.ts';
 import { withDefaults } from '../../../schema/defaults.ts';
-import { recordOf as clusterRecordOf } from '../cluster/plan.ts';
 import { ownSavepoint, stopReasonOf, type JobRecord } from '../lifecycle/record.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
 import type { LifecycleSpec } from '../model/job-fields.ts';
 import type { JobState, RevisionState, SavepointState } from '../model/job-state.ts';
-import { withOneMode } from '../model/mode.ts';
-import { specSchema, type ClusterSpec } from '../model/spec.ts';
 
 export type JobResource = FlinkCluster | FlinkJob;
 
@@ -27,7 +29,7 @@ export interface JobTarget {
   path: 'spec' | 'spec.job';
   spec: LifecycleSpec & JobEdit;
   /** Only for a FlinkCluster. */
-  cluster?: ClusterSpec;
+  cluster?: ClusterModel;
   /** The field that keeps it stopped. */
   haltField: 'suspend' | 'cancelRequested';
   job: JobState;
@@ -88,14 +90,14 @@ export function readJobTarget(resource: JobResource): JobTarget | undefined {
     const { spec, status } = resource;
     return { ...common, path: 'spec', haltField: 'suspend', spec, job: status?.job ?? {} };
   }
-  const cluster = withOneMode(withDefaults(specSchema, resource.spec));
-  const job = clusterRecordOf(resource.status)?.job ?? {};
+  const cluster = toModel(resource, resource.spec);
+  const job = readState(resource).job ?? {};
   return (
     cluster.job && {
       ...common,
       path: 'spec.job',
       haltField: 'cancelRequested',
-      spec: cluster.job,
+      spec: withOneMode(withDefaults(specSchema, resource.spec)).job!,
       cluster,
       job,
     }

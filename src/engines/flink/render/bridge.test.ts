@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { storedCluster } from '../../../../test/support/manifests.ts';
+import { modelOf } from '../../../../test/support/flink-cluster.ts';
 import { rendered } from '../../../../test/support/rendering.ts';
 import type { GuardRequest } from '../../../guard/protocol.ts';
 import { checkFencing } from '../checks/failover.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
 import { helperJobOutcome } from '../pod-state.ts';
-import { storeProbe } from './helper-containers.ts';
-import { renderHelperJob, renderGuardJob } from './helper-jobs.ts';
+import { renderGuardJob, renderHelperJob } from './helper-jobs.ts';
+import { probeContainer } from './store-probe.ts';
 
 const BRIDGE = 'spillway-bridge';
 const helperJob = { name: 'errand', labels: {}, configMap: 'config' };
@@ -75,14 +75,14 @@ test.each([
   { origin: { witness: { launch: 1, directory: 'gs://old/job' } } },
   { formerLeaseStores: ['gs://old'] },
 ])('a guard that must look in a store that the job has left has a bridge: %j', (part) => {
-  const { spec } = storedCluster(on('s3://bucket/cp'));
+  const model = modelOf(on('s3://bucket/cp'));
   const request = { store: 's3://bucket/cp', ...part } as GuardRequest;
-  expect(bridgeOf(renderGuardJob(spec, helperJob, 'spillway', request).spec.template.spec)).toBeDefined();
+  expect(bridgeOf(renderGuardJob(model, helperJob, 'spillway', request).spec.template.spec)).toBeDefined();
 });
 
 test("an errand's bridge has the JobManager's variables, keys and plugins, and passes the restricted standard", () => {
   const plugins = { name: 'plugins', mountPath: '/opt/flink/plugins' };
-  const { spec } = storedCluster(
+  const model = modelOf(
     on('gs://bucket/cp', {
       envVars: [
         { name: 'LD_LIBRARY_PATH', value: '/native' },
@@ -108,7 +108,8 @@ test("an errand's bridge has the JobManager's variables, keys and plugins, and p
     }),
   );
   const podFor = (store: string): any =>
-    renderHelperJob(spec, helperJob, [storeProbe(spec, { image: 'spillway', store })]).spec.template.spec;
+    renderHelperJob(model, helperJob, [probeContainer(model, { image: 'spillway', store })]).spec.template
+      .spec;
   const pod = podFor('gs://bucket/cp');
   expect(namesIn(pod.initContainers)).toEqual(['copy-plugin']);
   expect(namesIn(pod.initContainers[0].volumeMounts)).not.toContain('own-claim');
@@ -143,7 +144,7 @@ test.each([
   ['cosn://b/cp', false],
 ])('a job on %s has a guard, and may fail over: %s', (directory, mayFailOver) => {
   expect(namesIn(jobManagerPod(on(directory)).containers)).toContain('spillway-guard');
-  const obstacles = (spec: object) => [...checkFencing(storedCluster(spec).spec)].length;
+  const obstacles = (spec: object) => [...checkFencing(modelOf(spec))].length;
   expect(obstacles(on(directory))).toBe(mayFailOver ? 0 : 1);
   expect(obstacles(on('s3://b/cp', { job: { savepointsDir: directory } }))).toBe(mayFailOver ? 0 : 1);
 });
@@ -156,7 +157,7 @@ test.each([
   ['gs://b', { flinkProperties: { 'parallelism.default': '1' } }, false],
   ['s3://b', { image: { name: 'flink:2.1.0' } }, false],
 ])('%s is tried again before a job is stopped for %j: %s', (store, edit, isTried) => {
-  const [before, after] = [{}, edit].map((spec) => storedCluster(on(store, spec)).spec);
+  const [before, after] = [{}, edit].map((spec) => modelOf(on(store, spec)));
   expect(hasSameStoreAccess(before!, after!)).toBe(!isTried);
 });
 

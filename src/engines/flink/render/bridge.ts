@@ -3,9 +3,8 @@ import type { IContainer, IEnvVar, IVolume, IVolumeMount } from 'kubernetes-mode
 import { BRIDGE_CONTAINER, BRIDGE_VARIABLE, bridgeArguments } from '../../../guard/bridge/launch.ts';
 import { PROPERTIES_VARIABLE } from '../../../guard/property-variables.ts';
 import type { GuardRequest } from '../../../guard/protocol.ts';
-import { isNative } from '../model/mode.ts';
+import { isNative, mainContainerOf, type ClusterModel, type PodModel } from '../model/cluster.ts';
 import { propertyOf, writtenProperties } from '../model/properties.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { takesBridge } from '../model/store-access.ts';
 import { literally } from './scripts.ts';
 
@@ -15,7 +14,7 @@ const NATIVE_VARIABLE = 'containerized.master.env.';
 
 type Locations = (string | undefined)[];
 
-/** Every location that a guard with this order is known to read. */
+/** Every location that a guard with this request is known to read. */
 export function locationsOf(request: Pick<GuardRequest, 'store'> & Partial<GuardRequest>): Locations {
   const { store, archive, savepoints, origin, formerLeaseStores = [] } = request;
   const { path, stoppingIn, witness, stores = [] } = origin ?? {};
@@ -23,8 +22,8 @@ export function locationsOf(request: Pick<GuardRequest, 'store'> & Partial<Guard
 }
 
 /** Tells the guard of its bridge, if it needs one for these locations. Its pod is then given one. */
-export function withBridgeFor(guard: IContainer, spec: ClusterSpec, locations: Locations): IContainer {
-  if (!takesBridge(spec, locations)) return guard;
+export function withBridgeFor(guard: IContainer, model: ClusterModel, locations: Locations): IContainer {
+  if (!takesBridge(model, locations)) return guard;
   return {
     ...guard,
     env: [...(guard.env ?? []), { name: BRIDGE_VARIABLE, value: MOUNT.mountPath }],
@@ -45,16 +44,16 @@ interface NativeParts {
 }
 
 /** In the native modes Flink adds these to its own container alone, and they often hold the plugin and its keys. */
-function nativePartsOf(spec: ClusterSpec): NativeParts {
-  if (!isNative(spec)) return { env: [], volumes: [], mounts: [] };
-  const plain = Object.entries(writtenProperties(spec))
+function nativePartsOf(model: ClusterModel): NativeParts {
+  if (!isNative(model)) return { env: [], volumes: [], mounts: [] };
+  const plain = Object.entries(writtenProperties(model))
     .filter(([key]) => key.startsWith(NATIVE_VARIABLE))
     .map(([key, value]) => ({ name: key.slice(NATIVE_VARIABLE.length), value: value.trim() }));
-  const fromSecrets = (propertyOf(spec, 'kubernetes.env.secretKeyRef') ?? '').split(';').flatMap((entry) => {
+  const fromSecrets = (propertyOf(model, 'kubernetes.env.secretKeyRef') ?? '').split(';').flatMap((entry) => {
     const { env: name, secret, key } = mapIn(entry);
     return name && secret && key ? { name, valueFrom: { secretKeyRef: { name: secret, key } } } : [];
   });
-  const secrets = Object.entries(mapIn(propertyOf(spec, 'kubernetes.secrets')));
+  const secrets = Object.entries(mapIn(propertyOf(model, 'kubernetes.secrets')));
   const volumeName = (index: number): string => `${MOUNT.name}-secret-${index}`;
   return {
     env: [...plain, ...fromSecrets],
@@ -67,8 +66,14 @@ const usesBridge = ({ volumeMounts = [] }: IContainer): boolean =>
   volumeMounts.some(({ name }) => name === MOUNT.name);
 
 /** The user's variables, less those that describe the resources of Flink's own container. */
-const variablesOf = ({ envVars = [] }: ClusterSpec): IEnvVar[] =>
-  envVars.filter(({ valueFrom }) => !valueFrom?.resourceFieldRef);
+export const portableVariables = (pod: PodModel): IEnvVar[] =>
+  (mainContainerOf(pod).env ?? []).filter(({ valueFrom }) => !valueFrom?.resourceFieldRef);
+
+/** The mounts of Flink's container, less those of claim templates, which are each pod's own scratch space. */
+export const volumeMountsWithoutClaims = (pod: PodModel): IVolumeMount[] =>
+  (mainContainerOf(pod).volumeMounts ?? []).filter((mount) =>
+    pod.template.spec.volumes?.some(({ name }) => name === mount.name),
+  );
 
 export interface BridgeParts {
   /** To go ahead of the guard: the kubelet starts containers in order, and this image may take long to pull. */
@@ -77,26 +82,22 @@ export interface BridgeParts {
 }
 
 /** What a pod with these containers needs, which is nothing unless a guard among them has been told of a bridge. */
-export function bridgeBeside(containers: IContainer[], spec: ClusterSpec): BridgeParts {
+export function bridgeBeside(containers: IContainer[], model: ClusterModel): BridgeParts {
   const guard = containers.find(usesBridge);
   if (!guard) return { containers: [], volumes: [] };
-  const { volumeMounts = [], volumes = [] } = spec.jobManager;
-  const native = nativePartsOf(spec);
+  const { jobManager } = model;
+  const native = nativePartsOf(model);
   const bridge: IContainer = {
     name: BRIDGE_CONTAINER,
-    image: spec.image.name,
-    imagePullPolicy: spec.image.pullPolicy,
+    image: model.image.name,
+    imagePullPolicy: model.image.pullPolicy,
     args: bridgeArguments(MOUNT.mountPath).map(literally),
-    // The guard tells it Flink's properties. With these, the entrypoint would start one more JVM.
-    env: [...variablesOf(spec).filter(({ name }) => name !== PROPERTIES_VARIABLE), ...native.env],
-    envFrom: spec.envFrom,
-    volumeMounts: [
-      ...volumeMounts.filter((mount) => volumes.some(({ name }) => name === mount.name)),
-      ...native.mounts,
-      MOUNT,
-    ],
+    // The guard sends the bridge Flink's properties. With them in a variable, the entrypoint would start one more JVM.
+    env: [...portableVariables(jobManager).filter(({ name }) => name !== PROPERTIES_VARIABLE), ...native.env],
+    envFrom: mainContainerOf(jobManager).envFrom,
+    volumeMounts: [...volumeMountsWithoutClaims(jobManager), ...native.mounts, MOUNT],
     resources: RESOURCES,
-    // With the guard's pause it also gets the guard's time to stop.
+    // With the guard's pause, the bridge also gets the guard's time to stop.
     lifecycle: guard.lifecycle,
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
@@ -107,13 +108,15 @@ export function bridgeBeside(containers: IContainer[], spec: ClusterSpec): Bridg
   };
 }
 
-/** For an errand with a bridge: the JobManager's init containers that may fill a volume with a plugin or a key. */
-export function pluginInitContainers(spec: ClusterSpec): IContainer[] {
-  const { initContainers = [], volumes = [], volumeMounts = [] } = spec.jobManager;
+/** For a helper Job with a bridge: the JobManager's init containers that may fill a volume with a plugin or a key. */
+export function pluginInitContainers({ jobManager, initContainersInherit }: ClusterModel): IContainer[] {
+  const { initContainers = [], volumes = [] } = jobManager.template.spec;
+  const { volumeMounts = [] } = mainContainerOf(jobManager);
+  const inherited = initContainersInherit ? portableVariables(jobManager) : [];
   const isFilled = ({ name }: IVolumeMount): boolean =>
     volumes.some((volume) => volume.name === name && volume.emptyDir) &&
     volumeMounts.some((mount) => mount.name === name);
   return initContainers
     .filter((init) => init.volumeMounts?.some(isFilled))
-    .map((init) => ({ ...init, env: [...variablesOf(spec), ...(init.env ?? [])] }));
+    .map((init) => ({ ...init, env: [...inherited, ...(init.env ?? [])] }));
 }

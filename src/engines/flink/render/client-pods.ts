@@ -1,18 +1,17 @@
-// The pods in which Flink's command line runs once.
+// The pods in which Flink's command line runs once: a job's submitter, and a native cluster's launcher.
 import type { IPodTemplateSpec } from 'kubernetes-models/v1';
-import { expandingOnly } from '../../../schema/expansion.ts';
+import { expandingOnly, literally } from '../../../schema/expansion.ts';
+import { COMPONENTS, mainContainerOf, type ClusterJob, type PodModel } from '../model/cluster.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import type { JobState } from '../model/job-state.ts';
-import { serviceAccountOf } from '../model/mode.ts';
-import { configMapName } from '../model/naming.ts';
-import type { JobSpec } from '../model/spec.ts';
+import { isHadoopVolume } from '../model/store-access.ts';
 import { jarFetcher } from './helper-containers.ts';
 import { launchLabels, type RenderInput } from './input.ts';
 import { jobManagerAddress, launcherArguments, submitterArguments } from './job-command.ts';
 import { askingGuard } from './kept-jars.ts';
-import type { Workload } from './objects.ts';
-import { podTemplate, sharedVolumesOf } from './pods.ts';
-import { CONFIG_DIRECTORY, literally } from './scripts.ts';
+import { withPod, type Workload } from './objects.ts';
+import { placementOf, renderPodTemplate, sharedVolumesOf } from './pods.ts';
+import { CONFIG_DIRECTORY } from './scripts.ts';
 import { resourcesOf } from './sizing.ts';
 
 export const SUBMITTER_CONTAINER = 'main';
@@ -22,61 +21,70 @@ const LAUNCHER_RESOURCES = {
   limits: { cpu: '2', memory: '1Gi' },
 };
 
-export function submitterPod(input: RenderInput, job: JobSpec): IPodTemplateSpec {
-  const { name, spec } = input;
-  const env = [{ name: 'FLINK_JM_ADDR', value: jobManagerAddress(input) }];
-  if (job.jarFile && isRemote(job.jarFile) && !jarFetcherOf(spec))
-    env.push({ name: 'FLINK_JOB_JAR_URI', value: expandingOnly({ envFrom: spec.envFrom })(job.jarFile) });
-  // A label that matched a Service's selector would send the JobManager's traffic to the submitter.
-  const { component, ...podLabels } = job.podLabels ?? {};
-  const isReserved = component === 'jobmanager' || component === 'taskmanager';
-  const template = podTemplate(input, isReserved ? { ...job, podLabels } : job, {
+export function submitterPod(input: RenderInput, job: ClusterJob, pod: PodModel): IPodTemplateSpec {
+  const { model } = input;
+  const env = [{ name: 'FLINK_JM_ADDR', value: jobManagerAddress(model) }];
+  if (job.jar && isRemote(job.jar) && !jarFetcherOf(model))
+    env.push({
+      name: 'FLINK_JOB_JAR_URI',
+      value: expandingOnly({ envFrom: mainContainerOf(pod).envFrom })(job.jar),
+    });
+  const { metadata, spec } = renderPodTemplate(model, pod, {
     labels: launchLabels(input),
-    sharedVolumes: sharedVolumesOf(configMapName(name), spec),
-    inherited: job.volumeMounts ?? [],
-    fetcher: askingGuard(jarFetcher(input, job, CONFIG_DIRECTORY), input),
+    sharedVolumes: sharedVolumesOf(model),
+    client: 'submitter',
+    fetcher: askingGuard(jarFetcher(input, pod, CONFIG_DIRECTORY), input),
     main: {
       name: SUBMITTER_CONTAINER,
       args: submitterArguments(input, job),
       env,
-      resources: resourcesOf(job),
+      resources: resourcesOf(pod),
     },
   });
-  return { ...template, spec: { ...template.spec, restartPolicy: 'Never' } };
+  // A label that matched a Service's selector would send the JobManager's traffic to the submitter.
+  const { component, ...otherLabels } = metadata.labels ?? {};
+  const labels = COMPONENTS.some((each) => each === component) ? otherLabels : metadata.labels;
+  return { metadata: { ...metadata, labels }, spec: { ...spec, restartPolicy: 'Never' } };
 }
 
-/** The guard answers after the submitter has been pinned. */
+/** Gives a submitter its guard's result, which is known only after the revision has been recorded. */
 export function clearedSubmitter(submitter: Workload, { guard, fromSavepoint }: JobState): Workload {
-  const { template } = submitter.spec;
-  const [main, ...others] = template.spec?.containers ?? [];
-  if (!guard?.checkpoints || !main) return submitter;
-  const env = [
-    ...(main.env ?? []),
+  if (!guard?.checkpoints) return submitter;
+  const result = [
     { name: 'SPILLWAY_CHECKPOINTS', value: literally(guard.checkpoints) },
     { name: 'SPILLWAY_RESTORE_FROM', value: fromSavepoint ? literally(`${fromSavepoint}/_metadata`) : '' },
   ];
-  const containers = [{ ...main, env }, ...others];
-  return {
-    ...submitter,
-    spec: { ...submitter.spec, template: { ...template, spec: { ...template.spec, containers } } },
-  };
+  return withPod(submitter, (pod) => ({
+    ...pod,
+    containers: pod.containers.map((each, i) =>
+      i === 0 ? { ...each, env: [...(each.env ?? []), ...result] } : each,
+    ),
+  }));
 }
 
+/** The launcher has the JobManager's variables, identity and nodes, and none of its volumes or other containers. */
 export function launcherPod(input: RenderInput): IPodTemplateSpec {
-  const { name, spec } = input;
-  const { nodeSelector, tolerations, securityContext, hostAliases } = spec.jobManager;
-  const template = podTemplate(
-    input,
-    { nodeSelector, tolerations, securityContext, hostAliases },
+  const { model } = input;
+  const { jobManager } = model;
+  const { name, env, envFrom } = mainContainerOf(jobManager);
+  const template: PodModel['template'] = {
+    metadata: {},
+    spec: {
+      ...placementOf(jobManager),
+      affinity: undefined,
+      serviceAccountName: jobManager.template.spec.serviceAccountName,
+      containers: [{ name, env, envFrom }],
+    },
+  };
+  const { metadata, spec } = renderPodTemplate(
+    model,
+    { ...jobManager, template },
     {
       labels: launchLabels(input),
-      sharedVolumes: sharedVolumesOf(configMapName(name), { ...spec, hadoopConfig: undefined }),
-      isLauncher: true,
+      sharedVolumes: sharedVolumesOf(model).filter((volume) => !isHadoopVolume(volume)),
+      client: 'launcher',
       main: { name: SUBMITTER_CONTAINER, args: launcherArguments(input), resources: LAUNCHER_RESOURCES },
     },
   );
-  return {
-    ...template,
-    spec: { ...template.spec, serviceAccountName: serviceAccountOf(spec), restartPolicy: 'Never' },
-  };
+  return { metadata, spec: { ...spec, restartPolicy: 'Never' } };
 }

@@ -7,14 +7,16 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { rendered } from '../../../../test/support/rendering.ts';
+import { flinkClusterDefinition } from '../../../apis/flinkoperator/definition.ts';
 import { readFlinkProperties } from '../../../guard/flink-config.ts';
-import { checkCluster } from '../checks/cluster.ts';
 
 const STORE = { 'state.checkpoints.dir': 's3://b/c' };
 const fromSecret = (name: string) => ({ name, valueFrom: { secretKeyRef: { name: 'keys', key: name } } });
 const envFrom = [{ secretRef: { name: 'keys' } }];
 const findingsOf = (spec: object) =>
-  checkCluster(storedCluster(spec)).map(({ severity, path }) => `${severity} ${path.slice(1).join(' ')}`);
+  flinkClusterDefinition
+    .check(storedCluster(spec))
+    .map(({ severity, path }) => `${severity} ${path.slice(1).join(' ')}`);
 
 /** As the kubelet would, with `hidden` for what Secrets hold. */
 function environmentOf({ env }: any, hidden: Record<string, string>) {

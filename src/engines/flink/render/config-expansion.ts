@@ -16,13 +16,9 @@ import {
   VARIABLE_KEY,
 } from '../../../guard/property-variables.ts';
 import { ADDITIONS_DIRECTORY } from '../../../guard/protocol.ts';
-import {
-  isFromVariable,
-  isLeftToPod,
-  mayComeFromEnvFrom,
-  resolveProperties,
-} from '../model/own-properties.ts';
-import type { ClusterSpec } from '../model/spec.ts';
+import { mainContainerOf, type ClusterModel } from '../model/cluster.ts';
+import { fieldName } from '../model/fields.ts';
+import { isLeftToPod, mayComeFromEnvFrom, resolveProperties } from '../model/own-properties.ts';
 import { FLAT_FILE, YAML_FILE } from './config-files.ts';
 import { literally } from './scripts.ts';
 
@@ -30,7 +26,9 @@ export const EXPANSION_FILE = 'expand-config.sh';
 /** Every container can write there, whatever its user and root file system, and it is in memory. */
 const COPY_PREFIX = '/dev/shm/spillway-conf-';
 
-const SCRIPT = `# Sourced through BASH_ENV. It points FLINK_CONF_DIR at a copy with the properties that variables give.
+const script = ({
+  fields,
+}: ClusterModel): string => `# Sourced through BASH_ENV. It points FLINK_CONF_DIR at a copy with the properties that variables give.
 spillway_expand() (
   set +efux
   shopt -s nullglob
@@ -63,7 +61,7 @@ spillway_expand() (
     value=\${1//"$slash"/"$slash$slash"} && value=\${value//'"'/"$slash"'"'}
     value=\${value//$'\\n'/"$slash"n} && value=\\"\${value//$'\\r'/"$slash"r}\\"
   }
-  ignore() { echo "Spillway ignores $1; set it in spec.flinkProperties" >&2; }
+  ignore() { echo "Spillway ignores $1; set it in ${fieldName(fields.properties)}" >&2; }
   # Another process of the container may be reading the file.
   replace() { cat >"$copy/.$$" && mv -f "$copy/.$$" "$copy/$1"; }
 
@@ -86,7 +84,7 @@ spillway_expand() (
   for key in "\${!properties[@]}"; do
     [[ -n \${properties[$key]} ]] || continue
     if [[ -e $source/${FLAT_FILE} && \${properties[$key]} == *[$'#\\r\\n']* ]]; then
-      echo "The value of $key holds # or a line break, which ${FLAT_FILE} cannot; change it, or use Flink 1.19 or later and set spec.flinkVersion" >&2
+      echo "The value of $key holds # or a line break, which ${FLAT_FILE} cannot; change it, or use Flink 1.19 or later and set ${fieldName(fields.version)}" >&2
       exit 1
     fi
     quote "\${properties[$key]}"
@@ -123,10 +121,10 @@ if [[ -n \${SPILLWAY_BASH_ENV-} ]]; then
 fi
 `;
 
-/** The guard fills these in for itself, and `FLINK_PROPERTIES` too. */
-export function deferredVariables(spec: ClusterSpec): IEnvVar[] {
-  return [...resolveProperties(spec).properties.values()]
-    .filter((property) => isLeftToPod(property) && !isFromVariable(property))
+/** Carries the properties whose values only a pod can fill in. The guard reads these too, and `FLINK_PROPERTIES`. */
+export function deferredVariables(model: ClusterModel): IEnvVar[] {
+  return [...resolveProperties(model).properties.values()]
+    .filter((property) => isLeftToPod(property) && !property.isFromVariable)
     .sort((a, b) => (a.key < b.key ? -1 : 1))
     .map(({ key, value }, i) => ({
       name: `${DEFERRED_PREFIX}${i + 1}`,
@@ -134,30 +132,32 @@ export function deferredVariables(spec: ClusterSpec): IEnvVar[] {
     }));
 }
 
-function needsExpansion(spec: ClusterSpec): boolean {
-  const { linesForPod } = resolveProperties(spec);
-  const isNamed = spec.envVars?.some(({ name }) => name === PROPERTIES_VARIABLE);
+function needsExpansion(model: ClusterModel): boolean {
+  const { linesForPod } = resolveProperties(model);
+  const isNamed = mainContainerOf(model.jobManager).env?.some(({ name }) => name === PROPERTIES_VARIABLE);
   const hasLines = linesForPod
     ? linesForPod.length > 0
-    : isNamed || mayComeFromEnvFrom(spec, PROPERTIES_VARIABLE);
-  return hasLines || deferredVariables(spec).length > 0;
+    : isNamed || mayComeFromEnvFrom(model, PROPERTIES_VARIABLE);
+  return hasLines || deferredVariables(model).length > 0;
 }
 
-export function expansionFiles(spec: ClusterSpec): Record<string, string> {
-  return needsExpansion(spec) ? { [EXPANSION_FILE]: SCRIPT } : {};
+export function expansionFiles(model: ClusterModel): Record<string, string> {
+  return needsExpansion(model) ? { [EXPANSION_FILE]: script(model) } : {};
 }
 
 /** For a container that runs Flink, and has our ConfigMap at `conf`. */
-export function withExpansion(container: IContainer, spec: ClusterSpec, conf: string): IContainer {
-  const { linesForPod } = resolveProperties(spec);
+export function withExpansion(container: IContainer, model: ClusterModel, conf: string): IContainer {
+  const { linesForPod } = resolveProperties(model);
   // What the file has taken over is left out. An empty variable still hides one from `envFrom`.
   const env = container.env?.map((variable) =>
     variable.name === PROPERTIES_VARIABLE && linesForPod
       ? { ...variable, value: linesForPod.join('\n') || undefined }
       : variable,
   );
-  if (!needsExpansion(spec)) return { ...container, env };
-  const hasSlots = spec.envVars?.findLast(({ name }) => name === SLOTS_VARIABLE)?.value;
+  if (!needsExpansion(model)) return { ...container, env };
+  const hasSlots = mainContainerOf(model.jobManager).env?.findLast(
+    ({ name }) => name === SLOTS_VARIABLE,
+  )?.value;
   return {
     ...container,
     env: [
@@ -165,7 +165,7 @@ export function withExpansion(container: IContainer, spec: ClusterSpec, conf: st
         each.name === 'BASH_ENV' ? { ...each, name: 'SPILLWAY_BASH_ENV' } : each,
       ),
       ...(hasSlots ? [{ name: SLOTS_VARIABLE }] : []),
-      ...deferredVariables(spec),
+      ...deferredVariables(model),
       { name: 'SPILLWAY_CONF_COPY', value: `${COPY_PREFIX}${container.name}` },
       { name: 'BASH_ENV', value: `${conf}/${EXPANSION_FILE}` },
     ],

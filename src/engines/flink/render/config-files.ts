@@ -1,5 +1,6 @@
+// Writes properties in Flink's two file formats: the flat one up to 1.20, and real YAML from 1.19.
+import type { Properties } from '../model/cluster.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
-import type { Properties } from './config.ts';
 
 export const FLAT_FILE = 'flink-conf.yaml';
 export const YAML_FILE = 'config.yaml';

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { rendered } from '../../../../test/support/rendering.ts';
-import { checkCluster } from '../checks/cluster.ts';
+import { flinkClusterDefinition } from '../../../apis/flinkoperator/definition.ts';
 import { configFiles } from './config-files.ts';
 
 fc.configureGlobal({ seed: 1, numRuns: 500 });
@@ -146,7 +146,7 @@ test.each([
 });
 
 const findingsOf = (spec: object) =>
-  checkCluster(storedCluster(spec)).map(({ severity, path }) => `${severity} ${path.at(-1)}`);
+  flinkClusterDefinition.check(storedCluster(spec)).map(({ severity, path }) => `${severity} ${path.at(-1)}`);
 
 test.each([
   [{}, ['warning parallelism']],

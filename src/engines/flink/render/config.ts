@@ -1,8 +1,7 @@
 // The properties that Flink is started with: ours, then the user's, then the few that must be ours.
 import { under } from '../../../guard/location.ts';
 import { archiveDirectoryOf } from '../lifecycle/guard-request.ts';
-import { isNative } from '../model/mode.ts';
-import { componentName } from '../model/naming.ts';
+import { isNative, type ClusterModel, type Properties } from '../model/cluster.ts';
 import { isLeftToPod, resolveProperties } from '../model/own-properties.ts';
 import { METRICS_RPC_PORT, usesPort } from '../model/ports.ts';
 import {
@@ -24,13 +23,10 @@ import {
   SUBDIRECTORY_KEY,
   TRANSLATED_KEYS,
 } from '../model/property-names.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
 import type { RenderInput } from './input.ts';
-import { nativeFieldProperties, nativeFixedProperties } from './native.ts';
+import { nativeDefaultProperties, nativeFixedProperties } from './native.ts';
 import { memoryProperties, slotsOf } from './sizing.ts';
-
-export type Properties = Record<string, string>;
 
 export const CLUSTER_ID_KEY = 'high-availability.cluster-id';
 const STORAGE_KEY = 'high-availability.storageDir';
@@ -69,55 +65,57 @@ export function withoutChangelog(version: FlinkVersion): Properties {
 }
 
 /** Flink's command lines restore with NO_CLAIM whatever the file says. */
-function mustDropChangelog({ spec, launch }: RenderInput): boolean {
+function mustDropChangelog({ model, launch }: RenderInput): boolean {
   const mayRestore = launch.guardRequest !== undefined || launch.restoreFrom !== undefined;
-  return mayRestore && /^true$/i.test(knownPropertyOf(spec, CHANGELOG_KEY) ?? '');
+  return mayRestore && /^true$/i.test(knownPropertyOf(model, CHANGELOG_KEY) ?? '');
 }
 
-/** It names a folder in `storageDir`, which a cluster deletes as it shuts down. Flink gives all the same. */
-function clusterIdOf({ name, namespace = 'default' }: { name: string; namespace?: string }): string {
+/** The id names a folder in `storageDir`, which a cluster deletes as it shuts down. Flink's default is one for all. */
+function clusterIdOf({ owner: { name, namespace = 'default' } }: ClusterModel): string {
   return `/${namespace}.${name}`;
 }
 
 /** A launch must not recover the job of the one before, nor lose its files to that one's clean-up. */
 function launchStorageProperties(input: RenderInput): Properties {
-  const { spec, launch } = input;
+  const { model, launch } = input;
   // Flink's native client replaces the id with the cluster's name, which another namespace may have too.
-  if (isNative(spec)) {
-    const storage = userProperties(spec)[STORAGE_KEY];
+  if (isNative(model)) {
+    const storage = userProperties(model)[STORAGE_KEY];
     return storage ? { [STORAGE_KEY]: under(storage, launch.id) } : {};
   }
-  return { [CLUSTER_ID_KEY]: `${propertyOf(spec, CLUSTER_ID_KEY) ?? clusterIdOf(input)}-${launch.id}` };
+  return { [CLUSTER_ID_KEY]: `${propertyOf(model, CLUSTER_ID_KEY) ?? clusterIdOf(model)}-${launch.id}` };
 }
 
 function availabilityProperties(input: RenderInput): Properties {
-  const { namespace, spec } = input;
+  const { model } = input;
+  const { namespace } = model.owner;
   return {
-    'high-availability.jobmanager.port': String(spec.jobManager.ports.rpc),
-    ...(namespace && usesHaConfigMaps(spec) && { 'kubernetes.namespace': namespace }),
-    ...(spec.job && launchStorageProperties(input)),
+    'high-availability.jobmanager.port': String(model.jobManager.ports.rpc),
+    ...(namespace && usesHaConfigMaps(model) && { 'kubernetes.namespace': namespace }),
+    ...(model.job && launchStorageProperties(input)),
     // Otherwise a JobManager that restarts after its job has ended would run it again.
-    ...(spec.job?.mode === 'Application' && { 'job-result-store.delete-on-commit': 'false' }),
+    ...(model.job?.mode === 'Application' && { 'job-result-store.delete-on-commit': 'false' }),
   };
 }
 
 /** The Service, the probes and the lifecycle depend on these, so users cannot change them. */
 export function fixedProperties(input: RenderInput): Properties {
-  const { name, spec, version, launch } = input;
-  const { rpc, blob, query, ui } = spec.jobManager.ports;
+  const { model, launch } = input;
+  const { version } = model;
+  const { rpc, blob, query, rest } = model.jobManager.ports;
   return {
-    ...(isNative(spec)
+    ...(isNative(model)
       ? nativeFixedProperties(input)
-      : { 'jobmanager.rpc.address': componentName(name, 'jobmanager') }),
+      : { 'jobmanager.rpc.address': model.naming.services.jobmanager }),
     'jobmanager.rpc.port': String(rpc),
     'blob.server.port': String(blob),
     'query.server.port': String(query),
-    'rest.port': String(ui),
-    ...(isHighlyAvailable(spec) && availabilityProperties(input)),
+    'rest.port': String(rest),
+    ...(isHighlyAvailable(model) && availabilityProperties(input)),
     ...(launch.guardRequest && guardedProperties(version)),
     ...(mustDropChangelog(input) && withoutChangelog(version)),
     // A JobManager that left with its job would take the job's outcome with it.
-    ...(spec.job?.mode === 'Application' &&
+    ...(model.job?.mode === 'Application' &&
       isAtLeast(version, 1, 15) && {
         'execution.shutdown-on-application-finish': 'false',
         'execution.submit-failed-job-on-application-error': 'true',
@@ -125,33 +123,33 @@ export function fixedProperties(input: RenderInput): Properties {
   };
 }
 
-function defaultProperties({ name, namespace, spec, version, launch }: RenderInput): Properties {
-  // A session cluster keeps it for its FlinkJobs' guards.
-  const archive = (launch.guardRequest ?? !spec.job) && archiveDirectoryOf(spec, { name, namespace });
+function defaultProperties({ model, launch }: RenderInput): Properties {
+  // A session cluster keeps an archive of ended jobs for their guards.
+  const archive = (launch.guardRequest ?? !model.job) && archiveDirectoryOf(model);
   return {
     ...(archive && { 'jobmanager.archive.fs.dir': archive }),
-    ...(usesHaConfigMaps(spec) && { 'kubernetes.cluster-id': name }),
-    ...(isHighlyAvailable(spec) && !isNative(spec) && { [CLUSTER_ID_KEY]: clusterIdOf({ name, namespace }) }),
-    'taskmanager.rpc.port': String(spec.taskManager.ports.rpc),
-    'taskmanager.data.port': String(spec.taskManager.ports.data),
-    ...(!usesPort(spec, METRICS_RPC_PORT) && {
+    ...(usesHaConfigMaps(model) && { 'kubernetes.cluster-id': model.owner.name }),
+    ...(isHighlyAvailable(model) && !isNative(model) && { [CLUSTER_ID_KEY]: clusterIdOf(model) }),
+    'taskmanager.rpc.port': String(model.taskManager.ports.rpc),
+    'taskmanager.data.port': String(model.taskManager.ports.data),
+    ...(!usesPort(model, METRICS_RPC_PORT) && {
       'metrics.internal.query-service.port': String(METRICS_RPC_PORT),
     }),
-    'taskmanager.numberOfTaskSlots': String(slotsOf(spec)),
-    ...memoryProperties(spec, version, 'jobmanager'),
-    ...memoryProperties(spec, version, 'taskmanager'),
+    'taskmanager.numberOfTaskSlots': String(slotsOf(model)),
+    ...memoryProperties(model, 'jobmanager'),
+    ...memoryProperties(model, 'taskmanager'),
     // TaskManagers often start before the JobManager, and would wait 10 s before they try again.
     'cluster.registration.error-delay': '1000',
     // A job that cannot take a savepoint is upgraded from its last checkpoint, which must survive a cancel.
-    ...(spec.job && checkpointDirectoryOf(spec) && { [RETENTION_KEY]: 'RETAIN_ON_CANCELLATION' }),
+    ...(model.job && checkpointDirectoryOf(model) && { [RETENTION_KEY]: 'RETAIN_ON_CANCELLATION' }),
   };
 }
 
-/** Those that go into the file. The pods add the rest. */
-export function userProperties(spec: ClusterSpec): Properties {
-  const own = [...resolveProperties(spec).properties.values()];
+/** The user's properties that go into the file. The pods add the rest from their variables. */
+export function userProperties(model: ClusterModel): Properties {
+  const own = [...resolveProperties(model).properties.values()];
   const leftOut = new Set(own.filter(isLeftToPod).map(({ key }) => key));
-  const entries = Object.entries(writtenProperties(spec)).filter(([key]) => !leftOut.has(key));
+  const entries = Object.entries(writtenProperties(model)).filter(([key]) => !leftOut.has(key));
   return Object.fromEntries(
     entries.map(([key, value]) => {
       // Flink's scripts read JVM options as one line, and strip quotes only from around the whole of it.
@@ -178,10 +176,11 @@ function moduleProperties(user: Properties, version: FlinkVersion): Properties {
 }
 
 /** What Spillway reads under a name that this Flink does not know yet is written under the older one too. */
-function translatedProperties({ spec, version }: RenderInput): Properties {
+function translatedProperties(model: ClusterModel): Properties {
+  const { version } = model;
   const entries = TRANSLATED_KEYS.flatMap((key) => {
     const name = nameIn(version, key);
-    const value = propertyOf(spec, ...namesOf(key));
+    const value = propertyOf(model, ...namesOf(key));
     if (name === key || !value) return [];
     const needsClass = key === AVAILABILITY_KEY && /^kubernetes$/i.test(value) && !isAtLeast(version, 1, 16);
     return [[name, needsClass ? KUBERNETES_FACTORY : value]];
@@ -190,23 +189,24 @@ function translatedProperties({ spec, version }: RenderInput): Properties {
 }
 
 export function buildProperties(input: RenderInput): Properties {
-  const { spec, version, launch } = input;
-  const user = userProperties(spec);
+  const { model, launch } = input;
+  const user = userProperties(model);
   const fixed = fixedProperties(input);
   // Flink would fall back to the user's path when it is asked to start from no state.
-  const isRequested = launch.guardRequest?.origin.type === 'Requested' || spec.job?.restart?.from === 'Empty';
+  const isRequested =
+    launch.guardRequest?.origin.type === 'Requested' || model.job?.policy.restart?.from === 'Empty';
   const hasOwnState = isRequested || launch.restoreFrom !== undefined;
   const replaced = new Set(
     [...Object.keys(fixed), ...(hasOwnState ? [RESTORE_PATH_KEY] : [])].flatMap(namesOf),
   );
   // A default would hide the value that a pod adds.
-  const defaults = Object.entries(defaultProperties(input)).filter(([key]) => !propertyOf(spec, key));
+  const defaults = Object.entries(defaultProperties(input)).filter(([key]) => !propertyOf(model, key));
   const chosen = {
     ...Object.fromEntries(defaults),
-    ...(isNative(spec) && nativeFieldProperties(spec, version)),
+    ...(isNative(model) ? nativeDefaultProperties(model) : model.impliedProperties),
     ...user,
-    ...translatedProperties(input),
-    ...moduleProperties(user, version),
+    ...translatedProperties(model),
+    ...moduleProperties(user, model.version),
   };
   return { ...Object.fromEntries(Object.entries(chosen).filter(([key]) => !replaced.has(key))), ...fixed };
 }

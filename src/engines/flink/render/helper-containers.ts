@@ -1,16 +1,16 @@
-// The containers that attend a job: its guard, and the download of its jar.
+// The containers that Spillway adds to a job's pods: its guard, and the download of its jar.
 import type { IContainer, IEnvVar, IVolume, IVolumeMount } from 'kubernetes-models/v1';
-import { MIB } from '../../../schema/quantity.ts';
 import { EXCHANGE_DIRECTORY, GUARD_REQUEST_VARIABLE, type SidecarRequest } from '../../../guard/protocol.ts';
 import type { JarPolicy } from '../../../jars/fetch.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
+import { MIB } from '../../../schema/quantity.ts';
+import { mainContainerOf, type ClusterModel, type PodModel } from '../model/cluster.ts';
 import { jarFetcherOf } from '../model/jar.ts';
 import { permitName } from '../model/naming.ts';
-import type { ClusterSpec, PodFields } from '../model/spec.ts';
-import { sidecarRequestOf, type RenderInput } from './input.ts';
-import { locationsOf, withBridgeFor } from './bridge.ts';
+import { locationsOf, portableVariables, volumeMountsWithoutClaims, withBridgeFor } from './bridge.ts';
 import { deferredVariables } from './config-expansion.ts';
-import { CONFIG_DIRECTORY, FETCH_SCRIPT_FILE, FETCHED_JAR, JAR_DIRECTORY, literally } from './scripts.ts';
+import { sidecarRequestOf, type RenderInput } from './input.ts';
+import { FETCH_SCRIPT_FILE, FETCHED_JAR, JAR_DIRECTORY, literally } from './scripts.ts';
 import { resourcesOf } from './sizing.ts';
 
 export const GUARD_CONTAINER = 'spillway-guard';
@@ -56,81 +56,71 @@ function spillwayContainer(name: string, image: string, args: string[]): IContai
   };
 }
 
-/** It sees what the JobManager sees, and so has the job's volumes and credentials. */
+/** The guard must see what the JobManager sees, so it gets the JobManager's volumes and credentials. */
 export function guardContainer(
-  spec: ClusterSpec,
+  model: ClusterModel,
   image: string,
   args: string[],
   request?: SidecarRequest,
 ): IContainer {
-  const { volumeMounts = [], volumes = [] } = spec.jobManager;
-  const orders = request ? [{ name: GUARD_REQUEST_VARIABLE, value: literally(JSON.stringify(request)) }] : [];
+  const requests = request
+    ? [{ name: GUARD_REQUEST_VARIABLE, value: literally(JSON.stringify(request)) }]
+    : [];
   const guard = {
     ...spillwayContainer(GUARD_CONTAINER, image, args),
     env: [
-      ...sharedVariables(spec),
-      ...deferredVariables(spec),
+      ...sharedVariables(model.jobManager),
+      ...deferredVariables(model),
       SMALL_HEAP,
       ...(request?.leaseMs ? [THREADS] : []),
-      ...orders,
+      ...requests,
     ],
-    envFrom: spec.envFrom,
-    volumeMounts: volumeMounts.filter((mount) => volumes.some(({ name }) => name === mount.name)),
+    envFrom: mainContainerOf(model.jobManager).envFrom,
+    volumeMounts: volumeMountsWithoutClaims(model.jobManager),
   };
-  return request ? withBridgeFor(guard, spec, locationsOf(request)) : guard;
+  return request ? withBridgeFor(guard, model, locationsOf(request)) : guard;
 }
 
-/** Fails unless the store can be written to, and holds that run. */
-export function storeProbe(
-  spec: ClusterSpec,
-  { image, store }: { image: string; store: string },
-  run?: string,
-): IContainer {
-  const probe = guardContainer(spec, image, ['probe', CONFIG_DIRECTORY, store, ...(run ? [run] : [])]);
-  return withBridgeFor(probe, spec, [store]);
-}
-
-/** Those that describe Flink's image or its container would mislead, or stop, another. */
-function sharedVariables({ envVars = [] }: ClusterSpec): IEnvVar[] {
-  return envVars.filter(
-    ({ name, valueFrom }) => !/^(PATH|LD_\w+|NODE_OPTIONS)$/.test(name) && !valueFrom?.resourceFieldRef,
-  );
+/** The user's variables, less those about Flink's image or container, which would mislead or stop another. */
+function sharedVariables(pod: PodModel): IEnvVar[] {
+  return portableVariables(pod).filter(({ name }) => !/^(PATH|LD_\w+|NODE_OPTIONS)$/.test(name));
 }
 
 export function guardSidecar(
-  { spec, launch, settings }: RenderInput,
+  { model, launch, settings }: RenderInput,
   conf: string,
 ): HelperContainer | undefined {
   const request = sidecarRequestOf(launch);
   if (!request) return undefined;
   const shared = [{ name: 'spillway-exchange', mountPath: EXCHANGE_DIRECTORY }];
-  const args = ['guard', conf, String(spec.jobManager.ports.ui)];
-  const guard = guardContainer(spec, settings.guardImage, args, request);
+  const args = ['guard', conf, String(model.jobManager.ports.rest)];
+  const guard = guardContainer(model, settings.guardImage, args, request);
   return {
-    // It pauses as Flink does, or a short grace would end it before it has recorded that Flink has stopped.
+    // The guard pauses as Flink does. Otherwise it would end before it has recorded that Flink has stopped.
     container: { ...guard, volumeMounts: [...(guard.volumeMounts ?? []), ...shared], lifecycle: STOP_PAUSE },
     volumes: [{ name: 'spillway-exchange', emptyDir: {} }],
     shared,
   };
 }
 
-export function jarFetcher(input: RenderInput, pod: PodFields, conf: string): HelperContainer | undefined {
-  const { name, spec, launch, settings } = input;
-  const fetcher = jarFetcherOf(spec);
+export function jarFetcher(input: RenderInput, pod: PodModel, conf: string): HelperContainer | undefined {
+  const { model, launch, settings } = input;
+  const { envFrom, volumeMounts: ownMounts = [] } = mainContainerOf(pod);
+  const fetcher = jarFetcherOf(model);
   if (!fetcher) return undefined;
-  const { jarFile = '', jarPullSecret } = spec.job ?? {};
+  const { jar = '', jarPullSecret } = model.job ?? {};
   // A first launch learns the digest from its first download, and the permit holds later pods to it.
   const digest = launch.jarDigest
     ? { value: launch.jarDigest }
-    : { valueFrom: { configMapKeyRef: { name: permitName(name), key: JAR_DIGEST_KEY, optional: true } } };
+    : { valueFrom: { configMapKeyRef: { name: permitName(model), key: JAR_DIGEST_KEY, optional: true } } };
   const env = [
-    ...sharedVariables(spec),
-    { name: 'SPILLWAY_JAR', value: literally(jarFile) },
+    ...sharedVariables(pod),
+    { name: 'SPILLWAY_JAR', value: literally(jar) },
     { name: 'SPILLWAY_JAR_DIGEST', ...digest },
   ];
   const shared = [{ name: 'spillway-jar', mountPath: JAR_DIRECTORY }];
   const volumes: IVolume[] = [{ name: 'spillway-jar', emptyDir: {} }];
-  const volumeMounts: IVolumeMount[] = [...(pod.volumeMounts ?? []), ...shared];
+  const volumeMounts: IVolumeMount[] = [...ownMounts, ...shared];
   if (jarPullSecret) {
     volumes.push({ name: 'spillway-pull-secret', secret: { secretName: jarPullSecret } });
     volumeMounts.push({ name: 'spillway-pull-secret', mountPath: PULL_SECRET_DIRECTORY, readOnly: true });
@@ -146,15 +136,15 @@ export function jarFetcher(input: RenderInput, pod: PodFields, conf: string): He
         ])
       : {
           name: FETCH_CONTAINER,
-          image: spec.image.name,
-          imagePullPolicy: spec.image.pullPolicy,
+          image: model.image.name,
+          imagePullPolicy: model.image.pullPolicy,
           args: ['bash', `${conf}/${FETCH_SCRIPT_FILE}`],
           env: [{ name: 'FLINK_CONF_DIR', value: conf }],
           resources: resourcesOf(pod),
           terminationMessagePolicy: 'FallbackToLogsOnError',
         };
   return {
-    container: { ...container, env: [...(container.env ?? []), ...env], envFrom: spec.envFrom, volumeMounts },
+    container: { ...container, env: [...(container.env ?? []), ...env], envFrom, volumeMounts },
     volumes,
     shared,
   };

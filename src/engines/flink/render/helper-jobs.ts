@@ -1,17 +1,15 @@
 // Short Jobs that run where the JobManager would, with its volumes and identity, and answer through their
 // containers' termination messages. The kubelet retries one that fails.
-import type { IContainer, IVolume } from 'kubernetes-models/v1';
-import type { Labels } from '../../../schema/object.ts';
+import type { IContainer, IPodSpec, IVolume } from 'kubernetes-models/v1';
 import type { GuardRequest } from '../../../guard/protocol.ts';
-import { serviceAccountOf } from '../model/mode.ts';
+import type { Labels } from '../../../schema/object.ts';
+import type { ClusterModel, PodModel } from '../model/cluster.ts';
 import { HELPER_JOB_LABEL } from '../model/naming.ts';
-import type { ClusterSpec } from '../model/spec.ts';
-import { guardContainer } from './helper-containers.ts';
 import { bridgeBeside, pluginInitContainers } from './bridge.ts';
-import { sharedVolumesOf, withRestrictedContext, placementOf, withSharedVolumes } from './pods.ts';
-import { CONFIG_DIRECTORY } from './scripts.ts';
+import { guardContainer } from './helper-containers.ts';
 import type { Workload } from './objects.ts';
-import { retriedJob } from './retried-job.ts';
+import { placementOf, sharedVolumesOf, withRestrictedContext, withSharedVolumes } from './pods.ts';
+import { CONFIG_DIRECTORY } from './scripts.ts';
 
 export interface HelperJob {
   name: string;
@@ -20,24 +18,39 @@ export interface HelperJob {
   configMap: string;
 }
 
+/** A Job that is retried until it succeeds. Its pod has the labels and annotations of `like`, for policies and meshes. */
+export function retriedJob(name: string, labels: Labels, like: PodModel, pod: IPodSpec): Workload {
+  const { labels: ownLabels = {}, annotations } = like.template.metadata;
+  // With this label, a Service would send Flink's traffic to the pod.
+  const { component, ...podLabels } = ownLabels;
+  return {
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: { name, labels },
+    spec: {
+      backoffLimit: 2 ** 31 - 1,
+      template: {
+        metadata: { labels: { ...podLabels, ...labels }, annotations },
+        spec: { ...pod, restartPolicy: 'OnFailure', terminationGracePeriodSeconds: 1 },
+      },
+    },
+  };
+}
+
 export function renderHelperJob(
-  spec: ClusterSpec,
+  model: ClusterModel,
   { name, labels, configMap }: HelperJob,
   containers: IContainer[],
   volumes: IVolume[] = [],
 ): Workload {
-  const { jobManager } = spec;
-  const sharedVolumes = sharedVolumesOf(configMap, spec);
-  const bridge = bridgeBeside(containers, spec);
-  const available = [
-    ...(jobManager.volumes ?? []),
-    ...sharedVolumes.map(({ volume }) => volume),
-    ...volumes,
-    ...bridge.volumes,
-  ];
+  const { jobManager } = model;
+  const { volumes: own = [], affinity, serviceAccountName } = jobManager.template.spec;
+  const sharedVolumes = sharedVolumesOf(model, configMap);
+  const bridge = bridgeBeside(containers, model);
+  const available = [...own, ...sharedVolumes.map(({ volume }) => volume), ...volumes, ...bridge.volumes];
   const exists = ({ name: wanted }: { name: string }): boolean =>
     available.some((each) => each.name === wanted);
-  const attach = (container: IContainer): IContainer =>
+  const mountAll = (container: IContainer): IContainer =>
     withSharedVolumes(
       {
         ...withRestrictedContext(container, jobManager),
@@ -45,27 +58,27 @@ export function renderHelperJob(
       },
       sharedVolumes,
     );
-  const initContainers = bridge.containers.length > 0 ? pluginInitContainers(spec) : [];
+  const initContainers = bridge.containers.length > 0 ? pluginInitContainers(model) : [];
   return retriedJob(name, labels, jobManager, {
-    ...placementOf(spec, jobManager),
+    ...placementOf(jobManager),
     // A rule that keeps JobManagers apart would keep this pod from the JobManager's volumes.
-    affinity: jobManager.affinity && { ...jobManager.affinity, podAntiAffinity: undefined },
-    serviceAccountName: serviceAccountOf(spec),
+    affinity: affinity && { ...affinity, podAntiAffinity: undefined },
+    serviceAccountName,
     volumes: available,
-    initContainers: initContainers.length > 0 ? initContainers.map(attach) : undefined,
-    containers: [...bridge.containers, ...containers].map(attach),
+    initContainers: initContainers.length > 0 ? initContainers.map(mountAll) : undefined,
+    containers: [...bridge.containers, ...containers].map(mountAll),
   });
 }
 
-/** Begins a run for a job that is submitted to a JobManager. */
+/** The guard that starts a run for a job that is submitted to a session cluster. */
 export function renderGuardJob(
-  spec: ClusterSpec,
+  model: ClusterModel,
   helperJob: HelperJob,
   image: string,
   request: GuardRequest,
 ): Workload {
   const labels = { ...helperJob.labels, [HELPER_JOB_LABEL]: 'guard' };
-  return renderHelperJob(spec, { ...helperJob, labels }, [
-    guardContainer(spec, image, ['begin', CONFIG_DIRECTORY], request),
+  return renderHelperJob(model, { ...helperJob, labels }, [
+    guardContainer(model, image, ['begin', CONFIG_DIRECTORY], request),
   ]);
 }

@@ -1,17 +1,10 @@
-import type { Labels } from '../../../schema/object.ts';
+// What a launch's objects are rendered from, and the labels that tie them to it.
 import type { GuardRequest, SessionGuardRequest, SidecarRequest } from '../../../guard/protocol.ts';
 import { ownerLabels } from '../../../runtime/children/ownership.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
-import { FLINK_CLUSTERS } from '../model/cluster.ts';
-import {
-  LAUNCH_LABEL,
-  REVISION_LABEL,
-  selectorLabels,
-  withoutNumber,
-  type Component,
-} from '../model/naming.ts';
-import type { ClusterSpec } from '../model/spec.ts';
-import type { FlinkVersion } from '../model/version.ts';
+import type { Labels } from '../../../schema/object.ts';
+import type { ClusterModel, Component } from '../model/cluster.ts';
+import { LAUNCH_LABEL, selectorLabels, withoutNumber } from '../model/naming.ts';
 
 /** One start of a cluster's pods. */
 interface Launch {
@@ -19,7 +12,7 @@ interface Launch {
   revision: string;
   /** 32 hex digits; also the Flink job id. */
   id: string;
-  /** Either this, or an order for the guard to choose. */
+  /** The state to start from, for a launch with no guard to choose it. */
   restoreFrom?: string;
   guardRequest?: GuardRequest;
   sessionGuardRequest?: SessionGuardRequest;
@@ -30,24 +23,20 @@ interface Launch {
 
 /** All that the pods of a launch depend on. */
 export interface RenderInput {
-  name: string;
-  namespace: string | undefined;
-  uid: string;
-  settings: Settings;
-  spec: ClusterSpec;
-  version: FlinkVersion;
+  model: ClusterModel;
   launch: Launch;
+  settings: Settings;
 }
 
 /** Set if the JobManager has a guard beside it. */
 export const sidecarRequestOf = ({ guardRequest, sessionGuardRequest }: Launch): SidecarRequest | undefined =>
   guardRequest ?? sessionGuardRequest;
 
-export function launchLabels({ name, launch }: RenderInput, component?: Component): Labels {
+export function launchLabels({ model, launch }: RenderInput, component?: Component): Labels {
   return {
-    ...selectorLabels(name, component),
-    [REVISION_LABEL]: withoutNumber(launch.revision),
+    ...selectorLabels(model, component),
+    [model.naming.revisionLabel]: withoutNumber(launch.revision),
     [LAUNCH_LABEL]: launch.id,
-    ...ownerLabels(FLINK_CLUSTERS),
+    ...ownerLabels(model.owner),
   };
 }

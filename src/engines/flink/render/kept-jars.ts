@@ -8,7 +8,8 @@ import {
 } from '../../../guard/jar-instruction.ts';
 import { parentOf, under } from '../../../guard/location.ts';
 import { nameOf } from '../../../guard/runs.ts';
-import { JAR_PORT, JAR_PORT_NAME, jarFetcherOf, servesJars } from '../model/jar.ts';
+import { jarFetcherOf, servesJars } from '../model/jar.ts';
+import { JAR_PORT, JAR_PORT_NAME } from '../model/ports.ts';
 import {
   FETCH_CONTAINER,
   jarPolicyOf,
@@ -16,12 +17,16 @@ import {
   type HelperContainer,
 } from './helper-containers.ts';
 import type { RenderInput } from './input.ts';
-import type { Workload } from './objects.ts';
+import { withPod, type Workload } from './objects.ts';
 import type { PodParts } from './pods.ts';
 import { FETCHED_JAR, literally } from './scripts.ts';
 
-function withJarRequest(container: IContainer, request: JarInstruction, more: IEnvVar[] = []): IContainer {
-  const variable = { name: JAR_INSTRUCTION_VARIABLE, value: literally(JSON.stringify(request)) };
+function withJarInstruction(
+  container: IContainer,
+  instruction: JarInstruction,
+  more: IEnvVar[] = [],
+): IContainer {
+  const variable = { name: JAR_INSTRUCTION_VARIABLE, value: literally(JSON.stringify(instruction)) };
   return { ...container, env: [...(container.env ?? []), ...more, variable] };
 }
 
@@ -43,7 +48,7 @@ export function providingJar(
   jar: Pick<OwnJar, 'store' | 'digest' | 'stable'>,
 ): IContainer {
   const mounts = container.volumeMounts?.filter(({ name }) => volumes.some((each) => each.name === name));
-  return withJarRequest(
+  return withJarInstruction(
     { ...guard, volumeMounts: [...(guard.volumeMounts ?? []), ...(mounts ?? [])] },
     {
       type: 'own',
@@ -61,17 +66,17 @@ function servedStores({ launch: { guardRequest, sessionGuardRequest } }: RenderI
   job?: string;
 } {
   if (guardRequest) return { stores: parentOf(guardRequest.store), job: nameOf(guardRequest.store) };
-  // <namespace>/flinkcluster/<name>/sessions/<uid>
+  // A session's store ends in <namespace>/<kind>/<name>/sessions/<uid>
   const namespace = (sessionGuardRequest?.store ?? '').split('/').slice(0, -4).join('/');
   return { stores: under(namespace, 'flinkjob') };
 }
 
 /** For a JobManager's pod. */
 export function withKeptJars(parts: PodParts, input: RenderInput): PodParts {
-  const { spec, launch } = input;
+  const { model, launch } = input;
   const { guard, fetcher } = parts;
-  if (guard && servesJars(spec)) {
-    const container = withJarRequest(guard.container, {
+  if (guard && servesJars(model)) {
+    const container = withJarInstruction(guard.container, {
       type: 'serve',
       port: JAR_PORT,
       ...servedStores(input),
@@ -79,13 +84,13 @@ export function withKeptJars(parts: PodParts, input: RenderInput): PodParts {
     const ports = [{ name: JAR_PORT_NAME, containerPort: JAR_PORT }];
     return { ...parts, guard: { ...guard, container: { ...container, ports } } };
   }
-  if (!guard || !fetcher || !launch.guardRequest || jarFetcherOf(spec) !== 'spillway') return parts;
+  if (!guard || !fetcher || !launch.guardRequest || jarFetcherOf(model) !== 'spillway') return parts;
   const jar = { store: launch.guardRequest.store, stable: launch.stableJarDigest };
   return {
     ...parts,
     fetcher: {
       ...withOptionalSecret(fetcher),
-      container: withJarRequest(fetcher.container, { type: 'defer' }),
+      container: withJarInstruction(fetcher.container, { type: 'defer' }),
     },
     guard: { ...guard, container: providingJar(guard.container, fetcher, input, jar) },
   };
@@ -94,27 +99,22 @@ export function withKeptJars(parts: PodParts, input: RenderInput): PodParts {
 /** For a submitter's pod, which may have neither the volumes nor the identity to reach the store. */
 export function askingGuard(
   fetcher: HelperContainer | undefined,
-  { spec, launch }: RenderInput,
+  { model, launch }: RenderInput,
 ): HelperContainer | undefined {
-  if (!fetcher || !launch.guardRequest || !servesJars(spec)) return fetcher;
+  if (!fetcher || !launch.guardRequest || !servesJars(model)) return fetcher;
   const job = nameOf(launch.guardRequest.store);
-  const request = { type: 'remote', port: JAR_PORT, job, stable: launch.stableJarDigest } as const;
-  return { ...withOptionalSecret(fetcher), container: withJarRequest(fetcher.container, request) };
+  const instruction = { type: 'remote', port: JAR_PORT, job, stable: launch.stableJarDigest } as const;
+  return { ...withOptionalSecret(fetcher), container: withJarInstruction(fetcher.container, instruction) };
 }
 
 /** The guard's port is on no Service, since a load balancer would publish it. */
 export function withGuardAddress(submitter: Workload, address: string | undefined): Workload {
-  const { template } = submitter.spec;
   const asks = ({ name, env }: IContainer): boolean =>
     name === FETCH_CONTAINER && Boolean(env?.some((each) => each.name === JAR_INSTRUCTION_VARIABLE));
-  if (!address || !template.spec?.initContainers?.some(asks)) return submitter;
-  const initContainers = template.spec.initContainers.map((each) =>
+  if (!address) return submitter;
+  const withAddress = (each: IContainer): IContainer =>
     asks(each)
       ? { ...each, env: [...(each.env ?? []), { name: GUARD_ADDRESS_VARIABLE, value: address }] }
-      : each,
-  );
-  return {
-    ...submitter,
-    spec: { ...submitter.spec, template: { ...template, spec: { ...template.spec, initContainers } } },
-  };
+      : each;
+  return withPod(submitter, (pod) => ({ ...pod, initContainers: pod.initContainers?.map(withAddress) }));
 }

@@ -1,3 +1,4 @@
+// Flink's default logging files, and the filter that keeps secrets out of its logs.
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
 
 const PATTERN = '%d{ISO8601} %-5p %c - %m%n';
@@ -52,7 +53,7 @@ const HIDDEN_BY_FLINK = /password|secret/i;
 const LOG4J2_FILES = /^log4j-(console|cli|session)\.properties$/;
 
 interface Unloggable {
-  /** Of the secret properties. */
+  /** The keys of the secret properties. */
   keys: string[];
   hasSecretArguments: boolean;
 }

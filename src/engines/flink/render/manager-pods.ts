@@ -1,81 +1,79 @@
+// The pods of the JobManager and the TaskManagers. In a native cluster they are templates that Flink completes.
 import type { IEnvVar, IPodTemplateSpec } from 'kubernetes-models/v1';
-import { isNative } from '../model/mode.ts';
-import { configMapName, JOB_ID_LABEL, permitName, type Component } from '../model/naming.ts';
+import { literally } from '../../../schema/expansion.ts';
+import { isNative, mainContainerOf, managerOf, type Component, type SharedVolume } from '../model/cluster.ts';
+import { namedPorts, permitName } from '../model/naming.ts';
 import { isHighlyAvailable, propertyOf } from '../model/properties.ts';
 import { guardSidecar, jarFetcher, STOP_PAUSE } from './helper-containers.ts';
 import { launchLabels, type RenderInput } from './input.ts';
 import { applicationArguments, guardedStart, POD_ADDRESS } from './job-command.ts';
 import { withKeptJars } from './kept-jars.ts';
-import {
-  sharedVolumesOf,
-  NATIVE_CONFIG_VOLUME,
-  podTemplate,
-  type SharedVolume,
-  type PodParts,
-} from './pods.ts';
+import { NATIVE_CONFIG_VOLUME, renderPodTemplate, sharedVolumesOf, type PodParts } from './pods.ts';
 import { renderProbes } from './probes.ts';
-import { CONFIG_DIRECTORY, literally, NATIVE_CONFIG_DIRECTORY } from './scripts.ts';
+import { CONFIG_DIRECTORY, NATIVE_CONFIG_DIRECTORY } from './scripts.ts';
 import { startScriptOf, withSingleStart } from './single-start.ts';
-import { managerOf, resourcesOf } from './sizing.ts';
+import { resourcesOf } from './sizing.ts';
 
 /** Flink looks for this name in a pod template. */
 export const NATIVE_CONTAINER = 'flink-main-container';
 
-function limitVariables(component: Component): IEnvVar[] {
+function limitVariables(component: Component, containerName: string): IEnvVar[] {
   const prefix = component === 'jobmanager' ? 'JOB_MANAGER' : 'TASK_MANAGER';
   const variable = (resource: string, divisor: string): IEnvVar => ({
     name: `${prefix}_${resource.toUpperCase()}_LIMIT`,
-    valueFrom: { resourceFieldRef: { containerName: component, resource: `limits.${resource}`, divisor } },
+    valueFrom: { resourceFieldRef: { containerName, resource: `limits.${resource}`, divisor } },
   });
   return [variable('cpu', '1m'), variable('memory', '1Mi')];
 }
 
 /** What a JobManager needs to run main() itself. The kubelet starts it only while its permit exists. */
 function applicationParts(input: RenderInput, conf: string): Pick<PodParts, 'fetcher' | 'fixedVariables'> {
-  const { name, spec, launch } = input;
-  const permit = { configMapKeyRef: { name: permitName(name), key: launch.id } };
+  const { model, launch } = input;
+  const permit = { configMapKeyRef: { name: permitName(model), key: launch.id } };
   return {
-    fetcher: jarFetcher(input, spec.jobManager, conf),
+    fetcher: jarFetcher(input, model.jobManager, conf),
     fixedVariables: [{ name: 'SPILLWAY_LAUNCH_PERMIT', valueFrom: permit }],
   };
 }
 
 function standaloneParts(input: RenderInput, component: Component): PodParts {
-  const { name, spec, launch } = input;
-  const manager = managerOf(spec, component);
-  const application = component === 'jobmanager' && spec.job?.mode === 'Application' ? spec.job : undefined;
+  const { model, launch } = input;
+  const { jobIdLabel } = model.naming;
+  const manager = managerOf(model, component);
+  const { name, ports = [] } = mainContainerOf(manager);
+  const isJobManager = component === 'jobmanager';
+  const application = isJobManager && model.job?.mode === 'Application' ? model.job : undefined;
   // With high availability each JobManager publishes its own address, not the Service's.
-  const ownsAddress = component === 'jobmanager' && isHighlyAvailable(spec);
+  const ownsAddress = isJobManager && isHighlyAvailable(model);
   const address = ownsAddress
     ? [{ name: POD_ADDRESS, valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } }]
     : [];
-  const ports = Object.entries(manager.ports).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     ...(application && applicationParts(input, CONFIG_DIRECTORY)),
-    guard: component === 'jobmanager' ? guardSidecar(input, CONFIG_DIRECTORY) : undefined,
-    labels: { ...launchLabels(input, component), ...(application && { [JOB_ID_LABEL]: launch.id }) },
-    sharedVolumes: sharedVolumesOf(configMapName(name), spec),
+    guard: isJobManager ? guardSidecar(input, CONFIG_DIRECTORY) : undefined,
+    labels: {
+      ...launchLabels(input, component),
+      ...(application && jobIdLabel && { [jobIdLabel]: launch.id }),
+    },
+    sharedVolumes: sharedVolumesOf(model),
     main: {
-      name: component,
+      name,
       args: application
         ? applicationArguments(input, application)
         : [
-            ...(component === 'jobmanager' ? guardedStart(input) : []),
+            ...(isJobManager ? guardedStart(input) : []),
             component,
             ...(ownsAddress ? [`$(${POD_ADDRESS})`] : []),
           ],
-      ports: [
-        ...ports.map(([portName, containerPort]) => ({ name: portName, containerPort })),
-        ...(manager.extraPorts ?? []),
-      ],
-      env: [...limitVariables(component), ...address],
+      ports: [...namedPorts(model, component).sort((a, b) => (a.name < b.name ? -1 : 1)), ...ports],
+      env: [...limitVariables(component, name), ...address],
       resources: resourcesOf(manager),
     },
   };
 }
 
-/** Flink adds volumes of its own under the usual names. */
-function renamed({ volume, ...shared }: SharedVolume): SharedVolume {
+/** Flink adds volumes of its own under the usual names, and its own configuration at the usual path. */
+function besideFlinksVolumes({ volume, ...shared }: SharedVolume): SharedVolume {
   const name = volume.name.replace(/-volume$/, '');
   return shared.mountPath === CONFIG_DIRECTORY
     ? {
@@ -86,17 +84,17 @@ function renamed({ volume, ...shared }: SharedVolume): SharedVolume {
 }
 
 function nativeParts(input: RenderInput, component: Component): PodParts {
-  const { name, spec } = input;
-  const { extraPorts, resources } = managerOf(spec, component);
-  const entryPath = startScriptOf(input) && propertyOf(spec, 'kubernetes.entry.path');
+  const { model } = input;
+  const { ports, resources } = mainContainerOf(managerOf(model, component));
+  const entryPath = startScriptOf(input) && propertyOf(model, 'kubernetes.entry.path');
   return {
-    ...(component === 'jobmanager' && spec.job && applicationParts(input, NATIVE_CONFIG_DIRECTORY)),
+    ...(component === 'jobmanager' && model.job && applicationParts(input, NATIVE_CONFIG_DIRECTORY)),
     guard: component === 'jobmanager' ? guardSidecar(input, NATIVE_CONFIG_DIRECTORY) : undefined,
     labels: {},
-    sharedVolumes: sharedVolumesOf(configMapName(name), spec).map(renamed),
+    sharedVolumes: sharedVolumesOf(model).map(besideFlinksVolumes),
     main: {
       name: NATIVE_CONTAINER,
-      ports: extraPorts,
+      ports,
       resources,
       env: entryPath ? [{ name: 'SPILLWAY_ENTRY_PATH', value: literally(entryPath) }] : [],
     },
@@ -104,11 +102,17 @@ function nativeParts(input: RenderInput, component: Component): PodParts {
 }
 
 export function managerPod(input: RenderInput, component: Component): Required<IPodTemplateSpec> {
-  const manager = managerOf(input.spec, component);
-  const partsOf = isNative(input.spec) ? nativeParts : standaloneParts;
-  const parts = withKeptJars(partsOf(input, component), input);
-  const main = { ...parts.main, ...renderProbes(manager, input.settings), lifecycle: STOP_PAUSE };
-  const template = podTemplate(input, manager, { ...parts, main, sidecars: manager.sidecars });
+  const { model, settings } = input;
+  const manager = managerOf(model, component);
+  const { lifecycle } = mainContainerOf(manager);
+  const parts = withKeptJars((isNative(model) ? nativeParts : standaloneParts)(input, component), input);
+  const main = {
+    ...parts.main,
+    ...renderProbes(manager, settings),
+    lifecycle: { ...STOP_PAUSE, ...lifecycle },
+  };
+  const template = renderPodTemplate(model, manager, { ...parts, main });
   const pod = component === 'jobmanager' ? withSingleStart(template.spec, input) : template.spec;
-  return { ...template, spec: { ...pod, terminationGracePeriodSeconds: 60 } };
+  const { terminationGracePeriodSeconds = 60 } = pod;
+  return { ...template, spec: { ...pod, terminationGracePeriodSeconds } };
 }

@@ -1,17 +1,14 @@
 // Gets secret properties into the pods that Flink makes, past the ConfigMap that Flink writes for them.
 import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
-import type { Component } from '../model/naming.ts';
-import type { ClusterSpec } from '../model/spec.ts';
-import type { Properties } from './config.ts';
+import { managerOf, type ClusterModel, type Component, type Properties } from '../model/cluster.ts';
 import { NATIVE_CONTAINER } from './manager-pods.ts';
-import { withRestrictedContext, CONFIG_VOLUME, NATIVE_CONFIG_VOLUME } from './pods.ts';
+import { CONFIG_VOLUME, NATIVE_CONFIG_VOLUME, withRestrictedContext } from './pods.ts';
 import {
   CONFIG_DIRECTORY,
   MERGE_SCRIPT_FILE,
   MERGED_CONFIG_DIRECTORY,
   NATIVE_CONFIG_DIRECTORY,
 } from './scripts.ts';
-import { managerOf } from './sizing.ts';
 
 export const MERGE_CONTAINER = 'spillway-config';
 const MERGED_VOLUME = 'spillway-config';
@@ -47,12 +44,12 @@ export function withPropertyVariables(pod: IPodSpec, component: Component, prope
  * An init container adds the secret properties to Flink's file, in memory. They cannot be options of the
  * command: a JobManager writes every property that is not in its file into its TaskManagers' pods.
  */
-export function withMergedConfig(pod: IPodSpec, spec: ClusterSpec, component: Component): IPodSpec {
+export function withMergedConfig(pod: IPodSpec, model: ClusterModel, component: Component): IPodSpec {
   const merged = { name: MERGED_VOLUME, mountPath: MERGED_CONFIG_DIRECTORY };
   const merger: IContainer = {
     name: MERGE_CONTAINER,
-    image: spec.image.name,
-    imagePullPolicy: spec.image.pullPolicy,
+    image: model.image.name,
+    imagePullPolicy: model.image.pullPolicy,
     command: ['bash', `${NATIVE_CONFIG_DIRECTORY}/${MERGE_SCRIPT_FILE}`],
     resources: { requests: MERGE_RESOURCES, limits: MERGE_RESOURCES },
     volumeMounts: [
@@ -69,7 +66,7 @@ export function withMergedConfig(pod: IPodSpec, spec: ClusterSpec, component: Co
       volumeMounts: [...(container.volumeMounts ?? []), { ...merged, readOnly: true }],
     })),
     initContainers: [
-      withRestrictedContext(merger, managerOf(spec, component)),
+      withRestrictedContext(merger, managerOf(model, component)),
       ...(pod.initContainers ?? []),
     ],
     volumes: [...(pod.volumes ?? []), { name: MERGED_VOLUME, emptyDir: { medium: 'Memory' } }],

@@ -1,25 +1,15 @@
-import type { IServiceSpec, IServiceStatus } from 'kubernetes-models/v1';
-import type { KubeObject } from '../../../schema/object.ts';
-import { isNative } from '../model/mode.ts';
-import { componentName, podSelector, selectorLabels, type Component } from '../model/naming.ts';
-import type { ClusterSpec } from '../model/spec.ts';
+// A cluster's Services, and the Ingress for its REST API and web UI.
+import type { IServiceSpec } from 'kubernetes-models/v1';
+import { isNative, type ClusterModel, type Component, type Exposure } from '../model/cluster.ts';
+import { namedPorts, podSelector, portName, selectorLabels } from '../model/naming.ts';
+import type { Ingress, Service } from './objects.ts';
 
-export interface Service extends KubeObject {
-  spec: IServiceSpec;
-  status?: IServiceStatus;
-}
-
-export interface Ingress extends KubeObject {
-  spec: { rules?: { host?: string; http?: unknown }[]; tls?: unknown[] };
-  status?: IServiceStatus;
-}
-
-const EXPOSURE: Record<ClusterSpec['jobManager']['accessScope'], IServiceSpec> = {
-  Cluster: { type: 'ClusterIP' },
+const SERVICE_TYPES: Record<Exposure['type'], IServiceSpec> = {
+  ClusterIP: { type: 'ClusterIP' },
   Headless: { type: 'ClusterIP', clusterIP: 'None' },
   NodePort: { type: 'NodePort' },
-  VPC: { type: 'LoadBalancer' },
-  External: { type: 'LoadBalancer' },
+  InternalLoadBalancer: { type: 'LoadBalancer' },
+  LoadBalancer: { type: 'LoadBalancer' },
 };
 
 // Each cloud ignores the others' annotations, and without its own would put Flink's unauthenticated
@@ -31,80 +21,85 @@ export const INTERNAL_LOAD_BALANCER = {
   'service.beta.kubernetes.io/aws-load-balancer-scheme': 'internal',
   'service.beta.kubernetes.io/azure-load-balancer-internal': 'true',
 };
+const GLOBAL_ACCESS = { 'networking.gke.io/internal-load-balancer-allow-global-access': 'true' };
 
-function serviceSpec(name: string, component: Component, ports: Record<string, number>): IServiceSpec {
+/** A Service's selector, and those of the component's ports whose names pass the test. */
+function standaloneTarget(
+  model: ClusterModel,
+  component: Component,
+  test?: (port: string) => boolean,
+): IServiceSpec {
   return {
-    selector: selectorLabels(name, component),
+    selector: selectorLabels(model, component),
     // Flink dials its own address while it starts, before any probe has passed.
     publishNotReadyAddresses: true,
-    ports: Object.entries(ports)
-      .sort(([, a], [, b]) => a - b)
-      .map(([portName, port]) => ({ name: portName, port, protocol: 'TCP', targetPort: portName })),
+    ports: namedPorts(model, component)
+      .filter(({ name }) => test?.(name) ?? true)
+      .sort((a, b) => a.containerPort - b.containerPort)
+      .map(({ name, containerPort: port }) => ({ name, port, protocol: 'TCP', targetPort: name })),
   };
 }
 
-/** Flink's pods find each other through its own Services, so this one is for the REST API alone. */
-function nativeServiceSpec(name: string, port: number): IServiceSpec {
-  return {
-    selector: podSelector(name, true, 'jobmanager'),
-    ports: [{ name: 'ui', port, protocol: 'TCP', targetPort: port }],
-  };
-}
-
-export function jobManagerService(name: string, spec: ClusterSpec): Service {
-  const { accessScope, ServiceAnnotations, ServiceLabels, ports } = spec.jobManager;
-  const target = isNative(spec) ? nativeServiceSpec(name, ports.ui) : serviceSpec(name, 'jobmanager', ports);
-  const globalAccess = { 'networking.gke.io/internal-load-balancer-allow-global-access': 'true' };
+function exposedService(model: ClusterModel, target: IServiceSpec): Service {
+  const { type, labels, annotations } = model.exposure;
   return {
     apiVersion: 'v1',
     kind: 'Service',
     metadata: {
-      name: componentName(name, 'jobmanager'),
-      labels: { ...ServiceLabels, ...selectorLabels(name, 'jobmanager') },
+      name: model.naming.services.rest,
+      labels: { ...labels, ...selectorLabels(model, 'jobmanager') },
       annotations:
-        accessScope === 'VPC'
-          ? { ...globalAccess, ...ServiceAnnotations, ...INTERNAL_LOAD_BALANCER }
-          : ServiceAnnotations,
+        type === 'InternalLoadBalancer'
+          ? { ...GLOBAL_ACCESS, ...annotations, ...INTERNAL_LOAD_BALANCER }
+          : annotations,
     },
-    spec: { ...EXPOSURE[accessScope], ...target },
+    spec: { ...SERVICE_TYPES[type], ...target },
   };
 }
 
-export function taskManagerService(name: string, spec: ClusterSpec): Service | undefined {
-  if (isNative(spec)) return undefined;
-  return {
+export function renderServices(model: ClusterModel): Service[] {
+  const { services } = model.naming;
+  const restPort = portName(model, 'jobmanager', 'rest');
+  if (isNative(model)) {
+    // Flink's pods find each other through Flink's own Services, so ours is for the REST API alone.
+    const port = model.jobManager.ports.rest;
+    const selector = podSelector(model, 'jobmanager');
+    return [
+      exposedService(model, {
+        selector,
+        ports: [{ name: restPort, port, protocol: 'TCP', targetPort: port }],
+      }),
+    ];
+  }
+  const headless = (name: string, component: Component): Service => ({
     apiVersion: 'v1',
     kind: 'Service',
-    metadata: { name: componentName(name, 'taskmanager'), labels: selectorLabels(name, 'taskmanager') },
-    spec: { ...EXPOSURE.Headless, ...serviceSpec(name, 'taskmanager', spec.taskManager.ports) },
-  };
+    metadata: { name, labels: selectorLabels(model, component) },
+    spec: { ...SERVICE_TYPES.Headless, ...standaloneTarget(model, component, (port) => port !== restPort) },
+  });
+  const isShared = services.rest === services.jobmanager;
+  return [
+    exposedService(
+      model,
+      standaloneTarget(model, 'jobmanager', (port) => isShared || port === restPort),
+    ),
+    ...(isShared ? [] : [headless(services.jobmanager, 'jobmanager')]),
+    ...(services.taskmanager ? [headless(services.taskmanager, 'taskmanager')] : []),
+  ];
 }
 
-export function ingressHost(name: string, hostFormat: string | undefined): string | undefined {
-  return hostFormat?.replace(/\{\{\s*\$clusterName\s*\}\}/g, name) || undefined;
-}
-
-export function jobManagerIngress(
-  name: string,
-  { jobManager: { ingress } }: ClusterSpec,
-): Ingress | undefined {
-  if (!ingress) return undefined;
-  const service = componentName(name, 'jobmanager');
-  const host = ingressHost(name, ingress.hostFormat);
-  const path = {
-    path: '/',
-    pathType: 'Prefix',
-    backend: { service: { name: service, port: { name: 'ui' } } },
-  };
+export function renderIngress(model: ClusterModel): Ingress | undefined {
+  const { naming, exposure } = model;
+  if (!exposure.ingress) return undefined;
+  const { host, annotations, tls } = exposure.ingress;
+  const service = { name: naming.services.rest, port: { name: portName(model, 'jobmanager', 'rest') } };
   return {
     apiVersion: 'networking.k8s.io/v1',
     kind: 'Ingress',
-    metadata: { name: service, labels: selectorLabels(name, 'jobmanager'), annotations: ingress.annotations },
+    metadata: { name: naming.ingress, labels: selectorLabels(model, 'jobmanager'), annotations },
     spec: {
-      rules: [{ host, http: { paths: [path] } }],
-      tls: ingress.useTls
-        ? [{ hosts: host ? [host] : undefined, secretName: ingress.tlsSecretName }]
-        : undefined,
+      rules: [{ host, http: { paths: [{ path: '/', pathType: 'Prefix', backend: { service } }] } }],
+      tls: tls && [{ hosts: host ? [host] : undefined, secretName: tls.secretName }],
     },
   };
 }

@@ -1,4 +1,5 @@
-// What every kind of pod has in common.
+// Builds a pod template from the user's own, for every pod that runs Flink's image: the JobManager, the
+// TaskManagers, a submitter and a launcher.
 import { posix } from 'node:path';
 import type {
   IContainer,
@@ -9,61 +10,32 @@ import type {
   IVolumeMount,
 } from 'kubernetes-models/v1';
 import type { Labels } from '../../../schema/object.ts';
-import { groupName } from '../model/naming.ts';
-import type { ClusterSpec, PodFields } from '../model/spec.ts';
-import type { HelperContainer } from './helper-containers.ts';
-import type { RenderInput } from './input.ts';
+import {
+  mainContainerOf,
+  sidecarsOf,
+  type ClusterModel,
+  type PodModel,
+  type SharedVolume,
+} from '../model/cluster.ts';
 import { bridgeBeside } from './bridge.ts';
 import { withExpansion } from './config-expansion.ts';
-import { CONFIG_DIRECTORY, literally } from './scripts.ts';
+import type { HelperContainer } from './helper-containers.ts';
+import { CONFIG_DIRECTORY } from './scripts.ts';
 
-/** Flink gives this name to its own volume in the pods that it makes, so ours has another there. */
+/** Flink gives the first name to its own volume in the pods that it makes, so ours has the second there. */
 export const CONFIG_VOLUME = 'flink-config-volume';
 export const NATIVE_CONFIG_VOLUME = 'flink-config';
 
-/** Users' own volumes may have the second name in a standalone pod, and come before ours. */
+/** A user's own volume may have the second name in a standalone pod, and comes before ours. */
 export function configVolumeOf({ volumes = [] }: IPodSpec): IVolume | undefined {
   return volumes.findLast(({ name }) => name === CONFIG_VOLUME || name === NATIVE_CONFIG_VOLUME);
 }
 
-/** A volume that every container of a pod gets. */
-export interface SharedVolume {
-  volume: IVolume;
-  mountPath: string;
-  variable?: IEnvVar;
-}
-
-export function sharedVolumesOf(configMap: string, { hadoopConfig, gcpConfig }: ClusterSpec): SharedVolume[] {
-  const sharedVolumes: SharedVolume[] = [
-    // Read-only, which keeps the image's entrypoint from rewriting the JobManager's address.
-    { volume: { name: CONFIG_VOLUME, configMap: { name: configMap } }, mountPath: CONFIG_DIRECTORY },
-  ];
-  if (hadoopConfig) {
-    const { configMapName: source, mountPath } = hadoopConfig;
-    const variable = { name: 'HADOOP_CONF_DIR', value: literally(mountPath) };
-    sharedVolumes.push({
-      volume: { name: 'hadoop-config-volume', configMap: { name: source } },
-      mountPath,
-      variable,
-    });
-  }
-  if (gcpConfig?.serviceAccount) {
-    const { secretName, keyFile, mountPath } = gcpConfig.serviceAccount;
-    const variable = {
-      name: 'GOOGLE_APPLICATION_CREDENTIALS',
-      value: literally(posix.join(mountPath, keyFile)),
-    };
-    sharedVolumes.push({
-      volume: { name: 'gcp-service-account-volume', secret: { secretName } },
-      mountPath,
-      variable,
-    });
-  }
-  return sharedVolumes;
-}
-
-export function batchSchedulerOf(spec: ClusterSpec): ClusterSpec['batchScheduler'] {
-  return spec.batchSchedulerName ? { name: spec.batchSchedulerName } : spec.batchScheduler;
+/** Flink's configuration, and then the model's own. */
+export function sharedVolumesOf(model: ClusterModel, configMap = model.naming.configMap): SharedVolume[] {
+  // The mount is read-only, which keeps the image's entrypoint from rewriting the JobManager's address.
+  const volume = { name: CONFIG_VOLUME, configMap: { name: configMap } };
+  return [{ volume, mountPath: CONFIG_DIRECTORY }, ...model.sharedVolumes];
 }
 
 const directoryOf = (path: string): string => posix.join(path, '/');
@@ -92,103 +64,100 @@ export function withSharedVolumes(container: IContainer, sharedVolumes: SharedVo
   );
 }
 
-export function placementOf(spec: ClusterSpec, pod: PodFields): Partial<IPodSpec> {
-  const { securityContext, nodeSelector, tolerations, affinity, hostAliases } = pod;
-  return {
-    imagePullSecrets: spec.image.pullSecrets,
-    securityContext,
-    nodeSelector,
-    tolerations,
-    affinity,
-    hostAliases,
-  };
+/** The fields that decide where a pod runs, as whom, and what it may pull. */
+export function placementOf({ template }: PodModel): Partial<IPodSpec> {
+  const { imagePullSecrets, securityContext, nodeSelector, tolerations, affinity, hostAliases } =
+    template.spec;
+  return { imagePullSecrets, securityContext, nodeSelector, tolerations, affinity, hostAliases };
 }
 
 /**
- * A FlinkCluster has no field for a container's security context, so a pod that asks for the rest of the
- * `restricted` standard gets this too. Not any other: Flink's image starts as root, and needs its capabilities.
+ * Not every API has a field for a container's security context, so in a pod that asks for the rest of the
+ * `restricted` standard, a container with none gets this one. In any other pod Flink's image starts as root, and
+ * needs its capabilities.
  */
-export function withRestrictedContext(
-  container: IContainer,
-  { securityContext: asked }: PodFields,
-): IContainer {
+export function withRestrictedContext(container: IContainer, { template }: PodModel): IContainer {
+  const { runAsNonRoot, seccompProfile } = template.spec.securityContext ?? {};
   const securityContext = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
-  return asked?.runAsNonRoot && asked.seccompProfile ? { securityContext, ...container } : container;
+  return runAsNonRoot && seccompProfile ? { securityContext, ...container } : container;
 }
 
+/** Adds the user's fields that rendering has not set. They come last, so the order of the others never changes. */
+function withOtherFields<T extends object>(rendered: T, own: object): T {
+  const others = Object.entries(own).filter(([key, value]) => value !== undefined && !(key in rendered));
+  return { ...rendered, ...Object.fromEntries(others) };
+}
+
+/** What Spillway adds to the user's template for one kind of pod. */
 export interface PodParts {
   labels: Labels;
   sharedVolumes: SharedVolume[];
-  /** The Flink container, less what all pods share. */
+  /** Flink's container, less what every kind of pod takes from the user's. */
   main: IContainer;
-  sidecars?: IContainer[];
-  /** Mounts that init containers inherit. */
-  inherited?: IVolumeMount[];
-  /** They come after the user's variables, so that none can replace them. */
+  /** These come after the user's variables, so that none can replace them. */
   fixedVariables?: IEnvVar[];
-  /** Flink's client copies its configuration into a ConfigMap, so it gets no property from a variable. */
-  isLauncher?: boolean;
+  /** A launcher gets no property from a variable, since Flink's client copies its configuration into a ConfigMap. */
+  client?: 'submitter' | 'launcher';
   fetcher?: HelperContainer;
   guard?: HelperContainer;
 }
 
-export function podTemplate(
-  { name, spec }: RenderInput,
-  pod: PodFields,
+export function renderPodTemplate(
+  model: ClusterModel,
+  pod: PodModel,
   parts: PodParts,
 ): Required<IPodTemplateSpec> {
-  const { sharedVolumes, fetcher, guard, inherited, sidecars = [], fixedVariables = [] } = parts;
+  const { sharedVolumes, fetcher, guard, client, fixedVariables = [] } = parts;
+  const { metadata, spec } = pod.template;
+  const own = mainContainerOf(pod);
+  const { env = [], envFrom, volumeMounts = [] } = own;
   const helpers = [fetcher, guard].filter((helper) => helper !== undefined);
-  const scheduler = batchSchedulerOf(spec);
-  const { envVars = [] } = spec;
-  const ownVariables = parts.main.env ?? [];
+  const variables = [...(parts.main.env ?? []), ...env];
   const configured = (container: IContainer): IContainer =>
-    parts.isLauncher
+    client === 'launcher'
       ? container
-      : withExpansion(container, spec, sharedVolumes[0]?.mountPath ?? CONFIG_DIRECTORY);
+      : withExpansion(container, model, sharedVolumes[0]?.mountPath ?? CONFIG_DIRECTORY);
   const main: IContainer = {
-    ...withRestrictedContext(parts.main, pod),
-    image: spec.image.name,
-    imagePullPolicy: spec.image.pullPolicy,
-    env: [...ownVariables, ...envVars, ...fixedVariables],
-    envFrom: spec.envFrom,
-    volumeMounts: [...(pod.volumeMounts ?? []), ...helpers.flatMap(({ shared }) => shared)],
+    ...withRestrictedContext(withOtherFields(parts.main, { securityContext: own.securityContext }), pod),
+    image: model.image.name,
+    imagePullPolicy: model.image.pullPolicy,
+    env: [...variables, ...fixedVariables],
+    envFrom,
+    volumeMounts: [...volumeMounts, ...helpers.flatMap(({ shared }) => shared)],
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
+  const inheriting = (init: IContainer): IContainer =>
+    client === 'submitter' ? extend(init, variables, volumeMounts) : extend(init, env, []);
   const initContainers = [
-    ...(pod.initContainers ?? []).map((init) =>
-      extend(init, inherited ? [...ownVariables, ...envVars] : envVars, inherited ?? []),
-    ),
+    ...(spec.initContainers ?? []).map((init) => (model.initContainersInherit ? inheriting(init) : init)),
     ...(fetcher ? [configured(withRestrictedContext(fetcher.container, pod))] : []),
   ];
   const guards = guard ? [guard.container] : [];
-  const bridge = bridgeBeside(guards, spec);
-  const attach = (container: IContainer): IContainer => withSharedVolumes(container, sharedVolumes);
+  const bridge = bridgeBeside(guards, model);
+  const mountShared = (container: IContainer): IContainer => withSharedVolumes(container, sharedVolumes);
+  const rendered = {
+    ...placementOf(pod),
+    initContainers: initContainers.length > 0 ? initContainers.map(mountShared) : undefined,
+    containers: [
+      configured(withOtherFields(main, own)),
+      ...sidecarsOf(pod),
+      ...bridge.containers.map((each) => withRestrictedContext(each, pod)),
+      ...guards,
+    ].map(mountShared),
+    volumes: [
+      ...(spec.volumes ?? []),
+      ...sharedVolumes.map(({ volume }) => volume),
+      ...helpers.flatMap(({ volumes }) => volumes),
+      ...bridge.volumes,
+    ],
+  };
   return {
     metadata: {
-      labels: { ...pod.podLabels, ...parts.labels },
-      annotations: scheduler
-        ? { ...pod.podAnnotations, 'scheduling.k8s.io/group-name': groupName(name) }
-        : pod.podAnnotations,
+      labels: { ...metadata.labels, ...parts.labels },
+      annotations: model.podGroup
+        ? { ...metadata.annotations, 'scheduling.k8s.io/group-name': model.naming.group }
+        : metadata.annotations,
     },
-    spec: {
-      ...placementOf(spec, pod),
-      initContainers: initContainers.length > 0 ? initContainers.map(attach) : undefined,
-      containers: [
-        configured(main),
-        ...sidecars,
-        ...bridge.containers.map((each) => withRestrictedContext(each, pod)),
-        ...guards,
-      ].map(attach),
-      volumes: [
-        ...(pod.volumes ?? []),
-        ...sharedVolumes.map(({ volume }) => volume),
-        ...helpers.flatMap(({ volumes }) => volumes),
-        ...bridge.volumes,
-      ],
-      serviceAccountName: spec.serviceAccountName,
-      schedulerName: scheduler?.name,
-      priorityClassName: scheduler?.priorityClassName,
-    },
+    spec: withOtherFields(rendered, spec),
   };
 }

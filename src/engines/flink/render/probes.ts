@@ -1,7 +1,7 @@
 // The probes of a JobManager's or a TaskManager's container.
 import type { IContainer, IProbe } from 'kubernetes-models/v1';
 import type { Settings } from '../../../runtime/settings/settings.ts';
-import type { ManagerSpec } from '../model/spec.ts';
+import { mainContainerOf, type ManagerModel } from '../model/cluster.ts';
 
 /** For a slow node, and a guard that waits for its store or for an earlier JobManager. */
 const START_SECONDS = 1800;
@@ -19,7 +19,7 @@ function probe(port: number, defaults: IProbe, own: IProbe = {}): IProbe {
   };
 }
 
-/** It holds the liveness probe off until that would first pass, and never gives up sooner than that would. */
+/** The startup probe holds the liveness probe off until Flink is up, and never gives up sooner than that would. */
 function startupProbe(liveness: IProbe, seconds: number): IProbe {
   const { initialDelaySeconds = 0, periodSeconds, failureThreshold, ...check } = liveness;
   // Kubernetes reads a zero as its default.
@@ -31,12 +31,16 @@ function startupProbe(liveness: IProbe, seconds: number): IProbe {
   };
 }
 
-export function renderProbes(manager: ManagerSpec, { jarSeconds }: Settings): Partial<IContainer> {
-  const { ports, readinessProbe, leaseSeconds = 0 } = manager as ManagerSpec & { leaseSeconds?: number };
-  const livenessProbe = probe(ports.rpc, { periodSeconds: 60, failureThreshold: 5 }, manager.livenessProbe);
+export function renderProbes(
+  manager: ManagerModel & { leaseSeconds?: number },
+  { jarSeconds }: Settings,
+): Partial<IContainer> {
+  const { ports, leaseSeconds = 0 } = manager;
+  const own = mainContainerOf(manager);
+  const livenessProbe = probe(ports.rpc, { periodSeconds: 60, failureThreshold: 5 }, own.livenessProbe);
   return {
-    startupProbe: startupProbe(livenessProbe, START_SECONDS + jarSeconds + leaseSeconds),
+    startupProbe: own.startupProbe ?? startupProbe(livenessProbe, START_SECONDS + jarSeconds + leaseSeconds),
     livenessProbe,
-    readinessProbe: probe(ports.rpc, { periodSeconds: 5, failureThreshold: 60 }, readinessProbe),
+    readinessProbe: probe(ports.rpc, { periodSeconds: 5, failureThreshold: 60 }, own.readinessProbe),
   };
 }

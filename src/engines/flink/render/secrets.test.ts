@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { parsedCluster } from '../../../../test/support/flink-cluster.ts';
 import { AWKWARD_PASSWORD, secretKey } from '../../../../test/support/flink-secrets.ts';
 import { EVERY_FIELD, storedCluster } from '../../../../test/support/manifests.ts';
+import { flinkClusterDefinition } from '../../../apis/flinkoperator/definition.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
-import { firstRenderInput } from '../cluster/first-launch.ts';
-import { flinkClusterKind } from '../cluster/kind.ts';
-import { withOneMode } from '../model/mode.ts';
 import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
-import { renderSecretData, renderLaunch } from './secrets.ts';
+import { firstRenderInput } from '../cluster/first-launch.ts';
+import { renderLaunch, renderSecretData } from './secrets.ts';
 import { renderPinned } from './workloads.ts';
 
 fc.configureGlobal({ seed: 1, numRuns: 300 });
@@ -55,13 +55,10 @@ function withSecrets(mode: any, word: string) {
   };
 }
 
-function buildRenderInput(spec: object) {
-  const cluster = storedCluster(spec);
-  return firstRenderInput({ ...cluster, spec: withOneMode(cluster.spec) }, DEFAULT_SETTINGS);
-}
+const inputFor = (spec: object) => firstRenderInput(parsedCluster(spec), DEFAULT_SETTINGS);
 
 function launchOf(spec: object, referenced = {}) {
-  const { objects, secrets } = renderLaunch(buildRenderInput(spec)) as any;
+  const { objects, secrets } = renderLaunch(inputFor(spec)) as any;
   const data = renderSecretData(objects.configMap, secrets, referenced);
   /** What the kubelet puts in a pod's configuration volume. */
   function filesOf({ volumes }: any): Record<string, string> {
@@ -85,7 +82,7 @@ const versionsAndModes = ['flink:1.18.1', 'flink:1.20.0', 'example/job:1.20'].fl
 test.each(versionsAndModes)('%s on %s renders alike whatever its secrets are', (mode, name) => {
   const [one, other] = ['canary', 'other'].map((word) =>
     JSON.stringify(
-      flinkClusterKind.render(storedCluster({ ...withSecrets(MODES[mode], word), image: { name } })),
+      flinkClusterDefinition.render(storedCluster({ ...withSecrets(MODES[mode], word), image: { name } })),
     ),
   );
   expect(one).not.toContain('canary');
@@ -99,7 +96,7 @@ test.each([
   { envVars: [{ name: 'PASSWORD', valueFrom: { secretKeyRef: { name: 'db', key: 'password' } } }] },
   { nativeSessionClusterJob: {}, flinkProperties: { 'kubernetes.secrets': 'db:/db' } },
 ])('spec %# has no secrets, and needs no Secret', (spec) => {
-  const input = buildRenderInput(spec);
+  const input = inputFor(spec);
   expect(renderLaunch(input)).toEqual({ objects: renderPinned(input) });
 });
 
@@ -109,7 +106,7 @@ test.each([
 ])("on %s Flink's pods and the submitter all mount the whole %s", (flinkVersion, file, line) => {
   const spec = { ...withSecrets(MODES.Detached, 'canary'), flinkVersion };
   const { objects, filesOf } = launchOf(spec);
-  const whole = renderPinned(buildRenderInput(spec)).configMap.data;
+  const whole = renderPinned(inputFor(spec)).configMap.data;
   for (const role of ['jobManager', 'taskManager', 'submitter']) {
     const files = filesOf(objects[role].spec.template.spec);
     expect(Object.keys(files).sort()).toEqual(Object.keys(whole).sort());
@@ -164,7 +161,7 @@ test('only the lines in which Flink would log a secret are filtered', () => {
 test('an argument that the kubelet fills from a Secret stays out of the log, and needs no Secret of ours', () => {
   const envVars = [{ name: 'PW', valueFrom: { secretKeyRef: { name: 'db', key: 'password' } } }];
   const job = { mode: 'Application', args: ['--password', '$(PW)'] };
-  const { objects, secrets } = renderLaunch(buildRenderInput({ envVars, job }));
+  const { objects, secrets } = renderLaunch(inputFor({ envVars, job }));
   expect(objects.configMap.data['log4j-console.properties']).toContain('|[ ]{4}.*');
   expect(secrets).toBeUndefined();
 });

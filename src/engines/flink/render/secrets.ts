@@ -4,23 +4,21 @@
 // and pods mount that in its place. In the native modes the launcher gets only the ConfigMap, since Flink
 // copies whatever it is given into a ConfigMap of its own.
 import type { IKeyToPath, IPodSpec, IVolume } from 'kubernetes-models/v1';
-import { parseJson, toJson } from '../../../schema/json.ts';
-import { isSecretSetting, secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
 import { ADDITIONS_DIRECTORY } from '../../../guard/protocol.ts';
-import { isNative } from '../model/mode.ts';
-import type { Component } from '../model/naming.ts';
+import { parseJson, toJson } from '../../../schema/json.ts';
+import { podWithSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
+import { isSecretSetting, secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
+import { COMPONENTS, isNative, type ClusterModel, type Properties } from '../model/cluster.ts';
 import { expandsSecret, holdsSecrets } from '../model/secrets.ts';
-import type { ClusterSpec } from '../model/spec.ts';
+import { CONFIG_FILES, configFile } from './config-files.ts';
+import { buildProperties, fixedProperties } from './config.ts';
 import type { RenderInput } from './input.ts';
-import { configFile, CONFIG_FILES } from './config-files.ts';
-import { fixedProperties, buildProperties, type Properties } from './config.ts';
 import { defaultLogFiles, withoutLoggingOf } from './log-files.ts';
 import { variableOfProperty, withMergedConfig, withPropertyVariables } from './native-secrets.ts';
 import { templateFile } from './native.ts';
-import type { ConfigMap, Workload } from './objects.ts';
+import { withPod, type ConfigMap } from './objects.ts';
 import { configVolumeOf } from './pods.ts';
-import { podWithSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
-import { SCRIPTS, MERGE_SCRIPT_FILE } from './scripts.ts';
+import { MERGE_SCRIPT_FILE, SCRIPTS } from './scripts.ts';
 import { nativeLogFiles, renderPinned, type PinnedObjects } from './workloads.ts';
 
 /** What a launch's pods take from its Secret. The members' names are stored in revisions. */
@@ -39,7 +37,6 @@ export interface Rendering {
 }
 
 const WORKLOADS = ['jobManager', 'taskManager', 'guard', 'submitter'] as const;
-const COMPONENTS: Component[] = ['jobmanager', 'taskmanager'];
 
 const fileKey = (name: string): string => `file.${name}`;
 const additionsKey = (name: string): string => `additions.${name}`;
@@ -53,14 +50,14 @@ const pick = (map: Record<string, string>, test: (key: string, value: string) =>
 
 const configFilesIn = ({ data }: ConfigMap): string[] => CONFIG_FILES.filter((name) => name in data);
 
-function hasSecretArguments(spec: ClusterSpec): boolean {
-  const args = spec.job?.args ?? [];
-  return secretArgumentsIn(args).length > 0 || args.some((arg) => expandsSecret(spec, arg));
+function hasSecretArguments(model: ClusterModel): boolean {
+  const args = model.job?.args ?? [];
+  return secretArgumentsIn(args).length > 0 || args.some((arg) => expandsSecret(model, arg));
 }
 
 function secretPropertiesOf(input: RenderInput, all: Properties): Properties {
   const fixed = fixedProperties(input);
-  const isForLauncher = (key: string): boolean => isNative(input.spec) && key.startsWith('kubernetes.');
+  const isForLauncher = (key: string): boolean => isNative(input.model) && key.startsWith('kubernetes.');
   return pick(
     all,
     (key, value) =>
@@ -87,12 +84,6 @@ function withConfigFromSecret(
   return { ...pod, volumes: pod.volumes?.map((each) => (each === volume ? project(each) : each)) };
 }
 
-export function withPod(workload: Workload, change: (pod: IPodSpec) => IPodSpec): Workload {
-  const { template } = workload.spec;
-  const spec = template.spec && change(template.spec);
-  return { ...workload, spec: { ...workload.spec, template: { ...template, spec } } };
-}
-
 interface Configuration extends Pick<LaunchSecrets, 'properties' | 'files'> {
   configMap: ConfigMap;
   /** Secret properties that only set variables of the pods that Flink makes. */
@@ -102,25 +93,25 @@ interface Configuration extends Pick<LaunchSecrets, 'properties' | 'files'> {
 }
 
 function splitConfiguration(input: RenderInput, whole: ConfigMap): Configuration {
-  const { spec, version } = input;
+  const { model } = input;
   const all = buildProperties(input);
   const hidden = secretPropertiesOf(input, all);
   const shown = pick(all, (key) => !Object.hasOwn(hidden, key));
-  const propertyVariables = pick(hidden, (key) => isNative(spec) && variableOfProperty(key));
+  const propertyVariables = pick(hidden, (key) => isNative(model) && variableOfProperty(key));
   const properties = pick(hidden, (key) => !Object.hasOwn(propertyVariables, key));
-  const keys = [...Object.keys(properties), ...(spec.flinkPropertiesFrom ?? []).map(({ name }) => name)];
+  const keys = [...Object.keys(properties), ...(model.secretProperties ?? []).map(({ name }) => name)];
   const filtered = (files: Record<string, string>): Record<string, string> =>
-    withoutLoggingOf(files, { keys, hasSecretArguments: hasSecretArguments(spec) });
+    withoutLoggingOf(files, { keys, hasSecretArguments: hasSecretArguments(model) });
 
-  const files = pick(spec.logConfig ?? {}, (_, text) => isSecretSetting('', text));
+  const files = pick(model.logConfig ?? {}, (_, text) => isSecretSetting('', text));
   const isSplit = keys.length + Object.keys(files).length > 0;
-  const logFiles = defaultLogFiles(version);
+  const logFiles = defaultLogFiles(model.version);
   const data = {
     // The launcher still needs its logging files.
-    ...(isNative(spec) && { ...logFiles, ...nativeLogFiles(logFiles) }),
+    ...(isNative(model) && { ...logFiles, ...nativeLogFiles(logFiles) }),
     ...pick(whole.data, (name) => !Object.hasOwn(files, name)),
     ...Object.fromEntries(configFilesIn(whole).map((name) => [name, configFile(name, shown)])),
-    ...(isNative(spec) && isSplit && { [MERGE_SCRIPT_FILE]: SCRIPTS[MERGE_SCRIPT_FILE] }),
+    ...(isNative(model) && isSplit && { [MERGE_SCRIPT_FILE]: SCRIPTS[MERGE_SCRIPT_FILE] }),
   };
   const configMap = { ...whole, data: filtered(data) };
   return { configMap, properties, files: filtered(files), propertyVariables, isSplit };
@@ -128,8 +119,8 @@ function splitConfiguration(input: RenderInput, whole: ConfigMap): Configuration
 
 /** A spec with no secrets gets its objects back as they are. */
 export function separateSecrets(input: RenderInput, whole: PinnedObjects, secretName: string): Rendering {
-  const { spec } = input;
-  if (!spec.flinkPropertiesFrom?.length && !holdsSecrets(spec) && !hasSecretArguments(spec))
+  const { model } = input;
+  if (!model.secretProperties?.length && !holdsSecrets(model.source.spec) && !hasSecretArguments(model))
     return { objects: whole };
   const { configMap, properties, files, propertyVariables, isSplit } = splitConfiguration(
     input,
@@ -138,7 +129,7 @@ export function separateSecrets(input: RenderInput, whole: PinnedObjects, secret
   const items = [
     ...configFilesIn(configMap).map((name) => ({ key: name, path: name })),
     ...Object.keys(files).map((name) => ({ key: fileKey(name), path: name })),
-    ...(isNative(spec) ? additionsOf(configFilesIn(configMap)) : []),
+    ...(isNative(model) ? additionsOf(configFilesIn(configMap)) : []),
   ];
   const mount = (pod: IPodSpec): IPodSpec =>
     isSplit ? withConfigFromSecret(pod, configMap, { name: secretName, items }) : pod;
@@ -149,14 +140,14 @@ export function separateSecrets(input: RenderInput, whole: PinnedObjects, secret
   const objects = { ...whole, configMap: { ...configMap, data: { ...configMap.data } } };
   for (const role of WORKLOADS) {
     const workload = whole[role];
-    const isLauncher = role === 'submitter' && isNative(spec);
+    const isLauncher = role === 'submitter' && isNative(model);
     if (workload) objects[role] = withPod(workload, (pod) => move(isLauncher ? pod : mount(pod), role));
   }
-  for (const component of isNative(spec) ? COMPONENTS : []) {
+  for (const component of isNative(model) ? COMPONENTS : []) {
     const file = templateFile(component);
     const template = parseJson(configMap.data[file] ?? '') as { spec: IPodSpec };
     const pod = withPropertyVariables(mount(template.spec), component, propertyVariables);
-    const merged = isSplit ? withMergedConfig(pod, spec, component) : pod;
+    const merged = isSplit ? withMergedConfig(pod, model, component) : pod;
     objects.configMap.data[file] = toJson({ ...template, spec: move(merged, component) }, 2);
   }
   const isEmpty = !isSplit && Object.keys(variables).length === 0;
@@ -168,7 +159,7 @@ export function renderLaunch(input: RenderInput): Rendering {
   return separateSecrets(input, renderPinned(input), input.launch.revision);
 }
 
-/** The keys that pods read. `referenced` are the values of `flinkPropertiesFrom`. */
+/** The keys that pods read. `referenced` are the values of the properties that come from the user's Secrets. */
 export function renderSecretData(
   configMap: ConfigMap,
   { properties, files, variables }: LaunchSecrets,

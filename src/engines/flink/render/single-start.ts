@@ -54,8 +54,8 @@ rm "$started"
 exit ${EARLY_EXIT_CODE}
 `;
 
-function startsOnce({ spec, launch }: RenderInput): boolean {
-  return spec.job?.mode === 'Application' && !launch.guardRequest && !isHighlyAvailable(spec);
+function startsOnce({ model, launch }: RenderInput): boolean {
+  return model.job?.mode === 'Application' && !launch.guardRequest && !isHighlyAvailable(model);
 }
 
 /** The script through which the JobManager starts, if it needs one. */
@@ -71,7 +71,7 @@ export function withSingleStart(pod: IPodSpec, input: RenderInput): IPodSpec {
   const env = [
     ...(flink.env ?? []),
     { name: 'SPILLWAY_POD_UID', valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } },
-    { name: 'SPILLWAY_RPC_PORT', value: String(input.spec.jobManager.ports.rpc) },
+    { name: 'SPILLWAY_RPC_PORT', value: String(input.model.jobManager.ports.rpc) },
   ];
   const volumeMounts = [...(flink.volumeMounts ?? []), { name: VOLUME, mountPath: START_DIRECTORY }];
   return {

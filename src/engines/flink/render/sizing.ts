@@ -1,26 +1,32 @@
+// Works out Flink's memory, slots and parallelism from the containers' resources and the user's properties.
 import type { IResourceRequirements } from 'kubernetes-models/v1';
 import { MIB, parseQuantity } from '../../../schema/quantity.ts';
-import { isNative } from '../model/mode.ts';
-import type { Component } from '../model/naming.ts';
+import {
+  isNative,
+  isNativeJob,
+  mainContainerOf,
+  managerOf,
+  type ClusterModel,
+  type Component,
+  type ManagerModel,
+  type PodModel,
+  type Properties,
+} from '../model/cluster.ts';
 import { SLOTS_KEY } from '../model/own-properties.ts';
 import { propertyOf } from '../model/properties.ts';
-import type { ClusterSpec, ManagerSpec, PodFields } from '../model/spec.ts';
-import { isAtLeast, versionOf, type FlinkVersion } from '../model/version.ts';
+import { isAtLeast, type FlinkVersion } from '../model/version.ts';
 
 const DEFAULT_RESOURCES = { requests: { cpu: '200m', memory: '512Mi' }, limits: { cpu: '2', memory: '2Gi' } };
-/** Flink will not start without a size, so a container with no memory figure gets its stock ones. */
+/** Flink will not start without a size, so a container with no memory figure gets Flink's stock ones. */
 const STOCK_PROCESS_MIB = { jobmanager: 1600, taskmanager: 1728 };
 export const PARALLELISM_KEY = 'parallelism.default';
 
-export function managerOf(spec: ClusterSpec, component: Component): ManagerSpec {
-  return component === 'jobmanager' ? spec.jobManager : spec.taskManager;
+/** Of Flink's container. */
+export function resourcesOf(pod: PodModel): IResourceRequirements {
+  return mainContainerOf(pod).resources ?? DEFAULT_RESOURCES;
 }
 
-export function resourcesOf(pod: PodFields): IResourceRequirements {
-  return pod.resources ?? DEFAULT_RESOURCES;
-}
-
-function amountOf(pod: PodFields, resource: 'cpu' | 'memory'): number | undefined {
+function amountOf(pod: PodModel, resource: 'cpu' | 'memory'): number | undefined {
   const { limits, requests } = resourcesOf(pod);
   return parseQuantity(limits?.[resource]) || parseQuantity(requests?.[resource]) || undefined;
 }
@@ -38,63 +44,53 @@ function waysToSize(version: FlinkVersion, component: Component): string[][] {
 }
 
 /** The key by which the user sizes the component. A second size would conflict with it. */
-export function ownMemoryKey(spec: ClusterSpec, component: Component): string | undefined {
-  return waysToSize(versionOf(spec), component)
+export function ownMemoryKey(model: ClusterModel, component: Component): string | undefined {
+  return waysToSize(model.version, component)
     .map((way) => way.map((key) => `${component}.${key}`))
-    .find((way) => way.every((key) => propertyOf(spec, key)))?.[0];
+    .find((way) => way.every((key) => propertyOf(model, key)))?.[0];
 }
 
-export function processMib(manager: ManagerSpec, component: Component): number {
+export function processMib(manager: ManagerModel, component: Component): number {
   const bytes = amountOf(manager, 'memory');
   return bytes
-    ? Math.ceil((bytes * (manager.memoryProcessRatio ?? 80)) / 100 / MIB)
+    ? Math.ceil((bytes * manager.memory.processPercent) / 100 / MIB)
     : STOCK_PROCESS_MIB[component];
 }
 
-export function memoryProperties(
-  spec: ClusterSpec,
-  version: FlinkVersion,
-  component: Component,
-): Record<string, string> {
-  const manager = managerOf(spec, component);
-  if (usesProcessMemory(version, component)) {
-    return ownMemoryKey(spec, component) || (component === 'jobmanager' && spec.nativeJobClusterJob?.heapSize)
-      ? {}
-      : { [`${component}.memory.process.size`]: `${processMib(manager, component)}m` };
+export function memoryProperties(model: ClusterModel, component: Component): Properties {
+  const manager = managerOf(model, component);
+  if (usesProcessMemory(model.version, component)) {
+    const isSized =
+      ownMemoryKey(model, component) ?? model.impliedProperties?.[`${component}.memory.heap.size`];
+    return isSized ? {} : { [`${component}.memory.process.size`]: `${processMib(manager, component)}m` };
   }
+  const { offHeapPercent = 0, offHeapMinBytes = 0 } = manager.memory;
   const bytes = amountOf(manager, 'memory') ?? 0;
-  const offHeap = Math.max(
-    parseQuantity(manager.memoryOffHeapMin ?? '600M') ?? 0,
-    (bytes * (manager.memoryOffHeapRatio ?? 25)) / 100,
-  );
+  const offHeap = Math.max(offHeapMinBytes, (bytes * offHeapPercent) / 100);
   return bytes > offHeap ? { [`${component}.heap.size`]: `${Math.ceil((bytes - offHeap) / MIB)}m` } : {};
 }
 
-/** The user's figure, or else one slot for every two CPUs. */
-export function slotsOf(spec: ClusterSpec): number {
-  const cpus = Math.ceil(amountOf(spec.taskManager, 'cpu') ?? 0);
-  return (
-    Number(propertyOf(spec, SLOTS_KEY)) ||
-    spec.nativeJobClusterJob?.numberOfTaskSlots ||
-    Math.max(1, Math.floor(cpus / 2))
-  );
+/** Of each TaskManager: the user's figure, or else one for every two CPUs. */
+export function slotsOf(model: ClusterModel): number {
+  const cpus = Math.ceil(amountOf(model.taskManager, 'cpu') ?? 0);
+  return Number(propertyOf(model, SLOTS_KEY)) || model.taskManager.slots || Math.max(1, Math.floor(cpus / 2));
 }
 
-/** The highest parallelism that the cluster can run. Undefined where Flink fits the job or the cluster to the other. */
-export function slotLimitOf(spec: ClusterSpec): number | undefined {
+/** The highest parallelism that the cluster can run. Undefined if Flink fits the job to the slots, or adds slots. */
+export function slotLimitOf(model: ClusterModel): number | undefined {
   const adapts =
-    /^adaptive/i.test(propertyOf(spec, 'jobmanager.scheduler') ?? '') ||
-    /^reactive$/i.test(propertyOf(spec, 'scheduler-mode') ?? '') ||
-    /^(batch|automatic)$/i.test(propertyOf(spec, 'execution.runtime-mode') ?? '');
-  if (adapts || isNative(spec)) return undefined;
-  const { replicas, horizontalPodAutoscaler } = spec.taskManager;
-  return Math.max(replicas, horizontalPodAutoscaler?.maxReplicas ?? 0) * slotsOf(spec);
+    /^adaptive/i.test(propertyOf(model, 'jobmanager.scheduler') ?? '') ||
+    /^reactive$/i.test(propertyOf(model, 'scheduler-mode') ?? '') ||
+    /^(batch|automatic)$/i.test(propertyOf(model, 'execution.runtime-mode') ?? '');
+  if (adapts || isNative(model)) return undefined;
+  const { replicas, autoscaler } = model.taskManager;
+  return Math.max(replicas, autoscaler?.maxReplicas ?? 0) * slotsOf(model);
 }
 
-/** The job's own, else `parallelism.default` if the job can start with that, else all slots. */
-export function parallelismOf(spec: ClusterSpec): number {
-  const slots = (spec.nativeJobClusterJob ? 1 : spec.taskManager.replicas) * slotsOf(spec);
-  const own = Number(/^[1-9]\d{0,4}$/.exec(propertyOf(spec, PARALLELISM_KEY) ?? '')?.[0]);
-  const fits = own <= (slotLimitOf(spec) === undefined ? Infinity : slots);
-  return spec.job?.parallelism ?? (fits ? own : slots);
+/** The job's own parallelism, else `parallelism.default` if the job can start with that, else all slots. */
+export function parallelismOf(model: ClusterModel): number {
+  const slots = (isNativeJob(model) ? 1 : model.taskManager.replicas) * slotsOf(model);
+  const own = Number(/^[1-9]\d{0,4}$/.exec(propertyOf(model, PARALLELISM_KEY) ?? '')?.[0]);
+  const fits = own <= (slotLimitOf(model) === undefined ? Infinity : slots);
+  return model.job?.parallelism ?? (fits ? own : slots);
 }

@@ -5,11 +5,11 @@
 // its status once all the rest is there: no code of the image runs, and no value leaves the kubelet.
 import type { IContainer, IEnvVar, IPodSpec } from 'kubernetes-models/v1';
 import type { Labels } from '../../../schema/object.ts';
+import type { PodModel } from '../model/cluster.ts';
 import type { PodImage, PodNeeds, PodReference } from '../model/pod-needs.ts';
-import type { ClusterSpec } from '../model/spec.ts';
+import { retriedJob } from './helper-jobs.ts';
 import type { Workload } from './objects.ts';
-import { retriedJob } from './retried-job.ts';
-import { batchSchedulerOf, placementOf } from './pods.ts';
+import { placementOf } from './pods.ts';
 
 /** The ConfigMap that does not exist. */
 export const CHECK_PASSED = 'spillway-check-passed';
@@ -19,15 +19,16 @@ const RESOURCES = { requests: { cpu: '10m', memory: '64Mi' }, limits: { cpu: '10
 
 export const checkContainerName = (index: number): string => `image-${index}`;
 
-/** All that decides where a pod runs, and what it may pull. Its affinity to other pods is not the check's. */
-export function checkPlacementOf(spec: ClusterSpec, { fields, serviceAccount }: PodNeeds): Partial<IPodSpec> {
-  const { nodeAffinity } = fields.affinity ?? {};
+/** All that decides where a pod runs, and what it may pull. Affinity to other pods is left out, since it is about Flink's pods. */
+export function checkPlacementOf(pod: PodModel): Partial<IPodSpec> {
+  const { affinity, serviceAccountName, priorityClassName } = pod.template.spec;
+  const { nodeAffinity } = affinity ?? {};
   return {
-    ...placementOf(spec, fields),
+    ...placementOf(pod),
     affinity: nodeAffinity && { nodeAffinity },
     hostAliases: undefined,
-    serviceAccountName: serviceAccount,
-    priorityClassName: batchSchedulerOf(spec)?.priorityClassName,
+    serviceAccountName: serviceAccountName || undefined,
+    priorityClassName,
   };
 }
 
@@ -50,7 +51,7 @@ function heldContainer({ name, pullPolicy }: PodImage, keys: PodReference[], ind
 }
 
 export interface StartCheck {
-  pod: PodNeeds;
+  needs: PodNeeds;
   placement: Partial<IPodSpec>;
   images: PodImage[];
   /** The first container looks these up. */
@@ -58,8 +59,8 @@ export interface StartCheck {
 }
 
 export function startCheckJob(name: string, labels: Labels, check: StartCheck): Workload {
-  const { pod, placement, images, keys } = check;
-  return retriedJob(name, labels, pod.fields, {
+  const { needs, placement, images, keys } = check;
+  return retriedJob(name, labels, needs.pod, {
     ...placement,
     automountServiceAccountToken: false,
     containers: images.map((image, i) => heldContainer(image, i === 0 ? keys : [], i)),

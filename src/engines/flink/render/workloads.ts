@@ -1,53 +1,41 @@
 // The objects that a revision pins: whatever would restart a pod if it changed.
-import type { IPodTemplateSpec, IVolume } from 'kubernetes-models/v1';
+import type { IPersistentVolumeClaim, IPodTemplateSpec, IVolume } from 'kubernetes-models/v1';
 import { toJson } from '../../../schema/json.ts';
+import { isNative, managerOf, type Component } from '../model/cluster.ts';
 import { jarFetcherOf } from '../model/jar.ts';
-import { isNative } from '../model/mode.ts';
-import {
-  componentName,
-  configMapName,
-  launcherName,
-  permitName,
-  selectorLabels,
-  submitterName,
-  type Component,
-} from '../model/naming.ts';
+import { permitName, selectorLabels } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
-import type { ManagerSpec } from '../model/spec.ts';
-import { launchLabels, sidecarRequestOf, type RenderInput } from './input.ts';
 import { launcherPod, submitterPod } from './client-pods.ts';
 import { expansionFiles } from './config-expansion.ts';
 import { configFiles } from './config-files.ts';
 import { buildProperties } from './config.ts';
+import { launchLabels, sidecarRequestOf, type RenderInput } from './input.ts';
 import { defaultLogFiles } from './log-files.ts';
 import { managerPod } from './manager-pods.ts';
 import { templateFile } from './native.ts';
 import type { ConfigMap, Workload } from './objects.ts';
 import { FETCH_SCRIPT_FILE, GUARDED_START_FILE, SCRIPTS, SUBMIT_SCRIPT_FILE } from './scripts.ts';
 import { SINGLE_START, SINGLE_START_FILE, startScriptOf } from './single-start.ts';
-import { managerOf } from './sizing.ts';
-
-type Claims = NonNullable<ManagerSpec['volumeClaimTemplates']>;
 
 /** The members' names are stored in ControllerRevisions. */
 export interface PinnedObjects {
   configMap: ConfigMap;
   permit?: ConfigMap;
-  /** In the native modes Flink makes these two. */
+  /** In a native cluster Flink makes these two. */
   jobManager?: Workload;
   taskManager?: Workload;
   /** A guard that runs as a Job: a preflight's, or that of a launch whose JobManager has none beside it. */
   guard?: Workload;
-  /** Or the launcher of a native cluster. */
+  /** The job's submitter, or the launcher of a native cluster. */
   submitter?: Workload;
 }
 
-function scriptsOf({ spec, launch }: RenderInput): Record<string, string> {
-  const mode = spec.job?.mode;
+function scriptsOf({ model, launch }: RenderInput): Record<string, string> {
+  const mode = model.job?.mode;
   const isNeeded: Record<string, unknown> = {
     [SUBMIT_SCRIPT_FILE]: mode && mode !== 'Application',
     [GUARDED_START_FILE]: sidecarRequestOf(launch),
-    [FETCH_SCRIPT_FILE]: jarFetcherOf(spec) === 'flink',
+    [FETCH_SCRIPT_FILE]: jarFetcherOf(model) === 'flink',
   };
   return Object.fromEntries(Object.entries(SCRIPTS).filter(([file]) => isNeeded[file]));
 }
@@ -72,21 +60,22 @@ function nativeFiles(input: RenderInput, logFiles: Record<string, string>): Reco
   };
 }
 
-export function configMap(input: RenderInput): ConfigMap {
-  const { name, spec, version } = input;
+export function renderConfigMap(input: RenderInput): ConfigMap {
+  const { model } = input;
+  const { version, naming } = model;
   const logFiles = defaultLogFiles(version);
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',
-    metadata: { name: configMapName(name), labels: launchLabels(input) },
+    metadata: { name: naming.configMap, labels: launchLabels(input) },
     data: {
       ...logFiles,
-      ...(isNative(spec) && nativeFiles(input, logFiles)),
-      ...spec.logConfig,
+      ...(isNative(model) && nativeFiles(input, logFiles)),
+      ...model.logConfig,
       ...configFiles(buildProperties(input), version),
       ...scriptsOf(input),
       ...(startScriptOf(input) === SINGLE_START_FILE && { [SINGLE_START_FILE]: SINGLE_START }),
-      ...expansionFiles(spec),
+      ...expansionFiles(model),
     },
   };
 }
@@ -96,40 +85,39 @@ export function configMap(input: RenderInput): ConfigMap {
  * operator deletes the ConfigMap: a lost JobManager then stays down, with its checkpoints intact.
  */
 function launchPermit(input: RenderInput): ConfigMap {
-  const metadata = { name: permitName(input.name), labels: launchLabels(input) };
+  const metadata = { name: permitName(input.model), labels: launchLabels(input) };
   return { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { [input.launch.id]: 'granted' } };
 }
 
-function ephemeralVolume({ metadata = {}, spec = {} }: Claims[number]): IVolume {
+function ephemeralVolume({ metadata = {}, spec = {} }: Partial<IPersistentVolumeClaim>): IVolume {
   const { name = '', labels, annotations } = metadata;
   return { name, ephemeral: { volumeClaimTemplate: { metadata: { labels, annotations }, spec } } };
 }
 
 function withEphemeralClaims(input: RenderInput, component: Component): Required<IPodTemplateSpec> {
   const template = managerPod(input, component);
-  const claims = managerOf(input.spec, component).volumeClaimTemplates ?? [];
+  const claims = managerOf(input.model, component).claims ?? [];
   const volumes = [...(template.spec.volumes ?? []), ...claims.map(ephemeralVolume)];
   return { ...template, spec: { ...template.spec, volumes } };
 }
 
 function managerWorkload(input: RenderInput, component: Component): Workload {
-  const { spec } = input;
-  const isTaskManager = component === 'taskmanager';
-  const kind = isTaskManager ? spec.taskManager.deploymentType : 'StatefulSet';
-  const name = componentName(input.name, component);
-  const claims = managerOf(spec, component).volumeClaimTemplates;
+  const { model } = input;
+  const { workloadKind: kind, replicas, claims } = managerOf(model, component);
+  const name = model.naming.workloads[component];
   return {
     apiVersion: 'apps/v1',
     kind,
     metadata: { name, labels: launchLabels(input, component) },
     spec: {
-      replicas: managerOf(spec, component).replicas,
-      selector: { matchLabels: selectorLabels(input.name, component) },
+      replicas,
+      selector: { matchLabels: selectorLabels(model, component) },
       ...(kind === 'Deployment'
         ? { strategy: { type: 'Recreate' }, template: withEphemeralClaims(input, component) }
         : {
             serviceName: name,
-            podManagementPolicy: isTaskManager || isHighlyAvailable(spec) ? 'Parallel' : undefined,
+            podManagementPolicy:
+              component === 'taskmanager' || isHighlyAvailable(model) ? 'Parallel' : undefined,
             template: managerPod(input, component),
             volumeClaimTemplates: claims?.map(({ metadata, spec: claim }) => ({ metadata, spec: claim })),
           }),
@@ -137,32 +125,32 @@ function managerWorkload(input: RenderInput, component: Component): Workload {
   };
 }
 
-function oneShot(input: RenderInput, name: string, template: IPodTemplateSpec): Workload {
-  const metadata = { name, labels: launchLabels(input) };
+function clientJob(input: RenderInput, template: IPodTemplateSpec): Workload {
+  const metadata = { name: input.model.naming.client, labels: launchLabels(input) };
   return { apiVersion: 'batch/v1', kind: 'Job', metadata, spec: { backoffLimit: 0, template } };
 }
 
 export function renderPinned(input: RenderInput): PinnedObjects {
-  const { name, spec } = input;
-  const { job } = spec;
+  const { model } = input;
+  const { job } = model;
   const isApplication = job?.mode === 'Application';
   const common = {
-    configMap: configMap(input),
+    configMap: renderConfigMap(input),
     permit: isApplication ? launchPermit(input) : undefined,
   };
-  if (isNative(spec))
+  if (isNative(model))
     return {
       ...common,
-      submitter: oneShot(input, launcherName(name, isApplication), launcherPod(input)),
+      submitter: clientJob(input, launcherPod(input)),
     };
   const managers = {
     jobManager: managerWorkload(input, 'jobmanager'),
     taskManager: managerWorkload(input, 'taskmanager'),
   };
-  if (!job || isApplication) return { ...common, ...managers };
+  if (!job?.submitter) return { ...common, ...managers };
   return {
     ...common,
     ...managers,
-    submitter: oneShot(input, submitterName(name), submitterPod(input, job)),
+    submitter: clientJob(input, submitterPod(input, job, job.submitter)),
   };
 }

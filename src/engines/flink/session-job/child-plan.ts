@@ -1,25 +1,26 @@
 // A FlinkJob's children: the records of its launches, and the guard's errand before a submission.
-import type { Readiness } from '../../../schema/conditions.ts';
-import { digest } from '../../../schema/json.ts';
-import { keyOf, type KubeObject } from '../../../schema/object.ts';
+import { nameChildren } from '../../../apis/flinkoperator/naming.ts';
 import type { Source } from '../../../kube/cache.ts';
 import { CONTROLLER_REVISIONS, JOBS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import { ownerLabels, ownerSelector } from '../../../runtime/children/ownership.ts';
+import type { Readiness } from '../../../schema/conditions.ts';
+import { digest } from '../../../schema/json.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
+import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { besideSession } from '../cluster/helper-job-claims.ts';
 import { archiveDirectoryOf, buildGuardRequest } from '../lifecycle/guard-request.ts';
-import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
-import type { DesiredJob } from '../lifecycle/inputs.ts';
 import { STANDBY_MESSAGES, standbyCheckReadiness } from '../lifecycle/handover.ts';
+import type { DesiredJob } from '../lifecycle/inputs.ts';
+import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import { FLINK_JOB_LABEL, FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
-import { configMapName, HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf } from '../model/naming.ts';
+import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf } from '../model/naming.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
 import { helperJobOutcome, projectPod, type Pod } from '../pod-state.ts';
 import { podlessJob } from '../podless-job.ts';
 import type { ReferencedObjects } from '../references.ts';
-import { storeProbe } from '../render/helper-containers.ts';
-import { renderHelperJob, renderGuardJob, type HelperJob } from '../render/helper-jobs.ts';
-import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
+import { renderGuardJob, renderHelperJob, type HelperJob } from '../render/helper-jobs.ts';
+import { probeContainer } from '../render/store-probe.ts';
 import { planRevisionMigration } from '../revision-migration.ts';
 import { findRevision, isRevision, isRevisionKept, packRevision, storeRecord } from '../revisions.ts';
 import { withSessionSecrets } from './helper-job-secrets.ts';
@@ -60,7 +61,7 @@ export function helperJobFor(job: string, id: string, session: string, role = 'g
   return {
     name: `${job.slice(0, 40).replace(/[.-]+$/, '')}-${digest(job, 6)}-${role}`,
     labels: { [FLINK_JOB_LABEL]: job, ...ownerLabels(FLINK_JOBS), [LAUNCH_LABEL]: id },
-    configMap: configMapName(session),
+    configMap: nameChildren(session).configMap,
   };
 }
 
@@ -74,7 +75,7 @@ export function planStandby(
   if (!wanted?.guard || wanted.blockedBy || !session?.spec)
     return { check: standbyCheckReadiness(wanted?.blockedBy), childActions: [] };
   const { name, spec } = session;
-  const probe = storeProbe(spec, wanted.guard, tenure?.legacy?.run);
+  const probe = probeContainer(spec, { ...wanted.guard, run: tenure?.legacy?.run });
   // The id is a label, so it must not be a hash of any password.
   const id = digest(
     [tenure?.check ?? '', withSecretsMoved(probe, { secretName: '', prefix: '', values: {} })],
@@ -87,11 +88,9 @@ export function planStandby(
     check: standbyCheckReadiness(outcome === 'passed' ? undefined : (outcome ?? STANDBY_MESSAGES.pending)),
     childActions: planChildren(job, children.filter(isHelperJobPart), {
       wanted: withSessionSecrets(
-        renderHelperJob(
-          besideSession(name, spec, referencedObjects),
-          helperJobFor(job.metadata.name, id, name),
-          [probe],
-        ),
+        renderHelperJob(besideSession(spec, referencedObjects), helperJobFor(job.metadata.name, id, name), [
+          probe,
+        ]),
         session,
       ),
       leaveAlone: (live) => live.kind === 'Job' && launchOf(live) === id,
@@ -120,14 +119,14 @@ function buildGuardJob(
     revision,
     uid: metadata.uid ?? '',
     isHighlyAvailable: false,
-    archive: archiveDirectoryOf(session.spec, { name: session.name, namespace: metadata.namespace }),
+    archive: archiveDirectoryOf(session.spec),
     savepoints:
       spec.savepointsDir ||
       (savepointDirectoryOf(session.spec) ??
         defaultSavepointDirectory(session.spec, { kind, namespace: metadata.namespace, identity: key })),
   });
   const helperJob = helperJobFor(metadata.name, launchId, session.name);
-  const placed = besideSession(session.name, session.spec, referencedObjects);
+  const placed = besideSession(session.spec, referencedObjects);
   return order ? withSessionSecrets(renderGuardJob(placed, helperJob, job.guard.image, order), session) : [];
 }
 

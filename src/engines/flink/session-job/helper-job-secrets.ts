@@ -1,12 +1,12 @@
 // A FlinkJob's guard runs with its session cluster's configuration and variables, and so with its secrets.
 import type { IPodSpec } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../../schema/object.ts';
+import { podWithSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { holdsSecrets, renderSecret } from '../model/secrets.ts';
 import { CONFIG_FILES } from '../render/config-files.ts';
-import type { Workload } from '../render/objects.ts';
+import { withPod, type Workload } from '../render/objects.ts';
 import { configVolumeOf } from '../render/pods.ts';
-import { podWithSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
-import { additionsOf, withPod } from '../render/secrets.ts';
+import { additionsOf } from '../render/secrets.ts';
 import type { SessionCluster } from './session.ts';
 
 /** The Secret is optional: a session that an earlier release launched has everything in its ConfigMap. */
@@ -27,7 +27,7 @@ export function withSessionSecrets(
   helperJob: Workload,
   { spec, outgoing, revision }: SessionCluster,
 ): KubeObject[] {
-  if (![spec, outgoing].some((each) => each?.flinkPropertiesFrom?.length || holdsSecrets(each)))
+  if (![spec, outgoing].some((each) => each?.secretProperties?.length || holdsSecrets(each?.source.spec)))
     return [helperJob];
   const { name, labels = {} } = helperJob.metadata;
   const values = {};

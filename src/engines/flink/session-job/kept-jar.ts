@@ -1,13 +1,13 @@
 // A FlinkJob's jars in its store, which the operator reaches through the guard of its session cluster.
 import type { IPodSpec } from 'kubernetes-models/v1';
+import { componentName } from '../../../apis/flinkoperator/naming.ts';
 import { nameOf } from '../../../guard/runs.ts';
 import type { JarFolder } from '../../../jars/kept-jars.ts';
 import { remoteFolder } from '../../../jars/remote-folder.ts';
 import { PODS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { FlinkJob } from '../model/flink-job.ts';
-import { JAR_PORT_NAME } from '../model/jar.ts';
-import { componentName } from '../model/naming.ts';
+import { JAR_PORT_NAME } from '../model/ports.ts';
 import { addressOf, startOf, type Pod } from '../pod-state.ts';
 
 /** Undefined if the job has no guard, or no JobManager runs with one beside it. */

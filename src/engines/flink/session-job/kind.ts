@@ -1,6 +1,8 @@
 import { columnsWith } from '../../../schema/columns.ts';
 import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import { checkFlinkJob } from '../checks/flink-job.ts';
+import type { SessionJobSource } from '../cluster/adapter.ts';
+import { savepointDeadlineMs } from '../lifecycle/stop-deadline.ts';
 import { FLINK_JOBS, flinkJobSchema, type FlinkJob } from '../model/flink-job.ts';
 import { protectionAmong } from './protection.ts';
 
@@ -20,4 +22,15 @@ export const flinkJobKind: ResourceDefinition<FlinkJob> = {
   protectionOf: (job, { others }) => protectionAmong(job, others),
   // It becomes a job inside Flink, and no lasting object.
   render: () => [],
+};
+
+export const flinkJobSource: SessionJobSource<FlinkJob> = {
+  resource: FLINK_JOBS,
+  summarize: ({ metadata, spec, status }) => ({
+    name: metadata.name,
+    session: status?.session?.name,
+    job: status?.job,
+    savepointDeadlineMs: savepointDeadlineMs(spec),
+    needsSavepoint: status?.conditions?.some(({ reason }) => reason === 'SavepointOverdue') ?? false,
+  }),
 };

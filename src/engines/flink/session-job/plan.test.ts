@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { storedCluster } from '../../../../test/support/manifests.ts';
+import { modelOf } from '../../../../test/support/flink-cluster.ts';
 import { ago, answered, NOW } from '../../../../test/support/lifecycle-fixtures.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { planSessionJob } from './plan.ts';
@@ -10,7 +10,7 @@ function sessionOn(volume: object) {
     volumes: [{ name: 'data', ...volume }],
     volumeMounts: [{ name: 'data', mountPath: '/data' }],
   };
-  return storedCluster({ jobManager: pod, taskManager: pod }).spec;
+  return modelOf({ jobManager: pod, taskManager: pod }, 'session');
 }
 const claim = (claimName: string) => ({ persistentVolumeClaim: { claimName } });
 

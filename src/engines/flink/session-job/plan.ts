@@ -18,6 +18,7 @@ import { ageMs, isStableSpec, launchNumber, type JobRecord, type Launcher } from
 import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import { storageOf } from '../lifecycle/savepoints.ts';
 import { trackJob } from '../lifecycle/track.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import { parseDuration } from '../model/duration.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
@@ -29,7 +30,6 @@ import {
   savepointFormatOf,
   statisticsCacheMs,
 } from '../model/properties.ts';
-import type { ClusterSpec } from '../model/spec.ts';
 import { stateFormatOf } from '../model/state-format.ts';
 import { containerOf, terminationMessage } from '../pod-state.ts';
 import type { ReferencedObjects } from '../references.ts';
@@ -86,7 +86,7 @@ export function recordOf(status: FlinkJobStatus | undefined): JobRecord | undefi
 }
 
 function formatOf(
-  session: ClusterSpec | undefined,
+  session: ClusterModel | undefined,
   { entryClass, args }: SessionProgram,
 ): LaunchTarget['stateFormat'] {
   return session && stateFormatOf(session, { entryClass, args });
@@ -135,7 +135,7 @@ function haltOf(job: FlinkJob, { sessions }: SessionJobObservation): DesiredJob[
 function savepointDirectoriesOf(
   { kind, metadata, spec, status }: FlinkJob,
   { key }: SessionProgram,
-  { writer, target }: { writer?: ClusterSpec; target?: ClusterSpec },
+  { writer, target }: { writer?: ClusterModel; target?: ClusterModel },
 ): string[] {
   const named = [
     hasPassword(spec.savepointsDir ?? '') ? undefined : spec.savepointsDir,
@@ -221,7 +221,7 @@ function trackSessionJob(
     heals: home !== undefined && isHighlyAvailable(home),
     restartsItself: false,
     isStableSpec: isStableSpec(revision),
-    statisticsCacheMs: statisticsCacheMs(home ?? {}),
+    statisticsCacheMs: statisticsCacheMs(home),
     now,
   });
   return { revision, record, report, launcher, ownsJobManager: false, now };

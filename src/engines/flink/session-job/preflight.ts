@@ -89,7 +89,7 @@ export function planJobPreflight(job: FlinkJob, wanted: LaunchTarget, site: Site
   const id = digest([status.revision?.launchId ?? '', hidden], 32);
   const { labels, ...helperJob } = helperJobFor(metadata.name, id, session.name, 'check');
   const check = renderHelperJob(
-    besideSession(session.name, session.spec, site.referencedObjects),
+    besideSession(session.spec, site.referencedObjects),
     { ...helperJob, labels: { ...labels, [HELPER_JOB_LABEL]: 'preflight' } },
     [container],
   );

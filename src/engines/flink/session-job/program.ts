@@ -70,17 +70,20 @@ export function revisionNameOf(
 ): string {
   const restartKey = restartingPart(program);
   const { currentRevision, stableRevision } = job.status?.revision ?? {};
-  return nameRevision(job, {
-    restartKey,
-    publicHash: recorded.publicHash,
-    holdsSecrets: () => holdsSecrets(restartKey),
-    matches(revision) {
-      const older = revision === stableRevision ? recorded.stable : recorded.rolledBack;
-      const other = revision === currentRevision ? recorded.running : older;
-      return other && sameJson(restartingPart(other), restartKey);
+  return nameRevision(
+    { ...job, state: job.status ?? {} },
+    {
+      restartKey,
+      publicHash: recorded.publicHash,
+      holdsSecrets: () => holdsSecrets(restartKey),
+      matches(revision) {
+        const older = revision === stableRevision ? recorded.stable : recorded.rolledBack;
+        const other = revision === currentRevision ? recorded.running : older;
+        return other && sameJson(restartingPart(other), restartKey);
+      },
+      jarDigest: { wanted: program.jarDigest, running: job.status?.job?.jarDigest },
     },
-    jarDigest: { wanted: program.jarDigest, running: job.status?.job?.jarDigest },
-  });
+  );
 }
 
 export const JOB_REVISIONS: RevisionRules<{ program: SessionProgram }> = {

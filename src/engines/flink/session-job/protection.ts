@@ -1,12 +1,12 @@
 // What a FlinkJob is protected against, which is mostly up to its session cluster.
+import { FLINK_CLUSTERS, type FlinkCluster } from '../../../apis/flinkoperator/resource.ts';
+import { toModel } from '../../../apis/flinkoperator/to-model.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { HazardAnswer, Protection } from '../../../schema/protection.ts';
 import { assessProtection } from '../lifecycle/protection.ts';
-import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
-import { withOneMode } from '../model/mode.ts';
 import { withoutNumber } from '../model/naming.ts';
 import type { SessionJobObservation, SessionJobPlan } from './plan.ts';
 
@@ -47,7 +47,7 @@ export function protectionAmong({ metadata, spec }: FlinkJob, others: KubeObject
       other.metadata.name === spec.flinkCluster &&
       other.metadata.namespace === metadata.namespace,
   );
-  const cluster = found && withOneMode(found.spec);
+  const cluster = found && toModel(found, found.spec);
   if (!cluster || cluster.job)
     return unknownProtection('That depends on its session cluster.', "Pass that cluster's manifest too.");
   return assessProtection({

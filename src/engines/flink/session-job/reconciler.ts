@@ -74,7 +74,10 @@ async function observe(
   const sessions = new Map<string, SessionCluster>();
   for (const name of new Set(names)) if (name) sessions.set(name, await find(job, name, context));
   // The job's code runs with its session's configuration, and may quote that as well as its own arguments.
-  const specs = [...sessions.values()].flatMap((each) => [each.spec, each.outgoing]);
+  const specs = [...sessions.values()].flatMap((each) => [
+    each.spec?.source.spec,
+    each.outgoing?.source.spec,
+  ]);
   const redactor = (text: string): string => redact([job, running, stable, rolledBack, ...specs], text);
   const children = cached.map((child) => (child.kind === 'Pod' ? withRedactedExits(child, redactor) : child));
 

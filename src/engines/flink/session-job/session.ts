@@ -1,22 +1,23 @@
 // Looks at the session cluster that a FlinkJob runs on, or is to run on.
+import { flinkClusterAdapter } from '../../../apis/flinkoperator/adapter.ts';
+import { componentName } from '../../../apis/flinkoperator/naming.ts';
+import { FLINK_CLUSTERS, type FlinkCluster } from '../../../apis/flinkoperator/resource.ts';
 import { CONTROLLER_REVISIONS, PODS, SECRETS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
-import { withDefaults } from '../../../schema/defaults.ts';
 import { observeJob, unreachable, type JobManagerReport, type QueryOptions } from '../client/observe.ts';
 import { FlinkRest } from '../client/rest.ts';
+import { readCluster, type Cluster } from '../cluster/adapter.ts';
 import { lacksAvailability } from '../cluster/launched-config.ts';
-import { openRevision, revisionNameOf } from '../cluster/revision.ts';
+import { nameClusterRevision, openRevision } from '../cluster/revision.ts';
 import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
-import { FLINK_CLUSTERS, type FlinkCluster } from '../model/cluster.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import type { RevisionState } from '../model/job-state.ts';
-import { withOneMode } from '../model/mode.ts';
-import { componentName, withoutNumber } from '../model/naming.ts';
+import { withoutNumber } from '../model/naming.ts';
 import { isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';
-import { specSchema, type ClusterSpec } from '../model/spec.ts';
-import { isAtLeast, parseVersion, versionOf, type FlinkVersion } from '../model/version.ts';
+import { isAtLeast, parseVersion, type FlinkVersion } from '../model/version.ts';
 import { addressOf, flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
 
 type SessionAddress = NonNullable<FlinkJobStatus['session']>;
@@ -24,9 +25,9 @@ type SessionAddress = NonNullable<FlinkJobStatus['session']>;
 export interface SessionCluster {
   name: string;
   /** Absent if there is no such session cluster. */
-  spec?: ClusterSpec;
+  spec?: ClusterModel;
   /** What its pods have, while that is not the FlinkCluster's spec. */
-  outgoing?: ClusterSpec;
+  outgoing?: ClusterModel;
   /** The revision that its pods have. */
   revision?: string;
   /** That of its JobManager. */
@@ -44,32 +45,29 @@ interface SessionObservation {
   jobManager?: string;
 }
 
-function whyBlocked({ metadata, spec, status }: FlinkCluster): Readiness | undefined {
+function whyBlocked({ metadata, model: spec, state }: Cluster): Readiness | undefined {
   const name = `FlinkCluster ${metadata.name}`;
-  if (!isAtLeast(versionOf(spec), 1, 15))
+  if (!isAtLeast(spec.version, 1, 15))
     return stalled(
       'Unsupported',
       `${name} runs a Flink before 1.15, which cannot take a job exactly once; upgrade it`,
     );
-  const { currentRevision, nextRevision } = status?.revision ?? {};
-  const isUp = status?.state === 'Running' || Boolean(status?.components?.jobManager?.readyReplicas);
+  const { currentRevision, nextRevision } = state.revision ?? {};
+  const isUp = state.phase === 'Running' || Boolean(state.components?.jobManager?.readyReplicas);
   return isUp && currentRevision === nextRevision && !metadata.deletionTimestamp
     ? undefined
     : reconciling('WaitingForCluster', `Waiting for the JobManager of ${name}`);
 }
 
-async function readOutgoing(
-  cluster: FlinkCluster,
-  context: ReconcileContext,
-): Promise<ClusterSpec | undefined> {
-  const { metadata, spec, status } = cluster;
-  const name = status?.revision?.currentRevision;
+async function readOutgoing(cluster: Cluster, context: ReconcileContext): Promise<ClusterModel | undefined> {
+  const { metadata, model: spec, state } = cluster;
+  const name = state.revision?.currentRevision;
   // Only the record tells whether pods of this very spec ever learnt of high availability from a variable.
-  if (!name || (withoutNumber(name) === revisionNameOf(cluster, spec) && !lacksAvailability(spec)))
+  if (!name || (withoutNumber(name) === nameClusterRevision(cluster) && !lacksAvailability(spec)))
     return undefined;
   for (const resource of [CONTROLLER_REVISIONS, SECRETS]) {
     const record = await context.read.get(resource, { namespace: metadata.namespace, name });
-    const recorded = record && openRevision(cluster, [record], name)?.spec;
+    const recorded = record && openRevision(cluster, [record], name)?.model;
     if (recorded) return recorded;
   }
   return undefined;
@@ -85,10 +83,11 @@ export async function findSession(
     const message = `FlinkCluster ${name} does not exist in namespace ${namespace}; create it, or correct spec.flinkCluster`;
     return { name, blockedBy: stalled('ClusterNotFound', message) };
   }
-  const spec = withOneMode(withDefaults(specSchema, found.spec));
+  const cluster = readCluster(flinkClusterAdapter, found);
+  const spec = cluster.model;
   const { currentRevision, nextRevision, lease } = found.status?.revision ?? {};
   if (!spec.job) {
-    const outgoing = await readOutgoing({ ...found, spec }, context);
+    const outgoing = await readOutgoing(cluster, context);
     // A spec that is being checked, or was refused or given up, has no pods and is getting none.
     const present = currentRevision === nextRevision ? (outgoing ?? spec) : spec;
     return {
@@ -97,7 +96,7 @@ export async function findSession(
       outgoing,
       revision: currentRevision,
       lease,
-      blockedBy: whyBlocked({ ...found, spec: present }),
+      blockedBy: whyBlocked({ ...cluster, model: present }),
       isBeingReplaced: currentRevision !== nextRevision,
     };
   }
@@ -105,11 +104,11 @@ export async function findSession(
   return { name, blockedBy: stalled('NotSessionCluster', message) };
 }
 
-export function addressOfSession(name: string, spec: ClusterSpec): SessionAddress {
-  const { major, minor } = versionOf(spec);
+export function addressOfSession(name: string, spec: ClusterModel): SessionAddress {
+  const { major, minor } = spec.version;
   return {
     name,
-    port: spec.jobManager.ports.ui,
+    port: spec.jobManager.ports.rest,
     flinkVersion: `${major}.${minor}`,
     savepointsDir: savepointDirectoryOf(spec),
   };

@@ -1,7 +1,8 @@
 // The union of the Google, Spotify and tkestack specs. Only defaults that all of them agree on are here;
-// the disputed ones belong to rendering.
-import { embedded } from '../../../schema/embedded.ts';
-import { networkPolicyField } from '../../../schema/network-policy.ts';
+// to-model.ts and rendering settle the disputed ones.
+import type { CleanupAction } from '../../engines/flink/model/cluster.ts';
+import { lifecycleFields } from '../../engines/flink/model/job-fields.ts';
+import { MAX_REPLICAS } from '../../manifests/limits.ts';
 import {
   choice,
   defaulted,
@@ -15,10 +16,10 @@ import {
   textMap,
   type Field,
   type Infer,
-} from '../../../schema/builders.ts';
-import { secretSettings } from '../../../schema/secrets/secret-settings.ts';
-import { MAX_REPLICAS } from '../../../manifests/limits.ts';
-import { lifecycleFields } from './job-fields.ts';
+} from '../../schema/builders.ts';
+import { embedded } from '../../schema/embedded.ts';
+import { networkPolicyField } from '../../schema/network-policy.ts';
+import { secretSettings } from '../../schema/secrets/secret-settings.ts';
 
 const PORT_RANGE = { minimum: 1, maximum: 65535 };
 const PERCENT = { minimum: 0, maximum: 100 };
@@ -149,7 +150,6 @@ const taskManager = object('The TaskManagers, which run the tasks.', {
   }),
 });
 
-type CleanupAction = 'KeepCluster' | 'DeleteCluster' | 'DeleteTaskManager';
 const cleanup = (when: string, action: CleanupAction): Field<CleanupAction, true> =>
   defaulted(
     choice(`What to delete after the job ${when}.`, ['KeepCluster', 'DeleteCluster', 'DeleteTaskManager']),
@@ -316,9 +316,9 @@ export const specSchema = object('The Flink cluster that you want.', {
   ),
 });
 
-export type ClusterSpec = Infer<typeof specSchema>;
-export type JobSpec = Infer<typeof jobSchema>;
+export type FlinkClusterSpec = Infer<typeof specSchema>;
+export type ClusterJobSpec = Infer<typeof jobSchema>;
 export type ManagerSpec = Infer<typeof jobManager> | Infer<typeof taskManager>;
-export type PodFields = Pick<JobSpec, keyof typeof podFields>;
+export type PodFieldsSpec = Pick<ClusterJobSpec, keyof typeof podFields>;
 
-export const POD_FIELD_NAMES = Object.keys(podFields) as (keyof PodFields)[];
+export const POD_FIELD_NAMES = Object.keys(podFields) as (keyof PodFieldsSpec)[];

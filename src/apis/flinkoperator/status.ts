@@ -1,6 +1,13 @@
 // Spotify's status names are written. Google's and the fork's are kept in the schema, so that what
 // those operators stored is never pruned.
-import { tenureFields } from '../../../contracts/handover.ts';
+import { tenureFields } from '../../contracts/handover.ts';
+import type { ClusterState } from '../../engines/flink/model/cluster-state.ts';
+import {
+  FOREIGN,
+  jobStatus,
+  revisionStatus,
+  savepointStatus,
+} from '../../engines/flink/model/state-schema.ts';
 import {
   integer,
   list,
@@ -10,10 +17,9 @@ import {
   textList,
   textMap,
   type Infer,
-} from '../../../schema/builders.ts';
-import { commonStatusFields } from '../../../schema/conditions.ts';
-import { embedded } from '../../../schema/embedded.ts';
-import { FOREIGN, jobStatus, revisionStatus, savepointStatus } from './state-schema.ts';
+} from '../../schema/builders.ts';
+import { commonStatusFields } from '../../schema/conditions.ts';
+import { embedded } from '../../schema/embedded.ts';
 
 const component = {
   name: text('Name of the object.'),
@@ -79,6 +85,17 @@ export const statusSchema = object('What is running.', {
   collisionCount: integer(FOREIGN),
 });
 
-export type ClusterStatus = Infer<typeof statusSchema>;
-export type Components = NonNullable<ClusterStatus['components']>;
-export type ControlStatus = NonNullable<ClusterStatus['control']>;
+export type FlinkClusterStatus = Infer<typeof statusSchema>;
+
+export function readState({ status = {} }: { status?: FlinkClusterStatus }): ClusterState {
+  const { state: phase, revision, savepoint, control, tenure } = status;
+  const { job, ...components } = status.components ?? {};
+  return { phase, revision, job, savepoint, control, tenure, components: status.components && components };
+}
+
+export function toStatus(
+  { phase, job, components, ...state }: ClusterState,
+  stored: FlinkClusterStatus | undefined,
+): FlinkClusterStatus {
+  return { ...stored, ...state, state: phase, components: job ? { ...components, job } : components };
+}

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { flinkClusterInterpreter } from './interpreters.ts';
+import { flinkClusterInterpreter } from './interpreter.ts';
 
 test.each([
   ['RolledBack', 'Healthy'],

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { EVERY_FIELD, storedCluster } from '../../../../test/support/manifests.ts';
-import { formatPath } from '../../../schema/finding.ts';
-import { checkCluster } from './cluster.ts';
+import { EVERY_FIELD, storedCluster } from '../../../test/support/manifests.ts';
+import { formatPath } from '../../schema/finding.ts';
+import { flinkClusterDefinition } from './definition.ts';
 
 const check = (cluster: any) =>
-  checkCluster(cluster).map(({ severity, path }) => `${severity} ${formatPath(path)}`);
+  flinkClusterDefinition.check(cluster).map(({ severity, path }) => `${severity} ${formatPath(path)}`);
 const job = (fields: object) => ({ job: { jarFile: 'a.jar', ...fields } });
 const ha = { 'high-availability.type': 'kubernetes' };
 

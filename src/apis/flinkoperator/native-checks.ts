@@ -1,19 +1,18 @@
-import type { FieldPath, Finding } from '../../../schema/finding.ts';
-import type { FlinkCluster } from '../model/cluster.ts';
-import { isRemote, jarFetcherOf } from '../model/jar.ts';
-import { withOneMode } from '../model/mode.ts';
-import { propertyOf } from '../model/properties.ts';
-import type { ClusterSpec } from '../model/spec.ts';
-import { isAtLeast, type FlinkVersion } from '../model/version.ts';
-import { fitsFlatFile, readsYamlFile, UNFIT_FOR_FLAT_FILE } from '../render/config-files.ts';
-import { nativeFieldProperties } from '../render/native.ts';
-import { batchSchedulerOf } from '../render/pods.ts';
-import { invalid, refusal, unused, warning } from '../../../schema/spec-findings.ts';
+// The rules about the tkestack fork's two native modes. They read the spec as written, before `withOneMode`.
+import type { ClusterModel } from '../../engines/flink/model/cluster.ts';
+import { isRemote, jarFetcherOf } from '../../engines/flink/model/jar.ts';
+import { propertyOf } from '../../engines/flink/model/properties.ts';
+import { isAtLeast } from '../../engines/flink/model/version.ts';
+import { fitsFlatFile, readsYamlFile, UNFIT_FOR_FLAT_FILE } from '../../engines/flink/render/config-files.ts';
+import { nativeDefaultProperties } from '../../engines/flink/render/native.ts';
+import type { FieldPath, Finding } from '../../schema/finding.ts';
+import { invalid, refusal, unused, warning } from '../../schema/spec-findings.ts';
+import type { FlinkClusterSpec } from './spec.ts';
 
 const FLINK_DECIDES =
   'in the native modes Flink starts the TaskManagers that its jobs need; remove the field';
 
-function* checkModes(spec: ClusterSpec): Generator<Finding> {
+function* checkModes(spec: FlinkClusterSpec, model: ClusterModel): Generator<Finding> {
   const { nativeJobClusterJob: application, nativeSessionClusterJob: session, job } = spec;
   if (application && session)
     yield unused(['nativeSessionClusterJob'], 'nativeJobClusterJob replaces it; keep one of them');
@@ -21,7 +20,7 @@ function* checkModes(spec: ClusterSpec): Generator<Finding> {
     yield unused(['job'], 'a native session cluster has no job of its own; use a FlinkJob');
   if (application && job?.jarFile)
     yield unused(['job', 'jarFile'], 'nativeJobClusterJob.jarFile replaces it');
-  if (application && isRemote(application.jarFile) && !jarFetcherOf(withOneMode(spec)))
+  if (application && isRemote(application.jarFile) && !jarFetcherOf(model))
     yield invalid(
       ['nativeJobClusterJob', 'jarFile'],
       'Flink downloads such jars from 1.19; put the jar in the image',
@@ -35,12 +34,12 @@ function* checkModes(spec: ClusterSpec): Generator<Finding> {
   }
 }
 
-/** These become properties, and in the older file a line break would start another. */
+/** These fields become properties, and in Flink's older file a line break would start another property. */
 function* checkFlatValues({
   nativeSessionClusterJob,
   nativeJobClusterJob,
   image,
-}: ClusterSpec): Generator<Finding> {
+}: FlinkClusterSpec): Generator<Finding> {
   const { flinkClusterID, ...session } = nativeSessionClusterJob ?? {};
   const values: [FieldPath, unknown][] = [
     ...Object.entries(session).map(([key, value]): [FieldPath, unknown] => [
@@ -57,11 +56,12 @@ function* checkFlatValues({
     if (typeof value === 'string' && !fitsFlatFile(value.trimEnd())) yield invalid(path, UNFIT_FOR_FLAT_FILE);
 }
 
-export function* checkNative({ metadata, spec }: FlinkCluster, version: FlinkVersion): Generator<Finding> {
+export function* checkNative(spec: FlinkClusterSpec, model: ClusterModel): Generator<Finding> {
+  const { owner, version } = model;
   const field = spec.nativeJobClusterJob ? 'nativeJobClusterJob' : 'nativeSessionClusterJob';
-  yield* checkModes(spec);
+  yield* checkModes(spec, model);
   if (!readsYamlFile(version)) yield* checkFlatValues(spec);
-  if ((spec[field]?.flinkClusterID || metadata.name) !== metadata.name)
+  if ((spec[field]?.flinkClusterID || owner.name) !== owner.name)
     yield unused([field, 'flinkClusterID'], 'the cluster id is always the name of this resource');
   if (!isAtLeast(version, 1, 13))
     yield warning(
@@ -73,13 +73,13 @@ export function* checkNative({ metadata, spec }: FlinkCluster, version: FlinkVer
   if (replicas !== 3) yield unused(['taskManager', 'replicas'], FLINK_DECIDES);
   if (horizontalPodAutoscaler) yield unused(['taskManager', 'horizontalPodAutoscaler'], FLINK_DECIDES);
   if (deploymentType !== 'StatefulSet') yield unused(['taskManager', 'deploymentType'], FLINK_DECIDES);
-  if (batchSchedulerOf(spec))
+  if (model.podGroup)
     yield refusal(
       [field],
       'pods that Flink starts one by one cannot be gang-scheduled; remove the batch scheduler',
     );
-  for (const [key, value] of Object.entries(nativeFieldProperties(withOneMode(spec), version))) {
-    if ((propertyOf(spec, key) ?? value) !== value)
+  for (const [key, value] of Object.entries(nativeDefaultProperties(model))) {
+    if ((propertyOf(model, key) ?? value) !== value)
       yield warning(
         ['flinkProperties', key],
         `it overrides the value ${value} that the rest of the spec gives; keep one of them`,

@@ -1,0 +1,44 @@
+// FlinkCluster's CRD.
+import { clusterDefinition } from '../../engines/flink/cluster/definition.ts';
+import { listPrivatePorts } from '../../engines/flink/cluster/private-ports.ts';
+import { columnsWith } from '../../schema/columns.ts';
+import type { ResourceDefinition } from '../../schema/resource-definition.ts';
+import { flinkClusterAdapter } from './adapter.ts';
+import { clusterSchema, type FlinkCluster } from './resource.ts';
+import { toModel } from './to-model.ts';
+
+const zoneOf = (manager: string): string =>
+  String.raw`.spec.${manager}.nodeSelector.topology\.kubernetes\.io/zone`;
+
+const definition = clusterDefinition(flinkClusterAdapter, {
+  shortNames: ['fc', 'fcs'],
+  schema: clusterSchema,
+  columns: columnsWith(
+    [
+      { name: 'Status', type: 'string', jsonPath: '.status.state' },
+      { name: 'Job', type: 'string', jsonPath: '.status.components.job.state' },
+      { name: 'TMs', type: 'string', jsonPath: '.status.components.taskManager.ready' },
+    ],
+    [
+      { name: 'Version', type: 'string', jsonPath: '.spec.flinkVersion' },
+      { name: 'Image', type: 'string', jsonPath: '.spec.image.name' },
+      { name: 'JMs', type: 'string', jsonPath: '.status.components.jobManager.ready' },
+      { name: 'JM Zone', type: 'string', jsonPath: zoneOf('jobManager') },
+      { name: 'TM Zone', type: 'string', jsonPath: zoneOf('taskManager') },
+    ],
+  ),
+  scale: {
+    specReplicasPath: '.spec.taskManager.replicas',
+    statusReplicasPath: '.status.components.taskManager.replicas',
+    labelSelectorPath: '.status.components.taskManager.selector',
+  },
+});
+
+export const flinkClusterDefinition: ResourceDefinition<FlinkCluster> = {
+  ...definition,
+  privatePorts(cluster) {
+    const model = toModel(cluster, cluster.spec);
+    // The policy of a native job with no spec.job has always closed a session cluster's ports, which are one more.
+    return listPrivatePorts(cluster.spec.job ? model : { ...model, job: undefined });
+  },
+};

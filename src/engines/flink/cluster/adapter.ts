@@ -1,0 +1,77 @@
+// What an API implements to have its kind run as a Flink cluster. The engine derives the rest: the reconciler,
+// rendering, private ports and what a hub needs to know.
+import type { CommonStatus } from '../../../schema/conditions.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
+import type { ClusterState } from '../model/cluster-state.ts';
+import type { ClusterModel } from '../model/cluster.ts';
+import type { JobState } from '../model/job-state.ts';
+
+export interface ClusterResource extends KubeObject {
+  spec: object;
+  status?: CommonStatus;
+}
+
+/** A resource with its spec and status parsed. A pass parses it once, and then reads only `model` and `state`. */
+export interface Cluster extends ClusterResource {
+  model: ClusterModel;
+  state: ClusterState;
+  adapter: ClusterAdapter;
+}
+
+export interface ClusterAdapter<T extends ClusterResource = ClusterResource> {
+  resource: Resource;
+  /** The label by which a pod names its cluster. Watches need it before there is any model. */
+  clusterLabel: string;
+  /** `spec` is the resource's own, or the one that a revision of it holds. Its defaults may be missing. */
+  toModel(owner: KubeObject, spec: T['spec']): ClusterModel;
+  /** The API's own findings, and those of `checkCluster`. The spec fits the schema, and has its defaults. */
+  check(cluster: T & Cluster): Iterable<Finding>;
+  readState(resource: T): ClusterState;
+  /** The whole status, less the conditions, which the runtime sets. `stored` is absent when adoption replaces it. */
+  writeStatus(state: ClusterState, stored: T['status']): NonNullable<T['status']>;
+  /** The annotation through which users ask for a `savepoint` or a `job-cancel`, if the API has one. */
+  controlAnnotation?: string;
+  adoption?: ClusterAdoption<T>;
+}
+
+/** How a cluster that another operator of this API has launched is taken over. */
+export interface ClusterAdoption<T extends ClusterResource> {
+  /** Selects the pods of every cluster of that operator's. */
+  podSelector: string;
+  /** Whether the status is that operator's. */
+  isForeign(cluster: T & Cluster): boolean;
+  /** Why this foreign cluster cannot be adopted, and the remedy. */
+  whyNot(cluster: T & Cluster): string | undefined;
+  /**
+   * Translates the foreign status. `owned` are the resource's children. Unless they run its present spec
+   * (`isCurrent`), a launch follows the adoption.
+   */
+  readForeign(
+    cluster: T & Cluster,
+    owned: KubeObject[],
+    now: number,
+  ): { state: ClusterState; isCurrent: boolean };
+}
+
+/** A job that was submitted to a session cluster, which must stop before that cluster's pods are replaced. */
+export interface SessionJobSummary {
+  name: string;
+  /** The cluster that it runs on. */
+  session?: string;
+  job?: JobState;
+  savepointDeadlineMs: number;
+  /** The job has found that it could not resume from a checkpoint. */
+  needsSavepoint: boolean;
+}
+
+/** The kind whose jobs run on this API's session clusters. */
+export interface SessionJobSource<T extends KubeObject = KubeObject> {
+  resource: Resource;
+  summarize(job: T): SessionJobSummary;
+}
+
+export function readCluster<T extends ClusterResource>(adapter: ClusterAdapter<T>, resource: T): T & Cluster {
+  const model = adapter.toModel(resource, resource.spec);
+  return { ...resource, model, state: adapter.readState(resource), adapter };
+}

@@ -1,0 +1,211 @@
+// Everything that a pass over a cluster reads: its cached children, the objects that they refer to, and Flink's
+// REST API. The planners get the result, and read nothing else.
+import { hasCode } from '../../../kube/errors.ts';
+import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
+import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
+import type { Settings } from '../../../runtime/settings/settings.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
+import { redact } from '../../../schema/secrets/redact.ts';
+import { JobMetrics } from '../client/metrics.ts';
+import { observeEndpoint, observeJob, type JobManagerReport } from '../client/observe.ts';
+import { FlinkRest } from '../client/rest.ts';
+import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
+import { hasRestorePoint, launchNumber } from '../lifecycle/record.ts';
+import { jobRecordOf } from '../model/cluster-state.ts';
+import { isNative, type ClusterModel } from '../model/cluster.ts';
+import { propertyOf, restTlsKeyOf, usesHaConfigMaps } from '../model/properties.ts';
+import type { Secret } from '../model/secrets.ts';
+import { isAtLeast } from '../model/version.ts';
+import { addressOf, startOf, withRedactedExits, type Pod } from '../pod-state.ts';
+import { lookUpReferences } from '../references.ts';
+import type { Cluster, SessionJobSource, SessionJobSummary } from './adapter.ts';
+import { assessSpec, type SpecAssessment } from './assess-spec.ts';
+import { CrashLogs } from './crash-logs.ts';
+import {
+  findLaunchResources,
+  groupChildren,
+  liveJobManager,
+  mapPods,
+  type LaunchResources,
+  type LiveChildren,
+} from './live-children.ts';
+import { referencesToLookUp } from './pending-launch.ts';
+import { secretNamesIn, secretPropertyValues, withSecretProblems } from './secret-properties.ts';
+
+export interface ClusterObservation {
+  cluster: Cluster;
+  assessment: SpecAssessment;
+  liveChildren: LiveChildren;
+  /** Of the launch that the stored state names. */
+  launch: LaunchResources;
+  report: JobManagerReport;
+  /** Flink's high-availability ConfigMaps, read only when they may have to go. */
+  haConfigMaps: KubeObject[];
+  /** The namespace's session jobs, read only when a session cluster's pods may be replaced. */
+  sessionJobs: SessionJobSummary[];
+  settings: Settings;
+  /** The resource's deletion has taken too long. */
+  isOverdue: boolean;
+  now: number;
+}
+
+/** The part of an observation that the cache gives, which decides what else is worth a request. */
+export type CachedObservation = Pick<
+  ClusterObservation,
+  'cluster' | 'assessment' | 'liveChildren' | 'launch'
+>;
+
+export interface ClusterContext extends ReconcileContext {
+  jobMetrics: JobMetrics;
+  crashLogs: CrashLogs;
+  sessionJobSource?: SessionJobSource;
+}
+
+export async function listByLabel(
+  { read }: ReconcileContext,
+  resource: Resource,
+  { metadata }: Cluster,
+  labelSelector: string,
+): Promise<KubeObject[]> {
+  const { items } = await read.list(resource, metadata.namespace, { labelSelector });
+  return items.map((item) => ({ ...item, apiVersion: resource.apiVersion, kind: resource.kind }));
+}
+
+/** Flink's leaders renew these ConfigMaps every few seconds, so they are read when needed and never watched. */
+async function readHaConfigMaps(
+  { cluster, assessment: { running }, launch }: CachedObservation,
+  context: ClusterContext,
+): Promise<KubeObject[]> {
+  const { metadata, state } = cluster;
+  const isAboutToStart =
+    running.job &&
+    !state.job?.startTime &&
+    !state.job?.restorePoint &&
+    !launch.jobManager &&
+    !launch.submitter;
+  if (!usesHaConfigMaps(running) || !(metadata.deletionTimestamp ? state.revision : isAboutToStart))
+    return [];
+  const id = (!isNative(running) && propertyOf(running, 'kubernetes.cluster-id')) || metadata.name;
+  if (!/^[a-z0-9][-a-z0-9.]*$/.test(id)) return [];
+  const found = await listByLabel(
+    context,
+    CONFIG_MAPS,
+    cluster,
+    `app=${id},configmap-type=high-availability`,
+  );
+  return found.filter((each) => !each.metadata.deletionTimestamp);
+}
+
+async function readSessionJobs(
+  { cluster: { metadata, state }, assessment, launch }: CachedObservation,
+  { read, sessionJobSource: source }: ClusterContext,
+): Promise<SessionJobSummary[]> {
+  const mayBeReplaced = assessment.isChanged || state.revision?.trialSince;
+  if (!source || assessment.running.job || !mayBeReplaced || !liveJobManager(launch)) return [];
+  try {
+    const { items } = await read.list(source.resource, metadata.namespace, {});
+    return items.map((job) => source.summarize(job));
+  } catch (error) {
+    if (hasCode(error, 404)) return [];
+    throw error;
+  }
+}
+
+async function readPropertySecrets(
+  { metadata: { namespace, deletionTimestamp } }: Cluster,
+  models: ClusterModel[],
+  { read }: ClusterContext,
+): Promise<LiveChildren['propertySecrets']> {
+  if (deletionTimestamp) return undefined;
+  const entryFor = async (name: string): Promise<[string, Secret | undefined]> => [
+    name,
+    await read.get<Secret>(SECRETS, { namespace, name }),
+  ];
+  return new Map(await Promise.all(secretNamesIn(models).map(entryFor)));
+}
+
+/** Asks the JobManager about its job, or for a session cluster only whether it answers. */
+async function queryJobManager(
+  { cluster: { metadata, state }, assessment: { running } }: CachedObservation,
+  rest: FlinkRest,
+): Promise<JobManagerReport> {
+  const record = jobRecordOf(state);
+  // The operator speaks only plain HTTP.
+  if (!record)
+    return running.job || restTlsKeyOf(running) || metadata.deletionTimestamp ? DOWN : observeEndpoint(rest);
+  if (hasRestorePoint(record.job)) return DOWN;
+  const { currentRevision, launchId, adopted, pendingSince } = state.revision ?? {};
+  return observeJob(rest, record, {
+    launch: launchNumber(currentRevision),
+    anyJob: adopted === launchId || !isAtLeast(running.version, 1, 15),
+    stopping: pendingSince !== undefined,
+  });
+}
+
+const DOWN: JobManagerReport = { type: 'down' };
+
+export async function observeCluster(
+  cluster: Cluster,
+  context: ClusterContext,
+): Promise<{
+  observation: ClusterObservation;
+  rest: FlinkRest;
+  /** Makes a pod's termination messages fit for status: with a crash's cause, and no secrets. */
+  explainPod: (pod: Pod) => Pod;
+}> {
+  const { settings, children, isOverdue, crashLogs, jobMetrics, yieldWorker } = context;
+  const { metadata, model, state } = cluster;
+  const { namespace = '', deletionTimestamp } = metadata;
+  const launchId = state.revision?.launchId;
+
+  const grouped = groupChildren(cluster, children.of(cluster));
+  const checked = assessSpec(cluster, grouped, context.findings);
+  const models = [grouped.currentModel, checked.specError ? undefined : model].flatMap((each) => each ?? []);
+  const withSecrets = { ...grouped, propertySecrets: await readPropertySecrets(cluster, models, context) };
+  const sources = [
+    cluster.spec,
+    grouped.currentModel?.source.spec,
+    secretPropertyValues(models, withSecrets),
+  ];
+  const redactor = (text: string): string => redact(sources, text);
+  await crashLogs.read(cluster, findLaunchResources(grouped, launchId).pods, { yieldWorker, redactor });
+  const explainPod = (pod: Pod): Pod => withRedactedExits(crashLogs.withCause(cluster, pod), redactor);
+  const liveChildren = mapPods(withSecrets, explainPod);
+  const launch = findLaunchResources(liveChildren, launchId);
+  const assessment = withSecretProblems(checked, model, liveChildren);
+  const cached = { cluster, assessment, liveChildren, launch };
+
+  const { running } = assessment;
+  const jobManager = liveJobManager(launch);
+  const service = {
+    namespace,
+    name: running.naming.services.rest,
+    port: running.jobManager.ports.rest,
+    // A deletion may take the Service first.
+    pod: deletionTimestamp ? addressOf(jobManager) : undefined,
+  };
+  const rest = new FlinkRest(context.callService, service, running.version, redactor);
+  const haConfigMaps = await readHaConfigMaps(cached, context);
+  const startedAt = startOf(jobManager);
+  const answer = startedAt
+    ? markFaultyIfOverdue(await queryJobManager(cached, rest), startedAt, context.now())
+    : DOWN;
+  const report = await jobMetrics.read(cluster, answer, rest, {
+    cluster: running,
+    isLagging: Boolean(state.job?.checkpointLag),
+  });
+  const sessionJobs = await readSessionJobs(cached, context);
+  const references = referencesToLookUp({ ...cached, now: context.now() });
+  const referencedObjects = await lookUpReferences(references, metadata.namespace, context.read);
+  const observation = {
+    ...cached,
+    liveChildren: { ...liveChildren, referencedObjects },
+    report,
+    haConfigMaps,
+    sessionJobs,
+    settings,
+    isOverdue,
+    now: context.now(),
+  };
+  return { observation, rest, explainPod };
+}
