@@ -133,6 +133,7 @@ export function valuesSchema(): JsonSchema {
     $schema: 'http://json-schema.org/draft-07/schema#',
     // Helm gives `global` to every chart that another one depends on.
     ...anyOfThese({ ...own, ...passedOn, global: anyObject }),
-    required: Object.keys(own),
+    // `helm upgrade --reuse-values` from the first release brings no `apis`.
+    required: Object.keys(own).filter((key) => key !== 'apis'),
   };
 }

@@ -1,6 +1,6 @@
 {{- /* Templates, since Helm never upgrades what is in a crds folder. Deleting a CRD would delete every workload of its kind. */ -}}
 {{- if and .Values.crds.install (not .Values.hub.kubeconfigSecret) }}
-{{- $folders := concat (include "spillway.engines" . | splitList ",") .Values.apis }}
+{{- $folders := concat (include "spillway.engines" . | splitList ",") (.Values.apis | default list) }}
 {{- if eq .Values.role "hub" }}{{ $folders = append $folders "fleet" }}{{ end }}
 {{- $foreign := list }}
 {{- $unowned := list }}

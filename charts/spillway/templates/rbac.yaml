@@ -13,7 +13,7 @@
 
 {{- if eq .Values.role "hub" }}
 {{- $rules = $sets.hub }}
-{{- range concat $engines .Values.apis }}{{ $rules = concat $rules (get $sets (print . "Templates") | default list) }}{{ end }}
+{{- range concat $engines (.Values.apis | default list) }}{{ $rules = concat $rules (get $sets (print . "Templates") | default list) }}{{ end }}
 {{- range .Values.hub.propagate }}
 {{- $parts := splitn "." 2 . }}
 {{- range $table.propagated }}

@@ -1,7 +1,7 @@
 {{- if .Values.rbac.aggregate }}
 {{- $sets := (.Files.Get "files/permissions.yaml" | fromYaml).sets }}
 {{- $rules := dict "view" list "edit" list }}
-{{- range $part := concat (include "spillway.engines" . | splitList "," | compact) .Values.apis }}
+{{- range $part := concat (include "spillway.engines" . | splitList "," | compact) (.Values.apis | default list) }}
 {{- range $rule := get $sets (print $part "Templates") | default list }}
 {{- if has "list" $rule.verbs }}
 {{- $_ := set $rules "view" (append $rules.view (merge (dict "verbs" (list "get" "list" "watch")) $rule)) }}
