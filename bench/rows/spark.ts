@@ -8,7 +8,7 @@ import { waitFor } from '../../sandbox/wait.ts';
 import type { KubeObject, Metadata } from '../../src/schema/object.ts';
 import { SPARK_APPLICATIONS, type SparkApplication } from '../../src/apis/apache-spark/application/schema.ts';
 import { APPLICATION_LABEL } from '../../src/apis/apache-spark/names.ts';
-import type { Pod } from '../../src/engines/spark/pod-state.ts';
+import type { SparkPod } from '../../src/engines/spark/pod-state.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { accessFromKubeconfig } from '../../src/kube/kubeconfig.ts';
 import { PODS } from '../../src/kube/resources.ts';
@@ -72,7 +72,7 @@ async function watchTimes(
     await follow<SparkApplication>(site, SPARK_APPLICATIONS, ({ metadata, status }) =>
       note(metadata.name, 'application', status?.currentState?.currentStateSummary),
     ),
-    await follow<Pod>(site, PODS, ({ metadata, spec, status }) =>
+    await follow<SparkPod>(site, PODS, ({ metadata, spec, status }) =>
       note(
         metadata.labels?.[APPLICATION_LABEL] ?? '',
         'pod',

@@ -1,7 +1,14 @@
 // The part of a Spark pod that the cache keeps, and the diagnosis of a pod that is not ready.
-import type { IContainerStatus, IPodSpec, IPodStatus } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../schema/object.ts';
-import { lastExitOf, stuckStepOf } from '../../kube/pods.ts';
+import {
+  containerStatusesOf,
+  isPodReady,
+  lastExitOf,
+  projectPodStatus,
+  stuckStepOf,
+  type ContainerStatus,
+  type Pod,
+} from '../../kube/pods.ts';
 import { BIND_ADDRESS, CONF_SECRET_ANNOTATION, ROLE_LABEL } from './model/names.ts';
 import { secretsShownBy } from './model/secret-templates.ts';
 
@@ -11,17 +18,7 @@ const MAX_CAUSE_LENGTH = 2000;
 /** Between pulls the kubelet puts this prefix before the same cause. It is dropped, so that status does not flap. */
 const BACK_OFF = /^Back-off pulling image "[^"]*": \w+: /;
 
-export type ContainerState = Pick<
-  IContainerStatus,
-  'name' | 'ready' | 'restartCount' | 'state' | 'lastState'
->;
-
-export interface Pod extends KubeObject {
-  spec?: Partial<IPodSpec>;
-  status?: Pick<IPodStatus, 'phase' | 'podIP' | 'reason' | 'message' | 'conditions'> & {
-    containerStatuses?: ContainerState[];
-    initContainerStatuses?: ContainerState[];
-  };
+export interface SparkPod extends Pod {
   /**
    * Added by `projectPod`: the name of a driver's own container, whether a hook may stop it, and the exception
    * that ended it.
@@ -31,7 +28,7 @@ export interface Pod extends KubeObject {
   plaintextKeys?: string[];
 }
 
-export const isPod = (object: KubeObject): object is Pod => object.kind === 'Pod';
+export const isPod = (object: KubeObject): object is SparkPod => object.kind === 'Pod';
 
 /** The first line and the deepest cause. A line is never cut, since half a secret could not be recognised. */
 function summarizeTrace(trace: string | undefined): string | undefined {
@@ -41,17 +38,11 @@ function summarizeTrace(trace: string | undefined): string | undefined {
 }
 
 /** Keeps only the fields that passes read, since executors outnumber everything else in the cache. */
-export function projectPod({ apiVersion, kind, metadata, spec = {}, status = {} }: Pod): Pod {
+export function projectPod(pod: Pod): SparkPod {
+  const { apiVersion, kind, metadata, spec = {} } = pod;
   const { annotations = {}, managedFields, ...identity } = metadata;
   const ours = Object.entries(annotations).filter(([key]) => key.startsWith('spillway.dev/'));
-  const slim = (all: ContainerState[] | undefined): ContainerState[] | undefined =>
-    all?.map(({ name, ready, restartCount, state, lastState }) => ({
-      name,
-      ready,
-      restartCount,
-      state,
-      lastState,
-    }));
+
   const {
     containers = [],
     schedulingGates,
@@ -77,17 +68,7 @@ export function projectPod({ apiVersion, kind, metadata, spec = {}, status = {} 
     kind,
     metadata: { ...identity, annotations: Object.fromEntries(ours) },
     spec: { schedulingGates, activeDeadlineSeconds, nodeName, terminationGracePeriodSeconds },
-    status: {
-      phase: status.phase,
-      podIP: status.podIP,
-      reason: status.reason,
-      message: status.message,
-      conditions: status.conditions?.filter(({ type }) =>
-        ['PodScheduled', 'Ready', 'DisruptionTarget'].includes(type),
-      ),
-      containerStatuses: slim(status.containerStatuses),
-      initContainerStatuses: slim(status.initContainerStatuses),
-    },
+    status: projectPodStatus(pod, ['PodScheduled', 'Ready', 'DisruptionTarget']),
     driver: {
       container: own?.name,
       hasStopHook: Boolean(exec ?? httpGet),
@@ -96,13 +77,10 @@ export function projectPod({ apiVersion, kind, metadata, spec = {}, status = {} 
   };
 }
 
-export function isReady({ metadata, status }: Pod): boolean {
-  const holds = status?.conditions?.some((each) => each.type === 'Ready' && each.status === 'True');
-  return !metadata.deletionTimestamp && status?.phase === 'Running' && Boolean(holds);
-}
+export const isReady = (pod: Pod): boolean => isPodReady(pod) && pod.status?.phase === 'Running';
 
 /** How a container last failed, if it has. */
-export function crashOf({ name, state, lastState }: ContainerState): string | undefined {
+export function crashOf({ name, state, lastState }: ContainerStatus): string | undefined {
   const exit = lastExitOf({ state, lastState });
   if (!exit || exit.exitCode === 0) return undefined;
   const cause =
@@ -115,7 +93,7 @@ interface PodProblem {
   message: string;
 }
 
-function containerProblem(container: ContainerState): PodProblem | undefined {
+function containerProblem(container: ContainerStatus): PodProblem | undefined {
   const { message = 'no cause is given' } = container.state?.waiting ?? {};
   const step = stuckStepOf(container);
   if (step === 'pull')
@@ -130,11 +108,11 @@ function containerProblem(container: ContainerState): PodProblem | undefined {
 }
 
 /** Why a pod is not becoming ready, if Kubernetes says. */
-export function podProblem({ metadata, status = {} }: Pod): PodProblem | undefined {
-  const unscheduled = status.conditions?.find(({ reason }) => reason === 'Unschedulable');
-  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
+export function podProblem(pod: Pod): PodProblem | undefined {
+  const unscheduled = pod.status?.conditions?.find(({ reason }) => reason === 'Unschedulable');
+
   const problem: PodProblem | undefined = unscheduled
     ? { reason: 'Unschedulable', message: `it cannot be scheduled: ${unscheduled.message}` }
-    : containers.map(containerProblem).find(Boolean);
-  return problem && { ...problem, message: `pod ${metadata.name}: ${problem.message}` };
+    : containerStatusesOf(pod).map(containerProblem).find(Boolean);
+  return problem && { ...problem, message: `pod ${pod.metadata.name}: ${problem.message}` };
 }

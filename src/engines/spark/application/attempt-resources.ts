@@ -3,19 +3,19 @@ import { isSameKind } from '../../../schema/group-kind.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { APP_ID_LABEL, ATTEMPT_ANNOTATION, RECORD_GATE, ROLE_LABEL } from '../model/names.ts';
 import type { SparkApplicationState } from '../model/state.ts';
-import { isPod, type Pod } from '../pod-state.ts';
+import { isPod, type SparkPod } from '../pod-state.ts';
 
 export interface AttemptResources {
   /** What the application owns, and what an earlier resource of its name left for the garbage collector. */
   children: KubeObject[];
   /** The present attempt's driver, which is among the children. */
-  driver?: Pod;
-  executors: Pod[];
+  driver?: SparkPod;
+  executors: SparkPod[];
   /** Executors that have not finished, except those of a driver that is not among the children. */
-  unfinished: Pod[];
+  unfinished: SparkPod[];
 }
 
-export function isGated({ spec }: Pod): boolean {
+export function isGated({ spec }: SparkPod): boolean {
   return spec?.schedulingGates?.some(({ name }) => name === RECORD_GATE) ?? false;
 }
 
@@ -24,7 +24,7 @@ export function belongsTo({ metadata }: KubeObject, owner: KubeObject): boolean 
   return metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
 }
 
-function isDriverOf(pod: Pod, owner: KubeObject, state: SparkApplicationState): boolean {
+function isDriverOf(pod: SparkPod, owner: KubeObject, state: SparkApplicationState): boolean {
   const { uid, annotations, deletionTimestamp } = pod.metadata;
   const recorded = state.driver?.uid;
   if (recorded) return uid === recorded;
@@ -34,8 +34,9 @@ function isDriverOf(pod: Pod, owner: KubeObject, state: SparkApplicationState): 
   return attempt === undefined ? !deletionTimestamp : attempt === String(state.attempt.number);
 }
 
-const idOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[APP_ID_LABEL];
-const hasFinished = ({ status }: Pod): boolean => status?.phase === 'Succeeded' || status?.phase === 'Failed';
+const idOf = ({ metadata }: SparkPod): string | undefined => metadata.labels?.[APP_ID_LABEL];
+const hasFinished = ({ status }: SparkPod): boolean =>
+  status?.phase === 'Succeeded' || status?.phase === 'Failed';
 
 export function findAttemptResources(
   owner: KubeObject,

@@ -1,12 +1,13 @@
 // Whether a driver has ended, and how. Only Spark's own container counts: sidecars decide nothing.
+import type { ContainerStatus } from '../../../kube/pods.ts';
 import { transition, type ApplicationPhase, type PhaseTransition } from '../model/state.ts';
-import { crashOf, type ContainerState, type Pod } from '../pod-state.ts';
+import { crashOf, type SparkPod } from '../pod-state.ts';
 
-export function sparkContainerIn({ status, driver }: Pod): ContainerState | undefined {
+export function sparkContainerIn({ status, driver }: SparkPod): ContainerStatus | undefined {
   return status?.containerStatuses?.find(({ name }) => name === driver?.container);
 }
 
-function evictionOf({ status = {} }: Pod): { cause: string; time: number } | undefined {
+function evictionOf({ status = {} }: SparkPod): { cause: string; time: number } | undefined {
   const disruption = status.conditions?.find(
     (each) => each.type === 'DisruptionTarget' && each.status === 'True',
   );
@@ -22,7 +23,7 @@ function evictionOf({ status = {} }: Pod): { cause: string; time: number } | und
  * is stopped exits with 143, so a 0 means that the work was done.
  */
 function isStoppedByHook(
-  { metadata, driver }: Pod,
+  { metadata, driver }: SparkPod,
   finishedAt: number,
   askedAt: string | undefined,
 ): boolean {
@@ -34,7 +35,7 @@ function isStoppedByHook(
   return !(finishedAt < began);
 }
 
-function describeFailure(pod: Pod): string {
+function describeFailure(pod: SparkPod): string {
   const { metadata, status = {}, driver } = pod;
   const own = sparkContainerIn(pod);
   const causes = [
@@ -48,7 +49,7 @@ function describeFailure(pod: Pod): string {
   return causes.filter(Boolean).join('; ') || 'its pod failed, and Kubernetes gives no cause';
 }
 
-function classifyEnd(pod: Pod, askedAt: string | undefined): [ApplicationPhase, string] | undefined {
+function classifyEnd(pod: SparkPod, askedAt: string | undefined): [ApplicationPhase, string] | undefined {
   const { phase } = pod.status ?? {};
   const own = sparkContainerIn(pod);
   const exit = own?.state?.terminated ?? (own?.restartCount ? own.lastState?.terminated : undefined);
@@ -66,8 +67,8 @@ function classifyEnd(pod: Pod, askedAt: string | undefined): [ApplicationPhase, 
 }
 
 /** Enough of a pod's status to tell what happened once the pod has gone. Free text is left to the transition's message. */
-function summarizePodStatus({ status = {} }: Pod): object {
-  const brief = (all: ContainerState[] | undefined): object[] | undefined =>
+function summarizePodStatus({ status = {} }: SparkPod): object {
+  const brief = (all: ContainerStatus[] | undefined): object[] | undefined =>
     all?.map(({ name, ready, restartCount, state: { waiting, running, terminated } = {} }) => ({
       name,
       ready,
@@ -92,7 +93,7 @@ function summarizePodStatus({ status = {} }: Pod): object {
 }
 
 export function endTransition(
-  pod: Pod,
+  pod: SparkPod,
   phase: ApplicationPhase,
   message: string,
   now: number,
@@ -101,7 +102,7 @@ export function endTransition(
 }
 
 /** The attempt's end, if its driver has ended. `askedAt` is when the application was deleted, if it was. */
-export function observeDriverEnd(pod: Pod, now: number, askedAt?: string): PhaseTransition | undefined {
+export function observeDriverEnd(pod: SparkPod, now: number, askedAt?: string): PhaseTransition | undefined {
   const end = classifyEnd(pod, askedAt);
   return end && endTransition(pod, ...end, now);
 }

@@ -26,7 +26,7 @@ import {
   type SparkApplicationState,
 } from '../model/state.ts';
 import { fullName } from '../model/workload.ts';
-import { isPod, isReady, podProblem, type Pod } from '../pod-state.ts';
+import { isPod, isReady, podProblem, type SparkPod } from '../pod-state.ts';
 import type { SecretsObservation } from '../secret-values.ts';
 import { endTransition, observeDriverEnd } from './driver-end.ts';
 import { stepsFrom, timeoutOf } from './progress.ts';
@@ -72,11 +72,15 @@ export function withTransition(
   return enter(state, { ...next, message: redactFor(observation, next.message) });
 }
 
-function recordOf({ metadata }: Pod): SparkApplicationState['driver'] {
+function recordOf({ metadata }: SparkPod): SparkApplicationState['driver'] {
   return { podName: metadata.name, uid: metadata.uid, specDigest: metadata.annotations?.[SPEC_ANNOTATION] };
 }
 
-export function withDriver(state: SparkApplicationState, driver: Pod, now: number): SparkApplicationState {
+export function withDriver(
+  state: SparkApplicationState,
+  driver: SparkPod,
+  now: number,
+): SparkApplicationState {
   const requested = transition('driverPending', `Waiting for pod ${driver.metadata.name} to start`, now);
   return { ...enter(state, requested), driver: recordOf(driver) };
 }
@@ -117,7 +121,7 @@ function createMissing(
  * Earlier attempts' executors, whose names and claims the next driver may need. They are deleted here, since
  * there may be no garbage collector. An executor that even force does not remove is passed over.
  */
-function leftoverExecutors({ unfinished }: ApplicationObservation): Pod[] {
+function leftoverExecutors({ unfinished }: ApplicationObservation): SparkPod[] {
   return unfinished.filter((pod) => !pod.metadata.deletionTimestamp || isTerminating(pod));
 }
 
@@ -201,7 +205,7 @@ function planLaunch(observation: ApplicationObservation): ApplicationPlan {
 }
 
 /** Puts back the driver's lost resources. After an edit, only the essential ones, since nothing new may appear beside it. */
-function planRepairs(observation: ApplicationObservation, driver: Pod): ChildAction[] {
+function planRepairs(observation: ApplicationObservation, driver: SparkPod): ChildAction[] {
   const { application, state, specError, secrets } = observation;
   const launchedFrom = state.driver?.specDigest;
   if (!launchedFrom || specError) return [];
@@ -219,7 +223,7 @@ function planRepairs(observation: ApplicationObservation, driver: Pod): ChildAct
 /** Lifts the gate. A long wait behind it was the operator's delay, so the driver's time then starts afresh. */
 function planStart(
   observation: ApplicationObservation,
-  driver: Pod,
+  driver: SparkPod,
   current: PhaseTransition,
 ): ApplicationPlan {
   const { application, state, now } = observation;
@@ -237,7 +241,7 @@ function planStart(
 /** While the gate cannot be lifted the driver's time runs on, so that the attempt ends. */
 export function stateBehindGate(
   observation: ApplicationObservation,
-  driver: Pod,
+  driver: SparkPod,
   cause: string,
 ): SparkApplicationState {
   const { application, state, now } = observation;
@@ -285,7 +289,7 @@ function planLive(observation: ApplicationObservation, current: PhaseTransition)
  * A driver that is kept after a timeout keeps its pod and logs, but must not go on to do the work.
  * A driver behind our gate cannot run, and may be stuck there because it takes no patch.
  */
-function planHalt(driver: Pod | undefined, now: number): ChildAction[] {
+function planHalt(driver: SparkPod | undefined, now: number): ChildAction[] {
   if (
     !driver ||
     isGated(driver) ||

@@ -2,7 +2,7 @@
 import { hasExecutorPods, isDynamic } from '../driver/properties.ts';
 import type { SparkApplicationModel, StartTimeout } from '../model/application.ts';
 import { timeOf, type ApplicationPhase, type PhaseTransition } from '../model/state.ts';
-import { isReady, type Pod } from '../pod-state.ts';
+import { isReady, type SparkPod } from '../pod-state.ts';
 import { sparkContainerIn } from './driver-end.ts';
 
 /** A phase, and its message. */
@@ -24,7 +24,7 @@ function stepByExecutors(
     : ['running', 'The application is running'];
 }
 
-function stepByDriver(phase: 'driverPending' | 'driverStarted', driver: Pod): Step | undefined {
+function stepByDriver(phase: 'driverPending' | 'driverStarted', driver: SparkPod): Step | undefined {
   if (phase === 'driverStarted')
     return isReady(driver) ? ['driverReady', "The driver's pod is ready"] : undefined;
   return sparkContainerIn(driver)?.ready || isReady(driver)
@@ -36,7 +36,7 @@ function stepByDriver(phase: 'driverPending' | 'driverStarted', driver: Pod): St
 export function stepsFrom(
   phase: ApplicationPhase,
   application: SparkApplicationModel,
-  driver: Pod,
+  driver: SparkPod,
   readyExecutors: number,
 ): Step[] {
   const step =

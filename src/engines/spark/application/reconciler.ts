@@ -19,7 +19,7 @@ import type { SparkApplicationAdapter, SparkApplicationModel } from '../model/ap
 import { SPEC_ANNOTATION } from '../model/names.ts';
 import { stageOf, transition, type SparkApplicationState } from '../model/state.ts';
 import { parseSpec } from '../parse-spec.ts';
-import { isPod, projectPod, type Pod } from '../pod-state.ts';
+import { isPod, projectPod, type SparkPod } from '../pod-state.ts';
 import { readSecretValues } from '../secret-values.ts';
 import { isNameTaken, createOrReuse } from './existing-resources.ts';
 import {
@@ -94,8 +94,8 @@ async function observe(
     .join();
   const pods =
     isMissing && name
-      ? [await context.read.get<Pod>(kinds.PODS, { namespace: metadata.namespace, name })]
-      : (await context.read.list<Pod>(kinds.PODS, metadata.namespace, { labelSelector })).items;
+      ? [await context.read.get<SparkPod>(kinds.PODS, { namespace: metadata.namespace, name })]
+      : (await context.read.list<SparkPod>(kinds.PODS, metadata.namespace, { labelSelector })).items;
   const found = pods.flatMap((pod) => (pod ? projectPod({ ...pod, apiVersion: 'v1', kind: 'Pod' }) : []));
   const others = isMissing && name ? cached : cached.filter((each) => !isPod(each));
   const confirmed = findAttemptResources(owner, state, [...others, ...found]);
@@ -136,7 +136,7 @@ async function afterFailedStart(
   context: ReconcileContext,
 ): Promise<Result> {
   const { driver } = observation;
-  const live = driver && (await context.read.get<Pod>(kinds.PODS, driver.metadata));
+  const live = driver && (await context.read.get<SparkPod>(kinds.PODS, driver.metadata));
   if (!live || !isGated(live)) return { state: plan.state, failure };
   // Only the API server's refusal ends the attempt, since after an outage the timeout may pass before the first try.
   if (!(failure instanceof ConditionError)) return { state: observation.state, failure };

@@ -5,7 +5,7 @@ import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import type { SparkApplicationModel } from '../model/application.ts';
 import { fullName } from '../model/workload.ts';
-import { isPod, type Pod } from '../pod-state.ts';
+import { isPod, type SparkPod } from '../pod-state.ts';
 
 /** How long a kubelet may take to report a pod's end, after the grace period. */
 const REPORT_MS = 10_000;
@@ -18,7 +18,7 @@ export interface RemovalPlan {
 }
 
 /** Whether the pod is deleted, and its kubelet has yet to confirm that it stopped. */
-export const isTerminating = ({ metadata }: Pod): boolean =>
+export const isTerminating = ({ metadata }: SparkPod): boolean =>
   Boolean(metadata.deletionTimestamp && metadata.deletionGracePeriodSeconds);
 
 /** With no grace period, the API server would remove the pod without waiting for its kubelet. */
@@ -29,7 +29,7 @@ function deletionOf(live: KubeObject): ChildAction {
 
 function stuckReadiness(
   { forceDeletion, fields }: SparkApplicationModel,
-  stuck: Pod[],
+  stuck: SparkPod[],
 ): Readiness | undefined {
   const [pod] = stuck.toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name));
   if (!pod) return undefined;
@@ -55,7 +55,7 @@ export function planRemoval(
 ): RemovalPlan {
   const delay = application.forceDeletion.afterMs;
   const actions: ChildAction[] = [];
-  const stuck: Pod[] = [];
+  const stuck: SparkPod[] = [];
   let dueAt = Infinity;
   for (const live of children.toSorted((a, b) => Number(isPod(b)) - Number(isPod(a)))) {
     const { deletionTimestamp, deletionGracePeriodSeconds: grace = 0 } = live.metadata;

@@ -18,7 +18,7 @@ import { ROLE_LABEL } from '../model/names.ts';
 import type { SecretValues } from '../model/secret-conf.ts';
 import { fullName } from '../model/workload.ts';
 import { parseSpec } from '../parse-spec.ts';
-import { isPod, isReady, projectPod, type Pod } from '../pod-state.ts';
+import { isPod, isReady, projectPod, type SparkPod } from '../pod-state.ts';
 import { readSecretValues } from '../secret-values.ts';
 import { findPlaintextSecrets } from './conf-files.ts';
 import { planCluster } from './plan.ts';
@@ -61,7 +61,7 @@ function parseMasterPage(page: string): WorkerRegistration {
 
 async function askMaster(
   cluster: SparkClusterModel,
-  pods: Pod[],
+  pods: SparkPod[],
   context: ReconcileContext,
 ): Promise<WorkerRegistration | undefined> {
   const master = pods.find((pod) => pod.metadata.labels?.[ROLE_LABEL] === 'master' && isReady(pod));

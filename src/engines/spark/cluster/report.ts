@@ -2,7 +2,7 @@
 import { ready, reconciling, type Readiness } from '../../../schema/conditions.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { ROLES, type SparkClusterModel, type SparkClusterState } from '../model/cluster.ts';
-import { podProblem, type Pod } from '../pod-state.ts';
+import { podProblem, type SparkPod } from '../pod-state.ts';
 import { isStatefulSet, type StatefulSet } from './render.ts';
 
 /** How many workers the master counts, or why it did not say. */
@@ -24,7 +24,7 @@ function isRolledOut(set: StatefulSet | undefined): boolean {
 
 function clusterReadiness(
   sets: (StatefulSet | undefined)[],
-  pods: Pod[],
+  pods: SparkPod[],
   wanted: number,
   registration: WorkerRegistration | undefined,
 ): Readiness {
@@ -48,7 +48,7 @@ export function reportCluster(
     children,
     pods,
     registration,
-  }: { children: KubeObject[]; pods: Pod[]; registration?: WorkerRegistration },
+  }: { children: KubeObject[]; pods: SparkPod[]; registration?: WorkerRegistration },
   { phase }: SparkClusterState,
 ): { state: SparkClusterState; readiness: Readiness } {
   const sets = ROLES.map((role) =>
