@@ -33,9 +33,9 @@ export interface Simulation<T> {
   environment: Environment;
   /** Nothing can be read: the simulation starts from the old spec and its status. */
   isOffline: boolean;
-  /** The resource before the edit. Absent if it is new. */
+  /** The resource before the edit, with its defaults. Absent if it is new. */
   before: T | undefined;
-  /** The resource as the last pass left it. */
+  /** The resource as the last pass left it, with its defaults. */
   resource(): T;
   children(): KubeObject[];
   /** Every object that a pass has read or written. */

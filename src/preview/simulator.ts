@@ -4,6 +4,7 @@
 // the engine catches up, or time passes. So what the operator would decide at once is decided on real facts.
 import { pino } from 'pino';
 import type { Readiness } from '../schema/conditions.ts';
+import { withDefaults } from '../schema/defaults.ts';
 import { keyOf, type KubeObject } from '../schema/object.ts';
 import { Cache, type Source, type WatchScope } from '../kube/cache.ts';
 import { hasCode } from '../kube/errors.ts';
@@ -78,14 +79,16 @@ export class Simulator {
       log,
       now: () => memory.now,
     };
+    const filled = (resource: ManagedObject): ManagedObject =>
+      withDefaults(previewer.definition.schema, resource);
     this.memory = memory;
     this.#isNew = !before;
     this.#resource = memory.put(start);
     this.world = previewer.createWorld({
       environment,
       isOffline: !options.route,
-      before,
-      resource: () => this.resource,
+      before: before && filled(before),
+      resource: () => filled(this.resource),
       children: () => this.#children,
       objects: () => memory.objects(),
       put: (object) => void memory.put(object),
