@@ -1,4 +1,6 @@
 // Builds the plan's output for one object. Every spec reaches the output through here, so secrets are hidden here.
+import { FLEET_KINDS } from '../fleet/model/kinds.ts';
+import { isSameKind, kindLabelOf } from '../schema/group-kind.ts';
 import { mapTexts, type KubeObject } from '../schema/object.ts';
 import { redact } from '../schema/secrets/redact.ts';
 import { summarize, type Preview } from '../contracts/preview.ts';
@@ -8,6 +10,7 @@ import { masked } from './masking.ts';
 import type { ChildChange } from './child-changes.ts';
 
 export interface PlanItem {
+  /** With its group, for a kind whose name another API may have too. */
   kind: string;
   namespace?: string;
   name: string;
@@ -63,7 +66,7 @@ export function buildPlanItem(objectPreview: ObjectPreview): PlanItem {
   const waits = blockedBy?.type === 'Reconciling' ? [`Wait: ${blockedBy.message}`] : [];
   const diff = was && is && !failure ? differences(was, is) : [];
   return {
-    kind: after.kind,
+    kind: FLEET_KINDS.some(({ resource }) => isSameKind(resource, after)) ? after.kind : kindLabelOf(after),
     namespace: after.metadata.namespace,
     name: after.metadata.name,
     action,
