@@ -129,6 +129,13 @@ describe('a FlinkCluster', () => {
     expect(preview.steps[0]?.detail).toMatch(/^Wait: The job's tasks are not all running/);
   });
 
+  test("with no guard on Cloud Storage says nothing of the operator's --guard-image", async () => {
+    const flinkProperties = { 'state.checkpoints.dir': 'gs://state/checkpoints' };
+    const manifest = merged(job({ jarFile: 'https://example.com/a.jar' }), { spec: { flinkProperties } });
+    const before = await running(manifest, { components: { job: { guard: null } } });
+    expect(await summaryOf(before, edit)).toBe('savepoint, then restart');
+  });
+
   test('takes an edit though its job has failed', async () => {
     const failed = { state: 'Failed', restorePoint: { type: 'Savepoint', path: 's3://a' } };
     const before = await running(job(), { components: { job: failed } });
@@ -234,7 +241,7 @@ describe('a KafkaCluster', () => {
       kafkaCluster(listeners({ ...NODE_PORT, type: 'ssl', serverSSLCertSecret: { name: 'a' } })),
     ],
   ])('with %s, which cannot be read', async (_, manifest) => {
-    const before = await running(manifest);
+    const before = merged(manifest, { metadata: { namespace: 'shop' } });
     expect(await summaryOf(before, image)).toMatch(/^roll \d brokers?/);
     expect(await summaryOf(before, { holdMetadataVersion: true })).toBe('no restart');
   });

@@ -1,8 +1,7 @@
 // Joins a FlinkCluster's reconciler to the world in which `spillway plan` runs it.
 import type { Previewer } from '../../contracts/preview.ts';
 import { clusterReconciler } from '../../engines/flink/cluster/reconciler.ts';
-import { canBeGuarded } from '../../engines/flink/lifecycle/guard-request.ts';
-import { flinkClusterWorld } from '../../engines/flink/preview/worlds.ts';
+import { flinkClusterWorld, wouldHaveGuard } from '../../engines/flink/preview/worlds.ts';
 import { flinkJobSource } from '../../engines/flink/session-job/kind.ts';
 import { flinkClusterAdapter } from './adapter.ts';
 import { flinkClusterDefinition } from './definition.ts';
@@ -21,6 +20,6 @@ export const flinkClusterPreviewer: Previewer<FlinkCluster> = {
         flinkJobSource,
       ),
       readState,
-      canBeGuarded: (cluster) => canBeGuarded(toModel(cluster, cluster.spec)),
+      canBeGuarded: (cluster) => wouldHaveGuard(toModel(cluster, cluster.spec)),
     }),
 };

@@ -4,7 +4,10 @@ import { asChildOf } from '../../../runtime/children/ownership.ts';
 import type { Simulation, World } from '../../../contracts/preview.ts';
 import type { Reconciler } from '../../../runtime/controller/reconciler.ts';
 import type { ManagedObject } from '../../../runtime/status/status.ts';
-import { NO_IMAGE } from '../lifecycle/guard-request.ts';
+import { canBeGuarded, NO_IMAGE } from '../lifecycle/guard-request.ts';
+import type { ClusterModel } from '../model/cluster.ts';
+import { checkpointDirectoryOf } from '../model/properties.ts';
+import { takesBridge } from '../model/store-access.ts';
 import { LAUNCH_LABEL } from '../model/naming.ts';
 import { JarCache } from '../session-job/jar-cache.ts';
 import { NEW_CHECKPOINTS, SimulatedFlink } from './rest.ts';
@@ -16,6 +19,10 @@ interface FlinkKind<T extends ManagedObject> {
   /** Whether the operator would have given the resource's job a guard, if it had an image for one. */
   canBeGuarded(resource: T): boolean;
 }
+
+/** The first release had no guard for a store that takes a bridge, whatever its --guard-image. */
+export const wouldHaveGuard = (model: ClusterModel): boolean =>
+  canBeGuarded(model) && !takesBridge(model, [checkpointDirectoryOf(model)]);
 
 /** A registry may be within the operator's reach alone, and its credentials are not the user's to use. */
 export class DryRunJarCache extends JarCache {
