@@ -1,3 +1,5 @@
+// Reads the status of Flink's pods: which container is Flink's, when it started, why it crashed, and what
+// Spillway's own containers have reported through their termination messages.
 import type { IContainerState, IContainerStatus, IPodStatus } from 'kubernetes-models/v1';
 import { stalled, type Readiness } from '../../schema/conditions.ts';
 import { isRecord, type KubeObject } from '../../schema/object.ts';
@@ -10,6 +12,7 @@ import { crashCauseIn } from './client/crash-cause.ts';
 import { GUARD_CONTAINER } from './render/helper-containers.ts';
 import { NATIVE_CONTAINER } from './render/manager-pods.ts';
 
+/** The containers that a JobManager waits for, the last of them first. */
 const AWAITED = [GUARD_CONTAINER, BRIDGE_CONTAINER];
 
 export interface Pod extends KubeObject {
@@ -43,17 +46,17 @@ export function projectPod({ apiVersion, kind, metadata, status }: Pod): Pod {
 }
 
 /** Spillway's own containers report in JSON, where only the message is free text. The rest is acted on. */
-function redactedWords(words: string, redact: (text: string) => string): string {
-  const { message, ...report } = parseReport(words) ?? { message: undefined };
+function redactMessage(text: string, redact: (text: string) => string): string {
+  const { message, ...report } = parseReport(text) ?? { message: undefined };
   if (typeof message === 'string') return JSON.stringify({ ...report, message: redact(message) });
-  return parseGuardResult(words) ? words : redact(words);
+  return parseGuardResult(text) ? text : redact(text);
 }
 
-/** Before anything shortens a container's last words, and so cuts a secret out of the redactor's sight. */
+/** Hides secrets in the pod's termination messages. This comes first, since a secret that is cut short is not found. */
 export function withRedactedExits(pod: Pod, redact: (text: string) => string): Pod {
   const inState = (state: IContainerState | undefined): IContainerState | undefined => {
     const exit = state?.terminated;
-    return exit?.message ? { terminated: { ...exit, message: redactedWords(exit.message, redact) } } : state;
+    return exit?.message ? { terminated: { ...exit, message: redactMessage(exit.message, redact) } } : state;
   };
   const inAll = (statuses: IContainerStatus[] | undefined): IContainerStatus[] | undefined =>
     statuses?.map((each) => ({ ...each, state: inState(each.state), lastState: inState(each.lastState) }));
@@ -73,7 +76,7 @@ export function containerOf(pod: Pod | undefined, name: string): IContainerStatu
   return [...containerStatuses, ...initContainerStatuses].find((container) => container.name === name);
 }
 
-/** Of a JobManager's or a TaskManager's pod. */
+/** Flink's container in a JobManager's or a TaskManager's pod. */
 export function flinkContainerOf(pod: Pod | undefined): IContainerStatus | undefined {
   return containerOf(pod, pod?.metadata.labels?.component ?? '') ?? containerOf(pod, NATIVE_CONTAINER);
 }
@@ -83,7 +86,7 @@ export function startOf(pod: Pod | undefined): string | undefined {
   return flinkContainerOf(pod)?.state?.running?.startedAt;
 }
 
-/** What a container said as it last ended. */
+/** What a container wrote as it last ended. */
 export function terminationMessage(container: IContainerStatus | undefined): string | undefined {
   return lastExitOf(container)?.message;
 }
@@ -94,9 +97,9 @@ interface Report {
   message?: string;
 }
 
-function parseReport(words: string | undefined): Report | undefined {
+function parseReport(text: string | undefined): Report | undefined {
   try {
-    const report: unknown = JSON.parse(words ?? '');
+    const report: unknown = JSON.parse(text ?? '');
     return isRecord(report) ? report : undefined;
   } catch {
     return undefined;
@@ -108,11 +111,11 @@ export function reportOf(container: IContainerStatus | undefined): Report {
   return parseReport(terminationMessage(container)) ?? {};
 }
 
-/** Its last words are such a report, and not the end of its log. */
+/** Whether the container's termination message is such a report, and not the end of its log. */
 export const hasReport = (container: IContainerStatus): boolean =>
   parseReport(terminationMessage(container)) !== undefined;
 
-/** Reaches one JobManager, whether or not its Service still does. */
+/** The address of one JobManager's pod, which works even if its Service is gone. */
 export function addressOf(pod: Pod | undefined): ServicePort['pod'] {
   return pod?.status?.podIP ? { name: pod.metadata.name, address: pod.status.podIP } : undefined;
 }
@@ -133,7 +136,7 @@ function containerProblem(container: IContainerStatus): string | undefined {
   return startProblemOf(container, imageNote) ?? (container.ready ? undefined : crashOf(container));
 }
 
-/** For a pod whose Flink answers: that its guard refused an earlier start is then no trouble of the pod's. */
+/** Drops a guard's refusal of an earlier start. Once Flink answers, that refusal is no longer the pod's problem. */
 export function withoutPastRefusal(pod: Pod): Pod {
   const containerStatuses = pod.status?.containerStatuses?.map((each) =>
     each.state?.running && lastExitOf(each)?.exitCode === REFUSED_EXIT_CODE

@@ -6,7 +6,7 @@ import { launchOf } from './model/naming.ts';
 
 const POD_PATIENCE_MS = 60_000;
 
-/** For the Job with this launch id, when it has no pod. `failing` is how the message starts. */
+/** Why the Job with this launch id blocks the launch, once it has gone too long with no pod. `failing` starts the message. */
 export function podlessJob(
   children: KubeObject[],
   id: string,

@@ -154,7 +154,7 @@ export function wasUpToDate({ status, state }: Owner): boolean {
   return launchId !== undefined && currentRevision === nextRevision && !rolledBack && !isInDoubt;
 }
 
-/** Tells one launch from another in all but their secrets, so anyone may see it. */
+/** A hash of the restart key with its secrets left out, so that anyone may see it. */
 export const publicHashOf = (restartKey: unknown): string => digest(withoutSecrets(restartKey), 16);
 
 /** What a format-2 ControllerRevision has of its record. */
@@ -170,20 +170,21 @@ export function publicPartIn<T>(
   return format === SECRET_FORMAT ? content : undefined;
 }
 
-interface Naming {
+/** What a spec's revisions are named from. */
+interface RevisionKey {
   /** All that only a new launch can take up. */
   restartKey: unknown;
   holdsSecrets(): boolean;
   /** Whether that revision's record is of the same launch. Undefined if there is no record. */
   matches(revision: string): boolean | undefined;
-  /** Of the current revision, if only its ControllerRevision is left. */
+  /** The current revision's public hash, if only its ControllerRevision is left. */
   publicHash?: string;
   /** The digest of a jar that the spec names only by a tag. */
   jarDigest?: { wanted: string | undefined; running: string | undefined };
 }
 
 /** Whether the spec is the current revision's, as far as can be told without that revision's Secret. */
-function seemsCurrent(owner: Owner, { restartKey, publicHash, jarDigest }: Naming): boolean {
+function seemsCurrent(owner: Owner, { restartKey, publicHash, jarDigest }: RevisionKey): boolean {
   const { metadata, status, state } = owner;
   if (publicHash === undefined) {
     const isUnedited = status?.observedGeneration === metadata.generation;
@@ -201,19 +202,19 @@ function seemsCurrent(owner: Owner, { restartKey, publicHash, jarDigest }: Namin
  * anyone who saw the name could then test guesses against it. Such a spec keeps the name of a revision that
  * recorded it, and is otherwise named after the resource's generation.
  */
-export function nameRevision(owner: Owner, naming: Naming): string {
+export function nameRevision(owner: Owner, key: RevisionKey): string {
   const { metadata, state } = owner;
-  const hashed = `${metadata.name}-${digest(naming.restartKey, 10)}`;
+  const hashed = `${metadata.name}-${digest(key.restartKey, 10)}`;
   const { currentRevision, stableRevision, rolledBack } = state.revision ?? {};
   const known = [currentRevision, stableRevision, rolledBack?.revision].find(
-    (name) => name && (withoutNumber(name) === hashed || naming.matches(name)),
+    (name) => name && (withoutNumber(name) === hashed || key.matches(name)),
   );
   if (known) return withoutNumber(known);
-  if (!naming.holdsSecrets()) return hashed;
+  if (!key.holdsSecrets()) return hashed;
 
   // Somebody has deleted the record, which is no reason to restart anything.
-  if (currentRevision && naming.matches(currentRevision) === undefined && seemsCurrent(owner, naming))
+  if (currentRevision && key.matches(currentRevision) === undefined && seemsCurrent(owner, key))
     return withoutNumber(currentRevision);
-  const seed = [metadata.uid ?? '', metadata.generation ?? 1, naming.jarDigest?.wanted ?? ''];
+  const seed = [metadata.uid ?? '', metadata.generation ?? 1, key.jarDigest?.wanted ?? ''];
   return `${metadata.name}-${digest(seed, 10)}`;
 }

@@ -36,7 +36,7 @@ export interface ClusterObservation {
   cluster: Cluster;
   assessment: SpecAssessment;
   liveChildren: LiveChildren;
-  /** Of the launch that the stored state names. */
+  /** The workloads and pods of the launch that the stored state names. */
   launch: LaunchResources;
   report: JobManagerReport;
   /** Flink's high-availability ConfigMaps, read only when they may have to go. */

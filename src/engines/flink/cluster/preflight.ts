@@ -36,11 +36,11 @@ import { resolveSecretProperties } from './secret-properties.ts';
 
 /** A check that must pass before the next launch. */
 export interface Preflight {
-  /** Its Jobs, with what they mount. */
+  /** The check's Jobs, with the ConfigMap and the Secret that they mount. */
   children: KubeObject[];
-  /** Why it has failed, or that it is still running. */
+  /** Why the check has failed, or that it is still running. */
   blockedBy?: Readiness;
-  /** Of the jar that it has downloaded. */
+  /** The digest of the jar that the check has downloaded. */
   jarDigest?: string;
   /** A digest of what a start check has proved. With that in status its pods can go, and pull nothing again. */
   checked?: string;

@@ -25,7 +25,7 @@ import { planStartCheck } from './start-check.ts';
 const EXTRA_WAIT_MS = 300_000;
 
 interface Replacement {
-  /** Its revisions' name, less the number. */
+  /** The name of the new model's revisions, less their number. */
   name: string;
   model: ClusterModel;
   isRollback: boolean;

@@ -11,9 +11,9 @@ import { referenceProblems } from '../references.ts';
 import { podsOf } from './live-children.ts';
 import type { CachedObservation, ClusterObservation } from './observe.ts';
 
-/** For an object that is applied together with the spec, or made by a controller, to turn up. */
+/** The time for an object to turn up that is applied together with the spec, or made by a controller. */
 const OBJECT_GRACE_MS = 20_000;
-/** For what the kubelet may get past at its third or fourth try, such as a new node's login to a registry. */
+/** The time for the kubelet to get past an error at its third or fourth try, such as a new node's registry login. */
 const RETRY_GRACE_MS = 60_000;
 /** The kubelet's pauses make this half a minute at the least. */
 const MAX_CRASHES = 3;

@@ -41,7 +41,7 @@ export interface ManagerModel extends PodModel {
   claims?: Partial<IPersistentVolumeClaim>[];
   ports: { rpc: number } & Partial<Record<PortRole, number>>;
   memory: {
-    /** Of the container's memory, for Flink's process. */
+    /** The share of the container's memory that Flink's process gets. */
     processPercent: number;
     /** Flink before 1.11 is sized by its heap, which is the container's memory less the greater of these two. */
     offHeapPercent?: number;
@@ -59,9 +59,9 @@ export interface JobManagerModel extends ManagerModel {
 
 export interface TaskManagerModel extends ManagerModel {
   ports: Record<'rpc' | 'data' | 'query', number>;
-  /** Of each TaskManager, unless a property says otherwise. One for every two CPUs if absent. */
+  /** The slots of each TaskManager, unless a property sets them. One for every two CPUs if absent. */
   slots?: number;
-  /** It scales the resource itself, through the scale subresource. */
+  /** A HorizontalPodAutoscaler, which scales the resource itself through its scale subresource. */
   autoscaler?: Omit<IHorizontalPodAutoscalerSpec, 'scaleTargetRef'>;
 }
 
@@ -135,7 +135,7 @@ export interface ClusterModel {
   /** The version as the user wrote it, if they did. */
   statedVersion?: string;
 
-  /** As the user wrote them. Read them with `propertyOf`, which also knows the JobManager's variables. */
+  /** The properties as the user wrote them. `propertyOf` reads them together with those that variables set. */
   properties: Properties;
   /** What other fields of the API stand for. These beat Spillway's defaults, and lose to the user's properties. */
   impliedProperties?: Properties;
@@ -162,7 +162,7 @@ export interface ClusterModel {
   /** Whether an upgrade edits the workloads, rather than deletes them and makes new ones. */
   editsInPlace?: boolean;
   revisionHistoryLimit?: number;
-  /** For a session cluster. A job has its own in its policy. */
+  /** How long a session cluster's new pods have to become ready. A job has its own deadline in its policy. */
   rollbackAfterSeconds?: number;
 }
 

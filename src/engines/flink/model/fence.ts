@@ -14,7 +14,7 @@ export function isFencedByFlink(model: ClusterModel): boolean {
   return model.job ? usesHaConfigMaps(model) : isHighlyAvailable(model);
 }
 
-/** For a JobManager that has a guard. Undefined if it needs no lease. */
+/** The lease that a guarded JobManager must hold. Undefined if Flink's own election fences it. */
 export function leaseOf(model: ClusterModel, canFailOver = false): { seconds: number } | undefined {
   if (canFailOver) return { seconds: model.job?.failoverLeaseSeconds ?? DEFAULT_FAILOVER_LEASE_SECONDS };
   return isFencedByFlink(model)

@@ -11,7 +11,7 @@ export interface PodFields {
   volumes: FieldPath;
   claims: FieldPath;
   initContainers: FieldPath;
-  /** Of each container after Flink's. */
+  /** The field of each container after Flink's. */
   sidecars: FieldPath[];
   /** What holds the mounts, resources and probes of Flink's container. */
   container: FieldPath;

@@ -8,7 +8,7 @@ export interface ClusterNaming {
   labels: Labels;
   /** What the running pods have in their place. Flink sets `app` itself in a native cluster. */
   podLabels: Labels;
-  /** The one among both whose value is the cluster's name. */
+  /** The key of the label, in both sets, whose value is the cluster's name. */
   clusterLabel: string;
   /** Labels that hold the name of a launch's revisions, and the id of an Application-mode job. */
   revisionLabel: string;
@@ -17,13 +17,13 @@ export interface ClusterNaming {
   workloads: Record<Component, string>;
   /** TaskManagers reach the JobManager through `jobmanager`. If `rest` is another Service, only that is exposed. */
   services: { jobmanager: string; rest: string; taskmanager?: string };
-  /** Of the ports in containers and Services, where that is not their role. */
+  /** The names of ports in containers and Services. A port that is not listed is named after its role. */
   ports: Partial<Record<Component, Partial<Record<PortRole, string>>>>;
   ingress: string;
   configMap: string;
   /** The Job that runs Flink's client: the submitter of a job, or the launcher of a native cluster. */
   client: string;
-  /** Of the disruption budget, the autoscaler and the PodGroup. */
+  /** The name of the disruption budget, the autoscaler and the PodGroup. */
   group: string;
 }
 
@@ -32,7 +32,7 @@ export const LAUNCH_LABEL = 'spillway.dev/launch';
 export const HELPER_JOB_LABEL = 'spillway.dev/errand';
 export const SKIP_PREFLIGHT_ANNOTATION = 'spillway.dev/skip-preflight';
 
-/** For pods whose needs are met in a way that no check can see, such as by an admission webhook. */
+/** The annotation is for pods whose needs are met in a way that no check can see, such as by an admission webhook. */
 export const skipsPreflight = ({ metadata }: KubeObject): boolean =>
   metadata.annotations?.[SKIP_PREFLIGHT_ANNOTATION] === 'true';
 

@@ -25,24 +25,24 @@ export interface OwnProperty {
   value: string;
   /** Where the spec has it. */
   path: FieldPath;
-  /** Its value still refers to a variable that only the pod knows. */
+  /** The value still refers to a variable that only the pod knows. */
   isOpen: boolean;
-  /** It is set through a variable, and not as a property. */
+  /** The property is set through one of the image's variables. */
   isFromVariable?: boolean;
 }
 
 export interface OwnProperties {
   properties: Map<string, OwnProperty>;
-  /** From variables, for keys that the spec's own fields set too. Those win. */
+  /** Properties from variables that lose, because the spec sets the same key directly. */
   overridden: OwnProperty[];
   /** The lines of `FLINK_PROPERTIES` that are left for the pod, as written. Absent unless the spec has its text. */
   linesForPod?: string[];
 }
 
-/** By name. A value that is secret, or that the spec does not show, is undefined. */
+/** The JobManager's variables by name. A value that is secret, or that the spec does not show, is undefined. */
 type Variables = Map<string, string | undefined>;
 
-/** As the kubelet expands a variable's value. Undefined if that takes a variable which is not known. */
+/** Expands `$(NAME)` as the kubelet does. Undefined if that takes a variable whose value is not known. */
 function expanded(text: string, variables: Variables): string | undefined {
   let room = LONGEST_VALUE;
   const result = text.replace(/\$\$|\$\(([^()]*)\)/g, (_, name?: string) => {

@@ -1,7 +1,7 @@
 // The ports that Spillway itself opens in Flink's pods.
 import type { ClusterModel } from './cluster.ts';
 
-/** Of Flink's internal metrics service. Flink would choose a random one, which no NetworkPolicy could close. */
+/** The port of Flink's internal metrics service. Flink would choose a random one, which no NetworkPolicy could close. */
 export const METRICS_RPC_PORT = 6126;
 
 /** Where the guard beside a JobManager serves kept jars. It is far from the ports that Flink's users choose. */

@@ -38,7 +38,7 @@ export function writtenProperties(model: ClusterModel): Record<string, string> {
   );
 }
 
-/** Under whichever of its names this cluster's Flink reads. */
+/** The property's value, under whichever of its names this cluster's Flink reads. */
 export function knownPropertyOf(model: ClusterModel | undefined, key: string): string | undefined {
   return model && propertyOf(model, ...namesIn(model.version, key));
 }

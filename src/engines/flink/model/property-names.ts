@@ -35,12 +35,12 @@ export function namesOf(key: string): string[] {
   return BY_NAME.get(key)?.names ?? [key];
 }
 
-/** Those of them that this Flink reads. */
+/** The property's names that this version of Flink reads. */
 export function namesIn(version: FlinkVersion, key: string): string[] {
   return namesOf(key).slice(isAtLeast(version, 1, BY_NAME.get(key)?.since ?? 0) ? 0 : 1);
 }
 
-/** The name to write it under. */
+/** The name under which to write the property for this version of Flink. */
 export function nameIn(version: FlinkVersion, key: string): string {
   return namesIn(version, key)[0] ?? key;
 }

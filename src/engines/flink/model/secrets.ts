@@ -17,7 +17,7 @@ export interface Secret extends KubeObject {
 
 export const holdsSecrets = (spec: unknown): boolean => findSpecTexts(spec).secrets.length > 0;
 
-/** With every text that is or holds a secret left empty. */
+/** A copy of the value in which every text that is or holds a secret is empty. */
 export function withoutSecrets(value: unknown): unknown {
   if (Array.isArray(value)) {
     const isCommand = value.every((item) => typeof item === 'string');

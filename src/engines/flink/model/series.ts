@@ -1,3 +1,4 @@
+// The metrics that Spillway exports for each Flink job.
 import type { Series } from '../../../runtime/telemetry/series.ts';
 
 const labelNames = ['kind', 'namespace', 'name'];

@@ -3,10 +3,10 @@ import type { IContainer, IEnvVar, IVolume, IVolumeMount } from 'kubernetes-mode
 import { BRIDGE_CONTAINER, BRIDGE_VARIABLE, bridgeArguments } from '../../../guard/bridge/launch.ts';
 import { PROPERTIES_VARIABLE } from '../../../guard/property-variables.ts';
 import type { GuardRequest } from '../../../guard/protocol.ts';
+import { literally } from '../../../schema/expansion.ts';
 import { isNative, mainContainerOf, type ClusterModel, type PodModel } from '../model/cluster.ts';
 import { propertyOf, writtenProperties } from '../model/properties.ts';
 import { takesBridge } from '../model/store-access.ts';
-import { literally } from './scripts.ts';
 
 const MOUNT = { name: 'spillway-bridge', mountPath: '/opt/spillway/bridge' };
 const RESOURCES = { requests: { cpu: '50m', memory: '160Mi' }, limits: { cpu: '1', memory: '384Mi' } };
@@ -43,7 +43,7 @@ interface NativeParts {
   mounts: IVolumeMount[];
 }
 
-/** In the native modes Flink adds these to its own container alone, and they often hold the plugin and its keys. */
+/** The variables and Secrets that native Flink adds to its own container alone. They often hold the plugin and its keys. */
 function nativePartsOf(model: ClusterModel): NativeParts {
   if (!isNative(model)) return { env: [], volumes: [], mounts: [] };
   const plain = Object.entries(writtenProperties(model))
@@ -76,7 +76,7 @@ export const volumeMountsWithoutClaims = (pod: PodModel): IVolumeMount[] =>
   );
 
 export interface BridgeParts {
-  /** To go ahead of the guard: the kubelet starts containers in order, and this image may take long to pull. */
+  /** The bridge goes ahead of the guard, since the kubelet starts containers in order and its image may be slow to pull. */
   containers: IContainer[];
   volumes: IVolume[];
 }
@@ -108,7 +108,7 @@ export function bridgeBeside(containers: IContainer[], model: ClusterModel): Bri
   };
 }
 
-/** For a helper Job with a bridge: the JobManager's init containers that may fill a volume with a plugin or a key. */
+/** The JobManager's init containers that may fill a volume with a plugin or a key. A helper Job's bridge needs them too. */
 export function pluginInitContainers({ jobManager, initContainersInherit }: ClusterModel): IContainer[] {
   const { initContainers = [], volumes = [] } = jobManager.template.spec;
   const { volumeMounts = [] } = mainContainerOf(jobManager);

@@ -16,11 +16,11 @@ import {
   VARIABLE_KEY,
 } from '../../../guard/property-variables.ts';
 import { ADDITIONS_DIRECTORY } from '../../../guard/protocol.ts';
+import { literally } from '../../../schema/expansion.ts';
 import { mainContainerOf, type ClusterModel } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
 import { isLeftToPod, mayComeFromEnvFrom, resolveProperties } from '../model/own-properties.ts';
 import { FLAT_FILE, YAML_FILE } from './config-files.ts';
-import { literally } from './scripts.ts';
 
 export const EXPANSION_FILE = 'expand-config.sh';
 /** Every container can write there, whatever its user and root file system, and it is in memory. */
@@ -145,7 +145,7 @@ export function expansionFiles(model: ClusterModel): Record<string, string> {
   return needsExpansion(model) ? { [EXPANSION_FILE]: script(model) } : {};
 }
 
-/** For a container that runs Flink, and has our ConfigMap at `conf`. */
+/** Has a container that runs Flink source the script. `conf` is where it mounts our ConfigMap. */
 export function withExpansion(container: IContainer, model: ClusterModel, conf: string): IContainer {
   const { linesForPod } = resolveProperties(model);
   // What the file has taken over is left out. An empty variable still hides one from `envFrom`.

@@ -3,6 +3,7 @@ import type { IContainer, IEnvVar, IVolume, IVolumeMount } from 'kubernetes-mode
 import { EXCHANGE_DIRECTORY, GUARD_REQUEST_VARIABLE, type SidecarRequest } from '../../../guard/protocol.ts';
 import type { JarPolicy } from '../../../jars/fetch.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
+import { literally } from '../../../schema/expansion.ts';
 import { MIB } from '../../../schema/quantity.ts';
 import { mainContainerOf, type ClusterModel, type PodModel } from '../model/cluster.ts';
 import { jarFetcherOf } from '../model/jar.ts';
@@ -10,7 +11,7 @@ import { permitName } from '../model/naming.ts';
 import { locationsOf, portableVariables, volumeMountsWithoutClaims, withBridgeFor } from './bridge.ts';
 import { deferredVariables } from './config-expansion.ts';
 import { sidecarRequestOf, type RenderInput } from './input.ts';
-import { FETCH_SCRIPT_FILE, FETCHED_JAR, JAR_DIRECTORY, literally } from './scripts.ts';
+import { FETCH_SCRIPT_FILE, FETCHED_JAR, JAR_DIRECTORY } from './scripts.ts';
 import { resourcesOf } from './sizing.ts';
 
 export const GUARD_CONTAINER = 'spillway-guard';

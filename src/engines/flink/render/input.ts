@@ -17,7 +17,7 @@ interface Launch {
   guardRequest?: GuardRequest;
   sessionGuardRequest?: SessionGuardRequest;
   jarDigest?: string;
-  /** Of the revision that a rollback would return to. */
+  /** The jar of the revision that a rollback would return to, which must stay in the store. */
   stableJarDigest?: string;
 }
 

@@ -8,6 +8,7 @@ import {
 } from '../../../guard/jar-instruction.ts';
 import { parentOf, under } from '../../../guard/location.ts';
 import { nameOf } from '../../../guard/runs.ts';
+import { literally } from '../../../schema/expansion.ts';
 import { jarFetcherOf, servesJars } from '../model/jar.ts';
 import { JAR_PORT, JAR_PORT_NAME } from '../model/ports.ts';
 import {
@@ -19,7 +20,7 @@ import {
 import type { RenderInput } from './input.ts';
 import { withPod, type Workload } from './objects.ts';
 import type { PodParts } from './pods.ts';
-import { FETCHED_JAR, literally } from './scripts.ts';
+import { FETCHED_JAR } from './scripts.ts';
 
 function withJarInstruction(
   container: IContainer,
@@ -71,7 +72,7 @@ function servedStores({ launch: { guardRequest, sessionGuardRequest } }: RenderI
   return { stores: under(namespace, 'flinkjob') };
 }
 
-/** For a JobManager's pod. */
+/** Has the JobManager's guard serve kept jars, or else get the job's own jar in place of the fetcher. */
 export function withKeptJars(parts: PodParts, input: RenderInput): PodParts {
   const { model, launch } = input;
   const { guard, fetcher } = parts;
@@ -96,7 +97,7 @@ export function withKeptJars(parts: PodParts, input: RenderInput): PodParts {
   };
 }
 
-/** For a submitter's pod, which may have neither the volumes nor the identity to reach the store. */
+/** Has a submitter's fetcher ask the JobManager's guard, since it may lack the volumes or the identity to reach the store. */
 export function askingGuard(
   fetcher: HelperContainer | undefined,
   { model, launch }: RenderInput,

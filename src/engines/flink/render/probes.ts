@@ -3,7 +3,7 @@ import type { IContainer, IProbe } from 'kubernetes-models/v1';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { mainContainerOf, type ManagerModel } from '../model/cluster.ts';
 
-/** For a slow node, and a guard that waits for its store or for an earlier JobManager. */
+/** The time that a start may take, with a slow node and a guard that waits for its store or an earlier JobManager. */
 const START_SECONDS = 1800;
 /** Readiness is not probed until the start is over, so this delays every launch. */
 const START_PERIOD_SECONDS = 2;

@@ -139,5 +139,3 @@ export const SCRIPTS = {
   [FETCH_SCRIPT_FILE]: FETCH,
   [MERGE_SCRIPT_FILE]: MERGE,
 };
-
-export { literally } from '../../../schema/expansion.ts';

@@ -24,9 +24,9 @@ import { nativeLogFiles, renderPinned, type PinnedObjects } from './workloads.ts
 /** What a launch's pods take from its Secret. The members' names are stored in revisions. */
 export interface LaunchSecrets {
   properties: Properties;
-  /** From `logConfig`, by name. */
+  /** The files of `logConfig` that hold secrets, by name. */
   files: Record<string, string>;
-  /** By their keys in the Secret. */
+  /** The containers' secret variables and arguments, by their keys in the Secret. */
   variables: Record<string, string>;
 }
 

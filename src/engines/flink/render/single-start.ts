@@ -7,7 +7,7 @@ import { sidecarRequestOf, type RenderInput } from './input.ts';
 import { GUARDED_START_FILE } from './scripts.ts';
 
 export const SINGLE_START_FILE = 'single-start.sh';
-/** Of a JobManager that failed before it opened its RPC port, and so before it could run anything. */
+/** The exit code of a JobManager that failed before it opened its RPC port, and so before it could run anything. */
 export const EARLY_EXIT_CODE = 79;
 
 export const START_DIRECTORY = '/opt/spillway/start';
@@ -64,7 +64,7 @@ export function startScriptOf(input: RenderInput): string | undefined {
   return startsOnce(input) ? SINGLE_START_FILE : undefined;
 }
 
-/** For a JobManager's pod, whose first container is Flink's. */
+/** Gives the first container of a JobManager's pod what the script needs. */
 export function withSingleStart(pod: IPodSpec, input: RenderInput): IPodSpec {
   const [flink, ...others] = pod.containers;
   if (!flink || !startsOnce(input)) return pod;

@@ -21,7 +21,7 @@ const DEFAULT_RESOURCES = { requests: { cpu: '200m', memory: '512Mi' }, limits: 
 const STOCK_PROCESS_MIB = { jobmanager: 1600, taskmanager: 1728 };
 export const PARALLELISM_KEY = 'parallelism.default';
 
-/** Of Flink's container. */
+/** The resources of Flink's container. */
 export function resourcesOf(pod: PodModel): IResourceRequirements {
   return mainContainerOf(pod).resources ?? DEFAULT_RESOURCES;
 }
@@ -70,7 +70,7 @@ export function memoryProperties(model: ClusterModel, component: Component): Pro
   return bytes > offHeap ? { [`${component}.heap.size`]: `${Math.ceil((bytes - offHeap) / MIB)}m` } : {};
 }
 
-/** Of each TaskManager: the user's figure, or else one for every two CPUs. */
+/** The slots of each TaskManager: the user's figure, or else one for every two CPUs. */
 export function slotsOf(model: ClusterModel): number {
   const cpus = Math.ceil(amountOf(model.taskManager, 'cpu') ?? 0);
   return Number(propertyOf(model, SLOTS_KEY)) || model.taskManager.slots || Math.max(1, Math.floor(cpus / 2));
