@@ -21,7 +21,7 @@ function launch() {
   let status: any;
   let now = NOW;
   /** Plays passes until nothing more changes, some seconds later. */
-  function play(change = {}, seconds = 0) {
+  function reconcile(change = {}, seconds = 0) {
     now += seconds * 1000;
     for (let passes = 1; ; passes++) {
       const cluster = storedCluster({ job: { mode: 'Application', className: 'Job', ...change } }, status);
@@ -44,12 +44,12 @@ function launch() {
     objects = [...objects.filter(({ kind }) => kind !== 'Pod'), pod];
   }
   const permit = () => objects.find(({ metadata }) => metadata.name === 'wc-launch-permit')?.data;
-  const { id } = play();
+  const { id } = reconcile();
   expect(permit()).toBeUndefined();
   setPod('first', WAITING);
-  play();
+  reconcile();
   expect(permit()).toEqual({ [id]: 'first' });
-  return { id, play, setPod, permit };
+  return { id, reconcile, setPod, permit };
 }
 
 test.each([
@@ -59,44 +59,44 @@ test.each([
 ])(
   'a JobManager that %s stalls its job, even for an edit, until state is chosen',
   (_, uid, container, cause) => {
-    const { id, play, setPod, permit } = launch();
+    const { id, reconcile, setPod, permit } = launch();
     setPod(uid, container);
     const stalled = {
       id,
       state: 'Lost',
       blockedBy: { reason: 'JobLost', message: expect.stringContaining(cause) },
     };
-    expect(play()).toMatchObject(stalled);
+    expect(reconcile()).toMatchObject(stalled);
     expect(permit()).toBeUndefined();
-    expect(play(EDIT, 60)).toMatchObject(stalled);
-    expect(play({ restart: { id: '1', from: 'Empty' } }).id).not.toBe(id);
+    expect(reconcile(EDIT, 60)).toMatchObject(stalled);
+    expect(reconcile({ restart: { id: '1', from: 'Empty' } }).id).not.toBe(id);
   },
 );
 
 test('a JobManager that failed before it opened its port is reported with its cause, and an edit replaces it', () => {
-  const { id, play, setPod } = launch();
+  const { id, reconcile, setPod } = launch();
   setPod('first', crashed(EARLY_EXIT_CODE, 2));
-  expect(play()).toMatchObject({
+  expect(reconcile()).toMatchObject({
     state: 'DeployFailed',
     failureReasons: [expect.stringContaining('the cause')],
   });
-  expect(play(EDIT).id).toBe(id);
-  expect(play(EDIT, 6).id).not.toBe(id);
+  expect(reconcile(EDIT).id).toBe(id);
+  expect(reconcile(EDIT, 6).id).not.toBe(id);
 });
 
 test('an edit just as the pod starts waits for the job, and stalls if none shows', () => {
-  const { id, play, setPod, permit } = launch();
-  expect(play(EDIT)).toMatchObject({ id, blockedBy: { reason: 'WaitingForJob' } });
+  const { id, reconcile, setPod, permit } = launch();
+  expect(reconcile(EDIT)).toMatchObject({ id, blockedBy: { reason: 'WaitingForJob' } });
   expect(permit()).toBeUndefined();
   setPod('first', RUNNING);
-  expect(play(EDIT, 10)).toMatchObject({ id, blockedBy: { reason: 'WaitingForJob' } });
-  expect(play(EDIT, 60)).toMatchObject({ id, blockedBy: { reason: 'StateUnknown' } });
+  expect(reconcile(EDIT, 10)).toMatchObject({ id, blockedBy: { reason: 'WaitingForJob' } });
+  expect(reconcile(EDIT, 60)).toMatchObject({ id, blockedBy: { reason: 'StateUnknown' } });
 });
 
 test('an edit that is undone gives the permit back', () => {
-  const { id, play, permit } = launch();
-  play(EDIT);
-  play();
+  const { id, reconcile, permit } = launch();
+  reconcile(EDIT);
+  reconcile();
   expect(permit()).toEqual({ [id]: 'first' });
 });
 
@@ -104,8 +104,11 @@ test.each([
   ['never started', WAITING, 'Unchanged'],
   ['runs', RUNNING, 'Unknown'],
 ])('a cancel knows the state only if it can: the JobManager %s', (_, container, type) => {
-  const { play, setPod } = launch();
+  const { reconcile, setPod } = launch();
   setPod('first', container);
-  play({ cancelRequested: true });
-  expect(play({ cancelRequested: true }, 61)).toMatchObject({ state: 'Cancelled', restorePoint: { type } });
+  reconcile({ cancelRequested: true });
+  expect(reconcile({ cancelRequested: true }, 61)).toMatchObject({
+    state: 'Cancelled',
+    restorePoint: { type },
+  });
 });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { modelOf, observationOf } from '../../../../test/support/flink-cluster.ts';
 import { ago } from '../../../../test/support/lifecycle-fixtures.ts';
 import { storedCluster } from '../../../../test/support/manifests.ts';
-import { PlayedCluster, RUNNING, waitingWith } from '../../../../test/support/played-cluster.ts';
+import { SimulatedCluster, RUNNING, waitingWith } from '../../../../test/support/simulated-cluster.ts';
 import { referencesOf } from '../model/pod-needs.ts';
 import { referencesToLookUp } from './pending-launch.ts';
 
@@ -14,8 +14,8 @@ const PASSED = {
 };
 const TOKEN = { name: 'TOKEN', valueFrom: { secretKeyRef: { name: 'login', key: 'token' } } };
 
-const running = (spec: object = {}) => new PlayedCluster({ flinkProperties: STORE, job: JOB, ...spec });
-const imagesIn = ({ checks }: PlayedCluster) =>
+const running = (spec: object = {}) => new SimulatedCluster({ flinkProperties: STORE, job: JOB, ...spec });
+const imagesIn = ({ checks }: SimulatedCluster) =>
   checks.map(({ containers }) => containers.map(({ image }) => image));
 
 test('every reference is found, with its field, unless a pod starts without it', () => {
@@ -64,7 +64,7 @@ describe('before a job is stopped', () => {
   test('an upgrade with nothing new costs no pod, and saves beside the checkpoints', () => {
     const cluster = running({ envVars: [TOKEN] });
     cluster.referencedObjects.set('Secret login', { keys: ['token'] });
-    expect(cluster.play({ job: { ...JOB, args: ['new'] } }).reason).toBe('Stopping');
+    expect(cluster.reconcile({ job: { ...JOB, args: ['new'] } }).reason).toBe('Stopping');
     expect(cluster.checks).toEqual([]);
     expect(cluster.status.savepoint.directory).toBe(
       's3://state/checkpoints/spillway/jobs/flinkcluster/wc/savepoints',
@@ -75,14 +75,14 @@ describe('before a job is stopped', () => {
     const cluster = running();
     const sidecars = [{ name: 'agent', image: 'agent:1', command: ['delete-everything'] }];
     const edit = { ...NEW_IMAGE, taskManager: { sidecars, nodeSelector: { pool: 'arm' } } };
-    expect(cluster.play(edit).reason).toBe('Preflight');
+    expect(cluster.reconcile(edit).reason).toBe('Preflight');
     expect(imagesIn(cluster)).toEqual([['flink:1.20.1'], ['flink:1.20.1', 'agent:1']]);
     expect(cluster.checks[1].nodeSelector).toEqual({ pool: 'arm' });
     expect(JSON.stringify(cluster.checks)).not.toContain('delete-everything');
 
     const pulling = (reason: string) => {
       cluster.runPods(({ image }) => (image === 'agent:1' ? { state: waitingWith(reason, reason) } : PASSED));
-      return cluster.play();
+      return cluster.reconcile();
     };
     expect(pulling('ContainerCreating').reason).toBe('Preflight');
     const readiness = pulling('ErrImagePull');
@@ -93,48 +93,48 @@ describe('before a job is stopped', () => {
     expect(cluster.status.savepoint).toBeUndefined();
 
     cluster.runPods(() => PASSED);
-    expect(cluster.play().reason).toBe('Stopping');
+    expect(cluster.reconcile().reason).toBe('Stopping');
     expect(cluster.checks).toEqual([]);
   });
 
   test('an old image is tried again if its pull secret has gone', () => {
     const cluster = running({ image: { name: 'flink:1.20.0', pullSecrets: [{ name: 'pull' }] } });
     cluster.referencedObjects.set('Secret pull', { problem: 'does not exist' });
-    cluster.play({ job: { ...JOB, args: ['new'] } });
+    cluster.reconcile({ job: { ...JOB, args: ['new'] } });
     cluster.runPods(() => ({ state: waitingWith('ErrImagePull') }));
-    expect(cluster.play().message).toContain('spec.image.pullSecrets[0]: Secret pull does not exist');
+    expect(cluster.reconcile().message).toContain('spec.image.pullSecrets[0]: Secret pull does not exist');
   });
 
   test('a key that no writer is known for is left to the kubelet', () => {
     const cluster = running();
     cluster.referencedObjects.set('Secret login', { keys: [] });
-    cluster.play({ envVars: [TOKEN] });
+    cluster.reconcile({ envVars: [TOKEN] });
     const lacking = waitingWith('CreateContainerConfigError', "couldn't find key token in Secret jobs/login");
     cluster.runPods(({ name }) => (name === 'image-0' ? { state: lacking } : {}));
-    expect(cluster.play().message).toContain('spec.envVars[0]: Secret login has no key token');
+    expect(cluster.reconcile().message).toContain('spec.envVars[0]: Secret login has no key token');
   });
 
   test('a check that gets no pod says so', () => {
     const cluster = running();
-    cluster.play(NEW_IMAGE);
+    cluster.reconcile(NEW_IMAGE);
     cluster.now += 60_000;
-    expect(cluster.play().message).toContain('Job wc-preflight-jm gets no pod');
+    expect(cluster.reconcile().message).toContain('Job wc-preflight-jm gets no pod');
     cluster.annotations = { 'spillway.dev/skip-preflight': 'true' };
-    expect(cluster.play().reason).toBe('Stopping');
+    expect(cluster.reconcile().reason).toBe('Stopping');
   });
 
   test('so does a check of the store', () => {
     const cluster = running();
-    cluster.play({ flinkProperties: { ...STORE, 's3.endpoint': 'https://other.example' } });
+    cluster.reconcile({ flinkProperties: { ...STORE, 's3.endpoint': 'https://other.example' } });
     cluster.now += 60_000;
-    expect(cluster.play().message).toContain('Job wc-preflight gets no pod');
+    expect(cluster.reconcile().message).toContain('Job wc-preflight gets no pod');
   });
 
   test("a check's pod has the annotations of the pod that it stands for", () => {
     const cluster = running();
     const podAnnotations = { 'iam.example/role': 'flink' };
     const flinkProperties = { ...STORE, 's3.endpoint': 'https://other.example' };
-    cluster.play({ ...NEW_IMAGE, flinkProperties, jobManager: { podAnnotations } });
+    cluster.reconcile({ ...NEW_IMAGE, flinkProperties, jobManager: { podAnnotations } });
     const jobs = cluster.objects.filter(({ kind }) => kind === 'Job');
     expect(jobs.map(({ spec }) => spec.template.metadata.annotations)).toEqual([
       podAnnotations,
@@ -146,13 +146,13 @@ describe('before a job is stopped', () => {
     const cluster = running({ job: { ...JOB, mode: 'Application', autoSavepointSeconds: 3600 } });
     cluster.referencedObjects.set('Secret login', { problem: 'does not exist' });
     cluster.now += 3_600_000;
-    expect(cluster.play({ envVars: [TOKEN] }).reason).toBe('ReferenceMissing');
+    expect(cluster.reconcile({ envVars: [TOKEN] }).reason).toBe('ReferenceMissing');
     expect(cluster.status.savepoint.triggerReason).toBe('scheduled');
 
     const { currentRevision } = cluster.status.revision;
     cluster.status.components.job.state = 'Lost';
     cluster.isJobUp = false;
-    expect(cluster.play().reason).toBe('ReferenceMissing');
+    expect(cluster.reconcile().reason).toBe('ReferenceMissing');
     expect(cluster.status.revision.currentRevision).toBe(currentRevision.replace(/1$/, '2'));
   });
 
@@ -167,7 +167,7 @@ describe('before a job is stopped', () => {
     };
     const cluster = running({ jobManager: pod, taskManager: pod });
     for (const name of names) cluster.referencedObjects.set(`PersistentVolumeClaim ${name}`, { isShared });
-    expect(cluster.play({ job: { ...JOB, fromSavepoint: '/data/saved' } }).reason).toBe('Preflight');
+    expect(cluster.reconcile({ job: { ...JOB, fromSavepoint: '/data/saved' } }).reason).toBe('Preflight');
     const [{ volumes, affinity, containers }] = cluster.checks;
     expect(volumes.flatMap((each) => each.persistentVolumeClaim?.claimName ?? [])).toEqual(mounted);
     expect(Boolean(affinity?.podAffinity)).toBe(isBesideJobManager);
@@ -181,7 +181,7 @@ test.each([
   ['a session cluster', undefined],
 ])('the store of %s is tried with new keys, but not for any other edit', (_, job) => {
   const edited = (properties: object) =>
-    running({ job }).play({ flinkProperties: { ...STORE, ...properties } });
+    running({ job }).reconcile({ flinkProperties: { ...STORE, ...properties } });
   expect(edited({ 's3.endpoint': 'https://other.example' }).reason).toBe('Preflight');
   expect(edited({ 'web.submit.enable': 'true' }).reason).not.toBe('Preflight');
 });
@@ -201,7 +201,7 @@ describe('a new revision', () => {
     const restorePoint = { type: 'Savepoint', path: 's3://saved' };
     if (!isSession) Object.assign(cluster.status.components.job, { state: 'Updating', restorePoint });
     cluster.isJobUp = false;
-    cluster.play(edit);
+    cluster.reconcile(edit);
     return cluster;
   }
 
@@ -240,7 +240,7 @@ describe('a new revision', () => {
       const cluster = launch(isSession);
       cluster.runPods(({ name }) => (name.endsWith('manager') ? status : { state: RUNNING }));
       cluster.now += seconds * 1000;
-      cluster.play();
+      cluster.reconcile();
       const { spec } = cluster.objects.find(
         ({ metadata }) => metadata.name === 'wc-taskmanager' && metadata.labels['spillway.dev/launch'],
       );
@@ -252,7 +252,7 @@ describe('a new revision', () => {
       cluster.runPods(() => waits('ContainerCreating'));
       cluster.referencedObjects.set('ConfigMap hadoop', { problem: 'does not exist' });
       cluster.now += 20_000;
-      cluster.play();
+      cluster.reconcile();
       expect(cluster.status.revision.rolledBack.cause).toContain('ConfigMap hadoop does not exist');
     });
   });
@@ -260,10 +260,10 @@ describe('a new revision', () => {
   test('of a session cluster stays given up until the spec changes', () => {
     const cluster = launch(true);
     cluster.runPods(() => waits('InvalidImageName'));
-    cluster.play();
+    cluster.reconcile();
     cluster.runPods(() => ({ state: RUNNING }), true);
-    expect(cluster.play().reason).toBe('RolledBack');
-    expect(cluster.play({ image: { name: 'flink:1.20.0' } }).reason).toBe('ClusterReady');
+    expect(cluster.reconcile().reason).toBe('RolledBack');
+    expect(cluster.reconcile({ image: { name: 'flink:1.20.0' } }).reason).toBe('ClusterReady');
     expect(cluster.status.revision.currentRevision).toMatch(/-3$/);
   });
 });
@@ -288,9 +288,9 @@ test("a session cluster's FlinkJobs hear of no new revision, and keep their Task
   cluster.sessionJobs = [
     { name: 'job', session: 'wc', job: { state: 'Running' }, savepointDeadlineMs: 300_000 },
   ];
-  expect(cluster.play({ ...NEW_IMAGE, taskManager: { replicas: 1 } }).reason).toBe('Preflight');
+  expect(cluster.reconcile({ ...NEW_IMAGE, taskManager: { replicas: 1 } }).reason).toBe('Preflight');
   expect(cluster.status.revision.nextRevision).toBe(cluster.status.revision.currentRevision);
   expect(cluster.status.components.taskManager.replicas).toBe(3);
   cluster.runPods(() => PASSED);
-  expect(cluster.play().reason).toBe('WaitingForJobs');
+  expect(cluster.reconcile().reason).toBe('WaitingForJobs');
 });

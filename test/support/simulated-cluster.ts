@@ -1,4 +1,4 @@
-// A FlinkCluster's passes, played in memory against a kubelet that the test speaks for.
+// A FlinkCluster's passes, run in memory against a kubelet that the test speaks for.
 import { flinkClusterAdapter } from '../../src/apis/flinkoperator/adapter.ts';
 import { planCluster } from '../../src/engines/flink/cluster/plan.ts';
 import { reportCluster } from '../../src/engines/flink/cluster/report.ts';
@@ -9,7 +9,7 @@ import { storedCluster } from './manifests.ts';
 export const RUNNING = { running: { startedAt: ago(0) } };
 export const waitingWith = (reason: string, message = '') => ({ waiting: { reason, message } });
 
-export class PlayedCluster {
+export class SimulatedCluster {
   objects: any[] = [];
   status: any;
   annotations = {};
@@ -19,17 +19,17 @@ export class PlayedCluster {
   isJobUp = false;
   spec: any;
 
-  /** It starts out healthy. */
+  /** The cluster starts out healthy. */
   constructor(spec: object) {
     this.spec = spec;
-    this.play();
+    this.reconcile();
     this.runPods(() => ({ state: RUNNING }), true);
     this.isJobUp = true;
-    this.play();
+    this.reconcile();
   }
 
-  /** Plays passes until one changes nothing, and returns the verdict of the last. */
-  play(edit: object = {}) {
+  /** Runs passes until one changes nothing, and returns the readiness of the last. */
+  reconcile(edit: object = {}) {
     this.spec = { ...this.spec, ...edit };
     for (let passes = 0; passes < 20; passes++) {
       const cluster = storedCluster(this.spec, this.status);
