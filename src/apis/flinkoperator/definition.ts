@@ -38,7 +38,8 @@ export const flinkClusterDefinition: ResourceDefinition<FlinkCluster> = {
   ...definition,
   privatePorts(cluster) {
     const model = toModel(cluster, cluster.spec);
-    // The policy of a native job with no spec.job has always closed a session cluster's ports, which are one more.
+    // Earlier releases took a native job with no spec.job for a session cluster, which has one more private port.
+    // Its policy stays as it was.
     return listPrivatePorts(cluster.spec.job ? model : { ...model, job: undefined });
   },
 };

@@ -12,7 +12,7 @@ export interface ClusterResource extends KubeObject {
   status?: CommonStatus;
 }
 
-/** A resource with its spec and status parsed. A pass parses it once, and then reads only `model` and `state`. */
+/** A resource with its spec and status parsed. The engine passes `spec` to the redactor, and never reads its fields. */
 export interface Cluster extends ClusterResource {
   model: ClusterModel;
   state: ClusterState;

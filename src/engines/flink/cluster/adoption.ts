@@ -18,7 +18,7 @@ export function planAdoption(
 ): { state: ClusterState; actions: ChildAction[] } {
   const owned = found.filter((live) => isOwnedBy(live, cluster));
   const { state, isCurrent } = adoption.readForeign(cluster, owned, now);
-  // No spec has the second name, so a launch of our own follows it.
+  // No spec's revisions are named `-adopted`, so the next pass sees a change and plans a launch.
   const name = `${isCurrent ? nameClusterRevision(cluster) : `${cluster.metadata.name}-adopted`}-1`;
   const launchId = launchIdOf(cluster, name);
   const revision = { currentRevision: name, nextRevision: name, launchId, adopted: launchId };

@@ -146,7 +146,7 @@ export function isSpecFrozen({ revision = {}, job }: ClusterState, { specError }
 export function frozenModel(running: ClusterModel, { components, revision }: ClusterState): ClusterModel {
   const { jobManager, taskManager, exposure } = running;
   const present = components?.taskManager?.replicas || taskManager.replicas;
-  // The revision that was rolled back may have had too few TaskManagers for this one.
+  // The revision that was rolled back may have had too few TaskManagers for the one that has returned.
   const hasRolledBack = revision?.rolledBack && revision.rolledBack.revision !== revision.currentRevision;
   return {
     ...running,

@@ -1,5 +1,6 @@
 // Sorts a cluster's cached objects into its children, its pods and its revisions, and picks out those of one launch.
 import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
+import { isSameKind } from '../../../schema/group-kind.ts';
 import { controllerOf, type KubeObject } from '../../../schema/object.ts';
 import { COMPONENTS, type ClusterModel, type Component } from '../model/cluster.ts';
 import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf } from '../model/naming.ts';
@@ -72,10 +73,10 @@ function withLaunchLabel(pod: Pod, { metadata, state }: Cluster): Pod[] {
 export function groupChildren(cluster: Cluster, objects: KubeObject[]): LiveChildren {
   const others = objects.filter(({ kind }) => kind !== 'Pod');
   const pods = objects.flatMap((object) => (object.kind === 'Pod' ? withLaunchLabel(object, cluster) : []));
-  const children = others.filter(
-    (object) =>
-      controllerOf(object)?.kind === cluster.kind && controllerOf(object)?.name === cluster.metadata.name,
-  );
+  const children = others.filter((object) => {
+    const controller = controllerOf(object);
+    return controller?.name === cluster.metadata.name && isSameKind(controller, cluster);
+  });
   const { currentRevision, stableRevision = currentRevision, rolledBack } = cluster.state.revision ?? {};
   const current = openRevision(cluster, children, currentRevision);
   return {

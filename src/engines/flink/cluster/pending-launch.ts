@@ -8,7 +8,7 @@ import { liveJobManager } from './live-children.ts';
 import type { CachedObservation } from './observe.ts';
 import { suspectReferences } from './start-failure.ts';
 
-/** False for a spec that has been rolled back, until a restart is requested. */
+/** Whether the spec is to be launched. A spec that has been rolled back is not, until a restart is requested. */
 export function isLaunchWanted({ cluster: { model, state }, assessment }: CachedObservation): boolean {
   const { launchId, rolledBack } = state.revision ?? {};
   if (!launchId || assessment.specError) return false;
@@ -17,7 +17,7 @@ export function isLaunchWanted({ cluster: { model, state }, assessment }: Cached
   return isRequested || (assessment.isChanged && !wasRolledBack);
 }
 
-/** Unless something runs, or has run well and could come back, the new pods may as well be their own check. */
+/** Whether a launch is checked before it starts. That pays only if something runs, or a stable revision could return. */
 export function isCheckedFirst({ cluster, launch }: CachedObservation): boolean {
   const { job, revision } = cluster.state;
   const isUp = job ? job.state === 'Running' : liveJobManager(launch) !== undefined;

@@ -42,7 +42,7 @@ const isScheduled = ({ status }: Pod): boolean =>
   status?.podIP !== undefined ||
   (status?.conditions?.some((each) => each.type === 'PodScheduled' && each.status === 'True') ?? false);
 
-/** Why that pod may have run the job and lost it, if it may. */
+/** Why the permitted pod may have run the job and lost it. Undefined if it cannot have. */
 function lossIn(pod: Pod | undefined): string | undefined {
   if (!pod) return "the JobManager's pod has gone";
   const container = flinkContainerOf(pod);

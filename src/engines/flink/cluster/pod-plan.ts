@@ -8,10 +8,10 @@ import { refusalIn } from './observe-pods.ts';
 
 /** These pods hold no job any more, so their preStop pause would only lengthen the outage. */
 const GRACE_SECONDS = 1;
-/** Longer after a JobManager's start than this, the TaskManagers may have found it by themselves. */
+/** TaskManagers are replaced only this soon after a JobManager's start. Later, they may have found it by themselves. */
 const STRANDED_WINDOW_MS = 15_000;
 
-/** The kubelet never shortens a preStop pause that has begun, so these must come before their workloads' deletion. */
+/** Pods must be deleted before their workloads are, since the kubelet never shortens a preStop pause that has begun. */
 export function planPodDeletions(objects: KubeObject[]): ChildAction[] {
   return objects
     .filter(({ kind, metadata }) => kind === 'Pod' && !metadata.deletionTimestamp)

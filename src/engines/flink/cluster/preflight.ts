@@ -48,13 +48,13 @@ export interface Preflight {
 
 /** Downloads whatever is at the jar's address now, with no earlier digest to match. */
 function freshFetcher(next: RenderInput): HelperContainer | undefined {
-  // A submitter's jar is read with the submitter's mounts, but credentials there are for the whole job.
+  // The Job has the JobManager's mounts, even for a submitter's jar. A store's credentials are the same for all pods.
   const fetcher = jarFetcher(next, next.model.jobManager, CONFIG_DIRECTORY);
   const env = fetcher?.container.env?.filter(({ name }) => name !== 'SPILLWAY_JAR_DIGEST');
   return fetcher && { ...fetcher, container: { ...fetcher.container, env } };
 }
 
-/** A store's probe that also gets that jar as the launch would: the copy kept there, or else the source's. */
+/** Has the store's probe also get the jar with this digest, as the launch would: from the store, or else its source. */
 function probeWithJar(
   next: RenderInput,
   probe: IContainer,
@@ -70,7 +70,7 @@ function probeWithJar(
 }
 
 interface CheckJob {
-  /** The Job runs again when this changes. */
+  /** The Job runs again when its key changes. */
   key: string;
   fetcher: HelperContainer | undefined;
   others: IContainer[];

@@ -19,9 +19,9 @@ import type { LiveChildren } from './live-children.ts';
 const LAST_VALUES_KEY = 'properties-from.json';
 
 export interface SecretProperties {
-  /** Absent unless every property has a value, if only an earlier one. */
+  /** The values by key. Absent unless every property has one, from its Secret or kept from an earlier reading. */
   properties?: Properties;
-  /** What a revision's Secret keeps of them. */
+  /** The entry in which a revision's Secret keeps those values. */
   kept: Record<string, string>;
   problems: Finding[];
 }

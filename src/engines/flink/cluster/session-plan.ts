@@ -31,7 +31,7 @@ interface Replacement {
   isRollback: boolean;
 }
 
-/** The guard beside the new JobManager, and the guards of its jobs, would wait for a store that they cannot use. */
+/** Checks a new store or guard image first, since the new JobManager's guard would wait for ever for one that fails. */
 function planStoreCheck(observation: ClusterObservation): Preflight | undefined {
   const { cluster, assessment, liveChildren, settings } = observation;
   const { model } = cluster;

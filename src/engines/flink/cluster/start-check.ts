@@ -32,7 +32,7 @@ function listImageKeys(model: ClusterModel): string[] {
   );
 }
 
-/** One check for each placement that has anything to prove. */
+/** The checks to run: one for each placement of pods that has an image or a key that is not yet proven. */
 function listChecks({ cluster: { model }, assessment, liveChildren }: ClusterObservation): StartCheck[] {
   const { referencedObjects, stableModel } = liveChildren;
   // A revision that is still on trial has proved nothing, and neither has one whose pull secret has gone.

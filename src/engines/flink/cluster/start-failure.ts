@@ -15,7 +15,7 @@ import type { CachedObservation, ClusterObservation } from './observe.ts';
 const OBJECT_GRACE_MS = 20_000;
 /** The time for the kubelet to get past an error at its third or fourth try, such as a new node's registry login. */
 const RETRY_GRACE_MS = 60_000;
-/** The kubelet's pauses make this half a minute at the least. */
+/** The crashes after which a container counts as never starting. They take half a minute at the least. */
 const MAX_CRASHES = 3;
 
 const IMAGE_MISSING =

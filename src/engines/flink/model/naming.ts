@@ -6,7 +6,7 @@ import { managerOf, type ClusterModel, type Component, type PortRole } from './c
 export interface ClusterNaming {
   /** On every child, and in the selectors of the workloads that Spillway makes. */
   labels: Labels;
-  /** What the running pods have in their place. Flink sets `app` itself in a native cluster. */
+  /** The same labels as the running pods have them. They differ in a native cluster, where Flink sets `app` itself. */
   podLabels: Labels;
   /** The key of the label, in both sets, whose value is the cluster's name. */
   clusterLabel: string;

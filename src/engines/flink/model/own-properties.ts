@@ -23,7 +23,7 @@ const LONGEST_VALUE = 2 ** 17;
 export interface OwnProperty {
   key: string;
   value: string;
-  /** Where the spec has it. */
+  /** The field that sets the property. */
   path: FieldPath;
   /** The value still refers to a variable that only the pod knows. */
   isOpen: boolean;

@@ -22,16 +22,16 @@ import { withExpansion } from './config-expansion.ts';
 import type { HelperContainer } from './helper-containers.ts';
 import { CONFIG_DIRECTORY } from './scripts.ts';
 
-/** Flink gives the first name to its own volume in the pods that it makes, so ours has the second there. */
+/** Native Flink adds a volume named CONFIG_VOLUME to its pods, so ours is named NATIVE_CONFIG_VOLUME there. */
 export const CONFIG_VOLUME = 'flink-config-volume';
 export const NATIVE_CONFIG_VOLUME = 'flink-config';
 
-/** A user's own volume may have the second name in a standalone pod, and comes before ours. */
+/** Finds our configuration's volume. It is the last, since a user's volume in a standalone pod may be named alike. */
 export function configVolumeOf({ volumes = [] }: IPodSpec): IVolume | undefined {
   return volumes.findLast(({ name }) => name === CONFIG_VOLUME || name === NATIVE_CONFIG_VOLUME);
 }
 
-/** Flink's configuration, and then the model's own. */
+/** The volumes that every container mounts: Flink's configuration, and then the model's own. */
 export function sharedVolumesOf(model: ClusterModel, configMap = model.naming.configMap): SharedVolume[] {
   // The mount is read-only, which keeps the image's entrypoint from rewriting the JobManager's address.
   const volume = { name: CONFIG_VOLUME, configMap: { name: configMap } };

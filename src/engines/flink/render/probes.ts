@@ -5,7 +5,7 @@ import { mainContainerOf, type ManagerModel } from '../model/cluster.ts';
 
 /** The time that a start may take, with a slow node and a guard that waits for its store or an earlier JobManager. */
 const START_SECONDS = 1800;
-/** Readiness is not probed until the start is over, so this delays every launch. */
+/** The startup probe's period. Readiness is not probed until the start is over, so a longer one delays every launch. */
 const START_PERIOD_SECONDS = 2;
 
 function probe(port: number, defaults: IProbe, own: IProbe = {}): IProbe {
