@@ -2,7 +2,7 @@ import { pause } from '../../kube/backoff.ts';
 import type { Environment } from '../../runtime/controller/reconciler.ts';
 import type { Runnable } from '../../runtime/controller/runnable.ts';
 import { AccessReader, fingerprintOf, type NamespaceAccess } from './access.ts';
-import type { ClusterAdapter } from './adapter.ts';
+import type { KafkaClusterAdapter } from './adapter.ts';
 import { isTenant } from './model/allowed-namespaces.ts';
 import { driftCheckMs } from './requeue.ts';
 
@@ -23,7 +23,7 @@ export class AccessPoller extends AccessReader implements Runnable {
   readonly #answers = new Map<string, CachedAccess>();
   readonly #listeners: ((namespace: string) => void)[] = [];
 
-  constructor(clusters: ClusterAdapter, { client, settings }: Pick<Environment, 'client' | 'settings'>) {
+  constructor(clusters: KafkaClusterAdapter, { client, settings }: Pick<Environment, 'client' | 'settings'>) {
     super(clusters, client);
     this.#settings = settings;
   }

@@ -6,7 +6,7 @@ import { stalled, type Readiness } from '../../schema/conditions.ts';
 import { formatPath, isBlocking, type FieldPath } from '../../schema/finding.ts';
 import { toJson } from '../../schema/json.ts';
 import type { KubeObject, Resource } from '../../schema/object.ts';
-import type { ClusterAdapter } from './adapter.ts';
+import type { KafkaClusterAdapter } from './adapter.ts';
 import { checkEntries } from './checks/allowed-namespaces.ts';
 import { hasPrefix, isTenant, prefixesFor } from './model/allowed-namespaces.ts';
 
@@ -29,12 +29,12 @@ export const fingerprintOf = ({ prefixes, isKnown }: NamespaceAccess): string =>
 export const describePrefixes = (prefixes: string[]): string => prefixes.map(toJson).join(' or ');
 
 export class AccessReader {
-  readonly #clusters: ClusterAdapter;
+  readonly #clusters: KafkaClusterAdapter;
   readonly #client: KubeClient;
   /** By key. A cluster's has a namespace and a namespace's has none, so one map holds both. */
   readonly #reads = new Map<string, Promise<unknown>>();
 
-  constructor(clusters: ClusterAdapter, client: KubeClient) {
+  constructor(clusters: KafkaClusterAdapter, client: KubeClient) {
     this.#clusters = clusters;
     this.#client = client;
   }

@@ -3,16 +3,16 @@
 import type { ManagedObject } from '../../runtime/status/status.ts';
 import type { CommonStatus } from '../../schema/conditions.ts';
 import type { ResourceDefinition } from '../../schema/resource-definition.ts';
-import type { ClusterFields, KafkaClusterModel } from './model/cluster.ts';
+import type { KafkaFields, KafkaClusterModel } from './model/cluster.ts';
 import type { NodeLabelReader } from './model/names.ts';
 import type { DesiredNode } from './model/nodes.ts';
 import type { ClusterStatusUpdate } from './model/state.ts';
 import type { KafkaTopicModel } from './model/topic.ts';
 import type { KafkaUserModel } from './model/user.ts';
 
-export interface ClusterAdapter<R extends ManagedObject = ManagedObject> extends NodeLabelReader {
+export interface KafkaClusterAdapter<R extends ManagedObject = ManagedObject> extends NodeLabelReader {
   definition: ResourceDefinition<R>;
-  fields: ClusterFields;
+  fields: KafkaFields;
   /** Selects the pods and claims of every cluster's nodes, including those that another operator made. */
   nodeLabelSelector: string;
   /** The label whose value is the cluster's name, on those pods and claims and on users' records. */
@@ -40,7 +40,7 @@ export type UserAdapter<R extends ManagedObject = ManagedObject> = EntityAdapter
 
 /** One API's three kinds. Its topics and users name clusters of the same API. */
 export interface KafkaAdapters {
-  cluster: ClusterAdapter;
+  cluster: KafkaClusterAdapter;
   topic: TopicAdapter;
   user: UserAdapter;
 }

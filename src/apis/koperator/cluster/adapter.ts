@@ -1,5 +1,5 @@
 // KafkaCluster: its definition, and the adapter through which the engine reads and writes it.
-import type { ClusterAdapter } from '../../../engines/kafka/adapter.ts';
+import type { KafkaClusterAdapter } from '../../../engines/kafka/adapter.ts';
 import { kafkaPrivatePorts } from '../../../engines/kafka/cluster/private-ports.ts';
 import type { KafkaClusterModel } from '../../../engines/kafka/model/cluster.ts';
 import type { DesiredNode } from '../../../engines/kafka/model/nodes.ts';
@@ -37,7 +37,7 @@ const definition: ResourceDefinition<KafkaCluster> = {
   },
 };
 
-export const clusterAdapter: ClusterAdapter<KafkaCluster> = {
+export const clusterAdapter: KafkaClusterAdapter<KafkaCluster> = {
   definition,
   fields: CLUSTER_FIELDS,
   ...nodeLabelReader,

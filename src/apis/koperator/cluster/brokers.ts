@@ -1,6 +1,6 @@
 // Folds a group's and the cluster's settings into each entry of `brokers`, as Koperator does.
 import { joinSuperUsers, type NodeRoles } from '../../../engines/kafka/model/nodes.ts';
-import { readProperties, type Properties } from '../../../engines/kafka/model/properties.ts';
+import { readProperties, type KafkaConfig } from '../../../engines/kafka/model/properties.ts';
 import { isRecord } from '../../../schema/object.ts';
 import type { BrokerConfig } from './broker-fields.ts';
 import type { ClusterSpec } from './schema.ts';
@@ -11,7 +11,7 @@ export interface ResolvedBroker extends NodeRoles {
   index: number;
   config: BrokerConfig;
   /** The user's static settings. */
-  properties: Properties;
+  properties: KafkaConfig;
 }
 
 const JOINED_MAPS = ['brokerAnnotations', 'brokerLabels', 'nodeSelector', 'nodePortExternalIP'];

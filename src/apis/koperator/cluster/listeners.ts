@@ -1,6 +1,6 @@
 // Translates `listenersConfig` into the engine's listeners, and into each broker's exposures.
 import type { KafkaClusterModel } from '../../../engines/kafka/model/cluster.ts';
-import { usesTls, type Exposure, type Listener } from '../../../engines/kafka/model/listeners.ts';
+import { usesTls, type BrokerExposure, type Listener } from '../../../engines/kafka/model/listeners.ts';
 import type { FieldPath } from '../../../schema/finding.ts';
 import { isRecord, type Labels } from '../../../schema/object.ts';
 import type { BrokerConfig } from './broker-fields.ts';
@@ -97,8 +97,8 @@ export function toExposures(
   spec: ClusterSpec,
   { owner: { metadata }, naming, listeners }: KafkaClusterModel,
   { id, config }: ResolvedBroker,
-): Exposure[] {
-  return listenerSpecs(spec).flatMap((given, index): Exposure | [] => {
+): BrokerExposure[] {
+  return listenerSpecs(spec).flatMap((given, index): BrokerExposure | [] => {
     const listener = listeners[index];
     if (!listener || !('externalStartingPort' in given)) return [];
     const { variant, settings } = resolveIngress(given, config);

@@ -1,5 +1,5 @@
 // Koperator's names and labels. Its running clusters are adopted with no restart only because these are the same.
-import type { ClusterNaming, NodeLabelReader } from '../../../engines/kafka/model/names.ts';
+import type { KafkaNaming, NodeLabelReader } from '../../../engines/kafka/model/names.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { KafkaCluster } from './schema.ts';
 
@@ -15,7 +15,7 @@ export const nodeLabelReader: NodeLabelReader = {
   isKRaftPod: ({ metadata }) => Boolean(metadata.labels?.processRoles),
 };
 
-export function clusterNaming({ metadata: { name }, spec: { kRaft } }: KafkaCluster): ClusterNaming {
+export function clusterNaming({ metadata: { name }, spec: { kRaft } }: KafkaCluster): KafkaNaming {
   const selector = { [APP_LABEL.key]: APP_LABEL.value, [CLUSTER_LABEL]: name };
   return {
     node: (id) => `${name}-${id}`,

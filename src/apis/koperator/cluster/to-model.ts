@@ -1,6 +1,6 @@
 // Translates a KafkaCluster into the engine's model, with Koperator's defaults filled in.
-import type { ClusterFields, KafkaClusterModel } from '../../../engines/kafka/model/cluster.ts';
-import type { ClusterNaming } from '../../../engines/kafka/model/names.ts';
+import type { KafkaFields, KafkaClusterModel } from '../../../engines/kafka/model/cluster.ts';
+import type { KafkaNaming } from '../../../engines/kafka/model/names.ts';
 import { readProperties } from '../../../engines/kafka/model/properties.ts';
 import { isTracking } from '../../../schema/labels.ts';
 import { toListeners } from './listeners.ts';
@@ -12,7 +12,7 @@ const DEFAULT_EXPORTER_IMAGE = 'ghcr.io/adobe/koperator/jmx-javaagent:1.5.0';
 /** Argo CD's default tracking label, and the marks by which a hub knows its own copies. */
 const OWNERSHIP_LABEL = /^app\.kubernetes\.io\/instance$|(^|\.)(karmada\.io|spillway\.dev)\//;
 
-export const CLUSTER_FIELDS: ClusterFields = {
+export const CLUSTER_FIELDS: KafkaFields = {
   kind: KAFKA_CLUSTERS.kind,
   reference: ['spec', 'clusterRef'],
   nodes: ['spec', 'brokers'],
@@ -38,7 +38,7 @@ export const CLUSTER_FIELDS: ClusterFields = {
 
 function toCredentials(
   { listenersConfig: { sslSecrets }, clientSSLCertSecret, clientSASLSecret }: ClusterSpec,
-  { caSecret }: ClusterNaming,
+  { caSecret }: KafkaNaming,
 ): Pick<KafkaClusterModel, 'authority' | 'operatorKeystore' | 'operatorSaslSecret'> {
   const secret = clientSSLCertSecret?.name;
   return {

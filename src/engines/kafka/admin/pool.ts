@@ -8,7 +8,7 @@ import type { Runnable } from '../../../runtime/controller/runnable.ts';
 import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import { formatPath } from '../../../schema/finding.ts';
 import { keyOf, type KubeObject } from '../../../schema/object.ts';
-import type { ClusterAdapter } from '../adapter.ts';
+import type { KafkaClusterAdapter } from '../adapter.ts';
 import type { KafkaClusterModel } from '../model/cluster.ts';
 import { ZOOKEEPER } from '../model/nodes.ts';
 import { projectPod } from '../model/pod.ts';
@@ -34,12 +34,12 @@ export async function listPods(
 /** The admin clients that an API's clusters, topics and users share. The library loads with the first of them. */
 export class AdminClientPool implements Runnable {
   readonly problems = [];
-  readonly #clusters: ClusterAdapter;
+  readonly #clusters: KafkaClusterAdapter;
   readonly #environment: Pick<Environment, 'client' | 'isDirect'>;
   readonly #admins = new Map<string, Admin>();
   readonly #lookups = new Map<string, Promise<ClusterLookup | undefined>>();
 
-  constructor(clusters: ClusterAdapter, environment: Pick<Environment, 'client' | 'isDirect'>) {
+  constructor(clusters: KafkaClusterAdapter, environment: Pick<Environment, 'client' | 'isDirect'>) {
     this.#clusters = clusters;
     this.#environment = environment;
   }

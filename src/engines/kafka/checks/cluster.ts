@@ -3,14 +3,14 @@ import { warningAt, type FieldPath, type Finding } from '../../../schema/finding
 import type { KafkaClusterModel } from '../model/cluster.ts';
 import type { DesiredNode } from '../model/nodes.ts';
 import { isOperatorRestricted } from '../model/operator-access.ts';
-import type { Properties } from '../model/properties.ts';
+import type { KafkaConfig } from '../model/properties.ts';
 
 const REPLICATION_FACTOR = /^(default|offsets\.topic|transaction\.state\.log)\.replication\.factor$/;
 
 /** Kafka creates its own topics on first use, so too few brokers may go unnoticed until a client needs one. */
 export function checkReplicationFactors(
   path: FieldPath,
-  shared: Properties,
+  shared: KafkaConfig,
   nodes: DesiredNode[],
 ): Finding[] {
   const brokers = nodes.filter(({ isBroker }) => isBroker).length;

@@ -11,7 +11,7 @@ import {
 } from '../../../kube/resources.ts';
 import { isOwnedBy, ownedBy } from '../../../runtime/children/ownership.ts';
 import { controllerOf, keyOf, type KubeObject } from '../../../schema/object.ts';
-import type { ClusterAdapter } from '../adapter.ts';
+import type { KafkaClusterAdapter } from '../adapter.ts';
 import type { KafkaClusterModel } from '../model/cluster.ts';
 import { unpackRevision, type NodeRevision } from '../model/node-revision.ts';
 import { projectPod } from '../model/pod.ts';
@@ -21,7 +21,7 @@ import type { Claim } from '../render/claims.ts';
 import type { Service } from '../render/services.ts';
 import type { KafkaClusterContext } from './context.ts';
 
-export function childSources({ definition, nodeLabelSelector, clusterLabel }: ClusterAdapter): Source[] {
+export function childSources({ definition, nodeLabelSelector, clusterLabel }: KafkaClusterAdapter): Source[] {
   // Claims may have no owner, and another operator's pods lack our owner label, so both go by the API's labels.
   const byLabel = {
     labelSelector: nodeLabelSelector,

@@ -8,7 +8,7 @@ import type { Admin } from '../admin/admin.ts';
 import { isRejection, THROTTLED_REPLICAS, type ConfigChanges, type Setting } from '../admin/types.ts';
 import type { KafkaClusterModel } from '../model/cluster.ts';
 import type { DesiredNode } from '../model/nodes.ts';
-import { isSameValue, type Properties } from '../model/properties.ts';
+import { isSameValue, type KafkaConfig } from '../model/properties.ts';
 import { MIN_ISR } from './kafka-metadata.ts';
 import type { NodeObservation } from './node-observation.ts';
 import type { Reassignment } from './reassignments.ts';
@@ -40,7 +40,7 @@ const listOf = (keys: string[]): string[] | undefined =>
   keys.length > 0 ? [...new Set(keys)].sort() : undefined;
 
 export function planSettings(
-  wanted: Properties,
+  wanted: KafkaConfig,
   recorded: string[],
   isSet: (key: string, value: string) => boolean,
 ): ConfigChanges {
@@ -52,7 +52,7 @@ export function planSettings(
 
 async function applyConfig(
   { admin, cache: { sensitiveDigests, rejections }, cluster: { fields } }: ConfigContext,
-  { broker, wanted, recorded = [] }: { broker?: number; wanted: Properties; recorded?: string[] },
+  { broker, wanted, recorded = [] }: { broker?: number; wanted: KafkaConfig; recorded?: string[] },
   known?: Map<string, Setting>,
 ): Promise<DynamicConfigResult> {
   const keys = Object.keys(wanted);
@@ -109,7 +109,7 @@ export async function applyClusterConfig(
 export function applyBrokerConfig(
   context: ConfigContext,
   { id, desired, state }: NodeObservation,
-  throttle: Properties,
+  throttle: KafkaConfig,
 ): Promise<DynamicConfigResult> {
   const recorded = state.dynamicKeys;
   // A broker that is leaving has no spec any more, and keeps every setting but its throttle.
@@ -128,7 +128,7 @@ export function applyBrokerConfig(
 export function throttleOf(
   { reassignmentBytesPerSecond = DEFAULT_BYTES_PER_SECOND }: KafkaClusterModel,
   { isMoving }: ScalingPlan,
-): Properties {
+): KafkaConfig {
   const rate = String(reassignmentBytesPerSecond);
   return isMoving
     ? { 'leader.replication.throttled.rate': rate, 'follower.replication.throttled.rate': rate }

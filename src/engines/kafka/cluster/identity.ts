@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { formatPath, warningAt, type Finding } from '../../../schema/finding.ts';
-import { firstQuorum, isKRaft, type ClusterFields, type KafkaClusterModel } from '../model/cluster.ts';
+import { firstQuorum, isKRaft, type KafkaFields, type KafkaClusterModel } from '../model/cluster.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import { REVISION_FORMAT, type NodeRevision } from '../model/node-revision.ts';
 import { votersOf, withinQuorum, ZOOKEEPER, type DesiredNode } from '../model/nodes.ts';
@@ -48,7 +48,7 @@ function findIdentity(
 }
 
 function whyNodeRefused(
-  { names }: ClusterFields,
+  { names }: KafkaFields,
   node: DesiredNode,
   pinned: NodeRevision | undefined,
 ): string | undefined {

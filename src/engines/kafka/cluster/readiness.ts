@@ -2,7 +2,7 @@
 import type { EventInput } from '../../../runtime/status/events.ts';
 import { ready, reconciling, type Readiness } from '../../../schema/conditions.ts';
 import { warningAt, type Finding } from '../../../schema/finding.ts';
-import type { ClusterFields, KafkaClusterModel } from '../model/cluster.ts';
+import type { KafkaFields, KafkaClusterModel } from '../model/cluster.ts';
 import { podProblem } from '../model/pod.ts';
 import { outOfSyncNodes } from './availability.ts';
 import { expiredCertificateAdvice } from './expiry.ts';
@@ -13,7 +13,7 @@ import type { KafkaClusterObservation } from './observe.ts';
 import type { RollPlan } from './roll.ts';
 import type { ScalingPlan } from './scaling.ts';
 
-export function rackWarnings({ rackLabels }: ClusterFields, nodes: NodeObservation[]): Finding[] {
+export function rackWarnings({ rackLabels }: KafkaFields, nodes: NodeObservation[]): Finding[] {
   const ids = nodes
     .filter(
       ({ pinned, pod }) =>

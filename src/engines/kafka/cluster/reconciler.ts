@@ -6,7 +6,7 @@ import type { ManagedObject } from '../../../runtime/status/status.ts';
 import { SampleCache } from '../../../runtime/telemetry/sample-cache.ts';
 import { reconciling, type Readiness } from '../../../schema/conditions.ts';
 import { keyOf } from '../../../schema/object.ts';
-import type { ClusterAdapter } from '../adapter.ts';
+import type { KafkaClusterAdapter } from '../adapter.ts';
 import { AdminClientPool } from '../admin/pool.ts';
 import { DeletionChecker } from '../deletion.ts';
 import { withinQuorum, type DesiredNode } from '../model/nodes.ts';
@@ -173,7 +173,7 @@ async function reconcileCluster(
 
 /** `onEdit` is called at the first pass over each generation of a cluster. */
 export function kafkaClusterReconciler(
-  adapter: ClusterAdapter,
+  adapter: KafkaClusterAdapter,
   { client, settings }: Pick<Environment, 'client' | 'settings'>,
   pool: AdminClientPool,
   onEdit?: () => void,

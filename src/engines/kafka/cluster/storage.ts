@@ -4,7 +4,7 @@ import { isOwnedBy, referenceTo } from '../../../runtime/children/ownership.ts';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { parseQuantity } from '../../../schema/quantity.ts';
 import type { LogDir } from '../admin/types.ts';
-import type { ClusterFields, KafkaClusterModel } from '../model/cluster.ts';
+import type { KafkaFields, KafkaClusterModel } from '../model/cluster.ts';
 import type { NodeRevision } from '../model/node-revision.ts';
 import type { DesiredNode } from '../model/nodes.ts';
 import type { Claim } from '../render/claims.ts';
@@ -66,7 +66,7 @@ export function planGrowth(live: Claim[], wanted: Claim[]): ChildAction[] {
 
 /** Refuses what Kubernetes cannot do to a claim. The rest of the spec is applied all the same. */
 export function refuseClaimChange(
-  { names }: ClusterFields,
+  { names }: KafkaFields,
   live: Claim[],
   wanted: Claim[],
 ): Readiness | undefined {

@@ -7,13 +7,13 @@ import type { NetworkPolicyField } from '../../../schema/network-policy.ts';
 import { keyOf, type Labels } from '../../../schema/object.ts';
 import type { NamespaceEntry } from './allowed-namespaces.ts';
 import type { Keystore, Listener } from './listeners.ts';
-import type { ClusterNaming } from './names.ts';
+import type { KafkaNaming } from './names.ts';
 import { ZOOKEEPER, type DesiredNode, type NodeRoles } from './nodes.ts';
-import type { Properties } from './properties.ts';
+import type { KafkaConfig } from './properties.ts';
 import type { KafkaClusterState } from './state.ts';
 
 /** Where an API keeps what findings and messages mention, so that each names the user's own field. */
-export interface ClusterFields {
+export interface KafkaFields {
   /** The kind of the API's cluster. */
   kind: string;
   /** In a topic or a user: the field that names its cluster. */
@@ -45,8 +45,8 @@ export interface RollPolicy {
 export interface KafkaClusterModel {
   /** The resource, which owns the children and gets the Events. */
   owner: ManagedObject;
-  fields: ClusterFields;
-  naming: ClusterNaming;
+  fields: KafkaFields;
+  naming: KafkaNaming;
   state: KafkaClusterState;
 
   /** Set unless the cluster runs under KRaft. The value is that of `zookeeper.connect`. */
@@ -83,7 +83,7 @@ export interface KafkaClusterModel {
   /** Every text of static settings in the spec, in Java's properties syntax, whichever nodes it is for. */
   staticConfigs: string[];
   /** The dynamic defaults of all brokers. */
-  dynamicConfig: Properties;
+  dynamicConfig: KafkaConfig;
   /** The labels of a pod's Kubernetes node that make its rack. */
   rackLabels?: string[];
   /** The image and path of the JMX exporter's jar, and its configuration if the user gave one. */

@@ -54,7 +54,7 @@ export interface LoadBalancerExposure extends BrokerService {
 }
 
 /** How clients outside reach one broker through one listener. */
-export type Exposure = NodePortExposure | LoadBalancerExposure;
+export type BrokerExposure = NodePortExposure | LoadBalancerExposure;
 
 export const usesTls = ({ type }: Pick<Listener, 'type'>): boolean => type.endsWith('ssl');
 export const usesSasl = ({ type }: Pick<Listener, 'type'>): boolean => type.startsWith('sasl');

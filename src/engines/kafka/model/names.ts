@@ -33,7 +33,7 @@ export interface NodeLabelReader {
 }
 
 /** The names and labels of one cluster's children. They are the API's own, so that its clusters can be adopted. */
-export interface ClusterNaming extends NodeLabelReader {
+export interface KafkaNaming extends NodeLabelReader {
   /** A node's pod, and its Service where there is one for each. */
   node: (id: number) => string;
   /** A node's ConfigMap, and the Secret that holds its revision. */

@@ -6,8 +6,8 @@ import type {
   IPodTemplateSpec,
 } from 'kubernetes-models/v1';
 import type { FieldPath } from '../../../schema/finding.ts';
-import type { Exposure, Listener } from './listeners.ts';
-import type { Properties } from './properties.ts';
+import type { BrokerExposure, Listener } from './listeners.ts';
+import type { KafkaConfig } from './properties.ts';
 
 /** Stands for the quorum of a cluster that has none. Any other quorum is its voters' ids, joined by commas. */
 export const ZOOKEEPER = 'zookeeper';
@@ -37,20 +37,20 @@ export interface DesiredNode extends NodeRoles {
   /** An empty volume in Kafka's class path, into which init containers copy plugins. */
   pluginVolume?: { name: string; mountPath: string };
   /** The user's static settings. */
-  properties: Properties;
+  properties: KafkaConfig;
   /** The settings that apply to this broker with no restart. */
-  dynamicConfig: Properties;
+  dynamicConfig: KafkaConfig;
   /** Further files in the node's ConfigMap, by name. */
   files: Record<string, string>;
   /** One for each external listener. */
-  exposures: Exposure[];
+  exposures: BrokerExposure[];
   /** The addresses of its Kubernetes node that a NodePort listener may advertise, in order of preference. */
   addressTypes: string[];
   /** The part of the spec that the node restarts for. Revisions hash it, so an API must never change its form. */
   restartKey: unknown;
 }
 
-export function joinSuperUsers(...lists: (string | undefined)[]): Properties {
+export function joinSuperUsers(...lists: (string | undefined)[]): KafkaConfig {
   const users = new Set(lists.flatMap((each) => each?.split(';') ?? []).map((user) => user.trim()));
   users.delete('');
   return users.size > 0 ? { 'super.users': [...users].join(';') } : {};
@@ -66,7 +66,7 @@ export function withinQuorum<T extends NodeRoles & { id: number }>(nodes: T[], q
 }
 
 /** The brokers' exposures through one listener. An internal listener has none. */
-export const exposuresOn = (listener: Listener, nodes: DesiredNode[]): Exposure[] =>
+export const exposuresOn = (listener: Listener, nodes: DesiredNode[]): BrokerExposure[] =>
   nodes.flatMap(({ isBroker, exposures }) =>
     exposures.filter((each) => isBroker && each.listener === listener),
   );

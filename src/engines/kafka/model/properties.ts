@@ -1,10 +1,10 @@
 import { scanProperties } from '../../../schema/java-properties.ts';
 import { hasPassword } from '../../../schema/secrets/secrets.ts';
 
-export type Properties = Record<string, string>;
+export type KafkaConfig = Record<string, string>;
 
 /** Parses a properties text as Java does, and trims the values as Kafka does. */
-export function readProperties(text = ''): Properties {
+export function readProperties(text = ''): KafkaConfig {
   return Object.fromEntries(scanProperties(text).map(({ key, value }) => [key, value.trim()]));
 }
 
@@ -16,9 +16,9 @@ export function isSensitive(key: string, value: string): boolean {
 }
 
 export function without(
-  properties: Properties,
+  properties: KafkaConfig,
   isDropped: (key: string, value: string) => boolean,
-): Properties {
+): KafkaConfig {
   return Object.fromEntries(Object.entries(properties).filter(([key, value]) => !isDropped(key, value)));
 }
 

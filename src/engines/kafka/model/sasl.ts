@@ -1,5 +1,5 @@
 // Finds a username and password in a listener's JAAS setting, so that the operator can log in as brokers do.
-import type { Properties } from './properties.ts';
+import type { KafkaConfig } from './properties.ts';
 
 export const SASL_MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const;
 
@@ -39,7 +39,7 @@ function optionsOf(jaas: string): Map<string, string> {
 }
 
 /** The login with which brokers themselves use a listener. */
-export function findLogin(properties: Properties, listener: string): Login | undefined {
+export function findLogin(properties: KafkaConfig, listener: string): Login | undefined {
   for (const mechanism of SASL_MECHANISMS) {
     const jaas = properties[`listener.name.${listener}.${mechanism.toLowerCase()}.sasl.jaas.config`] ?? '';
     const options = optionsOf(jaas);

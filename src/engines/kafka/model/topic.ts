@@ -1,7 +1,7 @@
 // A topic as the engine sees it, whichever API describes it.
 import type { ManagedObject } from '../../../runtime/status/status.ts';
 import type { FieldPath } from '../../../schema/finding.ts';
-import type { Properties } from './properties.ts';
+import type { KafkaConfig } from './properties.ts';
 
 /** `true` keeps the topic when its resource is deleted; `false` deletes it even along with the resource's owner. */
 export const KEEP_ANNOTATION = 'spillway.dev/keep-topic';
@@ -60,7 +60,7 @@ export interface KafkaTopicModel {
   partitions: number;
   replicationFactor: number;
   /** All of the topic's own settings. */
-  config: Properties;
+  config: KafkaConfig;
   /** Whom the resource leaves the topic to. A topic that was there before is deleted only if that is explicit. */
   manager: { name: string; isOperator: boolean; isExplicit: boolean };
 }

@@ -6,7 +6,7 @@ import { isPodReady } from '../../../kube/pods.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { Admin } from '../admin/admin.ts';
 import type { NodeLabelReader } from '../model/names.ts';
-import type { Properties } from '../model/properties.ts';
+import type { KafkaConfig } from '../model/properties.ts';
 import { logDirOf } from '../render/config.ts';
 import { subtract } from '../user/acls.ts';
 import { dataMountsOf } from './steps.ts';
@@ -38,7 +38,7 @@ export class SimulatedAdmin implements Omit<Admin, 'use'> {
   readonly #answers = new Map<string, Promise<unknown>>();
   readonly #topics = new Map<string, kafka.Partition[]>();
   readonly #settings = new Map<string, kafka.ConfigChanges>();
-  readonly #assumed = new Map<string, Properties>();
+  readonly #assumed = new Map<string, KafkaConfig>();
   #granted: kafka.Acl[] = [];
   #hasCaughtUp = false;
   /** Which replicas go where is not shown, so the first move stands for all, and leaves none to move. */
@@ -51,7 +51,7 @@ export class SimulatedAdmin implements Omit<Admin, 'use'> {
   }
 
   /** What the old spec set. It stands in for a value that Kafka hides, or cannot be asked for. */
-  assume(scope: kafka.ConfigScope, properties: Properties): void {
+  assume(scope: kafka.ConfigScope, properties: KafkaConfig): void {
     this.#assumed.set(scopeKeyOf(scope), properties);
   }
 

@@ -5,7 +5,7 @@ import type { Reconciler } from '../../../runtime/controller/reconciler.ts';
 import type { ManagedObject } from '../../../runtime/status/status.ts';
 import { isBlocking } from '../../../schema/finding.ts';
 import { AccessReader, type NamespaceAccess } from '../access.ts';
-import type { ClusterAdapter } from '../adapter.ts';
+import type { KafkaClusterAdapter } from '../adapter.ts';
 import type { Admin } from '../admin/admin.ts';
 import { AdminClientPool } from '../admin/pool.ts';
 import { kafkaClusterReconciler } from '../cluster/reconciler.ts';
@@ -20,7 +20,7 @@ export class RecordingAdminPool extends AdminClientPool {
   readonly #real: AdminClientPool | undefined;
   #connecting: Promise<unknown> | undefined;
 
-  constructor(clusters: ClusterAdapter, simulation: Simulation<unknown>, real: AdminClientPool) {
+  constructor(clusters: KafkaClusterAdapter, simulation: Simulation<unknown>, real: AdminClientPool) {
     super(clusters, simulation.environment);
     this.admin = new SimulatedAdmin(clusters, simulation);
     this.#real = simulation.isOffline ? undefined : real;
@@ -62,7 +62,7 @@ async function issueStandInSecret(): Promise<Record<string, string>> {
 }
 
 export function kafkaClusterWorld(
-  adapter: ClusterAdapter,
+  adapter: KafkaClusterAdapter,
   simulation: Simulation<ManagedObject>,
   pool: RecordingAdminPool,
 ): World<ManagedObject> {

@@ -3,7 +3,7 @@ import { listenersOf, type KafkaClusterModel } from '../model/cluster.ts';
 import { nodeHost, serviceHost } from '../model/hosts.ts';
 import {
   usesOurCertificate,
-  type Exposure,
+  type BrokerExposure,
   type Listener,
   type LoadBalancerExposure,
 } from '../model/listeners.ts';
@@ -36,7 +36,7 @@ function balancerHost(
 
 function externalAddress(
   cluster: KafkaClusterModel,
-  exposure: Exposure,
+  exposure: BrokerExposure,
   find: ServiceFinder,
 ): Partial<Address> {
   const { listener, service } = exposure;

@@ -3,7 +3,7 @@ import { formatProperties } from '../../../schema/java-properties.ts';
 import { listenersOf, type KafkaClusterModel } from '../model/cluster.ts';
 import { usesTls, type Listener } from '../model/listeners.ts';
 import { joinSuperUsers, type DesiredNode } from '../model/nodes.ts';
-import { without, type Properties } from '../model/properties.ts';
+import { without, type KafkaConfig } from '../model/properties.ts';
 import { formatAddress, type Address } from './addresses.ts';
 
 export const KEYSTORES = '/var/run/secrets/java.io/keystores/server';
@@ -77,7 +77,7 @@ function identityProperties(
   { controllerListener, zookeeper }: KafkaClusterModel,
   node: DesiredNode,
   voters: string[],
-): Properties {
+): KafkaConfig {
   const controller = upper(controllerListener);
   if (zookeeper === undefined) {
     return {
@@ -100,7 +100,7 @@ export function generatedProperties(
   cluster: KafkaClusterModel,
   node: DesiredNode,
   input: ConfigInput,
-): Properties {
+): KafkaConfig {
   const { properties } = node;
   const secured = securedListeners(cluster, node);
   const join = (listeners: Listener[], format: (listener: Listener) => string): string =>
@@ -123,7 +123,7 @@ export function generatedProperties(
   };
 }
 
-export function userProperties({ properties }: DesiredNode, generated: Properties): Properties {
+export function userProperties({ properties }: DesiredNode, generated: KafkaConfig): KafkaConfig {
   return without(properties, (key) => GENERATED_KEYS.includes(key) || Object.hasOwn(generated, key));
 }
 

@@ -4,7 +4,7 @@ import { SERVICES } from '../../../kube/resources.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { isKRaft, type KafkaClusterModel } from '../model/cluster.ts';
 import { headlessServiceOf } from '../model/hosts.ts';
-import type { Exposure, Listener } from '../model/listeners.ts';
+import type { BrokerExposure, Listener } from '../model/listeners.ts';
 import { METRICS_PORT } from '../model/names.ts';
 import { exposuresOn, type DesiredNode } from '../model/nodes.ts';
 import { childOf } from './metadata.ts';
@@ -60,7 +60,7 @@ function internalServices(cluster: KafkaClusterModel, nodes: DesiredNode[]): Ser
   ];
 }
 
-function externalSpec({ serviceType: type, trafficPolicy, sourceRanges }: Exposure): IServiceSpec {
+function externalSpec({ serviceType: type, trafficPolicy, sourceRanges }: BrokerExposure): IServiceSpec {
   return {
     type,
     ...(type !== 'ClusterIP' && { externalTrafficPolicy: trafficPolicy }),
@@ -68,7 +68,7 @@ function externalSpec({ serviceType: type, trafficPolicy, sourceRanges }: Exposu
   };
 }
 
-function brokerService(cluster: KafkaClusterModel, exposure: Exposure): Service {
+function brokerService(cluster: KafkaClusterModel, exposure: BrokerExposure): Service {
   const { nodeId: id, listener, service: name, annotations } = exposure;
   const isNodePort = exposure.method === 'NodePort';
   const port = {
@@ -89,7 +89,7 @@ function brokerService(cluster: KafkaClusterModel, exposure: Exposure): Service 
 }
 
 /** One Service for each bootstrap name in use. Under a shared host name it also has a port for each broker. */
-function bootstrapServices(cluster: KafkaClusterModel, exposures: Exposure[]): Service[] {
+function bootstrapServices(cluster: KafkaClusterModel, exposures: BrokerExposure[]): Service[] {
   const services = new Map<string, Service>();
   for (const exposure of exposures) {
     if (exposure.method === 'NodePort') continue;

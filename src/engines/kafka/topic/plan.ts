@@ -3,7 +3,7 @@ import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { formatPath } from '../../../schema/finding.ts';
 import { THROTTLED_REPLICAS, type ConfigChanges } from '../admin/types.ts';
 import { isTenant } from '../model/allowed-namespaces.ts';
-import { isSameValue, type Properties } from '../model/properties.ts';
+import { isSameValue, type KafkaConfig } from '../model/properties.ts';
 import { isInternalTopic, KEEP_ANNOTATION, type KafkaTopicModel } from '../model/topic.ts';
 
 export interface LiveTopic {
@@ -13,7 +13,7 @@ export interface LiveTopic {
   /** Undefined while no partition is wholly in sync. */
   replicationFactor: number | undefined;
   /** The settings that the topic does not inherit. */
-  config: Properties;
+  config: KafkaConfig;
 }
 
 interface TopicPlan {
@@ -42,7 +42,7 @@ export function refuseRename(topic: KafkaTopicModel): Readiness | undefined {
   );
 }
 
-function configChanges(wanted: Properties, live: Properties): ConfigChanges | undefined {
+function configChanges(wanted: KafkaConfig, live: KafkaConfig): ConfigChanges | undefined {
   // The cluster's own pass sets and clears the throttles.
   const isThrottle = (key: string): boolean => Object.values(THROTTLED_REPLICAS).includes(key);
   const entries = [
