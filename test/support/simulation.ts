@@ -1,11 +1,13 @@
 // The real lifecycle and the real guard, between a model of Flink and a user who edits the spec.
-import { chooseJobAction, performJobAction } from '../../src/engines/flink/client/actions.ts';
-import { observeJob, type JobManagerReport } from '../../src/engines/flink/client/observe.ts';
+import { performJobAction } from '../../src/engines/flink/client/actions.ts';
+import { observeJob } from '../../src/engines/flink/client/observe.ts';
 import { isPermitted } from '../../src/engines/flink/cluster/permit.ts';
 import { buildGuardRequest } from '../../src/engines/flink/lifecycle/guard-request.ts';
 import type { DesiredJob, LaunchTarget } from '../../src/engines/flink/lifecycle/inputs.ts';
-import { planFirstLaunch, planJob, type JobPlan } from '../../src/engines/flink/lifecycle/lifecycle.ts';
+import { planFirstLaunch, planJob } from '../../src/engines/flink/lifecycle/lifecycle.ts';
+import { chooseJobAction, type JobPlan } from '../../src/engines/flink/lifecycle/plan.ts';
 import { hasRestorePoint, launchNumber, type Launcher } from '../../src/engines/flink/lifecycle/record.ts';
+import type { JobManagerReport } from '../../src/engines/flink/lifecycle/report.ts';
 import { trackJob } from '../../src/engines/flink/lifecycle/track.ts';
 import { jobWordingAt } from '../../src/engines/flink/model/job-fields.ts';
 import { withoutNumber } from '../../src/engines/flink/model/naming.ts';

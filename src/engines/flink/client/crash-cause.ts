@@ -13,7 +13,7 @@ const SHUTDOWN_THREAD = /[Tt]hread ['"][^'"]*shutdown.?hook/i;
 const RPC_CLASS_GONE =
   /(?:ClassNotFoundException|NoClassDefFoundError): (?:org.apache.pekko|akka|scala|org.jboss.netty|io.netty|com.typesafe)\b/;
 const RPC_FRAME = /ComponentClassLoader|flink-rpc-akka/;
-/** These say nothing of what was being done. */
+/** Exceptions whose own message says nothing of what was being done. */
 const VAGUE = /^[\w.]+\.(?:Timeout|Interrupted|NullPointer|EOF)Exception\b/;
 
 const headOf = (entry: string): string => entry.split('\n', 1)[0] ?? '';
@@ -41,7 +41,7 @@ export function fatalErrorIn(log: string): string | undefined {
   return undefined;
 }
 
-/** For the end of a log, which is all that the kubelet keeps, and which may begin in the middle of an entry. */
+/** Finds the cause in the end of a log, which is all that the kubelet keeps, and which may begin in mid-entry. */
 export function crashCauseIn(tail: string): string {
   const entries = tail.split(ENTRY_START);
   const telling = entries.filter((entry) => !isShutdownNoise(entry));

@@ -1,9 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { modelOf } from '../../../../test/support/flink-cluster.ts';
+import type { JobManagerReport, ListedJob } from '../lifecycle/report.ts';
 import type { JobState } from '../model/job-state.ts';
 import { JobMetrics } from './metrics.ts';
-import type { JobManagerReport } from './observe.ts';
-import type { ListedJob } from './rest-types.ts';
 import { FlinkRest } from './rest.ts';
 
 const POLL_MS = 10_000;

@@ -6,13 +6,18 @@ import { SampleCache } from '../../../runtime/telemetry/sample-cache.ts';
 import type { Sample } from '../../../runtime/telemetry/series.ts';
 import { kindLabelOf } from '../../../schema/group-kind.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { checkpointGraceMs, type CheckpointObservation } from '../lifecycle/checkpoint-lag.ts';
+import { checkpointGraceMs } from '../lifecycle/checkpoint-lag.ts';
+import {
+  hasEnded,
+  type CheckpointObservation,
+  type CheckpointStats,
+  type JobManagerReport,
+  type ListedJob,
+} from '../lifecycle/report.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import type { JobState } from '../model/job-state.ts';
 import { knownPropertyOf, parseFlinkDuration } from '../model/properties.ts';
 import { SERIES } from '../model/series.ts';
-import { hasEnded, type JobManagerReport } from './observe.ts';
-import type { CheckpointStats, ListedJob } from './rest-types.ts';
 import type { FlinkRest } from './rest.ts';
 
 type Answered = JobManagerReport & { type: 'answered' };

@@ -1,39 +1,20 @@
-import type { RunFacts } from '../../../guard/protocol.ts';
+// Asks a JobManager about one job. Each pass makes only the calls that the job's stored record gives a reason for.
 import { messageOf } from '../../../kube/errors.ts';
 import { timestamp } from '../../../schema/conditions.ts';
-import type { CheckpointObservation } from '../lifecycle/checkpoint-lag.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
+import {
+  hasEnded,
+  STEADY_MS,
+  type JobManagerReport,
+  type ListedJob,
+  type TriggerResult,
+} from '../lifecycle/report.ts';
 import type { JobState } from '../model/job-state.ts';
-import { MalformedResponse, type ListedJob, type Snapshots, type TriggerResult } from './rest-types.ts';
+import { MalformedResponse } from './rest-types.ts';
 import { AccessRefusal, type FlinkRest } from './rest.ts';
 
-/** How long all tasks must run without a restart for a job to count as healthy. */
-export const STEADY_MS = 10_000;
 /** How the transport says that an answer did not come, or did not end. */
 const ENDLESS = /^(no complete answer|the answer is longer|UND_ERR_CONNECT_TIMEOUT)/;
-
-/** What the JobManager says about one job. */
-export type JobManagerReport =
-  | { type: 'down' }
-  /** `isFaulty`: it hangs, answers garbage, or has been closed for longer than a start takes. */
-  | { type: 'unreachable'; cause: string; isFaulty?: boolean }
-  | {
-      type: 'answered';
-      job?: ListedJob;
-      /** Every other job that has not ended. */
-      others: ListedJob[];
-      isSteady: boolean;
-      trigger?: TriggerResult;
-      /** The savepoint that was being deleted has gone. */
-      isDisposed?: boolean;
-      /** Flink has lost track of that deletion, or failed at it. */
-      mustDisposeAgain?: boolean;
-      snapshots?: Snapshots;
-      /** Absent in a pass that has not asked. */
-      checkpoints?: CheckpointObservation;
-      failure?: string;
-      facts?: RunFacts;
-    };
 
 export interface QueryOptions {
   /** The number of the present revision. */
@@ -44,10 +25,6 @@ export interface QueryOptions {
   stopping: boolean;
 }
 
-export function hasEnded({ state }: ListedJob): boolean {
-  return state === 'FINISHED' || state === 'CANCELED' || state === 'FAILED';
-}
-
 function needsSnapshots(record: JobState, job: ListedJob, { launch, stopping }: QueryOptions): boolean {
   const awaitsFirstCheckpoint = record.checkpointing !== false && record.origin?.witness?.launch !== launch;
   const isNew = !record.healthy || record.startTime !== timestamp(job.startMs);
@@ -55,19 +32,22 @@ function needsSnapshots(record: JobState, job: ListedJob, { launch, stopping }: 
   return hasEnded(job) || stopping || (job.state !== 'INITIALIZING' && (isNew || awaitsFirstCheckpoint));
 }
 
-/** A hub wants to know how each run began. A guard that ran before the submission has said so itself. */
+/** A hub is told how each run began. A guard that ran before the submission has reported that already. */
 function needsFacts({ tenure, guard, startTime }: JobState, job: ListedJob): boolean {
   return Boolean(
     tenure && guard && !guard.checkpoints && (!guard.run || startTime !== timestamp(job.startMs)),
   );
 }
 
-/** The guard beside a JobManager tells what to submit through that JobManager's configuration. */
+/** The guard beside a JobManager passes the state to submit with through that JobManager's configuration. */
 function awaitsClearance({ state, guard, submitterName }: JobState): boolean {
   return Boolean(state === 'Pending' && submitterName && guard && !guard.checkpoints);
 }
 
-/** Nothing more need be asked. But a savepoint that holds up a stop may be given up for a checkpoint. */
+/**
+ * Whether the savepoint's progress is all that the pass needs. A stop's savepoint may be given up for a
+ * checkpoint, so then the statistics are needed too.
+ */
 function isTriggerEnough(
   trigger: TriggerResult | undefined,
   job: ListedJob,
@@ -85,7 +65,7 @@ export function unreachable(error: unknown): JobManagerReport {
   return { type: 'unreachable', cause, isFaulty: error instanceof MalformedResponse || ENDLESS.test(cause) };
 }
 
-/** For a session cluster, which has no job to ask about. Its owner may keep the operator out on purpose. */
+/** Probes a session cluster, which has no job to ask about. Refused access is no fault: its owner may intend that. */
 export async function observeEndpoint(rest: FlinkRest): Promise<JobManagerReport> {
   try {
     await rest.probe();

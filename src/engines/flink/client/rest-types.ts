@@ -1,66 +1,7 @@
-// What Flink's REST API answers, reduced to the facts that the job lifecycle needs.
-import { isRecord } from '../../../schema/object.ts';
+// Parses the answers of Flink's REST API.
 import { NO_INTERVAL_MS } from '../../../guard/job-manager.ts';
-
-export interface ListedJob {
-  id: string;
-  name: string;
-  state: string;
-  startMs: number;
-  /** For how long it has been in this state, by the JobManager's clock. */
-  steadyMs: number;
-  /** Flink calls a job RUNNING before its tasks run, and savepoints fail until they do. */
-  tasksRunning: boolean;
-  hasFinishedTasks?: boolean;
-  /** The time by the JobManager's clock, while the job runs. */
-  clockMs?: number;
-}
-
-export type TriggerResult =
-  | { type: 'unknown' }
-  | { type: 'running' }
-  | { type: 'done'; location: string }
-  | { type: 'failed'; cause: string };
-
-interface Snapshot {
-  id: number;
-  /** Absent if the state never left the JobManager's memory, or has been deleted. */
-  path?: string;
-  timeMs: number;
-  /** In place of `path` once a later one has replaced it, which cached statistics may not show yet. */
-  discardedPath?: string;
-}
-
-export interface CheckpointStats {
-  /** When the newest completed one was triggered. */
-  newestMs?: number;
-  /** How long that one took. */
-  durationMs?: number;
-  restores: number;
-  /** Tries that have failed. Flink counts those that could not begin, and tells no more of them. */
-  failures?: number;
-  /** Why the last try failed, unless one has completed since. */
-  failure?: string;
-  /** A checkpoint or a savepoint is under way. */
-  inProgress?: boolean;
-  savepointEndMs?: number;
-}
-
-export interface Snapshots {
-  stats?: CheckpointStats;
-  /** Infinity if it takes no checkpoints. */
-  intervalMs?: number;
-  checkpoint?: Snapshot;
-  savepoint?: Snapshot & { stoppedJob: boolean };
-  /** What Flink last restored the job from. */
-  restored?: string;
-  /** Whether it takes checkpoints, if Flink says. */
-  isPeriodic?: boolean;
-  isUnaligned?: boolean;
-  isAtLeastOnce?: boolean;
-  keptOnFailure: boolean;
-  keptOnCancel: boolean;
-}
+import { isRecord } from '../../../schema/object.ts';
+import type { CheckpointStats, ListedJob, Snapshot } from '../lifecycle/report.ts';
 
 export type Json = Record<string, unknown>;
 
@@ -108,7 +49,7 @@ export function readSnapshot(entry: unknown): Snapshot | undefined {
   return discarded === true ? { id, timeMs, discardedPath: location } : { id, timeMs, path: location };
 }
 
-/** `causeIn` makes Flink's own words fit for status. */
+/** `causeIn` redacts and shortens Flink's failure message, so that it may go into status. */
 export function readCheckpointStats(statistics: Json, causeIn: (text: string) => string): CheckpointStats {
   const restores = at(statistics, 'counts', 'restored');
   const completed = readSnapshot(at(statistics, 'latest', 'completed'));

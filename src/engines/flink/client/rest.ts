@@ -7,6 +7,7 @@ import type { ServicePort, ServiceRoute } from '../../../kube/service-route.ts';
 import type { HttpRequest } from '../../../kube/transport.ts';
 import { isRecord } from '../../../schema/object.ts';
 import { stopReasonOf } from '../lifecycle/record.ts';
+import type { CheckpointStats, ListedJob, Snapshots, TriggerResult } from '../lifecycle/report.ts';
 import type { SavepointState } from '../model/job-state.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
 import {
@@ -18,19 +19,15 @@ import {
   readJob,
   readSnapshot,
   requestIdIn,
-  type CheckpointStats,
   type Json,
-  type ListedJob,
-  type Snapshots,
-  type TriggerResult,
 } from './rest-types.ts';
 import { rootCause } from './root-cause.ts';
 
 const CONFIG_PATH = '/jobmanager/config';
 const TIMEOUT_MS = 10_000;
-/** For what the next poll can ask again, and which must not hold up a pass. */
+/** For calls that the next poll can repeat, and that must not hold up a pass. */
 const BRIEF_TIMEOUT_MS = 3000;
-/** The call lasts as long as main(). Repeating it is harmless, as Flink takes each job id once. */
+/** Running a jar lasts as long as main(). Repeating the call is harmless, as Flink takes each job id once. */
 const RUN_TIMEOUT_MS = 120_000;
 
 /** Flink understood the request, and declined it. */
@@ -49,7 +46,7 @@ export class FlinkRefusal extends Error {
 /** The operator, or whoever asks, is not let through to Flink. */
 export class AccessRefusal extends Error {}
 
-/** For an answer with no word from Flink in it. */
+/** The error for an answer that did not come from Flink, such as a proxy's. */
 function nonFlinkError(statusCode: number, reply: unknown): Error {
   if (statusCode === 403)
     return new AccessRefusal('Spillway may not use services/proxy or pods/proxy; grant it that');
@@ -83,7 +80,7 @@ export class FlinkRest {
     this.#version = version;
   }
 
-  /** Fails unless the dispatcher answers. It is short however many jobs there are. */
+  /** Fails unless the dispatcher answers. The answer is short however many jobs there are. */
   async probe(): Promise<void> {
     const { taskmanagers } = await this.#call('GET', '/overview');
     if (typeof taskmanagers !== 'number') throw malformed('the cluster');
@@ -96,7 +93,7 @@ export class FlinkRest {
     return jobs.map(readJob).map((job) => ({ ...job, name: this.#redact(job.name) }));
   }
 
-  /** Returns the id to follow it by. From 1.15 that is the one given, and repeating the call is harmless. */
+  /** Returns the request's id. From Flink 1.15 that is the id given, and repeating the call is harmless. */
   async takeSavepoint(savepoint: SavepointState): Promise<string> {
     const { jobID, triggerID, directory, formatType } = savepoint;
     const recent = isAtLeast(this.#version, 1, 15) && { triggerId: triggerID, formatType };
@@ -113,7 +110,7 @@ export class FlinkRest {
     return requestIdIn(await this.#call('POST', '/savepoint-disposal', { 'savepoint-path': location }));
   }
 
-  /** A failure is left standing until Flink forgets it, which spaces the tries. */
+  /** A failed disposal counts as running until Flink forgets it, which spaces the retries. */
   async disposal(id: string): Promise<'done' | 'running' | 'unknown'> {
     const reply = await this.#unless([404], this.#call('GET', `/savepoint-disposal/${id}`));
     if (!reply) return 'unknown';
@@ -122,7 +119,7 @@ export class FlinkRest {
     return typeof trace !== 'string' || trace.includes('FileNotFoundException') ? 'done' : 'running';
   }
 
-  /** Returns the jar's id. It is streamed, since a jar may be larger than the operator. */
+  /** Returns the jar's id. The file is streamed, since a jar may be larger than the operator's memory. */
   async upload(file: string, name: string, timeoutMs: number): Promise<string> {
     const boundary = randomBytes(16).toString('hex');
     async function* parts(): AsyncGenerator<Buffer> {
@@ -251,7 +248,7 @@ export class FlinkRest {
     try {
       reply = JSON.parse(text);
     } catch {
-      // Not Flink speaking; the code is all there is to say.
+      // The answer is not Flink's, so only its status code can be reported.
     }
     if (statusCode < 300 && isRecord(reply)) return reply;
     if (statusCode < 300 && Array.isArray(reply) && request.path === CONFIG_PATH) return { entries: reply };

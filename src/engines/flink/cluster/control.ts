@@ -3,7 +3,7 @@
 // annotation is set, it is acted on once.
 import type { EventInput } from '../../../runtime/status/events.ts';
 import { timestamp } from '../../../schema/conditions.ts';
-import { normal, warning } from '../lifecycle/conditions.ts';
+import { normal, warning } from '../lifecycle/events.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
 import { hasSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import type { ControlState } from '../model/cluster-state.ts';

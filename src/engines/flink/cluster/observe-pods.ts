@@ -2,7 +2,6 @@
 import { parseGuardResult, REFUSED_EXIT_CODE, type GuardResult } from '../../../guard/protocol.ts';
 import { lastExitOf } from '../../../kube/pods.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
-import type { JobManagerReport } from '../client/observe.ts';
 import type { JobObservation } from '../lifecycle/inputs.ts';
 import {
   isStableSpec,
@@ -11,6 +10,7 @@ import {
   type JobRecord,
   type Launcher,
 } from '../lifecycle/record.ts';
+import type { JobManagerReport } from '../lifecycle/report.ts';
 import { trackJob } from '../lifecycle/track.ts';
 import { isHighlyAvailable, statisticsCacheMs } from '../model/properties.ts';
 import {

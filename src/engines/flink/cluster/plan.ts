@@ -7,10 +7,16 @@ import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { sameJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { chooseJobAction, chooseRequeue, type JobAction, type RequeuePolicy } from '../client/actions.ts';
 import { standbyCheckReadiness } from '../lifecycle/handover.ts';
 import type { DesiredJob, JobObservation } from '../lifecycle/inputs.ts';
-import { planFirstLaunch, planJob, type JobPlan } from '../lifecycle/lifecycle.ts';
+import { planFirstLaunch, planJob } from '../lifecycle/lifecycle.ts';
+import {
+  chooseJobAction,
+  chooseRequeue,
+  type JobAction,
+  type JobPlan,
+  type RequeuePolicy,
+} from '../lifecycle/plan.ts';
 import { jobRecordOf, withJobRecord, type ClusterState, type ControlState } from '../model/cluster-state.ts';
 import { fieldName } from '../model/fields.ts';
 import { planClusterChildren } from './child-plan.ts';

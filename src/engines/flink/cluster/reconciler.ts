@@ -4,10 +4,11 @@ import { hasCode } from '../../../kube/errors.ts';
 import type { Environment, Reconciler, ReconcileResult } from '../../../runtime/controller/reconciler.ts';
 import { reconciling, type CommonStatus } from '../../../schema/conditions.ts';
 import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
-import { performJobAction, requeueDelayMs } from '../client/actions.ts';
+import { performJobAction } from '../client/actions.ts';
 import { JobMetrics } from '../client/metrics.ts';
 import { FlinkRest } from '../client/rest.ts';
-import { deletionEvents } from '../lifecycle/conditions.ts';
+import { deletionEvents } from '../lifecycle/events.ts';
+import { requeueDelayMs } from '../lifecycle/plan.ts';
 import { jobRecordOf, withJobRecord, type ClusterState } from '../model/cluster-state.ts';
 import { usesHaConfigMaps } from '../model/properties.ts';
 import {

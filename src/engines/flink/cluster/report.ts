@@ -1,14 +1,9 @@
 // Works out a cluster's phase, readiness and Events, once the pass's actions are done.
 import type { EventInput } from '../../../runtime/status/events.ts';
 import { ready, reconciling, type Readiness } from '../../../schema/conditions.ts';
-import {
-  eventsBetween,
-  lifecycleReadiness,
-  normal,
-  rolledBackReadiness,
-  runningReadiness,
-} from '../lifecycle/conditions.ts';
+import { lifecycleReadiness, rolledBackReadiness, runningReadiness } from '../lifecycle/conditions.ts';
 import { withEndpointFault } from '../lifecycle/endpoint.ts';
+import { eventsBetween, normal } from '../lifecycle/events.ts';
 import { inactiveCopyReadiness, reportTenure } from '../lifecycle/handover.ts';
 import { launchNumber } from '../lifecycle/record.ts';
 import {

@@ -4,11 +4,10 @@ import { reconciling, timestamp, type Readiness } from '../../../schema/conditio
 import { toJson } from '../../../schema/json.ts';
 import { canGuardFlinkJobs, guardFor, sessionLeaseFor } from '../lifecycle/guard-request.ts';
 import type { LaunchTarget } from '../lifecycle/inputs.ts';
-import type { JobPlan } from '../lifecycle/lifecycle.ts';
 import { chooseProbe } from '../lifecycle/named-state.ts';
+import { withWaitingSince, type JobPlan } from '../lifecycle/plan.ts';
 import { ageMs } from '../lifecycle/record.ts';
 import { isSameStorage, storageOf } from '../lifecycle/savepoints.ts';
-import { withWaitingSince } from '../lifecycle/waiting.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import type { RevisionState } from '../model/job-state.ts';
 import { withoutNumber } from '../model/naming.ts';

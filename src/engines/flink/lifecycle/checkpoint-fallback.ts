@@ -5,15 +5,15 @@
 // launch starts from exactly what was committed, even if the savepoint wins the race. What is left to judge is
 // whether the next launch can read a checkpoint, and how much work it would do again.
 import { sameJson } from '../../../schema/json.ts';
-import type { Snapshots } from '../client/rest-types.ts';
+import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { ageMs } from './record.ts';
+import type { Snapshots } from './report.ts';
 import { lastCheckpoint } from './restore-point.ts';
-import type { LaunchTarget, JobObservation, DesiredJob } from './inputs.ts';
 import { savepointDeadlineMs } from './stop-deadline.ts';
 
 /** A checkpoint is fresh for two intervals, and for this long at the least. */
 const FRESH_MS = 300_000;
-/** Its age is judged again once the job has been cancelled, and must still do then. */
+/** The checkpoint's age is judged again once the job has been cancelled, and must still be within the limit then. */
 const CANCEL_MS = 30_000;
 
 /** Why the next launch might fail to read a checkpoint, or misread it, where it would read a savepoint. */

@@ -1,25 +1,14 @@
 // Decides whether a job that runs has stopped completing checkpoints, or never began to.
 import { timestamp } from '../../../schema/conditions.ts';
-import type { CheckpointStats, ListedJob } from '../client/rest-types.ts';
 import type { JobState } from '../model/job-state.ts';
 import { ageMs } from './record.ts';
+import type { CheckpointObservation, ListedJob } from './report.ts';
 
 const MISSED_ROUNDS = 3;
 const GRACE_MS = 60_000;
-/** A first checkpoint that is further off than this is not waited for: by Ready, and by a revision's trial. */
+/** Ready, and a revision's trial, wait for a first checkpoint only if it is due within these times. */
 export const READY_WAIT_SECONDS = 60;
 export const TRIAL_WAIT_SECONDS = 300;
-
-/** What Flink has just said about a job's checkpoints. */
-export interface CheckpointObservation {
-  stats: CheckpointStats;
-  /** The longest that it may rightly wait between two. Infinity if it need take none. */
-  intervalMs: number;
-  /** It takes none while it works off a backlog, and Flink does not say when that is. */
-  mayPause?: boolean;
-  /** The job's last exception. A checkpoint that could not even begin leaves no other trace. */
-  failure?: string;
-}
 
 /** For how long a job may go without completing a checkpoint. */
 export const checkpointGraceMs = (intervalMs: number, durationMs = 0): number =>
@@ -62,9 +51,9 @@ function isOverdue(
   const lastEndMs = newestMs === undefined ? undefined : newestMs + durationMs;
   const sinceStartMs = ageMs(job.tasksStartTime ?? job.startTime, now);
   if (failure && lastEndMs !== undefined) return clockMs - lastEndMs > graceMs;
-  // A launch that completed one under an earlier JobManager has shown that it can.
+  // A launch that completed a checkpoint under an earlier JobManager has shown that it can, and gets the usual grace.
   if (failure) return !hasCheckpointed(job, launch) || sinceStartMs > graceMs;
-  // One that is under way has until its own timeout, and a savepoint holds checkpoints up.
+  // A checkpoint that is under way has until its own timeout, and a savepoint holds checkpoints up.
   if (inProgress || mayPause) return false;
   // A rescale may reset the statistics, and then they show no failures either.
   const runningMs = Math.min(sinceStartMs, failures ? Infinity : steadyMs);

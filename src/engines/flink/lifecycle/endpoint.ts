@@ -1,14 +1,14 @@
 // Says when a JobManager's REST endpoint is itself the trouble, and not just slow to open.
 import { reconciling, type Readiness } from '../../../schema/conditions.ts';
-import type { JobManagerReport } from '../client/observe.ts';
 import { ageMs } from './record.ts';
+import type { JobManagerReport } from './report.ts';
 
-/** For how long a JobManager that has started may refuse connections, before that is worth a word. */
+/** For how long a JobManager that has started may refuse connections before that is reported. */
 const OPENING_MS = 120_000;
 
-/** A silent JobManager explains these waits, so it takes their place. */
+/** An unreachable JobManager explains these reasons, so JobManagerUnreachable takes their place. */
 const EXPLAINED = ['WaitingForJob', 'WaitingForPods', 'WaitingForCluster'];
-/** These keep their reason, and it is added to their message. */
+/** These reasons stay, and the JobManager's fault is added to their message. */
 const ACCOMPANIED = ['PodTrouble', 'Stopping'];
 
 /** `startedAt` is when the JobManager's process started. */

@@ -12,12 +12,15 @@ function ownLeaseStore(job: JobState): string | undefined {
     : undefined;
 }
 
-/** For the next launch. They are handed on until a launch has got past its guard, and so has fenced them. */
+/**
+ * The stores whose leases the next launch must wait out. They are handed on until a launch has got past its guard,
+ * and so has fenced them.
+ */
 export function formerLeaseStores(observed: JobObservation, running: LaunchTarget): string[] | undefined {
   const { record, report, ownsJobManager } = observed;
   const { job } = record;
   const unfenced = job.startTime || job.guard?.checkpoints ? [] : (job.guard?.formerLeaseStores ?? []);
-  // A session's JobManager that answers has outlasted all before it.
+  // A session's JobManager that answers has waited out every earlier one.
   const isSeenGone = !ownsJobManager && report.type === 'answered' && !report.job;
   const stores = [...new Set([...unfenced, ownLeaseStore(job)])].flatMap((store) =>
     store && !(isSeenGone && store === running.lease?.store) ? [store] : [],

@@ -57,7 +57,7 @@ test('a new epoch restarts nothing', () => {
   expect(planJob(seen, placed({ tenure: tenure({ epoch: 4 }, { epoch: 5 }) })).record).toEqual(seen.record);
 });
 
-test('failover in the policy restarts a job, unless an earlier release launched it', () => {
+test('failover in the policy restarts a job, unless it was launched with no lease or before a hub had it', () => {
   const planned = (job: object) =>
     planJob(observed({ job }), placed({ tenure: tenure() })).record?.savepoint?.state;
   const leased = { ...GUARD, leaseSeconds: 60 };

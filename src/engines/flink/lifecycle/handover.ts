@@ -1,12 +1,12 @@
-// A job that a hub places: what it takes over from the copy before it, and what it tells the hub.
+// A member's side of a hand-over: what a job's copy takes over from the one before it, and what it tells the hub.
 import { tenureOf, type HandoverState, type TenureStatus } from '../../../contracts/handover.ts';
 import { ready, reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { leaseSecondsIn } from '../model/fence.ts';
 import type { JobState, StopReason } from '../model/job-state.ts';
 import type { DesiredJob, JobObservation } from './inputs.ts';
-import type { JobPlan } from './lifecycle.ts';
 import { findInheritedState, nextOrigin, pendingRequest } from './origin.ts';
+import type { JobPlan } from './plan.ts';
 import {
   ageMs,
   hasFailed,
@@ -19,20 +19,20 @@ import {
 
 const REMEMBERED_EPOCHS = 10;
 
-/** What only a kind knows about its copy. */
+/** What the reconciler has seen of this copy, besides its job. */
 interface CopyObservation {
   uid: string;
-  /** What it last told the hub. */
+  /** What the copy last told the hub. */
   before: TenureStatus | undefined;
   /** A process that could run the job has been started, now or earlier. */
   hasStarted: boolean;
-  /** None is left. */
+  /** No such process is left. */
   isVacant: boolean;
   readiness: Readiness;
   now: number;
 }
 
-/** What stops a job whatever its spec says. */
+/** Why a job must stop whatever its spec says: its deletion, or a hub that has placed it elsewhere. */
 export function imposedHalt(resource: KubeObject): StopReason | undefined {
   if (resource.metadata.deletionTimestamp) return 'deletion';
   const tenure = tenureOf(resource);
@@ -44,7 +44,7 @@ export function abandonJob(record: JobRecord): JobRecord {
   return { ...record, job: { ...record.job, state: 'Suspended', restorePoint: { type: 'Unknown' } } };
 }
 
-/** Why this copy must not launch. Two that each took the store back would stop each other for ever. */
+/** Why this copy must not launch. Two copies that each took the store back would stop each other for ever. */
 export function supersededCondition({ job }: JobRecord, desired: DesiredJob): Readiness | undefined {
   const { tenure, wanted, policy, wording } = desired;
   const { epoch = 0, message } = job.guard?.refusal ?? {};
@@ -64,7 +64,7 @@ export const STANDBY_MESSAGES = {
 export const standbyCheckReadiness = (blockedBy: Readiness | undefined): Readiness =>
   blockedBy ?? ready('StandbyChecked', 'The job could start here');
 
-/** What a copy that is not to run says of itself. */
+/** The condition of a copy that is a standby, or that has stopped for another cluster. */
 export function inactiveCopyReadiness(
   { isHalted, record }: JobPlan,
   { tenure }: DesiredJob,
@@ -90,12 +90,14 @@ function finalState({ revision, record }: JobPlan, desired: DesiredJob, now: num
     ownsJobManager: true,
     now,
   };
-  const origin = nextOrigin(observed, { ...desired, wanted: undefined, tenure: undefined }, desired.running);
-  const isCertain = !('message' in origin) && origin.since > launchNumber(revision.currentRevision);
+  const start = nextOrigin(observed, { ...desired, wanted: undefined, tenure: undefined }, desired.running);
+  if (start.type === 'blocked') return undefined;
+  const { origin } = start;
+  const isCertain = origin.since > launchNumber(revision.currentRevision);
   return isCertain && origin.type === 'Handover' ? { path: origin.path } : undefined;
 }
 
-/** Neither Flink nor Spillway keeps anything of it, so starting again is all that can be done. */
+/** Neither Flink nor Spillway keeps any state of the job, so the next copy can only start it afresh. */
 const isStateless = (job: JobState): boolean =>
   !job.guard && job.checkpointing === false && !job.savepointLocation && !job.fromSavepoint;
 
@@ -154,7 +156,7 @@ function runningPhase(
 ): TenureStatus['phase'] {
   const job = record?.job;
   if (record && supersededCondition(record, desired)) return 'Superseded';
-  // What the user has stopped, or what has come to its end, has arrived all the same.
+  // A job that the user has stopped, or that has ended, counts as having arrived.
   if (isHalted || job?.state === 'Succeeded' || job?.state === 'Cancelled') return 'Running';
   if (!job || findInheritedState(desired.tenure, job))
     return readiness.type === 'Stalled' ? 'Failed' : 'Pending';
@@ -191,7 +193,7 @@ export function reportTenure(
     epoch: tenure.epoch,
     check: tenure.check,
     phase,
-    // A job that was launched before a hub had it keeps the name that its runs have.
+    // A job that was launched before a hub had it keeps the lineage that its runs have, which is its own UID.
     lineage: own ? (own.tenure?.lineage ?? copy.uid) : tenure.lineage,
     isFenced: own ? own.tenure?.leaseSeconds !== undefined : tenure.isFenced,
     highestEpoch: Math.max(tenure.epoch, job?.tenure?.epoch ?? 0, job?.guard?.refusal?.epoch ?? 0),

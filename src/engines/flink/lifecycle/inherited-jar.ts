@@ -5,12 +5,15 @@ import type { JobState } from '../model/job-state.ts';
 import type { StateRequests } from '../model/job.ts';
 import { findInheritedState, pendingRequest } from './origin.ts';
 
-/** Stands for a jar's address, without what may be a secret or be renewed. */
+/** A digest of a jar's address, without the login and query, which may be secret or be renewed. */
 export function jarSourceOf(address: string): string {
   return digest(address.replace(/^(\w+:\/\/)[^/]*@/, '$1').replace(/[?#].*/s, ''), 12);
 }
 
-/** Undefined if the spec has since named another jar, or asked for a restart, which takes up a moved tag. */
+/**
+ * The digest of the jar that the last copy kept. Undefined if the spec has since named another jar, or asked for a
+ * restart, which takes up a moved tag.
+ */
 export function inheritedJar(
   tenure: Tenure | undefined,
   job: JobState | undefined,

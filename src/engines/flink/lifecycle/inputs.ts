@@ -1,46 +1,47 @@
-// What the lifecycle needs to know. Each way of running a job fills these in; nothing else differs.
+// The lifecycle's two inputs: what is wanted, and what is there. A job's own cluster and a session job each fill
+// these in, and differ in nothing else.
 import type { Tenure } from '../../../contracts/handover.ts';
 import type { Readiness } from '../../../schema/conditions.ts';
-import type { JobManagerReport } from '../client/observe.ts';
 import type { JobState, RevisionState, StopReason } from '../model/job-state.ts';
 import type { JobPolicy, JobWording } from '../model/job.ts';
 import type { StateFormat } from '../model/state-format.ts';
 import type { JobRecord, Launcher } from './record.ts';
+import type { JobManagerReport } from './report.ts';
 
 /** A spec that could be launched. */
 export interface LaunchTarget {
-  /** Its revisions' name, less the number. */
+  /** The name of its revisions, less their number. */
   name: string;
   idOf(revision: string): string;
   /** Absent if no guard can run beside it. */
   guard?: Pick<NonNullable<JobState['guard']>, 'store' | 'image'>;
-  /** Its JobManager's, if it is to have one. `store` is set if that is a session cluster's. */
+  /** The JobManager's lease, if it is to have one. `store` is set if the lease is a session cluster's. */
   lease?: { seconds: number; store?: string };
   canFailOver?: boolean;
-  /** To start its pods is to start the job. */
+  /** The JobManager runs main() itself, so starting the pods starts the job. */
   startsItself: boolean;
   submitterName?: string;
   jarDigest?: string;
-  /** Stands for its jar's address, if that jar is kept with its state. */
+  /** A digest of the jar's address, if that jar is kept with the job's state. */
   jarSource?: string;
   /** Whether state there is seen by all of its pods, and outlives them. */
   isDurable(location: string): boolean;
-  /** Where that is on a claim, if it is on one. */
+  /** The claim that a location is on, and where on it, if it is on one. */
   placeOf?(location: string): string | undefined;
-  /** What decides whether it can read another's checkpoints. */
+  /** What decides whether this launch can read another's checkpoints. */
   stateFormat?: StateFormat;
-  /** Why the running job must not be given up for it yet. */
+  /** Why the running job must not be stopped for this launch yet. */
   blockedBy?: Readiness;
 }
 
 export interface DesiredJob {
   policy: JobPolicy;
   wording: JobWording;
-  /** The job is not to run. For `update`, it is its session cluster that is being replaced. */
+  /** Why the job is not to run. `update` means that its session cluster is being replaced. */
   halt?: StopReason;
-  /** Set if a hub has placed it. */
+  /** Set if a hub has placed the job. */
   tenure?: Tenure;
-  /** The user-control annotation asks for a savepoint. */
+  /** The control annotation asks for a savepoint. */
   wantsSavepoint?: boolean;
   /** Where savepoints may go, best first. */
   savepointDirectories: string[];
@@ -50,10 +51,10 @@ export interface DesiredJob {
   wanted?: LaunchTarget;
   /** The wanted spec differs from the running one. */
   isChanged: boolean;
-  /** What the spec names could not be looked up, and `wanted` only stands in for it. */
+  /** The spec's jar has not been looked up, so `wanted` may not be what the spec stands for. */
   isUncertain?: boolean;
   running: LaunchTarget;
-  /** The same, as it will be once its session cluster has been replaced. */
+  /** The running spec, as it will be once its session cluster has been replaced. */
   resumed?: LaunchTarget;
   stable?: LaunchTarget;
 }

@@ -12,6 +12,7 @@ import { formerLeaseStores } from './former-leases.ts';
 import { abandonJob, supersededCondition } from './handover.ts';
 import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { findInheritedState, firstOrigin, inheritedOrigin, nextOrigin, pendingRequest } from './origin.ts';
+import { withWaitingSince, type JobPlan } from './plan.ts';
 import {
   ageMs,
   hasFailed,
@@ -26,23 +27,11 @@ import { backoffAfter, planSavepoints } from './savepoints.ts';
 import { silenceBeganAt } from './stop-deadline.ts';
 import { planStop, type StopRequest } from './stop.ts';
 import { beginLaunch } from './transitions.ts';
-import { withWaitingSince } from './waiting.ts';
 
 /** How long a job that is down waits for the check of a new spec, which would save it one launch. */
 const CHECK_PATIENCE_MS = 30_000;
 
 const ALIVE = new Set<JobState['state']>(['Pending', 'Deploying', 'Running', 'Lost']);
-
-export interface JobPlan {
-  revision: RevisionState;
-  record?: JobRecord;
-  /** What a pending launch or stop is waiting for. */
-  blockedBy?: Readiness;
-  /** This pass commits to giving up what runs for the wanted spec. */
-  isDisruptive?: boolean;
-  /** The halt that the user wants is complete. */
-  isHalted?: boolean;
-}
 
 type Relaunch = Omit<StopRequest, 'reason'> & { cause: 'change' | 'rollback' | 'resume' | 'restart' };
 
@@ -59,8 +48,9 @@ export function planFirstLaunch(desired: DesiredJob, now: number): JobPlan {
     const message = `${wording.fields.restart} asks for the latest state, which only a guard could find; name a savepoint, or remove it`;
     return { revision: {}, blockedBy: stalled('StateUnknown', message) };
   }
-  const origin = tenure?.legacy ? inheritedOrigin(tenure.legacy, desired, wanted, 1) : firstOrigin(policy);
-  if ('message' in origin) return { revision: {}, blockedBy: origin };
+  const inherited = tenure?.legacy && inheritedOrigin(tenure.legacy, desired, wanted, 1);
+  if (inherited?.type === 'blocked') return { revision: {}, blockedBy: inherited.blockedBy };
+  const origin = inherited?.origin ?? firstOrigin(policy);
   const revision = launchedRevision(wanted, 1);
   const request = { id: revision.launchId, number: 1, target: wanted, using: policy, isRestart: false };
   return { revision, record: beginLaunch(undefined, { ...request, origin, tenure }, now) };
@@ -79,14 +69,19 @@ function rollbackCause(
   const seen = report.type === 'answered' ? report : undefined;
   if (startFailure && !seen?.job?.tasksRunning) return startFailure;
   if (ageMs(revision.trialSince, now) < seconds * 1000) return undefined;
-  // It has committed no output, so going back to the state that it started from doubles none.
+  // A launch with no checkpoint has committed no output, so going back to the state that it started from doubles
+  // none.
   if (job.checkpointLag?.isFirst) return describeLag(job.checkpointLag);
   // A healthy job that only awaits its first checkpoint is not given up for a poll that failed.
   if (seen?.job?.tasksRunning || (job.healthy && report.type === 'unreachable')) return undefined;
   return `it was not healthy after ${seconds} s${seen?.failure ? `: ${seen.failure}` : ''}`;
 }
 
-/** Its policy has gained failover. A launch with no lease is an earlier release's: an upgrade restarts nothing. */
+/**
+ * Whether the job must be launched again because its hub's policy has gained failover. A launch with no lease of
+ * its own, or from before a hub had the job, is left to the user: neither upgrading Spillway nor handing a job to
+ * a hub restarts it.
+ */
 function lacksFailover(job: JobState, { canFailOver = false }: LaunchTarget): boolean {
   const { guard, tenure } = job;
   return (
@@ -143,7 +138,7 @@ function halt(observed: JobObservation, desired: DesiredJob, reason: StopReason)
     ? ({ type: 'Unchanged', path: job.fromSavepoint } as const)
     : job.restorePoint;
   const ended = { ...job, state: STATE_AFTER[reason], restorePoint };
-  // It has been cut off, and the next copy's guard finds its state.
+  // A job that is cut off gives no savepoint. The next copy's guard finds its state.
   const isCutOff = job.state === 'Running' || (job.state === 'Lost' && job.guard !== undefined);
   if (reason === 'move' && isCutOff) return { revision, record: abandonJob(record) };
   return {
@@ -166,7 +161,7 @@ function launch(
   const number = launchNumber(revision.currentRevision) + 1;
   const launched = launchedRevision(next, number);
   const using = cause === 'change' ? desired.policy : undefined;
-  // Going back would undo the user's choice of state, or keep it for code that it was not chosen for.
+  // A rollback would undo the user's choice of state, or keep it for code that it was not chosen for.
   const isChosen = using && pendingRequest(using, record.job)?.type === 'Requested';
   const request = {
     id: launched.launchId,
@@ -218,9 +213,9 @@ function planRelaunch(before: JobObservation, desired: DesiredJob, relaunch: Rel
   if (step.type === 'wait') return wait(step.readiness);
   if (step.type === 'record')
     return { revision, record: step.record, isDisruptive: relaunch.cause === 'change' };
-  const origin = nextOrigin(observed, desired, relaunch.next);
-  if ('message' in origin) return wait(origin);
-  // The first loss is made good at once; a failure would most likely recur.
+  const start = nextOrigin(observed, desired, relaunch.next);
+  if (start.type === 'blocked') return wait(start.blockedBy);
+  // A job that is lost for the first time is launched again at once. One that failed would most likely fail again.
   const pauseMs = backoffAfter((record.job.failures ?? 0) + Number(hasFailed(record.job)));
   if (relaunch.cause === 'restart' && ageMs(pendingSince, now) < pauseMs) {
     const cause = record.job.failureReasons?.join('; ');
@@ -228,7 +223,7 @@ function planRelaunch(before: JobObservation, desired: DesiredJob, relaunch: Rel
       reconciling('BackingOff', `The job is launched again after ${pauseMs / 1000} s. Cause: ${cause}`),
     );
   }
-  return launch(observed, desired, relaunch, origin);
+  return launch(observed, desired, relaunch, start.origin);
 }
 
 /** A revision is good once its job is healthy and can checkpoint, unless a rollback from it has been decided. */
@@ -264,7 +259,7 @@ export function planJob(seen: JobObservation, given: DesiredJob): JobPlan {
   if (superseded) return { revision, record, blockedBy: superseded };
 
   const relaunch = findRelaunch(observed, desired);
-  // A job that is down is not kept waiting for a new spec that cannot be launched yet, and gets none of it.
+  // A job that is down does not wait for a new spec that cannot be launched yet: the running spec is launched again.
   const without = { ...desired, wanted: undefined };
   const blockedBy = relaunch?.cause === 'change' ? relaunch.next.blockedBy : undefined;
   const isSlowCheck =

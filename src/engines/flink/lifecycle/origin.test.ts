@@ -11,6 +11,11 @@ import {
 import { markRequestsUsed, nextOrigin, pendingRequest } from './origin.ts';
 import { storageOf } from './savepoints.ts';
 
+function originOrBlocker(...given: Parameters<typeof nextOrigin>) {
+  const result = nextOrigin(...given);
+  return result.type === 'found' ? result.origin : result.blockedBy;
+}
+
 const empty = { restart: { id: 'a', from: 'Empty' } };
 
 test.each<[any, object, object | undefined]>([
@@ -77,7 +82,7 @@ test.each([
     handover('s3://start'),
   ],
 ])('with no guard, %s', (_, job, wanted, expected) => {
-  expect(nextOrigin(observed({ job }), desired(wanted), launchTarget('new'))).toEqual(expected);
+  expect(originOrBlocker(observed({ job }), desired(wanted), launchTarget('new'))).toEqual(expected);
 });
 
 test('a job that ran on gs with no guard hands its state to its first guard, even if it is lost', () => {
@@ -85,9 +90,9 @@ test('a job that ran on gs with no guard hands its state to its first guard, eve
   const next = launchTarget('new', { ...storage, guard: { store: 'gs://b/spillway' } });
   const wanted = desired({ running: launchTarget('old', storage) });
   const stopped = at('Savepoint', 'gs://b/saved', { finalSavepoint: true });
-  expect(nextOrigin(observed({ job: stopped }), wanted, next)).toEqual(handover('gs://b/saved'));
+  expect(originOrBlocker(observed({ job: stopped }), wanted, next)).toEqual(handover('gs://b/saved'));
   const origin = { type: 'First', since: 1, witness: { launch: 1, directory: 'gs://b/job' } };
-  expect(nextOrigin(observed({ job: { ...lost, origin } }), wanted, next)).toEqual(origin);
+  expect(originOrBlocker(observed({ job: { ...lost, origin } }), wanted, next)).toEqual(origin);
 });
 
 test("a lost job's next guard is told of the old store, and of a stop that was under way", () => {
@@ -95,7 +100,7 @@ test("a lost job's next guard is told of the old store, and of a stop that was u
     job: { ...lost, guard: GUARD },
     savepoint: request('update', { state: 'Failed' }),
   });
-  expect(nextOrigin(seen, desired(), launchTarget('new', { guard: { store: 's3://moved' } }))).toEqual({
+  expect(originOrBlocker(seen, desired(), launchTarget('new', { guard: { store: 's3://moved' } }))).toEqual({
     type: 'First',
     since: 1,
     stores: [GUARD.store],
@@ -121,6 +126,6 @@ test.each([
     guard: { ...GUARD, refusal: { reason: 'StateMissing' } },
   };
   const wanted = desired({ policy: { restart: { id: 'a', from: 'Latest' } } });
-  const origin = nextOrigin(observed({ job }), wanted, launchTarget('old', { guard: GUARD }));
+  const origin = originOrBlocker(observed({ job }), wanted, launchTarget('old', { guard: GUARD }));
   expect(origin).toEqual({ type: 'Latest', path, since: 2, request: expect.any(String) });
 });

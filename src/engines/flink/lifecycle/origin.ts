@@ -11,11 +11,16 @@ import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { ageMs, launchNumber, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
 
 const REMEMBERED_REQUESTS = 50;
-/** How the ids of the command line's restarts begin, and their digests too. */
+/** The ids of the command line's restarts begin with this, and so do their digests. */
 export const COMMAND_PREFIX = 'cli-';
 const COMMAND_ID = /^cli-[0-9a-f]{8}-/;
 
-/** What stands for each of the spec's one-shot requests, once it has been acted on. */
+type OriginResult = { type: 'found'; origin: RestoreBaseline } | { type: 'blocked'; blockedBy: Readiness };
+
+const found = (origin: RestoreBaseline): OriginResult => ({ type: 'found', origin });
+const blocked = (blockedBy: Readiness): OriginResult => ({ type: 'blocked', blockedBy });
+
+/** The digests by which the one-shot requests are remembered, once they have been acted on. */
 export function requestIdsOf({ restart, fromSavepoint, fromSavepointId = fromSavepoint }: StateRequests): {
   restart?: string;
   fromSavepoint?: string;
@@ -34,7 +39,7 @@ export function markRequestsUsed(
 ): string[] | undefined {
   const ids = Object.values(policy ? requestIdsOf(policy) : {}).filter((id) => id !== undefined);
   const all = [...used.filter((id) => !ids.includes(id)), ...ids];
-  // Counted apart, or nightly resumes would push out a request that still stands in Git.
+  // The command line's requests are counted apart, or nightly resumes would push out one that still stands in Git.
   const newest = (isCommands: boolean): string[] =>
     all.filter((id) => id.startsWith(COMMAND_PREFIX) === isCommands).slice(-REMEMBERED_REQUESTS);
   const kept = new Set([...newest(true), ...newest(false)]);
@@ -68,7 +73,7 @@ export function firstOrigin(
     : { ...request, type: 'First', since: 1 };
 }
 
-/** What another copy has left, if that had the job after this one's last launch. */
+/** The state that a copy in another cluster has left, if that copy had the job after this one's last launch. */
 export function findInheritedState(
   tenure: Tenure | undefined,
   job: JobState | undefined,
@@ -83,20 +88,28 @@ export function inheritedOrigin(
   desired: DesiredJob,
   next: LaunchTarget,
   since: number,
-): RestoreBaseline | Readiness {
+): OriginResult {
   const { epoch = 0, hasRun, store, run, used, state } = handoverState;
   const { policy } = desired;
   const request = pendingRequest(policy, { usedRequests: used });
   // Only a guard can tell whether a copy that was cut off has acted on the request.
   if (request?.type === 'Requested' && (state || !next.guard))
-    return { ...request, since, sinceEpoch: epoch + 1 };
+    return found({ ...request, since, sinceEpoch: epoch + 1 });
   if (state)
-    return { type: 'Handover', path: state.path, since, sinceEpoch: epoch + 1, inherited: { store, run } };
-  if (next.guard) return { ...firstOrigin(policy, request), since, inherited: { store, run, hasRun } };
-  if (!hasRun) return { ...firstOrigin(policy), since };
-  return stalled(
-    'StateUnknown',
-    `The job has run in another cluster, which handed no state over, and no guard can find it. ${describeRestartOptions(desired)}`,
+    return found({
+      type: 'Handover',
+      path: state.path,
+      since,
+      sinceEpoch: epoch + 1,
+      inherited: { store, run },
+    });
+  if (next.guard) return found({ ...firstOrigin(policy, request), since, inherited: { store, run, hasRun } });
+  if (!hasRun) return found({ ...firstOrigin(policy), since });
+  return blocked(
+    stalled(
+      'StateUnknown',
+      `The job has run in another cluster, which handed no state over, and no guard can find it. ${describeRestartOptions(desired)}`,
+    ),
   );
 }
 
@@ -127,7 +140,7 @@ function unknownState({ job }: JobRecord, desired: DesiredJob): Readiness {
       );
 }
 
-/** Why the next launch must not start from there, if it must not. */
+/** Why the next launch must not start from this restore point, if it must not. */
 export function whyNotRestorable(
   point: RestorePoint,
   { record, now }: JobObservation,
@@ -176,14 +189,14 @@ function carriedOver(record: JobRecord, next: LaunchTarget, number: number): Res
   );
   return {
     ...origin,
-    // Once it has run here, whatever came before has been outlasted.
+    // Once the job has started here, its guard has waited out the copy before it.
     inherited: record.job.startTime ? undefined : origin.inherited,
     stores: stores.length > 0 ? stores : undefined,
     stoppingIn: stopReasonOf(savepoint) ? savepoint?.directory : origin.stoppingIn,
   };
 }
 
-/** For a job that ended without Flink telling how, or that was never seen. */
+/** The restore point of a job that ended without Flink telling how, or that was never seen. */
 function pointUnseen(record: JobRecord, { policy }: DesiredJob): RestorePoint {
   const { job } = record;
   const unchanged: RestorePoint = { type: 'Unchanged', path: job.fromSavepoint };
@@ -195,7 +208,7 @@ function pointUnseen(record: JobRecord, { policy }: DesiredJob): RestorePoint {
   return policy.restartsOnFailure ? unchanged : { type: 'Unknown' };
 }
 
-/** The guard would not start from where it was told to, so only the store can say what is newest. */
+/** The guard refused the origin that it was given, so only the store can say what is newest. */
 function isOriginRefused({ guard, origin, startTime }: JobState): boolean {
   const reason = guard?.refusal?.reason;
   return (
@@ -211,7 +224,10 @@ function beforeRefusal({ finalSavepoint, savepointLocation, origin }: JobState):
   return origin?.type === 'Requested' ? undefined : origin?.path;
 }
 
-/** For a launch that made no state. What a guard chose is unknown until it, or the running job, has said so. */
+/**
+ * The origin after a launch that made no state. What a guard chose is unknown until the guard, or the running job,
+ * has said so.
+ */
 function unguardedOrigin(job: JobState, since: number): RestoreBaseline | undefined {
   if (job.guard && !job.guard.checkpoints && !job.healthy) return undefined;
   return {
@@ -222,11 +238,7 @@ function unguardedOrigin(job: JobState, since: number): RestoreBaseline | undefi
   };
 }
 
-export function nextOrigin(
-  observed: JobObservation,
-  desired: DesiredJob,
-  next: LaunchTarget,
-): RestoreBaseline | Readiness {
+export function nextOrigin(observed: JobObservation, desired: DesiredJob, next: LaunchTarget): OriginResult {
   const { record, revision } = observed;
   const { job } = record;
   const launch = launchNumber(revision.currentRevision);
@@ -234,18 +246,20 @@ export function nextOrigin(
   const inheritedState = findInheritedState(desired.tenure, job);
   if (inheritedState) return inheritedOrigin(inheritedState, desired, next, since);
   const request = desired.wanted && pendingRequest(desired.policy, job);
-  if (request?.type === 'Requested') return { ...request, since };
-  if (request && next.guard && isOriginRefused(job)) return { ...request, path: beforeRefusal(job), since };
+  if (request?.type === 'Requested') return found({ ...request, since });
+  if (request && next.guard && isOriginRefused(job))
+    return found({ ...request, path: beforeRefusal(job), since });
 
   const point = job.restorePoint ?? pointUnseen(record, desired);
-  if (point.type === 'Unknown' && isTraceable(record, next)) return carriedOver(record, next, launch);
+  if (point.type === 'Unknown' && isTraceable(record, next)) return found(carriedOver(record, next, launch));
   const blockedBy = whyNotRestorable(point, observed, desired, next);
-  if (blockedBy) return blockedBy;
+  if (blockedBy) return blocked(blockedBy);
   const sinceEpoch = job.tenure?.epoch;
   if (point.type === 'Finished')
-    return { type: 'Requested', path: desired.policy.fromSavepoint || undefined, since, sinceEpoch };
+    return found({ type: 'Requested', path: desired.policy.fromSavepoint || undefined, since, sinceEpoch });
   if (point.type !== 'Unchanged')
-    return { type: 'Handover', path: point.path, since, sinceEpoch, store: job.guard?.store };
-  if (next.guard && job.guard) return carriedOver(record, next, launch);
-  return unguardedOrigin(job, since) ?? unknownState(record, desired);
+    return found({ type: 'Handover', path: point.path, since, sinceEpoch, store: job.guard?.store });
+  if (next.guard && job.guard) return found(carriedOver(record, next, launch));
+  const origin = unguardedOrigin(job, since);
+  return origin ? found(origin) : blocked(unknownState(record, desired));
 }

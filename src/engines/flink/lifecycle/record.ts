@@ -1,3 +1,4 @@
+// A job's stored record, and the simple questions that the rest of the lifecycle asks of it.
 import type { JobState, RevisionState, SavepointState, StopReason } from '../model/job-state.ts';
 import type { JobPolicy } from '../model/job.ts';
 import { withoutNumber } from '../model/naming.ts';
@@ -13,7 +14,7 @@ export type Launcher =
   /** None of the job's code is running. */
   | { type: 'idle' }
   | { type: 'active' }
-  /** `mayHaveRun`: the JobManager that it talked to is not the one that runs now. */
+  /** `mayHaveRun`: the JobManager that it submitted to has been replaced, so the job may have run unseen. */
   | { type: 'exited'; exitCode?: number; cause?: string; mayHaveRun: boolean };
 
 /** The job has ended and its restore point is recorded, so Flink has nothing more to tell. */
@@ -64,7 +65,7 @@ export function launchNumber(revision: string | undefined): number {
   return Number(revision?.split('-').at(-1) ?? 0);
 }
 
-/** There is no other spec for a rollback to return to. */
+/** Whether the running spec is the last good one, so that a rollback has nothing to return to. */
 export function isStableSpec({
   currentRevision = '',
   stableRevision = currentRevision,

@@ -2,13 +2,13 @@
 import { folderOf, isWithin } from '../../../guard/location.ts';
 import type { JobEnded } from '../../../guard/protocol.ts';
 import { timestamp } from '../../../schema/conditions.ts';
-import type { Snapshots } from '../client/rest-types.ts';
 import type { JobState, RestorePoint } from '../model/job-state.ts';
 import { ownSavepoint, STATE_AFTER, stopReasonOf, type JobRecord } from './record.ts';
+import type { Snapshots } from './report.ts';
 import { failSavepoint, withSavepoint } from './savepoints.ts';
 
 export function recordFinalSavepoint(record: JobRecord, path: string, now: number): JobRecord {
-  // Even one that Flink reported as failed: the savepoint can complete, and the stop after it fail.
+  // Our request counts even if Flink reported it as failed: the savepoint can complete, and the stop after it fail.
   const own = ownSavepoint(record);
   const reason = stopReasonOf(own);
   const { job, savepoint } = withSavepoint(record, path, reason && own, now);

@@ -3,17 +3,17 @@ import { describe, expect, test } from 'vitest';
 import {
   ago,
   answered,
-  launchTarget,
-  GUARD,
-  NOW,
-  request,
-  observed,
-  snapshots,
   desired,
+  GUARD,
+  launchTarget,
+  NOW,
+  observed,
+  request,
+  snapshots,
 } from '../../../../test/support/lifecycle-fixtures.ts';
-import { chooseJobAction } from '../client/actions.ts';
-import { planJob } from './lifecycle.ts';
 import { observeJob } from '../client/observe.ts';
+import { planJob } from './lifecycle.ts';
+import { chooseJobAction } from './plan.ts';
 import { recordEnd } from './restore-point.ts';
 
 const FORMAT = { version: '1.20', backend: 'rocksdb', code: 'old' };

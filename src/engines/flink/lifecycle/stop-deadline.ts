@@ -7,7 +7,7 @@ import { ownSavepoint, stopReasonOf } from './record.ts';
 
 /** Half of Flink's own timeout, at which it restarts the job's tasks. */
 const DEFAULT_DEADLINE_SECONDS = 300;
-/** What a second try gets, or a stop whose edit has been undone. */
+/** The time that a second savepoint gets, and a stop whose edit has been undone. */
 const SHORT_TRY_MS = 60_000;
 
 export function savepointDeadlineMs({
@@ -27,7 +27,7 @@ export function silenceBeganAt({ revision, record, report, now }: JobObservation
   return isSilent && revision.stoppingSince ? (revision.silentSince ?? timestamp(now)) : undefined;
 }
 
-/** The last try at this stop, if it failed. */
+/** The last savepoint for this stop, if it failed. */
 export function lastFailedStop(observed: JobObservation): SavepointState | undefined {
   const last = ownSavepoint(observed.record);
   const hasFailed = last?.state === 'Failed' || last?.state === 'TriggerFailed';

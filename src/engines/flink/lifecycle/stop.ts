@@ -1,15 +1,15 @@
 // Brings a running job to an end that its state survives, one step at a time.
 //
-// It stops with a savepoint. One that cannot, or whose owner opts out, is cancelled if its newest
-// checkpoint will be retained. So is one whose savepoint is overdue, where that is safe. Otherwise it runs on.
+// A job is stopped with a savepoint. If it cannot take one, or its owner opts out, it is cancelled, provided that its
+// newest checkpoint will be retained. So is a job whose savepoint is overdue, where that is safe. Otherwise it runs on.
 import { reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import type { Reason } from '../../../schema/reasons.ts';
-import { hasEnded } from '../client/observe.ts';
 import type { SavepointState, StopReason } from '../model/job-state.ts';
 import { whyIncompatible, whyStale } from './checkpoint-fallback.ts';
 import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { isTraceable, whyNotRestorable } from './origin.ts';
 import { ageMs, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
+import { hasEnded } from './report.ts';
 import { lastCheckpoint } from './restore-point.ts';
 import {
   awaitsCheckpointBeforeRetry,
@@ -30,7 +30,7 @@ const CHANGING_CLAIMS = 'To change the claim, suspend the job, copy its files, a
 
 export interface StopRequest {
   reason: StopReason;
-  /** What will restore the state. */
+  /** The launch that will restore the state. */
   next: LaunchTarget;
   /** `discarded`: the user has chosen other state. `unfit`: the job is known to be too broken for a savepoint. */
   state?: 'discarded' | 'unfit';
@@ -126,7 +126,7 @@ function hasWaitedEnough(observed: JobObservation, { state, reason }: StopReques
   return state === 'unfit' || reason === 'deletion' || observed.now - stopBeganAt(observed) >= PATIENCE_MS;
 }
 
-/** Cancels a job whose owner wanted a savepoint. One that `isCrashing` will make no fresher checkpoint. */
+/** Cancels a job whose owner wanted a savepoint. A job that `isCrashing` will make no fresher checkpoint. */
 function byCheckpoint(
   observed: JobObservation,
   desired: DesiredJob,
@@ -150,7 +150,7 @@ function byCheckpoint(
   return { type: 'wait', readiness: stalled('SavepointOverdue', message.filter(Boolean).join('. ')) };
 }
 
-/** Flink cannot abort a savepoint, but a cancel ends that with the job. */
+/** Waits for a savepoint that is under way, or gives it up. Flink cannot abort one, but cancelling the job ends it. */
 function whileSaving(
   observed: JobObservation,
   desired: DesiredJob,
@@ -197,7 +197,10 @@ function insistsOnSavepoint(
   );
 }
 
-/** Nothing is known of the job's checkpoints, and only its pods can be stopped. */
+/**
+ * Stops a job whose JobManager does not report on it. Its checkpoints are unknown, and only its pods can be
+ * stopped.
+ */
 function stopSilent(observed: JobObservation, desired: DesiredJob, stop: StopRequest): Step {
   const { record, report, now } = observed;
   const { savepoint } = record;

@@ -6,12 +6,11 @@
 import { folderOf, parentOf } from '../../../guard/location.ts';
 import type { GuardResult, RunFacts } from '../../../guard/protocol.ts';
 import { timestamp } from '../../../schema/conditions.ts';
-import { hasEnded, STEADY_MS, type JobManagerReport } from '../client/observe.ts';
-import type { ListedJob, Snapshots } from '../client/rest-types.ts';
 import type { JobState } from '../model/job-state.ts';
 import { hasCheckpointed, trackCheckpointLag } from './checkpoint-lag.ts';
 import { abandonJob } from './handover.ts';
 import { ageMs, hasRestorePoint, stopReasonOf, type JobRecord, type Launcher } from './record.ts';
+import { hasEnded, STEADY_MS, type JobManagerReport, type ListedJob, type Snapshots } from './report.ts';
 import {
   recordEnd,
   recordEndFromStore,
@@ -33,7 +32,7 @@ interface LaunchSignals {
   canLaunch: boolean;
   /** The job comes back by itself after the loss of a JobManager, under the same id. */
   heals: boolean;
-  /** Its JobManager runs main() itself, however long that takes. */
+  /** The JobManager runs main() itself, however long that takes. */
   restartsItself: boolean;
   /** No rollback depends on it, so one checkpoint is proof enough of its health. */
   isStableSpec: boolean;
@@ -47,7 +46,7 @@ type Answered = JobManagerReport & { type: 'answered' };
 const CACHE_MARGIN_MS = 2000;
 /** How long a JobManager that answers may take to bring back a job from its high-availability data. */
 const RETURN_MS = 30_000;
-/** A longer interval stands for none, and its seconds would not fit in status. */
+/** A longer checkpoint interval stands for none, and its seconds would not fit in status. */
 const MAX_INTERVAL_MS = 2 ** 40;
 
 function factsOf({ run, stateTime, fencingMs }: RunFacts): Partial<JobState['guard']> {
@@ -186,7 +185,8 @@ function withGuardResult(record: JobRecord, answer: GuardResult | undefined, now
   if (answer.type === 'ended') return recordEndFromStore(record, answer, now);
   if (answer.type === 'refused') {
     const { reason, message, epoch, isOwn } = answer;
-    // A pod of our own has taken over, which Kubernetes does not know of. The next launch fences it in turn.
+    // Another pod of this resource, which Kubernetes has lost track of, has claimed the store. The next launch fences
+    // it.
     if (isOwn) return { ...record, job: { ...job, state: 'Lost', failureReasons: [message] } };
     const refused = {
       ...record,

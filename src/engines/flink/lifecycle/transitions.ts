@@ -14,9 +14,9 @@ interface LaunchRequest {
   number: number;
   target: LaunchTarget;
   origin: RestoreBaseline;
-  /** The spec whose one-shot requests this launch uses up. */
+  /** The policy whose one-shot requests this launch uses up. */
   using: JobPolicy | undefined;
-  /** It only replaces a launch that failed or was lost. */
+  /** This launch only replaces one that failed or was lost. */
   isRestart: boolean;
   tenure?: Tenure;
   formerLeaseStores?: string[];

@@ -8,7 +8,7 @@ import { ageMs, STATE_AFTER, type JobRecord } from './record.ts';
 
 const PATIENCE_MS = 60_000;
 
-/** Undefined if there is nothing to wait for. */
+/** The next step of that wait. Undefined if there is nothing to wait for. */
 export function awaitUnseenStart(
   { record, now }: JobObservation,
   desired: DesiredJob,

@@ -7,14 +7,20 @@ import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { sameJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { hasPassword } from '../../../schema/secrets/secrets.ts';
-import { chooseJobAction, chooseRequeue, type JobAction, type RequeuePolicy } from '../client/actions.ts';
-import type { JobManagerReport } from '../client/observe.ts';
 import { canGuardFlinkJobs, guardFor } from '../lifecycle/guard-request.ts';
 import { imposedHalt } from '../lifecycle/handover.ts';
 import { jarSourceOf } from '../lifecycle/inherited-jar.ts';
 import type { DesiredJob, JobObservation, LaunchTarget } from '../lifecycle/inputs.ts';
-import { planFirstLaunch, planJob, type JobPlan } from '../lifecycle/lifecycle.ts';
+import { planFirstLaunch, planJob } from '../lifecycle/lifecycle.ts';
+import {
+  chooseJobAction,
+  chooseRequeue,
+  type JobAction,
+  type JobPlan,
+  type RequeuePolicy,
+} from '../lifecycle/plan.ts';
 import { ageMs, isStableSpec, launchNumber, type JobRecord, type Launcher } from '../lifecycle/record.ts';
+import type { JobManagerReport } from '../lifecycle/report.ts';
 import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import { storageOf } from '../lifecycle/savepoints.ts';
 import { trackJob } from '../lifecycle/track.ts';

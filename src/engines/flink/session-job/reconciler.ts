@@ -1,25 +1,26 @@
 // Observe, plan, act, report.
-import type { Finding } from '../../../schema/finding.ts';
-import type { KubeObject } from '../../../schema/object.ts';
-import { protectionCondition } from '../../../schema/protection.ts';
-import { redact } from '../../../schema/secrets/redact.ts';
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import type {
   Environment,
-  ReconcileResult,
   ReconcileContext,
   Reconciler,
+  ReconcileResult,
 } from '../../../runtime/controller/reconciler.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { specErrorIn } from '../../../runtime/status/status.ts';
-import { checkTenure } from '../checks/failover.ts';
+import type { Finding } from '../../../schema/finding.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { protectionCondition } from '../../../schema/protection.ts';
+import { redact } from '../../../schema/secrets/redact.ts';
 import { unused, warning } from '../../../schema/spec-findings.ts';
-import { requeueDelayMs, performJobAction } from '../client/actions.ts';
+import { checkTenure } from '../checks/failover.ts';
+import { performJobAction } from '../client/actions.ts';
 import { JobMetrics } from '../client/metrics.ts';
-import { hasRestorePoint, launchNumber, type JobRecord } from '../lifecycle/record.ts';
 import type { FlinkRest } from '../client/rest.ts';
-import { deletionEvents, eventsBetween } from '../lifecycle/conditions.ts';
+import { deletionEvents, eventsBetween } from '../lifecycle/events.ts';
+import { requeueDelayMs } from '../lifecycle/plan.ts';
+import { hasRestorePoint, launchNumber, type JobRecord } from '../lifecycle/record.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { withRedactedExits } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
@@ -29,9 +30,9 @@ import { JarCache } from './jar-cache.ts';
 import { inspectJar, keepRunningJar, lastLookupOf } from './jars.ts';
 import { flinkJobKind } from './kind.ts';
 import { planSessionJob, recordOf, type SessionJobObservation, type SessionJobPlan } from './plan.ts';
-import { flinkJobProtection } from './protection.ts';
 import { referencesInQuestion } from './preflight.ts';
-import { programOf, revisionNameOf, type SessionProgram, type RecordedPrograms } from './program.ts';
+import { programOf, revisionNameOf, type RecordedPrograms, type SessionProgram } from './program.ts';
+import { flinkJobProtection } from './protection.ts';
 import { reportFlinkJob } from './report.ts';
 import { findSession, observeSession, type SessionCluster } from './session.ts';
 import { removeJars, runJar, uploadJar } from './submission.ts';

@@ -1,11 +1,11 @@
 // Says where a FlinkJob stands, and restates its record in the kind's older field names.
 import { ready, reconciling, timestamp, type Readiness } from '../../../schema/conditions.ts';
-import { withEndpointFault } from '../lifecycle/endpoint.ts';
-import type { JobPlan } from '../lifecycle/lifecycle.ts';
-import type { JobManagerReport } from '../client/observe.ts';
-import { hasFailed, ownSavepoint, stopReasonOf, type JobRecord } from '../lifecycle/record.ts';
 import { lifecycleReadiness, runningReadiness } from '../lifecycle/conditions.ts';
+import { withEndpointFault } from '../lifecycle/endpoint.ts';
 import { inactiveCopyReadiness, reportTenure } from '../lifecycle/handover.ts';
+import type { JobPlan } from '../lifecycle/plan.ts';
+import { hasFailed, ownSavepoint, stopReasonOf, type JobRecord } from '../lifecycle/record.ts';
+import type { JobManagerReport } from '../lifecycle/report.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import { podProblem } from '../pod-state.ts';
 import { guardPodOf } from './child-plan.ts';

@@ -5,13 +5,14 @@ import { FLINK_CLUSTERS, type FlinkCluster } from '../../../apis/flinkoperator/r
 import { CONTROLLER_REVISIONS, PODS, SECRETS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
-import { observeJob, unreachable, type JobManagerReport, type QueryOptions } from '../client/observe.ts';
+import { observeJob, unreachable, type QueryOptions } from '../client/observe.ts';
 import { FlinkRest } from '../client/rest.ts';
 import { readCluster, type Cluster } from '../cluster/adapter.ts';
 import { lacksAvailability } from '../cluster/launched-config.ts';
 import { nameClusterRevision, openRevision } from '../cluster/revision.ts';
 import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
+import type { JobManagerReport } from '../lifecycle/report.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
 import type { RevisionState } from '../model/job-state.ts';
