@@ -1,8 +1,9 @@
-// savepoint, suspend, resume and restore.
+// The commands savepoint, suspend, resume and restore.
 import { randomBytes } from 'node:crypto';
 import { createInterface } from 'node:readline/promises';
-import { flinkClusterDefinition } from '../apis/flinkoperator/definition.ts';
+import { APIS } from '../apis/index.ts';
 import { PASSWORD_IN_LOCATION } from '../engines/flink/checks/lifecycle.ts';
+import { isJobKind } from '../engines/flink/operations/adapter.ts';
 import { describeRestore } from '../engines/flink/operations/consequences.ts';
 import {
   pendingRestore,
@@ -13,7 +14,6 @@ import {
 import { isRunningWell } from '../engines/flink/operations/operation.ts';
 import { startSavepoint } from '../engines/flink/operations/savepoint.ts';
 import { startSuspend } from '../engines/flink/operations/suspend.ts';
-import { flinkJobKind } from '../engines/flink/session-job/kind.ts';
 import { messageOf } from '../kube/errors.ts';
 import { KINDS } from '../operator/kinds.ts';
 import { isSameKind } from '../schema/group-kind.ts';
@@ -68,13 +68,16 @@ async function carryOut(
       `"${escapeControls(text)}" names no job; write it like flinkcluster/orders or flinkjob/orders`,
     );
   const { resource } = kind;
-  if (![flinkClusterDefinition, flinkJobKind].some((job) => isSameKind(job.resource, resource)))
+  const adapter = APIS.flatMap(({ kinds }) => kinds)
+    .filter(isJobKind)
+    .find(({ definition }) => isSameKind(definition.resource, resource))?.operations;
+  if (!adapter)
     throw new Error(`A ${resource.kind} has no savepoints; ${verb} is for a FlinkCluster or a FlinkJob`);
 
   return connected(flags, async ({ client, namespace }) => {
     const target = { namespace, name };
     const result = await work(
-      new JobOperationClient({ ...flags, client, resource, target, interrupted, progress }),
+      new JobOperationClient({ ...flags, client, resource, adapter, target, interrupted, progress }),
     ).catch((error: unknown): Reply => ({
       outcome: error instanceof Unfinished ? 'Pending' : 'Failed',
       message: redact([], messageOf(error)),

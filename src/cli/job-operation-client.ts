@@ -2,26 +2,23 @@
 //
 // The edit is made only over the version that it was worked out from. A request that fails, or that no
 // operator hears, is taken back: it would otherwise be carried out at whatever hour the trouble ends.
-import { isBlocking, describeFinding } from '../schema/finding.ts';
 import { INDEPENDENT_COPIES_ANNOTATION, isFleetCopy } from '../contracts/interpreter.ts';
-import { sameJson } from '../schema/json.ts';
-import type { Resource } from '../schema/object.ts';
-import { checkLifecycle } from '../engines/flink/checks/lifecycle.ts';
+import type { JobEdit, JobResource, OperationsAdapter } from '../engines/flink/operations/adapter.ts';
 import {
-  specPatchOf,
   readJobTarget,
-  type OperationResult,
-  type JobEdit,
-  type JobResource,
-  type OperationStart,
-  type Operation,
   type JobTarget,
+  type Operation,
+  type OperationResult,
+  type OperationStart,
 } from '../engines/flink/operations/operation.ts';
 import { claimantOf } from '../fleet/model/metadata.ts';
 import { pause } from '../kube/backoff.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode, messageOf } from '../kube/errors.ts';
 import { isPaused, PAUSED_ANNOTATION } from '../runtime/status/paused.ts';
+import { describeFinding, isBlocking } from '../schema/finding.ts';
+import { sameJson } from '../schema/json.ts';
+import type { Resource } from '../schema/object.ts';
 
 const POLL_MS = 400;
 const MAX_EDIT_TRIES = 20;
@@ -35,6 +32,7 @@ export interface Reply extends OperationResult {
 interface ClientOptions {
   client: KubeClient;
   resource: Resource;
+  adapter: OperationsAdapter;
   target: { namespace: string; name: string };
   waitSeconds: number;
   /** How long the operator may take to report on a spec. */
@@ -46,7 +44,7 @@ interface ClientOptions {
 interface JobSnapshot {
   object: JobResource;
   jobTarget: JobTarget;
-  /** Its status describes this very spec. */
+  /** The status describes this very spec. */
   isCurrent: boolean;
 }
 
@@ -76,10 +74,10 @@ function whyUneditable(object: JobResource): string | undefined {
     : undefined;
 }
 
-function isCurrent(object: JobResource, { readiness }: JobTarget): boolean {
+function isCurrent(object: JobResource, { readiness, revision }: JobTarget): boolean {
   const { metadata, status } = object;
   // A hub reports at once, but shows a copy's own fields only when the member has seen the spec too.
-  const isRelayed = readiness.type !== 'Reconciling' || Boolean(status?.tenure ?? status?.revision);
+  const isRelayed = readiness.type !== 'Reconciling' || Boolean(status?.tenure ?? revision.launchId);
   return status?.observedGeneration === metadata.generation && (isRelayed || !isTemplate(object));
 }
 
@@ -98,7 +96,7 @@ export class JobOperationClient {
     this.startClock();
   }
 
-  /** For when a person has taken time to answer. */
+  /** Starts the wait anew, after a person has taken time to answer. */
   startClock(): void {
     this.#deadline = performance.now() + this.#options.waitSeconds * 1000;
   }
@@ -108,7 +106,7 @@ export class JobOperationClient {
     return (await this.#beforeAsking()).jobTarget;
   }
 
-  /** Throws if it fails. */
+  /** Carries one operation out. Throws if it fails. */
   async ask(open: (jobTarget: JobTarget) => OperationStart): Promise<Reply> {
     for (let tries = 1; tries <= MAX_EDIT_TRIES; tries++) {
       const before = await this.#beforeAsking();
@@ -136,7 +134,7 @@ export class JobOperationClient {
   }
 
   async #read(): Promise<JobSnapshot> {
-    const { client, resource, target } = this.#options;
+    const { client, resource, adapter, target } = this.#options;
     const object = await client.get<JobResource>(resource, target).catch((error: unknown) => {
       const isPassing = !(error instanceof ApiError) || error.code >= 500 || error.code === 429;
       throw isPassing && this.#uid ? new Outage(messageOf(error)) : error;
@@ -144,7 +142,7 @@ export class JobOperationClient {
     if (this.#uid && object?.metadata.uid !== this.#uid) throw new Error('It has been deleted');
     if (!object) throw new Error(`There is none in namespace ${target.namespace}`);
     this.#uid = object.metadata.uid;
-    const jobTarget = readJobTarget(object);
+    const jobTarget = readJobTarget(adapter, object);
     if (!jobTarget)
       throw new Error('It is a session cluster, with no job of its own; name one of its FlinkJobs');
     return { object, jobTarget, isCurrent: isCurrent(object, jobTarget) };
@@ -195,16 +193,14 @@ export class JobOperationClient {
 
   /** Returns false if the object has changed since it was read. */
   async #edit({ object, jobTarget }: JobSnapshot, edit: JobEdit): Promise<boolean> {
-    const { client, resource, target } = this.#options;
-    const problem = [...checkLifecycle({ ...jobTarget.spec, ...edit }, jobTarget.path.split('.'))].find(
-      isBlocking,
-    );
+    const { client, resource, adapter, target } = this.#options;
+    const problem = [...adapter.check({ ...jobTarget.policy, ...edit })].find(isBlocking);
     if (problem) throw new Error(describeFinding(problem));
     const { resourceVersion } = object.metadata;
     try {
       await client.patch(resource, target, {
         metadata: { resourceVersion },
-        spec: specPatchOf(jobTarget, edit),
+        spec: adapter.patchFor(edit),
       });
       return true;
     } catch (error) {
@@ -220,7 +216,7 @@ export class JobOperationClient {
       const snapshot = await this.#read();
       const { jobTarget } = snapshot;
       const isAsLeft = (Object.keys(next) as (keyof JobEdit)[]).every((key) =>
-        sameJson(jobTarget.spec[key], ours[key]),
+        sameJson(jobTarget.policy[key], ours[key]),
       );
       if (!isAsLeft || isTooLate?.(jobTarget)) return false;
       if (await this.#edit(snapshot, next)) return true;
@@ -232,7 +228,7 @@ export class JobOperationClient {
     const { edit } = request;
     if (!edit) return '';
     const undoing = Object.fromEntries(
-      Object.keys(edit).map((key) => [key, before.spec[key as keyof JobEdit]]),
+      Object.keys(edit).map((key) => [key, before.policy[key as keyof JobEdit]]),
     );
     const caveat = before.job.tenure
       ? '. A member that had heard of it may have acted on it; see "spillway status"'
@@ -246,7 +242,7 @@ export class JobOperationClient {
   /** Undefined if the request must be made anew. */
   async #follow(request: Operation, before: JobTarget): Promise<Reply | undefined> {
     try {
-      // Once it has been heard, an operator that restarts carries on with it.
+      // Once the operator has seen the request, it carries on with it even after a restart.
       for (let seconds = this.#options.answerSeconds; ; seconds = Infinity) {
         const { jobTarget } = await this.#awaitCurrent(seconds);
         const operationProgress = request.follow(jobTarget);
@@ -266,8 +262,8 @@ export class JobOperationClient {
 
   async #tidy({ edit, cleanup }: Operation, before: JobTarget): Promise<void> {
     if (!cleanup) return;
-    await this.#revise(edit ?? before.spec, cleanup).catch((error: unknown) =>
-      this.#say(`The spent request stays in ${before.path}.restart: ${messageOf(error)}`),
+    await this.#revise(edit ?? before.policy, cleanup).catch((error: unknown) =>
+      this.#say(`The spent request stays in ${before.wording.fields.restart}: ${messageOf(error)}`),
     );
   }
 }

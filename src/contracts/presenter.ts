@@ -1,6 +1,6 @@
 // The contract by which an API shows its kinds in `spillway status` and the dashboard.
-import type { KubeObject, Labels } from '../schema/object.ts';
-import type { TimelineEvent, Details } from './report.ts';
+import type { KubeObject, Labels, Resource } from '../schema/object.ts';
+import type { Details, TimelineEvent } from './report.ts';
 
 /** A timeline entry that is read from status, which keeps it for longer than the API server keeps an Event. */
 export interface StatusEvent extends TimelineEvent {
@@ -14,7 +14,7 @@ export interface JobAddress {
   port: number;
   jobId: string;
   /** The session cluster of a FlinkJob, whose secrets Flink's answers may quote. */
-  session?: string;
+  session?: { resource: Resource; name: string };
 }
 
 /** How one kind is shown. Every hook is pure, and picks the facts that it shows: no spec is passed on whole. */

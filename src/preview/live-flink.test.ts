@@ -3,12 +3,16 @@
 import { beforeAll, expect, test } from 'vitest';
 import { flinkCluster } from '../../test/support/manifests.ts';
 import { merged } from '../../test/support/spark.ts';
-import { flinkClusterPreviewer as previewer } from '../apis/flinkoperator/previewer.ts';
+import { flinkClusterAdapter } from '../apis/flinkoperator/adapter.ts';
+import { flinkClusterDefinition } from '../apis/flinkoperator/definition.ts';
 import { summarize } from '../contracts/preview.ts';
+import { clusterPreviewer } from '../engines/flink/preview/worlds.ts';
 import type { ServiceRoute } from '../kube/service-route.ts';
 import { listChildChanges } from './child-changes.ts';
 import { startOffline } from './offline.ts';
 import { Simulator } from './simulator.ts';
+
+const previewer = clusterPreviewer(flinkClusterDefinition, flinkClusterAdapter);
 
 let cluster: Simulator;
 

@@ -7,7 +7,7 @@ import { startFaultProxy, type FaultRule } from '../../sandbox/fault-proxy.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
 import { CLI } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
-import { flinkOperatorApi } from '../../src/apis/flinkoperator/index.ts';
+import { APIS } from '../../src/apis/index.ts';
 import { CONFIG_MAPS } from '../../src/kube/resources.ts';
 import { planChildren } from '../../src/runtime/children/child-plan.ts';
 import { ownedBy } from '../../src/runtime/children/ownership.ts';
@@ -28,6 +28,7 @@ import { flinkCluster } from '../support/manifests.ts';
 import { namespaceForTest, operatorForTest } from '../support/operators.ts';
 import { application, inState } from '../support/spark.ts';
 
+const flinkOperatorApi = APIS.find(({ group }) => group === 'flinkoperator.k8s.io')!;
 const server = useApiServer('none');
 
 const apply = (object: object) =>
@@ -46,7 +47,8 @@ async function engineForTest(
     ...flinkOperatorApi.kinds[0]!.definition,
     resource,
     shortNames: [],
-    privatePorts: undefined, ...more,
+    privatePorts: undefined,
+    ...more,
   } as ResourceDefinition;
   const passes: { isOverdue: boolean; at: number; deletedAt?: string }[] = [];
   const reconciler: Reconciler<any> = {

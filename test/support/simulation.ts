@@ -5,7 +5,7 @@ import { isPermitted } from '../../src/engines/flink/cluster/permit.ts';
 import { buildGuardRequest } from '../../src/engines/flink/lifecycle/guard-request.ts';
 import type { DesiredJob, LaunchTarget } from '../../src/engines/flink/lifecycle/inputs.ts';
 import { planFirstLaunch, planJob } from '../../src/engines/flink/lifecycle/lifecycle.ts';
-import { chooseJobAction, type JobPlan } from '../../src/engines/flink/lifecycle/plan.ts';
+import { chooseJobAction, recordOrAct, type JobPlan } from '../../src/engines/flink/lifecycle/plan.ts';
 import { hasRestorePoint, launchNumber, type Launcher } from '../../src/engines/flink/lifecycle/record.ts';
 import type { JobManagerReport } from '../../src/engines/flink/lifecycle/report.ts';
 import { trackJob } from '../../src/engines/flink/lifecycle/track.ts';
@@ -14,7 +14,7 @@ import { withoutNumber } from '../../src/engines/flink/model/naming.ts';
 import type { GuardRequest, GuardResult } from '../../src/guard/protocol.ts';
 import { recordFirstCheckpoint } from '../../src/guard/runs.ts';
 import { startRun } from '../../src/guard/start-run.ts';
-import { digest, sameJson } from '../../src/schema/json.ts';
+import { digest } from '../../src/schema/json.ts';
 import { modelOf } from './flink-cluster.ts';
 import { SIDECAR_HOOKS } from './flink-files.ts';
 import { ModelFlink, type Submission } from './model-flink.ts';
@@ -102,23 +102,22 @@ export class Simulation {
     const report: JobManagerReport = isUp ? await observeJob(reached, stored, query) : { type: 'down' };
     const launcher = this.#launcher(pods);
     const restartsItself = this.mode === 'application';
-    const record = trackJob(stored, {
-      report,
-      launcher,
-      answer: pods?.answer,
-      launch,
-      canLaunch: report.type === 'answered' && report.others.length === 0,
-      heals: restartsItself && isPermitted(PLAIN_CLUSTER, stored),
-      restartsItself,
-      isStableSpec: !this.#desired().stable,
-      statisticsCacheMs: 3000,
-      now,
-    });
     const ownsJobManager = this.mode !== 'session';
-    this.status = planJob({ revision, record, report, launcher, ownsJobManager, now }, this.#desired());
+    const observed = trackJob(
+      { revision, record: stored, report, launcher, ownsJobManager, now },
+      {
+        guardResult: pods?.answer,
+        canLaunch: report.type === 'answered' && report.others.length === 0,
+        heals: restartsItself && isPermitted(PLAIN_CLUSTER, stored),
+        restartsItself,
+        statisticsCacheMs: 3000,
+      },
+    );
+    this.status = planJob(observed, this.#desired());
     if (this.status.record?.job.restartId !== stored.job.restartId && this.policy.restart.from === 'Empty')
       this.#emptyFrom.push(launch + 1);
-    if (sameJson([this.status.revision, this.status.record], [revision, stored]))
+    const planned = { revision: this.status.revision, ...this.status.record };
+    if (recordOrAct({ revision, ...stored }, planned, this.status, observed).type === 'act')
       await this.#act(pods, report);
     else this.writes++;
   }

@@ -38,6 +38,7 @@ export function podFieldsAt(role: string, sidecars: unknown[], serviceAccount: F
   return {
     root: [role],
     labels: [role, 'podLabels'],
+    annotations: [role, 'podAnnotations'],
     serviceAccount,
     pullSecrets: ['image', 'pullSecrets'],
     volumes: [role, 'volumes'],

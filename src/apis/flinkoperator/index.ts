@@ -1,34 +1,26 @@
 // FlinkCluster, as Google's, Spotify's and tkestack's Flink operators define it.
 import type { Api } from '../../contracts/api.ts';
-import { SERIES } from '../../engines/flink/model/series.ts';
-import { flinkJobSource } from '../../engines/flink/session-job/kind.ts';
-import { flinkClusterPresenter } from '../../view/engines/flink.ts';
-import { flinkClusterAdapter } from './adapter.ts';
+import type { SessionJobSource } from '../../engines/flink/cluster/adapter.ts';
+import { clusterApi } from '../../engines/flink/cluster/api.ts';
+import type { JobKind } from '../../engines/flink/operations/adapter.ts';
+import { clusterPresenter } from '../../engines/flink/presenter.ts';
+import { flinkClusterAdapter, flinkClusterOperations } from './adapter.ts';
 import { flinkClusterDefinition } from './definition.ts';
 import { flinkClusterInterpreter } from './interpreter.ts';
 
-export const flinkOperatorApi: Api = {
-  group: 'flinkoperator.k8s.io',
-  engine: 'flink',
-  activation: 'always',
-  kinds: [
-    {
-      definition: flinkClusterDefinition,
-      interpreter: flinkClusterInterpreter,
-      presenter: flinkClusterPresenter,
-    },
-  ],
-  series: Object.values(SERIES),
-  async controllers(environment) {
-    const { Controller } = await import('../../runtime/controller/controller.ts');
-    const { clusterReconciler } = await import('../../engines/flink/cluster/reconciler.ts');
-    const reconciler = clusterReconciler(
-      environment,
-      flinkClusterDefinition,
-      flinkClusterAdapter,
-      flinkJobSource,
-    );
-    return [new Controller(reconciler, environment)];
-  },
-  previewers: async () => [(await import('./previewer.ts')).flinkClusterPreviewer],
+export { flinkClusterAdapter };
+
+const kind: JobKind = {
+  definition: flinkClusterDefinition,
+  interpreter: flinkClusterInterpreter,
+  presenter: clusterPresenter(flinkClusterAdapter),
+  operations: flinkClusterOperations,
 };
+
+/** `sessionJobs` is the kind of job that runs on its session clusters. */
+export const flinkOperatorApi = (sessionJobs: SessionJobSource): Api => ({
+  group: 'flinkoperator.k8s.io',
+  activation: 'always',
+  kinds: [kind],
+  ...clusterApi(flinkClusterDefinition, flinkClusterAdapter, sessionJobs),
+});

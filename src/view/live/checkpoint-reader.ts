@@ -1,11 +1,10 @@
 // Asks Flink about checkpoints, through the API server's proxy.
-import { redact } from '../../schema/secrets/redact.ts';
-import { FLINK_CLUSTERS } from '../../apis/flinkoperator/resource.ts';
+import type { Checkpoint } from '../../contracts/report.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { routeThroughApiServer, type ServiceReply } from '../../kube/service-route.ts';
+import { redact } from '../../schema/secrets/redact.ts';
 import { checkpointIn, unknownCheckpoint } from '../checkpoint.ts';
-import type { Checkpoint } from '../../contracts/report.ts';
 import type { JobLocation } from '../workload.ts';
 import type { ReportSource } from './source.ts';
 
@@ -35,7 +34,9 @@ async function withoutSessionSecrets(
   client: KubeClient,
 ): Promise<Checkpoint> {
   if (!session || !checkpoint.message || checkpoint.state === 'Unknown') return checkpoint;
-  const cluster = await client.get(FLINK_CLUSTERS, { namespace, name: session }).catch(() => undefined);
+  const cluster = await client
+    .get(session.resource, { namespace, name: session.name })
+    .catch(() => undefined);
   const message = cluster
     ? redact([cluster], checkpoint.message)
     : "A checkpoint has failed; see the JobManager's log";

@@ -1,13 +1,13 @@
 import type { FieldPath, Finding } from '../../../schema/finding.ts';
-import type { LifecycleSpec } from '../model/job-fields.ts';
 import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import { invalid } from '../../../schema/spec-findings.ts';
+import type { JobPolicy } from '../model/job.ts';
 
 export const PASSWORD_IN_LOCATION =
   "locations are shown in status and Events, so they cannot hold a password; give it to Flink's file system through its properties";
 
 export function* checkLifecycle(
-  { restart, savepointsDir, fromSavepoint }: LifecycleSpec,
+  { restart, savepointsDir, fromSavepoint }: Pick<JobPolicy, 'restart' | 'savepointsDir' | 'fromSavepoint'>,
   path: FieldPath,
 ): Generator<Finding> {
   if (restart && (restart.from === 'Savepoint') !== (restart.savepoint !== undefined))

@@ -3,8 +3,8 @@ import { secretKey } from '../../../../test/support/flink-secrets.ts';
 import { storedCluster } from '../../../../test/support/manifests.ts';
 import { flinkJob } from '../../../../test/support/session-job.ts';
 import { flinkClusterDefinition } from '../../../apis/flinkoperator/definition.ts';
+import { checkFlinkJob } from '../../../apis/spillway/checks.ts';
 import { formatPath, type Finding } from '../../../schema/finding.ts';
-import { checkFlinkJob } from './flink-job.ts';
 
 const listed = (findings: Finding[]) =>
   findings.map(({ severity, path }) => `${severity} ${formatPath(path)}`);

@@ -34,7 +34,7 @@ interface Checkpoints {
   /** The same for as long as one JobManager runs one job. */
   run: string;
   askedAt: number;
-  /** Infinity if it takes none. */
+  /** Infinity if the job takes no checkpoints. */
   intervalMs?: number;
   /** Absent if Flink did not say. */
   stats?: { ageMs: number; durationMs: number; restores: number };

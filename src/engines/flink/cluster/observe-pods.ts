@@ -3,13 +3,7 @@ import { parseGuardResult, REFUSED_EXIT_CODE, type GuardResult } from '../../../
 import { lastExitOf } from '../../../kube/pods.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import type { JobObservation } from '../lifecycle/inputs.ts';
-import {
-  isStableSpec,
-  launchNumber,
-  stoppingFor,
-  type JobRecord,
-  type Launcher,
-} from '../lifecycle/record.ts';
+import { stoppingFor, type JobRecord, type Launcher } from '../lifecycle/record.ts';
 import type { JobManagerReport } from '../lifecycle/report.ts';
 import { trackJob } from '../lifecycle/track.ts';
 import { isHighlyAvailable, statisticsCacheMs } from '../model/properties.ts';
@@ -113,14 +107,12 @@ export function observeLaunch(stored: JobRecord, observation: ClusterObservation
   const jarDigest =
     stored.job.jarDigest ??
     pods.map((pod) => reportOf(containerOf(pod, FETCH_CONTAINER)).digest).find(Boolean);
+  const record = { ...stored, job: { ...stored.job, jarDigest } };
   const tracked = trackJob(
-    { ...stored, job: { ...stored.job, jarDigest } },
+    { revision, record, report, launcher, ownsJobManager: true, now },
     {
-      report,
-      launcher,
-      answer: answerOf(launch, report, stored.job.id),
+      guardResult: answerOf(launch, report, stored.job.id),
       isPastGuard: isPastGuard(launch, report),
-      launch: launchNumber(revision.currentRevision),
       canLaunch:
         stale.length === 0 &&
         readyCount(jobManager) > 0 &&
@@ -129,12 +121,9 @@ export function observeLaunch(stored: JobRecord, observation: ClusterObservation
       heals: isApplication ? isPermitted(running, stored) : isHighlyAvailable(running),
       // A job that was being stopped may have ended, and then Flink does not run it again.
       restartsItself: isApplication && !stoppingFor(stored),
-      isStableSpec: isStableSpec(revision),
       statisticsCacheMs: statisticsCacheMs(running),
-      now,
     },
   );
-  const record = trackPermit(tracked, observation);
   const startFailure = revision.trialSince && findStartFailure(observation);
-  return { revision, record, report, launcher, ownsJobManager: true, startFailure, now };
+  return { ...tracked, record: trackPermit(tracked.record, observation), startFailure };
 }

@@ -1,23 +1,14 @@
 // One pass over a Flink cluster, as a pure function of what was observed.
-//
-// A pass either records or acts. If it learns or decides anything about the job or the revision, it only
-// stores that; effects come in the next pass, from what is stored. So every id is in status before the
-// call that uses it, and nothing is deleted before its outcome has been written down.
+// `lifecycle/plan.ts` says when it only records, and when it acts.
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
-import { sameJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { standbyCheckReadiness } from '../lifecycle/handover.ts';
 import type { DesiredJob, JobObservation } from '../lifecycle/inputs.ts';
 import { planFirstLaunch, planJob } from '../lifecycle/lifecycle.ts';
-import {
-  chooseJobAction,
-  chooseRequeue,
-  type JobAction,
-  type JobPlan,
-  type RequeuePolicy,
-} from '../lifecycle/plan.ts';
-import { jobRecordOf, withJobRecord, type ClusterState, type ControlState } from '../model/cluster-state.ts';
+import { recordOrAct, type JobAction, type JobPlan, type RequeuePolicy } from '../lifecycle/plan.ts';
+import { jobRecordOf } from '../lifecycle/record.ts';
+import { withJobRecord, type ClusterState, type ControlState } from '../model/cluster-state.ts';
 import { fieldName } from '../model/fields.ts';
 import { planClusterChildren } from './child-plan.ts';
 import { pendingControl, planControl } from './control.ts';
@@ -118,10 +109,8 @@ function planDeletion({ jobPlan }: ClusterPlan, observation: ClusterObservation)
   };
 }
 
-const recordedPart = (state: ClusterState): unknown => [state.revision, jobRecordOf(state), state.control];
-
 export function planCluster(observation: ClusterObservation): ClusterPlan {
-  const { cluster, assessment, report, now } = observation;
+  const { cluster, assessment } = observation;
   const { metadata, model, state } = cluster;
   if (assessment.isUnmanaged) {
     const removeFinalizer = metadata.deletionTimestamp !== undefined;
@@ -138,13 +127,19 @@ export function planCluster(observation: ClusterObservation): ClusterPlan {
   const recording = planState(observation);
   // A new session cluster has no ids to lose, and recording first would double its status writes.
   const isNewSession = !state.revision?.launchId && !model.job;
-  if (!isNewSession && !sameJson(recordedPart(recording.state), recordedPart(state))) return recording;
+  const step = recordOrAct(
+    isNewSession ? recording.state : state,
+    recording.state,
+    recording.jobPlan,
+    observation,
+  );
+  if (step.type === 'record') return recording;
 
   const record = jobRecordOf(state);
   const plan = {
     ...recording,
-    requeue: chooseRequeue(recording.jobPlan, report, now),
-    jobAction: record && chooseJobAction(record, report),
+    requeue: step.requeue,
+    jobAction: step.jobAction,
   };
   if (metadata.deletionTimestamp) return { ...plan, ...planDeletion(plan, observation) };
   // A JobManager that restarts in the middle of a stop must not find its permit.

@@ -9,7 +9,8 @@ import { JobMetrics } from '../client/metrics.ts';
 import { FlinkRest } from '../client/rest.ts';
 import { deletionEvents } from '../lifecycle/events.ts';
 import { requeueDelayMs } from '../lifecycle/plan.ts';
-import { jobRecordOf, withJobRecord, type ClusterState } from '../model/cluster-state.ts';
+import { jobRecordOf } from '../lifecycle/record.ts';
+import { withJobRecord, type ClusterState } from '../model/cluster-state.ts';
 import { usesHaConfigMaps } from '../model/properties.ts';
 import {
   readCluster,

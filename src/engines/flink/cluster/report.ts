@@ -5,13 +5,8 @@ import { lifecycleReadiness, rolledBackReadiness, runningReadiness } from '../li
 import { withEndpointFault } from '../lifecycle/endpoint.ts';
 import { eventsBetween, normal } from '../lifecycle/events.ts';
 import { inactiveCopyReadiness, reportTenure } from '../lifecycle/handover.ts';
-import { launchNumber } from '../lifecycle/record.ts';
-import {
-  jobRecordOf,
-  type ClusterPhase,
-  type ClusterState,
-  type ComponentsState,
-} from '../model/cluster-state.ts';
+import { jobRecordOf, launchNumber } from '../lifecycle/record.ts';
+import type { ClusterPhase, ClusterState, ComponentsState } from '../model/cluster-state.ts';
 import { withoutNumber } from '../model/naming.ts';
 import { flinkContainerOf, podProblem, withoutPastRefusal } from '../pod-state.ts';
 import { cleanupActionFor } from './cleanup.ts';

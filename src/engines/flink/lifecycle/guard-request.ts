@@ -4,7 +4,7 @@ import type { GuardRequest, SessionGuardRequest } from '../../../guard/protocol.
 import { isReadable, withoutEntropy } from '../../../guard/storage/schemes.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import { digest } from '../../../schema/json.ts';
-import type { ClusterModel } from '../model/cluster.ts';
+import type { ClusterModel, StoreOwner } from '../model/cluster.ts';
 import { leaseOf, leaseSecondsIn } from '../model/fence.ts';
 import type { JobState, RevisionState } from '../model/job-state.ts';
 import { checkpointDirectoryOf, propertyOf, writtenProperties } from '../model/properties.ts';
@@ -15,14 +15,14 @@ import { launchNumber } from './record.ts';
 
 export const NO_IMAGE = 'none';
 
-export function canBeGuarded(spec: ClusterModel): boolean {
-  const directory = checkpointDirectoryOf(spec);
+export function canBeGuarded(model: ClusterModel): boolean {
+  const directory = checkpointDirectoryOf(model);
   return (
     directory !== undefined &&
     directory.includes(':') &&
     isReadable(directory) &&
-    isDurable(spec, directory) &&
-    isAtLeast(spec.version, 1, 15)
+    isDurable(model, directory) &&
+    isAtLeast(model.version, 1, 15)
   );
 }
 
@@ -31,13 +31,10 @@ function folderFor(identity: string): string {
   return slug === identity ? slug : `${slug}~${digest(identity, 10)}`;
 }
 
-export interface StoreOwner {
-  kind: string;
-  namespace?: string;
-  identity: string;
-}
-
-/** `cluster` is where the job runs. The store follows its identity, so a resource made again finds it. */
+/**
+ * The folder of a job's guard, under the checkpoint directory of the cluster that it runs on. It holds no UID, so
+ * a resource made again finds it.
+ */
 export function storeLocation(
   cluster: ClusterModel,
   { kind, namespace = 'default', identity }: StoreOwner,
@@ -53,18 +50,21 @@ export function storeLocation(
 
 export function guardFor(
   cluster: ClusterModel,
-  holder: StoreOwner,
+  owner: StoreOwner,
   { guardImage: image }: Pick<Settings, 'guardImage'>,
 ): LaunchTarget['guard'] {
   return image !== NO_IMAGE && canBeGuarded(cluster)
-    ? { image, store: storeLocation(cluster, holder) }
+    ? { image, store: storeLocation(cluster, owner) }
     : undefined;
 }
 
 /** Before 1.17 a submission cannot carry a checkpoint directory of its own. */
 export const canGuardFlinkJobs = (session: ClusterModel): boolean => isAtLeast(session.version, 1, 17);
 
-/** It follows the UID, since session clusters of one name run side by side in a hub's members. */
+/**
+ * The lease of a session cluster's JobManager. Its folder is named after the UID, since session clusters of one
+ * name run side by side in a hub's members.
+ */
 export function sessionLeaseFor(
   model: ClusterModel,
   settings: Pick<Settings, 'guardImage'>,
@@ -82,11 +82,11 @@ export function buildSessionGuardRequest(
 }
 
 /** Where Flink records how a job ended: beside the guard's records, unless a history server wants it elsewhere. */
-export function archiveDirectoryOf(spec: ClusterModel): string | undefined {
-  const own = propertyOf(spec, 'jobmanager.archive.fs.dir');
-  if (own || !canBeGuarded(spec)) return own;
-  const store = storeLocation(spec, spec.storeKey);
-  return withoutEntropy(under(store, 'ends'), writtenProperties(spec));
+export function archiveDirectoryOf(model: ClusterModel): string | undefined {
+  const own = propertyOf(model, 'jobmanager.archive.fs.dir');
+  if (own || !canBeGuarded(model)) return own;
+  const store = storeLocation(model, model.storeKey);
+  return withoutEntropy(under(store, 'ends'), writtenProperties(model));
 }
 
 export function buildGuardRequest(

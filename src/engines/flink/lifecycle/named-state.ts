@@ -13,11 +13,11 @@ import { pendingRequest, requestIdsOf } from './origin.ts';
 
 export interface NamedState {
   path: string;
-  /** Its field, from the resource's root. */
+  /** The field that names it, from the top of the manifest. */
   field: string;
 }
 
-/** Undefined if none is named, or if a pod other than Flink's own could not tell. */
+/** The savepoint to look for. Undefined if none is named, or if a pod other than Flink's own could not tell. */
 export function findNamedState(
   { policy, wording: { fields } }: Pick<DesiredJob, 'policy' | 'wording'>,
   job: JobState,
@@ -33,7 +33,7 @@ export function findNamedState(
   return isInSight ? { path, field } : undefined;
 }
 
-/** A guard knows only the path. */
+/** Adds the user's field to a guard's report of missing state, since the guard knows only the path. */
 export function withRemedy(outcome: Readiness, state: NamedState | undefined): Readiness {
   if (!state || outcome.reason !== 'StateMissing') return outcome;
   return stalled(

@@ -4,8 +4,10 @@
 // pass, from what is stored. So every id is in status before the call that uses it, and nothing is deleted before
 // its outcome has been written down.
 import type { Readiness } from '../../../schema/conditions.ts';
-import type { JobState, RevisionState } from '../model/job-state.ts';
-import { ageMs, hasRestorePoint, type JobRecord } from './record.ts';
+import { sameJson } from '../../../schema/json.ts';
+import type { JobState, RevisionState, SavepointState } from '../model/job-state.ts';
+import type { JobObservation } from './inputs.ts';
+import { ageMs, hasRestorePoint, jobRecordOf, type JobRecord } from './record.ts';
 import { hasEnded, type JobManagerReport } from './report.ts';
 
 export interface JobPlan {
@@ -55,7 +57,7 @@ function isInFlux(job: JobState, now: number): boolean {
   return isStarting || isDisposing || Boolean(job.completionTime ?? job.cancelledFor ?? job.missingSince);
 }
 
-export function chooseRequeue(
+function chooseRequeue(
   { record, revision, blockedBy }: JobPlan,
   report: JobManagerReport,
   now: number,
@@ -71,4 +73,34 @@ export function chooseRequeue(
   if (savepoint?.state === 'InProgress')
     return ageMs(savepoint.triggerTime, now) < 30_000 ? 'closely' : 'soon';
   return isInFlux(job, now) ? 'soon' : 'poll';
+}
+
+/** All that a pass must store before it acts on it. */
+interface RecordedState {
+  revision?: RevisionState;
+  job?: JobState;
+  savepoint?: SavepointState;
+  control?: object;
+}
+
+const recordedPart = (state: RecordedState): unknown => [
+  state.revision ?? {},
+  jobRecordOf(state),
+  state.control,
+];
+
+/** A pass may act only if its plan leaves the stored state as it is. Otherwise it stores the plan, and looks again. */
+export function recordOrAct(
+  stored: RecordedState,
+  planned: RecordedState,
+  jobPlan: JobPlan,
+  { report, now }: Pick<JobObservation, 'report' | 'now'>,
+): { type: 'record' } | { type: 'act'; jobAction?: JobAction; requeue: RequeuePolicy } {
+  if (!sameJson(recordedPart(planned), recordedPart(stored))) return { type: 'record' };
+  const record = jobRecordOf(stored);
+  return {
+    type: 'act',
+    jobAction: record && chooseJobAction(record, report),
+    requeue: chooseRequeue(jobPlan, report, now),
+  };
 }

@@ -27,7 +27,7 @@ function judge(written: object, { job, ran, ...more }: any = {}) {
   return assessProtection({
     cluster,
     policy: cluster.job!.policy,
-    wording: jobWordingAt(more.session ? 'spec' : 'spec.job', ''),
+    wording: jobWordingAt(more.isSessionJob ? 'spec' : 'spec.job', ''),
     guardImage: 'spillway:1',
     launch,
     ...more,
@@ -131,11 +131,11 @@ test.each<[string, object, object, string, RegExp?]>([
     'yes no no',
     /^Have main\(\) leave checkpoints on.$/,
   ],
-  ['a FlinkJob', ON_S3, { session: 'shared' }, 'yes yes partly', /run it as a FlinkCluster/],
+  ['a FlinkJob', ON_S3, { isSessionJob: true }, 'yes yes partly', /run it as a FlinkCluster/],
   [
     'one with no guard and no savepoints',
     ON_S3,
-    { session: 'shared', guardImage: 'none', policy: { upgradeFrom: 'checkpoint' } },
+    { isSessionJob: true, guardImage: 'none', policy: { upgradeFrom: 'checkpoint' } },
     'no partly partly',
     /RETAIN_ON_CANCELLATION/,
   ],
@@ -170,23 +170,23 @@ test.each<[string, object, object, string, RegExp?]>([
   [
     'one on a bare session',
     {},
-    { session: 'shared' },
+    { isSessionJob: true },
     'no no no',
-    /^In spec.flinkProperties of FlinkCluster shared, set/,
+    /^In spec.flinkProperties of FlinkCluster wc, set/,
   ],
   [
     'one on Flink 1.16',
     { ...ON_S3, flinkVersion: '1.16' },
-    { session: 'shared' },
+    { isSessionJob: true },
     'yes partly partly',
-    /1.17 or later in FlinkCluster shared/,
+    /1.17 or later in FlinkCluster wc/,
   ],
   [
     'one whose session has no lease',
     ON_S3,
-    { session: 'shared', isSessionUnfenced: true, job: { guard: GUARD } },
+    { isSessionJob: true, isSessionUnfenced: true, job: { guard: GUARD } },
     'yes partly partly',
-    /when FlinkCluster shared is next launched/,
+    /when FlinkCluster wc is next launched/,
   ],
 ])('%s', (_, spec, circumstances, answers, advice) => {
   const protection = judge(spec, circumstances);

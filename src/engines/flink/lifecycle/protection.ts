@@ -1,9 +1,10 @@
 // Whether a job's state survives an upgrade, a crash and a lost cluster, and which edits would make it so.
-// The words never quote the spec, whose locations may hold anything.
+// Its messages never quote the spec, whose locations may hold a secret.
 import { hasConsistentListings } from '../../../guard/storage/schemes.ts';
 import { ANSWERS, HAZARDS, type HazardAnswer, type Protection } from '../../../schema/protection.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import { isFenced, isFencedByFlink, leaseSecondsIn } from '../model/fence.ts';
+import { fieldName } from '../model/fields.ts';
 import type { JobState, RevisionState } from '../model/job-state.ts';
 import type { JobPolicy, JobWording } from '../model/job.ts';
 import {
@@ -24,9 +25,8 @@ export interface ProtectionInput {
   cluster: ClusterModel;
   policy: JobPolicy;
   wording: JobWording;
-  /** The name of the session cluster, for a FlinkJob. */
-  session?: string;
-  /** That session cluster's JobManager was launched with no lease. */
+  isSessionJob?: boolean;
+  /** The session cluster's JobManager was launched with no lease. */
   isSessionUnfenced?: boolean;
   guardImage: string;
   /** A hub's policy asks for failover. */
@@ -34,7 +34,7 @@ export interface ProtectionInput {
   launch?: {
     job: JobState;
     revision?: RevisionState;
-    /** What its JobManager runs. */
+    /** What the job's JobManager runs. */
     cluster: ClusterModel;
     /** The spec has been edited since, and needs another launch. */
     isOutdated: boolean;
@@ -46,16 +46,16 @@ interface Safeguards {
   cluster: ClusterModel;
   /** Undefined while only main() knows. */
   takesCheckpoints: boolean | undefined;
-  /** Its main() was seen to send checkpoints to a place that goes with the pods. */
+  /** The job's main() was seen to send checkpoints to a place that goes with the pods. */
   keepsThemInPods?: boolean;
   hasGuard: boolean;
   hasLease: boolean;
   isFenced: boolean;
 }
 
-type Finding = HazardAnswer & { edits: string[] };
+type Assessment = HazardAnswer & { edits: string[] };
 
-const finding = (answer: HazardAnswer['answer'], message: string, ...edits: string[]): Finding => ({
+const assessment = (answer: HazardAnswer['answer'], message: string, ...edits: string[]): Assessment => ({
   answer,
   message,
   edits,
@@ -64,9 +64,10 @@ const finding = (answer: HazardAnswer['answer'], message: string, ...edits: stri
 const AVAILABILITY_DIRECTORY_KEY = 'high-availability.storageDir';
 const OBJECT_STORE = 'an object store, such as s3://bucket/checkpoints';
 
-const leastMinorOf = ({ session }: ProtectionInput): number => (session ? 17 : 15);
-const propertiesOf = ({ session }: ProtectionInput): string =>
-  `spec.flinkProperties${session ? ` of FlinkCluster ${session}` : ''}`;
+const leastMinorOf = ({ isSessionJob }: ProtectionInput): number => (isSessionJob ? 17 : 15);
+const clusterName = ({ cluster: { owner } }: ProtectionInput): string => `${owner.kind} ${owner.name}`;
+const propertiesOf = (input: ProtectionInput): string =>
+  fieldName(input.cluster.fields.properties) + (input.isSessionJob ? ` of ${clusterName(input)}` : '');
 
 const knownStoreEdit = (input: ProtectionInput): string =>
   `In ${propertiesOf(input)}, put execution.checkpointing.dir on S3, GCS, Azure or a named HDFS.`;
@@ -102,7 +103,7 @@ function guardEdits(cluster: ClusterModel, input: ProtectionInput): string[] {
   const isRecent = isAtLeast(cluster.version, 1, minor);
   return [
     input.guardImage === NO_IMAGE && 'Run the operator with a --guard-image.',
-    !isRecent && `Use Flink 1.${minor} or later${input.session ? ` in FlinkCluster ${input.session}` : ''}.`,
+    !isRecent && `Use Flink 1.${minor} or later${input.isSessionJob ? ` in ${clusterName(input)}` : ''}.`,
     isRecent &&
       hasDurableCheckpoints(cluster) &&
       !canBeGuarded(cluster) &&
@@ -111,33 +112,34 @@ function guardEdits(cluster: ClusterModel, input: ProtectionInput): string[] {
 }
 
 /** Undefined if there are checkpoints that outlive the pods, or may be. */
-function withoutCheckpoints(safeguards: Safeguards, input: ProtectionInput): Finding | undefined {
+function withoutCheckpoints(safeguards: Safeguards, input: ProtectionInput): Assessment | undefined {
   const { cluster, takesCheckpoints, keepsThemInPods } = safeguards;
   const edits = [...checkpointEdits(safeguards, input), ...guardEdits(cluster, input)];
-  if (takesCheckpoints === false) return finding('no', 'The job takes no checkpoints.', ...edits);
+  if (takesCheckpoints === false) return assessment('no', 'The job takes no checkpoints.', ...edits);
   if (hasDurableCheckpoints(cluster) && !keepsThemInPods) return undefined;
-  return finding('no', 'Checkpoints have nowhere to go that outlives the pods.', ...edits);
+  return assessment('no', 'Checkpoints have nowhere to go that outlives the pods.', ...edits);
 }
 
 /** A yes holds only if the job turns out to take checkpoints, and exact ones. */
-function ifCheckpointed(message: string, safeguards: Safeguards, input: ProtectionInput): Finding {
+function ifCheckpointed(message: string, safeguards: Safeguards, input: ProtectionInput): Assessment {
   const mode = propertyOf(safeguards.cluster, 'execution.checkpointing.mode');
   if (mode?.toUpperCase() === 'AT_LEAST_ONCE')
-    return finding(
+    return assessment(
       'partly',
       'The job resumes from its last checkpoint, but may count records twice.',
       `In ${propertiesOf(input)}, set execution.checkpointing.mode to EXACTLY_ONCE.`,
     );
   return safeguards.takesCheckpoints
-    ? finding('yes', message)
-    : finding('unknown', 'Only if main() turns checkpoints on.', ...checkpointEdits(safeguards, input));
+    ? assessment('yes', message)
+    : assessment('unknown', 'Only if main() turns checkpoints on.', ...checkpointEdits(safeguards, input));
 }
 
 /** Undefined if a cancelled job leaves its last checkpoint. A guard sees to that, and so does a job's own cluster. */
-function withoutRetention({ cluster, hasGuard }: Safeguards, input: ProtectionInput): Finding | undefined {
+function withoutRetention({ cluster, hasGuard }: Safeguards, input: ProtectionInput): Assessment | undefined {
   const retention = propertyOf(cluster, RETENTION_KEY)?.toUpperCase();
-  if (hasGuard || (retention ? retention === 'RETAIN_ON_CANCELLATION' : !input.session)) return undefined;
-  return finding(
+  if (hasGuard || (retention ? retention === 'RETAIN_ON_CANCELLATION' : !input.isSessionJob))
+    return undefined;
+  return assessment(
     'no',
     'Cancelling the job would delete its checkpoints, so an edit that needs a restart stalls.',
     `In ${propertiesOf(input)}, set ${RETENTION_KEY} to RETAIN_ON_CANCELLATION.`,
@@ -155,7 +157,7 @@ function canFlinkRecover({ cluster, takesCheckpoints, keepsThemInPods }: Safegua
   );
 }
 
-function afterUpgrade(safeguards: Safeguards, input: ProtectionInput): Finding {
+function afterUpgrade(safeguards: Safeguards, input: ProtectionInput): Assessment {
   const { policy, wording, cluster } = input;
   if (policy.upgradeFrom === 'checkpoint')
     return (
@@ -172,43 +174,43 @@ function afterUpgrade(safeguards: Safeguards, input: ProtectionInput): Finding {
   if (
     (named ? [named] : besideCheckpoints).some((directory = '') => isDurable(safeguards.cluster, directory))
   )
-    return finding('yes', 'The job stops with a savepoint, and resumes from it.');
+    return assessment('yes', 'The job stops with a savepoint, and resumes from it.');
   const edits = named
     ? [`Set ${wording.fields.savepointsDir} to an object store, or to a volume that all pods mount.`]
     : [...checkpointEdits(safeguards, input), ...guardEdits(cluster, input)];
-  return finding(
+  return assessment(
     'no',
     'A savepoint has nowhere lasting to go, so an edit that needs a restart stalls.',
     ...edits,
   );
 }
 
-function afterCrash(safeguards: Safeguards, input: ProtectionInput): Finding {
+function afterCrash(safeguards: Safeguards, input: ProtectionInput): Assessment {
   const { cluster, hasGuard } = safeguards;
   const isRecoveredByFlink = canFlinkRecover(safeguards);
   const lack = isRecoveredByFlink ? undefined : withoutCheckpoints(safeguards, input);
   if (lack) return lack;
   if (isHighlyAvailable(cluster) && !isRecoveredByFlink)
-    return finding(
+    return assessment(
       'partly',
       "The checkpoints remain, but Flink's high availability loses track of them.",
       `In ${propertiesOf(input)}, set ${AVAILABILITY_DIRECTORY_KEY} to a place that outlives the pods.`,
     );
   const edits = [...checkpointEdits(safeguards, input), ...guardEdits(cluster, input)];
   if (!hasGuard && !isRecoveredByFlink)
-    return finding(
+    return assessment(
       'partly',
       'With no guard, a job that loses its JobManager stalls until you name its last checkpoint.',
       ...edits,
     );
   if (!safeguards.isFenced)
-    return finding(
+    return assessment(
       'partly',
       'The job resumes from its last checkpoint, but is not fenced: a JobManager that is only cut off can run on, and double the output.',
       ...edits,
     );
   if (!isFencedByFlink(cluster) && !hasConsistentListings(checkpointDirectoryOf(cluster) ?? ''))
-    return finding(
+    return assessment(
       'unknown',
       'The job resumes from its last checkpoint, but its fence holds only if this store lists every write at once.',
       knownStoreEdit(input),
@@ -219,31 +221,31 @@ function afterCrash(safeguards: Safeguards, input: ProtectionInput): Finding {
   return ifCheckpointed(message, safeguards, input);
 }
 
-function afterLostCluster(safeguards: Safeguards, input: ProtectionInput): Finding {
+function afterLostCluster(safeguards: Safeguards, input: ProtectionInput): Assessment {
   const { cluster, hasGuard, hasLease } = safeguards;
   const lack = withoutCheckpoints(safeguards, input);
   if (lack) return lack;
   const move = `In ${propertiesOf(input)}, set execution.checkpointing.dir to ${OBJECT_STORE}, outside the cluster.`;
   const bound = clusterBoundStoreOf(cluster, checkpointDirectoryOf(cluster) ?? '');
   if (bound && !input.hasFailover)
-    return finding(
+    return assessment(
       'no',
       `The checkpoints are on a ${bound} of this cluster.`,
       move,
       ...guardEdits(cluster, input),
     );
-  const unfenced = (why: string, ...edits: string[]): Finding =>
-    finding(
+  const unfenced = (why: string, ...edits: string[]): Assessment =>
+    assessment(
       'partly',
       `The checkpoints remain, but ${why}: see that it has stopped before you start another.`,
       ...edits,
     );
   if (!hasGuard) return unfenced('no guard finds them or stops the old copy', ...guardEdits(cluster, input));
-  // Its lease is its session cluster's, which a session in another cluster knows nothing of.
-  if (input.session)
+  // A session job's lease is its cluster's, which a session in another Kubernetes cluster knows nothing of.
+  if (input.isSessionJob)
     return unfenced(
-      'nothing stops the old copy of a FlinkJob',
-      'To have it fenced across clusters, run it as a FlinkCluster with spec.job.',
+      `nothing stops the old copy of a ${cluster.fields.phrases.sessionJobKind}`,
+      `To have it fenced across clusters, run it as a ${cluster.owner.kind} with ${fieldName(cluster.fields.job)}.`,
     );
   if (isFencedByFlink(cluster))
     return unfenced(
@@ -257,7 +259,7 @@ function afterLostCluster(safeguards: Safeguards, input: ProtectionInput): Findi
       knownStoreEdit(input),
     );
   if (bound)
-    return finding(
+    return assessment(
       'unknown',
       `The checkpoints are on a ${bound}, which the other members must share.`,
       'Run "spillway failover check" to see whether they do.',
@@ -304,10 +306,10 @@ function nextSafeguards(input: ProtectionInput, present: Safeguards | undefined)
 }
 
 function relaunchAdvice(input: ProtectionInput): string {
-  const { session, isSessionUnfenced, launch } = input;
+  const { cluster, isSessionUnfenced, launch } = input;
   if (launch?.isOutdated) return 'The job gains more once its edited spec is launched.';
   return isSessionUnfenced
-    ? `The job gains its fence when FlinkCluster ${session} is next launched. To cause that, change an annotation in that cluster's spec.jobManager.podAnnotations.`
+    ? `The job gains its fence when ${clusterName(input)} is next launched. To cause that, change an annotation in that cluster's ${fieldName(cluster.jobManager.fields.annotations)}.`
     : `The job gains its guard and fence at its next launch. To cause one, set ${input.wording.restartFromLatest}.`;
 }
 
@@ -326,19 +328,19 @@ export function assessProtection(input: ProtectionInput): Protection {
   if (isBatch && input.launch?.job.checkpointing !== true)
     return { upgrade: BATCH, crash: BATCH, lostCluster: BATCH };
 
-  const outlook = (hazard: keyof typeof ASSESSORS): HazardAnswer => {
+  const answerFor = (hazard: keyof typeof ASSESSORS): HazardAnswer => {
     const { answer, message } = ASSESSORS[hazard](actual, input);
     return { answer, message };
   };
   const edits = HAZARDS.flatMap((hazard) => ASSESSORS[hazard](next, input).edits);
   const gains = HAZARDS.some(
     (hazard) =>
-      ANSWERS.indexOf(ASSESSORS[hazard](next, input).answer) > ANSWERS.indexOf(outlook(hazard).answer),
+      ANSWERS.indexOf(ASSESSORS[hazard](next, input).answer) > ANSWERS.indexOf(answerFor(hazard).answer),
   );
   return {
-    upgrade: outlook('upgrade'),
-    crash: outlook('crash'),
-    lostCluster: outlook('lostCluster'),
+    upgrade: answerFor('upgrade'),
+    crash: answerFor('crash'),
+    lostCluster: answerFor('lostCluster'),
     advice: [...(gains ? [relaunchAdvice(input)] : []), ...new Set(edits)].join(' ') || undefined,
   };
 }

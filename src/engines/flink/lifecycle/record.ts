@@ -9,6 +9,9 @@ export interface JobRecord {
   savepoint?: SavepointState;
 }
 
+export const jobRecordOf = ({ job, savepoint }: Partial<JobRecord>): JobRecord | undefined =>
+  job && { job, savepoint };
+
 /** How the attempt to start the job is going. */
 export type Launcher =
   /** None of the job's code is running. */

@@ -2,30 +2,30 @@
 // one folder under the checkpoint directory that is this job's alone. A guard deletes nothing but runs there.
 import { under } from '../../../guard/location.ts';
 import { isReadable, withoutEntropy } from '../../../guard/storage/schemes.ts';
-import type { ClusterModel } from '../model/cluster.ts';
+import type { ClusterModel, StoreOwner } from '../model/cluster.ts';
 import { checkpointDirectoryOf, savepointDirectoryOf, writtenProperties } from '../model/properties.ts';
 import { isDurable } from '../model/storage.ts';
-import { storeLocation, type StoreOwner } from './guard-request.ts';
+import { storeLocation } from './guard-request.ts';
 
-function hasDurableCheckpoints(spec: ClusterModel): boolean {
-  const directory = checkpointDirectoryOf(spec);
-  return directory !== undefined && directory.includes(':') && isDurable(spec, directory);
+function hasDurableCheckpoints(model: ClusterModel): boolean {
+  const directory = checkpointDirectoryOf(model);
+  return directory !== undefined && directory.includes(':') && isDurable(model, directory);
 }
 
 /** Whether the jobs of this cluster have a place for savepoints that outlives the pods. */
-export function hasSavepointDirectory(spec: ClusterModel): boolean {
-  const named = savepointDirectoryOf(spec);
-  return named ? isDurable(spec, named) : hasDurableCheckpoints(spec);
+export function hasSavepointDirectory(model: ClusterModel): boolean {
+  const named = savepointDirectoryOf(model);
+  return named ? isDurable(model, named) : hasDurableCheckpoints(model);
 }
 
 /** `cluster` is where the job runs. */
-export function defaultSavepointDirectory(cluster: ClusterModel, holder: StoreOwner): string | undefined {
+export function defaultSavepointDirectory(cluster: ClusterModel, owner: StoreOwner): string | undefined {
   if (!hasDurableCheckpoints(cluster)) return undefined;
-  const directory = under(storeLocation(cluster, holder), 'savepoints');
+  const directory = under(storeLocation(cluster, owner), 'savepoints');
   return isReadable(directory) ? withoutEntropy(directory, writtenProperties(cluster)) : directory;
 }
 
 /** Where the savepoints of a cluster's own job go. */
-export function clusterSavepointDirectory(spec: ClusterModel): string | undefined {
-  return savepointDirectoryOf(spec) ?? defaultSavepointDirectory(spec, spec.storeKey);
+export function clusterSavepointDirectory(model: ClusterModel): string | undefined {
+  return savepointDirectoryOf(model) ?? defaultSavepointDirectory(model, model.storeKey);
 }

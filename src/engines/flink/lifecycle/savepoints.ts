@@ -21,15 +21,18 @@ export function backoffAfter(failures: number): number {
 
 type Storage = Pick<LaunchTarget, 'isDurable' | 'placeOf'>;
 
-/** What pods of that spec see. With no spec, nothing is known against a location. */
-export function storageOf(spec: ClusterModel | undefined): Storage {
+/** What the pods of that cluster see. With no cluster, nothing is known against a location. */
+export function storageOf(model: ClusterModel | undefined): Storage {
   return {
-    isDurable: (location) => !spec || isDurable(spec, location),
-    placeOf: (location) => spec && placeOnClaim(spec, location),
+    isDurable: (location) => !model || isDurable(model, location),
+    placeOf: (location) => model && placeOnClaim(model, location),
   };
 }
 
-/** False only if both have it on claims, and at different places. */
+/**
+ * Whether two launches see the same files at a location. False only if both have it on claims, and at different
+ * places.
+ */
 export function isSameStorage(location: string, a: Storage, b: Storage): boolean {
   const [here, there] = [a, b].map((each) => each.placeOf?.(location));
   return !here || !there || here === there;
@@ -146,7 +149,7 @@ function pruned(job: JobState, desired: DesiredJob): JobState {
   };
 }
 
-/** The routine of a job that nothing else is due for. */
+/** Takes the savepoints that are due, and prunes old ones, for a job that is not being stopped. */
 export function planSavepoints({ record, report, now }: JobObservation, desired: DesiredJob): JobRecord {
   const isFit = record.job.state === 'Running' && report.type === 'answered' && report.job?.tasksRunning;
   if (!isFit || record.job.cancelledFor || record.savepoint?.state === 'InProgress') return record;

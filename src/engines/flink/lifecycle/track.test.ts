@@ -2,19 +2,20 @@ import { expect, test } from 'vitest';
 import { ago, answered, GUARD, NOW, request, observed } from '../../../../test/support/lifecycle-fixtures.ts';
 import { trackJob } from './track.ts';
 
-const track = (stored: object, signals: object) =>
-  trackJob(observed(stored).record, {
-    report: answered({}, { job: undefined }),
-    launcher: { type: 'idle' },
-    launch: 1,
-    canLaunch: true,
-    heals: false,
-    restartsItself: false,
-    isStableSpec: false,
-    statisticsCacheMs: 3000,
-    now: NOW,
-    ...signals,
-  });
+const ON_TRIAL = { stableRevision: 'good-0' };
+
+function track(
+  stored: object,
+  {
+    report = answered({}, { job: undefined }),
+    launcher = { type: 'idle' },
+    revision = ON_TRIAL,
+    ...signals
+  }: any,
+) {
+  const usual = { canLaunch: true, heals: false, restartsItself: false, statisticsCacheMs: 3000 };
+  return trackJob(observed({ ...stored, revision, report, launcher }), { ...usual, ...signals }).record;
+}
 const exited = (mayHaveRun: boolean) => ({ launcher: { type: 'exited', mayHaveRun } });
 const seenAs = (state: string) => ({ report: answered({ state }) });
 const pending = { state: 'Pending', guard: GUARD };
@@ -22,8 +23,8 @@ const pending = { state: 'Pending', guard: GUARD };
 test.each([
   ['a job waits for its cluster', { state: 'Pending' }, { canLaunch: false }, 'Pending'],
   ['and for its guard', pending, {}, 'Pending'],
-  ['which may refuse', pending, { answer: { type: 'refused' } }, 'Pending'],
-  ['or clear it', pending, { answer: { type: 'cleared', checkpoints: 's3://run' } }, 'Deploying'],
+  ['which may refuse', pending, { guardResult: { type: 'refused' } }, 'Pending'],
+  ['or clear it', pending, { guardResult: { type: 'cleared', checkpoints: 's3://run' } }, 'Deploying'],
   ['main() ends with no job', { state: 'Deploying' }, exited(false), 'DeployFailed'],
   ['main() may have run on a lost JobManager', { state: 'Deploying' }, exited(true), 'Lost'],
   ['a forgotten job is lost, not finished', {}, {}, 'Lost'],
@@ -43,13 +44,16 @@ test.each([
   [{ runningSince: ago(9) }, {}, undefined],
   [{ runningSince: ago(10) }, {}, true],
   [{ runningSince: ago(10) }, { report: answered({}, { isSteady: false }) }, undefined],
-  [{}, { isStableSpec: true }, true],
+  [{}, { revision: {} }, true],
   [{ healthy: true }, { report: answered({ startMs: NOW }) }, undefined],
-])('health takes ten steady seconds, or a checkpoint of a trusted revision (%#)', (job, signals, healthy) => {
-  expect(track({ job: { healthy: undefined, ...job } }, { report: answered(), ...signals }).job.healthy).toBe(
-    healthy,
-  );
-});
+])(
+  'health takes ten steady seconds, or a checkpoint of the last good revision (%#)',
+  (job, signals, healthy) => {
+    expect(
+      track({ job: { healthy: undefined, ...job } }, { report: answered(), ...signals }).job.healthy,
+    ).toBe(healthy);
+  },
+);
 
 test.each([
   ['update', { type: 'done', location: 's3://sp' }, 'Updating', 'Succeeded'],
@@ -72,20 +76,20 @@ const refused = { ...GUARD, refusal: { reason: 'StoreUnreachable', message: 'no 
 const cleared = { type: 'cleared', checkpoints: 's3://run' };
 
 test.each([
-  ['the guard clears the launch', {}, { answer: cleared }, undefined],
+  ['the guard clears the launch', {}, { guardResult: cleared }, undefined],
   [
     'it clears a later JobManager of that launch',
     { checkpoints: 's3://run' },
-    { answer: cleared },
+    { guardResult: cleared },
     undefined,
   ],
-  ['it finds that the job has ended', {}, { answer: { type: 'ended', state: 'FINISHED' } }, undefined],
+  ['it finds that the job has ended', {}, { guardResult: { type: 'ended', state: 'FINISHED' } }, undefined],
   ['Flink has started', {}, { isPastGuard: true, report: { type: 'unreachable' } }, undefined],
   ['the guard is being asked again', {}, { report: { type: 'unreachable' } }, 'StoreUnreachable'],
   [
     'it refuses for another reason',
     {},
-    { answer: { type: 'refused', reason: 'StateMissing' } },
+    { guardResult: { type: 'refused', reason: 'StateMissing' } },
     'StateMissing',
   ],
 ])('a refusal lasts only until the next word: %s', (_, guard, signals, reason) => {

@@ -9,7 +9,15 @@ import { timestamp } from '../../../schema/conditions.ts';
 import type { JobState } from '../model/job-state.ts';
 import { hasCheckpointed, trackCheckpointLag } from './checkpoint-lag.ts';
 import { abandonJob } from './handover.ts';
-import { ageMs, hasRestorePoint, stopReasonOf, type JobRecord, type Launcher } from './record.ts';
+import type { JobObservation } from './inputs.ts';
+import {
+  ageMs,
+  hasRestorePoint,
+  isStableSpec,
+  launchNumber,
+  stopReasonOf,
+  type JobRecord,
+} from './record.ts';
 import { hasEnded, STEADY_MS, type JobManagerReport, type ListedJob, type Snapshots } from './report.ts';
 import {
   recordEnd,
@@ -19,26 +27,22 @@ import {
 } from './restore-point.ts';
 import { failSavepoint, withSavepoint } from './savepoints.ts';
 
+/** What only the job's own way of being launched can tell. */
 interface LaunchSignals {
-  report: JobManagerReport;
-  launcher: Launcher;
   /** The guard's last word on this launch. */
-  answer?: GuardResult;
+  guardResult?: GuardResult;
   /** A JobManager has got past the guard since it last refused one. */
   isPastGuard?: boolean;
-  /** The number of the present revision. */
-  launch: number;
   /** Everything that a submission needs is ready. */
   canLaunch: boolean;
   /** The job comes back by itself after the loss of a JobManager, under the same id. */
   heals: boolean;
   /** The JobManager runs main() itself, however long that takes. */
   restartsItself: boolean;
-  /** No rollback depends on it, so one checkpoint is proof enough of its health. */
-  isStableSpec: boolean;
   statisticsCacheMs: number;
-  now: number;
 }
+
+type TrackInput = JobObservation & LaunchSignals;
 
 type Answered = JobManagerReport & { type: 'answered' };
 
@@ -70,11 +74,12 @@ function withSnapshots(job: JobState, snapshots: Snapshots | undefined, launch: 
   };
 }
 
-function withHealth(job: JobState, report: Answered, { isStableSpec, now }: LaunchSignals): JobState {
+function withHealth(job: JobState, report: Answered, { revision, now }: JobObservation): JobState {
   if (job.healthy) return job;
   if (!report.job?.tasksRunning) return { ...job, runningSince: undefined };
+  // With no rollback at stake, one checkpoint is proof enough of the job's health.
   const isProven =
-    (isStableSpec && report.snapshots?.checkpoint !== undefined) ||
+    (isStableSpec(revision) && report.snapshots?.checkpoint !== undefined) ||
     (report.isSteady && ageMs(job.runningSince, now) >= STEADY_MS);
   const started = { ...job, tasksStartTime: job.tasksStartTime ?? timestamp(now) };
   return isProven
@@ -86,7 +91,7 @@ function withCheckpoints(
   job: JobState,
   found: ListedJob,
   { checkpoints }: Answered,
-  signals: LaunchSignals,
+  { revision, now }: JobObservation,
 ): JobState {
   if (hasEnded(found)) return { ...job, checkpointLag: undefined };
   if (!checkpoints) return job;
@@ -94,17 +99,16 @@ function withCheckpoints(
   return {
     ...job,
     checkpointSeconds: intervalMs < MAX_INTERVAL_MS && !mayPause ? Math.ceil(intervalMs / 1000) : undefined,
-    checkpointLag: trackCheckpointLag(job, found, checkpoints, signals),
+    checkpointLag: trackCheckpointLag(job, found, checkpoints, {
+      launch: launchNumber(revision.currentRevision),
+      now,
+    }),
   };
 }
 
-function trackPresent(
-  record: JobRecord,
-  found: ListedJob,
-  report: Answered,
-  signals: LaunchSignals,
-): JobRecord {
-  const { launcher, launch, statisticsCacheMs, now } = signals;
+function trackPresent(record: JobRecord, found: ListedJob, report: Answered, input: TrackInput): JobRecord {
+  const { launcher, revision, statisticsCacheMs, now } = input;
+  const launch = launchNumber(revision.currentRevision);
   const before = record.job;
   const startTime = found.startMs > 0 ? timestamp(found.startMs) : (before.startTime ?? timestamp(now));
   const hasRestarted = before.startTime !== undefined && before.startTime !== startTime && !hasEnded(found);
@@ -127,8 +131,8 @@ function trackPresent(
     // A job that has never completed a checkpoint gets no new allowance for the first from a restart.
     ...(hasRestarted && hasCheckpointed(before, launch) && { tasksStartTime: undefined }),
   };
-  const judged = withHealth(withSnapshots(seen, report.snapshots, launch), report, signals);
-  const job = withCheckpoints(judged, found, report, signals);
+  const judged = withHealth(withSnapshots(seen, report.snapshots, launch), report, input);
+  const job = withCheckpoints(judged, found, report, input);
   if (!hasEnded(found)) return { ...record, job };
 
   // Flink caches checkpoint statistics. Read too early, they name the checkpoint before the last.
@@ -141,8 +145,8 @@ function trackPresent(
   return recordEnd(ending, found.state, report.snapshots, now);
 }
 
-function trackAbsent(record: JobRecord, signals: LaunchSignals): JobRecord {
-  const { report, launcher, canLaunch, heals, restartsItself, now } = signals;
+function trackAbsent(record: JobRecord, input: TrackInput): JobRecord {
+  const { report, launcher, canLaunch, heals, restartsItself, now } = input;
   const { job } = record;
   const become = (change: JobState): JobRecord => ({ ...record, job: { ...job, ...change } });
   if (job.state === 'Pending')
@@ -179,12 +183,12 @@ function withoutRefusal(record: JobRecord): JobRecord {
     : record;
 }
 
-function withGuardResult(record: JobRecord, answer: GuardResult | undefined, now: number): JobRecord {
+function withGuardResult(record: JobRecord, result: GuardResult | undefined, now: number): JobRecord {
   const { job } = record;
-  if (!answer || !job.guard) return record;
-  if (answer.type === 'ended') return recordEndFromStore(record, answer, now);
-  if (answer.type === 'refused') {
-    const { reason, message, epoch, isOwn } = answer;
+  if (!result || !job.guard) return record;
+  if (result.type === 'ended') return recordEndFromStore(record, result, now);
+  if (result.type === 'refused') {
+    const { reason, message, epoch, isOwn } = result;
     // Another pod of this resource, which Kubernetes has lost track of, has claimed the store. The next launch fences
     // it.
     if (isOwn) return { ...record, job: { ...job, state: 'Lost', failureReasons: [message] } };
@@ -195,11 +199,11 @@ function withGuardResult(record: JobRecord, answer: GuardResult | undefined, now
     return reason === 'Superseded' ? abandonJob(refused) : refused;
   }
   if (job.guard.checkpoints) return record;
-  const facts = job.tenure && answer.facts && factsOf(answer.facts);
-  const guard = { ...job.guard, ...facts, checkpoints: answer.checkpoints };
+  const facts = job.tenure && result.facts && factsOf(result.facts);
+  const guard = { ...job.guard, ...facts, checkpoints: result.checkpoints };
   return {
     ...record,
-    job: { ...job, guard, fromSavepoint: answer.restoreFrom && folderOf(answer.restoreFrom) },
+    job: { ...job, guard, fromSavepoint: result.restoreFrom && folderOf(result.restoreFrom) },
   };
 }
 
@@ -219,17 +223,22 @@ function withOutcomes(record: JobRecord, { trigger, isDisposed }: Answered, now:
     : withSavepoint(tidied, trigger.location, savepoint, now);
 }
 
-export function trackJob(stored: JobRecord, signals: LaunchSignals): JobRecord {
-  const { report, launcher, answer, isPastGuard, now } = signals;
+function trackRecord(input: TrackInput): JobRecord {
+  const { record: stored, report, launcher, guardResult, isPastGuard, now } = input;
   const exitCode = launcher.type === 'exited' && stored.job.submitterName ? launcher.exitCode : undefined;
   let record =
     exitCode === undefined ? stored : { ...stored, job: { ...stored.job, submitterExitCode: exitCode } };
   // A refusal is only the guard's last word, and any later one replaces it.
   if (!hasRestorePoint(record.job))
-    record = withGuardResult(answer || isPastGuard ? withoutRefusal(record) : record, answer, now);
+    record = withGuardResult(guardResult || isPastGuard ? withoutRefusal(record) : record, guardResult, now);
   if (!hasRestorePoint(record.job) && report.type === 'answered') record = withOutcomes(record, report, now);
   if (hasRestorePoint(record.job) || report.type === 'unreachable') return record;
   return report.type === 'answered' && report.job
-    ? trackPresent(record, report.job, report, signals)
-    : trackAbsent(record, signals);
+    ? trackPresent(record, report.job, report, input)
+    : trackAbsent(record, input);
+}
+
+/** Returns the observation with its stored record brought up to date. */
+export function trackJob(observed: JobObservation, signals: LaunchSignals): JobObservation {
+  return { ...observed, record: trackRecord({ ...observed, ...signals }) };
 }

@@ -60,8 +60,5 @@ export interface ClusterState {
   components?: ComponentsState;
 }
 
-export const jobRecordOf = ({ job, savepoint }: ClusterState): JobRecord | undefined =>
-  job && { job, savepoint };
-
 export const withJobRecord = (state: ClusterState, record: JobRecord | undefined): ClusterState =>
   record ? { ...state, job: record.job, savepoint: record.savepoint } : state;

@@ -7,7 +7,6 @@ import type { FieldPath } from '../../../schema/finding.ts';
 import type { NetworkPolicyField } from '../../../schema/network-policy.ts';
 import type { Labels } from '../../../schema/object.ts';
 import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
-import type { StoreOwner } from '../lifecycle/guard-request.ts';
 import type { ClusterFields, PodFields } from './fields.ts';
 import type { JobPolicy, JobWording } from './job.ts';
 import type { ClusterNaming } from './naming.ts';
@@ -117,6 +116,13 @@ export interface SpecSource {
   toStored(): object;
   /** The part that only new pods can take up. Revisions are named after its hash. */
   restartKey(): unknown;
+}
+
+/** Names a folder in the checkpoint store. */
+export interface StoreOwner {
+  kind: string;
+  namespace?: string;
+  identity: string;
 }
 
 export interface ClusterModel {

@@ -6,6 +6,7 @@ export interface PodFields {
   /** The field that describes these pods as a whole. */
   root: FieldPath;
   labels: FieldPath;
+  annotations: FieldPath;
   serviceAccount: FieldPath;
   pullSecrets: FieldPath;
   volumes: FieldPath;

@@ -3,23 +3,23 @@ import { isWithin } from '../../../guard/location.ts';
 import type { RestoreChoice } from './launch.ts';
 import type { JobTarget } from './operation.ts';
 
-function describeStop({ job, spec }: JobTarget, { from }: RestoreChoice, savesFirst: boolean): string[] {
+function describeStop({ job, policy }: JobTarget, { from }: RestoreChoice, savesFirst: boolean): string[] {
   if (job.state !== 'Running') return [];
   if (savesFirst) return [`stop job ${job.id} with a savepoint, as a way back`];
   if (from !== 'Latest') return [`cancel job ${job.id} WITHOUT a savepoint`];
   return [
-    `stop job ${job.id}${spec.takeSavepointOnUpdate === false ? ' at its last checkpoint' : ' as for an upgrade'}`,
+    `stop job ${job.id}${policy.upgradeFrom === 'checkpoint' ? ' at its last checkpoint' : ' as for an upgrade'}`,
   ];
 }
 
-function describeStart({ job, spec }: JobTarget, { from, savepoint = '' }: RestoreChoice): string[] {
+function describeStart({ job, policy }: JobTarget, { from, savepoint = '' }: RestoreChoice): string[] {
   const repeats = 'repeat the output that was committed since, unless the sinks are idempotent';
   if (from === 'Empty')
     return ['start a new job with EMPTY state', 'repeat or skip input, as the sources start afresh'];
   if (from === 'Latest')
     return job.restorePoint?.type === 'Finished'
       ? [
-          `run the finished job again, ${spec.fromSavepoint ? `from ${spec.fromSavepoint}` : 'with EMPTY state'}`,
+          `run the finished job again, ${policy.fromSavepoint ? `from ${policy.fromSavepoint}` : 'with EMPTY state'}`,
           repeats,
         ]
       : ['start a new job from the newest state'];
@@ -31,10 +31,10 @@ function describeStart({ job, spec }: JobTarget, { from, savepoint = '' }: Resto
 }
 
 export function describeRestore(jobTarget: JobTarget, choice: RestoreChoice, savesFirst: boolean): string[] {
-  const { spec, haltField, revision } = jobTarget;
+  const { policy, revision } = jobTarget;
   return [
     ...describeStop(jobTarget, choice, savesFirst),
-    ...(spec[haltField] ? ['end its suspension'] : []),
+    ...(policy.isStopped ? ['end its suspension'] : []),
     ...describeStart(jobTarget, choice),
     ...(revision.rolledBack ? ['run the present spec, which was rolled back before'] : []),
     ...(choice.from === 'Latest' ? [] : ['not roll back if the new job fails']),

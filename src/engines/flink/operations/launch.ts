@@ -2,7 +2,8 @@
 import { digest } from '../../../schema/json.ts';
 import { COMMAND_PREFIX, pendingRequest } from '../lifecycle/origin.ts';
 import { hasFailed, stoppingFor } from '../lifecycle/record.ts';
-import type { LifecycleSpec } from '../model/job-fields.ts';
+import type { RestartRequest } from '../model/job.ts';
+import type { JobEdit } from './adapter.ts';
 import {
   describeReadiness,
   failed,
@@ -12,22 +13,20 @@ import {
   recordIn,
   refused,
   stopFailure,
-  type OperationResult,
-  type JobEdit,
-  type OperationStart,
+  type JobTarget,
   type Operation,
   type OperationProgress,
-  type JobTarget,
+  type OperationResult,
+  type OperationStart,
 } from './operation.ts';
 import { isSuspended } from './suspend.ts';
 
-type Restart = NonNullable<LifecycleSpec['restart']>;
-export type RestoreChoice = Omit<Restart, 'id'>;
+export type RestoreChoice = Omit<RestartRequest, 'id'>;
 
-/** How the id of every request for this state starts, so that status tells a repeat. */
+/** The start of the id of every request for this state, so that status shows a repeat. */
 const restartIdPrefix = (choice: RestoreChoice): string => `${COMMAND_PREFIX}${digest(choice, 8)}-`;
-const isPending = ({ job }: JobTarget, restart: Restart): boolean =>
-  pendingRequest({ restart } as LifecycleSpec, job) !== undefined;
+const isPending = ({ job }: JobTarget, restart: RestartRequest): boolean =>
+  pendingRequest({ restart }, job) !== undefined;
 
 function describeResult({ job }: JobTarget): OperationResult {
   const verb = job.state === 'Succeeded' ? 'ran to its end' : 'is running';
@@ -36,8 +35,9 @@ function describeResult({ job }: JobTarget): OperationResult {
 }
 
 function followLaunch(before: JobTarget, now: JobTarget): OperationProgress {
-  const { readiness, job, spec, haltField, path } = now;
-  if (spec[haltField]) return failed(`Another writer, such as a GitOps tool, has set ${path}.${haltField}`);
+  const { readiness, job, policy, wording } = now;
+  if (policy.isStopped)
+    return failed(`Another writer, such as a GitOps tool, has set ${wording.fields.stop}`);
   if (readiness.reason === 'JobRunning' || readiness.reason === 'JobSucceeded')
     return { type: 'done', ...describeResult(now) };
   if (readiness.type !== 'Reconciling') return failed(describeReadiness(now));
@@ -47,32 +47,35 @@ function followLaunch(before: JobTarget, now: JobTarget): OperationProgress {
   return failure ? failed(failure) : progressOf(now);
 }
 
-function followRestart(before: JobTarget, restart: Restart, now: JobTarget): OperationProgress {
-  const { job, spec, path } = now;
+function followRestart(before: JobTarget, restart: RestartRequest, now: JobTarget): OperationProgress {
+  const { job, policy, wording } = now;
   if (!isPending(now, restart))
     // A copy in another member takes over the used ids, but not the last one.
     return (job.restartId ?? restart.id) === restart.id
       ? followLaunch(before, now)
       : failed(`It was carried out, but restart ${job.restartId} has followed it`);
-  if (spec.restart?.id !== restart.id)
-    return failed(`Another writer, such as a GitOps tool, has undone ${path}.restart`);
+  if (policy.restart?.id !== restart.id)
+    return failed(`Another writer, such as a GitOps tool, has undone ${wording.fields.restart}`);
   const operationProgress = followLaunch(before, now);
   return operationProgress.type === 'done' ? progressOf(now) : operationProgress;
 }
 
-/** Left in the spec, our request would be merged into the owner's next one. Theirs is spent, and can return. */
+/**
+ * Left in the spec, the command's request would be merged into the owner's next one. So the owner's earlier
+ * request, which has been acted on, is put back.
+ */
 function cleanupEdit(jobTarget: JobTarget): JobEdit {
-  const { restart } = jobTarget.spec;
+  const { restart } = jobTarget.policy;
   const isOwners = restart && !restart.id.startsWith(COMMAND_PREFIX) && !isPending(jobTarget, restart);
   return { restart: isOwners ? restart : undefined };
 }
 
-function restartRequest(jobTarget: JobTarget, restart: Restart): Operation {
-  const { spec, haltField } = jobTarget;
-  const isUnderWay = spec.restart?.id === restart.id && !spec[haltField];
+function restartRequest(jobTarget: JobTarget, restart: RestartRequest): Operation {
+  const { policy } = jobTarget;
+  const isUnderWay = policy.restart?.id === restart.id && !policy.isStopped;
   return {
     type: 'request',
-    edit: isUnderWay ? undefined : { restart, ...(spec[haltField] && { [haltField]: undefined }) },
+    edit: isUnderWay ? undefined : { restart, ...(policy.isStopped && { isStopped: undefined }) },
     follow: (now) => followRestart(jobTarget, restart, now),
     isTakenUp: (now) => !isPending(now, restart),
     cleanup: cleanupEdit(jobTarget),
@@ -90,15 +93,15 @@ function resumeByRestart(jobTarget: JobTarget, nonce: string): OperationStart {
 
 /** `nonce` makes the id of a restart, if one is needed. */
 export function startResume(jobTarget: JobTarget, nonce: string): OperationStart {
-  const { spec, haltField, job, cluster, reference, readiness } = jobTarget;
-  const isHalted = spec[haltField] || isSuspended(jobTarget);
+  const { policy, job, cluster, reference, readiness } = jobTarget;
+  const isHalted = policy.isStopped || isSuspended(jobTarget);
   if (!isHalted && isRunningWell(jobTarget) && readiness.type !== 'Reconciling')
     return { type: 'done', message: 'is running, and was not suspended' };
   if (isStuck(jobTarget) || job.state === 'Succeeded' || hasFailed(job))
     return refused(
       `${describeReadiness(jobTarget)}\nOnly a suspended job resumes; "spillway restore ${reference}" starts any other`,
     );
-  const pending = pendingRequest(spec, job);
+  const pending = pendingRequest(policy, job);
   if (isHalted && pending?.type === 'Requested' && job.id)
     return refused(
       `Its spec asks for ${pending.path ?? 'empty state'}, so it would not resume where it stopped; remove that request, or use "spillway restore"`,
@@ -109,19 +112,19 @@ export function startResume(jobTarget: JobTarget, nonce: string): OperationStart
     return resumeByRestart(jobTarget, nonce);
   return {
     type: 'request',
-    edit: isHalted ? { [haltField]: undefined } : undefined,
+    edit: isHalted ? { isStopped: undefined } : undefined,
     follow: (now) =>
-      isSuspended(now) && !now.spec[haltField] ? { type: 'overtaken' } : followLaunch(jobTarget, now),
+      isSuspended(now) && !now.policy.isStopped ? { type: 'overtaken' } : followLaunch(jobTarget, now),
     isTakenUp: (now) => now.job.id !== job.id,
-    cleanup: !isHalted && spec.restart?.id.startsWith(COMMAND_PREFIX) ? { restart: undefined } : undefined,
+    cleanup: !isHalted && policy.restart?.id.startsWith(COMMAND_PREFIX) ? { restart: undefined } : undefined,
   };
 }
 
-/** The same request, made by a command that did not see it through. */
-export function pendingRestore(jobTarget: JobTarget, choice: RestoreChoice): Restart | undefined {
-  const { spec, job, readiness, haltField } = jobTarget;
-  const { restart } = spec;
-  if (!restart?.id.startsWith(restartIdPrefix(choice)) || spec[haltField]) return undefined;
+/** The same restore, if an earlier command asked for it and did not wait for its end. */
+export function pendingRestore(jobTarget: JobTarget, choice: RestoreChoice): RestartRequest | undefined {
+  const { policy, job, readiness } = jobTarget;
+  const { restart } = policy;
+  if (!restart?.id.startsWith(restartIdPrefix(choice)) || policy.isStopped) return undefined;
   return readiness.type === 'Reconciling' && (isPending(jobTarget, restart) || !job.healthy)
     ? restart
     : undefined;

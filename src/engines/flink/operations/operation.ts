@@ -1,37 +1,14 @@
-// What a person may ask of a job, as an edit of its spec and a way to read the answer from its status.
+// An operation is what a person may ask of a job: an edit of its spec, and a way to read the answer from its status.
 // Nothing here does I/O.
-import { withOneMode } from '../../../apis/flinkoperator/normalize.ts';
-import type { FlinkCluster } from '../../../apis/flinkoperator/resource.ts';
-import { specSchema } from '../../../apis/flinkoperator/spec.ts';
-import { readState } from '../../../apis/flinkoperator/status.ts';
-import { toModel } from '../../../apis/flinkoperator/to-model.ts';
 import type { Readiness } from '../../../schema/conditions.ts';
-import { withDefaults } from '../../../schema/defaults.ts';
 import { ownSavepoint, stopReasonOf, type JobRecord } from '../lifecycle/record.ts';
-import type { ClusterModel } from '../model/cluster.ts';
-import type { FlinkJob } from '../model/flink-job.ts';
-import type { LifecycleSpec } from '../model/job-fields.ts';
 import type { JobState, RevisionState, SavepointState } from '../model/job-state.ts';
+import type { JobEdit, JobResource, OperatedJob, OperationsAdapter } from './adapter.ts';
 
-export type JobResource = FlinkCluster | FlinkJob;
-
-/** The fields that requests set. Undefined removes one. */
-export type JobEdit = Partial<Pick<LifecycleSpec, 'restart' | 'savepointGeneration'>> & {
-  suspend?: boolean;
-  cancelRequested?: boolean;
-};
-
-/** A job, whichever kind holds it, with a status that describes its present spec. */
-export interface JobTarget {
+/** A job of any kind, with a status that describes its present spec. */
+export interface JobTarget extends Omit<OperatedJob, 'state'> {
   /** As commands take it: `flinkcluster/orders`. */
   reference: string;
-  /** Where its fields are, for messages. */
-  path: 'spec' | 'spec.job';
-  spec: LifecycleSpec & JobEdit;
-  /** Only for a FlinkCluster. */
-  cluster?: ClusterModel;
-  /** The field that keeps it stopped. */
-  haltField: 'suspend' | 'cancelRequested';
   job: JobState;
   savepoint?: SavepointState;
   revision: RevisionState;
@@ -68,8 +45,6 @@ export const refused = (message: string): OperationStart => ({ type: 'refused', 
 export const waiting = (message: string): OperationProgress => ({ type: 'waiting', message });
 export const failed = (message: string): OperationProgress => ({ type: 'failed', message });
 
-const isCluster = (resource: JobResource): resource is FlinkCluster => resource.kind === 'FlinkCluster';
-
 function readinessOf({ status }: JobResource): Readiness {
   const holds = (type: string): boolean =>
     status?.conditions?.some((each) => each.type === type && each.status === 'True') ?? false;
@@ -79,45 +54,18 @@ function readinessOf({ status }: JobResource): Readiness {
 }
 
 /** Undefined for a session cluster. */
-export function readJobTarget(resource: JobResource): JobTarget | undefined {
-  const common = {
-    reference: `${resource.kind.toLowerCase()}/${resource.metadata.name}`,
-    revision: resource.status?.revision ?? {},
-    savepoint: resource.status?.savepoint,
-    readiness: readinessOf(resource),
-  };
-  if (!isCluster(resource)) {
-    const { spec, status } = resource;
-    return { ...common, path: 'spec', haltField: 'suspend', spec, job: status?.job ?? {} };
-  }
-  const cluster = toModel(resource, resource.spec);
-  const job = readState(resource).job ?? {};
-  return (
-    cluster.job && {
-      ...common,
-      path: 'spec.job',
-      haltField: 'cancelRequested',
-      spec: withOneMode(withDefaults(specSchema, resource.spec)).job!,
-      cluster,
-      job,
-    }
-  );
-}
-
-/** The merge patch of `spec` that makes an edit. */
-export function specPatchOf({ path }: JobTarget, edit: JobEdit): object {
-  const fields = Object.fromEntries(
-    Object.entries(edit).map(([key, value]) => [
-      key,
-      typeof value === 'object' ? { savepoint: null, ...value } : (value ?? null),
-    ]),
-  );
-  return path === 'spec' ? fields : { job: fields };
+export function readJobTarget(adapter: OperationsAdapter, resource: JobResource): JobTarget | undefined {
+  const found = adapter.readJob(resource);
+  if (!found) return undefined;
+  const { state, ...rest } = found;
+  const { job = {}, savepoint, revision = {} } = state;
+  const reference = `${resource.kind.toLowerCase()}/${resource.metadata.name}`;
+  return { ...rest, reference, job, savepoint, revision, readiness: readinessOf(resource) };
 }
 
 export const recordIn = ({ job, savepoint }: JobTarget): JobRecord => ({ job, savepoint });
 
-/** All its tasks run, and no other launch is pending. */
+/** All of the job's tasks run, and no other launch is pending. */
 export const isRunningWell = ({ readiness }: JobTarget): boolean =>
   ['JobRunning', 'Proving', 'RolledBack'].includes(readiness.reason);
 

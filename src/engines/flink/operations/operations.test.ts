@@ -2,7 +2,8 @@
 import { expect, test } from 'vitest';
 import { request } from '../../../../test/support/lifecycle-fixtures.ts';
 import { ready, reconciling, stalled } from '../../../schema/conditions.ts';
-import { pendingRequest, markRequestsUsed } from '../lifecycle/origin.ts';
+import { markRequestsUsed, pendingRequest } from '../lifecycle/origin.ts';
+import { jobWordingAt } from '../model/job-fields.ts';
 import { startRestore, startResume } from './launch.ts';
 import type { Operation } from './operation.ts';
 import { startSavepoint } from './savepoint.ts';
@@ -10,18 +11,17 @@ import { startSuspend } from './suspend.ts';
 
 const jobTarget = ({ job, ...change }: any = {}): any => ({
   reference: 'flinkjob/a',
-  path: 'spec',
-  haltField: 'suspend',
-  spec: {},
+  wording: jobWordingAt('spec', 'suspend'),
+  policy: {},
   revision: {},
   readiness: ready('JobRunning', ''),
   job: { id: 'id', state: 'Running', healthy: true, startTime: 'then', ...job },
   ...change,
 });
 
-const saved = (savepointGeneration: number, reason: string, spec: object) =>
+const saved = (savepointGeneration: number, reason: string, policy: object) =>
   jobTarget({
-    spec,
+    policy,
     savepoint: request(reason, { state: 'Succeeded', generation: savepointGeneration }),
     job: {
       savepointGeneration,
@@ -34,11 +34,11 @@ test('neither a savepoint under way nor an earlier failure answers a request for
   for (const state of ['InProgress', 'Failed']) {
     const savepoint = request('user requested', { state, generation: 1 });
     const asked = startSavepoint(jobTarget({ savepoint })) as Operation;
-    const spec = asked.edit!;
-    expect(spec).toEqual({ savepointGeneration: 2 });
-    expect(asked.follow(jobTarget({ spec, savepoint })).type).toBe('waiting');
-    expect(asked.follow(saved(1, 'user requested', spec)).type).not.toBe('done');
-    expect(asked.follow(saved(2, 'user requested', spec))).toMatchObject({
+    const policy = asked.edit!;
+    expect(policy).toEqual({ savepointGeneration: 2 });
+    expect(asked.follow(jobTarget({ policy, savepoint })).type).toBe('waiting');
+    expect(asked.follow(saved(1, 'user requested', policy)).type).not.toBe('done');
+    expect(asked.follow(saved(2, 'user requested', policy))).toMatchObject({
       type: 'done',
       location: 's3://new',
     });
@@ -49,7 +49,7 @@ test.each([
   [saved(1, 'scheduled', { savepointGeneration: 1 }), { type: 'overtaken' }],
   [jobTarget(), { type: 'failed', message: expect.stringContaining('GitOps') }],
   [
-    jobTarget({ spec: { savepointGeneration: 1 } }),
+    jobTarget({ policy: { savepointGeneration: 1 } }),
     { type: 'failed', message: expect.stringContaining('savepointsDir') },
   ],
 ])('a savepoint that never begins is not waited for (%#)', (now, operationProgress) => {
@@ -59,7 +59,7 @@ test.each([
 test('a suspension fails with its own savepoint, and not with the one before', () => {
   const failure = (triggerID: string) => ({
     savepoint: request('suspend', { state: 'Failed', triggerID }),
-    spec: { suspend: true },
+    policy: { isStopped: true },
     readiness: reconciling('SavepointFailed', ''),
   });
   const asked = startSuspend(jobTarget({ savepoint: failure('old').savepoint })) as Operation;
@@ -76,18 +76,18 @@ test("a restore is done only by its own launch, and gives the owner's request ba
     restartId: restart.id,
   });
   const before = jobTarget({
-    spec: { restart: owners },
+    policy: { restart: owners },
     job: used(owners),
     readiness: stalled('JobLost', ''),
   });
   const asked = startRestore(before, { from: 'Empty' }, { nonce: 'n', isAgain: false }) as Operation;
-  const spec = asked.edit!;
+  const policy = asked.edit!;
   expect(asked.cleanup).toEqual({ restart: owners });
-  expect(asked.follow(jobTarget({ spec, job: used(owners) })).type).toBe('waiting');
-  expect(asked.follow(jobTarget({ spec, job: { ...used(spec.restart), restartId: '2' } })).type).toBe(
+  expect(asked.follow(jobTarget({ policy, job: used(owners) })).type).toBe('waiting');
+  expect(asked.follow(jobTarget({ policy, job: { ...used(policy.restart), restartId: '2' } })).type).toBe(
     'failed',
   );
-  const after = jobTarget({ spec, job: used(spec.restart) });
+  const after = jobTarget({ policy, job: used(policy.restart) });
   expect(asked.follow(after).type).toBe('done');
   const again = (isAgain: boolean) => startRestore(after, { from: 'Empty' }, { nonce: 'm', isAgain }).type;
   expect([again(false), again(true)]).toEqual(['refused', 'request']);
@@ -95,7 +95,7 @@ test("a restore is done only by its own launch, and gives the owner's request ba
 
 test.each([
   [
-    { spec: { suspend: true, fromSavepoint: 's3://old' }, readiness: ready('JobSuspended', '') },
+    { policy: { isStopped: true, fromSavepoint: 's3://old' }, readiness: ready('JobSuspended', '') },
     /asks for s3:\/\/old/,
   ],
   [{ job: { state: 'Succeeded' }, readiness: ready('JobSucceeded', '') }, /Only a suspended job/],
@@ -112,7 +112,7 @@ test("any number of resumes leaves the owner's request spent", () => {
   for (let night = 0; night < 200; night++) {
     const halted = jobTarget({
       cluster: {},
-      spec: { ...owners, suspend: true },
+      policy: { ...owners, isStopped: true },
       job: { state: 'Cancelled', usedRequests },
       readiness: ready('JobCancelled', ''),
     });
@@ -123,14 +123,14 @@ test("any number of resumes leaves the owner's request spent", () => {
 });
 
 test('a resume launches no spec that was rolled back, and asks for no state of a job that never ran', () => {
-  const halted = { cluster: {}, spec: { suspend: true }, readiness: ready('JobCancelled', '') };
+  const halted = { cluster: {}, policy: { isStopped: true }, readiness: ready('JobCancelled', '') };
   const rolledBack = jobTarget({ ...halted, job: { state: 'Cancelled' }, revision: { rolledBack: {} } });
   expect(startResume(rolledBack, 'n')).toMatchObject({
     type: 'refused',
     message: expect.stringContaining('rolled back'),
   });
   const unborn = jobTarget({ ...halted, job: { id: undefined, state: undefined } });
-  expect((startResume(unborn, 'n') as Operation).edit).toStrictEqual({ suspend: undefined });
+  expect((startResume(unborn, 'n') as Operation).edit).toStrictEqual({ isStopped: undefined });
 });
 
 test('a suspension is not taken back once the job is stopping', () => {

@@ -30,15 +30,15 @@ function answerTo(before: JobTarget, { job, savepoint }: JobTarget): OperationPr
 }
 
 function follow(before: JobTarget, generation: number, now: JobTarget): OperationProgress {
-  const { spec, path, job, savepoint } = now;
+  const { policy, wording, job, savepoint } = now;
   if ((job.savepointGeneration ?? 0) >= generation && job.savepointLocation !== before.job.savepointLocation)
     return answerTo(before, now);
   const isOurs = (savepoint?.generation ?? 0) >= generation;
   if (savepoint?.state === 'InProgress')
     return isOurs ? progressOf(now) : waiting('Waiting for an earlier savepoint to end');
   if (isOurs) return failed(`The savepoint failed: ${savepoint?.message}`);
-  if ((spec.savepointGeneration ?? 0) < generation)
-    return failed(`Another writer, such as a GitOps tool, has undone ${path}.savepointGeneration`);
+  if ((policy.savepointGeneration ?? 0) < generation)
+    return failed(`Another writer, such as a GitOps tool, has undone ${wording.fields.savepointGeneration}`);
   // A copy in another member starts out with the spec's generation, and has taken nothing.
   if ((job.savepointGeneration ?? 0) >= generation) return { type: 'overtaken' };
   if (isStuck(now) || (now.readiness.type === 'Ready' && !isRunningWell(now)))
@@ -49,16 +49,16 @@ function follow(before: JobTarget, generation: number, now: JobTarget): Operatio
     return waiting('An earlier savepoint failed, so the operator pauses before this one');
   // The pass that sees the request begins the savepoint, if it can.
   return failed(
-    `There is nowhere to put it; set ${path}.savepointsDir to an object store, or to a volume that all the job's pods mount`,
+    `There is nowhere to put it; set ${wording.fields.savepointsDir} to an object store, or to a volume that all the job's pods mount`,
   );
 }
 
 export function startSavepoint(jobTarget: JobTarget): OperationStart {
-  const { spec, job, savepoint } = jobTarget;
+  const { policy, job, savepoint } = jobTarget;
   if (!isRunningWell(jobTarget))
     return refused(`Only a running job takes savepoints. ${describeReadiness(jobTarget)}`);
   const generation =
-    Math.max(spec.savepointGeneration ?? 0, job.savepointGeneration ?? 0, savepoint?.generation ?? 0) + 1;
+    Math.max(policy.savepointGeneration ?? 0, job.savepointGeneration ?? 0, savepoint?.generation ?? 0) + 1;
   return {
     type: 'request',
     edit: { savepointGeneration: generation },

@@ -1,3 +1,4 @@
+// Suspending a job: it stops with a savepoint, and stays stopped until it is resumed.
 import { stoppingFor } from '../lifecycle/record.ts';
 import { hasSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import {
@@ -25,12 +26,15 @@ function describeResult({ job: { restorePoint } }: JobTarget): OperationResult {
   return { message: `is suspended, with ${state} ${location}`, location };
 }
 
-/** A FlinkCluster's job is cancelled even if its state is lost by that. A FlinkJob's runs on, and stalls. */
+/**
+ * A job with a cluster of its own is cancelled even if that loses its state. A session job runs on instead, and
+ * stalls.
+ */
 function whyUnsafeToSuspend(jobTarget: JobTarget): string | undefined {
   const { cluster, job } = jobTarget;
   if (!cluster) return undefined;
   if (!hasSavepointDirectory(cluster))
-    return "It would be cancelled with no savepoint; set spec.job.savepointsDir to an object store, or to a volume that all the job's pods mount";
+    return `It would be cancelled with no savepoint; set ${jobTarget.wording.fields.savepointsDir} to an object store, or to a volume that all the job's pods mount`;
   return isRunningWell(jobTarget) || job.guard
     ? undefined
     : `It might be cancelled with no savepoint, and has no guard to find its checkpoints. ${describeReadiness(jobTarget)}`;
@@ -38,23 +42,23 @@ function whyUnsafeToSuspend(jobTarget: JobTarget): string | undefined {
 
 function follow(before: JobTarget, now: JobTarget): OperationProgress {
   if (isSuspended(now)) return { type: 'done', ...describeResult(now) };
-  if (!now.spec[now.haltField])
-    return failed(`Another writer, such as a GitOps tool, has undone ${now.path}.${now.haltField}`);
+  if (!now.policy.isStopped)
+    return failed(`Another writer, such as a GitOps tool, has undone ${now.wording.fields.stop}`);
   if (isStuck(now) || now.job.state === 'Succeeded') return failed(describeReadiness(now));
   const failure = stopFailure(before, now);
   return failure ? failed(failure) : progressOf(now);
 }
 
 export function startSuspend(jobTarget: JobTarget): OperationStart {
-  const { spec, haltField, job, readiness } = jobTarget;
+  const { policy, job, readiness } = jobTarget;
   if (isSuspended(jobTarget)) return { type: 'done', ...describeResult(jobTarget) };
   if (isStuck(jobTarget) || job.state === 'Succeeded' || ['Moving', 'FailingOver'].includes(readiness.reason))
     return refused(describeReadiness(jobTarget));
   const request = { type: 'request', follow: (now: JobTarget) => follow(jobTarget, now) } as const;
-  if (spec[haltField]) return request;
+  if (policy.isStopped) return request;
   const hazard = whyUnsafeToSuspend(jobTarget);
   const isTakenUp = (now: JobTarget): boolean =>
     stoppingFor(recordIn(now)) !== undefined ||
     (job.state === 'Running' && ['Suspended', 'Cancelled'].includes(now.job.state ?? ''));
-  return hazard ? refused(hazard) : { ...request, edit: { [haltField]: true }, isTakenUp };
+  return hazard ? refused(hazard) : { ...request, edit: { isStopped: true }, isTakenUp };
 }

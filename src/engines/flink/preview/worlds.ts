@@ -1,15 +1,20 @@
 // What surrounds Flink's two reconcilers in `spillway plan`, when all goes well.
-import type { KubeObject } from '../../../schema/object.ts';
+import type { Previewer, Simulation, World } from '../../../contracts/preview.ts';
 import { asChildOf } from '../../../runtime/children/ownership.ts';
-import type { Simulation, World } from '../../../contracts/preview.ts';
 import type { Reconciler } from '../../../runtime/controller/reconciler.ts';
 import type { ManagedObject } from '../../../runtime/status/status.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
+import type { ClusterAdapter, ClusterResource, SessionJobSource } from '../cluster/adapter.ts';
+import { clusterReconciler } from '../cluster/reconciler.ts';
 import { canBeGuarded, NO_IMAGE } from '../lifecycle/guard-request.ts';
 import type { ClusterModel } from '../model/cluster.ts';
+import { LAUNCH_LABEL } from '../model/naming.ts';
 import { checkpointDirectoryOf } from '../model/properties.ts';
 import { takesBridge } from '../model/store-access.ts';
-import { LAUNCH_LABEL } from '../model/naming.ts';
+import type { SessionHost, SessionJobAdapter, SessionJobResource } from '../session-job/adapter.ts';
 import { JarCache } from '../session-job/jar-cache.ts';
+import { sessionJobReconciler } from '../session-job/reconciler.ts';
 import { NEW_CHECKPOINTS, SimulatedFlink } from './rest.ts';
 import { describeFlink, type LifecycleState } from './steps.ts';
 
@@ -25,7 +30,7 @@ export const wouldHaveGuard = (model: ClusterModel): boolean =>
   canBeGuarded(model) && !takesBridge(model, [checkpointDirectoryOf(model)]);
 
 /** A registry may be within the operator's reach alone, and its credentials are not the user's to use. */
-export class DryRunJarCache extends JarCache {
+class DryRunJarCache extends JarCache {
   /** Whether the operator would download a jar that it has not seen. */
   hasNewJar = false;
 
@@ -101,35 +106,61 @@ function flinkWorld<T extends ManagedObject>(simulation: Simulation<T>, kind: Fl
   };
 }
 
-export function flinkClusterWorld<T extends ManagedObject>(
-  simulation: Simulation<T>,
-  kind: FlinkKind<T>,
-): World<T> {
+export function clusterPreviewer<T extends ClusterResource>(
+  definition: ResourceDefinition<T>,
+  adapter: ClusterAdapter<T>,
+  sessionJobs?: SessionJobSource,
+): Previewer<T> {
   return {
-    ...flinkWorld(simulation, kind),
-    seed() {
-      const { revision, job } = kind.readState(simulation.resource());
-      if (revision?.launchId && (!job || job.state === 'Running'))
-        simulation.put(runningJobManager(simulation.resource(), revision.launchId));
-    },
+    definition,
+    createWorld: (simulation) => ({
+      ...flinkWorld(simulation, {
+        reconciler: clusterReconciler(simulation.environment, definition, adapter, sessionJobs),
+        readState: (cluster) => adapter.readState(cluster),
+        canBeGuarded: (cluster) => canBeGuarded(adapter.toModel(cluster, cluster.spec)),
+      }),
+      seed() {
+        const { revision, job } = adapter.readState(simulation.resource());
+        if (revision?.launchId && (!job || job.state === 'Running'))
+          simulation.put(runningJobManager(simulation.resource(), revision.launchId));
+      },
+    }),
   };
 }
 
-/** `jars` is the cache that the reconciler was given. */
-export function sessionJobWorld<T extends ManagedObject>(
-  simulation: Simulation<T>,
-  kind: FlinkKind<T>,
-  jars: DryRunJarCache,
-): World<T> {
-  const world = flinkWorld(simulation, kind);
+export function sessionJobPreviewer<T extends SessionJobResource>(
+  definition: ResourceDefinition<T>,
+  adapter: SessionJobAdapter<T>,
+  host: SessionHost,
+): Previewer<T> {
   return {
-    ...world,
-    describe(trace) {
-      const preview = world.describe(trace);
-      const fetch = { detail: 'Fetch the jar, and go on only if it is sound' };
-      return jars.hasNewJar && !preview.blockedBy
-        ? { ...preview, steps: [fetch, ...preview.steps] }
-        : preview;
+    definition,
+    createWorld(simulation) {
+      const jarCache = new DryRunJarCache();
+      // Offline, nothing is known of the session cluster, and so nothing against it.
+      const offline = simulation.isOffline && {
+        findSession: (_: unknown, name: string) => Promise.resolve({ name }),
+      };
+      const reconciler = sessionJobReconciler(simulation.environment, definition, adapter, {
+        host,
+        jarCache,
+        ...offline,
+      });
+      const world = flinkWorld(simulation, {
+        reconciler,
+        readState: (job) => adapter.readState(job),
+        canBeGuarded: () => true,
+      });
+      return {
+        ...world,
+        describe(trace) {
+          const preview = world.describe(trace);
+          const fetch = { detail: 'Fetch the jar, and go on only if it is sound' };
+          return jarCache.hasNewJar && !preview.blockedBy
+            ? { ...preview, steps: [fetch, ...preview.steps] }
+            : preview;
+        },
+      };
     },
   };
 }

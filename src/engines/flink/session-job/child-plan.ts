@@ -1,5 +1,4 @@
-// A FlinkJob's children: the records of its launches, and the guard's errand before a submission.
-import { nameChildren } from '../../../apis/flinkoperator/naming.ts';
+// A session job's children: its revisions, and the Job whose guard picks the state before each submission.
 import type { Source } from '../../../kube/cache.ts';
 import { CONTROLLER_REVISIONS, JOBS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
@@ -13,69 +12,67 @@ import { archiveDirectoryOf, buildGuardRequest } from '../lifecycle/guard-reques
 import { STANDBY_MESSAGES, standbyCheckReadiness } from '../lifecycle/handover.ts';
 import type { DesiredJob } from '../lifecycle/inputs.ts';
 import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
-import { FLINK_JOB_LABEL, FLINK_JOBS, type FlinkJob } from '../model/flink-job.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf } from '../model/naming.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
 import { helperJobOutcome, projectPod, type Pod } from '../pod-state.ts';
 import { podlessJob } from '../podless-job.ts';
-import type { ReferencedObjects } from '../references.ts';
 import { renderGuardJob, renderHelperJob, type HelperJob } from '../render/helper-jobs.ts';
 import { probeContainer } from '../render/store-probe.ts';
 import { planRevisionMigration } from '../revision-migration.ts';
 import { findRevision, isRevision, isRevisionKept, packRevision, storeRecord } from '../revisions.ts';
+import type { SessionJob, SessionJobAdapter } from './adapter.ts';
 import { withSessionSecrets } from './helper-job-secrets.ts';
-import { JOB_REVISIONS, type SessionProgram } from './program.ts';
-import type { SessionCluster } from './session.ts';
+import type { SessionJobObservation } from './observation.ts';
+import { JOB_REVISIONS, storeOwnerOf, type SessionProgram } from './program.ts';
 
-const ours = {
-  labelSelector: ownerSelector(FLINK_JOBS),
-  groupOf: ({ metadata: { namespace, labels } }: KubeObject) =>
-    keyOf({ namespace, name: labels?.[FLINK_JOB_LABEL] ?? '' }),
-};
-
-export const JOB_SOURCES: Source[] = [
-  { ...ours, resource: CONTROLLER_REVISIONS, project: packRevision },
-  { ...ours, resource: PODS, project: projectPod },
-  { ...ours, resource: JOBS },
-  // Optional, so that `spillway plan` needs no right to Secrets for a job that has none.
-  { ...ours, resource: SECRETS, optional: true },
-];
+export function childSources({ resource, jobLabel }: SessionJobAdapter): Source[] {
+  const ours = {
+    labelSelector: ownerSelector(resource),
+    groupOf: ({ metadata: { namespace, labels } }: KubeObject) =>
+      keyOf({ namespace, name: labels?.[jobLabel] ?? '' }),
+  };
+  return [
+    { ...ours, resource: CONTROLLER_REVISIONS, project: packRevision },
+    { ...ours, resource: PODS, project: projectPod },
+    { ...ours, resource: JOBS },
+    // Optional, so that `spillway plan` needs no right to Secrets for a job that has none.
+    { ...ours, resource: SECRETS, optional: true },
+  ];
+}
 
 /** The guard's Job, or the Secret with its variables. */
 const isHelperJobPart = (child: KubeObject): boolean => child.kind !== 'Pod' && !isRevision(child);
 
 const isCheck = ({ metadata }: KubeObject): boolean => metadata.labels?.[HELPER_JOB_LABEL] === 'preflight';
 
-interface Site {
-  children: KubeObject[];
-  sessions: Map<string, SessionCluster>;
-  referencedObjects?: ReferencedObjects;
-  now: number;
-}
-
 export function guardPodOf(children: KubeObject[], launchId: string | undefined): Pod | undefined {
   return children.find((child) => child.kind === 'Pod' && launchOf(child) === launchId);
 }
 
-export function helperJobFor(job: string, id: string, session: string, role = 'guard'): HelperJob {
+export function helperJobFor(
+  { metadata: { name }, adapter }: SessionJob,
+  id: string,
+  session: ClusterModel,
+  role = 'guard',
+): HelperJob {
   return {
-    name: `${job.slice(0, 40).replace(/[.-]+$/, '')}-${digest(job, 6)}-${role}`,
-    labels: { [FLINK_JOB_LABEL]: job, ...ownerLabels(FLINK_JOBS), [LAUNCH_LABEL]: id },
-    configMap: nameChildren(session).configMap,
+    name: `${name.slice(0, 40).replace(/[.-]+$/, '')}-${digest(name, 6)}-${role}`,
+    labels: { [adapter.jobLabel]: name, ...ownerLabels(adapter.resource), [LAUNCH_LABEL]: id },
+    configMap: session.naming.configMap,
   };
 }
 
 /** Whether this cluster could take the job over: its session cluster, its jar, and the store that it runs with now. */
 export function planStandby(
-  job: FlinkJob,
   { wanted, tenure }: DesiredJob,
-  { children, sessions, referencedObjects, now }: Site,
+  { job, children, sessions, referencedObjects, now }: SessionJobObservation,
 ): { check: Readiness; childActions: ChildAction[] } {
-  const session = sessions.get(job.spec.flinkCluster);
-  if (!wanted?.guard || wanted.blockedBy || !session?.spec)
+  const session = sessions.get(job.model.cluster);
+  if (!wanted?.guard || wanted.blockedBy || !session?.model)
     return { check: standbyCheckReadiness(wanted?.blockedBy), childActions: [] };
-  const { name, spec } = session;
-  const probe = probeContainer(spec, { ...wanted.guard, run: tenure?.legacy?.run });
+  const { model } = session;
+  const probe = probeContainer(model, { ...wanted.guard, run: tenure?.legacy?.run });
   // The id is a label, so it must not be a hash of any password.
   const id = digest(
     [tenure?.check ?? '', withSecretsMoved(probe, { secretName: '', prefix: '', values: {} })],
@@ -88,9 +85,7 @@ export function planStandby(
     check: standbyCheckReadiness(outcome === 'passed' ? undefined : (outcome ?? STANDBY_MESSAGES.pending)),
     childActions: planChildren(job, children.filter(isHelperJobPart), {
       wanted: withSessionSecrets(
-        renderHelperJob(besideSession(spec, referencedObjects), helperJobFor(job.metadata.name, id, name), [
-          probe,
-        ]),
+        renderHelperJob(besideSession(model, referencedObjects), helperJobFor(job, id, model), [probe]),
         session,
       ),
       leaveAlone: (live) => live.kind === 'Job' && launchOf(live) === id,
@@ -100,14 +95,13 @@ export function planStandby(
 }
 
 function buildGuardJob(
-  { kind, metadata, spec, status }: FlinkJob,
-  { key }: SessionProgram,
-  session: SessionCluster | undefined,
-  referencedObjects: ReferencedObjects | undefined,
+  program: SessionProgram,
+  { job: owner, sessions, referencedObjects }: SessionJobObservation,
 ): KubeObject[] {
-  const { job, revision: { currentRevision: revision = '', launchId = '' } = {} } = status ?? {};
-  if (job?.state !== 'Pending' || !job.guard || !session?.spec) return [];
-  // The session cluster has been made again since the launch, and its old JobManager has not been outlasted.
+  const { job, revision: { currentRevision: revision = '', launchId = '' } = {} } = owner.state;
+  const session = sessions.get(owner.state.session?.name ?? '');
+  if (job?.state !== 'Pending' || !job.guard || !session?.model) return [];
+  // If the session cluster has been made again since the launch, the guard must wait out its old JobManager's lease.
   const { leaseStore, formerLeaseStores = [] } = job.guard;
   const left = leaseStore && leaseStore !== session.lease?.store ? [leaseStore] : [];
   const guard = {
@@ -115,29 +109,31 @@ function buildGuardJob(
     leaseStore: session.lease?.store ?? leaseStore,
     formerLeaseStores: [...formerLeaseStores, ...left],
   };
-  const order = buildGuardRequest({ ...job, guard }, session.spec, {
+  const request = buildGuardRequest({ ...job, guard }, session.model, {
     revision,
-    uid: metadata.uid ?? '',
+    uid: owner.metadata.uid ?? '',
     isHighlyAvailable: false,
-    archive: archiveDirectoryOf(session.spec),
+    archive: archiveDirectoryOf(session.model),
     savepoints:
-      spec.savepointsDir ||
-      (savepointDirectoryOf(session.spec) ??
-        defaultSavepointDirectory(session.spec, { kind, namespace: metadata.namespace, identity: key })),
+      owner.model.policy.savepointsDir ||
+      (savepointDirectoryOf(session.model) ??
+        defaultSavepointDirectory(session.model, storeOwnerOf(owner, program))),
   });
-  const helperJob = helperJobFor(metadata.name, launchId, session.name);
-  const placed = besideSession(session.spec, referencedObjects);
-  return order ? withSessionSecrets(renderGuardJob(placed, helperJob, job.guard.image, order), session) : [];
+  const helperJob = helperJobFor(owner, launchId, session.model);
+  const placed = besideSession(session.model, referencedObjects);
+  return request
+    ? withSessionSecrets(renderGuardJob(placed, helperJob, job.guard.image, request), session)
+    : [];
 }
 
 /** `isQuiet`: Flink has said that no earlier job of this resource runs, so the store holds still. */
 export function planJobChildren(
-  job: FlinkJob,
   program: SessionProgram | undefined,
-  { children, sessions, referencedObjects }: Site,
+  observation: SessionJobObservation,
   { isQuiet, preflight }: { isQuiet: boolean; preflight: KubeObject[] },
 ): ChildAction[] {
-  const { revision = {}, session } = job.status ?? {};
+  const { job, children } = observation;
+  const { revision = {} } = job.state;
   const { currentRevision, launchId } = revision;
   if (!currentRevision || !program) return [];
   const isStored = findRevision(job, children, currentRevision)?.isExact ?? false;
@@ -145,11 +141,8 @@ export function planJobChildren(
   const isClear = children.every(
     (child) => isRevision(child) || isCheck(child) || launchOf(child) === launchId,
   );
-  const helperJob =
-    isUnderWay || (isClear && isQuiet)
-      ? buildGuardJob(job, program, sessions.get(session?.name ?? ''), referencedObjects)
-      : [];
-  const labels = { [FLINK_JOB_LABEL]: job.metadata.name };
+  const helperJob = isUnderWay || (isClear && isQuiet) ? buildGuardJob(program, observation) : [];
+  const labels = { [job.adapter.jobLabel]: job.metadata.name };
   const record = isStored
     ? []
     : storeRecord(currentRevision, labels, { content: { program } }, JOB_REVISIONS);

@@ -1,4 +1,4 @@
-// A FlinkJob's guard runs with its session cluster's configuration and variables, and so with its secrets.
+// A session job's guard runs with its session cluster's configuration and variables, and so with its secrets.
 import type { IPodSpec } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../../schema/object.ts';
 import { podWithSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
@@ -25,9 +25,9 @@ function withSecretProperties(pod: IPodSpec, secretName: string): IPodSpec {
 /** The Job, after a Secret of the same name if its variables need one. */
 export function withSessionSecrets(
   helperJob: Workload,
-  { spec, outgoing, revision }: SessionCluster,
+  { model, outgoing, revision }: SessionCluster,
 ): KubeObject[] {
-  if (![spec, outgoing].some((each) => each?.secretProperties?.length || holdsSecrets(each?.source.spec)))
+  if (![model, outgoing].some((each) => each?.secretProperties?.length || holdsSecrets(each?.source.spec)))
     return [helperJob];
   const { name, labels = {} } = helperJob.metadata;
   const values = {};

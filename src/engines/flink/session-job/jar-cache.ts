@@ -1,4 +1,4 @@
-// The jars that FlinkJobs are about to run, on the operator's disk. Each resource has its own, so that
+// The jars that session jobs are about to run, on the operator's disk. Each resource has its own, so that
 // nobody gets a jar that only another's credentials could fetch. All of it can be fetched again.
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -66,7 +66,7 @@ export class JarCache {
     });
   }
 
-  /** What that resource's `jarRef` last led to. */
+  /** What that resource's jar reference last led to. */
   memoOf(key: string): CachedManifest {
     return this.#slotOf(key).memo;
   }
@@ -87,7 +87,10 @@ export class JarCache {
     });
   }
 
-  /** Sees to it that this jar is kept, and no other but the `stable` one. False if there is no place for it. */
+  /**
+   * Keeps this jar in the job's store, and removes every other but the `stable` one. False if there is no place
+   * for it.
+   */
   async keep(
     key: string,
     request: JarRequest,

@@ -1,24 +1,23 @@
-// A FlinkJob's jars in its store, which the operator reaches through the guard of its session cluster.
+// A session job's jars in its store, which the operator reaches through the guard of its session cluster.
 import type { IPodSpec } from 'kubernetes-models/v1';
-import { componentName } from '../../../apis/flinkoperator/naming.ts';
 import { nameOf } from '../../../guard/runs.ts';
 import type { JarFolder } from '../../../jars/kept-jars.ts';
 import { remoteFolder } from '../../../jars/remote-folder.ts';
 import { PODS } from '../../../kube/resources.ts';
-import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import type { FlinkJob } from '../model/flink-job.ts';
 import { JAR_PORT_NAME } from '../model/ports.ts';
 import { addressOf, startOf, type Pod } from '../pod-state.ts';
+import type { SessionJob } from './adapter.ts';
+import type { SessionJobContext } from './session.ts';
 
 /** Undefined if the job has no guard, or no JobManager runs with one beside it. */
 export async function keptJarsOf(
-  { metadata, status }: FlinkJob,
-  context: ReconcileContext,
+  { metadata, state }: SessionJob,
+  context: SessionJobContext,
 ): Promise<JarFolder | undefined> {
   const { namespace = '' } = metadata;
-  const [store, session] = [status?.job?.guard?.store, status?.session?.name];
+  const [store, session] = [state.job?.guard?.store, state.session?.name];
   if (!store || !session) return undefined;
-  const labelSelector = `app in (flink,${session}),cluster=${session},component=jobmanager`;
+  const { service, podSelector: labelSelector } = context.host.locateJobManager(session);
   const { items } = await context.read.list<Pod & { spec?: IPodSpec }>(PODS, namespace, { labelSelector });
   const pod = items.find((each) => startOf(each) && !each.metadata.deletionTimestamp);
   const port = pod?.spec?.containers
@@ -27,7 +26,7 @@ export async function keptJarsOf(
   if (!port) return undefined;
   const guard = {
     namespace,
-    name: componentName(session, 'jobmanager'),
+    name: service,
     port: port.containerPort,
     pod: addressOf(pod),
   };

@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { modelOf } from '../../../../test/support/flink-cluster.ts';
 import { ago, answered, NOW } from '../../../../test/support/lifecycle-fixtures.ts';
+import { flinkJobAdapter } from '../../../apis/spillway/adapter.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
+import { readSessionJob } from './adapter.ts';
 import { planSessionJob } from './plan.ts';
 import { programOf, revisionNameOf } from './program.ts';
 
@@ -12,6 +14,7 @@ function sessionOn(volume: object) {
   };
   return modelOf({ jobManager: pod, taskManager: pod }, 'session');
 }
+const parsed = (job: any) => readSessionJob(flinkJobAdapter, job);
 const claim = (claimName: string) => ({ persistentVolumeClaim: { claimName } });
 
 test.each([
@@ -38,17 +41,20 @@ test.each([
   };
   const session = {
     name: 'session',
-    spec: sessionOn(claim('new')),
+    model: sessionOn(claim('new')),
     outgoing: sessionOn(before),
     isBeingReplaced: true,
   };
-  const { jobPlan } = planSessionJob(job, {
+  const { jobPlan } = planSessionJob({
+    job: parsed(job),
     jar: { digest: 'sha256:1' },
-    running: programOf(job, 'sha256:1'),
+    running: programOf(parsed(job), 'sha256:1'),
     sessions: new Map([['session', session]]),
     children: [],
     report: answered(),
     settings: DEFAULT_SETTINGS,
+    redactor: String,
+    isOverdue: false,
     now: NOW,
   });
   expect(jobPlan.blockedBy?.reason ?? jobPlan.record.savepoint.triggerReason).toBe(expected);
@@ -63,27 +69,30 @@ describe.each([
   ],
 ])('the %s Job', (role, change, state) => {
   const spec = { flinkCluster: 'session', jarRef: 'registry.example/job:1', savepointsDir: '/data/saved' };
-  const flinkProperties = { 'execution.checkpointing.dir': 'file:///data' };
+  const properties = { 'execution.checkpointing.dir': 'file:///data' };
   const before: any = {
     apiVersion: 'spillway.dev/v1',
     kind: 'FlinkJob',
     metadata: { name: 'job', uid: 'uid' },
     spec,
   };
-  const running = programOf(before, 'sha256:1');
-  const revision = { currentRevision: `${revisionNameOf(before, running, {})}-1`, launchId: 'id' };
+  const running = programOf(parsed(before), 'sha256:1');
+  const revision = { currentRevision: `${revisionNameOf(parsed(before), running, {})}-1`, launchId: 'id' };
   const status = { session: { name: 'session' }, revision, job: { id: 'id', ...state } };
   const pass = (status: any, isShared: boolean, children: any[]) =>
-    planSessionJob({ ...before, spec: { ...spec, ...change }, status } as any, {
+    planSessionJob({
+      job: parsed({ ...before, spec: { ...spec, ...change }, status }),
       jar: { digest: 'sha256:1' },
       running,
       sessions: new Map([
-        ['session', { name: 'session', spec: { ...sessionOn(claim('data')), flinkProperties } }],
+        ['session', { name: 'session', model: { ...sessionOn(claim('data')), properties } }],
       ]),
       referencedObjects: new Map([['PersistentVolumeClaim data', { isShared }]]),
       children,
       report: role === 'check' ? answered() : { ...answered(), job: undefined },
       settings: DEFAULT_SETTINGS,
+      redactor: String,
+      isOverdue: false,
       now: NOW,
     });
   // A pass that records anything does not act.

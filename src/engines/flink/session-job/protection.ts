@@ -1,37 +1,37 @@
-// What a FlinkJob is protected against, which is mostly up to its session cluster.
-import { FLINK_CLUSTERS, type FlinkCluster } from '../../../apis/flinkoperator/resource.ts';
-import { toModel } from '../../../apis/flinkoperator/to-model.ts';
+// What a session job is protected against, which is mostly up to its session cluster.
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
+import { isSameKind } from '../../../schema/group-kind.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { HazardAnswer, Protection } from '../../../schema/protection.ts';
+import type { ClusterResource } from '../cluster/adapter.ts';
 import { assessProtection } from '../lifecycle/protection.ts';
-import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
-import { jobWordingAt, toJobPolicy } from '../model/job-fields.ts';
 import { withoutNumber } from '../model/naming.ts';
-import type { SessionJobObservation, SessionJobPlan } from './plan.ts';
+import type { SessionJobState } from '../model/session-job.ts';
+import type { SessionHost, SessionJob } from './adapter.ts';
+import type { SessionJobObservation } from './observation.ts';
+import type { SessionJobPlan } from './plan.ts';
 
 function unknownProtection(message: string, advice?: string): Protection {
-  const outlook: HazardAnswer = { answer: 'unknown', message };
-  return { upgrade: outlook, crash: outlook, lostCluster: outlook, advice };
+  const unknown: HazardAnswer = { answer: 'unknown', message };
+  return { upgrade: unknown, crash: unknown, lostCluster: unknown, advice };
 }
 
-export function flinkJobProtection(
-  { spec }: FlinkJob,
-  { job, revision, session: home }: FlinkJobStatus,
+export function liveProtection(
+  { job, revision, session: home }: SessionJobState,
   { desired }: SessionJobPlan,
-  { sessions, settings: { guardImage } }: SessionJobObservation,
+  { job: { model }, sessions, settings: { guardImage } }: SessionJobObservation,
 ): Protection {
   const present = sessions.get(home?.name ?? '');
-  const target = sessions.get(spec.flinkCluster)?.spec ? sessions.get(spec.flinkCluster) : present;
-  if (!target?.spec) return unknownProtection('That depends on its session cluster, which is not there.');
-  const cluster = present?.outgoing ?? present?.spec;
+  const target = sessions.get(model.cluster)?.model ? sessions.get(model.cluster) : present;
+  if (!target?.model) return unknownProtection('That depends on its session cluster, which is not there.');
+  const cluster = present?.outgoing ?? present?.model;
   const isChanged =
     desired.isChanged && desired.wanted?.name !== withoutNumber(revision?.currentRevision ?? '');
   return assessProtection({
-    cluster: target.spec,
-    policy: toJobPolicy(spec),
-    wording: jobWordingAt('spec', 'suspend'),
-    session: target.name,
+    cluster: target.model,
+    policy: model.policy,
+    wording: model.wording,
+    isSessionJob: true,
     isSessionUnfenced: target.revision !== undefined && !target.lease,
     guardImage,
     launch: job &&
@@ -39,22 +39,27 @@ export function flinkJobProtection(
   });
 }
 
-/** From manifests alone. */
-export function protectionAmong({ metadata, spec }: FlinkJob, others: KubeObject[]): Protection {
+/** From manifests alone. `others` are those that are applied with the job's. */
+export function manifestProtection(
+  { metadata, model }: SessionJob,
+  host: SessionHost,
+  others: KubeObject[],
+): Protection {
   const found = others.findLast(
-    (other): other is FlinkCluster =>
-      other.kind === FLINK_CLUSTERS.kind &&
-      other.metadata.name === spec.flinkCluster &&
+    (other): other is ClusterResource =>
+      isSameKind(other, host.resource) &&
+      other.metadata.name === model.cluster &&
       other.metadata.namespace === metadata.namespace,
   );
-  const cluster = found && toModel(found, found.spec);
+  const cluster = found && host.toModel(found, found.spec);
   if (!cluster || cluster.job)
     return unknownProtection('That depends on its session cluster.', "Pass that cluster's manifest too.");
+  const { policy, wording } = model;
   return assessProtection({
     cluster,
-    policy: toJobPolicy(spec),
-    wording: jobWordingAt('spec', 'suspend'),
-    session: spec.flinkCluster,
+    policy,
+    wording,
+    isSessionJob: true,
     guardImage: DEFAULT_SETTINGS.guardImage,
   });
 }

@@ -1,157 +1,57 @@
-// Observe, plan, act, report.
-import { readableTenureOf } from '../../../contracts/handover.ts';
+// Runs one pass over a session job of any API: it observes, plans, acts and reports.
+import { JarProblem } from '../../../jars/problem.ts';
 import { messageOf } from '../../../kube/errors.ts';
-import type {
-  Environment,
-  ReconcileContext,
-  Reconciler,
-  ReconcileResult,
-} from '../../../runtime/controller/reconciler.ts';
+import type { Environment, Reconciler, ReconcileResult } from '../../../runtime/controller/reconciler.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { specErrorIn } from '../../../runtime/status/status.ts';
+import type { CommonStatus } from '../../../schema/conditions.ts';
 import type { Finding } from '../../../schema/finding.ts';
-import type { KubeObject } from '../../../schema/object.ts';
 import { protectionCondition } from '../../../schema/protection.ts';
-import { redact } from '../../../schema/secrets/redact.ts';
+import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import { unused, warning } from '../../../schema/spec-findings.ts';
 import { checkTenure } from '../checks/failover.ts';
 import { performJobAction } from '../client/actions.ts';
 import { JobMetrics } from '../client/metrics.ts';
-import type { FlinkRest } from '../client/rest.ts';
 import { deletionEvents, eventsBetween } from '../lifecycle/events.ts';
 import { requeueDelayMs } from '../lifecycle/plan.ts';
-import { hasRestorePoint, launchNumber, type JobRecord } from '../lifecycle/record.ts';
-import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
-import { withRedactedExits } from '../pod-state.ts';
-import { lookUpReferences } from '../references.ts';
-import { findRevision, publicPartIn } from '../revisions.ts';
-import { JOB_SOURCES } from './child-plan.ts';
+import { jobRecordOf, type JobRecord } from '../lifecycle/record.ts';
+import type { SessionJobState } from '../model/session-job.ts';
+import {
+  readSessionJob,
+  type SessionJob,
+  type SessionJobAdapter,
+  type SessionJobResource,
+} from './adapter.ts';
+import { childSources } from './child-plan.ts';
 import { JarCache } from './jar-cache.ts';
-import { inspectJar, keepRunningJar, lastLookupOf } from './jars.ts';
-import { flinkJobKind } from './kind.ts';
-import { planSessionJob, recordOf, type SessionJobObservation, type SessionJobPlan } from './plan.ts';
-import { referencesInQuestion } from './preflight.ts';
-import { programOf, revisionNameOf, type RecordedPrograms, type SessionProgram } from './program.ts';
-import { flinkJobProtection } from './protection.ts';
-import { reportFlinkJob } from './report.ts';
-import { findSession, observeSession, type SessionCluster } from './session.ts';
+import { keepRunningJar, lastLookupOf } from './jars.ts';
+import type { SessionJobObservation } from './observation.ts';
+import { observeSessionJob } from './observe.ts';
+import { planSessionJob, type SessionJobPlan } from './plan.ts';
+import { liveProtection } from './protection.ts';
+import { reportSessionJob } from './report.ts';
+import { findSession, type SessionJobContext } from './session.ts';
 import { removeJars, runJar, uploadJar } from './submission.ts';
 
-interface SessionJobContext {
-  /** Absent while the job has no JobManager to ask. */
-  rest?: FlinkRest;
-  jarCache: JarCache;
-  context: ReconcileContext;
-}
-
-interface Acted {
+interface ActionResult {
   record: JobRecord | undefined;
   jarId?: string;
   failure?: unknown;
 }
 
-function recordedPrograms(job: FlinkJob, children: KubeObject[]): RecordedPrograms {
-  const { currentRevision, stableRevision, rolledBack: givenUp } = job.status?.revision ?? {};
-  const [running, stable, rolledBack] = [currentRevision, stableRevision, givenUp?.revision].map(
-    (name) => findRevision<{ program: SessionProgram }>(job, children, name)?.content.program,
-  );
-  const publicHash = running ? undefined : publicPartIn(job, children, currentRevision)?.publicHash;
-  return { running, stable, rolledBack, publicHash };
-}
-
-async function observe(
-  job: FlinkJob,
-  findings: Finding[],
-  { jarCache, context }: SessionJobContext,
-  find: typeof findSession,
-): Promise<SessionJobObservation & Pick<SessionJobContext, 'rest'> & { redactor: (text: string) => string }> {
-  const { metadata, spec, status = {} } = job;
-  const { currentRevision, pendingSince } = status.revision ?? {};
-  const specError = specErrorIn(findings);
-  const cached = context.children.of(job);
-  const recorded = recordedPrograms(job, cached);
-  const { running, stable, rolledBack } = recorded;
-  const names = [specError ? undefined : spec.flinkCluster, status.session?.name, stable?.flinkCluster];
-  const sessions = new Map<string, SessionCluster>();
-  for (const name of new Set(names)) if (name) sessions.set(name, await find(job, name, context));
-  // The job's code runs with its session's configuration, and may quote that as well as its own arguments.
-  const specs = [...sessions.values()].flatMap((each) => [
-    each.spec?.source.spec,
-    each.outgoing?.source.spec,
-  ]);
-  const redactor = (text: string): string => redact([job, running, stable, rolledBack, ...specs], text);
-  const children = cached.map((child) => (child.kind === 'Pod' ? withRedactedExits(child, redactor) : child));
-
-  const isSuspended = spec.suspend && readableTenureOf(job)?.role !== 'Standby';
-  const isIdle =
-    specError || isSuspended || metadata.deletionTimestamp || !sessions.get(spec.flinkCluster)?.spec;
-  const jar = isIdle
-    ? { digest: status.job?.jarDigest }
-    : await inspectJar(job, jarCache, context, sessions.get(spec.flinkCluster));
-  const references = isIdle
-    ? []
-    : referencesInQuestion(
-        job,
-        revisionNameOf(job, programOf(job, jar.digest), recorded),
-        sessions.get(spec.flinkCluster),
-      );
-  const referencedObjects = await lookUpReferences(references, metadata.namespace, context.read);
-  const record = recordOf(status);
-  const address = status.session;
-  const session = sessions.get(address?.name ?? '');
-  const query = {
-    launch: launchNumber(currentRevision),
-    anyJob: false,
-    stopping: pendingSince !== undefined,
-  };
-  const seen =
-    record && address && session && (!hasRestorePoint(record.job) || metadata.deletionTimestamp)
-      ? await observeSession(job, { session, address, record, query, redactor }, context)
-      : { report: { type: 'down' } as const };
-  return {
-    specError,
-    jar,
-    ...recorded,
-    redactor,
-    sessions,
-    children,
-    referencedObjects,
-    ...seen,
-    settings: context.settings,
-    isOverdue: context.isOverdue,
-    now: context.now(),
-  };
-}
-
-async function withCheckpoints<T extends SessionJobObservation & Pick<SessionJobContext, 'rest'>>(
-  job: FlinkJob,
-  seen: T,
-  jobMetrics: JobMetrics,
-): Promise<T> {
-  const home = seen.sessions.get(job.status?.session?.name ?? '');
-  const meterInput = {
-    cluster: home?.outgoing ?? home?.spec,
-    isLagging: Boolean(job.status?.job?.checkpointLag),
-  };
-  return { ...seen, report: await jobMetrics.read(job, seen.report, seen.rest, meterInput) };
-}
-
 async function act(
-  job: FlinkJob,
   plan: SessionJobPlan,
-  { rest, jarCache, context }: SessionJobContext,
-): Promise<Acted> {
-  const {
-    jobAction,
-    program,
-    jobPlan: { record },
-  } = plan;
+  { job, rest }: SessionJobObservation,
+  context: SessionJobContext,
+): Promise<ActionResult> {
+  const { jobAction, program } = plan;
+  const { record } = plan.jobPlan;
   try {
     for (const action of plan.childActions) await context.children.perform(job, action);
     if (!rest || !record) return { record };
     for (const id of plan.strays) await rest.cancel(id);
     if (jobAction === 'upload')
-      return { record, jarId: program && (await uploadJar(job, program, { rest, jarCache, context })) };
+      return { record, jarId: program && (await uploadJar(job, program, rest, context)) };
     if (jobAction === 'run') return { record: program ? await runJar(job, program, record, rest) : record };
     return { record: jobAction ? await performJobAction(rest, record, jobAction) : record };
   } catch (failure) {
@@ -159,24 +59,26 @@ async function act(
   }
 }
 
-/** What only the cluster and the registry can show about the spec. */
-function* advice(
-  { spec }: FlinkJob,
+/** The findings that only the session cluster and the jar's server can show. `kept` is the outcome of keeping the jar. */
+function* liveFindings(
   { desired }: SessionJobPlan,
-  { jar, sessions }: SessionJobObservation,
+  { job, jar, sessions }: SessionJobObservation,
+  kept: string | JarProblem | undefined,
 ): Generator<Finding> {
-  const cluster = sessions.get(spec.flinkCluster)?.spec;
+  const { cluster, fields, policy, wording } = job.model;
   if (jar.digest && jar.problem)
-    yield warning(
-      [spec.jarRef ? 'jarRef' : 'jarUri'],
-      `the running jar could not be fetched again: ${jar.problem.message}`,
+    yield warning(fields.jar, `the running jar could not be fetched again: ${jar.problem.message}`);
+  const hasDirectory = desired.savepointDirectories.some((directory) => desired.running.isDurable(directory));
+  if (sessions.get(cluster)?.model && desired.wanted && policy.savepointEveryMs && !hasDirectory)
+    yield unused(
+      fields.savepointInterval,
+      `there is nowhere lasting to put savepoints; set ${wording.fields.savepointsDir}`,
     );
-  if (!cluster || !desired.wanted) return;
-  if (
-    desired.policy.savepointEveryMs &&
-    !desired.savepointDirectories.some((directory) => desired.running.isDurable(directory))
-  )
-    yield unused(['savepointInterval'], 'there is nowhere lasting to put savepoints; set spec.savepointsDir');
+  if (kept instanceof JarProblem)
+    yield warning(
+      fields.jar,
+      `the jar is not kept with the job's state, so a recovery needs its source. ${kept.message}`,
+    );
 }
 
 /** The runtime logs and reports a failure, and knows only the job's own secrets. */
@@ -190,84 +92,68 @@ function redactedFailure(failure: unknown, redactor: (text: string) => string): 
 }
 
 async function reconcile(
-  job: FlinkJob,
-  { jarCache, find }: { jarCache: JarCache; find: typeof findSession },
-  jobMetrics: JobMetrics,
-  context: ReconcileContext,
-): Promise<ReconcileResult<FlinkJobStatus>> {
+  job: SessionJob,
+  context: SessionJobContext,
+): Promise<ReconcileResult<CommonStatus>> {
   const findings = [...context.findings, ...checkTenure(job)];
-  const observation = await withCheckpoints(
-    job,
-    await observe(job, findings, { jarCache, context }, find),
-    jobMetrics,
-  );
-  const { rest, report, jobManager, redactor } = observation;
-  const plan = planSessionJob(job, observation);
-  const { record, jarId, failure } = await act(job, plan, { rest, jarCache, context });
+  const observation = await observeSessionJob(job, specErrorIn(findings), context);
+  const { rest, report, jobManager, redactor, now } = observation;
+  const plan = planSessionJob(observation);
+  const { record, jarId, failure } = await act(plan, observation, context);
   const blockedBy = failure instanceof ConditionError ? failure.readiness : undefined;
-  const reported = reportFlinkJob(job, plan, record, {
-    ...observation,
-    specError: observation.specError ?? blockedBy,
-  });
+  const { readiness, ...reported } = reportSessionJob(
+    { ...plan, jobPlan: { ...plan.jobPlan, record } },
+    { ...observation, specError: observation.specError ?? blockedBy },
+  );
   const { launchId, pendingSince } = plan.jobPlan.revision;
-  const isSameLaunch = launchId === job.status?.revision?.launchId;
-  const keptBefore = isSameLaunch ? job.status?.keptJarDigest : undefined;
-  const kept =
-    isSameLaunch && !pendingSince ? await keepRunningJar(job, plan.program, jarCache, context) : keptBefore;
-  const { session } = reported.status;
-  const status = {
-    ...reported.status,
+  const isSameLaunch = launchId === job.state.revision?.launchId;
+  const keptBefore = isSameLaunch ? job.state.keptJarDigest : undefined;
+  const kept = isSameLaunch && !pendingSince ? await keepRunningJar(job, plan.program, context) : keptBefore;
+  const { session } = reported.state;
+  const state: SessionJobState = {
+    ...reported.state,
     keptJarDigest: typeof kept === 'string' ? kept : undefined,
-    jarLookup: lastLookupOf(job, jarCache),
+    jarLookup: lastLookupOf(job, context.jarCache),
     ...(jarId && { jarId, session: session && { ...session, jobManager } }),
   };
 
   if (plan.removeFinalizer && rest && report.type === 'answered')
     await removeJars(job, rest).catch(() => undefined);
-  const before = { revision: job.status?.revision, record: recordOf(job.status) };
+  const before = { revision: job.state.revision, record: jobRecordOf(job.state) };
   const isSubmitting =
     plan.jobAction === 'upload' || (plan.jobAction === 'run' && record !== plan.jobPlan.record);
   return {
-    status,
-    readiness: reported.readiness,
-    extraConditions: [protectionCondition(flinkJobProtection(job, status, plan, observation))],
-    findings: [
-      ...findings,
-      ...advice(job, plan, observation),
-      ...(typeof kept === 'object'
-        ? [
-            warning(
-              [job.spec.jarRef ? 'jarRef' : 'jarUri'],
-              `the jar is not kept with the job's state, so a recovery needs its source. ${kept.message}`,
-            ),
-          ]
-        : []),
-    ],
+    status: job.adapter.writeStatus(state, job.status, { readiness, report, now }),
+    readiness,
+    extraConditions: [protectionCondition(liveProtection(state, plan, observation))],
+    findings: [...findings, ...liveFindings(plan, observation, kept)],
     events: plan.removeFinalizer
       ? deletionEvents(record, plan.jobPlan.isHalted || report.type === 'down')
-      : [...eventsBetween(before, { revision: status.revision, record })],
-    requeueAfterMs: requeueDelayMs(isSubmitting ? 'now' : plan.again, context.settings.pollSeconds),
+      : [...eventsBetween(before, { revision: state.revision, record })],
+    requeueAfterMs: requeueDelayMs(isSubmitting ? 'now' : plan.requeue, context.settings.pollSeconds),
     removeFinalizer: plan.removeFinalizer,
     failure: redactedFailure(failure, redactor),
   };
 }
 
-export function flinkJobReconciler(
+/** `spillway plan` replaces the jar cache, and offline the lookup of clusters too. */
+export function sessionJobReconciler<T extends SessionJobResource>(
   environment: Environment,
-  jarCache = new JarCache(),
-  find = findSession,
-): Reconciler<FlinkJob> {
-  const jobMetrics = new JobMetrics(environment);
+  definition: ResourceDefinition<T>,
+  adapter: SessionJobAdapter<T>,
+  ports: Pick<SessionJobContext, 'host'> & Partial<Pick<SessionJobContext, 'jarCache' | 'findSession'>>,
+): Reconciler<T> {
+  const shared = { jarCache: new JarCache(), jobMetrics: new JobMetrics(environment), findSession, ...ports };
   return {
-    definition: flinkJobKind,
-    sources: JOB_SOURCES,
-    reconcile: (job, context) => reconcile(job, { jarCache, find }, jobMetrics, context),
-    // One that has launched nothing has nothing to stop.
-    needsFinalizer: ({ status }) => status?.job !== undefined,
+    definition,
+    sources: childSources(adapter),
+    reconcile: (resource, context) => reconcile(readSessionJob(adapter, resource), { ...context, ...shared }),
+    // A resource that has launched nothing has nothing to stop.
+    needsFinalizer: (resource) => adapter.readState(resource).job !== undefined,
     forget(key) {
-      jarCache.forget(key);
-      jobMetrics.forget(key);
+      shared.jarCache.forget(key);
+      shared.jobMetrics.forget(key);
     },
-    measure: (job) => jobMetrics.measure(job, job.status?.job),
+    measure: (resource) => shared.jobMetrics.measure(resource, adapter.readState(resource).job),
   };
 }

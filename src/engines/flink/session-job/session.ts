@@ -1,54 +1,48 @@
-// Looks at the session cluster that a FlinkJob runs on, or is to run on.
-import { flinkClusterAdapter } from '../../../apis/flinkoperator/adapter.ts';
-import { componentName } from '../../../apis/flinkoperator/naming.ts';
-import { FLINK_CLUSTERS, type FlinkCluster } from '../../../apis/flinkoperator/resource.ts';
-import { CONTROLLER_REVISIONS, PODS, SECRETS } from '../../../kube/resources.ts';
+// Reads the session cluster that a job runs on, or is to run on.
+import { CONTROLLER_REVISIONS, SECRETS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
-import { observeJob, unreachable, type QueryOptions } from '../client/observe.ts';
-import { FlinkRest } from '../client/rest.ts';
-import { readCluster, type Cluster } from '../cluster/adapter.ts';
+import { JobMetrics } from '../client/metrics.ts';
+import { readCluster, type Cluster, type ClusterResource } from '../cluster/adapter.ts';
 import { lacksAvailability } from '../cluster/launched-config.ts';
 import { nameClusterRevision, openRevision } from '../cluster/revision.ts';
-import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
-import type { JobRecord } from '../lifecycle/record.ts';
-import type { JobManagerReport } from '../lifecycle/report.ts';
 import type { ClusterModel } from '../model/cluster.ts';
-import type { FlinkJob, FlinkJobStatus } from '../model/flink-job.ts';
+import { fieldName } from '../model/fields.ts';
 import type { RevisionState } from '../model/job-state.ts';
 import { withoutNumber } from '../model/naming.ts';
-import { isHighlyAvailable, savepointDirectoryOf } from '../model/properties.ts';
+import { savepointDirectoryOf } from '../model/properties.ts';
+import type { SessionAddress } from '../model/session-job.ts';
 import { isAtLeast, parseVersion, type FlinkVersion } from '../model/version.ts';
-import { addressOf, flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
-
-type SessionAddress = NonNullable<FlinkJobStatus['session']>;
+import type { SessionHost, SessionJob } from './adapter.ts';
+import { JarCache } from './jar-cache.ts';
 
 export interface SessionCluster {
   name: string;
   /** Absent if there is no such session cluster. */
-  spec?: ClusterModel;
-  /** What its pods have, while that is not the FlinkCluster's spec. */
+  model?: ClusterModel;
+  /** What the cluster's pods were launched with, while its spec says something else. */
   outgoing?: ClusterModel;
   /** The revision that its pods have. */
   revision?: string;
-  /** That of its JobManager. */
+  /** Its JobManager's lease. */
   lease?: RevisionState['lease'];
   /** Why no job can be submitted to it. */
   blockedBy?: Readiness;
-  /** It waits for its jobs to stop. */
+  /** The cluster waits for its jobs to stop, so that it can replace its pods. */
   isBeingReplaced?: boolean;
 }
 
-interface SessionObservation {
-  report: JobManagerReport;
-  rest: FlinkRest;
-  /** Changes with the process behind `rest`. Read only when a submission or a loss is in question. */
-  jobManager?: string;
+/** What a pass over a session job may use, besides the runtime's own. */
+export interface SessionJobContext extends ReconcileContext {
+  host: SessionHost;
+  jarCache: JarCache;
+  jobMetrics: JobMetrics;
+  findSession: typeof findSession;
 }
 
-function whyBlocked({ metadata, model: spec, state }: Cluster): Readiness | undefined {
-  const name = `FlinkCluster ${metadata.name}`;
-  if (!isAtLeast(spec.version, 1, 15))
+function whyBlocked({ kind, metadata, model, state }: Cluster): Readiness | undefined {
+  const name = `${kind} ${metadata.name}`;
+  if (!isAtLeast(model.version, 1, 15))
     return stalled(
       'Unsupported',
       `${name} runs a Flink before 1.15, which cannot take a job exactly once; upgrade it`,
@@ -61,10 +55,10 @@ function whyBlocked({ metadata, model: spec, state }: Cluster): Readiness | unde
 }
 
 async function readOutgoing(cluster: Cluster, context: ReconcileContext): Promise<ClusterModel | undefined> {
-  const { metadata, model: spec, state } = cluster;
+  const { metadata, model, state } = cluster;
   const name = state.revision?.currentRevision;
   // Only the record tells whether pods of this very spec ever learnt of high availability from a variable.
-  if (!name || (withoutNumber(name) === nameClusterRevision(cluster) && !lacksAvailability(spec)))
+  if (!name || (withoutNumber(name) === nameClusterRevision(cluster) && !lacksAvailability(model)))
     return undefined;
   for (const resource of [CONTROLLER_REVISIONS, SECRETS]) {
     const record = await context.read.get(resource, { namespace: metadata.namespace, name });
@@ -75,25 +69,28 @@ async function readOutgoing(cluster: Cluster, context: ReconcileContext): Promis
 }
 
 export async function findSession(
-  { metadata: { namespace } }: FlinkJob,
+  job: SessionJob,
   name: string,
-  context: ReconcileContext,
+  context: SessionJobContext,
 ): Promise<SessionCluster> {
-  const found = await context.read.get<FlinkCluster>(FLINK_CLUSTERS, { namespace, name });
+  const { namespace } = job.metadata;
+  const { resource } = context.host;
+  const field = fieldName(job.model.fields.cluster);
+  const found = await context.read.get<ClusterResource>(resource, { namespace, name });
   if (!found) {
-    const message = `FlinkCluster ${name} does not exist in namespace ${namespace}; create it, or correct spec.flinkCluster`;
+    const message = `${resource.kind} ${name} does not exist in namespace ${namespace}; create it, or correct ${field}`;
     return { name, blockedBy: stalled('ClusterNotFound', message) };
   }
-  const cluster = readCluster(flinkClusterAdapter, found);
-  const spec = cluster.model;
-  const { currentRevision, nextRevision, lease } = found.status?.revision ?? {};
-  if (!spec.job) {
+  const cluster = readCluster(context.host, found);
+  const { model, state } = cluster;
+  const { currentRevision, nextRevision, lease } = state.revision ?? {};
+  if (!model.job) {
     const outgoing = await readOutgoing(cluster, context);
     // A spec that is being checked, or was refused or given up, has no pods and is getting none.
-    const present = currentRevision === nextRevision ? (outgoing ?? spec) : spec;
+    const present = currentRevision === nextRevision ? (outgoing ?? model) : model;
     return {
       name,
-      spec: present,
+      model: present,
       outgoing,
       revision: currentRevision,
       lease,
@@ -101,72 +98,20 @@ export async function findSession(
       isBeingReplaced: currentRevision !== nextRevision,
     };
   }
-  const message = `FlinkCluster ${name} runs a job of its own; name a session cluster in spec.flinkCluster`;
+  const message = `${resource.kind} ${name} runs a job of its own; name a session cluster in ${field}`;
   return { name, blockedBy: stalled('NotSessionCluster', message) };
 }
 
-export function addressOfSession(name: string, spec: ClusterModel): SessionAddress {
-  const { major, minor } = spec.version;
+export function addressOfSession(name: string, model: ClusterModel): SessionAddress {
+  const { major, minor } = model.version;
   return {
     name,
-    port: spec.jobManager.ports.rest,
+    port: model.jobManager.ports.rest,
     flinkVersion: `${major}.${minor}`,
-    savepointsDir: savepointDirectoryOf(spec),
+    savepointsDir: savepointDirectoryOf(model),
   };
 }
 
 export function versionAt(address: SessionAddress | undefined): FlinkVersion {
   return { major: 1, minor: 20, ...parseVersion(address?.flinkVersion ?? ''), source: 'stated' };
-}
-
-export async function observeSession(
-  job: FlinkJob,
-  {
-    session,
-    address,
-    record,
-    query,
-    redactor,
-  }: {
-    session: SessionCluster;
-    address: SessionAddress;
-    record: JobRecord;
-    query: QueryOptions;
-    redactor: (text: string) => string;
-  },
-  context: ReconcileContext,
-): Promise<SessionObservation> {
-  const { namespace = '', deletionTimestamp } = job.metadata;
-  const version = versionAt(address);
-  const restAt = (pod?: Pod): FlinkRest => {
-    const service = {
-      namespace,
-      name: componentName(address.name, 'jobmanager'),
-      port: address.port,
-      pod: addressOf(pod),
-    };
-    return new FlinkRest(context.callService, service, version, redactor);
-  };
-  if (record.job.state === 'Running' && session.spec && !deletionTimestamp) {
-    const report = await observeJob(restAt(), record, query);
-    if (report.type === 'answered' && report.job) return { report, rest: restAt() };
-  }
-
-  // Read fresh, since "the job is not there" is only true if no other JobManager still runs it.
-  const labelSelector = `app in (flink,${address.name}),cluster=${address.name},component=jobmanager`;
-  const live = (await context.read.list<Pod>(PODS, namespace, { labelSelector })).items.filter(startOf);
-  const pod = live.find(({ metadata }) => !metadata.deletionTimestamp) ?? live[0];
-  // One pod, because a jar is on the disk of the JobManager that took it.
-  const rest = restAt(pod);
-  if (live.length > 1 && !(session.spec && isHighlyAvailable(session.spec)))
-    return { rest, report: unreachable(new Error('an old and a new JobManager are both running')) };
-  const report = await observeJob(rest, record, query);
-  return {
-    rest,
-    report:
-      !pod && report.type === 'unreachable'
-        ? { type: 'down' }
-        : markFaultyIfOverdue(report, startOf(pod), Date.now()),
-    jobManager: pod && `${pod.metadata.uid}/${flinkContainerOf(pod)?.restartCount}`,
-  };
 }

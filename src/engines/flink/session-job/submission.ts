@@ -1,44 +1,43 @@
 // Hands a jar to a session cluster and runs it. The jar's id is stored between the two.
-import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { stalled } from '../../../schema/conditions.ts';
 import { FlinkRefusal, type FlinkRest } from '../client/rest.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
-import type { FlinkJob } from '../model/flink-job.ts';
 import type { JobState } from '../model/job-state.ts';
 import { isAtLeast } from '../model/version.ts';
 import { guardedProperties, withoutChangelog } from '../render/config.ts';
-import type { JarCache } from './jar-cache.ts';
+import type { SessionJob } from './adapter.ts';
 import { takeJar } from './jars.ts';
 import { jobIdSuffix, type SessionProgram } from './program.ts';
-import { versionAt } from './session.ts';
+import { versionAt, type SessionJobContext } from './session.ts';
 
 export async function uploadJar(
-  job: FlinkJob,
+  job: SessionJob,
   program: SessionProgram,
-  { rest, jarCache, context }: { rest: FlinkRest; jarCache: JarCache; context: ReconcileContext },
+  rest: FlinkRest,
+  context: SessionJobContext,
 ): Promise<string> {
-  const file = await takeJar(program, job, jarCache, context);
+  const file = await takeJar(program, job, context);
   if (typeof file !== 'string') throw new ConditionError(stalled(file.reason, file.message));
   await removeJars(job, rest);
   return rest.upload(file, `${jobIdSuffix(job)}.jar`, context.settings.jarSeconds * 1000);
 }
 
-/** They fill the JobManager's disk, and a running job has its own copy. */
-export async function removeJars(job: FlinkJob, rest: FlinkRest): Promise<void> {
+/** Uploaded jars fill the JobManager's disk, and a running job has its own copy. */
+export async function removeJars(job: SessionJob, rest: FlinkRest): Promise<void> {
   for (const id of await rest.jars()) if (id.endsWith(`_${jobIdSuffix(job)}.jar`)) await rest.removeJar(id);
 }
 
 function runRequest(
-  { spec, status }: FlinkJob,
+  { model, state }: SessionJob,
   program: SessionProgram,
   job: JobState,
 ): Record<string, unknown> {
   const { entryClass, args, parallelism, allowNonRestoredState } = program;
-  const version = versionAt(status?.session);
+  const version = versionAt(state.session);
   const checkpoints = job.guard?.checkpoints;
   const flinkConfiguration = {
-    ...(spec.name && { 'pipeline.name': spec.name }),
+    ...(model.pipelineName && { 'pipeline.name': model.pipelineName }),
     ...(job.fromSavepoint && isAtLeast(version, 1, 17) && withoutChangelog(version)),
     ...(checkpoints && {
       ...guardedProperties(version),
@@ -59,13 +58,13 @@ function runRequest(
 
 /** Flink takes each job id once, so this may be repeated for as long as that JobManager lives. */
 export async function runJar(
-  job: FlinkJob,
+  job: SessionJob,
   program: SessionProgram,
   record: JobRecord,
   rest: FlinkRest,
 ): Promise<JobRecord> {
   try {
-    await rest.run(job.status?.jarId ?? '', runRequest(job, program, record.job));
+    await rest.run(job.state.jarId ?? '', runRequest(job, program, record.job));
     return record;
   } catch (error) {
     if (!(error instanceof FlinkRefusal) || (error.code >= 500 && !error.blamesProgram)) throw error;

@@ -1,4 +1,7 @@
-import { tenureFields } from '../../../contracts/handover.ts';
+// FlinkJob's spec and status.
+import { tenureFields } from '../../contracts/handover.ts';
+import { lifecycleFields } from '../../engines/flink/model/job-fields.ts';
+import { jobStatus, revisionStatus, savepointStatus } from '../../engines/flink/model/state-schema.ts';
 import {
   flag,
   integer,
@@ -8,16 +11,11 @@ import {
   text,
   type Field,
   type Infer,
-} from '../../../schema/builders.ts';
-import { commonStatusFields } from '../../../schema/conditions.ts';
-import type { KubeObject, Resource } from '../../../schema/object.ts';
-import { lifecycleFields } from './job-fields.ts';
-import { jobStatus, revisionStatus, savepointStatus } from './state-schema.ts';
+} from '../../schema/builders.ts';
+import { commonStatusFields } from '../../schema/conditions.ts';
+import type { KubeObject, Resource } from '../../schema/object.ts';
 
 export const FLINK_JOBS: Resource = { apiVersion: 'spillway.dev/v1', kind: 'FlinkJob', plural: 'flinkjobs' };
-
-/** On a FlinkJob's children, with its name. */
-export const FLINK_JOB_LABEL = 'spillway.dev/flink-job';
 
 const args: Field<unknown> = {
   description:

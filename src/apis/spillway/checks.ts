@@ -1,14 +1,15 @@
-import { parseReference } from '../../../jars/reference.ts';
-import { validateCommon } from '../../../manifests/validate-common.ts';
-import type { Finding } from '../../../schema/finding.ts';
-import { isRecord } from '../../../schema/object.ts';
-import { secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
-import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
-import { parseDuration } from '../model/duration.ts';
-import { flinkJobSpec, type FlinkJob, type FlinkJobSpec } from '../model/flink-job.ts';
-import { argumentsOf } from '../session-job/program.ts';
-import { checkLifecycle } from './lifecycle.ts';
-import { PASSWORD_IN_ARGUMENT } from './secrets.ts';
+// The rules for a FlinkJob's spec that its schema cannot state.
+import { checkLifecycle } from '../../engines/flink/checks/lifecycle.ts';
+import { PASSWORD_IN_ARGUMENT } from '../../engines/flink/checks/secrets.ts';
+import { parseDuration } from '../../engines/flink/model/duration.ts';
+import { parseReference } from '../../jars/reference.ts';
+import { validateCommon } from '../../manifests/validate-common.ts';
+import type { Finding } from '../../schema/finding.ts';
+import { isRecord } from '../../schema/object.ts';
+import { secretArgumentsIn } from '../../schema/secrets/secrets.ts';
+import { invalid, unused, warning } from '../../schema/spec-findings.ts';
+import { argumentsOf } from './adapter.ts';
+import { flinkJobSpec, type FlinkJob, type FlinkJobSpec } from './schema.ts';
 
 function* checkArguments(spec: FlinkJobSpec): Generator<Finding> {
   const { args } = spec;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { flinkJob } from '../../../../test/support/session-job.ts';
-import { formatPath } from '../../../schema/finding.ts';
-import { checkFlinkJob } from './flink-job.ts';
+import { flinkJob } from '../../../test/support/session-job.ts';
+import { formatPath } from '../../schema/finding.ts';
+import { checkFlinkJob } from './checks.ts';
 
 test.each([
   [{ args: { a: 1, b: true }, savepointInterval: '1h30m' }, []],

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { flinkJob } from '../../../../test/support/session-job.ts';
-import { argumentsOf, programOf, revisionNameOf } from './program.ts';
+import { flinkJob } from '../../../test/support/session-job.ts';
+import { readSessionJob } from '../../engines/flink/session-job/adapter.ts';
+import { programOf, revisionNameOf } from '../../engines/flink/session-job/program.ts';
+import { argumentsOf, flinkJobAdapter } from './adapter.ts';
 
 fc.configureGlobal({ seed: 1, numRuns: 200 });
 
@@ -31,7 +33,12 @@ test('a map becomes pairs in the order of its keys, and may hold numbers and boo
 });
 
 function nameOf({ digest = 'sha256:1', ...spec }: any) {
-  const job: any = flinkJob('job', { jarUri: 'https://example.com/a.jar?sig=1', args: { a: 1 }, ...spec });
+  const resource: any = flinkJob('job', {
+    jarUri: 'https://example.com/a.jar?sig=1',
+    args: { a: 1 },
+    ...spec,
+  });
+  const job = readSessionJob(flinkJobAdapter, resource);
   return revisionNameOf(job, programOf(job, digest));
 }
 

@@ -1,0 +1,62 @@
+// A job that is submitted to a session cluster, as the engine knows it, whichever API it is written in.
+import type { TenureStatus } from '../../../contracts/handover.ts';
+import type { FieldPath } from '../../../schema/finding.ts';
+import type { JobState, RevisionState, SavepointState } from './job-state.ts';
+import type { JobPolicy, JobWording } from './job.ts';
+
+/** Where the jar comes from. `reference` wins if both addresses are set. */
+export interface JarAddress {
+  /** An OCI reference, and the Secret with its registry's credentials. */
+  reference?: string;
+  pullSecret?: string;
+  /** An http(s) URL, and its login. */
+  url?: string;
+  username?: string;
+  password?: string;
+}
+
+export interface SessionJobModel {
+  /** The name of the session cluster, in the job's namespace. */
+  cluster: string;
+  /** Names the job's folder in the checkpoint store. */
+  key: string;
+  /** The name that Flink shows from the next launch on. */
+  pipelineName?: string;
+  jar: JarAddress;
+  entryClass?: string;
+  args: string[];
+  /** The cluster's default if absent. */
+  parallelism?: number;
+  allowNonRestoredState: boolean;
+  policy: JobPolicy;
+  wording: JobWording;
+  /** Where these are in the user's spec, for findings and messages. */
+  fields: Record<'cluster' | 'jar' | 'pullSecret' | 'savepointInterval', FieldPath>;
+}
+
+/** The cluster of the present launch, as needed to stop the job even after that cluster has been deleted. */
+export interface SessionAddress {
+  name: string;
+  port: number;
+  flinkVersion: string;
+  savepointsDir?: string;
+  /** The JobManager process that the jar was uploaded to. */
+  jobManager?: string;
+}
+
+export interface SessionJobState {
+  revision?: RevisionState;
+  job?: JobState;
+  savepoint?: SavepointState;
+  /** This copy's answer to its hub. */
+  tenure?: TenureStatus;
+  session?: SessionAddress;
+  /** Flink's id for the uploaded jar. */
+  jarId?: string;
+  /** The address of the present launch's jar. A URL is stored without its login and query. */
+  runningJar?: Pick<JarAddress, 'reference' | 'url'>;
+  /** Set once the present launch's jar is kept in its checkpoint store. */
+  keptJarDigest?: string;
+  /** What the jar's reference last led to, so that a restarted operator need not read the manifest again. */
+  jarLookup?: { manifest: string; jarDigest: string };
+}

@@ -1,0 +1,71 @@
+// What an API implements to have its kind run as a job on a session cluster, and what the API of that cluster gives.
+import type { CommonStatus, Readiness } from '../../../schema/conditions.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
+import type { ClusterAdapter, ClusterResource, SessionJobSource } from '../cluster/adapter.ts';
+import type { JobManagerReport } from '../lifecycle/report.ts';
+import { savepointDeadlineMs } from '../lifecycle/stop-deadline.ts';
+import type { SessionJobModel, SessionJobState } from '../model/session-job.ts';
+
+export interface SessionJobResource extends KubeObject {
+  spec: object;
+  status?: CommonStatus;
+}
+
+/** A resource with its spec and status parsed. A pass parses it once, and then reads only `model` and `state`. */
+export interface SessionJob extends SessionJobResource {
+  model: SessionJobModel;
+  state: SessionJobState;
+  adapter: SessionJobAdapter;
+}
+
+/** How a pass has ended, for an API that restates this in status fields of its own. */
+export interface PassSummary {
+  readiness: Readiness;
+  report: JobManagerReport;
+  now: number;
+}
+
+export interface SessionJobAdapter<T extends SessionJobResource = SessionJobResource> {
+  resource: Resource;
+  /** The label by which a child names its job. */
+  jobLabel: string;
+  toModel(resource: T): SessionJobModel;
+  readState(resource: T): SessionJobState;
+  /** The whole status, less the conditions, which the runtime sets. */
+  writeStatus(state: SessionJobState, stored: T['status'], summary: PassSummary): NonNullable<T['status']>;
+}
+
+/** The kind of cluster that the jobs run on. */
+export interface SessionHost<T extends ClusterResource = ClusterResource> extends ClusterAdapter<T> {
+  /** Goes by the name alone, since a job must still be stopped after its cluster's resource has been deleted. */
+  locateJobManager(cluster: string): { service: string; podSelector: string };
+}
+
+export function readSessionJob<T extends SessionJobResource>(
+  adapter: SessionJobAdapter<T>,
+  resource: T,
+): SessionJob {
+  return { ...resource, model: adapter.toModel(resource), state: adapter.readState(resource), adapter };
+}
+
+/** What a session cluster needs to know of these jobs, before it replaces its pods. */
+export function sessionJobSource<T extends SessionJobResource>(
+  adapter: SessionJobAdapter<T>,
+): SessionJobSource<T> {
+  return {
+    resource: adapter.resource,
+    summarize(resource) {
+      const { metadata, spec, status } = resource;
+      const state = adapter.readState(resource);
+      // Every job of the namespace is summarized, so one that was stored with no spec must not fail the pass.
+      const policy = spec && state.job ? adapter.toModel(resource).policy : {};
+      return {
+        name: metadata.name,
+        session: state.session?.name,
+        job: state.job,
+        savepointDeadlineMs: savepointDeadlineMs(policy),
+        needsSavepoint: status?.conditions?.some(({ reason }) => reason === 'SavepointOverdue') ?? false,
+      };
+    },
+  };
+}
