@@ -45,6 +45,8 @@ function startOnS3(plugin: string, mode: 'Application' | 'Detached', savepointFo
       'execution.checkpointing.unaligned.enabled': 'true',
       // A savepoint waits behind the backlog, so that is kept to some ten seconds of work.
       'taskmanager.memory.segment-size': '8kb',
+      // The kill may follow a checkpoint with a short backlog, which by default would go inside `_metadata`.
+      'execution.checkpointing.data-inline-threshold': '1kb',
     });
     await ns.kubectl(['wait', '--for=condition=Ready', 'pod/s3', '--timeout=180s']);
   });
@@ -70,7 +72,6 @@ async function loadedCheckpoint(counter: Counter, resource: any) {
     expect(facts).toMatchObject({ checkpoint_type: 'UNALIGNED_CHECKPOINT' });
     expect(state_size).toBeGreaterThanOrEqual(LARGE);
     expect(checkpointed_size).toBeLessThan(LARGE / 10);
-    // Flink keeps less than 20 KiB inside `_metadata`.
     expect(persisted_data).toBeGreaterThan(20 * 1024);
     return facts;
   };

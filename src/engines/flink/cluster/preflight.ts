@@ -13,8 +13,8 @@ import { mainContainerOf, type ClusterModel } from '../model/cluster.ts';
 import { jarFetcherOf } from '../model/jar.ts';
 import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf, preflightName } from '../model/naming.ts';
 import { renderSecret } from '../model/secrets.ts';
-import { containerOf, helperJobOutcome, reportOf } from '../pod-state.ts';
-import { podlessJob } from '../podless-job.ts';
+import { containerOf, reportOf } from '../pod-state.ts';
+import { checkJobOutcome } from '../check-job.ts';
 import { NOT_LAUNCHED } from '../references.ts';
 import { portableVariables } from '../render/bridge.ts';
 import { FETCH_CONTAINER, jarFetcher, type HelperContainer } from '../render/helper-containers.ts';
@@ -103,15 +103,11 @@ function planCheckJob(
     secrets && renderSecret(name, labels, renderSecretData(objects.configMap, secrets, properties));
   const children = [secret, objects.configMap, objects.guard].filter((child) => child !== undefined);
   const pod = liveChildren.preflightPods.find((each) => launchOf(each) === id);
-  const outcome = helperJobOutcome(
-    pod,
-    containers.map((container) => container.name),
-    failing,
-  );
+  const names = containers.map((container) => container.name);
+  const outcome = checkJobOutcome({ id, pod, containers: names }, liveChildren.children, failing, now);
   if (outcome === 'passed')
     return { children, jarDigest: reportOf(containerOf(pod, FETCH_CONTAINER)).digest };
-  const refused = pod ? undefined : podlessJob(liveChildren.children, id, failing, now);
-  return { children, blockedBy: outcome ?? refused ?? pending };
+  return { children, blockedBy: outcome ?? pending };
 }
 
 /** Undefined if the next launch depends on nothing new. A new store may hold no copy of a jar that stays the same. */

@@ -9,7 +9,7 @@ import { fieldName } from '../model/fields.ts';
 import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf, preflightName, selectorLabels } from '../model/naming.ts';
 import { listPodNeeds, pullSecretsOf, referencesOf, type PodImage } from '../model/pod-needs.ts';
 import { containerOf, type Pod } from '../pod-state.ts';
-import { podlessJob } from '../podless-job.ts';
+import { podlessJob } from '../check-job.ts';
 import { isKeyInDoubt, missingReferences, NOT_LAUNCHED, referenceProblems } from '../references.ts';
 import {
   CHECK_PASSED,

@@ -15,8 +15,8 @@ import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf } from '../model/naming.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
-import { helperJobOutcome, projectPod, type Pod } from '../pod-state.ts';
-import { podlessJob } from '../podless-job.ts';
+import { projectPod, type Pod } from '../pod-state.ts';
+import { checkJobOutcome } from '../check-job.ts';
 import { renderGuardJob, renderHelperJob, type HelperJob } from '../render/helper-jobs.ts';
 import { probeContainer } from '../render/store-probe.ts';
 import { planRevisionMigration } from '../revision-migration.ts';
@@ -80,7 +80,7 @@ export function planStandby(
   );
   const pod = guardPodOf(children, id);
   const { failing } = STANDBY_MESSAGES;
-  const outcome = pod ? helperJobOutcome(pod, [probe.name], failing) : podlessJob(children, id, failing, now);
+  const outcome = checkJobOutcome({ id, pod, containers: [probe.name] }, children, failing, now);
   return {
     check: standbyCheckReadiness(outcome === 'passed' ? undefined : (outcome ?? STANDBY_MESSAGES.pending)),
     childActions: planChildren(job, children.filter(isHelperJobPart), {

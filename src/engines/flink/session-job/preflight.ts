@@ -11,8 +11,7 @@ import { chooseProbe, findNamedState, withRemedy } from '../lifecycle/named-stat
 import { pendingRequest } from '../lifecycle/origin.ts';
 import { HELPER_JOB_LABEL, skipsPreflight, withoutNumber } from '../model/naming.ts';
 import { helperJobReferences, type PodReference } from '../model/pod-needs.ts';
-import { helperJobOutcome } from '../pod-state.ts';
-import { podlessJob } from '../podless-job.ts';
+import { checkJobOutcome } from '../check-job.ts';
 import { missingReferences, NOT_LAUNCHED, referenceProblems } from '../references.ts';
 import { renderHelperJob } from '../render/helper-jobs.ts';
 import { probeContainer } from '../render/store-probe.ts';
@@ -85,9 +84,7 @@ export function planJobPreflight(wanted: LaunchTarget, observation: SessionJobOb
     [container],
   );
   const pod = guardPodOf(children, id);
-  const outcome = pod
-    ? helperJobOutcome(pod, [container.name], NOT_LAUNCHED)
-    : podlessJob(children, id, NOT_LAUNCHED, now);
+  const outcome = checkJobOutcome({ id, pod, containers: [container.name] }, children, NOT_LAUNCHED, now);
   const pending = reconciling('Preflight', "Checking the new spec's savepoint and checkpoint store");
   return {
     children: withSessionSecrets(check, session),
