@@ -34,7 +34,7 @@ function isServing({ status }: KafkaCluster): boolean {
   return status?.serving === true || (up > 0 && up >= wanted - spared);
 }
 
-/** A hub does not check its templates, and must not unfold one that a member would refuse for its size. */
+/** A hub does not check its templates, and must not expand one that a member would refuse for its size. */
 function boundedNodes(cluster: KafkaCluster): ResolvedBroker[] {
   const excess = findExceededLimit(specSchema, cluster.spec) ?? findOverload(cluster);
   if (excess) throw new Error(describeFinding(excess));

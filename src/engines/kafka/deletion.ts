@@ -13,7 +13,7 @@ interface Discovered {
   resources: { name: string; kind: string; namespaced: boolean; verbs: string[] }[];
 }
 
-/** Data may be deleted only if both members are absent. */
+/** Data may be deleted only if there is neither a cause nor a wait. */
 interface DeletionCheck {
   /** Why the deletion was not meant for this resource, worded to follow "because". */
   cause?: string;

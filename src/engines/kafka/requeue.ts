@@ -13,7 +13,7 @@ export function requeueDelay({ type }: Readiness, { settings }: ReconcileContext
   );
 }
 
-/** A rejection may end when brokers are added, so the request is repeated: after as long as it has stood, up to a drift check. */
+/** More brokers may end a rejection, so the request is repeated, ever more rarely, down to once a drift check. */
 export function requeueDelayAfterRejection(
   status: CommonStatus | undefined,
   { settings }: ReconcileContext,

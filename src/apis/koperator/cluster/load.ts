@@ -8,7 +8,7 @@ const MAX_LOAD = 500_000;
 const MAX_DISKS = 5000;
 const CHARACTERS_PER_VALUE = 100;
 
-/** The size of a value, counted in scalars. A text counts once for each line, since a line may be a setting, and also by its length. */
+/** A value's size in scalars. A text counts once for each line, which may be a setting, and also by its length. */
 function weightOf(value: unknown): number {
   if (typeof value === 'string')
     return value.split(/[\r\n]+/).length + Math.floor(value.length / CHARACTERS_PER_VALUE);

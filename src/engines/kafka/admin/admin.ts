@@ -1,3 +1,4 @@
+// The calls that the operator makes to Kafka's admin API, in plain types. Nothing here decides anything.
 import * as api from '@platformatic/kafka';
 import type { KubeClient } from '../../../kube/client.ts';
 import type { Pod } from '../../../kube/pods.ts';
@@ -55,7 +56,6 @@ const keyOfOwn = (acl: kafka.Acl): string =>
 /** Kafka sends zeros for a topic that has no id. */
 const idOf = (uuid: string | undefined): string | undefined => (/[^0-]/.test(uuid ?? '') ? uuid : undefined);
 
-/** One cluster's admin API. It decides nothing. */
 export class Admin {
   readonly #client: KubeClient;
   readonly #connections: BrokerConnections;
@@ -100,7 +100,7 @@ export class Admin {
     };
   }
 
-  /** Those of these topics that the operator may not describe. */
+  /** Of these topics, the ones that the operator may not describe. */
   async forbiddenTopics(names: string[]): Promise<string[]> {
     if (names.length === 0) return [];
     const { topics } = await this.#connections.toAny((c) =>
@@ -303,7 +303,7 @@ export class Admin {
     throwIfFailed([reply, ...reply.results]);
   }
 
-  /** Those of these ACLs, all of one principal, that Kafka lacks. */
+  /** Of these ACLs, which are all of one principal, the ones that Kafka lacks. */
   async missingAcls(principal: string, acls: kafka.Acl[]): Promise<kafka.Acl[]> {
     const live = await this.#aclsOf(principal);
     return acls.filter((acl) => !live.has(keyOfOwn(acl)));

@@ -1,3 +1,4 @@
+// The connections to one cluster's ready brokers. They go to pods, since an advertised address may be out of reach.
 import { Connection, protocolErrors, protocolErrorsCodesById, ResponseError } from '@platformatic/kafka';
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
@@ -45,7 +46,6 @@ function causeOf(error: unknown): string {
 const connectionKeyOf = ({ metadata }: Pod): string =>
   `${metadata.uid} ${metadata.annotations?.[ANNOTATIONS.admin]}`;
 
-/** Connections to one cluster's ready brokers. They go to pods, since advertised addresses may not lead here. */
 export class BrokerConnections {
   readonly #client: KubeClient;
   readonly #isDirect: boolean;
@@ -53,7 +53,7 @@ export class BrokerConnections {
   readonly #open = new Map<string, Promise<Connection>>();
   readonly #expiries = new WeakMap<Promise<Connection>, number>();
   #pods: Pod[] = [];
-  /** One broker answers for as long as it can, so that its answers never go back in time. */
+  /** The same broker is asked for as long as it answers, since another's metadata may be older. */
   #preferredBroker: number | undefined;
 
   constructor(client: KubeClient, isDirect: boolean, nodeIdOf: (pod: Pod) => number) {

@@ -1,3 +1,4 @@
+// Finds clusters through their adapter, and keeps one admin client for each.
 import { aborted } from '../../../kube/backoff.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { isPodReady, type Pod } from '../../../kube/pods.ts';
@@ -31,7 +32,7 @@ export async function listPods(
   return (await client.list<Pod>(PODS, owner.metadata.namespace, { labelSelector })).items.map(projectPod);
 }
 
-/** The admin clients that an API's clusters, topics and users share. The library loads with the first of them. */
+/** An API's clusters, topics and users share one pool. The Kafka library loads with its first client. */
 export class AdminClientPool implements Runnable {
   readonly problems = [];
   readonly #clusters: KafkaClusterAdapter;
@@ -71,7 +72,7 @@ export class AdminClientPool implements Runnable {
     return admin.use(pods, state.quorum !== ZOOKEEPER);
   }
 
-  /** Finds a topic's or a user's cluster. It reads the API server, since the cluster may be paused, or another operator's. */
+  /** Finds a topic's or a user's cluster in the API server, since it may be paused, or another operator's. */
   locate(key: string): Promise<ClusterLookup | undefined> {
     const known = this.#lookups.get(key);
     if (known) return known;

@@ -1,3 +1,4 @@
+// The rules for the list of other namespaces that a cluster serves.
 import { checkLabelSelector, isNamespaceName, NAMESPACE_RULE } from '../../../manifests/metadata.ts';
 import { invalidAt, warningAt, type FieldPath, type Finding } from '../../../schema/finding.ts';
 import { NAMESPACE_PLACEHOLDER } from '../model/allowed-namespaces.ts';

@@ -9,7 +9,7 @@ export const replicationFactorOf = ({ replicas, adding = [] }: PartitionMetadata
 const requiredIsr = (partition: PartitionMetadata): number =>
   Math.min(partition.minIsr, replicationFactorOf(partition) - 1);
 
-/** One or two voters can spare none, so they must put up with an election. */
+/** A quorum of one or two cannot keep its majority through a restart, so it may lose one voter all the same. */
 const votersNeeded = (count: number): number => Math.min(Math.floor(count / 2) + 1, count - 1);
 
 /** What would break if the nodes `targets` stopped. Kafka may not yet have noticed that those in `down` have. */

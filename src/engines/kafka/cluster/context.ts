@@ -12,7 +12,7 @@ export interface KafkaClusterContext extends ReconcileContext {
   steps: StepRunner;
 }
 
-/** The same, once the spec is known to be one that can be acted on. */
+/** The context of a pass whose spec can be acted on. */
 export interface ApplyContext extends KafkaClusterContext {
   identity: ClusterIdentity;
   /** With the roles that the quorum leaves them. */

@@ -17,7 +17,7 @@ export interface Listener {
   /** The port on which Kafka listens. */
   port: number;
   isExternal: boolean;
-  /** Only with TLS. Without it, brokers show the certificate that the operator issues. */
+  /** The user's keystore, for a listener with TLS. With none, brokers show the certificate that the operator issues. */
   keystore?: Keystore;
   clientAuth: 'required' | 'requested' | 'none';
   /** For an internal listener that advertises an external one's host, with `firstPort` plus the broker's id. */

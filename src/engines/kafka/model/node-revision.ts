@@ -1,6 +1,6 @@
 // A revision is all that one node runs with: its pod and its files. It is stored in a Secret, and changes only
 // when a roll reaches that node. So a pod that is lost comes back as it was, whatever the spec says by then,
-// and a release that renders differently restarts nothing. The members' names are the stored format.
+// and a release that renders differently restarts nothing. The fields' names are the stored format.
 import type { IPodSpec } from 'kubernetes-models/v1';
 import { toJson } from '../../../schema/json.ts';
 import type { Labels } from '../../../schema/object.ts';

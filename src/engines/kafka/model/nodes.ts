@@ -42,7 +42,7 @@ export interface DesiredNode extends NodeRoles {
   dynamicConfig: KafkaConfig;
   /** Further files in the node's ConfigMap, by name. */
   files: Record<string, string>;
-  /** One for each external listener. */
+  /** How the node is reached through each external listener. */
   exposures: BrokerExposure[];
   /** The addresses of its Kubernetes node that a NodePort listener may advertise, in order of preference. */
   addressTypes: string[];

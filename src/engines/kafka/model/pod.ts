@@ -55,13 +55,13 @@ export function hasEnded(pod: Pod): boolean {
 function crashOf(container: ContainerStatus): string | undefined {
   const { name, ready, restartCount, state } = container;
   const exit = lastExitOf(container);
-  // One crash is no pattern: the kubelet restarts it at once.
+  // A single crash is not reported, since the kubelet restarts the container at once.
   if (ready || !exit || restartCount < (state?.running ? 2 : 1)) return undefined;
-  const lastWords = exit.message
+  const lastError = exit.message
     ?.match(/(?<![\w.])[\w.]*(Exception|Error): .*/g)
     ?.at(-1)
     ?.slice(0, 300);
-  const cause = exit.reason === 'OOMKilled' ? 'it ran out of memory' : (lastWords ?? 'see its log');
+  const cause = exit.reason === 'OOMKilled' ? 'it ran out of memory' : (lastError ?? 'see its log');
   return `container ${name} keeps exiting with code ${exit.exitCode}: ${cause}`;
 }
 

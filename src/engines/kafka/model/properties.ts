@@ -1,3 +1,4 @@
+// Kafka's settings: parsing them, comparing them with what Kafka reports, and telling which are secret.
 import { scanProperties } from '../../../schema/java-properties.ts';
 import { hasPassword } from '../../../schema/secrets/secrets.ts';
 

@@ -7,7 +7,7 @@ export const ISSUERS_KEY = 'issuers.crt';
 
 export interface CertificateChain {
   cert: string;
-  /** Its issuer, that one's issuer, and so on, as far as they are known. */
+  /** The certificate's issuer, that one's issuer, and so on, as far as they are known. */
   issuers: string[];
 }
 

@@ -19,7 +19,7 @@ type Contents = KeyPair & { ca: string; principal: string };
 
 class CostlyKeystore extends Error {}
 
-/** Deriving a keystore's key takes long enough to hold up other passes, so results are cached. A failure is cached as a text of what the Secret needs. */
+/** Opening a keystore is slow enough to hold up other passes. A failure is cached too, as what the Secret needs. */
 const remembered = new Map<string, Contents | string>();
 
 /** How often a key is to be hashed: a number that follows a salt. Parts of the file lie inside octet strings. */

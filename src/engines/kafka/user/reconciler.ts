@@ -234,7 +234,7 @@ export function kafkaUserReconciler(
       };
     },
     needsFinalizer: () => true,
-    // A pass that fails must never remove the finalizer, since the ACLs may be on no record yet. `remove` keeps the deadline.
+    // A failed pass must never remove the finalizer: the ACLs may be on no record yet. `remove` has its own deadline.
     deletionSeconds: () => Number.MAX_SAFE_INTEGER / 1e6,
     forget: onGone,
   };
