@@ -138,7 +138,8 @@ export function planCluster(observation: ClusterObservation): ClusterPlan {
   const record = jobRecordOf(state);
   const plan = {
     ...recording,
-    requeue: step.requeue,
+    // A standby's check can fail by the clock alone, with no change to its pod.
+    requeue: recording.check && step.requeue === 'idle' ? 'poll' : step.requeue,
     jobAction: step.jobAction,
   };
   if (metadata.deletionTimestamp) return { ...plan, ...planDeletion(plan, observation) };
