@@ -18,7 +18,7 @@ import { messageOf } from '../kube/errors.ts';
 import { KINDS } from '../operator/kinds.ts';
 import { isSameKind } from '../schema/group-kind.ts';
 import { redact } from '../schema/secrets/redact.ts';
-import { hasPassword } from '../schema/secrets/secrets.ts';
+import { hasPassword } from '../schema/secrets/secret-patterns.ts';
 import { connected, parseReference, type ClusterFlags } from './connection.ts';
 import { JobOperationClient, Unfinished, type Reply } from './job-operation-client.ts';
 import { print, printResult, type OutputFormat } from './output.ts';

@@ -15,7 +15,7 @@ import { claimantOf } from '../fleet/model/metadata.ts';
 import { pause } from '../kube/backoff.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ApiError, hasCode, messageOf } from '../kube/errors.ts';
-import { isPaused, PAUSED_ANNOTATION } from '../runtime/status/paused.ts';
+import { isPaused, PAUSED_ANNOTATION } from '../runtime/status/status.ts';
 import { describeFinding, isBlocking } from '../schema/finding.ts';
 import { sameJson } from '../schema/json.ts';
 import type { Resource } from '../schema/object.ts';

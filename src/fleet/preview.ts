@@ -1,4 +1,5 @@
 // What a hub would do about some changes, from its own planners and one look at its API server.
+import { isPaused } from '../runtime/status/status.ts';
 import { reconciling, stalled, type Readiness } from '../schema/conditions.ts';
 import type { Interpreted, Interpreter } from '../contracts/interpreter.ts';
 import { isSameKind } from '../schema/group-kind.ts';
@@ -8,7 +9,6 @@ import type { Cache, WatchScope } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { findResource } from '../kube/discovery.ts';
 import { hasCode } from '../kube/errors.ts';
-import { isPaused } from '../runtime/status/paused.ts';
 import { counted, summarize, type Change, type Preview, type Step } from '../contracts/preview.ts';
 import { buildBinding, type DesiredBinding } from './binding/desired-binding.ts';
 import { observe } from './binding/observe.ts';

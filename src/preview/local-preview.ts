@@ -1,11 +1,11 @@
 // What the operator of this cluster would do with one object: a simulation that starts from what is there.
+import { isPaused, PAUSED_ANNOTATION } from '../runtime/status/status.ts';
 import { ADOPT_REMEDY, asksForAdoption, hasForeignStatus } from '../schema/foreign.ts';
 import { isFleetCopy } from '../contracts/interpreter.ts';
 import type { KubeObject } from '../schema/object.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';
 import type { ServiceRoute } from '../kube/service-route.ts';
-import { isPaused, PAUSED_ANNOTATION } from '../runtime/status/paused.ts';
 import type { Change, Preview, Previewer } from '../contracts/preview.ts';
 import { dryRunChildren, listChildChanges } from './child-changes.ts';
 import type { ObjectPreview } from './item.ts';

@@ -8,12 +8,12 @@ import type { EventInput } from '../status/events.ts';
 import { callReconciler, FindingsCache, type FullResult } from './call-reconciler.ts';
 import { readDeletionTime, FINALIZER, hasFinalizer, finalizerRemovalPatch } from './finalizer.ts';
 import { ConditionError } from '../status/condition-error.ts';
-import { isPaused } from '../status/paused.ts';
 import type { YieldWorker } from './queue.ts';
 import type { Environment, ReconcileResult, ReconcileContext, Reconciler } from './reconciler.ts';
 import { safeHooks, type SafeHooks } from './safe-hooks.ts';
 import {
   eventsBetween,
+  isPaused,
   pausedStatus,
   reportedStatus,
   writeStatus,

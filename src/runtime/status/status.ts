@@ -15,7 +15,6 @@ import type { Cache } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';
 import type { EventInput } from './events.ts';
-import { PAUSED_ANNOTATION } from './paused.ts';
 
 export interface ManagedObject extends KubeObject {
   status?: CommonStatus;
@@ -32,6 +31,11 @@ export interface StatusInput<S> {
 }
 
 export type ConditionInput = Pick<Condition, 'type' | 'status' | 'message'> & { reason: Reason };
+
+export const PAUSED_ANNOTATION = 'spillway.dev/paused';
+
+export const isPaused = ({ metadata }: KubeObject): boolean =>
+  metadata.annotations?.[PAUSED_ANNOTATION] === 'true';
 
 const MAX_MESSAGE_LENGTH = 8192;
 const ADVISORIES = [

@@ -2,10 +2,9 @@ import type { Cache } from '../../kube/cache.ts';
 import { kindLabelOf } from '../../schema/group-kind.ts';
 import { hasFinalizer } from '../controller/finalizer.ts';
 import type { Metrics } from './metrics.ts';
-import { isPaused } from '../status/paused.ts';
 import type { WorkQueue } from '../controller/queue.ts';
 import type { SafeHooks } from '../controller/safe-hooks.ts';
-import type { ManagedObject } from '../status/status.ts';
+import { isPaused, type ManagedObject } from '../status/status.ts';
 
 /** An object that gets no passes has no metrics, since nothing current is known of it. */
 const getsPasses = (object: ManagedObject): boolean =>

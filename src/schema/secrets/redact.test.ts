@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { redact, redactMessages } from './redact.ts';
-import { hasPassword } from './secrets.ts';
+import { hasPassword } from './secret-patterns.ts';
 
 test.each([
   [{ flinkProperties: { 's3.secret-key': ' hunter2\n' } }, 'bad key hunter2, hunter2', 'bad key ***, ***'],

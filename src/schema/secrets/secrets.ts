@@ -3,8 +3,6 @@ import { isRecord } from '../object.ts';
 import { isNamedSecret, isSecretName } from './secret-names.ts';
 import { credentialsIn, credentialSpansIn } from './secret-patterns.ts';
 
-export { hasPassword } from './secret-patterns.ts';
-
 /** An override does not show the name of what it sets under these paths. */
 const UNNAMED_TARGET = /\/(data|stringData|env\w*|\w*args|command)(\/|$)/i;
 

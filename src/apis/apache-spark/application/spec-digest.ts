@@ -1,10 +1,10 @@
 // Digests that tell whether a driver was made from an application's present spec. Pods and status store them.
 import { withoutDefaults } from '../../../schema/defaults.ts';
 import { digest } from '../../../schema/json.ts';
-import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import type { SpecDigests } from '../../../engines/spark/model/application.ts';
 import { secretKeysOf } from '../../../engines/spark/model/secret-conf.ts';
 import { moveSecrets } from '../../../engines/spark/model/secret-templates.ts';
+import { hasPassword } from '../../../schema/secrets/secret-patterns.ts';
 import { applicationSpecSchema, URI_FIELDS, type ApplicationSpec } from './schema.ts';
 
 /** Covers whatever only a new driver can apply. */

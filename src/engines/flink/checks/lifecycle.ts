@@ -1,5 +1,5 @@
 import type { FieldPath, Finding } from '../../../schema/finding.ts';
-import { hasPassword } from '../../../schema/secrets/secrets.ts';
+import { hasPassword } from '../../../schema/secrets/secret-patterns.ts';
 import { invalid } from '../../../schema/spec-findings.ts';
 import type { JobPolicy } from '../model/job.ts';
 

@@ -3,7 +3,7 @@ import { readableTenureOf } from '../../../contracts/handover.ts';
 import { parseGuardResult } from '../../../guard/protocol.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
-import { hasPassword } from '../../../schema/secrets/secrets.ts';
+import { hasPassword } from '../../../schema/secrets/secret-patterns.ts';
 import { canGuardFlinkJobs, guardFor } from '../lifecycle/guard-request.ts';
 import { imposedHalt } from '../lifecycle/handover.ts';
 import { jarSourceOf } from '../lifecycle/inherited-jar.ts';

@@ -1,6 +1,6 @@
 // Kafka's settings: parsing them, comparing them with what Kafka reports, and telling which are secret.
 import { scanProperties } from '../../../schema/java-properties.ts';
-import { hasPassword } from '../../../schema/secrets/secrets.ts';
+import { hasPassword } from '../../../schema/secrets/secret-patterns.ts';
 
 export type KafkaConfig = Record<string, string>;
 

@@ -2,8 +2,8 @@
 import type { IContainer, IEnvVar, IPodSpec } from 'kubernetes-models/v1';
 import { expandingOnly, literally } from '../../../schema/expansion.ts';
 import type { KubeObject } from '../../../schema/object.ts';
-import { hasPassword } from '../../../schema/secrets/secrets.ts';
 import { CONFIG_MAPS, PODS } from '../../../kube/resources.ts';
+import { hasPassword } from '../../../schema/secrets/secret-patterns.ts';
 import type { SparkApplicationModel } from '../model/application.ts';
 import { K8S, mapUnder, pullSecretsOf, under, verbatimIn, type Conf } from '../model/conf.ts';
 import {
