@@ -13,7 +13,7 @@ import { jmxExporterImage } from '../../sandbox/images/kafka.ts';
 import { sparkImage } from '../../sandbox/images/spark.ts';
 import { spillwayImage, spillwayImageFrom } from '../../sandbox/images/spillway.ts';
 import { kubectl } from '../../sandbox/kubectl.ts';
-import { CLI, startOperator, type Operator } from '../../sandbox/operator.ts';
+import { CLI, installCrds, startOperator, type Operator } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { counterArgs, jobOf } from '../support/counter.ts';
 import { openNamespace, type Namespace } from '../support/namespace.ts';
@@ -111,12 +111,7 @@ test(`this build takes over from ${PREVIOUS_RELEASE} and restarts no pod, and th
   const stopOperators = () => Promise.all(operators.map((operator) => operator.stop()));
   onTestFinished(() => stopOperators().then(() => undefined));
   onTestFailed(() => console.error(log.join('\n')));
-  /** As CHANGELOG.md has it: the CRDs first, while the earlier operators still run. */
-  async function install(cli: string, guardImage: string) {
-    for (const [role, kubeconfig] of Object.entries(sites)) {
-      await run(process.execPath, [cli, 'install-crds', '--role', role, '--kubeconfig', kubeconfig]);
-      await kubectl(kubeconfig, ['wait', '--for=condition=Established', 'crds', '--all']);
-    }
+  async function switchTo(cli: string, guardImage: string) {
     await stopOperators();
     operators = Object.entries(sites).map(([role, kubeconfig]) =>
       startOperator(kubeconfig, {
@@ -132,7 +127,14 @@ test(`this build takes over from ${PREVIOUS_RELEASE} and restarts no pod, and th
   }
 
   const oldCli = `${release}/dist/spillway.js`;
-  await install(oldCli, oldImage.name);
+  for (const [role, kubeconfig] of Object.entries(sites)) {
+    const input = await run(process.execPath, [oldCli, 'crds', '--role', role]);
+    await kubectl(kubeconfig, ['apply', '-f', '-'], { input });
+    await waitFor('the CRDs to be served', () =>
+      kubectl(kubeconfig, ['wait', '--for=condition=Established', 'crds', '--all']),
+    );
+  }
+  await switchTo(oldCli, oldImage.name);
   await run(process.execPath, [
     oldCli,
     'join',
@@ -172,7 +174,9 @@ test(`this build takes over from ${PREVIOUS_RELEASE} and restarts no pod, and th
     'shared-worker-0',
   ]);
 
-  await install(CLI, spillwayImage.name);
+  // As CHANGELOG.md has it: the CRDs first, while the earlier operators still run.
+  await Promise.all([installCrds(sites.hub, 'hub'), installCrds(sites.member)]);
+  await switchTo(CLI, spillwayImage.name);
   // A status that the earlier build wrote proves nothing, so make the new hub and member each act on every workload.
   const annotate = (key: string, value: string | null) => ({ metadata: { annotations: { [key]: value } } });
   const isPaused = ({ status }: any) => status.conditions.some(({ type }: any) => type === 'Paused');
