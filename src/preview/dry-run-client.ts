@@ -1,11 +1,12 @@
 // The real cluster as `spillway plan` reads it: read-only, and with the files' objects laid over it.
-import { sameJson } from '../schema/json.ts';
-import { keyOf, type KubeObject, type Metadata, type Resource } from '../schema/object.ts';
 import type { Access } from '../kube/access.ts';
 import { KubeClient, pathOf, type ClientOptions } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
+import type { Secret } from '../kube/objects.ts';
 import { SECRETS } from '../kube/resources.ts';
-import { appliedSecret, type Secret } from './secrets.ts';
+import { sameJson } from '../schema/json.ts';
+import { keyOf, type KubeObject, type Metadata, type Resource } from '../schema/object.ts';
+import { appliedSecret } from './secrets.ts';
 
 /** Options under which a client refuses every request but a GET, whichever method is called. */
 export const READ_ONLY: ClientOptions = {

@@ -1,11 +1,7 @@
 // The Secrets among the files. Whoever plans may have no right to write them, so they are merged here.
-import { isRecord, type KubeObject, type Labels } from '../schema/object.ts';
+import type { Secret } from '../kube/objects.ts';
+import { isRecord } from '../schema/object.ts';
 import { lastAppliedTo } from './dry-apply.ts';
-
-export interface Secret extends KubeObject {
-  data?: Labels;
-  stringData?: Labels;
-}
 
 /** The Secret as it would be stored. An apply leaves the keys that others wrote, and removes those that the last one had. */
 export function appliedSecret(manifest: Secret, live: Secret | undefined): Secret {

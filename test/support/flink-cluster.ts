@@ -4,7 +4,7 @@ import { flinkClusterDefinition } from '../../src/apis/flinkoperator/definition.
 import { readCluster } from '../../src/engines/flink/cluster/adapter.ts';
 import { assessSpec } from '../../src/engines/flink/cluster/assess-spec.ts';
 import { findLaunchResources, groupChildren } from '../../src/engines/flink/cluster/live-children.ts';
-import type { ClusterObservation } from '../../src/engines/flink/cluster/observe.ts';
+import type { ClusterObservation } from '../../src/engines/flink/cluster/observation.ts';
 import { planCluster } from '../../src/engines/flink/cluster/plan.ts';
 import type { ClusterModel } from '../../src/engines/flink/model/cluster.ts';
 import { DEFAULT_SETTINGS } from '../../src/runtime/settings/settings.ts';

@@ -1,15 +1,16 @@
 // A cluster's and a user's certificates from pass to pass, with Secrets in memory.
 import { duplexPair } from 'node:stream';
 import { connect, createServer, type ConnectionOptions } from 'node:tls';
+import { clusterAdapter } from '../../src/apis/koperator/cluster/adapter.ts';
+import { userAdapter } from '../../src/apis/koperator/user/adapter.ts';
 import { prepareCredentials } from '../../src/engines/kafka/cluster/certificates.ts';
 import { groupChildren } from '../../src/engines/kafka/cluster/children.ts';
-import { secretData, textIn, type Secret } from '../../src/engines/kafka/model/secret.ts';
 import { ANNOTATIONS } from '../../src/engines/kafka/model/names.ts';
+import { secretData, textIn } from '../../src/engines/kafka/model/secret.ts';
 import type { KeyPair } from '../../src/engines/kafka/pki/pem.ts';
 import { buildUserSecret } from '../../src/engines/kafka/user/certificate.ts';
+import type { Secret } from '../../src/kube/objects.ts';
 import { example, kafkaUser } from './kafka-manifests.ts';
-import { userAdapter } from '../../src/apis/koperator/user/adapter.ts';
-import { clusterAdapter } from '../../src/apis/koperator/cluster/adapter.ts';
 
 export const SERVER = 'secure-server-certificate';
 export const OPERATOR = 'secure-controller';

@@ -38,8 +38,9 @@ export const flinkClusterDefinition: ResourceDefinition<FlinkCluster> = {
   ...definition,
   privatePorts(cluster) {
     const model = toModel(cluster, cluster.spec);
-    // Earlier releases took a native job with no spec.job for a session cluster, which has one more private port.
-    // Its policy stays as it was.
-    return listPrivatePorts(cluster.spec.job ? model : { ...model, job: undefined });
+    // A native job with no spec.job gets the policy that it always has: the first, from the parsed cluster, closes a
+    // job cluster's ports, and later ones a session cluster's, which include the jar port.
+    const hasJob = 'model' in cluster || cluster.spec.job !== undefined;
+    return listPrivatePorts(hasJob ? model : { ...model, job: undefined });
   },
 };

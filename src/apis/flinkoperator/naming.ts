@@ -1,6 +1,5 @@
 // The names that the Google and Spotify operators give a FlinkCluster's children.
-import type { Component } from '../../engines/flink/model/cluster.ts';
-import type { ClusterNaming } from '../../engines/flink/model/naming.ts';
+import type { ClusterNaming, Component } from '../../engines/flink/model/cluster.ts';
 
 export const CLUSTER_LABEL = 'cluster';
 export const CONTROL_ANNOTATION = 'flinkclusters.flinkoperator.k8s.io/user-control';

@@ -1,9 +1,10 @@
 // Reads the outcome of a Job that checks a launch before it is made.
+import type { Pod } from '../../kube/pods.ts';
 import { stalled, type Readiness } from '../../schema/conditions.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import { ageMs } from './lifecycle/record.ts';
 import { launchOf } from './model/naming.ts';
-import { helperJobOutcome, type Pod } from './pod-state.ts';
+import { helperJobOutcome } from './pod-state.ts';
 
 /** A Job that is refused its pod says nothing in its status, so the wait for one must end. */
 const POD_PATIENCE_MS = 60_000;

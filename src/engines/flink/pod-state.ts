@@ -1,13 +1,21 @@
 // Reads the status of Flink's pods: which container is Flink's, when it started, why it crashed, and what
 // Spillway's own containers have reported through their termination messages.
-import type { IContainerState, IContainerStatus, IPodStatus } from 'kubernetes-models/v1';
-import { stalled, type Readiness } from '../../schema/conditions.ts';
-import { isRecord, type KubeObject } from '../../schema/object.ts';
-import { lastExitOf, describePodProblem, startProblemOf } from '../../kube/pods.ts';
-import { relayed } from '../../schema/reasons.ts';
+import type { IContainerState } from 'kubernetes-models/v1';
 import { BRIDGE_CONTAINER } from '../../guard/bridge/launch.ts';
 import { parseGuardResult, REFUSED_EXIT_CODE } from '../../guard/protocol.ts';
+import {
+  containerStatusesOf,
+  describePodProblem,
+  lastExitOf,
+  projectPodStatus,
+  startProblemOf,
+  type ContainerStatus,
+  type Pod,
+} from '../../kube/pods.ts';
 import type { ServicePort } from '../../kube/service-route.ts';
+import { stalled, type Readiness } from '../../schema/conditions.ts';
+import { isRecord } from '../../schema/object.ts';
+import { relayed } from '../../schema/reasons.ts';
 import { crashCauseIn } from './client/crash-cause.ts';
 import { GUARD_CONTAINER } from './render/helper-containers.ts';
 import { NATIVE_CONTAINER } from './render/manager-pods.ts';
@@ -15,33 +23,14 @@ import { NATIVE_CONTAINER } from './render/manager-pods.ts';
 /** The containers that a JobManager waits for, the last of them first. */
 const AWAITED = [GUARD_CONTAINER, BRIDGE_CONTAINER];
 
-export interface Pod extends KubeObject {
-  status?: Pick<IPodStatus, 'podIP' | 'conditions' | 'containerStatuses' | 'initContainerStatuses'>;
-}
-
 /** Pods outnumber everything else that is cached, and only this much of them is read. */
-export function projectPod({ apiVersion, kind, metadata, status }: Pod): Pod {
-  const { annotations, managedFields, ...identity } = metadata;
-  const slim = (statuses: IContainerStatus[] | undefined): IContainerStatus[] | undefined =>
-    statuses?.map(({ name, ready, restartCount, state, lastState }) => ({
-      name,
-      ready,
-      restartCount,
-      state,
-      lastState,
-      image: '',
-      imageID: '',
-    }));
+export function projectPod(pod: Pod): Pod {
+  const { annotations, managedFields, ...metadata } = pod.metadata;
   return {
-    apiVersion,
-    kind,
-    metadata: identity,
-    status: {
-      podIP: status?.podIP,
-      conditions: status?.conditions?.filter(({ type }) => type === 'PodScheduled'),
-      containerStatuses: slim(status?.containerStatuses),
-      initContainerStatuses: slim(status?.initContainerStatuses),
-    },
+    apiVersion: pod.apiVersion,
+    kind: pod.kind,
+    metadata,
+    status: projectPodStatus(pod, ['PodScheduled']),
   };
 }
 
@@ -58,7 +47,7 @@ export function withRedactedExits(pod: Pod, redact: (text: string) => string): P
     const exit = state?.terminated;
     return exit?.message ? { terminated: { ...exit, message: redactMessage(exit.message, redact) } } : state;
   };
-  const inAll = (statuses: IContainerStatus[] | undefined): IContainerStatus[] | undefined =>
+  const inAll = (statuses: ContainerStatus[] | undefined): ContainerStatus[] | undefined =>
     statuses?.map((each) => ({ ...each, state: inState(each.state), lastState: inState(each.lastState) }));
   const { containerStatuses, initContainerStatuses } = pod.status ?? {};
   return {
@@ -71,13 +60,12 @@ export function withRedactedExits(pod: Pod, redact: (text: string) => string): P
   };
 }
 
-export function containerOf(pod: Pod | undefined, name: string): IContainerStatus | undefined {
-  const { containerStatuses = [], initContainerStatuses = [] } = pod?.status ?? {};
-  return [...containerStatuses, ...initContainerStatuses].find((container) => container.name === name);
+export function containerOf(pod: Pod | undefined, name: string): ContainerStatus | undefined {
+  return containerStatusesOf(pod).find((container) => container.name === name);
 }
 
 /** Flink's container in a JobManager's or a TaskManager's pod. */
-export function flinkContainerOf(pod: Pod | undefined): IContainerStatus | undefined {
+export function flinkContainerOf(pod: Pod | undefined): ContainerStatus | undefined {
   return containerOf(pod, pod?.metadata.labels?.component ?? '') ?? containerOf(pod, NATIVE_CONTAINER);
 }
 
@@ -87,7 +75,7 @@ export function startOf(pod: Pod | undefined): string | undefined {
 }
 
 /** What a container wrote as it last ended. */
-export function terminationMessage(container: IContainerStatus | undefined): string | undefined {
+export function terminationMessage(container: ContainerStatus | undefined): string | undefined {
   return lastExitOf(container)?.message;
 }
 
@@ -107,12 +95,12 @@ function parseReport(text: string | undefined): Report | undefined {
 }
 
 /** What Spillway's own containers leave as their termination message. */
-export function reportOf(container: IContainerStatus | undefined): Report {
+export function reportOf(container: ContainerStatus | undefined): Report {
   return parseReport(terminationMessage(container)) ?? {};
 }
 
 /** Whether the container's termination message is such a report, and not the end of its log. */
-export const hasReport = (container: IContainerStatus): boolean =>
+export const hasReport = (container: ContainerStatus): boolean =>
   parseReport(terminationMessage(container)) !== undefined;
 
 /** The address of one JobManager's pod, which works even if its Service is gone. */
@@ -121,7 +109,7 @@ export function addressOf(pod: Pod | undefined): ServicePort['pod'] {
 }
 
 /** How a container last failed, if it has. */
-export function crashOf(container: IContainerStatus): string | undefined {
+export function crashOf(container: ContainerStatus): string | undefined {
   const exit = lastExitOf(container);
   if (!exit || exit.exitCode === 0) return undefined;
   const cause =
@@ -131,7 +119,7 @@ export function crashOf(container: IContainerStatus): string | undefined {
   return `container ${container.name} exited with code ${exit.exitCode}: ${cause}`;
 }
 
-function containerProblem(container: IContainerStatus): string | undefined {
+function containerProblem(container: ContainerStatus): string | undefined {
   const imageNote = container.name === GUARD_CONTAINER ? " (it is the operator's --guard-image)" : '';
   return startProblemOf(container, imageNote) ?? (container.ready ? undefined : crashOf(container));
 }
@@ -148,8 +136,7 @@ export function withoutPastRefusal(pod: Pod): Pod {
 
 /** Why a pod is not becoming ready, if Kubernetes says. */
 export function podProblem(pod: Pod): string | undefined {
-  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  const containers = [...initContainerStatuses, ...containerStatuses]
+  const containers = containerStatusesOf(pod)
     // The JobManager waits for its guard, and that for its bridge, so their trouble is the cause of its own.
     .sort((a, b) => AWAITED.indexOf(b.name) - AWAITED.indexOf(a.name));
   return describePodProblem(pod, containers.map(containerProblem));

@@ -1,11 +1,11 @@
 // Looks up the objects that pods refer to, and says which of them would keep a pod from starting. Of a Secret
 // or a ConfigMap only the metadata is asked for.
-import { stalled, type Readiness } from '../../schema/conditions.ts';
-import { isRecord, type KubeObject } from '../../schema/object.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS, VOLUME_CLAIMS } from '../../kube/resources.ts';
 import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
-import type { PodReference } from './model/pod-needs.ts';
+import { stalled, type Readiness } from '../../schema/conditions.ts';
+import { isRecord, type KubeObject } from '../../schema/object.ts';
+import type { PodReference } from './model/fields.ts';
 
 interface ReferencedObject {
   /** Why no pod could use it, and the remedy. */

@@ -3,6 +3,7 @@
 //   1. The record is the data of a ControllerRevision.
 //   2. The record holds secrets, so it is in a Secret of the same name. The ControllerRevision has what
 //      is needed to make that Secret again with no restart.
+import type { Secret } from '../../kube/objects.ts';
 import { isOwnedBy } from '../../runtime/children/ownership.ts';
 import { ConditionError } from '../../runtime/status/condition-error.ts';
 import { stalled, type CommonStatus } from '../../schema/conditions.ts';
@@ -11,7 +12,7 @@ import { isRecord, type KubeObject, type Labels } from '../../schema/object.ts';
 import { launchNumber } from './lifecycle/record.ts';
 import type { RevisionState } from './model/job-state.ts';
 import { withoutNumber } from './model/naming.ts';
-import { bytesIn, renderSecret, withoutSecrets, type Secret } from './model/secrets.ts';
+import { bytesIn, renderSecret, withoutSecrets } from './model/secrets.ts';
 
 export const PLAIN_FORMAT = 1;
 export const SECRET_FORMAT = 2;

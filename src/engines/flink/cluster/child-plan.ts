@@ -1,5 +1,6 @@
 // Which children a cluster's stored state calls for, and the writes that get there.
 import { satisfies } from '../../../kube/drift.ts';
+import type { Service } from '../../../kube/objects.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import { APPLIED_ANNOTATION, kindAndName } from '../../../runtime/children/ownership.ts';
 import { sameJson } from '../../../schema/json.ts';
@@ -14,7 +15,7 @@ import { renderChildren } from '../render/children.ts';
 import { clearedSubmitter } from '../render/client-pods.ts';
 import { JAR_DIGEST_KEY } from '../render/helper-containers.ts';
 import { withGuardAddress } from '../render/kept-jars.ts';
-import type { Service, Workload } from '../render/objects.ts';
+import type { Workload } from '../render/objects.ts';
 import type { PinnedObjects } from '../render/workloads.ts';
 import { isRevision } from '../revisions.ts';
 import type { SpecAssessment } from './assess-spec.ts';
@@ -26,10 +27,9 @@ import {
   liveJobManager,
   type LaunchResources,
 } from './live-children.ts';
+import type { ClusterObservation } from './observation.ts';
 import { failedToFetch } from './observe-pods.ts';
-import type { ClusterObservation } from './observe.ts';
 import { isPermitted } from './permit.ts';
-import type { ClusterPlan } from './plan.ts';
 import { planPodDeletions, strandedTaskManagers, supersededJobManagers } from './pod-plan.ts';
 import { planRevisionRecords, renderRevision } from './revision-plan.ts';
 import { buildRenderInput, type ClusterRevision } from './revision.ts';
@@ -208,7 +208,7 @@ function withKeptAddress(action: ChildAction, { components }: ClusterState): Chi
 }
 
 export function planClusterChildren(
-  { state, helperJobs }: ClusterPlan,
+  { state, helperJobs }: { state: ClusterState; helperJobs: KubeObject[] },
   seen: ClusterObservation,
 ): ChildAction[] {
   const { cluster, assessment, liveChildren, haConfigMaps, now } = seen;

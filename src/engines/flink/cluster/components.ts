@@ -1,4 +1,5 @@
 // Describes what each of a cluster's children is doing, for its status.
+import type { Service } from '../../../kube/objects.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type {
   ChildPhase,
@@ -10,11 +11,11 @@ import type {
 import { isNative, managerOf, type Component } from '../model/cluster.ts';
 import { podSelector } from '../model/naming.ts';
 import { flinkContainerOf } from '../pod-state.ts';
-import type { Ingress, Service, Workload } from '../render/objects.ts';
+import type { Ingress, Workload } from '../render/objects.ts';
 import { frozenModel, isSpecFrozen } from './child-plan.ts';
 import { endingOf } from './cleanup.ts';
 import { isReady, podsOf, readyCount, type LaunchResources } from './live-children.ts';
-import type { ClusterObservation } from './observe.ts';
+import type { ClusterObservation } from './observation.ts';
 
 function describeService(
   name: string,

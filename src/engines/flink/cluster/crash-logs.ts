@@ -1,14 +1,13 @@
 // Reads the logs of containers that have crashed. A pod's status has only their last 2 KB, which is less than
 // one of Flink's stack traces.
-import type { IContainerStatus } from 'kubernetes-models/v1';
-import { keyOf, type KubeObject } from '../../../schema/object.ts';
-import { lastExitOf } from '../../../kube/pods.ts';
 import { pathOf, type KubeClient } from '../../../kube/client.ts';
+import { lastExitOf, type ContainerStatus, type Pod } from '../../../kube/pods.ts';
 import { PODS } from '../../../kube/resources.ts';
 import { readText } from '../../../kube/transport.ts';
 import type { YieldWorker } from '../../../runtime/controller/queue.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import { fatalErrorIn } from '../client/crash-cause.ts';
-import { containerOf, flinkContainerOf, hasReport, type Pod } from '../pod-state.ts';
+import { containerOf, flinkContainerOf, hasReport } from '../pod-state.ts';
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
 
 const TAIL_LINES = 2000;
@@ -19,7 +18,7 @@ interface Crash {
   /** Stays the same for as long as this is the container's last exit. */
   id: string;
   pod: Pod;
-  container: IContainerStatus;
+  container: ContainerStatus;
 }
 
 function crashIn(pod: Pod): Crash | undefined {

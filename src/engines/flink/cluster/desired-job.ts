@@ -19,7 +19,7 @@ import { checkpointDirectoryOf, savepointDirectoryOf, savepointFormatOf } from '
 import { stateFormatOf } from '../model/state-format.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
 import { afterPreflight, chooseNextJar } from './next-jar.ts';
-import type { ClusterObservation } from './observe.ts';
+import type { ClusterObservation } from './observation.ts';
 import { isCheckedFirst, isLaunchWanted } from './pending-launch.ts';
 import { planPreflight, planStandbyCheck, type Preflight } from './preflight.ts';
 import { launchIdOf } from './revision.ts';

@@ -2,7 +2,8 @@
 // wait for ever on any other node. So it does without that claim, or else goes to the JobManager's node.
 import type { IVolume } from 'kubernetes-models/v1';
 import { withPodSpec, type ClusterModel } from '../model/cluster.ts';
-import { helperJobReferences, referencesOf, type PodReference } from '../model/pod-needs.ts';
+import type { PodReference } from '../model/fields.ts';
+import { helperJobReferences, referencesOf } from '../model/pod-needs.ts';
 import { volumeOf } from '../model/storage.ts';
 import { findReferencedObject, type ReferencedObjects } from '../references.ts';
 import { liveJobManager, type LiveChildren } from './live-children.ts';

@@ -1,11 +1,12 @@
 // Sorts a cluster's cached objects into its children, its pods and its revisions, and picks out those of one launch.
+import type { Secret } from '../../../kube/objects.ts';
+import type { Pod } from '../../../kube/pods.ts';
 import { OWNER_KIND_LABEL } from '../../../runtime/children/ownership.ts';
 import { isSameKind } from '../../../schema/group-kind.ts';
 import { controllerOf, type KubeObject } from '../../../schema/object.ts';
 import { COMPONENTS, type ClusterModel, type Component } from '../model/cluster.ts';
 import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf } from '../model/naming.ts';
-import type { Secret } from '../model/secrets.ts';
-import { startOf, type Pod } from '../pod-state.ts';
+import { startOf } from '../pod-state.ts';
 import type { ReferencedObjects } from '../references.ts';
 import type { Workload } from '../render/objects.ts';
 import { publicPartIn } from '../revisions.ts';

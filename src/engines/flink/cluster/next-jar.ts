@@ -1,11 +1,11 @@
 // Which jar a cluster's next launch runs: one whose digest is known, or whatever its address gives now.
 import { readableTenureOf } from '../../../contracts/handover.ts';
+import type { Readiness } from '../../../schema/conditions.ts';
 import { inheritedJar } from '../lifecycle/inherited-jar.ts';
 import type { LaunchTarget } from '../lifecycle/inputs.ts';
 import { pendingRequest } from '../lifecycle/origin.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import type { Cluster } from './adapter.ts';
-import type { Preflight } from './preflight.ts';
 
 export interface NextJar {
   /** A new jar is downloaded by a preflight before anything is stopped. */
@@ -38,7 +38,10 @@ export function chooseNextJar(
   return { isNew: true, fallback: isStopped && isKept ? last.jarDigest : undefined };
 }
 
-type JarOutcome = Pick<Preflight, 'blockedBy' | 'jarDigest'>;
+interface JarOutcome {
+  blockedBy?: Readiness;
+  jarDigest?: string;
+}
 
 /** The jar to launch with, or why there is none yet, given what the preflight has found. */
 export function afterPreflight(

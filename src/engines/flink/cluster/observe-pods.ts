@@ -1,6 +1,6 @@
 // Reads a job's progress from its cluster's pods: from the JobManager in Application mode, and else from the submitter.
 import { parseGuardResult, REFUSED_EXIT_CODE, type GuardResult } from '../../../guard/protocol.ts';
-import { lastExitOf } from '../../../kube/pods.ts';
+import { lastExitOf, type Pod } from '../../../kube/pods.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import type { JobObservation } from '../lifecycle/inputs.ts';
 import { stoppingFor, type JobRecord, type Launcher } from '../lifecycle/record.ts';
@@ -15,12 +15,11 @@ import {
   reportOf,
   startOf,
   terminationMessage,
-  type Pod,
 } from '../pod-state.ts';
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
 import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/helper-containers.ts';
 import { isReady, liveJobManager, podOf, podsOf, readyCount, type LaunchResources } from './live-children.ts';
-import type { ClusterObservation } from './observe.ts';
+import type { ClusterObservation } from './observation.ts';
 import { isPermitted, trackPermit } from './permit.ts';
 import { findStartFailure } from './start-failure.ts';
 

@@ -1,9 +1,10 @@
-// Everything that a pass over a cluster reads: its cached children, the objects that they refer to, and Flink's
-// REST API. The planners get the result, and read nothing else.
+// Does all the reading of a pass over a cluster: its cached children, the objects that they refer to, and Flink's
+// REST API.
 import { hasCode } from '../../../kube/errors.ts';
+import type { Secret } from '../../../kube/objects.ts';
+import type { Pod } from '../../../kube/pods.ts';
 import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
-import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { KubeObject, Resource } from '../../../schema/object.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import { JobMetrics } from '../client/metrics.ts';
@@ -14,46 +15,22 @@ import { hasRestorePoint, jobRecordOf, launchNumber } from '../lifecycle/record.
 import type { JobManagerReport } from '../lifecycle/report.ts';
 import { isNative, type ClusterModel } from '../model/cluster.ts';
 import { propertyOf, restTlsKeyOf, usesHaConfigMaps } from '../model/properties.ts';
-import type { Secret } from '../model/secrets.ts';
 import { isAtLeast } from '../model/version.ts';
-import { addressOf, startOf, withRedactedExits, type Pod } from '../pod-state.ts';
+import { addressOf, startOf, withRedactedExits } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
 import type { Cluster, SessionJobSource, SessionJobSummary } from './adapter.ts';
-import { assessSpec, type SpecAssessment } from './assess-spec.ts';
+import { assessSpec } from './assess-spec.ts';
 import { CrashLogs } from './crash-logs.ts';
 import {
   findLaunchResources,
   groupChildren,
   liveJobManager,
   mapPods,
-  type LaunchResources,
   type LiveChildren,
 } from './live-children.ts';
+import type { CachedObservation, ClusterObservation } from './observation.ts';
 import { referencesToLookUp } from './pending-launch.ts';
 import { secretNamesIn, secretPropertyValues, withSecretProblems } from './secret-properties.ts';
-
-export interface ClusterObservation {
-  cluster: Cluster;
-  assessment: SpecAssessment;
-  liveChildren: LiveChildren;
-  /** The workloads and pods of the launch that the stored state names. */
-  launch: LaunchResources;
-  report: JobManagerReport;
-  /** Flink's high-availability ConfigMaps, read only when they may have to go. */
-  haConfigMaps: KubeObject[];
-  /** The namespace's session jobs, read only when a session cluster's pods may be replaced. */
-  sessionJobs: SessionJobSummary[];
-  settings: Settings;
-  /** The resource's deletion has taken too long. */
-  isOverdue: boolean;
-  now: number;
-}
-
-/** The part of an observation that the cache gives, which decides what else is worth a request. */
-export type CachedObservation = Pick<
-  ClusterObservation,
-  'cluster' | 'assessment' | 'liveChildren' | 'launch'
->;
 
 export interface ClusterContext extends ReconcileContext {
   jobMetrics: JobMetrics;

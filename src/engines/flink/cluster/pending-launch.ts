@@ -1,11 +1,12 @@
 // Whether a cluster's spec asks for another launch, and whether that is checked while the old pods still run.
 import { pendingRequest } from '../lifecycle/origin.ts';
 import { launchNumber } from '../lifecycle/record.ts';
+import type { PodReference } from '../model/fields.ts';
 import type { RevisionState } from '../model/job-state.ts';
 import { skipsPreflight, withoutNumber } from '../model/naming.ts';
-import { pullSecretsOf, referencesOf, type PodReference } from '../model/pod-needs.ts';
+import { pullSecretsOf, referencesOf } from '../model/pod-needs.ts';
 import { liveJobManager } from './live-children.ts';
-import type { CachedObservation } from './observe.ts';
+import type { CachedObservation } from './observation.ts';
 import { suspectReferences } from './start-failure.ts';
 
 /** Whether the spec is to be launched. A spec that has been rolled back is not, until a restart is requested. */

@@ -3,7 +3,7 @@
 //
 // A JobManager with no guard and no high availability may start only once (render/single-start.ts). Its permit names
 // one pod, which is recorded first. Until Flink reports the job, it counts as having run unless that pod shows otherwise.
-import { lastExitOf } from '../../../kube/pods.ts';
+import { lastExitOf, type Pod } from '../../../kube/pods.ts';
 import { timestamp } from '../../../schema/conditions.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import { ageMs, hasRestorePoint, stoppingFor, type JobRecord } from '../lifecycle/record.ts';
@@ -11,10 +11,10 @@ import { isNative, type ClusterModel } from '../model/cluster.ts';
 import type { JobState } from '../model/job-state.ts';
 import { permitName } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
-import { crashOf, flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
+import { crashOf, flinkContainerOf, startOf } from '../pod-state.ts';
 import { EARLY_EXIT_CODE } from '../render/single-start.ts';
 import { podsOf } from './live-children.ts';
-import type { ClusterObservation } from './observe.ts';
+import type { ClusterObservation } from './observation.ts';
 
 /** How long a kubelet that has read the permit may take to report the container that it starts with it. */
 const REPORT_MS = 5000;

@@ -1,8 +1,9 @@
 // Finds the pods that Spillway deletes itself, because their workloads would be too slow to, or never would.
-import type { KubeObject } from '../../../schema/object.ts';
+import type { Pod } from '../../../kube/pods.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import { ageMs } from '../lifecycle/record.ts';
-import { flinkContainerOf, startOf, type Pod } from '../pod-state.ts';
+import { flinkContainerOf, startOf } from '../pod-state.ts';
 import { liveJobManager, podsOf, type LaunchResources } from './live-children.ts';
 import { refusalIn } from './observe-pods.ts';
 

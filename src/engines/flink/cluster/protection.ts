@@ -6,7 +6,7 @@ import { assessProtection, type ProtectionInput } from '../lifecycle/protection.
 import type { ClusterState } from '../model/cluster-state.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import { withoutNumber } from '../model/naming.ts';
-import type { ClusterObservation } from './observe.ts';
+import type { ClusterObservation } from './observation.ts';
 
 /** Undefined for a session cluster. */
 export function clusterProtection(

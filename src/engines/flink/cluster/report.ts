@@ -20,7 +20,7 @@ import {
   podsOf,
   type LaunchResources,
 } from './live-children.ts';
-import type { ClusterObservation } from './observe.ts';
+import type { ClusterObservation } from './observation.ts';
 import type { ClusterPlan } from './plan.ts';
 
 function podProblemReadiness({ pods }: LaunchResources): Readiness | undefined {

@@ -1,6 +1,7 @@
 // Finds the values of the properties that come from the user's Secrets. A revision's own Secret keeps the last good
 // values, so a Secret that is deleted or spoiled later stops no pod from starting again.
 import { isUtf8 } from 'node:buffer';
+import type { Secret } from '../../../kube/objects.ts';
 import { stalled } from '../../../schema/conditions.ts';
 import { describeFinding, type Finding } from '../../../schema/finding.ts';
 import { toJson } from '../../../schema/json.ts';
@@ -10,7 +11,7 @@ import { warning } from '../../../schema/spec-findings.ts';
 import { launchNumber } from '../lifecycle/record.ts';
 import type { ClusterModel, Properties } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
-import { bytesIn, type Secret } from '../model/secrets.ts';
+import { bytesIn } from '../model/secrets.ts';
 import { fitsFlatFile, FLAT_FILE, mayReadFlatFile } from '../render/config-files.ts';
 import { isRevisionSecret } from '../revisions.ts';
 import type { SpecAssessment } from './assess-spec.ts';

@@ -13,7 +13,7 @@ import type { RevisionState } from '../model/job-state.ts';
 import { withoutNumber } from '../model/naming.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
 import type { SessionJobSummary } from './adapter.ts';
-import type { ClusterObservation } from './observe.ts';
+import type { ClusterObservation } from './observation.ts';
 import { isCheckedFirst, isLaunchWanted, nextRevisionName } from './pending-launch.ts';
 import { planPreflight, type Preflight } from './preflight.ts';
 import { launchIdOf } from './revision.ts';

@@ -5,7 +5,7 @@ import { isNative } from '../model/cluster.ts';
 import type { RevisionState } from '../model/job-state.ts';
 import { withoutNumber } from '../model/naming.ts';
 import { readyCount } from './live-children.ts';
-import type { ClusterObservation } from './observe.ts';
+import type { ClusterObservation } from './observation.ts';
 import { findStartFailure } from './start-failure.ts';
 
 /** Whether a rollback of the current revision has been decided. */

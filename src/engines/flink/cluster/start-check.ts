@@ -1,15 +1,15 @@
 // Whether the pods of a new spec could start, found out while the old ones run. The API server says which
 // objects exist. Only what it cannot say costs a pod: whether a new image pulls, and whether a key is there.
-import { describePodProblem, stuckStepOf } from '../../../kube/pods.ts';
+import { describePodProblem, stuckStepOf, type Pod } from '../../../kube/pods.ts';
 import { ownerLabels } from '../../../runtime/children/ownership.ts';
 import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import { digest, sameJson, toJson } from '../../../schema/json.ts';
+import { podlessJob } from '../check-job.ts';
 import type { ClusterModel, PodModel } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
 import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf, preflightName, selectorLabels } from '../model/naming.ts';
 import { listPodNeeds, pullSecretsOf, referencesOf, type PodImage } from '../model/pod-needs.ts';
-import { containerOf, type Pod } from '../pod-state.ts';
-import { podlessJob } from '../check-job.ts';
+import { containerOf } from '../pod-state.ts';
 import { isKeyInDoubt, missingReferences, NOT_LAUNCHED, referenceProblems } from '../references.ts';
 import {
   CHECK_PASSED,
@@ -18,7 +18,7 @@ import {
   startCheckJob,
   type StartCheck,
 } from '../render/start-check.ts';
-import type { ClusterObservation } from './observe.ts';
+import type { ClusterObservation } from './observation.ts';
 import type { Preflight } from './preflight.ts';
 
 const JOB_SUFFIXES = { jobmanager: 'jm', taskmanager: 'tm', submitter: 'job' };

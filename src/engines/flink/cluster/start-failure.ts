@@ -1,15 +1,21 @@
 // Tells a launch that can plainly never start from one that is slow. A registry that is down, a node that is
 // still to come and a store that does not answer all pass by themselves, and are left to the rollback deadline.
-import type { IContainerStatus } from 'kubernetes-models/v1';
 import { parseGuardResult } from '../../../guard/protocol.ts';
-import { lastExitOf, stuckStepOf } from '../../../kube/pods.ts';
+import {
+  containerStatusesOf,
+  lastExitOf,
+  stuckStepOf,
+  type ContainerStatus,
+  type Pod,
+} from '../../../kube/pods.ts';
 import { ageMs } from '../lifecycle/record.ts';
+import type { PodReference } from '../model/fields.ts';
 import { PERMIT_SUFFIX } from '../model/naming.ts';
-import { referencesOf, type PodReference } from '../model/pod-needs.ts';
-import { crashOf, flinkContainerOf, reportOf, type Pod } from '../pod-state.ts';
+import { referencesOf } from '../model/pod-needs.ts';
+import { crashOf, flinkContainerOf, reportOf } from '../pod-state.ts';
 import { referenceProblems } from '../references.ts';
 import { podsOf } from './live-children.ts';
-import type { CachedObservation, ClusterObservation } from './observe.ts';
+import type { CachedObservation, ClusterObservation } from './observation.ts';
 
 /** The time for an object to turn up that is applied together with the spec, or made by a controller. */
 const OBJECT_GRACE_MS = 20_000;
@@ -34,7 +40,7 @@ function pullFailure(reason: string, message: string, podAgeMs: number): string 
 }
 
 /** A guard's refusal and an unreachable jar do not count, since each has a remedy of its own. */
-function crashLoopOf(container: IContainerStatus): string | undefined {
+function crashLoopOf(container: ContainerStatus): string | undefined {
   const isExcused =
     parseGuardResult(lastExitOf(container)?.message) !== undefined ||
     reportOf(container).reason === 'JarUnreachable';
@@ -42,7 +48,7 @@ function crashLoopOf(container: IContainerStatus): string | undefined {
   return crash && !isExcused ? `it keeps crashing: ${crash}` : undefined;
 }
 
-function failureOfContainer(container: IContainerStatus, pod: Pod, now: number): string | undefined {
+function failureOfContainer(container: ContainerStatus, pod: Pod, now: number): string | undefined {
   const { name, state } = container;
   const { reason = '', message = '' } = state?.waiting ?? {};
   const podAgeMs = ageMs(pod.metadata.creationTimestamp, now);
@@ -60,8 +66,7 @@ function failureOfContainer(container: IContainerStatus, pod: Pod, now: number):
 }
 
 function failureOfPod(pod: Pod, now: number): string | undefined {
-  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  const failure = [...initContainerStatuses, ...containerStatuses]
+  const failure = containerStatusesOf(pod)
     .map((container) => failureOfContainer(container, pod, now))
     .find(Boolean);
   return failure && `pod ${pod.metadata.name}: ${failure}`;

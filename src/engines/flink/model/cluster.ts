@@ -7,10 +7,8 @@ import type { FieldPath } from '../../../schema/finding.ts';
 import type { NetworkPolicyField } from '../../../schema/network-policy.ts';
 import type { Labels } from '../../../schema/object.ts';
 import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
-import type { ClusterFields, PodFields } from './fields.ts';
+import type { ClusterFields, PodFields, PodReference } from './fields.ts';
 import type { JobPolicy, JobWording } from './job.ts';
-import type { ClusterNaming } from './naming.ts';
-import type { PodReference } from './pod-needs.ts';
 import type { FlinkVersion } from './version.ts';
 
 export type Component = 'jobmanager' | 'taskmanager';
@@ -107,6 +105,34 @@ export interface ClusterJob {
   failoverLeaseSeconds?: number;
   /** What is deleted once the job is in that state and no launch is to follow. Nothing if absent. */
   cleanup: Partial<Record<'succeeded' | 'failed' | 'cancelled' | 'suspended', CleanupAction>>;
+}
+
+/**
+ * The names and labels of a cluster's children. Each API has its own. Selectors cannot be changed, so workloads that
+ * another operator made can be adopted with no restart only under the names that they have.
+ */
+export interface ClusterNaming {
+  /** On every child, and in the selectors of the workloads that Spillway makes. */
+  labels: Labels;
+  /** The same labels as the running pods have them. They differ in a native cluster, where Flink sets `app` itself. */
+  podLabels: Labels;
+  /** The key of the label, in both sets, whose value is the cluster's name. */
+  clusterLabel: string;
+  /** Labels that hold the name of a launch's revisions, and the id of an Application-mode job. */
+  revisionLabel: string;
+  jobIdLabel?: string;
+
+  workloads: Record<Component, string>;
+  /** TaskManagers reach the JobManager through `jobmanager`. If `rest` is another Service, only that is exposed. */
+  services: { jobmanager: string; rest: string; taskmanager?: string };
+  /** The names of ports in containers and Services. A port that is not listed is named after its role. */
+  ports: Partial<Record<Component, Partial<Record<PortRole, string>>>>;
+  ingress: string;
+  configMap: string;
+  /** The Job that runs Flink's client: the submitter of a job, or the launcher of a native cluster. */
+  client: string;
+  /** The name of the disruption budget, the autoscaler and the PodGroup. */
+  group: string;
 }
 
 /** The API's own spec, which the engine stores, compares and searches for secrets, but does not interpret. */

@@ -61,6 +61,14 @@ export interface ClusterFields {
   };
 }
 
+/** An object in the cluster's namespace that a pod needs, with the field that names it. */
+export interface PodReference {
+  kind: 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim' | 'ServiceAccount';
+  name: string;
+  key?: string;
+  field: string;
+}
+
 /** A field as messages write it, from the top of the manifest. */
 export const fieldName = (path: FieldPath, ...more: FieldPath): string =>
   formatPath(['spec', ...path, ...more]);

@@ -1,31 +1,6 @@
-// The names and labels of a cluster's children. Each API has its own, and they are data because selectors cannot be
-// changed: workloads that another operator made can be adopted with no restart only under the names that they have.
+// The labels and names that are the same for every API, and the selectors and port names that follow from a model.
 import type { KubeObject, Labels } from '../../../schema/object.ts';
 import { managerOf, type ClusterModel, type Component, type PortRole } from './cluster.ts';
-
-export interface ClusterNaming {
-  /** On every child, and in the selectors of the workloads that Spillway makes. */
-  labels: Labels;
-  /** The same labels as the running pods have them. They differ in a native cluster, where Flink sets `app` itself. */
-  podLabels: Labels;
-  /** The key of the label, in both sets, whose value is the cluster's name. */
-  clusterLabel: string;
-  /** Labels that hold the name of a launch's revisions, and the id of an Application-mode job. */
-  revisionLabel: string;
-  jobIdLabel?: string;
-
-  workloads: Record<Component, string>;
-  /** TaskManagers reach the JobManager through `jobmanager`. If `rest` is another Service, only that is exposed. */
-  services: { jobmanager: string; rest: string; taskmanager?: string };
-  /** The names of ports in containers and Services. A port that is not listed is named after its role. */
-  ports: Partial<Record<Component, Partial<Record<PortRole, string>>>>;
-  ingress: string;
-  configMap: string;
-  /** The Job that runs Flink's client: the submitter of a job, or the launcher of a native cluster. */
-  client: string;
-  /** The name of the disruption budget, the autoscaler and the PodGroup. */
-  group: string;
-}
 
 export const LAUNCH_LABEL = 'spillway.dev/launch';
 /** On a Job that only prepares a launch: `guard` or `preflight`. */

@@ -14,16 +14,9 @@ import {
   type ManagerModel,
   type PodModel,
 } from './cluster.ts';
-import { fieldName } from './fields.ts';
+import { fieldName, type PodReference } from './fields.ts';
 import { jarFetcherOf } from './jar.ts';
 import { propertyOf } from './properties.ts';
-
-export interface PodReference {
-  kind: 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim' | 'ServiceAccount';
-  name: string;
-  key?: string;
-  field: string;
-}
 
 export interface PodImage {
   name: string;

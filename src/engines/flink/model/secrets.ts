@@ -1,5 +1,6 @@
 // Which parts of a spec belong in a Secret, and the Secret objects that hold them.
-import { isRecord, type KubeObject, type Labels } from '../../../schema/object.ts';
+import type { Secret } from '../../../kube/objects.ts';
+import { isRecord, type Labels } from '../../../schema/object.ts';
 import { isSecretName } from '../../../schema/secrets/secret-names.ts';
 import {
   findSpecTexts,
@@ -8,12 +9,6 @@ import {
   secretArgumentsIn,
 } from '../../../schema/secrets/secrets.ts';
 import { mainContainerOf, mainPodOf, type ClusterModel } from './cluster.ts';
-
-export interface Secret extends KubeObject {
-  type?: string;
-  /** In base64. */
-  data?: Record<string, string>;
-}
 
 export const holdsSecrets = (spec: unknown): boolean => findSpecTexts(spec).secrets.length > 0;
 

@@ -1,8 +1,9 @@
 // A cluster's Services, and the Ingress for its REST API and web UI.
 import type { IServiceSpec } from 'kubernetes-models/v1';
+import type { Service } from '../../../kube/objects.ts';
 import { isNative, type ClusterModel, type Component, type Exposure } from '../model/cluster.ts';
 import { namedPorts, podSelector, portName, selectorLabels } from '../model/naming.ts';
-import type { Ingress, Service } from './objects.ts';
+import type { Ingress } from './objects.ts';
 
 const SERVICE_TYPES: Record<Exposure['type'], IServiceSpec> = {
   ClusterIP: { type: 'ClusterIP' },

@@ -3,18 +3,12 @@ import type {
   IPersistentVolumeClaim,
   IPodSpec,
   IPodTemplateSpec,
-  IServiceSpec,
   IServiceStatus,
 } from 'kubernetes-models/v1';
 import type { KubeObject } from '../../../schema/object.ts';
 
 export interface ConfigMap extends KubeObject {
   data: Record<string, string>;
-}
-
-export interface Service extends KubeObject {
-  spec: IServiceSpec;
-  status?: IServiceStatus;
 }
 
 export interface Ingress extends KubeObject {

@@ -6,7 +6,8 @@
 import type { IContainer, IEnvVar, IPodSpec } from 'kubernetes-models/v1';
 import type { Labels } from '../../../schema/object.ts';
 import type { PodModel } from '../model/cluster.ts';
-import type { PodImage, PodNeeds, PodReference } from '../model/pod-needs.ts';
+import type { PodReference } from '../model/fields.ts';
+import type { PodImage, PodNeeds } from '../model/pod-needs.ts';
 import { retriedJob } from './helper-jobs.ts';
 import type { Workload } from './objects.ts';
 import { placementOf } from './pods.ts';

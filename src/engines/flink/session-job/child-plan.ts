@@ -1,5 +1,6 @@
 // A session job's children: its revisions, and the Job whose guard picks the state before each submission.
 import type { Source } from '../../../kube/cache.ts';
+import type { Pod } from '../../../kube/pods.ts';
 import { CONTROLLER_REVISIONS, JOBS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { planChildren, type ChildAction } from '../../../runtime/children/child-plan.ts';
 import { ownerLabels, ownerSelector } from '../../../runtime/children/ownership.ts';
@@ -7,6 +8,7 @@ import type { Readiness } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
 import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import { withSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
+import { checkJobOutcome } from '../check-job.ts';
 import { besideSession } from '../cluster/helper-job-claims.ts';
 import { archiveDirectoryOf, buildGuardRequest } from '../lifecycle/guard-request.ts';
 import { STANDBY_MESSAGES, standbyCheckReadiness } from '../lifecycle/handover.ts';
@@ -15,8 +17,7 @@ import { defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import { HELPER_JOB_LABEL, LAUNCH_LABEL, launchOf } from '../model/naming.ts';
 import { savepointDirectoryOf } from '../model/properties.ts';
-import { projectPod, type Pod } from '../pod-state.ts';
-import { checkJobOutcome } from '../check-job.ts';
+import { projectPod } from '../pod-state.ts';
 import { renderGuardJob, renderHelperJob, type HelperJob } from '../render/helper-jobs.ts';
 import { probeContainer } from '../render/store-probe.ts';
 import { planRevisionMigration } from '../revision-migration.ts';

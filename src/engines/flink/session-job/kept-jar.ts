@@ -3,9 +3,10 @@ import type { IPodSpec } from 'kubernetes-models/v1';
 import { nameOf } from '../../../guard/runs.ts';
 import type { JarFolder } from '../../../jars/kept-jars.ts';
 import { remoteFolder } from '../../../jars/remote-folder.ts';
+import type { Pod } from '../../../kube/pods.ts';
 import { PODS } from '../../../kube/resources.ts';
 import { JAR_PORT_NAME } from '../model/ports.ts';
-import { addressOf, startOf, type Pod } from '../pod-state.ts';
+import { addressOf, startOf } from '../pod-state.ts';
 import type { SessionJob } from './adapter.ts';
 import type { SessionJobContext } from './session.ts';
 

@@ -1,5 +1,6 @@
 // The first half of a pass over a session job: reads its revisions, its session clusters, its jar and its JobManager.
 import { readableTenureOf } from '../../../contracts/handover.ts';
+import type { Pod } from '../../../kube/pods.ts';
 import { PODS } from '../../../kube/resources.ts';
 import type { Readiness } from '../../../schema/conditions.ts';
 import type { KubeObject } from '../../../schema/object.ts';
@@ -9,7 +10,7 @@ import { FlinkRest } from '../client/rest.ts';
 import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
 import { hasRestorePoint, jobRecordOf, launchNumber } from '../lifecycle/record.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
-import { addressOf, flinkContainerOf, startOf, withRedactedExits, type Pod } from '../pod-state.ts';
+import { addressOf, flinkContainerOf, startOf, withRedactedExits } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
 import { findRevision, publicPartIn } from '../revisions.ts';
 import type { SessionJob } from './adapter.ts';

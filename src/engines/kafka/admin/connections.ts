@@ -2,13 +2,13 @@
 import { Connection, protocolErrors, protocolErrorsCodesById, ResponseError } from '@platformatic/kafka';
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
+import type { Secret } from '../../../kube/objects.ts';
 import { isPodReady, type Pod } from '../../../kube/pods.ts';
 import { forwardOnce } from '../../../kube/port-forward.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { keyOf } from '../../../schema/object.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import type { AdminEndpoint } from '../model/node-revision.ts';
-import type { Secret } from '../model/secret.ts';
 import { credentialsFor } from './credentials.ts';
 import { screenReplies } from './frames.ts';
 import { KafkaError } from './types.ts';

@@ -1,5 +1,6 @@
 // The live objects of a cluster: which are watched, and how a pass sorts them.
 import type { Source } from '../../../kube/cache.ts';
+import type { Secret, Service } from '../../../kube/objects.ts';
 import type { Pod } from '../../../kube/pods.ts';
 import {
   CONFIG_MAPS,
@@ -15,10 +16,8 @@ import type { KafkaClusterAdapter } from '../adapter.ts';
 import type { KafkaClusterModel } from '../model/cluster.ts';
 import { unpackRevision, type NodeRevision } from '../model/node-revision.ts';
 import { projectPod } from '../model/pod.ts';
-import type { Secret } from '../model/secret.ts';
 import type { ServiceFinder } from '../render/addresses.ts';
 import type { Claim } from '../render/claims.ts';
-import type { Service } from '../render/services.ts';
 import type { KafkaClusterContext } from './context.ts';
 
 export function childSources({ definition, nodeLabelSelector, clusterLabel }: KafkaClusterAdapter): Source[] {

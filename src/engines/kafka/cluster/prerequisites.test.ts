@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { brokers, kafkaCluster, listeners, NODE_PORT } from '../../../../test/support/kafka-manifests.ts';
 import { modelOf } from '../../../../test/support/kafka-planning.ts';
+import type { Service } from '../../../kube/objects.ts';
 import { resolveAddresses } from '../render/addresses.ts';
-import { renderServices, type Service } from '../render/services.ts';
+import { renderServices } from '../render/services.ts';
 import { groupChildren } from './children.ts';
 import { ensurePrerequisites } from './prerequisites.ts';
 import { StepRunner } from './step-runner.ts';

@@ -1,10 +1,5 @@
 // Reads and writes the values of a Kubernetes Secret, which are in base64.
-import type { KubeObject } from '../../../schema/object.ts';
-
-export interface Secret extends KubeObject {
-  type?: string;
-  data?: Record<string, string>;
-}
+import type { Secret } from '../../../kube/objects.ts';
 
 export const textIn = (secret: Secret | undefined, key: string): string =>
   Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();

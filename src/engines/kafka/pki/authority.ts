@@ -1,11 +1,11 @@
 // Reads a cluster's CA from its Secret, and refuses one that cannot sign.
 import { X509Certificate } from 'node:crypto';
 import type { KubeClient } from '../../../kube/client.ts';
+import type { Secret } from '../../../kube/objects.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { stalled } from '../../../schema/conditions.ts';
 import type { KafkaClusterModel } from '../model/cluster.ts';
-import type { Secret } from '../model/secret.ts';
 import { issuersOf, type CertificateChain } from './chain.ts';
 import { canSign, hasExpired, pairIn, splitBundle, type KeyPair } from './pem.ts';
 

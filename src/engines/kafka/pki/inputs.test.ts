@@ -1,11 +1,12 @@
 // What users put in Secrets.
 import { generateKeyPairSync } from 'node:crypto';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { secretData, type Secret } from '../model/secret.ts';
+import type { Secret } from '../../../kube/objects.ts';
+import { secretData } from '../model/secret.ts';
 import { issue, issueCa } from './certificates.ts';
 import { readKeystores, writeKeystores } from './keystores.ts';
 import { canSign, DAY_MS, pairIn, splitBundle } from './pem.ts';
+import fc from 'fast-check';
 
 fc.configureGlobal({ seed: 1, numRuns: 100 });
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { secretData, type Secret } from '../model/secret.ts';
+import type { Secret } from '../../../kube/objects.ts';
+import { secretData } from '../model/secret.ts';
 import { issue, issueCa } from './certificates.ts';
 import { readKeystores, writeKeystores } from './keystores.ts';
 import { DAY_MS, isSignedBy, principalOf } from './pem.ts';

@@ -1,4 +1,5 @@
 // The addresses that brokers advertise. Some are known only once Kubernetes has assigned them to a Service.
+import type { Service } from '../../../kube/objects.ts';
 import { listenersOf, type KafkaClusterModel } from '../model/cluster.ts';
 import { nodeHost, serviceHost } from '../model/hosts.ts';
 import {
@@ -9,7 +10,6 @@ import {
 } from '../model/listeners.ts';
 import { NODE_ADDRESS } from '../model/node-revision.ts';
 import { exposuresOn, type DesiredNode } from '../model/nodes.ts';
-import type { Service } from './services.ts';
 
 export interface Address {
   host: string;

@@ -1,4 +1,5 @@
 // The children of a cluster that does not exist yet, for `spillway render`.
+import type { Service } from '../../../kube/objects.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { firstQuorum, isKRaft, type KafkaClusterModel } from '../model/cluster.ts';
 import type { DesiredNode } from '../model/nodes.ts';
@@ -6,7 +7,7 @@ import { resolveAddresses } from './addresses.ts';
 import { renderClaims } from './claims.ts';
 import { renderRevision, revisionConfigMap, revisionPod } from './node-revision.ts';
 import { renderPdbs } from './pdbs.ts';
-import { renderServices, type Service } from './services.ts';
+import { renderServices } from './services.ts';
 
 /** Stands in for what Kubernetes assigns to a Service. */
 const ASSIGNED = {

@@ -1,4 +1,5 @@
 // Renders a node's revision, and the Secret, ConfigMap and pod that are made from a revision.
+import type { Secret } from '../../../kube/objects.ts';
 import { CONFIG_MAPS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { formatProperties } from '../../../schema/java-properties.ts';
 import { digest, toJson } from '../../../schema/json.ts';
@@ -17,7 +18,6 @@ import {
 } from '../model/node-revision.ts';
 import type { DesiredNode } from '../model/nodes.ts';
 import { isSensitive, without } from '../model/properties.ts';
-import type { Secret } from '../model/secret.ts';
 import type { ClusterIdentity } from '../model/state.ts';
 import { formatAddress, type Address } from './addresses.ts';
 import { claimNamesOf, type Claim } from './claims.ts';

@@ -1,18 +1,13 @@
 // The Services through which clients and nodes reach a cluster, from inside and from outside.
-import type { IServicePort, IServiceSpec, IServiceStatus } from 'kubernetes-models/v1';
+import type { IServicePort, IServiceSpec } from 'kubernetes-models/v1';
+import type { Service } from '../../../kube/objects.ts';
 import { SERVICES } from '../../../kube/resources.ts';
-import type { KubeObject } from '../../../schema/object.ts';
 import { isKRaft, type KafkaClusterModel } from '../model/cluster.ts';
 import { headlessServiceOf } from '../model/hosts.ts';
 import type { BrokerExposure, Listener } from '../model/listeners.ts';
 import { METRICS_PORT } from '../model/names.ts';
 import { exposuresOn, type DesiredNode } from '../model/nodes.ts';
 import { childOf } from './metadata.ts';
-
-export interface Service extends KubeObject {
-  spec: IServiceSpec;
-  status?: IServiceStatus;
-}
 
 export const portName = (listener: string): string =>
   `tcp-${listener.replace(/^tcp-/, '').replaceAll('_', '-')}`;

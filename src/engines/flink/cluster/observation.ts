@@ -1,0 +1,30 @@
+// What a pass over a cluster has read. observe.ts fills it in, and it is the only input of every planner.
+import type { Settings } from '../../../runtime/settings/settings.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import type { JobManagerReport } from '../lifecycle/report.ts';
+import type { Cluster, SessionJobSummary } from './adapter.ts';
+import type { SpecAssessment } from './assess-spec.ts';
+import type { LaunchResources, LiveChildren } from './live-children.ts';
+
+export interface ClusterObservation {
+  cluster: Cluster;
+  assessment: SpecAssessment;
+  liveChildren: LiveChildren;
+  /** The workloads and pods of the launch that the stored state names. */
+  launch: LaunchResources;
+  report: JobManagerReport;
+  /** Flink's high-availability ConfigMaps, read only when they may have to go. */
+  haConfigMaps: KubeObject[];
+  /** The namespace's session jobs, read only when a session cluster's pods may be replaced. */
+  sessionJobs: SessionJobSummary[];
+  settings: Settings;
+  /** The resource's deletion has taken too long. */
+  isOverdue: boolean;
+  now: number;
+}
+
+/** The part of an observation that the cache gives, which decides what else is worth a request. */
+export type CachedObservation = Pick<
+  ClusterObservation,
+  'cluster' | 'assessment' | 'liveChildren' | 'launch'
+>;
