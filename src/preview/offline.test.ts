@@ -14,6 +14,8 @@ import { flinkCluster } from '../../test/support/manifests.ts';
 import { flinkJob } from '../../test/support/session-job.ts';
 import { application, fromVault, merged, sparkCluster, workers } from '../../test/support/spark.ts';
 import { withDefaults } from '../schema/defaults.ts';
+import { flinkJobAdapter } from '../apis/spillway/adapter.ts';
+import { readSessionJob } from '../engines/flink/session-job/adapter.ts';
 import { programOf, revisionNameOf } from '../engines/flink/session-job/program.ts';
 import { APIS } from '../apis/index.ts';
 import { isSameKind } from '../schema/group-kind.ts';
@@ -165,7 +167,8 @@ describe('a FlinkJob', () => {
     const jarRef = 'example.com/a:1';
     const manifest: any = flinkJob('a', { jarRef, allowNonRestoredState: false });
     const job = { id: 'a'.repeat(32), state: 'Running', healthy: true, jarDigest: 'sha256:a', ...more };
-    const name = `${revisionNameOf(manifest, programOf(manifest, job.jarDigest))}-1`;
+    const parsed = readSessionJob(flinkJobAdapter, manifest);
+    const name = `${revisionNameOf(parsed, programOf(parsed, job.jarDigest))}-1`;
     const revision = { currentRevision: name, nextRevision: name, launchId: job.id };
     const session = { name: 'counter', port: 8081, savepointsDir: 'file:///data/saved' };
     return merged(manifest, {

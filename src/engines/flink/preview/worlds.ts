@@ -26,7 +26,7 @@ interface FlinkKind<T extends ManagedObject> {
 }
 
 /** The first release had no guard for a store that takes a bridge, whatever its --guard-image. */
-export const wouldHaveGuard = (model: ClusterModel): boolean =>
+const wouldHaveGuard = (model: ClusterModel): boolean =>
   canBeGuarded(model) && !takesBridge(model, [checkpointDirectoryOf(model)]);
 
 /** A registry may be within the operator's reach alone, and its credentials are not the user's to use. */
@@ -117,7 +117,7 @@ export function clusterPreviewer<T extends ClusterResource>(
       ...flinkWorld(simulation, {
         reconciler: clusterReconciler(simulation.environment, definition, adapter, sessionJobs),
         readState: (cluster) => adapter.readState(cluster),
-        canBeGuarded: (cluster) => canBeGuarded(adapter.toModel(cluster, cluster.spec)),
+        canBeGuarded: (cluster) => wouldHaveGuard(adapter.toModel(cluster, cluster.spec)),
       }),
       seed() {
         const { revision, job } = adapter.readState(simulation.resource());
