@@ -1,4 +1,7 @@
 // Freezes what the operator stores through a resource's life: status, Events, revisions and children.
+//
+// Modules that first load under its fake timers must not reach other files. Options that differ get it a worker of its own.
+// @vitest-environment-options {"ownWorker":true}
 import { test } from 'vitest';
 import { foreignChildren, foreignStatus } from '../support/foreign.ts';
 import { FLINK_CLUSTERS, FLINK_JOBS } from './cases/flink.ts';

@@ -3,6 +3,8 @@
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const SLOWEST = [
+  'test/golden/lifecycles.test.ts',
+  'test/golden/edits.test.ts',
   'src/guard/claim.test.ts',
   'src/guard/sidecar.test.ts',
   'src/engines/kafka/cluster/certificates.test.ts',
