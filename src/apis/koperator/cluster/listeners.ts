@@ -39,6 +39,7 @@ function toListener(spec: ClusterSpec, given: ListenerSpec): Listener {
     type,
     port: containerPort,
     isExternal,
+    isInterBroker: Boolean(given.usedForInnerBrokerCommunication),
     keystore: secret ? { secret, field: [...field, 'serverSSLCertSecret'] } : undefined,
     clientAuth: sslClientAuth ?? (type === 'ssl' ? 'required' : 'none'),
     advertisesAs: listener && firstPort ? { listener, firstPort } : undefined,
@@ -51,7 +52,7 @@ export function toListeners(
   const given = listenerSpecs(spec);
   const listeners = given.map((each) => toListener(spec, each));
   const controller = controllerListenerSpec(spec);
-  const interBrokerListener = listeners[given.findIndex((each) => each.usedForInnerBrokerCommunication)];
+  const interBrokerListener = listeners.find(({ isInterBroker }) => isInterBroker);
   return {
     listeners,
     controllerListener: controller && listeners[given.indexOf(controller)],

@@ -5,7 +5,7 @@ import { isKRaft, type KafkaClusterModel } from '../model/cluster.ts';
 export function kafkaPrivatePorts(cluster: KafkaClusterModel): PrivatePorts {
   const { naming, controllerListener: listener } = cluster;
   // In ZooKeeper mode one listener may serve both the controller and the brokers' clients.
-  const isShared = !isKRaft(cluster) && listener === cluster.interBrokerListener;
+  const isShared = !isKRaft(cluster) && listener?.isInterBroker;
   return {
     name: naming.networkPolicy,
     workload: naming.selector,

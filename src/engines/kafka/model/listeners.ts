@@ -17,6 +17,8 @@ export interface Listener {
   /** The port on which Kafka listens. */
   port: number;
   isExternal: boolean;
+  /** The spec marks it for traffic between brokers. Of several, Kafka replicates through the first. */
+  isInterBroker: boolean;
   /** The user's keystore, for a listener with TLS. With none, brokers show the certificate that the operator issues. */
   keystore?: Keystore;
   clientAuth: 'required' | 'requested' | 'none';
