@@ -5,7 +5,7 @@ import manifest from '../package.json' with { type: 'json' };
 import { toCrd } from '../src/schema/crd.ts';
 import { deletionProtectionObjects } from '../src/fleet/deletion-protection.ts';
 import { FLEET_KINDS } from '../src/fleet/model/kinds.ts';
-import { definitionsOf, KINDS } from '../src/operator/kinds.ts';
+import { definitionsOf, DEFAULT_KINDS } from '../src/operator/kinds.ts';
 import { apiGroupOf } from '../src/schema/group-kind.ts';
 import { chartParts } from './chart/parts.ts';
 import { permissionsPage } from './chart/permissions-page.ts';
@@ -59,7 +59,8 @@ const script = (await readFile(new URL(`../${HEALTH_CHECKS}`, import.meta.url), 
   /^.*: \*check\n/gm,
   '',
 );
-const aliases = KINDS.map(
+// An opt-in kind is left out, since a check here would replace Argo CD's own for the other operator's objects.
+const aliases = DEFAULT_KINDS.map(
   ({ resource }) => `  resource.customizations.health.${apiGroupOf(resource)}_${resource.kind}:`,
 )
   .filter((key) => !script.includes(key))

@@ -1,5 +1,6 @@
 // The only list of the APIs that Spillway serves. Run `make generate` after a change to it.
 import type { Api } from '../contracts/api.ts';
+import { apacheFlinkApi } from './apache-flink/index.ts';
 import { apacheSparkApi } from './apache-spark/index.ts';
 import { flinkClusterAdapter, flinkOperatorApi } from './flinkoperator/index.ts';
 import { koperatorApi } from './koperator/index.ts';
@@ -11,4 +12,5 @@ export const APIS: Api[] = [
   spillwayApi(flinkClusterAdapter),
   koperatorApi,
   apacheSparkApi,
+  apacheFlinkApi,
 ];

@@ -16,7 +16,7 @@ import { startSavepoint } from '../engines/flink/operations/savepoint.ts';
 import { startSuspend } from '../engines/flink/operations/suspend.ts';
 import { messageOf } from '../kube/errors.ts';
 import { KINDS } from '../operator/kinds.ts';
-import { isSameKind } from '../schema/group-kind.ts';
+import { apiGroupOf, isSameKind } from '../schema/group-kind.ts';
 import { redact } from '../schema/secrets/redact.ts';
 import { hasPassword } from '../schema/secrets/secret-patterns.ts';
 import { connected, parseReference, type ClusterFlags } from './connection.ts';
@@ -68,11 +68,14 @@ async function carryOut(
       `"${escapeControls(text)}" names no job; write it like flinkcluster/orders or flinkjob/orders`,
     );
   const { resource } = kind;
-  const adapter = APIS.flatMap(({ kinds }) => kinds)
+  const api = APIS.find(({ group }) => group === apiGroupOf(resource));
+  const adapter = api?.kinds
     .filter(isJobKind)
     .find(({ definition }) => isSameKind(definition.resource, resource))?.operations;
   if (!adapter)
-    throw new Error(`A ${resource.kind} has no savepoints; ${verb} is for a FlinkCluster or a FlinkJob`);
+    throw new Error(
+      `A ${resource.kind} has no savepoints${api?.engine === 'flink' ? ' on request' : ''}; ${verb} is for a FlinkCluster or a FlinkJob`,
+    );
 
   return connected(flags, async ({ client, namespace }) => {
     const target = { namespace, name };

@@ -18,4 +18,10 @@ export const ENGINE_KINDS = definitionsOf(APIS);
 
 export const KINDS: ResourceDefinition[] = [...ENGINE_KINDS, ...FLEET_KINDS];
 
+/** The kinds that nobody has to ask for with `--apis`. */
+export const DEFAULT_KINDS = [
+  ...definitionsOf(APIS.filter(({ activation }) => activation !== 'opt-in')),
+  ...FLEET_KINDS,
+];
+
 export const INTERPRETERS = interpretersOf(APIS);

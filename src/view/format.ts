@@ -104,6 +104,7 @@ export function isOn(workload: WorkloadSummary, member: string): boolean {
 
 const REPLICA_NOUNS: Record<string, string> = {
   FlinkCluster: 'TaskManagers',
+  'FlinkDeployment.flink.apache.org': 'TaskManagers',
   KafkaCluster: 'nodes',
   SparkCluster: 'workers',
 };

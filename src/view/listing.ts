@@ -1,12 +1,13 @@
 // What has been read of a cluster, kind by kind, and what is missing from it.
-import { isSameKind, kindLabelOf } from '../schema/group-kind.ts';
-import { keyOf, type KubeObject, type Resource } from '../schema/object.ts';
+import { APIS } from '../apis/index.ts';
+import type { MemberSummary } from '../contracts/report.ts';
 import type { Binding } from '../fleet/model/binding.ts';
 import type { Cluster } from '../fleet/model/cluster.ts';
 import { bindingKey, compareText, namedAs } from '../fleet/model/names.ts';
 import { hasCode, messageOf } from '../kube/errors.ts';
+import { apiGroupOf, isSameKind, kindLabelOf } from '../schema/group-kind.ts';
+import { keyOf, type KubeObject, type Resource } from '../schema/object.ts';
 import { presentMember } from './fleet.ts';
-import type { MemberSummary } from '../contracts/report.ts';
 import { isTemplate, type WorkloadObservation } from './workload.ts';
 
 export interface ListFailure {
@@ -106,6 +107,9 @@ export function outageIn({ workloads }: Listings): string | undefined {
     : failures.find((failure) => failure?.type === 'failed')?.cause;
 }
 
+const isOptIn = (resource: Resource): boolean =>
+  APIS.some(({ group, activation }) => activation === 'opt-in' && group === apiGroupOf(resource));
+
 /** A context for a member that the hub does not have is most likely a typo. */
 export function unknownMemberWarnings({ clusters }: Listings, named: Iterable<string>): string[] {
   if (clusters.failure && clusters.failure.type !== 'missing') return [];
@@ -125,5 +129,10 @@ export function warningsIn(
   // Outside a hub, a user who may not read the fleet's kinds misses nothing, and gets no warning.
   const isHub = clusters.objects.length > 0 || observations.some(isTemplate);
   const fleet = [bindings, clusters].filter(({ failure }) => isHub || failure?.type === 'failed');
-  return warningsAbout([...workloads, ...fleet]);
+  // Few users may list an opt-in kind, since it is rarely installed. So that is said only if it is the one asked for.
+  const told = workloads.filter(
+    ({ resource, failure, objects }) =>
+      workloads.length === 1 || !isOptIn(resource) || failure?.type !== 'forbidden' || objects.length > 0,
+  );
+  return warningsAbout([...told, ...fleet]);
 }

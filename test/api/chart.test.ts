@@ -9,7 +9,7 @@ import { kubectl } from '../../sandbox/kubectl.ts';
 import { installCrds } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
 import { toCrd } from '../../src/schema/crd.ts';
-import { KINDS } from '../../src/operator/kinds.ts';
+import { DEFAULT_KINDS } from '../../src/operator/kinds.ts';
 import { writeAccountKubeconfig } from '../support/account.ts';
 import { allowHub, spillway } from '../support/fleet.ts';
 import { ALL_ENGINES, argumentsOf, helm, installChart, render } from '../support/helm.ts';
@@ -35,7 +35,7 @@ async function namespace(server: ApiServer, name: string) {
   return ns;
 }
 
-const crdOf = (kind: string) => toCrd(KINDS.find(({ resource }) => resource.kind === kind)!);
+const crdOf = (kind: string) => toCrd(DEFAULT_KINDS.find(({ resource }) => resource.kind === kind)!);
 const getJson = async (server: ApiServer, ...args: string[]) =>
   JSON.parse(await kubectl(server.kubeconfig, ['get', ...args, '-o', 'json']));
 
@@ -173,7 +173,7 @@ describe('a hub', () => {
       { ...values, hub: { apiOnly: true }, crds: { takeOver: true } },
       { flags: TAKE_OVER },
     );
-    expect((await getJson(hub, 'crds')).items).toHaveLength(KINDS.length);
+    expect((await getJson(hub, 'crds')).items).toHaveLength(DEFAULT_KINDS.length);
     expect(
       (await getJson(hub, 'validatingadmissionpolicybindings')).items.map(
         ({ metadata }: any) => metadata.name,

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { KINDS } from '../../src/operator/kinds.ts';
+import { DEFAULT_KINDS } from '../../src/operator/kinds.ts';
 import { sharedApiServer } from '../support/api-server.ts';
 import {
   argoHealthOf,
@@ -172,9 +172,9 @@ test('health follows the conditions, and a report on an older spec counts for no
   expect((await argoHealthOf(mended)).status).toBe('Progressing');
 });
 
-test('there is a health check for every kind, and for no other', () => {
+test('there is a health check for every default kind, and for no other', () => {
   expect(Object.keys(HEALTH_CHECKS).sort()).toEqual(
-    KINDS.map(({ resource }) => healthKeyOf(resource)).sort(),
+    DEFAULT_KINDS.map(({ resource }) => healthKeyOf(resource)).sort(),
   );
   expect(new Set(Object.values(HEALTH_CHECKS)).size).toBe(1);
 });

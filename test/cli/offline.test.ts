@@ -163,7 +163,11 @@ describe('validate', () => {
   });
 
   test.each([
-    ['flink.apache.org/v1beta1', 'FlinkDeployment', 'the Apache Flink Kubernetes Operator'],
+    [
+      'flink.apache.org/v1beta1',
+      'FlinkSessionJob',
+      'the Apache Flink Kubernetes Operator, except a FlinkDeployment',
+    ],
     ['kafka.strimzi.io/v1beta2', 'KafkaTopic', 'Strimzi'],
     ['sparkoperator.k8s.io/v1beta2', 'SparkApplication', "Kubeflow's Spark operator"],
   ])("says that %s %s is another operator's, and suggests no other apiVersion", (apiVersion, kind, owner) => {

@@ -2,16 +2,16 @@
 import { toCrd } from '../../src/schema/crd.ts';
 import { formatPath } from '../../src/schema/finding.ts';
 import { admit } from '../../src/manifests/admit.ts';
-import { KINDS } from '../../src/operator/kinds.ts';
+import { DEFAULT_KINDS } from '../../src/operator/kinds.ts';
 
 const definitionOf = ({ apiVersion, kind }: any) =>
-  KINDS.find(
+  DEFAULT_KINDS.find(
     ({ resource }) => resource.kind === kind && resource.apiVersion.startsWith(apiVersion.split('/')[0]),
   );
 
 export const isServed = (manifest: any) => definitionOf(manifest) !== undefined;
 
-export const crds = () => KINDS.map((each) => toCrd(each));
+export const crds = () => DEFAULT_KINDS.map((each) => toCrd(each));
 
 /** What `spillway validate` and `spillway render` make of a manifest. */
 export function evaluate(manifest: any): { findings: string[]; children?: any[] } {

@@ -81,7 +81,7 @@ export async function startCounter(
     if (task.result?.state === 'fail') {
       const commands = [
         ['get', 'pods,events'],
-        ['get', 'flinkclusters,flinkjobs', '-o', 'jsonpath={.items[*].status}'],
+        ['get', `${cluster.kind},flinkjobs`, '-o', 'jsonpath={.items[*].status}'],
         [
           'logs',
           '-l',
@@ -96,7 +96,7 @@ export async function startCounter(
       evidence = (await Promise.all(commands.map((args) => ns.kubectl(args).catch(String)))).join('\n');
     }
     // The machine has no room for two jobs, so the next test waits until these pods have gone.
-    for (const kind of ['FlinkJob', 'FlinkCluster']) {
+    for (const kind of new Set(['FlinkJob', 'FlinkCluster', cluster.kind])) {
       for (const { metadata } of await ns.list(kind)) {
         await ns.remove(kind, metadata.name);
         await ns.patch(kind, metadata.name, { metadata: { finalizers: null } }).catch(() => undefined);

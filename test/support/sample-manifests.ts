@@ -1,9 +1,10 @@
 // Valid manifests that between them take every path through the renderers.
 import { apiVersionsOf, type ResourceDefinition } from '../../src/schema/resource-definition.ts';
+import { flinkDeployment } from './flink-deployment.ts';
 import { example, kafkaCluster, kafkaTopic, kafkaUser, NODE_PORT } from './kafka-manifests.ts';
 import { EVERY_FIELD, flinkCluster } from './manifests.ts';
-import { sampleOf } from './text-fields.ts';
 import { application, sparkCluster } from './spark.ts';
+import { sampleOf } from './text-fields.ts';
 
 const K = 'spark.kubernetes';
 const guarded = { 'state.checkpoints.dir': 's3://state/checkpoints' };
@@ -140,6 +141,7 @@ const SAMPLES: Record<string, object[]> = {
       spec: { flinkCluster: 'wc', ...spec },
     }),
   ),
+  FlinkDeployment: [flinkDeployment('a')],
   KafkaCluster: KAFKA_CLUSTERS,
   KafkaTopic: [kafkaTopic('a')],
   KafkaUser: [kafkaUser('a')],

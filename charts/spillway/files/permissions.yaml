@@ -13,7 +13,8 @@ propagated:
   - suffix: /finalizers
     verbs:
       - update
-engineOfApi: {}
+engineOfApi:
+  flink.apache.org: flink
 sets:
   member:
     - apiGroups:
@@ -756,5 +757,49 @@ sets:
       resources:
         - sparkapplications/finalizers
         - sparkclusters/finalizers
+      verbs:
+        - update
+  flink.apache.org:
+    - apiGroups:
+        - flink.apache.org
+      resources:
+        - flinkdeployments
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - flink.apache.org
+      resources:
+        - flinkdeployments/status
+      verbs:
+        - update
+    - apiGroups:
+        - flink.apache.org
+      resources:
+        - flinkdeployments/finalizers
+      verbs:
+        - update
+  flink.apache.orgTemplates:
+    - apiGroups:
+        - flink.apache.org
+      resources:
+        - flinkdeployments
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - flink.apache.org
+      resources:
+        - flinkdeployments/status
+      verbs:
+        - update
+    - apiGroups:
+        - flink.apache.org
+      resources:
+        - flinkdeployments/finalizers
       verbs:
         - update

@@ -1,7 +1,12 @@
 // Works out a cluster's phase, readiness and Events, once the pass's actions are done.
 import type { EventInput } from '../../../runtime/status/events.ts';
 import { ready, reconciling, type Readiness } from '../../../schema/conditions.ts';
-import { lifecycleReadiness, rolledBackReadiness, runningReadiness } from '../lifecycle/conditions.ts';
+import {
+  lifecycleReadiness,
+  rolledBackReadiness,
+  runningReadiness,
+  SUSPENDED_UNLAUNCHED,
+} from '../lifecycle/conditions.ts';
 import { withEndpointFault } from '../lifecycle/endpoint.ts';
 import { eventsBetween, normal } from '../lifecycle/events.ts';
 import { inactiveCopyReadiness, reportTenure } from '../lifecycle/handover.ts';
@@ -87,6 +92,7 @@ function unlaunchedReadiness({ jobPlan, desired, check }: ClusterPlan): Readines
   return (
     (desired && inactiveCopyReadiness(jobPlan, desired, check)) ??
     jobPlan.blockedBy ??
+    (desired?.halt === 'suspend' ? SUSPENDED_UNLAUNCHED : undefined) ??
     (desired?.halt === 'job cancel' && desired.tenure
       ? ready('JobCancelled', 'The job was cancelled in another cluster')
       : reconciling('Stopping', 'Nothing has been launched'))

@@ -10,6 +10,8 @@ import { withWaitingSince, type JobPlan } from './plan.ts';
 import { launchNumber, stoppingFor } from './record.ts';
 import type { JobManagerReport } from './report.ts';
 
+export const SUSPENDED_UNLAUNCHED = ready('JobSuspended', 'The job is suspended, and has never run');
+
 function guardRefusalReadiness(
   { reason, message }: { reason: string; message: string },
   desired: DesiredJob,

@@ -28,7 +28,7 @@ export function requestIdsOf({ restart, fromSavepoint, fromSavepointId = fromSav
   return {
     restart:
       restart && (COMMAND_ID.test(restart.id) ? COMMAND_PREFIX : '') + digest(['restart', restart.id], 12),
-    fromSavepoint: fromSavepoint ? digest(['fromSavepoint', fromSavepointId ?? ''], 12) : undefined,
+    fromSavepoint: fromSavepointId ? digest(['fromSavepoint', fromSavepointId], 12) : undefined,
   };
 }
 
@@ -58,7 +58,7 @@ export function pendingRequest(
     const type = restart?.from === 'Latest' ? 'Latest' : 'Requested';
     return { type, path: restart?.savepoint, request: ids.restart };
   }
-  return isNew(ids.fromSavepoint)
+  return fromSavepoint && isNew(ids.fromSavepoint)
     ? { type: 'Requested', path: fromSavepoint, request: ids.fromSavepoint }
     : undefined;
 }

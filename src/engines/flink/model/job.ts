@@ -16,7 +16,7 @@ export interface JobPolicy {
   restart?: RestartRequest;
   /** A one-shot request to start from this state. `restart` wins if both are new. */
   fromSavepoint?: string;
-  /** Tells one `fromSavepoint` request from the next. The path itself if absent. */
+  /** Tells one `fromSavepoint` request from the next, in place of its path. A launch uses it up even with no path. */
   fromSavepointId?: string;
   /** Raised above the stored generation to ask for one savepoint. */
   savepointGeneration?: number;

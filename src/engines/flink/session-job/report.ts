@@ -1,6 +1,6 @@
 // Says where a session job stands, once the pass's actions are done: its new state, and its Ready condition.
-import { ready, reconciling, type Readiness } from '../../../schema/conditions.ts';
-import { lifecycleReadiness, runningReadiness } from '../lifecycle/conditions.ts';
+import { reconciling, type Readiness } from '../../../schema/conditions.ts';
+import { lifecycleReadiness, runningReadiness, SUSPENDED_UNLAUNCHED } from '../lifecycle/conditions.ts';
 import { withEndpointFault } from '../lifecycle/endpoint.ts';
 import { inactiveCopyReadiness, reportTenure } from '../lifecycle/handover.ts';
 import type { SessionJobState } from '../model/session-job.ts';
@@ -20,7 +20,7 @@ function readinessOf(
   if (specError) return specError;
   const overriding = inactiveCopyReadiness(jobPlan, desired, check) ?? lifecycleReadiness(jobPlan, desired);
   if (overriding) return overriding;
-  if (!jobPlan.record) return ready('JobSuspended', 'The job is suspended, and has never run');
+  if (!jobPlan.record) return SUSPENDED_UNLAUNCHED;
   const guardPod = guardPodOf(children, jobPlan.revision.launchId);
   const problem = jobPlan.record.job.state === 'Pending' && guardPod && podProblem(guardPod);
   if (problem) return reconciling('PodTrouble', `Waiting for ${problem}`);

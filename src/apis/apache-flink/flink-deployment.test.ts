@@ -1,0 +1,221 @@
+import { describe, expect, test } from 'vitest';
+import { flinkDeployment } from '../../../test/support/flink-deployment.ts';
+import { markRequestsUsed, pendingRequest } from '../../engines/flink/lifecycle/origin.ts';
+import { admit } from '../../manifests/admit.ts';
+import { formatPath } from '../../schema/finding.ts';
+import { sameJson } from '../../schema/json.ts';
+import { apacheFlinkApi } from './index.ts';
+import { parseMemory } from './pod-template.ts';
+import { readState, writeStatus } from './status.ts';
+import { flattenConfiguration, toModel } from './to-model.ts';
+
+const { definition } = apacheFlinkApi.kinds[0]!;
+
+function modelOf(spec: object = {}) {
+  const deployment = flinkDeployment('orders', spec);
+  return toModel(deployment, deployment.spec);
+}
+const findingsOf = (spec: object) =>
+  admit(definition, flinkDeployment('orders', spec)).findings.map(
+    ({ severity, path }) => `${severity} ${formatPath(path)}`,
+  );
+const childrenOf = (spec: object = {}): any[] => definition.render(flinkDeployment('orders', spec));
+const withMain = (container: object) => ({
+  spec: { containers: [{ name: 'flink-main-container', ...container }] },
+});
+const sized = (more: object) => ({ resource: { memory: '2048m' }, ...more });
+
+describe('checks', () => {
+  test.each([
+    {},
+    { job: null },
+    { job: { upgradeMode: 'last-state' } },
+    { flinkConfiguration: { 'rest.port': 8082 } },
+  ])('%j passes', (spec) => expect(findingsOf(spec)).toEqual([]));
+
+  test.each([
+    [{ mode: undefined }, 'refused spec.mode'],
+    [{ flinkVersion: 'v1_14' }, 'refused spec.flinkVersion'],
+    [{ ingress: { template: 'a.example.com' } }, 'refused spec.ingress'],
+    [{ job: { upgradeMode: undefined } }, 'refused spec.job.upgradeMode'],
+    [{ job: { jarURI: 'https://example.com/a.jar' } }, 'refused spec.job.jarURI'],
+    [{ job: { entryClass: undefined } }, 'refused spec.job.entryClass'],
+    [{ job: { savepointTriggerNonce: 1 } }, 'refused spec.job.savepointTriggerNonce'],
+    [{ job: { checkpointTriggerNonce: 1 } }, 'refused spec.job.checkpointTriggerNonce'],
+    [{ job: { autoscalerResetNonce: 1 } }, 'refused spec.job.autoscalerResetNonce'],
+    [{ jobManager: sized({ resources: { limits: { cpu: 1 } } }) }, 'refused spec.jobManager.resources'],
+    [
+      { flinkConfiguration: { job: { autoscaler: { enabled: true } } } },
+      'refused spec.flinkConfiguration["job.autoscaler.enabled"]',
+    ],
+    [
+      { flinkConfiguration: { 'kubernetes.operator.job.restart.failed': true } },
+      'refused spec.flinkConfiguration["kubernetes.operator.job.restart.failed"]',
+    ],
+    [
+      { flinkConfiguration: { 'kubernetes.secrets': 'a:/a' } },
+      'refused spec.flinkConfiguration["kubernetes.secrets"]',
+    ],
+    [{ podTemplate: withMain({ image: 'other' }) }, 'refused spec.podTemplate.spec.containers[0].image'],
+    [{ image: undefined }, 'invalid spec.image'],
+    [{ taskManager: {} }, 'invalid spec.taskManager.resource.memory'],
+    [{ job: { savepointRedeployNonce: 1 } }, 'invalid spec.job.initialSavepointPath'],
+    [
+      { flinkConfiguration: { 'execution.checkpointing': {} } },
+      'invalid spec.flinkConfiguration["execution.checkpointing.dir"]',
+    ],
+    [{ taskManager: sized({ replicas: 3 }) }, 'ignored spec.job.parallelism'],
+  ])('%j is %s', (spec, finding) => expect(findingsOf(spec)).toEqual([finding]));
+
+  test("the engine's findings name the template that has the mistake, once", () => {
+    const podTemplate = withMain({ volumeMounts: [{ name: 'missing', mountPath: '/data' }] });
+    const mount = 'podTemplate.spec.containers[0].volumeMounts[0].name';
+    expect(findingsOf({ podTemplate })).toEqual([`invalid spec.${mount}`]);
+    expect(findingsOf({ taskManager: sized({ podTemplate }) })).toEqual([
+      `invalid spec.taskManager.${mount}`,
+    ]);
+  });
+});
+
+describe('children', () => {
+  test("have Apache's names and selectors", () => {
+    const children = childrenOf();
+    expect(children.map(({ kind, metadata }) => `${kind} ${metadata.name}`)).toEqual([
+      'ConfigMap flink-config-orders',
+      'ConfigMap orders-launch-permit',
+      'Service orders-rest',
+      'Service orders',
+      'Deployment orders',
+      'Deployment orders-taskmanager',
+    ]);
+    const { spec } = children.at(-2);
+    expect(spec.selector.matchLabels).toEqual({
+      app: 'orders',
+      type: 'flink-standalone-kubernetes',
+      component: 'jobmanager',
+    });
+    expect(spec.template.spec.containers.map(({ name }: any) => name)).toEqual([
+      'flink-main-container',
+      'spillway-guard',
+    ]);
+    expect(spec.template.spec.containers[0].args).toContain('-Dpipeline.classpaths=file:///opt/job/a.jar');
+    expect(JSON.stringify(children)).toContain(
+      's3://state/checkpoints/spillway/default/flinkdeployment/orders',
+    );
+    expect(JSON.stringify(children)).not.toMatch(/flinkoperator|flinkcluster/i);
+  });
+
+  test('get the merged templates, with lists merged by position', () => {
+    const podTemplate = withMain({ env: [{ name: 'A', value: 'shared' }] });
+    const own: any = withMain({ env: [{ name: 'B' }, { name: 'C', value: 'own' }] });
+    own.spec.priorityClassName = 'high';
+    const { spec } = childrenOf({ podTemplate, taskManager: sized({ podTemplate: own }) }).at(-1).spec
+      .template;
+    expect(spec).toMatchObject({ priorityClassName: 'high', serviceAccountName: 'flink' });
+    expect(spec.containers[0].env.slice(-2)).toEqual([
+      { name: 'B', value: 'shared' },
+      { name: 'C', value: 'own' },
+    ]);
+  });
+
+  test("give Flink's process all the memory", () => {
+    const [config] = childrenOf();
+    expect(config.data['config.yaml'] ?? config.data['flink-conf.yaml']).toMatch(
+      /taskmanager.memory.process.size"?: ['"]?2048m/,
+    );
+  });
+
+  test('keep passwords out of everything but a Secret', () => {
+    expect(
+      JSON.stringify(childrenOf({ flinkConfiguration: { s3: { 'secret-key': 'hunter2-hunter2' } } })),
+    ).not.toContain('hunter2');
+  });
+});
+
+describe('the model', () => {
+  test.each([
+    ['2048m', 2048],
+    ['1G', 1024],
+    ['2 gb', 2048],
+    ['2Gi', 2048],
+  ])('reads %s as %i MiB', (size, mib) => expect(parseMemory(size)).toBe(mib * 2 ** 20));
+
+  test('flattens the configuration', () => {
+    expect(
+      flattenConfiguration({ a: { b: 1, 'c.d': true }, list: ['x', 'y'], none: [], odd: [{ toString: 1 }] }),
+    ).toEqual({
+      'a.b': '1',
+      'a.c.d': 'true',
+      list: 'x;y',
+      odd: '{"toString":1}',
+    });
+  });
+
+  test.each([
+    [{ job: { parallelism: 5 } }, 3, 5],
+    [{ taskManager: sized({ replicas: 4 }) }, 4, 8],
+    [{ job: null }, 1, undefined],
+  ])('with two slots, %j has %i TaskManagers and parallelism %s', (spec, replicas, parallelism) => {
+    const { taskManager, job } = modelOf({
+      ...spec,
+      flinkConfiguration: { 'taskmanager.numberOfTaskSlots': 2 },
+    });
+    expect([taskManager.replicas, job?.parallelism]).toEqual([replicas, parallelism]);
+  });
+
+  test.each([
+    [{ job: { args: ['a'] } }, true],
+    [{ restartNonce: 1 }, true],
+    [{ job: { upgradeMode: 'last-state', state: 'suspended', initialSavepointPath: 's3://a' } }, false],
+    [
+      {
+        flinkConfiguration: {
+          'execution.checkpointing': { dir: 's3://state/checkpoints' },
+          'execution.checkpointing.interval': '1 min',
+        },
+      },
+      false,
+    ],
+  ])('%j is an upgrade: %s', (spec, expected) => {
+    expect(!sameJson(modelOf(spec).source.restartKey(), modelOf().source.restartKey())).toBe(expected);
+  });
+
+  test.each([
+    [{}, { initialSavepointPath: 's3://b' }, undefined],
+    [{ initialSavepointPath: 's3://a' }, { initialSavepointPath: 's3://b' }, undefined],
+    [
+      { initialSavepointPath: 's3://a', savepointRedeployNonce: 2 },
+      { initialSavepointPath: 's3://a' },
+      undefined,
+    ],
+    [
+      { initialSavepointPath: 's3://a', savepointRedeployNonce: 2 },
+      { initialSavepointPath: 's3://b', savepointRedeployNonce: 1 },
+      's3://b',
+    ],
+  ])('a job launched with %j and edited to %j rewinds to %s', (first, edited, path) => {
+    const [launched, now] = [first, edited].map((job) => modelOf({ job }).job!.policy);
+    expect(pendingRequest(launched!, undefined)?.path).toBe((first as any).initialSavepointPath);
+    expect(pendingRequest(now!, { usedRequests: markRequestsUsed([], launched) })?.path).toBe(path);
+  });
+});
+
+describe('status', () => {
+  const revision = { launchId: 'id', currentRevision: 'a-1', nextRevision: 'a-1' };
+
+  test.each([
+    [{}, 'CREATED', undefined],
+    [{ revision, job: { state: 'Deploying' } }, 'DEPLOYED', 'RECONCILING'],
+    [{ revision: { ...revision, stableRevision: 'a-1' }, job: { state: 'Running' } }, 'STABLE', 'RUNNING'],
+    [{ revision: { ...revision, nextRevision: 'b-2' }, job: { state: 'Running' } }, 'UPGRADING', 'RUNNING'],
+    [{ revision, job: { state: 'Suspended' } }, 'SUSPENDED', 'FINISHED'],
+    [{ revision, job: { state: 'Failed' } }, 'FAILED', 'FAILED'],
+  ] as any[])(
+    '%j is %s, with a job that is %s, and is read back whole',
+    (state, lifecycleState, jobState) => {
+      const status = writeStatus(state, undefined);
+      expect([status.lifecycleState, status.jobStatus?.state]).toEqual([lifecycleState, jobState]);
+      expect(readState({ ...flinkDeployment('orders'), status })).toEqual(state);
+    },
+  );
+});
