@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { flinkJob } from '../../../test/support/session-job.ts';
-import { readSessionJob } from '../../engines/flink/session-job/adapter.ts';
+import { readSessionJob, sessionJobSource } from '../../engines/flink/session-job/adapter.ts';
 import { programOf, revisionNameOf } from '../../engines/flink/session-job/program.ts';
 import { argumentsOf, flinkJobAdapter } from './adapter.ts';
 
@@ -54,3 +54,14 @@ test.each([
 ])('%j is an upgrade: %s', (change, expected) => {
   expect(nameOf(change) !== nameOf({})).toBe(expected);
 });
+
+test.each([[[{ toString: 'x' }]], [{ a: { toString: 'x' } }]])(
+  "arguments %j do not fail their session cluster's pass",
+  (args) => {
+    const job = { ...flinkJob('job', { args }), status: { job: { state: 'Running' } } };
+    expect(sessionJobSource(flinkJobAdapter).summarize(job)).toMatchObject({
+      name: 'job',
+      job: { state: 'Running' },
+    });
+  },
+);

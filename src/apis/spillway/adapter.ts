@@ -4,18 +4,22 @@ import { jobWordingAt, toJobPolicy } from '../../engines/flink/model/job-fields.
 import type { SessionJobModel } from '../../engines/flink/model/session-job.ts';
 import { editsOfLifecycleFields, type OperationsAdapter } from '../../engines/flink/operations/adapter.ts';
 import type { SessionJobAdapter } from '../../engines/flink/session-job/adapter.ts';
+import { toJson } from '../../schema/json.ts';
 import { isRecord } from '../../schema/object.ts';
 import { FLINK_JOBS, type FlinkJob, type FlinkJobSpec } from './schema.ts';
 import { readState, writeStatus } from './status.ts';
 
 const WORDING = jobWordingAt('spec', 'suspend');
 
+/** A list or a map is refused by the checks, but must not throw here: `String` would call its `toString` member. */
+const toText = (value: unknown): string => (typeof value === 'string' ? value : toJson(value));
+
 export function argumentsOf({ args }: FlinkJobSpec): string[] {
-  if (Array.isArray(args)) return args.map(String);
+  if (Array.isArray(args)) return args.map(toText);
   if (!isRecord(args)) return [];
   return Object.keys(args)
     .sort()
-    .flatMap((key) => [`--${key}`, String(args[key])]);
+    .flatMap((key) => [`--${key}`, toText(args[key])]);
 }
 
 function toModel({ metadata, spec }: FlinkJob): SessionJobModel {
