@@ -84,7 +84,9 @@ export class DryRunClient extends KubeClient {
     const { apiVersion, kind } = resource;
     const intern = (item: KubeObject): KubeObject => {
       const id = idOf(resource, item.metadata);
-      if (!this.#listed.has(id)) this.#listed.set(id, { ...item, apiVersion, kind });
+      // A planned object of a core kind is a bare manifest, with no UID or owner, and so cannot stand in a list.
+      const planned = apiVersion === 'v1' ? undefined : this.#planned.get(id);
+      if (!this.#listed.has(id)) this.#listed.set(id, planned ?? { ...item, apiVersion, kind });
       return this.#listed.get(id) as KubeObject;
     };
     const path = pathOf(resource, { namespace }, query);

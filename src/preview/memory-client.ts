@@ -110,7 +110,10 @@ export class MemoryClient extends KubeClient {
     query: { labelSelector?: string },
   ): Promise<{ items: T[]; metadata: { resourceVersion: string } }> {
     const page = await this.#backend.list<T>(resource, namespace, query);
-    for (const item of page.items) this.#read.set(idOf(resource, item.metadata), item);
+    for (const item of page.items) {
+      const id = idOf(resource, item.metadata);
+      if (!this.#read.has(id)) this.#read.set(id, item);
+    }
     const unwritten = page.items.filter(({ metadata }) => !this.#written.has(idOf(resource, metadata)));
     const written = [...this.#written.values()].filter(
       (each) =>
