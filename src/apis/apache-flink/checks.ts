@@ -1,7 +1,7 @@
 // The rules for a FlinkDeployment. Spillway runs only part of Apache's API, and refuses whatever asks for the rest.
 import { checkCluster } from '../../engines/flink/checks/cluster.ts';
 import { PASSWORD_IN_LOCATION } from '../../engines/flink/checks/lifecycle.ts';
-import type { Cluster } from '../../engines/flink/cluster/adapter.ts';
+import type { ParsedCluster } from '../../engines/flink/cluster/adapter.ts';
 import type { ClusterModel } from '../../engines/flink/model/cluster.ts';
 import { checkpointDirectoryOf, propertyOf } from '../../engines/flink/model/properties.ts';
 import { CHECKPOINTS_KEY } from '../../engines/flink/model/property-names.ts';
@@ -118,7 +118,7 @@ function* checkJob({ job, taskManager }: DeploymentSpec, model: ClusterModel): G
   if (hasPassword(initialSavepointPath)) yield invalid(['job', 'initialSavepointPath'], PASSWORD_IN_LOCATION);
 }
 
-function* checkOwnRules({ metadata, spec, model }: FlinkDeployment & Cluster): Generator<Finding> {
+function* checkOwnRules({ metadata, spec, model }: FlinkDeployment & ParsedCluster): Generator<Finding> {
   yield* findUnsupported(deploymentSpec, spec, ['spec']);
   if (!/^[a-z]([-a-z0-9]{0,43}[a-z0-9])?$/.test(metadata.name))
     yield invalidAt(
@@ -140,7 +140,7 @@ function* checkOwnRules({ metadata, spec, model }: FlinkDeployment & Cluster): G
   yield* checkJob(spec, model);
 }
 
-export function checkFlinkDeployment(cluster: FlinkDeployment & Cluster): Finding[] {
+export function checkFlinkDeployment(cluster: FlinkDeployment & ParsedCluster): Finding[] {
   // The CRD leaves parts of the pod templates out, so the API server has not checked those.
   const misfits = checkStructure(deploymentSpec, cluster.spec, ['spec']);
   if (misfits.length > 0) return misfits;

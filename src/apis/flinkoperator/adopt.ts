@@ -1,5 +1,5 @@
 // Reads the status that the Google or Spotify operator, or the tkestack fork, has left on a cluster that it ran.
-import type { Cluster, ClusterAdoption } from '../../engines/flink/cluster/adapter.ts';
+import type { ParsedCluster, ClusterAdoption } from '../../engines/flink/cluster/adapter.ts';
 import { isWorkload } from '../../engines/flink/cluster/live-children.ts';
 import { markRequestsUsed } from '../../engines/flink/lifecycle/origin.ts';
 import type { JobRecord } from '../../engines/flink/lifecycle/record.ts';
@@ -35,7 +35,7 @@ function readOutcome(
 }
 
 function readJob(
-  { model, status }: FlinkCluster & Cluster,
+  { model, status }: FlinkCluster & ParsedCluster,
   { mode, policy }: ClusterJob,
   now: number,
 ): JobRecord {
@@ -70,7 +70,7 @@ function readJob(
 
 /** False if the other operator was halfway through an update or a submission, or never saw the last edit. */
 function runsPresentSpec(
-  { model, status = {} }: FlinkCluster & Cluster,
+  { model, status = {} }: FlinkCluster & ParsedCluster,
   owned: KubeObject[],
   job?: JobState,
 ): boolean {

@@ -1,7 +1,7 @@
 // The rules about fields that only a FlinkCluster has. The engine checks the rest on the model.
 import { checkCluster } from '../../engines/flink/checks/cluster.ts';
 import { checkLifecycle } from '../../engines/flink/checks/lifecycle.ts';
-import type { Cluster } from '../../engines/flink/cluster/adapter.ts';
+import type { ParsedCluster } from '../../engines/flink/cluster/adapter.ts';
 import { isNative, type ClusterModel, type Component } from '../../engines/flink/model/cluster.ts';
 import { isRemote, jarFetcherOf } from '../../engines/flink/model/jar.ts';
 import { selectorLabels } from '../../engines/flink/model/naming.ts';
@@ -158,7 +158,7 @@ function* checkOlderJobFields(job: ClusterJobSpec, { version }: ClusterModel): G
     );
 }
 
-export function* checkFlinkCluster(cluster: FlinkCluster & Cluster): Generator<Finding> {
+export function* checkFlinkCluster(cluster: FlinkCluster & ParsedCluster): Generator<Finding> {
   const { model, spec: written } = cluster;
   const spec = withOneMode(written);
   const { job } = spec;

@@ -2,7 +2,7 @@
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import { invalid } from '../../../schema/spec-findings.ts';
-import type { Cluster } from '../cluster/adapter.ts';
+import type { ParsedCluster } from '../cluster/adapter.ts';
 import { COMPONENTS, managerOf, type Component } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
@@ -23,7 +23,7 @@ export interface ApiFindings {
   job?: Iterable<Finding>;
 }
 
-export function* checkCluster(cluster: Cluster, api: ApiFindings = {}): Generator<Finding> {
+export function* checkCluster(cluster: ParsedCluster, api: ApiFindings = {}): Generator<Finding> {
   const { model } = cluster;
   const { jobManager, job, fields } = model;
   yield* checkTenure(cluster);

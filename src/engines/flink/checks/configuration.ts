@@ -3,7 +3,7 @@ import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import { hasPassword } from '../../../schema/secrets/secret-patterns.ts';
 import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
-import type { Cluster } from '../cluster/adapter.ts';
+import type { ParsedCluster } from '../cluster/adapter.ts';
 import { firstRenderInput } from '../cluster/first-launch.ts';
 import { COMPONENTS, type ClusterModel } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
@@ -84,7 +84,7 @@ function* checkScheme(model: ClusterModel): Generator<Finding> {
   }
 }
 
-export function* checkProperties(cluster: Cluster): Generator<Finding> {
+export function* checkProperties(cluster: ParsedCluster): Generator<Finding> {
   const { model } = cluster;
   const { version, fields, job } = model;
   const { properties } = resolveProperties(model);

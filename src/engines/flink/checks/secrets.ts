@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import { secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
 import { invalid, repeated, warning } from '../../../schema/spec-findings.ts';
-import type { Cluster } from '../cluster/adapter.ts';
+import type { ParsedCluster } from '../cluster/adapter.ts';
 import { firstRenderInput } from '../cluster/first-launch.ts';
 import { isNative, type ClusterModel, type Properties } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
@@ -30,7 +30,7 @@ function whyNotFromSecret(key: string, model: ClusterModel, ours: Properties): s
   return undefined;
 }
 
-export function* checkSecretProperties(cluster: Cluster): Generator<Finding> {
+export function* checkSecretProperties(cluster: ParsedCluster): Generator<Finding> {
   const { model } = cluster;
   const settings = (model.secretProperties ?? []).map(({ name }, i) => ({
     name,

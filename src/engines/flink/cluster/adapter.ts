@@ -13,7 +13,7 @@ export interface ClusterResource extends KubeObject {
 }
 
 /** A resource with its spec and status parsed. The engine passes `spec` to the redactor, and never reads its fields. */
-export interface Cluster extends ClusterResource {
+export interface ParsedCluster extends ClusterResource {
   model: ClusterModel;
   state: ClusterState;
   adapter: ClusterAdapter;
@@ -26,7 +26,7 @@ export interface ClusterAdapter<T extends ClusterResource = ClusterResource> {
   /** `spec` is the resource's own, or the one that a revision of it holds. Its defaults may be missing. */
   toModel(owner: KubeObject, spec: T['spec']): ClusterModel;
   /** The API's own findings, and those of `checkCluster`. The spec fits the schema, and has its defaults. */
-  check(cluster: T & Cluster): Iterable<Finding>;
+  check(cluster: T & ParsedCluster): Iterable<Finding>;
   readState(resource: T): ClusterState;
   /** The whole status, less the conditions, which the runtime sets. `stored` is absent when adoption replaces it. */
   writeStatus(state: ClusterState, stored: T['status']): NonNullable<T['status']>;
@@ -42,15 +42,15 @@ export interface ClusterAdoption<T extends ClusterResource> {
   /** Selects the pods of every cluster of that operator's. */
   podSelector: string;
   /** Whether the status is that operator's. */
-  isForeign(cluster: T & Cluster): boolean;
+  isForeign(cluster: T & ParsedCluster): boolean;
   /** Why this foreign cluster cannot be adopted, and the remedy. */
-  whyNot(cluster: T & Cluster): string | undefined;
+  whyNot(cluster: T & ParsedCluster): string | undefined;
   /**
    * Translates the foreign status. `owned` are the resource's children. Unless they run its present spec
    * (`isCurrent`), a launch follows the adoption.
    */
   readForeign(
-    cluster: T & Cluster,
+    cluster: T & ParsedCluster,
     owned: KubeObject[],
     now: number,
   ): { state: ClusterState; isCurrent: boolean };
@@ -73,7 +73,10 @@ export interface SessionJobSource<T extends KubeObject = KubeObject> {
   summarize(job: T): SessionJobSummary;
 }
 
-export function readCluster<T extends ClusterResource>(adapter: ClusterAdapter<T>, resource: T): T & Cluster {
+export function readCluster<T extends ClusterResource>(
+  adapter: ClusterAdapter<T>,
+  resource: T,
+): T & ParsedCluster {
   const model = adapter.toModel(resource, resource.spec);
   return { ...resource, model, state: adapter.readState(resource), adapter };
 }

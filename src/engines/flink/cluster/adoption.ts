@@ -5,13 +5,13 @@ import { isOwnedBy, ownerLabels } from '../../../runtime/children/ownership.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { ClusterState } from '../model/cluster-state.ts';
 import { LAUNCH_LABEL } from '../model/naming.ts';
-import type { Cluster, ClusterAdoption, ClusterResource } from './adapter.ts';
+import type { ParsedCluster, ClusterAdoption, ClusterResource } from './adapter.ts';
 import { isWorkload } from './live-children.ts';
 import { launchIdOf, nameClusterRevision } from './revision.ts';
 
 /** `found` is everything that has the cluster's label. The labels are set before the status, so this can be repeated. */
 export function planAdoption(
-  cluster: Cluster,
+  cluster: ParsedCluster,
   adoption: ClusterAdoption<ClusterResource>,
   found: KubeObject[],
   now: number,

@@ -11,7 +11,7 @@ import { COMPONENTS, type ClusterModel } from '../model/cluster.ts';
 import { withoutNumber } from '../model/naming.ts';
 import { holdsSecrets } from '../model/secrets.ts';
 import { renderLaunch } from '../render/secrets.ts';
-import type { Cluster } from './adapter.ts';
+import type { ParsedCluster } from './adapter.ts';
 import { firstRenderInput } from './first-launch.ts';
 import { isLaunchWorkload, type LiveChildren } from './live-children.ts';
 import { nameClusterRevision, needsRestart } from './revision.ts';
@@ -38,7 +38,7 @@ const findShortages = (model: ClusterModel): Finding[][] => [
 ];
 
 /** The rules about a spec that depend on what has been launched. */
-function checkChange(cluster: Cluster, running: ClusterModel, isChanged: boolean): Finding[] {
+function checkChange(cluster: ParsedCluster, running: ClusterModel, isChanged: boolean): Finding[] {
   const { model, state } = cluster;
   if (!state.revision?.launchId) {
     const tenure = readableTenureOf(cluster);
@@ -60,7 +60,7 @@ function checkChange(cluster: Cluster, running: ClusterModel, isChanged: boolean
 }
 
 /** Pods mount their ConfigMap and keep their templates, so secrets in either stay there until the next launch. */
-function checkExposedSecrets(cluster: Cluster, { current, children }: LiveChildren): Finding[] {
+function checkExposedSecrets(cluster: ParsedCluster, { current, children }: LiveChildren): Finding[] {
   const { naming, fields } = cluster.model;
   if (!current || current.secrets || !children.some(({ metadata }) => metadata.name === naming.configMap))
     return [];
@@ -77,7 +77,10 @@ function checkExposedSecrets(cluster: Cluster, { current, children }: LiveChildr
   ];
 }
 
-function ownershipConflict(cluster: Cluster, { children, orphans }: LiveChildren): Readiness | undefined {
+function ownershipConflict(
+  cluster: ParsedCluster,
+  { children, orphans }: LiveChildren,
+): Readiness | undefined {
   const { kind, model, state, adapter } = cluster;
   const [orphan] = orphans;
   if (orphan)
@@ -100,7 +103,7 @@ function ownershipConflict(cluster: Cluster, { children, orphans }: LiveChildren
 
 /** `specFindings` are those that the spec gives by itself. */
 export function assessSpec(
-  cluster: Cluster,
+  cluster: ParsedCluster,
   liveChildren: LiveChildren,
   specFindings: Finding[],
 ): SpecAssessment {

@@ -5,12 +5,12 @@ import { imposedHalt } from '../lifecycle/handover.ts';
 import { isSuperseded } from '../lifecycle/record.ts';
 import type { ClusterState } from '../model/cluster-state.ts';
 import type { CleanupAction, ClusterJob } from '../model/cluster.ts';
-import type { Cluster } from './adapter.ts';
+import type { ParsedCluster } from './adapter.ts';
 import { helperRoleOf, isWorkload } from './live-children.ts';
 
 /** How the job has ended, as the model's cleanup policy names it. Undefined while it runs, or a launch is pending. */
 export function endingOf(
-  { model }: Cluster,
+  { model }: ParsedCluster,
   { job, revision }: ClusterState,
 ): keyof ClusterJob['cleanup'] | undefined {
   if (revision?.nextRevision !== revision?.currentRevision) return undefined;
@@ -22,7 +22,7 @@ export function endingOf(
 }
 
 /** Whether a copy in another Kubernetes cluster has the job. A JobManager that started here could only disturb it. */
-function isHandedOver(cluster: Cluster, { job }: ClusterState): boolean {
+function isHandedOver(cluster: ParsedCluster, { job }: ClusterState): boolean {
   const isDown = job?.state === 'Suspended' || job?.state === 'Lost';
   return isDown && (imposedHalt(cluster) === 'move' || isSuperseded(job));
 }
@@ -34,20 +34,20 @@ function isCancelledUnseen({ job, revision }: ClusterState): boolean {
   return isOurs && state === 'Cancelled' && !startTime && restorePoint?.type === 'Unchanged';
 }
 
-export function cleanupActionFor(cluster: Cluster, state: ClusterState): CleanupAction {
+export function cleanupActionFor(cluster: ParsedCluster, state: ClusterState): CleanupAction {
   const ending = endingOf(cluster, state);
   if (isHandedOver(cluster, state) || (ending && isCancelledUnseen(state))) return 'DeleteCluster';
   return (ending && cluster.model.job?.cleanup[ending]) ?? 'KeepCluster';
 }
 
 /** Whether the pods go with no pause, since a launch may follow at once and would wait for them. */
-export function deletesPodsEarly(cluster: Cluster, state: ClusterState): boolean {
+export function deletesPodsEarly(cluster: ParsedCluster, state: ClusterState): boolean {
   const isCancelled =
     endingOf(cluster, state) === 'cancelled' && cleanupActionFor(cluster, state) === 'DeleteCluster';
   return isCancelled || isHandedOver(cluster, state);
 }
 
-export function isCleanedUp(child: KubeObject, cluster: Cluster, state: ClusterState): boolean {
+export function isCleanedUp(child: KubeObject, cluster: ParsedCluster, state: ClusterState): boolean {
   const action = cleanupActionFor(cluster, state);
   const isOfTaskManagers =
     child.metadata.labels?.component === 'taskmanager' || child.kind === 'HorizontalPodAutoscaler';
@@ -59,7 +59,7 @@ export function isCleanedUp(child: KubeObject, cluster: Cluster, state: ClusterS
 /** The wanted children that remain. No workload is made again for a job that has ended. */
 export function afterCleanup(
   wanted: KubeObject[],
-  cluster: Cluster,
+  cluster: ParsedCluster,
   state: ClusterState,
   live: KubeObject[],
 ): KubeObject[] {

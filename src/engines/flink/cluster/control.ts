@@ -9,7 +9,7 @@ import { hasSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import type { ControlState } from '../model/cluster-state.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
-import type { Cluster } from './adapter.ts';
+import type { ParsedCluster } from './adapter.ts';
 
 function whyRefused(name: string, model: ClusterModel, record: JobRecord | undefined): string | undefined {
   const { job, fields } = model;
@@ -37,7 +37,7 @@ function findOutcome(
 }
 
 export function planControl(
-  { metadata, model, state: { control }, adapter: { controlAnnotation } }: Cluster,
+  { metadata, model, state: { control }, adapter: { controlAnnotation } }: ParsedCluster,
   record: JobRecord | undefined,
   now: number,
 ): ControlState | undefined {

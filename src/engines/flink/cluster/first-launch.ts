@@ -10,10 +10,10 @@ import { renderSecret } from '../model/secrets.ts';
 import { renderChildren } from '../render/children.ts';
 import type { RenderInput } from '../render/input.ts';
 import { renderLaunch, renderSecretData } from '../render/secrets.ts';
-import type { Cluster } from './adapter.ts';
+import type { ParsedCluster } from './adapter.ts';
 import { buildRenderInput, launchIdOf, nameClusterRevision } from './revision.ts';
 
-export function firstRenderInput(cluster: Cluster, settings: Settings): RenderInput {
+export function firstRenderInput(cluster: ParsedCluster, settings: Settings): RenderInput {
   const { model } = cluster;
   const revision = `${nameClusterRevision(cluster)}-1`;
   const id = launchIdOf(cluster, revision);
@@ -27,7 +27,7 @@ export function firstRenderInput(cluster: Cluster, settings: Settings): RenderIn
   return buildRenderInput(cluster, { revision, id, job, lease }, settings);
 }
 
-export function renderFirstLaunch(cluster: Cluster, settings: Settings): KubeObject[] {
+export function renderFirstLaunch(cluster: ParsedCluster, settings: Settings): KubeObject[] {
   const { model, metadata } = cluster;
   const input = firstRenderInput(cluster, settings);
   const { objects, secrets } = renderLaunch(input);

@@ -10,7 +10,7 @@ import { startOf } from '../pod-state.ts';
 import type { ReferencedObjects } from '../references.ts';
 import type { Workload } from '../render/objects.ts';
 import { publicPartIn } from '../revisions.ts';
-import type { Cluster } from './adapter.ts';
+import type { ParsedCluster } from './adapter.ts';
 import { openRevision, type ClusterRevision, type StoredRevision } from './revision.ts';
 
 export interface LiveChildren {
@@ -62,7 +62,7 @@ export const isPreflight = (object: KubeObject): boolean => helperRoleOf(object)
 export const isLaunchWorkload = (child: KubeObject): boolean => isWorkload(child) && !isPreflight(child);
 
 /** Pods of adopted workloads cannot gain a launch's label without a restart, so they get it in memory only. */
-function withLaunchLabel(pod: Pod, { metadata, state }: Cluster): Pod[] {
+function withLaunchLabel(pod: Pod, { metadata, state }: ParsedCluster): Pod[] {
   if (pod.metadata.labels?.[OWNER_KIND_LABEL]) return [pod];
   const adopted = state.revision?.adopted;
   if (!adopted || !controllerOf(pod)?.name.startsWith(`${metadata.name}-`)) return [];
@@ -71,7 +71,7 @@ function withLaunchLabel(pod: Pod, { metadata, state }: Cluster): Pod[] {
   ];
 }
 
-export function groupChildren(cluster: Cluster, objects: KubeObject[]): LiveChildren {
+export function groupChildren(cluster: ParsedCluster, objects: KubeObject[]): LiveChildren {
   const others = objects.filter(({ kind }) => kind !== 'Pod');
   const pods = objects.flatMap((object) => (object.kind === 'Pod' ? withLaunchLabel(object, cluster) : []));
   const children = others.filter((object) => {

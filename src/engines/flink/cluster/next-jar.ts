@@ -5,7 +5,7 @@ import { inheritedJar } from '../lifecycle/inherited-jar.ts';
 import type { LaunchTarget } from '../lifecycle/inputs.ts';
 import { pendingRequest } from '../lifecycle/origin.ts';
 import type { ClusterModel } from '../model/cluster.ts';
-import type { Cluster } from './adapter.ts';
+import type { ParsedCluster } from './adapter.ts';
 
 export interface NextJar {
   /** A new jar is downloaded by a preflight before anything is stopped. */
@@ -16,13 +16,13 @@ export interface NextJar {
 }
 
 /** The digest of the jar that this job ran in another cluster, if it is to go on with that one. */
-export function inheritedJarOf(cluster: Cluster): string | undefined {
+export function inheritedJarOf(cluster: ParsedCluster): string | undefined {
   const { job } = cluster.model;
   return job && inheritedJar(readableTenureOf(cluster), cluster.state.job, job.policy, job.jar ?? '');
 }
 
 export function chooseNextJar(
-  cluster: Cluster,
+  cluster: ParsedCluster,
   running: ClusterModel,
   { guard, jarSource }: LaunchTarget,
 ): NextJar {

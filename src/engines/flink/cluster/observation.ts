@@ -2,12 +2,12 @@
 import type { Settings } from '../../../runtime/settings/settings.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { JobManagerReport } from '../lifecycle/report.ts';
-import type { Cluster, SessionJobSummary } from './adapter.ts';
+import type { ParsedCluster, SessionJobSummary } from './adapter.ts';
 import type { SpecAssessment } from './assess-spec.ts';
 import type { LaunchResources, LiveChildren } from './live-children.ts';
 
 export interface ClusterObservation {
-  cluster: Cluster;
+  cluster: ParsedCluster;
   assessment: SpecAssessment;
   liveChildren: LiveChildren;
   /** The workloads and pods of the launch that the stored state names. */

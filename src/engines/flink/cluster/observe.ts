@@ -18,7 +18,7 @@ import { propertyOf, restTlsKeyOf, usesHaConfigMaps } from '../model/properties.
 import { isAtLeast } from '../model/version.ts';
 import { addressOf, startOf, withRedactedExits } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
-import type { Cluster, SessionJobSource, SessionJobSummary } from './adapter.ts';
+import type { ParsedCluster, SessionJobSource, SessionJobSummary } from './adapter.ts';
 import { assessSpec } from './assess-spec.ts';
 import { CrashLogs } from './crash-logs.ts';
 import {
@@ -41,7 +41,7 @@ export interface ClusterContext extends ReconcileContext {
 export async function listByLabel(
   { read }: ReconcileContext,
   resource: Resource,
-  { metadata }: Cluster,
+  { metadata }: ParsedCluster,
   labelSelector: string,
 ): Promise<KubeObject[]> {
   const { items } = await read.list(resource, metadata.namespace, { labelSelector });
@@ -89,7 +89,7 @@ async function readSessionJobs(
 }
 
 async function readPropertySecrets(
-  { metadata: { namespace, deletionTimestamp } }: Cluster,
+  { metadata: { namespace, deletionTimestamp } }: ParsedCluster,
   models: ClusterModel[],
   { read }: ClusterContext,
 ): Promise<LiveChildren['propertySecrets']> {
@@ -122,7 +122,7 @@ async function queryJobManager(
 const DOWN: JobManagerReport = { type: 'down' };
 
 export async function observeCluster(
-  cluster: Cluster,
+  cluster: ParsedCluster,
   context: ClusterContext,
 ): Promise<{
   observation: ClusterObservation;

@@ -14,7 +14,7 @@ import { withJobRecord, type ClusterState } from '../model/cluster-state.ts';
 import { usesHaConfigMaps } from '../model/properties.ts';
 import {
   readCluster,
-  type Cluster,
+  type ParsedCluster,
   type ClusterAdapter,
   type ClusterAdoption,
   type ClusterResource,
@@ -43,7 +43,7 @@ const PROBE_AGAIN_MS = 60_000;
 type Result = ReconcileResult<CommonStatus>;
 
 async function adopt(
-  cluster: Cluster,
+  cluster: ParsedCluster,
   adoption: ClusterAdoption<ClusterResource>,
   context: ClusterContext,
 ): Promise<Result> {
@@ -69,7 +69,7 @@ async function adopt(
 
 /** Stops at the first failure, since later children depend on earlier ones. */
 async function act(
-  cluster: Cluster,
+  cluster: ParsedCluster,
   plan: ClusterPlan,
   rest: FlinkRest,
   { children }: ClusterContext,
@@ -105,7 +105,7 @@ function nextPassMs(
   );
 }
 
-async function reconcile(cluster: Cluster, context: ClusterContext): Promise<Result> {
+async function reconcile(cluster: ParsedCluster, context: ClusterContext): Promise<Result> {
   const { settings, children } = context;
   const { adapter } = cluster;
   const { adoption } = adapter;

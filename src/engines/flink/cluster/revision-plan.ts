@@ -12,7 +12,7 @@ import { renderLaunch, renderSecretData } from '../render/secrets.ts';
 import { renderPinned, type PinnedObjects } from '../render/workloads.ts';
 import { planRevisionMigration } from '../revision-migration.ts';
 import { isRevision, isRevisionKept } from '../revisions.ts';
-import type { Cluster } from './adapter.ts';
+import type { ParsedCluster } from './adapter.ts';
 import { withEarlierSettings } from './launched-config.ts';
 import type { LiveChildren } from './live-children.ts';
 import { recordRevision, revisionRulesOf, type ClusterRevision } from './revision.ts';
@@ -72,7 +72,7 @@ function dataForPods(
 
 /** Undefined if the current revision cannot be recorded yet, and so must get no pods. */
 export function planRevisionRecords(
-  cluster: Cluster,
+  cluster: ParsedCluster,
   status: RevisionState,
   revision: ClusterRevision,
   liveChildren: LiveChildren,

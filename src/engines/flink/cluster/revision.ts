@@ -20,7 +20,7 @@ import type { RenderInput } from '../render/input.ts';
 import type { LaunchSecrets } from '../render/secrets.ts';
 import type { PinnedObjects } from '../render/workloads.ts';
 import { findRevision, nameRevision, publicHashOf, storeRecord, type RevisionRules } from '../revisions.ts';
-import type { Cluster } from './adapter.ts';
+import type { ParsedCluster } from './adapter.ts';
 import { asLaunched } from './launched-config.ts';
 
 /** The members' names are a stored format. */
@@ -44,7 +44,7 @@ export function needsRestart(running: ClusterModel, wanted: ClusterModel): boole
 
 /** The name of the spec's revisions, less their number. `recordedAs` gives the model in a revision's record. */
 export function nameClusterRevision(
-  cluster: Cluster,
+  cluster: ParsedCluster,
   recordedAs: (revision: string) => ClusterModel | undefined = () => undefined,
   publicHash?: string,
 ): string {
@@ -66,7 +66,7 @@ export function launchIdOf({ metadata }: KubeObject, revision: string): string {
 }
 
 export function buildRenderInput(
-  { model, state }: Cluster,
+  { model, state }: ParsedCluster,
   {
     revision,
     id,
@@ -98,7 +98,7 @@ export function buildRenderInput(
   return { model, launch, settings };
 }
 
-export const revisionRulesOf = (cluster: Cluster): RevisionRules<StoredRevision> => ({
+export const revisionRulesOf = (cluster: ParsedCluster): RevisionRules<StoredRevision> => ({
   needsSecret: ({ spec, secrets }) => secrets !== undefined || holdsSecrets(spec),
   // With the objects at hand, a Secret that somebody deletes is made again and no pod changes.
   publicPartOf({ spec, objects, secrets }) {
@@ -114,7 +114,7 @@ export const revisionRulesOf = (cluster: Cluster): RevisionRules<StoredRevision>
 
 /** The objects that hold the record, in the order of creation. `forPods` goes into its Secret too. */
 export function recordRevision(
-  cluster: Cluster,
+  cluster: ParsedCluster,
   name: string,
   { model, objects, secrets }: ClusterRevision,
   forPods?: Record<string, string>,
@@ -125,7 +125,7 @@ export function recordRevision(
 
 /** The record of that launch, or else of another launch of the same spec. */
 export function openRevision(
-  cluster: Cluster,
+  cluster: ParsedCluster,
   children: KubeObject[],
   name: string | undefined,
 ): (ClusterRevision & { isExact: boolean }) | undefined {

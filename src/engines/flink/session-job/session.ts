@@ -3,7 +3,7 @@ import { CONTROLLER_REVISIONS, SECRETS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import { JobMetrics } from '../client/metrics.ts';
-import { readCluster, type Cluster, type ClusterResource } from '../cluster/adapter.ts';
+import { readCluster, type ParsedCluster, type ClusterResource } from '../cluster/adapter.ts';
 import { lacksAvailability } from '../cluster/launched-config.ts';
 import { nameClusterRevision, openRevision } from '../cluster/revision.ts';
 import type { ClusterModel } from '../model/cluster.ts';
@@ -40,7 +40,7 @@ export interface SessionJobContext extends ReconcileContext {
   findSession: typeof findSession;
 }
 
-function whyBlocked({ kind, metadata, model, state }: Cluster): Readiness | undefined {
+function whyBlocked({ kind, metadata, model, state }: ParsedCluster): Readiness | undefined {
   const name = `${kind} ${metadata.name}`;
   if (!isAtLeast(model.version, 1, 15))
     return stalled(
@@ -54,7 +54,10 @@ function whyBlocked({ kind, metadata, model, state }: Cluster): Readiness | unde
     : reconciling('WaitingForCluster', `Waiting for the JobManager of ${name}`);
 }
 
-async function readOutgoing(cluster: Cluster, context: ReconcileContext): Promise<ClusterModel | undefined> {
+async function readOutgoing(
+  cluster: ParsedCluster,
+  context: ReconcileContext,
+): Promise<ClusterModel | undefined> {
   const { metadata, model, state } = cluster;
   const name = state.revision?.currentRevision;
   // Only the record tells whether pods of this very spec ever learnt of high availability from a variable.
