@@ -173,16 +173,16 @@ export class Workloads {
       return report({ conditions: [{ type: 'PodScheduled', status: 'True' }] });
 
     const clearance = spec.containers.map((container: any) => this.#clearance(container)).find(Boolean);
-    const line = spec.containers[0].args?.join(' ') ?? '';
+    const line = (spec.containers[0].args ?? []).join(' ');
     const jobId = /job-id[ =](\w+)/.exec(line)?.[1];
     const savepointPath =
       clearance?.restoreFrom ??
       (variables[0].SPILLWAY_RESTORE_FROM || /--fromSavepoint (\S+)/.exec(line)?.[1]);
     const isJob = metadata.ownerReferences?.[0].kind === 'Job';
-    if (metadata.labels?.component === 'jobmanager' && !isJob)
+    const labels = metadata.labels ?? {};
+    if (labels.component === 'jobmanager' && !isJob)
       this.#jobManagers.set(metadata.uid, { flink: new JobManager(this.journal), facts: clearance?.facts });
-    const target =
-      this.#jobManagers.get(metadata.uid) ?? this.#jobManagerAt(`${metadata.labels?.cluster}-jobmanager`);
+    const target = this.#jobManagers.get(metadata.uid) ?? this.#jobManagerAt(`${labels.cluster}-jobmanager`);
     if (jobId) target?.flink.submit({ jobId, savepointPath, programArgsList: spec.containers[0].args });
     const messageOf = (container: any) =>
       JSON.stringify(
