@@ -1,5 +1,5 @@
-// The check at start-up, which logs every missing CRD and permission together. A watch reveals only what it needs
-// itself, and a missing `create` would show only when the first object asks for it.
+// The check at start-up, which logs every missing CRD and permission together. A failing watch reveals only a
+// missing `list` or `watch`, and a missing `create` would show only when the first object asks for it.
 import type { Logger } from 'pino';
 import type { Api } from '../contracts/api.ts';
 import { CATEGORY } from '../schema/crd.ts';
@@ -44,6 +44,7 @@ function describePermissions(required: RequiredPermission[]): string[] {
       what: `${allowed} on ${listed(same.map(({ name }) => name))}`,
     }));
   });
+  // Namespaces that lack the same share a line. A cluster-wide permission has no namespace, and a line of its own.
   return [...groupBy(lines, ({ what, namespace }) => `${namespace === ''} ${what}`).values()].map((same) => {
     const namespaces = listed(same.map(({ namespace }) => namespace));
     const where = namespaces ? `in namespace${same.length > 1 ? 's' : ''} ${namespaces}` : 'cluster-wide';
@@ -51,7 +52,10 @@ function describePermissions(required: RequiredPermission[]): string[] {
   });
 }
 
-/** The APIs that will run, the CRDs that they or the hub lack, and the APIs that lack one. */
+/**
+ * The APIs that will run, the CRDs that they or the hub lack, and the APIs that lack one. An API is required if it
+ * is always on or the settings name it. Any other runs only if its CRDs have Spillway's category.
+ */
 async function findMissingCrds(
   client: KubeClient,
   settings: Settings,

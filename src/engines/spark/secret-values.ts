@@ -13,7 +13,7 @@ interface Secret extends KubeObject {
 
 export interface SecretsObservation {
   values: SecretValues;
-  /** Why some are missing from `values`. */
+  /** The condition to report if a Secret or a key is unusable, and so is missing from `values`. */
   problem?: Readiness;
 }
 

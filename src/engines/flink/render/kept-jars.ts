@@ -1,4 +1,10 @@
-// What a launch's pods need so that its jar is kept with its state, and is taken from there.
+// The guard copies a job's jar to the checkpoint store, so that a recovery does not depend on the jar's source.
+// This file tells a launch's containers their part in that. The fetcher is the init container that downloads a jar.
+//
+//   own     to a guard whose pod runs the jar: get it from the store or the source, and keep it
+//   defer   to that pod's fetcher: leave a jar of known digest to the guard
+//   serve   to a guard whose JobManager is sent its jars: offer the kept ones on a port
+//   remote  to a submitter's fetcher: ask that port
 import type { IContainer, IEnvVar } from 'kubernetes-models/v1';
 import {
   GUARD_ADDRESS_VARIABLE,
@@ -41,7 +47,10 @@ export function withOptionalSecret({ volumes, ...fetcher }: HelperContainer): He
   };
 }
 
-/** Gives a guard's container what the fetcher has. The fetcher's volumes must be in its pod. */
+/**
+ * Gives a guard's container the fetcher's mounts and the jar's address. The fetcher's volumes must be in its pod.
+ * `digest` is this launch's jar, and `stable` the jar that a rollback would need.
+ */
 export function providingJar(
   guard: IContainer,
   { container, volumes }: HelperContainer,
@@ -62,6 +71,7 @@ export function providingJar(
   );
 }
 
+/** A job's own cluster serves that job's jars. A session cluster serves those of its namespace's FlinkJobs. */
 function servedStores({ launch: { guardRequest, sessionGuardRequest } }: RenderInput): {
   stores: string;
   job?: string;
@@ -72,7 +82,10 @@ function servedStores({ launch: { guardRequest, sessionGuardRequest } }: RenderI
   return { stores: under(namespace, 'flinkjob') };
 }
 
-/** Has the JobManager's guard serve kept jars, or else get the job's own jar in place of the fetcher. */
+/**
+ * If jobs are submitted to the JobManager, its guard serves the kept jars. If the JobManager runs a jar that
+ * Spillway downloads, its guard takes that download over from the fetcher.
+ */
 export function withKeptJars(parts: PodParts, input: RenderInput): PodParts {
   const { model, launch } = input;
   const { guard, fetcher } = parts;
@@ -97,7 +110,7 @@ export function withKeptJars(parts: PodParts, input: RenderInput): PodParts {
   };
 }
 
-/** Has a submitter's fetcher ask the JobManager's guard, since it may lack the volumes or the identity to reach the store. */
+/** Has a submitter's fetcher ask the JobManager's guard, since the submitter may lack the volumes or the identity to reach the store. */
 export function askingGuard(
   fetcher: HelperContainer | undefined,
   { model, launch }: RenderInput,
@@ -108,7 +121,7 @@ export function askingGuard(
   return { ...withOptionalSecret(fetcher), container: withJarInstruction(fetcher.container, instruction) };
 }
 
-/** The guard's port is on no Service, since a load balancer would publish it. */
+/** `address` is the JobManager pod's own. The guard's port is on no Service, since a load balancer would publish it. */
 export function withGuardAddress(submitter: Workload, address: string | undefined): Workload {
   const asks = ({ name, env }: IContainer): boolean =>
     name === FETCH_CONTAINER && Boolean(env?.some((each) => each.name === JAR_INSTRUCTION_VARIABLE));
