@@ -59,6 +59,9 @@ for (const { flag, argument, description, variable, default: fallback, isLive } 
   );
 }
 
+const apisOption = (): Option =>
+  new Option('--apis <A,B>', "These optional APIs' kinds too, by their API group");
+
 type CrdFlags = { role: string; engines?: string; apis?: string };
 const crdCommand = (name: string, description: string): Command =>
   program
@@ -70,7 +73,7 @@ const crdCommand = (name: string, description: string): Command =>
         .default('hub'),
     )
     .option('--engines <A,B>', "Only these engines' kinds, such as flink,spark; otherwise all")
-    .option('--apis <A,B>', "These optional APIs' kinds too, by their API group");
+    .addOption(apisOption());
 
 crdCommand('install-crds', "Install or upgrade the CustomResourceDefinitions; stops at another operator's")
   .option('--take-over', "Replace another operator's CRDs too")
@@ -94,8 +97,9 @@ program
   .description('Print the objects that manifests become, without a cluster')
   .argument('<FILE...>', FILES)
   .option('-n, --namespace <NAME>', 'Namespace for manifests that name none')
+  .addOption(apisOption())
   .addOption(outputOption())
-  .action(async (files: string[], options: OutputOptions & { namespace?: string }) => {
+  .action(async (files: string[], options: OutputOptions & { namespace?: string; apis?: string }) => {
     const { render } = await import('./render.ts');
     process.exitCode = await render(files, options);
   });
@@ -104,9 +108,10 @@ program
   .command('validate')
   .description('Check manifests without a cluster; exit 1 if any would not run')
   .argument('<FILE...>', FILES)
-  .action(async (files: string[]) => {
+  .addOption(apisOption())
+  .action(async (files: string[], options: { apis?: string }) => {
     const { validate } = await import('./validate.ts');
-    process.exitCode = await validate(files);
+    process.exitCode = await validate(files, options);
   });
 
 const secondsFrom =
@@ -231,6 +236,7 @@ clusterCommand('plan', 'Show what applying manifests would do, and change nothin
     file,
   ])
   .option('-n, --namespace <NAME>', "Namespace for manifests that name none; otherwise the context's")
+  .addOption(apisOption())
   .option('--server-side', 'Plan a server-side apply')
   .option('--field-manager <NAME>', 'Who would make that', 'kubectl')
   .option('--force-conflicts', "Plan as if it took over others' fields")

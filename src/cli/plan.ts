@@ -14,6 +14,7 @@ import { draw, hasColour, type Line } from './terminal.ts';
 
 export interface PlanFlags extends ClusterFlags, ApplyMode {
   filename?: string[];
+  apis?: string;
   output?: OutputFormat;
   exitCode?: boolean;
   serviceRoute: 'auto' | 'direct' | 'proxy';
@@ -90,7 +91,7 @@ export async function planCommand(operands: string[], flags: PlanFlags): Promise
     throw new Error(`--namespace ${NAMESPACE_RULE}`);
   if (!flags.serverSide && (flags.forceConflicts || flags.fieldManager !== 'kubectl'))
     throw new Error('--field-manager and --force-conflicts go with --server-side; add that');
-  const { errors, entries } = await validateManifests(files, process.stderr, flags.namespace);
+  const { errors, entries } = await validateManifests(files, process.stderr, flags);
   if (entries.length === 0) return 1;
 
   const items = await connected(flags, (connection) => {

@@ -9,9 +9,17 @@ import { identify } from '../manifests/identify.ts';
 import { nameIn } from '../manifests/metadata.ts';
 import { type Manifest, readManifests } from '../manifests/read.ts';
 import { findCoercedScalars } from '../manifests/coerced-scalars.ts';
-import { KINDS } from '../operator/kinds.ts';
+import { FLEET_KINDS } from '../fleet/model/kinds.ts';
+import { apisToInstall } from '../operator/api-selection.ts';
+import { definitionsOf } from '../operator/kinds.ts';
 import type { ManifestEntry } from '../preview/plan.ts';
 import { print } from './output.ts';
+
+export interface ManifestFlags {
+  namespace?: string;
+  /** The optional APIs whose kinds are checked. Those of any other may be meant for its own operator. */
+  apis?: string;
+}
 
 interface ValidationResult {
   /** The number of objects of Spillway's kinds, valid or not. */
@@ -67,8 +75,10 @@ function admitAsTyped(
 export async function validateManifests(
   files: string[],
   stream: NodeJS.WriteStream,
-  namespace?: string,
+  { namespace, apis }: ManifestFlags,
 ): Promise<ValidationResult> {
+  const selected = apisToInstall({ role: 'hub', engines: [], apis: apis?.split(',') ?? [] });
+  const kinds = [...definitionsOf(selected), ...FLEET_KINDS];
   const result: ValidationResult = {
     checked: 0,
     skipped: 0,
@@ -85,7 +95,7 @@ export async function validateManifests(
   };
 
   for await (const manifest of readManifests(files, report)) {
-    const identity = identify(manifest.object, KINDS);
+    const identity = identify(manifest.object, kinds);
     const place = manifest.positionOf([]);
     if (identity.outcome === 'foreign') {
       result.skipped++;

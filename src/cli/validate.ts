@@ -1,13 +1,17 @@
 import { formatPosition } from '../manifests/diagnostic.ts';
 import { print } from './output.ts';
 import { protectionNote } from './protection-notes.ts';
-import { printable, validateManifests } from './validate-manifests.ts';
+import { printable, validateManifests, type ManifestFlags } from './validate-manifests.ts';
 
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
 /** Prints every problem in `files`, what each job's state would survive, and a summary, and returns the exit code. */
-export async function validate(files: string[]): Promise<number> {
-  const { checked, skipped, errors, warnings, entries } = await validateManifests(files, process.stdout);
+export async function validate(files: string[], flags: ManifestFlags): Promise<number> {
+  const { checked, skipped, errors, warnings, entries } = await validateManifests(
+    files,
+    process.stdout,
+    flags,
+  );
   const sound = entries.flatMap(({ admitted }) => admitted ?? []);
   for (const each of entries) {
     const [heading, ...lines] = protectionNote(each, sound);

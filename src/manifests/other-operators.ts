@@ -5,7 +5,10 @@ const KAFKA = "Koperator's KafkaCluster, KafkaTopic and KafkaUser";
 const SPARK = 'a SparkApplication of spark.apache.org';
 
 const BY_GROUP = new Map([
-  ['flink.apache.org', ['the Apache Flink Kubernetes Operator, except a FlinkDeployment', FLINK]],
+  [
+    'flink.apache.org',
+    ['the Apache Flink Kubernetes Operator, except a FlinkDeployment with --apis flink.apache.org', FLINK],
+  ],
   ['flink.k8s.io', ["Lyft's Flink operator", FLINK]],
   ['kafka.strimzi.io', ['Strimzi', KAFKA]],
   ['platform.confluent.io', ['Confluent for Kubernetes', KAFKA]],

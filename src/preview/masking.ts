@@ -3,7 +3,7 @@
 import { isRecord } from '../schema/object.ts';
 import { HIDDEN, redact } from '../schema/secrets/redact.ts';
 import { isSecretName } from '../schema/secrets/secret-names.ts';
-import { followsSecretFlag, isSecretMember } from '../schema/secrets/secrets.ts';
+import { followsSecretFlag, isSecretMember, propertyPathOf } from '../schema/secrets/secrets.ts';
 
 /** Hides the rest of a line after a sensitive name, with the lines that continue it, and private keys. */
 function maskText(text: string): string {
@@ -26,14 +26,14 @@ function maskText(text: string): string {
   return lines.join('\n');
 }
 
-export function masked(value: unknown, isSecret = false): unknown {
+export function masked(value: unknown, isSecret = false, parent?: string[]): unknown {
   if (Array.isArray(value))
     return value.map((item, index) => masked(item, isSecret || followsSecretFlag(value, index)));
   if (isRecord(value)) {
-    const entries = Object.entries(value).map(([key, member]) => [
-      key,
-      masked(member, isSecret || isSecretMember(value, key)),
-    ]);
+    const entries = Object.entries(value).map(([key, member]) => {
+      const path = propertyPathOf(parent, key);
+      return [key, masked(member, isSecret || isSecretMember(value, key, path), path)];
+    });
     return Object.fromEntries(entries);
   }
   if (!isSecret || typeof value === 'boolean') return typeof value === 'string' ? maskText(value) : value;

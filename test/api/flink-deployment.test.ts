@@ -104,6 +104,15 @@ test("one that Apache's operator has launched keeps its status and gets no pods,
   };
   await ns.patch(KIND, 'orders', { status }, 'status');
   start();
-  expect((await reaches('orders', 'NotAdopted')).status).toMatchObject(status);
+  const [event] = await waitFor('its Event', async () => {
+    const { items } = JSON.parse(
+      await ns.kubectl(['get', 'events', '--field-selector=reason=AnotherOperator', '-o', 'json']),
+    );
+    return items.length > 0 && items;
+  });
+  expect(event.message).toContain('spec.job.initialSavepointPath');
+  const found = await ns.get(KIND, 'orders');
+  expect(found.status).toEqual(status);
+  expect(found.metadata.finalizers).toBeUndefined();
   expect(await ns.list('Deployment')).toEqual([]);
 });

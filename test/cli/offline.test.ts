@@ -165,8 +165,8 @@ describe('validate', () => {
   test.each([
     [
       'flink.apache.org/v1beta1',
-      'FlinkSessionJob',
-      'the Apache Flink Kubernetes Operator, except a FlinkDeployment',
+      'FlinkDeployment',
+      'the Apache Flink Kubernetes Operator, except a FlinkDeployment with --apis flink.apache.org',
     ],
     ['kafka.strimzi.io/v1beta2', 'KafkaTopic', 'Strimzi'],
     ['sparkoperator.k8s.io/v1beta2', 'SparkApplication', "Kubeflow's Spark operator"],
@@ -178,6 +178,14 @@ describe('validate', () => {
       `warning: ${kind} a: skipped. Spillway does not take the manifests of ${owner};`,
     );
     expect(stdout).toContain('0 objects checked, 1 skipped: 0 errors, 1 warning');
+  });
+
+  test('checks the kind of an optional API that is asked for', () => {
+    const input =
+      'apiVersion: flink.apache.org/v1beta1\nkind: FlinkDeployment\nmetadata: {name: a}\nspec: {}\n';
+    const { status, stdout } = spillway('validate - --apis flink.apache.org', input);
+    expect(status).toBe(1);
+    expect(stdout).toContain('spec.mode');
   });
 });
 

@@ -3,6 +3,7 @@ import { checkCluster } from '../../engines/flink/checks/cluster.ts';
 import { PASSWORD_IN_LOCATION } from '../../engines/flink/checks/lifecycle.ts';
 import type { ParsedCluster } from '../../engines/flink/cluster/adapter.ts';
 import type { ClusterModel } from '../../engines/flink/model/cluster.ts';
+import { SLOTS_KEY } from '../../engines/flink/model/own-properties.ts';
 import { checkpointDirectoryOf, propertyOf } from '../../engines/flink/model/properties.ts';
 import { CHECKPOINTS_KEY } from '../../engines/flink/model/property-names.ts';
 import { isAtLeast } from '../../engines/flink/model/version.ts';
@@ -135,6 +136,13 @@ function* checkOwnRules({ metadata, spec, model }: FlinkDeployment & ParsedClust
     const [, message] = REFUSED_KEYS.find(([pattern]) => pattern.test(key)) ?? [];
     if (message && !ROLES.map(cpuLimitKey).includes(key)) yield refusal(['flinkConfiguration', key], message);
   }
+  // The model's replicas and parallelism are worked out from the written value, before any variable is read.
+  const slots = model.properties[SLOTS_KEY] ?? '1';
+  if (!/^[1-9]\d*$/.test(slots) || (propertyOf(model, SLOTS_KEY) ?? '1') !== slots)
+    yield invalid(
+      ['flinkConfiguration', SLOTS_KEY],
+      'it sizes the cluster; write a plain number here, and set it through no variable',
+    );
   yield* checkTemplate(spec.podTemplate, ['podTemplate'], spec.serviceAccount);
   for (const role of ROLES) yield* checkRole(spec, role, model);
   yield* checkJob(spec, model);

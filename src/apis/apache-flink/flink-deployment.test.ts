@@ -2,6 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { flinkDeployment } from '../../../test/support/flink-deployment.ts';
 import { markRequestsUsed, pendingRequest } from '../../engines/flink/lifecycle/origin.ts';
 import { admit } from '../../manifests/admit.ts';
+import { masked } from '../../preview/masking.ts';
+import { redact } from '../../schema/secrets/redact.ts';
 import { formatPath } from '../../schema/finding.ts';
 import { sameJson } from '../../schema/json.ts';
 import { apacheFlinkApi } from './index.ts';
@@ -24,6 +26,13 @@ const withMain = (container: object) => ({
   spec: { containers: [{ name: 'flink-main-container', ...container }] },
 });
 const sized = (more: object) => ({ resource: { memory: '2048m' }, ...more });
+
+test('a secret is hidden when its property is written as nested maps', () => {
+  const spec = { flinkConfiguration: { s3: { secret: { key: 'hunter2hunter2' }, endpoint: 'store' } } };
+  expect(JSON.stringify(masked({ spec }))).not.toContain('hunter2');
+  expect(JSON.stringify(masked({ spec }))).toContain('store');
+  expect(redact([{ spec }], 'refused hunter2hunter2')).not.toContain('hunter2');
+});
 
 describe('checks', () => {
   test.each([
@@ -57,6 +66,10 @@ describe('checks', () => {
       'refused spec.flinkConfiguration["kubernetes.secrets"]',
     ],
     [{ podTemplate: withMain({ image: 'other' }) }, 'refused spec.podTemplate.spec.containers[0].image'],
+    [
+      { flinkConfiguration: { 'taskmanager.numberOfTaskSlots': '${SLOTS}' } },
+      'invalid spec.flinkConfiguration["taskmanager.numberOfTaskSlots"]',
+    ],
     [{ image: undefined }, 'invalid spec.image'],
     [{ taskManager: {} }, 'invalid spec.taskManager.resource.memory'],
     [{ job: { savepointRedeployNonce: 1 } }, 'invalid spec.job.initialSavepointPath'],

@@ -18,14 +18,13 @@ const flinkDeploymentAdapter: ClusterAdapter<FlinkDeployment> = {
   check: checkFlinkDeployment,
   readState,
   writeStatus,
-  whyUnmanaged: ({ status }) =>
-    status?.reconciliationStatus &&
-    "Apache's operator has launched this FlinkDeployment, and Spillway cannot take it over; stop its job with a savepoint, delete it, and create it again with spec.job.initialSavepointPath",
 };
 
 const definition = clusterDefinition(flinkDeploymentAdapter, {
   shortNames: ['flinkdep'],
   schema: deploymentSchema,
+  insteadOfAdoption:
+    "Spillway cannot take a FlinkDeployment over. While Apache's operator still runs, stop the job with a savepoint and delete the resource. Then create it under Spillway's CRD, with spec.job.initialSavepointPath",
   abridged: ['affinity', 'initContainers'],
   columns: columnsWith([
     { name: 'Job Status', type: 'string', jsonPath: '.status.jobStatus.state' },

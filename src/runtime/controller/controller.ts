@@ -66,7 +66,7 @@ export class Controller<T extends ManagedObject> {
     const policies =
       privatePorts && new NetworkPolicies(resource, privatePorts, env, { one: wake, many: wakeMany });
     this.#policies = policies;
-    this.#adoption = new Adoption(resource, env);
+    this.#adoption = new Adoption(reconciler.definition, env);
     this.#caches = [this.#primary, ...others, ...(policies?.caches ?? [])];
     this.#children = new Children(client, others, resource, (owner) => policies?.create(owner as T));
     this.#runner = new PassRunner(

@@ -32,15 +32,31 @@ export function secretArgumentsIn(args: readonly string[]): number[] {
   });
 }
 
+/** The end of a name says whether it is secret, so a longer path need not be copied at every level. */
+const MAX_PROPERTY_DEPTH = 16;
+
+/**
+ * Flink's properties may be written as nested maps under `flinkConfiguration`, where only the whole dotted name
+ * shows that one is secret. Gives the keys from there down to this member, and undefined anywhere else.
+ */
+export function propertyPathOf(parent: string[] | undefined, key: string): string[] | undefined {
+  if (parent) return [...parent.slice(-MAX_PROPERTY_DEPTH), key];
+  return key === 'flinkConfiguration' ? [] : undefined;
+}
+
 /** Whether all that a member of a map holds is secret, by its key or by the `name` or `path` beside it. */
-export function isSecretMember(holder: Record<string, unknown>, key: string): boolean {
+export function isSecretMember(
+  holder: Record<string, unknown>,
+  key: string,
+  propertyPath?: string[],
+): boolean {
   const member = holder[key];
   if (holder.kind === 'Secret' && (key === 'data' || key === 'stringData')) return true;
   if (key === 'value') {
     const paths = [holder.path, holder.subPath, holder.fieldPath].filter((path) => typeof path === 'string');
     if (paths.some((path) => isSecretName(path) || UNNAMED_TARGET.test(path))) return true;
   }
-  const name = key === 'value' ? holder.name : key;
+  const name = propertyPath?.join('.') || (key === 'value' ? holder.name : key);
   const isScalar = typeof member === 'string' || typeof member === 'number';
   return isScalar && typeof name === 'string' && isNamedSecret(name, String(member));
 }
@@ -58,16 +74,18 @@ export interface SpecTexts {
 export function findSpecTexts(spec: unknown): SpecTexts {
   const secrets = new Set<string>();
   const paths = new Set<string>();
-  const pending: [value: unknown, isSecret: boolean][] = [[spec, false]];
-  for (const [value, isSecret] of pending) {
+  const pending: [value: unknown, isSecret: boolean, propertyPath?: string[]][] = [[spec, false]];
+  for (const [value, isSecret, parent] of pending) {
     if (Array.isArray(value)) {
       value.forEach((item, index) => pending.push([item, isSecret || followsSecretFlag(value, index)]));
       // A command's words mean more together than apart: `mysql -pSECRET`.
       if (value.length > 1 && value.every((item) => typeof item === 'string'))
         for (const found of credentialsIn(value.join(' '))) secrets.add(found);
     } else if (isRecord(value)) {
-      for (const key of Object.keys(value))
-        pending.push([value[key], isSecret || isSecretMember(value, key)]);
+      for (const key of Object.keys(value)) {
+        const path = propertyPathOf(parent, key);
+        pending.push([value[key], isSecret || isSecretMember(value, key, path), path]);
+      }
     } else if (typeof value === 'string' || typeof value === 'number') {
       const text = String(value);
       for (const found of credentialsIn(text)) secrets.add(found);

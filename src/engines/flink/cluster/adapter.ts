@@ -33,8 +33,6 @@ export interface ClusterAdapter<T extends ClusterResource = ClusterResource> {
   /** The annotation through which users ask for a `savepoint` or a `job-cancel`, if the API has one. */
   controlAnnotation?: string;
   adoption?: ClusterAdoption<T>;
-  /** For an API with no `adoption`: why a resource that another operator has launched is left alone, and the remedy. */
-  whyUnmanaged?(resource: T): string | undefined;
 }
 
 /** How a cluster that another operator of this API has launched is taken over. */

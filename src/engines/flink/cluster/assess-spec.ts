@@ -89,9 +89,7 @@ function ownershipConflict(
       `${kindAndName(orphan)} has no owner, and may be running a job; delete it, or rename this ${kind}`,
     );
   if (state.revision?.launchId) return undefined;
-  const whyNotAdopted = adapter.adoption?.isForeign(cluster)
-    ? adapter.adoption.whyNot(cluster)
-    : adapter.whyUnmanaged?.(cluster);
+  const whyNotAdopted = adapter.adoption?.isForeign(cluster) && adapter.adoption.whyNot(cluster);
   if (whyNotAdopted) return stalled('NotAdopted', whyNotAdopted);
   if (model.job && children.some((child) => isLaunchWorkload(child) && isOwnedBy(child, cluster)))
     return stalled(
