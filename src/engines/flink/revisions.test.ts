@@ -4,8 +4,10 @@ import { modelOf, parsedCluster } from '../../../test/support/flink-cluster.ts';
 import { textIn } from '../../../test/support/flink-secrets.ts';
 import { storedCluster } from '../../../test/support/manifests.ts';
 import { flinkJob } from '../../../test/support/session-job.ts';
+import { flinkJobAdapter } from '../../apis/spillway/adapter.ts';
 import { nameClusterRevision, needsRestart, openRevision, recordRevision } from './cluster/revision.ts';
 import { findRevision, isRevisionKept, packRevision } from './revisions.ts';
+import { readSessionJob } from './session-job/adapter.ts';
 import { JOB_REVISIONS, programOf, revisionNameOf as jobRevisionNameOf } from './session-job/program.ts';
 
 const CLUSTER_REVISION = `{
@@ -75,7 +77,7 @@ test("a FlinkJob's format-1 revision is read, and still has its spec's name", ()
     parallelism: 2,
     allowNonRestoredState: false,
   };
-  const job: any = flinkJob('wc', spec, { uid: 'uid-1' });
+  const job = readSessionJob(flinkJobAdapter, flinkJob('wc', spec, { uid: 'uid-1' }) as any);
   const program = programOf(job, 'sha256:abc');
   expect(findRevision(job, [record], record.metadata.name)?.content).toEqual({ program });
   expect(`${jobRevisionNameOf(job, program)}-3`).toBe(record.metadata.name);
@@ -147,10 +149,11 @@ test('a format-2 revision is read from its Secret, and written alike', () => {
 });
 
 test("a FlinkJob's name is no hash of a password, and follows its recorded programs", () => {
-  const at = (generation: number, password: string, revision?: object): any => ({
-    ...flinkJob('wc', { jarRef: 'example.com/a:1', args: { password } }, { uid: 'uid-1', generation }),
-    status: { revision },
-  });
+  const at = (generation: number, password: string, revision?: object): any =>
+    readSessionJob(flinkJobAdapter, {
+      ...flinkJob('wc', { jarRef: 'example.com/a:1', args: { password } }, { uid: 'uid-1', generation }),
+      status: { revision },
+    } as any);
   const nameOf = (resource: any, recorded?: object) =>
     jobRevisionNameOf(resource, programOf(resource, 'sha256:abc'), recorded);
   const first = nameOf(at(1, 'canary'));
