@@ -83,7 +83,9 @@ export class ReportWatcher {
     this.#onChange();
   }
 
-  async run(signal: AbortSignal): Promise<void> {
+  async run(stop: AbortSignal): Promise<void> {
+    // Each kind's watch listens to the signal, and Node warns of more than ten listeners on the caller's.
+    const { signal } = childStop(stop);
     const watches = [...this.#workloads, this.#bindings, this.#clusters];
     const running = watches.map((watch) => watch.run(signal));
     while (!signal.aborted) {
