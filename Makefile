@@ -33,6 +33,7 @@ unit: build
 
 test: check
 	@npx tsx scripts/test-tiers.ts unit,cli,api pods
+	@npx tsx scripts/test-tiers.ts faults
 
 e2e: build
 	@npx tsx scripts/test-tiers.ts e2e

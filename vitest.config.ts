@@ -13,6 +13,9 @@ const onPods = { env, fileParallelism: false, testTimeout: 900_000, hookTimeout:
 /** The unit tier runs their first seeds, and the e2e tier all of them. */
 const SIMULATIONS = ['src/guard/fencing.test.ts', 'src/engines/flink/lifecycle/simulation.test.ts'];
 
+const FAULTS = 'test/api/faults.test.ts';
+const onApiServer = { env, testTimeout: 180_000, hookTimeout: 600_000 };
+
 // Timeouts only bound a hang: tests wait for conditions, never for a length of time.
 export default defineConfig({
   test: {
@@ -44,21 +47,22 @@ export default defineConfig({
       {
         test: {
           name: 'api',
-          env,
           include: ['test/api/*.test.ts'],
+          exclude: [FAULTS],
           globalSetup: 'test/support/shared-api-server.ts',
           maxWorkers: workers,
           sequence: { groupOrder: 3 },
-          testTimeout: 180_000,
-          hookTimeout: 600_000,
+          ...onApiServer,
         },
       },
-      { test: { name: 'pods', include: ['test/pods/*.test.ts'], sequence: { groupOrder: 4 }, ...onPods } },
+      // The fault suite counts every write, so it runs alone: on a starved machine, a deadline would add one.
+      { test: { name: 'faults', include: [FAULTS], sequence: { groupOrder: 4 }, ...onApiServer } },
+      { test: { name: 'pods', include: ['test/pods/*.test.ts'], sequence: { groupOrder: 5 }, ...onPods } },
       {
         test: {
           name: 'e2e',
           include: ['test/e2e/*.test.ts', ...SIMULATIONS],
-          sequence: { groupOrder: 5 },
+          sequence: { groupOrder: 6 },
           ...onPods,
         },
       },

@@ -17,6 +17,7 @@ async function whyNoTools(): Promise<string | undefined> {
 
 const WHY_CANNOT_RUN: Record<string, () => Promise<string | undefined>> = {
   api: whyNoTools,
+  faults: whyNoTools,
   pods: async () => (process.env.SPILLWAY_KUBECONFIG ? undefined : (whyNoSandbox() ?? whyNoTools())),
   e2e: async () => whyNoSandbox() ?? whyNoTools(),
 };

@@ -3,6 +3,7 @@
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const SLOWEST = [
+  'src/preview/offline.test.ts',
   'test/golden/lifecycles.test.ts',
   'test/golden/edits.test.ts',
   'src/guard/claim.test.ts',
@@ -10,7 +11,6 @@ const SLOWEST = [
   'src/engines/kafka/cluster/certificates.test.ts',
   'src/engines/flink/lifecycle/simulation.test.ts',
   'test/api/fleet.test.ts',
-  'test/api/faults.test.ts',
   'test/api/view.test.ts',
   'test/api/kafka-topics.test.ts',
   'test/api/spark.test.ts',
