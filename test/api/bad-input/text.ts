@@ -185,7 +185,7 @@ async function refusalsOf(server: ApiServer, children: Map<string, TextField>) {
     const child = JSON.parse(json);
     const resource = Object.values(builtIn).find(({ kind }) => kind === child.kind);
     // Routes and PodGroups are other projects' kinds.
-    if (!resource || resource === builtIn.POD_GROUPS) continue;
+    if (!resource || resource === builtIn.POD_GROUPS || resource.apiVersion.startsWith('gateway.')) continue;
     const name = String(path.findLast((step) => typeof step === 'string'));
     await client.create(resource, child, { dryRun: true }).catch((error: unknown) => {
       const message = messageOf(error);
