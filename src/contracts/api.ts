@@ -6,6 +6,7 @@ import type { Runnable } from '../runtime/controller/runnable.ts';
 import type { ForeignKeys } from '../runtime/settings/foreign-keys.ts';
 import type { Series } from '../runtime/telemetry/series.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
+import type { FormerOperator } from './former-operator.ts';
 import type { Interpreter } from './interpreter.ts';
 import type { Presenter } from './presenter.ts';
 import type { PreviewContext, Previewer } from './preview.ts';
@@ -33,6 +34,8 @@ export interface Api {
   permissions?: Permission[];
   /** The configuration keys of the operator that first served it. */
   settingKeys?: ForeignKeys;
+  /** The operator that `spillway migrate` takes its resources from. It loads on demand. */
+  formerOperator?(): Promise<FormerOperator>;
   /** The metrics that its reconcilers measure. */
   series: Series[];
   /** Loads their code only now, so that a hub or an offline command does not pay for it. */
