@@ -21,7 +21,7 @@ const GROUPS = [
   'apis/apps/v1',
   'apis/networking.k8s.io/v1',
 ];
-const ROOTS: Record<Exclude<keyof EmbeddedTypes, 'Quantity'>, string> = {
+const ROOTS: Record<Exclude<keyof EmbeddedTypes, 'Pod' | 'Quantity'>, string> = {
   Affinity: 'core.v1',
   Container: 'core.v1',
   ContainerPort: 'core.v1',

@@ -35,6 +35,8 @@ export interface EmbeddedTypes {
   /** Here `apiVersion` and `kind` may be left out, as in a StatefulSet's claim templates. */
   PersistentVolumeClaim: Partial<core.IPersistentVolumeClaim>;
   PersistentVolumeClaimSpec: core.IPersistentVolumeClaimSpec;
+  /** A template that may also have the fields of a whole Pod, which mean nothing in one. */
+  Pod: PodTemplate;
   PodDisruptionBudgetSpec: IPodDisruptionBudgetSpec;
   PodSecurityContext: core.IPodSecurityContext;
   PodTemplateSpec: PodTemplate;
@@ -76,7 +78,37 @@ export function isQuantitySchema(schema: Schema): boolean {
   return schema.pattern === QUANTITY_PATTERN;
 }
 
-const definitions = stored.definitions as Record<string, StoredSchema>;
+const { ObjectMeta, PodSpec } = stored.definitions;
+const anyValues = (...names: string[]): Record<string, StoredSchema> =>
+  Object.fromEntries(names.map((name) => [name, { 'x-kubernetes-preserve-unknown-fields': true }]));
+const POD: StoredSchema = {
+  type: 'object',
+  properties: {
+    apiVersion: 'string',
+    kind: 'string',
+    metadata: {
+      type: 'object',
+      properties: {
+        ...ObjectMeta.properties,
+        ...anyValues(
+          'deletionGracePeriodSeconds',
+          'deletionTimestamp',
+          'generateName',
+          'generation',
+          'managedFields',
+        ),
+        ...anyValues('ownerReferences', 'resourceVersion', 'selfLink', 'uid'),
+      },
+    } as StoredSchema,
+    spec: {
+      type: 'object',
+      properties: { ...PodSpec.properties, ...anyValues('ephemeralContainers') },
+    } as StoredSchema,
+    ...anyValues('status'),
+  },
+};
+
+const definitions = { ...stored.definitions, Pod: POD } as Record<string, StoredSchema>;
 const expanded = new Map<string, Schema>([
   ['Quantity', QUANTITY],
   ['IntOrString', { 'x-kubernetes-int-or-string': true }],

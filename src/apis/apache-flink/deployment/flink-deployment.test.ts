@@ -1,15 +1,15 @@
 import { describe, expect, test } from 'vitest';
-import { flinkDeployment } from '../../../test/support/flink-deployment.ts';
-import { markRequestsUsed, pendingRequest } from '../../engines/flink/lifecycle/origin.ts';
-import { admit } from '../../manifests/admit.ts';
-import { masked } from '../../preview/masking.ts';
-import { redact } from '../../schema/secrets/redact.ts';
-import { formatPath } from '../../schema/finding.ts';
-import { sameJson } from '../../schema/json.ts';
-import { apacheFlinkApi } from './index.ts';
-import { parseMemory } from './pod-template.ts';
-import { readState, writeStatus } from './status.ts';
-import { flattenConfiguration, toModel } from './to-model.ts';
+import { flinkDeployment } from '../../../../test/support/flink-deployment.ts';
+import { markRequestsUsed, pendingRequest } from '../../../engines/flink/lifecycle/origin.ts';
+import { admit } from '../../../manifests/admit.ts';
+import { masked } from '../../../preview/masking.ts';
+import { redact } from '../../../schema/secrets/redact.ts';
+import { formatPath } from '../../../schema/finding.ts';
+import { sameJson } from '../../../schema/json.ts';
+import { apacheFlinkApi } from '../index.ts';
+import { parseMemory } from './resources.ts';
+import { flattenConfiguration } from '../configuration.ts';
+import { toModel } from './to-model.ts';
 
 const { definition } = apacheFlinkApi.kinds[0]!;
 
@@ -43,29 +43,12 @@ describe('checks', () => {
   ])('%j passes', (spec) => expect(findingsOf(spec)).toEqual([]));
 
   test.each([
-    [{ mode: undefined }, 'refused spec.mode'],
     [{ flinkVersion: 'v1_14' }, 'refused spec.flinkVersion'],
-    [{ ingress: { template: 'a.example.com' } }, 'refused spec.ingress'],
-    [{ job: { upgradeMode: undefined } }, 'refused spec.job.upgradeMode'],
-    [{ job: { jarURI: 'https://example.com/a.jar' } }, 'refused spec.job.jarURI'],
-    [{ job: { entryClass: undefined } }, 'refused spec.job.entryClass'],
-    [{ job: { savepointTriggerNonce: 1 } }, 'refused spec.job.savepointTriggerNonce'],
-    [{ job: { checkpointTriggerNonce: 1 } }, 'refused spec.job.checkpointTriggerNonce'],
-    [{ job: { autoscalerResetNonce: 1 } }, 'refused spec.job.autoscalerResetNonce'],
-    [{ jobManager: sized({ resources: { limits: { cpu: 1 } } }) }, 'refused spec.jobManager.resources'],
+    [{ job: { autoscalerResetNonce: 1 } }, 'ignored spec.job.autoscalerResetNonce'],
     [
       { flinkConfiguration: { job: { autoscaler: { enabled: true } } } },
-      'refused spec.flinkConfiguration["job.autoscaler.enabled"]',
+      'ignored spec.flinkConfiguration["job.autoscaler.enabled"]',
     ],
-    [
-      { flinkConfiguration: { 'kubernetes.operator.job.restart.failed': true } },
-      'refused spec.flinkConfiguration["kubernetes.operator.job.restart.failed"]',
-    ],
-    [
-      { flinkConfiguration: { 'kubernetes.secrets': 'a:/a' } },
-      'refused spec.flinkConfiguration["kubernetes.secrets"]',
-    ],
-    [{ podTemplate: withMain({ image: 'other' }) }, 'refused spec.podTemplate.spec.containers[0].image'],
     [
       { flinkConfiguration: { 'taskmanager.numberOfTaskSlots': '${SLOTS}' } },
       'invalid spec.flinkConfiguration["taskmanager.numberOfTaskSlots"]',
@@ -211,24 +194,4 @@ describe('the model', () => {
     expect(pendingRequest(launched!, undefined)?.path).toBe((first as any).initialSavepointPath);
     expect(pendingRequest(now!, { usedRequests: markRequestsUsed([], launched) })?.path).toBe(path);
   });
-});
-
-describe('status', () => {
-  const revision = { launchId: 'id', currentRevision: 'a-1', nextRevision: 'a-1' };
-
-  test.each([
-    [{}, 'CREATED', undefined],
-    [{ revision, job: { state: 'Deploying' } }, 'DEPLOYED', 'RECONCILING'],
-    [{ revision: { ...revision, stableRevision: 'a-1' }, job: { state: 'Running' } }, 'STABLE', 'RUNNING'],
-    [{ revision: { ...revision, nextRevision: 'b-2' }, job: { state: 'Running' } }, 'UPGRADING', 'RUNNING'],
-    [{ revision, job: { state: 'Suspended' } }, 'SUSPENDED', 'FINISHED'],
-    [{ revision, job: { state: 'Failed' } }, 'FAILED', 'FAILED'],
-  ] as any[])(
-    '%j is %s, with a job that is %s, and is read back whole',
-    (state, lifecycleState, jobState) => {
-      const status = writeStatus(state, undefined);
-      expect([status.lifecycleState, status.jobStatus?.state]).toEqual([lifecycleState, jobState]);
-      expect(readState({ ...flinkDeployment('orders'), status })).toEqual(state);
-    },
-  );
 });

@@ -1,13 +1,11 @@
 // Builds the pod of one role from a FlinkDeployment's two templates, which merge as they do under Apache's operator.
-import type { IContainer, IResourceRequirements } from 'kubernetes-models/v1';
-import type { PodModel, Properties } from '../../engines/flink/model/cluster.ts';
-import type { PodTemplate } from '../../schema/embedded.ts';
-import type { FieldPath } from '../../schema/finding.ts';
-import { isRecord } from '../../schema/object.ts';
-import { MIB, parseQuantity } from '../../schema/quantity.ts';
-import type { DeploymentSpec } from './schema.ts';
-
-export type Role = 'jobManager' | 'taskManager';
+import type { IContainer } from 'kubernetes-models/v1';
+import type { PodModel, Properties } from '../../../engines/flink/model/cluster.ts';
+import type { PodTemplate } from '../../../schema/embedded.ts';
+import type { FieldPath } from '../../../schema/finding.ts';
+import { isRecord } from '../../../schema/object.ts';
+import { toResources } from './resources.ts';
+import type { DeploymentSpec, Role } from './schema.ts';
 
 export const MAIN_CONTAINER = 'flink-main-container';
 
@@ -24,27 +22,6 @@ function merge(base: unknown, over: unknown): unknown {
     Object.hasOwn(base, key) ? merge(base[key], value) : value,
   ]);
   return { ...base, ...Object.fromEntries(merged) };
-}
-
-/** Flink's notation comes first, so `2048m` is 2048 MiB and `1G` is 1 GiB. Kubernetes' `2Gi` works too. */
-export function parseMemory(size = ''): number | undefined {
-  const [, amount, unit = ''] = /^(\d+)\s*([kmgt]?)b?$/i.exec(size.trim()) ?? [];
-  return amount
-    ? Number(amount) * 1024 ** ['', 'k', 'm', 'g', 't'].indexOf(unit.toLowerCase())
-    : parseQuantity(size);
-}
-
-export const cpuLimitKey = (role: Role): string => `kubernetes.${role.toLowerCase()}.cpu.limit-factor`;
-
-function toResources(spec: DeploymentSpec, role: Role, properties: Properties): IResourceRequirements {
-  const { cpu = 1, memory, ephemeralStorage } = spec[role]?.resource ?? {};
-  const millicores = (factor: number): string => `${Math.ceil(cpu * factor * 1000)}m`;
-  const requests = {
-    cpu: millicores(1),
-    memory: `${Math.ceil((parseMemory(memory) ?? 0) / MIB)}Mi`,
-    ...(ephemeralStorage && { 'ephemeral-storage': ephemeralStorage }),
-  };
-  return { requests, limits: { ...requests, cpu: millicores(Number(properties[cpuLimitKey(role)]) || 1) } };
 }
 
 /** Where a part of the merged template was written: in the role's template if that has it, or else in the shared one. */

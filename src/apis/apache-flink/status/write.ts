@@ -1,7 +1,8 @@
 // Keeps the engine's state under `status.spillway`, and restates it in the fields that Apache's users read.
-import { hasFailed } from '../../engines/flink/lifecycle/record.ts';
-import type { ClusterState } from '../../engines/flink/model/cluster-state.ts';
-import type { DeploymentStatus, FlinkDeployment } from './schema.ts';
+import { hasFailed } from '../../../engines/flink/lifecycle/record.ts';
+import type { ClusterState } from '../../../engines/flink/model/cluster-state.ts';
+import type { FlinkDeployment } from '../deployment/schema.ts';
+import type { DeploymentStatus } from './schema.ts';
 
 const FLINK_STATES = {
   Running: 'RUNNING',

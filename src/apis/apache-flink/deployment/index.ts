@@ -1,0 +1,41 @@
+// FlinkDeployment: its adapter, its definition, and how a hub and the views read it.
+import type { ClusterAdapter } from '../../../engines/flink/cluster/adapter.ts';
+import { clusterDefinition } from '../../../engines/flink/cluster/definition.ts';
+import { clusterInterpreter } from '../../../engines/flink/cluster/interpreter.ts';
+import { clusterPresenter } from '../../../engines/flink/presenter.ts';
+import { columnsWith } from '../../../schema/columns.ts';
+import { checkFlinkDeployment } from './checks.ts';
+import { deploymentSchema, FLINK_DEPLOYMENTS, type FlinkDeployment } from './schema.ts';
+import { readState, writeStatus } from '../status/write.ts';
+import { toModel } from './to-model.ts';
+
+export const flinkDeploymentAdapter: ClusterAdapter<FlinkDeployment> = {
+  resource: FLINK_DEPLOYMENTS,
+  clusterLabel: 'app',
+  toModel,
+  check: checkFlinkDeployment,
+  readState,
+  writeStatus,
+};
+
+const definition = clusterDefinition(flinkDeploymentAdapter, {
+  shortNames: ['flinkdep'],
+  schema: deploymentSchema,
+  insteadOfAdoption:
+    "Spillway cannot take a FlinkDeployment over. While Apache's operator still runs, stop the job with a savepoint and delete the resource. Then create it under Spillway's CRD, with spec.job.initialSavepointPath",
+  abridged: ['affinity', 'initContainers'],
+  columns: columnsWith([
+    { name: 'Job Status', type: 'string', jsonPath: '.status.jobStatus.state' },
+    { name: 'Lifecycle State', type: 'string', jsonPath: '.status.lifecycleState' },
+  ]),
+});
+
+const interpreter = clusterInterpreter(flinkDeploymentAdapter, ({ spec }) => {
+  if (spec.job) spec.job.state = 'suspended';
+});
+
+export const flinkDeploymentKind = {
+  definition,
+  interpreter,
+  presenter: clusterPresenter(flinkDeploymentAdapter),
+};

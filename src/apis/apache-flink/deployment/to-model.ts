@@ -1,0 +1,113 @@
+// Translates a FlinkDeployment's spec into the Flink engine's model, with the names and defaults of Apache's operator.
+import type { ClusterModel } from '../../../engines/flink/model/cluster.ts';
+import type { ClusterFields } from '../../../engines/flink/model/fields.ts';
+import { SLOTS_KEY } from '../../../engines/flink/model/own-properties.ts';
+import { SAVEPOINTS_KEY } from '../../../engines/flink/model/property-names.ts';
+import { detectVersion } from '../../../engines/flink/model/version.ts';
+import type { KubeObject } from '../../../schema/object.ts';
+import { effectiveConfiguration, flattenConfiguration, withoutOperatorSettings } from '../configuration.ts';
+import { restartKeyOfJob } from '../job-fields.ts';
+import { JOB_WORDING } from '../job-policy.ts';
+import { toExposure } from './exposure.ts';
+import { toJob } from './job.ts';
+import { nameChildren } from './naming.ts';
+import { toPod } from './pod-template.ts';
+import { FLINK_DEPLOYMENTS, type DeploymentSpec } from './schema.ts';
+
+const SAVEPOINT_DIRECTORY = ['flinkConfiguration', SAVEPOINTS_KEY];
+
+/** Where Apache's kind has no such field, the nearest that it has. */
+const FIELDS: ClusterFields = {
+  image: ['image'],
+  version: ['flinkVersion'],
+  native: ['mode'],
+  properties: ['flinkConfiguration'],
+  secretProperties: ['flinkConfiguration'],
+  logConfig: ['logConfiguration'],
+  ingress: ['ingress'],
+  sessionRollback: [],
+  job: ['job'],
+  jar: ['job', 'jarURI'],
+  jarPullSecret: ['job', 'jarURI'],
+  args: ['job', 'args'],
+  parallelism: ['job', 'parallelism'],
+  cancel: ['job', 'state'],
+  fromSavepoint: ['job', 'initialSavepointPath'],
+  savepointsDir: SAVEPOINT_DIRECTORY,
+  savepointFormat: ['flinkConfiguration'],
+  savepointInterval: ['flinkConfiguration'],
+  savepointGeneration: ['job', 'savepointTriggerNonce'],
+  jobRollback: ['job'],
+  phrases: {
+    sessionJobKind: 'FlinkSessionJob',
+    standaloneJob: 'spec.mode: standalone',
+    processMemory: 'its memory',
+    jobId: 'status.jobStatus.jobId',
+  },
+};
+
+/** The part of a spec that only new pods can take up. A session cluster is scaled as it runs. */
+function restartKeyOf({ job, taskManager, ingress, ...cluster }: DeploymentSpec): unknown {
+  const { 'parallelism.default': _, ...flinkConfiguration } = withoutOperatorSettings(
+    flattenConfiguration(cluster.flinkConfiguration),
+  );
+  return {
+    ...cluster,
+    flinkConfiguration,
+    taskManager: job ? taskManager : { ...taskManager, replicas: undefined },
+    job: job && restartKeyOfJob(job),
+  };
+}
+
+export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterModel {
+  const { name, namespace, uid = '' } = owner.metadata;
+  const { apiVersion, kind } = FLINK_DEPLOYMENTS;
+  const configuration = effectiveConfiguration(owner, written);
+  const properties = withoutOperatorSettings(configuration);
+  const spec = { ...written, flinkConfiguration: flattenConfiguration(written.flinkConfiguration) };
+  const { image = '', imagePullPolicy = 'IfNotPresent', job, jobManager, taskManager } = spec;
+  const slots = Number(properties[SLOTS_KEY]) || 1;
+  const parallelism = taskManager?.replicas ? taskManager.replicas * slots : job?.parallelism || 1;
+  const manager = { workloadKind: 'Deployment', memory: { processPercent: 100 } } as const;
+  const port = (key: string, usual: number): number => Number(properties[key]) || usual;
+  return {
+    owner: { apiVersion, kind, name, namespace, uid },
+    naming: nameChildren(name, spec),
+    storeKey: { kind, namespace, identity: name },
+    fields: FIELDS,
+    jobWording: JOB_WORDING,
+    source: { spec, toStored: () => spec, restartKey: () => restartKeyOf(spec) },
+    deployment: spec.mode ?? 'native',
+    image: { name: image, pullPolicy: imagePullPolicy },
+    version: detectVersion(spec.flinkVersion, image),
+    statedVersion: spec.flinkVersion,
+    properties,
+    impliedProperties: {
+      'web.cancel.enable': 'false',
+      ...(job && { 'pipeline.name': name }),
+    },
+    logConfig: spec.logConfiguration,
+    jobManager: {
+      ...manager,
+      ...toPod(spec, 'jobManager', configuration),
+      replicas: jobManager?.replicas ?? 1,
+      ports: {
+        rpc: port('jobmanager.rpc.port', 6123),
+        blob: port('blob.server.port', 6124),
+        query: 6125,
+        rest: port('rest.port', 8081),
+      },
+    },
+    taskManager: {
+      ...manager,
+      ...toPod(spec, 'taskManager', configuration),
+      replicas: Math.ceil(parallelism / slots),
+      ports: { rpc: 6122, data: 6121, query: 6125 },
+      slots,
+    },
+    sharedVolumes: [],
+    job: job && toJob(job, parallelism, configuration),
+    exposure: toExposure(),
+    rollbackAfterSeconds: job ? undefined : 0,
+  };
+}
