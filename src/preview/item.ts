@@ -6,7 +6,7 @@ import { redact } from '../schema/secrets/redact.ts';
 import { summarize, type Preview } from '../contracts/preview.ts';
 import { differences, type Difference } from './difference.ts';
 import { LAST_APPLIED } from './dry-apply.ts';
-import { masked } from './masking.ts';
+import { masked } from '../schema/secrets/masking.ts';
 import type { ChildChange } from './child-changes.ts';
 
 export interface PlanItem {

@@ -11,6 +11,9 @@ const condition = object('One aspect of the present state.', {
   observedGeneration: integer('The generation that was judged.', { format: 'int64' }),
 });
 
+/** Some APIs' users wait for this condition. It restates the status, so it is neither news nor a warning. */
+export const RUNNING_CONDITION = 'Running';
+
 export type Condition = Infer<typeof condition>;
 
 /** The status fields that every kind has. */

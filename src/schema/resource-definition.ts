@@ -1,7 +1,9 @@
+import type { Condition } from './conditions.ts';
 import type { Finding } from './finding.ts';
 import type { KubeObject, Resource } from './object.ts';
 import type { PrivatePorts } from './private-ports.ts';
 import type { Protection } from './protection.ts';
+import type { Reason } from './reasons.ts';
 import type { Schema } from './builders.ts';
 
 export interface PrinterColumn {
@@ -36,6 +38,8 @@ export interface ResourceDefinition<T extends KubeObject = KubeObject> {
   check(object: T): Finding[];
   /** The objects of a first launch. The object has passed `check`. */
   render(object: T): KubeObject[];
+  /** Conditions that follow from the rest of a status. The runtime sets them after every pass, even a failed one. */
+  conditionsOf?(status: object): (Pick<Condition, 'type' | 'status' | 'message'> & { reason: Reason })[];
   /** The ports that the runtime closes with a NetworkPolicy. */
   privatePorts?(this: void, object: T): PrivatePorts | undefined;
   /** Set if no object of another operator's can be adopted, whoever asks. It says what to do instead. */

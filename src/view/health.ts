@@ -1,5 +1,5 @@
 // Sums up a resource's conditions as one health, with a reason and advice.
-import type { CommonStatus, Condition } from '../schema/conditions.ts';
+import { RUNNING_CONDITION, type CommonStatus, type Condition } from '../schema/conditions.ts';
 import { hasForeignStatus } from '../schema/foreign.ts';
 import type { KubeObject } from '../schema/object.ts';
 import { PROTECTION_CONDITION } from '../schema/protection.ts';
@@ -10,7 +10,7 @@ export type ReportedObject = KubeObject & { status?: CommonStatus };
 
 /** Conditions that are worth a note when they are false. Any other is worth one when it is true. */
 const POSITIVE_CONDITIONS = ['FailoverReady'];
-const SUMMARIES = ['Ready', 'Reconciling', 'Stalled', 'Paused'];
+const SUMMARIES = ['Ready', 'Reconciling', 'Stalled', 'Paused', RUNNING_CONDITION];
 
 export function healthSummary(
   health: Health,

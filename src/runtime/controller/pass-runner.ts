@@ -110,7 +110,10 @@ export class PassRunner<T extends ManagedObject> {
     // Redact before a long message is cut, which could leave half of a secret.
     const report = redactMessages([object], {
       status: result.status,
-      extraConditions: result.extraConditions,
+      extraConditions: [
+        ...(result.extraConditions ?? []),
+        ...(this.#reconciler.definition.conditionsOf?.(result.status ?? {}) ?? []),
+      ],
       readiness,
     });
     const status = reportedStatus(object, { ...result, ...report }, Date.now());

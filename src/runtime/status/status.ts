@@ -1,5 +1,6 @@
 // Turns a pass's result into conditions and Events, and writes the status.
 import {
+  RUNNING_CONDITION,
   stalled,
   timestamp,
   type CommonStatus,
@@ -105,7 +106,8 @@ export function pausedStatus(object: ManagedObject, now: number): CommonStatus {
 /** The Events for a change of conditions. Reconciling gets none, since the engine reports its own steps. */
 export function eventsBetween(before: CommonStatus | undefined, after: CommonStatus): EventInput[] {
   return (after.conditions ?? []).flatMap(({ type, status, reason, message }): EventInput[] => {
-    if (status !== 'True' || type === 'Reconciling' || type === PROTECTION_CONDITION) return [];
+    if (status !== 'True' || ['Reconciling', PROTECTION_CONDITION, RUNNING_CONDITION].includes(type))
+      return [];
     const old = before?.conditions?.find(
       (condition) => condition.type === type && condition.status === 'True',
     );

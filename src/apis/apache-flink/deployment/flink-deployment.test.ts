@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { flinkDeployment } from '../../../../test/support/flink-deployment.ts';
 import { markRequestsUsed, pendingRequest } from '../../../engines/flink/lifecycle/origin.ts';
 import { admit } from '../../../manifests/admit.ts';
-import { masked } from '../../../preview/masking.ts';
+import { masked } from '../../../schema/secrets/masking.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import { formatPath } from '../../../schema/finding.ts';
 import { sameJson } from '../../../schema/json.ts';

@@ -6,7 +6,7 @@ import { clusterPresenter } from '../../../engines/flink/presenter.ts';
 import { columnsWith } from '../../../schema/columns.ts';
 import { checkFlinkDeployment } from './checks.ts';
 import { deploymentSchema, FLINK_DEPLOYMENTS, type FlinkDeployment } from './schema.ts';
-import { readState, writeStatus } from '../status/write.ts';
+import { lacksBuild, readState, runningCondition, writeStatus } from '../status/write.ts';
 import { toModel } from './to-model.ts';
 
 export const flinkDeploymentAdapter: ClusterAdapter<FlinkDeployment> = {
@@ -16,6 +16,7 @@ export const flinkDeploymentAdapter: ClusterAdapter<FlinkDeployment> = {
   check: checkFlinkDeployment,
   readState,
   writeStatus,
+  lacksBuild,
 };
 
 const definition = clusterDefinition(flinkDeploymentAdapter, {
@@ -24,6 +25,7 @@ const definition = clusterDefinition(flinkDeploymentAdapter, {
   insteadOfAdoption:
     "Spillway cannot take a FlinkDeployment over. While Apache's operator still runs, stop the job with a savepoint and delete the resource. Then create it under Spillway's CRD, with spec.job.initialSavepointPath",
   abridged: ['affinity', 'initContainers'],
+  conditionsOf: runningCondition,
   columns: columnsWith([
     { name: 'Job Status', type: 'string', jsonPath: '.status.jobStatus.state' },
     { name: 'Lifecycle State', type: 'string', jsonPath: '.status.lifecycleState' },

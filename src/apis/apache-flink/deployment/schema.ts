@@ -95,7 +95,7 @@ export const deploymentSchema = object(
   "A Flink cluster in the form of Apache's operator: a session cluster, or with spec.job a cluster for one job.",
   {
     spec: required(deploymentSpec),
-    status: { ...deploymentStatus, 'x-kubernetes-preserve-unknown-fields': true },
+    status: deploymentStatus,
   },
 );
 

@@ -86,6 +86,13 @@ export class FlinkRest {
     if (typeof taskmanagers !== 'number') throw malformed('the cluster');
   }
 
+  async build(): Promise<{ version: string; revision: string }> {
+    const config = await this.#call('GET', '/config', undefined, BRIEF_TIMEOUT_MS);
+    const { 'flink-version': version, 'flink-revision': revision } = config;
+    if (typeof version !== 'string' || typeof revision !== 'string') throw malformed('its version');
+    return { version: version.slice(0, 100), revision: revision.slice(0, 100) };
+  }
+
   /** Ended jobs included. */
   async jobs(): Promise<ListedJob[]> {
     const { jobs } = await this.#call('GET', '/jobs/overview');

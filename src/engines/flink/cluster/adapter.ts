@@ -3,6 +3,7 @@
 import type { CommonStatus } from '../../../schema/conditions.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import type { KubeObject, Resource } from '../../../schema/object.ts';
+import type { PassSummary } from '../lifecycle/pass-summary.ts';
 import type { ClusterState } from '../model/cluster-state.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import type { JobState } from '../model/job-state.ts';
@@ -19,6 +20,15 @@ export interface ParsedCluster extends ClusterResource {
   adapter: ClusterAdapter;
 }
 
+export interface ClusterSummary extends PassSummary {
+  /** The model of the pods that are there now. */
+  running: ClusterModel;
+  /** Why the JobManager's container does not start, or keeps crashing. */
+  startProblem?: string;
+  /** What the JobManager says of its own Flink, if the adapter `lacksBuild`. */
+  build?: { version: string; revision: string };
+}
+
 export interface ClusterAdapter<T extends ClusterResource = ClusterResource> {
   resource: Resource;
   /** The label by which a pod names its cluster. Watches need it before there is any model. */
@@ -29,7 +39,9 @@ export interface ClusterAdapter<T extends ClusterResource = ClusterResource> {
   check(cluster: T & ParsedCluster): Iterable<Finding>;
   readState(resource: T): ClusterState;
   /** The whole status, less the conditions, which the runtime sets. `stored` is absent when adoption replaces it. */
-  writeStatus(state: ClusterState, stored: T['status']): NonNullable<T['status']>;
+  writeStatus(state: ClusterState, stored: T['status'], summary?: ClusterSummary): NonNullable<T['status']>;
+  /** Whether the status has yet to say which build of Flink runs. Finding out costs a request. */
+  lacksBuild?(resource: T): boolean;
   /** The annotation through which users ask for a `savepoint` or a `job-cancel`, if the API has one. */
   controlAnnotation?: string;
   adoption?: ClusterAdoption<T>;

@@ -32,6 +32,7 @@ import { planCluster, type ClusterPlan } from './plan.ts';
 import { protectionConditions } from './protection.ts';
 import { eventsFor, reportCluster } from './report.ts';
 import { ADOPTABLE, childSources } from './sources.ts';
+import { summarizePass } from './summary.ts';
 
 /** The API server may lift a refusal with no change that we watch. */
 const REPEAT_DRY_RUN_MS = 60_000;
@@ -129,8 +130,9 @@ async function reconcile(cluster: ParsedCluster, context: ClusterContext): Promi
       : observation.liveChildren;
   const { state, readiness } = reportCluster({ ...plan, state: acted }, { ...observation, liveChildren });
   const removeFinalizer = plan.removeFinalizer && !failure;
+  const summary = await summarizePass(state, readiness, { ...observation, liveChildren }, rest);
   return {
-    status: adapter.writeStatus(state, cluster.status),
+    status: adapter.writeStatus(state, cluster.status, summary),
     readiness,
     extraConditions: protectionConditions(state, observation),
     findings: observation.assessment.findings,

@@ -26,7 +26,8 @@ export function resourcesOf(pod: PodModel): IResourceRequirements {
   return mainContainerOf(pod).resources ?? DEFAULT_RESOURCES;
 }
 
-function amountOf(pod: PodModel, resource: 'cpu' | 'memory'): number | undefined {
+/** The limit, or else the request, in cores or bytes. */
+export function amountOf(pod: PodModel, resource: 'cpu' | 'memory'): number | undefined {
   const { limits, requests } = resourcesOf(pod);
   return parseQuantity(limits?.[resource]) || parseQuantity(requests?.[resource]) || undefined;
 }

@@ -1,9 +1,9 @@
 // Hides a spec's secrets, and keeps its shape down to the lines of each text. The masking knows no kind, and
 // errs towards hiding too much, since a plan ends up in logs and pull requests.
-import { isRecord } from '../schema/object.ts';
-import { HIDDEN, redact } from '../schema/secrets/redact.ts';
-import { isSecretName } from '../schema/secrets/secret-names.ts';
-import { followsSecretFlag, isSecretMember, propertyPathOf } from '../schema/secrets/secrets.ts';
+import { isRecord } from '../object.ts';
+import { HIDDEN, redact } from './redact.ts';
+import { isSecretName } from './secret-names.ts';
+import { followsSecretFlag, isSecretMember, propertyPathOf } from './secrets.ts';
 
 /** Hides the rest of a line after a sensitive name, with the lines that continue it, and private keys. */
 function maskText(text: string): string {
