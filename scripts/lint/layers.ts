@@ -20,6 +20,7 @@ const LAYERS: Record<string, string[]> = {
   fleet: BASE,
   view: [...BASE, 'apis/index.ts', 'fleet'],
   preview: [...BASE, 'apis/index.ts', 'fleet'],
+  migrate: BASE,
   dashboard: ['schema', 'contracts', 'view'],
   operator: [...BASE, 'apis/index.ts', 'fleet'],
   cli: [
@@ -32,6 +33,7 @@ const LAYERS: Record<string, string[]> = {
     'fleet',
     'view',
     'preview',
+    'migrate',
     'dashboard',
     'operator',
   ],

@@ -9,6 +9,7 @@ import type { DashboardFlags } from './dashboard.ts';
 import type { InstallFlags } from './install-crds.ts';
 import type { RequestFlags, RestoreFlags } from './job-commands.ts';
 import type { JoinFlags, UnjoinFlags } from './membership.ts';
+import type { MigrateFlags } from './migrate.ts';
 import type { HubFlags } from './moves.ts';
 import type { PlanFlags } from './plan.ts';
 import type { StatusFlags } from './status.ts';
@@ -120,6 +121,32 @@ const secondsFrom =
     if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
     throw new InvalidArgumentError(`It must be a whole number of seconds, at least ${least}.`);
   };
+
+const collect = (item: string, earlier: string[] = []): string[] => [...earlier, item];
+
+program
+  .command('migrate')
+  .description('Check a cluster, stop another operator, and hand its resources to Spillway; safe to repeat')
+  .argument('[OPERATOR]', 'The operator to move from; leave it out to list them')
+  .option('--dry-run', 'Only check, and say what would be done')
+  .option('--undo', 'Give the resources back, and start that operator again')
+  .option('--directory <DIR>', 'Where the backup is kept; otherwise spillway-migration-OPERATOR')
+  .option('--deployment <NAMESPACE/NAME>', "The operator's Deployment; repeat it for more", collect)
+  .option('--webhook <NAME>', "A webhook configuration that is the operator's; repeat it for more", collect)
+  .option(
+    '--skip <KIND/NAMESPACE/NAME>',
+    'Neither check this resource nor hand it over; repeat it for more',
+    collect,
+  )
+  .option('--already-stopped', 'You have stopped the outgoing operator, which runs where this cannot see it')
+  .option('--wait-seconds <N>', "How long to wait for the operator's pods to go", secondsFrom(1), 300)
+  .option('--kubeconfig <FILE>', 'The kubeconfig; otherwise as for run')
+  .option('--context <NAME>', 'Its context; otherwise the current one')
+  .option('--host-kubeconfig <FILE>', "For the cluster that runs the operator's pods, if that is another")
+  .option('--host-context <NAME>', 'The context of that cluster')
+  .action(async (name: string | undefined, flags: MigrateFlags) => {
+    process.exitCode = await (await import('./migrate.ts')).migrateCommand(name, flags);
+  });
 
 const membershipCommand = (name: string, description: string): Command =>
   program

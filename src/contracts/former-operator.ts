@@ -49,6 +49,11 @@ export interface FormerOperator {
   inspect?(resource: KubeObject, context: MigrationContext): Promise<Remark[]> | Remark[];
   /** The values of Spillway's chart that carry that operator's settings over. */
   chartValues?(operatorFiles: Record<string, string>): object;
+  /**
+   * Set if the operator has an API server of its own, which cannot serve Spillway. Its CRDs, webhooks and resources
+   * then stay as they are, and what this returns goes into a file, for the user to apply elsewhere.
+   */
+  toManifest?(this: void, resource: KubeObject): KubeObject | undefined;
   /** What is left for the user to do after the hand-over, a sentence each. */
   nextSteps: string[];
   /**

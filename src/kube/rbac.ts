@@ -53,6 +53,18 @@ async function review<T>(client: Pick<KubeClient, 'post'>, kind: string, spec: o
   return (await client.post<{ status: T }>(resource, {}, { apiVersion, kind, spec })).status;
 }
 
+/** Whether a service account may do that in a namespace. */
+export async function isAllowedFor(
+  client: Pick<KubeClient, 'post'>,
+  account: { namespace?: string; name: string },
+  resourceAttributes: Action & { namespace?: string },
+): Promise<boolean> {
+  const user = `system:serviceaccount:${account.namespace}:${account.name}`;
+  const groups = ['system:serviceaccounts', `system:serviceaccounts:${account.namespace}`];
+  const spec = { user, groups, resourceAttributes };
+  return (await review<{ allowed: boolean }>(client, 'SubjectAccessReview', spec)).allowed;
+}
+
 /** Those of the actions that are forbidden in a namespace or, with none, across the cluster. */
 export async function forbiddenAmong<T extends Action>(
   client: Pick<KubeClient, 'post'>,

@@ -5,6 +5,8 @@ import type { KubeObject } from './object.ts';
 type Reported = KubeObject & { status?: CommonStatus };
 
 export const ADOPT_ANNOTATION = 'spillway.dev/adopt';
+/** The generation that `spillway migrate` checked. The other operator has never seen a later one. */
+export const CHECKED_GENERATION_ANNOTATION = 'spillway.dev/checked-generation';
 export const ADOPT_REMEDY = `To hand it to Spillway, stop that operator, then annotate it with ${ADOPT_ANNOTATION}=true or set --adopt all`;
 
 export const asksForAdoption = ({ metadata }: KubeObject): boolean =>

@@ -1,13 +1,18 @@
 // A cluster as the other operators leave it: their children, by their names and labels, and their status.
 export type Dialect = 'google' | 'spotify' | 'tkestack';
 
+/** Flink needs these on Java 17, and a mounted configuration hides the image's own. */
+export const JAVA_MODULES = ['util', 'lang', 'io', 'nio', 'net']
+  .map((name) => `--add-opens=java.base/java.${name}=ALL-UNNAMED`)
+  .join(' ');
+
 const FLINK_CONF = `jobmanager.rpc.address: NAME-jobmanager
 jobmanager.rpc.port: 6123
 blob.server.port: 6124
 jobmanager.memory.process.size: 800m
 taskmanager.memory.process.size: 1200m
 taskmanager.rpc.port: 6122
-env.java.default-opts.all: ${['util', 'lang', 'io', 'nio', 'net'].map((name) => `--add-opens=java.base/java.${name}=ALL-UNNAMED`).join(' ')}
+env.java.default-opts.all: ${JAVA_MODULES}
 `;
 
 export function foreignChildren({ apiVersion, kind, metadata, spec }: any, dialect: Dialect): any[] {

@@ -42,6 +42,35 @@ export function operatorObjects(name: string, pod: object): object[] {
   ];
 }
 
+/** The Service of `operatorObjects`' pods, and a mutating and a validating webhook on that group that call it. */
+export function webhookObjects(
+  name: string,
+  group: string,
+  clientConfig = (verb: string): object => ({ service: { name, namespace: name, path: `/${verb}` } }),
+): object[] {
+  const rules = [
+    { apiGroups: [group], apiVersions: ['*'], operations: ['CREATE', 'UPDATE'], resources: ['*'] },
+  ];
+  const spec = { selector: { 'app.kubernetes.io/name': name }, ports: [{ port: 443, targetPort: 9443 }] };
+  return [
+    { apiVersion: 'v1', kind: 'Service', metadata: { name, namespace: name }, spec },
+    ...Object.entries({ Mutating: 'mutate', Validating: 'validate' }).map(([type, verb]) => ({
+      apiVersion: 'admissionregistration.k8s.io/v1',
+      kind: `${type}WebhookConfiguration`,
+      metadata: { name },
+      webhooks: [
+        {
+          name: `${verb}.${group}`,
+          admissionReviewVersions: ['v1'],
+          sideEffects: 'None',
+          clientConfig: clientConfig(verb),
+          rules,
+        },
+      ],
+    })),
+  ];
+}
+
 /** Server-side, since other operators' CRDs are too large for the annotation of a client-side apply. */
 export const applyAll = (kubeconfig: string, items: object[]) =>
   kubectl(kubeconfig, ['apply', '--server-side', '-f', '-'], {

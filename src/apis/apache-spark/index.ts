@@ -12,6 +12,7 @@ export const apacheSparkApi: Api = {
   group: GROUP,
   engine: 'spark',
   activation: 'detected',
+  formerOperator: async () => (await import('./former-operator.ts')).apacheSparkOperator,
   kinds: [
     {
       definition: sparkApplicationKind,

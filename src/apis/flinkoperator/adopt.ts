@@ -8,6 +8,7 @@ import type { JobState, SavepointState } from '../../engines/flink/model/job-sta
 import { savepointDirectoryOf } from '../../engines/flink/model/properties.ts';
 import type { Workload } from '../../engines/flink/render/objects.ts';
 import { timestamp } from '../../schema/conditions.ts';
+import { CHECKED_GENERATION_ANNOTATION } from '../../schema/foreign.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import { CLUSTER_LABEL } from './naming.ts';
 import type { FlinkCluster } from './resource.ts';
@@ -17,10 +18,13 @@ function readOutcome(
   job: JobState,
   savepoint: SavepointState | undefined,
 ): Pick<JobState, 'state' | 'restorePoint'> {
-  // Google's operator has no finalSavepoint.
-  const isFinal =
-    job.finalSavepoint ??
-    (savepoint?.state === 'Succeeded' && /^(update|job cancel)$/.test(savepoint.triggerReason ?? ''));
+  // Google's operator has no finalSavepoint, and Spotify's omits a false one. Both keep an upgrade's savepoint in
+  // status while the job runs on from it.
+  const hasRunSince =
+    Date.parse(job.startTime ?? '') > Date.parse(savepoint?.triggerTime ?? job.savepointTime ?? '');
+  const isStop =
+    savepoint?.state === 'Succeeded' && /^(update|job cancel)$/.test(savepoint.triggerReason ?? '');
+  const isFinal = job.finalSavepoint ?? (isStop && !hasRunSince);
   const restorePoint: JobState['restorePoint'] =
     isFinal && job.savepointLocation
       ? { type: 'Savepoint', path: job.savepointLocation, time: job.savepointTime }
@@ -70,7 +74,7 @@ function readJob(
 
 /** False if the other operator was halfway through an update or a submission, or never saw the last edit. */
 function runsPresentSpec(
-  { model, status = {} }: FlinkCluster & ParsedCluster,
+  { metadata, model, status = {} }: FlinkCluster & ParsedCluster,
   owned: KubeObject[],
   job?: JobState,
 ): boolean {
@@ -81,7 +85,9 @@ function runsPresentSpec(
   );
   const isUnsubmitted = job?.state === 'Deploying' && !workloads.some(({ kind }) => kind === 'Job');
   const hasImage = images.length === 0 || images.includes(model.image.name);
-  return currentRevision === nextRevision && hasImage && !isUnsubmitted;
+  const checked = metadata.annotations?.[CHECKED_GENERATION_ANNOTATION];
+  const isEdited = checked !== undefined && Number(checked) !== metadata.generation;
+  return currentRevision === nextRevision && hasImage && !isUnsubmitted && !isEdited;
 }
 
 export const adoption: ClusterAdoption<FlinkCluster> = {

@@ -21,6 +21,7 @@ const kind: JobKind = {
 export const flinkOperatorApi = (sessionJobs: SessionJobSource): Api => ({
   group: 'flinkoperator.k8s.io',
   activation: 'always',
+  formerOperator: async () => (await import('./former-operator.ts')).flinkClusterOperator,
   kinds: [kind],
   ...clusterApi(flinkClusterDefinition, flinkClusterAdapter, sessionJobs),
 });

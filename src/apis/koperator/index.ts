@@ -15,6 +15,7 @@ export const koperatorApi: Api = {
   group: GROUP,
   engine: 'kafka',
   activation: 'detected',
+  formerOperator: async () => (await import('./former-operator.ts')).koperator,
   kinds: [
     {
       definition: clusterAdapter.definition,
