@@ -2,6 +2,7 @@
 import { writeFile } from 'node:fs/promises';
 import { startRun, refusalFor } from '../guard/start-run.ts';
 import { setUpKeptJars } from '../guard/jar-keeper.ts';
+import { serveStoredJar } from '../guard/jar-reader.ts';
 import { openPodStore, runInHelperJob } from '../guard/pod-store.ts';
 import { probe, type ProbeRequest } from '../guard/probe.ts';
 import {
@@ -65,6 +66,12 @@ export async function probeStore(conf: string, request: ProbeRequest): Promise<n
   }).catch((error: unknown) => ({ isDone: false, report: refusalFor(error) }));
   if (report) await writeResult(report);
   return isDone ? 0 : 1;
+}
+
+/** Serves until the operator deletes the pod. */
+export async function shareStoredJar(conf: string, jar: string, key: string): Promise<void> {
+  const { storage } = await openPodStore({ conf, store: jar, log });
+  await serveStoredJar(storage, jar, key);
 }
 
 /** Returns the exit code. */

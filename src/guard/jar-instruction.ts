@@ -39,6 +39,9 @@ interface RemoteJar {
   stable?: string;
 }
 
+/** Where the pod that reads a session job's jar from a store serves it. */
+export const READER_PORT = 26128;
+
 export const GUARD_ADDRESS_VARIABLE = 'SPILLWAY_GUARD_ADDRESS';
 
 export type JarInstruction = OwnJar | JarService | DeferredJar | RemoteJar;

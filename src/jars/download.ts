@@ -11,12 +11,16 @@ export interface StoredJar {
 }
 
 export interface Download {
-  reply: JarReply;
+  reply: Pick<JarReply, 'header' | 'body'>;
   digest?: string;
   size?: number;
   /** What to say if the content has another digest or size. */
   mismatch: string;
 }
+
+/** The `mismatch` of an address that holds whichever jar was last put there. */
+export const describeChange = (subject: string, digest: string | undefined): string =>
+  `The content at ${subject} has changed since it was recorded as ${digest}; put that jar back, or give the new one a new URL.`;
 
 /** Streams a reply into a file, and checks that it is the jar that was expected. */
 export async function receiveJar(

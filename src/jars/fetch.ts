@@ -1,5 +1,5 @@
 import { withDeadline } from '../kube/deadline.ts';
-import { receiveJar, type StoredJar, writeAtomically } from './download.ts';
+import { describeChange, type Download, receiveJar, type StoredJar, writeAtomically } from './download.ts';
 import { codeOf, notStored } from './failures.ts';
 import type { HostPolicy } from './host-check.ts';
 import { GuardedHttp } from './http.ts';
@@ -10,7 +10,16 @@ import { isDigest } from './reference.ts';
 import { registryOrigins } from './registry.ts';
 import { openUrl, urlOf, type UrlSource, urlSubject } from './url-source.ts';
 
-export type JarSource = OciSource | UrlSource;
+/** A jar that the caller reads itself, so no rule for hosts applies to it. */
+interface StreamSource {
+  type: 'stream';
+  /** The jar's place, as messages name it. */
+  subject: string;
+  /** Fails only with a JarProblem. */
+  read(): AsyncIterable<Buffer>;
+}
+
+export type JarSource = OciSource | UrlSource | StreamSource;
 
 export interface JarPolicy extends HostPolicy {
   plainHttpRegistries: string[];
@@ -21,11 +30,13 @@ export interface JarPolicy extends HostPolicy {
 }
 
 function subjectOf(source: JarSource): string {
+  if (source.type === 'stream') return source.subject;
   return source.type === 'oci' ? ociSubject(source) : urlSubject(source);
 }
 
 /** Fails as a fetch would if the source's own host is refused, but connects to nothing. */
 export async function checkJarHost(source: JarSource, policy: JarPolicy): Promise<void> {
+  if (source.type === 'stream') return;
   const [url] =
     source.type === 'oci'
       ? registryOrigins(referenceOf(source).host, policy.plainHttpRegistries)
@@ -43,6 +54,18 @@ export async function resolveJar(
     new Artifact(http, source, policy).resolve(memo),
   );
   return layer.digest;
+}
+
+async function openSource(
+  http: GuardedHttp,
+  source: JarSource,
+  policy: JarPolicy,
+  digest?: string,
+): Promise<Download> {
+  if (source.type === 'oci') return new Artifact(http, source, policy).open(digest);
+  if (source.type === 'http') return openUrl(http, source, digest);
+  const reply = { header: () => undefined, body: source.read() };
+  return { reply, digest, mismatch: describeChange(source.subject, digest) };
 }
 
 /** Downloads and checks a jar. It fails only with a JarProblem, and then leaves `target.file` as it was. */
@@ -63,9 +86,7 @@ export async function fetchJar(
     // The file is outside the deadline, so that it is gone by the time a timeout is reported.
     return await writeAtomically(target.file, (file) =>
       withHttp(subject, policy, async (http) => {
-        const download = await (source.type === 'oci'
-          ? new Artifact(http, source, policy).open(digest)
-          : openUrl(http, source, digest));
+        const download = await openSource(http, source, policy, digest);
         return receiveJar(download, file, { subject, maxBytes: policy.maxBytes });
       }),
     );

@@ -20,6 +20,8 @@ export interface Get {
   url: URL;
   accept?: string;
   authorization?: string;
+  /** The user's own. They may be credentials, so they too go only to the request's origin. */
+  headers?: Record<string, string>;
   /** Asks for the headers alone. */
   isHead?: boolean;
   /** A form makes the request a POST, which follows no redirect because the form holds a credential. */
@@ -123,6 +125,7 @@ export class GuardedHttp {
     const addresses = await this.check(url, server);
     if (this.#closed) throw connectionFailed(server, undefined);
 
+    const own = Object.entries(hop.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
     const connecting = new AbortController();
     const client = new Client(url.origin, {
       connect: { lookup: pinnedLookup(addresses), signal: connecting.signal },
@@ -138,8 +141,9 @@ export class GuardedHttp {
         headers: {
           'user-agent': 'spillway',
           accept,
-          'accept-encoding': 'identity',
           authorization,
+          ...Object.fromEntries(own),
+          'accept-encoding': 'identity',
           'content-type': form && 'application/x-www-form-urlencoded',
         },
         body: form?.toString(),

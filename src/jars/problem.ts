@@ -19,3 +19,10 @@ export class JarProblem extends Error {
     this.detail = detail;
   }
 }
+
+/** The jar cannot be had just yet, and nothing is known to be wrong with it. */
+export class JarPending extends JarProblem {
+  constructor(message: string) {
+    super('JarUnreachable', message);
+  }
+}

@@ -39,3 +39,9 @@ export function parseReference(text: string): OciReference | undefined {
   if (host === DOCKER_HUB && path.length === 1) path.unshift('library');
   return { host, repository: path.join('/'), ...(tag && { tag }), ...(digest && { digest }) };
 }
+
+export const JAR_URL_RULE = 'it must be an http:// or https:// URL, with any @ after the host written as %40';
+
+/** An `@` after the host may mean that a password has been cut short there, and messages could not name the URL. */
+export const isJarUrl = (text: string): boolean =>
+  URL.canParse(text) && /^https?:\/\/[^/?#]*([/?#][^@]*)?$/i.test(text);

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import type { Download } from './download.ts';
+import { describeChange, type Download } from './download.ts';
 import { unexpectedStatus, UNNAMED_URL } from './failures.ts';
 import { basicAuthorization, type GuardedHttp, parseHttpUrl } from './http.ts';
 import { JarProblem } from './problem.ts';
@@ -9,6 +9,7 @@ export interface UrlSource {
   url: string;
   username?: string;
   password?: string;
+  headers?: Record<string, string>;
 }
 
 export function urlOf(source: UrlSource): URL {
@@ -31,12 +32,13 @@ export async function openUrl(http: GuardedHttp, source: UrlSource, digest?: str
   const username = source.username || unescape(url.username);
   const password = source.password || unescape(url.password);
   const authorization = username || password ? basicAuthorization(username, password) : undefined;
-  const reply = await http.get({ url, authorization });
+  const reply = await http.get({ url, authorization, headers: source.headers });
 
   if (reply.status === 401 || reply.status === 403) {
     let why = 'without credentials; give a username and password, or renew the URL if it is signed';
     if (reply.foreign)
       why = 'after a redirect to another origin, which gets no credentials; use the final URL';
+    else if (source.headers) why = 'with the given headers; check them';
     else if (authorization) why = 'with the given username and password; check them';
     throw new JarProblem('JarUnauthorized', `The server refused access to ${subject} ${why}.`);
   }
@@ -44,6 +46,5 @@ export async function openUrl(http: GuardedHttp, source: UrlSource, digest?: str
     throw new JarProblem('JarNotFound', `There is no jar at ${subject}; publish it, or correct the URL.`);
   }
   if (reply.status !== 200) throw unexpectedStatus(subject, reply.status);
-  const mismatch = `The content at ${subject} has changed since it was recorded as ${digest}; put that jar back, or give the new one a new URL.`;
-  return { reply, digest, mismatch };
+  return { reply, digest, mismatch: describeChange(subject, digest) };
 }

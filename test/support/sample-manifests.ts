@@ -1,6 +1,7 @@
 // Valid manifests that between them take every path through the renderers.
 import { apiVersionsOf, type ResourceDefinition } from '../../src/schema/resource-definition.ts';
 import { flinkDeployment } from './flink-deployment.ts';
+import { flinkSessionJob } from './flink-session-job.ts';
 import { example, kafkaCluster, kafkaTopic, kafkaUser, NODE_PORT } from './kafka-manifests.ts';
 import { EVERY_FIELD, flinkCluster } from './manifests.ts';
 import { application, sparkCluster } from './spark.ts';
@@ -141,6 +142,7 @@ const SAMPLES: Record<string, object[]> = {
       spec: { flinkCluster: 'wc', ...spec },
     }),
   ),
+  FlinkSessionJob: [flinkSessionJob('a')],
   FlinkDeployment: [flinkDeployment('a')],
   KafkaCluster: KAFKA_CLUSTERS,
   KafkaTopic: [kafkaTopic('a')],

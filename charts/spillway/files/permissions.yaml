@@ -764,6 +764,7 @@ sets:
         - flink.apache.org
       resources:
         - flinkdeployments
+        - flinksessionjobs
       verbs:
         - get
         - list
@@ -773,12 +774,14 @@ sets:
         - flink.apache.org
       resources:
         - flinkdeployments/status
+        - flinksessionjobs/status
       verbs:
         - update
     - apiGroups:
         - flink.apache.org
       resources:
         - flinkdeployments/finalizers
+        - flinksessionjobs/finalizers
       verbs:
         - update
   flink.apache.orgTemplates:
@@ -786,6 +789,7 @@ sets:
         - flink.apache.org
       resources:
         - flinkdeployments
+        - flinksessionjobs
       verbs:
         - get
         - list
@@ -795,11 +799,13 @@ sets:
         - flink.apache.org
       resources:
         - flinkdeployments/status
+        - flinksessionjobs/status
       verbs:
         - update
     - apiGroups:
         - flink.apache.org
       resources:
         - flinkdeployments/finalizers
+        - flinksessionjobs/finalizers
       verbs:
         - update

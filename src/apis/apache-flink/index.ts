@@ -1,12 +1,25 @@
 // The kinds of the Apache Flink Kubernetes Operator.
 import type { Api } from '../../contracts/api.ts';
 import { clusterApi } from '../../engines/flink/cluster/api.ts';
+import { sessionJobSource } from '../../engines/flink/session-job/adapter.ts';
+import { sessionJobApi } from '../../engines/flink/session-job/api.ts';
 import { flinkDeploymentAdapter, flinkDeploymentKind } from './deployment/index.ts';
+import { flinkSessionJobAdapter, flinkSessionJobKind, sessionHost } from './session-job/index.ts';
+
+const clusters = clusterApi(
+  flinkDeploymentKind.definition,
+  flinkDeploymentAdapter,
+  sessionJobSource(flinkSessionJobAdapter),
+);
+const parts = [clusters, sessionJobApi(flinkSessionJobKind.definition, flinkSessionJobAdapter, sessionHost)];
 
 export const apacheFlinkApi: Api = {
   group: 'flink.apache.org',
   // Apache's own CRD has the same name, so no default may install this one.
   activation: 'opt-in',
-  kinds: [flinkDeploymentKind],
-  ...clusterApi(flinkDeploymentKind.definition, flinkDeploymentAdapter),
+  kinds: [flinkDeploymentKind, flinkSessionJobKind],
+  ...clusters,
+  controllers: async (environment) =>
+    (await Promise.all(parts.map((part) => part.controllers(environment)))).flat(),
+  previewers: async (context) => (await Promise.all(parts.map((part) => part.previewers(context)))).flat(),
 };

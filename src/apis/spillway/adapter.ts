@@ -26,7 +26,7 @@ function toModel({ metadata, spec }: FlinkJob): SessionJobModel {
   return {
     cluster: spec.flinkCluster,
     key: spec.key || metadata.name,
-    pipelineName: spec.name,
+    impliedProperties: spec.name ? { 'pipeline.name': spec.name } : undefined,
     jar: {
       reference: spec.jarRef,
       pullSecret: spec.jarPullSecret,

@@ -2,7 +2,7 @@
 import { checkLifecycle } from '../../engines/flink/checks/lifecycle.ts';
 import { PASSWORD_IN_ARGUMENT } from '../../engines/flink/checks/secrets.ts';
 import { parseDuration } from '../../engines/flink/model/duration.ts';
-import { parseReference } from '../../jars/reference.ts';
+import { isJarUrl, JAR_URL_RULE, parseReference } from '../../jars/reference.ts';
 import { validateCommon } from '../../manifests/validate-common.ts';
 import type { Finding } from '../../schema/finding.ts';
 import { isRecord } from '../../schema/object.ts';
@@ -52,11 +52,8 @@ function* checkJar(spec: FlinkJobSpec): Generator<Finding> {
       );
   } else if (!jarUri) {
     yield invalid(['jarRef'], 'there is nothing to run; set jarRef');
-  } else if (!URL.canParse(jarUri) || !/^https?:\/\/[^/?#]*([/?#][^@]*)?$/i.test(jarUri)) {
-    yield invalid(
-      ['jarUri'],
-      'it must be an http:// or https:// URL, with any @ after the host written as %40',
-    );
+  } else if (!isJarUrl(jarUri)) {
+    yield invalid(['jarUri'], JAR_URL_RULE);
   }
 }
 

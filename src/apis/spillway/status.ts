@@ -1,8 +1,8 @@
 // Keeps the engine's state in a FlinkJob's status, and restates it in that kind's summary fields.
+import type { PassSummary } from '../../engines/flink/lifecycle/pass-summary.ts';
 import { hasFailed, ownSavepoint, stopReasonOf } from '../../engines/flink/lifecycle/record.ts';
 import type { JobState } from '../../engines/flink/model/job-state.ts';
 import type { SessionJobState } from '../../engines/flink/model/session-job.ts';
-import type { PassSummary } from '../../engines/flink/session-job/adapter.ts';
 import { timestamp, type Readiness } from '../../schema/conditions.ts';
 import type { FlinkJob, FlinkJobStatus } from './schema.ts';
 

@@ -2,7 +2,7 @@
 
 /** These patterns see a name as lower-case words with one space between them. */
 const SECRET_WORD =
-  /(passw(or)?d|passphrase|secret|token|credential|jaas|signature|authorization)s?\d*\b|\b(sas|user info|connection ?string|auth ?params|basic auth|(http|exporter) headers)\b|(api|access|account|service|secret|private|encryption|keystore|signing|license|master|shared|app|sse) ?key(s|id)?\d*\b/;
+  /(passw(or)?d|passphrase|secret|token|credential|jaas|signature|authorization)s?\d*\b|\b(sas|user info|connection ?string|auth ?params|basic auth|(http|exporter) headers|artifacts http header)\b|(api|access|account|service|secret|private|encryption|keystore|signing|license|master|shared|app|sse) ?key(s|id)?\d*\b/;
 /** These words are too common to count anywhere but at the end of a name. */
 const SECRET_LAST_WORD = /(pwd|\b(db|pg|ssh|key|store|admin|root|user)?pass|\bpw|\bauth|\bsig)\d*$/;
 /** A name that ends like this says where a secret is kept or how it is used, and holds none. */
@@ -31,7 +31,7 @@ const wordsOf = (name: string): string =>
 
 /** A quick test that nearly every other name fails. */
 export const mayNameSecret = (name: string): boolean =>
-  /pass|pw|secret|token|cred|jaas|sig|auth|sas|info|string|headers|key/i.test(name);
+  /pass|pw|secret|token|cred|jaas|sig|auth|sas|info|string|header|key/i.test(name);
 
 export function isSecretName(name: string): boolean {
   if (!mayNameSecret(name)) return false;

@@ -71,15 +71,15 @@ export function providingJar(
   );
 }
 
-/** A job's own cluster serves that job's jars. A session cluster serves those of its namespace's FlinkJobs. */
-function servedStores({ launch: { guardRequest, sessionGuardRequest } }: RenderInput): {
+/** A job's own cluster serves that job's jars. A session cluster serves those of its namespace's session jobs. */
+function servedStores({ model, launch: { guardRequest, sessionGuardRequest } }: RenderInput): {
   stores: string;
   job?: string;
 } {
   if (guardRequest) return { stores: parentOf(guardRequest.store), job: nameOf(guardRequest.store) };
   // A session's store ends in <namespace>/<kind>/<name>/sessions/<uid>
   const namespace = (sessionGuardRequest?.store ?? '').split('/').slice(0, -4).join('/');
-  return { stores: under(namespace, 'flinkjob') };
+  return { stores: under(namespace, model.fields.phrases.sessionJobKind.toLowerCase()) };
 }
 
 /**

@@ -1,9 +1,11 @@
 // What an API implements to have its kind run as a job on a session cluster, and what the API of that cluster gives.
-import type { CommonStatus, Readiness } from '../../../schema/conditions.ts';
+import type { CommonStatus } from '../../../schema/conditions.ts';
+import type { Finding } from '../../../schema/finding.ts';
 import type { KubeObject, Resource } from '../../../schema/object.ts';
 import type { ClusterAdapter, ClusterResource, SessionJobSource } from '../cluster/adapter.ts';
-import type { JobManagerReport } from '../lifecycle/report.ts';
+import type { PassSummary } from '../lifecycle/pass-summary.ts';
 import { savepointDeadlineMs } from '../lifecycle/stop-deadline.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import type { SessionJobModel, SessionJobState } from '../model/session-job.ts';
 
 export interface SessionJobResource extends KubeObject {
@@ -18,18 +20,14 @@ export interface SessionJob extends SessionJobResource {
   adapter: SessionJobAdapter;
 }
 
-/** How a pass has ended, for an API that restates this in status fields of its own. */
-export interface PassSummary {
-  readiness: Readiness;
-  report: JobManagerReport;
-  now: number;
-}
-
 export interface SessionJobAdapter<T extends SessionJobResource = SessionJobResource> {
   resource: Resource;
   /** The label by which a child names its job. */
   jobLabel: string;
-  toModel(resource: T): SessionJobModel;
+  /** `cluster` is the job's session cluster, where that is known. */
+  toModel(resource: T, cluster?: ClusterModel): SessionJobModel;
+  /** The findings that depend on the job's status or on its session cluster. */
+  checkLive?(job: T & SessionJob, cluster: ClusterModel | undefined): Iterable<Finding>;
   readState(resource: T): SessionJobState;
   /** The whole status, less the conditions, which the runtime sets. */
   writeStatus(state: SessionJobState, stored: T['status'], summary: PassSummary): NonNullable<T['status']>;
@@ -44,8 +42,14 @@ export interface SessionHost<T extends ClusterResource = ClusterResource> extend
 export function readSessionJob<T extends SessionJobResource>(
   adapter: SessionJobAdapter<T>,
   resource: T,
+  cluster?: ClusterModel,
 ): SessionJob {
-  return { ...resource, model: adapter.toModel(resource), state: adapter.readState(resource), adapter };
+  return {
+    ...resource,
+    model: adapter.toModel(resource, cluster),
+    state: adapter.readState(resource),
+    adapter,
+  };
 }
 
 /** What a session cluster needs to know of these jobs, before it replaces its pods. */

@@ -26,6 +26,7 @@ import type { SessionJob, SessionJobAdapter } from './adapter.ts';
 import { withSessionSecrets } from './helper-job-secrets.ts';
 import type { SessionJobObservation } from './observation.ts';
 import { JOB_REVISIONS, storeOwnerOf, type SessionProgram } from './program.ts';
+import { withJobProperties } from './properties.ts';
 
 export function childSources({ resource, jobLabel }: SessionJobAdapter): Source[] {
   const ours = {
@@ -110,6 +111,7 @@ function buildGuardJob(
     leaseStore: session.lease?.store ?? leaseStore,
     formerLeaseStores: [...formerLeaseStores, ...left],
   };
+  const cluster = withJobProperties(session.model, program.properties);
   const request = buildGuardRequest({ ...job, guard }, session.model, {
     revision,
     uid: owner.metadata.uid ?? '',
@@ -117,8 +119,7 @@ function buildGuardJob(
     archive: archiveDirectoryOf(session.model),
     savepoints:
       owner.model.policy.savepointsDir ||
-      (savepointDirectoryOf(session.model) ??
-        defaultSavepointDirectory(session.model, storeOwnerOf(owner, program))),
+      (savepointDirectoryOf(cluster) ?? defaultSavepointDirectory(cluster, storeOwnerOf(owner, program))),
   });
   const helperJob = helperJobFor(owner, launchId, session.model);
   const placed = besideSession(session.model, referencedObjects);

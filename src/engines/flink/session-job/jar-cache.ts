@@ -8,13 +8,15 @@ import { join } from 'node:path';
 import type { JarPolicy, JarSource } from '../../../jars/fetch.ts';
 import { keepJar, removeOtherJars, restoreJar, type JarFolder } from '../../../jars/kept-jars.ts';
 import type { CachedManifest } from '../../../jars/manifest.ts';
-import { JarProblem } from '../../../jars/problem.ts';
+import { JarPending, JarProblem } from '../../../jars/problem.ts';
 import { backoffMs } from '../../../kube/backoff.ts';
 import { messageOf } from '../../../kube/errors.ts';
 
 export interface JarRequest {
   /** Changes whenever an earlier answer may no longer hold. */
   token: string;
+  /** The jar's address, if only a pod can read it. */
+  location?: string;
   /** Reads any Secret, so it is called only when the network is used. */
   source(): Promise<JarSource>;
   policy: JarPolicy;
@@ -31,6 +33,8 @@ interface Attempt {
 
 interface Slot {
   attempts: Map<string, Attempt>;
+  /** The locations of the requests that have failed since `takeUnread`. */
+  unread: Set<string>;
   reference?: string;
   memo: CachedManifest;
   jar?: { digest: string; file: string; isKept?: boolean };
@@ -54,7 +58,7 @@ export class JarCache {
     request: JarRequest,
     { known, maxAgeMs, isHostOnly }: { known?: string; maxAgeMs: number; isHostOnly?: boolean },
   ): Promise<string | JarProblem> {
-    return this.#attempt(key, ['inspect', request.token, maxAgeMs], async (last) => {
+    return this.#attempt(key, request, ['inspect', request.token, maxAgeMs], async (last) => {
       const source = await request.source();
       const { checkJarHost, resolveJar } = await import('../../../jars/fetch.ts');
       if (known && isHostOnly) return checkJarHost(source, request.policy).then(() => known);
@@ -81,7 +85,7 @@ export class JarCache {
   async take(key: string, request: JarRequest, digest: string): Promise<string | JarProblem> {
     const { jar } = this.#slotOf(key);
     if (jar?.digest === digest) return jar.file;
-    return this.#attempt(key, ['take', request.token + digest, 0], async () => {
+    return this.#attempt(key, request, ['take', request.token + digest, 0], async () => {
       const folder = await request.kept?.().catch(() => undefined);
       return (await this.#obtain(key, request, digest, folder)).file;
     });
@@ -97,23 +101,36 @@ export class JarCache {
     digest: string,
     stable?: string,
   ): Promise<boolean | JarProblem> {
-    const outcome = await this.#attempt(key, ['keep', request.token + digest, Infinity], async () => {
-      try {
-        const folder = await request.kept?.();
-        if (!folder) return '';
-        await removeOtherJars(folder, [digest, stable]);
-        const { jar } = this.#slotOf(key);
-        const { file, isKept } =
-          jar?.digest === digest ? jar : await this.#obtain(key, request, digest, folder);
-        if (!isKept) await keepJar(folder, digest, file);
-        return digest;
-      } catch (error) {
-        throw error instanceof JarProblem
-          ? error
-          : new JarProblem('JarUnreachable', NOT_KEPT, messageOf(error));
-      }
-    });
+    const outcome = await this.#attempt(
+      key,
+      request,
+      ['keep', request.token + digest, Infinity],
+      async () => {
+        try {
+          const folder = await request.kept?.();
+          if (!folder) return '';
+          await removeOtherJars(folder, [digest, stable]);
+          const { jar } = this.#slotOf(key);
+          const { file, isKept } =
+            jar?.digest === digest ? jar : await this.#obtain(key, request, digest, folder);
+          if (!isKept) await keepJar(folder, digest, file);
+          return digest;
+        } catch (error) {
+          throw error instanceof JarProblem
+            ? error
+            : new JarProblem('JarUnreachable', NOT_KEPT, messageOf(error));
+        }
+      },
+    );
     return typeof outcome === 'string' ? outcome === digest : outcome;
+  }
+
+  /** The locations that were asked for in vain since the last call. Each needs a pod that reads it. */
+  takeUnread(key: string): string[] {
+    const { unread } = this.#slotOf(key);
+    const locations = [...unread];
+    unread.clear();
+    return locations;
   }
 
   clear(key: string): void {
@@ -129,23 +146,28 @@ export class JarCache {
   }
 
   #slotOf(key: string): Slot {
-    const slot = this.#slots.get(key) ?? { attempts: new Map(), memo: {} };
+    const slot = this.#slots.get(key) ?? { attempts: new Map(), unread: new Set(), memo: {} };
     this.#slots.set(key, slot);
     return slot;
   }
 
   async #attempt(
     key: string,
+    { location }: JarRequest,
     [purpose, token, maxAgeMs]: [string, string, number],
     work: (last: Attempt['result'] | undefined) => Promise<string>,
   ): Promise<string | JarProblem> {
-    const { attempts } = this.#slotOf(key);
+    const { attempts, unread } = this.#slotOf(key);
     const last = attempts.get(purpose)?.token === token ? attempts.get(purpose) : undefined;
-    if (last && performance.now() < last.expiresAt) return last.result;
-    const result = await work(last?.result).catch((error: unknown) => {
-      if (error instanceof JarProblem) return error;
-      throw error;
-    });
+    const isFresh = last && performance.now() < last.expiresAt;
+    const result = isFresh
+      ? last.result
+      : await work(last?.result).catch((error: unknown) => {
+          if (error instanceof JarProblem) return error;
+          throw error;
+        });
+    if (location && result instanceof JarProblem) unread.add(location);
+    if (isFresh || result instanceof JarPending) return result;
     const failures = typeof result === 'string' ? 0 : (last?.failures ?? 0) + 1;
     const lifeMs = failures > 0 ? backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS) : maxAgeMs;
     attempts.set(purpose, { token, result, failures, expiresAt: performance.now() + lifeMs });

@@ -1,4 +1,5 @@
 // Which jar a session job's spec names now, and how to get the one that a launch was given.
+import { Readable } from 'node:stream';
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import type { JarSource } from '../../../jars/fetch.ts';
 import type { ClusterNetwork } from '../../../jars/host-check.ts';
@@ -16,14 +17,26 @@ import { findRevision } from '../revisions.ts';
 import type { SessionJob } from './adapter.ts';
 import type { JarCache, JarRequest } from './jar-cache.ts';
 import { keptJarsOf } from './kept-jar.ts';
-import { programOf, publicUri, revisionNameOf, type SessionProgram } from './program.ts';
+import { isInFileSystem, programOf, publicUri, revisionNameOf, type SessionProgram } from './program.ts';
 import type { SessionCluster, SessionJobContext } from './session.ts';
+import { openJarReader } from './stored-jar.ts';
 
 export interface NamedJar {
   /** Set despite a problem if the address is the running jar's, since that jar is still good. */
   digest?: string;
   problem?: JarProblem;
 }
+
+/** Flink runs only what has been uploaded, so a class of the cluster's own is run from this: a zip of one empty folder. */
+const EMPTY_ZIP = Buffer.from(
+  'UEsDBBQAAAAAAAAAIQAAAAAAAAAAAAAAAAAJAAAATUVUQS1JTkYvUEsBAhQDFAAAAAAAAAAhAAAAAAAAAAAAAAAAAAkAAAAAAAAAAAAAAIABAAAAAE1FVEEtSU5GL1BLBQYAAAAAAQABADcAAAAnAAAAAAA=',
+  'base64',
+);
+const EMPTY_JAR: JarSource = {
+  type: 'stream',
+  subject: 'the empty jar',
+  read: () => Readable.from([EMPTY_ZIP]),
+};
 
 const HOST_CHECK_MS = 5000;
 const HOST_CHECK_AGE_MS = 300_000;
@@ -63,12 +76,15 @@ async function sourceOf(
       dockerConfig: secret ? await dockerConfigIn(secret, job, context) : undefined,
     };
   }
+  if (!jarUri) return EMPTY_JAR;
+  if (isInFileSystem(jarUri)) return openJarReader(jarUri, job, context);
   const [then, now] = [jarUri, model.jar.url].map(publicUri);
+  const { username, password, headers } = model.jar;
   const isSameServer = then && now && new URL(then).origin === new URL(now).origin;
   return {
     type: 'http',
     url: (then === now && model.jar.url) || jarUri,
-    ...(isSameServer && { username: model.jar.username, password: model.jar.password }),
+    ...(isSameServer && { username, password, headers }),
   };
 }
 
@@ -80,6 +96,7 @@ function requestFor(program: SessionProgram, job: SessionJob, context: SessionJo
   const { uid, generation } = job.metadata;
   return {
     token: `${uid}/${generation}/`,
+    location: isInFileSystem(program.jarUri) ? program.jarUri : undefined,
     source: () => sourceOf(program, job, context),
     policy: { ...jarPolicyOf(context.settings), cluster: clusterNetworkOf(context) },
   };
@@ -109,6 +126,7 @@ async function checkJarHostAgain(
   context: SessionJobContext,
 ): Promise<JarProblem | undefined> {
   const { reference, url = '' } = job.model.jar;
+  if (!reference && (!url || isInFileSystem(url))) return undefined;
   const { token, policy } = requestFor(programOf(job, known), job, context);
   const source: JarSource = reference ? { type: 'oci', reference } : { type: 'http', url };
   const request = {
@@ -129,6 +147,14 @@ function asksForLaunch(job: SessionJob, digest: string, context: SessionJobConte
     .program;
   const wanted = revisionNameOf(job, programOf(job, digest), { running });
   return pendingRequest(model.policy, state.job) !== undefined || wanted !== withoutNumber(current);
+}
+
+/** Whether the next launch is to take what is at the running jar's address by then. */
+function mustReadAgain(job: SessionJob, digest: string, context: SessionJobContext): boolean {
+  const { model, state } = job;
+  return model.jar.isReadAgain
+    ? state.job?.state === 'Suspended' || asksForLaunch(job, digest, context)
+    : pendingRequest(model.policy, state.job) !== undefined;
 }
 
 /**
@@ -168,15 +194,15 @@ export async function inspectJar(
   context: SessionJobContext,
   session?: SessionCluster,
 ): Promise<NamedJar> {
-  const { metadata, model, state } = job;
+  const { metadata, model } = job;
   const known = knownDigestOf(job);
   prepareMemo(job, known, context.jarCache);
-  const maxAgeMs = context.settings.jarCheckSeconds * 1000 || Infinity;
+  const maxAgeMs = (!isInFileSystem(model.jar.url) && context.settings.jarCheckSeconds * 1000) || Infinity;
   // Only a tag can be looked up without a download.
   const isFixed = !model.jar.reference || model.jar.reference.includes('@') || maxAgeMs === Infinity;
   const request = requestFor(programOf(job, undefined), job, context);
   const found =
-    known && isFixed && !pendingRequest(model.policy, state.job)
+    known && isFixed && !mustReadAgain(job, known, context)
       ? ((await checkJarHostAgain(job, known, context)) ?? known)
       : await context.yieldWorker(context.jarCache.inspect(keyOf(metadata), request, { known, maxAgeMs }));
   if (typeof found === 'string') return { digest: found };

@@ -2,22 +2,27 @@
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import type { Pod } from '../../../kube/pods.ts';
 import { PODS } from '../../../kube/resources.ts';
-import type { Readiness } from '../../../schema/conditions.ts';
-import type { KubeObject } from '../../../schema/object.ts';
+import { specErrorIn } from '../../../runtime/status/status.ts';
+import { keyOf, type KubeObject } from '../../../schema/object.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
+import { checkTenure } from '../checks/failover.ts';
 import { observeJob, unreachable } from '../client/observe.ts';
 import { FlinkRest } from '../client/rest.ts';
+import { helperJobClaims } from '../cluster/helper-job-claims.ts';
 import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
 import { hasRestorePoint, jobRecordOf, launchNumber } from '../lifecycle/record.ts';
+import type { ClusterModel } from '../model/cluster.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import { addressOf, flinkContainerOf, startOf, withRedactedExits } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
 import { findRevision, publicPartIn } from '../revisions.ts';
-import type { SessionJob } from './adapter.ts';
+import { readSessionJob, type SessionJob } from './adapter.ts';
+import { isJarReader } from './jar-reader.ts';
 import { inspectJar } from './jars.ts';
 import type { SessionJobObservation } from './observation.ts';
 import { referencesToLookUp } from './preflight.ts';
 import { programOf, revisionNameOf, type RecordedPrograms, type SessionProgram } from './program.ts';
+import { withJobProperties } from './properties.ts';
 import { versionAt, type SessionCluster, type SessionJobContext } from './session.ts';
 
 function recordedPrograms(job: SessionJob, children: KubeObject[]): RecordedPrograms {
@@ -71,20 +76,35 @@ async function queryJobManager(
   };
 }
 
-export async function observeSessionJob(
-  job: SessionJob,
-  specError: Readiness | undefined,
+/** Reads every cluster that the job names, and then the job as it is on its own cluster. */
+async function readWithSessions(
+  written: SessionJob,
+  stable: SessionProgram | undefined,
   context: SessionJobContext,
-): Promise<SessionJobObservation> {
-  const { model, state, adapter, ...resource } = job;
-  const { namespace, deletionTimestamp } = job.metadata;
-  const cached = context.children.of(job);
-  const recorded = recordedPrograms(job, cached);
-  const { running, stable, rolledBack } = recorded;
-  const names = [specError ? undefined : model.cluster, state.session?.name, stable?.flinkCluster];
+): Promise<Pick<SessionJobObservation, 'job' | 'sessions' | 'findings'> & { host?: ClusterModel }> {
+  const { model, state, adapter } = written;
+  const names = [context.specError ? undefined : model.cluster, state.session?.name, stable?.flinkCluster];
   const sessions = new Map<string, SessionCluster>();
   for (const name of new Set(names))
-    if (name) sessions.set(name, await context.findSession(job, name, context));
+    if (name) sessions.set(name, await context.findSession(written, name, context));
+  const host = sessions.get(model.cluster)?.model ?? sessions.get(state.session?.name ?? '')?.model;
+  const job = readSessionJob(adapter, written, host);
+  const live = context.specError ? undefined : adapter.checkLive?.(job, host);
+  return { job, sessions, host, findings: [...context.findings, ...checkTenure(job), ...(live ?? [])] };
+}
+
+/** `written` is the job as it reads without its session cluster. */
+export async function observeSessionJob(
+  written: SessionJob,
+  context: SessionJobContext,
+): Promise<SessionJobObservation> {
+  const cached = context.children.of(written);
+  const recorded = recordedPrograms(written, cached);
+  const { running, stable, rolledBack } = recorded;
+  const { job, sessions, host, findings } = await readWithSessions(written, stable, context);
+  const specError = specErrorIn(findings);
+  const { model, state, adapter, ...resource } = job;
+  const { namespace, deletionTimestamp } = job.metadata;
   const [target, home] = [sessions.get(model.cluster), sessions.get(state.session?.name ?? '')];
   // The job's code runs with its session's configuration, and may quote that as well as its own arguments.
   const specs = [...sessions.values()].flatMap((each) => [
@@ -96,23 +116,31 @@ export async function observeSessionJob(
   const isSuspended = model.policy.stop && readableTenureOf(job)?.role !== 'Standby';
   const isIdle = specError || isSuspended || deletionTimestamp || !target?.model;
   const jar = isIdle ? { digest: state.job?.jarDigest } : await inspectJar(job, context, target);
-  const references = isIdle
-    ? []
-    : referencesToLookUp(job, revisionNameOf(job, programOf(job, jar.digest), recorded), target);
+  const locations = context.jarCache.takeUnread(keyOf(resource.metadata));
+  const references = [
+    ...(isIdle
+      ? []
+      : referencesToLookUp(job, revisionNameOf(job, programOf(job, jar.digest), recorded), target)),
+    ...(host && locations.length > 0 ? helperJobClaims(host) : []),
+  ];
   const referencedObjects = await lookUpReferences(references, namespace, context.read);
   const { report, rest, jobManager } = await queryJobManager(job, home, redactor, context);
   const now = context.now();
   const metricsInput = {
-    cluster: home?.outgoing ?? home?.model,
+    cluster: withJobProperties(home?.outgoing ?? home?.model, running?.properties),
     isLagging: Boolean(state.job?.checkpointLag),
   };
   return {
     ...recorded,
     job,
+    findings,
     specError,
     jar,
     sessions,
-    children: cached.map((child) => (child.kind === 'Pod' ? withRedactedExits(child, redactor) : child)),
+    children: cached
+      .filter((child) => !isJarReader(child))
+      .map((child) => (child.kind === 'Pod' ? withRedactedExits(child, redactor) : child)),
+    jarReaders: { locations, children: cached.filter(isJarReader) },
     referencedObjects,
     report: await context.jobMetrics.read(job, report, rest, metricsInput),
     rest,

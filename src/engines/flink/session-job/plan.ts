@@ -1,6 +1,7 @@
 // One pass over a session job, as a pure function of what was observed.
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import { parseGuardResult } from '../../../guard/protocol.ts';
+import { JarPending } from '../../../jars/problem.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { hasPassword } from '../../../schema/secrets/secret-patterns.ts';
@@ -29,6 +30,7 @@ import { GUARD_CONTAINER } from '../render/helper-containers.ts';
 import { isRevision } from '../revisions.ts';
 import type { SessionJob } from './adapter.ts';
 import { guardPodOf, planJobChildren, planStandby } from './child-plan.ts';
+import { planJarReaders } from './jar-reader.ts';
 import type { SessionJobObservation } from './observation.ts';
 import { planJobPreflight } from './preflight.ts';
 import {
@@ -39,6 +41,8 @@ import {
   storeOwnerOf,
   type SessionProgram,
 } from './program.ts';
+import { withJobProperties } from './properties.ts';
+import { jarReadiness } from './stored-jar.ts';
 
 const EAGER_MS = 300_000;
 
@@ -59,9 +63,9 @@ export interface SessionJobPlan {
 
 function formatOf(
   session: ClusterModel | undefined,
-  { entryClass, args }: SessionProgram,
+  { entryClass, args, properties }: SessionProgram,
 ): LaunchTarget['stateFormat'] {
-  return session && stateFormatOf(session, { entryClass, args });
+  return session && stateFormatOf(withJobProperties(session, properties), { entryClass, args });
 }
 
 function buildLaunchTarget(program: SessionProgram, observation: SessionJobObservation): LaunchTarget {
@@ -72,7 +76,7 @@ function buildLaunchTarget(program: SessionProgram, observation: SessionJobObser
     idOf: (revision) => jobIdOf(job, revision),
     guard:
       cluster && canGuardFlinkJobs(cluster)
-        ? guardFor(cluster, storeOwnerOf(job, program), settings)
+        ? guardFor(withJobProperties(cluster, program.properties), storeOwnerOf(job, program), settings)
         : undefined,
     lease,
     startsItself: false,
@@ -88,9 +92,9 @@ function buildWantedTarget(observation: SessionJobObservation): LaunchTarget | u
   const { job, specError, jar } = observation;
   if (specError) return undefined;
   const wanted = buildLaunchTarget(programOf(job, jar.digest), observation);
-  const problem = jar.digest ? undefined : jar.problem;
+  const problem = jar.digest && !(jar.problem instanceof JarPending) ? undefined : jar.problem;
   return problem && wanted.blockedBy?.type !== 'Stalled'
-    ? { ...wanted, blockedBy: stalled(problem.reason, problem.message) }
+    ? { ...wanted, blockedBy: jarReadiness(problem) }
     : wanted;
 }
 
@@ -122,8 +126,6 @@ function buildDesiredJob(wanted: LaunchTarget | undefined, observation: SessionJ
   const { job, running, stable, sessions } = observation;
   const { model, state } = job;
   const current = withoutNumber(state.revision?.currentRevision ?? '');
-  const home = sessions.get(state.session?.name ?? model.cluster)?.model;
-  const target = sessions.get(model.cluster)?.model;
   const unknown = stalled(
     'RevisionMissing',
     "The record of the job's revision is gone; correct the spec to launch it again",
@@ -135,16 +137,20 @@ function buildDesiredJob(wanted: LaunchTarget | undefined, observation: SessionJ
   };
   // The session's present pods are the ones that write the state.
   const { outgoing } = sessions.get(program.flinkCluster) ?? {};
+  const home = sessions.get(state.session?.name ?? model.cluster)?.model;
+  const writer = withJobProperties(outgoing ?? home, program.properties);
+  const target = withJobProperties(sessions.get(model.cluster)?.model, model.properties);
   return {
     wording: model.wording,
     policy: {
       ...model.policy,
-      savepointFormatType: savepointFormatOf(model.policy, outgoing ?? home),
+      ...(model.retriesSubmission && state.job?.state === 'DeployFailed' && { restartsOnFailure: true }),
+      savepointFormatType: savepointFormatOf(model.policy, writer),
     },
     halt: haltOf(observation),
     tenure: readableTenureOf(job),
-    savepointDirectories: savepointDirectoriesOf(job, program, { writer: outgoing ?? home, target }),
-    checkpointDirectory: home && checkpointDirectoryOf(home),
+    savepointDirectories: savepointDirectoriesOf(job, program, { writer, target }),
+    checkpointDirectory: home && checkpointDirectoryOf(withJobProperties(home, program.properties)),
     wanted,
     isChanged: wanted !== undefined && wanted.name !== current,
     isUncertain: observation.jar.problem !== undefined || model.policy.stop !== undefined,
@@ -250,8 +256,11 @@ export function planSessionJob(observation: SessionJobObservation): SessionJobPl
 
   const { jobAction, requeue } = step;
   if (metadata.deletionTimestamp) return planDeletion({ ...plan, jobAction, strays, requeue }, observation);
-  if (desired.tenure?.role === 'Standby' && jobPlan.isHalted)
-    return { ...plan, ...planStandby(desired, observation), requeue: 'soon' };
+  const readers = planJarReaders(observation);
+  if (desired.tenure?.role === 'Standby' && jobPlan.isHalted) {
+    const { check, childActions } = planStandby(desired, observation);
+    return { ...plan, check, childActions: [...childActions, ...readers], requeue: 'soon' };
+  }
   const childActions = planJobChildren(program, observation, {
     isQuiet: report.type === 'answered' && strays.length === 0,
     preflight: preflight?.children ?? [],
@@ -261,7 +270,7 @@ export function planSessionJob(observation: SessionJobObservation): SessionJobPl
     ...plan,
     strays,
     jobAction: jobAction ?? (running && submissionFor(plan, observation)),
-    childActions,
+    childActions: [...childActions, ...readers],
     requeue: isRecording ? 'now' : requeueForUnwatched(requeue, plan, now),
   };
 }

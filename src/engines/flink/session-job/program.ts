@@ -1,6 +1,6 @@
 // What a session job runs: the part of its spec that only a new launch can take up. A revision stores it.
 import { digest, sameJson } from '../../../schema/json.ts';
-import type { StoreOwner } from '../model/cluster.ts';
+import type { Properties, StoreOwner } from '../model/cluster.ts';
 import { holdsSecrets } from '../model/secrets.ts';
 import { nameRevision, publicHashOf, type RevisionRules } from '../revisions.ts';
 import type { SessionJob } from './adapter.ts';
@@ -16,18 +16,24 @@ export interface SessionProgram {
   entryClass?: string;
   args: string[];
   parallelism?: number;
-  allowNonRestoredState: boolean;
+  allowNonRestoredState?: boolean;
+  properties?: Properties;
 }
+
+/** Whether the jar is in one of Flink's file systems, such as S3, which only the session cluster's pods can read. */
+export const isInFileSystem = (uri: string | undefined): boolean =>
+  /^(?!https?:)[a-z][\w+.-]*:/i.test(uri ?? '');
 
 /** A URL without its login and query, which may be secret, and may be renewed while the jar stays the same. */
 export function publicUri(uri: string | undefined): string | undefined {
+  if (isInFileSystem(uri)) return uri;
   if (!uri || !URL.canParse(uri)) return undefined;
   const { origin, pathname } = new URL(uri);
   return origin + pathname;
 }
 
 export function programOf({ model }: SessionJob, jarDigest: string | undefined): SessionProgram {
-  const { cluster, key, jar, entryClass, args, parallelism, allowNonRestoredState } = model;
+  const { cluster, key, jar, entryClass, args, parallelism, allowNonRestoredState, properties = {} } = model;
   const address = jar.reference
     ? { jarRef: jar.reference, jarPullSecret: jar.pullSecret || undefined }
     : { jarUri: jar.url };
@@ -40,6 +46,7 @@ export function programOf({ model }: SessionJob, jarDigest: string | undefined):
     args,
     parallelism,
     allowNonRestoredState,
+    ...(Object.keys(properties).length > 0 && { properties }),
   };
 }
 

@@ -1,15 +1,13 @@
 // Runs one pass over a session job of any API: it observes, plans, acts and reports.
-import { JarProblem } from '../../../jars/problem.ts';
+import { JarPending, JarProblem } from '../../../jars/problem.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import type { Environment, Reconciler, ReconcileResult } from '../../../runtime/controller/reconciler.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
-import { specErrorIn } from '../../../runtime/status/status.ts';
 import type { CommonStatus } from '../../../schema/conditions.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import { protectionCondition } from '../../../schema/protection.ts';
 import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import { unused, warning } from '../../../schema/spec-findings.ts';
-import { checkTenure } from '../checks/failover.ts';
 import { performJobAction } from '../client/actions.ts';
 import { JobMetrics } from '../client/metrics.ts';
 import { deletionEvents, eventsBetween } from '../lifecycle/events.ts';
@@ -66,7 +64,7 @@ function* liveFindings(
   kept: string | JarProblem | undefined,
 ): Generator<Finding> {
   const { cluster, fields, policy, wording } = job.model;
-  if (jar.digest && jar.problem)
+  if (jar.digest && jar.problem && !(jar.problem instanceof JarPending))
     yield warning(fields.jar, `the running jar could not be fetched again: ${jar.problem.message}`);
   const hasDirectory = desired.savepointDirectories.some((directory) => desired.running.isDurable(directory));
   if (sessions.get(cluster)?.model && desired.wanted && policy.savepointEveryMs && !hasDirectory)
@@ -74,7 +72,7 @@ function* liveFindings(
       fields.savepointInterval,
       `there is nowhere lasting to put savepoints; set ${wording.fields.savepointsDir}`,
     );
-  if (kept instanceof JarProblem)
+  if (kept instanceof JarProblem && !(kept instanceof JarPending))
     yield warning(
       fields.jar,
       `the jar is not kept with the job's state, so a recovery needs its source. ${kept.message}`,
@@ -92,12 +90,11 @@ function redactedFailure(failure: unknown, redactor: (text: string) => string): 
 }
 
 async function reconcile(
-  job: SessionJob,
+  written: SessionJob,
   context: SessionJobContext,
 ): Promise<ReconcileResult<CommonStatus>> {
-  const findings = [...context.findings, ...checkTenure(job)];
-  const observation = await observeSessionJob(job, specErrorIn(findings), context);
-  const { rest, report, jobManager, redactor, now } = observation;
+  const observation = await observeSessionJob(written, context);
+  const { job, findings, rest, report, jobManager, redactor, now } = observation;
   const plan = planSessionJob(observation);
   const { record, jarId, failure } = await act(plan, observation, context);
   const blockedBy = failure instanceof ConditionError ? failure.readiness : undefined;
@@ -123,7 +120,15 @@ async function reconcile(
   const isSubmitting =
     plan.jobAction === 'upload' || (plan.jobAction === 'run' && record !== plan.jobPlan.record);
   return {
-    status: job.adapter.writeStatus(state, job.status, { readiness, report, now }),
+    status: job.adapter.writeStatus(state, job.status, {
+      resource: job,
+      spec: job.spec,
+      readiness,
+      report,
+      isSpecLaunched: plan.desired.wanted !== undefined && !plan.desired.isChanged,
+      isDeployed: state.job?.state === 'Running',
+      now,
+    }),
     readiness,
     extraConditions: [protectionCondition(liveProtection(state, plan, observation))],
     findings: [...findings, ...liveFindings(plan, observation, kept)],

@@ -1,15 +1,15 @@
 // Hands a jar to a session cluster and runs it. The jar's id is stored between the two.
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
-import { stalled } from '../../../schema/conditions.ts';
 import { FlinkRefusal, type FlinkRest } from '../client/rest.ts';
 import type { JobRecord } from '../lifecycle/record.ts';
 import type { JobState } from '../model/job-state.ts';
-import { isAtLeast } from '../model/version.ts';
-import { guardedProperties, withoutChangelog } from '../render/config.ts';
+import { UNCLAIMED_STATE_KEY } from '../model/session-job.ts';
 import type { SessionJob } from './adapter.ts';
 import { takeJar } from './jars.ts';
 import { jobIdSuffix, type SessionProgram } from './program.ts';
+import { submittedProperties } from './properties.ts';
 import { versionAt, type SessionJobContext } from './session.ts';
+import { jarReadiness } from './stored-jar.ts';
 
 export async function uploadJar(
   job: SessionJob,
@@ -18,7 +18,7 @@ export async function uploadJar(
   context: SessionJobContext,
 ): Promise<string> {
   const file = await takeJar(program, job, context);
-  if (typeof file !== 'string') throw new ConditionError(stalled(file.reason, file.message));
+  if (typeof file !== 'string') throw new ConditionError(jarReadiness(file));
   await removeJars(job, rest);
   return rest.upload(file, `${jobIdSuffix(job)}.jar`, context.settings.jarSeconds * 1000);
 }
@@ -33,18 +33,17 @@ function runRequest(
   program: SessionProgram,
   job: JobState,
 ): Record<string, unknown> {
-  const { entryClass, args, parallelism, allowNonRestoredState } = program;
-  const version = versionAt(state.session);
+  const { entryClass, args, parallelism } = program;
+  // In the request, this reaches a Flink that takes no properties too.
+  const implied = model.impliedProperties?.[UNCLAIMED_STATE_KEY];
+  const allowNonRestoredState =
+    program.allowNonRestoredState ?? (implied === undefined ? undefined : implied === 'true');
+  const flinkConfiguration = submittedProperties(
+    { ...model.impliedProperties, ...program.properties },
+    job,
+    versionAt(state.session),
+  );
   const checkpoints = job.guard?.checkpoints;
-  const flinkConfiguration = {
-    ...(model.pipelineName && { 'pipeline.name': model.pipelineName }),
-    ...(job.fromSavepoint && isAtLeast(version, 1, 17) && withoutChangelog(version)),
-    ...(checkpoints && {
-      ...guardedProperties(version),
-      'execution.checkpointing.dir': checkpoints,
-      'state.checkpoints.dir': checkpoints,
-    }),
-  };
   return {
     jobId: job.id,
     entryClass,

@@ -1,0 +1,65 @@
+// Translates a FlinkSessionJob into the Flink engine's model, with the defaults of Apache's operator.
+import type { ClusterModel, Properties } from '../../../engines/flink/model/cluster.ts';
+import { RETENTION_KEY } from '../../../engines/flink/model/properties.ts';
+import { UNCLAIMED_STATE_KEY, type SessionJobModel } from '../../../engines/flink/model/session-job.ts';
+import { effectiveConfiguration, flattenConfiguration, withoutOperatorSettings } from '../configuration.ts';
+import { JOB_WORDING, toJobPolicy } from '../job-policy.ts';
+import type { FlinkSessionJob } from './schema.ts';
+
+export const HEADER_KEY = 'kubernetes.operator.user.artifacts.http.header';
+const PARALLELISM_KEY = 'parallelism.default';
+
+/** The site's defaults, the cluster's keys over them, and the job's own over both. */
+export const configurationOf = (resource: FlinkSessionJob, cluster: ClusterModel | undefined): Properties =>
+  effectiveConfiguration(resource, cluster?.source.spec ?? {}, resource.spec);
+
+/** Flink reads a map from its own key, or else from the keys under it. */
+export function headersIn(configuration: Properties): Record<string, string> | undefined {
+  const whole = configuration[HEADER_KEY];
+  const entries = whole
+    ? whole.split(',').map((pair) => /^\s*([^:]*?)\s*(?::\s*(.*?))?\s*$/s.exec(pair)?.slice(1) ?? [])
+    : Object.entries(configuration).flatMap(([key, value]) =>
+        key.startsWith(`${HEADER_KEY}.`) ? [[key.slice(HEADER_KEY.length + 1), value]] : [],
+      );
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+export function toModel(resource: FlinkSessionJob, cluster?: ClusterModel): SessionJobModel {
+  const { metadata, spec } = resource;
+  const { job = {} } = spec;
+  const configuration = configurationOf(resource, cluster);
+  const { [PARALLELISM_KEY]: parallelism, ...properties } = withoutOperatorSettings(
+    flattenConfiguration(spec.flinkConfiguration),
+  );
+  const defaults = {
+    'pipeline.name': metadata.name,
+    [RETENTION_KEY]: 'RETAIN_ON_CANCELLATION',
+    ...(job.upgradeMode === 'last-state' && { 'execution.checkpointing.interval': '5 min' }),
+  };
+  return {
+    cluster: spec.deploymentName ?? '',
+    key: metadata.name,
+    properties,
+    // An edit of any of these restarts nothing.
+    impliedProperties: {
+      ...Object.fromEntries(Object.entries(defaults).filter(([key]) => !(key in configuration))),
+      ...(parallelism && { [PARALLELISM_KEY]: parallelism }),
+      ...(job.allowNonRestoredState !== undefined && {
+        [UNCLAIMED_STATE_KEY]: String(job.allowNonRestoredState),
+      }),
+    },
+    jar: { url: job.jarURI || undefined, headers: headersIn(configuration), isReadAgain: true },
+    entryClass: job.entryClass || undefined,
+    args: job.args ?? [],
+    parallelism: job.parallelism || undefined,
+    retriesSubmission: true,
+    policy: toJobPolicy(job, configuration),
+    wording: JOB_WORDING,
+    fields: {
+      cluster: ['deploymentName'],
+      jar: ['job', 'jarURI'],
+      pullSecret: ['job', 'jarURI'],
+      savepointInterval: ['flinkConfiguration', 'kubernetes.operator.periodic.savepoint.interval'],
+    },
+  };
+}
