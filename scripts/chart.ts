@@ -5,8 +5,9 @@ import manifest from '../package.json' with { type: 'json' };
 import { toCrd } from '../src/schema/crd.ts';
 import { deletionProtectionObjects } from '../src/fleet/deletion-protection.ts';
 import { FLEET_KINDS } from '../src/fleet/model/kinds.ts';
-import { definitionsOf, DEFAULT_KINDS } from '../src/operator/kinds.ts';
+import { definitionsOf, DEFAULT_KINDS, KINDS } from '../src/operator/kinds.ts';
 import { apiGroupOf } from '../src/schema/group-kind.ts';
+import type { ResourceDefinition } from '../src/schema/resource-definition.ts';
 import { chartParts } from './chart/parts.ts';
 import { permissionsPage } from './chart/permissions-page.ts';
 import { chartPermissions } from './chart/rules.ts';
@@ -59,10 +60,20 @@ const script = (await readFile(new URL(`../${HEALTH_CHECKS}`, import.meta.url), 
   /^.*: \*check\n/gm,
   '',
 );
-// An opt-in kind is left out, since a check here would replace Argo CD's own for the other operator's objects.
-const aliases = DEFAULT_KINDS.map(
-  ({ resource }) => `  resource.customizations.health.${apiGroupOf(resource)}_${resource.kind}:`,
-)
-  .filter((key) => !script.includes(key))
-  .map((key) => `${key} *check\n`);
-await writeGenerated(HEALTH_CHECKS, script + aliases.join(''));
+const keyOf = ({ resource }: ResourceDefinition): string =>
+  `  resource.customizations.health.${apiGroupOf(resource)}_${resource.kind}:`;
+function withAliases(text: string, kinds: ResourceDefinition[]): string {
+  const keys = kinds.map(keyOf).filter((key) => !text.includes(key));
+  return text + keys.map((key) => `${key} *check\n`).join('');
+}
+await writeGenerated(HEALTH_CHECKS, withAliases(script, DEFAULT_KINDS));
+
+// Opt-in kinds have a file of their own, since their checks replace Argo CD's own for the other operator's objects.
+const optIn = KINDS.filter((kind) => !DEFAULT_KINDS.map(keyOf).includes(keyOf(kind)));
+const optInScript = script
+  .replace(
+    /^(#.*\n)+/,
+    "# The check of argocd-cm.yaml, for Apache's Flink kinds. `make generate` writes this file.\n",
+  )
+  .replace(/^.*:(?= &check)/m, optIn.map(keyOf)[0] ?? '');
+await writeGenerated('argo-cd/argocd-cm-apache-flink.yaml', withAliases(optInScript, optIn));

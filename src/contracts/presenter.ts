@@ -20,6 +20,8 @@ export interface JobAddress {
 /** How one kind is shown. Every hook is pure, and picks the facts that it shows: no spec is passed on whole. */
 export interface Presenter<T extends KubeObject = KubeObject> {
   details(object: T, pods?: KubeObject[]): Details;
+  /** Whether it only records something that is done. It is then shown only if its kind is asked for. */
+  isRecord?(object: T): boolean;
   statusEvents?(object: T): StatusEvent[];
   jobAddress?(object: T): JobAddress | undefined;
   /** Selects the pods that `details` needs besides the status. */

@@ -8,7 +8,7 @@ import { hasCode, messageOf } from '../kube/errors.ts';
 import { apiGroupOf, isSameKind, kindLabelOf } from '../schema/group-kind.ts';
 import { keyOf, type KubeObject, type Resource } from '../schema/object.ts';
 import { presentMember } from './fleet.ts';
-import { isTemplate, type WorkloadObservation } from './workload.ts';
+import { isPastRecord, isTemplate, type WorkloadObservation } from './workload.ts';
 
 export interface ListFailure {
   type: 'missing' | 'forbidden' | 'failed';
@@ -49,6 +49,7 @@ export function observeWorkloads({ workloads, bindings, clusters }: Listings): W
   const needsBinding = clusters.objects.length > 0 && !bindings.failure;
   return workloads
     .flatMap(({ objects }) => objects)
+    .filter((object) => workloads.length === 1 || !isPastRecord(object))
     .map((object) => {
       // A binding's name has no group in it, so the binding may be a namesake's.
       const found = byKey.get(bindingKey(namedAs(object)));

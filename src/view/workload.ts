@@ -52,6 +52,9 @@ const VERBATIM = new Set(
 
 const presenterFor = (object: KubeObject): Presenter | undefined => PRESENTERS.get(groupKindOf(object));
 
+export const isPastRecord = (object: KubeObject): boolean =>
+  presenterFor(object)?.isRecord?.(object) ?? false;
+
 export function identityOf(object: KubeObject): WorkloadIdentity {
   const { namespace = '', name } = object.metadata;
   return { kind: kindLabelOf(object), namespace, name };

@@ -155,6 +155,11 @@ const CASES: [string, Record<string, string>, Record<number, string[]>][] = [
     { [stalled('SparkApplication')]: '1x200' },
     { 2: ['SparkApplicationFailed'], 59: ['SparkApplicationFailed'], 61: [], 190: [] },
   ],
+  [
+    'a snapshot fails, and is left there',
+    { [stalled('FlinkStateSnapshot.flink.apache.org')]: '1x200' },
+    { 2: ['FlinkSnapshotFailed'], 59: ['FlinkSnapshotFailed'], 61: [] },
+  ],
   ['a member is down', { 'fleet_members{ready="false"}': '1x60' }, { 4: [], 6: ['FleetMemberNotReady'] }],
   [
     'a job fails over',

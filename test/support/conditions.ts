@@ -13,7 +13,7 @@ export function expectSoundStatus(object: any) {
   expect(conditionOf(object, 'Ready'), 'Ready is always there').toBeDefined();
   expect(object.status.observedGeneration).toBeLessThanOrEqual(object.metadata.generation);
   for (const { type, status, reason, observedGeneration } of object.status.conditions) {
-    if (!type.endsWith('Ready') && type !== 'StateProtected')
+    if (!type.endsWith('Ready') && !['StateProtected', 'Running'].includes(type))
       expect(status, `${type} appears only while true`).toBe('True');
     expect(reason).toMatch(/^[A-Z][A-Za-z]+$/);
     expect(observedGeneration).toBe(object.status.observedGeneration);

@@ -32,7 +32,7 @@ groups:
           description: 'Earlier values are in force. An operator that restarts has none to fall back on.'
           runbook: docs/alerts.md#spillwayconfigrejected
       - alert: SpillwayObjectStalled
-        expr: max without (instance, pod) (spillway_object_stalled{kind!="SparkApplication"})
+        expr: max without (instance, pod) (spillway_object_stalled{kind!~"SparkApplication|FlinkStateSnapshot.*"})
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -82,6 +82,17 @@ groups:
           summary: A Flink job completes no checkpoints.
           description: 'The job of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has completed no checkpoint for {{ $value | humanizeDuration }}, and its transactional sinks have committed nothing since.'
           runbook: docs/alerts.md#flinkcheckpointsstale
+      # A failed snapshot stays until it is deleted, so this fires for its first hour only.
+      - alert: FlinkSnapshotFailed
+        expr: |
+          max without (instance, pod) (spillway_object_stalled{kind=~"FlinkStateSnapshot.*"})
+            unless max without (instance, pod) (max_over_time(spillway_object_stalled{kind=~"FlinkStateSnapshot.*"}[1h] offset 1h))
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: A savepoint or checkpoint was not taken.
+          description: 'FlinkStateSnapshot {{ $labels.namespace }}/{{ $labels.name }} is Stalled with the reason {{ $labels.reason }}.'
+          runbook: docs/alerts.md#flinksnapshotfailed
   - name: spillway-kafka
     rules:
       - alert: KafkaUnreadable

@@ -118,8 +118,13 @@ export class PassRunner<T extends ManagedObject> {
     });
     const status = reportedStatus(object, { ...result, ...report }, Date.now());
     const wrote = await this.#publish(object, status, result.events);
-    if (!result.removeAnnotation) return result;
-    if (!wrote) await this.#editMetadata(object, { annotations: { [result.removeAnnotation]: null } });
+    const { removeAnnotation, labels = {} } = result;
+    const isLabelled = Object.entries(labels).every(
+      ([key, value]) => object.metadata.labels?.[key] === value,
+    );
+    if (!removeAnnotation && isLabelled) return result;
+    const change = removeAnnotation ? { annotations: { [removeAnnotation]: null } } : { labels };
+    if (!wrote) await this.#editMetadata(object, change);
     return { ...result, requeueAfterMs: 0 };
   }
 

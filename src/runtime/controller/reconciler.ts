@@ -45,6 +45,8 @@ export interface ReconcileResult<S> extends Omit<StatusInput<S>, 'findings'> {
   failure?: unknown;
   /** Annotations that must be stored before the next step. They go in one write with the finalizer, and no status. */
   annotate?: Record<string, string>;
+  /** Labels that restate the status. They are set once that is stored. */
+  labels?: Record<string, string>;
   /** An annotation whose request has been carried out. */
   removeAnnotation?: string;
   /** The object is being deleted, and may now go. */
@@ -60,6 +62,8 @@ export interface Reconciler<T extends ManagedObject> {
   reconcile(object: T, context: ReconcileContext): Promise<ReconcileResult<CommonStatus>>;
   /** Whether the object gets passes after its deletion, until one removes the finalizer. Adding that costs a write. */
   needsFinalizer(object: T): boolean;
+  /** For a kind that only concerns another object: whether that one is Spillway's, so that this one is too. */
+  belongsToOurs?(this: void, object: T): Promise<boolean>;
   /** How long its deletion may take; otherwise `--deletion-seconds`. After that, a failed pass removes the finalizer. */
   deletionSeconds?(object: T, settings: Settings): number;
   /** Drops whatever was kept in memory for an object that has gone. */
