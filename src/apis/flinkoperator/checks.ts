@@ -116,10 +116,10 @@ function* checkMemoryFields(
 function* checkApplication(job: ClusterJobSpec, model: ClusterModel): Generator<Finding> {
   if (!isAtLeast(model.version, 1, 11) && !isNative(model))
     yield invalid(['job', 'mode'], 'Application mode needs Flink 1.11 or later; use Detached');
-  if (job.jarFile && !isNative(model) && !jarFetcherOf(model)) {
+  if (job.jarFile && isRemote(job.jarFile) && !isNative(model) && !jarFetcherOf(model)) {
     yield unused(
       ['job', 'jarFile'],
-      "Application mode loads the job from Flink's class path; put the jar in /opt/flink/usrlib of the JobManager and the TaskManagers, or from Flink 1.19 give its address",
+      'Application mode downloads a jar from Flink 1.19; put it in the pods of the JobManager and the TaskManagers, and give its path',
     );
   }
   for (const name of POD_FIELD_NAMES) {

@@ -4576,15 +4576,14 @@ detached:
 application:
   children:
     - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7
-    - ConfigMap/wc-configmap 729da3ede2bb
+    - ConfigMap/wc-configmap 4cb0454ebd34
     - ConfigMap/wc-launch-permit 40aceeb71a47
     - Service/wc-jobmanager 47603cfbe71f
     - Service/wc-taskmanager 7f76750f6916
-    - StatefulSet/wc-jobmanager 16c10aea7af1
+    - StatefulSet/wc-jobmanager ac877e99d944
     - StatefulSet/wc-taskmanager 530dceeea1cd
-  findings: &a45
-    - "ignored spec.job.jarFile: Application mode loads the job from Flink's class path; put the jar in /opt/flink/usrlib of the JobManager and the TaskManagers, or from Flink 1.19 give its address"
-unguarded-detached: &a46
+  findings: []
+unguarded-detached: &a45
   children:
     - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7
     - ConfigMap/wc-configmap c3d411e170b0
@@ -4597,15 +4596,14 @@ unguarded-detached: &a46
 unguarded-application:
   children:
     - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7
-    - ConfigMap/wc-configmap 1929b7a95e21
+    - ConfigMap/wc-configmap d6835047469a
     - ConfigMap/wc-launch-permit ad31b90a500b
     - Service/wc-jobmanager 47603cfbe71f
     - Service/wc-taskmanager 7f76750f6916
-    - StatefulSet/wc-jobmanager 8a862fa54e26
+    - StatefulSet/wc-jobmanager cd8974f6e60c
     - StatefulSet/wc-taskmanager 5a6d6f646bdc
   findings:
     - "warning spec.job.parallelism: the job needs 4 slots, and the TaskManagers have 3, so it cannot start; raise spec.taskManager.replicas to 4, raise taskmanager.numberOfTaskSlots, or lower the parallelism"
-    - "ignored spec.job.jarFile: Application mode loads the job from Flink's class path; put the jar in /opt/flink/usrlib of the JobManager and the TaskManagers, or from Flink 1.19 give its address"
 old-flink:
   children:
     - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7
@@ -4623,13 +4621,13 @@ old-flink:
 flink-2:
   children:
     - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7
-    - ConfigMap/wc-configmap 1c3bbfeba420
+    - ConfigMap/wc-configmap aa135e523f5a
     - ConfigMap/wc-launch-permit f81fdf0d7ac5
     - Service/wc-jobmanager 47603cfbe71f
     - Service/wc-taskmanager 7f76750f6916
-    - StatefulSet/wc-jobmanager 7295dd1103c9
+    - StatefulSet/wc-jobmanager 86c01fb7a49c
     - StatefulSet/wc-taskmanager 7e28cef0b1cb
-  findings: *a45
+  findings: []
 python:
   children:
     - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7
@@ -4683,13 +4681,13 @@ deployment:
 high-availability:
   children:
     - NetworkPolicy/wc-flink-ports a50416440ab0
-    - ConfigMap/wc-configmap e02cee5fa77e
+    - ConfigMap/wc-configmap 71e11e400794
     - ConfigMap/wc-launch-permit c7df70a84cdc
     - Service/wc-jobmanager f60ef4661fc0
     - Service/wc-taskmanager 7f76750f6916
-    - StatefulSet/wc-jobmanager 5d62d60b63fa
+    - StatefulSet/wc-jobmanager 9dcd87e97f4a
     - StatefulSet/wc-taskmanager 30c69ab966fc
-  findings: *a45
+  findings: []
 on-volume:
   children:
     - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7
@@ -4703,13 +4701,13 @@ on-volume:
 on-gcs:
   children:
     - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7
-    - ConfigMap/wc-configmap ee420b064c61
+    - ConfigMap/wc-configmap ff74c3bd8dd4
     - ConfigMap/wc-launch-permit 9ee3d67a47d9
     - Service/wc-jobmanager 47603cfbe71f
     - Service/wc-taskmanager 7f76750f6916
-    - StatefulSet/wc-jobmanager e5a8e9c5baed
+    - StatefulSet/wc-jobmanager dc2f4ac92ed8
     - StatefulSet/wc-taskmanager 8600e1a2e8d0
-  findings: *a45
+  findings: []
 on-hdfs:
   children:
     - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7
@@ -4739,7 +4737,7 @@ inline-secrets:
     - StatefulSet/wc-taskmanager 2148401c8573
     - Job/wc-job-submitter 09be86f0303a
   findings: []
-cancelled: *a46
+cancelled: *a45
 native-session:
   children:
     - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7

@@ -94,7 +94,7 @@ describe('children', () => {
       'flink-main-container',
       'spillway-guard',
     ]);
-    expect(spec.template.spec.containers[0].args).toContain('-Dpipeline.classpaths=file:///opt/job/a.jar');
+    expect(spec.template.spec.containers[0].args).toContain('local:///opt/job/a.jar');
     expect(JSON.stringify(children)).toContain(
       's3://state/checkpoints/spillway/default/flinkdeployment/orders',
     );

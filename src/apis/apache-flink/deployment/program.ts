@@ -6,6 +6,6 @@ export function toProgram({
   jarURI,
   entryClass,
   args,
-}: JobSpec): Pick<ClusterJob, 'jar' | 'entryClass' | 'args' | 'classPath'> {
-  return { entryClass, args, classPath: jarURI ? [jarURI.replace(/^local:/, 'file:')] : undefined };
+}: JobSpec): Pick<ClusterJob, 'jar' | 'entryClass' | 'args'> {
+  return { jar: jarURI || undefined, entryClass, args };
 }

@@ -1,10 +1,18 @@
 // How a job's jar gets into the pod that runs its main().
+import { posix } from 'node:path';
+import { unescape } from 'node:querystring';
 import { isNative, type ClusterModel } from './cluster.ts';
 import { JAR_PORT, usesPort } from './ports.ts';
 import { isAtLeast } from './version.ts';
 
 export function isRemote(jar: string): boolean {
   return jar.includes('://') && !/^(file|local):/.test(jar);
+}
+
+/** Where a jar that is not remote is in its pod. A relative path starts at Flink's home. */
+export function localPathOf(jar: string): string {
+  const [, inUri] = /^(?:file|local):(?:\/\/)?(.*)/s.exec(jar) ?? [];
+  return posix.resolve('/opt/flink', inUri === undefined ? jar : unescape(inUri));
 }
 
 /** Who downloads the job's jar, if anyone can: Spillway's image, or Flink with its own file systems. */

@@ -6,6 +6,7 @@ import { mainContainerOf, mainPodOf, type ClusterJob, type ClusterModel } from '
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import { isHighlyAvailable, propertyOf } from '../model/properties.ts';
 import { isAtLeast } from '../model/version.ts';
+import { JAR_START_FILE, jarOptions, podJarOf } from './application-jar.ts';
 import type { RenderInput } from './input.ts';
 import { CONFIG_DIRECTORY, FETCHED_JAR, SUBMIT_SCRIPT_FILE } from './scripts.ts';
 import { startScriptOf } from './single-start.ts';
@@ -119,14 +120,14 @@ export function applicationArguments(input: RenderInput, job: ClusterJob): strin
 
   const programArguments = [...pythonOptions(job), ...(job.args ?? [])];
   return [
+    ...(podJarOf(model) ? ['bash', `${CONFIG_DIRECTORY}/${JAR_START_FILE}`] : []),
     ...guardedStart(input),
     'standalone-job',
     ...(isHighlyAvailable(model) ? ['--host', `$(${POD_ADDRESS})`] : []),
     ...escapeArguments(model, [
       `-Dparallelism.default=${parallelismOf(model)}`,
       ...applicationIds(input),
-      ...(job.classPath?.length ? [`-Dpipeline.classpaths=${job.classPath.join(';')}`] : []),
-      ...(jarFetcherOf(model) ? ['--jars', `local://${FETCHED_JAR}`] : []),
+      ...jarOptions(model, job),
       ...option('--job-id', launch.id),
       ...option(
         '--job-classname',

@@ -5,6 +5,7 @@ import { isNative, managerOf, type Component } from '../model/cluster.ts';
 import { jarFetcherOf } from '../model/jar.ts';
 import { permitName, selectorLabels } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
+import { JAR_START, JAR_START_FILE, podJarOf } from './application-jar.ts';
 import { launcherPod, submitterPod } from './client-pods.ts';
 import { expansionFiles } from './config-expansion.ts';
 import { configFiles } from './config-files.ts';
@@ -75,6 +76,7 @@ export function renderConfigMap(input: RenderInput): ConfigMap {
       ...configFiles(buildProperties(input), version),
       ...scriptsOf(input),
       ...(startScriptOf(input) === SINGLE_START_FILE && { [SINGLE_START_FILE]: SINGLE_START }),
+      ...(podJarOf(model) && { [JAR_START_FILE]: JAR_START }),
       ...expansionFiles(model),
     },
   };
