@@ -9,8 +9,12 @@ engines:
   kafka: false
   spark: false
 
-# Optional APIs to serve besides, by their API group. Each needs its engine, and brings its own CRDs and permissions.
+# Optional APIs to serve besides, such as apache-flink. Each needs its engine, and brings its own CRDs and permissions.
 apis: []
+
+# Defaults for every FlinkDeployment, as the Apache operator's files by name: flink-conf.yaml or config.yaml,
+# log4j-console.properties and logback-console.xml. A change restarts the operator, and no job.
+flinkDefaults: {}
 
 # The namespaces to manage, each with a Role. They must exist. With none, all are managed.
 namespaces: []

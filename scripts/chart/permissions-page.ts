@@ -72,7 +72,7 @@ export function permissionsPage(): string[] {
     '### Spark',
     tableOf(engine('spark')),
     ...APIS.filter(isOptIn).flatMap((api) => [
-      `### The optional API ${code(api.group)}`,
+      `### The optional API ${code(api.name)}`,
       `Besides those of the engine ${code(api.engine)}:`,
       tableOf(apiPermissions([api])),
     ]),

@@ -39,7 +39,7 @@ export function chartPermissions(all = APIS): object {
   return {
     tokenNamespace: CLUSTER_NAMESPACE,
     propagated: userObjectPermissions([]).map((each) => ({ suffix: suffixOf(each), verbs: each.verbs })),
-    engineOfApi: Object.fromEntries(all.filter(isOptIn).map(({ group, engine }) => [group, engine])),
+    engineOfApi: Object.fromEntries(all.filter(isOptIn).map(({ name, engine }) => [name, engine])),
     sets: Object.fromEntries(Object.entries(sets).map(([name, set]) => [name, set.flatMap(rulesOf)])),
   };
 }

@@ -1,4 +1,5 @@
 // The chart's values.schema.json. What each value means is said in values.yaml.
+import { SITE_FILES } from '../../src/apis/apache-flink/read-site-defaults.ts';
 import { APIS } from '../../src/apis/index.ts';
 import { enginesOf } from '../../src/operator/api-selection.ts';
 import { DNS_LABEL_PATTERN as LABEL } from '../../src/runtime/settings/setting-types.ts';
@@ -11,6 +12,7 @@ const SET_BY_CHART: (keyof Settings)[] = [
   'role',
   'engines',
   'apis',
+  'flinkDefaults',
   'namespaces',
   'kubeconfig',
   'context',
@@ -76,6 +78,7 @@ export function valuesSchema(): JsonSchema {
     role: { enum: ['member', 'hub'] },
     engines: allOfThese(Object.fromEntries(enginesOf(APIS).map((name) => [name, toggle]))),
     apis: listOf(matching(NAME)),
+    flinkDefaults: anyOfThese(Object.fromEntries(SITE_FILES.map((name) => [name, text]))),
     namespaces,
     replicas: { type: 'integer', minimum: 0 },
     image: allOfThese({
@@ -133,7 +136,7 @@ export function valuesSchema(): JsonSchema {
     $schema: 'http://json-schema.org/draft-07/schema#',
     // Helm gives `global` to every chart that another one depends on.
     ...anyOfThese({ ...own, ...passedOn, global: anyObject }),
-    // `helm upgrade --reuse-values` from the first release brings no `apis`.
-    required: Object.keys(own).filter((key) => key !== 'apis'),
+    // `helm upgrade --reuse-values` from the first release brings neither of these.
+    required: Object.keys(own).filter((key) => key !== 'apis' && key !== 'flinkDefaults'),
   };
 }

@@ -60,8 +60,10 @@ for (const { flag, argument, description, variable, default: fallback, isLive } 
   );
 }
 
-const apisOption = (): Option =>
-  new Option('--apis <A,B>', "These optional APIs' kinds too, by their API group");
+const defaultsOption = (): Option =>
+  new Option('--flink-defaults <PATH>', "The operator's defaults for Apache's Flink kinds, as for run");
+/** A script may give every command the same `--apis`. Those that read manifests take every API's kinds anyway. */
+const needlessApisOption = (): Option => new Option('--apis <A,B>').hideHelp();
 
 type CrdFlags = { role: string; engines?: string; apis?: string };
 const crdCommand = (name: string, description: string): Command =>
@@ -74,7 +76,7 @@ const crdCommand = (name: string, description: string): Command =>
         .default('hub'),
     )
     .option('--engines <A,B>', "Only these engines' kinds, such as flink,spark; otherwise all")
-    .addOption(apisOption());
+    .option('--apis <A,B>', "These optional APIs' kinds too, such as apache-flink");
 
 crdCommand('install-crds', "Install or upgrade the CustomResourceDefinitions; stops at another operator's")
   .option('--take-over', "Replace another operator's CRDs too")
@@ -98,19 +100,23 @@ program
   .description('Print the objects that manifests become, without a cluster')
   .argument('<FILE...>', FILES)
   .option('-n, --namespace <NAME>', 'Namespace for manifests that name none')
-  .addOption(apisOption())
+  .addOption(defaultsOption())
+  .addOption(needlessApisOption())
   .addOption(outputOption())
-  .action(async (files: string[], options: OutputOptions & { namespace?: string; apis?: string }) => {
-    const { render } = await import('./render.ts');
-    process.exitCode = await render(files, options);
-  });
+  .action(
+    async (files: string[], options: OutputOptions & { namespace?: string; flinkDefaults?: string }) => {
+      const { render } = await import('./render.ts');
+      process.exitCode = await render(files, options);
+    },
+  );
 
 program
   .command('validate')
   .description('Check manifests without a cluster; exit 1 if any would not run')
   .argument('<FILE...>', FILES)
-  .addOption(apisOption())
-  .action(async (files: string[], options: { apis?: string }) => {
+  .addOption(defaultsOption())
+  .addOption(needlessApisOption())
+  .action(async (files: string[], options: { flinkDefaults?: string }) => {
     const { validate } = await import('./validate.ts');
     process.exitCode = await validate(files, options);
   });
@@ -263,7 +269,8 @@ clusterCommand('plan', 'Show what applying manifests would do, and change nothin
     file,
   ])
   .option('-n, --namespace <NAME>', "Namespace for manifests that name none; otherwise the context's")
-  .addOption(apisOption())
+  .addOption(defaultsOption())
+  .addOption(needlessApisOption())
   .option('--server-side', 'Plan a server-side apply')
   .option('--field-manager <NAME>', 'Who would make that', 'kubectl')
   .option('--force-conflicts', "Plan as if it took over others' fields")

@@ -43,7 +43,7 @@ function nextSteps({ api, operator }: Source, directory: string): string[] {
   const values = join(directory, 'values.yaml');
   const flags = [
     `--set engines.${api.engine}=true,crds.install=false`,
-    isOptIn(api) && `--set 'apis={${api.group}}'`,
+    isOptIn(api) && `--set 'apis={${api.name}}'`,
     existsSync(values) && `--values ${values}`,
   ];
   return [

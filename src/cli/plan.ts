@@ -14,7 +14,7 @@ import { draw, hasColour, type Line } from './terminal.ts';
 
 export interface PlanFlags extends ClusterFlags, ApplyMode {
   filename?: string[];
-  apis?: string;
+  flinkDefaults?: string;
   output?: OutputFormat;
   exitCode?: boolean;
   serviceRoute: 'auto' | 'direct' | 'proxy';

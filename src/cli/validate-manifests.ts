@@ -9,16 +9,15 @@ import { identify } from '../manifests/identify.ts';
 import { nameIn } from '../manifests/metadata.ts';
 import { type Manifest, readManifests } from '../manifests/read.ts';
 import { findCoercedScalars } from '../manifests/coerced-scalars.ts';
-import { FLEET_KINDS } from '../fleet/model/kinds.ts';
-import { apisToInstall } from '../operator/api-selection.ts';
-import { definitionsOf } from '../operator/kinds.ts';
+import { configureApis } from '../operator/api-selection.ts';
+import { KINDS } from '../operator/kinds.ts';
+import { resolveSettings } from '../runtime/settings/settings.ts';
 import type { ManifestEntry } from '../preview/plan.ts';
 import { print } from './output.ts';
 
 export interface ManifestFlags {
   namespace?: string;
-  /** The optional APIs whose kinds are checked. Those of any other may be meant for its own operator. */
-  apis?: string;
+  flinkDefaults?: string;
 }
 
 interface ValidationResult {
@@ -75,10 +74,11 @@ function admitAsTyped(
 export async function validateManifests(
   files: string[],
   stream: NodeJS.WriteStream,
-  { namespace, apis }: ManifestFlags,
+  { namespace, flinkDefaults }: ManifestFlags,
 ): Promise<ValidationResult> {
-  const selected = apisToInstall({ role: 'hub', engines: [], apis: apis?.split(',') ?? [] });
-  const kinds = [...definitionsOf(selected), ...FLEET_KINDS];
+  const { SPILLWAY_FLINK_DEFAULTS } = process.env;
+  for (const warning of await configureApis(resolveSettings({ flinkDefaults }, { SPILLWAY_FLINK_DEFAULTS })))
+    print(stream, `${printable(`warning: ${warning}`)}\n`);
   const result: ValidationResult = {
     checked: 0,
     skipped: 0,
@@ -95,7 +95,7 @@ export async function validateManifests(
   };
 
   for await (const manifest of readManifests(files, report)) {
-    const identity = identify(manifest.object, kinds);
+    const identity = identify(manifest.object, KINDS);
     const place = manifest.positionOf([]);
     if (identity.outcome === 'foreign') {
       result.skipped++;

@@ -4,6 +4,7 @@ import type { Permission } from '../kube/rbac.ts';
 import type { Environment } from '../runtime/controller/reconciler.ts';
 import type { Runnable } from '../runtime/controller/runnable.ts';
 import type { ForeignKeys } from '../runtime/settings/foreign-keys.ts';
+import type { Settings } from '../runtime/settings/settings.ts';
 import type { Series } from '../runtime/telemetry/series.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import type { FormerOperator } from './former-operator.ts';
@@ -21,12 +22,14 @@ export interface ApiKind {
 }
 
 export interface Api {
+  /** What `--apis` and the chart call it, such as `apache-flink`. */
+  name: string;
   group: string;
   /** The engine that runs its workloads, as `--engines` names it. */
   engine: 'flink' | 'kafka' | 'spark';
   /**
    * When a member that is given no `--engines` runs it: `always`, or while its CRDs are `detected` to be Spillway's.
-   * An `opt-in` API is detected too, but is otherwise left out, CRDs included, unless `--apis` names it.
+   * An `opt-in` API is left out, CRDs included, unless `--apis` names it.
    */
   activation: 'always' | 'detected' | 'opt-in';
   kinds: ApiKind[];
@@ -36,6 +39,8 @@ export interface Api {
   settingKeys?: ForeignKeys;
   /** The operator that `spillway migrate` takes its resources from. It loads on demand. */
   formerOperator?(): Promise<FormerOperator>;
+  /** Reads the files that its settings name, once, before any resource is looked at. Gives warnings. */
+  configure?(settings: Settings): Promise<string[]>;
   /** The metrics that its reconcilers measure. */
   series: Series[];
   /** Loads their code only now, so that a hub or an offline command does not pay for it. */

@@ -1,7 +1,7 @@
 import type { Finding } from '../schema/finding.ts';
 import { apiVersionsOf, type ResourceDefinition } from '../schema/resource-definition.ts';
 import { closest } from '../schema/spelling.ts';
-import { adviceOnGroup } from './other-operators.ts';
+import { adviceOnKind } from './other-operators.ts';
 
 type Identity =
   | { outcome: 'ours'; kind: ResourceDefinition }
@@ -36,7 +36,7 @@ export function identify(object: Record<string, unknown>, kinds: readonly Resour
   const namesakes = kinds.filter(({ resource }) => resource.kind === name);
   const kind = namesakes.find((each) => apiVersionsOf(each).includes(apiVersion));
   if (kind) return { outcome: 'ours', kind };
-  const advice = adviceOnGroup(groupOf(apiVersion));
+  const advice = adviceOnKind(name, groupOf(apiVersion));
   if (advice) return { outcome: 'foreign', advice };
   // Cluster API, CloudNativePG and others have a kind called Cluster too.
   const isAnothers = namesakes.every(

@@ -5,10 +5,6 @@ const KAFKA = "Koperator's KafkaCluster, KafkaTopic and KafkaUser";
 const SPARK = 'a SparkApplication of spark.apache.org';
 
 const BY_GROUP = new Map([
-  [
-    'flink.apache.org',
-    ['the Apache Flink Kubernetes Operator, except a FlinkDeployment with --apis flink.apache.org', FLINK],
-  ],
   ['flink.k8s.io', ["Lyft's Flink operator", FLINK]],
   ['kafka.strimzi.io', ['Strimzi', KAFKA]],
   ['platform.confluent.io', ['Confluent for Kubernetes', KAFKA]],
@@ -17,10 +13,19 @@ const BY_GROUP = new Map([
   ['sparkoperator.k8s.io', ["Kubeflow's Spark operator", SPARK]],
 ]);
 
-/** What to tell someone who brings a manifest of this API group, if it is one of theirs. */
-export function adviceOnGroup(group: string): string | undefined {
+/** Kinds of a group that Spillway serves, which it does not run. */
+const BY_KIND = new Map([
+  [
+    'FlinkBlueGreenDeployment.flink.apache.org',
+    'Spillway does not run FlinkBlueGreenDeployment; write its spec.template as a FlinkDeployment, which stops the job for each upgrade',
+  ],
+]);
+
+/** What to tell someone who brings a manifest of this kind, if it is one of theirs. */
+export function adviceOnKind(kind: string, group: string): string | undefined {
   const [operator, ours] = BY_GROUP.get(group) ?? [];
   return (
-    operator && `Spillway does not take the manifests of ${operator}; it runs ${ours}, whose fields differ`
+    BY_KIND.get(`${kind}.${group}`) ??
+    (operator && `Spillway does not take the manifests of ${operator}; it runs ${ours}, whose fields differ`)
   );
 }

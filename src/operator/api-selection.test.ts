@@ -7,9 +7,11 @@ import type { Api } from '../contracts/api.ts';
 import { apisToInstall, flagsFor, isOptIn, selectApis, type ApiSettings } from './api-selection.ts';
 
 const EXTRA = 'kafka.example.com';
+const NAME = 'other-kafka';
 /** Koperator's kinds again, in another group. */
 const extra: Api = {
   ...koperatorApi,
+  name: NAME,
   group: EXTRA,
   activation: 'opt-in',
   permissions: [],
@@ -30,13 +32,14 @@ const settings = (given: Partial<ApiSettings>): ApiSettings => ({
 const groupsOf = (apis: Api[]) => apis.map(({ group }) => group).join(' ');
 
 test.each<[Partial<ApiSettings>, string, string]>([
-  [{}, FLINK, `kafka.banzaicloud.io spark.apache.org ${EXTRA}`],
-  [{ apis: [EXTRA] }, `${FLINK} ${EXTRA}`, 'kafka.banzaicloud.io spark.apache.org'],
+  [{}, FLINK, 'kafka.banzaicloud.io spark.apache.org'],
+  [{ apis: ['koperator'] }, `${FLINK} kafka.banzaicloud.io`, 'spark.apache.org'],
+  [{ apis: [NAME] }, `${FLINK} ${EXTRA}`, 'kafka.banzaicloud.io spark.apache.org'],
   [{ engines: ['flink'] }, FLINK, ''],
   [{ engines: ['kafka'] }, 'kafka.banzaicloud.io', ''],
-  [{ engines: ['kafka'], apis: [EXTRA] }, `kafka.banzaicloud.io ${EXTRA}`, ''],
+  [{ engines: ['kafka'], apis: [NAME] }, `kafka.banzaicloud.io ${EXTRA}`, ''],
   [{ role: 'hub' }, '', `${FLINK} kafka.banzaicloud.io spark.apache.org`],
-  [{ role: 'hub', engines: ['kafka'], apis: [EXTRA] }, `kafka.banzaicloud.io ${EXTRA}`, ''],
+  [{ role: 'hub', engines: ['kafka'], apis: [NAME] }, `kafka.banzaicloud.io ${EXTRA}`, ''],
 ])('%j requires "%s", and looks for "%s"', (given, required, detected) => {
   const selected = selectApis(settings(given), ALL);
   const among = (isRequired: boolean) =>
@@ -46,8 +49,8 @@ test.each<[Partial<ApiSettings>, string, string]>([
 
 test.each<[Partial<ApiSettings>, string]>([
   [{ engines: ['storm'] }, '--engines names "storm", but the engines are flink, kafka, spark'],
-  [{ apis: ['spillway.dev'] }, `--apis names "spillway.dev", but the optional APIs are ${EXTRA}`],
-  [{ engines: ['flink'], apis: [EXTRA] }, 'needs kafka; add that to --engines'],
+  [{ apis: [EXTRA] }, `but the APIs are spotify-flink, spillway, koperator, apache-spark, ${NAME}`],
+  [{ engines: ['flink'], apis: [NAME] }, 'needs kafka; add that to --engines'],
 ])('%j is refused', (given, message) => {
   expect(() => selectApis(settings(given), ALL)).toThrow(message);
 });
@@ -55,20 +58,20 @@ test.each<[Partial<ApiSettings>, string]>([
 test("an opt-in API's CRDs are installed only on request, with the flags that messages name", () => {
   expect(apisToInstall(settings({}), ALL)).not.toContain(extra);
   expect(apisToInstall(settings({ engines: ['kafka'] }), ALL)).toEqual([koperatorApi]);
-  expect(apisToInstall(settings({ apis: [EXTRA] }), ALL)).toEqual(ALL);
-  expect(flagsFor([extra])).toBe(`--engines kafka --apis ${EXTRA}`);
+  expect(apisToInstall(settings({ apis: [NAME] }), ALL)).toEqual(ALL);
+  expect(flagsFor([extra])).toBe(`--engines kafka --apis ${NAME}`);
 });
 
 test("the chart keeps an opt-in API's CRDs and permissions apart from its engine's", () => {
   expect(chartParts(ALL).slice(1)).toMatchObject([
     { name: 'kafka', apis: [koperatorApi] },
     { name: 'spark' },
-    { name: EXTRA, apis: [extra] },
+    { name: NAME, apis: [extra] },
   ]);
   const { sets, engineOfApi } = chartPermissions(ALL) as any;
   const groupsIn = (set: string) => new Set(sets[set].flatMap(({ apiGroups }: any) => apiGroups));
-  expect(engineOfApi).toEqual({ [EXTRA]: 'kafka' });
-  expect([groupsIn(EXTRA), groupsIn(`${EXTRA}Templates`)]).toEqual([new Set([EXTRA]), new Set([EXTRA])]);
+  expect(engineOfApi).toEqual({ [NAME]: 'kafka' });
+  expect([groupsIn(NAME), groupsIn(`${NAME}Templates`)]).toEqual([new Set([EXTRA]), new Set([EXTRA])]);
   expect(groupsIn('kafka')).not.toContain(EXTRA);
   expect(groupsIn('kafka')).toContain('kafka.banzaicloud.io');
 });

@@ -17,41 +17,44 @@ export const enginesOf = (apis: Api[]): Api['engine'][] => [...new Set(apis.map(
 
 /** The flags that select these APIs. */
 export function flagsFor(apis: Api[]): string {
-  const groups = apis.filter(isOptIn).map(({ group }) => group);
-  return `--engines ${enginesOf(apis).join() || 'flink'}${groups.length > 0 ? ` --apis ${groups.join()}` : ''}`;
+  const names = apis.filter(isOptIn).map(({ name }) => name);
+  return `--engines ${enginesOf(apis).join() || 'flink'}${names.length > 0 ? ` --apis ${names.join()}` : ''}`;
 }
 
-function checkNames({ engines, apis: groups }: ApiSettings, all: Api[]): void {
+function checkNames({ engines, apis: names }: ApiSettings, all: Api[]): void {
   const known: string[] = enginesOf(all);
   const unknown = engines.find((name) => !known.includes(name));
   if (unknown !== undefined)
     throw new Error(`--engines names "${unknown}", but the engines are ${known.join(', ')}`);
-  const optional = all.filter(isOptIn);
-  for (const group of groups) {
-    const api = optional.find((each) => each.group === group);
-    const choices = optional.map((each) => each.group).join(', ') || 'none';
-    if (!api) throw new Error(`--apis names "${group}", but the optional APIs are ${choices}`);
+  for (const name of names) {
+    const api = all.find((each) => each.name === name);
+    if (!api)
+      throw new Error(`--apis names "${name}", but the APIs are ${all.map((each) => each.name).join(', ')}`);
     if (engines.length > 0 && !engines.includes(api.engine))
-      throw new Error(`--apis names ${group}, which needs ${api.engine}; add that to --engines`);
+      throw new Error(`--apis names ${name}, which needs ${api.engine}; add that to --engines`);
   }
 }
 
 /** Throws if a setting names an engine or an API that does not exist. */
 export function selectApis(settings: ApiSettings, all = APIS): SelectedApi[] {
   checkNames(settings, all);
-  const { role, engines, apis: groups } = settings;
+  const { role, engines, apis: names } = settings;
   return all.flatMap((api) => {
-    if (groups.includes(api.group)) return { api, isRequired: true };
-    if (engines.length > 0)
-      return engines.includes(api.engine) && !isOptIn(api) ? { api, isRequired: true } : [];
-    if (role === 'hub') return isOptIn(api) ? [] : { api, isRequired: false };
-    return { api, isRequired: api.activation === 'always' };
+    if (names.includes(api.name)) return { api, isRequired: true };
+    if (isOptIn(api)) return [];
+    if (engines.length > 0) return engines.includes(api.engine) ? { api, isRequired: true } : [];
+    return { api, isRequired: role !== 'hub' && api.activation === 'always' };
   });
 }
 
 /** The APIs whose CRDs `crds` prints and `install-crds` installs. */
 export const apisToInstall = (settings: ApiSettings, all = APIS): Api[] =>
-  selectApis(settings, all).flatMap(({ api, isRequired }) => (isRequired || !isOptIn(api) ? api : []));
+  selectApis(settings, all).map(({ api }) => api);
+
+/** Has every API read what the settings give it, and returns their warnings. */
+export async function configureApis(settings: Settings): Promise<string[]> {
+  return (await Promise.all(APIS.map(async (api) => (await api.configure?.(settings)) ?? []))).flat();
+}
 
 /** Other operators' setting keys. Every API's count, since the settings that choose APIs may be in the same file. */
 export const FOREIGN_KEYS = APIS.flatMap(({ settingKeys }) => settingKeys ?? []);

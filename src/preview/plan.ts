@@ -1,6 +1,7 @@
 // What applying some manifests would do. The API server says what it would store, by dry runs; then the engines'
 // reconcilers, or a hub's planners, say what would follow, with a client that cannot write.
 import type { Api } from '../contracts/api.ts';
+import { CATEGORY } from '../schema/crd.ts';
 import { describeFinding, isBlocking, type Finding } from '../schema/finding.ts';
 import { apiGroupOf, groupKindOf, isSameKind } from '../schema/group-kind.ts';
 import { sameJson } from '../schema/json.ts';
@@ -9,6 +10,7 @@ import { isRecord, keyOf, type KubeObject } from '../schema/object.ts';
 import { HubPreview, isHub } from '../fleet/preview.ts';
 import type { Access } from '../kube/access.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { discoverCategories } from '../kube/discovery.ts';
 import { ApiError, hasCode, messageOf } from '../kube/errors.ts';
 import { NAMESPACES } from '../kube/resources.ts';
 import { routeDirectly, routeThroughApiServer } from '../kube/service-route.ts';
@@ -68,12 +70,17 @@ function normalizeManifest(
   } as KubeObject;
 }
 
-function explain(error: unknown, { resource }: ResourceDefinition): ObjectPreview['failure'] {
+/** The API of a kind, if it is one that is off until it is named. */
+const optInApiOf = ({ resource }: ResourceDefinition, { apis }: PlanOptions): Api | undefined =>
+  apis.find(({ group, activation }) => activation === 'opt-in' && group === apiGroupOf(resource));
+
+function explain(error: unknown, kind: ResourceDefinition, options: PlanOptions): ObjectPreview['failure'] {
   // A failure to connect or to log in concerns every object, and so ends the command.
   if (!(error instanceof ApiError) || error.code === 401) throw error;
   if (error.code >= 500 || error.code === 429) return { action: 'Unknown', message: error.message };
   const isUnserved = error.code === 404 && !error.message.includes('"');
-  const remedy = `this cluster has no ${resource.kind} kind; "spillway install-crds" installs it`;
+  const api = optInApiOf(kind, options);
+  const remedy = `this cluster has no ${kind.resource.kind} kind; "spillway install-crds${api ? ` --apis ${api.name}` : ''}" installs it`;
   return { action: 'Refused', message: isUnserved ? remedy : error.message };
 }
 
@@ -102,7 +109,7 @@ async function dryRun(
       dryRunClient.isOverlaid(NAMESPACES, { name: namespace })
     )
       return { kind, after: { ...admitted, metadata: manifest.metadata }, isInNewNamespace: true };
-    return { kind, before, after: manifest, failure: explain(error, kind) };
+    return { kind, before, after: manifest, failure: explain(error, kind, options) };
   }
 }
 
@@ -155,6 +162,16 @@ async function previewAll(
   async function preview(entry: Entry): Promise<Partial<ObjectPreview>> {
     const { kind, after, isInNewNamespace } = entry;
     const previewer = previewerFor(after);
+    if (
+      optInApiOf(kind, options) &&
+      !(await discoverCategories(options.client, kind.resource))?.includes(CATEGORY)
+    )
+      return {
+        preview: {
+          steps: [],
+          notes: ["Its CRD here is another operator's, and that operator decides what follows"],
+        },
+      };
     if (hub) return { preview: await hub.preview(entry) };
     if (!previewer)
       return {

@@ -10,7 +10,7 @@ import { flinkCluster } from '../support/manifests.ts';
 import { openNamespace, type Namespace } from '../support/namespace.ts';
 
 const KIND = 'FlinkDeployment';
-const APIS = ['--apis', 'flink.apache.org'];
+const APIS = ['--apis', 'apache-flink'];
 
 const server = useApiServer();
 let ns: Namespace;

@@ -163,11 +163,6 @@ describe('validate', () => {
   });
 
   test.each([
-    [
-      'flink.apache.org/v1beta1',
-      'FlinkDeployment',
-      'the Apache Flink Kubernetes Operator, except a FlinkDeployment with --apis flink.apache.org',
-    ],
     ['kafka.strimzi.io/v1beta2', 'KafkaTopic', 'Strimzi'],
     ['sparkoperator.k8s.io/v1beta2', 'SparkApplication', "Kubeflow's Spark operator"],
   ])("says that %s %s is another operator's, and suggests no other apiVersion", (apiVersion, kind, owner) => {
@@ -180,12 +175,16 @@ describe('validate', () => {
     expect(stdout).toContain('0 objects checked, 1 skipped: 0 errors, 1 warning');
   });
 
-  test('checks the kind of an optional API that is asked for', () => {
-    const input =
-      'apiVersion: flink.apache.org/v1beta1\nkind: FlinkDeployment\nmetadata: {name: a}\nspec: {}\n';
-    const { status, stdout } = spillway('validate - --apis flink.apache.org', input);
+  test("checks an optional API's kinds with no flag, and names the one that Spillway does not run", () => {
+    const manifest = (kind: string) =>
+      `apiVersion: flink.apache.org/v1beta1\nkind: ${kind}\nmetadata: {name: a}\nspec: {}\n`;
+    const { status, stdout } = spillway(
+      'validate -',
+      ['FlinkDeployment', 'FlinkBlueGreenDeployment'].map(manifest).join('---\n'),
+    );
     expect(status).toBe(1);
-    expect(stdout).toContain('spec.mode');
+    expect(stdout).toContain('spec.flinkVersion');
+    expect(stdout).toContain('skipped. Spillway does not run FlinkBlueGreenDeployment;');
   });
 });
 

@@ -44,20 +44,13 @@ test('the counter job runs, and is upgraded exactly once', async () => {
     CLI,
     'install-crds',
     '--apis',
-    'flink.apache.org',
+    'apache-flink',
     '--kubeconfig',
     testbed.kubeconfig,
   ]);
   const counter = await startCounter(testbed.kubeconfig, async (spec, ns, manifest) => {
     await waitFor('the CRD to be served', () => ns.list(KIND));
-    await testbed.restartOperator([
-      '--poll-seconds',
-      '1',
-      '--engines',
-      'flink',
-      '--apis',
-      'flink.apache.org',
-    ]);
+    await testbed.restartOperator(['--poll-seconds', '1', '--engines', 'flink', '--apis', 'apache-flink']);
     Object.assign(manifest, counterDeployment(spec));
   });
   const first = (await counter.reachesAs(KIND, 'counter', 'JobRunning')).status;

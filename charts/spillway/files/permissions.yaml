@@ -14,7 +14,7 @@ propagated:
     verbs:
       - update
 engineOfApi:
-  flink.apache.org: flink
+  apache-flink: flink
 sets:
   member:
     - apiGroups:
@@ -759,7 +759,7 @@ sets:
         - sparkclusters/finalizers
       verbs:
         - update
-  flink.apache.org:
+  apache-flink:
     - apiGroups:
         - flink.apache.org
       resources:
@@ -784,7 +784,7 @@ sets:
         - flinksessionjobs/finalizers
       verbs:
         - update
-  flink.apache.orgTemplates:
+  apache-flinkTemplates:
     - apiGroups:
         - flink.apache.org
       resources:

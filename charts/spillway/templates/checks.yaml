@@ -4,13 +4,16 @@
 {{- fail "Every engine is off. Set engines.flink, engines.kafka or engines.spark to true." }}
 {{- end }}
 {{- $engineOfApi := ($.Files.Get "files/permissions.yaml" | fromYaml).engineOfApi }}
-{{- range $group := .apis }}
-{{- $engine := get $engineOfApi $group }}
+{{- range $api := .apis }}
+{{- $engine := get $engineOfApi $api }}
 {{- if not $engine }}
-{{- fail (printf "apis names %s, but the optional APIs are %s." $group (keys $engineOfApi | sortAlpha | join ", " | default "none")) }}
+{{- fail (printf "apis names %s, but the optional APIs are %s." $api (keys $engineOfApi | sortAlpha | join ", " | default "none")) }}
 {{- else if not (get $.Values.engines $engine) }}
-{{- fail (printf "apis names %s, which needs engines.%s=true." $group $engine) }}
+{{- fail (printf "apis names %s, which needs engines.%s=true." $api $engine) }}
 {{- end }}
+{{- end }}
+{{- if and .flinkDefaults (not (has "apache-flink" (.apis | default list))) }}
+{{- fail "flinkDefaults applies only to Apache's kinds. Add apache-flink to apis." }}
 {{- end }}
 {{- if eq .role "hub" }}
 {{- if or .namespaces .liveConfig.settings.namespaces .settings.selector }}

@@ -11,6 +11,12 @@
   "http-port" 8080
   "dynamic-config-file" "/etc/spillway/live/live.properties" }}
 {{- with .Values.apis }}{{ $_ := set $flags "apis" . }}{{ end }}
+{{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
+{{- with .Values.flinkDefaults }}
+{{- $_ := set $flags "flink-defaults" "/etc/spillway/flink-defaults" }}
+{{- /* The operator reads them only as it starts. */}}
+{{- $_ := set $annotations "spillway.dev/flink-defaults" (toJson . | sha256sum | trunc 8) }}
+{{- end }}
 {{- with .Values.namespaces }}{{ $_ := set $flags "namespaces" . }}{{ end }}
 {{- if .Values.crds.takeOver }}{{ $_ := set $flags "adopt" "all" }}{{ end }}
 {{- with .Values.liveConfig.selector }}
@@ -30,7 +36,7 @@ spec:
   template:
     metadata:
       labels: {{ include "spillway.labelsWith" (list . .Values.podLabels) }}
-      annotations: {{ toJson .Values.podAnnotations }}
+      annotations: {{ toJson $annotations }}
     spec:
       serviceAccountName: {{ include "spillway.accountName" . | toJson }}
       automountServiceAccountToken: {{ empty $kubeconfigSecret }}
@@ -109,6 +115,9 @@ spec:
             {{- if $kubeconfigSecret }}
             - { name: hub, mountPath: /etc/spillway/hub, readOnly: true }
             {{- end }}
+            {{- if .Values.flinkDefaults }}
+            - { name: flink-defaults, mountPath: /etc/spillway/flink-defaults, readOnly: true }
+            {{- end }}
             {{- range .Values.volumeMounts }}
             - {{ toJson . }}
             {{- end }}
@@ -120,6 +129,10 @@ spec:
         {{- with $kubeconfigSecret }}
         - name: hub
           secret: { secretName: {{ toJson . }} }
+        {{- end }}
+        {{- if .Values.flinkDefaults }}
+        - name: flink-defaults
+          secret: { secretName: {{ print $name "-flink-defaults" | toJson }} }
         {{- end }}
         {{- range .Values.volumes }}
         - {{ toJson . }}

@@ -6,7 +6,7 @@
 {{- if has "list" $rule.verbs }}
 {{- $_ := set $rules "view" (append $rules.view (merge (dict "verbs" (list "get" "list" "watch")) $rule)) }}
 {{- $kinds := $rule.resources }}
-{{- if has "flinkclusters" $kinds }}{{ $kinds = append $kinds "flinkclusters/scale" }}{{ end }}
+{{- range list "flinkclusters" "flinkdeployments" }}{{ if has . $kinds }}{{ $kinds = append $kinds (print . "/scale") }}{{ end }}{{ end }}
 {{- $verbs := list "get" "create" "update" "patch" "delete" "deletecollection" }}
 {{- $_ := set $rules "edit" (append $rules.edit (dict "apiGroups" $rule.apiGroups "resources" $kinds "verbs" $verbs)) }}
 {{- end }}

@@ -4,6 +4,7 @@ import { clusterApi } from '../../engines/flink/cluster/api.ts';
 import { sessionJobSource } from '../../engines/flink/session-job/adapter.ts';
 import { sessionJobApi } from '../../engines/flink/session-job/api.ts';
 import { flinkDeploymentAdapter, flinkDeploymentKind } from './deployment/index.ts';
+import { loadSiteDefaults } from './read-site-defaults.ts';
 import { flinkSessionJobAdapter, flinkSessionJobKind, sessionHost } from './session-job/index.ts';
 
 const clusters = clusterApi(
@@ -14,9 +15,11 @@ const clusters = clusterApi(
 const parts = [clusters, sessionJobApi(flinkSessionJobKind.definition, flinkSessionJobAdapter, sessionHost)];
 
 export const apacheFlinkApi: Api = {
+  name: 'apache-flink',
   group: 'flink.apache.org',
   // Apache's own CRD has the same name, so no default may install this one.
   activation: 'opt-in',
+  configure: loadSiteDefaults,
   kinds: [flinkDeploymentKind, flinkSessionJobKind],
   ...clusters,
   controllers: async (environment) =>

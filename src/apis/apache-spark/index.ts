@@ -9,6 +9,7 @@ import { sparkApplicationPresenter, sparkClusterPresenter } from './presenters.t
 import { SPARK_OPERATOR_KEYS } from './setting-keys.ts';
 
 export const apacheSparkApi: Api = {
+  name: 'apache-spark',
   group: GROUP,
   engine: 'spark',
   activation: 'detected',

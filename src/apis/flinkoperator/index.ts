@@ -19,6 +19,7 @@ const kind: JobKind = {
 
 /** `sessionJobs` is the kind of job that runs on its session clusters. */
 export const flinkOperatorApi = (sessionJobs: SessionJobSource): Api => ({
+  name: 'spotify-flink',
   group: 'flinkoperator.k8s.io',
   activation: 'always',
   formerOperator: async () => (await import('./former-operator.ts')).flinkClusterOperator,

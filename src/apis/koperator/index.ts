@@ -12,6 +12,7 @@ import { userAdapter } from './user/adapter.ts';
 const adapters: KafkaAdapters = { cluster: clusterAdapter, topic: topicAdapter, user: userAdapter };
 
 export const koperatorApi: Api = {
+  name: 'koperator',
   group: GROUP,
   engine: 'kafka',
   activation: 'detected',

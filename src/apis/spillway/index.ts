@@ -50,6 +50,7 @@ export function spillwayApi(host: SessionHost): Api {
     operations: flinkJobOperations,
   };
   return {
+    name: 'spillway',
     group: 'spillway.dev',
     engine: 'flink',
     activation: 'always',

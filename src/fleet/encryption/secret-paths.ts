@@ -2,13 +2,14 @@
 import type { FieldPath } from '../../schema/finding.ts';
 import { isRecord, type KubeObject } from '../../schema/object.ts';
 import { credentialsIn } from '../../schema/secrets/secret-patterns.ts';
-import { followsSecretFlag, isSecretMember } from '../../schema/secrets/secrets.ts';
+import { followsSecretFlag, isSecretMember, propertyPathOf } from '../../schema/secrets/secrets.ts';
 
 interface Node {
   value: unknown;
   key: string | number;
   parent?: Node;
   isSecret: boolean;
+  propertyPath?: string[];
 }
 
 /** The fleet's own labels and annotations. Commands read them from Works, without the key. */
@@ -29,12 +30,11 @@ function rootOf(manifest: KubeObject & { type?: unknown; immutable?: unknown }):
 function childrenOf(parent: Node): Node[] {
   const { value, isSecret } = parent;
   if (isRecord(value))
-    return Object.keys(value).map((key) => ({
-      value: value[key],
-      key,
-      parent,
-      isSecret: isSecret || isSecretMember(value, key),
-    }));
+    return Object.keys(value).map((key) => {
+      const propertyPath = propertyPathOf(parent.propertyPath, key);
+      const isSecretToo = isSecret || isSecretMember(value, key, propertyPath);
+      return { value: value[key], key, parent, propertyPath, isSecret: isSecretToo };
+    });
   if (!Array.isArray(value)) return [];
   // A command is judged as a whole, since a password may show only in context: `mysql -pSECRET`.
   const isCommand = value.length > 1 && value.every((item) => typeof item === 'string');

@@ -31,7 +31,7 @@ export function parseProperties(text: string, file: string): SettingEntry[] {
 export async function readPropertiesText(file: string): Promise<string> {
   const found = await stat(file);
   // A pipe would never end.
-  if (!found.isFile()) throw new Error(`${file} is not a regular file; name the .properties file itself`);
+  if (!found.isFile()) throw new Error(`${file} is not a regular file; name the file itself`);
   if (found.size > MAX_BYTES) throw new Error(`${file} is larger than 1 MiB, so it is no file of settings`);
   const text = new TextDecoder().decode(await readFile(file));
   if (text.includes('\0')) throw new Error(`${file}:1: the file is UTF-16, or not text; save it as UTF-8`);

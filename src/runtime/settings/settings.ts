@@ -53,7 +53,12 @@ const TABLE = {
     'engine names',
     "Engines to run, such as flink,spark; otherwise Flink, and each other whose CRDs are Spillway's",
   ),
-  apis: nameList('API groups', 'Optional APIs to serve besides, by their API group'),
+  apis: nameList('API names', 'Optional APIs to serve besides, such as apache-flink'),
+  flinkDefaults: text(
+    'PATH',
+    undefined,
+    "Defaults for apache-flink's kinds: the Apache operator's flink-conf.yaml or config.yaml, or its folder with the log files; read once at start",
+  ),
   namespaces: live(namespaceList('Namespaces to manage, or * for all; otherwise all')),
   selector: labelSelector('Manage only the resources that have these labels; otherwise all'),
   adopt: live(

@@ -35,13 +35,20 @@ export function secretArgumentsIn(args: readonly string[]): number[] {
 /** The end of a name says whether it is secret, so a longer path need not be copied at every level. */
 const MAX_PROPERTY_DEPTH = 16;
 
+const nestedFields = new Set<string>();
+
 /**
- * Flink's properties may be written as nested maps under `flinkConfiguration`, where only the whole dotted name
- * shows that one is secret. Gives the keys from there down to this member, and undefined anywhere else.
+ * An API declares here each field whose settings may be written as nested maps. Only the whole dotted name of such a
+ * setting shows that it is secret.
  */
+export function declareNestedSettings(field: string): void {
+  nestedFields.add(field);
+}
+
+/** The keys from a field of nested settings down to this member, and undefined anywhere else. */
 export function propertyPathOf(parent: string[] | undefined, key: string): string[] | undefined {
   if (parent) return [...parent.slice(-MAX_PROPERTY_DEPTH), key];
-  return key === 'flinkConfiguration' ? [] : undefined;
+  return nestedFields.has(key) ? [] : undefined;
 }
 
 /** Whether all that a member of a map holds is secret, by its key or by the `name` or `path` beside it. */

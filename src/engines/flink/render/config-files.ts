@@ -2,6 +2,8 @@
 import type { Properties } from '../model/cluster.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
 
+export { flatEntries, parseYamlFile } from '../../../guard/config-syntax.ts';
+
 export const FLAT_FILE = 'flink-conf.yaml';
 export const YAML_FILE = 'config.yaml';
 export const CONFIG_FILES = [FLAT_FILE, YAML_FILE];

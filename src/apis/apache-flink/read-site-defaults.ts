@@ -1,0 +1,83 @@
+// Reads `--flink-defaults`: the Apache operator's configuration file, or the folder that holds it and the log files.
+import { readdir, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import {
+  CONFIG_FILES,
+  FLAT_FILE,
+  flatEntries,
+  parseYamlFile,
+  YAML_FILE,
+} from '../../engines/flink/render/config-files.ts';
+import { messageOf } from '../../kube/errors.ts';
+import { readPropertiesText } from '../../runtime/settings/properties.ts';
+import type { Settings } from '../../runtime/settings/settings.ts';
+import { isBlocking } from '../../schema/finding.ts';
+import { flattenConfiguration, LOG_FILES } from './configuration.ts';
+import { checkOperatorKeys } from './operator-keys.ts';
+import { NO_DEFAULTS, setSiteDefaults, withoutScope, type SiteDefaults } from './site-defaults.ts';
+
+export const SITE_FILES = [...CONFIG_FILES, ...LOG_FILES];
+
+/** `files` has each file's text by its name. As in Flink, the older file wins if there are both. */
+export function parseSiteDefaults(files: Record<string, string | undefined>): SiteDefaults {
+  const { [FLAT_FILE]: flat, [YAML_FILE]: yaml = '' } = files;
+  return {
+    flinkConfiguration:
+      flat === undefined
+        ? flattenConfiguration(parseYamlFile(yaml, YAML_FILE))
+        : Object.fromEntries(flatEntries(flat)),
+    logConfiguration: Object.fromEntries(
+      LOG_FILES.flatMap((name) => (files[name] ? [[name, files[name]]] : [])),
+    ),
+  };
+}
+
+async function readFiles(path: string): Promise<Record<string, string>> {
+  if (!(await stat(path)).isDirectory())
+    return {
+      [basename(path).includes('flink-conf') ? FLAT_FILE : YAML_FILE]: await readPropertiesText(path),
+    };
+  const names = (await readdir(path)).filter((name) => SITE_FILES.includes(name));
+  if (names.length === 0) throw new Error(`the folder has none of ${SITE_FILES.join(', ')}`);
+  return Object.fromEntries(
+    await Promise.all(names.map(async (name) => [name, await readPropertiesText(join(path, name))])),
+  );
+}
+
+/** Flink skips such a line, so a key in it would be lost unnoticed. */
+function findUnreadLines(flat = ''): number[] {
+  return flat.split(/\r\n?|\n/).flatMap((line, i) => (/^\s*(#|$)|^[^#]*\S: +[^#\s]/.test(line) ? [] : i + 1));
+}
+
+function listWarnings(files: Record<string, string>, { flinkConfiguration }: SiteDefaults): string[] {
+  const findings = Object.entries(flinkConfiguration).flatMap(([key, value]) =>
+    [...checkOperatorKeys({ flinkConfiguration: { [withoutScope(key)]: value } })].map((finding) => ({
+      ...finding,
+      key,
+    })),
+  );
+  const bad = findings.find(isBlocking);
+  if (bad) throw new Error(`${bad.key}: ${bad.message}`);
+  const unread = findUnreadLines(files[FLAT_FILE]);
+  return [
+    CONFIG_FILES.every((name) => name in files) && `${YAML_FILE} is not read, since there is a ${FLAT_FILE}`,
+    unread.length > 0 &&
+      `these lines of ${FLAT_FILE} are not "key: value", and set nothing: ${unread.join(', ')}`,
+    findings.length > 0 && `these keys have no effect: ${findings.map(({ key }) => key).join(', ')}`,
+  ].flatMap((warning) => warning || []);
+}
+
+/** Puts the defaults in force, and gives warnings about them. */
+export async function loadSiteDefaults({ flinkDefaults: path }: Settings): Promise<string[]> {
+  setSiteDefaults(NO_DEFAULTS);
+  if (!path) return [];
+  try {
+    const files = await readFiles(path);
+    const defaults = parseSiteDefaults(files);
+    const warnings = listWarnings(files, defaults);
+    setSiteDefaults(defaults);
+    return warnings.map((warning) => `--flink-defaults ${path}: ${warning}`);
+  } catch (cause) {
+    throw new Error(`cannot use --flink-defaults ${path}: ${messageOf(cause)}`, { cause });
+  }
+}
