@@ -116,7 +116,11 @@ export async function startS3(): Promise<S3Server> {
 }
 
 /** The same server as a Pod and a Service, both named `s3`. Once the Pod is Ready, the bucket exists. */
-export function s3Manifests(): S3Access & { image: string; manifests: object[] } {
+export function s3Manifests(): S3Access & {
+  image: string;
+  manifests: object[];
+  putCommand(key: string): string;
+} {
   const access = newAccess(`http://s3:${podPort}`);
   const labels = { app: 's3' };
   const put = `curl -sS -m 5 -X PUT --aws-sigv4 aws:amz:us-east-1:s3 -u ${access.accessKey}:${access.secretKey} -H x-amz-content-sha256:UNSIGNED-PAYLOAD`;
@@ -155,5 +159,8 @@ export function s3Manifests(): S3Access & { image: string; manifests: object[] }
       spec: { selector: labels, ports: [{ port: podPort }] },
     },
   ];
-  return { ...access, image: seaweedfsImage.name, manifests };
+  /** For the pod's shell: stores a jar that comes on the standard input, in base64. */
+  const putCommand = (key: string): string =>
+    `base64 -d | ${put} --fail -H content-type:application/java-archive --data-binary @- ${url}/${key}`;
+  return { ...access, image: seaweedfsImage.name, manifests, putCommand };
 }

@@ -335,6 +335,9 @@ pod
   .action(async (conf: string, store?: string, run?: string, { state }: { state?: string } = {}) => {
     process.exit(await (await podCommands()).probeStore(conf, { store, run, state }));
   });
+pod.command('share <conf> <jar> <key>').action(async (conf: string, jar: string, key: string) => {
+  await (await podCommands()).shareStoredJar(conf, jar, key);
+});
 pod.command('fetch <file> <policy> <secret>').action(async (file: string, policy: string, secret: string) => {
   process.exit(await (await podCommands()).fetchJobJar(file, JSON.parse(policy) as JarPolicy, secret));
 });

@@ -45,6 +45,20 @@ test('stores a jar of exactly the limit, with the login of the fields or else of
   ]);
 });
 
+test("the user's headers follow a redirect within their origin, and go to no other", async () => {
+  const other = await serve(sendJar);
+  const own = await serve((request, response) =>
+    redirectTo(request.url === '/first' ? '/second' : `${other.origin}/job.jar`)(request, response),
+  );
+  const headers = { Authorization: 'Bearer hunter2', 'X-Token': 'hunter3' };
+  await fetchJar({ type: 'http', url: `${own.origin}/first`, headers }, policy, scratchFile());
+
+  const sent = { headers: { authorization: 'Bearer hunter2', 'x-token': 'hunter3' } };
+  expect(own.requests).toMatchObject([sent, sent]);
+  expect(other.requests).toHaveLength(1);
+  expect(JSON.stringify(other.requests[0]?.headers)).not.toContain('hunter');
+});
+
 test.each<[string, string, RequestListener]>([
   ['401', 'JarUnauthorized', answer(401)],
   ['404', 'JarNotFound', answer(404)],

@@ -60,7 +60,7 @@ test.each([
     const counter = await startCounter(testbed.kubeconfig, async (spec, ns) => {
       for (const object of s3.manifests) await waitFor('a service account', () => ns.create(object));
       await ns.kubectl(['wait', '--for=condition=Ready', 'pod/s3', '--timeout=180s']);
-      const put = `base64 -d | curl -sSf -X PUT --aws-sigv4 aws:amz:us-east-1:s3 -u ${s3.accessKey}:${s3.secretKey} -H x-amz-content-sha256:UNSIGNED-PAYLOAD -H content-type:application/java-archive --data-binary @- http://127.0.0.1:8333/${s3.bucket}/counter.jar`;
+      const put = s3.putCommand('counter.jar');
       await ns.kubectl(['exec', '-i', 's3', '--', 'sh', '-c', put], COUNTER_JAR.toString('base64'));
       setMode(spec, mode);
       removeJar(spec);

@@ -8,6 +8,7 @@ import {
   sessionJobSource,
   type SessionHost,
 } from '../../engines/flink/session-job/adapter.ts';
+import { sessionJobApi } from '../../engines/flink/session-job/api.ts';
 import { sessionJobInterpreter } from '../../engines/flink/session-job/interpreter.ts';
 import { manifestProtection } from '../../engines/flink/session-job/protection.ts';
 import { columnsWith } from '../../schema/columns.ts';
@@ -56,16 +57,6 @@ export function spillwayApi(host: SessionHost): Api {
     activation: 'always',
     kinds: [kind],
     series: Object.values(SERIES),
-    async controllers(environment) {
-      const { Controller } = await import('../../runtime/controller/controller.ts');
-      const { sessionJobReconciler } = await import('../../engines/flink/session-job/reconciler.ts');
-      return [
-        new Controller(sessionJobReconciler(environment, definition, flinkJobAdapter, { host }), environment),
-      ];
-    },
-    async previewers() {
-      const { sessionJobPreviewer } = await import('../../engines/flink/preview/worlds.ts');
-      return [sessionJobPreviewer(definition, flinkJobAdapter, host)];
-    },
+    ...sessionJobApi(definition, flinkJobAdapter, host),
   };
 }
