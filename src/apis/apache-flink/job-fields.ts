@@ -1,4 +1,5 @@
 // `spec.job`, which a FlinkDeployment and a FlinkSessionJob share.
+import { lifecycleFields } from '../../engines/flink/model/job-fields.ts';
 import { MAX_REPLICAS } from '../../manifests/limits.ts';
 import { choice, flag, ignored, integer, object, text, textList, type Infer } from '../../schema/builders.ts';
 import { nonce } from './field-types.ts';
@@ -27,6 +28,9 @@ export const jobField = object('The job.', {
   savepointRedeployNonce: nonce('A change of it cancels the job, and starts it from initialSavepointPath.'),
   savepointTriggerNonce: nonce('A change of it asks for one savepoint.'),
   checkpointTriggerNonce: nonce('A change of it asks for one checkpoint.'),
+  // Spillway's own, through which its commands act. A nonce would act again when Git put its old value back.
+  restart: lifecycleFields.restart,
+  savepointGeneration: lifecycleFields.savepointGeneration,
   autoscalerResetNonce: ignored(nonce('Resets the autoscaler.'), 'there is no autoscaler; remove it'),
 });
 

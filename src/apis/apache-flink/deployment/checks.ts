@@ -3,15 +3,14 @@ import { checkCluster } from '../../../engines/flink/checks/cluster.ts';
 import type { ParsedCluster } from '../../../engines/flink/cluster/adapter.ts';
 import type { ClusterModel } from '../../../engines/flink/model/cluster.ts';
 import { SLOTS_KEY } from '../../../engines/flink/model/own-properties.ts';
-import { checkpointDirectoryOf, propertyOf } from '../../../engines/flink/model/properties.ts';
-import { CHECKPOINTS_KEY } from '../../../engines/flink/model/property-names.ts';
+import { propertyOf } from '../../../engines/flink/model/properties.ts';
 import { isAtLeast } from '../../../engines/flink/model/version.ts';
 import { describeFinding, invalidAt, isBlocking, type Finding } from '../../../schema/finding.ts';
 import { parseQuantity } from '../../../schema/quantity.ts';
 import { invalid, refusal, unused } from '../../../schema/spec-findings.ts';
 import { checkStructure } from '../../../schema/structure.ts';
 import { findUnsupported } from '../../../schema/support.ts';
-import { checkJobFields } from '../job-checks.ts';
+import { checkJobFields, checkJobPolicy } from '../job-checks.ts';
 import { checkOperatorKeys } from '../operator-keys.ts';
 import { checkPodTemplates } from './pod-checks.ts';
 import { cpuLimitKey, parseMemory } from './resources.ts';
@@ -31,12 +30,6 @@ function* checkRole(spec: DeploymentSpec, role: Role, { properties }: ClusterMod
 
 function* checkJob({ job, taskManager }: DeploymentSpec, model: ClusterModel): Generator<Finding> {
   if (!job) return;
-  const { upgradeMode = 'stateless' } = job;
-  if (upgradeMode !== 'stateless' && !checkpointDirectoryOf(model))
-    yield invalid(
-      ['flinkConfiguration', CHECKPOINTS_KEY],
-      `upgradeMode ${upgradeMode} needs a place for checkpoints; set it`,
-    );
   if (!job.parallelism && !taskManager?.replicas)
     yield invalid(['job', 'parallelism'], 'set it, or spec.taskManager.replicas');
   if (job.parallelism && job.parallelism !== model.job?.parallelism)
@@ -45,6 +38,7 @@ function* checkJob({ job, taskManager }: DeploymentSpec, model: ClusterModel): G
       'the job gets every slot of spec.taskManager.replicas; remove one of the two',
     );
   yield* checkJobFields(job);
+  if (model.job) yield* checkJobPolicy(model.job.policy, model);
 }
 
 function* checkOwnRules({ metadata, spec, model }: FlinkDeployment & ParsedCluster): Generator<Finding> {

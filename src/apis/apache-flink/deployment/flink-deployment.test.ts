@@ -161,7 +161,7 @@ describe('the model', () => {
 
   test.each([
     [{ job: { args: ['a'] } }, true],
-    [{ restartNonce: 1 }, true],
+    [{ restartNonce: 1 }, false],
     [{ job: { upgradeMode: 'last-state', state: 'suspended', initialSavepointPath: 's3://a' } }, false],
     [
       {

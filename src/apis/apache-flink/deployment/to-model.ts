@@ -7,7 +7,7 @@ import { detectVersion } from '../../../engines/flink/model/version.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { effectiveConfiguration, flattenConfiguration, withoutOperatorSettings } from '../configuration.ts';
 import { restartKeyOfJob } from '../job-fields.ts';
-import { JOB_WORDING } from '../job-policy.ts';
+import { impliedByUpgradeMode, JOB_WORDING, toRollbackSeconds } from '../job-policy.ts';
 import { toExposure } from './exposure.ts';
 import { toJob } from './job.ts';
 import { nameChildren } from './naming.ts';
@@ -54,6 +54,7 @@ function restartKeyOf({ job, taskManager, ingress, ...cluster }: DeploymentSpec)
   return {
     ...cluster,
     flinkConfiguration,
+    restartNonce: job ? undefined : cluster.restartNonce,
     taskManager: job ? taskManager : { ...taskManager, replicas: undefined },
     job: job && restartKeyOfJob(job),
   };
@@ -63,7 +64,7 @@ export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterMode
   const { name, namespace, uid = '' } = owner.metadata;
   const { apiVersion, kind } = FLINK_DEPLOYMENTS;
   const configuration = effectiveConfiguration(owner, written);
-  const properties = withoutOperatorSettings(configuration);
+  const properties = { ...impliedByUpgradeMode(written.job), ...withoutOperatorSettings(configuration) };
   const spec = { ...written, flinkConfiguration: flattenConfiguration(written.flinkConfiguration) };
   const { image = '', imagePullPolicy = 'IfNotPresent', job, jobManager, taskManager } = spec;
   const slots = Number(properties[SLOTS_KEY]) || 1;
@@ -106,8 +107,8 @@ export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterMode
       slots,
     },
     sharedVolumes: [],
-    job: job && toJob(job, parallelism, configuration),
+    job: job && toJob(job, parallelism, configuration, spec.restartNonce),
     exposure: toExposure(),
-    rollbackAfterSeconds: job ? undefined : 0,
+    rollbackAfterSeconds: job ? undefined : toRollbackSeconds(configuration),
   };
 }

@@ -1,7 +1,6 @@
 // The rules for a FlinkSessionJob. They refuse only what Apache's operator refuses, or what could never run here.
 import { PASSWORD_IN_ARGUMENT } from '../../../engines/flink/checks/secrets.ts';
 import type { ClusterModel } from '../../../engines/flink/model/cluster.ts';
-import { CHECKPOINTS_KEY, namesOf } from '../../../engines/flink/model/property-names.ts';
 import type { SessionJob } from '../../../engines/flink/session-job/adapter.ts';
 import { takesJobProperties } from '../../../engines/flink/session-job/properties.ts';
 import { isJarUrl, JAR_URL_RULE } from '../../../jars/reference.ts';
@@ -12,7 +11,7 @@ import { secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
 import { invalid, refusal, unused, warning } from '../../../schema/spec-findings.ts';
 import { findUnsupported } from '../../../schema/support.ts';
 import { flattenConfiguration } from '../configuration.ts';
-import { checkJobFields } from '../job-checks.ts';
+import { checkJobFields, checkJobPolicy } from '../job-checks.ts';
 import type { JobSpec } from '../job-fields.ts';
 import { checkOperatorKeys } from '../operator-keys.ts';
 import { sessionJobSpec, type FlinkSessionJob, type SessionJobSpec } from './schema.ts';
@@ -59,7 +58,7 @@ function* checkConfiguration(spec: SessionJobSpec): Generator<Finding> {
       ['flinkConfiguration', key],
       'Flink reads it only as a cluster starts; set it in the FlinkDeployment',
     );
-  yield* checkOperatorKeys(spec);
+  yield* checkOperatorKeys(spec, false);
 }
 
 function* checkAll({ metadata, spec }: FlinkSessionJob): Generator<Finding> {
@@ -98,13 +97,7 @@ export function* checkLive(
       `it cannot be changed; set it back to ${home}. To move the job, make this resource again from its savepoint`,
     );
   if (!cluster || !spec.job) return;
-  const { upgradeMode = 'stateless' } = spec.job;
-  const configuration = configurationOf(resource, cluster);
-  if (upgradeMode !== 'stateless' && !namesOf(CHECKPOINTS_KEY).some((key) => configuration[key]))
-    yield invalid(
-      ['flinkConfiguration', CHECKPOINTS_KEY],
-      `upgradeMode ${upgradeMode} needs a place for checkpoints; set it`,
-    );
+  yield* checkJobPolicy(model.policy, { ...cluster, properties: configurationOf(resource, cluster) });
   if (!takesJobProperties(cluster.version))
     for (const key of Object.keys(model.properties ?? {}))
       yield unused(

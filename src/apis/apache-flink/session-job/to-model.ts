@@ -3,7 +3,7 @@ import type { ClusterModel, Properties } from '../../../engines/flink/model/clus
 import { RETENTION_KEY } from '../../../engines/flink/model/properties.ts';
 import { UNCLAIMED_STATE_KEY, type SessionJobModel } from '../../../engines/flink/model/session-job.ts';
 import { effectiveConfiguration, flattenConfiguration, withoutOperatorSettings } from '../configuration.ts';
-import { JOB_WORDING, toJobPolicy } from '../job-policy.ts';
+import { impliedByUpgradeMode, JOB_WORDING, toJobPolicy } from '../job-policy.ts';
 import type { FlinkSessionJob } from './schema.ts';
 
 export const HEADER_KEY = 'kubernetes.operator.user.artifacts.http.header';
@@ -34,7 +34,7 @@ export function toModel(resource: FlinkSessionJob, cluster?: ClusterModel): Sess
   const defaults = {
     'pipeline.name': metadata.name,
     [RETENTION_KEY]: 'RETAIN_ON_CANCELLATION',
-    ...(job.upgradeMode === 'last-state' && { 'execution.checkpointing.interval': '5 min' }),
+    ...impliedByUpgradeMode(job),
   };
   return {
     cluster: spec.deploymentName ?? '',
@@ -53,7 +53,7 @@ export function toModel(resource: FlinkSessionJob, cluster?: ClusterModel): Sess
     args: job.args ?? [],
     parallelism: job.parallelism || undefined,
     retriesSubmission: true,
-    policy: toJobPolicy(job, configuration),
+    policy: toJobPolicy(job, configuration, spec.restartNonce),
     wording: JOB_WORDING,
     fields: {
       cluster: ['deploymentName'],

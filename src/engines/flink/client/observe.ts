@@ -23,6 +23,7 @@ export interface QueryOptions {
   anyJob: boolean;
   /** The job is about to be stopped, so its checkpoints matter. */
   stopping: boolean;
+  countsRestarts?: boolean;
 }
 
 function needsSnapshots(record: JobState, job: ListedJob, { launch, stopping }: QueryOptions): boolean {
@@ -75,6 +76,29 @@ export async function observeEndpoint(rest: FlinkRest): Promise<JobManagerReport
   }
 }
 
+async function readDetails(
+  rest: FlinkRest,
+  record: JobState,
+  job: ListedJob,
+  query: QueryOptions,
+): Promise<Partial<JobManagerReport & { type: 'answered' }>> {
+  const asked = record.triggeredCheckpoint;
+  const disposalId = record.savepointHistory?.find((kept) => kept.disposalId)?.disposalId;
+  const disposal = disposalId && (await rest.disposal(disposalId));
+  return {
+    checkpointTrigger:
+      asked?.state === 'InProgress' && !hasEnded(job)
+        ? await rest.checkpointTrigger(job.id, asked.triggerID)
+        : undefined,
+    isDisposed: disposal === 'done',
+    mustDisposeAgain: disposal === 'unknown',
+    snapshots: needsSnapshots(record, job, query) ? await rest.snapshots(job.id) : undefined,
+    restarts: query.countsRestarts && !hasEnded(job) ? await rest.restarts(job.id) : undefined,
+    facts: needsFacts(record, job) ? await rest.runFacts() : undefined,
+    failure: job.state === 'FAILED' || job.state === 'RESTARTING' ? await rest.failure(job.id) : undefined,
+  };
+}
+
 export async function observeJob(
   rest: FlinkRest,
   { job: record, savepoint }: JobRecord,
@@ -96,17 +120,7 @@ export async function observeJob(
     } as const;
     if (!job && awaitsClearance(record)) return { ...report, facts: await rest.runFacts() };
     if (!job || isTriggerEnough(trigger, job, query)) return report;
-
-    const disposalId = record.savepointHistory?.find((kept) => kept.disposalId)?.disposalId;
-    const disposal = disposalId && (await rest.disposal(disposalId));
-    return {
-      ...report,
-      isDisposed: disposal === 'done',
-      mustDisposeAgain: disposal === 'unknown',
-      snapshots: needsSnapshots(record, job, query) ? await rest.snapshots(job.id) : undefined,
-      facts: needsFacts(record, job) ? await rest.runFacts() : undefined,
-      failure: job.state === 'FAILED' || job.state === 'RESTARTING' ? await rest.failure(job.id) : undefined,
-    };
+    return { ...report, ...(await readDetails(rest, record, job, query)) };
   } catch (error) {
     return unreachable(error);
   }

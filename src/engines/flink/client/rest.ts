@@ -24,6 +24,7 @@ import {
 import { rootCause } from './root-cause.ts';
 
 const CONFIG_PATH = '/jobmanager/config';
+const answersWithList = (path: string): boolean => path === CONFIG_PATH || path.includes('/metrics');
 const TIMEOUT_MS = 10_000;
 /** For calls that the next poll can repeat, and that must not hold up a pass. */
 const BRIEF_TIMEOUT_MS = 3000;
@@ -102,13 +103,13 @@ export class FlinkRest {
 
   /** Returns the request's id. From Flink 1.15 that is the id given, and repeating the call is harmless. */
   async takeSavepoint(savepoint: SavepointState): Promise<string> {
-    const { jobID, triggerID, directory, formatType } = savepoint;
+    const { jobID, triggerID, directory, formatType, drain = false } = savepoint;
     const recent = isAtLeast(this.#version, 1, 15) && { triggerId: triggerID, formatType };
     const stops = stopReasonOf(savepoint) !== undefined;
     // Draining would fire every timer, which a job that is to resume must not do.
     const [verb, body] =
       stops && isAtLeast(this.#version, 1, 9)
-        ? ['stop', { targetDirectory: directory, drain: false }]
+        ? ['stop', { targetDirectory: directory, drain }]
         : ['savepoints', { 'target-directory': directory, 'cancel-job': stops }];
     return requestIdIn(await this.#call('POST', `/jobs/${jobID}/${verb}`, { ...body, ...recent }));
   }
@@ -160,13 +161,42 @@ export class FlinkRest {
     await this.#unless([400, 404], this.#call('DELETE', `/jars/${encodeURIComponent(jarId)}`));
   }
 
-  async trigger({ jobID, triggerID }: SavepointState): Promise<TriggerResult> {
-    const reply = await this.#unless([404], this.#call('GET', `/jobs/${jobID}/savepoints/${triggerID}`));
+  /** From Flink 1.17. Repeating the call with one id is harmless. */
+  async triggerCheckpoint(
+    jobId: string,
+    triggerId: string,
+    checkpointType: 'FULL' | 'CONFIGURED',
+  ): Promise<undefined> {
+    await this.#call('POST', `/jobs/${jobId}/checkpoints`, { triggerId, checkpointType });
+  }
+
+  /** The `location` of a checkpoint that is done is its number. */
+  checkpointTrigger(jobId: string, triggerId: string): Promise<TriggerResult> {
+    return this.#outcome(`/jobs/${jobId}/checkpoints/${triggerId}`);
+  }
+
+  /** Undefined if Flink has forgotten the checkpoint, or kept it in memory. */
+  async checkpointPath(jobId: string, id: string): Promise<string | undefined> {
+    const reply = await this.#unless([404], this.#call('GET', `/jobs/${jobId}/checkpoints/details/${id}`));
+    const path = reply?.external_path;
+    return typeof path === 'string' && !path.startsWith('<') ? path : undefined;
+  }
+
+  trigger({ jobID, triggerID }: SavepointState): Promise<TriggerResult> {
+    return this.#outcome(`/jobs/${jobID}/savepoints/${triggerID}`);
+  }
+
+  async #outcome(path: string): Promise<TriggerResult> {
+    const reply = await this.#unless([404], this.#call('GET', path));
     if (!reply) return { type: 'unknown' };
     if (at(reply, 'status', 'id') === 'IN_PROGRESS') return { type: 'running' };
     const location = at(reply, 'operation', 'location');
     if (typeof location === 'string') return { type: 'done', location };
-    const trace = at(reply, 'operation', 'failure-cause', 'stack-trace');
+    const checkpointId = at(reply, 'operation', 'checkpointId');
+    if (typeof checkpointId === 'number') return { type: 'done', location: String(checkpointId) };
+    const trace = ['failure-cause', 'failureCause']
+      .map((key) => at(reply, 'operation', key, 'stack-trace'))
+      .find(Boolean);
     if (typeof trace !== 'string') throw malformed('the savepoint');
     return { type: 'failed', cause: this.#causeIn(trace) };
   }
@@ -210,6 +240,13 @@ export class FlinkRest {
   async checkpointIntervalMs(jobId: string): Promise<number> {
     const call = this.#call('GET', `/jobs/${jobId}/checkpoints/config`, undefined, BRIEF_TIMEOUT_MS);
     return readInterval((await this.#unless([404], call)) ?? {});
+  }
+
+  /** Undefined until Flink has gathered the job's metrics, which the first call makes it do. */
+  async restarts(jobId: string): Promise<number | undefined> {
+    const { entries } = await this.#call('GET', `/jobs/${jobId}/metrics?get=numRestarts`);
+    const count = Number(at([entries].flat()[0], 'value'));
+    return Number.isSafeInteger(count) ? count : undefined;
   }
 
   /** What the guard passed to this JobManager as it started. */
@@ -258,7 +295,7 @@ export class FlinkRest {
       // The answer is not Flink's, so only its status code can be reported.
     }
     if (statusCode < 300 && isRecord(reply)) return reply;
-    if (statusCode < 300 && Array.isArray(reply) && request.path === CONFIG_PATH) return { entries: reply };
+    if (statusCode < 300 && Array.isArray(reply) && answersWithList(request.path)) return { entries: reply };
     // Only Flink's own 404 means "unknown". The API server's proxy has one too, for a missing Service.
     const errors = at(reply, 'errors');
     if (Array.isArray(errors)) {

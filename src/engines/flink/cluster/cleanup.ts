@@ -36,7 +36,8 @@ function isCancelledUnseen({ job, revision }: ClusterState): boolean {
 
 export function cleanupActionFor(cluster: ParsedCluster, state: ClusterState): CleanupAction {
   const ending = endingOf(cluster, state);
-  if (isHandedOver(cluster, state) || (ending && isCancelledUnseen(state))) return 'DeleteCluster';
+  if (isHandedOver(cluster, state) || (ending && (isCancelledUnseen(state) || state.job?.isExpired)))
+    return 'DeleteCluster';
   return (ending && cluster.model.job?.cleanup[ending]) ?? 'KeepCluster';
 }
 

@@ -7,6 +7,7 @@ import { imposedHalt } from '../lifecycle/handover.ts';
 import { jarSourceOf } from '../lifecycle/inherited-jar.ts';
 import type { DesiredJob, LaunchTarget } from '../lifecycle/inputs.ts';
 import { chooseProbe, findNamedState } from '../lifecycle/named-state.ts';
+import { jobRecordOf, stoppingFor } from '../lifecycle/record.ts';
 import { clusterSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import { storageOf } from '../lifecycle/savepoints.ts';
 import type { ClusterModel } from '../model/cluster.ts';
@@ -18,6 +19,7 @@ import { withoutNumber } from '../model/naming.ts';
 import { checkpointDirectoryOf, savepointDirectoryOf, savepointFormatOf } from '../model/properties.ts';
 import { stateFormatOf } from '../model/state-format.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
+import type { ParsedCluster } from './adapter.ts';
 import { afterPreflight, chooseNextJar } from './next-jar.ts';
 import type { ClusterObservation } from './observation.ts';
 import { isCheckedFirst, isLaunchWanted } from './pending-launch.ts';
@@ -109,6 +111,21 @@ function buildWantedTarget(
   };
 }
 
+/**
+ * While the spec is invalid, the job's policy is the one that it was launched with. Edits since then may have
+ * suspended the job, or have made it keep its state, and a mistake in the spec must not undo those.
+ */
+function policyWhileInvalid(launched: JobPolicy, { model, state }: ParsedCluster): JobPolicy {
+  const { upgradeFrom = 'checkpoint' } = model.job?.policy ?? {};
+  const record = jobRecordOf(state);
+  const isSuspended = record && (record.job.state === 'Suspended' || stoppingFor(record) === 'suspend');
+  return {
+    ...launched,
+    stop: isSuspended && launched.suspendsLikeUpgrade ? 'suspend' : launched.stop,
+    upgradeFrom: launched.upgradeFrom === 'empty' ? upgradeFrom : launched.upgradeFrom,
+  };
+}
+
 /** `control` is what the control annotation asks for, while that is under way. */
 export function buildDesiredJob(
   observation: ClusterObservation,
@@ -117,9 +134,9 @@ export function buildDesiredJob(
   const { cluster, assessment, liveChildren } = observation;
   const { running, specError, isChanged } = assessment;
   const { metadata, state } = cluster;
-  // While the spec is invalid, even the job's policy is the one that it was launched with.
   const trusted = specError && !metadata.deletionTimestamp ? running : cluster.model;
-  const { policy = { upgradeFrom: 'savepoint' } as JobPolicy } = trusted.job ?? running.job ?? {};
+  const { policy: stated = { upgradeFrom: 'savepoint' } as JobPolicy } = trusted.job ?? running.job ?? {};
+  const policy = trusted === cluster.model ? stated : policyWhileInvalid(stated, cluster);
   const tenure = readableTenureOf(cluster);
   const { wanted, preflight } = buildWantedTarget(observation, tenure);
   const { currentRevision = '', stableRevision = '', stableJarDigest } = state.revision ?? {};

@@ -62,7 +62,8 @@ function decide(
   }
   if (observed) return { jobPlan: planJob(observed, desired), desired, preflight };
   const [leftover] = haConfigMaps;
-  if (!leftover || desired.halt) return { jobPlan: planFirstLaunch(desired, now), desired };
+  if (!leftover || desired.halt || desired.policy.ignoresEarlierState)
+    return { jobPlan: planFirstLaunch(desired, now), desired };
   const remedy = `delete the cluster's high-availability ConfigMaps, and name any state to keep in ${fieldName(model.fields.fromSavepoint)}`;
   const message = `ConfigMap ${leftover.metadata.name} may point to an earlier job's state; ${remedy}`;
   return { jobPlan: { revision, blockedBy: stalled('EarlierState', message) }, desired };

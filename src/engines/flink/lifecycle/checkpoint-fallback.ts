@@ -9,7 +9,8 @@ import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { ageMs } from './record.ts';
 import type { Snapshots } from './report.ts';
 import { lastCheckpoint } from './restore-point.ts';
-import { savepointDeadlineMs } from './stop-deadline.ts';
+import { savepointDirectoryFor } from './savepoints.ts';
+import { savepointDeadlineMs, stopBeganAt } from './stop-deadline.ts';
 
 /** A checkpoint is fresh for two intervals, and for this long at the least. */
 const FRESH_MS = 300_000;
@@ -31,6 +32,25 @@ export function whyIncompatible(
   return isUnaligned && !isSameCode
     ? "its checkpoints are unaligned, and hold records in flight that only the same job graph can read, while the edit may change the job's code"
     : undefined;
+}
+
+/** Whether an upgrade that is to go on from a checkpoint should try a savepoint after all. */
+export function isSavepointBetter(
+  observed: JobObservation,
+  desired: DesiredJob,
+  next: LaunchTarget,
+): boolean {
+  const { record, report, now } = observed;
+  const { policy, running } = desired;
+  if (policy.maxCheckpointAgeMs === undefined || !savepointDirectoryFor(desired, next)) return false;
+  if (
+    running.stateFormat?.version !== next.stateFormat?.version &&
+    now < stopBeganAt(observed) + savepointDeadlineMs(policy)
+  )
+    return true;
+  if (report.type !== 'answered' || !report.snapshots) return false;
+  const newestMs = report.snapshots.checkpoint?.timeMs ?? Date.parse(record.job.startTime ?? '');
+  return now - newestMs > policy.maxCheckpointAgeMs;
 }
 
 /** Why the job's newest checkpoint is not one to go on from, if it is not. */

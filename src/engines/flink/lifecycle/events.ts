@@ -65,15 +65,23 @@ function* savepointEvents(
   }
 }
 
+function* jobEvents(was: JobState, job: JobState): Generator<EventInput> {
+  const { state, message } = job.triggeredCheckpoint ?? {};
+  if (state === 'Failed' && was.triggeredCheckpoint?.state === 'InProgress')
+    yield warning('CheckpointFailed', `The checkpoint that job ${job.id} was asked for failed: ${message}`);
+  if (job.unhealthy && !was.unhealthy)
+    yield warning('Unhealthy', `Job ${job.id} is launched again, because ${job.unhealthy}`);
+  if (job.cancelledFor && !was.cancelledFor)
+    yield normal('Cancelling', `Cancelling job ${job.id} without a savepoint`);
+  if (job.healthy && !was.healthy && (job.restartCount || job.origin?.inherited))
+    yield normal('Restored', `Job ${job.id} runs ${describeState(job)}`);
+}
+
 export function* eventsBetween(before: Partial<JobPlan>, after: Partial<JobPlan>): Generator<EventInput> {
   const { record } = after;
   if (record && before.revision?.launchId) yield* savepointEvents(before.record, record);
   if (after.revision?.launchId !== before.revision?.launchId) return yield launchEvent(before, after);
-  const [was, job] = [before.record?.job, record?.job];
-  if (job?.cancelledFor && !was?.cancelledFor)
-    yield normal('Cancelling', `Cancelling job ${job.id} without a savepoint`);
-  if (job?.healthy && !was?.healthy && (job.restartCount || job.origin?.inherited))
-    yield normal('Restored', `Job ${job.id} runs ${describeState(job)}`);
+  if (record) yield* jobEvents(before.record?.job ?? {}, record.job);
 }
 
 /** Where the state is left of a job whose resource is being deleted. */

@@ -6,12 +6,21 @@
 import type { RestoreBaseline } from '../../../guard/protocol.ts';
 import { reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import type { JobState, RevisionState, StopReason } from '../model/job-state.ts';
+import type { JobPolicy } from '../model/job.ts';
 import { withoutNumber } from '../model/naming.ts';
 import { awaitsCheckpoint, describeLag, TRIAL_WAIT_SECONDS } from './checkpoint-lag.ts';
 import { formerLeaseStores } from './former-leases.ts';
 import { abandonJob, supersededCondition } from './handover.ts';
+import { checkHealth } from './health-check.ts';
 import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
-import { findInheritedState, firstOrigin, inheritedOrigin, nextOrigin, pendingRequest } from './origin.ts';
+import {
+  dropsState,
+  findInheritedState,
+  firstOrigin,
+  inheritedOrigin,
+  nextOrigin,
+  pendingRequest,
+} from './origin.ts';
 import { withWaitingSince, type JobPlan } from './plan.ts';
 import {
   ageMs,
@@ -50,7 +59,9 @@ export function planFirstLaunch(desired: DesiredJob, now: number): JobPlan {
   }
   const inherited = tenure?.legacy && inheritedOrigin(tenure.legacy, desired, wanted, 1);
   if (inherited?.type === 'blocked') return { revision: {}, blockedBy: inherited.blockedBy };
-  const origin = inherited?.origin ?? firstOrigin(policy);
+  const first = firstOrigin(policy);
+  const isChosen = policy.ignoresEarlierState && first.type === 'First';
+  const origin = inherited?.origin ?? (isChosen ? { ...first, type: 'Requested' } : first);
   const revision = launchedRevision(wanted, 1);
   const request = { id: revision.launchId, number: 1, target: wanted, using: policy, isRestart: false };
   return { revision, record: beginLaunch(undefined, { ...request, origin, tenure }, now) };
@@ -101,18 +112,36 @@ function findRelaunch(observed: JobObservation, desired: DesiredJob): Relaunch |
   const request = wanted && pendingRequest(policy, job);
   const isGivenUp = wanted?.name === withoutNumber(revision.rolledBack?.revision ?? '');
   if (wanted && (request || (desired.isChanged && !isGivenUp)))
-    return { cause: 'change', next: wanted, state: request?.type === 'Requested' ? 'discarded' : undefined };
+    return { cause: 'change', next: wanted, state: dropsState(policy, job) ? 'discarded' : undefined };
   // Another copy has run since, so nothing that this one remembers counts.
   if (wanted && findInheritedState(desired.tenure, job)) return { cause: 'change', next: wanted };
-  if (stable && rollbackCause(observed, desired)) return { cause: 'rollback', next: stable, state: 'unfit' };
+  if (stable && rollbackCause(observed, desired))
+    return { cause: 'rollback', next: stable, state: policy.upgradeFrom === 'empty' ? 'discarded' : 'unfit' };
+  // If the spec has turned bad since, what ran returns.
+  return findReturn(record, wanted && !desired.isChanged ? wanted : running, policy);
+}
 
-  // A stop that has begun is seen through; if the spec has turned bad since, what ran returns.
-  const next = wanted && !desired.isChanged ? wanted : running;
+/** Why the job is launched again as it was, if it is. A stop that has begun is seen through. */
+function findReturn(record: JobRecord, next: LaunchTarget, policy: JobPolicy): Relaunch | undefined {
+  const { job } = record;
+  if (job.state === 'Suspended' && job.cancelledFor !== 'move' && policy.upgradeFrom === 'empty')
+    return { cause: 'resume', next, state: 'discarded' };
   if (job.state === 'Updating' || job.state === 'Suspended') return { cause: 'resume', next };
   if (isStoppingToResume(record)) return { cause: 'resume', next, isUndone: true };
   if (lacksFailover(job, next)) return { cause: 'resume', next };
+  if (job.unhealthy && job.state === 'Running') return { cause: 'resume', next, state: 'unfit' };
   const isRetried = hasFailed(job) && policy.restartsOnFailure;
   return job.state === 'Lost' || isRetried ? { cause: 'restart', next } : undefined;
+}
+
+function stopRequestFor(reason: StopReason, { policy, running, resumed }: DesiredJob): StopRequest {
+  const isUnsaved = reason === 'deletion' ? policy.onDeletion === 'cancel' : policy.upgradeFrom === 'empty';
+  return {
+    reason,
+    next: (reason === 'update' && resumed) || running,
+    state: isUnsaved ? 'discarded' : undefined,
+    isLikeUpgrade: reason === 'suspend' && policy.suspendsLikeUpgrade,
+  };
 }
 
 function halt(observed: JobObservation, desired: DesiredJob, reason: StopReason): JobPlan {
@@ -123,8 +152,9 @@ function halt(observed: JobObservation, desired: DesiredJob, reason: StopReason)
     stoppingSince = timestamp(now),
   } = observed.revision;
   const revision = { ...observed.revision, nextRevision: currentRevision, pendingSince, stoppingSince };
-  const next = (reason === 'update' && desired.resumed) || desired.running;
-  const step = planStop({ ...observed, revision }, desired, { reason, next });
+  const stop = stopRequestFor(reason, desired);
+  const { isLikeUpgrade } = stop;
+  const step = planStop({ ...observed, revision }, desired, stop);
   if (step.type === 'record') return { revision, record: step.record };
   if (step.type === 'wait')
     return { revision, record, blockedBy: withWaitingSince(step.readiness, revision) };
@@ -133,20 +163,19 @@ function halt(observed: JobObservation, desired: DesiredJob, reason: StopReason)
   const neverStarted =
     job.state === 'Pending' ||
     job.state === 'Deploying' ||
-    (job.state === 'DeployFailed' && reason === 'move');
+    (job.state === 'DeployFailed' && (reason === 'move' || isLikeUpgrade));
   const restorePoint = neverStarted
     ? ({ type: 'Unchanged', path: job.fromSavepoint } as const)
     : job.restorePoint;
   const ended = { ...job, state: STATE_AFTER[reason], restorePoint };
   // A job that is cut off gives no savepoint. The next copy's guard finds its state.
-  const isCutOff = job.state === 'Running' || (job.state === 'Lost' && job.guard !== undefined);
-  if (reason === 'move' && isCutOff) return { revision, record: abandonJob(record) };
+  const isCutOff =
+    job.state === 'Running' || (job.state === 'Lost' && (job.guard !== undefined || isLikeUpgrade));
+  if ((reason === 'move' || isLikeUpgrade) && isCutOff) return { revision, record: abandonJob(record) };
+  const isMarked = neverStarted || isLikeUpgrade || job.state === 'Updating' || job.state === 'Suspended';
   return {
     revision: { ...revision, pendingSince: undefined, stoppingSince: undefined },
-    record:
-      neverStarted || job.state === 'Updating' || job.state === 'Suspended'
-        ? { ...record, job: ended }
-        : record,
+    record: isMarked ? { ...record, job: ended } : record,
     isHalted: true,
   };
 }
@@ -213,7 +242,7 @@ function planRelaunch(before: JobObservation, desired: DesiredJob, relaunch: Rel
   if (step.type === 'wait') return wait(step.readiness);
   if (step.type === 'record')
     return { revision, record: step.record, isDisruptive: relaunch.cause === 'change' };
-  const start = nextOrigin(observed, desired, relaunch.next);
+  const start = nextOrigin(observed, desired, relaunch.next, relaunch.state === 'discarded');
   if (start.type === 'blocked') return wait(start.blockedBy);
   // A job that is lost for the first time is launched again at once. One that failed would most likely fail again.
   const pauseMs = backoffAfter((record.job.failures ?? 0) + Number(hasFailed(record.job)));
@@ -246,11 +275,22 @@ function markStableIfHealthy(
     : { ...revision, rolledBack };
 }
 
+function markExpired(job: JobState, { keepEndedMs = Infinity }: JobPolicy, now: number): JobState {
+  return hasRestorePoint(job) && ageMs(job.completionTime, now) >= keepEndedMs
+    ? { ...job, isExpired: true }
+    : job;
+}
+
 export function planJob(seen: JobObservation, given: DesiredJob): JobPlan {
   const revision = { ...markStableIfHealthy(seen, given), silentSince: silenceBeganAt(seen) };
-  const observed = { ...seen, revision };
-  const desired =
-    revision.stableRevision === revision.currentRevision ? { ...given, stable: undefined } : given;
+  const job = markExpired(checkHealth(seen, given.policy.healthCheck), given.policy, seen.now);
+  const observed = { ...seen, revision, record: { ...seen.record, job } };
+  const desired = {
+    ...given,
+    // A spec that cannot be acted on asks for nothing, and the one that was launched may have older nonces.
+    policy: given.wanted ? given.policy : { ...given.policy, nonces: undefined },
+    stable: revision.stableRevision === revision.currentRevision ? undefined : given.stable,
+  };
   const { record } = observed;
   if (desired.tenure?.role === 'Retire' && record.job.tenure?.leaseSeconds && !hasRestorePoint(record.job))
     return { revision, record: abandonJob(record) };

@@ -6,8 +6,9 @@ import { isReadable } from '../../../guard/storage/schemes.ts';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
 import type { JobState, RestorePoint } from '../model/job-state.ts';
-import type { StateRequests } from '../model/job.ts';
+import type { JobPolicy, NonceName, StateRequests } from '../model/job.ts';
 import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
+import { isNonceRequest, markNonceUsed, nonceRequestId, pendingNonce } from './nonces.ts';
 import { ageMs, launchNumber, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
 
 const REMEMBERED_REQUESTS = 50;
@@ -32,7 +33,10 @@ export function requestIdsOf({ restart, fromSavepoint, fromSavepointId = fromSav
   };
 }
 
-/** Earlier requests are remembered too, so that going back to an older manifest replays nothing. */
+/**
+ * Earlier requests are remembered too, so that going back to an older manifest replays nothing. A launch answers
+ * the nonces of snapshots only if it is the first.
+ */
 export function markRequestsUsed(
   used: string[] = [],
   policy: StateRequests | undefined,
@@ -42,8 +46,13 @@ export function markRequestsUsed(
   // The command line's requests are counted apart, or nightly resumes would push out one that still stands in Git.
   const newest = (isCommands: boolean): string[] =>
     all.filter((id) => id.startsWith(COMMAND_PREFIX) === isCommands).slice(-REMEMBERED_REQUESTS);
-  const kept = new Set([...newest(true), ...newest(false)]);
-  return all.length > 0 ? all.filter((id) => kept.has(id)) : undefined;
+  const kept = new Set([...newest(true), ...newest(false), ...all.filter(isNonceRequest)]);
+  const answered: NonceName[] =
+    used.length > 0 ? ['restart', 'redeploy'] : ['restart', 'redeploy', 'savepoint', 'checkpoint'];
+  return answered.reduce(
+    (marked, name) => markNonceUsed(marked, name, policy?.nonces?.[name]),
+    all.length > 0 ? all.filter((id) => kept.has(id)) : undefined,
+  );
 }
 
 /** The user's choice of state, if it has not been acted on yet. `restart` beats `fromSavepoint`. */
@@ -58,9 +67,20 @@ export function pendingRequest(
     const type = restart?.from === 'Latest' ? 'Latest' : 'Requested';
     return { type, path: restart?.savepoint, request: ids.restart };
   }
-  return fromSavepoint && isNew(ids.fromSavepoint)
-    ? { type: 'Requested', path: fromSavepoint, request: ids.fromSavepoint }
-    : undefined;
+  if (fromSavepoint && isNew(ids.fromSavepoint))
+    return { type: 'Requested', path: fromSavepoint, request: ids.fromSavepoint };
+  const redeploy = pendingNonce(policy, job, 'redeploy');
+  if (redeploy)
+    return { type: 'Requested', path: fromSavepoint, request: nonceRequestId('redeploy', redeploy) };
+  const upgrade = pendingNonce(policy, job, 'restart');
+  return upgrade ? { type: 'Latest', request: nonceRequestId('restart', upgrade) } : undefined;
+}
+
+/** Whether the next upgrade drops the job's state: for other state that was named, or because its policy does. */
+export function dropsState(policy: JobPolicy, job: JobState): boolean {
+  const { type, request } = pendingRequest(policy, job) ?? {};
+  const isLatestAsked = request !== undefined && request === requestIdsOf(policy).restart;
+  return type === 'Requested' || (policy.upgradeFrom === 'empty' && !isLatestAsked);
 }
 
 /** A request in a new resource may be left over from an earlier one, which only the guard can tell. */
@@ -105,6 +125,7 @@ export function inheritedOrigin(
     });
   if (next.guard) return found({ ...firstOrigin(policy, request), since, inherited: { store, run, hasRun } });
   if (!hasRun) return found({ ...firstOrigin(policy), since });
+  if (policy.upgradeFrom === 'empty') return found({ type: 'Requested', since });
   return blocked(
     stalled(
       'StateUnknown',
@@ -238,18 +259,12 @@ function unguardedOrigin(job: JobState, since: number): RestoreBaseline | undefi
   };
 }
 
-export function nextOrigin(observed: JobObservation, desired: DesiredJob, next: LaunchTarget): OriginResult {
+/** Where the job's own state is, now that its launch is over. */
+function ownOrigin(observed: JobObservation, desired: DesiredJob, next: LaunchTarget): OriginResult {
   const { record, revision } = observed;
   const { job } = record;
   const launch = launchNumber(revision.currentRevision);
   const since = launch + 1;
-  const inheritedState = findInheritedState(desired.tenure, job);
-  if (inheritedState) return inheritedOrigin(inheritedState, desired, next, since);
-  const request = desired.wanted && pendingRequest(desired.policy, job);
-  if (request?.type === 'Requested') return found({ ...request, since });
-  if (request && next.guard && isOriginRefused(job))
-    return found({ ...request, path: beforeRefusal(job), since });
-
   const point = job.restorePoint ?? pointUnseen(record, desired);
   if (point.type === 'Unknown' && isTraceable(record, next)) return found(carriedOver(record, next, launch));
   const blockedBy = whyNotRestorable(point, observed, desired, next);
@@ -262,4 +277,28 @@ export function nextOrigin(observed: JobObservation, desired: DesiredJob, next: 
   if (next.guard && job.guard) return found(carriedOver(record, next, launch));
   const origin = unguardedOrigin(job, since);
   return origin ? found(origin) : blocked(unknownState(record, desired));
+}
+
+/** `isDropped`: the next launch is not to have the job's state. */
+export function nextOrigin(
+  observed: JobObservation,
+  desired: DesiredJob,
+  next: LaunchTarget,
+  isDropped = false,
+): OriginResult {
+  const { job } = observed.record;
+  const since = launchNumber(observed.revision.currentRevision) + 1;
+  const inheritedState = findInheritedState(desired.tenure, job);
+  if (inheritedState) return inheritedOrigin(inheritedState, desired, next, since);
+  const request = desired.wanted && pendingRequest(desired.policy, job);
+  if (request?.type === 'Requested') return found({ ...request, since });
+  const afresh: RestoreBaseline = { type: 'Requested', since, sinceEpoch: job.tenure?.epoch };
+  if (isDropped) return found({ ...afresh, request: request?.request });
+  if (request && next.guard && isOriginRefused(job))
+    return found({ ...request, path: beforeRefusal(job), since });
+
+  const own = ownOrigin(observed, desired, next);
+  if (own.type === 'found' || desired.policy.upgradeFrom !== 'empty') return own;
+  // A job that keeps no state across upgrades would rather begin again than wait for a person.
+  return found({ ...afresh, path: job.origin?.type === 'Requested' ? job.origin.path : undefined });
 }

@@ -31,7 +31,7 @@ export function withWaitingSince(readiness: Readiness, { pendingSince }: Revisio
     : readiness;
 }
 
-export type JobAction = 'savepoint' | 'cancel' | 'dispose';
+export type JobAction = 'savepoint' | 'checkpoint' | 'cancel' | 'dispose';
 
 /** When to look again. `idle` if only a change in Kubernetes can bring news, `poll` if Flink or the clock can too. */
 export type RequeuePolicy = 'now' | 'closely' | 'soon' | 'poll' | 'idle';
@@ -47,6 +47,7 @@ export function chooseJobAction(
   if (report.type !== 'answered' || !report.job || hasEnded(report.job)) return undefined;
   if (job.cancelledFor) return report.job.state === 'CANCELLING' ? undefined : 'cancel';
   if (savepoint?.state === 'InProgress') return report.trigger?.type === 'unknown' ? 'savepoint' : undefined;
+  if (report.checkpointTrigger?.type === 'unknown') return 'checkpoint';
   const isDue = report.mustDisposeAgain || job.savepointHistory?.some(({ disposalId }) => disposalId === '');
   return isDue ? 'dispose' : undefined;
 }
@@ -54,7 +55,13 @@ export function chooseJobAction(
 function isInFlux(job: JobState, now: number): boolean {
   const isStarting = !job.healthy && ageMs(job.startTime ?? job.deployTime, now) < 300_000;
   const isDisposing = job.savepointHistory?.some(({ disposalId }) => disposalId !== undefined) ?? false;
-  return isStarting || isDisposing || Boolean(job.completionTime ?? job.cancelledFor ?? job.missingSince);
+  const isCheckpointing = job.triggeredCheckpoint?.state === 'InProgress';
+  return (
+    isStarting ||
+    isDisposing ||
+    isCheckpointing ||
+    Boolean(job.completionTime ?? job.cancelledFor ?? job.missingSince)
+  );
 }
 
 function chooseRequeue(

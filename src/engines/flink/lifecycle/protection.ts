@@ -159,6 +159,13 @@ function canFlinkRecover({ cluster, takesCheckpoints, keepsThemInPods }: Safegua
 
 function afterUpgrade(safeguards: Safeguards, input: ProtectionInput): Assessment {
   const { policy, wording, cluster } = input;
+  if (policy.upgradeFrom === 'empty')
+    return assessment(
+      'no',
+      'The job is cancelled, and starts with empty state.',
+      `Set ${wording.keepState}.`,
+      ...checkpointEdits(safeguards, input),
+    );
   if (policy.upgradeFrom === 'checkpoint')
     return (
       withoutCheckpoints(safeguards, input) ??
@@ -197,6 +204,8 @@ function afterCrash(safeguards: Safeguards, input: ProtectionInput): Assessment 
       `In ${propertiesOf(input)}, set ${AVAILABILITY_DIRECTORY_KEY} to a place that outlives the pods.`,
     );
   const edits = [...checkpointEdits(safeguards, input), ...guardEdits(cluster, input)];
+  if (!hasGuard && !isRecoveredByFlink && input.policy.upgradeFrom === 'empty')
+    return assessment('no', 'With no guard, a job that loses its JobManager begins again.', ...edits);
   if (!hasGuard && !isRecoveredByFlink)
     return assessment(
       'partly',

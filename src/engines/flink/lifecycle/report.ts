@@ -90,6 +90,9 @@ export type JobManagerReport =
       others: ListedJob[];
       isSteady: boolean;
       trigger?: TriggerResult;
+      checkpointTrigger?: TriggerResult;
+      /** How often this JobManager has restarted the job's tasks, if it was asked. */
+      restarts?: number;
       /** The savepoint that was being deleted has gone. */
       isDisposed?: boolean;
       /** Flink has lost track of that deletion, or failed at it. */

@@ -3,10 +3,13 @@ import { isWithin } from '../../../guard/location.ts';
 import { timestamp } from '../../../schema/conditions.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import type { JobState, SavepointState } from '../model/job-state.ts';
+import type { JobPolicy } from '../model/job.ts';
 import { isDurable, placeOnClaim } from '../model/storage.ts';
 import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
+import { markNonceUsed, pendingNonce } from './nonces.ts';
 import { ageMs, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
 import { beginSavepoint } from './transitions.ts';
+import { planCheckpoint } from './triggered-checkpoints.ts';
 
 const FIRST_RETRY_MS = 10_000;
 const MAX_RETRY_MS = 300_000;
@@ -101,6 +104,7 @@ export function withSavepoint(
       savepointLocation: location,
       savepointTime: time,
       savepointGeneration: request?.generation ?? (job.savepointGeneration ?? 0) + 1,
+      usedRequests: markNonceUsed(job.usedRequests, 'savepoint', request?.nonce),
       // Only what Spillway asked for is Spillway's to delete.
       savepointHistory: request ? [...(job.savepointHistory ?? []), entry] : job.savepointHistory,
     },
@@ -111,18 +115,16 @@ export function withSavepoint(
 }
 
 function reasonToSave({ job }: JobRecord, desired: DesiredJob, now: number): SavepointState['triggerReason'] {
-  if (desired.wantsSavepoint || (desired.policy.savepointGeneration ?? 0) > (job.savepointGeneration ?? 0))
-    return 'user requested';
-  const sinceMs = Math.min(
-    ageMs(job.startTime, now),
-    job.savepointTime ? ageMs(job.savepointTime, now) : Infinity,
-  );
-  return desired.policy.savepointEveryMs && sinceMs >= desired.policy.savepointEveryMs
-    ? 'scheduled'
-    : undefined;
+  const { policy, wantsSavepoint } = desired;
+  const isRaised = (policy.savepointGeneration ?? 0) > (job.savepointGeneration ?? 0);
+  if (wantsSavepoint || isRaised || pendingNonce(policy, job, 'savepoint')) return 'user requested';
+  const lastMs = Math.max(Date.parse(job.startTime ?? ''), Date.parse(job.savepointTime ?? '') || 0);
+  const dueAt = policy.savepointSchedule?.(lastMs) ?? lastMs + (policy.savepointEveryMs || Infinity);
+  return now >= dueAt ? 'scheduled' : undefined;
 }
 
-function isNeeded(location: string, job: JobState, { policy }: DesiredJob): boolean {
+/** Whether the job, or a launch that its spec asks for, may still read the savepoint. */
+export function isSavepointNeeded(location: string, job: JobState, policy: JobPolicy): boolean {
   const { fromSavepoint, origin, restorePoint } = job;
   return [
     fromSavepoint,
@@ -133,30 +135,38 @@ function isNeeded(location: string, job: JobState, { policy }: DesiredJob): bool
   ].some((path) => path && isWithin(path, location));
 }
 
-/** Marks the oldest savepoint that is over the limit for disposal, one at a time. */
-function pruned(job: JobState, desired: DesiredJob): JobState {
+/** Drops the oldest savepoint that is over a limit, or marks it for disposal, one at a time. */
+function pruned(job: JobState, desired: DesiredJob, now: number): JobState {
   const { savepointHistory: history = [] } = job;
-  const limit = desired.policy.savepointHistoryLimit;
+  const { savepointHistoryLimit: limit, savepointMaxAgeMs = Infinity, keptSavepoints } = desired.policy;
   if (limit === undefined)
     return history.length > REMEMBERED ? { ...job, savepointHistory: history.slice(-REMEMBERED) } : job;
   // Until it is healthy, what the job was restored from may not be known.
   if (!job.healthy || history.some(({ disposalId }) => disposalId !== undefined)) return job;
-  const expired = history.slice(0, -limit).find(({ location }) => !isNeeded(location, job, desired));
+  const expired = history
+    .slice(0, -1)
+    .filter(
+      ({ time, reason }, i) =>
+        i < history.length - limit || (reason !== 'user requested' && ageMs(time, now) > savepointMaxAgeMs),
+    )
+    .find(({ location }) => !isSavepointNeeded(location, job, desired.policy));
   if (!expired) return job;
+  if (keptSavepoints === 'all' || (keptSavepoints && keptSavepoints === expired.reason))
+    return { ...job, savepointHistory: history.filter((each) => each !== expired) };
   return {
     ...job,
     savepointHistory: history.map((each) => (each === expired ? { ...each, disposalId: '' } : each)),
   };
 }
 
-/** Takes the savepoints that are due, and prunes old ones, for a job that is not being stopped. */
+/** Takes the snapshots that are due, and prunes old ones, for a job that is not being stopped. */
 export function planSavepoints({ record, report, now }: JobObservation, desired: DesiredJob): JobRecord {
   const isFit = record.job.state === 'Running' && report.type === 'answered' && report.job?.tasksRunning;
   if (!isFit || record.job.cancelledFor || record.savepoint?.state === 'InProgress') return record;
   const triggerReason = reasonToSave(record, desired, now);
   const directory = savepointDirectoryFor(desired, desired.running);
-  const tidied = { ...record, job: pruned(record.job, desired) };
+  const tidied = { ...record, job: pruned(record.job, desired, now) };
   return triggerReason && directory && (desired.wantsSavepoint || retryWaitMs(record, directory, now) <= 0)
     ? beginSavepoint(tidied, { triggerReason, directory }, desired.policy, now)
-    : tidied;
+    : planCheckpoint(tidied, desired.policy, now);
 }

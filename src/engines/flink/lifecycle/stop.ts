@@ -5,7 +5,7 @@
 import { reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import type { Reason } from '../../../schema/reasons.ts';
 import type { SavepointState, StopReason } from '../model/job-state.ts';
-import { whyIncompatible, whyStale } from './checkpoint-fallback.ts';
+import { isSavepointBetter, whyIncompatible, whyStale } from './checkpoint-fallback.ts';
 import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { isTraceable, whyNotRestorable } from './origin.ts';
 import { ageMs, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
@@ -36,6 +36,8 @@ export interface StopRequest {
   state?: 'discarded' | 'unfit';
   /** Nothing asks for the stop any more, but Flink cannot call one off. */
   isUndone?: boolean;
+  /** A suspension that follows the rules of an upgrade. */
+  isLikeUpgrade?: boolean;
 }
 
 type Step =
@@ -50,7 +52,8 @@ const wait = (reason: Reason, message: string): Step => ({
 });
 
 /** Another launch follows, here or in another cluster. */
-const isReplacement = (reason: StopReason): boolean => reason === 'update' || reason === 'move';
+const isReplacement = ({ reason, isLikeUpgrade = false }: StopRequest): boolean =>
+  reason === 'update' || reason === 'move' || isLikeUpgrade;
 
 function withoutDirectory(desired: DesiredJob, next: LaunchTarget): Step {
   const { wording, savepointDirectories, running } = desired;
@@ -78,7 +81,7 @@ function bySavepoint(observed: JobObservation, desired: DesiredJob, stop: StopRe
   };
   if (reason === 'deletion') return last?.triggerReason === reason ? undefined : save;
 
-  const deadline = isReplacement(reason)
+  const deadline = isReplacement(stop)
     ? stopBeganAt(observed) + savepointDeadlineMs(desired.policy)
     : Infinity;
   const isOverdue = now >= deadline && lastFailedStop(observed)?.directory === directory;
@@ -115,11 +118,10 @@ function byCancelling(observed: JobObservation, desired: DesiredJob, { reason, n
 }
 
 /** Replacing the pods is a crash like any other, if a guard can pick up after it. */
-function mayCutOff(
-  { record, ownsJobManager }: JobObservation,
-  { reason, next, state }: StopRequest,
-): boolean {
-  return ownsJobManager && isReplacement(reason) && (state === 'discarded' || isTraceable(record, next));
+function mayCutOff({ record, ownsJobManager }: JobObservation, stop: StopRequest): boolean {
+  return (
+    ownsJobManager && isReplacement(stop) && (stop.state === 'discarded' || isTraceable(record, stop.next))
+  );
 }
 
 function hasWaitedEnough(observed: JobObservation, { state, reason }: StopRequest): boolean {
@@ -162,7 +164,7 @@ function whileSaving(
   const awaited = stopReasonOf(savepoint)
     ? `Waiting for the savepoint of ${savepoint.triggerTime} to stop the job, which commits no output meanwhile`
     : `Waiting for the savepoint of ${savepoint.triggerTime} to end`;
-  if (!isReplacement(reason)) return wait('Stopping', awaited);
+  if (!isReplacement(stop)) return wait('Stopping', awaited);
 
   const { overdueAt, givenUpAt } = stopDeadlines(observed, savepoint, desired, isUndone);
   if (state || desired.policy.upgradeFrom === 'checkpoint') {
@@ -235,9 +237,9 @@ function stopRunning(observed: JobObservation, desired: DesiredJob, stop: StopRe
   if (record.savepoint?.state === 'InProgress') return whileSaving(observed, desired, stop, record.savepoint);
   if (stop.state === 'discarded') return { type: 'record', record: beginCancel(record, stop.reason) };
 
-  const isOptedOut = isReplacement(stop.reason) && desired.policy.upgradeFrom === 'checkpoint';
+  const isOptedOut = isReplacement(stop) && desired.policy.upgradeFrom === 'checkpoint';
   if (isOptedOut || stop.state === 'unfit') return byCancelling(observed, desired, stop);
-  const failedStop = isReplacement(stop.reason) ? lastFailedStop(observed) : undefined;
+  const failedStop = isReplacement(stop) ? lastFailedStop(observed) : undefined;
   const isImpatient = hasWaitedEnough(observed, stop) && !(ageMs(failedStop?.requestTime, now) < RESTART_MS);
   // A job that keeps crashing is seen running now and then, but never long enough for a savepoint.
   const isCrashing = isImpatient && !report.isSteady && ownSavepoint(record)?.state === 'Failed';
@@ -257,9 +259,25 @@ function stopRunning(observed: JobObservation, desired: DesiredJob, stop: StopRe
   );
 }
 
+/** Stops a running job as its policy has it, with the exceptions that the policy makes. */
+function stopByPolicy(observed: JobObservation, desired: DesiredJob, stop: StopRequest): Step {
+  const { policy, wording } = desired;
+  if (stop.state || !isReplacement(stop)) return stopRunning(observed, desired, stop);
+  if (policy.upgradeFrom === 'checkpoint' && isSavepointBetter(observed, desired, stop.next))
+    return stopRunning(observed, { ...desired, policy: { ...policy, upgradeFrom: 'savepoint' } }, stop);
+  const step = stopRunning(observed, desired, stop);
+  const isUnsaved = step.type === 'over' || (step.type === 'record' && step.record.job.cancelledFor);
+  return isUnsaved && policy.upgradeFrom === 'savepoint' && policy.needsSavepoint
+    ? wait(
+        'WaitingForJob',
+        `Waiting until the job can take a savepoint. To go on from a checkpoint now, set ${wording.upgradeFromCheckpoint}`,
+      )
+    : step;
+}
+
 export function planStop(observed: JobObservation, desired: DesiredJob, stop: StopRequest): Step {
   const { record, report, launcher, now } = observed;
-  if (record.job.state === 'Running') return stopRunning(observed, desired, stop);
+  if (record.job.state === 'Running') return stopByPolicy(observed, desired, stop);
   const unseen = awaitUnseenStart(observed, desired, stop);
   if (unseen) return unseen;
   const mayBeRunning =

@@ -26,6 +26,7 @@ import {
   withoutPendingSavepoint,
 } from './restore-point.ts';
 import { failSavepoint, withSavepoint } from './savepoints.ts';
+import { withCheckpointOutcome } from './triggered-checkpoints.ts';
 
 /** What only the job's own way of being launched can tell. */
 interface LaunchSignals {
@@ -207,10 +208,12 @@ function withGuardResult(record: JobRecord, result: GuardResult | undefined, now
   };
 }
 
-function withOutcomes(record: JobRecord, { trigger, isDisposed }: Answered, now: number): JobRecord {
-  const { job, savepoint } = record;
+function withOutcomes(record: JobRecord, report: Answered, now: number): JobRecord {
+  const { trigger, checkpointTrigger, isDisposed } = report;
+  const { savepoint } = record;
+  const job = withCheckpointOutcome(record.job, checkpointTrigger);
   const savepointHistory = job.savepointHistory?.filter(({ disposalId }) => !disposalId);
-  const tidied = isDisposed ? { ...record, job: { ...job, savepointHistory } } : record;
+  const tidied = { ...record, job: isDisposed ? { ...job, savepointHistory } : job };
   if (!savepoint) return tidied;
   if (trigger?.type === 'failed') {
     // Flink would only say that its checkpoint coordinator is suspending.

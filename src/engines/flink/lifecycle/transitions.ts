@@ -6,6 +6,7 @@ import { digest } from '../../../schema/json.ts';
 import type { JobState, SavepointState, StopReason } from '../model/job-state.ts';
 import type { JobPolicy } from '../model/job.ts';
 import type { LaunchTarget } from './inputs.ts';
+import { pendingNonce } from './nonces.ts';
 import { findInheritedState, markRequestsUsed, pendingRequest } from './origin.ts';
 import { hasFailed, ownSavepoint, type JobRecord } from './record.ts';
 
@@ -122,6 +123,8 @@ export function beginSavepoint(
       jobID: job.id,
       triggerID: digest([job.id, last?.triggerID ?? ''], 32),
       formatType: policy.savepointFormatType,
+      drain: (request.triggerReason === 'deletion' && policy.onDeletion === 'drain') || undefined,
+      nonce: pendingNonce(policy, job, 'savepoint'),
       // Any savepoint from now on answers the spec's request, however far that was raised.
       generation: Math.max((job.savepointGeneration ?? 0) + 1, policy.savepointGeneration ?? 0),
       attempt: isRetry ? (last.attempt ?? 0) + 1 : 1,

@@ -21,9 +21,12 @@ export interface RevisionState {
   lease?: { store: string; seconds: number };
 }
 
-/** Where the next launch carries on from. `Unchanged`: the job made no state of its own. */
+/**
+ * Where the next launch carries on from. `Unchanged`: the job made no state of its own. `HighAvailability`: Flink's
+ * ConfigMaps name a checkpoint, which is read once no JobManager is left.
+ */
 export interface RestorePoint {
-  type?: 'Savepoint' | 'Checkpoint' | 'Unchanged' | 'Finished' | 'Unknown';
+  type?: 'Savepoint' | 'Checkpoint' | 'Unchanged' | 'Finished' | 'HighAvailability' | 'Unknown';
   path?: string;
   time?: string;
 }
@@ -40,6 +43,16 @@ export interface GuardState {
   stateTime?: string;
   fencingSeconds?: number;
   refusal?: { reason: string; message: string; epoch?: number };
+}
+
+/** The last checkpoint that the operator asked for. */
+export interface TriggeredCheckpoint {
+  triggerID: string;
+  triggerTime: string;
+  triggerReason: 'user requested' | 'scheduled';
+  type: 'FULL' | 'CONFIGURED';
+  state: 'InProgress' | 'Failed' | 'Succeeded';
+  message?: string;
 }
 
 export interface JobState {
@@ -75,6 +88,7 @@ export interface JobState {
   savepointLocation?: string;
   savepointTime?: string;
   savepointHistory?: { location: string; time?: string; reason?: string; disposalId?: string }[];
+  triggeredCheckpoint?: TriggeredCheckpoint;
   finalSavepoint?: boolean;
   cancelledFor?: StopReason;
   restorePoint?: RestorePoint;
@@ -84,6 +98,9 @@ export interface JobState {
   runningSince?: string;
   missingSince?: string;
   completionTime?: string;
+  isExpired?: boolean;
+  taskRestarts?: { since: string; before: number };
+  unhealthy?: string;
   restartCount?: number;
   failures?: number;
   failureReasons?: string[];
@@ -99,7 +116,9 @@ export interface SavepointState {
   state?: 'InProgress' | 'TriggerFailed' | 'Failed' | 'Succeeded';
   directory?: string;
   formatType?: string;
+  drain?: boolean;
   generation?: number;
+  nonce?: string;
   attempt?: number;
   message?: string;
 }

@@ -41,7 +41,7 @@ export const revisionStatus = object('A launch is pending while the current and 
 });
 
 const restorePoint = object('Where the next launch carries on from. Set once the job has ended.', {
-  type: openChoice(['Savepoint', 'Checkpoint', 'Unchanged', 'Finished', 'Unknown']),
+  type: openChoice(['Savepoint', 'Checkpoint', 'Unchanged', 'Finished', 'HighAvailability', 'Unknown']),
   path: text('Its location. For Unchanged, the state that the job was launched from, if any.'),
   time: text('When the state was taken.'),
 });
@@ -92,7 +92,9 @@ export const jobStatus = object('The job.', {
   submitterExitCode: integer("The submitter's exit code."),
   jarDigest: text('The digest of a jar that was downloaded. Restores use exactly that jar.'),
   fromSavepoint: text('The state that this launch started from.'),
-  usedRequests: textList('Digests of the last restart ids and fromSavepoint values. None is acted on again.'),
+  usedRequests: textList(
+    'Digests of the last restart ids and fromSavepoint values, and the last value of each nonce. None is acted on again.',
+  ),
   restartId: text('The id of the last restart request that was acted on.'),
   origin,
   guard: object('Set if a guard picks the state that this launch starts from.', {
@@ -136,6 +138,14 @@ export const jobStatus = object('The job.', {
   savepointLocation: text('The last savepoint.'),
   savepointTime: text('When it was taken.'),
   savepointHistory: list('The newest savepoints, oldest first.', keptSavepoint),
+  triggeredCheckpoint: object('The last checkpoint that the operator asked for.', {
+    triggerID: required(text('The id under which Flink knows the request.')),
+    triggerTime: required(text('When it was asked for.')),
+    triggerReason: required(openChoice(['user requested', 'scheduled'])),
+    type: required(openChoice(['FULL', 'CONFIGURED'])),
+    state: required(openChoice(['InProgress', 'Failed', 'Succeeded'])),
+    message: text('Why it failed.'),
+  }),
   finalSavepoint: flag('Whether the job stopped with the last savepoint, and has not run since.'),
   cancelledFor: openChoice(['update', 'job cancel', 'suspend', 'deletion', 'move']),
   restorePoint,
@@ -147,6 +157,12 @@ export const jobStatus = object('The job.', {
     "Since when the JobManager has not known the job, while Flink's high availability may bring it back.",
   ),
   completionTime: text('When the job was seen to have ended.'),
+  isExpired: flag('Whether it ended so long ago that its pods are deleted.'),
+  taskRestarts: object("The health check's present window.", {
+    since: required(text('When it began.')),
+    before: required(integer("How often Flink had restarted the job's tasks by then.")),
+  }),
+  unhealthy: text('Why the health check has given this launch up.'),
   restartCount: integer('Starts after a failure or the loss of a JobManager.'),
   failures: integer('Launches in a row that failed or were lost before they were healthy.'),
   failureReasons: textList('Why it failed.'),
@@ -172,7 +188,9 @@ export const savepointStatus = object('The last savepoint that was asked for.', 
   state: openChoice(['InProgress', 'TriggerFailed', 'Failed', 'Succeeded']),
   directory: text('Where it goes.'),
   formatType: text('Its format.'),
+  drain: flag('Whether the job fires all its timers first.'),
   generation: integer("The job's savepointGeneration once it has succeeded."),
+  nonce: text('The nonce that it answers.'),
   attempt: integer('Which try in a row this is, from 1.'),
   message: text('Why it failed.'),
 });
