@@ -14,7 +14,8 @@ const [example, ...companions]: any[] = ['flink/counter.yaml', 'flink/flink-acco
 
 export const COUNTER_JAR = Buffer.from(companions[1].binaryData['counter.jar'], 'base64');
 
-export const jobOf = (resource: any) => resource.status.job ?? resource.status.components.job;
+export const jobOf = (resource: any) =>
+  resource.status.spillway?.job ?? resource.status.job ?? resource.status.components.job;
 
 export const counterArgs = (label: string, ...more: string[]) => [
   '--output',
@@ -92,6 +93,7 @@ export async function startCounter(
           '--ignore-errors',
         ],
         ['logs', '-l', 'component=jobmanager', '--tail=40', '--previous'],
+        ['logs', '-l', 'component=taskmanager', '--tail=20', '--prefix'],
       ];
       evidence = (await Promise.all(commands.map((args) => ns.kubectl(args).catch(String)))).join('\n');
     }
@@ -115,8 +117,11 @@ export async function startCounter(
   await edit(cluster.spec, ns, cluster);
   await apply([cluster]);
 
-  const rest = (path: string) =>
-    `/api/v1/namespaces/${ns.name}/services/counter-jobmanager:8081/proxy${path}`;
+  const [service, podSelector] =
+    cluster.kind === 'FlinkDeployment'
+      ? ['counter-rest', 'app=counter']
+      : ['counter-jobmanager', 'cluster=counter'];
+  const rest = (path: string) => `/api/v1/namespaces/${ns.name}/services/${service}:8081/proxy${path}`;
   const flink = async (path: string) => JSON.parse(await ns.kubectl(['get', '--raw', rest(path)]));
   const activeJobs = async () =>
     (await flink('/jobs/overview')).jobs.filter(({ state }) => !/^(FINISHED|CANCELED|FAILED)$/.test(state));
@@ -134,15 +139,15 @@ export async function startCounter(
   return {
     ...ns,
     verdictAfter,
-    edit: (spec: object) => ns.patch('FlinkCluster', 'counter', { spec }),
-    reaches: (reason: string | string[]) => ns.reaches('counter', reason, PATIENCE_MS),
+    edit: (spec: object) => ns.patch(cluster.kind, 'counter', { spec }),
+    reaches: (reason: string | string[]) => ns.reaches('counter', reason, PATIENCE_MS, cluster.kind),
     reachesAs: (kind: string, name: string, reason: string) => ns.reaches(name, reason, PATIENCE_MS, kind),
     expectExactlyOnce,
     apply,
     flink,
     activeJobs,
     /** Waits until the job runs, and the output with that label is exact, and checks that no other job does. */
-    async expectRunning(label: string, reason = 'JobRunning', kind = 'FlinkCluster') {
+    async expectRunning(label: string, reason = 'JobRunning', kind: string = cluster.kind) {
       const resource = await ns.reaches('counter', reason, PATIENCE_MS, kind);
       // What was committed before a crash proves nothing about what follows it.
       await expectExactlyOnce(label, ((await verdictAfter(label, 0)).byLabel[label] ?? 0) + 100);
@@ -154,7 +159,7 @@ export async function startCounter(
     },
     /** Kills the JobManager with SIGKILL, from outside its container. */
     async killJobManager(pod?: string) {
-      const pods = await ns.list('Pod', 'cluster=counter,component=jobmanager');
+      const pods = await ns.list('Pod', `${podSelector},component=jobmanager`);
       const { status } = pods.find(({ metadata }) => metadata.name === pod) ?? pods[0];
       const { containerID } = status.containerStatuses.find(({ name }) => !name.startsWith('spillway-'));
       await killContainer(ns, containerID, 'flink:1.20.0');
@@ -172,7 +177,7 @@ export async function startCounter(
       (await ns.kubectl(['exec', 'counter-data-reader', '--', 'sh', '-c', command])).trim(),
     /** Texts that change if any of the cluster's pods is replaced or restarted. */
     async podIdentities() {
-      const pods = await ns.list('Pod', 'cluster=counter,component');
+      const pods = await ns.list('Pod', `${podSelector},component`);
       return pods.map(
         ({ metadata, status }) =>
           `${metadata.name} ${metadata.uid} ${status.containerStatuses?.map(({ restartCount }) => restartCount)}`,

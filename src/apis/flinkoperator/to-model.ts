@@ -157,14 +157,17 @@ function toSharedVolumes({ hadoopConfig, gcpConfig }: FlinkClusterSpec): SharedV
 
 function toExposure(cluster: string, { jobManager }: FlinkClusterSpec): Exposure {
   const { accessScope, ServiceAnnotations, ServiceLabels, ingress } = jobManager;
+  const host = ingress?.hostFormat?.replace(/\{\{\s*\$clusterName\s*\}\}/g, cluster) || undefined;
   return {
     type: SERVICE_TYPES[accessScope],
     labels: ServiceLabels,
     annotations: ServiceAnnotations,
     ingress: ingress && {
-      host: ingress.hostFormat?.replace(/\{\{\s*\$clusterName\s*\}\}/g, cluster) || undefined,
+      host,
       annotations: ingress.annotations,
-      tls: ingress.useTls ? { secretName: ingress.tlsSecretName } : undefined,
+      tls: ingress.useTls
+        ? [{ hosts: host ? [host] : undefined, secretName: ingress.tlsSecretName }]
+        : undefined,
     },
   };
 }
@@ -212,7 +215,7 @@ export function toModel(
       toStored: () => withoutDefaults(specSchema, spec) as object,
       restartKey: () => restartKeyOf(spec),
     },
-    deployment: isNative ? 'native' : 'standalone',
+    deployment: isNative ? 'launcher' : 'standalone',
     image: { name: spec.image.name, pullPolicy: spec.image.pullPolicy },
     version,
     statedVersion: spec.flinkVersion,

@@ -12,6 +12,7 @@ import { checkStructure } from '../../../schema/structure.ts';
 import { findUnsupported } from '../../../schema/support.ts';
 import { checkJobFields, checkJobPolicy } from '../job-checks.ts';
 import { checkOperatorKeys } from '../operator-keys.ts';
+import { checkExposure } from './exposure.ts';
 import { checkPodTemplates } from './pod-checks.ts';
 import { cpuLimitKey, parseMemory } from './resources.ts';
 import { deploymentSpec, ROLES, type DeploymentSpec, type FlinkDeployment, type Role } from './schema.ts';
@@ -60,6 +61,7 @@ function* checkOwnRules({ metadata, spec, model }: FlinkDeployment & ParsedClust
       'it sizes the cluster; write a plain number here, and set it through no variable',
     );
   yield* checkOperatorKeys(spec);
+  yield* checkExposure({ metadata }, spec, model.properties);
   yield* checkPodTemplates(spec);
   for (const role of ROLES) yield* checkRole(spec, role, model);
   yield* checkJob(spec, model);

@@ -1,5 +1,7 @@
 // The names and labels that Apache's operator gives a cluster's children.
-import type { ClusterNaming } from '../../../engines/flink/model/cluster.ts';
+import type { ClusterNaming, ManagerModel, Properties } from '../../../engines/flink/model/cluster.ts';
+import { parseFlinkMap } from '../../../engines/flink/model/flink-values.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import type { DeploymentSpec } from './schema.ts';
 
 export function nameChildren(name: string, { mode = 'native' }: DeploymentSpec): ClusterNaming {
@@ -12,12 +14,26 @@ export function nameChildren(name: string, { mode = 'native' }: DeploymentSpec):
     workloads: { jobmanager: name, taskmanager: `${name}-taskmanager` },
     services: { jobmanager: name, rest: `${name}-rest` },
     ports: {
-      jobmanager: { rpc: 'jobmanager-rpc', blob: 'blobserver' },
-      taskmanager: { rpc: 'taskmanager-rpc' },
+      jobmanager: { rpc: 'jobmanager-rpc', blob: 'blobserver', query: false },
+      taskmanager: { rpc: 'taskmanager-rpc', data: false, query: false },
     },
     ingress: name,
     configMap: `flink-config-${name}`,
     client: `${name}-client`,
     group: name,
+  };
+}
+
+/** Flink puts a JobManager's labels and annotations on its Deployment too. A revision pins the generation that launched it. */
+export function jobManagerMetadata(
+  { metadata }: KubeObject,
+  properties: Properties,
+): ManagerModel['workloadMetadata'] {
+  return {
+    labels: parseFlinkMap(properties['kubernetes.jobmanager.labels']),
+    annotations: {
+      ...parseFlinkMap(properties['kubernetes.jobmanager.annotations']),
+      'flinkdeployment.flink.apache.org/generation': String(metadata.generation ?? 1),
+    },
   };
 }

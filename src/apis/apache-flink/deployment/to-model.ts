@@ -10,7 +10,7 @@ import { restartKeyOfJob } from '../job-fields.ts';
 import { impliedByUpgradeMode, JOB_WORDING, toRollbackSeconds } from '../job-policy.ts';
 import { toExposure } from './exposure.ts';
 import { toJob } from './job.ts';
-import { nameChildren } from './naming.ts';
+import { jobManagerMetadata, nameChildren } from './naming.ts';
 import { toPod } from './pod-template.ts';
 import { FLINK_DEPLOYMENTS, type DeploymentSpec } from './schema.ts';
 
@@ -87,10 +87,12 @@ export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterMode
       'web.cancel.enable': 'false',
       ...(job && { 'pipeline.name': name }),
     },
+    prefersFlatConfig: true,
     logConfig: spec.logConfiguration,
     jobManager: {
       ...manager,
       ...toPod(spec, 'jobManager', configuration),
+      workloadMetadata: jobManagerMetadata(owner, properties),
       replicas: jobManager?.replicas ?? 1,
       ports: {
         rpc: port('jobmanager.rpc.port', 6123),
@@ -108,7 +110,7 @@ export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterMode
     },
     sharedVolumes: [],
     job: job && toJob(job, parallelism, configuration, spec.restartNonce),
-    exposure: toExposure(),
+    exposure: toExposure(owner, spec, properties),
     rollbackAfterSeconds: job ? undefined : toRollbackSeconds(configuration),
   };
 }

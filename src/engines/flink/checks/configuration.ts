@@ -84,6 +84,13 @@ function* checkScheme(model: ClusterModel): Generator<Finding> {
   }
 }
 
+/** A native JobManager reads its job's arguments from the configuration file. */
+function* checkNativeArguments({ deployment, version, job, fields }: ClusterModel): Generator<Finding> {
+  if (deployment !== 'native' || readsYamlFile(version)) return;
+  for (const [i, arg] of (job?.args ?? []).entries())
+    if (!fitsFlatFile(arg)) yield invalid([...fields.args, i], UNFIT_FOR_FLAT_FILE);
+}
+
 export function* checkProperties(cluster: ParsedCluster): Generator<Finding> {
   const { model } = cluster;
   const { version, fields, job } = model;
@@ -119,6 +126,7 @@ export function* checkProperties(cluster: ParsedCluster): Generator<Finding> {
   }
   if (job?.policy.savepointFormatType === 'CANONICAL' && savepointFormatOf({}, model))
     yield warning(fields.savepointFormat, 'ForSt fails every canonical savepoint; remove the field');
+  yield* checkNativeArguments(model);
   yield* checkScheme(model);
   yield* checkLogConfig(model);
 }

@@ -5,7 +5,7 @@ import { invalidAt, type Finding } from '../../../schema/finding.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { refusal } from '../../../schema/spec-findings.ts';
 import { canBeGuarded } from '../lifecycle/guard-request.ts';
-import { isNative, type ClusterModel } from '../model/cluster.ts';
+import { hasLauncher, type ClusterModel } from '../model/cluster.ts';
 import {
   checkpointDirectoryOf,
   isHighlyAvailable,
@@ -31,7 +31,7 @@ function isSavepointInReach(model: ClusterModel, savepoints: string): boolean {
 
 export function* checkFencing(model: ClusterModel): Generator<Finding> {
   const { fields } = model;
-  if (isNative(model))
+  if (hasLauncher(model))
     yield refusal(
       fields.native,
       `Flink restarts a native JobManager by itself; use ${fields.phrases.standaloneJob}`,

@@ -6,7 +6,7 @@ import { secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
 import { invalid, repeated, warning } from '../../../schema/spec-findings.ts';
 import type { ParsedCluster } from '../cluster/adapter.ts';
 import { firstRenderInput } from '../cluster/first-launch.ts';
-import { isNative, type ClusterModel, type Properties } from '../model/cluster.ts';
+import { hasLauncher, type ClusterModel, type Properties } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
 import { expandsSecret } from '../model/secrets.ts';
 import { buildProperties } from '../render/config.ts';
@@ -57,8 +57,8 @@ export function* checkSecretArguments(model: ClusterModel): Generator<Finding> {
   for (const [index, arg] of args.entries()) {
     const path = [...model.fields.args, index];
     if (literal.has(index))
-      yield warning(path, `${PASSWORD_IN_ARGUMENT}${isNative(model) ? `, and ${copied}` : ''}; ${remedy}`);
-    else if (isNative(model) && expandsSecret(model, arg))
+      yield warning(path, `${PASSWORD_IN_ARGUMENT}${hasLauncher(model) ? `, and ${copied}` : ''}; ${remedy}`);
+    else if (hasLauncher(model) && expandsSecret(model, arg))
       yield warning(path, `${copied}, with this secret filled in; have main() read the variable itself`);
   }
 }

@@ -2,7 +2,7 @@
 import type { Finding } from '../../../schema/finding.ts';
 import { MIB } from '../../../schema/quantity.ts';
 import { unused, warning } from '../../../schema/spec-findings.ts';
-import { isNativeJob, managerOf, type ClusterModel, type Component } from '../model/cluster.ts';
+import { hasLauncher, managerOf, type ClusterModel, type Component } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
 import { resolveProperties, SLOTS_KEY } from '../model/own-properties.ts';
 import { propertyOf } from '../model/properties.ts';
@@ -55,7 +55,11 @@ export function* memoryShortage(model: ClusterModel, component: Component): Gene
     key.startsWith(`${component}.memory.`),
   );
   const mib = processMib(manager, component);
-  if (isNativeJob(model) || !usesProcessMemory(model.version, component) || ownMemoryKey(model, component))
+  if (
+    (hasLauncher(model) && model.job) ||
+    !usesProcessMemory(model.version, component) ||
+    ownMemoryKey(model, component)
+  )
     return;
   if (tuned.length > 0) return yield* partShortage(model, tuned, mib);
   if (mib >= LEAST_PROCESS_MIB[component]) return;

@@ -51,3 +51,29 @@ export function crashCauseIn(tail: string): string {
     ? 'errors from Flink\'s shutdown hide the cause; "kubectl logs --previous" shows it, further up'
     : rootCause(tail);
 }
+
+/** The last that a native JobManager has logged of a TaskManager that it could not make, or that has crashed. */
+export function taskManagerFailureIn(log: string): string | undefined {
+  for (const entry of log.split(ENTRY_START).reverse()) {
+    const refusal =
+      /Could not create pod \S+, exception: (?:.*? Message: )?(.*?)(?:\. Received status|$)/.exec(
+        headOf(entry),
+      )?.[1];
+    // Each attempt's pod has another name, which would change the status every time.
+    if (refusal)
+      return shortened(
+        `Flink cannot create a TaskManager: ${refusal.replace(/ "[^"]*-taskmanager-\d+-\d+"/g, '')}`,
+      );
+    const exit = /Worker \S+ is terminated\. .*?([\w-]+)\(exitCode=([1-9]\d*), reason=(\w+)/.exec(
+      headOf(entry),
+    );
+    if (!exit) continue;
+    // Flink quotes the end of the container's log, whose entries read like its own.
+    const [, tail = ''] =
+      /, message=(.*?)\)(?:\], pod status|,[\w-]+\(exitCode|\]$)/ms.exec(log.slice(log.lastIndexOf(entry))) ??
+      [];
+    const cause = exit[3] === 'OOMKilled' ? 'it ran out of memory' : crashCauseIn(tail);
+    return `a TaskManager's container ${exit[1]} exited with code ${exit[2]}: ${cause}`;
+  }
+  return undefined;
+}

@@ -8,7 +8,7 @@ import type { KubeObject } from '../../../schema/object.ts';
 import { showsSecrets } from '../../../schema/secrets/secret-variables.ts';
 import { ageMs } from '../lifecycle/record.ts';
 import type { ClusterState } from '../model/cluster-state.ts';
-import { isNative, type ClusterModel } from '../model/cluster.ts';
+import { hasLauncher, type ClusterModel } from '../model/cluster.ts';
 import { launchOf, withoutNumber } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
 import { renderChildren } from '../render/children.ts';
@@ -71,7 +71,8 @@ function hasEnded({ status }: Workload): boolean {
 export function launcherFailed(model: ClusterModel, launch: LaunchResources): boolean {
   const { submitter, jobManager } = launch;
   return (
-    submitter !== undefined && (isNative(model) ? hasEnded(submitter) && !jobManager : failedToFetch(launch))
+    submitter !== undefined &&
+    (hasLauncher(model) ? hasEnded(submitter) && !jobManager : failedToFetch(launch))
   );
 }
 
@@ -92,7 +93,7 @@ function allowedClient(
   }
   // Once the job has been seen, a submitter that somebody deletes stays deleted.
   if (!isDue || launch.stale.length > 0 || !objects.submitter) return undefined;
-  if (!isNative(model))
+  if (!hasLauncher(model))
     return (
       job && withGuardAddress(clearedSubmitter(objects.submitter, job), liveJobManager(launch)?.status?.podIP)
     );
@@ -120,6 +121,7 @@ function allowedObjects(
   };
   return {
     configMap: objects.configMap,
+    podTemplate: objects.podTemplate,
     permit: permit && { ...permit, data: { ...permit.data, ...terms } },
     jobManager: isClear || mayEdit || launch.jobManager ? objects.jobManager : undefined,
     taskManager: isClear || mayEdit || launch.taskManager ? objects.taskManager : undefined,
@@ -236,7 +238,7 @@ export function planClusterChildren(
     mustReplace,
     leaveAlone: (live) => {
       if (isCleanedUp(live, cluster, state)) return false;
-      const isFlinksOwn = live === launch.jobManager && isNative(model);
+      const isFlinksOwn = live === launch.jobManager && hasLauncher(model);
       return (
         isWantedJob(live, wanted) ||
         isFlinksOwn ||
@@ -257,7 +259,8 @@ export function planClusterChildren(
     actions.push({ type: 'patch', live: taskManager, patch: { spec: { replicas } } });
   if (launch.stale.length === 0)
     actions.push(...haConfigMaps.map((live): ChildAction => ({ type: 'delete', live })));
-  const outlivesJobManager = !isHighlyAvailable(model) && !isNative(model) && (!model.job || objects.permit);
+  const outlivesJobManager =
+    !isHighlyAvailable(model) && !hasLauncher(model) && (!model.job || objects.permit);
   const stranded = outlivesJobManager ? strandedTaskManagers(launch, now) : [];
   const unneeded = deletesPodsEarly(cluster, state) ? launch.pods : stranded;
   const superseded = model.job ? [] : supersededJobManagers(launch);

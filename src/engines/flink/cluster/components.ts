@@ -8,7 +8,7 @@ import type {
   ServiceState,
   WorkloadState,
 } from '../model/cluster-state.ts';
-import { isNative, managerOf, type Component } from '../model/cluster.ts';
+import { hasLauncher, isNative, managerOf, type Component } from '../model/cluster.ts';
 import { podSelector } from '../model/naming.ts';
 import { flinkContainerOf } from '../pod-state.ts';
 import type { Ingress, Workload } from '../render/objects.ts';
@@ -103,7 +103,7 @@ export function describeComponents(
       absent,
       state.components?.jobManagerService?.clusterIP,
     ),
-    nativeRestService: isNative(model)
+    nativeRestService: hasLauncher(model)
       ? describeService(nativeRest, find('Service', nativeRest, liveChildren.flinkServices), absent)
       : undefined,
     jobManagerIngress: ingress && describeIngress(ingress),

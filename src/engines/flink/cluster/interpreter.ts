@@ -31,7 +31,7 @@ function listDependencies(model: ClusterModel): ObjectReference[] {
       reference ? coreReferences(reference.kind, [reference.name]) : [],
     ),
     ...coreReferences('Secret', [
-      exposure.ingress?.tls?.secretName,
+      ...(exposure.ingress?.tls ?? []).map(({ secretName }) => secretName),
       job?.jarPullSecret,
       ...secretProperties.map(({ secretKeyRef }) => secretKeyRef.name),
     ]),

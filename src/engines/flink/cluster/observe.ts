@@ -13,7 +13,7 @@ import { FlinkRest } from '../client/rest.ts';
 import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
 import { hasRestorePoint, jobRecordOf, launchNumber } from '../lifecycle/record.ts';
 import type { JobManagerReport } from '../lifecycle/report.ts';
-import { isNative, type ClusterModel } from '../model/cluster.ts';
+import { hasLauncher, isNative, type ClusterModel } from '../model/cluster.ts';
 import { propertyOf, restTlsKeyOf, usesHaConfigMaps } from '../model/properties.ts';
 import { isAtLeast } from '../model/version.ts';
 import { addressOf, startOf, withRedactedExits } from '../pod-state.ts';
@@ -62,7 +62,7 @@ async function readHaConfigMaps(
     !launch.submitter;
   if (!usesHaConfigMaps(running) || !(metadata.deletionTimestamp ? state.revision : isAboutToStart))
     return [];
-  const id = (!isNative(running) && propertyOf(running, 'kubernetes.cluster-id')) || metadata.name;
+  const id = (!hasLauncher(running) && propertyOf(running, 'kubernetes.cluster-id')) || metadata.name;
   if (!/^[a-z0-9][-a-z0-9.]*$/.test(id)) return [];
   const found = await listByLabel(
     context,
@@ -167,7 +167,14 @@ export async function observeCluster(
   const answer = startedAt
     ? markFaultyIfOverdue(await queryJobManager(cached, rest), startedAt, context.now())
     : DOWN;
-  const report = await jobMetrics.read(cluster, answer, rest, {
+  const explained = isNative(running)
+    ? await crashLogs.withTaskManagerFailure(cluster, answer, jobManager, {
+        yieldWorker,
+        redactor,
+        now: context.now(),
+      })
+    : answer;
+  const report = await jobMetrics.read(cluster, explained, rest, {
     cluster: running,
     isLagging: Boolean(state.job?.checkpointLag),
   });

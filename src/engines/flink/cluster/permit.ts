@@ -7,7 +7,7 @@ import { lastExitOf, type Pod } from '../../../kube/pods.ts';
 import { timestamp } from '../../../schema/conditions.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import { ageMs, hasRestorePoint, stoppingFor, type JobRecord } from '../lifecycle/record.ts';
-import { isNative, type ClusterModel } from '../model/cluster.ts';
+import { hasLauncher, type ClusterModel } from '../model/cluster.ts';
 import type { JobState } from '../model/job-state.ts';
 import { permitName } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
@@ -29,9 +29,9 @@ export function isPermitted(model: ClusterModel, record: JobRecord): boolean {
   if (hasRestorePoint(job) || job.state === 'Lost') return false;
   if (isPermittedOnce(model, job)) return job.permit !== undefined && !job.permit.isWithdrawn;
   if (job.state !== 'Running' || isHighlyAvailable(model)) return true;
-  // A native cluster's Deployment starts a new JobManager while the old one still runs. And only the operator knows
+  // The Deployment that a launcher makes starts a new JobManager while the old one still runs. And only the operator knows
   // of a stop under way, or of the savepoints of a job that takes no checkpoints.
-  return !isNative(model) && !stoppingFor(record) && job.checkpointing !== false;
+  return !hasLauncher(model) && !stoppingFor(record) && job.checkpointing !== false;
 }
 
 export function hasPermit({ cluster, liveChildren }: ClusterObservation): boolean {

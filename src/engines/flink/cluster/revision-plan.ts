@@ -25,13 +25,13 @@ export interface RecordPlan {
   last: ChildAction[];
 }
 
-/** The ConfigMap and the managers' workloads, as they were made for this launch. */
+/** The ConfigMaps and the managers' workloads, as they were made for this launch. */
 function runningObjects(
   { children }: LiveChildren,
   launchId: string,
   rendered: PinnedObjects,
 ): Partial<PinnedObjects> {
-  const entries = (['configMap', 'jobManager', 'taskManager'] as const).flatMap((role) => {
+  const entries = (['configMap', 'podTemplate', 'jobManager', 'taskManager'] as const).flatMap((role) => {
     const wanted = rendered[role];
     const live: (KubeObject & { spec?: unknown; data?: unknown }) | undefined = children.find(
       (child) => wanted && kindAndName(child) === kindAndName(wanted) && launchOf(child) === launchId,

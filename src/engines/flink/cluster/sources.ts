@@ -53,7 +53,7 @@ export function childSources({ resource: owner, clusterLabel, adoption }: Cluste
     ...(adoptedPods ? [{ resource: PODS, labelSelector: adoptedPods, groupOf, project: projectPod }] : []),
     {
       resource: SERVICES,
-      labelSelector: 'type=flink-native-kubernetes',
+      labelSelector: `type=flink-native-kubernetes,!${OWNER_KIND_LABEL}`,
       groupOf: (each) => keyByLabel(each, 'app'),
     },
   ];

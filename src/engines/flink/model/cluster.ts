@@ -1,6 +1,7 @@
 // A Flink cluster as the engine knows it, whichever API it is written in. An API's adapter builds a model from
 // the resource's spec, and again from the spec in each revision. Nothing else in the engine reads a spec.
 import type { IHorizontalPodAutoscalerSpec } from 'kubernetes-models/autoscaling/v2';
+import type { IIngressTLS } from 'kubernetes-models/networking.k8s.io/v1';
 import type { IPodDisruptionBudgetSpec } from 'kubernetes-models/policy/v1';
 import type { IContainer, IEnvVar, IPersistentVolumeClaim, IPodSpec, IVolume } from 'kubernetes-models/v1';
 import type { FieldPath } from '../../../schema/finding.ts';
@@ -17,12 +18,17 @@ export const COMPONENTS: Component[] = ['jobmanager', 'taskmanager'];
 /** Flink's configuration, by key. */
 export type Properties = Record<string, string>;
 
+interface Metadata {
+  labels?: Labels;
+  annotations?: Labels;
+}
+
 export interface PodModel {
   /**
    * The first container is Flink's. Rendering sets its image and arguments, and adds Spillway's own labels,
    * containers and volumes. Every other field passes through.
    */
-  template: { metadata: { labels?: Labels; annotations?: Labels }; spec: FlinkPodSpec };
+  template: { metadata: Metadata; spec: FlinkPodSpec };
   fields: PodFields;
 }
 
@@ -34,6 +40,8 @@ export type PortRole = 'rpc' | 'blob' | 'query' | 'rest' | 'data';
 export interface ManagerModel extends PodModel {
   replicas: number;
   workloadKind: 'StatefulSet' | 'Deployment';
+  /** For the workload itself, and not for its pods. */
+  workloadMetadata?: Metadata;
   /** One claim of each for every pod. In a Deployment they become ephemeral volumes. */
   claims?: Partial<IPersistentVolumeClaim>[];
   ports: { rpc: number } & Partial<Record<PortRole, number>>;
@@ -73,11 +81,17 @@ export interface SharedVolume {
 }
 
 /** How the REST API and web UI are reached. */
-export interface Exposure {
+export interface Exposure extends Metadata {
   type: 'ClusterIP' | 'Headless' | 'NodePort' | 'LoadBalancer' | 'InternalLoadBalancer';
-  labels?: Labels;
-  annotations?: Labels;
-  ingress?: { host?: string; annotations?: Labels; tls?: { secretName?: string } };
+  /** For the JobManager's other Service, through which its TaskManagers reach it. */
+  internalService?: Metadata;
+  ingress?: Metadata & {
+    className?: string;
+    host?: string;
+    /** Every path, if absent. */
+    route?: { path?: string; pathType: 'ImplementationSpecific' };
+    tls?: IIngressTLS[];
+  };
 }
 
 export type CleanupAction = 'KeepCluster' | 'DeleteCluster' | 'DeleteTaskManager';
@@ -125,8 +139,8 @@ export interface ClusterNaming {
   workloads: Record<Component, string>;
   /** TaskManagers reach the JobManager through `jobmanager`. If `rest` is another Service, only that is exposed. */
   services: { jobmanager: string; rest: string; taskmanager?: string };
-  /** The names of ports in containers and Services. A port that is not listed is named after its role. */
-  ports: Partial<Record<Component, Partial<Record<PortRole, string>>>>;
+  /** The names of ports in containers and Services. One that is not listed is named after its role, and `false` leaves one out. */
+  ports: Partial<Record<Component, Partial<Record<PortRole, string | false>>>>;
   ingress: string;
   configMap: string;
   /** The Job that runs Flink's client: the submitter of a job, or the launcher of a native cluster. */
@@ -160,8 +174,11 @@ export interface ClusterModel {
   jobWording: JobWording;
   source: SpecSource;
 
-  /** Spillway makes a standalone cluster's workloads. Flink makes a native cluster's. */
-  deployment: 'standalone' | 'native';
+  /**
+   * Who makes the pods. Spillway makes all of a `standalone` cluster's, and a `native` cluster's JobManager, which
+   * makes its own TaskManagers. A `launcher` is a Job in which Flink's client makes such a JobManager.
+   */
+  deployment: 'standalone' | 'native' | 'launcher';
   image: { name: string; pullPolicy?: IContainer['imagePullPolicy'] };
   version: FlinkVersion;
   /** The version as the user wrote it, if they did. */
@@ -174,6 +191,8 @@ export interface ClusterModel {
   secretProperties?: SecretSetting[];
   /** Values that running pods have in place of what this model gives today, by the keys' newest names. */
   launchedWith?: Map<string, string | undefined>;
+  /** Whether Flink 1.19 and 1.20 get the older configuration file too, as long as that can hold every value. */
+  prefersFlatConfig?: boolean;
   /** Files for Flink's configuration directory, by name. */
   logConfig?: Record<string, string>;
 
@@ -198,7 +217,10 @@ export interface ClusterModel {
   rollbackAfterSeconds?: number;
 }
 
-export const isNative = ({ deployment }: ClusterModel): boolean => deployment === 'native';
+/** Whether Flink makes the TaskManagers. */
+export const isNative = ({ deployment }: ClusterModel): boolean => deployment !== 'standalone';
+
+export const hasLauncher = ({ deployment }: ClusterModel): boolean => deployment === 'launcher';
 
 export const isNativeJob = (model: ClusterModel): boolean => isNative(model) && model.job !== undefined;
 

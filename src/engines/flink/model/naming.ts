@@ -32,16 +32,16 @@ export function podSelector({ naming }: ClusterModel, component?: Component): La
 }
 
 export function portName({ naming }: ClusterModel, component: Component, role: PortRole): string {
-  return naming.ports[component]?.[role] ?? role;
+  return naming.ports[component]?.[role] || role;
 }
 
-/** The ports that Flink listens on in that component's pods. */
+/** The ports that Flink's container declares in that component's pods. */
 export function namedPorts(
   model: ClusterModel,
   component: Component,
 ): { name: string; containerPort: number }[] {
-  return Object.entries(managerOf(model, component).ports).map(([role, containerPort]) => ({
-    name: portName(model, component, role as PortRole),
-    containerPort,
-  }));
+  const ports = Object.entries(managerOf(model, component).ports) as [PortRole, number][];
+  return ports
+    .filter(([role]) => model.naming.ports[component]?.[role] !== false)
+    .map(([role, containerPort]) => ({ name: portName(model, component, role), containerPort }));
 }

@@ -10,9 +10,10 @@ import type { PinnedObjects } from './workloads.ts';
  * they can do without comes after, so that a refused Ingress keeps no job from starting.
  */
 export function renderChildren(model: ClusterModel, pinned: Partial<PinnedObjects>): KubeObject[] {
-  const { configMap, permit, jobManager, taskManager, guard, submitter } = pinned;
+  const { configMap, podTemplate, permit, jobManager, taskManager, guard, submitter } = pinned;
   return [
     configMap,
+    podTemplate,
     permit,
     ...renderServices(model),
     renderPodGroup(model),

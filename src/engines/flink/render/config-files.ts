@@ -43,9 +43,15 @@ export function configFile(name: string, properties: Properties): string {
 }
 
 /** Where the version is not certain both files are written: 1.x prefers the older, and 2.x ignores it. */
-export function configFiles(properties: Properties, version: FlinkVersion): Record<string, string> {
+export function configFiles(
+  properties: Properties,
+  version: FlinkVersion,
+  prefersFlat = false,
+): Record<string, string> {
+  const fits = Object.values(properties).every(fitsFlatFile);
+  if (prefersFlat && fits && version.major < 2) return { [FLAT_FILE]: configFile(FLAT_FILE, properties) };
   const isCertain = version.source === 'stated';
-  const wantsFlat = !readsYamlFile(version) || (!isCertain && Object.values(properties).every(fitsFlatFile));
+  const wantsFlat = !readsYamlFile(version) || (!isCertain && fits);
   return {
     ...(wantsFlat && { [FLAT_FILE]: configFile(FLAT_FILE, properties) }),
     ...((readsYamlFile(version) || !isCertain) && { [YAML_FILE]: configFile(YAML_FILE, properties) }),

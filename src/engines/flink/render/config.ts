@@ -1,7 +1,7 @@
 // The properties that Flink is started with: ours, then the user's, then the few that must be ours.
 import { under } from '../../../guard/location.ts';
 import { archiveDirectoryOf } from '../lifecycle/guard-request.ts';
-import { isNative, type ClusterModel, type Properties } from '../model/cluster.ts';
+import { hasLauncher, isNative, type ClusterModel, type Properties } from '../model/cluster.ts';
 import { isLeftToPod, resolveProperties } from '../model/own-properties.ts';
 import { METRICS_RPC_PORT, usesPort } from '../model/ports.ts';
 import {
@@ -25,7 +25,8 @@ import {
 } from '../model/property-names.ts';
 import { isAtLeast, type FlinkVersion } from '../model/version.ts';
 import type { RenderInput } from './input.ts';
-import { nativeDefaultProperties, nativeFixedProperties } from './native.ts';
+import { launcherProperties } from './launcher-properties.ts';
+import { applicationProperties, nativeDefaultProperties, nativeProperties } from './native.ts';
 import { memoryProperties, slotsOf } from './sizing.ts';
 
 export const CLUSTER_ID_KEY = 'high-availability.cluster-id';
@@ -79,7 +80,7 @@ function clusterIdOf({ owner: { name, namespace = 'default' } }: ClusterModel): 
 function launchStorageProperties(input: RenderInput): Properties {
   const { model, launch } = input;
   // Flink's native client replaces the id with the cluster's name, which another namespace may have too.
-  if (isNative(model)) {
+  if (hasLauncher(model)) {
     const storage = userProperties(model)[STORAGE_KEY];
     return storage ? { [STORAGE_KEY]: under(storage, launch.id) } : {};
   }
@@ -104,9 +105,10 @@ export function fixedProperties(input: RenderInput): Properties {
   const { version } = model;
   const { rpc, blob, query, rest } = model.jobManager.ports;
   return {
-    ...(isNative(model)
-      ? nativeFixedProperties(input)
+    ...(hasLauncher(model)
+      ? launcherProperties(input)
       : { 'jobmanager.rpc.address': model.naming.services.jobmanager }),
+    ...(model.deployment === 'native' && nativeProperties(model)),
     'jobmanager.rpc.port': String(rpc),
     'blob.server.port': String(blob),
     'query.server.port': String(query),
@@ -129,7 +131,7 @@ function defaultProperties({ model, launch }: RenderInput): Properties {
   return {
     ...(archive && { 'jobmanager.archive.fs.dir': archive }),
     ...(usesHaConfigMaps(model) && { 'kubernetes.cluster-id': model.owner.name }),
-    ...(isHighlyAvailable(model) && !isNative(model) && { [CLUSTER_ID_KEY]: clusterIdOf(model) }),
+    ...(isHighlyAvailable(model) && !hasLauncher(model) && { [CLUSTER_ID_KEY]: clusterIdOf(model) }),
     'taskmanager.rpc.port': String(model.taskManager.ports.rpc),
     'taskmanager.data.port': String(model.taskManager.ports.data),
     ...(!usesPort(model, METRICS_RPC_PORT) && {
@@ -191,7 +193,7 @@ function translatedProperties(model: ClusterModel): Properties {
 export function buildProperties(input: RenderInput): Properties {
   const { model, launch } = input;
   const user = userProperties(model);
-  const fixed = fixedProperties(input);
+  const fixed = { ...fixedProperties(input), ...applicationProperties(input) };
   // Flink would fall back to the user's path when it is asked to start from no state.
   const isRequested =
     launch.guardRequest?.origin.type === 'Requested' || model.job?.policy.restart?.from === 'Empty';

@@ -2,7 +2,13 @@
 import { posix } from 'node:path';
 import { DEFAULT_CLUSTER_ID } from '../../../guard/protocol.ts';
 import { expandingOnly } from '../../../schema/expansion.ts';
-import { mainContainerOf, mainPodOf, type ClusterJob, type ClusterModel } from '../model/cluster.ts';
+import {
+  mainContainerOf,
+  mainPodOf,
+  type ClusterJob,
+  type ClusterModel,
+  type Properties,
+} from '../model/cluster.ts';
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import { isHighlyAvailable, propertyOf } from '../model/properties.ts';
 import { isAtLeast } from '../model/version.ts';
@@ -56,14 +62,17 @@ export function jobManagerAddress({ naming, jobManager }: ClusterModel): string 
 }
 
 /** From Flink 2.3 these ids are part of the path of the job's archive, where a guard must find it. */
-function applicationIds({ model, launch }: RenderInput): string[] {
+export function applicationIds({ model, launch }: RenderInput): Properties {
   const { version } = model;
-  if (!launch.guardRequest || (version.source === 'stated' && !isAtLeast(version, 2, 3))) return [];
-  return [
-    `-D$internal.application.id=${launch.id}`,
-    ...(propertyOf(model, 'cluster.id') ? [] : [`-Dcluster.id=${DEFAULT_CLUSTER_ID}`]),
-  ];
+  if (!launch.guardRequest || (version.source === 'stated' && !isAtLeast(version, 2, 3))) return {};
+  return {
+    '$internal.application.id': launch.id,
+    ...(!propertyOf(model, 'cluster.id') && { 'cluster.id': DEFAULT_CLUSTER_ID }),
+  };
 }
+
+const asOptions = (properties: Properties): string[] =>
+  Object.entries(properties).map(([key, value]) => `-D${key}=${value}`);
 
 /** What `flink run` takes, whichever cluster it submits to. */
 function runOptions(input: RenderInput, job: ClusterJob, jar: string | undefined): string[] {
@@ -104,7 +113,7 @@ export function launcherArguments(input: RenderInput): string[] {
     version.major >= 2 ? 'run' : 'run-application',
     '--target',
     'kubernetes-application',
-    ...applicationIds(input),
+    ...asOptions(applicationIds(input)),
     ...runOptions(input, job, jar),
   ]);
 }
@@ -126,7 +135,7 @@ export function applicationArguments(input: RenderInput, job: ClusterJob): strin
     ...(isHighlyAvailable(model) ? ['--host', `$(${POD_ADDRESS})`] : []),
     ...escapeArguments(model, [
       `-Dparallelism.default=${parallelismOf(model)}`,
-      ...applicationIds(input),
+      ...asOptions(applicationIds(input)),
       ...jarOptions(model, job),
       ...option('--job-id', launch.id),
       ...option(

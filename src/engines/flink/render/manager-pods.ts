@@ -1,14 +1,28 @@
-// The pods of the JobManager and the TaskManagers. In a native cluster they are templates that Flink completes.
+// The pods of the JobManager and the TaskManagers. Those that Flink makes are templates, which it completes.
 import type { IEnvVar, IPodTemplateSpec } from 'kubernetes-models/v1';
 import { literally } from '../../../schema/expansion.ts';
-import { isNative, mainContainerOf, managerOf, type Component, type SharedVolume } from '../model/cluster.ts';
+import {
+  hasLauncher,
+  isNative,
+  mainContainerOf,
+  managerOf,
+  type Component,
+  type SharedVolume,
+} from '../model/cluster.ts';
 import { namedPorts, permitName } from '../model/naming.ts';
 import { isHighlyAvailable, propertyOf } from '../model/properties.ts';
 import { guardSidecar, jarFetcher, STOP_PAUSE } from './helper-containers.ts';
 import { launchLabels, type RenderInput } from './input.ts';
 import { applicationArguments, guardedStart, POD_ADDRESS } from './job-command.ts';
 import { withKeptJars } from './kept-jars.ts';
-import { NATIVE_CONFIG_VOLUME, renderPodTemplate, sharedVolumesOf, type PodParts } from './pods.ts';
+import { nativeStart, withNativeVolumes } from './native.ts';
+import {
+  NATIVE_CONFIG_VOLUME,
+  renderPodTemplate,
+  sharedVolumesOf,
+  TASK_MANAGER_CONFIG_VOLUME,
+  type PodParts,
+} from './pods.ts';
 import { renderProbes } from './probes.ts';
 import { CONFIG_DIRECTORY, NATIVE_CONFIG_DIRECTORY } from './scripts.ts';
 import { startScriptOf, withSingleStart } from './single-start.ts';
@@ -72,6 +86,23 @@ function standaloneParts(input: RenderInput, component: Component): PodParts {
   };
 }
 
+/** A native JobManager is a standalone one with another command. */
+function nativeJobManagerParts(input: RenderInput): PodParts {
+  const { main, ...parts } = standaloneParts(input, 'jobmanager');
+  return { ...parts, main: { ...main, ...nativeStart(input) } };
+}
+
+/** Flink adds the command, its port, and the usual mount of the configuration, which has no secrets or scripts. */
+function nativeTaskManagerParts(input: RenderInput): PodParts {
+  const { model } = input;
+  const volume = { name: TASK_MANAGER_CONFIG_VOLUME, configMap: { name: model.naming.configMap } };
+  return {
+    labels: launchLabels(input, 'taskmanager'),
+    sharedVolumes: [{ volume, mountPath: NATIVE_CONFIG_DIRECTORY }, ...model.sharedVolumes],
+    main: { name: NATIVE_CONTAINER },
+  };
+}
+
 /** Flink adds volumes of its own under the usual names, and its own configuration at the usual path. */
 function besideFlinksVolumes({ volume, ...shared }: SharedVolume): SharedVolume {
   const name = volume.name.replace(/-volume$/, '');
@@ -83,7 +114,7 @@ function besideFlinksVolumes({ volume, ...shared }: SharedVolume): SharedVolume 
     : { ...shared, volume: { ...volume, name } };
 }
 
-function nativeParts(input: RenderInput, component: Component): PodParts {
+function launchedParts(input: RenderInput, component: Component): PodParts {
   const { model } = input;
   const { ports, resources } = mainContainerOf(managerOf(model, component));
   const entryPath = startScriptOf(input) && propertyOf(model, 'kubernetes.entry.path');
@@ -101,18 +132,27 @@ function nativeParts(input: RenderInput, component: Component): PodParts {
   };
 }
 
+function partsOf(input: RenderInput, component: Component): PodParts {
+  if (hasLauncher(input.model)) return launchedParts(input, component);
+  if (!isNative(input.model)) return standaloneParts(input, component);
+  return component === 'jobmanager' ? nativeJobManagerParts(input) : nativeTaskManagerParts(input);
+}
+
 export function managerPod(input: RenderInput, component: Component): Required<IPodTemplateSpec> {
   const { model, settings } = input;
   const manager = managerOf(model, component);
   const { lifecycle } = mainContainerOf(manager);
-  const parts = withKeptJars((isNative(model) ? nativeParts : standaloneParts)(input, component), input);
+  const parts = withKeptJars(partsOf(input, component), input);
   const main = {
     ...parts.main,
     ...renderProbes(manager, settings),
     lifecycle: { ...STOP_PAUSE, ...lifecycle },
   };
   const template = renderPodTemplate(model, manager, { ...parts, main });
-  const pod = component === 'jobmanager' ? withSingleStart(template.spec, input) : template.spec;
+  const pod =
+    component === 'jobmanager'
+      ? withSingleStart(withNativeVolumes(template.spec, model), input)
+      : template.spec;
   const { terminationGracePeriodSeconds = 60 } = pod;
   return { ...template, spec: { ...pod, terminationGracePeriodSeconds } };
 }

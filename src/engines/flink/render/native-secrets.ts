@@ -40,8 +40,15 @@ export function withPropertyVariables(pod: IPodSpec, component: Component, prope
   );
 }
 
+/** Has a TaskManager read our mount of the configuration, which has the secrets, in place of the one that Flink adds. */
+export function withOurConfig(pod: IPodSpec): IPodSpec {
+  return withFlinkContainer(pod, (container) =>
+    withVariable(container, 'FLINK_CONF_DIR', NATIVE_CONFIG_DIRECTORY),
+  );
+}
+
 /**
- * An init container adds the secret properties to Flink's file, in memory. They cannot be options of the
+ * Under a launcher, an init container adds the secret properties to Flink's file, in memory. They cannot be options of the
  * command: a JobManager writes every property that is not in its file into its TaskManagers' pods.
  */
 export function withMergedConfig(pod: IPodSpec, model: ClusterModel, component: Component): IPodSpec {

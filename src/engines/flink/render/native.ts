@@ -1,21 +1,33 @@
-// The properties of a native cluster. A launcher runs Flink's own client, which makes the JobManager's Deployment,
-// so whatever the model says about pods must reach them through Flink's keys and pod templates.
-import type { Labels } from '../../../schema/object.ts';
+// What makes a JobManager native: its command, the template of its TaskManagers, and the properties that Flink's
+// client would have written for it.
+import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
 import { parseQuantity } from '../../../schema/quantity.ts';
 import {
-  COMPONENTS,
+  hasLauncher,
   mainContainerOf,
   managerOf,
   type ClusterModel,
   type Component,
   type Properties,
 } from '../model/cluster.ts';
+import { jarFetcherOf } from '../model/jar.ts';
 import { propertyOf } from '../model/properties.ts';
-import { isHadoopVolume } from '../model/store-access.ts';
+import { nameIn, RESTORE_PATH_KEY } from '../model/property-names.ts';
 import { isAtLeast } from '../model/version.ts';
-import { launchLabels, type RenderInput } from './input.ts';
-import { CONFIG_DIRECTORY, NATIVE_CONFIG_DIRECTORY } from './scripts.ts';
-import { startScriptOf } from './single-start.ts';
+import type { RenderInput } from './input.ts';
+import { applicationIds, guardedStart } from './job-command.ts';
+import { isSamePath } from './pods.ts';
+import { FETCHED_JAR } from './scripts.ts';
+import { PARALLELISM_KEY, parallelismOf } from './sizing.ts';
+
+export const ARGUMENTS_KEY = '$internal.application.program-args';
+/** Flink looks for the template there, whatever its configuration says. */
+const POD_TEMPLATE_MOUNT = { name: 'pod-template-volume', mountPath: '/opt/flink/pod-template' };
+const ARTIFACTS_VOLUME = 'user-artifacts-volume';
+
+export const podTemplateName = ({ owner }: ClusterModel): string => `pod-template-${owner.name}`;
+
+const targetOf = ({ job }: ClusterModel): string => `kubernetes-${job ? 'application' : 'session'}`;
 
 export const templateFile = (component: Component): string => `${component}-pod-template.yaml`;
 
@@ -38,12 +50,22 @@ function cpuProperties(model: ClusterModel, component: Component): Properties {
   });
 }
 
+/** Flink sizes a TaskManager's container by its process, whatever the template says. */
+function memoryLimitFactor(model: ClusterModel): number | false {
+  const { requests, limits } = mainContainerOf(model.taskManager).resources ?? {};
+  const factor = Number(parseQuantity(limits?.memory)) / Number(parseQuantity(requests?.memory));
+  return Number.isFinite(factor) && factor > 1 && factor;
+}
+
 /** What the model's other fields stand for. A user's own property replaces any of these. */
 export function nativeDefaultProperties(model: ClusterModel): Properties {
   const { jobManager, taskManager } = model;
   return {
     ...cpuProperties(model, 'jobmanager'),
     ...cpuProperties(model, 'taskmanager'),
+    ...presentProperties({
+      'kubernetes.taskmanager.memory.limit-factor': !hasLauncher(model) && memoryLimitFactor(model),
+    }),
     ...model.impliedProperties,
     ...presentProperties({
       'kubernetes.jobmanager.service-account': jobManager.template.spec.serviceAccountName,
@@ -53,38 +75,86 @@ export function nativeDefaultProperties(model: ClusterModel): Properties {
   };
 }
 
-/** Flink's notation for a map, `a:1,b:2`. */
-const pairs = (labels: Labels): string =>
-  Object.entries(labels)
-    .map((pair) => pair.join(':'))
-    .join(',');
-
-/** These give Flink's objects our owner and labels, and Flink's pods our image and templates. */
-export function nativeFixedProperties(input: RenderInput): Properties {
-  const script = startScriptOf(input);
-  const { model } = input;
-  const { owner, image, version, jobManager } = model;
-  const { apiVersion, kind, name, namespace, uid } = owner;
-  const { app, ...labels } = launchLabels(input);
-  const properties = presentProperties({
-    'kubernetes.cluster-id': name,
-    'kubernetes.namespace': namespace,
+export function imageProperties({ image, version }: ClusterModel): Properties {
+  return presentProperties({
     [`kubernetes.container.image${isAtLeast(version, 1, 17) ? '.ref' : ''}`]: image.name,
     'kubernetes.container.image.pull-policy': image.pullPolicy,
-    'kubernetes.container.image.pull-secrets': jobManager.template.spec.imagePullSecrets
-      ?.map((secret) => secret.name)
-      .join(';'),
-    'kubernetes.jobmanager.owner.reference':
-      uid && pairs({ apiVersion, kind, name, uid, controller: 'true' }),
-    'kubernetes.entry.path': script && `${NATIVE_CONFIG_DIRECTORY}/${script}`,
-    // The pod templates mount Hadoop's configuration already.
-    'kubernetes.decorator.hadoop-conf-mount.enabled': model.sharedVolumes.some(isHadoopVolume) && 'false',
   });
-  for (const component of COMPONENTS) {
-    const key = `kubernetes.${component}.labels`;
-    properties[key] = [propertyOf(model, key), pairs(labels)].filter(Boolean).join(',');
-    properties[`kubernetes.pod-template-file.${component}`] =
-      `${CONFIG_DIRECTORY}/${templateFile(component)}`;
+}
+
+/** These are fixed where no launcher is involved. */
+export function nativeProperties(model: ClusterModel): Properties {
+  return presentProperties({
+    'execution.target': targetOf(model),
+    'kubernetes.cluster-id': model.owner.name,
+    'kubernetes.namespace': model.owner.namespace,
+    ...imageProperties(model),
+  });
+}
+
+/** Flink's notation for a list, which every version reads from either configuration file. */
+function toFlinkList(items: string[] = []): string {
+  const quote = (item: string): string =>
+    /^-*[\w./][\w./:=@,+-]*$/.test(item) ? item : `'${item.replaceAll("'", "''")}'`;
+  return items.map(quote).join(';');
+}
+
+/**
+ * A native JobManager takes its job from the configuration file. It cannot be on the command line, since a
+ * JobManager copies every option there into its TaskManagers' pods, and an argument may be a secret.
+ */
+export function applicationProperties(input: RenderInput): Properties {
+  const { model, launch } = input;
+  const { job, version } = model;
+  if (!job || model.deployment !== 'native') return {};
+  const recovery = isAtLeast(version, 1, 20) ? 'execution.state-recovery' : 'execution.savepoint';
+  const jar = jarFetcherOf(model) ? `local://${FETCHED_JAR}` : job.jar;
+  return presentProperties({
+    ...applicationIds(input),
+    '$internal.pipeline.job-id': launch.id,
+    '$internal.application.main': job.entryClass,
+    [ARGUMENTS_KEY]: toFlinkList(job.args),
+    'pipeline.jars': jar && toFlinkList([jar]),
+    [PARALLELISM_KEY]: parallelismOf(model),
+    [nameIn(version, RESTORE_PATH_KEY)]: launch.restoreFrom,
+    [`${recovery}.ignore-unclaimed-state`]: job.allowNonRestoredState && 'true',
+  });
+}
+
+/** The fields of a native JobManager's container that start it. */
+export function nativeStart(input: RenderInput): Pick<IContainer, 'command' | 'args' | 'env'> {
+  const { model } = input;
+  const script = guardedStart(input);
+  // Flink gives the value of this key to the shell as it is.
+  const options = propertyOf(model, 'kubernetes.jobmanager.entrypoint.args');
+  const start = ['kubernetes-jobmanager.sh', targetOf(model), options].filter(Boolean).join(' ');
+  return {
+    command: mainContainerOf(model.jobManager).command ?? ['/docker-entrypoint.sh'],
+    args: [...script, 'bash', '-c', start],
+    env: [
+      { name: '_POD_IP_ADDRESS', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } },
+      // The image's entrypoint has run before our script does, which must not run it again.
+      ...(script.length > 0 ? [{ name: 'SPILLWAY_ENTRY_PATH', value: 'env' }] : []),
+    ],
+  };
+}
+
+/** Gives a native JobManager the template of its TaskManagers, and the folder that it makes for downloads as it starts. */
+export function withNativeVolumes(pod: IPodSpec, model: ClusterModel): IPodSpec {
+  const [flink, ...others] = pod.containers;
+  if (!flink || model.deployment !== 'native') return pod;
+  const volumeMounts = [...(flink.volumeMounts ?? []), POD_TEMPLATE_MOUNT];
+  const volumes = [
+    ...(pod.volumes ?? []),
+    { name: POD_TEMPLATE_MOUNT.name, configMap: { name: podTemplateName(model) } },
+  ];
+  const mountPath = propertyOf(model, 'user.artifacts.base-dir') ?? '/opt/flink/artifacts';
+  const isTaken =
+    volumes.some(({ name }) => name === ARTIFACTS_VOLUME) ||
+    volumeMounts.some((each) => isSamePath(each.mountPath, mountPath));
+  if (isAtLeast(model.version, 1, 19) && !isTaken) {
+    volumeMounts.push({ name: ARTIFACTS_VOLUME, mountPath });
+    volumes.push({ name: ARTIFACTS_VOLUME, emptyDir: {} });
   }
-  return properties;
+  return { ...pod, containers: [{ ...flink, volumeMounts }, ...others], volumes };
 }

@@ -1,8 +1,9 @@
 // A cluster's Services, and the Ingress for its REST API and web UI.
 import type { IServiceSpec } from 'kubernetes-models/v1';
 import type { Service } from '../../../kube/objects.ts';
-import { isNative, type ClusterModel, type Component, type Exposure } from '../model/cluster.ts';
+import { hasLauncher, isNative, type ClusterModel, type Component, type Exposure } from '../model/cluster.ts';
 import { namedPorts, podSelector, portName, selectorLabels } from '../model/naming.ts';
+import { isHighlyAvailable } from '../model/properties.ts';
 import type { Ingress } from './objects.ts';
 
 const SERVICE_TYPES: Record<Exposure['type'], IServiceSpec> = {
@@ -25,7 +26,7 @@ export const INTERNAL_LOAD_BALANCER = {
 const GLOBAL_ACCESS = { 'networking.gke.io/internal-load-balancer-allow-global-access': 'true' };
 
 /** A Service's selector, and those of the component's ports whose names pass the test. */
-function standaloneTarget(
+function serviceTarget(
   model: ClusterModel,
   component: Component,
   test?: (port: string) => boolean,
@@ -61,7 +62,7 @@ function exposedService(model: ClusterModel, target: IServiceSpec): Service {
 export function renderServices(model: ClusterModel): Service[] {
   const { services } = model.naming;
   const restPort = portName(model, 'jobmanager', 'rest');
-  if (isNative(model)) {
+  if (hasLauncher(model)) {
     // Flink's pods find each other through Flink's own Services, so ours is for the REST API alone.
     const port = model.jobManager.ports.rest;
     const selector = podSelector(model, 'jobmanager');
@@ -72,19 +73,21 @@ export function renderServices(model: ClusterModel): Service[] {
       }),
     ];
   }
-  const headless = (name: string, component: Component): Service => ({
+  const headless = (name: string, component: Component, own?: Exposure['internalService']): Service => ({
     apiVersion: 'v1',
     kind: 'Service',
-    metadata: { name, labels: selectorLabels(model, component) },
-    spec: { ...SERVICE_TYPES.Headless, ...standaloneTarget(model, component, (port) => port !== restPort) },
+    metadata: { ...own, name, labels: { ...own?.labels, ...selectorLabels(model, component) } },
+    spec: { ...SERVICE_TYPES.Headless, ...serviceTarget(model, component, (port) => port !== restPort) },
   });
   const isShared = services.rest === services.jobmanager;
+  // A native JobManager with high availability gives its TaskManagers its pod's address.
+  const isUnneeded = isShared || (isNative(model) && isHighlyAvailable(model));
   return [
     exposedService(
       model,
-      standaloneTarget(model, 'jobmanager', (port) => isShared || port === restPort),
+      serviceTarget(model, 'jobmanager', (port) => isShared || port === restPort),
     ),
-    ...(isShared ? [] : [headless(services.jobmanager, 'jobmanager')]),
+    ...(isUnneeded ? [] : [headless(services.jobmanager, 'jobmanager', model.exposure.internalService)]),
     ...(services.taskmanager ? [headless(services.taskmanager, 'taskmanager')] : []),
   ];
 }
@@ -92,15 +95,27 @@ export function renderServices(model: ClusterModel): Service[] {
 export function renderIngress(model: ClusterModel): Ingress | undefined {
   const { naming, exposure } = model;
   if (!exposure.ingress) return undefined;
-  const { host, annotations, tls } = exposure.ingress;
+  const {
+    className,
+    host,
+    route = { path: '/', pathType: 'Prefix' },
+    labels,
+    annotations,
+    tls,
+  } = exposure.ingress;
   const service = { name: naming.services.rest, port: { name: portName(model, 'jobmanager', 'rest') } };
   return {
     apiVersion: 'networking.k8s.io/v1',
     kind: 'Ingress',
-    metadata: { name: naming.ingress, labels: selectorLabels(model, 'jobmanager'), annotations },
+    metadata: {
+      name: naming.ingress,
+      labels: { ...selectorLabels(model, 'jobmanager'), ...labels },
+      annotations,
+    },
     spec: {
-      rules: [{ host, http: { paths: [{ path: '/', pathType: 'Prefix', backend: { service } }] } }],
-      tls: tls && [{ hosts: host ? [host] : undefined, secretName: tls.secretName }],
+      ...(className && { ingressClassName: className }),
+      rules: [{ host, http: { paths: [{ ...route, backend: { service } }] } }],
+      tls,
     },
   };
 }

@@ -25,10 +25,14 @@ import { CONFIG_DIRECTORY } from './scripts.ts';
 /** Native Flink adds a volume named CONFIG_VOLUME to its pods, so ours is named NATIVE_CONFIG_VOLUME there. */
 export const CONFIG_VOLUME = 'flink-config-volume';
 export const NATIVE_CONFIG_VOLUME = 'flink-config';
+/** Its name where no launcher is involved. Users' pod templates often have a volume named like the one above. */
+export const TASK_MANAGER_CONFIG_VOLUME = 'spillway-conf';
 
 /** Finds our configuration's volume. It is the last, since a user's volume in a standalone pod may be named alike. */
 export function configVolumeOf({ volumes = [] }: IPodSpec): IVolume | undefined {
-  return volumes.findLast(({ name }) => name === CONFIG_VOLUME || name === NATIVE_CONFIG_VOLUME);
+  return volumes.findLast(({ name }) =>
+    [CONFIG_VOLUME, NATIVE_CONFIG_VOLUME, TASK_MANAGER_CONFIG_VOLUME].includes(name),
+  );
 }
 
 /** The volumes that every container mounts: Flink's configuration, and then the model's own. */

@@ -1,25 +1,37 @@
 // Takes the secrets out of a launch's objects, and has its pods read them from a Secret instead.
 //
 // The ConfigMap keeps Flink's configuration without the secret properties. The Secret has the whole file,
-// and pods mount that in its place. In the native modes the launcher gets only the ConfigMap, since Flink
+// and pods mount that in its place. A launcher gets only the ConfigMap, since Flink
 // copies whatever it is given into a ConfigMap of its own.
 import type { IKeyToPath, IPodSpec, IVolume } from 'kubernetes-models/v1';
 import { ADDITIONS_DIRECTORY } from '../../../guard/protocol.ts';
 import { parseJson, toJson } from '../../../schema/json.ts';
 import { podWithSecretsMoved } from '../../../schema/secrets/secret-variables.ts';
 import { isSecretSetting, secretArgumentsIn } from '../../../schema/secrets/secrets.ts';
-import { COMPONENTS, isNative, type ClusterModel, type Properties } from '../model/cluster.ts';
+import {
+  COMPONENTS,
+  hasLauncher,
+  isNative,
+  type ClusterModel,
+  type Component,
+  type Properties,
+} from '../model/cluster.ts';
 import { expandsSecret, holdsSecrets } from '../model/secrets.ts';
 import { CONFIG_FILES, configFile } from './config-files.ts';
 import { buildProperties, fixedProperties } from './config.ts';
 import type { RenderInput } from './input.ts';
 import { defaultLogFiles, withoutLoggingOf } from './log-files.ts';
-import { variableOfProperty, withMergedConfig, withPropertyVariables } from './native-secrets.ts';
-import { templateFile } from './native.ts';
+import {
+  variableOfProperty,
+  withMergedConfig,
+  withOurConfig,
+  withPropertyVariables,
+} from './native-secrets.ts';
+import { ARGUMENTS_KEY, templateFile } from './native.ts';
 import { withPod, type ConfigMap } from './objects.ts';
 import { configVolumeOf } from './pods.ts';
 import { MERGE_SCRIPT_FILE, SCRIPTS } from './scripts.ts';
-import { nativeLogFiles, renderPinned, type PinnedObjects } from './workloads.ts';
+import { launcherLogFiles, renderPinned, type PinnedObjects } from './workloads.ts';
 
 /** What a launch's pods take from its Secret. The members' names are stored in revisions. */
 export interface LaunchSecrets {
@@ -57,13 +69,14 @@ function hasSecretArguments(model: ClusterModel): boolean {
 
 function secretPropertiesOf(input: RenderInput, all: Properties): Properties {
   const fixed = fixedProperties(input);
-  const isForLauncher = (key: string): boolean => isNative(input.model) && key.startsWith('kubernetes.');
+  const isForLauncher = (key: string): boolean => hasLauncher(input.model) && key.startsWith('kubernetes.');
   return pick(
     all,
     (key, value) =>
       !Object.hasOwn(fixed, key) &&
       !isForLauncher(key) &&
-      isSecretSetting(variableOfProperty(key)?.name ?? key, value),
+      (isSecretSetting(variableOfProperty(key)?.name ?? key, value) ||
+        (key === ARGUMENTS_KEY && hasSecretArguments(input.model))),
   );
 }
 
@@ -108,10 +121,12 @@ function splitConfiguration(input: RenderInput, whole: ConfigMap): Configuration
   const logFiles = defaultLogFiles(model.version);
   const data = {
     // The launcher still needs its logging files.
-    ...(isNative(model) && { ...logFiles, ...nativeLogFiles(logFiles) }),
+    ...(hasLauncher(model) && { ...logFiles, ...launcherLogFiles(logFiles) }),
+    // A JobManager has its TaskManagers mount each of its own logging files from the ConfigMap, by name.
+    ...(model.deployment === 'native' && Object.fromEntries(Object.keys(files).map((name) => [name, '']))),
     ...pick(whole.data, (name) => !Object.hasOwn(files, name)),
     ...Object.fromEntries(configFilesIn(whole).map((name) => [name, configFile(name, shown)])),
-    ...(isNative(model) && isSplit && { [MERGE_SCRIPT_FILE]: SCRIPTS[MERGE_SCRIPT_FILE] }),
+    ...(hasLauncher(model) && isSplit && { [MERGE_SCRIPT_FILE]: SCRIPTS[MERGE_SCRIPT_FILE] }),
   };
   const configMap = { ...whole, data: filtered(data) };
   return { configMap, properties, files: filtered(files), propertyVariables, isSplit };
@@ -129,7 +144,7 @@ export function separateSecrets(input: RenderInput, whole: PinnedObjects, secret
   const items = [
     ...configFilesIn(configMap).map((name) => ({ key: name, path: name })),
     ...Object.keys(files).map((name) => ({ key: fileKey(name), path: name })),
-    ...(isNative(model) ? additionsOf(configFilesIn(configMap)) : []),
+    ...(hasLauncher(model) ? additionsOf(configFilesIn(configMap)) : []),
   ];
   const mount = (pod: IPodSpec): IPodSpec =>
     isSplit ? withConfigFromSecret(pod, configMap, { name: secretName, items }) : pod;
@@ -137,19 +152,24 @@ export function separateSecrets(input: RenderInput, whole: PinnedObjects, secret
   const move = (pod: IPodSpec, prefix: string): IPodSpec =>
     podWithSecretsMoved(pod, { secretName, prefix, values: variables });
 
-  const objects = { ...whole, configMap: { ...configMap, data: { ...configMap.data } } };
+  const objects = { ...whole, configMap };
   for (const role of WORKLOADS) {
     const workload = whole[role];
-    const isLauncher = role === 'submitter' && isNative(model);
+    const isLauncher = role === 'submitter' && hasLauncher(model);
     if (workload) objects[role] = withPod(workload, (pod) => move(isLauncher ? pod : mount(pod), role));
   }
-  for (const component of isNative(model) ? COMPONENTS : []) {
+  const inTemplate = (holder: ConfigMap, component: Component): ConfigMap => {
     const file = templateFile(component);
-    const template = parseJson(configMap.data[file] ?? '') as { spec: IPodSpec };
-    const pod = withPropertyVariables(mount(template.spec), component, propertyVariables);
-    const merged = isSplit ? withMergedConfig(pod, model, component) : pod;
-    objects.configMap.data[file] = toJson({ ...template, spec: move(merged, component) }, 2);
-  }
+    const template = parseJson(holder.data[file] ?? '') as { spec: IPodSpec };
+    let pod = withPropertyVariables(mount(template.spec), component, propertyVariables);
+    if (isSplit) pod = hasLauncher(model) ? withMergedConfig(pod, model, component) : withOurConfig(pod);
+    return {
+      ...holder,
+      data: { ...holder.data, [file]: toJson({ ...template, spec: move(pod, component) }, 2) },
+    };
+  };
+  if (hasLauncher(model)) objects.configMap = COMPONENTS.reduce(inTemplate, configMap);
+  if (whole.podTemplate) objects.podTemplate = inTemplate(whole.podTemplate, 'taskmanager');
   const isEmpty = !isSplit && Object.keys(variables).length === 0;
   return isEmpty ? { objects } : { objects, secrets: { properties, files, variables } };
 }

@@ -1,7 +1,7 @@
 // The objects that a revision pins: whatever would restart a pod if it changed.
 import type { IPersistentVolumeClaim, IPodTemplateSpec, IVolume } from 'kubernetes-models/v1';
 import { toJson } from '../../../schema/json.ts';
-import { isNative, managerOf, type Component } from '../model/cluster.ts';
+import { hasLauncher, isNative, managerOf, type Component } from '../model/cluster.ts';
 import { jarFetcherOf } from '../model/jar.ts';
 import { permitName, selectorLabels } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
@@ -13,7 +13,7 @@ import { buildProperties } from './config.ts';
 import { launchLabels, sidecarRequestOf, type RenderInput } from './input.ts';
 import { defaultLogFiles } from './log-files.ts';
 import { managerPod } from './manager-pods.ts';
-import { templateFile } from './native.ts';
+import { podTemplateName, templateFile } from './native.ts';
 import type { ConfigMap, Workload } from './objects.ts';
 import { FETCH_SCRIPT_FILE, GUARDED_START_FILE, SCRIPTS, SUBMIT_SCRIPT_FILE } from './scripts.ts';
 import { SINGLE_START, SINGLE_START_FILE, startScriptOf } from './single-start.ts';
@@ -21,9 +21,12 @@ import { SINGLE_START, SINGLE_START_FILE, startScriptOf } from './single-start.t
 /** The members' names are stored in ControllerRevisions. */
 export interface PinnedObjects {
   configMap: ConfigMap;
+  /** What a native JobManager makes its TaskManagers from. */
+  podTemplate?: ConfigMap;
   permit?: ConfigMap;
-  /** In a native cluster Flink makes these two. */
+  /** Absent if a launcher makes it. */
   jobManager?: Workload;
+  /** Absent in a native cluster. */
   taskManager?: Workload;
   /** A guard that runs as a Job: a preflight's, or that of a launch whose JobManager has none beside it. */
   guard?: Workload;
@@ -41,11 +44,11 @@ function scriptsOf({ model, launch }: RenderInput): Record<string, string> {
   return Object.fromEntries(Object.entries(SCRIPTS).filter(([file]) => isNeeded[file]));
 }
 
-export function nativeLogFiles(logFiles: Record<string, string>): Record<string, string> {
+export function launcherLogFiles(logFiles: Record<string, string>): Record<string, string> {
   return { 'log4j-session.properties': logFiles['log4j-cli.properties'] ?? '' };
 }
 
-function nativeFiles(input: RenderInput, logFiles: Record<string, string>): Record<string, string> {
+function launcherFiles(input: RenderInput, logFiles: Record<string, string>): Record<string, string> {
   const templateOf = (component: Component): string => {
     const { metadata, spec } = withEphemeralClaims(input, component);
     // Flink's keys name the service accounts.
@@ -55,7 +58,7 @@ function nativeFiles(input: RenderInput, logFiles: Record<string, string>): Reco
     );
   };
   return {
-    ...nativeLogFiles(logFiles),
+    ...launcherLogFiles(logFiles),
     [templateFile('jobmanager')]: templateOf('jobmanager'),
     [templateFile('taskmanager')]: templateOf('taskmanager'),
   };
@@ -71,9 +74,9 @@ export function renderConfigMap(input: RenderInput): ConfigMap {
     metadata: { name: naming.configMap, labels: launchLabels(input) },
     data: {
       ...logFiles,
-      ...(isNative(model) && nativeFiles(input, logFiles)),
+      ...(hasLauncher(model) && launcherFiles(input, logFiles)),
       ...model.logConfig,
-      ...configFiles(buildProperties(input), version),
+      ...configFiles(buildProperties(input), version, model.prefersFlatConfig),
       ...scriptsOf(input),
       ...(startScriptOf(input) === SINGLE_START_FILE && { [SINGLE_START_FILE]: SINGLE_START }),
       ...(podJarOf(model) && { [JAR_START_FILE]: JAR_START }),
@@ -103,14 +106,25 @@ function withEphemeralClaims(input: RenderInput, component: Component): Required
   return { ...template, spec: { ...template.spec, volumes } };
 }
 
+function podTemplateMap(input: RenderInput): ConfigMap {
+  const pod = { apiVersion: 'v1', kind: 'Pod', ...withEphemeralClaims(input, 'taskmanager') };
+  const metadata = { name: podTemplateName(input.model), labels: launchLabels(input) };
+  return {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata,
+    data: { [templateFile('taskmanager')]: toJson(pod, 2) },
+  };
+}
+
 function managerWorkload(input: RenderInput, component: Component): Workload {
   const { model } = input;
-  const { workloadKind: kind, replicas, claims } = managerOf(model, component);
+  const { workloadKind: kind, replicas, claims, workloadMetadata: own } = managerOf(model, component);
   const name = model.naming.workloads[component];
   return {
     apiVersion: 'apps/v1',
     kind,
-    metadata: { name, labels: launchLabels(input, component) },
+    metadata: { ...own, name, labels: { ...own?.labels, ...launchLabels(input, component) } },
     spec: {
       replicas,
       selector: { matchLabels: selectorLabels(model, component) },
@@ -140,14 +154,12 @@ export function renderPinned(input: RenderInput): PinnedObjects {
     configMap: renderConfigMap(input),
     permit: isApplication ? launchPermit(input) : undefined,
   };
-  if (isNative(model))
-    return {
-      ...common,
-      submitter: clientJob(input, launcherPod(input)),
-    };
+  if (hasLauncher(model)) return { ...common, submitter: clientJob(input, launcherPod(input)) };
   const managers = {
     jobManager: managerWorkload(input, 'jobmanager'),
-    taskManager: managerWorkload(input, 'taskmanager'),
+    ...(isNative(model)
+      ? { podTemplate: podTemplateMap(input) }
+      : { taskManager: managerWorkload(input, 'taskmanager') }),
   };
   if (!job?.submitter) return { ...common, ...managers };
   return {
