@@ -19,6 +19,9 @@ import { clustersHolding } from './colocation.ts';
 import type { Neighbour, Neighbours } from './neighbours.ts';
 import type { Parent, BindingObservation } from './observation.ts';
 
+/** How soon to look again at a kind that is still being listed. */
+export const LISTING_RECHECK_MS = 1000;
+
 export interface TemplateMatch {
   template: Interpreted;
   cache: Cache<Interpreted>;

@@ -1,12 +1,10 @@
 // One pass takes a template all the way: claim, binding, Works, status. With one writer for each of them
 // nothing is written twice, and the schedule is always stored before a Work follows it.
 import { randomUUID } from 'node:crypto';
-import { reconciling, stalled, timestamp, type Readiness } from '../../schema/conditions.ts';
+import { reconciling, timestamp } from '../../schema/conditions.ts';
 import type { Finding } from '../../schema/finding.ts';
 import { sameJson } from '../../schema/json.ts';
-import { controllerOf, keyOf } from '../../schema/object.ts';
-import { isListing } from '../../kube/kind-watches.ts';
-import { findResource } from '../../kube/discovery.ts';
+import { controllerOf } from '../../schema/object.ts';
 import { satisfies } from '../../kube/drift.ts';
 import { hasCode, messageOf } from '../../kube/errors.ts';
 import { GATE_MAX_WAIT_MS } from '../../runtime/controller/low-priority-gate.ts';
@@ -14,33 +12,29 @@ import { isPaused, pausedStatus, specErrorIn, writeStatus } from '../../runtime/
 import type { HubContext } from '../context.ts';
 import { protectionFindings, unprotectAndDelete } from '../deletion-protection.ts';
 import { recordMoveEvents } from '../handover/events.ts';
-import { handoverWakeAt, resumedWork } from '../handover/work-plan.ts';
-import { mustRunOnce } from '../interpreters/registry.ts';
+import { handoverWakeAt } from '../handover/work-plan.ts';
 import type { Binding } from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
-import { bindingKinds, kindForScope } from '../model/kinds.ts';
+import { validateBinding } from '../model/kinds.ts';
 import { DATA_ANNOTATION, metadataClaimedBy, type LabelsAndAnnotations } from '../model/metadata.ts';
-import { clusterOfWork, FINALIZERS, titleOf } from '../model/names.ts';
-import { appliedConditionOf, type Work } from '../model/work.ts';
+import { appliedConditionOf } from '../model/work.ts';
 import { buildBinding, type DesiredBinding } from './desired-binding.ts';
 import { ColocationIndex } from './colocation.ts';
+import { finalizeBinding, handleOrphan } from './deletion.ts';
 import { changesOverrides, findCauseOfLostOverrides } from './lost-overrides.ts';
-import { findTemplate, observe, worksOf, type TemplateMatch } from './observe.ts';
+import { findTemplate, LISTING_RECHECK_MS, observe, type TemplateMatch } from './observe.ts';
 import { evictionHeldCondition, isDataHold, reportBinding, type BindingReport } from './report.ts';
 import { hasEnded, healthIn, memberOf, type BindingObservation } from './observation.ts';
 import { buildTemplateStatus } from './template-status.ts';
 import { planWorks } from './work-plan.ts';
+import { deleteWork, saveWork, stallBinding } from './writes.ts';
 
 /** How long a status waits for members that are about to answer, so that it is written once and not for each. */
 const STATUS_DELAY_MS = 2000;
-const LISTING_RECHECK_MS = 1000;
 const NEW_MEMBER_MS = 5000;
 const RECHECK_MS = 250;
 /** How often a binding that is held for the sake of other workloads looks at them again. */
 const NEIGHBOURS_RECHECK_MS = 2000;
-
-const findingsOn = (binding: Binding): Finding[] =>
-  kindForScope(bindingKinds, binding.metadata.namespace).check(binding);
 
 const hasApplicationFailover = (binding: Binding | undefined): boolean =>
   Boolean(binding?.spec.failover?.application);
@@ -98,7 +92,7 @@ export class BindingReconciler {
     const { state, writer, client } = this.#context;
     const binding = state.bindings.get(key);
     if (!binding || binding.metadata.deletionTimestamp) this.#forget(key);
-    if (binding?.metadata.deletionTimestamp) return this.#finalize(key, binding);
+    if (binding?.metadata.deletionTimestamp) return finalizeBinding(this.#context, key, binding);
     const found = findTemplate(state, key, binding);
     // A watch that finishes its list wakes its keys, but one that fails does not, so the key is polled.
     if (found === 'unknown') return binding ? undefined : LISTING_RECHECK_MS;
@@ -108,7 +102,7 @@ export class BindingReconciler {
       found.template.metadata.deletionTimestamp ||
       (owner && owner.uid !== found.template.metadata.uid)
     )
-      return binding && this.#handleOrphan(key, binding);
+      return binding && handleOrphan(this.#context, key, binding);
 
     // The observation is taken before any write, so that the plan rests on one moment.
     const seen = observe(this.#context, key, found);
@@ -130,8 +124,8 @@ export class BindingReconciler {
       if (binding) await unprotectAndDelete(client, cache.resource, binding);
       return undefined;
     }
-    const readiness = specErrorIn(findingsOn(desired.binding));
-    if (binding && readiness) return this.#stall(key, binding, readiness);
+    const readiness = specErrorIn(validateBinding(desired.binding));
+    if (binding && readiness) return stallBinding(this.#context, key, binding, readiness);
     const stored = await writer.save(cache, binding, desired.binding);
     this.#recordEvents(key, observation, { ...desired, binding: stored });
     const requeueAfterMs = await this.#applyWorks(key, observation, { ...desired, binding: stored }, found);
@@ -166,7 +160,7 @@ export class BindingReconciler {
     }
     const saving = [...save].map(async ([cluster, work]) => {
       try {
-        works.set(cluster, await this.#saveWork(works.get(cluster), work));
+        works.set(cluster, await saveWork(this.#context, works.get(cluster), work));
       } catch (error) {
         problems.set(cluster, reconciling('Retrying', `Its Work cannot be written: ${messageOf(error)}`));
         throw error;
@@ -174,7 +168,7 @@ export class BindingReconciler {
     });
     const results = await Promise.allSettled([
       ...saving,
-      ...remove.map((work) => this.#deleteWork(work, observation.isSingle)),
+      ...remove.map((work) => deleteWork(this.#context, work, observation.isSingle)),
     ]);
     const failures = results.flatMap((result): unknown[] =>
       result.status === 'rejected' ? [result.reason] : [],
@@ -191,7 +185,12 @@ export class BindingReconciler {
         return { severity: 'warning', path: ['metadata', 'name'], message };
       });
       const protection = protectionFindings(template, this.#context.protectionProblem());
-      const findings = [...findingsOn(desired.binding), ...report.findings, ...protection, ...nameClashes];
+      const findings = [
+        ...validateBinding(desired.binding),
+        ...report.findings,
+        ...protection,
+        ...nameClashes,
+      ];
       await writer.report(state.bindings.cacheOf(key), desired.binding, { ...report, findings });
       const hold = report.extraConditions?.find(isDataHold);
       if (hold && !desired.binding.status?.conditions?.some(isDataHold))
@@ -210,23 +209,6 @@ export class BindingReconciler {
       handoverWakeAt(desired.binding, observation.now),
     );
     return Math.min(delayMs ?? Infinity, wakeAt - Date.now());
-  }
-
-  async #saveWork(old: Work | undefined, work: Work): Promise<Work> {
-    const stored = await this.#context.writer.save(this.#context.state.works, old, work);
-    if (stored !== old) this.#context.wakeWork(stored);
-    return stored;
-  }
-
-  async #deleteWork(work: Work, isSingle: boolean): Promise<void> {
-    const { state, writer, client } = this.#context;
-    // A job that moves must stop where it was, whatever is to happen when its template is deleted.
-    if (isSingle)
-      await writer.save(state.works, work, {
-        ...work,
-        spec: { ...work.spec, preserveResourcesOnDeletion: false },
-      });
-    await client.delete(state.works.resource, work.metadata);
   }
 
   async #updateTemplateStatus(
@@ -262,108 +244,6 @@ export class BindingReconciler {
     recordMoveEvents(this.#context, template, old, binding);
     if (decision?.scheduleError || decision?.holds.length) this.waitingForRoom.add(key);
     else this.waitingForRoom.delete(key);
-  }
-
-  /** Deletes a binding whose template has gone, since a hub may have no garbage collector. One with no owner stalls. */
-  async #handleOrphan(key: string, binding: Binding): Promise<undefined> {
-    const { state, client } = this.#context;
-    const { resource } = binding.spec;
-    const owner = controllerOf(binding);
-    const { cache } = state.templates.want(resource);
-    const specError = specErrorIn(findingsOn(binding));
-    if (specError || !owner || !cache)
-      return this.#stall(
-        key,
-        binding,
-        specError ??
-          stalled(
-            'TemplateNotFound',
-            `There is no ${titleOf(resource)}; create it, or delete this binding and with it the copies`,
-          ),
-      );
-    // The API server is asked, since a stale cache must never cause copies to be deleted.
-    const live = await client.get(cache.resource, {
-      namespace: binding.metadata.namespace,
-      name: resource.name,
-    });
-    const { uid, deletionTimestamp, finalizers } = live?.metadata ?? {};
-    if (uid === owner.uid && (!deletionTimestamp || finalizers?.includes('orphan'))) return undefined;
-    const stored = await client.get(state.bindings.cacheOf(key).resource, binding.metadata);
-    if (stored?.metadata.ownerReferences?.some((each) => each.uid === owner.uid))
-      await unprotectAndDelete(client, state.bindings.cacheOf(key).resource, stored);
-    return undefined;
-  }
-
-  /** Whether the template is a job that runs once, and outlives this binding to get another. */
-  async #wouldRunAgain({ metadata, spec }: Binding): Promise<boolean> {
-    const { client, interpreterOf } = this.#context;
-    const { apiVersion, kind, name, uid } = spec.resource;
-    const interpreter = interpreterOf(spec.resource);
-    const resource = interpreter.isSingle ? await findResource(client, apiVersion, kind) : undefined;
-    const live = resource && (await client.get(resource, { namespace: metadata.namespace, name }));
-    if (!live || live.metadata.deletionTimestamp) return false;
-    return live.metadata.uid === (uid ?? live.metadata.uid) && mustRunOnce(live, interpreter);
-  }
-
-  /** Tells the template's next binding where the data is. Returns false if that must wait for a list. */
-  async #passOnDataRecord({ metadata, spec: { resource } }: Binding): Promise<boolean> {
-    const { state, writer } = this.#context;
-    const record = metadata.annotations?.[DATA_ANNOTATION];
-    if (!record) return true;
-    const watch = state.templates.want(resource);
-    const template = watch.cache?.store.get(keyOf({ namespace: metadata.namespace, name: resource.name }));
-    if (watch.cache && template && !template.metadata.deletionTimestamp)
-      await writer
-        .patchMetadata(watch.cache, template, {
-          annotations: { ...template.metadata.annotations, [DATA_ANNOTATION]: record },
-        })
-        .catch((error: unknown) => {
-          if (!hasCode(error, 404)) throw error;
-        });
-    return !isListing(watch);
-  }
-
-  async #finalize(key: string, binding: Binding): Promise<number | undefined> {
-    const { state, writer } = this.#context;
-    if (!(await this.#passOnDataRecord(binding))) return LISTING_RECHECK_MS;
-    const works = worksOf(state, key);
-    const left = [...works.values()].filter(({ metadata }) => !metadata.deletionTimestamp);
-    const mustStop =
-      left.some(({ spec }) => spec.preserveResourcesOnDeletion) && (await this.#wouldRunAgain(binding));
-    const resumed = mustStop ? undefined : resumedWork(binding, works);
-    // The member's answer to the resumed Work wakes this binding.
-    if (resumed && !appliedConditionOf(await this.#saveWork(works.get(clusterOfWork(resumed)), resumed)))
-      return undefined;
-    await Promise.all(left.map((work) => this.#deleteWork(work, mustStop)));
-    const silent = this.#context.members().filter(({ name, isReady }) => works.has(name) && !isReady);
-    if (silent.length > 0)
-      await this.#stall(
-        key,
-        binding,
-        reconciling(
-          'MemberNotReady',
-          `Its copy is removed once ${silent.map(({ name }) => name).join(' and ')} is back or unjoined`,
-        ),
-      );
-    if (works.size === 0)
-      await writer.removeFinalizers(
-        state.bindings.cacheOf(key),
-        binding,
-        FINALIZERS.binding,
-        FINALIZERS.clusterBinding,
-        FINALIZERS.dependencies,
-      );
-    return undefined;
-  }
-
-  async #stall(key: string, binding: Binding, readiness: Readiness): Promise<undefined> {
-    const { state, writer } = this.#context;
-    await writer.report(state.bindings.cacheOf(key), binding, {
-      status: binding.status,
-      readiness,
-      findings: [],
-    });
-    return undefined;
   }
 
   /** Whether a member is about to report for the first time. A first schedule sticks, so it waits a moment for that. */

@@ -204,3 +204,6 @@ export const FLEET_KINDS: ResourceDefinition[] = [
   workKind,
   ...refusedKinds,
 ];
+
+export const validateBinding = (binding: Binding): Finding[] =>
+  kindForScope(bindingKinds, binding.metadata.namespace).check(binding);
