@@ -82,6 +82,8 @@ export function credentialSpansIn(text: string): TextSpan[] {
 
 /** The credentials in a text from a spec, which may also be a whole config file. */
 export function credentialsIn(text: string): string[] {
+  // Most of a spec is names, numbers and paths. Every pattern needs one of these signs.
+  if (!/[:=@ ]/.test(text)) return [];
   const spans = [...credentialSpansIn(text), ...namedSpansIn(text, CONFIG_LINE)];
   const values = spans.map(({ start, end }) => text.slice(start, end).trim());
   // A setting such as sasl.jaas.config is secret as a whole, and so is each password within it.
