@@ -4,6 +4,11 @@ import { SlowFirstSequencer } from './test/support/slow-first.ts';
 
 const env = { AWS_EC2_METADATA_DISABLED: 'true', NO_GCE_CHECK: 'true' };
 
+// The suite is bound by CPU, and an API server spends a third of its own on collecting garbage. These are set here,
+// and not in `env`, so that they also reach the shared server, which the global set-up starts.
+process.env.GOGC ??= '400';
+process.env.GOMEMLIMIT ??= '1GiB';
+
 /** One more than the cores, since some files mostly wait. Each api file can hold a gigabyte, hence the limit. */
 const workers = Math.min(availableParallelism() + 1, 6);
 
@@ -29,6 +34,7 @@ export default defineConfig({
           include: ['{src,sandbox,bench,scripts}/**/*.test.ts', 'test/golden/**/*.test.ts'],
           // A worker loads each module once, so a test must undo its fake timers, spies and variables.
           isolate: false,
+          execArgv: ['--max-semi-space-size=64'],
           maxWorkers: workers,
           sequence: { groupOrder: 1 },
           testTimeout: 60_000,

@@ -14,6 +14,12 @@ export interface Daemon {
 // watcher kills the program's process group, which holds only the two of them and their children.
 const tether = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@" 3<&- </dev/null';
 
+/** The caller's settings for Go's garbage collector, which the tests relax and the benchmarks do not. */
+export const goSettings = (): NodeJS.ProcessEnv => ({
+  GOGC: process.env.GOGC,
+  GOMEMLIMIT: process.env.GOMEMLIMIT,
+});
+
 /** Starts a long-running program that cannot outlive this process. It logs to `<directory>/<name>.log`. */
 export function startDaemon(name: string, command: string[], directory: string): Daemon {
   const logPath = join(directory, `${name}.log`);
@@ -21,7 +27,7 @@ export function startDaemon(name: string, command: string[], directory: string):
   const child = spawn('/bin/sh', ['-c', tether, name, ...command], {
     cwd: directory,
     // The daemon must not get the caller's proxy settings and credentials.
-    env: { PATH: process.env.PATH, HOME: directory },
+    env: { PATH: process.env.PATH, HOME: directory, ...goSettings() },
     detached: true,
     stdio: ['pipe', log, log],
   });

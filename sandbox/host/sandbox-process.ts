@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { fileURLToPath } from 'node:url';
+import { goSettings } from '../daemon.ts';
 import type { ClusterRequest, ClusterReport, Fault, Programs } from '../inside/protocol.ts';
 import { waitFor } from '../wait.ts';
 import { systemPath } from './debian.ts';
@@ -30,7 +31,7 @@ export function startSandboxProcess(): SandboxProcess {
   const supervisor = [process.execPath, '--import', 'tsx', here('../inside/supervisor.ts')];
   const sandboxProcess = spawn('/bin/sh', [here('isolate.sh'), runDirectory, ...supervisor], {
     cwd: here('.'),
-    env: { PATH: systemPath },
+    env: { PATH: systemPath, ...goSettings() },
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
