@@ -47,8 +47,11 @@ export interface FormerOperator {
   probeLabel?: string;
   /** Judges a resource that Spillway has not run yet, before that operator is stopped and again after. */
   inspect?(resource: KubeObject, context: MigrationContext): Promise<Remark[]> | Remark[];
-  /** The values of Spillway's chart that carry that operator's settings over. */
-  chartValues?(operatorFiles: Record<string, string>): object;
+  /**
+   * Puts that operator's settings in force in this process, before any resource is judged. `chartValues` give them
+   * to Spillway's chart.
+   */
+  carrySettings?(operatorFiles: Record<string, string>): { remarks: Remark[]; chartValues?: object };
   /**
    * Set if the operator has an API server of its own, which cannot serve Spillway. Its CRDs, webhooks and resources
    * then stay as they are, and what this returns goes into a file, for the user to apply elsewhere.

@@ -50,8 +50,7 @@ function mergeBackup(migration: Migration, seen: Observation): KubeObject[] {
 /** The text of each file, by its name. */
 export function planFiles(migration: Migration, seen: Observation): Record<string, string> {
   const { operator } = migration;
-  const [operatorFiles] = seen.operator.files;
-  const values = operatorFiles && operator.chartValues?.(operatorFiles);
+  const values = seen.settings?.chartValues;
   const pending = seen.kinds.flatMap((kind) => pendingIn(kind, migration));
   const manifests = pending.flatMap((object) => operator.toManifest?.(object) ?? []);
   return {

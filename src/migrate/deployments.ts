@@ -58,7 +58,7 @@ export function* checkOperator(migration: Migration, seen: OperatorObservation):
     const message = `no Deployment is certain to be it.${host} Name it with --deployment NAMESPACE/NAME, or stop it yourself and add --already-stopped`;
     yield* about(operator.title, blocker(message));
   }
-  if (files.some((each) => !sameJson(each, files[0])) && operator.chartValues && deployments[0]) {
+  if (files.some((each) => !sameJson(each, files[0])) && operator.carrySettings && deployments[0]) {
     const message = 'only its settings are carried over, and the other Deployments have different ones';
     yield* about(deployments[0], difference(message));
   }

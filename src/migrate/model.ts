@@ -61,6 +61,7 @@ export interface KindObservation {
 
 export interface Observation {
   operator: OperatorObservation;
+  settings?: ReturnType<NonNullable<FormerOperator['carrySettings']>>;
   kinds: KindObservation[];
   /** The configurations that name one of the operator's API groups, and the Services that they call. */
   webhooks: WebhookConfiguration[];

@@ -212,12 +212,14 @@ export async function observe(
   const groups = migration.kinds.map(({ resource }) => apiGroupOf(resource));
   const kinds = await Promise.all(migration.kinds.map((each) => observeKind(client, each)));
   const operator = await observeOperator(clients, migration, kinds);
-  const verdicts: Observation['verdicts'] = new Map();
+  const operatorFiles = operator.files[0] ?? {};
+const settings = migration.operator.carrySettings?.(operatorFiles);
+ const verdicts: Observation['verdicts'] = new Map();
   for (const kind of kinds)
     for (const object of pendingIn(kind, migration)) {
       const context = {
         read: client,
-        operatorFiles: operator.files[0] ?? {},
+        operatorFiles,
         saved: savedCopyOf(object, saved),
       };
       verdicts.set(object.metadata.uid, await askApi(migration, kind, object, context));
@@ -227,9 +229,7 @@ export async function observe(
   const webhookNames = migration.isUndo
     ? savedWebhooks.map(({ metadata }) => metadata.name)
     : migration.named.webhooks;
-  return {
-    operator,
-    kinds,
+  return { operator, settings, kinds,
     ...(await observeWebhooks(client, groups, webhookNames)),
     missingCompanions: migration.companions.filter((_, index) => !companionCrds[index]),
     unservedKinds: migration.isUndo ? [] : await findUnservedKinds(client, groups, migration.kinds),

@@ -110,7 +110,8 @@ export function planMigration(migration: Migration, seen: Observation): Plan {
   if (stages.flat().length === 0) return { notes: [], stages };
   const notes = [
     ...checkOperator(migration, seen.operator),
-    ...checkWebhooks(migration, seen),
+    ...about(operator.title, ...(seen.settings?.remarks ?? [])),
+...checkWebhooks(migration, seen),
     ...checkResources(migration, seen),
   ];
   return { notes, stages };
