@@ -213,8 +213,8 @@ export async function observe(
   const kinds = await Promise.all(migration.kinds.map((each) => observeKind(client, each)));
   const operator = await observeOperator(clients, migration, kinds);
   const operatorFiles = operator.files[0] ?? {};
-const settings = migration.operator.carrySettings?.(operatorFiles);
- const verdicts: Observation['verdicts'] = new Map();
+  const settings = migration.operator.carrySettings?.(operatorFiles);
+  const verdicts: Observation['verdicts'] = new Map();
   for (const kind of kinds)
     for (const object of pendingIn(kind, migration)) {
       const context = {
@@ -229,7 +229,10 @@ const settings = migration.operator.carrySettings?.(operatorFiles);
   const webhookNames = migration.isUndo
     ? savedWebhooks.map(({ metadata }) => metadata.name)
     : migration.named.webhooks;
-  return { operator, settings, kinds,
+  return {
+    operator,
+    settings,
+    kinds,
     ...(await observeWebhooks(client, groups, webhookNames)),
     missingCompanions: migration.companions.filter((_, index) => !companionCrds[index]),
     unservedKinds: migration.isUndo ? [] : await findUnservedKinds(client, groups, migration.kinds),

@@ -111,7 +111,7 @@ export function planMigration(migration: Migration, seen: Observation): Plan {
   const notes = [
     ...checkOperator(migration, seen.operator),
     ...about(operator.title, ...(seen.settings?.remarks ?? [])),
-...checkWebhooks(migration, seen),
+    ...checkWebhooks(migration, seen),
     ...checkResources(migration, seen),
   ];
   return { notes, stages };

@@ -57,12 +57,12 @@ async function runWithNoWrite(...args: string[]) {
 /** Ends each run just after the first write that no earlier run has made. Returns how many ended so. */
 async function runCrashing(...args: string[]) {
   const made = new Set<string>();
-proxy.intercept((request) => {
-  const key = `${request.path} ${request.method === 'POST' ? request.body : ''}`;
-  if (!isWrite(request) || made.has(key)) return undefined;
-  made.add(key);
-  return { type: 'lose-reply' };
-});
+  proxy.intercept((request) => {
+    const key = `${request.path} ${request.method === 'POST' ? request.body : ''}`;
+    if (!isWrite(request) || made.has(key)) return undefined;
+    made.add(key);
+    return { type: 'lose-reply' };
+  });
   onTestFinished(() => proxy.intercept());
   for (let crashes = 0; crashes < 15; crashes++) {
     const output = await run(...args);

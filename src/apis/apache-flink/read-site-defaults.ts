@@ -2,7 +2,8 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { blocker, difference, type FormerOperator } from '../../contracts/former-operator.ts';
-import { CONFIG_FILES,
+import {
+  CONFIG_FILES,
   FLAT_FILE,
   flatEntries,
   parseYamlFile,
@@ -85,10 +86,17 @@ export async function loadSiteDefaults({ flinkDefaults: path }: Settings): Promi
 /** Takes the defaults from the files that Apache's operator mounts, for `spillway migrate`. */
 export const carrySettings: NonNullable<FormerOperator['carrySettings']> = (mounted) => {
   setSiteDefaults(NO_DEFAULTS);
-  const isRead = (name: string): boolean => SITE_FILES.includes(name) && !(name === YAML_FILE && FLAT_FILE in mounted);
+  const isRead = (name: string): boolean =>
+    SITE_FILES.includes(name) && !(name === YAML_FILE && FLAT_FILE in mounted);
   const files = Object.fromEntries(Object.entries(mounted).filter(([name]) => isRead(name)));
   if (!CONFIG_FILES.some((name) => name in files))
-    return { remarks: [difference("no ConfigMap with its Flink defaults was found; if it had any, give them to Spillway's flinkDefaults")] };
+    return {
+      remarks: [
+        difference(
+          "no ConfigMap with its Flink defaults was found; if it had any, give them to Spillway's flinkDefaults",
+        ),
+      ],
+    };
   try {
     const defaults = parseSiteDefaults(files);
     const remarks = listWarnings(files, defaults).map((warning) => difference(`in its defaults, ${warning}`));
