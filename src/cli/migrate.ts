@@ -48,6 +48,9 @@ function nextSteps({ api, operator }: Source, directory: string): string[] {
   ];
   return [
     `Install or upgrade Spillway's chart with ${flags.filter(Boolean).join(' ')}, and watch spillway status -A.`,
+    ...(api.engine === 'flink'
+      ? []
+      : ['A new install that is to run no Flink also needs engines.flink=false.']),
     ...operator.nextSteps,
     `Keep ${directory} for --undo. It may hold passwords.`,
     `Later, delete the objects of ${operator.title} one by one. An uninstall may delete a CRD, and with it every workload.`,

@@ -25,7 +25,7 @@ export interface ObjectEdit {
   patch?: object;
 }
 
-/** What gives one resource back. Finalizers and the annotation that handed it over are the command's work. */
+/** What gives one resource back. Finalizers, annotations and Spillway's NetworkPolicies are the command's work. */
 export interface HandBack {
   /** With a blocker among them, nothing is changed. */
   remarks: Remark[];

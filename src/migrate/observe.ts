@@ -1,5 +1,5 @@
 // Reads all that a migration's plan depends on. Nothing here changes the cluster.
-import type { HandBack, MigrationContext } from '../contracts/former-operator.ts';
+import type { HandBack, MigrationContext, ObjectEdit } from '../contracts/former-operator.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { InstalledCrd } from '../kube/crds.ts';
 import { listServed } from '../kube/discovery.ts';
@@ -7,11 +7,13 @@ import { hasCode } from '../kube/errors.ts';
 import type { Service } from '../kube/objects.ts';
 import type { Pod } from '../kube/pods.ts';
 import { forbiddenAmong, isAllowedFor } from '../kube/rbac.ts';
-import { CONFIG_MAPS, CRDS, DEPLOYMENTS, PODS, SERVICES } from '../kube/resources.ts';
+import { CONFIG_MAPS, CRDS, DEPLOYMENTS, NETWORK_POLICIES, PODS, SERVICES } from '../kube/resources.ts';
 import { wholeSchema } from '../manifests/admit.ts';
+import { isOwnedBy } from '../runtime/children/ownership.ts';
 import { withDefaults } from '../schema/defaults.ts';
 import { isReported } from '../schema/foreign.ts';
 import { apiGroupOf } from '../schema/group-kind.ts';
+import { PRIVATE_PORTS_LABEL } from '../schema/network-policy.ts';
 import { keyOf, type KubeObject, type Resource } from '../schema/object.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import { checkStructure } from '../schema/structure.ts';
@@ -189,6 +191,14 @@ async function findForbidden(client: KubeClient, { kinds, isUndo }: Migration): 
   );
 }
 
+/** Spillway's NetworkPolicies would keep the other operator from the workload's ports. */
+async function findPolicies(owner: KubeObject, read: MigrationContext['read']): Promise<ObjectEdit[]> {
+  const { items } = await read.list(NETWORK_POLICIES, owner.metadata.namespace, {
+    labelSelector: PRIVATE_PORTS_LABEL,
+  });
+  return items.filter((live) => isOwnedBy(live, owner)).map((live) => ({ resource: NETWORK_POLICIES, live }));
+}
+
 async function askApi(
   { operator, isUndo }: Migration,
   { definition }: KindObservation,
@@ -196,7 +206,10 @@ async function askApi(
   context: MigrationContext & { saved?: KubeObject },
 ): Promise<HandBack> {
   const resource = withDefaults(wholeSchema(definition), object);
-  if (isUndo) return isReported(object) ? operator.handBack(resource, context) : { remarks: [] };
+  if (isUndo) {
+    const handBack = isReported(object) ? await operator.handBack(resource, context) : { remarks: [] };
+    return { ...handBack, edits: [...(handBack.edits ?? []), ...(await findPolicies(object, context.read))] };
+  }
   // A spec that does not fit the schema is refused anyway, and the hook could not read it.
   const fits =
     object.spec && checkStructure(definition.schema.properties?.spec ?? {}, object.spec).length === 0;

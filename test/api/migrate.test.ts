@@ -195,6 +195,7 @@ test('a FlinkCluster moves to Spillway and back, though the command dies after e
     'session',
     ({ status }) => status.revision.adopted && status.components?.jobManager,
   );
+  await waitFor('its NetworkPolicy', async () => (await ns.list('NetworkPolicy')).length > 0);
   await spillway.stop();
 
   const pod = await addPod('team', 'spillway-1', 'spillway');

@@ -13,8 +13,8 @@ import { toModel } from './to-model.ts';
 
 const LAUNCH_KINDS = [kinds.STATEFUL_SETS, kinds.DEPLOYMENTS, kinds.JOBS, kinds.CONFIG_MAPS];
 
-/** The policy would keep the other operator from Flink's REST port. Revisions of both would mislead either. */
-const RECORD_KINDS = [kinds.NETWORK_POLICIES, kinds.CONTROLLER_REVISIONS];
+/** Each operator would take its own old revisions for the job's recent past. */
+const RECORD_KINDS = [kinds.CONTROLLER_REVISIONS];
 
 async function deletionsOf(
   cluster: FlinkCluster,
