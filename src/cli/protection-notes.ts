@@ -1,7 +1,7 @@
 // What `validate` says of each job's state: the condition that an operator, or a hub, would give it.
 import type { KubeObject } from '../schema/object.ts';
 import { protectionCondition, protectionLines, type Protection } from '../schema/protection.ts';
-import { underPolicy } from '../fleet/handover/protection.ts';
+import { describeSetAside, underPolicy } from '../fleet/handover/protection.ts';
 import { interpretersWith, isHandedOver } from '../fleet/interpreters/registry.ts';
 import { propagationKinds } from '../fleet/model/kinds.ts';
 import type { PropagationPolicy } from '../fleet/model/policies.ts';
@@ -21,12 +21,17 @@ function protectionAmong({ kind, admitted }: ManifestEntry, others: KubeObject[]
     ? choosePolicy(admitted, policies as PropagationPolicy[], undefined)
     : undefined;
   const isInPolicy = policy?.spec.failover?.cluster !== undefined;
-  const own = kind.protectionOf(admitted, { others, hasFailover: isInPolicy });
+  const copy = structuredClone(admitted);
+  const setAside = (isInPolicy && interpreter.handover?.adaptToFailover?.(copy)) || [];
+  const own = kind.protectionOf(copy, { others, hasFailover: isInPolicy });
   if (!own || !policy) return own;
-  return underPolicy(own, {
+  const protection = underPolicy(own, {
     isInPolicy,
     fencingFindings: interpreter.handover?.checkFencing(admitted) ?? [],
   });
+  if (setAside.length === 0) return protection;
+  const message = `${protection.lostCluster.message} ${describeSetAside(setAside)}.`;
+  return { ...protection, lostCluster: { ...protection.lostCluster, message } };
 }
 
 /** A heading and the lines below it, or nothing for an object that has no job. `others` are the sound objects. */

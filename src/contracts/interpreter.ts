@@ -83,6 +83,11 @@ export interface Interpreter<T extends Interpreted = Interpreted> {
   handover?: {
     /** Why the job must not be started elsewhere while this copy is out of reach. */
     checkFencing(copy: T): Finding[];
+    /**
+     * Edits a copy whose policy has failover, where that makes `checkFencing` pass, which judges the copy as if edited.
+     * Returns what it has set aside, in words.
+     */
+    adaptToFailover?(copy: T): string[];
     /** Edits a standby, so that even an operator that ignores the tenure annotation does not start it. */
     holdBack(copy: T): void;
   };

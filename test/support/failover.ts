@@ -19,8 +19,11 @@ export const PATIENCE = { timeoutMs: Number(process.env.SPILLWAY_TEST_PATIENCE_M
 type Site = MemberName | 'hub';
 type FleetTestbed = Awaited<ReturnType<typeof startFleetTestbed>>;
 
-async function startFleetTestbed(images: string[]) {
+async function startFleetTestbed(images: string[], api: string | undefined) {
   const fleet = await startRealFleet([...images, spillwayImage.name]);
+  const apiFlags = api ? ['--apis', api] : [];
+  for (const { kubeconfig } of api ? [fleet.hub, ...Object.values(fleet.members)] : [])
+    await spillway('install-crds', ...apiFlags, '--kubeconfig', kubeconfig);
   const proxy = await startFaultProxy(fleet.hub.kubeconfig);
   const operators = new Map<Site, Operator>();
   const log: string[] = [];
@@ -33,7 +36,10 @@ async function startFleetTestbed(images: string[]) {
     if (!operators.has(site))
       operators.set(
         site,
-        startOperator((site === 'hub' ? proxy : fleet.members[site]).kubeconfig, { flags, onLog }),
+        startOperator((site === 'hub' ? proxy : fleet.members[site]).kubeconfig, {
+          flags: [...flags, ...apiFlags],
+          onLog,
+        }),
       );
   };
   const kill = async (site: Site) => {
@@ -63,9 +69,10 @@ async function startFleetTestbed(images: string[]) {
   return { ...fleet, proxy, log, start, kill, restoreAll, stop };
 }
 
-export function useFleetTestbed(images = ['flink:1.20.0']): FleetTestbed {
+/** `api` names one that is off by default. */
+export function useFleetTestbed(images = ['flink:1.20.0'], api?: string): FleetTestbed {
   const testbed = {} as FleetTestbed;
-  beforeAll(async () => void Object.assign(testbed, await startFleetTestbed(images)));
+  beforeAll(async () => void Object.assign(testbed, await startFleetTestbed(images, api)));
   afterEach(({ task }) => {
     const log = testbed.log.splice(0);
     if (task.result?.state === 'fail') console.error(log.join('\n'));
@@ -102,6 +109,9 @@ export async function placeCounter(
   const volume = `${testbed.members.east.sharedDirectory}/${hub.name}/counter-data`;
   const runs = `${volume}/checkpoints/spillway/${hub.name}/${kind.toLowerCase()}/counter/runs`;
   const items = counterWithFailover();
+  const kinds = [...new Set(['FlinkJob', 'FlinkCluster', kind])];
+  const [service, podSelector] =
+    kind === 'FlinkDeployment' ? ['counter-rest', 'app=counter'] : ['counter-jobmanager', 'cluster=counter'];
   const apply = (...objects: object[]) => hub.kubectl(['apply', '-f', '-'], asList(objects));
 
   onTestFinished(async ({ task }) => {
@@ -117,24 +127,21 @@ export async function placeCounter(
       '--ignore-errors',
     ];
     for (const site of task.result?.state === 'fail' ? [hub, sites.east, sites.west] : [])
-      for (const args of [
-        ['get', 'pods'],
-        ['get', 'flinkclusters,flinkjobs', '-o', 'jsonpath={.items[*].status}'],
-        logs,
-      ])
+      for (const args of [['get', 'pods'], ['get', kinds.join(), '-o', 'jsonpath={.items[*].status}'], logs])
         console.error(await site.kubectl(args).catch(String));
     // The machine has no room for two jobs, and an orderly stop would only take time.
-    await hub.kubectl(['delete', 'flinkclusters,flinkjobs', '--all', '--wait=false']);
+    await hub.kubectl(['delete', kinds.join(), '--all', '--wait=false']);
     for (const site of Object.values(sites)) {
       await waitFor('the pods to go', async () => {
-        await site.kubectl(['delete', 'flinkclusters,flinkjobs', '--all', '--wait=false']);
-        for (const each of ['FlinkJob', 'FlinkCluster'])
+        await site.kubectl(['delete', kinds.join(), '--all', '--wait=false']);
+        for (const each of kinds)
           for (const { metadata } of await site.list(each))
             await site.patch(each, metadata.name, { metadata: { finalizers: null } });
         await site.kubectl(['delete', 'pods', '--all', '--grace-period=0', '--force']);
         return (
-          (await Promise.all(['Pod', 'StatefulSet', 'Job'].map((each) => site.list(each)))).flat().length ===
-          0
+          (
+            await Promise.all(['Pod', 'StatefulSet', 'Deployment', 'Job'].map((each) => site.list(each)))
+          ).flat().length === 0
         );
       });
     }
@@ -167,8 +174,7 @@ export async function placeCounter(
         ) &&
         test(found),
     );
-  const rest = (path: string) =>
-    `/api/v1/namespaces/${hub.name}/services/counter-jobmanager:8081/proxy${path}`;
+  const rest = (path: string) => `/api/v1/namespaces/${hub.name}/services/${service}:8081/proxy${path}`;
   const jobIdIn = async (member: MemberName) => jobOf(await sites[member].get(kind, 'counter')).id;
 
   await edit(items[0].spec, items);
@@ -229,7 +235,7 @@ export async function placeCounter(
         .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
         .at(-1)!,
     async podIdentities(member: MemberName) {
-      const pods = await sites[member].list('Pod', 'cluster=counter,component');
+      const pods = await sites[member].list('Pod', `${podSelector},component`);
       return pods.map(
         ({ metadata, status }) =>
           `${metadata.uid} ${status.containerStatuses?.map(({ restartCount }: any) => restartCount)}`,
@@ -239,8 +245,8 @@ export async function placeCounter(
 }
 
 /** Cuts east off, and requires that its JobManager dies before west restores from east's last checkpoint. */
-export async function failOverToWest(counter: FleetCounter) {
-  const old = watchProcess(await counter.pidOf('east', 'flink'));
+export async function failOverToWest(counter: FleetCounter, pod?: string) {
+  const old = watchProcess(await counter.pidOf('east', 'flink', pod));
   counter.cut('east');
   const { status } = await counter.expectRunningIn('west');
   expect(old.isAlive).toBe(false);

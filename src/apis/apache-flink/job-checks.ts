@@ -1,7 +1,9 @@
 // The rules about `spec.job` that hold for both kinds that have one.
 import { checkLifecycle, PASSWORD_IN_LOCATION } from '../../engines/flink/checks/lifecycle.ts';
+import { pendingNonce } from '../../engines/flink/lifecycle/nonces.ts';
 import { hasSavepointDirectory } from '../../engines/flink/lifecycle/savepoint-directory.ts';
 import type { ClusterModel } from '../../engines/flink/model/cluster.ts';
+import type { JobState } from '../../engines/flink/model/job-state.ts';
 import type { JobPolicy } from '../../engines/flink/model/job.ts';
 import { checkpointDirectoryOf, propertyOf } from '../../engines/flink/model/properties.ts';
 import { CHECKPOINTS_KEY, SAVEPOINTS_KEY } from '../../engines/flink/model/property-names.ts';
@@ -13,17 +15,8 @@ import type { JobSpec } from './job-fields.ts';
 import { INTERVAL_KEY } from './job-policy.ts';
 import { OPERATOR_PREFIX } from './operator-keys.ts';
 
-export function* checkJobFields({
-  restart,
-  savepointRedeployNonce,
-  initialSavepointPath = '',
-}: JobSpec): Generator<Finding> {
+export function* checkJobFields({ restart, initialSavepointPath = '' }: JobSpec): Generator<Finding> {
   yield* checkLifecycle({ restart }, ['job']);
-  if (savepointRedeployNonce !== undefined && !initialSavepointPath)
-    yield invalid(
-      ['job', 'initialSavepointPath'],
-      'savepointRedeployNonce starts the job from it; set both, or neither',
-    );
   if (hasPassword(initialSavepointPath)) yield invalid(['job', 'initialSavepointPath'], PASSWORD_IN_LOCATION);
 }
 
@@ -38,7 +31,16 @@ function requestsFor(type: 'savepoint' | 'checkpoint', policy: JobPolicy): Field
 }
 
 /** `cluster` is what the job runs on. For a session job, it has the job's own properties over the cluster's. */
-export function* checkJobPolicy(policy: JobPolicy, cluster: ClusterModel): Generator<Finding> {
+export function* checkJobPolicy(
+  policy: JobPolicy,
+  cluster: ClusterModel,
+  job: JobState | undefined,
+): Generator<Finding> {
+  if (pendingNonce(policy, job, 'redeploy') && !policy.fromSavepoint)
+    yield invalid(
+      ['job', 'initialSavepointPath'],
+      'savepointRedeployNonce has changed, which starts the job from this path; set it, or undo that change',
+    );
   const directory = checkpointDirectoryOf(cluster);
   if (policy.upgradeFrom !== 'empty' && !directory)
     yield invalid(

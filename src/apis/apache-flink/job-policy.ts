@@ -81,7 +81,7 @@ export function toJobPolicy(
       savepoint: job.savepointTriggerNonce?.toString(),
       checkpoint: job.checkpointTriggerNonce?.toString(),
     },
-    fromSavepoint: job.initialSavepointPath,
+    fromSavepoint: job.initialSavepointPath || undefined,
     // The first launch uses this id up, so a path that is added or edited later rewinds nothing.
     fromSavepointId: 'initial',
     savepointFormatType: keys['savepoint.format.type'],

@@ -1,5 +1,6 @@
 // The keys of `spec.flinkConfiguration` that are meant for the operator. The table has every one that Spillway acts
 // on, and the manual's list is made from it.
+import { Cron } from 'croner';
 import type { Properties } from '../../engines/flink/model/cluster.ts';
 import type { Schedule } from '../../engines/flink/model/job.ts';
 import { parseFlinkDuration } from '../../engines/flink/model/properties.ts';
@@ -16,6 +17,22 @@ interface ValueType<Value> {
   parse(text: string): Value | undefined;
 }
 
+function parseCron(text: string): Schedule | undefined {
+  // The library takes a text with a colon for one date.
+  if (text.includes(':')) return undefined;
+  try {
+    const cron = new Cron(text, {
+      mode: '6-or-7-parts',
+      alternativeWeekdays: true,
+      sloppyRanges: true,
+      utcOffset: 0,
+    });
+    return (lastMs) => cron.nextRun(new Date(lastMs))?.getTime() ?? Infinity;
+  } catch {
+    return undefined;
+  }
+}
+
 const TEXT: ValueType<string> = { form: 'text', parse: (text) => text };
 const DURATION: ValueType<number> = { form: 'a duration, such as 10 min', parse: parseFlinkDuration };
 const COUNT: ValueType<number> = {
@@ -27,10 +44,10 @@ const FLAG: ValueType<boolean> = {
   parse: (text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
 };
 const SCHEDULE: ValueType<Schedule | false> = {
-  form: 'a duration, such as 6 h',
+  form: 'a duration, such as 6 h, or a Quartz cron expression, such as 0 0 3 * * ?',
   parse(text) {
     const everyMs = parseFlinkDuration(text || '0');
-    return everyMs === undefined ? undefined : everyMs > 0 && ((lastMs) => lastMs + everyMs);
+    return everyMs === undefined ? parseCron(text) : everyMs > 0 && ((lastMs) => lastMs + everyMs);
   },
 };
 const oneOf = <const Word extends string>(...words: Word[]): ValueType<Word> => ({

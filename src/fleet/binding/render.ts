@@ -4,7 +4,14 @@ import { digest, toJson } from '../../schema/json.ts';
 import { isTracking } from '../../schema/labels.ts';
 import { isRecord, type Labels } from '../../schema/object.ts';
 import { TENURE_ANNOTATION } from '../../contracts/handover.ts';
-import { isSuspendedIn, targetsOf, type Binding, type BindingSpec, type Target } from '../model/binding.ts';
+import {
+  isSuspendedIn,
+  targetsOf,
+  wantsFailover,
+  type Binding,
+  type BindingSpec,
+  type Target,
+} from '../model/binding.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { workKind } from '../model/kinds.ts';
 import {
@@ -109,6 +116,7 @@ export function renderWork(
   const record = applyOverrides(overridden, overrides, cluster);
   const manifest = withoutServerFields(overridden);
   interpreter.prune?.(manifest);
+  if (wantsFailover(spec)) interpreter.handover?.adaptToFailover?.(manifest);
 
   const { uid = '', generation } = template.metadata;
   const preserved = preservedLabels(spec, target, old);

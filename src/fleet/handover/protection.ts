@@ -12,6 +12,9 @@ interface Failover {
   failoverReady?: string;
 }
 
+export const describeSetAside = (settings: string[]): string =>
+  `For failover, the hub sets aside ${settings.join(' and ')}`;
+
 function remedyFor({ isInPolicy, fencingFindings, failoverReady }: Failover): string | undefined {
   const fixes = failoverReady === 'False' ? [] : fencingFindings.map(describeFinding);
   const steps = [...(isInPolicy ? [] : ['add failover.cluster to the policy']), ...fixes];

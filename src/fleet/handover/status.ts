@@ -4,7 +4,7 @@ import { relayed, type Reason } from '../../schema/reasons.ts';
 import type { MoveStatus } from '../../contracts/handover.ts';
 import type { ConditionInput } from '../../runtime/status/status.ts';
 import { memberOf, type BindingObservation } from '../binding/observation.ts';
-import type { Binding } from '../model/binding.ts';
+import { wantsFailover, type Binding } from '../model/binding.ts';
 import {
   tenureReport,
   checkOf,
@@ -14,7 +14,8 @@ import {
   type Ledger,
   type Move,
 } from './ledger.ts';
-import { whyNotFenceable, wantsFailover } from './work-plan.ts';
+import { describeSetAside } from './protection.ts';
+import { whyNotFenceable } from './work-plan.ts';
 
 function waitingFor(move: Move, ledger: Ledger, observation: BindingObservation): string {
   const { from, to, stage } = move;
@@ -110,10 +111,12 @@ export function failoverCondition(
       'JobStalled',
       `Another member would get the same template, with which ${ledger.holder} has stalled: ${summary.reason}`,
     );
+  const { template, interpreter } = observation;
+  const setAside = interpreter.handover?.adaptToFailover?.(structuredClone(template)) ?? [];
   return {
     type: 'FailoverReady',
     status: 'True',
     reason: 'Fenced',
-    message: `The job stops itself once another copy claims its state; the epoch is ${ledger.epoch}`,
+    message: `The job stops itself once another copy claims its state; the epoch is ${ledger.epoch}${setAside.length > 0 ? `. ${describeSetAside(setAside)}` : ''}`,
   };
 }

@@ -6,15 +6,12 @@ import { toJson } from '../../schema/json.ts';
 import { TENURE_ANNOTATION, type Tenure } from '../../contracts/handover.ts';
 import { isApplied, type BindingObservation } from '../binding/observation.ts';
 import { renderFor, type WorkPlan } from '../binding/targets.ts';
-import type { Binding, BindingSpec } from '../model/binding.ts';
+import { wantsFailover, type Binding, type BindingSpec } from '../model/binding.ts';
 import { manifestsOf, type Work } from '../model/work.ts';
 import { checkOf, isArriving, isLeaving, ledgerOf, roleOfHolder, tenureIn, type Ledger } from './ledger.ts';
 import { checkEndOf, listStandbys } from './standbys.ts';
 
 const REVIEW_MS = 5000;
-
-export const wantsFailover = ({ failover }: BindingSpec): boolean =>
-  Boolean(failover?.cluster ?? failover?.application);
 
 /** Why this copy cannot have the failover that the policy asks for. */
 export function whyNotFenceable(

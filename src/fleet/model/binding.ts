@@ -142,6 +142,9 @@ export function targetsOf({ clusters = [], requiredBy = [] }: BindingSpec): Targ
   return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
 }
 
+export const wantsFailover = ({ failover }: BindingSpec): boolean =>
+  Boolean(failover?.cluster ?? failover?.application);
+
 export function isSuspendedIn({ suspension }: BindingSpec, cluster: string): boolean {
   return (
     suspension?.dispatching === true ||

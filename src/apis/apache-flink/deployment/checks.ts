@@ -39,10 +39,14 @@ function* checkJob({ job, taskManager }: DeploymentSpec, model: ClusterModel): G
       'the job gets every slot of spec.taskManager.replicas; remove one of the two',
     );
   yield* checkJobFields(job);
-  if (model.job) yield* checkJobPolicy(model.job.policy, model);
 }
 
-function* checkOwnRules({ metadata, spec, model }: FlinkDeployment & ParsedCluster): Generator<Finding> {
+function* checkOwnRules({
+  metadata,
+  spec,
+  model,
+  state,
+}: FlinkDeployment & ParsedCluster): Generator<Finding> {
   yield* findUnsupported(deploymentSpec, spec, ['spec']);
   if (!/^[a-z]([-a-z0-9]{0,43}[a-z0-9])?$/.test(metadata.name))
     yield invalidAt(
@@ -65,6 +69,7 @@ function* checkOwnRules({ metadata, spec, model }: FlinkDeployment & ParsedClust
   yield* checkPodTemplates(spec);
   for (const role of ROLES) yield* checkRole(spec, role, model);
   yield* checkJob(spec, model);
+  if (model.job) yield* checkJobPolicy(model.job.policy, model, state.job);
 }
 
 export function checkFlinkDeployment(cluster: FlinkDeployment & ParsedCluster): Finding[] {

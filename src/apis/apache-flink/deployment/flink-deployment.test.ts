@@ -55,7 +55,6 @@ describe('checks', () => {
     ],
     [{ image: undefined }, 'invalid spec.image'],
     [{ taskManager: {} }, 'invalid spec.taskManager.resource.memory'],
-    [{ job: { savepointRedeployNonce: 1 } }, 'invalid spec.job.initialSavepointPath'],
     [
       { flinkConfiguration: { 'execution.checkpointing': {} } },
       'invalid spec.flinkConfiguration["execution.checkpointing.dir"]',

@@ -1,10 +1,10 @@
 // FlinkDeployment: its adapter, its definition, and how a hub and the views read it.
 import type { ClusterAdapter } from '../../../engines/flink/cluster/adapter.ts';
 import { clusterDefinition } from '../../../engines/flink/cluster/definition.ts';
-import { clusterInterpreter } from '../../../engines/flink/cluster/interpreter.ts';
 import { clusterPresenter } from '../../../engines/flink/presenter.ts';
 import { columnsWith } from '../../../schema/columns.ts';
 import { checkFlinkDeployment } from './checks.ts';
+import { deploymentInterpreter } from './interpreter.ts';
 import { deploymentSchema, FLINK_DEPLOYMENTS, type FlinkDeployment } from './schema.ts';
 import { lacksBuild, readState, runningCondition, writeStatus } from '../status/write.ts';
 import { toModel } from './to-model.ts';
@@ -32,12 +32,8 @@ const definition = clusterDefinition(flinkDeploymentAdapter, {
   ]),
 });
 
-const interpreter = clusterInterpreter(flinkDeploymentAdapter, ({ spec }) => {
-  if (spec.job) spec.job.state = 'suspended';
-});
-
 export const flinkDeploymentKind = {
   definition,
-  interpreter,
+  interpreter: deploymentInterpreter(flinkDeploymentAdapter),
   presenter: clusterPresenter(flinkDeploymentAdapter),
 };

@@ -97,7 +97,11 @@ export function* checkLive(
       `it cannot be changed; set it back to ${home}. To move the job, make this resource again from its savepoint`,
     );
   if (!cluster || !spec.job) return;
-  yield* checkJobPolicy(model.policy, { ...cluster, properties: configurationOf(resource, cluster) });
+  yield* checkJobPolicy(
+    model.policy,
+    { ...cluster, properties: configurationOf(resource, cluster) },
+    state.job,
+  );
   if (!takesJobProperties(cluster.version))
     for (const key of Object.keys(model.properties ?? {}))
       yield unused(

@@ -38,6 +38,11 @@ export function* checkFencing(model: ClusterModel): Generator<Finding> {
     );
   else if (!model.job)
     yield refusal(fields.job, 'a session cluster has no job of its own to fail over; add one');
+  if (model.job?.policy.upgradeFrom === 'empty')
+    yield refusal(
+      fields.job,
+      `a job that drops its state cannot be failed over with it; set ${model.jobWording.keepState}`,
+    );
   if (!isAtLeast(model.version, 1, 15)) yield refusal(fields.version, 'fencing needs Flink 1.15 or later');
   else if (
     !canBeGuarded(model) ||

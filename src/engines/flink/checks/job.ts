@@ -34,7 +34,8 @@ export function* checkStateStorage(model: ClusterModel, { policy }: ClusterJob):
   const { fields } = model;
   const takesCheckpoints =
     checkpointDirectoryOf(model) ?? propertyOf(model, 'execution.checkpointing.interval');
-  if (takesCheckpoints && isAtLeast(model.version, 1, 15) && !canBeGuarded(model)) {
+  const keepsState = policy.upgradeFrom !== 'empty';
+  if (keepsState && takesCheckpoints && isAtLeast(model.version, 1, 15) && !canBeGuarded(model)) {
     const lost = isHighlyAvailable(model) ? '' : 'it stalls if its JobManager is lost, and ';
     const risk = `${lost}if it is deleted and created again, it does not find its state`;
     const remedy =
@@ -49,7 +50,7 @@ export function* checkStateStorage(model: ClusterModel, { policy }: ClusterJob):
     if (policy.savepointEveryMs) yield unused(fields.savepointInterval, message);
     if (policy.savepointGeneration) yield unused(fields.savepointGeneration, message);
   }
-  if (directory && !isDurable(model, directory)) {
+  if (keepsState && directory && !isDurable(model, directory)) {
     const remedy =
       'mount one persistent volume there on the JobManager and the TaskManagers, or use an object store';
     yield warning(

@@ -21,8 +21,12 @@ export function endingOf(
   return state === 'Failed' || state === 'Lost' || state === 'DeployFailed' ? 'failed' : undefined;
 }
 
-/** Whether a copy in another Kubernetes cluster has the job. A JobManager that started here could only disturb it. */
-function isHandedOver(cluster: ParsedCluster, { job }: ClusterState): boolean {
+/**
+ * Whether a JobManager that started could only do harm: a copy in another Kubernetes cluster has the job, or its
+ * last checkpoint is about to be read from Flink's ConfigMaps.
+ */
+function mustStayDown(cluster: ParsedCluster, { job }: ClusterState): boolean {
+  if (job?.restorePoint?.type === 'HighAvailability') return true;
   const isDown = job?.state === 'Suspended' || job?.state === 'Lost';
   return isDown && (imposedHalt(cluster) === 'move' || isSuperseded(job));
 }
@@ -36,7 +40,7 @@ function isCancelledUnseen({ job, revision }: ClusterState): boolean {
 
 export function cleanupActionFor(cluster: ParsedCluster, state: ClusterState): CleanupAction {
   const ending = endingOf(cluster, state);
-  if (isHandedOver(cluster, state) || (ending && (isCancelledUnseen(state) || state.job?.isExpired)))
+  if (mustStayDown(cluster, state) || (ending && (isCancelledUnseen(state) || state.job?.isExpired)))
     return 'DeleteCluster';
   return (ending && cluster.model.job?.cleanup[ending]) ?? 'KeepCluster';
 }
@@ -45,7 +49,7 @@ export function cleanupActionFor(cluster: ParsedCluster, state: ClusterState): C
 export function deletesPodsEarly(cluster: ParsedCluster, state: ClusterState): boolean {
   const isCancelled =
     endingOf(cluster, state) === 'cancelled' && cleanupActionFor(cluster, state) === 'DeleteCluster';
-  return isCancelled || isHandedOver(cluster, state);
+  return isCancelled || mustStayDown(cluster, state);
 }
 
 export function isCleanedUp(child: KubeObject, cluster: ParsedCluster, state: ClusterState): boolean {

@@ -15,6 +15,8 @@ export interface ClusterObservation {
   report: JobManagerReport;
   /** Flink's high-availability ConfigMaps, read only when they may have to go. */
   haConfigMaps: KubeObject[];
+  /** The newest checkpoint that they list, read only if nothing else could tell. */
+  haCheckpoint?: string;
   /** The namespace's session jobs, read only when a session cluster's pods may be replaced. */
   sessionJobs: SessionJobSummary[];
   settings: Settings;

@@ -18,6 +18,7 @@ import {
 } from '../pod-state.ts';
 import { SUBMITTER_CONTAINER } from '../render/client-pods.ts';
 import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/helper-containers.ts';
+import { trackHaData } from './ha-data.ts';
 import { isReady, liveJobManager, podOf, podsOf, readyCount, type LaunchResources } from './live-children.ts';
 import type { ClusterObservation } from './observation.ts';
 import { isPermitted, trackPermit } from './permit.ts';
@@ -106,9 +107,17 @@ export function observeLaunch(stored: JobRecord, observation: ClusterObservation
   const jarDigest =
     stored.job.jarDigest ??
     pods.map((pod) => reportOf(containerOf(pod, FETCH_CONTAINER)).digest).find(Boolean);
-  const record = { ...stored, job: { ...stored.job, jarDigest } };
+  const record = trackHaData({ ...stored, job: { ...stored.job, jarDigest } }, observation);
   const tracked = trackJob(
-    { revision, record, report, launcher, ownsJobManager: true, now },
+    {
+      revision,
+      record,
+      report,
+      launcher,
+      ownsJobManager: true,
+      hasHaPointer: observation.haCheckpoint !== undefined,
+      now,
+    },
     {
       guardResult: answerOf(launch, report, stored.job.id),
       isPastGuard: isPastGuard(launch, report),

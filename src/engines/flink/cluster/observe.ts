@@ -14,13 +14,14 @@ import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
 import { hasRestorePoint, jobRecordOf, launchNumber } from '../lifecycle/record.ts';
 import type { JobManagerReport } from '../lifecycle/report.ts';
 import { hasLauncher, isNative, type ClusterModel } from '../model/cluster.ts';
-import { propertyOf, restTlsKeyOf, usesHaConfigMaps } from '../model/properties.ts';
+import { propertyOf, restTlsKeyOf } from '../model/properties.ts';
 import { isAtLeast } from '../model/version.ts';
 import { addressOf, startOf, withRedactedExits } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
 import type { ParsedCluster, SessionJobSource, SessionJobSummary } from './adapter.ts';
 import { assessSpec } from './assess-spec.ts';
 import { CrashLogs } from './crash-logs.ts';
+import { readHaData } from './ha-data.ts';
 import {
   findLaunchResources,
   groupChildren,
@@ -29,7 +30,7 @@ import {
   type LiveChildren,
 } from './live-children.ts';
 import type { CachedObservation, ClusterObservation } from './observation.ts';
-import { referencesToLookUp } from './pending-launch.ts';
+import { isLaunchWanted, referencesToLookUp } from './pending-launch.ts';
 import { secretNamesIn, secretPropertyValues, withSecretProblems } from './secret-properties.ts';
 
 export interface ClusterContext extends ReconcileContext {
@@ -48,36 +49,26 @@ export async function listByLabel(
   return items.map((item) => ({ ...item, apiVersion: resource.apiVersion, kind: resource.kind }));
 }
 
-/** Flink's leaders renew these ConfigMaps every few seconds, so they are read when needed and never watched. */
-async function readHaConfigMaps(
-  { cluster, assessment: { running }, launch }: CachedObservation,
+async function listHaConfigMaps(
+  { cluster, assessment: { running } }: CachedObservation,
   context: ClusterContext,
 ): Promise<KubeObject[]> {
-  const { metadata, state } = cluster;
-  const isAboutToStart =
-    running.job &&
-    !state.job?.startTime &&
-    !state.job?.restorePoint &&
-    !launch.jobManager &&
-    !launch.submitter;
-  if (!usesHaConfigMaps(running) || !(metadata.deletionTimestamp ? state.revision : isAboutToStart))
-    return [];
+  const { metadata } = cluster;
   const id = (!hasLauncher(running) && propertyOf(running, 'kubernetes.cluster-id')) || metadata.name;
   if (!/^[a-z0-9][-a-z0-9.]*$/.test(id)) return [];
-  const found = await listByLabel(
-    context,
-    CONFIG_MAPS,
-    cluster,
-    `app=${id},configmap-type=high-availability`,
-  );
-  return found.filter((each) => !each.metadata.deletionTimestamp);
+  return listByLabel(context, CONFIG_MAPS, cluster, `app=${id},configmap-type=high-availability`);
 }
 
 async function readSessionJobs(
-  { cluster: { metadata, state }, assessment, launch }: CachedObservation,
+  cached: CachedObservation,
   { read, sessionJobSource: source }: ClusterContext,
 ): Promise<SessionJobSummary[]> {
-  const mayBeReplaced = assessment.isChanged || state.revision?.trialSince;
+  const {
+    cluster: { metadata, state },
+    assessment,
+    launch,
+  } = cached;
+  const mayBeReplaced = assessment.isChanged || isLaunchWanted(cached) || state.revision?.trialSince;
   if (!source || assessment.running.job || !mayBeReplaced || !liveJobManager(launch)) return [];
   try {
     const { items } = await read.list(source.resource, metadata.namespace, {});
@@ -103,7 +94,7 @@ async function readPropertySecrets(
 
 /** Asks the JobManager about its job, or for a session cluster only whether it answers. */
 async function queryJobManager(
-  { cluster: { metadata, state }, assessment: { running } }: CachedObservation,
+  { cluster: { metadata, model, state }, assessment: { running } }: CachedObservation,
   rest: FlinkRest,
 ): Promise<JobManagerReport> {
   const record = jobRecordOf(state);
@@ -116,6 +107,7 @@ async function queryJobManager(
     launch: launchNumber(currentRevision),
     anyJob: adopted === launchId || !isAtLeast(running.version, 1, 15),
     stopping: pendingSince !== undefined,
+    countsRestarts: model.job?.policy.healthCheck !== undefined,
   });
 }
 
@@ -162,7 +154,6 @@ export async function observeCluster(
     pod: deletionTimestamp ? addressOf(jobManager) : undefined,
   };
   const rest = new FlinkRest(context.callService, service, running.version, redactor);
-  const haConfigMaps = await readHaConfigMaps(cached, context);
   const startedAt = startOf(jobManager);
   const answer = startedAt
     ? markFaultyIfOverdue(await queryJobManager(cached, rest), startedAt, context.now())
@@ -178,6 +169,7 @@ export async function observeCluster(
     cluster: running,
     isLagging: Boolean(state.job?.checkpointLag),
   });
+  const haData = await readHaData(cached, report, () => listHaConfigMaps(cached, context));
   const sessionJobs = await readSessionJobs(cached, context);
   const references = referencesToLookUp({ ...cached, now: context.now() });
   const referencedObjects = await lookUpReferences(references, metadata.namespace, context.read);
@@ -185,7 +177,7 @@ export async function observeCluster(
     ...cached,
     liveChildren: { ...liveChildren, referencedObjects },
     report,
-    haConfigMaps,
+    ...haData,
     sessionJobs,
     settings,
     isOverdue,

@@ -66,6 +66,8 @@ export interface JobObservation {
   launcher: Launcher;
   /** The next launch replaces the JobManager, which ends this job whatever state it is in. */
   ownsJobManager: boolean;
+  /** Flink's high-availability data names the job's newest checkpoint, though its JobManager does not answer. */
+  hasHaPointer?: boolean;
   /** Why the pods of this launch can never start, if that is plain. */
   startFailure?: string;
   now: number;

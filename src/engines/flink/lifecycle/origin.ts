@@ -3,7 +3,7 @@
 import type { HandoverState, Tenure } from '../../../contracts/handover.ts';
 import type { RestoreBaseline } from '../../../guard/protocol.ts';
 import { isReadable } from '../../../guard/storage/schemes.ts';
-import { stalled, type Readiness } from '../../../schema/conditions.ts';
+import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
 import type { JobState, RestorePoint } from '../model/job-state.ts';
 import type { JobPolicy, NonceName, StateRequests } from '../model/job.ts';
@@ -70,7 +70,7 @@ export function pendingRequest(
   if (fromSavepoint && isNew(ids.fromSavepoint))
     return { type: 'Requested', path: fromSavepoint, request: ids.fromSavepoint };
   const redeploy = pendingNonce(policy, job, 'redeploy');
-  if (redeploy)
+  if (redeploy && fromSavepoint)
     return { type: 'Requested', path: fromSavepoint, request: nonceRequestId('redeploy', redeploy) };
   const upgrade = pendingNonce(policy, job, 'restart');
   return upgrade ? { type: 'Latest', request: nonceRequestId('restart', upgrade) } : undefined;
@@ -169,6 +169,11 @@ export function whyNotRestorable(
   next: LaunchTarget,
 ): Readiness | undefined {
   if (point.type === 'Unknown') return unknownState(record, desired);
+  if (point.type === 'HighAvailability')
+    return reconciling(
+      'Stopping',
+      "Waiting for the pods to go, before the job's last checkpoint is read from Flink's ConfigMaps",
+    );
   if (
     point.path &&
     point.type !== 'Unchanged' &&
@@ -298,7 +303,8 @@ export function nextOrigin(
     return found({ ...request, path: beforeRefusal(job), since });
 
   const own = ownOrigin(observed, desired, next);
-  if (own.type === 'found' || desired.policy.upgradeFrom !== 'empty') return own;
+  if (own.type === 'found' || own.blockedBy.type !== 'Stalled' || desired.policy.upgradeFrom !== 'empty')
+    return own;
   // A job that keeps no state across upgrades would rather begin again than wait for a person.
   return found({ ...afresh, path: job.origin?.type === 'Requested' ? job.origin.path : undefined });
 }

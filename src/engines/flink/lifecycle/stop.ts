@@ -8,7 +8,7 @@ import type { SavepointState, StopReason } from '../model/job-state.ts';
 import { isSavepointBetter, whyIncompatible, whyStale } from './checkpoint-fallback.ts';
 import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { isTraceable, whyNotRestorable } from './origin.ts';
-import { ageMs, ownSavepoint, stopReasonOf, type JobRecord } from './record.ts';
+import { ageMs, hasRestorePoint, ownSavepoint, STATE_AFTER, stopReasonOf, type JobRecord } from './record.ts';
 import { hasEnded } from './report.ts';
 import { lastCheckpoint } from './restore-point.ts';
 import {
@@ -117,11 +117,13 @@ function byCancelling(observed: JobObservation, desired: DesiredJob, { reason, n
   return blockedBy ? { type: 'wait', readiness: blockedBy } : cancel;
 }
 
-/** Replacing the pods is a crash like any other, if a guard can pick up after it. */
-function mayCutOff({ record, ownsJobManager }: JobObservation, stop: StopRequest): boolean {
-  return (
-    ownsJobManager && isReplacement(stop) && (stop.state === 'discarded' || isTraceable(record, stop.next))
-  );
+/** Replacing the pods is a crash like any other, if a guard or Flink's own pointer can pick up after it. */
+function mayCutOff(
+  { record, ownsJobManager, hasHaPointer = false }: JobObservation,
+  stop: StopRequest,
+): boolean {
+  const isKept = isTraceable(record, stop.next) || hasHaPointer;
+  return ownsJobManager && isReplacement(stop) && (stop.state === 'discarded' || isKept);
 }
 
 function hasWaitedEnough(observed: JobObservation, { state, reason }: StopRequest): boolean {
@@ -275,7 +277,7 @@ function stopByPolicy(observed: JobObservation, desired: DesiredJob, stop: StopR
     : step;
 }
 
-export function planStop(observed: JobObservation, desired: DesiredJob, stop: StopRequest): Step {
+function nextStep(observed: JobObservation, desired: DesiredJob, stop: StopRequest): Step {
   const { record, report, launcher, now } = observed;
   if (record.job.state === 'Running') return stopByPolicy(observed, desired, stop);
   const unseen = awaitUnseenStart(observed, desired, stop);
@@ -288,4 +290,16 @@ export function planStop(observed: JobObservation, desired: DesiredJob, stop: St
   return report.type === 'down' || isOverdue
     ? { type: 'over' }
     : wait('WaitingForJob', 'Waiting for the job that is starting');
+}
+
+export function planStop(observed: JobObservation, desired: DesiredJob, stop: StopRequest): Step {
+  const { record, hasHaPointer } = observed;
+  const step = nextStep(observed, desired, stop);
+  const isOnlyPointer = hasHaPointer && !hasRestorePoint(record.job) && !isTraceable(record, stop.next);
+  if (step.type !== 'over' || !isOnlyPointer || stop.state === 'discarded') return step;
+  const restorePoint = { type: 'HighAvailability' } as const;
+  return {
+    type: 'record',
+    record: { ...record, job: { ...record.job, state: STATE_AFTER[stop.reason], restorePoint } },
+  };
 }
