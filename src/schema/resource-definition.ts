@@ -42,8 +42,6 @@ export interface ResourceDefinition<T extends KubeObject = KubeObject> {
   conditionsOf?(status: object): (Pick<Condition, 'type' | 'status' | 'message'> & { reason: Reason })[];
   /** The ports that the runtime closes with a NetworkPolicy. */
   privatePorts?(this: void, object: T): PrivatePorts | undefined;
-  /** Set if no object of another operator's can be adopted, whoever asks. It says what to do instead. */
-  insteadOfAdoption?: string;
   /** The finalizers of the operator that first defined the kind. With that operator gone they would block deletion. */
   foreignFinalizers?: {
     pattern: RegExp;

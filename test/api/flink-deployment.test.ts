@@ -91,28 +91,3 @@ test('a job that is created suspended gets nothing until it is resumed, and lose
   expect((await reaches('orders', 'JobSuspended')).status.lifecycleState).toBe('SUSPENDED');
   await ns.gone('Deployment', 'orders');
 });
-
-test("one that Apache's operator has launched keeps its status and gets no pods, even if it is handed over", async () => {
-  await install();
-  const deployment = flinkDeployment('orders');
-  deployment.metadata.annotations = { 'spillway.dev/adopt': 'true' };
-  await ns.create(deployment);
-  const status = {
-    lifecycleState: 'SUSPENDED',
-    jobStatus: { state: 'FINISHED', upgradeSavepointPath: 's3://state/savepoint-1' },
-    reconciliationStatus: { state: 'DEPLOYED', lastReconciledSpec: '{}' },
-  };
-  await ns.patch(KIND, 'orders', { status }, 'status');
-  start();
-  const [event] = await waitFor('its Event', async () => {
-    const { items } = JSON.parse(
-      await ns.kubectl(['get', 'events', '--field-selector=reason=AnotherOperator', '-o', 'json']),
-    );
-    return items.length > 0 && items;
-  });
-  expect(event.message).toContain('spec.job.initialSavepointPath');
-  const found = await ns.get(KIND, 'orders');
-  expect(found.status).toEqual(status);
-  expect(found.metadata.finalizers).toBeUndefined();
-  expect(await ns.list('Deployment')).toEqual([]);
-});

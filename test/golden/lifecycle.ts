@@ -82,7 +82,11 @@ export class Lifecycle {
   #journalLength = 0;
 
   /** Returns what happened. */
-  static async record(engine: string, story: (lifecycle: Lifecycle) => Promise<void>): Promise<string> {
+  static async record(
+    engine: string,
+    story: (lifecycle: Lifecycle) => Promise<void>,
+    apis?: string[],
+  ): Promise<string> {
     onTestFinished(() => {
       vi.useRealTimers();
       vi.restoreAllMocks();
@@ -111,7 +115,7 @@ export class Lifecycle {
       for (const name of names)
         server.create({ apiVersion: 'v1', kind, metadata: { name, namespace: 'data' }, data });
     lifecycle.#last = lifecycle.#snapshot();
-    const stop = await startOperator(server, lifecycle.#workloads, engine);
+    const stop = await startOperator(server, lifecycle.#workloads, engine, apis);
     await story(lifecycle).finally(stop);
     return `${lifecycle.#lines.join('\n')}\n`;
   }

@@ -110,7 +110,12 @@ function redirectJars() {
 }
 
 /** Resolves, once the operator watches, to the function that stops it. */
-export async function startOperator(server: ApiServer, workloads: Workloads, engine: string) {
+export async function startOperator(
+  server: ApiServer,
+  workloads: Workloads,
+  engine: string,
+  apis = DEFAULT_SETTINGS.apis,
+) {
   for (const { prototype } of [Transport, Admin]) {
     const methods = Object.getOwnPropertyDescriptors(prototype);
     onTestFinished(() => void Object.defineProperties(prototype, methods));
@@ -125,6 +130,7 @@ export async function startOperator(server: ApiServer, workloads: Workloads, eng
     ...DEFAULT_SETTINGS,
     kubeconfig,
     engines: [engine],
+    apis,
     leaderElect: false,
     httpPort: undefined,
     guardImage: 'spillway:golden',

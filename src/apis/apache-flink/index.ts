@@ -22,6 +22,7 @@ export const apacheFlinkApi: Api = {
   configure: loadSiteDefaults,
   kinds: [flinkDeploymentKind, flinkSessionJobKind],
   ...clusters,
+  formerOperator: async () => (await import('./adoption/former-operator.ts')).apacheFlinkOperator,
   controllers: async (environment) =>
     (await Promise.all(parts.map((part) => part.controllers(environment)))).flat(),
   previewers: async (context) => (await Promise.all(parts.map((part) => part.previewers(context)))).flat(),

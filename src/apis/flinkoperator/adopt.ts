@@ -7,6 +7,7 @@ import { isNative, type ClusterJob } from '../../engines/flink/model/cluster.ts'
 import type { JobState, SavepointState } from '../../engines/flink/model/job-state.ts';
 import { savepointDirectoryOf } from '../../engines/flink/model/properties.ts';
 import type { Workload } from '../../engines/flink/render/objects.ts';
+import { isOwnedBy } from '../../runtime/children/ownership.ts';
 import { timestamp } from '../../schema/conditions.ts';
 import { CHECKED_GENERATION_ANNOTATION } from '../../schema/foreign.ts';
 import type { KubeObject } from '../../schema/object.ts';
@@ -97,7 +98,8 @@ export const adoption: ClusterAdoption<FlinkCluster> = {
     isNative(model)
       ? 'Another operator launched this native cluster, whose objects have no owner or status to take over; stop its job with a savepoint, delete it, and create it again with spec.job.fromSavepoint'
       : undefined,
-  readForeign(cluster, owned, now) {
+  readForeign(cluster, found, now) {
+    const owned = found.filter((live) => isOwnedBy(live, cluster));
     const { job } = cluster.model;
     const { phase, control } = cluster.state;
     const record = job && readJob(cluster, job, now);

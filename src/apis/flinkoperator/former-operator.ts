@@ -47,7 +47,7 @@ async function findUnseenEdits(
 
 function* checkStatus(resource: FlinkCluster): Generator<Remark> {
   const { spec, status = {} } = resource;
-  const whyNot = adoption.whyNot(readCluster(flinkClusterAdapter, resource));
+  const whyNot = adoption.whyNot(readCluster(flinkClusterAdapter, resource), []);
   if (whyNot) return yield blocker(whyNot);
   const { currentRevision, nextRevision } = status.revision ?? status;
   const job: string | undefined = status.components?.job?.state;

@@ -12,7 +12,7 @@ import type { ManagedObject } from '../status/status.ts';
 /** A burst of new objects shares one look at the CRD. */
 const CRD_MAX_AGE_MS = 1000;
 
-type Kind = Pick<ResourceDefinition, 'resource' | 'insteadOfAdoption'>;
+type Kind = Pick<ResourceDefinition, 'resource'>;
 
 export class Adoption {
   readonly #kind: Kind;
@@ -35,7 +35,7 @@ export class Adoption {
     const key = keyOf(object.metadata);
     if (reason && !this.#warned.has(key) && !object.metadata.deletionTimestamp) {
       this.#warned.add(key);
-      const message = `${reason}, so Spillway leaves it alone. ${this.#kind.insteadOfAdoption ?? ADOPT_REMEDY}`;
+      const message = `${reason}, so Spillway leaves it alone. ${ADOPT_REMEDY}`;
       this.#env.events.record(object, { type: 'Warning', reason: 'AnotherOperator', message });
     }
     return !reason;
@@ -47,8 +47,7 @@ export class Adoption {
 
   async #whyForeign(object: ManagedObject): Promise<string | undefined> {
     const isAsked = this.#env.settings.adopt === 'all' || asksForAdoption(object);
-    if ((isAsked && !this.#kind.insteadOfAdoption) || isReported(object) || hasFinalizer(object))
-      return undefined;
+    if (isAsked || isReported(object) || hasFinalizer(object)) return undefined;
     if (hasForeignStatus(object)) return 'Another operator has run it';
     return (await this.#isCrdOurs()) ? undefined : `The ${object.kind} CRD is another operator's`;
   }

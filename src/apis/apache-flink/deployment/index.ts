@@ -3,6 +3,7 @@ import type { ClusterAdapter } from '../../../engines/flink/cluster/adapter.ts';
 import { clusterDefinition } from '../../../engines/flink/cluster/definition.ts';
 import { clusterPresenter } from '../../../engines/flink/presenter.ts';
 import { columnsWith } from '../../../schema/columns.ts';
+import { deploymentAdoption } from '../adoption/deployment.ts';
 import { checkFlinkDeployment } from './checks.ts';
 import { deploymentInterpreter } from './interpreter.ts';
 import { deploymentSchema, FLINK_DEPLOYMENTS, type FlinkDeployment } from './schema.ts';
@@ -17,13 +18,16 @@ export const flinkDeploymentAdapter: ClusterAdapter<FlinkDeployment> = {
   readState,
   writeStatus,
   lacksBuild,
+  adoption: deploymentAdoption,
 };
 
 const definition = clusterDefinition(flinkDeploymentAdapter, {
   shortNames: ['flinkdep'],
   schema: deploymentSchema,
-  insteadOfAdoption:
-    "Spillway cannot take a FlinkDeployment over. While Apache's operator still runs, stop the job with a savepoint and delete the resource. Then create it under Spillway's CRD, with spec.job.initialSavepointPath",
+  foreignFinalizers: {
+    pattern: /^flinkdeployments\.flink\.apache\.org\/finalizer$/,
+    removeWhileDeleting: true,
+  },
   abridged: ['affinity', 'initContainers'],
   conditionsOf: runningCondition,
   columns: columnsWith([

@@ -5,6 +5,7 @@ import { SLOTS_KEY } from '../../../engines/flink/model/own-properties.ts';
 import { SAVEPOINTS_KEY } from '../../../engines/flink/model/property-names.ts';
 import { detectVersion } from '../../../engines/flink/model/version.ts';
 import type { KubeObject } from '../../../schema/object.ts';
+import { inheritedOverrides, widestOverrideIn } from '../adoption/overrides.ts';
 import { effectiveConfiguration, flattenConfiguration, withoutOperatorSettings } from '../configuration.ts';
 import { restartKeyOfJob } from '../job-fields.ts';
 import { impliedByUpgradeMode, JOB_WORDING, toRollbackSeconds } from '../job-policy.ts';
@@ -64,11 +65,16 @@ export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterMode
   const { name, namespace, uid = '' } = owner.metadata;
   const { apiVersion, kind } = FLINK_DEPLOYMENTS;
   const configuration = effectiveConfiguration(owner, written);
-  const properties = { ...impliedByUpgradeMode(written.job), ...withoutOperatorSettings(configuration) };
+  const properties = {
+    ...impliedByUpgradeMode(written.job),
+    ...withoutOperatorSettings(configuration),
+    ...inheritedOverrides(owner, configuration),
+  };
   const spec = { ...written, flinkConfiguration: flattenConfiguration(written.flinkConfiguration) };
   const { image = '', imagePullPolicy = 'IfNotPresent', job, jobManager, taskManager } = spec;
   const slots = Number(properties[SLOTS_KEY]) || 1;
-  const parallelism = taskManager?.replicas ? taskManager.replicas * slots : job?.parallelism || 1;
+  const widest = spec.mode === 'standalone' ? widestOverrideIn(properties) : 0;
+  const parallelism = taskManager?.replicas ? taskManager.replicas * slots : widest || job?.parallelism || 1;
   const manager = { workloadKind: 'Deployment', memory: { processPercent: 100 } } as const;
   const port = (key: string, usual: number): number => Number(properties[key]) || usual;
   return {

@@ -9,6 +9,7 @@ import { sessionJobInterpreter } from '../../../engines/flink/session-job/interp
 import { manifestProtection } from '../../../engines/flink/session-job/protection.ts';
 import { columnsWith } from '../../../schema/columns.ts';
 import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
+import { sessionJobAdoption } from '../adoption/session-job.ts';
 import { flinkDeploymentAdapter } from '../deployment/index.ts';
 import type { FlinkDeployment } from '../deployment/schema.ts';
 import { readState, runningCondition, writeSessionJobStatus } from '../status/write.ts';
@@ -31,12 +32,14 @@ export const flinkSessionJobAdapter: SessionJobAdapter<FlinkSessionJob> = {
   checkLive,
   readState,
   writeStatus: writeSessionJobStatus,
+  adoption: sessionJobAdoption,
 };
 
 const definition: ResourceDefinition<FlinkSessionJob> = {
   resource: FLINK_SESSION_JOBS,
   shortNames: ['sessionjob'],
   schema: sessionJobSchema,
+  foreignFinalizers: { pattern: /^flinksessionjobs\.flink\.apache\.org\/finalizer$/ },
   conditionsOf: runningCondition,
   columns: columnsWith([
     { name: 'Job Status', type: 'string', jsonPath: '.status.jobStatus.state' },

@@ -2,6 +2,7 @@
 import type { ClusterModel, Properties } from '../../../engines/flink/model/cluster.ts';
 import { RETENTION_KEY } from '../../../engines/flink/model/properties.ts';
 import { UNCLAIMED_STATE_KEY, type SessionJobModel } from '../../../engines/flink/model/session-job.ts';
+import { inheritedOverrides } from '../adoption/overrides.ts';
 import { effectiveConfiguration, flattenConfiguration, withoutOperatorSettings } from '../configuration.ts';
 import { impliedByUpgradeMode, JOB_WORDING, toJobPolicy } from '../job-policy.ts';
 import type { FlinkSessionJob } from './schema.ts';
@@ -43,6 +44,7 @@ export function toModel(resource: FlinkSessionJob, cluster?: ClusterModel): Sess
     // An edit of any of these restarts nothing.
     impliedProperties: {
       ...Object.fromEntries(Object.entries(defaults).filter(([key]) => !(key in configuration))),
+      ...inheritedOverrides(resource, configuration),
       ...(parallelism && { [PARALLELISM_KEY]: parallelism }),
       ...(job.allowNonRestoredState !== undefined && {
         [UNCLAIMED_STATE_KEY]: String(job.allowNonRestoredState),

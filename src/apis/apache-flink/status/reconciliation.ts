@@ -22,7 +22,7 @@ interface Launched {
   job?: JobState;
 }
 
-function specIn(text: string | undefined): Spec | undefined {
+export function specIn(text: string | undefined): Spec | undefined {
   try {
     const parsed = parseJson(text ?? '');
     if (!isRecord(parsed)) return undefined;
@@ -33,7 +33,7 @@ function specIn(text: string | undefined): Spec | undefined {
   }
 }
 
-const serialize = (spec: unknown): string =>
+export const serialize = (spec: unknown): string =>
   toJson({ spec, resource_metadata: { apiVersion: API_VERSION, firstDeployment: false } });
 
 /** A status goes to places that a spec does not, such as a hub's bindings. */

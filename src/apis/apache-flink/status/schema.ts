@@ -77,6 +77,10 @@ const sharedFields = {
     lastReconciledSpec: text('The spec that was last launched, as JSON, with its secrets hidden.'),
     lastStableSpec: text('The last one that ran well, in the same form.'),
   }),
+  autoscaler: object("What Apache's autoscaler had reached when Spillway adopted the resource.", {
+    parallelismOverrides: text('The parallelism of each vertex, which later launches are given.'),
+    resetNonce: text('Another spec.job.autoscalerResetNonce than this ends that.'),
+  }),
   // The rest of the record differs between a cluster and a session job.
   spillway: keepingUnknown(
     object("Spillway's own record, from which the other fields follow.", {

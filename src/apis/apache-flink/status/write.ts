@@ -25,7 +25,7 @@ export const readState = ({ status }: { status?: SessionJobStatus }): ClusterSta
 });
 
 /** Apache's operator has launched this one, and what it has stored is all that tells of the job's state. */
-const isForeign = (state: State, stored: SessionJobStatus | undefined): stored is SessionJobStatus =>
+export const isForeign = (state: State, stored: SessionJobStatus | undefined): stored is SessionJobStatus =>
   Boolean(stored?.reconciliationStatus?.lastReconciledSpec && !state.revision?.launchId);
 
 /** A hub reads `tenure` from the top of every job's status. */

@@ -3,6 +3,7 @@
 import type { CommonStatus } from '../../../schema/conditions.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import type { KubeObject, Resource } from '../../../schema/object.ts';
+import type { ForeignLaunch } from '../foreign-launch.ts';
 import type { PassSummary } from '../lifecycle/pass-summary.ts';
 import type { ClusterState } from '../model/cluster-state.ts';
 import type { ClusterModel } from '../model/cluster.ts';
@@ -38,7 +39,7 @@ export interface ClusterAdapter<T extends ClusterResource = ClusterResource> {
   /** The API's own findings, and those of `checkCluster`. The spec fits the schema, and has its defaults. */
   check(cluster: T & ParsedCluster): Iterable<Finding>;
   readState(resource: T): ClusterState;
-  /** The whole status, less the conditions, which the runtime sets. `stored` is absent when adoption replaces it. */
+  /** The whole status, less the conditions, which the runtime sets. `stored` is absent if adoption replaces it. */
   writeStatus(state: ClusterState, stored: T['status'], summary?: ClusterSummary): NonNullable<T['status']>;
   /** Whether the status has yet to say which build of Flink runs. Finding out costs a request. */
   lacksBuild?(resource: T): boolean;
@@ -53,17 +54,23 @@ export interface ClusterAdoption<T extends ClusterResource> {
   podSelector: string;
   /** Whether the status is that operator's. */
   isForeign(cluster: T & ParsedCluster): boolean;
-  /** Why this foreign cluster cannot be adopted, and the remedy. */
-  whyNot(cluster: T & ParsedCluster): string | undefined;
-  /**
-   * Translates the foreign status. `owned` are the resource's children. Unless they run its present spec
-   * (`isCurrent`), a launch follows the adoption.
-   */
+  /** Why this foreign cluster cannot be adopted, and the remedy. `found` is everything that has its label. */
+  whyNot(cluster: T & ParsedCluster, found: KubeObject[]): string | undefined;
+  /** Its children, if they are not just those that it controls. It becomes their controller. */
+  findChildren?(cluster: T & ParsedCluster, found: KubeObject[]): KubeObject[];
+  /** Translates the foreign status. `launch` is the number that the running launch is given. */
   readForeign(
     cluster: T & ParsedCluster,
-    owned: KubeObject[],
+    found: KubeObject[],
     now: number,
-  ): { state: ClusterState; isCurrent: boolean };
+    launch: number,
+  ): ForeignLaunch<T['spec'], T['status']> & {
+    state: ClusterState;
+    /** In place of `spec`: whether the children run the resource's own. If not, a launch follows the adoption. */
+    isCurrent?: boolean;
+    /** Files to replace in the cluster's ConfigMap. */
+    configFiles?: Record<string, string>;
+  };
 }
 
 /** A job that was submitted to a session cluster, which must stop before that cluster's pods are replaced. */

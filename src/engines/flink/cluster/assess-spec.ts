@@ -81,7 +81,7 @@ function ownershipConflict(
   cluster: ParsedCluster,
   { children, orphans }: LiveChildren,
 ): Readiness | undefined {
-  const { kind, model, state, adapter } = cluster;
+  const { kind, model, state } = cluster;
   const [orphan] = orphans;
   if (orphan)
     return stalled(
@@ -89,8 +89,6 @@ function ownershipConflict(
       `${kindAndName(orphan)} has no owner, and may be running a job; delete it, or rename this ${kind}`,
     );
   if (state.revision?.launchId) return undefined;
-  const whyNotAdopted = adapter.adoption?.isForeign(cluster) && adapter.adoption.whyNot(cluster);
-  if (whyNotAdopted) return stalled('NotAdopted', whyNotAdopted);
   if (model.job && children.some((child) => isLaunchWorkload(child) && isOwnedBy(child, cluster)))
     return stalled(
       'StatusMissing',

@@ -65,7 +65,8 @@ export const isLaunchWorkload = (child: KubeObject): boolean => isWorkload(child
 function withLaunchLabel(pod: Pod, { metadata, state }: ParsedCluster): Pod[] {
   if (pod.metadata.labels?.[OWNER_KIND_LABEL]) return [pod];
   const adopted = state.revision?.adopted;
-  if (!adopted || !controllerOf(pod)?.name.startsWith(`${metadata.name}-`)) return [];
+  // A native cluster's TaskManagers belong to a Deployment that has the cluster's very name.
+  if (!adopted || !`${controllerOf(pod)?.name}-`.startsWith(`${metadata.name}-`)) return [];
   return [
     { ...pod, metadata: { ...pod.metadata, labels: { ...pod.metadata.labels, [LAUNCH_LABEL]: adopted } } },
   ];

@@ -1,8 +1,7 @@
 // The controller of a Flink cluster of any API. A pass observes (observe.ts), plans (plan.ts), carries the plan
 // out here, and reports (report.ts).
-import { hasCode } from '../../../kube/errors.ts';
 import type { Environment, Reconciler, ReconcileResult } from '../../../runtime/controller/reconciler.ts';
-import { reconciling, type CommonStatus } from '../../../schema/conditions.ts';
+import type { CommonStatus } from '../../../schema/conditions.ts';
 import type { ResourceDefinition } from '../../../schema/resource-definition.ts';
 import { performJobAction } from '../client/actions.ts';
 import { JobMetrics } from '../client/metrics.ts';
@@ -16,22 +15,21 @@ import {
   readCluster,
   type ParsedCluster,
   type ClusterAdapter,
-  type ClusterAdoption,
   type ClusterResource,
   type SessionJobSource,
 } from './adapter.ts';
-import { planAdoption } from './adoption.ts';
+import { adoptCluster } from './adoption.ts';
 import { launcherFailed } from './child-plan.ts';
 import { isAnswered } from './control.ts';
 import { CrashLogs } from './crash-logs.ts';
 import { renderFirstLaunch } from './first-launch.ts';
 import { groupChildren, mapPods } from './live-children.ts';
 import type { ClusterObservation } from './observation.ts';
-import { listByLabel, observeCluster, type ClusterContext } from './observe.ts';
+import { observeCluster, type ClusterContext } from './observe.ts';
 import { planCluster, type ClusterPlan } from './plan.ts';
 import { protectionConditions } from './protection.ts';
 import { eventsFor, reportCluster } from './report.ts';
-import { ADOPTABLE, childSources } from './sources.ts';
+import { childSources } from './sources.ts';
 import { summarizePass } from './summary.ts';
 
 /** The API server may lift a refusal with no change that we watch. */
@@ -42,31 +40,6 @@ const REREAD_SECRETS_MS = 60_000;
 const PROBE_AGAIN_MS = 60_000;
 
 type Result = ReconcileResult<CommonStatus>;
-
-async function adopt(
-  cluster: ParsedCluster,
-  adoption: ClusterAdoption<ClusterResource>,
-  context: ClusterContext,
-): Promise<Result> {
-  const { adapter, metadata } = cluster;
-  const selector = `${adapter.clusterLabel}=${metadata.name}`;
-  const found = await Promise.all(
-    ADOPTABLE.map((resource) => listByLabel(context, resource, cluster, selector)),
-  );
-  const { state, actions } = planAdoption(cluster, adoption, found.flat(), context.now());
-  for (const action of actions) {
-    await context.children.perform(cluster, action).catch((error: unknown) => {
-      if (!hasCode(error, 404)) throw error;
-    });
-  }
-  return {
-    status: adapter.writeStatus(state, undefined),
-    readiness: reconciling('Adopting', 'Taking over from another operator'),
-    findings: [],
-    events: [...eventsFor({}, state)],
-    requeueAfterMs: 0,
-  };
-}
 
 /** Stops at the first failure, since later children depend on earlier ones. */
 async function act(
@@ -110,7 +83,7 @@ async function reconcile(cluster: ParsedCluster, context: ClusterContext): Promi
   const { settings, children } = context;
   const { adapter } = cluster;
   const { adoption } = adapter;
-  if (adoption?.isForeign(cluster) && !adoption.whyNot(cluster)) return adopt(cluster, adoption, context);
+  if (adoption?.isForeign(cluster)) return adoptCluster(cluster, adoption, context);
 
   const { rest, explainPod, observation: seen } = await observeCluster(cluster, context);
   const proposed = planCluster(seen);

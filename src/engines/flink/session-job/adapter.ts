@@ -3,9 +3,11 @@ import type { CommonStatus } from '../../../schema/conditions.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import type { KubeObject, Resource } from '../../../schema/object.ts';
 import type { ClusterAdapter, ClusterResource, SessionJobSource } from '../cluster/adapter.ts';
+import type { ForeignLaunch } from '../foreign-launch.ts';
 import type { PassSummary } from '../lifecycle/pass-summary.ts';
 import { savepointDeadlineMs } from '../lifecycle/stop-deadline.ts';
 import type { ClusterModel } from '../model/cluster.ts';
+import type { JobState } from '../model/job-state.ts';
 import type { SessionJobModel, SessionJobState } from '../model/session-job.ts';
 
 export interface SessionJobResource extends KubeObject {
@@ -30,7 +32,23 @@ export interface SessionJobAdapter<T extends SessionJobResource = SessionJobReso
   checkLive?(job: T & SessionJob, cluster: ClusterModel | undefined): Iterable<Finding>;
   readState(resource: T): SessionJobState;
   /** The whole status, less the conditions, which the runtime sets. */
-  writeStatus(state: SessionJobState, stored: T['status'], summary: PassSummary): NonNullable<T['status']>;
+  writeStatus(state: SessionJobState, stored: T['status'], summary?: PassSummary): NonNullable<T['status']>;
+  adoption?: SessionJobAdoption<T>;
+}
+
+/** How a job that another operator of this API has submitted is taken over. */
+export interface SessionJobAdoption<T extends SessionJobResource = SessionJobResource> {
+  /** Whether the status is that operator's. */
+  isForeign(resource: T): boolean;
+  /** Why this foreign job cannot be adopted, and the remedy. */
+  whyNot(resource: T): string | undefined;
+  /** Translates the foreign status. `launch` is the number that the running launch is given. */
+  readForeign(
+    resource: T,
+    cluster: ClusterModel,
+    now: number,
+    launch: number,
+  ): ForeignLaunch<T['spec'], T['status']> & { job: JobState };
 }
 
 /** The kind of cluster that the jobs run on. */
@@ -60,7 +78,11 @@ export function sessionJobSource<T extends SessionJobResource>(
     resource: adapter.resource,
     summarize(resource) {
       const { metadata, spec, status } = resource;
-      const state = adapter.readState(resource);
+      // Until it is adopted nothing can stop it, so its cluster must wait.
+      const state =
+        spec && adapter.adoption?.isForeign(resource)
+          ? { job: { state: 'Running' as const }, session: { name: adapter.toModel(resource).cluster } }
+          : adapter.readState(resource);
       // Every job of the namespace is summarized, so one that was stored with no spec must not fail the pass.
       const policy = spec && state.job ? adapter.toModel(resource).policy : {};
       return {

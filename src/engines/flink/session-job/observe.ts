@@ -26,10 +26,14 @@ import { withJobProperties } from './properties.ts';
 import { versionAt, type SessionCluster, type SessionJobContext } from './session.ts';
 
 function recordedPrograms(job: SessionJob, children: KubeObject[]): RecordedPrograms {
-  const { currentRevision, stableRevision, rolledBack: givenUp } = job.state.revision ?? {};
-  const [running, stable, rolledBack] = [currentRevision, stableRevision, givenUp?.revision].map(
-    (name) => findRevision<{ program: SessionProgram }>(job, children, name)?.content.program,
-  );
+  const { currentRevision, stableRevision, stableJarDigest, rolledBack: givenUp } = job.state.revision ?? {};
+  // An adopted launch was recorded before its jar was read.
+  const open = (name: string | undefined, jarDigest?: string): SessionProgram | undefined => {
+    const program = findRevision<{ program: SessionProgram }>(job, children, name)?.content.program;
+    return program && { ...program, jarDigest: program.jarDigest ?? jarDigest };
+  };
+  const running = open(currentRevision, job.state.job?.jarDigest);
+  const [stable, rolledBack] = [open(stableRevision, stableJarDigest), open(givenUp?.revision)];
   const publicHash = running ? undefined : publicPartIn(job, children, currentRevision)?.publicHash;
   return { running, stable, rolledBack, publicHash };
 }

@@ -37,6 +37,7 @@ import {
   jobIdOf,
   jobIdSuffix,
   programOf,
+  publicUri,
   revisionNameOf,
   storeOwnerOf,
   type SessionProgram,
@@ -172,12 +173,17 @@ function launcherOf({ job: { state }, report, jobManager }: SessionJobObservatio
 }
 
 function trackSessionJob(
-  record: JobRecord,
+  stored: JobRecord,
   strays: string[],
   observation: SessionJobObservation,
 ): JobObservation {
-  const { job, report, sessions, children, now } = observation;
-  const { revision = {}, session } = job.state;
+  const { job, report, sessions, children, jar, now } = observation;
+  const { revision = {}, session, runningJar } = job.state;
+  // An adopted job is taken to run the jar that is first found at its address.
+  const isItsJar = revision.adopted === revision.launchId && runningJar?.url === publicUri(job.model.jar.url);
+  const record = isItsJar
+    ? { ...stored, job: { ...stored.job, jarDigest: stored.job.jarDigest ?? jar.digest } }
+    : stored;
   const home = sessions.get(session?.name ?? '')?.model;
   const guard = containerOf(guardPodOf(children, revision.launchId), GUARD_CONTAINER);
   return trackJob(

@@ -84,7 +84,11 @@ export function revisionNameOf(
     matches(revision) {
       const older = revision === stableRevision ? recorded.stable : recorded.rolledBack;
       const other = revision === currentRevision ? recorded.running : older;
-      return other && sameJson(restartKeyOf(other), restartKey);
+      // An adopted launch stands for whichever jar is at its address, until that has been read.
+      return (
+        other &&
+        sameJson(restartKeyOf({ ...other, jarDigest: other.jarDigest ?? program.jarDigest }), restartKey)
+      );
     },
     jarDigest: { wanted: program.jarDigest, running: job.state.job?.jarDigest },
   });

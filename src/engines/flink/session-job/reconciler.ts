@@ -20,6 +20,7 @@ import {
   type SessionJobAdapter,
   type SessionJobResource,
 } from './adapter.ts';
+import { adoptSessionJob } from './adoption.ts';
 import { childSources } from './child-plan.ts';
 import { JarCache } from './jar-cache.ts';
 import { keepRunningJar, lastLookupOf } from './jars.ts';
@@ -93,6 +94,9 @@ async function reconcile(
   written: SessionJob,
   context: SessionJobContext,
 ): Promise<ReconcileResult<CommonStatus>> {
+  const { adoption } = written.adapter;
+  if (adoption?.isForeign(written)) return adoptSessionJob(written, adoption, context);
+
   const observation = await observeSessionJob(written, context);
   const { job, findings, rest, report, jobManager, redactor, now } = observation;
   const plan = planSessionJob(observation);
@@ -154,7 +158,8 @@ export function sessionJobReconciler<T extends SessionJobResource>(
     sources: childSources(adapter),
     reconcile: (resource, context) => reconcile(readSessionJob(adapter, resource), { ...context, ...shared }),
     // A resource that has launched nothing has nothing to stop.
-    needsFinalizer: (resource) => adapter.readState(resource).job !== undefined,
+    needsFinalizer: (resource) =>
+      adapter.readState(resource).job !== undefined || Boolean(adapter.adoption?.isForeign(resource)),
     forget(key) {
       shared.jarCache.forget(key);
       shared.jobMetrics.forget(key);
