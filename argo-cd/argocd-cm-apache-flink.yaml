@@ -42,3 +42,4 @@ data:
     }
     return health(byReason[ready.reason] or (holds("Ready") and "Healthy" or "Progressing"), ready)
   resource.customizations.health.flink.apache.org_FlinkSessionJob: *check
+  resource.customizations.health.flink.apache.org_FlinkStateSnapshot: *check

@@ -17,6 +17,7 @@ interface Call extends Submission {
   triggerId: string;
   targetDirectory?: string;
   'target-directory'?: string;
+  'savepoint-path'?: string;
 }
 
 interface Job {
@@ -60,6 +61,10 @@ export class JobManager {
       if (!id) return ok({ files: [...this.#jars].map((each) => ({ id: each })) });
       if (!this.#jars.has(id)) return refusal(400, `Jar file ${id} does not exist`);
       return method === 'DELETE' ? (this.#jars.delete(id), ok()) : this.submit(call);
+    }
+    if (area === 'savepoint-disposal') {
+      if (!id) this.#journal.push(`deleted ${call['savepoint-path']}`);
+      return ok({ 'request-id': 'd'.repeat(32), status: { id: 'COMPLETED' }, operation: {} });
     }
     if (area === 'overview') return ok({ taskmanagers: 1 });
     if (id === 'overview') return this.#listJobs();

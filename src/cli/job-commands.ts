@@ -74,7 +74,7 @@ async function carryOut(
     .find(({ definition }) => isSameKind(definition.resource, resource))?.operations;
   if (!adapter)
     throw new Error(
-      `A ${resource.kind} has no savepoints${api?.engine === 'flink' ? ' on request' : ''}; ${verb} is for a FlinkCluster or a FlinkJob`,
+      `A ${resource.kind} has no savepoints; ${verb} is for a FlinkCluster, FlinkJob, FlinkDeployment or FlinkSessionJob`,
     );
 
   return connected(flags, async ({ client, namespace }) => {
@@ -145,7 +145,8 @@ async function restore(
   const started = startRestore(jobTarget, choice, options);
   if (started.type === 'refused') throw new Error(started.message);
   const isUnderWay = pendingRestore(jobTarget, choice) !== undefined;
-  const savesFirst = flags.savepoint && choice.from !== 'Latest' && isRunningWell(jobTarget) && !isUnderWay;
+  const canSave = isRunningWell(jobTarget) && jobTarget.policy.upgradeFrom !== 'empty';
+  const savesFirst = flags.savepoint && choice.from !== 'Latest' && canSave && !isUnderWay;
   const steps = isUnderWay
     ? ['wait for the same restore, which is under way']
     : describeRestore(jobTarget, choice, savesFirst);

@@ -144,7 +144,7 @@ export class JobOperationClient {
     this.#uid = object.metadata.uid;
     const jobTarget = readJobTarget(adapter, object);
     if (!jobTarget)
-      throw new Error('It is a session cluster, with no job of its own; name one of its FlinkJobs');
+      throw new Error('It is a session cluster, with no job of its own; name one of the jobs on it');
     return { object, jobTarget, isCurrent: isCurrent(object, jobTarget) };
   }
 

@@ -193,7 +193,7 @@ const hubCommand = (parent: Command, name: string, description: string): Command
     .option('--wait-seconds <N>', 'How long to wait for the outcome', secondsFrom(1), 900);
 const jobCommand = (parent: Command, name: string, description: string): Command =>
   hubCommand(parent, name, description)
-    .argument('<KIND/NAME>', 'A FlinkCluster or FlinkJob on the hub, such as flinkcluster/orders')
+    .argument('<KIND/NAME>', 'A Flink job of any kind on the hub, such as flinkcluster/orders')
     .option('-n, --namespace <NAME>', "Its namespace; otherwise the context's");
 const moveCommands = (): Promise<typeof import('./moves.ts')> => import('./moves.ts');
 
@@ -286,7 +286,7 @@ clusterCommand('plan', 'Show what applying manifests would do, and change nothin
 
 const requestCommand = (name: string, description: string): Command =>
   clusterCommand(name, description)
-    .argument('<KIND/NAME>', 'A FlinkCluster with a job, or a FlinkJob, such as flinkcluster/orders')
+    .argument('<KIND/NAME>', 'A Flink job of any kind, such as flinkcluster/orders or flinkdep/orders')
     .option('-n, --namespace <NAME>', "Its namespace; otherwise the context's")
     .option('--wait-seconds <N>', 'How long to wait for the outcome', secondsFrom(1), 900)
     .option(

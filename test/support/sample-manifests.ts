@@ -2,6 +2,7 @@
 import { apiVersionsOf, type ResourceDefinition } from '../../src/schema/resource-definition.ts';
 import { flinkDeployment } from './flink-deployment.ts';
 import { flinkSessionJob } from './flink-session-job.ts';
+import { flinkStateSnapshot } from './flink-state-snapshot.ts';
 import { example, kafkaCluster, kafkaTopic, kafkaUser, NODE_PORT } from './kafka-manifests.ts';
 import { EVERY_FIELD, flinkCluster } from './manifests.ts';
 import { application, sparkCluster } from './spark.ts';
@@ -142,6 +143,7 @@ const SAMPLES: Record<string, object[]> = {
       spec: { flinkCluster: 'wc', ...spec },
     }),
   ),
+  FlinkStateSnapshot: [flinkStateSnapshot('a', 'job')],
   FlinkSessionJob: [flinkSessionJob('a', { job: { restart } })],
   FlinkDeployment: [flinkDeployment('a', { job: { restart } })],
   KafkaCluster: KAFKA_CLUSTERS,

@@ -765,6 +765,7 @@ sets:
       resources:
         - flinkdeployments
         - flinksessionjobs
+        - flinkstatesnapshots
       verbs:
         - get
         - list
@@ -775,6 +776,7 @@ sets:
       resources:
         - flinkdeployments/status
         - flinksessionjobs/status
+        - flinkstatesnapshots/status
       verbs:
         - update
     - apiGroups:
@@ -782,14 +784,23 @@ sets:
       resources:
         - flinkdeployments/finalizers
         - flinksessionjobs/finalizers
+        - flinkstatesnapshots/finalizers
       verbs:
         - update
+    - apiGroups:
+        - flink.apache.org
+      resources:
+        - flinkstatesnapshots
+      verbs:
+        - create
+        - delete
   apache-flinkTemplates:
     - apiGroups:
         - flink.apache.org
       resources:
         - flinkdeployments
         - flinksessionjobs
+        - flinkstatesnapshots
       verbs:
         - get
         - list
@@ -800,6 +811,7 @@ sets:
       resources:
         - flinkdeployments/status
         - flinksessionjobs/status
+        - flinkstatesnapshots/status
       verbs:
         - update
     - apiGroups:
@@ -807,5 +819,6 @@ sets:
       resources:
         - flinkdeployments/finalizers
         - flinksessionjobs/finalizers
+        - flinkstatesnapshots/finalizers
       verbs:
         - update

@@ -1,3 +1,4 @@
+import { isReported } from '../../schema/foreign.ts';
 import { kindLabelOf } from '../../schema/group-kind.ts';
 import { keyOf } from '../../schema/object.ts';
 import { redact } from '../../schema/secrets/redact.ts';
@@ -161,12 +162,19 @@ export class Controller<T extends ManagedObject> {
     };
   }
 
+  async #admits(object: T): Promise<boolean> {
+    const { belongsToOurs } = this.#reconciler;
+    if (!belongsToOurs || isReported(object)) return this.#adoption.admits(object);
+    // Its own status says only who ran it last.
+    return (await belongsToOurs(object)) && this.#adoption.admits({ ...object, status: undefined });
+  }
+
   async #pass(
     object: T,
     yieldWorker: YieldWorker,
     isLag: (failure: unknown) => boolean,
   ): ReturnType<PassRunner<T>['run']> {
-    if (await this.#adoption.admits(object)) return this.#runner.run(object, yieldWorker, isLag);
+    if (await this.#admits(object)) return this.#runner.run(object, yieldWorker, isLag);
     // No watch reports that a CRD has been replaced.
     return { requeueAfterMs: this.#env.settings.pollSeconds * 1000 };
   }
@@ -175,7 +183,7 @@ export class Controller<T extends ManagedObject> {
   async #removeForeignFinalizers(object: T): Promise<void> {
     const { resource, foreignFinalizers: foreign } = this.#reconciler.definition;
     if (!foreign?.removeWhileDeleting || !hasFinalizer(object, foreign.pattern)) return;
-    if (await this.#adoption.admits(object))
+    if (await this.#admits(object))
       await this.#env.client.patch(resource, object.metadata, finalizerRemovalPatch(object, foreign.pattern));
   }
 

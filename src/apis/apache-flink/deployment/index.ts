@@ -4,6 +4,7 @@ import { clusterDefinition } from '../../../engines/flink/cluster/definition.ts'
 import { clusterPresenter } from '../../../engines/flink/presenter.ts';
 import { columnsWith } from '../../../schema/columns.ts';
 import { deploymentAdoption } from '../adoption/deployment.ts';
+import { deploymentOperations } from '../operations.ts';
 import { checkFlinkDeployment } from './checks.ts';
 import { deploymentInterpreter } from './interpreter.ts';
 import { deploymentSchema, FLINK_DEPLOYMENTS, type FlinkDeployment } from './schema.ts';
@@ -40,4 +41,5 @@ export const flinkDeploymentKind = {
   definition,
   interpreter: deploymentInterpreter(flinkDeploymentAdapter),
   presenter: clusterPresenter(flinkDeploymentAdapter),
+  operations: deploymentOperations(flinkDeploymentAdapter),
 };

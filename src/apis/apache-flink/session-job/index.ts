@@ -12,6 +12,7 @@ import type { ResourceDefinition } from '../../../schema/resource-definition.ts'
 import { sessionJobAdoption } from '../adoption/session-job.ts';
 import { flinkDeploymentAdapter } from '../deployment/index.ts';
 import type { FlinkDeployment } from '../deployment/schema.ts';
+import { sessionJobOperations } from '../operations.ts';
 import { readState, runningCondition, writeSessionJobStatus } from '../status/write.ts';
 import { checkLive, checkSessionJob } from './checks.ts';
 import { FLINK_SESSION_JOBS, sessionJobSchema, type FlinkSessionJob } from './schema.ts';
@@ -61,4 +62,5 @@ export const flinkSessionJobKind = {
     ownCluster: 'a FlinkDeployment with spec.job',
   }),
   presenter: sessionJobPresenter(flinkSessionJobAdapter, sessionHost),
+  operations: sessionJobOperations(flinkSessionJobAdapter),
 };

@@ -1,16 +1,25 @@
 // Restates a job's record as `status.jobStatus`.
+import { usedNonce } from '../../../engines/flink/lifecycle/nonces.ts';
 import type { PassSummary } from '../../../engines/flink/lifecycle/pass-summary.ts';
 import { hasFailed, stopReasonOf, type JobRecord } from '../../../engines/flink/lifecycle/record.ts';
 import type { JobState } from '../../../engines/flink/model/job-state.ts';
+import { parseJson } from '../../../schema/json.ts';
 import type { JobStatus } from './schema.ts';
 
 type SavepointInfo = NonNullable<JobStatus['savepointInfo']>;
+type CheckpointInfo = NonNullable<JobStatus['checkpointInfo']>;
 
 /** In place of a path, this keeps Apache's operator from starting a job with no state. */
 export const UNKNOWN_STATE = 'KUBERNETES_OPERATOR_LAST_STATE';
 
 const millisecondsOf = (time: string | undefined): number | undefined =>
   time ? Date.parse(time) : undefined;
+
+function nonceOf(job: JobState, name: 'savepoint' | 'checkpoint'): number | undefined {
+  const text = usedNonce(job, name);
+  // A nonce beyond 2^53 is a bigint here, as it is in the spec.
+  return text === undefined ? undefined : (parseJson(`[${text}]`) as number[])[0];
+}
 
 export function triggerTypeOf(reason: string | undefined): NonNullable<SavepointInfo['triggerType']> {
   if (!reason) return 'UNKNOWN';
@@ -29,7 +38,9 @@ function flinkStateOf(job: JobState, { report }: PassSummary): string {
 
 function upgradePathOf({ restorePoint, fromSavepoint, origin }: JobState): string | undefined {
   if (!restorePoint) return fromSavepoint;
-  const hasState = restorePoint.type === 'Unknown' || Boolean(origin?.witness ?? origin?.path);
+  const hasState =
+    ['Unknown', 'HighAvailability'].includes(restorePoint.type ?? '') ||
+    Boolean(origin?.witness ?? origin?.path);
   return restorePoint.path ?? (hasState && restorePoint.type !== 'Finished' ? UNKNOWN_STATE : undefined);
 }
 
@@ -54,12 +65,33 @@ function describeSavepoints({ job, savepoint }: JobRecord, listsHistory: boolean
           location,
           timeStamp: millisecondsOf(savepointTime),
           triggerType: history.find((kept) => kept.location === location)?.triggerType ?? 'UNKNOWN',
+          triggerNonce: nonceOf(job, 'savepoint'),
           formatType: savepoint?.state === 'Succeeded' ? formatType : 'UNKNOWN',
         }
       : undefined,
     savepointHistory: listsHistory ? history : [],
     lastPeriodicSavepointTimestamp:
       history.findLast((kept) => kept.triggerType === 'PERIODIC')?.timeStamp ?? 0,
+  };
+}
+
+function describeCheckpoints(job: JobState, stored: CheckpointInfo = {}): CheckpointInfo {
+  const { lastCheckpoint, lastPeriodicCheckpointTimestamp = 0 } = stored;
+  const { state, triggerID: triggerId, triggerTime, triggerReason, type } = job.triggeredCheckpoint ?? {};
+  const timeStamp = millisecondsOf(triggerTime);
+  const about = { triggerType: triggerTypeOf(triggerReason), formatType: type === 'FULL' ? type : 'UNKNOWN' };
+  if (state !== 'Succeeded') {
+    const trigger = state === 'InProgress' && { ...about, triggerId, triggerTimestamp: timeStamp };
+    return { ...trigger, lastCheckpoint, lastPeriodicCheckpointTimestamp };
+  }
+  const isPeriodic = triggerReason === 'scheduled';
+  return {
+    lastCheckpoint: {
+      ...about,
+      timeStamp,
+      triggerNonce: isPeriodic ? undefined : nonceOf(job, 'checkpoint'),
+    },
+    lastPeriodicCheckpointTimestamp: isPeriodic ? timeStamp : lastPeriodicCheckpointTimestamp,
   };
 }
 
@@ -84,6 +116,6 @@ export function describeJob(
     updateTime: (isSame && stored.updateTime) || String(summary.now),
     upgradeSavepointPath: upgradePathOf(job),
     savepointInfo: describeSavepoints(record, listsHistory),
-    checkpointInfo: stored?.checkpointInfo ?? { lastPeriodicCheckpointTimestamp: 0 },
+    checkpointInfo: describeCheckpoints(job, stored?.checkpointInfo),
   };
 }

@@ -8,6 +8,7 @@ import {
   object,
   openChoice,
   text,
+  textList,
   textMap,
   type Field,
   type Infer,
@@ -87,6 +88,7 @@ const sharedFields = {
       revision: revisionStatus,
       job: jobStatus,
       savepoint: savepointStatus,
+      snapshots: textList('The savepoints of its history that have been recorded as FlinkStateSnapshots.'),
     }),
   ),
 };

@@ -11,13 +11,12 @@ import { RUNNING_CONDITION } from '../../../schema/conditions.ts';
 import { relayed } from '../../../schema/reasons.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import { effectiveConfiguration } from '../configuration.ts';
+import { readOperatorKeys } from '../operator-keys.ts';
 import { describeJob } from './job-status.ts';
 import { describeReconciliation, isStable } from './reconciliation.ts';
 import type { DeploymentStatus, SessionJobStatus } from './schema.ts';
 
 type State = ClusterState | SessionJobState;
-
-export const SNAPSHOT_RESOURCES_KEY = 'kubernetes.operator.snapshot.resource.enabled';
 
 export const readState = ({ status }: { status?: SessionJobStatus }): ClusterState & SessionJobState => ({
   ...status?.spillway,
@@ -70,7 +69,7 @@ function describe(
 ): SessionJobStatus {
   const { resource, spec } = summary;
   const record = jobRecordOf(state);
-  const listsHistory = /^false$/i.test(effectiveConfiguration(resource, spec)[SNAPSHOT_RESOURCES_KEY] ?? '');
+  const listsHistory = !readOperatorKeys(effectiveConfiguration(resource, spec))['snapshot.resource.enabled'];
   const jobStatus = record && describeJob(record, stored?.jobStatus, summary, listsHistory);
   const path = jobStatus?.upgradeSavepointPath;
   const status = {

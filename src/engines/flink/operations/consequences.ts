@@ -5,7 +5,11 @@ import type { JobTarget } from './operation.ts';
 
 function describeStop({ job, policy }: JobTarget, { from }: RestoreChoice, savesFirst: boolean): string[] {
   if (job.state !== 'Running') return [];
-  if (savesFirst) return [`stop job ${job.id} with a savepoint, as a way back`];
+  const isByCheckpoint = policy.suspendsLikeUpgrade && policy.upgradeFrom === 'checkpoint';
+  if (savesFirst)
+    return [
+      `stop job ${job.id} ${isByCheckpoint ? 'at its last checkpoint' : 'with a savepoint'}, as a way back`,
+    ];
   if (from !== 'Latest') return [`cancel job ${job.id} WITHOUT a savepoint`];
   return [
     `stop job ${job.id}${policy.upgradeFrom === 'checkpoint' ? ' at its last checkpoint' : ' as for an upgrade'}`,

@@ -42,7 +42,7 @@ function followLaunch(before: JobTarget, now: JobTarget): OperationProgress {
     return { type: 'done', ...describeResult(now) };
   if (readiness.type !== 'Reconciling') return failed(describeReadiness(now));
   if (job.id !== before.job.id && hasFailed(job))
-    return failed(`The job failed, and its restartPolicy tries again: ${job.failureReasons?.join('; ')}`);
+    return failed(`The job failed, and its restart policy tries again: ${job.failureReasons?.join('; ')}`);
   const failure = stopFailure(before, now);
   return failure ? failed(failure) : progressOf(now);
 }
@@ -108,8 +108,8 @@ export function startResume(jobTarget: JobTarget, nonce: string): OperationStart
     );
   // A cancelled job stays so until a restart is asked for.
   const isStopping = job.state !== 'Running' || stoppingFor(recordIn(jobTarget)) !== undefined;
-  if (isHalted && isStopping && (cluster || job.state === 'Cancelled') && job.id)
-    return resumeByRestart(jobTarget, nonce);
+  const isCancelled = (cluster && !policy.suspendsLikeUpgrade) || job.state === 'Cancelled';
+  if (isHalted && isStopping && isCancelled && job.id) return resumeByRestart(jobTarget, nonce);
   return {
     type: 'request',
     edit: isHalted ? { isStopped: undefined } : undefined,

@@ -19,7 +19,9 @@ import {
 export const isSuspended = ({ readiness }: JobTarget): boolean =>
   readiness.type === 'Ready' && (readiness.reason === 'JobSuspended' || readiness.reason === 'JobCancelled');
 
-function describeResult({ job: { restorePoint } }: JobTarget): OperationResult {
+function describeResult({ job: { restorePoint }, policy }: JobTarget): OperationResult {
+  if (policy.upgradeFrom === 'empty')
+    return { message: 'is suspended; it keeps no state, and resumes EMPTY' };
   const { type, path: location } = restorePoint ?? {};
   if (!location) return { message: 'is suspended, with no savepoint' };
   const state = type === 'Savepoint' ? 'savepoint' : 'no new savepoint; its state is in';
@@ -27,12 +29,12 @@ function describeResult({ job: { restorePoint } }: JobTarget): OperationResult {
 }
 
 /**
- * A job with a cluster of its own is cancelled even if that loses its state. A session job runs on instead, and
- * stalls.
+ * A job with a cluster of its own is cancelled even if that loses its state. A session job, or one that is suspended
+ * as for an upgrade, runs on instead, and stalls.
  */
 function whyUnsafeToSuspend(jobTarget: JobTarget): string | undefined {
-  const { cluster, job } = jobTarget;
-  if (!cluster) return undefined;
+  const { cluster, job, policy } = jobTarget;
+  if (!cluster || policy.suspendsLikeUpgrade) return undefined;
   if (!hasSavepointDirectory(cluster))
     return `It would be cancelled with no savepoint; set ${jobTarget.wording.fields.savepointsDir} to an object store, or to a volume that all the job's pods mount`;
   return isRunningWell(jobTarget) || job.guard

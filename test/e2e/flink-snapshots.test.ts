@@ -1,0 +1,139 @@
+// FlinkStateSnapshots, the job commands and Apache's status fields, on real pods and real Flink.
+import { expect, onTestFinished, test } from 'vitest';
+import { waitFor } from '../../sandbox/wait.ts';
+import { commandIn, planIn } from '../support/command-line.ts';
+import { startCounterDeployment } from '../support/counter-deployment.ts';
+import { counterArgs, type Counter } from '../support/counter.ts';
+import { flinkStateSnapshot } from '../support/flink-state-snapshot.ts';
+import { useTestbed } from '../support/testbed.ts';
+
+const [KIND, SNAPSHOT] = ['FlinkDeployment', 'FlinkStateSnapshot'];
+const FLAGS = ['--poll-seconds', '1', '--engines', 'flink', '--apis', 'apache-flink'];
+
+const testbed = useTestbed(['flink:1.20.0']);
+
+function toolsFor(counter: Counter, reference: string) {
+  return {
+    spillway: async (verb: string, ...flags: string[]) => {
+      const { code, stdout, stderr } = await commandIn(counter, [verb, reference, '-o', 'json', ...flags]);
+      expect(code, stderr).toBe(0);
+      return JSON.parse(stdout);
+    },
+    snapshot: async (name: string, spec: object) => {
+      await counter.create(flinkStateSnapshot(name, 'counter', spec));
+      const isFinal = ({ metadata }: any) =>
+        /COMPLETED|FAILED|ABANDONED/.test(metadata.labels?.['snapshot.state']);
+      return (await counter.until(SNAPSHOT, name, isFinal)).status;
+    },
+    remove: async (name: string) => {
+      await counter.remove(SNAPSHOT, name);
+      await counter.gone(SNAPSHOT, name);
+    },
+    exists: async (location: string) =>
+      (await counter.onVolume(
+        `test -e ${location.replace('file:', '')}/_metadata && echo yes || echo no`,
+      )) === 'yes',
+    recorded: (type: string) =>
+      waitFor(`a snapshot of type ${type}`, async () => {
+        const [found] = await counter.list(
+          SNAPSHOT,
+          `snapshot.trigger-type=${type},snapshot.state=COMPLETED`,
+        );
+        return found;
+      }),
+  };
+}
+
+test("a deployment's snapshots, commands and status", async () => {
+  let manifest: any;
+  const counter = await startCounterDeployment(testbed, {}, (_spec, _ns, made) => (manifest = made));
+  const { spillway, snapshot, remove, exists, recorded } = toolsFor(counter, 'flinkdep/counter');
+  const status = async () => (await counter.get(KIND, 'counter')).status;
+  onTestFinished(async () => {
+    for (const { metadata } of await counter.list(SNAPSHOT))
+      await counter.patch(SNAPSHOT, metadata.name, { metadata: { finalizers: null } });
+  });
+
+  const onTheWayUp = new Set<string>();
+  await counter.until(
+    KIND,
+    'counter',
+    ({ status }) => onTheWayUp.add(status?.jobManagerDeploymentStatus) && status?.lifecycleState === 'STABLE',
+    300_000,
+  );
+  expect([...onTheWayUp].join()).toMatch(/^(,?(DEPLOYING|DEPLOYED_NOT_READY))+,READY$/);
+  await counter.kubectl(['wait', 'flinkdep/counter', '--for=condition=Running']);
+  const first = await status();
+  const [{ jid }] = await counter.activeJobs();
+  expect(first).toMatchObject({
+    jobStatus: { jobId: jid, state: 'RUNNING' },
+    reconciliationStatus: {
+      state: 'DEPLOYED',
+      lastStableSpec: first.reconciliationStatus.lastReconciledSpec,
+    },
+    clusterInfo: { 'flink-version': '1.20.0' },
+  });
+  expect(await counter.list('Pod', first.taskManager.labelSelector)).toHaveLength(first.taskManager.replicas);
+  await counter.expectExactlyOnce('v1');
+
+  // The operator dies before it hears that Flink has taken the request.
+  let crash: Promise<void> | undefined;
+  testbed.proxy.intercept(({ method, path }) =>
+    method === 'POST' && path.endsWith('/savepoints')
+      ? { type: 'before-reply', run: () => (crash ??= testbed.restartOperator(FLAGS, 'SIGKILL')) }
+      : undefined,
+  );
+  const saved = await snapshot('saved', { savepoint: { path: 'file:///data/own', formatType: 'NATIVE' } });
+  testbed.proxy.intercept();
+  expect([crash !== undefined, saved.state, saved.failures]).toEqual([true, 'COMPLETED', 0]);
+  expect(`file:${await counter.onVolume('ls -d /data/own/*')}`).toBe(saved.path);
+  expect(await snapshot('checkpoint', { checkpoint: {} })).toMatchObject({
+    state: 'COMPLETED',
+    path: expect.stringMatching(/\/chk-\d+$/),
+  });
+  expect(await snapshot('failing', { savepoint: { path: 'nowhere://a/b' }, backoffLimit: 0 })).toMatchObject({
+    state: 'FAILED',
+    error: expect.stringContaining('nowhere'),
+  });
+  expect(await exists(saved.path)).toBe(true);
+  await Promise.all(['saved', 'failing'].map(remove));
+  expect(await exists(saved.path)).toBe(false);
+
+  const { location } = await spillway('savepoint');
+  expect((await recorded('MANUAL,snapshot.type=SAVEPOINT')).status.path).toBe(location);
+  expect((await spillway('status')).workloads).toMatchObject([
+    {
+      health: 'Ready',
+      job: { id: jid, checkpoint: { state: 'Completed' }, savepoints: [{ path: location }] },
+    },
+  ]);
+  manifest.spec.job.args = counterArgs('v2');
+  const plans = await planIn(counter, manifest, flinkStateSnapshot('planned', 'counter'));
+  expect(plans).toMatchObject([
+    { summary: 'savepoint, then restart' },
+    { steps: ['Take a savepoint of FlinkDeployment counter'] },
+  ]);
+
+  const suspended = await spillway('suspend');
+  expect(await status()).toMatchObject({
+    lifecycleState: 'SUSPENDED',
+    jobStatus: { state: 'FINISHED', upgradeSavepointPath: suspended.location },
+  });
+  expect((await recorded('UPGRADE')).status.path).toBe(suspended.location);
+  expect(await snapshot('late', {})).toMatchObject({ state: 'ABANDONED' });
+  await counter.patch(KIND, 'counter', { spec: { job: { args: counterArgs('v2') } } });
+  expect(await spillway('resume')).toMatchObject({ location: suspended.location });
+  await snapshot('in-use', { savepoint: { path: suspended.location, alreadyExists: true } });
+  await remove('in-use');
+  await counter.events('in-use', 'SavepointKept');
+  expect(await exists(suspended.location)).toBe(true);
+  await counter.expectExactlyOnce('v2');
+
+  const restored = await spillway('restore', '--latest', '--yes');
+  expect(await status()).toMatchObject({
+    jobStatus: { jobId: restored.jobId, state: 'RUNNING', upgradeSavepointPath: restored.location },
+  });
+  await counter.expectRunning('v2', 'JobRunning', KIND);
+  console.log(await counter.expectExactlyOnce('v2'));
+  console.log(await counter.kubectl(['get', 'flinkdep,flinksnp']));
+});
