@@ -116,7 +116,7 @@ export async function validateManifests(
     diagnose(manifest, findings).forEach(report);
     result.entries.push({ kind: identity.kind, object: manifest.object, findings, admitted: object, place });
     if (!object) continue;
-    result.children.push(...identity.kind.render(object));
+    if (!identity.kind.isInert?.(object)) result.children.push(...identity.kind.render(object));
 
     const key = `${groupKindOf(object)}/${keyOf(object.metadata)}`;
     const first = firstPlaces.get(key);

@@ -35,7 +35,7 @@ export interface EmbeddedTypes {
   /** Here `apiVersion` and `kind` may be left out, as in a StatefulSet's claim templates. */
   PersistentVolumeClaim: Partial<core.IPersistentVolumeClaim>;
   PersistentVolumeClaimSpec: core.IPersistentVolumeClaimSpec;
-  /** A template that may also have the fields of a whole Pod, which mean nothing in one. */
+  /** A template that may have the fields of a whole Pod too, and may leave any field to another that it is merged with. */
   Pod: PodTemplate;
   PodDisruptionBudgetSpec: IPodDisruptionBudgetSpec;
   PodSecurityContext: core.IPodSecurityContext;
@@ -123,10 +123,19 @@ function definitionOf(name: string): Schema {
   if (!schema) {
     const definition = definitions[name];
     if (!definition) throw new Error(`no schema for ${name}; add it to scripts/kubernetes-schemas.ts`);
-    schema = expand(definition);
+    schema = definition === POD ? withNothingRequired(expand(definition)) : expand(definition);
     expanded.set(name, schema);
   }
   return schema;
+}
+
+function withNothingRequired({ required, items, properties, ...rest }: Schema): Schema {
+  const members = Object.entries(properties ?? {}).map(([key, part]) => [key, withNothingRequired(part)]);
+  return {
+    ...rest,
+    ...(items && { items: withNothingRequired(items) }),
+    ...(properties && { properties: Object.fromEntries(members) }),
+  };
 }
 
 function expand(schema: StoredSchema): Schema {

@@ -36,6 +36,8 @@ export interface ResourceDefinition<T extends KubeObject = KubeObject> {
    * result until the spec, a label or an annotation changes, so it must not depend on status.
    */
   check(object: T): Finding[];
+  /** Whether nothing is to be run for the object. It then gets no children, and no status. */
+  isInert?(this: void, object: T): boolean;
   /** The objects of a first launch. The object has passed `check`. */
   render(object: T): KubeObject[];
   /** Conditions that follow from the rest of a status. The runtime sets them after every pass, even a failed one. */

@@ -9,7 +9,6 @@ export const jobField = object('The job.', {
   entryClass: text("The main class. If absent, the jar's manifest names it.", { form: 'operand' }),
   args: textList('Arguments of main().'),
   parallelism: integer('Default parallelism, unless taskManager.replicas is set.', {
-    minimum: 0,
     limit: MAX_REPLICAS,
   }),
   state: choice('A suspended job is stopped as upgradeMode says. running if absent.', [

@@ -12,7 +12,6 @@ import {
 import { messageOf } from '../../kube/errors.ts';
 import { readPropertiesText } from '../../runtime/settings/properties.ts';
 import type { Settings } from '../../runtime/settings/settings.ts';
-import { isBlocking } from '../../schema/finding.ts';
 import { flattenConfiguration, LOG_FILES } from './configuration.ts';
 import { checkOperatorKeys } from './operator-keys.ts';
 import { NO_DEFAULTS, setSiteDefaults, withoutScope, type SiteDefaults } from './site-defaults.ts';
@@ -51,20 +50,19 @@ function findUnreadLines(flat = ''): number[] {
 }
 
 function listWarnings(files: Record<string, string>, { flinkConfiguration }: SiteDefaults): string[] {
-  const findings = Object.entries(flinkConfiguration).flatMap(([key, value]) =>
-    [...checkOperatorKeys({ flinkConfiguration: { [withoutScope(key)]: value } })].map((finding) => ({
-      ...finding,
-      key,
-    })),
-  );
-  const bad = findings.find(isBlocking);
-  if (bad) throw new Error(`${bad.key}: ${bad.message}`);
+  const unused = Object.entries(flinkConfiguration)
+    .filter(
+      ([key, value]) =>
+        !checkOperatorKeys({ flinkConfiguration: { [withoutScope(key)]: value } }).next().done,
+    )
+    .map(([key]) => key);
   const unread = findUnreadLines(files[FLAT_FILE]);
   return [
     CONFIG_FILES.every((name) => name in files) && `${YAML_FILE} is not read, since there is a ${FLAT_FILE}`,
     unread.length > 0 &&
       `these lines of ${FLAT_FILE} are not "key: value", and set nothing: ${unread.join(', ')}`,
-    findings.length > 0 && `these keys have no effect: ${findings.map(({ key }) => key).join(', ')}`,
+    unused.length > 0 &&
+      `these keys are unknown to Spillway, or have values that it cannot read: ${unused.join(', ')}`,
   ].flatMap((warning) => warning || []);
 }
 

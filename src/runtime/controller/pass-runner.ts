@@ -49,6 +49,12 @@ export class PassRunner<T extends ManagedObject> {
     this.#findings.forget(key);
   }
 
+  async #isLeftAlone(object: T): Promise<boolean> {
+    if (!isPaused(object)) return this.#reconciler.definition.isInert?.(object) ?? false;
+    await this.#publish(object, pausedStatus(object, Date.now()), []);
+    return true;
+  }
+
   /** `isLag` picks the failures that only mean a stale cache. They are kept out of status. */
   async run(
     object: T,
@@ -63,10 +69,7 @@ export class PassRunner<T extends ManagedObject> {
     // Whoever orphans the children wants them left running.
     if (deletionTimestamp && finalizers.includes('orphan')) return release().then(() => ({}));
     // A pause does not hold up a deletion.
-    if (isPaused(object) && !deletionTimestamp) {
-      await this.#publish(object, pausedStatus(object, Date.now()), []);
-      return {};
-    }
+    if (!deletionTimestamp && (await this.#isLeftAlone(object))) return {};
     if (needsFinalizer && !hasFinalizer(object)) {
       await this.#editMetadata(object, { finalizers: [...finalizers, FINALIZER] });
       return { requeueAfterMs: 0 };

@@ -2,20 +2,31 @@
 import { checkCluster } from '../../../engines/flink/checks/cluster.ts';
 import type { ParsedCluster } from '../../../engines/flink/cluster/adapter.ts';
 import type { ClusterModel } from '../../../engines/flink/model/cluster.ts';
-import { SLOTS_KEY } from '../../../engines/flink/model/own-properties.ts';
-import { propertyOf } from '../../../engines/flink/model/properties.ts';
-import { isAtLeast } from '../../../engines/flink/model/version.ts';
+import { embedded } from '../../../schema/embedded.ts';
 import { describeFinding, invalidAt, isBlocking, type Finding } from '../../../schema/finding.ts';
+import { parseJson, toJson } from '../../../schema/json.ts';
 import { parseQuantity } from '../../../schema/quantity.ts';
-import { invalid, refusal, unused } from '../../../schema/spec-findings.ts';
+import { invalid, unused } from '../../../schema/spec-findings.ts';
 import { checkStructure } from '../../../schema/structure.ts';
 import { findUnsupported } from '../../../schema/support.ts';
+import { defaultsOf } from '../configuration.ts';
 import { checkJobFields, checkJobPolicy } from '../job-checks.ts';
 import { checkOperatorKeys } from '../operator-keys.ts';
+import { attributeToSite, checkConfiguration } from './configuration-checks.ts';
 import { checkExposure } from './exposure.ts';
 import { checkPodTemplates } from './pod-checks.ts';
 import { cpuLimitKey, parseMemory } from './resources.ts';
-import { deploymentSpec, ROLES, type DeploymentSpec, type FlinkDeployment, type Role } from './schema.ts';
+import {
+  CANARY_LABEL,
+  deploymentSpec,
+  isCanary,
+  ROLES,
+  type DeploymentSpec,
+  type FlinkDeployment,
+  type Role,
+} from './schema.ts';
+
+const WHOLE_TEMPLATE = embedded('PodTemplateSpec', '');
 
 function* checkRole(spec: DeploymentSpec, role: Role, { properties }: ClusterModel): Generator<Finding> {
   const { resource = {} } = spec[role] ?? {};
@@ -29,11 +40,31 @@ function* checkRole(spec: DeploymentSpec, role: Role, { properties }: ClusterMod
     yield invalid(['flinkConfiguration', cpuLimitKey(role)], 'it must be a number of at least 1');
 }
 
+function* checkReplicas(spec: DeploymentSpec): Generator<Finding> {
+  for (const role of ROLES)
+    if ((spec[role]?.replicas ?? 1) < 1)
+      yield invalid([role, 'replicas'], 'it must be at least 1; to stop a job, suspend it');
+  if (spec.taskManager?.replicas && !spec.job && spec.mode !== 'standalone')
+    yield unused(
+      ['taskManager', 'replicas'],
+      'a native session cluster starts TaskManagers as its jobs need them; remove it',
+    );
+}
+
+/** A template may leave a required field to the one that it is merged with, so only the result can be judged. */
+function* checkMergedPods(spec: DeploymentSpec, model: ClusterModel): Generator<Finding> {
+  for (const role of ROLES) {
+    const path = ['spec', ...(spec[role]?.podTemplate ? [role] : []), 'podTemplate'];
+    yield* checkStructure(WHOLE_TEMPLATE, parseJson(toJson(model[role].template)), path);
+  }
+}
+
 function* checkJob({ job, taskManager }: DeploymentSpec, model: ClusterModel): Generator<Finding> {
   if (!job) return;
-  if (!job.parallelism && !taskManager?.replicas)
-    yield invalid(['job', 'parallelism'], 'set it, or spec.taskManager.replicas');
-  if (job.parallelism && job.parallelism !== model.job?.parallelism)
+  const { parallelism = 0 } = job;
+  if (parallelism < 1 && !taskManager?.replicas)
+    yield invalid(['job', 'parallelism'], 'set it to 1 or more, or set spec.taskManager.replicas');
+  if (taskManager?.replicas && parallelism > 0 && parallelism !== model.job?.parallelism)
     yield unused(
       ['job', 'parallelism'],
       'the job gets every slot of spec.taskManager.replicas; remove one of the two',
@@ -53,33 +84,38 @@ function* checkOwnRules({
       ['metadata', 'name'],
       'it names Services, so it must start with a letter, and have at most 45 lower-case letters, digits and hyphens',
     );
-  for (const field of ['image', 'flinkVersion', 'serviceAccount'] as const)
+  for (const field of ['image', 'serviceAccount'] as const)
     if (!spec[field]) yield invalid([field], 'it is required; set it');
-  if (!isAtLeast(model.version, 1, 15))
-    yield refusal(['flinkVersion'], 'it must be v1_15 or later; upgrade Flink');
-  // The model's replicas and parallelism are worked out from the written value, before any variable is read.
-  const slots = model.properties[SLOTS_KEY] ?? '1';
-  if (!/^[1-9]\d*$/.test(slots) || (propertyOf(model, SLOTS_KEY) ?? '1') !== slots)
-    yield invalid(
-      ['flinkConfiguration', SLOTS_KEY],
-      'it sizes the cluster; write a plain number here, and set it through no variable',
-    );
+  if (!/^v[1-9]_\d+$/.test(spec.flinkVersion ?? ''))
+    yield invalid(['flinkVersion'], "the image's version of Flink is needed; write it like v1_20");
+  yield* checkReplicas(spec);
+  yield* checkConfiguration(spec, model);
   yield* checkOperatorKeys(spec);
   yield* checkExposure({ metadata }, spec, model.properties);
   yield* checkPodTemplates(spec);
   for (const role of ROLES) yield* checkRole(spec, role, model);
+  yield* checkMergedPods(spec, model);
   yield* checkJob(spec, model);
   if (model.job) yield* checkJobPolicy(model.job.policy, model, state.job);
 }
 
 export function checkFlinkDeployment(cluster: FlinkDeployment & ParsedCluster): Finding[] {
+  if (isCanary(cluster))
+    return [
+      {
+        severity: 'ignored',
+        path: ['metadata', 'labels', CANARY_LABEL],
+        message: "this only probes the health of Apache's operator, so nothing is run for it; delete it",
+      },
+    ];
   // The CRD leaves parts of the pod templates out, so the API server has not checked those.
   const misfits = checkStructure(deploymentSpec, cluster.spec, ['spec']);
   if (misfits.length > 0) return misfits;
   const own = [...checkOwnRules(cluster)];
   // The model of a spec that is incomplete has stand-ins, about which the engine's findings would mislead.
-  if (own.some(isBlocking)) return own;
+  const found = own.some(isBlocking) ? own : [...own, ...checkCluster(cluster)];
+  const siteKeys = Object.keys(defaultsOf(cluster, cluster.spec).flinkConfiguration);
+  const all = found.flatMap((finding) => attributeToSite(finding, cluster.spec, siteKeys));
   // Both roles have the shared template's mistakes.
-  const all = [...own, ...checkCluster(cluster)];
   return [...new Map(all.map((finding) => [describeFinding(finding), finding])).values()];
 }

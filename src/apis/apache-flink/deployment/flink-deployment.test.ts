@@ -43,7 +43,7 @@ describe('checks', () => {
   ])('%j passes', (spec) => expect(findingsOf(spec)).toEqual([]));
 
   test.each([
-    [{ flinkVersion: 'v1_14' }, 'refused spec.flinkVersion'],
+    [{ flinkVersion: 'v1_14' }, 'warning spec.flinkVersion'],
     [{ job: { autoscalerResetNonce: 1 } }, 'ignored spec.job.autoscalerResetNonce'],
     [
       { flinkConfiguration: { job: { autoscaler: { enabled: true } } } },

@@ -7,7 +7,7 @@ import { deploymentAdoption } from '../adoption/deployment.ts';
 import { deploymentOperations } from '../operations.ts';
 import { checkFlinkDeployment } from './checks.ts';
 import { deploymentInterpreter } from './interpreter.ts';
-import { deploymentSchema, FLINK_DEPLOYMENTS, type FlinkDeployment } from './schema.ts';
+import { deploymentSchema, FLINK_DEPLOYMENTS, isCanary, type FlinkDeployment } from './schema.ts';
 import { lacksBuild, readState, runningCondition, writeStatus } from '../status/write.ts';
 import { toModel } from './to-model.ts';
 
@@ -30,6 +30,12 @@ const definition = clusterDefinition(flinkDeploymentAdapter, {
     removeWhileDeleting: true,
   },
   abridged: ['affinity', 'initContainers'],
+  scale: {
+    specReplicasPath: '.spec.taskManager.replicas',
+    statusReplicasPath: '.status.taskManager.replicas',
+    labelSelectorPath: '.status.taskManager.labelSelector',
+  },
+  isInert: isCanary,
   conditionsOf: runningCondition,
   columns: columnsWith([
     { name: 'Job Status', type: 'string', jsonPath: '.status.jobStatus.state' },

@@ -3,11 +3,12 @@
 import type { Interpreter } from '../../../contracts/interpreter.ts';
 import type { ClusterAdapter } from '../../../engines/flink/cluster/adapter.ts';
 import { clusterInterpreter } from '../../../engines/flink/cluster/interpreter.ts';
-import { isHighlyAvailable } from '../../../engines/flink/model/properties.ts';
-import { AVAILABILITY_KEY, namesOf } from '../../../engines/flink/model/property-names.ts';
+import { isHighlyAvailable, propertyOf } from '../../../engines/flink/model/properties.ts';
+import { AVAILABILITY_KEY, CHECKPOINTS_KEY, namesOf } from '../../../engines/flink/model/property-names.ts';
 import { checkFencing } from '../../../engines/flink/checks/failover.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import { flattenConfiguration } from '../configuration.ts';
+import { INTERVAL_KEY } from '../job-policy.ts';
 import type { DeploymentSpec, FlinkDeployment } from './schema.ts';
 import { toModel } from './to-model.ts';
 
@@ -24,8 +25,13 @@ function withoutHighAvailability(spec: DeploymentSpec): DeploymentSpec {
   };
 }
 
+/** A member's defaults may have these where the manifest does not. The member checks its copy again. */
+const LEFT_TO_MEMBER = [CHECKPOINTS_KEY, INTERVAL_KEY];
+
 function checkAsAdapted(copy: FlinkDeployment): Finding[] {
-  return [...checkFencing(toModel(copy, withoutHighAvailability(copy.spec)))];
+  const model = toModel(copy, withoutHighAvailability(copy.spec));
+  const unset = LEFT_TO_MEMBER.filter((key) => !propertyOf(model, ...namesOf(key)));
+  return [...checkFencing(model)].filter(({ path }) => !unset.includes(String(path.at(-1))));
 }
 
 function adaptToFailover(copy: FlinkDeployment): string[] {

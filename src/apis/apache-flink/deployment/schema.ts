@@ -1,11 +1,11 @@
-// FlinkDeployment's spec, with every field of Apache's kind. Like Apache's, the CRD has no defaults and requires nothing.
+// FlinkDeployment's spec, with every field of Apache's kind. Like Apache's, the CRD requires none of them.
 import { MAX_REPLICAS } from '../../../manifests/limits.ts';
 import {
   choice,
+  defaulted,
   integer,
   list,
   object,
-  required,
   text,
   textList,
   textMap,
@@ -24,6 +24,12 @@ export const FLINK_DEPLOYMENTS: Resource = {
   kind: 'FlinkDeployment',
   plural: 'flinkdeployments',
 };
+
+export const CANARY_LABEL = 'flink.apache.org/canary';
+
+/** Such a resource, which usually has no spec, is there only for Apache's operator to find out whether it is stuck. */
+export const isCanary = ({ metadata }: KubeObject): boolean =>
+  metadata.labels?.[CANARY_LABEL]?.toLowerCase() === 'true';
 
 const managerFields = {
   resource: object(
@@ -57,8 +63,13 @@ const ingress = object('An Ingress for the web UI and the REST API.', {
 
 export const deploymentSpec = object('The Flink cluster that you want.', {
   image: text('The image of every Flink container.', { form: 'image' }),
-  imagePullPolicy: choice('When to pull it. IfNotPresent if absent.', ['Always', 'IfNotPresent', 'Never']),
-  flinkVersion: text('The Flink version in the image, such as v1_20. At least v1_15.'),
+  imagePullPolicy: choice('When to pull it. IfNotPresent if absent.', [
+    'Always',
+    'IfNotPresent',
+    'Never',
+    '',
+  ]),
+  flinkVersion: text('The Flink version in the image, such as v1_20.'),
   serviceAccount: text('Service account of every pod.', { form: 'name' }),
   mode: choice(
     'Who makes the TaskManagers: Flink (native) or the operator. native if absent, and it cannot change.',
@@ -72,7 +83,6 @@ export const deploymentSpec = object('The Flink cluster that you want.', {
   jobManager: object('The JobManager.', {
     ...managerFields,
     replicas: integer("Number of JobManagers. 1 if absent; more need Flink's high availability.", {
-      minimum: 1,
       limit: 100,
     }),
   }),
@@ -80,7 +90,7 @@ export const deploymentSpec = object('The Flink cluster that you want.', {
     ...managerFields,
     replicas: integer(
       "Number of TaskManagers. A job gets all their slots. If absent, as many as the job's parallelism needs.",
-      { minimum: 1, limit: MAX_REPLICAS },
+      { limit: MAX_REPLICAS },
     ),
   }),
   job: {
@@ -94,7 +104,7 @@ export const deploymentSpec = object('The Flink cluster that you want.', {
 export const deploymentSchema = object(
   "A Flink cluster in the form of Apache's operator: a session cluster, or with spec.job a cluster for one job.",
   {
-    spec: required(deploymentSpec),
+    spec: defaulted(deploymentSpec, {}),
     status: deploymentStatus,
   },
 );

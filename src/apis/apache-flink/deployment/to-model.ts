@@ -4,15 +4,17 @@ import type { ClusterFields } from '../../../engines/flink/model/fields.ts';
 import { SLOTS_KEY } from '../../../engines/flink/model/own-properties.ts';
 import { SAVEPOINTS_KEY } from '../../../engines/flink/model/property-names.ts';
 import { detectVersion } from '../../../engines/flink/model/version.ts';
+import { PARALLELISM_KEY } from '../../../engines/flink/render/sizing.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { inheritedOverrides, widestOverrideIn } from '../adoption/overrides.ts';
-import { effectiveConfiguration, flattenConfiguration, withoutOperatorSettings } from '../configuration.ts';
-import { restartKeyOfJob } from '../job-fields.ts';
+import { defaultsOf, effectiveConfiguration, flattenConfiguration } from '../configuration.ts';
 import { impliedByUpgradeMode, JOB_WORDING, toRollbackSeconds } from '../job-policy.ts';
 import { toExposure } from './exposure.ts';
 import { toJob } from './job.ts';
 import { jobManagerMetadata, nameChildren } from './naming.ts';
 import { toPod } from './pod-template.ts';
+import { toImpliedProperties, toProperties } from './properties.ts';
+import { restartKeyOf } from './restart-key.ts';
 import { FLINK_DEPLOYMENTS, type DeploymentSpec } from './schema.ts';
 
 const SAVEPOINT_DIRECTORY = ['flinkConfiguration', SAVEPOINTS_KEY];
@@ -47,71 +49,66 @@ const FIELDS: ClusterFields = {
   },
 };
 
-/** The part of a spec that only new pods can take up. A session cluster is scaled as it runs. */
-function restartKeyOf({ job, taskManager, ingress, ...cluster }: DeploymentSpec): unknown {
-  const { 'parallelism.default': _, ...flinkConfiguration } = withoutOperatorSettings(
-    flattenConfiguration(cluster.flinkConfiguration),
-  );
-  return {
-    ...cluster,
-    flinkConfiguration,
-    restartNonce: job ? undefined : cluster.restartNonce,
-    taskManager: job ? taskManager : { ...taskManager, replicas: undefined },
-    job: job && restartKeyOfJob(job),
-  };
-}
-
 export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterModel {
   const { name, namespace, uid = '' } = owner.metadata;
   const { apiVersion, kind } = FLINK_DEPLOYMENTS;
-  const configuration = effectiveConfiguration(owner, written);
+  const version = detectVersion(written.flinkVersion, written.image ?? '');
+  const siteDefaults = defaultsOf(owner, written);
+  const spec = {
+    ...written,
+    flinkConfiguration: flattenConfiguration(written.flinkConfiguration),
+    siteDefaults,
+  };
+  const configuration = effectiveConfiguration(owner, spec);
   const properties = {
-    ...impliedByUpgradeMode(written.job),
-    ...withoutOperatorSettings(configuration),
+    ...impliedByUpgradeMode(spec.job),
+    ...toProperties(configuration, version),
     ...inheritedOverrides(owner, configuration),
   };
-  const spec = { ...written, flinkConfiguration: flattenConfiguration(written.flinkConfiguration) };
-  const { image = '', imagePullPolicy = 'IfNotPresent', job, jobManager, taskManager } = spec;
+  const { image = '', imagePullPolicy, job, jobManager, taskManager } = spec;
   const slots = Number(properties[SLOTS_KEY]) || 1;
   const widest = spec.mode === 'standalone' ? widestOverrideIn(properties) : 0;
   const parallelism = taskManager?.replicas ? taskManager.replicas * slots : widest || job?.parallelism || 1;
+  if (job) properties[PARALLELISM_KEY] = String(parallelism);
   const manager = { workloadKind: 'Deployment', memory: { processPercent: 100 } } as const;
-  const port = (key: string, usual: number): number => Number(properties[key]) || usual;
+  const numberAt = (key: string, usual: number): number => Number(properties[key]) || usual;
   return {
     owner: { apiVersion, kind, name, namespace, uid },
     naming: nameChildren(name, spec),
     storeKey: { kind, namespace, identity: name },
     fields: FIELDS,
     jobWording: JOB_WORDING,
-    source: { spec, toStored: () => spec, restartKey: () => restartKeyOf(spec) },
+    source: { spec, defaults: { siteDefaults }, toStored: () => spec, restartKey: () => restartKeyOf(spec) },
     deployment: spec.mode ?? 'native',
-    image: { name: image, pullPolicy: imagePullPolicy },
-    version: detectVersion(spec.flinkVersion, image),
+    image: { name: image, pullPolicy: imagePullPolicy || 'IfNotPresent' },
+    version,
     statedVersion: spec.flinkVersion,
     properties,
-    impliedProperties: {
-      'web.cancel.enable': 'false',
-      ...(job && { 'pipeline.name': name }),
-    },
+    impliedProperties: toImpliedProperties(name, job !== undefined, properties),
+    hasLiteralProperties: true,
     prefersFlatConfig: true,
-    logConfig: spec.logConfiguration,
+    logConfig: { ...siteDefaults.logConfiguration, ...spec.logConfiguration },
     jobManager: {
       ...manager,
       ...toPod(spec, 'jobManager', configuration),
       workloadMetadata: jobManagerMetadata(owner, properties),
-      replicas: jobManager?.replicas ?? 1,
+      replicas: jobManager ? (jobManager.replicas ?? 1) : numberAt('kubernetes.jobmanager.replicas', 1),
       ports: {
-        rpc: port('jobmanager.rpc.port', 6123),
-        blob: port('blob.server.port', 6124),
+        rpc: numberAt('jobmanager.rpc.port', 6123),
+        blob: numberAt('blob.server.port', 6124),
         query: 6125,
-        rest: port('rest.port', 8081),
+        rest: numberAt('rest.port', 8081),
       },
     },
     taskManager: {
       ...manager,
       ...toPod(spec, 'taskManager', configuration),
       replicas: Math.ceil(parallelism / slots),
-      ports: { rpc: 6122, data: 6121, query: 6125 },
+      ports: {
+        rpc: numberAt('taskmanager.rpc.port', 6122),
+        data: numberAt('taskmanager.data.port', 6121),
+        query: 6125,
+      },
       slots,
     },
     sharedVolumes: [],

@@ -29,7 +29,24 @@ function* checkProperty(model: ClusterModel, property: OwnProperty): Generator<F
     );
 }
 
+/** Where properties are literal, tells of what looks as if it were meant to be filled in. */
+function* checkLiteralProperties({ properties, fields, jobManager }: ClusterModel): Generator<Finding> {
+  for (const [key, value] of Object.entries(properties))
+    if (/\$\{[A-Z_][A-Z\d_]*\}/.test(value) && !isShellKey(key))
+      yield warning(
+        [...fields.properties, key],
+        'no variable is filled in here, so Flink gets the text as it is; write the value out',
+      );
+  for (const [i, { name }] of (mainContainerOf(jobManager).env ?? []).entries())
+    if (name === PROPERTIES_VARIABLE || name === SLOTS_VARIABLE)
+      yield unused(
+        [...jobManager.fields.env, i],
+        `Flink's configuration is read-only in these pods, so ${name} sets nothing; use ${fieldName(fields.properties)}`,
+      );
+}
+
 export function* checkVariables(model: ClusterModel): Generator<Finding> {
+  if (model.hasLiteralProperties) return yield* checkLiteralProperties(model);
   const { jobManager } = model;
   const { properties, overridden } = resolveProperties(model);
   const propertiesField = fieldName(model.fields.properties);

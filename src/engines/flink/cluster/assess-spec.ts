@@ -5,6 +5,7 @@ import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { specErrorIn } from '../../../runtime/status/status.ts';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import type { Finding } from '../../../schema/finding.ts';
+import { sameJson } from '../../../schema/json.ts';
 import { invalid, warning } from '../../../schema/spec-findings.ts';
 import { memoryShortage, slotShortage } from '../checks/sizing.ts';
 import { COMPONENTS, type ClusterModel } from '../model/cluster.ts';
@@ -51,6 +52,13 @@ function checkChange(cluster: ParsedCluster, running: ClusterModel, isChanged: b
       'a cluster cannot change between a session cluster and a job cluster; undo that, and create another resource';
     return [invalid(model.fields.job, message)];
   }
+  if (!sameJson(running.naming.labels, model.naming.labels))
+    return [
+      invalid(
+        model.fields.native,
+        "it is part of the pods' selector, and cannot change; undo that, or create another resource",
+      ),
+    ];
   if (!isChanged || state.job?.state !== 'Running') return [];
   // A shortage is only a warning at first, but no running job is stopped for pods that are sure to fail.
   const before = findShortages(running);

@@ -18,6 +18,7 @@ import { withGuardAddress } from '../render/kept-jars.ts';
 import type { Workload } from '../render/objects.ts';
 import type { PinnedObjects } from '../render/workloads.ts';
 import { isRevision } from '../revisions.ts';
+import type { ParsedCluster } from './adapter.ts';
 import type { SpecAssessment } from './assess-spec.ts';
 import { afterCleanup, deletesPodsEarly, isCleanedUp } from './cleanup.ts';
 import {
@@ -167,6 +168,15 @@ export function frozenModel(running: ClusterModel, { components, revision }: Clu
   };
 }
 
+/** The spec's model under the defaults that the running pods began with, so that new ones resize or rewire nothing. */
+export function withDefaultsOf(running: ClusterModel, cluster: ParsedCluster): ClusterModel {
+  const { model, adapter, spec } = cluster;
+  const { defaults } = running.source;
+  return sameJson(defaults, model.source.defaults)
+    ? model
+    : adapter.toModel(cluster, { ...spec, ...defaults });
+}
+
 /** The current revision: its record, or else a fresh rendering. Undefined if its spec is not known. */
 function findOrRenderRevision(
   state: ClusterState,
@@ -225,7 +235,7 @@ export function planClusterChildren(
   // A new session cluster's launch is decided in this very pass.
   const launch = findLaunchResources(liveChildren, launchId);
   const isFrozen = isSpecFrozen(state, assessment);
-  const model = isFrozen ? frozenModel(revision.model, state) : cluster.model;
+  const model = isFrozen ? frozenModel(revision.model, state) : withDefaultsOf(revision.model, cluster);
   const objects = allowedObjects({ ...revision, model }, state, { ...seen, launch });
   const wanted = [
     ...afterCleanup(renderChildren(model, objects), cluster, state, liveChildren.children),

@@ -12,7 +12,7 @@ import { hasLauncher, isNative, managerOf, type Component } from '../model/clust
 import { podSelector } from '../model/naming.ts';
 import { flinkContainerOf } from '../pod-state.ts';
 import type { Ingress, Workload } from '../render/objects.ts';
-import { frozenModel, isSpecFrozen } from './child-plan.ts';
+import { frozenModel, isSpecFrozen, withDefaultsOf } from './child-plan.ts';
 import { endingOf } from './cleanup.ts';
 import { isReady, podsOf, readyCount, type LaunchResources } from './live-children.ts';
 import type { ClusterObservation } from './observation.ts';
@@ -62,7 +62,9 @@ export function describeComponents(
   state: ClusterState,
   { cluster, assessment, liveChildren, launch }: ClusterObservation,
 ): ComponentsState {
-  const model = isSpecFrozen(state, assessment) ? frozenModel(assessment.running, state) : cluster.model;
+  const model = isSpecFrozen(state, assessment)
+    ? frozenModel(assessment.running, state)
+    : withDefaultsOf(assessment.running, cluster);
   const { workloads, services, configMap, ingress: ingressName } = model.naming;
   const unready = launch.stale.length > 0 || cluster.state.phase === 'Updating' ? 'Updating' : 'NotReady';
   const absent = endingOf(cluster, state) ? 'Deleted' : unready;

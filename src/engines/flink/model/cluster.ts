@@ -152,6 +152,11 @@ export interface ClusterNaming {
 /** The API's own spec, which the engine stores, compares and searches for secrets, but does not interpret. */
 export interface SpecSource {
   spec: object;
+  /**
+   * The members of `spec` that come from the operator's settings. They are no part of the restart
+   * key, and a launch keeps those that it began with.
+   */
+  defaults?: object;
   /** The form in which a revision holds it. */
   toStored(): object;
   /** The part that only new pods can take up. Revisions are named after its hash. */
@@ -188,6 +193,8 @@ export interface ClusterModel {
   properties: Properties;
   /** What other fields of the API stand for. These beat Spillway's defaults, and lose to the user's properties. */
   impliedProperties?: Properties;
+  /** Set if no variable is filled into a property, and none sets one. */
+  hasLiteralProperties?: boolean;
   secretProperties?: SecretSetting[];
   /** Values that running pods have in place of what this model gives today, by the keys' newest names. */
   launchedWith?: Map<string, string | undefined>;

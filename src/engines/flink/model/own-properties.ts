@@ -118,6 +118,13 @@ function fromVariables(
 
 function read(model: ClusterModel): OwnProperties {
   const { properties, secretProperties = [], jobManager, fields } = model;
+  if (model.hasLiteralProperties) {
+    const literal = ([key, value]: [string, string]): [string, OwnProperty] => [
+      key,
+      { key, value, path: [...fields.properties, key], isOpen: false },
+    ];
+    return { properties: new Map(Object.entries(properties).map(literal)), overridden: [] };
+  }
   const { env = [] } = mainContainerOf(jobManager);
   const variables = readVariables(env);
   const { found, linesForPod } = fromVariables(model, variables);

@@ -133,6 +133,7 @@ export function deferredVariables(model: ClusterModel): IEnvVar[] {
 }
 
 function needsExpansion(model: ClusterModel): boolean {
+  if (model.hasLiteralProperties) return false;
   const { linesForPod } = resolveProperties(model);
   const isNamed = mainContainerOf(model.jobManager).env?.some(({ name }) => name === PROPERTIES_VARIABLE);
   const hasLines = linesForPod
