@@ -14,10 +14,13 @@ import {
 import { conditionOf } from '../../../../test/support/conditions.ts';
 import { flinkDeployment } from '../../../../test/support/flink-deployment.ts';
 import { flinkSessionJob } from '../../../../test/support/flink-session-job.ts';
+import { launchNumber } from '../../../engines/flink/lifecycle/record.ts';
+import { handBack } from './hand-back.ts';
 import { OVERRIDES_KEY } from './overrides.ts';
 
 const HA = { 'high-availability.type': 'kubernetes', 'high-availability.storageDir': 's3://state/ha' };
 const SAVEPOINTS = { 'execution.checkpointing.savepoint-dir': 's3://state/savepoints' };
+const CHECKPOINTS = `s3://state/checkpoints/${JOB_ID}`;
 const ADOPT = { metadata: { annotations: { 'spillway.dev/adopt': 'true' } } };
 
 const orders = ({ flinkConfiguration, ...spec }: any = {}) =>
@@ -46,6 +49,12 @@ function worldOf(life: Lifecycle) {
     get,
     ready: (manifest: any) => conditionOf(get(manifest), 'Ready'),
     pods: () => server.all('Pod').map(({ metadata }) => metadata.uid),
+    /** What the JobManager's guard is told of the job's state. */
+    origin: () => {
+      const { containers, initContainers = [] } = server.get('Deployment', 'orders').spec.template.spec;
+      const variables = [...containers, ...initContainers].flatMap(({ env = [] }) => env);
+      return JSON.parse(variables.find(({ name }) => name === 'SPILLWAY_ORDER').value).origin;
+    },
     configuration: () => Object.values(server.get('ConfigMap', 'flink-config-orders').data).join('\n'),
     leave: async (
       manifest: any,
@@ -154,16 +163,117 @@ test.each([
 
 test('a JobManager that is lost before the first upgrade is replaced by one that looks for its checkpoints', async () => {
   const manifest = orders();
-  await play(async ({ leave, adopt, life, server }) => {
-    await leave(manifest, {
-      status: apacheStatus(manifest.spec, { upgradeSavepointPath: 's3://old' }, { upgradeMode: 'savepoint' }),
-    });
+  const status = apacheStatus(
+    manifest.spec,
+    { upgradeSavepointPath: 's3://old' },
+    { upgradeMode: 'savepoint' },
+  );
+  await play(async ({ leave, adopt, life, origin }) => {
+    await leave(manifest, { status });
     await adopt(manifest);
     await life.delete({ kind: 'Deployment', metadata: { name: 'orders' } }, 25);
-    const { containers, initContainers = [] } = server.get('Deployment', 'orders').spec.template.spec;
-    const variables = [...containers, ...initContainers].flatMap(({ env = [] }) => env);
-    const { origin } = JSON.parse(variables.find(({ name }) => name === 'SPILLWAY_ORDER').value);
-    expect(origin.witness).toEqual({ launch: 1, directory: `s3://state/checkpoints/${JOB_ID}` });
+    expect(origin().witness).toEqual({ launch: 1, directory: CHECKPOINTS });
+  });
+});
+
+test("so is one that was lost under Apache's operator, which would ask for a restore by hand", async () => {
+  const manifest = orders();
+  const status = {
+    ...apacheStatus(manifest.spec, { state: 'RECONCILING' }),
+    jobManagerDeploymentStatus: 'MISSING',
+  };
+  await play(async ({ leave, adopt, origin }) => {
+    await leave(manifest, { status, hasPods: false });
+    await adopt(manifest, 25);
+    expect(origin().witness).toEqual({ launch: 1, directory: CHECKPOINTS });
+  });
+});
+
+test('a job that is suspended by last-state keeps its pointer, and resumes from that checkpoint', async () => {
+  const manifest = orders({ flinkConfiguration: HA, job: { state: 'suspended', upgradeMode: 'last-state' } });
+  const status = apacheStatus(
+    manifest.spec,
+    { state: 'FINISHED', upgradeSavepointPath: 's3://stale' },
+    manifest.spec.job,
+  );
+  const name = `orders-${JOB_ID}-config-map`;
+  const labels = { app: 'orders', 'configmap-type': 'high-availability', type: 'flink-native-kubernetes' };
+  const data = { 'checkpointID-0000000000000000009': 'a', 'checkpointID-0000000000000000010': 'b' };
+  const asked = await play(async ({ leave, adopt, life, server }) => {
+    server.create({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name, namespace: 'data', labels },
+      data,
+    });
+    await leave(manifest, { status, hasPods: false });
+    await adopt(manifest);
+    expect(server.get('ConfigMap', name).data).toEqual(data);
+    await life.edit(manifest, { spec: { job: { state: 'running', args: ['next'] } } }, 25);
+  });
+  expect(asked).toEqual([`job next started from ${CHECKPOINTS}/chk-10`]);
+});
+
+test('a first launch whose image was never found is mended by an edit', async () => {
+  const manifest = orders({ image: 'flink:absent', job: { initialSavepointPath: 's3://first' } });
+  const jobStatus = { state: 'RECONCILING', startTime: undefined, upgradeSavepointPath: 's3://first' };
+  const status = apacheStatus(manifest.spec, jobStatus, { upgradeMode: 'savepoint' });
+  const asked = await play(async ({ leave, adopt, life }) => {
+    await leave(manifest, {
+      status: { ...status, lifecycleState: 'DEPLOYED', jobManagerDeploymentStatus: 'ERROR' },
+    });
+    await adopt(manifest);
+    await life.edit(manifest, { spec: { image: 'flink:1.20.0', job: { args: ['next'] } } }, 40);
+  });
+  expect(asked).toEqual(['job next started from s3://first']);
+});
+
+test.each([
+  ['as it was found', undefined],
+  ['that Spillway has launched', { spec: { job: { args: ['v2'] } } }],
+])('a job %s goes back, and is adopted again, with no restart', async (_, edit) => {
+  const manifest = orders({ flinkConfiguration: { 's3.secret-key': 'hunter2' } });
+  await play(async ({ leave, adopt, life, server, pods, get, ready, configuration }) => {
+    await leave(manifest);
+    await adopt(manifest);
+    if (edit) await life.edit(manifest, edit, 40);
+    const before = { pods: pods(), ...get(manifest).status.spillway.revision };
+    const read: any = {
+      get: async ({ kind }: any, { name }: any) => server.get(kind, name),
+      list: async ({ kind }: any) => ({
+        items: server.all(kind).filter(({ metadata }) => metadata.labels?.app),
+      }),
+    };
+    const { remarks, status, edits = [] }: any = await handBack(get(manifest), read);
+    expect(remarks).toEqual([]);
+    expect(JSON.parse(status.reconciliationStatus.lastReconciledSpec).spec).toMatchObject({
+      flinkConfiguration: { 's3.secret-key': 'hunter2' },
+      job: { state: 'running', ...edit?.spec.job },
+    });
+    const paused = (value: string | null) => ({
+      metadata: { annotations: { 'spillway.dev/paused': value } },
+    });
+    await life.edit(manifest, paused('true'), 1);
+    for (const { live, patch } of edits) server.patch(server.get(live.kind, live.metadata.name), patch);
+    expect(configuration()).not.toContain('SpillwayWillRelaunch');
+    for (const [kind, name] of [
+      ['Service', 'orders-rest'],
+      ['ConfigMap', 'flink-config-orders'],
+    ])
+      expect(server.get(kind!, name!).metadata.ownerReferences).toMatchObject([
+        { kind: 'Deployment', name: 'orders' },
+      ]);
+
+    await life.edit(
+      manifest,
+      { ...paused(null), status: { ...status, spillway: null, conditions: null } },
+      20,
+    );
+    const { revision } = get(manifest).status.spillway;
+    expect(ready(manifest).reason).toBe('JobRunning');
+    expect(revision.adopted).toBe(revision.launchId);
+    expect(launchNumber(revision.currentRevision)).toBe(launchNumber(before.currentRevision) + 1);
+    expect(pods()).toEqual(before.pods);
   });
 });
 
@@ -218,6 +328,34 @@ test("writing Apache's defaults into the spec lets it be adopted, with no restar
     await life.edit(manifest, { spec: { flinkConfiguration: HA } }, 15);
     expect(ready(manifest).reason).toBe('JobRunning');
     expect(pods()).toEqual(before);
+  });
+});
+
+test("what Apache's operator has copied from its own disk outlives the first upgrade", async () => {
+  const manifest = orders();
+  const copies = [
+    ['ConfigMap', 'hadoop-config-orders'],
+    ['Secret', 'kerberos-keytab-orders'],
+  ] as const;
+  await play(async ({ leave, adopt, life, server, ready }) => {
+    await leave(manifest);
+    const { labels, ownerReferences } = server.get('ConfigMap', 'flink-config-orders').metadata;
+    for (const [kind, name] of copies)
+      server.create({
+        apiVersion: 'v1',
+        kind,
+        metadata: { name, namespace: 'data', labels, ownerReferences },
+      });
+    await adopt(manifest, 3);
+    const key = 'kubernetes.hadoop.conf.config-map.name';
+    expect(ready(manifest).message).toContain(key);
+    await life.edit(
+      manifest,
+      { spec: { flinkConfiguration: { [key]: 'hadoop-config-orders' }, job: { args: ['v2'] } } },
+      50,
+    );
+    expect(server.get('Deployment', 'orders').metadata.uid).not.toBe(ownerReferences[0].uid);
+    for (const [kind, name] of copies) expect(server.get(kind, name)).toBeDefined();
   });
 });
 

@@ -1,17 +1,33 @@
 // How a FlinkDeployment that Apache's operator has launched is taken over.
 import type { ClusterAdoption } from '../../../engines/flink/cluster/adapter.ts';
 import type { Properties } from '../../../engines/flink/model/cluster.ts';
-import { isHighlyAvailable, restTlsKeyOf } from '../../../engines/flink/model/properties.ts';
+import { LAUNCH_LABEL } from '../../../engines/flink/model/naming.ts';
+import {
+  checkpointDirectoryOf,
+  isHighlyAvailable,
+  restTlsKeyOf,
+} from '../../../engines/flink/model/properties.ts';
 import { AVAILABILITY_KEY, CHECKPOINTS_KEY } from '../../../engines/flink/model/property-names.ts';
 import type { ConfigMap } from '../../../engines/flink/render/objects.ts';
-import type { KubeObject } from '../../../schema/object.ts';
+import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
+import type { KubeObject, Resource } from '../../../schema/object.ts';
 import { effectiveConfiguration, flattenConfiguration } from '../configuration.ts';
 import type { DeploymentSpec, FlinkDeployment } from '../deployment/schema.ts';
 import { toModel } from '../deployment/to-model.ts';
 import { isForeign } from '../status/write.ts';
 import { readJob, readLaunch, whyUnsettled } from './recorded-launch.ts';
 import { recordedSpecsIn } from './recorded-spec.ts';
-import { readConfiguration, unexplainedIn, valueIn, withRestartBarred } from './running-config.ts';
+import { unexplainedIn, valueIn, withRestartBarred } from './running-config.ts';
+
+const HADOOP_KEY = 'kubernetes.hadoop.conf.config-map.name';
+const hadoopMapOf = ({ metadata }: KubeObject): string => `hadoop-config-${metadata.name}`;
+
+/** Apache's operator has copied these from its own disk. */
+const listKept = (resource: KubeObject): { resource: Resource; name: string }[] => [
+  { resource: CONFIG_MAPS, name: hadoopMapOf(resource) },
+  { resource: CONFIG_MAPS, name: `kerberos-krb5conf-${resource.metadata.name}` },
+  { resource: SECRETS, name: `kerberos-keytab-${resource.metadata.name}` },
+];
 
 const isOwnerOf = (child: KubeObject, { metadata }: KubeObject): boolean =>
   child.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid) ?? false;
@@ -22,9 +38,9 @@ function findChildren(resource: KubeObject, found: KubeObject[]): KubeObject[] {
     resource,
     ...found.filter((each) => each.kind === 'Deployment' && isOwnerOf(each, resource)),
   ];
+  const others = [`autoscaler-${resource.metadata.name}`, ...listKept(resource).map(({ name }) => name)];
   return found.filter(
-    (each) =>
-      each.metadata.labels?.component !== 'autoscaler' && owners.some((owner) => isOwnerOf(each, owner)),
+    (each) => !others.includes(each.metadata.name) && owners.some((owner) => isOwnerOf(each, owner)),
   );
 }
 
@@ -47,8 +63,16 @@ function findUnexplained(resource: FlinkDeployment, found: KubeObject[]): Proper
     ...running,
     flinkConfiguration: running.flinkConfiguration ?? {},
   });
-  const files = configMapIn(resource, found)?.data;
-  if (files) return unexplainedIn(readConfiguration(files), explained);
+  const configMap = configMapIn(resource, found);
+  // Spillway has launched it, and it has been with Apache's operator since.
+  if (configMap?.metadata.labels?.[LAUNCH_LABEL]) return {};
+  const hadoop =
+    !explained[HADOOP_KEY] && found.find(({ metadata }) => metadata.name === hadoopMapOf(resource));
+  if (configMap?.data)
+    return {
+      ...unexplainedIn(configMap.data, explained),
+      ...(hadoop && { [HADOOP_KEY]: hadoopMapOf(resource) }),
+    };
   // The pods have gone, and their ConfigMap with them. Without these two keys, the job's state could not be found.
   const present = effectiveConfiguration(resource, resource.spec);
   const needed = hasHaData(resource, found) ? [AVAILABILITY_KEY, CHECKPOINTS_KEY] : [];
@@ -89,12 +113,20 @@ export const deploymentAdoption: ClusterAdoption<FlinkDeployment> = {
   isForeign: ({ state, status }) => isForeign(state, status),
   whyNot: whyNotAdoptable,
   findChildren,
+  listKept,
   readForeign(cluster, found, now, launch) {
     const { last, ...foreign } = launchOf(cluster, found);
     const policy = toModel(cluster, last).job?.policy;
-    const job = policy && readJob(cluster, { policy, launch, hasHaData: hasHaData(cluster, found), now });
+    const running = toModel(cluster, foreign.spec);
+    const facts = {
+      launch,
+      now,
+      hasHaData: hasHaData(cluster, found),
+      checkpoints: checkpointDirectoryOf(running),
+    };
+    const job = policy && readJob(cluster, { policy, ...facts });
     const files = configMapIn(cluster, found)?.data;
-    const wouldRewind = job && files && !isHighlyAvailable(toModel(cluster, foreign.spec));
+    const wouldRewind = job && files && !isHighlyAvailable(running);
     return {
       ...foreign,
       state: { job },

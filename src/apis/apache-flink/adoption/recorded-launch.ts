@@ -133,6 +133,8 @@ interface JobFacts {
   launch: number;
   /** Whether Flink's high availability has a record of the job. */
   hasHaData?: boolean;
+  /** The checkpoint directory that it was launched with. */
+  checkpoints?: string;
   now: number;
 }
 
@@ -165,11 +167,22 @@ function readEnding(status: DeploymentStatus, hasHaData: boolean): JobState | un
   };
 }
 
-export function readJob(
-  { status = {} }: Recorded,
-  { policy, launch, hasHaData = false, now }: JobFacts,
-): JobState {
-  const { jobId, jobName, upgradeSavepointPath: path, savepointInfo } = status.jobStatus ?? {};
+/** Where a guard is to look for the state of a job that has run, and that Flink may no longer be able to tell of. */
+function presumedWitness(
+  { jobId, state, startTime }: JobStatus,
+  ending: JobState | undefined,
+  { policy, launch, hasHaData, checkpoints }: JobFacts,
+): NonNullable<JobState['origin']>['witness'] {
+  const isInDoubt = ending ? ending.restorePoint?.type === 'Unknown' : state === 'RECONCILING' && startTime;
+  return isInDoubt && jobId && checkpoints && !hasHaData && policy.upgradeFrom !== 'empty'
+    ? { launch, directory: `${checkpoints.replace(/\/+$/, '')}/${jobId}` }
+    : undefined;
+}
+
+export function readJob({ status = {} }: Recorded, facts: JobFacts): JobState {
+  const { policy, launch, hasHaData = false, now } = facts;
+  const { jobStatus = {}, jobManagerDeploymentStatus } = status;
+  const { jobId, jobName, upgradeSavepointPath: path, savepointInfo, startTime } = jobStatus;
   const ending = readEnding(status, hasHaData);
   // While the job runs, the path is where it started, unless it started empty or from high-availability data.
   const startedBy = ending ? undefined : recordedSpecsIn(status).last?.job?.upgradeMode;
@@ -177,9 +190,15 @@ export function readJob(
   return {
     id: jobId,
     name: jobName,
-    state: 'Running',
+    // A JobManager that has never started has left the state as it was.
+    state: jobManagerDeploymentStatus === 'ERROR' && !startTime ? 'Deploying' : 'Running',
     fromSavepoint,
-    origin: { type: 'Handover', path: fromSavepoint, since: launch },
+    origin: {
+      type: 'Handover',
+      path: fromSavepoint,
+      since: launch,
+      witness: presumedWitness(jobStatus, ending, facts),
+    },
     usedRequests: markRequestsUsed([], policy),
     savepointLocation: savepointInfo?.lastSavepoint?.location,
     savepointTime: timeOf(savepointInfo?.lastSavepoint?.timeStamp),

@@ -44,15 +44,17 @@ export const valueIn = (properties: Properties, key: string): string | undefined
     .map((name) => properties[name])
     .find((value) => value !== undefined);
 
-export const readConfiguration = (files: Files): Properties => parseSiteDefaults(files).flinkConfiguration;
+const readConfiguration = (files: Files): Properties => parseSiteDefaults(files).flinkConfiguration;
 
 /** What a launch has that its spec and the present defaults, which together are `explained`, would not give it. */
-export function unexplainedIn(running: Properties, explained: Properties): Properties {
+export function unexplainedIn(files: Files, explained: Properties): Properties {
   const isUnexplained = ([key, value]: [string, string]): boolean => {
     const known = valueIn(explained, key);
     if (known !== undefined) return DECISIVE.has(key) && known.trim().toLowerCase() !== value.toLowerCase();
     return !DERIVED.some((pattern) => pattern.test(`${key}: ${value}`));
   };
+  // An adoption that was cut short may have barred the restart already.
+  const running = readConfiguration({ ...files, ...withRestartBarred(files, false) });
   return Object.fromEntries(Object.entries(running).filter(isUnexplained));
 }
 

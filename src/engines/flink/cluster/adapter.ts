@@ -58,6 +58,8 @@ export interface ClusterAdoption<T extends ClusterResource> {
   whyNot(cluster: T & ParsedCluster, found: KubeObject[]): string | undefined;
   /** Its children, if they are not just those that it controls. It becomes their controller. */
   findChildren?(cluster: T & ParsedCluster, found: KubeObject[]): KubeObject[];
+  /** Objects that would go with its workloads, that later launches need too, and that Spillway cannot make. */
+  listKept?(cluster: T & ParsedCluster): { resource: Resource; name: string }[];
   /** Translates the foreign status. `launch` is the number that the running launch is given. */
   readForeign(
     cluster: T & ParsedCluster,

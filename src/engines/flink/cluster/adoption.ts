@@ -50,11 +50,9 @@ function earlierLaunchId(children: KubeObject[]): string | undefined {
 function planAdoption(
   cluster: ParsedCluster,
   adoption: Adoption,
-  { found, revisions }: Record<'found' | 'revisions', KubeObject[]>,
+  { found, children, revisions }: Record<'found' | 'children' | 'revisions', KubeObject[]>,
   now: number,
 ): { state: ClusterState; status?: CommonStatus; actions: ChildAction[] } {
-  const children =
-    adoption.findChildren?.(cluster, found) ?? found.filter((live) => isOwnedBy(live, cluster));
   const number = adoptedNumber(revisions);
   const foreign = adoption.readForeign(cluster, found, now, number);
   const [running, givenUp] = [foreign.spec, foreign.givenUp].map(
@@ -96,6 +94,22 @@ export async function listLabelled(
   return (await Promise.all(lists)).flat();
 }
 
+/** Makes the objects that later launches need outlive the workloads. Nothing controls them, so they stay as they are. */
+async function planKeeping(
+  cluster: ParsedCluster,
+  adoption: Adoption,
+  { children, read }: { children: KubeObject[]; read: ReconcileContext['read'] },
+): Promise<ChildAction[]> {
+  const { namespace } = cluster.metadata;
+  const found = await Promise.all(
+    (adoption.listKept?.(cluster) ?? []).map(({ resource, name }) => read.get(resource, { namespace, name })),
+  );
+  const patch = { metadata: { ownerReferences: [{ ...referenceTo(cluster), controller: false }] } };
+  return found.flatMap((live): ChildAction[] =>
+    live && children.some((child) => isOwnedBy(live, child)) ? [{ type: 'patch', live, patch }] : [],
+  );
+}
+
 export async function adoptCluster(
   cluster: ParsedCluster,
   adoption: Adoption,
@@ -106,11 +120,19 @@ export async function adoptCluster(
   const whyNot = adoption.whyNot(cluster, found);
   if (whyNot) return holdBack(cluster, stalled('NotAdopted', whyNot), RETRY_MS);
 
+  const children =
+    adoption.findChildren?.(cluster, found) ?? found.filter((live) => isOwnedBy(live, cluster));
+  const keeping = await planKeeping(cluster, adoption, { children, read: context.read });
   const revisions = context.children
     .of(cluster)
     .filter((each) => isRevision(each) && isOwnedBy(each, cluster));
-  const { state, status, actions } = planAdoption(cluster, adoption, { found, revisions }, context.now());
-  for (const action of actions) {
+  const { state, status, actions } = planAdoption(
+    cluster,
+    adoption,
+    { found, children, revisions },
+    context.now(),
+  );
+  for (const action of [...keeping, ...actions]) {
     await context.children.perform(cluster, action).catch((error: unknown) => {
       if (!hasCode(error, 404)) throw error;
     });
