@@ -12,6 +12,7 @@ export interface StatusEvent extends TimelineEvent {
 export interface JobAddress {
   service: string;
   port: number;
+  isTls?: boolean;
   jobId: string;
   /** The session cluster of a FlinkJob, whose secrets Flink's answers may quote. */
   session?: { resource: Resource; name: string };

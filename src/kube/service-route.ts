@@ -1,6 +1,7 @@
 // HTTP from the operator or a command to a Service in the cluster, such as Flink's REST API.
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
+import { connect } from 'node:tls';
 import { Agent } from 'undici';
 import { keyOf, type KubeObject, type Labels } from '../schema/object.ts';
 import { pathOf, type ClientOptions, type KubeClient } from './client.ts';
@@ -13,6 +14,11 @@ export interface ServicePort {
   namespace: string;
   name: string;
   port: number;
+  /**
+   * The port speaks TLS. As for the API server's proxy and the kubelet's probes, its certificate is not checked:
+   * each workload has an authority of its own, which the caller does not know.
+   */
+  isTls?: boolean;
   /** A particular pod behind the Service, for calls that must all reach the same one, or once the Service has gone. */
   pod?: { name: string; address: string };
 }
@@ -31,13 +37,19 @@ export type ServiceRoute = (
 // Users run whatever they like behind these Services, so an answer may never end.
 const MAX_REPLY_BYTES = 8 * 2 ** 20;
 
+const UNCHECKED = { rejectUnauthorized: false };
+
 async function readReply({ statusCode, body }: HttpReply): Promise<ServiceReply> {
   return { statusCode, text: await readText(body, MAX_REPLY_BYTES) };
 }
 
 function routeThroughProxy(client: KubeClient): ServiceRoute {
-  return ({ namespace, name, port, pod }, request) => {
-    const target = { namespace, name: `${pod?.name ?? name}:${port}`, subresource: 'proxy' };
+  return ({ namespace, name, port, isTls, pod }, request) => {
+    const target = {
+      namespace,
+      name: `${isTls ? 'https:' : ''}${pod?.name ?? name}:${port}`,
+      subresource: 'proxy',
+    };
     const proxy = pathOf(pod ? PODS : SERVICES, target);
     return client.exchange({ ...request, path: proxy + request.path }, readReply);
   };
@@ -68,7 +80,13 @@ function routeThroughTunnel(client: KubeClient): ServiceRoute {
         if (method !== 'GET') client.assertMayWrite();
         const reply = await new Promise<IncomingMessage>((resolve, reject) => {
           const sent = httpRequest(
-            { method, path, headers, signal, createConnection: () => tunnel },
+            {
+              method,
+              path,
+              headers,
+              signal,
+              createConnection: () => (service.isTls ? connect({ socket: tunnel, ...UNCHECKED }) : tunnel),
+            },
             resolve,
           );
           sent.on('error', reject);
@@ -119,12 +137,12 @@ export function routeThroughApiServer(client: KubeClient): ServiceRoute {
 
 /** The route for an operator on the pod network. */
 export function routeDirectly(clusterDomain: string, { beforeWrite, signal }: ClientOptions): ServiceRoute {
-  const agent = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-  return ({ namespace, name, port, pod }, { method, path, headers, body, timeoutMs }) =>
+  const agent = new Agent({ headersTimeout: 0, bodyTimeout: 0, connect: UNCHECKED });
+  return ({ namespace, name, port, isTls, pod }, { method, path, headers, body, timeoutMs }) =>
     withDeadline({ timeoutMs, signal }, async (deadline) => {
       if (method !== 'GET') beforeWrite?.();
       const host = pod?.address ?? `${name}.${namespace}.svc.${clusterDomain}`;
-      const origin = `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
+      const origin = `${isTls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`;
       return readReply(await agent.request({ origin, method, path, headers, body, signal: deadline }));
     });
 }

@@ -92,6 +92,7 @@ const flinkJobStatus = object('What is running.', {
     {
       name: required(text('The FlinkCluster.')),
       port: required(integer('Its REST port.')),
+      isTls: flag('Whether that port speaks TLS.'),
       flinkVersion: required(text('Its Flink version.')),
       savepointsDir: text('Its savepoint directory.'),
       jobManager: text('The JobManager process that the jar was uploaded to.'),

@@ -12,6 +12,7 @@ import {
   type SessionJobAdapter,
   type SessionJobResource,
 } from './session-job/adapter.ts';
+import { restPortOf } from './model/properties.ts';
 
 function savepointsOf({ savepointHistory = [], savepointLocation, savepointTime }: JobState): Savepoint[] {
   const kept = savepointHistory.map(({ location, time, reason }) => ({ path: location, time, reason }));
@@ -79,8 +80,8 @@ export function clusterPresenter<T extends ClusterResource>(adapter: ClusterAdap
     jobAddress(resource) {
       const jobId = runningJobId(adapter.readState(resource).job);
       if (!jobId || !resource.spec) return undefined;
-      const { naming, jobManager } = adapter.toModel(resource, resource.spec);
-      return { service: naming.services.rest, port: jobManager.ports.rest, jobId };
+      const model = adapter.toModel(resource, resource.spec);
+      return { service: model.naming.services.rest, ...restPortOf(model), jobId };
     },
   };
 }
@@ -102,6 +103,7 @@ export function sessionJobPresenter<T extends SessionJobResource>(
       return {
         service: host.locateJobManager(session.name).service,
         port: session.port,
+        isTls: session.isTls,
         jobId,
         session: { resource: host.resource, name: session.name },
       };

@@ -68,10 +68,10 @@ export class CheckpointReader {
 
   /** Never fails: an answer that cannot be had is `Unknown`, with the cause. */
   async read(location: JobLocation, client: KubeClient): Promise<Checkpoint> {
-    const { namespace, service: name, port, jobId } = location;
+    const { namespace, service: name, port, isTls, jobId } = location;
     const ask = (path: string): Promise<ServiceReply> =>
       routeThroughApiServer(client)(
-        { namespace, name, port },
+        { namespace, name, port, isTls },
         { method: 'GET', path: `/jobs/${jobId}/${path}`, timeoutMs: TIMEOUT_MS },
       );
     try {

@@ -298,7 +298,11 @@ test.each<[string, any, Past]>([
   ['the middle of an upgrade', {}, { status: { reconciliationStatus: { state: 'UPGRADING' } } }],
   ['the middle of a savepoint', {}, { status: { jobStatus: { savepointInfo: { triggerId: 'a' } } } }],
   ['cannot be read', {}, { status: { reconciliationStatus: { lastReconciledSpec: '{' } } }],
-  ['security.ssl.rest.enabled', { flinkConfiguration: { 'security.ssl.rest.enabled': true } }, {}],
+  [
+    'security.ssl.rest.authentication-enabled',
+    { flinkConfiguration: { 'security.ssl.rest': { enabled: true, 'authentication-enabled': true } } },
+    {},
+  ],
   ['would lack: s3.secret-key. ', {}, { defaults: { 's3.secret-key': 'hunter2' } }],
   ['would lack: taskmanager.numberOfTaskSlots. ', {}, { defaults: { 'taskmanager.numberOfTaskSlots': '4' } }],
 ])('a resource is held as it is, by name: %s', async (words, spec, past) => {

@@ -5,7 +5,7 @@ import { LAUNCH_LABEL } from '../../../engines/flink/model/naming.ts';
 import {
   checkpointDirectoryOf,
   isHighlyAvailable,
-  restTlsKeyOf,
+  mutualTlsKeyOf,
 } from '../../../engines/flink/model/properties.ts';
 import { AVAILABILITY_KEY, CHECKPOINTS_KEY } from '../../../engines/flink/model/property-names.ts';
 import type { ConfigMap } from '../../../engines/flink/render/objects.ts';
@@ -96,9 +96,9 @@ export function launchOf(
 export function whyNotAdoptable(resource: FlinkDeployment, found: KubeObject[]): string | undefined {
   const unsettled = whyUnsettled(resource);
   if (unsettled) return unsettled;
-  const tlsKey = restTlsKeyOf(toModel(resource, launchOf(resource, found).spec));
+  const tlsKey = mutualTlsKeyOf(toModel(resource, launchOf(resource, found).spec));
   if (tlsKey)
-    return `It runs with ${tlsKey}, and Spillway reaches Flink only by plain HTTP; turn that off under Apache's operator first`;
+    return `It runs with ${tlsKey}, and Spillway has no client certificate; turn that off under Apache's operator first`;
   const written = flattenConfiguration(resource.spec.flinkConfiguration);
   const lacking = Object.keys(findUnexplained(resource, found)).filter(
     (key) => valueIn(written, key) === undefined,

@@ -1,11 +1,11 @@
 // The rules about a FlinkDeployment's `flinkConfiguration` and `logConfiguration`.
 import { isPropertyKey, UNFIT_KEY } from '../../../engines/flink/checks/configuration.ts';
+import { checkRestAccess } from '../../../engines/flink/checks/job.ts';
 import type { ClusterModel } from '../../../engines/flink/model/cluster.ts';
 import { SLOTS_KEY } from '../../../engines/flink/model/own-properties.ts';
-import { restTlsKeyOf } from '../../../engines/flink/model/properties.ts';
 import { PARALLELISM_KEY } from '../../../engines/flink/render/sizing.ts';
 import type { Finding } from '../../../schema/finding.ts';
-import { invalid, refusal, unused, warning } from '../../../schema/spec-findings.ts';
+import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
 import { flattenConfiguration, LOG_FILES } from '../configuration.ts';
 import { CLIENT_KEYS, fitValue } from './properties.ts';
 import type { DeploymentSpec } from './schema.ts';
@@ -41,13 +41,8 @@ export function* checkConfiguration(spec: DeploymentSpec, model: ClusterModel): 
     yield* checkWrittenKey(key, value, model);
   for (const name of Object.keys(spec.logConfiguration ?? {}).filter((each) => !LOG_FILES.includes(each)))
     yield invalid(['logConfiguration', name], `the only files are ${LOG_FILES.join(' and ')}; remove it`);
-  // The engine refuses this for a job. A session cluster is there only for the jobs that the operator submits to it.
-  const tlsKey = model.job ? undefined : restTlsKeyOf(model);
-  if (tlsKey)
-    yield refusal(
-      at(tlsKey),
-      'Spillway reaches Flink over plain HTTP; set security.ssl.rest.enabled to "false", and terminate TLS at spec.ingress',
-    );
+  // The engine checks this for a job. A session cluster is there only for the jobs that the operator submits to it.
+  if (!model.job) yield* checkRestAccess(model);
 }
 
 /** A finding about a key that only the site sets says so, since the manifest does not show the key. */

@@ -101,8 +101,11 @@ test.each([
     'invalid spec.flinkConfiguration["kubernetes.cluster-id"]',
   ],
   [
-    { job: null, flinkConfiguration: { 'security.ssl.rest.enabled': true } },
-    'refused spec.flinkConfiguration["security.ssl.rest.enabled"]',
+    {
+      job: null,
+      flinkConfiguration: { 'security.ssl.rest': { enabled: true, 'authentication-enabled': true } },
+    },
+    'refused spec.flinkConfiguration["security.ssl.rest.authentication-enabled"]',
   ],
   [{ podTemplate: withEnv({ value: 'a' }) }, 'invalid spec.podTemplate.spec.containers[0].env[0].name'],
 ])('%j is %s', (spec, finding) => expect([...new Set(summaryOf(spec))]).toEqual([finding]));

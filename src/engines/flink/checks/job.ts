@@ -9,8 +9,8 @@ import { fieldName } from '../model/fields.ts';
 import {
   checkpointDirectoryOf,
   isHighlyAvailable,
+  mutualTlsKeyOf,
   propertyOf,
-  restTlsKeyOf,
   savepointDirectoryOf,
 } from '../model/properties.ts';
 import { isDurable } from '../model/storage.ts';
@@ -64,9 +64,14 @@ export function* checkJobSupport(model: ClusterModel, { policy }: ClusterJob): G
   const { fields } = model;
   if (policy.savepointFormatType && !isAtLeast(model.version, 1, 15))
     yield unused(fields.savepointFormat, 'Flink before 1.15 writes only the canonical format');
-  const tlsKey = restTlsKeyOf(model);
-  if (tlsKey) {
-    const remedy = `set security.ssl.rest.enabled to "false", and terminate TLS at ${fieldName(fields.ingress)}`;
-    yield refusal([...fields.properties, tlsKey], `Spillway follows the job over plain HTTP; ${remedy}`);
-  }
+  yield* checkRestAccess(model);
+}
+
+export function* checkRestAccess(model: ClusterModel): Generator<Finding> {
+  const key = mutualTlsKeyOf(model);
+  if (key)
+    yield refusal(
+      [...model.fields.properties, key],
+      "Spillway has no client certificate for Flink's REST API; set it to false, and limit who reaches the port with a NetworkPolicy",
+    );
 }

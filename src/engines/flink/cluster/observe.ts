@@ -14,7 +14,7 @@ import { markFaultyIfOverdue } from '../lifecycle/endpoint.ts';
 import { hasRestorePoint, jobRecordOf, launchNumber } from '../lifecycle/record.ts';
 import type { JobManagerReport } from '../lifecycle/report.ts';
 import { hasLauncher, isNative, type ClusterModel } from '../model/cluster.ts';
-import { propertyOf, restTlsKeyOf } from '../model/properties.ts';
+import { mutualTlsKeyOf, propertyOf, restPortOf } from '../model/properties.ts';
 import { isAtLeast } from '../model/version.ts';
 import { addressOf, startOf, withRedactedExits } from '../pod-state.ts';
 import { lookUpReferences } from '../references.ts';
@@ -98,9 +98,11 @@ async function queryJobManager(
   rest: FlinkRest,
 ): Promise<JobManagerReport> {
   const record = jobRecordOf(state);
-  // The operator speaks only plain HTTP.
+  // The operator has no client certificate.
   if (!record)
-    return running.job || restTlsKeyOf(running) || metadata.deletionTimestamp ? DOWN : observeEndpoint(rest);
+    return running.job || mutualTlsKeyOf(running) || metadata.deletionTimestamp
+      ? DOWN
+      : observeEndpoint(rest);
   if (hasRestorePoint(record.job)) return DOWN;
   const { currentRevision, launchId, adopted, pendingSince } = state.revision ?? {};
   return observeJob(rest, record, {
@@ -149,7 +151,7 @@ export async function observeCluster(
   const service = {
     namespace,
     name: running.naming.services.rest,
-    port: running.jobManager.ports.rest,
+    ...restPortOf(running),
     // A deletion may take the Service first.
     pod: deletionTimestamp ? addressOf(jobManager) : undefined,
   };

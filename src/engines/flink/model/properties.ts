@@ -66,9 +66,22 @@ export function usesHaConfigMaps(model: ClusterModel): boolean {
 }
 
 /** The key that turns TLS on for the REST API, if one does. */
-export function restTlsKeyOf(model: ClusterModel): string | undefined {
+function restTlsKeyOf(model: ClusterModel): string | undefined {
   const key = ['security.ssl.rest.enabled', 'security.ssl.enabled'].find((each) => propertyOf(model, each));
   return key && propertyOf(model, key)?.toLowerCase() === 'true' ? key : undefined;
+}
+
+const CLIENT_CERTIFICATE_KEY = 'security.ssl.rest.authentication-enabled';
+
+/** The key by which the REST API asks its clients for a certificate, if it does. The operator has none. */
+export function mutualTlsKeyOf(model: ClusterModel): string | undefined {
+  const isOn = restTlsKeyOf(model) && propertyOf(model, CLIENT_CERTIFICATE_KEY)?.toLowerCase() === 'true';
+  return isOn ? CLIENT_CERTIFICATE_KEY : undefined;
+}
+
+/** How a cluster's REST API is reached. */
+export function restPortOf(model: ClusterModel): { port: number; isTls?: boolean } {
+  return { port: model.jobManager.ports.rest, ...(restTlsKeyOf(model) && { isTls: true }) };
 }
 
 /** ForSt fails a task that is asked for a savepoint in the canonical format, which is Flink's default. */

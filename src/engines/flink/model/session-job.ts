@@ -49,6 +49,7 @@ export interface SessionJobModel {
 export interface SessionAddress {
   name: string;
   port: number;
+  isTls?: boolean;
   flinkVersion: string;
   savepointsDir?: string;
   /** The JobManager process that the jar was uploaded to. */

@@ -51,7 +51,7 @@ async function queryJobManager(
     return { report: { type: 'down' } };
   const { service: name, podSelector: labelSelector } = context.host.locateJobManager(address.name);
   const restAt = (pod?: Pod): FlinkRest => {
-    const service = { namespace, name, port: address.port, pod: addressOf(pod) };
+    const service = { namespace, name, port: address.port, isTls: address.isTls, pod: addressOf(pod) };
     return new FlinkRest(context.callService, service, versionAt(address), redactor);
   };
   const query = {

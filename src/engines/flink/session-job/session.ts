@@ -10,7 +10,7 @@ import type { ClusterModel } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
 import type { RevisionState } from '../model/job-state.ts';
 import { withoutNumber } from '../model/naming.ts';
-import { savepointDirectoryOf } from '../model/properties.ts';
+import { restPortOf, savepointDirectoryOf } from '../model/properties.ts';
 import type { SessionAddress } from '../model/session-job.ts';
 import { isAtLeast, parseVersion, type FlinkVersion } from '../model/version.ts';
 import type { SessionHost, SessionJob } from './adapter.ts';
@@ -109,7 +109,7 @@ export function addressOfSession(name: string, model: ClusterModel): SessionAddr
   const { major, minor } = model.version;
   return {
     name,
-    port: model.jobManager.ports.rest,
+    ...restPortOf(model),
     flinkVersion: `${major}.${minor}`,
     savepointsDir: savepointDirectoryOf(model),
   };

@@ -69,7 +69,12 @@ async function listSubjects(
 function connect({ subject }: SnapshotObservation, { callService }: ReconcileContext): FlinkRest | undefined {
   if (!subject?.address) return undefined;
   const { resource, host, version, address } = subject;
-  const service = { namespace: resource.metadata.namespace ?? '', name: address.service, port: address.port };
+  const service = {
+    namespace: resource.metadata.namespace ?? '',
+    name: address.service,
+    port: address.port,
+    isTls: address.isTls,
+  };
   return new FlinkRest(callService, service, version, (text) => redact([resource, host], text));
 }
 
