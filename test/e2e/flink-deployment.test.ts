@@ -89,7 +89,7 @@ test('a native job with high availability is upgraded from its last state, and o
 });
 
 test('a native job says why it gets no TaskManager, and is rolled back from an edit that crashes them', async () => {
-  const rollback = { 'deployment.rollback.enabled': true, 'deployment.readiness.timeout': '70 s' };
+  const rollback = { 'deployment.rollback.enabled': true, 'deployment.readiness.timeout': '90 s' };
   const counter = await startCounterDeployment(
     testbed,
     { flinkConfiguration: { 'kubernetes.operator': rollback } },
@@ -112,6 +112,16 @@ test('a native job says why it gets no TaskManager, and is rolled back from an e
   });
   await says('names missing.jar');
   await counter.expectRunning('v1', 'RolledBack');
+});
+
+test('a native job with no checkpoints, and so no guard, runs', async () => {
+  const counter = await startCounterDeployment(testbed, { upgradeMode: 'stateless' }, (spec) => {
+    for (const key of Object.keys(spec.flinkConfiguration))
+      if (key.startsWith('execution.checkpointing')) delete spec.flinkConfiguration[key];
+  });
+  await counter.reaches('JobRunning');
+  const [{ spec }] = await counter.list('Pod', 'component=jobmanager');
+  expect(spec.containers).toHaveLength(1);
 });
 
 test('a standalone job is upgraded, and outlives its JobManager', async () => {

@@ -138,9 +138,10 @@ describe('a native cluster', () => {
 
 describe('exposure', () => {
   test("follows Flink's keys", () => {
-    const { find } = render({
+    const { find, properties } = render({
       flinkConfiguration: {
         'rest.port': 8082,
+        'rest.bind-port': 8083,
         'kubernetes.rest-service': {
           'exposed.type': 'loadbalancer',
           annotations: 'a.io/b:c',
@@ -149,6 +150,7 @@ describe('exposure', () => {
         'kubernetes.internal-service.annotations': 'd:e',
       },
     });
+    expect(properties).not.toHaveProperty(['rest.bind-port']);
     expect(find('Service', 'orders-rest')).toMatchObject({
       metadata: { annotations: { 'a.io/b': 'c' }, labels: { team: 'x', app: 'orders' } },
       spec: { type: 'LoadBalancer', ports: [{ name: 'rest', port: 8082 }] },

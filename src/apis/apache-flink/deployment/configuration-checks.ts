@@ -7,7 +7,7 @@ import { PARALLELISM_KEY } from '../../../engines/flink/render/sizing.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import { invalid, unused, warning } from '../../../schema/spec-findings.ts';
 import { flattenConfiguration, LOG_FILES } from '../configuration.ts';
-import { CLIENT_KEYS, fitValue } from './properties.ts';
+import { BIND_PORT_KEY, CLIENT_KEYS, fitValue } from './properties.ts';
 import type { DeploymentSpec } from './schema.ts';
 
 const OWN_IDS = ['kubernetes.namespace', 'kubernetes.cluster-id', 'high-availability.cluster-id'];
@@ -17,11 +17,13 @@ const at = (key: string): string[] => ['flinkConfiguration', key];
 function* checkWrittenKey(
   key: string,
   value: string,
-  { version, job, properties }: ClusterModel,
+  { version, job, jobManager, properties }: ClusterModel,
 ): Generator<Finding> {
   if (!isPropertyKey(key)) yield unused(at(key), UNFIT_KEY);
   else if (CLIENT_KEYS.includes(key))
     yield unused(at(key), "Flink leaves it out of a cluster's configuration; remove it");
+  else if (key === BIND_PORT_KEY && Number(value) !== jobManager.ports.rest)
+    yield unused(at(key), 'Flink listens on rest.port; set that');
   else if (key === PARALLELISM_KEY && job && value.trim() !== properties[key])
     yield unused(at(key), "the job's parallelism is used in its place; remove it");
   else if (value.includes('#') && !fitValue(value, version).includes('#'))

@@ -17,6 +17,9 @@ export const CLIENT_KEYS = [
   'taskmanager.host',
 ];
 
+/** The Service, the probes and the guard all use `rest.port`, so Flink must listen there. */
+export const BIND_PORT_KEY = 'rest.bind-port';
+
 /** The only file that a Flink before 1.19 reads has one line for each key, in which `#` starts a comment. */
 export function fitValue(value: string, version: FlinkVersion): string {
   return readsYamlFile(version) ? value : value.replace(/#.*/g, '').replace(/[\r\n]+/g, ' ');
@@ -24,7 +27,10 @@ export function fitValue(value: string, version: FlinkVersion): string {
 
 export function toProperties(configuration: Properties, version: FlinkVersion): Properties {
   const entries = Object.entries(configuration)
-    .filter(([key]) => isPropertyKey(key) && !isOperatorSetting(key) && !CLIENT_KEYS.includes(key))
+    .filter(
+      ([key]) =>
+        isPropertyKey(key) && !isOperatorSetting(key) && ![...CLIENT_KEYS, BIND_PORT_KEY].includes(key),
+    )
     .map(([key, value]) => [key, fitValue(value, version)]);
   return Object.fromEntries(entries);
 }
