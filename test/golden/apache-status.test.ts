@@ -102,7 +102,7 @@ describe('status', () => {
       });
       expect(JSON.parse(refused.error)).toMatchObject({ type: 'InvalidSpec' });
 
-      const submit = JobManager.prototype.submit;
+      const submit = Reflect.get(JobManager.prototype, 'submit');
       vi.spyOn(JobManager.prototype, 'submit').mockImplementation(function (this: JobManager, submission) {
         return submission.programArgsList?.includes('bad')
           ? { code: 400, body: {} }
@@ -132,7 +132,7 @@ describe('status', () => {
       await life.create(job, 6);
       const { status } = read(life, job);
       expect(status.jobManagerDeploymentStatus).toBe('ERROR');
-      expect(JSON.parse(status.error).message).toContain('cannot be pulled');
+      expect(status.error).toMatch(/cannot be pulled.*ImagePullBackOff/);
       expect(specsIn(status)[0].flinkConfiguration.s3).toEqual({ 'secret-key': '***' });
       expect(JSON.stringify(status)).not.toMatch(/hunter2|sesame/);
     }));
@@ -229,7 +229,7 @@ describe('a snapshot', () => {
       await life.create(mergePatch(other, { metadata: { name: 'other' } }), 1);
       await createAndDelete(recorded('named'));
 
-      const answer = JobManager.prototype.answer;
+      const answer = Reflect.get(JobManager.prototype, 'answer');
       const silence = vi.spyOn(JobManager.prototype, 'answer').mockImplementation(function (
         this: JobManager,
         ...request

@@ -128,7 +128,7 @@ function viewOf(client: KubeClient, namespace: string) {
   };
 }
 
-async function startSite(role: 'hub' | 'member', stops: (() => unknown)[]) {
+async function startSite(role: 'hub' | 'member', stops: (() => unknown)[], flags: string[]) {
   const server: ApiServer = await startApiServer();
   const client = new KubeClient(await findAccess(server.kubeconfig, undefined), { timeoutMs: 30_000 });
   const link = await startLink(server.url);
@@ -137,20 +137,24 @@ async function startSite(role: 'hub' | 'member', stops: (() => unknown)[]) {
     () => client.close(),
     () => link.stop(),
   );
+  if (flags.length > 0)
+    await spillway('install-crds', '--role', role, '--kubeconfig', server.kubeconfig, ...flags);
   await installCrds(server.kubeconfig, role);
   return { ...server, client, link, in: (namespace: string) => viewOf(client, namespace) };
 }
 
 /** A hub behind the fault proxy, and three bare API servers that have joined it over links that can be cut. */
-async function startFleet(stops: (() => unknown)[]) {
+async function startFleet(stops: (() => unknown)[], flags: string[]) {
   const [hub, m1, m2, m3] = await Promise.all([
-    startSite('hub', stops),
-    ...MEMBERS.map(() => startSite('member', stops)),
+    startSite('hub', stops, flags),
+    ...MEMBERS.map(() => startSite('member', stops, flags)),
   ]);
   const members = { m1: m1!, m2: m2!, m3: m3! };
   const proxy = await startFaultProxy(hub.kubeconfig);
   const start = () =>
-    startOperator(proxy.kubeconfig, { flags: ['--role', 'hub', '--probe-seconds', '1', '--http-port', '0'] });
+    startOperator(proxy.kubeconfig, {
+      flags: ['--role', 'hub', '--probe-seconds', '1', '--http-port', '0', ...flags],
+    });
   let operator = start();
   stops.push(
     () => proxy.stop(),
@@ -245,10 +249,11 @@ async function startFleet(stops: (() => unknown)[]) {
   };
 }
 
-export function useFleet(): Fleet {
+/** `flags` select further APIs. */
+export function useFleet(flags: string[] = []): Fleet {
   const fleet = {} as Fleet;
   const stops: (() => unknown)[] = [];
-  beforeAll(async () => void Object.assign(fleet, await startFleet(stops)));
+  beforeAll(async () => void Object.assign(fleet, await startFleet(stops, flags)));
   afterAll(async () => {
     for (const stop of stops.reverse()) await stop();
   });

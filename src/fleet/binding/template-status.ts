@@ -1,5 +1,12 @@
 // The status that a template shows on the hub, made from the statuses of its copies.
-import { ready, reconciling, stalled, type CommonStatus, type Readiness } from '../../schema/conditions.ts';
+import {
+  ready,
+  reconciling,
+  RUNNING_CONDITION,
+  stalled,
+  type CommonStatus,
+  type Readiness,
+} from '../../schema/conditions.ts';
 import type { CopyReport } from '../../contracts/interpreter.ts';
 import { PROTECTION_CONDITION, protectionCondition, protectionIn } from '../../schema/protection.ts';
 import { relayed } from '../../schema/reasons.ts';
@@ -89,9 +96,11 @@ function mirror(
   const readiness =
     report.blockedBy ??
     (worst && !isSilent ? worst.readiness : reconciling(report.readiness.reason, report.readiness.message));
+  // What ran an earlier spec, or in a member that has fallen silent, must not end a wait for this one.
+  const leftOut = worst?.isCurrent && !isSilent ? SEVERITY : [...SEVERITY, RUNNING_CONDITION];
   const extraConditions = [
     ...(
-      (worst?.status?.conditions?.filter(({ type }) => !SEVERITY.includes(type)) ?? []) as ConditionInput[]
+      (worst?.status?.conditions?.filter(({ type }) => !leftOut.includes(type)) ?? []) as ConditionInput[]
     ).map((condition) => onTemplate(condition, worst?.cluster ?? '', observation, report)),
     ...(report.extraConditions?.filter(
       (condition) => condition.type === 'FailoverReady' || isDataHold(condition),

@@ -34,17 +34,17 @@ const withRecord = <T>(stored: T, { tenure, ...spillway }: State): T & SessionJo
   spillway,
 });
 
-/** `trouble` is a fault that Kubernetes retries by itself. */
+/** `trouble` is a fault that Kubernetes retries by itself. Karmada looks for its reason in this text. */
 function describeError(
   { job }: State,
   { readiness, spec }: PassSummary,
-  trouble?: string,
+  trouble?: ClusterSummary['startProblem'],
 ): string | undefined {
   const failure = job && hasFailed(job) ? job.failureReasons?.join('; ') : undefined;
-  const message = readiness.type === 'Stalled' ? readiness.message : (failure ?? trouble);
+  const message = readiness.type === 'Stalled' ? readiness.message : (failure ?? trouble?.message);
   if (!message) return undefined;
   const error = { type: readiness.reason, message: redact([spec], message) };
-  return JSON.stringify({ ...error, additionalMetadata: {}, throwableList: [] });
+  return JSON.stringify({ ...error, additionalMetadata: { reason: trouble?.reason }, throwableList: [] });
 }
 
 function lifecycleStateOf(
@@ -65,7 +65,7 @@ function describe(
   state: State,
   stored: SessionJobStatus | undefined,
   summary: PassSummary,
-  trouble?: string,
+  trouble?: ClusterSummary['startProblem'],
 ): SessionJobStatus {
   const { resource, spec } = summary;
   const record = jobRecordOf(state);

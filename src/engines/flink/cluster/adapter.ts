@@ -25,7 +25,7 @@ export interface ClusterSummary extends PassSummary {
   /** The model of the pods that are there now. */
   running: ClusterModel;
   /** Why the JobManager's container does not start, or keeps crashing. */
-  startProblem?: string;
+  startProblem?: { reason: string; message: string };
   /** What the JobManager says of its own Flink, if the adapter `lacksBuild`. */
   build?: { version: string; revision: string };
 }
