@@ -75,7 +75,7 @@ export class ModelFlink {
     job.request = undefined;
     if (outcome === 'failed') return void job.triggers.set(triggerID, { type: 'failed', cause: 'expired' });
     const id = ++this.#counter;
-    const stoppedJob = triggerReason !== 'scheduled';
+    const stoppedJob = triggerReason !== 'scheduled' && triggerReason !== 'user requested';
     const path = `${directory}/savepoint-${job.id.slice(0, 6)}-${id}`;
     this.files.set(`${path}/_metadata`, metadataOf(id, stoppedJob ? 'Suspend Savepoint' : 'Savepoint'));
     job.savepoint = { id, path, stoppedJob, timeMs: this.now };
@@ -116,6 +116,11 @@ export class ModelFlink {
       this.job.triggers.set(request.triggerID, { type: 'running' });
       return request.triggerID;
     },
+    triggerCheckpoint: async (_: string, triggerID: string) => {
+      if (this.isRunning && !this.job.request) this.checkpoint();
+      this.job.triggers.set(triggerID, { type: 'done' });
+    },
+    checkpointTrigger: (_: string, triggerID: string) => this.rest.trigger({ triggerID }),
     cancel: async () => this.end('CANCELED'),
   };
 }

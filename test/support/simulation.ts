@@ -5,11 +5,18 @@ import { isPermitted } from '../../src/engines/flink/cluster/permit.ts';
 import { buildGuardRequest } from '../../src/engines/flink/lifecycle/guard-request.ts';
 import type { DesiredJob, LaunchTarget } from '../../src/engines/flink/lifecycle/inputs.ts';
 import { planFirstLaunch, planJob } from '../../src/engines/flink/lifecycle/lifecycle.ts';
+import { usedNonce } from '../../src/engines/flink/lifecycle/nonces.ts';
 import { chooseJobAction, recordOrAct, type JobPlan } from '../../src/engines/flink/lifecycle/plan.ts';
-import { hasRestorePoint, launchNumber, type Launcher } from '../../src/engines/flink/lifecycle/record.ts';
+import {
+  hasRestorePoint,
+  launchNumber,
+  stopReasonOf,
+  type Launcher,
+} from '../../src/engines/flink/lifecycle/record.ts';
 import type { JobManagerReport } from '../../src/engines/flink/lifecycle/report.ts';
 import { trackJob } from '../../src/engines/flink/lifecycle/track.ts';
 import { jobWordingAt } from '../../src/engines/flink/model/job-fields.ts';
+import type { JobState } from '../../src/engines/flink/model/job-state.ts';
 import { withoutNumber } from '../../src/engines/flink/model/naming.ts';
 import type { GuardRequest, GuardResult } from '../../src/guard/protocol.ts';
 import { recordFirstCheckpoint } from '../../src/guard/runs.ts';
@@ -60,7 +67,8 @@ export class Simulation {
   /** The launches that used a request to start empty, until a job has started from them or a later one. */
   #emptyFrom: number[] = [];
 
-  constructor(mode: Mode) {
+  constructor(mode: Mode, policy: object = {}) {
+    Object.assign(this.policy, policy);
     this.mode = mode;
     this.status = { revision: {} };
     this.status = planFirstLaunch(this.#desired(), this.flink.now);
@@ -116,10 +124,24 @@ export class Simulation {
     this.status = planJob(observed, this.#desired());
     if (this.status.record?.job.restartId !== stored.job.restartId && this.policy.restart.from === 'Empty')
       this.#emptyFrom.push(launch + 1);
+    if (this.status.revision.launchId !== revision.launchId) this.#noteLaunch(revision, observed.record.job);
     const planned = { revision: this.status.revision, ...this.status.record };
     if (recordOrAct({ revision, ...stored }, planned, this.status, observed).type === 'act')
       await this.#act(pods, report);
     else this.writes++;
+  }
+
+  /** A stateless job must drop its state for another spec, a nonce or a resume, and for nothing else. */
+  #noteLaunch({ currentRevision: last = '' }: JobPlan['revision'], job: JobState) {
+    const { revision, record } = this.status;
+    const { currentRevision = '', rolledBack } = revision;
+    const isRollback = rolledBack?.revision === last;
+    const isNonce = usedNonce(record?.job, 'restart') !== usedNonce(job, 'restart');
+    const isUpgrade =
+      isNonce || withoutNumber(currentRevision) !== withoutNumber(last) || job.state === 'Suspended';
+    const isLatestAsked = record?.job.restartId !== job.restartId;
+    if (this.policy.upgradeFrom === 'empty' && (isRollback || isUpgrade) && !isLatestAsked)
+      this.#emptyFrom.push(launchNumber(currentRevision));
   }
 
   async #act(present: Pods | undefined, report: JobManagerReport) {
@@ -146,7 +168,7 @@ export class Simulation {
   #completeStop() {
     const { flink } = this;
     const { request } = flink.job;
-    if (!request || request.triggerReason === 'scheduled') return;
+    if (!stopReasonOf(request)) return;
     const end = flink.end.bind(flink);
     flink.end = () => end('CANCELED');
     flink.answerSavepoint('done');

@@ -8,7 +8,7 @@ import { JobMetrics } from '../client/metrics.ts';
 import { FlinkRest } from '../client/rest.ts';
 import { deletionEvents } from '../lifecycle/events.ts';
 import { requeueDelayMs } from '../lifecycle/plan.ts';
-import { jobRecordOf } from '../lifecycle/record.ts';
+import { ageMs, jobRecordOf } from '../lifecycle/record.ts';
 import { withJobRecord, type ClusterState } from '../model/cluster-state.ts';
 import { usesHaConfigMaps } from '../model/properties.ts';
 import {
@@ -38,6 +38,8 @@ const REPEAT_DRY_RUN_MS = 60_000;
 const REREAD_SECRETS_MS = 60_000;
 /** Nothing tells us when a session cluster's REST API stops answering. */
 const PROBE_AGAIN_MS = 60_000;
+/** A timer cannot be set for more than 24 days. */
+const LONGEST_WAIT_MS = 86_400_000;
 
 type Result = ReconcileResult<CommonStatus>;
 
@@ -60,6 +62,14 @@ async function act(
   }
 }
 
+function untilExpiryMs(
+  { state: { job }, desired }: ClusterPlan,
+  { now }: ClusterObservation,
+): number | undefined {
+  const leftMs = (desired?.policy.keepEndedMs ?? NaN) - ageMs(job?.completionTime, now);
+  return leftMs > 0 ? Math.min(leftMs, LONGEST_WAIT_MS) : undefined;
+}
+
 /** The plan's own delay, or else the next look at whatever changes with no event that we watch. */
 function nextPassMs(
   plan: ClusterPlan,
@@ -75,7 +85,8 @@ function nextPassMs(
     requeueDelayMs(isTooSlow ? unwatched : plan.requeue, settings.pollSeconds) ??
     { down: undefined, unreachable: settings.pollSeconds * 1000, answered: PROBE_AGAIN_MS }[report.type] ??
     (wasRefused ? REPEAT_DRY_RUN_MS : undefined) ??
-    (liveChildren.propertySecrets?.size ? REREAD_SECRETS_MS : undefined)
+    (liveChildren.propertySecrets?.size ? REREAD_SECRETS_MS : undefined) ??
+    untilExpiryMs(plan, observation)
   );
 }
 

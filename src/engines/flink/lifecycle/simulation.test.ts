@@ -2,6 +2,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Simulation, type Mode } from '../../../../test/support/simulation.ts';
+import type { NonceName } from '../model/job.ts';
+import { usedNonce } from './nonces.ts';
 
 async function rounds(simulation: Simulation, count: number) {
   for (let i = 0; i < count; i++) {
@@ -10,6 +12,24 @@ async function rounds(simulation: Simulation, count: number) {
     await simulation.tick();
   }
 }
+
+/** Every other change is a revert. */
+const flip =
+  (name: NonceName) =>
+  ({ policy }: Simulation) =>
+    (policy.nonces = { ...policy.nonces, [name]: policy.nonces?.[name] === '1' ? '2' : '1' });
+
+/** The first policy is a FlinkCluster's. `fromSavepointId` makes the first launch note that it has had no nonces. */
+const POLICIES = [
+  { fromSavepointId: 'initial' },
+  ...['empty', 'savepoint', 'checkpoint'].map((upgradeFrom) => ({
+    upgradeFrom,
+    fromSavepointId: 'initial',
+    suspendsLikeUpgrade: true,
+    maxCheckpointAgeMs: 12_000,
+    ignoresEarlierState: upgradeFrom === 'empty',
+  })),
+];
 
 // The operator is absent for as long as no pass is drawn.
 const EVENTS = {
@@ -34,11 +54,15 @@ const EVENTS = {
   loseRaces: (s) => (s.losesRaces = true),
   failSavepoint: (s) => s.flink.answerSavepoint('failed'),
   cutSavepoint: (s) => s.flink.answerSavepoint('cut'),
+  stateless: (s) => (s.policy.upgradeFrom = 'empty'),
+  flipRestartNonce: flip('restart'),
+  flipSavepointNonce: flip('savepoint'),
+  flipCheckpointNonce: flip('checkpoint'),
 } satisfies Record<string, (simulation: Simulation, index: number) => unknown>;
 type Event = keyof typeof EVENTS;
 
-async function play(mode: Mode, events: Event[]) {
-  const simulation = new Simulation(mode);
+async function play(mode: Mode, policy: object, events: Event[]) {
+  const simulation = new Simulation(mode, policy);
   for (const [index, event] of events.entries()) await EVENTS[event](simulation, index);
 
   Object.assign(simulation, { isSuspended: false, isBackPressured: false, savepointEveryMs: 0 });
@@ -51,6 +75,8 @@ async function play(mode: Mode, events: Event[]) {
   expect(blockedBy ?? record?.job.guard?.refusal).toBeUndefined();
   expect(record?.job).toMatchObject({ state: 'Running', healthy: true, id: simulation.flink.job?.id });
   expect(record?.job.restartId).toBe(simulation.policy.restart?.id);
+  for (const [name, value] of Object.entries(simulation.policy.nonces ?? {}))
+    expect(usedNonce(record?.job, name as NonceName)).toBe(value);
   expect(revision.rolledBack?.revision ?? revision.currentRevision).toMatch(`${simulation.wanted}-`);
   expect([simulation.writes, simulation.starts]).toEqual([writes, starts]);
 }
@@ -66,7 +92,9 @@ test.each<Mode>(['application', 'submitted', 'session'])(
   async (mode) => {
     const histories = fc.array(event, { maxLength: 80, size: 'max' });
     await fc.assert(
-      fc.asyncProperty(histories, (events) => play(mode, events)),
+      fc.asyncProperty(fc.constantFrom(...POLICIES), histories, (policy, events) =>
+        play(mode, policy, events),
+      ),
       { seed: 77, numRuns: Number(process.env.SPILLWAY_TEST_SEEDS ?? 400) },
     );
   },
