@@ -5,17 +5,15 @@ import type { ClusterModel } from '../../../engines/flink/model/cluster.ts';
 import { embedded } from '../../../schema/embedded.ts';
 import { describeFinding, invalidAt, isBlocking, type Finding } from '../../../schema/finding.ts';
 import { parseJson, toJson } from '../../../schema/json.ts';
-import { parseQuantity } from '../../../schema/quantity.ts';
 import { invalid, unused } from '../../../schema/spec-findings.ts';
 import { checkStructure } from '../../../schema/structure.ts';
 import { findUnsupported } from '../../../schema/support.ts';
-import { defaultsOf } from '../configuration.ts';
+import { defaultsOf, effectiveConfiguration } from '../configuration.ts';
 import { checkJobFields, checkJobPolicy } from '../job-checks.ts';
 import { checkOperatorKeys } from '../operator-keys.ts';
 import { attributeToSite, checkConfiguration } from './configuration-checks.ts';
 import { checkExposure } from './exposure.ts';
-import { checkPodTemplates } from './pod-checks.ts';
-import { cpuLimitKey, parseMemory } from './resources.ts';
+import { checkPods } from './pod-checks.ts';
 import {
   CANARY_LABEL,
   deploymentSpec,
@@ -23,22 +21,9 @@ import {
   ROLES,
   type DeploymentSpec,
   type FlinkDeployment,
-  type Role,
 } from './schema.ts';
 
 const WHOLE_TEMPLATE = embedded('PodTemplateSpec', '');
-
-function* checkRole(spec: DeploymentSpec, role: Role, { properties }: ClusterModel): Generator<Finding> {
-  const { resource = {} } = spec[role] ?? {};
-  const { cpu = 1, memory, ephemeralStorage = '1' } = resource;
-  if (!(Number(parseMemory(memory)) > 0))
-    yield invalid([role, 'resource', 'memory'], 'a size is needed; write it like 2048m or 2Gi');
-  if (cpu <= 0) yield invalid([role, 'resource', 'cpu'], 'it must be above 0');
-  if (!parseQuantity(ephemeralStorage))
-    yield invalid([role, 'resource', 'ephemeralStorage'], 'this is not a size; write it like 2Gi');
-  if (!(Number(properties[cpuLimitKey(role)] ?? 1) >= 1))
-    yield invalid(['flinkConfiguration', cpuLimitKey(role)], 'it must be a number of at least 1');
-}
 
 function* checkReplicas(spec: DeploymentSpec): Generator<Finding> {
   for (const role of ROLES)
@@ -72,28 +57,22 @@ function* checkJob({ job, taskManager }: DeploymentSpec, model: ClusterModel): G
   yield* checkJobFields(job);
 }
 
-function* checkOwnRules({
-  metadata,
-  spec,
-  model,
-  state,
-}: FlinkDeployment & ParsedCluster): Generator<Finding> {
+function* checkOwnRules(cluster: FlinkDeployment & ParsedCluster): Generator<Finding> {
+  const { metadata, spec, model, state } = cluster;
   yield* findUnsupported(deploymentSpec, spec, ['spec']);
   if (!/^[a-z]([-a-z0-9]{0,43}[a-z0-9])?$/.test(metadata.name))
     yield invalidAt(
       ['metadata', 'name'],
       'it names Services, so it must start with a letter, and have at most 45 lower-case letters, digits and hyphens',
     );
-  for (const field of ['image', 'serviceAccount'] as const)
-    if (!spec[field]) yield invalid([field], 'it is required; set it');
+  if (!spec.serviceAccount) yield invalid(['serviceAccount'], 'it is required; set it');
   if (!/^v[1-9]_\d+$/.test(spec.flinkVersion ?? ''))
     yield invalid(['flinkVersion'], "the image's version of Flink is needed; write it like v1_20");
   yield* checkReplicas(spec);
   yield* checkConfiguration(spec, model);
   yield* checkOperatorKeys(spec);
   yield* checkExposure({ metadata }, spec, model.properties);
-  yield* checkPodTemplates(spec);
-  for (const role of ROLES) yield* checkRole(spec, role, model);
+  yield* checkPods(spec, effectiveConfiguration(cluster, spec), model);
   yield* checkMergedPods(spec, model);
   yield* checkJob(spec, model);
   if (model.job) yield* checkJobPolicy(model.job.policy, model, state.job);

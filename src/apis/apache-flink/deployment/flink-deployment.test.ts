@@ -7,7 +7,6 @@ import { redact } from '../../../schema/secrets/redact.ts';
 import { formatPath } from '../../../schema/finding.ts';
 import { sameJson } from '../../../schema/json.ts';
 import { apacheFlinkApi } from '../index.ts';
-import { parseMemory } from './resources.ts';
 import { flattenConfiguration } from '../configuration.ts';
 import { toModel } from './to-model.ts';
 
@@ -53,7 +52,7 @@ describe('checks', () => {
       { flinkConfiguration: { 'taskmanager.numberOfTaskSlots': '${SLOTS}' } },
       'invalid spec.flinkConfiguration["taskmanager.numberOfTaskSlots"]',
     ],
-    [{ image: undefined }, 'invalid spec.image'],
+    [{ image: undefined }, 'warning spec.image'],
     [{ taskManager: {} }, 'invalid spec.taskManager.resource.memory'],
     [
       { flinkConfiguration: { 'execution.checkpointing': {} } },
@@ -100,19 +99,6 @@ describe('children', () => {
     expect(JSON.stringify(children)).not.toMatch(/flinkoperator|flinkcluster/i);
   });
 
-  test('get the merged templates, with lists merged by position', () => {
-    const podTemplate = withMain({ env: [{ name: 'A', value: 'shared' }] });
-    const own: any = withMain({ env: [{ name: 'B' }, { name: 'C', value: 'own' }] });
-    own.spec.priorityClassName = 'high';
-    const { spec } = childrenOf({ podTemplate, taskManager: sized({ podTemplate: own }) }).at(-1).spec
-      .template;
-    expect(spec).toMatchObject({ priorityClassName: 'high', serviceAccountName: 'flink' });
-    expect(spec.containers[0].env.slice(-2)).toEqual([
-      { name: 'B', value: 'shared' },
-      { name: 'C', value: 'own' },
-    ]);
-  });
-
   test("give Flink's process all the memory", () => {
     const [config] = childrenOf();
     expect(config.data['config.yaml'] ?? config.data['flink-conf.yaml']).toMatch(
@@ -128,13 +114,6 @@ describe('children', () => {
 });
 
 describe('the model', () => {
-  test.each([
-    ['2048m', 2048],
-    ['1G', 1024],
-    ['2 gb', 2048],
-    ['2Gi', 2048],
-  ])('reads %s as %i MiB', (size, mib) => expect(parseMemory(size)).toBe(mib * 2 ** 20));
-
   test('flattens the configuration', () => {
     expect(
       flattenConfiguration({ a: { b: 1, 'c.d': true }, list: ['x', 'y'], none: [], odd: [{ toString: 1 }] }),

@@ -6,6 +6,7 @@ import type { JobSpec } from '../job-fields.ts';
 import { toJobPolicy } from '../job-policy.ts';
 import { readOperatorKeys, type OperatorSettings } from '../operator-keys.ts';
 import { toProgram } from './program.ts';
+import type { DeploymentSpec } from './schema.ts';
 
 function toHealthCheck(keys: OperatorSettings, configuration: Properties): HealthCheck {
   const timeoutMs = parseFlinkDuration(configuration['execution.checkpointing.timeout'] ?? '') ?? 600_000;
@@ -21,16 +22,17 @@ function toHealthCheck(keys: OperatorSettings, configuration: Properties): Healt
 }
 
 export function toJob(
+  spec: DeploymentSpec,
   job: JobSpec,
   parallelism: number,
   configuration: Properties,
-  restartNonce?: number,
 ): ClusterJob {
   const keys = readOperatorKeys(configuration);
   return {
-    ...toProgram(job),
+    ...toProgram(spec, job, configuration),
+    fetchesJarOnEdit: true,
     policy: {
-      ...toJobPolicy(job, configuration, restartNonce),
+      ...toJobPolicy(job, configuration, spec.restartNonce),
       healthCheck: keys['cluster.health-check.enabled'] ? toHealthCheck(keys, configuration) : undefined,
       keepEndedMs: keys['jm-deployment.shutdown-ttl'],
     },

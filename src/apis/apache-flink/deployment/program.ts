@@ -1,11 +1,21 @@
 // What a FlinkDeployment's JobManager runs: the jar, the main class and its arguments.
-import type { ClusterJob } from '../../../engines/flink/model/cluster.ts';
+import type { ClusterJob, Properties } from '../../../engines/flink/model/cluster.ts';
+import { parseFlinkList } from '../../../engines/flink/model/flink-values.ts';
+import { isAtLeast, detectVersion } from '../../../engines/flink/model/version.ts';
 import type { JobSpec } from '../job-fields.ts';
+import type { DeploymentSpec } from './schema.ts';
 
-export function toProgram({
-  jarURI,
-  entryClass,
-  args,
-}: JobSpec): Pick<ClusterJob, 'jar' | 'entryClass' | 'args'> {
-  return { jar: jarURI || undefined, entryClass, args };
+type Program = Pick<ClusterJob, 'jar' | 'entryClass' | 'args' | 'classPath'>;
+
+export function toProgram(
+  { mode, flinkVersion }: DeploymentSpec,
+  job: JobSpec,
+  configuration: Properties,
+): Program {
+  const { jarURI, entryClass, args } = job;
+  const jar = jarURI || parseFlinkList(configuration['pipeline.jars'])?.[0];
+  // Before 1.19 a standalone JobManager cannot pass a jar on to its TaskManagers, so each JVM reads the address itself.
+  const isOnClassPath =
+    mode === 'standalone' && !isAtLeast(detectVersion(flinkVersion, ''), 1, 19) && /^https?:/.test(jar ?? '');
+  return { entryClass, args, ...(jar && isOnClassPath ? { classPath: [jar] } : { jar }) };
 }

@@ -12,7 +12,7 @@ import { impliedByUpgradeMode, JOB_WORDING, toRollbackSeconds } from '../job-pol
 import { toExposure } from './exposure.ts';
 import { toJob } from './job.ts';
 import { jobManagerMetadata, nameChildren } from './naming.ts';
-import { toPod } from './pod-template.ts';
+import { toPods } from './pods.ts';
 import { toImpliedProperties, toProperties } from './properties.ts';
 import { restartKeyOf } from './restart-key.ts';
 import { FLINK_DEPLOYMENTS, type DeploymentSpec } from './schema.ts';
@@ -65,11 +65,12 @@ export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterMode
     ...toProperties(configuration, version),
     ...inheritedOverrides(owner, configuration),
   };
-  const { image = '', imagePullPolicy, job, jobManager, taskManager } = spec;
+  const { job, jobManager, taskManager } = spec;
   const slots = Number(properties[SLOTS_KEY]) || 1;
   const widest = spec.mode === 'standalone' ? widestOverrideIn(properties) : 0;
   const parallelism = taskManager?.replicas ? taskManager.replicas * slots : widest || job?.parallelism || 1;
   if (job) properties[PARALLELISM_KEY] = String(parallelism);
+  const pods = toPods(name, spec, configuration, properties);
   const manager = { workloadKind: 'Deployment', memory: { processPercent: 100 } } as const;
   const numberAt = (key: string, usual: number): number => Number(properties[key]) || usual;
   return {
@@ -80,17 +81,20 @@ export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterMode
     jobWording: JOB_WORDING,
     source: { spec, defaults: { siteDefaults }, toStored: () => spec, restartKey: () => restartKeyOf(spec) },
     deployment: spec.mode ?? 'native',
-    image: { name: image, pullPolicy: imagePullPolicy || 'IfNotPresent' },
+    image: pods.image,
     version,
     statedVersion: spec.flinkVersion,
-    properties,
-    impliedProperties: toImpliedProperties(name, job !== undefined, properties),
+    properties: pods.properties,
+    impliedProperties: {
+      ...toImpliedProperties(name, job !== undefined, properties),
+      ...pods.impliedProperties,
+    },
     hasLiteralProperties: true,
     prefersFlatConfig: true,
     logConfig: { ...siteDefaults.logConfiguration, ...spec.logConfiguration },
     jobManager: {
       ...manager,
-      ...toPod(spec, 'jobManager', configuration),
+      ...pods.jobManager,
       workloadMetadata: jobManagerMetadata(owner, properties),
       replicas: jobManager ? (jobManager.replicas ?? 1) : numberAt('kubernetes.jobmanager.replicas', 1),
       ports: {
@@ -102,7 +106,7 @@ export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterMode
     },
     taskManager: {
       ...manager,
-      ...toPod(spec, 'taskManager', configuration),
+      ...pods.taskManager,
       replicas: Math.ceil(parallelism / slots),
       ports: {
         rpc: numberAt('taskmanager.rpc.port', 6122),
@@ -112,7 +116,8 @@ export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterMode
       slots,
     },
     sharedVolumes: [],
-    job: job && toJob(job, parallelism, configuration, spec.restartNonce),
+    hasPlainPods: true,
+    job: job && toJob(spec, job, parallelism, configuration),
     exposure: toExposure(owner, spec, properties),
     rollbackAfterSeconds: job ? undefined : toRollbackSeconds(configuration),
   };

@@ -18,6 +18,7 @@ import {
 } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
 import { namedPorts, selectorLabels } from '../model/naming.ts';
+import { repeatedPorts } from '../model/ports.ts';
 import { holdsSecrets } from '../model/secrets.ts';
 import { FETCH_CONTAINER, GUARD_CONTAINER } from '../render/helper-containers.ts';
 import { NATIVE_CONTAINER } from '../render/manager-pods.ts';
@@ -143,9 +144,18 @@ export function* checkPorts(model: ClusterModel, component: Component): Generato
     ...namedPorts(model, component).map((port) => ({ ...port, path: [...flinkPorts, port.name] })),
     ...(mainContainerOf(manager).ports ?? []).map((port, i) => ({ ...port, path: [...extraPorts, i] })),
   ];
-  for (const { containerPort, path } of repeated(all, (port) => port.containerPort))
+  // Kubernetes itself takes a port twice, though not from a server-side apply. So a plain pod only loses the second.
+  const dropped = model.hasPlainPods
+    ? repeatedPorts(all).filter(({ path }) => typeof path.at(-1) === 'number')
+    : [];
+  const kept = all.filter((port) => !dropped.includes(port));
+  for (const { containerPort, path } of manager.templateForFlink ? [] : dropped)
+    yield unused(path, `the container already declares port ${containerPort}; remove it`);
+  for (const { containerPort, path } of model.hasPlainPods
+    ? repeatedPorts(kept)
+    : repeated(kept, (port) => port.containerPort))
     yield invalid(path, `port ${containerPort} is used twice in ${fieldName(root)}; choose another number`);
-  for (const { name, path } of repeated(all, (port) => port.name || undefined))
+  for (const { name, path } of repeated(kept, (port) => port.name || undefined))
     yield invalid(path, `the port name ${name} is used twice in ${fieldName(root)}; choose another name`);
   for (const { name, path } of all) {
     if (name && !/^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*$/.test(name)) {

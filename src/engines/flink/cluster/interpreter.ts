@@ -21,12 +21,7 @@ function listDependencies(model: ClusterModel): ObjectReference[] {
     ({ template }) => template.spec,
   );
   return [
-    ...referencesOfPod({
-      ...jobManager.template.spec,
-      volumes: pods.flatMap(({ volumes = [] }) => volumes),
-      initContainers: pods.flatMap(({ initContainers = [] }) => initContainers),
-      containers: pods.flatMap(({ containers }) => containers),
-    }),
+    ...pods.flatMap(referencesOfPod),
     ...sharedVolumes.flatMap(({ reference }) =>
       reference ? coreReferences(reference.kind, [reference.name]) : [],
     ),

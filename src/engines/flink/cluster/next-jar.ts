@@ -5,7 +5,9 @@ import { inheritedJar } from '../lifecycle/inherited-jar.ts';
 import type { LaunchTarget } from '../lifecycle/inputs.ts';
 import { pendingRequest } from '../lifecycle/origin.ts';
 import type { ClusterModel } from '../model/cluster.ts';
+import { jarFetcherOf } from '../model/jar.ts';
 import type { ParsedCluster } from './adapter.ts';
+import { needsRestart } from './revision.ts';
 
 export interface NextJar {
   /** A new jar is downloaded by a preflight before anything is stopped. */
@@ -30,7 +32,9 @@ export function chooseNextJar(
   if (inherited) return { isNew: false, digest: inherited };
   const { job } = cluster.model;
   const last = cluster.state.job;
-  if (job?.jar !== running.job?.jar) return { isNew: true };
+  const isEdited =
+    job?.fetchesJarOnEdit && jarFetcherOf(cluster.model) && needsRestart(running, cluster.model);
+  if (isEdited || job?.jar !== running.job?.jar) return { isNew: true };
   if (!job || !pendingRequest(job.policy, last)) return { isNew: false, digest: last?.jarDigest };
   // A resume is a restart request too, and must not wait for a source that may never answer again.
   const isStopped = last?.state === 'Cancelled' || last?.state === 'Lost';

@@ -25,11 +25,15 @@ interface Metadata {
 
 export interface PodModel {
   /**
-   * The first container is Flink's. Rendering sets its image and arguments, and adds Spillway's own labels,
+   * The first container is Flink's. Rendering sets its arguments, and its image unless it has one, and adds Spillway's own labels,
    * containers and volumes. Every other field passes through.
    */
   template: { metadata: Metadata; spec: FlinkPodSpec };
+  /** What a native JobManager is given in place of `template`, which also has what Flink's keys then add to it. */
+  templateForFlink?: PodModel['template'];
   fields: PodFields;
+  /** Objects in the template that other fields than `fields` name. */
+  references?: PodReference[];
 }
 
 type FlinkPodSpec = Omit<IPodSpec, 'containers'> & { containers: [IContainer, ...IContainer[]] };
@@ -106,6 +110,8 @@ export interface ClusterJob {
   /** A path in the pod that runs main(), or an address. */
   jar?: string;
   jarPullSecret?: string;
+  /** Whether every edit that restarts the job takes what the jar's address gives then, and not only a restart request. */
+  fetchesJarOnEdit?: boolean;
   entryClass?: string;
   args?: string[];
   classPath?: string[];
@@ -208,6 +214,8 @@ export interface ClusterModel {
   sharedVolumes: SharedVolume[];
   /** Whether a pod's own init containers get the variables of its Flink container, and a submitter's the mounts too. */
   initContainersInherit?: boolean;
+  /** Whether pods have only their templates' probes, no variables for their limits, and the user's other containers as written. */
+  hasPlainPods?: boolean;
   /** Absent for a session cluster. */
   job?: ClusterJob;
 

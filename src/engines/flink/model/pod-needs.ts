@@ -3,7 +3,7 @@
 import type { IEnvFromSource, IEnvVar, IVolume } from 'kubernetes-models/v1';
 import {
   COMPONENTS,
-  isNative,
+  hasLauncher,
   listContainers,
   mainContainerOf,
   mainPodOf,
@@ -101,7 +101,7 @@ function inVolumes({ template, fields, claims }: PodModel & Partial<ManagerModel
   });
 }
 
-/** What Flink adds to the pods that it makes. */
+/** What Flink adds to the pods of a launcher's cluster. */
 function inNativeProperties(model: ClusterModel): PodReference[] {
   const propertyField = (key: string): string => fieldName(model.fields.properties, key);
   const entriesOf = (key: string, separator: string): string[] =>
@@ -126,6 +126,7 @@ function findNeeds(model: ClusterModel, role: PodNeeds['role'], pod: PodModel): 
   const others = listContainers(pod).slice(1);
   const fetchesJar = pod.fields === mainPodOf(model).fields && jarFetcherOf(model);
   const references = [
+    ...(pod.references ?? []),
     ...referTo(
       'ServiceAccount',
       { name: template.spec.serviceAccountName },
@@ -134,7 +135,7 @@ function findNeeds(model: ClusterModel, role: PodNeeds['role'], pod: PodModel): 
     ...inVariables(flink.env, fieldName(fields.env)),
     ...inVariableSources(flink.envFrom, fieldName(fields.envFrom)),
     ...sharedVolumes.flatMap(({ reference }) => reference ?? []),
-    ...(isNative(model) ? inNativeProperties(model) : []),
+    ...(hasLauncher(model) ? inNativeProperties(model) : []),
     ...inVolumes(pod),
     ...others.flatMap(({ container: { env, envFrom }, path }) => [
       ...inVariables(env, fieldName(path, 'env')),
@@ -149,7 +150,11 @@ function findNeeds(model: ClusterModel, role: PodNeeds['role'], pod: PodModel): 
     role,
     pod,
     images: [
-      { ...image, field: fieldName(model.fields.image) },
+      {
+        name: flink.image ?? image.name,
+        pullPolicy: flink.imagePullPolicy ?? image.pullPolicy,
+        field: flink.image ? fieldName(fields.container, 'image') : fieldName(model.fields.image),
+      },
       ...others.flatMap(({ container: { image: name, imagePullPolicy: pullPolicy }, path }) =>
         name ? [{ name, pullPolicy, field: fieldName(path, 'image') }] : [],
       ),

@@ -1,4 +1,6 @@
 // The ports that Spillway itself opens in Flink's pods.
+import type { IContainerPort } from 'kubernetes-models/v1';
+import { repeated } from '../../../schema/spec-findings.ts';
 import type { ClusterModel } from './cluster.ts';
 
 /** The port of Flink's internal metrics service. Flink would choose a random one, which no NetworkPolicy could close. */
@@ -14,4 +16,9 @@ export function usesPort({ jobManager, taskManager }: ClusterModel, port: number
     const declared = template.spec.containers.flatMap((container) => container.ports ?? []);
     return [...Object.values(ports), ...declared.map(({ containerPort }) => containerPort)].includes(port);
   });
+}
+
+/** The ports whose number and protocol an earlier one has too. */
+export function repeatedPorts<Port extends IContainerPort>(ports: Port[]): Port[] {
+  return repeated(ports, ({ containerPort, protocol = 'TCP' }) => `${containerPort}/${protocol}`);
 }

@@ -1,4 +1,4 @@
-// How a standalone JobManager is told its application's jar. Flink takes one with `--jars` from 1.19, and ships it to
+// How a JobManager is told its application's jar. A standalone one takes it with `--jars` from 1.19, and ships it to
 // the TaskManagers. An earlier Flink can only have it on the class path, where it does not tell which jar's manifest
 // counts. An image's tag may not say which Flink it holds, so a script in the pod chooses between the two.
 import { pathToFileURL } from 'node:url';
@@ -6,11 +6,12 @@ import type { ClusterJob, ClusterModel } from '../model/cluster.ts';
 import { parseFlinkList } from '../model/flink-values.ts';
 import { isRemote, jarFetcherOf, localPathOf } from '../model/jar.ts';
 import { propertyOf } from '../model/properties.ts';
-import { FETCHED_JAR } from './scripts.ts';
+import { isAtLeast } from '../model/version.ts';
+import { CONFIG_DIRECTORY, FETCHED_JAR } from './scripts.ts';
 
 export const JAR_START_FILE = 'jar-start.sh';
 
-export const JAR_START = `#!/usr/bin/env bash
+const JAR_START = `#!/usr/bin/env bash
 # Fits the option --jars to this image's Flink, and then runs the rest of the command line.
 home=\${FLINK_HOME:-/opt/flink}
 args=("$@") class= paths=
@@ -54,25 +55,50 @@ set -- "\${args[@]:0:at}" "\${options[@]}" "\${args[@]:at + 2}"
 exec "$@"
 `;
 
-/** The path of a standalone application's jar, if it is in the image or on a volume. */
-export function podJarOf({ job, deployment }: ClusterModel): string | undefined {
-  const isStandalone = deployment === 'standalone' && job?.mode === 'Application';
-  return isStandalone && job.jar && !isRemote(job.jar) ? localPathOf(job.jar) : undefined;
+const EMPTY_JAR_FILE = 'empty.jar';
+/** A zip archive with no entries is only its last record. */
+const EMPTY_JAR = 'PK\u0005\u0006'.padEnd(22, '\0');
+
+/** Whether the JobManager starts through the script, as it does for a jar in a standalone image or on a volume. */
+export function usesJarStart({ job, deployment }: ClusterModel): boolean {
+  return deployment === 'standalone' && job?.mode === 'Application' && Boolean(job.jar && !isRemote(job.jar));
 }
 
-/** Flink splits its options at commas and semicolons. */
-const encodePath = (path: string): string =>
-  pathToFileURL(path).pathname.replace(/[,;[\]|^]/g, encodeURIComponent);
+/** Before 2.1 a native JobManager does not start without a jar, even if the main class is in Flink's `lib`. */
+const needsEmptyJar = ({ job, deployment, version }: ClusterModel): boolean =>
+  deployment === 'native' && Boolean(job?.entryClass && !job.jar) && !isAtLeast(version, 2, 1);
 
-/** The options that give Flink the job's class path and jar. */
+/** The files that an application's jar needs in Flink's configuration directory. */
+export function jarFilesOf(model: ClusterModel): Record<string, string> {
+  return {
+    ...(usesJarStart(model) && { [JAR_START_FILE]: JAR_START }),
+    ...(needsEmptyJar(model) && { [EMPTY_JAR_FILE]: EMPTY_JAR }),
+  };
+}
+
+function jarPathOf(model: ClusterModel): string | undefined {
+  const { jar } = model.job ?? {};
+  if (jarFetcherOf(model)) return FETCHED_JAR;
+  if (needsEmptyJar(model)) return `${CONFIG_DIRECTORY}/${EMPTY_JAR_FILE}`;
+  return jar && !isRemote(jar) ? localPathOf(jar) : undefined;
+}
+
+/** The jar in the JobManager's pod. Flink splits its options at commas and semicolons, so those are escaped too. */
+export function jarUriOf(model: ClusterModel): string | undefined {
+  const path = jarPathOf(model);
+  return path && `local://${pathToFileURL(path).pathname.replace(/[,;[\]|^]/g, encodeURIComponent)}`;
+}
+
+/** The options that give a standalone JobManager the job's class path and jar. */
 export function jarOptions(model: ClusterModel, { classPath }: ClusterJob): string[] {
-  const podJar = podJarOf(model);
-  const jar = jarFetcherOf(model) ? FETCHED_JAR : podJar;
+  const jar = jarUriOf(model);
   // The script may add to the class path, and sees only the command line.
-  const configured = podJar ? parseFlinkList(propertyOf(model, 'pipeline.classpaths')) : undefined;
+  const configured = usesJarStart(model)
+    ? parseFlinkList(propertyOf(model, 'pipeline.classpaths'))
+    : undefined;
   const urls = classPath?.length ? classPath : configured;
   return [
     ...(urls?.length ? [`-Dpipeline.classpaths=${urls.join(';')}`] : []),
-    ...(jar ? ['--jars', `local://${encodePath(jar)}`] : []),
+    ...(jar ? ['--jars', jar] : []),
   ];
 }

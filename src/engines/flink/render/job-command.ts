@@ -12,7 +12,7 @@ import {
 import { isRemote, jarFetcherOf } from '../model/jar.ts';
 import { isHighlyAvailable, propertyOf } from '../model/properties.ts';
 import { isAtLeast } from '../model/version.ts';
-import { JAR_START_FILE, jarOptions, podJarOf } from './application-jar.ts';
+import { JAR_START_FILE, jarOptions, usesJarStart } from './application-jar.ts';
 import type { RenderInput } from './input.ts';
 import { CONFIG_DIRECTORY, FETCHED_JAR, SUBMIT_SCRIPT_FILE } from './scripts.ts';
 import { startScriptOf } from './single-start.ts';
@@ -129,7 +129,7 @@ export function applicationArguments(input: RenderInput, job: ClusterJob): strin
 
   const programArguments = [...pythonOptions(job), ...(job.args ?? [])];
   return [
-    ...(podJarOf(model) ? ['bash', `${CONFIG_DIRECTORY}/${JAR_START_FILE}`] : []),
+    ...(usesJarStart(model) ? ['bash', `${CONFIG_DIRECTORY}/${JAR_START_FILE}`] : []),
     ...guardedStart(input),
     'standalone-job',
     ...(isHighlyAvailable(model) ? ['--host', `$(${POD_ADDRESS})`] : []),

@@ -10,6 +10,7 @@ import {
   type SharedVolume,
 } from '../model/cluster.ts';
 import { namedPorts, permitName } from '../model/naming.ts';
+import { repeatedPorts } from '../model/ports.ts';
 import { isHighlyAvailable, propertyOf } from '../model/properties.ts';
 import { guardSidecar, jarFetcher, STOP_PAUSE } from './helper-containers.ts';
 import { launchLabels, type RenderInput } from './input.ts';
@@ -55,6 +56,8 @@ function standaloneParts(input: RenderInput, component: Component): PodParts {
   const { jobIdLabel } = model.naming;
   const manager = managerOf(model, component);
   const { name, ports = [] } = mainContainerOf(manager);
+  const flinkPorts = namedPorts(model, component).sort((a, b) => (a.name < b.name ? -1 : 1));
+  const repeats = repeatedPorts([...flinkPorts, ...ports]);
   const isJobManager = component === 'jobmanager';
   const application = isJobManager && model.job?.mode === 'Application' ? model.job : undefined;
   // With high availability each JobManager publishes its own address, not the Service's.
@@ -79,8 +82,8 @@ function standaloneParts(input: RenderInput, component: Component): PodParts {
             component,
             ...(ownsAddress ? [`$(${POD_ADDRESS})`] : []),
           ],
-      ports: [...namedPorts(model, component).sort((a, b) => (a.name < b.name ? -1 : 1)), ...ports],
-      env: [...limitVariables(component, name), ...address],
+      ports: [...flinkPorts, ...ports.filter((port) => !repeats.includes(port))],
+      env: [...(model.hasPlainPods ? [] : limitVariables(component, name)), ...address],
       resources: resourcesOf(manager),
     },
   };
@@ -140,12 +143,13 @@ function partsOf(input: RenderInput, component: Component): PodParts {
 
 export function managerPod(input: RenderInput, component: Component): Required<IPodTemplateSpec> {
   const { model, settings } = input;
-  const manager = managerOf(model, component);
+  const whole = managerOf(model, component);
+  const manager = { ...whole, template: whole.templateForFlink ?? whole.template };
   const { lifecycle } = mainContainerOf(manager);
   const parts = withKeptJars(partsOf(input, component), input);
   const main = {
     ...parts.main,
-    ...renderProbes(manager, settings),
+    ...(!model.hasPlainPods && renderProbes(manager, settings)),
     lifecycle: { ...STOP_PAUSE, ...lifecycle },
   };
   const template = renderPodTemplate(model, manager, { ...parts, main });

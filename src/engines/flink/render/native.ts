@@ -10,20 +10,17 @@ import {
   type Component,
   type Properties,
 } from '../model/cluster.ts';
-import { jarFetcherOf } from '../model/jar.ts';
 import { propertyOf } from '../model/properties.ts';
 import { nameIn, RESTORE_PATH_KEY } from '../model/property-names.ts';
 import { isAtLeast } from '../model/version.ts';
+import { jarUriOf } from './application-jar.ts';
 import type { RenderInput } from './input.ts';
 import { applicationIds, guardedStart } from './job-command.ts';
-import { isSamePath } from './pods.ts';
-import { FETCHED_JAR } from './scripts.ts';
 import { PARALLELISM_KEY, parallelismOf } from './sizing.ts';
 
 export const ARGUMENTS_KEY = '$internal.application.program-args';
 /** Flink looks for the template there, whatever its configuration says. */
 const POD_TEMPLATE_MOUNT = { name: 'pod-template-volume', mountPath: '/opt/flink/pod-template' };
-const ARTIFACTS_VOLUME = 'user-artifacts-volume';
 
 export const podTemplateName = ({ owner }: ClusterModel): string => `pod-template-${owner.name}`;
 
@@ -75,10 +72,12 @@ export function nativeDefaultProperties(model: ClusterModel): Properties {
   };
 }
 
-export function imageProperties({ image, version }: ClusterModel): Properties {
+/** Flink prefers these keys to a template, so TaskManagers with an image of their own must do without. */
+export function imageProperties({ image, version, taskManager }: ClusterModel): Properties {
+  const own = mainContainerOf(taskManager);
   return presentProperties({
-    [`kubernetes.container.image${isAtLeast(version, 1, 17) ? '.ref' : ''}`]: image.name,
-    'kubernetes.container.image.pull-policy': image.pullPolicy,
+    [`kubernetes.container.image${isAtLeast(version, 1, 17) ? '.ref' : ''}`]: !own.image && image.name,
+    'kubernetes.container.image.pull-policy': !own.imagePullPolicy && image.pullPolicy,
   });
 }
 
@@ -108,7 +107,7 @@ export function applicationProperties(input: RenderInput): Properties {
   const { job, version } = model;
   if (!job || model.deployment !== 'native') return {};
   const recovery = isAtLeast(version, 1, 20) ? 'execution.state-recovery' : 'execution.savepoint';
-  const jar = jarFetcherOf(model) ? `local://${FETCHED_JAR}` : job.jar;
+  const jar = jarUriOf(model);
   return presentProperties({
     ...applicationIds(input),
     '$internal.pipeline.job-id': launch.id,
@@ -139,7 +138,7 @@ export function nativeStart(input: RenderInput): Pick<IContainer, 'command' | 'a
   };
 }
 
-/** Gives a native JobManager the template of its TaskManagers, and the folder that it makes for downloads as it starts. */
+/** Gives a native JobManager the template of its TaskManagers. */
 export function withNativeVolumes(pod: IPodSpec, model: ClusterModel): IPodSpec {
   const [flink, ...others] = pod.containers;
   if (!flink || model.deployment !== 'native') return pod;
@@ -148,13 +147,5 @@ export function withNativeVolumes(pod: IPodSpec, model: ClusterModel): IPodSpec 
     ...(pod.volumes ?? []),
     { name: POD_TEMPLATE_MOUNT.name, configMap: { name: podTemplateName(model) } },
   ];
-  const mountPath = propertyOf(model, 'user.artifacts.base-dir') ?? '/opt/flink/artifacts';
-  const isTaken =
-    volumes.some(({ name }) => name === ARTIFACTS_VOLUME) ||
-    volumeMounts.some((each) => isSamePath(each.mountPath, mountPath));
-  if (isAtLeast(model.version, 1, 19) && !isTaken) {
-    volumeMounts.push({ name: ARTIFACTS_VOLUME, mountPath });
-    volumes.push({ name: ARTIFACTS_VOLUME, emptyDir: {} });
-  }
   return { ...pod, containers: [{ ...flink, volumeMounts }, ...others], volumes };
 }

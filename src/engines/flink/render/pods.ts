@@ -57,7 +57,11 @@ function extend(container: IContainer, variables: IEnvVar[], mounts: IVolumeMoun
   const own = container.volumeMounts ?? [];
   const taken = new Set(own.map(({ mountPath }) => directoryOf(mountPath)));
   const volumeMounts = [...own, ...mounts.filter(({ mountPath }) => !taken.has(directoryOf(mountPath)))];
-  return { ...container, env: env.length > 0 ? env : undefined, volumeMounts };
+  return {
+    ...container,
+    env: env.length > 0 ? env : undefined,
+    volumeMounts: volumeMounts.length > 0 ? volumeMounts : undefined,
+  };
 }
 
 export function withSharedVolumes(container: IContainer, sharedVolumes: SharedVolume[]): IContainer {
@@ -123,8 +127,8 @@ export function renderPodTemplate(
       : withExpansion(container, model, sharedVolumes[0]?.mountPath ?? CONFIG_DIRECTORY);
   const main: IContainer = {
     ...withRestrictedContext(withOtherFields(parts.main, { securityContext: own.securityContext }), pod),
-    image: model.image.name,
-    imagePullPolicy: model.image.pullPolicy,
+    image: own.image ?? model.image.name,
+    imagePullPolicy: own.imagePullPolicy ?? model.image.pullPolicy,
     env: [...variables, ...fixedVariables],
     envFrom,
     volumeMounts: [...volumeMounts, ...helpers.flatMap(({ shared }) => shared)],
@@ -138,7 +142,9 @@ export function renderPodTemplate(
   ];
   const guards = guard ? [guard.container] : [];
   const bridge = bridgeBeside(guards, model);
-  const mountShared = (container: IContainer): IContainer => withSharedVolumes(container, sharedVolumes);
+  const untouched = model.hasPlainPods ? [...(spec.initContainers ?? []), ...sidecarsOf(pod)] : [];
+  const mountShared = (container: IContainer): IContainer =>
+    withSharedVolumes(container, untouched.includes(container) ? [] : sharedVolumes);
   const rendered = {
     ...placementOf(pod),
     initContainers: initContainers.length > 0 ? initContainers.map(mountShared) : undefined,

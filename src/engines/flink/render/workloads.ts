@@ -5,7 +5,7 @@ import { hasLauncher, isNative, managerOf, type Component } from '../model/clust
 import { jarFetcherOf } from '../model/jar.ts';
 import { permitName, selectorLabels } from '../model/naming.ts';
 import { isHighlyAvailable } from '../model/properties.ts';
-import { JAR_START, JAR_START_FILE, podJarOf } from './application-jar.ts';
+import { jarFilesOf } from './application-jar.ts';
 import { launcherPod, submitterPod } from './client-pods.ts';
 import { expansionFiles } from './config-expansion.ts';
 import { configFiles } from './config-files.ts';
@@ -79,7 +79,7 @@ export function renderConfigMap(input: RenderInput): ConfigMap {
       ...configFiles(buildProperties(input), version, model.prefersFlatConfig),
       ...scriptsOf(input),
       ...(startScriptOf(input) === SINGLE_START_FILE && { [SINGLE_START_FILE]: SINGLE_START }),
-      ...(podJarOf(model) && { [JAR_START_FILE]: JAR_START }),
+      ...jarFilesOf(model),
       ...expansionFiles(model),
     },
   };
