@@ -61,7 +61,10 @@ test.each([
   ],
   ['invalid spec.job', { job: {} }],
   ['invalid spec.job.jarFile', job({ jarFile: 'oci://Not A Reference' })],
-  ['ignored spec.job.jarFile', job({ mode: 'Application' })],
+  [
+    'ignored spec.job.jarFile',
+    { flinkVersion: '1.18', ...job({ mode: 'Application', jarFile: 'https://example.com/a.jar' }) },
+  ],
   [
     'invalid spec.job.takeSavepointOnUpgrade',
     job({ takeSavepointOnUpdate: true, takeSavepointOnUpgrade: false }),

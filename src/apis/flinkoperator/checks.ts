@@ -17,6 +17,7 @@ import { findUnsupported } from '../../schema/support.ts';
 import { launcherName } from './naming.ts';
 import { checkNative } from './native-checks.ts';
 import { batchSchedulerOf, withOneMode } from './normalize.ts';
+import { checkTemplate, findMisfits } from './pod-template.ts';
 import type { FlinkCluster } from './resource.ts';
 import { POD_FIELD_NAMES, specSchema, type ClusterJobSpec, type FlinkClusterSpec } from './spec.ts';
 
@@ -162,6 +163,10 @@ export function* checkFlinkCluster(cluster: FlinkCluster & ParsedCluster): Gener
   const { model, spec: written } = cluster;
   const spec = withOneMode(written);
   const { job } = spec;
+  const misfits = (['jobManager', 'taskManager', 'job'] as const).flatMap((role) =>
+    findMisfits(role, spec[role]?.podTemplate),
+  );
+  if (misfits.length > 0) return yield* misfits;
   yield* findUnsupported(specSchema, spec, ['spec']);
   yield* checkName(model);
   yield* checkCluster(cluster, {
@@ -169,6 +174,9 @@ export function* checkFlinkCluster(cluster: FlinkCluster & ParsedCluster): Gener
       ...(isNative(model) ? checkNative(written, model) : []),
       ...checkExposure(spec, model),
       ...checkScheduling(spec),
+      ...checkTemplate(model.jobManager, spec.jobManager.podTemplate),
+      ...checkTemplate(model.taskManager, spec.taskManager.podTemplate),
+      ...(model.job?.submitter ? checkTemplate(model.job.submitter, job?.podTemplate) : []),
     ],
     memory: (component) => checkMemoryFields(spec, model, component),
     submission: job && [

@@ -13,6 +13,7 @@ const zoneOf = (manager: string): string =>
 const definition = clusterDefinition(flinkClusterAdapter, {
   shortNames: ['fc', 'fcs'],
   schema: clusterSchema,
+  abridged: ['podTemplate'],
   columns: columnsWith(
     [
       { name: 'Status', type: 'string', jsonPath: '.status.state' },

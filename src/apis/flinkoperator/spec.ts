@@ -30,6 +30,11 @@ const port = (description: string, number: number): Field<number, true> =>
   defaulted(integer(description, PORT_RANGE), number);
 const container = embedded('Container', 'A container.');
 
+export const podTemplateField = embedded(
+  'PodTemplateSpec',
+  "Merged over the pod that the other fields describe. Flink's container is named flink-main-container.",
+);
+
 const podFields = {
   resources: embedded(
     'ResourceRequirements',
@@ -45,6 +50,7 @@ const podFields = {
   tolerations: list('Taints that the pod tolerates.', embedded('Toleration', 'A toleration.')),
   affinity: embedded('Affinity', 'Scheduling constraints of the pod.'),
   hostAliases: list("Entries for the pod's /etc/hosts.", embedded('HostAlias', 'An entry.')),
+  podTemplate: podTemplateField,
 };
 
 const managerFields = {
@@ -163,13 +169,13 @@ export const jobSchema = object(
     ...lifecycleFields,
     mode: defaulted(
       choice(
-        "Where main() runs: in a submitter pod that leaves once the job is submitted (Detached) or has ended (Blocking), or in the JobManager, from Flink's class path (Application).",
+        'Where main() runs: in a submitter pod that leaves once the job is submitted (Detached) or has ended (Blocking), or in the JobManager (Application).',
         ['Detached', 'Blocking', 'Application'],
       ),
       'Detached',
     ),
     jarFile: text(
-      "The jar: an http(s):// or oci:// address, one that Flink's file systems read (s3://, gs://, hdfs://), or a path in the submitter pod, which starts at /opt/flink if relative.",
+      "The jar: an http(s):// or oci:// address, one that Flink's file systems read (s3://, gs://, hdfs://), or a path in the pod that runs main(), which starts at /opt/flink if relative.",
     ),
     failoverLeaseSeconds: integer(
       'Takes the place of jobManager.leaseSeconds in a job that a hub can fail over, and so bounds how long a failover waits for it. 30 if absent.',

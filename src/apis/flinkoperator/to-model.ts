@@ -23,6 +23,7 @@ import { parseQuantity } from '../../schema/quantity.ts';
 import { CLUSTER_FIELDS, JOB_WORDING, podFieldsAt } from './fields.ts';
 import { nameChildren } from './naming.ts';
 import { batchSchedulerOf, isNativeSpec, restartKeyOf, serviceAccountOf, withOneMode } from './normalize.ts';
+import { withTemplate } from './pod-template.ts';
 import { FLINK_CLUSTERS } from './resource.ts';
 import {
   specSchema,
@@ -64,7 +65,7 @@ function toPod(spec: FlinkClusterSpec, role: Role, pod: PodFieldsSpec & Partial<
     livenessProbe,
     readinessProbe,
   };
-  return {
+  const described: PodModel = {
     template: {
       metadata: { labels: pod.podLabels, annotations: pod.podAnnotations },
       spec: {
@@ -84,6 +85,7 @@ function toPod(spec: FlinkClusterSpec, role: Role, pod: PodFieldsSpec & Partial<
     },
     fields: podFieldsAt(role, sidecars, accountFieldOf(spec, account)),
   };
+  return withTemplate(described, pod.podTemplate);
 }
 
 function toManager(
