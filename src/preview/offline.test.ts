@@ -10,6 +10,9 @@ import {
   listeners,
   NODE_PORT,
 } from '../../test/support/kafka-manifests.ts';
+import { flinkDeployment } from '../../test/support/flink-deployment.ts';
+import { flinkSessionJob } from '../../test/support/flink-session-job.ts';
+import { flinkStateSnapshot } from '../../test/support/flink-state-snapshot.ts';
 import { flinkCluster } from '../../test/support/manifests.ts';
 import { flinkJob } from '../../test/support/session-job.ts';
 import { application, fromVault, merged, sparkCluster, workers } from '../../test/support/spark.ts';
@@ -286,4 +289,54 @@ test("a SparkApplication's driver keeps its spec, and a suspended one gets a dri
   });
   const suspended = await running(application('pi', { suspend: true }));
   expect(await summaryOf(suspended, { suspend: false })).toBe('start a driver; no restart');
+});
+
+describe("Apache's Flink kinds", () => {
+  const DIRECTORIES = { ...GUARDED, 'state.savepoints.dir': 's3://saved' };
+  const STARTED = { spillway: { job: { ...CHECKPOINTED, startTime: '2020-01-01T00:00:00Z' } } };
+
+  test.each([
+    ['savepoint', { args: ['new'] }, 'savepoint, then restart'],
+    ['last-state', { args: ['new'] }, 'cancel, then restart'],
+    ['stateless', { args: ['new'] }, 'cancel, then restart with empty state'],
+    ['savepoint', { state: 'suspended' }, 'savepoint, then suspend'],
+    ['savepoint', { savepointTriggerNonce: 1 }, 'savepoint; no restart'],
+    ['savepoint', { upgradeMode: 'last-state' }, 'no restart'],
+    [
+      'savepoint',
+      { initialSavepointPath: 's3://a', savepointRedeployNonce: 1 },
+      'cancel, then restart from s3://a',
+    ],
+  ])('a FlinkDeployment in %s mode, given %j: %s', async (upgradeMode, job, summary) => {
+    const manifest = flinkDeployment('wc', {
+      mode: 'native',
+      flinkConfiguration: DIRECTORIES,
+      job: { upgradeMode },
+    });
+    expect(await summaryOf(await running(manifest, STARTED), { job })).toBe(summary);
+  });
+
+  test.each([
+    [{ args: ['new'] }, 'savepoint, then restart'],
+    [{ state: 'suspended' }, 'savepoint, then suspend'],
+    [{ upgradeMode: 'last-state' }, 'no restart'],
+  ])('a FlinkSessionJob, given %j: %s', async (job, summary) => {
+    const manifest = flinkSessionJob('wc', {
+      flinkConfiguration: DIRECTORIES,
+      job: { upgradeMode: 'savepoint' },
+    });
+    // Offline there is no session cluster to submit it to.
+    const submitted = { spillway: { job: { state: 'Running' }, session: { name: 'session', port: 8081 } } };
+    expect(await summaryOf(await running(manifest, merged(STARTED, submitted)), { job })).toBe(summary);
+  });
+
+  test('an edit of a completed snapshot takes no other', async () => {
+    const before = await running(
+      flinkStateSnapshot('a', 'wc', { savepoint: { alreadyExists: true, path: 's3://a' } }),
+    );
+    expect(await previewOf(before, { savepoint: { path: 's3://b' } })).toMatchObject({
+      steps: [],
+      notes: [expect.stringContaining('no other snapshot'), expect.stringContaining('delete')],
+    });
+  });
 });

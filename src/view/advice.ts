@@ -39,6 +39,7 @@ const REMEDIES: [reasons: (Reason | ViewReason)[], advice: string][] = [
   ],
   [['JobManagerUnreachable', 'KafkaUnreachable', 'MasterUnreachable'], UNREACHABLE],
   [['ClusterNotFound', 'NotSessionCluster'], 'Create the cluster, or correct its name in the spec.'],
+  [['SnapshotFailed', 'SnapshotAbandoned'], 'It is not tried again. Mend the cause, and create another.'],
   [['WaitingForCluster'], 'If this lasts, see the status of its cluster.'],
   [['Suspended'], 'It goes on once the suspension is lifted.'],
 

@@ -3,16 +3,27 @@ import { expect, onTestFinished, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { commandIn, planIn } from '../support/command-line.ts';
 import { startCounterDeployment } from '../support/counter-deployment.ts';
-import { counterArgs, type Counter } from '../support/counter.ts';
+import { COUNTER_JAR, counterArgs, type Counter } from '../support/counter.ts';
+import { flinkSessionJob } from '../support/flink-session-job.ts';
 import { flinkStateSnapshot } from '../support/flink-state-snapshot.ts';
+import { serve } from '../support/jars.ts';
+import { scrape } from '../support/scrape.ts';
 import { useTestbed } from '../support/testbed.ts';
 
-const [KIND, SNAPSHOT] = ['FlinkDeployment', 'FlinkStateSnapshot'];
-const FLAGS = ['--poll-seconds', '1', '--engines', 'flink', '--apis', 'apache-flink'];
+const [KIND, SESSION_JOB, SNAPSHOT] = ['FlinkDeployment', 'FlinkSessionJob', 'FlinkStateSnapshot'];
+const FLAGS = ['--poll-seconds', '1', '--engines', 'flink', '--apis', 'apache-flink', '--http-port', '0'];
 
-const testbed = useTestbed(['flink:1.20.0']);
+const testbed = useTestbed(['flink:1.20.0'], ['--jar-hosts', '127.0.0.1']);
 
 function toolsFor(counter: Counter, reference: string) {
+  onTestFinished(async () => {
+    for (const kind of [SNAPSHOT, SESSION_JOB]) {
+      for (const { metadata } of await counter.list(kind)) {
+        await counter.remove(kind, metadata.name);
+        await counter.patch(kind, metadata.name, { metadata: { finalizers: null } }).catch(() => undefined);
+      }
+    }
+  });
   return {
     spillway: async (verb: string, ...flags: string[]) => {
       const { code, stdout, stderr } = await commandIn(counter, [verb, reference, '-o', 'json', ...flags]);
@@ -49,10 +60,6 @@ test("a deployment's snapshots, commands and status", async () => {
   const counter = await startCounterDeployment(testbed, {}, (_spec, _ns, made) => (manifest = made));
   const { spillway, snapshot, remove, exists, recorded } = toolsFor(counter, 'flinkdep/counter');
   const status = async () => (await counter.get(KIND, 'counter')).status;
-  onTestFinished(async () => {
-    for (const { metadata } of await counter.list(SNAPSHOT))
-      await counter.patch(SNAPSHOT, metadata.name, { metadata: { finalizers: null } });
-  });
 
   const onTheWayUp = new Set<string>();
   await counter.until(
@@ -107,6 +114,9 @@ test("a deployment's snapshots, commands and status", async () => {
       job: { id: jid, checkpoint: { state: 'Completed' }, savepoints: [{ path: location }] },
     },
   ]);
+  expect(Object.keys(await scrape({ log: testbed.log() }, /^spillway_flink_job_state/))).toEqual([
+    expect.stringMatching(/kind="FlinkDeployment.flink.apache.org".*state="Running"/),
+  ]);
   manifest.spec.job.args = counterArgs('v2');
   const plans = await planIn(counter, manifest, flinkStateSnapshot('planned', 'counter'));
   expect(plans).toMatchObject([
@@ -134,6 +144,33 @@ test("a deployment's snapshots, commands and status", async () => {
     jobStatus: { jobId: restored.jobId, state: 'RUNNING', upgradeSavepointPath: restored.location },
   });
   await counter.expectRunning('v2', 'JobRunning', KIND);
-  console.log(await counter.expectExactlyOnce('v2'));
-  console.log(await counter.kubectl(['get', 'flinkdep,flinksnp']));
+  console.log(await counter.verdictAfter('v2'), await counter.kubectl(['get', 'flinkdep,flinksnp']));
+});
+
+test("a session job's snapshots and commands", async () => {
+  const counter = await startCounterDeployment(testbed, { isSession: true });
+  const { spillway, snapshot, remove, exists, recorded } = toolsFor(counter, 'sessionjob/counter');
+  const web = await serve((_, response) => response.end(COUNTER_JAR));
+  const job = { jarURI: `${web.origin}/job.jar`, args: counterArgs('v1'), upgradeMode: 'savepoint' };
+  await counter.create(flinkSessionJob('counter', { deploymentName: 'counter', job }));
+  await counter.reachesAs(SESSION_JOB, 'counter', 'JobRunning');
+
+  const saved = await snapshot('saved', { jobReference: { kind: SESSION_JOB, name: 'counter' } });
+  await counter.expectExactlyOnce('v1');
+  expect([saved.state, await exists(saved.path)]).toEqual(['COMPLETED', true]);
+  await remove('saved');
+  expect(await exists(saved.path)).toBe(false);
+
+  const { location } = await spillway('savepoint');
+  expect((await recorded('MANUAL')).status.path).toBe(location);
+  const suspended = await spillway('suspend');
+  expect((await counter.get(SESSION_JOB, 'counter')).status).toMatchObject({
+    lifecycleState: 'SUSPENDED',
+    jobStatus: { upgradeSavepointPath: suspended.location },
+  });
+  expect(await spillway('restore', '--from', suspended.location, '--yes')).toMatchObject({
+    location: suspended.location,
+  });
+  await counter.expectRunning('v1', 'JobRunning', SESSION_JOB);
+  console.log(await counter.verdictAfter('v1'), (await commandIn(counter, ['status'])).stdout);
 });
