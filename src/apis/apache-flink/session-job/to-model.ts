@@ -1,6 +1,7 @@
 // Translates a FlinkSessionJob into the Flink engine's model, with the defaults of Apache's operator.
 import type { ClusterModel, Properties } from '../../../engines/flink/model/cluster.ts';
 import { RETENTION_KEY } from '../../../engines/flink/model/properties.ts';
+import { namesOf, SAVEPOINTS_KEY } from '../../../engines/flink/model/property-names.ts';
 import { UNCLAIMED_STATE_KEY, type SessionJobModel } from '../../../engines/flink/model/session-job.ts';
 import { inheritedOverrides } from '../adoption/overrides.ts';
 import { effectiveConfiguration, flattenConfiguration, withoutOperatorSettings } from '../configuration.ts';
@@ -55,7 +56,13 @@ export function toModel(resource: FlinkSessionJob, cluster?: ClusterModel): Sess
     args: job.args ?? [],
     parallelism: job.parallelism || undefined,
     retriesSubmission: true,
-    policy: toJobPolicy(job, configuration, spec.restartNonce),
+    policy: {
+      ...toJobPolicy(job, configuration, spec.restartNonce),
+      // The job's own directory is known even where its cluster is not, as in a hub's plan.
+      savepointsDir: namesOf(SAVEPOINTS_KEY)
+        .map((key) => properties[key])
+        .find(Boolean),
+    },
     wording: JOB_WORDING,
     fields: {
       cluster: ['deploymentName'],

@@ -4,6 +4,7 @@ import { clusterSavepointDirectory, defaultSavepointDirectory } from '../lifecyc
 import { isSavepointNeeded, storageOf } from '../lifecycle/savepoints.ts';
 import { clusterPresenter, sessionJobPresenter } from '../presenter.ts';
 import type { SessionHost, SessionJobAdapter, SessionJobResource } from '../session-job/adapter.ts';
+import { withJobProperties } from '../session-job/properties.ts';
 import { versionAt } from '../session-job/session.ts';
 import type { SubjectKind } from './adapter.ts';
 
@@ -41,7 +42,7 @@ export function sessionJobSubjects<T extends SessionJobResource>(
     read(resource: T, found?: ClusterResource) {
       if (!resource.spec) return undefined;
       const cluster = found && host.toModel(found, found.spec);
-      const { policy, key } = adapter.toModel(resource, cluster);
+      const { policy, key, properties } = adapter.toModel(resource, cluster);
       const { job, session } = adapter.readState(resource);
       const owner = { kind: resource.kind, namespace: resource.metadata.namespace, identity: key };
       return {
@@ -53,7 +54,7 @@ export function sessionJobSubjects<T extends SessionJobResource>(
         savepointDirectory:
           policy.savepointsDir ??
           session?.savepointsDir ??
-          (cluster && defaultSavepointDirectory(cluster, owner)),
+          (cluster && defaultSavepointDirectory(withJobProperties(cluster, properties), owner)),
         isDurable: storageOf(cluster).isDurable,
         needs: (location) => isSavepointNeeded(location, job ?? {}, policy),
       };
