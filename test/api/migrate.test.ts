@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { parseAllDocuments } from 'yaml';
+import { parse, parseAllDocuments } from 'yaml';
 import { isWrite, startFaultProxy, type FaultProxy } from '../../sandbox/fault-proxy.ts';
 import { startOperator } from '../../sandbox/operator.ts';
 import { waitFor } from '../../sandbox/wait.ts';
@@ -16,6 +16,7 @@ import { KINDS } from '../../src/operator/kinds.ts';
 import { toCrd } from '../../src/schema/crd.ts';
 import { useApiServer } from '../support/api-server.ts';
 import { configMap, deployment, on, overrideFor, policyFor } from '../support/fleet-manifests.ts';
+import { flinkDeployment } from '../support/flink-deployment.ts';
 import { foreignChildren, foreignStatus } from '../support/foreign.ts';
 import { applyAll, migrate, operatorObjects, webhookObjects } from '../support/former-operator.ts';
 import { kafkaCluster, kafkaTopic } from '../support/kafka-manifests.ts';
@@ -213,6 +214,29 @@ test('a FlinkCluster moves to Spillway and back, though the command dies after e
   expect(await isHandedOver('FlinkCluster', 'session')).toBe(false);
   expect(await ns.list('NetworkPolicy')).toEqual([]);
   expect(await ns.list('StatefulSet')).toHaveLength(2);
+});
+
+test("the defaults of Apache's Flink operator count in the check, and go into the chart's values", async () => {
+  await installTheirCrd('FlinkDeployment');
+  const manifest = flinkDeployment('orders', {
+    flinkConfiguration: { 'execution.checkpointing': { interval: '1 min' } },
+  });
+  await create(manifest);
+  const items = [{ key: 'config.yaml', path: 'config.yaml' }];
+  await installOperator('apache', 'ghcr.io/apache/flink-kubernetes-operator:1.14.0', {
+    volumes: [{ name: 'conf', configMap: { name: 'flink-operator-config', items } }],
+  });
+  expect(await runWithNoWrite('apache-flink')).toMatch(/error: FlinkDeployment\/team\/orders: .*checkpoint/);
+
+  const mounted = {
+    'config.yaml': 'execution.checkpointing:\n  dir: s3://site/c\n  savepoint-dir: s3://site/s\n',
+  };
+  const metadata = { name: 'flink-operator-config', namespace: 'apache' };
+  const data = { ...mounted, 'flink-conf.yaml': 'parallelism.default: 1' };
+  await applyAll(server.kubeconfig, [{ apiVersion: 'v1', kind: 'ConfigMap', metadata, data }]);
+  expect(await run('apache-flink')).toContain("--set 'apis={apache-flink}' --values files/values.yaml");
+  expect(parse(readFileSync(fileOf('values.yaml'), 'utf8'))).toEqual({ flinkDefaults: mounted });
+  expect(await replicasOf('apache')).toBe(0);
 });
 
 test('Koperator is told from a namesake, and is started again if it has work to finish', async () => {

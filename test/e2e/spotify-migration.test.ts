@@ -101,6 +101,39 @@ async function expectRunningUnderSpotify(counter: Counter, label: string) {
   return counter.get('FlinkCluster', 'counter');
 }
 
+async function startUnderSpotify(mode: 'Application' | 'Detached', ...args: string[]) {
+  const counter = await startCounter(kubeconfig, async (spec, ns) => {
+    setMode(spec, mode);
+    spec.job.args.push(...args);
+    spec.flinkVersion = '1.20';
+    spec.flinkProperties['env.java.opts.all'] += ` ${JAVA_MODULES}`;
+    await spotifyAnswers(ns);
+  });
+  let spillway: Operator | undefined;
+  onTestFinished(async ({ task }) => {
+    await spillway?.stop();
+    if (task.result?.state !== 'fail') return;
+    console.error(
+      spillway?.log.map(({ time, reason, msg, error }) => [time, reason, msg, error].join(' ')).join('\n'),
+    );
+    console.error(
+      await kubectl(kubeconfig, ['logs', '-n', NAME, `deployment/${NAME}`, '--tail=25']).catch(String),
+    );
+  });
+  async function moveToSpillway() {
+    console.log(await migrate(kubeconfig, directory, 'flinkcluster'));
+    expect(await kubectl(kubeconfig, ['get', 'pods', '-n', NAME, '-o', 'name'])).toBe('');
+    spillway = startOperator(kubeconfig, { flags: ['--poll-seconds', '1'] });
+  }
+  async function moveBack() {
+    await spillway?.stop();
+    console.log(await migrate(kubeconfig, directory, 'flinkcluster', '--undo'));
+    await spotifyAnswers(counter);
+  }
+
+  return { counter, moveToSpillway, moveBack, stopSpillway: () => spillway?.stop() };
+}
+
 describe.skipIf(!BUILT)("Spotify's operator", () => {
   beforeAll(async () => {
     directory = await mkdtemp(join(tmpdir(), 'spillway-migration-'));
@@ -119,36 +152,7 @@ describe.skipIf(!BUILT)("Spotify's operator", () => {
   test.each(['Application', 'Detached'] as const)(
     'hands over a job in %s mode, and takes it back',
     async (mode) => {
-      const counter = await startCounter(kubeconfig, async (spec, ns) => {
-        setMode(spec, mode);
-        spec.flinkVersion = '1.20';
-        spec.flinkProperties['env.java.opts.all'] += ` ${JAVA_MODULES}`;
-        await spotifyAnswers(ns);
-      });
-      let spillway: Operator | undefined;
-      onTestFinished(async ({ task }) => {
-        await spillway?.stop();
-        if (task.result?.state !== 'fail') return;
-        console.error(
-          spillway?.log
-            .map(({ time, reason, msg, error }) => [time, reason, msg, error].join(' '))
-            .join('\n'),
-        );
-        console.error(
-          await kubectl(kubeconfig, ['logs', '-n', NAME, `deployment/${NAME}`, '--tail=25']).catch(String),
-        );
-      });
-      async function moveToSpillway() {
-        console.log(await migrate(kubeconfig, directory, 'flinkcluster'));
-        expect(await kubectl(kubeconfig, ['get', 'pods', '-n', NAME, '-o', 'name'])).toBe('');
-        spillway = startOperator(kubeconfig, { flags: ['--poll-seconds', '1'] });
-      }
-      async function moveBack() {
-        await spillway?.stop();
-        console.log(await migrate(kubeconfig, directory, 'flinkcluster', '--undo'));
-        await spotifyAnswers(counter);
-      }
-
+      const { counter, moveToSpillway, moveBack, stopSpillway } = await startUnderSpotify(mode);
       const first = await expectRunningUnderSpotify(counter, 'v1');
       await counter.edit({ job: { args: counterArgs('v2') } });
       await counter.until(
@@ -157,7 +161,7 @@ describe.skipIf(!BUILT)("Spotify's operator", () => {
         ({ status }) => status.revision.nextRevision !== first.status.revision.nextRevision,
       );
       const upgraded = await expectRunningUnderSpotify(counter, 'v2');
-      console.log(JSON.stringify(upgraded));
+
       // The pods that the upgrade replaced take 30 s to go.
       await waitFor('the old pods to go', async () =>
         (await counter.list('Pod')).every(({ metadata }) => !metadata.deletionTimestamp),
@@ -184,10 +188,19 @@ describe.skipIf(!BUILT)("Spotify's operator", () => {
         'run spillway suspend',
       );
       expect(await commandIn(counter, ['suspend', 'flinkcluster/counter'])).toMatchObject({ code: 0 });
-      await spillway?.stop();
+      await stopSpillway();
       await counter.edit({ job: { cancelRequested: null, args: counterArgs('v4') } });
       await moveBack();
       await expectRunningUnderSpotify(counter, 'v4');
     },
   );
+
+  test('a job that finishes after the hand-over, and takes its JobManager along, is not run again', async () => {
+    const { counter, moveToSpillway } = await startUnderSpotify('Application', '--limit', '4000');
+    await expectRunningUnderSpotify(counter, 'v1');
+    await moveToSpillway();
+    const { status } = await counter.reaches('JobSucceeded');
+    expect(status.revision.launchId).toBe(status.revision.adopted);
+    await counter.expectExactlyOnce('v1', 4000);
+  });
 });

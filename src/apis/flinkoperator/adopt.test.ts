@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
-import { parsedCluster } from '../../../test/support/flink-cluster.ts';
+import { observationOf, parsedCluster } from '../../../test/support/flink-cluster.ts';
+import { storedCluster } from '../../../test/support/manifests.ts';
+import { observeLaunch } from '../../engines/flink/cluster/observe-pods.ts';
+import { referenceTo } from '../../runtime/children/ownership.ts';
 import { adoption } from './adopt.ts';
 
 const SPEC = { job: { jarFile: '/job.jar', savepointsDir: 'file:///savepoints' } };
@@ -32,4 +35,38 @@ test.each([
     annotations: { 'spillway.dev/checked-generation': '4' },
   };
   expect(adoption.readForeign({ ...cluster, metadata }, [], 0).isCurrent).toBe(isCurrent);
+});
+
+test.each([
+  [0, 'Succeeded'],
+  [163, 'Failed'],
+  [137, 'Lost'],
+])("a job whose JobManager, a Kubernetes Job of Spotify's, exits with %i is %s", (exitCode, state) => {
+  const revision = { currentRevision: 'wc-adopted-1', launchId: 'a', adopted: 'a' };
+  const job = { state: 'Running', checkpointing: true } as const;
+  const cluster = storedCluster(
+    { job: { mode: 'Application', className: 'Main' } },
+    { revision, components: { job } },
+  );
+  const labels = { component: 'jobmanager' };
+  const jobManager = {
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: {
+      name: 'wc-jobmanager',
+      uid: 'job',
+      labels: { ...labels, 'spillway.dev/launch': 'a' },
+      ownerReferences: [referenceTo(cluster)],
+    },
+    spec: { template: {} },
+  };
+  const pod = {
+    kind: 'Pod',
+    metadata: { name: 'wc-jobmanager-x', labels, ownerReferences: [referenceTo(jobManager)] },
+    spec: { containers: [{ name: 'jobmanager' }] },
+    status: {
+      containerStatuses: [{ name: 'jobmanager', restartCount: 0, state: { terminated: { exitCode } } }],
+    },
+  };
+  expect(observeLaunch({ job }, observationOf(cluster, [jobManager, pod])).record.job.state).toBe(state);
 });

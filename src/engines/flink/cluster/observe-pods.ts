@@ -3,8 +3,9 @@ import { parseGuardResult, REFUSED_EXIT_CODE, type GuardResult } from '../../../
 import { lastExitOf, type Pod } from '../../../kube/pods.ts';
 import { redact } from '../../../schema/secrets/redact.ts';
 import type { JobObservation } from '../lifecycle/inputs.ts';
-import { stoppingFor, type JobRecord, type Launcher } from '../lifecycle/record.ts';
+import { hasRestorePoint, stoppingFor, type JobRecord, type Launcher } from '../lifecycle/record.ts';
 import type { JobManagerReport } from '../lifecycle/report.ts';
+import { recordEndFromStore } from '../lifecycle/restore-point.ts';
 import { trackJob } from '../lifecycle/track.ts';
 import { isHighlyAvailable, statisticsCacheMs } from '../model/properties.ts';
 import {
@@ -26,6 +27,8 @@ import { findStartFailure } from './start-failure.ts';
 
 /** Crashes before the job is seen, after which an Application-mode launch counts as failed. */
 const MAX_EARLY_CRASHES = 2;
+/** Flink's code for a failed application, 1443, as a process's exit status. */
+const JOB_FAILED_EXIT_CODE = 1443 % 256;
 
 function applicationLauncher(launch: LaunchResources): Launcher {
   if (liveJobManager(launch)) return { type: 'active' };
@@ -93,6 +96,27 @@ function isPastGuard(launch: LaunchResources, report: JobManagerReport): boolean
   return report.type === 'answered' || Boolean(container?.ready) || exitCode !== REFUSED_EXIT_CODE;
 }
 
+/**
+ * An adopted JobManager may be a Kubernetes Job that exits when its job ends. Taken for lost, that job would run again.
+ */
+function withJobManagerExit(record: JobRecord, launch: LaunchResources, now: number): JobRecord {
+  const { jobManager } = launch;
+  if (jobManager?.kind !== 'Job' || hasRestorePoint(record.job) || stoppingFor(record)) return record;
+  const exitCode = flinkContainerOf(podOf(launch, jobManager))?.state?.terminated?.exitCode;
+  const isComplete = jobManager.status?.conditions?.some(
+    ({ type, status }) => type === 'Complete' && status === 'True',
+  );
+  if (exitCode === JOB_FAILED_EXIT_CODE)
+    return recordEndFromStore(record, { type: 'ended', state: 'FAILED' }, now);
+  if (exitCode !== 0 && !isComplete) return record;
+  const { job, savepoint } = recordEndFromStore(record, { type: 'ended', state: 'FINISHED' }, now);
+  // A cancelled job exits with 0 too, and its checkpoints must not be passed over.
+  return {
+    savepoint,
+    job: job.checkpointing === false ? job : { ...job, restorePoint: { type: 'Unknown' } },
+  };
+}
+
 export function observeLaunch(stored: JobRecord, observation: ClusterObservation): JobObservation {
   const { cluster, assessment, launch, report, now } = observation;
   const { running } = assessment;
@@ -107,7 +131,8 @@ export function observeLaunch(stored: JobRecord, observation: ClusterObservation
   const jarDigest =
     stored.job.jarDigest ??
     pods.map((pod) => reportOf(containerOf(pod, FETCH_CONTAINER)).digest).find(Boolean);
-  const record = trackHaData({ ...stored, job: { ...stored.job, jarDigest } }, observation);
+  const withJar = { ...stored, job: { ...stored.job, jarDigest } };
+  const record = trackHaData(withJobManagerExit(withJar, launch, now), observation);
   const tracked = trackJob(
     {
       revision,
