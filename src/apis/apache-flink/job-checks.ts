@@ -45,7 +45,7 @@ export function* checkJobPolicy(
   if (policy.upgradeFrom !== 'empty' && !directory)
     yield invalid(
       ['flinkConfiguration', CHECKPOINTS_KEY],
-      'an upgradeMode that keeps state needs a place for checkpoints; set it',
+      "an upgradeMode that keeps state needs a place for checkpoints; set it here, or in the operator's --flink-defaults",
     );
   if (policy.upgradeFrom === 'empty' && (directory ?? propertyOf(cluster, INTERVAL_KEY)))
     yield warning(

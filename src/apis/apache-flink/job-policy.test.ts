@@ -154,17 +154,17 @@ describe('upgrade modes', () => {
 describe('nonces', () => {
   const [LARGE, LARGER] = [2n ** 62n, 2n ** 62n + 1n];
 
-  test.each([[{}, 'savepoint, then restart']])(
-    'restartNonce acts on each change, and not on its removal, with %j',
-    async (spec, summary) => {
-      const deployment = await deploy({ ...spec, restartNonce: LARGE });
-      const quiet = await deployment.edit({});
-      expect(await deployment.edit({ restartNonce: LARGER })).toBe(summary);
-      expect(await deployment.edit({ restartNonce: LARGE })).toBe(summary);
-      expect(await deployment.remove('restartNonce')).toBe(quiet);
-      expect(await deployment.edit({ restartNonce: LARGE })).toBe(quiet);
-    },
-  );
+  test.each([
+    [{}, 'savepoint, then restart'],
+    [{ job: null }, 'restart'],
+  ])('restartNonce acts on each change, and not on its removal, with %j', async (spec, summary) => {
+    const deployment = await deploy({ ...spec, restartNonce: LARGE });
+    const quiet = await deployment.edit({});
+    expect(await deployment.edit({ restartNonce: LARGER })).toBe(summary);
+    expect(await deployment.edit({ restartNonce: LARGE })).toBe(summary);
+    expect(await deployment.remove('restartNonce')).toBe(quiet);
+    expect(await deployment.edit({ restartNonce: LARGE })).toBe(quiet);
+  });
 
   test('savepointRedeployNonce rewinds on each change, and stalls with no path', async () => {
     const deployment = await deploy({ job: { savepointRedeployNonce: 0 } });
@@ -172,6 +172,13 @@ describe('nonces', () => {
     const rewinds = 'cancel, then restart from s3://state/a';
     expect(await deployment.edit({ job: { initialSavepointPath: 's3://state/a' } })).toBe(rewinds);
     expect(await deployment.edit({ job: { savepointRedeployNonce: 0 } })).toBe(rewinds);
+  });
+
+  test('checkpointTriggerNonce takes one for a change', async () => {
+    const deployment = await deploy({ job: { checkpointTriggerNonce: 5 } });
+    expect(deployment.job().triggeredCheckpoint).toBeUndefined();
+    expect(await deployment.edit({ job: { checkpointTriggerNonce: 6 } })).toMatch(/^checkpoint/);
+    expect(deployment.job().triggeredCheckpoint).toMatchObject({ type: 'FULL', state: 'Succeeded' });
   });
 
   test('savepointTriggerNonce takes none at creation, and one for each change', async () => {

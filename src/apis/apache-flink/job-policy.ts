@@ -90,6 +90,7 @@ export function toJobPolicy(
     // Flink refuses a request for an incremental checkpoint.
     checkpointType: keys['checkpoint.type'] === 'FULL' ? 'FULL' : 'CONFIGURED',
     ...toHistory(keys),
+    restartsOnLoss: true,
     restartsOnFailure: keys['job.restart.failed'],
     rollbackAfterSeconds: toRollbackSeconds(configuration),
   };

@@ -34,7 +34,5 @@ export function restartKeyOf(spec: DeploymentSpec): unknown {
     job:
       job &&
       restartKeyOfJob(scalesInPlace || taskManager.replicas ? { ...job, parallelism: undefined } : job),
-    // A job's policy acts on the nonce.
-    restartNonce: job ? undefined : spec.restartNonce,
   };
 }

@@ -69,7 +69,11 @@ function planAdoption(
   });
   const record = running ? recordRevision(cluster, name, { model: running, objects: {} }) : [];
   return {
-    state: { ...foreign.state, revision, components: {} },
+    state: {
+      ...foreign.state,
+      revision: { ...revision, restartNonce: (givenUp ?? running)?.restartNonce },
+      components: {},
+    },
     status: foreign.status,
     actions: [
       ...children.map((live) => takeChild(cluster, live, launchId, foreign.configFiles)),

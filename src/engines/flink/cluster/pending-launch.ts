@@ -11,10 +11,12 @@ import { suspectReferences } from './start-failure.ts';
 
 /** Whether the spec is to be launched. A spec that has been rolled back is not, until a restart is requested. */
 export function isLaunchWanted({ cluster: { model, state }, assessment }: CachedObservation): boolean {
-  const { launchId, rolledBack } = state.revision ?? {};
+  const { launchId, rolledBack, restartNonce } = state.revision ?? {};
   if (!launchId || assessment.specError) return false;
   const wasRolledBack = assessment.name === withoutNumber(rolledBack?.revision ?? '');
-  const isRequested = model.job !== undefined && pendingRequest(model.job.policy, state.job) !== undefined;
+  const isRequested = model.job
+    ? pendingRequest(model.job.policy, state.job) !== undefined
+    : (model.restartNonce ?? restartNonce) !== restartNonce;
   return isRequested || (assessment.isChanged && !wasRolledBack);
 }
 

@@ -95,6 +95,7 @@ function planReplacement(stored: RevisionState, next: Replacement, observation: 
     nextRevision: name,
     launchId: launchIdOf(cluster, name),
     adopted,
+    restartNonce: (next.isRollback ? undefined : next.model.restartNonce) ?? stored.restartNonce,
     lease: sessionLeaseFor(next.model, settings),
     stableRevision,
     trialSince: stableRevision && timestamp(now),

@@ -20,6 +20,7 @@ import {
   inheritedOrigin,
   nextOrigin,
   pendingRequest,
+  pointUnseen,
 } from './origin.ts';
 import { withWaitingSince, type JobPlan } from './plan.ts';
 import {
@@ -153,7 +154,6 @@ function halt(observed: JobObservation, desired: DesiredJob, reason: StopReason)
   } = observed.revision;
   const revision = { ...observed.revision, nextRevision: currentRevision, pendingSince, stoppingSince };
   const stop = stopRequestFor(reason, desired);
-  const { isLikeUpgrade } = stop;
   const step = planStop({ ...observed, revision }, desired, stop);
   if (step.type === 'record') return { revision, record: step.record };
   if (step.type === 'wait')
@@ -163,16 +163,18 @@ function halt(observed: JobObservation, desired: DesiredJob, reason: StopReason)
   const neverStarted =
     job.state === 'Pending' ||
     job.state === 'Deploying' ||
-    (job.state === 'DeployFailed' && (reason === 'move' || isLikeUpgrade));
-  const restorePoint = neverStarted
-    ? ({ type: 'Unchanged', path: job.fromSavepoint } as const)
-    : job.restorePoint;
-  const ended = { ...job, state: STATE_AFTER[reason], restorePoint };
+    (job.state === 'DeployFailed' && reason === 'move');
+  const isUnseen = neverStarted || (stop.isLikeUpgrade && !hasRestorePoint(job));
+  const ended = {
+    ...job,
+    state: STATE_AFTER[reason],
+    restorePoint: isUnseen ? pointUnseen(record, desired) : job.restorePoint,
+  };
   // A job that is cut off gives no savepoint. The next copy's guard finds its state.
-  const isCutOff =
-    job.state === 'Running' || (job.state === 'Lost' && (job.guard !== undefined || isLikeUpgrade));
-  if ((reason === 'move' || isLikeUpgrade) && isCutOff) return { revision, record: abandonJob(record) };
-  const isMarked = neverStarted || isLikeUpgrade || job.state === 'Updating' || job.state === 'Suspended';
+  const isCutOff = job.state === 'Running' || (job.state === 'Lost' && job.guard !== undefined);
+  if (reason === 'move' && isCutOff) return { revision, record: abandonJob(record) };
+  const isMarked =
+    neverStarted || stop.isLikeUpgrade || job.state === 'Updating' || job.state === 'Suspended';
   return {
     revision: { ...revision, pendingSince: undefined, stoppingSince: undefined },
     record: isMarked ? { ...record, job: ended } : record,

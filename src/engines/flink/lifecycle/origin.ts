@@ -223,7 +223,7 @@ function carriedOver(record: JobRecord, next: LaunchTarget, number: number): Res
 }
 
 /** The restore point of a job that ended without Flink telling how, or that was never seen. */
-function pointUnseen(record: JobRecord, { policy }: DesiredJob): RestorePoint {
+export function pointUnseen(record: JobRecord, { policy }: DesiredJob): RestorePoint {
   const { job } = record;
   const unchanged: RestorePoint = { type: 'Unchanged', path: job.fromSavepoint };
   if (job.state !== 'Lost' && job.state !== 'Running') return unchanged;
@@ -231,7 +231,7 @@ function pointUnseen(record: JobRecord, { policy }: DesiredJob): RestorePoint {
   // With no checkpoints nothing has been committed since, so here even a periodic savepoint counts.
   if (ageMs(job.startTime, Date.parse(job.savepointTime ?? '')) > 0)
     return { type: 'Savepoint', path: job.savepointLocation, time: job.savepointTime };
-  return policy.restartsOnFailure ? unchanged : { type: 'Unknown' };
+  return policy.restartsOnFailure || policy.restartsOnLoss ? unchanged : { type: 'Unknown' };
 }
 
 /** The guard refused the origin that it was given, so only the store can say what is newest. */

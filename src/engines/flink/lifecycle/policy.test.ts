@@ -109,3 +109,13 @@ test.each([
   const report = answered({}, { restarts });
   expect(stepOf(planJob(observed({ job, report }), desired({ policy: { healthCheck } })))).toBe(step);
 });
+
+test.each([
+  [false, 'JobLost'],
+  [true, 'launch from s3://saved/first'],
+])('a lost job that takes no checkpoints, with restartsOnLoss %s: %s', (restartsOnLoss, step) => {
+  const job = { state: 'Lost', checkpointing: false, fromSavepoint: 's3://saved/first' };
+  expect(stepOf(planJob(observed({ report: DOWN, job }), desired({ policy: { restartsOnLoss } })))).toBe(
+    step,
+  );
+});

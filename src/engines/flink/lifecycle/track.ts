@@ -68,7 +68,7 @@ function withSnapshots(job: JobState, snapshots: Snapshots | undefined, launch: 
   const isNews = witness && job.origin?.witness?.launch !== launch;
   return {
     ...job,
-    checkpointing: isPeriodic ?? job.checkpointing,
+    checkpointing: job.triggeredCheckpoint ? true : (isPeriodic ?? job.checkpointing),
     // Flink restores after a task's failure too, which is no news once the job is healthy.
     fromSavepoint: restored && job.guard && !job.healthy ? folderOf(restored) : job.fromSavepoint,
     origin: isNews && job.origin ? { ...job.origin, witness } : job.origin,

@@ -18,6 +18,8 @@ export function planCheckpoint(record: JobRecord, policy: JobPolicy, now: number
     ...record,
     job: {
       ...job,
+      // From now on the job may have a checkpoint, even if Flink takes none by itself.
+      checkpointing: true,
       usedRequests: markNonceUsed(job.usedRequests, 'checkpoint', nonce),
       triggeredCheckpoint: {
         triggerID: digest(['checkpoint', job.id, last?.triggerID ?? ''], 32),

@@ -228,6 +228,8 @@ export interface ClusterModel {
   /** Whether an upgrade edits the workloads, rather than deletes them and makes new ones. */
   editsInPlace?: boolean;
   revisionHistoryLimit?: number;
+  /** Any value other than the last replaces a session cluster's pods. A job has its own in its policy. */
+  restartNonce?: string;
   /** How long a session cluster's new pods have to become ready. A job has its own deadline in its policy. */
   rollbackAfterSeconds?: number;
 }

@@ -18,6 +18,7 @@ export interface RevisionState {
   trialSince?: string;
   rolledBack?: { revision?: string; cause?: string };
   adopted?: string;
+  restartNonce?: string;
   lease?: { store: string; seconds: number };
 }
 

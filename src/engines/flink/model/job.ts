@@ -74,6 +74,8 @@ export interface JobPolicy {
   maxStateAgeMs?: number;
   /** Whether a job that Flink has given up on is launched again. */
   restartsOnFailure?: boolean;
+  /** Whether a lost job that takes no checkpoints goes back to where its launch began, even with that unset. */
+  restartsOnLoss?: boolean;
   healthCheck?: HealthCheck;
   /** How long an ended job's pods stay. For ever if absent. */
   keepEndedMs?: number;

@@ -33,6 +33,7 @@ export const revisionStatus = object('A launch is pending while the current and 
     cause: text('What went wrong.'),
   }),
   adopted: text('The launch id that stands for pods which another operator made.'),
+  restartNonce: text("A session cluster's last restart nonce."),
   lease: object("Set if a session cluster's JobManager was launched with a lease.", {
     store: required(text('The folder that holds its claims.')),
     seconds: required(integer('Its length.')),

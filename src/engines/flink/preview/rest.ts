@@ -1,5 +1,5 @@
 // Flink's REST API in a simulation. The job that runs now is read from the real Flink, once, if that answers,
-// and is otherwise as its status says. No request but a GET is passed on: savepoints and cancels succeed here.
+// and is otherwise as its status says. No request but a GET is passed on: snapshots and cancels succeed here.
 import { isRecord } from '../../../schema/object.ts';
 import { NO_INTERVAL_MS } from '../../../guard/job-manager.ts';
 import { FACTS_PROPERTY } from '../../../guard/protocol.ts';
@@ -47,6 +47,8 @@ export class SimulatedFlink {
   readonly #ended = new Map<string, string>();
   /** By request id, each savepoint's location. */
   readonly #savepoints = new Map<string, string>();
+  /** The paths at which the outcomes of checkpoints are asked for. */
+  readonly #checkpoints = new Set<string>();
   #changes = 0;
 
   /** `job` gives the job's record as it is now. `areTasksDown` is what status says of the first job. */
@@ -64,8 +66,10 @@ export class SimulatedFlink {
     const location = this.#savepoints.get(path.split('/savepoints/')[1] ?? '');
     if (location || path.startsWith('/savepoint-disposal'))
       return ok({ status: { id: 'COMPLETED' }, operation: { location } });
-    // A savepoint that is under way is not found, so the reconciler asks again, and that request succeeds.
-    if (path.includes('/savepoints/')) return NOT_FOUND;
+    if (this.#checkpoints.has(path))
+      return ok({ status: { id: 'COMPLETED' }, operation: { checkpointId: 1 } });
+    // A snapshot that is under way is not found, so the reconciler asks again, and that request succeeds.
+    if (/\/(savepoints\/|checkpoints\/[0-9a-f]{32}$)/.test(path)) return NOT_FOUND;
     const isFirstJob = job.id === this.#firstJob.id && this.#firstJob.state === 'Running';
     const isEnded = path === '/jobs/overview' && this.#ended.has(job.id ?? '');
     return (isFirstJob && !isEnded && (await this.#askRealFlink(service, request))) || this.#read(job, path);
@@ -74,7 +78,7 @@ export class SimulatedFlink {
   /** Whether a request has changed what Flink answers, since this was last called. */
   hasChanged(): boolean {
     const before = this.#changes;
-    return before !== (this.#changes = this.#savepoints.size + this.#ended.size);
+    return before !== (this.#changes = this.#savepoints.size + this.#checkpoints.size + this.#ended.size);
   }
 
   #askRealFlink(...[service, request]: Parameters<ServiceRoute>): Promise<ServiceReply | undefined> {
@@ -99,6 +103,7 @@ export class SimulatedFlink {
     if (path === '/overview') return ok({ taskmanagers: 1 });
     if (path === '/jobs/overview') return ok({ jobs: this.#listed(job) });
     if (path === '/jobmanager/config') return ok(guardFactsFor(job));
+    if (path.includes('/metrics')) return ok([]);
     if (path.endsWith('/checkpoints')) return ok(checkpointsIn(job, this.#simulation.now()));
     return path.endsWith('/checkpoints/config') ? ok(checkpointConfigIn(job)) : NOT_FOUND;
   }
@@ -122,6 +127,7 @@ export class SimulatedFlink {
     const id = typeof body.triggerId === 'string' ? body.triggerId : REQUEST_ID;
     const directory = body.targetDirectory ?? body['target-directory'];
     if (typeof directory === 'string') this.#savepoints.set(id, `${directory}/${NEW_SAVEPOINT}`);
+    if (path === `/jobs/${jobId}/checkpoints`) this.#checkpoints.add(`${path}/${id}`);
     if (path === `/jobs/${jobId}?mode=cancel`) this.#ended.set(jobId, 'CANCELED');
     if (path === '/savepoint-disposal')
       this.#simulation.record({

@@ -43,6 +43,12 @@ function launchStep(was: JobState | undefined, job: JobState, launch: number): S
   };
 }
 
+function checkpointSteps({ job: was }: LifecycleState, { job }: LifecycleState): Step[] {
+  const { triggerID, triggerReason } = job?.triggeredCheckpoint ?? {};
+  const isAsked = triggerReason === 'user requested' && triggerID !== was?.triggeredCheckpoint?.triggerID;
+  return isAsked ? [{ brief: 'checkpoint', detail: 'Take a checkpoint' }] : [];
+}
+
 /** `first` is the state before the edit. */
 function* stepsBetween(was: LifecycleState, is: LifecycleState, first: LifecycleState): Generator<Step> {
   const { savepoint, job, revision } = is;
@@ -68,7 +74,7 @@ function waitStep({ reason, message }: Readiness, hasWaited = false): Step | und
   if (reason === 'Preflight')
     return { detail: 'Try what the new pods depend on in a short Job, and go on only if that passes' };
   if (reason === 'WaitingForJobs')
-    return { brief: 'savepoint its FlinkJobs', detail: message, isDisruptive: true };
+    return { brief: 'savepoint its jobs', detail: message, isDisruptive: true };
   return hasWaited && reason !== 'Stopping' ? { detail: `Wait: ${message}` } : undefined;
 }
 
@@ -102,7 +108,7 @@ export function describeFlink<T>(trace: Trace<T>, readState: (resource: T) => Li
   for (const { resource, readiness, hasWaited } of trace.passes) {
     const is = readState(resource);
     const wait = reported.has(readiness.reason) ? undefined : waitStep(readiness, hasWaited);
-    steps.push(...stepsBetween(was, is, first), ...(wait ? [wait] : []));
+    steps.push(...stepsBetween(was, is, first), ...checkpointSteps(was, is), ...(wait ? [wait] : []));
     if (wait) reported.add(readiness.reason);
     was = is;
   }
@@ -111,7 +117,7 @@ export function describeFlink<T>(trace: Trace<T>, readState: (resource: T) => Li
   const notes = [
     isRelaunched &&
       !last.job &&
-      'Its FlinkJobs resume on the new pods. A job that was submitted in another way is not saved first',
+      'The jobs that Spillway submitted resume on the new pods. A job that was submitted in another way is not saved first',
     isRelaunched &&
       first.job?.state === 'Deploying' &&
       steps.length === 1 &&
