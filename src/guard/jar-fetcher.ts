@@ -4,7 +4,12 @@ import { keepJar, removeOtherJars, type JarFolder } from '../jars/kept-jars.ts';
 import { obtainJar, type PodJar } from '../jars/pod-jar.ts';
 import { remoteFolder } from '../jars/remote-folder.ts';
 import { messageOf } from '../kube/errors.ts';
-import { digestFileOf, GUARD_ADDRESS_VARIABLE, readJarInstruction } from './jar-instruction.ts';
+import {
+  digestFileOf,
+  GUARD_ADDRESS_VARIABLE,
+  readJarInstruction,
+  readJarSource,
+} from './jar-instruction.ts';
 
 function folderAt(address: string, { port, job }: { port: number; job: string }): JarFolder {
   const origin = `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
@@ -21,7 +26,7 @@ export async function fetchForPod(
   log: (fields: object, message: string) => void,
 ): Promise<string> {
   const instruction = readJarInstruction(env);
-  const jar = { ...place, address: env.SPILLWAY_JAR ?? '', digest: env.SPILLWAY_JAR_DIGEST || undefined };
+  const jar = { ...place, ...readJarSource(env), digest: env.SPILLWAY_JAR_DIGEST || undefined };
   if (instruction?.type === 'defer') {
     const digest = jar.digest ?? (await obtainJar(jar, undefined, log)).digest;
     await writeFile(digestFileOf(jar.file), digest);

@@ -1,5 +1,6 @@
 // What Spillway's containers in a job's pods are told about its kept jars (jars/kept-jars.ts).
 import type { JarPolicy } from '../jars/fetch.ts';
+import type { PodJar } from '../jars/pod-jar.ts';
 
 export const JAR_INSTRUCTION_VARIABLE = 'SPILLWAY_JAR_ORDER';
 
@@ -50,3 +51,11 @@ export const readJarInstruction = (env: NodeJS.ProcessEnv): JarInstruction | und
   env[JAR_INSTRUCTION_VARIABLE] ? (JSON.parse(env[JAR_INSTRUCTION_VARIABLE]) as JarInstruction) : undefined;
 
 export const digestFileOf = (jar: string): string => `${jar}.digest`;
+
+/** Holds a map in JSON. The name marks it as a secret, so that a launch moves it into its Secret. */
+export const JAR_HEADERS_VARIABLE = 'SPILLWAY_JAR_HTTP_HEADERS';
+
+export function readJarSource(env: NodeJS.ProcessEnv): Pick<PodJar, 'address' | 'headers'> {
+  const headers = env[JAR_HEADERS_VARIABLE];
+  return { address: env.SPILLWAY_JAR ?? '', headers: headers ? JSON.parse(headers) : undefined };
+}

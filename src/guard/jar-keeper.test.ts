@@ -20,7 +20,9 @@ const OVERHEAD = jarOf('').length;
 /** A source that serves one jar at a time, or refuses, and a job's store. */
 async function world(mode: 'Application' | 'Detached') {
   const source: { jar?: Buffer } = {};
-  const web = await serve((_, reply) => (source.jar ? reply.end(source.jar) : reply.writeHead(403).end()));
+  const web = await serve(({ headers }, reply) =>
+    source.jar && headers['x-key'] === 'abc' ? reply.end(source.jar) : reply.writeHead(403).end(),
+  );
   const { directory } = scratchFile();
   const server = await serveJars(
     storage,
@@ -37,6 +39,7 @@ async function world(mode: 'Application' | 'Detached') {
     const stable = stableJar && digestOf(stableJar);
     const envOf = (request: object) => ({
       SPILLWAY_JAR: web.origin,
+      SPILLWAY_JAR_HTTP_HEADERS: '{"X-Key":"abc"}',
       SPILLWAY_JAR_DIGEST: jar && digestOf(jar),
       SPILLWAY_JAR_ORDER: JSON.stringify(request),
       SPILLWAY_GUARD_ADDRESS: '127.0.0.1',

@@ -3,11 +3,12 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { keepJar, removeOtherJars } from '../jars/kept-jars.ts';
+import type { PodJar } from '../jars/pod-jar.ts';
 import { JarProblem } from '../jars/problem.ts';
 import { pause } from '../kube/backoff.ts';
 import { messageOf } from '../kube/errors.ts';
 import { jarFolderIn } from './jar-folder.ts';
-import { digestFileOf, readJarInstruction, type OwnJar } from './jar-instruction.ts';
+import { digestFileOf, readJarInstruction, readJarSource, type OwnJar } from './jar-instruction.ts';
 import { serveJars } from './jar-server.ts';
 import type { Refused } from './protocol.ts';
 import type { Storage } from './storage/storage.ts';
@@ -20,15 +21,15 @@ type Log = (fields: object, message: string) => void;
 export class JarKeeper {
   readonly #storage: Storage;
   readonly #instruction: OwnJar;
-  readonly #address: string;
+  readonly #source: Pick<PodJar, 'address' | 'headers'>;
   readonly #log: Log;
   #isKept = false;
   #hasBegun = false;
 
-  constructor(storage: Storage, instruction: OwnJar, address: string, log: Log) {
+  constructor(storage: Storage, instruction: OwnJar, env: NodeJS.ProcessEnv, log: Log) {
     this.#storage = storage;
     this.#instruction = instruction;
-    this.#address = address;
+    this.#source = readJarSource(env);
     this.#log = log;
   }
 
@@ -38,7 +39,7 @@ export class JarKeeper {
     if (existsSync(file)) return undefined;
     const { obtainJar } = await import('../jars/pod-jar.ts');
     const jar = {
-      address: this.#address,
+      ...this.#source,
       file,
       pullSecret,
       policy: { ...policy, signal },
@@ -94,7 +95,7 @@ export async function setUpKeptJars(
   log: Log,
 ): Promise<JarKeeper | undefined> {
   const instruction = readJarInstruction(env);
-  if (instruction?.type === 'own') return new JarKeeper(storage, instruction, env.SPILLWAY_JAR ?? '', log);
+  if (instruction?.type === 'own') return new JarKeeper(storage, instruction, env, log);
   if (instruction?.type === 'serve')
     await serveJars(storage, instruction, log).catch((error: unknown) =>
       log({ error: messageOf(error) }, 'cannot serve kept jars'),

@@ -8,6 +8,7 @@ import { restoreJar, type JarFolder } from './kept-jars.ts';
 export interface PodJar {
   /** The jar's address, which comes from the environment since it may hold credentials. */
   address: string;
+  headers?: Record<string, string>;
   /** The directory that the pull secret is mounted at, if there is one. */
   pullSecret: string;
   policy: JarPolicy;
@@ -16,8 +17,8 @@ export interface PodJar {
   digest?: string;
 }
 
-async function sourceOf({ address, pullSecret }: PodJar): Promise<JarSource> {
-  if (!address.startsWith('oci:')) return { type: 'http', url: address };
+async function sourceOf({ address, headers, pullSecret }: PodJar): Promise<JarSource> {
+  if (!address.startsWith('oci:')) return { type: 'http', url: address, headers };
   const read = (key: string): Promise<string> => readFile(join(pullSecret, key), 'utf8');
   const dockerConfig = await Promise.any(['.dockerconfigjson', '.dockercfg'].map(read)).catch(
     () => undefined,

@@ -1,5 +1,7 @@
 // Applications whose jar is outside usrlib, or at an address whose content changes, in pods shaped by templates and keys.
 import { expect, test } from 'vitest';
+import { s3Manifests } from '../../sandbox/s3.ts';
+import { waitFor } from '../../sandbox/wait.ts';
 import { startCounterDeployment } from '../support/counter-deployment.ts';
 import {
   COUNTER_JAR,
@@ -14,7 +16,8 @@ import { digestOf } from '../support/jars.ts';
 import { rebuilt } from '../support/session-job.ts';
 import { useTestbed } from '../support/testbed.ts';
 
-const testbed = useTestbed(['flink:1.20.0', 'flink:2.1.0']);
+const s3 = s3Manifests();
+const testbed = useTestbed(['flink:1.20.0', 'flink:2.1.0', 'flink-s3:1.20.0', s3.image]);
 
 const SECRET = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'login' }, stringData: { user: 'ada' } };
 const POD_KEYS = {
@@ -108,4 +111,34 @@ test('FlinkCluster: Application mode runs jarFile, in pods with a podTemplate', 
   expect((await counter.get('Pod', 'counter-taskmanager-0')).spec.topologySpreadConstraints).toEqual([
     spread,
   ]);
+});
+
+test('native: with no jarURI, the class is found in usrlib', async () => {
+  const counter = await startCounterDeployment(testbed, {}, (spec) => {
+    spec.podTemplate.spec.containers[0].volumeMounts[0].mountPath = '/opt/flink/usrlib';
+    delete spec.job.jarURI;
+  });
+  await counter.expectRunning('v1');
+});
+
+test("native: a jar on S3 is read with the plugin that Flink's keys turn on", async () => {
+  const flinkConfiguration = {
+    ...s3.properties,
+    'containerized.master.env': {
+      ENABLE_BUILT_IN_PLUGINS: 'flink-s3-fs-presto-1.20.0.jar',
+      AWS_EC2_METADATA_DISABLED: true,
+    },
+  };
+  const counter = await startCounterDeployment(testbed, { flinkConfiguration }, async (spec, ns) => {
+    for (const object of s3.manifests) await waitFor('a service account', () => ns.create(object));
+    await ns.kubectl(['wait', '--for=condition=Ready', 'pod/s3', '--timeout=180s']);
+    await ns.kubectl(
+      ['exec', '-i', 's3', '--', 'sh', '-c', s3.putCommand('counter.jar')],
+      COUNTER_JAR.toString('base64'),
+    );
+    spec.podTemplate.spec.containers[0].volumeMounts.shift();
+    spec.image = 'flink-s3:1.20.0';
+    spec.job.jarURI = `s3://${s3.bucket}/counter.jar`;
+  });
+  expect(jobOf(await counter.expectRunning('v1')).jarDigest).toBe(digestOf(COUNTER_JAR));
 });

@@ -95,7 +95,8 @@ function* checkMemoryFields(
   const release = `Flink ${version.major}.${version.minor}`;
   if (usesProcessMemory(version, component)) {
     for (const name of ['memoryOffHeapRatio', 'memoryOffHeapMin'] as const) {
-      if (manager[name] !== undefined)
+      // Spotify's webhook writes a zero into every cluster.
+      if (manager[name] !== undefined && manager[name] !== '0')
         yield unused([field, name], `${release} divides its memory itself; use memoryProcessRatio`);
     }
     const key = ownMemoryKey(model, component);

@@ -1,6 +1,6 @@
 // How a FlinkDeployment's REST API and web UI are reached: its `ingress`, and Flink's keys for its Services.
 import type { Exposure, Properties } from '../../../engines/flink/model/cluster.ts';
-import { parseFlinkMap } from '../../../engines/flink/model/flink-values.ts';
+import { parseFlinkMap, readFlinkMap } from '../../../engines/flink/model/flink-values.ts';
 import { checkAnnotations, checkLabels, isSubdomain } from '../../../manifests/metadata.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import type { KubeObject } from '../../../schema/object.ts';
@@ -42,9 +42,9 @@ export function toExposure(
   properties: Properties,
 ): Exposure {
   const metadataOf = (service: string): Exposure['internalService'] => {
-    const [labels, annotations] = ['labels', 'annotations']
-      .map((part) => properties[`kubernetes.${service}-service.${part}`])
-      .map((text) => (text ? parseFlinkMap(text) : undefined));
+    const [labels, annotations] = ['labels', 'annotations'].map((part) =>
+      readFlinkMap(properties, `kubernetes.${service}-service.${part}`),
+    );
     return { labels, annotations };
   };
   const { host, path } = parseTemplate(ingress?.template ?? '', metadata);

@@ -1,6 +1,6 @@
 // The names and labels that Apache's operator gives a cluster's children.
 import type { ClusterNaming, ManagerModel, Properties } from '../../../engines/flink/model/cluster.ts';
-import { parseFlinkMap } from '../../../engines/flink/model/flink-values.ts';
+import { readFlinkMap } from '../../../engines/flink/model/flink-values.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import type { DeploymentSpec } from './schema.ts';
 
@@ -30,9 +30,9 @@ export function jobManagerMetadata(
   properties: Properties,
 ): ManagerModel['workloadMetadata'] {
   return {
-    labels: parseFlinkMap(properties['kubernetes.jobmanager.labels']),
+    labels: readFlinkMap(properties, 'kubernetes.jobmanager.labels'),
     annotations: {
-      ...parseFlinkMap(properties['kubernetes.jobmanager.annotations']),
+      ...readFlinkMap(properties, 'kubernetes.jobmanager.annotations'),
       'flinkdeployment.flink.apache.org/generation': String(metadata.generation ?? 1),
     },
   };

@@ -33,11 +33,13 @@ import {
   specProperties,
   templateOf,
 } from './pods.ts';
+import { JAR_HEADERS_KEY } from './program.ts';
 import { parseMib, processMibOf, resourceKeysOf } from './resources.ts';
 import { ROLES, type DeploymentSpec, type Role } from './schema.ts';
 
+/** Matches keys under `kubernetes.`. In a pattern, a dot is a dot and `*` is any text. */
 const keyPattern = (...patterns: string[]): RegExp =>
-  new RegExp(`^kubernetes[.](${patterns.join('|').replaceAll('*', '.+')})$`);
+  new RegExp(`^kubernetes[.](${patterns.join('|').replaceAll('.', '[.]').replaceAll('*', '.+')})$`);
 
 /** The keys that this API, the engine or Flink's JobManager acts on, and those that have a rule elsewhere. */
 const ACTIVE_KEYS = keyPattern(
@@ -69,6 +71,7 @@ const FORMS: [RegExp | string, (value: string) => unknown, string][] = [
     'env:NAME,secret:a,key:b;env:…',
   ],
   [PULL_SECRETS_KEY, parseFlinkList, 'a;b'],
+  [JAR_HEADERS_KEY, parseFlinkMap, 'Authorization:Bearer abc,X-Team:data'],
   [PULL_POLICY_KEY, (value) => /^(Always|IfNotPresent|Never)$/.test(value), 'Always, IfNotPresent or Never'],
   [keyPattern('*manager.cpu(.amount)?'), (value) => Number.isFinite(Number(value)), '0.5'],
   [keyPattern('*manager.(cpu|memory).limit-factor'), (value) => Number(value) >= 1, '1.5, and not below 1'],
@@ -198,8 +201,12 @@ function* checkTemplate(
   for (const [path, wanted, used, remedy] of overridden)
     if (wanted !== undefined && !sameJson(wanted, used))
       yield unused(path, `the template does not decide this in Flink's pods; ${remedy}`);
-  if (ownPod.containers?.some(({ name }) => !name))
-    yield invalid(fieldOf(spec, role, [], ''), `it has no name; Flink's container is ${NATIVE_CONTAINER}`);
+  for (const { name = '', image } of ownPod.containers ?? [])
+    if (name !== NATIVE_CONTAINER && !(name && image))
+      yield invalid(
+        fieldOf(spec, role, [], name),
+        `it needs a name and an image; if it is Flink's container, name it ${NATIVE_CONTAINER}`,
+      );
   if (role === 'jobManager' && !imageOf(spec, configuration, written).name)
     yield warning(['image'], `nothing names an image, so ${model.image.name} is used; set it`);
 }

@@ -4,12 +4,17 @@ import { posix } from 'node:path';
 import type { IEnvVar, IToleration, IVolume, IVolumeMount } from 'kubernetes-models/v1';
 import type { Properties } from '../../../engines/flink/model/cluster.ts';
 import { fieldName, type PodReference } from '../../../engines/flink/model/fields.ts';
-import { parseFlinkList, parseFlinkMap, parseFlinkMaps } from '../../../engines/flink/model/flink-values.ts';
+import {
+  entriesUnder,
+  parseFlinkList,
+  parseFlinkMaps,
+  readFlinkMap,
+} from '../../../engines/flink/model/flink-values.ts';
 import { HADOOP_VARIABLE } from '../../../engines/flink/model/store-access.ts';
 import type { Labels } from '../../../schema/object.ts';
 import type { Role } from './schema.ts';
 
-export const SECRETS_KEY = 'kubernetes.secrets';
+const SECRETS_KEY = 'kubernetes.secrets';
 export const SECRET_VARIABLES_KEY = 'kubernetes.env.secretKeyRef';
 export const PULL_SECRETS_KEY = 'kubernetes.container.image.pull-secrets';
 export const KERBEROS_MOUNT_KEY = 'kubernetes.decorator.kerberos-mount.enabled';
@@ -25,9 +30,9 @@ const POD_ADDRESS = {
 };
 
 export interface PodAdditions {
-  labels: Labels;
-  annotations: Labels;
-  nodeSelector: Labels;
+  labels?: Labels;
+  annotations?: Labels;
+  nodeSelector?: Labels;
   tolerations: IToleration[];
   imagePullSecrets: { name: string }[];
   volumes: IVolume[];
@@ -46,19 +51,6 @@ interface Mount {
 
 export const isEnabled = (value: string | undefined, usual: boolean): boolean =>
   value === undefined ? usual : /^true$/i.test(value.trim());
-
-function entriesUnder(properties: Properties, prefix: string): [string, string][] {
-  return Object.entries(properties).flatMap(([key, value]) =>
-    key.startsWith(prefix) ? [[key.slice(prefix.length), value]] : [],
-  );
-}
-
-/** A map may also be written with a key for each entry, as a nested configuration becomes. */
-function readMap(properties: Properties, key: string): Labels {
-  return key in properties
-    ? (parseFlinkMap(properties[key]) ?? {})
-    : Object.fromEntries(entriesUnder(properties, `${key}.`));
-}
 
 function toToleration(written: Labels): IToleration {
   const { key, operator, value, effect, tolerationseconds } = Object.fromEntries(
@@ -107,7 +99,7 @@ export function podAdditionsOf(cluster: string, role: Role, properties: Properti
   const prefix = `kubernetes.${role.toLowerCase()}`;
   const hadoop = hadoopMount(properties);
   const mounts = [
-    ...Object.entries(readMap(properties, SECRETS_KEY)).map(([name, mountPath]): Mount => ({
+    ...Object.entries(readFlinkMap(properties, SECRETS_KEY) ?? {}).map(([name, mountPath]): Mount => ({
       key: SECRETS_KEY,
       source: { kind: 'Secret', name },
       mount: { name: `${name}-volume`, mountPath },
@@ -128,9 +120,9 @@ export function podAdditionsOf(cluster: string, role: Role, properties: Properti
   const logDirectory = properties['kubernetes.flink.log.dir'];
   const fieldOf = (key: string): string => fieldName(['flinkConfiguration', key]);
   return {
-    labels: readMap(properties, `${prefix}.labels`),
-    annotations: readMap(properties, `${prefix}.annotations`),
-    nodeSelector: readMap(properties, `${prefix}.node-selector`),
+    labels: readFlinkMap(properties, `${prefix}.labels`),
+    annotations: readFlinkMap(properties, `${prefix}.annotations`),
+    nodeSelector: readFlinkMap(properties, `${prefix}.node-selector`),
     tolerations: (parseFlinkMaps(properties[`${prefix}.tolerations`]) ?? []).map(toToleration),
     imagePullSecrets: (parseFlinkList(properties[PULL_SECRETS_KEY]) ?? []).flatMap((name) =>
       name ? { name } : [],

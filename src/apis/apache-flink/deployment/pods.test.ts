@@ -249,6 +249,15 @@ describe('sizes', () => {
 });
 
 describe('jars', () => {
+  test("the headers for a download reach the fetcher and the guard, from the launch's Secret", () => {
+    const flinkConfiguration = { 'user.artifacts.http-headers': 'X-Key:hunter2' };
+    const rendered = render({ job: { jarURI: 'https://example.com/a.jar' }, flinkConfiguration });
+    const { initContainers, containers } = rendered.jobManager.spec;
+    for (const { env } of [initContainers[0], containers[1]])
+      expect(env).toContainEqual({ name: 'SPILLWAY_JAR_HTTP_HEADERS', valueFrom: expect.anything() });
+    expect(JSON.stringify(rendered)).not.toContain('hunter2');
+  });
+
   test('a native job with no jar gets an empty one', () => {
     const { properties, data } = render({ mode: 'native', job: { jarURI: undefined } });
     expect(properties['pipeline.jars']).toBe('local:///opt/flink/conf/empty.jar');

@@ -17,6 +17,7 @@ import {
   KEYTAB_DIRECTORY,
   KEYTAB_KEY,
   podAdditionsOf,
+  PULL_SECRETS_KEY,
   type PodAdditions,
 } from './pod-properties.ts';
 import { mergeTemplates, podFieldsOf } from './pod-template.ts';
@@ -156,8 +157,8 @@ function withAdditions({ metadata, spec }: Template, added: PodAdditions): Templ
   const [main, ...sidecars] = spec.containers;
   const list = <T>(own: T[] | undefined, more: T[]): T[] | undefined =>
     more.length > 0 ? [...(own ?? []), ...more] : own;
-  const map = (own: Properties | undefined, more: Properties): Properties | undefined =>
-    Object.keys(more).length > 0 ? { ...own, ...more } : own;
+  const map = (own?: Properties, more?: Properties): Properties | undefined =>
+    more ? { ...own, ...more } : own;
   return {
     metadata: {
       labels: map(metadata.labels, added.labels),
@@ -216,8 +217,11 @@ function toPod(input: PodInput, role: Role, written: PodTemplate): PodModel {
   return {
     template: role === 'jobManager' ? withArtifactsVolume(whole, input) : whole,
     templateForFlink: role === 'taskManager' && spec.mode !== 'standalone' ? template : undefined,
-    fields:
-      accountKey in properties ? { ...fields, serviceAccount: ['flinkConfiguration', accountKey] } : fields,
+    fields: {
+      ...fields,
+      ...(accountKey in properties && { serviceAccount: ['flinkConfiguration', accountKey] }),
+      ...(!template.spec.imagePullSecrets && { pullSecrets: ['flinkConfiguration', PULL_SECRETS_KEY] }),
+    },
     references: added.references,
   };
 }

@@ -38,6 +38,20 @@ test.each([
   expect(afterPreflight(jar, { jarDigest: 'moved' })).toEqual({ jarDigest: 'moved' });
 });
 
+test.each([
+  [undefined, ['v2'], { isNew: false, digest: 'kept' }],
+  [true, ['v1'], { isNew: false, digest: 'kept' }],
+  [true, ['v2'], { isNew: true }],
+])(
+  'with fetchesJarOnEdit %s, a job that ran with v1 and is to run with %j gets %j',
+  (fetchesJarOnEdit, args, jar) => {
+    const status = { components: { job: { state: 'Running', jarDigest: 'kept' } } };
+    const cluster = parsedCluster({ job: { jarFile, args } }, status);
+    cluster.model.job!.fetchesJarOnEdit = fetchesJarOnEdit;
+    expect(chooseNextJar(cluster, modelOf({ job: { jarFile, args: ['v1'] } }), {} as any)).toEqual(jar);
+  },
+);
+
 test('the probe of a new store, and that of a standby, get the very jar that the launch will need', () => {
   const legacy = { jar: { source: jarSourceOf(jarFile), digest: 'kept' } };
   const tenure = { role: 'Standby', epoch: 1, lineage: 'a', legacy } as any;

@@ -110,6 +110,8 @@ export interface ClusterJob {
   /** A path in the pod that runs main(), or an address. */
   jar?: string;
   jarPullSecret?: string;
+  /** Sent with the request for an http(s) jar. */
+  jarHeaders?: Record<string, string>;
   /** Whether every edit that restarts the job takes what the jar's address gives then, and not only a restart request. */
   fetchesJarOnEdit?: boolean;
   entryClass?: string;

@@ -57,3 +57,17 @@ export function parseFlinkMaps(text = ''): FlinkMap[] | undefined {
   const yaml = parseYaml(text);
   return ifAll(Array.isArray(yaml) ? yaml.map(toMap) : split(text, ';')?.map((each) => parseFlinkMap(each)));
 }
+
+/** The properties whose keys start with the prefix, less that prefix. */
+export function entriesUnder(properties: FlinkMap, prefix: string): [string, string][] {
+  return Object.entries(properties).flatMap(([key, value]) =>
+    key.startsWith(prefix) ? [[key.slice(prefix.length), value]] : [],
+  );
+}
+
+/** Flink reads a map from its own key, or else from a key for each entry. Undefined if there is neither. */
+export function readFlinkMap(properties: FlinkMap, key: string): FlinkMap | undefined {
+  if (properties[key]) return parseFlinkMap(properties[key]);
+  const entries = entriesUnder(properties, `${key}.`);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}

@@ -186,8 +186,10 @@ export function helperJobReferences(model: ClusterModel): PodReference[] {
 }
 
 /** A pod starts without these, if its images can be had in another way. */
-export function pullSecretsOf({ jobManager: { template, fields } }: ClusterModel): PodReference[] {
-  return (template.spec.imagePullSecrets ?? []).flatMap((secret, i) =>
-    referTo('Secret', secret, fieldName(fields.pullSecrets, i)),
+export function pullSecretsOf(model: ClusterModel): PodReference[] {
+  return listPodNeeds(model).flatMap(({ pod: { template, fields } }) =>
+    (template.spec.imagePullSecrets ?? []).flatMap((secret, i) =>
+      referTo('Secret', secret, fieldName(fields.pullSecrets, i)),
+    ),
   );
 }

@@ -1,5 +1,6 @@
 // The containers that Spillway adds to a job's pods: its guard, and the download of its jar.
 import type { IContainer, IEnvVar, IVolume, IVolumeMount } from 'kubernetes-models/v1';
+import { JAR_HEADERS_VARIABLE } from '../../../guard/jar-instruction.ts';
 import { EXCHANGE_DIRECTORY, GUARD_REQUEST_VARIABLE, type SidecarRequest } from '../../../guard/protocol.ts';
 import type { JarPolicy } from '../../../jars/fetch.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
@@ -109,7 +110,7 @@ export function jarFetcher(input: RenderInput, pod: PodModel, conf: string): Hel
   const { envFrom, volumeMounts: ownMounts = [] } = mainContainerOf(pod);
   const fetcher = jarFetcherOf(model);
   if (!fetcher) return undefined;
-  const { jar = '', jarPullSecret } = model.job ?? {};
+  const { jar = '', jarPullSecret, jarHeaders } = model.job ?? {};
   // A first launch learns the digest from its first download, and the permit holds later pods to it.
   const digest = launch.jarDigest
     ? { value: launch.jarDigest }
@@ -117,6 +118,7 @@ export function jarFetcher(input: RenderInput, pod: PodModel, conf: string): Hel
   const env = [
     ...sharedVariables(pod),
     { name: 'SPILLWAY_JAR', value: literally(jar) },
+    ...(jarHeaders ? [{ name: JAR_HEADERS_VARIABLE, value: literally(JSON.stringify(jarHeaders)) }] : []),
     { name: 'SPILLWAY_JAR_DIGEST', ...digest },
   ];
   const shared = [{ name: 'spillway-jar', mountPath: JAR_DIRECTORY }];

@@ -8,6 +8,7 @@
 import type { IContainer, IEnvVar } from 'kubernetes-models/v1';
 import {
   GUARD_ADDRESS_VARIABLE,
+  JAR_HEADERS_VARIABLE,
   JAR_INSTRUCTION_VARIABLE,
   type JarInstruction,
   type OwnJar,
@@ -67,7 +68,7 @@ export function providingJar(
       pullSecret: PULL_SECRET_DIRECTORY,
       policy: jarPolicyOf(settings),
     },
-    container.env?.filter(({ name }) => name === 'SPILLWAY_JAR'),
+    container.env?.filter(({ name }) => name === 'SPILLWAY_JAR' || name === JAR_HEADERS_VARIABLE),
   );
 }
 
