@@ -16,10 +16,11 @@ export const isRunning = ({ spec }: Deployment): boolean => spec.replicas !== 0;
 export const wasStopped = ({ metadata }: Deployment, { operator }: Migration): boolean =>
   metadata.annotations?.[OPERATOR_ANNOTATION] === operator.name;
 
-export function hasImageOf({ spec }: Deployment, { operator }: Migration): boolean {
-  const names = spec.template.spec?.containers?.map(({ image }) => /([^/:@]+)[^/]*$/.exec(image ?? '')?.[1]);
-  return operator.images.some((name) => names?.includes(name));
-}
+/** The Deployment's image, with no tag, that has the name of one of the operator's. */
+export const operatorImageOf = ({ spec }: Deployment, { operator }: Migration): string | undefined =>
+  spec.template.spec?.containers
+    ?.map(({ image = '' }) => image.replace(/[:@][^/]*$/, ''))
+    .find((image) => operator.images.includes(image.replace(/.*\//, '')));
 
 /** Selectors as plain as `control-plane: controller-manager` are common, so the pod's ReplicaSet counts too. */
 export const isLivePodOf = (pod: Pod, { metadata, spec }: Deployment): boolean =>

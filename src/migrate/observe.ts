@@ -18,7 +18,7 @@ import { keyOf, type KubeObject, type Resource } from '../schema/object.ts';
 import type { ResourceDefinition } from '../schema/resource-definition.ts';
 import { checkStructure } from '../schema/structure.ts';
 import { savedCopyOf } from './backup.ts';
-import { hasImageOf, isLivePodOf, wasStopped } from './deployments.ts';
+import { operatorImageOf, isLivePodOf, wasStopped } from './deployments.ts';
 import { WEBHOOK_CONFIGURATIONS } from './model.ts';
 import type { CustomResource, Deployment, KindObservation, Migration, Observation } from './model.ts';
 import type { OperatorObservation, WebhookConfiguration } from './model.ts';
@@ -123,15 +123,15 @@ async function observeOperator(
   const deployments = all.filter(
     (each) => wasStopped(each, migration) || migration.named.deployments.includes(keyOf(each.metadata)),
   );
-  const candidates = all.filter((each) => !deployments.includes(each) && hasImageOf(each, migration));
-  // One cluster can host several control planes, and nothing there says which has this API server.
-  const isOnlyOne =
-    new Set([...deployments, ...candidates].map(({ metadata }) => metadata.namespace)).size === 1;
-  const lookalikes: Deployment[] = [];
-  for (const each of candidates) {
-    const isCertain = migration.operator.toManifest ? isOnlyOne : await mayWrite(client, each, kinds);
-    (isCertain ? deployments : lookalikes).push(each);
-  }
+  const candidates = all.filter((each) => !deployments.includes(each) && operatorImageOf(each, migration));
+  const likely: Deployment[] = [];
+  for (const each of candidates)
+    if (migration.operator.toManifest || (await mayWrite(client, each, kinds))) likely.push(each);
+  // An operator's shards share an image, and a control plane's parts a namespace. Otherwise one may be a stranger.
+  const identityOf = (each: Deployment): string | undefined =>
+    migration.operator.toManifest ? each.metadata.namespace : operatorImageOf(each, migration);
+  if (new Set([...deployments, ...likely].map(identityOf)).size === 1) deployments.push(...likely);
+  const lookalikes = candidates.filter((each) => !deployments.includes(each));
   deployments.sort((a, b) => all.indexOf(a) - all.indexOf(b));
   const mounts = await Promise.all(deployments.map((each) => readMounts(host, each)));
   return {

@@ -340,6 +340,9 @@ test("Karmada's controllers stop, its API server is left as it is, and its polic
   );
   await installOperator('karmada', 'karmada/karmada-controller-manager:v1.15.0');
   const { metadata } = await readCrd();
+  await ns.create(deployment('other-karmada', 1, { image: 'karmada/karmada-scheduler:v1.15.0' }));
+  expect(await runWithNoWrite('karmada')).toContain('no Deployment is certain to be it');
+  await ns.remove('Deployment', 'other-karmada');
 
   const output = await run('karmada', '--host-kubeconfig', server.kubeconfig);
   expect(output).toContain('note: PropagationPolicy/team/anywhere: a new hub may choose other members');
