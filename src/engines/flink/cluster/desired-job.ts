@@ -7,7 +7,6 @@ import { imposedHalt } from '../lifecycle/handover.ts';
 import { jarSourceOf } from '../lifecycle/inherited-jar.ts';
 import type { DesiredJob, LaunchTarget } from '../lifecycle/inputs.ts';
 import { chooseProbe, findNamedState } from '../lifecycle/named-state.ts';
-import { jobRecordOf, stoppingFor } from '../lifecycle/record.ts';
 import { clusterSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
 import { storageOf } from '../lifecycle/savepoints.ts';
 import type { ClusterModel } from '../model/cluster.ts';
@@ -19,7 +18,6 @@ import { withoutNumber } from '../model/naming.ts';
 import { checkpointDirectoryOf, savepointDirectoryOf, savepointFormatOf } from '../model/properties.ts';
 import { stateFormatOf } from '../model/state-format.ts';
 import { hasSameStoreAccess } from '../model/store-access.ts';
-import type { ParsedCluster } from './adapter.ts';
 import { afterPreflight, chooseNextJar } from './next-jar.ts';
 import type { ClusterObservation } from './observation.ts';
 import { isCheckedFirst, isLaunchWanted } from './pending-launch.ts';
@@ -112,18 +110,13 @@ function buildWantedTarget(
 }
 
 /**
- * While the spec is invalid, the job's policy is the one that it was launched with. Edits since then may have
- * suspended the job, or have made it keep its state, and a mistake in the spec must not undo those.
+ * While the spec is invalid, the job's policy is the one that it was launched with. An edit since then may have made
+ * it keep its state, though, and a later mistake must not undo that.
  */
-function policyWhileInvalid(launched: JobPolicy, { model, state }: ParsedCluster): JobPolicy {
-  const { upgradeFrom = 'checkpoint' } = model.job?.policy ?? {};
-  const record = jobRecordOf(state);
-  const isSuspended = record && (record.job.state === 'Suspended' || stoppingFor(record) === 'suspend');
-  return {
-    ...launched,
-    stop: isSuspended && launched.suspendsLikeUpgrade ? 'suspend' : launched.stop,
-    upgradeFrom: launched.upgradeFrom === 'empty' ? upgradeFrom : launched.upgradeFrom,
-  };
+function policyWhileInvalid(launched: JobPolicy, { job }: ClusterModel): JobPolicy {
+  return launched.upgradeFrom === 'empty' && job
+    ? { ...launched, upgradeFrom: job.policy.upgradeFrom }
+    : launched;
 }
 
 /** `control` is what the control annotation asks for, while that is under way. */
@@ -136,7 +129,7 @@ export function buildDesiredJob(
   const { metadata, state } = cluster;
   const trusted = specError && !metadata.deletionTimestamp ? running : cluster.model;
   const { policy: stated = { upgradeFrom: 'savepoint' } as JobPolicy } = trusted.job ?? running.job ?? {};
-  const policy = trusted === cluster.model ? stated : policyWhileInvalid(stated, cluster);
+  const policy = trusted === cluster.model ? stated : policyWhileInvalid(stated, cluster.model);
   const tenure = readableTenureOf(cluster);
   const { wanted, preflight } = buildWantedTarget(observation, tenure);
   const { currentRevision = '', stableRevision = '', stableJarDigest } = state.revision ?? {};

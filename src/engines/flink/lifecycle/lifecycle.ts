@@ -116,8 +116,14 @@ function findRelaunch(observed: JobObservation, desired: DesiredJob): Relaunch |
     return { cause: 'change', next: wanted, state: dropsState(policy, job) ? 'discarded' : undefined };
   // Another copy has run since, so nothing that this one remembers counts.
   if (wanted && findInheritedState(desired.tenure, job)) return { cause: 'change', next: wanted };
+  // A spec that cannot be acted on neither resumes a job nor drops its state.
+  if (!wanted && policy.suspendsLikeUpgrade && job.state === 'Suspended') return undefined;
   if (stable && rollbackCause(observed, desired))
-    return { cause: 'rollback', next: stable, state: policy.upgradeFrom === 'empty' ? 'discarded' : 'unfit' };
+    return {
+      cause: 'rollback',
+      next: stable,
+      state: wanted && policy.upgradeFrom === 'empty' ? 'discarded' : 'unfit',
+    };
   // If the spec has turned bad since, what ran returns.
   return findReturn(record, wanted && !desired.isChanged ? wanted : running, policy);
 }
