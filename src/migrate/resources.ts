@@ -8,8 +8,7 @@ import { asksForAdoption, hasForeignStatus, isReported } from '../schema/foreign
 import { findUnknownFields } from '../schema/structure.ts';
 import { referenceTo, type CustomResource, type KindObservation, type Migration } from './model.ts';
 
-export const isRunBySpillway = (object: CustomResource): boolean =>
-  isReported(object) || hasFinalizer(object);
+const isRunBySpillway = (object: CustomResource): boolean => isReported(object) || hasFinalizer(object);
 
 export const isHandedOver = (object: CustomResource): boolean =>
   isRunBySpillway(object) || asksForAdoption(object);

@@ -2,7 +2,7 @@
 import { blocker, difference, type Remark } from '../contracts/former-operator.ts';
 import { isForeign, type InstalledCrd } from '../kube/crds.ts';
 import { CRDS } from '../kube/resources.ts';
-import { FINALIZER } from '../runtime/controller/finalizer.ts';
+import { FINALIZER, hasFinalizer } from '../runtime/controller/finalizer.ts';
 import { isPaused } from '../runtime/status/status.ts';
 import { withoutDefaults } from '../schema/defaults.ts';
 import { formatPath } from '../schema/finding.ts';
@@ -22,7 +22,7 @@ import type {
   Request,
   Step,
 } from './model.ts';
-import { isRunBySpillway, pendingIn } from './resources.ts';
+import { pendingIn } from './resources.ts';
 
 /** The status goes last, since it is what marks the resource as still Spillway's. */
 function planHandBack(
@@ -66,10 +66,12 @@ function checkHandBack(
   if (object.metadata.deletionTimestamp) return [blocker('is being deleted; let Spillway finish that')];
   if (isPaused(object))
     return [blocker('is paused, so its status may be stale; let Spillway run it again first')];
+  if (hasFinalizer(object) && !isReported(object))
+    return [blocker('Spillway has begun to take it over; let it finish')];
   const remarks = seen.verdicts.get(object.metadata.uid)?.remarks ?? [];
   const versions = crd && savedCopyOf(crd, seen.saved)?.spec.versions;
   const schema = versions?.find(({ storage }) => storage)?.schema.openAPIV3Schema.properties?.spec;
-  if (!schema || !isRunBySpillway(object)) return remarks;
+  if (!schema || !isReported(object)) return remarks;
   const stated = withoutDefaults(definition.schema.properties?.spec ?? {}, object.spec);
   const lost = findUnknownFields(schema, stated, ['spec']).map(({ path }) => formatPath(path));
   return lost.length > 0 ? [...remarks, difference(`the other CRD drops ${lost.join(', ')}`)] : remarks;

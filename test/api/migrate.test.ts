@@ -24,6 +24,19 @@ import { flinkCluster } from '../support/manifests.ts';
 import { openNamespace, type Namespace } from '../support/namespace.ts';
 import { application, sparkCluster } from '../support/spark.ts';
 
+/** What marks a status as Spillway's. */
+const REPORTED = {
+  conditions: [
+    {
+      type: 'Ready',
+      status: 'True',
+      reason: 'Running',
+      message: '',
+      lastTransitionTime: '2026-01-01T00:00:00Z',
+    },
+  ],
+};
+
 const server = useApiServer('none');
 let proxy: FaultProxy;
 let client: KubeClient;
@@ -280,6 +293,8 @@ test('Koperator is told from a namesake, and is started again if it has work to 
   expect(await isHandedOver('KafkaCluster', 'kafka')).toBe(true);
 
   await ns.patch('KafkaTopic', 'orders', { metadata: { finalizers: ['spillway.dev/orderly-stop'] } });
+  expect(await runWithNoWrite('koperator', '--undo')).toContain('Spillway has begun to take it over');
+  await ns.patch('KafkaTopic', 'orders', { status: REPORTED }, 'status');
   expect(await run('koperator', '--undo')).toContain('give back KafkaTopic/team/orders');
   expect((await ns.get('KafkaTopic', 'orders')).metadata.finalizers).toEqual(finalizers);
 });
@@ -313,16 +328,7 @@ test("the Spark operator's older stored versions are rewritten, and its sentinel
   const handedOver = ['pi', 'skipped', 'sentinel'].map((name) => isHandedOver('SparkApplication', name));
   expect(await Promise.all(handedOver)).toEqual([true, false, false]);
 
-  const conditions = [
-    {
-      type: 'Ready',
-      status: 'True',
-      reason: 'Running',
-      message: '',
-      lastTransitionTime: '2026-01-01T00:00:00Z',
-    },
-  ];
-  await ns.patch('SparkApplication', 'pi', { status: { conditions } }, 'status');
+  await ns.patch('SparkApplication', 'pi', { status: REPORTED }, 'status');
   expect(await runWithNoWrite('apache-spark', '--undo')).toContain('cannot take over what Spillway has run');
   await ns.remove('SparkApplication', 'pi');
   expect(await run('apache-spark', '--undo')).toContain('scale Deployment/spark/spark to 1');

@@ -3,7 +3,7 @@
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { startSandbox, type Sandbox } from '../../sandbox/cluster.ts';
 import { run } from '../../sandbox/command.ts';
@@ -144,6 +144,8 @@ describe.skipIf(!BUILT)("Spotify's operator", () => {
     await cluster.loadImage(await imageWith(IMAGE, { from: join(BUILT, NAME), to: `/${NAME}`, config }));
     await applyAll(kubeconfig, await spotifyObjects());
   });
+  // The test before has left the cluster with Spillway.
+  beforeEach(() => migrate(kubeconfig, directory, 'flinkcluster', '--undo').then(() => undefined));
   afterAll(async () => {
     await sandbox?.stop();
     await rm(directory, { recursive: true, force: true });
@@ -192,6 +194,13 @@ describe.skipIf(!BUILT)("Spotify's operator", () => {
       await counter.edit({ job: { cancelRequested: null, args: counterArgs('v4') } });
       await moveBack();
       await expectRunningUnderSpotify(counter, 'v4');
+
+      // The store still holds the guard's records of v3, which must not be taken for the newest.
+      await moveToSpillway();
+      await counter.expectRunning('v4');
+      await counter.edit({ job: { args: counterArgs('v5') } });
+      await counter.expectRunning('v5');
+      console.log('under Spillway, v5:', await counter.expectExactlyOnce('v5'));
     },
   );
 

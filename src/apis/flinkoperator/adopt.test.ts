@@ -21,7 +21,7 @@ test.each([
       triggerTime: '2026-01-01T10:00:00Z',
     },
   });
-  expect(adoption.readForeign(cluster, [], 0).state.job?.restorePoint).toMatchObject(restorePoint);
+  expect(adoption.readForeign(cluster, [], 0, 1).state.job?.restorePoint).toMatchObject(restorePoint);
 });
 
 test.each([
@@ -34,7 +34,7 @@ test.each([
     generation,
     annotations: { 'spillway.dev/checked-generation': '4' },
   };
-  expect(adoption.readForeign({ ...cluster, metadata }, [], 0).isCurrent).toBe(isCurrent);
+  expect(adoption.readForeign({ ...cluster, metadata }, [], 0, 1).isCurrent).toBe(isCurrent);
 });
 
 test.each([

@@ -43,6 +43,7 @@ function readJob(
   { model, status }: FlinkCluster & ParsedCluster,
   { mode, policy }: ClusterJob,
   now: number,
+  launch: number,
 ): JobRecord {
   const { lastSavepointTriggerID, lastSavepointTriggerTime, lastSavepointTime, ...job } =
     status?.components?.job ?? {};
@@ -66,7 +67,7 @@ function readJob(
       finalSavepoint: outcome.restorePoint?.type === 'Savepoint' || undefined,
       usedRequests: markRequestsUsed([], policy),
       restartId: policy.restart?.id,
-      origin: { type: 'Handover', path: job.fromSavepoint, since: 1 },
+      origin: { type: 'Handover', path: job.fromSavepoint, since: launch },
       deployTime: job.deployTime ?? timestamp(now),
       startTime: outcome.restorePoint ? job.startTime : undefined,
     },
@@ -98,11 +99,11 @@ export const adoption: ClusterAdoption<FlinkCluster> = {
     isNative(model)
       ? 'Another operator launched this native cluster, whose objects have no owner or status to take over; stop its job with a savepoint, delete it, and create it again with spec.job.fromSavepoint'
       : undefined,
-  readForeign(cluster, found, now) {
+  readForeign(cluster, found, now, launch) {
     const owned = found.filter((live) => isOwnedBy(live, cluster));
     const { job } = cluster.model;
     const { phase, control } = cluster.state;
-    const record = job && readJob(cluster, job, now);
+    const record = job && readJob(cluster, job, now, launch);
     const hasEnded = control?.state === 'Succeeded' || control?.state === 'Failed';
     return {
       state: { phase, ...record, control: hasEnded ? control : undefined },

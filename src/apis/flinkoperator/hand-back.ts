@@ -6,23 +6,16 @@ import { isNative } from '../../engines/flink/model/cluster.ts';
 import type { JobState } from '../../engines/flink/model/job-state.ts';
 import * as kinds from '../../kube/resources.ts';
 import { isOwnedBy } from '../../runtime/children/ownership.ts';
-import type { Resource } from '../../schema/object.ts';
 import type { FlinkCluster } from './resource.ts';
 import type { FlinkClusterStatus } from './status.ts';
 import { toModel } from './to-model.ts';
 
+/** Revisions stay: after another migration, launches must be numbered above those in the checkpoint store. */
 const LAUNCH_KINDS = [kinds.STATEFUL_SETS, kinds.DEPLOYMENTS, kinds.JOBS, kinds.CONFIG_MAPS];
 
-/** Each operator would take its own old revisions for the job's recent past. */
-const RECORD_KINDS = [kinds.CONTROLLER_REVISIONS];
-
-async function deletionsOf(
-  cluster: FlinkCluster,
-  resources: Resource[],
-  read: MigrationContext['read'],
-): Promise<ObjectEdit[]> {
+async function planDeletions(cluster: FlinkCluster, read: MigrationContext['read']): Promise<ObjectEdit[]> {
   const edits: ObjectEdit[] = [];
-  for (const resource of resources) {
+  for (const resource of LAUNCH_KINDS) {
     const { items } = await read.list(resource, cluster.metadata.namespace, {});
     edits.push(...items.filter((live) => isOwnedBy(live, cluster)).map((live) => ({ resource, live })));
   }
@@ -99,7 +92,6 @@ export async function handBack(
     return {
       remarks: job ? [] : [difference('any FlinkJobs on it run on, with no operator')],
       status: statusAsIs(cluster, saved),
-      edits: await deletionsOf(cluster, RECORD_KINDS, read),
     };
   }
   if (!['Cancelled', 'Succeeded', 'Failed'].includes(job.state ?? '')) {
@@ -109,6 +101,6 @@ export async function handBack(
   }
   return {
     ...describeEnded(cluster, job),
-    edits: await deletionsOf(cluster, [...LAUNCH_KINDS, ...RECORD_KINDS], read),
+    edits: await planDeletions(cluster, read),
   };
 }
