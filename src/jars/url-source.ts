@@ -38,7 +38,7 @@ export async function openUrl(http: GuardedHttp, source: UrlSource, digest?: str
     let why = 'without credentials; give a username and password, or renew the URL if it is signed';
     if (reply.foreign)
       why = 'after a redirect to another origin, which gets no credentials; use the final URL';
-    else if (source.headers) why = 'with the given headers; check them';
+    else if (Object.keys(source.headers ?? {}).length > 0) why = 'with the given headers; check them';
     else if (authorization) why = 'with the given username and password; check them';
     throw new JarProblem('JarUnauthorized', `The server refused access to ${subject} ${why}.`);
   }

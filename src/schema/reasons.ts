@@ -82,6 +82,7 @@ export const REASONS = [
   'Unprotected',
   'WaitingForJob',
   'WaitingForJobs',
+  'DeletionBlocked',
   // Kafka
   'ChangeRefused',
   'ClusterIdUnknown',

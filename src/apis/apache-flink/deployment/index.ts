@@ -7,6 +7,7 @@ import { deploymentAdoption } from '../adoption/deployment.ts';
 import { deploymentOperations } from '../operations.ts';
 import { checkFlinkDeployment } from './checks.ts';
 import { deploymentInterpreter } from './interpreter.ts';
+import { deletionWait } from './deletion-wait.ts';
 import { deploymentSchema, FLINK_DEPLOYMENTS, isCanary, type FlinkDeployment } from './schema.ts';
 import { lacksBuild, readState, runningCondition, writeStatus } from '../status/write.ts';
 import { toModel } from './to-model.ts';
@@ -15,6 +16,7 @@ export const flinkDeploymentAdapter: ClusterAdapter<FlinkDeployment> = {
   resource: FLINK_DEPLOYMENTS,
   clusterLabel: 'app',
   toModel,
+  deletionWait,
   check: checkFlinkDeployment,
   readState,
   writeStatus,

@@ -46,12 +46,13 @@ function* checkJar({ jarURI, entryClass }: JobSpec): Generator<Finding> {
 
 function* checkConfiguration(spec: SessionJobSpec): Generator<Finding> {
   const own = flattenConfiguration(spec.flinkConfiguration);
-  const isSound = ([name, value]: [string, string | undefined]): boolean =>
-    /^[\w!#$%&'*+.^`|~-]+$/.test(name) && value !== undefined && /^[\t -~]*$/.test(value);
-  if (!Object.entries(headersIn(own) ?? {}).every(isSound))
+  const headers = headersIn(own);
+  const isSound = ([name, value]: [string, string]): boolean =>
+    /^[\w!#$%&'*+.^`|~-]+$/.test(name) && /^[\t -~]*$/.test(value);
+  if (!headers || !Object.entries(headers).every(isSound))
     yield invalid(
       ['flinkConfiguration', HEADER_KEY],
-      'write it like Name:value,Other-Name:value, on one line',
+      'write it like Name:value,Other-Name:value, on one line, with quotes around a value that has a colon or a comma',
     );
   for (const key of Object.keys(own).filter((each) => CLUSTER_KEY.test(each)))
     yield unused(

@@ -1,5 +1,6 @@
 // Translates a FlinkSessionJob into the Flink engine's model, with the defaults of Apache's operator.
 import type { ClusterModel, Properties } from '../../../engines/flink/model/cluster.ts';
+import { parseFlinkMap } from '../../../engines/flink/model/flink-values.ts';
 import { RETENTION_KEY } from '../../../engines/flink/model/properties.ts';
 import { namesOf, SAVEPOINTS_KEY } from '../../../engines/flink/model/property-names.ts';
 import { UNCLAIMED_STATE_KEY, type SessionJobModel } from '../../../engines/flink/model/session-job.ts';
@@ -15,15 +16,11 @@ const PARALLELISM_KEY = 'parallelism.default';
 export const configurationOf = (resource: FlinkSessionJob, cluster: ClusterModel | undefined): Properties =>
   effectiveConfiguration(resource, cluster?.source.spec ?? {}, resource.spec);
 
-/** Flink reads a map from its own key, or else from the keys under it. */
+/** Flink reads a map from its own key, or else from the keys under it. Undefined if it is not a map. */
 export function headersIn(configuration: Properties): Record<string, string> | undefined {
-  const whole = configuration[HEADER_KEY];
-  const entries = whole
-    ? whole.split(',').map((pair) => /^\s*([^:]*?)\s*(?::\s*(.*?))?\s*$/s.exec(pair)?.slice(1) ?? [])
-    : Object.entries(configuration).flatMap(([key, value]) =>
-        key.startsWith(`${HEADER_KEY}.`) ? [[key.slice(HEADER_KEY.length + 1), value]] : [],
-      );
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  if (configuration[HEADER_KEY]) return parseFlinkMap(configuration[HEADER_KEY]);
+  const under = Object.entries(configuration).filter(([key]) => key.startsWith(`${HEADER_KEY}.`));
+  return Object.fromEntries(under.map(([key, value]) => [key.slice(HEADER_KEY.length + 1), value]));
 }
 
 export function toModel(resource: FlinkSessionJob, cluster?: ClusterModel): SessionJobModel {

@@ -99,6 +99,15 @@ async function readDetails(
   };
 }
 
+export function observeActiveJobs(rest: FlinkRest): Promise<JobManagerReport> {
+  return rest
+    .jobs()
+    .then(
+      (jobs) => ({ type: 'answered', others: jobs.filter((job) => !hasEnded(job)), isSteady: false }),
+      unreachable,
+    );
+}
+
 export async function observeJob(
   rest: FlinkRest,
   { job: record, savepoint }: JobRecord,

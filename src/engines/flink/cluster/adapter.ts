@@ -46,6 +46,17 @@ export interface ClusterAdapter<T extends ClusterResource = ClusterResource> {
   /** The annotation through which users ask for a `savepoint` or a `job-cancel`, if the API has one. */
   controlAnnotation?: string;
   adoption?: ClusterAdoption<T>;
+  /** Asked of a session cluster. Its deletion waits for no job if this is absent, or gives nothing. */
+  deletionWait?(resource: T): DeletionWait | undefined;
+}
+
+/**
+ * A deleted session cluster waits until its session jobs are deleted too, and perhaps until any other job has ended.
+ * Each member names the setting that turns its wait off.
+ */
+export interface DeletionWait {
+  forSessionJobs: string;
+  forOtherJobs?: string;
 }
 
 /** How a cluster that another operator of this API has launched is taken over. */
@@ -78,6 +89,9 @@ export interface ClusterAdoption<T extends ClusterResource> {
 /** A job that was submitted to a session cluster, which must stop before that cluster's pods are replaced. */
 export interface SessionJobSummary {
   name: string;
+  isDeleted: boolean;
+  /** The cluster that its spec names. */
+  cluster?: string;
   /** The cluster that it runs on. */
   session?: string;
   job?: JobState;

@@ -19,6 +19,7 @@ import { observeLaunch } from './observe-pods.ts';
 import { hasPermit, isPermitted } from './permit.ts';
 import { planPodDeletions } from './pod-plan.ts';
 import type { Preflight } from './preflight.ts';
+import { deletionWaitOf, withDeletionWait } from './session-deletion.ts';
 import { planSession, planSessionPreflight } from './session-plan.ts';
 
 export interface ClusterPlan {
@@ -47,7 +48,10 @@ function decide(
   const { revision = {} } = state;
   if (revision.launchId ? !observed : !model.job) {
     const preflight = planSessionPreflight(observation);
-    return { jobPlan: planSession(observation, preflight.blockedBy), preflight };
+    return {
+      jobPlan: withDeletionWait(planSession(observation, preflight.blockedBy), observation),
+      preflight,
+    };
   }
 
   const { desired, preflight } = buildDesiredJob(observation, pendingControl(control));
@@ -95,6 +99,7 @@ function planState(observation: ClusterObservation): ClusterPlan {
 /** Nothing owns Flink's ConfigMaps, so they are deleted here. Its pods would make them again, and so go first. */
 function planDeletion({ jobPlan }: ClusterPlan, observation: ClusterObservation): Partial<ClusterPlan> {
   const { liveChildren, report, haConfigMaps, isOverdue } = observation;
+  if (jobPlan.blockedBy && deletionWaitOf(observation.cluster)) return {};
   const hasStarted = jobPlan.record?.job.state === 'Running';
   if (hasStarted && report.type !== 'down' && !isOverdue) return {};
   const deletion = (live: KubeObject): ChildAction => ({ type: 'delete', live });

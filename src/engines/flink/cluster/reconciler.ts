@@ -29,6 +29,8 @@ import { observeCluster, type ClusterContext } from './observe.ts';
 import { planCluster, type ClusterPlan } from './plan.ts';
 import { protectionConditions } from './protection.ts';
 import { eventsFor, reportCluster } from './report.ts';
+import { deletionSecondsOf, deletionWaitOf } from './session-deletion.ts';
+import { withAwaitedJobs } from './session-observe.ts';
 import { childSources } from './sources.ts';
 import { summarizePass } from './summary.ts';
 
@@ -96,7 +98,8 @@ async function reconcile(cluster: ParsedCluster, context: ClusterContext): Promi
   const { adoption } = adapter;
   if (adoption?.isForeign(cluster)) return adoptCluster(cluster, adoption, context);
 
-  const { rest, explainPod, observation: seen } = await observeCluster(cluster, context);
+  const { rest, explainPod, observation: read } = await observeCluster(cluster, context);
+  const seen = await withAwaitedJobs(read, rest, context);
   const proposed = planCluster(seen);
   // Nothing is stopped for a launch whose children the API server would refuse.
   const refused = proposed.jobPlan.isDisruptive
@@ -148,9 +151,14 @@ export function clusterReconciler<T extends ClusterResource>(
     reconcile: (resource, context) =>
       reconcile(readCluster(adapter, resource), { ...context, jobMetrics, crashLogs, sessionJobSource }),
     needsFinalizer(resource) {
-      const model = adapter.toModel(resource, resource.spec);
-      return model.job !== undefined || usesHaConfigMaps(model);
+      const cluster = readCluster(adapter, resource);
+      return (
+        cluster.model.job !== undefined ||
+        usesHaConfigMaps(cluster.model) ||
+        deletionWaitOf(cluster) !== undefined
+      );
     },
+    deletionSeconds: (resource, settings) => deletionSecondsOf(readCluster(adapter, resource), settings),
     forget(key) {
       jobMetrics.forget(key);
       crashLogs.forget(key);

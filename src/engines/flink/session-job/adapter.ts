@@ -84,9 +84,11 @@ export function sessionJobSource<T extends SessionJobResource>(
           ? { job: { state: 'Running' as const }, session: { name: adapter.toModel(resource).cluster } }
           : adapter.readState(resource);
       // Every job of the namespace is summarized, so one that was stored with no spec must not fail the pass.
-      const policy = spec && state.job ? adapter.toModel(resource).policy : {};
+      const { cluster, policy = {} } = spec ? adapter.toModel(resource) : {};
       return {
         name: metadata.name,
+        isDeleted: metadata.deletionTimestamp !== undefined,
+        cluster,
         session: state.session?.name,
         job: state.job,
         savepointDeadlineMs: savepointDeadlineMs(policy),

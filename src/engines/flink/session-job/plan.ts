@@ -94,9 +94,8 @@ function buildWantedTarget(observation: SessionJobObservation): LaunchTarget | u
   if (specError) return undefined;
   const wanted = buildLaunchTarget(programOf(job, jar.digest), observation);
   const problem = jar.digest && !(jar.problem instanceof JarPending) ? undefined : jar.problem;
-  return problem && wanted.blockedBy?.type !== 'Stalled'
-    ? { ...wanted, blockedBy: jarReadiness(problem) }
-    : wanted;
+  const isOutranked = problem instanceof JarPending ? wanted.blockedBy : wanted.blockedBy?.type === 'Stalled';
+  return problem && !isOutranked ? { ...wanted, blockedBy: jarReadiness(problem) } : wanted;
 }
 
 function haltOf({ job, sessions }: SessionJobObservation): DesiredJob['halt'] {

@@ -6,6 +6,7 @@ import { JobMetrics } from '../client/metrics.ts';
 import { readCluster, type ParsedCluster, type ClusterResource } from '../cluster/adapter.ts';
 import { lacksAvailability } from '../cluster/launched-config.ts';
 import { nameClusterRevision, openRevision } from '../cluster/revision.ts';
+import { deletionWaitOf } from '../cluster/session-deletion.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import { fieldName } from '../model/fields.ts';
 import type { RevisionState } from '../model/job-state.ts';
@@ -40,7 +41,8 @@ export interface SessionJobContext extends ReconcileContext {
   findSession: typeof findSession;
 }
 
-function whyBlocked({ kind, metadata, model, state }: ParsedCluster): Readiness | undefined {
+function whyBlocked(cluster: ParsedCluster): Readiness | undefined {
+  const { kind, metadata, model, state } = cluster;
   const name = `${kind} ${metadata.name}`;
   if (!isAtLeast(model.version, 1, 15))
     return stalled(
@@ -49,7 +51,9 @@ function whyBlocked({ kind, metadata, model, state }: ParsedCluster): Readiness 
     );
   const { currentRevision, nextRevision } = state.revision ?? {};
   const isUp = state.phase === 'Running' || Boolean(state.components?.jobManager?.readyReplicas);
-  return isUp && currentRevision === nextRevision && !metadata.deletionTimestamp
+  // A deleted cluster that waits for its jobs may stay for a long time.
+  const isLeaving = metadata.deletionTimestamp && !deletionWaitOf(cluster);
+  return isUp && currentRevision === nextRevision && !isLeaving
     ? undefined
     : reconciling('WaitingForCluster', `Waiting for the JobManager of ${name}`);
 }
