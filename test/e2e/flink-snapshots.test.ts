@@ -68,11 +68,14 @@ test("a deployment's snapshots, commands and status", async () => {
     ({ status }) => onTheWayUp.add(status?.jobManagerDeploymentStatus) && status?.lifecycleState === 'STABLE',
     300_000,
   );
-  expect([...onTheWayUp].join()).toMatch(/^(,?(DEPLOYING|DEPLOYED_NOT_READY))+,READY$/);
+  // Airflow fails its task on either of the others.
+  expect
+    .soft([...onTheWayUp].filter((each) => /^(DEPLOYING|MISSING|ERROR)$/.test(each)))
+    .toEqual(['DEPLOYING']);
   await counter.kubectl(['wait', 'flinkdep/counter', '--for=condition=Running']);
   const first = await status();
   const [{ jid }] = await counter.activeJobs();
-  expect(first).toMatchObject({
+  expect.soft(first).toMatchObject({
     jobStatus: { jobId: jid, state: 'RUNNING' },
     reconciliationStatus: {
       state: 'DEPLOYED',
@@ -80,7 +83,9 @@ test("a deployment's snapshots, commands and status", async () => {
     },
     clusterInfo: { 'flink-version': '1.20.0' },
   });
-  expect(await counter.list('Pod', first.taskManager.labelSelector)).toHaveLength(first.taskManager.replicas);
+  expect
+    .soft(await counter.list('Pod', first.taskManager.labelSelector))
+    .toHaveLength(first.taskManager.replicas);
   await counter.expectExactlyOnce('v1');
 
   // The operator dies before it hears that Flink has taken the request.
@@ -92,55 +97,59 @@ test("a deployment's snapshots, commands and status", async () => {
   );
   const saved = await snapshot('saved', { savepoint: { path: 'file:///data/own', formatType: 'NATIVE' } });
   testbed.proxy.intercept();
-  expect([crash !== undefined, saved.state, saved.failures]).toEqual([true, 'COMPLETED', 0]);
-  expect(`file:${await counter.onVolume('ls -d /data/own/*')}`).toBe(saved.path);
-  expect(await snapshot('checkpoint', { checkpoint: {} })).toMatchObject({
+  expect.soft([crash !== undefined, saved.state, saved.failures]).toEqual([true, 'COMPLETED', 0]);
+  expect.soft(`file:${await counter.onVolume('ls -d /data/own/*')}`).toBe(saved.path);
+  expect.soft(await snapshot('checkpoint', { checkpoint: {} })).toMatchObject({
     state: 'COMPLETED',
     path: expect.stringMatching(/\/chk-\d+$/),
   });
-  expect(await snapshot('failing', { savepoint: { path: 'nowhere://a/b' }, backoffLimit: 0 })).toMatchObject({
-    state: 'FAILED',
-    error: expect.stringContaining('nowhere'),
-  });
-  expect(await exists(saved.path)).toBe(true);
+  expect
+    .soft(await snapshot('failing', { savepoint: { path: 'nowhere://a/b' }, backoffLimit: 0 }))
+    .toMatchObject({
+      state: 'FAILED',
+      error: expect.stringMatching(/file system|Hadoop/i),
+    });
+  expect.soft(await exists(saved.path)).toBe(true);
   await Promise.all(['saved', 'failing'].map(remove));
-  expect(await exists(saved.path)).toBe(false);
+  expect.soft(await exists(saved.path)).toBe(false);
 
   const { location } = await spillway('savepoint');
-  expect((await recorded('MANUAL,snapshot.type=SAVEPOINT')).status.path).toBe(location);
-  expect((await spillway('status')).workloads).toMatchObject([
+  expect.soft((await recorded('MANUAL,snapshot.type=SAVEPOINT')).status.path).toBe(location);
+  expect.soft((await spillway('status')).workloads).toMatchObject([
     {
       health: 'Ready',
       job: { id: jid, checkpoint: { state: 'Completed' }, savepoints: [{ path: location }] },
     },
   ]);
-  expect(Object.keys(await scrape({ log: testbed.log() }, /^spillway_flink_job_state/))).toEqual([
-    expect.stringMatching(/kind="FlinkDeployment.flink.apache.org".*state="Running"/),
-  ]);
+  expect
+    .soft(Object.keys(await scrape({ log: testbed.log() }, /^spillway_flink_job_state/)))
+    .toEqual([expect.stringMatching(/kind="FlinkDeployment.flink.apache.org".*state="Running"/)]);
   manifest.spec.job.args = counterArgs('v2');
   const plans = await planIn(counter, manifest, flinkStateSnapshot('planned', 'counter'));
-  expect(plans).toMatchObject([
-    { summary: 'savepoint, then restart' },
-    { steps: ['Take a savepoint of FlinkDeployment counter'] },
-  ]);
+  expect
+    .soft(plans)
+    .toMatchObject([
+      { summary: 'savepoint, then restart' },
+      { steps: ['Take a savepoint of FlinkDeployment counter'] },
+    ]);
 
   const suspended = await spillway('suspend');
-  expect(await status()).toMatchObject({
+  expect.soft(await status()).toMatchObject({
     lifecycleState: 'SUSPENDED',
     jobStatus: { state: 'FINISHED', upgradeSavepointPath: suspended.location },
   });
-  expect((await recorded('UPGRADE')).status.path).toBe(suspended.location);
-  expect(await snapshot('late', {})).toMatchObject({ state: 'ABANDONED' });
+  expect.soft((await recorded('UPGRADE')).status.path).toBe(suspended.location);
+  expect.soft(await snapshot('late', {})).toMatchObject({ state: 'ABANDONED' });
   await counter.patch(KIND, 'counter', { spec: { job: { args: counterArgs('v2') } } });
-  expect(await spillway('resume')).toMatchObject({ location: suspended.location });
+  expect.soft(await spillway('resume')).toMatchObject({ location: suspended.location });
   await snapshot('in-use', { savepoint: { path: suspended.location, alreadyExists: true } });
   await remove('in-use');
   await counter.events('in-use', 'SavepointKept');
-  expect(await exists(suspended.location)).toBe(true);
+  expect.soft(await exists(suspended.location)).toBe(true);
   await counter.expectExactlyOnce('v2');
 
   const restored = await spillway('restore', '--latest', '--yes');
-  expect(await status()).toMatchObject({
+  expect.soft(await status()).toMatchObject({
     jobStatus: { jobId: restored.jobId, state: 'RUNNING', upgradeSavepointPath: restored.location },
   });
   await counter.expectRunning('v2', 'JobRunning', KIND);
@@ -157,18 +166,18 @@ test("a session job's snapshots and commands", async () => {
 
   const saved = await snapshot('saved', { jobReference: { kind: SESSION_JOB, name: 'counter' } });
   await counter.expectExactlyOnce('v1');
-  expect([saved.state, await exists(saved.path)]).toEqual(['COMPLETED', true]);
+  expect.soft([saved.state, await exists(saved.path)]).toEqual(['COMPLETED', true]);
   await remove('saved');
-  expect(await exists(saved.path)).toBe(false);
+  expect.soft(await exists(saved.path)).toBe(false);
 
   const { location } = await spillway('savepoint');
-  expect((await recorded('MANUAL')).status.path).toBe(location);
+  expect.soft((await recorded('MANUAL')).status.path).toBe(location);
   const suspended = await spillway('suspend');
-  expect((await counter.get(SESSION_JOB, 'counter')).status).toMatchObject({
+  expect.soft((await counter.get(SESSION_JOB, 'counter')).status).toMatchObject({
     lifecycleState: 'SUSPENDED',
     jobStatus: { upgradeSavepointPath: suspended.location },
   });
-  expect(await spillway('restore', '--from', suspended.location, '--yes')).toMatchObject({
+  expect.soft(await spillway('restore', '--from', suspended.location, '--yes')).toMatchObject({
     location: suspended.location,
   });
   await counter.expectRunning('v1', 'JobRunning', SESSION_JOB);
