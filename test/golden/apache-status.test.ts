@@ -206,6 +206,26 @@ describe('a snapshot', () => {
       });
     }));
 
+  test('counts a refusal as a try, and follows a trigger id that Flink has chosen', async () => {
+    const story = await run(async (life) => {
+      await life.create(deployment(), 20);
+      const answer = Reflect.get(JobManager.prototype, 'answer');
+      let requests = 0;
+      vi.spyOn(JobManager.prototype, 'answer').mockImplementation(function (
+        this: JobManager,
+        method,
+        path,
+        body = '',
+      ) {
+        if (method === 'POST' && requests++ === 0) return { code: 500, body: { errors: ['It is busy'] } };
+        return answer.call(this, method, path, body.replace(/(?<="triggerId":")\w+/, 'f'.repeat(32)));
+      });
+      await life.create(snapshot('saved'), 15);
+      expect(read(life, snapshot('saved')).status).toMatchObject({ state: 'COMPLETED', failures: 1 });
+    });
+    expect(story.match(/Flink: job took/g)).toHaveLength(1);
+  });
+
   test('deletes its files, unless a job needs them or none can delete them', async () => {
     const story = await run(async (life) => {
       const job = deployment();

@@ -4,7 +4,6 @@
 import { ready, reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
 import { ageMs } from '../lifecycle/record.ts';
-import type { TriggerResult } from '../lifecycle/report.ts';
 import { backoffAfter } from '../lifecycle/savepoints.ts';
 import { isAtLeast } from '../model/version.ts';
 import type { SnapshotModel, SnapshotState, SnapshotSubject } from './adapter.ts';
@@ -26,13 +25,19 @@ export const directoryOf = ({ model, subject }: SnapshotObservation): string | u
 export const retryWaitMs = ({ failures, resultTime }: SnapshotState, now: number): number =>
   failures > 0 ? backoffAfter(failures) - ageMs(resultTime, now) : 0;
 
-function fail({ model, state, now }: SnapshotObservation, error: string): SnapshotState {
+export function complete({ state, now }: SnapshotObservation, path: string | undefined): SnapshotState {
+  const time = timestamp(now);
+  const { triggerTime = time } = state;
+  return { ...state, phase: 'Completed', path, error: undefined, triggerTime, resultTime: time };
+}
+
+export function fail({ model, state, now }: SnapshotObservation, error: string): SnapshotState {
   const failures = state.failures + 1;
   const phase = failures > model.retries ? 'Failed' : 'Pending';
   return { ...state, phase, failures, error, resultTime: timestamp(now) };
 }
 
-function abandon({ model, state, now }: SnapshotObservation): SnapshotState {
+export function abandon({ model, state, now }: SnapshotObservation): SnapshotState {
   const error = `The job of ${nameOf(model)} ${state.phase === 'InProgress' ? 'stopped first' : 'was not running'}`;
   return { ...state, phase: 'Abandoned', error, resultTime: timestamp(now) };
 }
@@ -51,9 +56,7 @@ function whyImpossible(observation: SnapshotObservation, subject: SnapshotSubjec
 
 export function planPending(observation: SnapshotObservation): SnapshotState {
   const { uid, model, state, subject, now } = observation;
-  const time = timestamp(now);
-  if (model.existingPath)
-    return { phase: 'Completed', path: model.existingPath, triggerTime: time, resultTime: time, failures: 0 };
+  if (model.existingPath) return complete(observation, model.existingPath);
   if (!subject || retryWaitMs(state, now) > 0) return state;
   if (!subject.address) return abandon(observation);
   const problem = whyImpossible(observation, subject);
@@ -63,22 +66,9 @@ export function planPending(observation: SnapshotObservation): SnapshotState {
     phase: 'InProgress',
     jobId: subject.address.jobId,
     triggerId: digest([uid, state.failures], 32),
-    triggerTime: time,
+    triggerTime: timestamp(now),
     resultTime: undefined,
   };
-}
-
-/** `result` is absent if the job that was asked runs no more. */
-export function planResult(
-  observation: SnapshotObservation,
-  result: TriggerResult | undefined,
-): SnapshotState {
-  const { state, now } = observation;
-  if (!result) return abandon(observation);
-  if (result.type === 'failed') return fail(observation, result.cause);
-  if (result.type !== 'done') return state;
-  const path = result.location || undefined;
-  return { ...state, phase: 'Completed', path, error: undefined, resultTime: timestamp(now) };
 }
 
 export function describeSnapshot({ model, subject }: SnapshotObservation, state: SnapshotState): Readiness {

@@ -14,13 +14,14 @@ import type { ResourceDefinition } from '../../../schema/resource-definition.ts'
 import { redact } from '../../../schema/secrets/redact.ts';
 import { FlinkRefusal, FlinkRest } from '../client/rest.ts';
 import { normal, warning } from '../lifecycle/events.ts';
-import type { TriggerResult } from '../lifecycle/report.ts';
 import type { SnapshotAdapter, SnapshotResource, SnapshotState, SnapshotSubject } from './adapter.ts';
 import {
+  abandon,
+  complete,
   describeSnapshot,
   directoryOf,
+  fail,
   planPending,
-  planResult,
   retryWaitMs,
   whyKept,
   type SnapshotObservation,
@@ -34,6 +35,12 @@ type Reader = ReconcileContext['read'];
 interface Outcome extends Omit<ReconcileResult<CommonStatus>, 'status' | 'readiness'> {
   state: SnapshotState;
   readiness?: Readiness;
+}
+
+/** A socket's own message has its port in it, which would make every pass a write. */
+function causeOf(error: unknown): string {
+  const { code } = error as { code?: unknown };
+  return typeof code === 'string' ? code : messageOf(error);
 }
 
 async function findSubject(
@@ -81,47 +88,46 @@ function connect({ subject }: SnapshotObservation, { callService }: ReconcileCon
 /** Asks how the stored trigger stands. One that Flink does not know is sent, if `maySend`. */
 async function followTrigger(
   observation: SnapshotObservation,
-  rest: FlinkRest,
-  jobID: string,
+  context: ReconcileContext,
   maySend: boolean,
-): Promise<TriggerResult | undefined> {
-  const { model, state } = observation;
-  const { triggerId: triggerID = '' } = state;
+): Promise<SnapshotState> {
+  const { model, state, subject } = observation;
+  const jobID = subject?.address?.jobId ?? '';
+  // Another operator stores no job id.
+  const { triggerId: triggerID = '', jobId: asked = jobID } = state;
+  const rest = asked === jobID && connect(observation, context);
+  if (!rest) return abandon(observation);
   const isSavepoint = model.type === 'savepoint';
   const result = await (isSavepoint
     ? rest.trigger({ jobID, triggerID })
     : rest.checkpointTrigger(jobID, triggerID));
-  if (result.type === 'done' && !isSavepoint)
-    return { type: 'done', location: (await rest.checkpointPath(jobID, result.location)) ?? '' };
-  if (result.type !== 'unknown') return result;
-  if (!maySend) return undefined;
+  if (result.type === 'running') return state;
+  if (result.type === 'failed') return fail(observation, result.cause);
+  if (result.type === 'done')
+    return complete(
+      observation,
+      isSavepoint ? result.location : await rest.checkpointPath(jobID, result.location),
+    );
+  if (!maySend) return abandon(observation);
   try {
     const request = { jobID, triggerID, directory: directoryOf(observation), formatType: model.formatType };
-    await (isSavepoint
+    // Before 1.15, Flink chooses the id itself.
+    const chosen = await (isSavepoint
       ? rest.takeSavepoint({ ...request, triggerReason: 'user requested' })
       : rest.triggerCheckpoint(jobID, triggerID, 'FULL'));
-    return { type: 'running' };
+    return chosen && chosen !== triggerID ? { ...state, triggerId: chosen } : state;
   } catch (error) {
     // After any other failure the snapshot may be under way, and the next pass asks.
-    if (!(error instanceof FlinkRefusal && error.code < 500)) throw error;
-    return { type: 'failed', cause: error.message };
+    if (!(error instanceof FlinkRefusal && error.code <= 500)) throw error;
+    return fail(observation, error.message);
   }
 }
 
-async function take(
-  observation: SnapshotObservation,
-  context: ReconcileContext,
-  maySend: boolean,
-): Promise<Outcome> {
+async function take(observation: SnapshotObservation, context: ReconcileContext): Promise<Outcome> {
   const { state: before, subject, now } = observation;
   let state = before;
   if (before.phase === 'Pending') state = planPending(observation);
-  if (before.phase === 'InProgress') {
-    const jobId = subject?.address?.jobId;
-    // Another operator stores no job id.
-    const rest = jobId === (before.jobId ?? jobId) ? connect(observation, context) : undefined;
-    state = planResult(observation, rest && (await followTrigger(observation, rest, jobId ?? '', maySend)));
-  }
+  if (before.phase === 'InProgress') state = await followTrigger(observation, context, true);
   const pendingMs = subject ? Math.max(0, retryWaitMs(state, now)) : context.settings.pollSeconds * 1000;
   const followMs = state === before ? FOLLOW_MS : 0;
   return {
@@ -142,7 +148,7 @@ async function dispose(
   const released = { state, removeFinalizer: true };
   if (!model.disposesOnDelete) return released;
   if (state.phase === 'InProgress' && !isOverdue)
-    return { ...(await take(observation, context, false)), requeueAfterMs: FOLLOW_MS };
+    return { state: await followTrigger(observation, context, false), requeueAfterMs: FOLLOW_MS };
   if (state.phase !== 'Completed' || !state.path) return released;
   const keep = (cause: string): Outcome => ({
     ...released,
@@ -183,16 +189,13 @@ async function reconcile(
   const specError = stored.phase === 'Pending' ? context.specError : undefined;
   const work = async (): Promise<Outcome> => {
     if (deletionTimestamp) return dispose(resource, observation, adapter, context);
-    return specError ? { state: stored, readiness: specError } : take(observation, context, true);
+    return specError ? { state: stored, readiness: specError } : take(observation, context);
   };
   const { state, readiness, ...result } = await work().catch(
-    // Flink's silence is no fault of the operator's, and a socket's details would make every pass a write.
+    // Flink's silence is no fault of the operator's, so it does not fail the pass.
     (error: unknown): Outcome => ({
       state: stored,
-      readiness: reconciling(
-        'Retrying',
-        `The last try failed: ${(error as { code?: string }).code ?? messageOf(error)}`,
-      ),
+      readiness: reconciling('Retrying', `The last try failed: ${causeOf(error)}`),
       requeueAfterMs: context.settings.pollSeconds * 1000,
     }),
   );
