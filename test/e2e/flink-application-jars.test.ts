@@ -37,9 +37,11 @@ async function inFlink(counter: Counter, component: string, command: string) {
 /** Whoever has made the TaskManager's pod, it has each key's addition once. */
 async function expectPodKeys(counter: Counter) {
   const [{ spec }] = await counter.list('Pod', 'component=taskmanager,team=data');
-  expect(spec.tolerations.filter(({ key }) => key === 'spot')).toHaveLength(1);
-  expect(spec.containers[0].env.filter(({ name }) => /^(LOGIN|ROLE)$/.test(name))).toHaveLength(2);
-  expect(await inFlink(counter, 'taskmanager', 'echo $LOGIN $ROLE; cat /login/user')).toBe('ada worker\nada');
+  expect.soft(spec.tolerations.filter(({ key }) => key === 'spot')).toHaveLength(1);
+  expect.soft(spec.containers[0].env.filter(({ name }) => /^(LOGIN|ROLE)$/.test(name))).toHaveLength(2);
+  expect
+    .soft(await inFlink(counter, 'taskmanager', 'echo $LOGIN $ROLE; cat /login/user'))
+    .toBe('ada worker\nada');
 }
 
 test("standalone: the jar's manifest names the class, and only the JobManager has the jar", async () => {

@@ -90,6 +90,8 @@ function explainUnused(
   const toNumber = key.endsWith('.size') ? parseMib : Number;
   const isSame = fromSpec === value || toNumber(fromSpec) === toNumber(value);
   if (fromSpec && !isSame) return `the spec's own field sets it to ${fromSpec}; keep one of them`;
+  if (key === 'pipeline.jars' && (spec.job?.jarURI ?? value) !== value)
+    return 'spec.job.jarURI is used in its place';
   if (key === 'kubernetes.jobmanager.replicas' && Number(value) !== model.jobManager.replicas)
     return 'spec.jobManager.replicas is used in its place';
   if (key === HOST_NETWORK_KEY && isNative(model) && isEnabled(value, false))

@@ -70,6 +70,11 @@ describe('templates', () => {
     expect(pods.taskManager.spec.initContainers).toEqual([agent]);
   });
 
+  test("probe a JobManager's REST port with TLS if it has that", () => {
+    const { jobManager } = render({ flinkConfiguration: { 'security.ssl.rest.enabled': true } });
+    expect(jobManager.spec.containers[0].startupProbe.httpGet.scheme).toBe('HTTPS');
+  });
+
   test('name the images if nothing else does', () => {
     const [podTemplate, own] = [withMain({ image: 'job:1' }), withMain({ image: 'gpu:1' })];
     const spec = { mode: 'native', image: undefined, podTemplate, taskManager: sized({ podTemplate: own }) };
@@ -186,6 +191,7 @@ describe("Flink's keys", () => {
     ['kubernetes.pod-template-file.default', '/pod.yaml', 'ignored'],
     ['kubernetes.taskmanager.entrypoint.args', '-Da=b', 'ignored'],
     ['kubernetes.container.image', 'other', 'ignored'],
+    ['pipeline.jars', 'local:///other.jar', 'ignored'],
     ['containerized.heap-cutoff-ratio', '0.2', 'ignored'],
     ['taskmanager.memory.process.size', '4g', 'ignored'],
     ['taskmanager.memory.process.size', '2 gb', undefined],

@@ -1,7 +1,7 @@
 // A FlinkDeployment's pods, as Flink's client would make them: from the merged templates, and from the configuration,
 // in which the spec's own fields replace the keys that the user has set.
 import { posix } from 'node:path';
-import type { IContainer, IVolumeMount } from 'kubernetes-models/v1';
+import type { IContainer, IProbe, IVolumeMount } from 'kubernetes-models/v1';
 import type { ClusterModel, PodModel, Properties } from '../../../engines/flink/model/cluster.ts';
 import { localPathOf } from '../../../engines/flink/model/jar.ts';
 import { detectVersion, isAtLeast, type FlinkVersion } from '../../../engines/flink/model/version.ts';
@@ -30,13 +30,6 @@ export const HOST_NETWORK_KEY = 'kubernetes.hostnetwork.enabled';
 export const CONFIG_DIRECTORY_KEY = 'kubernetes.flink.conf.dir';
 const ACCOUNT_KEY = 'kubernetes.service-account';
 
-/** It never gives up, so a slow start is not killed. */
-const STARTUP_PROBE = {
-  httpGet: { path: '/config', port: 'rest' },
-  periodSeconds: 1,
-  failureThreshold: 2 ** 31 - 1,
-};
-
 type Template = PodModel['template'];
 
 interface PodInput {
@@ -49,11 +42,21 @@ interface PodInput {
 }
 
 /** A template need not be complete: the checks come after the model. */
-const pathsOf = (mounts: Partial<IVolumeMount>[]): string[] =>
+const pathsOf = (mounts: Partial<IVolumeMount>[] = []): string[] =>
   mounts.flatMap(({ mountPath }) => mountPath ?? []);
 
 const isWithin = (directory: string, path: string): boolean =>
   posix.join(path, '/').startsWith(posix.join(directory, '/'));
+
+/** It never gives up, so a slow start is not killed. */
+function startupProbeFor(properties: Properties): IProbe {
+  const isTls = isEnabled(
+    properties['security.ssl.rest.enabled'] ?? properties['security.ssl.enabled'],
+    false,
+  );
+  const httpGet = { path: '/config', port: 'rest', ...(isTls && { scheme: 'HTTPS' as const }) };
+  return { httpGet, periodSeconds: 1, failureThreshold: 2 ** 31 - 1 };
+}
 
 export function templateOf(spec: DeploymentSpec, role: Role, configuration: Properties): PodTemplate {
   return mergeTemplates(spec, role, readOperatorKeys(configuration)['pod-template.merge-arrays-by-name']);
@@ -131,7 +134,8 @@ function toTemplate(input: PodInput, role: Role, written: PodTemplate): Template
     imagePullPolicy: ownImage.pullPolicy === image.pullPolicy ? undefined : ownImage.pullPolicy,
     command: [properties['kubernetes.entry.path'] ?? '/docker-entrypoint.sh'],
     resources: toResources(spec, role, properties, own.resources),
-    startupProbe: own.startupProbe ?? (isJobManager && input.hasStartupProbe ? STARTUP_PROBE : undefined),
+    startupProbe:
+      own.startupProbe ?? (isJobManager && input.hasStartupProbe ? startupProbeFor(properties) : undefined),
   };
   const sidecars = (pod.containers ?? []).filter(({ name }) => name !== NATIVE_CONTAINER) as IContainer[];
   // The key does not reach a standalone TaskManager, which keeps what its template says.
@@ -153,9 +157,9 @@ function toTemplate(input: PodInput, role: Role, written: PodTemplate): Template
   };
 }
 
-function withAdditions({ metadata, spec }: Template, added: PodAdditions): Template {
+function withAdditions({ metadata, spec }: Template, added: Partial<PodAdditions>): Template {
   const [main, ...sidecars] = spec.containers;
-  const list = <T>(own: T[] | undefined, more: T[]): T[] | undefined =>
+  const list = <T>(own: T[] | undefined, more: T[] = []): T[] | undefined =>
     more.length > 0 ? [...(own ?? []), ...more] : own;
   const map = (own?: Properties, more?: Properties): Properties | undefined =>
     more ? { ...own, ...more } : own;
@@ -188,23 +192,14 @@ function withArtifactsVolume(template: Template, { spec, properties }: PodInput)
     name: 'user-artifacts-volume',
     mountPath: properties['user.artifacts.base-dir'] ?? '/opt/flink/artifacts',
   };
-  const {
-    volumes = [],
-    containers: [main, ...sidecars],
-  } = template.spec;
-  const { volumeMounts = [] } = main;
+  const { volumes, containers } = template.spec;
   const isTaken =
-    volumes.some(({ name }) => name === mount.name) ||
-    pathsOf(volumeMounts).some((mountPath) => isSamePath(mountPath, mount.mountPath));
-  if (isTaken || isWithin(mount.mountPath, localPathOf(spec.job?.jarURI ?? ''))) return template;
-  return {
-    ...template,
-    spec: {
-      ...template.spec,
-      volumes: [...volumes, { name: mount.name, emptyDir: {} }],
-      containers: [{ ...main, volumeMounts: [...volumeMounts, mount] }, ...sidecars],
-    },
-  };
+    volumes?.some(({ name }) => name === mount.name) ||
+    pathsOf(containers[0].volumeMounts).some((mountPath) => isSamePath(mountPath, mount.mountPath)) ||
+    isWithin(mount.mountPath, localPathOf(spec.job?.jarURI ?? ''));
+  return isTaken
+    ? template
+    : withAdditions(template, { volumes: [{ name: mount.name, emptyDir: {} }], volumeMounts: [mount] });
 }
 
 function toPod(input: PodInput, role: Role, written: PodTemplate): PodModel {

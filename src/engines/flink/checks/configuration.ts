@@ -19,6 +19,7 @@ import {
   TRANSLATED_KEYS,
 } from '../model/property-names.ts';
 import { isAtLeast, NEWEST_TESTED, parseVersion } from '../model/version.ts';
+import { JAR_START_FILE } from '../render/application-jar.ts';
 import { EXPANSION_FILE } from '../render/config-expansion.ts';
 import {
   fitsFlatFile,
@@ -38,6 +39,7 @@ const OUR_FILES = [
   FLAT_FILE,
   YAML_FILE,
   EXPANSION_FILE,
+  JAR_START_FILE,
   ...Object.keys(SCRIPTS),
   ...COMPONENTS.map(templateFile),
 ];

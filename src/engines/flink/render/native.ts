@@ -3,7 +3,6 @@
 import type { IContainer, IPodSpec } from 'kubernetes-models/v1';
 import { parseQuantity } from '../../../schema/quantity.ts';
 import {
-  hasLauncher,
   mainContainerOf,
   managerOf,
   type ClusterModel,
@@ -47,22 +46,12 @@ function cpuProperties(model: ClusterModel, component: Component): Properties {
   });
 }
 
-/** Flink sizes a TaskManager's container by its process, whatever the template says. */
-function memoryLimitFactor(model: ClusterModel): number | false {
-  const { requests, limits } = mainContainerOf(model.taskManager).resources ?? {};
-  const factor = Number(parseQuantity(limits?.memory)) / Number(parseQuantity(requests?.memory));
-  return Number.isFinite(factor) && factor > 1 && factor;
-}
-
 /** What the model's other fields stand for. A user's own property replaces any of these. */
 export function nativeDefaultProperties(model: ClusterModel): Properties {
   const { jobManager, taskManager } = model;
   return {
     ...cpuProperties(model, 'jobmanager'),
     ...cpuProperties(model, 'taskmanager'),
-    ...presentProperties({
-      'kubernetes.taskmanager.memory.limit-factor': !hasLauncher(model) && memoryLimitFactor(model),
-    }),
     ...model.impliedProperties,
     ...presentProperties({
       'kubernetes.jobmanager.service-account': jobManager.template.spec.serviceAccountName,
