@@ -248,7 +248,10 @@ test("the defaults of Apache's Flink operator count in the check, and go into th
   const data = { ...mounted, 'flink-conf.yaml': 'parallelism.default: 1' };
   await applyAll(server.kubeconfig, [{ apiVersion: 'v1', kind: 'ConfigMap', metadata, data }]);
   expect(await run('apache-flink')).toContain("--set 'apis={apache-flink}' --values files/values.yaml");
-  expect(parse(readFileSync(fileOf('values.yaml'), 'utf8'))).toEqual({ flinkDefaults: mounted });
+  expect(parse(readFileSync(fileOf('values.yaml'), 'utf8'))).toEqual({
+    flinkDefaults: mounted,
+    jobAccounts: { flink: { create: false } },
+  });
   expect(await replicasOf('apache')).toBe(0);
 });
 

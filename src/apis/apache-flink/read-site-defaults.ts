@@ -81,6 +81,11 @@ export async function loadSiteDefaults({ flinkDefaults: path }: Settings): Promi
   }
 }
 
+const SCOPE_KEYS = {
+  'kubernetes.operator.watched.namespaces': 'namespaces',
+  'kubernetes.operator.label.selector': 'settings.selector',
+};
+
 /** Takes the defaults from the files that Apache's operator mounts, for `spillway migrate`. */
 export const carrySettings: NonNullable<FormerOperator['carrySettings']> = (mounted) => {
   setSiteDefaults(NO_DEFAULTS);
@@ -98,8 +103,13 @@ export const carrySettings: NonNullable<FormerOperator['carrySettings']> = (moun
   try {
     const defaults = parseSiteDefaults(files);
     const remarks = listWarnings(files, defaults).map((warning) => difference(`in its defaults, ${warning}`));
+    // These are not set for the user, since they would confine Spillway's other kinds too.
+    for (const [key, value] of Object.entries(SCOPE_KEYS))
+      if (defaults.flinkConfiguration[key])
+        remarks.push(difference(`${key} confined it; to confine Spillway, set the chart's ${value}`));
     setSiteDefaults(defaults);
-    return { remarks, chartValues: { flinkDefaults: files } };
+    // Apache's chart has made the account, and Spillway's stops at one that is there.
+    return { remarks, chartValues: { flinkDefaults: files, jobAccounts: { flink: { create: false } } } };
   } catch (error) {
     return { remarks: [blocker(`Spillway cannot use its defaults: ${messageOf(error)}`)] };
   }

@@ -17,7 +17,7 @@ export const apacheSparkOperator: FormerOperator = {
         ]
       : [],
   nextSteps: [
-    "Keep the service account that your drivers use. The other operator's chart made it.",
+    "Keep the drivers' service account, which the other operator's chart made, and set jobAccounts.spark.create=false.",
     'Carry over any settings from spark-operator.properties, which is in backup.json.',
   ],
   handBack: () => ({
