@@ -51,3 +51,9 @@ test('a pass that asks for no findings, such as a deletion, runs no check', asyn
   await call({});
   expect(check).not.toHaveBeenCalled();
 });
+
+test('a reconciler that trips over an invalid spec fails with the finding, and otherwise with its own error', async () => {
+  const { call } = widgets(() => Promise.reject(new TypeError('size.map is not a function')));
+  await expect(call({ size: 0 })).rejects.toMatchObject({ readiness: { reason: 'InvalidSpec' } });
+  await expect(call({})).rejects.toThrow('size.map is not a function');
+});

@@ -4,6 +4,7 @@ import { withDefaults } from '../../schema/defaults.ts';
 import type { Finding } from '../../schema/finding.ts';
 import { digest } from '../../schema/json.ts';
 import { keyOf, type KubeObject } from '../../schema/object.ts';
+import { ConditionError } from '../status/condition-error.ts';
 import type { EventInput } from '../status/events.ts';
 import { specErrorIn, type ManagedObject } from '../status/status.ts';
 import type { ReconcileContext, Reconciler, ReconcileResult } from './reconciler.ts';
@@ -48,6 +49,11 @@ export async function callReconciler<T extends ManagedObject>(
       return specErrorIn(this.findings);
     },
   };
-  const result = await reconciler.reconcile(object, context);
-  return { ...result, findings: result.findings ?? context.findings, events: result.events ?? [] };
+  try {
+    const result = await reconciler.reconcile(object, context);
+    return { ...result, findings: result.findings ?? context.findings, events: result.events ?? [] };
+  } catch (error) {
+    // A spec that was stored under another CRD may be too malformed for a model. Its findings name the field.
+    throw error instanceof TypeError && context.specError ? new ConditionError(context.specError) : error;
+  }
 }

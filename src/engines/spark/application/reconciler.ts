@@ -18,7 +18,6 @@ import type { ManagedObject } from '../../../runtime/status/status.ts';
 import type { SparkApplicationAdapter, SparkApplicationModel } from '../model/application.ts';
 import { SPEC_ANNOTATION } from '../model/names.ts';
 import { stageOf, transition, type SparkApplicationState } from '../model/state.ts';
-import { parseSpec } from '../parse-spec.ts';
 import { isPod, projectPod, type SparkPod } from '../pod-state.ts';
 import { readSecretValues } from '../secret-values.ts';
 import { isNameTaken, createOrReuse } from './existing-resources.ts';
@@ -196,7 +195,7 @@ export function sparkApplicationReconciler<T extends ManagedObject>(
 
   async function reconcile(stored: T, context: ReconcileContext): Promise<ReconcileResult<CommonStatus>> {
     const { findings, specError } = context;
-    const application = parseSpec(() => adapter.toModel(stored), specError);
+    const application = adapter.toModel(stored);
     const before = adapter.readState(stored);
     const now = context.now();
     const { isUnwatched, ...resources } = await observe(application, before, context, now);

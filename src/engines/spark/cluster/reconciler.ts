@@ -17,7 +17,6 @@ import type { SparkClusterAdapter, SparkClusterModel } from '../model/cluster.ts
 import { ROLE_LABEL } from '../model/names.ts';
 import type { SecretValues } from '../model/secret-conf.ts';
 import { fullName } from '../model/workload.ts';
-import { parseSpec } from '../parse-spec.ts';
 import { isPod, isReady, projectPod, type SparkPod } from '../pod-state.ts';
 import { readSecretValues } from '../secret-values.ts';
 import { findPlaintextSecrets } from './conf-files.ts';
@@ -134,7 +133,7 @@ export function sparkClusterReconciler<T extends ManagedObject>(
 ): Reconciler<T> {
   async function reconcile(stored: T, context: ReconcileContext): Promise<ReconcileResult<CommonStatus>> {
     const { findings, specError } = context;
-    const cluster = parseSpec(() => adapter.toModel(stored), specError);
+    const cluster = adapter.toModel(stored);
     const before = adapter.readState(stored);
     await adopt(adapter, cluster, context);
 
