@@ -2,6 +2,7 @@
 import { expect, onTestFailed, onTestFinished, test } from 'vitest';
 import { s3Manifests } from '../../sandbox/s3.ts';
 import { waitFor } from '../../sandbox/wait.ts';
+import { conditionOf } from '../support/conditions.ts';
 import { COUNTER_JAR, counterArgs, jobOf, type Counter } from '../support/counter.ts';
 import { startCounterDeployment } from '../support/counter-deployment.ts';
 import { flinkSessionJob } from '../support/flink-session-job.ts';
@@ -35,13 +36,13 @@ async function submit(counter: Counter, job: object, flinkConfiguration: object 
   return {
     edit: (spec: object) => counter.patch(KIND, 'counter', { spec }),
     async expectRunning(label: string) {
-      await counter.reaches('ClusterReady');
-      await counter.until(
-        KIND,
-        'counter',
-        (found) => found.status?.spillway?.job?.state === 'Running',
-        PATIENCE_MS,
-      );
+      const isSettled = ({ metadata, status }: any) =>
+        status?.observedGeneration === metadata.generation &&
+        status.conditions.some(
+          ({ type, status: holds }: any) => /^(Ready|Stalled)$/.test(type) && holds === 'True',
+        );
+      const settled = await counter.until(KIND, 'counter', isSettled, PATIENCE_MS);
+      expect(conditionOf(settled, 'Ready')).toMatchObject({ reason: 'JobRunning' });
       return counter.expectRunning(label, 'JobRunning', KIND);
     },
   };
@@ -50,7 +51,7 @@ async function submit(counter: Counter, job: object, flinkConfiguration: object 
 test('on a native cluster, a job is upgraded, and outlives its JobManager and an edit of the cluster', async () => {
   const counter = await startCounterDeployment(testbed, { isSession: true });
   await counter.reaches('ClusterReady');
-  expect(await counter.list('Pod', 'component=taskmanager')).toEqual([]);
+  expect.soft(await counter.list('Pod', 'component=taskmanager')).toEqual([]);
 
   let jar = COUNTER_JAR;
   const web = await serve(({ headers }, response) =>
@@ -66,7 +67,7 @@ test('on a native cluster, a job is upgraded, and outlives its JobManager and an
     },
   );
   const first = await job.expectRunning('v1');
-  expect(first.status).toMatchObject({
+  expect.soft(first.status).toMatchObject({
     lifecycleState: 'STABLE',
     jobStatus: { state: 'RUNNING', jobName: 'Shown name' },
   });
@@ -75,7 +76,7 @@ test('on a native cluster, a job is upgraded, and outlives its JobManager and an
   jar = rebuilt(COUNTER_JAR, 'two');
   await job.edit({ job: { args: counterArgs('v2') } });
   const second = await job.expectRunning('v2');
-  expect(jobOf(second)).toMatchObject({
+  expect.soft(jobOf(second)).toMatchObject({
     jarDigest: digestOf(jar),
     fromSavepoint: expect.stringMatching(/^file:\/data\/savepoints\/savepoint-/),
   });
@@ -85,22 +86,24 @@ test('on a native cluster, a job is upgraded, and outlives its JobManager and an
   await counter.killJobManager();
   await counter.restarted(second);
   const recovered = await job.expectRunning('v2');
-  expect(jobOf(recovered).fromSavepoint).toMatch(/\/data\/own\/.*flinksessionjob\/counter\/runs\/.*chk-\d+$/);
+  expect
+    .soft(jobOf(recovered).fromSavepoint)
+    .toMatch(/\/data\/own\/.*flinksessionjob\/counter\/runs\/.*chk-\d+$/);
 
   await counter.edit({ flinkConfiguration: { 'heartbeat.timeout': '40000' } });
   await counter.restarted(recovered);
   const moved = await job.expectRunning('v2');
-  expect(jobOf(moved).fromSavepoint).toMatch(/savepoint-/);
-  expect(jobOf(moved).fromSavepoint).not.toBe(jobOf(second).fromSavepoint);
-  expect(JSON.stringify([moved.status, await counter.list('Event'), testbed.log()])).not.toContain(
-    'hunter22',
-  );
+  expect.soft(jobOf(moved).fromSavepoint).toMatch(/savepoint-/);
+  expect.soft(jobOf(moved).fromSavepoint).not.toBe(jobOf(second).fromSavepoint);
+  expect
+    .soft(JSON.stringify([moved.status, await counter.list('Event'), testbed.log()]))
+    .not.toContain('hunter22');
 
   await counter.remove('FlinkDeployment', 'counter');
   await counter.reaches('DeletionBlocked');
   expect(await counter.activeJobs()).toHaveLength(1);
   await counter.remove(KIND, 'counter');
-  await waitFor('both to go', async () => (await counter.list('FlinkDeployment')).length === 0);
+  await counter.gone('FlinkDeployment', 'counter');
   await counter.expectExactlyOnce('v2');
 });
 
@@ -117,6 +120,7 @@ test("on a standalone cluster with high availability, a jar comes from S3, and t
     main.env = [{ name: 'AWS_EC2_METADATA_DISABLED', value: 'true' }];
     for (const object of s3.manifests) await waitFor('a service account', () => ns.create(object));
   });
+  await counter.reaches('ClusterReady');
   const stored = rebuilt(COUNTER_JAR, 'stored');
   await counter.kubectl(['wait', '--for=condition=Ready', 'pod/s3', '--timeout=180s']);
   await counter.kubectl(
@@ -126,14 +130,14 @@ test("on a standalone cluster with high availability, a jar comes from S3, and t
 
   const job = await submit(counter, { jarURI: `s3://${s3.bucket}/counter.jar`, upgradeMode: 'last-state' });
   const first = await job.expectRunning('v1');
-  expect(jobOf(first).jarDigest).toBe(digestOf(stored));
-  expect(await counter.list('Job', 'spillway.dev/errand=jar')).toEqual([]);
+  expect.soft(jobOf(first).jarDigest).toBe(digestOf(stored));
+  expect.soft(await counter.list('Job', 'spillway.dev/errand=jar')).toEqual([]);
 
   await job.edit({
     job: { jarURI: null, entryClass: 'dev.spillway.examples.Counter', args: counterArgs('v2') },
   });
   const second = await job.expectRunning('v2');
-  expect(jobOf(second).fromSavepoint).toMatch(/chk-\d+$/);
+  expect.soft(jobOf(second).fromSavepoint).toMatch(/chk-\d+$/);
 
   // Flink brings the job back itself, and it must not be submitted beside that.
   await counter.killJobManager();

@@ -2,13 +2,19 @@
 //
 // Modules that first load under its fake timers must not reach other files. Options that differ get it a worker of its own.
 // @vitest-environment-options {"ownWorker":"session"}
+import crypto from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
 import { JobManager } from '../../sandbox/faults/job-manager.ts';
+import { fetchJar } from '../../src/jars/fetch.ts';
+import { JarProblem } from '../../src/jars/problem.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { flinkDeployment } from '../support/flink-deployment.ts';
 import { flinkSessionJob } from '../support/flink-session-job.ts';
 import { mergePatch } from './api-server.ts';
 import { Lifecycle } from './lifecycle.ts';
+
+// Each operator that fetches a jar removes its folder as the process exits.
+process.setMaxListeners(20);
 
 const BLOCK_ON = 'kubernetes.operator.session.deletion.block-on';
 const NO_STORE = { 'execution.checkpointing': {} };
@@ -33,6 +39,8 @@ async function run(session: any, job: any, story: (life: Lifecycle) => Promise<v
   const record = await Lifecycle.record(
     'flink',
     async (life) => {
+      // Each download needs a file of its own.
+      vi.mocked(crypto.randomUUID).mockReset();
       await life.create(session, 5);
       if (job) await life.create(job, 20);
       await story(life);
@@ -92,11 +100,37 @@ test('a submission that fails is tried again, and a restartNonce is an upgrade',
     );
     await life.create(jobWith({ upgradeMode: 'savepoint' }), 10);
     expect(read(life, JOB).status.error).toContain('no Kafka');
+    const fetches = vi.mocked(fetchJar).mock.calls.length;
+    await life.step('it fails again', 30);
+    expect(vi.mocked(fetchJar).mock.calls.length).toBeGreaterThan(fetches);
     failing.mockRestore();
-    await life.step('Kafka is back', 60);
+    await skip(life, 120);
     await life.edit(JOB, { spec: { restartNonce: 1 } }, 20);
   });
   expect(journal).toEqual(['v1 started from nothing', 'stopped with savepoint', 'v1 started from savepoint']);
+});
+
+test('an edit does not stop the job while its jar cannot be fetched again', async () => {
+  const journal = await run(SESSION, JOB, async (life) => {
+    vi.mocked(fetchJar).mockRejectedValue(new JarProblem('JarNotFound', 'It has gone.'));
+    await life.edit(JOB, { spec: { job: { args: ['v2'] } } }, 15);
+    expect(readyOf(life, JOB).reason).toBe('JarNotFound');
+  });
+  expect(journal).toEqual(['v1 started from nothing']);
+});
+
+test("a job's own directories are used in place of its cluster's", () => {
+  const flinkConfiguration = { 'state.checkpoints.dir': 's3://own/a', 'state.savepoints.dir': 's3://own/b' };
+  return run(SESSION, jobWith({ upgradeMode: 'savepoint' }, { flinkConfiguration }), async (life) => {
+    await life.edit(JOB, { spec: { job: { args: ['v2'] } } }, 20);
+    expect(read(life, JOB).status.spillway.job).toMatchObject({
+      fromSavepoint: expect.stringContaining('s3://own/b/'),
+      guard: {
+        store: 's3://own/a/spillway/data/flinksessionjob/orders',
+        leaseStore: expect.stringContaining('s3://state/checkpoints/'),
+      },
+    });
+  });
 });
 
 describe('a deleted cluster', () => {

@@ -1,6 +1,7 @@
 // The rules for a FlinkSessionJob. They refuse only what Apache's operator refuses, or what could never run here.
 import { PASSWORD_IN_ARGUMENT } from '../../../engines/flink/checks/secrets.ts';
 import type { ClusterModel } from '../../../engines/flink/model/cluster.ts';
+import { namesOf, SAVEPOINTS_KEY } from '../../../engines/flink/model/property-names.ts';
 import type { SessionJob } from '../../../engines/flink/session-job/adapter.ts';
 import { takesJobProperties } from '../../../engines/flink/session-job/properties.ts';
 import { isJarUrl, JAR_URL_RULE } from '../../../jars/reference.ts';
@@ -104,7 +105,9 @@ export function* checkLive(
     state.job,
   );
   if (!takesJobProperties(cluster.version))
-    for (const key of Object.keys(model.properties ?? {}))
+    for (const key of Object.keys(model.properties ?? {}).filter(
+      (each) => !namesOf(SAVEPOINTS_KEY).includes(each),
+    ))
       yield unused(
         ['flinkConfiguration', key],
         'a job has properties of its own only from Flink 1.17; set it in the FlinkDeployment',

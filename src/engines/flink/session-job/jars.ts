@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { readableTenureOf } from '../../../contracts/handover.ts';
 import type { JarSource } from '../../../jars/fetch.ts';
 import type { ClusterNetwork } from '../../../jars/host-check.ts';
-import { JarProblem } from '../../../jars/problem.ts';
+import { JarPending, JarProblem } from '../../../jars/problem.ts';
 import { clusterRanges } from '../../../kube/cluster-ranges.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { keyOf, type KubeObject } from '../../../schema/object.ts';
@@ -153,7 +153,9 @@ function asksForLaunch(job: SessionJob, digest: string, context: SessionJobConte
 function mustReadAgain(job: SessionJob, digest: string, context: SessionJobContext): boolean {
   const { model, state } = job;
   return model.jar.isReadAgain
-    ? state.job?.state === 'Suspended' || asksForLaunch(job, digest, context)
+    ? state.job?.state === 'Suspended' ||
+        state.job?.state === 'DeployFailed' ||
+        asksForLaunch(job, digest, context)
     : pendingRequest(model.policy, state.job) !== undefined;
 }
 
@@ -194,20 +196,23 @@ export async function inspectJar(
   context: SessionJobContext,
   session?: SessionCluster,
 ): Promise<NamedJar> {
-  const { metadata, model } = job;
+  const { metadata, model, state } = job;
   const known = knownDigestOf(job);
   prepareMemo(job, known, context.jarCache);
   const maxAgeMs = (!isInFileSystem(model.jar.url) && context.settings.jarCheckSeconds * 1000) || Infinity;
   // Only a tag can be looked up without a download.
   const isFixed = !model.jar.reference || model.jar.reference.includes('@') || maxAgeMs === Infinity;
-  const request = requestFor(programOf(job, undefined), job, context);
+  // The jar may have been mended since the launch that failed.
+  const isRetry = model.jar.isReadAgain && state.job?.state === 'DeployFailed';
+  const request = (isRetry ? launchRequestFor : requestFor)(programOf(job, undefined), job, context);
   const found =
     known && isFixed && !mustReadAgain(job, known, context)
       ? ((await checkJarHostAgain(job, known, context)) ?? known)
       : await context.yieldWorker(context.jarCache.inspect(keyOf(metadata), request, { known, maxAgeMs }));
   if (typeof found === 'string') return { digest: found };
   // Without a digest the spec stalls, and the job is not stopped for a launch that could not get its jar.
-  const blocksLaunch = known && found.reason === 'JarHostRefused' && asksForLaunch(job, known, context);
+  const isNeeded = model.jar.isReadAgain ? !(found instanceof JarPending) : found.reason === 'JarHostRefused';
+  const blocksLaunch = known && isNeeded && asksForLaunch(job, known, context);
   return { digest: blocksLaunch ? undefined : (known ?? inheritedDigest(job, session)), problem: found };
 }
 
