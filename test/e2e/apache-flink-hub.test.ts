@@ -4,17 +4,20 @@ import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { startOperator } from '../../sandbox/operator.ts';
 import { healthKeyOf, runAsArgo } from '../support/argo-cd.ts';
+import { openPage, startDashboard, useBrowser } from '../support/browser.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { on, ONE_CLUSTER, policyFor, selectorOf } from '../support/fleet-manifests.ts';
 import { holds, useFleet } from '../support/fleet.ts';
 import { flinkDeployment } from '../support/flink-deployment.ts';
 import { flinkStateSnapshot } from '../support/flink-state-snapshot.ts';
+import { report } from '../support/status-command.ts';
 
 const [KIND, SNAPSHOT] = ['FlinkDeployment', 'FlinkStateSnapshot'];
 const APIS = ['--apis', 'apache-flink'];
 const CHECKS = parse(readFileSync('argo-cd/argocd-cm-apache-flink.yaml', 'utf8')).data;
 
 const fleet = useFleet(APIS);
+useBrowser();
 
 const healthOf = async (object: any) => (await runAsArgo(CHECKS[healthKeyOf(object)], object)).status;
 
@@ -54,6 +57,18 @@ test("a hub shows its member's status, and places a snapshot beside its job once
   expect([await healthOf(completed), await healthOf(abandoned)]).toEqual(['Healthy', 'Degraded']);
   expect((await ns.m2.get(SNAPSHOT, 'recorded')).spec.savepoint.disposeOnDelete).toBe(false);
   expect(conditionOf(await ns.binding(recorded), 'FieldsIgnored').message).toContain('disposeOnDelete');
+
+  const { kubeconfig } = fleet.hub;
+  const listed = async (...args: string[]) =>
+    (await report(kubeconfig, '-n', ns.name, ...args)).workloads.map(({ name }: any) => name);
+  expect([await listed(), await listed('flinksnp')]).toEqual([
+    ['orders', 'early'],
+    ['early', 'recorded'],
+  ]);
+  const { url } = await startDashboard(kubeconfig);
+  const { shows } = await openPage(`${url}#/flinkdeployment.flink.apache.org/${ns.name}/orders`);
+  await shows('SnapshotAbandoned');
+  await shows('Launched revision 1');
 
   // A move would wait for a pod that checks the destination.
   await ns.hub.remove(KIND, 'orders');
