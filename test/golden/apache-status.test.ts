@@ -149,7 +149,10 @@ describe('status', () => {
     run(async (life) => {
       const session = deployment({}, { job: null });
       const job = inData(
-        flinkSessionJob('orders', { deploymentName: 'wc', job: { upgradeMode: 'savepoint' } }),
+        flinkSessionJob('orders', {
+          deploymentName: 'wc',
+          job: { upgradeMode: 'savepoint', jarURI: 'https://example.com/job.jar?own=sesame' },
+        }),
       );
       await life.create(session, 5);
       expect(read(life, session).status).toMatchObject({
@@ -163,6 +166,7 @@ describe('status', () => {
       const changes = watch(life, job);
       await life.create(job, 25);
       expect(changes()).toEqual(['UPGRADING UPGRADING RECONCILING', 'STABLE DEPLOYED RUNNING']);
+      expect(JSON.stringify(read(life, job).status)).not.toContain('sesame');
       const saved = snapshot('saved', { jobReference: { kind: job.kind, name: 'orders' } });
       await life.create(saved, 3);
       expect(read(life, saved).status.path).toMatch(/^s3:\/\/state\/savepoints\/savepoint-/);

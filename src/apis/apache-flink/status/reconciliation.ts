@@ -14,7 +14,7 @@ import type { SessionJobStatus } from './schema.ts';
 type Reconciliation = NonNullable<SessionJobStatus['reconciliationStatus']>;
 
 interface Spec {
-  job?: object;
+  job?: { jarURI?: string };
 }
 
 interface Launched {
@@ -36,15 +36,16 @@ export function specIn(text: string | undefined): Spec | undefined {
 export const serialize = (spec: unknown): string =>
   toJson({ spec, resource_metadata: { apiVersion: API_VERSION, firstDeployment: false } });
 
-/** A status goes to places that a spec does not, such as a hub's bindings. */
+/** A status goes to places that a spec does not, such as a hub's bindings. Any query may be a signature. */
 const withoutSecrets = (spec: Spec): unknown =>
-  findSpecTexts(spec).secrets.length > 0 ? masked(spec) : spec;
+  findSpecTexts(spec).secrets.length > 0 || spec.job?.jarURI?.includes('?') ? masked(spec) : spec;
 
 /** There, `job.state` is what the job is doing, and `job.upgradeMode` how it was last stopped or restored. */
 function asReconciled(spec: Spec, job: JobState | undefined, path: string | undefined): string {
   const state = job?.state === 'Suspended' || job?.state === 'Updating' ? 'suspended' : 'running';
   const upgradeMode = path === UNKNOWN_STATE ? 'last-state' : path ? 'savepoint' : 'stateless';
-  return serialize(withoutSecrets({ ...spec, job: spec.job && { ...spec.job, state, upgradeMode } }));
+  const asItRuns = spec.job && { ...spec.job, state, upgradeMode };
+  return serialize(withoutSecrets({ ...spec, job: asItRuns }));
 }
 
 function stateOf({ revision = {}, job }: Launched, summary: PassSummary): Reconciliation['state'] {
