@@ -7,7 +7,7 @@ import {
   kubeletTail,
   logEntry,
 } from '../../../../test/support/crash-log.ts';
-import { crashCauseIn, fatalErrorIn } from './crash-cause.ts';
+import { crashCauseIn, fatalErrorIn, taskManagerFailureIn } from './crash-cause.ts';
 import { rootCause } from './root-cause.ts';
 
 const BIND = 'java.net.BindException: Address already in use';
@@ -81,3 +81,29 @@ test('what failed while cleaning up is not the root cause', () => {
     '\tSuppressed: java.io.IOException: close\n\t\tat a.B.c(B.java)\n\tCaused by: java.io.EOFException';
   expect(rootCause(`java.lang.Exception: outer\nCaused by: ${BIND}\n${suppressed}\n`)).toBe(BIND);
 });
+
+const refused = logEntry(
+  'WARN',
+  'Could not create pod a-taskmanager-1-7, exception: java.util.concurrent.CompletionException: Failure executing: POST at: https://api/pods. Message: pods "a-taskmanager-1-7" is forbidden: exceeded quota: few. Received status: Status(code=403).',
+);
+const ended = (code: number, reason: string, message: string) =>
+  logEntry(
+    'WARN',
+    `Worker a-taskmanager-1-8 is terminated. Diagnostics: Pod terminated, container termination statuses: [flink-main-container(exitCode=${code}, reason=${reason}, message=${message})], pod status: Failed(reason=null, message=null)`,
+  );
+const EXITED = "a TaskManager's container flink-main-container exited with code";
+
+test.each([
+  [
+    'a refused pod',
+    refused + HARMLESS,
+    'Flink cannot create a TaskManager: pods is forbidden: exceeded quota: few',
+  ],
+  [
+    'a later crash, with its own log',
+    refused + ended(1, 'Error', `\n${failedStart(BIND)}`),
+    `${EXITED} 1: ${BIND}`,
+  ],
+  ['a lack of memory', ended(137, 'OOMKilled', 'null'), `${EXITED} 137: it ran out of memory`],
+  ['a TaskManager that was released', ended(0, 'Completed', 'null') + HARMLESS, undefined],
+])("a native JobManager's log tells of %s", (_, log, cause) => expect(taskManagerFailureIn(log)).toBe(cause));

@@ -79,24 +79,20 @@ export class CrashLogs {
   async withTaskManagerFailure(
     { metadata }: KubeObject,
     report: JobManagerReport,
-    jobManager: Pod | undefined,
+    jobManagers: Pod[],
     { yieldWorker, redactor, now }: Reading & { now: number },
   ): Promise<JobManagerReport> {
     const key = keyOf(metadata);
-    if (
-      report.type !== 'answered' ||
-      !report.job ||
-      report.job.tasksRunning ||
-      hasEnded(report.job) ||
-      !jobManager
-    ) {
+    if (report.type !== 'answered' || !report.job || report.job.tasksRunning || hasEnded(report.job)) {
       this.#waits.delete(key);
       return report;
     }
     let wait = this.#waits.get(key) ?? { readMs: now };
     if (now - wait.readMs >= REREAD_MS) {
-      const log = await yieldWorker(this.#logOf(jobManager, NATIVE_CONTAINER, { sinceSeconds: 120 }));
-      wait = { readMs: now, cause: taskManagerFailureIn(redactor(log)) };
+      // Only the leader has anything to tell, and nothing here says which that is.
+      const reads = jobManagers.map((pod) => this.#logOf(pod, NATIVE_CONTAINER, { sinceSeconds: 120 }));
+      const logs = await yieldWorker(Promise.all(reads));
+      wait = { readMs: now, cause: logs.map((log) => taskManagerFailureIn(redactor(log))).find(Boolean) };
     }
     this.#waits.set(key, wait);
     return wait.cause ? { ...report, failure: wait.cause } : report;

@@ -41,3 +41,16 @@ export function renderFirstLaunch(cluster: ParsedCluster, settings: Settings): K
     metadata: { ...child.metadata, namespace: metadata.namespace },
   }));
 }
+
+/** The API server sees no template of native TaskManagers, so the Deployment of standalone ones stands in for them. */
+export function renderForDryRun(cluster: ParsedCluster, settings: Settings): KubeObject[] {
+  const { model } = cluster;
+  const children = renderFirstLaunch(cluster, settings);
+  if (model.deployment !== 'native') return children;
+  const taskManager = { ...model.taskManager, templateForFlink: undefined };
+  const standalone = renderFirstLaunch(
+    { ...cluster, model: { ...model, deployment: 'standalone', taskManager } },
+    settings,
+  );
+  return [...children, ...standalone.filter(({ metadata }) => metadata.labels?.component === 'taskmanager')];
+}

@@ -89,11 +89,13 @@ function answerOf(
 }
 
 /** Flink itself has run in the JobManager's container, or runs there now, since any refusal. */
-function isPastGuard(launch: LaunchResources, report: JobManagerReport): boolean {
+function isPastGuard({ assessment, launch, report }: ClusterObservation): boolean {
   if (launch.guard) return false;
   const container = flinkContainerOf(podsOf(launch, 'jobmanager')[0]);
   const { exitCode = REFUSED_EXIT_CODE } = lastExitOf(container) ?? {};
-  return report.type === 'answered' || Boolean(container?.ready) || exitCode !== REFUSED_EXIT_CODE;
+  // A plain pod may have no probe, and is then ready while it waits for its guard.
+  const hasListened = container?.ready === true && !assessment.running.hasPlainPods;
+  return report.type === 'answered' || hasListened || exitCode !== REFUSED_EXIT_CODE;
 }
 
 /**
@@ -145,7 +147,7 @@ export function observeLaunch(stored: JobRecord, observation: ClusterObservation
     },
     {
       guardResult: answerOf(launch, report, stored.job.id),
-      isPastGuard: isPastGuard(launch, report),
+      isPastGuard: isPastGuard(observation),
       canLaunch:
         stale.length === 0 &&
         readyCount(jobManager) > 0 &&

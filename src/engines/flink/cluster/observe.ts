@@ -27,6 +27,7 @@ import {
   groupChildren,
   liveJobManager,
   mapPods,
+  podsOf,
   type LiveChildren,
 } from './live-children.ts';
 import type { CachedObservation, ClusterObservation } from './observation.ts';
@@ -161,7 +162,7 @@ export async function observeCluster(
     ? markFaultyIfOverdue(await queryJobManager(cached, rest), startedAt, context.now())
     : DOWN;
   const explained = isNative(running)
-    ? await crashLogs.withTaskManagerFailure(cluster, answer, jobManager, {
+    ? await crashLogs.withTaskManagerFailure(cluster, answer, podsOf(launch, 'jobmanager'), {
         yieldWorker,
         redactor,
         now: context.now(),

@@ -22,7 +22,7 @@ import { adoptCluster } from './adoption.ts';
 import { launcherFailed } from './child-plan.ts';
 import { isAnswered } from './control.ts';
 import { CrashLogs } from './crash-logs.ts';
-import { renderFirstLaunch } from './first-launch.ts';
+import { renderForDryRun } from './first-launch.ts';
 import { groupChildren, mapPods } from './live-children.ts';
 import type { ClusterObservation } from './observation.ts';
 import { observeCluster, type ClusterContext } from './observe.ts';
@@ -103,7 +103,7 @@ async function reconcile(cluster: ParsedCluster, context: ClusterContext): Promi
   const proposed = planCluster(seen);
   // Nothing is stopped for a launch whose children the API server would refuse.
   const refused = proposed.jobPlan.isDisruptive
-    ? await children.dryRun(cluster, renderFirstLaunch(cluster, settings))
+    ? await children.dryRun(cluster, renderForDryRun(cluster, settings))
     : undefined;
   const observation = refused
     ? { ...seen, assessment: { ...seen.assessment, specError: refused.readiness } }
