@@ -71,3 +71,9 @@ test('a number in JSON is changed too, and no message shows it', () => {
   const [finding] = findingsIn('{"kind": "FlinkJob", "spec": {"args": {"pin": 1234.50}}}');
   expect(finding?.message).toMatch(/^(?!.*1234).*does not arrive as typed; put it in quotes/);
 });
+
+test("a FlinkDeployment's configuration takes numbers, so one that is changed is only a warning", () => {
+  expect(check('FlinkDeployment', 'spec: {flinkConfiguration: {a: {b: 0.50}, c: 0.5}}')).toEqual([
+    'warning spec.flinkConfiguration.a.b',
+  ]);
+});

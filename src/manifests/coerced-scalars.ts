@@ -2,8 +2,9 @@
 // operator cannot check it. Messages never quote a value, which may be a secret.
 import { memberSchema } from '../schema/defaults.ts';
 import { isQuantitySchema } from '../schema/embedded.ts';
-import { type FieldPath, type Finding, invalidAt } from '../schema/finding.ts';
+import type { FieldPath, Finding } from '../schema/finding.ts';
 import { isRecord } from '../schema/object.ts';
+import { holdsNestedSettings } from '../schema/secrets/secrets.ts';
 import type { Schema } from '../schema/builders.ts';
 import type { Manifest } from './read.ts';
 import { limitFindings } from './validate-common.ts';
@@ -100,13 +101,15 @@ function* walk(manifest: Manifest, parent: object, context: MemberContext): Gene
     const member = memberContextOf(context, step, manifest.object);
     const { path, use } = member;
     const how = typed?.get(step);
+    // Such settings are meant to hold numbers and booleans, and `0.50` or `off` mostly means the same when it arrives.
+    const isSetting = path.some(holdsNestedSettings);
     if (how?.key !== undefined) {
       const isUnread = use === 'unknown' || (use === 'other' && !member.schema);
       const message = `kubectl does not read the key ${how.key} as text, so it does not arrive as typed; put it in quotes`;
-      yield { severity: isUnread ? 'warning' : 'invalid', path, message };
+      yield { severity: isUnread || isSetting ? 'warning' : 'invalid', path, message };
     }
     const problem = problemWithValue(use, value, how?.value);
-    if (problem) yield invalidAt(path, problem);
+    if (problem) yield { severity: isSetting ? 'warning' : 'invalid', path, message: problem };
     if (Array.isArray(value) || isRecord(value)) yield* walk(manifest, value, member);
   }
 }

@@ -42,6 +42,9 @@ test.each([
   [{ engines: { flink: false } }, /Every engine is off/],
   [{ role: 'hub', namespaces: ['a'] }, /A hub serves its whole API server/],
   [{ hub: { kubeconfigSecret: 'hub' } }, /need role=hub/],
+  [{ apis: ['flink.apache.org'] }, /the optional APIs are apache-flink/],
+  [{ flinkDefaults: { 'config.yaml': 'a: b' } }, /Add apache-flink to apis/],
+  [{ apis: ['apache-flink'], flinkDefaults: { 'flink.yaml': '' } }, /'flink.yaml' not allowed/],
   [{ serviceAccount: { create: false } }, /name the account/],
 ])('%j is refused', async (values, message) => {
   await expect(render(values)).rejects.toThrow(message);
@@ -68,6 +71,23 @@ test("Kubernetes' own roles gain the kinds on request, but no write to a status"
     ]),
   );
   expect(edit.filter((grant) => grant.includes('status'))).toEqual([]);
+});
+
+test("Apache's Flink API brings its CRDs, and new defaults for it restart the operator", async () => {
+  const withDefaults = (text: string) =>
+    render({ apis: ['apache-flink'], flinkDefaults: { 'flink-conf.yaml': text } });
+  const text = 's3.secret-key: {{ $(a) }} #b\n';
+  const [plain, objects, changed] = await Promise.all([render({}), withDefaults(text), withDefaults('a: b')]);
+  expect(JSON.stringify(plain)).not.toContain('flink.apache.org');
+  expect(find(objects, 'CustomResourceDefinition', 'flinkdeployments.flink.apache.org')).toBeDefined();
+  const { metadata, data } = find(objects, 'Secret', 'spillway-flink-defaults');
+  expect(atob(data['flink-conf.yaml'])).toBe(text);
+  const [before, after] = [objects, changed].map((each) => find(each, 'Deployment').spec.template);
+  const { args, volumeMounts } = before.spec.containers[0];
+  const volume = before.spec.volumes.find(({ secret }: any) => secret?.secretName === metadata.name);
+  const { mountPath } = volumeMounts.find(({ name }: any) => name === volume.name);
+  expect(args).toEqual(expect.arrayContaining(['--apis=apache-flink', `--flink-defaults=${mountPath}`]));
+  expect(before.metadata.annotations).not.toEqual(after.metadata.annotations);
 });
 
 test("users' values stay text", async () => {

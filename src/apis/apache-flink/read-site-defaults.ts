@@ -73,6 +73,8 @@ export async function loadSiteDefaults({ flinkDefaults: path }: Settings): Promi
   try {
     const files = await readFiles(path);
     const defaults = parseSiteDefaults(files);
+    const { apiVersion, kind } = defaults.flinkConfiguration;
+    if (apiVersion && kind) throw new Error(`this is a ${kind}; name the file that it holds`);
     const warnings = listWarnings(files, defaults);
     setSiteDefaults(defaults);
     return warnings.map((warning) => `--flink-defaults ${path}: ${warning}`);

@@ -45,10 +45,12 @@ export function declareNestedSettings(field: string): void {
   nestedFields.add(field);
 }
 
+export const holdsNestedSettings = (field: unknown): boolean => nestedFields.has(field as string);
+
 /** The keys from a field of nested settings down to this member, and undefined anywhere else. */
 export function propertyPathOf(parent: string[] | undefined, key: string): string[] | undefined {
   if (parent) return [...parent.slice(-MAX_PROPERTY_DEPTH), key];
-  return nestedFields.has(key) ? [] : undefined;
+  return holdsNestedSettings(key) ? [] : undefined;
 }
 
 /** Whether all that a member of a map holds is secret, by its key or by the `name` or `path` beside it. */
