@@ -58,14 +58,16 @@ function toOpenApi(field: Field<unknown, boolean>, abridged: string[]): Schema {
     ...(support && { description: `${schema.description ?? ''} ${explain(support)}`.trim() }),
     ...(items && { items: toOpenApi(items, abridged) }),
     ...(additionalProperties && { additionalProperties: toOpenApi(additionalProperties, abridged) }),
-    ...(properties && {
-      properties: Object.fromEntries(
-        Object.entries(properties).map(([name, member]) => [
-          name,
-          abridged.includes(name) ? withoutMembers(member) : toOpenApi(member, abridged),
-        ]),
-      ),
-    }),
+    // The API server drops an empty map, and Argo CD would then show the CRD as out of sync.
+    ...(properties &&
+      Object.keys(properties).length > 0 && {
+        properties: Object.fromEntries(
+          Object.entries(properties).map(([name, member]) => [
+            name,
+            abridged.includes(name) ? withoutMembers(member) : toOpenApi(member, abridged),
+          ]),
+        ),
+      }),
   };
 }
 

@@ -74,10 +74,15 @@ test("Kubernetes' own roles gain the kinds on request, but no write to a status"
 });
 
 test("Apache's Flink API brings its CRDs, and new defaults for it restart the operator", async () => {
+  const crds = { install: true };
   const withDefaults = (text: string) =>
-    render({ apis: ['apache-flink'], flinkDefaults: { 'flink-conf.yaml': text } });
+    render({ crds, apis: ['apache-flink'], flinkDefaults: { 'flink-conf.yaml': text } });
   const text = 's3.secret-key: {{ $(a) }} #b\n';
-  const [plain, objects, changed] = await Promise.all([render({}), withDefaults(text), withDefaults('a: b')]);
+  const [plain, objects, changed] = await Promise.all([
+    render({ crds }),
+    withDefaults(text),
+    withDefaults('a: b'),
+  ]);
   expect(JSON.stringify(plain)).not.toContain('flink.apache.org');
   expect(find(objects, 'CustomResourceDefinition', 'flinkdeployments.flink.apache.org')).toBeDefined();
   const { metadata, data } = find(objects, 'Secret', 'spillway-flink-defaults');

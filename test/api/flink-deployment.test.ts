@@ -155,9 +155,12 @@ test("it gets Apache's children and status, and a refused edit leaves them alone
   await ns.create(flinkCluster('neighbour'));
   await ns.create(flinkDeployment('orders'));
   await ns.until('Deployment', 'orders-taskmanager', Boolean);
-  const { metadata, status } = await reaches('orders', 'WaitingForPods');
+  const { metadata, status } = await ns.until(
+    KIND,
+    'orders',
+    (found) => found.status.lifecycleState === 'DEPLOYED',
+  );
   expect(status).toMatchObject({
-    lifecycleState: 'DEPLOYED',
     jobManagerDeploymentStatus: 'DEPLOYING',
     jobStatus: { jobId: status.spillway.revision.launchId, state: 'RECONCILING' },
     spillway: {

@@ -20,7 +20,7 @@ async function load(files: Record<string, string>, name = '') {
 
 test.each([
   ['flink-conf.yaml', '\ufeff# ours\r\na.b: 1.10 # why\r\nc: x;y\r\n'],
-  ['config.yaml', 'a:\n  b: 1.10\nc: [x, y]\nd:\n'],
+  ['config.yaml', 'a:\r  b: 1.10\nc: [x, y]\r\nd:\n'],
 ])('%s is read as Flink reads it, alone or in a folder', async (name, text) => {
   const expected = { flinkConfiguration: { 'a.b': '1.10', c: 'x;y' }, logConfiguration: {}, warnings: [] };
   expect(await load({ [name]: text }, name)).toEqual(expected);
@@ -42,6 +42,7 @@ test('what has no effect is named, without its value', async () => {
 
 test.each([
   [{}, '', 'the folder has none of flink-conf.yaml'],
+  [{ 'config.yaml': 'a:\n  b:\u00a0c' }, '', 'a no-break space follows "b:"'],
   [{}, 'absent.yaml', 'no such file'],
   [{ 'config.yaml': 'a: 1\n b: [' }, '', 'config.yaml is not valid YAML, at line'],
   [{ 'map.yaml': 'apiVersion: v1\nkind: ConfigMap\ndata: {}' }, 'map.yaml', 'this is a ConfigMap'],

@@ -21,10 +21,13 @@ export const SITE_FILES = [...CONFIG_FILES, ...LOG_FILES];
 /** `files` has each file's text by its name. As in Flink, the older file wins if there are both. */
 export function parseSiteDefaults(files: Record<string, string | undefined>): SiteDefaults {
   const { [FLAT_FILE]: flat, [YAML_FILE]: yaml = '' } = files;
+  const [, key] = /^[ \t]*([\w.+-]+):\u00a0/m.exec(flat ?? yaml) ?? [];
+  if (key)
+    throw new Error(`a no-break space follows "${key}:", and hides the key from Flink; type a plain space`);
   return {
     flinkConfiguration:
       flat === undefined
-        ? flattenConfiguration(parseYamlFile(yaml, YAML_FILE))
+        ? flattenConfiguration(parseYamlFile(yaml.replace(/\r\n?/g, '\n'), YAML_FILE))
         : Object.fromEntries(flatEntries(flat)),
     logConfiguration: Object.fromEntries(
       LOG_FILES.flatMap((name) => (files[name] ? [[name, files[name]]] : [])),
@@ -58,6 +61,7 @@ function listWarnings(files: Record<string, string>, { flinkConfiguration }: Sit
     .map(([key]) => key);
   const unread = findUnreadLines(files[FLAT_FILE]);
   return [
+    CONFIG_FILES.some((name) => files[name]?.trim() === '') && 'the file is empty',
     CONFIG_FILES.every((name) => name in files) && `${YAML_FILE} is not read, since there is a ${FLAT_FILE}`,
     unread.length > 0 &&
       `these lines of ${FLAT_FILE} are not "key: value", and set nothing: ${unread.join(', ')}`,

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test } from 'vitest';
 import { flinkDeployment } from '../../../../test/support/flink-deployment.ts';
-import { withDefaultsOf } from '../../../engines/flink/cluster/child-plan.ts';
+import { withDefaultsOf } from '../../../engines/flink/cluster/launch-defaults.ts';
 import { readCluster } from '../../../engines/flink/cluster/adapter.ts';
 import { needsRestart } from '../../../engines/flink/cluster/revision.ts';
 import { flatEntries } from '../../../engines/flink/render/config-files.ts';

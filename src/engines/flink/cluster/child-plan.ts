@@ -18,7 +18,6 @@ import { withGuardAddress } from '../render/kept-jars.ts';
 import type { Workload } from '../render/objects.ts';
 import type { PinnedObjects } from '../render/workloads.ts';
 import { isRevision } from '../revisions.ts';
-import type { ParsedCluster } from './adapter.ts';
 import type { SpecAssessment } from './assess-spec.ts';
 import { afterCleanup, deletesPodsEarly, isCleanedUp } from './cleanup.ts';
 import {
@@ -28,6 +27,7 @@ import {
   liveJobManager,
   type LaunchResources,
 } from './live-children.ts';
+import { withDefaultsOf } from './launch-defaults.ts';
 import type { ClusterObservation } from './observation.ts';
 import { failedToFetch } from './observe-pods.ts';
 import { isPermitted } from './permit.ts';
@@ -166,15 +166,6 @@ export function frozenModel(running: ClusterModel, { components, revision }: Clu
     },
     disruptionBudget: undefined,
   };
-}
-
-/** The spec's model under the defaults that the running pods began with, so that new ones resize or rewire nothing. */
-export function withDefaultsOf(running: ClusterModel, cluster: ParsedCluster): ClusterModel {
-  const { model, adapter, spec } = cluster;
-  const { defaults } = running.source;
-  return sameJson(defaults, model.source.defaults)
-    ? model
-    : adapter.toModel(cluster, { ...spec, ...defaults });
 }
 
 /** The current revision: its record, or else a fresh rendering. Undefined if its spec is not known. */

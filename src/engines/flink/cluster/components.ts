@@ -12,7 +12,8 @@ import { hasLauncher, isNative, managerOf, type Component } from '../model/clust
 import { podSelector } from '../model/naming.ts';
 import { flinkContainerOf } from '../pod-state.ts';
 import type { Ingress, Workload } from '../render/objects.ts';
-import { frozenModel, isSpecFrozen, withDefaultsOf } from './child-plan.ts';
+import { frozenModel, isSpecFrozen } from './child-plan.ts';
+import { withDefaultsOf } from './launch-defaults.ts';
 import { endingOf } from './cleanup.ts';
 import { isReady, podsOf, readyCount, type LaunchResources } from './live-children.ts';
 import type { ClusterObservation } from './observation.ts';

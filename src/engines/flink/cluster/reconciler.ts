@@ -23,6 +23,7 @@ import { launcherFailed } from './child-plan.ts';
 import { isAnswered } from './control.ts';
 import { CrashLogs } from './crash-logs.ts';
 import { renderForDryRun } from './first-launch.ts';
+import { withLaunchDefaults } from './launch-defaults.ts';
 import { groupChildren, mapPods } from './live-children.ts';
 import type { ClusterObservation } from './observation.ts';
 import { observeCluster, type ClusterContext } from './observe.ts';
@@ -98,7 +99,8 @@ async function reconcile(cluster: ParsedCluster, context: ClusterContext): Promi
   const { adoption } = adapter;
   if (adoption?.isForeign(cluster)) return adoptCluster(cluster, adoption, context);
 
-  const { rest, explainPod, observation: read } = await observeCluster(cluster, context);
+  const withDefaults = withLaunchDefaults(cluster, children.of(cluster));
+  const { rest, explainPod, observation: read } = await observeCluster(withDefaults, context);
   const seen = await withAwaitedJobs(read, rest, context);
   const proposed = planCluster(seen);
   // Nothing is stopped for a launch whose children the API server would refuse.
