@@ -50,17 +50,19 @@ test('a job with TLS is followed and upgraded, and takes new defaults only at th
   await waitFor('the first checkpoint to be recorded', () =>
     counter.onVolume('find /data -name first-checkpoint.json'),
   );
-  expect(await counter.kubectl(['logs', 'deployment/counter', '-c', 'flink-main-container'])).toContain(
-    'listening at https://',
-  );
-  expect(
-    await counter.kubectl([
-      'get',
-      'pods,configmaps,deployments,controllerrevisions,flinkdeployments',
-      '-o',
-      'json',
-    ]),
-  ).not.toContain(PASSWORD);
+  expect
+    .soft(await counter.kubectl(['logs', 'deployment/counter', '-c', 'flink-main-container']))
+    .toContain('listening at https://');
+  expect
+    .soft(
+      await counter.kubectl([
+        'get',
+        'pods,configmaps,deployments,controllerrevisions,flinkdeployments',
+        '-o',
+        'json',
+      ]),
+    )
+    .not.toContain(PASSWORD);
 
   const pods = await counter.podIdentities();
   const configured = async () =>
@@ -68,13 +70,13 @@ test('a job with TLS is followed and upgraded, and takes new defaults only at th
   await useDefaults('second');
   await counter.edit({ job: { savepointTriggerNonce: 1 } });
   await counter.until('FlinkDeployment', 'counter', (found) => jobOf(found).savepointLocation, 120_000);
-  expect(await counter.podIdentities()).toEqual(pods);
-  expect(await configured()).toContain('site.savepoints: first');
+  expect.soft(await counter.podIdentities()).toEqual(pods);
+  expect.soft(await configured()).toContain('site.savepoints: first');
 
   await counter.edit({ job: { args: counterArgs('v2') } });
   await counter.until('FlinkDeployment', 'counter', (found) => jobOf(found).id !== jobOf(first).id, 120_000);
   const second = await counter.reaches('JobRunning');
   await counter.expectExactlyOnce('v2');
-  expect(jobOf(second).fromSavepoint).toMatch(/^file:\/data\/second\/savepoint-/);
-  expect(await configured()).toContain('site.savepoints: second');
+  expect.soft(jobOf(second).fromSavepoint).toMatch(/^file:\/data\/second\/savepoint-/);
+  expect.soft(await configured()).toContain('site.savepoints: second');
 });
