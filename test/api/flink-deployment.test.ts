@@ -196,3 +196,24 @@ test('a job that is created suspended gets nothing until it is resumed, and lose
   expect((await reaches('orders', 'JobSuspended')).status.lifecycleState).toBe('SUSPENDED');
   await ns.gone('Deployment', 'orders');
 });
+
+test('a native one gains an Ingress with no restart, and keeps its JobManager if its TaskManagers would be refused', async () => {
+  await install();
+  start();
+  await ns.create(flinkDeployment('orders', { mode: undefined }));
+  await reaches('orders', 'WaitingForPods');
+  const jobManager = await ns.until('Deployment', 'orders', Boolean);
+  const policy = await ns.until('NetworkPolicy', 'orders-flink-ports', Boolean);
+  expect(policy.spec.podSelector.matchLabels).toEqual({ app: 'orders' });
+
+  await ns.patch(KIND, 'orders', { spec: { ingress: { template: '{{name}}.example.com' } } });
+  expect((await ns.until('Ingress', 'orders', Boolean)).spec.rules[0].host).toBe('orders.example.com');
+
+  const tolerations = [{ key: 'spot', operator: 'Exists', value: 'yes' }];
+  await ns.patch(KIND, 'orders', { spec: { taskManager: { podTemplate: { spec: { tolerations } } } } });
+  expect(conditionOf(await reaches('orders', 'ChildRejected'), 'Stalled').message).toContain(
+    'tolerations[0]',
+  );
+  const { metadata, spec } = await ns.get('Deployment', 'orders');
+  expect([metadata.uid, spec]).toEqual([jobManager.metadata.uid, jobManager.spec]);
+});
