@@ -47,7 +47,10 @@ export function* checkJobPolicy(
       ['flinkConfiguration', CHECKPOINTS_KEY],
       "an upgradeMode that keeps state needs a place for checkpoints; set it here, or in the operator's --flink-defaults",
     );
-  if (policy.upgradeFrom === 'empty' && (directory ?? propertyOf(cluster, INTERVAL_KEY)))
+  if (
+    policy.upgradeFrom === 'empty' &&
+    (directory ?? propertyOf(cluster, INTERVAL_KEY) ?? job?.checkpointing)
+  )
     yield warning(
       ['job', 'upgradeMode'],
       "the job has checkpoints, but stateless, the default, drops them at every upgrade and resume; to keep the job's state, set savepoint or last-state",
