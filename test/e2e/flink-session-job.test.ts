@@ -2,6 +2,7 @@
 import { expect, onTestFailed, onTestFinished, test } from 'vitest';
 import { s3Manifests } from '../../sandbox/s3.ts';
 import { waitFor } from '../../sandbox/wait.ts';
+import { planIn } from '../support/command-line.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { COUNTER_JAR, counterArgs, jobOf, type Counter } from '../support/counter.ts';
 import { startCounterDeployment } from '../support/counter-deployment.ts';
@@ -71,6 +72,16 @@ test('on a native cluster, a job is upgraded, and outlives its JobManager and an
     lifecycleState: 'STABLE',
     jobStatus: { state: 'RUNNING', jobName: 'Shown name' },
   });
+
+  const { apiVersion, spec } = first;
+  const edited = { ...spec, job: { ...spec.job, args: counterArgs('v2') } };
+  const planned = await planIn(counter, {
+    apiVersion,
+    kind: KIND,
+    metadata: { name: 'counter' },
+    spec: edited,
+  }).catch(String);
+  expect.soft(planned).toMatchObject([{ summary: 'savepoint, then restart' }]);
 
   // An upgrade takes whatever is at the address by then.
   jar = rebuilt(COUNTER_JAR, 'two');

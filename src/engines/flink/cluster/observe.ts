@@ -1,6 +1,5 @@
 // Does all the reading of a pass over a cluster: its cached children, the objects that they refer to, and Flink's
 // REST API.
-import { hasCode } from '../../../kube/errors.ts';
 import type { Secret } from '../../../kube/objects.ts';
 import type { Pod } from '../../../kube/pods.ts';
 import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
@@ -33,6 +32,7 @@ import {
 import type { CachedObservation, ClusterObservation } from './observation.ts';
 import { isLaunchWanted, referencesToLookUp } from './pending-launch.ts';
 import { secretNamesIn, secretPropertyValues, withSecretProblems } from './secret-properties.ts';
+import { listSessionJobs } from './session-observe.ts';
 
 export interface ClusterContext extends ReconcileContext {
   jobMetrics: JobMetrics;
@@ -62,7 +62,7 @@ async function listHaConfigMaps(
 
 async function readSessionJobs(
   cached: CachedObservation,
-  { read, sessionJobSource: source }: ClusterContext,
+  context: ClusterContext,
 ): Promise<SessionJobSummary[]> {
   const {
     cluster: { metadata, state },
@@ -70,14 +70,8 @@ async function readSessionJobs(
     launch,
   } = cached;
   const mayBeReplaced = assessment.isChanged || isLaunchWanted(cached) || state.revision?.trialSince;
-  if (!source || assessment.running.job || !mayBeReplaced || !liveJobManager(launch)) return [];
-  try {
-    const { items } = await read.list(source.resource, metadata.namespace, {});
-    return items.map((job) => source.summarize(job));
-  } catch (error) {
-    if (hasCode(error, 404)) return [];
-    throw error;
-  }
+  if (assessment.running.job || !mayBeReplaced || !liveJobManager(launch)) return [];
+  return listSessionJobs(metadata.namespace, context);
 }
 
 async function readPropertySecrets(
