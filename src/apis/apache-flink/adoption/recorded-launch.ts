@@ -42,7 +42,9 @@ export function whyUnsettled(resource: Recorded): string | undefined {
     jobStatus?.state === 'CANCELLING' && 'a cancellation',
     running.job && isStarting && 'a launch',
   ].find(Boolean);
-  return work ? `Apache's operator is in the middle of ${work}; let it finish that first` : undefined;
+  return work
+    ? `Apache's operator is in the middle of ${work}; let it finish that first, or mend or suspend a job that never starts`
+    : undefined;
 }
 
 /** Takes out of a recorded spec what the autoscaler has put in, and the user never wrote. */
