@@ -1,5 +1,5 @@
 // Finds the other resources that name the same topic or user in Kafka.
-import { KubeClient } from '../../kube/client.ts';
+import type { KubeClient } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { batched } from '../../runtime/controller/batch.ts';
 import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';

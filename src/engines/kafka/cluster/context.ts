@@ -1,10 +1,10 @@
-import { KubeClient } from '../../../kube/client.ts';
+import type { KubeClient } from '../../../kube/client.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { Finding } from '../../../schema/finding.ts';
 import type { KafkaClusterModel } from '../model/cluster.ts';
 import type { DesiredNode } from '../model/nodes.ts';
 import type { ClusterIdentity } from '../model/state.ts';
-import { StepRunner } from './step-runner.ts';
+import type { StepRunner } from './step-runner.ts';
 
 /** What the steps of one pass over a cluster share. */
 export interface KafkaClusterContext extends ReconcileContext {

@@ -2,8 +2,8 @@
 // Nothing here writes.
 import { messageOf } from '../../../kube/errors.ts';
 import { isPodReady } from '../../../kube/pods.ts';
-import { Admin } from '../admin/admin.ts';
-import { AdminClientPool } from '../admin/pool.ts';
+import type { Admin } from '../admin/admin.ts';
+import type { AdminClientPool } from '../admin/pool.ts';
 import { isKRaft } from '../model/cluster.ts';
 import type { NodeRevision } from '../model/node-revision.ts';
 import { isOperatorRestricted } from '../model/operator-access.ts';

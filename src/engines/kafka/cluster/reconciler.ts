@@ -1,5 +1,5 @@
 // The order of a cluster's pass. It never waits: each step does what is safe now, and the next pass looks again.
-import { KubeClient } from '../../../kube/client.ts';
+import type { KubeClient } from '../../../kube/client.ts';
 import { isPodReady } from '../../../kube/pods.ts';
 import type { Environment, Reconciler, ReconcileResult } from '../../../runtime/controller/reconciler.ts';
 import type { ManagedObject } from '../../../runtime/status/status.ts';
@@ -7,7 +7,7 @@ import { SampleCache } from '../../../runtime/telemetry/sample-cache.ts';
 import { reconciling, type Readiness } from '../../../schema/conditions.ts';
 import { keyOf } from '../../../schema/object.ts';
 import type { KafkaClusterAdapter } from '../adapter.ts';
-import { AdminClientPool } from '../admin/pool.ts';
+import type { AdminClientPool } from '../admin/pool.ts';
 import { DeletionChecker } from '../deletion.ts';
 import { withinQuorum, type DesiredNode } from '../model/nodes.ts';
 import type { ClusterStatusUpdate } from '../model/state.ts';

@@ -1,5 +1,5 @@
 // Brings Kafka's ACLs, and the record of them, to what a user may have.
-import { KubeClient } from '../../../kube/client.ts';
+import type { KubeClient } from '../../../kube/client.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { Readiness } from '../../../schema/conditions.ts';
 import type { AccessReader, NamespaceAccess } from '../access.ts';
