@@ -25,7 +25,7 @@ export interface ClientOptions {
 
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
 
-interface Page<T> {
+export interface Page<T> {
   items: T[];
   metadata: { resourceVersion: string; continue?: string };
 }

@@ -1,5 +1,6 @@
 // What Kubernetes' controllers and kubelets do for a resource's children when all goes well, in memory.
 import type { IContainer, IPodSpec, IPodStatus } from 'kubernetes-models/v1';
+import type { Service } from '../kube/objects.ts';
 import { timestamp } from '../schema/conditions.ts';
 import { matchesLabels } from '../schema/labels.ts';
 import { controllerOf, type KubeObject, type Labels } from '../schema/object.ts';
@@ -11,11 +12,6 @@ type Pod = KubeObject & { spec?: IPodSpec; status?: IPodStatus };
 interface Workload extends KubeObject {
   spec: { replicas?: number; template: { metadata?: { labels?: Labels }; spec?: IPodSpec } };
   status?: { observedGeneration?: number; readyReplicas?: number; conditions?: unknown[] };
-}
-
-interface Service extends KubeObject {
-  spec: { type?: string; ports?: { nodePort?: number }[] };
-  status?: { loadBalancer?: { ingress?: unknown[] } };
 }
 
 const TRUE = { status: 'True' };
@@ -87,10 +83,10 @@ export function runControllers(memory: MemoryClient, children: KubeObject[], mes
   // Their pods have gone with them, so the rest is for the next call.
   if (leaving.length > 0) return;
   const pods = children.filter(({ kind }) => kind === 'Pod');
-  const changed = children.flatMap((child): KubeObject[] => {
+  const changed = children.flatMap((child): KubeObject | KubeObject[] => {
     if (['StatefulSet', 'Deployment', 'Job'].includes(child.kind))
       return [...runWorkload(child as Workload, pods)];
-    if (child.kind === 'Service') return [addressed(child as Service) ?? []].flat();
+    if (child.kind === 'Service') return addressed(child as Service) ?? [];
     return child.kind === 'Pod' && isStarting(child) ? [child] : [];
   });
   for (const each of changed) memory.put(each.kind === 'Pod' ? started(each, memory.now, message) : each);

@@ -1,6 +1,6 @@
 // The real cluster as `spillway plan` reads it: read-only, and with the files' objects laid over it.
 import type { Access } from '../kube/access.ts';
-import { KubeClient, pathOf, type ClientOptions } from '../kube/client.ts';
+import { KubeClient, pathOf, type ClientOptions, type Page } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
 import type { Secret } from '../kube/objects.ts';
 import { SECRETS } from '../kube/resources.ts';
@@ -20,8 +20,6 @@ export const idOf = (
   { apiVersion, kind }: Pick<Resource, 'apiVersion' | 'kind'>,
   { name = '', namespace }: Partial<Metadata>,
 ): string => `${apiVersion} ${kind} ${keyOf({ name, namespace })}`;
-
-type Page<T> = { items: T[]; metadata: { resourceVersion: string } };
 
 /** A client that cannot write, and reads the cluster as if the planned objects had been applied. */
 export class DryRunClient extends KubeClient {

@@ -5,7 +5,7 @@ import { timestamp } from '../schema/conditions.ts';
 import { parseJson, sameJson, toJson } from '../schema/json.ts';
 import { controllerOf, isRecord, type KubeObject, type Metadata, type Resource } from '../schema/object.ts';
 import type { Access } from '../kube/access.ts';
-import { KubeClient } from '../kube/client.ts';
+import { KubeClient, type Page } from '../kube/client.ts';
 import { ApiError } from '../kube/errors.ts';
 import { idOf, READ_ONLY } from './dry-run-client.ts';
 
@@ -108,7 +108,7 @@ export class MemoryClient extends KubeClient {
     resource: Resource,
     namespace: string | undefined,
     query: { labelSelector?: string },
-  ): Promise<{ items: T[]; metadata: { resourceVersion: string } }> {
+  ): Promise<Page<T>> {
     const page = await this.#backend.list<T>(resource, namespace, query);
     for (const item of page.items) {
       const id = idOf(resource, item.metadata);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { waitFor } from '../../sandbox/wait.ts';
 import { issue, issueCa } from '../../src/engines/kafka/pki/certificates.ts';
-import { secretData } from '../../src/engines/kafka/model/secret.ts';
+import { secretData } from '../../src/kube/objects.ts';
 import { conditionOf } from '../support/conditions.ts';
 import {
   brokers,

@@ -6,10 +6,9 @@ import { userAdapter } from '../../src/apis/koperator/user/adapter.ts';
 import { prepareCredentials } from '../../src/engines/kafka/cluster/certificates.ts';
 import { groupChildren } from '../../src/engines/kafka/cluster/children.ts';
 import { ANNOTATIONS } from '../../src/engines/kafka/model/names.ts';
-import { secretData, textIn } from '../../src/engines/kafka/model/secret.ts';
 import type { KeyPair } from '../../src/engines/kafka/pki/pem.ts';
 import { buildUserSecret } from '../../src/engines/kafka/user/certificate.ts';
-import type { Secret } from '../../src/kube/objects.ts';
+import { secretData, textIn, type Secret } from '../../src/kube/objects.ts';
 import { example, kafkaUser } from './kafka-manifests.ts';
 
 export const SERVER = 'secure-server-certificate';

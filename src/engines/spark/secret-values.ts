@@ -1,15 +1,11 @@
 // Reads the properties whose values are in users' Secrets. Those are not watched, so each read asks the API server.
 import { isUtf8 } from 'node:buffer';
+import type { Secret } from '../../kube/objects.ts';
 import { stalled, type Readiness } from '../../schema/conditions.ts';
-import type { KubeObject } from '../../schema/object.ts';
 import { SECRETS } from '../../kube/resources.ts';
 import type { ReconcileContext } from '../../runtime/controller/reconciler.ts';
 import type { SecretValues } from './model/secret-conf.ts';
 import { fullName, type SparkModel } from './model/workload.ts';
-
-interface Secret extends KubeObject {
-  data?: Record<string, string>;
-}
 
 export interface SecretsObservation {
   values: SecretValues;

@@ -1,5 +1,5 @@
 // The sources of live overrides to the settings: a file that is read again, and ConfigMaps that are watched.
-import type { KubeObject } from '../../schema/object.ts';
+import type { ConfigMap } from '../../kube/objects.ts';
 import { pause } from '../../kube/backoff.ts';
 import { Cache, type WatchScope } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -37,8 +37,6 @@ export function fileSource(file: string, onMissing: (isFirstRead: boolean) => vo
     },
   };
 }
-
-type ConfigMap = KubeObject & Partial<Record<'data' | 'binaryData', Record<string, string>>>;
 
 /** The entries of every ConfigMap in the scope's one namespace that has these labels. */
 export function configMapSource(client: KubeClient, labelSelector: string, scope: WatchScope): LiveSource {

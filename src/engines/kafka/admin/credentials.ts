@@ -1,10 +1,9 @@
 // The TLS and SASL options with which the operator connects to a broker, from the Secrets that its pod names.
 import type { ConnectionOptions } from '@platformatic/kafka';
-import type { Secret } from '../../../kube/objects.ts';
+import { textIn, type Secret } from '../../../kube/objects.ts';
 import { unpackRevision, type AdminEndpoint } from '../model/node-revision.ts';
 import { readProperties } from '../model/properties.ts';
 import { findLogin, SASL_MECHANISMS } from '../model/sasl.ts';
-import { textIn } from '../model/secret.ts';
 
 type SecretReader = (name: string) => Promise<Secret>;
 

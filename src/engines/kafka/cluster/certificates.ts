@@ -1,7 +1,7 @@
 // Issues and renews a cluster's CA and the certificates of its brokers and the operator, and reads the user's keystores.
 import type { KubeClient } from '../../../kube/client.ts';
 import { messageOf } from '../../../kube/errors.ts';
-import type { Secret } from '../../../kube/objects.ts';
+import { secretData, textIn, type Secret } from '../../../kube/objects.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { stalled } from '../../../schema/conditions.ts';
@@ -12,7 +12,6 @@ import { headlessServiceOf, serviceHost } from '../model/hosts.ts';
 import type { Keystore } from '../model/listeners.ts';
 import { ANNOTATIONS } from '../model/names.ts';
 import { revisionOf } from '../model/pod.ts';
-import { secretData, textIn } from '../model/secret.ts';
 import { readAuthority, unusableSecret, type Authority } from '../pki/authority.ts';
 import { ISSUERS_KEY, issuersOfAll, withChain } from '../pki/chain.ts';
 import { DAY_MS, isDue, isSignedBy, pairIn, principalOf, splitBundle, type KeyPair } from '../pki/pem.ts';

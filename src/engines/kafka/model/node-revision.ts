@@ -2,11 +2,10 @@
 // when a roll reaches that node. So a pod that is lost comes back as it was, whatever the spec says by then,
 // and a release that renders differently restarts nothing. The fields' names are the stored format.
 import type { IPodSpec } from 'kubernetes-models/v1';
-import type { Secret } from '../../../kube/objects.ts';
+import { secretData, textIn, type Secret } from '../../../kube/objects.ts';
 import { toJson } from '../../../schema/json.ts';
 import type { Labels } from '../../../schema/object.ts';
 import type { SecurityProtocol } from './listeners.ts';
-import { secretData, textIn } from './secret.ts';
 
 export const REVISION_FORMAT = 1;
 export const SECRET_CONFIG_KEY = 'secret-config';

@@ -1,8 +1,7 @@
 // What users put in Secrets.
 import { generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
-import type { Secret } from '../../../kube/objects.ts';
-import { secretData } from '../model/secret.ts';
+import { secretData, type Secret } from '../../../kube/objects.ts';
 import { issue, issueCa } from './certificates.ts';
 import { readKeystores, writeKeystores } from './keystores.ts';
 import { canSign, DAY_MS, pairIn, splitBundle } from './pem.ts';

@@ -1,10 +1,9 @@
 // Java's keystores. The libraries are large, so this file is loaded only where there is one.
 import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
 import { toPem } from 'jks-js';
-import type { Secret } from '../../../kube/objects.ts';
+import { textIn, type Secret } from '../../../kube/objects.ts';
 import { formatCount } from '../../../manifests/limits.ts';
 import { digest } from '../../../schema/json.ts';
-import { textIn } from '../model/secret.ts';
 import { bytesOf, javaPrincipalOf, partsOf } from './java-name.ts';
 import { splitBundle, type KeyPair } from './pem.ts';
 import { keystoreOf, truststoreOf } from './pkcs12.ts';

@@ -1,8 +1,7 @@
 // Questions about certificates and keys in PEM, answered with Node's own crypto.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
-import type { Secret } from '../../../kube/objects.ts';
-import { textIn } from '../model/secret.ts';
+import { textIn, type Secret } from '../../../kube/objects.ts';
 
 export const DAY_MS = 86_400_000;
 export const CURVES: Record<string, string> = { prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' };

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Secret } from '../../../kube/objects.ts';
-import { secretData } from '../model/secret.ts';
+import { secretData, type Secret } from '../../../kube/objects.ts';
 import { issue, issueCa } from './certificates.ts';
 import { readKeystores, writeKeystores } from './keystores.ts';
 import { DAY_MS, isSignedBy, principalOf } from './pem.ts';

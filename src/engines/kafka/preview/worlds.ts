@@ -1,5 +1,6 @@
 // What surrounds Kafka's three reconcilers in `spillway plan`, when all goes well.
 import type { Simulation, World } from '../../../contracts/preview.ts';
+import { secretData } from '../../../kube/objects.ts';
 import { isPodReady } from '../../../kube/pods.ts';
 import type { Reconciler } from '../../../runtime/controller/reconciler.ts';
 import type { ManagedObject } from '../../../runtime/status/status.ts';
@@ -9,7 +10,6 @@ import type { KafkaClusterAdapter } from '../adapter.ts';
 import type { Admin } from '../admin/admin.ts';
 import { AdminClientPool } from '../admin/pool.ts';
 import { kafkaClusterReconciler } from '../cluster/reconciler.ts';
-import { secretData } from '../model/secret.ts';
 import { DAY_MS } from '../pki/pem.ts';
 import { SimulatedAdmin } from './admin.ts';
 import { accessSteps, nodeSteps, settingSteps } from './steps.ts';

@@ -1,9 +1,9 @@
 // Renders a node's revision, and the Secret, ConfigMap and pod that are made from a revision.
-import type { Secret } from '../../../kube/objects.ts';
+import type { ConfigMap, Secret } from '../../../kube/objects.ts';
 import { CONFIG_MAPS, PODS, SECRETS } from '../../../kube/resources.ts';
 import { formatProperties } from '../../../schema/java-properties.ts';
 import { digest, toJson } from '../../../schema/json.ts';
-import type { KubeObject, Labels } from '../../../schema/object.ts';
+import type { KubeObject } from '../../../schema/object.ts';
 import type { KafkaClusterModel } from '../model/cluster.ts';
 import { nodeHost } from '../model/hosts.ts';
 import { usesOurCertificate, usesSasl, usesTls } from '../model/listeners.ts';
@@ -162,10 +162,7 @@ export function revisionSecret(cluster: KafkaClusterModel, revision: NodeRevisio
   };
 }
 
-export function revisionConfigMap(
-  cluster: KafkaClusterModel,
-  { id, files }: NodeRevision,
-): KubeObject & { data: Labels } {
+export function revisionConfigMap(cluster: KafkaClusterModel, { id, files }: NodeRevision): ConfigMap {
   return { ...childOf(cluster, CONFIG_MAPS, { name: cluster.naming.config(id), id }), data: files };
 }
 

@@ -1,14 +1,13 @@
 // Issues and renews a user's certificate, and builds the Secret that holds it.
 import { X509Certificate } from 'node:crypto';
 import type { KubeClient } from '../../../kube/client.ts';
-import type { Secret } from '../../../kube/objects.ts';
+import { secretData, textIn, type Secret } from '../../../kube/objects.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { reconciling, stalled, type Readiness } from '../../../schema/conditions.ts';
 import { formatPath } from '../../../schema/finding.ts';
 import { digest, sameJson } from '../../../schema/json.ts';
 import { describeCluster, type KafkaClusterModel } from '../model/cluster.ts';
-import { secretData, textIn } from '../model/secret.ts';
 import {
   DEFAULT_CERTIFICATE_SECONDS,
   MAX_CERTIFICATE_SECONDS,

@@ -2,9 +2,10 @@
 // A tenant can pause its resource or strip the finalizer, but cannot touch the record. Like the volumes that
 // hold the ACLs, the record has no owner, and so outlives both the user and the cluster.
 import type { KubeClient } from '../../../kube/client.ts';
+import type { ConfigMap } from '../../../kube/objects.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
 import { digest, sameJson } from '../../../schema/json.ts';
-import type { KubeObject, Labels, Metadata } from '../../../schema/object.ts';
+import type { Labels, Metadata } from '../../../schema/object.ts';
 import type { Acl } from '../admin/types.ts';
 import { namespaceOf } from '../model/allowed-namespaces.ts';
 import { distinct, userPrincipal } from './acls.ts';
@@ -15,10 +16,6 @@ export const UNLISTED_LABEL = 'spillway.dev/unlisted';
 
 const LINE =
   /^(Topic|Group) (LITERAL|PREFIXED) (\S+) ((?:(?:Read|Write|Create|Describe|DescribeConfigs),?)+)$/;
-
-export interface RecordMap extends KubeObject {
-  data?: Labels;
-}
 
 export interface UserRecord {
   /** As namespace/name. */
@@ -35,7 +32,7 @@ export interface UserRecord {
   isDeleted: boolean;
   isUnlisted: boolean;
   /** The ConfigMap as it was read, if there is one. */
-  stored?: RecordMap;
+  stored?: ConfigMap;
 }
 
 /** A principal has one record's name, so the API server itself lets only one resource hold the principal. */
@@ -63,7 +60,7 @@ function parseAcls(text: string, principal: string): Acl[] {
   });
 }
 
-function parseRecord(stored: RecordMap, clusterLabel: string): UserRecord {
+function parseRecord(stored: ConfigMap, clusterLabel: string): UserRecord {
   const { metadata, data = {} } = stored;
   const { user: name = '', acls = '', clusterId, certificateExpiry } = data;
   return {
@@ -106,7 +103,7 @@ export class UserRecords {
     this.#clusterLabel = clusterLabel;
   }
 
-  parse(stored: RecordMap): UserRecord {
+  parse(stored: ConfigMap): UserRecord {
     return parseRecord(stored, this.#clusterLabel);
   }
 
@@ -125,7 +122,7 @@ export class UserRecords {
   }
 
   async read(subject: Pick<UserRecord, 'cluster' | 'name'>): Promise<UserRecord | undefined> {
-    const stored = await this.#client.get<RecordMap>(CONFIG_MAPS, locationOf(subject));
+    const stored = await this.#client.get<ConfigMap>(CONFIG_MAPS, locationOf(subject));
     return stored && { ...this.parse(stored), cluster: subject.cluster, name: subject.name };
   }
 
@@ -141,7 +138,7 @@ export class UserRecords {
     if (sameJson(contentOf(this.parse(stored), this.#clusterLabel), { labels, data })) return record;
     const { resourceVersion } = stored.metadata;
     const patch = { metadata: { resourceVersion, labels: { [UNLISTED_LABEL]: null, ...labels } }, data };
-    return { ...record, stored: await this.#client.patch<RecordMap>(CONFIG_MAPS, stored.metadata, patch) };
+    return { ...record, stored: await this.#client.patch<ConfigMap>(CONFIG_MAPS, stored.metadata, patch) };
   }
 
   async remove({ stored }: UserRecord): Promise<void> {

@@ -1,10 +1,10 @@
 // The principals that a KafkaUser may not become, since they have rights that no grant gave them.
+import type { ConfigMap } from '../../../kube/objects.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { ConditionError } from '../../../runtime/status/condition-error.ts';
 import { stalled, type Readiness } from '../../../schema/conditions.ts';
 import { formatPath } from '../../../schema/finding.ts';
-import type { KubeObject, Labels } from '../../../schema/object.ts';
 import { readUsersKeystores } from '../cluster/certificates.ts';
 import { describeCluster, type KafkaClusterModel } from '../model/cluster.ts';
 import { readProperties } from '../model/properties.ts';
@@ -38,7 +38,7 @@ async function lookUp(cluster: KafkaClusterModel, read: ReconcileContext['read']
   const { metadata } = cluster.owner;
   const labelSelector = cluster.naming.nodeLabelSelector;
   const [running, keystores] = await Promise.all([
-    read.list<KubeObject & { data?: Labels }>(CONFIG_MAPS, metadata.namespace, { labelSelector }),
+    read.list<ConfigMap>(CONFIG_MAPS, metadata.namespace, { labelSelector }),
     readUsersKeystores(cluster, read).catch((error: unknown) => {
       // No node can start with keystores that are unusable.
       if (error instanceof ConditionError) return undefined;

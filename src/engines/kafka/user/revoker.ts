@@ -1,5 +1,6 @@
 import { Cache } from '../../../kube/cache.ts';
 import { hasCode } from '../../../kube/errors.ts';
+import type { ConfigMap } from '../../../kube/objects.ts';
 import { CONFIG_MAPS } from '../../../kube/resources.ts';
 import { KeyedController } from '../../../runtime/controller/keyed-controller.ts';
 import type { YieldWorker } from '../../../runtime/controller/queue.ts';
@@ -19,10 +20,10 @@ import {
   revokeExcess,
   type UserDependencies,
 } from './grants.ts';
-import { USER_NAMESPACE_LABEL, type RecordMap, type UserRecord } from './records.ts';
+import { USER_NAMESPACE_LABEL, type UserRecord } from './records.ts';
 import { includesSuperUser, namesOf, readPrivileges } from './reserved-names.ts';
 
-const userKeyOf = ({ metadata, data }: RecordMap): string =>
+const userKeyOf = ({ metadata, data }: ConfigMap): string =>
   keyOf({ namespace: metadata.labels?.[USER_NAMESPACE_LABEL], name: data?.user ?? '' });
 
 /**
@@ -33,7 +34,7 @@ export class Revoker implements Runnable {
   readonly #users: UserAdapter;
   readonly #environment: Environment;
   readonly #dependencies: UserDependencies;
-  readonly #cache: Cache<RecordMap>;
+  readonly #cache: Cache<ConfigMap>;
   readonly #controller: KeyedController;
   /** The UIDs of the records whose cluster has had its Warning. */
   readonly #warned = new Set<string | undefined>();
@@ -54,7 +55,7 @@ export class Revoker implements Runnable {
       labelSelector: USER_NAMESPACE_LABEL,
       groupOf: userKeyOf,
       // A pass reads its record afresh, so the cache needs only the user's name.
-      project: (map: RecordMap) => ({ ...map, data: { user: map.data?.user ?? '' } }),
+      project: (map: ConfigMap) => ({ ...map, data: { user: map.data?.user ?? '' } }),
     };
     this.#cache = new Cache(client, source, watchScopeOf(environment), (key) => this.wakeUser(key));
   }

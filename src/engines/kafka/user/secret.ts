@@ -1,12 +1,11 @@
 // Writes and removes the Secret with a user's certificate.
-import type { Secret } from '../../../kube/objects.ts';
+import { textIn, type Secret } from '../../../kube/objects.ts';
 import { SECRETS } from '../../../kube/resources.ts';
 import { planChildren } from '../../../runtime/children/child-plan.ts';
 import { isOwnedBy } from '../../../runtime/children/ownership.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import { timestamp, type Readiness } from '../../../schema/conditions.ts';
 import type { KafkaClusterModel } from '../model/cluster.ts';
-import { textIn } from '../model/secret.ts';
 import type { KafkaUserModel } from '../model/user.ts';
 import { expiryOf } from '../pki/pem.ts';
 import { buildUserSecret } from './certificate.ts';

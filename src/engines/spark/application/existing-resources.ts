@@ -1,4 +1,5 @@
 // A claim or a ConfigMap whose name the user chose may be there already. It is then used, and stays its owner's.
+import type { ConfigMap } from '../../../kube/objects.ts';
 import { reconciling, stalled } from '../../../schema/conditions.ts';
 import { sameJson } from '../../../schema/json.ts';
 import { controllerOf, type KubeObject } from '../../../schema/object.ts';
@@ -9,11 +10,6 @@ import { kindAndName, isOwnedBy } from '../../../runtime/children/ownership.ts';
 import type { ReconcileContext } from '../../../runtime/controller/reconciler.ts';
 import type { SparkApplicationModel } from '../model/application.ts';
 import { fullName } from '../model/workload.ts';
-
-interface Reusable extends KubeObject {
-  data?: Record<string, string>;
-  binaryData?: Record<string, string>;
-}
 
 export const isNameTaken = (failure: unknown): boolean =>
   failure instanceof ConditionError && failure.readiness.reason === 'NameTaken';
@@ -26,11 +22,11 @@ function mayReuse({ configMaps }: SparkApplicationModel, { kind, metadata }: Kub
 /** Whether an existing object can stand in for the wanted one. Throws if one has its name and cannot. */
 async function canUseExisting(
   application: SparkApplicationModel,
-  wanted: Reusable,
+  wanted: KubeObject & Pick<ConfigMap, 'data'>,
   context: ReconcileContext,
 ): Promise<boolean> {
   const isClaim = wanted.kind === VOLUME_CLAIMS.kind;
-  const live = await context.read.get<Reusable>(isClaim ? VOLUME_CLAIMS : CONFIG_MAPS, wanted.metadata);
+  const live = await context.read.get<ConfigMap>(isClaim ? VOLUME_CLAIMS : CONFIG_MAPS, wanted.metadata);
   if (!live || (!isClaim && isOwnedBy(live, application.owner))) return false;
   if (live.metadata.deletionTimestamp)
     throw new ConditionError(reconciling('Clearing', `Waiting for ${kindAndName(wanted)} to go`));

@@ -1,4 +1,5 @@
 // What the cache keeps of an attempt's ConfigMaps and Secret, and what they tell of its secrets and of edits.
+import type { ConfigMap, Secret } from '../../../kube/objects.ts';
 import type { PodTemplate } from '../../../schema/embedded.ts';
 import type { FieldPath, Finding } from '../../../schema/finding.ts';
 import type { KubeObject } from '../../../schema/object.ts';
@@ -15,10 +16,8 @@ import { PROPERTIES_FILE, secretKeysInFile } from '../model/secret-conf.ts';
 import { secretsShownBy } from '../model/secret-templates.ts';
 import { belongsTo, type AttemptResources } from './attempt-resources.ts';
 
-interface DriverResource extends KubeObject {
-  data?: Record<string, string>;
-  /** Of a Secret: the values of `confFromSecrets`, which are hidden in messages. */
-  stringData?: Record<string, string>;
+/** A Secret's projected `stringData` has the values of `confFromSecrets`, which are hidden in messages. */
+interface DriverResource extends ConfigMap, Secret {
   /** Added by the projection: the keys whose secret values a ConfigMap or a driver's pod holds. */
   plaintextKeys?: string[];
 }
@@ -35,12 +34,8 @@ function secretsInTemplateFile(file = ''): string[] {
 }
 
 /** A driver's resources are never edited, so little more than their identity is kept. */
-export function projectDriverResource({
-  apiVersion,
-  kind,
-  metadata,
-  data = {},
-}: DriverResource): DriverResource {
+export function projectDriverResource(object: DriverResource): DriverResource {
+  const { apiVersion, kind, metadata, data = {} } = object;
   const identity = { apiVersion, kind, metadata };
   if (kind === CONFIG_MAPS.kind && metadata.name.endsWith(CONFIG_MAP_SUFFIX))
     return { ...identity, plaintextKeys: secretKeysInFile(data[PROPERTIES_FILE]) };

@@ -1,5 +1,6 @@
 // Pods read the properties from the cluster's ConfigMap, or from its Secret if the spec has secrets. They move
 // to the other only when they restart for an edit, and the one that they leave stays as it is until they all have.
+import type { ConfigMap, Secret } from '../../../kube/objects.ts';
 import { formatPath, type Finding } from '../../../schema/finding.ts';
 import { toJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
@@ -27,10 +28,8 @@ const isRolling = ({ status: { replicas = 0, updatedReplicas = 0 } = {} }: State
 const hasOlderPods = (set: StatefulSet): boolean =>
   set.status?.observedGeneration !== set.metadata.generation || isRolling(set);
 
-type DataHolder = KubeObject & { data?: Record<string, string> };
-
 /** The Secret's variables that pods may still refer to. A container cannot restart if one of its own has gone. */
-function variablesStillRead({ data = {} }: DataHolder, live: StatefulSet[]): [string, string][] {
+function variablesStillRead({ data = {} }: Secret, live: StatefulSet[]): [string, string][] {
   return Object.entries(data).filter(([key]) =>
     live.some(
       (set) =>
@@ -41,10 +40,10 @@ function variablesStillRead({ data = {} }: DataHolder, live: StatefulSet[]): [st
 }
 
 export function withVariablesStillRead(
-  wanted: DataHolder,
+  wanted: Secret,
   secret: KubeObject | undefined,
   live: StatefulSet[],
-): DataHolder {
+): Secret {
   const kept = secret ? variablesStillRead(secret, live) : [];
   return { ...wanted, data: { ...Object.fromEntries(kept), ...wanted.data } };
 }
@@ -85,7 +84,7 @@ export function findPlaintextSecrets(
   sets: StatefulSet[],
 ): Finding[] {
   const remedy = `they go once an edit of ${formatPath(fields.conf)}, such as moving them to ${formatPath(fields.confFromSecrets)}, has restarted every pod`;
-  const inProperties = children.flatMap((child: DataHolder) => {
+  const inProperties = children.flatMap((child: ConfigMap) => {
     const isAdopted = sets.some(
       (set) => set === child && !readsSecret(set.spec.template?.metadata) && !readsConfigMap(set),
     );

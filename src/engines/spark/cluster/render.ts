@@ -1,5 +1,6 @@
 // The children of a standalone cluster: a StatefulSet and a Service for each role, and what goes with them.
 import type { IContainer, IServicePort } from 'kubernetes-models/v1';
+import { secretData } from '../../../kube/objects.ts';
 import type { EmbeddedTypes, PodTemplate } from '../../../schema/embedded.ts';
 import { formatProperties } from '../../../schema/java-properties.ts';
 import { digest } from '../../../schema/json.ts';
@@ -18,7 +19,6 @@ import { K8S, pullSecretsOf, type Conf } from '../model/conf.ts';
 import { CONF_SECRET_ANNOTATION, ROLE_LABEL, SPEC_ANNOTATION, VERSION_LABEL } from '../model/names.ts';
 import { child, withoutPrivilegeEscalation, unlessEmpty } from '../model/objects.ts';
 import {
-  inBase64,
   OPTIONS_FILE,
   PROPERTIES_FILE,
   renderSecretFiles,
@@ -118,7 +118,7 @@ function renderSecret(
   const variables = ROLES.flatMap((role) =>
     Object.entries(moveSecrets(cluster.roles[role].podTemplate, role).values),
   );
-  const data = inBase64({
+  const data = secretData({
     ...renderSecretFiles(clusterProperties(cluster), values),
     ...Object.fromEntries(variables),
   });

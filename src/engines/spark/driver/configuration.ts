@@ -1,5 +1,6 @@
 // The driver's conf directory: from a ConfigMap, and from a Secret too if the spec has secrets.
 import type { IVolume } from 'kubernetes-models/v1';
+import { secretData } from '../../../kube/objects.ts';
 import { formatProperties } from '../../../schema/java-properties.ts';
 import type { KubeObject } from '../../../schema/object.ts';
 import { CONFIG_MAPS, SECRETS } from '../../../kube/resources.ts';
@@ -7,7 +8,6 @@ import type { Conf } from '../model/conf.ts';
 import { SPEC_ANNOTATION } from '../model/names.ts';
 import { child } from '../model/objects.ts';
 import {
-  inBase64,
   OPTIONS_FILE,
   PROPERTIES_FILE,
   renderSecretFiles,
@@ -96,6 +96,6 @@ export function renderConfObjects(input: DriverRenderInput, features: FeatureOut
   if (!secrets) return [configMap];
   const { name, texts } = secrets.secret;
   const metadata = { name, annotations: { [SPEC_ANNOTATION]: input.digests().whole } };
-  const files = inBase64({ ...texts, ...secretFiles(properties, secrets) });
+  const files = secretData({ ...texts, ...secretFiles(properties, secrets) });
   return [configMap, child(SECRETS, metadata, labels, { immutable: true, data: files })];
 }

@@ -96,6 +96,3 @@ export function renderSecretFiles(
       .join(''),
   };
 }
-
-export const inBase64 = (texts: Record<string, string>): Record<string, string> =>
-  Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, Buffer.from(text).toString('base64')]));
