@@ -42,12 +42,9 @@ export class AccessReader {
   /** Why `field` may not have this name, if it may not. A namespace that is not served learns nothing of the cluster. */
   refuse(
     { prefixes }: NamespaceAccess,
-    {
-      cluster,
-      namespace,
-      field,
-      name,
-    }: { cluster: string; namespace?: string; field: FieldPath; name: string },
+    { cluster, namespace }: { cluster: string; namespace?: string },
+    field: FieldPath,
+    name: string,
   ): Readiness | undefined {
     if (hasPrefix(name, prefixes)) return undefined;
     const { kind, reference, allowedNamespaces } = this.#clusters.fields;

@@ -31,7 +31,6 @@ interface EntityAdapter<R extends ManagedObject, Model extends { state: unknown 
   definition: ResourceDefinition<R>;
   /** The spec need not have passed its checks. */
   toModel(resource: R): Model;
-
   writeStatus(state: Model['state']): CommonStatus;
 }
 

@@ -16,12 +16,8 @@ export function kafkaControllers(adapters: KafkaAdapters, environment: Environme
   const { client } = environment;
   const pool = new AdminClientPool(adapters.cluster, environment);
   const access = new AccessPoller(adapters.cluster, environment);
-  const dependencies = {
-    client,
-    access,
-    pool,
-    records: new UserRecords(client, adapters.cluster.clusterLabel),
-  };
+  const records = new UserRecords(client, adapters.cluster.clusterLabel);
+  const dependencies = { client, access, pool, records };
   const revoker = new Revoker(adapters.user, environment, dependencies);
   const clusters = new Controller(
     kafkaClusterReconciler(adapters.cluster, environment, pool, () => access.recheck()),

@@ -100,17 +100,11 @@ function checkExternal(
   const variants = Object.entries(listener.config?.ingressConfig ?? {});
   const longest = Math.max(0, ...variants.map(([name]) => name.length + 1));
   const findings = [
-    ...variants.flatMap(([name, variant]) => [
-      ...(LABEL.test(name)
-        ? []
-        : [
-            invalid(
-              [...path, 'config', 'ingressConfig', name],
-              'its name must be lower-case letters, digits and "-"',
-            ),
-          ]),
-      ...checkProxy([...path, 'config', 'ingressConfig', name], variant),
-    ]),
+    ...variants.flatMap(([name, variant]) => {
+      const at = [...path, 'config', 'ingressConfig', name];
+      const rule = 'its name must be lower-case letters, digits and "-"';
+      return [...(LABEL.test(name) ? [] : [invalid(at, rule)]), ...checkProxy(at, variant)];
+    }),
     ...brokers.flatMap((node) => checkExposure(spec, listener, node)),
   ];
   if (`${cluster}-${listener.name}-bootstrap`.length + longest > 63)

@@ -33,15 +33,7 @@ function readPhase(name: string | undefined): NodePhase | undefined {
 }
 
 export function readClusterState(status: ClusterStatus = {}): KafkaClusterState {
-  const {
-    quorum,
-    clusterID,
-    state,
-    metadataVersion,
-    dynamicKeys,
-    throttledTopics,
-    brokersState = {},
-  } = status;
+  const { quorum, metadataVersion, dynamicKeys, throttledTopics, brokersState = {} } = status;
   const nodes = Object.entries(brokersState).map(([id, node]): [number, NodeState] => [
     Number(id),
     {
@@ -52,8 +44,8 @@ export function readClusterState(status: ClusterStatus = {}): KafkaClusterState 
   ]);
   return {
     quorum,
-    clusterId: clusterID,
-    isRolling: state === 'ClusterRollingUpgrading',
+    clusterId: status.clusterID,
+    isRolling: status.state === 'ClusterRollingUpgrading',
     metadataVersion,
     dynamicKeys,
     throttledTopics,

@@ -25,22 +25,14 @@ const FIELDS: TopicFields = {
 function toModel(owner: KafkaTopic): KafkaTopicModel {
   const { name, partitions, replicationFactor, config = {} } = owner.spec;
   const { state, managedBy, cluster, topicName, origin, topicId, lostAt, missing } = owner.status ?? {};
+  const same = { managedBy, cluster, topicName, origin, topicId, lostAt };
   const manager = owner.metadata.annotations?.[MANAGED_BY_ANNOTATION];
   const isOperator = (manager ?? OPERATOR).toLowerCase() === OPERATOR;
   return {
     owner,
     fields: FIELDS,
     // Koperator leaves the same `state`, so its topics are adopted as ones that the resource manages.
-    state: {
-      isManaging: state === 'created',
-      managedBy,
-      cluster,
-      topicName,
-      origin,
-      topicId,
-      lostAt,
-      isMissing: missing,
-    },
+    state: { ...same, isManaging: state === 'created', isMissing: missing },
     cluster: keyOf(clusterOf(owner)),
     name,
     partitions,

@@ -35,13 +35,8 @@ function toGrants({ metadata, spec: { topicGrants = [] } }: KafkaUser): KafkaUse
   const groups: Acl = { principal, resource: 'Group', pattern: 'LITERAL', name: '*', operation: 'Read' };
   return topicGrants.map(({ topicName: name, accessType, patternType }, index) => {
     const pattern = patternType === 'prefixed' ? 'PREFIXED' : 'LITERAL';
-    const onTopic = (TOPIC_OPERATIONS[accessType] ?? []).map((operation): Acl => ({
-      principal,
-      resource: 'Topic',
-      pattern,
-      name,
-      operation,
-    }));
+    const topic = { principal, resource: 'Topic', pattern, name } as const;
+    const onTopic = (TOPIC_OPERATIONS[accessType] ?? []).map((operation): Acl => ({ ...topic, operation }));
     return { field: [...FIELDS.grants, index], acls: accessType === 'read' ? [...onTopic, groups] : onTopic };
   });
 }

@@ -57,9 +57,8 @@ async function ensureAuthority(
         `The running brokers trust another operator's CA; copy its Secret into this namespace as ${name}`,
       ),
     );
-  const ca = await (
-    await issuing()
-  ).issueCa({ subject: subjectOf(cluster, 'ca'), lifetimeMs: CA_LIFETIME_MS }, found);
+  const { issueCa } = await issuing();
+  const ca = await issueCa({ subject: subjectOf(cluster, 'ca'), lifetimeMs: CA_LIFETIME_MS }, found);
   const secret = {
     ...childOf(cluster, SECRETS, { name }),
     data: secretData({ 'tls.crt': ca.cert, 'tls.key': ca.key }),

@@ -92,37 +92,28 @@ export async function applyClusterConfig(
   context: ConfigContext,
   nodes: DesiredNode[],
 ): Promise<DynamicConfigResult> {
-  const wanted = context.cluster.dynamicConfig;
+  const wanted = { ...context.cluster.dynamicConfig };
   const recorded = context.cluster.state.dynamicKeys;
   const [live] = await context.admin.settings([{ broker: undefined }]);
-  if (Object.hasOwn(wanted, MIN_ISR) || !live?.get(MIN_ISR)?.isOwn)
-    return applyConfig(context, { wanted, recorded }, live);
-  const given = Math.max(...nodes.map(({ properties }) => Number(properties[MIN_ISR]) || 0));
-  const fallback = given > 0 || recorded?.includes(MIN_ISR) ? String(given || 1) : undefined;
-  return applyConfig(
-    context,
-    { wanted: { ...wanted, ...(fallback && { [MIN_ISR]: fallback }) }, recorded },
-    live,
-  );
+  if (!Object.hasOwn(wanted, MIN_ISR) && live?.get(MIN_ISR)?.isOwn) {
+    const given = Math.max(...nodes.map(({ properties }) => Number(properties[MIN_ISR]) || 0));
+    if (given > 0 || recorded?.includes(MIN_ISR)) wanted[MIN_ISR] = String(given || 1);
+  }
+  return applyConfig(context, { wanted, recorded }, live);
 }
 
-export function applyBrokerConfig(
+export async function applyBrokerConfig(
   context: ConfigContext,
   { id, desired, state }: NodeObservation,
   throttle: KafkaConfig,
 ): Promise<DynamicConfigResult> {
-  const recorded = state.dynamicKeys;
+  const { dynamicKeys = [] } = state;
   // A broker that is leaving has no spec any more, and keeps every setting but its throttle.
-  const kept = (key: string): boolean => !desired && !key.endsWith('.replication.throttled.rate');
+  const isKept = (key: string): boolean => !desired && !key.endsWith('.replication.throttled.rate');
   const wanted = { ...throttle, ...desired?.dynamicConfig };
-  return applyConfig(context, {
-    broker: id,
-    wanted,
-    recorded: recorded?.filter((key) => !kept(key)),
-  }).then((applied) => ({
-    ...applied,
-    keys: listOf([...(applied.keys ?? []), ...(recorded?.filter(kept) ?? [])]),
-  }));
+  const recorded = dynamicKeys.filter((key) => !isKept(key));
+  const applied = await applyConfig(context, { broker: id, wanted, recorded });
+  return { ...applied, keys: listOf([...(applied.keys ?? []), ...dynamicKeys.filter(isKept)]) };
 }
 
 export function throttleOf(

@@ -47,14 +47,8 @@ async function findUnseen(
 ): Promise<Map<number, string>> {
   const held = new Map<number, string[]>();
   for (const id of brokers) {
-    const replicas = (await admin.logDirs(id)).flatMap((each) => each.replicas);
-    held.set(
-      id,
-      replicas
-        .map(({ topic }) => topic)
-        .filter((topic) => !seen.has(topic))
-        .sort(),
-    );
+    const topics = (await admin.logDirs(id)).flatMap(({ replicas }) => replicas.map(({ topic }) => topic));
+    held.set(id, topics.filter((topic) => !seen.has(topic)).sort());
   }
   const forbidden = new Set(await admin.forbiddenTopics([...new Set([...held.values()].flat())]));
   return new Map(
@@ -85,8 +79,9 @@ export async function readKafkaMetadata(
   );
   const { clusterId, controllerId, racks, topics } = await admin.topology(null);
   const minIsr = await readMinIsr(admin, [...topics.keys()]);
+  const liveOf = (ids: number[]): number[] => ids.filter((id) => racks.has(id));
   const logDirs = new Map<number, LogDir[]>();
-  for (const id of draining) if (racks.has(id)) logDirs.set(id, await admin.logDirs(id));
+  for (const id of liveOf(draining)) logDirs.set(id, await admin.logDirs(id));
   return {
     clusterId,
     racks,
@@ -98,10 +93,6 @@ export async function readKafkaMetadata(
     activeController: quorum?.leader ?? controllerId,
     voters: quorum?.voters.map(({ id, lagMs }) => ({ id, isCaughtUp: lagMs < fetchTimeoutMs })) ?? [],
     logDirs,
-    unseen: await findUnseen(
-      admin,
-      mayHideTopics.filter((id) => racks.has(id)),
-      topics,
-    ),
+    unseen: await findUnseen(admin, liveOf(mayHideTopics), topics),
   };
 }

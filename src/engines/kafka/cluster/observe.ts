@@ -66,17 +66,11 @@ function renderRevisions(
   const wanted = new Map<number, NodeRevision>();
   for (const node of nodes) {
     const addresses = resolveAddresses(cluster, node, serviceFinder(children));
-    const draining = stillNeeded(
-      node.id,
-      unwantedDisks(node, children.revisions.get(node.id)),
-      kafka,
-      children.claims,
-    );
-    if (addresses && credentials)
-      wanted.set(
-        node.id,
-        renderRevision(cluster, node, { identity, nodes, credentials, addresses, claims, draining }),
-      );
+    if (!addresses || !credentials) continue;
+    const unwanted = unwantedDisks(node, children.revisions.get(node.id));
+    const draining = stillNeeded(node.id, unwanted, kafka, children.claims);
+    const input = { identity, nodes, credentials, addresses, claims, draining };
+    wanted.set(node.id, renderRevision(cluster, node, input));
   }
   return wanted;
 }
@@ -90,9 +84,6 @@ export async function observeCluster(
   const children = readChildren(context);
   const answer = await queryKafka(context, children, pool);
   const wanted = renderRevisions(context, children, prerequisites, answer.kafka);
-  return {
-    ...answer,
-    children,
-    nodes: observeNodes(cluster, children, { desiredNodes, wanted }, answer.kafka),
-  };
+  const nodes = observeNodes(cluster, children, { desiredNodes, wanted }, answer.kafka);
+  return { ...answer, children, nodes };
 }

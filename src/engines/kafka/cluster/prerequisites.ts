@@ -62,11 +62,8 @@ export async function ensurePrerequisites(
 
   const children = readChildren(context);
   const hosts = advertisedHosts(context, serviceFinder(children), topologyConfigs);
-  const {
-    credentials,
-    secrets = [],
-    findings = [],
-  } = (await steps.attempt(() => prepareCredentials(cluster, children, hosts, client))) ?? {};
+  const prepared = await steps.attempt(() => prepareCredentials(cluster, children, hosts, client));
+  const { credentials, secrets = [], findings = [] } = prepared ?? {};
   const hasSecrets = await steps.provide(children.all(SECRETS), secrets);
   return {
     claims,

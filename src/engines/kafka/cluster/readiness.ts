@@ -20,20 +20,13 @@ export function rackWarnings({ rackLabels }: KafkaFields, nodes: NodeObservation
         pinned?.placement?.rackLabels && topologyConfigOf(pod) && !hasRack(topologyConfigOf(pod)),
     )
     .map(({ id }) => id);
-  return ids.length > 0
-    ? [
-        warningAt(
-          rackLabels,
-          `the nodes of brokers ${ids.join(', ')} have none of these labels, so they have no rack`,
-        ),
-      ]
-    : [];
+  const message = `the nodes of brokers ${ids.join(', ')} have none of these labels, so they have no rack`;
+  return ids.length > 0 ? [warningAt(rackLabels, message)] : [];
 }
 
 interface ReadinessInput extends KafkaClusterObservation {
   /** The Services, claims and certificates are in place. */
   hasPrerequisites: boolean;
-
   roll: RollPlan;
   scaling: ScalingPlan;
   /** Any other work under way. */

@@ -164,11 +164,8 @@ async function reconcileCluster(
     };
   const desiredNodes = withinQuorum(nodes, identity.quorum);
   const warnings = lateControllers(nodes, identity);
-  return applySpec(
-    { ...context, identity, desiredNodes, warnings, client: dependencies.client },
-    children,
-    dependencies,
-  );
+  const { client } = dependencies;
+  return applySpec({ ...context, identity, desiredNodes, warnings, client }, children, dependencies);
 }
 
 /** `onEdit` is called at the first pass over each generation of a cluster. */
@@ -182,6 +179,7 @@ export function kafkaClusterReconciler(
   const deletions = new DeletionChecker(client);
   const configCaches = new Map<string, AppliedConfigCache>();
   const metrics = new SampleCache<KafkaClusterMetrics>(settings);
+  const dependencies = { client, pool, configCaches, metrics };
   return {
     definition,
     sources: childSources(adapter),
@@ -192,12 +190,7 @@ export function kafkaClusterReconciler(
       if (metadata.deletionTimestamp) return removeCluster(cluster, given, definition.resource, deletions);
       const context = { ...given, cluster, steps: new StepRunner(resource, given) };
       const nodes = context.specError ? [] : adapter.toNodes(resource, cluster);
-      const { update, ...result } = await reconcileCluster(context, nodes, {
-        client,
-        pool,
-        configCaches,
-        metrics,
-      });
+      const { update, ...result } = await reconcileCluster(context, nodes, dependencies);
       return { ...result, status: update ? adapter.writeStatus(resource, update, context.now()) : status };
     },
     needsFinalizer: (resource) => adapter.toModel(resource).ownsClaims,

@@ -20,7 +20,6 @@ export async function removeCluster(
     status: owner.status,
     readiness: reconciling('Deleting', 'The cluster is being deleted'),
     findings: [],
-    events: [],
   };
   if (disowning.length === 0) return { ...result, removeFinalizer: true };
 

@@ -70,10 +70,7 @@ function summarizeListeners(
 ): ListenerSummary[] {
   const find = serviceFinder(children);
   const { naming, isHeadless, controllerListener } = cluster;
-  const internalHost = serviceHost(
-    cluster,
-    isHeadless ? naming.brokersHeadlessService : naming.bootstrapService,
-  );
+  const internalService = isHeadless ? naming.brokersHeadlessService : naming.bootstrapService;
   const advertised = nodes.map(({ id, desired, pod }) => ({
     id,
     pod,
@@ -88,7 +85,7 @@ function summarizeListeners(
             variant,
             address: formatAddress(address),
           }))
-        : [{ address: `${internalHost}:${listener.port}` }],
+        : [{ address: `${serviceHost(cluster, internalService)}:${listener.port}` }],
       brokers: advertised.flatMap(({ id, pod, addresses }) => {
         const { host: given, port = 0 } = addresses?.[listener.name] ?? {};
         const host = given === NODE_ADDRESS ? addressIn(topologyConfigOf(pod)) : given;

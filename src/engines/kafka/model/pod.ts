@@ -1,5 +1,4 @@
 // What a node's pod says of the Kafka process in it.
-
 import {
   containerStatusesOf,
   describePodProblem,

@@ -22,6 +22,8 @@ export const isInternalTopic = (name: string): boolean => INTERNAL_TOPICS.includ
 export const startsInternalTopic = (prefix: string): boolean =>
   INTERNAL_TOPICS.some((name) => name.startsWith(prefix.replaceAll('.', '_')));
 
+export type TopicOrigin = 'Created' | 'Found';
+
 export interface KafkaTopicState {
   /** The resource has created or adopted its topic, under this operator or the one before. */
   isManaging: boolean;
@@ -30,7 +32,7 @@ export interface KafkaTopicState {
   /** The topic that the resource manages, which an edit of the spec cannot change. */
   cluster?: string;
   topicName?: string;
-  origin?: 'Created' | 'Found';
+  origin?: TopicOrigin;
   /** Kafka's id of the topic, which tells it from a later one of the same name. */
   topicId?: string;
   /** When the topic was last found to have been deleted in Kafka. */

@@ -12,7 +12,7 @@ import type { Admin } from '../admin/admin.ts';
 import type { AdminClientPool } from '../admin/pool.ts';
 import { isKafkaError, isRejection } from '../admin/types.ts';
 import { DeletionChecker } from '../deletion.ts';
-import type { KafkaTopicModel, KafkaTopicState } from '../model/topic.ts';
+import type { KafkaTopicModel, KafkaTopicState, TopicOrigin } from '../model/topic.ts';
 import { requeueDelay, requeueDelayAfterRejection } from '../requeue.ts';
 import { TopicDuplicates } from './duplicates.ts';
 import { isReplaced, lossConditions, stateAfterLoss } from './loss.ts';
@@ -33,11 +33,7 @@ function withTarget(topic: KafkaTopicModel): KafkaTopicState {
   return { ...topic.state, cluster, topicName: name };
 }
 
-function managingState(
-  topic: KafkaTopicModel,
-  origin: KafkaTopicState['origin'],
-  topicId?: string,
-): KafkaTopicState {
+function managingState(topic: KafkaTopicModel, origin: TopicOrigin, topicId?: string): KafkaTopicState {
   return {
     ...withTarget(topic),
     isManaging: true,
@@ -48,11 +44,7 @@ function managingState(
   };
 }
 
-const topicReady = (
-  topic: KafkaTopicModel,
-  origin: KafkaTopicState['origin'],
-  topicId?: string,
-): TopicResult => ({
+const topicReady = (topic: KafkaTopicModel, origin: TopicOrigin, topicId?: string): TopicResult => ({
   readiness: ready('TopicReady', `Topic ${topic.name} is as the spec says`),
   state: managingState(topic, origin, topicId),
 });
@@ -97,12 +89,7 @@ class Topics {
     const { namespace } = topic.owner.metadata;
     const access = await context.yieldWorker(this.#dependencies.access.of(cluster, namespace));
     if (access.forbidden && topic.state.isManaging) throw access.forbidden;
-    const blockedBy = this.#dependencies.access.refuse(access, {
-      cluster,
-      namespace,
-      field: fields.name,
-      name,
-    });
+    const blockedBy = this.#dependencies.access.refuse(access, { cluster, namespace }, fields.name, name);
     if (blockedBy) return { readiness: blockedBy };
     // The state is dropped, so that taking the topic back is an adoption.
     if (!manager.isOperator)
@@ -132,12 +119,8 @@ class Topics {
         : this.#create(topic, context, admin));
     } catch (error) {
       if (!isRejection(error)) throw error;
-      const readiness = stalled(
-        'TopicRejected',
-        `Kafka rejects the topic; correct the spec: ${error.message}`,
-      );
       return {
-        readiness,
+        readiness: stalled('TopicRejected', `Kafka rejects the topic; correct the spec: ${error.message}`),
         requeueAfterMs: requeueDelayAfterRejection(topic.owner.status, context, Date.now()),
       };
     }
@@ -174,23 +157,17 @@ class Topics {
   }
 
   async #create(topic: KafkaTopicModel, context: ReconcileContext, admin: Admin): Promise<TopicResult> {
-    const {
-      owner: { metadata },
-      state,
-      name,
-      partitions,
-      replicationFactor,
-      config,
-    } = topic;
+    const { state, name, partitions, replicationFactor, config } = topic;
+    const { metadata } = topic.owner;
     const topicKey = topicKeyOf(topic);
     // A new topic in the cluster's own namespace comes before any tenant's, so it costs no list.
-    if (topic.state.isManaging || isTenantTopic(topic) || this.#creators.has(topicKey)) {
+    if (state.isManaging || isTenantTopic(topic) || this.#creators.has(topicKey)) {
       const duplicate = await this.#dependencies.duplicates.refuseDuplicate(topic, context, (each) =>
         this.#isManager(each),
       );
       if (duplicate) return { readiness: duplicate };
     }
-    if (topic.state.isManaging && !state.isMissing)
+    if (state.isManaging && !state.isMissing)
       // A broker can be behind, so only the controller's word proves a loss.
       return (await context.yieldWorker(admin.controllerHasTopic(name)))
         ? inTransit(topic)

@@ -34,6 +34,8 @@ const release = (reason: string, message: string): TopicResult => ({
 const keep = (topic: KafkaTopicModel, why: string): TopicResult =>
   release('TopicKept', `Topic ${targetOf(topic).name} stays in Kafka because ${why}`);
 
+const clusterHasGone = ({ fields }: KafkaTopicModel): string => `its ${fields.clusterKind} has gone`;
+
 /** Undefined if nothing in Kubernetes speaks against deleting the topic. */
 async function findReasonToKeep(
   topic: KafkaTopicModel,
@@ -45,10 +47,7 @@ async function findReasonToKeep(
   const { prefixes, forbidden } = await context.yieldWorker(dependencies.access.of(cluster, namespace));
   if (forbidden) throw forbidden;
   if (!hasPrefix(name, prefixes))
-    return keep(
-      topic,
-      `its ${topic.fields.clusterKind} has gone, or does not let this namespace use that name`,
-    );
+    return keep(topic, `${clusterHasGone(topic)}, or does not let this namespace use that name`);
   const followsOwner = annotations?.[KEEP_ANNOTATION] === 'false';
   const { cause, waitMs } = await context.yieldWorker(
     dependencies.deletions.check(topic.owner, dependencies.resource, followsOwner),
@@ -78,13 +77,13 @@ export async function removeTopic(
   if (whyKept) return whyKept;
 
   const lookup = await context.yieldWorker(dependencies.pool.locate(cluster));
-  if (!lookup) return keep(topic, `its ${topic.fields.clusterKind} has gone`);
+  if (!lookup) return keep(topic, clusterHasGone(topic));
   if (context.isOverdue && !lookup.admin) return keep(topic, 'no broker was ready in time');
   if (!lookup.admin) return { readiness: dependencies.pool.whyUnavailable(cluster, lookup) };
   const live = await context.yieldWorker(batcherFor(lookup.admin).describe(name));
   if (live && isReplaced(topic, live)) return keep(topic, 'somebody else has created it anew');
   if (await context.yieldWorker(dependencies.pool.hasGone(cluster)))
-    return keep(topic, `its ${topic.fields.clusterKind} has gone`);
+    return keep(topic, clusterHasGone(topic));
   try {
     await context.yieldWorker(lookup.admin.deleteTopic(name));
   } catch (error) {

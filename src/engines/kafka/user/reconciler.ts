@@ -179,8 +179,9 @@ export function kafkaUserReconciler(
   onGone?: (key: string) => void,
 ): Reconciler<ManagedObject> {
   const { definition } = adapter;
+  const { client, access, records } = dependencies;
   const findDuplicates = duplicateFinder<KafkaUserModel>(
-    dependencies.client,
+    client,
     adapter,
     (user) => `${boundClusterOf(user)}/${user.owner.metadata.name}`,
   );
@@ -195,21 +196,15 @@ export function kafkaUserReconciler(
     };
     if (!wasServed(user) && deletionTimestamp) return untouched;
     if (!wasServed(user) && specError) return { readiness: specError };
-    const allowed = await context.yieldWorker(dependencies.access.of(cluster, namespace));
-    const notAllowed = dependencies.access.refuse(allowed, {
-      cluster,
-      namespace,
-      field: ['metadata', 'name'],
-      name,
-    });
+    const allowed = await context.yieldWorker(access.of(cluster, namespace));
+    const notAllowed = access.refuse(allowed, { cluster, namespace }, ['metadata', 'name'], name);
     if (!wasServed(user) && notAllowed) return { readiness: notAllowed };
     if (allowed.forbidden && !deletionTimestamp) throw allowed.forbidden;
 
-    const unlock = await context.yieldWorker(dependencies.records.lock({ cluster, name }));
+    const unlock = await context.yieldWorker(records.lock({ cluster, name }));
     try {
-      const record = await resolveRecord(user, await dependencies.records.read({ cluster, name }), () =>
-        findDuplicates(user, context),
-      );
+      const stored = await records.read({ cluster, name });
+      const record = await resolveRecord(user, stored, () => findDuplicates(user, context));
       if ('reason' in record)
         return deletionTimestamp
           ? untouched

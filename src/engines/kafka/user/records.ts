@@ -60,22 +60,6 @@ function parseAcls(text: string, principal: string): Acl[] {
   });
 }
 
-function parseRecord(stored: ConfigMap, clusterLabel: string): UserRecord {
-  const { metadata, data = {} } = stored;
-  const { user: name = '', acls = '', clusterId, certificateExpiry } = data;
-  return {
-    cluster: `${metadata.namespace}/${metadata.labels?.[clusterLabel]}`,
-    namespace: metadata.labels?.[USER_NAMESPACE_LABEL] ?? '',
-    name,
-    acls: distinct(parseAcls(acls, userPrincipal(name))),
-    clusterId: clusterId || undefined,
-    certificateExpiry: certificateExpiry || undefined,
-    isDeleted: data.deleted === 'true',
-    isUnlisted: metadata.labels?.[UNLISTED_LABEL] === 'true',
-    stored,
-  };
-}
-
 function contentOf(record: UserRecord, clusterLabel: string): { labels: Labels; data: Labels } {
   return {
     labels: {
@@ -104,7 +88,19 @@ export class UserRecords {
   }
 
   parse(stored: ConfigMap): UserRecord {
-    return parseRecord(stored, this.#clusterLabel);
+    const { metadata, data = {} } = stored;
+    const { user: name = '', acls = '', clusterId, certificateExpiry } = data;
+    return {
+      cluster: `${metadata.namespace}/${metadata.labels?.[this.#clusterLabel]}`,
+      namespace: metadata.labels?.[USER_NAMESPACE_LABEL] ?? '',
+      name,
+      acls: distinct(parseAcls(acls, userPrincipal(name))),
+      clusterId: clusterId || undefined,
+      certificateExpiry: certificateExpiry || undefined,
+      isDeleted: data.deleted === 'true',
+      isUnlisted: metadata.labels?.[UNLISTED_LABEL] === 'true',
+      stored,
+    };
   }
 
   /** Locks a principal, so that no revocation overtakes a grant. Resolves to the function that unlocks it. */

@@ -48,7 +48,7 @@ export class Revoker implements Runnable {
       'KafkaUserRecord',
       settings.concurrency,
       environment,
-      (key, _, yieldWorker) => this.#context(key, yieldWorker),
+      (key, _, yieldWorker) => this.#pass(key, yieldWorker),
     );
     const source = {
       resource: CONFIG_MAPS,
@@ -96,7 +96,7 @@ export class Revoker implements Runnable {
   }
 
   /** Users of one name may have had several clusters in turn, and so have several records. */
-  async #context(key: string, yieldWorker: YieldWorker): Promise<number | undefined> {
+  async #pass(key: string, yieldWorker: YieldWorker): Promise<number | undefined> {
     const { settings } = this.#environment;
     const results = [];
     for (const map of this.#cache.store.inGroup(key))
