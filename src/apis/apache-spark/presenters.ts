@@ -13,25 +13,13 @@ function attemptIn(id: number, history: PhaseHistory): Attempt[] {
   const last = end ?? entries.at(-1);
   if (!last) return [];
   const start = entries.find((each) => stageOf(each) !== 'waiting');
-  return [
-    {
-      id,
-      state: phaseName(last, STATE_NAMES),
-      message: last.message,
-      startTime: start?.time,
-      endTime: end?.time,
-    },
-  ];
+  const state = phaseName(last, STATE_NAMES);
+  return [{ id, state, message: last.message, startTime: start?.time, endTime: end?.time }];
 }
 
-function collectStatusEvents({
-  previousAttemptSummary,
-  stateTransitionHistory,
-}: StateHistory = {}): StatusEvent[] {
-  const history = readHistory({
-    ...previousAttemptSummary?.stateTransitionHistory,
-    ...stateTransitionHistory,
-  });
+function statusEvents({ status }: { status?: StateHistory }): StatusEvent[] {
+  const earlier = status?.previousAttemptSummary?.stateTransitionHistory;
+  const history = readHistory({ ...earlier, ...status?.stateTransitionHistory });
   return Object.values(history).map((each) => {
     const { phase, time, message } = each;
     const reason = phaseName(each, STATE_NAMES);
@@ -48,7 +36,7 @@ export const sparkApplicationPresenter: Presenter<SparkApplication> = {
     const previousId = resource.status?.previousAttemptSummary?.attemptInfo?.id ?? 0;
     return { attempts: [...attemptIn(attempt.number, history), ...attemptIn(previousId, previousHistory)] };
   },
-  statusEvents: ({ status }) => collectStatusEvents(status),
+  statusEvents,
 };
 
 export const sparkClusterPresenter: Presenter<SparkCluster> = {
@@ -58,5 +46,5 @@ export const sparkClusterPresenter: Presenter<SparkCluster> = {
       wanted: status.workers.wanted ?? 0,
     },
   }),
-  statusEvents: ({ status }) => collectStatusEvents(status),
+  statusEvents,
 };

@@ -42,14 +42,8 @@ export function projectPod(pod: Pod): SparkPod {
   const { apiVersion, kind, metadata, spec = {} } = pod;
   const { annotations = {}, managedFields, ...identity } = metadata;
   const ours = Object.entries(annotations).filter(([key]) => key.startsWith('spillway.dev/'));
-
-  const {
-    containers = [],
-    schedulingGates,
-    activeDeadlineSeconds,
-    nodeName,
-    terminationGracePeriodSeconds,
-  } = spec;
+  const { schedulingGates, activeDeadlineSeconds, nodeName, terminationGracePeriodSeconds } = spec;
+  const { containers = [], initContainers } = spec;
   const own =
     containers.findLast(({ env }) => env?.some(({ name }) => name === BIND_ADDRESS)) ?? containers.at(-1);
   // A hook that only sleeps stops nothing.
@@ -58,7 +52,7 @@ export function projectPod(pod: Pod): SparkPod {
   // Spark's own arguments are left out, since the application's arguments have a warning of their own.
   const plaintextKeys = mayExpose
     ? secretsShownBy({
-        initContainers: spec.initContainers,
+        initContainers,
         containers: containers.map((each) => (each === own ? { ...each, args: [] } : each)),
       })
     : [];

@@ -36,39 +36,25 @@ function checkMainApplication(spec: ApplicationSpec, { main }: SparkApplicationM
   return findings;
 }
 
-function checkRoutes(spec: ApplicationSpec): Finding[] {
-  const lists = ['driverServiceIngressList', 'driverHttpRouteList', 'driverGrpcRouteList'] as const;
+function* checkRoutes(spec: ApplicationSpec): Generator<Finding> {
+  const nameRule = 'must be at most 63 lower-case letters, digits and "-", starting with a letter';
+  for (const list of ['driverServiceIngressList', 'driverHttpRouteList', 'driverGrpcRouteList'] as const)
+    for (const [index, { serviceMetadata, serviceSpec }] of (spec[list] ?? []).entries()) {
+      if (!isServiceName(serviceMetadata.name))
+        yield invalid([list, index, 'serviceMetadata', 'name'], nameRule);
+      if (!serviceSpec.ports?.length)
+        yield invalid([list, index, 'serviceSpec', 'ports'], 'add the port to expose');
+    }
   const checkRoute = (path: FieldPath, route: RouteSpec | undefined): Finding[] =>
     route?.parentRefs?.length ? [] : [invalid([...path, 'parentRefs'], 'name the gateway to attach to')];
-  return [
-    ...lists.flatMap((list) =>
-      (spec[list] ?? []).flatMap(({ serviceMetadata, serviceSpec }, index) => [
-        ...(isServiceName(serviceMetadata.name)
-          ? []
-          : [
-              invalid(
-                [list, index, 'serviceMetadata', 'name'],
-                'must be at most 63 lower-case letters, digits and "-", starting with a letter',
-              ),
-            ]),
-        ...(serviceSpec.ports?.length
-          ? []
-          : [invalid([list, index, 'serviceSpec', 'ports'], 'add the port to expose')]),
-      ]),
-    ),
-    ...(spec.driverHttpRouteList ?? []).flatMap((each, index) =>
-      checkRoute([lists[1], index, 'httpRouteSpec'], each.httpRouteSpec),
-    ),
-    ...(spec.driverGrpcRouteList ?? []).flatMap((each, index) =>
-      checkRoute([lists[2], index, 'grpcRouteSpec'], each.grpcRouteSpec),
-    ),
-  ];
+  for (const [index, { httpRouteSpec }] of (spec.driverHttpRouteList ?? []).entries())
+    yield* checkRoute(['driverHttpRouteList', index, 'httpRouteSpec'], httpRouteSpec);
+  for (const [index, { grpcRouteSpec }] of (spec.driverGrpcRouteList ?? []).entries())
+    yield* checkRoute(['driverGrpcRouteList', index, 'grpcRouteSpec'], grpcRouteSpec);
 }
 
-function checkThresholds({
-  executorThresholds: { initial, min, max },
-  conf,
-}: SparkApplicationModel): Finding[] {
+function checkThresholds({ executorThresholds, conf }: SparkApplicationModel): Finding[] {
+  const { initial, min, max } = executorThresholds;
   const path = ['applicationTolerations', 'instanceConfig'];
   if (initial > 0 && !hasExecutorPods(conf))
     return [unused(path, 'only executor pods can be counted, and this master makes none')];

@@ -32,10 +32,8 @@ export const sparkApplicationKind: ResourceDefinition<SparkApplication> = {
     removeWhileDeleting: true,
   },
   render(application) {
-    const { pod, driverResources, namedClaims } = renderDriver(
-      toApplicationModel(application),
-      readAttempt(application).number,
-    );
+    const { number } = readAttempt(application);
+    const { pod, driverResources, namedClaims } = renderDriver(toApplicationModel(application), number);
     return forDisplay(application, [...namedClaims, ...driverResources, pod]);
   },
 };

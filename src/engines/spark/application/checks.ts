@@ -9,14 +9,8 @@ import { K8S } from '../model/conf.ts';
 import { checkApplicationConf } from './conf-checks.ts';
 import { checkSecrets } from './secret-checks.ts';
 
-function checkTemplate({
-  podTemplates,
-  fields,
-  conf,
-  container,
-  sidecars,
-  namespace,
-}: DriverRenderInput): Finding[] {
+function checkTemplate(input: DriverRenderInput): Finding[] {
+  const { podTemplates, fields, conf, container, sidecars, namespace } = input;
   const { metadata = {}, spec: pod = {} } = podTemplates.driver ?? {};
   const { containers = [] } = pod;
   const path = fields.podTemplates.driver;

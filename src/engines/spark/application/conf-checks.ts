@@ -152,6 +152,8 @@ function checkVolume(
   ];
   const isKnown = (key: string): boolean =>
     known.includes(key) || (isClaim && /^(label|annotation)\./.test(key));
+  const size = settings['options.sizeLimit'];
+  const isSizeValid = size === undefined || parseQuantity(size) !== undefined;
   return [
     ...needed
       .filter((key) => !settings[key])
@@ -164,13 +166,9 @@ function checkVolume(
       .map((key) =>
         unused(fields.property(`${prefix}.${key}`), `Spark has no such setting for ${type} volumes`),
       ),
-    ...checkConf({ conf: { [`${prefix}.options.sizeLimit`]: settings['options.sizeLimit'] }, fields }, [
-      {
-        keys: [`${prefix}.options.sizeLimit`],
-        accepts: (value) => parseQuantity(value) !== undefined,
-        must: 'a quantity such as 10Gi',
-      },
-    ]),
+    ...(isSizeValid
+      ? []
+      : [invalid(fields.property(`${prefix}.options.sizeLimit`), 'must be a quantity such as 10Gi')]),
   ];
 }
 

@@ -22,7 +22,7 @@ function mayReuse({ configMaps }: SparkApplicationModel, { kind, metadata }: Kub
 /** Whether an existing object can stand in for the wanted one. Throws if one has its name and cannot. */
 async function canUseExisting(
   application: SparkApplicationModel,
-  wanted: KubeObject & Pick<ConfigMap, 'data'>,
+  wanted: ConfigMap,
   context: ReconcileContext,
 ): Promise<boolean> {
   const isClaim = wanted.kind === VOLUME_CLAIMS.kind;

@@ -10,7 +10,7 @@ import { reconciling, stalled, type Readiness } from '../../../schema/conditions
 import type { KubeObject } from '../../../schema/object.ts';
 import type { ChildAction } from '../../../runtime/children/child-plan.ts';
 import { APPLIED_ANNOTATION, asChildOf, kindAndName } from '../../../runtime/children/ownership.ts';
-import { renderDriver, renderPlaintextDriver } from '../driver/render.ts';
+import { renderDriver, renderPlaintextDriver, type Driver } from '../driver/render.ts';
 import type { SparkApplicationModel } from '../model/application.ts';
 import { APP_ID_LABEL, RECORD_GATE, SPEC_ANNOTATION } from '../model/names.ts';
 import {
@@ -151,14 +151,10 @@ function createMissingResources(
 function planLaunch(observation: ApplicationObservation): ApplicationPlan {
   const { application, state, children, driver, specError, secrets, now } = observation;
   const { isSuspended, restartPolicy, fields } = application;
+  const render = (): Driver => renderDriver(application, state.attempt.number, secrets?.values);
   if (driver && !isGated(driver)) {
     // A driver with no gate may have run: it names its node, or another operator made it.
-    const actions = specError
-      ? []
-      : createMissingResources(
-          observation,
-          renderDriver(application, state.attempt.number, secrets?.values).driverResources,
-        );
+    const actions = specError ? [] : createMissingResources(observation, render().driverResources);
     return { state: withDriver(state, driver, now), actions };
   }
   const dueAt = dueTimeOf(state, restartPolicy);
@@ -170,11 +166,7 @@ function planLaunch(observation: ApplicationObservation): ApplicationPlan {
   if (blockedBy) return { ...planDeletes(observation, children), blockedBy };
   if (state.current?.phase === 'backingOff' && now < dueAt) return { state, actions: [], dueAt };
 
-  const { pod, driverResources, namedClaims } = renderDriver(
-    application,
-    state.attempt.number,
-    secrets?.values,
-  );
+  const { pod, driverResources, namedClaims } = render();
   const wanted = [...driverResources, pod];
   const appliedHashes = new Map(
     children.length === 0
@@ -339,10 +331,7 @@ function planFinished(observation: ApplicationObservation, current: PhaseTransit
   // A status that is out of date is written first, since afterwards there is nothing to write it to.
   const isExpired = now >= expiresAt && owner.status?.observedGeneration === owner.metadata.generation;
   if (!isKept) return isExpired ? { ...plan, isExpired } : { ...plan, dueAt: expiresAt };
-  return {
-    ...plan,
-    state: enter(state, transition('released', 'The kept resources are deleted', now)),
-  };
+  return { ...plan, state: enter(state, transition('released', 'The kept resources are deleted', now)) };
 }
 
 function planDeletion(observation: ApplicationObservation): ApplicationPlan {

@@ -180,9 +180,8 @@ async function launch(
   if (!failure && driver) return { state: withDriver(state, driver, context.now()) };
   if (!isRefusal(failure, observation))
     return { state, failure: failure ?? new Error('the driver went as soon as it was created') };
-  return {
-    state: withTransition(observation, state, transition('rejected', failure.message, context.now())),
-  };
+  const rejected = transition('rejected', failure.message, context.now());
+  return { state: withTransition(observation, state, rejected) };
 }
 
 export function sparkApplicationReconciler<T extends ManagedObject>(

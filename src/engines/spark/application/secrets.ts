@@ -82,12 +82,8 @@ function fieldShownBy({ kind, metadata }: KubeObject, fields: ApplicationFieldPa
 export function findPlaintextSecrets({ application, children }: Attempt): Finding[] {
   const remedy =
     'it goes with this attempt, and the next keeps them in a Secret; if the application has ended, delete it or this object';
+  const { fields } = application;
   return children.flatMap((each: DriverResource) =>
-    plaintextWarning(
-      kindAndName(each),
-      each.plaintextKeys ?? [],
-      remedy,
-      fieldShownBy(each, application.fields),
-    ),
+    plaintextWarning(kindAndName(each), each.plaintextKeys ?? [], remedy, fieldShownBy(each, fields)),
   );
 }

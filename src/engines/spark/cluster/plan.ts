@@ -117,7 +117,6 @@ export function planCluster(
   const planned = planChildren(cluster.owner, children, { wanted, mustReplace, leaveAlone });
 
   // The autoscaler's choice is no drift, but a write that left it out would reset it to 1.
-
   const actions = planned.map((action) => {
     if (!('wanted' in action) || !isScaled(action.wanted)) return action;
     const replicas =

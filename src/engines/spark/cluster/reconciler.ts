@@ -92,9 +92,7 @@ async function adopt(
   if (!adoption?.isNeeded(cluster.owner)) return;
   const { name, namespace } = cluster.owner.metadata;
   for (const resource of ADOPTABLE) {
-    const { items } = await context.read.list(resource, namespace, {
-      labelSelector: `${nameLabel}=${name}`,
-    });
+    const { items } = await context.read.list(resource, namespace, { labelSelector: `${nameLabel}=${name}` });
     const found = items.map((item) => ({ ...item, apiVersion: resource.apiVersion, kind: resource.kind }));
     for (const action of adoption.plan(cluster, found)) await context.children.perform(cluster.owner, action);
   }
@@ -164,7 +162,6 @@ export function sparkClusterReconciler<T extends ManagedObject>(
       status: adapter.toStatus(stored, state, context.now()),
       readiness: blockedBy ?? { ...readiness, message },
       findings: [...findings, ...plaintextWarnings],
-
       requeueAfterMs: isPolled ? waitMs : undefined,
       failure,
     };

@@ -54,22 +54,15 @@ function kerberos({ conf }: DriverRenderInput): FeatureOutput {
   const secretName = conf[`${K8S}.kerberos.tokenSecret.name`];
   const mountPath = '/mnt/secrets/hadoop-credentials';
   const tokens = `${mountPath}/${conf[`${K8S}.kerberos.tokenSecret.itemKey`]}`;
-  return {
-    env: secretName ? [{ name: 'HADOOP_TOKEN_FILE_LOCATION', value: literally(tokens) }] : [],
-    volumes: [
-      ...(name
-        ? [
-            {
-              volume: { name: 'krb5-file', configMap: { name } },
-              mount: { mountPath: '/etc/krb5.conf', subPath: 'krb5.conf' },
-            },
-          ]
-        : []),
-      ...(secretName
-        ? [{ volume: { name: 'hadoop-secret', secret: { secretName } }, mount: { mountPath } }]
-        : []),
-    ],
-  };
+  const volumes: FeatureOutput['volumes'] = [];
+  if (name)
+    volumes.push({
+      volume: { name: 'krb5-file', configMap: { name } },
+      mount: { mountPath: '/etc/krb5.conf', subPath: 'krb5.conf' },
+    });
+  if (!secretName) return { volumes };
+  volumes.push({ volume: { name: 'hadoop-secret', secret: { secretName } }, mount: { mountPath } });
+  return { env: [{ name: 'HADOOP_TOKEN_FILE_LOCATION', value: literally(tokens) }], volumes };
 }
 
 /**
@@ -77,11 +70,8 @@ function kerberos({ conf }: DriverRenderInput): FeatureOutput {
  * Service of the namespace, and with thousands no process could start.
  */
 export function executorPodFile(input: DriverRenderInput, template?: PodTemplate): string {
-  const { metadata = {}, spec } = withVariables(
-    template,
-    input.conf,
-    input.secrets?.executors.variables ?? [],
-  );
+  const variables = input.secrets?.executors.variables ?? [];
+  const { metadata = {}, spec } = withVariables(template, input.conf, variables);
   return toJson({
     apiVersion: 'v1',
     kind: 'Pod',
@@ -101,19 +91,11 @@ function executorTemplate(input: DriverRenderInput): FeatureOutput {
   if (!template) return {};
   const name = id + EXECUTOR_TEMPLATE_SUFFIX;
   const [key, mountPath, path] = [EXECUTOR_TEMPLATE_KEY, '/opt/spark/pod-template', 'pod-spec-template.yml'];
+  const data = { [key]: executorPodFile(input, template) };
+  const volume = { name: 'pod-template-volume', configMap: { name, items: [{ key, path }] } };
   return {
-    objects: [
-      child(CONFIG_MAPS, { name }, labels, {
-        immutable: true,
-        data: { [key]: executorPodFile(input, template) },
-      }),
-    ],
-    volumes: [
-      {
-        volume: { name: 'pod-template-volume', configMap: { name, items: [{ key, path }] } },
-        mount: { mountPath },
-      },
-    ],
+    objects: [child(CONFIG_MAPS, { name }, labels, { immutable: true, data })],
+    volumes: [{ volume, mount: { mountPath } }],
     properties: { [EXECUTOR_TEMPLATE_FILE]: `${mountPath}/${path}` },
   };
 }

@@ -36,7 +36,7 @@ import { podNameOf } from './properties.ts';
 import { DriverSecret, hasReferences, type IsVariable } from './secret.ts';
 import { resourcesOf } from './sizing.ts';
 
-interface Driver {
+export interface Driver {
   pod: KubeObject & { spec: IPodSpec };
   /** What the pod mounts, and what leads to it. */
   driverResources: KubeObject[];

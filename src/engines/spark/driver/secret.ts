@@ -6,8 +6,6 @@ import type { SecretValues } from '../model/secret-conf.ts';
 /** The keys that hold the values of `confFromSecrets` start with this. */
 export const COPIED_KEY_PREFIX = 'from-';
 
-export const secretNameOf = (id: string): string => `${id}-spark-drv-secret`;
-
 /** A text in which variables stand for the secret parts. */
 export interface Concealed {
   text: string;
@@ -44,7 +42,7 @@ export class DriverSecret {
 
   /** A value that was not read, as in `spillway render`, is empty. */
   constructor(id: string, settings: SecretSetting[] = [], values: SecretValues = {}) {
-    this.name = secretNameOf(id);
+    this.name = `${id}-spark-drv-secret`;
     this.#settings = settings;
     this.values = Object.fromEntries(settings.map(({ name }) => [name, values[name] ?? '']));
     for (const [index, { name }] of settings.entries())

@@ -96,9 +96,7 @@ export interface SparkApplicationAdapter<T extends SparkModel['owner'] = SparkMo
   definition: ResourceDefinition<T>;
   /** The label that has the application's name, on its pods and its other children. */
   nameLabel: string;
-
   phaseNames: PhaseNames;
-
   /** Fills the defaults, so the resource may be as it is stored. */
   toModel(resource: T): SparkApplicationModel;
   readState(resource: T): SparkApplicationState;

@@ -42,7 +42,6 @@ export interface SparkClusterAdapter<T extends SparkModel['owner'] = SparkModel[
   definition: ResourceDefinition<T>;
   /** The label that has the cluster's name, on its pods and its other children. */
   nameLabel: string;
-
   /** Fills the defaults, so the resource may be as it is stored. */
   toModel(resource: T): SparkClusterModel;
   readState(resource: T): SparkClusterState;

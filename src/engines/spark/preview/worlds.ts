@@ -62,18 +62,14 @@ export function clusterPreviewer<T extends ManagedObject>(adapter: SparkClusterA
   };
 }
 
-function applicationWorld<T extends ManagedObject>(
+export function applicationPreviewer<T extends ManagedObject>(
   adapter: SparkApplicationAdapter<T>,
-  simulation: Simulation<T>,
-): World<T> {
-  return {
+): Previewer<T> {
+  const createWorld = (simulation: Simulation<T>): World<T> => ({
     reconciler: sparkApplicationReconciler(adapter, simulation.environment.client),
     seed() {
-      const {
-        attempt,
-        current,
-        driver: { podName: name, uid } = {},
-      } = adapter.readState(simulation.resource());
+      const { attempt, current, driver } = adapter.readState(simulation.resource());
+      const { podName: name, uid } = driver ?? {};
       if (!name || stageOf(current) !== 'live') return;
       const { pod } = renderDriver(adapter.toModel(simulation.resource()), attempt.number);
       const { metadata, ...rest } = asChildOf(simulation.resource(), pod);
@@ -96,14 +92,6 @@ function applicationWorld<T extends ManagedObject>(
         notes: unapplied.map(({ message }) => message),
       };
     },
-  };
-}
-
-export function applicationPreviewer<T extends ManagedObject>(
-  adapter: SparkApplicationAdapter<T>,
-): Previewer<T> {
-  return {
-    definition: adapter.definition,
-    createWorld: (simulation) => applicationWorld(adapter, simulation),
-  };
+  });
+  return { definition: adapter.definition, createWorld };
 }
