@@ -47,13 +47,8 @@ export function* fleetStatusEvents(
     const reason = `${move.type === 'Failover' ? 'Failover' : 'Move'}Started`;
     const message = `From ${move.from} to ${move.to}. ${move.message}`;
     const isSameAs: StatusEvent['isSameAs'] = (event) => event.reason === reason && event.message === message;
-    yield {
-      time: move.startTime,
-      type: move.type === 'Planned' ? 'Normal' : 'Warning',
-      reason,
-      message,
-      isSameAs,
-    };
+    const type = move.type === 'Planned' ? 'Normal' : 'Warning';
+    yield { time: move.startTime, type, reason, message, isSameAs };
     return;
   }
   for (const { fromCluster, creationTimestamp: time, reason, message } of binding?.spec

@@ -24,17 +24,10 @@ export async function handleOrphan(context: HubContext, key: string, binding: Bi
   const owner = controllerOf(binding);
   const { cache } = state.templates.want(resource);
   const specError = specErrorIn(validateBinding(binding));
-  if (specError || !owner || !cache)
-    return stallBinding(
-      context,
-      key,
-      binding,
-      specError ??
-        stalled(
-          'TemplateNotFound',
-          `There is no ${titleOf(resource)}; create it, or delete this binding and with it the copies`,
-        ),
-    );
+  if (specError || !owner || !cache) {
+    const message = `There is no ${titleOf(resource)}; create it, or delete this binding and with it the copies`;
+    return stallBinding(context, key, binding, specError ?? stalled('TemplateNotFound', message));
+  }
   // The API server is asked, since a stale cache must never cause copies to be deleted.
   const live = await client.get(cache.resource, {
     namespace: binding.metadata.namespace,
@@ -97,16 +90,10 @@ export async function finalizeBinding(
     return undefined;
   await Promise.all(left.map((work) => deleteWork(context, work, mustStop)));
   const silent = context.members().filter(({ name, isReady }) => works.has(name) && !isReady);
-  if (silent.length > 0)
-    await stallBinding(
-      context,
-      key,
-      binding,
-      reconciling(
-        'MemberNotReady',
-        `Its copy is removed once ${silent.map(({ name }) => name).join(' and ')} is back or unjoined`,
-      ),
-    );
+  if (silent.length > 0) {
+    const message = `Its copy is removed once ${silent.map(({ name }) => name).join(' and ')} is back or unjoined`;
+    await stallBinding(context, key, binding, reconciling('MemberNotReady', message));
+  }
   if (works.size === 0)
     await writer.removeFinalizers(
       state.bindings.cacheOf(key),

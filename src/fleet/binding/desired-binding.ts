@@ -52,13 +52,10 @@ function revisionOf({ metadata, status, ...content }: Interpreted): string {
   return digest([content, metadataClaimedBy(undefined, metadata)], 16);
 }
 
-function policyFields({
-  template,
-  binding,
-  policy,
-  blockedBy,
-  keyedDigest,
-}: BindingObservation): { fields: Partial<BindingSpec>; annotationChanges: Annotations } | undefined {
+function policyFields(
+  observation: BindingObservation,
+): { fields: Partial<BindingSpec>; annotationChanges: Annotations } | undefined {
+  const { template, binding, policy, blockedBy, keyedDigest } = observation;
   if (!policy || blockedBy) return undefined;
   const {
     placement = {},
@@ -95,11 +92,8 @@ function policyFields({
 }
 
 /** The fields of a binding that has no policy of its own: a namespace's, or a dependency's. */
-function inheritedFields({
-  template,
-  parents,
-  members,
-}: BindingObservation): Partial<BindingSpec> | undefined {
+function inheritedFields(observation: BindingObservation): Partial<BindingSpec> | undefined {
+  const { template, parents, members } = observation;
   if (isCopiedEverywhere(template)) {
     const clusters = members
       .filter(
@@ -239,12 +233,8 @@ export function buildBinding(
   if (wasDependency && !unscheduled.placement && !unscheduled.requiredBy && !unscheduled.clusters)
     return undefined;
 
-  const {
-    spec: placed,
-    annotationChanges,
-    decision,
-    request,
-  } = scheduleBinding(observation, unscheduled, unhealthySince);
+  const scheduled = scheduleBinding(observation, unscheduled, unhealthySince);
+  const { spec: placed, annotationChanges, decision, request } = scheduled;
   const dataHolders = findDataHolders(observation, placed);
   const needed = { ...observation, parents: [...observation.parents, ...dataHolders] };
   const spec = { ...placed, requiredBy: buildRequiredBy(needed) };

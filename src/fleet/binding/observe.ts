@@ -1,5 +1,5 @@
 // Reads what a binding's pass needs from the hub's caches: the template, its policy, its Works and its neighbours.
-import { reconciling, stalled, type Readiness } from '../../schema/conditions.ts';
+import { reconciling, type Readiness } from '../../schema/conditions.ts';
 import type { Interpreted } from '../../contracts/interpreter.ts';
 import { keyOf } from '../../schema/object.ts';
 import type { Cache } from '../../kube/cache.ts';
@@ -165,12 +165,7 @@ export function observe(
     isSingle: mustRunOnce(template, interpreter),
     binding: state.bindings.get(key),
     policy,
-    blockedBy:
-      blockedBy &&
-      (blockedBy.type === 'Stalled' ? stalled : reconciling)(
-        blockedBy.reason,
-        `${titleOf(namedAs(policy))}: ${blockedBy.message}`,
-      ),
+    blockedBy: blockedBy && { ...blockedBy, message: `${titleOf(namedAs(policy))}: ${blockedBy.message}` },
     overrides: state.overrides.values(),
     parents: parentsOf(state, key, template),
     colocation: colocation

@@ -151,17 +151,10 @@ function checkTemplate({ template, interpreter }: BindingObservation, { spec }: 
 function scheduledCondition({ binding, decision }: DesiredBinding): ConditionInput[] {
   const { scheduleError } = decision ?? {};
   if (scheduleError) return [{ type: 'Scheduled', status: 'False', ...scheduleError }];
-  const { clusters } = binding.spec;
-  return binding.spec.placement && clusters
-    ? [
-        {
-          type: 'Scheduled',
-          status: 'True',
-          reason: 'Success',
-          message: `Scheduled to ${clusters.map(({ name }) => name).join(', ')}`,
-        },
-      ]
-    : [];
+  const { placement, clusters } = binding.spec;
+  if (!placement || !clusters) return [];
+  const message = `Scheduled to ${clusters.map(({ name }) => name).join(', ')}`;
+  return [{ type: 'Scheduled', status: 'True', reason: 'Success', message }];
 }
 
 function appliedCondition(copies: number, allNotApplied: Readiness[]): ConditionInput {

@@ -14,7 +14,13 @@ import { targetsOf } from '../model/binding.ts';
 import { workKind } from '../model/kinds.ts';
 import { bindingOfWork, metadataNaming } from '../model/metadata.ts';
 import { ANNOTATIONS, clusterOfWork, FINALIZERS, LABELS, WORK_KEYS } from '../model/names.ts';
-import { manifestsOf, templateGenerationOf, templateUidOf, type Work } from '../model/work.ts';
+import {
+  manifestsOf,
+  templateGenerationOf,
+  templateUidOf,
+  type ManifestStatus,
+  type Work,
+} from '../model/work.ts';
 import type { HubState } from '../state.ts';
 import { removeObject, type MemberAccess } from './objects.ts';
 import { belongsTo } from './ownership.ts';
@@ -45,10 +51,14 @@ function isWanted(state: HubState, work: Work): boolean {
   );
 }
 
-/** Removes the objects that the Work's status lists, and its spec no longer does. */
+/** The objects that the Work's status lists, and its spec no longer does. */
+export const droppedFrom = (work: Work): ManifestStatus[] =>
+  (work.status?.manifestStatuses ?? []).filter(
+    (status) => !manifestsOf(work).some((manifest) => describes(status, manifest)),
+  );
+
 export async function removeDropped(memberContext: MemberContext, work: Work): Promise<void> {
-  for (const status of work.status?.manifestStatuses ?? []) {
-    if (manifestsOf(work).some((manifest) => describes(status, manifest))) continue;
+  for (const status of droppedFrom(work)) {
     const { group, version, kind, resource: plural, name, namespace } = status.identifier;
     await removeObject(
       memberContext.member,

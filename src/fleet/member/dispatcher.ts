@@ -24,7 +24,7 @@ import {
   titleOf,
   WORK_KEYS,
 } from '../model/names.ts';
-import { manifestsOf, namespaceConflictOf, type ManifestStatus, type Work } from '../model/work.ts';
+import { manifestsOf, namespaceConflictOf, type Work } from '../model/work.ts';
 import { withoutManagedFields } from '../state.ts';
 import { withFinalizers } from '../writes.ts';
 import { MemberNamespaces, NamespaceConflict } from './namespace-access.ts';
@@ -36,7 +36,7 @@ import {
   type SyncResult,
 } from './objects.ts';
 import { mayOverwrite, type MemberConnection } from './ownership.ts';
-import { removeDropped, deleteCopies, type MemberContext } from './delete-copies.ts';
+import { deleteCopies, droppedFrom, removeDropped, type MemberContext } from './delete-copies.ts';
 import { describes, writeWorkStatus, reportWork } from './work-status.ts';
 
 /** How many failures in a row are kept out of status. A namespace may be just a moment behind its contents. */
@@ -44,11 +44,6 @@ const QUIET_FAILURES = 4;
 const RECHECK_MS = 5000;
 /** More repairs than this in a row mean that something in the member is undoing them. */
 const EAGER_REPAIRS = 5;
-
-const droppedFrom = (work: Work): ManifestStatus[] =>
-  (work.status?.manifestStatuses ?? []).filter(
-    (status) => !manifestsOf(work).some((manifest) => describes(status, manifest)),
-  );
 
 /** Applies one member's Works to it and reports on them, for as long as the member answers. */
 export class Dispatcher {
