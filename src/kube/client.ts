@@ -35,7 +35,7 @@ interface WatchEvent<T> {
   object: T;
 }
 
-type Query = Record<string, string | number | boolean | undefined>;
+export type Query = Record<string, string | number | boolean | undefined>;
 /** No name means the collection, and no namespace means all of them. */
 type Target = Partial<Pick<Metadata, 'name' | 'namespace'>> & { subresource?: string };
 type Call = Omit<HttpRequest, 'timeoutMs'>;

@@ -5,6 +5,7 @@ import { networkInterfaces } from 'node:os';
 import type { KubeObject, Resource } from '../schema/object.ts';
 import type { KubeClient } from './client.ts';
 import { hasCode } from './errors.ts';
+import { listInPages } from './paging.ts';
 import { NODES } from './resources.ts';
 
 type Reader = Pick<KubeClient, 'list'>;
@@ -45,19 +46,13 @@ export function rangesAround(own: string[], apiService: string | undefined): str
  */
 async function rangesOf(client: Reader, resource: Resource): Promise<string[]> {
   const ranges: string[] = [];
-  let next: string | undefined;
+  const objects = listInPages<Addressed>(client, resource, undefined, { limit: PAGE_SIZE });
   try {
-    do {
-      const page = await client.list<Addressed>(resource, undefined, { limit: PAGE_SIZE, continue: next });
-      for (const {
-        spec: { cidrs = [], podCIDRs = [] } = {},
-        status: { addresses = [] } = {},
-      } of page.items) {
-        const own = addresses.filter(({ type }) => type.endsWith('IP')).map(({ address }) => address);
-        ranges.push(...cidrs, ...podCIDRs, ...own);
-      }
-      next = page.metadata.continue;
-    } while (next);
+    for await (const { spec = {}, status: { addresses = [] } = {} } of objects) {
+      const { cidrs = [], podCIDRs = [] } = spec;
+      const own = addresses.filter(({ type }) => type.endsWith('IP')).map(({ address }) => address);
+      ranges.push(...cidrs, ...podCIDRs, ...own);
+    }
   } catch (error) {
     if (!hasCode(error, 403, 404)) throw error;
   }

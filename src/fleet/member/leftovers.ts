@@ -1,5 +1,6 @@
 // The data that the hub has left in a member: copies and claims that carry its label, and that no Work manages.
 import type { Interpreted } from '../../contracts/interpreter.ts';
+import { listInPages } from '../../kube/paging.ts';
 import { sameJson } from '../../schema/json.ts';
 import { keyOf, type Resource } from '../../schema/object.ts';
 import { pause } from '../../kube/backoff.ts';
@@ -44,13 +45,9 @@ export async function* listCopies(
 ): AsyncGenerator<Interpreted> {
   const { apiVersion, kind } = resource;
   const query = { labelSelector: `${LABELS.hub}=${hubId}`, limit: PAGE_SIZE };
-  let next: string | undefined;
   try {
-    do {
-      const { items, metadata } = await client.list(resource, namespace, { ...query, continue: next });
-      for (const item of items) if (!item.metadata.deletionTimestamp) yield { ...item, apiVersion, kind };
-      next = metadata.continue;
-    } while (next);
+    for await (const item of listInPages(client, resource, namespace, query))
+      if (!item.metadata.deletionTimestamp) yield { ...item, apiVersion, kind };
   } catch (error) {
     if (!hasCode(error, 403, 404)) throw error;
   }

@@ -1,6 +1,7 @@
 // Reads a member's Kubernetes version, APIs and capacity, for its Cluster's status.
 import type { INodeSpec, INodeStatus, IPodSpec } from 'kubernetes-models/v1';
-import type { KubeObject, Resource } from '../../schema/object.ts';
+import { listInPages } from '../../kube/paging.ts';
+import type { KubeObject } from '../../schema/object.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { listServed } from '../../kube/discovery.ts';
 import { NODES, PODS } from '../../kube/resources.ts';
@@ -17,23 +18,8 @@ export interface MemberStatus {
 
 const PAGE_SIZE = 250;
 
-/** Lists a page at a time, so that a member's pods are never all in the hub's memory. */
-async function* itemsOf<T extends KubeObject>(
-  client: KubeClient,
-  resource: Resource,
-  fieldSelector?: string,
-): AsyncGenerator<T> {
-  let next: string | undefined;
-  do {
-    const { items, metadata } = await client.list<T>(resource, undefined, {
-      fieldSelector,
-      limit: PAGE_SIZE,
-      continue: next,
-    });
-    yield* items;
-    next = metadata.continue;
-  } while (next);
-}
+type Node = KubeObject & { spec?: INodeSpec; status?: INodeStatus };
+type Pod = KubeObject & { spec: IPodSpec };
 
 async function measure(
   client: KubeClient,
@@ -41,9 +27,8 @@ async function measure(
   const nodeSummary = { totalNum: 0, readyNum: 0 };
   const usable = new Set<string>();
   const [allocatable, allocated, allocating]: [Amounts, Amounts, Amounts] = [new Map(), new Map(), new Map()];
-  for await (const { metadata, spec, status } of itemsOf<
-    KubeObject & { spec?: INodeSpec; status?: INodeStatus }
-  >(client, NODES)) {
+  const nodes = listInPages<Node>(client, NODES, undefined, { limit: PAGE_SIZE });
+  for await (const { metadata, spec, status } of nodes) {
     nodeSummary.totalNum++;
     if (!status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True'))
       continue;
@@ -53,11 +38,8 @@ async function measure(
     addTo(allocatable, amountsOf(status.allocatable));
   }
   if (usable.size === 0) return { nodeSummary };
-  for await (const { spec } of itemsOf<KubeObject & { spec: IPodSpec }>(
-    client,
-    PODS,
-    'status.phase!=Succeeded,status.phase!=Failed',
-  )) {
+  const unfinished = { fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed', limit: PAGE_SIZE };
+  for await (const { spec } of listInPages<Pod>(client, PODS, undefined, unfinished)) {
     if (!spec.nodeName || usable.has(spec.nodeName))
       addTo(spec.nodeName ? allocated : allocating, addTo(requestsOf(spec), amountsOf({ pods: 1 })));
   }

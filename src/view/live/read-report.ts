@@ -1,4 +1,5 @@
 // Reads a status report once: lists the workloads, bindings and members, and asks Flink about checkpoints.
+import { listInPages } from '../../kube/paging.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import type { Binding } from '../../fleet/model/binding.ts';
 import type { Cluster } from '../../fleet/model/cluster.ts';
@@ -41,17 +42,9 @@ async function find<T extends KubeObject>(client: KubeClient, query: ListQuery):
     }
   }
   const objects: T[] = [];
-  let next: string | undefined;
-  do {
-    const page = await client.list<T>(resource, namespace, {
-      fieldSelector,
-      labelSelector,
-      limit: PAGE_SIZE,
-      continue: next,
-    });
-    objects.push(...page.items.map((item) => ({ ...item, kind: resource.kind })));
-    next = page.metadata.continue;
-  } while (next);
+  const paged = { fieldSelector, labelSelector, limit: PAGE_SIZE };
+  for await (const item of listInPages<T>(client, resource, namespace, paged))
+    objects.push({ ...item, kind: resource.kind });
   return objects;
 }
 
