@@ -117,12 +117,8 @@ async function reportEnd(memberContext: MemberContext, work: Work): Promise<bool
     generation: metadata.generation,
     finishedGeneration: templateGenerationOf(finished),
   };
-  await reportWork(
-    memberContext.context,
-    work,
-    statuses.map((each) => (each === old ? ended : each)),
-    undefined,
-  );
+  const manifestStatuses = statuses.map((each) => (each === old ? ended : each));
+  await reportWork(memberContext.context, work, { manifestStatuses });
   return true;
 }
 

@@ -37,7 +37,7 @@ import {
 } from './objects.ts';
 import { mayOverwrite, type MemberConnection } from './ownership.ts';
 import { deleteCopies, droppedFrom, removeDropped, type MemberContext } from './delete-copies.ts';
-import { describes, writeWorkStatus, reportWork } from './work-status.ts';
+import { describes, reportWork } from './work-status.ts';
 
 /** How many failures in a row are kept out of status. A namespace may be just a moment behind its contents. */
 const QUIET_FAILURES = 4;
@@ -160,7 +160,7 @@ export class Dispatcher {
       const problem = isConflict
         ? stalled('Conflict', error.message)
         : stalled('Refused', `Its copy cannot be removed: ${redact(manifestsOf(work), messageOf(error))}`);
-      await reportWork(this.#context, work, work.status?.manifestStatuses ?? [], problem);
+      await reportWork(this.#context, work, { problem });
       return RECHECK_MS;
     }
   }
@@ -174,10 +174,7 @@ export class Dispatcher {
     const { state, writer } = this.#context;
     const findings = workKind.check(seen);
     const specError = specErrorIn(findings);
-    if (specError)
-      return reportWork(this.#context, seen, seen.status?.manifestStatuses ?? [], specError).then(
-        () => undefined,
-      );
+    if (specError) return reportWork(this.#context, seen, { problem: specError }).then(() => undefined);
     const work = await writer.patchMetadata(state.works, seen, {
       finalizers: withFinalizers(seen.metadata.finalizers, FINALIZERS.work),
     });
@@ -228,7 +225,7 @@ export class Dispatcher {
     const { namespaceConflict } = results.find((result) => result.namespaceConflict) ?? {};
     if (!problem && !namespaceConflict && !(await this.#waitForGate(key, work, yieldWorker))) return false;
     const manifestStatuses = results.flatMap(({ status }) => status ?? []);
-    await writeWorkStatus(this.#context, work, { manifestStatuses, problem, namespaceConflict });
+    await reportWork(this.#context, work, { manifestStatuses, problem, namespaceConflict });
     if (namespaceConflict !== namespaceConflictOf(work)) this.#wakeContentsOf(work);
     return true;
   }

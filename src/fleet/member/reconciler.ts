@@ -174,12 +174,8 @@ export class MemberReconciler {
         finalizers: withFinalizers(seen.metadata.finalizers, FINALIZERS.cluster),
       });
       if (!this.#withNamespace.has(cluster.metadata.uid)) {
-        if (
-          !(await this.#finalizeIfDeleted(
-            await ensureNamespace(client, workNamespace(cluster.metadata.name)),
-          ))
-        )
-          return RECHECK_MS;
+        const namespace = await ensureNamespace(client, workNamespace(cluster.metadata.name));
+        if (!(await this.#finalizeIfDeleted(namespace))) return RECHECK_MS;
         this.#withNamespace.add(cluster.metadata.uid);
       }
     }

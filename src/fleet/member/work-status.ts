@@ -45,26 +45,18 @@ function extraConditionsOf({ spec }: Work, problem: Readiness | undefined): Cond
   return [applied, dispatching];
 }
 
-export function reportWork(
-  context: HubContext,
-  work: Work,
-  manifestStatuses: ManifestStatus[],
-  problem: Readiness | undefined,
-): Promise<void> {
-  return writeWorkStatus(context, work, { manifestStatuses, problem });
-}
-
-export interface WorkResult {
-  manifestStatuses: ManifestStatus[];
-  problem: Readiness | undefined;
+interface WorkResult {
+  /** With none given, the stored ones stay. */
+  manifestStatuses?: ManifestStatus[];
+  problem?: Readiness;
   /** Why the hub may not use the Namespace that the Work holds. */
   namespaceConflict?: string;
 }
 
-export async function writeWorkStatus(
+export async function reportWork(
   context: HubContext,
   work: Work,
-  { manifestStatuses, problem, namespaceConflict }: WorkResult,
+  { manifestStatuses = work.status?.manifestStatuses ?? [], problem, namespaceConflict }: WorkResult,
 ): Promise<void> {
   const { state, writer } = context;
   const readiness = problem ?? ready('Applied', 'The member has every manifest');

@@ -1,5 +1,5 @@
 // The rules for the fleet's kinds that a schema cannot state.
-import type { FieldPath, Finding } from '../../schema/finding.ts';
+import { invalidAt, type FieldPath, type Finding } from '../../schema/finding.ts';
 import type { KubeObject } from '../../schema/object.ts';
 import { invalid, warning } from '../../schema/spec-findings.ts';
 import { checkAnnotations, checkLabels, isNamespaceName, isQualifiedName } from '../../manifests/metadata.ts';
@@ -197,7 +197,7 @@ function isEndpoint(address: string): boolean {
 export function* checkCluster({ metadata, spec }: Cluster): Generator<Finding> {
   if (!isNamespaceName(metadata.name) || metadata.name.length > MAX_CLUSTER_NAME) {
     const message = `must be at most ${MAX_CLUSTER_NAME} lower-case letters, digits and "-", with a letter or digit at each end`;
-    yield { severity: 'invalid', path: ['metadata', 'name'], message };
+    yield invalidAt(['metadata', 'name'], message);
   }
   if (spec.syncMode === 'Pull') return;
   if (!isEndpoint(spec.apiEndpoint ?? ''))
@@ -222,11 +222,7 @@ export function* checkBinding({ metadata, spec }: Binding): Generator<Finding> {
 
 export function* checkWork(work: Work): Generator<Finding> {
   if (!clusterOfWork(work))
-    yield {
-      severity: 'invalid',
-      path: ['metadata', 'namespace'],
-      message: 'must be karmada-es- and the name of a Cluster',
-    };
+    yield invalidAt(['metadata', 'namespace'], 'must be karmada-es- and the name of a Cluster');
   for (const [index, { apiVersion, kind, metadata }] of manifestsOf(work).entries()) {
     if (![apiVersion, kind, metadata?.name].every((part) => typeof part === 'string' && part !== ''))
       yield invalid(['workload', 'manifests', index], 'needs apiVersion, kind and metadata.name; add them');

@@ -39,18 +39,8 @@ interface Definition<T> {
 const column = (name: string, jsonPath: string): PrinterColumn => ({ name, type: 'string', jsonPath });
 
 function define<T extends KubeObject>(definition: Definition<T>): ResourceDefinition<T> {
-  const {
-    apiVersion,
-    kind,
-    description,
-    shortName,
-    isClusterScoped,
-    isDerived,
-    spec,
-    status = policyStatus,
-    columns = [],
-    rules,
-  } = definition;
+  const { apiVersion, kind, description, shortName, isClusterScoped, isDerived } = definition;
+  const { spec, status = policyStatus, columns = [], rules } = definition;
   const schema = object(description, { spec: required(spec), status });
   // Cached objects never change, and every binding asks about the same few policies.
   const checked = new WeakMap<T, Finding[]>();
