@@ -25,7 +25,7 @@ export interface ClientOptions {
 
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
 
-interface Page<T> {
+export interface Page<T> {
   items: T[];
   metadata: { resourceVersion: string; continue?: string };
 }
@@ -35,7 +35,7 @@ interface WatchEvent<T> {
   object: T;
 }
 
-type Query = Record<string, string | number | boolean | undefined>;
+export type Query = Record<string, string | number | boolean | undefined>;
 /** No name means the collection, and no namespace means all of them. */
 type Target = Partial<Pick<Metadata, 'name' | 'namespace'>> & { subresource?: string };
 type Call = Omit<HttpRequest, 'timeoutMs'>;

@@ -24,7 +24,7 @@ import {
   titleOf,
   WORK_KEYS,
 } from '../model/names.ts';
-import { manifestsOf, namespaceConflictOf, type ManifestStatus, type Work } from '../model/work.ts';
+import { manifestsOf, namespaceConflictOf, type Work } from '../model/work.ts';
 import { withoutManagedFields } from '../state.ts';
 import { withFinalizers } from '../writes.ts';
 import { MemberNamespaces, NamespaceConflict } from './namespace-access.ts';
@@ -36,19 +36,14 @@ import {
   type SyncResult,
 } from './objects.ts';
 import { mayOverwrite, type MemberConnection } from './ownership.ts';
-import { removeDropped, deleteCopies, type MemberContext } from './delete-copies.ts';
-import { describes, writeWorkStatus, reportWork } from './work-status.ts';
+import { deleteCopies, droppedFrom, removeDropped, type MemberContext } from './delete-copies.ts';
+import { describes, reportWork } from './work-status.ts';
 
 /** How many failures in a row are kept out of status. A namespace may be just a moment behind its contents. */
 const QUIET_FAILURES = 4;
 const RECHECK_MS = 5000;
 /** More repairs than this in a row mean that something in the member is undoing them. */
 const EAGER_REPAIRS = 5;
-
-const droppedFrom = (work: Work): ManifestStatus[] =>
-  (work.status?.manifestStatuses ?? []).filter(
-    (status) => !manifestsOf(work).some((manifest) => describes(status, manifest)),
-  );
 
 /** Applies one member's Works to it and reports on them, for as long as the member answers. */
 export class Dispatcher {
@@ -165,7 +160,7 @@ export class Dispatcher {
       const problem = isConflict
         ? stalled('Conflict', error.message)
         : stalled('Refused', `Its copy cannot be removed: ${redact(manifestsOf(work), messageOf(error))}`);
-      await reportWork(this.#context, work, work.status?.manifestStatuses ?? [], problem);
+      await reportWork(this.#context, work, { problem });
       return RECHECK_MS;
     }
   }
@@ -179,10 +174,7 @@ export class Dispatcher {
     const { state, writer } = this.#context;
     const findings = workKind.check(seen);
     const specError = specErrorIn(findings);
-    if (specError)
-      return reportWork(this.#context, seen, seen.status?.manifestStatuses ?? [], specError).then(
-        () => undefined,
-      );
+    if (specError) return reportWork(this.#context, seen, { problem: specError }).then(() => undefined);
     const work = await writer.patchMetadata(state.works, seen, {
       finalizers: withFinalizers(seen.metadata.finalizers, FINALIZERS.work),
     });
@@ -233,7 +225,7 @@ export class Dispatcher {
     const { namespaceConflict } = results.find((result) => result.namespaceConflict) ?? {};
     if (!problem && !namespaceConflict && !(await this.#waitForGate(key, work, yieldWorker))) return false;
     const manifestStatuses = results.flatMap(({ status }) => status ?? []);
-    await writeWorkStatus(this.#context, work, { manifestStatuses, problem, namespaceConflict });
+    await reportWork(this.#context, work, { manifestStatuses, problem, namespaceConflict });
     if (namespaceConflict !== namespaceConflictOf(work)) this.#wakeContentsOf(work);
     return true;
   }

@@ -1,5 +1,5 @@
 // The order of a cluster's pass. It never waits: each step does what is safe now, and the next pass looks again.
-import { KubeClient } from '../../../kube/client.ts';
+import type { KubeClient } from '../../../kube/client.ts';
 import { isPodReady } from '../../../kube/pods.ts';
 import type { Environment, Reconciler, ReconcileResult } from '../../../runtime/controller/reconciler.ts';
 import type { ManagedObject } from '../../../runtime/status/status.ts';
@@ -7,7 +7,7 @@ import { SampleCache } from '../../../runtime/telemetry/sample-cache.ts';
 import { reconciling, type Readiness } from '../../../schema/conditions.ts';
 import { keyOf } from '../../../schema/object.ts';
 import type { KafkaClusterAdapter } from '../adapter.ts';
-import { AdminClientPool } from '../admin/pool.ts';
+import type { AdminClientPool } from '../admin/pool.ts';
 import { DeletionChecker } from '../deletion.ts';
 import { withinQuorum, type DesiredNode } from '../model/nodes.ts';
 import type { ClusterStatusUpdate } from '../model/state.ts';
@@ -164,11 +164,8 @@ async function reconcileCluster(
     };
   const desiredNodes = withinQuorum(nodes, identity.quorum);
   const warnings = lateControllers(nodes, identity);
-  return applySpec(
-    { ...context, identity, desiredNodes, warnings, client: dependencies.client },
-    children,
-    dependencies,
-  );
+  const { client } = dependencies;
+  return applySpec({ ...context, identity, desiredNodes, warnings, client }, children, dependencies);
 }
 
 /** `onEdit` is called at the first pass over each generation of a cluster. */
@@ -182,6 +179,7 @@ export function kafkaClusterReconciler(
   const deletions = new DeletionChecker(client);
   const configCaches = new Map<string, AppliedConfigCache>();
   const metrics = new SampleCache<KafkaClusterMetrics>(settings);
+  const dependencies = { client, pool, configCaches, metrics };
   return {
     definition,
     sources: childSources(adapter),
@@ -192,12 +190,7 @@ export function kafkaClusterReconciler(
       if (metadata.deletionTimestamp) return removeCluster(cluster, given, definition.resource, deletions);
       const context = { ...given, cluster, steps: new StepRunner(resource, given) };
       const nodes = context.specError ? [] : adapter.toNodes(resource, cluster);
-      const { update, ...result } = await reconcileCluster(context, nodes, {
-        client,
-        pool,
-        configCaches,
-        metrics,
-      });
+      const { update, ...result } = await reconcileCluster(context, nodes, dependencies);
       return { ...result, status: update ? adapter.writeStatus(resource, update, context.now()) : status };
     },
     needsFinalizer: (resource) => adapter.toModel(resource).ownsClaims,
