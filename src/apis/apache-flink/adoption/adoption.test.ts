@@ -15,6 +15,7 @@ import { conditionOf } from '../../../../test/support/conditions.ts';
 import { flinkDeployment } from '../../../../test/support/flink-deployment.ts';
 import { flinkSessionJob } from '../../../../test/support/flink-session-job.ts';
 import { launchNumber } from '../../../engines/flink/lifecycle/record.ts';
+import { apacheFlinkOperator } from './former-operator.ts';
 import { handBack } from './hand-back.ts';
 import { OVERRIDES_KEY } from './overrides.ts';
 
@@ -390,6 +391,22 @@ test('a session job is adopted after its cluster, runs on, and keeps its state i
     expect.stringMatching(/^job stopped with s3:/),
     expect.stringMatching(/^job v2 started from s3:/),
   ]);
+});
+
+test("spillway migrate names an edit that was never applied, and takes no autoscaler's work for one", async () => {
+  const session = flinkDeployment('session', {
+    job: null,
+    flinkConfiguration: { 'job.autoscaler.enabled': true },
+  });
+  const context: any = { read: { get: async () => session } };
+  const job = flinkSessionJob('orders');
+  const status = apacheStatus({ ...job.spec, flinkConfiguration: { [OVERRIDES_KEY]: 'ab:5' } });
+  const messagesFor = async (edit: object) =>
+    (await apacheFlinkOperator.inspect!(mergePatch(job, { spec: edit, status }), context))
+      .map(({ message }) => message)
+      .join('\n');
+  expect(await messagesFor({})).toMatch(/^it keeps the parallelism/);
+  expect(await messagesFor({ restartNonce: 1 })).toContain('has not applied the edit of spec.restartNonce;');
 });
 
 test('a session cluster with an edit that was never applied waits for a job that has not been adopted', async () => {

@@ -3,11 +3,10 @@ import { blocker, difference } from '../../../contracts/former-operator.ts';
 import type { FormerOperator, MigrationContext, Remark } from '../../../contracts/former-operator.ts';
 import { listLabelled } from '../../../engines/flink/cluster/adoption.ts';
 import { sameJson } from '../../../schema/json.ts';
-import { effectiveConfiguration } from '../configuration.ts';
 import { FLINK_DEPLOYMENTS, type FlinkDeployment } from '../deployment/schema.ts';
 import { carrySettings } from '../read-site-defaults.ts';
 import { launchOf, whyNotAdoptable } from './deployment.ts';
-import { handBack } from './hand-back.ts';
+import { handBack, readConfiguration } from './hand-back.ts';
 import { hasEnded, readLaunch, whyUnsettled, type Recorded } from './recorded-launch.ts';
 import { inWordsOf } from './recorded-spec.ts';
 
@@ -30,7 +29,7 @@ async function* inspect(resource: Recorded, { read }: MigrationContext): AsyncGe
 
   const launch = cluster
     ? launchOf(cluster, found)
-    : readLaunch(resource, effectiveConfiguration(resource, spec));
+    : readLaunch(resource, await readConfiguration(resource, read));
   const edits = findEdits(resource, launch.last).map((field) => `spec.${field}`);
   if (edits.length > 0)
     yield difference(

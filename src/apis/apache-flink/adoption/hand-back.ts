@@ -7,6 +7,7 @@ import {
   type ObjectEdit,
 } from '../../../contracts/former-operator.ts';
 import { listLabelled } from '../../../engines/flink/cluster/adoption.ts';
+import type { Properties } from '../../../engines/flink/model/cluster.ts';
 import * as kinds from '../../../kube/resources.ts';
 import { isOwnedBy, referenceTo } from '../../../runtime/children/ownership.ts';
 import type { KubeObject } from '../../../schema/object.ts';
@@ -18,6 +19,18 @@ import { inheritedOverrides } from './overrides.ts';
 import type { Recorded } from './recorded-launch.ts';
 import type { SharedSpec } from './recorded-spec.ts';
 import { withRestartBarred } from './running-config.ts';
+
+/** The keys in force for either kind. A session job has its cluster's beneath its own. */
+export async function readConfiguration(
+  resource: Recorded,
+  read: MigrationContext['read'],
+): Promise<Properties> {
+  const { metadata, spec } = resource;
+  const name = 'deploymentName' in spec ? String(spec.deploymentName) : undefined;
+  const cluster =
+    name && (await read.get<Recorded>(FLINK_DEPLOYMENTS, { namespace: metadata.namespace, name }));
+  return effectiveConfiguration(resource, ...(cluster ? [cluster.spec] : []), spec);
+}
 
 function whyNotNow({ metadata, status = {} }: Recorded): string | undefined {
   const { revision, job, savepoint } = status.spillway ?? {};
@@ -35,9 +48,7 @@ function whyNotNow({ metadata, status = {} }: Recorded): string | undefined {
 /** Apache's operator deletes only the Deployments, and cannot launch again while the Services or ConfigMaps are left. */
 async function editChildren(resource: KubeObject, read: MigrationContext['read']): Promise<ObjectEdit[]> {
   const { name } = resource.metadata;
-  const children = (await listLabelled(resource, 'app', read)).filter(
-    (each) => isOwnedBy(each, resource) && each.metadata.labels?.component !== 'autoscaler',
-  );
+  const children = (await listLabelled(resource, 'app', read)).filter((each) => isOwnedBy(each, resource));
   const jobManager = children.find(({ kind, metadata }) => kind === 'Deployment' && metadata.name === name);
   const configMap = configMapIn(resource, children);
   return [kinds.SERVICES, kinds.CONFIG_MAPS].flatMap((kind) =>
@@ -58,7 +69,7 @@ export async function handBack(resource: Recorded, read: MigrationContext['read'
   if (whyNot) return { remarks: [blocker(whyNot)] };
 
   // Its autoscaler will put these into the spec again, and they must not count as an edit then.
-  const overrides = inheritedOverrides(resource, effectiveConfiguration(resource, resource.spec));
+  const overrides = inheritedOverrides(resource, await readConfiguration(resource, read));
   const withOverrides = (text: string | undefined): string | undefined => {
     const spec: SharedSpec | undefined = specIn(text);
     if (!spec || Object.keys(overrides).length === 0) return text;
