@@ -66,7 +66,7 @@ function listWarnings(files: Record<string, string>, { flinkConfiguration }: Sit
     unread.length > 0 &&
       `these lines of ${FLAT_FILE} are not "key: value", and set nothing: ${unread.join(', ')}`,
     unused.length > 0 &&
-      `these keys are unknown to Spillway, or have values that it cannot read: ${unused.join(', ')}`,
+      `these keys have no effect under Spillway, as they are written: ${unused.join(', ')}`,
   ].flatMap((warning) => warning || []);
 }
 
