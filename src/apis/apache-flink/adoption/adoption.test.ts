@@ -190,6 +190,36 @@ test("so is one that was lost under Apache's operator, which would ask for a res
   });
 });
 
+test('a highly available job whose Deployment is deleted before the first upgrade is launched again', async () => {
+  const manifest = orders({ flinkConfiguration: HA });
+  await play(async ({ leave, adopt, life, origin }) => {
+    await leave(manifest);
+    await adopt(manifest);
+    await life.delete({ kind: 'Deployment', metadata: { name: 'orders' } }, 25);
+    expect(origin().witness).toEqual({ launch: 1, directory: CHECKPOINTS });
+  });
+});
+
+test("one whose Deployment went under Apache's operator resumes from Flink's pointer", async () => {
+  const manifest = orders({ flinkConfiguration: HA, job: { upgradeMode: 'last-state', args: ['v1'] } });
+  const status = {
+    ...apacheStatus(manifest.spec, { state: 'RECONCILING' }),
+    jobManagerDeploymentStatus: 'MISSING',
+  };
+  const labels = { app: 'orders', 'configmap-type': 'high-availability', type: 'flink-native-kubernetes' };
+  const asked = await play(async ({ leave, adopt, server }) => {
+    server.create({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: `orders-${JOB_ID}-config-map`, namespace: 'data', labels },
+      data: { 'checkpointID-0000000000000000007': 'a' },
+    });
+    await leave(manifest, { status, hasPods: false });
+    await adopt(manifest, 25);
+  });
+  expect(asked).toEqual([`job v1 started from ${CHECKPOINTS}/chk-7`]);
+});
+
 test('a job that is suspended by last-state keeps its pointer, and resumes from that checkpoint', async () => {
   const manifest = orders({ flinkConfiguration: HA, job: { state: 'suspended', upgradeMode: 'last-state' } });
   const status = apacheStatus(

@@ -130,6 +130,9 @@ export function observeLaunch(stored: JobRecord, observation: ClusterObservation
       ? { ...found, cause: found.cause && redact([running.source.spec], found.cause) }
       : found;
   const { jobManager, taskManager, stale, pods } = launch;
+  // Spillway has no rendering of an adopted launch, so only a new launch brings its JobManager's workload back.
+  const isGone =
+    revision.adopted === revision.launchId && !jobManager && podsOf(launch, 'jobmanager').length === 0;
   const jarDigest =
     stored.job.jarDigest ??
     pods.map((pod) => reportOf(containerOf(pod, FETCH_CONTAINER)).digest).find(Boolean);
@@ -153,7 +156,7 @@ export function observeLaunch(stored: JobRecord, observation: ClusterObservation
         readyCount(jobManager) > 0 &&
         isReady(taskManager, taskManager?.spec.replicas ?? 1) &&
         report.type === 'answered',
-      heals: isApplication ? isPermitted(running, stored) : isHighlyAvailable(running),
+      heals: !isGone && (isApplication ? isPermitted(running, stored) : isHighlyAvailable(running)),
       // A job that was being stopped may have ended, and then Flink does not run it again.
       restartsItself: isApplication && !stoppingFor(stored),
       statisticsCacheMs: statisticsCacheMs(running),
