@@ -43,12 +43,14 @@ export function isSavepointBetter(
   const { record, report, now } = observed;
   const { policy, running } = desired;
   if (policy.maxCheckpointAgeMs === undefined || !savepointDirectoryFor(desired, next)) return false;
-  if (
-    running.stateFormat?.version !== next.stateFormat?.version &&
-    now < stopBeganAt(observed) + savepointDeadlineMs(policy)
-  )
-    return true;
+  const [from, to] = [running.stateFormat, next.stateFormat];
+  const isOtherFormat = from?.version !== to?.version || from?.backend !== to?.backend;
+  if (isOtherFormat && now < stopBeganAt(observed) + savepointDeadlineMs(policy)) return true;
+  // The job may have been launched under another policy, which needed no checkpoints.
+  if (record.job.checkpointing === false) return true;
   if (report.type !== 'answered' || !report.snapshots) return false;
+  const { isPeriodic, keptOnCancel } = report.snapshots;
+  if (isPeriodic === false || (isPeriodic && !keptOnCancel)) return true;
   const newestMs = report.snapshots.checkpoint?.timeMs ?? Date.parse(record.job.startTime ?? '');
   return now - newestMs > policy.maxCheckpointAgeMs;
 }

@@ -7,6 +7,7 @@ import {
   GUARD,
   launchTarget,
   observed,
+  snapshots,
 } from '../../../../test/support/lifecycle-fixtures.ts';
 import { planJob } from './lifecycle.ts';
 
@@ -27,6 +28,26 @@ test.each([
   [1000, 'savepoint'],
 ])('with checkpoints allowed to be %d ms old, one of 5 s makes an upgrade %s', (maxCheckpointAgeMs, step) => {
   expect(stepOf(planJob(observed(), edited({ upgradeFrom: 'checkpoint', maxCheckpointAgeMs })))).toBe(step);
+});
+
+test.each([
+  ['takes none', { isPeriodic: false, checkpoint: undefined }, {}],
+  ['would delete it with a cancel', { keptOnCancel: false }, {}],
+  ['gets another backend', {}, { stateFormat: { backend: 'rocksdb' } }],
+])('an upgrade from a checkpoint takes a savepoint, if the job %s', (_, facts, change) => {
+  const seen = observed({ report: answered({}, { snapshots: snapshots(facts) }) });
+  const wish = edited({ upgradeFrom: 'checkpoint', maxCheckpointAgeMs: Infinity }, change);
+  expect(stepOf(planJob(seen, wish))).toBe('savepoint');
+});
+
+test.each([
+  ['savepoint', 'StateUnknown'],
+  ['empty', 'cancel'],
+])('an unhealthy job whose checkpoints are not retained, upgraded from %s: %s', (upgradeFrom, step) => {
+  const report = answered({}, { snapshots: snapshots({ keptOnCancel: false }) });
+  const policy = { upgradeFrom, healthCheck: { restarts: 3, windowMs: 60_000 } };
+  const seen = observed({ report, job: { unhealthy: 'it restarts' } });
+  expect(stepOf(planJob(seen, desired({ policy })))).toBe(step);
 });
 
 test.each([

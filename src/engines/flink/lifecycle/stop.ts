@@ -100,10 +100,13 @@ function describeDeadline(deadline: number): string {
     : '';
 }
 
-function byCancelling(observed: JobObservation, desired: DesiredJob, { reason, next }: StopRequest): Step {
+function byCancelling(observed: JobObservation, desired: DesiredJob, stop: StopRequest): Step {
   const { record, report } = observed;
+  const { reason, next } = stop;
   const cancel: Step = { type: 'record', record: beginCancel(record, reason) };
   if (reason === 'job cancel' || reason === 'deletion') return cancel;
+  // A broken job that keeps no state across upgrades would rather begin again than stay broken.
+  if (stop.state === 'unfit' && desired.policy.upgradeFrom === 'empty') return cancel;
   if (report.type !== 'answered' || !report.snapshots)
     return wait('WaitingForJob', "Reading the job's checkpoints");
   const point = lastCheckpoint(record.job, report.snapshots, report.snapshots.keptOnCancel);

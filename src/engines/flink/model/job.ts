@@ -34,7 +34,10 @@ export interface JobPolicy {
    * upgrade, a rollback and a resume drop the state. A crash still keeps what can be found, and never stalls.
    */
   upgradeFrom: 'savepoint' | 'checkpoint' | 'empty';
-  /** If set, an upgrade from a checkpoint takes a savepoint after all when the newest is older, or Flink changes. */
+  /**
+   * If set, an upgrade from a checkpoint takes a savepoint after all when the newest is older, when a cancel would leave
+   * none, or when Flink or the state backend changes.
+   */
   maxCheckpointAgeMs?: number;
   /** An upgrade by savepoint waits for a job that cannot take one, and never goes on from a checkpoint. */
   needsSavepoint?: boolean;
