@@ -142,6 +142,8 @@ test("on a standalone cluster with high availability, a jar comes from S3, and t
   const job = await submit(counter, { jarURI: `s3://${s3.bucket}/counter.jar`, upgradeMode: 'last-state' });
   const first = await job.expectRunning('v1');
   expect.soft(jobOf(first).jarDigest).toBe(digestOf(stored));
+  const { externalization } = await counter.flink(`/jobs/${jobOf(first).id}/checkpoints/config`);
+  expect.soft(externalization).toEqual({ enabled: true, delete_on_cancellation: false });
   expect.soft(await counter.list('Job', 'spillway.dev/errand=jar')).toEqual([]);
 
   await job.edit({

@@ -8,7 +8,7 @@ import { sameJson } from '../../../schema/json.ts';
 import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { ageMs } from './record.ts';
 import type { Snapshots } from './report.ts';
-import { lastCheckpoint } from './restore-point.ts';
+import { checkpointIfCancelled } from './restore-point.ts';
 import { savepointDirectoryFor } from './savepoints.ts';
 import { savepointDeadlineMs, stopBeganAt } from './stop-deadline.ts';
 
@@ -63,7 +63,7 @@ export function whyStale(
 ): string | undefined {
   const { job, savepoint } = record;
   if (snapshots.isPeriodic !== true) return 'it takes no checkpoints';
-  const point = lastCheckpoint(job, snapshots, snapshots.keptOnCancel);
+  const point = checkpointIfCancelled(job, snapshots);
   if (!snapshots.keptOnCancel || point.type === 'Unknown')
     return 'its checkpoints are not retained when it is cancelled';
   if (ageMs(point.time ?? job.startTime, now + CANCEL_MS) > (policy.maxStateAgeMs ?? Infinity))

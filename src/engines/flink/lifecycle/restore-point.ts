@@ -33,7 +33,7 @@ export function withoutPendingSavepoint(record: JobRecord, cause: string, now: n
 }
 
 /** Periodic savepoints commit no output, so they count only for a job that takes no checkpoints. */
-export function lastCheckpoint(job: JobState, snapshots: Snapshots, isKept: boolean): RestorePoint {
+function lastCheckpoint(job: JobState, snapshots: Snapshots, isKept: boolean): RestorePoint {
   const { checkpoint, savepoint, restored, isPeriodic } = snapshots;
   if (checkpoint) {
     return isKept && checkpoint.path
@@ -49,6 +49,16 @@ export function lastCheckpoint(job: JobState, snapshots: Snapshots, isKept: bool
   const time =
     job.fromSavepoint && job.fromSavepoint === job.savepointLocation ? job.savepointTime : undefined;
   return { type: 'Unchanged', path: job.fromSavepoint, time };
+}
+
+/**
+ * What a running job would leave if it were cancelled now, or something older in the same place. Flink caches its
+ * statistics, so the checkpoint that they name may have given way to a newer one already.
+ */
+export function checkpointIfCancelled(job: JobState, snapshots: Snapshots): RestorePoint {
+  const { checkpoint: named, keptOnCancel } = snapshots;
+  const checkpoint = named && { ...named, path: named.path ?? named.discardedPath };
+  return lastCheckpoint(job, { ...snapshots, checkpoint }, keptOnCancel);
 }
 
 function endedAs(record: JobRecord, state: string, restorePoint: RestorePoint, now: number): JobRecord {

@@ -31,6 +31,7 @@ const crashing = (seconds: number, change: object = {}) => ({
   report: answered({ state: 'RESTARTING', tasksRunning: false }, { snapshots: snapshots(change) }),
   revision: { pendingSince: ago(seconds) },
 });
+const REPLACED = { id: 7, timeMs: Date.parse(ago(3)), discardedPath: 's3://state/chk-7' };
 const lost = { report: { type: 'down' }, job: { guard: GUARD } };
 const guarded = { next: launchTarget('new', { guard: GUARD }) };
 
@@ -51,6 +52,7 @@ test.each([
   ['a job that may recover', crashing(59), {}, {}, 'WaitingForJob'],
   ['a job that has not', crashing(60), {}, {}, 'cancel'],
   ['a checkpoint that a cancel would delete', crashing(60, { keptOnCancel: false }), {}, {}, 'StateUnknown'],
+  ['a checkpoint that the next has just replaced', crashing(60, { checkpoint: REPLACED }), {}, {}, 'cancel'],
   ['a checkpoint that is too old', crashing(60), { policy: { maxStateAgeMs: 1000 } }, {}, 'StateTooOld'],
   ['no JobManager, and a guard', lost, {}, guarded, 'over'],
   ['no JobManager, and no guard to come', lost, {}, {}, 'WaitingForJob'],

@@ -10,7 +10,7 @@ import type { DesiredJob, JobObservation, LaunchTarget } from './inputs.ts';
 import { isTraceable, whyNotRestorable } from './origin.ts';
 import { ageMs, hasRestorePoint, ownSavepoint, STATE_AFTER, stopReasonOf, type JobRecord } from './record.ts';
 import { hasEnded } from './report.ts';
-import { lastCheckpoint } from './restore-point.ts';
+import { checkpointIfCancelled } from './restore-point.ts';
 import {
   awaitsCheckpointBeforeRetry,
   isSameStorage,
@@ -109,7 +109,7 @@ function byCancelling(observed: JobObservation, desired: DesiredJob, stop: StopR
   if (stop.state === 'unfit' && desired.policy.upgradeFrom === 'empty') return cancel;
   if (report.type !== 'answered' || !report.snapshots)
     return wait('WaitingForJob', "Reading the job's checkpoints");
-  const point = lastCheckpoint(record.job, report.snapshots, report.snapshots.keptOnCancel);
+  const point = checkpointIfCancelled(record.job, report.snapshots);
   const blockedBy =
     point.path && !isSameStorage(point.path, desired.running, next)
       ? stalled(
