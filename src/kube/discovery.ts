@@ -31,6 +31,7 @@ interface ServedKind {
   kind: string;
   namespaced: boolean;
   categories?: string[];
+  verbs?: string[];
 }
 
 async function lookUp(client: KubeClient, apiVersion: string, kind: string): Promise<ServedKind | undefined> {
@@ -63,6 +64,14 @@ export async function discoverCategories(
 ): Promise<string[] | undefined> {
   const found = await lookUp(client, apiVersion, kind);
   return found && (found.categories ?? []);
+}
+
+/** Whether the kind's CRD is being deleted, which ends the verb `create`. This needs no permission either. */
+export async function isKindTerminating(
+  client: KubeClient,
+  { apiVersion, kind }: Resource,
+): Promise<boolean> {
+  return (await lookUp(client, apiVersion, kind))?.verbs?.includes('create') === false;
 }
 
 /** Every kind that the server serves, in a fixed order. Incomplete while an extension server is away. */

@@ -274,6 +274,41 @@ describe('a snapshot', () => {
     ]);
   });
 
+  test('keeps files that a job names in other words, a checkpoint, and all that its CRD takes along', async () => {
+    const story = await run(async (life) => {
+      await life.create(deployment(), 20);
+      const other = deployment(
+        { 'execution.savepoint.path': 's3://state/configured' },
+        { job: { state: 'suspended', initialSavepointPath: 's3a://state/aliased' } },
+      );
+      await life.create(mergePatch(other, { metadata: { name: 'other' } }), 1);
+      const createAndDelete = async (name: string) => {
+        const object = snapshot(name, { savepoint: { alreadyExists: true, path: `s3://state/${name}` } });
+        await life.create(object, 2);
+        await life.delete(object, 3);
+        expect(read(life, object)).toBeUndefined();
+      };
+      for (const name of ['configured', 'aliased', 'chk-7']) await createAndDelete(name);
+
+      const answer = life.server.answer.bind(life.server);
+      const served = {
+        name: 'flinkstatesnapshots',
+        kind: SNAPSHOT,
+        categories: ['spillway'],
+        verbs: ['create'],
+      };
+      vi.spyOn(life.server, 'answer').mockImplementation((...request) =>
+        request[1] === '/apis/flink.apache.org/v1beta1'
+          ? { code: 200, body: { resources: [served] } }
+          : answer(...request),
+      );
+      await createAndDelete('unused');
+      served.verbs = ['delete', 'deletecollection', 'get', 'list', 'watch'];
+      await createAndDelete('uninstalled');
+    });
+    expect(story.match(/(?<=Flink: deleted ).*/g)).toEqual(['s3://state/unused']);
+  });
+
   test("of Apache's operator is taken over with its job, and keeps its state", async () => {
     const story = await run(async (life) => {
       const status = {

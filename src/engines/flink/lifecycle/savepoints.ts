@@ -123,6 +123,12 @@ function reasonToSave({ job }: JobRecord, desired: DesiredJob, now: number): Sav
   return now >= dueAt ? 'scheduled' : undefined;
 }
 
+/** One store may have several schemes, such as `s3` and `s3a`. */
+const withoutScheme = (location: string): string => location.replace(/^(?!file:)[\w+.-]+:\/\/(?!\/)/, '');
+
+export const isInSavepoint = (path: string | undefined, location: string): boolean =>
+  Boolean(path && isWithin(withoutScheme(path), withoutScheme(location)));
+
 /** Whether the job, or a launch that its spec asks for, may still read the savepoint. */
 export function isSavepointNeeded(location: string, job: JobState, policy: JobPolicy): boolean {
   const { fromSavepoint, origin, restorePoint } = job;
@@ -132,7 +138,7 @@ export function isSavepointNeeded(location: string, job: JobState, policy: JobPo
     restorePoint?.path,
     policy.fromSavepoint,
     policy.restart?.savepoint,
-  ].some((path) => path && isWithin(path, location));
+  ].some((path) => isInSavepoint(path, location));
 }
 
 /** Drops the oldest savepoint that is over a limit, or marks it for disposal, one at a time. */

@@ -1,6 +1,7 @@
 // Decides what becomes of a snapshot. As for a job, a trigger's id is stored before the call that uses it.
 //
 //   Pending → InProgress → Completed | Failed | Abandoned, or Pending again for another try
+import { folderOf } from '../../../guard/location.ts';
 import { ready, reconciling, stalled, timestamp, type Readiness } from '../../../schema/conditions.ts';
 import { digest } from '../../../schema/json.ts';
 import { ageMs } from '../lifecycle/record.ts';
@@ -96,6 +97,8 @@ export function whyKept(
   { model, state, subject }: SnapshotObservation,
   jobs: SnapshotSubject[],
 ): string | undefined {
+  if (/\/chk-\d+$/.test(folderOf(state.path ?? '')))
+    return 'it is a checkpoint, whose files later checkpoints may share';
   const user = jobs.find((each) => each.needs(state.path ?? ''));
   if (user) return `${user.resource.kind} ${user.resource.metadata.name} would still restore from it`;
   const { restorePoint, state: phase } = subject?.job ?? {};

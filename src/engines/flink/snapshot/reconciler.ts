@@ -1,4 +1,5 @@
 // The controller of a snapshot of any API. It watches no job: a snapshot is soon settled, and then needs none.
+import { isKindTerminating } from '../../../kube/discovery.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import { NAMESPACES } from '../../../kube/resources.ts';
 import type {
@@ -30,6 +31,8 @@ import {
 const FOLLOW_MS = 1000;
 
 type Reader = ReconcileContext['read'];
+
+type Context = ReconcileContext & { isKindTerminating(): Promise<boolean> };
 
 /** A pass's result, with the state that the adapter is yet to turn into status. */
 interface Outcome extends Omit<ReconcileResult<CommonStatus>, 'status' | 'readiness'> {
@@ -141,7 +144,7 @@ async function dispose(
   { metadata: { namespace } }: KubeObject,
   observation: SnapshotObservation,
   adapter: SnapshotAdapter,
-  context: ReconcileContext,
+  context: Context,
 ): Promise<Outcome> {
   const { model, state } = observation;
   const { read, isOverdue } = context;
@@ -158,6 +161,7 @@ async function dispose(
   // The files may be all that is left of the namespace's jobs.
   if ((await read.get(NAMESPACES, { name: namespace ?? '' }))?.metadata.deletionTimestamp)
     return keep('its whole namespace is being deleted');
+  if (await context.isKindTerminating()) return keep('the CRD of its whole kind is being deleted');
   const cause = whyKept(observation, await listSubjects(namespace, adapter, read));
   if (cause) return keep(cause);
 
@@ -178,7 +182,7 @@ async function dispose(
 async function reconcile(
   resource: SnapshotResource,
   adapter: SnapshotAdapter,
-  context: ReconcileContext,
+  context: Context,
 ): Promise<ReconcileResult<CommonStatus>> {
   const { uid = '', deletionTimestamp } = resource.metadata;
   const stored = adapter.readState(resource);
@@ -215,7 +219,11 @@ export function snapshotReconciler<T extends SnapshotResource>(
   return {
     definition,
     sources: [],
-    reconcile: (resource, context) => reconcile(resource, adapter, context),
+    reconcile: (resource, context) =>
+      reconcile(resource, adapter, {
+        ...context,
+        isKindTerminating: () => isKindTerminating(client, definition.resource),
+      }),
     needsFinalizer: (resource) => adapter.toModel(resource).disposesOnDelete,
     async belongsToOurs(resource) {
       const subject = await findSubject(resource, adapter, client);

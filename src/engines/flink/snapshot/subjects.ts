@@ -1,12 +1,18 @@
 // Reads a cluster's own job, or a session job, as the subject of a snapshot.
 import type { ClusterAdapter, ClusterResource } from '../cluster/adapter.ts';
 import { clusterSavepointDirectory, defaultSavepointDirectory } from '../lifecycle/savepoint-directory.ts';
-import { isSavepointNeeded, storageOf } from '../lifecycle/savepoints.ts';
+import { isInSavepoint, isSavepointNeeded, storageOf } from '../lifecycle/savepoints.ts';
+import type { Properties } from '../model/cluster.ts';
+import { namesOf, RESTORE_PATH_KEY } from '../model/property-names.ts';
 import { clusterPresenter, sessionJobPresenter } from '../presenter.ts';
 import type { SessionHost, SessionJobAdapter, SessionJobResource } from '../session-job/adapter.ts';
 import { withJobProperties } from '../session-job/properties.ts';
 import { versionAt } from '../session-job/session.ts';
 import type { SubjectKind } from './adapter.ts';
+
+/** Whether Flink's own key names the savepoint as the state to start from. */
+const isConfigured = (location: string, properties: Properties = {}): boolean =>
+  namesOf(RESTORE_PATH_KEY).some((key) => isInSavepoint(properties[key], location));
 
 export function clusterSubjects<T extends ClusterResource>(adapter: ClusterAdapter<T>): SubjectKind {
   return {
@@ -23,7 +29,8 @@ export function clusterSubjects<T extends ClusterResource>(adapter: ClusterAdapt
         version: model.version,
         savepointDirectory: policy.savepointsDir ?? clusterSavepointDirectory(model),
         isDurable: storageOf(model).isDurable,
-        needs: (location) => isSavepointNeeded(location, job ?? {}, policy),
+        needs: (location) =>
+          isSavepointNeeded(location, job ?? {}, policy) || isConfigured(location, model.properties),
       };
     },
   };
@@ -56,7 +63,8 @@ export function sessionJobSubjects<T extends SessionJobResource>(
           session?.savepointsDir ??
           (cluster && defaultSavepointDirectory(withJobProperties(cluster, properties), owner)),
         isDurable: storageOf(cluster).isDurable,
-        needs: (location) => isSavepointNeeded(location, job ?? {}, policy),
+        needs: (location) =>
+          isSavepointNeeded(location, job ?? {}, policy) || isConfigured(location, properties),
       };
     },
   };
