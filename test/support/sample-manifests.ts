@@ -145,7 +145,7 @@ const SAMPLES: Record<string, object[]> = {
   ),
   FlinkStateSnapshot: [flinkStateSnapshot('a', 'job')],
   FlinkSessionJob: [flinkSessionJob('a', { job: { restart } })],
-  FlinkDeployment: [flinkDeployment('a', { job: { restart } })],
+  FlinkDeployment: [flinkDeployment('a', { job: { restart }, networkPolicy })],
   KafkaCluster: KAFKA_CLUSTERS,
   KafkaTopic: [kafkaTopic('a')],
   KafkaUser: [kafkaUser('a')],

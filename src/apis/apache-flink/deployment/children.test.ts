@@ -4,6 +4,7 @@ import { readCluster } from '../../../engines/flink/cluster/adapter.ts';
 import { renderFirstLaunch } from '../../../engines/flink/cluster/first-launch.ts';
 import { parseFlinkList } from '../../../engines/flink/model/flink-values.ts';
 import { admit } from '../../../manifests/admit.ts';
+import { withPrivatePorts } from '../../../runtime/children/private-ports-kind.ts';
 import { DEFAULT_SETTINGS } from '../../../runtime/settings/settings.ts';
 import { formatPath } from '../../../schema/finding.ts';
 import { flinkDeploymentAdapter, flinkDeploymentKind } from './index.ts';
@@ -190,4 +191,16 @@ describe('exposure', () => {
       'spec.flinkConfiguration["kubernetes.rest-service.labels"]',
     ],
   ])('refuses %j', (spec, path) => expect(refusedIn(spec)).toEqual([path]));
+});
+
+test('networkPolicy admits other namespaces to the REST port, or removes the policy, and restarts nothing', () => {
+  const from = [{ namespaceSelector: { matchLabels: { team: 'sql' } } }];
+  const kind = withPrivatePorts(definition);
+  const policyOf = (networkPolicy: object) => kind.networkPolicyOf!(manifest({ networkPolicy })) as any;
+  const keyOf = (spec: object) =>
+    readCluster(flinkDeploymentAdapter, manifest(spec)).model.source.restartKey();
+  expect(kind.check(manifest({ networkPolicy: { from } }))).toEqual(kind.check(manifest({})));
+  expect(policyOf({ from }).spec.ingress[0].from).toContainEqual(from[0]);
+  expect(policyOf({ enabled: false })).toBeUndefined();
+  expect(keyOf({ networkPolicy: { from } })).toEqual(keyOf({}));
 });

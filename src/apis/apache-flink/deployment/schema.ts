@@ -13,6 +13,7 @@ import {
   type Infer,
 } from '../../../schema/builders.ts';
 import { embedded } from '../../../schema/embedded.ts';
+import { networkPolicyField } from '../../../schema/network-policy.ts';
 import type { KubeObject, Resource } from '../../../schema/object.ts';
 import { configurationField } from '../configuration.ts';
 import { API_VERSION, nonce } from '../field-types.ts';
@@ -99,6 +100,7 @@ export const deploymentSpec = object('The Flink cluster that you want.', {
   },
   restartNonce: nonce('Any change of it is an upgrade.'),
   ingress,
+  networkPolicy: networkPolicyField,
 });
 
 export const deploymentSchema = object(

@@ -119,6 +119,7 @@ export function toModel(owner: KubeObject, written: DeploymentSpec): ClusterMode
     hasPlainPods: true,
     job: job && toJob(spec, job, parallelism, configuration),
     exposure: toExposure(owner, spec, properties),
+    networkPolicy: spec.networkPolicy,
     restartNonce: job ? undefined : spec.restartNonce?.toString(),
     rollbackAfterSeconds: job ? undefined : toRollbackSeconds(configuration),
   };
