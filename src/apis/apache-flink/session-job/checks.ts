@@ -20,7 +20,7 @@ import { configurationOf, HEADER_KEY, headersIn } from './to-model.ts';
 
 /** Flink reads these once, as its processes start. */
 const CLUSTER_KEY =
-  /^(high-availability|(s3a?|fs|gs|rest|containerized)\.|kubernetes\.(?!operator\.)|(job|task)manager\.(memory\.process\.size|numberOfTaskSlots)$)/;
+  /^(high-availability|(s3a?|fs|gs|rest|containerized|env\.java|metrics\.reporter)\.|kubernetes\.(?!operator\.)|(job|task)manager\.(memory\..*\.(size|fraction|min|max)|numberOfTaskSlots)$)/;
 
 function* checkJar({ jarURI, entryClass }: JobSpec): Generator<Finding> {
   const path = ['job', 'jarURI'];

@@ -35,6 +35,7 @@ describe('checks', () => {
     { job: { jarURI: 'abfs://container@account.dfs.core.windows.net/job.jar' } },
     { job: { jarURI: undefined, entryClass: 'Main' } },
     { flinkConfiguration: { [HEADER_KEY]: `Authorization:Bearer abc,X-Team:'a:b'` } },
+    { flinkConfiguration: { 'taskmanager.memory.managed.consumer-weights': 'PYTHON:30' } },
   ])('%j passes', (spec) => expect(findingsOf(spec)).toEqual([]));
 
   test.each([
@@ -49,6 +50,12 @@ describe('checks', () => {
       `invalid spec.flinkConfiguration["${HEADER_KEY}"]`,
     ],
     [{ flinkConfiguration: { s3: { endpoint: 'a' } } }, 'ignored spec.flinkConfiguration["s3.endpoint"]'],
+    ...['taskmanager.memory.managed.fraction', 'metrics.reporter.prom.port', 'env.java.opts.all'].map(
+      (key): [object, string] => [
+        { flinkConfiguration: { [key]: '1' } },
+        `ignored spec.flinkConfiguration["${key}"]`,
+      ],
+    ),
   ])('%j is %s', (spec, finding) => {
     expect(summarize(findingsOf(spec))).toEqual([finding]);
     expect(JSON.stringify(findingsOf(spec))).not.toContain('hunter22');
