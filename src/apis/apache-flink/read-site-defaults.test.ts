@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../runtime/settings/settings.ts';
-import { loadSiteDefaults } from './read-site-defaults.ts';
+import { carrySettings, loadSiteDefaults } from './read-site-defaults.ts';
 import { NO_DEFAULTS, setSiteDefaults, siteDefaultsFor } from './site-defaults.ts';
 
 /** Loads the folder that holds these files, or the one of them that `name` picks. */
@@ -48,4 +48,20 @@ test.each([
   [{ 'map.yaml': 'apiVersion: v1\nkind: ConfigMap\ndata: {}' }, 'map.yaml', 'this is a ConfigMap'],
 ])('%j at "%s" is refused', async (files, name, message) => {
   await expect(load(files, name)).rejects.toThrow(message);
+});
+
+test("a migration says which of a confined operator's secrets every namespace would get", () => {
+  onTestFinished(() => setSiteDefaults(NO_DEFAULTS));
+  const remarksOn = (...lines: string[]) =>
+    carrySettings({ 'flink-conf.yaml': lines.join('\n') })
+      .remarks.map(({ message }) => message)
+      .join('\n');
+  const confined = 'kubernetes.operator.watched.namespaces: shop';
+  const secret = 's3.secret-key: hunter22';
+  expect(remarksOn(confined, secret)).toMatch(/every namespace.* s3\.secret-key/);
+  expect(remarksOn(confined, secret)).not.toContain('hunter22');
+  expect(remarksOn(secret)).not.toContain('secret-key');
+  expect(
+    remarksOn(confined, `kubernetes.operator.default-configuration.namespace.shop.${secret}`),
+  ).not.toContain('secret-key');
 });

@@ -1,7 +1,7 @@
 // Reads `--flink-defaults`: the Apache operator's configuration file, or the folder that holds it and the log files.
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { blocker, difference, type FormerOperator } from '../../contracts/former-operator.ts';
+import { blocker, difference, type FormerOperator, type Remark } from '../../contracts/former-operator.ts';
 import {
   CONFIG_FILES,
   FLAT_FILE,
@@ -12,6 +12,7 @@ import {
 import { messageOf } from '../../kube/errors.ts';
 import { readPropertiesText } from '../../runtime/settings/properties.ts';
 import type { Settings } from '../../runtime/settings/settings.ts';
+import { isNamedSecret } from '../../schema/secrets/secret-names.ts';
 import { flattenConfiguration, LOG_FILES } from './configuration.ts';
 import { checkOperatorKeys } from './operator-keys.ts';
 import { NO_DEFAULTS, setSiteDefaults, withoutScope, type SiteDefaults } from './site-defaults.ts';
@@ -92,6 +93,19 @@ const SCOPE_KEYS = {
   'kubernetes.operator.label.selector': 'settings.selector',
 };
 
+/** An operator that served one team may hold that team's keys, and Spillway's defaults are for every team. */
+function checkSharedSecrets({ flinkConfiguration }: SiteDefaults): Remark[] {
+  const keys = Object.entries(flinkConfiguration)
+    .filter(([key, value]) => !key.includes('.default-configuration.namespace.') && isNamedSecret(key, value))
+    .map(([key]) => key);
+  if (keys.length === 0 || !Object.keys(SCOPE_KEYS).some((key) => flinkConfiguration[key])) return [];
+  return [
+    difference(
+      `every namespace that Spillway serves would get its ${keys.join(', ')}; in values.yaml, put kubernetes.operator.default-configuration.namespace.NAME. before each`,
+    ),
+  ];
+}
+
 /** Takes the defaults from the files that Apache's operator mounts, for `spillway migrate`. */
 export const carrySettings: NonNullable<FormerOperator['carrySettings']> = (mounted) => {
   setSiteDefaults(NO_DEFAULTS);
@@ -113,6 +127,7 @@ export const carrySettings: NonNullable<FormerOperator['carrySettings']> = (moun
     for (const [key, value] of Object.entries(SCOPE_KEYS))
       if (defaults.flinkConfiguration[key])
         remarks.push(difference(`${key} confined it; to confine Spillway, set the chart's ${value}`));
+    remarks.push(...checkSharedSecrets(defaults));
     setSiteDefaults(defaults);
     // Apache's chart has made the account, and Spillway's stops at one that is there.
     return { remarks, chartValues: { flinkDefaults: files, jobAccounts: { flink: { create: false } } } };

@@ -2,8 +2,12 @@
 import { blocker, difference } from '../../../contracts/former-operator.ts';
 import type { FormerOperator, MigrationContext, Remark } from '../../../contracts/former-operator.ts';
 import { listLabelled } from '../../../engines/flink/cluster/adoption.ts';
+import { listPrivatePorts } from '../../../engines/flink/cluster/private-ports.ts';
+import { isInFileSystem } from '../../../engines/flink/session-job/program.ts';
+import { isJarUrl } from '../../../jars/reference.ts';
 import { sameJson } from '../../../schema/json.ts';
 import { FLINK_DEPLOYMENTS, type FlinkDeployment } from '../deployment/schema.ts';
+import { toModel } from '../deployment/to-model.ts';
 import { carrySettings } from '../read-site-defaults.ts';
 import { launchOf, whyNotAdoptable } from './deployment.ts';
 import { handBack, readConfiguration } from './hand-back.ts';
@@ -14,6 +18,23 @@ import { inWordsOf } from './recorded-spec.ts';
 function findEdits({ spec }: Recorded, last: Recorded['spec']): string[] {
   const [was, is] = [last, inWordsOf(spec, spec)] as Record<string, unknown>[];
   return Object.keys({ ...was, ...is }).filter((field) => !sameJson(was?.[field], is?.[field]));
+}
+
+function* inspectRestPort(cluster: FlinkDeployment): Generator<Remark> {
+  if (listPrivatePorts(toModel(cluster, cluster.spec)).exposed?.length) return;
+  yield difference(
+    'a NetworkPolicy will close its REST port to other namespaces; admit any client there in spec.networkPolicy, before Spillway starts',
+  );
+}
+
+/** The job runs on either way, so a jar that is out of reach would show only at its next upgrade or recovery. */
+function* inspectJar(jarURI = ''): Generator<Remark> {
+  if (isInFileSystem(jarURI))
+    yield difference("its jar will be read with the session cluster's credentials; see that they allow it");
+  else if (isJarUrl(jarURI))
+    yield difference(
+      `its jar will be fetched from ${new URL(jarURI).host} only if that host is public, or is in --jar-hosts`,
+    );
 }
 
 async function* inspect(resource: Recorded, { read }: MigrationContext): AsyncGenerator<Remark> {
@@ -51,7 +72,13 @@ export const apacheFlinkOperator: FormerOperator = {
   async inspect(resource, context) {
     const remarks: Remark[] = [];
     for await (const remark of inspect(resource as Recorded, context)) remarks.push(remark);
-    return remarks;
+    const isCluster = resource.kind === FLINK_DEPLOYMENTS.kind;
+    return [
+      ...remarks,
+      ...(isCluster
+        ? inspectRestPort(resource as FlinkDeployment)
+        : inspectJar((resource as Recorded).spec.job?.jarURI)),
+    ];
   },
   nextSteps: [
     "Keep the service account flink, its Role and its RoleBinding, which that operator's chart made.",
