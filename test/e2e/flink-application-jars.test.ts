@@ -17,7 +17,7 @@ import { rebuilt } from '../support/session-job.ts';
 import { useTestbed } from '../support/testbed.ts';
 
 const s3 = s3Manifests();
-const testbed = useTestbed(['flink:1.20.0', 'flink:2.1.0', 'flink-s3:1.20.0', s3.image]);
+const testbed = useTestbed(['flink:1.20.0', 'flink:2.1.0', 'flink-s3:1.20.0', 'pyflink:1.20.0', s3.image]);
 
 const SECRET = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'login' }, stringData: { user: 'ada' } };
 const POD_KEYS = {
@@ -143,4 +143,26 @@ test("native: a jar on S3 is read with the plugin that Flink's keys turn on", as
     spec.job.jarURI = `s3://${s3.bucket}/counter.jar`;
   });
   expect(jobOf(await counter.expectRunning('v1')).jarDigest).toBe(digestOf(COUNTER_JAR));
+});
+
+const PYTHON = `import sys
+from pyflink.table import EnvironmentSettings, TableEnvironment
+env = TableEnvironment.create(EnvironmentSettings.in_streaming_mode())
+env.get_config().set('pipeline.name', sys.argv[1])
+env.execute_sql("CREATE TABLE numbers (n INT) WITH ('connector'='datagen', 'rows-per-second'='5')")
+env.execute_sql("CREATE TABLE nowhere (n INT) WITH ('connector'='blackhole')")
+env.from_path('numbers').execute_insert('nowhere')
+`;
+
+test('native: a Python job runs, whose jarURI is only a placeholder', async () => {
+  const counter = await startCounterDeployment(testbed, {}, async (spec, ns) => {
+    await ns.patch('ConfigMap', 'counter-job', { data: { 'main.py': PYTHON } });
+    spec.image = 'pyflink:1.20.0';
+    Object.assign(spec.job, {
+      jarURI: 'local:///opt/flink/opt/no-such.jar',
+      entryClass: 'org.apache.flink.client.python.PythonDriver',
+      args: ['-py', '/job/main.py', 'from python'],
+    });
+  });
+  expect(jobOf(await counter.reaches('JobRunning')).name).toBe('from python');
 });
