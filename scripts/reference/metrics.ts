@@ -42,7 +42,7 @@ export function metricsPage(): string[] {
     seriesTable([...new Set(APIS.flatMap(({ series }) => series))]),
     [
       "- They come from the leader in the cluster where the workload runs, not from a hub. Scrape with `honor_labels: true`, which keeps the workload's `namespace`.",
-      '- An object has none once it is deleted or paused, or its namespace is no longer managed. A session cluster has none; its FlinkJobs do.',
+      "- An object has none once it is deleted or paused, or its namespace is no longer managed. A session cluster has none; its jobs do. For Apache's kinds, `kind` includes the group, as in `FlinkDeployment.flink.apache.org`.",
       '- What comes from Flink or Kafka is as old as the last poll. If that could not read it, or was over three times `--poll-seconds` and 15 s ago, the series is left out.',
       '- They cost no write, and a scrape makes no request. A job that takes checkpoints costs one more request to Flink in each poll, for 10 minutes after a scrape. So the very first scrape may lack its checkpoints and restores.',
     ].join('\n'),
