@@ -49,9 +49,12 @@ export interface FormerOperator {
   inspect?(resource: KubeObject, context: MigrationContext): Promise<Remark[]> | Remark[];
   /**
    * Puts that operator's settings in force in this process, before any resource is judged. `chartValues` give them
-   * to Spillway's chart.
+   * to Spillway's chart. `others` are the files of its further Deployments.
    */
-  carrySettings?(operatorFiles: Record<string, string>): { remarks: Remark[]; chartValues?: object };
+  carrySettings?(
+    operatorFiles: Record<string, string>,
+    ...others: Record<string, string>[]
+  ): { remarks: Remark[]; chartValues?: object };
   /**
    * Set if the operator has an API server of its own, which cannot serve Spillway. Its CRDs, webhooks and resources
    * then stay as they are, and what this returns goes into a file, for the user to apply elsewhere.

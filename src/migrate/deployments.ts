@@ -1,7 +1,6 @@
 // Recognises the other operator's Deployments, and plans their stop and their start.
 import { blocker, difference } from '../contracts/former-operator.ts';
 import type { Pod } from '../kube/pods.ts';
-import { sameJson } from '../schema/json.ts';
 import { isTracking, matchesLabels } from '../schema/labels.ts';
 import { controllerOf, keyOf } from '../schema/object.ts';
 import { about, referenceTo } from './model.ts';
@@ -46,7 +45,7 @@ function* checkDeployment(deployment: Deployment): Generator<Note> {
 
 export function* checkOperator(migration: Migration, seen: OperatorObservation): Generator<Note> {
   const { operator, named, isAlreadyStopped } = migration;
-  const { deployments, lookalikes, files } = seen;
+  const { deployments, lookalikes } = seen;
   for (const key of named.deployments)
     if (!deployments.some(({ metadata }) => keyOf(metadata) === key))
       yield* about(`--deployment ${key}`, blocker('there is no such Deployment; write NAMESPACE/NAME'));
@@ -58,10 +57,6 @@ export function* checkOperator(migration: Migration, seen: OperatorObservation):
     const host = operator.toManifest ? ' Give the cluster of its pods with --host-context.' : '';
     const message = `no Deployment is certain to be it.${host} Name it with --deployment NAMESPACE/NAME, or stop it yourself and add --already-stopped`;
     yield* about(operator.title, blocker(message));
-  }
-  if (files.some((each) => !sameJson(each, files[0])) && operator.carrySettings && deployments[0]) {
-    const message = 'only its settings are carried over, and the other Deployments have different ones';
-    yield* about(deployments[0], difference(message));
   }
   for (const each of deployments) yield* checkDeployment(each);
 }

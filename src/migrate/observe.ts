@@ -226,7 +226,7 @@ export async function observe(
   const kinds = await Promise.all(migration.kinds.map((each) => observeKind(client, each)));
   const operator = await observeOperator(clients, migration, kinds);
   const operatorFiles = operator.files[0] ?? {};
-  const settings = migration.operator.carrySettings?.(operatorFiles);
+  const settings = migration.operator.carrySettings?.(operatorFiles, ...operator.files.slice(1));
   const verdicts: Observation['verdicts'] = new Map();
   for (const kind of kinds)
     for (const object of pendingIn(kind, migration)) {

@@ -65,3 +65,16 @@ test("a migration says which of a confined operator's secrets every namespace wo
     remarksOn(confined, `kubernetes.operator.default-configuration.namespace.shop.${secret}`),
   ).not.toContain('secret-key');
 });
+
+test.each([
+  ['s3://a', []],
+  ['s3://b', [expect.stringContaining('differ in state.checkpoints.dir;')]],
+])('a migration from two operators, of which the second keeps checkpoints in %s', (directory, expected) => {
+  const filesOf = (team: string, store: string) => ({
+    'flink-conf.yaml': `kubernetes.operator.watched.namespaces: ${team}\nstate.checkpoints.dir: ${store}`,
+  });
+  const { remarks } = carrySettings(filesOf('a', 's3://a'), filesOf('b', directory));
+  expect(remarks.filter(({ severity }) => severity === 'blocker').map(({ message }) => message)).toEqual(
+    expected,
+  );
+});

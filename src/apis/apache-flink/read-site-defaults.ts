@@ -106,8 +106,22 @@ function checkSharedSecrets({ flinkConfiguration }: SiteDefaults): Remark[] {
   ];
 }
 
+/** Spillway has one set of defaults, so one team's jobs would get another's. */
+function checkAgreement(all: SiteDefaults[]): Remark[] {
+  const sets = all.map((each) => ({ ...each.flinkConfiguration, ...each.logConfiguration }));
+  const keys = [...new Set(sets.flatMap(Object.keys))].filter(
+    (key) => !Object.hasOwn(SCOPE_KEYS, key) && new Set(sets.map((each) => each[key])).size > 1,
+  );
+  if (keys.length === 0) return [];
+  return [
+    blocker(
+      `its Deployments differ in ${keys.join(', ')}; give them all the same defaults, with kubernetes.operator.default-configuration.namespace.NAME. before each key that is for one namespace`,
+    ),
+  ];
+}
+
 /** Takes the defaults from the files that Apache's operator mounts, for `spillway migrate`. */
-export const carrySettings: NonNullable<FormerOperator['carrySettings']> = (mounted) => {
+export const carrySettings: NonNullable<FormerOperator['carrySettings']> = (mounted, ...others) => {
   setSiteDefaults(NO_DEFAULTS);
   const isRead = (name: string): boolean =>
     SITE_FILES.includes(name) && !(name === YAML_FILE && FLAT_FILE in mounted);
@@ -127,7 +141,10 @@ export const carrySettings: NonNullable<FormerOperator['carrySettings']> = (moun
     for (const [key, value] of Object.entries(SCOPE_KEYS))
       if (defaults.flinkConfiguration[key])
         remarks.push(difference(`${key} confined it; to confine Spillway, set the chart's ${value}`));
-    remarks.push(...checkSharedSecrets(defaults));
+    remarks.push(
+      ...checkSharedSecrets(defaults),
+      ...checkAgreement([defaults, ...others.map(parseSiteDefaults)]),
+    );
     setSiteDefaults(defaults);
     // Apache's chart has made the account, and Spillway's stops at one that is there.
     return { remarks, chartValues: { flinkDefaults: files, jobAccounts: { flink: { create: false } } } };
