@@ -145,7 +145,9 @@ const SAMPLES: Record<string, object[]> = {
   ),
   FlinkStateSnapshot: [flinkStateSnapshot('a', 'job')],
   FlinkSessionJob: [flinkSessionJob('a', { job: { restart } })],
-  FlinkDeployment: [flinkDeployment('a', { job: { restart }, networkPolicy })],
+  FlinkDeployment: [
+    flinkDeployment('a', { job: { restart }, networkPolicy, ingress: { template: '/{{name}}' } }),
+  ],
   KafkaCluster: KAFKA_CLUSTERS,
   KafkaTopic: [kafkaTopic('a')],
   KafkaUser: [kafkaUser('a')],

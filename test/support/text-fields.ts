@@ -1,6 +1,6 @@
 // Every place in a manifest where a user can write text, read from the schema so that none is forgotten.
 import { memberSchema } from '../../src/schema/defaults.ts';
-import { embeddedNameOf, isQuantitySchema } from '../../src/schema/embedded.ts';
+import { embedded, embeddedNameOf, isQuantitySchema } from '../../src/schema/embedded.ts';
 import type { FieldPath } from '../../src/schema/finding.ts';
 import type { Schema } from '../../src/schema/builders.ts';
 
@@ -17,6 +17,15 @@ export interface TextField {
 }
 
 export const NEW_KEY = 'k';
+
+/** A `Pod` requires nothing, since it is merged with another. On its own it must be a whole template. */
+export function withWholeTemplates(schema: Schema): Schema {
+  const name = embeddedNameOf(schema);
+  if (name === 'Pod') return embedded('PodTemplateSpec', '');
+  if (name || !schema.properties) return schema;
+  const members = Object.entries(schema.properties).map(([key, member]) => [key, withWholeTemplates(member)]);
+  return { ...schema, properties: Object.fromEntries(members) };
+}
 
 /** The smallest value that fits a schema. */
 export function sampleOf(schema: Schema): any {

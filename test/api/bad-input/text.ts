@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import type { ApiServer } from '../../../sandbox/api-server.ts';
+import type { Schema } from '../../../src/schema/builders.ts';
 import { formatPath, isBlocking, type FieldPath } from '../../../src/schema/finding.ts';
 import { formatProperties, scanProperties } from '../../../src/schema/java-properties.ts';
 import type { ResourceDefinition } from '../../../src/schema/resource-definition.ts';
@@ -16,7 +17,13 @@ import * as builtIn from '../../../src/kube/resources.ts';
 import { admit } from '../../../src/manifests/admit.ts';
 import { KINDS } from '../../../src/operator/kinds.ts';
 import { asMap, askJava, type JavaParser } from '../../support/java-oracle.ts';
-import { NEW_KEY, findTextFields, withText, type TextField } from '../../support/text-fields.ts';
+import {
+  NEW_KEY,
+  findTextFields,
+  withText,
+  withWholeTemplates,
+  type TextField,
+} from '../../support/text-fields.ts';
 import { sampleManifests } from '../../support/sample-manifests.ts';
 
 const WORD = 'qzzq';
@@ -76,7 +83,8 @@ function asRead(value: any, expands: boolean, path: FieldPath = []): any {
   if (String(path.at(-1)).startsWith('log4j-') && value.includes('rootLogger.filter.secrets'))
     return value.replace(/(?<=configuration property: \()[\w.|]*(?=\), )/, '');
   const isExpanded = expands && /(^|,)((args|command),\d+|env,\d+,value)$/.test(path.join());
-  const text = isExpanded ? expand(value) : value;
+  const given = isExpanded ? expand(value) : value;
+  const text = isExpanded && given.startsWith('local://') ? decodeURIComponent(given) : given;
   return /^\{\s*"/.test(text) ? asRead(JSON.parse(text), expands) : text.replace(/[\da-f]{10,}/g, '<digest>');
 }
 
@@ -103,9 +111,11 @@ class Trials {
   /** Those that hold awkward text, as JSON, and where it came from. */
   readonly children = new Map<string, TextField>();
   readonly #kind: ResourceDefinition;
+  readonly schema: Schema;
 
   constructor(kind: ResourceDefinition) {
     this.#kind = kind;
+    this.schema = withWholeTemplates(kind.schema);
   }
 
   tryOut(sample: object, place: TextField) {
@@ -128,12 +138,7 @@ class Trials {
 
   #outcome(sample: object, place: TextField, text: string): any[] | 'refused' | 'refused for another field' {
     const isFile = PROPERTIES.test(this.#kind.resource.kind + place.field);
-    const manifest = withText(
-      this.#kind.schema,
-      sample,
-      place,
-      isFile ? formatProperties({ [text]: text }) : text,
-    );
+    const manifest = withText(this.schema, sample, place, isFile ? formatProperties({ [text]: text }) : text);
     const { findings, object } = admit(this.#kind, manifest);
     if (object) return this.#kind.render(object);
     const path = place.isKey ? place.path.slice(0, -1) : place.path;
@@ -204,7 +209,7 @@ export function text(server: ApiServer) {
     const trials = new Trials(kind);
     const seen = new Set();
     for (const sample of sampleManifests(kind))
-      for (const place of findTextFields(kind.schema.properties!.spec!, sample.spec, seen))
+      for (const place of findTextFields(trials.schema.properties!.spec!, sample.spec, seen))
         trials.tryOut(sample, place);
 
     expect.soft([...trials.faults]).toEqual([]);
