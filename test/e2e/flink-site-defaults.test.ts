@@ -33,7 +33,7 @@ test('a job with TLS is followed and upgraded, and takes new defaults only at th
     await serveApacheApi(testbed, ['--flink-defaults', folder]);
   }
   const ca = await issueCa({ subject: { CN: 'site' }, lifetimeMs: DAY_MS });
-  const pair = await issue(ca, { subject: { CN: 'flink' }, lifetimeMs: DAY_MS });
+  const pair = await issue(ca, { subject: { CN: 'flink' }, hosts: ['flink'], lifetimeMs: DAY_MS });
   const data = {
     keystore: keystoreOf(pair, PASSWORD).toString('base64'),
     truststore: truststoreOf(ca.cert).toString('base64'),
@@ -44,7 +44,8 @@ test('a job with TLS is followed and upgraded, and takes new defaults only at th
     await ns.create({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'stores' }, data });
     await useDefaults('first');
   });
-  const first = await counter.reaches('JobRunning');
+  const first = await counter.reaches(['JobRunning', 'DeployFailed']);
+  expect(jobOf(first).state).toBe('Running');
   await counter.expectExactlyOnce('v1');
   // The guard writes this once it has asked the JobManager.
   await waitFor('the first checkpoint to be recorded', () =>

@@ -70,9 +70,9 @@ describe('templates', () => {
     expect(pods.taskManager.spec.initContainers).toEqual([agent]);
   });
 
-  test("probe a JobManager's REST port with TLS if it has that", () => {
+  test("only connect to a JobManager's REST port if it has TLS", () => {
     const { jobManager } = render({ flinkConfiguration: { 'security.ssl.rest.enabled': true } });
-    expect(jobManager.spec.containers[0].startupProbe.httpGet.scheme).toBe('HTTPS');
+    expect(jobManager.spec.containers[0].startupProbe.tcpSocket).toEqual({ port: 'rest' });
   });
 
   test('name the images if nothing else does', () => {

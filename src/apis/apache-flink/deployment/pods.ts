@@ -54,8 +54,9 @@ function startupProbeFor(properties: Properties): IProbe {
     properties['security.ssl.rest.enabled'] ?? properties['security.ssl.enabled'],
     false,
   );
-  const httpGet = { path: '/config', port: 'rest', ...(isTls && { scheme: 'HTTPS' as const }) };
-  return { httpGet, periodSeconds: 1, failureThreshold: 2 ** 31 - 1 };
+  // The kubelet no longer offers the one cipher that Flink has by default.
+  const check = isTls ? { tcpSocket: { port: 'rest' } } : { httpGet: { path: '/config', port: 'rest' } };
+  return { ...check, periodSeconds: 1, failureThreshold: 2 ** 31 - 1 };
 }
 
 export function templateOf(spec: DeploymentSpec, role: Role, configuration: Properties): PodTemplate {

@@ -1,7 +1,8 @@
 // Which of a site's defaults a cluster gets. New ones wait for a launch that its owner asks for, which stops the job
-// cleanly and can be rolled back. A recovery could not restore its checkpoints from another store, or into another backend.
+// cleanly. A recovery could not restore its checkpoints from another store, or into another backend.
 import { sameJson } from '../../../schema/json.ts';
 import type { KubeObject } from '../../../schema/object.ts';
+import { pendingRequest } from '../lifecycle/origin.ts';
 import { launchNumber } from '../lifecycle/record.ts';
 import type { ClusterModel } from '../model/cluster.ts';
 import { withoutNumber } from '../model/naming.ts';
@@ -32,8 +33,13 @@ export function withLaunchDefaults(cluster: ParsedCluster, children: KubeObject[
     return found?.isExact ? found.model : undefined;
   };
   // A launch that has just been decided has no record yet.
-  const last = recorded(current) ?? recorded(`${withoutNumber(current)}-${launchNumber(current) - 1}`);
-  if (!last || needsRestart(last, model)) return cluster;
+  const running = recorded(current);
+  const last = running ?? recorded(`${withoutNumber(current)}-${launchNumber(current) - 1}`);
+  if (!last || sameJson(last.source.defaults, model.source.defaults) || needsRestart(last, model))
+    return cluster;
+  // That launch has left the request waiting, so it only brings back what ran.
+  if (!running && model.job && pendingRequest(model.job.policy, state.job))
+    return { ...cluster, model: last };
   const used = requestsOf(last);
   const isRequested = requestsOf(model).some((id, i) => id !== undefined && id !== used[i]);
   return isRequested ? cluster : { ...cluster, model: withDefaultsOf(last, cluster) };
