@@ -230,6 +230,29 @@ describe('a snapshot', () => {
     expect(story.match(/Flink: job took/g)).toHaveLength(1);
   });
 
+  test.each([
+    [3, 's3://state/chk-7'],
+    [Infinity, undefined],
+  ])('of a checkpoint that statistics show after %d s has the path %s', (lagSeconds, path) =>
+    run(async (life) => {
+      await life.create(deployment(), 20);
+      const answer = Reflect.get(JobManager.prototype, 'answer');
+      const shownAt = Date.now() + lagSeconds * 1000;
+      vi.spyOn(JobManager.prototype, 'answer').mockImplementation(function (this: JobManager, ...request) {
+        if (/checkpoints\/\w{32}$/.test(request[1]))
+          return { code: 200, body: { status: { id: 'COMPLETED' }, operation: { checkpointId: 7 } } };
+        if (!request[1].endsWith('/details/7')) return answer.apply(this, request);
+        return Date.now() < shownAt
+          ? { code: 404, body: { errors: ['Could not find checkpointing statistics for checkpoint 7.'] } }
+          : { code: 200, body: { external_path: 's3://state/chk-7' } };
+      });
+      const checkpoint = snapshot('checkpoint', { checkpoint: {} });
+      await life.create(checkpoint, 17);
+      const { status } = read(life, checkpoint);
+      expect([status.state, status.path]).toEqual(['COMPLETED', path]);
+    }),
+  );
+
   test('deletes its files, unless a job needs them or none can delete them', async () => {
     const story = await run(async (life) => {
       const job = deployment();

@@ -18,6 +18,8 @@ export interface SnapshotObservation {
   now: number;
 }
 
+const PATH_WAIT_MS = 15_000;
+
 const nameOf = ({ job }: SnapshotModel): string => `${job?.kind} ${job?.name}`;
 
 export const directoryOf = ({ model, subject }: SnapshotObservation): string | undefined =>
@@ -30,6 +32,16 @@ export function complete({ state, now }: SnapshotObservation, path: string | und
   const time = timestamp(now);
   const { triggerTime = time } = state;
   return { ...state, phase: 'Completed', path, error: undefined, triggerTime, resultTime: time };
+}
+
+/** Flink's cached statistics name a checkpoint's path only seconds after its end. One kept in memory has none. */
+export function completeCheckpoint(
+  observation: SnapshotObservation,
+  path: string | undefined,
+): SnapshotState {
+  const { state, now } = observation;
+  if (path || ageMs(state.resultTime, now) >= PATH_WAIT_MS) return complete(observation, path);
+  return state.resultTime ? state : { ...state, resultTime: timestamp(now) };
 }
 
 export function fail({ model, state, now }: SnapshotObservation, error: string): SnapshotState {

@@ -19,6 +19,7 @@ import type { SnapshotAdapter, SnapshotResource, SnapshotState, SnapshotSubject 
 import {
   abandon,
   complete,
+  completeCheckpoint,
   describeSnapshot,
   directoryOf,
   fail,
@@ -107,10 +108,9 @@ async function followTrigger(
   if (result.type === 'running') return state;
   if (result.type === 'failed') return fail(observation, result.cause);
   if (result.type === 'done')
-    return complete(
-      observation,
-      isSavepoint ? result.location : await rest.checkpointPath(jobID, result.location),
-    );
+    return isSavepoint
+      ? complete(observation, result.location)
+      : completeCheckpoint(observation, await rest.checkpointPath(jobID, result.location));
   if (!maySend) return abandon(observation);
   try {
     const request = { jobID, triggerID, directory: directoryOf(observation), formatType: model.formatType };
