@@ -20,6 +20,8 @@ execution.checkpointing.savepoint-dir: file:///data/${savepoints}
 site.savepoints: ${savepoints}
 kubernetes.secrets: stores:/stores
 security.ssl.enabled: true
+# The image's Java has turned Flink's default cipher off.
+security.ssl.algorithms: TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256
 security.ssl.keystore: /stores/keystore
 security.ssl.truststore: /stores/truststore
 ${['keystore', 'truststore', 'key'].map((name) => `security.ssl.${name}-password: ${PASSWORD}`).join('\n')}
