@@ -20,7 +20,7 @@ import { portableVariables } from '../render/bridge.ts';
 import { FETCH_CONTAINER, jarFetcher, type HelperContainer } from '../render/helper-containers.ts';
 import { renderHelperJob } from '../render/helper-jobs.ts';
 import { launchLabels, type RenderInput } from '../render/input.ts';
-import { providingJar, withOptionalSecret } from '../render/kept-jars.ts';
+import { withJarSource, withOptionalSecret } from '../render/kept-jars.ts';
 import { CONFIG_DIRECTORY } from '../render/scripts.ts';
 import { renderSecretData, separateSecrets } from '../render/secrets.ts';
 import { resourcesOf } from '../render/sizing.ts';
@@ -65,7 +65,7 @@ function probeWithJar(
   if (!fetcher || !store || !jarDigest) return undefined;
   return {
     ...withOptionalSecret(fetcher),
-    container: providingJar(probe, fetcher, next, { store, digest: jarDigest }),
+    container: withJarSource(probe, fetcher, next, { store, digest: jarDigest }),
   };
 }
 

@@ -8,7 +8,7 @@ import { isHadoopVolume } from '../model/store-access.ts';
 import { jarFetcher } from './helper-containers.ts';
 import { launchLabels, type RenderInput } from './input.ts';
 import { jobManagerAddress, launcherArguments, submitterArguments } from './job-command.ts';
-import { askingGuard } from './kept-jars.ts';
+import { withJarFromGuard } from './kept-jars.ts';
 import { withPod, type Workload } from './objects.ts';
 import { placementOf, renderPodTemplate, sharedVolumesOf } from './pods.ts';
 import { CONFIG_DIRECTORY } from './scripts.ts';
@@ -33,7 +33,7 @@ export function submitterPod(input: RenderInput, job: ClusterJob, pod: PodModel)
     labels: launchLabels(input),
     sharedVolumes: sharedVolumesOf(model),
     client: 'submitter',
-    fetcher: askingGuard(jarFetcher(input, pod, CONFIG_DIRECTORY), input),
+    fetcher: withJarFromGuard(jarFetcher(input, pod, CONFIG_DIRECTORY), input),
     main: {
       name: SUBMITTER_CONTAINER,
       args: submitterArguments(input, job),

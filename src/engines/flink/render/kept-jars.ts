@@ -52,7 +52,7 @@ export function withOptionalSecret({ volumes, ...fetcher }: HelperContainer): He
  * Gives a guard's container the fetcher's mounts and the jar's address. The fetcher's volumes must be in its pod.
  * `digest` is this launch's jar, and `stable` the jar that a rollback would need.
  */
-export function providingJar(
+export function withJarSource(
   guard: IContainer,
   { container, volumes }: HelperContainer,
   { settings }: RenderInput,
@@ -107,12 +107,12 @@ export function withKeptJars(parts: PodParts, input: RenderInput): PodParts {
       ...withOptionalSecret(fetcher),
       container: withJarInstruction(fetcher.container, { type: 'defer' }),
     },
-    guard: { ...guard, container: providingJar(guard.container, fetcher, input, jar) },
+    guard: { ...guard, container: withJarSource(guard.container, fetcher, input, jar) },
   };
 }
 
 /** Has a submitter's fetcher ask the JobManager's guard, since the submitter may lack the volumes or the identity to reach the store. */
-export function askingGuard(
+export function withJarFromGuard(
   fetcher: HelperContainer | undefined,
   { model, launch }: RenderInput,
 ): HelperContainer | undefined {
