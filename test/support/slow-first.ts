@@ -12,8 +12,11 @@ const SLOWEST = [
   'src/engines/flink/lifecycle/simulation.test.ts',
   'test/api/fleet.test.ts',
   'test/api/view.test.ts',
+  'test/api/bad-input.test.ts',
   'test/api/kafka-topics.test.ts',
   'test/api/spark.test.ts',
+  'test/api/commands.test.ts',
+  'test/api/migrate.test.ts',
 ];
 
 function rank({ moduleId }: TestSpecification): number {
