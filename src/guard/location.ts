@@ -5,7 +5,7 @@ export function under(directory: string, ...names: string[]): string {
   return [directory.replace(/(?<!\/)\/+$/, ''), ...names].join('/');
 }
 
-/** The folder of a checkpoint or savepoint, which Flink names by the folder or by its metadata file. */
+/** The folder of a checkpoint or savepoint, given that folder or its `_metadata` file. Flink takes either. */
 export function folderOf(snapshot: string): string {
   return snapshot.replace(/(?<!\/)\/+(_metadata)?$/, '');
 }

@@ -3,7 +3,7 @@ import { isRecord } from '../object.ts';
 import { isNamedSecret, isSecretName } from './secret-names.ts';
 import { credentialsIn, credentialSpansIn } from './secret-patterns.ts';
 
-/** An override does not show the name of what it sets under these paths. */
+/** A patch of these paths may not name the setting that it changes, so its value counts as secret. */
 const UNNAMED_TARGET = /\/(data|stringData|env\w*|\w*args|command)(\/|$)/i;
 
 /** Whether a setting's value is or contains a secret, and so belongs in a Secret. */
@@ -32,7 +32,7 @@ export function secretArgumentsIn(args: readonly string[]): number[] {
   });
 }
 
-/** The end of a name says whether it is secret, so a longer path need not be copied at every level. */
+/** Only the last keys of a dotted name decide whether it is secret, so no more than these are kept. */
 const MAX_PROPERTY_DEPTH = 16;
 
 const nestedFields = new Set<string>();
@@ -53,7 +53,7 @@ export function propertyPathOf(parent: string[] | undefined, key: string): strin
   return holdsNestedSettings(key) ? [] : undefined;
 }
 
-/** Whether all that a member of a map holds is secret, by its key or by the `name` or `path` beside it. */
+/** Whether the whole value of a map's entry is secret, by its key or by the `name` or `path` beside it. */
 export function isSecretMember(
   holder: Record<string, unknown>,
   key: string,
@@ -72,7 +72,7 @@ export function isSecretMember(
 
 export interface SpecTexts {
   secrets: string[];
-  /** The absolute paths that the spec names outside any secret. */
+  /** The absolute paths that the spec names outside any secret. The redactor leaves these readable in messages. */
   paths: string[];
 }
 

@@ -1,5 +1,5 @@
-// The CPU and memory of Flink's container. Flink takes both from its configuration, in which a role's `resources` or
-// `resource` replaces the keys that the user has set.
+// The CPU and memory of Flink's container. Flink takes both from its properties, and a role's fields override those:
+// `resource`, which most manifests have, or Apache's newer `resources`, which wins.
 import type { IResourceRequirements } from 'kubernetes-models/v1';
 import type { Properties } from '../../../engines/flink/model/cluster.ts';
 import { SLOTS_KEY } from '../../../engines/flink/model/own-properties.ts';
@@ -49,7 +49,7 @@ export function resourceProperties(spec: DeploymentSpec, role: Role): Properties
 export function processMibOf(role: Role, properties: Properties): number | undefined {
   const read = (part: string): string | undefined => properties[`${role.toLowerCase()}.memory.${part}`];
   const size = (part: string, usual = NaN): number => parseMib(read(part)) ?? usual;
-  // The part is a fraction of the sum, within its bounds.
+  // Adds a part of memory that is a fraction of the resulting total, kept between its minimum and maximum.
   const plusShare = (rest: number, part: string, least: number, most: number): number => {
     const fraction = Number(read(`${part}.fraction`) ?? 0.1);
     const share = (rest * fraction) / (1 - fraction);
@@ -70,7 +70,7 @@ function formatCpu(cpus: number): string {
   return millicores % 1000 === 0 ? String(millicores / 1000) : `${millicores}m`;
 }
 
-/** `properties` include those of `resourceProperties`. Resources of other names pass through from the template. */
+/** `properties` include those of `resourceProperties`. Resources besides CPU and memory are copied as written. */
 export function toResources(
   spec: DeploymentSpec,
   role: Role,

@@ -1,4 +1,4 @@
-// What a launch's objects are rendered from, and the labels that tie them to it.
+// What a launch's objects are rendered from, and the labels that mark an object as that launch's.
 import type { GuardRequest, SessionGuardRequest, SidecarRequest } from '../../../guard/protocol.ts';
 import { ownerLabels } from '../../../runtime/children/ownership.ts';
 import type { Settings } from '../../../runtime/settings/settings.ts';
@@ -6,9 +6,9 @@ import type { Labels } from '../../../schema/object.ts';
 import type { ClusterModel, Component } from '../model/cluster.ts';
 import { LAUNCH_LABEL, selectorLabels, withoutNumber } from '../model/naming.ts';
 
-/** One start of a cluster's pods. */
+/** One deployment of a cluster by the operator. */
 interface Launch {
-  /** `<cluster>-<hash of the spec>-<number>`. */
+  /** `<cluster>-<hash of the spec>-<launch number>`. A spec with secrets has its generation in place of the hash. */
   revision: string;
   /** 32 hex digits; also the Flink job id. */
   id: string;
@@ -17,7 +17,7 @@ interface Launch {
   guardRequest?: GuardRequest;
   sessionGuardRequest?: SessionGuardRequest;
   jarDigest?: string;
-  /** The jar of the revision that a rollback would return to, which must stay in the store. */
+  /** The jar of the stable revision, the last healthy one. A rollback would need it, so it must stay in the store. */
   stableJarDigest?: string;
 }
 

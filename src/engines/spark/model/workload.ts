@@ -9,7 +9,7 @@ import type { SecretSetting } from '../../../schema/secrets/secret-settings.ts';
 export interface SparkFieldPaths {
   sparkVersion: FieldPath;
   conf: FieldPath;
-  /** The field that sets one property. An API may have fields of its own for some. */
+  /** The field that sets one property. In some APIs, a property has a dedicated field outside `conf`. */
   property: (key: string) => FieldPath;
   confFromSecrets: FieldPath;
   suspend: FieldPath;
@@ -20,7 +20,7 @@ export interface SparkNaming {
   selector: Labels;
   /** Further labels that the API puts on every child. */
   labels: Labels;
-  /** The NetworkPolicy that closes the private ports. */
+  /** The name of the NetworkPolicy that closes Spark's unauthenticated ports to other namespaces. */
   portsPolicy: string;
 }
 
