@@ -4747,7 +4747,7 @@ native-session:
   findings: []
 native-job:
   children:
-    - NetworkPolicy/wc-flink-ports 4965a74033d2
+    - NetworkPolicy/wc-flink-ports 4b2f2f7f41e7
     - ConfigMap/wc-configmap 581380f4423c
     - ConfigMap/wc-launch-permit 8ace9785b0b8
     - Service/wc-jobmanager a60420581963
