@@ -57,19 +57,13 @@ export class CrashLogs {
     for (const crash of crashes) {
       const isFirst = crashes.find(({ container }) => container.name === crash.container.name) === crash;
       if (known?.has(crash.id)) causes.set(crash.id, known.get(crash.id));
-      else if (isFirst)
-        causes.set(
-          crash.id,
-          fatalErrorIn(
-            redactor(
-              await yieldWorker(
-                this.#logOf(crash.pod, crash.container.name, {
-                  previous: !crash.container.state?.terminated,
-                }),
-              ),
-            ),
-          ),
+      else if (isFirst) {
+        const { pod, container } = crash;
+        const log = await yieldWorker(
+          this.#logOf(pod, container.name, { previous: !container.state?.terminated }),
         );
+        causes.set(crash.id, fatalErrorIn(redactor(log)));
+      }
     }
     if (causes.size > 0) this.#causes.set(keyOf(metadata), causes);
     else this.#causes.delete(keyOf(metadata));
